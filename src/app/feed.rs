@@ -1,0 +1,195 @@
+//! Keeps the console in step with the home. File events only say when to look; what changed is read from
+//! the database and the files themselves.
+
+use std::path::PathBuf;
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use anyhow::Result;
+use notify::{EventKindMask, RecommendedWatcher, RecursiveMode, Watcher as _};
+use strum::VariantArray as _;
+use tokio::sync::Notify;
+
+use super::event::{Event, Snapshot};
+use super::state::Standing;
+use crate::context::Context;
+use crate::disk::Stamp;
+use crate::model::{GuardedFile, Source, Timestamp};
+use crate::owner::{self, Owner};
+use crate::store::Listing;
+use crate::store::audit::{Follower, Lines};
+use crate::{queue, review};
+
+const HISTORY_ROWS: u32 = 500;
+const FIRST_AUDIT_ROWS: usize = 500;
+/// Editors save in several steps, and the file is missing or empty between them.
+const FILES_SETTLE_FOR: Duration = Duration::from_millis(25);
+/// A commit becomes visible a little after its file event, and no second event says when.
+const EAGER_FOR: Duration = Duration::from_millis(200);
+const EAGER_EVERY: Duration = Duration::from_millis(5);
+const IDLE_EVERY: Duration = Duration::from_secs(1);
+
+pub struct Feed {
+    pub woken: Arc<Notify>,
+    watcher: Option<RecommendedWatcher>,
+    workspace: PathBuf,
+    follower: Option<Follower>,
+    version: Option<(i64, u64)>,
+    stamps: Vec<Stamp>,
+    /// What the files look like now, and since when, while that differs from `stamps`.
+    settling: Option<(Vec<Stamp>, Instant)>,
+    next_deadline: Option<Timestamp>,
+    eager_until: Instant,
+    /// Looking failed or left work undone, so it is tried again although nothing changes.
+    troubled: bool,
+}
+
+impl Feed {
+    pub fn new(context: &Context) -> Self {
+        let woken = Arc::new(Notify::new());
+        let waker = Arc::clone(&woken);
+        // Without our own reads among the events, looking does not wake us to look again.
+        let settings = notify::Config::default().with_event_kinds(EventKindMask::CORE);
+        let mut feed = Self {
+            woken,
+            watcher: RecommendedWatcher::new(move |_| waker.notify_one(), settings).ok(),
+            workspace: PathBuf::new(),
+            follower: None,
+            version: None,
+            stamps: Vec::new(),
+            settling: None,
+            next_deadline: None,
+            eager_until: Instant::now(),
+            troubled: false,
+        };
+        feed.watch(context.home.root().to_owned());
+        feed.watch(context.home.data());
+        feed
+    }
+
+    pub fn note_file_event(&mut self) {
+        self.eager_until = Instant::now() + EAGER_FOR;
+    }
+
+    /// After our own write there is nothing to wait for.
+    pub fn look_now(&mut self) {
+        self.stamps.clear();
+    }
+
+    pub fn next_look(&self) -> Instant {
+        let now = Instant::now();
+        now + if now < self.eager_until || self.settling.is_some() { EAGER_EVERY } else { IDLE_EVERY }
+    }
+
+    pub fn look(&mut self, context: &Context) -> Vec<Event> {
+        let files_changed = self.files_changed(context);
+        let is_due = self.next_deadline.is_some_and(|deadline| deadline <= Timestamp::now());
+        let is_stale = files_changed || is_due || self.troubled || context.store.version().ok() != self.version;
+        let mut problems = Vec::new();
+        if is_stale && self.settling.is_none() {
+            problems = self.upkeep(context);
+        }
+        let audit = self.read_audit(context).map_err(|error| problems.push(format!("{error:#}"))).ok();
+        let audit = audit.filter(|lines| !lines.entries.is_empty() || lines.malformed > 0).map(Event::Audit);
+        let snapshot = (is_stale || !problems.is_empty()).then(|| self.snapshot(context, problems, files_changed));
+        snapshot.map(|snapshot| Event::Snapshot(snapshot.into())).into_iter().chain(audit).collect()
+    }
+
+    fn upkeep(&mut self, context: &Context) -> Vec<String> {
+        context.store.append_audit();
+        let recovery = owner::recover(context).err().map(|error| format!("{error:#}"));
+        let mut problems = review::catch_up(context);
+        problems.extend(recovery.into_iter().chain(context.store.audit_problem()));
+        problems
+    }
+
+    fn snapshot(&mut self, context: &Context, mut problems: Vec<String>, files_changed: bool) -> Snapshot {
+        let mut report = |error: anyhow::Error| problems.push(format!("{error:#}"));
+        // Taken before reading, so that a commit in between is noticed next time.
+        self.version = context.store.version().ok();
+        let waiting = queue::waiting(&context.store).map_err(&mut report).unwrap_or_default();
+        let decided = context.store.requests(Listing::Decided(HISTORY_ROWS)).map_err(&mut report).unwrap_or_default();
+        let changes = context.store.changes(None, HISTORY_ROWS).map_err(&mut report).unwrap_or_default();
+        let redactor = context.redactor().map_err(&mut report).unwrap_or_default();
+        let config = context.config();
+        let owner = config
+            .as_ref()
+            .map_err(|error| format!("{error:#}"))
+            .and_then(|_| Owner::present(&context.home, Source::Tui).map_err(|error| format!("{error:#}")));
+        let read_only = owner.err().map(|why| redactor.mask(&why).into_owned());
+
+        self.troubled = !problems.is_empty() || decided.iter().any(|request| request.state() == "running");
+        let now = Timestamp::now();
+        let deadlines = waiting
+            .iter()
+            .flat_map(|request| [Some(request.expires_at), request.awaited_until.filter(|until| *until > now)]);
+        self.next_deadline = deadlines.flatten().min();
+        problems.extend(review::config_warnings(context));
+        problems.iter_mut().for_each(|problem| *problem = redactor.mask(problem).into_owned());
+        problems.retain(|problem| Some(problem) != read_only.as_ref());
+        problems.dedup();
+
+        // A secret may have been stored after these were.
+        let (mut waiting, mut decided, mut changes) = (waiting, decided, changes);
+        let texts = waiting.iter_mut().chain(&mut decided).map(|request| &mut request.summary);
+        texts
+            .chain(changes.iter_mut().map(|change| &mut change.reason))
+            .for_each(|text| *text = redactor.mask(text).into_owned());
+        Snapshot {
+            waiting,
+            decided,
+            changes,
+            files_changed,
+            standing: Standing { config: config.unwrap_or_default(), read_only, problems },
+        }
+    }
+
+    fn read_audit(&mut self, context: &Context) -> Result<Lines> {
+        let mut lines = match &mut self.follower {
+            Some(follower) => follower.poll()?,
+            None => {
+                let (follower, lines) = Follower::start(&context.home.audit_log(), FIRST_AUDIT_ROWS)?;
+                self.follower = Some(follower);
+                lines
+            }
+        };
+        if !lines.entries.is_empty() {
+            let redactor = context.redactor()?;
+            lines.entries = lines.entries.into_iter().map(|entry| entry.masked(&redactor)).collect();
+        }
+        Ok(lines)
+    }
+
+    fn files_changed(&mut self, context: &Context) -> bool {
+        let stamps = self.stamp_files(context);
+        if stamps == self.stamps {
+            self.settling = None;
+            return false;
+        }
+        let since =
+            self.settling.take().filter(|(seen, _)| *seen == stamps).map_or_else(Instant::now, |(_, since)| since);
+        if since.elapsed() < FILES_SETTLE_FOR && !self.stamps.is_empty() {
+            self.settling = Some((stamps, since));
+            return false;
+        }
+        let workspace = context.config().map(|config| context.home.workspace(config.workspace.as_deref()));
+        if let Ok(workspace) = workspace {
+            self.workspace.clone_from(&workspace);
+            self.watch(workspace);
+        }
+        self.stamps = self.stamp_files(context);
+        true
+    }
+
+    fn stamp_files(&self, context: &Context) -> Vec<Stamp> {
+        let guarded = GuardedFile::VARIANTS.iter().map(|file| self.workspace.join(file.filename()));
+        guarded.chain([context.home.config(), context.home.secrets()]).map(|path| Stamp::of(&path)).collect()
+    }
+
+    /// Where watching fails, the look each second still finds everything.
+    fn watch(&mut self, folder: PathBuf) {
+        if let Some(watcher) = &mut self.watcher {
+            let _ = watcher.watch(&folder, RecursiveMode::NonRecursive);
+        }
+    }
+}

@@ -1,0 +1,127 @@
+//! The three lists of the inbox, and what is selected in them.
+
+use super::layout::moved;
+use crate::model::{Change, ChangeKind, Request};
+use crate::review::Filter;
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, strum::Display, strum::VariantArray)]
+pub enum List {
+    #[default]
+    Waiting,
+    Decided,
+    /// The history of the guarded files.
+    Changes,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Item {
+    Request(Box<Request>),
+    Change(Box<Change>),
+}
+
+impl Item {
+    pub fn id(&self) -> &str {
+        match self {
+            Self::Request(request) => &request.id,
+            Self::Change(change) => &change.id,
+        }
+    }
+
+    fn searchable(&self) -> String {
+        match self {
+            Self::Request(request) => {
+                let (kind, file) = (request.kind(), request.payload.file().map_or("", |file| file.filename()));
+                format!(
+                    "{} {kind} {} {file} {} {} {}",
+                    request.id,
+                    kind.label(),
+                    request.state(),
+                    request.requester.name,
+                    request.summary
+                )
+            }
+            Self::Change(change) => {
+                format!("{} {} {} {}", change.id, change.file.filename(), change.author, change.reason)
+            }
+        }
+    }
+}
+
+#[derive(Default)]
+pub struct Inbox {
+    pub list: List,
+    pub waiting: Vec<Request>,
+    decided: Vec<Request>,
+    changes: Vec<Change>,
+    pub query: String,
+    /// The current list, filtered.
+    pub items: Vec<Item>,
+    pub selected: usize,
+    pub top: usize,
+}
+
+impl Inbox {
+    pub fn selection(&self) -> Option<&Item> {
+        self.items.get(self.selected)
+    }
+
+    pub fn unfiltered_count(&self) -> usize {
+        match self.list {
+            List::Waiting => self.waiting.len(),
+            List::Decided => self.decided.len(),
+            List::Changes => self.changes.len(),
+        }
+    }
+
+    /// Returns whether anything new is waiting.
+    pub fn replace(&mut self, waiting: Vec<Request>, decided: Vec<Request>, changes: Vec<Change>) -> bool {
+        let known: std::collections::HashSet<&str> = self.waiting.iter().map(|request| request.id.as_str()).collect();
+        let has_arrivals = waiting.iter().any(|request| !known.contains(request.id.as_str()));
+        (self.waiting, self.decided, self.changes) = (waiting, decided, changes);
+        self.refilter();
+        has_arrivals
+    }
+
+    pub fn show(&mut self, list: List) {
+        (self.list, self.selected, self.top) = (list, 0, 0);
+        self.items.clear();
+        self.refilter();
+    }
+
+    pub fn set_query(&mut self, query: &str) {
+        query.clone_into(&mut self.query);
+        self.refilter();
+    }
+
+    pub fn step(&mut self, step: isize) {
+        self.selected = moved(self.selected, step, self.items.len().saturating_sub(1));
+    }
+
+    /// What the undo key would take back.
+    pub fn undoable(&self) -> Option<&Change> {
+        let mut in_force = self.changes.iter().filter(|change| change.can_be_undone());
+        match self.list {
+            List::Waiting => in_force.find(|change| change.kind != ChangeKind::Undo),
+            List::Decided | List::Changes => {
+                in_force.find(|change| Some(change.id.as_str()) == self.selection().map(Item::id))
+            }
+        }
+    }
+
+    /// The selection is an id, not a row: whatever arrives, it stays on the same item while that is listed.
+    fn refilter(&mut self) {
+        let selected = self.selection().map(|item| item.id().to_owned());
+        let requests =
+            |requests: &[Request]| requests.iter().map(|request| Item::Request(request.clone().into())).collect();
+        self.items = match self.list {
+            List::Waiting => requests(&self.waiting),
+            List::Decided => requests(&self.decided),
+            List::Changes => self.changes.iter().map(|change| Item::Change(change.clone().into())).collect(),
+        };
+        let filter = Filter::new(&self.query);
+        self.items.retain(|item| filter.passes(|| item.searchable()));
+        self.selected =
+            self.items.iter().position(|item| Some(item.id()) == selected.as_deref()).unwrap_or(self.selected);
+        self.step(0);
+    }
+}

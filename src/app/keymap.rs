@@ -1,0 +1,222 @@
+//! The one table of keys. Dispatch, the footer and the help are all read from it.
+
+use crossterm::event::{KeyCode, KeyEvent, KeyModifiers};
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Scope {
+    Drift,
+    Waiting,
+    Inbox,
+    Audit,
+    Moving,
+    Everywhere,
+    Reading,
+    Confirming,
+    Typing,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Action {
+    Approve,
+    Deny,
+    Edit,
+    ToggleHunk,
+    Hunk(isize),
+    Undo,
+    Open,
+    List(isize),
+    ScrollDetail(isize),
+    ToggleSplit,
+    Follow,
+    Move(isize),
+    Page(isize),
+    ShowInbox,
+    Focus(isize),
+    Filter,
+    FullAudit,
+    Back,
+    Help,
+    Repaint,
+    Suspend,
+    Quit,
+    Submit,
+    DeleteCharacter,
+    DeleteWord,
+    DeleteLine,
+}
+
+pub struct Binding {
+    pub scope: Scope,
+    pub keys: &'static [&'static str],
+    pub action: Action,
+    /// Shown in the footer unless empty.
+    pub label: &'static str,
+    pub help: &'static str,
+}
+
+/// As far as it goes.
+pub const ALL_THE_WAY: isize = isize::MAX / 2;
+
+const fn bind(
+    scope: Scope,
+    keys: &'static [&'static str],
+    action: Action,
+    label: &'static str,
+    help: &'static str,
+) -> Binding {
+    Binding { scope, keys, action, label, help }
+}
+
+#[rustfmt::skip]
+pub const BINDINGS: &[Binding] = {
+    use {Action::*, Scope::*};
+    &[
+        bind(Drift, &["a"], Approve, "keep", "keep the outside change"),
+        bind(Drift, &["d"], Deny, "revert", "revert the file, after a confirmation"),
+
+        bind(Waiting, &["a"], Approve, "approve", "approve, with the hunks that are ticked"),
+        bind(Waiting, &["d"], Deny, "deny", "deny; a reason is optional, enter sends"),
+        bind(Waiting, &["e"], Edit, "edit", "edit the proposal in $VISUAL or $EDITOR"),
+        bind(Waiting, &["space"], ToggleHunk, "hunk", "tick or untick the marked hunk"),
+
+        bind(Inbox, &["n"], Hunk(1), "next", "next hunk"),
+        bind(Inbox, &["N"], Hunk(-1), "", "previous hunk"),
+        bind(Inbox, &["u"], Undo, "undo", "undo the selected change, or from Waiting the latest"),
+        bind(Inbox, &["enter", "l", "right"], Open, "read", "give the card the focus and the room"),
+        bind(Inbox, &["]"], List(1), "history", "next list: Waiting, Decided, Changes"),
+        bind(Inbox, &["["], List(-1), "", "previous list"),
+        bind(Inbox, &["J"], ScrollDetail(1), "", "scroll the card down"),
+        bind(Inbox, &["K"], ScrollDetail(-1), "", "scroll the card up"),
+        bind(Inbox, &["s"], ToggleSplit, "", "side by side or unified, where there is room"),
+
+        bind(Audit, &["enter", "l", "right"], Open, "expand", "show the whole entry"),
+        bind(Audit, &["f"], Follow, "follow", "follow new entries again"),
+
+        bind(Moving, &["j", "down"], Move(1), "", "down"),
+        bind(Moving, &["k", "up"], Move(-1), "", "up"),
+        bind(Moving, &["pgdn", "ctrl-d"], Page(1), "", "a page down"),
+        bind(Moving, &["pgup", "ctrl-u"], Page(-1), "", "a page up"),
+        bind(Moving, &["g", "home"], Move(-ALL_THE_WAY), "", "to the top"),
+        bind(Moving, &["G", "end"], Move(ALL_THE_WAY), "", "to the bottom"),
+        bind(Moving, &["/"], Filter, "filter", "filter; a leading ! inverts"),
+
+        bind(Everywhere, &["1"], ShowInbox, "", "the inbox"),
+        bind(Everywhere, &["tab"], Focus(1), "", "next pane"),
+        bind(Everywhere, &["backtab"], Focus(-1), "", "previous pane"),
+        bind(Everywhere, &["L"], FullAudit, "audit", "the audit log, full screen"),
+        bind(Everywhere, &["esc", "h", "left"], Back, "", "back one level; never decides"),
+        bind(Everywhere, &["ctrl-l"], Repaint, "", "draw the screen again"),
+        bind(Everywhere, &["ctrl-z"], Suspend, "", "suspend"),
+        bind(Everywhere, &["?"], Help, "help", "this list"),
+        bind(Everywhere, &["q", "ctrl-c"], Quit, "quit", "quit"),
+
+        bind(Reading, &["esc", "q", "?", "enter", "ctrl-c"], Back, "close", "close"),
+
+        bind(Confirming, &["y"], Submit, "yes", "go ahead"),
+        bind(Confirming, &["n", "esc", "q", "ctrl-c"], Back, "no", "leave it"),
+
+        bind(Typing, &["enter"], Submit, "send", "finish"),
+        bind(Typing, &["esc", "ctrl-c"], Back, "cancel", "cancel"),
+        bind(Typing, &["backspace", "ctrl-h"], DeleteCharacter, "", "delete a character"),
+        bind(Typing, &["ctrl-w"], DeleteWord, "", "delete a word"),
+        bind(Typing, &["ctrl-u"], DeleteLine, "", "delete everything"),
+    ]
+};
+
+impl Scope {
+    pub fn heading(self) -> &'static str {
+        match self {
+            Self::Drift => "An outside change",
+            Self::Waiting => "A waiting request",
+            Self::Inbox => "Inbox",
+            Self::Audit => "Audit pane",
+            Self::Moving => "Moving",
+            Self::Everywhere => "Everywhere",
+            Self::Reading => "Help and expanded entries",
+            Self::Confirming => "Confirming",
+            Self::Typing => "Typing",
+        }
+    }
+}
+
+/// The bindings of `scopes`, in that order. An earlier scope takes a key from a later one.
+pub fn within(scopes: &[Scope]) -> impl Iterator<Item = &'static Binding> {
+    scopes.iter().flat_map(|scope| BINDINGS.iter().filter(move |binding| binding.scope == *scope))
+}
+
+pub fn action_for(scopes: &[Scope], key: &KeyEvent) -> Option<Action> {
+    let name = name_of(key)?;
+    within(scopes).find(|binding| binding.keys.contains(&name.as_str())).map(|binding| binding.action)
+}
+
+/// The character that a key types, if it is a plain one.
+pub fn typed(key: &KeyEvent) -> Option<char> {
+    key.code.as_char().filter(|_| (key.modifiers - KeyModifiers::SHIFT).is_empty())
+}
+
+/// Every key, with those of `active` first.
+pub fn help(active: &[Scope]) -> Vec<String> {
+    let mut scopes = active.to_vec();
+    for binding in BINDINGS {
+        if !scopes.contains(&binding.scope) {
+            scopes.push(binding.scope);
+        }
+    }
+    let section = |scope: &Scope| {
+        let rows = within(std::slice::from_ref(scope))
+            .map(|binding| format!("  {:<16} {}", binding.keys.join(" "), binding.help));
+        [vec![scope.heading().to_owned()], rows.collect()].concat()
+    };
+    scopes.iter().map(section).collect::<Vec<_>>().join(&String::new())
+}
+
+fn name_of(key: &KeyEvent) -> Option<String> {
+    let base = match key.code {
+        KeyCode::Char(' ') => "space",
+        KeyCode::Char(c) => &c.to_string(),
+        KeyCode::Enter => "enter",
+        KeyCode::Esc => "esc",
+        KeyCode::Tab => "tab",
+        KeyCode::BackTab => "backtab",
+        KeyCode::Backspace => "backspace",
+        KeyCode::Up => "up",
+        KeyCode::Down => "down",
+        KeyCode::Left => "left",
+        KeyCode::Right => "right",
+        KeyCode::PageUp => "pgup",
+        KeyCode::PageDown => "pgdn",
+        KeyCode::Home => "home",
+        KeyCode::End => "end",
+        _ => return None,
+    };
+    match key.modifiers - KeyModifiers::SHIFT {
+        KeyModifiers::NONE => Some(base.to_owned()),
+        // Some terminals and scripts send a line feed for enter.
+        KeyModifiers::CONTROL if base == "j" => Some("enter".to_owned()),
+        KeyModifiers::CONTROL => Some(format!("ctrl-{base}")),
+        _ => None,
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::Scope::*;
+    use super::*;
+
+    #[test]
+    fn no_key_has_two_meanings_at_once() {
+        let together: [&[Scope]; 6] = [
+            &[Drift, Inbox, Moving, Everywhere],
+            &[Waiting, Inbox, Moving, Everywhere],
+            &[Audit, Moving, Everywhere],
+            &[Reading, Moving],
+            &[Confirming],
+            &[Typing],
+        ];
+        for scopes in together {
+            let mut keys: Vec<_> = within(scopes).flat_map(|binding| binding.keys).collect();
+            keys.sort();
+            assert_eq!(keys.windows(2).find(|pair| pair[0] == pair[1]), None, "{scopes:?}");
+        }
+    }
+}

@@ -1,0 +1,20 @@
+//! The console. `update` turns a state and an event into a new state and effects, and does no I/O;
+//! `runner` gathers the events, runs the effects and has `ui` draw.
+
+pub mod audit_pane;
+pub mod detail;
+mod editor;
+mod event;
+mod feed;
+mod guard;
+pub mod inbox;
+mod input;
+pub mod keymap;
+pub mod layout;
+pub mod modal;
+mod runner;
+pub mod state;
+mod terminal;
+mod update;
+
+pub use runner::run;

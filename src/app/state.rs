@@ -1,0 +1,143 @@
+//! Everything that the console knows, and what follows from it.
+
+use std::time::Instant;
+
+use super::audit_pane::AuditPane;
+use super::detail::Detail;
+use super::guard::Guard;
+use super::inbox::{Inbox, List};
+use super::keymap::{Action, Scope};
+use super::layout::{Panes, SMALLEST};
+use super::modal::{Confirmation, Pager, Prompt};
+use crate::config::{Config, Presence};
+use crate::model::{Payload, Timestamp};
+use crate::review::Tone;
+use crate::text::escape;
+use crate::text::wrap::wrapped;
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, strum::VariantArray)]
+pub enum Focus {
+    #[default]
+    List,
+    Detail,
+    Audit,
+}
+
+/// A message about the last key. The next key clears it.
+pub struct Flash {
+    pub tone: Tone,
+    pub text: String,
+    pub(super) shown_at: Option<Instant>,
+}
+
+impl Flash {
+    pub fn new(tone: Tone, text: &str) -> Self {
+        Self { tone, text: escape::line(text).into_owned(), shown_at: None }
+    }
+}
+
+/// What holds until something in the home changes.
+#[derive(Default)]
+pub struct Standing {
+    pub config: Config,
+    /// Why nothing can be decided here.
+    pub read_only: Option<String>,
+    pub problems: Vec<String>,
+}
+
+#[derive(Default)]
+pub struct State {
+    pub size: (u16, u16),
+    pub now: Timestamp,
+    pub standing: Standing,
+    /// The command that starts this home's MCP server.
+    pub server_command: Vec<String>,
+    pub background_is_light: Option<bool>,
+    pub inbox: Inbox,
+    pub detail: Option<Detail>,
+    pub prefers_unified: bool,
+    pub audit: AuditPane,
+    pub audit_is_full_screen: bool,
+    pub focus: Focus,
+    pub pager: Option<Pager>,
+    pub prompt: Option<Prompt>,
+    pub confirmation: Option<Confirmation>,
+    pub flash: Option<Flash>,
+    pub(super) guard: Guard,
+    pub(super) has_read_home: bool,
+}
+
+impl State {
+    pub fn is_too_small(&self) -> bool {
+        self.size.0 < SMALLEST.0 || self.size.1 < SMALLEST.1
+    }
+
+    pub fn presence_is_off(&self) -> bool {
+        self.standing.config.security.presence == Presence::Off
+    }
+
+    /// The rows under the header, wrapped.
+    pub fn banner(&self) -> Vec<String> {
+        let read_only = self.standing.read_only.iter().map(|why| format!("Read-only: {why}"));
+        let lines: Vec<_> = read_only
+            .chain(self.standing.problems.iter().cloned())
+            .map(|line| escape::line(&line).into_owned())
+            .collect();
+        lines
+            .iter()
+            .flat_map(|line| wrapped(line, usize::from(self.size.0).saturating_sub(2).max(2)))
+            .map(str::to_owned)
+            .collect()
+    }
+
+    /// The card, if it can be seen.
+    pub fn shown_detail(&self) -> Option<&Detail> {
+        self.detail.as_ref().filter(|_| self.pager.is_none() && !Panes::of(self).detail.is_empty())
+    }
+
+    /// Which parts of the keymap apply, the most specific first.
+    pub fn scopes(&self) -> Vec<Scope> {
+        if self.prompt.is_some() {
+            return vec![Scope::Typing];
+        } else if self.confirmation.is_some() {
+            return vec![Scope::Confirming];
+        } else if self.pager.is_some() {
+            return vec![Scope::Reading, Scope::Moving];
+        }
+        let specific: &[Scope] =
+            match (self.focus, self.inbox.list, self.detail.as_ref().and_then(Detail::pending_payload)) {
+                (Focus::Audit, ..) => &[Scope::Audit],
+                (_, _, Some(Payload::FileDrift(_))) => &[Scope::Drift, Scope::Inbox],
+                (_, List::Waiting, _) => &[Scope::Waiting, Scope::Inbox],
+                _ => &[Scope::Inbox],
+            };
+        [specific, &[Scope::Moving, Scope::Everywhere]].concat()
+    }
+
+    /// Why an action does nothing just now. The footer hides it, and pressing its key says this.
+    pub fn obstacle(&self, action: Action) -> Option<String> {
+        use Action::{Approve, Deny, Edit, Follow, Hunk, Open, ToggleHunk, Undo};
+        if let (Approve | Deny | Edit | ToggleHunk | Undo, Some(why)) = (action, &self.standing.read_only) {
+            return Some(format!("Read-only: {why}"));
+        }
+        let detail = self.shown_detail();
+        let payload = detail.and_then(Detail::pending_payload);
+        let reason = match action {
+            Approve | Deny | Edit | ToggleHunk if payload.is_none() => "No waiting request is on the screen.",
+            Approve if detail?.card.obstacle.is_some() => return detail?.card.obstacle.clone(),
+            Approve if !detail?.accepted.is_empty() && !detail?.accepted.contains(&true) => {
+                "Every hunk is left out. Tick one, or deny."
+            }
+            Edit if !matches!(payload, Some(Payload::SoulUpdate(_))) => "Only a proposal for a file can be edited.",
+            ToggleHunk if !detail?.offers_hunks() => "This request has no hunks to choose between.",
+            Hunk(_) if detail.is_none_or(|detail| detail.hunks().len() < 2) => "There is no other hunk.",
+            Undo if self.inbox.undoable().is_none() => "There is nothing here to undo.",
+            Open if self.focus == Focus::Audit && self.audit.matching == 0 => "There is no entry to expand.",
+            Open if self.focus == Focus::Detail => "The card has the focus; esc goes back to the list.",
+            Open if self.focus == Focus::List && detail.is_none() => "Nothing is selected.",
+            Follow if self.audit.cursor.is_none() => "Already following.",
+            _ => return None,
+        };
+        Some(reason.to_owned())
+    }
+}

@@ -1,0 +1,309 @@
+//! What each event does to the state.
+
+use std::time::{Duration, Instant};
+
+use crossterm::event::{KeyEvent, MouseButton, MouseEvent, MouseEventKind};
+use strum::VariantArray as _;
+
+use super::detail::Detail;
+use super::event::{Effect, Event, Snapshot};
+use super::guard::Press;
+use super::inbox::List;
+use super::keymap::{self, Action};
+use super::layout::{Panes, cycled, moved, scrolled_to};
+use super::modal::{Confirmation, Pager, Prompt, Purpose};
+use super::state::{Flash, Focus, State};
+use crate::model::{Payload, short_id};
+use crate::owner::Answer;
+use crate::review::Tone;
+use crate::text::{escape, headline};
+
+const GOOD_NEWS_LASTS: Duration = Duration::from_secs(4);
+const WHEEL_ROWS: isize = 3;
+
+pub fn update(state: &mut State, event: Event) -> Vec<Effect> {
+    let mut effects = Vec::new();
+    let mut card_is_stale = false;
+    match event {
+        Event::Keys(keys, at) => {
+            for key in &keys {
+                effects.extend(on_key(state, *key, at, keys.len()));
+                fit_to_screen(state);
+            }
+        }
+        Event::Paste(text) => type_text(state, &text),
+        Event::Mouse(mouse) => on_mouse(state, mouse),
+        Event::Resize(width, height) => state.size = (width, height),
+        Event::Background { is_light } => state.background_is_light = Some(is_light),
+        Event::Drawn(at) => {
+            let shown = state.shown_detail().and_then(Detail::seen);
+            state.guard.note_drawn(shown, at);
+            state.flash.iter_mut().for_each(|flash| _ = flash.shown_at.get_or_insert(at));
+        }
+        Event::Tick(now) => {
+            state.flash.take_if(|flash| fades_at(flash).is_some_and(|due| due <= now));
+            effects.extend(state.guard.release(now));
+        }
+        Event::Snapshot(snapshot) => {
+            let Snapshot { waiting, decided, changes, standing, files_changed } = *snapshot;
+            (state.standing, card_is_stale) = (standing, files_changed);
+            let has_arrivals = state.inbox.replace(waiting, decided, changes);
+            let was_running = std::mem::replace(&mut state.has_read_home, true);
+            effects.extend((has_arrivals && was_running && state.standing.config.console.bell).then_some(Effect::Bell));
+        }
+        Event::Audit(lines) => state.audit.extend(lines),
+        Event::Loaded(loaded) => state.detail = Some(Detail::new(loaded.0, loaded.1, state.detail.take())),
+        Event::Flash(flash) => state.flash = Some(flash),
+    }
+    match state.inbox.selection() {
+        Some(item) if card_is_stale || state.detail.as_ref().is_none_or(|detail| detail.item != *item) => {
+            effects.push(Effect::Load(item.clone().into()));
+        }
+        Some(_) => {}
+        None => {
+            state.detail = None;
+            state.focus = if state.focus == Focus::Detail { Focus::List } else { state.focus };
+        }
+    }
+    fit_to_screen(state);
+    effects
+}
+
+/// When the state will next change by itself.
+pub fn next_tick(state: &State) -> Option<Instant> {
+    state.flash.as_ref().and_then(fades_at).into_iter().chain(state.guard.due()).min()
+}
+
+/// Bad news stays until a key is pressed.
+fn fades_at(flash: &Flash) -> Option<Instant> {
+    flash.shown_at.filter(|_| flash.tone != Tone::Bad).map(|shown| shown + GOOD_NEWS_LASTS)
+}
+
+fn fit_to_screen(state: &mut State) {
+    let panes = Panes::of(state);
+    let inbox = &mut state.inbox;
+    inbox.top = scrolled_to(inbox.selected, inbox.top, panes.list.rows(), inbox.items.len());
+    state.audit.fit(panes.audit.rows());
+    if let Some(detail) = state.detail.as_mut().filter(|_| !panes.detail.is_empty()) {
+        detail.fit(panes.detail.columns(), panes.detail.rows(), !state.prefers_unified);
+    }
+    if let Some(pager) = &mut state.pager {
+        pager.scroll = pager.scroll.min(pager.rows(panes.overlay.columns()).len().saturating_sub(panes.overlay.rows()));
+    }
+}
+
+fn on_key(state: &mut State, key: KeyEvent, at: Instant, together: usize) -> Option<Effect> {
+    let press = state.guard.press(key, at, together > 1);
+    state.flash = None;
+    let Some(action) = keymap::action_for(&state.scopes(), &key) else {
+        type_text(state, &keymap::typed(&key).map(String::from).unwrap_or_default());
+        return None;
+    };
+    let decides = matches!(action, Action::Approve | Action::Deny | Action::Edit | Action::ToggleHunk | Action::Undo)
+        || (action == Action::Submit && state.confirmation.is_some());
+    // Quitting in the middle of a paste would hand the rest of it to the shell.
+    let leaves = matches!(action, Action::Quit | Action::Suspend) && together > 3;
+    let refusal = if (decides && press.in_burst) || leaves {
+        Some("Keys that arrive together, as in a paste, decide nothing.".to_owned())
+    } else {
+        state.obstacle(action)
+    };
+    refusal.map_or_else(|| act(state, action, press), Err).unwrap_or_else(|why| {
+        state.flash = Some(Flash::new(Tone::Warning, &why));
+        None
+    })
+}
+
+fn act(state: &mut State, action: Action, press: Press) -> Result<Option<Effect>, String> {
+    match action {
+        Action::Approve | Action::Deny | Action::Edit => return answer(state, action, press),
+        Action::Submit => return Ok(submit(state)),
+        Action::Repaint => return Ok(Some(Effect::Repaint)),
+        Action::Suspend => return Ok(Some(Effect::Suspend)),
+        Action::Quit => return Ok(Some(Effect::Quit)),
+        Action::Undo => {
+            state.confirmation = state.inbox.undoable().map(|change| Confirmation {
+                question: format!(
+                    "Undo {} in {} ({})?",
+                    short_id(&change.id),
+                    change.file.filename(),
+                    escape::line(&headline(&change.reason, 80))
+                ),
+                effect: Effect::Undo(change.id.clone()),
+            });
+        }
+        Action::ToggleHunk => state.detail.iter_mut().for_each(Detail::toggle_hunk),
+        Action::Hunk(step) => state.detail.iter_mut().for_each(|detail| detail.step_hunk(step)),
+        Action::ScrollDetail(step) => move_within(state, Focus::Detail, step),
+        Action::ToggleSplit => state.prefers_unified = !state.prefers_unified,
+        Action::Move(step) => move_within(state, state.focus, step),
+        Action::Page(step) => page(state, step),
+        Action::Open => open(state),
+        Action::Follow => state.audit.follow(),
+        Action::List(step) => state.inbox.show(cycled(List::VARIANTS, state.inbox.list, step)),
+        Action::ShowInbox => {
+            (state.focus, state.audit_is_full_screen) = (Focus::List, false);
+            if state.inbox.list != List::Waiting {
+                state.inbox.show(List::Waiting);
+            }
+        }
+        Action::Focus(step) => {
+            let panes = if state.detail.is_some() { Focus::VARIANTS } else { &[Focus::List, Focus::Audit] };
+            (state.focus, state.audit_is_full_screen) = (cycled(panes, state.focus, step), false);
+        }
+        Action::FullAudit => {
+            state.audit_is_full_screen = !state.audit_is_full_screen;
+            state.focus = if state.audit_is_full_screen { Focus::Audit } else { Focus::List };
+        }
+        Action::Filter => state.prompt = Some(Prompt { purpose: Purpose::Filter, text: query(state).to_owned() }),
+        Action::Help => state.pager = Some(Pager::new("Keys", keymap::help(&state.scopes()))),
+        Action::Back => back(state),
+        Action::DeleteCharacter => edit_prompt(state, Prompt::delete_character),
+        Action::DeleteWord => edit_prompt(state, Prompt::delete_word),
+        Action::DeleteLine => edit_prompt(state, |prompt| prompt.text.clear()),
+    }
+    Ok(None)
+}
+
+fn answer(state: &mut State, action: Action, press: Press) -> Result<Option<Effect>, String> {
+    let drawn = state.detail.as_ref().and_then(|detail| Some((detail, detail.seen()?)));
+    let drawn = drawn.filter(|(_, seen)| state.guard.was_drawn(seen, press));
+    let (detail, seen) = drawn.ok_or("This changed as the key was pressed. Look, then press again.")?;
+    let hunks = detail.accepted.clone();
+    match (action, detail.pending_payload()) {
+        (Action::Approve, _) => {
+            return Ok(state.guard.admit(Effect::Decide(seen, Answer::Approve { hunks }), press)?);
+        }
+        (Action::Edit, _) => return Ok(Some(Effect::Edit(seen, hunks))),
+        (_, Some(Payload::FileDrift(drift))) => {
+            let question =
+                format!("Revert {} to the version that you last reviewed? It can be undone.", drift.file.filename());
+            state.confirmation =
+                Some(Confirmation { question, effect: Effect::Decide(seen, Answer::Deny { reason: None }) });
+        }
+        _ => state.prompt = Some(Prompt { purpose: Purpose::Denial(seen), text: String::new() }),
+    }
+    Ok(None)
+}
+
+fn submit(state: &mut State) -> Option<Effect> {
+    match state.prompt.take() {
+        Some(Prompt { purpose: Purpose::Denial(seen), text }) => {
+            Some(Effect::Decide(seen, Answer::Deny { reason: Some(text) }))
+        }
+        Some(Prompt { purpose: Purpose::Filter, .. }) => None,
+        None => state.confirmation.take().map(|confirmation| confirmation.effect),
+    }
+}
+
+fn back(state: &mut State) {
+    if let Some(prompt) = state.prompt.take() {
+        if prompt.purpose == Purpose::Filter {
+            set_query(state, "");
+        }
+    } else if state.confirmation.take().is_some() {
+    } else if !query(state).is_empty() && (state.pager.is_some() || state.focus != Focus::Detail) {
+        set_query(state, "");
+    } else if state.pager.take().is_none() {
+        if state.focus == Focus::List && state.inbox.list != List::Waiting {
+            state.inbox.show(List::Waiting);
+        }
+        (state.focus, state.audit_is_full_screen) = (Focus::List, false);
+    }
+}
+
+fn open(state: &mut State) {
+    if state.focus != Focus::Audit {
+        state.focus = Focus::Detail;
+    } else if let Some(row) = state.audit.selected().and_then(|selected| state.audit.visible().nth(selected)) {
+        let json = serde_json::to_string_pretty(&row.entry).unwrap_or_else(|error| error.to_string());
+        let title = format!("{} · {}", escape::line(&row.entry.tool), row.entry.timestamp.date_and_time());
+        state.pager = Some(Pager::new(&title, escape::block(&json).lines().map(str::to_owned).collect()));
+    }
+}
+
+/// From the list, a page key turns the card's page: that is the long thing on the screen.
+fn page(state: &mut State, step: isize) {
+    let panes = Panes::of(state);
+    let (target, area) = match state.focus {
+        _ if state.pager.is_some() => (state.focus, panes.overlay),
+        Focus::Audit => (Focus::Audit, panes.audit),
+        Focus::List | Focus::Detail => (Focus::Detail, panes.detail),
+    };
+    move_within(state, target, step * (area.rows().max(2) - 1) as isize);
+}
+
+fn move_within(state: &mut State, pane: Focus, step: isize) {
+    match (&mut state.pager, pane) {
+        (Some(pager), _) => pager.scroll = moved(pager.scroll, step, usize::MAX),
+        (None, Focus::List) => {
+            let before = state.inbox.selected;
+            state.inbox.step(step);
+            if state.inbox.selected != before {
+                state.guard.expect_change();
+            }
+        }
+        (None, Focus::Detail) => state.detail.iter_mut().for_each(|detail| detail.scroll_by(step)),
+        (None, Focus::Audit) => state.audit.step(step),
+    }
+}
+
+fn on_mouse(state: &mut State, MouseEvent { kind, column, row, .. }: MouseEvent) {
+    if state.prompt.is_some() || state.confirmation.is_some() {
+        return;
+    }
+    let panes = Panes::of(state);
+    let under = [(Focus::List, panes.list), (Focus::Detail, panes.detail), (Focus::Audit, panes.audit)];
+    let Some((pane, area)) = under.into_iter().find(|(_, area)| area.contains(column, row)) else { return };
+    let step = match kind {
+        MouseEventKind::ScrollDown => 1,
+        MouseEventKind::ScrollUp => -1,
+        MouseEventKind::Down(MouseButton::Left) if state.pager.is_none() => {
+            state.focus = pane;
+            let clicked =
+                usize::from(row - area.y).checked_sub(1).filter(|row| *row < area.rows() && pane == Focus::List);
+            if let Some(clicked) =
+                clicked.map(|row| state.inbox.top + row).filter(|index| *index < state.inbox.items.len())
+            {
+                move_within(state, Focus::List, clicked as isize - state.inbox.selected as isize);
+            }
+            return;
+        }
+        _ => return,
+    };
+    match (pane, &state.pager) {
+        (Focus::List, None) => move_within(state, pane, step),
+        (Focus::Audit, None) => state.audit.scroll(step * WHEEL_ROWS),
+        _ => move_within(state, pane, step * WHEEL_ROWS),
+    }
+}
+
+fn type_text(state: &mut State, text: &str) {
+    edit_prompt(state, |prompt| prompt.insert(text));
+}
+
+/// A filter narrows as it is typed.
+fn edit_prompt(state: &mut State, edit: impl FnOnce(&mut Prompt)) {
+    let Some(prompt) = &mut state.prompt else { return };
+    edit(prompt);
+    if prompt.purpose == Purpose::Filter {
+        let text = prompt.text.clone();
+        set_query(state, &text);
+    }
+}
+
+fn query(state: &State) -> &str {
+    match (&state.pager, state.focus) {
+        (Some(pager), _) => &pager.query,
+        (None, Focus::Audit) => &state.audit.query,
+        (None, Focus::List | Focus::Detail) => &state.inbox.query,
+    }
+}
+
+fn set_query(state: &mut State, query: &str) {
+    match (&mut state.pager, state.focus) {
+        (Some(pager), _) => query.clone_into(&mut pager.query),
+        (None, Focus::Audit) => state.audit.set_query(query),
+        (None, Focus::List | Focus::Detail) => state.inbox.set_query(query),
+    }
+}

@@ -1,0 +1,168 @@
+//! `mudpuppy approvals`.
+
+use std::io::{IsTerminal as _, Write as _};
+
+use anyhow::{Result, bail, ensure};
+use clap::builder::{PossibleValuesParser, TypedValueParser as _};
+use clap::{Args, Subcommand};
+use strum::VariantNames as _;
+
+use super::output::{BOLD, CYAN, DIM, Output, PLAIN};
+use crate::context::Context;
+use crate::model::{Outcome, Payload, Request, RequestType, Timestamp};
+use crate::owner::Answer;
+use crate::queue;
+use crate::review::{self, Card, Record, announce};
+use crate::store::Listing;
+use crate::text::brief;
+
+#[derive(Subcommand)]
+pub enum Command {
+    /// List what is waiting: what blocks an agent first, then oldest first
+    List {
+        /// Also list decided and expired requests, newest first
+        #[arg(long)]
+        all: bool,
+        /// Only requests of this type
+        #[arg(long = "type", value_name = "TYPE", ignore_case = true)]
+        #[arg(value_parser = PossibleValuesParser::new(RequestType::VARIANTS).try_map(|name| name.parse::<RequestType>()))]
+        kind: Option<RequestType>,
+    },
+    #[command(flatten)]
+    One(OnOne),
+}
+
+#[derive(Subcommand)]
+pub enum OnOne {
+    /// Show a request in full
+    Show {
+        /// The request's id, or any unique start of it
+        id: String,
+    },
+    /// Approve a request and carry it out; for drift, keep the change (owner only)
+    Approve(Target),
+    /// Deny a request; for drift, revert the file (owner only)
+    Deny {
+        #[command(flatten)]
+        target: Target,
+        /// Why; the agent is told
+        #[arg(long)]
+        reason: Option<String>,
+        /// Revert drift without being asked to confirm
+        #[arg(long, short)]
+        yes: bool,
+    },
+}
+
+#[derive(Args)]
+pub struct Target {
+    /// The request's id, or any unique start of it
+    id: String,
+    /// Only if the request is still at this hash, as `show` printed it
+    #[arg(long)]
+    hash: Option<String>,
+}
+
+impl Command {
+    pub fn run(self, context: &Context, output: &mut Output) -> Result<()> {
+        match self {
+            Self::List { all, kind } => list(context, output, all, kind),
+            Self::One(command) => command.run(context, output),
+        }
+    }
+}
+
+impl OnOne {
+    pub fn run(self, context: &Context, output: &mut Output) -> Result<()> {
+        let (target, answer, confirmed) = match self {
+            Self::Show { id } => return show(context, output, &id),
+            Self::Approve(target) => (target, Answer::Approve { hunks: Vec::new() }, true),
+            Self::Deny { target, reason, yes } => (target, Answer::Deny { reason }, yes),
+        };
+        let verb = if matches!(answer, Answer::Approve { .. }) { "approve" } else { "deny" };
+        let owner = super::as_owner(context, &format!("approvals {verb} {}", target.id))?;
+        let mut hash = target.hash;
+        let request = queue::find(&context.store, &target.id)?;
+        if let (Payload::FileDrift(drift), false, true) = (&request.payload, confirmed, request.is_pending()) {
+            confirm(&format!("Revert {} to the version that you last reviewed?", drift.file.filename()))?;
+            hash = hash.or(Some(request.hash.0));
+        }
+        let decided = owner.decide(context, &request.id, hash.as_deref(), &answer)?;
+        if output.wants_json {
+            output.json(&Record::brief(&decided))?;
+        }
+        ensure!(matches!(decided.outcome, None | Some(Outcome::Done)), announce(&decided));
+        if !output.wants_json {
+            output.say(&announce(&decided))?;
+            if decided.payload.file().is_some() && !context.store.changes_starting_with(&decided.id)?.is_empty() {
+                output.line(&[(DIM, &format!("To take it back: mudpuppy soul undo {}", decided.short_id()))])?;
+            }
+        }
+        Ok(())
+    }
+}
+
+pub fn list(context: &Context, output: &mut Output, all: bool, kind: Option<RequestType>) -> Result<()> {
+    review::catch_up(context).iter().for_each(|problem| output.warn(problem));
+    let mut requests = queue::waiting(&context.store)?;
+    if all {
+        requests.extend(context.store.requests(Listing::Decided(u32::MAX))?);
+    }
+    requests.retain(|request| kind.is_none_or(|kind| request.kind() == kind));
+    if output.wants_json {
+        return output.json(&requests.iter().map(Record::brief).collect::<Vec<_>>());
+    }
+    if requests.is_empty() {
+        return output.say(if all { "There are no requests." } else { "Nothing is waiting." });
+    }
+    let now = Timestamp::now();
+    requests.iter().try_for_each(|request| row(output, request, now))
+}
+
+fn row(output: &mut Output, request: &Request, now: Timestamp) -> Result<()> {
+    let file = match &request.payload {
+        Payload::SoulUpdate(update) => format!("{}: ", update.file.filename()),
+        _ => String::new(),
+    };
+    output.line(&[
+        (CYAN, request.short_id()),
+        (PLAIN, &format!("  {:<13}  {:<8}", request.kind().to_string(), request.state())),
+        (DIM, &format!(" {:>4}  ", brief(now.since(request.created_at)))),
+        (PLAIN, &format!("{file}{}", request.summary)),
+        (BOLD, &if request.count > 1 { format!("  x{}", request.count) } else { String::new() }),
+    ])
+}
+
+fn show(context: &Context, output: &mut Output, id: &str) -> Result<()> {
+    review::catch_up(context).iter().for_each(|problem| output.warn(problem));
+    let stored = queue::find(&context.store, id)?;
+    let card = Card::of_request(context, &stored)?;
+    let request = card.request.as_ref().unwrap_or(&stored);
+    if output.wants_json {
+        return output.json(&Record::whole(request, &card));
+    }
+    output.line(&[(BOLD, &card.title), (DIM, &format!("  {}", Card::byline(request, Timestamp::now())))])?;
+    output.line(&[(DIM, &format!("{} {} {}", request.kind(), request.id, request.status))])?;
+    output.line(&[(DIM, &format!("hash {}", request.hash))])?;
+    output.card(&card)?;
+    if request.is_pending() && card.obstacle.is_none() {
+        let command = format!("mudpuppy approvals approve {} --hash {}", request.short_id(), request.hash.short());
+        output.say("")?;
+        output.line(&[(DIM, "To approve exactly this: "), (PLAIN, &command)])?;
+    }
+    Ok(())
+}
+
+/// Only a home with presence off gets here without a terminal, and its scripts have nobody to ask.
+fn confirm(question: &str) -> Result<()> {
+    if !std::io::stdin().is_terminal() {
+        return Ok(());
+    }
+    write!(std::io::stderr(), "{question} It can be undone. [y/N] ")?;
+    let mut reply = String::new();
+    std::io::stdin().read_line(&mut reply)?;
+    if !["y", "yes"].contains(&reply.trim().to_lowercase().as_str()) {
+        bail!("not confirmed; the file is as it was");
+    }
+    Ok(())
+}

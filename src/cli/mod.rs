@@ -1,0 +1,139 @@
+//! The command line: arguments in, text or JSON out, and an exit code.
+
+mod approvals;
+mod audit;
+mod config;
+mod output;
+mod soul;
+mod status;
+
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use anyhow::Result;
+use clap::{Parser, Subcommand};
+use serde_json::json;
+
+use self::output::Output;
+use crate::config::Presence;
+use crate::context::Context;
+use crate::home::Home;
+use crate::model::{Actor, Source};
+use crate::owner::{self, Absent, Owner};
+use crate::store::audit::Event;
+use crate::{app, demo, mcp};
+
+const EXIT_FAILED: u8 = 1;
+const EXIT_OWNER_NEEDED: u8 = 3;
+
+/// The owner's seat beside an AI agent: it asks, you decide, and all of it is on record.
+#[derive(Parser)]
+#[command(
+    version,
+    arg_required_else_help = true,
+    after_help = "Start with `mudpuppy demo`.\nExit codes: 0 done, 1 failed, 2 usage, 3 the owner is needed."
+)]
+struct Cli {
+    /// The home folder [default: $MUDPUPPY_HOME, else ~/.mudpuppy]
+    #[arg(long, global = true, value_name = "DIR", help_heading = "Global options")]
+    home: Option<PathBuf>,
+    /// Print JSON instead of text
+    #[arg(long, global = true, help_heading = "Global options")]
+    json: bool,
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Open the console
+    Tui,
+    /// Try the console on a throwaway home, with a scripted agent
+    Demo {
+        /// Fill the empty folder given by --home, and exit
+        #[arg(long)]
+        seed_only: bool,
+    },
+    /// Serve an agent over MCP on standard input and output
+    Mcp,
+    /// Create whatever the home lacks; nothing is overwritten
+    Init {
+        /// How the owner is recognised: terminal, or off for scripts. Counts only while the home is new
+        #[arg(long, value_name = "terminal|off")]
+        presence: Option<Presence>,
+    },
+    /// Show what is waiting and what is wrong
+    Status,
+    /// List, read and answer requests
+    #[command(subcommand)]
+    Approvals(approvals::Command),
+    /// Review proposals for the guarded files, see their history, undo
+    #[command(subcommand)]
+    Soul(soul::Command),
+    /// Read and verify the audit log
+    #[command(subcommand)]
+    Audit(audit::Command),
+    /// Read and change settings
+    #[command(subcommand)]
+    Config(config::Command),
+    /// Show the version and the home
+    Version,
+}
+
+pub fn main() -> ExitCode {
+    let cli = Cli::parse();
+    let mut output = Output::new(cli.json);
+    match run(cli, &mut output).and_then(|()| output.flush()) {
+        Ok(()) => ExitCode::SUCCESS,
+        Err(error) if output::is_closed_pipe(&error) => ExitCode::SUCCESS,
+        Err(error) => {
+            output.error(&error);
+            ExitCode::from(if error.is::<Absent>() { EXIT_OWNER_NEEDED } else { EXIT_FAILED })
+        }
+    }
+}
+
+fn run(cli: Cli, output: &mut Output) -> Result<()> {
+    let home = || Home::locate(cli.home.clone());
+    match cli.command {
+        Command::Demo { seed_only: true } => status::seeded(&demo::seed_only(Home::chosen(cli.home))?, output),
+        Command::Demo { seed_only: false } => demo::play(app::run),
+        Command::Tui => app::run(open(&home()?, output)?),
+        Command::Mcp => mcp::serve(open(&home()?, output)?),
+        Command::Version => status::version(&home()?, output),
+        Command::Init { presence } => status::init(&home()?, presence, output),
+        Command::Status => within(&home()?, output, status::status),
+        Command::Approvals(command) => within(&home()?, output, |context, output| command.run(context, output)),
+        Command::Soul(command) => within(&home()?, output, |context, output| command.run(context, output)),
+        Command::Audit(command) => within(&home()?, output, |context, output| command.run(context, output)),
+        Command::Config(command) => within(&home()?, output, |context, output| command.run(context, output)),
+    }
+}
+
+fn open(home: &Home, output: &mut Output) -> Result<Context> {
+    let context = Context::open(home)?;
+    output.redactor = context.redactor()?;
+    if let Err(error) = owner::recover(&context) {
+        output.warn(&format!("an approved request is not carried out yet: {error:#}"));
+    }
+    Ok(context)
+}
+
+fn within(home: &Home, output: &mut Output, command: impl FnOnce(&Context, &mut Output) -> Result<()>) -> Result<()> {
+    let context = open(home, output)?;
+    let result = command(&context, output);
+    context.store.audit_problem().iter().for_each(|problem| output.warn(problem));
+    result
+}
+
+/// The presence check for an owner-only command. A refusal is audited: it may be an agent trying the door.
+fn as_owner(context: &Context, command: &str) -> Result<Owner> {
+    Owner::present(&context.home, Source::Cli).or_else(|error| {
+        if error.is::<Absent>() {
+            let actor = Actor { name: "unknown".to_owned(), source: Source::Cli, session: None };
+            let event = Event::new("owner_refused", &actor, json!({"command": command}), json!({}));
+            context.store.write(|tx| tx.record(Event { error: Some(error.to_string()), ..event }))?;
+        }
+        Err(error)
+    })
+}

@@ -1,0 +1,11 @@
+//! `config.json` and `secrets.env`. Both are the owner's own files and are read afresh for every use.
+
+mod document;
+mod duration;
+mod keys;
+pub mod secrets;
+mod settings;
+
+pub use document::Document;
+pub use keys::KeyPath;
+pub use settings::{Config, Presence, ThemeChoice};

@@ -1,0 +1,30 @@
+//! `secrets.env`: `KEY=value` lines whose values are masked wherever they turn up.
+
+use anyhow::{Context as _, Result};
+
+use crate::disk;
+use crate::home::Home;
+use crate::text::encoding::Decoded;
+use crate::text::redact::Redactor;
+
+const SIZE_LIMIT: usize = 1 << 20;
+
+/// Fails if the file is there but cannot be read: without it, nothing can be written safely.
+pub fn redactor(home: &Home) -> Result<Redactor> {
+    let path = home.secrets();
+    let bytes = disk::read(&path, SIZE_LIMIT)?.unwrap_or_default();
+    let file = Decoded::new(&bytes).with_context(|| format!("cannot read {}", path.display()))?;
+    Ok(Redactor::new(file.text.lines().flat_map(readings).map(str::to_owned)))
+}
+
+/// What a line's value may be. Whether ` # …` is a comment differs between tools, so both readings count.
+fn readings(line: &str) -> Vec<&str> {
+    let line = line.trim();
+    if line.starts_with('#') {
+        return Vec::new();
+    }
+    // A line with no `=` is the rest of a value, or a token pasted without its name.
+    let value = line.split_once('=').or_else(|| line.split_once(": ")).map_or(line, |(_, value)| value.trim());
+    let before_comment = value.split_once(" #").or_else(|| value.split_once("\t#")).map_or(value, |(value, _)| value);
+    [value, before_comment].map(|value| value.trim().trim_matches(['"', '\'', '“', '”', '‘', '’']).trim()).into()
+}

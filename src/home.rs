@@ -1,0 +1,79 @@
+//! Where everything lives.
+
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context as _, Result};
+
+#[derive(Clone, Debug)]
+pub struct Home {
+    root: PathBuf,
+}
+
+impl Home {
+    pub fn at(root: &Path) -> Result<Self> {
+        let root = std::path::absolute(expand_tilde(root))
+            .with_context(|| format!("cannot use `{}` as the home; give --home a folder", root.display()))?;
+        Ok(Self { root })
+    }
+
+    /// The home that was asked for by flag or by environment, if any.
+    pub fn chosen(flag: Option<PathBuf>) -> Option<PathBuf> {
+        flag.or_else(|| std::env::var_os("MUDPUPPY_HOME").filter(|value| !value.is_empty()).map(PathBuf::from))
+    }
+
+    pub fn locate(flag: Option<PathBuf>) -> Result<Self> {
+        let root = Self::chosen(flag).or_else(Self::usual_root);
+        Self::at(&root.context("cannot find your home folder; set MUDPUPPY_HOME or pass --home")?)
+    }
+
+    fn usual_root() -> Option<PathBuf> {
+        Some(std::env::home_dir()?.join(".mudpuppy"))
+    }
+
+    /// Whether other processes find this home without being told.
+    pub fn is_usual(&self) -> bool {
+        Self::usual_root().as_ref() == Some(&self.root)
+    }
+
+    /// A home stays used when its config is deleted, so that deleting it cannot reopen `init --presence`.
+    pub fn is_new(&self) -> bool {
+        !self.config().exists() && !self.database().exists()
+    }
+
+    pub fn root(&self) -> &Path {
+        &self.root
+    }
+
+    pub fn config(&self) -> PathBuf {
+        self.root.join("config.json")
+    }
+
+    pub fn secrets(&self) -> PathBuf {
+        self.root.join("secrets.env")
+    }
+
+    /// `configured` is the `workspace` setting; a relative one starts at the home.
+    pub fn workspace(&self, configured: Option<&str>) -> PathBuf {
+        self.root.join(expand_tilde(Path::new(configured.map_or("workspace", str::trim))))
+    }
+
+    pub fn data(&self) -> PathBuf {
+        self.root.join("data")
+    }
+
+    pub fn database(&self) -> PathBuf {
+        self.data().join("mudpuppy.db")
+    }
+
+    pub fn audit_log(&self) -> PathBuf {
+        self.data().join("audit.log")
+    }
+}
+
+/// Config files and MCP launchers pass `~` on as it is.
+fn expand_tilde(path: &Path) -> PathBuf {
+    match (path.strip_prefix("~"), std::env::home_dir()) {
+        (Ok(rest), Some(user_home)) => user_home.join(rest),
+        _ => path.to_owned(),
+    }
+}

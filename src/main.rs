@@ -1,0 +1,26 @@
+//! mudpuppy: an agent asks, its owner decides, and all of it is on record.
+//! `docs/architecture.md` says how the modules fit together.
+
+mod app;
+mod cli;
+mod config;
+mod context;
+mod demo;
+mod disk;
+mod home;
+mod mcp;
+mod model;
+mod owner;
+mod queue;
+mod review;
+mod soul;
+mod store;
+#[cfg(test)]
+mod testing;
+mod text;
+mod tools;
+mod ui;
+
+fn main() -> std::process::ExitCode {
+    cli::main()
+}

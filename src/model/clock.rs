@@ -1,0 +1,59 @@
+//! The one place that reads the wall clock.
+
+use std::path::PathBuf;
+use std::sync::LazyLock;
+use std::time::{Duration, SystemTime, UNIX_EPOCH};
+
+use jiff::tz::TimeZone;
+use serde::{Deserialize, Serialize};
+
+/// Tests move time for every process of a home at once by rewriting this file.
+static CLOCK_FILE: LazyLock<Option<PathBuf>> =
+    LazyLock::new(|| std::env::var_os("MUDPUPPY_CLOCK_FILE").map(PathBuf::from));
+
+/// Unix milliseconds.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(transparent)]
+pub struct Timestamp(pub i64);
+
+impl Timestamp {
+    pub fn now() -> Self {
+        let injected = CLOCK_FILE.as_ref().and_then(|file| std::fs::read_to_string(file).ok()?.trim().parse().ok());
+        injected.map_or_else(|| SystemTime::now().into(), Self)
+    }
+
+    pub fn plus(self, span: Duration) -> Self {
+        Self(self.0.saturating_add(millis(span)))
+    }
+
+    pub fn minus(self, span: Duration) -> Self {
+        Self(self.0.saturating_sub(millis(span)))
+    }
+
+    /// Zero if `earlier` is in fact later.
+    pub fn since(self, earlier: Self) -> Duration {
+        Duration::from_millis(u64::try_from(self.0.saturating_sub(earlier.0)).unwrap_or(0))
+    }
+
+    /// Formats with `strftime` directives in the system's zone.
+    pub fn local(self, format: &str) -> String {
+        match jiff::Timestamp::from_millisecond(self.0) {
+            Ok(instant) => TimeZone::system().to_datetime(instant).strftime(format).to_string(),
+            Err(_) => self.0.to_string(),
+        }
+    }
+
+    pub fn date_and_time(self) -> String {
+        self.local("%Y-%m-%d %H:%M:%S")
+    }
+}
+
+impl From<SystemTime> for Timestamp {
+    fn from(time: SystemTime) -> Self {
+        Self(time.duration_since(UNIX_EPOCH).map_or(0, millis))
+    }
+}
+
+fn millis(span: Duration) -> i64 {
+    i64::try_from(span.as_millis()).unwrap_or(i64::MAX)
+}

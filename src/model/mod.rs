@@ -1,0 +1,26 @@
+//! The values that every other layer speaks in.
+
+mod actor;
+mod clock;
+mod digest;
+mod guarded;
+mod request;
+
+pub use actor::{Actor, Source};
+pub use clock::Timestamp;
+pub use digest::Digest;
+pub use guarded::{Change, ChangeKind, GuardedFile};
+pub use request::{
+    Amendment, ConfigChange, FileDrift, Outcome, Payload, Question, Request, RequestType, SoulUpdate, Status,
+    ToolRequest,
+};
+
+/// A fresh lowercase UUID v4.
+pub fn new_id() -> String {
+    uuid::Uuid::new_v4().to_string()
+}
+
+/// The part of an id that people read and type.
+pub fn short_id(id: &str) -> &str {
+    id.get(..8).unwrap_or(id)
+}

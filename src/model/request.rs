@@ -1,0 +1,216 @@
+//! Something that waits for the owner. Every type shares one record and one lifecycle.
+
+use serde::{Deserialize, Serialize};
+use serde_json::{Map, Value};
+use strum::{Display, EnumString, IntoStaticStr, VariantNames};
+
+use super::{Actor, Digest, GuardedFile, Source, Timestamp};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Display, EnumString, IntoStaticStr, VariantNames, Serialize)]
+#[serde(rename_all = "snake_case")]
+#[strum(serialize_all = "snake_case", ascii_case_insensitive)]
+pub enum RequestType {
+    SoulUpdate,
+    TelegramPair,
+    HeartbeatAction,
+    ConfigChange,
+    FileDrift,
+    Question,
+    ToolRequest,
+    ToolCall,
+}
+
+impl RequestType {
+    /// The word in a narrow column.
+    pub fn label(self) -> &'static str {
+        match self {
+            Self::SoulUpdate => "soul",
+            Self::TelegramPair => "pair",
+            Self::HeartbeatAction => "beat",
+            Self::ConfigChange => "config",
+            Self::FileDrift => "drift",
+            Self::Question => "ask",
+            Self::ToolRequest => "tool",
+            Self::ToolCall => "call",
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Display, EnumString, IntoStaticStr, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+#[strum(serialize_all = "snake_case")]
+pub enum Status {
+    Pending,
+    Approved,
+    Denied,
+    Expired,
+}
+
+/// What came of carrying a decision out. Approved is not done.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Display, EnumString, IntoStaticStr, Serialize)]
+#[serde(rename_all = "snake_case")]
+#[strum(serialize_all = "snake_case")]
+pub enum Outcome {
+    Done,
+    Failed,
+    /// The process died at a point where the work may or may not have happened.
+    Unknown,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Request {
+    pub id: String,
+    pub status: Status,
+    pub outcome: Option<Outcome>,
+    pub summary: String,
+    /// Names this revision of the payload. A decision has to quote it.
+    pub hash: Digest,
+    /// How many times it was asked.
+    pub count: u32,
+    pub requester: Actor,
+    pub created_at: Timestamp,
+    pub expires_at: Timestamp,
+    /// An agent is blocked in `approval_status` on this request until then.
+    pub awaited_until: Option<Timestamp>,
+    pub decided_at: Option<Timestamp>,
+    pub decided_by: Option<String>,
+    pub decided_via: Option<Source>,
+    /// The owner's words.
+    pub reason: Option<String>,
+    /// What the work returned, or `{error}`.
+    pub result: Option<Value>,
+    pub payload: Payload,
+}
+
+impl Request {
+    pub fn kind(&self) -> RequestType {
+        self.payload.kind()
+    }
+
+    pub fn short_id(&self) -> &str {
+        super::short_id(&self.id)
+    }
+
+    pub fn is_pending(&self) -> bool {
+        self.status == Status::Pending
+    }
+
+    pub fn blocks_an_agent(&self, now: Timestamp) -> bool {
+        use RequestType::{Question, ToolCall, ToolRequest};
+        matches!(self.kind(), Question | ToolRequest | ToolCall) || self.awaited_until.is_some_and(|until| until > now)
+    }
+
+    /// The same request with another payload, and so another hash.
+    pub fn revised(&self, payload: Payload) -> serde_json::Result<Self> {
+        Ok(Self { hash: Digest::of_json(&payload)?, payload, ..self.clone() })
+    }
+
+    pub fn error(&self) -> Option<&str> {
+        self.result.as_ref()?.get("error")?.as_str()
+    }
+
+    /// One word for a list. It says approved only of work that was done.
+    pub fn state(&self) -> &'static str {
+        match (self.status, self.outcome, self.kind()) {
+            (_, Some(outcome @ (Outcome::Failed | Outcome::Unknown)), _) => outcome.into(),
+            (Status::Approved, None, _) => "running",
+            (Status::Approved, _, RequestType::FileDrift) => "kept",
+            (Status::Denied, Some(_), RequestType::FileDrift) => "reverted",
+            (status, ..) => status.into(),
+        }
+    }
+
+    /// "approved by owner:ada via tui", for someone whose own answer came too late.
+    pub fn verdict(&self) -> String {
+        match (self.status, &self.decided_by, self.decided_via) {
+            (Status::Approved | Status::Denied, Some(who), Some(via)) => format!("{} by {who} via {via}", self.status),
+            _ => self.status.to_string(),
+        }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(tag = "type", rename_all = "snake_case")]
+pub enum Payload {
+    SoulUpdate(SoulUpdate),
+    ConfigChange(ConfigChange),
+    FileDrift(FileDrift),
+    Question(Question),
+    ToolRequest(ToolRequest),
+}
+
+impl Payload {
+    pub fn kind(&self) -> RequestType {
+        match self {
+            Self::SoulUpdate(_) => RequestType::SoulUpdate,
+            Self::ConfigChange(_) => RequestType::ConfigChange,
+            Self::FileDrift(_) => RequestType::FileDrift,
+            Self::Question(_) => RequestType::Question,
+            Self::ToolRequest(_) => RequestType::ToolRequest,
+        }
+    }
+
+    pub fn file(&self) -> Option<GuardedFile> {
+        match self {
+            Self::SoulUpdate(SoulUpdate { file, .. }) | Self::FileDrift(FileDrift { file, .. }) => Some(*file),
+            _ => None,
+        }
+    }
+}
+
+/// Replace the bytes named by `base_hash` with those named by `new_hash`, and nothing else.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct SoulUpdate {
+    pub file: GuardedFile,
+    pub reason: String,
+    pub base_hash: Digest,
+    pub new_hash: Digest,
+    /// The file changed after the proposal was made, and this is the merged result.
+    pub rebased: bool,
+    /// The file's present bytes, when they cannot be merged with the proposal.
+    pub conflicts_with: Option<Digest>,
+    #[serde(flatten)]
+    pub amendment: Amendment,
+}
+
+/// How the owner altered a proposal, so that the agent can be told.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Amendment {
+    pub edited: bool,
+    /// Set, with `hunks_total`, when some hunks were left out.
+    pub hunks_applied: Option<usize>,
+    pub hunks_total: Option<usize>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct FileDrift {
+    pub file: GuardedFile,
+    /// The bytes that the owner last saw.
+    pub base_hash: Digest,
+    /// The bytes on disk.
+    pub new_hash: Digest,
+    pub deleted: bool,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct ConfigChange {
+    pub path: String,
+    /// Null puts the default back.
+    pub value: Value,
+    pub previous: Value,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Question {
+    pub summary: String,
+    pub details: Option<String>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct ToolRequest {
+    pub tool: String,
+    pub input: Map<String, Value>,
+}

@@ -1,0 +1,103 @@
+//! Doing what was decided, once.
+//!
+//! A decision claims its work, and the decider holds `work.lock` until the outcome is stored. The lock dies with
+//! its holder, so whoever gets it and finds claimed work knows that it was abandoned.
+
+use std::fs::{File, TryLockError};
+
+use anyhow::{Context as _, Result};
+use serde_json::{Value, json};
+
+use crate::config::{Document, KeyPath};
+use crate::context::Context;
+use crate::model::{Actor, FileDrift, Outcome, Payload, Request, SoulUpdate, Status};
+use crate::soul::Workspace;
+use crate::store::{Listing, Tx};
+use crate::{disk, queue, tools};
+
+/// Waits for other deciders, and first finishes whatever a dead one left.
+pub(super) fn take_turn(context: &Context) -> Result<File> {
+    let lock = work_lock(context)?;
+    lock.lock().context("cannot lock data/work.lock")?;
+    finish_abandoned(context)?;
+    Ok(lock)
+}
+
+/// Needs no `Owner`: the owner has decided already.
+pub fn recover(context: &Context) -> Result<()> {
+    if context.store.requests(Listing::Claimed)?.is_empty() {
+        return Ok(());
+    }
+    let lock = work_lock(context)?;
+    match lock.try_lock() {
+        Ok(()) => finish_abandoned(context),
+        Err(TryLockError::WouldBlock) => Ok(()),
+        Err(TryLockError::Error(error)) => Err(error).context("cannot lock data/work.lock"),
+    }
+}
+
+pub(super) fn carry_out(context: &Context, request: &Request, by: &Actor) -> Result<()> {
+    context.store.write(|tx| match tx.write(|tx| perform(context, tx, request, by)) {
+        Ok(result) => queue::finish(tx, request, by, Outcome::Done, result),
+        Err(error) => queue::finish(tx, request, by, Outcome::Failed, json!({"error": format!("{error:#}")})),
+    })
+}
+
+fn work_lock(context: &Context) -> Result<File> {
+    disk::open_private(&context.home.data().join("work.lock"))
+}
+
+fn finish_abandoned(context: &Context) -> Result<()> {
+    let system = Actor::system();
+    for request in context.store.requests(Listing::Claimed)? {
+        if is_safe_to_repeat(context, &request)? {
+            carry_out(context, &request, &system)?;
+        } else {
+            let result = json!({"error": "mudpuppy stopped while carrying this out, and it is not safe to try again"});
+            context.store.write(|tx| queue::finish(tx, &request, &system, Outcome::Unknown, result))?;
+        }
+    }
+    Ok(())
+}
+
+/// True when the world is provably either before the work or after it.
+fn is_safe_to_repeat(context: &Context, request: &Request) -> Result<bool> {
+    Ok(match &request.payload {
+        Payload::Question(_) => true,
+        Payload::FileDrift(_) if request.status == Status::Approved => true,
+        Payload::SoulUpdate(SoulUpdate { file, base_hash, new_hash, .. })
+        | Payload::FileDrift(FileDrift { file, base_hash, new_hash, .. }) => {
+            Workspace::open(context)?.read(*file).is_ok_and(|now| [base_hash, new_hash].contains(&&now.hash))
+        }
+        Payload::ConfigChange(change) => {
+            let now = Document::load(&context.home)?.get(&KeyPath::parse(&change.path)?)?.unwrap_or_default();
+            now == change.previous || now == change.value
+        }
+        Payload::ToolRequest(call) => tools::find(&call.tool).is_ok_and(|spec| spec.effect.only_reads()),
+    })
+}
+
+fn perform(context: &Context, tx: &Tx, request: &Request, by: &Actor) -> Result<Value> {
+    Ok(match &request.payload {
+        Payload::SoulUpdate(update) => {
+            Workspace::open(context)?.apply(tx, request, update)?;
+            let mut result = json!({"file": update.file, "hash": update.new_hash, "edited": update.amendment.edited});
+            result["partial"] = json!(update.amendment.hunks_applied.is_some());
+            result
+        }
+        Payload::FileDrift(drift) if request.status == Status::Approved => {
+            Workspace::open(context)?.keep(tx, request, drift)?;
+            json!({"file": drift.file, "hash": drift.new_hash})
+        }
+        Payload::FileDrift(drift) => {
+            Workspace::open(context)?.revert(tx, request, drift)?;
+            json!({"file": drift.file, "hash": drift.base_hash})
+        }
+        Payload::ConfigChange(change) => {
+            super::write_setting(context, tx, by, &KeyPath::parse(&change.path)?, &change.value)?;
+            json!({"success": true, "path": change.path, "value": change.value})
+        }
+        Payload::Question(_) => Value::Null,
+        Payload::ToolRequest(call) => tools::run_approved(context, &request.requester, call)?,
+    })
+}

@@ -1,0 +1,143 @@
+//! Answering a request, and editing a proposal first.
+
+use anyhow::{Context as _, Result, bail, ensure};
+
+use super::Owner;
+use super::carry_out::{carry_out, take_turn};
+use crate::context::Context;
+use crate::model::{Payload, Request, Status};
+use crate::queue;
+use crate::review::{self, Current};
+use crate::soul::{Revision, Workspace};
+use crate::store::Decision;
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Answer {
+    /// `hunks` has one flag for each hunk of a proposal. Empty means all of it.
+    Approve { hunks: Vec<bool> },
+    /// For drift, this reverts the file.
+    Deny { reason: Option<String> },
+}
+
+/// A proposal that is out for editing.
+pub struct Draft {
+    request: Request,
+    revision: Revision,
+}
+
+impl Draft {
+    pub fn filename(&self) -> &'static str {
+        self.revision.update.file.filename()
+    }
+
+    /// Unmasked, since it goes to the owner's editor and from there into the file.
+    pub fn text(&self) -> &str {
+        &self.revision.after
+    }
+}
+
+impl Owner {
+    /// Decides the revision named by `hash`, or else the stored one, and carries the decision out.
+    /// An error means that nothing was decided; whether the work succeeded is in the outcome.
+    pub fn decide(&self, context: &Context, id: &str, hash: Option<&str>, answer: &Answer) -> Result<Request> {
+        let _turn = take_turn(context)?;
+        let stored = still_pending(context, id)?;
+        let is_drift = matches!(stored.payload, Payload::FileDrift(_));
+        let (status, reason, hunks) = match answer {
+            Answer::Approve { hunks } => (Status::Approved, None, hunks.as_slice()),
+            Answer::Deny { reason } => {
+                (Status::Denied, reason.as_deref().map(str::trim).filter(|reason| !reason.is_empty()), &[][..])
+            }
+        };
+        let claims_work = status == Status::Approved || is_drift;
+        // Saying no to a proposal is right whatever has happened to its file.
+        let Current { mut request, revision } =
+            if claims_work || hash.is_some_and(|hash| !stored.hash.is_named_by(hash)) {
+                self.as_seen(context, stored, hash)?
+            } else {
+                Current { request: stored, revision: None }
+            };
+        let revision = revision.filter(|_| status == Status::Approved);
+        if let Some(Revision { update, .. }) =
+            revision.as_ref().filter(|revision| revision.update.conflicts_with.is_some())
+        {
+            bail!("{}; nothing was written. Edit it in the console, or deny it", conflict(update.file.filename()));
+        }
+        context.store.write(|tx| {
+            if hunks.contains(&false) {
+                let part =
+                    revision.context("only a proposal for a file has hunks to choose from")?.with_hunks(tx, hunks)?;
+                part.save(tx)?;
+                let revised = request.revised(Payload::SoulUpdate(part.update))?;
+                queue::revise(tx, &request, &revised, self.actor(), "some hunks were left out")?;
+                request = revised;
+            }
+            queue::decide(tx, &request, &Decision { status, by: self.actor(), reason, claims_work })
+        })?;
+        if claims_work {
+            carry_out(context, &queue::find(&context.store, &request.id)?, self.actor())?;
+        }
+        queue::find(&context.store, &request.id)
+    }
+
+    /// `hunks` is as for an approval: those left out are not in the draft.
+    pub fn draft(&self, context: &Context, id: &str, hash: &str, hunks: &[bool]) -> Result<Draft> {
+        let Current { request, revision } = self.as_seen(context, still_pending(context, id)?, Some(hash))?;
+        let mut revision = revision.context("only a proposal for a file can be edited")?;
+        if hunks.contains(&false) {
+            revision.after = revision.diff().apply(|hunk| hunks.get(hunk) != Some(&false));
+        }
+        Ok(Draft { request, revision })
+    }
+
+    /// Stores the edited text as a new revision. It still has to be approved.
+    pub fn save_draft(&self, context: &Context, draft: &Draft, text: String) -> Result<()> {
+        context.store.write(|tx| {
+            let edited = draft.revision.edited(tx, text)?;
+            edited.save(tx)?;
+            let revised = draft.request.revised(Payload::SoulUpdate(edited.update))?;
+            queue::revise(tx, &draft.request, &revised, self.actor(), "the owner edited it")
+        })
+    }
+
+    /// Brings the request up to date, and fails unless that is the revision that the owner saw.
+    fn as_seen(&self, context: &Context, stored: Request, hash: Option<&str>) -> Result<Current> {
+        let current = context.store.write(|tx| {
+            if let Some(file) = stored.payload.file() {
+                Workspace::open(context)?.check_for_drift(file)?;
+            }
+            let latest = queue::find(tx, &stored.id)?;
+            let current = review::current(context, &latest)?;
+            if current.request.hash != latest.hash {
+                current.revision.iter().try_for_each(|revision| revision.save(tx))?;
+                queue::revise(tx, &latest, &current.request, self.actor(), "what it changes has changed")?;
+            }
+            Ok(current)
+        })?;
+        if current.request.is_pending() && current.request.hash.is_named_by(hash.unwrap_or(&stored.hash.0)) {
+            return Ok(current);
+        }
+        let refusal = queue::too_late(&current.request);
+        Err(match &current.request.payload {
+            Payload::SoulUpdate(update) if update.conflicts_with.is_some() => {
+                refusal.context(conflict(update.file.filename()))
+            }
+            Payload::SoulUpdate(update) if current.request.hash != stored.hash => refusal.context(format!(
+                "{} has changed since the proposal, which was rebased onto it",
+                update.file.filename()
+            )),
+            _ => refusal,
+        })
+    }
+}
+
+fn conflict(filename: &str) -> String {
+    format!("conflict: {filename} has changed in the same lines since the proposal")
+}
+
+fn still_pending(context: &Context, id: &str) -> Result<Request> {
+    queue::expire_overdue(&context.store)?;
+    let request = queue::find(&context.store, id)?;
+    ensure!(request.is_pending(), queue::too_late(&request));
+    Ok(request)
+}

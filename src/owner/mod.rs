@@ -1,0 +1,60 @@
+//! The person's door. Everything here that changes anything takes an `Owner`, which only `presence` can make.
+
+mod carry_out;
+mod decide;
+mod presence;
+
+use anyhow::{Result, ensure};
+use serde_json::{Value, json};
+
+pub use carry_out::recover;
+pub use decide::Answer;
+pub use presence::{Absent, Owner};
+
+use crate::config::{Document, KeyPath};
+use crate::context::Context;
+use crate::model::{Actor, Change};
+use crate::soul::{self, Workspace};
+use crate::store::Tx;
+use crate::store::audit::{Event, Verdict};
+
+impl Owner {
+    /// Without an id, takes back the latest change that is still in force.
+    pub fn undo(&self, context: &Context, id: Option<&str>) -> Result<Change> {
+        let _turn = carry_out::take_turn(context)?;
+        let workspace = Workspace::open(context)?;
+        context.store.write(|tx| {
+            let change = match id {
+                Some(id) => soul::find_change(tx, id)?,
+                None => tx.latest_undoable_change()?.ok_or_else(|| anyhow::anyhow!("there is no change to undo"))?,
+            };
+            let undo = workspace.undo(tx, &change, self.actor())?;
+            workspace.check_for_drift(change.file)?;
+            Ok(undo)
+        })
+    }
+
+    pub fn set_config(&self, context: &Context, key: &KeyPath, value: &Value) -> Result<()> {
+        context.store.write(|tx| write_setting(context, tx, self.actor(), key, value))
+    }
+
+    /// Starts a new audit file, and puts on record whatever was wrong with the old one.
+    pub fn rotate_audit(&self, context: &Context) -> Result<(String, Verdict)> {
+        let verdict = context.store.verify_audit()?;
+        let archive = context.store.write(|tx| tx.rotate_audit(self.actor(), verdict.problem.as_deref()))?;
+        Ok((archive, verdict))
+    }
+}
+
+fn write_setting(context: &Context, tx: &Tx, by: &Actor, key: &KeyPath, value: &Value) -> Result<()> {
+    ensure!(
+        !tx.redactor.finds_in_json(value),
+        "that value holds a credential; put it in {}",
+        context.home.secrets().display()
+    );
+    let document = Document::load(&context.home)?;
+    let changed = document.with(key, value)?;
+    let input = json!({"path": key.to_string(), "value": value});
+    tx.record(Event::new("config_written", by, input, json!({"previous": document.get(key)?})))?;
+    changed.save()
+}

@@ -1,0 +1,149 @@
+//! The lifecycle that every request shares: ask, merge, revise, decide, expire, finish.
+//! Each step is stored together with its audit line.
+
+use std::time::Duration;
+
+use anyhow::{Result, anyhow, bail, ensure};
+use serde_json::{Value, json};
+
+use crate::config::Config;
+use crate::model::{Actor, Digest, Outcome, Payload, Request, Status, Timestamp, new_id, short_id};
+use crate::store::audit::Event;
+use crate::store::{Decision, Listing, Store, Tx};
+use crate::text::headline;
+
+const DENIAL_STANDS_FOR: Duration = Duration::from_secs(10 * 60);
+const PENDING_PER_SESSION: u32 = 500;
+const SUMMARY_LENGTH: usize = 200;
+
+pub struct Ask<'a> {
+    pub by: &'a Actor,
+    pub summary: &'a str,
+    /// Masked already, where it holds free text.
+    pub payload: Payload,
+    /// What makes two requests the same one, before masking. None for one that never merges.
+    pub identity: Option<Value>,
+}
+
+/// Queues a request. An identical one that is pending, or was denied a moment ago, is returned instead.
+pub fn submit(tx: &Tx, config: &Config, ask: Ask) -> Result<Request> {
+    expire_overdue(tx)?;
+    let (id, now, kind) = (new_id(), Timestamp::now(), ask.payload.kind());
+    let fingerprint = Digest::of_json(&(kind, ask.identity.unwrap_or_else(|| json!(id))))?;
+    if let Some(mut earlier) = tx.identical_request(&fingerprint, now.minus(DENIAL_STANDS_FOR))? {
+        earlier.count = tx.count_repeat(&earlier.id)?;
+        let output = json!({"status": earlier.status, "count": earlier.count});
+        tx.record(Event::new("request_repeated", ask.by, describe(&earlier), output))?;
+        return Ok(earlier);
+    }
+    if let Some(session) = &ask.by.session {
+        ensure!(
+            tx.pending_in_session(session)? < PENDING_PER_SESSION,
+            "this session has reached the limit of {PENDING_PER_SESSION} pending requests; wait for the owner to answer some"
+        );
+    }
+    let request = Request {
+        id,
+        status: Status::Pending,
+        outcome: None,
+        summary: headline(&tx.redactor.mask(ask.summary), SUMMARY_LENGTH),
+        hash: Digest::of_json(&ask.payload)?,
+        count: 1,
+        requester: ask.by.clone(),
+        created_at: now,
+        expires_at: now.plus(config.approvals.ttl.of(kind)),
+        awaited_until: None,
+        decided_at: None,
+        decided_by: None,
+        decided_via: None,
+        reason: None,
+        result: None,
+        payload: ask.payload,
+    };
+    tx.insert_request(&request, &fingerprint)?;
+    tx.record(Event::new("request_created", ask.by, describe(&request), json!({"expiresAt": request.expires_at})))?;
+    Ok(request)
+}
+
+/// Stores a new revision, which needs a new look.
+pub fn revise(tx: &Tx, from: &Request, revised: &Request, by: &Actor, why: &str) -> Result<()> {
+    if !tx.store_revision(&from.hash, revised)? {
+        return Err(too_late(&find(tx, &from.id)?));
+    }
+    tx.record(Event::new("request_revised", by, describe(revised), json!({"from": from.hash, "why": why}))).map(drop)
+}
+
+/// Takes `request` out of `pending`, if it is still there at this revision.
+pub fn decide(tx: &Tx, request: &Request, decision: &Decision) -> Result<()> {
+    let output = json!({"status": decision.status, "reason": decision.reason.map(|reason| headline(&tx.redactor.mask(reason), 2000))});
+    let seq = tx.record(Event::new(&format!("request_{}", decision.status), decision.by, describe(request), output))?;
+    if tx.store_decision(request, decision, seq)? { Ok(()) } else { Err(too_late(&find(tx, &request.id)?)) }
+}
+
+pub fn finish(tx: &Tx, request: &Request, by: &Actor, outcome: Outcome, result: Value) -> Result<()> {
+    let error = result.get("error").and_then(Value::as_str).filter(|_| outcome != Outcome::Done).map(str::to_owned);
+    tx.record(Event { error, ..Event::new("request_outcome", by, describe(request), json!({"outcome": outcome})) })?;
+    tx.store_outcome(&request.id, outcome, result)
+}
+
+/// Closes a request that nobody answered. Nothing is carried out.
+pub fn lapse(tx: &Tx, request: &Request, reason: Option<&str>) -> Result<()> {
+    decide(tx, request, &Decision { status: Status::Expired, by: &Actor::system(), reason, claims_work: false })
+}
+
+pub fn expire_overdue(store: &Store) -> Result<()> {
+    // Looked at twice so that the usual case takes no write lock.
+    if store.overdue(Timestamp::now())?.is_empty() {
+        return Ok(());
+    }
+    store.write(|tx| tx.overdue(Timestamp::now())?.iter().try_for_each(|request| lapse(tx, request, None)))
+}
+
+/// What blocks an agent first, then oldest first.
+pub fn waiting(store: &Store) -> Result<Vec<Request>> {
+    let (mut pending, now) = (store.requests(Listing::Pending)?, Timestamp::now());
+    pending.sort_by_key(|request| !request.blocks_an_agent(now));
+    Ok(pending)
+}
+
+pub fn find(store: &Store, prefix: &str) -> Result<Request> {
+    let search = |prefix: &str| store.requests_starting_with(prefix);
+    by_prefix(prefix, search, |request| &request.id, "request", "mudpuppy approvals list --all")
+}
+
+/// The one record whose id starts with what was typed.
+pub fn by_prefix<T>(
+    typed: &str,
+    search: impl FnOnce(&str) -> Result<Vec<T>>,
+    id_of: fn(&T) -> &String,
+    noun: &str,
+    listed_by: &str,
+) -> Result<T> {
+    let prefix = typed.trim().to_ascii_lowercase();
+    ensure!(!prefix.is_empty(), "the {noun} id is empty; `{listed_by}` shows the ids");
+    let mut found = search(&prefix)?;
+    if found.len() > 1 {
+        let ids: Vec<_> = found.iter().map(|record| short_id(id_of(record))).collect();
+        bail!("`{prefix}` starts more than one {noun} id ({}); type more of it", ids.join(", "));
+    }
+    found.pop().ok_or_else(|| anyhow!("no {noun} has the id `{}`; `{listed_by}` shows the ids", headline(&prefix, 64)))
+}
+
+/// Why an answer to `current` did not count.
+pub fn too_late(current: &Request) -> anyhow::Error {
+    let id = current.short_id();
+    match current.status {
+        Status::Pending if current.expires_at > Timestamp::now() => anyhow!(
+            "request {id} has changed and is now at {}; nothing was decided or written. Look at it again: mudpuppy approvals show {id}",
+            current.hash.short()
+        ),
+        Status::Pending | Status::Expired => {
+            anyhow!("request {id} has expired and cannot be decided; it has to be asked again")
+        }
+        Status::Approved | Status::Denied => anyhow!("request {id} was already {}", current.verdict()),
+    }
+}
+
+fn describe(request: &Request) -> Value {
+    json!({"id": request.id, "type": request.kind(), "hash": request.hash, "summary": request.summary})
+}

@@ -1,0 +1,253 @@
+//! A request or a change, put into words. Everything on a card is masked; its notes are escaped too.
+
+use anyhow::Result;
+use serde_json::Value;
+
+use super::Current;
+use crate::context::Context;
+use crate::model::{Change, ConfigChange, Digest, Outcome, Payload, Request, SoulUpdate, Status, Timestamp, short_id};
+use crate::soul::{Revision, warnings};
+use crate::text::diff::Diff;
+use crate::text::encoding::Decoded;
+use crate::text::redact::Redactor;
+use crate::text::{brief, counted, escape};
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Tone {
+    Plain,
+    Quiet,
+    Good,
+    Warning,
+    Bad,
+}
+
+/// Front ends indent the text under its label, so that a line break in it cannot pass for another note.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Note {
+    pub tone: Tone,
+    label: &'static str,
+    pub text: String,
+}
+
+const WARNING: &str = "!";
+
+impl Note {
+    pub fn is_warning(&self) -> bool {
+        self.label == WARNING
+    }
+
+    pub fn prefix(&self) -> String {
+        format!("{}{} ", self.label, if self.is_warning() { "" } else { ":" })
+    }
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Card {
+    pub title: String,
+    pub notes: Vec<Note>,
+    pub diff: Option<Diff>,
+    /// The request at the revision that the card shows.
+    pub request: Option<Request>,
+    /// Why it cannot be approved as it stands.
+    pub obstacle: Option<String>,
+}
+
+struct Writer<'a> {
+    context: &'a Context,
+    redactor: Redactor,
+    card: Card,
+}
+
+impl Card {
+    pub fn of_request(context: &Context, stored: &Request) -> Result<Self> {
+        let mut writer = Writer { context, redactor: context.redactor()?, card: Self::default() };
+        // A proposal whose file cannot be read can still be looked at and denied.
+        let Current { request, revision } = super::current(context, stored).unwrap_or_else(|error| {
+            writer.obstacle(&format!("{error:#}"));
+            Current { request: stored.clone(), revision: None }
+        });
+        writer.decision(&request);
+        writer.payload(&request, revision.as_ref())?;
+        Ok(Self { request: Some(request), ..writer.card })
+    }
+
+    pub fn of_change(context: &Context, change: &Change) -> Result<Self> {
+        let mut writer = Writer { context, redactor: context.redactor()?, card: Self::default() };
+        writer.note(Tone::Plain, "Why", &change.reason);
+        let decider = change.decided_by.as_ref().filter(|decider| **decider != change.author);
+        let decider = decider.map(|decider| format!(", reviewed by {decider}")).unwrap_or_default();
+        writer.note(Tone::Quiet, "By", &format!("{}{decider}, {}", change.author, change.changed_at.date_and_time()));
+        if let Some(undo) = &change.undone_by {
+            writer.note(Tone::Warning, "Undone", &format!("by {}", short_id(undo)));
+        }
+        let diff = writer.stored_diff(change.before.as_ref(), &change.after)?;
+        writer.file_diff(change.file.filename(), diff, false);
+        Ok(writer.card)
+    }
+
+    /// Stands in for a card that could not be made, so that the request can still be denied.
+    pub fn unreadable(request: Option<&Request>, error: &anyhow::Error) -> Self {
+        let text = escape::block(&format!("{error:#}"));
+        let note = Note { tone: Tone::Bad, label: WARNING, text: text.clone() };
+        Self {
+            title: "Cannot be shown".to_owned(),
+            notes: vec![note],
+            diff: None,
+            request: request.cloned(),
+            obstacle: Some(text),
+        }
+    }
+
+    /// Who asks, and how long the request has left.
+    pub fn byline(request: &Request, now: Timestamp) -> String {
+        let mut parts = vec![request.requester.name.clone(), format!("{} ago", brief(now.since(request.created_at)))];
+        parts.extend((request.count > 1).then(|| format!("asked {}", counted(request.count as usize, "time"))));
+        parts.extend(request.is_pending().then(|| format!("{} left", brief(request.expires_at.since(now)))));
+        parts.join(" · ")
+    }
+}
+
+impl Writer<'_> {
+    fn note(&mut self, tone: Tone, label: &'static str, text: &str) {
+        self.card.notes.push(Note { tone, label, text: escape::block(&self.redactor.mask(text)) });
+    }
+
+    fn obstacle(&mut self, text: &str) {
+        self.note(Tone::Bad, WARNING, text);
+        self.card.obstacle = self.card.notes.last().map(|note| note.text.clone());
+    }
+
+    fn decision(&mut self, request: &Request) {
+        let Some(at) = request.decided_at else { return };
+        let (tone, outcome) = match (request.status, request.outcome) {
+            (_, Some(Outcome::Failed)) => (Tone::Bad, "; it failed"),
+            (_, Some(Outcome::Unknown)) => (Tone::Bad, "; whether it was carried out is unknown"),
+            (Status::Approved, Some(Outcome::Done)) => (Tone::Good, "; done"),
+            (Status::Approved, None) => (Tone::Warning, "; not carried out yet"),
+            (_, Some(Outcome::Done)) => (Tone::Plain, "; the file was reverted"),
+            (_, None) => (Tone::Plain, ""),
+        };
+        self.note(tone, "Status", &format!("{}, {}{outcome}", request.verdict(), at.date_and_time()));
+        if let Some(error) = request.error() {
+            self.note(Tone::Bad, "Error", error);
+        }
+        if let Some(reason) = &request.reason {
+            self.note(Tone::Plain, "Reason", reason);
+        }
+    }
+
+    fn payload(&mut self, request: &Request, revision: Option<&Revision>) -> Result<()> {
+        match &request.payload {
+            Payload::SoulUpdate(update) => self.proposal(update, revision)?,
+            Payload::FileDrift(drift) => {
+                let how = if drift.deleted { "deleted" } else { "changed" };
+                self.note(
+                    Tone::Plain,
+                    "Drift",
+                    &format!("{} was {how} outside mudpuppy, by you or by something else.", drift.file.filename()),
+                );
+                let diff = self.stored_diff(Some(&drift.base_hash), &drift.new_hash)?;
+                self.file_diff(drift.file.filename(), diff, true);
+            }
+            Payload::ConfigChange(change) => self.setting(change),
+            Payload::Question(question) => {
+                self.card.title = "Question".to_owned();
+                self.note(Tone::Plain, "Asks", &question.summary);
+                if let Some(details) = &question.details {
+                    self.note(Tone::Plain, "Details", details);
+                }
+            }
+            Payload::ToolRequest(call) => {
+                self.card.title = call.tool.clone();
+                self.note(Tone::Plain, "Runs", &format!("{} {:#}", call.tool, Value::Object(call.input.clone())));
+            }
+        }
+        Ok(())
+    }
+
+    fn proposal(&mut self, update: &SoulUpdate, revision: Option<&Revision>) -> Result<()> {
+        let name = update.file.filename();
+        self.note(Tone::Plain, "Why", &update.reason);
+        if update.conflicts_with.is_some() && revision.is_some() {
+            self.obstacle(&format!("conflict: {name} has changed in the same lines since this was proposed. Edit it in the console, or deny it"));
+        } else if update.base_hash == update.new_hash {
+            self.note(
+                Tone::Warning,
+                WARNING,
+                &format!("{name} has changed since this was proposed, and already reads like this"),
+            );
+        } else if update.rebased {
+            self.note(
+                Tone::Warning,
+                WARNING,
+                &format!("{name} has changed since this was proposed; this is the merged result"),
+            );
+        }
+        if update.amendment.edited {
+            self.note(Tone::Quiet, "Edited", "by the owner");
+        }
+        if let Some((applied, total)) = update.amendment.hunks_applied.zip(update.amendment.hunks_total) {
+            self.note(Tone::Quiet, "Part", &format!("{applied} of {total} hunks accepted"));
+        }
+        let diff = match revision {
+            Some(revision) => revision.diff(),
+            None => self.stored_diff(Some(&update.base_hash), &update.new_hash)?,
+        };
+        self.file_diff(name, diff, true);
+        Ok(())
+    }
+
+    fn setting(&mut self, change: &ConfigChange) {
+        self.card.title = "config.json".to_owned();
+        if change.value.is_null() {
+            self.note(Tone::Plain, "Resets", &format!("{} to its default", change.path));
+        } else {
+            self.note(Tone::Plain, "Sets", &change.path);
+        }
+        let guards = ["security", "approvals", "workspace", "heartbeat.requireApproval", "telegram.allowGroups"];
+        if guards.iter().any(|guard| change.path.starts_with(guard) || guard.starts_with(&change.path)) {
+            self.note(
+                Tone::Warning,
+                WARNING,
+                "this setting governs what the agent may do without you, or what you get to see",
+            );
+        }
+        let written =
+            |value: &Value| if value.is_null() { String::new() } else { format!("{}: {value:#}\n", change.path) };
+        self.card.diff = Some(Diff::new(&written(&change.previous), &written(&change.value)).masked(&self.redactor));
+    }
+
+    fn stored_diff(&self, before: Option<&Digest>, after: &Digest) -> Result<Diff> {
+        let text = |hash| self.context.store.blob(hash).map(|bytes| Decoded::lossy(&bytes).text);
+        Ok(Diff::new(&before.map(text).transpose()?.unwrap_or_default(), &text(after)?))
+    }
+
+    fn file_diff(&mut self, name: &str, diff: Diff, warn: bool) {
+        let diff = diff.masked(&self.redactor);
+        self.card.title = format!("{name}  +{} -{}", diff.added(), diff.removed());
+        for warning in if warn { warnings::about(&diff) } else { Vec::new() } {
+            self.note(Tone::Warning, WARNING, &warning);
+        }
+        self.card.diff = Some(diff);
+    }
+}
+
+/// One sentence on what a decision just did.
+pub fn announce(decided: &Request) -> String {
+    let id = decided.short_id();
+    if let Some(error) = decided.error().filter(|_| decided.outcome != Some(Outcome::Done)) {
+        return format!("Request {id} was {}, but carrying that out failed: {error}", decided.status);
+    }
+    match (&decided.payload, decided.status) {
+        (Payload::FileDrift(drift), Status::Approved) => {
+            format!("Kept the outside change to {}.", drift.file.filename())
+        }
+        (Payload::FileDrift(drift), _) => format!("Reverted {}.", drift.file.filename()),
+        (Payload::SoulUpdate(update), Status::Approved) => {
+            format!("Approved {id}: {} is written.", update.file.filename())
+        }
+        (Payload::ConfigChange(change), Status::Approved) => format!("Approved {id}: {} is set.", change.path),
+        (_, Status::Approved) => format!("Approved {id}."),
+        _ => format!("Denied {id}."),
+    }
+}

@@ -1,0 +1,61 @@
+//! What the owner is shown. The console and the CLI draw the same cards.
+
+mod card;
+mod gist;
+mod record;
+
+use anyhow::Result;
+
+pub use card::{Card, Tone, announce};
+pub use gist::{Filter, gist};
+pub use record::Record;
+
+use crate::config::{Document, KeyPath};
+use crate::context::Context;
+use crate::model::{ConfigChange, Payload, Request};
+use crate::soul::{Revision, Workspace};
+use crate::{disk, queue};
+
+/// A request as it applies now, which may be a revision ahead of the stored one.
+///
+/// Looking stores nothing. The revision's hash follows from its content, so a decision can name it, and it is
+/// stored then. That way nobody's `show` turns an unseen merge into what a bare `approve` takes.
+pub struct Current {
+    pub request: Request,
+    /// The texts of a pending proposal.
+    pub revision: Option<Revision>,
+}
+
+pub fn current(context: &Context, stored: &Request) -> Result<Current> {
+    let (payload, revision) = match &stored.payload {
+        Payload::SoulUpdate(update) if stored.is_pending() => {
+            let revision = Workspace::open(context)?.rebase(update)?;
+            (Payload::SoulUpdate(revision.update.clone()), Some(revision))
+        }
+        Payload::ConfigChange(change) if stored.is_pending() => {
+            let mut previous = Document::load(&context.home)?.get(&KeyPath::parse(&change.path)?)?.unwrap_or_default();
+            context.redactor()?.mask_json(&mut previous);
+            (Payload::ConfigChange(ConfigChange { previous, ..change.clone() }), None)
+        }
+        other => (other.clone(), None),
+    };
+    Ok(Current { request: stored.revised(payload)?, revision })
+}
+
+/// Expires what is overdue and looks for drift. Returns a line for each thing that stood in the way.
+pub fn catch_up(context: &Context) -> Vec<String> {
+    let expiry = queue::expire_overdue(&context.store).err().map(|error| format!("{error:#}"));
+    let drift = Workspace::open(context)
+        .map_or_else(|error| vec![format!("{error:#}")], |workspace| workspace.check_all_for_drift());
+    expiry.into_iter().chain(drift).collect()
+}
+
+/// Things in the owner's own files that work, but probably not as meant.
+pub fn config_warnings(context: &Context) -> Vec<String> {
+    let mut warnings = Document::load(&context.home).map(|document| document.warnings()).unwrap_or_default();
+    let secrets = context.home.secrets();
+    if disk::is_readable_by_others(&secrets) {
+        warnings.push(format!("other users can read your secrets; run: chmod 600 {}", secrets.display()));
+    }
+    warnings
+}

@@ -1,0 +1,10 @@
+//! `data/audit.log`: JSON lines, each holding the hash of the one before, with the head in the database.
+
+mod append;
+mod entry;
+mod read;
+mod verify;
+
+pub use entry::{Entry, Event};
+pub use read::{Follower, Lines, scan};
+pub use verify::Verdict;

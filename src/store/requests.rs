@@ -1,0 +1,160 @@
+//! The `requests` table.
+
+use anyhow::Result;
+use rusqlite::{Params, Row, params};
+use serde_json::Value;
+
+use super::columns::Json;
+use super::{Store, Tx};
+use crate::model::{Actor, Digest, Outcome, Request, RequestType, Status, Timestamp};
+
+#[derive(Clone, Copy)]
+pub enum Listing {
+    /// Oldest first.
+    Pending,
+    /// The latest so many, newest first.
+    Decided(u32),
+    /// Decided, with work that has no outcome yet.
+    Claimed,
+}
+
+pub struct Decision<'a> {
+    pub status: Status,
+    pub by: &'a Actor,
+    pub reason: Option<&'a str>,
+    /// The decider goes on to carry it out.
+    pub claims_work: bool,
+}
+
+impl Store {
+    pub fn requests(&self, listing: Listing) -> Result<Vec<Request>> {
+        match listing {
+            Listing::Pending => {
+                self.requests_where("INDEXED BY requests_pending WHERE status = 'pending' ORDER BY rowid", [])
+            }
+            Listing::Decided(limit) => self
+                .requests_where("WHERE decided_at IS NOT NULL ORDER BY decided_at DESC, rowid DESC LIMIT ?", [limit]),
+            Listing::Claimed => self.requests_where("WHERE claimed", []),
+        }
+    }
+
+    /// At most a handful, which is enough to tell that a prefix is not unique.
+    pub fn requests_starting_with(&self, prefix: &str) -> Result<Vec<Request>> {
+        self.requests_where("WHERE id >= ?1 AND id < ?1 || '~' LIMIT 6", [prefix])
+    }
+
+    pub fn pending_of_type(&self, kind: RequestType) -> Result<Vec<Request>> {
+        self.requests_where("WHERE status = 'pending' AND type = ?", [kind])
+    }
+
+    pub fn overdue(&self, now: Timestamp) -> Result<Vec<Request>> {
+        self.requests_where("WHERE status = 'pending' AND expires_at <= ?", [now])
+    }
+
+    /// The identical request that is pending, or else the one last denied since `denied_since`.
+    pub fn identical_request(&self, fingerprint: &Digest, denied_since: Timestamp) -> Result<Option<Request>> {
+        let clause = "WHERE fingerprint = ? AND (status = 'pending' OR (status = 'denied' AND decided_at > ?))
+                      ORDER BY status = 'pending' DESC, decided_at DESC LIMIT 1";
+        Ok(self.requests_where(clause, params![fingerprint, denied_since])?.pop())
+    }
+
+    pub fn pending_in_session(&self, session: &str) -> Result<u32> {
+        self.scalar("SELECT count(*) FROM requests WHERE status = 'pending' AND session = ?", [session])
+    }
+
+    fn requests_where(&self, clause: &str, params: impl Params) -> Result<Vec<Request>> {
+        self.rows(&format!("SELECT * FROM requests {clause}"), params, read_request)
+    }
+}
+
+impl Tx<'_> {
+    pub fn insert_request(&self, request: &Request, fingerprint: &Digest) -> Result<()> {
+        self.execute(
+            "INSERT INTO requests (id, type, status, summary, hash, fingerprint, count, requester, source, session,
+                                   created_at, expires_at, payload)
+             VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+            params![
+                request.id,
+                request.kind(),
+                request.status,
+                request.summary,
+                request.hash,
+                fingerprint,
+                request.count,
+                request.requester.name,
+                request.requester.source,
+                request.requester.session,
+                request.created_at,
+                request.expires_at,
+                Json(&request.payload),
+            ],
+        )?;
+        Ok(())
+    }
+
+    pub fn count_repeat(&self, id: &str) -> Result<u32> {
+        self.scalar("UPDATE requests SET count = count + 1 WHERE id = ? RETURNING count", [id])
+    }
+
+    pub fn set_awaited(&self, id: &str, until: Option<Timestamp>) -> Result<()> {
+        self.execute("UPDATE requests SET awaited_until = ? WHERE id = ?", params![until, id]).map(drop)
+    }
+
+    /// False if the request is no longer pending at the revision `from`.
+    pub fn store_revision(&self, from: &Digest, revised: &Request) -> Result<bool> {
+        let updated = self.execute(
+            "UPDATE requests SET hash = ?, payload = ?, summary = ? WHERE id = ? AND hash = ? AND status = 'pending'",
+            params![revised.hash, Json(&revised.payload), revised.summary, revised.id, from],
+        )?;
+        Ok(updated == 1)
+    }
+
+    /// The one update by which a request leaves `pending`. False if another answer, a revision or expiry came first.
+    pub fn store_decision(&self, request: &Request, decision: &Decision, audit_seq: i64) -> Result<bool> {
+        let updated = self.execute(
+            "UPDATE requests
+             SET status = ?1, decided_at = ?2, decided_by = ?3, decided_via = ?4, reason = ?5, claimed = ?6,
+                 decision_seq = ?7, awaited_until = NULL
+             WHERE id = ?8 AND hash = ?9 AND status = 'pending' AND (expires_at > ?2 OR ?1 = 'expired')",
+            params![
+                decision.status,
+                Timestamp::now(),
+                decision.by.name,
+                decision.by.source,
+                decision.reason.map(|reason| self.redactor.mask(reason)),
+                decision.claims_work,
+                audit_seq,
+                request.id,
+                request.hash,
+            ],
+        )?;
+        Ok(updated == 1)
+    }
+
+    pub fn store_outcome(&self, id: &str, outcome: Outcome, mut result: Value) -> Result<()> {
+        self.redactor.mask_json(&mut result);
+        let sql = "UPDATE requests SET outcome = ?, result = ?, claimed = 0 WHERE id = ?";
+        self.execute(sql, params![outcome, Json(result), id]).map(drop)
+    }
+}
+
+fn read_request(row: &Row) -> rusqlite::Result<Request> {
+    Ok(Request {
+        id: row.get("id")?,
+        status: row.get("status")?,
+        outcome: row.get("outcome")?,
+        summary: row.get("summary")?,
+        hash: row.get("hash")?,
+        count: row.get("count")?,
+        requester: Actor { name: row.get("requester")?, source: row.get("source")?, session: row.get("session")? },
+        created_at: row.get("created_at")?,
+        expires_at: row.get("expires_at")?,
+        awaited_until: row.get("awaited_until")?,
+        decided_at: row.get("decided_at")?,
+        decided_by: row.get("decided_by")?,
+        decided_via: row.get("decided_via")?,
+        reason: row.get("reason")?,
+        result: row.get::<_, Option<Json<Value>>>("result")?.map(|result| result.0),
+        payload: row.get::<_, Json<_>>("payload")?.0,
+    })
+}

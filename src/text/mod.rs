@@ -1,0 +1,48 @@
+//! Pure functions over text: decoding, diffing, masking, escaping and wrapping.
+
+pub mod diff;
+pub mod encoding;
+pub mod escape;
+pub mod merge;
+pub mod redact;
+mod shapes;
+pub mod wrap;
+
+use std::time::Duration;
+
+/// The candidate that `typed` was probably meant to be.
+pub fn closest<'a>(typed: &str, candidates: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
+    let typed = typed.to_lowercase();
+    let tolerance = (typed.chars().count() / 3).clamp(1, 4);
+    candidates
+        .into_iter()
+        .filter(|candidate| candidate.len().abs_diff(typed.len()) <= 4 * tolerance)
+        .map(|candidate| (strsim::osa_distance(&typed, &candidate.to_lowercase()), candidate))
+        .filter(|(distance, _)| *distance <= tolerance)
+        .min_by_key(|(distance, _)| *distance)
+        .map(|(_, candidate)| candidate)
+}
+
+/// "1 line", "2 lines".
+pub fn counted(count: usize, noun: &str) -> String {
+    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
+}
+
+/// A duration in its largest whole unit: `<1m`, `5m`, `3h`, `6d`.
+pub fn brief(span: Duration) -> String {
+    match span.as_secs() / 60 {
+        0 => "<1m".to_owned(),
+        minutes @ ..60 => format!("{minutes}m"),
+        minutes @ ..2880 => format!("{}h", minutes / 60),
+        minutes => format!("{}d", minutes / 1440),
+    }
+}
+
+/// One line of at most `limit` characters for a list; the whole text is always shown elsewhere.
+pub fn headline(text: &str, limit: usize) -> String {
+    let words = text.split_whitespace().take(limit).collect::<Vec<_>>().join(" ");
+    match words.char_indices().nth(limit) {
+        Some((end, _)) => format!("{}…", &words[..end]),
+        None => words,
+    }
+}

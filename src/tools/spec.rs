@@ -1,0 +1,103 @@
+//! How a typed tool becomes a row in the registry.
+
+use anyhow::{Result, anyhow};
+use schemars::generate::SchemaSettings;
+use schemars::transform::RecursiveTransform;
+use schemars::{JsonSchema, Schema};
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+use serde_json::{Map, Value};
+
+use super::Call;
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Effect {
+    Reads,
+    /// Reads the answer to a request. Were it to wait for the owner too, no answer could be fetched.
+    Polls,
+    /// Queues a request of its own type.
+    Asks,
+}
+
+impl Effect {
+    pub fn only_reads(self) -> bool {
+        matches!(self, Self::Reads | Self::Polls)
+    }
+
+    /// Whether `security.approvalRequired` can make it wait.
+    pub fn can_be_gated(self) -> bool {
+        self == Self::Reads
+    }
+}
+
+/// The implementing type is the tool's input; its doc comments describe the arguments to the agent.
+pub trait Tool: DeserializeOwned + JsonSchema {
+    const NAME: &str;
+    const TITLE: &str;
+    const DESCRIPTION: &str;
+    const EFFECT: Effect;
+
+    fn run(self, call: &Call) -> Result<impl Serialize>;
+}
+
+pub struct Spec {
+    pub name: &'static str,
+    pub title: &'static str,
+    pub description: &'static str,
+    pub effect: Effect,
+    pub schema: fn() -> Map<String, Value>,
+    pub(super) validate: fn(&Value) -> Result<()>,
+    pub(super) run: fn(&Call, &Value) -> Result<Value>,
+}
+
+impl Spec {
+    pub(super) const fn of<T: Tool>() -> Self {
+        Self {
+            name: T::NAME,
+            title: T::TITLE,
+            description: T::DESCRIPTION,
+            effect: T::EFFECT,
+            schema: schema::<T>,
+            validate: |input| parse::<T>(input).map(drop),
+            run: |call, input| Ok(serde_json::to_value(parse::<T>(input)?.run(call)?)?),
+        }
+    }
+
+    /// Unknown arguments are dropped before they can be stored or audited.
+    pub(super) fn known_arguments(&self, mut arguments: Map<String, Value>) -> Map<String, Value> {
+        let schema = (self.schema)();
+        arguments.retain(|name, _| schema.get("properties").is_some_and(|known| known.get(name).is_some()));
+        arguments
+    }
+}
+
+pub(super) fn parse<T: Tool>(input: &Value) -> Result<T> {
+    serde_path_to_error::deserialize(input).map_err(|error| {
+        let argument = error.path().iter().next().map(|_| format!(" `{}`", error.path())).unwrap_or_default();
+        anyhow!("invalid argument{argument}: {}. See the input schema of {}", error.inner(), T::NAME)
+    })
+}
+
+/// Plain schemas, with no references and no unions with null: some hosts reject either.
+fn schema<T: JsonSchema>() -> Map<String, Value> {
+    let plain = RecursiveTransform(|schema: &mut Schema| {
+        schema.remove("format");
+        if let Some(Value::Array(types)) = schema.get("type") {
+            let single = types.iter().find(|name| *name != "null").cloned().unwrap_or_default();
+            schema.insert("type".to_owned(), single);
+        }
+        if let Some(Value::Array(choices)) = schema.get_mut("enum") {
+            choices.retain(|choice| !choice.is_null());
+        }
+        if schema.get("default").is_some_and(Value::is_null) {
+            schema.remove("default");
+        }
+    });
+    let settings = SchemaSettings::draft2020_12()
+        .with(|settings| (settings.inline_subschemas, settings.meta_schema) = (true, None));
+    let mut schema = settings.with_transform(plain).into_generator().into_root_schema_for::<T>();
+    schema.remove("title");
+    let mut schema = std::mem::take(schema.ensure_object());
+    schema.entry("properties").or_insert(Value::Object(Map::new()));
+    schema
+}

@@ -1,0 +1,83 @@
+//! The rows above and below the panes: header, banner, messages, prompts and key hints.
+
+use ratatui::Frame;
+use ratatui::style::{Style, Stylize as _};
+use ratatui::text::{Line, Span};
+use ratatui::widgets::{Clear, Paragraph};
+
+use super::{rect, theme};
+use crate::app::keymap::{self, Action, Binding};
+use crate::app::layout::{Area, Panes};
+use crate::app::modal::Purpose;
+use crate::app::state::State;
+use crate::review::Tone;
+use crate::text::escape;
+use crate::text::wrap::{width, wrapped};
+
+pub fn header(frame: &mut Frame, panes: &Panes, state: &State) {
+    let count = match state.inbox.waiting.len() {
+        0 => String::new(),
+        waiting => format!(" {waiting}"),
+    };
+    let tabs = Line::from(vec![
+        " mudpuppy  ".bold(),
+        Span::styled(format!("1 Inbox{count}"), theme::ACCENT.bold().underlined()),
+    ]);
+    let standing = match (&state.standing.read_only, state.presence_is_off()) {
+        (Some(_), _) => "read-only ",
+        (None, true) => "presence off ",
+        (None, false) => "",
+    };
+    frame.render_widget(Line::from(standing.yellow()).right_aligned(), rect(frame, panes.header));
+    frame.render_widget(tabs, rect(frame, panes.header));
+    let banner: Vec<Line> = state.banner().into_iter().map(|row| format!(" {row}").yellow().into()).collect();
+    frame.render_widget(Paragraph::new(banner), rect(frame, panes.banner));
+}
+
+pub fn footer(frame: &mut Frame, area: Area, state: &State) {
+    frame.render_widget(hints(state, area.width.into()), rect(frame, area));
+    let (text, style) = match (&state.prompt, &state.confirmation, &state.flash) {
+        (Some(prompt), ..) => (format!("{}{}", prompt.label(), escape::line(&prompt.text)), Style::new().bold()),
+        (_, Some(confirmation), _) => (confirmation.question.clone(), theme::of_tone(Tone::Warning).bold()),
+        (.., Some(flash)) => (flash.text.clone(), theme::of_tone(flash.tone)),
+        _ => return,
+    };
+    // A message grows upwards over the panes rather than being cut.
+    let rows: Vec<&str> = wrapped(&text, usize::from(area.width) - 2).collect();
+    let rows = &rows[rows.len().saturating_sub(area.y.into())..];
+    let above = rect(frame, Area { y: area.y - rows.len() as u16, height: rows.len() as u16, ..area });
+    frame.render_widget(Clear, above);
+    frame.render_widget(
+        Paragraph::new(rows.iter().map(|row| Line::styled(format!(" {row}"), style)).collect::<Vec<_>>()),
+        above,
+    );
+    if state.prompt.is_some() {
+        frame.set_cursor_position((1 + rows.last().map_or(0, |row| width(row)) as u16, area.y - 1));
+    }
+}
+
+/// As many hints as fit. Help and quit keep their place, and an ellipsis stands for those left out.
+fn hints(state: &State, columns: usize) -> Line<'static> {
+    let is_filtering = state.prompt.as_ref().is_some_and(|prompt| prompt.purpose == Purpose::Filter);
+    let hint = |binding: &Binding| {
+        let label = if is_filtering && binding.action == Action::Submit { "keep" } else { binding.label };
+        [Span::styled(format!(" {}", binding.keys[0]), theme::ACCENT.bold()), format!(" {label} ").into()]
+    };
+    let scopes = state.scopes();
+    let offered =
+        keymap::within(&scopes).filter(|binding| !binding.label.is_empty() && state.obstacle(binding.action).is_none());
+    let (last, first): (Vec<_>, Vec<_>) =
+        offered.partition(|binding| matches!(binding.action, Action::Help | Action::Quit));
+    let last: Vec<Span> = last.into_iter().flat_map(hint).collect();
+    let mut room = columns.saturating_sub(last.iter().map(Span::width).sum::<usize>() + 2);
+    let mut spans = Vec::new();
+    for hint in first.into_iter().map(hint) {
+        let Some(left) = room.checked_sub(hint.iter().map(Span::width).sum()) else {
+            spans.push(" …".dim());
+            break;
+        };
+        room = left;
+        spans.extend(hint);
+    }
+    [spans, last].concat().into()
+}
