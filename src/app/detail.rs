@@ -7,11 +7,20 @@ use super::inbox::Item;
 use super::layout::moved;
 use crate::model::Payload;
 use crate::review::Card;
-use crate::text::diff::{Diff, Hunk};
+use crate::text::diff::{CONTEXT, Diff, Hunk};
 use crate::text::escape;
 use crate::text::wrap::wrap;
 
-pub const SPLIT_FROM_COLUMNS: usize = 110;
+const SPLIT_FROM_COLUMNS: usize = 110;
+/// In a lower pane, context would push the change itself out of sight.
+const FULL_CONTEXT_FROM_ROWS: usize = 16;
+
+#[derive(Clone, Copy, Default, PartialEq)]
+struct Shape {
+    columns: usize,
+    split: bool,
+    context: usize,
+}
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Side {
@@ -64,7 +73,7 @@ pub struct Detail {
     pub scroll: usize,
     pub rows: Vec<Row>,
     hunk_rows: Vec<usize>,
-    laid_out_for: (usize, bool),
+    shape: Shape,
     height: usize,
 }
 
@@ -89,7 +98,7 @@ impl Detail {
             scroll,
             rows: Vec::new(),
             hunk_rows: Vec::new(),
-            laid_out_for: (0, false),
+            shape: Shape::default(),
             height: 0,
         }
     }
@@ -124,10 +133,10 @@ impl Detail {
     }
 
     pub fn fit(&mut self, columns: usize, height: usize, wants_split: bool) {
-        let split = wants_split && columns >= SPLIT_FROM_COLUMNS;
-        if self.laid_out_for != (columns, split) {
-            self.laid_out_for = (columns, split);
-            self.lay_out(columns, split);
+        let context = if height >= FULL_CONTEXT_FROM_ROWS { CONTEXT } else { 1 };
+        let shape = Shape { columns, split: wants_split && columns >= SPLIT_FROM_COLUMNS, context };
+        if std::mem::replace(&mut self.shape, shape) != shape {
+            self.lay_out();
         }
         self.height = height;
         self.scroll = self.scroll.min(self.rows.len().saturating_sub(height));
@@ -154,7 +163,8 @@ impl Detail {
         }
     }
 
-    fn lay_out(&mut self, columns: usize, split: bool) {
+    fn lay_out(&mut self) {
+        let Shape { columns, split, .. } = self.shape;
         let mut rows = Vec::new();
         for (index, note) in self.card.notes.iter().enumerate() {
             let mut start = 0;
@@ -176,14 +186,14 @@ impl Detail {
                 scanned = hunk.new.start;
                 hunk_rows.push(rows.len());
                 rows.push(Row::Hunk { index, heading });
-                self.push_hunk(&mut rows, diff, index, room, split);
+                self.push_hunk(&mut rows, diff, index, room);
             }
         }
         (self.rows, self.hunk_rows) = (rows, hunk_rows);
     }
 
-    fn push_hunk(&self, rows: &mut Vec<Row>, diff: &Diff, index: usize, room: usize, split: bool) {
-        let (Hunk { old, new }, (before, after)) = (&diff.hunks[index], diff.context(index));
+    fn push_hunk(&self, rows: &mut Vec<Row>, diff: &Diff, index: usize, room: usize) {
+        let (Hunk { old, new }, (before, after)) = (&diff.hunks[index], diff.context(index, self.shape.context));
         let pieces = |side, line: Option<usize>, hunk| -> Vec<Piece> {
             let Some(line) = line else { return Vec::new() };
             wrap(&self.text(side).lines[line], room)
@@ -197,7 +207,7 @@ impl Detail {
             (old.end..old.end + after, new.end..new.end + after, None),
         ];
         for (mut old, mut new, hunk) in runs {
-            if split {
+            if self.shape.split {
                 for _ in 0..old.len().max(new.len()) {
                     let (left, right) = (pieces(Side::Old, old.next(), hunk), pieces(Side::New, new.next(), hunk));
                     rows.extend(

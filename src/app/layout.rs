@@ -84,12 +84,12 @@ impl Panes {
         }
         let card_takes_all = state.focus == Focus::Detail && !is_wide;
         if is_tall && !card_takes_all {
-            panes.audit = body.take_bottom((height / 4).clamp(5, 12));
+            panes.audit = body.take_bottom((height / 5).clamp(5, 12));
         }
         if is_wide {
             panes.list = body.take_left((width * 3 / 10).clamp(38, 56));
         } else if !card_takes_all {
-            panes.list = body.take_top((body.height * 3 / 8).clamp(3, 10));
+            panes.list = body.take_top((body.height * 3 / 10).clamp(3, 10));
         }
         panes.detail = body;
         panes

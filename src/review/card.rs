@@ -10,7 +10,7 @@ use crate::soul::{Revision, warnings};
 use crate::text::diff::Diff;
 use crate::text::encoding::Decoded;
 use crate::text::redact::Redactor;
-use crate::text::{brief, counted, escape};
+use crate::text::{brief, counted, escape, time_left};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Tone {
@@ -102,7 +102,7 @@ impl Card {
     pub fn byline(request: &Request, now: Timestamp) -> String {
         let mut parts = vec![request.requester.name.clone(), format!("{} ago", brief(now.since(request.created_at)))];
         parts.extend((request.count > 1).then(|| format!("asked {}", counted(request.count as usize, "time"))));
-        parts.extend(request.is_pending().then(|| format!("{} left", brief(request.expires_at.since(now)))));
+        parts.extend(request.is_pending().then(|| time_left(request.expires_at.since(now))));
         parts.join(" · ")
     }
 }

@@ -10,7 +10,7 @@ use unicode_segmentation::UnicodeSegmentation;
 
 use super::redact::Redactor;
 
-const CONTEXT: usize = 3;
+pub const CONTEXT: usize = 3;
 pub const NO_FINAL_NEWLINE: &str = "\\ No newline at end of file";
 
 /// One unbroken run of changed lines: the smallest thing that can be accepted or left out.
@@ -80,8 +80,8 @@ impl Diff {
         parts.into_iter().flatten().map(String::as_str).collect()
     }
 
-    /// How many unchanged lines to show before and after a hunk. Neighbours share the gap between them.
-    pub fn context(&self, index: usize) -> (usize, usize) {
+    /// How many unchanged lines to show before and after a hunk, up to `most`. Neighbours share the gap between them.
+    pub fn context(&self, index: usize, most: usize) -> (usize, usize) {
         let hunk = &self.hunks[index].old;
         let before = match index.checked_sub(1) {
             Some(previous) => (hunk.start - self.hunks[previous].old.end).div_ceil(2),
@@ -91,7 +91,7 @@ impl Diff {
             Some(next) => (next.old.start - hunk.end) / 2,
             None => self.old.len() - hunk.end,
         };
-        (before.min(CONTEXT), after.min(CONTEXT))
+        (before.min(most), after.min(most))
     }
 
     /// A unified diff that `patch -F0` accepts.

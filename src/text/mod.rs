@@ -38,6 +38,11 @@ pub fn brief(span: Duration) -> String {
     }
 }
 
+/// Rounded up to the minute, so that a week that has just begun reads `7d left`.
+pub fn time_left(span: Duration) -> String {
+    format!("{} left", brief(span + Duration::from_secs(59)))
+}
+
 /// One line of at most `limit` characters for a list; the whole text is always shown elsewhere.
 pub fn headline(text: &str, limit: usize) -> String {
     let words = text.split_whitespace().take(limit).collect::<Vec<_>>().join(" ");

@@ -12,7 +12,7 @@ use crate::app::state::{Focus, State};
 use crate::model::{Outcome, Request, RequestType, Status, Timestamp};
 use crate::review::Tone;
 use crate::text::wrap::fit;
-use crate::text::{brief, escape, headline};
+use crate::text::{brief, escape, headline, time_left};
 
 pub fn draw(frame: &mut Frame, area: Area, state: &State) {
     let (inbox, is_focused) = (&state.inbox, state.focus == Focus::List);
@@ -82,11 +82,8 @@ impl Cells {
     /// A request that holds an agent up shows the time that it has left instead of its age.
     fn waiting(request: &Request, now: Timestamp) -> Self {
         let is_blocking = request.blocks_an_agent(now);
-        let time = if is_blocking {
-            format!("{} left", brief(request.expires_at.since(now)))
-        } else {
-            brief(now.since(request.created_at))
-        };
+        let time =
+            if is_blocking { time_left(request.expires_at.since(now)) } else { brief(now.since(request.created_at)) };
         let label_style = match request.kind() {
             _ if is_blocking => Style::new().magenta(),
             RequestType::FileDrift | RequestType::ConfigChange => Style::new().yellow(),
