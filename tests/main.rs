@@ -1,1 +1,13 @@
+//! Drives the built program through its three faces: the command line, MCP, and a terminal.
+#![expect(clippy::unwrap_used, reason = "a helper that cannot do its job should fail the test")]
 
+mod audit;
+mod config;
+mod console;
+mod drift;
+mod mcp;
+mod proposals;
+mod queue;
+mod screens;
+mod support;
+mod terminal;

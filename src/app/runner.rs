@@ -94,6 +94,8 @@ impl Runner {
             if changed || now < self.state.now || now.since(self.state.now) >= AGES_REDRAWN_EVERY {
                 self.state.now = now;
                 self.draw().context("cannot draw on the terminal")?;
+                // No input causes a panic, so the test of what follows one has to ask for it.
+                debug_assert!(std::env::var_os("MUDPUPPY_PANIC_AFTER_FIRST_FRAME").is_none());
                 self.handle(vec![Event::Drawn(Instant::now())]).await?;
             }
             events = self.wait().await?;

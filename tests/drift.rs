@@ -1,0 +1,95 @@
+//! Guarded files that change outside mudpuppy.
+
+use serde_json::json;
+
+use crate::support::{DAY, Home, SOUL, assert_has, text};
+
+fn drift_card(home: &Home) -> String {
+    let cards = home.pending("file_drift");
+    assert_eq!(cards.len(), 1, "{cards:?}");
+    text(&cards[0]["id"])
+}
+
+#[test]
+fn drift_is_flagged_until_it_is_kept() {
+    let home = Home::new();
+    let mut agent = home.agent();
+    let mut read = || agent.call("soul_read", json!({"file": "soul"}));
+    assert_eq!(read()["unreviewed"], false, "a file seen for the first time is only recorded");
+    home.edit_soul("Wren", "Robin");
+    assert_eq!(read()["unreviewed"], true);
+    assert_has(&read()["content"], "Robin");
+    let id = drift_card(&home);
+    assert_has(home.ok(&["approvals", "show", &id]), "+I am **Robin**");
+    home.ok(&["approvals", "approve", &id]);
+    assert_eq!(read()["unreviewed"], false);
+    assert_eq!(home.soul(), SOUL.replace("Wren", "Robin"));
+}
+
+#[test]
+fn a_revert_is_confirmed_and_can_be_undone() {
+    let home = Home::new();
+    home.edit_soul("Wren", "Robin");
+    let id = drift_card(&home);
+    for (reply, code, soul) in [("\r", 1, SOUL.replace("Wren", "Robin")), ("y\r", 0, SOUL.to_owned())] {
+        let mut terminal = home.on_terminal(&["approvals", "deny", &id], (120, 10), &[]);
+        terminal.wait_for("Revert SOUL.md");
+        terminal.send(reply);
+        assert_eq!((terminal.exit_code(), home.soul()), (Some(code), soul));
+    }
+    home.ok(&["soul", "undo"]);
+    assert_eq!(home.soul(), SOUL.replace("Wren", "Robin"));
+    assert_eq!(home.pending("file_drift").len(), 0);
+}
+
+#[test]
+fn an_edit_made_after_the_card_was_seen_is_neither_kept_nor_reverted_unseen() {
+    let home = Home::new();
+    home.edit_soul("Wren", "Robin");
+    let id = drift_card(&home);
+    for (verb, old, new) in [("approve", "mail", "post"), ("deny", "thread", "tale")] {
+        home.edit_soul(old, new);
+        assert_has(home.fails(&["approvals", verb, &id]), "has changed");
+        assert_has(home.soul(), new);
+    }
+    assert_eq!(drift_card(&home), id);
+}
+
+#[test]
+fn expiry_never_reverts_and_never_counts_as_a_review() {
+    let home = Home::new();
+    home.edit_soul("Wren", "Robin");
+    let first = drift_card(&home);
+    home.advance(31 * DAY);
+    assert_ne!(drift_card(&home), first);
+    assert_eq!(home.request(&first)["status"], "expired");
+    assert_eq!(home.soul(), SOUL.replace("Wren", "Robin"));
+}
+
+#[test]
+fn the_same_edit_after_a_revert_raises_a_card_again() {
+    let home = Home::new();
+    for _ in 0..2 {
+        home.edit_soul("Wren", "Robin");
+        home.ok(&["approvals", "deny", &drift_card(&home)]);
+        assert_eq!(home.soul(), SOUL);
+    }
+}
+
+#[test]
+fn a_card_goes_when_nothing_is_left_to_review() {
+    let home = Home::new();
+    home.edit_soul("Wren", "Robin");
+    drift_card(&home);
+    home.write("workspace/SOUL.md", SOUL.replace('\n', "\r\n"));
+    assert_eq!(home.pending("file_drift").len(), 0);
+}
+
+#[test]
+fn a_deleted_file_is_drift_and_can_be_brought_back() {
+    let home = Home::new();
+    std::fs::remove_file(home.path("workspace/SOUL.md")).unwrap();
+    assert_has(&home.agent().call("soul_read", json!({"file": "soul"}))["warning"], "SOUL.md deleted");
+    home.ok(&["approvals", "deny", &drift_card(&home)]);
+    assert_eq!(home.soul(), SOUL);
+}

@@ -1,0 +1,112 @@
+//! The protocol and the registry.
+
+use serde_json::{Value, json};
+
+use crate::support::{Home, SOUL, assert_has, eventually, text, token};
+
+#[test]
+fn tools_are_listed_with_plain_schemas_and_annotations() {
+    let home = Home::new();
+    let mut agent = home.agent_without_handshake();
+    assert_eq!(agent.initialize()["result"]["serverInfo"]["name"], "mudpuppy");
+    // Names, arguments and hints are a contract with every client.
+    insta::assert_snapshot!(format!("{:#}", agent.rpc("tools/list", json!({}))["result"]["tools"]));
+}
+
+#[test]
+fn a_client_may_skip_the_handshake() {
+    let home = Home::new();
+    let mut agent = home.agent_without_handshake();
+    let meta = json!({
+        "io.modelcontextprotocol/protocolVersion": "2026-07-28",
+        "io.modelcontextprotocol/clientCapabilities": {},
+        "io.modelcontextprotocol/clientInfo": {"name": "owner:me \u{1b}", "version": "1"},
+    });
+    assert_has(&agent.rpc("server/discover", json!({"_meta": meta}))["result"]["supportedVersions"], "2026-07-28");
+    let reply = agent.rpc("tools/call", json!({"_meta": meta, "name": "soul_read", "arguments": {"file": "soul"}}));
+    assert_eq!(reply["result"]["structuredContent"]["content"], SOUL);
+    assert_eq!(home.audit()[0]["actor"], "agent:owner-me--");
+}
+
+#[test]
+fn the_server_exits_when_its_input_ends_even_in_a_wait() {
+    let home = Home::new();
+    assert_eq!(home.agent_without_handshake().hang_up(), Some(0));
+    let mut agent = home.agent();
+    let id = agent.ask("Now?");
+    agent.send("tools/call", json!({"name": "approval_status", "arguments": {"id": id, "waitSeconds": 50}}));
+    assert_eq!(agent.hang_up(), Some(0));
+    assert_eq!(agent.receive()["result"]["structuredContent"]["status"], "pending");
+}
+
+#[test]
+fn a_wait_ends_with_the_answer_and_puts_its_request_first_meanwhile() {
+    let home = Home::new();
+    let mut agent = home.agent();
+    agent.propose("older", &[("Wren", "Robin")]);
+    let id = agent.propose("awaited", &[("at length", "briefly")]);
+    agent.send("tools/call", json!({"name": "approval_status", "arguments": {"id": id, "waitSeconds": 50}}));
+    eventually(
+        || "the awaited request to lead".to_owned(),
+        || (home.pending("soul_update")[0]["id"] == id).then_some(()),
+    );
+    agent.call("config_get", json!({}));
+    home.ok(&["soul", "approve", &id]);
+    let answer = &agent.receive()["result"]["structuredContent"];
+    assert_eq!((&answer["status"], &answer["outcome"]), (&json!("approved"), &json!("done")));
+}
+
+#[test]
+fn bad_arguments_are_tool_errors_and_an_unknown_tool_is_a_protocol_error() {
+    let home = Home::new();
+    let mut agent = home.agent();
+    let nested = (0..70).fold(json!(1), |inner, _| json!([inner]));
+    for (tool, arguments, problem) in [
+        ("soul_read", json!({}), "missing field `file`"),
+        ("soul_read", json!({"file": "../secrets.env"}), "not a guarded file"),
+        ("approval_request", json!({"summary": 3}), "`summary`"),
+        ("approval_request", json!({"summary": " "}), "is empty"),
+        ("approval_request", json!({"summary": "x", "details": "x".repeat(300_000)}), "256 KiB"),
+        ("approval_status", json!({"id": "ffff"}), "no request has the id"),
+        ("approval_status", json!({"id": ""}), "is empty"),
+        ("config_set", json!({"path": "version", "value": nested}), "64 deep"),
+    ] {
+        assert_has(agent.refused(tool, arguments), problem);
+    }
+    let unknown = agent.rpc("tools/call", json!({"name": "soul_raed"}));
+    assert_eq!(unknown["error"]["code"], -32602);
+    assert_has(&unknown["error"]["message"], "did you mean soul_read");
+    assert_eq!(home.audit().iter().filter(|entry| entry["success"] == false).count(), 9);
+    assert_eq!(home.json(&["approvals", "list", "--all"]), json!([]));
+}
+
+#[test]
+fn an_oversized_message_is_refused_and_the_session_goes_on() {
+    let home = Home::new();
+    let mut agent = home.agent();
+    agent.send("tools/call", json!({"name": "approval_request", "arguments": {"summary": "x".repeat(17 << 20)}}));
+    assert!(agent.receive()["error"].is_object());
+    agent.ask("Still there?");
+}
+
+#[test]
+fn unknown_arguments_are_dropped() {
+    let home = Home::new();
+    let id = home.agent().queue("approval_request", json!({"summary": "Go?", "status": "approved", "stowaway": 1}));
+    assert_eq!(home.request(&id)["status"], "pending");
+    assert_eq!(home.files_holding("stowaway"), [""; 0]);
+}
+
+#[test]
+fn a_tool_named_in_approval_required_runs_once_approved() {
+    let home = Home::new();
+    home.ok(&["config", "set", "security.approvalRequired", r#"["soul_read", "config_get", "approval_status"]"#]);
+    let mut agent = home.agent();
+    let id = agent.queue("soul_read", json!({"file": "soul"}));
+    assert_eq!(agent.status(&id)["result"], Value::Null);
+    assert_eq!(home.pending("tool_request").len(), 1);
+    home.ok(&["approvals", "approve", &id]);
+    assert_eq!(text(&agent.status(&id)["result"]["content"]), SOUL);
+    assert_has(agent.refused("soul_read", json!({"file": "nothing"})), "not a guarded file");
+    assert_has(agent.refused("config_get", json!({"path": token()})), "credential");
+}

@@ -1,0 +1,210 @@
+//! A scratch home, and ways to talk to the program in it.
+
+mod agent;
+mod pty;
+
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::process::{Command, Stdio};
+use std::time::{Duration, Instant};
+
+pub use agent::Agent;
+pub use pty::Pty;
+use serde_json::Value;
+use tempfile::TempDir;
+
+pub const PROGRAM: &str = env!("CARGO_BIN_EXE_mudpuppy");
+pub const SOUL: &str = include_str!("../fixtures/SOUL.md");
+pub const MINUTE: i64 = 60_000;
+pub const DAY: i64 = 24 * 60 * MINUTE;
+/// 2026-01-15 12:00 UTC. The clock stands still until a test moves it.
+const START: i64 = 1_768_478_400_000;
+
+/// Put together at run time, so that no scanner takes the tests for a leak.
+pub fn token() -> String {
+    format!("ghp_{}", "Zq7Lm2Xv9Kd4".repeat(3))
+}
+
+/// Polls until `probe` has something.
+#[track_caller]
+pub fn eventually<T>(what: impl Fn() -> String, mut probe: impl FnMut() -> Option<T>) -> T {
+    let deadline = Instant::now() + Duration::from_secs(30);
+    loop {
+        if let Some(found) = probe() {
+            return found;
+        }
+        assert!(Instant::now() < deadline, "gave up waiting for {}", what());
+        std::thread::sleep(Duration::from_millis(5));
+    }
+}
+
+#[track_caller]
+pub fn assert_has(text: impl ToString, part: &str) {
+    let text = text.to_string();
+    assert!(text.contains(part), "expected {part:?} in:\n{text}");
+}
+
+pub fn text(value: &Value) -> String {
+    value.as_str().unwrap_or_else(|| panic!("not a string: {value}")).to_owned()
+}
+
+pub struct Home {
+    user: TempDir,
+}
+
+pub struct Ran {
+    pub code: Option<i32>,
+    pub stdout: String,
+    pub stderr: String,
+}
+
+impl Home {
+    /// Nothing has run in it yet.
+    pub fn unmade() -> Self {
+        let home = Self { user: tempfile::tempdir().unwrap() };
+        fs::write(home.outside("clock"), START.to_string()).unwrap();
+        home
+    }
+
+    /// With the fixture as its SOUL.md, and presence off.
+    pub fn new() -> Self {
+        Self::with(SOUL.as_bytes(), "off")
+    }
+
+    pub fn with(soul: &[u8], presence: &str) -> Self {
+        let home = Self::unmade();
+        fs::create_dir_all(home.path("workspace")).unwrap();
+        home.write("workspace/SOUL.md", soul);
+        home.ok(&["init", "--presence", presence]);
+        home.ok(&["status"]);
+        home
+    }
+
+    pub fn path(&self, relative: &str) -> PathBuf {
+        self.outside(".mudpuppy").join(relative)
+    }
+
+    /// In the user's folder, beside the home.
+    pub fn outside(&self, relative: &str) -> PathBuf {
+        self.user.path().join(relative)
+    }
+
+    pub fn read(&self, relative: &str) -> String {
+        fs::read_to_string(self.path(relative)).unwrap()
+    }
+
+    /// In one step, so that a running console never sees half of it.
+    pub fn write(&self, relative: &str, bytes: impl AsRef<[u8]>) {
+        self.replace(&self.path(relative), bytes.as_ref());
+    }
+
+    pub fn soul(&self) -> String {
+        self.read("workspace/SOUL.md")
+    }
+
+    pub fn edit_soul(&self, old: &str, new: &str) {
+        assert_has(self.soul(), old);
+        self.write("workspace/SOUL.md", self.soul().replace(old, new));
+    }
+
+    pub fn advance(&self, millis: i64) {
+        let now: i64 = fs::read_to_string(self.outside("clock")).unwrap().parse().unwrap();
+        self.replace(&self.outside("clock"), (now + millis).to_string().as_bytes());
+    }
+
+    /// The whole environment of every process under test. Nothing is inherited.
+    pub fn environment(&self) -> Vec<(&'static str, String)> {
+        vec![
+            ("HOME", self.user.path().display().to_string()),
+            ("MUDPUPPY_CLOCK_FILE", self.outside("clock").display().to_string()),
+            ("PATH", format!("{}:/usr/bin:/bin", Path::new(PROGRAM).parent().unwrap().display())),
+            ("TERM", "xterm-256color".to_owned()),
+            ("TZ", "UTC".to_owned()),
+            ("USER", "tester".to_owned()),
+        ]
+    }
+
+    pub fn command(&self, arguments: &[&str]) -> Command {
+        let mut command = Command::new(PROGRAM);
+        command.args(arguments).env_clear().envs(self.environment()).current_dir(self.user.path());
+        command.stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::piped());
+        command
+    }
+
+    pub fn run(&self, arguments: &[&str]) -> Ran {
+        self.command(arguments).output().unwrap().into()
+    }
+
+    #[track_caller]
+    pub fn ok(&self, arguments: &[&str]) -> String {
+        let ran = self.run(arguments);
+        assert_eq!(ran.code, Some(0), "{arguments:?}: {}", ran.stderr);
+        ran.stdout
+    }
+
+    /// Expects exit code 1, and returns the message.
+    #[track_caller]
+    pub fn fails(&self, arguments: &[&str]) -> String {
+        let ran = self.run(arguments);
+        assert_eq!(ran.code, Some(1), "{arguments:?}: {}{}", ran.stdout, ran.stderr);
+        ran.stderr
+    }
+
+    #[track_caller]
+    pub fn json(&self, arguments: &[&str]) -> Value {
+        serde_json::from_str(&self.ok(&[arguments, &["--json"]].concat())).unwrap()
+    }
+
+    pub fn request(&self, id: &str) -> Value {
+        self.json(&["approvals", "show", id])
+    }
+
+    pub fn pending(&self, kind: &str) -> Vec<Value> {
+        self.json(&["approvals", "list", "--type", kind]).as_array().unwrap().clone()
+    }
+
+    /// Approves the request as `show` has it now.
+    pub fn review_and_approve(&self, id: &str) {
+        self.ok(&["approvals", "approve", id, "--hash", &text(&self.request(id)["hash"])]);
+    }
+
+    pub fn audit(&self) -> Vec<Value> {
+        self.read("data/audit.log").lines().map(|line| serde_json::from_str(line).unwrap()).collect()
+    }
+
+    pub fn audited_tools(&self) -> Vec<String> {
+        self.audit().iter().map(|entry| text(&entry["tool"])).collect()
+    }
+
+    /// For putting the database in the state that a crash or an intruder would leave.
+    pub fn sql(&self, statements: &str) {
+        rusqlite::Connection::open(self.path("data/mudpuppy.db")).unwrap().execute_batch(statements).unwrap();
+    }
+
+    /// The names of the home's files that hold `needle`.
+    pub fn files_holding(&self, needle: &str) -> Vec<String> {
+        let mut found = Vec::new();
+        let mut paths = vec![self.path("")];
+        while let Some(path) = paths.pop() {
+            if path.is_dir() {
+                paths.extend(fs::read_dir(path).unwrap().map(|entry| entry.unwrap().path()));
+            } else if memchr::memmem::find(&fs::read(&path).unwrap(), needle.as_bytes()).is_some() {
+                found.push(path.file_name().unwrap().display().to_string());
+            }
+        }
+        found
+    }
+
+    fn replace(&self, path: &Path, bytes: &[u8]) {
+        let staged = tempfile::NamedTempFile::new_in(self.user.path()).unwrap();
+        fs::write(&staged, bytes).unwrap();
+        staged.persist(path).unwrap();
+    }
+}
+
+impl From<std::process::Output> for Ran {
+    fn from(output: std::process::Output) -> Self {
+        let text = |bytes| String::from_utf8(bytes).unwrap();
+        Self { code: output.status.code(), stdout: text(output.stdout), stderr: text(output.stderr) }
+    }
+}

@@ -1,0 +1,177 @@
+//! The program on a pseudo-terminal, seen through a terminal emulator.
+
+use std::cell::RefCell;
+use std::fs::File;
+use std::io::{Read as _, Write as _};
+use std::num::NonZeroU16;
+use std::os::fd::AsFd as _;
+use std::process::{Child, Command};
+use std::time::{Duration, Instant};
+
+use rustix::event::{PollFd, PollFlags, Timespec, poll};
+use rustix::process::{Pid, Signal, kill_process};
+use rustix::termios::{LocalModes, tcgetattr};
+
+use super::{Home, PROGRAM, eventually};
+
+/// Longer than the console's own times for "appeared just now" and "arrived together".
+const TIME_TO_READ: Duration = Duration::from_millis(600);
+const BETWEEN_KEYS: Duration = Duration::from_millis(60);
+
+#[derive(Default)]
+pub struct Signs {
+    pub bells: usize,
+    pub title: String,
+}
+
+impl vt100::Callbacks for Signs {
+    fn audible_bell(&mut self, _: &mut vt100::Screen) {
+        self.bells += 1;
+    }
+
+    fn set_window_title(&mut self, _: &mut vt100::Screen, title: &[u8]) {
+        self.title = String::from_utf8_lossy(title).into_owned();
+    }
+}
+
+pub struct Pty {
+    child: Child,
+    master: Option<File>,
+    emulator: RefCell<vt100::Parser<Signs>>,
+}
+
+impl Home {
+    pub fn console(&self, columns: u16, rows: u16) -> Pty {
+        let console = self.on_terminal(&["tui"], (columns, rows), &[]);
+        console.wait_for("q quit");
+        console
+    }
+
+    pub fn on_terminal(&self, arguments: &[&str], size: (u16, u16), extra: &[(&str, &str)]) -> Pty {
+        let (master, slave) = pty_process::blocking::open().unwrap();
+        master.resize(pty_process::Size::new(size.1, size.0)).unwrap();
+        let command = pty_process::blocking::Command::new(PROGRAM).args(arguments).env_clear().envs(self.environment());
+        let child = command.envs(extra.iter().copied()).current_dir(self.outside("")).spawn(slave).unwrap();
+        let cells = |count| NonZeroU16::new(count).unwrap();
+        let emulator = vt100::Parser::new_with_callbacks(cells(size.1), cells(size.0), 0, Signs::default());
+        Pty { child, master: Some(master.as_fd().try_clone_to_owned().unwrap().into()), emulator: emulator.into() }
+    }
+}
+
+impl Pty {
+    pub fn screen(&self) -> String {
+        self.look(|screen, _| screen.rows(0, screen.size().1.get()).collect::<Vec<_>>().join("\n"))
+    }
+
+    pub fn look<T>(&self, read: impl FnOnce(&vt100::Screen, &Signs) -> T) -> T {
+        self.take_output(Duration::ZERO);
+        let emulator = self.emulator.borrow();
+        read(emulator.screen(), emulator.callbacks())
+    }
+
+    /// The first cell of the first place where `text` stands. The row must be of narrow characters up to there.
+    pub fn cell_at(&self, text: &str) -> vt100::Cell {
+        let screen = self.wait_for(text);
+        let (row, line) = screen.lines().enumerate().find(|(_, line)| line.contains(text)).unwrap();
+        let column = line[..line.find(text).unwrap()].chars().count();
+        self.look(|screen, _| screen.cell(row as u16, column as u16).unwrap().clone())
+    }
+
+    #[track_caller]
+    pub fn wait_for(&self, text: &str) -> String {
+        self.wait_until(text, || self.screen().contains(text));
+        self.settle(BETWEEN_KEYS)
+    }
+
+    #[track_caller]
+    pub fn wait_until(&self, what: &str, mut condition: impl FnMut() -> bool) {
+        eventually(
+            || format!("{what:?} on:\n{}", self.screen()),
+            || {
+                self.take_output(Duration::ZERO);
+                condition().then_some(())
+            },
+        );
+    }
+
+    /// All at once, as a paste or an escape sequence comes.
+    pub fn send(&self, bytes: &str) {
+        self.master.as_ref().unwrap().write_all(bytes.as_bytes()).unwrap();
+    }
+
+    /// One key, and whatever it draws.
+    pub fn press(&self, key: &str) -> String {
+        self.send(key);
+        self.take_output(TIME_TO_READ);
+        self.settle(BETWEEN_KEYS)
+    }
+
+    /// As a person would: once the screen has stood still for long enough to be read.
+    pub fn decide(&self, key: &str) -> String {
+        self.settle(TIME_TO_READ);
+        self.press(key)
+    }
+
+    /// Waits until nothing has been drawn for `quiet`.
+    pub fn settle(&self, quiet: Duration) -> String {
+        let deadline = Instant::now() + Duration::from_secs(30);
+        while self.take_output(quiet) {
+            assert!(Instant::now() < deadline, "the screen never stood still");
+        }
+        self.screen()
+    }
+
+    pub fn signal(&self, signal: Signal) {
+        kill_process(Pid::from_child(&self.child), signal).unwrap();
+    }
+
+    pub fn is_stopped(&self) -> bool {
+        let listed = Command::new("ps").args(["-o", "stat=", "-p", &self.child.id().to_string()]).output().unwrap();
+        listed.stdout.trim_ascii().starts_with(b"T")
+    }
+
+    /// Whether a shell could use the terminal as it is now.
+    pub fn is_restored(&self) -> bool {
+        let modes = tcgetattr(self.master.as_ref().unwrap()).unwrap().local_modes;
+        modes.contains(LocalModes::ICANON | LocalModes::ECHO)
+            && self.look(|screen, _| {
+                let reports_mouse = screen.mouse_protocol_mode() != vt100::MouseProtocolMode::None;
+                !(screen.alternate_screen() || screen.hide_cursor() || screen.bracketed_paste() || reports_mouse)
+            })
+    }
+
+    pub fn close(&mut self) {
+        self.master = None;
+    }
+
+    /// Waits for the end. None if a signal ended it.
+    pub fn exit_code(&mut self) -> Option<i32> {
+        let ended = eventually(
+            || "the program to exit".to_owned(),
+            || {
+                self.take_output(Duration::ZERO);
+                self.child.try_wait().unwrap()
+            },
+        );
+        ended.code()
+    }
+
+    /// Feeds the emulator whatever comes within `patience`, and says whether anything did.
+    fn take_output(&self, mut patience: Duration) -> bool {
+        let Some(mut master) = self.master.as_ref() else { return false };
+        let (mut buffer, mut any) = ([0; 8192], false);
+        while poll(&mut [PollFd::new(master, PollFlags::IN)], Some(&Timespec::try_from(patience).unwrap())) != Ok(0) {
+            let Ok(length @ 1..) = master.read(&mut buffer) else { break };
+            self.emulator.borrow_mut().process(&buffer[..length]);
+            (any, patience) = (true, Duration::ZERO);
+        }
+        any
+    }
+}
+
+impl Drop for Pty {
+    fn drop(&mut self) {
+        let _ = self.child.kill();
+        let _ = self.child.wait();
+    }
+}
