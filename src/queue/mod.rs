@@ -147,3 +147,33 @@ pub fn too_late(current: &Request) -> anyhow::Error {
 fn describe(request: &Request) -> Value {
     json!({"id": request.id, "type": request.kind(), "hash": request.hash, "summary": request.summary})
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::context::Context;
+    use crate::home::Home;
+    use crate::model::Question;
+
+    /// Callers check these things first, so only a race would show that the update itself has stopped checking.
+    #[test]
+    fn the_update_is_conditional_on_hash_expiry_and_pending() {
+        let folder = tempfile::tempdir().unwrap();
+        let store = Context::open(&Home::at(folder.path()).unwrap()).unwrap().store;
+        let by = &Actor::system();
+        let payload = Payload::Question(Question { summary: "Go?".to_owned(), details: None });
+        let request = store
+            .write(|tx| submit(tx, &Config::default(), Ask { by, summary: "Go?", payload, identity: None }))
+            .unwrap();
+        let overdue = Request { id: new_id(), expires_at: Timestamp(1), ..request.clone() };
+        store.write(|tx| tx.insert_request(&overdue, &Digest::of("overdue"))).unwrap();
+
+        let approval = Decision { status: Status::Approved, by, reason: None, claims_work: false };
+        let refusal =
+            |request: &Request| store.write(|tx| decide(tx, request, &approval)).err().map(|error| error.to_string());
+        assert!(refusal(&Request { hash: Digest::of("other"), ..request.clone() }).unwrap().contains("has changed"));
+        assert!(refusal(&overdue).unwrap().contains("expired"));
+        assert_eq!(refusal(&request), None);
+        assert!(refusal(&request).unwrap().contains("already approved"));
+    }
+}
