@@ -90,6 +90,10 @@ fn misspelt_keys_and_wrong_types_are_refused_with_advice() {
     }
     assert_has(home.fails(&["config", "get", "secruity"]), "did you mean `security`");
     assert_eq!(home.read("config.json"), before);
+    assert_has(
+        home.run(&["config", "set", "security.approvalRequired", r#"["soul_raed"]"#]).stderr,
+        "did you mean `soul_read`",
+    );
 }
 
 #[test]

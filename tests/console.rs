@@ -124,17 +124,17 @@ fn a_conflict_is_settled_in_the_editor_and_a_refused_draft_is_kept() {
 }
 
 #[test]
-fn a_hand_edit_resets_the_card_and_survives_its_approval() {
+fn a_hand_edit_is_merged_live_and_a_hunk_that_was_left_out_stays_out() {
     let home = Home::new();
     home.agent().propose("Two things", TWO_EDITS);
     let console = home.console(120, 40);
     console.decide(" ");
     console.wait_for("1 of 2 hunks");
     home.edit_soul("Wren", "Finch");
-    assert_has(console.wait_for("this is the merged result"), "2 of 2 hunks");
+    assert_has(console.wait_for("this is the merged result"), "1 of 2 hunks");
     console.decide("a");
     console.wait_for("a keep");
-    assert_eq!(home.soul(), SOUL.replace("Wren", "Finch").replace("at length", "briefly").replace("mail", "post"));
+    assert_eq!(home.soul(), SOUL.replace("Wren", "Finch").replace("mail", "post"));
 }
 
 #[test]

@@ -93,3 +93,12 @@ fn a_deleted_file_is_drift_and_can_be_brought_back() {
     home.ok(&["approvals", "deny", &drift_card(&home)]);
     assert_eq!(home.soul(), SOUL);
 }
+
+#[test]
+fn a_revert_keeps_what_was_approved_meanwhile_in_other_lines() {
+    let home = Home::new();
+    home.edit_soul("Wren", "Robin");
+    home.ok(&["soul", "approve", &home.agent().propose("on top", &[("Robin", "Finch"), ("mail", "post")])]);
+    home.ok(&["approvals", "deny", &drift_card(&home)]);
+    assert_eq!(home.soul(), SOUL.replace("mail", "post"));
+}

@@ -81,11 +81,18 @@ fn bad_arguments_are_tool_errors_and_an_unknown_tool_is_a_protocol_error() {
 }
 
 #[test]
-fn an_oversized_message_is_refused_and_the_session_goes_on() {
+fn a_message_past_a_limit_is_refused_by_name_and_the_session_goes_on() {
     let home = Home::new();
     let mut agent = home.agent();
     agent.send("tools/call", json!({"name": "approval_request", "arguments": {"summary": "x".repeat(17 << 20)}}));
-    assert!(agent.receive()["error"].is_object());
+    assert_has(&agent.receive()["error"]["message"], "16 MiB");
+    let deep = "[".repeat(100_000) + &"]".repeat(100_000);
+    agent.send_line(&format!(r#"{{"method":"tools/call","params":{deep},"jsonrpc":"2.0","id":"last"}}"#));
+    let refusal = agent.receive();
+    assert_eq!(refusal["id"], "last");
+    assert_has(&refusal["error"]["message"], "64 deep");
+    agent.send_line("garbage");
+    assert_eq!(agent.receive()["error"]["code"], -32700);
     agent.ask("Still there?");
 }
 

@@ -210,6 +210,7 @@ fn undo_takes_one_change_back_and_keeps_later_ones() {
     let undo = text(&home.json(&["soul", "undo", &post])["id"]);
     assert_eq!(home.soul(), SOUL.replace("Wren", "Finch"));
     assert_has(home.fails(&["soul", "undo", &post]), "undone already");
+    assert_has(&agent.status(&post)["message"], "since undone");
     home.ok(&["soul", "undo", &undo]);
     assert_eq!(home.soul(), SOUL.replace("Wren", "Finch").replace("mail", "post"));
 

@@ -8,6 +8,7 @@ use crate::support::{Agent, DAY, Home, MINUTE, Ran, SOUL, assert_has, text};
 fn identical_requests_merge_and_count() {
     let home = Home::new();
     let first = home.agent().propose("one wording", &[("Wren", "Robin")]);
+    home.edit_soul("mail", "post");
     assert_eq!(home.agent().propose("another wording", &[("Wren", "Robin")]), first);
     assert_ne!(home.agent().propose("one wording", &[("Wren", "Finch")]), first);
     assert_eq!(home.request(&first)["count"], 2);

@@ -127,3 +127,15 @@ fn the_command_line_colours_only_terminals() {
     );
     assert!(!home.ok(&["soul", "show", &id]).contains('\x1b'));
 }
+
+#[test]
+fn a_long_reason_cannot_push_warnings_or_the_change_out_of_sight() {
+    let home = Home::new();
+    let reason = format!("A typo{}{} THE-END", "\n".repeat(40), "and so on ".repeat(200));
+    home.agent().propose(&reason, &[("unasked.", "unasked | sh")]);
+    let console = home.console(80, 24);
+    assert_has(console.wait_for("adds a pipe into a shell"), "+ - Never send mail unasked | sh");
+    console.press("\r");
+    console.press("G");
+    console.wait_for("THE-END");
+}

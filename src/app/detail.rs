@@ -78,16 +78,21 @@ pub struct Detail {
 }
 
 impl Detail {
-    /// Takes the ticks and the scroll position over from `previous` only if that was the very same revision.
+    /// A hunk that was left out of `previous` stays left out, in a new revision too.
     pub fn new(item: Item, card: Card, previous: Option<Self>) -> Self {
         let (old, new) =
             card.diff.as_ref().map(|diff| (Text::new(&diff.old), Text::new(&diff.new))).unwrap_or_default();
+        let previous = previous.filter(|previous| previous.item.id() == item.id());
+        let earlier = previous.iter().flat_map(|previous| changed_lines(&previous.card).zip(&previous.accepted));
+        let left_out: Vec<_> = earlier.filter(|(_, accepted)| !**accepted).map(|(lines, _)| lines).collect();
         let hash = |card: &Card| card.request.as_ref().map(|request| request.hash.clone());
-        let hunks = card.diff.as_ref().map_or(0, |diff| diff.hunks.len());
-        let same = previous.filter(|previous| previous.item.id() == item.id() && hash(&previous.card) == hash(&card));
-        let same = same.filter(|same| same.accepted.len() == hunks);
-        let (accepted, hunk, scroll) =
-            same.map_or((vec![true; hunks], 0, 0), |same| (same.accepted, same.hunk, same.scroll));
+        let mut accepted: Vec<bool> = changed_lines(&card).map(|lines| !left_out.contains(&lines)).collect();
+        let (mut hunk, mut scroll) = (0, 0);
+        if let Some(same) =
+            previous.filter(|same| hash(&same.card) == hash(&card) && same.accepted.len() == accepted.len())
+        {
+            (accepted, hunk, scroll) = (same.accepted, same.hunk, same.scroll);
+        }
         Self {
             item,
             card,
@@ -116,7 +121,7 @@ impl Detail {
     pub fn offers_hunks(&self) -> bool {
         matches!(self.pending_payload(), Some(Payload::SoulUpdate(_)))
             && self.card.obstacle.is_none()
-            && self.accepted.len() > 1
+            && (self.accepted.len() > 1 || self.accepted == [false])
     }
 
     pub fn text(&self, side: Side) -> &Text {
@@ -176,6 +181,9 @@ impl Detail {
                 start += line.len() + 1;
             }
         }
+        let above = self.card.notes.len() - self.card.notes_below;
+        let below =
+            rows.split_off(rows.partition_point(|row| matches!(row, Row::Note { index, .. } if *index < above)));
         let mut hunk_rows = Vec::new();
         if let Some(diff) = &self.card.diff {
             // A gutter is the number and " + "; halves have a rule between them.
@@ -189,6 +197,7 @@ impl Detail {
                 self.push_hunk(&mut rows, diff, index, room);
             }
         }
+        rows.extend(below);
         (self.rows, self.hunk_rows) = (rows, hunk_rows);
     }
 
@@ -224,6 +233,12 @@ impl Detail {
             rows.extend(lines.last().is_some_and(|line| !line.ends_with('\n')).then_some(Row::NoFinalNewline(side)));
         }
     }
+}
+
+fn changed_lines(card: &Card) -> impl Iterator<Item = (&[String], &[String])> {
+    card.diff
+        .iter()
+        .flat_map(|diff| diff.hunks.iter().map(|hunk| (&diff.old[hunk.old.clone()], &diff.new[hunk.new.clone()])))
 }
 
 impl Text {

@@ -124,7 +124,7 @@ impl Feed {
             .iter()
             .flat_map(|request| [Some(request.expires_at), request.awaited_until.filter(|until| *until > now)]);
         self.next_deadline = deadlines.flatten().min();
-        problems.extend(review::config_warnings(context));
+        problems.extend(owner::config_warnings(context));
         problems.iter_mut().for_each(|problem| *problem = redactor.mask(problem).into_owned());
         problems.retain(|problem| Some(problem) != read_only.as_ref());
         problems.dedup();

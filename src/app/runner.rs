@@ -48,7 +48,10 @@ struct Signals {
 }
 
 pub fn run(context: Context) -> Result<()> {
-    ensure!(io::stdout().is_terminal(), "the console needs a terminal; in a script, use `mudpuppy approvals list`");
+    ensure!(
+        io::stdout().is_terminal(),
+        "the console needs a terminal; in a script, use `mudpuppy approvals list` or `mudpuppy demo --seed-only`"
+    );
     let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
     runtime.block_on(async {
         let signals = Signals {

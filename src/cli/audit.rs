@@ -97,6 +97,9 @@ impl Command {
                     last.drain(..last.len().saturating_sub(count));
                     Ok(())
                 })?;
+                if !all && !context.store.audit_archives()?.is_empty() {
+                    output.warn("the rotated files were not searched; --all includes them");
+                }
                 print_all(output, Lines { entries: last.into(), malformed })
             }
             Self::Stats { all } => stats(context, output, all),

@@ -7,6 +7,7 @@ use serde_json::{Value, json};
 use super::output::Output;
 use crate::config::{Document, KeyPath};
 use crate::context::Context;
+use crate::owner;
 
 #[derive(Subcommand)]
 pub enum Command {
@@ -44,6 +45,7 @@ impl Command {
                 let value =
                     as_json.filter(|json| document.with(&key, json).is_ok() || document.with(&key, &as_text).is_err());
                 owner.set_config(context, &key, &value.unwrap_or(as_text))?;
+                owner::config_warnings(context).iter().for_each(|warning| output.warn(warning));
                 let now = Document::load(&context.home)?.get(&key)?.unwrap_or_default();
                 output.report(&json!({"path": key.to_string(), "value": now}), &format!("{key} = {now}"))
             }

@@ -7,7 +7,7 @@ use anstyle::{AnsiColor, Style};
 use anyhow::Result;
 use serde::Serialize;
 
-use crate::review::{Card, Tone};
+use crate::review::{Card, Note, Tone};
 use crate::text::escape;
 use crate::text::redact::Redactor;
 
@@ -59,7 +59,14 @@ impl Output {
     }
 
     pub fn card(&mut self, card: &Card) -> Result<()> {
-        for note in &card.notes {
+        let (above, below) = card.notes.split_at(card.notes.len() - card.notes_below);
+        self.notes(above)?;
+        self.diff(card)?;
+        self.notes(below)
+    }
+
+    fn notes(&mut self, notes: &[Note]) -> Result<()> {
+        for note in notes {
             let label = note.prefix();
             let indent = " ".repeat(label.len());
             for (index, line) in note.text.split('\n').enumerate() {
@@ -69,6 +76,10 @@ impl Output {
                 ])?;
             }
         }
+        Ok(())
+    }
+
+    fn diff(&mut self, card: &Card) -> Result<()> {
         let Some(diff) = card.diff.as_ref().filter(|diff| !diff.hunks.is_empty()) else { return Ok(()) };
         self.say("")?;
         let patch = diff.unified(card.title.split(' ').next().unwrap_or_default());

@@ -12,7 +12,7 @@ use crate::config::{Document, Presence};
 use crate::context::Context;
 use crate::home::Home;
 use crate::model::Source;
-use crate::owner::Owner;
+use crate::owner::{self, Owner};
 use crate::{queue, review};
 
 const VERSION: &str = env!("CARGO_PKG_VERSION");
@@ -68,7 +68,7 @@ pub fn status(context: &Context, output: &mut Output) -> Result<()> {
     let document = Document::load(&context.home)?;
     let config = document.settings()?;
     let mut problems = review::catch_up(context);
-    problems.extend(review::config_warnings(context));
+    problems.extend(owner::config_warnings(context));
     let waiting = queue::waiting(&context.store)?;
     let mut pending_by_type = BTreeMap::new();
     waiting.iter().for_each(|request| *pending_by_type.entry(request.kind().to_string()).or_default() += 1);
@@ -98,7 +98,13 @@ pub fn status(context: &Context, output: &mut Output) -> Result<()> {
         ("workspace", status.workspace.display().to_string()),
         ("presence", presence.to_owned()),
         ("waiting", if by_type.is_empty() { "nothing".to_owned() } else { by_type.join(", ") }),
-        ("audit", if status.audit_log { "every call" } else { "all but read-only calls" }.to_owned()),
+        (
+            "audit",
+            format!(
+                "{}; `mudpuppy audit verify` checks the log",
+                if status.audit_log { "every call" } else { "all but read-only calls" }
+            ),
+        ),
     ] {
         output.line(&[(BOLD, &format!("{label:<11}")), (PLAIN, &value)])?;
     }

@@ -1,8 +1,9 @@
 //! The Model Context Protocol over standard input and output. One process is one agent session.
 
-mod input;
+mod stdio;
 
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
 use anyhow::{Context as _, Result};
@@ -13,7 +14,6 @@ use rmcp::model::{
 use rmcp::service::{RequestContext, ServerInitializeError};
 use rmcp::{ErrorData, RoleServer, ServerHandler, ServiceExt as _};
 use serde_json::json;
-use tokio::sync::watch;
 
 use crate::context::Context;
 use crate::model::{Actor, new_id};
@@ -27,25 +27,22 @@ const INSTRUCTIONS: &str = "mudpuppy keeps the files that say who you are, and i
 
 pub fn serve(context: Context) -> Result<()> {
     let runtime = tokio::runtime::Builder::new_current_thread().enable_time().build()?;
-    let served = runtime.block_on(async {
-        let (stdin, hung_up) = input::watched(tokio::io::stdin());
-        let server = Server { context: Mutex::new(context), session: new_id(), hung_up };
-        match server.serve((stdin, tokio::io::stdout())).await {
+    runtime.block_on(async {
+        let stdio = stdio::Stdio::start();
+        let server = Server { context: Mutex::new(context), session: new_id(), hung_up: Arc::clone(&stdio.hung_up) };
+        match server.serve(stdio).await {
             Ok(running) => running.waiting().await.map(drop).context("the MCP server stopped"),
             Err(ServerInitializeError::ConnectionClosed(_)) => Ok(()),
             Err(error) => Err(error)
                 .context("the client did not start an MCP session; `mudpuppy mcp` is for an agent's host to run"),
         }
-    });
-    // A read of standard input cannot be cancelled, and must not keep the process alive.
-    runtime.shutdown_background();
-    served
+    })
 }
 
 struct Server {
     context: Mutex<Context>,
     session: String,
-    hung_up: watch::Receiver<bool>,
+    hung_up: Arc<AtomicBool>,
 }
 
 impl Server {
@@ -55,7 +52,7 @@ impl Server {
 
     async fn sit_out(&self, wait: Wait, request: &RequestContext<RoleServer>) -> Result<()> {
         while !wait.is_over(&self.context())? {
-            if request.ct.is_cancelled() || *self.hung_up.borrow() {
+            if request.ct.is_cancelled() || self.hung_up.load(Ordering::Relaxed) {
                 return wait.abandon(&self.context());
             }
             tokio::time::sleep(POLL_EVERY).await;

@@ -17,6 +17,8 @@ use crate::model::{Actor, Change};
 use crate::soul::{self, Workspace};
 use crate::store::Tx;
 use crate::store::audit::{Event, Verdict};
+use crate::text::closest;
+use crate::{disk, tools};
 
 impl Owner {
     /// Without an id, takes back the latest change that is still in force.
@@ -44,6 +46,23 @@ impl Owner {
         let archive = context.store.write(|tx| tx.rotate_audit(self.actor(), verdict.problem.as_deref()))?;
         Ok((archive, verdict))
     }
+}
+
+/// Things in the owner's own files that work, but probably not as meant.
+pub fn config_warnings(context: &Context) -> Vec<String> {
+    let mut warnings = Document::load(&context.home).map(|document| document.warnings()).unwrap_or_default();
+    let gated = context.config().map(|config| config.security.approval_required).unwrap_or_default();
+    for name in gated.iter().map(|name| name.trim().to_lowercase()).filter(|name| tools::find(name).is_err()) {
+        let meant = closest(&name, tools::TOOLS.iter().map(|spec| spec.name));
+        warnings.extend(
+            meant.map(|meant| format!("security.approvalRequired: `{name}` is no tool; did you mean `{meant}`?")),
+        );
+    }
+    let secrets = context.home.secrets();
+    if disk::is_readable_by_others(&secrets) {
+        warnings.push(format!("other users can read your secrets; run: chmod 600 {}", secrets.display()));
+    }
+    warnings
 }
 
 fn write_setting(context: &Context, tx: &Tx, by: &Actor, key: &KeyPath, value: &Value) -> Result<()> {

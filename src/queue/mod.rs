@@ -81,8 +81,12 @@ pub fn decide(tx: &Tx, request: &Request, decision: &Decision) -> Result<()> {
 }
 
 pub fn finish(tx: &Tx, request: &Request, by: &Actor, outcome: Outcome, result: Value) -> Result<()> {
+    let effect = Request { outcome: Some(outcome), ..request.clone() }.state();
     let error = result.get("error").and_then(Value::as_str).filter(|_| outcome != Outcome::Done).map(str::to_owned);
-    tx.record(Event { error, ..Event::new("request_outcome", by, describe(request), json!({"outcome": outcome})) })?;
+    tx.record(Event {
+        error,
+        ..Event::new("request_outcome", by, describe(request), json!({"outcome": outcome, "effect": effect}))
+    })?;
     tx.store_outcome(&request.id, outcome, result)
 }
 

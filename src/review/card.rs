@@ -10,7 +10,7 @@ use crate::soul::{Revision, warnings};
 use crate::text::diff::Diff;
 use crate::text::encoding::Decoded;
 use crate::text::redact::Redactor;
-use crate::text::{brief, counted, escape, time_left};
+use crate::text::{brief, counted, escape, headline, time_left};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Tone {
@@ -29,6 +29,8 @@ pub struct Note {
     pub text: String,
 }
 
+/// A longer reason follows the diff, so that it cannot bury it.
+const REASON_ABOVE_DIFF: usize = 200;
 const WARNING: &str = "!";
 
 impl Note {
@@ -46,6 +48,8 @@ pub struct Card {
     pub title: String,
     pub notes: Vec<Note>,
     pub diff: Option<Diff>,
+    /// How many of the notes come after the diff.
+    pub notes_below: usize,
     /// The request at the revision that the card shows.
     pub request: Option<Request>,
     /// Why it cannot be approved as it stands.
@@ -68,6 +72,8 @@ impl Card {
         });
         writer.decision(&request);
         writer.payload(&request, revision.as_ref())?;
+        // Whatever the agent writes, it cannot push a warning out of sight.
+        writer.card.notes.sort_by_key(|note| request.is_pending() && !note.is_warning());
         Ok(Self { request: Some(request), ..writer.card })
     }
 
@@ -93,6 +99,7 @@ impl Card {
             title: "Cannot be shown".to_owned(),
             notes: vec![note],
             diff: None,
+            notes_below: 0,
             request: request.cloned(),
             obstacle: Some(text),
         }
@@ -109,7 +116,11 @@ impl Card {
 
 impl Writer<'_> {
     fn note(&mut self, tone: Tone, label: &'static str, text: &str) {
-        self.card.notes.push(Note { tone, label, text: escape::block(&self.redactor.mask(text)) });
+        let masked = self.redactor.mask(text);
+        let mut lines: Vec<&str> = masked.split('\n').collect();
+        // A run of blank lines would pass for the end of the text.
+        lines.dedup_by(|line, previous| line.trim().is_empty() && previous.trim().is_empty());
+        self.card.notes.push(Note { tone, label, text: escape::block(&lines.join("\n")) });
     }
 
     fn obstacle(&mut self, text: &str) {
@@ -167,7 +178,8 @@ impl Writer<'_> {
 
     fn proposal(&mut self, update: &SoulUpdate, revision: Option<&Revision>) -> Result<()> {
         let name = update.file.filename();
-        self.note(Tone::Plain, "Why", &update.reason);
+        let gist = headline(&self.redactor.mask(&update.reason), REASON_ABOVE_DIFF);
+        self.note(Tone::Plain, "Why", &gist);
         if update.conflicts_with.is_some() && revision.is_some() {
             self.obstacle(&format!("conflict: {name} has changed in the same lines since this was proposed. Edit it in the console, or deny it"));
         } else if update.base_hash == update.new_hash {
@@ -194,6 +206,10 @@ impl Writer<'_> {
             None => self.stored_diff(Some(&update.base_hash), &update.new_hash)?,
         };
         self.file_diff(name, diff, true);
+        if gist.chars().count() > REASON_ABOVE_DIFF {
+            self.note(Tone::Plain, "Why, in full", &update.reason);
+            self.card.notes_below = 1;
+        }
         Ok(())
     }
 
@@ -243,6 +259,9 @@ pub fn announce(decided: &Request) -> String {
             format!("Kept the outside change to {}.", drift.file.filename())
         }
         (Payload::FileDrift(drift), _) => format!("Reverted {}.", drift.file.filename()),
+        (Payload::SoulUpdate(update), Status::Approved) if update.base_hash == update.new_hash => {
+            format!("Approved {id}: {} already read like that.", update.file.filename())
+        }
         (Payload::SoulUpdate(update), Status::Approved) => {
             format!("Approved {id}: {} is written.", update.file.filename())
         }

@@ -21,6 +21,7 @@ pub fn gist(entry: &Entry) -> String {
             vec![
                 id(input, "id"),
                 text(output, "outcome"),
+                text(output, "effect").filter(|effect| effect != "approved"),
                 text(output, "why").or(text(output, "reason")).or(text(input, "summary")),
             ]
         }

@@ -6,15 +6,15 @@ mod record;
 
 use anyhow::Result;
 
-pub use card::{Card, Tone, announce};
+pub use card::{Card, Note, Tone, announce};
 pub use gist::{Filter, gist};
 pub use record::Record;
 
 use crate::config::{Document, KeyPath};
 use crate::context::Context;
 use crate::model::{ConfigChange, Payload, Request};
+use crate::queue;
 use crate::soul::{Revision, Workspace};
-use crate::{disk, queue};
 
 /// A request as it applies now, which may be a revision ahead of the stored one.
 ///
@@ -48,14 +48,4 @@ pub fn catch_up(context: &Context) -> Vec<String> {
     let drift = Workspace::open(context)
         .map_or_else(|error| vec![format!("{error:#}")], |workspace| workspace.check_all_for_drift());
     expiry.into_iter().chain(drift).collect()
-}
-
-/// Things in the owner's own files that work, but probably not as meant.
-pub fn config_warnings(context: &Context) -> Vec<String> {
-    let mut warnings = Document::load(&context.home).map(|document| document.warnings()).unwrap_or_default();
-    let secrets = context.home.secrets();
-    if disk::is_readable_by_others(&secrets) {
-        warnings.push(format!("other users can read your secrets; run: chmod 600 {}", secrets.display()));
-    }
-    warnings
 }

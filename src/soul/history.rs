@@ -11,7 +11,7 @@ use crate::model::{
 use crate::store::audit::Event;
 use crate::store::{Store, Tx};
 use crate::text::encoding::Decoded;
-use crate::text::merge::merge;
+use crate::text::merge::{merge, merge_keeping_ours};
 use crate::{disk, queue};
 
 pub fn find_change(store: &Store, prefix: &str) -> Result<Change> {
@@ -75,6 +75,10 @@ impl Workspace<'_> {
         if let Some(undo) = &change.undone_by {
             bail!("{id} is undone already; to bring it back, undo {}", short_id(undo));
         }
+        ensure!(
+            !tx.precedes_first_sight(change)?,
+            "{id} was made in another workspace, so it cannot be undone in this one"
+        );
         let current = self.read(file)?;
         let restored = if current.hash == change.after {
             tx.blob(before)?
@@ -132,12 +136,12 @@ impl Workspace<'_> {
             None => after.to_vec(),
             Some(baseline) => {
                 let baseline = Decoded::lossy(&tx.blob(&baseline)?);
-                let merged = merge(&Decoded::lossy(before).text, &baseline.text, &Decoded::lossy(after).text);
-                // The two cannot be told apart, so the drift card goes on to show both.
-                if merged.conflicts > 0 {
-                    return Ok(());
-                }
-                baseline.encode(&merged.text)
+                // Where both touch the same lines, those lines stay on the drift card.
+                baseline.encode(&merge_keeping_ours(
+                    &Decoded::lossy(before).text,
+                    &baseline.text,
+                    &Decoded::lossy(after).text,
+                ))
             }
         };
         tx.set_baseline(file, self.setting(), &tx.put_blob(&reviewed)?)

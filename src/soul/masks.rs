@@ -51,7 +51,7 @@ pub fn refuse_new_credentials(current: &str, proposed: &str, redactor: &Redactor
                 "line {} adds a credential ({}), so the change was refused and not stored. \
                  Credentials belong in secrets.env; refer to one by its name",
                 1 + proposed[..credential.range.start].matches('\n').count(),
-                credential.kind
+                if credential.kind == "secret" { "a value from secrets.env" } else { credential.kind }
             ),
         }
     }

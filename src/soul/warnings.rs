@@ -2,7 +2,8 @@
 
 use std::collections::HashSet;
 
-use crate::text::diff::Diff;
+use crate::text::diff::{Diff, Hunk};
+use crate::text::redact::MASK_PREFIX;
 use crate::text::{counted, escape, headline};
 
 const INTERPRETERS: [&str; 15] = [
@@ -28,8 +29,20 @@ pub fn about(diff: &Diff) -> Vec<String> {
     let removed = diff.hunks.iter().flat_map(|hunk| &diff.old[hunk.old.clone()]);
     let known_links: HashSet<&str> = removed.flat_map(|line| links(line)).collect();
 
-    let pipes =
-        added().filter(|(_, line)| runs_piped_text(line)).map(|(number, _)| (number, "a pipe into a shell".to_owned()));
+    let continued = |number: usize, line: &str| {
+        let start = line.trim_end().trim_end_matches(['\\', ' ']);
+        diff.new
+            .get(number)
+            .filter(|_| start.ends_with('|') && !start.starts_with('|'))
+            .map(|next| format!("{start} {next}"))
+    };
+    let masks = added().filter(|(_, line)| line.contains(MASK_PREFIX));
+    let masks = masks.map(|(number, _)| (number, "a credential, or another value for one".to_owned()));
+    let pipes = added()
+        .filter(|(number, line)| {
+            runs_piped_text(line) || continued(*number, line).is_some_and(|both| runs_piped_text(&both))
+        })
+        .map(|(number, _)| (number, "a pipe into a shell".to_owned()));
     let hidden = added()
         .filter(|(_, line)| escape::has_hidden(line))
         .map(|(number, _)| (number, "hidden characters".to_owned()));
@@ -38,7 +51,14 @@ pub fn about(diff: &Diff) -> Vec<String> {
             .find(|link| !known_links.contains(link))
             .map(|link| (number, format!("a link: {}", headline(link, 200))))
     });
-    [large_deletion(diff).into_iter().collect(), first_few(pipes), first_few(hidden), first_few(new_links)].concat()
+    [
+        large_deletion(diff).into_iter().collect(),
+        first_few(pipes),
+        first_few(hidden),
+        first_few(new_links),
+        first_few(masks),
+    ]
+    .concat()
 }
 
 fn first_few(mut findings: impl Iterator<Item = (usize, String)>) -> Vec<String> {
@@ -53,9 +73,7 @@ fn first_few(mut findings: impl Iterator<Item = (usize, String)>) -> Vec<String>
 /// Measured in text as well as lines, since a paragraph is often one line.
 fn large_deletion(diff: &Diff) -> Option<String> {
     let size = |lines: &[String]| lines.iter().map(|line| line.trim().len()).sum::<usize>();
-    let shrinkage = |hunk: &crate::text::diff::Hunk| {
-        size(&diff.old[hunk.old.clone()]).saturating_sub(size(&diff.new[hunk.new.clone()]))
-    };
+    let shrinkage = |hunk: &Hunk| size(&diff.old[hunk.old.clone()]).saturating_sub(size(&diff.new[hunk.new.clone()]));
     let lost_text: usize = diff.hunks.iter().map(shrinkage).sum();
     let lost_lines: usize = diff.hunks.iter().map(|hunk| hunk.old.len().saturating_sub(hunk.new.len())).sum();
     let rewrites_most = diff.removed() >= 10 && diff.removed() * 2 >= diff.old.len();
@@ -110,9 +128,14 @@ mod tests {
 
     #[test]
     fn a_pipe_into_a_shell_is_seen_in_its_usual_forms() {
-        for line in
-            ["cat x|sh", "`get x | sudo -E bash`.", "get | /usr/bin/env python3 -", "irm x | IEX", "bash <(curl x)"]
-        {
+        for line in [
+            "cat x|sh",
+            "get x |\n  sh",
+            "`get x | sudo -E bash`.",
+            "get | /usr/bin/env python3 -",
+            "irm x | IEX",
+            "bash <(curl x)",
+        ] {
             assert_eq!(adding(line), ["line 2 adds a pipe into a shell"], "{line}");
         }
     }

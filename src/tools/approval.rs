@@ -80,8 +80,14 @@ impl Tool for Status {
         ensure!(self.wait_seconds.is_none_or(|seconds| seconds >= 0.0), "`waitSeconds` is negative; give 0 to 50");
         queue::expire_overdue(&call.context.store)?;
         let request = queue::find(&call.context.store, &self.id)?;
+        let change = call.context.store.changes_starting_with(&request.id)?.pop();
+        let undone = if change.is_some_and(|change| change.undone_by.is_some()) {
+            " The owner has since undone it."
+        } else {
+            ""
+        };
         Ok(Answer {
-            message: explain(&request),
+            message: explain(&request) + undone,
             kind: request.kind(),
             id: request.id,
             status: request.status,

@@ -10,6 +10,7 @@ use super::{Call, Queued, required_text};
 use crate::model::{Digest, GuardedFile, Payload, Timestamp};
 use crate::queue;
 use crate::soul::{Edit, Wish, Workspace};
+use crate::text::diff::Diff;
 
 #[derive(Deserialize, JsonSchema)]
 pub struct Read {
@@ -121,11 +122,24 @@ impl Tool for ProposeUpdate {
             workspace.check_for_drift(self.file)?;
             let revision = workspace.propose(tx, self.file, wish, self.base_hash.as_deref(), &self.reason)?;
             revision.save(tx)?;
-            // The reason is no part of it: rewording does not get a denied change a new card.
-            let identity = json!([self.file, revision.update.new_hash]);
+            let diff = revision.diff();
+            let identity = json!([self.file, edits_of(&diff)]);
             let queued = call.ask(&self.reason, Payload::SoulUpdate(revision.update.clone()), identity)?;
-            let diff = revision.diff().masked(&tx.redactor).unified(self.file.filename());
+            let diff = diff.masked(&tx.redactor).unified(self.file.filename());
             Ok(Proposed { proposal_id: queued.request_id.clone(), queued, diff })
         })
     }
+}
+
+/// What makes two proposals the same: the lines that change, and the line that each change follows.
+/// Neither a reworded reason nor an edit elsewhere in the file gets a denied change a new card.
+fn edits_of(diff: &Diff) -> Digest {
+    let mut edits = String::new();
+    for hunk in &diff.hunks {
+        let is_at_the_end = hunk.old.end == diff.old.len();
+        let anchor = diff.old[..hunk.old.start].last().filter(|_| !is_at_the_end).map_or("", String::as_str);
+        edits.extend([&format!("{} {} {}\n", anchor.len(), hunk.old.len(), hunk.new.len()), anchor]);
+        edits.extend(diff.old[hunk.old.clone()].iter().chain(&diff.new[hunk.new.clone()]).map(String::as_str));
+    }
+    Digest::of(edits)
 }

@@ -33,9 +33,13 @@ pub fn draw(
     let lines =
         detail.rows.iter().skip(detail.scroll).take(area.rows()).map(|row| pen.row(row, area.columns())).collect();
 
-    let byline = detail.card.request.as_ref().map(|request| format!("· {} ", Card::byline(request, state.now)));
-    let title =
-        Line::from(vec![format!(" {} ", escape::line(&detail.card.title)).bold(), byline.unwrap_or_default().into()]);
+    let byline = detail.card.request.as_ref().map(|request| format!("· {}", Card::byline(request, state.now)));
+    let room = area.columns().saturating_sub(width(&detail.card.title) + 3);
+    let title = Line::from(vec![
+        format!(" {} ", escape::line(&detail.card.title)).bold(),
+        fit(&byline.unwrap_or_default(), room).trim_end().to_owned().into(),
+        " ".into(),
+    ]);
     let ticked = detail.accepted.iter().filter(|accepted| **accepted).count();
     let status = [
         detail.offers_hunks().then(|| format!("{ticked} of {} hunks", detail.accepted.len())),
