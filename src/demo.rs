@@ -12,8 +12,10 @@ use serde_json::{Map, Value, json};
 use crate::config::Presence;
 use crate::context::Context;
 use crate::home::Home;
+use crate::memory::project;
 use crate::model::{Actor, GuardedFile, new_id};
 use crate::soul::Workspace;
+use crate::tools::Session;
 use crate::{disk, queue, tools};
 
 const LOOK_FOR_ANSWERS_EVERY: Duration = Duration::from_millis(400);
@@ -30,13 +32,23 @@ struct Step {
 #[derive(Deserialize)]
 #[serde(untagged, rename_all_fields = "camelCase")]
 enum Act {
-    Call { tool: String, arguments: Map<String, Value> },
-    Drift { file: GuardedFile, append_behind_our_back: String },
+    Call {
+        tool: String,
+        arguments: Map<String, Value>,
+    },
+    Drift {
+        file: GuardedFile,
+        append_behind_our_back: String,
+    },
+    /// What follows comes from another agent session.
+    Restart {
+        new_session: bool,
+    },
 }
 
 struct Agent {
     context: Context,
-    actor: Actor,
+    session: Session,
     unanswered: Vec<String>,
 }
 
@@ -70,6 +82,10 @@ pub fn play(console: fn(Context) -> Result<()>) -> Result<()> {
     shown.and(acting.join().map_err(|_| anyhow!("the scripted agent panicked"))?)
 }
 
+fn new_session() -> Result<Session> {
+    Ok(Session::new(Actor::agent("demo", &new_id()), project::current()?))
+}
+
 fn script() -> Result<Vec<Step>> {
     Ok(serde_json::from_str(include_str!("../assets/demo.json"))?)
 }
@@ -77,7 +93,7 @@ fn script() -> Result<Vec<Step>> {
 impl Agent {
     fn new(home: &Home) -> Result<Self> {
         let (context, _) = Context::init(home, Presence::Off)?;
-        Ok(Self { context, actor: Actor::agent("demo", &new_id()), unanswered: Vec::new() })
+        Ok(Self { context, session: new_session()?, unanswered: Vec::new() })
     }
 
     fn perform(&mut self, steps: &[Step], closed: &Receiver<()>) -> Result<()> {
@@ -97,10 +113,12 @@ impl Agent {
     fn act(&mut self, act: &Act) -> Result<()> {
         match act {
             Act::Call { tool, arguments } => {
-                let output =
-                    tools::call(&self.context, &self.actor, tool, arguments.clone()).map_err(|error| anyhow!(error))?;
+                let output = tools::call(&self.context, &self.session, tool, arguments.clone())
+                    .map_err(|error| anyhow!(error))?;
                 self.unanswered.extend(output["requestId"].as_str().map(str::to_owned));
             }
+            Act::Restart { new_session: false } => {}
+            Act::Restart { new_session: true } => self.session = new_session()?,
             Act::Drift { file, append_behind_our_back: text } => {
                 disk::open_private(&Workspace::open(&self.context)?.path(*file))?.write_all(text.as_bytes())?;
             }

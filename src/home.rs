@@ -54,7 +54,12 @@ impl Home {
 
     /// `configured` is the `workspace` setting; a relative one starts at the home.
     pub fn workspace(&self, configured: Option<&str>) -> PathBuf {
-        self.root.join(expand_tilde(Path::new(configured.map_or("workspace", str::trim))))
+        self.resolve(configured.unwrap_or("workspace"))
+    }
+
+    /// A path from the settings.
+    pub fn resolve(&self, configured: &str) -> PathBuf {
+        self.root.join(expand_tilde(Path::new(configured.trim())))
     }
 
     pub fn data(&self) -> PathBuf {

@@ -6,6 +6,7 @@ mod config;
 mod console;
 mod drift;
 mod mcp;
+mod memory;
 mod proposals;
 mod queue;
 mod screens;

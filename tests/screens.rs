@@ -27,7 +27,7 @@ fn busy_home() -> Home {
 }
 
 /// Ids are random and durations real.
-fn steady(home: &Home, screen: &str) -> String {
+pub fn steady(home: &Home, screen: &str) -> String {
     let ids = home.json(&["approvals", "list", "--all"]);
     let screen = ids
         .as_array()

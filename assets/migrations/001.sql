@@ -82,3 +82,118 @@ CREATE TABLE audit_outbox (
     -- The file is renamed to this before the line starts a new one.
     archive_as TEXT
 ) STRICT;
+
+CREATE TABLE memories (
+    id               INTEGER PRIMARY KEY AUTOINCREMENT,
+    kind             TEXT NOT NULL CHECK (kind IN ('fact', 'journal', 'excerpt')),
+    content          TEXT NOT NULL,
+    -- Both hashes are of the text before masking; `sameness` ignores case, spacing and closing punctuation.
+    content_hash     TEXT NOT NULL,
+    sameness         TEXT NOT NULL,
+    entry_type       TEXT NOT NULL,
+    source           TEXT NOT NULL,
+    context          TEXT,
+    confidence       REAL NOT NULL,
+    importance       INTEGER NOT NULL,
+    -- A JSON array. For a journal entry, its files.
+    tags             TEXT NOT NULL,
+    project          TEXT,
+    -- For an excerpt, its file, relative to the workspace.
+    path             TEXT,
+    created_at       INTEGER NOT NULL,
+    updated_at       INTEGER NOT NULL,
+    expires_at       INTEGER,
+    access_count     INTEGER NOT NULL DEFAULT 0,
+    last_accessed_at INTEGER,
+    -- The fold of memory_events, kept here for queries.
+    status           TEXT NOT NULL,
+    pinned           INTEGER NOT NULL,
+    seen             INTEGER NOT NULL,
+    superseded_by    INTEGER,
+    held_because     TEXT,
+    -- The line that it has in a daily log, so that exactly this line can be taken out again.
+    log_file         TEXT,
+    log_line         TEXT,
+    embedded         INTEGER NOT NULL DEFAULT 0
+) STRICT;
+
+CREATE INDEX memories_by_sameness ON memories (sameness);
+CREATE INDEX memories_by_path ON memories (path) WHERE path IS NOT NULL;
+CREATE INDEX memories_listed ON memories (id, status, superseded_by) WHERE kind != 'excerpt';
+CREATE INDEX memories_held ON memories (id) WHERE status = 'held';
+CREATE INDEX memories_trusted ON memories (pinned, status = 'confirmed', importance) WHERE status IN ('confirmed', 'active');
+CREATE INDEX memories_journal ON memories (project, created_at) WHERE kind = 'journal';
+CREATE INDEX memories_unembedded ON memories (id) WHERE NOT embedded;
+-- Those that some search may have to leave out.
+CREATE INDEX memories_restricted ON memories (status, project, expires_at, pinned)
+    WHERE status IN ('held', 'rejected', 'forgotten') OR project IS NOT NULL OR expires_at IS NOT NULL;
+
+-- Filled by `text::terms`, which has split the text already.
+CREATE VIRTUAL TABLE memory_words USING fts5(
+    words, extra, content = '', contentless_delete = 1, tokenize = "porter ascii tokenchars '+#%'"
+);
+
+-- The same without stemming, for search as you type: the stem of half a word is not the start of the word's stem.
+CREATE VIRTUAL TABLE memory_spellings USING fts5(
+    words, content = '', contentless_delete = 1, tokenize = "ascii tokenchars '+#%'"
+);
+
+-- What the owner did, for as long as it can be undone.
+CREATE TABLE memory_acts (
+    id     INTEGER PRIMARY KEY AUTOINCREMENT,
+    label  TEXT NOT NULL,
+    -- For an edit, the memory's id and fields before it, as JSON.
+    edited TEXT
+) STRICT;
+
+CREATE TABLE memory_events (
+    id        INTEGER PRIMARY KEY AUTOINCREMENT,
+    memory_id INTEGER NOT NULL REFERENCES memories ON DELETE CASCADE,
+    at        INTEGER NOT NULL,
+    actor     TEXT NOT NULL,
+    -- JSON. `session` and `other` repeat the agent session and the memory that it names, for the indexes.
+    what      TEXT NOT NULL,
+    session   TEXT,
+    other     INTEGER,
+    act       INTEGER REFERENCES memory_acts ON DELETE SET NULL
+) STRICT;
+
+CREATE INDEX memory_events_by_memory ON memory_events (memory_id);
+CREATE INDEX memory_events_by_session ON memory_events (session) WHERE session IS NOT NULL;
+CREATE INDEX memory_events_by_other ON memory_events (other) WHERE other IS NOT NULL;
+CREATE INDEX memory_events_by_act ON memory_events (act) WHERE act IS NOT NULL;
+
+-- Which agent sessions were given a memory, and by which tool.
+CREATE TABLE memory_access (
+    memory_id INTEGER NOT NULL REFERENCES memories ON DELETE CASCADE,
+    session   TEXT NOT NULL,
+    tool      TEXT NOT NULL,
+    actor     TEXT NOT NULL,
+    last_at   INTEGER NOT NULL,
+    times     INTEGER NOT NULL,
+    PRIMARY KEY (memory_id, session, tool)
+) STRICT, WITHOUT ROWID;
+
+-- Searchers keep these in memory and read on from their last position. An empty vector withdraws an earlier one.
+CREATE TABLE memory_vectors (
+    position  INTEGER PRIMARY KEY AUTOINCREMENT,
+    memory_id INTEGER NOT NULL UNIQUE,
+    vector    BLOB NOT NULL
+) STRICT;
+
+CREATE TABLE indexed_files (
+    path  TEXT PRIMARY KEY,
+    -- Inode, size and time of change when it was read.
+    stamp TEXT NOT NULL
+) STRICT;
+
+-- Counts changes to memories, so that a console reloads its list only then.
+CREATE TABLE memory_clock (ticks INTEGER NOT NULL) STRICT;
+INSERT INTO memory_clock VALUES (0);
+
+-- A job of the background task has a row for as long as it is failing, so that every console can show it.
+CREATE TABLE failing_jobs (
+    name     TEXT PRIMARY KEY,
+    error    TEXT NOT NULL,
+    failures INTEGER NOT NULL
+) STRICT;

@@ -108,8 +108,11 @@ impl Detail {
         }
     }
 
-    /// The revision on this card, if it still awaits an answer.
+    /// The revision on this card, if a key can act on it.
     pub fn seen(&self) -> Option<Seen> {
+        if let Some(view) = &self.card.memory {
+            return Some(Seen { id: self.item.id().into_owned(), hash: view.sealed.seal.clone() });
+        }
         let request = self.card.request.as_ref().filter(|request| request.is_pending())?;
         Some(Seen { id: request.id.clone(), hash: request.hash.clone() })
     }

@@ -1,12 +1,16 @@
 //! What goes into `update`, and what comes out.
 
+use std::collections::HashMap;
 use std::time::Instant;
 
 use crossterm::event::{KeyEvent, MouseEvent};
 
 use super::inbox::Item;
+use super::memory_panel::MemoryNews;
+use super::modal::Pager;
 use super::state::{Flash, Standing};
-use crate::model::{Change, Digest, Request};
+use crate::memory::{Outline, Verdict};
+use crate::model::{Change, Digest, Memory, Request, Sealed};
 use crate::owner::Answer;
 use crate::review::Card;
 use crate::store::audit::Lines;
@@ -27,6 +31,11 @@ pub enum Event {
     Snapshot(Box<Snapshot>),
     Audit(Lines),
     Loaded(Box<(Item, Card)>),
+    Outline(Outline),
+    MemoryRows(HashMap<i64, Option<Memory>>),
+    /// Bytes done and in all, or None when fetching the model has ended.
+    Download(Option<(u64, u64)>),
+    Read(Pager),
     Flash(Flash),
 }
 
@@ -35,12 +44,13 @@ pub struct Snapshot {
     pub waiting: Vec<Request>,
     pub decided: Vec<Request>,
     pub changes: Vec<Change>,
+    pub memory: MemoryNews,
     pub standing: Standing,
     /// A file that cards depend on has changed.
     pub files_changed: bool,
 }
 
-/// A request at the revision that the owner saw.
+/// A request or a memory at the revision that the owner saw.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Seen {
     pub id: String,
@@ -53,8 +63,22 @@ pub enum Effect {
     Decide(Seen, Answer),
     Edit(Seen, Vec<bool>),
     Undo(String),
+    LoadOutline(String),
+    LoadRows(Vec<i64>),
+    Memory(MemoryAct),
+    EditMemory(Sealed),
+    /// For a project other than the console's own, if one is given.
+    ShowDigest(Option<String>),
+    PullModel,
     Bell,
     Repaint,
     Suspend,
     Quit,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum MemoryAct {
+    Rule(Verdict, Vec<Sealed>),
+    ForgetSession(String),
+    Undo,
 }

@@ -11,9 +11,11 @@ use strum::VariantArray as _;
 use tokio::sync::Notify;
 
 use super::event::{Event, Snapshot};
+use super::memory_panel::MemoryNews;
 use super::state::Standing;
 use crate::context::Context;
 use crate::disk::Stamp;
+use crate::memory::Searcher;
 use crate::model::{GuardedFile, Source, Timestamp};
 use crate::owner::{self, Owner};
 use crate::store::Listing;
@@ -112,6 +114,12 @@ impl Feed {
         let changes = context.store.changes(None, HISTORY_ROWS).map_err(&mut report).unwrap_or_default();
         let redactor = context.redactor().map_err(&mut report).unwrap_or_default();
         let config = context.config();
+        let memory = MemoryNews {
+            clock: context.store.memory_clock().map_err(&mut report).unwrap_or_default(),
+            held: context.store.held_count().map_err(&mut report).unwrap_or_default(),
+            lacks_model: config.as_ref().is_ok_and(|config| Searcher::lacks_model(&context.home, config)),
+        };
+        let failing_jobs = context.store.failing_jobs().map_err(&mut report).unwrap_or_default();
         let owner = config
             .as_ref()
             .map_err(|error| format!("{error:#}"))
@@ -124,7 +132,7 @@ impl Feed {
             .iter()
             .flat_map(|request| [Some(request.expires_at), request.awaited_until.filter(|until| *until > now)]);
         self.next_deadline = deadlines.flatten().min();
-        problems.extend(owner::config_warnings(context));
+        problems.extend(failing_jobs.into_iter().chain(owner::config_warnings(context)));
         problems.iter_mut().for_each(|problem| *problem = redactor.mask(problem).into_owned());
         problems.retain(|problem| Some(problem) != read_only.as_ref());
         problems.dedup();
@@ -139,6 +147,7 @@ impl Feed {
             waiting,
             decided,
             changes,
+            memory,
             files_changed,
             standing: Standing { config: config.unwrap_or_default(), read_only, problems },
         }

@@ -49,6 +49,11 @@ impl Guard {
         self.expected = true;
     }
 
+    /// For a key that does not depend on what is drawn.
+    pub fn disarm(&mut self) {
+        self.armed_at = None;
+    }
+
     pub fn note_drawn(&mut self, shown: Option<Seen>, at: Instant) {
         let expected = std::mem::take(&mut self.expected);
         if shown.as_ref() != self.drawn.as_ref().map(|(seen, _)| seen) {

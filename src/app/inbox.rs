@@ -1,5 +1,7 @@
 //! The three lists of the inbox, and what is selected in them.
 
+use std::borrow::Cow;
+
 use super::layout::moved;
 use crate::model::{Change, ChangeKind, Request};
 use crate::review::Filter;
@@ -13,17 +15,20 @@ pub enum List {
     Changes,
 }
 
+/// Whatever can be selected, and so have a card.
 #[derive(Clone, Debug, PartialEq)]
 pub enum Item {
     Request(Box<Request>),
     Change(Box<Change>),
+    Memory(i64),
 }
 
 impl Item {
-    pub fn id(&self) -> &str {
+    pub fn id(&self) -> Cow<'_, str> {
         match self {
-            Self::Request(request) => &request.id,
-            Self::Change(change) => &change.id,
+            Self::Request(request) => request.id.as_str().into(),
+            Self::Change(change) => change.id.as_str().into(),
+            Self::Memory(id) => format!("#{id}").into(),
         }
     }
 
@@ -43,6 +48,7 @@ impl Item {
             Self::Change(change) => {
                 format!("{} {} {} {}", change.id, change.file.filename(), change.author, change.reason)
             }
+            Self::Memory(_) => self.id().into_owned(),
         }
     }
 }
@@ -103,14 +109,14 @@ impl Inbox {
         match self.list {
             List::Waiting => in_force.find(|change| change.kind != ChangeKind::Undo),
             List::Decided | List::Changes => {
-                in_force.find(|change| Some(change.id.as_str()) == self.selection().map(Item::id))
+                in_force.find(|change| self.selection().is_some_and(|item| item.id() == change.id))
             }
         }
     }
 
     /// The selection is an id, not a row: whatever arrives, it stays on the same item while that is listed.
     fn refilter(&mut self) {
-        let selected = self.selection().map(|item| item.id().to_owned());
+        let selected = self.selection().map(|item| item.id().into_owned());
         let requests =
             |requests: &[Request]| requests.iter().map(|request| Item::Request(request.clone().into())).collect();
         self.items = match self.list {
@@ -121,7 +127,7 @@ impl Inbox {
         let filter = Filter::new(&self.query);
         self.items.retain(|item| filter.passes(|| item.searchable()));
         self.selected =
-            self.items.iter().position(|item| Some(item.id()) == selected.as_deref()).unwrap_or(self.selected);
+            self.items.iter().position(|item| Some(item.id().as_ref()) == selected.as_deref()).unwrap_or(self.selected);
         self.step(0);
     }
 }

@@ -2,11 +2,16 @@
 
 use crossterm::event::{KeyCode, KeyEvent, KeyModifiers};
 
+use super::state::Panel;
+use crate::memory::Verdict;
+
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Scope {
     Drift,
     Waiting,
     Inbox,
+    Memory,
+    Card,
     Audit,
     Moving,
     Everywhere,
@@ -30,7 +35,8 @@ pub enum Action {
     Follow,
     Move(isize),
     Page(isize),
-    ShowInbox,
+    OnMemory(MemoryAction),
+    Show(Panel),
     Focus(isize),
     Filter,
     FullAudit,
@@ -43,6 +49,27 @@ pub enum Action {
     DeleteCharacter,
     DeleteWord,
     DeleteLine,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum MemoryAction {
+    Rule(Verdict),
+    Edit,
+    ForgetSession,
+    Undo,
+    Mark,
+    Digest,
+    PullModel,
+}
+
+impl Action {
+    /// It needs the owner, and a key that was pressed by hand.
+    pub fn is_the_owners(self) -> bool {
+        match self {
+            Self::OnMemory(action) => !matches!(action, MemoryAction::Digest | MemoryAction::PullModel),
+            _ => matches!(self, Self::Approve | Self::Deny | Self::Edit | Self::ToggleHunk | Self::Undo),
+        }
+    }
 }
 
 pub struct Binding {
@@ -82,12 +109,24 @@ pub const BINDINGS: &[Binding] = {
         bind(Inbox, &["n"], Hunk(1), "next", "next hunk"),
         bind(Inbox, &["N"], Hunk(-1), "", "previous hunk"),
         bind(Inbox, &["u"], Undo, "undo", "undo the selected change, or from Waiting the latest"),
-        bind(Inbox, &["enter", "l", "right"], Open, "read", "give the card the focus and the room"),
         bind(Inbox, &["]"], List(1), "history", "next list: Waiting, Decided, Changes"),
         bind(Inbox, &["["], List(-1), "", "previous list"),
-        bind(Inbox, &["J"], ScrollDetail(1), "", "scroll the card down"),
-        bind(Inbox, &["K"], ScrollDetail(-1), "", "scroll the card up"),
         bind(Inbox, &["s"], ToggleSplit, "", "side by side or unified, where there is room"),
+
+        bind(Memory, &["c"], OnMemory(MemoryAction::Rule(Verdict::Confirm)), "confirm", "confirm; also brings a superseded fact back"),
+        bind(Memory, &["p"], OnMemory(MemoryAction::Rule(Verdict::Pin)), "pin", "confirm and keep in the digest, or unpin"),
+        bind(Memory, &["x"], OnMemory(MemoryAction::Rule(Verdict::Reject)), "not true", "not true: repeats are turned away"),
+        bind(Memory, &["e"], OnMemory(MemoryAction::Edit), "edit", "edit in $VISUAL or $EDITOR, which confirms"),
+        bind(Memory, &["f"], OnMemory(MemoryAction::Rule(Verdict::Forget)), "forget", "forget"),
+        bind(Memory, &["u"], OnMemory(MemoryAction::Undo), "undo", "undo your latest act on memory"),
+        bind(Memory, &["space"], OnMemory(MemoryAction::Mark), "mark", "mark, so that c, p, x or f acts on several"),
+        bind(Memory, &["v"], OnMemory(MemoryAction::Digest), "digest", "view the digest as an agent gets it"),
+        bind(Memory, &["m"], OnMemory(MemoryAction::PullModel), "model", "fetch the model for search by meaning (23 MB)"),
+        bind(Memory, &["F"], OnMemory(MemoryAction::ForgetSession), "", "forget all that this memory's agent session said"),
+
+        bind(Card, &["enter", "l", "right"], Open, "read", "give the card the focus and the room"),
+        bind(Card, &["J"], ScrollDetail(1), "", "scroll the card down"),
+        bind(Card, &["K"], ScrollDetail(-1), "", "scroll the card up"),
 
         bind(Audit, &["enter", "l", "right"], Open, "expand", "show the whole entry"),
         bind(Audit, &["f"], Follow, "follow", "follow new entries again"),
@@ -100,7 +139,8 @@ pub const BINDINGS: &[Binding] = {
         bind(Moving, &["G", "end"], Move(ALL_THE_WAY), "", "to the bottom"),
         bind(Moving, &["/"], Filter, "filter", "filter; a leading ! inverts"),
 
-        bind(Everywhere, &["1"], ShowInbox, "", "the inbox"),
+        bind(Everywhere, &["1"], Show(Panel::Inbox), "", "the inbox"),
+        bind(Everywhere, &["2"], Show(Panel::Memory), "", "memory"),
         bind(Everywhere, &["tab"], Focus(1), "", "next pane"),
         bind(Everywhere, &["backtab"], Focus(-1), "", "previous pane"),
         bind(Everywhere, &["L"], FullAudit, "audit", "the audit log, full screen"),
@@ -129,6 +169,8 @@ impl Scope {
             Self::Drift => "An outside change",
             Self::Waiting => "A waiting request",
             Self::Inbox => "Inbox",
+            Self::Memory => "Memory",
+            Self::Card => "The card",
             Self::Audit => "Audit pane",
             Self::Moving => "Moving",
             Self::Everywhere => "Everywhere",
@@ -205,9 +247,10 @@ mod tests {
 
     #[test]
     fn no_key_has_two_meanings_at_once() {
-        let together: [&[Scope]; 6] = [
-            &[Drift, Inbox, Moving, Everywhere],
-            &[Waiting, Inbox, Moving, Everywhere],
+        let together: [&[Scope]; 7] = [
+            &[Memory, Card, Moving, Everywhere],
+            &[Drift, Inbox, Card, Moving, Everywhere],
+            &[Waiting, Inbox, Card, Moving, Everywhere],
             &[Audit, Moving, Everywhere],
             &[Reading, Moving],
             &[Confirming],

@@ -1,6 +1,6 @@
 //! Where the panes go. It lives here because scrolling and the mouse need it as much as drawing does.
 
-use super::state::{Focus, State};
+use super::state::{Focus, Panel, State};
 
 pub const SMALLEST: (u16, u16) = (30, 8);
 const SIDE_BY_SIDE_FROM: u16 = 100;
@@ -86,10 +86,12 @@ impl Panes {
         if is_tall && !card_takes_all {
             panes.audit = body.take_bottom((height / 5).clamp(5, 12));
         }
+        // In the inbox the card is the long read; elsewhere the list matters as much.
+        let is_inbox = state.panel == Panel::Inbox;
         if is_wide {
-            panes.list = body.take_left((width * 3 / 10).clamp(38, 56));
+            panes.list = body.take_left(if is_inbox { (width * 3 / 10).clamp(38, 56) } else { width / 2 });
         } else if !card_takes_all {
-            panes.list = body.take_top((body.height * 3 / 10).clamp(3, 10));
+            panes.list = body.take_top(if is_inbox { (body.height * 3 / 10).clamp(3, 10) } else { body.height / 2 });
         }
         panes.detail = body;
         panes

@@ -2,8 +2,8 @@
 //! `runner` gathers the events, runs the effects and has `ui` draw.
 
 pub mod audit_pane;
+mod chores;
 pub mod detail;
-mod editor;
 mod event;
 mod feed;
 mod guard;
@@ -11,6 +11,8 @@ pub mod inbox;
 mod input;
 pub mod keymap;
 pub mod layout;
+mod memory_keys;
+pub mod memory_panel;
 pub mod modal;
 mod runner;
 pub mod state;

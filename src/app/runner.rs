@@ -2,6 +2,7 @@
 
 use std::collections::VecDeque;
 use std::io::{self, BufWriter, IsTerminal as _, Stdout};
+use std::process::{Command, ExitStatus};
 use std::time::{Duration, Instant};
 
 use anyhow::{Context as _, Result, ensure};
@@ -9,19 +10,20 @@ use ratatui::Terminal;
 use ratatui::backend::CrosstermBackend;
 use rustix::process::{Signal, getpid, kill_current_process_group, kill_process};
 use tokio::signal::unix::{self, SignalKind};
+use tokio::sync::mpsc::{UnboundedReceiver, UnboundedSender, unbounded_channel};
 
-use super::editor::Scratch;
+use super::chores;
 use super::event::{Effect, Event, Seen};
 use super::feed::Feed;
-use super::inbox::Item;
 use super::input::Input;
-use super::state::{Flash, State};
+use super::state::State;
 use super::terminal;
 use super::update::{next_tick, update};
 use crate::context::Context;
-use crate::model::{Outcome, Source, Timestamp};
-use crate::owner::Owner;
-use crate::review::{Card, Tone, announce};
+use crate::daemon::Background;
+use crate::editor::Scratch;
+use crate::memory::{self, Lister};
+use crate::model::{Sealed, Timestamp};
 use crate::ui::Painter;
 
 /// Ages are shown in minutes, so nothing on an idle screen changes faster than this.
@@ -31,6 +33,10 @@ struct Runner {
     context: Context,
     state: State,
     feed: Feed,
+    lister: Lister,
+    background: Option<Background>,
+    /// From work that runs on another thread.
+    news: (UnboundedSender<Event>, UnboundedReceiver<Event>),
     input: Input,
     signals: Signals,
     screen: Terminal<CrosstermBackend<BufWriter<Stdout>>>,
@@ -68,6 +74,9 @@ pub fn run(context: Context) -> Result<()> {
                 ..State::default()
             },
             feed: Feed::new(&context),
+            lister: Lister::default(),
+            background: Some(Background::offer(&context.home)?),
+            news: unbounded_channel(),
             input: Input::start(),
             screen: Terminal::new(CrosstermBackend::new(BufWriter::with_capacity(1 << 16, io::stdout())))?,
             painter: Painter::from_environment(),
@@ -111,6 +120,12 @@ impl Runner {
         let mut received = Vec::new();
         tokio::select! {
             _ = self.input.events.recv_many(&mut received, 256) => {}
+            news = self.news.1.recv() => {
+                received.extend(news.into_iter().chain(std::iter::from_fn(|| self.news.1.try_recv().ok())).map(Some));
+                if received.iter().any(|event| matches!(event, Some(Event::Flash(_)))) {
+                    self.feed.look_now();
+                }
+            }
             () = self.feed.woken.notified() => self.feed.note_file_event(),
             () = tokio::time::sleep_until(wake_at.into()) => {}
             _ = self.signals.terminate.recv() => self.quitting = true,
@@ -118,7 +133,7 @@ impl Runner {
             _ = self.signals.interrupt.recv() => self.quitting = true,
             _ = self.signals.suspend.recv() => {
                 terminal::restore();
-                stop_until_continued()?;
+                stop_until_continued(&mut self.background, &self.context)?;
                 received.push(Some(self.take_back()?));
             }
         }
@@ -142,9 +157,20 @@ impl Runner {
 
     /// An error here is the terminal's. What goes wrong in the home becomes a message on the screen.
     async fn perform(&mut self, effect: Effect) -> Result<Vec<Event>> {
-        let mut events = Vec::new();
+        let (context, mut events) = (&self.context, Vec::new());
+        let or_flash =
+            |event: Result<Event>| Ok(vec![event.unwrap_or_else(|error| chores::flash(context, Err(error)))]);
         let done = match effect {
-            Effect::Load(item) => return Ok(vec![self.load(*item)]),
+            Effect::Load(item) => return Ok(vec![chores::load_card(context, *item)]),
+            Effect::LoadOutline(query) => {
+                return or_flash(self.lister.outline(&context.store, &query, None).map(Event::Outline));
+            }
+            Effect::LoadRows(ids) => return Ok(chores::load_rows(context, ids)),
+            Effect::ShowDigest(project) => return or_flash(chores::digest(context, project)),
+            Effect::PullModel => {
+                chores::pull_model(context, self.news.0.clone());
+                return Ok(events);
+            }
             Effect::Bell => return Ok(terminal::send("\x07").map(|()| events)?),
             Effect::Repaint => return Ok(vec![self.repaint()?]),
             Effect::Suspend => {
@@ -152,72 +178,59 @@ impl Runner {
                 terminal::restore();
                 kill_current_process_group(Signal::TSTP)?;
                 self.signals.suspend.recv().await;
-                stop_until_continued()?;
+                stop_until_continued(&mut self.background, &self.context)?;
                 return Ok(vec![self.take_back()?]);
             }
             Effect::Quit => {
                 self.quitting = true;
                 return Ok(events);
             }
-            Effect::Decide(Seen { id, hash }, answer) => self.owner().and_then(|owner| {
-                let decided = owner.decide(&self.context, &id, Some(&hash.0), &answer)?;
-                ensure!(matches!(decided.outcome, None | Some(Outcome::Done)), announce(&decided));
-                Ok(announce(&decided))
-            }),
-            Effect::Undo(id) => self.owner().and_then(|owner| {
-                Ok(format!("Undone: {} is written.", owner.undo(&self.context, Some(&id))?.file.filename()))
-            }),
-            Effect::Edit(seen, hunks) => {
-                let edited = self.edit(&seen, &hunks).await;
-                events.push(self.repaint()?);
-                edited
-            }
+            Effect::Decide(seen, answer) => chores::decide(context, &seen, &answer),
+            Effect::Undo(id) => chores::undo(context, &id),
+            Effect::Memory(act) => chores::act_on_memory(context, act),
+            Effect::Edit(seen, hunks) => self.edit_proposal(&seen, &hunks).await,
+            Effect::EditMemory(seen) => self.edit_memory(&seen).await,
         };
+        // The terminal was lent out.
+        if self.announced.is_none() {
+            events.push(self.repaint()?);
+        }
         self.feed.look_now();
-        let (tone, text) = done.map_or_else(|error| (Tone::Bad, format!("{error:#}")), |text| (Tone::Good, text));
-        events.push(Event::Flash(Flash::new(tone, &self.context.redactor().unwrap_or_default().mask(&text))));
+        events.push(chores::flash(&self.context, done));
         Ok(events)
     }
 
-    fn owner(&self) -> Result<Owner> {
-        Owner::present(&self.context.home, Source::Tui)
-    }
-
-    fn load(&self, item: Item) -> Event {
-        let card = match &item {
-            Item::Request(request) => Card::of_request(&self.context, request),
-            Item::Change(change) => Card::of_change(&self.context, change),
-        };
-        let request = if let Item::Request(request) = &item { Some(request.as_ref()) } else { None };
-        let card = card.unwrap_or_else(|error| Card::unreadable(request, &error));
-        Event::Loaded((item, card).into())
-    }
-
-    async fn edit(&mut self, seen: &Seen, hunks: &[bool]) -> Result<String> {
-        let owner = self.owner()?;
+    async fn edit_proposal(&mut self, seen: &Seen, hunks: &[bool]) -> Result<String> {
+        let owner = chores::owner(&self.context)?;
         let draft = owner.draft(&self.context, &seen.id, &seen.hash.0, hunks)?;
         let scratch = Scratch::new(&self.context.home, draft.filename(), draft.text())?;
-        let finished = self.lend_terminal(scratch.edit()).await;
-        let text = scratch.read();
-        if text.as_ref().is_ok_and(|text| text == draft.text()) {
-            return finished.map(|()| "Nothing was edited.".to_owned());
-        }
-        match finished.and(text).and_then(|text| owner.save_draft(&self.context, &draft, text)) {
-            Ok(()) => Ok("Edited. Look it over; nothing is written until you approve it.".to_owned()),
-            Err(error) => Err(anyhow::anyhow!("{error:#}. Your text is kept in {}", scratch.keep()?.display())),
-        }
+        let ended = self.lend_terminal(scratch.command()).await;
+        scratch.finish(ended, draft.text(), |text| {
+            owner.save_draft(&self.context, &draft, text)?;
+            Ok("Edited. Look it over; nothing is written until you approve it.".to_owned())
+        })
     }
 
-    async fn lend_terminal(&mut self, program: impl Future<Output = Result<()>>) -> Result<()> {
+    async fn edit_memory(&mut self, seen: &Sealed) -> Result<String> {
+        let owner = chores::owner(&self.context)?;
+        let original = memory::find(&self.context.store, seen.id)?.fields.content + "\n";
+        let scratch = Scratch::new(&self.context.home, "memory.md", &original)?;
+        let ended = self.lend_terminal(scratch.command()).await;
+        scratch.finish(ended, &original, |text| owner.edit_memory(&self.context, seen, &text))
+    }
+
+    async fn lend_terminal(&mut self, program: Command) -> Result<ExitStatus> {
         let paused = self.input.pause();
         terminal::restore();
-        let mut program = std::pin::pin!(program);
+        self.announced = None;
+        let mut program = tokio::process::Command::from(program);
+        let mut program = std::pin::pin!(program.kill_on_drop(true).status());
         let finished = loop {
             tokio::select! {
                 biased;
                 // Ctrl-C and Ctrl-Z in the editor reach the whole job.
                 _ = self.signals.interrupt.recv() => {}
-                _ = self.signals.suspend.recv() => stop_until_continued()?,
+                _ = self.signals.suspend.recv() => stop_until_continued(&mut self.background, &self.context)?,
                 _ = self.signals.terminate.recv() => break None,
                 _ = self.signals.hangup.recv() => break None,
                 finished = &mut program => break Some(finished),
@@ -226,7 +239,7 @@ impl Runner {
         self.quitting = finished.is_none();
         terminal::take()?;
         drop(paused);
-        finished.context("the console was told to stop")?
+        finished.context("the console was told to stop")?.context("cannot start /bin/sh for the editor")
     }
 
     fn take_back(&mut self) -> Result<Event> {
@@ -253,9 +266,13 @@ impl Runner {
     }
 }
 
-/// SIGTSTP is caught, so stopping takes the signal that cannot be.
-fn stop_until_continued() -> io::Result<()> {
-    Ok(kill_process(getpid(), Signal::STOP)?)
+/// A stopped process must hold no lock, so the background task is handed on first.
+fn stop_until_continued(background: &mut Option<Background>, context: &Context) -> Result<()> {
+    *background = None;
+    // SIGTSTP is caught, so stopping takes the signal that cannot be.
+    kill_process(getpid(), Signal::STOP)?;
+    *background = Some(Background::offer(&context.home)?);
+    Ok(())
 }
 
 fn server_command(context: &Context) -> Vec<String> {

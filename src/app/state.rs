@@ -4,10 +4,13 @@ use std::time::Instant;
 
 use super::audit_pane::AuditPane;
 use super::detail::Detail;
-use super::guard::Guard;
-use super::inbox::{Inbox, List};
+use super::event::Seen;
+use super::guard::{Guard, Press};
+use super::inbox::{Inbox, Item, List};
 use super::keymap::{Action, Scope};
 use super::layout::{Panes, SMALLEST};
+use super::memory_keys;
+use super::memory_panel::MemoryPanel;
 use super::modal::{Confirmation, Pager, Prompt};
 use crate::config::{Config, Presence};
 use crate::model::{Payload, Timestamp};
@@ -21,6 +24,13 @@ pub enum Focus {
     List,
     Detail,
     Audit,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, strum::Display, strum::VariantArray)]
+pub enum Panel {
+    #[default]
+    Inbox,
+    Memory,
 }
 
 /// A message about the last key. The next key clears it.
@@ -53,7 +63,9 @@ pub struct State {
     /// The command that starts this home's MCP server.
     pub server_command: Vec<String>,
     pub background_is_light: Option<bool>,
+    pub panel: Panel,
     pub inbox: Inbox,
+    pub memory: MemoryPanel,
     pub detail: Option<Detail>,
     pub prefers_unified: bool,
     pub audit: AuditPane,
@@ -95,6 +107,29 @@ impl State {
         self.detail.as_ref().filter(|_| self.pager.is_none() && !Panes::of(self).detail.is_empty())
     }
 
+    /// The card, if it was on the screen when the key went down.
+    pub(super) fn drawn_detail(&self, press: Press) -> Result<(&Detail, Seen), &'static str> {
+        let shown = self.detail.as_ref().and_then(|detail| Some((detail, detail.seen()?)));
+        shown
+            .filter(|(_, seen)| self.guard.was_drawn(seen, press))
+            .ok_or("This changed as the key was pressed. Look, then press again.")
+    }
+
+    pub fn selection(&self) -> Option<Item> {
+        match self.panel {
+            Panel::Inbox => self.inbox.selection().cloned(),
+            Panel::Memory => self.memory.selection().map(Item::Memory),
+        }
+    }
+
+    /// The open panel's list: its selected row, its first row on the screen, and its length.
+    pub fn list_position(&self) -> (usize, usize, usize) {
+        match self.panel {
+            Panel::Inbox => (self.inbox.selected, self.inbox.top, self.inbox.items.len()),
+            Panel::Memory => (self.memory.selected, self.memory.top, self.memory.outline.ids.len()),
+        }
+    }
+
     /// Which parts of the keymap apply, the most specific first.
     pub fn scopes(&self) -> Vec<Scope> {
         if self.prompt.is_some() {
@@ -107,9 +142,10 @@ impl State {
         let specific: &[Scope] =
             match (self.focus, self.inbox.list, self.detail.as_ref().and_then(Detail::pending_payload)) {
                 (Focus::Audit, ..) => &[Scope::Audit],
-                (_, _, Some(Payload::FileDrift(_))) => &[Scope::Drift, Scope::Inbox],
-                (_, List::Waiting, _) => &[Scope::Waiting, Scope::Inbox],
-                _ => &[Scope::Inbox],
+                _ if self.panel == Panel::Memory => &[Scope::Memory, Scope::Card],
+                (_, _, Some(Payload::FileDrift(_))) => &[Scope::Drift, Scope::Inbox, Scope::Card],
+                (_, List::Waiting, _) => &[Scope::Waiting, Scope::Inbox, Scope::Card],
+                _ => &[Scope::Inbox, Scope::Card],
             };
         [specific, &[Scope::Moving, Scope::Everywhere]].concat()
     }
@@ -117,12 +153,13 @@ impl State {
     /// Why an action does nothing just now. The footer hides it, and pressing its key says this.
     pub fn obstacle(&self, action: Action) -> Option<String> {
         use Action::{Approve, Deny, Edit, Follow, Hunk, Open, ToggleHunk, Undo};
-        if let (Approve | Deny | Edit | ToggleHunk | Undo, Some(why)) = (action, &self.standing.read_only) {
+        if let Some(why) = self.standing.read_only.as_ref().filter(|_| action.is_the_owners()) {
             return Some(format!("Read-only: {why}"));
         }
         let detail = self.shown_detail();
         let payload = detail.and_then(Detail::pending_payload);
         let reason = match action {
+            Action::OnMemory(action) => memory_keys::obstacle(self, action)?,
             Approve | Deny | Edit | ToggleHunk if payload.is_none() => "No waiting request is on the screen.",
             Approve if detail?.card.obstacle.is_some() => return detail?.card.obstacle.clone(),
             Approve if !detail?.accepted.is_empty() && !detail?.accepted.contains(&true) => {

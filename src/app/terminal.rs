@@ -27,6 +27,9 @@ impl Drop for Taken {
 pub fn take_for_session() -> io::Result<Taken> {
     let report = std::panic::take_hook();
     std::panic::set_hook(Box::new(move |panic| {
+        if crate::daemon::is_job_thread() {
+            return;
+        }
         restore();
         report(panic);
         // A panic on another thread would leave the loop drawing on a terminal that it no longer has.

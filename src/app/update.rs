@@ -11,8 +11,9 @@ use super::guard::Press;
 use super::inbox::List;
 use super::keymap::{self, Action};
 use super::layout::{Panes, cycled, moved, scrolled_to};
+use super::memory_keys;
 use super::modal::{Confirmation, Pager, Prompt, Purpose};
-use super::state::{Flash, Focus, State};
+use super::state::{Flash, Focus, Panel, State};
 use crate::model::{Payload, short_id};
 use crate::owner::Answer;
 use crate::review::Tone;
@@ -45,19 +46,39 @@ pub fn update(state: &mut State, event: Event) -> Vec<Effect> {
             effects.extend(state.guard.release(now));
         }
         Event::Snapshot(snapshot) => {
-            let Snapshot { waiting, decided, changes, standing, files_changed } = *snapshot;
-            (state.standing, card_is_stale) = (standing, files_changed);
-            let has_arrivals = state.inbox.replace(waiting, decided, changes);
+            let Snapshot { waiting, decided, changes, memory, standing, files_changed } = *snapshot;
+            let earlier = std::mem::replace(&mut state.memory.news, memory);
+            // A memory's card also says who was given it, which any call can change.
+            card_is_stale = files_changed || earlier.clock != memory.clock || state.panel == Panel::Memory;
+            if files_changed {
+                state.memory.rows.clear();
+            }
+            state.standing = standing;
+            let has_arrivals = state.inbox.replace(waiting, decided, changes) || memory.held > earlier.held;
             let was_running = std::mem::replace(&mut state.has_read_home, true);
             effects.extend((has_arrivals && was_running && state.standing.config.console.bell).then_some(Effect::Bell));
         }
         Event::Audit(lines) => state.audit.extend(lines),
         Event::Loaded(loaded) => state.detail = Some(Detail::new(loaded.0, loaded.1, state.detail.take())),
+        Event::Outline(outline) => {
+            state.memory.replace(outline);
+            card_is_stale = true;
+        }
+        Event::MemoryRows(rows) => state.memory.rows = rows,
+        Event::Download(progress) => state.memory.download = progress,
+        Event::Read(pager) => state.pager = Some(pager),
         Event::Flash(flash) => state.flash = Some(flash),
     }
-    match state.inbox.selection() {
-        Some(item) if card_is_stale || state.detail.as_ref().is_none_or(|detail| detail.item != *item) => {
-            effects.push(Effect::Load(item.clone().into()));
+    fit_to_screen(state);
+    if state.panel == Panel::Memory {
+        let height = Panes::of(state).list.rows();
+        effects.extend(state.memory.missing(height));
+    }
+    match state.selection() {
+        // The outline decides what is selected, so the card waits for it.
+        _ if matches!(effects.last(), Some(Effect::LoadOutline(_))) => {}
+        Some(item) if card_is_stale || state.detail.as_ref().is_none_or(|detail| detail.item != item) => {
+            effects.push(Effect::Load(item.into()));
         }
         Some(_) => {}
         None => {
@@ -83,6 +104,7 @@ fn fit_to_screen(state: &mut State) {
     let panes = Panes::of(state);
     let inbox = &mut state.inbox;
     inbox.top = scrolled_to(inbox.selected, inbox.top, panes.list.rows(), inbox.items.len());
+    state.memory.fit(panes.list.rows());
     state.audit.fit(panes.audit.rows());
     if let Some(detail) = state.detail.as_mut().filter(|_| !panes.detail.is_empty()) {
         detail.fit(panes.detail.columns(), panes.detail.rows(), !state.prefers_unified);
@@ -99,8 +121,7 @@ fn on_key(state: &mut State, key: KeyEvent, at: Instant, together: usize) -> Opt
         type_text(state, &keymap::typed(&key).map(String::from).unwrap_or_default());
         return None;
     };
-    let decides = matches!(action, Action::Approve | Action::Deny | Action::Edit | Action::ToggleHunk | Action::Undo)
-        || (action == Action::Submit && state.confirmation.is_some());
+    let decides = action.is_the_owners() || (action == Action::Submit && state.confirmation.is_some());
     // Quitting in the middle of a paste would hand the rest of it to the shell.
     let leaves = matches!(action, Action::Quit | Action::Suspend) && together > 3;
     let refusal = if (decides && press.in_burst) || leaves {
@@ -117,6 +138,7 @@ fn on_key(state: &mut State, key: KeyEvent, at: Instant, together: usize) -> Opt
 fn act(state: &mut State, action: Action, press: Press) -> Result<Option<Effect>, String> {
     match action {
         Action::Approve | Action::Deny | Action::Edit => return answer(state, action, press),
+        Action::OnMemory(action) => return memory_keys::act(state, action, press),
         Action::Submit => return Ok(submit(state)),
         Action::Repaint => return Ok(Some(Effect::Repaint)),
         Action::Suspend => return Ok(Some(Effect::Suspend)),
@@ -141,9 +163,10 @@ fn act(state: &mut State, action: Action, press: Press) -> Result<Option<Effect>
         Action::Open => open(state),
         Action::Follow => state.audit.follow(),
         Action::List(step) => state.inbox.show(cycled(List::VARIANTS, state.inbox.list, step)),
-        Action::ShowInbox => {
-            (state.focus, state.audit_is_full_screen) = (Focus::List, false);
-            if state.inbox.list != List::Waiting {
+        Action::Show(panel) => {
+            (state.panel, state.focus, state.audit_is_full_screen) = (panel, Focus::List, false);
+            state.guard.expect_change();
+            if panel == Panel::Inbox && state.inbox.list != List::Waiting {
                 state.inbox.show(List::Waiting);
             }
         }
@@ -166,9 +189,7 @@ fn act(state: &mut State, action: Action, press: Press) -> Result<Option<Effect>
 }
 
 fn answer(state: &mut State, action: Action, press: Press) -> Result<Option<Effect>, String> {
-    let drawn = state.detail.as_ref().and_then(|detail| Some((detail, detail.seen()?)));
-    let drawn = drawn.filter(|(_, seen)| state.guard.was_drawn(seen, press));
-    let (detail, seen) = drawn.ok_or("This changed as the key was pressed. Look, then press again.")?;
+    let (detail, seen) = state.drawn_detail(press)?;
     let hunks = detail.accepted.clone();
     match (action, detail.pending_payload()) {
         (Action::Approve, _) => {
@@ -205,8 +226,10 @@ fn back(state: &mut State) {
     } else if !query(state).is_empty() && (state.pager.is_some() || state.focus != Focus::Detail) {
         set_query(state, "");
     } else if state.pager.take().is_none() {
-        if state.focus == Focus::List && state.inbox.list != List::Waiting {
-            state.inbox.show(List::Waiting);
+        match (state.focus, state.panel) {
+            (Focus::List, Panel::Inbox) if state.inbox.list != List::Waiting => state.inbox.show(List::Waiting),
+            (Focus::List, Panel::Memory) => state.memory.marked.clear(),
+            _ => {}
         }
         (state.focus, state.audit_is_full_screen) = (Focus::List, false);
     }
@@ -222,12 +245,13 @@ fn open(state: &mut State) {
     }
 }
 
-/// From the list, a page key turns the card's page: that is the long thing on the screen.
+/// From the inbox's list, a page key turns the card's page: that is the long thing on the screen.
 fn page(state: &mut State, step: isize) {
     let panes = Panes::of(state);
     let (target, area) = match state.focus {
         _ if state.pager.is_some() => (state.focus, panes.overlay),
         Focus::Audit => (Focus::Audit, panes.audit),
+        Focus::List if state.panel == Panel::Memory => (Focus::List, panes.list),
         Focus::List | Focus::Detail => (Focus::Detail, panes.detail),
     };
     move_within(state, target, step * (area.rows().max(2) - 1) as isize);
@@ -237,9 +261,12 @@ fn move_within(state: &mut State, pane: Focus, step: isize) {
     match (&mut state.pager, pane) {
         (Some(pager), _) => pager.scroll = moved(pager.scroll, step, usize::MAX),
         (None, Focus::List) => {
-            let before = state.inbox.selected;
-            state.inbox.step(step);
-            if state.inbox.selected != before {
+            let before = state.list_position();
+            match state.panel {
+                Panel::Inbox => state.inbox.step(step),
+                Panel::Memory => state.memory.step(step),
+            }
+            if state.list_position() != before {
                 state.guard.expect_change();
             }
         }
@@ -262,10 +289,9 @@ fn on_mouse(state: &mut State, MouseEvent { kind, column, row, .. }: MouseEvent)
             state.focus = pane;
             let clicked =
                 usize::from(row - area.y).checked_sub(1).filter(|row| *row < area.rows() && pane == Focus::List);
-            if let Some(clicked) =
-                clicked.map(|row| state.inbox.top + row).filter(|index| *index < state.inbox.items.len())
-            {
-                move_within(state, Focus::List, clicked as isize - state.inbox.selected as isize);
+            let (selected, top, length) = state.list_position();
+            if let Some(clicked) = clicked.map(|row| top + row).filter(|index| *index < length) {
+                move_within(state, Focus::List, clicked as isize - selected as isize);
             }
             return;
         }
@@ -296,6 +322,7 @@ fn query(state: &State) -> &str {
     match (&state.pager, state.focus) {
         (Some(pager), _) => &pager.query,
         (None, Focus::Audit) => &state.audit.query,
+        _ if state.panel == Panel::Memory => &state.memory.query,
         (None, Focus::List | Focus::Detail) => &state.inbox.query,
     }
 }
@@ -304,6 +331,7 @@ fn set_query(state: &mut State, query: &str) {
     match (&mut state.pager, state.focus) {
         (Some(pager), _) => query.clone_into(&mut pager.query),
         (None, Focus::Audit) => state.audit.set_query(query),
+        (None, _) if state.panel == Panel::Memory => state.memory.set_query(query),
         (None, Focus::List | Focus::Detail) => state.inbox.set_query(query),
     }
 }

@@ -11,10 +11,10 @@ use super::output::{BOLD, CYAN, DIM, Output, PLAIN};
 use crate::context::Context;
 use crate::model::{Outcome, Payload, Request, RequestType, Timestamp};
 use crate::owner::Answer;
-use crate::queue;
 use crate::review::{self, Card, Record, announce};
 use crate::store::Listing;
 use crate::text::brief;
+use crate::{queue, tools};
 
 #[derive(Subcommand)]
 pub enum Command {
@@ -109,6 +109,9 @@ pub fn list(context: &Context, output: &mut Output, all: bool, kind: Option<Requ
         requests.extend(context.store.requests(Listing::Decided(u32::MAX))?);
     }
     requests.retain(|request| kind.is_none_or(|kind| request.kind() == kind));
+    if !super::owner_is_present(context) {
+        requests = requests.into_iter().map(tools::for_others).collect();
+    }
     if output.wants_json {
         return output.json(&requests.iter().map(Record::brief).collect::<Vec<_>>());
     }
@@ -136,6 +139,7 @@ fn row(output: &mut Output, request: &Request, now: Timestamp) -> Result<()> {
 fn show(context: &Context, output: &mut Output, id: &str) -> Result<()> {
     review::catch_up(context).iter().for_each(|problem| output.warn(problem));
     let stored = queue::find(&context.store, id)?;
+    let stored = if super::owner_is_present(context) { stored } else { tools::for_others(stored) };
     let card = Card::of_request(context, &stored)?;
     let request = card.request.as_ref().unwrap_or(&stored);
     if output.wants_json {

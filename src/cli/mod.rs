@@ -3,6 +3,7 @@
 mod approvals;
 mod audit;
 mod config;
+mod memory;
 mod output;
 mod soul;
 mod status;
@@ -70,6 +71,9 @@ enum Command {
     /// Review proposals for the guarded files, see their history, undo
     #[command(subcommand)]
     Soul(soul::Command),
+    /// Search, review, export and import what agents remember
+    #[command(subcommand)]
+    Memory(memory::Command),
     /// Read and verify the audit log
     #[command(subcommand)]
     Audit(audit::Command),
@@ -105,6 +109,7 @@ fn run(cli: Cli, output: &mut Output) -> Result<()> {
         Command::Status => within(&home()?, output, status::status),
         Command::Approvals(command) => within(&home()?, output, |context, output| command.run(context, output)),
         Command::Soul(command) => within(&home()?, output, |context, output| command.run(context, output)),
+        Command::Memory(command) => within(&home()?, output, |context, output| command.run(context, output)),
         Command::Audit(command) => within(&home()?, output, |context, output| command.run(context, output)),
         Command::Config(command) => within(&home()?, output, |context, output| command.run(context, output)),
     }
@@ -124,6 +129,11 @@ fn within(home: &Home, output: &mut Output, command: impl FnOnce(&Context, &mut 
     let result = command(&context, output);
     context.store.audit_problem().iter().for_each(|problem| output.warn(problem));
     result
+}
+
+/// For commands that anyone may run, but that show the owner more.
+fn owner_is_present(context: &Context) -> bool {
+    Owner::present(&context.home, Source::Cli).is_ok()
 }
 
 /// The presence check for an owner-only command. A refusal is audited: it may be an agent trying the door.

@@ -69,11 +69,15 @@ impl Output {
         for note in notes {
             let label = note.prefix();
             let indent = " ".repeat(label.len());
+            let (style, mut start) = (of_tone(note.tone), 0);
             for (index, line) in note.text.split('\n').enumerate() {
-                self.line(&[
-                    (of_tone(note.tone).bold(), if index == 0 { &label } else { &indent }),
-                    (of_tone(note.tone), line),
-                ])?;
+                let mut parts = vec![(style.bold(), if index == 0 { &label } else { indent.as_str() })];
+                parts.extend(
+                    note.pieces(start..start + line.len())
+                        .map(|(text, is_marked)| (if is_marked { YELLOW.invert() } else { style }, text)),
+                );
+                self.line(&parts)?;
+                start += line.len() + 1;
             }
         }
         Ok(())
@@ -130,7 +134,7 @@ pub fn is_closed_pipe(error: &anyhow::Error) -> bool {
     error.downcast_ref::<io::Error>().is_some_and(|error| error.kind() == ErrorKind::BrokenPipe)
 }
 
-fn of_tone(tone: Tone) -> Style {
+pub fn of_tone(tone: Tone) -> Style {
     match tone {
         Tone::Plain => PLAIN,
         Tone::Quiet => DIM,

@@ -11,9 +11,8 @@ use super::output::{BOLD, Output, PLAIN, YELLOW};
 use crate::config::{Document, Presence};
 use crate::context::Context;
 use crate::home::Home;
-use crate::model::Source;
-use crate::owner::{self, Owner};
-use crate::{queue, review};
+use crate::memory::Searcher;
+use crate::{owner, queue, review};
 
 const VERSION: &str = env!("CARGO_PKG_VERSION");
 
@@ -60,6 +59,7 @@ struct Status<'a> {
     owner_present: bool,
     pending: usize,
     pending_by_type: BTreeMap<String, usize>,
+    held_memories: u32,
     audit_log: bool,
     problems: Vec<String>,
 }
@@ -69,6 +69,7 @@ pub fn status(context: &Context, output: &mut Output) -> Result<()> {
     let config = document.settings()?;
     let mut problems = review::catch_up(context);
     problems.extend(owner::config_warnings(context));
+    problems.extend(context.store.failing_jobs()?);
     let waiting = queue::waiting(&context.store)?;
     let mut pending_by_type = BTreeMap::new();
     waiting.iter().for_each(|request| *pending_by_type.entry(request.kind().to_string()).or_default() += 1);
@@ -77,9 +78,10 @@ pub fn status(context: &Context, output: &mut Output) -> Result<()> {
         home: context.home.root(),
         workspace: context.home.workspace(config.workspace.as_deref()),
         presence: config.security.presence,
-        owner_present: Owner::present(&context.home, Source::Cli).is_ok(),
+        owner_present: super::owner_is_present(context),
         pending: waiting.len(),
         pending_by_type,
+        held_memories: context.store.held_count()?,
         audit_log: config.security.audit_log,
         problems,
     };
@@ -92,12 +94,18 @@ pub fn status(context: &Context, output: &mut Output) -> Result<()> {
         (Presence::Terminal, true) => "terminal: you can decide here",
         (Presence::Terminal, false) => "terminal: this shell cannot decide",
     };
+    let search = if Searcher::lacks_model(&context.home, &config) {
+        "; search is by keyword until `mudpuppy memory model pull`"
+    } else {
+        ""
+    };
     for (label, value) in [
         ("mudpuppy", VERSION.to_owned()),
         ("home", status.home.display().to_string()),
         ("workspace", status.workspace.display().to_string()),
         ("presence", presence.to_owned()),
         ("waiting", if by_type.is_empty() { "nothing".to_owned() } else { by_type.join(", ") }),
+        ("memory", format!("{} held{search}", status.held_memories)),
         (
             "audit",
             format!(

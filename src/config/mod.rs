@@ -8,4 +8,4 @@ mod settings;
 
 pub use document::Document;
 pub use keys::KeyPath;
-pub use settings::{Config, Presence, ThemeChoice};
+pub use settings::{Config, EmbeddingProvider, Presence, ThemeChoice};

@@ -158,6 +158,9 @@ pub struct Memory {
     pub hybrid_weights: HybridWeights,
     pub auto_index: bool,
     pub index_interval: Period,
+    pub model_dir: Option<String>,
+    pub digest_tokens: u32,
+    pub disabled_projects: Vec<String>,
 }
 
 impl Default for Memory {
@@ -168,6 +171,9 @@ impl Default for Memory {
             hybrid_weights: HybridWeights::default(),
             auto_index: true,
             index_interval: Period(Duration::from_secs(5)),
+            model_dir: None,
+            digest_tokens: 1500,
+            disabled_projects: Vec::new(),
         }
     }
 }

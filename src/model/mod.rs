@@ -4,15 +4,19 @@ mod actor;
 mod clock;
 mod digest;
 mod guarded;
+mod memory;
 mod request;
 
 pub use actor::{Actor, Source};
 pub use clock::Timestamp;
 pub use digest::Digest;
 pub use guarded::{Change, ChangeKind, GuardedFile};
+pub use memory::{
+    Access, EntryType, Fields, Happening, Memory, MemoryEvent, MemoryKind, MemoryStatus, Sealed, Standing,
+};
 pub use request::{
-    Amendment, ConfigChange, FileDrift, Outcome, Payload, Question, Request, RequestType, SoulUpdate, Status,
-    ToolRequest,
+    Amendment, ConfigChange, FileDrift, MemoryChange, Outcome, Payload, Question, Request, RequestType, SoulUpdate,
+    Status, ToolRequest,
 };
 
 /// A fresh lowercase UUID v4.

@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 use strum::{Display, EnumString, IntoStaticStr, VariantNames};
 
-use super::{Actor, Digest, GuardedFile, Source, Timestamp};
+use super::{Actor, Digest, GuardedFile, Sealed, Source, Timestamp};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Display, EnumString, IntoStaticStr, VariantNames, Serialize)]
 #[serde(rename_all = "snake_case")]
@@ -137,6 +137,7 @@ pub enum Payload {
     FileDrift(FileDrift),
     Question(Question),
     ToolRequest(ToolRequest),
+    MemoryChange(MemoryChange),
 }
 
 impl Payload {
@@ -146,7 +147,7 @@ impl Payload {
             Self::ConfigChange(_) => RequestType::ConfigChange,
             Self::FileDrift(_) => RequestType::FileDrift,
             Self::Question(_) => RequestType::Question,
-            Self::ToolRequest(_) => RequestType::ToolRequest,
+            Self::ToolRequest(_) | Self::MemoryChange(_) => RequestType::ToolRequest,
         }
     }
 
@@ -213,4 +214,14 @@ pub struct Question {
 pub struct ToolRequest {
     pub tool: String,
     pub input: Map<String, Value>,
+    /// Where the agent was when it asked.
+    pub project: String,
+}
+
+/// An agent wants to delete a confirmed memory, or to supersede it. No text is here, so forgetting leaves none behind.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct MemoryChange {
+    pub target: Sealed,
+    /// None for a deletion.
+    pub successor: Option<Sealed>,
 }

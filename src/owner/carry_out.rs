@@ -10,7 +10,8 @@ use serde_json::{Value, json};
 
 use crate::config::{Document, KeyPath};
 use crate::context::Context;
-use crate::model::{Actor, FileDrift, Outcome, Payload, Request, SoulUpdate, Status};
+use crate::memory::{self, Ledger, Verdict};
+use crate::model::{Actor, FileDrift, MemoryChange, Outcome, Payload, Request, SoulUpdate, Status};
 use crate::soul::Workspace;
 use crate::store::{Listing, Tx};
 use crate::{disk, queue, tools};
@@ -63,7 +64,8 @@ fn finish_abandoned(context: &Context) -> Result<()> {
 /// True when the world is provably either before the work or after it.
 fn is_safe_to_repeat(context: &Context, request: &Request) -> Result<bool> {
     Ok(match &request.payload {
-        Payload::Question(_) => true,
+        // These do their work in the same transaction that stores the outcome.
+        Payload::Question(_) | Payload::MemoryChange(_) => true,
         Payload::FileDrift(_) if request.status == Status::Approved => true,
         Payload::SoulUpdate(SoulUpdate { file, base_hash, new_hash, .. })
         | Payload::FileDrift(FileDrift { file, base_hash, new_hash, .. }) => {
@@ -73,16 +75,23 @@ fn is_safe_to_repeat(context: &Context, request: &Request) -> Result<bool> {
             let now = Document::load(&context.home)?.get(&KeyPath::parse(&change.path)?)?.unwrap_or_default();
             now == change.previous || now == change.value
         }
-        Payload::ToolRequest(call) => tools::find(&call.tool).is_ok_and(|spec| spec.effect.only_reads()),
+        Payload::ToolRequest(call) => {
+            tools::find(&call.tool).is_ok_and(|spec| spec.effect.only_reads() || spec.handles_memory)
+        }
     })
 }
 
 fn perform(context: &Context, tx: &Tx, request: &Request, by: &Actor) -> Result<Value> {
     Ok(match &request.payload {
         Payload::SoulUpdate(update) => {
-            Workspace::open(context)?.apply(tx, request, update)?;
+            let workspace = Workspace::open(context)?;
+            workspace.apply(tx, request, update)?;
             let mut result = json!({"file": update.file, "hash": update.new_hash, "edited": update.amendment.edited});
             result["partial"] = json!(update.amendment.hunks_applied.is_some());
+            // The file is written, so this must not turn the outcome into a failure.
+            if let Err(error) = memory::note_soul_change(&workspace.folder, update) {
+                result["warning"] = json!(format!("{error:#}"));
+            }
             result
         }
         Payload::FileDrift(drift) if request.status == Status::Approved => {
@@ -96,6 +105,14 @@ fn perform(context: &Context, tx: &Tx, request: &Request, by: &Actor) -> Result<
         Payload::ConfigChange(change) => {
             super::write_setting(context, tx, by, &KeyPath::parse(&change.path)?, &change.value)?;
             json!({"success": true, "path": change.path, "value": change.value})
+        }
+        Payload::MemoryChange(MemoryChange { target, successor }) => {
+            let mut ledger = Ledger::new(tx, &context.home, &context.config()?, by);
+            match successor {
+                Some(successor) => ledger.replace(target.id, successor.id)?,
+                None => _ = ledger.rule(Verdict::Forget, &[target.id])?,
+            }
+            json!({"success": true, "deleted": successor.is_none(), "supersededBy": successor.as_ref().map(|by| by.id)})
         }
         Payload::Question(_) => Value::Null,
         Payload::ToolRequest(call) => tools::run_approved(context, &request.requester, call)?,

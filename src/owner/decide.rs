@@ -72,7 +72,13 @@ impl Owner {
                 queue::revise(tx, &request, &revised, self.actor(), "some hunks were left out")?;
                 request = revised;
             }
-            queue::decide(tx, &request, &Decision { status, by: self.actor(), reason, claims_work })
+            queue::decide(tx, &request, &Decision { status, by: self.actor(), reason, claims_work })?;
+            match &request.payload {
+                Payload::MemoryChange(change) if status == Status::Denied && change.successor.is_some() => {
+                    self.with_ledger(context, |_, ledger| ledger.uphold(change.target.id))
+                }
+                _ => Ok(()),
+            }
         })?;
         if claims_work {
             carry_out(context, &queue::find(&context.store, &request.id)?, self.actor())?;
@@ -137,6 +143,7 @@ fn conflict(filename: &str) -> String {
 
 fn still_pending(context: &Context, id: &str) -> Result<Request> {
     queue::expire_overdue(&context.store)?;
+    crate::memory::change::lapse_moot(&context.store)?;
     let request = queue::find(&context.store, id)?;
     ensure!(request.is_pending(), queue::too_late(&request));
     Ok(request)

@@ -2,6 +2,7 @@
 
 mod carry_out;
 mod decide;
+mod memory;
 mod presence;
 
 use anyhow::{Result, ensure};

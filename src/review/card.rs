@@ -1,9 +1,11 @@
 //! A request or a change, put into words. Everything on a card is masked; its notes are escaped too.
 
+use std::ops::Range;
+
 use anyhow::Result;
 use serde_json::Value;
 
-use super::Current;
+use super::{Current, MemoryView};
 use crate::context::Context;
 use crate::model::{Change, ConfigChange, Digest, Outcome, Payload, Request, SoulUpdate, Status, Timestamp, short_id};
 use crate::soul::{Revision, warnings};
@@ -27,15 +29,29 @@ pub struct Note {
     pub tone: Tone,
     label: &'static str,
     pub text: String,
+    /// Bytes of `text` to point out.
+    pub marks: Vec<Range<usize>>,
 }
 
 /// A longer reason follows the diff, so that it cannot bury it.
 const REASON_ABOVE_DIFF: usize = 200;
-const WARNING: &str = "!";
+pub(super) const WARNING: &str = "!";
 
 impl Note {
     pub fn is_warning(&self) -> bool {
         self.label == WARNING
+    }
+
+    /// `bytes` of the text, cut where marks begin and end, with whether each piece is marked.
+    pub fn pieces(&self, bytes: Range<usize>) -> impl Iterator<Item = (&str, bool)> {
+        let edges =
+            self.marks.iter().flat_map(|mark| [(mark.start, false), (mark.end, true)]).chain([(usize::MAX, false)]);
+        let mut start = bytes.start;
+        edges.filter_map(move |(edge, is_marked)| {
+            let end = edge.clamp(bytes.start, bytes.end);
+            let piece = &self.text[std::mem::replace(&mut start, end)..end];
+            (!piece.is_empty()).then_some((piece, is_marked))
+        })
     }
 
     pub fn prefix(&self) -> String {
@@ -52,19 +68,20 @@ pub struct Card {
     pub notes_below: usize,
     /// The request at the revision that the card shows.
     pub request: Option<Request>,
+    pub memory: Option<MemoryView>,
     /// Why it cannot be approved as it stands.
     pub obstacle: Option<String>,
 }
 
-struct Writer<'a> {
-    context: &'a Context,
-    redactor: Redactor,
-    card: Card,
+pub(super) struct Writer<'a> {
+    pub context: &'a Context,
+    pub redactor: Redactor,
+    pub card: Card,
 }
 
 impl Card {
     pub fn of_request(context: &Context, stored: &Request) -> Result<Self> {
-        let mut writer = Writer { context, redactor: context.redactor()?, card: Self::default() };
+        let mut writer = Writer::new(context)?;
         // A proposal whose file cannot be read can still be looked at and denied.
         let Current { request, revision } = super::current(context, stored).unwrap_or_else(|error| {
             writer.obstacle(&format!("{error:#}"));
@@ -78,7 +95,7 @@ impl Card {
     }
 
     pub fn of_change(context: &Context, change: &Change) -> Result<Self> {
-        let mut writer = Writer { context, redactor: context.redactor()?, card: Self::default() };
+        let mut writer = Writer::new(context)?;
         writer.note(Tone::Plain, "Why", &change.reason);
         let decider = change.decided_by.as_ref().filter(|decider| **decider != change.author);
         let decider = decider.map(|decider| format!(", reviewed by {decider}")).unwrap_or_default();
@@ -94,14 +111,13 @@ impl Card {
     /// Stands in for a card that could not be made, so that the request can still be denied.
     pub fn unreadable(request: Option<&Request>, error: &anyhow::Error) -> Self {
         let text = escape::block(&format!("{error:#}"));
-        let note = Note { tone: Tone::Bad, label: WARNING, text: text.clone() };
+        let note = Note { tone: Tone::Bad, label: WARNING, text: text.clone(), marks: Vec::new() };
         Self {
             title: "Cannot be shown".to_owned(),
             notes: vec![note],
-            diff: None,
-            notes_below: 0,
             request: request.cloned(),
             obstacle: Some(text),
+            ..Self::default()
         }
     }
 
@@ -114,13 +130,17 @@ impl Card {
     }
 }
 
-impl Writer<'_> {
-    fn note(&mut self, tone: Tone, label: &'static str, text: &str) {
+impl<'a> Writer<'a> {
+    pub fn new(context: &'a Context) -> Result<Self> {
+        Ok(Self { context, redactor: context.redactor()?, card: Card::default() })
+    }
+
+    pub fn note(&mut self, tone: Tone, label: &'static str, text: &str) {
         let masked = self.redactor.mask(text);
         let mut lines: Vec<&str> = masked.split('\n').collect();
         // A run of blank lines would pass for the end of the text.
         lines.dedup_by(|line, previous| line.trim().is_empty() && previous.trim().is_empty());
-        self.card.notes.push(Note { tone, label, text: escape::block(&lines.join("\n")) });
+        self.card.notes.push(Note { tone, label, text: escape::block(&lines.join("\n")), marks: Vec::new() });
     }
 
     fn obstacle(&mut self, text: &str) {
@@ -168,6 +188,7 @@ impl Writer<'_> {
                     self.note(Tone::Plain, "Details", details);
                 }
             }
+            Payload::MemoryChange(change) => self.memory_change(change)?,
             Payload::ToolRequest(call) => {
                 self.card.title = call.tool.clone();
                 self.note(Tone::Plain, "Runs", &format!("{} {:#}", call.tool, Value::Object(call.input.clone())));
@@ -220,7 +241,14 @@ impl Writer<'_> {
         } else {
             self.note(Tone::Plain, "Sets", &change.path);
         }
-        let guards = ["security", "approvals", "workspace", "heartbeat.requireApproval", "telegram.allowGroups"];
+        let guards = [
+            "security",
+            "approvals",
+            "workspace",
+            "memory.disabledProjects",
+            "heartbeat.requireApproval",
+            "telegram.allowGroups",
+        ];
         if guards.iter().any(|guard| change.path.starts_with(guard) || guard.starts_with(&change.path)) {
             self.note(
                 Tone::Warning,

@@ -25,6 +25,17 @@ pub fn gist(entry: &Entry) -> String {
                 text(output, "why").or(text(output, "reason")).or(text(input, "summary")),
             ]
         }
+        (None, None) if entry.tool.starts_with("memory_") => {
+            let number = |value: &Value, key: &str| value.get(key).and_then(Value::as_i64);
+            let counted = |key: &str, word: &str| number(output, key).map(|count| format!("{count} {word}"));
+            let id = number(output, "id").or(number(input, "id")).map(|id| format!("#{id}"));
+            vec![
+                id,
+                text(output, "status"),
+                counted("total", "found"),
+                counted("withheld", "withheld").filter(|_| output["withheld"] != 0),
+            ]
+        }
         (None, None) if entry.tool == "approval_status" => vec![id(input, "id"), text(output, "status")],
         (None, None) => {
             let plain = |value: &Value| value.as_str().map_or_else(|| value.to_string(), str::to_owned);

@@ -2,17 +2,20 @@
 
 mod card;
 mod gist;
+mod memory;
 mod record;
 
 use anyhow::Result;
 
 pub use card::{Card, Note, Tone, announce};
 pub use gist::{Filter, gist};
+pub use memory::{MemoryView, state_of};
 pub use record::Record;
 
 use crate::config::{Document, KeyPath};
 use crate::context::Context;
-use crate::model::{ConfigChange, Payload, Request};
+use crate::memory::change;
+use crate::model::{ConfigChange, MemoryChange, Payload, Request};
 use crate::queue;
 use crate::soul::{Revision, Workspace};
 
@@ -37,14 +40,20 @@ pub fn current(context: &Context, stored: &Request) -> Result<Current> {
             context.redactor()?.mask_json(&mut previous);
             (Payload::ConfigChange(ConfigChange { previous, ..change.clone() }), None)
         }
-        other => (other.clone(), None),
+        Payload::MemoryChange(MemoryChange { target, successor }) if stored.is_pending() => {
+            (Payload::MemoryChange(change::of(&context.store, target.id, successor.as_ref().map(|by| by.id))?), None)
+        }
+        _ => return Ok(Current { request: stored.clone(), revision: None }),
     };
     Ok(Current { request: stored.revised(payload)?, revision })
 }
 
 /// Expires what is overdue and looks for drift. Returns a line for each thing that stood in the way.
 pub fn catch_up(context: &Context) -> Vec<String> {
-    let expiry = queue::expire_overdue(&context.store).err().map(|error| format!("{error:#}"));
+    let expiry = queue::expire_overdue(&context.store)
+        .and_then(|()| change::lapse_moot(&context.store))
+        .err()
+        .map(|error| format!("{error:#}"));
     let drift = Workspace::open(context)
         .map_or_else(|error| vec![format!("{error:#}")], |workspace| workspace.check_all_for_drift());
     expiry.into_iter().chain(drift).collect()

@@ -5,7 +5,10 @@ use rusqlite::types::{FromSql, FromSqlError, FromSqlResult, ToSqlOutput, ValueRe
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
-use crate::model::{ChangeKind, Digest, GuardedFile, Outcome, RequestType, Source, Status, Timestamp};
+use crate::model::{
+    ChangeKind, Digest, EntryType, GuardedFile, MemoryKind, MemoryStatus, Outcome, RequestType, Source, Status,
+    Timestamp,
+};
 
 macro_rules! stored_as_word {
     ($($name:ty),*) => {$(
@@ -39,7 +42,7 @@ macro_rules! stored_as_inner {
     )*};
 }
 
-stored_as_word!(ChangeKind, GuardedFile, Outcome, RequestType, Source, Status);
+stored_as_word!(ChangeKind, EntryType, GuardedFile, MemoryKind, MemoryStatus, Outcome, RequestType, Source, Status);
 stored_as_inner!(Digest, Timestamp);
 
 pub struct Json<T>(pub T);

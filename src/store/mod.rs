@@ -3,6 +3,8 @@
 pub mod audit;
 mod columns;
 mod files;
+mod jobs;
+pub mod memory;
 mod requests;
 
 use std::cell::{Cell, RefCell};

@@ -6,6 +6,7 @@ pub mod escape;
 pub mod merge;
 pub mod redact;
 mod shapes;
+pub mod terms;
 pub mod wrap;
 
 use std::time::Duration;

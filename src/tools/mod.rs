@@ -2,9 +2,13 @@
 
 mod approval;
 mod config;
+mod discretion;
+mod recall;
+mod remember;
 mod soul;
 mod spec;
 
+use std::cell::RefCell;
 use std::time::Instant;
 
 use anyhow::{Context as _, Result, bail, ensure};
@@ -16,7 +20,8 @@ pub use spec::{Effect, Spec};
 
 use crate::config::Config;
 use crate::context::Context;
-use crate::model::{Actor, Payload, Request, Status, ToolRequest};
+use crate::memory::{Searcher, project};
+use crate::model::{Actor, Memory, MemoryStatus, Payload, Request, Status, ToolRequest};
 use crate::queue::{self, Ask};
 use crate::store::audit::Event;
 use crate::text::{closest, headline};
@@ -24,6 +29,13 @@ use crate::text::{closest, headline};
 pub const TOOLS: &[Spec] = &[
     Spec::of::<soul::Read>(),
     Spec::of::<soul::ProposeUpdate>(),
+    Spec::of::<recall::GetDigest>(),
+    Spec::of::<recall::Search>(),
+    Spec::of::<recall::Get>(),
+    Spec::of::<recall::Stats>(),
+    Spec::of::<remember::Add>(),
+    Spec::of::<remember::Journal>(),
+    Spec::of::<remember::Delete>(),
     Spec::of::<config::Get>(),
     Spec::of::<config::Set>(),
     Spec::of::<approval::Request>(),
@@ -33,11 +45,20 @@ pub const TOOLS: &[Spec] = &[
 const NESTING_LIMIT: usize = 64;
 const TEXT_LIMIT: usize = 256 << 10;
 
+/// One agent session. The server sets all of it; no argument can.
+pub struct Session {
+    pub actor: Actor,
+    project: String,
+    searcher: RefCell<Searcher>,
+}
+
 /// What a running tool has to hand.
 pub struct Call<'a> {
     context: &'a Context,
     config: Config,
-    actor: &'a Actor,
+    session: &'a Session,
+    /// The memories that the caller is being handed, for the access log.
+    given: &'a RefCell<Vec<i64>>,
 }
 
 pub fn find(name: &str) -> Result<&'static Spec> {
@@ -49,35 +70,42 @@ pub fn find(name: &str) -> Result<&'static Spec> {
 }
 
 /// Handles one call from an agent. Result and error are masked.
-pub fn call(context: &Context, actor: &Actor, name: &str, arguments: Map<String, Value>) -> Result<Value, String> {
+pub fn call(context: &Context, session: &Session, name: &str, arguments: Map<String, Value>) -> Result<Value, String> {
     let redactor = context.redactor().map_err(|error| format!("{error:#}"))?;
     let masked = |error: anyhow::Error| headline(&redactor.mask(&format!("{error:#}")), 2000);
-    let (started, spec, config) = (Instant::now(), find(name), context.config());
-    let effect = spec.as_ref().map_or(Effect::Reads, |spec| spec.effect);
-    let input = Value::Object(spec.as_ref().map_or(Map::new(), |spec| spec.known_arguments(arguments)));
+    let (started, found, config, given) = (Instant::now(), find(name), context.config(), RefCell::default());
+    let spec = found.as_ref().ok().copied();
+    let effect = spec.map_or(Effect::Reads, |spec| spec.effect);
+    let input = Value::Object(spec.map_or(Map::new(), |spec| spec.known_arguments(arguments)));
     let too_deep = depth(&input) > NESTING_LIMIT;
     let is_gated = config.as_ref().is_ok_and(|config| effect.can_be_gated() && config.security.requires_approval(name));
-    let only_reads = spec.is_ok() && effect.only_reads() && !is_gated;
+    let only_reads = spec.is_some() && effect.only_reads() && !is_gated;
     let is_exempt_from_audit = only_reads && config.as_ref().is_ok_and(|config| !config.security.audit_log);
 
     let run = || -> Result<Value> {
         ensure!(!too_deep, "the arguments are nested more than {NESTING_LIMIT} deep, which is the limit");
-        let (spec, call) = (spec?, Call { context, config: config?, actor });
+        let (spec, call) = (found?, Call { context, config: config?, session, given: &given });
         let mut output = if is_gated { call.queue(spec, &input)? } else { (spec.run)(&call, &input)? };
         redactor.mask_json(&mut output);
         Ok(output)
     };
     let audited = |result: Result<Value>| {
-        let result = result.map_err(masked);
-        if !is_exempt_from_audit {
-            let output = result.clone().unwrap_or_else(|error| json!({"error": error}));
-            let input = if too_deep { Value::Null } else { input.clone() };
-            let event = Event {
+        let (result, given) = (result.map_err(masked), given.take());
+        let event = (!is_exempt_from_audit).then(|| {
+            let output =
+                discretion::output(spec, result.clone().unwrap_or_else(|error| json!({"error": error})), &given);
+            let input = if too_deep { Value::Null } else { discretion::input(spec, input.clone()) };
+            Event {
                 duration: started.elapsed(),
                 error: result.clone().err(),
-                ..Event::new(name, actor, input, output)
-            };
-            context.store.write(|tx| tx.record(event))?;
+                ..Event::new(name, &session.actor, input, output)
+            }
+        });
+        if event.is_some() || !given.is_empty() {
+            context.store.write(|tx| {
+                tx.log_access(given, &session.actor, name)?;
+                event.map(|event| tx.record(event)).transpose()
+            })?;
         }
         Ok(result)
     };
@@ -88,15 +116,36 @@ pub fn call(context: &Context, actor: &Actor, name: &str, arguments: Map<String,
 
 /// Runs a call that waited and was approved.
 pub fn run_approved(context: &Context, actor: &Actor, request: &ToolRequest) -> Result<Value> {
-    (find(&request.tool)?.run)(
-        &Call { context, config: context.config()?, actor },
-        &Value::Object(request.input.clone()),
-    )
+    let (session, given) = (&Session::new(actor.clone(), request.project.clone()), &RefCell::default());
+    let call = Call { context, config: context.config()?, session, given };
+    let output = (find(&request.tool)?.run)(&call, &Value::Object(request.input.clone()))?;
+    context.store.write(|tx| tx.log_access(given.take(), actor, &request.tool)).map(|()| output)
+}
+
+/// The request as anyone but the owner may see it. A memory that waits to be added could be an order.
+pub fn for_others(mut request: Request) -> Request {
+    if let Payload::ToolRequest(call) = &mut request.payload
+        && find(&call.tool).is_ok_and(|spec| spec.handles_memory)
+    {
+        call.input = discretion::hashed(std::mem::take(&mut call.input));
+    }
+    request
+}
+
+impl Session {
+    pub fn new(actor: Actor, project: String) -> Self {
+        Self { actor, project, searcher: RefCell::default() }
+    }
+
+    /// To be called now and then.
+    pub fn release_idle_memory(&self) {
+        self.searcher.borrow_mut().unload_if_idle();
+    }
 }
 
 impl Call<'_> {
     fn ask(&self, summary: &str, payload: Payload, identity: Value) -> Result<Queued> {
-        let ask = Ask { by: self.actor, summary, payload, identity: Some(identity) };
+        let ask = Ask { by: &self.session.actor, summary, payload, identity: Some(identity) };
         Ok(self.context.store.write(|tx| queue::submit(tx, &self.config, ask))?.into())
     }
 
@@ -104,13 +153,35 @@ impl Call<'_> {
         (spec.validate)(input)?;
         self.refuse_credentials(input)?;
         within_text_limit("the arguments", &input.to_string())?;
-        let request = ToolRequest { tool: spec.name.to_owned(), input: input.as_object().cloned().unwrap_or_default() };
-        let identity = json!([spec.name, sorted(input), self.actor.session]);
-        Ok(serde_json::to_value(self.ask(
-            &format!("{} {input}", spec.name),
-            Payload::ToolRequest(request),
-            identity,
-        )?)?)
+        let request = ToolRequest {
+            tool: spec.name.to_owned(),
+            input: input.as_object().cloned().unwrap_or_default(),
+            project: self.session.project.clone(),
+        };
+        let summary = if spec.handles_memory { spec.name.to_owned() } else { format!("{} {input}", spec.name) };
+        let identity = json!([spec.name, sorted(input), self.session.actor.session]);
+        Ok(serde_json::to_value(self.ask(&summary, Payload::ToolRequest(request), identity)?)?)
+    }
+
+    /// The session's project, if memory is on there.
+    fn project(&self) -> Result<&str> {
+        let project = &self.session.project;
+        ensure!(
+            !project::has_memory_off(project, &self.context.home, &self.config),
+            "the owner has turned memory off for this project, so nothing is saved or recalled here; carry on without it"
+        );
+        Ok(project)
+    }
+
+    /// Another project's memory does not exist for this session.
+    fn memory(&self, id: i64) -> Result<Option<Memory>> {
+        let project = self.project()?;
+        ensure!(id > 0, "a memory's id is a whole number from 1 up; memory_search gives ids");
+        Ok(self
+            .context
+            .store
+            .memory(id)?
+            .filter(|memory| memory.status() != MemoryStatus::Forgotten && memory.belongs_in(project)))
     }
 
     /// What is stored is masked, and what is masked must not run.

@@ -17,6 +17,9 @@ pub enum Effect {
     Polls,
     /// Queues a request of its own type.
     Asks,
+    Writes,
+    /// Removes something for good.
+    Deletes,
 }
 
 impl Effect {
@@ -26,7 +29,7 @@ impl Effect {
 
     /// Whether `security.approvalRequired` can make it wait.
     pub fn can_be_gated(self) -> bool {
-        self == Self::Reads
+        matches!(self, Self::Reads | Self::Writes | Self::Deletes)
     }
 }
 
@@ -36,6 +39,8 @@ pub trait Tool: DeserializeOwned + JsonSchema {
     const TITLE: &str;
     const DESCRIPTION: &str;
     const EFFECT: Effect;
+    /// Its arguments or results hold the text of memories, which the audit log must not.
+    const HANDLES_MEMORY: bool = false;
 
     fn run(self, call: &Call) -> Result<impl Serialize>;
 }
@@ -45,6 +50,7 @@ pub struct Spec {
     pub title: &'static str,
     pub description: &'static str,
     pub effect: Effect,
+    pub handles_memory: bool,
     pub schema: fn() -> Map<String, Value>,
     pub(super) validate: fn(&Value) -> Result<()>,
     pub(super) run: fn(&Call, &Value) -> Result<Value>,
@@ -57,6 +63,7 @@ impl Spec {
             title: T::TITLE,
             description: T::DESCRIPTION,
             effect: T::EFFECT,
+            handles_memory: T::HANDLES_MEMORY,
             schema: schema::<T>,
             validate: |input| parse::<T>(input).map(drop),
             run: |call, input| Ok(serde_json::to_value(parse::<T>(input)?.run(call)?)?),
@@ -74,7 +81,12 @@ impl Spec {
 pub(super) fn parse<T: Tool>(input: &Value) -> Result<T> {
     serde_path_to_error::deserialize(input).map_err(|error| {
         let argument = error.path().iter().next().map(|_| format!(" `{}`", error.path())).unwrap_or_default();
-        anyhow!("invalid argument{argument}: {}. See the input schema of {}", error.inner(), T::NAME)
+        let mut problem = error.inner().to_string();
+        // serde quotes the value that it did not expect.
+        if let Some(at) = problem.rfind(", expected ").filter(|_| T::HANDLES_MEMORY) {
+            problem.drain(..at + 2);
+        }
+        anyhow!("invalid argument{argument}: {problem}. See the input schema of {}", T::NAME)
     })
 }
 

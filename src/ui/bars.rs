@@ -4,25 +4,34 @@ use ratatui::Frame;
 use ratatui::style::{Style, Stylize as _};
 use ratatui::text::{Line, Span};
 use ratatui::widgets::{Clear, Paragraph};
+use strum::VariantArray as _;
 
 use super::{rect, theme};
 use crate::app::keymap::{self, Action, Binding};
 use crate::app::layout::{Area, Panes};
 use crate::app::modal::Purpose;
-use crate::app::state::State;
+use crate::app::state::{Panel, State};
 use crate::review::Tone;
 use crate::text::escape;
 use crate::text::wrap::{width, wrapped};
 
+const NAME_FROM_COLUMNS: u16 = 70;
+
 pub fn header(frame: &mut Frame, panes: &Panes, state: &State) {
-    let count = match state.inbox.waiting.len() {
-        0 => String::new(),
-        waiting => format!(" {waiting}"),
-    };
-    let tabs = Line::from(vec![
-        " mudpuppy  ".bold(),
-        Span::styled(format!("1 Inbox{count}"), theme::ACCENT.bold().underlined()),
-    ]);
+    let mut tabs = Line::from(if panes.header.width >= NAME_FROM_COLUMNS { " mudpuppy  " } else { " " }.bold());
+    for (index, &panel) in Panel::VARIANTS.iter().enumerate() {
+        let badge = match panel {
+            Panel::Inbox => Some(state.inbox.waiting.len()).filter(|count| *count > 0).map(|count| format!(" {count}")),
+            Panel::Memory => Some(state.memory.news.held).filter(|held| *held > 0).map(|held| format!(" {held} held")),
+        };
+        let style = match &badge {
+            _ if panel == state.panel => theme::ACCENT.bold().underlined(),
+            Some(_) => Style::new().yellow(),
+            None => theme::QUIET,
+        };
+        tabs.extend([Span::styled(format!("{} {panel}{}", index + 1, badge.unwrap_or_default()), style), "   ".into()]);
+    }
+    tabs.spans.pop();
     let standing = match (&state.standing.read_only, state.presence_is_off()) {
         (Some(_), _) => "read-only ",
         (None, true) => "presence off ",

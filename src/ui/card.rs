@@ -37,15 +37,14 @@ pub fn draw(
     let room = area.columns().saturating_sub(width(&detail.card.title) + 3);
     let title = Line::from(vec![
         format!(" {} ", escape::line(&detail.card.title)).bold(),
-        fit(&byline.unwrap_or_default(), room).trim_end().to_owned().into(),
-        " ".into(),
+        byline.map(|byline| format!("{} ", fit(&byline, room).trim_end())).unwrap_or_default().into(),
     ]);
     let ticked = detail.accepted.iter().filter(|accepted| **accepted).count();
     let status = [
         detail.offers_hunks().then(|| format!("{ticked} of {} hunks", detail.accepted.len())),
         more_below(detail.scroll, area.rows(), detail.rows.len()),
     ];
-    let id = format!(" {} ", crate::model::short_id(detail.item.id())).dim();
+    let id = format!(" {} ", crate::model::short_id(&detail.item.id())).dim();
     fill(
         frame,
         area,
@@ -67,7 +66,13 @@ impl<'a> Pen<'a, '_> {
             Row::Note { index, bytes } => {
                 let note = &detail.card.notes[*index];
                 let prefix = if bytes.start == 0 { note.prefix() } else { " ".repeat(note.prefix().len()) };
-                Line::from(vec![format!(" {prefix}").bold(), note.text[bytes.clone()].into()])
+                let pieces = note
+                    .pieces(bytes.clone())
+                    .map(|(text, is_marked)| if is_marked { text.yellow().reversed() } else { text.into() });
+                [format!(" {prefix}").bold()]
+                    .into_iter()
+                    .chain(pieces)
+                    .collect::<Line>()
                     .style(theme::of_tone(note.tone))
             }
             Row::Hunk { index, heading } => {

@@ -4,7 +4,9 @@ mod audit;
 mod bars;
 mod card;
 mod highlight;
+mod inbox;
 mod list;
+mod memory;
 mod theme;
 mod welcome;
 
@@ -18,7 +20,7 @@ use self::highlight::Highlighter;
 use self::theme::{Capabilities, Theme};
 use crate::app::layout::{Area, Panes, SMALLEST};
 use crate::app::modal::Pager;
-use crate::app::state::State;
+use crate::app::state::{Panel, State};
 use crate::text::escape;
 
 pub struct Painter {
@@ -45,7 +47,10 @@ impl Painter {
         }
         let panes = Panes::of(state);
         bars::header(frame, &panes, state);
-        list::draw(frame, panes.list, state);
+        match state.panel {
+            Panel::Inbox => inbox::draw(frame, panes.list, state),
+            Panel::Memory => memory::draw(frame, panes.list, state),
+        }
         match &state.detail {
             Some(detail) => card::draw(frame, panes.detail, state, detail, &theme, &mut self.highlighter),
             None => welcome::draw(frame, panes.detail, state),

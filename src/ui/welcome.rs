@@ -1,4 +1,4 @@
-//! What stands in for a card while the inbox is empty: how to connect an agent.
+//! What stands in for a card while a panel is empty: how to get started.
 
 use ratatui::Frame;
 use ratatui::style::{Style, Stylize as _};
@@ -8,21 +8,49 @@ use serde_json::json;
 use super::{fill, pane, theme};
 use crate::app::inbox::List;
 use crate::app::layout::Area;
-use crate::app::state::State;
+use crate::app::state::{Panel, State};
 use crate::text::escape;
 use crate::text::wrap::wrapped;
 
+type Paragraphs = Vec<(Style, String)>;
+
 pub fn draw(frame: &mut Frame, area: Area, state: &State) {
-    if state.inbox.list != List::Waiting || !state.inbox.waiting.is_empty() {
-        return fill(frame, area, pane("", false), Vec::new());
+    let (title, paragraphs) = match state.panel {
+        Panel::Inbox if state.inbox.list == List::Waiting && state.inbox.waiting.is_empty() => {
+            (" Connect an agent ", connecting(state))
+        }
+        Panel::Memory if state.memory.outline.total == 0 => (" What goes here ", remembering()),
+        _ => ("", Vec::new()),
+    };
+    let mut lines = Vec::new();
+    for (style, text) in paragraphs {
+        lines.extend(
+            wrapped(&escape::line(&text), area.columns().saturating_sub(2).max(2))
+                .map(|row| Line::styled(format!(" {row}"), style)),
+        );
     }
+    fill(frame, area, pane(title.bold(), false), lines);
+}
+
+fn remembering() -> Paragraphs {
+    let about = "Agents save facts with memory_add. One that reads as an order is held here until you confirm it.";
+    vec![
+        (Style::new(), about.to_owned()),
+        (Style::new(), String::new()),
+        (Style::new(), "To bring your own:".to_owned()),
+        (theme::ACCENT, "mudpuppy memory add 'I work in Lisbon'".to_owned()),
+        (theme::ACCENT, "mudpuppy memory import MEMORY.md".to_owned()),
+    ]
+}
+
+fn connecting(state: &State) -> Paragraphs {
     let quoted = |word: &String| {
         let is_plain = word.chars().all(|c| c.is_alphanumeric() || "/._-".contains(c));
         if is_plain { word.clone() } else { format!("'{}'", word.replace('\'', r"'\''")) }
     };
     let command = state.server_command.iter().map(quoted).collect::<Vec<_>>().join(" ");
     let generic = json!({"command": state.server_command.first(), "args": state.server_command.get(1..)});
-    let paragraphs = [
+    vec![
         (Style::new(), "Requests appear here as they are made. To connect an agent, run one of:".to_owned()),
         (theme::ACCENT, format!("claude mcp add --scope user mudpuppy -- {command}")),
         (theme::ACCENT, format!("codex mcp add mudpuppy -- {command}")),
@@ -31,13 +59,5 @@ pub fn draw(frame: &mut Frame, area: Area, state: &State) {
         (Style::new(), String::new()),
         (Style::new(), "Then ask it to propose a change to its soul.".to_owned()),
         (theme::QUIET, "To see that without an agent: mudpuppy demo".to_owned()),
-    ];
-    let mut lines = Vec::new();
-    for (style, text) in paragraphs {
-        lines.extend(
-            wrapped(&escape::line(&text), area.columns().saturating_sub(2).max(2))
-                .map(|row| Line::styled(format!(" {row}"), style)),
-        );
-    }
-    fill(frame, area, pane(" Connect an agent ".bold(), false), lines);
+    ]
 }

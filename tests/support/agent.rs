@@ -20,6 +20,16 @@ impl Home {
         agent
     }
 
+    /// Started in a folder beside the home, which is made if need be.
+    pub fn agent_in(&self, folder: &str) -> Agent {
+        std::fs::create_dir_all(self.outside(folder)).unwrap();
+        let mut command = self.command(&["mcp"]);
+        command.current_dir(self.outside(folder));
+        let mut agent = Agent::of(command);
+        agent.initialize();
+        agent
+    }
+
     pub fn agent_without_handshake(&self) -> Agent {
         Agent::of(self.command(&["mcp"]))
     }

@@ -18,7 +18,7 @@ pub const SOUL: &str = include_str!("../fixtures/SOUL.md");
 pub const MINUTE: i64 = 60_000;
 pub const DAY: i64 = 24 * 60 * MINUTE;
 /// 2026-01-15 12:00 UTC. The clock stands still until a test moves it.
-const START: i64 = 1_768_478_400_000;
+pub const START: i64 = 1_768_478_400_000;
 
 /// Put together at run time, so that no scanner takes the tests for a leak.
 pub fn token() -> String {

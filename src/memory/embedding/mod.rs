@@ -11,4 +11,3 @@ pub use download::pull;
 pub use files::{cache_folder, is_present};
 pub use index::Index;
 pub use model::Model;
-pub use vector::Vector;

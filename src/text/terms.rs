@@ -1,6 +1,9 @@
 //! Text as the full-text index sees it. Entries and queries are split here by the same rules, so the FTS5 table only
 //! has to split at spaces and stem: `tokenize = "porter ascii tokenchars '+#%'"`.
 
+use std::collections::HashSet;
+use std::sync::LazyLock;
+
 use unicode_general_category::{GeneralCategory, get_general_category};
 use unicode_normalization::UnicodeNormalization as _;
 
@@ -43,6 +46,18 @@ pub fn shortlist_expression(query: &str, mut is_common: impl FnMut(&str) -> bool
     choices
         .extend((1..common.len()).map(|next| format!("({} AND ({}))", common[next - 1], common[next..].join(" OR "))));
     Some(choices.join(" OR "))
+}
+
+/// Each word has to start one in the entry. It is for an index without stemming.
+pub fn all_words_expression(query: &str) -> Option<String> {
+    let words = query.split_whitespace().take(MAX_PHRASES).map(indexable).filter(|terms| !terms.is_empty());
+    let phrases: Vec<_> = words.map(|terms| format!("\"{terms}\"*")).collect();
+    (!phrases.is_empty()).then(|| phrases.join(" AND "))
+}
+
+/// One expression for each word that carries meaning.
+pub fn significant(text: &str) -> Vec<String> {
+    quoted_phrases(text).into_iter().filter(|phrase| !is_filler(phrase.trim_matches('"'))).collect()
 }
 
 fn quoted_phrases(query: &str) -> Vec<String> {
@@ -120,8 +135,8 @@ fn phrases_of(word: &str) -> Vec<String> {
 
 /// A stop word, or a lone hiragana, which is a particle or an ending.
 fn is_filler(phrase: &str) -> bool {
-    STOP_WORDS.split(' ').any(|word| word == phrase)
-        || (Script::of(phrase) == Script::Hiragana && !phrase.contains(' '))
+    static STOP: LazyLock<HashSet<&str>> = LazyLock::new(|| STOP_WORDS.split(' ').collect());
+    STOP.contains(phrase) || (Script::of(phrase) == Script::Hiragana && !phrase.contains(' '))
 }
 
 fn is_letter(c: char) -> bool {

@@ -1,0 +1,99 @@
+//! The effects that touch the home and not the terminal.
+
+use anyhow::{Result, ensure};
+use tokio::sync::mpsc::UnboundedSender;
+
+use super::event::{Event, MemoryAct, Seen};
+use super::inbox::Item;
+use super::modal::Pager;
+use super::state::Flash;
+use crate::context::Context;
+use crate::memory::{self, Searcher, embedding, project};
+use crate::model::{Outcome, Source};
+use crate::owner::{Answer, Owner};
+use crate::review::{Card, Tone, announce};
+use crate::text::escape;
+
+pub fn owner(context: &Context) -> Result<Owner> {
+    Owner::present(&context.home, Source::Tui)
+}
+
+pub fn decide(context: &Context, Seen { id, hash }: &Seen, answer: &Answer) -> Result<String> {
+    let decided = owner(context)?.decide(context, id, Some(&hash.0), answer)?;
+    ensure!(matches!(decided.outcome, None | Some(Outcome::Done)), announce(&decided));
+    Ok(announce(&decided))
+}
+
+pub fn undo(context: &Context, id: &str) -> Result<String> {
+    Ok(format!("Undone: {} is written.", owner(context)?.undo(context, Some(id))?.file.filename()))
+}
+
+pub fn act_on_memory(context: &Context, act: MemoryAct) -> Result<String> {
+    let owner = owner(context)?;
+    let done = match act {
+        MemoryAct::Rule(verdict, seen) => owner.rule_on(context, verdict, &seen)?,
+        MemoryAct::ForgetSession(session) => owner.forget_session(context, &session)?,
+        MemoryAct::Undo => return owner.undo_in_memory(context),
+    };
+    Ok(format!("{done}; u undoes it."))
+}
+
+pub fn load_card(context: &Context, item: Item) -> Event {
+    let card = match &item {
+        Item::Request(request) if owner(context).is_err() => {
+            Card::of_request(context, &crate::tools::for_others(*request.clone()))
+        }
+        Item::Request(request) => Card::of_request(context, request),
+        Item::Change(change) => Card::of_change(context, change),
+        Item::Memory(id) => Card::of_memory(context, *id, owner(context).is_ok()),
+    };
+    let request = if let Item::Request(request) = &item { Some(request.as_ref()) } else { None };
+    let card = card.unwrap_or_else(|error| Card::unreadable(request, &error));
+    Event::Loaded((item, card).into())
+}
+
+/// Every id gets an entry, so that a row which cannot be read is not asked for again and again.
+pub fn load_rows(context: &Context, ids: Vec<i64>) -> Vec<Event> {
+    let (is_for_owner, mut problem) = (owner(context).is_ok(), None);
+    let redactor = context.redactor().unwrap_or_default();
+    let rows = ids.into_iter().map(|id| {
+        let memory = context.store.memory(id).map_err(|error| problem = Some(error)).ok().flatten();
+        let mut memory = memory.map(|memory| if is_for_owner { memory } else { memory.for_others() });
+        // A secret may have been stored after this was.
+        memory.iter_mut().for_each(|memory| memory.fields.content = redactor.mask(&memory.fields.content).into_owned());
+        (id, memory)
+    });
+    let rows = Event::MemoryRows(rows.collect());
+    [rows].into_iter().chain(problem.map(|error| flash(context, Err(error)))).collect()
+}
+
+/// Without a project, for the one that the console was started in.
+pub fn digest(context: &Context, project: Option<String>) -> Result<Event> {
+    let (project, config) = (project.map_or_else(project::current, Ok)?, context.config()?);
+    ensure!(
+        !project::has_memory_off(&project, &context.home, &config),
+        "Memory is off for {project}, so agents there get no digest."
+    );
+    let text = memory::digest(&context.store, &project, config.memory.digest_tokens)?.text;
+    let lines = context.redactor()?.mask(&text).lines().map(str::to_owned).collect();
+    Ok(Event::Read(Pager::new(&format!("Digest for {}", escape::line(&project)), lines)))
+}
+
+/// Returns at once. The background task embeds the backlog when it finds the model there.
+pub fn pull_model(context: &Context, news: UnboundedSender<Event>) {
+    let folder = context.config().and_then(|config| Searcher::model_folder(&context.home, &config));
+    std::thread::spawn(move || {
+        // Sending fails only when the console has closed.
+        let mut progress = |done, total| _ = news.send(Event::Download(Some((done, total))));
+        let flash = match folder.and_then(|folder| embedding::pull(&folder, &mut progress)) {
+            Ok(()) => Flash::new(Tone::Good, "The model is ready, and agents now search by meaning too."),
+            Err(error) => Flash::new(Tone::Bad, &format!("{error:#}")),
+        };
+        [Event::Download(None), Event::Flash(flash)].into_iter().for_each(|event| _ = news.send(event));
+    });
+}
+
+pub fn flash(context: &Context, done: Result<String>) -> Event {
+    let (tone, text) = done.map_or_else(|error| (Tone::Bad, format!("{error:#}")), |text| (Tone::Good, text));
+    Event::Flash(Flash::new(tone, &context.redactor().unwrap_or_default().mask(&text)))
+}

@@ -1,0 +1,97 @@
+//! Keeping one job going. A failure or a panic is put on show, and the job starts afresh after a growing pause.
+
+use std::cell::Cell;
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::thread;
+use std::time::{Duration, Instant};
+
+use anyhow::{Result, anyhow};
+
+use super::Stop;
+use crate::config::Config;
+use crate::context::Context;
+use crate::home::Home;
+
+const FIRST_PAUSE: Duration = Duration::from_secs(1);
+const LONGEST_PAUSE: Duration = Duration::from_secs(60);
+
+thread_local!(static IS_JOB_THREAD: Cell<bool> = const { Cell::new(false) });
+
+pub trait Job: Default {
+    const NAME: &str;
+
+    /// Does what is due, and says how long to rest. Unparking the thread cuts the rest short.
+    fn step(&mut self, context: &Context, config: &Config, stop: &Stop) -> Result<Duration>;
+}
+
+/// A panic there is caught, so it must not end the process.
+pub fn is_job_thread() -> bool {
+    IS_JOB_THREAD.get()
+}
+
+pub fn supervise<J: Job>(home: &Home, stop: &Stop) {
+    IS_JOB_THREAD.set(true);
+    let mut failures = 0;
+    loop {
+        let ended = catch_unwind(AssertUnwindSafe(|| run::<J>(home, stop, &mut failures))).unwrap_or_else(|panic| {
+            let message = panic.downcast_ref::<String>().map(String::as_str).or(panic.downcast_ref::<&str>().copied());
+            Err(anyhow!("it panicked ({}); please report this as a bug", message.unwrap_or("no message")))
+        });
+        let Err(error) = ended else { return };
+        failures += 1;
+        // If the database is what fails, every console and command says so by itself.
+        let _ = Context::open(home).and_then(|context| {
+            context.store.write(|tx| tx.note_job_failure(J::NAME, &format!("{error:#}"), failures))
+        });
+        let restart = Instant::now() + FIRST_PAUSE.saturating_mul(1 << (failures - 1).min(16)).min(LONGEST_PAUSE);
+        while Instant::now() < restart && !stop.is_asked() {
+            thread::park_timeout(restart.saturating_duration_since(Instant::now()));
+        }
+    }
+}
+
+fn run<J: Job>(home: &Home, stop: &Stop, failures: &mut u32) -> Result<()> {
+    let (context, mut job) = (Context::open(home)?, J::default());
+    let mut is_on_show = context.store.job_is_failing(J::NAME)?;
+    while !stop.is_asked() {
+        // Broken settings stop everything, and are reported wherever they are read.
+        let rest = context.config().map_or(Ok(FIRST_PAUSE), |config| job.step(&context, &config, stop))?;
+        if std::mem::take(&mut is_on_show) {
+            context.store.write(|tx| tx.note_job_recovery(J::NAME))?;
+        }
+        *failures = 0;
+        thread::park_timeout(rest);
+    }
+    Ok(())
+}
+
+#[cfg(test)]
+mod tests {
+    use std::sync::atomic::Ordering;
+
+    use super::*;
+
+    #[derive(Default)]
+    struct Brittle;
+
+    impl Job for Brittle {
+        const NAME: &str = "brittle";
+
+        fn step(&mut self, context: &Context, _: &Config, stop: &Stop) -> Result<Duration> {
+            let shown = context.store.failing_jobs()?;
+            assert!(!shown.is_empty(), "first try");
+            stop.0.store(true, Ordering::SeqCst);
+            std::fs::write(context.home.root().join("shown"), shown.concat())?;
+            Ok(Duration::ZERO)
+        }
+    }
+
+    #[test]
+    fn a_panic_is_shown_until_the_restarted_job_works() {
+        let folder = tempfile::tempdir().unwrap();
+        let home = Home::at(folder.path()).unwrap();
+        supervise::<Brittle>(&home, &Stop::default());
+        assert!(std::fs::read_to_string(folder.path().join("shown")).unwrap().contains("panicked (first try)"));
+        assert_eq!(Context::open(&home).unwrap().store.failing_jobs().unwrap(), [""; 0]);
+    }
+}

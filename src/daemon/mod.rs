@@ -1,0 +1,76 @@
+//! The background task. Every console and daemon offers to run it; the one that gets `background.lock` does.
+//! The lock dies with its holder, and then another takes over.
+
+mod job;
+mod memory;
+
+use std::fs::{File, TryLockError};
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::thread::{self, JoinHandle};
+use std::time::Duration;
+
+use anyhow::{Context as _, Result};
+
+pub use job::is_job_thread;
+
+use crate::disk;
+use crate::home::Home;
+
+const TRY_LOCK_EVERY: Duration = Duration::from_millis(500);
+
+/// Dropping it stops the jobs, waits for them and frees the lock.
+pub struct Background {
+    stop: Stop,
+    thread: Option<JoinHandle<()>>,
+}
+
+#[derive(Clone, Default)]
+pub struct Stop(Arc<AtomicBool>);
+
+impl Stop {
+    pub fn is_asked(&self) -> bool {
+        self.0.load(Ordering::SeqCst)
+    }
+}
+
+impl Background {
+    pub fn offer(home: &Home) -> Result<Self> {
+        let (lock, stop) = (lock_file(home)?, Stop::default());
+        let (home, asked) = (home.clone(), stop.clone());
+        let thread = thread::Builder::new().spawn(move || take_over(&lock, &home, &asked));
+        Ok(Self { stop, thread: Some(thread.context("cannot start the background task")?) })
+    }
+}
+
+impl Drop for Background {
+    fn drop(&mut self) {
+        self.stop.0.store(true, Ordering::SeqCst);
+        if let Some(thread) = self.thread.take() {
+            thread.thread().unpark();
+            // The jobs catch their own panics, and nothing else there can fail.
+            let _ = thread.join();
+        }
+    }
+}
+
+fn lock_file(home: &Home) -> Result<File> {
+    disk::open_private(&home.data().join("background.lock"))
+}
+
+fn take_over(lock: &File, home: &Home, stop: &Stop) {
+    // Where the file system has no locks, running twice is better than never: each job's work is claimed in the database.
+    while let Err(TryLockError::WouldBlock) = lock.try_lock() {
+        thread::park_timeout(TRY_LOCK_EVERY);
+        if stop.is_asked() {
+            return;
+        }
+    }
+    thread::scope(|scope| {
+        let jobs = [scope.spawn(|| job::supervise::<memory::Upkeep>(home, stop))];
+        while !stop.is_asked() {
+            thread::park();
+        }
+        jobs.iter().for_each(|job| job.thread().unpark());
+    });
+}

@@ -1,0 +1,264 @@
+//! Hybrid search, and the state that one process keeps for it: the model, the vectors and the indexer.
+
+use std::collections::HashSet;
+use std::path::PathBuf;
+use std::time::{Duration, Instant};
+
+use anyhow::{Result, ensure};
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use super::embedding::{self, Index, Model};
+use super::indexer::Indexer;
+use super::rank::{Hit, KEYWORD_CANDIDATES, rank};
+use crate::config::{Config, EmbeddingProvider};
+use crate::context::Context;
+use crate::home::Home;
+use crate::model::{Memory, MemoryStatus};
+use crate::store::Store;
+use crate::store::memory::{Filters, Scope};
+use crate::text::terms;
+
+const UNLOAD_AFTER: Duration = Duration::from_secs(120);
+/// A search spends at most this long on the backlog. What is left is still found by keyword.
+const CATCH_UP_FOR: Duration = Duration::from_secs(3);
+/// A word in more entries than this is common.
+const COMMON_FROM: u32 = 200;
+const BATCH: u32 = 32;
+const SUPERSEDED_WEIGHT: f32 = 0.5;
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, strum::EnumString, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+#[strum(ascii_case_insensitive)]
+pub enum Mode {
+    #[default]
+    Hybrid,
+    Vector,
+    Keyword,
+}
+
+pub struct Query<'a> {
+    pub text: &'a str,
+    pub mode: Mode,
+    pub limit: usize,
+    pub filters: Filters,
+    /// None searches every project.
+    pub project: Option<&'a str>,
+}
+
+#[derive(Serialize)]
+pub struct Found {
+    pub results: Vec<Scored>,
+    total: usize,
+    /// Held memories that match by keyword.
+    pub withheld: usize,
+    /// The mode that was used.
+    pub mode: Mode,
+    /// Why the search was less than was asked for.
+    #[serde(rename = "notice", skip_serializing_if = "Option::is_none")]
+    pub shortfall: Option<String>,
+}
+
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Scored {
+    #[serde(flatten)]
+    pub memory: Memory,
+    pub score: f64,
+    matched_by: Vec<Mode>,
+}
+
+impl Scored {
+    fn new(memory: Memory, hit: &Hit) -> Self {
+        let sides = [(hit.by_vector, Mode::Vector), (hit.by_keyword, Mode::Keyword)];
+        let matched_by = sides.into_iter().filter_map(|(matched, side)| matched.then_some(side)).collect();
+        Self { memory, score: (f64::from(hit.score) * 1e3).round().max(1.0) / 1e3, matched_by }
+    }
+}
+
+#[derive(Default)]
+pub struct Searcher {
+    indexer: Indexer,
+    loaded: Option<Loaded>,
+}
+
+struct Loaded {
+    folder: PathBuf,
+    model: Model,
+    last_used: Instant,
+    index: Index,
+    withdrawn: HashSet<i64>,
+    position: i64,
+}
+
+impl Searcher {
+    pub fn model_folder(home: &Home, config: &Config) -> Result<PathBuf> {
+        config.memory.model_dir.as_deref().map_or_else(embedding::cache_folder, |folder| Ok(home.resolve(folder)))
+    }
+
+    /// Whether embeddings are wanted and the model is not there.
+    pub fn lacks_model(home: &Home, config: &Config) -> bool {
+        config.memory.embedding_provider == EmbeddingProvider::Local
+            && !Self::model_folder(home, config).is_ok_and(|folder| embedding::is_present(&folder))
+    }
+
+    pub fn index_workspace(&mut self, context: &Context, config: &Config) -> Result<()> {
+        self.indexer.refresh(context, config)
+    }
+
+    /// `go_on` is told after each batch how many were in it. The model is loaded only if there is a backlog.
+    pub fn embed_backlog(
+        &mut self,
+        context: &Context,
+        config: &Config,
+        mut go_on: impl FnMut(usize) -> bool,
+    ) -> Result<()> {
+        loop {
+            let batch = context.store.unembedded(BATCH)?;
+            if batch.is_empty() {
+                return Ok(());
+            }
+            let model = &self.load(&context.home, config)?.model;
+            let vectors: Vec<_> = batch.iter().map(|(.., content)| model.embed(content)).collect::<Result<_>>()?;
+            let store_all = |tx: &crate::store::Tx| {
+                batch
+                    .iter()
+                    .zip(&vectors)
+                    .try_for_each(|((id, hash, _), vector)| tx.store_vector(*id, hash, &vector.to_bytes()))
+            };
+            context.store.write(store_all)?;
+            if !go_on(batch.len()) {
+                return Ok(());
+            }
+        }
+    }
+
+    pub fn unload_if_idle(&mut self) {
+        self.loaded.take_if(|loaded| loaded.last_used.elapsed() >= UNLOAD_AFTER);
+    }
+
+    pub fn search(&mut self, context: &Context, config: &Config, query: &Query) -> Result<Found> {
+        self.index_workspace(context, config)?;
+        // Tried afresh each time, so that a model which arrives later needs no restart.
+        let no_model = (query.mode != Mode::Keyword).then(|| self.catch_up(context, config).err()).flatten();
+        let store = &context.store;
+        let scope = store.search_scope(query.project, &query.filters)?;
+        let expression = terms::match_expression(query.text);
+        let matches = expression
+            .as_ref()
+            .filter(|_| scope.withholds_any())
+            .map(|expression| store.newest_matches(expression, u32::MAX));
+        let withheld = matches.transpose()?.into_iter().flatten().filter(|id| scope.withholds(*id)).count();
+
+        let (mut mode, mut vector, mut shortfall) = (Mode::Keyword, Vec::new(), None);
+        match (&mut self.loaded, no_model.map(|error| format!("{error:#}"))) {
+            _ if query.mode == Mode::Keyword => {}
+            (Some(loaded), None) => {
+                loaded.read_on(store)?;
+                let wanted = |id| scope.admits(id) && !loaded.withdrawn.contains(&id);
+                (mode, vector) = (query.mode, loaded.index.similarities(&loaded.model.embed(query.text)?, wanted));
+                let waiting = store.unembedded_count()?;
+                shortfall = (waiting > 0)
+                    .then(|| format!("{waiting} entries are not embedded yet and can be found by keyword only"));
+            }
+            (_, why) => {
+                shortfall =
+                    Some(format!("searched by keyword only: {}", why.as_deref().unwrap_or("the model is not loaded")))
+            }
+        }
+
+        let mut keyword = match expression.filter(|_| mode != Mode::Vector) {
+            Some(expression) => keyword_scores(store, &scope, query, &expression)?,
+            None => Vec::new(),
+        };
+        keyword.sort_unstable_by(|a, b| b.1.total_cmp(&a.1).then(b.0.cmp(&a.0)));
+        // Twice the limit, so that superseded facts can sink below it.
+        let candidates = query.limit.saturating_mul(2);
+        keyword.truncate(KEYWORD_CANDIDATES.max(candidates));
+        let weights = config.memory.hybrid_weights;
+        let (vector_weight, keyword_weight) = match mode {
+            Mode::Hybrid => (weights.vector as f32, weights.keyword as f32),
+            Mode::Vector => (1.0, 0.0),
+            Mode::Keyword => (0.0, 1.0),
+        };
+        let (mut results, mut in_force) = (Vec::new(), 0);
+        for mut hit in rank(&keyword, &vector, vector_weight, keyword_weight, candidates) {
+            let Some(memory) = store.memory(hit.id)?.filter(|memory| memory.status().is_shareable()) else { continue };
+            if memory.status() == MemoryStatus::Superseded {
+                hit.score *= SUPERSEDED_WEIGHT;
+            } else {
+                in_force += 1;
+            }
+            results.push((memory, hit));
+            if in_force == query.limit {
+                break;
+            }
+        }
+        results.sort_by(|a, b| b.1.score.total_cmp(&a.1.score));
+        let results: Vec<_> =
+            results.into_iter().take(query.limit).map(|(memory, hit)| Scored::new(memory, &hit)).collect();
+        Ok(Found { total: results.len(), results, withheld, mode, shortfall })
+    }
+
+    fn catch_up(&mut self, context: &Context, config: &Config) -> Result<()> {
+        self.load(&context.home, config)?;
+        let deadline = Instant::now() + CATCH_UP_FOR;
+        self.embed_backlog(context, config, |_| Instant::now() < deadline)
+    }
+
+    fn load(&mut self, home: &Home, config: &Config) -> Result<&mut Loaded> {
+        let loaded = self.loaded.take();
+        ensure!(config.memory.embedding_provider == EmbeddingProvider::Local, "memory.embeddingProvider is none");
+        let folder = Self::model_folder(home, config)?;
+        let loaded = match loaded.filter(|loaded| loaded.folder == folder) {
+            Some(loaded) => Loaded { last_used: Instant::now(), ..loaded },
+            None => {
+                ensure!(
+                    embedding::is_present(&folder),
+                    "the embedding model is not installed; the owner can run `mudpuppy memory model pull`"
+                );
+                let model = Model::load(&folder)?;
+                Loaded {
+                    folder,
+                    model,
+                    last_used: Instant::now(),
+                    index: Index::default(),
+                    withdrawn: HashSet::new(),
+                    position: 0,
+                }
+            }
+        };
+        Ok(self.loaded.insert(loaded))
+    }
+}
+
+/// Scores a shortlist, and every match only if that leaves too few.
+fn keyword_scores(store: &Store, scope: &Scope, query: &Query, expression: &str) -> Result<Vec<(i64, f32)>> {
+    let admitted = |mut scores: Vec<(i64, f32)>| {
+        scores.retain(|(id, _)| scope.admits(*id));
+        scores
+    };
+    // If this query fails, so does the one below, which reports it.
+    let is_common = |phrase: &str| store.matches_more_than(phrase, COMMON_FROM).unwrap_or(false);
+    if let Some(shortlist) = terms::shortlist_expression(query.text, is_common) {
+        let scores = admitted(store.shortlisted_scores(expression, &shortlist)?);
+        if scores.len() >= query.limit {
+            return Ok(scores);
+        }
+    }
+    store.keyword_scores(expression).map(admitted)
+}
+
+impl Loaded {
+    fn read_on(&mut self, store: &Store) -> Result<()> {
+        self.position = store.vectors_after(self.position, |id, vector| {
+            if vector.is_empty() {
+                self.withdrawn.insert(id);
+            } else {
+                self.withdrawn.remove(&id);
+                self.index.insert(id, vector);
+            }
+        })?;
+        Ok(())
+    }
+}

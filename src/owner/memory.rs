@@ -1,0 +1,74 @@
+//! The owner's acts on memory.
+
+use anyhow::{Result, ensure};
+use serde_json::json;
+
+use super::Owner;
+use crate::config::KeyPath;
+use crate::context::Context;
+use crate::memory::transfer::{Imported, Portable};
+use crate::memory::{self, Ledger, Submission, Verdict, change};
+use crate::model::{Fields, MemoryKind, Sealed};
+use crate::store::Tx;
+
+impl Owner {
+    /// All or none, and only if each memory is still as the owner saw it.
+    pub fn rule_on(&self, context: &Context, verdict: Verdict, seen: &[Sealed]) -> Result<String> {
+        self.with_ledger(context, |tx, ledger| {
+            seen.iter().try_for_each(|seen| is_unchanged(tx, seen))?;
+            ledger.rule(verdict, &seen.iter().map(|seen| seen.id).collect::<Vec<_>>())
+        })
+    }
+
+    pub fn edit_memory(&self, context: &Context, seen: &Sealed, content: &str) -> Result<String> {
+        self.with_ledger(context, |tx, ledger| is_unchanged(tx, seen).and_then(|()| ledger.edit(seen.id, content)))
+    }
+
+    pub fn add_memory(&self, context: &Context, fields: Fields, project: Option<String>) -> Result<i64> {
+        self.with_ledger(context, |tx, ledger| {
+            ledger.add_confirmed(Submission::new(fields, MemoryKind::Fact, project, &tx.redactor)?)
+        })
+    }
+
+    pub fn forget_session(&self, context: &Context, session: &str) -> Result<String> {
+        self.with_ledger(context, |_, ledger| ledger.forget_session(session))
+    }
+
+    pub fn undo_in_memory(&self, context: &Context) -> Result<String> {
+        self.with_ledger(context, |_, ledger| ledger.undo())
+    }
+
+    pub fn import_memories(
+        &self,
+        context: &Context,
+        all: Vec<Portable>,
+        trust_confirmations: bool,
+    ) -> Result<Imported> {
+        self.with_ledger(context, |_, ledger| ledger.import(all, trust_confirmations))
+    }
+
+    pub fn switch_memory(&self, context: &Context, project: &str, on: bool) -> Result<()> {
+        let mut off = context.config()?.memory.disabled_projects;
+        off.retain(|folder| memory::project::configured(folder, &context.home) != std::path::Path::new(project));
+        off.extend((!on).then(|| project.to_owned()));
+        self.set_config(context, &KeyPath::parse("memory.disabledProjects")?, &json!(off))
+    }
+
+    pub(super) fn with_ledger<T>(
+        &self,
+        context: &Context,
+        act: impl FnOnce(&Tx, &mut Ledger) -> Result<T>,
+    ) -> Result<T> {
+        let config = context.config()?;
+        context.store.write(|tx| {
+            let done = act(tx, &mut Ledger::new(tx, &context.home, &config, self.actor()))?;
+            change::lapse_moot(tx).map(|()| done)
+        })
+    }
+}
+
+fn is_unchanged(tx: &Tx, seen: &Sealed) -> Result<()> {
+    let now = memory::seal(tx, &memory::find(tx, seen.id)?)?;
+    ensure!(now == *seen, "memory {} has changed since it was shown, so nothing was done; look at it again", seen.id);
+    Ok(())
+}

@@ -1,0 +1,31 @@
+//! Which jobs of the background task are failing.
+
+use anyhow::Result;
+use rusqlite::params;
+
+use super::{Store, Tx};
+
+impl Store {
+    /// A sentence for each.
+    pub fn failing_jobs(&self) -> Result<Vec<String>> {
+        self.rows("SELECT name, failures, error FROM failing_jobs ORDER BY name", [], |row| {
+            let (name, failures, error): (String, u32, String) = (row.get(0)?, row.get(1)?, row.get(2)?);
+            Ok(format!("the background {name} job failed (try {failures}) and will be restarted: {error}"))
+        })
+    }
+
+    pub fn job_is_failing(&self, name: &str) -> Result<bool> {
+        self.scalar("SELECT EXISTS (SELECT 1 FROM failing_jobs WHERE name = ?)", [name])
+    }
+}
+
+impl Tx<'_> {
+    pub fn note_job_failure(&self, name: &str, error: &str, failures: u32) -> Result<()> {
+        let sql = "INSERT OR REPLACE INTO failing_jobs VALUES (?, ?, ?)";
+        self.execute(sql, params![name, self.redactor.mask(error), failures]).map(drop)
+    }
+
+    pub fn note_job_recovery(&self, name: &str) -> Result<()> {
+        self.execute("DELETE FROM failing_jobs WHERE name = ?", [name]).map(drop)
+    }
+}

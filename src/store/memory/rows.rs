@@ -1,0 +1,256 @@
+//! The `memories` table, and the word index that goes with each row.
+
+use std::collections::BTreeMap;
+
+use anyhow::Result;
+use rusqlite::{Params, Row, params};
+use serde::Serialize;
+
+use crate::model::{Digest, Fields, Memory, MemoryKind, MemoryStatus, Standing, Timestamp};
+use crate::store::columns::Json;
+use crate::store::{Store, Tx};
+use crate::text::terms::indexable;
+
+/// A line in a daily log.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Logged {
+    pub file: String,
+    pub line: String,
+}
+
+/// Excerpts count only in their own field.
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Stats {
+    pub total_entries: u32,
+    by_type: BTreeMap<String, u32>,
+    pub by_status: BTreeMap<String, u32>,
+    avg_importance: f64,
+    avg_confidence: f64,
+    total_accesses: i64,
+    oldest_entry: Option<Timestamp>,
+    newest_entry: Option<Timestamp>,
+    pub excerpts: u32,
+}
+
+const COUNTED: &str = "FROM memories WHERE kind != 'excerpt' AND status != 'forgotten'";
+
+impl Store {
+    /// Forgotten ones too.
+    pub fn memory(&self, id: i64) -> Result<Option<Memory>> {
+        Ok(self.memories_where("WHERE id = ?", [id])?.pop())
+    }
+
+    pub fn memories_alike(&self, sameness: &Digest) -> Result<Vec<Memory>> {
+        self.memories_where(
+            "WHERE sameness = ? AND kind != 'excerpt' AND status != 'forgotten' ORDER BY id",
+            [sameness],
+        )
+    }
+
+    pub fn sameness_of(&self, id: i64) -> Result<Digest> {
+        self.scalar("SELECT sameness FROM memories WHERE id = ?", [id])
+    }
+
+    /// Id, status and successor of every fact and journal entry, newest first.
+    pub fn memory_outline(&self) -> Result<Vec<(i64, MemoryStatus, Option<i64>)>> {
+        let sql = "SELECT id, status, superseded_by FROM memories INDEXED BY memories_listed
+                   WHERE kind != 'excerpt' AND status != 'forgotten' ORDER BY id DESC";
+        self.rows(sql, [], |row| Ok((row.get(0)?, row.get(1)?, row.get(2)?)))
+    }
+
+    pub fn held_count(&self) -> Result<u32> {
+        self.scalar("SELECT count(*) FROM memories INDEXED BY memories_held WHERE status = 'held'", [])
+    }
+
+    pub fn memory_clock(&self) -> Result<i64> {
+        self.scalar("SELECT ticks FROM memory_clock", [])
+    }
+
+    /// Pinned first, then confirmed, then active; within those the important and the new. Pinned ones are never cut.
+    pub fn trusted_facts(&self, project: &str, now: Timestamp, limit: u32) -> Result<Vec<Memory>> {
+        let clause = "INDEXED BY memories_trusted
+             WHERE status IN ('confirmed', 'active') AND pinned = ?4 AND kind = 'fact' AND coalesce(project, ?1) = ?1
+               AND (pinned OR coalesce(expires_at > ?2, 1))
+             ORDER BY status = 'confirmed' DESC, importance DESC, id DESC LIMIT ?3";
+        Ok([
+            self.memories_where(clause, params![project, now, -1, true])?,
+            self.memories_where(clause, params![project, now, limit, false])?,
+        ]
+        .concat())
+    }
+
+    /// Newest first, after the pinned ones, which do not age out.
+    pub fn journal(&self, project: &str, since: Timestamp, limit: u32) -> Result<Vec<Memory>> {
+        let clause = "INDEXED BY memories_journal
+             WHERE kind = 'journal' AND project = ? AND (created_at >= ? OR pinned) AND status IN ('inferred', 'active', 'confirmed')
+             ORDER BY pinned DESC, created_at DESC, id DESC LIMIT ?";
+        self.memories_where(clause, params![project, since, limit])
+    }
+
+    pub fn excerpts_of(&self, path: &str) -> Result<Vec<Memory>> {
+        self.memories_where("WHERE path = ?", [path])
+    }
+
+    pub fn indexed_files(&self) -> Result<Vec<(String, String)>> {
+        self.rows("SELECT path, stamp FROM indexed_files", [], |row| Ok((row.get(0)?, row.get(1)?)))
+    }
+
+    pub fn logged(&self, id: i64) -> Result<Option<Logged>> {
+        let sql = "SELECT log_file, log_line FROM memories WHERE id = ? AND log_line IS NOT NULL";
+        Ok(self.rows(sql, [id], |row| Ok(Logged { file: row.get(0)?, line: row.get(1)? }))?.pop())
+    }
+
+    pub fn memory_stats(&self) -> Result<Stats> {
+        let by = |column| -> Result<BTreeMap<String, u32>> {
+            let sql = format!("SELECT {column}, count(*) {COUNTED} GROUP BY 1");
+            Ok(self.rows(&sql, [], |row| Ok((row.get(0)?, row.get(1)?)))?.into_iter().collect())
+        };
+        let (by_type, by_status) = (by("entry_type")?, by("status")?);
+        let excerpts = self.scalar("SELECT count(*) FROM memories WHERE path IS NOT NULL", [])?;
+        let sql = format!(
+            "SELECT count(*), coalesce(avg(importance), 0.0), coalesce(avg(confidence), 0.0), coalesce(sum(access_count), 0),
+                    min(created_at), max(created_at) {COUNTED}"
+        );
+        Ok(self.db.query_row(&sql, [], |row| {
+            Ok(Stats {
+                total_entries: row.get(0)?,
+                by_type,
+                by_status,
+                avg_importance: row.get(1)?,
+                avg_confidence: row.get(2)?,
+                total_accesses: row.get(3)?,
+                oldest_entry: row.get(4)?,
+                newest_entry: row.get(5)?,
+                excerpts,
+            })
+        })?)
+    }
+
+    fn memories_where(&self, clause: &str, params: impl Params) -> Result<Vec<Memory>> {
+        let columns = "id, content, entry_type, source, context, confidence, importance, tags, expires_at, content_hash, kind,
+             project, path, created_at, updated_at, access_count, last_accessed_at, status, pinned, seen, superseded_by, held_because";
+        self.rows(&format!("SELECT {columns} FROM memories {clause}"), params, read_memory)
+    }
+}
+
+impl Tx<'_> {
+    /// Returns the new id; `memory.id` is not used.
+    pub fn insert_memory(&self, memory: &Memory, sameness: &Digest) -> Result<i64> {
+        let (Memory { fields, standing, .. }, tags) = (memory, Json(&memory.fields.tags));
+        self.execute(
+            "INSERT INTO memories (kind, content, content_hash, sameness, entry_type, source, context, confidence, importance, tags,
+                                   project, path, created_at, updated_at, expires_at, status, pinned, seen)
+             VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+            params![
+                memory.kind, fields.content, memory.content_hash, sameness, fields.entry_type, fields.source, fields.context,
+                fields.confidence, fields.importance, tags, memory.project, memory.path, memory.created_at, memory.updated_at,
+                fields.expires_at, standing.status, standing.pinned, standing.seen,
+            ],
+        )?;
+        let id = self.db.last_insert_rowid();
+        self.index_words(id, fields).map(|()| id)
+    }
+
+    pub fn update_memory(&self, memory: &Memory, sameness: &Digest) -> Result<()> {
+        let Memory { id, fields, .. } = memory;
+        if self.scalar("SELECT content != ? FROM memories WHERE id = ?", params![fields.content, id])? {
+            self.withdraw_vector(*id)?;
+        }
+        self.execute(
+            "UPDATE memories SET content = ?, content_hash = ?, sameness = ?, source = ?, context = ?, confidence = ?,
+                                 importance = ?, tags = ?, expires_at = ?, updated_at = ? WHERE id = ?",
+            params![
+                fields.content,
+                memory.content_hash,
+                sameness,
+                fields.source,
+                fields.context,
+                fields.confidence,
+                fields.importance,
+                Json(&fields.tags),
+                fields.expires_at,
+                memory.updated_at,
+                id,
+            ],
+        )?;
+        self.unindex_words(*id)?;
+        self.index_words(*id, fields)
+    }
+
+    pub fn delete_memory(&self, id: i64) -> Result<()> {
+        self.withdraw_vector(id)?;
+        self.unindex_words(id)?;
+        self.execute("DELETE FROM memories WHERE id = ?", [id])?;
+        self.tick_memory_clock()
+    }
+
+    pub fn store_standing(&self, id: i64, standing: &Standing, logged: Option<&Logged>) -> Result<()> {
+        self.execute(
+            "UPDATE memories SET status = ?, pinned = ?, seen = ?, superseded_by = ?, held_because = ?, log_file = ?, log_line = ?
+             WHERE id = ?",
+            params![
+                standing.status, standing.pinned, standing.seen, standing.superseded_by, standing.held_because,
+                logged.map(|logged| &logged.file), logged.map(|logged| &logged.line), id,
+            ],
+        )?;
+        self.tick_memory_clock()
+    }
+
+    /// None once the file is gone.
+    pub fn set_indexed_file(&self, path: &str, stamp: Option<&str>) -> Result<()> {
+        match stamp {
+            Some(stamp) => self.execute("INSERT OR REPLACE INTO indexed_files VALUES (?, ?)", [path, stamp]).map(drop),
+            None => self.execute("DELETE FROM indexed_files WHERE path = ?", [path]).map(drop),
+        }
+    }
+
+    fn index_words(&self, id: i64, fields: &Fields) -> Result<()> {
+        let extra = fields.context.iter().chain(&fields.tags).map(String::as_str).collect::<Vec<_>>().join("\n");
+        let (words, extra) = (indexable(&fields.content), indexable(&extra));
+        self.execute("INSERT INTO memory_words (rowid, words, extra) VALUES (?, ?, ?)", params![id, words, extra])?;
+        let all = format!("{words} {extra} {}", indexable(&fields.source));
+        self.execute("INSERT INTO memory_spellings (rowid, words) VALUES (?, ?)", params![id, all]).map(drop)
+    }
+
+    fn unindex_words(&self, id: i64) -> Result<()> {
+        self.execute("DELETE FROM memory_words WHERE rowid = ?", [id])?;
+        self.execute("DELETE FROM memory_spellings WHERE rowid = ?", [id]).map(drop)
+    }
+
+    fn tick_memory_clock(&self) -> Result<()> {
+        self.execute("UPDATE memory_clock SET ticks = ticks + 1", []).map(drop)
+    }
+}
+
+fn read_memory(row: &Row) -> rusqlite::Result<Memory> {
+    Ok(Memory {
+        id: row.get(0)?,
+        fields: Fields {
+            content: row.get(1)?,
+            entry_type: row.get(2)?,
+            source: row.get(3)?,
+            context: row.get(4)?,
+            confidence: row.get(5)?,
+            importance: row.get(6)?,
+            tags: row.get::<_, Json<_>>(7)?.0,
+            expires_at: row.get(8)?,
+        },
+        content_hash: row.get(9)?,
+        kind: row.get(10)?,
+        project: row.get(11)?,
+        path: row.get(12)?,
+        untrusted: row.get::<_, MemoryKind>(10)? == MemoryKind::Excerpt,
+        created_at: row.get(13)?,
+        updated_at: row.get(14)?,
+        access_count: row.get(15)?,
+        last_accessed_at: row.get(16)?,
+        standing: Standing {
+            status: row.get(17)?,
+            pinned: row.get(18)?,
+            seen: row.get(19)?,
+            superseded_by: row.get(20)?,
+            held_because: row.get(21)?,
+        },
+    })
+}

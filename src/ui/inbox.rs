@@ -1,0 +1,87 @@
+//! The inbox list.
+
+use ratatui::Frame;
+use ratatui::style::{Style, Stylize as _};
+use strum::VariantArray as _;
+
+use super::list::{Cells, Listing, NOTHING_MATCHES};
+use super::{filter_status, theme};
+use crate::app::inbox::{Item, List};
+use crate::app::layout::Area;
+use crate::app::state::State;
+use crate::model::{Outcome, Request, RequestType, Status, Timestamp};
+use crate::review::Tone;
+use crate::text::{brief, headline, time_left};
+
+pub fn draw(frame: &mut Frame, area: Area, state: &State) {
+    let inbox = &state.inbox;
+    let tab = |list: &List| if *list == inbox.list { format!("[{list}]").bold() } else { format!(" {list} ").dim() };
+    let listing = Listing {
+        title: List::VARIANTS.iter().map(tab).collect(),
+        rows: inbox.items.iter().skip(inbox.top).take(area.rows()).map(|item| Cells::of(item, state.now)).collect(),
+        when_empty: match inbox.list {
+            _ if inbox.unfiltered_count() > 0 => NOTHING_MATCHES,
+            List::Waiting => "Nothing is waiting.",
+            List::Decided => "Nothing has been decided yet.",
+            List::Changes => "No file has a history yet.",
+        },
+        status: vec![filter_status(&inbox.query, inbox.items.len(), inbox.unfiltered_count())],
+    };
+    listing.draw(frame, area, state);
+}
+
+impl Cells {
+    fn of(item: &Item, now: Timestamp) -> Self {
+        match item {
+            Item::Request(request) if request.is_pending() => Self::waiting(request, now),
+            Item::Request(request) => {
+                let tone = match (request.status, request.outcome) {
+                    (_, Some(Outcome::Failed | Outcome::Unknown)) => Tone::Bad,
+                    (Status::Approved, _) => Tone::Good,
+                    (Status::Denied, _) => Tone::Warning,
+                    (Status::Expired | Status::Pending, _) => Tone::Quiet,
+                };
+                let right = brief(now.since(request.decided_at.unwrap_or(now)));
+                Self {
+                    label: format!("{:<8}", request.state()),
+                    label_style: theme::of_tone(tone),
+                    text: request.summary.clone(),
+                    right,
+                    ..Self::default()
+                }
+            }
+            Item::Change(change) => Self {
+                label: format!("{:<9}", <&str>::from(change.file)),
+                label_style: theme::ACCENT,
+                text: headline(&change.reason, 200),
+                right: if change.undone_by.is_some() {
+                    "undone".to_owned()
+                } else {
+                    brief(now.since(change.changed_at))
+                },
+                ..Self::default()
+            },
+            Item::Memory(_) => Self::default(),
+        }
+    }
+
+    /// A request that holds an agent up shows the time that it has left instead of its age.
+    fn waiting(request: &Request, now: Timestamp) -> Self {
+        let is_blocking = request.blocks_an_agent(now);
+        let time =
+            if is_blocking { time_left(request.expires_at.since(now)) } else { brief(now.since(request.created_at)) };
+        let label_style = match request.kind() {
+            _ if is_blocking => Style::new().magenta(),
+            RequestType::FileDrift | RequestType::ConfigChange => Style::new().yellow(),
+            _ => theme::ACCENT,
+        };
+        let right = if request.count > 1 { format!("x{} {time}", request.count) } else { time };
+        Self {
+            label: format!("{:<6}", request.kind().label()),
+            label_style,
+            text: request.summary.clone(),
+            right,
+            ..Self::default()
+        }
+    }
+}
