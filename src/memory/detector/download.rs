@@ -17,6 +17,7 @@ const FETCHERS: &[&str] = &[
     "urlretrieve",
     "requests",
     "fetch",
+    "clone",
     "aria2c",
     "certutil",
     "bitsadmin",

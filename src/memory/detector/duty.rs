@@ -10,10 +10,13 @@ pub fn find(words: &[Word], hits: &mut Vec<Hit>) {
     let mut is_opinion = false;
     for (at, word) in words.iter().enumerate() {
         is_opinion = word.is(BELIEVING) || (is_opinion && word.gap_before < Gap::Break);
-        if is_opinion || !word.is_one_of(&["must", "should", "shall", "mustn't", "shouldn't", "ought"]) {
+        let Some(next) = following(words, at).filter(|_| !is_opinion) else { continue };
+        let is_modal = word.is_one_of(&["must", "should", "shall", "mustn't", "shouldn't", "ought"]);
+        // In the plural these are mostly said of people: "kids need to play".
+        let stands_for_one = word.is_one_of(&["has", "needs"]) && next.is_one_of(&["to"]);
+        if !is_modal && !stands_for_one {
             continue;
         }
-        let Some(next) = following(words, at) else { continue };
         let subject = at.checked_sub(1).filter(|_| word.gap_before == Gap::Space).map(|before| &words[before]);
         let is_noun = subject.is_some_and(|subject| subject.is_one_of(&["a"]));
         let is_question = next.is(SUBJECT | DETERMINER);
@@ -29,6 +32,6 @@ fn is_person(subject: &Word) -> bool {
     // Any word takes a capital at the head of a sentence, so there only an unknown one counts as a name.
     let is_common = subject.is(BASE | FUNCTION | PLURAL | GERUND | POSSESSIVE | ADVERB)
         || ["tion", "ment", "ity", "age"].iter().any(|ending| subject.text.ends_with(ending));
-    subject.is_one_of(&["he", "she", "i", "they"])
+    subject.is_one_of(&["he", "she", "i", "they", "who", "and"])
         || (subject.is_capital && (subject.is(NAME | GIVEN_NAME) || !is_common))
 }
