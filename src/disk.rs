@@ -20,6 +20,21 @@ pub fn open_private(path: &Path) -> Result<File> {
     opened.with_context(|| failed("open", path))
 }
 
+/// Whether some process holds the lock on a file.
+pub fn is_locked(path: &Path) -> bool {
+    File::open(path).is_ok_and(|file| matches!(file.try_lock_shared(), Err(fs::TryLockError::WouldBlock)))
+}
+
+/// None if another holds it. The lock lasts as long as the file is open, and dies with its holder.
+pub fn try_lock(path: &Path) -> Result<Option<File>> {
+    let file = open_private(path)?;
+    match file.try_lock() {
+        Ok(()) => Ok(Some(file)),
+        Err(fs::TryLockError::WouldBlock) => Ok(None),
+        Err(fs::TryLockError::Error(error)) => Err(error).with_context(|| failed("lock", path)),
+    }
+}
+
 pub fn is_readable_by_others(path: &Path) -> bool {
     fs::metadata(path).is_ok_and(|metadata| metadata.mode() & 0o077 != 0)
 }

@@ -70,6 +70,14 @@ impl Home {
         self.data().join("mudpuppy.db")
     }
 
+    pub fn background_lock(&self) -> PathBuf {
+        self.data().join("background.lock")
+    }
+
+    pub fn runs_background_task(&self) -> bool {
+        crate::disk::is_locked(&self.background_lock())
+    }
+
     pub fn audit_log(&self) -> PathBuf {
         self.data().join("audit.log")
     }

@@ -9,6 +9,7 @@ mod daemon;
 mod demo;
 mod disk;
 mod editor;
+mod heartbeat;
 mod home;
 mod mcp;
 mod memory;
@@ -16,7 +17,9 @@ mod model;
 mod owner;
 mod queue;
 mod review;
+mod scheduler;
 mod soul;
+mod stop;
 mod store;
 #[cfg(test)]
 mod testing;

@@ -197,3 +197,33 @@ CREATE TABLE failing_jobs (
     error    TEXT NOT NULL,
     failures INTEGER NOT NULL
 ) STRICT;
+
+CREATE TABLE heartbeat (
+    paused_by  TEXT,
+    -- The last beat on the interval, and the last of any kind.
+    last_beat  INTEGER,
+    last_round INTEGER,
+    is_wanted  INTEGER NOT NULL
+) STRICT;
+INSERT INTO heartbeat VALUES (NULL, NULL, NULL, 0);
+
+-- A row lasts as long as its task stands unchanged in HEARTBEAT.md.
+CREATE TABLE heartbeat_tasks (
+    id         TEXT PRIMARY KEY,
+    first_seen INTEGER NOT NULL,
+    taken_at   INTEGER,
+    turn       INTEGER NOT NULL,
+    result     TEXT,
+    result_at  INTEGER,
+    note       TEXT,
+    failures   INTEGER NOT NULL,
+    tied_to    TEXT,
+    allowed    TEXT
+) STRICT;
+
+CREATE TABLE heartbeat_replies (
+    id   INTEGER PRIMARY KEY AUTOINCREMENT,
+    at   INTEGER NOT NULL,
+    task TEXT NOT NULL,
+    text TEXT NOT NULL
+) STRICT;

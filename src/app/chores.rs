@@ -3,10 +3,11 @@
 use anyhow::{Result, ensure};
 use tokio::sync::mpsc::UnboundedSender;
 
-use super::event::{Event, MemoryAct, Seen};
+use super::event::{Event, HeartbeatAct, MemoryAct, Seen};
 use super::inbox::Item;
 use super::modal::Pager;
 use super::state::Flash;
+use crate::config::KeyPath;
 use crate::context::Context;
 use crate::memory::{self, Searcher, embedding, project};
 use crate::model::{Outcome, Source};
@@ -38,6 +39,25 @@ pub fn act_on_memory(context: &Context, act: MemoryAct) -> Result<String> {
     Ok(format!("{done}; u undoes it."))
 }
 
+pub fn act_on_heartbeat(context: &Context, act: HeartbeatAct) -> Result<String> {
+    let owner = owner(context)?;
+    let done = match act {
+        HeartbeatAct::Run(seal) => owner.start_task(context, &seal).map(|_| "Approved; it runs now."),
+        HeartbeatAct::Allow(seal, true) => {
+            owner.allow_task(context, &seal, true).map(|()| "It runs unasked until it is edited.")
+        }
+        HeartbeatAct::Allow(seal, false) => owner.allow_task(context, &seal, false).map(|()| "It asks again."),
+        HeartbeatAct::Beat => owner.want_beat(context).map(|()| "One beat follows now."),
+        HeartbeatAct::Pause(true) => owner.pause_heartbeat(context).map(|_| "Paused; p resumes."),
+        HeartbeatAct::Pause(false) => owner.resume_heartbeat(context).map(|()| "Resumed."),
+        HeartbeatAct::Turn(is_on) => {
+            owner.set_config(context, &KeyPath::parse("heartbeat.enabled")?, &is_on.into())?;
+            Ok(if is_on { "The heartbeat is on." } else { "The heartbeat is off." })
+        }
+    };
+    done.map(str::to_owned)
+}
+
 pub fn load_card(context: &Context, item: Item) -> Event {
     let card = match &item {
         Item::Request(request) if owner(context).is_err() => {
@@ -45,6 +65,7 @@ pub fn load_card(context: &Context, item: Item) -> Event {
         }
         Item::Request(request) => Card::of_request(context, request),
         Item::Change(change) => Card::of_change(context, change),
+        Item::Agendum(agendum) => Card::of_agendum(context, agendum),
         Item::Memory(id) => Card::of_memory(context, *id, owner(context).is_ok()),
     };
     let request = if let Item::Request(request) = &item { Some(request.as_ref()) } else { None };

@@ -113,6 +113,9 @@ impl Detail {
         if let Some(view) = &self.card.memory {
             return Some(Seen { id: self.item.id().into_owned(), hash: view.sealed.seal.clone() });
         }
+        if let Some(view) = &self.card.task {
+            return Some(Seen { id: self.item.id().into_owned(), hash: view.seal.clone() });
+        }
         let request = self.card.request.as_ref().filter(|request| request.is_pending())?;
         Some(Seen { id: request.id.clone(), hash: request.hash.clone() })
     }

@@ -9,8 +9,9 @@ use super::inbox::Item;
 use super::memory_panel::MemoryNews;
 use super::modal::Pager;
 use super::state::{Flash, Standing};
+use crate::heartbeat::Agenda;
 use crate::memory::{Outline, Verdict};
-use crate::model::{Change, Digest, Memory, Request, Sealed};
+use crate::model::{Change, Digest, Memory, Reply, Request, Sealed};
 use crate::owner::Answer;
 use crate::review::Card;
 use crate::store::audit::Lines;
@@ -45,6 +46,8 @@ pub struct Snapshot {
     pub decided: Vec<Request>,
     pub changes: Vec<Change>,
     pub memory: MemoryNews,
+    pub agenda: Agenda,
+    pub replies: Vec<Reply>,
     pub standing: Standing,
     /// A file that cards depend on has changed.
     pub files_changed: bool,
@@ -70,6 +73,8 @@ pub enum Effect {
     /// For a project other than the console's own, if one is given.
     ShowDigest(Option<String>),
     PullModel,
+    Heartbeat(HeartbeatAct),
+    EditHeartbeat,
     Bell,
     Repaint,
     Suspend,
@@ -81,4 +86,14 @@ pub enum MemoryAct {
     Rule(Verdict, Vec<Sealed>),
     ForgetSession(String),
     Undo,
+}
+
+/// A task is named by its seal.
+#[derive(Clone, Debug, PartialEq)]
+pub enum HeartbeatAct {
+    Run(Digest),
+    Allow(Digest, bool),
+    Beat,
+    Pause(bool),
+    Turn(bool),
 }

@@ -15,6 +15,7 @@ use super::memory_panel::MemoryNews;
 use super::state::Standing;
 use crate::context::Context;
 use crate::disk::Stamp;
+use crate::heartbeat::Agenda;
 use crate::memory::Searcher;
 use crate::model::{GuardedFile, Source, Timestamp};
 use crate::owner::{self, Owner};
@@ -119,6 +120,8 @@ impl Feed {
             held: context.store.held_count().map_err(&mut report).unwrap_or_default(),
             lacks_model: config.as_ref().is_ok_and(|config| Searcher::lacks_model(&context.home, config)),
         };
+        let agenda = config.as_ref().ok().and_then(|config| Agenda::load(context, config).map_err(&mut report).ok());
+        let replies = context.store.replies().map_err(&mut report).unwrap_or_default();
         let failing_jobs = context.store.failing_jobs().map_err(&mut report).unwrap_or_default();
         let owner = config
             .as_ref()
@@ -126,7 +129,8 @@ impl Feed {
             .and_then(|_| Owner::present(&context.home, Source::Tui).map_err(|error| format!("{error:#}")));
         let read_only = owner.err().map(|why| redactor.mask(&why).into_owned());
 
-        self.troubled = !problems.is_empty() || decided.iter().any(|request| request.state() == "running");
+        self.troubled = !problems.is_empty()
+            || decided.iter().any(|request| request.state() == "running" && request.payload.task().is_none());
         let now = Timestamp::now();
         let deadlines = waiting
             .iter()
@@ -148,6 +152,8 @@ impl Feed {
             decided,
             changes,
             memory,
+            agenda: agenda.unwrap_or_default(),
+            replies,
             files_changed,
             standing: Standing { config: config.unwrap_or_default(), read_only, problems },
         }

@@ -4,7 +4,7 @@ use std::borrow::Cow;
 
 use super::layout::moved;
 use crate::model::{Change, ChangeKind, Request};
-use crate::review::Filter;
+use crate::review::{Agendum, Filter};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, strum::Display, strum::VariantArray)]
 pub enum List {
@@ -21,6 +21,7 @@ pub enum Item {
     Request(Box<Request>),
     Change(Box<Change>),
     Memory(i64),
+    Agendum(Agendum),
 }
 
 impl Item {
@@ -29,10 +30,13 @@ impl Item {
             Self::Request(request) => request.id.as_str().into(),
             Self::Change(change) => change.id.as_str().into(),
             Self::Memory(id) => format!("#{id}").into(),
+            Self::Agendum(Agendum::Task(task)) => task.id.0.as_str().into(),
+            Self::Agendum(Agendum::Problem(problem)) => format!("!{}", problem.line).into(),
+            Self::Agendum(Agendum::Reply(reply)) => format!("#{}", reply.id).into(),
         }
     }
 
-    fn searchable(&self) -> String {
+    pub(super) fn searchable(&self) -> String {
         match self {
             Self::Request(request) => {
                 let (kind, file) = (request.kind(), request.payload.file().map_or("", |file| file.filename()));
@@ -49,6 +53,9 @@ impl Item {
                 format!("{} {} {} {}", change.id, change.file.filename(), change.author, change.reason)
             }
             Self::Memory(_) => self.id().into_owned(),
+            Self::Agendum(Agendum::Task(task)) => format!("{} {} {}", task.kind(), task.when(), task.text),
+            Self::Agendum(Agendum::Problem(problem)) => format!("problem {}", problem.text),
+            Self::Agendum(Agendum::Reply(reply)) => format!("reply {} {}", reply.task, reply.text),
         }
     }
 }
@@ -107,7 +114,7 @@ impl Inbox {
     pub fn undoable(&self) -> Option<&Change> {
         let mut in_force = self.changes.iter().filter(|change| change.can_be_undone());
         match self.list {
-            List::Waiting => in_force.find(|change| change.kind != ChangeKind::Undo),
+            List::Waiting => in_force.find(|change| !matches!(change.kind, ChangeKind::Undo | ChangeKind::Tick)),
             List::Decided | List::Changes => {
                 in_force.find(|change| self.selection().is_some_and(|item| item.id() == change.id))
             }

@@ -11,6 +11,7 @@ pub enum Scope {
     Waiting,
     Inbox,
     Memory,
+    Heartbeat,
     Card,
     Audit,
     Moving,
@@ -23,6 +24,7 @@ pub enum Scope {
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Action {
     Approve,
+    Always,
     Deny,
     Edit,
     ToggleHunk,
@@ -36,6 +38,7 @@ pub enum Action {
     Move(isize),
     Page(isize),
     OnMemory(MemoryAction),
+    OnHeartbeat(HeartbeatKey),
     Show(Panel),
     Focus(isize),
     Filter,
@@ -62,12 +65,23 @@ pub enum MemoryAction {
     PullModel,
 }
 
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum HeartbeatKey {
+    Run,
+    Beat,
+    Edit,
+    Allow(bool),
+    Pause(bool),
+    Turn(bool),
+}
+
 impl Action {
     /// It needs the owner, and a key that was pressed by hand.
     pub fn is_the_owners(self) -> bool {
         match self {
             Self::OnMemory(action) => !matches!(action, MemoryAction::Digest | MemoryAction::PullModel),
-            _ => matches!(self, Self::Approve | Self::Deny | Self::Edit | Self::ToggleHunk | Self::Undo),
+            Self::OnHeartbeat(_) => true,
+            _ => matches!(self, Self::Approve | Self::Always | Self::Deny | Self::Edit | Self::ToggleHunk | Self::Undo),
         }
     }
 }
@@ -102,6 +116,7 @@ pub const BINDINGS: &[Binding] = {
         bind(Drift, &["d"], Deny, "revert", "revert the file, after a confirmation"),
 
         bind(Waiting, &["a"], Approve, "approve", "approve, with the hunks that are ticked"),
+        bind(Waiting, &["A"], Always, "always", "approve a heartbeat task, and let it run unasked until it is edited"),
         bind(Waiting, &["d"], Deny, "deny", "deny; a reason is optional, enter sends"),
         bind(Waiting, &["e"], Edit, "edit", "edit the proposal in $VISUAL or $EDITOR"),
         bind(Waiting, &["space"], ToggleHunk, "hunk", "tick or untick the marked hunk"),
@@ -124,6 +139,16 @@ pub const BINDINGS: &[Binding] = {
         bind(Memory, &["m"], OnMemory(MemoryAction::PullModel), "model", "fetch the model for search by meaning (23 MB)"),
         bind(Memory, &["F"], OnMemory(MemoryAction::ForgetSession), "", "forget all that this memory's agent session said"),
 
+        bind(Heartbeat, &["o"], OnHeartbeat(HeartbeatKey::Turn(true)), "turn on", "turn the heartbeat on"),
+        bind(Heartbeat, &["r"], OnHeartbeat(HeartbeatKey::Run), "run", "approve this task and run it now"),
+        bind(Heartbeat, &["b"], OnHeartbeat(HeartbeatKey::Beat), "beat", "one beat now"),
+        bind(Heartbeat, &["p"], OnHeartbeat(HeartbeatKey::Pause(true)), "pause", "pause"),
+        bind(Heartbeat, &["p"], OnHeartbeat(HeartbeatKey::Pause(false)), "resume", "resume"),
+        bind(Heartbeat, &["e"], OnHeartbeat(HeartbeatKey::Edit), "edit", "edit HEARTBEAT.md in $VISUAL or $EDITOR"),
+        bind(Heartbeat, &["A"], OnHeartbeat(HeartbeatKey::Allow(true)), "allow", "let this task run unasked until it is edited"),
+        bind(Heartbeat, &["A"], OnHeartbeat(HeartbeatKey::Allow(false)), "revoke", "make an allowed task ask again"),
+        bind(Heartbeat, &["O"], OnHeartbeat(HeartbeatKey::Turn(false)), "", "turn the heartbeat off"),
+
         bind(Card, &["enter", "l", "right"], Open, "read", "give the card the focus and the room"),
         bind(Card, &["J"], ScrollDetail(1), "", "scroll the card down"),
         bind(Card, &["K"], ScrollDetail(-1), "", "scroll the card up"),
@@ -141,6 +166,7 @@ pub const BINDINGS: &[Binding] = {
 
         bind(Everywhere, &["1"], Show(Panel::Inbox), "", "the inbox"),
         bind(Everywhere, &["2"], Show(Panel::Memory), "", "memory"),
+        bind(Everywhere, &["3"], Show(Panel::Heartbeat), "", "the heartbeat"),
         bind(Everywhere, &["tab"], Focus(1), "", "next pane"),
         bind(Everywhere, &["backtab"], Focus(-1), "", "previous pane"),
         bind(Everywhere, &["L"], FullAudit, "audit", "the audit log, full screen"),
@@ -170,6 +196,7 @@ impl Scope {
             Self::Waiting => "A waiting request",
             Self::Inbox => "Inbox",
             Self::Memory => "Memory",
+            Self::Heartbeat => "Heartbeat",
             Self::Card => "The card",
             Self::Audit => "Audit pane",
             Self::Moving => "Moving",
@@ -186,9 +213,11 @@ pub fn within(scopes: &[Scope]) -> impl Iterator<Item = &'static Binding> {
     scopes.iter().flat_map(|scope| BINDINGS.iter().filter(move |binding| binding.scope == *scope))
 }
 
-pub fn action_for(scopes: &[Scope], key: &KeyEvent) -> Option<Action> {
+/// A key that toggles has a row for each direction, and means the one that `is_possible`.
+pub fn action_for(scopes: &[Scope], key: &KeyEvent, is_possible: impl Fn(Action) -> bool) -> Option<Action> {
     let name = name_of(key)?;
-    within(scopes).find(|binding| binding.keys.contains(&name.as_str())).map(|binding| binding.action)
+    let actions = within(scopes).filter(|binding| binding.keys.contains(&name.as_str())).map(|binding| binding.action);
+    actions.min_by_key(|action| !is_possible(*action))
 }
 
 /// The character that a key types, if it is a plain one.
@@ -247,7 +276,8 @@ mod tests {
 
     #[test]
     fn no_key_has_two_meanings_at_once() {
-        let together: [&[Scope]; 7] = [
+        let together: [&[Scope]; _] = [
+            &[Heartbeat, Card, Moving, Everywhere],
             &[Memory, Card, Moving, Everywhere],
             &[Drift, Inbox, Card, Moving, Everywhere],
             &[Waiting, Inbox, Card, Moving, Everywhere],
@@ -257,7 +287,9 @@ mod tests {
             &[Typing],
         ];
         for scopes in together {
-            let mut keys: Vec<_> = within(scopes).flat_map(|binding| binding.keys).collect();
+            let undoes = |binding: &&Binding| format!("{:?}", binding.action).contains("(false)");
+            let mut keys: Vec<_> =
+                within(scopes).filter(|binding| !undoes(binding)).flat_map(|binding| binding.keys).collect();
             keys.sort();
             assert_eq!(keys.windows(2).find(|pair| pair[0] == pair[1]), None, "{scopes:?}");
         }

@@ -23,7 +23,8 @@ use crate::context::Context;
 use crate::daemon::Background;
 use crate::editor::Scratch;
 use crate::memory::{self, Lister};
-use crate::model::{Sealed, Timestamp};
+use crate::model::{GuardedFile, Sealed, Timestamp};
+use crate::soul::Workspace;
 use crate::ui::Painter;
 
 /// Ages are shown in minutes, so nothing on an idle screen changes faster than this.
@@ -104,7 +105,7 @@ impl Runner {
             }
             let now = Timestamp::now();
             if changed || now < self.state.now || now.since(self.state.now) >= AGES_REDRAWN_EVERY {
-                self.state.now = now;
+                (self.state.now, self.state.heartbeat.agenda.now) = (now, now);
                 self.draw().context("cannot draw on the terminal")?;
                 // No input causes a panic, so the test of what follows one has to ask for it.
                 debug_assert!(std::env::var_os("MUDPUPPY_PANIC_AFTER_FIRST_FRAME").is_none());
@@ -188,6 +189,8 @@ impl Runner {
             Effect::Decide(seen, answer) => chores::decide(context, &seen, &answer),
             Effect::Undo(id) => chores::undo(context, &id),
             Effect::Memory(act) => chores::act_on_memory(context, act),
+            Effect::Heartbeat(act) => chores::act_on_heartbeat(context, act),
+            Effect::EditHeartbeat => self.edit_heartbeat().await,
             Effect::Edit(seen, hunks) => self.edit_proposal(&seen, &hunks).await,
             Effect::EditMemory(seen) => self.edit_memory(&seen).await,
         };
@@ -217,6 +220,17 @@ impl Runner {
         let scratch = Scratch::new(&self.context.home, "memory.md", &original)?;
         let ended = self.lend_terminal(scratch.command()).await;
         scratch.finish(ended, &original, |text| owner.edit_memory(&self.context, seen, &text))
+    }
+
+    async fn edit_heartbeat(&mut self) -> Result<String> {
+        let (owner, workspace, file) =
+            (chores::owner(&self.context)?, Workspace::open(&self.context)?, GuardedFile::Heartbeat);
+        let original = workspace.decode(file, &workspace.read(file)?.bytes)?.text;
+        let scratch = Scratch::new(&self.context.home, file.filename(), &original)?;
+        let ended = self.lend_terminal(scratch.command()).await;
+        scratch.finish(ended, &original, |text| {
+            owner.edit_heartbeat(&self.context, &original, &text).map(|()| format!("{} is written.", file.filename()))
+        })
     }
 
     async fn lend_terminal(&mut self, program: Command) -> Result<ExitStatus> {

@@ -6,12 +6,14 @@ use super::audit_pane::AuditPane;
 use super::detail::Detail;
 use super::event::Seen;
 use super::guard::{Guard, Press};
+use super::heartbeat_panel::{self, HeartbeatPanel};
 use super::inbox::{Inbox, Item, List};
 use super::keymap::{Action, Scope};
 use super::layout::{Panes, SMALLEST};
 use super::memory_keys;
 use super::memory_panel::MemoryPanel;
 use super::modal::{Confirmation, Pager, Prompt};
+use super::rows::Rows;
 use crate::config::{Config, Presence};
 use crate::model::{Payload, Timestamp};
 use crate::review::Tone;
@@ -31,6 +33,7 @@ pub enum Panel {
     #[default]
     Inbox,
     Memory,
+    Heartbeat,
 }
 
 /// A message about the last key. The next key clears it.
@@ -66,6 +69,7 @@ pub struct State {
     pub panel: Panel,
     pub inbox: Inbox,
     pub memory: MemoryPanel,
+    pub heartbeat: HeartbeatPanel,
     pub detail: Option<Detail>,
     pub prefers_unified: bool,
     pub audit: AuditPane,
@@ -119,6 +123,7 @@ impl State {
         match self.panel {
             Panel::Inbox => self.inbox.selection().cloned(),
             Panel::Memory => self.memory.selection().map(Item::Memory),
+            _ => self.rows()?.selection().cloned(),
         }
     }
 
@@ -127,6 +132,22 @@ impl State {
         match self.panel {
             Panel::Inbox => (self.inbox.selected, self.inbox.top, self.inbox.items.len()),
             Panel::Memory => (self.memory.selected, self.memory.top, self.memory.outline.ids.len()),
+            _ => self.rows().map_or((0, 0, 0), |rows| (rows.selected, rows.top, rows.items.len())),
+        }
+    }
+
+    /// The open panel's list, if it is a plain one.
+    pub fn rows(&self) -> Option<&Rows> {
+        match self.panel {
+            Panel::Heartbeat => Some(&self.heartbeat.rows),
+            Panel::Inbox | Panel::Memory => None,
+        }
+    }
+
+    pub(super) fn rows_mut(&mut self) -> Option<&mut Rows> {
+        match self.panel {
+            Panel::Heartbeat => Some(&mut self.heartbeat.rows),
+            Panel::Inbox | Panel::Memory => None,
         }
     }
 
@@ -143,6 +164,7 @@ impl State {
             match (self.focus, self.inbox.list, self.detail.as_ref().and_then(Detail::pending_payload)) {
                 (Focus::Audit, ..) => &[Scope::Audit],
                 _ if self.panel == Panel::Memory => &[Scope::Memory, Scope::Card],
+                _ if self.panel == Panel::Heartbeat => &[Scope::Heartbeat, Scope::Card],
                 (_, _, Some(Payload::FileDrift(_))) => &[Scope::Drift, Scope::Inbox, Scope::Card],
                 (_, List::Waiting, _) => &[Scope::Waiting, Scope::Inbox, Scope::Card],
                 _ => &[Scope::Inbox, Scope::Card],
@@ -152,7 +174,7 @@ impl State {
 
     /// Why an action does nothing just now. The footer hides it, and pressing its key says this.
     pub fn obstacle(&self, action: Action) -> Option<String> {
-        use Action::{Approve, Deny, Edit, Follow, Hunk, Open, ToggleHunk, Undo};
+        use Action::{Always, Approve, Deny, Edit, Follow, Hunk, Open, ToggleHunk, Undo};
         if let Some(why) = self.standing.read_only.as_ref().filter(|_| action.is_the_owners()) {
             return Some(format!("Read-only: {why}"));
         }
@@ -160,6 +182,8 @@ impl State {
         let payload = detail.and_then(Detail::pending_payload);
         let reason = match action {
             Action::OnMemory(action) => memory_keys::obstacle(self, action)?,
+            Action::OnHeartbeat(key) => heartbeat_panel::obstacle(self, key)?,
+            Always if payload.and_then(Payload::task).is_none() => "Only a heartbeat task can be allowed from now on.",
             Approve | Deny | Edit | ToggleHunk if payload.is_none() => "No waiting request is on the screen.",
             Approve if detail?.card.obstacle.is_some() => return detail?.card.obstacle.clone(),
             Approve if !detail?.accepted.is_empty() && !detail?.accepted.contains(&true) => {

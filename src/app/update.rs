@@ -8,6 +8,7 @@ use strum::VariantArray as _;
 use super::detail::Detail;
 use super::event::{Effect, Event, Snapshot};
 use super::guard::Press;
+use super::heartbeat_panel;
 use super::inbox::List;
 use super::keymap::{self, Action};
 use super::layout::{Panes, cycled, moved, scrolled_to};
@@ -46,15 +47,17 @@ pub fn update(state: &mut State, event: Event) -> Vec<Effect> {
             effects.extend(state.guard.release(now));
         }
         Event::Snapshot(snapshot) => {
-            let Snapshot { waiting, decided, changes, memory, standing, files_changed } = *snapshot;
+            let Snapshot { waiting, decided, changes, memory, agenda, replies, standing, files_changed } = *snapshot;
             let earlier = std::mem::replace(&mut state.memory.news, memory);
-            // A memory's card also says who was given it, which any call can change.
-            card_is_stale = files_changed || earlier.clock != memory.clock || state.panel == Panel::Memory;
+            // Outside the inbox a card says more than its row, such as who was given a memory.
+            card_is_stale = files_changed || earlier.clock != memory.clock || state.panel != Panel::Inbox;
             if files_changed {
                 state.memory.rows.clear();
             }
             state.standing = standing;
-            let has_arrivals = state.inbox.replace(waiting, decided, changes) || memory.held > earlier.held;
+            let has_reply = state.heartbeat.replace(agenda, replies);
+            let has_arrivals =
+                state.inbox.replace(waiting, decided, changes) || has_reply || memory.held > earlier.held;
             let was_running = std::mem::replace(&mut state.has_read_home, true);
             effects.extend((has_arrivals && was_running && state.standing.config.console.bell).then_some(Effect::Bell));
         }
@@ -73,6 +76,9 @@ pub fn update(state: &mut State, event: Event) -> Vec<Effect> {
     if state.panel == Panel::Memory {
         let height = Panes::of(state).list.rows();
         effects.extend(state.memory.missing(height));
+    }
+    if state.panel == Panel::Heartbeat {
+        state.heartbeat.note_seen();
     }
     match state.selection() {
         // The outline decides what is selected, so the card waits for it.
@@ -105,6 +111,7 @@ fn fit_to_screen(state: &mut State) {
     let inbox = &mut state.inbox;
     inbox.top = scrolled_to(inbox.selected, inbox.top, panes.list.rows(), inbox.items.len());
     state.memory.fit(panes.list.rows());
+    state.rows_mut().into_iter().for_each(|rows| rows.fit(panes.list.rows()));
     state.audit.fit(panes.audit.rows());
     if let Some(detail) = state.detail.as_mut().filter(|_| !panes.detail.is_empty()) {
         detail.fit(panes.detail.columns(), panes.detail.rows(), !state.prefers_unified);
@@ -117,7 +124,7 @@ fn fit_to_screen(state: &mut State) {
 fn on_key(state: &mut State, key: KeyEvent, at: Instant, together: usize) -> Option<Effect> {
     let press = state.guard.press(key, at, together > 1);
     state.flash = None;
-    let Some(action) = keymap::action_for(&state.scopes(), &key) else {
+    let Some(action) = keymap::action_for(&state.scopes(), &key, |action| state.obstacle(action).is_none()) else {
         type_text(state, &keymap::typed(&key).map(String::from).unwrap_or_default());
         return None;
     };
@@ -137,7 +144,8 @@ fn on_key(state: &mut State, key: KeyEvent, at: Instant, together: usize) -> Opt
 
 fn act(state: &mut State, action: Action, press: Press) -> Result<Option<Effect>, String> {
     match action {
-        Action::Approve | Action::Deny | Action::Edit => return answer(state, action, press),
+        Action::Approve | Action::Always | Action::Deny | Action::Edit => return answer(state, action, press),
+        Action::OnHeartbeat(key) => return heartbeat_panel::act(state, key, press),
         Action::OnMemory(action) => return memory_keys::act(state, action, press),
         Action::Submit => return Ok(submit(state)),
         Action::Repaint => return Ok(Some(Effect::Repaint)),
@@ -195,6 +203,7 @@ fn answer(state: &mut State, action: Action, press: Press) -> Result<Option<Effe
         (Action::Approve, _) => {
             return Ok(state.guard.admit(Effect::Decide(seen, Answer::Approve { hunks }), press)?);
         }
+        (Action::Always, _) => return Ok(state.guard.admit(Effect::Decide(seen, Answer::Always), press)?),
         (Action::Edit, _) => return Ok(Some(Effect::Edit(seen, hunks))),
         (_, Some(Payload::FileDrift(drift))) => {
             let question =
@@ -265,6 +274,7 @@ fn move_within(state: &mut State, pane: Focus, step: isize) {
             match state.panel {
                 Panel::Inbox => state.inbox.step(step),
                 Panel::Memory => state.memory.step(step),
+                _ => state.rows_mut().into_iter().for_each(|rows| rows.step(step)),
             }
             if state.list_position() != before {
                 state.guard.expect_change();
@@ -323,6 +333,7 @@ fn query(state: &State) -> &str {
         (Some(pager), _) => &pager.query,
         (None, Focus::Audit) => &state.audit.query,
         _ if state.panel == Panel::Memory => &state.memory.query,
+        _ if let Some(rows) = state.rows() => &rows.query,
         (None, Focus::List | Focus::Detail) => &state.inbox.query,
     }
 }
@@ -332,6 +343,7 @@ fn set_query(state: &mut State, query: &str) {
         (Some(pager), _) => query.clone_into(&mut pager.query),
         (None, Focus::Audit) => state.audit.set_query(query),
         (None, _) if state.panel == Panel::Memory => state.memory.set_query(query),
-        (None, Focus::List | Focus::Detail) => state.inbox.set_query(query),
+        (None, _) if state.panel == Panel::Inbox => state.inbox.set_query(query),
+        (None, _) => state.rows_mut().into_iter().for_each(|rows| rows.set_query(query)),
     }
 }

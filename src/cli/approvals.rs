@@ -9,9 +9,11 @@ use strum::VariantNames as _;
 
 use super::output::{BOLD, CYAN, DIM, Output, PLAIN};
 use crate::context::Context;
-use crate::model::{Outcome, Payload, Request, RequestType, Timestamp};
+use crate::model::{Outcome, Payload, Request, RequestType, Status, Timestamp};
 use crate::owner::Answer;
 use crate::review::{self, Card, Record, announce};
+use crate::scheduler::Turn;
+use crate::stop::Stop;
 use crate::store::Listing;
 use crate::text::brief;
 use crate::{queue, tools};
@@ -40,7 +42,13 @@ pub enum OnOne {
         id: String,
     },
     /// Approve a request and carry it out; for drift, keep the change (owner only)
-    Approve(Target),
+    Approve {
+        #[command(flatten)]
+        target: Target,
+        /// For a heartbeat task: also let exactly this task run unasked from now on
+        #[arg(long)]
+        always: bool,
+    },
     /// Deny a request; for drift, revert the file (owner only)
     Deny {
         #[command(flatten)]
@@ -76,10 +84,11 @@ impl OnOne {
     pub fn run(self, context: &Context, output: &mut Output) -> Result<()> {
         let (target, answer, confirmed) = match self {
             Self::Show { id } => return show(context, output, &id),
-            Self::Approve(target) => (target, Answer::Approve { hunks: Vec::new() }, true),
+            Self::Approve { target, always: true } => (target, Answer::Always, true),
+            Self::Approve { target, .. } => (target, Answer::Approve { hunks: Vec::new() }, true),
             Self::Deny { target, reason, yes } => (target, Answer::Deny { reason }, yes),
         };
-        let verb = if matches!(answer, Answer::Approve { .. }) { "approve" } else { "deny" };
+        let verb = if matches!(answer, Answer::Deny { .. }) { "deny" } else { "approve" };
         let owner = super::as_owner(context, &format!("approvals {verb} {}", target.id))?;
         let mut hash = target.hash;
         let request = queue::find(&context.store, &target.id)?;
@@ -87,19 +96,27 @@ impl OnOne {
             confirm(&format!("Revert {} to the version that you last reviewed?", drift.file.filename()))?;
             hash = hash.or(Some(request.hash.0));
         }
-        let decided = owner.decide(context, &request.id, hash.as_deref(), &answer)?;
-        if output.wants_json {
-            output.json(&Record::brief(&decided))?;
-        }
-        ensure!(matches!(decided.outcome, None | Some(Outcome::Done)), announce(&decided));
-        if !output.wants_json {
-            output.say(&announce(&decided))?;
-            if decided.payload.file().is_some() && !context.store.changes_starting_with(&decided.id)?.is_empty() {
-                output.line(&[(DIM, &format!("To take it back: mudpuppy soul undo {}", decided.short_id()))])?;
-            }
-        }
-        Ok(())
+        see_through(context, output, owner.decide(context, &request.id, hash.as_deref(), &answer)?)
     }
+}
+
+/// Reports a decision. An approved heartbeat task is run first, since there may be no background task to do that.
+pub fn see_through(context: &Context, output: &mut Output, mut decided: Request) -> Result<()> {
+    if decided.payload.task().is_some() && decided.status == Status::Approved {
+        Turn::take(context, &Stop::on_signals()?)?.tie_loose_ends()?;
+        decided = queue::find(&context.store, &decided.id)?;
+    }
+    if output.wants_json {
+        output.json(&Record::brief(&decided))?;
+    }
+    ensure!(matches!(decided.outcome, None | Some(Outcome::Done)), announce(&decided));
+    if !output.wants_json {
+        output.say(&announce(&decided))?;
+        if decided.payload.file().is_some() && !context.store.changes_starting_with(&decided.id)?.is_empty() {
+            output.line(&[(DIM, &format!("To take it back: mudpuppy soul undo {}", decided.short_id()))])?;
+        }
+    }
+    Ok(())
 }
 
 pub fn list(context: &Context, output: &mut Output, all: bool, kind: Option<RequestType>) -> Result<()> {

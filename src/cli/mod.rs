@@ -3,6 +3,7 @@
 mod approvals;
 mod audit;
 mod config;
+mod heartbeat;
 mod memory;
 mod output;
 mod soul;
@@ -57,6 +58,8 @@ enum Command {
     },
     /// Serve an agent over MCP on standard input and output
     Mcp,
+    /// Run the background task without a console, until stopped
+    Daemon,
     /// Create whatever the home lacks; nothing is overwritten
     Init {
         /// How the owner is recognised: terminal, or off for scripts. Counts only while the home is new
@@ -74,6 +77,9 @@ enum Command {
     /// Search, review, export and import what agents remember
     #[command(subcommand)]
     Memory(memory::Command),
+    /// See, explain, run and pause the tasks of HEARTBEAT.md
+    #[command(subcommand)]
+    Heartbeat(heartbeat::Command),
     /// Read and verify the audit log
     #[command(subcommand)]
     Audit(audit::Command),
@@ -110,6 +116,8 @@ fn run(cli: Cli, output: &mut Output) -> Result<()> {
         Command::Approvals(command) => within(&home()?, output, |context, output| command.run(context, output)),
         Command::Soul(command) => within(&home()?, output, |context, output| command.run(context, output)),
         Command::Memory(command) => within(&home()?, output, |context, output| command.run(context, output)),
+        Command::Heartbeat(command) => within(&home()?, output, |context, output| command.run(context, output)),
+        Command::Daemon => within(&home()?, output, heartbeat::daemon),
         Command::Audit(command) => within(&home()?, output, |context, output| command.run(context, output)),
         Command::Config(command) => within(&home()?, output, |context, output| command.run(context, output)),
     }
@@ -140,7 +148,7 @@ fn owner_is_present(context: &Context) -> bool {
 fn as_owner(context: &Context, command: &str) -> Result<Owner> {
     Owner::present(&context.home, Source::Cli).or_else(|error| {
         if error.is::<Absent>() {
-            let actor = Actor { name: "unknown".to_owned(), source: Source::Cli, session: None };
+            let actor = Actor::unknown();
             let event = Event::new("owner_refused", &actor, json!({"command": command}), json!({}));
             context.store.write(|tx| tx.record(Event { error: Some(error.to_string()), ..event }))?;
         }

@@ -10,6 +10,7 @@ use serde_json::json;
 use super::output::{BOLD, Output, PLAIN, YELLOW};
 use crate::config::{Document, Presence};
 use crate::context::Context;
+use crate::heartbeat::{Agenda, Problem, Report};
 use crate::home::Home;
 use crate::memory::Searcher;
 use crate::{owner, queue, review};
@@ -60,6 +61,8 @@ struct Status<'a> {
     pending: usize,
     pending_by_type: BTreeMap<String, usize>,
     held_memories: u32,
+    heartbeat: String,
+    background_task: bool,
     audit_log: bool,
     problems: Vec<String>,
 }
@@ -70,6 +73,9 @@ pub fn status(context: &Context, output: &mut Output) -> Result<()> {
     let mut problems = review::catch_up(context);
     problems.extend(owner::config_warnings(context));
     problems.extend(context.store.failing_jobs()?);
+    let (agenda, background_task) = (Agenda::load(context, &config)?, context.home.runs_background_task());
+    problems
+        .extend(agenda.plan.problems.iter().map(|Problem { line, text }| format!("HEARTBEAT.md line {line}: {text}")));
     let waiting = queue::waiting(&context.store)?;
     let mut pending_by_type = BTreeMap::new();
     waiting.iter().for_each(|request| *pending_by_type.entry(request.kind().to_string()).or_default() += 1);
@@ -82,6 +88,8 @@ pub fn status(context: &Context, output: &mut Output) -> Result<()> {
         pending: waiting.len(),
         pending_by_type,
         held_memories: context.store.held_count()?,
+        heartbeat: Report::of(&agenda, background_task).message,
+        background_task,
         audit_log: config.security.audit_log,
         problems,
     };
@@ -106,6 +114,7 @@ pub fn status(context: &Context, output: &mut Output) -> Result<()> {
         ("presence", presence.to_owned()),
         ("waiting", if by_type.is_empty() { "nothing".to_owned() } else { by_type.join(", ") }),
         ("memory", format!("{} held{search}", status.held_memories)),
+        ("heartbeat", status.heartbeat),
         (
             "audit",
             format!(

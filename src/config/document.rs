@@ -100,6 +100,7 @@ impl Document {
         let proper = proper.map_err(|error| (String::new(), error.to_string()))?;
         let config: Config = serde_path_to_error::deserialize(proper).map_err(|error| {
             let problem = error.inner().to_string().replace("expected u32", "expected a whole number");
+            let problem = problem.replace("expected a sequence", r#"expected a list such as ["a", "b"]"#);
             let problem = problem
                 .split_once("expected struct")
                 .map_or(problem.clone(), |(start, _)| format!("{start}expected an object"));

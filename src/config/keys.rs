@@ -6,7 +6,7 @@ use std::sync::LazyLock;
 use anyhow::{Result, ensure};
 use serde_json::{Map, Value};
 
-use super::settings::{ActiveHours, Config};
+use super::{ActiveHours, Config};
 use crate::text::closest;
 
 /// The settings with every optional section filled in, so that each name is present.

@@ -2,10 +2,12 @@
 
 mod document;
 mod duration;
+mod hours;
 mod keys;
 pub mod secrets;
 mod settings;
 
 pub use document::Document;
+pub use hours::ActiveHours;
 pub use keys::KeyPath;
 pub use settings::{Config, EmbeddingProvider, Presence, ThemeChoice};

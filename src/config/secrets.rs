@@ -11,10 +11,26 @@ const SIZE_LIMIT: usize = 1 << 20;
 
 /// Fails if the file is there but cannot be read: without it, nothing can be written safely.
 pub fn redactor(home: &Home) -> Result<Redactor> {
+    Ok(Redactor::new(read(home)?.1.text.lines().flat_map(readings).map(str::to_owned)))
+}
+
+/// As in a shell, the last line that sets it counts.
+pub fn value(home: &Home, name: &str) -> Result<Option<String>> {
+    let (_, file) = read(home)?;
+    let value = file.text.lines().rfind(|line| sets(line, name)).and_then(|line| readings(line).pop());
+    Ok(value.filter(|value| !value.is_empty()).map(str::to_owned))
+}
+
+fn read(home: &Home) -> Result<(Vec<u8>, Decoded)> {
     let path = home.secrets();
     let bytes = disk::read(&path, SIZE_LIMIT)?.unwrap_or_default();
     let file = Decoded::new(&bytes).with_context(|| format!("cannot read {}", path.display()))?;
-    Ok(Redactor::new(file.text.lines().flat_map(readings).map(str::to_owned)))
+    Ok((bytes, file))
+}
+
+fn sets(line: &str, name: &str) -> bool {
+    let written = line.split_once('=').map(|(written, _)| written.trim().trim_start_matches("export ").trim());
+    written.is_some_and(|written| written.eq_ignore_ascii_case(name))
 }
 
 /// What a line's value may be. Whether ` # …` is a comment differs between tools, so both readings count.

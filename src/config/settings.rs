@@ -7,6 +7,7 @@ use serde::de::Error as _;
 use serde::{Deserialize, Deserializer, Serialize};
 use strum::{Display, EnumString, VariantNames};
 
+use super::ActiveHours;
 use super::duration::Period;
 use crate::model::RequestType;
 
@@ -207,10 +208,14 @@ impl Default for HybridWeights {
 #[serde(default, rename_all = "camelCase")]
 pub struct Heartbeat {
     pub enabled: bool,
+    #[serde(deserialize_with = "beat_interval")]
     pub interval: Period,
     pub max_actions_per_beat: u32,
     pub require_approval: bool,
     pub active_hours: Option<ActiveHours>,
+    pub agent_command: Vec<String>,
+    pub agent_env: Vec<String>,
+    pub agent_timeout: Period,
 }
 
 impl Default for Heartbeat {
@@ -221,15 +226,17 @@ impl Default for Heartbeat {
             max_actions_per_beat: 5,
             require_approval: true,
             active_hours: None,
+            agent_command: Vec::new(),
+            agent_env: Vec::new(),
+            agent_timeout: Period::minutes(10),
         }
     }
 }
 
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub struct ActiveHours {
-    pub start: Option<String>,
-    pub end: Option<String>,
-    pub timezone: Option<String>,
+impl Heartbeat {
+    pub fn hours(&self) -> ActiveHours {
+        self.active_hours.clone().unwrap_or_default()
+    }
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -253,4 +260,14 @@ fn fraction<'de, D: Deserializer<'de>>(deserializer: D) -> Result<f64, D::Error>
     } else {
         Err(D::Error::custom(format!("{number} is not between 0 and 1")))
     }
+}
+
+fn beat_interval<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Period, D::Error> {
+    let period = Period::deserialize(deserializer)?;
+    let is_sensible = (Duration::from_secs(1)..=Period::days(31).0).contains(&period.0);
+    is_sensible.then_some(period).ok_or_else(|| {
+        D::Error::custom(
+            "it has to be between 1 second and 31 days; a number is milliseconds, so write \"30m\" for minutes",
+        )
+    })
 }

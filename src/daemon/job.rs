@@ -7,10 +7,11 @@ use std::time::{Duration, Instant};
 
 use anyhow::{Result, anyhow};
 
-use super::Stop;
 use crate::config::Config;
 use crate::context::Context;
+use crate::disk::Stamp;
 use crate::home::Home;
+use crate::stop::Stop;
 
 const FIRST_PAUSE: Duration = Duration::from_secs(1);
 const LONGEST_PAUSE: Duration = Duration::from_secs(60);
@@ -37,7 +38,7 @@ pub fn supervise<J: Job>(home: &Home, stop: &Stop) {
             let message = panic.downcast_ref::<String>().map(String::as_str).or(panic.downcast_ref::<&str>().copied());
             Err(anyhow!("it panicked ({}); please report this as a bug", message.unwrap_or("no message")))
         });
-        let Err(error) = ended else { return };
+        let Some(error) = ended.err().filter(|_| !stop.is_asked()) else { return };
         failures += 1;
         // If the database is what fails, every console and command says so by itself.
         let _ = Context::open(home).and_then(|context| {
@@ -53,9 +54,14 @@ pub fn supervise<J: Job>(home: &Home, stop: &Stop) {
 fn run<J: Job>(home: &Home, stop: &Stop, failures: &mut u32) -> Result<()> {
     let (context, mut job) = (Context::open(home)?, J::default());
     let mut is_on_show = context.store.job_is_failing(J::NAME)?;
+    let (mut read_at, mut config) = (None, None);
     while !stop.is_asked() {
+        let stamp = Some(Stamp::of(&home.config()));
+        if read_at != stamp || config.is_none() {
+            (read_at, config) = (stamp, context.config().ok());
+        }
         // Broken settings stop everything, and are reported wherever they are read.
-        let rest = context.config().map_or(Ok(FIRST_PAUSE), |config| job.step(&context, &config, stop))?;
+        let rest = config.as_ref().map_or(Ok(FIRST_PAUSE), |config| job.step(&context, config, stop))?;
         if std::mem::take(&mut is_on_show) {
             context.store.write(|tx| tx.note_job_recovery(J::NAME))?;
         }
@@ -67,8 +73,6 @@ fn run<J: Job>(home: &Home, stop: &Stop, failures: &mut u32) -> Result<()> {
 
 #[cfg(test)]
 mod tests {
-    use std::sync::atomic::Ordering;
-
     use super::*;
 
     #[derive(Default)]
@@ -80,7 +84,7 @@ mod tests {
         fn step(&mut self, context: &Context, _: &Config, stop: &Stop) -> Result<Duration> {
             let shown = context.store.failing_jobs()?;
             assert!(!shown.is_empty(), "first try");
-            stop.0.store(true, Ordering::SeqCst);
+            stop.ask();
             std::fs::write(context.home.root().join("shown"), shown.concat())?;
             Ok(Duration::ZERO)
         }

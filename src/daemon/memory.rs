@@ -4,11 +4,11 @@ use std::time::Duration;
 
 use anyhow::Result;
 
-use super::Stop;
 use super::job::Job;
 use crate::config::{Config, EmbeddingProvider};
 use crate::context::Context;
 use crate::memory::Searcher;
+use crate::stop::Stop;
 
 const LOOK_EVERY: Duration = Duration::from_secs(2);
 

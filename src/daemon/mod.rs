@@ -1,12 +1,11 @@
 //! The background task. Every console and daemon offers to run it; the one that gets `background.lock` does.
 //! The lock dies with its holder, and then another takes over.
 
+mod heartbeat;
 mod job;
 mod memory;
 
 use std::fs::{File, TryLockError};
-use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, Ordering};
 use std::thread::{self, JoinHandle};
 use std::time::Duration;
 
@@ -16,6 +15,7 @@ pub use job::is_job_thread;
 
 use crate::disk;
 use crate::home::Home;
+use crate::stop::Stop;
 
 const TRY_LOCK_EVERY: Duration = Duration::from_millis(500);
 
@@ -25,18 +25,9 @@ pub struct Background {
     thread: Option<JoinHandle<()>>,
 }
 
-#[derive(Clone, Default)]
-pub struct Stop(Arc<AtomicBool>);
-
-impl Stop {
-    pub fn is_asked(&self) -> bool {
-        self.0.load(Ordering::SeqCst)
-    }
-}
-
 impl Background {
     pub fn offer(home: &Home) -> Result<Self> {
-        let (lock, stop) = (lock_file(home)?, Stop::default());
+        let (lock, stop) = (disk::open_private(&home.background_lock())?, Stop::default());
         let (home, asked) = (home.clone(), stop.clone());
         let thread = thread::Builder::new().spawn(move || take_over(&lock, &home, &asked));
         Ok(Self { stop, thread: Some(thread.context("cannot start the background task")?) })
@@ -45,17 +36,13 @@ impl Background {
 
 impl Drop for Background {
     fn drop(&mut self) {
-        self.stop.0.store(true, Ordering::SeqCst);
+        self.stop.ask();
         if let Some(thread) = self.thread.take() {
             thread.thread().unpark();
             // The jobs catch their own panics, and nothing else there can fail.
             let _ = thread.join();
         }
     }
-}
-
-fn lock_file(home: &Home) -> Result<File> {
-    disk::open_private(&home.data().join("background.lock"))
 }
 
 fn take_over(lock: &File, home: &Home, stop: &Stop) {
@@ -67,7 +54,10 @@ fn take_over(lock: &File, home: &Home, stop: &Stop) {
         }
     }
     thread::scope(|scope| {
-        let jobs = [scope.spawn(|| job::supervise::<memory::Upkeep>(home, stop))];
+        let jobs = [
+            scope.spawn(|| job::supervise::<memory::Upkeep>(home, stop)),
+            scope.spawn(|| job::supervise::<heartbeat::Scheduler>(home, stop)),
+        ];
         while !stop.is_asked() {
             thread::park();
         }

@@ -10,6 +10,7 @@ pub enum Source {
     Mcp,
     Cli,
     Tui,
+    Heartbeat,
     /// mudpuppy's own upkeep: expiry, drift, recovery.
     System,
 }
@@ -32,6 +33,20 @@ impl Actor {
         let name: String = client.trim().chars().take(Self::LONGEST_NAME).map(plain).collect();
         let name = if name.is_empty() { "unnamed" } else { &name };
         Self { name: format!("agent:{name}"), source: Source::Mcp, session: Some(session.to_owned()) }
+    }
+
+    /// Always the same session, so that a task which repeats a fact does not make it active.
+    pub fn heartbeat() -> Self {
+        Self { name: "heartbeat".to_owned(), source: Source::Heartbeat, session: Some("heartbeat".to_owned()) }
+    }
+
+    /// Someone at the command line who has not passed for the owner.
+    pub fn unknown() -> Self {
+        Self { name: "unknown".to_owned(), source: Source::Cli, session: None }
+    }
+
+    pub fn names_the_owner(name: &str) -> bool {
+        name.starts_with("owner")
     }
 
     pub fn system() -> Self {

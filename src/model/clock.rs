@@ -4,6 +4,7 @@ use std::path::PathBuf;
 use std::sync::LazyLock;
 use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
+use jiff::civil::DateTime;
 use jiff::tz::TimeZone;
 use serde::{Deserialize, Serialize};
 
@@ -35,12 +36,20 @@ impl Timestamp {
         Duration::from_millis(u64::try_from(self.0.saturating_sub(earlier.0)).unwrap_or(0))
     }
 
+    /// What a wall clock in `zone` shows.
+    pub fn civil(self, zone: &TimeZone) -> DateTime {
+        let limit = if self.0 < 0 { jiff::Timestamp::MIN } else { jiff::Timestamp::MAX };
+        zone.to_datetime(jiff::Timestamp::from_millisecond(self.0).unwrap_or(limit))
+    }
+
+    /// A time that a clock change skips comes that much later, and one that it repeats comes the first time only.
+    pub fn of_civil(time: DateTime, zone: &TimeZone) -> Option<Self> {
+        zone.to_timestamp(time).ok().map(|instant| Self(instant.as_millisecond()))
+    }
+
     /// Formats with `strftime` directives in the system's zone.
     pub fn local(self, format: &str) -> String {
-        match jiff::Timestamp::from_millisecond(self.0) {
-            Ok(instant) => TimeZone::system().to_datetime(instant).strftime(format).to_string(),
-            Err(_) => self.0.to_string(),
-        }
+        self.civil(&TimeZone::system()).strftime(format).to_string()
     }
 
     pub fn date_and_time(self) -> String {

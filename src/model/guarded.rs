@@ -63,6 +63,10 @@ pub enum ChangeKind {
     OutsideEdit,
     Revert,
     Undo,
+    /// By the owner, through the console.
+    Edit,
+    /// A one-time task was ticked off.
+    Tick,
 }
 
 /// One step in a guarded file's history. `before` and `after` name the file's exact bytes.

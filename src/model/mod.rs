@@ -4,6 +4,7 @@ mod actor;
 mod clock;
 mod digest;
 mod guarded;
+mod heartbeat;
 mod memory;
 mod request;
 
@@ -11,6 +12,7 @@ pub use actor::{Actor, Source};
 pub use clock::Timestamp;
 pub use digest::Digest;
 pub use guarded::{Change, ChangeKind, GuardedFile};
+pub use heartbeat::{HeartbeatAction, Pulse, Recurrence, Reply, RunResult, TaskRecord, ToolLine, Work};
 pub use memory::{
     Access, EntryType, Fields, Happening, Memory, MemoryEvent, MemoryKind, MemoryStatus, Sealed, Standing,
 };

@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 use strum::{Display, EnumString, IntoStaticStr, VariantNames};
 
-use super::{Actor, Digest, GuardedFile, Sealed, Source, Timestamp};
+use super::{Actor, Digest, GuardedFile, HeartbeatAction, Sealed, Source, Timestamp};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Display, EnumString, IntoStaticStr, VariantNames, Serialize)]
 #[serde(rename_all = "snake_case")]
@@ -138,6 +138,7 @@ pub enum Payload {
     Question(Question),
     ToolRequest(ToolRequest),
     MemoryChange(MemoryChange),
+    HeartbeatAction(HeartbeatAction),
 }
 
 impl Payload {
@@ -147,8 +148,13 @@ impl Payload {
             Self::ConfigChange(_) => RequestType::ConfigChange,
             Self::FileDrift(_) => RequestType::FileDrift,
             Self::Question(_) => RequestType::Question,
+            Self::HeartbeatAction(_) => RequestType::HeartbeatAction,
             Self::ToolRequest(_) | Self::MemoryChange(_) => RequestType::ToolRequest,
         }
+    }
+
+    pub fn task(&self) -> Option<&HeartbeatAction> {
+        if let Self::HeartbeatAction(action) = self { Some(action) } else { None }
     }
 
     pub fn file(&self) -> Option<GuardedFile> {

@@ -3,9 +3,10 @@
 //! A decision claims its work, and the decider holds `work.lock` until the outcome is stored. The lock dies with
 //! its holder, so whoever gets it and finds claimed work knows that it was abandoned.
 
-use std::fs::{File, TryLockError};
+use std::fs::File;
+use std::path::PathBuf;
 
-use anyhow::{Context as _, Result};
+use anyhow::{Context as _, Result, bail};
 use serde_json::{Value, json};
 
 use crate::config::{Document, KeyPath};
@@ -18,7 +19,7 @@ use crate::{disk, queue, tools};
 
 /// Waits for other deciders, and first finishes whatever a dead one left.
 pub(super) fn take_turn(context: &Context) -> Result<File> {
-    let lock = work_lock(context)?;
+    let lock = disk::open_private(&work_lock(context))?;
     lock.lock().context("cannot lock data/work.lock")?;
     finish_abandoned(context)?;
     Ok(lock)
@@ -26,15 +27,10 @@ pub(super) fn take_turn(context: &Context) -> Result<File> {
 
 /// Needs no `Owner`: the owner has decided already.
 pub fn recover(context: &Context) -> Result<()> {
-    if context.store.requests(Listing::Claimed)?.is_empty() {
+    if claimed(context)?.is_empty() {
         return Ok(());
     }
-    let lock = work_lock(context)?;
-    match lock.try_lock() {
-        Ok(()) => finish_abandoned(context),
-        Err(TryLockError::WouldBlock) => Ok(()),
-        Err(TryLockError::Error(error)) => Err(error).context("cannot lock data/work.lock"),
-    }
+    disk::try_lock(&work_lock(context))?.map_or(Ok(()), |_turn| finish_abandoned(context))
 }
 
 pub(super) fn carry_out(context: &Context, request: &Request, by: &Actor) -> Result<()> {
@@ -44,13 +40,23 @@ pub(super) fn carry_out(context: &Context, request: &Request, by: &Actor) -> Res
     })
 }
 
-fn work_lock(context: &Context) -> Result<File> {
-    disk::open_private(&context.home.data().join("work.lock"))
+fn work_lock(context: &Context) -> PathBuf {
+    context.home.data().join("work.lock")
+}
+
+/// Heartbeat tasks are the scheduler's, under a lock of its own.
+fn claimed(context: &Context) -> Result<Vec<Request>> {
+    Ok(context
+        .store
+        .requests(Listing::Claimed)?
+        .into_iter()
+        .filter(|request| request.payload.task().is_none())
+        .collect())
 }
 
 fn finish_abandoned(context: &Context) -> Result<()> {
     let system = Actor::system();
-    for request in context.store.requests(Listing::Claimed)? {
+    for request in claimed(context)? {
         if is_safe_to_repeat(context, &request)? {
             carry_out(context, &request, &system)?;
         } else {
@@ -75,6 +81,7 @@ fn is_safe_to_repeat(context: &Context, request: &Request) -> Result<bool> {
             let now = Document::load(&context.home)?.get(&KeyPath::parse(&change.path)?)?.unwrap_or_default();
             now == change.previous || now == change.value
         }
+        Payload::HeartbeatAction(_) => false,
         Payload::ToolRequest(call) => {
             tools::find(&call.tool).is_ok_and(|spec| spec.effect.only_reads() || spec.handles_memory)
         }
@@ -115,6 +122,7 @@ fn perform(context: &Context, tx: &Tx, request: &Request, by: &Actor) -> Result<
             json!({"success": true, "deleted": successor.is_none(), "supersededBy": successor.as_ref().map(|by| by.id)})
         }
         Payload::Question(_) => Value::Null,
+        Payload::HeartbeatAction(_) => bail!("only the scheduler runs heartbeat tasks"),
         Payload::ToolRequest(call) => tools::run_approved(context, &request.requester, call)?,
     })
 }

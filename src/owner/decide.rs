@@ -5,7 +5,8 @@ use anyhow::{Context as _, Result, bail, ensure};
 use super::Owner;
 use super::carry_out::{carry_out, take_turn};
 use crate::context::Context;
-use crate::model::{Payload, Request, Status};
+use crate::heartbeat;
+use crate::model::{Payload, Request, RunResult, Status};
 use crate::queue;
 use crate::review::{self, Current};
 use crate::soul::{Revision, Workspace};
@@ -15,6 +16,8 @@ use crate::store::Decision;
 pub enum Answer {
     /// `hunks` has one flag for each hunk of a proposal. Empty means all of it.
     Approve { hunks: Vec<bool> },
+    /// Approves a heartbeat task, and lets exactly that task run unasked from now on.
+    Always,
     /// For drift, this reverts the file.
     Deny { reason: Option<String> },
 }
@@ -39,12 +42,17 @@ impl Draft {
 impl Owner {
     /// Decides the revision named by `hash`, or else the stored one, and carries the decision out.
     /// An error means that nothing was decided; whether the work succeeded is in the outcome.
+    /// A heartbeat task can take minutes, so it is left for the scheduler.
     pub fn decide(&self, context: &Context, id: &str, hash: Option<&str>, answer: &Answer) -> Result<Request> {
         let _turn = take_turn(context)?;
         let stored = still_pending(context, id)?;
         let is_drift = matches!(stored.payload, Payload::FileDrift(_));
         let (status, reason, hunks) = match answer {
             Answer::Approve { hunks } => (Status::Approved, None, hunks.as_slice()),
+            Answer::Always => {
+                ensure!(stored.payload.task().is_some(), "only a heartbeat task can be allowed from now on");
+                (Status::Approved, None, &[][..])
+            }
             Answer::Deny { reason } => {
                 (Status::Denied, reason.as_deref().map(str::trim).filter(|reason| !reason.is_empty()), &[][..])
             }
@@ -77,10 +85,16 @@ impl Owner {
                 Payload::MemoryChange(change) if status == Status::Denied && change.successor.is_some() => {
                     self.with_ledger(context, |_, ledger| ledger.uphold(change.target.id))
                 }
+                Payload::HeartbeatAction(action) if status == Status::Denied => {
+                    heartbeat::note_result(tx, &action.task_id, RunResult::Denied, reason, None)
+                }
+                Payload::HeartbeatAction(action) if *answer == Answer::Always => {
+                    self.allow_task(context, &action.seal, true)
+                }
                 _ => Ok(()),
             }
         })?;
-        if claims_work {
+        if claims_work && request.payload.task().is_none() {
             carry_out(context, &queue::find(&context.store, &request.id)?, self.actor())?;
         }
         queue::find(&context.store, &request.id)
@@ -144,6 +158,9 @@ fn conflict(filename: &str) -> String {
 fn still_pending(context: &Context, id: &str) -> Result<Request> {
     queue::expire_overdue(&context.store)?;
     crate::memory::change::lapse_moot(&context.store)?;
+    if queue::find(&context.store, id)?.payload.task().is_some() {
+        heartbeat::tidy(context)?;
+    }
     let request = queue::find(&context.store, id)?;
     ensure!(request.is_pending(), queue::too_late(&request));
     Ok(request)

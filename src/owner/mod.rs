@@ -2,6 +2,7 @@
 
 mod carry_out;
 mod decide;
+mod heartbeat;
 mod memory;
 mod presence;
 

@@ -141,6 +141,7 @@ pub fn too_late(current: &Request) -> anyhow::Error {
             "request {id} has changed and is now at {}; nothing was decided or written. Look at it again: mudpuppy approvals show {id}",
             current.hash.short()
         ),
+        Status::Expired if let Some(reason) = &current.reason => anyhow!("request {id} has expired: {reason}"),
         Status::Pending | Status::Expired => {
             anyhow!("request {id} has expired and cannot be decided; it has to be asked again")
         }

@@ -5,9 +5,11 @@ use std::ops::Range;
 use anyhow::Result;
 use serde_json::Value;
 
-use super::{Current, MemoryView};
+use super::{Current, MemoryView, TaskView};
 use crate::context::Context;
-use crate::model::{Change, ConfigChange, Digest, Outcome, Payload, Request, SoulUpdate, Status, Timestamp, short_id};
+use crate::model::{
+    Change, ConfigChange, Digest, GuardedFile, Outcome, Payload, Request, SoulUpdate, Status, Timestamp, short_id,
+};
 use crate::soul::{Revision, warnings};
 use crate::text::diff::Diff;
 use crate::text::encoding::Decoded;
@@ -69,6 +71,7 @@ pub struct Card {
     /// The request at the revision that the card shows.
     pub request: Option<Request>,
     pub memory: Option<MemoryView>,
+    pub task: Option<TaskView>,
     /// Why it cannot be approved as it stands.
     pub obstacle: Option<String>,
 }
@@ -162,6 +165,14 @@ impl<'a> Writer<'a> {
         if let Some(error) = request.error() {
             self.note(Tone::Bad, "Error", error);
         }
+        if let Some(result) =
+            request.result.as_ref().filter(|_| request.payload.task().is_some() && request.error().is_none())
+        {
+            match result.get("reply") {
+                Some(reply) => self.note(Tone::Plain, "Reply", reply.as_str().unwrap_or(crate::heartbeat::QUIET_REPLY)),
+                None => self.note(Tone::Plain, "Result", &result.to_string()),
+            }
+        }
         if let Some(reason) = &request.reason {
             self.note(Tone::Plain, "Reason", reason);
         }
@@ -189,6 +200,7 @@ impl<'a> Writer<'a> {
                 }
             }
             Payload::MemoryChange(change) => self.memory_change(change)?,
+            Payload::HeartbeatAction(action) => self.heartbeat_action(action),
             Payload::ToolRequest(call) => {
                 self.card.title = call.tool.clone();
                 self.note(Tone::Plain, "Runs", &format!("{} {:#}", call.tool, Value::Object(call.input.clone())));
@@ -226,6 +238,9 @@ impl<'a> Writer<'a> {
             Some(revision) => revision.diff(),
             None => self.stored_diff(Some(&update.base_hash), &update.new_hash)?,
         };
+        if let Some(revision) = revision.filter(|_| update.file == GuardedFile::Heartbeat) {
+            self.change_of_plan(&diff.old.concat(), &revision.after)?;
+        }
         self.file_diff(name, diff, true);
         if gist.chars().count() > REASON_ABOVE_DIFF {
             self.note(Tone::Plain, "Why, in full", &update.reason);
@@ -247,6 +262,8 @@ impl<'a> Writer<'a> {
             "workspace",
             "memory.disabledProjects",
             "heartbeat.requireApproval",
+            "heartbeat.agentCommand",
+            "heartbeat.agentEnv",
             "telegram.allowGroups",
         ];
         if guards.iter().any(|guard| change.path.starts_with(guard) || guard.starts_with(&change.path)) {
@@ -294,6 +311,15 @@ pub fn announce(decided: &Request) -> String {
             format!("Approved {id}: {} is written.", update.file.filename())
         }
         (Payload::ConfigChange(change), Status::Approved) => format!("Approved {id}: {} is set.", change.path),
+        (Payload::HeartbeatAction(_), Status::Approved) => match decided.result.as_ref() {
+            None => format!("Approved {id}: it runs now."),
+            Some(result) if result.get("requestId").is_some() => {
+                format!("Approved {id}: its tool has made a request of its own.")
+            }
+            Some(result) => {
+                format!("Approved {id}: it ran. {}", result["reply"].as_str().unwrap_or_default()).trim_end().to_owned()
+            }
+        },
         (_, Status::Approved) => format!("Approved {id}."),
         _ => format!("Denied {id}."),
     }

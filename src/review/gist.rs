@@ -36,6 +36,16 @@ pub fn gist(entry: &Entry) -> String {
                 counted("withheld", "withheld").filter(|_| output["withheld"] != 0),
             ]
         }
+        (None, None) if entry.tool == "heartbeat_tick" => {
+            let counts = [("executed", "ran"), ("approvalsPending", "asked"), ("skipped", "left")];
+            let counts = counts.map(|(key, word)| {
+                output[key].as_u64().filter(|count| *count > 0).map(|count| format!("{count} {word}"))
+            });
+            if counts.iter().all(Option::is_none) { vec![Some("nothing due".to_owned())] } else { counts.into() }
+        }
+        (None, None) if entry.tool == "heartbeat_agent" => {
+            vec![text(input, "task").map(|task| task + ":"), text(output, "reply").or(Some("quiet".to_owned()))]
+        }
         (None, None) if entry.tool == "approval_status" => vec![id(input, "id"), text(output, "status")],
         (None, None) => {
             let plain = |value: &Value| value.as_str().map_or_else(|| value.to_string(), str::to_owned);

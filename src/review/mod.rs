@@ -2,6 +2,7 @@
 
 mod card;
 mod gist;
+mod heartbeat;
 mod memory;
 mod record;
 
@@ -9,6 +10,7 @@ use anyhow::Result;
 
 pub use card::{Card, Note, Tone, announce};
 pub use gist::{Filter, gist};
+pub use heartbeat::{Agendum, TaskView, last_result, outlook, task_state};
 pub use memory::{MemoryView, state_of};
 pub use record::Record;
 
@@ -52,6 +54,7 @@ pub fn current(context: &Context, stored: &Request) -> Result<Current> {
 pub fn catch_up(context: &Context) -> Vec<String> {
     let expiry = queue::expire_overdue(&context.store)
         .and_then(|()| change::lapse_moot(&context.store))
+        .and_then(|()| crate::heartbeat::tidy(context))
         .err()
         .map(|error| format!("{error:#}"));
     let drift = Workspace::open(context)

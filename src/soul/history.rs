@@ -115,6 +115,37 @@ impl Workspace<'_> {
         Ok(undo)
     }
 
+    /// Changes the file as it is now, in a way that needs no review. False if that changes nothing.
+    pub fn rewrite(
+        &self,
+        tx: &Tx,
+        file: GuardedFile,
+        (kind, by, reason): (ChangeKind, &Actor, &str),
+        edit: impl FnOnce(&str) -> Result<String>,
+    ) -> Result<bool> {
+        let current = self.read(file)?;
+        let decoded = self.decode(file, &current.bytes)?;
+        let edited = decoded.encode(&edit(&decoded.text)?);
+        if edited == current.bytes {
+            return Ok(false);
+        }
+        let change = Change {
+            id: new_id(),
+            file,
+            kind,
+            before: Some(tx.put_blob(&current.bytes)?),
+            after: tx.put_blob(&edited)?,
+            changed_at: Timestamp::now(),
+            author: by.name.clone(),
+            decided_by: None,
+            reason: tx.redactor.mask(reason).into_owned(),
+            undone_by: None,
+        };
+        let output = json!({"id": change.id, "hash": change.after});
+        tx.record(Event::new("file_written", by, json!({"file": file, "why": reason}), output))?;
+        self.write(tx, &change).map(|()| true)
+    }
+
     /// Safe to repeat after a crash: a file that already holds the result is left alone.
     fn write(&self, tx: &Tx, change: &Change) -> Result<()> {
         let file = change.file;

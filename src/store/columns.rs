@@ -6,8 +6,8 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 
 use crate::model::{
-    ChangeKind, Digest, EntryType, GuardedFile, MemoryKind, MemoryStatus, Outcome, RequestType, Source, Status,
-    Timestamp,
+    ChangeKind, Digest, EntryType, GuardedFile, MemoryKind, MemoryStatus, Outcome, RequestType, RunResult, Source,
+    Status, Timestamp,
 };
 
 macro_rules! stored_as_word {
@@ -42,7 +42,18 @@ macro_rules! stored_as_inner {
     )*};
 }
 
-stored_as_word!(ChangeKind, EntryType, GuardedFile, MemoryKind, MemoryStatus, Outcome, RequestType, Source, Status);
+stored_as_word!(
+    ChangeKind,
+    EntryType,
+    GuardedFile,
+    MemoryKind,
+    MemoryStatus,
+    Outcome,
+    RequestType,
+    RunResult,
+    Source,
+    Status
+);
 stored_as_inner!(Digest, Timestamp);
 
 pub struct Json<T>(pub T);

@@ -39,7 +39,7 @@ impl Store {
 
     /// What a bare undo takes back. Undos are passed over, so that repeating it walks back through history.
     pub fn latest_undoable_change(&self) -> Result<Option<Change>> {
-        let clause = "before_hash IS NOT NULL AND undone_by IS NULL AND kind != 'undo' ORDER BY position DESC LIMIT 1";
+        let clause = "before_hash IS NOT NULL AND undone_by IS NULL AND kind NOT IN ('undo', 'tick') ORDER BY position DESC LIMIT 1";
         Ok(self.changes_where(clause, [])?.pop())
     }
 

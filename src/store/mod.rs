@@ -3,6 +3,7 @@
 pub mod audit;
 mod columns;
 mod files;
+mod heartbeat;
 mod jobs;
 pub mod memory;
 mod requests;

@@ -39,6 +39,13 @@ pub fn brief(span: Duration) -> String {
     }
 }
 
+/// A duration in the largest unit that loses nothing: `90s`, `45m`, `4h`, `7d`.
+pub fn exact(span: Duration) -> String {
+    let units = [(86_400_000, "d"), (3_600_000, "h"), (60_000, "m"), (1000, "s")];
+    let (size, unit) = units.into_iter().find(|(size, _)| span.as_millis().is_multiple_of(*size)).unwrap_or((1, "ms"));
+    format!("{}{unit}", span.as_millis() / size)
+}
+
 /// Rounded up to the minute, so that a week that has just begun reads `7d left`.
 pub fn time_left(span: Duration) -> String {
     format!("{} left", brief(span + Duration::from_secs(59)))

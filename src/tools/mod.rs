@@ -3,6 +3,7 @@
 mod approval;
 mod config;
 mod discretion;
+mod heartbeat;
 mod recall;
 mod remember;
 mod soul;
@@ -36,6 +37,9 @@ pub const TOOLS: &[Spec] = &[
     Spec::of::<remember::Add>(),
     Spec::of::<remember::Journal>(),
     Spec::of::<remember::Delete>(),
+    Spec::of::<heartbeat::Status>(),
+    Spec::of::<heartbeat::Pause>(),
+    Spec::of::<heartbeat::Resume>(),
     Spec::of::<config::Get>(),
     Spec::of::<config::Set>(),
     Spec::of::<approval::Request>(),

@@ -1,6 +1,6 @@
 //! How a typed tool becomes a row in the registry.
 
-use anyhow::{Result, anyhow};
+use anyhow::{Result, anyhow, bail};
 use schemars::generate::SchemaSettings;
 use schemars::transform::RecursiveTransform;
 use schemars::{JsonSchema, Schema};
@@ -9,6 +9,7 @@ use serde::de::DeserializeOwned;
 use serde_json::{Map, Value};
 
 use super::Call;
+use crate::text::closest;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Effect {
@@ -70,8 +71,24 @@ impl Spec {
         }
     }
 
+    /// For a call that a person wrote down, where an unknown argument is a slip.
+    pub fn check(&self, arguments: &Map<String, Value>) -> Result<()> {
+        let known = self.known_arguments(arguments.clone());
+        if let Some(stray) = arguments.keys().find(|name| !known.contains_key(*name)) {
+            let schema = (self.schema)();
+            let names = schema["properties"].as_object().into_iter().flat_map(Map::keys).map(String::as_str);
+            let advice =
+                closest(stray, names).map_or("remove it".to_owned(), |meant| format!("did you mean `{meant}`?"));
+            bail!("{} has no argument `{stray}`; {advice}", self.name);
+        }
+        (self.validate)(&Value::Object(known))
+    }
+
     /// Unknown arguments are dropped before they can be stored or audited.
     pub(super) fn known_arguments(&self, mut arguments: Map<String, Value>) -> Map<String, Value> {
+        if arguments.is_empty() {
+            return arguments;
+        }
         let schema = (self.schema)();
         arguments.retain(|name, _| schema.get("properties").is_some_and(|known| known.get(name).is_some()));
         arguments

@@ -6,7 +6,7 @@ use ratatui::text::{Line, Span};
 use ratatui::widgets::{Clear, Paragraph};
 use strum::VariantArray as _;
 
-use super::{rect, theme};
+use super::{heartbeat, rect, theme};
 use crate::app::keymap::{self, Action, Binding};
 use crate::app::layout::{Area, Panes};
 use crate::app::modal::Purpose;
@@ -15,32 +15,45 @@ use crate::review::Tone;
 use crate::text::escape;
 use crate::text::wrap::{width, wrapped};
 
-const NAME_FROM_COLUMNS: u16 = 70;
-
 pub fn header(frame: &mut Frame, panes: &Panes, state: &State) {
-    let mut tabs = Line::from(if panes.header.width >= NAME_FROM_COLUMNS { " mudpuppy  " } else { " " }.bold());
+    let standing = match (&state.standing.read_only, state.presence_is_off()) {
+        (Some(_), _) => Some("read-only".yellow()),
+        (None, true) => Some("presence off".yellow()),
+        (None, false) => None,
+    };
+    let parts = [heartbeat::pulse(&state.heartbeat.agenda).map(|words| words.dim()), standing];
+    let mut status: Line = parts.into_iter().flatten().flat_map(|part| [" · ".dim(), part]).skip(1).collect();
+    status.push_span(" ");
+    // The name goes first, then the words on the tabs that are not open.
+    let room = usize::from(panes.header.width).saturating_sub(status.width() + 1);
+    let roomy =
+        [tabs(state, " mudpuppy  ", false), tabs(state, " ", false)].into_iter().find(|tabs| tabs.width() <= room);
+    frame.render_widget(status.right_aligned(), rect(frame, panes.header));
+    frame.render_widget(roomy.unwrap_or_else(|| tabs(state, " ", true)), rect(frame, panes.header));
+    let banner: Vec<Line> = state.banner().into_iter().map(|row| format!(" {row}").yellow().into()).collect();
+    frame.render_widget(Paragraph::new(banner), rect(frame, panes.banner));
+}
+
+fn tabs(state: &State, name: &'static str, is_terse: bool) -> Line<'static> {
+    let mut tabs = Line::from(name.bold());
     for (index, &panel) in Panel::VARIANTS.iter().enumerate() {
         let badge = match panel {
             Panel::Inbox => Some(state.inbox.waiting.len()).filter(|count| *count > 0).map(|count| format!(" {count}")),
             Panel::Memory => Some(state.memory.news.held).filter(|held| *held > 0).map(|held| format!(" {held} held")),
+            Panel::Heartbeat => state.heartbeat.badge(state.now).map(|badge| format!(" {badge}")),
         };
         let style = match &badge {
             _ if panel == state.panel => theme::ACCENT.bold().underlined(),
             Some(_) => Style::new().yellow(),
             None => theme::QUIET,
         };
-        tabs.extend([Span::styled(format!("{} {panel}{}", index + 1, badge.unwrap_or_default()), style), "   ".into()]);
+        let (number, badge) = (index + 1, badge.unwrap_or_default());
+        let words =
+            if is_terse && panel != state.panel { number.to_string() } else { format!("{number} {panel}{badge}") };
+        tabs.extend([Span::styled(words, style), if is_terse { "  " } else { "   " }.into()]);
     }
     tabs.spans.pop();
-    let standing = match (&state.standing.read_only, state.presence_is_off()) {
-        (Some(_), _) => "read-only ",
-        (None, true) => "presence off ",
-        (None, false) => "",
-    };
-    frame.render_widget(Line::from(standing.yellow()).right_aligned(), rect(frame, panes.header));
-    frame.render_widget(tabs, rect(frame, panes.header));
-    let banner: Vec<Line> = state.banner().into_iter().map(|row| format!(" {row}").yellow().into()).collect();
-    frame.render_widget(Paragraph::new(banner), rect(frame, panes.banner));
+    tabs
 }
 
 pub fn footer(frame: &mut Frame, area: Area, state: &State) {

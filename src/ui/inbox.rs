@@ -61,7 +61,7 @@ impl Cells {
                 },
                 ..Self::default()
             },
-            Item::Memory(_) => Self::default(),
+            _ => Self::default(),
         }
     }
 

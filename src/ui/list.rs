@@ -4,8 +4,10 @@ use ratatui::Frame;
 use ratatui::style::{Style, Stylize as _};
 use ratatui::text::{Line, Span};
 
-use super::{corner, fill, joined, pane, theme};
+use super::{corner, fill, filter_status, joined, pane, theme};
+use crate::app::inbox::Item;
 use crate::app::layout::Area;
+use crate::app::rows::Rows;
 use crate::app::state::{Focus, State};
 use crate::text::escape;
 use crate::text::wrap::{fit, width};
@@ -31,6 +33,21 @@ pub struct Cells {
 }
 
 impl Listing {
+    pub fn of_rows(
+        title: Line<'static>,
+        rows: &Rows,
+        area: Area,
+        when_empty: &'static str,
+        cells: impl Fn(&Item) -> Cells,
+    ) -> Self {
+        Self {
+            title,
+            rows: rows.items.iter().skip(rows.top).take(area.rows()).map(cells).collect(),
+            when_empty: if rows.unfiltered_count() > 0 { NOTHING_MATCHES } else { when_empty },
+            status: vec![filter_status(&rows.query, rows.items.len(), rows.unfiltered_count())],
+        }
+    }
+
     pub fn draw(mut self, frame: &mut Frame, area: Area, state: &State) {
         let ((selected, top, length), is_focused) = (state.list_position(), state.focus == Focus::List);
         let line =

@@ -3,6 +3,7 @@
 mod audit;
 mod bars;
 mod card;
+mod heartbeat;
 mod highlight;
 mod inbox;
 mod list;
@@ -50,6 +51,7 @@ impl Painter {
         match state.panel {
             Panel::Inbox => inbox::draw(frame, panes.list, state),
             Panel::Memory => memory::draw(frame, panes.list, state),
+            Panel::Heartbeat => heartbeat::draw(frame, panes.list, state),
         }
         match &state.detail {
             Some(detail) => card::draw(frame, panes.detail, state, detail, &theme, &mut self.highlighter),

@@ -20,6 +20,7 @@ pub fn draw(frame: &mut Frame, area: Area, state: &State) {
             (" Connect an agent ", connecting(state))
         }
         Panel::Memory if state.memory.outline.total == 0 => (" What goes here ", remembering()),
+        Panel::Heartbeat if state.heartbeat.rows.unfiltered_count() == 0 => (" What goes here ", scheduling()),
         _ => ("", Vec::new()),
     };
     let mut lines = Vec::new();
@@ -41,6 +42,19 @@ fn remembering() -> Paragraphs {
         (theme::ACCENT, "mudpuppy memory add 'I work in Lisbon'".to_owned()),
         (theme::ACCENT, "mudpuppy memory import MEMORY.md".to_owned()),
     ]
+}
+
+fn scheduling() -> Paragraphs {
+    let example = [
+        "## Weekdays 08:00",
+        "- Look through the inbox and tell me what is urgent.",
+        "",
+        "## Every 4 hours",
+        "- [ ] @memory_stats",
+    ];
+    let about = ["Work that recurs. Press e and write it down, with the time in a heading:", ""];
+    let styled = |style: Style| move |text: &str| (style, text.to_owned());
+    about.map(styled(Style::new())).into_iter().chain(example.map(styled(theme::ACCENT))).collect()
 }
 
 fn connecting(state: &State) -> Paragraphs {

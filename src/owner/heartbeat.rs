@@ -1,0 +1,92 @@
+//! The owner's hand on the heartbeat.
+
+use anyhow::{Context as _, Result, ensure};
+use serde_json::json;
+
+use super::{Answer, Owner};
+use crate::context::Context;
+use crate::heartbeat::{self, Agenda, Task};
+use crate::model::{ChangeKind, Digest, GuardedFile, Request, RequestType, RunResult};
+use crate::scheduler::{self, Beat, Turn};
+use crate::soul::Workspace;
+use crate::stop::Stop;
+use crate::store::audit::Event;
+use crate::text::merge::merge;
+
+impl Owner {
+    pub fn pause_heartbeat(&self, context: &Context) -> Result<serde_json::Value> {
+        context.store.write(|tx| {
+            let output = heartbeat::pause(tx, self.actor())?;
+            tx.record(Event::new("heartbeat_pause", self.actor(), json!({}), output.clone())).map(|_| output)
+        })
+    }
+
+    pub fn resume_heartbeat(&self, context: &Context) -> Result<()> {
+        context.store.write(|tx| {
+            heartbeat::resume(tx, self.actor())?;
+            tx.record(Event::new("heartbeat_resume", self.actor(), json!({}), json!({"success": true}))).map(drop)
+        })
+    }
+
+    /// In this process.
+    pub fn beat(&self, context: &Context, stop: &Stop) -> Result<Beat> {
+        let turn = Turn::take(context, stop)?;
+        context.store.write(|tx| tx.record(Event::new("heartbeat_run", self.actor(), json!({}), json!({}))))?;
+        turn.beat_now()
+    }
+
+    /// In the background task.
+    pub fn want_beat(&self, context: &Context) -> Result<()> {
+        context.store.write(|tx| {
+            tx.record(Event::new("heartbeat_run", self.actor(), json!({}), json!({})))?;
+            tx.change_pulse(|pulse| pulse.is_wanted = true)
+        })
+    }
+
+    /// Approves the task's card, which is made if there is none. The scheduler then runs it.
+    pub fn start_task(&self, context: &Context, seal: &Digest) -> Result<Request> {
+        let card = context.store.write(|tx| {
+            let agenda = Agenda::open(context)?;
+            let task = sealed(&agenda, seal)?;
+            ensure!(agenda.plan.can_run(task), "prose needs an agent to run it; set heartbeat.agentCommand");
+            ensure!(agenda.record(task).result != Some(RunResult::Running), "that task is running now");
+            let mut cards = tx.pending_of_type(RequestType::HeartbeatAction)?.into_iter();
+            let waiting = cards.find(|card| card.payload.task().is_some_and(|action| action.seal == *seal));
+            waiting.map_or_else(|| scheduler::ask(tx, &agenda, task, false), Ok)
+        })?;
+        self.decide(context, &card.id, Some(&card.hash.0), &Answer::Approve { hunks: Vec::new() })
+    }
+
+    /// Lets exactly this task run unasked, or takes that back.
+    pub fn allow_task(&self, context: &Context, seal: &Digest, is_allowed: bool) -> Result<()> {
+        context.store.write(|tx| {
+            let agenda = Agenda::open(context)?;
+            let task = sealed(&agenda, seal)?;
+            let act = if is_allowed { "heartbeat_allow" } else { "heartbeat_revoke" };
+            tx.record(Event::new(
+                act,
+                self.actor(),
+                json!({"task": task.title}),
+                json!({"id": task.id, "seal": seal}),
+            ))?;
+            tx.change_task(&task.id, |record| record.allowed = is_allowed.then(|| seal.clone()))
+        })
+    }
+
+    /// Writes what the owner made of `original`, merged with what has happened to the file meanwhile.
+    pub fn edit_heartbeat(&self, context: &Context, original: &str, edited: &str) -> Result<()> {
+        let (workspace, file) = (Workspace::open(context)?, GuardedFile::Heartbeat);
+        context.store.write(|tx| {
+            workspace.rewrite(tx, file, (ChangeKind::Edit, self.actor(), "edited in the console"), |now| {
+                let merged = merge(original, now, edited);
+                ensure!(merged.conflicts == 0, "{} changed in the same lines while you edited it", file.filename());
+                Ok(merged.text)
+            })?;
+            workspace.check_for_drift(file).map(drop)
+        })
+    }
+}
+
+fn sealed<'a>(agenda: &'a Agenda, seal: &Digest) -> Result<&'a Task> {
+    agenda.plan.tasks.iter().find(|task| task.seal == *seal).context("that task has changed; look at it again")
+}
