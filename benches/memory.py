@@ -40,6 +40,7 @@ def speed(binary):
         for mode in ["hybrid", "keyword"]:
             millis = [timed(lambda: agent.call("memory_search", query=query, mode=mode)) for query in queries]
             report(f"{mode.title()} search in 10,000", millis, f"{agent.status_mb():.0f} MB")
+        report("Keyword search for a rare word", [timed(lambda: agent.call("memory_search", query=query.split()[3], mode="keyword")) for query in queries])
         report("Add", [timed(lambda: agent.call("memory_add", content=text)) for text in itertools.islice(sentences(3), 200)])
         report("A call that only writes its audit line", [timed(lambda: agent.call("config_get", path="version")) for _ in range(200)])
 

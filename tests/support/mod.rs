@@ -1,6 +1,7 @@
 //! A scratch home, and ways to talk to the program in it.
 
 mod agent;
+mod daemon;
 mod pty;
 
 use std::fs;
@@ -107,9 +108,17 @@ impl Home {
         self.write("workspace/SOUL.md", self.soul().replace(old, new));
     }
 
+    pub fn now(&self) -> i64 {
+        fs::read_to_string(self.outside("clock")).unwrap().parse().unwrap()
+    }
+
     pub fn advance(&self, millis: i64) {
-        let now: i64 = fs::read_to_string(self.outside("clock")).unwrap().parse().unwrap();
-        self.replace(&self.outside("clock"), (now + millis).to_string().as_bytes());
+        self.replace(&self.outside("clock"), (self.now() + millis).to_string().as_bytes());
+    }
+
+    #[track_caller]
+    pub fn set(&self, key: &str, value: Value) {
+        self.ok(&["config", "set", key, &value.to_string()]);
     }
 
     /// The whole environment of every process under test. Nothing is inherited.
@@ -169,7 +178,12 @@ impl Home {
     }
 
     pub fn audit(&self) -> Vec<Value> {
-        self.read("data/audit.log").lines().map(|line| serde_json::from_str(line).unwrap()).collect()
+        // A line that is being appended just now is not there yet.
+        let log = fs::read_to_string(self.path("data/audit.log")).unwrap_or_default();
+        log.split_inclusive('\n')
+            .filter(|line| line.ends_with('\n'))
+            .map(|line| serde_json::from_str(line).unwrap())
+            .collect()
     }
 
     pub fn audited_tools(&self) -> Vec<String> {

@@ -44,7 +44,8 @@ impl Sentence {
             self.has_base_form = false;
             self.awaits_main_clause = !(word.is(SUBJECT | DETERMINER | NAME));
         }
-        let governs_base_form = |previous: &Word| previous.is_one_of(&["to"]) || previous.is(PLURAL | NAME);
+        let governs_base_form =
+            |previous: &Word| previous.is_one_of(&["to", "that", "who", "family"]) || previous.is(PLURAL | NAME);
         self.has_base_form |= word.is(PLURAL_SUBJECT | MODAL)
             || word.is_one_of(&["help", "helps", "helped", "lets", "makes", "made", "didn't", "doesn't", "not"])
             || (word.is(BASE | TELLING) && word.gap_before == Gap::Space && previous.is_some_and(governs_base_form));
