@@ -39,6 +39,13 @@ pub fn is_readable_by_others(path: &Path) -> bool {
     fs::metadata(path).is_ok_and(|metadata| metadata.mode() & 0o077 != 0)
 }
 
+/// A missing file is left missing.
+pub fn make_private(path: &Path) -> Result<()> {
+    unless_missing(fs::set_permissions(path, Permissions::from_mode(PRIVATE_FILE)))
+        .map(drop)
+        .with_context(|| failed("protect", path))
+}
+
 /// None for a missing file.
 pub fn read(path: &Path, limit: usize) -> Result<Option<Vec<u8>>> {
     let Some(metadata) = unless_missing(fs::metadata(path)).with_context(|| failed("read", path))? else {

@@ -2,6 +2,7 @@
 //! `docs/architecture.md` says how the modules fit together.
 
 mod app;
+mod bot;
 mod cli;
 mod config;
 mod context;
@@ -21,11 +22,13 @@ mod scheduler;
 mod soul;
 mod stop;
 mod store;
+mod telegram;
 #[cfg(test)]
 mod testing;
 mod text;
 mod tools;
 mod ui;
+mod watch;
 
 fn main() -> std::process::ExitCode {
     cli::main()

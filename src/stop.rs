@@ -1,14 +1,13 @@
 //! Asking long work to end.
 
-use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, Ordering};
 use std::thread;
 
 use anyhow::Result;
 use tokio::signal::unix::{SignalKind, signal};
+use tokio::sync::watch;
 
 #[derive(Clone, Default)]
-pub struct Stop(Arc<AtomicBool>);
+pub struct Stop(watch::Sender<bool>);
 
 impl Stop {
     /// Asked for by SIGINT, SIGTERM or SIGHUP, which also unpark the calling thread.
@@ -35,16 +34,15 @@ impl Stop {
     }
 
     pub fn ask(&self) {
-        self.0.store(true, Ordering::SeqCst);
+        self.0.send_replace(true);
     }
 
     pub fn is_asked(&self) -> bool {
-        self.0.load(Ordering::SeqCst)
+        *self.0.borrow()
     }
 
     pub async fn asked(&self) {
-        while !self.is_asked() {
-            tokio::time::sleep(std::time::Duration::from_millis(100)).await;
-        }
+        // That fails only when no sender is left, and this is one.
+        _ = self.0.subscribe().wait_for(|is_asked| *is_asked).await;
     }
 }

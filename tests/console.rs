@@ -288,7 +288,7 @@ fn the_demo_seeds_only_an_empty_home_that_was_named() {
     home.ok(&["demo", "--seed-only", "--home", "~/.mudpuppy"]);
     assert_eq!(
         home.json(&["status"])["pendingByType"],
-        json!({"config_change": 1, "file_drift": 1, "question": 1, "soul_update": 2})
+        json!({"config_change": 1, "file_drift": 1, "question": 1, "soul_update": 3})
     );
     assert_has(home.fails(&["demo", "--seed-only", "--home", "~/.mudpuppy"]), "not empty");
 }

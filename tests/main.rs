@@ -12,4 +12,5 @@ mod proposals;
 mod queue;
 mod screens;
 mod support;
+mod telegram;
 mod terminal;

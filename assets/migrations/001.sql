@@ -227,3 +227,72 @@ CREATE TABLE heartbeat_replies (
     task TEXT NOT NULL,
     text TEXT NOT NULL
 ) STRICT;
+
+CREATE TABLE telegram_bot (
+    bot_id        INTEGER NOT NULL,
+    names         TEXT NOT NULL,
+    pid           INTEGER NOT NULL,
+    started_at    INTEGER,
+    polled_at     INTEGER,
+    trouble       TEXT,
+    detail        TEXT,
+    next_offset   INTEGER,
+    quiet_until   INTEGER NOT NULL,
+    restarts      INTEGER NOT NULL,
+    drops_webhook INTEGER NOT NULL
+) STRICT;
+INSERT INTO telegram_bot VALUES (0, '{}', 0, NULL, NULL, NULL, NULL, NULL, 0, 0, 0);
+
+-- Updates that have been dealt with, for longer than Telegram can repeat them. Ids do not always rise.
+CREATE TABLE telegram_updates (
+    bot_id    INTEGER NOT NULL,
+    update_id INTEGER NOT NULL,
+    at        INTEGER NOT NULL,
+    PRIMARY KEY (bot_id, update_id)
+) STRICT, WITHOUT ROWID;
+CREATE INDEX telegram_updates_by_age ON telegram_updates (at);
+
+CREATE TABLE telegram_people (
+    id            INTEGER PRIMARY KEY,
+    names         TEXT NOT NULL,
+    paired_at     INTEGER NOT NULL,
+    message_count INTEGER NOT NULL,
+    approver      INTEGER NOT NULL,
+    blocked       INTEGER NOT NULL
+) STRICT;
+
+CREATE TABLE telegram_messages (
+    position   INTEGER PRIMARY KEY,
+    id         TEXT NOT NULL UNIQUE,
+    user_id    INTEGER NOT NULL REFERENCES telegram_people ON DELETE CASCADE,
+    chat_id    INTEGER NOT NULL,
+    message_id INTEGER NOT NULL,
+    text       TEXT NOT NULL,
+    timestamp  INTEGER NOT NULL,
+    read       INTEGER NOT NULL
+) STRICT;
+CREATE INDEX telegram_messages_unread ON telegram_messages (position) WHERE NOT read;
+
+CREATE TABLE telegram_outbox (
+    position   INTEGER PRIMARY KEY AUTOINCREMENT,
+    letter     TEXT NOT NULL,
+    chat_id    INTEGER NOT NULL,
+    text       TEXT NOT NULL,
+    manner     TEXT NOT NULL,
+    queued_at  INTEGER NOT NULL,
+    passage    TEXT NOT NULL CHECK (passage IN ('queued', 'sent', 'failed')),
+    message_id INTEGER,
+    error      TEXT
+) STRICT;
+CREATE INDEX telegram_outbox_by_letter ON telegram_outbox (letter);
+CREATE INDEX telegram_outbox_unsent ON telegram_outbox (position) WHERE passage != 'sent';
+
+-- Cards hold no text here: each is made from its request or memory at the moment that it is sent.
+CREATE TABLE telegram_cards (
+    chat_id       INTEGER NOT NULL REFERENCES telegram_people ON DELETE CASCADE,
+    subject       TEXT NOT NULL,
+    revision      TEXT,
+    message_id    INTEGER,
+    shows_running INTEGER NOT NULL,
+    PRIMARY KEY (chat_id, subject)
+) STRICT;

@@ -3,7 +3,7 @@
 use anyhow::{Result, ensure};
 use tokio::sync::mpsc::UnboundedSender;
 
-use super::event::{Event, HeartbeatAct, MemoryAct, Seen};
+use super::event::{Event, HeartbeatAct, MemoryAct, Seen, TelegramAct};
 use super::inbox::Item;
 use super::modal::Pager;
 use super::state::Flash;
@@ -58,6 +58,21 @@ pub fn act_on_heartbeat(context: &Context, act: HeartbeatAct) -> Result<String> 
     done.map(str::to_owned)
 }
 
+pub fn act_on_telegram(context: &Context, act: TelegramAct) -> Result<String> {
+    let owner = owner(context)?;
+    match act {
+        TelegramAct::Turn(is_on) => {
+            owner.switch_bot(context, is_on).map(|()| format!("The bot is {}.", if is_on { "on" } else { "off" }))
+        }
+        TelegramAct::Approver(user, is_one) => owner
+            .set_approver(context, user, is_one)
+            .map(|()| format!("User {user} is {} approver.", if is_one { "an" } else { "no" })),
+        TelegramAct::Revoke(user) => {
+            owner.revoke_user(context, user).map(|()| format!("User {user} is no longer paired."))
+        }
+    }
+}
+
 pub fn load_card(context: &Context, item: Item) -> Event {
     let card = match &item {
         Item::Request(request) if owner(context).is_err() => {
@@ -66,6 +81,7 @@ pub fn load_card(context: &Context, item: Item) -> Event {
         Item::Request(request) => Card::of_request(context, request),
         Item::Change(change) => Card::of_change(context, change),
         Item::Agendum(agendum) => Card::of_agendum(context, agendum),
+        Item::Contact(contact) => Card::of_contact(context, contact),
         Item::Memory(id) => Card::of_memory(context, *id, owner(context).is_ok()),
     };
     let request = if let Item::Request(request) = &item { Some(request.as_ref()) } else { None };

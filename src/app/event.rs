@@ -13,7 +13,7 @@ use crate::heartbeat::Agenda;
 use crate::memory::{Outline, Verdict};
 use crate::model::{Change, Digest, Memory, Reply, Request, Sealed};
 use crate::owner::Answer;
-use crate::review::Card;
+use crate::review::{Card, Contact};
 use crate::store::audit::Lines;
 
 pub enum Event {
@@ -48,6 +48,7 @@ pub struct Snapshot {
     pub memory: MemoryNews,
     pub agenda: Agenda,
     pub replies: Vec<Reply>,
+    pub contacts: Vec<Contact>,
     pub standing: Standing,
     /// A file that cards depend on has changed.
     pub files_changed: bool,
@@ -75,6 +76,7 @@ pub enum Effect {
     PullModel,
     Heartbeat(HeartbeatAct),
     EditHeartbeat,
+    Telegram(TelegramAct),
     Bell,
     Repaint,
     Suspend,
@@ -96,4 +98,11 @@ pub enum HeartbeatAct {
     Beat,
     Pause(bool),
     Turn(bool),
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum TelegramAct {
+    Turn(bool),
+    Approver(i64, bool),
+    Revoke(i64),
 }

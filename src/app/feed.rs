@@ -1,14 +1,10 @@
-//! Keeps the console in step with the home. File events only say when to look; what changed is read from
-//! the database and the files themselves.
+//! Keeps the console in step with the home.
 
 use std::path::PathBuf;
-use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use anyhow::Result;
-use notify::{EventKindMask, RecommendedWatcher, RecursiveMode, Watcher as _};
 use strum::VariantArray as _;
-use tokio::sync::Notify;
 
 use super::event::{Event, Snapshot};
 use super::memory_panel::MemoryNews;
@@ -19,22 +15,20 @@ use crate::heartbeat::Agenda;
 use crate::memory::Searcher;
 use crate::model::{GuardedFile, Source, Timestamp};
 use crate::owner::{self, Owner};
+use crate::review::Contact;
 use crate::store::Listing;
 use crate::store::audit::{Follower, Lines};
+use crate::watch::Watch;
 use crate::{queue, review};
 
 const HISTORY_ROWS: u32 = 500;
+const HEALTH_CHECKED_EVERY: Duration = Duration::from_secs(30);
 const FIRST_AUDIT_ROWS: usize = 500;
 /// Editors save in several steps, and the file is missing or empty between them.
 const FILES_SETTLE_FOR: Duration = Duration::from_millis(25);
-/// A commit becomes visible a little after its file event, and no second event says when.
-const EAGER_FOR: Duration = Duration::from_millis(200);
-const EAGER_EVERY: Duration = Duration::from_millis(5);
-const IDLE_EVERY: Duration = Duration::from_secs(1);
 
 pub struct Feed {
-    pub woken: Arc<Notify>,
-    watcher: Option<RecommendedWatcher>,
+    pub watch: Watch,
     workspace: PathBuf,
     follower: Option<Follower>,
     version: Option<(i64, u64)>,
@@ -42,46 +36,27 @@ pub struct Feed {
     /// What the files look like now, and since when, while that differs from `stamps`.
     settling: Option<(Vec<Stamp>, Instant)>,
     next_deadline: Option<Timestamp>,
-    eager_until: Instant,
     /// Looking failed or left work undone, so it is tried again although nothing changes.
     troubled: bool,
 }
 
 impl Feed {
     pub fn new(context: &Context) -> Self {
-        let woken = Arc::new(Notify::new());
-        let waker = Arc::clone(&woken);
-        // Without our own reads among the events, looking does not wake us to look again.
-        let settings = notify::Config::default().with_event_kinds(EventKindMask::CORE);
-        let mut feed = Self {
-            woken,
-            watcher: RecommendedWatcher::new(move |_| waker.notify_one(), settings).ok(),
+        Self {
+            watch: Watch::on([context.home.root().to_owned(), context.home.data()]),
             workspace: PathBuf::new(),
             follower: None,
             version: None,
             stamps: Vec::new(),
             settling: None,
             next_deadline: None,
-            eager_until: Instant::now(),
             troubled: false,
-        };
-        feed.watch(context.home.root().to_owned());
-        feed.watch(context.home.data());
-        feed
-    }
-
-    pub fn note_file_event(&mut self) {
-        self.eager_until = Instant::now() + EAGER_FOR;
+        }
     }
 
     /// After our own write there is nothing to wait for.
     pub fn look_now(&mut self) {
         self.stamps.clear();
-    }
-
-    pub fn next_look(&self) -> Instant {
-        let now = Instant::now();
-        now + if now < self.eager_until || self.settling.is_some() { EAGER_EVERY } else { IDLE_EVERY }
     }
 
     pub fn look(&mut self, context: &Context) -> Vec<Event> {
@@ -122,6 +97,7 @@ impl Feed {
         };
         let agenda = config.as_ref().ok().and_then(|config| Agenda::load(context, config).map_err(&mut report).ok());
         let replies = context.store.replies().map_err(&mut report).unwrap_or_default();
+        let contacts = config.as_ref().ok().and_then(|config| Contact::all(context, config).map_err(&mut report).ok());
         let failing_jobs = context.store.failing_jobs().map_err(&mut report).unwrap_or_default();
         let owner = config
             .as_ref()
@@ -135,7 +111,10 @@ impl Feed {
         let deadlines = waiting
             .iter()
             .flat_map(|request| [Some(request.expires_at), request.awaited_until.filter(|until| *until > now)]);
-        self.next_deadline = deadlines.flatten().min();
+        // A bot that has hung writes nothing, so only looking again shows that it is no longer healthy.
+        let health_check =
+            config.as_ref().is_ok_and(|config| config.telegram.enabled).then(|| now.plus(HEALTH_CHECKED_EVERY));
+        self.next_deadline = deadlines.flatten().chain(health_check).min();
         problems.extend(failing_jobs.into_iter().chain(owner::config_warnings(context)));
         problems.iter_mut().for_each(|problem| *problem = redactor.mask(problem).into_owned());
         problems.retain(|problem| Some(problem) != read_only.as_ref());
@@ -154,6 +133,7 @@ impl Feed {
             memory,
             agenda: agenda.unwrap_or_default(),
             replies,
+            contacts: contacts.unwrap_or_default(),
             files_changed,
             standing: Standing { config: config.unwrap_or_default(), read_only, problems },
         }
@@ -185,12 +165,13 @@ impl Feed {
             self.settling.take().filter(|(seen, _)| *seen == stamps).map_or_else(Instant::now, |(_, since)| since);
         if since.elapsed() < FILES_SETTLE_FOR && !self.stamps.is_empty() {
             self.settling = Some((stamps, since));
+            self.watch.stay_eager();
             return false;
         }
         let workspace = context.config().map(|config| context.home.workspace(config.workspace.as_deref()));
         if let Ok(workspace) = workspace {
             self.workspace.clone_from(&workspace);
-            self.watch(workspace);
+            self.watch.add(workspace);
         }
         self.stamps = self.stamp_files(context);
         true
@@ -199,12 +180,5 @@ impl Feed {
     fn stamp_files(&self, context: &Context) -> Vec<Stamp> {
         let guarded = GuardedFile::VARIANTS.iter().map(|file| self.workspace.join(file.filename()));
         guarded.chain([context.home.config(), context.home.secrets()]).map(|path| Stamp::of(&path)).collect()
-    }
-
-    /// Where watching fails, the look each second still finds everything.
-    fn watch(&mut self, folder: PathBuf) {
-        if let Some(watcher) = &mut self.watcher {
-            let _ = watcher.watch(&folder, RecursiveMode::NonRecursive);
-        }
     }
 }

@@ -4,7 +4,7 @@ use std::borrow::Cow;
 
 use super::layout::moved;
 use crate::model::{Change, ChangeKind, Request};
-use crate::review::{Agendum, Filter};
+use crate::review::{Agendum, Contact, Filter};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, strum::Display, strum::VariantArray)]
 pub enum List {
@@ -22,6 +22,7 @@ pub enum Item {
     Change(Box<Change>),
     Memory(i64),
     Agendum(Agendum),
+    Contact(Contact),
 }
 
 impl Item {
@@ -30,6 +31,7 @@ impl Item {
             Self::Request(request) => request.id.as_str().into(),
             Self::Change(change) => change.id.as_str().into(),
             Self::Memory(id) => format!("#{id}").into(),
+            Self::Contact(contact) => contact.id().into(),
             Self::Agendum(Agendum::Task(task)) => task.id.0.as_str().into(),
             Self::Agendum(Agendum::Problem(problem)) => format!("!{}", problem.line).into(),
             Self::Agendum(Agendum::Reply(reply)) => format!("#{}", reply.id).into(),
@@ -53,6 +55,10 @@ impl Item {
                 format!("{} {} {} {}", change.id, change.file.filename(), change.author, change.reason)
             }
             Self::Memory(_) => self.id().into_owned(),
+            Self::Contact(contact) => {
+                let (word, _, text) = contact.row();
+                format!("{word} {text}")
+            }
             Self::Agendum(Agendum::Task(task)) => format!("{} {} {}", task.kind(), task.when(), task.text),
             Self::Agendum(Agendum::Problem(problem)) => format!("problem {}", problem.text),
             Self::Agendum(Agendum::Reply(reply)) => format!("reply {} {}", reply.task, reply.text),

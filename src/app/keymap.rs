@@ -12,6 +12,7 @@ pub enum Scope {
     Inbox,
     Memory,
     Heartbeat,
+    Telegram,
     Card,
     Audit,
     Moving,
@@ -39,6 +40,7 @@ pub enum Action {
     Page(isize),
     OnMemory(MemoryAction),
     OnHeartbeat(HeartbeatKey),
+    OnTelegram(TelegramKey),
     Show(Panel),
     Focus(isize),
     Filter,
@@ -75,12 +77,19 @@ pub enum HeartbeatKey {
     Turn(bool),
 }
 
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum TelegramKey {
+    Turn(bool),
+    Approver(bool),
+    Revoke,
+}
+
 impl Action {
     /// It needs the owner, and a key that was pressed by hand.
     pub fn is_the_owners(self) -> bool {
         match self {
             Self::OnMemory(action) => !matches!(action, MemoryAction::Digest | MemoryAction::PullModel),
-            Self::OnHeartbeat(_) => true,
+            Self::OnHeartbeat(_) | Self::OnTelegram(_) => true,
             _ => matches!(self, Self::Approve | Self::Always | Self::Deny | Self::Edit | Self::ToggleHunk | Self::Undo),
         }
     }
@@ -149,6 +158,12 @@ pub const BINDINGS: &[Binding] = {
         bind(Heartbeat, &["A"], OnHeartbeat(HeartbeatKey::Allow(false)), "revoke", "make an allowed task ask again"),
         bind(Heartbeat, &["O"], OnHeartbeat(HeartbeatKey::Turn(false)), "", "turn the heartbeat off"),
 
+        bind(Telegram, &["o"], OnTelegram(TelegramKey::Turn(true)), "turn on", "turn the bot on"),
+        bind(Telegram, &["A"], OnTelegram(TelegramKey::Approver(true)), "approver", "let this user decide requests from the phone"),
+        bind(Telegram, &["A"], OnTelegram(TelegramKey::Approver(false)), "no approver", "take that away"),
+        bind(Telegram, &["x"], OnTelegram(TelegramKey::Revoke), "revoke", "unpair this user and delete their messages"),
+        bind(Telegram, &["O"], OnTelegram(TelegramKey::Turn(false)), "", "turn the bot off"),
+
         bind(Card, &["enter", "l", "right"], Open, "read", "give the card the focus and the room"),
         bind(Card, &["J"], ScrollDetail(1), "", "scroll the card down"),
         bind(Card, &["K"], ScrollDetail(-1), "", "scroll the card up"),
@@ -167,6 +182,7 @@ pub const BINDINGS: &[Binding] = {
         bind(Everywhere, &["1"], Show(Panel::Inbox), "", "the inbox"),
         bind(Everywhere, &["2"], Show(Panel::Memory), "", "memory"),
         bind(Everywhere, &["3"], Show(Panel::Heartbeat), "", "the heartbeat"),
+        bind(Everywhere, &["4"], Show(Panel::Telegram), "", "Telegram"),
         bind(Everywhere, &["tab"], Focus(1), "", "next pane"),
         bind(Everywhere, &["backtab"], Focus(-1), "", "previous pane"),
         bind(Everywhere, &["L"], FullAudit, "audit", "the audit log, full screen"),
@@ -196,6 +212,7 @@ impl Scope {
             Self::Waiting => "A waiting request",
             Self::Inbox => "Inbox",
             Self::Memory => "Memory",
+            Self::Telegram => "Telegram",
             Self::Heartbeat => "Heartbeat",
             Self::Card => "The card",
             Self::Audit => "Audit pane",
@@ -278,6 +295,7 @@ mod tests {
     fn no_key_has_two_meanings_at_once() {
         let together: [&[Scope]; _] = [
             &[Heartbeat, Card, Moving, Everywhere],
+            &[Telegram, Card, Moving, Everywhere],
             &[Memory, Card, Moving, Everywhere],
             &[Drift, Inbox, Card, Moving, Everywhere],
             &[Waiting, Inbox, Card, Moving, Everywhere],

@@ -18,6 +18,7 @@ pub mod modal;
 pub mod rows;
 mod runner;
 pub mod state;
+pub mod telegram_panel;
 mod terminal;
 mod update;
 

@@ -16,7 +16,7 @@ use super::chores;
 use super::event::{Effect, Event, Seen};
 use super::feed::Feed;
 use super::input::Input;
-use super::state::State;
+use super::state::{Panel, State};
 use super::terminal;
 use super::update::{next_tick, update};
 use crate::context::Context;
@@ -104,7 +104,10 @@ impl Runner {
                 return Ok(());
             }
             let now = Timestamp::now();
-            if changed || now < self.state.now || now.since(self.state.now) >= AGES_REDRAWN_EVERY {
+            // The age of the bot's last poll is in seconds.
+            let patience =
+                if self.state.panel == Panel::Telegram { Duration::from_secs(1) } else { AGES_REDRAWN_EVERY };
+            if changed || now < self.state.now || now.since(self.state.now) >= patience {
                 (self.state.now, self.state.heartbeat.agenda.now) = (now, now);
                 self.draw().context("cannot draw on the terminal")?;
                 // No input causes a panic, so the test of what follows one has to ask for it.
@@ -117,7 +120,7 @@ impl Runner {
 
     async fn wait(&mut self) -> Result<Vec<Event>> {
         let tick = next_tick(&self.state);
-        let wake_at = tick.into_iter().chain([self.feed.next_look()]).min().unwrap_or_else(Instant::now);
+        let wake_at = tick.into_iter().chain([self.feed.watch.next_look()]).min().unwrap_or_else(Instant::now);
         let mut received = Vec::new();
         tokio::select! {
             _ = self.input.events.recv_many(&mut received, 256) => {}
@@ -127,7 +130,7 @@ impl Runner {
                     self.feed.look_now();
                 }
             }
-            () = self.feed.woken.notified() => self.feed.note_file_event(),
+            () = self.feed.watch.changed() => {}
             () = tokio::time::sleep_until(wake_at.into()) => {}
             _ = self.signals.terminate.recv() => self.quitting = true,
             _ = self.signals.hangup.recv() => self.quitting = true,
@@ -190,6 +193,7 @@ impl Runner {
             Effect::Undo(id) => chores::undo(context, &id),
             Effect::Memory(act) => chores::act_on_memory(context, act),
             Effect::Heartbeat(act) => chores::act_on_heartbeat(context, act),
+            Effect::Telegram(act) => chores::act_on_telegram(context, act),
             Effect::EditHeartbeat => self.edit_heartbeat().await,
             Effect::Edit(seen, hunks) => self.edit_proposal(&seen, &hunks).await,
             Effect::EditMemory(seen) => self.edit_memory(&seen).await,

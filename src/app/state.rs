@@ -14,6 +14,7 @@ use super::memory_keys;
 use super::memory_panel::MemoryPanel;
 use super::modal::{Confirmation, Pager, Prompt};
 use super::rows::Rows;
+use super::telegram_panel::{self, TelegramPanel};
 use crate::config::{Config, Presence};
 use crate::model::{Payload, Timestamp};
 use crate::review::Tone;
@@ -34,6 +35,7 @@ pub enum Panel {
     Inbox,
     Memory,
     Heartbeat,
+    Telegram,
 }
 
 /// A message about the last key. The next key clears it.
@@ -70,6 +72,7 @@ pub struct State {
     pub inbox: Inbox,
     pub memory: MemoryPanel,
     pub heartbeat: HeartbeatPanel,
+    pub telegram: TelegramPanel,
     pub detail: Option<Detail>,
     pub prefers_unified: bool,
     pub audit: AuditPane,
@@ -140,6 +143,7 @@ impl State {
     pub fn rows(&self) -> Option<&Rows> {
         match self.panel {
             Panel::Heartbeat => Some(&self.heartbeat.rows),
+            Panel::Telegram => Some(&self.telegram.rows),
             Panel::Inbox | Panel::Memory => None,
         }
     }
@@ -147,6 +151,7 @@ impl State {
     pub(super) fn rows_mut(&mut self) -> Option<&mut Rows> {
         match self.panel {
             Panel::Heartbeat => Some(&mut self.heartbeat.rows),
+            Panel::Telegram => Some(&mut self.telegram.rows),
             Panel::Inbox | Panel::Memory => None,
         }
     }
@@ -165,6 +170,7 @@ impl State {
                 (Focus::Audit, ..) => &[Scope::Audit],
                 _ if self.panel == Panel::Memory => &[Scope::Memory, Scope::Card],
                 _ if self.panel == Panel::Heartbeat => &[Scope::Heartbeat, Scope::Card],
+                _ if self.panel == Panel::Telegram => &[Scope::Telegram, Scope::Card],
                 (_, _, Some(Payload::FileDrift(_))) => &[Scope::Drift, Scope::Inbox, Scope::Card],
                 (_, List::Waiting, _) => &[Scope::Waiting, Scope::Inbox, Scope::Card],
                 _ => &[Scope::Inbox, Scope::Card],
@@ -182,6 +188,7 @@ impl State {
         let payload = detail.and_then(Detail::pending_payload);
         let reason = match action {
             Action::OnMemory(action) => memory_keys::obstacle(self, action)?,
+            Action::OnTelegram(key) => telegram_panel::obstacle(self, key)?,
             Action::OnHeartbeat(key) => heartbeat_panel::obstacle(self, key)?,
             Always if payload.and_then(Payload::task).is_none() => "Only a heartbeat task can be allowed from now on.",
             Approve | Deny | Edit | ToggleHunk if payload.is_none() => "No waiting request is on the screen.",

@@ -8,13 +8,13 @@ use strum::VariantArray as _;
 use super::detail::Detail;
 use super::event::{Effect, Event, Snapshot};
 use super::guard::Press;
-use super::heartbeat_panel;
 use super::inbox::List;
 use super::keymap::{self, Action};
 use super::layout::{Panes, cycled, moved, scrolled_to};
 use super::memory_keys;
 use super::modal::{Confirmation, Pager, Prompt, Purpose};
 use super::state::{Flash, Focus, Panel, State};
+use super::{heartbeat_panel, telegram_panel};
 use crate::model::{Payload, short_id};
 use crate::owner::Answer;
 use crate::review::Tone;
@@ -47,7 +47,8 @@ pub fn update(state: &mut State, event: Event) -> Vec<Effect> {
             effects.extend(state.guard.release(now));
         }
         Event::Snapshot(snapshot) => {
-            let Snapshot { waiting, decided, changes, memory, agenda, replies, standing, files_changed } = *snapshot;
+            let Snapshot { waiting, decided, changes, memory, agenda, replies, contacts, standing, files_changed } =
+                *snapshot;
             let earlier = std::mem::replace(&mut state.memory.news, memory);
             // Outside the inbox a card says more than its row, such as who was given a memory.
             card_is_stale = files_changed || earlier.clock != memory.clock || state.panel != Panel::Inbox;
@@ -55,6 +56,7 @@ pub fn update(state: &mut State, event: Event) -> Vec<Effect> {
                 state.memory.rows.clear();
             }
             state.standing = standing;
+            state.telegram.replace(contacts);
             let has_reply = state.heartbeat.replace(agenda, replies);
             let has_arrivals =
                 state.inbox.replace(waiting, decided, changes) || has_reply || memory.held > earlier.held;
@@ -145,6 +147,7 @@ fn on_key(state: &mut State, key: KeyEvent, at: Instant, together: usize) -> Opt
 fn act(state: &mut State, action: Action, press: Press) -> Result<Option<Effect>, String> {
     match action {
         Action::Approve | Action::Always | Action::Deny | Action::Edit => return answer(state, action, press),
+        Action::OnTelegram(key) => return telegram_panel::act(state, key, press),
         Action::OnHeartbeat(key) => return heartbeat_panel::act(state, key, press),
         Action::OnMemory(action) => return memory_keys::act(state, action, press),
         Action::Submit => return Ok(submit(state)),

@@ -1,4 +1,4 @@
-//! `mudpuppy heartbeat` and `mudpuppy daemon`.
+//! `mudpuppy heartbeat`.
 
 use std::path::{Path, PathBuf};
 
@@ -9,7 +9,6 @@ use serde_json::json;
 use super::output::{BOLD, CYAN, DIM, Output, PLAIN, RED, of_tone};
 use super::{approvals, as_owner};
 use crate::context::Context;
-use crate::daemon::Background;
 use crate::heartbeat::{self, Agenda, Explained, Plan, Problem, Report, Task};
 use crate::model::{Actor, GuardedFile, Source, Timestamp, short_id};
 use crate::owner::Owner;
@@ -81,7 +80,7 @@ impl Command {
                 let state = Report::of(&agenda, context.home.runs_background_task()).message;
                 output.report(
                     &json!({"success": true, "nextRun": agenda.next_beat()}),
-                    &format!("Not paused. The heartbeat is {state}"),
+                    &format!("Resumed. The heartbeat is {state}"),
                 )
             }
             Self::Allow { ref id } | Self::Revoke { ref id } => {
@@ -100,27 +99,6 @@ impl Command {
             }
         }
     }
-}
-
-/// Runs until it gets a signal.
-pub fn daemon(context: &Context, output: &mut Output) -> Result<()> {
-    context.config()?;
-    let (stop, stands_by) = (Stop::on_signals()?, context.home.runs_background_task());
-    let _background = Background::offer(&context.home)?;
-    let role = if stands_by {
-        "Another process runs the background task; standing by for"
-    } else {
-        "Running the background task for"
-    };
-    output.report(
-        &json!({"pid": std::process::id(), "standby": stands_by}),
-        &format!("{role} {}", context.home.root().display()),
-    )?;
-    output.flush()?;
-    while !stop.is_asked() {
-        std::thread::park();
-    }
-    Ok(())
 }
 
 fn find(context: &Context, id: &str) -> Result<Task> {
@@ -160,7 +138,11 @@ fn status(context: &Context, output: &mut Output) -> Result<()> {
             _ if !agenda.plan.can_run(task) => ", but heartbeat.agentCommand is not set".to_owned(),
             next => next.map(|next| format!(", next {}", agenda.clock(next))).unwrap_or_default(),
         };
-        let allowed = if agenda.is_allowed(task) { ", allowed" } else { "" };
+        let allowed = match agenda.is_allowed(task) {
+            true => ", allowed",
+            false if agenda.asked.contains(&task.id) => ", waiting for you",
+            false => "",
+        };
         output.line(&[
             (CYAN, short_id(&task.id.0)),
             (PLAIN, &format!("   {}  ", headline(&task.title, 60))),

@@ -3,11 +3,14 @@
 mod approvals;
 mod audit;
 mod config;
+mod daemon;
 mod heartbeat;
 mod memory;
 mod output;
+mod secret;
 mod soul;
 mod status;
+mod telegram;
 
 use std::path::PathBuf;
 use std::process::ExitCode;
@@ -59,7 +62,11 @@ enum Command {
     /// Serve an agent over MCP on standard input and output
     Mcp,
     /// Run the background task without a console, until stopped
-    Daemon,
+    Daemon {
+        /// As `telegram start` launches it: it ends when the bot is turned off
+        #[arg(long, hide = true)]
+        detached: bool,
+    },
     /// Create whatever the home lacks; nothing is overwritten
     Init {
         /// How the owner is recognised: terminal, or off for scripts. Counts only while the home is new
@@ -80,6 +87,9 @@ enum Command {
     /// See, explain, run and pause the tasks of HEARTBEAT.md
     #[command(subcommand)]
     Heartbeat(heartbeat::Command),
+    /// Run the Telegram bot, and say who may use it
+    #[command(subcommand)]
+    Telegram(telegram::Command),
     /// Read and verify the audit log
     #[command(subcommand)]
     Audit(audit::Command),
@@ -117,7 +127,10 @@ fn run(cli: Cli, output: &mut Output) -> Result<()> {
         Command::Soul(command) => within(&home()?, output, |context, output| command.run(context, output)),
         Command::Memory(command) => within(&home()?, output, |context, output| command.run(context, output)),
         Command::Heartbeat(command) => within(&home()?, output, |context, output| command.run(context, output)),
-        Command::Daemon => within(&home()?, output, heartbeat::daemon),
+        Command::Telegram(command) => within(&home()?, output, |context, output| command.run(context, output)),
+        Command::Daemon { detached } => {
+            within(&home()?, output, |context, output| daemon::run(context, output, detached))
+        }
         Command::Audit(command) => within(&home()?, output, |context, output| command.run(context, output)),
         Command::Config(command) => within(&home()?, output, |context, output| command.run(context, output)),
     }

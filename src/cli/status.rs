@@ -13,6 +13,7 @@ use crate::context::Context;
 use crate::heartbeat::{Agenda, Problem, Report};
 use crate::home::Home;
 use crate::memory::Searcher;
+use crate::telegram::Health;
 use crate::{owner, queue, review};
 
 const VERSION: &str = env!("CARGO_PKG_VERSION");
@@ -62,6 +63,7 @@ struct Status<'a> {
     pending_by_type: BTreeMap<String, usize>,
     held_memories: u32,
     heartbeat: String,
+    telegram: String,
     background_task: bool,
     audit_log: bool,
     problems: Vec<String>,
@@ -76,6 +78,9 @@ pub fn status(context: &Context, output: &mut Output) -> Result<()> {
     let (agenda, background_task) = (Agenda::load(context, &config)?, context.home.runs_background_task());
     problems
         .extend(agenda.plan.problems.iter().map(|Problem { line, text }| format!("HEARTBEAT.md line {line}: {text}")));
+    let failing = agenda.plan.tasks.iter().filter(|task| agenda.record(task).failures > 0);
+    problems
+        .extend(failing.filter_map(|task| Some(format!("{}: {}", task.title, review::last_result(&agenda, task)?))));
     let waiting = queue::waiting(&context.store)?;
     let mut pending_by_type = BTreeMap::new();
     waiting.iter().for_each(|request| *pending_by_type.entry(request.kind().to_string()).or_default() += 1);
@@ -89,6 +94,7 @@ pub fn status(context: &Context, output: &mut Output) -> Result<()> {
         pending_by_type,
         held_memories: context.store.held_count()?,
         heartbeat: Report::of(&agenda, background_task).message,
+        telegram: Health::of(context, &config, &context.store.bot_state()?)?.explained(),
         background_task,
         audit_log: config.security.audit_log,
         problems,
@@ -115,6 +121,7 @@ pub fn status(context: &Context, output: &mut Output) -> Result<()> {
         ("waiting", if by_type.is_empty() { "nothing".to_owned() } else { by_type.join(", ") }),
         ("memory", format!("{} held{search}", status.held_memories)),
         ("heartbeat", status.heartbeat),
+        ("telegram", status.telegram),
         (
             "audit",
             format!(

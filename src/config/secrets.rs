@@ -21,6 +21,14 @@ pub fn value(home: &Home, name: &str) -> Result<Option<String>> {
     Ok(value.filter(|value| !value.is_empty()).map(str::to_owned))
 }
 
+/// Keeps every other line, and makes the file private.
+pub fn store(home: &Home, name: &str, value: &str) -> Result<()> {
+    let ((bytes, file), path) = (read(home)?, home.secrets());
+    let kept: String = file.text.lines().filter(|line| !sets(line, name)).map(|line| format!("{line}\n")).collect();
+    disk::make_private(&path)?;
+    disk::replace(&path, &bytes, &file.encode(&format!("{kept}{name}={value}\n")))
+}
+
 fn read(home: &Home) -> Result<(Vec<u8>, Decoded)> {
     let path = home.secrets();
     let bytes = disk::read(&path, SIZE_LIMIT)?.unwrap_or_default();

@@ -239,11 +239,25 @@ impl Heartbeat {
     }
 }
 
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
 pub struct Telegram {
     pub enabled: bool,
     pub allow_groups: bool,
+    #[serde(deserialize_with = "web_address")]
+    pub api_url: String,
+    pub poll_timeout: Period,
+}
+
+impl Default for Telegram {
+    fn default() -> Self {
+        Self {
+            enabled: false,
+            allow_groups: false,
+            api_url: "https://api.telegram.org".to_owned(),
+            poll_timeout: Period(Duration::from_secs(25)),
+        }
+    }
 }
 
 /// A word from a fixed list, in any letter case.
@@ -270,4 +284,14 @@ fn beat_interval<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Period, D
             "it has to be between 1 second and 31 days; a number is milliseconds, so write \"30m\" for minutes",
         )
     })
+}
+
+/// Without its closing slash.
+fn web_address<'de, D: Deserializer<'de>>(deserializer: D) -> Result<String, D::Error> {
+    let written = String::deserialize(deserializer)?;
+    let address = written.trim().trim_end_matches('/');
+    let is_valid = reqwest::Url::parse(address).is_ok_and(|url| ["http", "https"].contains(&url.scheme()));
+    is_valid
+        .then(|| address.to_owned())
+        .ok_or_else(|| D::Error::custom(format!("`{written}` is not an http:// or https:// address")))
 }

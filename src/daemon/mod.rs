@@ -1,6 +1,8 @@
 //! The background task. Every console and daemon offers to run it; the one that gets `background.lock` does.
 //! The lock dies with its holder, and then another takes over.
 
+mod bot;
+pub mod detached;
 mod heartbeat;
 mod job;
 mod memory;
@@ -57,6 +59,7 @@ fn take_over(lock: &File, home: &Home, stop: &Stop) {
         let jobs = [
             scope.spawn(|| job::supervise::<memory::Upkeep>(home, stop)),
             scope.spawn(|| job::supervise::<heartbeat::Scheduler>(home, stop)),
+            scope.spawn(|| job::supervise::<bot::Bot>(home, stop)),
         ];
         while !stop.is_asked() {
             thread::park();

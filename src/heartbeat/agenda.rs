@@ -10,7 +10,7 @@ use super::plan::{Plan, Task};
 use super::schedule::{Schedule, end_of_yesterday};
 use crate::config::{ActiveHours, Config};
 use crate::context::Context;
-use crate::model::{Digest, GuardedFile, Pulse, RunResult, TaskRecord, Timestamp};
+use crate::model::{Digest, GuardedFile, Pulse, RequestType, RunResult, TaskRecord, Timestamp};
 use crate::soul::Workspace;
 
 const LONGEST_BACKOFF: Duration = Duration::from_hours(24);
@@ -21,6 +21,8 @@ pub struct Agenda {
     pub plan: Plan,
     pub pulse: Pulse,
     pub records: HashMap<Digest, TaskRecord>,
+    /// The tasks that have a card in the inbox.
+    pub asked: Vec<Digest>,
     /// An editor may be half way through saving it, so nothing follows from a task's absence.
     pub is_blank: bool,
     pub now: Timestamp,
@@ -34,9 +36,11 @@ impl Agenda {
             Ok(text) => Plan::read(text, config, &context.redactor()?),
             Err(error) => Plan::unreadable(error),
         };
+        let cards = context.store.pending_of_type(RequestType::HeartbeatAction)?;
         Ok(Self {
             pulse: context.store.pulse()?,
             records: context.store.task_records()?,
+            asked: cards.iter().filter_map(|card| Some(card.payload.task()?.task_id.clone())).collect(),
             is_blank: text.unwrap_or_default().is_empty(),
             ..Self::fresh(plan, config, Timestamp::now())
         })

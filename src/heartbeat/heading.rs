@@ -11,7 +11,7 @@ use super::tokens::{self, DAYS, Token};
 const DAY: u64 = 24 * 60 * 60;
 const BEAT: &str = "beat beats heartbeat heartbeats check tick time run poll cycle pulse wake wakeup";
 /// Beside a schedule, these narrow it in a way that cannot be kept to.
-const NARROWING: &str = "twice thrice times x except excluding until between other alternate utc gmt z cet cest eet bst est edt cst \
+const NARROWING: &str = "not no skip without next twice thrice times x except excluding until between other alternate utc gmt z cet cest eet bst est edt cst \
     cdt mst mdt pst pdt et pt ct ist jst aest europe america asia";
 const NOTES: &str = "rules rule guidelines guidance notes note instructions customization customisation policy constraints \
     context principles format conventions tips about reference style tone";
@@ -26,6 +26,8 @@ pub enum Purpose {
     /// Rules and notes, which go along with every task.
     Notes,
     Finished,
+    /// Nothing under it runs.
+    Off,
 }
 
 pub struct NotUnderstood;
@@ -46,9 +48,10 @@ pub fn purpose(heading: &str) -> Option<Purpose> {
         _ => false,
     });
     Some(match title[..] {
+        _ if heading.starts_with("~~") || tokens.split(|token| *token == Token::Break).any(says_off) => Purpose::Off,
         _ if is_once => Purpose::OneTime,
         ["recurring" | "periodic", ..] => Purpose::Recurring,
-        ["completed" | "done" | "finished" | "archive" | "archived" | "disabled" | "已完成"]
+        ["completed" | "done" | "finished" | "archive" | "archived" | "已完成"]
         | ["completed" | "finished", "tasks"] => Purpose::Finished,
         ["when", "to" | "not", ..] | ["how", "to", ..] | ["quiet", "hours"] | [_, "rules" | "guidelines"] => {
             Purpose::Notes
@@ -61,6 +64,16 @@ pub fn purpose(heading: &str) -> Option<Purpose> {
         }
         _ => return None,
     })
+}
+
+fn says_off(part: &[Token]) -> bool {
+    match part {
+        [only] => is_among(only.word(), "disabled paused off inactive 已禁用 暂停"),
+        [first, second] => {
+            is_among(first.word(), "disabled paused inactive") && is_among(second.word(), "tasks checks")
+        }
+        _ => false,
+    }
 }
 
 /// None if it names no schedule.
@@ -79,6 +92,19 @@ pub fn schedule(heading: &str) -> Result<Option<Schedule>, NotUnderstood> {
             || (pair[1].weekday().is_some()
                 && (is_among(pair[0].word(), "first second third fourth last") || matches!(pair[0], Token::Ordinal(_))))
     });
+    let is_misspelt_day = |word: &str| {
+        word.len() > 5 && DAYS.iter().any(|day| strsim::osa_distance(word, day) == 1 && !word.starts_with(day))
+    };
+    let is_vague =
+        |part: &[Token]| match part.iter().map(Token::word).filter(|word| *word != "the").collect::<Vec<_>>()[..] {
+            ["end" | "start", "of", "day" | "week" | "month", ..]
+            | ["last" | "first", "day", ..]
+            | ["tonight" | "tomorrow"] => cues.times.is_empty(),
+            ref words => !cues.times.is_empty() && words.iter().any(|word| is_misspelt_day(word)),
+        };
+    if tokens.split(|token| *token == Token::Break).any(is_vague) {
+        return Err(NotUnderstood);
+    }
     match cues.schedule()? {
         Some(schedule) if is_narrowed && schedule != Schedule::EveryBeat => Err(NotUnderstood),
         schedule => Ok(schedule),
@@ -132,8 +158,10 @@ struct Cues {
     maybe_days: [bool; 7],
     times: Vec<Time>,
     part_of_day: Option<Time>,
+    /// "Morning routine".
+    opens_with_part_of_day: bool,
     date: Option<Date>,
-    day_of_month: Option<i8>,
+    days_of_month: Vec<i8>,
 }
 
 impl Cues {
@@ -146,7 +174,7 @@ impl Cues {
             (Token::Time(_), _) if (*next == Token::Dash || next.word() == "to") => return Err(NotUnderstood),
             (Token::Time(time), _) => self.times.push(*time),
             (Token::Date(date), _) => self.date = Some(*date),
-            (Token::Ordinal(day), _) => self.day_of_month = Some(*day),
+            (Token::Ordinal(day), _) => self.days_of_month.push(*day),
             (Token::Number(hour), _) if before.word() == "at" || (self.has_cycle(before) && *next == Token::Break) => {
                 self.times
                     .push(Time::new(*hour as i8, (hour.fract() * 100.0).round() as i8, 0, 0).or(Err(NotUnderstood))?);
@@ -178,6 +206,7 @@ impl Cues {
             }
             _ => {
                 self.part_of_day = self.part_of_day.or(part_of_day(token.word()));
+                self.opens_with_part_of_day |= opens && part_of_day(token.word()).is_some();
                 return Ok(self.take_days(tokens));
             }
         }
@@ -246,7 +275,19 @@ impl Cues {
             self.days = std::array::from_fn(|day| self.days[day] || self.maybe_days[day]);
         }
         let days: Vec<usize> = (0..7).filter(|day| self.days[*day]).collect();
-        if self.times.is_empty() && (self.cycle.is_some() || !days.is_empty() || self.date.is_some()) {
+        // "Every evening at 8". An hour of the night before five is the next morning's.
+        if self.part_of_day.is_some_and(|part| part.hour() > 12) {
+            let first = if self.part_of_day == part_of_day("night") { 5 } else { 1 };
+            for named in self.times.iter_mut().filter(|named| (first..12).contains(&named.hour())) {
+                *named = time(named.hour() + 12, named.minute(), 0, 0);
+            }
+        }
+        if self.times.is_empty()
+            && (self.opens_with_part_of_day && self.interval.is_none() && !self.every_beat
+                || self.cycle.is_some()
+                || !days.is_empty()
+                || self.date.is_some())
+        {
             self.times.extend(self.part_of_day);
         }
         let is_timed = !self.times.is_empty();
@@ -264,8 +305,15 @@ impl Cues {
                 return Err(NotUnderstood);
             }
             (.., Some(Cycle::Monthly)) => {
-                let day = self.day_of_month.unwrap_or(1);
-                (day.to_string(), "*".to_owned(), format!("monthly on day {day}"))
+                // The 31st is the last day, and any other that a month can lack would skip that month.
+                let field = |day: &i8| match day {
+                    ..=28 => Ok(day.to_string()),
+                    31 => Ok("L".to_owned()),
+                    _ => Err(NotUnderstood),
+                };
+                let days = if self.days_of_month.is_empty() { &[1] } else { &self.days_of_month[..] };
+                let days = days.iter().map(field).collect::<Result<Vec<_>, _>>()?.join(",");
+                (days.clone(), "*".to_owned(), format!("monthly on day {}", days.replace('L', "31 or the last")))
             }
             _ if !days.is_empty() => {
                 let numbers: Vec<_> = days.iter().map(|day| ((day + 1) % 7).to_string()).collect();
@@ -325,15 +373,20 @@ mod tests {
         for (headings, expected) in [
             ("Every 4 Hours|yield-monitor (every 4h)|每4小时|EVERY FOUR HOURS|📬 Mail — every 240 min", "every 4h"),
             (
-                "daily-report (9am daily)|Daily (Morning)|Every day at 9|Daily 9:00|Digest (09:00)|每天 9:00|Daily @ 9 A.M.",
+                "daily-report (9am daily)|Daily (Morning)|Every day at 9|Daily 9:00|Digest (09:00)|每天 9:00|Daily @ 9 A.M.|Morning routine|每天早上9点|Daily 9h00",
                 "daily at 09:00",
             ),
             ("Daily 07:15|Daily: 7.15am|Ｄａｉｌｙ ０７：１５", "daily at 07:15"),
+            ("Every evening at 8|每天晚上8点|Nightly at 8pm", "daily at 20:00"),
+            ("Monthly on the 1st and 15th", "monthly on day 1,15"),
             ("Daily at 12am and 12pm", "daily at 00:00, 12:00"),
             ("Daily Checks|Once a day|Inbox (daily)|Täglich", "daily"),
             ("Weekly (Monday)|Mondays|Every Mon|每周一", "every Monday"),
             ("Weekly|2. 定期归档（每周一次）|Every week", "every 7d"),
-            ("Weekdays 08:00|Mon-Fri 8am|Every weekday at 8|Monday to Friday, 08:00", "weekdays at 08:00"),
+            (
+                "Weekdays 08:00|Mon-Fri 8am|Every weekday at 8|Monday to Friday, 08:00|Business days 8am",
+                "weekdays at 08:00",
+            ),
             ("Tue, Thu 17:30", "every Tuesday, Thursday at 17:30"),
             ("Monthly (15th, 6pm)", "monthly on day 15 at 18:00"),
             (
@@ -342,14 +395,12 @@ mod tests {
             ),
             ("cron: 0 9 * * 1-5|Report (`0 9 * * 1-5`)|0 9 \\* \\* 1-5 at work", "cron 0 9 * * 1-5"),
             ("Every Check|Periodic Checks (Rotate, 1-2 per heartbeat)|记忆维护（每次心跳执行）", "every beat"),
-            (
-                "Recurring|Daily-Log Promotion|1. 检查 daily 日记|Read every inbox|Sun exposure|Top 5 cron jobs|Morning",
-                "none",
-            ),
+            ("Recurring|Daily-Log Promotion|1. 检查 daily 日记|Read every inbox|Sun exposure|Top 5 cron jobs", "none"),
             (
                 "Every blue moon|Daily 25:00|Every 0 minutes|Twice daily|Every other Tuesday|First Monday|9am PST|2027-02-30|\
                  cron: 61 * * * *|cron 0 9 * *|0 0 30 2 *|Every 2 days at 9am|Weekly 09:00|09:00-17:00|Tomorrow 9am|March 3 at 9am|\
-                 Quarterly|3 times a day|13pm|Every 1e9 days|Every|Every 2 months",
+                 Quarterly|3 times a day|13pm|Every 1e9 days|Every|Every 2 months|Daily (not weekends)|Next Monday|\
+                 Wednsday 9am|End of day|Last day of the month|Monthly (30th)",
                 "not understood",
             ),
         ] {
@@ -366,6 +417,7 @@ mod tests {
             ("One-time|One time|ONE-TIME TASKS|One‑off|Errands (once)|Once: 2027-03-03", Some(Purpose::OneTime)),
             ("Rules|Additional instructions|⚠️ Notes|When to stay quiet|保持安静的情况", Some(Purpose::Notes)),
             ("Completed", Some(Purpose::Finished)),
+            ("Disabled|Paused tasks|Daily 10am (off)|~~Daily 11am~~", Some(Purpose::Off)),
             ("Once a day|Release notes|Review the firewall rules|Mail", None),
         ] {
             headings.split('|').for_each(|heading| assert_eq!(purpose(heading), expected, "{heading}"));

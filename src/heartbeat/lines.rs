@@ -65,8 +65,26 @@ pub fn split(file: &str) -> (Vec<Line>, Option<Unclosed>) {
             }
         }
     }
+    promote_bold_schedules(&mut lines);
     let unclosed = comment.map(|line| Unclosed { line, what: "comment" });
     (lines, unclosed.or(fence.map(|(line, _)| Unclosed { line, what: "code fence" })))
+}
+
+/// A line that is all bold stands for a heading, from the first one that names a schedule to the next real heading.
+fn promote_bold_schedules(lines: &mut [Line]) {
+    let mut is_the_style = false;
+    for line in lines {
+        is_the_style &= !matches!(line.shape, Shape::Heading { .. });
+        let bold = line.text.trim().trim_end_matches(':').strip_prefix("**").and_then(|rest| rest.strip_suffix("**"));
+        if let Some(title) =
+            bold.filter(|title| line.shape == Shape::Text && reads_as_title(title) && !title.contains("**"))
+        {
+            is_the_style |= matches!(super::heading::schedule(title), Ok(Some(_)));
+            if is_the_style {
+                line.shape = Shape::Heading { level: 6, title: title.trim_end_matches(':').to_owned() };
+            }
+        }
+    }
 }
 
 /// A sentence above `---` is a sentence above a rule.
@@ -148,9 +166,14 @@ fn item(line: &str) -> Option<Shape> {
     Some(Shape::Item { checkbox, body: body.trim().to_owned() })
 }
 
-/// The file with the open checkboxes on these lines ticked, and nothing else changed.
+/// The file with the list items on these lines ticked, and nothing else changed.
 pub fn ticked(file: &str, numbers: &[usize]) -> String {
     let tick = |line: &str| {
+        if let Shape::Item { checkbox: None, .. } = item(line.trim())? {
+            let (marker, rest) =
+                line.split_at(line.len() - line.trim_start().trim_start_matches(|c: char| !c.is_whitespace()).len());
+            return Some(format!("{marker} [x]{rest}"));
+        }
         let (start, rest) = line.split_once('[')?;
         let (_, end) = rest.split_once(']').filter(|(mark, _)| mark.trim().is_empty())?;
         Some(format!("{start}[x]{end}"))

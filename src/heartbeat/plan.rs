@@ -10,7 +10,7 @@ use super::block::Entry;
 use super::heading::{self, Purpose};
 use super::lines::{self, Line, Shape, Unclosed};
 use super::schedule::Schedule;
-use super::sections::{self, Section, is_open_box, is_wording};
+use super::sections::{self, Section, is_wording};
 use crate::config::{ActiveHours, Config};
 use crate::model::{Digest, HeartbeatAction, Recurrence, ToolLine, Work};
 use crate::text::headline;
@@ -34,7 +34,7 @@ pub struct Task {
     pub call: Option<ToolLine>,
     pub schedule: Schedule,
     pub is_once: bool,
-    /// Its open checkboxes: line number and text.
+    /// Its open list items: line number and text.
     pub boxes: Vec<(usize, String)>,
 }
 
@@ -183,9 +183,20 @@ impl Reader<'_> {
             task.boxes = section
                 .prose
                 .iter()
-                .filter(|line| is_open_box(line))
+                .filter(|line| matches!(line.shape, Shape::Item { .. }))
                 .map(|line| (line.number, line.text.clone()))
                 .collect();
+            if is_generic && task.boxes.len() > 1 {
+                task.title += &format!(" (and {} more)", task.boxes.len() - 1);
+            }
+            if let Some(stray) = section.prose.iter().find(|line| names_schedule(&line.text)) {
+                return self.add(
+                    section,
+                    stray.number,
+                    None,
+                    Err(anyhow!("only a heading sets a schedule, so this task does not run; move it there")),
+                );
+            }
             let fits = task.text.len() + notes_length <= LONGEST_TASK;
             let task = fits
                 .then_some(task)
@@ -246,6 +257,15 @@ impl Reader<'_> {
         );
         Ok(task)
     }
+}
+
+/// "Schedule: daily at 02:00".
+fn names_schedule(line: &str) -> bool {
+    let is_label = |label: &str| {
+        ["schedule", "cron", "interval", "frequency"]
+            .contains(&label.trim_matches(['-', '*', ' ']).to_lowercase().as_str())
+    };
+    line.split_once(':').is_some_and(|(label, _)| is_label(label)) && matches!(heading::schedule(line), Ok(Some(_)))
 }
 
 fn titled(section: &Section, lines: &[Line]) -> String {
@@ -367,7 +387,8 @@ mod tests {
             for task in Plan::read(&file, &Config::default(), &Redactor::default()).tasks {
                 prop_assert!((1..=file.lines().count()).contains(&task.line));
                 let numbers: Vec<_> = task.boxes.iter().map(|(number, _)| *number).collect();
-                prop_assert_eq!(lines::ticked(&file, &numbers).replace("[x]", "[ ]"), file.replace("[x]", "[ ]"));
+                let bare = |text: &str| text.replace(['[', ']', 'x', ' '], "");
+                prop_assert_eq!(bare(&lines::ticked(&file, &numbers)), bare(&file));
             }
         }
     }

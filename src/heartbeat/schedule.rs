@@ -44,6 +44,10 @@ impl Schedule {
         }
     }
 
+    pub fn names_only_days(&self) -> bool {
+        matches!(self, Self::Calendar { is_timed: false, .. } | Self::At { is_timed: false, .. })
+    }
+
     /// The first time that it names outside `hours`. A cron pattern that is inside them at other times has none.
     pub fn time_outside(&self, hours: &ActiveHours) -> Option<jiff::civil::Time> {
         match self {

@@ -16,6 +16,8 @@ pub struct Section {
     pub title: String,
     pub purpose: Option<Purpose>,
     pub schedule: Result<Schedule, BadHeading>,
+    /// The heading that its schedule is from.
+    scheduled_by: String,
     /// Its own heading says when, or what it is for.
     is_distinct: bool,
     pub calls: Vec<Line>,
@@ -43,6 +45,7 @@ pub fn cut(lines: &[Line]) -> Vec<Section> {
     let has_tasks =
         |section: &Section| !(section.calls.is_empty() && section.entries.is_empty()) || section.has_items();
     let is_structured = sections.iter().any(|section| section.level >= 2 || has_tasks(section));
+    sections.retain(|section| section.purpose != Some(Purpose::Off));
     let mut sections = with_steps_joined(sections);
     for section in &mut sections {
         let is_opening = section.level <= 1 && section.line <= first_heading(lines) && !section.is_distinct;
@@ -97,11 +100,21 @@ fn with_steps_joined(sections: Vec<Section>) -> Vec<Section> {
 
 impl Section {
     fn under(parent: Option<&Self>, level: usize, line: usize, title: &str) -> Self {
-        let own_schedule = heading::schedule(title).map_err(|NotUnderstood| (line, title.to_owned())).transpose();
+        let read = |words: &str| heading::schedule(words).map_err(|NotUnderstood| (line, title.to_owned())).transpose();
+        let own_schedule = read(title);
+        // "08:00" under "Weekdays".
+        let only_names_a_time = matches!(&own_schedule, Some(Ok(schedule)) if schedule.to_string().starts_with("daily at"))
+            && !["daily", "every"].iter().any(|word| title.to_lowercase().contains(word));
+        let days =
+            parent.filter(|parent| only_names_a_time && parent.schedule.as_ref().is_ok_and(Schedule::names_only_days));
+        let own_schedule = days.map_or(own_schedule, |days| read(&format!("{} ({title})", days.scheduled_by)));
+        let scheduled_by =
+            parent.filter(|_| own_schedule.is_none()).map_or(title, |parent| &parent.scheduled_by).to_owned();
         let is_scheduled = matches!(own_schedule, Some(Ok(_)));
         let is_inert = |purpose: &Purpose| matches!(purpose, Purpose::Notes | Purpose::Finished);
         let own_purpose = heading::purpose(title);
-        let purpose = own_purpose.or(parent.and_then(|parent| parent.purpose));
+        let inherited = parent.and_then(|parent| parent.purpose);
+        let purpose = if inherited == Some(Purpose::Off) { inherited } else { own_purpose.or(inherited) };
         Self {
             level,
             line,
@@ -109,6 +122,7 @@ impl Section {
             is_distinct: own_schedule.is_some() || own_purpose.is_some(),
             purpose: purpose.filter(|purpose| !(is_scheduled && is_inert(purpose))),
             schedule: own_schedule.or(parent.map(|parent| parent.schedule.clone())).unwrap_or(Ok(Schedule::EveryBeat)),
+            scheduled_by,
             calls: Vec::new(),
             entries: Vec::new(),
             prose: Vec::new(),
@@ -142,7 +156,7 @@ impl Section {
                     let is_detail = |next: &&Line| next.indent > line.indent && is_wording(next) && !is_open_box(next);
                     length += below.take_while(is_detail).count();
                 }
-                Shape::Item { checkbox, body } if is_call(body, checkbox.is_some()) => {
+                Shape::Item { checkbox, body } if is_call(unquoted(body), checkbox.is_some()) => {
                     let wrapped: Vec<_> = below
                         .take_while(|next| {
                             next.shape == Shape::Text && (next.indent > line.indent || next.text.trim() == "}")
@@ -150,7 +164,7 @@ impl Section {
                         .map(|next| next.text.trim())
                         .collect();
                     length += wrapped.len();
-                    let body = [&[body.as_str()], &wrapped[..]].concat().join(" ");
+                    let body = [&[unquoted(body)], &wrapped[..]].concat().join(" ");
                     self.calls.push(Line { shape: Shape::Item { checkbox: *checkbox, body }, ..line.clone() });
                 }
                 Shape::Item { body, .. } if is_placeholder(body) => {}
@@ -171,8 +185,16 @@ impl Section {
     }
 }
 
-pub fn is_open_box(line: &Line) -> bool {
+fn is_open_box(line: &Line) -> bool {
     matches!(line.shape, Shape::Item { checkbox: Some(Checkbox::Open), .. })
+}
+
+/// A tool line is often set as code.
+fn unquoted(body: &str) -> &str {
+    body.strip_prefix('`')
+        .and_then(|body| body.strip_suffix('`'))
+        .filter(|inside| !inside.contains('`'))
+        .unwrap_or(body)
 }
 
 /// Without a checkbox, `@dana` is a person. `@memory_stats` is a slip, and is reported as one.

@@ -23,6 +23,8 @@ const MONTHS: [&str; 12] = [
 #[rustfmt::skip]
 const RESPELT: &[(&str, &str)] = &[
     ("a.m.", "am"), ("p.m.", "pm"), ("o'clock", ""), ("one-time", "one time"), ("one-off", "one time"), ("一次性", "(one time)"),
+    ("business day", "weekday"), ("working day", "weekday"), ("every other day", "every 2 days"), ("每天早上", "(every morning "),
+    ("每天上午", "(every morning "), ("每天下午", "(every afternoon "), ("每天晚上", "(every evening "), ("点半", ":30"), ("点", ":00"),
     ("每次", "(every beat)"), ("一次", " "), ("工作日", "(weekdays "), ("周末", "(weekends "), ("每天", "(daily "), ("每日", "(daily "),
     ("毎日", "(daily "), ("每周一", "(monday "), ("每周二", "(tuesday "), ("每周三", "(wednesday "), ("每周四", "(thursday "),
     ("每周五", "(friday "), ("每周六", "(saturday "), ("每周日", "(sunday "), ("每周", "(weekly "), ("毎週", "(weekly "),
@@ -84,7 +86,13 @@ pub fn split(heading: &str) -> Vec<Token> {
             let is_date = rest.get(..10).is_some_and(|start| start.split(['-', '/']).map(str::len).eq([4, 2, 2]));
             length = if is_date { 10 } else { run(&|c| c.is_ascii_digit() || ":./".contains(c)) };
             length = rest[..length].trim_end_matches([':', '.', '/']).len();
-            tokens.push(figure(&rest[..length]));
+            // 9h30.
+            let minutes = rest[length..]
+                .strip_prefix('h')
+                .and_then(|after| after.get(..2))
+                .filter(|two| two.parse::<u8>().is_ok());
+            length += minutes.map_or(0, |_| 3);
+            tokens.push(figure(&rest[..length].replace('h', ":")));
             length += usize::from(is_date && rest[length..].strip_prefix('t').is_some_and(starts_with_digit));
         } else if first.is_alphabetic() {
             length = run(&char::is_alphabetic);

@@ -19,7 +19,7 @@ use serde_json::{Map, Value, json};
 use crate::context::Context;
 use crate::memory::project;
 use crate::model::{Actor, new_id};
-use crate::tools::{self, Effect, Session, Spec, Wait};
+use crate::tools::{self, Dispatch, Effect, Session, Spec, Wait};
 
 const POLL_EVERY: Duration = Duration::from_millis(20);
 const TIDY_EVERY: Duration = Duration::from_secs(30);
@@ -85,6 +85,23 @@ impl Server {
             eprintln!("mudpuppy: {problem}");
         }
         result
+    }
+
+    /// A message that has just been queued is given a moment to leave.
+    async fn see_off(&self, output: Value) -> CallToolResult {
+        let Some(dispatch) = Dispatch::of(&output) else { return CallToolResult::structured(output) };
+        loop {
+            let settled = dispatch.settled(&self.shared().context);
+            match settled {
+                Ok(None) => tokio::time::sleep(POLL_EVERY).await,
+                Ok(Some(delivery)) if delivery.error.is_some() => {
+                    return CallToolResult::structured_error(json!(delivery));
+                }
+                Ok(Some(delivery)) => return CallToolResult::structured(json!(delivery)),
+                // That it was queued is still true.
+                Err(_) => return CallToolResult::structured(output),
+            }
+        }
     }
 
     async fn sit_out(&self, wait: Wait, request: &RequestContext<RoleServer>) -> Result<()> {
@@ -157,7 +174,7 @@ impl ServerHandler for Server {
         }
 
         match self.call(&request, &call.name, arguments) {
-            Ok(output) => Ok(CallToolResult::structured(output).into()),
+            Ok(output) => Ok(self.see_off(output).await.into()),
             Err(error) if tools::find(&call.name).is_err() => Err(ErrorData::invalid_params(error, None)),
             Err(error) => Ok(CallToolResult::structured_error(json!({"error": error})).into()),
         }
@@ -169,7 +186,7 @@ fn describe(spec: &Spec) -> Tool {
     let hints = ToolAnnotations::with_title(spec.title)
         .read_only(spec.effect.only_reads())
         .destructive(spec.effect == Effect::Deletes)
-        .idempotent(true)
-        .open_world(false);
+        .idempotent(spec.effect != Effect::Sends && spec.name != "telegram_poll")
+        .open_world(spec.name.starts_with("telegram_"));
     Tool::new(spec.name, spec.description, (spec.schema)()).with_title(spec.title).with_annotations(hints)
 }

@@ -1,6 +1,6 @@
 //! Export and import: JSON lines, our own Markdown, and any MEMORY.md.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use anyhow::{Context as _, Result, anyhow};
 use serde::{Deserialize, Serialize};
@@ -58,14 +58,16 @@ impl Portable {
     }
 }
 
-/// Tells the formats apart by how the text starts. Any error names its line.
+/// Tells the formats apart by the file's name and how the text starts. Any error names its line.
 pub fn parse(text: &str, filename: &str) -> Result<Vec<Portable>> {
     let start = text.trim_start();
     if start.strip_prefix('[').is_some_and(|rest| rest.trim_start().starts_with(['{', ']'])) {
         let listed: Vec<Portable> = serde_json::from_str(text)?;
         return Ok(listed);
     }
-    if start.starts_with('{') {
+    if start.starts_with('{')
+        || [".jsonl", ".json", ".ndjson"].iter().any(|ending| filename.to_lowercase().ends_with(ending))
+    {
         let mut stream = serde_json::Deserializer::from_str(text).into_iter::<Portable>();
         let (mut all, mut line, mut counted_to) = (Vec::new(), 1, 0);
         while let Some(portable) = stream.next().transpose()? {
@@ -94,7 +96,17 @@ pub fn parse(text: &str, filename: &str) -> Result<Vec<Portable>> {
         }
         Ok(Portable { line: note.line, ..portable })
     };
-    markdown::notes(text).into_iter().map(from_note).collect()
+    let text = text.replace("\n-\u{A0}", "\n- ");
+    let mut notes = markdown::notes(&text);
+    // "Birthday in May" under two names is two facts.
+    let mut headings = HashMap::<String, HashSet<Option<&str>>>::new();
+    notes.iter().for_each(|note| _ = headings.entry(note.text.to_lowercase()).or_default().insert(note.heading));
+    for note in &mut notes {
+        if let Some(heading) = note.heading.filter(|_| headings[&note.text.to_lowercase()].len() > 1) {
+            note.text = format!("{heading}: {}", note.text);
+        }
+    }
+    notes.into_iter().map(from_note).collect()
 }
 
 impl Ledger<'_> {

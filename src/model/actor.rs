@@ -11,6 +11,7 @@ pub enum Source {
     Cli,
     Tui,
     Heartbeat,
+    Telegram,
     /// mudpuppy's own upkeep: expiry, drift, recovery.
     System,
 }
@@ -38,6 +39,10 @@ impl Actor {
     /// Always the same session, so that a task which repeats a fact does not make it active.
     pub fn heartbeat() -> Self {
         Self { name: "heartbeat".to_owned(), source: Source::Heartbeat, session: Some("heartbeat".to_owned()) }
+    }
+
+    pub fn telegram(user: i64) -> Self {
+        Self { name: format!("telegram:{user}"), source: Source::Telegram, session: None }
     }
 
     /// Someone at the command line who has not passed for the owner.

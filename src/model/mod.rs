@@ -7,6 +7,7 @@ mod guarded;
 mod heartbeat;
 mod memory;
 mod request;
+pub mod telegram;
 
 pub use actor::{Actor, Source};
 pub use clock::Timestamp;

@@ -4,6 +4,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 use strum::{Display, EnumString, IntoStaticStr, VariantNames};
 
+use super::telegram::TelegramPair;
 use super::{Actor, Digest, GuardedFile, HeartbeatAction, Sealed, Source, Timestamp};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Display, EnumString, IntoStaticStr, VariantNames, Serialize)]
@@ -139,6 +140,7 @@ pub enum Payload {
     ToolRequest(ToolRequest),
     MemoryChange(MemoryChange),
     HeartbeatAction(HeartbeatAction),
+    TelegramPair(TelegramPair),
 }
 
 impl Payload {
@@ -148,6 +150,7 @@ impl Payload {
             Self::ConfigChange(_) => RequestType::ConfigChange,
             Self::FileDrift(_) => RequestType::FileDrift,
             Self::Question(_) => RequestType::Question,
+            Self::TelegramPair(_) => RequestType::TelegramPair,
             Self::HeartbeatAction(_) => RequestType::HeartbeatAction,
             Self::ToolRequest(_) | Self::MemoryChange(_) => RequestType::ToolRequest,
         }

@@ -15,6 +15,8 @@ use crate::memory::{self, Ledger, Verdict};
 use crate::model::{Actor, FileDrift, MemoryChange, Outcome, Payload, Request, SoulUpdate, Status};
 use crate::soul::Workspace;
 use crate::store::{Listing, Tx};
+use crate::telegram::pairing;
+use crate::tools::Effect;
 use crate::{disk, queue, tools};
 
 /// Waits for other deciders, and first finishes whatever a dead one left.
@@ -71,7 +73,7 @@ fn finish_abandoned(context: &Context) -> Result<()> {
 fn is_safe_to_repeat(context: &Context, request: &Request) -> Result<bool> {
     Ok(match &request.payload {
         // These do their work in the same transaction that stores the outcome.
-        Payload::Question(_) | Payload::MemoryChange(_) => true,
+        Payload::Question(_) | Payload::MemoryChange(_) | Payload::TelegramPair(_) => true,
         Payload::FileDrift(_) if request.status == Status::Approved => true,
         Payload::SoulUpdate(SoulUpdate { file, base_hash, new_hash, .. })
         | Payload::FileDrift(FileDrift { file, base_hash, new_hash, .. }) => {
@@ -82,9 +84,8 @@ fn is_safe_to_repeat(context: &Context, request: &Request) -> Result<bool> {
             now == change.previous || now == change.value
         }
         Payload::HeartbeatAction(_) => false,
-        Payload::ToolRequest(call) => {
-            tools::find(&call.tool).is_ok_and(|spec| spec.effect.only_reads() || spec.handles_memory)
-        }
+        Payload::ToolRequest(call) => tools::find(&call.tool)
+            .is_ok_and(|spec| spec.effect.only_reads() || spec.effect == Effect::Sends || spec.handles_memory),
     })
 }
 
@@ -122,6 +123,9 @@ fn perform(context: &Context, tx: &Tx, request: &Request, by: &Actor) -> Result<
             json!({"success": true, "deleted": successor.is_none(), "supersededBy": successor.as_ref().map(|by| by.id)})
         }
         Payload::Question(_) => Value::Null,
+        Payload::TelegramPair(pair) => {
+            pairing::admit(tx, pair).map(|()| json!({"success": true, "userId": pair.user_id}))?
+        }
         Payload::HeartbeatAction(_) => bail!("only the scheduler runs heartbeat tasks"),
         Payload::ToolRequest(call) => tools::run_approved(context, &request.requester, call)?,
     })

@@ -11,6 +11,7 @@ use crate::queue;
 use crate::review::{self, Current};
 use crate::soul::{Revision, Workspace};
 use crate::store::Decision;
+use crate::telegram::pairing;
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Answer {
@@ -85,6 +86,7 @@ impl Owner {
                 Payload::MemoryChange(change) if status == Status::Denied && change.successor.is_some() => {
                     self.with_ledger(context, |_, ledger| ledger.uphold(change.target.id))
                 }
+                Payload::TelegramPair(pair) if status == Status::Denied => pairing::turn_away(tx, pair),
                 Payload::HeartbeatAction(action) if status == Status::Denied => {
                     heartbeat::note_result(tx, &action.task_id, RunResult::Denied, reason, None)
                 }

@@ -5,6 +5,7 @@ mod decide;
 mod heartbeat;
 mod memory;
 mod presence;
+mod telegram;
 
 use anyhow::{Result, ensure};
 use serde_json::{Value, json};

@@ -8,6 +8,7 @@ use anyhow::Result;
 use crate::config::{Document, Presence};
 use crate::home::Home;
 use crate::model::{Actor, Source};
+use crate::store::Store;
 
 /// `CLAUDECODE` is not one of them: a person's own IDE terminal has it too.
 const AGENT_MARKERS: [&str; 5] =
@@ -40,6 +41,12 @@ impl Owner {
         let user = std::env::var("USER").ok().filter(|user| !user.is_empty());
         let name = user.map_or("owner".to_owned(), |user| format!("owner:{user}"));
         Ok(Self { actor: Actor { name, source, session: None } })
+    }
+
+    /// For a tap on a card. Only the bot calls this, with the sender that Telegram names.
+    pub fn approver(store: &Store, user: i64) -> Result<Option<Self>> {
+        let actor = Actor { name: format!("owner:telegram:{user}"), ..Actor::telegram(user) };
+        Ok(store.person(user)?.filter(|person| person.approver).map(|_| Self { actor }))
     }
 
     pub(super) fn actor(&self) -> &Actor {

@@ -7,7 +7,7 @@ use anyhow::{Result, anyhow, bail, ensure};
 use serde_json::{Value, json};
 
 use crate::config::Config;
-use crate::model::{Actor, Digest, Outcome, Payload, Request, Status, Timestamp, new_id, short_id};
+use crate::model::{Actor, Digest, Outcome, Payload, Request, RequestType, Status, Timestamp, new_id, short_id};
 use crate::store::audit::Event;
 use crate::store::{Decision, Listing, Store, Tx};
 use crate::text::headline;
@@ -63,6 +63,11 @@ pub fn submit(tx: &Tx, config: &Config, ask: Ask) -> Result<Request> {
     tx.insert_request(&request, &fingerprint)?;
     tx.record(Event::new("request_created", ask.by, describe(&request), json!({"expiresAt": request.expires_at})))?;
     Ok(request)
+}
+
+/// The request with this identity that is pending, or else was denied within `span`.
+pub fn earlier(store: &Store, kind: RequestType, identity: Value, span: Duration) -> Result<Option<Request>> {
+    store.identical_request(&Digest::of_json(&(kind, identity))?, Timestamp::now().minus(span))
 }
 
 /// Stores a new revision, which needs a new look.

@@ -200,6 +200,7 @@ impl<'a> Writer<'a> {
                 }
             }
             Payload::MemoryChange(change) => self.memory_change(change)?,
+            Payload::TelegramPair(pair) => self.pairing(pair),
             Payload::HeartbeatAction(action) => self.heartbeat_action(action),
             Payload::ToolRequest(call) => {
                 self.card.title = call.tool.clone();
@@ -265,6 +266,7 @@ impl<'a> Writer<'a> {
             "heartbeat.agentCommand",
             "heartbeat.agentEnv",
             "telegram.allowGroups",
+            "telegram.apiUrl",
         ];
         if guards.iter().any(|guard| change.path.starts_with(guard) || guard.starts_with(&change.path)) {
             self.note(
@@ -320,6 +322,7 @@ pub fn announce(decided: &Request) -> String {
                 format!("Approved {id}: it ran. {}", result["reply"].as_str().unwrap_or_default()).trim_end().to_owned()
             }
         },
+        (Payload::TelegramPair(pair), Status::Approved) => format!("Approved {id}: user {} is paired.", pair.user_id),
         (_, Status::Approved) => format!("Approved {id}."),
         _ => format!("Denied {id}."),
     }

@@ -27,6 +27,7 @@ pub struct TaskView {
 /// One word for a list.
 pub fn task_state(agenda: &Agenda, task: &Task) -> (&'static str, Tone) {
     match agenda.record(task).result {
+        None | Some(RunResult::Done | RunResult::Denied) if agenda.asked.contains(&task.id) => ("asks", Tone::Warning),
         None => (task.kind(), Tone::Plain),
         Some(result @ RunResult::Done) => (result.into(), Tone::Good),
         Some(result @ (RunResult::Failed | RunResult::Unknown)) => (result.into(), Tone::Bad),

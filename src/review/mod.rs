@@ -5,6 +5,7 @@ mod gist;
 mod heartbeat;
 mod memory;
 mod record;
+mod telegram;
 
 use anyhow::Result;
 
@@ -13,6 +14,7 @@ pub use gist::{Filter, gist};
 pub use heartbeat::{Agendum, TaskView, last_result, outlook, task_state};
 pub use memory::{MemoryView, state_of};
 pub use record::Record;
+pub use telegram::{Contact, tone_of};
 
 use crate::config::{Document, KeyPath};
 use crate::context::Context;

@@ -10,6 +10,7 @@ use anyhow::{Result, ensure};
 use serde::Serialize;
 use serde_json::json;
 
+use crate::config::Config;
 use crate::context::Context;
 use crate::disk;
 use crate::heartbeat::{self, Agenda, Problem, Task};
@@ -18,8 +19,10 @@ use crate::queue::{self, Ask};
 use crate::stop::Stop;
 use crate::store::audit::Event;
 use crate::store::{Listing, Store, Tx};
+use crate::telegram::outbox;
+use crate::text::escape;
 
-const TRY_LOCK_EVERY: Duration = Duration::from_millis(50);
+const LOOK_AGAIN_AFTER: Duration = Duration::from_millis(50);
 
 /// The right to run tasks.
 pub struct Turn<'a> {
@@ -44,6 +47,8 @@ pub struct Ran {
     pub result: RunResult,
     /// The error, or the agent's reply.
     pub note: Option<String>,
+    #[serde(skip)]
+    is_tool: bool,
 }
 
 #[derive(Default)]
@@ -82,7 +87,7 @@ impl<'a> Turn<'a> {
                 return Ok(turn);
             }
             ensure!(!stop.is_asked(), "stopped while waiting for another beat to end");
-            std::thread::sleep(TRY_LOCK_EVERY);
+            std::thread::sleep(LOOK_AGAIN_AFTER);
         }
     }
 
@@ -144,9 +149,27 @@ impl<'a> Turn<'a> {
             beat.ran.extend(ran);
         }
         if !to_run.is_empty() {
-            store.write(|tx| end(tx, &beat.tally))?;
+            store.write(|tx| end(tx, &beat.tally).and_then(|()| summarise(tx, &agenda.config, &beat.ran)))?;
         }
         Ok(beat)
+    }
+}
+
+/// Tells the approvers of all but what the agent found quiet, and what has a card of its own.
+fn summarise(tx: &Tx, config: &Config, ran: &[Ran]) -> Result<()> {
+    let news = ran.iter().filter(|ran| ran.result != RunResult::Waiting && (ran.is_tool || ran.note.is_some()));
+    let line = |Ran { task, result, note, .. }: &Ran| {
+        format!(
+            "\n\n{task}: {}{}",
+            <&str>::from(result),
+            note.as_ref().map(|note| format!("\n{note}")).unwrap_or_default()
+        )
+    };
+    let lines: String = news.map(line).collect();
+    if lines.is_empty() {
+        Ok(())
+    } else {
+        outbox::tell_approvers(tx, config, &escape::block(&format!("Heartbeat{lines}")))
     }
 }
 

@@ -9,12 +9,14 @@ use serde_json::{Value, json};
 use super::{Ran, Turn, approved, take};
 use crate::heartbeat::{self, Agenda, Task, agent, note_result};
 use crate::memory::project;
+use crate::model::telegram::Passage;
 use crate::model::{
     Actor, HeartbeatAction, Outcome, Recurrence, Request, RequestType, RunResult, Status, Timestamp, ToolLine, Work,
 };
 use crate::queue;
 use crate::store::audit::Event;
-use crate::tools::{self, Session};
+use crate::telegram::outbox::Delivery;
+use crate::tools::{self, Dispatch, Session};
 
 const ABANDONED: &str = "mudpuppy stopped while this ran, so whether it took effect is not known";
 
@@ -39,6 +41,21 @@ impl Ending {
         Self { result, note, waits_on: None, output }
     }
 
+    /// How a task stands whose tool sent this message.
+    fn after_sending(delivery: Delivery) -> Self {
+        let result = match delivery.status {
+            Passage::Queued => RunResult::Waiting,
+            Passage::Sent => RunResult::Done,
+            Passage::Failed => RunResult::Failed,
+        };
+        Self {
+            result,
+            output: json!(delivery),
+            note: delivery.error.or(delivery.message),
+            waits_on: Some(delivery.outbox_id),
+        }
+    }
+
     /// How a task stands whose tool made this request.
     fn after(request: &Request) -> Self {
         let (result, why) = match (request.status, request.outcome) {
@@ -61,21 +78,20 @@ impl Turn<'_> {
     pub fn tie_loose_ends(&self) -> Result<()> {
         let (store, agenda) = (&self.context.store, Agenda::open(self.context)?);
         for (id, record) in &agenda.records {
-            let request = record.tied_to.as_ref().map(|id| queue::find(store, id)).transpose();
             match (record.result, agenda.plan.task(id)) {
                 (Some(RunResult::Running), _) => store.write(|tx| {
                     let (by, output) = (Actor::system(), json!({"error": ABANDONED}));
                     note_result(tx, id, RunResult::Unknown, Some(ABANDONED), None)?;
                     let event = Event::new("heartbeat_abandoned", &by, json!({"task": id}), output.clone());
                     tx.record(Event { error: Some(ABANDONED.to_owned()), ..event })?;
-                    request?
-                        .iter()
-                        .try_for_each(|request| queue::finish(tx, request, &by, Outcome::Unknown, output.clone()))
+                    let request = record.tied_to.as_ref().map(|id| queue::find(tx, id)).transpose()?;
+                    request.map_or(Ok(()), |request| queue::finish(tx, &request, &by, Outcome::Unknown, output))
                 })?,
                 (Some(RunResult::Waiting), Some(task)) => {
-                    if let Some(ending) =
-                        request?.as_ref().map(Ending::after).filter(|now| now.result != RunResult::Waiting)
-                    {
+                    let ending = self.follow(record.tied_to.as_deref().unwrap_or_default());
+                    let ending =
+                        ending.unwrap_or_else(|error| Ending::of(RunResult::Unknown, Some(format!("{error:#}"))));
+                    if ending.result != RunResult::Waiting {
                         self.close(&agenda.plan.action(task), None, ending)?;
                     }
                 }
@@ -86,6 +102,21 @@ impl Turn<'_> {
             }
         }
         approved(store)?.iter().take_while(|_| !self.stop.is_asked()).try_for_each(|request| self.run_approved(request))
+    }
+
+    /// `id` names a message in the outbox, or a request, which may in turn have queued one.
+    fn follow(&self, id: &str) -> Result<Ending> {
+        if let Some(delivery) = Delivery::of(self.context, id)? {
+            return Ok(Ending::after_sending(delivery));
+        }
+        let request = queue::find(&self.context.store, id)?;
+        let sent = request
+            .result
+            .as_ref()
+            .and_then(Dispatch::of)
+            .map(|dispatch| dispatch.delivery(self.context))
+            .transpose()?;
+        Ok(sent.flatten().map_or_else(|| Ending::after(&request), Ending::after_sending))
     }
 
     fn run_approved(&self, request: &Request) -> Result<()> {
@@ -99,7 +130,8 @@ impl Turn<'_> {
             return store.write(|tx| queue::finish(tx, request, &Actor::system(), Outcome::Failed, error));
         }
         store.write(|tx| note_result(tx, &action.task_id, RunResult::Running, None, Some(&request.id)))?;
-        self.close(action, Some(request), self.perform(action)).map(drop)
+        let ran = self.close(action, Some(request), self.perform(action))?;
+        store.write(|tx| super::summarise(tx, &agenda.config, &[ran]))
     }
 
     /// None if something has come between since the beat began: an edit, a pause, a change of settings.
@@ -135,6 +167,14 @@ impl Turn<'_> {
         let workspace = self.context.home.workspace(self.context.config()?.workspace.as_deref());
         let session = Session::new(Actor::heartbeat(), project::around(&workspace)?);
         let output = tools::call(self.context, &session, tool, input.clone()).map_err(|error| anyhow!(error))?;
+        if let Some(dispatch) = Dispatch::of(&output) {
+            loop {
+                match dispatch.settled(self.context)? {
+                    Some(delivery) => return Ok(Ending::after_sending(delivery)),
+                    None => std::thread::sleep(super::LOOK_AGAIN_AFTER),
+                }
+            }
+        }
         let ending = match Progress::deserialize(&output).unwrap_or_default() {
             Progress { request_id: Some(id), .. } => Ending::after(&queue::find(&self.context.store, &id)?),
             Progress { success: Some(false), .. } => return Err(anyhow!("{tool} did not succeed: {output}")),
@@ -173,7 +213,7 @@ impl Turn<'_> {
         if result == RunResult::Done && action.section == Recurrence::OneTime {
             self.tick_off(action)?;
         }
-        Ok(Ran { task: action.title.clone(), result, note })
+        Ok(Ran { task: action.title.clone(), result, note, is_tool: matches!(action.work, Work::Tool(_)) })
     }
 
     /// If the file cannot be written, the record keeps the task from running again, and the next beat tries anew.

@@ -7,6 +7,7 @@ mod heartbeat;
 mod jobs;
 pub mod memory;
 mod requests;
+mod telegram;
 
 use std::cell::{Cell, RefCell};
 use std::ops::Deref;
@@ -17,6 +18,7 @@ use rusqlite::{Connection, Params, Row};
 use rusqlite_migration::{M, Migrations};
 
 pub use requests::{Decision, Listing};
+pub use telegram::Messages;
 
 use crate::config::secrets;
 use crate::disk;

@@ -79,7 +79,10 @@ impl Tool for Status {
     fn run(self, call: &Call) -> Result<impl Serialize> {
         ensure!(self.wait_seconds.is_none_or(|seconds| seconds >= 0.0), "`waitSeconds` is negative; give 0 to 50");
         queue::expire_overdue(&call.context.store)?;
-        let request = queue::find(&call.context.store, &self.id)?;
+        let mut request = queue::find(&call.context.store, &self.id)?;
+        if let Some(dispatch) = request.result.as_ref().and_then(super::Dispatch::of) {
+            request.result = dispatch.delivery(call.context)?.map(|now| json!(now)).or(request.result);
+        }
         let change = call.context.store.changes_starting_with(&request.id)?.pop();
         let undone = if change.is_some_and(|change| change.undone_by.is_some()) {
             " The owner has since undone it."

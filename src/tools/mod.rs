@@ -8,6 +8,7 @@ mod recall;
 mod remember;
 mod soul;
 mod spec;
+mod telegram;
 
 use std::cell::RefCell;
 use std::time::Instant;
@@ -18,6 +19,7 @@ use serde_json::{Map, Value, json};
 
 pub use approval::Wait;
 pub use spec::{Effect, Spec};
+pub use telegram::Dispatch;
 
 use crate::config::Config;
 use crate::context::Context;
@@ -37,6 +39,10 @@ pub const TOOLS: &[Spec] = &[
     Spec::of::<remember::Add>(),
     Spec::of::<remember::Journal>(),
     Spec::of::<remember::Delete>(),
+    Spec::of::<telegram::Status>(),
+    Spec::of::<telegram::Poll>(),
+    Spec::of::<telegram::Send>(),
+    Spec::of::<telegram::Pair>(),
     Spec::of::<heartbeat::Status>(),
     Spec::of::<heartbeat::Pause>(),
     Spec::of::<heartbeat::Resume>(),
@@ -63,6 +69,8 @@ pub struct Call<'a> {
     session: &'a Session,
     /// The memories that the caller is being handed, for the access log.
     given: &'a RefCell<Vec<i64>>,
+    /// The owner has approved exactly this call.
+    is_approved: bool,
 }
 
 pub fn find(name: &str) -> Result<&'static Spec> {
@@ -88,7 +96,7 @@ pub fn call(context: &Context, session: &Session, name: &str, arguments: Map<Str
 
     let run = || -> Result<Value> {
         ensure!(!too_deep, "the arguments are nested more than {NESTING_LIMIT} deep, which is the limit");
-        let (spec, call) = (found?, Call { context, config: config?, session, given: &given });
+        let (spec, call) = (found?, Call { context, config: config?, session, given: &given, is_approved: false });
         let mut output = if is_gated { call.queue(spec, &input)? } else { (spec.run)(&call, &input)? };
         redactor.mask_json(&mut output);
         Ok(output)
@@ -121,7 +129,7 @@ pub fn call(context: &Context, session: &Session, name: &str, arguments: Map<Str
 /// Runs a call that waited and was approved.
 pub fn run_approved(context: &Context, actor: &Actor, request: &ToolRequest) -> Result<Value> {
     let (session, given) = (&Session::new(actor.clone(), request.project.clone()), &RefCell::default());
-    let call = Call { context, config: context.config()?, session, given };
+    let call = Call { context, config: context.config()?, session, given, is_approved: true };
     let output = (find(&request.tool)?.run)(&call, &Value::Object(request.input.clone()))?;
     context.store.write(|tx| tx.log_access(given.take(), actor, &request.tool)).map(|()| output)
 }

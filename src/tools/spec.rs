@@ -19,6 +19,8 @@ pub enum Effect {
     /// Queues a request of its own type.
     Asks,
     Writes,
+    /// Reaches someone outside, anew with each call.
+    Sends,
     /// Removes something for good.
     Deletes,
 }
@@ -30,7 +32,7 @@ impl Effect {
 
     /// Whether `security.approvalRequired` can make it wait.
     pub fn can_be_gated(self) -> bool {
-        matches!(self, Self::Reads | Self::Writes | Self::Deletes)
+        matches!(self, Self::Reads | Self::Writes | Self::Sends | Self::Deletes)
     }
 }
 

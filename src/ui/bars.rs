@@ -6,7 +6,7 @@ use ratatui::text::{Line, Span};
 use ratatui::widgets::{Clear, Paragraph};
 use strum::VariantArray as _;
 
-use super::{heartbeat, rect, theme};
+use super::{heartbeat, rect, telegram, theme};
 use crate::app::keymap::{self, Action, Binding};
 use crate::app::layout::{Area, Panes};
 use crate::app::modal::Purpose;
@@ -21,7 +21,11 @@ pub fn header(frame: &mut Frame, panes: &Panes, state: &State) {
         (None, true) => Some("presence off".yellow()),
         (None, false) => None,
     };
-    let parts = [heartbeat::pulse(&state.heartbeat.agenda).map(|words| words.dim()), standing];
+    let parts = [
+        telegram::health(state.telegram.report.health),
+        heartbeat::pulse(&state.heartbeat.agenda).map(|words| words.dim()),
+        standing,
+    ];
     let mut status: Line = parts.into_iter().flatten().flat_map(|part| [" · ".dim(), part]).skip(1).collect();
     status.push_span(" ");
     // The name goes first, then the words on the tabs that are not open.
@@ -40,6 +44,9 @@ fn tabs(state: &State, name: &'static str, is_terse: bool) -> Line<'static> {
         let badge = match panel {
             Panel::Inbox => Some(state.inbox.waiting.len()).filter(|count| *count > 0).map(|count| format!(" {count}")),
             Panel::Memory => Some(state.memory.news.held).filter(|held| *held > 0).map(|held| format!(" {held} held")),
+            Panel::Telegram => Some(state.telegram.report.undelivered_cards)
+                .filter(|cards| *cards > 0)
+                .map(|cards| format!(" {cards} unsent")),
             Panel::Heartbeat => state.heartbeat.badge(state.now).map(|badge| format!(" {badge}")),
         };
         let style = match &badge {

@@ -38,9 +38,11 @@ pub fn pulse(agenda: &Agenda) -> Option<String> {
 fn cells(agenda: &Agenda, agendum: &Agendum) -> Cells {
     let ((word, tone), text, right) = match agendum {
         Agendum::Problem(problem) => (("problem", Tone::Bad), problem.text.clone(), format!("line {}", problem.line)),
-        Agendum::Reply(reply) => {
-            (("reply", Tone::Quiet), headline(&reply.text, 200), brief(agenda.now.since(reply.at)))
-        }
+        Agendum::Reply(reply) => (
+            ("reply", Tone::Quiet),
+            headline(&format!("{} · {}", reply.text, reply.task), 200),
+            brief(agenda.now.since(reply.at)),
+        ),
         Agendum::Task(task) => {
             let next = agenda.next_run(task).map(|next| agenda.clock(next)).unwrap_or_default();
             (task_state(agenda, task), format!("{} · {}", task.title, task.when()), next)

@@ -8,6 +8,7 @@ mod highlight;
 mod inbox;
 mod list;
 mod memory;
+mod telegram;
 mod theme;
 mod welcome;
 
@@ -51,6 +52,7 @@ impl Painter {
         match state.panel {
             Panel::Inbox => inbox::draw(frame, panes.list, state),
             Panel::Memory => memory::draw(frame, panes.list, state),
+            Panel::Telegram => telegram::draw(frame, panes.list, state),
             Panel::Heartbeat => heartbeat::draw(frame, panes.list, state),
         }
         match &state.detail {

@@ -80,7 +80,7 @@ fn a_failing_or_missing_command_says_why() {
 
 #[test]
 fn ticking_off_keeps_an_edit_that_was_made_during_the_run() {
-    let home = with_agent("## One-time\n- [ ] Buy seeds\n- [ ] Buy soil\n", "echo '- [ ] Buy pots' >> HEARTBEAT.md");
+    let home = with_agent("## One-time\n- [ ] Buy seeds\n- Buy soil\n", "echo '- [ ] Buy pots' >> HEARTBEAT.md");
     assert_eq!(home.beat()["executed"], 1);
     assert_eq!(home.read(FILE), "## One-time\n- [x] Buy seeds\n- [x] Buy soil\n- [ ] Buy pots\n");
     let drift = home.ok(&["approvals", "show", &text(&home.pending("file_drift")[0]["id"])]);

@@ -60,6 +60,7 @@ fn comments_fences_front_matter_and_bare_headings_are_not_tasks() {
         "# Keep this empty to skip.\n\n# - Check the mail\n",
         "## One-time\nTicked when done.\n- [x] @memory_stats\n- [X] Buy seeds\n  and soil\n\n---\nHEARTBEAT_OK\n",
         "## Completed\n- Bought seeds\n",
+        "## Disabled\n- [ ] @memory_stats\n### Daily\n- Water\n## Daily 10:00 (paused)\n- Weed\n",
         "",
     ] {
         assert_eq!(explain(&home, file), [Value::Null; 0], "{file}");
@@ -84,6 +85,7 @@ fn whatever_cannot_run_is_a_problem_with_its_line() {
         ("## Daily 07:15\n- Water the plants", 1, "07:15 is outside the active hours (08:00-22:00 UTC)"),
         ("tasks:\n- name: a\n  interval: often\n  prompt: b", 2, "`often` was not understood"),
         ("tasks:\n- name: a\n  interval: 1h", 2, "no prompt"),
+        ("## Backup\nSchedule: daily at 02:00\n- Copy the photos", 2, "only a heading sets a schedule"),
         ("<!-- off\n- [ ] @memory_stats", 1, "never closed"),
         (&format!("- Log in with {}", token()), 1, "holds a credential"),
     ] {
@@ -94,6 +96,13 @@ fn whatever_cannot_run_is_a_problem_with_its_line() {
     let many = explain(&home, "- [ ] @memory_stats\n".repeat(600));
     assert_eq!((many.len(), &many[500]["kind"]), (501, &json!("problem")));
     assert_has(home.fails(&["heartbeat", "explain", "--file", "gone.md"]), "there is no file gone.md");
+}
+
+#[test]
+fn a_time_under_a_day_means_both_and_bold_can_stand_for_a_heading() {
+    let file = "## Weekdays\n### 08:00\n- a\n## 2027-03-01\n### Call (9am)\n- b\n## More\n**Daily 9am**\n- [ ] `@memory_stats`\n";
+    let expected = ["3 prose weekdays at 08:00", "6 prose on 2027-03-01 at 09:00 once", "9 tool daily at 09:00"];
+    assert_eq!(outline(&explain(&Home::new(), file)), expected);
 }
 
 #[test]

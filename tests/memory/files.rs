@@ -89,3 +89,14 @@ fn a_bad_line_is_named_and_nothing_is_imported() {
     assert_has(home.fails(&["memory", "import", "missing.md"]), "there is no file");
     assert_eq!((home.json(&["memory", "list"]), home.daily_log()), (json!([]), String::new()));
 }
+
+#[test]
+fn an_import_keeps_equal_facts_about_different_people_and_never_reads_json_as_markdown() {
+    let home = Home::new();
+    home.write("people.md", "## Alice\n- Birthday in May\n## Bob\n- Birthday in May\n");
+    home.ok(&["memory", "import", ".mudpuppy/people.md"]);
+    let digest = home.ok(&["memory", "digest"]);
+    ["Alice: Birthday in May", "Bob: Birthday in May"].iter().for_each(|fact| assert_has(&digest, fact));
+    home.write("noted.jsonl", "// exported\n{\"content\": \"Tea at four\"}\n");
+    assert_has(home.fails(&["memory", "import", ".mudpuppy/noted.jsonl"]), "line 1");
+}

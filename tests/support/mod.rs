@@ -2,6 +2,7 @@
 
 mod agent;
 mod daemon;
+pub mod http;
 mod pty;
 
 use std::fs;
@@ -10,6 +11,7 @@ use std::process::{Command, Stdio};
 use std::time::{Duration, Instant};
 
 pub use agent::Agent;
+pub use daemon::Daemon;
 pub use pty::Pty;
 use serde_json::Value;
 use tempfile::TempDir;

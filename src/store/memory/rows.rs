@@ -63,6 +63,11 @@ impl Store {
         self.scalar("SELECT count(*) FROM memories INDEXED BY memories_held WHERE status = 'held'", [])
     }
 
+    /// Oldest first.
+    pub fn held_ids(&self, limit: u32) -> Result<Vec<i64>> {
+        self.rows("SELECT id FROM memories WHERE status = 'held' ORDER BY +id LIMIT ?", [limit], |row| row.get(0))
+    }
+
     pub fn memory_clock(&self) -> Result<i64> {
         self.scalar("SELECT ticks FROM memory_clock", [])
     }

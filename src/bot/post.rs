@@ -1,0 +1,224 @@
+//! What goes out next to each chat, and what follows from Telegram's answer.
+
+use std::collections::HashMap;
+use std::time::{Duration, Instant};
+
+use anyhow::Result;
+use serde_json::json;
+
+use super::api::{Answer, Api, Failure};
+use super::{backoff, card};
+use crate::config::Config;
+use crate::context::Context;
+use crate::model::telegram::{Part, Passage, Person, SentCard, Subject};
+use crate::model::{Actor, Timestamp};
+use crate::queue;
+use crate::store::Tx;
+use crate::store::audit::Event;
+use crate::telegram::cards::{self, Wanted};
+
+/// Telegram takes about one message a second in a chat, 20 a minute in a group and 30 a second in all.
+const PACE: Duration = Duration::from_secs(1);
+const PACE_IN_GROUPS: Duration = Duration::from_secs(3);
+const CHATS_AT_ONCE: usize = 25;
+const GIVE_UP_AFTER: Duration = Duration::from_hours(24);
+const TRY_BLOCKED_EVERY: Duration = Duration::from_mins(5);
+/// For so long after /pending, cards come outside active hours too.
+const AWAKE_FOR: Duration = Duration::from_mins(10);
+
+pub enum Errand {
+    Letter(Part),
+    Card(Wanted),
+    /// With whether the work that it approved is still running.
+    Close(SentCard, bool),
+}
+
+#[derive(Default)]
+struct Chat {
+    is_busy: bool,
+    free_at: Option<Instant>,
+    failures: u32,
+    awake_until: Option<Instant>,
+}
+
+#[derive(Default)]
+pub struct Post {
+    chats: HashMap<i64, Chat>,
+}
+
+type Sending = std::pin::Pin<Box<dyn Future<Output = Answer<i32>> + Send>>;
+
+impl Errand {
+    fn chat(&self) -> i64 {
+        match self {
+            Self::Letter(Part { chat, .. })
+            | Self::Card(Wanted { chat, .. })
+            | Self::Close(SentCard { chat, .. }, _) => *chat,
+        }
+    }
+
+    /// Cards are made now, so they show things as they are.
+    pub fn begin(&self, context: &Context, api: Api) -> Sending {
+        let begun = || -> Result<Sending> {
+            let chat = self.chat();
+            Ok(match self {
+                Self::Letter(part) => {
+                    // A secret may have been stored since it was queued.
+                    let part = Part { text: context.redactor()?.mask(&part.text).into_owned(), ..part.clone() };
+                    Box::pin(async move { api.send(&part).await })
+                }
+                Self::Card(wanted) => {
+                    let card = card::open(context, &wanted.subject)?;
+                    Box::pin(async move { api.send_card(chat, card, PACE).await })
+                }
+                Self::Close(SentCard { message_id: None, .. }, _) => Box::pin(async { Ok(0) }),
+                &Self::Close(SentCard { ref subject, message_id: Some(message), .. }, _) => {
+                    let card = card::closed(context, subject)?;
+                    Box::pin(async move { api.edit_card(chat, message, card).await })
+                }
+            })
+        };
+        begun().unwrap_or_else(|error| Box::pin(std::future::ready(Err(Failure::Refused(format!("{error:#}"))))))
+    }
+}
+
+impl Post {
+    /// The person has just written, so they have not blocked the bot.
+    pub fn hear_from(&mut self, chat: i64, wants_cards: bool) {
+        let Some(chat) =
+            (if wants_cards { Some(self.chats.entry(chat).or_default()) } else { self.chats.get_mut(&chat) })
+        else {
+            return;
+        };
+        chat.free_at = chat.free_at.min(Some(Instant::now() + PACE));
+        chat.awake_until = wants_cards.then(|| Instant::now() + AWAKE_FOR).or(chat.awake_until);
+    }
+
+    /// At most one errand for each chat that is free, and when to look again for those that had to wait.
+    pub fn due(&mut self, context: &Context, config: &Config) -> Result<(Vec<Errand>, Option<Instant>)> {
+        let now = Instant::now();
+        let errands = self.errands(context, config)?;
+        let is_quiet = context.store.bot_state()?.quiet_until > Timestamp::now();
+        let (mut due, mut again) = (Vec::new(), None::<Instant>);
+        for errand in errands {
+            let in_use = self
+                .chats
+                .values()
+                .filter(|chat| chat.is_busy || chat.free_at > Some(now) && chat.failures == 0)
+                .count();
+            let chat = self.chats.entry(errand.chat()).or_default();
+            let held_until = (is_quiet || in_use >= CHATS_AT_ONCE)
+                .then(|| now + PACE / 4)
+                .or(chat.free_at.filter(|free| *free > now));
+            if chat.is_busy || held_until.is_some() {
+                again = again.into_iter().chain(held_until).min();
+            } else {
+                chat.is_busy = true;
+                due.push(errand);
+            }
+        }
+        Ok((due, again))
+    }
+
+    /// The most urgent first.
+    fn errands(&self, context: &Context, config: &Config) -> Result<Vec<Errand>> {
+        let (store, now) = (&context.store, Timestamp::now());
+        let (wanted, sent) = (cards::wanted(store)?, store.sent_cards()?);
+        let is_daytime = config.heartbeat.hours().is_open(now);
+        let is_awake = |chat: i64| self.chats.get(&chat).is_some_and(|chat| chat.awake_until > Some(Instant::now()));
+        let new = wanted.iter().filter(|card| !sent.iter().any(|sent| card.is(sent)));
+        let (urgent, others): (Vec<_>, Vec<_>) = new
+            .filter(|card| card.blocks_an_agent || is_daytime || is_awake(card.chat))
+            .cloned()
+            .partition(|card| card.blocks_an_agent);
+
+        let mut errands: Vec<_> = urgent.into_iter().map(Errand::Card).collect();
+        for card in &sent {
+            let stands =
+                wanted.iter().any(|wanted| wanted.is(card) && Some(&wanted.revision) == card.revision.as_ref());
+            let is_running = !stands
+                && matches!(&card.subject, Subject::Request(id) if queue::find(store, id).is_ok_and(|request| request.state() == "running"));
+            errands.extend(
+                (!(stands || is_running && card.shows_running)).then(|| Errand::Close(card.clone(), is_running)),
+            );
+        }
+        for part in store.unsent_parts()?.into_iter().filter(|part| part.passage == Passage::Queued) {
+            if now.since(part.queued_at) < GIVE_UP_AFTER {
+                errands.push(Errand::Letter(part));
+            } else {
+                store.write(|tx| end_letter(tx, part, Err("it could not be sent for a day".to_owned())))?;
+            }
+        }
+        errands.extend(others.into_iter().map(Errand::Card));
+        Ok(errands)
+    }
+
+    pub fn finish(&mut self, context: &Context, errand: Errand, answer: Answer<i32>) -> Result<()> {
+        let (id, chat) = (errand.chat(), self.chats.entry(errand.chat()).or_default());
+        chat.failures =
+            if matches!(answer, Err(Failure::Passing(..) | Failure::Blocked(_))) { chat.failures + 1 } else { 0 };
+        let pause = match (&answer, &errand) {
+            (Err(Failure::Blocked(_)), Errand::Card(_)) => TRY_BLOCKED_EVERY,
+            (Err(Failure::Passing(..)), _) => backoff(chat.failures),
+            _ if id < 0 => PACE_IN_GROUPS,
+            _ => PACE,
+        };
+        (chat.is_busy, chat.free_at) = (false, Some(Instant::now() + pause));
+        context.store.write(|tx| {
+            let blocked = matches!(answer, Err(Failure::Blocked(_)));
+            if let Some(person) =
+                tx.person(id)?.filter(|person| person.blocked != blocked && (blocked || answer.is_ok()))
+            {
+                tx.put_person(&Person { blocked, ..person })?;
+            }
+            if let Err(Failure::RetryAfter(wait)) = answer {
+                return tx.change_bot(|bot| bot.quiet_until = Timestamp::now().plus(wait));
+            }
+            match (errand, answer) {
+                (Errand::Letter(mut part), Err(Failure::BadMarkup)) if part.manner.markup.is_some() => {
+                    part.manner.markup = None;
+                    tx.update_part(&part)
+                }
+                (Errand::Letter(part), Err(Failure::Passing(_, why))) => {
+                    tx.update_part(&Part { error: Some(why), ..part })
+                }
+                (Errand::Letter(part), answer) => end_letter(tx, part, answer.map_err(|failure| failure.words())),
+                (Errand::Card(_), Err(Failure::Blocked(_))) | (_, Err(Failure::Passing(..))) => Ok(()),
+                (Errand::Card(Wanted { chat, subject, revision, .. }), answer) => {
+                    let (by, error) = (Actor::system(), answer.as_ref().err().map(Failure::words));
+                    tx.record(Event {
+                        error,
+                        ..Event::new("telegram_card", &by, json!({"to": chat, "for": subject}), json!({}))
+                    })?;
+                    tx.put_card(&SentCard {
+                        chat,
+                        subject,
+                        revision: Some(revision),
+                        message_id: answer.ok(),
+                        shows_running: false,
+                    })
+                }
+                (Errand::Close(card, true), _) => tx.put_card(&SentCard { shows_running: true, ..card }),
+                // If the message is gone or reads like that already, there is nothing left to change either.
+                (Errand::Close(card, false), _) => tx.drop_card(card.chat, &card.subject),
+            }
+        })
+    }
+}
+
+fn end_letter(tx: &Tx, part: Part, sent: Result<i32, String>) -> Result<()> {
+    let (by, message_id, error) = (Actor::system(), sent.as_ref().ok().copied(), sent.err());
+    let event = Event::new(
+        "telegram_delivery",
+        &by,
+        json!({"to": part.chat}),
+        json!({"outboxId": part.letter, "messageId": message_id}),
+    );
+    tx.record(Event { error: error.clone(), ..event })?;
+    tx.update_part(&Part {
+        passage: if error.is_none() { Passage::Sent } else { Passage::Failed },
+        message_id,
+        error,
+        ..part
+    })
+}

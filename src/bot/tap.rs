@@ -1,0 +1,102 @@
+//! A press on a card's button. Its data can be anything, so all of it is checked.
+
+use anyhow::{Context as _, Result, ensure};
+use serde_json::json;
+use teloxide::types::CallbackQuery;
+
+use crate::context::Context;
+use crate::memory::{self, Verdict};
+use crate::model::telegram::{SentCard, Subject};
+use crate::model::{Actor, MemoryStatus, Outcome, Timestamp};
+use crate::owner::{Answer, Owner};
+use crate::review::{announce, state_of};
+use crate::store::audit::Event;
+
+/// With a request's id, that fills the 64 bytes that a button may carry.
+const REVISION_DIGITS: usize = 24;
+
+pub struct Tap {
+    subject: Subject,
+    revision: String,
+    is_yes: bool,
+}
+
+impl Tap {
+    pub fn data(subject: &Subject, revision: &str, is_yes: bool) -> String {
+        let revision = revision.get(..REVISION_DIGITS).unwrap_or_default();
+        match subject {
+            Subject::Request(id) => format!("{}:{id}:{revision}", if is_yes { 'a' } else { 'd' }),
+            Subject::Memory(id) => format!("{}:{id}:{revision}", if is_yes { 'c' } else { 'x' }),
+        }
+    }
+
+    fn parse(data: &str) -> Option<Self> {
+        let [choice, id, revision] = data.split(':').collect::<Vec<_>>()[..] else { return None };
+        let subject = match choice {
+            "a" | "d" => Subject::Request(uuid::Uuid::parse_str(id).ok()?.to_string()),
+            "c" | "x" => Subject::Memory(id.parse().ok()?),
+            _ => return None,
+        };
+        (revision.len() == REVISION_DIGITS).then(|| Self {
+            subject,
+            revision: revision.to_owned(),
+            is_yes: ["a", "c"].contains(&choice),
+        })
+    }
+
+    fn decide(&self, context: &Context, owner: &Owner) -> Result<String> {
+        match &self.subject {
+            Subject::Request(id) => {
+                let answer =
+                    if self.is_yes { Answer::Approve { hunks: Vec::new() } } else { Answer::Deny { reason: None } };
+                let decided = owner.decide(context, id, Some(&self.revision), &answer)?;
+                ensure!(matches!(decided.outcome, None | Some(Outcome::Done)), announce(&decided));
+                Ok(announce(&decided))
+            }
+            Subject::Memory(id) => context.store.write(|tx| {
+                let memory = memory::find(tx, *id)?;
+                ensure!(
+                    memory.status() == MemoryStatus::Held,
+                    "memory {id} is already {}",
+                    state_of(&memory, Timestamp::now()).0
+                );
+                let sealed = memory::seal(tx, &memory)?;
+                ensure!(sealed.seal.is_named_by(&self.revision), "memory {id} has changed; a new card follows");
+                owner.rule_on(context, if self.is_yes { Verdict::Confirm } else { Verdict::Reject }, &[sealed])
+            }),
+        }
+    }
+}
+
+/// What to show the one who tapped: what was done, or why nothing was. A stranger is shown nothing.
+pub fn handle(context: &Context, query: &CallbackQuery) -> Result<Option<Result<String>>> {
+    let (store, user) = (&context.store, query.from.id.0 as i64);
+    if store.person(user)?.is_none() {
+        return Ok(None);
+    }
+    let is_private =
+        query.message.as_ref().is_some_and(|message| message.chat().is_private() && message.chat().id.0 == user);
+    let Some(owner) = Owner::approver(store, user)?.filter(|_| is_private) else {
+        let (by, why) = (Actor::telegram(user), "Only an approver can decide, in a private chat.");
+        store.write(|tx| {
+            tx.record(Event {
+                error: Some(why.to_owned()),
+                ..Event::new("owner_refused", &by, json!({"command": "tap"}), json!({}))
+            })
+        })?;
+        return Ok(Some(Err(anyhow::anyhow!(why))));
+    };
+    let tap = query.data.as_deref().and_then(Tap::parse).context("That button is not one of mudpuppy's.");
+    let Ok(tap) = tap else { return Ok(Some(tap.map(|_| String::new()))) };
+    let done = tap.decide(context, &owner);
+    let tapped = query.message.as_ref().map(|message| message.id().0);
+    let card = store
+        .sent_cards()?
+        .into_iter()
+        .find(|card| card.chat == user && card.subject == tap.subject && card.message_id == tapped);
+    // What it shows may be what stood in the way, so it is sent afresh if its subject still waits.
+    if let Some(card) = card.filter(|_| done.is_err()) {
+        store.write(|tx| tx.put_card(&SentCard { revision: None, ..card }))?;
+    }
+    Ok(Some(done))
+}

@@ -1,0 +1,58 @@
+//! The owner's say over the bot and its people.
+
+use anyhow::{Result, ensure};
+use serde_json::json;
+
+use super::Owner;
+use crate::config::KeyPath;
+use crate::context::Context;
+use crate::model::telegram::Person;
+use crate::store::audit::Event;
+use crate::telegram::{self, Health, Token, outbox, pairing};
+
+impl Owner {
+    pub fn set_token(&self, context: &Context, token: &Token) -> Result<()> {
+        token.store(&context.home)?;
+        context.store.write(|tx| {
+            tx.record(Event::new("telegram_set_token", self.actor(), json!({"botId": token.bot_id}), json!({})))
+        })?;
+        self.switch_bot(context, true)
+    }
+
+    pub fn switch_bot(&self, context: &Context, is_on: bool) -> Result<()> {
+        ensure!(!is_on || Token::load(&context.home)?.is_some(), Health::NoToken.explained());
+        self.set_config(context, &KeyPath::parse("telegram.enabled")?, &is_on.into())
+    }
+
+    /// The bot connects afresh, in whichever process it runs.
+    pub fn restart_bot(&self, context: &Context, drops_webhook: bool) -> Result<()> {
+        context.store.write(|tx| {
+            tx.record(Event::new("telegram_restart", self.actor(), json!({"dropWebhook": drops_webhook}), json!({})))?;
+            tx.change_bot(|bot| (bot.restarts, bot.drops_webhook) = (bot.restarts.wrapping_add(1), drops_webhook))
+        })
+    }
+
+    pub fn set_approver(&self, context: &Context, user: i64, approver: bool) -> Result<()> {
+        context.store.write(|tx| {
+            let person = telegram::paired(tx, user)?;
+            tx.record(Event::new(
+                "telegram_approver",
+                self.actor(),
+                json!({"userId": user, "approver": approver}),
+                json!({}),
+            ))?;
+            if approver && !person.approver {
+                outbox::say(
+                    tx,
+                    user,
+                    "You are now an approver: requests arrive here with buttons. /help lists the commands.",
+                )?;
+            }
+            tx.put_person(&Person { approver, ..person })
+        })
+    }
+
+    pub fn revoke_user(&self, context: &Context, user: i64) -> Result<()> {
+        context.store.write(|tx| pairing::revoke(tx, user, self.actor()))
+    }
+}

@@ -1,0 +1,243 @@
+//! Telegram's tables.
+
+use std::time::Duration;
+
+use anyhow::Result;
+use rusqlite::{Params, params};
+
+use super::columns::Json;
+use super::{Store, Tx};
+use crate::model::Timestamp;
+use crate::model::telegram::{BotState, Manner, Message, Part, Person, SentCard, Subject};
+
+/// Telegram keeps an update for one day.
+const UPDATES_KEPT: Duration = Duration::from_hours(48);
+const LETTERS_KEPT: Duration = Duration::from_hours(7 * 24);
+
+#[derive(Clone, Copy)]
+pub enum Messages {
+    /// Oldest first.
+    Polled { unread_only: bool, from: Option<i64>, limit: u32 },
+    /// Newest first.
+    Latest(u32),
+}
+
+impl Store {
+    pub fn bot_state(&self) -> Result<BotState> {
+        let rows = self.rows("SELECT * FROM telegram_bot", [], |row| {
+            Ok(BotState {
+                bot_id: row.get("bot_id")?,
+                names: row.get::<_, Json<_>>("names")?.0,
+                pid: row.get("pid")?,
+                started_at: row.get("started_at")?,
+                polled_at: row.get("polled_at")?,
+                trouble: row.get("trouble")?,
+                detail: row.get("detail")?,
+                offset: row.get("next_offset")?,
+                quiet_until: row.get("quiet_until")?,
+                restarts: row.get("restarts")?,
+                drops_webhook: row.get("drops_webhook")?,
+            })
+        });
+        Ok(rows?.pop().unwrap_or_default())
+    }
+
+    pub fn has_update(&self, bot: i64, update: u32) -> Result<bool> {
+        self.scalar(
+            "SELECT EXISTS (SELECT 1 FROM telegram_updates WHERE bot_id = ? AND update_id = ?)",
+            params![bot, update],
+        )
+    }
+
+    /// Newest first.
+    pub fn people(&self) -> Result<Vec<Person>> {
+        self.rows("SELECT * FROM telegram_people ORDER BY paired_at DESC, id", [], |row| {
+            Ok(Person {
+                id: row.get("id")?,
+                names: row.get::<_, Json<_>>("names")?.0,
+                paired_at: row.get("paired_at")?,
+                message_count: row.get("message_count")?,
+                approver: row.get("approver")?,
+                blocked: row.get("blocked")?,
+            })
+        })
+    }
+
+    pub fn person(&self, id: i64) -> Result<Option<Person>> {
+        Ok(self.people()?.into_iter().find(|person| person.id == id))
+    }
+
+    pub fn messages(&self, which: Messages) -> Result<Vec<Message>> {
+        let (clause, from, limit) = match which {
+            Messages::Polled { unread_only: true, from, limit } => ("AND NOT read ORDER BY position", from, limit),
+            Messages::Polled { from, limit, .. } => ("ORDER BY position", from, limit),
+            Messages::Latest(limit) => ("ORDER BY position DESC", None, limit),
+        };
+        let sql = format!(
+            "SELECT m.*, names FROM telegram_messages m JOIN telegram_people p ON p.id = user_id
+             WHERE coalesce(user_id = ?, 1) {clause} LIMIT ?"
+        );
+        self.rows(&sql, params![from, limit], |row| {
+            Ok(Message {
+                id: row.get("id")?,
+                user_id: row.get("user_id")?,
+                names: row.get::<_, Json<_>>("names")?.0,
+                text: row.get("text")?,
+                timestamp: row.get("timestamp")?,
+                read: row.get("read")?,
+                telegram_message_id: row.get("message_id")?,
+                chat_id: row.get("chat_id")?,
+            })
+        })
+    }
+
+    pub fn unread_messages(&self) -> Result<u32> {
+        self.scalar("SELECT count(*) FROM telegram_messages WHERE NOT read", [])
+    }
+
+    pub fn letter(&self, id: &str) -> Result<Vec<Part>> {
+        self.parts_where("letter = ?", [id])
+    }
+
+    /// Queued or failed, oldest first.
+    pub fn unsent_parts(&self) -> Result<Vec<Part>> {
+        self.parts_where("passage != 'sent'", [])
+    }
+
+    pub fn sent_cards(&self) -> Result<Vec<SentCard>> {
+        self.rows("SELECT * FROM telegram_cards ORDER BY rowid", [], |row| {
+            Ok(SentCard {
+                chat: row.get("chat_id")?,
+                subject: row.get::<_, Json<_>>("subject")?.0,
+                revision: row.get("revision")?,
+                message_id: row.get("message_id")?,
+                shows_running: row.get("shows_running")?,
+            })
+        })
+    }
+
+    fn parts_where(&self, clause: &str, params: impl Params) -> Result<Vec<Part>> {
+        self.rows(&format!("SELECT * FROM telegram_outbox WHERE {clause} ORDER BY position"), params, |row| {
+            Ok(Part {
+                position: row.get("position")?,
+                letter: row.get("letter")?,
+                chat: row.get("chat_id")?,
+                text: row.get("text")?,
+                manner: row.get::<_, Json<_>>("manner")?.0,
+                queued_at: row.get("queued_at")?,
+                passage: row.get("passage")?,
+                message_id: row.get("message_id")?,
+                error: row.get("error")?,
+            })
+        })
+    }
+}
+
+impl Tx<'_> {
+    pub fn change_bot(&self, change: impl FnOnce(&mut BotState)) -> Result<()> {
+        let mut bot = self.bot_state()?;
+        change(&mut bot);
+        let BotState {
+            bot_id,
+            names,
+            pid,
+            started_at,
+            polled_at,
+            trouble,
+            detail,
+            offset,
+            quiet_until,
+            restarts,
+            drops_webhook,
+        } = bot;
+        let detail = detail.as_deref().map(|detail| self.redactor.mask(detail));
+        self.execute(
+            "UPDATE telegram_bot SET (bot_id, names, pid, started_at, polled_at, trouble, detail, next_offset, quiet_until,
+                                      restarts, drops_webhook) = (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+            params![bot_id, Json(names), pid, started_at, polled_at, trouble, detail, offset, quiet_until, restarts, drops_webhook],
+        )?;
+        Ok(())
+    }
+
+    /// With the offset that confirms it.
+    pub fn note_update(&self, bot: i64, update: u32) -> Result<()> {
+        let now = Timestamp::now();
+        self.execute("DELETE FROM telegram_updates WHERE at < ?", [now.minus(UPDATES_KEPT)])?;
+        self.execute("INSERT OR REPLACE INTO telegram_updates VALUES (?, ?, ?)", params![bot, update, now])?;
+        self.change_bot(|bot| bot.offset = Some(update.wrapping_add(1) as i32))
+    }
+
+    pub fn put_person(&self, person: &Person) -> Result<()> {
+        let Person { id, names, paired_at, message_count, approver, blocked } = person;
+        self.execute(
+            "INSERT INTO telegram_people VALUES (?1, ?2, ?3, ?4, ?5, ?6)
+             ON CONFLICT DO UPDATE SET (names, message_count, approver, blocked) = (?2, ?4, ?5, ?6)",
+            params![id, Json(names), paired_at, message_count, approver, blocked],
+        )?;
+        Ok(())
+    }
+
+    /// With their messages and cards, and all that was on its way to them.
+    pub fn delete_person(&self, id: i64) -> Result<()> {
+        let sql = "UPDATE telegram_outbox SET passage = 'failed', error = 'the user was revoked' WHERE chat_id = ? AND passage = 'queued'";
+        self.execute(sql, [id])?;
+        self.execute("DELETE FROM telegram_people WHERE id = ?", [id]).map(drop)
+    }
+
+    pub fn insert_message(&self, message: &Message) -> Result<()> {
+        let Message { id, user_id, text, timestamp, read, telegram_message_id, chat_id, .. } = message;
+        self.execute(
+            "INSERT INTO telegram_messages VALUES (NULL, ?, ?, ?, ?, ?, ?, ?)",
+            params![id, user_id, chat_id, telegram_message_id, self.redactor.mask(text), timestamp, read],
+        )?;
+        Ok(())
+    }
+
+    pub fn mark_read(&self, id: &str) -> Result<()> {
+        self.execute("UPDATE telegram_messages SET read = 1 WHERE id = ?", [id]).map(drop)
+    }
+
+    pub fn queue_part(&self, letter: &str, chat: i64, text: &str, manner: &Manner) -> Result<()> {
+        let now = Timestamp::now();
+        self.execute(
+            "DELETE FROM telegram_outbox WHERE queued_at < ? AND passage != 'queued'",
+            [now.minus(LETTERS_KEPT)],
+        )?;
+        let sql = "INSERT INTO telegram_outbox VALUES (NULL, ?, ?, ?, ?, ?, 'queued', NULL, NULL)";
+        self.execute(sql, params![letter, chat, text, Json(manner), now]).map(drop)
+    }
+
+    pub fn update_part(&self, part: &Part) -> Result<()> {
+        // One that was called off while it was in the air stays called off, unless it has arrived.
+        self.execute(
+            "UPDATE telegram_outbox SET (manner, passage, message_id, error) = (?1, ?2, ?3, ?4)
+             WHERE position = ?5 AND (passage = 'queued' OR ?2 = 'sent')",
+            params![
+                Json(&part.manner),
+                part.passage,
+                part.message_id,
+                part.error.as_deref().map(|error| self.redactor.mask(error)),
+                part.position
+            ],
+        )?;
+        Ok(())
+    }
+
+    /// Does nothing for someone who has been revoked meanwhile.
+    pub fn put_card(&self, card: &SentCard) -> Result<()> {
+        self.execute(
+            "INSERT OR REPLACE INTO telegram_cards SELECT id, ?, ?, ?, ? FROM telegram_people WHERE id = ?",
+            params![Json(&card.subject), card.revision, card.message_id, card.shows_running, card.chat],
+        )?;
+        Ok(())
+    }
+
+    pub fn drop_card(&self, chat: i64, subject: &Subject) -> Result<()> {
+        self.execute("DELETE FROM telegram_cards WHERE chat_id = ? AND subject = ?", params![chat, Json(subject)])
+            .map(drop)
+    }
+
+    pub fn drop_all_cards(&self) -> Result<()> {
+        self.execute("DELETE FROM telegram_cards", []).map(drop)
+    }
+}
