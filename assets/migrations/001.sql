@@ -236,12 +236,13 @@ CREATE TABLE telegram_bot (
     polled_at     INTEGER,
     trouble       TEXT,
     detail        TEXT,
+    send_error    TEXT,
     next_offset   INTEGER,
     quiet_until   INTEGER NOT NULL,
     restarts      INTEGER NOT NULL,
     drops_webhook INTEGER NOT NULL
 ) STRICT;
-INSERT INTO telegram_bot VALUES (0, '{}', 0, NULL, NULL, NULL, NULL, NULL, 0, 0, 0);
+INSERT INTO telegram_bot VALUES (0, '{}', 0, NULL, NULL, NULL, NULL, NULL, NULL, 0, 0, 0);
 
 -- Updates that have been dealt with, for longer than Telegram can repeat them. Ids do not always rise.
 CREATE TABLE telegram_updates (

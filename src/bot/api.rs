@@ -85,13 +85,12 @@ impl Api {
         message_id(self.call(ANSWER_WITHIN, request).await)
     }
 
-    /// The file goes first, so that there is never a button without the whole of what it approves.
-    pub async fn send_card(&self, chat: i64, card: Rendered, pace: Duration) -> Answer<i32> {
-        if let Some((name, text)) = card.attachment {
-            let request = self.0.send_document(ChatId(chat), InputFile::memory(text).file_name(name));
-            message_id(self.call(UPLOAD_WITHIN, request).await)?;
-            tokio::time::sleep(pace).await;
-        }
+    pub async fn send_file(&self, chat: i64, name: String, text: String) -> Answer<i32> {
+        let request = self.0.send_document(ChatId(chat), InputFile::memory(text).file_name(name));
+        message_id(self.call(UPLOAD_WITHIN, request).await)
+    }
+
+    pub async fn send_card(&self, chat: i64, card: Rendered) -> Answer<i32> {
         let request =
             self.0.send_message(ChatId(chat), card.text).entities(card.entities).link_preview_options(no_preview());
         message_id(self.call(ANSWER_WITHIN, request.reply_markup(InlineKeyboardMarkup::new([card.buttons]))).await)
@@ -142,14 +141,15 @@ impl Api {
                 return Failure::Passing(Trouble::Offline, clean(&anyhow::Error::from(error).root_cause().to_string()));
             }
         };
-        let says = |part: &str| words.to_lowercase().contains(part);
+        // Only the start counts: the rest may quote the message.
+        let says = |start: &str| words.to_lowercase().trim_start_matches("bad request: ").starts_with(start);
         match () {
-            () if says("webhook") => Failure::Passing(Trouble::Webhook, words),
-            () if says("conflict") => Failure::Passing(Trouble::OtherPoller, words),
-            () if says("unauthorized") => Failure::Passing(Trouble::TokenRefused, words),
+            () if says("can't parse entities") => Failure::BadMarkup,
+            () if words.starts_with("Bad Request") || says("request entity too large") => Failure::Refused(words),
             () if says("forbidden") => Failure::Blocked(words),
-            () if says("parse entities") => Failure::BadMarkup,
-            () if says("bad request") || says("too large") => Failure::Refused(words),
+            () if says("unauthorized") => Failure::Passing(Trouble::TokenRefused, words),
+            () if words.contains("ebhook") => Failure::Passing(Trouble::Webhook, words),
+            () if says("conflict") => Failure::Passing(Trouble::OtherPoller, words),
             () => Failure::Passing(Trouble::ServerError, words),
         }
     }

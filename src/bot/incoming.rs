@@ -35,6 +35,8 @@ pub fn receive(context: &Context, tx: &Tx, config: &Config, message: &types::Mes
     let (id, chat, names) = (user.id.0 as i64, message.chat.id.0, names_of(user, &tx.redactor));
     let command = message
         .text()
+        // "/help me fix the build" is a message. A link to the bot can add a word to /start.
+        .filter(|text| text.starts_with("/start") || !text.trim().contains(char::is_whitespace))
         .and_then(|text| text.trim().strip_prefix('/')?.split([' ', '@', '\n']).next())
         .map(str::to_lowercase);
     let Some(person) = tx.person(id)? else {

@@ -61,6 +61,8 @@ impl Session {
     pub fn start(context: &Context, config: &Config, token: Token) -> Result<Self> {
         let before = context.store.bot_state()?;
         context.store.write(|tx| {
+            let refused = tx.sent_cards()?.into_iter().filter(|card| card.message_id.is_none());
+            refused.into_iter().try_for_each(|card| tx.drop_card(card.chat, &card.subject))?;
             // Offsets and message ids mean nothing to another bot.
             if before.bot_id != token.bot_id {
                 tx.drop_all_cards()?;
@@ -74,7 +76,8 @@ impl Session {
                     .offset
                     .filter(|_| bot.polled_at.is_some_and(|at| Timestamp::now().since(at) < Duration::from_hours(24)));
                 (bot.pid, bot.started_at, bot.drops_webhook) = (std::process::id(), Some(Timestamp::now()), false);
-                (bot.polled_at, bot.trouble, bot.detail) = (None, None, None);
+                (bot.polled_at, bot.trouble) = (None, bot.trouble.filter(|trouble| *trouble == Trouble::RateLimited));
+                bot.detail.take_if(|_| bot.trouble.is_none());
             })
         })?;
         let mut session = Self {
@@ -96,7 +99,13 @@ impl Session {
             _ = session.runtime.block_on(session.api.drop_webhook());
         }
         session.ask_name();
-        session.poll(context.store.bot_state()?.offset, Duration::ZERO, Duration::ZERO);
+        let bot = context.store.bot_state()?;
+        let pause = if before.trouble == Some(Trouble::RateLimited) {
+            bot.quiet_until.since(Timestamp::now())
+        } else {
+            Duration::ZERO
+        };
+        session.poll(bot.offset, Duration::ZERO, pause);
         Ok(session)
     }
 
@@ -115,8 +124,8 @@ impl Session {
                 version,
                 again.unwrap_or(Instant::now() + LOOK_ANYWAY_EVERY).min(Instant::now() + LOOK_ANYWAY_EVERY),
             ));
-            for errand in errands {
-                let sending = errand.begin(context, self.api.clone());
+            for mut errand in errands {
+                let sending = self.post.begin(context, &mut errand, self.api.clone());
                 self.sends.spawn_on(async move { Done::Sent(errand, sending.await) }, self.runtime.handle());
             }
         }
@@ -166,7 +175,14 @@ impl Session {
                     _ => (Trouble::ServerError, backoff(self.failures)),
                 };
                 context.store.write(|tx| {
-                    tx.change_bot(|bot| (bot.trouble, bot.detail) = (Some(trouble), Some(failure.words())))
+                    tx.change_bot(|bot| {
+                        (bot.trouble, bot.detail) = (Some(trouble), Some(failure.words()));
+                        bot.quiet_until = if trouble == Trouble::RateLimited {
+                            Timestamp::now().plus(pause)
+                        } else {
+                            bot.quiet_until
+                        };
+                    })
                 })?;
                 // Against another poller a short poll always wins, which would pass for health.
                 let wait =
@@ -215,6 +231,10 @@ impl Session {
         {
             let (api, id, is_refusal) = (self.api.clone(), query.id.clone(), done.is_err());
             let text = context.redactor()?.mask(&done.unwrap_or_else(|error| format!("{error:#}"))).into_owned();
+            if let Some((chat, message, subject)) = tap::stray_card(context, query)? {
+                let (api, card) = (api.clone(), card::closed(context, &subject));
+                self.runtime.spawn(async move { api.edit_card(chat, message, card.ok()?).await.ok() });
+            }
             // It fails for a tap that is too old to answer, and the card itself changes all the same.
             self.runtime.spawn(async move { api.answer_tap(id, &text, is_refusal).await });
         }

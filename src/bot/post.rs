@@ -5,6 +5,7 @@ use std::time::{Duration, Instant};
 
 use anyhow::Result;
 use serde_json::json;
+use teloxide::types::InlineKeyboardButton;
 
 use super::api::{Answer, Api, Failure};
 use super::{backoff, card};
@@ -21,6 +22,7 @@ use crate::telegram::cards::{self, Wanted};
 const PACE: Duration = Duration::from_secs(1);
 const PACE_IN_GROUPS: Duration = Duration::from_secs(3);
 const CHATS_AT_ONCE: usize = 25;
+const FEW_LETTERS: usize = 3;
 const GIVE_UP_AFTER: Duration = Duration::from_hours(24);
 const TRY_BLOCKED_EVERY: Duration = Duration::from_mins(5);
 /// For so long after /pending, cards come outside active hours too.
@@ -29,6 +31,8 @@ const AWAKE_FOR: Duration = Duration::from_mins(10);
 pub enum Errand {
     Letter(Part),
     Card(Wanted),
+    /// The whole of a long card, which goes before its buttons. With what those will carry.
+    File(Wanted, Vec<InlineKeyboardButton>),
     /// With whether the work that it approved is still running.
     Close(SentCard, bool),
 }
@@ -38,6 +42,10 @@ struct Chat {
     is_busy: bool,
     free_at: Option<Instant>,
     failures: u32,
+    /// While they have the bot blocked.
+    no_cards_until: Option<Instant>,
+    /// The buttons of the card whose file they have just been sent.
+    has_file_for: Vec<InlineKeyboardButton>,
     awake_until: Option<Instant>,
 }
 
@@ -53,26 +61,39 @@ impl Errand {
         match self {
             Self::Letter(Part { chat, .. })
             | Self::Card(Wanted { chat, .. })
+            | Self::File(Wanted { chat, .. }, _)
             | Self::Close(SentCard { chat, .. }, _) => *chat,
         }
     }
+}
 
+impl Post {
     /// Cards are made now, so they show things as they are.
-    pub fn begin(&self, context: &Context, api: Api) -> Sending {
+    pub fn begin(&self, context: &Context, errand: &mut Errand, api: Api) -> Sending {
+        let chat = errand.chat();
         let begun = || -> Result<Sending> {
-            let chat = self.chat();
-            Ok(match self {
-                Self::Letter(part) => {
+            Ok(match errand {
+                Errand::Letter(part) => {
                     // A secret may have been stored since it was queued.
                     let part = Part { text: context.redactor()?.mask(&part.text).into_owned(), ..part.clone() };
                     Box::pin(async move { api.send(&part).await })
                 }
-                Self::Card(wanted) => {
-                    let card = card::open(context, &wanted.subject)?;
-                    Box::pin(async move { api.send_card(chat, card, PACE).await })
+                Errand::Card(wanted) | Errand::File(wanted, _) => {
+                    let mut card = card::open(context, &wanted.subject)?;
+                    match card
+                        .attachment
+                        .take()
+                        .filter(|_| self.chats.get(&chat).is_none_or(|chat| chat.has_file_for != card.buttons))
+                    {
+                        Some((name, text)) => {
+                            *errand = Errand::File(wanted.clone(), card.buttons);
+                            Box::pin(async move { api.send_file(chat, name, text).await })
+                        }
+                        None => Box::pin(async move { api.send_card(chat, card).await }),
+                    }
                 }
-                Self::Close(SentCard { message_id: None, .. }, _) => Box::pin(async { Ok(0) }),
-                &Self::Close(SentCard { ref subject, message_id: Some(message), .. }, _) => {
+                Errand::Close(SentCard { subject, message_id, .. }, _) => {
+                    let Some(message) = *message_id else { return Ok(Box::pin(async { Ok(0) })) };
                     let card = card::closed(context, subject)?;
                     Box::pin(async move { api.edit_card(chat, message, card).await })
                 }
@@ -80,9 +101,7 @@ impl Errand {
         };
         begun().unwrap_or_else(|error| Box::pin(std::future::ready(Err(Failure::Refused(format!("{error:#}"))))))
     }
-}
 
-impl Post {
     /// The person has just written, so they have not blocked the bot.
     pub fn hear_from(&mut self, chat: i64, wants_cards: bool) {
         let Some(chat) =
@@ -90,7 +109,7 @@ impl Post {
         else {
             return;
         };
-        chat.free_at = chat.free_at.min(Some(Instant::now() + PACE));
+        chat.no_cards_until = None;
         chat.awake_until = wants_cards.then(|| Instant::now() + AWAKE_FOR).or(chat.awake_until);
     }
 
@@ -98,7 +117,11 @@ impl Post {
     pub fn due(&mut self, context: &Context, config: &Config) -> Result<(Vec<Errand>, Option<Instant>)> {
         let now = Instant::now();
         let errands = self.errands(context, config)?;
-        let is_quiet = context.store.bot_state()?.quiet_until > Timestamp::now();
+        let bot = context.store.bot_state()?;
+        if errands.is_empty() && bot.send_error.is_some() {
+            context.store.write(|tx| tx.change_bot(|bot| bot.send_error = None))?;
+        }
+        let is_quiet = bot.quiet_until > Timestamp::now();
         let (mut due, mut again) = (Vec::new(), None::<Instant>);
         for errand in errands {
             let in_use = self
@@ -126,31 +149,35 @@ impl Post {
         let (wanted, sent) = (cards::wanted(store)?, store.sent_cards()?);
         let is_daytime = config.heartbeat.hours().is_open(now);
         let is_awake = |chat: i64| self.chats.get(&chat).is_some_and(|chat| chat.awake_until > Some(Instant::now()));
-        let new = wanted.iter().filter(|card| !sent.iter().any(|sent| card.is(sent)));
+        let takes_cards =
+            |chat: i64| self.chats.get(&chat).is_none_or(|chat| chat.no_cards_until < Some(Instant::now()));
+        let new = wanted.iter().filter(|card| takes_cards(card.chat) && !sent.iter().any(|sent| card.is(sent)));
         let (urgent, others): (Vec<_>, Vec<_>) = new
             .filter(|card| card.blocks_an_agent || is_daytime || is_awake(card.chat))
             .cloned()
             .partition(|card| card.blocks_an_agent);
 
-        let mut errands: Vec<_> = urgent.into_iter().map(Errand::Card).collect();
+        let (mut closings, mut letters) = (Vec::new(), Vec::new());
         for card in &sent {
             let stands =
                 wanted.iter().any(|wanted| wanted.is(card) && Some(&wanted.revision) == card.revision.as_ref());
             let is_running = !stands
                 && matches!(&card.subject, Subject::Request(id) if queue::find(store, id).is_ok_and(|request| request.state() == "running"));
-            errands.extend(
+            closings.extend(
                 (!(stands || is_running && card.shows_running)).then(|| Errand::Close(card.clone(), is_running)),
             );
         }
         for part in store.unsent_parts()?.into_iter().filter(|part| part.passage == Passage::Queued) {
             if now.since(part.queued_at) < GIVE_UP_AFTER {
-                errands.push(Errand::Letter(part));
+                letters.push(Errand::Letter(part));
             } else {
                 store.write(|tx| end_letter(tx, part, Err("it could not be sent for a day".to_owned())))?;
             }
         }
-        errands.extend(others.into_iter().map(Errand::Card));
-        Ok(errands)
+        // An answer comes at once, and a flood of messages still holds up no agent.
+        let backlog = if letters.len() > FEW_LETTERS { std::mem::take(&mut letters) } else { Vec::new() };
+        let (urgent, others) = (urgent.into_iter().map(Errand::Card), others.into_iter().map(Errand::Card));
+        Ok(letters.into_iter().chain(closings).chain(urgent).chain(backlog).chain(others).collect())
     }
 
     pub fn finish(&mut self, context: &Context, errand: Errand, answer: Answer<i32>) -> Result<()> {
@@ -158,13 +185,23 @@ impl Post {
         chat.failures =
             if matches!(answer, Err(Failure::Passing(..) | Failure::Blocked(_))) { chat.failures + 1 } else { 0 };
         let pause = match (&answer, &errand) {
-            (Err(Failure::Blocked(_)), Errand::Card(_)) => TRY_BLOCKED_EVERY,
             (Err(Failure::Passing(..)), _) => backoff(chat.failures),
             _ if id < 0 => PACE_IN_GROUPS,
             _ => PACE,
         };
         (chat.is_busy, chat.free_at) = (false, Some(Instant::now() + pause));
+        match (&answer, &errand) {
+            (Err(Failure::Blocked(_)), _) => chat.no_cards_until = Some(Instant::now() + TRY_BLOCKED_EVERY),
+            (Ok(_), Errand::File(_, buttons)) => chat.has_file_for.clone_from(buttons),
+            (Ok(_), Errand::Card(_)) => chat.has_file_for.clear(),
+            _ => {}
+        }
         context.store.write(|tx| {
+            let send_error = answer
+                .as_ref()
+                .err()
+                .filter(|failure| matches!(failure, Failure::Passing(..) | Failure::RetryAfter(_)));
+            tx.change_bot(|bot| bot.send_error = send_error.map(Failure::words))?;
             let blocked = matches!(answer, Err(Failure::Blocked(_)));
             if let Some(person) =
                 tx.person(id)?.filter(|person| person.blocked != blocked && (blocked || answer.is_ok()))
@@ -183,8 +220,14 @@ impl Post {
                     tx.update_part(&Part { error: Some(why), ..part })
                 }
                 (Errand::Letter(part), answer) => end_letter(tx, part, answer.map_err(|failure| failure.words())),
-                (Errand::Card(_), Err(Failure::Blocked(_))) | (_, Err(Failure::Passing(..))) => Ok(()),
-                (Errand::Card(Wanted { chat, subject, revision, .. }), answer) => {
+                (Errand::Card(_) | Errand::File(..), Err(Failure::Blocked(_)))
+                | (Errand::File(..), Ok(_))
+                | (_, Err(Failure::Passing(..))) => Ok(()),
+                (
+                    Errand::Card(Wanted { chat, subject, revision, .. })
+                    | Errand::File(Wanted { chat, subject, revision, .. }, _),
+                    answer,
+                ) => {
                     let (by, error) = (Actor::system(), answer.as_ref().err().map(Failure::words));
                     tx.record(Event {
                         error,
@@ -215,6 +258,11 @@ fn end_letter(tx: &Tx, part: Part, sent: Result<i32, String>) -> Result<()> {
         json!({"outboxId": part.letter, "messageId": message_id}),
     );
     tx.record(Event { error: error.clone(), ..event })?;
+    // The rest would not make sense without it.
+    for later in tx.letter(&part.letter)?.into_iter().filter(|later| error.is_some() && later.position > part.position)
+    {
+        tx.update_part(&Part { passage: Passage::Failed, error: error.clone(), ..later })?;
+    }
     tx.update_part(&Part {
         passage: if error.is_none() { Passage::Sent } else { Passage::Failed },
         message_id,

@@ -100,3 +100,14 @@ pub fn handle(context: &Context, query: &CallbackQuery) -> Result<Option<Result<
     }
     Ok(Some(done))
 }
+
+/// The card that an approver tapped, if it is a copy that a crash left unrecorded, which nothing else would close.
+pub fn stray_card(context: &Context, query: &CallbackQuery) -> Result<Option<(i64, i32, Subject)>> {
+    let (Some(message), Some(tap)) = (&query.message, query.data.as_deref().and_then(Tap::parse)) else {
+        return Ok(None);
+    };
+    let (chat, id) = (message.chat().id.0, message.id().0);
+    let is_known = context.store.sent_cards()?.iter().any(|card| card.chat == chat && card.message_id == Some(id));
+    let is_theirs = chat == query.from.id.0 as i64 && Owner::approver(&context.store, chat)?.is_some();
+    Ok((is_theirs && !is_known).then_some((chat, id, tap.subject)))
+}

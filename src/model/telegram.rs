@@ -147,6 +147,8 @@ pub struct BotState {
     pub polled_at: Option<Timestamp>,
     pub trouble: Option<Trouble>,
     pub detail: Option<String>,
+    /// Why the last send has to be tried again.
+    pub send_error: Option<String>,
     /// Updates below it are stored, and Telegram has yet to be told.
     pub offset: Option<i32>,
     /// From `retry_after`.

@@ -88,7 +88,7 @@ pub fn tone_of(health: Health) -> Tone {
     match health {
         Health::Ok => Tone::Good,
         Health::Off | Health::Starting => Tone::Quiet,
-        Health::NoToken | Health::NotRunning | Health::BlockedBy(_) => Tone::Warning,
+        Health::NoToken | Health::NotRunning | Health::BlockedBy(_) | Health::CannotSend => Tone::Warning,
         Health::Troubled(_) => Tone::Bad,
     }
 }
@@ -118,7 +118,7 @@ impl Card {
             }
             Contact::Card(card) => {
                 writer.note(Tone::Plain, "About", &card.summary);
-                let when = "once the bot can reach them, and inside active hours unless an agent is waiting. The audit log says if Telegram refused it";
+                let when = "once the bot can reach them, and inside active hours unless an agent is waiting. If Telegram refused it, the audit log says why, and /pending or a restart tries again";
                 writer.note(Tone::Quiet, "Goes", when);
                 format!("Undelivered card for {}", card.chat)
             }

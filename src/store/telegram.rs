@@ -33,6 +33,7 @@ impl Store {
                 polled_at: row.get("polled_at")?,
                 trouble: row.get("trouble")?,
                 detail: row.get("detail")?,
+                send_error: row.get("send_error")?,
                 offset: row.get("next_offset")?,
                 quiet_until: row.get("quiet_until")?,
                 restarts: row.get("restarts")?,
@@ -137,24 +138,15 @@ impl Tx<'_> {
     pub fn change_bot(&self, change: impl FnOnce(&mut BotState)) -> Result<()> {
         let mut bot = self.bot_state()?;
         change(&mut bot);
+        let [detail, send_error] =
+            [&bot.detail, &bot.send_error].map(|words| words.as_deref().map(|words| self.redactor.mask(words)));
         let BotState {
-            bot_id,
-            names,
-            pid,
-            started_at,
-            polled_at,
-            trouble,
-            detail,
-            offset,
-            quiet_until,
-            restarts,
-            drops_webhook,
+            bot_id, pid, started_at, polled_at, trouble, offset, quiet_until, restarts, drops_webhook, ..
         } = bot;
-        let detail = detail.as_deref().map(|detail| self.redactor.mask(detail));
         self.execute(
-            "UPDATE telegram_bot SET (bot_id, names, pid, started_at, polled_at, trouble, detail, next_offset, quiet_until,
-                                      restarts, drops_webhook) = (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
-            params![bot_id, Json(names), pid, started_at, polled_at, trouble, detail, offset, quiet_until, restarts, drops_webhook],
+            "UPDATE telegram_bot SET (bot_id, names, pid, started_at, polled_at, trouble, detail, send_error, next_offset,
+                                      quiet_until, restarts, drops_webhook) = (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+            params![bot_id, Json(&bot.names), pid, started_at, polled_at, trouble, detail, send_error, offset, quiet_until, restarts, drops_webhook],
         )?;
         Ok(())
     }

@@ -24,6 +24,8 @@ pub enum Health {
     Ok,
     /// Polling works, but someone refuses its messages.
     BlockedBy(i64),
+    /// Polling works, but what it sends has to wait.
+    CannotSend,
     Troubled(Trouble),
 }
 
@@ -40,6 +42,7 @@ impl Health {
             (Some(trouble), _) => Self::Troubled(trouble),
             (None, None) => Self::Starting,
             (None, Some(at)) if !is_recent(at) => Self::Troubled(Trouble::Stalled),
+            _ if bot.send_error.is_some() => Self::CannotSend,
             (None, Some(_)) => context
                 .store
                 .people()?
@@ -50,7 +53,7 @@ impl Health {
     }
 
     pub fn is_polling(self) -> bool {
-        matches!(self, Self::Ok | Self::BlockedBy(_))
+        matches!(self, Self::Ok | Self::BlockedBy(_) | Self::CannotSend)
     }
 
     /// For the status bar.
@@ -74,6 +77,7 @@ impl Health {
                 ("not running", "nothing runs the bot; open `mudpuppy tui`, or run `mudpuppy telegram start`")
             }
             Self::Starting => ("starting", "the bot is starting, and no poll has finished yet"),
+            Self::CannotSend => ("cannot send", "polling works, but sending fails for now; the bot keeps trying"),
             Self::Ok => ("ok", "the last poll succeeded"),
             Self::BlockedBy(_) => {
                 ("blocked", "has blocked the bot (403); it is tried again when they write, and now and then")
@@ -136,7 +140,8 @@ impl Report {
         let (store, bot) = (&context.store, context.store.bot_state()?);
         let (health, people) = (Health::of(context, config, &bot)?, store.people()?);
         let running = !matches!(health, Health::Off | Health::NoToken | Health::NotRunning);
-        let last_error = bot.detail.filter(|_| running).map(|detail| format!("{}: {detail}", health.words()));
+        let last_error =
+            bot.detail.or(bot.send_error).filter(|_| running).map(|detail| format!("{}: {detail}", health.words()));
         Ok(Self {
             health,
             enabled: config.telegram.enabled,

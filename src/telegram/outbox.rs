@@ -94,13 +94,15 @@ impl Delivery {
         };
         let (status, bot) = (telling.passage, context.store.bot_state()?);
         let health = Health::of(context, &context.config()?, &bot)?;
-        let is_limited = bot.quiet_until > crate::model::Timestamp::now();
         let obstacle = match health {
-            Health::Ok | Health::BlockedBy(_) | Health::Starting if is_limited => {
-                Some("Telegram has asked the bot to wait".to_owned())
-            }
-            Health::Ok | Health::BlockedBy(_) | Health::Starting => telling.error.clone(),
+            Health::Ok | Health::BlockedBy(_) | Health::Starting | Health::CannotSend => bot.send_error,
             _ => Some(health.explained()),
+        };
+        let arrived = parts.iter().filter(|part| part.passage == Passage::Sent).count();
+        let failure = if arrived == 0 {
+            "the message was not sent".to_owned()
+        } else {
+            format!("only {arrived} of {} parts were sent", parts.len())
         };
         let why = obstacle.as_ref().map(|why| format!(": {why}")).unwrap_or_default();
         Ok(Some(Self {
@@ -108,11 +110,7 @@ impl Delivery {
             status,
             outbox_id: letter.to_owned(),
             message_id: parts.first().and_then(|part| part.message_id),
-            error: telling
-                .error
-                .as_ref()
-                .filter(|_| status == Passage::Failed)
-                .map(|why| format!("the message was not sent: {why}")),
+            error: telling.error.as_ref().filter(|_| status == Passage::Failed).map(|why| format!("{failure}: {why}")),
             message: (status == Passage::Queued)
                 .then(|| format!("Queued, not sent yet{why}. It goes out by itself, so do not send it again.")),
             is_imminent: status == Passage::Queued && obstacle.is_none(),

@@ -69,7 +69,12 @@ fn a_long_card_comes_whole_as_a_file_before_any_button() {
     let id = home.agent().queue("soul_propose_update", json!({"file": "soul", "reason": "Many rules", "append": long}));
     eventually(String::new, || (fake.state().refusals > 0).then_some(()));
     assert!(fake.sent_to(ADA).iter().all(|sent| sent.buttons().is_empty()));
+    fake.fault("sendmessage", Some(super::fake::Fault::Answer(200, "not now")));
     fake.fault("senddocument", None);
+    eventually(String::new, || {
+        (home.json(&["telegram", "status"])["lastError"] == "cannot send: not now").then_some(())
+    });
+    fake.fault("sendmessage", None);
     let card = fake.wait_for(ADA, "too long for a message");
     let file = &fake.sent_to(ADA)[card.id - 2];
     assert!(
@@ -78,6 +83,7 @@ fn a_long_card_comes_whole_as_a_file_before_any_button() {
             && file.text.contains("+- Rule 599\n")
             && card.buttons().len() == 2
     );
+    assert_eq!(fake.sent_to(ADA).iter().filter(|sent| sent.is_document).count(), 1);
     home.ok(&["approvals", "deny", &id]);
     assert_eq!(fake.wait_for(ADA, "denied by owner:tester via cli").id, card.id);
 }

@@ -267,7 +267,7 @@ fn check(request: &Value) -> Result<(), &'static str> {
     match () {
         () if words.trim().is_empty() => Err("message text is empty"),
         () if length > 4096 => Err("message is too long"),
-        () if is_bad_markup => Err("can't parse entities: Unsupported start tag at byte offset 2"),
+        () if is_bad_markup => Err("can't parse entities: Unsupported start tag \"webhook\" at byte offset 2"),
         () if keys.any(|key| text(&key["callback_data"]).len() > 64) => Err("BUTTON_DATA_INVALID"),
         () => Ok(()),
     }

@@ -116,6 +116,7 @@ fn retry_after_is_honoured_across_a_restart() {
     let reply = home.agent().call("telegram_send", json!({"userId": ADA, "text": "later"}));
     assert_eq!(json!([reply["success"], reply["status"]]), json!([false, "queued"]));
     assert_has(&reply["message"], "asked the bot to wait");
+    assert_has(&home.bot_state("cannot send")["lastError"], "wait 600 s");
     drop(daemon);
     fake.fault("sendmessage", None);
     let (_daemon, polls) = (home.daemon(), fake.state().polls.len());
@@ -156,9 +157,9 @@ fn approvers_get_what_the_heartbeat_has_to_say() {
         "workspace/HEARTBEAT.md",
         "## Beds\n- Feel the soil\n## Sky\n- Look up\n## Recurring\n- [ ] @telegram_poll\n",
     );
-    fake.say(ADA, "for the agent");
+    fake.say(ADA, "/help me, agent");
     fake.wait_until_confirmed();
     home.ok(&["heartbeat", "run"]);
     assert_eq!(fake.wait_for(ADA, "It is dry.").text, "Heartbeat\n\nBeds: done\nIt is dry.\n\n@telegram_poll: done");
-    assert_eq!(texts(&home.agent().call("telegram_poll", json!({}))), ["for the agent"]);
+    assert_eq!(texts(&home.agent().call("telegram_poll", json!({}))), ["/help me, agent"]);
 }
