@@ -7,6 +7,7 @@ use anyhow::{Result, ensure};
 use crate::config::{Config, Document, Presence, secrets};
 use crate::disk;
 use crate::home::Home;
+use crate::policy::{reviewed, rules};
 use crate::soul::Workspace;
 use crate::store::Store;
 use crate::text::redact::Redactor;
@@ -37,12 +38,16 @@ impl Context {
         ensure!(!home.root().is_file(), "the home {} is a file; name a folder", home.root().display());
         disk::create_folder(&home.data())?;
         let mut created = Vec::new();
-        for (path, text) in [(home.config(), Document::initial(presence)?.as_str()), (home.secrets(), SECRETS_TEMPLATE)]
-        {
+        for (path, text) in [
+            (home.config(), Document::initial(presence)?.as_str()),
+            (home.secrets(), SECRETS_TEMPLATE),
+            (home.rules(), rules::TEMPLATE),
+        ] {
             created.extend(disk::create_if_missing(&path, text.as_bytes())?.then_some(path));
         }
         let context = Self { home: home.clone(), store: Store::open(home)? };
         created.extend(Workspace::open(&context)?.create_missing()?);
+        reviewed::check_all(&context)?;
         Ok((context, created))
     }
 

@@ -20,6 +20,17 @@ pub fn open_private(path: &Path) -> Result<File> {
     opened.with_context(|| failed("open", path))
 }
 
+/// A lock that many can hold, to show that they are alive.
+pub fn lock_shared(path: &Path) -> Result<File> {
+    let file = open_private(path)?;
+    file.lock_shared().with_context(|| failed("lock", path)).map(|()| file)
+}
+
+/// Whether anyone holds a shared lock on a file. Asking takes the lock for an instant, so a yes is asked about twice.
+pub fn is_shared(path: &Path) -> bool {
+    (0..2).all(|_| File::open(path).is_ok_and(|file| matches!(file.try_lock(), Err(fs::TryLockError::WouldBlock))))
+}
+
 /// Whether some process holds the lock on a file.
 pub fn is_locked(path: &Path) -> bool {
     File::open(path).is_ok_and(|file| matches!(file.try_lock_shared(), Err(fs::TryLockError::WouldBlock)))

@@ -48,6 +48,15 @@ impl Home {
         self.root.join("config.json")
     }
 
+    pub fn rules(&self) -> PathBuf {
+        self.root.join("rules.toml")
+    }
+
+    /// A console that can decide holds it, shared.
+    pub fn console_lock(&self) -> PathBuf {
+        self.data().join("console.lock")
+    }
+
     pub fn secrets(&self) -> PathBuf {
         self.root.join("secrets.env")
     }
@@ -84,7 +93,7 @@ impl Home {
 }
 
 /// Config files and MCP launchers pass `~` on as it is.
-fn expand_tilde(path: &Path) -> PathBuf {
+pub fn expand_tilde(path: &Path) -> PathBuf {
     match (path.strip_prefix("~"), std::env::home_dir()) {
         (Ok(rest), Some(user_home)) => user_home.join(rest),
         _ => path.to_owned(),

@@ -5,6 +5,7 @@ mod audit;
 mod config;
 mod console;
 mod drift;
+mod gate;
 mod heartbeat;
 mod mcp;
 mod memory;

@@ -297,3 +297,58 @@ CREATE TABLE telegram_cards (
     shows_running INTEGER NOT NULL,
     PRIMARY KEY (chat_id, subject)
 ) STRICT;
+
+-- It has a row while everything is halted.
+CREATE TABLE halt (
+    by     TEXT NOT NULL,
+    at     INTEGER NOT NULL,
+    reason TEXT
+) STRICT;
+
+CREATE TABLE budgets (
+    lane TEXT PRIMARY KEY,
+    day  TEXT NOT NULL,
+    used INTEGER NOT NULL
+) STRICT;
+
+-- rules.toml as last parsed. It is only a cache.
+CREATE TABLE parsed_rules (
+    hash  TEXT NOT NULL,
+    rules TEXT NOT NULL
+) STRICT;
+
+CREATE TABLE rule_marks (
+    id       TEXT PRIMARY KEY,
+    hits     INTEGER NOT NULL,
+    last_hit INTEGER,
+    -- It was offered, and the owner said no.
+    declined INTEGER NOT NULL
+) STRICT, WITHOUT ROWID;
+
+-- The host calls that the owner has answered.
+CREATE TABLE precedents (
+    position INTEGER PRIMARY KEY AUTOINCREMENT,
+    record   TEXT NOT NULL
+) STRICT;
+
+-- A call that has just been let through, for a host that asks about it again by another route.
+CREATE TABLE passes (
+    digest  TEXT NOT NULL,
+    call_id TEXT,
+    at      INTEGER NOT NULL,
+    -- Those that have had it, as a JSON array.
+    routes  TEXT NOT NULL
+) STRICT;
+
+-- config.json and rules.toml as the owner last saw them.
+CREATE TABLE settings_baselines (
+    file TEXT PRIMARY KEY,
+    hash TEXT NOT NULL REFERENCES blobs
+) STRICT;
+
+CREATE TABLE passphrase (
+    -- Argon2id, as a PHC string.
+    hash      TEXT NOT NULL,
+    failures  INTEGER NOT NULL,
+    failed_at INTEGER NOT NULL
+) STRICT;

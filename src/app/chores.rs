@@ -3,7 +3,7 @@
 use anyhow::{Result, ensure};
 use tokio::sync::mpsc::UnboundedSender;
 
-use super::event::{Event, HeartbeatAct, MemoryAct, Seen, TelegramAct};
+use super::event::{Event, GateAct, HeartbeatAct, MemoryAct, Seen, TelegramAct};
 use super::inbox::Item;
 use super::modal::Pager;
 use super::state::Flash;
@@ -16,7 +16,7 @@ use crate::review::{Card, Tone, announce};
 use crate::text::escape;
 
 pub fn owner(context: &Context) -> Result<Owner> {
-    Owner::present(&context.home, Source::Tui)
+    Owner::present(context, Source::Tui)
 }
 
 pub fn decide(context: &Context, Seen { id, hash }: &Seen, answer: &Answer) -> Result<String> {
@@ -73,6 +73,22 @@ pub fn act_on_telegram(context: &Context, act: TelegramAct) -> Result<String> {
     }
 }
 
+pub fn act_on_gate(context: &Context, act: GateAct) -> Result<String> {
+    match act {
+        GateAct::Halt => {
+            crate::owner::halt(context, owner(context).ok(), None).map(|_| "Halted; H resumes.".to_owned())
+        }
+        GateAct::Resume => owner(context)?.resume(context).map(|_| "Resumed.".to_owned()),
+        GateAct::AddRule(rule) => {
+            owner(context)?.add_rules(context, std::slice::from_ref(&rule)).map(|()| format!("Added: {rule}"))
+        }
+        GateAct::DeclineRule(rule) => {
+            owner(context)?.decline_rule(context, &rule).map(|()| "It will not be offered again.".to_owned())
+        }
+        GateAct::RemoveRule(id) => owner(context)?.remove_rule(context, &id).map(|rule| format!("Removed: {rule}")),
+    }
+}
+
 pub fn load_card(context: &Context, item: Item) -> Event {
     let card = match &item {
         Item::Request(request) if owner(context).is_err() => {
@@ -82,6 +98,7 @@ pub fn load_card(context: &Context, item: Item) -> Event {
         Item::Change(change) => Card::of_change(context, change),
         Item::Agendum(agendum) => Card::of_agendum(context, agendum),
         Item::Contact(contact) => Card::of_contact(context, contact),
+        Item::Rule(row) => Card::of_rule(context, row),
         Item::Memory(id) => Card::of_memory(context, *id, owner(context).is_ok()),
     };
     let request = if let Item::Request(request) = &item { Some(request.as_ref()) } else { None };

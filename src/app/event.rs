@@ -11,9 +11,10 @@ use super::modal::Pager;
 use super::state::{Flash, Standing};
 use crate::heartbeat::Agenda;
 use crate::memory::{Outline, Verdict};
+use crate::model::gate::Rule;
 use crate::model::{Change, Digest, Memory, Reply, Request, Sealed};
 use crate::owner::Answer;
-use crate::review::{Card, Contact};
+use crate::review::{Card, Contact, RuleRow};
 use crate::store::audit::Lines;
 
 pub enum Event {
@@ -49,6 +50,7 @@ pub struct Snapshot {
     pub agenda: Agenda,
     pub replies: Vec<Reply>,
     pub contacts: Vec<Contact>,
+    pub rules: Vec<RuleRow>,
     pub standing: Standing,
     /// A file that cards depend on has changed.
     pub files_changed: bool,
@@ -77,6 +79,9 @@ pub enum Effect {
     Heartbeat(HeartbeatAct),
     EditHeartbeat,
     Telegram(TelegramAct),
+    Gate(GateAct),
+    EditRules,
+    Unlock(String),
     Bell,
     Repaint,
     Suspend,
@@ -105,4 +110,13 @@ pub enum TelegramAct {
     Turn(bool),
     Approver(i64, bool),
     Revoke(i64),
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum GateAct {
+    AddRule(Box<Rule>),
+    DeclineRule(Box<Rule>),
+    RemoveRule(String),
+    Halt,
+    Resume,
 }

@@ -1,5 +1,6 @@
 //! Keeps the console in step with the home.
 
+use std::fs::File;
 use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
@@ -8,13 +9,15 @@ use strum::VariantArray as _;
 
 use super::event::{Event, Snapshot};
 use super::memory_panel::MemoryNews;
+use super::rules_reader::RulesReader;
 use super::state::Standing;
 use crate::context::Context;
-use crate::disk::Stamp;
+use crate::disk::{self, Stamp};
 use crate::heartbeat::Agenda;
 use crate::memory::Searcher;
 use crate::model::{GuardedFile, Source, Timestamp};
-use crate::owner::{self, Owner};
+use crate::owner::{self, Absent, Owner};
+use crate::policy::asking;
 use crate::review::Contact;
 use crate::store::Listing;
 use crate::store::audit::{Follower, Lines};
@@ -30,6 +33,9 @@ const FILES_SETTLE_FOR: Duration = Duration::from_millis(25);
 pub struct Feed {
     pub watch: Watch,
     workspace: PathBuf,
+    rules: RulesReader,
+    /// Held while this console can decide, which tells hooks to wait for it.
+    pub attending: Option<File>,
     follower: Option<Follower>,
     version: Option<(i64, u64)>,
     stamps: Vec<Stamp>,
@@ -38,6 +44,8 @@ pub struct Feed {
     next_deadline: Option<Timestamp>,
     /// Looking failed or left work undone, so it is tried again although nothing changes.
     troubled: bool,
+    /// The death of one leaves no trace to be woken by.
+    has_waiting_hooks: bool,
 }
 
 impl Feed {
@@ -45,12 +53,15 @@ impl Feed {
         Self {
             watch: Watch::on([context.home.root().to_owned(), context.home.data()]),
             workspace: PathBuf::new(),
+            rules: RulesReader::default(),
+            attending: None,
             follower: None,
             version: None,
             stamps: Vec::new(),
             settling: None,
             next_deadline: None,
             troubled: false,
+            has_waiting_hooks: false,
         }
     }
 
@@ -61,6 +72,7 @@ impl Feed {
 
     pub fn look(&mut self, context: &Context) -> Vec<Event> {
         let files_changed = self.files_changed(context);
+        self.troubled |= self.has_waiting_hooks && asking::lapse_abandoned(context).is_err();
         let is_due = self.next_deadline.is_some_and(|deadline| deadline <= Timestamp::now());
         let is_stale = files_changed || is_due || self.troubled || context.store.version().ok() != self.version;
         let mut problems = Vec::new();
@@ -98,12 +110,28 @@ impl Feed {
         let agenda = config.as_ref().ok().and_then(|config| Agenda::load(context, config).map_err(&mut report).ok());
         let replies = context.store.replies().map_err(&mut report).unwrap_or_default();
         let contacts = config.as_ref().ok().and_then(|config| Contact::all(context, config).map_err(&mut report).ok());
+        let limits =
+            config.as_ref().ok().and_then(|config| review::limits_in_force(context, config).map_err(&mut report).ok());
+        let mut limits = limits.unwrap_or_default();
         let failing_jobs = context.store.failing_jobs().map_err(&mut report).unwrap_or_default();
+        let rules = self.rules.rows(context).unwrap_or_else(|error| {
+            limits.push(format!("{error:#}"));
+            Vec::new()
+        });
         let owner = config
             .as_ref()
-            .map_err(|error| format!("{error:#}"))
-            .and_then(|_| Owner::present(&context.home, Source::Tui).map_err(|error| format!("{error:#}")));
-        let read_only = owner.err().map(|why| redactor.mask(&why).into_owned());
+            .map_err(|error| anyhow::anyhow!("{error:#}"))
+            .and_then(|_| Owner::present(context, Source::Tui));
+        let is_locked = owner.as_ref().is_err_and(|why| matches!(why.downcast_ref(), Some(Absent::Locked)));
+        if !(owner.is_ok() || is_locked) {
+            self.attending = None;
+        } else if self.attending.is_none() {
+            self.attending = disk::lock_shared(&context.home.console_lock()).map_err(&mut report).ok();
+        }
+        let why = owner
+            .err()
+            .map(|why| if is_locked { "locked; U asks for the passphrase".to_owned() } else { format!("{why:#}") });
+        let read_only = why.map(|why| redactor.mask(&why).into_owned());
 
         self.troubled = !problems.is_empty()
             || decided.iter().any(|request| request.state() == "running" && request.payload.task().is_none());
@@ -114,7 +142,11 @@ impl Feed {
         // A bot that has hung writes nothing, so only looking again shows that it is no longer healthy.
         let health_check =
             config.as_ref().is_ok_and(|config| config.telegram.enabled).then(|| now.plus(HEALTH_CHECKED_EVERY));
-        self.next_deadline = deadlines.flatten().chain(health_check).min();
+        let midnight_check = (!limits.is_empty()).then(|| now.plus(HEALTH_CHECKED_EVERY));
+        self.next_deadline =
+            deadlines.flatten().chain(health_check).chain(midnight_check).chain(owner::unlocked_until()).min();
+        self.has_waiting_hooks = waiting.iter().any(|request| request.payload.call().is_some());
+        problems.splice(..0, limits);
         problems.extend(failing_jobs.into_iter().chain(owner::config_warnings(context)));
         problems.iter_mut().for_each(|problem| *problem = redactor.mask(problem).into_owned());
         problems.retain(|problem| Some(problem) != read_only.as_ref());
@@ -133,9 +165,10 @@ impl Feed {
             memory,
             agenda: agenda.unwrap_or_default(),
             replies,
+            rules,
             contacts: contacts.unwrap_or_default(),
             files_changed,
-            standing: Standing { config: config.unwrap_or_default(), read_only, problems },
+            standing: Standing { config: config.unwrap_or_default(), read_only, is_locked, problems },
         }
     }
 
@@ -179,6 +212,9 @@ impl Feed {
 
     fn stamp_files(&self, context: &Context) -> Vec<Stamp> {
         let guarded = GuardedFile::VARIANTS.iter().map(|file| self.workspace.join(file.filename()));
-        guarded.chain([context.home.config(), context.home.secrets()]).map(|path| Stamp::of(&path)).collect()
+        guarded
+            .chain([context.home.config(), context.home.rules(), context.home.secrets()])
+            .map(|path| Stamp::of(&path))
+            .collect()
     }
 }

@@ -4,7 +4,7 @@ use std::borrow::Cow;
 
 use super::layout::moved;
 use crate::model::{Change, ChangeKind, Request};
-use crate::review::{Agendum, Contact, Filter};
+use crate::review::{Agendum, Contact, Filter, RuleRow};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, strum::Display, strum::VariantArray)]
 pub enum List {
@@ -23,6 +23,7 @@ pub enum Item {
     Memory(i64),
     Agendum(Agendum),
     Contact(Contact),
+    Rule(Box<RuleRow>),
 }
 
 impl Item {
@@ -32,6 +33,13 @@ impl Item {
             Self::Change(change) => change.id.as_str().into(),
             Self::Memory(id) => format!("#{id}").into(),
             Self::Contact(contact) => contact.id().into(),
+            Self::Rule(row) => {
+                if let RuleRow::Rule { id, .. } = &**row {
+                    id.as_str().into()
+                } else {
+                    row.rule().id().into()
+                }
+            }
             Self::Agendum(Agendum::Task(task)) => task.id.0.as_str().into(),
             Self::Agendum(Agendum::Problem(problem)) => format!("!{}", problem.line).into(),
             Self::Agendum(Agendum::Reply(reply)) => format!("#{}", reply.id).into(),
@@ -55,6 +63,7 @@ impl Item {
                 format!("{} {} {} {}", change.id, change.file.filename(), change.author, change.reason)
             }
             Self::Memory(_) => self.id().into_owned(),
+            Self::Rule(row) => format!("{} {}", self.id(), row.rule()),
             Self::Contact(contact) => {
                 let (word, _, text) = contact.row();
                 format!("{word} {text}")

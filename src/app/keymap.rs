@@ -13,6 +13,7 @@ pub enum Scope {
     Memory,
     Heartbeat,
     Telegram,
+    Rules,
     Card,
     Audit,
     Moving,
@@ -26,6 +27,9 @@ pub enum Scope {
 pub enum Action {
     Approve,
     Always,
+    ForSession,
+    Halt(bool),
+    Unlock,
     Deny,
     Edit,
     ToggleHunk,
@@ -41,6 +45,7 @@ pub enum Action {
     OnMemory(MemoryAction),
     OnHeartbeat(HeartbeatKey),
     OnTelegram(TelegramKey),
+    OnRules(RulesKey),
     Show(Panel),
     Focus(isize),
     Filter,
@@ -84,12 +89,22 @@ pub enum TelegramKey {
     Revoke,
 }
 
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum RulesKey {
+    Accept,
+    Decline,
+    Revoke,
+    Edit,
+}
+
 impl Action {
     /// It needs the owner, and a key that was pressed by hand.
     pub fn is_the_owners(self) -> bool {
         match self {
             Self::OnMemory(action) => !matches!(action, MemoryAction::Digest | MemoryAction::PullModel),
-            Self::OnHeartbeat(_) | Self::OnTelegram(_) => true,
+            Self::OnHeartbeat(_) | Self::OnTelegram(_) | Self::OnRules(_) | Self::ForSession | Self::Halt(false) => {
+                true
+            }
             _ => matches!(self, Self::Approve | Self::Always | Self::Deny | Self::Edit | Self::ToggleHunk | Self::Undo),
         }
     }
@@ -125,7 +140,8 @@ pub const BINDINGS: &[Binding] = {
         bind(Drift, &["d"], Deny, "revert", "revert the file, after a confirmation"),
 
         bind(Waiting, &["a"], Approve, "approve", "approve, with the hunks that are ticked"),
-        bind(Waiting, &["A"], Always, "always", "approve a heartbeat task, and let it run unasked until it is edited"),
+        bind(Waiting, &["S"], ForSession, "session", "approve a host's call, and those like it in that agent session"),
+        bind(Waiting, &["A"], Always, "always", "approve, and from now on: a call by the rule shown, a heartbeat task until edited"),
         bind(Waiting, &["d"], Deny, "deny", "deny; a reason is optional, enter sends"),
         bind(Waiting, &["e"], Edit, "edit", "edit the proposal in $VISUAL or $EDITOR"),
         bind(Waiting, &["space"], ToggleHunk, "hunk", "tick or untick the marked hunk"),
@@ -164,6 +180,11 @@ pub const BINDINGS: &[Binding] = {
         bind(Telegram, &["x"], OnTelegram(TelegramKey::Revoke), "revoke", "unpair this user and delete their messages"),
         bind(Telegram, &["O"], OnTelegram(TelegramKey::Turn(false)), "", "turn the bot off"),
 
+        bind(Rules, &["a"], OnRules(RulesKey::Accept), "add", "add the rule that is offered"),
+        bind(Rules, &["d"], OnRules(RulesKey::Decline), "no thanks", "do not offer it again"),
+        bind(Rules, &["x"], OnRules(RulesKey::Revoke), "revoke", "remove this rule, at once"),
+        bind(Rules, &["e"], OnRules(RulesKey::Edit), "edit", "edit rules.toml in $VISUAL or $EDITOR"),
+
         bind(Card, &["enter", "l", "right"], Open, "read", "give the card the focus and the room"),
         bind(Card, &["J"], ScrollDetail(1), "", "scroll the card down"),
         bind(Card, &["K"], ScrollDetail(-1), "", "scroll the card up"),
@@ -183,6 +204,10 @@ pub const BINDINGS: &[Binding] = {
         bind(Everywhere, &["2"], Show(Panel::Memory), "", "memory"),
         bind(Everywhere, &["3"], Show(Panel::Heartbeat), "", "the heartbeat"),
         bind(Everywhere, &["4"], Show(Panel::Telegram), "", "Telegram"),
+        bind(Everywhere, &["5"], Show(Panel::Rules), "", "rules"),
+        bind(Everywhere, &["H"], Halt(true), "", "halt every gated call, acting tool and beat"),
+        bind(Everywhere, &["H"], Halt(false), "resume", "end the halt"),
+        bind(Everywhere, &["U"], Unlock, "unlock", "give the passphrase"),
         bind(Everywhere, &["tab"], Focus(1), "", "next pane"),
         bind(Everywhere, &["backtab"], Focus(-1), "", "previous pane"),
         bind(Everywhere, &["L"], FullAudit, "audit", "the audit log, full screen"),
@@ -212,6 +237,7 @@ impl Scope {
             Self::Waiting => "A waiting request",
             Self::Inbox => "Inbox",
             Self::Memory => "Memory",
+            Self::Rules => "Rules",
             Self::Telegram => "Telegram",
             Self::Heartbeat => "Heartbeat",
             Self::Card => "The card",
@@ -296,6 +322,7 @@ mod tests {
         let together: [&[Scope]; _] = [
             &[Heartbeat, Card, Moving, Everywhere],
             &[Telegram, Card, Moving, Everywhere],
+            &[Rules, Card, Moving, Everywhere],
             &[Memory, Card, Moving, Everywhere],
             &[Drift, Inbox, Card, Moving, Everywhere],
             &[Waiting, Inbox, Card, Moving, Everywhere],

@@ -16,6 +16,8 @@ mod memory_keys;
 pub mod memory_panel;
 pub mod modal;
 pub mod rows;
+mod rules_panel;
+mod rules_reader;
 mod runner;
 pub mod state;
 pub mod telegram_panel;

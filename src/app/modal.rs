@@ -18,6 +18,7 @@ pub enum Purpose {
     /// Tied to the request that was on the screen when the prompt opened.
     Denial(Seen),
     Filter,
+    Passphrase,
 }
 
 impl Prompt {
@@ -25,7 +26,12 @@ impl Prompt {
         match &self.purpose {
             Purpose::Denial(seen) => format!("Deny {}, reason (optional): ", crate::model::short_id(&seen.id)),
             Purpose::Filter => "/".to_owned(),
+            Purpose::Passphrase => "Passphrase: ".to_owned(),
         }
+    }
+
+    pub fn shown_text(&self) -> &str {
+        if self.purpose == Purpose::Passphrase { "" } else { &self.text }
     }
 
     /// A pasted line break is a space: it never sends.

@@ -23,8 +23,11 @@ use crate::context::Context;
 use crate::daemon::Background;
 use crate::editor::Scratch;
 use crate::memory::{self, Lister};
-use crate::model::{GuardedFile, Sealed, Timestamp};
+use crate::model::gate::SettingsFile;
+use crate::model::{GuardedFile, Sealed, Source, Timestamp};
+use crate::owner;
 use crate::soul::Workspace;
+use crate::text::encoding::Decoded;
 use crate::ui::Painter;
 
 /// Ages are shown in minutes, so nothing on an idle screen changes faster than this.
@@ -137,7 +140,7 @@ impl Runner {
             _ = self.signals.interrupt.recv() => self.quitting = true,
             _ = self.signals.suspend.recv() => {
                 terminal::restore();
-                stop_until_continued(&mut self.background, &self.context)?;
+                stop_until_continued(&mut self.background, &mut self.feed, &self.context)?;
                 received.push(Some(self.take_back()?));
             }
         }
@@ -152,6 +155,9 @@ impl Runner {
     async fn handle(&mut self, events: Vec<Event>) -> Result<bool> {
         let (any, mut events) = (!events.is_empty(), VecDeque::from(events));
         while let Some(event) = events.pop_front().filter(|_| !self.quitting) {
+            if matches!(event, Event::Keys(..)) {
+                owner::stay_unlocked(self.state.standing.config.security.idle_lock.0);
+            }
             for effect in update(&mut self.state, event) {
                 self.perform(effect).await?.into_iter().rev().for_each(|event| events.push_front(event));
             }
@@ -182,7 +188,7 @@ impl Runner {
                 terminal::restore();
                 kill_current_process_group(Signal::TSTP)?;
                 self.signals.suspend.recv().await;
-                stop_until_continued(&mut self.background, &self.context)?;
+                stop_until_continued(&mut self.background, &mut self.feed, &self.context)?;
                 return Ok(vec![self.take_back()?]);
             }
             Effect::Quit => {
@@ -194,6 +200,11 @@ impl Runner {
             Effect::Memory(act) => chores::act_on_memory(context, act),
             Effect::Heartbeat(act) => chores::act_on_heartbeat(context, act),
             Effect::Telegram(act) => chores::act_on_telegram(context, act),
+            Effect::Gate(act) => chores::act_on_gate(context, act),
+            Effect::Unlock(passphrase) => {
+                owner::unlock(context, Source::Tui, &passphrase).map(|()| "Unlocked.".to_owned())
+            }
+            Effect::EditRules => self.edit_rules().await,
             Effect::EditHeartbeat => self.edit_heartbeat().await,
             Effect::Edit(seen, hunks) => self.edit_proposal(&seen, &hunks).await,
             Effect::EditMemory(seen) => self.edit_memory(&seen).await,
@@ -237,6 +248,18 @@ impl Runner {
         })
     }
 
+    async fn edit_rules(&mut self) -> Result<String> {
+        let (owner, bytes) = (chores::owner(&self.context)?, SettingsFile::Rules.read(&self.context.home)?);
+        let original = Decoded::new(&bytes)?;
+        let scratch = Scratch::new(&self.context.home, "rules.toml", &original.text)?;
+        let ended = self.lend_terminal(scratch.command()).await;
+        scratch.finish(ended, &original.text, |text| {
+            owner
+                .replace_rules(&self.context, &bytes, original.encode(&text))
+                .map(|()| "rules.toml is written.".to_owned())
+        })
+    }
+
     async fn lend_terminal(&mut self, program: Command) -> Result<ExitStatus> {
         let paused = self.input.pause();
         terminal::restore();
@@ -248,7 +271,7 @@ impl Runner {
                 biased;
                 // Ctrl-C and Ctrl-Z in the editor reach the whole job.
                 _ = self.signals.interrupt.recv() => {}
-                _ = self.signals.suspend.recv() => stop_until_continued(&mut self.background, &self.context)?,
+                _ = self.signals.suspend.recv() => stop_until_continued(&mut self.background, &mut self.feed, &self.context)?,
                 _ = self.signals.terminate.recv() => break None,
                 _ = self.signals.hangup.recv() => break None,
                 finished = &mut program => break Some(finished),
@@ -285,8 +308,9 @@ impl Runner {
 }
 
 /// A stopped process must hold no lock, so the background task is handed on first.
-fn stop_until_continued(background: &mut Option<Background>, context: &Context) -> Result<()> {
-    *background = None;
+fn stop_until_continued(background: &mut Option<Background>, feed: &mut Feed, context: &Context) -> Result<()> {
+    (*background, feed.attending) = (None, None);
+    feed.look_now();
     // SIGTSTP is caught, so stopping takes the signal that cannot be.
     kill_process(getpid(), Signal::STOP)?;
     *background = Some(Background::offer(&context.home)?);

@@ -14,9 +14,11 @@ use super::memory_keys;
 use super::memory_panel::MemoryPanel;
 use super::modal::{Confirmation, Pager, Prompt};
 use super::rows::Rows;
+use super::rules_panel;
 use super::telegram_panel::{self, TelegramPanel};
 use crate::config::{Config, Presence};
 use crate::model::{Payload, Timestamp};
+use crate::owner::Answer;
 use crate::review::Tone;
 use crate::text::escape;
 use crate::text::wrap::wrapped;
@@ -36,6 +38,7 @@ pub enum Panel {
     Memory,
     Heartbeat,
     Telegram,
+    Rules,
 }
 
 /// A message about the last key. The next key clears it.
@@ -57,6 +60,8 @@ pub struct Standing {
     pub config: Config,
     /// Why nothing can be decided here.
     pub read_only: Option<String>,
+    /// The passphrase would change that.
+    pub is_locked: bool,
     pub problems: Vec<String>,
 }
 
@@ -73,6 +78,8 @@ pub struct State {
     pub memory: MemoryPanel,
     pub heartbeat: HeartbeatPanel,
     pub telegram: TelegramPanel,
+    pub rules: Rows,
+    pub offers: usize,
     pub detail: Option<Detail>,
     pub prefers_unified: bool,
     pub audit: AuditPane,
@@ -144,6 +151,7 @@ impl State {
         match self.panel {
             Panel::Heartbeat => Some(&self.heartbeat.rows),
             Panel::Telegram => Some(&self.telegram.rows),
+            Panel::Rules => Some(&self.rules),
             Panel::Inbox | Panel::Memory => None,
         }
     }
@@ -152,6 +160,7 @@ impl State {
         match self.panel {
             Panel::Heartbeat => Some(&mut self.heartbeat.rows),
             Panel::Telegram => Some(&mut self.telegram.rows),
+            Panel::Rules => Some(&mut self.rules),
             Panel::Inbox | Panel::Memory => None,
         }
     }
@@ -171,7 +180,8 @@ impl State {
                 _ if self.panel == Panel::Memory => &[Scope::Memory, Scope::Card],
                 _ if self.panel == Panel::Heartbeat => &[Scope::Heartbeat, Scope::Card],
                 _ if self.panel == Panel::Telegram => &[Scope::Telegram, Scope::Card],
-                (_, _, Some(Payload::FileDrift(_))) => &[Scope::Drift, Scope::Inbox, Scope::Card],
+                _ if self.panel == Panel::Rules => &[Scope::Rules, Scope::Card],
+                (_, _, Some(payload)) if payload.drifted_file().is_some() => &[Scope::Drift, Scope::Inbox, Scope::Card],
                 (_, List::Waiting, _) => &[Scope::Waiting, Scope::Inbox, Scope::Card],
                 _ => &[Scope::Inbox, Scope::Card],
             };
@@ -180,7 +190,7 @@ impl State {
 
     /// Why an action does nothing just now. The footer hides it, and pressing its key says this.
     pub fn obstacle(&self, action: Action) -> Option<String> {
-        use Action::{Always, Approve, Deny, Edit, Follow, Hunk, Open, ToggleHunk, Undo};
+        use Action::{Always, Approve, Deny, Edit, Follow, ForSession, Hunk, Open, ToggleHunk, Undo};
         if let Some(why) = self.standing.read_only.as_ref().filter(|_| action.is_the_owners()) {
             return Some(format!("Read-only: {why}"));
         }
@@ -190,8 +200,14 @@ impl State {
             Action::OnMemory(action) => memory_keys::obstacle(self, action)?,
             Action::OnTelegram(key) => telegram_panel::obstacle(self, key)?,
             Action::OnHeartbeat(key) => heartbeat_panel::obstacle(self, key)?,
-            Always if payload.and_then(Payload::task).is_none() => "Only a heartbeat task can be allowed from now on.",
-            Approve | Deny | Edit | ToggleHunk if payload.is_none() => "No waiting request is on the screen.",
+            Action::OnRules(key) => rules_panel::obstacle(self, key)?,
+            Action::Halt(wanted) if wanted == self.heartbeat.agenda.is_halted => "That is so already.",
+            Action::Unlock if !self.standing.is_locked => "The console is not locked.",
+            Always if let Some(payload) = payload => Answer::Always.check_lasting(payload).err()?,
+            ForSession if let Some(payload) = payload => Answer::ForSession.check_lasting(payload).err()?,
+            Always | ForSession | Approve | Deny | Edit | ToggleHunk if payload.is_none() => {
+                "No waiting request is on the screen."
+            }
             Approve if detail?.card.obstacle.is_some() => return detail?.card.obstacle.clone(),
             Approve if !detail?.accepted.is_empty() && !detail?.accepted.contains(&true) => {
                 "Every hunk is left out. Tick one, or deny."

@@ -6,18 +6,18 @@ use crossterm::event::{KeyEvent, MouseButton, MouseEvent, MouseEventKind};
 use strum::VariantArray as _;
 
 use super::detail::Detail;
-use super::event::{Effect, Event, Snapshot};
+use super::event::{Effect, Event, GateAct, Snapshot};
 use super::guard::Press;
-use super::inbox::List;
+use super::inbox::{Item, List};
 use super::keymap::{self, Action};
 use super::layout::{Panes, cycled, moved, scrolled_to};
 use super::memory_keys;
 use super::modal::{Confirmation, Pager, Prompt, Purpose};
 use super::state::{Flash, Focus, Panel, State};
-use super::{heartbeat_panel, telegram_panel};
+use super::{heartbeat_panel, rules_panel, telegram_panel};
 use crate::model::{Payload, short_id};
 use crate::owner::Answer;
-use crate::review::Tone;
+use crate::review::{RuleRow, Tone};
 use crate::text::{escape, headline};
 
 const GOOD_NEWS_LASTS: Duration = Duration::from_secs(4);
@@ -47,8 +47,18 @@ pub fn update(state: &mut State, event: Event) -> Vec<Effect> {
             effects.extend(state.guard.release(now));
         }
         Event::Snapshot(snapshot) => {
-            let Snapshot { waiting, decided, changes, memory, agenda, replies, contacts, standing, files_changed } =
-                *snapshot;
+            let Snapshot {
+                waiting,
+                decided,
+                changes,
+                memory,
+                agenda,
+                replies,
+                contacts,
+                rules,
+                standing,
+                files_changed,
+            } = *snapshot;
             let earlier = std::mem::replace(&mut state.memory.news, memory);
             // Outside the inbox a card says more than its row, such as who was given a memory.
             card_is_stale = files_changed || earlier.clock != memory.clock || state.panel != Panel::Inbox;
@@ -57,6 +67,8 @@ pub fn update(state: &mut State, event: Event) -> Vec<Effect> {
             }
             state.standing = standing;
             state.telegram.replace(contacts);
+            state.offers = rules.iter().filter(|row| matches!(row, RuleRow::Offer(_))).count();
+            state.rules.replace(rules.into_iter().map(|row| Item::Rule(row.into())).collect());
             let has_reply = state.heartbeat.replace(agenda, replies);
             let has_arrivals =
                 state.inbox.replace(waiting, decided, changes) || has_reply || memory.held > earlier.held;
@@ -130,6 +142,7 @@ fn on_key(state: &mut State, key: KeyEvent, at: Instant, together: usize) -> Opt
         type_text(state, &keymap::typed(&key).map(String::from).unwrap_or_default());
         return None;
     };
+    let action = if state.standing.is_locked && action.is_the_owners() { Action::Unlock } else { action };
     let decides = action.is_the_owners() || (action == Action::Submit && state.confirmation.is_some());
     // Quitting in the middle of a paste would hand the rest of it to the shell.
     let leaves = matches!(action, Action::Quit | Action::Suspend) && together > 3;
@@ -146,8 +159,22 @@ fn on_key(state: &mut State, key: KeyEvent, at: Instant, together: usize) -> Opt
 
 fn act(state: &mut State, action: Action, press: Press) -> Result<Option<Effect>, String> {
     match action {
-        Action::Approve | Action::Always | Action::Deny | Action::Edit => return answer(state, action, press),
+        Action::Approve | Action::Always | Action::ForSession | Action::Deny | Action::Edit => {
+            return answer(state, action, press);
+        }
         Action::OnTelegram(key) => return telegram_panel::act(state, key, press),
+        Action::OnRules(key) => return Ok(rules_panel::act(state, key)),
+        Action::Halt(true) if press.in_burst => {
+            return Err("Keys that arrive together, as in a paste, decide nothing.".to_owned());
+        }
+        Action::Halt(true) => return Ok(Some(Effect::Gate(GateAct::Halt))),
+        Action::Halt(false) => {
+            state.confirmation = Some(Confirmation {
+                question: "End the halt, and let agents go on?".to_owned(),
+                effect: Effect::Gate(GateAct::Resume),
+            });
+        }
+        Action::Unlock => state.prompt = Some(Prompt { purpose: Purpose::Passphrase, text: String::new() }),
         Action::OnHeartbeat(key) => return heartbeat_panel::act(state, key, press),
         Action::OnMemory(action) => return memory_keys::act(state, action, press),
         Action::Submit => return Ok(submit(state)),
@@ -206,11 +233,20 @@ fn answer(state: &mut State, action: Action, press: Press) -> Result<Option<Effe
         (Action::Approve, _) => {
             return Ok(state.guard.admit(Effect::Decide(seen, Answer::Approve { hunks }), press)?);
         }
+        (Action::Always | Action::ForSession, Some(Payload::ToolCall(call))) => {
+            let (answer, span) = if action == Action::Always {
+                (Answer::Always, "from now on")
+            } else {
+                (Answer::ForSession, "for this agent session")
+            };
+            let rules: Vec<_> = call.rules.iter().map(|rule| escape::line(&rule.to_string()).into_owned()).collect();
+            let question = format!("Approve, and {span}: {}?", rules.join("; "));
+            state.confirmation = Some(Confirmation { question, effect: Effect::Decide(seen, answer) });
+        }
         (Action::Always, _) => return Ok(state.guard.admit(Effect::Decide(seen, Answer::Always), press)?),
         (Action::Edit, _) => return Ok(Some(Effect::Edit(seen, hunks))),
-        (_, Some(Payload::FileDrift(drift))) => {
-            let question =
-                format!("Revert {} to the version that you last reviewed? It can be undone.", drift.file.filename());
+        (_, Some(payload)) if let Some(name) = payload.drifted_file() => {
+            let question = format!("Revert {name} to the version that you last reviewed? The edit stays on record.");
             state.confirmation =
                 Some(Confirmation { question, effect: Effect::Decide(seen, Answer::Deny { reason: None }) });
         }
@@ -225,6 +261,7 @@ fn submit(state: &mut State) -> Option<Effect> {
             Some(Effect::Decide(seen, Answer::Deny { reason: Some(text) }))
         }
         Some(Prompt { purpose: Purpose::Filter, .. }) => None,
+        Some(Prompt { purpose: Purpose::Passphrase, text }) => Some(Effect::Unlock(text)),
         None => state.confirmation.take().map(|confirmation| confirmation.effect),
     }
 }

@@ -5,8 +5,8 @@ use teloxide::types::{InlineKeyboardButton, MessageEntity};
 
 use super::tap::Tap;
 use crate::context::Context;
+use crate::model::Timestamp;
 use crate::model::telegram::Subject;
-use crate::model::{Payload, Timestamp};
 use crate::review::{self, Card, Note};
 use crate::telegram::outbox::{MESSAGE_LIMIT, length};
 use crate::text::{escape, headline};
@@ -31,9 +31,7 @@ pub fn open(context: &Context, subject: &Subject) -> Result<Rendered> {
         Subject::Memory(id) => Card::of_memory(context, *id, true)?,
     };
     let (labels, revision) = match (&card.request, &card.memory) {
-        (Some(request), _) if matches!(request.payload, Payload::FileDrift(_)) => {
-            (["Keep", "Revert"], request.hash.0.as_str())
-        }
+        (Some(request), _) if request.payload.drifted_file().is_some() => (["Keep", "Revert"], request.hash.0.as_str()),
         (Some(request), _) => (["Approve", "Deny"], request.hash.0.as_str()),
         (None, view) => (["Confirm", "Not true"], view.as_ref().map_or("", |view| &view.sealed.seal.0)),
     };

@@ -9,6 +9,7 @@ use crate::context::Context;
 use crate::heartbeat::{self, Agenda};
 use crate::model::telegram::{Message, Names, Person, SentCard};
 use crate::model::{Actor, Timestamp, new_id};
+use crate::owner::{self, Owner};
 use crate::queue;
 use crate::store::Tx;
 use crate::store::audit::Event;
@@ -17,8 +18,7 @@ use crate::text::redact::Redactor;
 use crate::text::{counted, escape, headline};
 
 const HELP: &str = "What you write here reaches the agent when it next looks.\n/status: what is going on\n/help: this";
-const HELP_FOR_APPROVERS: &str =
-    "\n/pending: what is waiting, with fresh cards\nOnly a button decides; a message never does.";
+const HELP_FOR_APPROVERS: &str = "\n/pending: what is waiting, with fresh cards\n/halt: stop every agent\nOnly a button decides; a message never does.";
 const LISTED: usize = 10;
 
 pub fn names_of(user: &User, redactor: &Redactor) -> Names {
@@ -36,7 +36,9 @@ pub fn receive(context: &Context, tx: &Tx, config: &Config, message: &types::Mes
     let command = message
         .text()
         // "/help me fix the build" is a message. A link to the bot can add a word to /start.
-        .filter(|text| text.starts_with("/start") || !text.trim().contains(char::is_whitespace))
+        .filter(|text| {
+            text.starts_with("/start") || text.starts_with("/halt") || !text.trim().contains(char::is_whitespace)
+        })
         .and_then(|text| text.trim().strip_prefix('/')?.split([' ', '@', '\n']).next())
         .map(str::to_lowercase);
     let Some(person) = tx.person(id)? else {
@@ -58,6 +60,16 @@ pub fn receive(context: &Context, tx: &Tx, config: &Config, message: &types::Mes
             chat,
             &format!("You are paired, and have sent {}.", counted(person.message_count as usize, "message")),
         )?,
+        (Some("halt"), _) if approves => {
+            let reason = message.text().and_then(|text| text.split_once(' ')).map(|(_, reason)| reason);
+            owner::halt(context, Owner::approver(tx, id)?, reason)?;
+            outbox::say(
+                tx,
+                chat,
+                "Halted: no gated call, acting tool or beat runs. Only `mudpuppy resume` or the console lifts that.",
+            )?;
+        }
+        (Some("halt"), _) => outbox::say(tx, chat, "Only an approver can halt, in a private chat.")?,
         (Some("pending"), _) if approves => pending(tx, chat)?,
         (Some("pending"), _) => outbox::say(tx, chat, "Only approvers see what is waiting, in a private chat.")?,
         (_, Some(text)) => {
@@ -114,8 +126,10 @@ fn content(message: &types::Message) -> Option<String> {
 
 fn status(context: &Context, config: &Config) -> Result<String> {
     let store = &context.store;
+    let limits: String =
+        crate::review::limits_in_force(context, config)?.iter().map(|line| format!("{line}.\n")).collect();
     Ok(format!(
-        "{} waiting, {} held in memory, {} unread by the agent.\nThe heartbeat is {}.",
+        "{limits}{} waiting, {} held in memory, {} unread by the agent.\nThe heartbeat is {}.",
         counted(queue::waiting(store)?.len(), "request"),
         store.held_count()?,
         counted(store.unread_messages()? as usize, "message"),

@@ -45,9 +45,12 @@ pub enum OnOne {
     Approve {
         #[command(flatten)]
         target: Target,
-        /// For a heartbeat task: also let exactly this task run unasked from now on
+        /// Also from now on: exactly this heartbeat task, or a host's call by the rules that `show` lists
         #[arg(long)]
         always: bool,
+        /// The same for a host's call, in its agent session only
+        #[arg(long, conflicts_with = "always")]
+        session: bool,
     },
     /// Deny a request; for drift, revert the file (owner only)
     Deny {
@@ -84,7 +87,8 @@ impl OnOne {
     pub fn run(self, context: &Context, output: &mut Output) -> Result<()> {
         let (target, answer, confirmed) = match self {
             Self::Show { id } => return show(context, output, &id),
-            Self::Approve { target, always: true } => (target, Answer::Always, true),
+            Self::Approve { target, always: true, .. } => (target, Answer::Always, true),
+            Self::Approve { target, session: true, .. } => (target, Answer::ForSession, true),
             Self::Approve { target, .. } => (target, Answer::Approve { hunks: Vec::new() }, true),
             Self::Deny { target, reason, yes } => (target, Answer::Deny { reason }, yes),
         };
@@ -92,8 +96,8 @@ impl OnOne {
         let owner = super::as_owner(context, &format!("approvals {verb} {}", target.id))?;
         let mut hash = target.hash;
         let request = queue::find(&context.store, &target.id)?;
-        if let (Payload::FileDrift(drift), false, true) = (&request.payload, confirmed, request.is_pending()) {
-            confirm(&format!("Revert {} to the version that you last reviewed?", drift.file.filename()))?;
+        if let (Some(name), false, true) = (request.payload.drifted_file(), confirmed, request.is_pending()) {
+            confirm(&format!("Revert {name} to the version that you last reviewed?"))?;
             hash = hash.or(Some(request.hash.0));
         }
         see_through(context, output, owner.decide(context, &request.id, hash.as_deref(), &answer)?)
@@ -170,6 +174,9 @@ fn show(context: &Context, output: &mut Output, id: &str) -> Result<()> {
         let command = format!("mudpuppy approvals approve {} --hash {}", request.short_id(), request.hash.short());
         output.say("")?;
         output.line(&[(DIM, "To approve exactly this: "), (PLAIN, &command)])?;
+        for rule in request.payload.call().iter().flat_map(|call| &call.rules) {
+            output.line(&[(DIM, "--always or --session would add: "), (PLAIN, &rule.to_string())])?;
+        }
     }
     Ok(())
 }
@@ -179,7 +186,7 @@ fn confirm(question: &str) -> Result<()> {
     if !std::io::stdin().is_terminal() {
         return Ok(());
     }
-    write!(std::io::stderr(), "{question} It can be undone. [y/N] ")?;
+    write!(std::io::stderr(), "{question} The edit stays on record. [y/N] ")?;
     let mut reply = String::new();
     std::io::stdin().read_line(&mut reply)?;
     if !["y", "yes"].contains(&reply.trim().to_lowercase().as_str()) {

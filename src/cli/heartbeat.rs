@@ -109,7 +109,7 @@ fn find(context: &Context, id: &str) -> Result<Task> {
 
 /// Anyone may pause. Only the owner can lift a pause that was made here.
 fn pause(context: &Context) -> Result<serde_json::Value> {
-    match Owner::present(&context.home, Source::Cli) {
+    match Owner::present(context, Source::Cli) {
         Ok(owner) => owner.pause_heartbeat(context),
         Err(_) => context.store.write(|tx| {
             let paused = heartbeat::pause(tx, &Actor::unknown())?;

@@ -7,6 +7,8 @@ mod daemon;
 mod heartbeat;
 mod memory;
 mod output;
+mod policy;
+mod presence;
 mod secret;
 mod soul;
 mod status;
@@ -20,13 +22,15 @@ use clap::{Parser, Subcommand};
 use serde_json::json;
 
 use self::output::Output;
+use self::presence::{as_owner, owner_is_present};
 use crate::config::Presence;
 use crate::context::Context;
 use crate::home::Home;
-use crate::model::{Actor, Source};
+use crate::memory::Searcher;
+use crate::model::Source;
+use crate::model::gate::Host;
 use crate::owner::{self, Absent, Owner};
-use crate::store::audit::Event;
-use crate::{app, demo, mcp};
+use crate::{app, demo, hook, mcp};
 
 const EXIT_FAILED: u8 = 1;
 const EXIT_OWNER_NEEDED: u8 = 3;
@@ -66,6 +70,9 @@ enum Command {
         /// As `telegram start` launches it: it ends when the bot is turned off
         #[arg(long, hide = true)]
         detached: bool,
+        /// As the background task launches it: it embeds what is new, and ends
+        #[arg(long, hide = true)]
+        embed: bool,
     },
     /// Create whatever the home lacks; nothing is overwritten
     Init {
@@ -90,6 +97,28 @@ enum Command {
     /// Run the Telegram bot, and say who may use it
     #[command(subcommand)]
     Telegram(telegram::Command),
+    /// Check an agent's tool call; its host runs this, with the call on standard input
+    Hook {
+        #[arg(long)]
+        host: Option<Host>,
+    },
+    /// Explain, list, add and try the rules for an agent's tool calls
+    #[command(subcommand)]
+    Policy(policy::Command),
+    /// Stop every gated call, acting tool and beat, until the owner resumes
+    Halt {
+        /// Why; agents are told
+        #[arg(long)]
+        reason: Option<String>,
+    },
+    /// End a halt (owner only)
+    Resume,
+    /// Set the passphrase that deciding takes from then on (owner only)
+    Passphrase {
+        /// Go back to the terminal check
+        #[arg(long)]
+        remove: bool,
+    },
     /// Read and verify the audit log
     #[command(subcommand)]
     Audit(audit::Command),
@@ -102,6 +131,9 @@ enum Command {
 
 pub fn main() -> ExitCode {
     let cli = Cli::parse();
+    if let Command::Hook { host } = cli.command {
+        return hook::run(cli.home, host);
+    }
     let mut output = Output::new(cli.json);
     match run(cli, &mut output).and_then(|()| output.flush()) {
         Ok(()) => ExitCode::SUCCESS,
@@ -128,9 +160,34 @@ fn run(cli: Cli, output: &mut Output) -> Result<()> {
         Command::Memory(command) => within(&home()?, output, |context, output| command.run(context, output)),
         Command::Heartbeat(command) => within(&home()?, output, |context, output| command.run(context, output)),
         Command::Telegram(command) => within(&home()?, output, |context, output| command.run(context, output)),
-        Command::Daemon { detached } => {
+        Command::Daemon { embed: true, .. } => within(&home()?, output, |context, _| {
+            Searcher::default().embed_backlog(context, &context.config()?, |_| true)
+        }),
+        Command::Daemon { detached, .. } => {
             within(&home()?, output, |context, output| daemon::run(context, output, detached))
         }
+        Command::Policy(command) => within(&home()?, output, |context, output| command.run(context, output)),
+        Command::Passphrase { remove } => {
+            within(&home()?, output, |context, output| presence::passphrase(context, output, remove))
+        }
+        // Nothing is recovered first, so that nothing more happens.
+        Command::Halt { reason } => {
+            let context = Context::open(&home()?)?;
+            let was_halted = owner::halt(&context, Owner::present(&context, Source::Cli).ok(), reason.as_deref())?;
+            output.report(
+                &json!({"halted": true, "wasHalted": was_halted}),
+                "Halted. Only the owner can go on, with: mudpuppy resume",
+            )
+        }
+        Command::Resume => within(&home()?, output, |context, output| {
+            let was_halted = as_owner(context, "resume")?.resume(context)?;
+            output.report(
+                &json!({"halted": false, "wasHalted": was_halted}),
+                if was_halted { "Resumed." } else { "Nothing was halted." },
+            )
+        }),
+        // It has ways of its own to report and to exit.
+        Command::Hook { .. } => Ok(()),
         Command::Audit(command) => within(&home()?, output, |context, output| command.run(context, output)),
         Command::Config(command) => within(&home()?, output, |context, output| command.run(context, output)),
     }
@@ -150,21 +207,4 @@ fn within(home: &Home, output: &mut Output, command: impl FnOnce(&Context, &mut 
     let result = command(&context, output);
     context.store.audit_problem().iter().for_each(|problem| output.warn(problem));
     result
-}
-
-/// For commands that anyone may run, but that show the owner more.
-fn owner_is_present(context: &Context) -> bool {
-    Owner::present(&context.home, Source::Cli).is_ok()
-}
-
-/// The presence check for an owner-only command. A refusal is audited: it may be an agent trying the door.
-fn as_owner(context: &Context, command: &str) -> Result<Owner> {
-    Owner::present(&context.home, Source::Cli).or_else(|error| {
-        if error.is::<Absent>() {
-            let actor = Actor::unknown();
-            let event = Event::new("owner_refused", &actor, json!({"command": command}), json!({}));
-            context.store.write(|tx| tx.record(Event { error: Some(error.to_string()), ..event }))?;
-        }
-        Err(error)
-    })
 }

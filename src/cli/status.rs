@@ -13,6 +13,7 @@ use crate::context::Context;
 use crate::heartbeat::{Agenda, Problem, Report};
 use crate::home::Home;
 use crate::memory::Searcher;
+use crate::policy::rules;
 use crate::telegram::Health;
 use crate::{owner, queue, review};
 
@@ -65,6 +66,7 @@ struct Status<'a> {
     heartbeat: String,
     telegram: String,
     background_task: bool,
+    halted: bool,
     audit_log: bool,
     problems: Vec<String>,
 }
@@ -72,7 +74,9 @@ struct Status<'a> {
 pub fn status(context: &Context, output: &mut Output) -> Result<()> {
     let document = Document::load(&context.home)?;
     let config = document.settings()?;
-    let mut problems = review::catch_up(context);
+    let mut problems = review::limits_in_force(context, &config)?;
+    problems.extend(review::catch_up(context));
+    problems.extend(rules::in_effect(context).err().map(|error| format!("{error:#}")));
     problems.extend(owner::config_warnings(context));
     problems.extend(context.store.failing_jobs()?);
     let (agenda, background_task) = (Agenda::load(context, &config)?, context.home.runs_background_task());
@@ -96,6 +100,7 @@ pub fn status(context: &Context, output: &mut Output) -> Result<()> {
         heartbeat: Report::of(&agenda, background_task).message,
         telegram: Health::of(context, &config, &context.store.bot_state()?)?.explained(),
         background_task,
+        halted: agenda.is_halted,
         audit_log: config.security.audit_log,
         problems,
     };
@@ -105,6 +110,7 @@ pub fn status(context: &Context, output: &mut Output) -> Result<()> {
     let by_type: Vec<_> = status.pending_by_type.iter().map(|(kind, count)| format!("{count} {kind}")).collect();
     let presence = match (status.presence, status.owner_present) {
         (Presence::Off, _) => "off: any process of yours can decide",
+        (Presence::Passphrase, _) => "passphrase: deciding asks for it",
         (Presence::Terminal, true) => "terminal: you can decide here",
         (Presence::Terminal, false) => "terminal: this shell cannot decide",
     };

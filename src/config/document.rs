@@ -26,8 +26,12 @@ pub struct Document {
 impl Document {
     /// Fails on a syntax error. A missing file means the defaults.
     pub fn load(home: &Home) -> Result<Self> {
+        Self::of(home, disk::read(&home.config(), SIZE_LIMIT)?)
+    }
+
+    pub fn of(home: &Home, bytes: Option<Vec<u8>>) -> Result<Self> {
         let path = home.config();
-        let Some(bytes) = disk::read(&path, SIZE_LIMIT)? else {
+        let Some(bytes) = bytes else {
             return Ok(Self { path, bytes: Vec::new(), file: Decoded::default(), written: Value::Object(Map::new()) });
         };
         let file = Decoded::new(&bytes).with_context(|| format!("cannot read {}", path.display()))?;
@@ -91,8 +95,9 @@ impl Document {
         Ok(changed)
     }
 
-    pub fn save(&self) -> Result<()> {
-        disk::replace(&self.path, &self.bytes, &self.file.encode(&format!("{:#}\n", self.written)))
+    /// The file as it was read, and as it would be written.
+    pub fn before_and_after(&self) -> (&[u8], Vec<u8>) {
+        (&self.bytes, self.file.encode(&format!("{:#}\n", self.written)))
     }
 
     fn typed(&self) -> Result<Config, (String, String)> {

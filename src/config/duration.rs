@@ -19,7 +19,7 @@ impl Period {
         Self::minutes(count * 24 * 60)
     }
 
-    fn parse(text: &str) -> Option<Duration> {
+    pub fn parse(text: &str) -> Option<Duration> {
         let text = text.trim().to_lowercase();
         if let Ok(millis) = text.parse() {
             return Some(Duration::from_millis(millis));

@@ -2,12 +2,16 @@
 
 mod document;
 mod duration;
+mod gate;
 mod hours;
 mod keys;
+mod looser;
 pub mod secrets;
 mod settings;
 
 pub use document::Document;
+pub use duration::Period;
+pub use gate::{Lane, Unattended};
 pub use hours::ActiveHours;
 pub use keys::KeyPath;
 pub use settings::{Config, EmbeddingProvider, Presence, ThemeChoice};

@@ -9,6 +9,7 @@ use strum::{Display, EnumString, VariantNames};
 
 use super::ActiveHours;
 use super::duration::Period;
+use super::gate::{Budget, Gate};
 use crate::model::RequestType;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -22,6 +23,8 @@ pub struct Config {
     pub memory: Memory,
     pub heartbeat: Heartbeat,
     pub telegram: Telegram,
+    pub gate: Gate,
+    pub budget: Budget,
 }
 
 impl Default for Config {
@@ -35,6 +38,8 @@ impl Default for Config {
             memory: Memory::default(),
             heartbeat: Heartbeat::default(),
             telegram: Telegram::default(),
+            gate: Gate::default(),
+            budget: Budget::default(),
         }
     }
 }
@@ -47,6 +52,7 @@ pub struct Security {
     pub approval_required: Vec<String>,
     pub audit_log: bool,
     pub max_message_length: u32,
+    pub idle_lock: Period,
 }
 
 impl Default for Security {
@@ -56,6 +62,7 @@ impl Default for Security {
             approval_required: vec!["soul_propose_update".to_owned(), "telegram_pair".to_owned()],
             audit_log: true,
             max_message_length: 4096,
+            idle_lock: Period::minutes(15),
         }
     }
 }
@@ -66,10 +73,12 @@ impl Security {
     }
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Display, EnumString, VariantNames, Serialize)]
+/// The strictest first.
+#[derive(Clone, Copy, Debug, Default, PartialEq, PartialOrd, Display, EnumString, VariantNames, Serialize)]
 #[serde(rename_all = "lowercase")]
 #[strum(serialize_all = "lowercase")]
 pub enum Presence {
+    Passphrase,
     #[default]
     Terminal,
     Off,
@@ -105,7 +114,7 @@ impl Default for Lifetimes {
             tool_request: Period::days(1),
             telegram_pair: Period::minutes(60),
             heartbeat_action: Period::days(1),
-            tool_call: Period::minutes(5),
+            tool_call: Period::minutes(60),
         }
     }
 }
@@ -261,7 +270,7 @@ impl Default for Telegram {
 }
 
 /// A word from a fixed list, in any letter case.
-fn one_of<'de, D: Deserializer<'de>, T: FromStr + VariantNames>(deserializer: D) -> Result<T, D::Error> {
+pub(super) fn one_of<'de, D: Deserializer<'de>, T: FromStr + VariantNames>(deserializer: D) -> Result<T, D::Error> {
     let written = serde_json::Value::deserialize(deserializer)?;
     let chosen = written.as_str().and_then(|word| word.trim().to_lowercase().parse().ok());
     chosen.ok_or_else(|| D::Error::custom(format!("{written} is not one of: {}", T::VARIANTS.join(", "))))
@@ -287,7 +296,7 @@ fn beat_interval<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Period, D
 }
 
 /// Without its closing slash.
-fn web_address<'de, D: Deserializer<'de>>(deserializer: D) -> Result<String, D::Error> {
+pub(super) fn web_address<'de, D: Deserializer<'de>>(deserializer: D) -> Result<String, D::Error> {
     let written = String::deserialize(deserializer)?;
     let address = written.trim().trim_end_matches('/');
     let is_valid = reqwest::Url::parse(address).is_ok_and(|url| ["http", "https"].contains(&url.scheme()));

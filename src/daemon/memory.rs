@@ -1,8 +1,10 @@
 //! Indexes the workspace and embeds what is new, so that searches find that done.
 
+use std::io::Read as _;
+use std::process::{Command, Stdio};
 use std::time::Duration;
 
-use anyhow::Result;
+use anyhow::{Context as _, Result, ensure};
 
 use super::job::Job;
 use crate::config::{Config, EmbeddingProvider};
@@ -20,11 +22,33 @@ impl Job for Upkeep {
 
     fn step(&mut self, context: &Context, config: &Config, stop: &Stop) -> Result<Duration> {
         self.0.index_workspace(context, config)?;
-        if config.memory.embedding_provider == EmbeddingProvider::Local && !Searcher::lacks_model(&context.home, config)
-        {
-            self.0.embed_backlog(context, config, |_| !stop.is_asked())?;
+        let is_wanted =
+            config.memory.embedding_provider == EmbeddingProvider::Local && !context.store.unembedded(1)?.is_empty();
+        if is_wanted && !Searcher::lacks_model(&context.home, config) {
+            embed_in_child(context, stop)?;
         }
-        self.0.unload_if_idle();
         Ok(LOOK_EVERY)
     }
+}
+
+/// The model takes 45 MB that an allocator does not give back, so a process that stays open all day never loads it.
+fn embed_in_child(context: &Context, stop: &Stop) -> Result<()> {
+    let mut command = Command::new(super::this_program()?);
+    command.args(["daemon", "--embed", "--home"]).arg(context.home.root());
+    let mut child = command
+        .stdin(Stdio::null())
+        .stdout(Stdio::null())
+        .stderr(Stdio::piped())
+        .spawn()
+        .context("cannot start embedding")?;
+    while child.try_wait()?.is_none() {
+        if stop.is_asked() {
+            child.kill()?;
+        }
+        std::thread::park_timeout(Duration::from_millis(20));
+    }
+    let mut complaint = String::new();
+    child.stderr.take().map(|mut stderr| stderr.read_to_string(&mut complaint)).transpose()?;
+    ensure!(child.wait()?.success() || stop.is_asked(), "{}", complaint.trim().trim_start_matches("error: "));
+    Ok(())
 }

@@ -1,5 +1,6 @@
 //! The plan together with what has happened: which tasks are due, and when the next beat is.
 
+use std::cell::RefCell;
 use std::collections::HashMap;
 use std::time::Duration;
 
@@ -12,6 +13,7 @@ use crate::config::{ActiveHours, Config};
 use crate::context::Context;
 use crate::model::{Digest, GuardedFile, Pulse, RequestType, RunResult, TaskRecord, Timestamp};
 use crate::soul::Workspace;
+use crate::text::redact::Redactor;
 
 const LONGEST_BACKOFF: Duration = Duration::from_hours(24);
 
@@ -20,6 +22,7 @@ pub struct Agenda {
     pub config: Config,
     pub plan: Plan,
     pub pulse: Pulse,
+    pub is_halted: bool,
     pub records: HashMap<Digest, TaskRecord>,
     /// The tasks that have a card in the inbox.
     pub asked: Vec<Digest>,
@@ -33,12 +36,13 @@ impl Agenda {
         let (workspace, file) = (Workspace::with(context, config.clone()), GuardedFile::Heartbeat);
         let text = workspace.read(file).and_then(|found| workspace.decode(file, &found.bytes)).map(|file| file.text);
         let plan = match &text {
-            Ok(text) => Plan::read(text, config, &context.redactor()?),
+            Ok(text) => remembered_plan(text, config, context.redactor()?),
             Err(error) => Plan::unreadable(error),
         };
         let cards = context.store.pending_of_type(RequestType::HeartbeatAction)?;
         Ok(Self {
             pulse: context.store.pulse()?,
+            is_halted: context.store.halt()?.is_some(),
             records: context.store.task_records()?,
             asked: cards.iter().filter_map(|card| Some(card.payload.task()?.task_id.clone())).collect(),
             is_blank: text.unwrap_or_default().is_empty(),
@@ -65,7 +69,7 @@ impl Agenda {
     }
 
     pub fn is_beating(&self) -> bool {
-        self.config.heartbeat.enabled && self.pulse.paused_by.is_none()
+        self.config.heartbeat.enabled && self.pulse.paused_by.is_none() && !self.is_halted
     }
 
     pub fn record(&self, task: &Task) -> TaskRecord {
@@ -172,4 +176,19 @@ impl Agenda {
         };
         time.civil(&zone).strftime(format).to_string()
     }
+}
+
+/// A beat looks at the file several times, and a console at every change in the home.
+fn remembered_plan(file: &str, config: &Config, redactor: Redactor) -> Plan {
+    thread_local!(static LAST: RefCell<Option<(String, Config, Redactor, Plan)>> = const { RefCell::new(None) });
+    LAST.with_borrow_mut(|last| {
+        last.take_if(|(old_file, old_config, old_redactor, _)| {
+            (&old_file[..], &*old_config, &*old_redactor) != (file, config, &redactor)
+        });
+        let read = || {
+            let plan = Plan::read(file, config, &redactor);
+            (file.to_owned(), config.clone(), redactor, plan)
+        };
+        last.get_or_insert_with(read).3.clone()
+    })
 }

@@ -11,17 +11,21 @@ use tokio::process::Command;
 
 use super::QUIET_REPLY;
 use crate::config::{Config, secrets};
+use crate::context::Context;
 use crate::home::Home;
+use crate::limits::halt;
 use crate::stop::Stop;
 use crate::text::{exact, headline};
 
 const ALWAYS_PASSED: [&str; 8] = ["HOME", "PATH", "USER", "LOGNAME", "LANG", "LC_ALL", "TZ", "TMPDIR"];
+const LOOK_FOR_HALT_EVERY: Duration = Duration::from_millis(200);
 const OUTPUT_LIMIT: u64 = 64 << 10;
 /// A process that has left the group can hold the pipes open for ever.
 const LAST_OUTPUT_WITHIN: Duration = Duration::from_secs(1);
 
 /// What the agent has to tell the owner, if anything.
-pub fn ask(home: &Home, config: &Config, argv: &[String], prompt: &str, stop: &Stop) -> Result<Option<String>> {
+pub fn ask(context: &Context, config: &Config, argv: &[String], prompt: &str, stop: &Stop) -> Result<Option<String>> {
+    let home = &context.home;
     let (program, arguments) = argv.split_first().context("heartbeat.agentCommand is empty")?;
     let mut command =
         if program.starts_with("~/") { Command::new(home.resolve(program)) } else { Command::new(program) };
@@ -29,10 +33,20 @@ pub fn ask(home: &Home, config: &Config, argv: &[String], prompt: &str, stop: &S
     command.env_clear().envs(environment(home, config)?).env("MUDPUPPY_HOME", home.root()).env("MUDPUPPY_AGENT", "1");
     command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
     let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
-    let reply = runtime.block_on(converse(command, prompt, config.heartbeat.agent_timeout.0, stop));
+    let reply =
+        runtime.block_on(converse(command, prompt, config.heartbeat.agent_timeout.0, interruption(context, stop)));
     let reply = reply.with_context(|| format!("the agent command `{program}` failed"))?;
     let is_quiet = reply.is_empty() || reply.trim_matches(['`', '*', '"', '.']) == QUIET_REPLY;
     Ok((!is_quiet).then_some(reply))
+}
+
+async fn interruption(context: &Context, stop: &Stop) -> anyhow::Error {
+    while tokio::time::timeout(LOOK_FOR_HALT_EVERY, stop.asked()).await.is_err() {
+        if let Err(halt) = halt::refuse_if_halted(&context.store) {
+            return halt.context("it was ended");
+        }
+    }
+    anyhow!("it was ended because mudpuppy was told to stop")
 }
 
 fn environment<'a>(home: &Home, config: &'a Config) -> Result<Vec<(&'a str, OsString)>> {
@@ -44,7 +58,13 @@ fn environment<'a>(home: &Home, config: &'a Config) -> Result<Vec<(&'a str, OsSt
     Ok(passed)
 }
 
-async fn converse(mut command: Command, prompt: &str, limit: Duration, stop: &Stop) -> Result<String> {
+async fn converse(
+    mut command: Command,
+    prompt: &str,
+    limit: Duration,
+    interruption: impl Future<Output = anyhow::Error>,
+) -> Result<String> {
+    let mut interruption = std::pin::pin!(interruption);
     let mut child =
         command.spawn().context("it cannot be started; heartbeat.agentCommand is a program, then each argument")?;
     let group = child.id().and_then(|id| Pid::from_raw(id.try_into().ok()?));
@@ -62,7 +82,7 @@ async fn converse(mut command: Command, prompt: &str, limit: Duration, stop: &St
                 status = child.wait() => break status.map_err(anyhow::Error::from),
                 _ = &mut pipes, if pipes_are_open => pipes_are_open = false,
                 () = &mut deadline => break Err(anyhow!("it was ended at its time limit of {} (heartbeat.agentTimeout)", exact(limit))),
-                () = stop.asked() => break Err(anyhow!("it was ended because mudpuppy was told to stop")),
+                why = &mut interruption => break Err(why),
             }
         };
         // That fails if nothing is left of the group, which is the aim.

@@ -7,6 +7,7 @@ use jiff::civil::{Date, DateTime, Time, time};
 
 use super::schedule::Schedule;
 use super::tokens::{self, DAYS, Token};
+use crate::text::is_among;
 
 const DAY: u64 = 24 * 60 * 60;
 const BEAT: &str = "beat beats heartbeat heartbeats check tick time run poll cycle pulse wake wakeup";
@@ -31,10 +32,6 @@ pub enum Purpose {
 }
 
 pub struct NotUnderstood;
-
-fn is_among(word: &str, list: &str) -> bool {
-    list.split(' ').any(|listed| listed == word)
-}
 
 pub fn purpose(heading: &str) -> Option<Purpose> {
     let tokens = tokens::split(heading);

@@ -99,6 +99,7 @@ fn state(agenda: &Agenda, is_running: bool) -> String {
         _ if !agenda.config.heartbeat.enabled => {
             "off; the owner can run: mudpuppy config set heartbeat.enabled true".to_owned()
         }
+        _ if agenda.is_halted => "halted, until the owner runs `mudpuppy resume`".to_owned(),
         (Some(pauser), _) => format!("paused by {pauser}"),
         _ if !is_running => "on, but nothing beats until `mudpuppy tui` or `mudpuppy daemon` runs".to_owned(),
         (_, Some(next)) => format!("on; the next beat is at {}", agenda.clock(next)),

@@ -10,6 +10,7 @@ pub enum Source {
     Mcp,
     Cli,
     Tui,
+    Hook,
     Heartbeat,
     Telegram,
     /// mudpuppy's own upkeep: expiry, drift, recovery.

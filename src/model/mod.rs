@@ -3,6 +3,7 @@
 mod actor;
 mod clock;
 mod digest;
+pub mod gate;
 mod guarded;
 mod heartbeat;
 mod memory;

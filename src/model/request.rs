@@ -4,6 +4,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 use strum::{Display, EnumString, IntoStaticStr, VariantNames};
 
+use super::gate::{SettingsDrift, ToolCall};
 use super::telegram::TelegramPair;
 use super::{Actor, Digest, GuardedFile, HeartbeatAction, Sealed, Source, Timestamp};
 
@@ -141,6 +142,8 @@ pub enum Payload {
     MemoryChange(MemoryChange),
     HeartbeatAction(HeartbeatAction),
     TelegramPair(TelegramPair),
+    ToolCall(Box<ToolCall>),
+    SettingsDrift(SettingsDrift),
 }
 
 impl Payload {
@@ -148,12 +151,26 @@ impl Payload {
         match self {
             Self::SoulUpdate(_) => RequestType::SoulUpdate,
             Self::ConfigChange(_) => RequestType::ConfigChange,
-            Self::FileDrift(_) => RequestType::FileDrift,
+            Self::FileDrift(_) | Self::SettingsDrift(_) => RequestType::FileDrift,
+            Self::ToolCall(_) => RequestType::ToolCall,
             Self::Question(_) => RequestType::Question,
             Self::TelegramPair(_) => RequestType::TelegramPair,
             Self::HeartbeatAction(_) => RequestType::HeartbeatAction,
             Self::ToolRequest(_) | Self::MemoryChange(_) => RequestType::ToolRequest,
         }
+    }
+
+    /// The name of the file, if this is a change that was made outside mudpuppy.
+    pub fn drifted_file(&self) -> Option<&'static str> {
+        match self {
+            Self::FileDrift(drift) => Some(drift.file.filename()),
+            Self::SettingsDrift(drift) => Some(drift.file.into()),
+            _ => None,
+        }
+    }
+
+    pub fn call(&self) -> Option<&ToolCall> {
+        if let Self::ToolCall(call) = self { Some(call) } else { None }
     }
 
     pub fn task(&self) -> Option<&HeartbeatAction> {

@@ -13,6 +13,7 @@ use crate::config::{Document, KeyPath};
 use crate::context::Context;
 use crate::memory::{self, Ledger, Verdict};
 use crate::model::{Actor, FileDrift, MemoryChange, Outcome, Payload, Request, SoulUpdate, Status};
+use crate::policy::reviewed;
 use crate::soul::Workspace;
 use crate::store::{Listing, Tx};
 use crate::telegram::pairing;
@@ -73,7 +74,11 @@ fn finish_abandoned(context: &Context) -> Result<()> {
 fn is_safe_to_repeat(context: &Context, request: &Request) -> Result<bool> {
     Ok(match &request.payload {
         // These do their work in the same transaction that stores the outcome.
-        Payload::Question(_) | Payload::MemoryChange(_) | Payload::TelegramPair(_) => true,
+        Payload::Question(_)
+        | Payload::MemoryChange(_)
+        | Payload::TelegramPair(_)
+        | Payload::ToolCall(_)
+        | Payload::SettingsDrift(_) => true,
         Payload::FileDrift(_) if request.status == Status::Approved => true,
         Payload::SoulUpdate(SoulUpdate { file, base_hash, new_hash, .. })
         | Payload::FileDrift(FileDrift { file, base_hash, new_hash, .. }) => {
@@ -122,7 +127,14 @@ fn perform(context: &Context, tx: &Tx, request: &Request, by: &Actor) -> Result<
             }
             json!({"success": true, "deleted": successor.is_none(), "supersededBy": successor.as_ref().map(|by| by.id)})
         }
-        Payload::Question(_) => Value::Null,
+        Payload::SettingsDrift(drift) if request.status == Status::Approved => {
+            reviewed::keep(tx, drift).map(|()| json!({"file": drift.file}))?
+        }
+        Payload::SettingsDrift(drift) => {
+            reviewed::revert(&context.home, tx, drift).map(|()| json!({"file": drift.file}))?
+        }
+        // The one who waits for it does the rest.
+        Payload::Question(_) | Payload::ToolCall(_) => Value::Null,
         Payload::TelegramPair(pair) => {
             pairing::admit(tx, pair).map(|()| json!({"success": true, "userId": pair.user_id}))?
         }

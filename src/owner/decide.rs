@@ -6,7 +6,9 @@ use super::Owner;
 use super::carry_out::{carry_out, take_turn};
 use crate::context::Context;
 use crate::heartbeat;
-use crate::model::{Payload, Request, RunResult, Status};
+use crate::limits::halt;
+use crate::model::{Payload, Request, RequestType, RunResult, Status};
+use crate::policy::{asking, reviewed};
 use crate::queue;
 use crate::review::{self, Current};
 use crate::soul::{Revision, Workspace};
@@ -17,10 +19,24 @@ use crate::telegram::pairing;
 pub enum Answer {
     /// `hunks` has one flag for each hunk of a proposal. Empty means all of it.
     Approve { hunks: Vec<bool> },
-    /// Approves a heartbeat task, and lets exactly that task run unasked from now on.
+    /// Also allows it from now on: exactly that heartbeat task, or a host's call by the rules on its card.
     Always,
+    /// The same for a host's call, in its agent session only.
+    ForSession,
     /// For drift, this reverts the file.
     Deny { reason: Option<String> },
+}
+
+impl Answer {
+    /// Why this cannot be allowed beyond once.
+    pub fn check_lasting(&self, payload: &Payload) -> Result<(), &'static str> {
+        match payload {
+            Payload::HeartbeatAction(_) if *self == Self::Always => Ok(()),
+            Payload::ToolCall(call) if !call.rules.is_empty() => Ok(()),
+            Payload::ToolCall(_) => Err("No rule can allow this call, so it can be approved only once."),
+            _ => Err("This kind of request can be approved only once."),
+        }
+    }
 }
 
 /// A proposal that is out for editing.
@@ -47,11 +63,11 @@ impl Owner {
     pub fn decide(&self, context: &Context, id: &str, hash: Option<&str>, answer: &Answer) -> Result<Request> {
         let _turn = take_turn(context)?;
         let stored = still_pending(context, id)?;
-        let is_drift = matches!(stored.payload, Payload::FileDrift(_));
+        let is_drift = stored.payload.drifted_file().is_some();
         let (status, reason, hunks) = match answer {
             Answer::Approve { hunks } => (Status::Approved, None, hunks.as_slice()),
-            Answer::Always => {
-                ensure!(stored.payload.task().is_some(), "only a heartbeat task can be allowed from now on");
+            Answer::Always | Answer::ForSession => {
+                answer.check_lasting(&stored.payload).map_err(anyhow::Error::msg)?;
                 (Status::Approved, None, &[][..])
             }
             Answer::Deny { reason } => {
@@ -73,6 +89,11 @@ impl Owner {
             bail!("{}; nothing was written. Edit it in the console, or deny it", conflict(update.file.filename()));
         }
         context.store.write(|tx| {
+            if status == Status::Approved
+                && matches!(request.kind(), RequestType::HeartbeatAction | RequestType::ToolRequest)
+            {
+                halt::refuse_if_halted(tx)?;
+            }
             if hunks.contains(&false) {
                 let part =
                     revision.context("only a proposal for a file has hunks to choose from")?.with_hunks(tx, hunks)?;
@@ -85,6 +106,14 @@ impl Owner {
             match &request.payload {
                 Payload::MemoryChange(change) if status == Status::Denied && change.successor.is_some() => {
                     self.with_ledger(context, |_, ledger| ledger.uphold(change.target.id))
+                }
+                Payload::ToolCall(call) => {
+                    asking::note_answer(tx, call, status == Status::Approved)?;
+                    match answer {
+                        Answer::Always => self.add_rules(context, &call.rules),
+                        Answer::ForSession => self.add_rules(context, &call.rules_for_session()),
+                        _ => Ok(()),
+                    }
                 }
                 Payload::TelegramPair(pair) if status == Status::Denied => pairing::turn_away(tx, pair),
                 Payload::HeartbeatAction(action) if status == Status::Denied => {
@@ -128,6 +157,9 @@ impl Owner {
             if let Some(file) = stored.payload.file() {
                 Workspace::open(context)?.check_for_drift(file)?;
             }
+            if let Payload::SettingsDrift(drift) = &stored.payload {
+                reviewed::check(context, drift.file)?;
+            }
             let latest = queue::find(tx, &stored.id)?;
             let current = review::current(context, &latest)?;
             if current.request.hash != latest.hash {
@@ -160,6 +192,7 @@ fn conflict(filename: &str) -> String {
 fn still_pending(context: &Context, id: &str) -> Result<Request> {
     queue::expire_overdue(&context.store)?;
     crate::memory::change::lapse_moot(&context.store)?;
+    asking::lapse_abandoned(context)?;
     if queue::find(&context.store, id)?.payload.task().is_some() {
         heartbeat::tidy(context)?;
     }

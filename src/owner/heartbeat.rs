@@ -37,6 +37,7 @@ impl Owner {
 
     /// In the background task.
     pub fn want_beat(&self, context: &Context) -> Result<()> {
+        crate::limits::halt::refuse_if_halted(&context.store)?;
         context.store.write(|tx| {
             tx.record(Event::new("heartbeat_run", self.actor(), json!({}), json!({})))?;
             tx.change_pulse(|pulse| pulse.is_wanted = true)

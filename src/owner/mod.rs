@@ -2,8 +2,10 @@
 
 mod carry_out;
 mod decide;
+mod gate;
 mod heartbeat;
 mod memory;
+mod passphrase;
 mod presence;
 mod telegram;
 
@@ -12,11 +14,15 @@ use serde_json::{Value, json};
 
 pub use carry_out::recover;
 pub use decide::Answer;
+pub use gate::halt;
+pub use passphrase::{stay_unlocked, unlock, unlocked_until};
 pub use presence::{Absent, Owner};
 
-use crate::config::{Document, KeyPath};
+use crate::config::{Document, KeyPath, Presence};
 use crate::context::Context;
+use crate::model::gate::SettingsFile;
 use crate::model::{Actor, Change};
+use crate::policy::reviewed;
 use crate::soul::{self, Workspace};
 use crate::store::Tx;
 use crate::store::audit::{Event, Verdict};
@@ -61,6 +67,14 @@ pub fn config_warnings(context: &Context) -> Vec<String> {
             meant.map(|meant| format!("security.approvalRequired: `{name}` is no tool; did you mean `{meant}`?")),
         );
     }
+    if Document::load(&context.home).is_ok_and(|document| document.presence() == Presence::Passphrase)
+        && matches!(context.store.passphrase(), Ok(None))
+    {
+        warnings.push(
+            "security.presence is passphrase, but none is set, so a terminal is enough; run: mudpuppy passphrase"
+                .to_owned(),
+        );
+    }
     let secrets = context.home.secrets();
     if disk::is_readable_by_others(&secrets) {
         warnings.push(format!("other users can read your secrets; run: chmod 600 {}", secrets.display()));
@@ -78,5 +92,6 @@ fn write_setting(context: &Context, tx: &Tx, by: &Actor, key: &KeyPath, value: &
     let changed = document.with(key, value)?;
     let input = json!({"path": key.to_string(), "value": value});
     tx.record(Event::new("config_written", by, input, json!({"previous": document.get(key)?})))?;
-    changed.save()
+    let (before, after) = changed.before_and_after();
+    reviewed::write(context, tx, SettingsFile::Config, before, &after)
 }

@@ -1,18 +1,22 @@
-//! Is a person here? This stops an agent that simply runs our commands; it is no defence against one that
-//! sets out to fake a terminal.
+//! Is the owner here? The terminal check stops an agent that simply runs our commands, and is no defence against one that
+//! sets out to fake a terminal. The passphrase and an approver's tap are.
 
 use std::io::IsTerminal as _;
+use std::time::Duration;
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 
+use super::passphrase::unlocked_until;
 use crate::config::{Document, Presence};
-use crate::home::Home;
-use crate::model::{Actor, Source};
+use crate::context::Context;
+use crate::model::{Actor, Payload, Question, Source, Status, Timestamp};
+use crate::queue::{self, Ask};
 use crate::store::Store;
 
 /// `CLAUDECODE` is not one of them: a person's own IDE terminal has it too.
 const AGENT_MARKERS: [&str; 5] =
     ["CLAUDE_CODE_CHILD_SESSION", "CODEX_THREAD_ID", "GEMINI_CLI", "CURSOR_AGENT", "MUDPUPPY_AGENT"];
+const VOUCHED_WITHIN: Duration = Duration::from_mins(2);
 
 pub struct Owner {
     actor: Actor,
@@ -24,23 +28,29 @@ pub enum Absent {
     AgentMarker(&'static str),
     #[error("only the owner may do this, and standard input is not a terminal. Use a terminal of your own")]
     NoTerminal,
+    #[error("only the owner may do this, and the passphrase has not been given")]
+    Locked,
+    #[error("that is not the passphrase")]
+    WrongPassphrase,
+    #[error("the passphrase was wrong too often; try again in {0} s")]
+    TooManyTries(u64),
+    #[error("only the owner may do this, and no approver has vouched for it")]
+    NotVouchedFor,
 }
 
 impl Owner {
     /// Checked for each act, so that a change to `security.presence` reaches an open console.
-    pub fn present(home: &Home, source: Source) -> Result<Self> {
-        if Document::load(home)?.presence() == Presence::Terminal {
+    pub fn present(context: &Context, source: Source) -> Result<Self> {
+        let presence = Document::load(&context.home)?.presence();
+        if presence != Presence::Off && unlocked_until().is_none() {
             let is_set = |name: &&str| std::env::var_os(name).is_some_and(|value| !value.is_empty());
-            if let Some(marker) = AGENT_MARKERS.into_iter().find(is_set) {
-                return Err(Absent::AgentMarker(marker).into());
-            }
-            if !std::io::stdin().is_terminal() {
-                return Err(Absent::NoTerminal.into());
-            }
+            let (marker, has_terminal) = (AGENT_MARKERS.into_iter().find(is_set), std::io::stdin().is_terminal());
+            let is_doubted = presence == Presence::Passphrase || marker.is_some();
+            ensure!(!(has_terminal && is_doubted && context.store.passphrase()?.is_some()), Absent::Locked);
+            marker.map_or(Ok(()), |marker| Err(Absent::AgentMarker(marker)))?;
+            ensure!(has_terminal, Absent::NoTerminal);
         }
-        let user = std::env::var("USER").ok().filter(|user| !user.is_empty());
-        let name = user.map_or("owner".to_owned(), |user| format!("owner:{user}"));
-        Ok(Self { actor: Actor { name, source, session: None } })
+        Ok(Self::at_the_keyboard(source))
     }
 
     /// For a tap on a card. Only the bot calls this, with the sender that Telegram names.
@@ -49,7 +59,36 @@ impl Owner {
         Ok(store.person(user)?.filter(|person| person.approver).map(|_| Self { actor }))
     }
 
+    /// Puts a card that names `command` to the approvers, and waits for it.
+    pub fn vouched_for(context: &Context, command: &str) -> Result<Self> {
+        let summary = context.redactor()?.mask(&format!("Let a terminal run as the owner: {command}")).into_owned();
+        let details = Some("Approve only if you typed this yourself just now. An agent may have.".to_owned());
+        let payload = Payload::Question(Question { summary: summary.clone(), details });
+        let card = context.store.write(|tx| {
+            queue::submit(
+                tx,
+                &context.config()?,
+                Ask { by: &Actor::unknown(), summary: &summary, payload, identity: None },
+            )
+        })?;
+        let deadline = Timestamp::now().plus(VOUCHED_WITHIN);
+        let answered = queue::wait(&context.store, &card, || Timestamp::now() >= deadline)?;
+        ensure!(answered.status == Status::Approved, Absent::NotVouchedFor);
+        Ok(Self::at_the_keyboard(Source::Cli))
+    }
+
     pub(super) fn actor(&self) -> &Actor {
         &self.actor
+    }
+
+    fn at_the_keyboard(source: Source) -> Self {
+        let user = std::env::var("USER").ok().filter(|user| !user.is_empty());
+        Self {
+            actor: Actor {
+                name: user.map_or("owner".to_owned(), |user| format!("owner:{user}")),
+                source,
+                session: None,
+            },
+        }
     }
 }

@@ -6,13 +6,17 @@ use std::time::Duration;
 use anyhow::{Result, anyhow, bail, ensure};
 use serde_json::{Value, json};
 
-use crate::config::Config;
-use crate::model::{Actor, Digest, Outcome, Payload, Request, RequestType, Status, Timestamp, new_id, short_id};
+use crate::config::{Config, Lane};
+use crate::limits::budget;
+use crate::model::{
+    Actor, Digest, Outcome, Payload, Request, RequestType, Source, Status, Timestamp, new_id, short_id,
+};
 use crate::store::audit::Event;
 use crate::store::{Decision, Listing, Store, Tx};
 use crate::text::headline;
 
 const DENIAL_STANDS_FOR: Duration = Duration::from_secs(10 * 60);
+const LOOK_FOR_ANSWER_EVERY: Duration = Duration::from_millis(15);
 const PENDING_PER_SESSION: u32 = 500;
 const SUMMARY_LENGTH: usize = 200;
 
@@ -30,7 +34,9 @@ pub fn submit(tx: &Tx, config: &Config, ask: Ask) -> Result<Request> {
     expire_overdue(tx)?;
     let (id, now, kind) = (new_id(), Timestamp::now(), ask.payload.kind());
     let fingerprint = Digest::of_json(&(kind, ask.identity.unwrap_or_else(|| json!(id))))?;
-    if let Some(mut earlier) = tx.identical_request(&fingerprint, now.minus(DENIAL_STANDS_FOR))? {
+    // A host's call is asked about anew each time.
+    let denied_since = if kind == RequestType::ToolCall { Timestamp(i64::MAX) } else { now.minus(DENIAL_STANDS_FOR) };
+    if let Some(mut earlier) = tx.identical_request(&fingerprint, denied_since)? {
         earlier.count = tx.count_repeat(&earlier.id)?;
         let output = json!({"status": earlier.status, "count": earlier.count});
         tx.record(Event::new("request_repeated", ask.by, describe(&earlier), output))?;
@@ -42,6 +48,10 @@ pub fn submit(tx: &Tx, config: &Config, ask: Ask) -> Result<Request> {
             "this session has reached the limit of {PENDING_PER_SESSION} pending requests; wait for the owner to answer some"
         );
     }
+    if matches!(ask.by.source, Source::Mcp | Source::Hook) {
+        budget::spend(tx, config, Lane::Requests)?;
+    }
+    let longest = if kind == RequestType::ToolCall { config.gate.timeout.0 } else { Duration::MAX };
     let request = Request {
         id,
         status: Status::Pending,
@@ -51,7 +61,7 @@ pub fn submit(tx: &Tx, config: &Config, ask: Ask) -> Result<Request> {
         count: 1,
         requester: ask.by.clone(),
         created_at: now,
-        expires_at: now.plus(config.approvals.ttl.of(kind)),
+        expires_at: now.plus(config.approvals.ttl.of(kind).min(longest)),
         awaited_until: None,
         decided_at: None,
         decided_by: None,
@@ -106,6 +116,26 @@ pub fn expire_overdue(store: &Store) -> Result<()> {
         return Ok(());
     }
     store.write(|tx| tx.overdue(Timestamp::now())?.iter().try_for_each(|request| lapse(tx, request, None)))
+}
+
+/// Until the request is no longer pending. If it runs out, or the waiter `gives_up`, it is closed.
+pub fn wait(store: &Store, request: &Request, gives_up: impl Fn() -> bool) -> Result<Request> {
+    let mut version = None;
+    loop {
+        let is_over = gives_up() || Timestamp::now() >= request.expires_at;
+        if is_over {
+            store.write(|tx| {
+                Some(find(tx, &request.id)?).filter(Request::is_pending).map_or(Ok(()), |open| lapse(tx, &open, None))
+            })?;
+        }
+        if version.replace(store.version()?) != version || is_over {
+            let current = find(store, &request.id)?;
+            if !current.is_pending() {
+                return Ok(current);
+            }
+        }
+        std::thread::sleep(LOOK_FOR_ANSWER_EVERY);
+    }
 }
 
 /// What blocks an agent first, then oldest first.

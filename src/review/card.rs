@@ -201,6 +201,8 @@ impl<'a> Writer<'a> {
             }
             Payload::MemoryChange(change) => self.memory_change(change)?,
             Payload::TelegramPair(pair) => self.pairing(pair),
+            Payload::ToolCall(call) => self.host_call(call),
+            Payload::SettingsDrift(drift) => self.loosened_settings(drift)?,
             Payload::HeartbeatAction(action) => self.heartbeat_action(action),
             Payload::ToolRequest(call) => {
                 self.card.title = call.tool.clone();
@@ -267,6 +269,9 @@ impl<'a> Writer<'a> {
             "heartbeat.agentEnv",
             "telegram.allowGroups",
             "telegram.apiUrl",
+            "gate",
+            "budget",
+            "classifier",
         ];
         if guards.iter().any(|guard| change.path.starts_with(guard) || guard.starts_with(&change.path)) {
             self.note(
@@ -280,12 +285,12 @@ impl<'a> Writer<'a> {
         self.card.diff = Some(Diff::new(&written(&change.previous), &written(&change.value)).masked(&self.redactor));
     }
 
-    fn stored_diff(&self, before: Option<&Digest>, after: &Digest) -> Result<Diff> {
+    pub(super) fn stored_diff(&self, before: Option<&Digest>, after: &Digest) -> Result<Diff> {
         let text = |hash| self.context.store.blob(hash).map(|bytes| Decoded::lossy(&bytes).text);
         Ok(Diff::new(&before.map(text).transpose()?.unwrap_or_default(), &text(after)?))
     }
 
-    fn file_diff(&mut self, name: &str, diff: Diff, warn: bool) {
+    pub(super) fn file_diff(&mut self, name: &str, diff: Diff, warn: bool) {
         let diff = diff.masked(&self.redactor);
         self.card.title = format!("{name}  +{} -{}", diff.added(), diff.removed());
         for warning in if warn { warnings::about(&diff) } else { Vec::new() } {
@@ -302,10 +307,10 @@ pub fn announce(decided: &Request) -> String {
         return format!("Request {id} was {}, but carrying that out failed: {error}", decided.status);
     }
     match (&decided.payload, decided.status) {
-        (Payload::FileDrift(drift), Status::Approved) => {
-            format!("Kept the outside change to {}.", drift.file.filename())
+        (payload, Status::Approved) if let Some(name) = payload.drifted_file() => {
+            format!("Kept the outside change to {name}.")
         }
-        (Payload::FileDrift(drift), _) => format!("Reverted {}.", drift.file.filename()),
+        (payload, _) if let Some(name) = payload.drifted_file() => format!("Reverted {name}."),
         (Payload::SoulUpdate(update), Status::Approved) if update.base_hash == update.new_hash => {
             format!("Approved {id}: {} already read like that.", update.file.filename())
         }

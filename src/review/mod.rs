@@ -1,6 +1,7 @@
 //! What the owner is shown. The console and the CLI draw the same cards.
 
 mod card;
+mod gate;
 mod gist;
 mod heartbeat;
 mod memory;
@@ -10,6 +11,7 @@ mod telegram;
 use anyhow::Result;
 
 pub use card::{Card, Note, Tone, announce};
+pub use gate::{RuleRow, limits_in_force};
 pub use gist::{Filter, gist};
 pub use heartbeat::{Agendum, TaskView, last_result, outlook, task_state};
 pub use memory::{MemoryView, state_of};
@@ -20,6 +22,7 @@ use crate::config::{Document, KeyPath};
 use crate::context::Context;
 use crate::memory::change;
 use crate::model::{ConfigChange, MemoryChange, Payload, Request};
+use crate::policy::{asking, reviewed};
 use crate::queue;
 use crate::soul::{Revision, Workspace};
 
@@ -57,6 +60,8 @@ pub fn catch_up(context: &Context) -> Vec<String> {
     let expiry = queue::expire_overdue(&context.store)
         .and_then(|()| change::lapse_moot(&context.store))
         .and_then(|()| crate::heartbeat::tidy(context))
+        .and_then(|()| asking::lapse_abandoned(context))
+        .and_then(|()| reviewed::check_all(context))
         .err()
         .map(|error| format!("{error:#}"));
     let drift = Workspace::open(context)

@@ -14,6 +14,7 @@ use crate::config::Config;
 use crate::context::Context;
 use crate::disk;
 use crate::heartbeat::{self, Agenda, Problem, Task};
+use crate::limits::halt;
 use crate::model::{Actor, Digest, Payload, Request, RunResult, TaskRecord, Timestamp};
 use crate::queue::{self, Ask};
 use crate::stop::Stop;
@@ -103,6 +104,7 @@ impl<'a> Turn<'a> {
 
     /// For the owner, so neither a pause nor the hour stands in the way.
     pub fn beat_now(&self) -> Result<Beat> {
+        halt::refuse_if_halted(&self.context.store)?;
         heartbeat::tidy(self.context)?;
         self.tie_loose_ends()?;
         self.beat_on(&Agenda::open(self.context)?, true)

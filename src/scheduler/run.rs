@@ -7,7 +7,9 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::{Ran, Turn, approved, take};
+use crate::config::Lane;
 use crate::heartbeat::{self, Agenda, Task, agent, note_result};
+use crate::limits::budget;
 use crate::memory::project;
 use crate::model::telegram::Passage;
 use crate::model::{
@@ -120,8 +122,8 @@ impl Turn<'_> {
     }
 
     fn run_approved(&self, request: &Request) -> Result<()> {
-        let Some(action) = request.payload.task() else { return Ok(()) };
         let (store, agenda) = (&self.context.store, Agenda::open(self.context)?);
+        let Some(action) = request.payload.task().filter(|_| !agenda.is_halted) else { return Ok(()) };
         let is_open =
             agenda.plan.task(&action.task_id).is_some_and(|task| agenda.record(task).result != Some(RunResult::Done));
         if action.section == Recurrence::OneTime && !is_open {
@@ -138,7 +140,9 @@ impl Turn<'_> {
     pub(super) fn run_unasked(&self, task: &Task, beat: Timestamp, is_wanted: bool) -> Result<Option<Ran>> {
         let claimed = self.context.store.write(|tx| {
             let agenda = Agenda::open(self.context)?;
-            let goes_on = !self.stop.is_asked() && (is_wanted || agenda.is_beating());
+            let has_budget = task.call.is_some() || budget::obstacle(tx, &agenda.config, Lane::AgentRuns)?.is_none();
+            let goes_on =
+                has_budget && !self.stop.is_asked() && !agenda.is_halted && (is_wanted || agenda.is_beating());
             let stands = agenda.plan.task(&task.id).is_some_and(|now| now.seal == task.seal && !agenda.asks_first(now));
             if !(goes_on && stands && take(tx, &task.id, beat)?) {
                 return Ok(None);
@@ -189,7 +193,9 @@ impl Turn<'_> {
 
     fn ask_agent(&self, title: &str, command: &[String], prompt: &str) -> Result<Ending> {
         let started = Instant::now();
-        let reply = agent::ask(&self.context.home, &self.context.config()?, command, prompt, self.stop);
+        let config = self.context.config()?;
+        self.context.store.write(|tx| budget::count(tx, &config, Lane::AgentRuns, 1))?;
+        let reply = agent::ask(self.context, &config, command, prompt, self.stop);
         let (by, said) = (Actor::heartbeat(), reply.as_ref().ok().and_then(Option::as_deref));
         self.context.store.write(|tx| {
             said.iter().try_for_each(|reply| tx.add_reply(title, reply))?;

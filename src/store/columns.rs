@@ -5,6 +5,7 @@ use rusqlite::types::{FromSql, FromSqlError, FromSqlResult, ToSqlOutput, ValueRe
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
+use crate::model::gate::SettingsFile;
 use crate::model::telegram::{Passage, Trouble};
 use crate::model::{
     ChangeKind, Digest, EntryType, GuardedFile, MemoryKind, MemoryStatus, Outcome, RequestType, RunResult, Source,
@@ -55,7 +56,7 @@ stored_as_word!(
     Source,
     Status
 );
-stored_as_word!(Passage, Trouble);
+stored_as_word!(Passage, SettingsFile, Trouble);
 stored_as_inner!(Digest, Timestamp);
 
 pub struct Json<T>(pub T);

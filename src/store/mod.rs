@@ -3,6 +3,7 @@
 pub mod audit;
 mod columns;
 mod files;
+mod gate;
 mod heartbeat;
 mod jobs;
 pub mod memory;
@@ -17,6 +18,7 @@ use anyhow::{Context as _, Result, ensure};
 use rusqlite::{Connection, Params, Row};
 use rusqlite_migration::{M, Migrations};
 
+pub use gate::Passphrase;
 pub use requests::{Decision, Listing};
 pub use telegram::Messages;
 

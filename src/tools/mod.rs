@@ -23,6 +23,7 @@ pub use telegram::Dispatch;
 
 use crate::config::Config;
 use crate::context::Context;
+use crate::limits::halt;
 use crate::memory::{Searcher, project};
 use crate::model::{Actor, Memory, MemoryStatus, Payload, Request, Status, ToolRequest};
 use crate::queue::{self, Ask};
@@ -52,7 +53,7 @@ pub const TOOLS: &[Spec] = &[
     Spec::of::<approval::Status>(),
 ];
 
-const NESTING_LIMIT: usize = 64;
+pub const NESTING_LIMIT: usize = 64;
 const TEXT_LIMIT: usize = 256 << 10;
 
 /// One agent session. The server sets all of it; no argument can.
@@ -97,6 +98,9 @@ pub fn call(context: &Context, session: &Session, name: &str, arguments: Map<Str
     let run = || -> Result<Value> {
         ensure!(!too_deep, "the arguments are nested more than {NESTING_LIMIT} deep, which is the limit");
         let (spec, call) = (found?, Call { context, config: config?, session, given: &given, is_approved: false });
+        if !effect.only_reads() {
+            halt::refuse_if_halted(&context.store)?;
+        }
         let mut output = if is_gated { call.queue(spec, &input)? } else { (spec.run)(&call, &input)? };
         redactor.mask_json(&mut output);
         Ok(output)
@@ -254,7 +258,7 @@ fn sorted(value: &Value) -> Value {
     value
 }
 
-fn depth(value: &Value) -> usize {
+pub fn depth(value: &Value) -> usize {
     match value {
         Value::Array(items) => 1 + items.iter().map(depth).max().unwrap_or(0),
         Value::Object(fields) => 1 + fields.values().map(depth).max().unwrap_or(0),

@@ -9,7 +9,9 @@ use serde_json::{Map, Value, json};
 
 use super::spec::{Effect, Tool};
 use super::{Call, Queued, required_text};
+use crate::config::Lane;
 use crate::context::Context;
+use crate::limits::budget;
 use crate::model::telegram::{Manner, Markup, Message};
 use crate::model::{self, Payload, Source, ToolRequest};
 use crate::queue;
@@ -115,10 +117,10 @@ impl Tool for Send {
             previews_links: self.disable_link_preview != Some(true),
             reply_to: self.reply_to_message_id,
         };
-        let letter = call
-            .context
-            .store
-            .write(|tx| outbox::post(tx, telegram::paired(tx, self.user_id)?.id, &self.text, manner))?;
+        let letter = call.context.store.write(|tx| {
+            let letter = outbox::post(tx, telegram::paired(tx, self.user_id)?.id, &self.text, manner)?;
+            budget::spend(tx, &call.config, Lane::TelegramSends).map(|()| letter)
+        })?;
         Delivery::of(call.context, &letter)
     }
 }

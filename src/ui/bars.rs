@@ -12,11 +12,13 @@ use crate::app::layout::{Area, Panes};
 use crate::app::modal::Purpose;
 use crate::app::state::{Panel, State};
 use crate::review::Tone;
-use crate::text::escape;
 use crate::text::wrap::{width, wrapped};
+use crate::text::{counted, escape};
 
 pub fn header(frame: &mut Frame, panes: &Panes, state: &State) {
     let standing = match (&state.standing.read_only, state.presence_is_off()) {
+        _ if state.heartbeat.agenda.is_halted => Some("HALTED".red().bold().reversed()),
+        _ if state.standing.is_locked => Some("locked".yellow()),
         (Some(_), _) => Some("read-only".yellow()),
         (None, true) => Some("presence off".yellow()),
         (None, false) => None,
@@ -47,6 +49,7 @@ fn tabs(state: &State, name: &'static str, is_terse: bool) -> Line<'static> {
             Panel::Telegram => Some(state.telegram.report.undelivered_cards)
                 .filter(|cards| *cards > 0)
                 .map(|cards| format!(" {cards} unsent")),
+            Panel::Rules => (state.offers > 0).then(|| format!(" {}", counted(state.offers, "offer"))),
             Panel::Heartbeat => state.heartbeat.badge(state.now).map(|badge| format!(" {badge}")),
         };
         let style = match &badge {
@@ -66,7 +69,7 @@ fn tabs(state: &State, name: &'static str, is_terse: bool) -> Line<'static> {
 pub fn footer(frame: &mut Frame, area: Area, state: &State) {
     frame.render_widget(hints(state, area.width.into()), rect(frame, area));
     let (text, style) = match (&state.prompt, &state.confirmation, &state.flash) {
-        (Some(prompt), ..) => (format!("{}{}", prompt.label(), escape::line(&prompt.text)), Style::new().bold()),
+        (Some(prompt), ..) => (format!("{}{}", prompt.label(), escape::line(prompt.shown_text())), Style::new().bold()),
         (_, Some(confirmation), _) => (confirmation.question.clone(), theme::of_tone(Tone::Warning).bold()),
         (.., Some(flash)) => (flash.text.clone(), theme::of_tone(flash.tone)),
         _ => return,

@@ -29,6 +29,7 @@ pub fn pulse(agenda: &Agenda) -> Option<String> {
     let words = match agenda.next_beat() {
         Some(next) if next <= agenda.now => "beat now".to_owned(),
         Some(next) => format!("beat {}", agenda.clock(next)),
+        None if agenda.is_halted => return None,
         None if agenda.pulse.paused_by.is_some() => "beat paused".to_owned(),
         None => "beat never".to_owned(),
     };

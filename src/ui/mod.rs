@@ -8,6 +8,7 @@ mod highlight;
 mod inbox;
 mod list;
 mod memory;
+mod rules;
 mod telegram;
 mod theme;
 mod welcome;
@@ -52,6 +53,7 @@ impl Painter {
         match state.panel {
             Panel::Inbox => inbox::draw(frame, panes.list, state),
             Panel::Memory => memory::draw(frame, panes.list, state),
+            Panel::Rules => rules::draw(frame, panes.list, state),
             Panel::Telegram => telegram::draw(frame, panes.list, state),
             Panel::Heartbeat => heartbeat::draw(frame, panes.list, state),
         }

@@ -9,8 +9,8 @@ use super::{fill, pane, theme};
 use crate::app::inbox::List;
 use crate::app::layout::Area;
 use crate::app::state::{Panel, State};
-use crate::text::escape;
 use crate::text::wrap::wrapped;
+use crate::text::{escape, shell_quoted};
 
 type Paragraphs = Vec<(Style, String)>;
 
@@ -21,6 +21,7 @@ pub fn draw(frame: &mut Frame, area: Area, state: &State) {
         }
         Panel::Memory if state.memory.outline.total == 0 => (" What goes here ", remembering()),
         Panel::Heartbeat if state.heartbeat.rows.unfiltered_count() == 0 => (" What goes here ", scheduling()),
+        Panel::Rules if state.rules.unfiltered_count() == 0 => (" What goes here ", ruling()),
         _ => ("", Vec::new()),
     };
     let mut lines = Vec::new();
@@ -57,12 +58,16 @@ fn scheduling() -> Paragraphs {
     about.map(styled(Style::new())).into_iter().chain(example.map(styled(theme::ACCENT))).collect()
 }
 
+fn ruling() -> Paragraphs {
+    let about = "Rules settle an agent's own tool calls without asking you. A on a call's card adds one, and after five approvals of a kind one is offered here. Or:";
+    vec![
+        (Style::new(), about.to_owned()),
+        (theme::ACCENT, "mudpuppy policy add allow --command 'cargo test' --project .".to_owned()),
+    ]
+}
+
 fn connecting(state: &State) -> Paragraphs {
-    let quoted = |word: &String| {
-        let is_plain = word.chars().all(|c| c.is_alphanumeric() || "/._-".contains(c));
-        if is_plain { word.clone() } else { format!("'{}'", word.replace('\'', r"'\''")) }
-    };
-    let command = state.server_command.iter().map(quoted).collect::<Vec<_>>().join(" ");
+    let command = state.server_command.iter().map(|word| shell_quoted(word)).collect::<Vec<_>>().join(" ");
     let generic = json!({"command": state.server_command.first(), "args": state.server_command.get(1..)});
     vec![
         (Style::new(), "Requests appear here as they are made. To connect an agent, run one of:".to_owned()),

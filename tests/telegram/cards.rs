@@ -125,3 +125,25 @@ fn outside_active_hours_only_what_blocks_an_agent_is_sent() {
     fake.say(ADA, "/pending");
     fake.wait_for(ADA, "ask: Deploy now?");
 }
+
+#[test]
+fn an_approver_answers_a_hook_vouches_for_a_terminal_and_halts() {
+    let (home, fake, _daemon) = with_approver();
+    home.set("security.presence", json!("terminal"));
+    let hook = home.hook("claude", &home.shell_payload("claude", "git push"));
+    let card = fake.wait_for(ADA, "Runs: git push");
+    fake.tap(ADA, ADA, &card, &card.data("Approve"));
+    assert!(hook.reading().runs());
+
+    fake.say(ADA, "/halt");
+    fake.wait_for(ADA, "Halted");
+    assert_eq!(home.run(&["resume"]).code, Some(3), "only a terminal can be vouched for");
+    for (label, code) in [("Deny", 3), ("Approve", 0)] {
+        let sent = fake.sent_to(ADA).len();
+        let mut terminal = home.on_terminal(&["resume"], (120, 10), &[("GEMINI_CLI", "1")]);
+        let card = eventually(String::new, || fake.sent_to(ADA).get(sent).cloned());
+        assert_has(&card.text, "Let a terminal run as the owner: mudpuppy resume");
+        fake.tap(ADA, ADA, &card, &card.data(label));
+        assert_eq!((terminal.exit_code(), &home.json(&["status"])["halted"]), (Some(code), &json!(code != 0)));
+    }
+}

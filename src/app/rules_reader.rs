@@ -1,0 +1,43 @@
+//! Reads the rows of the rules panel.
+
+use anyhow::Result;
+
+use crate::context::Context;
+use crate::disk::Stamp;
+use crate::model::gate::Rule;
+use crate::policy::advice::{self, Offer};
+use crate::policy::rules::RulesFile;
+use crate::review::RuleRow;
+
+/// Parsing the file and replaying history are too slow for every change in the home, so each is done when its own input changes.
+#[derive(Default)]
+pub struct RulesReader {
+    read_at: Option<Stamp>,
+    rules: Vec<(Rule, String, usize)>,
+    offered_at: Option<i64>,
+    offers: Vec<Offer>,
+}
+
+impl RulesReader {
+    pub fn rows(&mut self, context: &Context) -> Result<Vec<RuleRow>> {
+        let stamp = Some(Stamp::of(&context.home.rules()));
+        if self.read_at != stamp {
+            let rules = RulesFile::load(&context.home)?.rules.into_iter();
+            self.rules = rules.map(|(rule, lines)| (rule.clone(), rule.id(), lines.start + 1)).collect();
+            (self.read_at, self.offered_at) = (stamp, None);
+        }
+        let (store, clock) = (&context.store, Some(context.store.precedent_clock()?));
+        if self.offered_at != clock {
+            let rules: Vec<_> = self.rules.iter().map(|(rule, ..)| rule.clone()).collect();
+            (self.offers, self.offered_at) = (advice::offers(store, &rules, &store.precedents()?)?, clock);
+        }
+        let hits = store.rule_hits()?;
+        let rules = self.rules.iter().cloned().map(|(rule, id, line)| RuleRow::Rule {
+            hits: hits.get(&id).copied(),
+            rule,
+            id,
+            line,
+        });
+        Ok(self.offers.iter().cloned().map(RuleRow::Offer).chain(rules).collect())
+    }
+}

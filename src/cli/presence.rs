@@ -1,0 +1,77 @@
+//! Finding the owner at the command line, and `mudpuppy passphrase`.
+
+use std::io::{IsTerminal as _, Write as _};
+
+use anyhow::{Result, ensure};
+use serde_json::json;
+
+use super::output::Output;
+use super::secret;
+use crate::context::Context;
+use crate::model::{Actor, Source};
+use crate::owner::{self, Absent, Owner};
+use crate::policy::asking::has_approver_in_reach;
+use crate::store::audit::Event;
+use crate::text::shell_quoted;
+
+/// For commands that anyone may run, but that show the owner more.
+pub fn owner_is_present(context: &Context) -> bool {
+    Owner::present(context, Source::Cli).is_ok()
+}
+
+/// The presence check for an owner-only command. A refusal is audited: it may be an agent trying the door.
+pub fn as_owner(context: &Context, command: &str) -> Result<Owner> {
+    Owner::present(context, Source::Cli).or_else(|absent| by_other_means(context, absent)).or_else(|error| {
+        if error.is::<Absent>() {
+            let (by, input) = (Actor::unknown(), json!({"command": command}));
+            context.store.write(|tx| {
+                tx.record(Event {
+                    error: Some(error.to_string()),
+                    ..Event::new("owner_refused", &by, input, json!({}))
+                })
+            })?;
+        }
+        Err(error)
+    })
+}
+
+/// Only someone at a terminal is offered these.
+fn by_other_means(context: &Context, absent: anyhow::Error) -> Result<Owner> {
+    let can_be_vouched_for = std::io::stdin().is_terminal()
+        && context.config().and_then(|config| has_approver_in_reach(context, &config)).unwrap_or(false);
+    match absent.downcast_ref() {
+        Some(Absent::Locked) => {
+            let given = secret::ask(if can_be_vouched_for {
+                "Passphrase, or Enter to ask an approver: "
+            } else {
+                "Passphrase: "
+            })?;
+            if !given.is_empty() {
+                return owner::unlock(context, Source::Cli, &given).and_then(|()| Owner::present(context, Source::Cli));
+            }
+        }
+        Some(Absent::AgentMarker(_)) => {}
+        _ => return Err(absent),
+    }
+    if !can_be_vouched_for {
+        return Err(absent);
+    }
+    writeln!(std::io::stderr(), "Asking an approver to vouch for this command; waiting for two minutes.")?;
+    let words = std::env::args_os().skip(1).map(|word| shell_quoted(&word.to_string_lossy()));
+    Owner::vouched_for(context, &format!("mudpuppy {}", words.collect::<Vec<_>>().join(" ")))
+}
+
+pub fn passphrase(context: &Context, output: &mut Output, removes: bool) -> Result<()> {
+    let owner = as_owner(context, "passphrase")?;
+    let new = (!removes).then(|| secret::ask("New passphrase: ")).transpose()?;
+    if let Some(new) = new.as_ref().filter(|_| std::io::stdin().is_terminal()) {
+        ensure!(secret::ask("Once more: ")? == *new, "the two differ; nothing was changed");
+    }
+    owner.set_passphrase(context, new.as_deref())?;
+    let text = if removes {
+        "There is no passphrase now."
+    } else {
+        "It is set, and deciding now takes it. The console asks once, until it has been idle."
+    };
+    output.report(&json!({"presence": context.config()?.security.presence}), text)
+}

@@ -1,0 +1,62 @@
+//! The settings of the gate and the budgets.
+
+use serde::{Deserialize, Serialize};
+use strum::{EnumString, VariantNames};
+
+use super::duration::Period;
+use super::settings::one_of;
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Gate {
+    pub timeout: Period,
+    #[serde(deserialize_with = "one_of")]
+    pub unattended: Unattended,
+}
+
+impl Default for Gate {
+    fn default() -> Self {
+        Self { timeout: Period::minutes(5), unattended: Unattended::Host }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, EnumString, VariantNames, Serialize)]
+#[serde(rename_all = "lowercase")]
+#[strum(serialize_all = "lowercase")]
+pub enum Unattended {
+    Host,
+    Wait,
+}
+
+/// For each day. None is no limit.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct Budget {
+    pub agent_runs: Option<u32>,
+    pub telegram_sends: Option<u32>,
+    pub requests: Option<u32>,
+}
+
+impl Default for Budget {
+    fn default() -> Self {
+        Self { agent_runs: Some(500), telegram_sends: None, requests: None }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, strum::Display, strum::IntoStaticStr, strum::VariantArray)]
+#[strum(serialize_all = "camelCase")]
+pub enum Lane {
+    AgentRuns,
+    TelegramSends,
+    Requests,
+}
+
+impl Lane {
+    pub fn limit(self, config: &super::Config) -> Option<u32> {
+        match self {
+            Self::AgentRuns => config.budget.agent_runs,
+            Self::TelegramSends => config.budget.telegram_sends,
+            Self::Requests => config.budget.requests,
+        }
+    }
+}

@@ -1,0 +1,128 @@
+//! One call's way through the gate: the halt, the policy, and then the owner.
+
+use std::path::Path;
+use std::time::{Duration, Instant};
+
+use anyhow::Result;
+use serde_json::json;
+
+use super::Notes;
+use super::payload::Moment;
+use super::reply::{Answer, Audience};
+use crate::config::{Config, Unattended};
+use crate::context::Context;
+use crate::limits::halt;
+use crate::model::gate::{Action, HostCall, Ruling};
+use crate::model::{Status, Timestamp};
+use crate::policy::{self, Places, Verdict, asking, rules};
+use crate::queue;
+use crate::store::audit::Event;
+use crate::text::{escape, headline};
+
+/// A host's second question about a call follows the first at once.
+const PASS_LASTS: Duration = Duration::from_secs(60);
+
+pub struct Gate<'a> {
+    pub context: &'a Context,
+    pub config: &'a Config,
+    pub call: &'a HostCall,
+    pub audience: Audience,
+    /// Which hook and event this is.
+    pub route: String,
+    pub notes: &'a Notes,
+}
+
+/// Who or what settled a call.
+#[derive(Clone, Copy, PartialEq, serde::Serialize)]
+#[serde(rename_all = "snake_case")]
+enum By {
+    Halt,
+    Policy,
+    EarlierAnswer,
+    Host,
+    Owner,
+    Timeout,
+}
+
+impl Gate<'_> {
+    pub fn decide(&self) -> Result<Answer> {
+        let (started, store) = (Instant::now(), &self.context.store);
+        let places = Places::new(&self.context.home, self.config, Path::new(&self.call.cwd));
+        let (verdict, by) = match store.halt()? {
+            Some(halt) => (Verdict::plain(Ruling::Deny, halt.explained()), By::Halt),
+            None => match policy::judge(self.call, &places, &rules::in_effect(self.context)) {
+                verdict if verdict.decision == Ruling::Ask => self.escalate(verdict, &places)?,
+                verdict => (verdict, By::Policy),
+            },
+        };
+        let reason = escape::line(&headline(&self.context.redactor()?.mask(&verdict.reason), 4000)).into_owned();
+        let rules: Vec<_> = verdict
+            .segments
+            .iter()
+            .filter(|segment| segment.decision == verdict.decision)
+            .filter_map(|segment| segment.rule.as_ref())
+            .collect();
+        let only_reads = verdict.decision == Ruling::Allow && by == By::Policy && rules.is_empty();
+        if self.config.security.audit_log || !only_reads {
+            store.write(|tx| {
+                let input = json!({"host": self.call.host, "tool": self.call.tool, "call": self.call.summary(), "cwd": self.call.cwd});
+                let output = json!({"decision": verdict.decision, "by": by, "reason": reason});
+                tx.record(Event { duration: started.elapsed(), ..Event::new("tool_call", &self.call.actor(), input, output) })?;
+                // A host that asks twice has made one call.
+                rules.iter().filter(|_| self.audience.moment == Moment::BeforeTool).try_for_each(|rule| tx.count_hit(rule))?;
+                if by == By::Owner && verdict.decision == Ruling::Allow {
+                    halt::refuse_if_halted(tx)?;
+                    tx.add_pass(&self.call.digest()?, self.call.call_id.as_deref(), &self.route)?;
+                }
+                Ok(())
+            })?;
+        }
+        Ok(match verdict.decision {
+            // `allow` would skip the very question that such a tool puts to the user.
+            Ruling::Allow if self.call.action == Action::Inert => Answer::NoObjection,
+            Ruling::Allow => Answer::Allow(reason),
+            Ruling::Ask => Answer::Ask(reason),
+            Ruling::Deny => Answer::Deny(reason),
+        })
+    }
+
+    fn escalate(&self, verdict: Verdict, places: &Places) -> Result<(Verdict, By)> {
+        let (context, call) = (self.context, self.call);
+        if context.store.write(|tx| {
+            tx.spend_pass(&call.digest()?, call.call_id.as_deref(), &self.route, Timestamp::now().minus(PASS_LASTS))
+        })? {
+            return Ok((
+                Verdict::plain(Ruling::Allow, "this call has just been approved".to_owned()),
+                By::EarlierAnswer,
+            ));
+        }
+        if self.config.gate.unattended == Unattended::Host
+            && self.audience.enforces_asking()
+            && !asking::is_attended(context, self.config)?
+        {
+            return Ok((verdict, By::Host));
+        }
+        let (card, _alive) = asking::ask(context, self.config, call, places, &verdict)?;
+        // The wall clock may be set back, and the host's time-out runs all the same.
+        let (timeout, began) = (self.config.gate.timeout.0, Instant::now());
+        self.notes.expect(timeout);
+        let answered = queue::wait(&context.store, &card, || began.elapsed() >= timeout)?;
+        asking::leave(&context.home, &card);
+        let (decision, reason, by) = match (answered.status, answered.reason) {
+            (Status::Approved, _) => (Ruling::Allow, "the owner approved it".to_owned(), By::Owner),
+            (Status::Denied, reason) => {
+                let reason = reason.map(|reason| format!(": {reason}")).unwrap_or_default();
+                (Ruling::Deny, format!("the owner denied this call{reason}. Do not try it by another route"), By::Owner)
+            }
+            _ => (
+                Ruling::Deny,
+                format!(
+                    "the owner did not answer in time, which is not a yes. It was asked because {}",
+                    verdict.reason
+                ),
+                By::Timeout,
+            ),
+        };
+        Ok((Verdict { decision, reason, ..verdict }, by))
+    }
+}

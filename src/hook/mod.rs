@@ -1,0 +1,127 @@
+//! `mudpuppy hook`. The work is done on a second thread, and the first one only waits for it and prints. So a panic, a
+//! lock or a hang there still ends in a denial that the host understands.
+
+mod gate;
+mod patch;
+mod payload;
+mod reply;
+mod start;
+
+use std::io::{Read as _, Write as _};
+use std::path::PathBuf;
+use std::process::ExitCode;
+use std::sync::mpsc::{self, RecvTimeoutError, Sender};
+use std::time::{Duration, Instant};
+
+use anyhow::{Context as _, Result, ensure};
+
+use self::payload::{Moment, Payload};
+use self::reply::{Answer, Audience};
+use crate::config::Document;
+use crate::context::Context;
+use crate::home::Home;
+use crate::model::gate::Host;
+use crate::text::{escape, headline};
+
+const PAYLOAD_LIMIT: usize = 16 << 20;
+/// For anything but waiting on the owner or the model.
+const PATIENCE: Duration = Duration::from_secs(8);
+const STACK: usize = 32 << 20;
+/// Every host blocks on this code if there is text on standard error, even when it cannot tell what the reply is to.
+const EXIT_BLOCKS: u8 = 2;
+
+enum Note {
+    Audience(Audience),
+    /// The work is going to take up to this long from now.
+    Expect(Duration),
+    Done(Result<Answer>),
+}
+
+/// How the working thread tells the waiting one.
+struct Notes(Sender<Note>);
+
+impl Notes {
+    fn send(&self, note: Note) {
+        // That fails only once a denial has been printed and the process is ending.
+        _ = self.0.send(note);
+    }
+
+    fn expect(&self, span: Duration) {
+        self.send(Note::Expect(span + Duration::from_secs(2)));
+    }
+}
+
+pub fn run(home: Option<PathBuf>, flag: Option<Host>) -> ExitCode {
+    let (sender, notes) = mpsc::channel();
+    // If it cannot be started, the channel closes, as it does after a panic.
+    _ = std::thread::Builder::new().stack_size(STACK).spawn(move || {
+        let notes = Notes(sender);
+        notes.send(Note::Done(work(home, flag, &notes)));
+    });
+    let (mut audience, mut deadline) = (None, Instant::now() + PATIENCE);
+    let answer = loop {
+        match notes.recv_timeout(deadline.saturating_duration_since(Instant::now())) {
+            Ok(Note::Audience(known)) => audience = Some(known),
+            Ok(Note::Expect(span)) => deadline = Instant::now() + span,
+            Ok(Note::Done(answer)) => break answer.map_err(|error| format!("{error:#}")),
+            Err(RecvTimeoutError::Timeout) => {
+                break Err("the check did not finish in time; the database may be locked".to_owned());
+            }
+            Err(RecvTimeoutError::Disconnected) => {
+                break Err("the check crashed; please report this as a bug".to_owned());
+            }
+        }
+    };
+    let assumed = audience.unwrap_or(Audience {
+        host: flag.unwrap_or(Host::Claude),
+        moment: Moment::BeforeTool,
+        is_borrowed: false,
+    });
+    let answer = answer.unwrap_or_else(|why| {
+        let why = escape::line(&headline(&crate::text::redact::Redactor::default().mask(&why), 1000)).into_owned();
+        _ = writeln!(std::io::stderr(), "mudpuppy: {why}");
+        // A person's prompt is not held up because mudpuppy is broken; the calls that follow are.
+        let is_call = matches!(assumed.moment, Moment::BeforeTool | Moment::Permission);
+        if is_call {
+            Answer::Deny(format!("this call could not be checked, so it is denied: {why}. Tell the owner"))
+        } else {
+            Answer::NoObjection
+        }
+    });
+    let printed = assumed.render(&answer).map_or(Ok(()), |reply| writeln!(std::io::stdout(), "{reply}"));
+    if audience.is_some() && printed.is_ok() { ExitCode::SUCCESS } else { ExitCode::from(EXIT_BLOCKS) }
+}
+
+fn work(home: Option<PathBuf>, flag: Option<Host>, notes: &Notes) -> Result<Answer> {
+    let mut bytes = Vec::new();
+    std::io::stdin().take(PAYLOAD_LIMIT as u64 + 1).read_to_end(&mut bytes).context("cannot read the payload")?;
+    ensure!(bytes.len() <= PAYLOAD_LIMIT, "the payload is over the limit of 16 MiB");
+    let json: serde_json::Value = serde_json::from_slice(bytes.strip_prefix("\u{FEFF}".as_bytes()).unwrap_or(&bytes))
+        .context("the payload is not JSON")?;
+    ensure!(
+        json.is_object() && crate::tools::depth(&json) <= crate::tools::NESTING_LIMIT,
+        "the payload has to be an object that is nested at most 64 deep"
+    );
+    let payload: Payload = serde_json::from_value(json).ok().context("a field of the payload has the wrong type")?;
+    let host = payload.host(flag);
+    let audience = Audience { host, moment: payload.moment()?, is_borrowed: flag.is_some_and(|flag| flag != host) };
+    notes.send(Note::Audience(audience));
+    // No input causes a panic, so the test of what follows one has to ask for it.
+    debug_assert!(std::env::var_os("MUDPUPPY_PANIC_IN_HOOK").is_none());
+    if audience.moment == Moment::Other || payload.review_only {
+        return Ok(Answer::NoObjection);
+    }
+    let home = Home::locate(home)?;
+    let config = Document::load(&home)?.settings()?;
+    notes.expect(PATIENCE.min(config.gate.timeout.0));
+    let context = Context::open(&home)?;
+    let route = format!("{flag:?} {}", payload.hook_event_name);
+    match audience.moment {
+        Moment::BeforeTool | Moment::Permission => {
+            gate::Gate { context: &context, config: &config, call: &payload.call(host)?, audience, route, notes }
+                .decide()
+        }
+        Moment::SessionStart => start::introduction(&context, &payload, host).map(Answer::Context),
+        Moment::Prompt | Moment::Other => Ok(Answer::NoObjection),
+    }
+}

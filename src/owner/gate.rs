@@ -1,0 +1,110 @@
+//! The owner's rules, and the end of a halt.
+
+use std::time::Duration;
+
+use anyhow::{Result, ensure};
+use serde_json::json;
+
+use super::Owner;
+use crate::context::Context;
+use crate::limits::halt;
+use crate::model::Timestamp;
+use crate::model::gate::{Rule, SettingsFile, ToolCall};
+use crate::policy::reviewed;
+use crate::policy::rules::RulesFile;
+use crate::queue;
+use crate::store::audit::Event;
+
+/// A host can resume a session much later, and the owner will have forgotten by then.
+const SESSION_RULES_LAST: Duration = Duration::from_hours(24);
+
+impl ToolCall {
+    pub fn rules_for_session(&self) -> Vec<Rule> {
+        let until = Timestamp(Timestamp::now().plus(SESSION_RULES_LAST).0 / 1000 * 1000);
+        self.rules
+            .iter()
+            .map(|rule| Rule { session: Some(self.call.session.clone()), until: Some(until), ..rule.clone() })
+            .collect()
+    }
+}
+
+impl Owner {
+    /// Session rules that have run out go at the same time.
+    pub fn add_rules(&self, context: &Context, rules: &[Rule]) -> Result<()> {
+        context.store.write(|tx| {
+            for rule in rules {
+                rule.check()?;
+                ensure!(
+                    tx.redactor.find(&rule.to_toml()).is_empty(),
+                    "that rule holds a credential; match on less of the command"
+                );
+                tx.record(Event::new(
+                    "rule_added",
+                    self.actor(),
+                    json!({"rule": rule.to_string()}),
+                    json!({"id": rule.id()}),
+                ))?;
+            }
+            let file = RulesFile::load(&context.home)?;
+            let edited = file.edited(|rule| rule.session.is_some() && rule.has_expired(Timestamp::now()), rules);
+            RulesFile::load_from(&context.home, edited.clone())?;
+            reviewed::write(context, tx, SettingsFile::Rules, &file.bytes, &edited)
+        })
+    }
+
+    pub fn remove_rule(&self, context: &Context, id: &str) -> Result<Rule> {
+        context.store.write(|tx| {
+            let file = RulesFile::load(&context.home)?;
+            let search = |prefix: &str| {
+                let mut found: Vec<_> = file
+                    .rules
+                    .iter()
+                    .map(|(rule, _)| (rule.id(), rule.clone()))
+                    .filter(|(id, _)| id.starts_with(prefix))
+                    .collect();
+                found.dedup();
+                Ok(found)
+            };
+            let (id, removed) = queue::by_prefix(id, search, |(id, _)| id, "rule", "mudpuppy policy list")?;
+            tx.record(Event::new(
+                "rule_removed",
+                self.actor(),
+                json!({"rule": removed.to_string()}),
+                json!({"id": id}),
+            ))?;
+            reviewed::write(context, tx, SettingsFile::Rules, &file.bytes, &file.edited(|rule| *rule == removed, &[]))?;
+            Ok(removed)
+        })
+    }
+
+    /// What the owner has made of `original` in an editor.
+    pub fn replace_rules(&self, context: &Context, original: &[u8], edited: Vec<u8>) -> Result<()> {
+        let edited = RulesFile::load_from(&context.home, edited)?;
+        context.store.write(|tx| {
+            tx.record(Event::new("rules_edited", self.actor(), json!({}), json!({"rules": edited.rules.len()})))?;
+            reviewed::write(context, tx, SettingsFile::Rules, original, &edited.bytes)
+        })
+    }
+
+    pub fn decline_rule(&self, context: &Context, rule: &Rule) -> Result<()> {
+        context.store.write(|tx| {
+            tx.record(Event::new("rule_declined", self.actor(), json!({"rule": rule.to_string()}), json!({})))?;
+            tx.decline(&rule.id())
+        })
+    }
+
+    /// Says whether anything was halted.
+    pub fn resume(&self, context: &Context) -> Result<bool> {
+        context.store.write(|tx| {
+            let was_halted = tx.halt()?.is_some();
+            tx.record(Event::new("resume", self.actor(), json!({}), json!({"wasHalted": was_halted})))?;
+            tx.set_halt(None).map(|()| was_halted)
+        })
+    }
+}
+
+/// Anyone may halt. The owner's name goes on it where that is known.
+pub fn halt(context: &Context, owner: Option<Owner>, reason: Option<&str>) -> Result<bool> {
+    let by = owner.map_or_else(crate::model::Actor::unknown, |owner| owner.actor().clone());
+    context.store.write(|tx| halt::halt(tx, &by, reason))
+}
