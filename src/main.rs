@@ -3,6 +3,7 @@
 
 mod app;
 mod bot;
+mod classifier;
 mod cli;
 mod config;
 mod context;

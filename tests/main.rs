@@ -2,6 +2,7 @@
 #![expect(clippy::unwrap_used, reason = "a helper that cannot do its job should fail the test")]
 
 mod audit;
+mod classifier;
 mod config;
 mod console;
 mod drift;

@@ -352,3 +352,18 @@ CREATE TABLE passphrase (
     failures  INTEGER NOT NULL,
     failed_at INTEGER NOT NULL
 ) STRICT;
+
+-- What the classifier may be told about an agent session. The text is masked, and rows expire.
+CREATE TABLE session_notes (
+    position INTEGER PRIMARY KEY AUTOINCREMENT,
+    session  TEXT NOT NULL,
+    kind     TEXT NOT NULL,
+    -- Among the session's notes of this kind, from 1.
+    ordinal  INTEGER NOT NULL,
+    text     TEXT NOT NULL,
+    -- Why it cannot be sent, if it cannot.
+    flaw     TEXT,
+    at       INTEGER NOT NULL
+) STRICT;
+CREATE INDEX session_notes_by_session ON session_notes (session, kind);
+CREATE INDEX session_notes_by_age ON session_notes (at);

@@ -8,6 +8,7 @@ use serde_json::json;
 
 use super::as_owner;
 use super::output::{BOLD, CYAN, DIM, GREEN, Output, PLAIN, RED, YELLOW, of_tone};
+use crate::classifier::Agreement;
 use crate::config::Period;
 use crate::context::Context;
 use crate::memory::project;
@@ -44,6 +45,8 @@ pub enum Command {
         /// The rule's id, as `list` shows it
         id: String,
     },
+    /// Compare the classifier's advice with your own answers
+    Agreement,
     /// Try a rule on the calls that you have answered; with none, the rules in force
     Replay {
         #[arg(value_name = "allow|ask|deny", default_value = "allow")]
@@ -111,6 +114,21 @@ impl Command {
         match self {
             Self::Check { cwd, command } => check(context, output, cwd, &command),
             Self::List => list(context, output),
+            Self::Agreement => {
+                let agreement @ Agreement { advised, agreed, allowed_but_denied, denied_but_approved } =
+                    Agreement::of(&context.store.precedents()?);
+                let text = match advised {
+                    0 => {
+                        "The classifier has advised on no call that you answered. Set classifier.shadow to measure it."
+                            .to_owned()
+                    }
+                    _ => format!(
+                        "It agreed with you on {agreed} of {}. It would have allowed {allowed_but_denied} that you denied, and denied {denied_but_approved} that you approved.",
+                        counted(advised, "call")
+                    ),
+                };
+                output.report(&agreement, &text)
+            }
             Self::Add { decision, conditions } => {
                 let (owner, rule) = (as_owner(context, "policy add")?, conditions.rule(decision)?);
                 owner.add_rules(context, std::slice::from_ref(&rule))?;

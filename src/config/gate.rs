@@ -35,11 +35,12 @@ pub struct Budget {
     pub agent_runs: Option<u32>,
     pub telegram_sends: Option<u32>,
     pub requests: Option<u32>,
+    pub classifier_tokens: Option<u32>,
 }
 
 impl Default for Budget {
     fn default() -> Self {
-        Self { agent_runs: Some(500), telegram_sends: None, requests: None }
+        Self { agent_runs: Some(500), telegram_sends: None, requests: None, classifier_tokens: Some(2_000_000) }
     }
 }
 
@@ -49,6 +50,7 @@ pub enum Lane {
     AgentRuns,
     TelegramSends,
     Requests,
+    ClassifierTokens,
 }
 
 impl Lane {
@@ -57,6 +59,7 @@ impl Lane {
             Self::AgentRuns => config.budget.agent_runs,
             Self::TelegramSends => config.budget.telegram_sends,
             Self::Requests => config.budget.requests,
+            Self::ClassifierTokens => config.budget.classifier_tokens,
         }
     }
 }

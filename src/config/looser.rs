@@ -14,7 +14,21 @@ impl Config {
             gone(&beat.agent_env, &old.heartbeat.agent_env),
             gone(&old.memory.disabled_projects, &self.memory.disabled_projects),
         );
+        let (model, old_model) = (&self.classifier, &old.classifier);
+        let unrestricted = gone(&old_model.restrictions, &model.restrictions);
         let changes = [
+            (
+                model.enabled
+                    && (!old_model.enabled
+                        || (model.address(), &model.model) != (old_model.address(), &old_model.model)),
+                format!("the classifier sends calls to {}", model.address()),
+            ),
+            (model.enabled && old_model.shadow && !model.shadow, "classifier.shadow is off".to_owned()),
+            (
+                model.trust_unmarked_prompts && !old_model.trust_unmarked_prompts,
+                "classifier.trustUnmarkedPrompts is on".to_owned(),
+            ),
+            (!unrestricted.is_empty(), format!("classifier.restrictions no longer has {unrestricted}")),
             (security.presence > old.security.presence, format!("security.presence is {}", security.presence)),
             (security.idle_lock.0 > old.security.idle_lock.0, "security.idleLock is longer".to_owned()),
             (old.security.audit_log && !security.audit_log, "security.auditLog is off".to_owned()),

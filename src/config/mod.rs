@@ -1,5 +1,6 @@
 //! `config.json` and `secrets.env`. Both are the owner's own files and are read afresh for every use.
 
+mod classifier;
 mod document;
 mod duration;
 mod gate;
@@ -9,6 +10,7 @@ mod looser;
 pub mod secrets;
 mod settings;
 
+pub use classifier::{Classifier, MaxTokensField, OnDeny, Provider};
 pub use document::Document;
 pub use duration::Period;
 pub use gate::{Lane, Unattended};

@@ -25,6 +25,7 @@ pub struct Config {
     pub telegram: Telegram,
     pub gate: Gate,
     pub budget: Budget,
+    pub classifier: super::Classifier,
 }
 
 impl Default for Config {
@@ -40,6 +41,7 @@ impl Default for Config {
             telegram: Telegram::default(),
             gate: Gate::default(),
             budget: Budget::default(),
+            classifier: super::Classifier::default(),
         }
     }
 }

@@ -1,4 +1,4 @@
-//! Indexes the workspace and embeds what is new, so that searches find that done.
+//! Indexes the workspace and embeds what is new, so that searches find that done. Also lets captured messages expire.
 
 use std::io::Read as _;
 use std::process::{Command, Stdio};
@@ -21,6 +21,7 @@ impl Job for Upkeep {
     const NAME: &str = "memory";
 
     fn step(&mut self, context: &Context, config: &Config, stop: &Stop) -> Result<Duration> {
+        crate::classifier::capture::expire(context, config)?;
         self.0.index_workspace(context, config)?;
         let is_wanted =
             config.memory.embedding_provider == EmbeddingProvider::Local && !context.store.unembedded(1)?.is_empty();

@@ -1,4 +1,4 @@
-//! One call's way through the gate: the halt, the policy, and then the owner.
+//! One call's way through the gate: the halt, the policy, the classifier, and then the owner.
 
 use std::path::Path;
 use std::time::{Duration, Instant};
@@ -9,13 +9,16 @@ use serde_json::json;
 use super::Notes;
 use super::payload::Moment;
 use super::reply::{Answer, Audience};
-use crate::config::{Config, Unattended};
+use crate::classifier::{Case, capture};
+use crate::config::{Config, OnDeny, Unattended};
 use crate::context::Context;
 use crate::limits::halt;
+use crate::model::classifier::NoteKind;
 use crate::model::gate::{Action, HostCall, Ruling};
 use crate::model::{Status, Timestamp};
 use crate::policy::{self, Places, Verdict, asking, rules};
 use crate::queue;
+use crate::stop::Stop;
 use crate::store::audit::Event;
 use crate::text::{escape, headline};
 
@@ -26,6 +29,7 @@ pub struct Gate<'a> {
     pub context: &'a Context,
     pub config: &'a Config,
     pub call: &'a HostCall,
+    pub tool_description: Option<&'a str>,
     pub audience: Audience,
     /// Which hook and event this is.
     pub route: String,
@@ -39,6 +43,7 @@ enum By {
     Halt,
     Policy,
     EarlierAnswer,
+    Classifier,
     Host,
     Owner,
     Timeout,
@@ -70,7 +75,11 @@ impl Gate<'_> {
                 tx.record(Event { duration: started.elapsed(), ..Event::new("tool_call", &self.call.actor(), input, output) })?;
                 // A host that asks twice has made one call.
                 rules.iter().filter(|_| self.audience.moment == Moment::BeforeTool).try_for_each(|rule| tx.count_hit(rule))?;
-                if by == By::Owner && verdict.decision == Ruling::Allow {
+                let is_news = self.audience.moment == Moment::BeforeTool && by != By::EarlierAnswer && !matches!(self.call.action, Action::Own | Action::Inert);
+                if self.config.classifier.enabled && is_news {
+                    capture::note(tx, &self.call.session, NoteKind::Call, &self.call.summary())?;
+                }
+                if matches!(by, By::Owner | By::Classifier) && verdict.decision == Ruling::Allow {
                     halt::refuse_if_halted(tx)?;
                     tx.add_pass(&self.call.digest()?, self.call.call_id.as_deref(), &self.route)?;
                 }
@@ -86,7 +95,7 @@ impl Gate<'_> {
         })
     }
 
-    fn escalate(&self, verdict: Verdict, places: &Places) -> Result<(Verdict, By)> {
+    fn escalate(&self, mut verdict: Verdict, places: &Places) -> Result<(Verdict, By)> {
         let (context, call) = (self.context, self.call);
         if context.store.write(|tx| {
             tx.spend_pass(&call.digest()?, call.call_id.as_deref(), &self.route, Timestamp::now().minus(PASS_LASTS))
@@ -96,17 +105,43 @@ impl Gate<'_> {
                 By::EarlierAnswer,
             ));
         }
+        // The wall clock may be set back, and the host's time-out runs all the same.
+        let (timeout, began, settings) = (self.config.gate.timeout.0, Instant::now(), &self.config.classifier);
+        let (stop, mut advice) = (&Stop::on_signals()?, None);
+        if settings.enabled && verdict.concerns().iter().all(|concern| concern.uncovered.is_some()) {
+            let case =
+                Case { context, config: self.config, call, places, tool_description: self.tool_description, stop };
+            self.notes.expect(case.deadline());
+            let given = case.classify()?;
+            match given.decision.filter(|_| !settings.shadow) {
+                Some(Ruling::Allow) => {
+                    return Ok((
+                        Verdict::plain(Ruling::Allow, format!("the classifier allowed it: {}", given.reason)),
+                        By::Classifier,
+                    ));
+                }
+                Some(_) if settings.on_deny == OnDeny::Deny && !case.keeps_denying()? => {
+                    return Ok((
+                        Verdict::plain(Ruling::Deny, format!("the classifier denied it: {}", given.reason)),
+                        By::Classifier,
+                    ));
+                }
+                _ => verdict.reason += &format!(". Classifier: {given}"),
+            }
+            advice = Some(given);
+        }
+        if let Some(halt) = context.store.halt()? {
+            return Ok((Verdict::plain(Ruling::Deny, halt.explained()), By::Halt));
+        }
         if self.config.gate.unattended == Unattended::Host
             && self.audience.enforces_asking()
             && !asking::is_attended(context, self.config)?
         {
             return Ok((verdict, By::Host));
         }
-        let (card, _alive) = asking::ask(context, self.config, call, places, &verdict)?;
-        // The wall clock may be set back, and the host's time-out runs all the same.
-        let (timeout, began) = (self.config.gate.timeout.0, Instant::now());
-        self.notes.expect(timeout);
-        let answered = queue::wait(&context.store, &card, || began.elapsed() >= timeout)?;
+        let (card, _alive) = asking::ask(context, self.config, call, places, &verdict, advice)?;
+        self.notes.expect(timeout.saturating_sub(began.elapsed()));
+        let answered = queue::wait(&context.store, &card, stop, || began.elapsed() >= timeout)?;
         asking::leave(&context.home, &card);
         let (decision, reason, by) = match (answered.status, answered.reason) {
             (Status::Approved, _) => (Ruling::Allow, "the owner approved it".to_owned(), By::Owner),

@@ -17,9 +17,11 @@ use anyhow::{Context as _, Result, ensure};
 
 use self::payload::{Moment, Payload};
 use self::reply::{Answer, Audience};
+use crate::classifier::capture;
 use crate::config::Document;
 use crate::context::Context;
 use crate::home::Home;
+use crate::model::classifier::NoteKind;
 use crate::model::gate::Host;
 use crate::text::{escape, headline};
 
@@ -34,6 +36,8 @@ enum Note {
     Audience(Audience),
     /// The work is going to take up to this long from now.
     Expect(Duration),
+    /// The prompt has to be captured, or an older message would go on authorising what this one takes back.
+    MustNotFail,
     Done(Result<Answer>),
 }
 
@@ -58,10 +62,11 @@ pub fn run(home: Option<PathBuf>, flag: Option<Host>) -> ExitCode {
         let notes = Notes(sender);
         notes.send(Note::Done(work(home, flag, &notes)));
     });
-    let (mut audience, mut deadline) = (None, Instant::now() + PATIENCE);
+    let (mut audience, mut deadline, mut must_not_fail) = (None, Instant::now() + PATIENCE, false);
     let answer = loop {
         match notes.recv_timeout(deadline.saturating_duration_since(Instant::now())) {
             Ok(Note::Audience(known)) => audience = Some(known),
+            Ok(Note::MustNotFail) => must_not_fail = true,
             Ok(Note::Expect(span)) => deadline = Instant::now() + span,
             Ok(Note::Done(answer)) => break answer.map_err(|error| format!("{error:#}")),
             Err(RecvTimeoutError::Timeout) => {
@@ -80,12 +85,14 @@ pub fn run(home: Option<PathBuf>, flag: Option<Host>) -> ExitCode {
     let answer = answer.unwrap_or_else(|why| {
         let why = escape::line(&headline(&crate::text::redact::Redactor::default().mask(&why), 1000)).into_owned();
         _ = writeln!(std::io::stderr(), "mudpuppy: {why}");
-        // A person's prompt is not held up because mudpuppy is broken; the calls that follow are.
-        let is_call = matches!(assumed.moment, Moment::BeforeTool | Moment::Permission);
-        if is_call {
-            Answer::Deny(format!("this call could not be checked, so it is denied: {why}. Tell the owner"))
-        } else {
-            Answer::NoObjection
+        match assumed.moment {
+            Moment::BeforeTool | Moment::Permission => {
+                Answer::Deny(format!("this call could not be checked, so it is denied: {why}. Tell the owner"))
+            }
+            _ if must_not_fail => {
+                Answer::Deny(format!("this message could not be noted for the classifier: {why}. Send it again"))
+            }
+            _ => Answer::NoObjection,
         }
     });
     let printed = assumed.render(&answer).map_or(Ok(()), |reply| writeln!(std::io::stdout(), "{reply}"));
@@ -108,20 +115,34 @@ fn work(home: Option<PathBuf>, flag: Option<Host>, notes: &Notes) -> Result<Answ
     notes.send(Note::Audience(audience));
     // No input causes a panic, so the test of what follows one has to ask for it.
     debug_assert!(std::env::var_os("MUDPUPPY_PANIC_IN_HOOK").is_none());
-    if audience.moment == Moment::Other || payload.review_only {
+    if audience.moment == Moment::Other || payload.review_only == Some(true) {
         return Ok(Answer::NoObjection);
     }
     let home = Home::locate(home)?;
     let config = Document::load(&home)?.settings()?;
     notes.expect(PATIENCE.min(config.gate.timeout.0));
-    let context = Context::open(&home)?;
-    let route = format!("{flag:?} {}", payload.hook_event_name);
-    match audience.moment {
-        Moment::BeforeTool | Moment::Permission => {
-            gate::Gate { context: &context, config: &config, call: &payload.call(host)?, audience, route, notes }
-                .decide()
+    let (session, settings) = (payload.session(host).filter(|_| config.classifier.enabled), &config.classifier);
+    match (audience.moment, session) {
+        (Moment::BeforeTool | Moment::Permission, _) => {
+            let (context, route) = (&Context::open(&home)?, format!("{flag:?} {}", payload.hook_event_name));
+            let (call, tool_description) = (&payload.call(host)?, payload.tool_description.as_str());
+            return gate::Gate { context, config: &config, call, tool_description, audience, route, notes }.decide();
         }
-        Moment::SessionStart => start::introduction(&context, &payload, host).map(Answer::Context),
-        Moment::Prompt | Moment::Other => Ok(Answer::NoObjection),
+        (Moment::SessionStart, _) => {
+            return start::introduction(&Context::open(&home)?, &payload, host).map(Answer::Context);
+        }
+        (Moment::Prompt, Some(session))
+            if let Some(message) = payload.human_message(host, settings.trust_unmarked_prompts) =>
+        {
+            notes.send(Note::MustNotFail);
+            let context = Context::open(&home)?;
+            capture::expire(&context, &config)?;
+            context.store.write(|tx| capture::note(tx, &session, NoteKind::Message, message))?;
+        }
+        (Moment::TurnEnd, Some(session)) if let Some(said) = payload.agents_last_words() => {
+            Context::open(&home)?.store.write(|tx| capture::note_question(tx, &session, said))?;
+        }
+        _ => {}
     }
+    Ok(Answer::NoObjection)
 }

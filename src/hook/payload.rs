@@ -21,6 +21,7 @@ pub enum Moment {
     Permission,
     Prompt,
     SessionStart,
+    TurnEnd,
     Other,
 }
 
@@ -41,7 +42,14 @@ pub struct Payload {
     /// In Cursor: the shell command, or what starts the MCP server.
     command: Option<String>,
     file_path: Option<String>,
-    pub review_only: bool,
+    pub review_only: Option<bool>,
+    pub tool_description: Value,
+    prompt: Value,
+    source: Value,
+    agent_id: Value,
+    last_assistant_message: Value,
+    prompt_response: Value,
+    text: Value,
 }
 
 impl Payload {
@@ -64,6 +72,7 @@ impl Payload {
             "permissionrequest" => Moment::Permission,
             "userpromptsubmit" | "beforeagent" | "beforesubmitprompt" => Moment::Prompt,
             "sessionstart" => Moment::SessionStart,
+            "stop" | "afteragent" | "afteragentresponse" => Moment::TurnEnd,
             "" if self.tool_name.is_some() || self.command.is_some() => Moment::BeforeTool,
             "" => bail!("the payload has no hook_event_name"),
             _ => Moment::Other,
@@ -74,6 +83,22 @@ impl Payload {
     pub fn session(&self, host: Host) -> Option<String> {
         let id = self.conversation_id.as_ref().or(self.session_id.as_ref()).filter(|id| !id.is_empty())?;
         Some(format!("{host}:{}", headline(id, 128)))
+    }
+
+    /// The prompt, if a person typed it. Only Claude Code says so, and not always.
+    pub fn human_message(&self, host: Host, trusts_unmarked: bool) -> Option<&str> {
+        let is_machine =
+            std::env::var_os("MUDPUPPY_AGENT").is_some_and(|marker| !marker.is_empty()) || !self.agent_id.is_null();
+        let is_human = match self.source.as_str() {
+            Some("user") if host == Host::Claude => true,
+            Some("user") | None => trusts_unmarked,
+            Some(_) => false,
+        };
+        self.prompt.as_str().filter(|prompt| is_human && !is_machine && !prompt.trim().is_empty())
+    }
+
+    pub fn agents_last_words(&self) -> Option<&str> {
+        [&self.last_assistant_message, &self.prompt_response, &self.text].into_iter().find_map(Value::as_str)
     }
 
     pub fn folder(&self) -> Result<String> {

@@ -4,6 +4,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use strum::{Display, EnumString, IntoStaticStr};
 
+use super::classifier::Advice;
 use super::{Digest, Timestamp};
 
 /// From the most lenient to the strictest.
@@ -160,6 +161,7 @@ pub struct ToolCall {
     pub concerns: Vec<Segment>,
     /// The narrowest that would allow it from now on. Empty if none can.
     pub rules: Vec<Rule>,
+    pub advice: Option<Advice>,
 }
 
 /// A call that the owner has answered, for trying rules on.
@@ -172,6 +174,8 @@ pub struct Precedent {
     /// The one rule that would have allowed it, if that is fit to be offered.
     pub shape: Option<Rule>,
     pub was_approved: bool,
+    /// What the classifier would have done.
+    pub advised: Option<Ruling>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize)]

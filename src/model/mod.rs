@@ -1,6 +1,7 @@
 //! The values that every other layer speaks in.
 
 mod actor;
+pub mod classifier;
 mod clock;
 mod digest;
 pub mod gate;

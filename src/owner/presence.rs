@@ -11,6 +11,7 @@ use crate::config::{Document, Presence};
 use crate::context::Context;
 use crate::model::{Actor, Payload, Question, Source, Status, Timestamp};
 use crate::queue::{self, Ask};
+use crate::stop::Stop;
 use crate::store::Store;
 
 /// `CLAUDECODE` is not one of them: a person's own IDE terminal has it too.
@@ -72,7 +73,7 @@ impl Owner {
             )
         })?;
         let deadline = Timestamp::now().plus(VOUCHED_WITHIN);
-        let answered = queue::wait(&context.store, &card, || Timestamp::now() >= deadline)?;
+        let answered = queue::wait(&context.store, &card, &Stop::default(), || Timestamp::now() >= deadline)?;
         ensure!(answered.status == Status::Approved, Absent::NotVouchedFor);
         Ok(Self::at_the_keyboard(Source::Cli))
     }

@@ -12,6 +12,7 @@ use crate::context::Context;
 use crate::disk;
 use crate::home::Home;
 use crate::limits::halt;
+use crate::model::classifier::Advice;
 use crate::model::gate::{Action, FileEdit, HostCall, Precedent, ToolCall};
 use crate::model::{Actor, Digest, Payload, Request, RequestType, Source};
 use crate::queue::{self, Ask};
@@ -70,11 +71,18 @@ pub fn ask(
     call: &HostCall,
     places: &Places,
     verdict: &Verdict,
+    advice: Option<Advice>,
 ) -> Result<(Request, File)> {
     let (redactor, concerns, digest) = (context.redactor()?, verdict.concerns(), call.digest()?);
     let rules = advice::narrowest(call, places.project.as_deref(), &concerns, &redactor);
-    let mut card =
-        ToolCall { call: call.clone(), digest: digest.clone(), project: places.project_name(), concerns, rules };
+    let mut card = ToolCall {
+        call: call.clone(),
+        digest: digest.clone(),
+        project: places.project_name(),
+        concerns,
+        rules,
+        advice,
+    };
     if let Action::Edit { files } = &mut card.call.action {
         files.iter_mut().for_each(|file| set_against_disk(file, places));
     }
@@ -141,5 +149,13 @@ pub fn note_answer(tx: &Tx, card: &ToolCall, was_approved: bool) -> Result<()> {
     };
     let (tool, session, concerns) =
         (card.call.tool.clone(), card.call.session.clone(), card.concerns.iter().map(brief).collect());
-    tx.add_precedent(&Precedent { tool, session, project: card.project.clone(), concerns, shape, was_approved })
+    tx.add_precedent(&Precedent {
+        tool,
+        session,
+        project: card.project.clone(),
+        concerns,
+        shape,
+        was_approved,
+        advised: card.advice.as_ref().and_then(|advice| advice.decision),
+    })
 }

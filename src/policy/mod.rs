@@ -13,7 +13,7 @@ use std::path::Path;
 
 use serde::Serialize;
 
-pub use places::Places;
+pub use places::{Places, is_credential};
 
 use self::matching::{Setting, host_of};
 use self::part::{Access, Nature, Part, Touch};
@@ -67,6 +67,11 @@ pub fn judge(call: &HostCall, places: &Places, rules: &anyhow::Result<Vec<Rule>>
         Action::Inert => Verdict::plain(Ruling::Allow, "it has no effect outside the conversation".to_owned()),
         _ => Verdict::of(parts(call, places).iter().map(|part| judge.segment(part)).collect()),
     }
+}
+
+/// As they are written, without following symlinks.
+pub fn paths_named(call: &HostCall, places: &Places) -> Vec<std::path::PathBuf> {
+    parts(call, places).into_iter().flat_map(|part| part.touches).map(|touch| touch.written).collect()
 }
 
 fn parts(call: &HostCall, places: &Places) -> Vec<Part> {

@@ -56,6 +56,11 @@ impl Touch {
     }
 }
 
+/// This process's open files say nothing about those of the agent's shell.
+fn is_descriptor(path: &Path) -> bool {
+    path.starts_with("/proc") && path.starts_with(format!("/proc/{}/fd", std::process::id()))
+}
+
 /// Unlike `canonicalize`, it goes on past what does not exist yet.
 pub fn resolve(path: &Path) -> PathBuf {
     let parts_of =
@@ -66,7 +71,8 @@ pub fn resolve(path: &Path) -> PathBuf {
             real.pop();
         } else if part != Path::new(".") {
             real.push(part);
-            if let Some(target) = std::fs::read_link(&real).ok().filter(|_| links < MOST_LINKS) {
+            if let Some(target) = std::fs::read_link(&real).ok().filter(|_| links < MOST_LINKS && !is_descriptor(&real))
+            {
                 links += 1;
                 real.pop();
                 rest.extend(parts_of(&target));

@@ -94,6 +94,10 @@ impl Places {
         }
     }
 
+    pub fn with_real_cwd(&self) -> Self {
+        Self { cwd: resolve(&self.cwd), ..self.clone() }
+    }
+
     pub fn project_name(&self) -> Option<String> {
         self.project.as_ref().map(|project| project.to_string_lossy().into_owned())
     }

@@ -115,16 +115,16 @@ fn read(table: &Table) -> Result<Rule, (Option<Range<usize>>, anyhow::Error)> {
 
 /// As a shell splits it, for the quotes that keep a word whole.
 pub fn words_of(command: &str) -> Result<Vec<String>> {
-    let tokens =
-        brush_parser::tokenize_str(command).map_err(|_| anyhow!("`command` has a quote that is not closed"))?;
-    let word = |token: &brush_parser::Token| match token {
-        brush_parser::Token::Word(word, _) => Ok(brush_parser::unquote_str(word)),
-        brush_parser::Token::Operator(sign, _) => bail!(
+    let words = shlex::split(command).context("`command` has a quote that is not closed")?;
+    let tokens = brush_parser::tokenize_str(command).unwrap_or_default();
+    if let Some(brush_parser::Token::Operator(sign, _)) =
+        tokens.iter().find(|token| matches!(token, brush_parser::Token::Operator(..)))
+    {
+        bail!(
             "`command` is one program and its first arguments, so it cannot hold `{}`; write a rule for each part",
             sign.trim()
-        ),
-    };
-    let words = tokens.iter().map(word).collect::<Result<Vec<_>>>()?;
+        );
+    }
     ensure!(
         !command.trim_end().ends_with(" *") && !command.ends_with(":*"),
         "`command` is a prefix already; leave out the `*`"

@@ -11,6 +11,7 @@ use crate::limits::budget;
 use crate::model::{
     Actor, Digest, Outcome, Payload, Request, RequestType, Source, Status, Timestamp, new_id, short_id,
 };
+use crate::stop::Stop;
 use crate::store::audit::Event;
 use crate::store::{Decision, Listing, Store, Tx};
 use crate::text::headline;
@@ -119,13 +120,15 @@ pub fn expire_overdue(store: &Store) -> Result<()> {
 }
 
 /// Until the request is no longer pending. If it runs out, or the waiter `gives_up`, it is closed.
-pub fn wait(store: &Store, request: &Request, gives_up: impl Fn() -> bool) -> Result<Request> {
+pub fn wait(store: &Store, request: &Request, stop: &Stop, gives_up: impl Fn() -> bool) -> Result<Request> {
     let mut version = None;
     loop {
-        let is_over = gives_up() || Timestamp::now() >= request.expires_at;
+        let why =
+            stop.is_asked().then_some("its hook has died, so the agent is no longer waiting and nothing will run");
+        let is_over = why.is_some() || gives_up() || Timestamp::now() >= request.expires_at;
         if is_over {
             store.write(|tx| {
-                Some(find(tx, &request.id)?).filter(Request::is_pending).map_or(Ok(()), |open| lapse(tx, &open, None))
+                Some(find(tx, &request.id)?).filter(Request::is_pending).map_or(Ok(()), |open| lapse(tx, &open, why))
             })?;
         }
         if version.replace(store.version()?) != version || is_over {

@@ -65,7 +65,7 @@ impl Card {
         };
         writer.note(
             Tone::Quiet,
-            "On your past answers",
+            "So far",
             &format!("it {}", Replay::of(std::slice::from_ref(rule), &context.store.precedents()?)),
         );
         writer.note(Tone::Plain, "Rule", rule.to_toml().trim_start_matches("[[rule]]").trim());
@@ -102,6 +102,7 @@ impl Writer<'_> {
             }
             Action::Own | Action::Inert => {}
         }
+        card.advice.iter().for_each(|advice| self.note(Tone::Plain, "Classifier", &advice.to_string()));
         let place = match &card.project {
             Some(project) if *project == call.cwd => project.clone(),
             Some(project) => format!("{project}, from {}", call.cwd),

@@ -44,6 +44,7 @@ pub fn gist(entry: &Entry) -> String {
             if counts.iter().all(Option::is_none) { vec![Some("nothing due".to_owned())] } else { counts.into() }
         }
         (None, None) if entry.tool == "tool_call" => vec![text(output, "decision"), text(input, "call")],
+        (None, None) if entry.tool == "classifier" => vec![text(output, "decision"), text(output, "reason")],
         (None, None) if entry.tool == "heartbeat_agent" => {
             vec![text(input, "task").map(|task| task + ":"), text(output, "reply").or(Some("quiet".to_owned()))]
         }

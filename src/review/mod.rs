@@ -62,6 +62,7 @@ pub fn catch_up(context: &Context) -> Vec<String> {
         .and_then(|()| crate::heartbeat::tidy(context))
         .and_then(|()| asking::lapse_abandoned(context))
         .and_then(|()| reviewed::check_all(context))
+        .and_then(|()| context.config().map_or(Ok(()), |config| crate::classifier::capture::expire(context, &config)))
         .err()
         .map(|error| format!("{error:#}"));
     let drift = Workspace::open(context)

@@ -5,6 +5,7 @@ use rusqlite::types::{FromSql, FromSqlError, FromSqlResult, ToSqlOutput, ValueRe
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
+use crate::model::classifier::{Failure, NoteKind};
 use crate::model::gate::SettingsFile;
 use crate::model::telegram::{Passage, Trouble};
 use crate::model::{
@@ -56,7 +57,7 @@ stored_as_word!(
     Source,
     Status
 );
-stored_as_word!(Passage, SettingsFile, Trouble);
+stored_as_word!(Failure, NoteKind, Passage, SettingsFile, Trouble);
 stored_as_inner!(Digest, Timestamp);
 
 pub struct Json<T>(pub T);

@@ -8,6 +8,7 @@ mod heartbeat;
 mod jobs;
 pub mod memory;
 mod requests;
+mod session_notes;
 mod telegram;
 
 use std::cell::{Cell, RefCell};

@@ -15,7 +15,7 @@ const FOR_ANYONE: &[(&str, &str)] = &[
     ("memory", "list search show digest export model"),
     ("heartbeat", "status explain pause"),
     ("telegram", "status users"),
-    ("policy", "check list replay"),
+    ("policy", "check list replay agreement"),
 ];
 const HARMLESS: &str = "status version help halt";
 const ALONE_FOR_ANYONE: &str = "mcp doctor completions";

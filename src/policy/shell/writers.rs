@@ -35,6 +35,9 @@ impl Walker {
             if is_among(name, QUOTING) { (crate::model::gate::Ruling::Ask, why) } else { (ruling, why) }
         });
         part.raise(alarm.or_else(|| alarms::on_typing(name, &args[1..])));
+        if args[0].text.contains('/') {
+            part.touches.extend(self.touches(Access::Names, &args[0]));
+        }
         if is_among(name, COPYING) {
             return self.copy(name, &args[1..], part);
         }
