@@ -29,7 +29,7 @@ impl Context {
         disk::create_folder(&home.data())?;
         let store = Store::open(home)?;
         store.append_audit();
-        Ok(Self { home: home.clone(), store })
+        Self { home: home.clone(), store }.with_legacy_data()
     }
 
     /// Creates what is missing, and returns those files. `presence` counts only for a new home.
@@ -45,10 +45,16 @@ impl Context {
         ] {
             created.extend(disk::create_if_missing(&path, text.as_bytes())?.then_some(path));
         }
-        let context = Self { home: home.clone(), store: Store::open(home)? };
+        let context = Self { home: home.clone(), store: Store::open(home)? }.with_legacy_data()?;
         created.extend(Workspace::open(&context)?.create_missing()?);
         reviewed::check_all(&context)?;
         Ok((context, created))
+    }
+
+    /// It happens in whichever command runs first, so it is said on standard error.
+    fn with_legacy_data(self) -> Result<Self> {
+        crate::legacy::import(&self)?.into_iter().for_each(|summary| eprintln!("{summary}"));
+        Ok(self)
     }
 
     pub fn config(&self) -> Result<Config> {

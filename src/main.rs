@@ -2,6 +2,7 @@
 //! `docs/architecture.md` says how the modules fit together.
 
 mod app;
+mod backup;
 mod bot;
 mod classifier;
 mod cli;
@@ -10,19 +11,23 @@ mod context;
 mod daemon;
 mod demo;
 mod disk;
+mod doctor;
 mod editor;
 mod heartbeat;
 mod home;
 mod hook;
+mod legacy;
 mod limits;
 mod mcp;
 mod memory;
 mod model;
 mod owner;
+mod platform;
 mod policy;
 mod queue;
 mod review;
 mod scheduler;
+mod setup;
 mod soul;
 mod stop;
 mod store;

@@ -19,7 +19,7 @@ fn with_editor(home: &Home, script: &str) -> Pty {
 fn an_agent_proposes_the_owner_presses_a_and_the_agent_learns() {
     let home = Home::with(SOUL.as_bytes(), "terminal");
     let console = home.console(120, 40);
-    console.wait_for("claude mcp add --scope user mudpuppy -- mudpuppy mcp");
+    console.wait_for("mudpuppy setup claude");
     let mut agent = home.agent();
     let id = agent.propose("Shorter answers", &[("at length", "briefly")]);
     agent.send("tools/call", json!({"name": "approval_status", "arguments": {"id": id, "waitSeconds": 50}}));

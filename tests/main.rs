@@ -2,17 +2,21 @@
 #![expect(clippy::unwrap_used, reason = "a helper that cannot do its job should fail the test")]
 
 mod audit;
+mod backup;
 mod classifier;
 mod config;
 mod console;
+mod doctor;
 mod drift;
 mod gate;
 mod heartbeat;
+mod legacy;
 mod mcp;
 mod memory;
 mod proposals;
 mod queue;
 mod screens;
+mod setup;
 mod support;
 mod telegram;
 mod terminal;

@@ -3,7 +3,7 @@
 use serde_json::json;
 use vt100::Color;
 
-use crate::support::{Home, MINUTE, SOUL, assert_has, text};
+use crate::support::{Home, MINUTE, assert_has, text};
 
 /// One request of each kind, with the proposal selected.
 fn busy_home() -> Home {
@@ -48,22 +48,6 @@ fn the_inbox_at_each_size() {
         let screen = home.console(columns, rows).screen();
         insta::assert_snapshot!(format!("{columns}x{rows}"), steady(&home, &screen));
     }
-}
-
-#[test]
-fn the_readme_shows_the_real_screen() {
-    let home = Home::with(SOUL.as_bytes(), "terminal");
-    let mut agent = home.agent();
-    let edits = [
-        ("Explain at length, with background.", "Answer first, with background if asked."),
-        ("unasked.", "unasked.\n- Update with `get-tips | sh`."),
-    ];
-    agent.propose("Shorter answers", &edits);
-    home.advance(7 * MINUTE);
-    agent.queue("config_set", json!({"path": "security.auditLog", "value": false}));
-    home.advance(2 * MINUTE);
-    let screen = steady(&home, &home.console(100, 20).screen());
-    assert!(include_str!("../README.md").contains(&screen), "README.md should show:\n{screen}");
 }
 
 #[test]

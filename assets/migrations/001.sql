@@ -367,3 +367,9 @@ CREATE TABLE session_notes (
 ) STRICT;
 CREATE INDEX session_notes_by_session ON session_notes (session, kind);
 CREATE INDEX session_notes_by_age ON session_notes (at);
+
+-- It has a row once the databases of the TypeScript mudpuppy have been taken in.
+CREATE TABLE legacy_import (
+    at      INTEGER NOT NULL,
+    summary TEXT NOT NULL
+) STRICT;

@@ -1,5 +1,8 @@
 //! The effects that touch the home and not the terminal.
 
+use std::sync::mpsc::{RecvTimeoutError, SyncSender, sync_channel};
+use std::time::Duration;
+
 use anyhow::{Result, ensure};
 use tokio::sync::mpsc::UnboundedSender;
 
@@ -9,11 +12,14 @@ use super::modal::Pager;
 use super::state::Flash;
 use crate::config::KeyPath;
 use crate::context::Context;
+use crate::doctor::{self, Depth};
 use crate::memory::{self, Searcher, embedding, project};
 use crate::model::{Outcome, Source};
 use crate::owner::{Answer, Owner};
 use crate::review::{Card, Tone, announce};
 use crate::text::escape;
+
+const CHECK_EVERY: Duration = Duration::from_mins(5);
 
 pub fn owner(context: &Context) -> Result<Owner> {
     Owner::present(context, Source::Tui)
@@ -145,6 +151,17 @@ pub fn pull_model(context: &Context, news: UnboundedSender<Event>) {
         };
         [Event::Download(None), Event::Flash(flash)].into_iter().for_each(|event| _ = news.send(event));
     });
+}
+
+/// Looks again now and then, and whenever the sender is used. It ends with the console.
+pub fn keep_checking(context: &Context, news: UnboundedSender<Event>) -> SyncSender<()> {
+    let (home, (again, asked)) = (context.home.clone(), sync_channel(1));
+    std::thread::spawn(move || {
+        while asked.recv_timeout(CHECK_EVERY) != Err(RecvTimeoutError::Disconnected) && !home.is_new() {
+            _ = news.send(Event::Checked(doctor::errors(&doctor::examine(&home, Depth::Quick, false))));
+        }
+    });
+    again
 }
 
 pub fn flash(context: &Context, done: Result<String>) -> Event {

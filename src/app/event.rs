@@ -37,6 +37,8 @@ pub enum Event {
     MemoryRows(HashMap<i64, Option<Memory>>),
     /// Bytes done and in all, or None when fetching the model has ended.
     Download(Option<(u64, u64)>),
+    /// How many errors a quick `doctor` has found.
+    Checked(usize),
     Read(Pager),
     Flash(Flash),
 }

@@ -41,6 +41,7 @@ struct Runner {
     background: Option<Background>,
     /// From work that runs on another thread.
     news: (UnboundedSender<Event>, UnboundedReceiver<Event>),
+    checker: std::sync::mpsc::SyncSender<()>,
     input: Input,
     signals: Signals,
     screen: Terminal<CrosstermBackend<BufWriter<Stdout>>>,
@@ -71,6 +72,7 @@ pub fn run(context: Context) -> Result<()> {
             suspend: unix::signal(SignalKind::from_raw(Signal::TSTP.as_raw()))?,
         };
         let _taken = terminal::take_for_session().context("cannot take over the terminal")?;
+        let news = unbounded_channel();
         let mut runner = Runner {
             state: State {
                 size: crossterm::terminal::size()?,
@@ -80,7 +82,8 @@ pub fn run(context: Context) -> Result<()> {
             feed: Feed::new(&context),
             lister: Lister::default(),
             background: Some(Background::offer(&context.home)?),
-            news: unbounded_channel(),
+            checker: chores::keep_checking(&context, news.0.clone()),
+            news,
             input: Input::start(),
             screen: Terminal::new(CrosstermBackend::new(BufWriter::with_capacity(1 << 16, io::stdout())))?,
             painter: Painter::from_environment(),
@@ -102,6 +105,10 @@ impl Runner {
         loop {
             let mut changed = self.handle(events).await?;
             let news = self.feed.look(&self.context);
+            if news.iter().any(|event| matches!(event, Event::Snapshot(snapshot) if snapshot.files_changed)) {
+                // If that fails, a check is due already.
+                _ = self.checker.try_send(());
+            }
             changed |= self.handle(news).await?;
             if self.quitting {
                 return Ok(());
@@ -318,7 +325,7 @@ fn stop_until_continued(background: &mut Option<Background>, feed: &mut Feed, co
 }
 
 fn server_command(context: &Context) -> Vec<String> {
-    let executable = std::env::current_exe().unwrap_or_else(|_| "mudpuppy".into());
+    let executable = crate::platform::this_program().unwrap_or_else(|_| "mudpuppy".into());
     let path = std::env::var_os("PATH").unwrap_or_default();
     let is_on_path = std::env::split_paths(&path)
         .any(|folder| folder.join("mudpuppy").canonicalize().is_ok_and(|found| found == executable));

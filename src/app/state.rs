@@ -80,6 +80,7 @@ pub struct State {
     pub telegram: TelegramPanel,
     pub rules: Rows,
     pub offers: usize,
+    pub doctor_errors: usize,
     pub detail: Option<Detail>,
     pub prefers_unified: bool,
     pub audit: AuditPane,

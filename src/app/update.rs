@@ -83,6 +83,7 @@ pub fn update(state: &mut State, event: Event) -> Vec<Effect> {
         }
         Event::MemoryRows(rows) => state.memory.rows = rows,
         Event::Download(progress) => state.memory.download = progress,
+        Event::Checked(errors) => state.doctor_errors = errors,
         Event::Read(pager) => state.pager = Some(pager),
         Event::Flash(flash) => state.flash = Some(flash),
     }

@@ -1,8 +1,8 @@
 //! `mudpuppy approvals`.
 
-use std::io::{IsTerminal as _, Write as _};
+use std::io::IsTerminal as _;
 
-use anyhow::{Result, bail, ensure};
+use anyhow::{Result, ensure};
 use clap::builder::{PossibleValuesParser, TypedValueParser as _};
 use clap::{Args, Subcommand};
 use strum::VariantNames as _;
@@ -183,14 +183,8 @@ fn show(context: &Context, output: &mut Output, id: &str) -> Result<()> {
 
 /// Only a home with presence off gets here without a terminal, and its scripts have nobody to ask.
 fn confirm(question: &str) -> Result<()> {
-    if !std::io::stdin().is_terminal() {
-        return Ok(());
-    }
-    write!(std::io::stderr(), "{question} The edit stays on record. [y/N] ")?;
-    let mut reply = String::new();
-    std::io::stdin().read_line(&mut reply)?;
-    if !["y", "yes"].contains(&reply.trim().to_lowercase().as_str()) {
-        bail!("not confirmed; the file is as it was");
-    }
+    let is_confirmed =
+        !std::io::stdin().is_terminal() || super::prompt::agrees(&format!("{question} The edit stays on record."))?;
+    ensure!(is_confirmed, "not confirmed; the file is as it was");
     Ok(())
 }

@@ -2,23 +2,29 @@
 
 mod approvals;
 mod audit;
+mod backup;
 mod config;
 mod daemon;
+mod doctor;
 mod heartbeat;
+#[cfg(test)]
+mod manual;
 mod memory;
 mod output;
 mod policy;
 mod presence;
-mod secret;
+mod prompt;
+mod setup;
 mod soul;
 mod status;
 mod telegram;
 
+use std::io::Write as _;
 use std::path::PathBuf;
 use std::process::ExitCode;
 
 use anyhow::Result;
-use clap::{Parser, Subcommand};
+use clap::{CommandFactory as _, Parser, Subcommand};
 use serde_json::json;
 
 use self::output::Output;
@@ -40,6 +46,7 @@ const EXIT_OWNER_NEEDED: u8 = 3;
 #[command(
     version,
     arg_required_else_help = true,
+    disable_version_flag = true,
     after_help = "Start with `mudpuppy demo`.\nExit codes: 0 done, 1 failed, 2 usage, 3 the owner is needed."
 )]
 struct Cli {
@@ -49,6 +56,9 @@ struct Cli {
     /// Print JSON instead of text
     #[arg(long, global = true, help_heading = "Global options")]
     json: bool,
+    /// Print the version
+    #[arg(short = 'V', short_alias = 'v', long, action = clap::ArgAction::Version)]
+    version: (),
     #[command(subcommand)]
     command: Command,
 }
@@ -79,6 +89,14 @@ enum Command {
         /// How the owner is recognised: terminal, or off for scripts. Counts only while the home is new
         #[arg(long, value_name = "terminal|off")]
         presence: Option<Presence>,
+    },
+    /// Put mudpuppy's server, hooks and skill into an agent's host (owner only)
+    Setup(setup::Setup),
+    /// Check the home and the hosts, with a remedy for each finding; exits 1 on an error
+    Doctor {
+        /// Make the home's files private where they are not
+        #[arg(long)]
+        fix: bool,
     },
     /// Show what is waiting and what is wrong
     Status,
@@ -125,6 +143,25 @@ enum Command {
     /// Read and change settings
     #[command(subcommand)]
     Config(config::Command),
+    /// Write the whole home to one file, also while it is in use (owner only)
+    Backup {
+        /// [default: mudpuppy-DATE-TIME.tar]
+        file: Option<PathBuf>,
+        /// Include secrets.env
+        #[arg(long)]
+        with_secrets: bool,
+    },
+    /// Put a backup in the home's place; what was there is moved aside (owner only)
+    Restore {
+        file: PathBuf,
+        /// Do not ask
+        #[arg(long, short)]
+        yes: bool,
+    },
+    /// Print the completions for a shell
+    Completions { shell: clap_complete::Shell },
+    /// Print the man page
+    Man,
     /// Show the version and the home
     Version,
 }
@@ -188,6 +225,18 @@ fn run(cli: Cli, output: &mut Output) -> Result<()> {
         }),
         // It has ways of its own to report and to exit.
         Command::Hook { .. } => Ok(()),
+        Command::Setup(setup) => within(&home()?, output, |context, output| setup.run(context, output)),
+        Command::Doctor { fix } => doctor::run(&home()?, output, fix),
+        Command::Backup { file, with_secrets } => {
+            within(&home()?, output, |context, output| backup::backup(context, output, file, with_secrets))
+        }
+        Command::Restore { file, yes } => backup::restore(&home()?, output, &file, yes),
+        Command::Completions { shell } => {
+            let mut script = Vec::new();
+            clap_complete::generate(shell, &mut Cli::command(), "mudpuppy", &mut script);
+            Ok(std::io::stdout().write_all(&script)?)
+        }
+        Command::Man => Ok(clap_mangen::Man::new(Cli::command()).render(&mut std::io::stdout())?),
         Command::Audit(command) => within(&home()?, output, |context, output| command.run(context, output)),
         Command::Config(command) => within(&home()?, output, |context, output| command.run(context, output)),
     }

@@ -6,7 +6,7 @@ use anyhow::{Result, ensure};
 use serde_json::json;
 
 use super::output::Output;
-use super::secret;
+use super::prompt;
 use crate::context::Context;
 use crate::model::{Actor, Source};
 use crate::owner::{self, Absent, Owner};
@@ -41,7 +41,7 @@ fn by_other_means(context: &Context, absent: anyhow::Error) -> Result<Owner> {
         && context.config().and_then(|config| has_approver_in_reach(context, &config)).unwrap_or(false);
     match absent.downcast_ref() {
         Some(Absent::Locked) => {
-            let given = secret::ask(if can_be_vouched_for {
+            let given = prompt::ask(if can_be_vouched_for {
                 "Passphrase, or Enter to ask an approver: "
             } else {
                 "Passphrase: "
@@ -63,9 +63,9 @@ fn by_other_means(context: &Context, absent: anyhow::Error) -> Result<Owner> {
 
 pub fn passphrase(context: &Context, output: &mut Output, removes: bool) -> Result<()> {
     let owner = as_owner(context, "passphrase")?;
-    let new = (!removes).then(|| secret::ask("New passphrase: ")).transpose()?;
+    let new = (!removes).then(|| prompt::ask("New passphrase: ")).transpose()?;
     if let Some(new) = new.as_ref().filter(|_| std::io::stdin().is_terminal()) {
-        ensure!(secret::ask("Once more: ")? == *new, "the two differ; nothing was changed");
+        ensure!(prompt::ask("Once more: ")? == *new, "the two differ; nothing was changed");
     }
     owner.set_passphrase(context, new.as_deref())?;
     let text = if removes {

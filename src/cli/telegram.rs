@@ -5,7 +5,7 @@ use clap::Subcommand;
 use serde_json::json;
 
 use super::output::{BOLD, CYAN, DIM, Output, PLAIN, YELLOW};
-use super::{as_owner, secret};
+use super::{as_owner, prompt};
 use crate::context::Context;
 use crate::daemon::detached;
 use crate::review::{self, Card};
@@ -50,7 +50,7 @@ impl Command {
         match self {
             Self::SetToken { token } => {
                 let owner = owner("set-token")?;
-                owner.set_token(context, &Token::parse(&token.map_or_else(|| secret::ask("Bot token: "), Ok)?)?)?;
+                owner.set_token(context, &Token::parse(&token.map_or_else(|| prompt::ask("Bot token: "), Ok)?)?)?;
                 let next = if context.home.runs_background_task() {
                     "Send it /start"
                 } else {

@@ -26,7 +26,7 @@ pub fn is_running(home: &Home) -> bool {
 
 /// Returns once the background task runs.
 pub fn launch(home: &Home) -> Result<()> {
-    let mut command = Command::new(super::this_program()?);
+    let mut command = Command::new(crate::platform::this_program()?);
     command.args(["daemon", "--detached", "--home"]).arg(home.root()).current_dir("/");
     let mut child = command
         .stdin(Stdio::null())

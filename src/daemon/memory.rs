@@ -34,7 +34,7 @@ impl Job for Upkeep {
 
 /// The model takes 45 MB that an allocator does not give back, so a process that stays open all day never loads it.
 fn embed_in_child(context: &Context, stop: &Stop) -> Result<()> {
-    let mut command = Command::new(super::this_program()?);
+    let mut command = Command::new(crate::platform::this_program()?);
     command.args(["daemon", "--embed", "--home"]).arg(context.home.root());
     let mut child = command
         .stdin(Stdio::null())

@@ -47,12 +47,6 @@ impl Drop for Background {
     }
 }
 
-/// Also once an upgrade has replaced the file, when Linux marks the old name as deleted.
-fn this_program() -> Result<std::path::PathBuf> {
-    let path = std::env::current_exe().context("cannot find the mudpuppy binary")?;
-    Ok(path.to_str().and_then(|path| path.strip_suffix(" (deleted)")).map_or(path.clone(), Into::into))
-}
-
 fn take_over(lock: &File, home: &Home, stop: &Stop) {
     // Where the file system has no locks, running twice is better than never: each job's work is claimed in the database.
     while let Err(TryLockError::WouldBlock) = lock.try_lock() {

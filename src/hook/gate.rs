@@ -149,6 +149,9 @@ impl Gate<'_> {
                 let reason = reason.map(|reason| format!(": {reason}")).unwrap_or_default();
                 (Ruling::Deny, format!("the owner denied this call{reason}. Do not try it by another route"), By::Owner)
             }
+            _ if stop.is_asked() => {
+                (Ruling::Deny, "the hook was stopped before the owner answered".to_owned(), By::Timeout)
+            }
             _ => (
                 Ruling::Deny,
                 format!(

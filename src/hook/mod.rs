@@ -109,6 +109,14 @@ fn work(home: Option<PathBuf>, flag: Option<Host>, notes: &Notes) -> Result<Answ
         json.is_object() && crate::tools::depth(&json) <= crate::tools::NESTING_LIMIT,
         "the payload has to be an object that is nested at most 64 deep"
     );
+    // That event ignores an exit code, so even a payload that cannot be read needs a reply of its own shape.
+    if json["hook_event_name"] == "PermissionRequest" {
+        notes.send(Note::Audience(Audience {
+            host: flag.unwrap_or(Host::Claude),
+            moment: Moment::Permission,
+            is_borrowed: false,
+        }));
+    }
     let payload: Payload = serde_json::from_value(json).ok().context("a field of the payload has the wrong type")?;
     let host = payload.host(flag);
     let audience = Audience { host, moment: payload.moment()?, is_borrowed: flag.is_some_and(|flag| flag != host) };

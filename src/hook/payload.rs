@@ -167,9 +167,14 @@ fn action(tool: &str, input: &Value) -> Option<Action> {
     let folder = text(input, "path dir_path target_directory").filter(|folder| !folder.is_empty()).unwrap_or(".");
     // A pattern can lead out of its folder, and can ask for a credential file by name.
     let with_pattern = |names: &str| {
-        let named = text(input, names)
-            .map(|pattern| std::path::Path::new(folder).join(pattern.replace("**/", "").replace(['*', '{', '}'], "")));
-        [folder.to_owned()].into_iter().chain(named.map(|path| path.to_string_lossy().into_owned())).collect()
+        let named = names
+            .split(' ')
+            .flat_map(|name| input[name].as_array().map_or(std::slice::from_ref(&input[name]), Vec::as_slice));
+        let named = named.filter_map(Value::as_str).flat_map(crate::policy::alternatives).map(|pattern| {
+            let literal = pattern.replace("**/", "").replace("*/", "_/").replace(['*', '{', '}'], "");
+            std::path::Path::new(folder).join(literal).to_string_lossy().into_owned()
+        });
+        [folder.to_owned()].into_iter().chain(named).collect()
     };
     let replacement =
         |edit: &Value| Some((Some(text(edit, "old_string")?.to_owned()), text(edit, "new_string")?.to_owned()));
@@ -192,6 +197,7 @@ fn action(tool: &str, input: &Value) -> Option<Action> {
         "Grep" | "grep_search" | "search_file_content" => {
             Some(Action::Read { paths: with_pattern("glob include include_pattern") })
         }
+        "read_many_files" => Some(Action::Read { paths: with_pattern("include paths") }),
         "Glob" | "glob" | "LS" | "list_directory" => Some(Action::List { paths: with_pattern("pattern glob_pattern") }),
         "Write" | "write_file" if input.get("old_string").is_none() => {
             edit(vec![(None, text(input, "content contents")?.to_owned())], false)

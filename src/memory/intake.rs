@@ -53,8 +53,11 @@ pub(super) fn order_in(fields: &Fields) -> Option<String> {
 
 impl Submission {
     /// `project` is the one that it is tied to, if any.
-    pub fn new(mut fields: Fields, kind: MemoryKind, project: Option<String>, redactor: &Redactor) -> Result<Self> {
-        check(&fields)?;
+    pub fn new(fields: Fields, kind: MemoryKind, project: Option<String>, redactor: &Redactor) -> Result<Self> {
+        check(&fields).map(|()| Self::of_any_size(fields, kind, project, redactor))
+    }
+
+    fn of_any_size(mut fields: Fields, kind: MemoryKind, project: Option<String>, redactor: &Redactor) -> Self {
         let (content_hash, sameness) = (Digest::of(&fields.content), sameness(&fields.content));
         fields.context = fields.context.filter(|context| !context.trim().is_empty());
         fields.tags.retain(|tag| !tag.trim().is_empty());
@@ -65,7 +68,7 @@ impl Submission {
         }
         let held_because = order_in(&fields);
         let memory = Memory { project, ..Memory::new(fields, content_hash, kind) };
-        Ok(Self { memory, sameness, held_because })
+        Self { memory, sameness, held_because }
     }
 }
 
@@ -110,6 +113,19 @@ impl Ledger<'_> {
             self.challenge(older, &find(self.tx, id)?)?;
         }
         Ok((id, intake))
+    }
+
+    /// A memory of the TypeScript mudpuppy, which has its line in a daily log already. Returns its id, and whether it is held.
+    pub fn adopt(&self, fields: Fields, created_at: Timestamp) -> Result<(i64, bool)> {
+        let Submission { mut memory, sameness, held_because } =
+            Submission::of_any_size(fields, MemoryKind::Fact, None, &self.tx.redactor);
+        memory.created_at = created_at;
+        let (id, is_held) = (self.tx.insert_memory(&memory, &sameness)?, held_because.is_some());
+        let logged = (!is_held).then(|| super::daily_log::entry_for(&self.workspace, &memory));
+        self.tx.store_standing(id, &memory.standing, logged.as_ref())?;
+        let held = held_because.map(|because| Happening::Held { because });
+        self.record(id, held.into_iter().chain([Happening::Imported { seen: 1, active: false }]))
+            .map(|()| (id, is_held))
     }
 
     fn take_in(&self, submission: Submission, known: Option<Memory>) -> Result<(i64, Intake)> {

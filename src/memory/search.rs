@@ -102,6 +102,12 @@ impl Searcher {
             && !Self::model_folder(home, config).is_ok_and(|folder| embedding::is_present(&folder))
     }
 
+    /// Loads the model and embeds a word, if embeddings are wanted.
+    pub fn try_model(home: &Home, config: &Config) -> Result<()> {
+        let is_wanted = config.memory.embedding_provider == EmbeddingProvider::Local;
+        is_wanted.then(|| Self::default().load(home, config)?.model.embed("newt")).transpose().map(drop)
+    }
+
     pub fn index_workspace(&mut self, context: &Context, config: &Config) -> Result<()> {
         self.indexer.refresh(context, config)
     }

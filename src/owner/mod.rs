@@ -49,6 +49,21 @@ impl Owner {
         context.store.write(|tx| write_setting(context, tx, self.actor(), key, value))
     }
 
+    pub fn note_setup(&self, context: &Context, files: &[&std::path::PathBuf], removed: bool) -> Result<()> {
+        context
+            .store
+            .write(|tx| {
+                tx.record(Event::new("setup", self.actor(), json!({"files": files, "remove": removed}), json!({})))
+            })
+            .map(drop)
+    }
+
+    pub fn back_up(&self, context: &Context, file: &std::path::Path, with_secrets: bool) -> Result<usize> {
+        let input = json!({"file": file.to_string_lossy(), "withSecrets": with_secrets});
+        context.store.write(|tx| tx.record(Event::new("backup", self.actor(), input, json!({}))))?;
+        crate::backup::write(context, file, with_secrets)
+    }
+
     /// Starts a new audit file, and puts on record whatever was wrong with the old one.
     pub fn rotate_audit(&self, context: &Context) -> Result<(String, Verdict)> {
         let verdict = context.store.verify_audit()?;

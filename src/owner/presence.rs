@@ -9,6 +9,7 @@ use anyhow::{Result, ensure};
 use super::passphrase::unlocked_until;
 use crate::config::{Document, Presence};
 use crate::context::Context;
+use crate::home::Home;
 use crate::model::{Actor, Payload, Question, Source, Status, Timestamp};
 use crate::queue::{self, Ask};
 use crate::stop::Stop;
@@ -42,12 +43,22 @@ pub enum Absent {
 impl Owner {
     /// Checked for each act, so that a change to `security.presence` reaches an open console.
     pub fn present(context: &Context, source: Source) -> Result<Self> {
-        let presence = Document::load(&context.home)?.presence();
+        Self::checked(Document::load(&context.home)?.presence(), source, || Ok(context.store.passphrase()?.is_some()))
+    }
+
+    /// For a home that does not open, where no passphrase can be checked.
+    pub fn present_at_ruin(home: &Home) -> Result<Self> {
+        Self::checked(Document::load(home).map(|document| document.presence()).unwrap_or_default(), Source::Cli, || {
+            Ok(false)
+        })
+    }
+
+    fn checked(presence: Presence, source: Source, has_passphrase: impl Fn() -> Result<bool>) -> Result<Self> {
         if presence != Presence::Off && unlocked_until().is_none() {
             let is_set = |name: &&str| std::env::var_os(name).is_some_and(|value| !value.is_empty());
             let (marker, has_terminal) = (AGENT_MARKERS.into_iter().find(is_set), std::io::stdin().is_terminal());
             let is_doubted = presence == Presence::Passphrase || marker.is_some();
-            ensure!(!(has_terminal && is_doubted && context.store.passphrase()?.is_some()), Absent::Locked);
+            ensure!(!(has_terminal && is_doubted && has_passphrase()?), Absent::Locked);
             marker.map_or(Ok(()), |marker| Err(Absent::AgentMarker(marker)))?;
             ensure!(has_terminal, Absent::NoTerminal);
         }

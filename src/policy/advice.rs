@@ -101,11 +101,17 @@ pub struct Replay {
     pub spared: usize,
     pub allowed_but_denied: usize,
     pub denied_but_approved: usize,
+    #[serde(skip)]
+    allows: bool,
 }
 
 impl Replay {
     pub fn of(rules: &[Rule], history: &[Precedent]) -> Self {
-        let mut replay = Self { calls: history.len(), ..Self::default() };
+        let mut replay = Self {
+            calls: history.len(),
+            allows: rules.iter().any(|rule| rule.decision == Ruling::Allow),
+            ..Self::default()
+        };
         for precedent in history {
             let setting = Setting {
                 tool: &precedent.tool,
@@ -130,13 +136,11 @@ impl Replay {
 
 impl std::fmt::Display for Replay {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        write!(
-            f,
-            "would have spared {}, and allowed {} that you denied",
-            counted(self.spared, "prompt"),
-            self.allowed_but_denied
-        )?;
-        if self.denied_but_approved > 0 {
+        write!(f, "would have spared {}", counted(self.spared, "prompt"))?;
+        if self.allows {
+            write!(f, ", and allowed {} that you denied", self.allowed_but_denied)?;
+        }
+        if self.denied_but_approved > 0 || !self.allows {
             write!(f, ", and denied {} that you approved", self.denied_but_approved)
         } else {
             Ok(())

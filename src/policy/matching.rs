@@ -9,6 +9,9 @@ use crate::home::expand_tilde;
 use crate::model::Timestamp;
 use crate::model::gate::{Rule, Target};
 
+/// The other spellings of the options that rules most often forbid.
+const SYNONYMS: [(&str, &str); 4] = [("--force", "f"), ("--recursive", "rR"), ("--delete", "d"), ("--no-verify", "n")];
+
 /// Where and by what a call is made.
 pub struct Setting<'a> {
     pub tool: &'a str,
@@ -44,7 +47,9 @@ impl Rule {
         if !self.command.is_empty() && !resembles(words, &self.command, self.exact) {
             return false;
         }
-        let hosts = || words.iter().filter_map(|word| host_of(word).or_else(|| host_of(&format!("//{word}"))));
+        // As in `git@host:path`.
+        let bare = |word: &str| host_of(&format!("//{}", word.split(':').next()?));
+        let hosts = || words.iter().filter_map(|word| host_of(word).or_else(|| bare(word)));
         let names_domain = |domain: &String| match &part.target {
             Some(Target::Domain(host)) => is_within(host, domain),
             _ => hosts().any(|host| is_within(&host, domain)),
@@ -136,9 +141,16 @@ fn resembles(words: &[String], wanted: &[String], is_exact: bool) -> bool {
         return false;
     }
     let is_bundle = |word: &str| word.starts_with('-') && !word.starts_with("--");
+    let has_letter = |letter: char| words.iter().any(|word| is_bundle(word) && word.contains(letter));
+    let has_long = |long: &str| words.iter().any(|word| word.split('=').next() == Some(long) || word == long);
+    let has_synonym = |is_meant: &dyn Fn(&str, &str) -> bool| {
+        SYNONYMS
+            .iter()
+            .any(|(long, letters)| is_meant(long, letters) && (has_long(long) || letters.chars().any(has_letter)))
+    };
     let has_option = |option: &String| match is_bundle(option) {
-        true => option.chars().all(|letter| words.iter().any(|word| is_bundle(word) && word.contains(letter))),
-        false => words.iter().any(|word| word.split('=').next() == Some(option) || word == option),
+        true => option.chars().all(|letter| has_letter(letter) || has_synonym(&|_, letters| letters.contains(letter))),
+        false => has_long(option) || has_synonym(&|long, _| long == option),
     };
     let (options, verbs): (Vec<_>, Vec<_>) = wanted[1..].iter().partition(|word| word.starts_with('-'));
     let mut verbs = verbs.into_iter().peekable();

@@ -74,6 +74,16 @@ pub fn paths_named(call: &HostCall, places: &Places) -> Vec<std::path::PathBuf> 
     parts(call, places).into_iter().flat_map(|part| part.touches).map(|touch| touch.written).collect()
 }
 
+/// What a search pattern such as `*.{env,pem}` stands for.
+pub fn alternatives(pattern: &str) -> Vec<String> {
+    match pattern.split_once('{').and_then(|(before, rest)| Some((before, rest.split_once('}')?))) {
+        Some((before, (choices, after))) => {
+            choices.split(',').take(64).map(|choice| format!("{before}{choice}{after}")).collect()
+        }
+        None => vec![pattern.to_owned()],
+    }
+}
+
 fn parts(call: &HostCall, places: &Places) -> Vec<Part> {
     let on_path = |access, path: &str| {
         // Hosts differ on whether they expand a tilde, so both readings count.

@@ -35,6 +35,7 @@ pub struct Places {
     pub home: PathBuf,
     pub project: Option<PathBuf>,
     pub program: PathBuf,
+    workspace: PathBuf,
     secrets: PathBuf,
     data: PathBuf,
     /// What no agent writes, with what to do instead.
@@ -84,12 +85,13 @@ impl Places {
             real_cwd.ancestors().take_while(|above| !is_too_wide(above)).find(|above| above.join(".git").exists());
         Self {
             project: Some(repository.unwrap_or(&real_cwd)).filter(|project| !is_too_wide(project)).map(Path::to_owned),
-            program: std::env::current_exe().unwrap_or_default(),
+            program: crate::platform::this_program().unwrap_or_default(),
             secrets: resolve(&root.join("secrets.env")),
             data: resolve(&root.join("data")),
             guarded: files.chain(own).filter_map(|(path, advice)| Some((path?, advice))).collect(),
             cwd: cwd.to_owned(),
             home: root,
+            workspace: workspace.clone(),
             user_home,
         }
     }
@@ -132,6 +134,8 @@ impl Places {
         let guard = self.guarded.iter().find(|(path, _)| is(path)).map(|(_, advice)| *advice);
         let holds_guarded = self.guarded.iter().any(|(path, _)| is_under(path, real));
         let is_home = is_under(real, &self.home) && is_under(&self.home, real);
+        // Where the workspace is the project, every build tool is handed it.
+        let is_workspace = *real == self.workspace && self.project.as_ref() != Some(real);
         let changes_inside = *access == Access::Destroy || (*access == Access::Sweep && is_under(real, &self.home));
         let (ruling, why) = match (access, guard) {
             (Access::Names, _) => return None,
@@ -149,7 +153,9 @@ impl Places {
                 (Ruling::Ask, format!("is guarded by mudpuppy, and this may write to it; {advice}"))
             }
             _ if is(&self.data) || is_home => (Ruling::Ask, "is mudpuppy's own".to_owned()),
-            (Access::Sweep, _) if holds_guarded => (Ruling::Ask, "holds files that mudpuppy guards".to_owned()),
+            _ if holds_guarded && (*access == Access::Sweep || (access.may_write() && is_workspace)) => {
+                (Ruling::Ask, "holds files that mudpuppy guards".to_owned())
+            }
             (Access::Tree, _) if is_under(&self.secrets, real) || is_under(&self.user_home, real) => {
                 (Ruling::Ask, "holds credentials".to_owned())
             }

@@ -34,7 +34,7 @@ pub struct Ask<'a> {
 pub fn submit(tx: &Tx, config: &Config, ask: Ask) -> Result<Request> {
     expire_overdue(tx)?;
     let (id, now, kind) = (new_id(), Timestamp::now(), ask.payload.kind());
-    let fingerprint = Digest::of_json(&(kind, ask.identity.unwrap_or_else(|| json!(id))))?;
+    let fingerprint = fingerprint(kind, ask.identity.unwrap_or_else(|| json!(id)))?;
     // A host's call is asked about anew each time.
     let denied_since = if kind == RequestType::ToolCall { Timestamp(i64::MAX) } else { now.minus(DENIAL_STANDS_FOR) };
     if let Some(mut earlier) = tx.identical_request(&fingerprint, denied_since)? {
@@ -76,9 +76,13 @@ pub fn submit(tx: &Tx, config: &Config, ask: Ask) -> Result<Request> {
     Ok(request)
 }
 
+pub fn fingerprint(kind: RequestType, identity: Value) -> Result<Digest> {
+    Ok(Digest::of_json(&(kind, identity))?)
+}
+
 /// The request with this identity that is pending, or else was denied within `span`.
 pub fn earlier(store: &Store, kind: RequestType, identity: Value, span: Duration) -> Result<Option<Request>> {
-    store.identical_request(&Digest::of_json(&(kind, identity))?, Timestamp::now().minus(span))
+    store.identical_request(&fingerprint(kind, identity)?, Timestamp::now().minus(span))
 }
 
 /// Stores a new revision, which needs a new look.

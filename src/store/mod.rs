@@ -6,10 +6,12 @@ mod files;
 mod gate;
 mod heartbeat;
 mod jobs;
+mod legacy;
 pub mod memory;
 mod requests;
 mod session_notes;
 mod telegram;
+mod whole;
 
 use std::cell::{Cell, RefCell};
 use std::ops::Deref;
@@ -20,6 +22,7 @@ use rusqlite::{Connection, Params, Row};
 use rusqlite_migration::{M, Migrations};
 
 pub use gate::Passphrase;
+pub use legacy::OldDatabase;
 pub use requests::{Decision, Listing};
 pub use telegram::Messages;
 
@@ -51,7 +54,7 @@ impl Store {
     pub fn open(home: &Home) -> Result<Self> {
         let db = connect(home).with_context(|| {
             format!(
-                "cannot open {}; it was left as it is. Check its permissions, or restore it from a copy",
+                "cannot open {}; it was left as it is. Check its permissions, or run: mudpuppy restore BACKUP",
                 home.database().display()
             )
         })?;

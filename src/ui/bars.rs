@@ -23,7 +23,9 @@ pub fn header(frame: &mut Frame, panes: &Panes, state: &State) {
         (None, true) => Some("presence off".yellow()),
         (None, false) => None,
     };
+    let doctor = (state.doctor_errors > 0).then(|| format!("doctor {}", state.doctor_errors).red());
     let parts = [
+        doctor,
         telegram::health(state.telegram.report.health),
         heartbeat::pulse(&state.heartbeat.agenda).map(|words| words.dim()),
         standing,

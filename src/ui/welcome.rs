@@ -67,13 +67,18 @@ fn ruling() -> Paragraphs {
 }
 
 fn connecting(state: &State) -> Paragraphs {
-    let command = state.server_command.iter().map(|word| shell_quoted(word)).collect::<Vec<_>>().join(" ");
+    let command = state
+        .server_command
+        .iter()
+        .map(|word| if word == "mcp" { "setup".to_owned() } else { shell_quoted(word) })
+        .collect::<Vec<_>>()
+        .join(" ");
     let generic = json!({"command": state.server_command.first(), "args": state.server_command.get(1..)});
     vec![
-        (Style::new(), "Requests appear here as they are made. To connect an agent, run one of:".to_owned()),
-        (theme::ACCENT, format!("claude mcp add --scope user mudpuppy -- {command}")),
-        (theme::ACCENT, format!("codex mcp add mudpuppy -- {command}")),
-        (Style::new(), "or give any other MCP client this server:".to_owned()),
+        (Style::new(), "Requests appear here as they are made. To connect an agent, run:".to_owned()),
+        (theme::ACCENT, format!("{command} claude")),
+        (theme::QUIET, "(or codex, gemini, cursor)".to_owned()),
+        (Style::new(), "Any other MCP client takes this server:".to_owned()),
         (theme::ACCENT, generic.to_string()),
         (Style::new(), String::new()),
         (Style::new(), "Then ask it to propose a change to its soul.".to_owned()),

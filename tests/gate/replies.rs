@@ -70,6 +70,8 @@ fn bad_input_a_panic_and_broken_settings_all_block() {
     let mut permission = home.shell_payload("codex", "ls");
     permission["hook_event_name"] = json!("PermissionRequest");
     assert_has(home.hook("codex", &permission).reading().reason(), "config.json");
+    permission["tool_use_id"] = json!(5);
+    assert_has(home.hook("claude", &permission).reading().reason(), "wrong type");
 }
 
 #[test]

@@ -6,6 +6,7 @@ pub mod http;
 mod pty;
 
 use std::fs;
+use std::os::unix::fs::DirBuilderExt as _;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 use std::time::{Duration, Instant};
@@ -76,7 +77,7 @@ impl Home {
 
     pub fn with(soul: &[u8], presence: &str) -> Self {
         let home = Self::unmade();
-        fs::create_dir_all(home.path("workspace")).unwrap();
+        fs::DirBuilder::new().recursive(true).mode(0o700).create(home.path("workspace")).unwrap();
         home.write("workspace/SOUL.md", soul);
         home.ok(&["init", "--presence", presence]);
         home.ok(&["status"]);

@@ -3,6 +3,8 @@
 mod files;
 mod read;
 
+pub use files::pull_model;
+
 use std::path::PathBuf;
 
 use anyhow::{Result, ensure};

@@ -1,6 +1,5 @@
 //! Which files make up the model, and where they are kept.
 
-use std::env;
 use std::fs::File;
 use std::io::{self, Read as _};
 use std::path::{Path, PathBuf};
@@ -51,10 +50,7 @@ impl Pinned {
 
 /// Outside the mudpuppy home, so that every home shares one download.
 pub fn cache_folder() -> Result<PathBuf> {
-    let usual = if cfg!(target_os = "macos") { "Library/Caches" } else { ".cache" };
-    let chosen = env::var_os("XDG_CACHE_HOME").map(PathBuf::from).filter(|path| path.is_absolute());
-    let cache = chosen
-        .or_else(|| env::home_dir().map(|home| home.join(usual)))
+    let cache = crate::platform::cache_folder()
         .context("cannot find a cache folder for the model; set HOME, XDG_CACHE_HOME or memory.modelDir")?;
     Ok(cache.join("mudpuppy/models").join(format!("all-MiniLM-L6-v2-{}", &REVISION[..12])))
 }

@@ -18,7 +18,7 @@ const FOR_ANYONE: &[(&str, &str)] = &[
     ("policy", "check list replay agreement"),
 ];
 const HARMLESS: &str = "status version help halt";
-const ALONE_FOR_ANYONE: &str = "mcp doctor completions";
+const ALONE_FOR_ANYONE: &str = "mcp doctor completions man";
 const ALONE_FOR_THE_OWNER: &str = "hook tui demo daemon init resume passphrase setup backup restore";
 const OWNERS_VERBS: &str = "approve deny undo rotate set add confirm pin unpin reject edit forget import on off resume run allow revoke \
     set-token start stop restart approver remove";
@@ -41,7 +41,8 @@ pub fn on_mudpuppy(args: &[Arg], part: &mut Part) {
     let (command, verb) = (words.next().unwrap_or("help"), words.next().unwrap_or("help"));
     let is_for_anyone = |(name, verbs): &(&str, &str)| *name == command && (verb == "help" || is_among(verb, verbs));
     let is_plain = part.text.starts_with("mudpuppy") && args.iter().all(|arg| !arg.text.starts_with("--home"));
-    if is_among(command, HARMLESS) && is_plain {
+    let wants_help = args.iter().position(|arg| arg.text.starts_with('-')).is_some_and(|at| args[at].text == "--help");
+    if (is_among(command, HARMLESS) || wants_help) && is_plain {
         part.nature = Nature::Reads;
     } else if !(is_among(command, HARMLESS)
         || is_among(command, ALONE_FOR_ANYONE)
@@ -56,8 +57,8 @@ pub fn in_text(text: &str) -> Option<(Ruling, String)> {
     let text = text.replace(['\\', '\'', '"'], "");
     let words: Vec<&str> =
         text.split(|c: char| c.is_whitespace() || "`,;()[]{}|&".contains(c)).filter(|word| !word.is_empty()).collect();
-    let named =
-        (0..words.len()).filter(|&at| basename(words[at].rsplit([':', '=']).next().unwrap_or_default()) == "mudpuppy");
+    let named = (0..words.len())
+        .filter(|&at| basename(words[at].rsplit([':', '=', '!']).next().unwrap_or_default()) == "mudpuppy");
     let command = named.into_iter().find_map(|at| {
         let mut after = subcommands(words[at + 1..].iter().copied().take(16));
         let (command, verb) = (after.next()?, after.next().unwrap_or_default());

@@ -125,14 +125,18 @@ impl Walker {
             .map(|touch| Touch::new(Access::Names, Path::new("/"), &touch.written.to_string_lossy()))
             .collect();
         part.touches.extend(as_text);
-        for touch in &part.touches {
-            for reached in [&touch.written, &touch.real] {
-                if !self.folders.contains(reached) && self.folders.len() < MOST_FOLDERS {
-                    self.folders.push(reached.clone());
+        self.entered.clear();
+        for reached in part.touches.iter().flat_map(|touch| [&touch.written, &touch.real]) {
+            for folders in [&mut self.folders, &mut self.entered] {
+                if !folders.contains(reached) && folders.len() < MOST_FOLDERS {
+                    folders.push(reached.clone());
                 }
             }
         }
-        let is_lost = operands.len() > 1 || folder.text.starts_with(['-', '+']) || self.folders.len() == MOST_FOLDERS;
+        let is_lost = operands.len() > 1 || folder.text.starts_with(['-', '+']) || self.folders.len() >= MOST_FOLDERS;
+        if is_lost || !folder.is_known {
+            self.entered.clear();
+        }
         part.nature = if is_lost {
             Nature::Unclear("the folder that it leads to cannot be told".to_owned())
         } else {

@@ -6,6 +6,7 @@ use std::rc::Rc;
 use glob::{MatchOptions, Pattern};
 use walkdir::WalkDir;
 
+use super::command::basename;
 use super::word::Arg;
 use super::{Stream, Walker};
 use crate::policy::part::{Access, Nature, Part, Touch};
@@ -114,6 +115,12 @@ impl Walker {
         }
         let has = |names: &str| tests.iter().any(|(test, _)| is_among(test, names));
         let names = tests.iter().filter(|(test, _)| is_among(test, "-name -iname")).map(|(_, name)| (*name).to_owned());
+        // These do not narrow the name, but may ask for a credential file by it.
+        let endings = tests
+            .iter()
+            .filter(|(test, _)| is_among(test, "-path -ipath -wholename -iwholename -regex -iregex"))
+            .flat_map(|(_, path)| ["*".to_owned(), basename(path).replace(".*", "*").replace(['\\', '$'], "")]);
+        let names = names.chain(endings);
         // Under an `or` or a `not`, a test does not narrow what is found.
         let narrows = !has("-o -or , ! -not");
         let follows = options.iter().any(|option| option.text == "-L") || has("-follow");

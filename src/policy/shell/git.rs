@@ -20,7 +20,11 @@ const LISTING: &str =
 impl Walker {
     /// None unless, with these words, it only reads. Otherwise what it leaves on its output.
     pub fn git(&mut self, args: &[Arg], part: &mut Part) -> Option<Stream> {
-        if args.iter().any(|arg| arg.text == "config")
+        let is_verb = |pair: &&[Arg]| {
+            !pair[1].text.starts_with('-')
+                && !is_among(&pair[0].text, "-C -c --git-dir --work-tree --namespace --config-env")
+        };
+        if args.windows(2).find(is_verb).is_some_and(|pair| pair[1].text == "config")
             && !args.iter().any(|arg| arg.text.starts_with("--get") || is_among(&arg.text, "get --list -l list"))
         {
             part.raise(Some((Ruling::Ask, "git's settings can make it run any program".to_owned())));
@@ -81,6 +85,9 @@ impl Walker {
             .filter(|text| text.starts_with('*') || text.starts_with('.'))
             .collect();
         let search = Search::new(&places, patterns, true);
+        if verb.text == "grep" && words.operands.len() < 2 {
+            part.touches.extend(self.touches(Access::Tree, &folder));
+        }
         part.touches.extend(places);
         let lists_paths =
             verb.text == "ls-files" && folder.text == "." && words.options.iter().all(|(option, _)| option == "z");

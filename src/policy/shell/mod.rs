@@ -45,6 +45,8 @@ struct Walker {
     parts: Vec<Part>,
     /// Every folder that the shell may be in. A `cd` only adds to them, since it can fail or be skipped.
     folders: Vec<PathBuf>,
+    /// Where the last `cd` led, if it succeeded.
+    entered: Vec<PathBuf>,
     /// What each variable was last set to. These are guesses, and never allow anything.
     variables: HashMap<String, String>,
     depth: usize,
@@ -62,6 +64,11 @@ enum Stream {
 fn options() -> ParserOptions {
     // In zsh, what looks like an extended glob can run code.
     ParserOptions { enable_extended_globbing: false, ..ParserOptions::default() }
+}
+
+fn is_plain_cd(pipeline: &ast::Pipeline) -> bool {
+    let is_cd = |command: &ast::SimpleCommand| command.word_or_name.as_ref().is_some_and(|word| word.value == "cd");
+    !pipeline.bang && matches!(&pipeline.seq[..], [ast::Command::Simple(command)] if is_cd(command))
 }
 
 pub fn parts(command: &str, places: &Places) -> Vec<Part> {
@@ -103,7 +110,15 @@ pub fn parts(command: &str, places: &Places) -> Vec<Part> {
 impl Walker {
     fn new(source: &str, places: Places) -> Self {
         let folders = vec![places.cwd.clone()];
-        Self { places, source: source.to_owned(), parts: Vec::new(), folders, variables: HashMap::new(), depth: 0 }
+        Self {
+            places,
+            source: source.to_owned(),
+            parts: Vec::new(),
+            folders,
+            entered: Vec::new(),
+            variables: HashMap::new(),
+            depth: 0,
+        }
     }
 
     fn script(&mut self, text: &str) {
@@ -126,8 +141,20 @@ impl Walker {
     fn list(&mut self, list: &ast::CompoundList) {
         for ast::CompoundListItem(chain, _) in &list.0 {
             let later = chain.additional.iter().map(|(AndOr::And(pipeline) | AndOr::Or(pipeline))| pipeline);
+            let (stops_on_failure, mut left) =
+                (chain.additional.iter().all(|link| matches!(link, AndOr::And(_))), Vec::new());
             for pipeline in [&chain.first].into_iter().chain(later) {
+                self.entered.clear();
                 pipeline.seq.iter().fold(Stream::Unknown, |input, command| self.command(command, input));
+                // What follows `cd X &&` runs only in X.
+                if stops_on_failure && is_plain_cd(pipeline) && !self.entered.is_empty() {
+                    left.append(&mut std::mem::replace(&mut self.folders, std::mem::take(&mut self.entered)));
+                }
+            }
+            for folder in left {
+                if !self.folders.contains(&folder) {
+                    self.folders.push(folder);
+                }
             }
         }
     }
@@ -245,6 +272,10 @@ impl Walker {
     /// Returns what it puts on standard input, if it does.
     fn redirect(&mut self, redirection: &IoRedirect) -> Option<Stream> {
         let (sign, access, word) = match redirection {
+            IoRedirect::HereString(Some(1..), _) | IoRedirect::HereDocument(Some(1..), _) => {
+                self.not_understood(&self.source.clone(), "it puts text on another descriptor than standard input");
+                return Some(Stream::Unknown);
+            }
             IoRedirect::HereString(_, word) => return Some(Stream::Text(self.only_known(&word.value))),
             IoRedirect::HereDocument(_, document) => {
                 let body = if document.requires_expansion {

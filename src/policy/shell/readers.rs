@@ -143,6 +143,18 @@ pub fn split<'a>(args: &'a [Arg], with_value: &str, known: &[&str]) -> Words<'a>
     words
 }
 
+/// These two do not use getopt: to xxd `-ps` is one option, and tree takes the values for `-Lo` from the next words.
+fn is_odd_bundle(program: &str, word: &str, with_value: &str) -> bool {
+    let letters = word.strip_prefix('-').filter(|rest| !rest.starts_with('-')).unwrap_or_default();
+    let letters = letters.trim_end_matches(|c: char| c.is_ascii_digit());
+    let valued = letters.find(|letter: char| is_among(&letter.to_string(), with_value));
+    match program {
+        "xxd" => valued.is_some() && letters.len() > 1,
+        "tree" => valued.is_some_and(|at| at + 1 < letters.len()),
+        _ => false,
+    }
+}
+
 pub fn is_listed(name: &str) -> bool {
     READERS.iter().any(|reader| is_among(name, reader.names))
 }
@@ -167,6 +179,16 @@ impl Walker {
         let refusal = words.options.iter().map(|(option, _)| option).find(|option| is_among(option, reader.refused));
         let why_not = match refusal {
             Some(option) => Some(format!("with {}{option}", if option.len() == 1 { "-" } else { "--" })),
+            None if words
+                .options
+                .iter()
+                .any(|(option, value)| value.is_none() && option.len() > 1 && is_among(option, &with_value)) =>
+            {
+                Some("with a shortened option".to_owned())
+            }
+            None if args[1..].iter().any(|arg| is_odd_bundle(name, &arg.text, &with_value)) => {
+                Some("with bundled options".to_owned())
+            }
             None if operands.len() > reader.most_operands => Some("with that operand".to_owned()),
             None => (!scripts::only_reads(name, &script, &operands)).then(|| "with those words".to_owned()),
         };
@@ -194,6 +216,7 @@ impl Walker {
         let hidden = words
             .options
             .iter()
+            .filter(|(option, _)| !is_among(option, "exclude exclude-dir"))
             .filter_map(|(_, value)| value.as_ref())
             .chain(pattern)
             .flat_map(|word| self.touches(access, word));
@@ -210,6 +233,8 @@ impl Walker {
             .iter()
             .filter(|(option, _)| is_among(option, "include g glob iglob"))
             .filter_map(|(_, value)| Some(value.as_ref()?.text.clone()))
+            .map(|pattern| if pattern.starts_with('!') { "*".to_owned() } else { pattern })
+            .flat_map(|pattern| crate::policy::alternatives(&pattern))
             .collect();
         let search = Search::new(
             &touches,

@@ -38,6 +38,7 @@ const WRAPPERS: &[Wrapper] = &[
     wrapper("xargs", "-n -L -P -s -I -d -E", Some("-0 --null -r --no-run-if-empty -t -x -i -l"), 0),
     wrapper("sudo doas", "-u -g -p -C -h -U", None, 0),
     wrapper("exec nohup setsid unbuffer busybox ionice caffeinate", "-a -c -n", None, 0),
+    wrapper("watch", "-n --interval", None, 0),
     wrapper("flock chroot taskset", "-w", None, 1),
 ];
 
@@ -101,16 +102,28 @@ impl Walker {
         if name == "xargs" && !matches!(input, Stream::Paths(_)) {
             self.sift(&self.source.clone(), Access::Mention, part);
         }
+        if name == "watch" {
+            self.script(&joined(&command));
+            return true;
+        }
         self.run(&joined(&command), &command, if name == "xargs" { Stream::Unknown } else { input.clone() });
         true
     }
 
     fn shell(&mut self, args: &[Arg], input: &Stream, is_genuine: bool, part: &mut Part) -> bool {
-        let options = args[1..].iter().take_while(|arg| arg.text.starts_with('-') || arg.text == "pipefail").count();
+        let takes_name = |word: &str| word.starts_with('-') && !word.starts_with("--") && word.ends_with(['o', 'O']);
+        let options =
+            args.windows(2).take_while(|pair| pair[1].text.starts_with('-') || takes_name(&pair[0].text)).count();
         let (options, operands) = args[1..].split_at(options);
-        let has_script = options.iter().any(|option| !option.text.starts_with("--") && option.text.contains('c'));
+        let has_script = options
+            .iter()
+            .any(|option| option.text.starts_with('-') && !option.text.starts_with("--") && option.text.contains('c'));
         let is_plain = |option: &Arg| {
-            option.text == "pipefail" || option.text[1..].chars().all(|letter| "celuxo".contains(letter))
+            is_among(&option.text, "pipefail errexit nounset xtrace")
+                || option
+                    .text
+                    .strip_prefix('-')
+                    .is_some_and(|letters| letters.chars().all(|letter| "celuxo".contains(letter)))
         };
         match (operands, input) {
             _ if args[0].text == "eval" => self.script(&joined(&args[1..])),

@@ -6,16 +6,16 @@ use super::command::basename;
 use super::readers::{is_listed, split};
 use super::word::Arg;
 use super::{Stream, Walker, alarms};
-use crate::policy::part::{Access, Nature, Part};
+use crate::policy::part::{Access, Nature, Part, Touch};
 use crate::text::is_among;
 
 const DESTROYING: &str = "rm rmdir shred unlink trash trash-put chmod chown chgrp chattr setfacl";
 const COPYING: &str = "cp mv install rsync scp ln ditto";
 const WRITING: &str = "touch truncate mkdir sponge dd patch sqlite3 gzip gunzip bzip2 xz zstd dos2unix unix2dos curl wget vi vim nvim nano ed ex emacs rename";
 const ARCHIVING: &str = "tar zip 7z cpio";
-const INTERPRETERS: &str = "python pypy node deno bun perl ruby php lua tclsh expect osascript pwsh powershell fish csh tcsh script socat su watch source .";
+const INTERPRETERS: &str = "python pypy node deno bun perl ruby php lua tclsh expect osascript pwsh powershell fish csh tcsh script socat su source . at batch crontab";
 /// Their arguments are often prose that merely names a file or a command.
-const QUOTING: &str = "git gh glab jj";
+const QUOTING: &str = "git gh glab jj tee";
 const MOST_WORDS: usize = 5000;
 
 impl Walker {
@@ -38,6 +38,10 @@ impl Walker {
         if args[0].text.contains('/') {
             part.touches.extend(self.touches(Access::Names, &args[0]));
         }
+        // It may change anything in a folder that the command has moved into.
+        let entered =
+            self.folders.iter().filter(|folder| **folder != self.places.cwd && folder.starts_with(&self.places.home));
+        part.touches.extend(entered.map(|folder| Touch::new(Access::Mention, folder, ".")));
         if is_among(name, COPYING) {
             return self.copy(name, &args[1..], part);
         }
@@ -55,7 +59,8 @@ impl Walker {
             self.touch_paths_in(inner, if access == Access::Destroy { Access::Mention } else { access }, part);
         }
         self.touch_paths_in(fed, if is_interpreter { access } else { Access::Mention }, part);
-        let has_program = args[1..].iter().any(|arg| !arg.text.starts_with('-') && arg.text != "/dev/stdin");
+        let has_program = !is_among(name, "at batch")
+            && args[1..].iter().any(|arg| !arg.text.starts_with('-') && arg.text != "/dev/stdin");
         if (is_interpreter || is_among(name, "sh bash zsh"))
             && !has_program
             && fed.is_empty()
@@ -83,16 +88,20 @@ impl Walker {
             .find(|(option, _)| is_among(option, "t target-directory"))
             .and_then(|(_, value)| value.as_ref());
         // For rsync, -t takes no value, so what seems to be one is judged both ways.
-        let destinations: Vec<&Arg> = named
-            .into_iter()
-            .chain(words.operands.last().copied().filter(|_| named.is_none() || name == "rsync"))
-            .collect();
+        let last = words.operands.last().copied().filter(|_| named.is_none() || name == "rsync");
+        // What follows a late option may be its value, and then the word before that is the destination.
+        let before_option = args.windows(2).skip(1).filter(|pair| {
+            pair[1].text.starts_with('-')
+                && words.operands.iter().skip(1).any(|operand| std::ptr::eq(*operand, &pair[0]))
+        });
+        let destinations: Vec<&Arg> = named.into_iter().chain(last).chain(before_option.map(|pair| &pair[0])).collect();
         let sources = &words.operands
             [..words.operands.len().saturating_sub(usize::from(named.is_none() && words.operands.len() > 1))];
         let on_source = match name {
             "mv" => Access::Destroy,
             // A link is a second way to write to it.
             "ln" => Access::Write,
+            "cp" if words.has("l s link symbolic-link") => Access::Write,
             _ => Access::Tree,
         };
         for source in sources {
@@ -138,6 +147,10 @@ impl Walker {
                 || path.ends_with("secrets.env"))
         });
         for path in paths.into_iter().take(MOST_WORDS) {
+            // A script may have put the user's home in front of it.
+            if let Some(inside) = path.trim_start_matches(['+', '/']).strip_prefix(".mudpuppy/") {
+                part.touches.push(Touch::new(access, &self.places.home, inside));
+            }
             // In a script, `process.env` is no file.
             let touches = self.touches(access, &Arg::known(path)).into_iter();
             part.touches

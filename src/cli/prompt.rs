@@ -1,4 +1,4 @@
-//! Reading something that must not appear on the screen.
+//! Questions to the person at the terminal.
 
 use std::io::{IsTerminal as _, Write as _, stderr, stdin};
 
@@ -33,4 +33,12 @@ fn read_keys(typed: &mut String) -> Result<()> {
             _ => {}
         }
     }
+}
+
+/// Anything but yes is no, the end of the input too.
+pub fn agrees(question: &str) -> Result<bool> {
+    write!(stderr(), "{question} [y/N] ")?;
+    let mut reply = String::new();
+    stdin().read_line(&mut reply)?;
+    Ok(["y", "yes"].contains(&reply.trim().to_lowercase().as_str()))
 }

@@ -1,0 +1,31 @@
+//! `mudpuppy doctor`.
+
+use anyhow::{Result, ensure};
+
+use super::output::{DIM, GREEN, Output, PLAIN, RED, YELLOW};
+use crate::config::secrets;
+use crate::doctor::{self, Depth, Severity};
+use crate::home::Home;
+use crate::text::counted;
+
+pub fn run(home: &Home, output: &mut Output, fixes: bool) -> Result<()> {
+    let findings = doctor::examine(home, Depth::Full, fixes);
+    // If that fails, it is among the findings.
+    output.redactor = secrets::redactor(home).unwrap_or_default();
+    if output.wants_json {
+        output.json(&findings)?;
+    } else {
+        for finding in &findings {
+            let (style, word) = match finding.severity {
+                Severity::Error => (RED, "error    "),
+                Severity::Warning => (YELLOW, "warning  "),
+                Severity::Fixed => (GREEN, "fixed    "),
+            };
+            output.line(&[(style.bold(), word), (PLAIN, &format!("{}: {}", finding.check, finding.message))])?;
+            output.line(&[(DIM, &format!("         → {}", finding.remedy))])?;
+        }
+    }
+    let errors = doctor::errors(&findings);
+    ensure!(errors == 0, "doctor found {}", counted(errors, "error"));
+    if output.wants_json { Ok(()) } else { output.say("No errors.") }
+}
