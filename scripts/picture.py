@@ -23,6 +23,8 @@ def capture(binary):
                 time.sleep(0.2)
                 if "hunk" in (screen := tmux("capture-pane", "-e", "-p", "-N")):
                     return screen
+                if "? help" in re.sub(r"\x1b.*?m", "", screen):
+                    tmux("send-keys", "j")
             sys.exit("the console never showed a diff:\n" + screen)
         finally:
             tmux("kill-server")
