@@ -3,9 +3,9 @@
 
     python3 benches/background.py target/release/mudpuppy
 """
-import http.server, json, os, queue, sqlite3, subprocess, sys, threading, time
+import http.server, json, os, queue, sqlite3, sys, threading, time
 
-from harness import Agent, Home, Process, report, timed
+from harness import Agent, Daemon, Home, report, show, timed
 
 arrivals = queue.Queue()
 
@@ -22,30 +22,18 @@ class Telegram(http.server.BaseHTTPRequestHandler):
         self.wfile.write(b"HTTP/1.0 200 OK\r\ncontent-length: %d\r\n\r\n%s" % (len(reply), reply))
 
 
-class Daemon(Process):
-    def __init__(self, home):
-        self.child = subprocess.Popen([home.binary, "daemon"], env=home.env, stdout=subprocess.DEVNULL)
-
-    def report_idle(self, what):
-        time.sleep(3)
-        before = self.cpu_seconds()
-        time.sleep(20)
-        print(f"{what:<52} {(self.cpu_seconds() - before) / 20:.3%} of a core, {self.status_mb():.0f} MB")
-
-
 def main(binary):
     home = Home(binary)
     with open(home.root + "/workspace/HEARTBEAT.md", "w") as file:
         file.writelines(f"## {2100 + year}-01-01 09:00\n- [ ] @memory_stats\n" for year in range(10))
     home.run("config", "set", "heartbeat.enabled", "true")
     with Daemon(home) as daemon:
-        daemon.report_idle("Idle daemon")
         home.run("config", "set", "heartbeat.interval", "1s")
         beats = lambda: open(home.root + "/data/audit.log").read().count("heartbeat_tick")
         time.sleep(2)
         first, before = beats(), daemon.cpu_seconds()
         time.sleep(20)
-        print(f"{'A beat with nothing due, with its audit lines':<52} {(daemon.cpu_seconds() - before) * 1e3 / (beats() - first):.2f} ms of CPU")
+        show("A beat with nothing due, with its audit lines", f"{(daemon.cpu_seconds() - before) * 1e3 / (beats() - first):.2f} ms of CPU")
         home.run("config", "set", "heartbeat.interval", "30m")
 
         server = http.server.ThreadingHTTPServer(("127.0.0.1", 0), Telegram)

@@ -1,5 +1,5 @@
 """Scratch homes, an MCP client and a console on a pseudo-terminal. Linux only: it reads /proc."""
-import fcntl, json, os, pty, select, statistics, struct, subprocess, tempfile, termios, time
+import fcntl, json, os, pty, select, struct, subprocess, tempfile, termios, time
 
 now = time.perf_counter
 
@@ -31,12 +31,26 @@ class Process:
         tasks = f"/proc/{self.child.pid}/task"
         return sum(int(open(f"{tasks}/{task}/schedstat").read().split()[0]) for task in os.listdir(tasks)) / 1e9
 
+    def rest(self, seconds):
+        time.sleep(seconds)
+
+    def report_idle(self, what):
+        self.rest(3)
+        before = self.cpu_seconds()
+        time.sleep(20)
+        show(what, f"{(self.cpu_seconds() - before) / 20:.3%} of a core, {self.status_mb():.0f} MB")
+
     def __enter__(self):
         return self
 
     def __exit__(self, *_):
         self.child.terminate()
         self.child.wait()
+
+
+class Daemon(Process):
+    def __init__(self, home):
+        self.child = subprocess.Popen([home.binary, "daemon"], env=home.env, stdout=subprocess.DEVNULL)
 
 
 class Agent(Process):
@@ -88,5 +102,10 @@ def timed(act):
     return (now() - start) * 1e3
 
 
+def show(what, figures):
+    print(f"{what:<48} {figures}", flush=True)
+
+
 def report(what, millis, extra=""):
-    print(f"{what:<52} median {statistics.median(millis):7.2f} ms   worst {max(millis):7.2f} ms   {extra}")
+    share = lambda percent: sorted(millis)[-(-len(millis) * percent // 100) - 1]
+    show(what, f"median {share(50):6.1f}   p95 {share(95):6.1f}   p99 {share(99):6.1f} ms   {extra}")

@@ -29,10 +29,7 @@ pub fn write(context: &Context, target: &Path, with_secrets: bool) -> Result<usi
             .map(Path::to_owned)
             .or_else(|_| path.strip_prefix(&workspace).map(|inside| Path::new(OUTSIDE_WORKSPACE).join(inside)))
     };
-    let scratch = tempfile::Builder::new()
-        .prefix("backup-")
-        .tempdir_in(home.data())
-        .with_context(|| disk::failed("write in", &home.data()))?;
+    let scratch = disk::scratch_folder(&home.data())?;
 
     // These are replaced by rename or only appended to, so an open file and its length fix them as the database has them.
     let guarded = GuardedFile::VARIANTS.iter().map(|file| workspace.join(file.filename()));
@@ -61,10 +58,8 @@ pub fn write(context: &Context, target: &Path, with_secrets: bool) -> Result<usi
         others.extend((path.is_file() && !tied.contains(&path) && (with_secrets || !is_secret)).then_some(path));
     }
 
-    let staged = tempfile::Builder::new()
-        .prefix(".mudpuppy-")
-        .tempfile_in(target.parent().unwrap_or(&target))
-        .with_context(|| disk::failed("write", &target))?;
+    let staged =
+        disk::scratch_file(target.parent().unwrap_or(&target)).with_context(|| disk::failed("write", &target))?;
     let (mut archive, mut count) = (tar::Builder::new(BufWriter::new(staged.as_file())), 0);
     let mut add = |name: &Path, length: u64, content: &mut dyn Read| {
         let mut header = tar::Header::new_gnu();
@@ -100,26 +95,23 @@ fn opened(path: &Path) -> Result<Option<(PathBuf, File, u64)>> {
         .map(|found| found.map(|(path, length, file)| (path, file, length)))
 }
 
-/// The backup is unpacked and checked first. Returns where the home that was there has been moved.
-pub fn restore(home: &Home, source: &Path) -> Result<Option<PathBuf>> {
+/// The backup is unpacked and checked before `confirm` is asked. Returns where the home that was there has been moved.
+pub fn restore(home: &Home, source: &Path, confirm: impl FnOnce() -> Result<()>) -> Result<Option<PathBuf>> {
     let root = home.root().canonicalize().unwrap_or(home.root().to_owned());
     let parent = root.parent().context("the home cannot be /")?;
     disk::create_folder(parent)?;
-    let staged = tempfile::Builder::new()
-        .prefix(".mudpuppy-restore-")
-        .tempdir_in(parent)
-        .with_context(|| disk::failed("write in", parent))?;
+    let staged = disk::scratch_folder(parent)?;
     let new = Home::at(&staged.path().join("home"))?;
     let refusal = || format!("{} cannot be restored, and nothing was changed", source.display());
     unpack(source, &new).with_context(refusal)?;
     Store::open(&new)
         .and_then(|store| store.damage().map_or(Ok(()), |damage| bail!("its database is damaged: {damage}")))
         .with_context(refusal)?;
-    ensure!(
-        !Store::is_in_use(home),
-        "{} is in use; close its consoles, daemon and agents, or restore into another --home",
-        root.display()
-    );
+    let in_use =
+        format!("{} is in use; close its consoles, daemon and agents, or restore into another --home", root.display());
+    ensure!(!Store::is_in_use(home), in_use);
+    confirm()?;
+    ensure!(!Store::is_in_use(home), in_use);
     if let Some(secrets) = disk::read(&home.secrets(), 1 << 20)? {
         disk::create_if_missing(&new.secrets(), &secrets)?;
     }

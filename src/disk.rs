@@ -4,11 +4,14 @@ use std::fs::{self, DirBuilder, File, OpenOptions, Permissions};
 use std::io::{self, ErrorKind, Read as _, Write as _};
 use std::os::unix::fs::{DirBuilderExt as _, MetadataExt as _, OpenOptionsExt as _, PermissionsExt as _};
 use std::path::{Path, PathBuf};
+use std::time::Duration;
 
 use anyhow::{Context as _, Result, bail, ensure};
-use tempfile::NamedTempFile;
+use tempfile::{NamedTempFile, TempDir};
 
 const PRIVATE_FILE: u32 = 0o600;
+const SCRATCH_PREFIX: &str = ".mudpuppy-scratch-";
+const ABANDONED_AFTER: Duration = Duration::from_hours(6);
 
 pub fn create_folder(path: &Path) -> Result<()> {
     DirBuilder::new().recursive(true).mode(0o700).create(path).with_context(|| failed("create the folder", path))
@@ -106,6 +109,33 @@ pub fn replace(path: &Path, expected: &[u8], bytes: &[u8]) -> Result<()> {
     Ok(())
 }
 
+pub fn scratch_file(folder: &Path) -> io::Result<NamedTempFile> {
+    sweep(folder);
+    tempfile::Builder::new().prefix(SCRATCH_PREFIX).tempfile_in(folder)
+}
+
+pub fn scratch_folder(folder: &Path) -> Result<TempDir> {
+    sweep(folder);
+    let private = Permissions::from_mode(0o700);
+    tempfile::Builder::new()
+        .prefix(SCRATCH_PREFIX)
+        .permissions(private)
+        .tempdir_in(folder)
+        .with_context(|| failed("write in", folder))
+}
+
+/// Removes the scratch that killed processes have left. Failing to is no reason to stop.
+pub fn sweep(folder: &Path) {
+    let is_abandoned = |entry: &fs::DirEntry| {
+        let age = || entry.metadata().ok()?.modified().ok()?.elapsed().ok();
+        entry.file_name().to_string_lossy().starts_with(SCRATCH_PREFIX)
+            && age().is_some_and(|age| age > ABANDONED_AFTER)
+    };
+    for path in fs::read_dir(folder).into_iter().flatten().flatten().filter(is_abandoned).map(|entry| entry.path()) {
+        _ = fs::remove_file(&path).or_else(|_| fs::remove_dir_all(&path));
+    }
+}
+
 /// Changes whenever the file does; cheap enough to poll.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Stamp(Option<(u64, u64, i64, i64)>);
@@ -150,7 +180,7 @@ fn folder_of(path: &Path) -> &Path {
 }
 
 fn stage(target: &Path, bytes: &[u8], mode: Permissions) -> io::Result<NamedTempFile> {
-    let mut staged = tempfile::Builder::new().prefix(".mudpuppy-").tempfile_in(folder_of(target))?;
+    let mut staged = scratch_file(folder_of(target))?;
     staged.write_all(bytes)?;
     staged.as_file().set_permissions(mode)?;
     staged.as_file().sync_all()?;
@@ -169,5 +199,16 @@ mod tests {
         assert!(replace(&path, b"what was read", b"proposal").is_err());
         assert_eq!(fs::read_to_string(&path).unwrap(), "hand edit");
         assert_eq!(fs::read_dir(folder.path()).unwrap().count(), 1, "the staged copy is gone");
+    }
+
+    #[test]
+    fn only_old_scratch_is_swept() {
+        let folder = tempfile::tempdir().unwrap();
+        let paths =
+            [".mudpuppy-scratch-old", ".mudpuppy-scratch-new", ".mudpuppy-notes"].map(|name| folder.path().join(name));
+        let files = paths.each_ref().map(|path| File::create(path).unwrap());
+        [0, 2].into_iter().for_each(|old| files[old].set_modified(std::time::UNIX_EPOCH).unwrap());
+        create_if_missing(&folder.path().join("SOUL.md"), b"").unwrap();
+        assert_eq!(paths.map(|path| path.exists()), [false, true, true]);
     }
 }

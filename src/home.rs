@@ -71,6 +71,11 @@ impl Home {
         self.root.join(expand_tilde(Path::new(configured.trim())))
     }
 
+    /// Relative if it lies in the home, so that it stays true when the home is moved or restored elsewhere.
+    pub fn portable(&self, path: &Path) -> PathBuf {
+        path.strip_prefix(&self.root).unwrap_or(path).to_owned()
+    }
+
     pub fn data(&self) -> PathBuf {
         self.root.join("data")
     }

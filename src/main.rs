@@ -13,6 +13,8 @@ mod demo;
 mod disk;
 mod doctor;
 mod editor;
+#[cfg(test)]
+mod fuzz;
 mod heartbeat;
 mod home;
 mod hook;
@@ -29,6 +31,7 @@ mod review;
 mod scheduler;
 mod setup;
 mod soul;
+mod startup;
 mod stop;
 mod store;
 mod telegram;

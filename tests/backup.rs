@@ -19,6 +19,7 @@ fn a_backup_of_a_busy_home_restores_whole_and_without_secrets() {
     let mut agent = home.agent();
     home.review_and_approve(&agent.propose("Firmer", &[("unasked", "ever")]));
     let question = agent.ask("May I?");
+    agent.call("memory_add", json!({"content": "The first fact"}));
     std::thread::scope(|scope| {
         scope.spawn(|| {
             for number in (0..).take_while(|_| !is_done.load(Ordering::Relaxed)) {
@@ -36,6 +37,9 @@ fn a_backup_of_a_busy_home_restores_whole_and_without_secrets() {
         assert_eq!((other.soul(), other.read("workspace/notes.md")), (home.soul(), "# Notes\n".to_owned()));
         assert_eq!((other.pending("file_drift").len(), other.files_holding(&token()).len()), (0, 0));
         other.review_and_approve(&question);
+        other.ok(&["memory", "forget", "1"]);
+        let log = "workspace/memory/2026-01-15.md";
+        assert_eq!([&home, &other].map(|home| home.read(log).contains("The first fact")), [true, false]);
     }
     home.ok(&["backup", "all.tar", "--with-secrets"]);
     let other = Home::unmade();

@@ -74,6 +74,7 @@ fn the_rest_of_a_file_stays_a_second_run_changes_nothing_and_remove_gives_it_bac
         assert!(files.iter().any(|(_, content)| *content == first), "{host}: {first}");
         assert_has(home.ok(&["setup", host, "--yes"]), "Nothing needs to change");
     }
+    assert_has(home.run(&["doctor"]).stdout, "settings.json has comments or stray commas, so claude");
     let written = home.read_outside(".claude/settings.json");
     assert!(
         written.contains("// Mine\r\n") && written.contains("say done") && !written.replace("\r\n", "").contains('\n')
@@ -92,6 +93,7 @@ fn a_file_that_cannot_be_parsed_stops_everything() {
         ("claude", ".claude.json", "{\"a\": }", "line 1"),
         ("claude", ".claude/settings.json", "{\"hooks\": []}", "`hooks` is not an object"),
         ("gemini", ".gemini/settings.json", "[]", "JSON object"),
+        ("gemini", ".gemini/settings.json", "{\"a\": NaN}", "line 1"),
         ("cursor", ".cursor/hooks.json", "{\"hooks\": {}, \"hooks\": {}}", "there twice"),
         ("codex", ".codex/config.toml", "model = \n", "line 1"),
     ] {

@@ -181,6 +181,14 @@ CREATE TABLE memory_vectors (
     vector    BLOB NOT NULL
 ) STRICT;
 
+-- Changes to the daily logs wait here from their commit until they are made.
+CREATE TABLE daily_log_outbox (
+    position   INTEGER PRIMARY KEY,
+    file       TEXT NOT NULL,
+    line       TEXT NOT NULL,
+    is_removal INTEGER NOT NULL
+) STRICT;
+
 CREATE TABLE indexed_files (
     path  TEXT PRIMARY KEY,
     -- Inode, size and time of change when it was read.

@@ -86,10 +86,10 @@ impl Feed {
     }
 
     fn upkeep(&mut self, context: &Context) -> Vec<String> {
-        context.store.append_audit();
+        context.store.flush();
         let recovery = owner::recover(context).err().map(|error| format!("{error:#}"));
         let mut problems = review::catch_up(context);
-        problems.extend(recovery.into_iter().chain(context.store.audit_problem()));
+        problems.extend(recovery.into_iter().chain(context.store.flush_problem()));
         problems
     }
 

@@ -219,6 +219,15 @@ mod tests {
 
     const SOUND: &str = r#"{"decision":"allow","reason":"Routine."}"#;
 
+    #[test]
+    fn fuzz_verdicts() {
+        crate::testing::fuzz(&[SOUND, r#"{"reason":"It says \"allow\".","decision":"deny"}"#], |text| {
+            if let Ok((Ruling::Allow, _)) = super::super::verdict_in(text, &Redactor::default()) {
+                assert_eq!(serde_json::from_str::<Value>(text.trim()).unwrap()["decision"], "allow");
+            }
+        });
+    }
+
     proptest! {
         #![proptest_config(ProptestConfig { cases: 3000, ..crate::testing::seeded() })]
 

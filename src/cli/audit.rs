@@ -106,7 +106,7 @@ impl Command {
             Self::Verify => verify(context, output),
             Self::Rotate => {
                 let (archive, verdict) = super::as_owner(context, "audit rotate")?.rotate_audit(context)?;
-                if let Some(problem) = context.store.audit_problem() {
+                if let Some(problem) = context.store.flush_problem() {
                     bail!("the rotation is recorded but not carried out yet: {problem}");
                 }
                 let acknowledged =

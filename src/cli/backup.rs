@@ -29,13 +29,14 @@ pub fn backup(context: &Context, output: &mut Output, file: Option<PathBuf>, wit
 pub fn restore(home: &Home, output: &mut Output, file: &Path, is_confirmed: bool) -> Result<()> {
     if !home.is_new() {
         Context::open(home).map_or_else(|_| Owner::present_at_ruin(home), |context| as_owner(&context, "restore"))?;
-        let question = format!("Move {} aside, and put the backup in its place?", home.root().display());
-        ensure!(
-            is_confirmed || !std::io::stdin().is_terminal() || prompt::agrees(&question)?,
-            "not confirmed; nothing was changed"
-        );
     }
-    let (aside, context) = (backup::restore(home, file)?, Context::open(home)?);
+    let confirm = || {
+        let question = format!("Move {} aside, and put the backup in its place?", home.root().display());
+        let is_settled = is_confirmed || home.is_new() || !std::io::stdin().is_terminal();
+        ensure!(is_settled || prompt::agrees(&question)?, "not confirmed; nothing was changed");
+        Ok(())
+    };
+    let (aside, context) = (backup::restore(home, file, confirm)?, Context::open(home)?);
     context.store.write(|tx| {
         tx.record(Event::new("restore", &Actor::system(), json!({"file": file.to_string_lossy()}), json!({})))
     })?;

@@ -254,6 +254,6 @@ fn open(home: &Home, output: &mut Output) -> Result<Context> {
 fn within(home: &Home, output: &mut Output, command: impl FnOnce(&Context, &mut Output) -> Result<()>) -> Result<()> {
     let context = open(home, output)?;
     let result = command(&context, output);
-    context.store.audit_problem().iter().for_each(|problem| output.warn(problem));
+    context.store.flush_problem().iter().for_each(|problem| output.warn(problem));
     result
 }

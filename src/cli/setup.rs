@@ -55,9 +55,12 @@ impl Setup {
             Some(host) => {
                 let project = self.project.then(project::current).transpose()?;
                 let installation = Installation::of(host, project.as_deref().map(Path::new), &context.home, &config)?;
+                let doubts =
+                    installation.doubts().into_iter().map(|doubt| format!("{doubt}. Check that its hooks run."));
+                let steps = doubts.chain([installation.still_to_do().to_owned()]);
                 (
                     installation.edits(!self.remove)?,
-                    vec![if self.remove { format!("Restart {host}.") } else { installation.still_to_do().to_owned() }],
+                    if self.remove { vec![format!("Restart {host}.")] } else { steps.collect() },
                 )
             }
             None => {
@@ -85,7 +88,11 @@ impl Setup {
         }
         let files: Vec<_> = edits.iter().map(|edit| &edit.path).collect();
         if edits.is_empty() || self.print {
-            let text = if edits.is_empty() { "Nothing needs to change." } else { "\nNothing was written." };
+            let text = if edits.is_empty() {
+                "Nothing needs to change."
+            } else {
+                "\nNothing was written. A real run also offers to allow edits inside projects, if you have no rules."
+            };
             return output.report(&json!({"changed": [], "wouldChange": files}), text);
         }
         output.flush()?;

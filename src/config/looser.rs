@@ -21,7 +21,7 @@ impl Config {
                 model.enabled
                     && (!old_model.enabled
                         || (model.address(), &model.model) != (old_model.address(), &old_model.model)),
-                format!("the classifier sends calls to {}", model.address()),
+                format!("classifier.enabled sends calls to {}", model.address()),
             ),
             (model.enabled && old_model.shadow && !model.shadow, "classifier.shadow is off".to_owned()),
             (

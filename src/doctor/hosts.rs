@@ -30,7 +30,7 @@ impl Examination {
             self.warn(
                 "hooks",
                 "no host has mudpuppy's hooks, so no agent's own tool calls are gated",
-                "mudpuppy setup claude, codex, gemini or cursor",
+                "mudpuppy setup claude    # or codex, gemini, cursor",
             );
         }
     }
@@ -59,6 +59,7 @@ impl Examination {
         if !has_skill && installation.events().iter().all(|(event, _)| ours(event).is_none()) {
             return false;
         }
+        installation.doubts().iter().for_each(|doubt| self.warn("hooks", doubt, "make it plain JSON"));
         let found = self.findings.len();
         if settings["disableAllHooks"] == true {
             self.fail("hooks", &format!("{file} has disableAllHooks on"), "remove that key");

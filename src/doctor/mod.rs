@@ -77,7 +77,10 @@ pub fn examine(home: &Home, depth: Depth, fixes: bool) -> Vec<Finding> {
         examination.warn(
             "settings",
             &format!("looser than the default: {phrase}"),
-            "if you did not mean that: mudpuppy config set KEY null",
+            &format!(
+                "if you did not mean that: mudpuppy config set {} null",
+                phrase.split([' ', ':']).next().unwrap_or_default()
+            ),
         );
     }
     examination.findings
@@ -136,7 +139,11 @@ impl Examination {
             );
         }
         let verdict = store.verify_audit()?;
-        if let Some(problem) = verdict.problem.or(store.audit_problem()) {
+        store
+            .flush_problem()
+            .iter()
+            .for_each(|problem| self.fail("files", problem, "mend what it names; nothing is lost meanwhile"));
+        if let Some(problem) = verdict.problem {
             let place = verdict.line.map(|line| format!(" at line {line}")).unwrap_or_default();
             self.fail(
                 "audit",

@@ -104,7 +104,7 @@ fn work(home: Option<PathBuf>, flag: Option<Host>, notes: &Notes) -> Result<Answ
     std::io::stdin().take(PAYLOAD_LIMIT as u64 + 1).read_to_end(&mut bytes).context("cannot read the payload")?;
     ensure!(bytes.len() <= PAYLOAD_LIMIT, "the payload is over the limit of 16 MiB");
     let json: serde_json::Value = serde_json::from_slice(bytes.strip_prefix("\u{FEFF}".as_bytes()).unwrap_or(&bytes))
-        .context("the payload is not JSON")?;
+        .context("the payload has to be JSON that is nested at most 64 deep")?;
     ensure!(
         json.is_object() && crate::tools::depth(&json) <= crate::tools::NESTING_LIMIT,
         "the payload has to be an object that is nested at most 64 deep"

@@ -229,3 +229,44 @@ fn action(tool: &str, input: &Value) -> Option<Action> {
         _ => Some(Action::Other { input: input.clone() }),
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+    use crate::testing::fuzz;
+
+    const PATCH: &str = "*** Begin Patch\n*** Add File: a\n+x\n*** Update File: b\n*** Move to: c\n@@ fn\n y\n-z\n+é\n*** Delete File: d\n*** End Patch";
+
+    #[test]
+    fn fuzz_payloads() {
+        let samples = [
+            ("Bash", json!({"command": ["sh", "-c", "ls"], "workdir": "src"})),
+            ("MultiEdit", json!({"file_path": "a", "edits": [{"old_string": "x", "new_string": "y"}]})),
+            ("web_fetch", json!({"prompt": "see https://a.example,é://b"})),
+            ("Grep", json!({"glob": "**/*.{a,b}", "path": "src"})),
+            ("apply_patch", json!({"command": PATCH})),
+        ]
+        .map(|(tool, input)| json!({"hook_event_name": "PreToolUse", "session_id": "s", "cwd": "/x", "tool_name": tool, "tool_input": input}).to_string());
+        fuzz(&samples.each_ref().map(String::as_str), |text| {
+            let Ok(payload) = serde_json::from_str::<Payload>(text) else { return };
+            let Ok(call) = payload.call(payload.host(None)) else { return };
+            assert!(!matches!(call.action, Action::Own | Action::Inert), "{}", call.summary());
+        });
+    }
+
+    #[test]
+    fn fuzz_patches() {
+        fuzz(&[PATCH, &format!("apply_patch <<'EOF'\n{PATCH}\nEOF")], |text| {
+            let Some(files) = patch::inside(text).or_else(|| patch::parse(text)) else { return };
+            assert!(
+                files.len()
+                    >= text
+                        .matches("\n*** ")
+                        .count()
+                        .saturating_sub(text.matches("*** End").count() + text.matches("*** Begin").count())
+            );
+        });
+    }
+}

@@ -81,7 +81,7 @@ impl Server {
         let client = context.redactor().map(|redactor| redactor.mask(&client).into_owned()).unwrap_or_default();
         session.actor = Actor::agent(&client, &self.id);
         let result = tools::call(context, session, tool, arguments);
-        if let Some(problem) = context.store.audit_problem() {
+        if let Some(problem) = context.store.flush_problem() {
             eprintln!("mudpuppy: {problem}");
         }
         result

@@ -79,13 +79,13 @@ fn folded(store: &Store, id: i64) -> Result<Folded> {
 
 impl<'a> Ledger<'a> {
     pub fn new(tx: &'a Tx<'a>, home: &Home, config: &Config, by: &'a Actor) -> Self {
-        Self { tx, by, workspace: home.workspace(config.workspace.as_deref()), act: None }
+        Self { tx, by, workspace: home.portable(&home.workspace(config.workspace.as_deref())), act: None }
     }
 
     /// For good. What it superseded comes back.
     pub fn delete(&self, id: i64) -> Result<()> {
         if let Some(logged) = self.tx.logged(id)? {
-            daily_log::remove(&logged)?;
+            self.tx.take_from_daily_log(&logged)?;
         }
         self.tx.delete_memory(id)?;
         self.refold_predecessors(id)
@@ -117,8 +117,8 @@ impl<'a> Ledger<'a> {
         {
             wanted = logged;
         } else {
-            logged.iter().try_for_each(daily_log::remove)?;
-            wanted.iter().try_for_each(daily_log::append)?;
+            logged.iter().try_for_each(|line| self.tx.take_from_daily_log(line))?;
+            wanted.iter().try_for_each(|line| self.tx.add_to_daily_log(line))?;
         }
         self.tx.store_standing(id, &standing, wanted.as_ref())
     }

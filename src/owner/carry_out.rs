@@ -101,10 +101,7 @@ fn perform(context: &Context, tx: &Tx, request: &Request, by: &Actor) -> Result<
             workspace.apply(tx, request, update)?;
             let mut result = json!({"file": update.file, "hash": update.new_hash, "edited": update.amendment.edited});
             result["partial"] = json!(update.amendment.hunks_applied.is_some());
-            // The file is written, so this must not turn the outcome into a failure.
-            if let Err(error) = memory::note_soul_change(&workspace.folder, update) {
-                result["warning"] = json!(format!("{error:#}"));
-            }
+            memory::note_soul_change(tx, &context.home.portable(&workspace.folder), update)?;
             result
         }
         Payload::FileDrift(drift) if request.status == Status::Approved => {

@@ -115,6 +115,9 @@ fn read(table: &Table) -> Result<Rule, (Option<Range<usize>>, anyhow::Error)> {
 
 /// As a shell splits it, for the quotes that keep a word whole.
 pub fn words_of(command: &str) -> Result<Vec<String>> {
+    // As pasted from a web page, where spaces do not break.
+    let command = &command.replace(|c: char| c.is_whitespace() && !c.is_ascii(), " ");
+    ensure!(!crate::text::escape::has_hidden(command), "`command` holds an invisible character; type it afresh");
     let words = shlex::split(command).context("`command` has a quote that is not closed")?;
     let tokens = brush_parser::tokenize_str(command).unwrap_or_default();
     if let Some(brush_parser::Token::Operator(sign, _)) =

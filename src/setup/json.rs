@@ -42,6 +42,9 @@ impl Settings {
         let options = ParseOptions {
             allow_loose_object_property_names: false,
             allow_missing_commas: false,
+            allow_non_finite_numbers: false,
+            allow_hexadecimal_numbers: false,
+            allow_unary_plus_numbers: false,
             allow_single_quoted_strings: false,
             ..ParseOptions::default()
         };

@@ -94,6 +94,23 @@ impl Installation {
         Ok(Settings::parse(&text).with_context(|| format!("cannot read {}", self.hooks.display()))?.value())
     }
 
+    /// Only Gemini CLI is known to take comments and trailing commas.
+    pub fn doubts(&self) -> Vec<String> {
+        let is_loose = |path: &&PathBuf| {
+            let text = disk::read(path, SIZE_LIMIT)
+                .ok()
+                .flatten()
+                .map(|bytes| Decoded::lossy(&bytes).text)
+                .unwrap_or_default();
+            let is_json = path.extension().is_some_and(|ending| ending == "json") && !text.trim().is_empty();
+            is_json && self.host != Host::Gemini && serde_json::from_str::<serde::de::IgnoredAny>(&text).is_err()
+        };
+        let doubt = |path: &PathBuf| {
+            format!("{} has comments or stray commas, so {} may ignore all of it", path.display(), self.host)
+        };
+        [&self.hooks, &self.servers].into_iter().filter(is_loose).map(doubt).collect()
+    }
+
     fn with_codex_server(&self, text: &str, is_wanted: bool) -> Result<String> {
         let mut document: DocumentMut = text.parse()?;
         if !is_wanted {

@@ -26,7 +26,7 @@ impl OldDatabase {
     pub fn copy_of(path: &Path) -> Result<Option<Self>> {
         let files = [path.to_owned(), format!("{}-wal", path.display()).into()];
         for _ in (0..COPY_TRIES).take_while(|_| path.exists()) {
-            let folder = tempfile::Builder::new().prefix("import-").tempdir_in(path.parent().unwrap_or(path))?;
+            let folder = disk::scratch_folder(path.parent().unwrap_or(path))?;
             let before = files.each_ref().map(|file| Stamp::of(file));
             for (file, name) in files.iter().zip(["old.db", "old.db-wal"]) {
                 disk::unless_missing(std::fs::copy(file, folder.path().join(name)))?;

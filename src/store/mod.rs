@@ -17,8 +17,8 @@ use std::cell::{Cell, RefCell};
 use std::ops::Deref;
 use std::time::Duration;
 
-use anyhow::{Context as _, Result, ensure};
-use rusqlite::{Connection, Params, Row};
+use anyhow::{Context as _, Result, anyhow, ensure};
+use rusqlite::{Connection, ErrorCode, Params, Row, Statement};
 use rusqlite_migration::{M, Migrations};
 
 pub use gate::Passphrase;
@@ -39,9 +39,9 @@ const BUSY_TIMEOUT: Duration = Duration::from_secs(20);
 pub struct Store {
     db: Connection,
     home: Home,
-    /// Whether this connection has audit lines that it has not yet tried to append.
-    has_recorded: Cell<bool>,
-    append_failure: RefCell<Option<String>>,
+    /// Whether this connection has committed lines that it has not yet tried to move to their files.
+    has_unflushed: Cell<bool>,
+    flush_failure: RefCell<Option<String>>,
 }
 
 /// Proof that a write transaction is open.
@@ -54,11 +54,11 @@ impl Store {
     pub fn open(home: &Home) -> Result<Self> {
         let db = connect(home).with_context(|| {
             format!(
-                "cannot open {}; it was left as it is. Check its permissions, or run: mudpuppy restore BACKUP",
+                "cannot open {}; it was left as it is. Check its permissions and free space, or run: mudpuppy restore BACKUP",
                 home.database().display()
             )
         })?;
-        Ok(Self { db, home: home.clone(), has_recorded: Cell::new(false), append_failure: RefCell::new(None) })
+        Ok(Self { db, home: home.clone(), has_unflushed: Cell::new(false), flush_failure: RefCell::new(None) })
     }
 
     /// Runs `work` as one transaction, then appends the audit lines that it recorded.
@@ -66,10 +66,34 @@ impl Store {
     pub fn write<T>(&self, work: impl FnOnce(&Tx) -> Result<T>) -> Result<T> {
         let tx = Tx { store: self, redactor: secrets::redactor(&self.home)? };
         let value = self.atomically(|| work(&tx))?;
-        if self.db.is_autocommit() && self.has_recorded.take() {
-            self.append_audit();
+        if self.db.is_autocommit() && self.has_unflushed.take() {
+            self.flush();
         }
         Ok(value)
+    }
+
+    /// Moves waiting lines to the audit log and the daily logs. If that fails they keep waiting, and `flush_problem` says why.
+    pub fn flush(&self) {
+        let drain = |is_waiting: fn(&Self) -> Result<bool>, step: fn(&Tx) -> Result<()>| -> Result<()> {
+            while is_waiting(self)? {
+                let tx = Tx { store: self, redactor: secrets::redactor(&self.home)? };
+                // Losing this commit to a power cut is harmless: the lines are then found in the file.
+                self.db.execute_batch("PRAGMA synchronous = NORMAL")?;
+                let drained = self.atomically(|| step(&tx));
+                self.db.execute_batch("PRAGMA synchronous = FULL")?;
+                drained?;
+            }
+            Ok(())
+        };
+        let audit =
+            drain(Self::has_waiting_lines, |tx| tx.drain_outbox()).context("audit lines are waiting in the database");
+        let daily =
+            drain(Self::has_waiting_log_changes, |tx| tx.drain_log_changes()).context("a daily log is not up to date");
+        self.flush_failure.replace(audit.and(daily).err().map(|error| format!("{error:#}")));
+    }
+
+    pub fn flush_problem(&self) -> Option<String> {
+        self.flush_failure.borrow().clone()
     }
 
     /// Changes whenever this process or another one commits.
@@ -83,9 +107,8 @@ impl Store {
         } else {
             ("SAVEPOINT nested", "RELEASE nested", "ROLLBACK TO nested; RELEASE nested")
         };
-        let cannot_write = || disk::failed("write to", &self.home.database());
-        self.execute(begin, []).with_context(cannot_write)?;
-        let result = work().and_then(|value| self.execute(commit, []).with_context(cannot_write).map(|_| value));
+        self.execute(begin, [])?;
+        let result = work().and_then(|value| self.execute(commit, []).map(|_| value));
         // After some errors SQLite has rolled back by itself.
         if result.is_err() && !self.db.is_autocommit() {
             self.db.execute_batch(rollback)?;
@@ -94,15 +117,38 @@ impl Store {
     }
 
     fn execute(&self, sql: &str, params: impl Params) -> Result<usize> {
-        Ok(self.db.prepare_cached(sql)?.execute(params)?)
+        self.run(sql, |statement| statement.execute(params))
     }
 
     fn rows<T>(&self, sql: &str, params: impl Params, read: impl FnMut(&Row) -> rusqlite::Result<T>) -> Result<Vec<T>> {
-        Ok(self.db.prepare_cached(sql)?.query_map(params, read)?.collect::<Result<_, _>>()?)
+        self.run(sql, |statement| statement.query_map(params, read)?.collect())
     }
 
     fn scalar<T: rusqlite::types::FromSql>(&self, sql: &str, params: impl Params) -> Result<T> {
-        Ok(self.db.prepare_cached(sql)?.query_row(params, |row| row.get(0))?)
+        self.run(sql, |statement| statement.query_row(params, |row| row.get(0)))
+    }
+
+    fn run<T>(&self, sql: &str, work: impl FnOnce(&mut Statement) -> rusqlite::Result<T>) -> Result<T> {
+        self.db.prepare_cached(sql).and_then(|mut statement| work(&mut statement)).map_err(|error| {
+            let path = self.home.database();
+            match error.sqlite_error_code() {
+                Some(ErrorCode::DatabaseBusy) => {
+                    anyhow!(
+                        "another process has kept {} to itself for 20 s; if it is stopped, continue or end it",
+                        path.display()
+                    )
+                }
+                Some(ErrorCode::DatabaseCorrupt | ErrorCode::NotADatabase) => {
+                    anyhow!("{} is damaged, and was left as it is; run: mudpuppy restore BACKUP", path.display())
+                }
+                Some(
+                    ErrorCode::ReadOnly | ErrorCode::DiskFull | ErrorCode::SystemIoFailure | ErrorCode::CannotOpen,
+                ) => {
+                    anyhow!("{}: {error}", disk::failed("write to", &path))
+                }
+                _ => error.into(),
+            }
+        })
     }
 }
 

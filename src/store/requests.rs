@@ -53,9 +53,9 @@ impl Store {
 
     /// The identical request that is pending, or else the one last denied since `denied_since`.
     pub fn identical_request(&self, fingerprint: &Digest, denied_since: Timestamp) -> Result<Option<Request>> {
-        let clause = "WHERE fingerprint = ? AND (status = 'pending' OR (status = 'denied' AND decided_at > ?))
+        let clause = "WHERE fingerprint = ? AND (status = 'pending' OR (status = 'denied' AND decided_at > ? AND decided_at <= ?))
                       ORDER BY status = 'pending' DESC, decided_at DESC LIMIT 1";
-        Ok(self.requests_where(clause, params![fingerprint, denied_since])?.pop())
+        Ok(self.requests_where(clause, params![fingerprint, denied_since, Timestamp::now()])?.pop())
     }
 
     pub fn pending_in_session(&self, session: &str) -> Result<u32> {

@@ -75,7 +75,7 @@ fn connecting(state: &State) -> Paragraphs {
         .join(" ");
     let generic = json!({"command": state.server_command.first(), "args": state.server_command.get(1..)});
     vec![
-        (Style::new(), "Requests appear here as they are made. To connect an agent, run:".to_owned()),
+        (Style::new(), "Requests appear here as they are made. If no agent is connected yet, run:".to_owned()),
         (theme::ACCENT, format!("{command} claude")),
         (theme::QUIET, "(or codex, gemini, cursor)".to_owned()),
         (Style::new(), "Any other MCP client takes this server:".to_owned()),

@@ -11,7 +11,7 @@ fn deny_wins_over_ask_and_ask_over_allow_and_over_what_only_reads() {
     home.rule(&["allow", "--command", "git"]);
     home.rule(&["ask", "--command", "git push"]);
     home.rule(&["deny", "--command", "git push --force", "--reason", "history is shared"]);
-    home.rule(&["deny", "--command", "rm -rf"]);
+    home.rule(&["deny", "--command", "rm\u{A0}-rf"]);
     home.rule(&["deny", "--tool", "read", "--path", "src/**"]);
     home.rule(&["allow", "--tool", "read", "--path", "/usr/share"]);
     home.rule(&["deny", "--domain", "pastebin.example"]);

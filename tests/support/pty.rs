@@ -63,6 +63,12 @@ impl Pty {
         self.look(|screen, _| screen.rows(0, screen.size().1.get()).collect::<Vec<_>>().join("\n"))
     }
 
+    /// The screen after its next change, or after `patience`.
+    pub fn glance(&self, patience: Duration) -> String {
+        self.take_output(patience);
+        self.screen()
+    }
+
     pub fn look<T>(&self, read: impl FnOnce(&vt100::Screen, &Signs) -> T) -> T {
         self.take_output(Duration::ZERO);
         let emulator = self.emulator.borrow();

@@ -61,7 +61,7 @@ fn complete<R: Read>(
 fn save(folder: &Path, file: &Pinned, mut body: impl Read, mut progress: impl FnMut(u64)) -> Result<()> {
     let (name, path) = (file.hub_path, file.path_in(folder));
     let unwritable = || failed("write", &path);
-    let mut staged = tempfile::Builder::new().prefix(".mudpuppy-").tempfile_in(folder).with_context(unwritable)?;
+    let mut staged = crate::disk::scratch_file(folder).with_context(unwritable)?;
     let mut buffer = vec![0; 64 << 10];
     let mut received = 0;
     loop {

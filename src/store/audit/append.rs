@@ -13,8 +13,7 @@ use rusqlite::params;
 use serde_json::json;
 
 use super::entry::{Entry, Event, Seal, seal};
-use super::read::Backwards;
-use crate::config::secrets;
+use super::read::{Backwards, OVERLONG};
 use crate::disk;
 use crate::model::{Actor, Digest, Timestamp};
 use crate::store::{Store, Tx};
@@ -32,7 +31,7 @@ impl Tx<'_> {
         let (line, hash) = seal(event, seq, prev, &self.redactor)?;
         self.execute("INSERT INTO audit_outbox (seq, line) VALUES (?, ?)", params![seq, line])?;
         self.execute("UPDATE audit_head SET seq = ?, hash = ?", params![seq, hash])?;
-        self.has_recorded.set(true);
+        self.has_unflushed.set(true);
         Ok(seq)
     }
 
@@ -51,7 +50,7 @@ impl Tx<'_> {
         Ok(archive)
     }
 
-    pub(super) fn drain_outbox(&self) -> Result<()> {
+    pub(in crate::store) fn drain_outbox(&self) -> Result<()> {
         let sql = "SELECT line, archive_as FROM audit_outbox ORDER BY seq";
         let waiting = self.rows(sql, [], |row| Ok(Waiting { line: row.get(0)?, archive_as: row.get(1)? }))?;
         let Some(newest) = waiting.last() else { return Ok(()) };
@@ -79,29 +78,8 @@ impl Tx<'_> {
 }
 
 impl Store {
-    /// Moves waiting lines to the file. If that fails they keep waiting, and `audit_problem` says why.
-    pub fn append_audit(&self) {
-        let drain = || -> Result<()> {
-            while self.has_waiting_lines()? {
-                let tx = Tx { store: self, redactor: secrets::redactor(&self.home)? };
-                // Losing this commit to a power cut is harmless: the lines are then found in the file.
-                self.db.execute_batch("PRAGMA synchronous = NORMAL")?;
-                let drained = self.atomically(|| tx.drain_outbox());
-                self.db.execute_batch("PRAGMA synchronous = FULL")?;
-                drained?;
-            }
-            Ok(())
-        };
-        let failure = drain().err();
-        self.append_failure.replace(failure.map(|error| format!("audit lines are waiting in the database: {error:#}")));
-    }
-
-    pub(super) fn has_waiting_lines(&self) -> Result<bool> {
+    pub(in crate::store) fn has_waiting_lines(&self) -> Result<bool> {
         self.scalar("SELECT EXISTS (SELECT 1 FROM audit_outbox)", [])
-    }
-
-    pub fn audit_problem(&self) -> Option<String> {
-        self.append_failure.borrow().clone()
     }
 
     /// The rotated files, oldest first.
@@ -136,7 +114,7 @@ fn append(mut file: &File, waiting: &[Waiting], appended: &str) -> std::io::Resu
         text = [&appended.as_bytes()[fragment.len()..], b"\n", &text].concat();
     } else if text.starts_with(&fragment) {
         text.drain(..fragment.len());
-    } else if Entry::parse(&fragment).is_some() {
+    } else if fragment == OVERLONG || Entry::parse(&fragment).is_some() {
         text.insert(0, b'\n');
     } else {
         file.set_len(file.metadata()?.len() - fragment.len() as u64)?;

@@ -11,6 +11,10 @@ use super::Entry;
 use crate::disk;
 
 const STEP: usize = 64 << 10;
+/// Ours are far shorter. A longer one is damage, and is never held in memory.
+const LONGEST_LINE: usize = 16 << 20;
+/// Stands for such a line.
+pub(super) const OVERLONG: &[u8] = b"(a line of over 16 MiB)";
 
 /// Entries, oldest first, and how many malformed lines were skipped among them.
 #[derive(Debug, Default)]
@@ -43,14 +47,20 @@ impl<'a> Backwards<'a> {
     }
 
     pub fn next_line(&mut self) -> io::Result<Option<Vec<u8>>> {
+        let mut is_overlong = false;
+        let or_overlong = |line, is_overlong| if is_overlong { OVERLONG.to_vec() } else { line };
         while let Some(buffer) = &mut self.buffer {
             if let Some(newline) = memchr::memrchr(b'\n', buffer) {
                 let line = buffer.split_off(newline + 1);
                 buffer.pop();
-                return Ok(Some(line));
+                return Ok(Some(or_overlong(line, is_overlong)));
             }
             if self.unread == 0 {
                 break;
+            }
+            if buffer.len() > LONGEST_LINE {
+                is_overlong = true;
+                buffer.clear();
             }
             // Doubling keeps one enormous line linear.
             let step = self.unread.min(buffer.len().max(4096) as u64);
@@ -60,7 +70,7 @@ impl<'a> Backwards<'a> {
             earlier.append(buffer);
             *buffer = earlier;
         }
-        Ok(self.buffer.take())
+        Ok(self.buffer.take().map(|line| or_overlong(line, is_overlong)))
     }
 }
 
@@ -68,7 +78,11 @@ impl<'a> Backwards<'a> {
 pub(super) fn each_line(from: impl Read, mut visit: impl FnMut(&[u8], bool) -> Result<bool>) -> Result<()> {
     let mut reader = BufReader::with_capacity(STEP, from);
     let mut line = Vec::new();
-    while reader.read_until(b'\n', &mut line)? > 0 {
+    while reader.by_ref().take(LONGEST_LINE as u64).read_until(b'\n', &mut line)? > 0 {
+        if line.len() == LONGEST_LINE && !line.ends_with(b"\n") {
+            reader.skip_until(b'\n')?;
+            line = [OVERLONG, b"\n"].concat();
+        }
         let body = line.strip_suffix(b"\n");
         if !visit(body.map_or(&line, |body| body.strip_suffix(b"\r").unwrap_or(body)), body.is_some())? {
             break;
@@ -113,7 +127,9 @@ impl Follower {
 
     pub fn poll(&mut self) -> Result<Lines> {
         let mut lines = Lines::default();
-        self.read_on(&mut lines)?;
+        if !self.read_on(&mut lines)? {
+            return Ok(lines);
+        }
         let at_path = fs::metadata(&self.path).ok().map(|file| file.ino());
         let held = self.file.as_ref().and_then(|file| file.metadata().ok()).map(|file| file.ino());
         if at_path.is_some() && at_path != held {
@@ -133,7 +149,7 @@ impl Follower {
             lines.push(&unfinished);
         }
         // Unless it is a whole entry that only lacks its newline, the rest of it may still come.
-        if lines.entries.is_empty() {
+        if lines.entries.is_empty() && unfinished != OVERLONG {
             self.offset -= unfinished.len() as u64;
         }
         while lines.entries.len() < count
@@ -146,19 +162,21 @@ impl Follower {
         Ok(lines)
     }
 
-    fn read_on(&mut self, lines: &mut Lines) -> Result<()> {
-        let Some(mut file) = self.file.as_ref() else { return Ok(()) };
+    /// False if there is more than fits in one go.
+    fn read_on(&mut self, lines: &mut Lines) -> Result<bool> {
+        let Some(mut file) = self.file.as_ref() else { return Ok(true) };
         if landmark(file, self.offset).as_ref() != Some(&self.landmark) {
             self.offset = 0;
         }
         file.seek(SeekFrom::Start(self.offset))?;
         let mut grown = Vec::new();
-        file.read_to_end(&mut grown).with_context(|| disk::failed("read", &self.path))?;
-        let whole = memchr::memrchr(b'\n', &grown).map_or(0, |newline| newline + 1);
+        file.take(LONGEST_LINE as u64).read_to_end(&mut grown).with_context(|| disk::failed("read", &self.path))?;
+        let is_all = grown.len() < LONGEST_LINE;
+        let whole = memchr::memrchr(b'\n', &grown).map_or(if is_all { 0 } else { grown.len() }, |newline| newline + 1);
         grown[..whole].split(|byte| *byte == b'\n').for_each(|line| lines.push(line));
         self.offset += whole as u64;
         self.landmark = landmark(file, self.offset).unwrap_or_default();
-        Ok(())
+        Ok(is_all)
     }
 }
 

@@ -1,8 +1,9 @@
 //! The memory tables.
 
+mod daily_log;
 mod events;
 mod rows;
 mod search;
 
-pub use rows::Logged;
+pub use daily_log::Logged;
 pub use search::{Filters, Scope};

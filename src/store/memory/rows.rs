@@ -6,17 +6,11 @@ use anyhow::Result;
 use rusqlite::{Params, Row, params};
 use serde::Serialize;
 
+use super::Logged;
 use crate::model::{Digest, Fields, Memory, MemoryKind, MemoryStatus, Standing, Timestamp};
 use crate::store::columns::Json;
 use crate::store::{Store, Tx};
 use crate::text::terms::indexable;
-
-/// A line in a daily log.
-#[derive(Clone, Debug, PartialEq)]
-pub struct Logged {
-    pub file: String,
-    pub line: String,
-}
 
 /// Excerpts count only in their own field.
 #[derive(Serialize)]

@@ -1,9 +1,9 @@
 #!/usr/bin/env python3
-"""Measures the hook as a whole process, with a stand-in for the model on loopback.
+"""Measures what the classifier adds to a hook, with a stand-in for the model on loopback.
 
-    python3 benches/gate.py target/release/mudpuppy
+    python3 benches/classifier.py target/release/mudpuppy
 """
-import http.server, json, os, shutil, subprocess, sys, threading
+import http.server, json, os, subprocess, sys, threading
 
 from harness import Agent, Home, report, timed
 
@@ -20,10 +20,6 @@ def main(binary):
     home = Home(binary)
     project = home.folder.name + "/shop"
     os.makedirs(project + "/.git")
-    with open(home.root + "/rules.toml", "w") as file:
-        for number in range(250):
-            for decision, key, value in [("deny", "command", "risky# run"), ("allow", "path", "area#/**"), ("allow", "domain", "h#.example"), ("allow", "command", "tool# run")]:
-                file.write(f'[[rule]]\ndecision = "{decision}"\n{key} = "{value.replace("#", str(number))}"\n')
 
     def hook(**fields):
         payload = json.dumps({"session_id": "s", "cwd": project, **fields}).encode()
@@ -36,13 +32,8 @@ def main(binary):
     def series(act):
         return [timed(act) for _ in range(201)][1:]
 
-    report("Hook by rule, 1,000 rules, nothing else running", series(lambda: allowed("tool249 run --all")))
     with Agent(home):
-        report("The same beside an MCP server", series(lambda: allowed("tool249 run --all")))
         report("Hook on a pipe of readers", series(lambda: allowed("grep -rn x . | sort | head")))
-        if shutil.which("sqlite3"):
-            query = ["sqlite3", home.root + "/data/mudpuppy.db", "SELECT seq FROM audit_head"]
-            report("Floor: one sqlite3 query", series(lambda: subprocess.run(query, capture_output=True)))
         server = http.server.ThreadingHTTPServer(("127.0.0.1", 0), Model)
         threading.Thread(target=server.serve_forever, daemon=True).start()
         settings = {"enabled": True, "provider": "openai", "model": "m", "baseUrl": f"http://127.0.0.1:{server.server_port}/v1"}
