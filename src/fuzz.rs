@@ -136,7 +136,7 @@ fn memories() {
     fuzz(&samples, |text| {
         crate::memory::detector::detect(text);
         _ = crate::memory::transfer::parse(text, "MEMORY.md");
-        assert!(crate::text::terms::match_expression(text).is_none_or(|query| query.matches('"').count() % 2 == 0));
+        assert!(crate::text::terms::quoted_phrases(text).iter().all(|phrase| phrase.matches('"').count() == 2));
     });
 }
 

@@ -26,10 +26,21 @@ CREATE TABLE requests (
     claimed       INTEGER NOT NULL DEFAULT 0,
     reason        TEXT,
     result        TEXT,
-    payload       TEXT NOT NULL
+    payload       TEXT NOT NULL,
+    -- Rises with each change to any request, so that a console reads only what is new.
+    tick          INTEGER NOT NULL DEFAULT 0
 ) STRICT;
 
+CREATE TRIGGER requests_added AFTER INSERT ON requests BEGIN
+    UPDATE requests SET tick = (SELECT max(tick) + 1 FROM requests) WHERE rowid = new.rowid;
+END;
+CREATE TRIGGER requests_changed AFTER UPDATE OF status, outcome, hash, count, awaited_until, payload ON requests BEGIN
+    UPDATE requests SET tick = (SELECT max(tick) + 1 FROM requests) WHERE rowid = new.rowid;
+END;
+
+CREATE INDEX requests_by_tick ON requests (tick);
 CREATE INDEX requests_pending ON requests (expires_at) WHERE status = 'pending';
+CREATE INDEX requests_pending_by_type ON requests (type, session) WHERE status = 'pending';
 CREATE INDEX requests_by_fingerprint ON requests (fingerprint);
 CREATE INDEX requests_by_decision ON requests (decided_at) WHERE decided_at IS NOT NULL;
 CREATE INDEX requests_claimed ON requests (claimed) WHERE claimed;
@@ -195,9 +206,9 @@ CREATE TABLE indexed_files (
     stamp TEXT NOT NULL
 ) STRICT;
 
--- Counts changes to memories, so that a console reloads its list only then.
-CREATE TABLE memory_clock (ticks INTEGER NOT NULL) STRICT;
-INSERT INTO memory_clock VALUES (0);
+-- Counts changes to memories, and among them edits and deletions, so that what was read can be kept until then.
+CREATE TABLE memory_clock (ticks INTEGER NOT NULL, rewrites INTEGER NOT NULL) STRICT;
+INSERT INTO memory_clock VALUES (0, 0);
 
 -- A job of the background task has a row for as long as it is failing, so that every console can show it.
 CREATE TABLE failing_jobs (

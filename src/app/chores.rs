@@ -98,7 +98,7 @@ pub fn act_on_gate(context: &Context, act: GateAct) -> Result<String> {
 pub fn load_card(context: &Context, item: Item) -> Event {
     let card = match &item {
         Item::Request(request) if owner(context).is_err() => {
-            Card::of_request(context, &crate::tools::for_others(*request.clone()))
+            Card::of_request(context, &crate::tools::for_others((**request).clone()))
         }
         Item::Request(request) => Card::of_request(context, request),
         Item::Change(change) => Card::of_change(context, change),

@@ -1,6 +1,7 @@
 //! What goes into `update`, and what comes out.
 
 use std::collections::HashMap;
+use std::sync::Arc;
 use std::time::Instant;
 
 use crossterm::event::{KeyEvent, MouseEvent};
@@ -45,8 +46,8 @@ pub enum Event {
 
 /// The home, as last read.
 pub struct Snapshot {
-    pub waiting: Vec<Request>,
-    pub decided: Vec<Request>,
+    pub waiting: Vec<Arc<Request>>,
+    pub decided: Vec<Arc<Request>>,
     pub changes: Vec<Change>,
     pub memory: MemoryNews,
     pub agenda: Agenda,

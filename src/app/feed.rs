@@ -9,6 +9,7 @@ use strum::VariantArray as _;
 
 use super::event::{Event, Snapshot};
 use super::memory_panel::MemoryNews;
+use super::requests_reader::{HISTORY_ROWS, RequestsReader};
 use super::rules_reader::RulesReader;
 use super::state::Standing;
 use crate::context::Context;
@@ -18,13 +19,11 @@ use crate::memory::Searcher;
 use crate::model::{GuardedFile, Source, Timestamp};
 use crate::owner::{self, Absent, Owner};
 use crate::policy::asking;
+use crate::review;
 use crate::review::Contact;
-use crate::store::Listing;
 use crate::store::audit::{Follower, Lines};
 use crate::watch::Watch;
-use crate::{queue, review};
 
-const HISTORY_ROWS: u32 = 500;
 const HEALTH_CHECKED_EVERY: Duration = Duration::from_secs(30);
 const FIRST_AUDIT_ROWS: usize = 500;
 /// Editors save in several steps, and the file is missing or empty between them.
@@ -33,6 +32,7 @@ const FILES_SETTLE_FOR: Duration = Duration::from_millis(25);
 pub struct Feed {
     pub watch: Watch,
     workspace: PathBuf,
+    requests: RequestsReader,
     rules: RulesReader,
     /// Held while this console can decide, which tells hooks to wait for it.
     pub attending: Option<File>,
@@ -53,6 +53,7 @@ impl Feed {
         Self {
             watch: Watch::on([context.home.root().to_owned(), context.home.data()]),
             workspace: PathBuf::new(),
+            requests: RequestsReader::default(),
             rules: RulesReader::default(),
             attending: None,
             follower: None,
@@ -97,10 +98,10 @@ impl Feed {
         let mut report = |error: anyhow::Error| problems.push(format!("{error:#}"));
         // Taken before reading, so that a commit in between is noticed next time.
         self.version = context.store.version().ok();
-        let waiting = queue::waiting(&context.store).map_err(&mut report).unwrap_or_default();
-        let decided = context.store.requests(Listing::Decided(HISTORY_ROWS)).map_err(&mut report).unwrap_or_default();
-        let changes = context.store.changes(None, HISTORY_ROWS).map_err(&mut report).unwrap_or_default();
         let redactor = context.redactor().map_err(&mut report).unwrap_or_default();
+        self.requests.read_on(&context.store, &redactor).unwrap_or_else(&mut report);
+        let (waiting, decided) = (self.requests.waiting(), self.requests.decided.clone());
+        let mut changes = context.store.changes(None, HISTORY_ROWS).map_err(&mut report).unwrap_or_default();
         let config = context.config();
         let memory = MemoryNews {
             clock: context.store.memory_clock().map_err(&mut report).unwrap_or_default(),
@@ -153,11 +154,7 @@ impl Feed {
         problems.dedup();
 
         // A secret may have been stored after these were.
-        let (mut waiting, mut decided, mut changes) = (waiting, decided, changes);
-        let texts = waiting.iter_mut().chain(&mut decided).map(|request| &mut request.summary);
-        texts
-            .chain(changes.iter_mut().map(|change| &mut change.reason))
-            .for_each(|text| *text = redactor.mask(text).into_owned());
+        changes.iter_mut().for_each(|change| change.reason = redactor.mask(&change.reason).into_owned());
         Snapshot {
             waiting,
             decided,

@@ -1,6 +1,7 @@
 //! The three lists of the inbox, and what is selected in them.
 
 use std::borrow::Cow;
+use std::sync::Arc;
 
 use super::layout::moved;
 use crate::model::{Change, ChangeKind, Request};
@@ -18,7 +19,7 @@ pub enum List {
 /// Whatever can be selected, and so have a card.
 #[derive(Clone, Debug, PartialEq)]
 pub enum Item {
-    Request(Box<Request>),
+    Request(Arc<Request>),
     Change(Box<Change>),
     Memory(i64),
     Agendum(Agendum),
@@ -78,8 +79,8 @@ impl Item {
 #[derive(Default)]
 pub struct Inbox {
     pub list: List,
-    pub waiting: Vec<Request>,
-    decided: Vec<Request>,
+    pub waiting: Vec<Arc<Request>>,
+    decided: Vec<Arc<Request>>,
     changes: Vec<Change>,
     pub query: String,
     /// The current list, filtered.
@@ -102,8 +103,8 @@ impl Inbox {
     }
 
     /// Returns whether anything new is waiting.
-    pub fn replace(&mut self, waiting: Vec<Request>, decided: Vec<Request>, changes: Vec<Change>) -> bool {
-        let known: std::collections::HashSet<&str> = self.waiting.iter().map(|request| request.id.as_str()).collect();
+    pub fn replace(&mut self, waiting: Vec<Arc<Request>>, decided: Vec<Arc<Request>>, changes: Vec<Change>) -> bool {
+        let known: rustc_hash::FxHashSet<&str> = self.waiting.iter().map(|request| request.id.as_str()).collect();
         let has_arrivals = waiting.iter().any(|request| !known.contains(request.id.as_str()));
         (self.waiting, self.decided, self.changes) = (waiting, decided, changes);
         self.refilter();
@@ -139,8 +140,7 @@ impl Inbox {
     /// The selection is an id, not a row: whatever arrives, it stays on the same item while that is listed.
     fn refilter(&mut self) {
         let selected = self.selection().map(|item| item.id().into_owned());
-        let requests =
-            |requests: &[Request]| requests.iter().map(|request| Item::Request(request.clone().into())).collect();
+        let requests = |requests: &[Arc<Request>]| requests.iter().cloned().map(Item::Request).collect();
         self.items = match self.list {
             List::Waiting => requests(&self.waiting),
             List::Decided => requests(&self.decided),

@@ -31,8 +31,6 @@ pub struct MemoryPanel {
     pub marked: BTreeMap<i64, Sealed>,
     /// Bytes done and in all, while the model is being fetched.
     pub download: Option<(u64, u64)>,
-    /// The next outline answers a new query, so the selection starts at its top.
-    query_changed: bool,
 }
 
 impl MemoryPanel {
@@ -45,7 +43,6 @@ impl MemoryPanel {
     }
 
     pub fn set_query(&mut self, query: &str) {
-        self.query_changed |= self.query != query && !query.is_empty();
         query.clone_into(&mut self.query);
     }
 
@@ -54,7 +51,7 @@ impl MemoryPanel {
         let was_held = self.selected < self.outline.held;
         let found = self.selection().and_then(|selected| outline.ids.iter().position(|id| *id == selected));
         self.selected = match found {
-            _ if std::mem::take(&mut self.query_changed) => 0,
+            _ if outline.query != self.outline.query && outline.query.as_deref() != Some("") => 0,
             Some(position) if !was_held || position < outline.held || outline.held == 0 => position,
             _ if was_held && outline.held > 0 => self.selected.min(outline.held - 1),
             _ => self.selected,

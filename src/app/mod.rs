@@ -15,6 +15,8 @@ pub mod layout;
 mod memory_keys;
 pub mod memory_panel;
 pub mod modal;
+mod outliner;
+mod requests_reader;
 pub mod rows;
 mod rules_panel;
 mod rules_reader;

@@ -16,13 +16,14 @@ use super::chores;
 use super::event::{Effect, Event, Seen};
 use super::feed::Feed;
 use super::input::Input;
+use super::outliner::Outliner;
 use super::state::{Panel, State};
 use super::terminal;
 use super::update::{next_tick, update};
 use crate::context::Context;
 use crate::daemon::Background;
 use crate::editor::Scratch;
-use crate::memory::{self, Lister};
+use crate::memory;
 use crate::model::gate::SettingsFile;
 use crate::model::{GuardedFile, Sealed, Source, Timestamp};
 use crate::owner;
@@ -37,7 +38,7 @@ struct Runner {
     context: Context,
     state: State,
     feed: Feed,
-    lister: Lister,
+    outliner: Outliner,
     background: Option<Background>,
     /// From work that runs on another thread.
     news: (UnboundedSender<Event>, UnboundedReceiver<Event>),
@@ -80,7 +81,7 @@ pub fn run(context: Context) -> Result<()> {
                 ..State::default()
             },
             feed: Feed::new(&context),
-            lister: Lister::default(),
+            outliner: Outliner::default(),
             background: Some(Background::offer(&context.home)?),
             checker: chores::keep_checking(&context, news.0.clone()),
             news,
@@ -180,7 +181,7 @@ impl Runner {
         let done = match effect {
             Effect::Load(item) => return Ok(vec![chores::load_card(context, *item)]),
             Effect::LoadOutline(query) => {
-                return or_flash(self.lister.outline(&context.store, &query, None).map(Event::Outline));
+                return self.outliner.ask(context, query, &self.news.0).transpose().map_or(Ok(events), or_flash);
             }
             Effect::LoadRows(ids) => return Ok(chores::load_rows(context, ids)),
             Effect::ShowDigest(project) => return or_flash(chores::digest(context, project)),

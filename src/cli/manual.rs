@@ -30,7 +30,11 @@ fn commands(page: &mut String, path: &str, command: &clap::Command) {
             });
             if argument.is_required_set() { word } else { format!("[{word}]") }
         };
-        let words: Vec<_> = inner.get_arguments().filter(|argument| !argument.is_hide_set()).map(word).collect();
+        let words: Vec<_> = inner
+            .get_arguments()
+            .filter(|argument| !argument.is_hide_set() && !argument.is_global_set() && argument.get_id() != "help")
+            .map(word)
+            .collect();
         let usage = format!("{path}{}", words.join(" ")).trim_end().replace('|', "\\|");
         writeln!(page, "| `{usage}` | {} |", inner.get_about().unwrap()).unwrap();
     }
@@ -51,7 +55,9 @@ fn the_reference_is_what_the_code_says() {
         "# Reference\n\nThis page is written from the code, by `UPDATE_DOCS=1 cargo test the_reference`.\n\n\
         ## Commands\n\nEach takes `--home DIR`, `--json` and `--help`.\n\n| `mudpuppy …` | |\n|---|---|\n"
             .to_owned();
-    commands(&mut page, "", &super::Cli::command());
+    let mut program = super::Cli::command().disable_help_subcommand(true);
+    program.build();
+    commands(&mut page, "", &program);
     write!(
         page,
         "\n## Keys\n\n```text\n{}\n```\n\n## Tools\n\n| Tool | Arguments | |\n|---|---|---|\n",

@@ -3,6 +3,7 @@
 use std::collections::HashMap;
 
 use anyhow::Result;
+use rustc_hash::FxHashSet;
 
 use crate::model::MemoryStatus;
 use crate::store::Store;
@@ -15,6 +16,8 @@ pub struct Outline {
     pub held: usize,
     /// Before the query.
     pub total: usize,
+    /// What it answers. None until there is a list.
+    pub query: Option<String>,
 }
 
 /// Keeps every memory's id and status between calls, since reading them is most of the work.
@@ -42,8 +45,8 @@ fn arrange(store: &Store, mut rows: Vec<Row>, query: &str, only: Option<MemorySt
     let total = rows.len();
     let inverted = query.trim_start().strip_prefix('!');
     if let Some(expression) = terms::all_words_expression(inverted.unwrap_or(query)) {
-        let matching = store.spelt_like(&expression)?;
-        rows.retain(|(id, ..)| matching.binary_search(id).is_ok() != inverted.is_some());
+        let matching: FxHashSet<i64> = store.spelt_like(&expression)?.into_iter().collect();
+        rows.retain(|(id, ..)| matching.contains(id) != inverted.is_some());
     }
     rows.retain(|(_, status, _)| only.is_none_or(|only| *status == only));
 
@@ -68,5 +71,5 @@ fn arrange(store: &Store, mut rows: Vec<Row>, query: &str, only: Option<MemorySt
     }
     // Memories that supersede each other in a ring have no head.
     ids.extend(under.into_values().flatten());
-    Ok(Outline { ids, held, total })
+    Ok(Outline { ids, held, total, query: Some(query.to_owned()) })
 }

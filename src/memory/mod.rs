@@ -8,6 +8,7 @@ mod digest;
 pub mod embedding;
 mod indexer;
 mod intake;
+mod keywords;
 mod listing;
 mod markdown;
 pub mod project;

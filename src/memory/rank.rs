@@ -1,6 +1,6 @@
 //! Merges keyword and vector evidence into one order.
 
-use std::collections::HashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 /// How many of the best full-text rows `rank` needs.
 pub const KEYWORD_CANDIDATES: usize = 100;
@@ -34,15 +34,28 @@ pub fn rank(
     };
     let mut hits = fuse(keyword, vector, vector_share);
     hits.retain(|hit| hit.score > 0.0);
+    // Only the best, and those whom they pull, can end up among the best.
+    let mut best: Vec<_> = hits.iter().map(|hit| (hit.id, hit.score)).collect();
+    keep_best(&mut best, limit, |hit| *hit);
+    let near: FxHashSet<i64> = best.iter().flat_map(|(id, _)| [id - 1, *id, id + 1]).collect();
+    hits.retain(|hit| near.contains(&hit.id));
     hits.sort_unstable_by_key(|hit| hit.id);
     pull_towards_neighbours(&mut hits);
-    let order = |a: &Hit, b: &Hit| b.score.total_cmp(&a.score).then(b.id.cmp(&a.id));
-    if hits.len() > limit {
-        hits.select_nth_unstable_by(limit, order);
-        hits.truncate(limit);
+    keep_best(&mut hits, limit, |hit| (hit.id, hit.score));
+    hits
+}
+
+/// Best first, and the newer first among equals.
+pub fn keep_best<T>(hits: &mut Vec<T>, count: usize, id_and_score: impl Fn(&T) -> (i64, f32)) {
+    let order = |a: &T, b: &T| {
+        let (a, b) = (id_and_score(a), id_and_score(b));
+        b.1.total_cmp(&a.1).then(b.0.cmp(&a.0))
+    };
+    if hits.len() > count {
+        hits.select_nth_unstable_by(count, order);
+        hits.truncate(count);
     }
     hits.sort_unstable_by(order);
-    hits
 }
 
 fn share(weight: f32, other: f32) -> f32 {
@@ -54,10 +67,10 @@ fn fuse(keyword: &[(i64, f32)], vector: &[(i64, f32)], vector_share: f32) -> Vec
     let best = |side: &[(i64, f32)]| side.iter().fold(0.0, |best, &(_, value)| value.max(best));
     // BM25 has no scale of its own, and is close to 0 in a store of one or two entries.
     let (best_keyword, best_vector) = (best(keyword).max(f32::MIN_POSITIVE), best(vector));
-    let mut matched: HashMap<_, _> =
+    let mut matched: FxHashMap<_, _> =
         keyword.iter().map(|&(id, bm25)| (id, bm25.max(f32::MIN_POSITIVE) / best_keyword)).collect();
     let score = |similarity: f32, words: f32| (vector_share * similarity + (1.0 - vector_share) * words).min(1.0);
-    let mut hits = Vec::new();
+    let mut hits = Vec::with_capacity(vector.len() + keyword.len());
     for &(id, similarity) in vector {
         let words = matched.remove(&id);
         let (by_keyword, by_vector) = (words.is_some(), similarity > 0.0);
@@ -134,7 +147,9 @@ mod tests {
             weights in (-1.0..3.0f32, -1.0..3.0f32),
             limit in 0..20usize,
         ) {
-            let hits = rank(&Vec::from_iter(keyword), &Vec::from_iter(vector), weights.0, weights.1, limit);
+            let ranked = |limit| rank(&Vec::from_iter(keyword.clone()), &Vec::from_iter(vector.clone()), weights.0, weights.1, limit);
+            let hits = ranked(limit);
+            prop_assert!(ranked(100).starts_with(&hits));
             prop_assert!(hits.len() <= limit && hits.is_sorted_by(|a, b| a.score >= b.score));
             prop_assert!(hits.iter().all(|hit| hit.score > 0.0 && hit.score <= 1.0));
             prop_assert_eq!(hits.iter().map(|hit| hit.id).collect::<std::collections::HashSet<_>>().len(), hits.len());

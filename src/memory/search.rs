@@ -1,29 +1,27 @@
 //! Hybrid search, and the state that one process keeps for it: the model, the vectors and the indexer.
 
-use std::collections::HashSet;
 use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
 use anyhow::{Result, ensure};
+use rustc_hash::FxHashSet;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::embedding::{self, Index, Model};
 use super::indexer::Indexer;
-use super::rank::{Hit, KEYWORD_CANDIDATES, rank};
+use super::keywords::Keywords;
+use super::rank::{Hit, KEYWORD_CANDIDATES, keep_best, rank};
 use crate::config::{Config, EmbeddingProvider};
 use crate::context::Context;
 use crate::home::Home;
 use crate::model::{Memory, MemoryStatus};
 use crate::store::Store;
-use crate::store::memory::{Filters, Scope};
-use crate::text::terms;
+use crate::store::memory::Filters;
 
 const UNLOAD_AFTER: Duration = Duration::from_secs(120);
 /// A search spends at most this long on the backlog. What is left is still found by keyword.
 const CATCH_UP_FOR: Duration = Duration::from_secs(3);
-/// A word in more entries than this is common.
-const COMMON_FROM: u32 = 200;
 const BATCH: u32 = 32;
 const SUPERSEDED_WEIGHT: f32 = 0.5;
 
@@ -79,6 +77,7 @@ impl Scored {
 #[derive(Default)]
 pub struct Searcher {
     indexer: Indexer,
+    keywords: Keywords,
     loaded: Option<Loaded>,
 }
 
@@ -87,7 +86,7 @@ struct Loaded {
     model: Model,
     last_used: Instant,
     index: Index,
-    withdrawn: HashSet<i64>,
+    withdrawn: FxHashSet<i64>,
     position: i64,
 }
 
@@ -140,7 +139,9 @@ impl Searcher {
     }
 
     pub fn unload_if_idle(&mut self) {
-        self.loaded.take_if(|loaded| loaded.last_used.elapsed() >= UNLOAD_AFTER);
+        if self.loaded.take_if(|loaded| loaded.last_used.elapsed() >= UNLOAD_AFTER).is_some() {
+            self.keywords = Keywords::default();
+        }
     }
 
     pub fn search(&mut self, context: &Context, config: &Config, query: &Query) -> Result<Found> {
@@ -149,12 +150,8 @@ impl Searcher {
         let no_model = (query.mode != Mode::Keyword).then(|| self.catch_up(context, config).err()).flatten();
         let store = &context.store;
         let scope = store.search_scope(query.project, &query.filters)?;
-        let expression = terms::match_expression(query.text);
-        let matches = expression
-            .as_ref()
-            .filter(|_| scope.withholds_any())
-            .map(|expression| store.newest_matches(expression, u32::MAX));
-        let withheld = matches.transpose()?.into_iter().flatten().filter(|id| scope.withholds(*id)).count();
+        let mut keyword = self.keywords.scores(store, query.text)?;
+        let withheld = keyword.iter().filter(|(id, _)| scope.withholds(*id)).count();
 
         let (mut mode, mut vector, mut shortfall) = (Mode::Keyword, Vec::new(), None);
         match (&mut self.loaded, no_model.map(|error| format!("{error:#}"))) {
@@ -173,14 +170,10 @@ impl Searcher {
             }
         }
 
-        let mut keyword = match expression.filter(|_| mode != Mode::Vector) {
-            Some(expression) => keyword_scores(store, &scope, query, &expression)?,
-            None => Vec::new(),
-        };
-        keyword.sort_unstable_by(|a, b| b.1.total_cmp(&a.1).then(b.0.cmp(&a.0)));
+        keyword.retain(|(id, _)| mode != Mode::Vector && scope.admits(*id));
         // Twice the limit, so that superseded facts can sink below it.
         let candidates = query.limit.saturating_mul(2);
-        keyword.truncate(KEYWORD_CANDIDATES.max(candidates));
+        keep_best(&mut keyword, KEYWORD_CANDIDATES.max(candidates), |hit| *hit);
         let weights = config.memory.hybrid_weights;
         let (vector_weight, keyword_weight) = match mode {
             Mode::Hybrid => (weights.vector as f32, weights.keyword as f32),
@@ -229,30 +222,13 @@ impl Searcher {
                     model,
                     last_used: Instant::now(),
                     index: Index::default(),
-                    withdrawn: HashSet::new(),
+                    withdrawn: FxHashSet::default(),
                     position: 0,
                 }
             }
         };
         Ok(self.loaded.insert(loaded))
     }
-}
-
-/// Scores a shortlist, and every match only if that leaves too few.
-fn keyword_scores(store: &Store, scope: &Scope, query: &Query, expression: &str) -> Result<Vec<(i64, f32)>> {
-    let admitted = |mut scores: Vec<(i64, f32)>| {
-        scores.retain(|(id, _)| scope.admits(*id));
-        scores
-    };
-    // If this query fails, so does the one below, which reports it.
-    let is_common = |phrase: &str| store.matches_more_than(phrase, COMMON_FROM).unwrap_or(false);
-    if let Some(shortlist) = terms::shortlist_expression(query.text, is_common) {
-        let scores = admitted(store.shortlisted_scores(expression, &shortlist)?);
-        if scores.len() >= query.limit {
-            return Ok(scores);
-        }
-    }
-    store.keyword_scores(expression).map(admitted)
 }
 
 impl Loaded {

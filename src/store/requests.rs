@@ -8,6 +8,9 @@ use super::columns::Json;
 use super::{Store, Tx};
 use crate::model::{Actor, Digest, Outcome, Request, RequestType, Status, Timestamp};
 
+const COLUMNS: &str = "id, status, outcome, summary, hash, count, requester, source, session, created_at, expires_at, \
+    awaited_until, decided_at, decided_by, decided_via, reason, result, payload";
+
 #[derive(Clone, Copy)]
 pub enum Listing {
     /// Oldest first.
@@ -16,6 +19,8 @@ pub enum Listing {
     Decided(u32),
     /// Decided, with work that has no outcome yet.
     Claimed,
+    /// Those that have changed since `request_clock` gave this, oldest first.
+    ChangedAfter(i64),
 }
 
 pub struct Decision<'a> {
@@ -35,7 +40,12 @@ impl Store {
             Listing::Decided(limit) => self
                 .requests_where("WHERE decided_at IS NOT NULL ORDER BY decided_at DESC, rowid DESC LIMIT ?", [limit]),
             Listing::Claimed => self.requests_where("WHERE claimed", []),
+            Listing::ChangedAfter(tick) => self.requests_where("WHERE tick > ? ORDER BY +rowid", [tick]),
         }
+    }
+
+    pub fn request_clock(&self) -> Result<i64> {
+        self.scalar("SELECT coalesce(max(tick), 0) FROM requests", [])
     }
 
     /// At most a handful, which is enough to tell that a prefix is not unique.
@@ -44,7 +54,7 @@ impl Store {
     }
 
     pub fn pending_of_type(&self, kind: RequestType) -> Result<Vec<Request>> {
-        self.requests_where("WHERE status = 'pending' AND type = ?", [kind])
+        self.requests_where("WHERE status = 'pending' AND type = ? ORDER BY +rowid", [kind])
     }
 
     pub fn overdue(&self, now: Timestamp) -> Result<Vec<Request>> {
@@ -63,7 +73,7 @@ impl Store {
     }
 
     fn requests_where(&self, clause: &str, params: impl Params) -> Result<Vec<Request>> {
-        self.rows(&format!("SELECT * FROM requests {clause}"), params, read_request)
+        self.rows(&format!("SELECT {COLUMNS} FROM requests {clause}"), params, read_request)
     }
 }
 
@@ -140,21 +150,21 @@ impl Tx<'_> {
 
 fn read_request(row: &Row) -> rusqlite::Result<Request> {
     Ok(Request {
-        id: row.get("id")?,
-        status: row.get("status")?,
-        outcome: row.get("outcome")?,
-        summary: row.get("summary")?,
-        hash: row.get("hash")?,
-        count: row.get("count")?,
-        requester: Actor { name: row.get("requester")?, source: row.get("source")?, session: row.get("session")? },
-        created_at: row.get("created_at")?,
-        expires_at: row.get("expires_at")?,
-        awaited_until: row.get("awaited_until")?,
-        decided_at: row.get("decided_at")?,
-        decided_by: row.get("decided_by")?,
-        decided_via: row.get("decided_via")?,
-        reason: row.get("reason")?,
-        result: row.get::<_, Option<Json<Value>>>("result")?.map(|result| result.0),
-        payload: row.get::<_, Json<_>>("payload")?.0,
+        id: row.get(0)?,
+        status: row.get(1)?,
+        outcome: row.get(2)?,
+        summary: row.get(3)?,
+        hash: row.get(4)?,
+        count: row.get(5)?,
+        requester: Actor { name: row.get(6)?, source: row.get(7)?, session: row.get(8)? },
+        created_at: row.get(9)?,
+        expires_at: row.get(10)?,
+        awaited_until: row.get(11)?,
+        decided_at: row.get(12)?,
+        decided_by: row.get(13)?,
+        decided_via: row.get(14)?,
+        reason: row.get(15)?,
+        result: row.get::<_, Option<Json<Value>>>(16)?.map(|result| result.0),
+        payload: row.get::<_, Json<_>>(17)?.0,
     })
 }

@@ -12,7 +12,7 @@ pub const MASK_PREFIX: &str = "[redacted:";
 /// Shorter values would mask ordinary words.
 const SHORTEST_SECRET: usize = 8;
 
-#[derive(Default, PartialEq)]
+#[derive(Clone, Default, PartialEq)]
 pub struct Redactor {
     secrets: Vec<String>,
 }

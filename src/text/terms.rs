@@ -9,8 +9,6 @@ use unicode_normalization::UnicodeNormalization as _;
 
 const MAX_QUERY_CHARS: usize = 2048;
 const MAX_PHRASES: usize = 48;
-/// Pairs grow with the square, and soon cost more than they save.
-const MAX_PAIRED: usize = 5;
 
 /// Nearly every entry has these, so they would cost time and match what is unrelated.
 const STOP_WORDS: &str = "\
@@ -26,28 +24,6 @@ pub fn indexable(text: &str) -> String {
     fold(text).split_whitespace().flat_map(terms).collect::<Vec<_>>().join(" ")
 }
 
-/// Quoted phrases joined by OR. No term holds a quotation mark, so no query is read as syntax.
-pub fn match_expression(query: &str) -> Option<String> {
-    let phrases = quoted_phrases(query);
-    (!phrases.is_empty()).then(|| phrases.join(" OR "))
-}
-
-/// Matches the rows of `match_expression` but for those that have one common phrase and nothing else.
-///
-/// Scoring a row costs ten times as much as matching it, and those rows are both the most numerous and the weakest,
-/// so they need a score only if too few others are found. `is_common` is given an expression for one phrase.
-/// None if there is nothing to save.
-pub fn shortlist_expression(query: &str, mut is_common: impl FnMut(&str) -> bool) -> Option<String> {
-    let phrases = Some(quoted_phrases(query)).filter(|phrases| phrases.len() > 1)?;
-    let (common, mut choices): (Vec<_>, Vec<_>) = phrases.into_iter().partition(|phrase| is_common(phrase));
-    if common.is_empty() || common.len() > MAX_PAIRED {
-        return None;
-    }
-    choices
-        .extend((1..common.len()).map(|next| format!("({} AND ({}))", common[next - 1], common[next..].join(" OR "))));
-    Some(choices.join(" OR "))
-}
-
 /// Each word has to start one in the entry. It is for an index without stemming.
 pub fn all_words_expression(query: &str) -> Option<String> {
     let words = query.split_whitespace().take(MAX_PHRASES).map(indexable).filter(|terms| !terms.is_empty());
@@ -60,7 +36,8 @@ pub fn significant(text: &str) -> Vec<String> {
     quoted_phrases(text).into_iter().filter(|phrase| !is_filler(phrase.trim_matches('"'))).collect()
 }
 
-fn quoted_phrases(query: &str) -> Vec<String> {
+/// One expression for each phrase of a query. No term holds a quotation mark, so no query is read as syntax.
+pub fn quoted_phrases(query: &str) -> Vec<String> {
     let end = query.char_indices().nth(MAX_QUERY_CHARS).map_or(query.len(), |(end, _)| end);
     let mut phrases = Vec::new();
     for phrase in fold(&query[..end]).split(separates_words).flat_map(phrases_of) {
@@ -208,26 +185,15 @@ mod tests {
             ("喝绿茶", r#""喝 绿" OR "绿 茶""#),
             ("猫が寿司", r#""猫" OR "寿 司""#),
         ] {
-            assert_eq!(match_expression(query).as_deref(), Some(expected));
+            assert_eq!(quoted_phrases(query).join(" OR "), expected);
         }
-        assert_eq!(match_expression(" ?* \"\0"), None);
-    }
-
-    #[test]
-    fn the_shortlist_takes_a_rare_word_or_two_common_ones() {
-        let shortlist = |query| shortlist_expression(query, |phrase| !phrase.contains("oboe"));
-        assert_eq!(
-            shortlist("red oboe tent van").unwrap(),
-            r#""oboe" OR ("red" AND ("tent" OR "van")) OR ("tent" AND ("van"))"#
-        );
-        assert_eq!(shortlist("red oboe").unwrap(), r#""oboe""#);
-        assert_eq!((shortlist("red"), shortlist("oboe oboes")), (None, None));
+        assert!(quoted_phrases(" ?* \"\0").is_empty());
     }
 
     #[test]
     fn a_huge_query_gives_a_small_expression() {
         let query: String = (0..100_000).map(|number| format!("w{number} ")).collect();
-        assert_eq!(match_expression(&query).unwrap().split(" OR ").count(), MAX_PHRASES);
+        assert_eq!(quoted_phrases(&query).len(), MAX_PHRASES);
     }
 
     proptest! {
@@ -236,7 +202,7 @@ mod tests {
         #[test]
         fn every_phrase_is_quoted_and_made_of_indexed_terms(text in "(\\PC|[ -~]|[\"+#\0猫が]){0,40}") {
             let indexed = format!(" {} ", indexable(&text));
-            for quoted in match_expression(&text).iter().flat_map(|expression| expression.split(" OR ")) {
+            for quoted in quoted_phrases(&text) {
                 let phrase = quoted.strip_prefix('"').and_then(|rest| rest.strip_suffix('"')).unwrap();
                 prop_assert!(!phrase.is_empty() && !phrase.contains(['"', '\0']));
                 prop_assert!(indexed.contains(&format!(" {phrase} ")), "{} is not in {}", phrase, indexed);

@@ -30,11 +30,19 @@ pub fn draw(frame: &mut Frame, area: Area, state: &State) {
     let listing = Listing {
         title: " Memory ".bold().into(),
         rows: panel.outline.ids.iter().skip(panel.top).take(area.rows()).map(row).collect(),
-        when_empty: if panel.outline.total > 0 { NOTHING_MATCHES } else { "Nothing is remembered yet." },
+        when_empty: match panel.outline.total {
+            _ if panel.outline.query.is_none() => "Reading…",
+            0 => "Nothing is remembered yet.",
+            _ => NOTHING_MATCHES,
+        },
         status: vec![
             model,
             (!panel.marked.is_empty()).then(|| format!("{} marked", panel.marked.len())),
-            filter_status(&panel.query, panel.outline.ids.len(), panel.outline.total),
+            filter_status(
+                panel.outline.query.as_deref().unwrap_or_default(),
+                panel.outline.ids.len(),
+                panel.outline.total,
+            ),
         ],
     };
     listing.draw(frame, area, state);

@@ -19,7 +19,9 @@ pub fn draw(frame: &mut Frame, area: Area, state: &State) {
         Panel::Inbox if state.inbox.list == List::Waiting && state.inbox.waiting.is_empty() => {
             (" Connect an agent ", connecting(state))
         }
-        Panel::Memory if state.memory.outline.total == 0 => (" What goes here ", remembering()),
+        Panel::Memory if state.memory.outline.total == 0 && state.memory.outline.query.is_some() => {
+            (" What goes here ", remembering())
+        }
         Panel::Heartbeat if state.heartbeat.rows.unfiltered_count() == 0 => (" What goes here ", scheduling()),
         Panel::Rules if state.rules.unfiltered_count() == 0 => (" What goes here ", ruling()),
         _ => ("", Vec::new()),

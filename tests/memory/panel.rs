@@ -143,3 +143,17 @@ fn editing_and_forgetting_a_session_work_from_the_panel() {
     assert_has(console.decide("F"), "Forget all that session");
     assert_has(console.decide("y"), "Nothing is remembered yet");
 }
+
+#[test]
+fn a_long_list_is_worked_out_aside_and_behaves_the_same() {
+    let home = Home::new();
+    home.agent().add("The heron is grey");
+    home.sql("UPDATE sqlite_sequence SET seq = 50000 WHERE name = 'memories'");
+    orders(&home, 2);
+    let console = panel(&home, 120, 30);
+    console.wait_for("Text: Always water plant 1");
+    console.decide("c");
+    console.wait_for("Text: Always water plant 0");
+    "/her".chars().for_each(|key| _ = console.press(&key.to_string()));
+    assert_has(console.wait_for("/her 1 of 3"), "Text: The heron");
+}

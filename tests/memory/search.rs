@@ -153,3 +153,18 @@ fn dotfiles_env_files_links_that_lead_out_and_daily_logs_are_not_indexed() {
     home.ok(&["config", "set", "memory.autoIndex", "false"]);
     excerpts_become(&mut agent, &[]);
 }
+
+#[test]
+fn the_kept_scores_of_a_common_word_follow_additions_and_edits() {
+    let home = Home::new();
+    let lines: String = (0..250).map(|number| format!("{}\n", json!({"content": format!("The heron stood on post {number} all day")}))).collect();
+    home.put_outside("facts.jsonl", &lines);
+    home.ok(&["memory", "import", "facts.jsonl"]);
+    let mut agent = home.agent();
+    let mut first = |query: &str| agent.find_with(json!({"query": query, "limit": 1}));
+    assert_eq!(first("heron 7"), ["The heron stood on post 7 all day"]);
+    let id = home.agent().remember("A heron");
+    assert_eq!(first("heron"), ["A heron"]);
+    home.ok(&["memory", "edit", &id, "A stork"]);
+    assert_has(first("heron").concat(), "stood on post");
+}

@@ -1,6 +1,7 @@
 //! Every stored vector in memory, compared with a query one by one.
 
-use std::collections::HashMap;
+use rten_simd::{Isa, SimdOp};
+use rustc_hash::FxHashMap;
 
 use super::vector::{DIMENSIONS, Vector};
 
@@ -16,7 +17,7 @@ const HALF_TRUSTED_MEAN: f32 = 20.0;
 
 pub struct Index {
     entries: Vec<Entry>,
-    positions: HashMap<i64, usize>,
+    positions: FxHashMap<i64, usize>,
     /// Of the entries at unit length.
     sum: [f32; DIMENSIONS],
 }
@@ -29,7 +30,7 @@ struct Entry {
 
 impl Default for Index {
     fn default() -> Self {
-        Self { entries: Vec::new(), positions: HashMap::new(), sum: [0.0; DIMENSIONS] }
+        Self { entries: Vec::new(), positions: FxHashMap::default(), sum: [0.0; DIMENSIONS] }
     }
 }
 
@@ -56,11 +57,11 @@ impl Index {
         let scale = inverse_length(&query.values);
         let query = query.values.map(|value| f32::from(value) * scale);
         let (centred, offset) = self.centre(&query);
-        let (query, centred) = (Probe::new(&query), Probe::new(&centred));
-        let similarity = |entry| {
-            if query.dot(entry) < floor { 0.0 } else { (centred.dot(entry) + offset).clamp(f32::EPSILON, 1.0) }
-        };
-        self.entries.iter().filter(|entry| keep(entry.id)).map(|entry| (entry.id, similarity(entry))).collect()
+        let scan =
+            Scan { entries: &self.entries, query: Probe::new(&query), centred: Probe::new(&centred), floor, offset };
+        let mut similarities = scan.dispatch();
+        similarities.retain(|(id, _)| keep(*id));
+        similarities
     }
 
     fn floor(&self, query: &Vector) -> f32 {
@@ -90,6 +91,32 @@ impl Entry {
     }
 }
 
+/// One pass over the entries, compiled for each set of vector instructions. That needs all of it inlined.
+struct Scan<'a> {
+    entries: &'a [Entry],
+    query: Probe,
+    centred: Probe,
+    floor: f32,
+    offset: f32,
+}
+
+impl SimdOp for Scan<'_> {
+    type Output = Vec<(i64, f32)>;
+
+    #[inline(always)]
+    fn eval<I: Isa>(self, _: I) -> Self::Output {
+        let mut similarities = Vec::with_capacity(self.entries.len());
+        for entry in self.entries {
+            let is_close = self.query.dot(entry) >= self.floor;
+            similarities.push((
+                entry.id,
+                if is_close { (self.centred.dot(entry) + self.offset).clamp(f32::EPSILON, 1.0) } else { 0.0 },
+            ));
+        }
+        similarities
+    }
+}
+
 /// A query in fixed point. The compiler vectorises sums of integers, but may not reorder sums of floats.
 struct Probe([i16; DIMENSIONS]);
 
@@ -100,10 +127,12 @@ impl Probe {
         Self(values.map(|value| (value * Self::ONE).round() as i16))
     }
 
+    #[inline(always)]
     fn dot(&self, entry: &Entry) -> f32 {
-        // In blocks of 32, the compiler's SSE2 code is more than twice as fast as for one long loop.
-        let block = |(a, b): (&[i16], &[i8])| a.iter().zip(b).map(|(&a, &b)| i32::from(a) * i32::from(b)).sum::<i32>();
-        let sum: i32 = self.0.chunks_exact(32).zip(entry.values.chunks_exact(32)).map(block).sum();
+        let mut sum = 0;
+        for (&a, &b) in self.0.iter().zip(&entry.values) {
+            sum += i32::from(a) * i32::from(b);
+        }
         sum as f32 * entry.inverse_length / Self::ONE
     }
 }

@@ -6,4 +6,4 @@ mod rows;
 mod search;
 
 pub use daily_log::Logged;
-pub use search::{Filters, Scope};
+pub use search::{Edition, Filters};

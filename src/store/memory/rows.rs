@@ -213,6 +213,7 @@ impl Tx<'_> {
     }
 
     fn unindex_words(&self, id: i64) -> Result<()> {
+        self.execute("UPDATE memory_clock SET rewrites = rewrites + 1", [])?;
         self.execute("DELETE FROM memory_words WHERE rowid = ?", [id])?;
         self.execute("DELETE FROM memory_spellings WHERE rowid = ?", [id]).map(drop)
     }

@@ -1,9 +1,10 @@
 //! The queries behind search. Scores are cut in `memory`, after the filters.
 
-use std::collections::HashSet;
+use std::ops::RangeInclusive;
 
 use anyhow::Result;
 use rusqlite::params;
+use rustc_hash::FxHashSet;
 
 use crate::model::{Digest, EntryType, MemoryStatus, Timestamp};
 use crate::store::columns::Json;
@@ -18,12 +19,19 @@ pub struct Filters {
     pub tags: Vec<String>,
 }
 
+/// While `rewrites` stays the same, the word index has only been added to.
+#[derive(Clone, Copy, Default)]
+pub struct Edition {
+    pub rewrites: i64,
+    pub last_id: i64,
+}
+
 /// Which memories one search may return. Listing the few that are out is far cheaper than listing the rest.
 pub struct Scope {
-    excluded: HashSet<i64>,
+    excluded: FxHashSet<i64>,
     /// Those that are out only because they are held.
-    held: HashSet<i64>,
-    filtered: Option<HashSet<i64>>,
+    held: FxHashSet<i64>,
+    filtered: Option<FxHashSet<i64>>,
 }
 
 impl Scope {
@@ -35,10 +43,6 @@ impl Scope {
         self.held.contains(&id) && self.passes_filters(id)
     }
 
-    pub fn withholds_any(&self) -> bool {
-        !self.held.is_empty()
-    }
-
     fn passes_filters(&self, id: i64) -> bool {
         self.filtered.as_ref().is_none_or(|filtered| filtered.contains(&id))
     }
@@ -48,9 +52,10 @@ impl Store {
     /// With no project, as for the owner, every project's memories are in.
     pub fn search_scope(&self, project: Option<&str>, filters: &Filters) -> Result<Scope> {
         let restricted = self.rows(
-            "SELECT id, status, coalesce(project != ?, 0) OR coalesce(expires_at <= ? AND NOT pinned, 0)
+            "SELECT id, status, coalesce(project != ?, 0) OR coalesce(expires_at <= ? AND NOT pinned, 0) AS is_elsewhere
              FROM memories INDEXED BY memories_restricted
-             WHERE status IN ('held', 'rejected', 'forgotten') OR project IS NOT NULL OR expires_at IS NOT NULL",
+             WHERE (status IN ('held', 'rejected', 'forgotten') OR project IS NOT NULL OR expires_at IS NOT NULL)
+               AND (is_elsewhere OR status IN ('held', 'rejected', 'forgotten'))",
             params![project, Timestamp::now()],
             |row| Ok((row.get::<_, i64>(0)?, row.get::<_, MemoryStatus>(1)?, row.get::<_, bool>(2)?)),
         )?;
@@ -74,26 +79,21 @@ impl Store {
         Ok(Scope {
             excluded: ids_where(|status, is_elsewhere| is_elsewhere || !status.is_shareable()),
             held: ids_where(|status, is_elsewhere| !is_elsewhere && status == MemoryStatus::Held),
-            filtered: filtered.transpose()?.map(HashSet::from_iter),
+            filtered: filtered.transpose()?.map(FxHashSet::from_iter),
         })
     }
 
-    /// Every match with its BM25 score, higher for better.
-    pub fn keyword_scores(&self, expression: &str) -> Result<Vec<(i64, f32)>> {
-        let sql = "SELECT rowid, -bm25(memory_words, 1.0, 0.5) FROM memory_words WHERE memory_words MATCH ?";
-        self.rows(sql, [expression], |row| Ok((row.get(0)?, row.get(1)?)))
+    pub fn memory_edition(&self) -> Result<Edition> {
+        let sql = "SELECT rewrites, (SELECT coalesce(max(id), 0) FROM memories) FROM memory_clock";
+        self.run(sql, |statement| {
+            statement.query_row([], |row| Ok(Edition { rewrites: row.get(0)?, last_id: row.get(1)? }))
+        })
     }
 
-    /// The same scores, for those matches that also match `shortlist`.
-    pub fn shortlisted_scores(&self, expression: &str, shortlist: &str) -> Result<Vec<(i64, f32)>> {
-        let sql = "SELECT rowid, -bm25(memory_words, 1.0, 0.5) FROM memory_words WHERE memory_words MATCH ?
-                   AND +rowid IN (SELECT rowid FROM memory_words WHERE memory_words MATCH ?)";
-        self.rows(sql, [expression, shortlist], |row| Ok((row.get(0)?, row.get(1)?)))
-    }
-
-    pub fn matches_more_than(&self, expression: &str, count: u32) -> Result<bool> {
-        let sql = "SELECT EXISTS (SELECT 1 FROM memory_words WHERE memory_words MATCH ? LIMIT 1 OFFSET ?)";
-        self.scalar(sql, params![expression, count])
+    /// Every match among these ids with its BM25 score, higher for better.
+    pub fn keyword_scores(&self, expression: &str, ids: RangeInclusive<i64>) -> Result<Vec<(i64, f32)>> {
+        let sql = "SELECT rowid, -bm25(memory_words, 1.0, 0.5) FROM memory_words WHERE memory_words MATCH ? AND rowid BETWEEN ? AND ?";
+        self.rows(sql, params![expression, ids.start(), ids.end()], |row| Ok((row.get(0)?, row.get(1)?)))
     }
 
     /// Unscored, which is what makes it quick.
@@ -102,9 +102,8 @@ impl Store {
         self.rows(sql, params![expression, limit], |row| row.get(0))
     }
 
-    /// Oldest first.
     pub fn spelt_like(&self, expression: &str) -> Result<Vec<i64>> {
-        let sql = "SELECT rowid FROM memory_spellings WHERE memory_spellings MATCH ? ORDER BY rowid";
+        let sql = "SELECT rowid FROM memory_spellings WHERE memory_spellings MATCH ?";
         self.rows(sql, [expression], |row| row.get(0))
     }
 
