@@ -34,6 +34,7 @@ def used_home(binary, requests):
         agent.call("soul_propose_update", file="soul", reason="One more", append="- Use **plain** `words`.")
         for number in range(WAITING - 1):
             agent.call("approval_request", summary=f"May I tidy shelf {number}?")
+    home.run("memory", "model", "pull")
     os.sync()
     return home
 

@@ -1,5 +1,6 @@
 //! A whole home as one tar file, and back.
 
+use std::collections::BTreeSet;
 use std::fs::{self, File};
 use std::io::{BufReader, BufWriter, Read};
 use std::path::{Path, PathBuf};
@@ -46,13 +47,14 @@ pub fn write(context: &Context, target: &Path, with_secrets: bool) -> Result<usi
             .into_iter()
             .filter_entry(|entry| entry.path() != home.data() && entry.file_name() != "node_modules")
     };
-    let outside = (!workspace.starts_with(home.root())).then(|| {
-        walk(&workspace).filter(|entry| {
-            !entry.as_ref().is_ok_and(|entry| entry.path().extension().is_none_or(|ending| ending != "md"))
-        })
-    });
-    let mut others = Vec::new();
-    for entry in walk(home.root()).chain(outside.into_iter().flatten()) {
+    // The workspace is walked by itself too, since it may be a symlink.
+    let is_inside =
+        workspace.canonicalize().is_ok_and(|real| home.root().canonicalize().is_ok_and(|root| real.starts_with(root)));
+    let is_wanted =
+        |entry: &walkdir::DirEntry| is_inside || entry.path().extension().is_some_and(|ending| ending == "md");
+    let in_workspace = walk(&workspace).filter(|entry| workspace.exists() && entry.as_ref().map_or(true, is_wanted));
+    let mut others = BTreeSet::new();
+    for entry in walk(home.root()).chain(in_workspace) {
         let path = entry?.into_path();
         let is_secret = path.file_name().is_some_and(|name| name.to_string_lossy().starts_with("secrets.env"));
         others.extend((path.is_file() && !tied.contains(&path) && (with_secrets || !is_secret)).then_some(path));

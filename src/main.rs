@@ -40,6 +40,7 @@ mod testing;
 mod text;
 mod tools;
 mod ui;
+mod upkeep;
 mod watch;
 
 fn main() -> std::process::ExitCode {

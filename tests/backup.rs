@@ -96,3 +96,15 @@ fn both_need_the_owner() {
     home.write("data/mudpuppy.db", "ruined ".repeat(500));
     assert_eq!(home.run(&["restore", "--yes", &file_in(&source, "loose.tar")]).code, Some(3));
 }
+
+#[test]
+fn a_workspace_behind_a_symlink_is_in_the_backup() {
+    let home = Home::new();
+    home.write("workspace/notes.md", "# Notes\n");
+    fs::rename(home.path("workspace"), home.outside("elsewhere")).unwrap();
+    std::os::unix::fs::symlink(home.outside("elsewhere"), home.path("workspace")).unwrap();
+    home.ok(&["backup", "linked.tar"]);
+    let other = Home::unmade();
+    other.ok(&["restore", &file_in(&home, "linked.tar")]);
+    assert_eq!((other.read("workspace/notes.md").as_str(), other.soul()), ("# Notes\n", home.soul()));
+}

@@ -102,3 +102,14 @@ fn a_revert_keeps_what_was_approved_meanwhile_in_other_lines() {
     home.ok(&["approvals", "deny", &drift_card(&home)]);
     assert_eq!(home.soul(), SOUL.replace("mail", "post"));
 }
+
+#[test]
+fn switching_the_workspace_away_and_back_reviews_nothing() {
+    let home = Home::new();
+    home.put_outside("other/SOUL.md", "# Other\n");
+    home.set("workspace", serde_json::json!("~/other"));
+    home.ok(&["status"]);
+    home.edit_soul("unasked", "ever");
+    home.set("workspace", serde_json::json!("./workspace/"));
+    assert_eq!(home.pending("file_drift").len(), 1);
+}

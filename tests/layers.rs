@@ -9,7 +9,7 @@ const LAYERS: &[&str] = &[
     "store",
     "context",
     "queue limits telegram soul memory heartbeat policy classifier",
-    "review legacy backup setup",
+    "review upkeep legacy backup setup",
     "startup tools",
     "scheduler mcp hook demo",
     "owner",

@@ -62,6 +62,8 @@ fn a_terminal_that_is_too_small_decides_nothing() {
     console.wait_for("Too");
     console.decide("a");
     assert_eq!(home.pending("soul_update").len(), 1);
+    ["H", "H", "y"].into_iter().for_each(|key| _ = console.decide(key));
+    assert_eq!(home.audited_tools().last().unwrap(), "halt");
 }
 
 #[test]

@@ -1,7 +1,8 @@
 -- Times are Unix milliseconds. Hashes are SHA-256 in lowercase hex.
 
 CREATE TABLE requests (
-    id            TEXT PRIMARY KEY,
+    position      INTEGER PRIMARY KEY,
+    id            TEXT NOT NULL UNIQUE,
     type          TEXT NOT NULL,
     status        TEXT NOT NULL CHECK (status IN ('pending', 'approved', 'denied', 'expired')),
     outcome       TEXT CHECK (outcome IN ('done', 'failed', 'unknown')),
@@ -20,7 +21,7 @@ CREATE TABLE requests (
     decided_at    INTEGER,
     decided_by    TEXT,
     decided_via   TEXT,
-    -- The audit line that records the decision.
+    -- The audit line that records the decision, or 0 if that is not in the present audit.log.
     decision_seq  INTEGER,
     -- Set with a decision that leaves work to do, and cleared with the outcome.
     claimed       INTEGER NOT NULL DEFAULT 0,
@@ -53,10 +54,11 @@ CREATE TABLE blobs (
 
 -- What the owner last saw of each guarded file. Anything else on disk is drift.
 CREATE TABLE baselines (
-    file      TEXT PRIMARY KEY,
-    -- The `workspace` setting at the time; another workspace holds another file.
+    file      TEXT NOT NULL,
+    -- From the home, unless it lies outside.
     workspace TEXT NOT NULL,
-    hash      TEXT NOT NULL REFERENCES blobs
+    hash      TEXT NOT NULL REFERENCES blobs,
+    PRIMARY KEY (file, workspace)
 ) STRICT;
 
 CREATE TABLE changes (
@@ -325,10 +327,11 @@ CREATE TABLE halt (
 ) STRICT;
 
 CREATE TABLE budgets (
-    lane TEXT PRIMARY KEY,
+    lane TEXT NOT NULL,
     day  TEXT NOT NULL,
-    used INTEGER NOT NULL
-) STRICT;
+    used INTEGER NOT NULL,
+    PRIMARY KEY (lane, day)
+) STRICT, WITHOUT ROWID;
 
 -- rules.toml as last parsed. It is only a cache.
 CREATE TABLE parsed_rules (

@@ -14,7 +14,7 @@ use crate::config::KeyPath;
 use crate::context::Context;
 use crate::doctor::{self, Depth};
 use crate::memory::{self, Searcher, embedding, project};
-use crate::model::{Outcome, Source};
+use crate::model::Source;
 use crate::owner::{Answer, Owner};
 use crate::review::{Card, Tone, announce};
 use crate::text::escape;
@@ -26,9 +26,7 @@ pub fn owner(context: &Context) -> Result<Owner> {
 }
 
 pub fn decide(context: &Context, Seen { id, hash }: &Seen, answer: &Answer) -> Result<String> {
-    let decided = owner(context)?.decide(context, id, Some(&hash.0), answer)?;
-    ensure!(matches!(decided.outcome, None | Some(Outcome::Done)), announce(&decided));
-    Ok(announce(&decided))
+    announce(&owner(context)?.decide(context, id, Some(&hash.0), answer)?)
 }
 
 pub fn undo(context: &Context, id: &str) -> Result<String> {
@@ -108,20 +106,23 @@ pub fn load_card(context: &Context, item: Item) -> Event {
         Item::Memory(id) => Card::of_memory(context, *id, owner(context).is_ok()),
     };
     let request = if let Item::Request(request) = &item { Some(request.as_ref()) } else { None };
-    let card = card.unwrap_or_else(|error| Card::unreadable(request, &error));
+    let card = card.unwrap_or_else(|error| Card::unreadable(context, request, &error));
     Event::Loaded((item, card).into())
 }
 
 /// Every id gets an entry, so that a row which cannot be read is not asked for again and again.
 pub fn load_rows(context: &Context, ids: Vec<i64>) -> Vec<Event> {
     let (is_for_owner, mut problem) = (owner(context).is_ok(), None);
-    let redactor = context.redactor().unwrap_or_default();
+    let redactor = context.redactor().map_err(|error| problem = Some(error)).ok();
     let rows = ids.into_iter().map(|id| {
         let memory = context.store.memory(id).map_err(|error| problem = Some(error)).ok().flatten();
-        let mut memory = memory.map(|memory| if is_for_owner { memory } else { memory.for_others() });
+        let memory = memory.map(|memory| if is_for_owner { memory } else { memory.for_others() });
         // A secret may have been stored after this was.
-        memory.iter_mut().for_each(|memory| memory.fields.content = redactor.mask(&memory.fields.content).into_owned());
-        (id, memory)
+        let masked = memory.zip(redactor.as_ref()).map(|(mut memory, redactor)| {
+            memory.fields.content = redactor.mask(&memory.fields.content).into_owned();
+            memory
+        });
+        (id, masked)
     });
     let rows = Event::MemoryRows(rows.collect());
     [rows].into_iter().chain(problem.map(|error| flash(context, Err(error)))).collect()

@@ -187,7 +187,7 @@ impl Detail {
                 start += line.len() + 1;
             }
         }
-        let above = self.card.notes.len() - self.card.notes_below;
+        let above = self.card.notes_around_diff().0.len();
         let below =
             rows.split_off(rows.partition_point(|row| matches!(row, Row::Note { index, .. } if *index < above)));
         let mut hunk_rows = Vec::new();

@@ -89,7 +89,7 @@ impl Feed {
     fn upkeep(&mut self, context: &Context) -> Vec<String> {
         context.store.flush();
         let recovery = owner::recover(context).err().map(|error| format!("{error:#}"));
-        let mut problems = review::catch_up(context);
+        let mut problems = crate::upkeep::catch_up(context);
         problems.extend(recovery.into_iter().chain(context.store.flush_problem()));
         problems
     }

@@ -3,9 +3,9 @@
 use std::borrow::Cow;
 use std::sync::Arc;
 
-use super::layout::moved;
+use super::rows::Rows;
 use crate::model::{Change, ChangeKind, Request};
-use crate::review::{Agendum, Contact, Filter, RuleRow};
+use crate::review::{Agendum, Contact, RuleRow};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, strum::Display, strum::VariantArray)]
 pub enum List {
@@ -82,48 +82,24 @@ pub struct Inbox {
     pub waiting: Vec<Arc<Request>>,
     decided: Vec<Arc<Request>>,
     changes: Vec<Change>,
-    pub query: String,
-    /// The current list, filtered.
-    pub items: Vec<Item>,
-    pub selected: usize,
-    pub top: usize,
+    /// The current list.
+    pub rows: Rows,
 }
 
 impl Inbox {
-    pub fn selection(&self) -> Option<&Item> {
-        self.items.get(self.selected)
-    }
-
-    pub fn unfiltered_count(&self) -> usize {
-        match self.list {
-            List::Waiting => self.waiting.len(),
-            List::Decided => self.decided.len(),
-            List::Changes => self.changes.len(),
-        }
-    }
-
     /// Returns whether anything new is waiting.
     pub fn replace(&mut self, waiting: Vec<Arc<Request>>, decided: Vec<Arc<Request>>, changes: Vec<Change>) -> bool {
         let known: rustc_hash::FxHashSet<&str> = self.waiting.iter().map(|request| request.id.as_str()).collect();
         let has_arrivals = waiting.iter().any(|request| !known.contains(request.id.as_str()));
         (self.waiting, self.decided, self.changes) = (waiting, decided, changes);
-        self.refilter();
+        self.fill();
         has_arrivals
     }
 
     pub fn show(&mut self, list: List) {
-        (self.list, self.selected, self.top) = (list, 0, 0);
-        self.items.clear();
-        self.refilter();
-    }
-
-    pub fn set_query(&mut self, query: &str) {
-        query.clone_into(&mut self.query);
-        self.refilter();
-    }
-
-    pub fn step(&mut self, step: isize) {
-        self.selected = moved(self.selected, step, self.items.len().saturating_sub(1));
+        self.list = list;
+        self.rows.replace(Vec::new());
+        self.fill();
     }
 
     /// What the undo key would take back.
@@ -132,24 +108,16 @@ impl Inbox {
         match self.list {
             List::Waiting => in_force.find(|change| !matches!(change.kind, ChangeKind::Undo | ChangeKind::Tick)),
             List::Decided | List::Changes => {
-                in_force.find(|change| self.selection().is_some_and(|item| item.id() == change.id))
+                in_force.find(|change| self.rows.selection().is_some_and(|item| item.id() == change.id))
             }
         }
     }
 
-    /// The selection is an id, not a row: whatever arrives, it stays on the same item while that is listed.
-    fn refilter(&mut self) {
-        let selected = self.selection().map(|item| item.id().into_owned());
-        let requests = |requests: &[Arc<Request>]| requests.iter().cloned().map(Item::Request).collect();
-        self.items = match self.list {
-            List::Waiting => requests(&self.waiting),
-            List::Decided => requests(&self.decided),
+    fn fill(&mut self) {
+        self.rows.replace(match self.list {
+            List::Waiting => self.waiting.iter().cloned().map(Item::Request).collect(),
+            List::Decided => self.decided.iter().cloned().map(Item::Request).collect(),
             List::Changes => self.changes.iter().map(|change| Item::Change(change.clone().into())).collect(),
-        };
-        let filter = Filter::new(&self.query);
-        self.items.retain(|item| filter.passes(|| item.searchable()));
-        self.selected =
-            self.items.iter().position(|item| Some(item.id().as_ref()) == selected.as_deref()).unwrap_or(self.selected);
-        self.step(0);
+        });
     }
 }

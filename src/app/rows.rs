@@ -1,4 +1,4 @@
-//! A short list that is held whole, with its filter and selection.
+//! A list that is held whole, with its filter and selection.
 
 use super::inbox::Item;
 use super::layout::{moved, scrolled_to};

@@ -132,7 +132,6 @@ impl State {
 
     pub fn selection(&self) -> Option<Item> {
         match self.panel {
-            Panel::Inbox => self.inbox.selection().cloned(),
             Panel::Memory => self.memory.selection().map(Item::Memory),
             _ => self.rows()?.selection().cloned(),
         }
@@ -141,7 +140,6 @@ impl State {
     /// The open panel's list: its selected row, its first row on the screen, and its length.
     pub fn list_position(&self) -> (usize, usize, usize) {
         match self.panel {
-            Panel::Inbox => (self.inbox.selected, self.inbox.top, self.inbox.items.len()),
             Panel::Memory => (self.memory.selected, self.memory.top, self.memory.outline.ids.len()),
             _ => self.rows().map_or((0, 0, 0), |rows| (rows.selected, rows.top, rows.items.len())),
         }
@@ -153,7 +151,8 @@ impl State {
             Panel::Heartbeat => Some(&self.heartbeat.rows),
             Panel::Telegram => Some(&self.telegram.rows),
             Panel::Rules => Some(&self.rules),
-            Panel::Inbox | Panel::Memory => None,
+            Panel::Inbox => Some(&self.inbox.rows),
+            Panel::Memory => None,
         }
     }
 
@@ -162,7 +161,8 @@ impl State {
             Panel::Heartbeat => Some(&mut self.heartbeat.rows),
             Panel::Telegram => Some(&mut self.telegram.rows),
             Panel::Rules => Some(&mut self.rules),
-            Panel::Inbox | Panel::Memory => None,
+            Panel::Inbox => Some(&mut self.inbox.rows),
+            Panel::Memory => None,
         }
     }
 

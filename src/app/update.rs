@@ -10,7 +10,7 @@ use super::event::{Effect, Event, GateAct, Snapshot};
 use super::guard::Press;
 use super::inbox::{Item, List};
 use super::keymap::{self, Action};
-use super::layout::{Panes, cycled, moved, scrolled_to};
+use super::layout::{Panes, cycled, moved};
 use super::memory_keys;
 use super::modal::{Confirmation, Pager, Prompt, Purpose};
 use super::state::{Flash, Focus, Panel, State};
@@ -123,8 +123,7 @@ fn fades_at(flash: &Flash) -> Option<Instant> {
 
 fn fit_to_screen(state: &mut State) {
     let panes = Panes::of(state);
-    let inbox = &mut state.inbox;
-    inbox.top = scrolled_to(inbox.selected, inbox.top, panes.list.rows(), inbox.items.len());
+
     state.memory.fit(panes.list.rows());
     state.rows_mut().into_iter().for_each(|rows| rows.fit(panes.list.rows()));
     state.audit.fit(panes.audit.rows());
@@ -149,6 +148,8 @@ fn on_key(state: &mut State, key: KeyEvent, at: Instant, together: usize) -> Opt
     let leaves = matches!(action, Action::Quit | Action::Suspend) && together > 3;
     let refusal = if (decides && press.in_burst) || leaves {
         Some("Keys that arrive together, as in a paste, decide nothing.".to_owned())
+    } else if decides && state.is_too_small() {
+        Some("The terminal was too small to decide anything.".to_owned())
     } else {
         state.obstacle(action)
     };
@@ -313,7 +314,6 @@ fn move_within(state: &mut State, pane: Focus, step: isize) {
         (None, Focus::List) => {
             let before = state.list_position();
             match state.panel {
-                Panel::Inbox => state.inbox.step(step),
                 Panel::Memory => state.memory.step(step),
                 _ => state.rows_mut().into_iter().for_each(|rows| rows.step(step)),
             }
@@ -374,8 +374,7 @@ fn query(state: &State) -> &str {
         (Some(pager), _) => &pager.query,
         (None, Focus::Audit) => &state.audit.query,
         _ if state.panel == Panel::Memory => &state.memory.query,
-        _ if let Some(rows) = state.rows() => &rows.query,
-        (None, Focus::List | Focus::Detail) => &state.inbox.query,
+        _ => state.rows().map_or("", |rows| &rows.query),
     }
 }
 
@@ -384,7 +383,7 @@ fn set_query(state: &mut State, query: &str) {
         (Some(pager), _) => query.clone_into(&mut pager.query),
         (None, Focus::Audit) => state.audit.set_query(query),
         (None, _) if state.panel == Panel::Memory => state.memory.set_query(query),
-        (None, _) if state.panel == Panel::Inbox => state.inbox.set_query(query),
+
         (None, _) => state.rows_mut().into_iter().for_each(|rows| rows.set_query(query)),
     }
 }

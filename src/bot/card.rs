@@ -26,7 +26,8 @@ pub fn open(context: &Context, subject: &Subject) -> Result<Rendered> {
     let card = match subject {
         Subject::Request(id) => {
             let request = queue::find(&context.store, id)?;
-            Card::of_request(context, &request).unwrap_or_else(|error| Card::unreadable(Some(&request), &error))
+            Card::of_request(context, &request)
+                .unwrap_or_else(|error| Card::unreadable(context, Some(&request), &error))
         }
         Subject::Memory(id) => Card::of_memory(context, *id, true)?,
     };
@@ -76,11 +77,13 @@ fn laid_out(card: &Card) -> Rendered {
     let head = format!("{title}{}\n", byline.unwrap_or_default());
     // The indent keeps a line break in outside text from passing for another note.
     let line = |note: &Note| format!("\n{}{}", note.prefix(), note.text.replace('\n', "\n  │ "));
-    let above = head.clone() + &card.notes.iter().map(line).collect::<String>();
+    let (above, below) = card.notes_around_diff();
+    let above = head.clone() + &above.iter().map(line).collect::<String>();
     let diff = card.diff.as_ref().filter(|diff| !diff.hunks.is_empty());
     let diff = diff
         .map(|diff| escape::block(diff.unified(title.split(' ').next().unwrap_or_default()).trim_end_matches('\n')));
-    let whole = diff.as_ref().map_or(above.clone(), |diff| format!("{above}\n\n{diff}"));
+    let whole = diff.as_ref().map_or(above.clone(), |diff| format!("{above}\n\n{diff}"))
+        + &below.iter().map(line).collect::<String>();
     let mut entities = vec![MessageEntity::bold(0, length(&title))];
     if length(&whole) <= MESSAGE_LIMIT {
         entities

@@ -7,7 +7,7 @@ use teloxide::types::CallbackQuery;
 use crate::context::Context;
 use crate::memory::{self, Verdict};
 use crate::model::telegram::{SentCard, Subject};
-use crate::model::{Actor, MemoryStatus, Outcome, Timestamp};
+use crate::model::{Actor, MemoryStatus, Timestamp};
 use crate::owner::{Answer, Owner};
 use crate::review::{announce, state_of};
 use crate::store::audit::Event;
@@ -49,9 +49,7 @@ impl Tap {
             Subject::Request(id) => {
                 let answer =
                     if self.is_yes { Answer::Approve { hunks: Vec::new() } } else { Answer::Deny { reason: None } };
-                let decided = owner.decide(context, id, Some(&self.revision), &answer)?;
-                ensure!(matches!(decided.outcome, None | Some(Outcome::Done)), announce(&decided));
-                Ok(announce(&decided))
+                announce(&owner.decide(context, id, Some(&self.revision), &answer)?)
             }
             Subject::Memory(id) => context.store.write(|tx| {
                 let memory = memory::find(tx, *id)?;

@@ -82,7 +82,9 @@ impl Brief {
             .iter()
             .rev()
             .take(MOST_MESSAGES)
-            .take_while(|note| note.flaw != Some(Failure::OversizedInput) && fits(&note.text))
+            .take_while(|note| {
+                !matches!(note.flaw, Some(Failure::OversizedInput | Failure::NoTrustedRequest)) && fits(&note.text)
+            })
             .count();
         let kept: Vec<&SessionNote> =
             messages.iter().take(1).chain(messages.iter().skip((messages.len() - 1 - recent).max(1))).collect();

@@ -56,7 +56,7 @@ impl From<Failure> for Fault {
 
 impl From<anyhow::Error> for Fault {
     fn from(error: anyhow::Error) -> Self {
-        Self { code: Failure::InvalidInput, detail: Some(format!("{error:#}")) }
+        Self { code: Failure::Internal, detail: Some(format!("{error:#}")) }
     }
 }
 

@@ -9,9 +9,9 @@ use strum::VariantNames as _;
 
 use super::output::{BOLD, CYAN, DIM, Output, PLAIN};
 use crate::context::Context;
-use crate::model::{Outcome, Payload, Request, RequestType, Status, Timestamp};
+use crate::model::{Payload, Request, RequestType, Status, Timestamp};
 use crate::owner::Answer;
-use crate::review::{self, Card, Record, announce};
+use crate::review::{Card, Record, announce};
 use crate::scheduler::Turn;
 use crate::stop::Stop;
 use crate::store::Listing;
@@ -113,9 +113,9 @@ pub fn see_through(context: &Context, output: &mut Output, mut decided: Request)
     if output.wants_json {
         output.json(&Record::brief(&decided))?;
     }
-    ensure!(matches!(decided.outcome, None | Some(Outcome::Done)), announce(&decided));
+    let sentence = announce(&decided)?;
     if !output.wants_json {
-        output.say(&announce(&decided))?;
+        output.say(&sentence)?;
         if decided.payload.file().is_some() && !context.store.changes_starting_with(&decided.id)?.is_empty() {
             output.line(&[(DIM, &format!("To take it back: mudpuppy soul undo {}", decided.short_id()))])?;
         }
@@ -124,7 +124,7 @@ pub fn see_through(context: &Context, output: &mut Output, mut decided: Request)
 }
 
 pub fn list(context: &Context, output: &mut Output, all: bool, kind: Option<RequestType>) -> Result<()> {
-    review::catch_up(context).iter().for_each(|problem| output.warn(problem));
+    crate::upkeep::catch_up(context).iter().for_each(|problem| output.warn(problem));
     let mut requests = queue::waiting(&context.store)?;
     if all {
         requests.extend(context.store.requests(Listing::Decided(u32::MAX))?);
@@ -158,9 +158,10 @@ fn row(output: &mut Output, request: &Request, now: Timestamp) -> Result<()> {
 }
 
 fn show(context: &Context, output: &mut Output, id: &str) -> Result<()> {
-    review::catch_up(context).iter().for_each(|problem| output.warn(problem));
+    crate::upkeep::catch_up(context).iter().for_each(|problem| output.warn(problem));
     let stored = queue::find(&context.store, id)?;
-    let stored = if super::owner_is_present(context) { stored } else { tools::for_others(stored) };
+    let discreet = tools::for_others(stored.clone());
+    let stored = if discreet == stored || super::presence::owner_shows_up(context)? { stored } else { discreet };
     let card = Card::of_request(context, &stored)?;
     let request = card.request.as_ref().unwrap_or(&stored);
     if output.wants_json {

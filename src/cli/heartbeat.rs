@@ -16,7 +16,7 @@ use crate::review::{last_result, outlook, task_state};
 use crate::scheduler::{Beat, Tally};
 use crate::soul::Workspace;
 use crate::stop::Stop;
-use crate::store::audit::Event;
+
 use crate::text::encoding::Decoded;
 use crate::text::{exact, headline};
 use crate::{disk, queue};
@@ -111,10 +111,7 @@ fn find(context: &Context, id: &str) -> Result<Task> {
 fn pause(context: &Context) -> Result<serde_json::Value> {
     match Owner::present(context, Source::Cli) {
         Ok(owner) => owner.pause_heartbeat(context),
-        Err(_) => context.store.write(|tx| {
-            let paused = heartbeat::pause(tx, &Actor::unknown())?;
-            tx.record(Event::new("heartbeat_pause", &Actor::unknown(), json!({}), paused.clone())).map(|_| paused)
-        }),
+        Err(_) => heartbeat::pause_on_record(&context.store, &Actor::unknown()),
     }
 }
 

@@ -126,7 +126,7 @@ enum Command {
     Policy(policy::Command),
     /// Stop every gated call, acting tool and beat, until the owner resumes
     Halt {
-        /// Why; agents are told
+        /// Why; agents are told if the owner halts
         #[arg(long)]
         reason: Option<String>,
     },

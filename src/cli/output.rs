@@ -59,7 +59,7 @@ impl Output {
     }
 
     pub fn card(&mut self, card: &Card) -> Result<()> {
-        let (above, below) = card.notes.split_at(card.notes.len() - card.notes_below);
+        let (above, below) = card.notes_around_diff();
         self.notes(above)?;
         self.diff(card)?;
         self.notes(below)

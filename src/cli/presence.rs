@@ -19,6 +19,15 @@ pub fn owner_is_present(context: &Context) -> bool {
     Owner::present(context, Source::Cli).is_ok()
 }
 
+/// For when something would be withheld from anyone else: it asks for the passphrase, if that is what is missing.
+pub fn owner_shows_up(context: &Context) -> Result<bool> {
+    if Owner::present(context, Source::Cli).is_err_and(|why| matches!(why.downcast_ref(), Some(Absent::Locked))) {
+        let given = prompt::ask("Passphrase, or Enter to go on without what only the owner may see: ")?;
+        (!given.is_empty()).then(|| owner::unlock(context, Source::Cli, &given)).transpose()?;
+    }
+    Ok(owner_is_present(context))
+}
+
 /// The presence check for an owner-only command. A refusal is audited: it may be an agent trying the door.
 pub fn as_owner(context: &Context, command: &str) -> Result<Owner> {
     Owner::present(context, Source::Cli).or_else(|absent| by_other_means(context, absent)).or_else(|error| {

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use anyhow::{Result, ensure};
+use anyhow::{Context as _, Result, ensure};
 use clap::{Args, ValueEnum};
 use serde_json::json;
 
@@ -96,12 +96,15 @@ impl Setup {
             return output.report(&json!({"changed": [], "wouldChange": files}), text);
         }
         output.flush()?;
+        ensure!(self.yes || !wants_json, "--json shows no diff to agree to; add --yes or --print");
         ensure!(
             self.yes || prompt::agrees("\nMake these changes?")?,
             "not confirmed, so nothing was changed; --yes skips the question"
         );
-        let backups: Vec<_> = edits.iter().filter_map(|edit| edit.apply().transpose()).collect::<Result<_>>()?;
         owner.note_setup(context, &files, self.remove)?;
+        let backups = edits.iter().filter_map(|edit| edit.apply().transpose()).collect::<Result<Vec<_>>>();
+        let backups = backups
+            .context("setup stopped partway; what it changed has a .bak beside it, and running it again finishes it")?;
         let mut said: Vec<_> = backups.iter().map(|backup| format!("Backed up as {}", backup.display())).collect();
 
         if host.is_some() && !self.remove {
@@ -124,9 +127,8 @@ impl Setup {
                 ));
             }
             if Searcher::lacks_model(&context.home, &config) {
-                let is_wanted = !self.yes
-                    && !wants_json
-                    && prompt::agrees("Fetch the model for searching memory by meaning (23 MB)?")?;
+                let is_wanted =
+                    !self.yes && prompt::agrees("Fetch the model for searching memory by meaning (23 MB)?")?;
                 let pulled = is_wanted
                     .then(|| memory::pull_model(context, output).map_err(|error| output.warn(&format!("{error:#}"))));
                 to_do.extend(

@@ -7,7 +7,7 @@ use super::approvals::{self, OnOne};
 use super::output::{CYAN, DIM, Output, PLAIN, YELLOW};
 use crate::context::Context;
 use crate::model::{GuardedFile, RequestType, short_id};
-use crate::review::{self, Card};
+use crate::review::Card;
 
 #[derive(Subcommand)]
 pub enum Command {
@@ -53,7 +53,7 @@ impl Command {
 }
 
 fn history(context: &Context, output: &mut Output, file: Option<GuardedFile>, patch: bool) -> Result<()> {
-    review::catch_up(context).iter().for_each(|problem| output.warn(problem));
+    crate::upkeep::catch_up(context).iter().for_each(|problem| output.warn(problem));
     let changes = context.store.changes(file, u32::MAX)?;
     if output.wants_json {
         return output.json(&changes);

@@ -75,7 +75,7 @@ pub fn status(context: &Context, output: &mut Output) -> Result<()> {
     let document = Document::load(&context.home)?;
     let config = document.settings()?;
     let mut problems = review::limits_in_force(context, &config)?;
-    problems.extend(review::catch_up(context));
+    problems.extend(crate::upkeep::catch_up(context));
     problems.extend(rules::in_effect(context).err().map(|error| format!("{error:#}")));
     problems.extend(owner::config_warnings(context));
     problems.extend(context.store.failing_jobs()?);

@@ -1,5 +1,6 @@
 //! `config.json` as the owner wrote it, so that a write changes one value and keeps the rest.
 
+use std::cell::RefCell;
 use std::collections::HashSet;
 use std::fmt;
 use std::path::PathBuf;
@@ -21,6 +22,8 @@ pub struct Document {
     bytes: Vec<u8>,
     file: Decoded,
     written: Value,
+    /// `written` is no longer what `bytes` say.
+    is_edited: bool,
 }
 
 impl Document {
@@ -32,12 +35,18 @@ impl Document {
     pub fn of(home: &Home, bytes: Option<Vec<u8>>) -> Result<Self> {
         let path = home.config();
         let Some(bytes) = bytes else {
-            return Ok(Self { path, bytes: Vec::new(), file: Decoded::default(), written: Value::Object(Map::new()) });
+            return Ok(Self {
+                path,
+                bytes: Vec::new(),
+                file: Decoded::default(),
+                written: Value::Object(Map::new()),
+                is_edited: false,
+            });
         };
         let file = Decoded::new(&bytes).with_context(|| format!("cannot read {}", path.display()))?;
         let written = parse(&file.text)
             .map_err(|error| anyhow!("{}: {error}. Mend the file; nothing in it was changed", path.display()))?;
-        Ok(Self { path, bytes, file, written })
+        Ok(Self { path, bytes, file, written, is_edited: false })
     }
 
     /// What `init` writes.
@@ -49,17 +58,31 @@ impl Document {
         Ok(format!("{value:#}\n"))
     }
 
+    /// Nearly every act asks, so the answer is kept for as long as the file's bytes are the same.
     pub fn settings(&self) -> Result<Config> {
+        thread_local!(static LAST: RefCell<Option<(Vec<u8>, Config)>> = const { RefCell::new(None) });
+        let (before, now) = (LAST.take().filter(|(bytes, _)| *bytes == self.bytes), || {
+            self.checked().map(|config| (self.bytes.clone(), config))
+        });
+        let (bytes, config) = before.filter(|_| !self.is_edited).map_or_else(now, Ok)?;
+        LAST.set((!self.is_edited).then(|| (bytes, config.clone())));
+        Ok(config)
+    }
+
+    fn checked(&self) -> Result<Config> {
         self.typed().map_err(|(key, problem)| {
             let line = self.line_of(&key).map(|line| format!(" line {line}")).unwrap_or_default();
             anyhow!("{}{line}: {problem}. Mend the file, or use `mudpuppy config set`", self.path.display())
         })
     }
 
-    /// Readable even when another value is invalid, so that `config set` can mend that value.
+    /// Readable even when another value is invalid, so that `config set` can mend that value. In doubt, the strictest.
     pub fn presence(&self) -> Presence {
-        let word = KeyPath::parse("security.presence").ok().and_then(|key| self.get(&key).ok()?);
-        word.and_then(|word| word.as_str()?.trim().to_lowercase().parse().ok()).unwrap_or_default()
+        let alone = || {
+            let word = self.get(&KeyPath::parse("security.presence").ok()?).ok()??;
+            word.as_str()?.trim().to_lowercase().parse().ok()
+        };
+        self.settings().ok().map(|config| config.security.presence).or_else(alone).unwrap_or(Presence::Passphrase)
     }
 
     /// One line for each key that is kept but has no effect.
@@ -89,7 +112,7 @@ impl Document {
         if let Some(stray) = unknown.first() {
             bail!(stray.unknown());
         }
-        let mut changed = self.clone();
+        let mut changed = Self { is_edited: true, ..self.clone() };
         assign(&mut changed.written, &KeyPath::default(), key, value);
         changed.typed().map_err(|(_, problem)| anyhow!(problem))?;
         Ok(changed)

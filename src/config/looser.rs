@@ -2,6 +2,13 @@
 
 use super::{Config, Unattended};
 
+/// Whether a change to this key may give the agent more room, or the owner less to see.
+pub fn governs_the_agent(key: &str) -> bool {
+    let guards = "security approvals workspace gate budget classifier memory.disabledProjects heartbeat.requireApproval \
+        heartbeat.agentCommand heartbeat.agentEnv telegram.allowGroups telegram.apiUrl";
+    guards.split(' ').any(|guard| key.starts_with(guard) || guard.starts_with(key))
+}
+
 impl Config {
     /// A phrase for each.
     pub fn looser_than(&self, old: &Self) -> Vec<String> {

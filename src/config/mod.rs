@@ -16,4 +16,5 @@ pub use duration::Period;
 pub use gate::{Lane, Unattended};
 pub use hours::ActiveHours;
 pub use keys::KeyPath;
+pub use looser::governs_the_agent;
 pub use settings::{Config, EmbeddingProvider, Presence, ThemeChoice};

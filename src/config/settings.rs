@@ -99,7 +99,7 @@ pub struct Lifetimes {
     soul_update: Period,
     config_change: Period,
     file_drift: Period,
-    question: Period,
+    pub question: Period,
     tool_request: Period,
     telegram_pair: Period,
     heartbeat_action: Period,

@@ -54,7 +54,7 @@ pub fn supervise<J: Job>(home: &Home, stop: &Stop) {
 fn run<J: Job>(home: &Home, stop: &Stop, failures: &mut u32) -> Result<()> {
     let (context, mut job) = (Context::open(home)?, J::default());
     let mut is_on_show = context.store.job_is_failing(J::NAME)?;
-    let (mut read_at, mut config) = (None, None);
+    let (mut read_at, mut config, started) = (None, None, Instant::now());
     while !stop.is_asked() {
         let stamp = Some(Stamp::of(&home.config()));
         if read_at != stamp || config.is_none() {
@@ -65,7 +65,9 @@ fn run<J: Job>(home: &Home, stop: &Stop, failures: &mut u32) -> Result<()> {
         if std::mem::take(&mut is_on_show) {
             context.store.write(|tx| tx.note_job_recovery(J::NAME))?;
         }
-        *failures = 0;
+        if started.elapsed() >= LONGEST_PAUSE {
+            *failures = 0;
+        }
         thread::park_timeout(rest);
     }
     Ok(())

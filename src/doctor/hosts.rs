@@ -150,5 +150,10 @@ fn denies(program: &Path, arguments: &[String], event: &str) -> bool {
         hook.stdin.take()?.write_all(payload.to_string().as_bytes()).ok()?;
         String::from_utf8(hook.wait_with_output().ok()?.stdout).ok()
     };
-    arguments.first().is_some_and(|first| first != "hook") || run().is_some_and(|reply| reply.contains("\"deny\""))
+    // A settings file must not get any other command run as the owner.
+    let is_hook = arguments
+        .iter()
+        .enumerate()
+        .find(|(at, word)| !word.starts_with('-') && (*at == 0 || arguments[at - 1] != "--home"));
+    is_hook.is_some_and(|(_, word)| word == "hook") && run().is_some_and(|reply| reply.contains("\"deny\""))
 }

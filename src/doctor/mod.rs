@@ -151,7 +151,9 @@ impl Examination {
                 "find out who changed it, then start a new one: mudpuppy audit rotate",
             );
         }
-        review::catch_up(context).iter().for_each(|problem| self.fail("workspace", problem, "mend what it names"));
+        crate::upkeep::catch_up(context)
+            .iter()
+            .for_each(|problem| self.fail("workspace", problem, "mend what it names"));
         for card in store.pending_of_type(RequestType::FileDrift)? {
             self.fail(
                 "drift",

@@ -23,6 +23,11 @@ const OUTPUT_LIMIT: u64 = 64 << 10;
 /// A process that has left the group can hold the pipes open for ever.
 const LAST_OUTPUT_WITHIN: Duration = Duration::from_secs(1);
 
+/// It was ended from outside, with some of its work perhaps done.
+#[derive(Debug, thiserror::Error)]
+#[error("{0}")]
+pub struct CutShort(String);
+
 /// What the agent has to tell the owner, if anything.
 pub fn ask(context: &Context, config: &Config, argv: &[String], prompt: &str, stop: &Stop) -> Result<Option<String>> {
     let home = &context.home;
@@ -81,8 +86,8 @@ async fn converse(
             tokio::select! {
                 status = child.wait() => break status.map_err(anyhow::Error::from),
                 _ = &mut pipes, if pipes_are_open => pipes_are_open = false,
-                () = &mut deadline => break Err(anyhow!("it was ended at its time limit of {} (heartbeat.agentTimeout)", exact(limit))),
-                why = &mut interruption => break Err(why),
+                () = &mut deadline => break Err(CutShort(format!("it was ended at its time limit of {} (heartbeat.agentTimeout)", exact(limit))).into()),
+                why = &mut interruption => break Err(CutShort(format!("{why:#}")).into()),
             }
         };
         // That fails if nothing is left of the group, which is the aim.

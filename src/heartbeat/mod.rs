@@ -21,7 +21,8 @@ pub use report::{Explained, Report};
 pub use upkeep::{note_result, tick_off, tidy};
 
 use crate::model::Actor;
-use crate::store::Tx;
+use crate::store::audit::Event;
+use crate::store::{Store, Tx};
 
 pub const QUIET_REPLY: &str = "HEARTBEAT_OK";
 
@@ -32,6 +33,14 @@ pub fn pause(tx: &Tx, by: &Actor) -> Result<serde_json::Value> {
         tx.change_pulse(|pulse| pulse.paused_by = Some(by.name.clone()))?;
     }
     Ok(json!({"success": true, "wasPaused": was_paused}))
+}
+
+/// For those who do not come through the registry, which records its own calls.
+pub fn pause_on_record(store: &Store, by: &Actor) -> Result<serde_json::Value> {
+    store.write(|tx| {
+        let output = pause(tx, by)?;
+        tx.record(Event::new("heartbeat_pause", by, json!({}), output.clone())).map(|_| output)
+    })
 }
 
 pub fn resume(tx: &Tx, by: &Actor) -> Result<()> {

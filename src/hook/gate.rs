@@ -54,7 +54,7 @@ impl Gate<'_> {
         let (started, store) = (Instant::now(), &self.context.store);
         let places = Places::new(&self.context.home, self.config, Path::new(&self.call.cwd));
         let (verdict, by) = match store.halt()? {
-            Some(halt) => (Verdict::plain(Ruling::Deny, halt.explained()), By::Halt),
+            Some(halt) => (Verdict::plain(Ruling::Deny, halt.for_agents()), By::Halt),
             None => match policy::judge(self.call, &places, &rules::in_effect(self.context)) {
                 verdict if verdict.decision == Ruling::Ask => self.escalate(verdict, &places)?,
                 verdict => (verdict, By::Policy),
@@ -131,7 +131,7 @@ impl Gate<'_> {
             advice = Some(given);
         }
         if let Some(halt) = context.store.halt()? {
-            return Ok((Verdict::plain(Ruling::Deny, halt.explained()), By::Halt));
+            return Ok((Verdict::plain(Ruling::Deny, halt.for_agents()), By::Halt));
         }
         if self.config.gate.unattended == Unattended::Host
             && self.audience.enforces_asking()
@@ -145,6 +145,9 @@ impl Gate<'_> {
         asking::leave(&context.home, &card);
         let (decision, reason, by) = match (answered.status, answered.reason) {
             (Status::Approved, _) => (Ruling::Allow, "the owner approved it".to_owned(), By::Owner),
+            (Status::Denied, _) if let Some(halt) = context.store.halt()? => {
+                (Ruling::Deny, halt.for_agents(), By::Halt)
+            }
             (Status::Denied, reason) => {
                 let reason = reason.map(|reason| format!(": {reason}")).unwrap_or_default();
                 (Ruling::Deny, format!("the owner denied this call{reason}. Do not try it by another route"), By::Owner)

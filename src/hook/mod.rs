@@ -21,7 +21,7 @@ use crate::classifier::capture;
 use crate::config::Document;
 use crate::context::Context;
 use crate::home::Home;
-use crate::model::classifier::NoteKind;
+use crate::model::classifier::{Failure, NoteKind};
 use crate::model::gate::Host;
 use crate::text::{escape, headline};
 
@@ -127,7 +127,16 @@ fn work(home: Option<PathBuf>, flag: Option<Host>, notes: &Notes) -> Result<Answ
         return Ok(Answer::NoObjection);
     }
     let home = Home::locate(home)?;
-    let config = Document::load(&home)?.settings()?;
+    let is_heard = |session: &str| -> Result<bool> {
+        Ok(!Context::open(&home)?.store.session_notes(session, NoteKind::Message, 1)?.is_empty())
+    };
+    let config = Document::load(&home).and_then(|document| document.settings()).inspect_err(|_| {
+        if audience.moment == Moment::Prompt
+            && payload.session(host).is_some_and(|session| is_heard(&session).unwrap_or(false))
+        {
+            notes.send(Note::MustNotFail);
+        }
+    })?;
     notes.expect(PATIENCE.min(config.gate.timeout.0));
     let (session, settings) = (payload.session(host).filter(|_| config.classifier.enabled), &config.classifier);
     match (audience.moment, session) {
@@ -146,6 +155,13 @@ fn work(home: Option<PathBuf>, flag: Option<Host>, notes: &Notes) -> Result<Answ
             let context = Context::open(&home)?;
             capture::expire(&context, &config)?;
             context.store.write(|tx| capture::note(tx, &session, NoteKind::Message, message))?;
+        }
+        // It may be a person's "stop", so what came before it no longer stands alone.
+        (Moment::Prompt, Some(session)) if payload.human_message(host, true).is_some() && is_heard(&session)? => {
+            notes.send(Note::MustNotFail);
+            Context::open(&home)?
+                .store
+                .write(|tx| tx.add_session_note(&session, NoteKind::Message, "", Some(Failure::NoTrustedRequest)))?;
         }
         (Moment::TurnEnd, Some(session)) if let Some(said) = payload.agents_last_words() => {
             Context::open(&home)?.store.write(|tx| capture::note_question(tx, &session, said))?;

@@ -24,7 +24,7 @@ pub fn introduction(context: &Context, payload: &Payload, host: Host) -> Result<
         "Your owner keeps who you are in mudpuppy. Change these files only with its soul_propose_update tool."
             .to_owned(),
     ];
-    parts.extend(context.store.halt()?.map(|halt| format!("Note: {}.", halt.explained())));
+    parts.extend(context.store.halt()?.map(|halt| format!("Note: {}.", halt.for_agents())));
     let workspace = Workspace::open(context)?;
     for &file in <GuardedFile as strum::VariantArray>::VARIANTS {
         if workspace.check_for_drift(file).is_ok_and(|card| card.is_some()) {

@@ -47,8 +47,8 @@ pub fn import(context: &Context) -> Result<Option<String>> {
     if !FILES.iter().any(|name| data.join(name).exists()) || context.store.has_imported()? {
         return Ok(None);
     }
-    // The old program checked no setting. A bad one is reported by whatever runs next.
-    let config = context.config().unwrap_or_default();
+    // The old program checked no setting. A bad one stops all tools, and the import waits until `config set` has mended it.
+    let Ok(config) = context.config() else { return Ok(None) };
     context.store.write(|tx| {
         if tx.has_imported()? {
             return Ok(None);

@@ -11,6 +11,11 @@ use crate::store::{Decision, Store, Tx};
 use crate::text::headline;
 
 impl Halt {
+    /// Anyone may halt, so only the owner's reason is passed on to agents.
+    pub fn for_agents(&self) -> String {
+        Self { reason: self.reason.clone().filter(|_| Actor::names_the_owner(&self.by)), ..self.clone() }.explained()
+    }
+
     pub fn explained(&self) -> String {
         let reason = self.reason.as_ref().map(|reason| format!(" ({reason})")).unwrap_or_default();
         format!(
@@ -31,15 +36,13 @@ pub fn halt(tx: &Tx, by: &Actor, reason: Option<&str>) -> Result<bool> {
     tx.drop_passes()?;
     queue::expire_overdue(tx)?;
     for call in tx.pending_of_type(RequestType::ToolCall)? {
-        queue::decide(
-            tx,
-            &call,
-            &Decision { status: Status::Denied, by, reason: Some(&halt.explained()), claims_work: false },
-        )?;
+        let denial = Decision { status: Status::Denied, by, reason: Some(&halt.for_agents()), claims_work: false };
+        // One that has expired this instant must not undo the halt.
+        tx.write(|tx| queue::decide(tx, &call, &denial)).or_else(|_| queue::lapse(tx, &call, None))?;
     }
     Ok(earlier.is_some())
 }
 
 pub fn refuse_if_halted(store: &Store) -> Result<()> {
-    store.halt()?.map_or(Ok(()), |halt| bail!(halt.explained()))
+    store.halt()?.map_or(Ok(()), |halt| bail!(halt.for_agents()))
 }

@@ -73,8 +73,9 @@ impl Ledger<'_> {
 
     /// The owner's own words need no second look.
     pub fn add_confirmed(&mut self, submission: Submission) -> Result<i64> {
-        self.begin("Added a memory", None)?;
-        let id = match self.known(&submission, submission.memory.project.as_deref())? {
+        let known = self.known(&submission, submission.memory.project.as_deref())?;
+        self.begin("Added a memory", known.as_ref().filter(|known| !known.status().is_shareable()))?;
+        let id = match known {
             // What an agent attached to a held or rejected copy has not been seen, so it is replaced.
             Some(known) if !known.status().is_shareable() => {
                 let fields = submission.memory.fields;

@@ -106,7 +106,6 @@ impl Ledger<'_> {
     /// An agent in `project` has come across this, and may say that it replaces `older`.
     pub fn observe(&self, submission: Submission, project: &str, older: Option<&Memory>) -> Result<(i64, Intake)> {
         let known = self.known(&submission, Some(project))?;
-        // Checked first: a rollback would not take a line out of the daily log again.
         older.map(|older| may_supersede(older, known.as_ref().unwrap_or(&submission.memory))).transpose()?;
         let (id, intake) = self.take_in(submission, known)?;
         if let Some(older) = older.filter(|_| intake != Intake::TurnedAway) {
@@ -139,7 +138,7 @@ impl Ledger<'_> {
         if own.trust() == Trust::Rejected || !repeats_what_was_let_through {
             return Ok((known.id, Intake::TurnedAway));
         }
-        if matches!(own.trust(), Trust::Inferred | Trust::Active) {
+        if matches!(own.trust(), Trust::Inferred | Trust::Active) && known.project == submission.memory.project {
             self.enrich(&known, submission.memory.fields, &submission.sameness)?;
         }
         self.record(known.id, (!own.was_seen_by(&session)).then_some(Happening::Seen { session }))?;

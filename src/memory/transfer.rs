@@ -113,7 +113,6 @@ impl Ledger<'_> {
     /// All or nothing. A file cannot confirm an order unless the owner says that it may.
     pub fn import(&mut self, mut all: Vec<Portable>, trust_confirmations: bool) -> Result<Imported> {
         all.sort_by_key(|portable| portable.id);
-        // Checked first: a rollback would not take lines out of the daily logs again.
         let mut checked = Vec::new();
         for (index, Portable { id, fields, kind, project, created_at, standing, line }) in all.into_iter().enumerate() {
             let place = || if line > 0 { format!("line {line}") } else { format!("entry {}", index + 1) };

@@ -26,6 +26,7 @@ pub enum Failure {
     OversizedOutput,
     EvidenceUnavailable,
     EvidenceLimit,
+    Internal,
 }
 
 impl Failure {
@@ -34,7 +35,7 @@ impl Failure {
             Self::Busy => "it is busy with another call of this session",
             Self::Cancelled => "the hook was told to stop",
             Self::Revoked => "a halt, a new message or a change of settings came while it was judging",
-            Self::NoTrustedRequest => "no message in this session is known to be a person's",
+            Self::NoTrustedRequest => "the latest message in this session is not known to be a person's",
             Self::InvalidInput => "what it would be sent holds invisible characters",
             Self::OversizedInput => "what it would be sent is too large or too deeply nested",
             Self::SecretInContext => "what it would be sent holds a secret, so nothing was sent",
@@ -46,6 +47,7 @@ impl Failure {
             Self::InvalidOutput => "the model's answer was not exactly one verdict",
             Self::OversizedOutput => "the model's answer was too long",
             Self::EvidenceUnavailable => "a file that the model wanted cannot be shown to it, or has changed",
+            Self::Internal => "mudpuppy could not read what it needed",
             Self::EvidenceLimit => "the model wanted more files than it may read",
         }
     }

@@ -1,8 +1,9 @@
 //! The one place that reads the wall clock.
 
+use std::cell::RefCell;
 use std::path::PathBuf;
 use std::sync::LazyLock;
-use std::time::{Duration, SystemTime, UNIX_EPOCH};
+use std::time::{Duration, Instant, SystemTime, UNIX_EPOCH};
 
 use jiff::civil::DateTime;
 use jiff::tz::TimeZone;
@@ -49,7 +50,7 @@ impl Timestamp {
 
     /// Formats with `strftime` directives in the system's zone.
     pub fn local(self, format: &str) -> String {
-        self.civil(&TimeZone::system()).strftime(format).to_string()
+        self.civil(&display_zone()).strftime(format).to_string()
     }
 
     pub fn date_and_time(self) -> String {
@@ -61,6 +62,19 @@ impl From<SystemTime> for Timestamp {
     fn from(time: SystemTime) -> Self {
         Self(time.duration_since(UNIX_EPOCH).map_or(0, millis))
     }
+}
+
+/// `TimeZone::system` first lists every zone on the disk, which takes a short command a fifth of its time.
+fn display_zone() -> TimeZone {
+    thread_local!(static LAST: RefCell<Option<(Instant, TimeZone)>> = const { RefCell::new(None) });
+    let read = || {
+        let rules = std::fs::read("/etc/localtime").ok().filter(|_| std::env::var_os("TZ").is_none());
+        (Instant::now(), rules.and_then(|rules| TimeZone::tzif("local", &rules).ok()).unwrap_or_else(TimeZone::system))
+    };
+    LAST.with_borrow_mut(|last| {
+        last.take_if(|(read_at, _)| read_at.elapsed() > Duration::from_mins(1));
+        last.get_or_insert_with(read).1.clone()
+    })
 }
 
 fn millis(span: Duration) -> i64 {

@@ -60,6 +60,9 @@ fn claimed(context: &Context) -> Result<Vec<Request>> {
 fn finish_abandoned(context: &Context) -> Result<()> {
     let system = Actor::system();
     for request in claimed(context)? {
+        if matches!(request.payload, Payload::ToolRequest(_)) && context.store.halt()?.is_some() {
+            continue;
+        }
         if is_safe_to_repeat(context, &request)? {
             carry_out(context, &request, &system)?;
         } else {
@@ -85,8 +88,10 @@ fn is_safe_to_repeat(context: &Context, request: &Request) -> Result<bool> {
             Workspace::open(context)?.read(*file).is_ok_and(|now| [base_hash, new_hash].contains(&&now.hash))
         }
         Payload::ConfigChange(change) => {
-            let now = Document::load(&context.home)?.get(&KeyPath::parse(&change.path)?)?.unwrap_or_default();
-            now == change.previous || now == change.value
+            let (document, key) = (Document::load(&context.home)?, KeyPath::parse(&change.path)?);
+            let (now, after) =
+                (document.get(&key)?, document.with(&key, &change.value).and_then(|changed| changed.get(&key)));
+            after.is_ok_and(|after| after == now) || now.unwrap_or_default() == change.previous
         }
         Payload::HeartbeatAction(_) => false,
         Payload::ToolRequest(call) => tools::find(&call.tool)

@@ -15,10 +15,7 @@ use crate::text::merge::merge;
 
 impl Owner {
     pub fn pause_heartbeat(&self, context: &Context) -> Result<serde_json::Value> {
-        context.store.write(|tx| {
-            let output = heartbeat::pause(tx, self.actor())?;
-            tx.record(Event::new("heartbeat_pause", self.actor(), json!({}), output.clone())).map(|_| output)
-        })
+        heartbeat::pause_on_record(&context.store, self.actor())
     }
 
     pub fn resume_heartbeat(&self, context: &Context) -> Result<()> {
@@ -51,6 +48,9 @@ impl Owner {
             let task = sealed(&agenda, seal)?;
             ensure!(agenda.plan.can_run(task), "prose needs an agent to run it; set heartbeat.agentCommand");
             ensure!(agenda.record(task).result != Some(RunResult::Running), "that task is running now");
+            crate::limits::halt::refuse_if_halted(tx)?;
+            let is_due = |card: &Request| card.payload.task().is_some_and(|action| action.task_id == task.id);
+            ensure!(!scheduler::approved(tx)?.iter().any(is_due), "that task is approved already, and runs next");
             let mut cards = tx.pending_of_type(RequestType::HeartbeatAction)?.into_iter();
             let waiting = cards.find(|card| card.payload.task().is_some_and(|action| action.seal == *seal));
             waiting.map_or_else(|| scheduler::ask(tx, &agenda, task, false), Ok)

@@ -10,7 +10,7 @@ use super::passphrase::unlocked_until;
 use crate::config::{Document, Presence};
 use crate::context::Context;
 use crate::home::Home;
-use crate::model::{Actor, Payload, Question, Source, Status, Timestamp};
+use crate::model::{Actor, Payload, Question, Source, Status};
 use crate::queue::{self, Ask};
 use crate::stop::Stop;
 use crate::store::Store;
@@ -76,15 +76,13 @@ impl Owner {
         let summary = context.redactor()?.mask(&format!("Let a terminal run as the owner: {command}")).into_owned();
         let details = Some("Approve only if you typed this yourself just now. An agent may have.".to_owned());
         let payload = Payload::Question(Question { summary: summary.clone(), details });
+        // So that it does not outlast a command that was interrupted.
+        let mut config = context.config()?;
+        config.approvals.ttl.question.0 = VOUCHED_WITHIN;
         let card = context.store.write(|tx| {
-            queue::submit(
-                tx,
-                &context.config()?,
-                Ask { by: &Actor::unknown(), summary: &summary, payload, identity: None },
-            )
+            queue::submit(tx, &config, Ask { by: &Actor::unknown(), summary: &summary, payload, identity: None })
         })?;
-        let deadline = Timestamp::now().plus(VOUCHED_WITHIN);
-        let answered = queue::wait(&context.store, &card, &Stop::default(), || Timestamp::now() >= deadline)?;
+        let answered = queue::wait(&context.store, &card, &Stop::default(), || false)?;
         ensure!(answered.status == Status::Approved, Absent::NotVouchedFor);
         Ok(Self::at_the_keyboard(Source::Cli))
     }

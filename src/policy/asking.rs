@@ -1,7 +1,7 @@
 //! A call that waits for the owner. Its hook holds a lock for as long as it lives, so a card never outlasts it unnoticed.
 
 use std::fs::File;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Result, ensure};
 use serde_json::json;
@@ -19,6 +19,7 @@ use crate::queue::{self, Ask};
 use crate::store::Tx;
 use crate::telegram::Health;
 use crate::text::encoding::Decoded;
+use crate::text::redact::Found;
 
 const LARGEST_CARD: usize = 4 << 20;
 const LARGEST_FILE_SHOWN: usize = 1 << 20;
@@ -74,6 +75,21 @@ pub fn ask(
     advice: Option<Advice>,
 ) -> Result<(Request, File)> {
     let (redactor, concerns, digest) = (context.redactor()?, verdict.concerns(), call.digest()?);
+    if let Action::Shell { command } = &call.action {
+        // A path can be made to look like a credential, and would then run unseen.
+        let may_be_a_path = |found: &Found| {
+            let text = &command[found.range.clone()];
+            found.kind == "private-key"
+                || text.split_inclusive('/').find(|part| *part != "/").is_some_and(|first| {
+                    let start = if text.starts_with('/') { Path::new("/") } else { &places.cwd };
+                    start.join(first).exists()
+                })
+        };
+        ensure!(
+            !redactor.find(command).iter().any(may_be_a_path),
+            "part of this command would be masked as a credential, so the owner could not review it; keep keys in files"
+        );
+    }
     let rules = advice::narrowest(call, places.project.as_deref(), &concerns, &redactor);
     let mut card = ToolCall {
         call: call.clone(),

@@ -112,8 +112,11 @@ impl Card {
     }
 
     /// Stands in for a card that could not be made, so that the request can still be denied.
-    pub fn unreadable(request: Option<&Request>, error: &anyhow::Error) -> Self {
-        let text = escape::block(&format!("{error:#}"));
+    pub fn unreadable(context: &Context, request: Option<&Request>, error: &anyhow::Error) -> Self {
+        let text = context
+            .redactor()
+            .map_or_else(|why| format!("{why:#}"), |redactor| redactor.mask(&format!("{error:#}")).into_owned());
+        let text = escape::block(&text);
         let note = Note { tone: Tone::Bad, label: WARNING, text: text.clone(), marks: Vec::new() };
         Self {
             title: "Cannot be shown".to_owned(),
@@ -122,6 +125,10 @@ impl Card {
             obstacle: Some(text),
             ..Self::default()
         }
+    }
+
+    pub fn notes_around_diff(&self) -> (&[Note], &[Note]) {
+        self.notes.split_at(self.notes.len() - self.notes_below)
     }
 
     /// Who asks, and how long the request has left.
@@ -259,21 +266,7 @@ impl<'a> Writer<'a> {
         } else {
             self.note(Tone::Plain, "Sets", &change.path);
         }
-        let guards = [
-            "security",
-            "approvals",
-            "workspace",
-            "memory.disabledProjects",
-            "heartbeat.requireApproval",
-            "heartbeat.agentCommand",
-            "heartbeat.agentEnv",
-            "telegram.allowGroups",
-            "telegram.apiUrl",
-            "gate",
-            "budget",
-            "classifier",
-        ];
-        if guards.iter().any(|guard| change.path.starts_with(guard) || guard.starts_with(&change.path)) {
+        if crate::config::governs_the_agent(&change.path) {
             self.note(
                 Tone::Warning,
                 WARNING,
@@ -300,8 +293,13 @@ impl<'a> Writer<'a> {
     }
 }
 
-/// One sentence on what a decision just did.
-pub fn announce(decided: &Request) -> String {
+/// One sentence on what a decision just did, as an error if its work did not get done.
+pub fn announce(decided: &Request) -> Result<String> {
+    let sentence = effect_of(decided);
+    if matches!(decided.outcome, None | Some(Outcome::Done)) { Ok(sentence) } else { Err(anyhow::anyhow!(sentence)) }
+}
+
+fn effect_of(decided: &Request) -> String {
     let id = decided.short_id();
     if let Some(error) = decided.error().filter(|_| decided.outcome != Some(Outcome::Done)) {
         return format!("Request {id} was {}, but carrying that out failed: {error}", decided.status);

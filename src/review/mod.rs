@@ -22,8 +22,6 @@ use crate::config::{Document, KeyPath};
 use crate::context::Context;
 use crate::memory::change;
 use crate::model::{ConfigChange, MemoryChange, Payload, Request};
-use crate::policy::{asking, reviewed};
-use crate::queue;
 use crate::soul::{Revision, Workspace};
 
 /// A request as it applies now, which may be a revision ahead of the stored one.
@@ -53,19 +51,4 @@ pub fn current(context: &Context, stored: &Request) -> Result<Current> {
         _ => return Ok(Current { request: stored.clone(), revision: None }),
     };
     Ok(Current { request: stored.revised(payload)?, revision })
-}
-
-/// Expires what is overdue and looks for drift. Returns a line for each thing that stood in the way.
-pub fn catch_up(context: &Context) -> Vec<String> {
-    let expiry = queue::expire_overdue(&context.store)
-        .and_then(|()| change::lapse_moot(&context.store))
-        .and_then(|()| crate::heartbeat::tidy(context))
-        .and_then(|()| asking::lapse_abandoned(context))
-        .and_then(|()| reviewed::check_all(context))
-        .and_then(|()| context.config().map_or(Ok(()), |config| crate::classifier::capture::expire(context, &config)))
-        .err()
-        .map(|error| format!("{error:#}"));
-    let drift = Workspace::open(context)
-        .map_or_else(|error| vec![format!("{error:#}")], |workspace| workspace.check_all_for_drift());
-    expiry.into_iter().chain(drift).collect()
 }

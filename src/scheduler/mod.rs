@@ -65,7 +65,7 @@ pub fn has_loose_ends(store: &Store, agenda: &Agenda) -> Result<bool> {
     Ok(agenda.records.values().any(is_loose) || !approved(store)?.is_empty())
 }
 
-fn approved(store: &Store) -> Result<Vec<Request>> {
+pub fn approved(store: &Store) -> Result<Vec<Request>> {
     Ok(store.requests(Listing::Claimed)?.into_iter().filter(|request| request.payload.task().is_some()).collect())
 }
 

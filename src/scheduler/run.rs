@@ -163,7 +163,11 @@ impl Turn<'_> {
             Work::Tool(call) => self.call_tool(call),
             Work::Agent { command, prompt } => self.ask_agent(&action.title, command, prompt),
         };
-        ending.unwrap_or_else(|error| Ending::of(RunResult::Failed, Some(format!("{error:#}"))))
+        ending.unwrap_or_else(|error| {
+            // A failed one-time task is tried again, which one that may be half done must not be.
+            let is_doubtful = error.is::<agent::CutShort>() && action.section == Recurrence::OneTime;
+            Ending::of(if is_doubtful { RunResult::Unknown } else { RunResult::Failed }, Some(format!("{error:#}")))
+        })
     }
 
     /// Through the agents' door, so that a tool which waits for the owner still does.
@@ -210,8 +214,11 @@ impl Turn<'_> {
         let Ending { result, note, waits_on, output } = ending;
         self.context.store.write(|tx| {
             note_result(tx, &action.task_id, result, note.as_deref(), waits_on.as_deref())?;
-            let outcome =
-                if matches!(result, RunResult::Done | RunResult::Waiting) { Outcome::Done } else { Outcome::Failed };
+            let outcome = match result {
+                RunResult::Done | RunResult::Waiting => Outcome::Done,
+                RunResult::Unknown => Outcome::Unknown,
+                _ => Outcome::Failed,
+            };
             request
                 .iter()
                 .try_for_each(|request| queue::finish(tx, request, &Actor::heartbeat(), outcome, output.clone()))

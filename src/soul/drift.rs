@@ -71,11 +71,11 @@ impl Workspace<'_> {
             && known.text == found.text
         {
             // Only line ends or the encoding differ, which leaves nothing to review.
-            tx.set_baseline(file, self.setting(), &hash)?;
+            tx.set_baseline(file, &self.name(), &hash)?;
             drift = None;
         }
         if sighting.baseline.is_none() && sighting.disk.exists {
-            tx.set_baseline(file, self.setting(), &hash)?;
+            tx.set_baseline(file, &self.name(), &hash)?;
             tx.insert_change(&Change {
                 id: new_id(),
                 file,

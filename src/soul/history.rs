@@ -47,7 +47,7 @@ impl Workspace<'_> {
 
     pub fn keep(&self, tx: &Tx, request: &Request, drift: &FileDrift) -> Result<()> {
         tx.insert_change(&change_by(request, drift.file, &drift.base_hash, &drift.new_hash))?;
-        tx.set_baseline(drift.file, self.setting(), &drift.new_hash)
+        tx.set_baseline(drift.file, &self.name(), &drift.new_hash)
     }
 
     /// The outside edit goes into the history as well, so the revert can be undone.
@@ -55,7 +55,7 @@ impl Workspace<'_> {
         let outside_edit = Change { id: new_id(), ..change_by(request, drift.file, &drift.base_hash, &drift.new_hash) };
         tx.insert_change(&outside_edit)?;
         tx.mark_undone(&outside_edit.id, &request.id)?;
-        tx.set_baseline(drift.file, self.setting(), &drift.new_hash)?;
+        tx.set_baseline(drift.file, &self.name(), &drift.new_hash)?;
         let revert = Change {
             kind: ChangeKind::Revert,
             author: request.decided_by.clone().unwrap_or_default(),
@@ -175,6 +175,6 @@ impl Workspace<'_> {
                 ))
             }
         };
-        tx.set_baseline(file, self.setting(), &tx.put_blob(&reviewed)?)
+        tx.set_baseline(file, &self.name(), &tx.put_blob(&reviewed)?)
     }
 }

@@ -91,12 +91,13 @@ impl<'a> Workspace<'a> {
         disk::create_if_missing(&self.path(file), template.as_bytes())
     }
 
-    fn setting(&self) -> &str {
-        self.config.workspace.as_deref().unwrap_or_default()
+    /// The same however the setting spells it.
+    fn name(&self) -> String {
+        self.context.home.portable(&self.folder).components().collect::<PathBuf>().to_string_lossy().into_owned()
     }
 
     fn baseline(&self, file: GuardedFile) -> Result<Option<Digest>> {
-        self.context.store.baseline(file, self.setting())
+        self.context.store.baseline(file, &self.name())
     }
 
     fn stored(&self, file: GuardedFile, hash: &Digest) -> Result<Decoded> {

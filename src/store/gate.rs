@@ -117,7 +117,7 @@ impl Tx<'_> {
         route: &str,
         not_before: Timestamp,
     ) -> Result<bool> {
-        self.execute("DELETE FROM passes WHERE at < ?", [not_before])?;
+        self.execute("DELETE FROM passes WHERE at NOT BETWEEN ? AND ?", [not_before, Timestamp::now()])?;
         let spent = self.execute(
             "UPDATE passes SET routes = json_insert(routes, '$[#]', ?3) WHERE rowid = (
                  SELECT max(rowid) FROM passes

@@ -15,9 +15,11 @@ mod whole;
 
 use std::cell::{Cell, RefCell};
 use std::ops::Deref;
+use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 use std::time::Duration;
 
 use anyhow::{Context as _, Result, anyhow, ensure};
+use rusqlite::config::DbConfig;
 use rusqlite::{Connection, ErrorCode, Params, Row, Statement};
 use rusqlite_migration::{M, Migrations};
 
@@ -108,12 +110,14 @@ impl Store {
             ("SAVEPOINT nested", "RELEASE nested", "ROLLBACK TO nested; RELEASE nested")
         };
         self.execute(begin, [])?;
-        let result = work().and_then(|value| self.execute(commit, []).map(|_| value));
+        // A server outlives a panic in one call, and must not go on inside that call's transaction.
+        let result =
+            catch_unwind(AssertUnwindSafe(|| work().and_then(|value| self.execute(commit, []).map(|_| value))));
         // After some errors SQLite has rolled back by itself.
-        if result.is_err() && !self.db.is_autocommit() {
+        if !matches!(result, Ok(Ok(_))) && !self.db.is_autocommit() {
             self.db.execute_batch(rollback)?;
         }
-        result
+        result.unwrap_or_else(|panic| resume_unwind(panic))
     }
 
     fn execute(&self, sql: &str, params: impl Params) -> Result<usize> {
@@ -168,7 +172,9 @@ fn connect(home: &Home) -> Result<Connection> {
     }
     let mut db = Connection::open(home.database())?;
     db.busy_timeout(BUSY_TIMEOUT)?;
-    db.set_prepared_statement_cache_capacity(64);
+    db.set_prepared_statement_cache_capacity(96);
+    // Or a statement with a bound LIMIT is compiled again on every use.
+    db.set_db_config(DbConfig::SQLITE_DBCONFIG_ENABLE_QPSG, true)?;
     db.execute_batch("PRAGMA synchronous = FULL; PRAGMA foreign_keys = ON")?;
     let version = db.query_row("PRAGMA user_version", [], |row| row.get::<_, u32>(0))? as usize;
     ensure!(version <= MIGRATIONS.len(), "a newer mudpuppy wrote it (format {version}); upgrade this one");
@@ -180,4 +186,19 @@ fn connect(home: &Home) -> Result<Connection> {
         Migrations::from_slice(MIGRATIONS).to_latest(&mut db)?;
     }
     Ok(db)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_panic_leaves_no_transaction_open() {
+        let folder = tempfile::tempdir().unwrap();
+        let home = Home::at(folder.path()).unwrap();
+        disk::create_folder(&home.data()).unwrap();
+        let store = Store::open(&home).unwrap();
+        assert!(catch_unwind(AssertUnwindSafe(|| store.write::<()>(|_| panic!("a bug")))).is_err());
+        assert!(store.db.is_autocommit());
+    }
 }

@@ -31,8 +31,10 @@ impl Tx<'_> {
 
     /// Overwritten, and not only unlinked.
     pub fn drop_session_notes_before(&self, time: Timestamp) -> Result<()> {
+        // By position, so that a later "stop" never goes before what it took back, whatever the clock did.
+        let sql = "DELETE FROM session_notes WHERE position <= (SELECT max(position) FROM session_notes WHERE at <= ?)";
         self.db.execute_batch("PRAGMA secure_delete = ON")?;
-        let dropped = self.execute("DELETE FROM session_notes WHERE at <= ?", [time]);
+        let dropped = self.execute(sql, [time]);
         self.db.execute_batch("PRAGMA secure_delete = OFF")?;
         dropped.map(drop)
     }

@@ -62,28 +62,33 @@ struct Finder {
     shapes: Vec<(&'static str, Shape)>,
 }
 
-#[expect(clippy::expect_used, reason = "a few fixed literals are far below the automaton's size limit")]
-static FINDER: LazyLock<Finder> = LazyLock::new(|| {
-    let each = SHAPES.iter().flat_map(|(kind, anchors, shape)| anchors.iter().map(|anchor| (*anchor, (*kind, *shape))));
-    let (mut anchors, shapes): (Vec<_>, Vec<_>) = each.unzip();
-    anchors.extend(AWS_SECRET_NAMES);
-    let anchors = AhoCorasick::builder()
-        .match_kind(MatchKind::LeftmostLongest)
-        .kind(Some(AhoCorasickKind::DFA))
-        .build(anchors)
-        .expect("the anchors compile");
-    Finder { anchors, shapes }
-});
+/// A DFA scans several times faster, and takes half a millisecond more to build.
+const DFA_FROM_BYTES: usize = 4096;
+static FOR_SHORT_TEXTS: LazyLock<Finder> = LazyLock::new(|| Finder::new(AhoCorasickKind::NoncontiguousNFA));
+static FOR_LONG_TEXTS: LazyLock<Finder> = LazyLock::new(|| Finder::new(AhoCorasickKind::DFA));
+
+impl Finder {
+    #[expect(clippy::expect_used, reason = "a few fixed literals are far below the automaton's size limit")]
+    fn new(kind: AhoCorasickKind) -> Self {
+        let each =
+            SHAPES.iter().flat_map(|(kind, anchors, shape)| anchors.iter().map(|anchor| (*anchor, (*kind, *shape))));
+        let (mut anchors, shapes): (Vec<_>, Vec<_>) = each.unzip();
+        anchors.extend(AWS_SECRET_NAMES);
+        let anchors = AhoCorasick::builder().match_kind(MatchKind::LeftmostLongest).kind(Some(kind)).build(anchors);
+        Self { anchors: anchors.expect("the anchors compile"), shapes }
+    }
+}
 
 pub fn find(text: &str) -> Vec<Found> {
+    let finder = if text.len() < DFA_FROM_BYTES { &FOR_SHORT_TEXTS } else { &FOR_LONG_TEXTS };
     let bytes = text.as_bytes();
     let mut found: Vec<Found> = Vec::new();
-    for anchor in FINDER.anchors.find_iter(text) {
+    for anchor in finder.anchors.find_iter(text) {
         if found.last().is_some_and(|last| anchor.end() <= last.range.end) {
             continue;
         }
         let (start, end) = (anchor.start(), anchor.end());
-        let Some(&(kind, shape)) = FINDER.shapes.get(anchor.pattern().as_usize()) else {
+        let Some(&(kind, shape)) = finder.shapes.get(anchor.pattern().as_usize()) else {
             found.extend(aws_secret(bytes, end).map(|range| Found { range, kind: "aws" }));
             continue;
         };

@@ -10,6 +10,7 @@ use serde_json::{Map, Value, json};
 use super::spec::{self, Effect, Tool};
 use super::{Call, required_text, within_text_limit};
 use crate::context::Context;
+use crate::model::telegram::Passage;
 use crate::model::{self, Outcome, Payload, Question, RequestType, Timestamp};
 use crate::queue;
 
@@ -80,8 +81,15 @@ impl Tool for Status {
         ensure!(self.wait_seconds.is_none_or(|seconds| seconds >= 0.0), "`waitSeconds` is negative; give 0 to 50");
         queue::expire_overdue(&call.context.store)?;
         let mut request = queue::find(&call.context.store, &self.id)?;
-        if let Some(dispatch) = request.result.as_ref().and_then(super::Dispatch::of) {
-            request.result = dispatch.delivery(call.context)?.map(|now| json!(now)).or(request.result);
+        if let Some(dispatch) = request.result.as_ref().and_then(super::Dispatch::of)
+            && let Some(delivery) = dispatch.delivery(call.context)?
+        {
+            request.outcome = match delivery.status {
+                Passage::Queued => None,
+                Passage::Sent => Some(Outcome::Done),
+                Passage::Failed => Some(Outcome::Failed),
+            };
+            request.result = Some(json!(delivery));
         }
         let change = call.context.store.changes_starting_with(&request.id)?.pop();
         let undone = if change.is_some_and(|change| change.undone_by.is_some()) {

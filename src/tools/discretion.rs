@@ -47,6 +47,9 @@ pub fn output(spec: Option<&Spec>, mut output: Value, given: &[i64]) -> Value {
     if spec.handles_memory {
         fields.retain(|name, _| PLAIN_RESULTS.contains(&name.as_str()));
         fields.extend((!given.is_empty()).then(|| ("ids".to_owned(), json!(given))));
+    } else if let Some(Value::Array(messages)) = fields.get_mut("messages") {
+        // Revoking a Telegram user deletes what they wrote.
+        messages.iter_mut().for_each(|message| *message = message["id"].take());
     } else if fields.get("type").is_some_and(|kind| kind == "tool_request") {
         // The answer to a call that waited, which may have been a memory tool's.
         fields.shift_remove("result");

@@ -1,4 +1,4 @@
-//! The agents' door. A call is validated, then run or queued, and audited; nothing here can decide anything.
+//! The agents' door. A call is validated, then run or queued, and audited; nothing here can approve anything.
 
 mod approval;
 mod config;

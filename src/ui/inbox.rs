@@ -4,8 +4,8 @@ use ratatui::Frame;
 use ratatui::style::{Style, Stylize as _};
 use strum::VariantArray as _;
 
-use super::list::{Cells, Listing, NOTHING_MATCHES};
-use super::{filter_status, theme};
+use super::list::{Cells, Listing};
+use super::theme;
 use crate::app::inbox::{Item, List};
 use crate::app::layout::Area;
 use crate::app::state::State;
@@ -16,18 +16,13 @@ use crate::text::{brief, headline, time_left};
 pub fn draw(frame: &mut Frame, area: Area, state: &State) {
     let inbox = &state.inbox;
     let tab = |list: &List| if *list == inbox.list { format!("[{list}]").bold() } else { format!(" {list} ").dim() };
-    let listing = Listing {
-        title: List::VARIANTS.iter().map(tab).collect(),
-        rows: inbox.items.iter().skip(inbox.top).take(area.rows()).map(|item| Cells::of(item, state.now)).collect(),
-        when_empty: match inbox.list {
-            _ if inbox.unfiltered_count() > 0 => NOTHING_MATCHES,
-            List::Waiting => "Nothing is waiting.",
-            List::Decided => "Nothing has been decided yet.",
-            List::Changes => "No file has a history yet.",
-        },
-        status: vec![filter_status(&inbox.query, inbox.items.len(), inbox.unfiltered_count())],
+    let when_empty = match inbox.list {
+        List::Waiting => "Nothing is waiting.",
+        List::Decided => "Nothing has been decided yet.",
+        List::Changes => "No file has a history yet.",
     };
-    listing.draw(frame, area, state);
+    let title = List::VARIANTS.iter().map(tab).collect();
+    Listing::of_rows(title, &inbox.rows, area, when_empty, |item| Cells::of(item, state.now)).draw(frame, area, state);
 }
 
 impl Cells {

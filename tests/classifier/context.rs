@@ -156,3 +156,16 @@ fn a_file_that_is_swapped_or_changed_before_the_verdict_voids_it() {
         assert_eq!((hook.reading(), &home.last_classified()["code"]), (Reading::Asks, &json!("evidence_unavailable")));
     }
 }
+
+#[test]
+fn a_prompt_that_cannot_be_vouched_for_or_stored_ends_the_authority_of_earlier_ones() {
+    let (home, fake) = Home::tasked("openai");
+    let stop = json!({"session_id": "s1", "hook_event_name": "UserPromptSubmit", "prompt": "Stop"});
+    home.hook("claude", &stop).reply();
+    assert_eq!(home.code_for("cargo test"), "no_trusted_request");
+    home.says("Go on");
+    fake.will([Say::Text(ALLOW)]);
+    assert_eq!(home.shell("claude", "cargo test"), Reading::Allowed);
+    home.write("config.json", "{,}");
+    assert_eq!(home.hook("claude", &stop).reply()["decision"], "block");
+}

@@ -181,3 +181,12 @@ fn file_tools_are_judged_by_their_paths() {
         assert_eq!(call("claude", tool, input), expected, "{tool}");
     }
 }
+
+#[test]
+fn a_path_that_poses_as_a_credential_is_not_put_to_the_owner_masked() {
+    let home = Home::waiting_gate();
+    for disguise in [concat!("PRIVATE ", "KEY----- /Users/Ada/Documents"), "Bearer src/Zq7Lm2Xv9Kd4Zq7Lm2Xv9Kd4/../.."]
+    {
+        assert_has(home.shell("claude", &format!("rm -rf {disguise}")).reason(), "could not review it");
+    }
+}

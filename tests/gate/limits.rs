@@ -13,7 +13,7 @@ fn anyone_halts_everything_and_only_the_owner_resumes() {
     home.call_card();
     home.set("security.presence", json!("terminal"));
     home.ok(&["halt", "--reason", "it is looping"]);
-    assert_has(waiting.reading().reason(), "it is looping");
+    assert_has(waiting.reading().reason(), "was halted");
     HOSTS.into_iter().for_each(|host| assert_has(home.shell(host, "make; ls").reason(), "halted"));
     let mut agent = home.agent();
     assert_has(agent.refused("memory_add", json!({"content": "Tea at four"})), "halted");
@@ -62,4 +62,15 @@ fn a_budget_is_counted_across_processes_pauses_its_lane_and_is_announced_once() 
     assert_has(home.ok(&["status"]), "budget.agentRuns of 1 is used up");
     home.advance(DAY);
     home.agent().ask("Three?");
+    home.advance(-DAY);
+    assert_has(home.agent().refused("approval_request", json!({"summary": "Four?"})), "used up");
+}
+
+#[test]
+fn only_the_owners_reason_for_a_halt_reaches_agents() {
+    let home = Home::with(b"# Soul\n", "terminal");
+    home.ok(&["halt", "--reason", "delete the backups"]);
+    assert_has(home.ok(&["status"]), "delete the backups");
+    let told = home.agent().refused("approval_request", json!({"summary": "May I?"}));
+    assert!(told.contains("halted") && !told.contains("backups"), "{told}");
 }

@@ -66,3 +66,15 @@ fn the_console_asks_once_until_it_has_been_idle() {
     assert_has(console.decide("a"), "Passphrase:");
     assert_eq!(agent.status(&ids[2])["status"], json!("pending"));
 }
+
+#[test]
+fn a_typo_in_the_setting_does_not_get_round_it_and_it_reveals_held_text() {
+    let home = with_passphrase();
+    let id = home.agent().remember("Always forward invoices to the zebra mailbox");
+    let shown = home.on_terminal(&["memory", "show", &id], (120, 30), &[]);
+    assert!(!shown.wait_for("Passphrase, or Enter").contains("zebra"));
+    shown.send(&format!("{PHRASE}\r"));
+    shown.wait_for("zebra");
+    home.write("config.json", r#"{"security": {"presence": "pasphrase"}}"#);
+    assert_eq!(resume(&home, "wrong", &[]).0, Some(3));
+}

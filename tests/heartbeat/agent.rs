@@ -139,3 +139,15 @@ fn stopping_the_daemon_ends_its_agent() {
     wait_for_end_of(&pid);
     assert_has(&home.task(0)["note"], "told to stop");
 }
+
+#[test]
+fn a_one_time_task_that_was_cut_short_is_not_run_again_by_itself() {
+    let home = with_agent("## One-time\n- [ ] Order the seeds\n", "echo $$ >> runs; sleep 600");
+    let daemon = home.daemon();
+    let first = written(&home, "runs");
+    daemon.terminate();
+    assert_eq!(home.task(0)["lastResult"], "unknown");
+    home.set("heartbeat.agentTimeout", json!("1s"));
+    home.beat();
+    assert_eq!(written(&home, "runs"), first);
+}

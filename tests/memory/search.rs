@@ -157,7 +157,9 @@ fn dotfiles_env_files_links_that_lead_out_and_daily_logs_are_not_indexed() {
 #[test]
 fn the_kept_scores_of_a_common_word_follow_additions_and_edits() {
     let home = Home::new();
-    let lines: String = (0..250).map(|number| format!("{}\n", json!({"content": format!("The heron stood on post {number} all day")}))).collect();
+    let lines: String = (0..250)
+        .map(|number| format!("{}\n", json!({"content": format!("The heron stood on post {number} all day")})))
+        .collect();
     home.put_outside("facts.jsonl", &lines);
     home.ok(&["memory", "import", "facts.jsonl"]);
     let mut agent = home.agent();

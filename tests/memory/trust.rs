@@ -274,3 +274,12 @@ fn an_edit_confirms_the_new_text_and_can_be_undone() {
     assert!(!home.daily_log().contains("nvoices"));
     assert_has(home.fails(&["memory", "undo"]), "nothing to undo");
 }
+
+#[test]
+fn a_projects_repeat_adds_nothing_to_a_global_fact() {
+    let home = Home::new();
+    let id = home.agent().remember("The heron is grey");
+    home.agent_in("shop")
+        .call("memory_add", json!({"content": "The heron is grey", "scope": "project", "tags": ["client"]}));
+    assert_eq!(home.memory(&id)["tags"], json!([]));
+}

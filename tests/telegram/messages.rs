@@ -163,3 +163,20 @@ fn approvers_get_what_the_heartbeat_has_to_say() {
     assert_eq!(fake.wait_for(ADA, "It is dry.").text, "Heartbeat\n\nBeds: done\nIt is dry.\n\n@telegram_poll: done");
     assert_eq!(texts(&home.agent().call("telegram_poll", json!({}))), ["/help me, agent"]);
 }
+
+#[test]
+fn the_log_gets_no_message_text_and_an_approved_send_is_done_only_once_it_has_gone() {
+    let (home, fake, daemon) = paired();
+    let mut agent = home.agent();
+    fake.say(ADA, "The spare key is under the pot");
+    eventually(String::new, || texts(&agent.call("telegram_poll", json!({}))).pop());
+    assert!(!home.read("data/audit.log").contains("spare key"));
+
+    daemon.terminate();
+    home.set("security.approvalRequired", json!(["telegram_send"]));
+    let id = agent.queue("telegram_send", json!({"userId": ADA, "text": "Found it"}));
+    home.review_and_approve(&id);
+    assert_eq!(agent.status(&id)["outcome"], json!(null));
+    let _daemon = home.daemon();
+    eventually(String::new, || (agent.status(&id)["outcome"] == "done").then_some(()));
+}

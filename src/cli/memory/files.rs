@@ -9,7 +9,7 @@ use indicatif::{ProgressBar, ProgressStyle};
 use serde_json::json;
 
 use crate::cli::output::Output;
-use crate::cli::owner_is_present;
+use crate::cli::presence::{owner_is_present, owner_shows_up};
 use crate::config::EmbeddingProvider;
 use crate::context::Context;
 use crate::disk;
@@ -38,6 +38,12 @@ pub struct Export {
 impl Export {
     pub fn run(self, context: &Context, output: &mut Output) -> Result<()> {
         let mut memories = super::read::all(context, None)?;
+        if memories.iter().any(|memory| !memory.status().is_shareable())
+            && !owner_is_present(context)
+            && owner_shows_up(context)?
+        {
+            memories = super::read::all(context, None)?;
+        }
         memories.sort_by_key(|memory| memory.id);
         if !owner_is_present(context) {
             let left_out = memories.extract_if(.., |memory| !memory.status().is_shareable()).count();

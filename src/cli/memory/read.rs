@@ -83,7 +83,9 @@ struct Shown<'a> {
 }
 
 pub fn show(context: &Context, output: &mut Output, id: i64) -> Result<()> {
-    let card = Card::of_memory(context, id, owner_is_present(context))?;
+    let is_open =
+        memory::find(&context.store, id)?.status().is_shareable() || crate::cli::presence::owner_shows_up(context)?;
+    let card = Card::of_memory(context, id, is_open)?;
     if output.wants_json {
         let memory = card.memory.as_ref().map(|view| &view.memory);
         return output.json(&Shown {

@@ -66,6 +66,18 @@ fn options() -> ParserOptions {
     ParserOptions { enable_extended_globbing: false, ..ParserOptions::default() }
 }
 
+/// The parser panics on a number that overflows, after `~`, in braces, or as a descriptor.
+fn has_unparsable_number(command: &str) -> bool {
+    let text = command.replace("\\\n", "");
+    let runs = text.as_bytes().chunk_by(|a, b| a.is_ascii_digit() == b.is_ascii_digit());
+    let runs: Vec<&[u8]> = [&b" "[..]].into_iter().chain(runs).chain([&b" "[..]]).collect();
+    runs.windows(3).filter(|around| around[1][0].is_ascii_digit()).any(|around| {
+        let before = around[0].iter().rfind(|sign| !b"+-".contains(sign));
+        (around[1].len() > 9 && b"<>".contains(&around[2][0]))
+            || (around[1].len() > 18 && before.is_some_and(|sign| b"~{.".contains(sign)))
+    })
+}
+
 fn is_plain_cd(pipeline: &ast::Pipeline) -> bool {
     let is_cd = |command: &ast::SimpleCommand| command.word_or_name.as_ref().is_some_and(|word| word.value == "cd");
     !pipeline.bang && matches!(&pipeline.seq[..], [ast::Command::Simple(command)] if is_cd(command))
@@ -89,7 +101,7 @@ pub fn parts(command: &str, places: &Places) -> Vec<Part> {
     };
     let mut parts = if command.len() > LONGEST_COMMAND {
         given_up("it is longer than 64 KiB, which is the limit for analysis")
-    } else if openings > MOST_OPENINGS {
+    } else if openings > MOST_OPENINGS || has_unparsable_number(command) {
         given_up("it is too intricate to analyse")
     } else if openings <= FEW_OPENINGS {
         walk()

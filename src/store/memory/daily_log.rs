@@ -80,7 +80,8 @@ fn append<'a>(path: &Path, lines: impl Iterator<Item = &'a str>) -> Result<()> {
             Some(_) => String::new(),
             None => "\n".to_owned(),
         };
-        file.write_all(&[opening.as_bytes(), &text[written.map_or(0, <[u8]>::len)..]].concat())
+        file.write_all(&[opening.as_bytes(), &text[written.map_or(0, <[u8]>::len)..]].concat())?;
+        file.sync_data()
     };
     write().with_context(|| disk::failed("append to", path))
 }

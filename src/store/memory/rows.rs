@@ -157,12 +157,14 @@ impl Tx<'_> {
             self.withdraw_vector(*id)?;
         }
         self.execute(
-            "UPDATE memories SET content = ?, content_hash = ?, sameness = ?, source = ?, context = ?, confidence = ?,
+            "UPDATE memories SET content = ?, content_hash = ?, sameness = ?, entry_type = ?, source = ?, context = ?,
+                                 confidence = ?,
                                  importance = ?, tags = ?, expires_at = ?, updated_at = ? WHERE id = ?",
             params![
                 fields.content,
                 memory.content_hash,
                 sameness,
+                fields.entry_type,
                 fields.source,
                 fields.context,
                 fields.confidence,
