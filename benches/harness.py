@@ -78,15 +78,17 @@ class Console(Process):
         streams = dict(stdin=other_end, stdout=other_end, stderr=other_end)
         self.child = subprocess.Popen([home.binary, "tui"], env=home.env, start_new_session=True, **streams)
         os.close(other_end)
+        self.seen = b""
         self.wait_for(b"quit")
 
     def wait_for(self, wanted):
-        seen = b""
-        while wanted not in seen:
+        """Among all that was drawn since the last rest."""
+        while wanted not in self.seen:
             assert select.select([self.terminal], [], [], 30)[0], f"{wanted} was never drawn"
-            seen += os.read(self.terminal, 1 << 16)
+            self.seen += os.read(self.terminal, 1 << 16)
 
     def rest(self, seconds):
+        self.seen = b""
         while select.select([self.terminal], [], [], seconds)[0]:
             os.read(self.terminal, 1 << 16)
 

@@ -70,6 +70,7 @@ def keys(home):
         report("Key to frame, decided requests", [console.press(bytes([key])) for key in b"]" + moves * 2])
         report("Key to frame, rules", [console.press(bytes([key])) for key in b"5" + moves * 2])
         report("Key to frame, opening memory", [console.press(b"2")])
+        report("  and then until its list is there", [timed(lambda: console.wait_for(b"Always"))])
         report("Key to frame, memory", [console.press(bytes([key])) for key in moves + b"\x04" * 50])
         report("Key to frame, switching panels", [console.press(bytes([key])) for key in b"13452" * 20])
         typing = [console.press(bytes([key])) for key in b"/kitchen baden"]

@@ -1,7 +1,7 @@
 //! Which files make up the model, and where they are kept.
 
 use std::fs::File;
-use std::io::{self, Read as _};
+use std::io::{self, BufRead as _, Read as _};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context as _, Result};
@@ -42,8 +42,13 @@ impl Pinned {
         if path.metadata()?.len() != self.size {
             return Ok(false);
         }
-        let mut hash = Sha256::new();
-        io::copy(&mut File::open(path)?.take(self.size), &mut hash)?;
+        let (mut hash, mut file) =
+            (Sha256::new(), io::BufReader::with_capacity(1 << 16, File::open(path)?.take(self.size)));
+        while let chunk @ [_, ..] = file.fill_buf()? {
+            let length = chunk.len();
+            hash.update(chunk);
+            file.consume(length);
+        }
         Ok(hex::encode(hash.finalize()) == self.sha256)
     }
 }

@@ -25,7 +25,31 @@ impl Model {
         let (weights, vocabulary) = (verified(&WEIGHTS, folder)?, verified(&VOCABULARY, folder)?);
         let json = fs::read(&vocabulary).with_context(|| unreadable(&vocabulary))?;
         let tokenizer = serde_json::from_slice(&json).with_context(|| unreadable(&vocabulary))?;
-        let network = ModelOptions::with_all_ops().prepack_weights(true).load_file(&weights);
+        // Naming the model's operators keeps all others out of the binary.
+        let operators = rten::op_registry!(
+            Add,
+            Cast,
+            Concat,
+            DequantizeLinear,
+            Div,
+            DynamicQuantizeLinear,
+            Erf,
+            Gather,
+            MatMul,
+            MatMulInteger,
+            Mul,
+            Pow,
+            ReduceMean,
+            Reshape,
+            Shape,
+            Slice,
+            Softmax,
+            Sqrt,
+            Sub,
+            Transpose,
+            Unsqueeze
+        );
+        let network = ModelOptions::with_ops(operators).prepack_weights(true).load_file(&weights);
         let network = network.with_context(|| unreadable(&weights))?;
         Ok(Self { network, tokenizer, pool: Arc::new(ThreadPool::with_num_threads(1)) })
     }
