@@ -292,3 +292,17 @@ fn the_demo_seeds_only_an_empty_home_that_was_named() {
     );
     assert_has(home.fails(&["demo", "--seed-only", "--home", "~/.mudpuppy"]), "not empty");
 }
+
+#[test]
+fn a_question_can_be_answered_in_words() {
+    let home = Home::new();
+    let mut agent = home.agent();
+    let (question, proposal) = (agent.ask("Plan A or plan B?"), agent.propose("Firmer", &[("unasked", "ever")]));
+    assert_has(home.fails(&["approvals", "approve", &proposal, "--reply", "only the first part"]), "only a question");
+    let console = home.console(80, 24);
+    assert_has(console.decide("r"), "and say:");
+    console.press("\x1b[200~Plan B\x1b[201~");
+    assert_has(console.decide("\r"), "Plan A or plan B?");
+    let answer = agent.status(&question);
+    assert_eq!(json!([answer["status"], answer["reason"]]), json!(["approved", "Plan B"]));
+}

@@ -17,7 +17,7 @@ use crate::memory::{self, Searcher, embedding, project};
 use crate::model::Source;
 use crate::owner::{Answer, Owner};
 use crate::review::{Card, Tone, announce};
-use crate::text::escape;
+use crate::text::{escape, headline};
 
 const CHECK_EVERY: Duration = Duration::from_mins(5);
 
@@ -26,7 +26,13 @@ pub fn owner(context: &Context) -> Result<Owner> {
 }
 
 pub fn decide(context: &Context, Seen { id, hash }: &Seen, answer: &Answer) -> Result<String> {
-    announce(&owner(context)?.decide(context, id, Some(&hash.0), answer)?)
+    let decided = owner(context)?.decide(context, id, Some(&hash.0), answer)?;
+    let lasts = match answer {
+        Answer::Always => " The like needs no approval from now on.",
+        Answer::ForSession => " The like needs no approval in that session.",
+        _ => "",
+    };
+    Ok(announce(&decided)? + lasts)
 }
 
 pub fn undo(context: &Context, id: &str) -> Result<String> {
@@ -36,7 +42,11 @@ pub fn undo(context: &Context, id: &str) -> Result<String> {
 pub fn act_on_memory(context: &Context, act: MemoryAct) -> Result<String> {
     let owner = owner(context)?;
     let done = match act {
-        MemoryAct::Rule(verdict, seen) => owner.rule_on(context, verdict, &seen)?,
+        MemoryAct::Rule(verdict, seen) => {
+            let only = if let [only] = &seen[..] { context.store.memory(only.id)? } else { None };
+            let quote = only.map(|memory| format!(" “{}”", headline(&memory.fields.content, 32)));
+            owner.rule_on(context, verdict, &seen)? + &quote.unwrap_or_default()
+        }
         MemoryAct::ForgetSession(session) => owner.forget_session(context, &session)?,
         MemoryAct::Undo => return owner.undo_in_memory(context),
     };

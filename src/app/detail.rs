@@ -145,7 +145,14 @@ impl Detail {
 
     pub fn fit(&mut self, columns: usize, height: usize, wants_split: bool) {
         let context = if height >= FULL_CONTEXT_FROM_ROWS { CONTEXT } else { 1 };
-        let shape = Shape { columns, split: wants_split && columns >= SPLIT_FROM_COLUMNS, context };
+        let shape = Shape {
+            columns,
+            split: wants_split
+                && !self.old.lines.is_empty()
+                && !self.new.lines.is_empty()
+                && columns >= SPLIT_FROM_COLUMNS,
+            context,
+        };
         if std::mem::replace(&mut self.shape, shape) != shape {
             self.lay_out();
         }

@@ -4,7 +4,7 @@ use std::borrow::Cow;
 use std::sync::Arc;
 
 use super::rows::Rows;
-use crate::model::{Change, ChangeKind, Request};
+use crate::model::{Change, ChangeKind, Request, Status};
 use crate::review::{Agendum, Contact, RuleRow};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, strum::Display, strum::VariantArray)]
@@ -80,7 +80,7 @@ impl Item {
 pub struct Inbox {
     pub list: List,
     pub waiting: Vec<Arc<Request>>,
-    decided: Vec<Arc<Request>>,
+    pub decided: Vec<Arc<Request>>,
     changes: Vec<Change>,
     /// The current list.
     pub rows: Rows,
@@ -106,7 +106,15 @@ impl Inbox {
     pub fn undoable(&self) -> Option<&Change> {
         let mut in_force = self.changes.iter().filter(|change| change.can_be_undone());
         match self.list {
-            List::Waiting => in_force.find(|change| !matches!(change.kind, ChangeKind::Undo | ChangeKind::Tick)),
+            // After an answer that changed no file, the key would seem to take that answer back.
+            List::Waiting => {
+                in_force.find(|change| !matches!(change.kind, ChangeKind::Undo | ChangeKind::Tick)).filter(|change| {
+                    let last_answer = self.decided.iter().find(|request| request.status != Status::Expired);
+                    last_answer.is_none_or(|answer| {
+                        answer.payload.file().is_some() || answer.decided_at <= Some(change.changed_at)
+                    })
+                })
+            }
             List::Decided | List::Changes => {
                 in_force.find(|change| self.rows.selection().is_some_and(|item| item.id() == change.id))
             }

@@ -28,6 +28,7 @@ pub enum Action {
     Approve,
     Always,
     ForSession,
+    Reply,
     Halt(bool),
     Unlock,
     Deny,
@@ -105,7 +106,10 @@ impl Action {
             Self::OnHeartbeat(_) | Self::OnTelegram(_) | Self::OnRules(_) | Self::ForSession | Self::Halt(false) => {
                 true
             }
-            _ => matches!(self, Self::Approve | Self::Always | Self::Deny | Self::Edit | Self::ToggleHunk | Self::Undo),
+            _ => matches!(
+                self,
+                Self::Approve | Self::Always | Self::Reply | Self::Deny | Self::Edit | Self::ToggleHunk | Self::Undo
+            ),
         }
     }
 }
@@ -140,15 +144,16 @@ pub const BINDINGS: &[Binding] = {
         bind(Drift, &["d"], Deny, "revert", "revert the file, after a confirmation"),
 
         bind(Waiting, &["a"], Approve, "approve", "approve, with the hunks that are ticked"),
-        bind(Waiting, &["S"], ForSession, "session", "approve a host's call, and those like it in that agent session"),
-        bind(Waiting, &["A"], Always, "always", "approve, and from now on: a call by the rule shown, a heartbeat task until edited"),
+        bind(Waiting, &["S"], ForSession, "session", "approve, and calls like it in that agent session"),
+        bind(Waiting, &["A"], Always, "always", "approve, and from now on: calls like it, or this task"),
         bind(Waiting, &["d"], Deny, "deny", "deny; a reason is optional, enter sends"),
+        bind(Waiting, &["r"], Reply, "reply", "approve a question, with words of your own"),
         bind(Waiting, &["e"], Edit, "edit", "edit the proposal in $VISUAL or $EDITOR"),
         bind(Waiting, &["space"], ToggleHunk, "hunk", "tick or untick the marked hunk"),
 
         bind(Inbox, &["n"], Hunk(1), "next", "next hunk"),
         bind(Inbox, &["N"], Hunk(-1), "", "previous hunk"),
-        bind(Inbox, &["u"], Undo, "undo", "undo the selected change, or from Waiting the latest"),
+        bind(Inbox, &["u"], Undo, "undo", "undo the selected change, or the one just made"),
         bind(Inbox, &["]"], List(1), "history", "next list: Waiting, Decided, Changes"),
         bind(Inbox, &["["], List(-1), "", "previous list"),
         bind(Inbox, &["s"], ToggleSplit, "", "side by side or unified, where there is room"),

@@ -83,15 +83,21 @@ impl Panes {
             return panes;
         }
         let card_takes_all = state.focus == Focus::Detail && !is_wide;
+        // On a small screen, a long queue borrows a row from the audit pane and one from the card.
+        let borrowed = u16::from(!is_wide && state.panel == Panel::Inbox && state.inbox.rows.unfiltered_count() > 3);
         if is_tall && !card_takes_all {
-            panes.audit = body.take_bottom((height / 5).clamp(5, 12));
+            panes.audit = body.take_bottom((height / 5).clamp(5, 12) - borrowed);
         }
         // In the inbox the card is the long read; elsewhere the list matters as much.
         let is_inbox = state.panel == Panel::Inbox;
         if is_wide {
             panes.list = body.take_left(if is_inbox { (width * 3 / 10).clamp(38, 56) } else { width / 2 });
         } else if !card_takes_all {
-            panes.list = body.take_top(if is_inbox { (body.height * 3 / 10).clamp(3, 10) } else { body.height / 2 });
+            panes.list = body.take_top(if is_inbox {
+                (body.height * 3 / 10).clamp(3, 10) + 2 * borrowed * u16::from(is_tall)
+            } else {
+                body.height / 2
+            });
         }
         panes.detail = body;
         panes

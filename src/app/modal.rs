@@ -17,6 +17,7 @@ pub struct Prompt {
 pub enum Purpose {
     /// Tied to the request that was on the screen when the prompt opened.
     Denial(Seen),
+    Reply(Seen),
     Filter,
     Passphrase,
 }
@@ -25,6 +26,7 @@ impl Prompt {
     pub fn label(&self) -> String {
         match &self.purpose {
             Purpose::Denial(seen) => format!("Deny {}, reason (optional): ", crate::model::short_id(&seen.id)),
+            Purpose::Reply(seen) => format!("Approve {}, and say: ", crate::model::short_id(&seen.id)),
             Purpose::Filter => "/".to_owned(),
             Purpose::Passphrase => "Passphrase: ".to_owned(),
         }

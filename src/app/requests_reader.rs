@@ -43,7 +43,7 @@ impl RequestsReader {
     /// What blocks an agent first.
     pub fn waiting(&self) -> Vec<Arc<Request>> {
         let (mut waiting, now) = (self.pending.clone(), Timestamp::now());
-        waiting.sort_by_key(|request| !request.blocks_an_agent(now));
+        waiting.sort_by_key(|request| request.place_in_line(now));
         waiting
     }
 

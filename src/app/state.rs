@@ -213,6 +213,7 @@ impl State {
             Approve if !detail?.accepted.is_empty() && !detail?.accepted.contains(&true) => {
                 "Every hunk is left out. Tick one, or deny."
             }
+            Action::Reply if !matches!(payload, Some(Payload::Question(_))) => "Only a question takes a reply.",
             Edit if !matches!(payload, Some(Payload::SoulUpdate(_))) => "Only a proposal for a file can be edited.",
             ToggleHunk if !detail?.offers_hunks() => "This request has no hunks to choose between.",
             Hunk(_) if detail.is_none_or(|detail| detail.hunks().len() < 2) => "There is no other hunk.",

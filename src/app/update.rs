@@ -161,7 +161,7 @@ fn on_key(state: &mut State, key: KeyEvent, at: Instant, together: usize) -> Opt
 
 fn act(state: &mut State, action: Action, press: Press) -> Result<Option<Effect>, String> {
     match action {
-        Action::Approve | Action::Always | Action::ForSession | Action::Deny | Action::Edit => {
+        Action::Approve | Action::Always | Action::ForSession | Action::Reply | Action::Deny | Action::Edit => {
             return answer(state, action, press);
         }
         Action::OnTelegram(key) => return telegram_panel::act(state, key, press),
@@ -241,11 +241,14 @@ fn answer(state: &mut State, action: Action, press: Press) -> Result<Option<Effe
             } else {
                 (Answer::ForSession, "for this agent session")
             };
-            let rules: Vec<_> = call.rules.iter().map(|rule| escape::line(&rule.to_string()).into_owned()).collect();
-            let question = format!("Approve, and {span}: {}?", rules.join("; "));
+            let subjects: Vec<_> = call.rules.iter().map(|rule| rule.subject()).collect();
+            let place = call.project.as_deref().map(|project| format!(" in {project}")).unwrap_or_default();
+            let question =
+                escape::line(&format!("Approve, and {span}: allow {}{place}?", subjects.join("; "))).into_owned();
             state.confirmation = Some(Confirmation { question, effect: Effect::Decide(seen, answer) });
         }
         (Action::Always, _) => return Ok(state.guard.admit(Effect::Decide(seen, Answer::Always), press)?),
+        (Action::Reply, _) => state.prompt = Some(Prompt { purpose: Purpose::Reply(seen), text: String::new() }),
         (Action::Edit, _) => return Ok(Some(Effect::Edit(seen, hunks))),
         (_, Some(payload)) if let Some(name) = payload.drifted_file() => {
             let question = format!("Revert {name} to the version that you last reviewed? The edit stays on record.");
@@ -262,6 +265,7 @@ fn submit(state: &mut State) -> Option<Effect> {
         Some(Prompt { purpose: Purpose::Denial(seen), text }) => {
             Some(Effect::Decide(seen, Answer::Deny { reason: Some(text) }))
         }
+        Some(Prompt { purpose: Purpose::Reply(seen), text }) => Some(Effect::Decide(seen, Answer::Reply(text))),
         Some(Prompt { purpose: Purpose::Filter, .. }) => None,
         Some(Prompt { purpose: Purpose::Passphrase, text }) => Some(Effect::Unlock(text)),
         None => state.confirmation.take().map(|confirmation| confirmation.effect),

@@ -51,6 +51,9 @@ pub enum OnOne {
         /// The same for a host's call, in its agent session only
         #[arg(long, conflicts_with = "always")]
         session: bool,
+        /// For a question: words that reach the agent with the yes
+        #[arg(long, conflicts_with_all = ["always", "session"])]
+        reply: Option<String>,
     },
     /// Deny a request; for drift, revert the file (owner only)
     Deny {
@@ -89,6 +92,7 @@ impl OnOne {
             Self::Show { id } => return show(context, output, &id),
             Self::Approve { target, always: true, .. } => (target, Answer::Always, true),
             Self::Approve { target, session: true, .. } => (target, Answer::ForSession, true),
+            Self::Approve { target, reply: Some(words), .. } => (target, Answer::Reply(words), true),
             Self::Approve { target, .. } => (target, Answer::Approve { hunks: Vec::new() }, true),
             Self::Deny { target, reason, yes } => (target, Answer::Deny { reason }, yes),
         };

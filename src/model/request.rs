@@ -102,6 +102,11 @@ impl Request {
         matches!(self.kind(), Question | ToolRequest | ToolCall) || self.awaited_until.is_some_and(|until| until > now)
     }
 
+    /// Lowest first: a host's call, which has minutes, then whatever else an agent waits for.
+    pub fn place_in_line(&self, now: Timestamp) -> (bool, bool) {
+        (self.kind() != RequestType::ToolCall, !self.blocks_an_agent(now))
+    }
+
     /// The same request with another payload, and so another hash.
     pub fn revised(&self, payload: Payload) -> serde_json::Result<Self> {
         Ok(Self { hash: Digest::of_json(&payload)?, payload, ..self.clone() })

@@ -23,6 +23,8 @@ pub enum Answer {
     Always,
     /// The same for a host's call, in its agent session only.
     ForSession,
+    /// A yes to a question, with words that reach the agent.
+    Reply(String),
     /// For drift, this reverts the file.
     Deny { reason: Option<String> },
 }
@@ -66,6 +68,14 @@ impl Owner {
         let is_drift = stored.payload.drifted_file().is_some();
         let (status, reason, hunks) = match answer {
             Answer::Approve { hunks } => (Status::Approved, None, hunks.as_slice()),
+            Answer::Reply(words) => {
+                // Anything else would be carried out whatever the words say.
+                anyhow::ensure!(
+                    stored.kind() == RequestType::Question,
+                    "only a question takes a reply; approve or deny this one"
+                );
+                (Status::Approved, Some(words.trim()).filter(|words| !words.is_empty()), &[][..])
+            }
             Answer::Always | Answer::ForSession => {
                 answer.check_lasting(&stored.payload).map_err(anyhow::Error::msg)?;
                 (Status::Approved, None, &[][..])

@@ -7,7 +7,7 @@ use serde::Serialize;
 
 use super::matching::Setting;
 use crate::model::Timestamp;
-use crate::model::gate::{HostCall, Precedent, Rule, Ruling, Segment, Target};
+use crate::model::gate::{Action, HostCall, Precedent, Rule, Ruling, Segment, Target};
 use crate::store::Store;
 use crate::text::redact::{MASK_PREFIX, Redactor};
 use crate::text::{counted, is_among};
@@ -41,6 +41,10 @@ pub fn narrowest(call: &HostCall, project: Option<&Path>, concerns: &[Segment], 
         Some(match concern.uncovered.as_ref()? {
             Target::Command(words) => {
                 let length = prefix_length(words);
+                // Its words alone do not say what it does with what it is fed.
+                if length.is_none() && is_fed(call, concern) {
+                    return None;
+                }
                 Rule { command: words[..length.unwrap_or(words.len())].to_vec(), exact: length.is_none(), ..rule }
             }
             Target::Read(path) => on_path("read", path),
@@ -56,6 +60,27 @@ pub fn narrowest(call: &HostCall, project: Option<&Path>, concerns: &[Segment], 
         rules.extend((!rules.contains(&rule)).then_some(rule));
     }
     rules
+}
+
+fn is_fed(call: &HostCall, part: &Segment) -> bool {
+    let Action::Shell { command } = &call.action else { return false };
+    let program = part.text.split(' ').next().unwrap_or_default();
+    command.contains('<')
+        || command.replace("||", "").split('|').skip(1).any(|after| after.trim_start().starts_with(program))
+}
+
+/// What a command does that cannot be taken back, for the few that are well known.
+pub fn harm_of(words: &[String]) -> Option<&'static str> {
+    let has = |options: &str| words.iter().any(|word| is_among(word.split('=').next().unwrap_or_default(), options));
+    Some(match words.first()?.rsplit('/').next()? {
+        "rm" | "shred" | "unlink" => "it deletes files",
+        "sudo" | "doas" => "it runs as another user, probably root",
+        "git" if has("push") && has("-f --force --force-with-lease --mirror -d --delete") => {
+            "it overwrites or deletes history on the remote"
+        }
+        "git" if has("clean") || (has("reset") && has("--hard")) => "it discards work that is not committed",
+        _ => return None,
+    })
 }
 
 /// How many words say what a command is for. None if all of them matter.

@@ -43,7 +43,9 @@ impl HostCall {
                 format!("{} {}", self.tool, paths.join(" "))
             }
             Action::Edit { files } => {
-                format!("{} {}", self.tool, files.iter().map(|file| file.path.as_str()).collect::<Vec<_>>().join(" "))
+                let folder = format!("{}/", self.cwd);
+                let paths = files.iter().map(|file| file.path.strip_prefix(&folder).unwrap_or(&file.path));
+                format!("{} {}", self.tool, paths.collect::<Vec<_>>().join(" "))
             }
             _ => self.tool.clone(),
         }

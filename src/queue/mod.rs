@@ -148,7 +148,7 @@ pub fn wait(store: &Store, request: &Request, stop: &Stop, gives_up: impl Fn() -
 /// What blocks an agent first, then oldest first.
 pub fn waiting(store: &Store) -> Result<Vec<Request>> {
     let (mut pending, now) = (store.requests(Listing::Pending)?, Timestamp::now());
-    pending.sort_by_key(|request| !request.blocks_an_agent(now));
+    pending.sort_by_key(|request| request.place_in_line(now));
     Ok(pending)
 }
 

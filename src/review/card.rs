@@ -313,7 +313,9 @@ fn effect_of(decided: &Request) -> String {
             format!("Approved {id}: {} already read like that.", update.file.filename())
         }
         (Payload::SoulUpdate(update), Status::Approved) => {
-            format!("Approved {id}: {} is written.", update.file.filename())
+            let hunks = update.amendment.hunks_applied.zip(update.amendment.hunks_total);
+            let part = hunks.map(|(applied, total)| format!(", with {applied} of {total} hunks")).unwrap_or_default();
+            format!("Approved {id}: {} is written{part}.", update.file.filename())
         }
         (Payload::ConfigChange(change), Status::Approved) => format!("Approved {id}: {} is set.", change.path),
         (Payload::HeartbeatAction(_), Status::Approved) => match decided.result.as_ref() {
@@ -326,7 +328,7 @@ fn effect_of(decided: &Request) -> String {
             }
         },
         (Payload::TelegramPair(pair), Status::Approved) => format!("Approved {id}: user {} is paired.", pair.user_id),
-        (_, Status::Approved) => format!("Approved {id}."),
-        _ => format!("Denied {id}."),
+        (_, Status::Approved) => format!("Approved {id}: {}", headline(&decided.summary, 56)),
+        _ => format!("Denied {id}: {}", headline(&decided.summary, 56)),
     }
 }

@@ -1,5 +1,7 @@
 //! Host calls, rules and loosened settings, put into words.
 
+use std::collections::BTreeSet;
+
 use anyhow::Result;
 
 use super::card::{WARNING, Writer};
@@ -8,8 +10,8 @@ use crate::config::Config;
 use crate::context::Context;
 use crate::limits::budget;
 use crate::model::Timestamp;
-use crate::model::gate::{Action, FileEdit, Rule, Ruling, SettingsDrift, ToolCall};
-use crate::policy::advice::{Offer, Replay};
+use crate::model::gate::{Action, FileEdit, Rule, Ruling, SettingsDrift, Target, ToolCall};
+use crate::policy::advice::{self, Offer, Replay};
 use crate::text::diff::Diff;
 use crate::text::{counted, escape, headline};
 
@@ -76,7 +78,7 @@ impl Card {
 impl Writer<'_> {
     pub(super) fn host_call(&mut self, card: &ToolCall) {
         let call = &card.call;
-        self.card.title = format!("{} · {}", headline(&call.tool, 60), call.host);
+        self.card.title = headline(&call.tool, 60);
         let mut reasons: Vec<_> =
             card.concerns.iter().map(|concern| (concern.uncovered.is_none(), headline(&concern.reason, 300))).collect();
         reasons.sort_by_key(|(is_grave, _)| !is_grave);
@@ -89,6 +91,11 @@ impl Writer<'_> {
         let (grave, plain): (Vec<_>, Vec<_>) =
             reasons.into_iter().take(MOST_CONCERNS).chain(more).partition(|(is_grave, _)| *is_grave);
         grave.iter().for_each(|(_, reason)| self.note(Tone::Warning, WARNING, reason));
+        let harms = card.concerns.iter().filter_map(|concern| match &concern.uncovered {
+            Some(Target::Command(words)) => advice::harm_of(words),
+            _ => None,
+        });
+        harms.collect::<BTreeSet<_>>().into_iter().for_each(|harm| self.note(Tone::Warning, WARNING, harm));
         match &call.action {
             Action::Shell { command } => {
                 self.note(Tone::Plain, "Runs", command);

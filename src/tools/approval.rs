@@ -122,6 +122,9 @@ fn explain(request: &model::Request) -> String {
         (Approved, Some(Outcome::Unknown), _) => {
             "Approved, but mudpuppy stopped while carrying it out. Check whether it took effect."
         }
+        (Approved, Some(Outcome::Done), Payload::Question(_)) if request.reason.is_some() => {
+            "The owner approved, and replied in `reason`. Go by that."
+        }
         (Approved, Some(Outcome::Done), Payload::Question(_)) => {
             "The owner approved. Go ahead with what you described, once."
         }

@@ -32,17 +32,27 @@ pub fn header(frame: &mut Frame, panes: &Panes, state: &State) {
     ];
     let mut status: Line = parts.into_iter().flatten().flat_map(|part| [" · ".dim(), part]).skip(1).collect();
     status.push_span(" ");
-    // The name goes first, then the words on the tabs that are not open.
+    // The name goes first, then the words on tabs with nothing to report, then on all that are not open.
     let room = usize::from(panes.header.width).saturating_sub(status.width() + 1);
     let roomy =
-        [tabs(state, " mudpuppy  ", false), tabs(state, " ", false)].into_iter().find(|tabs| tabs.width() <= room);
+        [tabs(state, " mudpuppy  ", Worded::All), tabs(state, " ", Worded::All), tabs(state, " ", Worded::WithNews)]
+            .into_iter()
+            .find(|tabs| tabs.width() <= room);
     frame.render_widget(status.right_aligned(), rect(frame, panes.header));
-    frame.render_widget(roomy.unwrap_or_else(|| tabs(state, " ", true)), rect(frame, panes.header));
+    frame.render_widget(roomy.unwrap_or_else(|| tabs(state, " ", Worded::Open)), rect(frame, panes.header));
     let banner: Vec<Line> = state.banner().into_iter().map(|row| format!(" {row}").yellow().into()).collect();
     frame.render_widget(Paragraph::new(banner), rect(frame, panes.banner));
 }
 
-fn tabs(state: &State, name: &'static str, is_terse: bool) -> Line<'static> {
+/// Which tabs get more than their number.
+#[derive(Clone, Copy, PartialEq)]
+enum Worded {
+    All,
+    WithNews,
+    Open,
+}
+
+fn tabs(state: &State, name: &'static str, worded: Worded) -> Line<'static> {
     let mut tabs = Line::from(name.bold());
     for (index, &panel) in Panel::VARIANTS.iter().enumerate() {
         let badge = match panel {
@@ -60,9 +70,12 @@ fn tabs(state: &State, name: &'static str, is_terse: bool) -> Line<'static> {
             None => theme::QUIET,
         };
         let (number, badge) = (index + 1, badge.unwrap_or_default());
-        let words =
-            if is_terse && panel != state.panel { number.to_string() } else { format!("{number} {panel}{badge}") };
-        tabs.extend([Span::styled(words, style), if is_terse { "  " } else { "   " }.into()]);
+        let words = match worded {
+            _ if panel == state.panel || worded == Worded::All => format!("{number} {panel}{badge}"),
+            Worded::WithNews if !badge.is_empty() => format!("{number} {panel}{badge}"),
+            _ => number.to_string(),
+        };
+        tabs.extend([Span::styled(words, style), if worded == Worded::All { "   " } else { "  " }.into()]);
     }
     tabs.spans.pop();
     tabs

@@ -9,7 +9,7 @@ use super::theme;
 use crate::app::inbox::{Item, List};
 use crate::app::layout::Area;
 use crate::app::state::State;
-use crate::model::{Outcome, Request, RequestType, Status, Timestamp};
+use crate::model::{GuardedFile, Outcome, Payload, Request, RequestType, Status, Timestamp};
 use crate::review::Tone;
 use crate::text::{brief, headline, time_left};
 
@@ -74,7 +74,12 @@ impl Cells {
         Self {
             label: format!("{:<6}", request.kind().label()),
             label_style,
-            text: request.summary.clone(),
+            text: match &request.payload {
+                Payload::SoulUpdate(update) if update.file != GuardedFile::Soul => {
+                    format!("{}: {}", update.file.filename(), request.summary)
+                }
+                _ => request.summary.clone(),
+            },
             right,
             ..Self::default()
         }

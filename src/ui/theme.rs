@@ -96,7 +96,13 @@ impl Theme {
             (Depth::Indexed, Some(true), Side::New) => indexed(194, 157),
             _ => return Change { sign: sign.bold(), line: sign, word: Style::new().reversed() },
         };
-        Change { sign: sign.bold(), line: Style::new().bg(line), word: Style::new().bg(word) }
+        // Of the 256 colours, the darkest that stand out are still too bright behind grey.
+        let ink = if self.depth == Depth::Indexed && self.is_light == Some(false) {
+            Style::new().fg(Color::Indexed(231))
+        } else {
+            Style::new()
+        };
+        Change { sign: sign.bold(), line: Style::new().bg(line), word: ink.bg(word) }
     }
 
     /// Applied to the finished frame, so that no pane can forget it.

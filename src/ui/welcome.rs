@@ -17,7 +17,16 @@ type Paragraphs = Vec<(Style, String)>;
 pub fn draw(frame: &mut Frame, area: Area, state: &State) {
     let (title, paragraphs) = match state.panel {
         Panel::Inbox if state.inbox.list == List::Waiting && state.inbox.waiting.is_empty() => {
-            (" Connect an agent ", connecting(state))
+            match state.inbox.decided.iter().any(|request| request.requester.session.is_some()) {
+                true => (
+                    " All clear ",
+                    vec![(
+                        theme::QUIET,
+                        "New requests appear here as they are made. ] shows what was decided.".to_owned(),
+                    )],
+                ),
+                false => (" Connect an agent ", connecting(state)),
+            }
         }
         Panel::Memory if state.memory.outline.total == 0 && state.memory.outline.query.is_some() => {
             (" What goes here ", remembering())

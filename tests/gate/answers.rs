@@ -11,7 +11,9 @@ fn the_console_shows_the_call_with_its_concern_marked_and_the_rule_before_adding
     let console = home.console(120, 30);
     let hook = home.hook("claude", &home.shell_payload("claude", "ls src && cargo test --all"));
     let screen = console.wait_for("Runs: ls src && cargo test --all");
-    ["Bash · claude", "/shop", "5m left", "S session  A always"].iter().for_each(|words| assert_has(&screen, words));
+    ["Bash · agent:claude", "/shop", "5m left", "S session  A always"]
+        .iter()
+        .for_each(|words| assert_has(&screen, words));
     assert_eq!([console.cell_at("Runs: ls").inverse(), console.cell_at("cargo test --all  ").inverse()], [false, true]);
     assert_has(console.decide("A"), "from now on: allow cargo test … in");
     assert_eq!(home.json(&["policy", "list"]), json!([]));
@@ -130,4 +132,22 @@ fn a_run_of_approvals_earns_an_offer_which_only_the_owner_turns_into_a_rule() {
     console.decide("y");
     assert!(!console.wait_for("Added: allow cargo build").contains("offer"));
     assert_eq!(home.verdict("cargo build"), "allow");
+}
+
+#[test]
+fn a_call_comes_first_names_its_harm_and_offers_no_rule_that_ignores_its_input() {
+    let home = Home::waiting_gate();
+    home.agent().ask("No hurry?");
+    for (command, words) in [
+        ("python3 - <<'EOF'\nprint(1)\nEOF", "python3"),
+        ("echo 'select 1' | psql", "psql"),
+        ("git push -f < list", "! it overwrites"),
+    ] {
+        let (hook, id) = (home.hook("claude", &home.shell_payload("claude", command)), home.call_card());
+        assert_eq!(home.json(&["approvals", "list"])[0]["id"], id);
+        assert_has(home.ok(&["approvals", "show", &id]), words);
+        home.fails(&["approvals", "approve", &id, "--always"]);
+        home.ok(&["approvals", "deny", &id]);
+        hook.reading().reason();
+    }
 }
