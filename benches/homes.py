@@ -7,6 +7,7 @@ SYLLABLES = "ba den ko lim mar nu pel ri sto tan vel wor".split()
 COMMON = "garden kitchen office invoice printer bicycle meeting holiday recipe server budget ladder".split()
 REALLY_EMBEDDED = 10_000
 WAITING = 30
+MOST_PENDING = 500  # for one agent session
 
 
 def sentences(seed):
@@ -71,13 +72,14 @@ def add_memories(home, count):
 def add_requests(home, count):
     """One in ten is a proposal that is decided. The rest are questions that expire."""
     home.run("config", "set", "approvals.ttl.question", "1s")
-    with Agent(home) as agent:
-        for number in range(count - WAITING):
-            if number % 10:
-                agent.call("approval_request", summary=f"May I move crate {number}?", details="It is in the way. " * 10)
-            else:
-                asked = agent.call("soul_propose_update", file="user", reason=f"Note {number}", append=f"- Note {number}")
-                home.run("approvals", "deny" if number % 20 else "approve", asked["requestId"])
+    for first in range(0, count - WAITING, MOST_PENDING):
+        with Agent(home) as agent:
+            for number in range(first, min(first + MOST_PENDING, count - WAITING)):
+                if number % 10:
+                    agent.call("approval_request", summary=f"May I move crate {number}?", details="It is in the way. " * 10)
+                else:
+                    asked = agent.call("soul_propose_update", file="user", reason=f"Note {number}", append=f"- Note {number}")
+                    home.run("approvals", "deny" if number % 20 else "approve", asked["requestId"])
     time.sleep(1.1)
     home.run("status")
 
