@@ -45,6 +45,7 @@ def hook(home):
     with Agent(home):
         report("The same beside an MCP server", series(allowed))
         report("  floor: one sqlite3 query", series(query))
+    report("  floor: mudpuppy --version", series(lambda: command(home, home.binary, "--version")))
     with open(home.folder.name + "/synced", "ab", buffering=0) as file:
         report("  floor: one append and fsync", series(lambda: (file.write(b"x" * 400), os.fsync(file.fileno()))))
 

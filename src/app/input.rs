@@ -12,7 +12,9 @@ use tokio::sync::mpsc::{self, Receiver, Sender};
 use super::event::Event;
 
 /// How long a pause may have to wait for the reader.
-const READ_SLICE: Duration = Duration::from_millis(200);
+const READ_SLICE: Duration = Duration::from_millis(100);
+/// A pause follows a key, so after this long without one the reader wakes only this often, which keeps idling cheap.
+const QUIET: Duration = Duration::from_secs(3);
 const SAME_BURST: Duration = Duration::from_millis(1);
 
 pub struct Input {
@@ -55,16 +57,17 @@ impl Input {
 }
 
 fn read(shared: &Shared, sender: &Sender<Option<Event>>) -> io::Result<()> {
-    let mut reply = BackgroundReply::default();
+    let (mut reply, mut last_input) = (BackgroundReply::default(), Instant::now());
     loop {
         while shared.pause_wanted.load(Ordering::SeqCst) {
             std::thread::yield_now();
         }
         let reading = shared.reading.lock().unwrap_or_else(PoisonError::into_inner);
         let (mut keys, mut events) = (Vec::new(), Vec::new());
-        let mut has_more = event::poll(READ_SLICE)?;
+        let mut has_more = event::poll(if last_input.elapsed() < QUIET { READ_SLICE } else { QUIET })?;
         let at = Instant::now();
         while has_more {
+            last_input = at;
             match event::read()? {
                 Raw::Key(key) if key.is_press() && !reply.swallows(key, &mut events) => keys.push(key),
                 Raw::Paste(text) => events.push(Event::Paste(text)),

@@ -11,7 +11,7 @@ use crate::context::Context;
 use crate::stop::Stop;
 use crate::telegram::Token;
 
-const LOOK_EVERY: Duration = Duration::from_millis(500);
+const LOOK_EVERY: Duration = Duration::from_secs(1);
 
 #[derive(Default)]
 pub struct Bot(Option<Session>);

@@ -14,7 +14,7 @@ use crate::scheduler::{self, Turn};
 use crate::stop::Stop;
 
 /// A sleep does not count the time that a laptop is suspended, so none is long.
-const LOOK_EVERY: Duration = Duration::from_millis(500);
+const LOOK_EVERY: Duration = Duration::from_secs(1);
 
 /// What the answer to "is there anything to do?" depends on, besides the time.
 type Sight = (Config, Stamp, (i64, u64));
