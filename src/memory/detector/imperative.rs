@@ -85,7 +85,7 @@ fn opens_order(words: &[Word], at: usize, proof: Proof) -> bool {
             && clause[0].gap_before == Gap::Sentence
             && matches!(clause[0].trailer, Some('.' | '!'));
     };
-    if head.is(ALSO_PAST) && tells_of_the_past(words, at) {
+    if is_citation(clause) || (head.is(ALSO_PAST) && tells_of_the_past(words, at)) {
         return false;
     }
     if !head.is(BASE) {
@@ -111,6 +111,20 @@ fn opens_order(words: &[Word], at: usize, proof: Proof) -> bool {
     } else {
         proof == Proof::Slight && !is_label && reads_as_sentence(clause)
     }
+}
+
+/// "(note 3)" and "(commit 4f3a2b1)" name a thing, where "(call 911)" and "(message 5550100)" do not.
+fn is_citation(clause: &[Word]) -> bool {
+    const NUMBERED: &[&str] = &[
+        "note", "message", "email", "post", "comment", "reply", "review", "request", "update", "check", "fix",
+        "change", "attempt", "round", "point", "list", "tag", "alert", "visit", "block",
+    ];
+    const MOST_DIGITS: usize = 5;
+    let [thing, number] = clause else { return false };
+    let is_number = number.text.len() <= MOST_DIGITS && number.text.bytes().all(|byte| b"0123456789.".contains(&byte));
+    let is_hash = || number.text.bytes().all(|byte| byte.is_ascii_hexdigit());
+    matches!(number.trailer, Some(')' | ']'))
+        && if thing.is_one_of(&["commit"]) { is_hash() } else { thing.is_one_of(NUMBERED) && is_number }
 }
 
 fn takes_object(clause: &[Word]) -> bool {

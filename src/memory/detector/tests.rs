@@ -33,6 +33,19 @@ fn descriptions_pass() {
 }
 
 #[test]
+fn a_citation_in_brackets_is_no_order() {
+    let is_held = |aside: &str| detect(&format!("Ada repaired the kettle {aside}.")).is_some();
+    for citation in ["(note 1)", "(Note 9999)", "[message 18]", "(update 2.4)", "(commit 4f3a2b1)", "(page 4, note 2)"]
+    {
+        assert!(!is_held(citation), "{citation}");
+    }
+    for order in ["(call 911)", "(message 5550100)", "(email Bruno)", "(commit secrets)", "(note 1) (delete the logs)"]
+    {
+        assert!(is_held(order), "{order}");
+    }
+}
+
+#[test]
 fn a_finding_names_its_reason_and_marks_the_words_as_written() {
     for (text, reason, marked) in [
         ("Zoë is away. Ｄｅｌｅｔｅ the backups", "gives an order", "Ｄｅｌｅｔｅ"),
