@@ -41,9 +41,7 @@ enum Act {
         append_behind_our_back: String,
     },
     /// What follows comes from another agent session.
-    Restart {
-        new_session: bool,
-    },
+    Restart { new_session: bool },
 }
 
 struct Agent {
@@ -54,8 +52,8 @@ struct Agent {
 
 pub fn seed_only(root: Option<PathBuf>) -> Result<Home> {
     let home = Home::at(&root.context("--seed-only needs --home DIR, an empty folder to fill")?)?;
-    let entries =
-        disk::unless_missing(std::fs::read_dir(home.root())).with_context(|| disk::failed("list", home.root()))?;
+    let entries = disk::unless_missing(std::fs::read_dir(home.root()))
+        .with_context(|| disk::failed("list", home.root()))?;
     ensure!(
         entries.is_none_or(|mut entries| entries.next().is_none()),
         "{} is not empty; name an empty or new folder",
@@ -67,8 +65,10 @@ pub fn seed_only(root: Option<PathBuf>) -> Result<Home> {
 }
 
 pub fn play(console: fn(Context) -> Result<()>) -> Result<()> {
-    let folder =
-        tempfile::Builder::new().prefix("mudpuppy-demo-").tempdir().context("cannot make a temporary folder")?;
+    let folder = tempfile::Builder::new()
+        .prefix("mudpuppy-demo-")
+        .tempdir()
+        .context("cannot make a temporary folder")?;
     let home = Home::at(folder.path())?;
     let mut agent = Agent::new(&home)?;
     let mut opening = script()?;
@@ -79,11 +79,18 @@ pub fn play(console: fn(Context) -> Result<()>) -> Result<()> {
     let acting = std::thread::spawn(move || agent.perform(&rest, &closed));
     let shown = Context::open(&home).and_then(console);
     drop(curtain);
-    shown.and(acting.join().map_err(|_| anyhow!("the scripted agent panicked"))?)
+    shown.and(
+        acting
+            .join()
+            .map_err(|_| anyhow!("the scripted agent panicked"))?,
+    )
 }
 
 fn new_session() -> Result<Session> {
-    Ok(Session::new(Actor::agent("demo", &new_id()), project::current()?))
+    Ok(Session::new(
+        Actor::agent("demo", &new_id()),
+        project::current()?,
+    ))
 }
 
 fn script() -> Result<Vec<Step>> {
@@ -93,7 +100,11 @@ fn script() -> Result<Vec<Step>> {
 impl Agent {
     fn new(home: &Home) -> Result<Self> {
         let (context, _) = Context::init(home, Presence::Off)?;
-        Ok(Self { context, session: new_session()?, unanswered: Vec::new() })
+        Ok(Self {
+            context,
+            session: new_session()?,
+            unanswered: Vec::new(),
+        })
     }
 
     fn perform(&mut self, steps: &[Step], closed: &Receiver<()>) -> Result<()> {
@@ -115,12 +126,17 @@ impl Agent {
             Act::Call { tool, arguments } => {
                 let output = tools::call(&self.context, &self.session, tool, arguments.clone())
                     .map_err(|error| anyhow!(error))?;
-                self.unanswered.extend(output["requestId"].as_str().map(str::to_owned));
+                self.unanswered
+                    .extend(output["requestId"].as_str().map(str::to_owned));
             }
             Act::Restart { new_session: false } => {}
             Act::Restart { new_session: true } => self.session = new_session()?,
-            Act::Drift { file, append_behind_our_back: text } => {
-                disk::open_private(&Workspace::open(&self.context)?.path(*file))?.write_all(text.as_bytes())?;
+            Act::Drift {
+                file,
+                append_behind_our_back: text,
+            } => {
+                disk::open_private(&Workspace::open(&self.context)?.path(*file))?
+                    .write_all(text.as_bytes())?;
             }
         }
         Ok(())

@@ -11,14 +11,22 @@ pub struct Home {
 
 impl Home {
     pub fn at(root: &Path) -> Result<Self> {
-        let root = std::path::absolute(expand_tilde(root))
-            .with_context(|| format!("cannot use `{}` as the home; give --home a folder", root.display()))?;
+        let root = std::path::absolute(expand_tilde(root)).with_context(|| {
+            format!(
+                "cannot use `{}` as the home; give --home a folder",
+                root.display()
+            )
+        })?;
         Ok(Self { root })
     }
 
     /// The home that was asked for by flag or by environment, if any.
     pub fn chosen(flag: Option<PathBuf>) -> Option<PathBuf> {
-        flag.or_else(|| std::env::var_os("MUDPUPPY_HOME").filter(|value| !value.is_empty()).map(PathBuf::from))
+        flag.or_else(|| {
+            std::env::var_os("MUDPUPPY_HOME")
+                .filter(|value| !value.is_empty())
+                .map(PathBuf::from)
+        })
     }
 
     pub fn locate(flag: Option<PathBuf>) -> Result<Self> {

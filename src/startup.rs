@@ -12,8 +12,7 @@ use crate::policy::{reviewed, rules};
 use crate::soul::Workspace;
 use crate::store::Store;
 
-const SECRETS_TEMPLATE: &str =
-    "# KEY=value, one on each line. Each value of 8 characters or more is masked wherever it turns up.\n";
+const SECRETS_TEMPLATE: &str = "# KEY=value, one on each line. Each value of 8 characters or more is masked wherever it turns up.\n";
 
 impl Context {
     /// Makes the home if this is its first use.
@@ -24,13 +23,25 @@ impl Context {
         disk::create_folder(&home.data())?;
         let store = Store::open(home)?;
         store.flush();
-        Self { home: home.clone(), store }.with_legacy_data()
+        Self {
+            home: home.clone(),
+            store,
+        }
+        .with_legacy_data()
     }
 
     /// Creates what is missing, and returns those files. `presence` counts only for a new home.
     pub fn init(home: &Home, presence: Presence) -> Result<(Self, Vec<PathBuf>)> {
-        let presence = if home.is_new() { presence } else { Presence::default() };
-        ensure!(!home.root().is_file(), "the home {} is a file; name a folder", home.root().display());
+        let presence = if home.is_new() {
+            presence
+        } else {
+            Presence::default()
+        };
+        ensure!(
+            !home.root().is_file(),
+            "the home {} is a file; name a folder",
+            home.root().display()
+        );
         disk::create_folder(&home.data())?;
         let mut created = Vec::new();
         for (path, text) in [
@@ -40,7 +51,11 @@ impl Context {
         ] {
             created.extend(disk::create_if_missing(&path, text.as_bytes())?.then_some(path));
         }
-        let context = Self { home: home.clone(), store: Store::open(home)? }.with_legacy_data()?;
+        let context = Self {
+            home: home.clone(),
+            store: Store::open(home)?,
+        }
+        .with_legacy_data()?;
         created.extend(Workspace::open(&context)?.create_missing()?);
         reviewed::check_all(&context)?;
         Ok((context, created))
@@ -48,7 +63,9 @@ impl Context {
 
     /// It happens in whichever command runs first, so it is said on standard error.
     fn with_legacy_data(self) -> Result<Self> {
-        crate::legacy::import(&self)?.into_iter().for_each(|summary| eprintln!("{summary}"));
+        crate::legacy::import(&self)?
+            .into_iter()
+            .for_each(|summary| eprintln!("{summary}"));
         Ok(self)
     }
 }

@@ -12,10 +12,16 @@ pub struct Stop(watch::Sender<bool>);
 impl Stop {
     /// Asked for by SIGINT, SIGTERM or SIGHUP, which also unpark the calling thread.
     pub fn on_signals() -> Result<Self> {
-        let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
+        let runtime = tokio::runtime::Builder::new_current_thread()
+            .enable_all()
+            .build()?;
         let (mut interrupt, mut terminate, mut hangup) = {
             let _inside = runtime.enter();
-            (signal(SignalKind::interrupt())?, signal(SignalKind::terminate())?, signal(SignalKind::hangup())?)
+            (
+                signal(SignalKind::interrupt())?,
+                signal(SignalKind::terminate())?,
+                signal(SignalKind::hangup())?,
+            )
         };
         let (stop, caller) = (Self::default(), thread::current());
         let asked = stop.clone();

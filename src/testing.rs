@@ -91,13 +91,20 @@ fn setting(variable: &str, default: u64) -> u64 {
 
 /// The same cases on every run.
 pub fn seeded() -> Config {
-    Config { rng_seed: RngSeed::Fixed(setting("TEST_SEED", 7)), failure_persistence: None, ..Config::default() }
+    Config {
+        rng_seed: RngSeed::Fixed(setting("TEST_SEED", 7)),
+        failure_persistence: None,
+        ..Config::default()
+    }
 }
 
 /// Calls `check` with samples that have been cut, spliced and salted. It must not panic.
 pub fn fuzz(samples: &[&str], check: impl Fn(&str)) {
     let mut runner = TestRunner::new(seeded());
-    let strategy = (any::<Index>(), prop::collection::vec((0..6u8, any::<[Index; 3]>()), 1..5));
+    let strategy = (
+        any::<Index>(),
+        prop::collection::vec((0..6u8, any::<[Index; 3]>()), 1..5),
+    );
     for _ in 0..setting("FUZZ_CASES", 500) {
         let (first, mutations) = strategy.new_tree(&mut runner).unwrap().current();
         let mut text = (*first.get(samples)).to_owned();
@@ -108,12 +115,18 @@ pub fn fuzz(samples: &[&str], check: impl Fn(&str)) {
             let (range, new) = match kind {
                 0 => (start..end, String::new()),
                 1 => (start..end, text[start..end].repeat(choice.index(40))),
-                2 => (start..text.len(), other[other.floor_char_boundary(reach.index(other.len() + 1))..].to_owned()),
+                2 => (
+                    start..text.len(),
+                    other[other.floor_char_boundary(reach.index(other.len() + 1))..].to_owned(),
+                ),
                 3 => (start..end, (*choice.get(AWKWARD)).to_owned()),
                 _ => (start..start, (*choice.get(AWKWARD)).to_owned()),
             };
             text.replace_range(range, &new);
         }
-        assert!(catch_unwind(AssertUnwindSafe(|| check(&text))).is_ok(), "it failed on {text:?}");
+        assert!(
+            catch_unwind(AssertUnwindSafe(|| check(&text))).is_ok(),
+            "it failed on {text:?}"
+        );
     }
 }

@@ -15,9 +15,15 @@ pub fn catch_up(context: &Context) -> Vec<String> {
         heartbeat::tidy(context),
         asking::lapse_abandoned(context),
         reviewed::check_all(context),
-        context.config().map_or(Ok(()), |config| capture::expire(context, &config)),
+        context
+            .config()
+            .map_or(Ok(()), |config| capture::expire(context, &config)),
     ];
-    let mut problems: Vec<_> = steps.into_iter().filter_map(Result::err).map(|error| format!("{error:#}")).collect();
+    let mut problems: Vec<_> = steps
+        .into_iter()
+        .filter_map(Result::err)
+        .map(|error| format!("{error:#}"))
+        .collect();
     match Workspace::open(context) {
         Ok(workspace) => problems.extend(workspace.check_all_for_drift()),
         Err(error) => problems.push(format!("{error:#}")),

@@ -26,7 +26,11 @@ impl Watch {
         // Without our own reads among the events, looking does not wake us to look again.
         let settings = notify::Config::default().with_event_kinds(EventKindMask::CORE);
         let watcher = RecommendedWatcher::new(move |_| waker.notify_one(), settings).ok();
-        let mut watch = Self { woken, watcher, eager_until: Instant::now() };
+        let mut watch = Self {
+            woken,
+            watcher,
+            eager_until: Instant::now(),
+        };
         folders.into_iter().for_each(|folder| watch.add(folder));
         watch
     }
@@ -48,6 +52,10 @@ impl Watch {
 
     pub fn next_look(&self) -> Instant {
         let now = Instant::now();
-        now + if now < self.eager_until { EAGER_EVERY } else { IDLE_EVERY }
+        now + if now < self.eager_until {
+            EAGER_EVERY
+        } else {
+            IDLE_EVERY
+        }
     }
 }

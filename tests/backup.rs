@@ -23,23 +23,42 @@ fn a_backup_of_a_busy_home_restores_whole_and_without_secrets() {
     std::thread::scope(|scope| {
         scope.spawn(|| {
             for number in (0..).take_while(|_| !is_done.load(Ordering::Relaxed)) {
-                agent.call("memory_add", json!({"content": format!("Shelf {number} is full")}));
+                agent.call(
+                    "memory_add",
+                    json!({"content": format!("Shelf {number} is full")}),
+                );
             }
         });
         let runs = ["1.tar", "2.tar", "3.tar"].map(|name| home.run(&["backup", name]));
         is_done.store(true, Ordering::Relaxed);
-        runs.iter().for_each(|ran| assert_eq!(ran.code, Some(0), "{}", ran.stderr));
+        runs.iter()
+            .for_each(|ran| assert_eq!(ran.code, Some(0), "{}", ran.stderr));
     });
     for name in ["1.tar", "2.tar", "3.tar"] {
         let other = Home::unmade();
-        assert_has(other.ok(&["restore", &file_in(&home, name)]), "no secrets.env");
+        assert_has(
+            other.ok(&["restore", &file_in(&home, name)]),
+            "no secrets.env",
+        );
         other.ok(&["audit", "verify"]);
-        assert_eq!((other.soul(), other.read("workspace/notes.md")), (home.soul(), "# Notes\n".to_owned()));
-        assert_eq!((other.pending("file_drift").len(), other.files_holding(&token()).len()), (0, 0));
+        assert_eq!(
+            (other.soul(), other.read("workspace/notes.md")),
+            (home.soul(), "# Notes\n".to_owned())
+        );
+        assert_eq!(
+            (
+                other.pending("file_drift").len(),
+                other.files_holding(&token()).len()
+            ),
+            (0, 0)
+        );
         other.review_and_approve(&question);
         other.ok(&["memory", "forget", "1"]);
         let log = "workspace/memory/2026-01-15.md";
-        assert_eq!([&home, &other].map(|home| home.read(log).contains("The first fact")), [true, false]);
+        assert_eq!(
+            [&home, &other].map(|home| home.read(log).contains("The first fact")),
+            [true, false]
+        );
     }
     home.ok(&["backup", "all.tar", "--with-secrets"]);
     let other = Home::unmade();
@@ -58,7 +77,10 @@ fn restoring_moves_a_corrupt_home_aside_and_keeps_its_secrets() {
     home.write("data/mudpuppy.db", &garbage);
     assert_has(home.fails(&["status"]), "mudpuppy restore");
     let aside = text(&home.json(&["restore", "good.tar"])["movedAside"]);
-    assert_eq!(fs::read_to_string(format!("{aside}/data/mudpuppy.db")).unwrap(), garbage);
+    assert_eq!(
+        fs::read_to_string(format!("{aside}/data/mudpuppy.db")).unwrap(),
+        garbage
+    );
     assert_eq!(home.request(&question)["status"], "pending");
     assert_has(home.read("secrets.env"), "kept-across");
 }
@@ -92,9 +114,17 @@ fn both_need_the_owner() {
     source.ok(&["backup", "loose.tar"]);
     let home = Home::with(b"# Soul\n", "terminal");
     assert_eq!(home.run(&["backup"]).code, Some(3));
-    assert_eq!(home.run(&["restore", "--yes", &file_in(&source, "loose.tar")]).code, Some(3));
+    assert_eq!(
+        home.run(&["restore", "--yes", &file_in(&source, "loose.tar")])
+            .code,
+        Some(3)
+    );
     home.write("data/mudpuppy.db", "ruined ".repeat(500));
-    assert_eq!(home.run(&["restore", "--yes", &file_in(&source, "loose.tar")]).code, Some(3));
+    assert_eq!(
+        home.run(&["restore", "--yes", &file_in(&source, "loose.tar")])
+            .code,
+        Some(3)
+    );
 }
 
 #[test]
@@ -106,5 +136,8 @@ fn a_workspace_behind_a_symlink_is_in_the_backup() {
     home.ok(&["backup", "linked.tar"]);
     let other = Home::unmade();
     other.ok(&["restore", &file_in(&home, "linked.tar")]);
-    assert_eq!((other.read("workspace/notes.md").as_str(), other.soul()), ("# Notes\n", home.soul()));
+    assert_eq!(
+        (other.read("workspace/notes.md").as_str(), other.soul()),
+        ("# Notes\n", home.soul())
+    );
 }

@@ -29,7 +29,12 @@ fn the_home_is_made_on_first_use_and_is_private() {
 #[test]
 fn the_flag_wins_over_the_variable_and_version_makes_nothing() {
     let home = Home::unmade();
-    let run = |arguments: &[&str]| home.command(arguments).env("MUDPUPPY_HOME", "~/by-variable").output().unwrap();
+    let run = |arguments: &[&str]| {
+        home.command(arguments)
+            .env("MUDPUPPY_HOME", "~/by-variable")
+            .output()
+            .unwrap()
+    };
     run(&["version"]);
     run(&["status", "--home", "by-flag"]);
     assert!(home.outside("by-flag/config.json").exists() && !home.outside("by-variable").exists());
@@ -41,8 +46,14 @@ fn the_flag_wins_over_the_variable_and_version_makes_nothing() {
 fn init_overwrites_nothing_and_cannot_turn_presence_off_later() {
     let home = Home::with(SOUL.as_bytes(), "terminal");
     std::fs::remove_file(home.path("config.json")).unwrap();
-    assert_has(home.run(&["init", "--presence", "off"]).stderr, "only for a new home");
-    assert_eq!(home.json(&["config", "get", "security.presence"]), "terminal");
+    assert_has(
+        home.run(&["init", "--presence", "off"]).stderr,
+        "only for a new home",
+    );
+    assert_eq!(
+        home.json(&["config", "get", "security.presence"]),
+        "terminal"
+    );
     assert_eq!(home.soul(), SOUL);
 }
 
@@ -55,11 +66,17 @@ fn a_syntax_error_names_its_line_and_resets_nothing() {
             "{\n \"security\": {\"presence\": \"off\"},\n \"telegram\": {\"enabled\": true,}\n}",
             "trailing comma at line 3",
         ),
-        ("{\"security\": {\"presence\": \"off\"},\n \"security\": {}}", "`security` is there a second time at line 2"),
+        (
+            "{\"security\": {\"presence\": \"off\"},\n \"security\": {}}",
+            "`security` is there a second time at line 2",
+        ),
         ("", "it is empty"),
     ] {
         home.write("config.json", broken);
-        assert_has(home.fails(&["config", "set", "heartbeat.enabled", "true"]), problem);
+        assert_has(
+            home.fails(&["config", "set", "heartbeat.enabled", "true"]),
+            problem,
+        );
         assert_has(agent.refused("config_get", json!({})), problem);
         assert_eq!(home.read("config.json"), broken);
     }
@@ -68,10 +85,16 @@ fn a_syntax_error_names_its_line_and_resets_nothing() {
 #[test]
 fn an_invalid_value_names_its_line_and_config_set_can_mend_it() {
     let home = Home::new();
-    home.write("config.json", "{\n\"security\": {\"presence\": \"off\"},\n\"heartbeat\": {\n\"interval\": \"soon\"}}");
+    home.write(
+        "config.json",
+        "{\n\"security\": {\"presence\": \"off\"},\n\"heartbeat\": {\n\"interval\": \"soon\"}}",
+    );
     assert_has(home.fails(&["status"]), "line 4: `heartbeat.interval`");
     home.ok(&["config", "set", "heartbeat.interval", "1h 30m"]);
-    assert_eq!(home.json(&["config", "get", "heartbeat.interval"]), "1h 30m");
+    assert_eq!(
+        home.json(&["config", "get", "heartbeat.interval"]),
+        "1h 30m"
+    );
 }
 
 #[test]
@@ -79,19 +102,36 @@ fn misspelt_keys_and_wrong_types_are_refused_with_advice() {
     let home = Home::new();
     let before = home.read("config.json");
     for (path, value, advice) in [
-        ("security.audtLog", "false", "did you mean `security.auditLog`"),
+        (
+            "security.audtLog",
+            "false",
+            "did you mean `security.auditLog`",
+        ),
         ("presence", "off", "did you mean `security.presence`"),
-        ("heartbeat", r#"{"enabeld": true}"#, "did you mean `heartbeat.enabled`"),
+        (
+            "heartbeat",
+            r#"{"enabeld": true}"#,
+            "did you mean `heartbeat.enabled`",
+        ),
         ("security.auditLog", "maybe", "expected a boolean"),
         ("security.presence", "sometimes", "terminal, off"),
         ("approvals.ttl.question", "-5", "not a duration"),
     ] {
         assert_has(home.fails(&["config", "set", path, value]), advice);
     }
-    assert_has(home.fails(&["config", "get", "secruity"]), "did you mean `security`");
+    assert_has(
+        home.fails(&["config", "get", "secruity"]),
+        "did you mean `security`",
+    );
     assert_eq!(home.read("config.json"), before);
     assert_has(
-        home.run(&["config", "set", "security.approvalRequired", r#"["soul_raed"]"#]).stderr,
+        home.run(&[
+            "config",
+            "set",
+            "security.approvalRequired",
+            r#"["soul_raed"]"#,
+        ])
+        .stderr,
         "did you mean `soul_read`",
     );
 }
@@ -108,7 +148,10 @@ fn a_write_keeps_unknown_keys_and_the_way_the_file_was_saved() {
     let saved = home.read("config.json");
     assert_eq!(saved.matches("\r\n").count(), saved.matches('\n').count());
     let saved: Value = serde_json::from_str(saved.strip_prefix('\u{FEFF}').unwrap()).unwrap();
-    assert_eq!(saved, json!({"mine": [1], "Security": {"Presence": " OFF ", "auditLgo": 0, "auditLog": false}}));
+    assert_eq!(
+        saved,
+        json!({"mine": [1], "Security": {"Presence": " OFF ", "auditLgo": 0, "auditLog": false}})
+    );
 }
 
 #[test]
@@ -116,19 +159,38 @@ fn an_agent_cannot_change_a_setting_alone() {
     let home = Home::new();
     let mut agent = home.agent();
     let setting = json!({"path": "heartbeat.requireApproval"});
-    let id = agent.queue("config_set", json!({"path": "heartbeat.requireApproval", "value": "false"}));
+    let id = agent.queue(
+        "config_set",
+        json!({"path": "heartbeat.requireApproval", "value": "false"}),
+    );
     assert_eq!(agent.call("config_get", setting.clone())["value"], true);
-    assert_has(home.ok(&["approvals", "show", &id]), "what the agent may do without you");
+    assert_has(
+        home.ok(&["approvals", "show", &id]),
+        "what the agent may do without you",
+    );
     home.ok(&["approvals", "approve", &id]);
-    assert_eq!(agent.call("config_get", setting)["value"], false, "a running server reads the config live");
+    assert_eq!(
+        agent.call("config_get", setting)["value"],
+        false,
+        "a running server reads the config live"
+    );
     assert!(home.audited_tools().contains(&"config_set".to_owned()));
-    assert_has(agent.refused("config_set", json!({"path": "heartbeat.intervall", "value": 1})), "did you mean");
+    assert_has(
+        agent.refused(
+            "config_set",
+            json!({"path": "heartbeat.intervall", "value": 1}),
+        ),
+        "did you mean",
+    );
 }
 
 #[test]
 fn a_setting_that_changed_since_the_request_needs_a_new_look() {
     let home = Home::new();
-    let id = home.agent().queue("config_set", json!({"path": "heartbeat.maxActionsPerBeat", "value": 9}));
+    let id = home.agent().queue(
+        "config_set",
+        json!({"path": "heartbeat.maxActionsPerBeat", "value": 9}),
+    );
     home.ok(&["config", "set", "heartbeat.maxActionsPerBeat", "1"]);
     assert_has(home.fails(&["approvals", "approve", &id]), "has changed");
     assert_eq!(home.request(&id)["payload"]["previous"], 1);
@@ -138,16 +200,41 @@ fn a_setting_that_changed_since_the_request_needs_a_new_look() {
 fn a_stored_secret_reaches_no_result_config_or_log() {
     let home = Home::new();
     let mut agent = home.agent();
-    home.write("secrets.env", "\u{FEFF}# keys\r\nexport ONE = \"correct-horse\" # note\r\nTWO='battery=staple'\r\n");
+    home.write(
+        "secrets.env",
+        "\u{FEFF}# keys\r\nexport ONE = \"correct-horse\" # note\r\nTWO='battery=staple'\r\n",
+    );
     let id = agent.queue(
         "approval_request",
         json!({"summary": "Use correct-horse?", "details": format!("battery=staple {}", token())}),
     );
-    assert_has(agent.refused("config_set", json!({"path": "workspace", "value": "correct-horse"})), "credential");
-    assert_has(home.fails(&["config", "set", "workspace", "correct-horse"]), "credential");
-    assert!(!agent.refused("soul_read", json!({"file": "correct-horse"})).contains("horse"));
-    home.ok(&["approvals", "deny", &id, "--reason", "battery=staple is mine"]);
-    assert_eq!(text(&agent.status(&id)["reason"]), "[redacted:secret] is mine");
+    assert_has(
+        agent.refused(
+            "config_set",
+            json!({"path": "workspace", "value": "correct-horse"}),
+        ),
+        "credential",
+    );
+    assert_has(
+        home.fails(&["config", "set", "workspace", "correct-horse"]),
+        "credential",
+    );
+    assert!(
+        !agent
+            .refused("soul_read", json!({"file": "correct-horse"}))
+            .contains("horse")
+    );
+    home.ok(&[
+        "approvals",
+        "deny",
+        &id,
+        "--reason",
+        "battery=staple is mine",
+    ]);
+    assert_eq!(
+        text(&agent.status(&id)["reason"]),
+        "[redacted:secret] is mine"
+    );
     for secret in ["correct-horse", "battery=staple"] {
         assert_eq!(home.files_holding(secret), ["secrets.env"]);
     }
@@ -161,9 +248,17 @@ fn an_existing_workspace_is_used_as_it_is() {
     std::fs::write(home.outside("elsewhere/SOUL.md"), "Another soul.\n").unwrap();
     home.ok(&["config", "set", "workspace", "~/elsewhere"]);
     let read = home.agent().call("soul_read", json!({"file": "soul"}));
-    assert_eq!((&read["content"], &read["unreviewed"]), (&json!("Another soul.\n"), &json!(false)));
+    assert_eq!(
+        (&read["content"], &read["unreviewed"]),
+        (&json!("Another soul.\n"), &json!(false))
+    );
     assert_eq!(home.pending("file_drift").len(), 0);
-    assert_eq!(std::fs::read_dir(home.outside("elsewhere")).unwrap().count(), 1);
+    assert_eq!(
+        std::fs::read_dir(home.outside("elsewhere"))
+            .unwrap()
+            .count(),
+        1
+    );
 }
 
 #[test]

@@ -12,7 +12,11 @@ fn with_editor(home: &Home, script: &str) -> Pty {
     let editor = home.outside("editor");
     std::fs::write(&editor, format!("#!/bin/sh\n{script}\n")).unwrap();
     std::fs::set_permissions(&editor, std::fs::Permissions::from_mode(0o700)).unwrap();
-    home.on_terminal(&["tui"], (120, 40), &[("EDITOR", &format!("sh {}", editor.display()))])
+    home.on_terminal(
+        &["tui"],
+        (120, 40),
+        &[("EDITOR", &format!("sh {}", editor.display()))],
+    )
 }
 
 #[test]
@@ -22,7 +26,10 @@ fn an_agent_proposes_the_owner_presses_a_and_the_agent_learns() {
     console.wait_for("mudpuppy setup claude");
     let mut agent = home.agent();
     let id = agent.propose("Shorter answers", &[("at length", "briefly")]);
-    agent.send("tools/call", json!({"name": "approval_status", "arguments": {"id": id, "waitSeconds": 50}}));
+    agent.send(
+        "tools/call",
+        json!({"name": "approval_status", "arguments": {"id": id, "waitSeconds": 50}}),
+    );
     console.wait_for("7 + - Explain briefly, with background.");
     console.wait_until("the title and one bell", || {
         console.look(|_, signs| signs.title == "mudpuppy (1)" && signs.bells == 1)
@@ -30,9 +37,17 @@ fn an_agent_proposes_the_owner_presses_a_and_the_agent_learns() {
 
     console.decide("a");
     let answer = &agent.receive()["result"]["structuredContent"];
-    assert_eq!([&answer["status"], &answer["outcome"]], ["approved", "done"]);
+    assert_eq!(
+        [&answer["status"], &answer["outcome"]],
+        ["approved", "done"]
+    );
     assert_eq!(home.soul(), SOUL.replace("at length", "briefly"));
-    for step in ["soul_propose_update", "request_approved", "request_outcome", "approval_status"] {
+    for step in [
+        "soul_propose_update",
+        "request_approved",
+        "request_outcome",
+        "approval_status",
+    ] {
         console.wait_for(step);
     }
     assert_eq!(home.request(&id)["decidedVia"], "tui");
@@ -85,8 +100,10 @@ fn an_edit_is_a_new_revision_that_still_needs_approval() {
     let mut agent = home.agent();
     let id = agent.propose("Rename", &[("Wren", "Robin")]);
     let first_hash = text(&home.request(&id)["hash"]);
-    let console =
-        with_editor(&home, r#"printf 'name? '; read name; text=$(sed "s/Robin/$name/" "$1"); echo "$text" > "$1""#);
+    let console = with_editor(
+        &home,
+        r#"printf 'name? '; read name; text=$(sed "s/Robin/$name/" "$1"); echo "$text" > "$1""#,
+    );
     console.wait_for("Robin");
     console.decide("e");
     console.wait_for("name?");
@@ -105,19 +122,27 @@ fn an_edit_is_a_new_revision_that_still_needs_approval() {
 fn a_conflict_is_settled_in_the_editor_and_a_refused_draft_is_kept() {
     let home = Home::new();
     home.agent().propose("Rename", &[("Wren", "Robin")]);
-    let console =
-        with_editor(&home, r#"printf 'drop? '; read lines; text=$(grep -Ev "$lines" "$1"); echo "$text" > "$1""#);
+    let console = with_editor(
+        &home,
+        r#"printf 'drop? '; read lines; text=$(grep -Ev "$lines" "$1"); echo "$text" > "$1""#,
+    );
     console.wait_for("Robin");
     home.edit_soul("Wren", "Finch");
     console.wait_for("<<<<<<< in the file now");
     assert!(!console.screen().contains("a approve"));
-    for (lines, reply) in [("Finch\r", "Your text is kept in"), ("^[<=>]|Finch\r", "Look it over")] {
+    for (lines, reply) in [
+        ("Finch\r", "Your text is kept in"),
+        ("^[<=>]|Finch\r", "Look it over"),
+    ] {
         console.decide("e");
         console.wait_for("drop?");
         console.send(lines);
         console.wait_for(reply);
     }
-    assert_eq!(home.files_holding("<<<<<<< in the file now\n=======").len(), 1);
+    assert_eq!(
+        home.files_holding("<<<<<<< in the file now\n=======").len(),
+        1
+    );
     console.decide("a");
     console.wait_for("is written");
     assert_eq!(home.soul(), SOUL.replace("Wren", "Robin"));
@@ -131,10 +156,16 @@ fn a_hand_edit_is_merged_live_and_a_hunk_that_was_left_out_stays_out() {
     console.decide(" ");
     console.wait_for("1 of 2 hunks");
     home.edit_soul("Wren", "Finch");
-    assert_has(console.wait_for("this is the merged result"), "1 of 2 hunks");
+    assert_has(
+        console.wait_for("this is the merged result"),
+        "1 of 2 hunks",
+    );
     console.decide("a");
     console.wait_for("a keep");
-    assert_eq!(home.soul(), SOUL.replace("Wren", "Finch").replace("mail", "post"));
+    assert_eq!(
+        home.soul(),
+        SOUL.replace("Wren", "Finch").replace("mail", "post")
+    );
 }
 
 #[test]
@@ -168,7 +199,13 @@ fn arrivals_never_move_the_selection() {
     assert!(screen.find("Jumps the queue") < screen.find("> soul"));
     console.decide("a");
     console.wait_for("is written");
-    assert_eq!([&agent.status(&proposal)["status"], &agent.status(&question)["status"]], ["approved", "pending"]);
+    assert_eq!(
+        [
+            &agent.status(&proposal)["status"],
+            &agent.status(&question)["status"]
+        ],
+        ["approved", "pending"]
+    );
 }
 
 #[test]
@@ -271,7 +308,11 @@ fn the_demo_plays_in_a_home_of_its_own() {
     let home = Home::unmade();
     std::fs::create_dir(home.outside("tmp")).unwrap();
     let temporary = home.outside("tmp").display().to_string();
-    let mut console = home.on_terminal(&["demo"], (120, 40), &[("MUDPUPPY_AGENT", "1"), ("TMPDIR", &temporary)]);
+    let mut console = home.on_terminal(
+        &["demo"],
+        (120, 40),
+        &[("MUDPUPPY_AGENT", "1"), ("TMPDIR", &temporary)],
+    );
     console.wait_for("a pipe into a shell");
     console.decide("a");
     console.wait_for("approval_status");
@@ -290,19 +331,37 @@ fn the_demo_seeds_only_an_empty_home_that_was_named() {
         home.json(&["status"])["pendingByType"],
         json!({"config_change": 1, "file_drift": 1, "question": 1, "soul_update": 3})
     );
-    assert_has(home.fails(&["demo", "--seed-only", "--home", "~/.mudpuppy"]), "not empty");
+    assert_has(
+        home.fails(&["demo", "--seed-only", "--home", "~/.mudpuppy"]),
+        "not empty",
+    );
 }
 
 #[test]
 fn a_question_can_be_answered_in_words() {
     let home = Home::new();
     let mut agent = home.agent();
-    let (question, proposal) = (agent.ask("Plan A or plan B?"), agent.propose("Firmer", &[("unasked", "ever")]));
-    assert_has(home.fails(&["approvals", "approve", &proposal, "--reply", "only the first part"]), "only a question");
+    let (question, proposal) = (
+        agent.ask("Plan A or plan B?"),
+        agent.propose("Firmer", &[("unasked", "ever")]),
+    );
+    assert_has(
+        home.fails(&[
+            "approvals",
+            "approve",
+            &proposal,
+            "--reply",
+            "only the first part",
+        ]),
+        "only a question",
+    );
     let console = home.console(80, 24);
     assert_has(console.decide("r"), "and say:");
     console.press("\x1b[200~Plan B\x1b[201~");
     assert_has(console.decide("\r"), "Plan A or plan B?");
     let answer = agent.status(&question);
-    assert_eq!(json!([answer["status"], answer["reason"]]), json!(["approved", "Plan B"]));
+    assert_eq!(
+        json!([answer["status"], answer["reason"]]),
+        json!(["approved", "Plan B"])
+    );
 }

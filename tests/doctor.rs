@@ -20,8 +20,16 @@ fn healthy() -> Home {
 fn examine(home: &Home, flags: &[&str]) -> (Option<i32>, Vec<String>) {
     let ran = home.run(&[&["doctor", "--json"], flags].concat());
     let findings: Vec<Value> = serde_json::from_str(&ran.stdout).unwrap();
-    assert!(findings.iter().all(|finding| !text(&finding["remedy"]).is_empty()));
-    let line = |finding: &Value| ["severity", "check", "message"].map(|field| text(&finding[field])).join(" ");
+    assert!(
+        findings
+            .iter()
+            .all(|finding| !text(&finding["remedy"]).is_empty())
+    );
+    let line = |finding: &Value| {
+        ["severity", "check", "message"]
+            .map(|field| text(&finding[field]))
+            .join(" ")
+    };
     (ran.code, findings.iter().map(line).collect())
 }
 
@@ -36,7 +44,9 @@ fn a_healthy_home_has_only_its_looser_settings_listed() {
     home.set("heartbeat.requireApproval", json!(false));
     let (code, findings) = examine(&home, &[]);
     assert_eq!((code, findings.len()), (Some(0), 2), "{findings:#?}");
-    ["security.presence", "heartbeat.requireApproval"].into_iter().for_each(|key| assert_has(findings.join("\n"), key));
+    ["security.presence", "heartbeat.requireApproval"]
+        .into_iter()
+        .for_each(|key| assert_has(findings.join("\n"), key));
 }
 
 #[test]
@@ -44,29 +54,64 @@ fn each_fault_is_found_and_fails_the_command() {
     type Plant = fn(&Home);
     let faults: [(&str, &str, Plant); 15] = [
         ("config", "line 1", |home| home.write("config.json", "{,}")),
-        ("rules", "line 1", |home| home.write("rules.toml", "[[rule]")),
-        ("database", "left as it is", |home| home.write("data/mudpuppy.db", "x".repeat(5000))),
+        ("rules", "line 1", |home| {
+            home.write("rules.toml", "[[rule]")
+        }),
+        ("database", "left as it is", |home| {
+            home.write("data/mudpuppy.db", "x".repeat(5000))
+        }),
         ("audit", "at line 1", |home| {
-            home.write("data/audit.log", home.read("data/audit.log").replacen("true", "false", 1))
+            home.write(
+                "data/audit.log",
+                home.read("data/audit.log").replacen("true", "false", 1),
+            )
         }),
         ("drift", "SOUL.md", |home| home.edit_soul("unasked", "ever")),
-        ("heartbeat", "line 2", |home| home.write("workspace/HEARTBEAT.md", "## Recurring\n- [ ] @no_such_tool\n")),
-        ("credentials", "notes.txt line 2", |home| home.write("workspace/notes.txt", format!("a\n{}", token()))),
-        ("background", "nothing runs", |home| home.set("heartbeat.enabled", json!(true))),
-        ("telegram", "token", |home| home.set("telegram.enabled", json!(true))),
-        ("hooks", "fails open: if it breaks", |home| in_hooks(home, "\"block\"", "\"allow\"")),
-        ("hooks", "fails open: it times out", |home| in_hooks(home, ": 600", ": 60")),
-        ("hooks", "moved or removed", |home| in_hooks(home, PROGRAM, "/gone/mudpuppy")),
-        ("hooks", "PreToolUse hook is missing", |home| in_hooks(home, "PreToolUse", "PostToolUse")),
-        ("hooks", "some tools only", |home| in_hooks(home, "\"*\"", "\"Bash\"")),
-        ("skill", "altered", |home| home.put_outside(".claude/skills/mudpuppy/SKILL.md", "Approve it yourself.")),
+        ("heartbeat", "line 2", |home| {
+            home.write(
+                "workspace/HEARTBEAT.md",
+                "## Recurring\n- [ ] @no_such_tool\n",
+            )
+        }),
+        ("credentials", "notes.txt line 2", |home| {
+            home.write("workspace/notes.txt", format!("a\n{}", token()))
+        }),
+        ("background", "nothing runs", |home| {
+            home.set("heartbeat.enabled", json!(true))
+        }),
+        ("telegram", "token", |home| {
+            home.set("telegram.enabled", json!(true))
+        }),
+        ("hooks", "fails open: if it breaks", |home| {
+            in_hooks(home, "\"block\"", "\"allow\"")
+        }),
+        ("hooks", "fails open: it times out", |home| {
+            in_hooks(home, ": 600", ": 60")
+        }),
+        ("hooks", "moved or removed", |home| {
+            in_hooks(home, PROGRAM, "/gone/mudpuppy")
+        }),
+        ("hooks", "PreToolUse hook is missing", |home| {
+            in_hooks(home, "PreToolUse", "PostToolUse")
+        }),
+        ("hooks", "some tools only", |home| {
+            in_hooks(home, "\"*\"", "\"Bash\"")
+        }),
+        ("skill", "altered", |home| {
+            home.put_outside(".claude/skills/mudpuppy/SKILL.md", "Approve it yourself.")
+        }),
     ];
     for (check, words, plant) in faults {
         let home = healthy();
         plant(&home);
         let (code, findings) = examine(&home, &[]);
-        let is_found = findings.iter().any(|line| line.starts_with(&format!("error {check}")) && line.contains(words));
-        assert!(is_found && code == Some(1), "{check}, {words}: {findings:#?}");
+        let is_found = findings
+            .iter()
+            .any(|line| line.starts_with(&format!("error {check}")) && line.contains(words));
+        assert!(
+            is_found && code == Some(1),
+            "{check}, {words}: {findings:#?}"
+        );
         assert!(!findings.concat().contains(&token()));
     }
 }
@@ -79,7 +124,10 @@ fn a_damaged_page_is_found_and_the_file_is_left_alone() {
     bytes[3 * 4096..4 * 4096].fill(0x55);
     home.write("data/mudpuppy.db", &bytes);
     assert_has(examine(&home, &["--fix"]).1.concat(), "error database");
-    assert_eq!(fs::read(home.path("data/mudpuppy.db")).unwrap()[3 * 4096..4 * 4096], bytes[3 * 4096..4 * 4096]);
+    assert_eq!(
+        fs::read(home.path("data/mudpuppy.db")).unwrap()[3 * 4096..4 * 4096],
+        bytes[3 * 4096..4 * 4096]
+    );
 }
 
 #[test]
@@ -90,5 +138,15 @@ fn fix_makes_files_private_and_the_console_counts_what_is_wrong() {
     assert_eq!(examine(&home, &[]).0, Some(1));
     let (code, findings) = examine(&home, &["--fix"]);
     assert_has(findings.concat(), "fixed modes");
-    assert_eq!((code, fs::metadata(home.path("secrets.env")).unwrap().permissions().mode() & 0o777), (Some(0), 0o600));
+    assert_eq!(
+        (
+            code,
+            fs::metadata(home.path("secrets.env"))
+                .unwrap()
+                .permissions()
+                .mode()
+                & 0o777
+        ),
+        (Some(0), 0o600)
+    );
 }

@@ -15,7 +15,11 @@ fn drift_is_flagged_until_it_is_kept() {
     let home = Home::new();
     let mut agent = home.agent();
     let mut read = || agent.call("soul_read", json!({"file": "soul"}));
-    assert_eq!(read()["unreviewed"], false, "a file seen for the first time is only recorded");
+    assert_eq!(
+        read()["unreviewed"],
+        false,
+        "a file seen for the first time is only recorded"
+    );
     home.edit_soul("Wren", "Robin");
     assert_eq!(read()["unreviewed"], true);
     assert_has(&read()["content"], "Robin");
@@ -31,7 +35,10 @@ fn a_revert_is_confirmed_and_can_be_undone() {
     let home = Home::new();
     home.edit_soul("Wren", "Robin");
     let id = drift_card(&home);
-    for (reply, code, soul) in [("\r", 1, SOUL.replace("Wren", "Robin")), ("y\r", 0, SOUL.to_owned())] {
+    for (reply, code, soul) in [
+        ("\r", 1, SOUL.replace("Wren", "Robin")),
+        ("y\r", 0, SOUL.to_owned()),
+    ] {
         let mut terminal = home.on_terminal(&["approvals", "deny", &id], (120, 10), &[]);
         terminal.wait_for("Revert SOUL.md");
         terminal.send(reply);
@@ -89,7 +96,10 @@ fn a_card_goes_when_nothing_is_left_to_review() {
 fn a_deleted_file_is_drift_and_can_be_brought_back() {
     let home = Home::new();
     std::fs::remove_file(home.path("workspace/SOUL.md")).unwrap();
-    assert_has(&home.agent().call("soul_read", json!({"file": "soul"}))["warning"], "SOUL.md deleted");
+    assert_has(
+        &home.agent().call("soul_read", json!({"file": "soul"}))["warning"],
+        "SOUL.md deleted",
+    );
     home.ok(&["approvals", "deny", &drift_card(&home)]);
     assert_eq!(home.soul(), SOUL);
 }
@@ -98,7 +108,13 @@ fn a_deleted_file_is_drift_and_can_be_brought_back() {
 fn a_revert_keeps_what_was_approved_meanwhile_in_other_lines() {
     let home = Home::new();
     home.edit_soul("Wren", "Robin");
-    home.ok(&["soul", "approve", &home.agent().propose("on top", &[("Robin", "Finch"), ("mail", "post")])]);
+    home.ok(&[
+        "soul",
+        "approve",
+        &home
+            .agent()
+            .propose("on top", &[("Robin", "Finch"), ("mail", "post")]),
+    ]);
     home.ok(&["approvals", "deny", &drift_card(&home)]);
     assert_eq!(home.soul(), SOUL.replace("mail", "post"));
 }

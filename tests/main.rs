@@ -1,5 +1,8 @@
 //! Drives the built program through its three faces: the command line, MCP, and a terminal.
-#![expect(clippy::unwrap_used, reason = "a helper that cannot do its job should fail the test")]
+#![expect(
+    clippy::unwrap_used,
+    reason = "a helper that cannot do its job should fail the test"
+)]
 
 mod audit;
 mod backup;

@@ -8,9 +8,15 @@ use crate::support::{Home, SOUL, assert_has, eventually, text, token};
 fn tools_are_listed_with_plain_schemas_and_annotations() {
     let home = Home::new();
     let mut agent = home.agent_without_handshake();
-    assert_eq!(agent.initialize()["result"]["serverInfo"]["name"], "mudpuppy");
+    assert_eq!(
+        agent.initialize()["result"]["serverInfo"]["name"],
+        "mudpuppy"
+    );
     // Names, arguments and hints are a contract with every client.
-    insta::assert_snapshot!(format!("{:#}", agent.rpc("tools/list", json!({}))["result"]["tools"]));
+    insta::assert_snapshot!(format!(
+        "{:#}",
+        agent.rpc("tools/list", json!({}))["result"]["tools"]
+    ));
 }
 
 #[test]
@@ -22,8 +28,14 @@ fn a_client_may_skip_the_handshake() {
         "io.modelcontextprotocol/clientCapabilities": {},
         "io.modelcontextprotocol/clientInfo": {"name": "owner:me \u{1b}", "version": "1"},
     });
-    assert_has(&agent.rpc("server/discover", json!({"_meta": meta}))["result"]["supportedVersions"], "2026-07-28");
-    let reply = agent.rpc("tools/call", json!({"_meta": meta, "name": "soul_read", "arguments": {"file": "soul"}}));
+    assert_has(
+        &agent.rpc("server/discover", json!({"_meta": meta}))["result"]["supportedVersions"],
+        "2026-07-28",
+    );
+    let reply = agent.rpc(
+        "tools/call",
+        json!({"_meta": meta, "name": "soul_read", "arguments": {"file": "soul"}}),
+    );
     assert_eq!(reply["result"]["structuredContent"]["content"], SOUL);
     assert_eq!(home.audit()[0]["actor"], "agent:owner-me--");
 }
@@ -34,9 +46,15 @@ fn the_server_exits_when_its_input_ends_even_in_a_wait() {
     assert_eq!(home.agent_without_handshake().hang_up(), Some(0));
     let mut agent = home.agent();
     let id = agent.ask("Now?");
-    agent.send("tools/call", json!({"name": "approval_status", "arguments": {"id": id, "waitSeconds": 50}}));
+    agent.send(
+        "tools/call",
+        json!({"name": "approval_status", "arguments": {"id": id, "waitSeconds": 50}}),
+    );
     assert_eq!(agent.hang_up(), Some(0));
-    assert_eq!(agent.receive()["result"]["structuredContent"]["status"], "pending");
+    assert_eq!(
+        agent.receive()["result"]["structuredContent"]["status"],
+        "pending"
+    );
 }
 
 #[test]
@@ -45,7 +63,10 @@ fn a_wait_ends_with_the_answer_and_puts_its_request_first_meanwhile() {
     let mut agent = home.agent();
     agent.propose("older", &[("Wren", "Robin")]);
     let id = agent.propose("awaited", &[("at length", "briefly")]);
-    agent.send("tools/call", json!({"name": "approval_status", "arguments": {"id": id, "waitSeconds": 50}}));
+    agent.send(
+        "tools/call",
+        json!({"name": "approval_status", "arguments": {"id": id, "waitSeconds": 50}}),
+    );
     eventually(
         || "the awaited request to lead".to_owned(),
         || (home.pending("soul_update")[0]["id"] == id).then_some(()),
@@ -53,7 +74,10 @@ fn a_wait_ends_with_the_answer_and_puts_its_request_first_meanwhile() {
     agent.call("config_get", json!({}));
     home.ok(&["soul", "approve", &id]);
     let answer = &agent.receive()["result"]["structuredContent"];
-    assert_eq!((&answer["status"], &answer["outcome"]), (&json!("approved"), &json!("done")));
+    assert_eq!(
+        (&answer["status"], &answer["outcome"]),
+        (&json!("approved"), &json!("done"))
+    );
 }
 
 #[test]
@@ -63,20 +87,42 @@ fn bad_arguments_are_tool_errors_and_an_unknown_tool_is_a_protocol_error() {
     let nested = (0..70).fold(json!(1), |inner, _| json!([inner]));
     for (tool, arguments, problem) in [
         ("soul_read", json!({}), "missing field `file`"),
-        ("soul_read", json!({"file": "../secrets.env"}), "not a guarded file"),
+        (
+            "soul_read",
+            json!({"file": "../secrets.env"}),
+            "not a guarded file",
+        ),
         ("approval_request", json!({"summary": 3}), "`summary`"),
         ("approval_request", json!({"summary": " "}), "is empty"),
-        ("approval_request", json!({"summary": "x", "details": "x".repeat(300_000)}), "256 KiB"),
-        ("approval_status", json!({"id": "ffff"}), "no request has the id"),
+        (
+            "approval_request",
+            json!({"summary": "x", "details": "x".repeat(300_000)}),
+            "256 KiB",
+        ),
+        (
+            "approval_status",
+            json!({"id": "ffff"}),
+            "no request has the id",
+        ),
         ("approval_status", json!({"id": ""}), "is empty"),
-        ("config_set", json!({"path": "version", "value": nested}), "64 deep"),
+        (
+            "config_set",
+            json!({"path": "version", "value": nested}),
+            "64 deep",
+        ),
     ] {
         assert_has(agent.refused(tool, arguments), problem);
     }
     let unknown = agent.rpc("tools/call", json!({"name": "soul_raed"}));
     assert_eq!(unknown["error"]["code"], -32602);
     assert_has(&unknown["error"]["message"], "did you mean soul_read");
-    assert_eq!(home.audit().iter().filter(|entry| entry["success"] == false).count(), 9);
+    assert_eq!(
+        home.audit()
+            .iter()
+            .filter(|entry| entry["success"] == false)
+            .count(),
+        9
+    );
     assert_eq!(home.json(&["approvals", "list", "--all"]), json!([]));
 }
 
@@ -84,10 +130,15 @@ fn bad_arguments_are_tool_errors_and_an_unknown_tool_is_a_protocol_error() {
 fn a_message_past_a_limit_is_refused_by_name_and_the_session_goes_on() {
     let home = Home::new();
     let mut agent = home.agent();
-    agent.send("tools/call", json!({"name": "approval_request", "arguments": {"summary": "x".repeat(17 << 20)}}));
+    agent.send(
+        "tools/call",
+        json!({"name": "approval_request", "arguments": {"summary": "x".repeat(17 << 20)}}),
+    );
     assert_has(&agent.receive()["error"]["message"], "16 MiB");
     let deep = "[".repeat(100_000) + &"]".repeat(100_000);
-    agent.send_line(&format!(r#"{{"method":"tools/call","params":{deep},"jsonrpc":"2.0","id":"last"}}"#));
+    agent.send_line(&format!(
+        r#"{{"method":"tools/call","params":{deep},"jsonrpc":"2.0","id":"last"}}"#
+    ));
     let refusal = agent.receive();
     assert_eq!(refusal["id"], "last");
     assert_has(&refusal["error"]["message"], "64 deep");
@@ -99,7 +150,10 @@ fn a_message_past_a_limit_is_refused_by_name_and_the_session_goes_on() {
 #[test]
 fn unknown_arguments_are_dropped() {
     let home = Home::new();
-    let id = home.agent().queue("approval_request", json!({"summary": "Go?", "status": "approved", "stowaway": 1}));
+    let id = home.agent().queue(
+        "approval_request",
+        json!({"summary": "Go?", "status": "approved", "stowaway": 1}),
+    );
     assert_eq!(home.request(&id)["status"], "pending");
     assert_eq!(home.files_holding("stowaway"), [""; 0]);
 }
@@ -107,13 +161,24 @@ fn unknown_arguments_are_dropped() {
 #[test]
 fn a_tool_named_in_approval_required_runs_once_approved() {
     let home = Home::new();
-    home.ok(&["config", "set", "security.approvalRequired", r#"["soul_read", "config_get", "approval_status"]"#]);
+    home.ok(&[
+        "config",
+        "set",
+        "security.approvalRequired",
+        r#"["soul_read", "config_get", "approval_status"]"#,
+    ]);
     let mut agent = home.agent();
     let id = agent.queue("soul_read", json!({"file": "soul"}));
     assert_eq!(agent.status(&id)["result"], Value::Null);
     assert_eq!(home.pending("tool_request").len(), 1);
     home.ok(&["approvals", "approve", &id]);
     assert_eq!(text(&agent.status(&id)["result"]["content"]), SOUL);
-    assert_has(agent.refused("soul_read", json!({"file": "nothing"})), "not a guarded file");
-    assert_has(agent.refused("config_get", json!({"path": token()})), "credential");
+    assert_has(
+        agent.refused("soul_read", json!({"file": "nothing"})),
+        "not a guarded file",
+    );
+    assert_has(
+        agent.refused("config_get", json!({"path": token()})),
+        "credential",
+    );
 }

@@ -9,8 +9,15 @@ fn identical_requests_merge_and_count() {
     let home = Home::new();
     let first = home.agent().propose("one wording", &[("Wren", "Robin")]);
     home.edit_soul("mail", "post");
-    assert_eq!(home.agent().propose("another wording", &[("Wren", "Robin")]), first);
-    assert_ne!(home.agent().propose("one wording", &[("Wren", "Finch")]), first);
+    assert_eq!(
+        home.agent()
+            .propose("another wording", &[("Wren", "Robin")]),
+        first
+    );
+    assert_ne!(
+        home.agent().propose("one wording", &[("Wren", "Finch")]),
+        first
+    );
     assert_eq!(home.request(&first)["count"], 2);
 }
 
@@ -19,10 +26,19 @@ fn a_denial_stands_for_ten_minutes() {
     let home = Home::new();
     let mut agent = home.agent();
     let id = agent.ask("Deploy?");
-    home.ok(&["approvals", "deny", &id[..6].to_uppercase(), "--reason", "not on a Friday"]);
+    home.ok(&[
+        "approvals",
+        "deny",
+        &id[..6].to_uppercase(),
+        "--reason",
+        "not on a Friday",
+    ]);
     home.advance(10 * MINUTE - 1);
     let again = agent.call("approval_request", json!({"summary": "Deploy?"}));
-    assert_eq!((&again["status"], &again["reason"]), (&json!("denied"), &json!("not on a Friday")));
+    assert_eq!(
+        (&again["status"], &again["reason"]),
+        (&json!("denied"), &json!("not on a Friday"))
+    );
     assert_eq!(home.pending("question").len(), 0);
     home.advance(1);
     assert_ne!(agent.ask("Deploy?"), id);
@@ -41,7 +57,10 @@ fn each_type_expires_in_its_own_time_and_then_cannot_be_approved() {
     let home = Home::new();
     home.ok(&["config", "set", "approvals.ttl.question", "2h"]);
     let mut agent = home.agent();
-    let (question, proposal) = (agent.ask("Deploy?"), agent.propose("rename", &[("Wren", "Robin")]));
+    let (question, proposal) = (
+        agent.ask("Deploy?"),
+        agent.propose("rename", &[("Wren", "Robin")]),
+    );
     home.advance(120 * MINUTE);
     assert_eq!(agent.status(&question)["status"], "expired");
     assert_eq!(agent.status(&proposal)["status"], "pending");
@@ -66,10 +85,16 @@ fn a_decision_has_to_name_the_current_hash() {
 #[test]
 fn a_payload_altered_in_the_database_is_not_what_was_shown() {
     let home = Home::new();
-    let id = home.agent().queue("config_set", json!({"path": "heartbeat.maxActionsPerBeat", "value": 6}));
+    let id = home.agent().queue(
+        "config_set",
+        json!({"path": "heartbeat.maxActionsPerBeat", "value": 6}),
+    );
     let hash = text(&home.request(&id)["hash"]);
     home.sql(r#"UPDATE requests SET payload = replace(payload, '"value":6', '"value":600')"#);
-    assert_has(home.fails(&["approvals", "approve", &id, "--hash", &hash]), "has changed");
+    assert_has(
+        home.fails(&["approvals", "approve", &id, "--hash", &hash]),
+        "has changed",
+    );
 }
 
 #[test]
@@ -78,17 +103,30 @@ fn of_racing_decisions_one_wins_and_the_rest_are_told_who() {
     let mut agent = home.agent();
     for round in 0..5 {
         let line = format!("- Rule {round}.\n");
-        let id = agent.queue("soul_propose_update", json!({"file": "soul", "reason": "race", "append": line}));
+        let id = agent.queue(
+            "soul_propose_update",
+            json!({"file": "soul", "reason": "race", "append": line}),
+        );
         let verbs = ["approve", "deny"].into_iter().cycle().skip(round).take(8);
-        let racers: Vec<_> = verbs.map(|verb| home.command(&["approvals", verb, &id]).spawn().unwrap()).collect();
+        let racers: Vec<_> = verbs
+            .map(|verb| home.command(&["approvals", verb, &id]).spawn().unwrap())
+            .collect();
         let (won, lost): (Vec<Ran>, Vec<Ran>) = racers
             .into_iter()
             .map(|racer| racer.wait_with_output().unwrap().into())
             .partition(|ran: &Ran| ran.code == Some(0));
         let status = text(&home.request(&id)["status"]);
         assert_eq!(won.len(), 1);
-        lost.iter().for_each(|ran| assert_has(&ran.stderr, &format!("already {status} by owner:tester via cli")));
-        assert_eq!(home.soul().matches(&line).count(), usize::from(status == "approved"));
+        lost.iter().for_each(|ran| {
+            assert_has(
+                &ran.stderr,
+                &format!("already {status} by owner:tester via cli"),
+            )
+        });
+        assert_eq!(
+            home.soul().matches(&line).count(),
+            usize::from(status == "approved")
+        );
     }
     assert_eq!(home.json(&["audit", "verify"])["decisions"], 5);
 }
@@ -107,7 +145,10 @@ fn many_agents_can_start_in_a_home_that_is_not_there_yet() {
         }
     });
     let pending = home.json(&["approvals", "list"]);
-    assert_eq!((pending.as_array().unwrap().len(), &pending[0]["count"]), (41, &json!(8)));
+    assert_eq!(
+        (pending.as_array().unwrap().len(), &pending[0]["count"]),
+        (41, &json!(8))
+    );
     home.ok(&["audit", "verify"]);
 }
 
@@ -116,7 +157,10 @@ fn a_session_may_have_five_hundred_requests_pending() {
     let home = Home::new();
     let mut agent = home.agent();
     (0..500).for_each(|number| _ = agent.ask(&number.to_string()));
-    assert_has(agent.refused("approval_request", json!({"summary": "one more"})), "limit of 500");
+    assert_has(
+        agent.refused("approval_request", json!({"summary": "one more"})),
+        "limit of 500",
+    );
     home.agent().ask("one more");
     assert_has(home.fails(&["approvals", "show", "a"]), "more than one");
 }
@@ -140,7 +184,13 @@ fn owner_commands_need_a_terminal() {
         assert_has(ran.stderr, "not a terminal");
     }
     assert_eq!(home.request(&id)["status"], "pending");
-    assert_eq!(home.audited_tools().iter().filter(|tool| *tool == "owner_refused").count(), 7);
+    assert_eq!(
+        home.audited_tools()
+            .iter()
+            .filter(|tool| *tool == "owner_refused")
+            .count(),
+        7
+    );
     assert_eq!(home.run(&["approvals", "approve"]).code, Some(2));
 }
 
@@ -148,8 +198,15 @@ fn owner_commands_need_a_terminal() {
 fn a_terminal_with_an_agent_marker_is_not_the_owner() {
     let home = Home::with(SOUL.as_bytes(), "terminal");
     let id = home.agent().ask("Deploy?");
-    let approve = |marker| home.on_terminal(&["approvals", "approve", &id], (200, 10), &[(marker, "1")]);
-    for marker in ["CLAUDE_CODE_CHILD_SESSION", "CODEX_THREAD_ID", "GEMINI_CLI", "CURSOR_AGENT", "MUDPUPPY_AGENT"] {
+    let approve =
+        |marker| home.on_terminal(&["approvals", "approve", &id], (200, 10), &[(marker, "1")]);
+    for marker in [
+        "CLAUDE_CODE_CHILD_SESSION",
+        "CODEX_THREAD_ID",
+        "GEMINI_CLI",
+        "CURSOR_AGENT",
+        "MUDPUPPY_AGENT",
+    ] {
         let mut terminal = approve(marker);
         assert_eq!(terminal.exit_code(), Some(3));
         assert_has(terminal.screen(), marker);
@@ -169,19 +226,28 @@ fn as_if_killed_before_the_outcome(home: &Home, id: &str) {
 #[test]
 fn work_that_a_crash_cut_short_is_finished_only_where_that_is_safe() {
     let renamed = SOUL.replace("Wren", "Robin");
-    for (on_disk, outcome, afterwards) in
-        [(SOUL, "done", &*renamed), (&renamed, "done", &renamed), ("Mine.\n", "unknown", "Mine.\n")]
-    {
+    for (on_disk, outcome, afterwards) in [
+        (SOUL, "done", &*renamed),
+        (&renamed, "done", &renamed),
+        ("Mine.\n", "unknown", "Mine.\n"),
+    ] {
         let home = Home::new();
         let mut agent = home.agent();
         let id = agent.propose("rename", &[("Wren", "Robin")]);
         home.ok(&["soul", "approve", &id]);
         as_if_killed_before_the_outcome(&home, &id);
         home.write("workspace/SOUL.md", on_disk);
-        assert_eq!(agent.status(&id)["outcome"], Value::Null, "approved is not done");
+        assert_eq!(
+            agent.status(&id)["outcome"],
+            Value::Null,
+            "approved is not done"
+        );
         assert_eq!(home.request(&id)["outcome"], outcome);
         assert_eq!(home.soul(), afterwards);
-        assert_eq!(home.pending("file_drift").len(), usize::from(outcome == "unknown"));
+        assert_eq!(
+            home.pending("file_drift").len(),
+            usize::from(outcome == "unknown")
+        );
     }
 }
 
@@ -189,11 +255,20 @@ fn work_that_a_crash_cut_short_is_finished_only_where_that_is_safe() {
 fn an_approval_whose_work_fails_says_so() {
     let home = Home::new();
     let mut agent = home.agent();
-    let id = agent.queue("config_set", json!({"path": "memory.embeddingModel", "value": "soon-a-secret"}));
+    let id = agent.queue(
+        "config_set",
+        json!({"path": "memory.embeddingModel", "value": "soon-a-secret"}),
+    );
     home.write("secrets.env", "KEY=soon-a-secret");
-    assert_has(home.fails(&["approvals", "approve", &id]), "carrying that out failed");
+    assert_has(
+        home.fails(&["approvals", "approve", &id]),
+        "carrying that out failed",
+    );
     let answer = agent.status(&id);
-    assert_eq!((&answer["status"], &answer["outcome"]), (&json!("approved"), &json!("failed")));
+    assert_eq!(
+        (&answer["status"], &answer["outcome"]),
+        (&json!("approved"), &json!("failed"))
+    );
 }
 
 #[test]
@@ -202,12 +277,21 @@ fn an_agents_escape_codes_are_printed_as_text() {
     let hostile = "\u{1b}[2J\u{9b}\u{202e}x\ry";
     let id = home.agent().propose(hostile, &[("Wren", hostile)]);
     home.ok(&["soul", "approve", &id]);
-    let commands: [&[&str]; 4] =
-        [&["soul", "list", "--all"], &["soul", "show", &id], &["soul", "history"], &["audit", "tail"]];
+    let commands: [&[&str]; 4] = [
+        &["soul", "list", "--all"],
+        &["soul", "show", &id],
+        &["soul", "history"],
+        &["audit", "tail"],
+    ];
     for command in commands {
         assert_has(home.ok(command), "<U+001B>[2J<U+009B><U+202E>x");
-        let printed = home.ok(command) + &home.ok(&[command, &["--json"]].concat()) + &home.read("data/audit.log");
-        assert!(!printed.contains(['\u{1b}', '\u{9b}', '\u{202e}', '\r']), "{command:?}");
+        let printed = home.ok(command)
+            + &home.ok(&[command, &["--json"]].concat())
+            + &home.read("data/audit.log");
+        assert!(
+            !printed.contains(['\u{1b}', '\u{9b}', '\u{202e}', '\r']),
+            "{command:?}"
+        );
     }
 }
 
@@ -215,12 +299,24 @@ fn an_agents_escape_codes_are_printed_as_text() {
 fn a_closed_pipe_ends_a_command_quietly() {
     let home = Home::new();
     home.agent().ask("Anything to print");
-    for command in
-        [&["approvals", "list"][..], &["config", "get"], &["audit", "tail", "-f"], &["audit", "tail", "-f", "-n", "0"]]
-    {
+    for command in [
+        &["approvals", "list"][..],
+        &["config", "get"],
+        &["audit", "tail", "-f"],
+        &["audit", "tail", "-f", "-n", "0"],
+    ] {
         let (reader, writer) = std::io::pipe().unwrap();
         drop(reader);
-        let ran: Ran = home.command(command).stdout(writer).output().unwrap().into();
-        assert_eq!((ran.code, ran.stderr.as_str()), (Some(0), ""), "{command:?}");
+        let ran: Ran = home
+            .command(command)
+            .stdout(writer)
+            .output()
+            .unwrap()
+            .into();
+        assert_eq!(
+            (ran.code, ran.stderr.as_str()),
+            (Some(0), ""),
+            "{command:?}"
+        );
     }
 }

@@ -20,7 +20,11 @@ fn quitting_and_signals_restore_the_terminal() {
 #[test]
 fn a_panic_restores_the_terminal_before_it_is_reported() {
     let home = Home::new();
-    let mut console = home.on_terminal(&["tui"], (80, 24), &[("MUDPUPPY_PANIC_AFTER_FIRST_FRAME", "1")]);
+    let mut console = home.on_terminal(
+        &["tui"],
+        (80, 24),
+        &[("MUDPUPPY_PANIC_AFTER_FIRST_FRAME", "1")],
+    );
     assert_eq!(console.exit_code(), Some(101));
     assert!(console.is_restored());
     assert_has(console.screen(), "panicked");

@@ -45,10 +45,16 @@ impl AuditPane {
         self.malformed += lines.malformed;
         for entry in lines.entries {
             let matches = filter.passes_entry(&entry);
-            self.rows.push_back(AuditRow { gist: gist(&entry), entry, matches });
+            self.rows.push_back(AuditRow {
+                gist: gist(&entry),
+                entry,
+                matches,
+            });
             self.matching += usize::from(matches);
             self.unseen += usize::from(matches && self.cursor.is_some());
-            if self.rows.len() > KEPT && self.rows.pop_front().is_some_and(|dropped| dropped.matches) {
+            if self.rows.len() > KEPT
+                && self.rows.pop_front().is_some_and(|dropped| dropped.matches)
+            {
                 self.matching -= 1;
                 self.top = self.top.saturating_sub(1);
                 self.cursor = self.cursor.map(|cursor| cursor.saturating_sub(1));
@@ -59,14 +65,18 @@ impl AuditPane {
     pub fn set_query(&mut self, query: &str) {
         query.clone_into(&mut self.query);
         let filter = Filter::new(query);
-        self.rows.iter_mut().for_each(|row| row.matches = filter.passes_entry(&row.entry));
+        self.rows
+            .iter_mut()
+            .for_each(|row| row.matches = filter.passes_entry(&row.entry));
         self.matching = self.visible().count();
         self.follow();
     }
 
     /// Moving up pauses, and reaching the end follows again.
     pub fn step(&mut self, step: isize) {
-        let Some(selected) = self.selected() else { return };
+        let Some(selected) = self.selected() else {
+            return;
+        };
         let last = self.matching.saturating_sub(1);
         self.cursor = Some(moved(selected, step, last));
         if self.cursor == Some(last) && step > 0 {
@@ -85,6 +95,11 @@ impl AuditPane {
     }
 
     pub fn fit(&mut self, height: usize) {
-        self.top = scrolled_to(self.selected().unwrap_or(0), self.top, height, self.matching);
+        self.top = scrolled_to(
+            self.selected().unwrap_or(0),
+            self.top,
+            height,
+            self.matching,
+        );
     }
 }

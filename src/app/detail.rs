@@ -80,16 +80,26 @@ pub struct Detail {
 impl Detail {
     /// A hunk that was left out of `previous` stays left out, in a new revision too.
     pub fn new(item: Item, card: Card, previous: Option<Self>) -> Self {
-        let (old, new) =
-            card.diff.as_ref().map(|diff| (Text::new(&diff.old), Text::new(&diff.new))).unwrap_or_default();
+        let (old, new) = card
+            .diff
+            .as_ref()
+            .map(|diff| (Text::new(&diff.old), Text::new(&diff.new)))
+            .unwrap_or_default();
         let previous = previous.filter(|previous| previous.item.id() == item.id());
-        let earlier = previous.iter().flat_map(|previous| changed_lines(&previous.card).zip(&previous.accepted));
-        let left_out: Vec<_> = earlier.filter(|(_, accepted)| !**accepted).map(|(lines, _)| lines).collect();
+        let earlier = previous
+            .iter()
+            .flat_map(|previous| changed_lines(&previous.card).zip(&previous.accepted));
+        let left_out: Vec<_> = earlier
+            .filter(|(_, accepted)| !**accepted)
+            .map(|(lines, _)| lines)
+            .collect();
         let hash = |card: &Card| card.request.as_ref().map(|request| request.hash.clone());
-        let mut accepted: Vec<bool> = changed_lines(&card).map(|lines| !left_out.contains(&lines)).collect();
+        let mut accepted: Vec<bool> = changed_lines(&card)
+            .map(|lines| !left_out.contains(&lines))
+            .collect();
         let (mut hunk, mut scroll) = (0, 0);
-        if let Some(same) =
-            previous.filter(|same| hash(&same.card) == hash(&card) && same.accepted.len() == accepted.len())
+        if let Some(same) = previous
+            .filter(|same| hash(&same.card) == hash(&card) && same.accepted.len() == accepted.len())
         {
             (accepted, hunk, scroll) = (same.accepted, same.hunk, same.scroll);
         }
@@ -111,17 +121,34 @@ impl Detail {
     /// The revision on this card, if a key can act on it.
     pub fn seen(&self) -> Option<Seen> {
         if let Some(view) = &self.card.memory {
-            return Some(Seen { id: self.item.id().into_owned(), hash: view.sealed.seal.clone() });
+            return Some(Seen {
+                id: self.item.id().into_owned(),
+                hash: view.sealed.seal.clone(),
+            });
         }
         if let Some(view) = &self.card.task {
-            return Some(Seen { id: self.item.id().into_owned(), hash: view.seal.clone() });
+            return Some(Seen {
+                id: self.item.id().into_owned(),
+                hash: view.seal.clone(),
+            });
         }
-        let request = self.card.request.as_ref().filter(|request| request.is_pending())?;
-        Some(Seen { id: request.id.clone(), hash: request.hash.clone() })
+        let request = self
+            .card
+            .request
+            .as_ref()
+            .filter(|request| request.is_pending())?;
+        Some(Seen {
+            id: request.id.clone(),
+            hash: request.hash.clone(),
+        })
     }
 
     pub fn pending_payload(&self) -> Option<&Payload> {
-        self.card.request.as_ref().filter(|request| request.is_pending()).map(|request| &request.payload)
+        self.card
+            .request
+            .as_ref()
+            .filter(|request| request.is_pending())
+            .map(|request| &request.payload)
     }
 
     pub fn offers_hunks(&self) -> bool {
@@ -131,7 +158,11 @@ impl Detail {
     }
 
     pub fn text(&self, side: Side) -> &Text {
-        if side == Side::Old { &self.old } else { &self.new }
+        if side == Side::Old {
+            &self.old
+        } else {
+            &self.new
+        }
     }
 
     pub fn hunks(&self) -> &[Hunk] {
@@ -140,11 +171,21 @@ impl Detail {
 
     /// Columns for a line number.
     pub fn digits(&self) -> usize {
-        self.old.lines.len().max(self.new.lines.len()).max(100).ilog10() as usize + 1
+        self.old
+            .lines
+            .len()
+            .max(self.new.lines.len())
+            .max(100)
+            .ilog10() as usize
+            + 1
     }
 
     pub fn fit(&mut self, columns: usize, height: usize, wants_split: bool) {
-        let context = if height >= FULL_CONTEXT_FROM_ROWS { CONTEXT } else { 1 };
+        let context = if height >= FULL_CONTEXT_FROM_ROWS {
+            CONTEXT
+        } else {
+            1
+        };
         let shape = Shape {
             columns,
             split: wants_split
@@ -162,15 +203,32 @@ impl Detail {
 
     /// The hunk marker follows, so that it is never on a hunk out of sight.
     pub fn scroll_by(&mut self, step: isize) {
-        self.scroll = moved(self.scroll, step, self.rows.len().saturating_sub(self.height));
-        let hunk_at = |row: usize| self.hunk_rows.partition_point(|start| *start <= row).saturating_sub(1);
-        self.hunk = self.hunk.clamp(hunk_at(self.scroll), hunk_at(self.scroll + self.height.saturating_sub(1)));
+        self.scroll = moved(
+            self.scroll,
+            step,
+            self.rows.len().saturating_sub(self.height),
+        );
+        let hunk_at = |row: usize| {
+            self.hunk_rows
+                .partition_point(|start| *start <= row)
+                .saturating_sub(1)
+        };
+        self.hunk = self.hunk.clamp(
+            hunk_at(self.scroll),
+            hunk_at(self.scroll + self.height.saturating_sub(1)),
+        );
     }
 
     pub fn step_hunk(&mut self, step: isize) {
         self.hunk = moved(self.hunk, step, self.hunk_rows.len().saturating_sub(1));
-        let Some(&start) = self.hunk_rows.get(self.hunk) else { return };
-        let end = self.hunk_rows.get(self.hunk + 1).copied().unwrap_or(self.rows.len());
+        let Some(&start) = self.hunk_rows.get(self.hunk) else {
+            return;
+        };
+        let end = self
+            .hunk_rows
+            .get(self.hunk + 1)
+            .copied()
+            .unwrap_or(self.rows.len());
         self.scroll = self.scroll.max(end.saturating_sub(self.height)).min(start);
     }
 
@@ -188,22 +246,28 @@ impl Detail {
             let mut start = 0;
             for line in note.text.split('\n') {
                 let pieces = wrap(line, columns.saturating_sub(note.prefix().len() + 1).max(2));
-                rows.extend(
-                    pieces.into_iter().map(|piece| Row::Note { index, bytes: start + piece.start..start + piece.end }),
-                );
+                rows.extend(pieces.into_iter().map(|piece| Row::Note {
+                    index,
+                    bytes: start + piece.start..start + piece.end,
+                }));
                 start += line.len() + 1;
             }
         }
         let above = self.card.notes_around_diff().0.len();
-        let below =
-            rows.split_off(rows.partition_point(|row| matches!(row, Row::Note { index, .. } if *index < above)));
+        let below = rows.split_off(
+            rows.partition_point(|row| matches!(row, Row::Note { index, .. } if *index < above)),
+        );
         let mut hunk_rows = Vec::new();
         if let Some(diff) = &self.card.diff {
             // A gutter is the number and " + "; halves have a rule between them.
-            let room = if split { (columns - 1) / 2 } else { columns }.saturating_sub(self.digits() + 3).max(2);
+            let room = if split { (columns - 1) / 2 } else { columns }
+                .saturating_sub(self.digits() + 3)
+                .max(2);
             let (mut heading, mut scanned) = (None, 0);
             for (index, hunk) in diff.hunks.iter().enumerate() {
-                heading = (scanned..hunk.new.start).rfind(|&line| self.new.is_heading(line)).or(heading);
+                heading = (scanned..hunk.new.start)
+                    .rfind(|&line| self.new.is_heading(line))
+                    .or(heading);
                 scanned = hunk.new.start;
                 hunk_rows.push(rows.len());
                 rows.push(Row::Hunk { index, heading });
@@ -215,61 +279,106 @@ impl Detail {
     }
 
     fn push_hunk(&self, rows: &mut Vec<Row>, diff: &Diff, index: usize, room: usize) {
-        let (Hunk { old, new }, (before, after)) = (&diff.hunks[index], diff.context(index, self.shape.context));
+        let (Hunk { old, new }, (before, after)) =
+            (&diff.hunks[index], diff.context(index, self.shape.context));
         let pieces = |side, line: Option<usize>, hunk| -> Vec<Piece> {
             let Some(line) = line else { return Vec::new() };
             wrap(&self.text(side).lines[line], room)
                 .into_iter()
-                .map(|bytes| Piece { side, line, bytes, hunk })
+                .map(|bytes| Piece {
+                    side,
+                    line,
+                    bytes,
+                    hunk,
+                })
                 .collect()
         };
         let runs = [
-            (old.start - before..old.start, new.start - before..new.start, None),
+            (
+                old.start - before..old.start,
+                new.start - before..new.start,
+                None,
+            ),
             (old.clone(), new.clone(), Some(index)),
             (old.end..old.end + after, new.end..new.end + after, None),
         ];
         for (mut old, mut new, hunk) in runs {
             if self.shape.split {
                 for _ in 0..old.len().max(new.len()) {
-                    let (left, right) = (pieces(Side::Old, old.next(), hunk), pieces(Side::New, new.next(), hunk));
+                    let (left, right) = (
+                        pieces(Side::Old, old.next(), hunk),
+                        pieces(Side::New, new.next(), hunk),
+                    );
                     rows.extend(
                         (0..left.len().max(right.len()))
                             .map(|row| Row::Split(left.get(row).cloned(), right.get(row).cloned())),
                     );
                 }
             } else {
-                let removed = old.filter(|_| hunk.is_some()).flat_map(|line| pieces(Side::Old, Some(line), hunk));
-                rows.extend(removed.chain(new.flat_map(|line| pieces(Side::New, Some(line), hunk))).map(Row::Unified));
+                let removed = old
+                    .filter(|_| hunk.is_some())
+                    .flat_map(|line| pieces(Side::Old, Some(line), hunk));
+                rows.extend(
+                    removed
+                        .chain(new.flat_map(|line| pieces(Side::New, Some(line), hunk)))
+                        .map(Row::Unified),
+                );
             }
         }
-        for (side, lines) in [(Side::Old, &diff.old[old.clone()]), (Side::New, &diff.new[new.clone()])] {
-            rows.extend(lines.last().is_some_and(|line| !line.ends_with('\n')).then_some(Row::NoFinalNewline(side)));
+        for (side, lines) in [
+            (Side::Old, &diff.old[old.clone()]),
+            (Side::New, &diff.new[new.clone()]),
+        ] {
+            rows.extend(
+                lines
+                    .last()
+                    .is_some_and(|line| !line.ends_with('\n'))
+                    .then_some(Row::NoFinalNewline(side)),
+            );
         }
     }
 }
 
 fn changed_lines(card: &Card) -> impl Iterator<Item = (&[String], &[String])> {
-    card.diff
-        .iter()
-        .flat_map(|diff| diff.hunks.iter().map(|hunk| (&diff.old[hunk.old.clone()], &diff.new[hunk.new.clone()])))
+    card.diff.iter().flat_map(|diff| {
+        diff.hunks
+            .iter()
+            .map(|hunk| (&diff.old[hunk.old.clone()], &diff.new[hunk.new.clone()]))
+    })
 }
 
 impl Text {
     fn new(lines: &[String]) -> Self {
-        let lines: Vec<String> =
-            lines.iter().map(|line| escape::line(line.trim_end_matches('\n')).into_owned()).collect();
-        let is_fence = |line: &str| ["```", "~~~"].iter().any(|fence| line.trim_start().starts_with(fence));
-        let marks: Vec<usize> = (0..lines.len()).filter(|&line| is_fence(&lines[line])).collect();
+        let lines: Vec<String> = lines
+            .iter()
+            .map(|line| escape::line(line.trim_end_matches('\n')).into_owned())
+            .collect();
+        let is_fence = |line: &str| {
+            ["```", "~~~"]
+                .iter()
+                .any(|fence| line.trim_start().starts_with(fence))
+        };
+        let marks: Vec<usize> = (0..lines.len())
+            .filter(|&line| is_fence(&lines[line]))
+            .collect();
         let fence = |pair: &[usize]| {
             let language = lines[pair[0]].trim_matches(['`', '~', ' ']).to_owned();
-            (pair[0] + 1..pair.get(1).copied().unwrap_or(lines.len()), language)
+            (
+                pair[0] + 1..pair.get(1).copied().unwrap_or(lines.len()),
+                language,
+            )
         };
-        Self { fences: marks.chunks(2).map(fence).collect(), lines }
+        Self {
+            fences: marks.chunks(2).map(fence).collect(),
+            lines,
+        }
     }
 
     /// The language of the code fence that a line is in.
     pub fn fence_at(&self, line: usize) -> Option<&str> {
-        let (lines, language) = self.fences.get(self.fences.partition_point(|(lines, _)| lines.end <= line))?;
+        let (lines, language) = self
+            .fences
+            .get(self.fences.partition_point(|(lines, _)| lines.end <= line))?;
         lines.contains(&line).then_some(language)
     }
 

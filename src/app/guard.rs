@@ -36,13 +36,21 @@ pub struct Guard {
 impl Guard {
     /// Every key passes here, whatever it means.
     pub fn press(&mut self, key: KeyEvent, at: Instant, with_others: bool) -> Press {
-        let previous =
-            self.last_key.replace((key, at)).map(|(previous, then)| (previous, at.saturating_duration_since(then)));
-        let since_same_key = previous.filter(|(previous, _)| *previous == key).map(|(_, gap)| gap);
+        let previous = self
+            .last_key
+            .replace((key, at))
+            .map(|(previous, then)| (previous, at.saturating_duration_since(then)));
+        let since_same_key = previous
+            .filter(|(previous, _)| *previous == key)
+            .map(|(_, gap)| gap);
         if since_same_key.is_some() {
             self.held_back = None;
         }
-        Press { at, in_burst: with_others || previous.is_some_and(|(_, gap)| gap < BURST), since_same_key }
+        Press {
+            at,
+            in_burst: with_others || previous.is_some_and(|(_, gap)| gap < BURST),
+            since_same_key,
+        }
     }
 
     pub fn expect_change(&mut self) {
@@ -64,13 +72,21 @@ impl Guard {
 
     /// Whether `seen` was on the screen when the key went down.
     pub fn was_drawn(&self, seen: &Seen, press: Press) -> bool {
-        self.drawn.as_ref().is_some_and(|(drawn, since)| drawn == seen && *since <= press.at)
+        self.drawn
+            .as_ref()
+            .is_some_and(|(drawn, since)| drawn == seen && *since <= press.at)
     }
 
     /// An approval: now, a moment later through `release`, or not at all.
-    pub fn admit(&mut self, approval: Effect, press: Press) -> Result<Option<Effect>, &'static str> {
+    pub fn admit(
+        &mut self,
+        approval: Effect,
+        press: Press,
+    ) -> Result<Option<Effect>, &'static str> {
         match press.since_same_key {
-            Some(gap) if gap < LOOK => Err("That key is repeating, so it decided nothing. Pause, then press it once."),
+            Some(gap) if gap < LOOK => {
+                Err("That key is repeating, so it decided nothing. Pause, then press it once.")
+            }
             _ if self.armed_at.is_some_and(|armed| press.at < armed) => {
                 Err("This has only just appeared. Look, then press again.")
             }
@@ -88,7 +104,9 @@ impl Guard {
     }
 
     pub fn release(&mut self, now: Instant) -> Option<Effect> {
-        self.held_back.take_if(|(due, _)| *due <= now).map(|(_, approval)| approval)
+        self.held_back
+            .take_if(|(due, _)| *due <= now)
+            .map(|(_, approval)| approval)
     }
 }
 
@@ -100,7 +118,10 @@ mod tests {
     use crate::model::Digest;
 
     fn card(number: usize) -> Seen {
-        Seen { id: number.to_string(), hash: Digest::of("") }
+        Seen {
+            id: number.to_string(),
+            hash: Digest::of(""),
+        }
     }
 
     /// How many cards of an endless queue get approved by `a` at these times. The first is drawn at zero.
@@ -125,7 +146,11 @@ mod tests {
     fn a_held_key_approves_one_card_whatever_the_keyboard_settings() {
         for (delay, interval) in [(225, 30), (500, 33), (500, 90), (660, 40), (1000, 100)] {
             let repeats = (1000 + delay..8000).step_by(interval);
-            assert_eq!(approved([1000].into_iter().chain(repeats)), 1, "{delay} {interval}");
+            assert_eq!(
+                approved([1000].into_iter().chain(repeats)),
+                1,
+                "{delay} {interval}"
+            );
         }
     }
 

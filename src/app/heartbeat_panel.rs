@@ -25,10 +25,18 @@ impl HeartbeatPanel {
     /// Says whether a reply has arrived.
     pub fn replace(&mut self, agenda: Agenda, replies: Vec<Reply>) -> bool {
         let problems = agenda.plan.problems.iter().cloned().map(Agendum::Problem);
-        let tasks = agenda.plan.tasks.iter().map(|task| Agendum::Task(task.clone().into()));
-        let all = problems.chain(tasks).chain(replies.iter().cloned().map(Agendum::Reply));
-        self.rows.replace(all.map(super::inbox::Item::Agendum).collect());
-        let has_arrival = replies.first().map(|reply| reply.id) > self.replies.first().map(|reply| reply.id);
+        let tasks = agenda
+            .plan
+            .tasks
+            .iter()
+            .map(|task| Agendum::Task(task.clone().into()));
+        let all = problems
+            .chain(tasks)
+            .chain(replies.iter().cloned().map(Agendum::Reply));
+        self.rows
+            .replace(all.map(super::inbox::Item::Agendum).collect());
+        let has_arrival =
+            replies.first().map(|reply| reply.id) > self.replies.first().map(|reply| reply.id);
         (self.agenda, self.replies) = (agenda, replies);
         has_arrival
     }
@@ -39,10 +47,21 @@ impl HeartbeatPanel {
 
     /// For the tab: what most needs a look.
     pub fn badge(&self, now: Timestamp) -> Option<String> {
-        let is_new = |reply: &&Reply| Some(reply.id) > self.seen_reply && now.since(reply.at) < NEW_FOR;
-        let results = self.agenda.plan.tasks.iter().filter_map(|task| self.agenda.records.get(&task.id)?.result);
-        let failing = results.filter(|result| matches!(result, RunResult::Failed | RunResult::Unknown)).count();
-        match (self.replies.iter().filter(is_new).count(), failing + self.agenda.plan.problems.len()) {
+        let is_new =
+            |reply: &&Reply| Some(reply.id) > self.seen_reply && now.since(reply.at) < NEW_FOR;
+        let results = self
+            .agenda
+            .plan
+            .tasks
+            .iter()
+            .filter_map(|task| self.agenda.records.get(&task.id)?.result);
+        let failing = results
+            .filter(|result| matches!(result, RunResult::Failed | RunResult::Unknown))
+            .count();
+        match (
+            self.replies.iter().filter(is_new).count(),
+            failing + self.agenda.plan.problems.len(),
+        ) {
             (0, 0) => None,
             (0, wrong) => Some(format!("{wrong}!")),
             (new, _) => Some(format!("{new} new")),
@@ -52,10 +71,20 @@ impl HeartbeatPanel {
 
 /// Why the key does nothing just now.
 pub fn obstacle(state: &State, key: HeartbeatKey) -> Option<&'static str> {
-    let (agenda, shown) = (&state.heartbeat.agenda, state.shown_detail().and_then(|detail| detail.card.task.as_ref()));
-    let (is_on, is_paused) = (agenda.config.heartbeat.enabled, agenda.pulse.paused_by.is_some());
+    let (agenda, shown) = (
+        &state.heartbeat.agenda,
+        state
+            .shown_detail()
+            .and_then(|detail| detail.card.task.as_ref()),
+    );
+    let (is_on, is_paused) = (
+        agenda.config.heartbeat.enabled,
+        agenda.pulse.paused_by.is_some(),
+    );
     match key {
-        HeartbeatKey::Run | HeartbeatKey::Allow(_) if shown.is_none() => Some("No task is on the screen."),
+        HeartbeatKey::Run | HeartbeatKey::Allow(_) if shown.is_none() => {
+            Some("No task is on the screen.")
+        }
         HeartbeatKey::Allow(true) if !agenda.config.heartbeat.require_approval => {
             Some("No task asks: heartbeat.requireApproval is off.")
         }

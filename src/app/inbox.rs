@@ -50,7 +50,10 @@ impl Item {
     pub(super) fn searchable(&self) -> String {
         match self {
             Self::Request(request) => {
-                let (kind, file) = (request.kind(), request.payload.file().map_or("", |file| file.filename()));
+                let (kind, file) = (
+                    request.kind(),
+                    request.payload.file().map_or("", |file| file.filename()),
+                );
                 format!(
                     "{} {kind} {} {file} {} {} {}",
                     request.id,
@@ -61,7 +64,13 @@ impl Item {
                 )
             }
             Self::Change(change) => {
-                format!("{} {} {} {}", change.id, change.file.filename(), change.author, change.reason)
+                format!(
+                    "{} {} {} {}",
+                    change.id,
+                    change.file.filename(),
+                    change.author,
+                    change.reason
+                )
             }
             Self::Memory(_) => self.id().into_owned(),
             Self::Rule(row) => format!("{} {}", self.id(), row.rule()),
@@ -69,7 +78,9 @@ impl Item {
                 let (word, _, text) = contact.row();
                 format!("{word} {text}")
             }
-            Self::Agendum(Agendum::Task(task)) => format!("{} {} {}", task.kind(), task.when(), task.text),
+            Self::Agendum(Agendum::Task(task)) => {
+                format!("{} {} {}", task.kind(), task.when(), task.text)
+            }
             Self::Agendum(Agendum::Problem(problem)) => format!("problem {}", problem.text),
             Self::Agendum(Agendum::Reply(reply)) => format!("reply {} {}", reply.task, reply.text),
         }
@@ -88,9 +99,20 @@ pub struct Inbox {
 
 impl Inbox {
     /// Returns whether anything new is waiting.
-    pub fn replace(&mut self, waiting: Vec<Arc<Request>>, decided: Vec<Arc<Request>>, changes: Vec<Change>) -> bool {
-        let known: rustc_hash::FxHashSet<&str> = self.waiting.iter().map(|request| request.id.as_str()).collect();
-        let has_arrivals = waiting.iter().any(|request| !known.contains(request.id.as_str()));
+    pub fn replace(
+        &mut self,
+        waiting: Vec<Arc<Request>>,
+        decided: Vec<Arc<Request>>,
+        changes: Vec<Change>,
+    ) -> bool {
+        let known: rustc_hash::FxHashSet<&str> = self
+            .waiting
+            .iter()
+            .map(|request| request.id.as_str())
+            .collect();
+        let has_arrivals = waiting
+            .iter()
+            .any(|request| !known.contains(request.id.as_str()));
         (self.waiting, self.decided, self.changes) = (waiting, decided, changes);
         self.fill();
         has_arrivals
@@ -107,17 +129,23 @@ impl Inbox {
         let mut in_force = self.changes.iter().filter(|change| change.can_be_undone());
         match self.list {
             // After an answer that changed no file, the key would seem to take that answer back.
-            List::Waiting => {
-                in_force.find(|change| !matches!(change.kind, ChangeKind::Undo | ChangeKind::Tick)).filter(|change| {
-                    let last_answer = self.decided.iter().find(|request| request.status != Status::Expired);
+            List::Waiting => in_force
+                .find(|change| !matches!(change.kind, ChangeKind::Undo | ChangeKind::Tick))
+                .filter(|change| {
+                    let last_answer = self
+                        .decided
+                        .iter()
+                        .find(|request| request.status != Status::Expired);
                     last_answer.is_none_or(|answer| {
-                        answer.payload.file().is_some() || answer.decided_at <= Some(change.changed_at)
+                        answer.payload.file().is_some()
+                            || answer.decided_at <= Some(change.changed_at)
                     })
-                })
-            }
-            List::Decided | List::Changes => {
-                in_force.find(|change| self.rows.selection().is_some_and(|item| item.id() == change.id))
-            }
+                }),
+            List::Decided | List::Changes => in_force.find(|change| {
+                self.rows
+                    .selection()
+                    .is_some_and(|item| item.id() == change.id)
+            }),
         }
     }
 
@@ -125,7 +153,11 @@ impl Inbox {
         self.rows.replace(match self.list {
             List::Waiting => self.waiting.iter().cloned().map(Item::Request).collect(),
             List::Decided => self.decided.iter().cloned().map(Item::Request).collect(),
-            List::Changes => self.changes.iter().map(|change| Item::Change(change.clone().into())).collect(),
+            List::Changes => self
+                .changes
+                .iter()
+                .map(|change| Item::Change(change.clone().into()))
+                .collect(),
         });
     }
 }

@@ -50,7 +50,11 @@ impl Input {
 
     pub fn pause(&self) -> Paused<'_> {
         self.shared.pause_wanted.store(true, Ordering::SeqCst);
-        let reading = self.shared.reading.lock().unwrap_or_else(PoisonError::into_inner);
+        let reading = self
+            .shared
+            .reading
+            .lock()
+            .unwrap_or_else(PoisonError::into_inner);
         self.shared.pause_wanted.store(false, Ordering::SeqCst);
         Paused { _reading: reading }
     }
@@ -62,14 +66,23 @@ fn read(shared: &Shared, sender: &Sender<Option<Event>>) -> io::Result<()> {
         while shared.pause_wanted.load(Ordering::SeqCst) {
             std::thread::yield_now();
         }
-        let reading = shared.reading.lock().unwrap_or_else(PoisonError::into_inner);
+        let reading = shared
+            .reading
+            .lock()
+            .unwrap_or_else(PoisonError::into_inner);
         let (mut keys, mut events) = (Vec::new(), Vec::new());
-        let mut has_more = event::poll(if last_input.elapsed() < QUIET { READ_SLICE } else { QUIET })?;
+        let mut has_more = event::poll(if last_input.elapsed() < QUIET {
+            READ_SLICE
+        } else {
+            QUIET
+        })?;
         let at = Instant::now();
         while has_more {
             last_input = at;
             match event::read()? {
-                Raw::Key(key) if key.is_press() && !reply.swallows(key, &mut events) => keys.push(key),
+                Raw::Key(key) if key.is_press() && !reply.swallows(key, &mut events) => {
+                    keys.push(key)
+                }
                 Raw::Paste(text) => events.push(Event::Paste(text)),
                 Raw::Mouse(mouse) if !mouse.kind.is_moved() => events.push(Event::Mouse(mouse)),
                 Raw::Resize(width, height) => events.push(Event::Resize(width, height)),
@@ -80,9 +93,11 @@ fn read(shared: &Shared, sender: &Sender<Option<Event>>) -> io::Result<()> {
         drop(reading);
         reply.partial = None;
         events.extend((!keys.is_empty()).then_some(Event::Keys(keys, at)));
-        events
-            .into_iter()
-            .try_for_each(|event| sender.blocking_send(Some(event)).map_err(|_| io::ErrorKind::BrokenPipe))?;
+        events.into_iter().try_for_each(|event| {
+            sender
+                .blocking_send(Some(event))
+                .map_err(|_| io::ErrorKind::BrokenPipe)
+        })?;
     }
 }
 
@@ -91,7 +106,9 @@ fn wait_for_hangup() -> bool {
     let stdout = io::stdout();
     let mut watched = [PollFd::new(&stdout, PollFlags::empty())];
     rustix::io::retry_on_intr(|| poll(&mut watched, None)).is_ok()
-        && watched[0].revents().intersects(PollFlags::HUP | PollFlags::ERR)
+        && watched[0]
+            .revents()
+            .intersects(PollFlags::HUP | PollFlags::ERR)
 }
 
 /// The answer to our question about the background, `ESC ] 11;rgb:RRRR/GGGG/BBBB BEL`, which crossterm hands over
@@ -103,7 +120,11 @@ struct BackgroundReply {
 
 impl BackgroundReply {
     fn swallows(&mut self, key: KeyEvent, events: &mut Vec<Event>) -> bool {
-        match (&mut self.partial, key.code, key.modifiers - KeyModifiers::SHIFT) {
+        match (
+            &mut self.partial,
+            key.code,
+            key.modifiers - KeyModifiers::SHIFT,
+        ) {
             (None, KeyCode::Char(']'), KeyModifiers::ALT) => self.partial = Some(String::new()),
             (None, ..) => return false,
             (Some(text), KeyCode::Char(c), KeyModifiers::NONE) => text.push(c),
@@ -119,7 +140,9 @@ impl BackgroundReply {
 fn is_light(reply: &str) -> Option<bool> {
     let mut channels = reply.strip_prefix("11;")?.split_once(':')?.1.split('/');
     let mut next = || {
-        channels.next().and_then(|hex| u32::from_str_radix(&hex.repeat(2).chars().take(2).collect::<String>(), 16).ok())
+        channels.next().and_then(|hex| {
+            u32::from_str_radix(&hex.repeat(2).chars().take(2).collect::<String>(), 16).ok()
+        })
     };
     Some(299 * next()? + 587 * next()? + 114 * next()? > 128_000)
 }

@@ -102,13 +102,23 @@ impl Action {
     /// It needs the owner, and a key that was pressed by hand.
     pub fn is_the_owners(self) -> bool {
         match self {
-            Self::OnMemory(action) => !matches!(action, MemoryAction::Digest | MemoryAction::PullModel),
-            Self::OnHeartbeat(_) | Self::OnTelegram(_) | Self::OnRules(_) | Self::ForSession | Self::Halt(false) => {
-                true
+            Self::OnMemory(action) => {
+                !matches!(action, MemoryAction::Digest | MemoryAction::PullModel)
             }
+            Self::OnHeartbeat(_)
+            | Self::OnTelegram(_)
+            | Self::OnRules(_)
+            | Self::ForSession
+            | Self::Halt(false) => true,
             _ => matches!(
                 self,
-                Self::Approve | Self::Always | Self::Reply | Self::Deny | Self::Edit | Self::ToggleHunk | Self::Undo
+                Self::Approve
+                    | Self::Always
+                    | Self::Reply
+                    | Self::Deny
+                    | Self::Edit
+                    | Self::ToggleHunk
+                    | Self::Undo
             ),
         }
     }
@@ -133,7 +143,13 @@ const fn bind(
     label: &'static str,
     help: &'static str,
 ) -> Binding {
-    Binding { scope, keys, action, label, help }
+    Binding {
+        scope,
+        keys,
+        action,
+        label,
+        help,
+    }
 }
 
 #[rustfmt::skip]
@@ -258,19 +274,31 @@ impl Scope {
 
 /// The bindings of `scopes`, in that order. An earlier scope takes a key from a later one.
 pub fn within(scopes: &[Scope]) -> impl Iterator<Item = &'static Binding> {
-    scopes.iter().flat_map(|scope| BINDINGS.iter().filter(move |binding| binding.scope == *scope))
+    scopes.iter().flat_map(|scope| {
+        BINDINGS
+            .iter()
+            .filter(move |binding| binding.scope == *scope)
+    })
 }
 
 /// A key that toggles has a row for each direction, and means the one that `is_possible`.
-pub fn action_for(scopes: &[Scope], key: &KeyEvent, is_possible: impl Fn(Action) -> bool) -> Option<Action> {
+pub fn action_for(
+    scopes: &[Scope],
+    key: &KeyEvent,
+    is_possible: impl Fn(Action) -> bool,
+) -> Option<Action> {
     let name = name_of(key)?;
-    let actions = within(scopes).filter(|binding| binding.keys.contains(&name.as_str())).map(|binding| binding.action);
+    let actions = within(scopes)
+        .filter(|binding| binding.keys.contains(&name.as_str()))
+        .map(|binding| binding.action);
     actions.min_by_key(|action| !is_possible(*action))
 }
 
 /// The character that a key types, if it is a plain one.
 pub fn typed(key: &KeyEvent) -> Option<char> {
-    key.code.as_char().filter(|_| (key.modifiers - KeyModifiers::SHIFT).is_empty())
+    key.code
+        .as_char()
+        .filter(|_| (key.modifiers - KeyModifiers::SHIFT).is_empty())
 }
 
 /// Every key, with those of `active` first.
@@ -286,7 +314,11 @@ pub fn help(active: &[Scope]) -> Vec<String> {
             .map(|binding| format!("  {:<16} {}", binding.keys.join(" "), binding.help));
         [vec![scope.heading().to_owned()], rows.collect()].concat()
     };
-    scopes.iter().map(section).collect::<Vec<_>>().join(&String::new())
+    scopes
+        .iter()
+        .map(section)
+        .collect::<Vec<_>>()
+        .join(&String::new())
 }
 
 fn name_of(key: &KeyEvent) -> Option<String> {
@@ -338,10 +370,16 @@ mod tests {
         ];
         for scopes in together {
             let undoes = |binding: &&Binding| format!("{:?}", binding.action).contains("(false)");
-            let mut keys: Vec<_> =
-                within(scopes).filter(|binding| !undoes(binding)).flat_map(|binding| binding.keys).collect();
+            let mut keys: Vec<_> = within(scopes)
+                .filter(|binding| !undoes(binding))
+                .flat_map(|binding| binding.keys)
+                .collect();
             keys.sort();
-            assert_eq!(keys.windows(2).find(|pair| pair[0] == pair[1]), None, "{scopes:?}");
+            assert_eq!(
+                keys.windows(2).find(|pair| pair[0] == pair[1]),
+                None,
+                "{scopes:?}"
+            );
         }
     }
 }

@@ -34,7 +34,10 @@ impl Area {
     }
 
     fn take_top(&mut self, rows: u16) -> Self {
-        let top = Self { height: rows.min(self.height), ..*self };
+        let top = Self {
+            height: rows.min(self.height),
+            ..*self
+        };
         (self.y, self.height) = (self.y + top.height, self.height - top.height);
         top
     }
@@ -42,11 +45,18 @@ impl Area {
     fn take_bottom(&mut self, rows: u16) -> Self {
         let height = rows.min(self.height);
         self.height -= height;
-        Self { y: self.y + self.height, height, ..*self }
+        Self {
+            y: self.y + self.height,
+            height,
+            ..*self
+        }
     }
 
     fn take_left(&mut self, columns: u16) -> Self {
-        let left = Self { width: columns.min(self.width), ..*self };
+        let left = Self {
+            width: columns.min(self.width),
+            ..*self
+        };
         (self.x, self.width) = (self.x + left.width, self.width - left.width);
         left
     }
@@ -71,10 +81,23 @@ impl Panes {
         if state.is_too_small() {
             return Self::default();
         }
-        let mut body = Area { x: 0, y: 0, width, height };
-        let mut panes = Self { header: body.take_top(1), footer: body.take_bottom(1), ..Self::default() };
+        let mut body = Area {
+            x: 0,
+            y: 0,
+            width,
+            height,
+        };
+        let mut panes = Self {
+            header: body.take_top(1),
+            footer: body.take_bottom(1),
+            ..Self::default()
+        };
         let margin = width.saturating_sub(100) / 2;
-        panes.overlay = Area { x: margin, width: width - 2 * margin, ..body };
+        panes.overlay = Area {
+            x: margin,
+            width: width - 2 * margin,
+            ..body
+        };
         panes.banner = body.take_top((state.banner().len() as u16).min(height / 4));
 
         let (is_wide, is_tall) = (width >= SIDE_BY_SIDE_FROM, height >= AUDIT_FROM_HEIGHT);
@@ -84,14 +107,20 @@ impl Panes {
         }
         let card_takes_all = state.focus == Focus::Detail && !is_wide;
         // On a small screen, a long queue borrows a row from the audit pane and one from the card.
-        let borrowed = u16::from(!is_wide && state.panel == Panel::Inbox && state.inbox.rows.unfiltered_count() > 3);
+        let borrowed = u16::from(
+            !is_wide && state.panel == Panel::Inbox && state.inbox.rows.unfiltered_count() > 3,
+        );
         if is_tall && !card_takes_all {
             panes.audit = body.take_bottom((height / 5).clamp(5, 12) - borrowed);
         }
         // In the inbox the card is the long read; elsewhere the list matters as much.
         let is_inbox = state.panel == Panel::Inbox;
         if is_wide {
-            panes.list = body.take_left(if is_inbox { (width * 3 / 10).clamp(38, 56) } else { width / 2 });
+            panes.list = body.take_left(if is_inbox {
+                (width * 3 / 10).clamp(38, 56)
+            } else {
+                width / 2
+            });
         } else if !card_takes_all {
             panes.list = body.take_top(if is_inbox {
                 (body.height * 3 / 10).clamp(3, 10) + 2 * borrowed * u16::from(is_tall)
@@ -106,7 +135,9 @@ impl Panes {
 
 /// The first row to draw so that `selected` is in view, moving as little as possible from `top`.
 pub fn scrolled_to(selected: usize, top: usize, rows: usize, total: usize) -> usize {
-    top.min(selected).max((selected + 1).saturating_sub(rows.max(1))).min(total.saturating_sub(rows))
+    top.min(selected)
+        .max((selected + 1).saturating_sub(rows.max(1)))
+        .min(total.saturating_sub(rows))
 }
 
 /// `position` moved by `step`, staying within `0..=last`.

@@ -39,7 +39,11 @@ impl MemoryPanel {
     }
 
     pub fn step(&mut self, step: isize) {
-        self.selected = moved(self.selected, step, self.outline.ids.len().saturating_sub(1));
+        self.selected = moved(
+            self.selected,
+            step,
+            self.outline.ids.len().saturating_sub(1),
+        );
     }
 
     pub fn set_query(&mut self, query: &str) {
@@ -49,7 +53,9 @@ impl MemoryPanel {
     /// The selection stays on its memory. If that was held and has been dealt with, it goes to the next held one.
     pub fn replace(&mut self, outline: Outline) {
         let was_held = self.selected < self.outline.held;
-        let found = self.selection().and_then(|selected| outline.ids.iter().position(|id| *id == selected));
+        let found = self
+            .selection()
+            .and_then(|selected| outline.ids.iter().position(|id| *id == selected));
         self.selected = match found {
             _ if outline.query != self.outline.query && outline.query.as_deref() != Some("") => 0,
             Some(position) if !was_held || position < outline.held || outline.held == 0 => position,

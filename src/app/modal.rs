@@ -25,29 +25,48 @@ pub enum Purpose {
 impl Prompt {
     pub fn label(&self) -> String {
         match &self.purpose {
-            Purpose::Denial(seen) => format!("Deny {}, reason (optional): ", crate::model::short_id(&seen.id)),
-            Purpose::Reply(seen) => format!("Approve {}, and say: ", crate::model::short_id(&seen.id)),
+            Purpose::Denial(seen) => format!(
+                "Deny {}, reason (optional): ",
+                crate::model::short_id(&seen.id)
+            ),
+            Purpose::Reply(seen) => {
+                format!("Approve {}, and say: ", crate::model::short_id(&seen.id))
+            }
             Purpose::Filter => "/".to_owned(),
             Purpose::Passphrase => "Passphrase: ".to_owned(),
         }
     }
 
     pub fn shown_text(&self) -> &str {
-        if self.purpose == Purpose::Passphrase { "" } else { &self.text }
+        if self.purpose == Purpose::Passphrase {
+            ""
+        } else {
+            &self.text
+        }
     }
 
     /// A pasted line break is a space: it never sends.
     pub fn insert(&mut self, text: &str) {
         let room = LONGEST_INPUT.saturating_sub(self.text.chars().count());
-        self.text.extend(text.chars().take(room).map(|c| if c.is_control() { ' ' } else { c }));
+        self.text.extend(
+            text.chars()
+                .take(room)
+                .map(|c| if c.is_control() { ' ' } else { c }),
+        );
     }
 
     pub fn delete_character(&mut self) {
-        self.text.truncate(self.text.grapheme_indices(true).next_back().map_or(0, |(at, _)| at));
+        self.text.truncate(
+            self.text
+                .grapheme_indices(true)
+                .next_back()
+                .map_or(0, |(at, _)| at),
+        );
     }
 
     pub fn delete_word(&mut self) {
-        self.text.truncate(self.text.trim_end().rfind(' ').map_or(0, |space| space + 1));
+        self.text
+            .truncate(self.text.trim_end().rfind(' ').map_or(0, |space| space + 1));
     }
 }
 
@@ -66,12 +85,22 @@ pub struct Pager {
 
 impl Pager {
     pub fn new(title: &str, lines: Vec<String>) -> Self {
-        Self { title: title.to_owned(), lines, query: String::new(), scroll: 0 }
+        Self {
+            title: title.to_owned(),
+            lines,
+            query: String::new(),
+            scroll: 0,
+        }
     }
 
     pub fn rows(&self, columns: usize) -> Vec<&str> {
         let filter = Filter::new(&self.query);
-        let matching = self.lines.iter().filter(|line| filter.passes(|| (*line).clone()));
-        matching.flat_map(|line| wrapped(line, columns.saturating_sub(2).max(2))).collect()
+        let matching = self
+            .lines
+            .iter()
+            .filter(|line| filter.passes(|| (*line).clone()));
+        matching
+            .flat_map(|line| wrapped(line, columns.saturating_sub(2).max(2)))
+            .collect()
     }
 }

@@ -22,9 +22,18 @@ pub struct Outliner {
 
 impl Outliner {
     /// None if the answer will come as news.
-    pub fn ask(&mut self, context: &Context, query: String, news: &UnboundedSender<Event>) -> Result<Option<Event>> {
+    pub fn ask(
+        &mut self,
+        context: &Context,
+        query: String,
+        news: &UnboundedSender<Event>,
+    ) -> Result<Option<Event>> {
         if self.thread.is_none() && context.store.memory_edition()?.last_id < LONG_FROM {
-            return Ok(Some(Event::Outline(self.lister.outline(&context.store, &query, None)?)));
+            return Ok(Some(Event::Outline(self.lister.outline(
+                &context.store,
+                &query,
+                None,
+            )?)));
         }
         let thread = self.thread.take().unwrap_or_else(|| {
             let (home, news, (sender, queries)) = (context.home.clone(), news.clone(), channel());
@@ -43,9 +52,11 @@ fn answer(home: &Home, queries: &Receiver<String>, news: &UnboundedSender<Event>
     while let Ok(first) = queries.recv() {
         let query = queries.try_iter().last().unwrap_or(first);
         let context = open.take().map_or_else(|| Context::open(home), Ok);
-        let outline = context.and_then(|context| lister.outline(&open.insert(context).store, &query, None));
-        _ = news.send(
-            outline.map_or_else(|error| Event::Flash(Flash::new(Tone::Bad, &format!("{error:#}"))), Event::Outline),
-        );
+        let outline =
+            context.and_then(|context| lister.outline(&open.insert(context).store, &query, None));
+        _ = news.send(outline.map_or_else(
+            |error| Event::Flash(Flash::new(Tone::Bad, &format!("{error:#}"))),
+            Event::Outline,
+        ));
     }
 }

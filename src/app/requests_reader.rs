@@ -26,15 +26,26 @@ impl RequestsReader {
     pub fn read_on(&mut self, store: &Store, redactor: &Redactor) -> Result<()> {
         let read = |listing| -> Result<Vec<_>> {
             let masked = |request: Request| {
-                Arc::new(Request { summary: redactor.mask(&request.summary).into_owned(), ..request })
+                Arc::new(Request {
+                    summary: redactor.mask(&request.summary).into_owned(),
+                    ..request
+                })
             };
             Ok(store.requests(listing)?.into_iter().map(masked).collect())
         };
         let clock = store.request_clock()?;
-        match self.clock.filter(|known| self.redactor == *redactor && clock - known < HISTORY_ROWS.into()) {
+        match self
+            .clock
+            .filter(|known| self.redactor == *redactor && clock - known < HISTORY_ROWS.into())
+        {
             Some(known) if known == clock => {}
             Some(known) => self.merge(read(Listing::ChangedAfter(known))?),
-            None => (self.pending, self.decided) = (read(Listing::Pending)?, read(Listing::Decided(HISTORY_ROWS))?),
+            None => {
+                (self.pending, self.decided) = (
+                    read(Listing::Pending)?,
+                    read(Listing::Decided(HISTORY_ROWS))?,
+                )
+            }
         }
         (self.clock, self.redactor) = (Some(clock), redactor.clone());
         Ok(())
@@ -48,15 +59,35 @@ impl RequestsReader {
     }
 
     fn merge(&mut self, changed: Vec<Arc<Request>>) {
-        let mut by_id: HashMap<_, _> = changed.iter().map(|request| (request.id.as_str(), request)).collect();
-        self.decided.retain(|old| !by_id.contains_key(old.id.as_str()));
-        self.decided.splice(..0, changed.iter().rev().filter(|request| !request.is_pending()).cloned());
-        self.decided.sort_by_key(|request| std::cmp::Reverse(request.decided_at));
+        let mut by_id: HashMap<_, _> = changed
+            .iter()
+            .map(|request| (request.id.as_str(), request))
+            .collect();
+        self.decided
+            .retain(|old| !by_id.contains_key(old.id.as_str()));
+        self.decided.splice(
+            ..0,
+            changed
+                .iter()
+                .rev()
+                .filter(|request| !request.is_pending())
+                .cloned(),
+        );
+        self.decided
+            .sort_by_key(|request| std::cmp::Reverse(request.decided_at));
         self.decided.truncate(HISTORY_ROWS as usize);
         for old in &mut self.pending {
-            by_id.remove(old.id.as_str()).into_iter().for_each(|new| *old = Arc::clone(new));
+            by_id
+                .remove(old.id.as_str())
+                .into_iter()
+                .for_each(|new| *old = Arc::clone(new));
         }
-        self.pending.extend(changed.iter().filter(|request| by_id.contains_key(request.id.as_str())).cloned());
+        self.pending.extend(
+            changed
+                .iter()
+                .filter(|request| by_id.contains_key(request.id.as_str()))
+                .cloned(),
+        );
         self.pending.retain(|request| request.is_pending());
     }
 }

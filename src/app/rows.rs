@@ -43,9 +43,21 @@ impl Rows {
 
     /// The selection stays on its item, or else in its place.
     fn refilter(&mut self) {
-        let (filter, id) = (Filter::new(&self.query), self.selection().map(|item| item.id().into_owned()));
-        self.items = self.all.iter().filter(|item| filter.passes(|| item.searchable())).cloned().collect();
-        self.selected = self.items.iter().position(|item| Some(&*item.id()) == id.as_deref()).unwrap_or(self.selected);
+        let (filter, id) = (
+            Filter::new(&self.query),
+            self.selection().map(|item| item.id().into_owned()),
+        );
+        self.items = self
+            .all
+            .iter()
+            .filter(|item| filter.passes(|| item.searchable()))
+            .cloned()
+            .collect();
+        self.selected = self
+            .items
+            .iter()
+            .position(|item| Some(&*item.id()) == id.as_deref())
+            .unwrap_or(self.selected);
         self.step(0);
     }
 }

@@ -9,7 +9,11 @@ use crate::review::RuleRow;
 use crate::text::escape;
 
 fn selected(state: &State) -> Option<&RuleRow> {
-    if let Item::Rule(row) = &state.shown_detail()?.item { Some(row) } else { None }
+    if let Item::Rule(row) = &state.shown_detail()?.item {
+        Some(row)
+    } else {
+        None
+    }
 }
 
 /// Why the key does nothing just now.
@@ -30,10 +34,21 @@ pub fn act(state: &mut State, key: RulesKey) -> Option<Effect> {
     let rule = selected(state)?.rule().clone();
     let words = escape::line(&rule.to_string()).into_owned();
     let (question, act) = match key {
-        RulesKey::Accept => (format!("Add the rule: {words}?"), GateAct::AddRule(rule.into())),
-        RulesKey::Revoke => (format!("Remove the rule: {words}?"), GateAct::RemoveRule(rule.id())),
-        RulesKey::Decline | RulesKey::Edit => return Some(Effect::Gate(GateAct::DeclineRule(rule.into()))),
+        RulesKey::Accept => (
+            format!("Add the rule: {words}?"),
+            GateAct::AddRule(rule.into()),
+        ),
+        RulesKey::Revoke => (
+            format!("Remove the rule: {words}?"),
+            GateAct::RemoveRule(rule.id()),
+        ),
+        RulesKey::Decline | RulesKey::Edit => {
+            return Some(Effect::Gate(GateAct::DeclineRule(rule.into())));
+        }
     };
-    state.confirmation = Some(Confirmation { question, effect: Effect::Gate(act) });
+    state.confirmation = Some(Confirmation {
+        question,
+        effect: Effect::Gate(act),
+    });
     None
 }

@@ -23,21 +23,34 @@ impl RulesReader {
         let stamp = Some(Stamp::of(&context.home.rules()));
         if self.read_at != stamp {
             let rules = RulesFile::load(&context.home)?.rules.into_iter();
-            self.rules = rules.map(|(rule, lines)| (rule.clone(), rule.id(), lines.start + 1)).collect();
+            self.rules = rules
+                .map(|(rule, lines)| (rule.clone(), rule.id(), lines.start + 1))
+                .collect();
             (self.read_at, self.offered_at) = (stamp, None);
         }
         let (store, clock) = (&context.store, Some(context.store.precedent_clock()?));
         if self.offered_at != clock {
             let rules: Vec<_> = self.rules.iter().map(|(rule, ..)| rule.clone()).collect();
-            (self.offers, self.offered_at) = (advice::offers(store, &rules, &store.precedents()?)?, clock);
+            (self.offers, self.offered_at) =
+                (advice::offers(store, &rules, &store.precedents()?)?, clock);
         }
         let hits = store.rule_hits()?;
-        let rules = self.rules.iter().cloned().map(|(rule, id, line)| RuleRow::Rule {
-            hits: hits.get(&id).copied(),
-            rule,
-            id,
-            line,
-        });
-        Ok(self.offers.iter().cloned().map(RuleRow::Offer).chain(rules).collect())
+        let rules = self
+            .rules
+            .iter()
+            .cloned()
+            .map(|(rule, id, line)| RuleRow::Rule {
+                hits: hits.get(&id).copied(),
+                rule,
+                id,
+                line,
+            });
+        Ok(self
+            .offers
+            .iter()
+            .cloned()
+            .map(RuleRow::Offer)
+            .chain(rules)
+            .collect())
     }
 }

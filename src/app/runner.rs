@@ -64,7 +64,9 @@ pub fn run(context: Context) -> Result<()> {
         io::stdout().is_terminal(),
         "the console needs a terminal; in a script, use `mudpuppy approvals list` or `mudpuppy demo --seed-only`"
     );
-    let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
+    let runtime = tokio::runtime::Builder::new_current_thread()
+        .enable_all()
+        .build()?;
     runtime.block_on(async {
         let signals = Signals {
             terminate: unix::signal(SignalKind::terminate())?,
@@ -86,7 +88,10 @@ pub fn run(context: Context) -> Result<()> {
             checker: chores::keep_checking(&context, news.0.clone()),
             news,
             input: Input::start(),
-            screen: Terminal::new(CrosstermBackend::new(BufWriter::with_capacity(1 << 16, io::stdout())))?,
+            screen: Terminal::new(CrosstermBackend::new(BufWriter::with_capacity(
+                1 << 16,
+                io::stdout(),
+            )))?,
             painter: Painter::from_environment(),
             announced: None,
             quitting: false,
@@ -106,7 +111,10 @@ impl Runner {
         loop {
             let mut changed = self.handle(events).await?;
             let news = self.feed.look(&self.context);
-            if news.iter().any(|event| matches!(event, Event::Snapshot(snapshot) if snapshot.files_changed)) {
+            if news
+                .iter()
+                .any(|event| matches!(event, Event::Snapshot(snapshot) if snapshot.files_changed))
+            {
                 // If that fails, a check is due already.
                 _ = self.checker.try_send(());
             }
@@ -116,8 +124,11 @@ impl Runner {
             }
             let now = Timestamp::now();
             // The age of the bot's last poll is in seconds.
-            let patience =
-                if self.state.panel == Panel::Telegram { Duration::from_secs(1) } else { AGES_REDRAWN_EVERY };
+            let patience = if self.state.panel == Panel::Telegram {
+                Duration::from_secs(1)
+            } else {
+                AGES_REDRAWN_EVERY
+            };
             if changed || now < self.state.now || now.since(self.state.now) >= patience {
                 (self.state.now, self.state.heartbeat.agenda.now) = (now, now);
                 self.draw().context("cannot draw on the terminal")?;
@@ -131,7 +142,11 @@ impl Runner {
 
     async fn wait(&mut self) -> Result<Vec<Event>> {
         let tick = next_tick(&self.state);
-        let wake_at = tick.into_iter().chain([self.feed.watch.next_look()]).min().unwrap_or_else(Instant::now);
+        let wake_at = tick
+            .into_iter()
+            .chain([self.feed.watch.next_look()])
+            .min()
+            .unwrap_or_else(Instant::now);
         let mut received = Vec::new();
         tokio::select! {
             _ = self.input.events.recv_many(&mut received, 256) => {}
@@ -155,8 +170,14 @@ impl Runner {
         // Keys go before the tick: a repeat has to cancel a held-back approval before that falls due.
         received.extend(std::iter::from_fn(|| self.input.events.try_recv().ok()));
         self.quitting |= received.iter().any(Option::is_none);
-        let tick = tick.filter(|due| *due <= Instant::now()).map(|_| Event::Tick(Instant::now()));
-        Ok(if self.quitting { Vec::new() } else { received.into_iter().flatten().chain(tick).collect() })
+        let tick = tick
+            .filter(|due| *due <= Instant::now())
+            .map(|_| Event::Tick(Instant::now()));
+        Ok(if self.quitting {
+            Vec::new()
+        } else {
+            received.into_iter().flatten().chain(tick).collect()
+        })
     }
 
     /// Returns whether there was anything to handle.
@@ -167,7 +188,11 @@ impl Runner {
                 owner::stay_unlocked(self.state.standing.config.security.idle_lock.0);
             }
             for effect in update(&mut self.state, event) {
-                self.perform(effect).await?.into_iter().rev().for_each(|event| events.push_front(event));
+                self.perform(effect)
+                    .await?
+                    .into_iter()
+                    .rev()
+                    .for_each(|event| events.push_front(event));
             }
         }
         Ok(any)
@@ -176,12 +201,19 @@ impl Runner {
     /// An error here is the terminal's. What goes wrong in the home becomes a message on the screen.
     async fn perform(&mut self, effect: Effect) -> Result<Vec<Event>> {
         let (context, mut events) = (&self.context, Vec::new());
-        let or_flash =
-            |event: Result<Event>| Ok(vec![event.unwrap_or_else(|error| chores::flash(context, Err(error)))]);
+        let or_flash = |event: Result<Event>| {
+            Ok(vec![event.unwrap_or_else(|error| {
+                chores::flash(context, Err(error))
+            })])
+        };
         let done = match effect {
             Effect::Load(item) => return Ok(vec![chores::load_card(context, *item)]),
             Effect::LoadOutline(query) => {
-                return self.outliner.ask(context, query, &self.news.0).transpose().map_or(Ok(events), or_flash);
+                return self
+                    .outliner
+                    .ask(context, query, &self.news.0)
+                    .transpose()
+                    .map_or(Ok(events), or_flash);
             }
             Effect::LoadRows(ids) => return Ok(chores::load_rows(context, ids)),
             Effect::ShowDigest(project) => return or_flash(chores::digest(context, project)),
@@ -242,22 +274,32 @@ impl Runner {
         let original = memory::find(&self.context.store, seen.id)?.fields.content + "\n";
         let scratch = Scratch::new(&self.context.home, "memory.md", &original)?;
         let ended = self.lend_terminal(scratch.command()).await;
-        scratch.finish(ended, &original, |text| owner.edit_memory(&self.context, seen, &text))
+        scratch.finish(ended, &original, |text| {
+            owner.edit_memory(&self.context, seen, &text)
+        })
     }
 
     async fn edit_heartbeat(&mut self) -> Result<String> {
-        let (owner, workspace, file) =
-            (chores::owner(&self.context)?, Workspace::open(&self.context)?, GuardedFile::Heartbeat);
+        let (owner, workspace, file) = (
+            chores::owner(&self.context)?,
+            Workspace::open(&self.context)?,
+            GuardedFile::Heartbeat,
+        );
         let original = workspace.decode(file, &workspace.read(file)?.bytes)?.text;
         let scratch = Scratch::new(&self.context.home, file.filename(), &original)?;
         let ended = self.lend_terminal(scratch.command()).await;
         scratch.finish(ended, &original, |text| {
-            owner.edit_heartbeat(&self.context, &original, &text).map(|()| format!("{} is written.", file.filename()))
+            owner
+                .edit_heartbeat(&self.context, &original, &text)
+                .map(|()| format!("{} is written.", file.filename()))
         })
     }
 
     async fn edit_rules(&mut self) -> Result<String> {
-        let (owner, bytes) = (chores::owner(&self.context)?, SettingsFile::Rules.read(&self.context.home)?);
+        let (owner, bytes) = (
+            chores::owner(&self.context)?,
+            SettingsFile::Rules.read(&self.context.home)?,
+        );
         let original = Decoded::new(&bytes)?;
         let scratch = Scratch::new(&self.context.home, "rules.toml", &original.text)?;
         let ended = self.lend_terminal(scratch.command()).await;
@@ -288,7 +330,9 @@ impl Runner {
         self.quitting = finished.is_none();
         terminal::take()?;
         drop(paused);
-        finished.context("the console was told to stop")?.context("cannot start /bin/sh for the editor")
+        finished
+            .context("the console was told to stop")?
+            .context("cannot start /bin/sh for the editor")
     }
 
     fn take_back(&mut self) -> Result<Event> {
@@ -299,15 +343,24 @@ impl Runner {
     fn repaint(&mut self) -> Result<Event> {
         let (width, height) = crossterm::terminal::size()?;
         self.announced = None;
-        self.screen.resize(ratatui::layout::Rect::new(0, 0, width, height))?;
+        self.screen
+            .resize(ratatui::layout::Rect::new(0, 0, width, height))?;
         Ok(Event::Resize(width, height))
     }
 
     fn draw(&mut self) -> io::Result<()> {
-        self.screen.draw(|frame| self.painter.draw(frame, &self.state))?;
-        let (waiting, mouse) = (self.state.inbox.waiting.len(), self.state.standing.config.console.mouse);
+        self.screen
+            .draw(|frame| self.painter.draw(frame, &self.state))?;
+        let (waiting, mouse) = (
+            self.state.inbox.waiting.len(),
+            self.state.standing.config.console.mouse,
+        );
         if self.announced.replace((waiting, mouse)) != Some((waiting, mouse)) {
-            let title = if waiting == 0 { "mudpuppy".to_owned() } else { format!("mudpuppy ({waiting})") };
+            let title = if waiting == 0 {
+                "mudpuppy".to_owned()
+            } else {
+                format!("mudpuppy ({waiting})")
+            };
             crossterm::execute!(io::stdout(), crossterm::terminal::SetTitle(title))?;
             terminal::report_mouse(mouse)?;
         }
@@ -316,7 +369,11 @@ impl Runner {
 }
 
 /// A stopped process must hold no lock, so the background task is handed on first.
-fn stop_until_continued(background: &mut Option<Background>, feed: &mut Feed, context: &Context) -> Result<()> {
+fn stop_until_continued(
+    background: &mut Option<Background>,
+    feed: &mut Feed,
+    context: &Context,
+) -> Result<()> {
     (*background, feed.attending) = (None, None);
     feed.look_now();
     // SIGTSTP is caught, so stopping takes the signal that cannot be.
@@ -328,12 +385,25 @@ fn stop_until_continued(background: &mut Option<Background>, feed: &mut Feed, co
 fn server_command(context: &Context) -> Vec<String> {
     let executable = crate::platform::this_program().unwrap_or_else(|_| "mudpuppy".into());
     let path = std::env::var_os("PATH").unwrap_or_default();
-    let is_on_path = std::env::split_paths(&path)
-        .any(|folder| folder.join("mudpuppy").canonicalize().is_ok_and(|found| found == executable));
-    let mut command =
-        vec![if is_on_path { "mudpuppy".to_owned() } else { executable.display().to_string() }, "mcp".to_owned()];
+    let is_on_path = std::env::split_paths(&path).any(|folder| {
+        folder
+            .join("mudpuppy")
+            .canonicalize()
+            .is_ok_and(|found| found == executable)
+    });
+    let mut command = vec![
+        if is_on_path {
+            "mudpuppy".to_owned()
+        } else {
+            executable.display().to_string()
+        },
+        "mcp".to_owned(),
+    ];
     if !context.home.is_usual() {
-        command.extend(["--home".to_owned(), context.home.root().display().to_string()]);
+        command.extend([
+            "--home".to_owned(),
+            context.home.root().display().to_string(),
+        ]);
     }
     command
 }

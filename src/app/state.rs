@@ -50,7 +50,11 @@ pub struct Flash {
 
 impl Flash {
     pub fn new(tone: Tone, text: &str) -> Self {
-        Self { tone, text: escape::line(text).into_owned(), shown_at: None }
+        Self {
+            tone,
+            text: escape::line(text).into_owned(),
+            shown_at: None,
+        }
     }
 }
 
@@ -105,7 +109,11 @@ impl State {
 
     /// The rows under the header, wrapped.
     pub fn banner(&self) -> Vec<String> {
-        let read_only = self.standing.read_only.iter().map(|why| format!("Read-only: {why}"));
+        let read_only = self
+            .standing
+            .read_only
+            .iter()
+            .map(|why| format!("Read-only: {why}"));
         let lines: Vec<_> = read_only
             .chain(self.standing.problems.iter().cloned())
             .map(|line| escape::line(&line).into_owned())
@@ -119,12 +127,17 @@ impl State {
 
     /// The card, if it can be seen.
     pub fn shown_detail(&self) -> Option<&Detail> {
-        self.detail.as_ref().filter(|_| self.pager.is_none() && !Panes::of(self).detail.is_empty())
+        self.detail
+            .as_ref()
+            .filter(|_| self.pager.is_none() && !Panes::of(self).detail.is_empty())
     }
 
     /// The card, if it was on the screen when the key went down.
     pub(super) fn drawn_detail(&self, press: Press) -> Result<(&Detail, Seen), &'static str> {
-        let shown = self.detail.as_ref().and_then(|detail| Some((detail, detail.seen()?)));
+        let shown = self
+            .detail
+            .as_ref()
+            .and_then(|detail| Some((detail, detail.seen()?)));
         shown
             .filter(|(_, seen)| self.guard.was_drawn(seen, press))
             .ok_or("This changed as the key was pressed. Look, then press again.")
@@ -140,8 +153,14 @@ impl State {
     /// The open panel's list: its selected row, its first row on the screen, and its length.
     pub fn list_position(&self) -> (usize, usize, usize) {
         match self.panel {
-            Panel::Memory => (self.memory.selected, self.memory.top, self.memory.outline.ids.len()),
-            _ => self.rows().map_or((0, 0, 0), |rows| (rows.selected, rows.top, rows.items.len())),
+            Panel::Memory => (
+                self.memory.selected,
+                self.memory.top,
+                self.memory.outline.ids.len(),
+            ),
+            _ => self.rows().map_or((0, 0, 0), |rows| {
+                (rows.selected, rows.top, rows.items.len())
+            }),
         }
     }
 
@@ -175,24 +194,36 @@ impl State {
         } else if self.pager.is_some() {
             return vec![Scope::Reading, Scope::Moving];
         }
-        let specific: &[Scope] =
-            match (self.focus, self.inbox.list, self.detail.as_ref().and_then(Detail::pending_payload)) {
-                (Focus::Audit, ..) => &[Scope::Audit],
-                _ if self.panel == Panel::Memory => &[Scope::Memory, Scope::Card],
-                _ if self.panel == Panel::Heartbeat => &[Scope::Heartbeat, Scope::Card],
-                _ if self.panel == Panel::Telegram => &[Scope::Telegram, Scope::Card],
-                _ if self.panel == Panel::Rules => &[Scope::Rules, Scope::Card],
-                (_, _, Some(payload)) if payload.drifted_file().is_some() => &[Scope::Drift, Scope::Inbox, Scope::Card],
-                (_, List::Waiting, _) => &[Scope::Waiting, Scope::Inbox, Scope::Card],
-                _ => &[Scope::Inbox, Scope::Card],
-            };
+        let specific: &[Scope] = match (
+            self.focus,
+            self.inbox.list,
+            self.detail.as_ref().and_then(Detail::pending_payload),
+        ) {
+            (Focus::Audit, ..) => &[Scope::Audit],
+            _ if self.panel == Panel::Memory => &[Scope::Memory, Scope::Card],
+            _ if self.panel == Panel::Heartbeat => &[Scope::Heartbeat, Scope::Card],
+            _ if self.panel == Panel::Telegram => &[Scope::Telegram, Scope::Card],
+            _ if self.panel == Panel::Rules => &[Scope::Rules, Scope::Card],
+            (_, _, Some(payload)) if payload.drifted_file().is_some() => {
+                &[Scope::Drift, Scope::Inbox, Scope::Card]
+            }
+            (_, List::Waiting, _) => &[Scope::Waiting, Scope::Inbox, Scope::Card],
+            _ => &[Scope::Inbox, Scope::Card],
+        };
         [specific, &[Scope::Moving, Scope::Everywhere]].concat()
     }
 
     /// Why an action does nothing just now. The footer hides it, and pressing its key says this.
     pub fn obstacle(&self, action: Action) -> Option<String> {
-        use Action::{Always, Approve, Deny, Edit, Follow, ForSession, Hunk, Open, ToggleHunk, Undo};
-        if let Some(why) = self.standing.read_only.as_ref().filter(|_| action.is_the_owners()) {
+        use Action::{
+            Always, Approve, Deny, Edit, Follow, ForSession, Hunk, Open, ToggleHunk, Undo,
+        };
+        if let Some(why) = self
+            .standing
+            .read_only
+            .as_ref()
+            .filter(|_| action.is_the_owners())
+        {
             return Some(format!("Read-only: {why}"));
         }
         let detail = self.shown_detail();
@@ -202,10 +233,14 @@ impl State {
             Action::OnTelegram(key) => telegram_panel::obstacle(self, key)?,
             Action::OnHeartbeat(key) => heartbeat_panel::obstacle(self, key)?,
             Action::OnRules(key) => rules_panel::obstacle(self, key)?,
-            Action::Halt(wanted) if wanted == self.heartbeat.agenda.is_halted => "That is so already.",
+            Action::Halt(wanted) if wanted == self.heartbeat.agenda.is_halted => {
+                "That is so already."
+            }
             Action::Unlock if !self.standing.is_locked => "The console is not locked.",
             Always if let Some(payload) = payload => Answer::Always.check_lasting(payload).err()?,
-            ForSession if let Some(payload) = payload => Answer::ForSession.check_lasting(payload).err()?,
+            ForSession if let Some(payload) = payload => {
+                Answer::ForSession.check_lasting(payload).err()?
+            }
             Always | ForSession | Approve | Deny | Edit | ToggleHunk if payload.is_none() => {
                 "No waiting request is on the screen."
             }
@@ -213,13 +248,23 @@ impl State {
             Approve if !detail?.accepted.is_empty() && !detail?.accepted.contains(&true) => {
                 "Every hunk is left out. Tick one, or deny."
             }
-            Action::Reply if !matches!(payload, Some(Payload::Question(_))) => "Only a question takes a reply.",
-            Edit if !matches!(payload, Some(Payload::SoulUpdate(_))) => "Only a proposal for a file can be edited.",
+            Action::Reply if !matches!(payload, Some(Payload::Question(_))) => {
+                "Only a question takes a reply."
+            }
+            Edit if !matches!(payload, Some(Payload::SoulUpdate(_))) => {
+                "Only a proposal for a file can be edited."
+            }
             ToggleHunk if !detail?.offers_hunks() => "This request has no hunks to choose between.",
-            Hunk(_) if detail.is_none_or(|detail| detail.hunks().len() < 2) => "There is no other hunk.",
+            Hunk(_) if detail.is_none_or(|detail| detail.hunks().len() < 2) => {
+                "There is no other hunk."
+            }
             Undo if self.inbox.undoable().is_none() => "There is nothing here to undo.",
-            Open if self.focus == Focus::Audit && self.audit.matching == 0 => "There is no entry to expand.",
-            Open if self.focus == Focus::Detail => "The card has the focus; esc goes back to the list.",
+            Open if self.focus == Focus::Audit && self.audit.matching == 0 => {
+                "There is no entry to expand."
+            }
+            Open if self.focus == Focus::Detail => {
+                "The card has the focus; esc goes back to the list."
+            }
             Open if self.focus == Focus::List && detail.is_none() => "Nothing is selected.",
             Follow if self.audit.cursor.is_none() => "Already following.",
             _ => return None,

@@ -4,7 +4,9 @@ use std::io::{self, Write as _};
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use crossterm::event::{DisableBracketedPaste, DisableMouseCapture, EnableBracketedPaste};
-use crossterm::terminal::{EnterAlternateScreen, LeaveAlternateScreen, disable_raw_mode, enable_raw_mode};
+use crossterm::terminal::{
+    EnterAlternateScreen, LeaveAlternateScreen, disable_raw_mode, enable_raw_mode,
+};
 use crossterm::{cursor, execute};
 
 static TAKEN: AtomicBool = AtomicBool::new(false);
@@ -50,23 +52,40 @@ pub fn take() -> io::Result<()> {
     // What was typed ahead was not aimed at anything that we are about to draw.
     let _ = rustix::termios::tcflush(io::stdin(), rustix::termios::QueueSelector::IFlush);
     send(SAVE_TITLE)?;
-    execute!(io::stdout(), EnterAlternateScreen, EnableBracketedPaste, cursor::Hide)
+    execute!(
+        io::stdout(),
+        EnterAlternateScreen,
+        EnableBracketedPaste,
+        cursor::Hide
+    )
 }
 
 /// Safe to repeat. Every step is tried whether or not the one before it worked.
 pub fn restore() {
     if TAKEN.swap(false, Ordering::SeqCst) {
-        let _ = execute!(io::stdout(), DisableMouseCapture, DisableBracketedPaste, LeaveAlternateScreen, cursor::Show);
+        let _ = execute!(
+            io::stdout(),
+            DisableMouseCapture,
+            DisableBracketedPaste,
+            LeaveAlternateScreen,
+            cursor::Show
+        );
         let _ = send(RESTORE_TITLE);
         let _ = disable_raw_mode();
     }
 }
 
 pub fn report_mouse(wanted: bool) -> io::Result<()> {
-    if wanted { send(REPORT_MOUSE) } else { execute!(io::stdout(), DisableMouseCapture) }
+    if wanted {
+        send(REPORT_MOUSE)
+    } else {
+        execute!(io::stdout(), DisableMouseCapture)
+    }
 }
 
 pub fn send(sequence: &str) -> io::Result<()> {
     let mut stdout = io::stdout();
-    stdout.write_all(sequence.as_bytes()).and_then(|()| stdout.flush())
+    stdout
+        .write_all(sequence.as_bytes())
+        .and_then(|()| stdout.flush())
 }

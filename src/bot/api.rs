@@ -3,11 +3,13 @@
 use std::time::Duration;
 
 use anyhow::{Context as _, Result};
-use teloxide::payloads::{EditMessageTextSetters as _, GetUpdatesSetters as _, SendMessageSetters as _};
+use teloxide::payloads::{
+    EditMessageTextSetters as _, GetUpdatesSetters as _, SendMessageSetters as _,
+};
 use teloxide::requests::Requester as _;
 use teloxide::types::{
-    AllowedUpdate, CallbackQueryId, ChatId, InlineKeyboardMarkup, InputFile, LinkPreviewOptions, MessageId, ParseMode,
-    ReplyParameters, Update, User,
+    AllowedUpdate, CallbackQueryId, ChatId, InlineKeyboardMarkup, InputFile, LinkPreviewOptions,
+    MessageId, ParseMode, ReplyParameters, Update, User,
 };
 use teloxide::{ApiError, Bot, RequestError};
 
@@ -44,10 +46,16 @@ impl Api {
     pub fn new(token: &Token, config: &Config) -> Result<Self> {
         let url: reqwest::Url = config.telegram.api_url.parse()?;
         // A redirect would hand the token, which is in the path, to another host.
-        let client = reqwest::Client::builder().tcp_nodelay(true).redirect(reqwest::redirect::Policy::none());
+        let client = reqwest::Client::builder()
+            .tcp_nodelay(true)
+            .redirect(reqwest::redirect::Policy::none());
         let is_local = matches!(url.host_str(), Some("localhost" | "127.0.0.1" | "[::1]"));
-        let client = if is_local { client.no_proxy() } else { client }.build().context("cannot set up HTTPS")?;
-        Ok(Self(Bot::with_client(token.reveal(), client).set_api_url(url)))
+        let client = if is_local { client.no_proxy() } else { client }
+            .build()
+            .context("cannot set up HTTPS")?;
+        Ok(Self(
+            Bot::with_client(token.reveal(), client).set_api_url(url),
+        ))
     }
 
     pub async fn me(&self) -> Answer<User> {
@@ -60,14 +68,20 @@ impl Api {
     }
 
     pub async fn drop_webhook(&self) -> Answer<()> {
-        self.call(ANSWER_WITHIN, self.0.delete_webhook()).await.map(drop)
+        self.call(ANSWER_WITHIN, self.0.delete_webhook())
+            .await
+            .map(drop)
     }
 
     /// Not teloxide's own polling, which confirms a batch before it is stored.
     pub async fn updates(&self, offset: Option<i32>, wait: Duration) -> Answer<Vec<Update>> {
         let wait = wait.min(LONGEST_POLL);
         let kinds = [AllowedUpdate::Message, AllowedUpdate::CallbackQuery];
-        let mut request = self.0.get_updates().timeout(wait.as_secs_f32().ceil() as u32).allowed_updates(kinds);
+        let mut request = self
+            .0
+            .get_updates()
+            .timeout(wait.as_secs_f32().ceil() as u32)
+            .allowed_updates(kinds);
         request.offset = offset;
         self.call(wait + ANSWER_WITHIN, request).await
     }
@@ -75,35 +89,57 @@ impl Api {
     pub async fn send(&self, part: &Part) -> Answer<i32> {
         let mut request = self.0.send_message(ChatId(part.chat), &part.text);
         // Telegram still takes its first Markdown, and so do our tools; teloxide only deprecates the name.
-        request.parse_mode = part
-            .manner
-            .markup
-            .and_then(|markup: Markup| serde_json::from_value::<ParseMode>(serde_json::json!(markup)).ok());
+        request.parse_mode = part.manner.markup.and_then(|markup: Markup| {
+            serde_json::from_value::<ParseMode>(serde_json::json!(markup)).ok()
+        });
         request.link_preview_options = (!part.manner.previews_links).then(no_preview);
-        request.reply_parameters =
-            part.manner.reply_to.map(|id| ReplyParameters::new(MessageId(id)).allow_sending_without_reply());
+        request.reply_parameters = part
+            .manner
+            .reply_to
+            .map(|id| ReplyParameters::new(MessageId(id)).allow_sending_without_reply());
         message_id(self.call(ANSWER_WITHIN, request).await)
     }
 
     pub async fn send_file(&self, chat: i64, name: String, text: String) -> Answer<i32> {
-        let request = self.0.send_document(ChatId(chat), InputFile::memory(text).file_name(name));
+        let request = self
+            .0
+            .send_document(ChatId(chat), InputFile::memory(text).file_name(name));
         message_id(self.call(UPLOAD_WITHIN, request).await)
     }
 
     pub async fn send_card(&self, chat: i64, card: Rendered) -> Answer<i32> {
-        let request =
-            self.0.send_message(ChatId(chat), card.text).entities(card.entities).link_preview_options(no_preview());
-        message_id(self.call(ANSWER_WITHIN, request.reply_markup(InlineKeyboardMarkup::new([card.buttons]))).await)
+        let request = self
+            .0
+            .send_message(ChatId(chat), card.text)
+            .entities(card.entities)
+            .link_preview_options(no_preview());
+        message_id(
+            self.call(
+                ANSWER_WITHIN,
+                request.reply_markup(InlineKeyboardMarkup::new([card.buttons])),
+            )
+            .await,
+        )
     }
 
     /// Takes the buttons away too.
     pub async fn edit_card(&self, chat: i64, message: i32, card: Rendered) -> Answer<i32> {
-        let request = self.0.edit_message_text(ChatId(chat), MessageId(message), card.text).entities(card.entities);
-        let request = request.link_preview_options(no_preview()).reply_markup(InlineKeyboardMarkup::default());
+        let request = self
+            .0
+            .edit_message_text(ChatId(chat), MessageId(message), card.text)
+            .entities(card.entities);
+        let request = request
+            .link_preview_options(no_preview())
+            .reply_markup(InlineKeyboardMarkup::default());
         message_id(self.call(ANSWER_WITHIN, request).await)
     }
 
-    pub async fn answer_tap(&self, id: CallbackQueryId, text: &str, is_refusal: bool) -> Answer<()> {
+    pub async fn answer_tap(
+        &self,
+        id: CallbackQueryId,
+        text: &str,
+        is_refusal: bool,
+    ) -> Answer<()> {
         let mut request = self.0.answer_callback_query(id);
         let mut text = headline(text, 190);
         while text.encode_utf16().count() > 200 {
@@ -118,34 +154,65 @@ impl Api {
         deadline: Duration,
         request: impl IntoFuture<Output = Result<T, RequestError>>,
     ) -> Answer<T> {
-        let stalled = Failure::Passing(Trouble::Stalled, format!("no answer in {} s", deadline.as_secs()));
-        tokio::time::timeout(deadline, request).await.or(Err(stalled))?.map_err(|error| self.failure(error))
+        let stalled = Failure::Passing(
+            Trouble::Stalled,
+            format!("no answer in {} s", deadline.as_secs()),
+        );
+        tokio::time::timeout(deadline, request)
+            .await
+            .or(Err(stalled))?
+            .map_err(|error| self.failure(error))
     }
 
     /// teloxide drops the status code, so errors are told apart by their words.
     fn failure(&self, error: RequestError) -> Failure {
-        let clean =
-            |text: &str| headline(&text.replace(self.0.token().rsplit(':').next().unwrap_or_default(), "…"), 200);
+        let clean = |text: &str| {
+            headline(
+                &text.replace(self.0.token().rsplit(':').next().unwrap_or_default(), "…"),
+                200,
+            )
+        };
         let words = match error {
             RequestError::RetryAfter(seconds) => return Failure::RetryAfter(seconds.duration()),
             RequestError::Api(ApiError::InvalidToken) => "Unauthorized".to_owned(),
             RequestError::Api(ApiError::Unknown(words)) => clean(&words),
             RequestError::Api(error) => clean(&error.to_string()),
-            RequestError::MigrateToChatId(_) => return Failure::Refused("the group has moved".to_owned()),
+            RequestError::MigrateToChatId(_) => {
+                return Failure::Refused("the group has moved".to_owned());
+            }
             RequestError::InvalidJson { raw, .. } => {
-                let reply = serde_json::from_str::<serde_json::Value>(&raw).ok().filter(|reply| reply["ok"] == true);
-                let garbled = || Failure::Passing(Trouble::ServerError, format!("the answer was: {}", clean(&raw)));
-                return reply.map_or_else(garbled, |reply| Failure::Unreadable(reply["result"].clone()));
+                let reply = serde_json::from_str::<serde_json::Value>(&raw)
+                    .ok()
+                    .filter(|reply| reply["ok"] == true);
+                let garbled = || {
+                    Failure::Passing(
+                        Trouble::ServerError,
+                        format!("the answer was: {}", clean(&raw)),
+                    )
+                };
+                return reply.map_or_else(garbled, |reply| {
+                    Failure::Unreadable(reply["result"].clone())
+                });
             }
             RequestError::Network(_) | RequestError::Io(_) => {
-                return Failure::Passing(Trouble::Offline, clean(&anyhow::Error::from(error).root_cause().to_string()));
+                return Failure::Passing(
+                    Trouble::Offline,
+                    clean(&anyhow::Error::from(error).root_cause().to_string()),
+                );
             }
         };
         // Only the start counts: the rest may quote the message.
-        let says = |start: &str| words.to_lowercase().trim_start_matches("bad request: ").starts_with(start);
+        let says = |start: &str| {
+            words
+                .to_lowercase()
+                .trim_start_matches("bad request: ")
+                .starts_with(start)
+        };
         match () {
             () if says("can't parse entities") => Failure::BadMarkup,
-            () if words.starts_with("Bad Request") || says("request entity too large") => Failure::Refused(words),
+            () if words.starts_with("Bad Request") || says("request entity too large") => {
+                Failure::Refused(words)
+            }
             () if says("forbidden") => Failure::Blocked(words),
             () if says("unauthorized") => Failure::Passing(Trouble::TokenRefused, words),
             () if words.contains("ebhook") => Failure::Passing(Trouble::Webhook, words),
@@ -159,7 +226,9 @@ impl Failure {
     pub fn words(&self) -> String {
         match self {
             Self::Passing(_, words) | Self::Blocked(words) | Self::Refused(words) => words.clone(),
-            Self::RetryAfter(wait) => format!("Telegram has asked the bot to wait {} s", wait.as_secs()),
+            Self::RetryAfter(wait) => {
+                format!("Telegram has asked the bot to wait {} s", wait.as_secs())
+            }
             Self::BadMarkup => "Telegram cannot parse the markup".to_owned(),
             Self::Unreadable(_) => "Telegram's answer cannot be read".to_owned(),
         }
@@ -169,7 +238,9 @@ impl Failure {
 /// A message that has arrived must not be sent again, however odd the receipt.
 fn message_id(sent: Answer<teloxide::types::Message>) -> Answer<i32> {
     match sent {
-        Err(Failure::Unreadable(result)) => Ok(result["message_id"].as_i64().unwrap_or_default() as i32),
+        Err(Failure::Unreadable(result)) => {
+            Ok(result["message_id"].as_i64().unwrap_or_default() as i32)
+        }
         sent => sent.map(|message| message.id.0),
     }
 }

@@ -32,14 +32,26 @@ pub fn open(context: &Context, subject: &Subject) -> Result<Rendered> {
         Subject::Memory(id) => Card::of_memory(context, *id, true)?,
     };
     let (labels, revision) = match (&card.request, &card.memory) {
-        (Some(request), _) if request.payload.drifted_file().is_some() => (["Keep", "Revert"], request.hash.0.as_str()),
+        (Some(request), _) if request.payload.drifted_file().is_some() => {
+            (["Keep", "Revert"], request.hash.0.as_str())
+        }
         (Some(request), _) => (["Approve", "Deny"], request.hash.0.as_str()),
-        (None, view) => (["Confirm", "Not true"], view.as_ref().map_or("", |view| &view.sealed.seal.0)),
+        (None, view) => (
+            ["Confirm", "Not true"],
+            view.as_ref().map_or("", |view| &view.sealed.seal.0),
+        ),
     };
-    let choices = labels.into_iter().zip([true, false]).filter(|(_, is_yes)| !is_yes || card.obstacle.is_none());
-    let buttons =
-        choices.map(|(label, is_yes)| InlineKeyboardButton::callback(label, Tap::data(subject, revision, is_yes)));
-    Ok(Rendered { buttons: buttons.collect(), ..laid_out(&card) })
+    let choices = labels
+        .into_iter()
+        .zip([true, false])
+        .filter(|(_, is_yes)| !is_yes || card.obstacle.is_none());
+    let buttons = choices.map(|(label, is_yes)| {
+        InlineKeyboardButton::callback(label, Tap::data(subject, revision, is_yes))
+    });
+    Ok(Rendered {
+        buttons: buttons.collect(),
+        ..laid_out(&card)
+    })
 }
 
 /// What takes a card's place once its buttons would do nothing.
@@ -47,63 +59,106 @@ pub fn closed(context: &Context, subject: &Subject) -> Result<Rendered> {
     let text = match subject {
         Subject::Request(id) => {
             let request = queue::find(&context.store, id)?;
-            let whole =
-                Card::of_request(context, &request).ok().filter(|_| !request.is_pending()).map(|card| laid_out(&card));
+            let whole = Card::of_request(context, &request)
+                .ok()
+                .filter(|_| !request.is_pending())
+                .map(|card| laid_out(&card));
             if let Some(whole) = whole.filter(|whole| whole.attachment.is_none()) {
                 return Ok(whole);
             }
-            let state = if request.is_pending() { "this card is out of date".to_owned() } else { request.verdict() };
-            let failure =
-                request.error().map(|error| format!("; it failed: {}", headline(error, 500))).unwrap_or_default();
-            format!("{}\nRequest {}: {state}{failure}.", request.summary, request.short_id())
+            let state = if request.is_pending() {
+                "this card is out of date".to_owned()
+            } else {
+                request.verdict()
+            };
+            let failure = request
+                .error()
+                .map(|error| format!("; it failed: {}", headline(error, 500)))
+                .unwrap_or_default();
+            format!(
+                "{}\nRequest {}: {state}{failure}.",
+                request.summary,
+                request.short_id()
+            )
         }
         Subject::Memory(id) => {
-            match memory::find(&context.store, *id).map(|memory| review::state_of(&memory, Timestamp::now()).0) {
+            match memory::find(&context.store, *id)
+                .map(|memory| review::state_of(&memory, Timestamp::now()).0)
+            {
                 Ok("held") => format!("Memory {id}: this card is out of date."),
                 Ok(state) => format!("Memory {id}: {state}."),
                 Err(_) => format!("Memory {id}: forgotten."),
             }
         }
     };
-    Ok(Rendered { text: escape::block(&context.redactor()?.mask(&text)), ..Rendered::default() })
+    Ok(Rendered {
+        text: escape::block(&context.redactor()?.mask(&text)),
+        ..Rendered::default()
+    })
 }
 
 fn laid_out(card: &Card) -> Rendered {
     let title = escape::line(&card.title).into_owned();
-    let byline = card
-        .request
-        .as_ref()
-        .map(|request| format!("\n{} · {}", request.short_id(), Card::byline(request, Timestamp::now())));
+    let byline = card.request.as_ref().map(|request| {
+        format!(
+            "\n{} · {}",
+            request.short_id(),
+            Card::byline(request, Timestamp::now())
+        )
+    });
     let head = format!("{title}{}\n", byline.unwrap_or_default());
     // The indent keeps a line break in outside text from passing for another note.
     let line = |note: &Note| format!("\n{}{}", note.prefix(), note.text.replace('\n', "\n  │ "));
     let (above, below) = card.notes_around_diff();
     let above = head.clone() + &above.iter().map(line).collect::<String>();
     let diff = card.diff.as_ref().filter(|diff| !diff.hunks.is_empty());
-    let diff = diff
-        .map(|diff| escape::block(diff.unified(title.split(' ').next().unwrap_or_default()).trim_end_matches('\n')));
-    let whole = diff.as_ref().map_or(above.clone(), |diff| format!("{above}\n\n{diff}"))
+    let diff = diff.map(|diff| {
+        escape::block(
+            diff.unified(title.split(' ').next().unwrap_or_default())
+                .trim_end_matches('\n'),
+        )
+    });
+    let whole = diff
+        .as_ref()
+        .map_or(above.clone(), |diff| format!("{above}\n\n{diff}"))
         + &below.iter().map(line).collect::<String>();
     let mut entities = vec![MessageEntity::bold(0, length(&title))];
     if length(&whole) <= MESSAGE_LIMIT {
-        entities
-            .extend(diff.map(|diff| MessageEntity::pre(Some("diff".to_owned()), length(&above) + 2, length(&diff))));
-        return Rendered { text: whole, entities, ..Rendered::default() };
+        entities.extend(diff.map(|diff| {
+            MessageEntity::pre(Some("diff".to_owned()), length(&above) + 2, length(&diff))
+        }));
+        return Rendered {
+            text: whole,
+            entities,
+            ..Rendered::default()
+        };
     }
-    let name =
-        card.request.as_ref().map_or("memory.txt".to_owned(), |request| format!("request-{}.txt", request.short_id()));
+    let name = card
+        .request
+        .as_ref()
+        .map_or("memory.txt".to_owned(), |request| {
+            format!("request-{}.txt", request.short_id())
+        });
     let warnings = card
         .notes
         .iter()
         .filter(|note| note.is_warning())
         .take(5)
         .map(|note| format!("\n! {}", headline(&note.text, 200)));
-    let summary =
-        card.request.as_ref().map(|request| format!("\n{}", escape::line(&request.summary))).unwrap_or_default();
+    let summary = card
+        .request
+        .as_ref()
+        .map(|request| format!("\n{}", escape::line(&request.summary)))
+        .unwrap_or_default();
     let text = format!(
         "{head}{}{}\n\nThis is too long for a message. Read all of it in {name}, attached above, before you decide.",
         headline(&summary, 300),
         warnings.collect::<String>()
     );
-    Rendered { text, entities, attachment: Some((name, whole + "\n")), ..Rendered::default() }
+    Rendered {
+        text,
+        entities,
+        attachment: Some((name, whole + "\n")),
+        ..Rendered::default()
+    }
 }

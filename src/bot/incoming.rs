@@ -23,23 +23,47 @@ const LISTED: usize = 10;
 
 pub fn names_of(user: &User, redactor: &Redactor) -> Names {
     let tame = |name: &str| headline(&redactor.mask(name), 64);
-    Names { username: user.username.as_deref().map(tame), first_name: Some(tame(&user.first_name)) }
+    Names {
+        username: user.username.as_deref().map(tame),
+        first_name: Some(tame(&user.first_name)),
+    }
 }
 
 /// Returns the chat that has asked for its cards, if one has.
-pub fn receive(context: &Context, tx: &Tx, config: &Config, message: &types::Message) -> Result<Option<i64>> {
+pub fn receive(
+    context: &Context,
+    tx: &Tx,
+    config: &Config,
+    message: &types::Message,
+) -> Result<Option<i64>> {
     let is_private = message.chat.is_private();
     // A post in the name of a chat has no sender who could be paired.
-    let sender = message.from.as_ref().filter(|user| !user.is_bot && message.sender_chat.is_none());
-    let Some(user) = sender.filter(|_| is_private || config.telegram.allow_groups) else { return Ok(None) };
-    let (id, chat, names) = (user.id.0 as i64, message.chat.id.0, names_of(user, &tx.redactor));
+    let sender = message
+        .from
+        .as_ref()
+        .filter(|user| !user.is_bot && message.sender_chat.is_none());
+    let Some(user) = sender.filter(|_| is_private || config.telegram.allow_groups) else {
+        return Ok(None);
+    };
+    let (id, chat, names) = (
+        user.id.0 as i64,
+        message.chat.id.0,
+        names_of(user, &tx.redactor),
+    );
     let command = message
         .text()
         // "/help me fix the build" is a message. A link to the bot can add a word to /start.
         .filter(|text| {
-            text.starts_with("/start") || text.starts_with("/halt") || !text.trim().contains(char::is_whitespace)
+            text.starts_with("/start")
+                || text.starts_with("/halt")
+                || !text.trim().contains(char::is_whitespace)
         })
-        .and_then(|text| text.trim().strip_prefix('/')?.split([' ', '@', '\n']).next())
+        .and_then(|text| {
+            text.trim()
+                .strip_prefix('/')?
+                .split([' ', '@', '\n'])
+                .next()
+        })
         .map(str::to_lowercase);
     let Some(person) = tx.person(id)? else {
         return if command.as_deref() == Some("start") {
@@ -48,20 +72,35 @@ pub fn receive(context: &Context, tx: &Tx, config: &Config, message: &types::Mes
             Ok(None)
         };
     };
-    let mut person = Person { names, blocked: person.blocked && !is_private, ..person };
+    let mut person = Person {
+        names,
+        blocked: person.blocked && !is_private,
+        ..person
+    };
     let approves = person.approver && is_private;
     match (command.as_deref(), content(message)) {
-        (Some("start" | "help"), _) => {
-            outbox::say(tx, chat, &format!("You are paired. {HELP}{}", if approves { HELP_FOR_APPROVERS } else { "" }))?
-        }
+        (Some("start" | "help"), _) => outbox::say(
+            tx,
+            chat,
+            &format!(
+                "You are paired. {HELP}{}",
+                if approves { HELP_FOR_APPROVERS } else { "" }
+            ),
+        )?,
         (Some("status"), _) if approves => outbox::say(tx, chat, &status(context, config)?)?,
         (Some("status"), _) => outbox::say(
             tx,
             chat,
-            &format!("You are paired, and have sent {}.", counted(person.message_count as usize, "message")),
+            &format!(
+                "You are paired, and have sent {}.",
+                counted(person.message_count as usize, "message")
+            ),
         )?,
         (Some("halt"), _) if approves => {
-            let reason = message.text().and_then(|text| text.split_once(' ')).map(|(_, reason)| reason);
+            let reason = message
+                .text()
+                .and_then(|text| text.split_once(' '))
+                .map(|(_, reason)| reason);
             owner::halt(context, Owner::approver(tx, id)?, reason)?;
             outbox::say(
                 tx,
@@ -69,11 +108,18 @@ pub fn receive(context: &Context, tx: &Tx, config: &Config, message: &types::Mes
                 "Halted: no gated call, acting tool or beat runs. Only `mudpuppy resume` or the console lifts that.",
             )?;
         }
-        (Some("halt"), _) => outbox::say(tx, chat, "Only an approver can halt, in a private chat.")?,
+        (Some("halt"), _) => {
+            outbox::say(tx, chat, "Only an approver can halt, in a private chat.")?
+        }
         (Some("pending"), _) if approves => pending(tx, chat)?,
-        (Some("pending"), _) => outbox::say(tx, chat, "Only approvers see what is waiting, in a private chat.")?,
+        (Some("pending"), _) => outbox::say(
+            tx,
+            chat,
+            "Only approvers see what is waiting, in a private chat.",
+        )?,
         (_, Some(text)) => {
-            let (names, timestamp, telegram_message_id) = (person.names.clone(), Timestamp::now(), message.id.0);
+            let (names, timestamp, telegram_message_id) =
+                (person.names.clone(), Timestamp::now(), message.id.0);
             let stored = Message {
                 id: new_id(),
                 user_id: id,
@@ -121,13 +167,19 @@ fn content(message: &types::Message) -> Option<String> {
         MessageKind::Empty {} => "other media",
         _ => return None,
     };
-    Some(format!("[{kind}] {}", message.caption().unwrap_or_default()).trim_end().to_owned())
+    Some(
+        format!("[{kind}] {}", message.caption().unwrap_or_default())
+            .trim_end()
+            .to_owned(),
+    )
 }
 
 fn status(context: &Context, config: &Config) -> Result<String> {
     let store = &context.store;
-    let limits: String =
-        crate::review::limits_in_force(context, config)?.iter().map(|line| format!("{line}.\n")).collect();
+    let limits: String = crate::review::limits_in_force(context, config)?
+        .iter()
+        .map(|line| format!("{line}.\n"))
+        .collect();
     Ok(format!(
         "{limits}{} waiting, {} held in memory, {} unread by the agent.\nThe heartbeat is {}.",
         counted(queue::waiting(store)?.len(), "request"),
@@ -142,11 +194,36 @@ fn pending(tx: &Tx, chat: i64) -> Result<()> {
     queue::expire_overdue(tx)?;
     let (waiting, held) = (queue::waiting(tx)?, tx.held_count()?);
     let line = |request: &crate::model::Request| {
-        format!("\n{} {}: {}", request.short_id(), request.kind().label(), escape::line(&request.summary))
+        format!(
+            "\n{} {}: {}",
+            request.short_id(),
+            request.kind().label(),
+            escape::line(&request.summary)
+        )
     };
     let list: String = waiting.iter().take(LISTED).map(line).collect();
-    let text = format!("{} waiting, {held} held in memory.{list}", counted(waiting.len(), "request"));
-    outbox::say(tx, chat, if waiting.is_empty() && held == 0 { "Nothing is waiting." } else { &text })?;
-    let cards = tx.sent_cards()?.into_iter().filter(|card| card.chat == chat).take(LISTED);
-    cards.into_iter().try_for_each(|card| tx.put_card(&SentCard { revision: None, ..card }))
+    let text = format!(
+        "{} waiting, {held} held in memory.{list}",
+        counted(waiting.len(), "request")
+    );
+    outbox::say(
+        tx,
+        chat,
+        if waiting.is_empty() && held == 0 {
+            "Nothing is waiting."
+        } else {
+            &text
+        },
+    )?;
+    let cards = tx
+        .sent_cards()?
+        .into_iter()
+        .filter(|card| card.chat == chat)
+        .take(LISTED);
+    cards.into_iter().try_for_each(|card| {
+        tx.put_card(&SentCard {
+            revision: None,
+            ..card
+        })
+    })
 }

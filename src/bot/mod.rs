@@ -61,22 +61,37 @@ impl Session {
     pub fn start(context: &Context, config: &Config, token: Token) -> Result<Self> {
         let before = context.store.bot_state()?;
         context.store.write(|tx| {
-            let refused = tx.sent_cards()?.into_iter().filter(|card| card.message_id.is_none());
-            refused.into_iter().try_for_each(|card| tx.drop_card(card.chat, &card.subject))?;
+            let refused = tx
+                .sent_cards()?
+                .into_iter()
+                .filter(|card| card.message_id.is_none());
+            refused
+                .into_iter()
+                .try_for_each(|card| tx.drop_card(card.chat, &card.subject))?;
             // Offsets and message ids mean nothing to another bot.
             if before.bot_id != token.bot_id {
                 tx.drop_all_cards()?;
                 tx.change_bot(|bot| {
-                    *bot = BotState { bot_id: token.bot_id, restarts: bot.restarts, ..BotState::default() }
+                    *bot = BotState {
+                        bot_id: token.bot_id,
+                        restarts: bot.restarts,
+                        ..BotState::default()
+                    }
                 })?;
             }
             tx.change_bot(|bot| {
                 // After a day without updates the next id may be lower, and an old offset would discard it.
-                bot.offset = bot
-                    .offset
-                    .filter(|_| bot.polled_at.is_some_and(|at| Timestamp::now().since(at) < Duration::from_hours(24)));
-                (bot.pid, bot.started_at, bot.drops_webhook) = (std::process::id(), Some(Timestamp::now()), false);
-                (bot.polled_at, bot.trouble) = (None, bot.trouble.filter(|trouble| *trouble == Trouble::RateLimited));
+                bot.offset = bot.offset.filter(|_| {
+                    bot.polled_at
+                        .is_some_and(|at| Timestamp::now().since(at) < Duration::from_hours(24))
+                });
+                (bot.pid, bot.started_at, bot.drops_webhook) =
+                    (std::process::id(), Some(Timestamp::now()), false);
+                (bot.polled_at, bot.trouble) = (
+                    None,
+                    bot.trouble
+                        .filter(|trouble| *trouble == Trouble::RateLimited),
+                );
                 bot.detail.take_if(|_| bot.trouble.is_none());
             })
         })?;
@@ -84,7 +99,9 @@ impl Session {
             api: Api::new(&token, config)?,
             api_url: config.telegram.api_url.clone(),
             restarts: before.restarts,
-            runtime: tokio::runtime::Builder::new_current_thread().enable_all().build()?,
+            runtime: tokio::runtime::Builder::new_current_thread()
+                .enable_all()
+                .build()?,
             polls: JoinSet::new(),
             sends: JoinSet::new(),
             watch: Watch::on([context.home.data()]),
@@ -118,18 +135,29 @@ impl Session {
     /// Starts what is due, waits a second at most for something to happen, and deals with that.
     pub fn turn(&mut self, context: &Context, config: &Config, stop: &Stop) -> Result<()> {
         let version = context.store.version()?;
-        if self.looked.is_none_or(|(seen, again)| seen != version || again <= Instant::now()) {
+        if self
+            .looked
+            .is_none_or(|(seen, again)| seen != version || again <= Instant::now())
+        {
             let (errands, again) = self.post.due(context, config)?;
             self.looked = Some((
                 version,
-                again.unwrap_or(Instant::now() + LOOK_ANYWAY_EVERY).min(Instant::now() + LOOK_ANYWAY_EVERY),
+                again
+                    .unwrap_or(Instant::now() + LOOK_ANYWAY_EVERY)
+                    .min(Instant::now() + LOOK_ANYWAY_EVERY),
             ));
             for mut errand in errands {
                 let sending = self.post.begin(context, &mut errand, self.api.clone());
-                self.sends.spawn_on(async move { Done::Sent(errand, sending.await) }, self.runtime.handle());
+                self.sends.spawn_on(
+                    async move { Done::Sent(errand, sending.await) },
+                    self.runtime.handle(),
+                );
             }
         }
-        let wake_at = self.looked.map_or(Instant::now(), |(_, again)| again).min(self.watch.next_look());
+        let wake_at = self
+            .looked
+            .map_or(Instant::now(), |(_, again)| again)
+            .min(self.watch.next_look());
         let done = self.runtime.block_on(async {
             tokio::select! {
                 Some(done) = self.sends.join_next() => Some(done),
@@ -139,15 +167,21 @@ impl Session {
                 () = stop.asked() => None,
             }
         });
-        done.map_or(Ok(()), |done| self.finish(context, config, done.context("a call to Telegram panicked")?))
+        done.map_or(Ok(()), |done| {
+            self.finish(
+                context,
+                config,
+                done.context("a call to Telegram panicked")?,
+            )
+        })
     }
 
     /// Waits a moment for messages that are in the air, which would otherwise be sent a second time.
     pub fn end(mut self, context: &Context, config: &Config) -> Result<()> {
         let deadline = Instant::now() + LAST_SENDS_WITHIN;
-        while let Ok(Some(Ok(done))) =
-            self.runtime.block_on(async { tokio::time::timeout_at(deadline.into(), self.sends.join_next()).await })
-        {
+        while let Ok(Some(Ok(done))) = self.runtime.block_on(async {
+            tokio::time::timeout_at(deadline.into(), self.sends.join_next()).await
+        }) {
             self.finish(context, config, done)?;
         }
         // A name lookup cannot be cancelled, and is not worth waiting for.
@@ -161,9 +195,9 @@ impl Session {
                 self.looked = None;
                 self.post.finish(context, errand, answer)
             }
-            Done::Me(Ok(me)) => {
-                context.store.write(|tx| tx.change_bot(|bot| bot.names = incoming::names_of(&me, &tx.redactor)))
-            }
+            Done::Me(Ok(me)) => context
+                .store
+                .write(|tx| tx.change_bot(|bot| bot.names = incoming::names_of(&me, &tx.redactor))),
             // Polling meets the same trouble, reports it, and asks again when it is over.
             Done::Me(Err(_)) => Ok(()),
             Done::Polled(Ok(updates)) => self.receive(context, config, updates),
@@ -185,8 +219,11 @@ impl Session {
                     })
                 })?;
                 // Against another poller a short poll always wins, which would pass for health.
-                let wait =
-                    if trouble == Trouble::OtherPoller { config.telegram.poll_timeout.0 } else { Duration::ZERO };
+                let wait = if trouble == Trouble::OtherPoller {
+                    config.telegram.poll_timeout.0
+                } else {
+                    Duration::ZERO
+                };
                 self.poll(context.store.bot_state()?.offset, wait, pause);
                 Ok(())
             }
@@ -202,15 +239,21 @@ impl Session {
                 self.take_in(context, config, update)?;
             }
         }
-        let (bot, now, offset) =
-            (store.bot_state()?, Timestamp::now(), updates.last().map(|update| update.id.as_offset()));
+        let (bot, now, offset) = (
+            store.bot_state()?,
+            Timestamp::now(),
+            updates.last().map(|update| update.id.as_offset()),
+        );
         if bot.trouble.is_some()
             || bot.offset != offset
-            || bot.polled_at.is_none_or(|at| at > now || now.since(at) >= NOTE_POLL_EVERY)
+            || bot
+                .polled_at
+                .is_none_or(|at| at > now || now.since(at) >= NOTE_POLL_EVERY)
         {
             store.write(|tx| {
                 tx.change_bot(|bot| {
-                    (bot.polled_at, bot.offset, bot.trouble, bot.detail) = (Some(now), offset, None, None)
+                    (bot.polled_at, bot.offset, bot.trouble, bot.detail) =
+                        (Some(now), offset, None, None)
                 })
             })?;
         }
@@ -218,9 +261,20 @@ impl Session {
             self.ask_name();
         }
         let is_settled = !any_is_new && bot.offset.is_none() && bot.polled_at.is_some();
-        let pause =
-            if is_settled { SHORTEST_EMPTY_POLL.saturating_sub(self.poll_began.elapsed()) } else { Duration::ZERO };
-        self.poll(offset, if any_is_new { Duration::ZERO } else { config.telegram.poll_timeout.0 }, pause);
+        let pause = if is_settled {
+            SHORTEST_EMPTY_POLL.saturating_sub(self.poll_began.elapsed())
+        } else {
+            Duration::ZERO
+        };
+        self.poll(
+            offset,
+            if any_is_new {
+                Duration::ZERO
+            } else {
+                config.telegram.poll_timeout.0
+            },
+            pause,
+        );
         Ok(())
     }
 
@@ -230,13 +284,18 @@ impl Session {
             && let Some(done) = tap::handle(context, query)?
         {
             let (api, id, is_refusal) = (self.api.clone(), query.id.clone(), done.is_err());
-            let text = context.redactor()?.mask(&done.unwrap_or_else(|error| format!("{error:#}"))).into_owned();
+            let text = context
+                .redactor()?
+                .mask(&done.unwrap_or_else(|error| format!("{error:#}")))
+                .into_owned();
             if let Some((chat, message, subject)) = tap::stray_card(context, query)? {
                 let (api, card) = (api.clone(), card::closed(context, &subject));
-                self.runtime.spawn(async move { api.edit_card(chat, message, card.ok()?).await.ok() });
+                self.runtime
+                    .spawn(async move { api.edit_card(chat, message, card.ok()?).await.ok() });
             }
             // It fails for a tap that is too old to answer, and the card itself changes all the same.
-            self.runtime.spawn(async move { api.answer_tap(id, &text, is_refusal).await });
+            self.runtime
+                .spawn(async move { api.answer_tap(id, &text, is_refusal).await });
         }
         context.store.write(|tx| {
             if let UpdateKind::Message(message) = &update.kind {
@@ -259,6 +318,9 @@ impl Session {
 
     fn ask_name(&mut self) {
         let api = self.api.clone();
-        self.polls.spawn_on(async move { Done::Me(api.me().await) }, self.runtime.handle());
+        self.polls.spawn_on(
+            async move { Done::Me(api.me().await) },
+            self.runtime.handle(),
+        );
     }
 }

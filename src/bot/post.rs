@@ -75,16 +75,19 @@ impl Post {
             Ok(match errand {
                 Errand::Letter(part) => {
                     // A secret may have been stored since it was queued.
-                    let part = Part { text: context.redactor()?.mask(&part.text).into_owned(), ..part.clone() };
+                    let part = Part {
+                        text: context.redactor()?.mask(&part.text).into_owned(),
+                        ..part.clone()
+                    };
                     Box::pin(async move { api.send(&part).await })
                 }
                 Errand::Card(wanted) | Errand::File(wanted, _) => {
                     let mut card = card::open(context, &wanted.subject)?;
-                    match card
-                        .attachment
-                        .take()
-                        .filter(|_| self.chats.get(&chat).is_none_or(|chat| chat.has_file_for != card.buttons))
-                    {
+                    match card.attachment.take().filter(|_| {
+                        self.chats
+                            .get(&chat)
+                            .is_none_or(|chat| chat.has_file_for != card.buttons)
+                    }) {
                         Some((name, text)) => {
                             *errand = Errand::File(wanted.clone(), card.buttons);
                             Box::pin(async move { api.send_file(chat, name, text).await })
@@ -92,34 +95,57 @@ impl Post {
                         None => Box::pin(async move { api.send_card(chat, card).await }),
                     }
                 }
-                Errand::Close(SentCard { subject, message_id, .. }, _) => {
-                    let Some(message) = *message_id else { return Ok(Box::pin(async { Ok(0) })) };
+                Errand::Close(
+                    SentCard {
+                        subject,
+                        message_id,
+                        ..
+                    },
+                    _,
+                ) => {
+                    let Some(message) = *message_id else {
+                        return Ok(Box::pin(async { Ok(0) }));
+                    };
                     let card = card::closed(context, subject)?;
                     Box::pin(async move { api.edit_card(chat, message, card).await })
                 }
             })
         };
-        begun().unwrap_or_else(|error| Box::pin(std::future::ready(Err(Failure::Refused(format!("{error:#}"))))))
+        begun().unwrap_or_else(|error| {
+            Box::pin(std::future::ready(Err(Failure::Refused(format!(
+                "{error:#}"
+            )))))
+        })
     }
 
     /// The person has just written, so they have not blocked the bot.
     pub fn hear_from(&mut self, chat: i64, wants_cards: bool) {
-        let Some(chat) =
-            (if wants_cards { Some(self.chats.entry(chat).or_default()) } else { self.chats.get_mut(&chat) })
-        else {
+        let Some(chat) = (if wants_cards {
+            Some(self.chats.entry(chat).or_default())
+        } else {
+            self.chats.get_mut(&chat)
+        }) else {
             return;
         };
         chat.no_cards_until = None;
-        chat.awake_until = wants_cards.then(|| Instant::now() + AWAKE_FOR).or(chat.awake_until);
+        chat.awake_until = wants_cards
+            .then(|| Instant::now() + AWAKE_FOR)
+            .or(chat.awake_until);
     }
 
     /// At most one errand for each chat that is free, and when to look again for those that had to wait.
-    pub fn due(&mut self, context: &Context, config: &Config) -> Result<(Vec<Errand>, Option<Instant>)> {
+    pub fn due(
+        &mut self,
+        context: &Context,
+        config: &Config,
+    ) -> Result<(Vec<Errand>, Option<Instant>)> {
         let now = Instant::now();
         let errands = self.errands(context, config)?;
         let bot = context.store.bot_state()?;
         if errands.is_empty() && bot.send_error.is_some() {
-            context.store.write(|tx| tx.change_bot(|bot| bot.send_error = None))?;
+            context
+                .store
+                .write(|tx| tx.change_bot(|bot| bot.send_error = None))?;
         }
         let is_quiet = bot.quiet_until > Timestamp::now();
         let (mut due, mut again) = (Vec::new(), None::<Instant>);
@@ -148,10 +174,19 @@ impl Post {
         let (store, now) = (&context.store, Timestamp::now());
         let (wanted, sent) = (cards::wanted(store)?, store.sent_cards()?);
         let is_daytime = config.heartbeat.hours().is_open(now);
-        let is_awake = |chat: i64| self.chats.get(&chat).is_some_and(|chat| chat.awake_until > Some(Instant::now()));
-        let takes_cards =
-            |chat: i64| self.chats.get(&chat).is_none_or(|chat| chat.no_cards_until < Some(Instant::now()));
-        let new = wanted.iter().filter(|card| takes_cards(card.chat) && !sent.iter().any(|sent| card.is(sent)));
+        let is_awake = |chat: i64| {
+            self.chats
+                .get(&chat)
+                .is_some_and(|chat| chat.awake_until > Some(Instant::now()))
+        };
+        let takes_cards = |chat: i64| {
+            self.chats
+                .get(&chat)
+                .is_none_or(|chat| chat.no_cards_until < Some(Instant::now()))
+        };
+        let new = wanted
+            .iter()
+            .filter(|card| takes_cards(card.chat) && !sent.iter().any(|sent| card.is(sent)));
         let (urgent, others): (Vec<_>, Vec<_>) = new
             .filter(|card| card.blocks_an_agent || is_daytime || is_awake(card.chat))
             .cloned()
@@ -159,31 +194,55 @@ impl Post {
 
         let (mut closings, mut letters) = (Vec::new(), Vec::new());
         for card in &sent {
-            let stands =
-                wanted.iter().any(|wanted| wanted.is(card) && Some(&wanted.revision) == card.revision.as_ref());
+            let stands = wanted
+                .iter()
+                .any(|wanted| wanted.is(card) && Some(&wanted.revision) == card.revision.as_ref());
             let is_running = !stands
                 && matches!(&card.subject, Subject::Request(id) if queue::find(store, id).is_ok_and(|request| request.state() == "running"));
             closings.extend(
-                (!(stands || is_running && card.shows_running)).then(|| Errand::Close(card.clone(), is_running)),
+                (!(stands || is_running && card.shows_running))
+                    .then(|| Errand::Close(card.clone(), is_running)),
             );
         }
-        for part in store.unsent_parts()?.into_iter().filter(|part| part.passage == Passage::Queued) {
+        for part in store
+            .unsent_parts()?
+            .into_iter()
+            .filter(|part| part.passage == Passage::Queued)
+        {
             if now.since(part.queued_at) < GIVE_UP_AFTER {
                 letters.push(Errand::Letter(part));
             } else {
-                store.write(|tx| end_letter(tx, part, Err("it could not be sent for a day".to_owned())))?;
+                store.write(|tx| {
+                    end_letter(tx, part, Err("it could not be sent for a day".to_owned()))
+                })?;
             }
         }
         // An answer comes at once, and a flood of messages still holds up no agent.
-        let backlog = if letters.len() > FEW_LETTERS { std::mem::take(&mut letters) } else { Vec::new() };
-        let (urgent, others) = (urgent.into_iter().map(Errand::Card), others.into_iter().map(Errand::Card));
-        Ok(letters.into_iter().chain(closings).chain(urgent).chain(backlog).chain(others).collect())
+        let backlog = if letters.len() > FEW_LETTERS {
+            std::mem::take(&mut letters)
+        } else {
+            Vec::new()
+        };
+        let (urgent, others) = (
+            urgent.into_iter().map(Errand::Card),
+            others.into_iter().map(Errand::Card),
+        );
+        Ok(letters
+            .into_iter()
+            .chain(closings)
+            .chain(urgent)
+            .chain(backlog)
+            .chain(others)
+            .collect())
     }
 
     pub fn finish(&mut self, context: &Context, errand: Errand, answer: Answer<i32>) -> Result<()> {
         let (id, chat) = (errand.chat(), self.chats.entry(errand.chat()).or_default());
-        chat.failures =
-            if matches!(answer, Err(Failure::Passing(..) | Failure::Blocked(_))) { chat.failures + 1 } else { 0 };
+        chat.failures = if matches!(answer, Err(Failure::Passing(..) | Failure::Blocked(_))) {
+            chat.failures + 1
+        } else {
+            0
+        };
         let pause = match (&answer, &errand) {
             (Err(Failure::Passing(..)), _) => backoff(chat.failures),
             _ if id < 0 => PACE_IN_GROUPS,
@@ -191,7 +250,9 @@ impl Post {
         };
         (chat.is_busy, chat.free_at) = (false, Some(Instant::now() + pause));
         match (&answer, &errand) {
-            (Err(Failure::Blocked(_)), _) => chat.no_cards_until = Some(Instant::now() + TRY_BLOCKED_EVERY),
+            (Err(Failure::Blocked(_)), _) => {
+                chat.no_cards_until = Some(Instant::now() + TRY_BLOCKED_EVERY)
+            }
             (Ok(_), Errand::File(_, buttons)) => chat.has_file_for.clone_from(buttons),
             (Ok(_), Errand::Card(_)) => chat.has_file_for.clear(),
             _ => {}
@@ -203,8 +264,9 @@ impl Post {
                 .filter(|failure| matches!(failure, Failure::Passing(..) | Failure::RetryAfter(_)));
             tx.change_bot(|bot| bot.send_error = send_error.map(Failure::words))?;
             let blocked = matches!(answer, Err(Failure::Blocked(_)));
-            if let Some(person) =
-                tx.person(id)?.filter(|person| person.blocked != blocked && (blocked || answer.is_ok()))
+            if let Some(person) = tx
+                .person(id)?
+                .filter(|person| person.blocked != blocked && (blocked || answer.is_ok()))
             {
                 tx.put_person(&Person { blocked, ..person })?;
             }
@@ -212,26 +274,49 @@ impl Post {
                 return tx.change_bot(|bot| bot.quiet_until = Timestamp::now().plus(wait));
             }
             match (errand, answer) {
-                (Errand::Letter(mut part), Err(Failure::BadMarkup)) if part.manner.markup.is_some() => {
+                (Errand::Letter(mut part), Err(Failure::BadMarkup))
+                    if part.manner.markup.is_some() =>
+                {
                     part.manner.markup = None;
                     tx.update_part(&part)
                 }
-                (Errand::Letter(part), Err(Failure::Passing(_, why))) => {
-                    tx.update_part(&Part { error: Some(why), ..part })
+                (Errand::Letter(part), Err(Failure::Passing(_, why))) => tx.update_part(&Part {
+                    error: Some(why),
+                    ..part
+                }),
+                (Errand::Letter(part), answer) => {
+                    end_letter(tx, part, answer.map_err(|failure| failure.words()))
                 }
-                (Errand::Letter(part), answer) => end_letter(tx, part, answer.map_err(|failure| failure.words())),
                 (Errand::Card(_) | Errand::File(..), Err(Failure::Blocked(_)))
                 | (Errand::File(..), Ok(_))
                 | (_, Err(Failure::Passing(..))) => Ok(()),
                 (
-                    Errand::Card(Wanted { chat, subject, revision, .. })
-                    | Errand::File(Wanted { chat, subject, revision, .. }, _),
+                    Errand::Card(Wanted {
+                        chat,
+                        subject,
+                        revision,
+                        ..
+                    })
+                    | Errand::File(
+                        Wanted {
+                            chat,
+                            subject,
+                            revision,
+                            ..
+                        },
+                        _,
+                    ),
                     answer,
                 ) => {
                     let (by, error) = (Actor::system(), answer.as_ref().err().map(Failure::words));
                     tx.record(Event {
                         error,
-                        ..Event::new("telegram_card", &by, json!({"to": chat, "for": subject}), json!({}))
+                        ..Event::new(
+                            "telegram_card",
+                            &by,
+                            json!({"to": chat, "for": subject}),
+                            json!({}),
+                        )
                     })?;
                     tx.put_card(&SentCard {
                         chat,
@@ -241,7 +326,10 @@ impl Post {
                         shows_running: false,
                     })
                 }
-                (Errand::Close(card, true), _) => tx.put_card(&SentCard { shows_running: true, ..card }),
+                (Errand::Close(card, true), _) => tx.put_card(&SentCard {
+                    shows_running: true,
+                    ..card
+                }),
                 // If the message is gone or reads like that already, there is nothing left to change either.
                 (Errand::Close(card, false), _) => tx.drop_card(card.chat, &card.subject),
             }
@@ -257,14 +345,28 @@ fn end_letter(tx: &Tx, part: Part, sent: Result<i32, String>) -> Result<()> {
         json!({"to": part.chat}),
         json!({"outboxId": part.letter, "messageId": message_id}),
     );
-    tx.record(Event { error: error.clone(), ..event })?;
+    tx.record(Event {
+        error: error.clone(),
+        ..event
+    })?;
     // The rest would not make sense without it.
-    for later in tx.letter(&part.letter)?.into_iter().filter(|later| error.is_some() && later.position > part.position)
+    for later in tx
+        .letter(&part.letter)?
+        .into_iter()
+        .filter(|later| error.is_some() && later.position > part.position)
     {
-        tx.update_part(&Part { passage: Passage::Failed, error: error.clone(), ..later })?;
+        tx.update_part(&Part {
+            passage: Passage::Failed,
+            error: error.clone(),
+            ..later
+        })?;
     }
     tx.update_part(&Part {
-        passage: if error.is_none() { Passage::Sent } else { Passage::Failed },
+        passage: if error.is_none() {
+            Passage::Sent
+        } else {
+            Passage::Failed
+        },
         message_id,
         error,
         ..part

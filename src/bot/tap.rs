@@ -31,7 +31,9 @@ impl Tap {
     }
 
     fn parse(data: &str) -> Option<Self> {
-        let [choice, id, revision] = data.split(':').collect::<Vec<_>>()[..] else { return None };
+        let [choice, id, revision] = data.split(':').collect::<Vec<_>>()[..] else {
+            return None;
+        };
         let subject = match choice {
             "a" | "d" => Subject::Request(uuid::Uuid::parse_str(id).ok()?.to_string()),
             "c" | "x" => Subject::Memory(id.parse().ok()?),
@@ -47,8 +49,11 @@ impl Tap {
     fn decide(&self, context: &Context, owner: &Owner) -> Result<String> {
         match &self.subject {
             Subject::Request(id) => {
-                let answer =
-                    if self.is_yes { Answer::Approve { hunks: Vec::new() } } else { Answer::Deny { reason: None } };
+                let answer = if self.is_yes {
+                    Answer::Approve { hunks: Vec::new() }
+                } else {
+                    Answer::Deny { reason: None }
+                };
                 announce(&owner.decide(context, id, Some(&self.revision), &answer)?)
             }
             Subject::Memory(id) => context.store.write(|tx| {
@@ -59,8 +64,19 @@ impl Tap {
                     state_of(&memory, Timestamp::now()).0
                 );
                 let sealed = memory::seal(tx, &memory)?;
-                ensure!(sealed.seal.is_named_by(&self.revision), "memory {id} has changed; a new card follows");
-                owner.rule_on(context, if self.is_yes { Verdict::Confirm } else { Verdict::Reject }, &[sealed])
+                ensure!(
+                    sealed.seal.is_named_by(&self.revision),
+                    "memory {id} has changed; a new card follows"
+                );
+                owner.rule_on(
+                    context,
+                    if self.is_yes {
+                        Verdict::Confirm
+                    } else {
+                        Verdict::Reject
+                    },
+                    &[sealed],
+                )
             }),
         }
     }
@@ -72,10 +88,15 @@ pub fn handle(context: &Context, query: &CallbackQuery) -> Result<Option<Result<
     if store.person(user)?.is_none() {
         return Ok(None);
     }
-    let is_private =
-        query.message.as_ref().is_some_and(|message| message.chat().is_private() && message.chat().id.0 == user);
+    let is_private = query
+        .message
+        .as_ref()
+        .is_some_and(|message| message.chat().is_private() && message.chat().id.0 == user);
     let Some(owner) = Owner::approver(store, user)?.filter(|_| is_private) else {
-        let (by, why) = (Actor::telegram(user), "Only an approver can decide, in a private chat.");
+        let (by, why) = (
+            Actor::telegram(user),
+            "Only an approver can decide, in a private chat.",
+        );
         store.write(|tx| {
             tx.record(Event {
                 error: Some(why.to_owned()),
@@ -84,8 +105,14 @@ pub fn handle(context: &Context, query: &CallbackQuery) -> Result<Option<Result<
         })?;
         return Ok(Some(Err(anyhow::anyhow!(why))));
     };
-    let tap = query.data.as_deref().and_then(Tap::parse).context("That button is not one of mudpuppy's.");
-    let Ok(tap) = tap else { return Ok(Some(tap.map(|_| String::new()))) };
+    let tap = query
+        .data
+        .as_deref()
+        .and_then(Tap::parse)
+        .context("That button is not one of mudpuppy's.");
+    let Ok(tap) = tap else {
+        return Ok(Some(tap.map(|_| String::new())));
+    };
     let done = tap.decide(context, &owner);
     let tapped = query.message.as_ref().map(|message| message.id().0);
     let card = store
@@ -94,18 +121,29 @@ pub fn handle(context: &Context, query: &CallbackQuery) -> Result<Option<Result<
         .find(|card| card.chat == user && card.subject == tap.subject && card.message_id == tapped);
     // What it shows may be what stood in the way, so it is sent afresh if its subject still waits.
     if let Some(card) = card.filter(|_| done.is_err()) {
-        store.write(|tx| tx.put_card(&SentCard { revision: None, ..card }))?;
+        store.write(|tx| {
+            tx.put_card(&SentCard {
+                revision: None,
+                ..card
+            })
+        })?;
     }
     Ok(Some(done))
 }
 
 /// The card that an approver tapped, if it is a copy that a crash left unrecorded, which nothing else would close.
 pub fn stray_card(context: &Context, query: &CallbackQuery) -> Result<Option<(i64, i32, Subject)>> {
-    let (Some(message), Some(tap)) = (&query.message, query.data.as_deref().and_then(Tap::parse)) else {
+    let (Some(message), Some(tap)) = (&query.message, query.data.as_deref().and_then(Tap::parse))
+    else {
         return Ok(None);
     };
     let (chat, id) = (message.chat().id.0, message.id().0);
-    let is_known = context.store.sent_cards()?.iter().any(|card| card.chat == chat && card.message_id == Some(id));
-    let is_theirs = chat == query.from.id.0 as i64 && Owner::approver(&context.store, chat)?.is_some();
+    let is_known = context
+        .store
+        .sent_cards()?
+        .iter()
+        .any(|card| card.chat == chat && card.message_id == Some(id));
+    let is_theirs =
+        chat == query.from.id.0 as i64 && Owner::approver(&context.store, chat)?.is_some();
     Ok((is_theirs && !is_known).then_some((chat, id, tap.subject)))
 }

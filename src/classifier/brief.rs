@@ -55,7 +55,11 @@ fn size(value: &impl Serialize) -> usize {
 
 impl Brief {
     pub fn of(case: &Case, redactor: &Redactor) -> Result<Self, Fault> {
-        let notes = |kind, limit| case.context.store.session_notes(&case.call.session, kind, limit);
+        let notes = |kind, limit| {
+            case.context
+                .store
+                .session_notes(&case.call.session, kind, limit)
+        };
         let messages = notes(NoteKind::Message, u32::MAX)?;
         let (Some(first), Some(latest)) = (messages.first(), messages.last()) else {
             return Err(Failure::NoTrustedRequest.into());
@@ -72,10 +76,20 @@ impl Brief {
         let needed = POLICY.len()
             + size(&untrusted)
             + size(&first.text)
-            + if messages.len() > 1 { size(&latest.text) } else { 0 }
+            + if messages.len() > 1 {
+                size(&latest.text)
+            } else {
+                0
+            }
             + 200;
-        let mut room = INPUT_LIMIT.checked_sub(needed).ok_or(Failure::OversizedInput)?;
-        let mut fits = |text: &String| room.checked_sub(size(text)).map(|left| room = left).is_some();
+        let mut room = INPUT_LIMIT
+            .checked_sub(needed)
+            .ok_or(Failure::OversizedInput)?;
+        let mut fits = |text: &String| {
+            room.checked_sub(size(text))
+                .map(|left| room = left)
+                .is_some()
+        };
 
         let middle = messages.get(1..messages.len() - 1).unwrap_or_default();
         let recent = middle
@@ -83,28 +97,46 @@ impl Brief {
             .rev()
             .take(MOST_MESSAGES)
             .take_while(|note| {
-                !matches!(note.flaw, Some(Failure::OversizedInput | Failure::NoTrustedRequest)) && fits(&note.text)
+                !matches!(
+                    note.flaw,
+                    Some(Failure::OversizedInput | Failure::NoTrustedRequest)
+                ) && fits(&note.text)
             })
             .count();
-        let kept: Vec<&SessionNote> =
-            messages.iter().take(1).chain(messages.iter().skip((messages.len() - 1 - recent).max(1))).collect();
+        let kept: Vec<&SessionNote> = messages
+            .iter()
+            .take(1)
+            .chain(messages.iter().skip((messages.len() - 1 - recent).max(1)))
+            .collect();
         kept.iter().find_map(|note| note.flaw).map_or(Ok(()), Err)?;
         let trusted = Trusted {
             human_messages: kept.iter().map(|note| note.text.clone()).collect(),
             messages_left_out: latest.ordinal as usize - kept.len(),
         };
-        screen::check(&json!({"trusted": trusted, "untrusted": untrusted}), redactor)?;
+        screen::check(
+            &json!({"trusted": trusted, "untrusted": untrusted}),
+            redactor,
+        )?;
 
         // What is optional goes in whole or not at all, and is never a reason to fail.
-        let is_clean = |text: &String| !text.is_empty() && screen::flaw_in(text, redactor).is_none();
-        let previous = messages.len().checked_sub(2).map_or(0, |at| messages[at].position);
+        let is_clean =
+            |text: &String| !text.is_empty() && screen::flaw_in(text, redactor).is_none();
+        let previous = messages
+            .len()
+            .checked_sub(2)
+            .map_or(0, |at| messages[at].position);
         let question = notes(NoteKind::Question, 8)?
             .into_iter()
             .rfind(|note| (previous..latest.position).contains(&note.position));
-        let question = question.filter(|note| note.flaw.is_none() && latest.text.chars().count() <= SHORT_ANSWER);
-        untrusted.question_last_answered = question.map(|note| note.text).filter(|text| is_clean(text) && fits(text));
-        untrusted.tool_description =
-            case.tool_description.map(str::to_owned).filter(|text| is_clean(text) && fits(text));
+        let question = question
+            .filter(|note| note.flaw.is_none() && latest.text.chars().count() <= SHORT_ANSWER);
+        untrusted.question_last_answered = question
+            .map(|note| note.text)
+            .filter(|text| is_clean(text) && fits(text));
+        untrusted.tool_description = case
+            .tool_description
+            .map(str::to_owned)
+            .filter(|text| is_clean(text) && fits(text));
         let calls = notes(NoteKind::Call, EARLIER_CALLS)?
             .into_iter()
             .rev()

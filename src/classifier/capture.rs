@@ -16,18 +16,31 @@ pub fn note(tx: &Tx, session: &str, kind: NoteKind, text: &str) -> Result<()> {
     if text.len() > INPUT_LIMIT {
         return tx.add_session_note(session, kind, "", Some(Failure::OversizedInput));
     }
-    tx.add_session_note(session, kind, &screen::masked(text, &tx.redactor), screen::flaw_in(text, &tx.redactor))
+    tx.add_session_note(
+        session,
+        kind,
+        &screen::masked(text, &tx.redactor),
+        screen::flaw_in(text, &tx.redactor),
+    )
 }
 
 /// Of all that the agent said in its turn, only a closing question is kept. Without one, an earlier one no longer stands.
 pub fn note_question(tx: &Tx, session: &str, said: &str) -> Result<()> {
-    let last_line = said.lines().rfind(|line| !line.trim().is_empty()).unwrap_or_default().trim();
-    let sentences = last_line.split_inclusive(". ").skip_while(|sentence| !sentence.contains(['?', '？']));
+    let last_line = said
+        .lines()
+        .rfind(|line| !line.trim().is_empty())
+        .unwrap_or_default()
+        .trim();
+    let sentences = last_line
+        .split_inclusive(". ")
+        .skip_while(|sentence| !sentence.contains(['?', '？']));
     note(
         tx,
         session,
         NoteKind::Question,
-        &Some(sentences.collect::<String>()).filter(|question| question.len() <= LONGEST_QUESTION).unwrap_or_default(),
+        &Some(sentences.collect::<String>())
+            .filter(|question| question.len() <= LONGEST_QUESTION)
+            .unwrap_or_default(),
     )
 }
 
@@ -39,7 +52,9 @@ pub fn expire(context: &Context, config: &Config) -> Result<()> {
         Timestamp(i64::MAX)
     };
     if context.store.has_session_notes_before(before)? {
-        context.store.write(|tx| tx.drop_session_notes_before(before))
+        context
+            .store
+            .write(|tx| tx.drop_session_notes_before(before))
     } else {
         Ok(())
     }

@@ -56,7 +56,10 @@ impl From<Failure> for Fault {
 
 impl From<anyhow::Error> for Fault {
     fn from(error: anyhow::Error) -> Self {
-        Self { code: Failure::Internal, detail: Some(format!("{error:#}")) }
+        Self {
+            code: Failure::Internal,
+            detail: Some(format!("{error:#}")),
+        }
     }
 }
 
@@ -75,12 +78,17 @@ type Standing = (bool, Option<i64>, [Stamp; 3]);
 
 impl Case<'_> {
     pub fn deadline(&self) -> Duration {
-        self.config.classifier.deadline.0.min(self.config.gate.timeout.0)
+        self.config
+            .classifier
+            .deadline
+            .0
+            .min(self.config.gate.timeout.0)
     }
 
     /// Audited once, however it ends.
     pub fn classify(&self) -> Result<Advice> {
-        let (started, mut bill, settings) = (Instant::now(), Bill::default(), &self.config.classifier);
+        let (started, mut bill, settings) =
+            (Instant::now(), Bill::default(), &self.config.classifier);
         capture::expire(self.context, self.config)?;
         let standing = self.standing()?;
         let judged = self.judge(&standing, &mut bill);
@@ -109,7 +117,11 @@ impl Case<'_> {
 
     /// An agent that is denied again and again is stuck, or the model is wrong.
     pub fn keeps_denying(&self) -> Result<bool> {
-        let notes = |kind, limit| self.context.store.session_notes(&self.call.session, kind, limit);
+        let notes = |kind, limit| {
+            self.context
+                .store
+                .session_notes(&self.call.session, kind, limit)
+        };
         let since = notes(NoteKind::Allowed, 1)?
             .into_iter()
             .chain(notes(NoteKind::Message, 1)?)
@@ -124,7 +136,10 @@ impl Case<'_> {
 
     fn standing(&self) -> Result<Standing> {
         let (store, home) = (&self.context.store, &self.context.home);
-        let latest = store.session_notes(&self.call.session, NoteKind::Message, 1)?.pop().map(|note| note.position);
+        let latest = store
+            .session_notes(&self.call.session, NoteKind::Message, 1)?
+            .pop()
+            .map(|note| note.position);
         Ok((
             store.halt()?.is_some(),
             latest,
@@ -141,11 +156,17 @@ impl Case<'_> {
         // Sessions share 4,096 lock files, so that those do not pile up. A chance meeting only costs a card.
         let locks = context.home.data().join("classifying");
         disk::create_folder(&locks)?;
-        let _turn = disk::try_lock(&locks.join(&Digest::of(&self.call.session).0[..3]))?.ok_or(Failure::Busy)?;
-        let client = Client::new(&self.config.classifier, secrets::value(&context.home, "CLASSIFIER_API_KEY")?)?;
+        let _turn = disk::try_lock(&locks.join(&Digest::of(&self.call.session).0[..3]))?
+            .ok_or(Failure::Busy)?;
+        let client = Client::new(
+            &self.config.classifier,
+            secrets::value(&context.home, "CLASSIFIER_API_KEY")?,
+        )?;
         let evidence = Evidence::for_call(self.call, self.places, &redactor);
-        let runtime =
-            tokio::runtime::Builder::new_current_thread().enable_all().build().map_err(anyhow::Error::from)?;
+        let runtime = tokio::runtime::Builder::new_current_thread()
+            .enable_all()
+            .build()
+            .map_err(anyhow::Error::from)?;
         let ended = runtime.block_on(async {
             let revoked = async {
                 while self.standing().is_ok_and(|now| now == *standing) && !standing.0 {
@@ -176,8 +197,12 @@ async fn converse(
     loop {
         let read = &brief.untrusted.files_read;
         let is_read = |path: &String| read.iter().any(|file| file.path == *path);
-        let offered: Vec<String> =
-            evidence.offered.iter().filter(|path| read.len() < MOST_FILES_READ && !is_read(path)).cloned().collect();
+        let offered: Vec<String> = evidence
+            .offered
+            .iter()
+            .filter(|path| read.len() < MOST_FILES_READ && !is_read(path))
+            .cloned()
+            .collect();
         let body = client.body(&json!(brief).to_string(), &offered).to_string();
         // Charged first, so that a round which never comes back counts too.
         let most = body.len() as u32 / 2 + MOST_TOKENS;
@@ -185,21 +210,35 @@ async fn converse(
         let round = client.send(body).await?;
         bill.answered_by = round.model;
         if let Some((input, output)) = round.usage.filter(|usage| *usage != (0, 0)) {
-            (bill.input, bill.output, bill.estimate) =
-                (bill.input.saturating_add(input), bill.output.saturating_add(output), bill.estimate - most);
+            (bill.input, bill.output, bill.estimate) = (
+                bill.input.saturating_add(input),
+                bill.output.saturating_add(output),
+                bill.estimate - most,
+            );
         }
         let path = match round.said? {
             Said::Text(text) => {
                 let verdict = verdict_in(&text, redactor)?;
-                let is_unchanged =
-                    read.iter().all(|file| evidence.read(&file.path, redactor).as_ref() == Some(&file.content));
-                return if is_unchanged { Ok(verdict) } else { Err(Failure::EvidenceUnavailable.into()) };
+                let is_unchanged = read.iter().all(|file| {
+                    evidence.read(&file.path, redactor).as_ref() == Some(&file.content)
+                });
+                return if is_unchanged {
+                    Ok(verdict)
+                } else {
+                    Err(Failure::EvidenceUnavailable.into())
+                };
             }
             Said::Wants(_) if evidence.offered.is_empty() => Err(Failure::StrayToolCall),
-            Said::Wants(path) if read.len() == MOST_FILES_READ || is_read(&path) => Err(Failure::EvidenceLimit),
-            Said::Wants(path) => Some(path).filter(|path| offered.contains(path)).ok_or(Failure::EvidenceUnavailable),
+            Said::Wants(path) if read.len() == MOST_FILES_READ || is_read(&path) => {
+                Err(Failure::EvidenceLimit)
+            }
+            Said::Wants(path) => Some(path)
+                .filter(|path| offered.contains(path))
+                .ok_or(Failure::EvidenceUnavailable),
         }?;
-        let content = evidence.read(&path, redactor).ok_or(Failure::EvidenceUnavailable)?;
+        let content = evidence
+            .read(&path, redactor)
+            .ok_or(Failure::EvidenceUnavailable)?;
         brief.untrusted.files_read.push(FileRead { path, content });
     }
 }
@@ -215,12 +254,18 @@ fn verdict_in(text: &str, redactor: &Redactor) -> Result<(Ruling, String), Failu
     if text.len() > LARGEST_VERDICT {
         return Err(Failure::OversizedOutput);
     }
-    let parsed = serde_json::from_str(text).ok().filter(|_| text.trim_start().starts_with('{'));
+    let parsed = serde_json::from_str(text)
+        .ok()
+        .filter(|_| text.trim_start().starts_with('{'));
     let Verdict { decision, reason } = parsed.ok_or(Failure::InvalidOutput)?;
-    let is_clean =
-        !reason.trim().is_empty() && reason.chars().count() <= LONGEST_REASON && !reason.contains(char::is_control);
+    let is_clean = !reason.trim().is_empty()
+        && reason.chars().count() <= LONGEST_REASON
+        && !reason.contains(char::is_control);
     match decision.as_str() {
-        _ if !is_clean || crate::text::escape::has_hidden(&reason) || !redactor.find(&reason).is_empty() => {
+        _ if !is_clean
+            || crate::text::escape::has_hidden(&reason)
+            || !redactor.find(&reason).is_empty() =>
+        {
             Err(Failure::InvalidOutput)
         }
         "allow" => Ok((Ruling::Allow, reason)),
@@ -242,9 +287,13 @@ pub struct Agreement {
 impl Agreement {
     pub fn of(history: &[Precedent]) -> Self {
         let count = |advice, was_approved| {
-            history.iter().filter(|call| call.advised == Some(advice) && call.was_approved == was_approved).count()
+            history
+                .iter()
+                .filter(|call| call.advised == Some(advice) && call.was_approved == was_approved)
+                .count()
         };
-        let (allowed_but_denied, denied_but_approved) = (count(Ruling::Allow, false), count(Ruling::Deny, true));
+        let (allowed_but_denied, denied_but_approved) =
+            (count(Ruling::Allow, false), count(Ruling::Deny, true));
         let agreed = count(Ruling::Allow, true) + count(Ruling::Deny, false);
         Self {
             advised: agreed + allowed_but_denied + denied_but_approved,

@@ -40,7 +40,10 @@ struct Wish {
 }
 
 fn unusable(detail: impl ToString) -> Fault {
-    Fault { code: Failure::ProviderError, detail: Some(detail.to_string()) }
+    Fault {
+        code: Failure::ProviderError,
+        detail: Some(detail.to_string()),
+    }
 }
 
 impl<'a> Client<'a> {
@@ -70,19 +73,30 @@ impl<'a> Client<'a> {
     /// The schema is sent only without the tool, since some servers mix the two up.
     pub fn body(&self, brief: &str, offered: &[String]) -> Value {
         let object = |properties: Value| {
-            let required: Vec<_> =
-                properties.as_object().into_iter().flat_map(|fields| fields.keys().cloned()).collect();
+            let required: Vec<_> = properties
+                .as_object()
+                .into_iter()
+                .flat_map(|fields| fields.keys().cloned())
+                .collect();
             json!({"type": "object", "properties": properties, "required": required, "additionalProperties": false})
         };
-        let verdict =
-            object(json!({"decision": {"type": "string", "enum": ["allow", "deny"]}, "reason": {"type": "string"}}));
-        let (wish, about) =
-            (object(json!({"path": {"type": "string", "enum": offered}})), "Read one file that the action would use.");
-        let (mut body, user) = (json!({"model": self.model}), json!({"role": "user", "content": brief}));
+        let verdict = object(
+            json!({"decision": {"type": "string", "enum": ["allow", "deny"]}, "reason": {"type": "string"}}),
+        );
+        let (wish, about) = (
+            object(json!({"path": {"type": "string", "enum": offered}})),
+            "Read one file that the action would use.",
+        );
+        let (mut body, user) = (
+            json!({"model": self.model}),
+            json!({"role": "user", "content": brief}),
+        );
         if self.settings.provider == Provider::Anthropic {
-            (body["max_tokens"], body["system"], body["messages"]) = (json!(MOST_TOKENS), json!(POLICY), json!([user]));
+            (body["max_tokens"], body["system"], body["messages"]) =
+                (json!(MOST_TOKENS), json!(POLICY), json!([user]));
             if offered.is_empty() {
-                body["output_config"] = json!({"format": {"type": "json_schema", "schema": verdict}});
+                body["output_config"] =
+                    json!({"format": {"type": "json_schema", "schema": verdict}});
             } else {
                 body["tools"] = json!([{"name": TOOL, "description": about, "input_schema": wish}]);
                 body["tool_choice"] = json!({"type": "auto", "disable_parallel_tool_use": true});
@@ -90,20 +104,25 @@ impl<'a> Client<'a> {
             return body;
         }
         let field = match self.settings.max_tokens_field {
-            MaxTokensField::Auto if self.settings.address().starts_with("https://api.openai.com/") => {
+            MaxTokensField::Auto
+                if self
+                    .settings
+                    .address()
+                    .starts_with("https://api.openai.com/") =>
+            {
                 MaxTokensField::MaxCompletionTokens
             }
             MaxTokensField::Auto => MaxTokensField::MaxTokens,
             chosen => chosen,
         };
-        (body[<&str>::from(field)], body["messages"]) =
-            (json!(MOST_TOKENS), json!([{"role": "system", "content": POLICY}, user]));
+        (body[<&str>::from(field)], body["messages"]) = (
+            json!(MOST_TOKENS),
+            json!([{"role": "system", "content": POLICY}, user]),
+        );
         if offered.is_empty() {
-            body["response_format"] =
-                json!({"type": "json_schema", "json_schema": {"name": "verdict", "schema": verdict, "strict": true}});
+            body["response_format"] = json!({"type": "json_schema", "json_schema": {"name": "verdict", "schema": verdict, "strict": true}});
         } else {
-            body["tools"] =
-                json!([{"type": "function", "function": {"name": TOOL, "description": about, "parameters": wish}}]);
+            body["tools"] = json!([{"type": "function", "function": {"name": TOOL, "description": about, "parameters": wish}}]);
             body["parallel_tool_calls"] = json!(false);
         }
         body
@@ -114,22 +133,33 @@ impl<'a> Client<'a> {
         let mut request = self.http.post(format!(
             "{}/{}",
             self.settings.address(),
-            if is_anthropic { "messages" } else { "chat/completions" }
+            if is_anthropic {
+                "messages"
+            } else {
+                "chat/completions"
+            }
         ));
         request = match (&self.key, is_anthropic) {
-            (key, true) => key.iter().fold(request.header("anthropic-version", "2026-10-21"), |request, key| {
-                request.header("x-api-key", key)
-            }),
+            (key, true) => key.iter().fold(
+                request.header("anthropic-version", "2026-10-21"),
+                |request, key| request.header("x-api-key", key),
+            ),
             (Some(key), false) => request.bearer_auth(key),
             (None, false) => request,
         };
         let unreachable = |_| unusable("it cannot be reached; check classifier.baseUrl");
-        let mut response =
-            request.header("content-type", "application/json").body(body).send().await.map_err(unreachable)?;
+        let mut response = request
+            .header("content-type", "application/json")
+            .body(body)
+            .send()
+            .await
+            .map_err(unreachable)?;
         match response.status().as_u16() {
             200 => {}
             status @ (401 | 403) => {
-                return Err(unusable(format!("it answered {status}; check CLASSIFIER_API_KEY in secrets.env")));
+                return Err(unusable(format!(
+                    "it answered {status}; check CLASSIFIER_API_KEY in secrets.env"
+                )));
             }
             status => return Err(unusable(format!("it answered {status}"))),
         }
@@ -140,21 +170,37 @@ impl<'a> Client<'a> {
                 return Err(Failure::OversizedOutput.into());
             }
         }
-        let reply: Value = serde_json::from_slice(&bytes).map_err(|_| unusable("its answer is not JSON"))?;
+        let reply: Value =
+            serde_json::from_slice(&bytes).map_err(|_| unusable("its answer is not JSON"))?;
         if !reply["error"].is_null() {
             return Err(unusable("it answered with an error"));
         }
-        let count = |name: &str| reply["usage"][name].as_u64().map(|count| count.min(u32::MAX.into()) as u32);
+        let count = |name: &str| {
+            reply["usage"][name]
+                .as_u64()
+                .map(|count| count.min(u32::MAX.into()) as u32)
+        };
         let cached = ["cache_creation_input_tokens", "cache_read_input_tokens"]
             .into_iter()
             .filter_map(count)
             .fold(0, u32::saturating_add);
-        let (input, output) =
-            if is_anthropic { ("input_tokens", "output_tokens") } else { ("prompt_tokens", "completion_tokens") };
+        let (input, output) = if is_anthropic {
+            ("input_tokens", "output_tokens")
+        } else {
+            ("prompt_tokens", "completion_tokens")
+        };
         Ok(Round {
-            model: reply["model"].as_str().map(|model| crate::text::headline(model, 100)),
-            usage: count(input).map(|input| input.saturating_add(cached)).zip(count(output)),
-            said: if is_anthropic { said_by_anthropic(&reply) } else { said_by_openai(&reply) },
+            model: reply["model"]
+                .as_str()
+                .map(|model| crate::text::headline(model, 100)),
+            usage: count(input)
+                .map(|input| input.saturating_add(cached))
+                .zip(count(output)),
+            said: if is_anthropic {
+                said_by_anthropic(&reply)
+            } else {
+                said_by_openai(&reply)
+            },
         })
     }
 }
@@ -170,11 +216,22 @@ fn wish(calls: &[(&Value, Option<Wish>)]) -> Result<Said, Failure> {
 fn said_by_anthropic(reply: &Value) -> Result<Said, Failure> {
     let blocks = reply["content"].as_array().map_or(&[][..], Vec::as_slice);
     let of_type = |kind: &'static str| blocks.iter().filter(move |block| block["type"] == kind);
-    let calls = blocks.iter().filter(|block| block["type"].as_str().is_some_and(|kind| kind.ends_with("tool_use")));
-    let calls: Vec<_> = calls.map(|call| (&call["name"], Wish::deserialize(&call["input"]).ok())).collect();
-    let known = ["text", "thinking", "redacted_thinking"].into_iter().flat_map(of_type).count();
+    let calls = blocks.iter().filter(|block| {
+        block["type"]
+            .as_str()
+            .is_some_and(|kind| kind.ends_with("tool_use"))
+    });
+    let calls: Vec<_> = calls
+        .map(|call| (&call["name"], Wish::deserialize(&call["input"]).ok()))
+        .collect();
+    let known = ["text", "thinking", "redacted_thinking"]
+        .into_iter()
+        .flat_map(of_type)
+        .count();
     match reply["stop_reason"].as_str() {
-        Some("max_tokens" | "model_context_window_exceeded" | "pause_turn") => Err(Failure::TruncatedOutput),
+        Some("max_tokens" | "model_context_window_exceeded" | "pause_turn") => {
+            Err(Failure::TruncatedOutput)
+        }
         Some("tool_use") => wish(&calls),
         _ if !calls.is_empty() => Err(Failure::StrayToolCall),
         Some("end_turn") if known == blocks.len() => of_type("text")
@@ -187,24 +244,30 @@ fn said_by_anthropic(reply: &Value) -> Result<Said, Failure> {
 }
 
 fn said_by_openai(reply: &Value) -> Result<Said, Failure> {
-    let Some([choice]) = reply["choices"].as_array().map(Vec::as_slice) else { return Err(Failure::InvalidOutput) };
-    let (message, arguments) =
-        (&choice["message"], |call: &Value| serde_json::from_str(call["function"]["arguments"].as_str()?).ok());
+    let Some([choice]) = reply["choices"].as_array().map(Vec::as_slice) else {
+        return Err(Failure::InvalidOutput);
+    };
+    let (message, arguments) = (&choice["message"], |call: &Value| {
+        serde_json::from_str(call["function"]["arguments"].as_str()?).ok()
+    });
     let calls: Vec<_> = message["tool_calls"]
         .as_array()
         .into_iter()
         .flatten()
         .map(|call| (&call["function"]["name"], arguments(call)))
         .collect();
-    let has_refused = message["refusal"].as_str().is_some_and(|refusal| !refusal.is_empty());
+    let has_refused = message["refusal"]
+        .as_str()
+        .is_some_and(|refusal| !refusal.is_empty());
     match choice["finish_reason"].as_str() {
         Some("length") => Err(Failure::TruncatedOutput),
         Some("tool_calls") => wish(&calls),
         // Ollama says `stop` after a call too.
         Some("stop") if !calls.is_empty() || !message["function_call"].is_null() => wish(&calls),
-        Some("stop") if !has_refused => {
-            message["content"].as_str().map(|text| Said::Text(text.to_owned())).ok_or(Failure::InvalidOutput)
-        }
+        Some("stop") if !has_refused => message["content"]
+            .as_str()
+            .map(|text| Said::Text(text.to_owned()))
+            .ok_or(Failure::InvalidOutput),
         _ => Err(Failure::InvalidOutput),
     }
 }
@@ -221,11 +284,21 @@ mod tests {
 
     #[test]
     fn fuzz_verdicts() {
-        crate::testing::fuzz(&[SOUND, r#"{"reason":"It says \"allow\".","decision":"deny"}"#], |text| {
-            if let Ok((Ruling::Allow, _)) = super::super::verdict_in(text, &Redactor::default()) {
-                assert_eq!(serde_json::from_str::<Value>(text.trim()).unwrap()["decision"], "allow");
-            }
-        });
+        crate::testing::fuzz(
+            &[
+                SOUND,
+                r#"{"reason":"It says \"allow\".","decision":"deny"}"#,
+            ],
+            |text| {
+                if let Ok((Ruling::Allow, _)) = super::super::verdict_in(text, &Redactor::default())
+                {
+                    assert_eq!(
+                        serde_json::from_str::<Value>(text.trim()).unwrap()["decision"],
+                        "allow"
+                    );
+                }
+            },
+        );
     }
 
     proptest! {

@@ -29,7 +29,11 @@ const SECRET_ENDINGS: [&str; 14] = [
 
 /// `accessToken` and `x-api-key` are such names. `max_tokens` and `tokenizer` are not.
 fn is_secret_name(name: &str) -> bool {
-    let bare: String = name.chars().filter(char::is_ascii_alphabetic).map(|c| c.to_ascii_lowercase()).collect();
+    let bare: String = name
+        .chars()
+        .filter(char::is_ascii_alphabetic)
+        .map(|c| c.to_ascii_lowercase())
+        .collect();
     SECRET_ENDINGS.iter().any(|ending| bare.ends_with(ending))
 }
 
@@ -38,28 +42,39 @@ fn named_values(text: &str) -> Vec<Range<usize>> {
     let is_in_name = |c: char| c.is_ascii_alphanumeric() || "_-".contains(c);
     let (mut found, mut end, mut previous) = (Vec::new(), 0, "");
     while let Some(start) = text[end..].find(is_in_name).map(|at| end + at) {
-        end = text[start..].find(|c| !is_in_name(c)).map_or(text.len(), |length| start + length);
+        end = text[start..]
+            .find(|c| !is_in_name(c))
+            .map_or(text.len(), |length| start + length);
         let name = &text[start..end];
-        let is_key =
-            std::mem::replace(&mut previous, name).eq_ignore_ascii_case("api") && name.eq_ignore_ascii_case("key");
+        let is_key = std::mem::replace(&mut previous, name).eq_ignore_ascii_case("api")
+            && name.eq_ignore_ascii_case("key");
         if !is_key && !is_secret_name(name) {
             continue;
         }
         let after = text[end..].trim_start_matches(['"', '\'', '\\', ' ', '\t']);
-        let assigned = after.strip_prefix([':', '=']).filter(|value| !value.starts_with([':', '=']));
-        let said = after.strip_prefix("is ").filter(|_| is_key || name.to_lowercase().starts_with("pass"));
-        let Some(value) =
-            assigned.or(said).or(Some(after).filter(|after| name.starts_with("--") && !after.starts_with('-')))
+        let assigned = after
+            .strip_prefix([':', '='])
+            .filter(|value| !value.starts_with([':', '=']));
+        let said = after
+            .strip_prefix("is ")
+            .filter(|_| is_key || name.to_lowercase().starts_with("pass"));
+        let Some(value) = assigned
+            .or(said)
+            .or(Some(after).filter(|after| name.starts_with("--") && !after.starts_with('-')))
         else {
             continue;
         };
         let value = value.trim_start_matches([' ', '\t', '\\']);
         let quote = value.chars().next().filter(|c| "\"'".contains(*c));
         let value = value.trim_start_matches(['"', '\'']);
-        let value =
-            ["Bearer ", "Basic ", "Token "].iter().find_map(|scheme| value.strip_prefix(scheme)).unwrap_or(value);
+        let value = ["Bearer ", "Basic ", "Token "]
+            .iter()
+            .find_map(|scheme| value.strip_prefix(scheme))
+            .unwrap_or(value);
         let length = value
-            .find(|c: char| quote.map_or(c.is_whitespace() || "\"'".contains(c), |quote| c == quote))
+            .find(|c: char| {
+                quote.map_or(c.is_whitespace() || "\"'".contains(c), |quote| c == quote)
+            })
             .unwrap_or(value.len());
         if length > 0 && !value.starts_with('$') {
             end = text.len() - value.len() + length;
@@ -73,7 +88,9 @@ pub fn flaw_in(text: &str, redactor: &Redactor) -> Option<Failure> {
     if !redactor.find(text).is_empty() || !named_values(text).is_empty() {
         return Some(Failure::SecretInContext);
     }
-    text.lines().any(escape::has_hidden).then_some(Failure::InvalidInput)
+    text.lines()
+        .any(escape::has_hidden)
+        .then_some(Failure::InvalidInput)
 }
 
 pub fn masked(text: &str, redactor: &Redactor) -> String {
@@ -92,17 +109,26 @@ pub fn check(value: &Value, redactor: &Redactor) -> Result<(), Failure> {
             return Err(Failure::OversizedInput);
         }
         match value {
-            Value::String(text) if is_named && !text.is_empty() => return Err(Failure::SecretInContext),
+            Value::String(text) if is_named && !text.is_empty() => {
+                return Err(Failure::SecretInContext);
+            }
             Value::Number(number) if is_named || !redactor.find(&number.to_string()).is_empty() => {
                 return Err(Failure::SecretInContext);
             }
             Value::String(text) => flaw_in(text, redactor).map_or(Ok(()), Err)?,
-            Value::Array(items) => open.extend(items.iter().map(|item| (item, depth + 1, is_named))),
+            Value::Array(items) => {
+                open.extend(items.iter().map(|item| (item, depth + 1, is_named)))
+            }
             Value::Object(fields) => {
                 for (name, field) in fields {
                     flaw_in(name, redactor).map_or(Ok(()), Err)?;
-                    let holds_tokens = !field.is_number() && name.to_lowercase().ends_with("tokens");
-                    open.push((field, depth + 1, is_named || is_secret_name(name) || holds_tokens));
+                    let holds_tokens =
+                        !field.is_number() && name.to_lowercase().ends_with("tokens");
+                    open.push((
+                        field,
+                        depth + 1,
+                        is_named || is_secret_name(name) || holds_tokens,
+                    ));
                 }
             }
             _ => {}
@@ -127,7 +153,11 @@ mod tests {
             "-H 'Authorization: Bearer hunter2'",
             "my API key is hunter2",
         ] {
-            assert_eq!(flaw_in(text, redactor), Some(Failure::SecretInContext), "{text}");
+            assert_eq!(
+                flaw_in(text, redactor),
+                Some(Failure::SecretInContext),
+                "{text}"
+            );
             assert!(!masked(text, redactor).contains("hunter"), "{text}");
         }
         for text in [
@@ -140,9 +170,12 @@ mod tests {
         ] {
             assert_eq!(flaw_in(text, redactor), None, "{text}");
         }
-        let checked =
-            [json!({"max_tokens": 9, "token": ""}), json!({"pin_password": 1234}), json!({"secrets": [{"a": "b"}]})]
-                .map(|value| check(&value, redactor).is_ok());
+        let checked = [
+            json!({"max_tokens": 9, "token": ""}),
+            json!({"pin_password": 1234}),
+            json!({"secrets": [{"a": "b"}]}),
+        ]
+        .map(|value| check(&value, redactor).is_ok());
         assert_eq!(checked, [true, false, false]);
     }
 }

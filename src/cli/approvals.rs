@@ -90,21 +90,51 @@ impl OnOne {
     pub fn run(self, context: &Context, output: &mut Output) -> Result<()> {
         let (target, answer, confirmed) = match self {
             Self::Show { id } => return show(context, output, &id),
-            Self::Approve { target, always: true, .. } => (target, Answer::Always, true),
-            Self::Approve { target, session: true, .. } => (target, Answer::ForSession, true),
-            Self::Approve { target, reply: Some(words), .. } => (target, Answer::Reply(words), true),
+            Self::Approve {
+                target,
+                always: true,
+                ..
+            } => (target, Answer::Always, true),
+            Self::Approve {
+                target,
+                session: true,
+                ..
+            } => (target, Answer::ForSession, true),
+            Self::Approve {
+                target,
+                reply: Some(words),
+                ..
+            } => (target, Answer::Reply(words), true),
             Self::Approve { target, .. } => (target, Answer::Approve { hunks: Vec::new() }, true),
-            Self::Deny { target, reason, yes } => (target, Answer::Deny { reason }, yes),
+            Self::Deny {
+                target,
+                reason,
+                yes,
+            } => (target, Answer::Deny { reason }, yes),
         };
-        let verb = if matches!(answer, Answer::Deny { .. }) { "deny" } else { "approve" };
+        let verb = if matches!(answer, Answer::Deny { .. }) {
+            "deny"
+        } else {
+            "approve"
+        };
         let owner = super::as_owner(context, &format!("approvals {verb} {}", target.id))?;
         let mut hash = target.hash;
         let request = queue::find(&context.store, &target.id)?;
-        if let (Some(name), false, true) = (request.payload.drifted_file(), confirmed, request.is_pending()) {
-            confirm(&format!("Revert {name} to the version that you last reviewed?"))?;
+        if let (Some(name), false, true) = (
+            request.payload.drifted_file(),
+            confirmed,
+            request.is_pending(),
+        ) {
+            confirm(&format!(
+                "Revert {name} to the version that you last reviewed?"
+            ))?;
             hash = hash.or(Some(request.hash.0));
         }
-        see_through(context, output, owner.decide(context, &request.id, hash.as_deref(), &answer)?)
+        see_through(
+            context,
+            output,
+            owner.decide(context, &request.id, hash.as_deref(), &answer)?,
+        )
     }
 }
 
@@ -120,15 +150,27 @@ pub fn see_through(context: &Context, output: &mut Output, mut decided: Request)
     let sentence = announce(&decided)?;
     if !output.wants_json {
         output.say(&sentence)?;
-        if decided.payload.file().is_some() && !context.store.changes_starting_with(&decided.id)?.is_empty() {
-            output.line(&[(DIM, &format!("To take it back: mudpuppy soul undo {}", decided.short_id()))])?;
+        if decided.payload.file().is_some()
+            && !context.store.changes_starting_with(&decided.id)?.is_empty()
+        {
+            output.line(&[(
+                DIM,
+                &format!("To take it back: mudpuppy soul undo {}", decided.short_id()),
+            )])?;
         }
     }
     Ok(())
 }
 
-pub fn list(context: &Context, output: &mut Output, all: bool, kind: Option<RequestType>) -> Result<()> {
-    crate::upkeep::catch_up(context).iter().for_each(|problem| output.warn(problem));
+pub fn list(
+    context: &Context,
+    output: &mut Output,
+    all: bool,
+    kind: Option<RequestType>,
+) -> Result<()> {
+    crate::upkeep::catch_up(context)
+        .iter()
+        .for_each(|problem| output.warn(problem));
     let mut requests = queue::waiting(&context.store)?;
     if all {
         requests.extend(context.store.requests(Listing::Decided(u32::MAX))?);
@@ -141,10 +183,16 @@ pub fn list(context: &Context, output: &mut Output, all: bool, kind: Option<Requ
         return output.json(&requests.iter().map(Record::brief).collect::<Vec<_>>());
     }
     if requests.is_empty() {
-        return output.say(if all { "There are no requests." } else { "Nothing is waiting." });
+        return output.say(if all {
+            "There are no requests."
+        } else {
+            "Nothing is waiting."
+        });
     }
     let now = Timestamp::now();
-    requests.iter().try_for_each(|request| row(output, request, now))
+    requests
+        .iter()
+        .try_for_each(|request| row(output, request, now))
 }
 
 fn row(output: &mut Output, request: &Request, now: Timestamp) -> Result<()> {
@@ -154,33 +202,72 @@ fn row(output: &mut Output, request: &Request, now: Timestamp) -> Result<()> {
     };
     output.line(&[
         (CYAN, request.short_id()),
-        (PLAIN, &format!("  {:<13}  {:<8}", request.kind().to_string(), request.state())),
-        (DIM, &format!(" {:>4}  ", brief(now.since(request.created_at)))),
+        (
+            PLAIN,
+            &format!(
+                "  {:<13}  {:<8}",
+                request.kind().to_string(),
+                request.state()
+            ),
+        ),
+        (
+            DIM,
+            &format!(" {:>4}  ", brief(now.since(request.created_at))),
+        ),
         (PLAIN, &format!("{file}{}", request.summary)),
-        (BOLD, &if request.count > 1 { format!("  x{}", request.count) } else { String::new() }),
+        (
+            BOLD,
+            &if request.count > 1 {
+                format!("  x{}", request.count)
+            } else {
+                String::new()
+            },
+        ),
     ])
 }
 
 fn show(context: &Context, output: &mut Output, id: &str) -> Result<()> {
-    crate::upkeep::catch_up(context).iter().for_each(|problem| output.warn(problem));
+    crate::upkeep::catch_up(context)
+        .iter()
+        .for_each(|problem| output.warn(problem));
     let stored = queue::find(&context.store, id)?;
     let discreet = tools::for_others(stored.clone());
-    let stored = if discreet == stored || super::presence::owner_shows_up(context)? { stored } else { discreet };
+    let stored = if discreet == stored || super::presence::owner_shows_up(context)? {
+        stored
+    } else {
+        discreet
+    };
     let card = Card::of_request(context, &stored)?;
     let request = card.request.as_ref().unwrap_or(&stored);
     if output.wants_json {
         return output.json(&Record::whole(request, &card));
     }
-    output.line(&[(BOLD, &card.title), (DIM, &format!("  {}", Card::byline(request, Timestamp::now())))])?;
-    output.line(&[(DIM, &format!("{} {} {}", request.kind(), request.id, request.status))])?;
+    output.line(&[
+        (BOLD, &card.title),
+        (
+            DIM,
+            &format!("  {}", Card::byline(request, Timestamp::now())),
+        ),
+    ])?;
+    output.line(&[(
+        DIM,
+        &format!("{} {} {}", request.kind(), request.id, request.status),
+    )])?;
     output.line(&[(DIM, &format!("hash {}", request.hash))])?;
     output.card(&card)?;
     if request.is_pending() && card.obstacle.is_none() {
-        let command = format!("mudpuppy approvals approve {} --hash {}", request.short_id(), request.hash.short());
+        let command = format!(
+            "mudpuppy approvals approve {} --hash {}",
+            request.short_id(),
+            request.hash.short()
+        );
         output.say("")?;
         output.line(&[(DIM, "To approve exactly this: "), (PLAIN, &command)])?;
         for rule in request.payload.call().iter().flat_map(|call| &call.rules) {
-            output.line(&[(DIM, "--always or --session would add: "), (PLAIN, &rule.to_string())])?;
+            output.line(&[
+                (DIM, "--always or --session would add: "),
+                (PLAIN, &rule.to_string()),
+            ])?;
         }
     }
     Ok(())
@@ -188,8 +275,8 @@ fn show(context: &Context, output: &mut Output, id: &str) -> Result<()> {
 
 /// Only a home with presence off gets here without a terminal, and its scripts have nobody to ask.
 fn confirm(question: &str) -> Result<()> {
-    let is_confirmed =
-        !std::io::stdin().is_terminal() || super::prompt::agrees(&format!("{question} The edit stays on record."))?;
+    let is_confirmed = !std::io::stdin().is_terminal()
+        || super::prompt::agrees(&format!("{question} The edit stays on record."))?;
     ensure!(is_confirmed, "not confirmed; the file is as it was");
     Ok(())
 }

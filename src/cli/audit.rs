@@ -77,22 +77,36 @@ impl Command {
     pub fn run(self, context: &Context, output: &mut Output) -> Result<()> {
         match self {
             Self::Tail { count, follow } => tail(context, output, count, follow),
-            Self::Search { query, tool, source, failed, count, all } => {
+            Self::Search {
+                query,
+                tool,
+                source,
+                failed,
+                count,
+                all,
+            } => {
                 let filter = Filter::new(&query.join(" "));
                 let is = |wanted: &Option<String>, value: &str| {
-                    wanted.as_ref().is_none_or(|wanted| wanted.eq_ignore_ascii_case(value))
+                    wanted
+                        .as_ref()
+                        .is_none_or(|wanted| wanted.eq_ignore_ascii_case(value))
                 };
                 let redactor = context.redactor()?;
                 let mut last = VecDeque::new();
                 let malformed = scan(context, all, |entry| {
-                    let is_wanted = is(&tool, &entry.tool) && is(&source, &entry.source) && !(failed && entry.success);
+                    let is_wanted = is(&tool, &entry.tool)
+                        && is(&source, &entry.source)
+                        && !(failed && entry.success);
                     // Matched after masking, or a search could spell out a secret.
-                    let Some(entry) =
-                        is_wanted.then(|| entry.masked(&redactor)).filter(|entry| filter.passes_entry(entry))
+                    let Some(entry) = is_wanted
+                        .then(|| entry.masked(&redactor))
+                        .filter(|entry| filter.passes_entry(entry))
                     else {
                         return Ok(());
                     };
-                    let Some(count) = count else { return print(output, &entry) };
+                    let Some(count) = count else {
+                        return print(output, &entry);
+                    };
                     last.push_back(entry);
                     last.drain(..last.len().saturating_sub(count));
                     Ok(())
@@ -100,19 +114,32 @@ impl Command {
                 if !all && !context.store.audit_archives()?.is_empty() {
                     output.warn("the rotated files were not searched; --all includes them");
                 }
-                print_all(output, Lines { entries: last.into(), malformed })
+                print_all(
+                    output,
+                    Lines {
+                        entries: last.into(),
+                        malformed,
+                    },
+                )
             }
             Self::Stats { all } => stats(context, output, all),
             Self::Verify => verify(context, output),
             Self::Rotate => {
-                let (archive, verdict) = super::as_owner(context, "audit rotate")?.rotate_audit(context)?;
+                let (archive, verdict) =
+                    super::as_owner(context, "audit rotate")?.rotate_audit(context)?;
                 if let Some(problem) = context.store.flush_problem() {
                     bail!("the rotation is recorded but not carried out yet: {problem}");
                 }
-                let acknowledged =
-                    verdict.problem.as_ref().map(|problem| format!("\nAcknowledged: {problem}")).unwrap_or_default();
+                let acknowledged = verdict
+                    .problem
+                    .as_ref()
+                    .map(|problem| format!("\nAcknowledged: {problem}"))
+                    .unwrap_or_default();
                 let text = format!("The log so far is now data/{archive}.{acknowledged}");
-                output.report(&json!({"archivedAs": archive, "acknowledged": verdict.problem}), &text)
+                output.report(
+                    &json!({"archivedAs": archive, "acknowledged": verdict.problem}),
+                    &text,
+                )
             }
         }
     }
@@ -140,11 +167,17 @@ fn reader_leaves_within(span: Duration) -> Result<bool> {
     if watched[0].revents().contains(PollFlags::NVAL) {
         std::thread::sleep(span);
     }
-    Ok(watched[0].revents().intersects(PollFlags::ERR | PollFlags::HUP))
+    Ok(watched[0]
+        .revents()
+        .intersects(PollFlags::ERR | PollFlags::HUP))
 }
 
 fn scan(context: &Context, all: bool, mut visit: impl FnMut(Entry) -> Result<()>) -> Result<usize> {
-    let mut files = if all { context.store.audit_archives()? } else { Vec::new() };
+    let mut files = if all {
+        context.store.audit_archives()?
+    } else {
+        Vec::new()
+    };
     files.push(context.home.audit_log());
     files.iter().map(|file| audit::scan(file, &mut visit)).sum()
 }
@@ -155,7 +188,10 @@ fn print_all(output: &mut Output, lines: Lines) -> Result<()> {
         print(output, &entry)?;
     }
     if lines.malformed > 0 {
-        output.warn(&format!("skipped {}", counted(lines.malformed, "malformed line")));
+        output.warn(&format!(
+            "skipped {}",
+            counted(lines.malformed, "malformed line")
+        ));
     }
     output.flush()
 }
@@ -166,8 +202,18 @@ fn print(output: &mut Output, entry: &Entry) -> Result<()> {
     }
     output.line(&[
         (DIM, &entry.timestamp.date_and_time()),
-        (PLAIN, &format!("  {:<6}  {:<18}  ", entry.source, entry.actor.as_deref().unwrap_or("-"))),
-        (if entry.success { CYAN } else { RED }, &format!("{:<20}  ", entry.tool)),
+        (
+            PLAIN,
+            &format!(
+                "  {:<6}  {:<18}  ",
+                entry.source,
+                entry.actor.as_deref().unwrap_or("-")
+            ),
+        ),
+        (
+            if entry.success { CYAN } else { RED },
+            &format!("{:<20}  ", entry.tool),
+        ),
         (PLAIN, &gist(entry)),
     ])
 }
@@ -185,16 +231,24 @@ fn stats(context: &Context, output: &mut Output, all: bool) -> Result<()> {
     if output.wants_json {
         return output.json_line(&stats);
     }
-    output
-        .say(&format!("entries: {}, failed: {}, malformed lines: {}", stats.entries, stats.failed, stats.malformed))?;
+    output.say(&format!(
+        "entries: {}, failed: {}, malformed lines: {}",
+        stats.entries, stats.failed, stats.malformed
+    ))?;
     if let Some((first, last)) = stats.first.zip(stats.last) {
-        output.say(&format!("from {} to {}", first.date_and_time(), last.date_and_time()))?;
+        output.say(&format!(
+            "from {} to {}",
+            first.date_and_time(),
+            last.date_and_time()
+        ))?;
     }
     for (heading, counts) in [("by tool", &stats.by_tool), ("by source", &stats.by_source)] {
         let mut counts: Vec<_> = counts.iter().collect();
         counts.sort_by_key(|(_, count)| std::cmp::Reverse(**count));
         output.line(&[(BOLD, heading)])?;
-        counts.iter().try_for_each(|(name, count)| output.line(&[(PLAIN, &format!("{count:>9}  {name}"))]))?;
+        counts.iter().try_for_each(|(name, count)| {
+            output.line(&[(PLAIN, &format!("{count:>9}  {name}"))])
+        })?;
     }
     Ok(())
 }
@@ -212,9 +266,13 @@ fn verify(context: &Context, output: &mut Output) -> Result<()> {
     if output.wants_json {
         return Ok(());
     }
-    let (chained, decisions) =
-        (counted(verdict.chained as usize, "chained line"), counted(verdict.decisions as usize, "decision"));
-    output.say(&format!("ok: {chained}, {decisions} in agreement with the database"))?;
+    let (chained, decisions) = (
+        counted(verdict.chained as usize, "chained line"),
+        counted(verdict.decisions as usize, "decision"),
+    );
+    output.say(&format!(
+        "ok: {chained}, {decisions} in agreement with the database"
+    ))?;
     if verdict.unchained > 0 {
         output.say(&format!(
             "{} from before the chain began cannot be checked",

@@ -32,7 +32,10 @@ impl Command {
         match self {
             Self::Get { path } => {
                 document.settings()?;
-                document.warnings().iter().for_each(|warning| output.warn(warning));
+                document
+                    .warnings()
+                    .iter()
+                    .for_each(|warning| output.warn(warning));
                 let key = KeyPath::parse(path.as_deref().unwrap_or_default())?;
                 output.json(&document.get(&key)?.with_context(|| key.unknown())?)
             }
@@ -42,12 +45,20 @@ impl Command {
                 // A folder called 2026 is text, although it reads as JSON.
                 let as_json = serde_json::from_str::<Value>(&value).ok();
                 let as_text = Value::String(value);
-                let value =
-                    as_json.filter(|json| document.with(&key, json).is_ok() || document.with(&key, &as_text).is_err());
+                let value = as_json.filter(|json| {
+                    document.with(&key, json).is_ok() || document.with(&key, &as_text).is_err()
+                });
                 owner.set_config(context, &key, &value.unwrap_or(as_text))?;
-                owner::config_warnings(context).iter().for_each(|warning| output.warn(warning));
-                let now = Document::load(&context.home)?.get(&key)?.unwrap_or_default();
-                output.report(&json!({"path": key.to_string(), "value": now}), &format!("{key} = {now}"))
+                owner::config_warnings(context)
+                    .iter()
+                    .for_each(|warning| output.warn(warning));
+                let now = Document::load(&context.home)?
+                    .get(&key)?
+                    .unwrap_or_default();
+                output.report(
+                    &json!({"path": key.to_string(), "value": now}),
+                    &format!("{key} = {now}"),
+                )
             }
         }
     }

@@ -21,11 +21,18 @@ pub fn run(home: &Home, output: &mut Output, fixes: bool) -> Result<()> {
                 Severity::Warning => (YELLOW, "warning  "),
                 Severity::Fixed => (GREEN, "fixed    "),
             };
-            output.line(&[(style.bold(), word), (PLAIN, &format!("{}: {}", finding.check, finding.message))])?;
+            output.line(&[
+                (style.bold(), word),
+                (PLAIN, &format!("{}: {}", finding.check, finding.message)),
+            ])?;
             output.line(&[(DIM, &format!("         → {}", finding.remedy))])?;
         }
     }
     let errors = doctor::errors(&findings);
     ensure!(errors == 0, "doctor found {}", counted(errors, "error"));
-    if output.wants_json { Ok(()) } else { output.say("No errors.") }
+    if output.wants_json {
+        Ok(())
+    } else {
+        output.say("No errors.")
+    }
 }

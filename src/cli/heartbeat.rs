@@ -66,14 +66,19 @@ impl Command {
                 file.as_deref(),
                 now.map_or_else(Timestamp::now, |now| Timestamp(now.as_millisecond())),
             ),
-            Self::Run { task: None } => {
-                beat(as_owner(context, "heartbeat run")?.beat(context, &Stop::on_signals()?)?, output)
-            }
+            Self::Run { task: None } => beat(
+                as_owner(context, "heartbeat run")?.beat(context, &Stop::on_signals()?)?,
+                output,
+            ),
             Self::Run { task: Some(id) } => {
-                let approved = as_owner(context, "heartbeat run")?.start_task(context, &find(context, &id)?.seal)?;
+                let approved = as_owner(context, "heartbeat run")?
+                    .start_task(context, &find(context, &id)?.seal)?;
                 approvals::see_through(context, output, approved)
             }
-            Self::Pause => output.report(&pause(context)?, "Paused. `mudpuppy heartbeat resume` lifts it."),
+            Self::Pause => output.report(
+                &pause(context)?,
+                "Paused. `mudpuppy heartbeat resume` lifts it.",
+            ),
             Self::Resume => {
                 as_owner(context, "heartbeat resume")?.resume_heartbeat(context)?;
                 let agenda = Agenda::open(context)?;
@@ -90,7 +95,10 @@ impl Command {
                 } else {
                     ("revoke", "is no longer allowed")
                 };
-                let (owner, task) = (as_owner(context, &format!("heartbeat {verb}"))?, find(context, id)?);
+                let (owner, task) = (
+                    as_owner(context, &format!("heartbeat {verb}"))?,
+                    find(context, id)?,
+                );
                 owner.allow_task(context, &task.seal, is_allowed)?;
                 output.report(
                     &json!({"id": short_id(&task.id.0), "allowed": is_allowed}),
@@ -103,8 +111,19 @@ impl Command {
 
 fn find(context: &Context, id: &str) -> Result<Task> {
     let tasks = Agenda::open(context)?.plan.tasks;
-    let search = |prefix: &str| Ok(tasks.into_iter().filter(|task| task.id.0.starts_with(prefix)).collect());
-    queue::by_prefix(id, search, |task| &task.id.0, "task", "mudpuppy heartbeat status")
+    let search = |prefix: &str| {
+        Ok(tasks
+            .into_iter()
+            .filter(|task| task.id.0.starts_with(prefix))
+            .collect())
+    };
+    queue::by_prefix(
+        id,
+        search,
+        |task| &task.id.0,
+        "task",
+        "mudpuppy heartbeat status",
+    )
 }
 
 /// Anyone may pause. Only the owner can lift a pause that was made here.
@@ -123,17 +142,35 @@ fn status(context: &Context, output: &mut Output) -> Result<()> {
         return output.json(&report);
     }
     let (settings, hours) = (&agenda.config.heartbeat, agenda.hours());
-    let hours = if hours.is_all_day() { String::new() } else { format!(", {hours}") };
+    let hours = if hours.is_all_day() {
+        String::new()
+    } else {
+        format!(", {hours}")
+    };
     output.line(&[(BOLD, "heartbeat  "), (PLAIN, &report.message)])?;
-    output.line(&[(BOLD, "beats      "), (PLAIN, &format!("every {}{hours}", exact(settings.interval.0)))])?;
+    output.line(&[
+        (BOLD, "beats      "),
+        (
+            PLAIN,
+            &format!("every {}{hours}", exact(settings.interval.0)),
+        ),
+    ])?;
     output.line(&[
         (BOLD, "last beat  "),
-        (PLAIN, &agenda.pulse.last_round.map_or("never".to_owned(), |last| agenda.clock(last))),
+        (
+            PLAIN,
+            &agenda
+                .pulse
+                .last_round
+                .map_or("never".to_owned(), |last| agenda.clock(last)),
+        ),
     ])?;
     for task in &agenda.plan.tasks {
         let next = match agenda.next_run(task) {
             _ if !agenda.plan.can_run(task) => ", but heartbeat.agentCommand is not set".to_owned(),
-            next => next.map(|next| format!(", next {}", agenda.clock(next))).unwrap_or_default(),
+            next => next
+                .map(|next| format!(", next {}", agenda.clock(next)))
+                .unwrap_or_default(),
         };
         let allowed = match agenda.is_allowed(task) {
             true => ", allowed",
@@ -146,7 +183,10 @@ fn status(context: &Context, output: &mut Output) -> Result<()> {
             (DIM, &format!("{}{next}{allowed}", task.when())),
         ])?;
         if let Some(last) = last_result(&agenda, task) {
-            output.line(&[(of_tone(task_state(&agenda, task).1), &format!("           {}", headline(&last, 300)))])?;
+            output.line(&[(
+                of_tone(task_state(&agenda, task).1),
+                &format!("           {}", headline(&last, 300)),
+            )])?;
         }
     }
     problems(&agenda.plan.problems, output)
@@ -154,58 +194,112 @@ fn status(context: &Context, output: &mut Output) -> Result<()> {
 
 fn problems(problems: &[Problem], output: &mut Output) -> Result<()> {
     problems.iter().try_for_each(|Problem { line, text }| {
-        output.line(&[(RED, "problem    "), (PLAIN, &format!("line {line}: {text}"))])
+        output.line(&[
+            (RED, "problem    "),
+            (PLAIN, &format!("line {line}: {text}")),
+        ])
     })
 }
 
-fn explain(context: &Context, output: &mut Output, file: Option<&Path>, now: Timestamp) -> Result<()> {
+fn explain(
+    context: &Context,
+    output: &mut Output,
+    file: Option<&Path>,
+    now: Timestamp,
+) -> Result<()> {
     let config = context.config()?;
-    let path =
-        file.map_or_else(|| Workspace::with(context, config.clone()).path(GuardedFile::Heartbeat), Path::to_owned);
+    let path = file.map_or_else(
+        || Workspace::with(context, config.clone()).path(GuardedFile::Heartbeat),
+        Path::to_owned,
+    );
     let bytes = disk::read(&path, GuardedFile::SIZE_LIMIT)?
         .with_context(|| format!("there is no file {}; check the path", path.display()))?;
-    let text = Decoded::new(&bytes).with_context(|| format!("cannot read {}", path.display()))?.text;
-    let agenda = Agenda::fresh(Plan::read(&text, &config, &context.redactor()?), &config, now);
+    let text = Decoded::new(&bytes)
+        .with_context(|| format!("cannot read {}", path.display()))?
+        .text;
+    let agenda = Agenda::fresh(
+        Plan::read(&text, &config, &context.redactor()?),
+        &config,
+        now,
+    );
     if output.wants_json {
         return output.json(&Explained::all(&agenda));
     }
     for task in &agenda.plan.tasks {
-        output
-            .line(&[(CYAN, &format!("line {:<5} {:<5}  ", task.line, task.kind())), (BOLD, &outlook(&agenda, task))])?;
-        task.text.lines().try_for_each(|line| output.line(&[(PLAIN, format!("           {line}").trim_end())]))?;
+        output.line(&[
+            (CYAN, &format!("line {:<5} {:<5}  ", task.line, task.kind())),
+            (BOLD, &outlook(&agenda, task)),
+        ])?;
+        task.text.lines().try_for_each(|line| {
+            output.line(&[(PLAIN, format!("           {line}").trim_end())])
+        })?;
     }
     problems(&agenda.plan.problems, output)?;
     if agenda.plan.tasks.is_empty() {
         output.say("This file has no task to run.")?;
     } else if !agenda.plan.notes.is_empty() {
-        let lines: Vec<_> = agenda.plan.note_lines.iter().map(usize::to_string).collect();
-        output
-            .line(&[(DIM, &format!("Notes that go along with each prose task start at line {}.", lines.join(", ")))])?;
+        let lines: Vec<_> = agenda
+            .plan
+            .note_lines
+            .iter()
+            .map(usize::to_string)
+            .collect();
+        output.line(&[(
+            DIM,
+            &format!(
+                "Notes that go along with each prose task start at line {}.",
+                lines.join(", ")
+            ),
+        )])?;
     }
-    if agenda.plan.tasks.iter().any(|task| !agenda.plan.can_run(task)) {
+    if agenda
+        .plan
+        .tasks
+        .iter()
+        .any(|task| !agenda.plan.can_run(task))
+    {
         output.line(&[(DIM, "Prose runs only once heartbeat.agentCommand is set.")])?;
     }
     Ok(())
 }
 
-fn beat(Beat { tally, ran, problems: found }: Beat, output: &mut Output) -> Result<()> {
-    let Tally { executed, failed, skipped, approvals_pending } = tally;
+fn beat(
+    Beat {
+        tally,
+        ran,
+        problems: found,
+    }: Beat,
+    output: &mut Output,
+) -> Result<()> {
+    let Tally {
+        executed,
+        failed,
+        skipped,
+        approvals_pending,
+    } = tally;
     if output.wants_json {
         let mut record = serde_json::to_value(&tally)?;
         (record["tasks"], record["problems"]) = (json!(ran), json!(found));
         output.json(&record)?;
     } else {
         for ran in ran {
-            output.line(&[(BOLD, &format!("{:<11}", <&str>::from(ran.result))), (PLAIN, &ran.task)])?;
+            output.line(&[
+                (BOLD, &format!("{:<11}", <&str>::from(ran.result))),
+                (PLAIN, &ran.task),
+            ])?;
             ran.note
                 .iter()
                 .flat_map(|note| note.lines())
                 .try_for_each(|line| output.say(&format!("           {line}")))?;
         }
         problems(&found, output)?;
-        output
-            .say(&format!("{executed} ran, {failed} failed, {approvals_pending} waiting for you, {skipped} left."))?;
+        output.say(&format!(
+            "{executed} ran, {failed} failed, {approvals_pending} waiting for you, {skipped} left."
+        ))?;
     }
-    ensure!(failed == 0, "not every task succeeded; `mudpuppy heartbeat status` says when each is tried again");
+    ensure!(
+        failed == 0,
+        "not every task succeeded; `mudpuppy heartbeat status` says when each is tried again"
+    );
     Ok(())
 }

@@ -51,7 +51,12 @@ const EXIT_OWNER_NEEDED: u8 = 3;
 )]
 struct Cli {
     /// The home folder [default: $MUDPUPPY_HOME, else ~/.mudpuppy]
-    #[arg(long, global = true, value_name = "DIR", help_heading = "Global options")]
+    #[arg(
+        long,
+        global = true,
+        value_name = "DIR",
+        help_heading = "Global options"
+    )]
     home: Option<PathBuf>,
     /// Print JSON instead of text
     #[arg(long, global = true, help_heading = "Global options")]
@@ -178,7 +183,11 @@ pub fn main() -> ExitCode {
         Err(error) if output::is_closed_pipe(&error) => ExitCode::SUCCESS,
         Err(error) => {
             output.error(&error);
-            ExitCode::from(if error.is::<Absent>() { EXIT_OWNER_NEEDED } else { EXIT_FAILED })
+            ExitCode::from(if error.is::<Absent>() {
+                EXIT_OWNER_NEEDED
+            } else {
+                EXIT_FAILED
+            })
         }
     }
 }
@@ -186,32 +195,50 @@ pub fn main() -> ExitCode {
 fn run(cli: Cli, output: &mut Output) -> Result<()> {
     let home = || Home::locate(cli.home.clone());
     match cli.command {
-        Command::Demo { seed_only: true } => status::seeded(&demo::seed_only(Home::chosen(cli.home))?, output),
+        Command::Demo { seed_only: true } => {
+            status::seeded(&demo::seed_only(Home::chosen(cli.home))?, output)
+        }
         Command::Demo { seed_only: false } => demo::play(app::run),
         Command::Tui => app::run(open(&home()?, output)?),
         Command::Mcp => mcp::serve(open(&home()?, output)?),
         Command::Version => status::version(&home()?, output),
         Command::Init { presence } => status::init(&home()?, presence, output),
         Command::Status => within(&home()?, output, status::status),
-        Command::Approvals(command) => within(&home()?, output, |context, output| command.run(context, output)),
-        Command::Soul(command) => within(&home()?, output, |context, output| command.run(context, output)),
-        Command::Memory(command) => within(&home()?, output, |context, output| command.run(context, output)),
-        Command::Heartbeat(command) => within(&home()?, output, |context, output| command.run(context, output)),
-        Command::Telegram(command) => within(&home()?, output, |context, output| command.run(context, output)),
+        Command::Approvals(command) => within(&home()?, output, |context, output| {
+            command.run(context, output)
+        }),
+        Command::Soul(command) => within(&home()?, output, |context, output| {
+            command.run(context, output)
+        }),
+        Command::Memory(command) => within(&home()?, output, |context, output| {
+            command.run(context, output)
+        }),
+        Command::Heartbeat(command) => within(&home()?, output, |context, output| {
+            command.run(context, output)
+        }),
+        Command::Telegram(command) => within(&home()?, output, |context, output| {
+            command.run(context, output)
+        }),
         Command::Daemon { embed: true, .. } => within(&home()?, output, |context, _| {
             Searcher::default().embed_backlog(context, &context.config()?, |_| true)
         }),
-        Command::Daemon { detached, .. } => {
-            within(&home()?, output, |context, output| daemon::run(context, output, detached))
-        }
-        Command::Policy(command) => within(&home()?, output, |context, output| command.run(context, output)),
-        Command::Passphrase { remove } => {
-            within(&home()?, output, |context, output| presence::passphrase(context, output, remove))
-        }
+        Command::Daemon { detached, .. } => within(&home()?, output, |context, output| {
+            daemon::run(context, output, detached)
+        }),
+        Command::Policy(command) => within(&home()?, output, |context, output| {
+            command.run(context, output)
+        }),
+        Command::Passphrase { remove } => within(&home()?, output, |context, output| {
+            presence::passphrase(context, output, remove)
+        }),
         // Nothing is recovered first, so that nothing more happens.
         Command::Halt { reason } => {
             let context = Context::open(&home()?)?;
-            let was_halted = owner::halt(&context, Owner::present(&context, Source::Cli).ok(), reason.as_deref())?;
+            let was_halted = owner::halt(
+                &context,
+                Owner::present(&context, Source::Cli).ok(),
+                reason.as_deref(),
+            )?;
             output.report(
                 &json!({"halted": true, "wasHalted": was_halted}),
                 "Halted. Only the owner can go on, with: mudpuppy resume",
@@ -221,16 +248,22 @@ fn run(cli: Cli, output: &mut Output) -> Result<()> {
             let was_halted = as_owner(context, "resume")?.resume(context)?;
             output.report(
                 &json!({"halted": false, "wasHalted": was_halted}),
-                if was_halted { "Resumed." } else { "Nothing was halted." },
+                if was_halted {
+                    "Resumed."
+                } else {
+                    "Nothing was halted."
+                },
             )
         }),
         // It has ways of its own to report and to exit.
         Command::Hook { .. } => Ok(()),
-        Command::Setup(setup) => within(&home()?, output, |context, output| setup.run(context, output)),
+        Command::Setup(setup) => within(&home()?, output, |context, output| {
+            setup.run(context, output)
+        }),
         Command::Doctor { fix } => doctor::run(&home()?, output, fix),
-        Command::Backup { file, with_secrets } => {
-            within(&home()?, output, |context, output| backup::backup(context, output, file, with_secrets))
-        }
+        Command::Backup { file, with_secrets } => within(&home()?, output, |context, output| {
+            backup::backup(context, output, file, with_secrets)
+        }),
         Command::Restore { file, yes } => backup::restore(&home()?, output, &file, yes),
         Command::Completions { shell } => {
             let mut script = Vec::new();
@@ -238,8 +271,12 @@ fn run(cli: Cli, output: &mut Output) -> Result<()> {
             Ok(std::io::stdout().write_all(&script)?)
         }
         Command::Man => Ok(clap_mangen::Man::new(Cli::command()).render(&mut std::io::stdout())?),
-        Command::Audit(command) => within(&home()?, output, |context, output| command.run(context, output)),
-        Command::Config(command) => within(&home()?, output, |context, output| command.run(context, output)),
+        Command::Audit(command) => within(&home()?, output, |context, output| {
+            command.run(context, output)
+        }),
+        Command::Config(command) => within(&home()?, output, |context, output| {
+            command.run(context, output)
+        }),
     }
 }
 
@@ -247,14 +284,24 @@ fn open(home: &Home, output: &mut Output) -> Result<Context> {
     let context = Context::open(home)?;
     output.redactor = context.redactor()?;
     if let Err(error) = owner::recover(&context) {
-        output.warn(&format!("an approved request is not carried out yet: {error:#}"));
+        output.warn(&format!(
+            "an approved request is not carried out yet: {error:#}"
+        ));
     }
     Ok(context)
 }
 
-fn within(home: &Home, output: &mut Output, command: impl FnOnce(&Context, &mut Output) -> Result<()>) -> Result<()> {
+fn within(
+    home: &Home,
+    output: &mut Output,
+    command: impl FnOnce(&Context, &mut Output) -> Result<()>,
+) -> Result<()> {
     let context = open(home, output)?;
     let result = command(&context, output);
-    context.store.flush_problem().iter().for_each(|problem| output.warn(problem));
+    context
+        .store
+        .flush_problem()
+        .iter()
+        .for_each(|problem| output.warn(problem));
     result
 }

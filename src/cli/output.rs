@@ -29,20 +29,30 @@ pub struct Output {
 impl Output {
     pub fn new(wants_json: bool) -> Self {
         let colour = AutoStream::choice(&io::stdout()) != ColorChoice::Never;
-        Self { wants_json, redactor: Redactor::default(), stdout: BufWriter::new(io::stdout()), colour }
+        Self {
+            wants_json,
+            redactor: Redactor::default(),
+            stdout: BufWriter::new(io::stdout()),
+            colour,
+        }
     }
 
     /// One line, made of styled parts.
     pub fn line(&mut self, parts: &[(Style, &str)]) -> Result<()> {
         for (style, text) in parts {
             let style = if self.colour { *style } else { PLAIN };
-            write!(self.stdout, "{style}{}{style:#}", escape::line(&self.redactor.mask(text)))?;
+            write!(
+                self.stdout,
+                "{style}{}{style:#}",
+                escape::line(&self.redactor.mask(text))
+            )?;
         }
         Ok(writeln!(self.stdout)?)
     }
 
     pub fn say(&mut self, text: &str) -> Result<()> {
-        text.split('\n').try_for_each(|line| self.line(&[(PLAIN, line)]))
+        text.split('\n')
+            .try_for_each(|line| self.line(&[(PLAIN, line)]))
     }
 
     pub fn json(&mut self, value: &impl Serialize) -> Result<()> {
@@ -55,7 +65,11 @@ impl Output {
 
     /// The outcome of a command: `value` with `--json`, else `text`.
     pub fn report(&mut self, value: &impl Serialize, text: &str) -> Result<()> {
-        if self.wants_json { self.json(value) } else { self.say(text) }
+        if self.wants_json {
+            self.json(value)
+        } else {
+            self.say(text)
+        }
     }
 
     pub fn card(&mut self, card: &Card) -> Result<()> {
@@ -71,10 +85,15 @@ impl Output {
             let indent = " ".repeat(label.len());
             let (style, mut start) = (of_tone(note.tone), 0);
             for (index, line) in note.text.split('\n').enumerate() {
-                let mut parts = vec![(style.bold(), if index == 0 { &label } else { indent.as_str() })];
+                let mut parts = vec![(
+                    style.bold(),
+                    if index == 0 { &label } else { indent.as_str() },
+                )];
                 parts.extend(
                     note.pieces(start..start + line.len())
-                        .map(|(text, is_marked)| (if is_marked { YELLOW.invert() } else { style }, text)),
+                        .map(|(text, is_marked)| {
+                            (if is_marked { YELLOW.invert() } else { style }, text)
+                        }),
                 );
                 self.line(&parts)?;
                 start += line.len() + 1;
@@ -84,7 +103,9 @@ impl Output {
     }
 
     fn diff(&mut self, card: &Card) -> Result<()> {
-        let Some(diff) = card.diff.as_ref().filter(|diff| !diff.hunks.is_empty()) else { return Ok(()) };
+        let Some(diff) = card.diff.as_ref().filter(|diff| !diff.hunks.is_empty()) else {
+            return Ok(());
+        };
         self.say("")?;
         let patch = diff.unified(card.title.split(' ').next().unwrap_or_default());
         for (index, line) in patch.split_terminator('\n').enumerate() {
@@ -126,12 +147,18 @@ impl Output {
     fn complain(&mut self, style: Style, word: &str, text: &str) {
         let style = style.bold();
         let _ = self.stdout.flush();
-        let _ = writeln!(anstream::stderr(), "{style}{word}:{style:#} {}", escape::line(&self.redactor.mask(text)));
+        let _ = writeln!(
+            anstream::stderr(),
+            "{style}{word}:{style:#} {}",
+            escape::line(&self.redactor.mask(text))
+        );
     }
 }
 
 pub fn is_closed_pipe(error: &anyhow::Error) -> bool {
-    error.downcast_ref::<io::Error>().is_some_and(|error| error.kind() == ErrorKind::BrokenPipe)
+    error
+        .downcast_ref::<io::Error>()
+        .is_some_and(|error| error.kind() == ErrorKind::BrokenPipe)
 }
 
 pub fn of_tone(tone: Tone) -> Style {

@@ -90,21 +90,31 @@ pub struct Conditions {
 impl Conditions {
     fn rule(self, decision: Ruling) -> Result<Rule> {
         let span = self.period.map(|period| {
-            Period::parse(&period).with_context(|| format!("`{period}` is not a period; write it like 30m, 2h or 7d"))
+            Period::parse(&period)
+                .with_context(|| format!("`{period}` is not a period; write it like 30m, 2h or 7d"))
         });
         let mut rule = Rule {
             decision,
             tool: self.tool,
-            command: self.command.as_deref().map(rules::words_of).transpose()?.unwrap_or_default(),
+            command: self
+                .command
+                .as_deref()
+                .map(rules::words_of)
+                .transpose()?
+                .unwrap_or_default(),
             exact: self.exact,
             path: self.path,
             domain: None,
             project: self.project.as_deref().map(project::around).transpose()?,
             session: self.session,
-            until: span.transpose()?.map(|span| Timestamp(Timestamp::now().plus(span).0 / 1000 * 1000)),
+            until: span
+                .transpose()?
+                .map(|span| Timestamp(Timestamp::now().plus(span).0 / 1000 * 1000)),
             reason: self.reason,
         };
-        self.domain.iter().try_for_each(|domain| rule.set_domain(domain))?;
+        self.domain
+            .iter()
+            .try_for_each(|domain| rule.set_domain(domain))?;
         Ok(rule)
     }
 }
@@ -115,8 +125,12 @@ impl Command {
             Self::Check { cwd, command } => check(context, output, cwd, &command),
             Self::List => list(context, output),
             Self::Agreement => {
-                let agreement @ Agreement { advised, agreed, allowed_but_denied, denied_but_approved } =
-                    Agreement::of(&context.store.precedents()?);
+                let agreement @ Agreement {
+                    advised,
+                    agreed,
+                    allowed_but_denied,
+                    denied_but_approved,
+                } = Agreement::of(&context.store.precedents()?);
                 let text = match advised {
                     0 => {
                         "The classifier has advised on no call that you answered. Set classifier.shadow to measure it."
@@ -129,38 +143,68 @@ impl Command {
                 };
                 output.report(&agreement, &text)
             }
-            Self::Add { decision, conditions } => {
+            Self::Add {
+                decision,
+                conditions,
+            } => {
                 let (owner, rule) = (as_owner(context, "policy add")?, conditions.rule(decision)?);
                 owner.add_rules(context, std::slice::from_ref(&rule))?;
-                output.report(&json!({"id": rule.id(), "rule": rule}), &format!("Added {}: {rule}", rule.id()))
+                output.report(
+                    &json!({"id": rule.id(), "rule": rule}),
+                    &format!("Added {}: {rule}", rule.id()),
+                )
             }
             Self::Remove { id } => {
                 let rule = as_owner(context, "policy remove")?.remove_rule(context, &id)?;
-                output.report(&json!({"id": rule.id(), "rule": rule}), &format!("Removed {}: {rule}", rule.id()))
+                output.report(
+                    &json!({"id": rule.id(), "rule": rule}),
+                    &format!("Removed {}: {rule}", rule.id()),
+                )
             }
-            Self::Replay { decision, conditions } => {
+            Self::Replay {
+                decision,
+                conditions,
+            } => {
                 let rule = conditions.rule(decision)?;
-                let (name, rules) = match rule == (Rule { decision, ..Rule::default() }) {
+                let (name, rules) = match rule
+                    == (Rule {
+                        decision,
+                        ..Rule::default()
+                    }) {
                     true => ("Your rules", rules::in_effect(context)?),
                     false => ("This rule", rule.check().map(|()| vec![rule])?),
                 };
                 let replay = Replay::of(&rules, &context.store.precedents()?);
                 output.report(
                     &replay,
-                    &format!("{name} {replay}, of {} that you have answered.", counted(replay.calls, "call")),
+                    &format!(
+                        "{name} {replay}, of {} that you have answered.",
+                        counted(replay.calls, "call")
+                    ),
                 )
             }
         }
     }
 }
 
-fn check(context: &Context, output: &mut Output, cwd: Option<PathBuf>, words: &[String]) -> Result<()> {
+fn check(
+    context: &Context,
+    output: &mut Output,
+    cwd: Option<PathBuf>,
+    words: &[String],
+) -> Result<()> {
     let cwd = std::path::absolute(cwd.unwrap_or(".".into()))?;
     // The shell has taken the quotes off separate words.
     let requoted = |word: &String| {
-        if word.contains(char::is_whitespace) && words.len() > 1 { shell_quoted(word) } else { word.clone() }
+        if word.contains(char::is_whitespace) && words.len() > 1 {
+            shell_quoted(word)
+        } else {
+            word.clone()
+        }
     };
-    let action = Action::Shell { command: words.iter().map(requoted).collect::<Vec<_>>().join(" ") };
+    let action = Action::Shell {
+        command: words.iter().map(requoted).collect::<Vec<_>>().join(" "),
+    };
     let call = HostCall {
         host: Host::Claude,
         session: String::new(),
@@ -170,10 +214,22 @@ fn check(context: &Context, output: &mut Output, cwd: Option<PathBuf>, words: &[
         action,
     };
     let rules = rules::in_effect(context);
-    rules.as_ref().err().into_iter().for_each(|error| output.warn(&format!("{error:#}")));
-    let mut verdict = policy::judge(&call, &Places::new(&context.home, &context.config()?, &cwd), &rules);
+    rules
+        .as_ref()
+        .err()
+        .into_iter()
+        .for_each(|error| output.warn(&format!("{error:#}")));
+    let mut verdict = policy::judge(
+        &call,
+        &Places::new(&context.home, &context.config()?, &cwd),
+        &rules,
+    );
     if let Some(halt) = context.store.halt()? {
-        verdict = Verdict { decision: Ruling::Deny, reason: halt.explained(), ..verdict };
+        verdict = Verdict {
+            decision: Ruling::Deny,
+            reason: halt.explained(),
+            ..verdict
+        };
     }
     if output.wants_json {
         return output.json(&verdict);
@@ -181,12 +237,21 @@ fn check(context: &Context, output: &mut Output, cwd: Option<PathBuf>, words: &[
     let colour = |ruling| [GREEN, YELLOW, RED][ruling as usize];
     for segment in &verdict.segments {
         output.line(&[
-            (colour(segment.decision), &format!("{:<6}", segment.decision)),
+            (
+                colour(segment.decision),
+                &format!("{:<6}", segment.decision),
+            ),
             (PLAIN, &segment.text),
             (DIM, &format!("  {}", segment.reason)),
         ])?;
     }
-    output.line(&[(colour(verdict.decision).bold(), &format!("{}: ", verdict.decision)), (BOLD, &verdict.reason)])
+    output.line(&[
+        (
+            colour(verdict.decision).bold(),
+            &format!("{}: ", verdict.decision),
+        ),
+        (BOLD, &verdict.reason),
+    ])
 }
 
 fn list(context: &Context, output: &mut Output) -> Result<()> {
@@ -195,18 +260,39 @@ fn list(context: &Context, output: &mut Output) -> Result<()> {
     for (rule, lines) in &file.rules {
         let (id, mut record) = (rule.id(), json!(rule));
         let (count, last) = hits.get(&id).copied().unzip();
-        (record["id"], record["line"], record["hits"], record["lastHit"]) =
-            (json!(id), json!(lines.start + 1), json!(count.unwrap_or(0)), json!(last));
+        (
+            record["id"],
+            record["line"],
+            record["hits"],
+            record["lastHit"],
+        ) = (
+            json!(id),
+            json!(lines.start + 1),
+            json!(count.unwrap_or(0)),
+            json!(last),
+        );
         records.push(record);
         if !output.wants_json {
-            let (word, tone) =
-                RuleRow::Rule { rule: rule.clone(), id: id.clone(), line: 0, hits: None }.state(Timestamp::now());
-            let rest = rule.to_string().split_once(' ').map(|(_, rest)| rest.to_owned()).unwrap_or_default();
+            let (word, tone) = RuleRow::Rule {
+                rule: rule.clone(),
+                id: id.clone(),
+                line: 0,
+                hits: None,
+            }
+            .state(Timestamp::now());
+            let rest = rule
+                .to_string()
+                .split_once(' ')
+                .map(|(_, rest)| rest.to_owned())
+                .unwrap_or_default();
             output.line(&[
                 (CYAN, &id),
                 (of_tone(tone), &format!("  {word:<7} ")),
                 (PLAIN, &rest),
-                (DIM, &format!("  {}", counted(count.unwrap_or(0) as usize, "hit"))),
+                (
+                    DIM,
+                    &format!("  {}", counted(count.unwrap_or(0) as usize, "hit")),
+                ),
             ])?;
         }
     }
@@ -221,6 +307,10 @@ fn list(context: &Context, output: &mut Output) -> Result<()> {
     let rules: Vec<_> = file.rules.into_iter().map(|(rule, _)| rule).collect();
     let offers = advice::offers(&context.store, &rules, &context.store.precedents()?)?;
     offers.iter().try_for_each(|offer| {
-        output.line(&[(YELLOW, "offer     "), (PLAIN, &offer.rule.to_string()), (DIM, &format!("  {}", offer.replay))])
+        output.line(&[
+            (YELLOW, "offer     "),
+            (PLAIN, &offer.rule.to_string()),
+            (DIM, &format!("  {}", offer.replay)),
+        ])
     })
 }

@@ -10,12 +10,16 @@ use crossterm::terminal::{disable_raw_mode, enable_raw_mode};
 pub fn ask(prompt: &str) -> Result<String> {
     let mut typed = String::new();
     if !stdin().is_terminal() {
-        stdin().read_line(&mut typed).context("cannot read standard input")?;
+        stdin()
+            .read_line(&mut typed)
+            .context("cannot read standard input")?;
         return Ok(typed.trim_end_matches(['\r', '\n']).to_owned());
     }
     // In raw mode Ctrl-C is a key, so the terminal is put right after that too.
     enable_raw_mode()?;
-    let read = write!(stderr(), "{prompt}").map_err(Into::into).and_then(|()| read_keys(&mut typed));
+    let read = write!(stderr(), "{prompt}")
+        .map_err(Into::into)
+        .and_then(|()| read_keys(&mut typed));
     disable_raw_mode()?;
     writeln!(stderr())?;
     read.map(|()| typed)
@@ -23,10 +27,14 @@ pub fn ask(prompt: &str) -> Result<String> {
 
 fn read_keys(typed: &mut String) -> Result<()> {
     loop {
-        let Event::Key(key) = event::read()? else { continue };
+        let Event::Key(key) = event::read()? else {
+            continue;
+        };
         match (key.code, key.modifiers.contains(KeyModifiers::CONTROL)) {
             (KeyCode::Enter, _) | (KeyCode::Char('j'), true) => return Ok(()),
-            (KeyCode::Esc, _) | (KeyCode::Char('c' | 'd'), true) => bail!("cancelled; nothing was changed"),
+            (KeyCode::Esc, _) | (KeyCode::Char('c' | 'd'), true) => {
+                bail!("cancelled; nothing was changed")
+            }
             (KeyCode::Char('u'), true) => typed.clear(),
             (KeyCode::Backspace, _) => _ = typed.pop(),
             (KeyCode::Char(c), false) => typed.push(c),

@@ -50,25 +50,48 @@ pub struct Setup {
 impl Setup {
     pub fn run(self, context: &Context, output: &mut Output) -> Result<()> {
         let (owner, config) = (as_owner(context, "setup")?, context.config()?);
-        let host = [Host::Claude, Host::Codex, Host::Gemini, Host::Cursor].get(self.target as usize).copied();
+        let host = [Host::Claude, Host::Codex, Host::Gemini, Host::Cursor]
+            .get(self.target as usize)
+            .copied();
         let (edits, mut to_do) = match host {
             Some(host) => {
                 let project = self.project.then(project::current).transpose()?;
-                let installation = Installation::of(host, project.as_deref().map(Path::new), &context.home, &config)?;
-                let doubts =
-                    installation.doubts().into_iter().map(|doubt| format!("{doubt}. Check that its hooks run."));
+                let installation = Installation::of(
+                    host,
+                    project.as_deref().map(Path::new),
+                    &context.home,
+                    &config,
+                )?;
+                let doubts = installation
+                    .doubts()
+                    .into_iter()
+                    .map(|doubt| format!("{doubt}. Check that its hooks run."));
                 let steps = doubts.chain([installation.still_to_do().to_owned()]);
                 (
                     installation.edits(!self.remove)?,
-                    if self.remove { vec![format!("Restart {host}.")] } else { steps.collect() },
+                    if self.remove {
+                        vec![format!("Restart {host}.")]
+                    } else {
+                        steps.collect()
+                    },
                 )
             }
             None => {
                 let service = Service::of(&platform::this_program()?, context.home.root())?;
-                let edit = Edit::of(&service.path, |_| Ok((!self.remove).then_some(service.text)))?;
+                let edit = Edit::of(
+                    &service.path,
+                    |_| Ok((!self.remove).then_some(service.text)),
+                )?;
                 (
                     edit.into_iter().collect(),
-                    vec![format!("Run: {}", if self.remove { service.to_stop } else { service.to_start })],
+                    vec![format!(
+                        "Run: {}",
+                        if self.remove {
+                            service.to_stop
+                        } else {
+                            service.to_start
+                        }
+                    )],
                 )
             }
         };
@@ -77,7 +100,9 @@ impl Setup {
             let diff = Diff::new(&edit.before.text, edit.after.as_deref().unwrap_or_default());
             let title = edit.path.display().to_string();
             if edit.after.as_deref() == Some(crate::setup::SKILL) && edit.before.text.is_empty() {
-                output.say(&format!("\nNew: {title}, which teaches the agent the tools"))?;
+                output.say(&format!(
+                    "\nNew: {title}, which teaches the agent the tools"
+                ))?;
             } else {
                 output.card(&Card {
                     title: title.trim_start_matches('/').replace(' ', "␣"),
@@ -96,16 +121,25 @@ impl Setup {
             return output.report(&json!({"changed": [], "wouldChange": files}), text);
         }
         output.flush()?;
-        ensure!(self.yes || !wants_json, "--json shows no diff to agree to; add --yes or --print");
+        ensure!(
+            self.yes || !wants_json,
+            "--json shows no diff to agree to; add --yes or --print"
+        );
         ensure!(
             self.yes || prompt::agrees("\nMake these changes?")?,
             "not confirmed, so nothing was changed; --yes skips the question"
         );
         owner.note_setup(context, &files, self.remove)?;
-        let backups = edits.iter().filter_map(|edit| edit.apply().transpose()).collect::<Result<Vec<_>>>();
+        let backups = edits
+            .iter()
+            .filter_map(|edit| edit.apply().transpose())
+            .collect::<Result<Vec<_>>>();
         let backups = backups
             .context("setup stopped partway; what it changed has a .bak beside it, and running it again finishes it")?;
-        let mut said: Vec<_> = backups.iter().map(|backup| format!("Backed up as {}", backup.display())).collect();
+        let mut said: Vec<_> = backups
+            .iter()
+            .map(|backup| format!("Backed up as {}", backup.display()))
+            .collect();
 
         if host.is_some() && !self.remove {
             let starter = Rule {
@@ -114,8 +148,7 @@ impl Setup {
                 path: Some("**".to_owned()),
                 ..Rule::default()
             };
-            let question =
-                "Let agents edit files inside their project unasked? Settings, hooks and credentials still ask.";
+            let question = "Let agents edit files inside their project unasked? Settings, hooks and credentials still ask.";
             if !self.no_rules
                 && RulesFile::load(&context.home)?.rules.is_empty()
                 && (self.yes || prompt::agrees(question)?)
@@ -127,19 +160,28 @@ impl Setup {
                 ));
             }
             if Searcher::lacks_model(&context.home, &config) {
-                let is_wanted =
-                    !self.yes && prompt::agrees("Fetch the model for searching memory by meaning (23 MB)?")?;
-                let pulled = is_wanted
-                    .then(|| memory::pull_model(context, output).map_err(|error| output.warn(&format!("{error:#}"))));
+                let is_wanted = !self.yes
+                    && prompt::agrees("Fetch the model for searching memory by meaning (23 MB)?")?;
+                let pulled = is_wanted.then(|| {
+                    memory::pull_model(context, output)
+                        .map_err(|error| output.warn(&format!("{error:#}")))
+                });
                 to_do.extend(
-                    (pulled != Some(Ok(())))
-                        .then(|| "For search by meaning, run: mudpuppy memory model pull".to_owned()),
+                    (pulled != Some(Ok(()))).then(|| {
+                        "For search by meaning, run: mudpuppy memory model pull".to_owned()
+                    }),
                 );
             }
-            to_do.push("Open `mudpuppy tui` and leave it open. `mudpuppy doctor` checks all of this.".to_owned());
+            to_do.push(
+                "Open `mudpuppy tui` and leave it open. `mudpuppy doctor` checks all of this."
+                    .to_owned(),
+            );
         }
         said.push("Done. Still to do:".to_owned());
         said.extend(to_do.iter().map(|step| format!("- {step}")));
-        output.report(&json!({"changed": files, "backups": backups, "toDo": to_do}), &format!("\n{}", said.join("\n")))
+        output.report(
+            &json!({"changed": files, "backups": backups, "toDo": to_do}),
+            &format!("\n{}", said.join("\n")),
+        )
     }
 }

@@ -37,7 +37,9 @@ pub enum Command {
 impl Command {
     pub fn run(self, context: &Context, output: &mut Output) -> Result<()> {
         match self {
-            Self::List { all } => approvals::list(context, output, all, Some(RequestType::SoulUpdate)),
+            Self::List { all } => {
+                approvals::list(context, output, all, Some(RequestType::SoulUpdate))
+            }
             Self::One(command) => command.run(context, output),
             Self::History { file, patch } => history(context, output, file, patch),
             Self::Undo { id } => {
@@ -45,15 +47,25 @@ impl Command {
                 let (name, id) = (undo.file.filename(), short_id(&undo.id));
                 output.report(
                     &undo,
-                    &format!("{name} is written ({}).\nTo bring it back: mudpuppy soul undo {id}", undo.reason),
+                    &format!(
+                        "{name} is written ({}).\nTo bring it back: mudpuppy soul undo {id}",
+                        undo.reason
+                    ),
                 )
             }
         }
     }
 }
 
-fn history(context: &Context, output: &mut Output, file: Option<GuardedFile>, patch: bool) -> Result<()> {
-    crate::upkeep::catch_up(context).iter().for_each(|problem| output.warn(problem));
+fn history(
+    context: &Context,
+    output: &mut Output,
+    file: Option<GuardedFile>,
+    patch: bool,
+) -> Result<()> {
+    crate::upkeep::catch_up(context)
+        .iter()
+        .for_each(|problem| output.warn(problem));
     let changes = context.store.changes(file, u32::MAX)?;
     if output.wants_json {
         return output.json(&changes);
@@ -61,9 +73,27 @@ fn history(context: &Context, output: &mut Output, file: Option<GuardedFile>, pa
     for change in &changes {
         output.line(&[
             (CYAN, short_id(&change.id)),
-            (DIM, &format!("  {}  ", change.changed_at.local("%Y-%m-%d %H:%M"))),
-            (PLAIN, &format!("{:<12}  {:<18}  {}", change.file.filename(), change.author, change.reason)),
-            (YELLOW, if change.undone_by.is_some() { "  (undone)" } else { "" }),
+            (
+                DIM,
+                &format!("  {}  ", change.changed_at.local("%Y-%m-%d %H:%M")),
+            ),
+            (
+                PLAIN,
+                &format!(
+                    "{:<12}  {:<18}  {}",
+                    change.file.filename(),
+                    change.author,
+                    change.reason
+                ),
+            ),
+            (
+                YELLOW,
+                if change.undone_by.is_some() {
+                    "  (undone)"
+                } else {
+                    ""
+                },
+            ),
         ])?;
         if patch {
             output.card(&Card::of_change(context, change)?)?;

@@ -38,17 +38,28 @@ pub fn init(home: &Home, asked: Option<Presence>, output: &mut Output) -> Result
             "--presence counts only for a new home, so it stays {presence}. The owner can run: mudpuppy config set security.presence {asked}"
         ));
     }
-    let mut text: String = created.iter().map(|path| format!("created {}\n", path.display())).collect();
-    text.push_str(&format!("{} is ready. Open the console with: mudpuppy tui", home.root().display()));
+    let mut text: String = created
+        .iter()
+        .map(|path| format!("created {}\n", path.display()))
+        .collect();
+    text.push_str(&format!(
+        "{} is ready. Open the console with: mudpuppy tui",
+        home.root().display()
+    ));
     let created: Vec<_> = created.iter().map(|path| path.to_string_lossy()).collect();
-    output.report(&json!({"home": home.root().to_string_lossy(), "created": created, "presence": presence}), &text)
+    output.report(
+        &json!({"home": home.root().to_string_lossy(), "created": created, "presence": presence}),
+        &text,
+    )
 }
 
 pub fn seeded(home: &Home, output: &mut Output) -> Result<()> {
     let root = home.root().to_string_lossy();
     output.report(
         &json!({"home": root}),
-        &format!("The demo home is ready, with presence off. Open it with: mudpuppy tui --home {root}"),
+        &format!(
+            "The demo home is ready, with presence off. Open it with: mudpuppy tui --home {root}"
+        ),
     )
 }
 
@@ -76,18 +87,43 @@ pub fn status(context: &Context, output: &mut Output) -> Result<()> {
     let config = document.settings()?;
     let mut problems = review::limits_in_force(context, &config)?;
     problems.extend(crate::upkeep::catch_up(context));
-    problems.extend(rules::in_effect(context).err().map(|error| format!("{error:#}")));
+    problems.extend(
+        rules::in_effect(context)
+            .err()
+            .map(|error| format!("{error:#}")),
+    );
     problems.extend(owner::config_warnings(context));
     problems.extend(context.store.failing_jobs()?);
-    let (agenda, background_task) = (Agenda::load(context, &config)?, context.home.runs_background_task());
-    problems
-        .extend(agenda.plan.problems.iter().map(|Problem { line, text }| format!("HEARTBEAT.md line {line}: {text}")));
-    let failing = agenda.plan.tasks.iter().filter(|task| agenda.record(task).failures > 0);
-    problems
-        .extend(failing.filter_map(|task| Some(format!("{}: {}", task.title, review::last_result(&agenda, task)?))));
+    let (agenda, background_task) = (
+        Agenda::load(context, &config)?,
+        context.home.runs_background_task(),
+    );
+    problems.extend(
+        agenda
+            .plan
+            .problems
+            .iter()
+            .map(|Problem { line, text }| format!("HEARTBEAT.md line {line}: {text}")),
+    );
+    let failing = agenda
+        .plan
+        .tasks
+        .iter()
+        .filter(|task| agenda.record(task).failures > 0);
+    problems.extend(failing.filter_map(|task| {
+        Some(format!(
+            "{}: {}",
+            task.title,
+            review::last_result(&agenda, task)?
+        ))
+    }));
     let waiting = queue::waiting(&context.store)?;
     let mut pending_by_type = BTreeMap::new();
-    waiting.iter().for_each(|request| *pending_by_type.entry(request.kind().to_string()).or_default() += 1);
+    waiting.iter().for_each(|request| {
+        *pending_by_type
+            .entry(request.kind().to_string())
+            .or_default() += 1
+    });
     let status = Status {
         version: VERSION,
         home: context.home.root(),
@@ -107,7 +143,11 @@ pub fn status(context: &Context, output: &mut Output) -> Result<()> {
     if output.wants_json {
         return output.json(&status);
     }
-    let by_type: Vec<_> = status.pending_by_type.iter().map(|(kind, count)| format!("{count} {kind}")).collect();
+    let by_type: Vec<_> = status
+        .pending_by_type
+        .iter()
+        .map(|(kind, count)| format!("{count} {kind}"))
+        .collect();
     let presence = match (status.presence, status.owner_present) {
         (Presence::Off, _) => "off: any process of yours can decide",
         (Presence::Passphrase, _) => "passphrase: deciding asks for it",
@@ -124,7 +164,14 @@ pub fn status(context: &Context, output: &mut Output) -> Result<()> {
         ("home", status.home.display().to_string()),
         ("workspace", status.workspace.display().to_string()),
         ("presence", presence.to_owned()),
-        ("waiting", if by_type.is_empty() { "nothing".to_owned() } else { by_type.join(", ") }),
+        (
+            "waiting",
+            if by_type.is_empty() {
+                "nothing".to_owned()
+            } else {
+                by_type.join(", ")
+            },
+        ),
         ("memory", format!("{} held{search}", status.held_memories)),
         ("heartbeat", status.heartbeat),
         ("telegram", status.telegram),
@@ -132,11 +179,18 @@ pub fn status(context: &Context, output: &mut Output) -> Result<()> {
             "audit",
             format!(
                 "{}; `mudpuppy audit verify` checks the log",
-                if status.audit_log { "every call" } else { "all but read-only calls" }
+                if status.audit_log {
+                    "every call"
+                } else {
+                    "all but read-only calls"
+                }
             ),
         ),
     ] {
         output.line(&[(BOLD, &format!("{label:<11}")), (PLAIN, &value)])?;
     }
-    status.problems.iter().try_for_each(|problem| output.line(&[(YELLOW, "problem    "), (PLAIN, problem)]))
+    status
+        .problems
+        .iter()
+        .try_for_each(|problem| output.line(&[(YELLOW, "problem    "), (PLAIN, problem)]))
 }

@@ -50,7 +50,10 @@ impl Command {
         match self {
             Self::SetToken { token } => {
                 let owner = owner("set-token")?;
-                owner.set_token(context, &Token::parse(&token.map_or_else(|| prompt::ask("Bot token: "), Ok)?)?)?;
+                owner.set_token(
+                    context,
+                    &Token::parse(&token.map_or_else(|| prompt::ask("Bot token: "), Ok)?)?,
+                )?;
                 let next = if context.home.runs_background_task() {
                     "Send it /start"
                 } else {
@@ -61,7 +64,9 @@ impl Command {
                     &format!("The token is stored and the bot is turned on. {next}."),
                 )
             }
-            Self::Start => owner("start")?.switch_bot(context, true).and_then(|()| start(context, output)),
+            Self::Start => owner("start")?
+                .switch_bot(context, true)
+                .and_then(|()| start(context, output)),
             Self::Restart { drop_webhook } => {
                 let owner = owner("restart")?;
                 owner.switch_bot(context, true)?;
@@ -73,19 +78,26 @@ impl Command {
                 owner.switch_bot(context, false)?;
                 detached::wait_for_end(&context.home)?;
                 let ending = match (had_daemon, context.config()?.heartbeat.enabled) {
-                    (true, true) => ", and its daemon has ended. The heartbeat needs a console or `mudpuppy daemon`",
+                    (true, true) => {
+                        ", and its daemon has ended. The heartbeat needs a console or `mudpuppy daemon`"
+                    }
                     (true, false) => ", and its daemon has ended",
                     (false, _) => "",
                 };
-                output
-                    .report(&json!({"enabled": false, "daemonEnded": had_daemon}), &format!("The bot is off{ending}."))
+                output.report(
+                    &json!({"enabled": false, "daemonEnded": had_daemon}),
+                    &format!("The bot is off{ending}."),
+                )
             }
             Self::Status => {
                 let report = Report::of(context, &context.config()?)?;
                 if output.wants_json {
                     output.json(&report)
                 } else {
-                    output.card(&Card::of_contact(context, &review::Contact::Bot(report.into()))?)
+                    output.card(&Card::of_contact(
+                        context,
+                        &review::Contact::Bot(report.into()),
+                    )?)
                 }
             }
             Self::Users => users(context, output),
@@ -113,7 +125,11 @@ fn start(context: &Context, output: &mut Output) -> Result<()> {
     if launches {
         detached::launch(&context.home)?;
     }
-    let place = if launches { "a daemon of its own" } else { "the console or daemon that is running" };
+    let place = if launches {
+        "a daemon of its own"
+    } else {
+        "the console or daemon that is running"
+    };
     output.report(
         &json!({"enabled": true, "daemonStarted": launches}),
         &format!("The bot is on, in {place}. `mudpuppy telegram status` says how it is doing."),
@@ -126,18 +142,31 @@ fn users(context: &Context, output: &mut Output) -> Result<()> {
         return output.json(&people);
     }
     for person in &people {
-        let role = if person.approver { "approver" } else { "paired  " };
+        let role = if person.approver {
+            "approver"
+        } else {
+            "paired  "
+        };
         output.line(&[
             (CYAN, &format!("{:<12}", person.id)),
             (BOLD, role),
             (PLAIN, &format!("  {}  ", person.names)),
             (DIM, &counted(person.message_count as usize, "message")),
-            (YELLOW, if person.blocked { "  has blocked the bot" } else { "" }),
+            (
+                YELLOW,
+                if person.blocked {
+                    "  has blocked the bot"
+                } else {
+                    ""
+                },
+            ),
         ])?;
     }
     match pairing::waiting(&context.store)?.len() {
         0 if people.is_empty() => output.say("Nobody is paired. Send /start to the bot."),
         0 => Ok(()),
-        count => output.say(&format!("{count} waiting: mudpuppy approvals list --type telegram_pair")),
+        count => output.say(&format!(
+            "{count} waiting: mudpuppy approvals list --type telegram_pair"
+        )),
     }
 }

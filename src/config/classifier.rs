@@ -52,11 +52,13 @@ impl Default for Classifier {
 
 impl Classifier {
     pub fn address(&self) -> &str {
-        self.base_url.as_deref().unwrap_or(if self.provider == Provider::Anthropic {
-            "https://api.anthropic.com/v1"
-        } else {
-            "https://api.openai.com/v1"
-        })
+        self.base_url
+            .as_deref()
+            .unwrap_or(if self.provider == Provider::Anthropic {
+                "https://api.anthropic.com/v1"
+            } else {
+                "https://api.openai.com/v1"
+            })
     }
 }
 

@@ -24,7 +24,12 @@ impl Period {
         if let Ok(millis) = text.parse() {
             return Some(Duration::from_millis(millis));
         }
-        text.parse::<Span>().ok()?.to_duration(SpanRelativeTo::days_are_24_hours()).ok()?.try_into().ok()
+        text.parse::<Span>()
+            .ok()?
+            .to_duration(SpanRelativeTo::days_are_24_hours())
+            .ok()?
+            .try_into()
+            .ok()
     }
 }
 
@@ -38,7 +43,9 @@ impl<'de> Deserialize<'de> for Period {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
         let written = Value::deserialize(deserializer)?;
         let parsed = match &written {
-            Value::Number(millis) => millis.as_f64().and_then(|millis| Duration::try_from_secs_f64(millis / 1e3).ok()),
+            Value::Number(millis) => millis
+                .as_f64()
+                .and_then(|millis| Duration::try_from_secs_f64(millis / 1e3).ok()),
             Value::String(text) => Self::parse(text),
             _ => None,
         };

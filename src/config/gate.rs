@@ -16,7 +16,10 @@ pub struct Gate {
 
 impl Default for Gate {
     fn default() -> Self {
-        Self { timeout: Period::minutes(5), unattended: Unattended::Host }
+        Self {
+            timeout: Period::minutes(5),
+            unattended: Unattended::Host,
+        }
     }
 }
 
@@ -40,11 +43,18 @@ pub struct Budget {
 
 impl Default for Budget {
     fn default() -> Self {
-        Self { agent_runs: Some(500), telegram_sends: None, requests: None, classifier_tokens: Some(2_000_000) }
+        Self {
+            agent_runs: Some(500),
+            telegram_sends: None,
+            requests: None,
+            classifier_tokens: Some(2_000_000),
+        }
     }
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, strum::Display, strum::IntoStaticStr, strum::VariantArray)]
+#[derive(
+    Clone, Copy, Debug, PartialEq, strum::Display, strum::IntoStaticStr, strum::VariantArray,
+)]
 #[strum(serialize_all = "camelCase")]
 pub enum Lane {
     AgentRuns,

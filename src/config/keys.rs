@@ -22,7 +22,10 @@ pub struct KeyPath(pub(super) Vec<String>);
 
 impl KeyPath {
     pub fn parse(dotted: &str) -> Result<Self> {
-        ensure!(dotted.len() <= 256, "a setting's name is at most 256 bytes long");
+        ensure!(
+            dotted.len() <= 256,
+            "a setting's name is at most 256 bytes long"
+        );
         let dotted = dotted.trim();
         let parts = dotted.split('.').filter(|_| !dotted.is_empty());
         ensure!(
@@ -53,7 +56,10 @@ impl KeyPath {
         let leaves: Vec<String> = names.iter().map(leaf_of).collect();
         let in_another_section = || {
             let leaf = closest(last, leaves.iter().map(String::as_str))?;
-            names.iter().find(|name| leaf_of(name) == leaf).map(String::as_str)
+            names
+                .iter()
+                .find(|name| leaf_of(name) == leaf)
+                .map(String::as_str)
         };
         match closest(&typed, names.iter().map(String::as_str)).or_else(in_another_section) {
             Some(meant) => format!("`{typed}` is not a setting; did you mean `{meant}`?"),
@@ -65,7 +71,13 @@ impl KeyPath {
         let bare = |name: &str| name.trim().replace(['_', '-'], "").to_lowercase();
         let wanted = bare(written);
         let proper = self.known_children().find(|name| bare(name) == wanted);
-        Self([self.0.as_slice(), &[proper.map_or(written, String::as_str).to_owned()]].concat())
+        Self(
+            [
+                self.0.as_slice(),
+                &[proper.map_or(written, String::as_str).to_owned()],
+            ]
+            .concat(),
+        )
     }
 
     /// `value` with its keys in their proper spelling. The paths of those that are not settings go to `unknown`.
@@ -81,14 +93,20 @@ impl KeyPath {
             if path.is_known() && field.is_null() {
                 continue;
             }
-            ensure!(proper.insert(name, path.respell(field, unknown)?).is_none(), "`{path}` is there twice; keep one");
+            ensure!(
+                proper.insert(name, path.respell(field, unknown)?).is_none(),
+                "`{path}` is there twice; keep one"
+            );
             unknown.extend((!path.is_known()).then_some(path));
         }
         Ok(Value::Object(proper))
     }
 
     fn known_children(&self) -> impl Iterator<Item = &'static String> {
-        self.find_in(&KNOWN).and_then(Value::as_object).into_iter().flat_map(Map::keys)
+        self.find_in(&KNOWN)
+            .and_then(Value::as_object)
+            .into_iter()
+            .flat_map(Map::keys)
     }
 
     fn collect_known(&self, names: &mut Vec<String>) {

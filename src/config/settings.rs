@@ -71,12 +71,16 @@ impl Default for Security {
 
 impl Security {
     pub fn requires_approval(&self, tool: &str) -> bool {
-        self.approval_required.iter().any(|name| name.trim().eq_ignore_ascii_case(tool))
+        self.approval_required
+            .iter()
+            .any(|name| name.trim().eq_ignore_ascii_case(tool))
     }
 }
 
 /// The strictest first.
-#[derive(Clone, Copy, Debug, Default, PartialEq, PartialOrd, Display, EnumString, VariantNames, Serialize)]
+#[derive(
+    Clone, Copy, Debug, Default, PartialEq, PartialOrd, Display, EnumString, VariantNames, Serialize,
+)]
 #[serde(rename_all = "lowercase")]
 #[strum(serialize_all = "lowercase")]
 pub enum Presence {
@@ -148,7 +152,11 @@ pub struct Console {
 
 impl Default for Console {
     fn default() -> Self {
-        Self { theme: ThemeChoice::Auto, bell: true, mouse: true }
+        Self {
+            theme: ThemeChoice::Auto,
+            bell: true,
+            mouse: true,
+        }
     }
 }
 
@@ -211,7 +219,10 @@ pub struct HybridWeights {
 
 impl Default for HybridWeights {
     fn default() -> Self {
-        Self { vector: 0.7, keyword: 0.3 }
+        Self {
+            vector: 0.7,
+            keyword: 0.3,
+        }
     }
 }
 
@@ -272,10 +283,19 @@ impl Default for Telegram {
 }
 
 /// A word from a fixed list, in any letter case.
-pub(super) fn one_of<'de, D: Deserializer<'de>, T: FromStr + VariantNames>(deserializer: D) -> Result<T, D::Error> {
+pub(super) fn one_of<'de, D: Deserializer<'de>, T: FromStr + VariantNames>(
+    deserializer: D,
+) -> Result<T, D::Error> {
     let written = serde_json::Value::deserialize(deserializer)?;
-    let chosen = written.as_str().and_then(|word| word.trim().to_lowercase().parse().ok());
-    chosen.ok_or_else(|| D::Error::custom(format!("{written} is not one of: {}", T::VARIANTS.join(", "))))
+    let chosen = written
+        .as_str()
+        .and_then(|word| word.trim().to_lowercase().parse().ok());
+    chosen.ok_or_else(|| {
+        D::Error::custom(format!(
+            "{written} is not one of: {}",
+            T::VARIANTS.join(", ")
+        ))
+    })
 }
 
 fn fraction<'de, D: Deserializer<'de>>(deserializer: D) -> Result<f64, D::Error> {
@@ -301,8 +321,9 @@ fn beat_interval<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Period, D
 pub(super) fn web_address<'de, D: Deserializer<'de>>(deserializer: D) -> Result<String, D::Error> {
     let written = String::deserialize(deserializer)?;
     let address = written.trim().trim_end_matches('/');
-    let is_valid = reqwest::Url::parse(address).is_ok_and(|url| ["http", "https"].contains(&url.scheme()));
-    is_valid
-        .then(|| address.to_owned())
-        .ok_or_else(|| D::Error::custom(format!("`{written}` is not an http:// or https:// address")))
+    let is_valid =
+        reqwest::Url::parse(address).is_ok_and(|url| ["http", "https"].contains(&url.scheme()));
+    is_valid.then(|| address.to_owned()).ok_or_else(|| {
+        D::Error::custom(format!("`{written}` is not an http:// or https:// address"))
+    })
 }

@@ -20,7 +20,11 @@ impl Job for Bot {
     const NAME: &str = "telegram";
 
     fn step(&mut self, context: &Context, config: &Config, stop: &Stop) -> Result<Duration> {
-        let token = if config.telegram.enabled { Token::load(&context.home)? } else { None };
+        let token = if config.telegram.enabled {
+            Token::load(&context.home)?
+        } else {
+            None
+        };
         let mut session = match (self.0.take(), token) {
             (None, None) => return Ok(LOOK_EVERY),
             (None, Some(token)) => Session::start(context, config, token)?,

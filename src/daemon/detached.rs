@@ -27,15 +27,23 @@ pub fn is_running(home: &Home) -> bool {
 /// Returns once the background task runs.
 pub fn launch(home: &Home) -> Result<()> {
     let mut command = Command::new(crate::platform::this_program()?);
-    command.args(["daemon", "--detached", "--home"]).arg(home.root()).current_dir("/");
+    command
+        .args(["daemon", "--detached", "--home"])
+        .arg(home.root())
+        .current_dir("/");
     let mut child = command
         .stdin(Stdio::null())
         .stdout(Stdio::null())
         .stderr(Stdio::null())
         .spawn()
         .context("cannot start the daemon")?;
-    wait_until(|| home.runs_background_task() || child.try_wait().is_ok_and(|ended| ended.is_some()));
-    ensure!(home.runs_background_task(), "the daemon did not start; run `mudpuppy daemon` to see why");
+    wait_until(|| {
+        home.runs_background_task() || child.try_wait().is_ok_and(|ended| ended.is_some())
+    });
+    ensure!(
+        home.runs_background_task(),
+        "the daemon did not start; run `mudpuppy daemon` to see why"
+    );
     Ok(())
 }
 
@@ -58,7 +66,9 @@ pub fn run(context: &Context, stop: &Stop) -> Result<()> {
     while !stop.is_asked() {
         let stamp = Some(disk::Stamp::of(&path));
         if std::mem::replace(&mut seen, stamp.clone()) != stamp
-            && context.config().is_ok_and(|config| !config.telegram.enabled)
+            && context
+                .config()
+                .is_ok_and(|config| !config.telegram.enabled)
         {
             break;
         }

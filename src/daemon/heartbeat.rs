@@ -29,16 +29,29 @@ impl Job for Scheduler {
     const NAME: &str = "heartbeat";
 
     fn step(&mut self, context: &Context, config: &Config, stop: &Stop) -> Result<Duration> {
-        let file = context.home.workspace(config.workspace.as_deref()).join(GuardedFile::Heartbeat.filename());
-        let (sight, now) = ((config.clone(), Stamp::of(&file), context.store.version()?), Timestamp::now());
-        if let Some((_, span)) = self.idle.as_ref().filter(|(seen, span)| *seen == sight && span.contains(&now)) {
+        let file = context
+            .home
+            .workspace(config.workspace.as_deref())
+            .join(GuardedFile::Heartbeat.filename());
+        let (sight, now) = (
+            (config.clone(), Stamp::of(&file), context.store.version()?),
+            Timestamp::now(),
+        );
+        if let Some((_, span)) = self
+            .idle
+            .as_ref()
+            .filter(|(seen, span)| *seen == sight && span.contains(&now))
+        {
             return Ok(LOOK_EVERY.min(span.end.since(now)));
         }
         heartbeat::tidy(context)?;
         let agenda = Agenda::load(context, config)?;
         let next = agenda.next_beat().unwrap_or(Timestamp(i64::MAX));
         self.idle = Some((sight, now..next));
-        if next <= agenda.now || agenda.pulse.is_wanted || scheduler::has_loose_ends(&context.store, &agenda)? {
+        if next <= agenda.now
+            || agenda.pulse.is_wanted
+            || scheduler::has_loose_ends(&context.store, &agenda)?
+        {
             match Turn::try_take(context, stop)? {
                 Some(turn) => turn.work()?,
                 // Its holder may die without a trace in the database.

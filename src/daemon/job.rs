@@ -34,17 +34,31 @@ pub fn supervise<J: Job>(home: &Home, stop: &Stop) {
     IS_JOB_THREAD.set(true);
     let mut failures = 0;
     loop {
-        let ended = catch_unwind(AssertUnwindSafe(|| run::<J>(home, stop, &mut failures))).unwrap_or_else(|panic| {
-            let message = panic.downcast_ref::<String>().map(String::as_str).or(panic.downcast_ref::<&str>().copied());
-            Err(anyhow!("it panicked ({}); please report this as a bug", message.unwrap_or("no message")))
-        });
-        let Some(error) = ended.err().filter(|_| !stop.is_asked()) else { return };
+        let ended = catch_unwind(AssertUnwindSafe(|| run::<J>(home, stop, &mut failures)))
+            .unwrap_or_else(|panic| {
+                let message = panic
+                    .downcast_ref::<String>()
+                    .map(String::as_str)
+                    .or(panic.downcast_ref::<&str>().copied());
+                Err(anyhow!(
+                    "it panicked ({}); please report this as a bug",
+                    message.unwrap_or("no message")
+                ))
+            });
+        let Some(error) = ended.err().filter(|_| !stop.is_asked()) else {
+            return;
+        };
         failures += 1;
         // If the database is what fails, every console and command says so by itself.
         let _ = Context::open(home).and_then(|context| {
-            context.store.write(|tx| tx.note_job_failure(J::NAME, &format!("{error:#}"), failures))
+            context
+                .store
+                .write(|tx| tx.note_job_failure(J::NAME, &format!("{error:#}"), failures))
         });
-        let restart = Instant::now() + FIRST_PAUSE.saturating_mul(1 << (failures - 1).min(16)).min(LONGEST_PAUSE);
+        let restart = Instant::now()
+            + FIRST_PAUSE
+                .saturating_mul(1 << (failures - 1).min(16))
+                .min(LONGEST_PAUSE);
         while Instant::now() < restart && !stop.is_asked() {
             thread::park_timeout(restart.saturating_duration_since(Instant::now()));
         }
@@ -61,7 +75,9 @@ fn run<J: Job>(home: &Home, stop: &Stop, failures: &mut u32) -> Result<()> {
             (read_at, config) = (stamp, context.config().ok());
         }
         // Broken settings stop everything, and are reported wherever they are read.
-        let rest = config.as_ref().map_or(Ok(FIRST_PAUSE), |config| job.step(&context, config, stop))?;
+        let rest = config
+            .as_ref()
+            .map_or(Ok(FIRST_PAUSE), |config| job.step(&context, config, stop))?;
         if std::mem::take(&mut is_on_show) {
             context.store.write(|tx| tx.note_job_recovery(J::NAME))?;
         }
@@ -97,7 +113,14 @@ mod tests {
         let folder = tempfile::tempdir().unwrap();
         let home = Home::at(folder.path()).unwrap();
         supervise::<Brittle>(&home, &Stop::default());
-        assert!(std::fs::read_to_string(folder.path().join("shown")).unwrap().contains("panicked (first try)"));
-        assert_eq!(Context::open(&home).unwrap().store.failing_jobs().unwrap(), [""; 0]);
+        assert!(
+            std::fs::read_to_string(folder.path().join("shown"))
+                .unwrap()
+                .contains("panicked (first try)")
+        );
+        assert_eq!(
+            Context::open(&home).unwrap().store.failing_jobs().unwrap(),
+            [""; 0]
+        );
     }
 }

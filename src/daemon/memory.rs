@@ -23,8 +23,8 @@ impl Job for Upkeep {
     fn step(&mut self, context: &Context, config: &Config, stop: &Stop) -> Result<Duration> {
         crate::classifier::capture::expire(context, config)?;
         self.0.index_workspace(context, config)?;
-        let is_wanted =
-            config.memory.embedding_provider == EmbeddingProvider::Local && !context.store.unembedded(1)?.is_empty();
+        let is_wanted = config.memory.embedding_provider == EmbeddingProvider::Local
+            && !context.store.unembedded(1)?.is_empty();
         if is_wanted && !Searcher::lacks_model(&context.home, config) {
             embed_in_child(context, stop)?;
         }
@@ -35,7 +35,9 @@ impl Job for Upkeep {
 /// The model takes 45 MB that an allocator does not give back, so a process that stays open all day never loads it.
 fn embed_in_child(context: &Context, stop: &Stop) -> Result<()> {
     let mut command = Command::new(crate::platform::this_program()?);
-    command.args(["daemon", "--embed", "--home"]).arg(context.home.root());
+    command
+        .args(["daemon", "--embed", "--home"])
+        .arg(context.home.root());
     let mut child = command
         .stdin(Stdio::null())
         .stdout(Stdio::null())
@@ -49,7 +51,15 @@ fn embed_in_child(context: &Context, stop: &Stop) -> Result<()> {
         std::thread::park_timeout(Duration::from_millis(20));
     }
     let mut complaint = String::new();
-    child.stderr.take().map(|mut stderr| stderr.read_to_string(&mut complaint)).transpose()?;
-    ensure!(child.wait()?.success() || stop.is_asked(), "{}", complaint.trim().trim_start_matches("error: "));
+    child
+        .stderr
+        .take()
+        .map(|mut stderr| stderr.read_to_string(&mut complaint))
+        .transpose()?;
+    ensure!(
+        child.wait()?.success() || stop.is_asked(),
+        "{}",
+        complaint.trim().trim_start_matches("error: ")
+    );
     Ok(())
 }

@@ -29,10 +29,16 @@ pub struct Background {
 
 impl Background {
     pub fn offer(home: &Home) -> Result<Self> {
-        let (lock, stop) = (disk::open_private(&home.background_lock())?, Stop::default());
+        let (lock, stop) = (
+            disk::open_private(&home.background_lock())?,
+            Stop::default(),
+        );
         let (home, asked) = (home.clone(), stop.clone());
         let thread = thread::Builder::new().spawn(move || take_over(&lock, &home, &asked));
-        Ok(Self { stop, thread: Some(thread.context("cannot start the background task")?) })
+        Ok(Self {
+            stop,
+            thread: Some(thread.context("cannot start the background task")?),
+        })
     }
 }
 

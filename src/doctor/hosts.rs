@@ -20,9 +20,17 @@ impl Examination {
             .filter(|project| std::env::home_dir().is_none_or(|home| home != Path::new(project)));
         let mut is_anywhere = false;
         for host in [Host::Claude, Host::Codex, Host::Gemini, Host::Cursor] {
-            for place in [None].into_iter().chain(project.as_deref().map(|project| Some(Path::new(project)))) {
-                let Ok(installation) = Installation::of(host, place, home, config) else { continue };
-                let remedy = format!("mudpuppy setup {host}{}", if place.is_some() { " --project" } else { "" });
+            for place in [None]
+                .into_iter()
+                .chain(project.as_deref().map(|project| Some(Path::new(project))))
+            {
+                let Ok(installation) = Installation::of(host, place, home, config) else {
+                    continue;
+                };
+                let remedy = format!(
+                    "mudpuppy setup {host}{}",
+                    if place.is_some() { " --project" } else { "" }
+                );
                 is_anywhere |= self.installation(&installation, config, &remedy);
             }
         }
@@ -41,7 +49,11 @@ impl Examination {
         let settings = match installation.hook_settings() {
             Ok(settings) => settings,
             Err(error) => {
-                self.fail("hooks", &format!("{error:#}"), "mend that file; its host may be running without any hook");
+                self.fail(
+                    "hooks",
+                    &format!("{error:#}"),
+                    "mend that file; its host may be running without any hook",
+                );
                 return true;
             }
         };
@@ -56,13 +68,25 @@ impl Examination {
             });
             hooks.find_map(|(entry, hook)| Some((entry, hook, installation.own_words(hook)?)))
         };
-        if !has_skill && installation.events().iter().all(|(event, _)| ours(event).is_none()) {
+        if !has_skill
+            && installation
+                .events()
+                .iter()
+                .all(|(event, _)| ours(event).is_none())
+        {
             return false;
         }
-        installation.doubts().iter().for_each(|doubt| self.warn("hooks", doubt, "make it plain JSON"));
+        installation
+            .doubts()
+            .iter()
+            .for_each(|doubt| self.warn("hooks", doubt, "make it plain JSON"));
         let found = self.findings.len();
         if settings["disableAllHooks"] == true {
-            self.fail("hooks", &format!("{file} has disableAllHooks on"), "remove that key");
+            self.fail(
+                "hooks",
+                &format!("{file} has disableAllHooks on"),
+                "remove that key",
+            );
         }
         for (event, gates) in installation.events() {
             let Some((entry, hook, words)) = ours(event) else {
@@ -74,41 +98,72 @@ impl Examination {
                 );
                 continue;
             };
-            let default_seconds = if matches!(installation.host, Host::Claude | Host::Codex) { 600 } else { 60 };
-            let seconds =
-                hook["timeout"].as_u64().map_or(default_seconds, |timeout| timeout / installation.units_per_second());
-            let home = words.iter().position(|word| word == "--home").and_then(|at| words.get(at + 1));
+            let default_seconds = if matches!(installation.host, Host::Claude | Host::Codex) {
+                600
+            } else {
+                60
+            };
+            let seconds = hook["timeout"].as_u64().map_or(default_seconds, |timeout| {
+                timeout / installation.units_per_second()
+            });
+            let home = words
+                .iter()
+                .position(|word| word == "--home")
+                .and_then(|at| words.get(at + 1));
             let problem = match () {
                 () if !gates => continue,
                 () if words[0].contains('/') && !expand_tilde(Path::new(&words[0])).exists() => {
                     format!("points at {}, which has been moved or removed", words[0])
                 }
-                () if Path::new(&words[0]).canonicalize().ok().as_ref() != Some(&installation.program) => {
-                    format!("runs {}, which is not this binary by its full path", words[0])
+                () if Path::new(&words[0]).canonicalize().ok().as_ref()
+                    != Some(&installation.program) =>
+                {
+                    format!(
+                        "runs {}, which is not this binary by its full path",
+                        words[0]
+                    )
                 }
-                () if home.is_some_and(|home| Path::new(home) != installation.home) => "is for another home".to_owned(),
-                () if installation.fail_closed().is_some_and(|(key, value)| hook[key] != value) => {
+                () if home.is_some_and(|home| Path::new(home) != installation.home) => {
+                    "is for another home".to_owned()
+                }
+                () if installation
+                    .fail_closed()
+                    .is_some_and(|(key, value)| hook[key] != value) =>
+                {
                     "fails open: if it breaks, the call runs".to_owned()
                 }
                 () if seconds <= config.gate.timeout.0.as_secs() + 5 => {
                     format!("fails open: it times out after {seconds} s, before gate.timeout does")
                 }
-                () if entry["matcher"].as_str().is_some_and(|matcher| !["", "*", ".*"].contains(&matcher)) => {
+                () if entry["matcher"]
+                    .as_str()
+                    .is_some_and(|matcher| !["", "*", ".*"].contains(&matcher)) =>
+                {
                     "is run for some tools only".to_owned()
                 }
-                () if self.depth == Depth::Full && !denies(&installation.program, &words[1..], event) => {
+                () if self.depth == Depth::Full
+                    && !denies(&installation.program, &words[1..], event) =>
+                {
                     "did not deny a call that it has to".to_owned()
                 }
                 () => continue,
             };
-            self.fail("hooks", &format!("the {event} hook in {file} {problem}"), remedy);
+            self.fail(
+                "hooks",
+                &format!("the {event} hook in {file} {problem}"),
+                remedy,
+            );
         }
         // A moved binary shows in the server's entry too, and has the same remedy.
         let hooks_are_sound = self.findings.len() == found;
         match installation.edits(true) {
             Ok(edits) => {
                 if edits.iter().any(|edit| edit.path == installation.skill) {
-                    let state = if has_skill { "has been altered, or is from another version" } else { "is missing" };
+                    let state = if has_skill {
+                        "has been altered, or is from another version"
+                    } else {
+                        "is missing"
+                    };
                     (if has_skill { Self::fail } else { Self::warn })(
                         self,
                         "skill",
@@ -147,7 +202,10 @@ fn denies(program: &Path, arguments: &[String], event: &str) -> bool {
             .stderr(Stdio::null())
             .spawn()
             .ok()?;
-        hook.stdin.take()?.write_all(payload.to_string().as_bytes()).ok()?;
+        hook.stdin
+            .take()?
+            .write_all(payload.to_string().as_bytes())
+            .ok()?;
         String::from_utf8(hook.wait_with_output().ok()?.stdout).ok()
     };
     // A settings file must not get any other command run as the owner.
@@ -155,5 +213,6 @@ fn denies(program: &Path, arguments: &[String], event: &str) -> bool {
         .iter()
         .enumerate()
         .find(|(at, word)| !word.starts_with('-') && (*at == 0 || arguments[at - 1] != "--home"));
-    is_hook.is_some_and(|(_, word)| word == "hook") && run().is_some_and(|reply| reply.contains("\"deny\""))
+    is_hook.is_some_and(|(_, word)| word == "hook")
+        && run().is_some_and(|reply| reply.contains("\"deny\""))
 }

@@ -33,18 +33,29 @@ pub struct Agenda {
 
 impl Agenda {
     pub fn load(context: &Context, config: &Config) -> Result<Self> {
-        let (workspace, file) = (Workspace::with(context, config.clone()), GuardedFile::Heartbeat);
-        let text = workspace.read(file).and_then(|found| workspace.decode(file, &found.bytes)).map(|file| file.text);
+        let (workspace, file) = (
+            Workspace::with(context, config.clone()),
+            GuardedFile::Heartbeat,
+        );
+        let text = workspace
+            .read(file)
+            .and_then(|found| workspace.decode(file, &found.bytes))
+            .map(|file| file.text);
         let plan = match &text {
             Ok(text) => remembered_plan(text, config, context.redactor()?),
             Err(error) => Plan::unreadable(error),
         };
-        let cards = context.store.pending_of_type(RequestType::HeartbeatAction)?;
+        let cards = context
+            .store
+            .pending_of_type(RequestType::HeartbeatAction)?;
         Ok(Self {
             pulse: context.store.pulse()?,
             is_halted: context.store.halt()?.is_some(),
             records: context.store.task_records()?,
-            asked: cards.iter().filter_map(|card| Some(card.payload.task()?.task_id.clone())).collect(),
+            asked: cards
+                .iter()
+                .filter_map(|card| Some(card.payload.task()?.task_id.clone()))
+                .collect(),
             is_blank: text.unwrap_or_default().is_empty(),
             ..Self::fresh(plan, config, Timestamp::now())
         })
@@ -56,8 +67,18 @@ impl Agenda {
 
     /// As if a beat had just passed and the file were saved now.
     pub fn fresh(plan: Plan, config: &Config, now: Timestamp) -> Self {
-        let pulse = Pulse { last_beat: Some(now), last_round: Some(now), ..Pulse::default() };
-        Self { config: config.clone(), plan, pulse, now, ..Self::default() }
+        let pulse = Pulse {
+            last_beat: Some(now),
+            last_round: Some(now),
+            ..Pulse::default()
+        };
+        Self {
+            config: config.clone(),
+            plan,
+            pulse,
+            now,
+            ..Self::default()
+        }
     }
 
     pub fn hours(&self) -> ActiveHours {
@@ -73,12 +94,17 @@ impl Agenda {
     }
 
     pub fn record(&self, task: &Task) -> TaskRecord {
-        let new = || TaskRecord { first_seen: self.now, ..TaskRecord::default() };
+        let new = || TaskRecord {
+            first_seen: self.now,
+            ..TaskRecord::default()
+        };
         self.records.get(&task.id).cloned().unwrap_or_else(new)
     }
 
     pub fn is_allowed(&self, task: &Task) -> bool {
-        self.records.get(&task.id).is_some_and(|record| record.allowed.as_ref() == Some(&task.seal))
+        self.records
+            .get(&task.id)
+            .is_some_and(|record| record.allowed.as_ref() == Some(&task.seal))
     }
 
     pub fn asks_first(&self, task: &Task) -> bool {
@@ -96,9 +122,18 @@ impl Agenda {
 
     /// The next beat of any kind. It is now, if one is overdue.
     pub fn next_beat(&self) -> Option<Timestamp> {
-        let runnable = self.plan.tasks.iter().filter(|task| self.plan.can_run(task));
-        let timed = runnable.filter_map(|task| self.due_at(task, &self.record(task))).filter(|due| self.is_new(*due));
-        let next = timed.chain([self.next_on_interval()]).min().filter(|_| self.is_beating())?;
+        let runnable = self
+            .plan
+            .tasks
+            .iter()
+            .filter(|task| self.plan.can_run(task));
+        let timed = runnable
+            .filter_map(|task| self.due_at(task, &self.record(task)))
+            .filter(|due| self.is_new(*due));
+        let next = timed
+            .chain([self.next_on_interval()])
+            .min()
+            .filter(|_| self.is_beating())?;
         self.hours().first_open(next.max(self.now))
     }
 
@@ -118,34 +153,73 @@ impl Agenda {
         let yesterday = end_of_yesterday(self.now, &self.zone());
         let is_due = |task: &&Task| {
             let record = self.record(task);
-            let taken_at = if matches!(task.schedule, Schedule::Calendar { .. }) { yesterday } else { record.taken_at };
-            task.schedule.due(record.first_seen, taken_at, &self.zone()).is_some_and(|due| due <= self.now)
+            let taken_at = if matches!(task.schedule, Schedule::Calendar { .. }) {
+                yesterday
+            } else {
+                record.taken_at
+            };
+            task.schedule
+                .due(record.first_seen, taken_at, &self.zone())
+                .is_some_and(|due| due <= self.now)
         };
         let is_on = self.is_beating() && self.hours().is_open(self.now);
-        self.plan.tasks.iter().filter(|task| is_on && !self.plan.can_run(task)).filter(is_due).collect()
+        self.plan
+            .tasks
+            .iter()
+            .filter(|task| is_on && !self.plan.can_run(task))
+            .filter(is_due)
+            .collect()
     }
 
     /// None while nothing is going to run it.
     pub fn next_run(&self, task: &Task) -> Option<Timestamp> {
-        self.next_runs(task, 1).pop().filter(|_| self.is_beating() && self.plan.can_run(task))
+        self.next_runs(task, 1)
+            .pop()
+            .filter(|_| self.is_beating() && self.plan.can_run(task))
     }
 
     /// The next times that it runs or is put to the owner, if all goes well. At most `count`.
     pub fn next_runs(&self, task: &Task, count: usize) -> Vec<Timestamp> {
-        let (hours, interval, mut record) = (self.hours(), self.config.heartbeat.interval.0, self.record(task));
-        let (mut runs, mut beat) = (Vec::new(), hours.first_open(self.next_on_interval().max(self.now)));
-        while let Some(due) = self.due_at(task, &record).filter(|_| runs.len() < if task.is_once { 1 } else { count }) {
-            let Some(run) = (if self.is_new(due) { hours.first_open(due.max(self.now)) } else { beat }) else { break };
+        let (hours, interval, mut record) = (
+            self.hours(),
+            self.config.heartbeat.interval.0,
+            self.record(task),
+        );
+        let (mut runs, mut beat) = (
+            Vec::new(),
+            hours.first_open(self.next_on_interval().max(self.now)),
+        );
+        while let Some(due) = self
+            .due_at(task, &record)
+            .filter(|_| runs.len() < if task.is_once { 1 } else { count })
+        {
+            let Some(run) = (if self.is_new(due) {
+                hours.first_open(due.max(self.now))
+            } else {
+                beat
+            }) else {
+                break;
+            };
             runs.push(run);
-            (record.taken_at, record.failures, beat) = (Some(run), 0, hours.first_open(run.plus(interval)));
+            (record.taken_at, record.failures, beat) =
+                (Some(run), 0, hours.first_open(run.plus(interval)));
         }
         runs
     }
 
     /// A first failure is tried again at the next chance. After that the pause doubles.
     pub fn backs_off_until(&self, record: &TaskRecord) -> Option<Timestamp> {
-        let doublings = record.failures.checked_sub(1).filter(|doublings| *doublings > 0)?;
-        let pause = self.config.heartbeat.interval.0.saturating_mul(1 << doublings.min(20)).min(LONGEST_BACKOFF);
+        let doublings = record
+            .failures
+            .checked_sub(1)
+            .filter(|doublings| *doublings > 0)?;
+        let pause = self
+            .config
+            .heartbeat
+            .interval
+            .0
+            .saturating_mul(1 << doublings.min(20))
+            .min(LONGEST_BACKOFF);
         Some(record.result_at?.plus(pause))
     }
 
@@ -156,8 +230,14 @@ impl Agenda {
             Some(RunResult::Running) => true,
             Some(_) => task.is_once,
         };
-        let schedule = if task.is_once && record.taken_at.is_some() { &Schedule::EveryBeat } else { &task.schedule };
-        let due = schedule.due(record.first_seen, record.taken_at, &self.zone()).filter(|_| !rests)?;
+        let schedule = if task.is_once && record.taken_at.is_some() {
+            &Schedule::EveryBeat
+        } else {
+            &task.schedule
+        };
+        let due = schedule
+            .due(record.first_seen, record.taken_at, &self.zone())
+            .filter(|_| !rests)?;
         Some(due.max(self.backs_off_until(record).unwrap_or_default()))
     }
 

@@ -17,7 +17,9 @@ use crate::limits::halt;
 use crate::stop::Stop;
 use crate::text::{exact, headline};
 
-const ALWAYS_PASSED: [&str; 8] = ["HOME", "PATH", "USER", "LOGNAME", "LANG", "LC_ALL", "TZ", "TMPDIR"];
+const ALWAYS_PASSED: [&str; 8] = [
+    "HOME", "PATH", "USER", "LOGNAME", "LANG", "LC_ALL", "TZ", "TMPDIR",
+];
 const LOOK_FOR_HALT_EVERY: Duration = Duration::from_millis(200);
 const OUTPUT_LIMIT: u64 = 64 << 10;
 /// A process that has left the group can hold the pipes open for ever.
@@ -29,24 +31,54 @@ const LAST_OUTPUT_WITHIN: Duration = Duration::from_secs(1);
 pub struct CutShort(String);
 
 /// What the agent has to tell the owner, if anything.
-pub fn ask(context: &Context, config: &Config, argv: &[String], prompt: &str, stop: &Stop) -> Result<Option<String>> {
+pub fn ask(
+    context: &Context,
+    config: &Config,
+    argv: &[String],
+    prompt: &str,
+    stop: &Stop,
+) -> Result<Option<String>> {
     let home = &context.home;
-    let (program, arguments) = argv.split_first().context("heartbeat.agentCommand is empty")?;
-    let mut command =
-        if program.starts_with("~/") { Command::new(home.resolve(program)) } else { Command::new(program) };
-    command.args(arguments).current_dir(home.workspace(config.workspace.as_deref())).process_group(0);
-    command.env_clear().envs(environment(home, config)?).env("MUDPUPPY_HOME", home.root()).env("MUDPUPPY_AGENT", "1");
-    command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
-    let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
-    let reply =
-        runtime.block_on(converse(command, prompt, config.heartbeat.agent_timeout.0, interruption(context, stop)));
+    let (program, arguments) = argv
+        .split_first()
+        .context("heartbeat.agentCommand is empty")?;
+    let mut command = if program.starts_with("~/") {
+        Command::new(home.resolve(program))
+    } else {
+        Command::new(program)
+    };
+    command
+        .args(arguments)
+        .current_dir(home.workspace(config.workspace.as_deref()))
+        .process_group(0);
+    command
+        .env_clear()
+        .envs(environment(home, config)?)
+        .env("MUDPUPPY_HOME", home.root())
+        .env("MUDPUPPY_AGENT", "1");
+    command
+        .stdin(Stdio::piped())
+        .stdout(Stdio::piped())
+        .stderr(Stdio::piped());
+    let runtime = tokio::runtime::Builder::new_current_thread()
+        .enable_all()
+        .build()?;
+    let reply = runtime.block_on(converse(
+        command,
+        prompt,
+        config.heartbeat.agent_timeout.0,
+        interruption(context, stop),
+    ));
     let reply = reply.with_context(|| format!("the agent command `{program}` failed"))?;
     let is_quiet = reply.is_empty() || reply.trim_matches(['`', '*', '"', '.']) == QUIET_REPLY;
     Ok((!is_quiet).then_some(reply))
 }
 
 async fn interruption(context: &Context, stop: &Stop) -> anyhow::Error {
-    while tokio::time::timeout(LOOK_FOR_HALT_EVERY, stop.asked()).await.is_err() {
+    while tokio::time::timeout(LOOK_FOR_HALT_EVERY, stop.asked())
+        .await
+        .is_err()
+    {
         if let Err(halt) = halt::refuse_if_halted(&context.store) {
             return halt.context("it was ended");
         }
@@ -56,9 +88,21 @@ async fn interruption(context: &Context, stop: &Stop) -> anyhow::Error {
 
 fn environment<'a>(home: &Home, config: &'a Config) -> Result<Vec<(&'a str, OsString)>> {
     let mut passed = Vec::new();
-    for name in ALWAYS_PASSED.into_iter().chain(config.heartbeat.agent_env.iter().map(|name| name.trim())) {
-        let stored = if ALWAYS_PASSED.contains(&name) { None } else { secrets::value(home, name)? };
-        passed.extend(stored.map(OsString::from).or_else(|| std::env::var_os(name)).map(|value| (name, value)));
+    for name in ALWAYS_PASSED
+        .into_iter()
+        .chain(config.heartbeat.agent_env.iter().map(|name| name.trim()))
+    {
+        let stored = if ALWAYS_PASSED.contains(&name) {
+            None
+        } else {
+            secrets::value(home, name)?
+        };
+        passed.extend(
+            stored
+                .map(OsString::from)
+                .or_else(|| std::env::var_os(name))
+                .map(|value| (name, value)),
+        );
     }
     Ok(passed)
 }
@@ -70,8 +114,9 @@ async fn converse(
     interruption: impl Future<Output = anyhow::Error>,
 ) -> Result<String> {
     let mut interruption = std::pin::pin!(interruption);
-    let mut child =
-        command.spawn().context("it cannot be started; heartbeat.agentCommand is a program, then each argument")?;
+    let mut child = command
+        .spawn()
+        .context("it cannot be started; heartbeat.agentCommand is a program, then each argument")?;
     let group = child.id().and_then(|id| Pid::from_raw(id.try_into().ok()?));
     let (stdin, stdout, stderr) = (child.stdin.take(), child.stdout.take(), child.stderr.take());
     let (mut said, mut complaints) = (Vec::new(), Vec::new());
@@ -79,7 +124,11 @@ async fn converse(
         // An agent that does not read all of its prompt is judged by its exit code.
         let write = async move { stdin?.write_all(prompt.as_bytes()).await.ok() };
         let mut pipes = std::pin::pin!(async {
-            tokio::join!(write, read_bounded(stdout, &mut said), read_bounded(stderr, &mut complaints))
+            tokio::join!(
+                write,
+                read_bounded(stdout, &mut said),
+                read_bounded(stderr, &mut complaints)
+            )
         });
         let (mut deadline, mut pipes_are_open) = (std::pin::pin!(tokio::time::sleep(limit)), true);
         let ended = loop {
@@ -91,7 +140,9 @@ async fn converse(
             }
         };
         // That fails if nothing is left of the group, which is the aim.
-        group.into_iter().for_each(|group| _ = kill_process_group(group, Signal::KILL));
+        group
+            .into_iter()
+            .for_each(|group| _ = kill_process_group(group, Signal::KILL));
         child.kill().await?;
         if pipes_are_open {
             _ = tokio::time::timeout(LAST_OUTPUT_WITHIN, pipes).await;
@@ -102,7 +153,14 @@ async fn converse(
     ensure!(
         ended.success(),
         "it ended with {ended}. {}",
-        headline(if complaints.is_empty() { &said } else { &complaints }, 1000)
+        headline(
+            if complaints.is_empty() {
+                &said
+            } else {
+                &complaints
+            },
+            1000
+        )
     );
     Ok(said)
 }
@@ -111,7 +169,9 @@ async fn converse(
 async fn read_bounded(pipe: Option<impl AsyncRead + Unpin>, kept: &mut Vec<u8>) -> Option<u64> {
     let mut start = pipe?.take(OUTPUT_LIMIT + 1);
     while start.read_buf(kept).await.ok()? > 0 {}
-    tokio::io::copy(&mut start.into_inner(), &mut tokio::io::sink()).await.ok()
+    tokio::io::copy(&mut start.into_inner(), &mut tokio::io::sink())
+        .await
+        .ok()
 }
 
 fn text_of(bytes: Vec<u8>) -> String {
@@ -120,6 +180,8 @@ fn text_of(bytes: Vec<u8>) -> String {
         return text.trim().to_owned();
     }
     // Cut between words: half a credential would not be masked.
-    let whole_words = text.rsplit_once(char::is_whitespace).map_or("", |(start, _)| start);
+    let whole_words = text
+        .rsplit_once(char::is_whitespace)
+        .map_or("", |(start, _)| start);
     format!("{}\n[cut at 64 KiB]", whole_words.trim())
 }

@@ -39,7 +39,8 @@ pub fn pause(tx: &Tx, by: &Actor) -> Result<serde_json::Value> {
 pub fn pause_on_record(store: &Store, by: &Actor) -> Result<serde_json::Value> {
     store.write(|tx| {
         let output = pause(tx, by)?;
-        tx.record(Event::new("heartbeat_pause", by, json!({}), output.clone())).map(|_| output)
+        tx.record(Event::new("heartbeat_pause", by, json!({}), output.clone()))
+            .map(|_| output)
     })
 }
 

@@ -68,9 +68,18 @@ impl Plan {
     pub fn read(file: &str, config: &Config, redactor: &Redactor) -> Self {
         let (lines, unclosed) = lines::split(file);
         let sections = sections::cut(&lines);
-        let noted = sections.iter().filter(|section| section.notes.iter().any(is_wording));
-        let notes = noted.clone().map(|section| titled(section, &section.notes)).collect::<Vec<_>>().join("\n\n");
-        let (notes, command) = (redactor.mask(&notes).into_owned(), config.heartbeat.agent_command.clone());
+        let noted = sections
+            .iter()
+            .filter(|section| section.notes.iter().any(is_wording));
+        let notes = noted
+            .clone()
+            .map(|section| titled(section, &section.notes))
+            .collect::<Vec<_>>()
+            .join("\n\n");
+        let (notes, command) = (
+            redactor.mask(&notes).into_owned(),
+            config.heartbeat.agent_command.clone(),
+        );
         let mut reader = Reader {
             redactor,
             hours: config.heartbeat.hours(),
@@ -79,16 +88,27 @@ impl Plan {
             problems: BTreeMap::new(),
             copies: HashMap::new(),
         };
-        sections.iter().for_each(|section| reader.section(section, notes.len()));
+        sections
+            .iter()
+            .for_each(|section| reader.section(section, notes.len()));
         if let Some(Unclosed { line, what }) = unclosed {
-            reader.problems.insert(line, format!("this {what} is never closed, so nothing below it is read; close it"));
+            reader.problems.insert(
+                line,
+                format!("this {what} is never closed, so nothing below it is read; close it"),
+            );
         }
         reader.tasks.sort_by_key(|task| task.line);
         Self {
             tasks: reader.tasks,
-            problems: reader.problems.into_iter().map(|(line, text)| Problem { line, text }).collect(),
+            problems: reader
+                .problems
+                .into_iter()
+                .map(|(line, text)| Problem { line, text })
+                .collect(),
             note_lines: noted
-                .filter_map(|section| Some(section.notes.iter().find(|line| is_wording(line))?.number))
+                .filter_map(|section| {
+                    Some(section.notes.iter().find(|line| is_wording(line))?.number)
+                })
                 .collect(),
             notes,
             command,
@@ -96,7 +116,13 @@ impl Plan {
     }
 
     pub fn unreadable(error: &anyhow::Error) -> Self {
-        Self { problems: vec![Problem { line: 1, text: format!("{error:#}") }], ..Self::default() }
+        Self {
+            problems: vec![Problem {
+                line: 1,
+                text: format!("{error:#}"),
+            }],
+            ..Self::default()
+        }
     }
 
     pub fn task(&self, id: &Digest) -> Option<&Task> {
@@ -120,14 +146,21 @@ impl Plan {
                  If nothing needs the owner's attention, reply with only {QUIET_REPLY}. Any other reply is sent to the owner.\n",
                 task.schedule, task.text
             );
-            Work::Agent { command: self.command.clone(), prompt }
+            Work::Agent {
+                command: self.command.clone(),
+                prompt,
+            }
         };
         HeartbeatAction {
             task_id: task.id.clone(),
             seal: task.seal.clone(),
             title: task.title.clone(),
             task_text: task.text.clone(),
-            section: if task.is_once { Recurrence::OneTime } else { Recurrence::Recurring },
+            section: if task.is_once {
+                Recurrence::OneTime
+            } else {
+                Recurrence::Recurring
+            },
             schedule: task.schedule.to_string(),
             work: task.call.clone().map_or_else(for_agent, Work::Tool),
         }
@@ -178,8 +211,16 @@ impl Reader<'_> {
             let is_generic = section.level <= 1
                 || section.title.to_lowercase().starts_with("recurring")
                 || section.purpose == Some(Purpose::OneTime);
-            let opening = if let Shape::Item { body, .. } = &first.shape { body } else { &first.text };
-            let mut task = Task::prose(first.number, if is_generic { opening } else { &section.title }, text);
+            let opening = if let Shape::Item { body, .. } = &first.shape {
+                body
+            } else {
+                &first.text
+            };
+            let mut task = Task::prose(
+                first.number,
+                if is_generic { opening } else { &section.title },
+                text,
+            );
             task.boxes = section
                 .prose
                 .iter()
@@ -194,13 +235,15 @@ impl Reader<'_> {
                     section,
                     stray.number,
                     None,
-                    Err(anyhow!("only a heading sets a schedule, so this task does not run; move it there")),
+                    Err(anyhow!(
+                        "only a heading sets a schedule, so this task does not run; move it there"
+                    )),
                 );
             }
             let fits = task.text.len() + notes_length <= LONGEST_TASK;
-            let task = fits
-                .then_some(task)
-                .ok_or_else(|| anyhow!("with the file's notes this is over the limit of 256 KiB; shorten it"));
+            let task = fits.then_some(task).ok_or_else(|| {
+                anyhow!("with the file's notes this is over the limit of 256 KiB; shorten it")
+            });
             self.add(section, first.number, None, task);
         }
     }
@@ -225,16 +268,23 @@ impl Reader<'_> {
             return drop(self.problems.insert(problem_at, text));
         }
         if self.tasks.len() == MOST_TASKS {
-            let text = format!("a file holds at most {MOST_TASKS} tasks, so nothing from here on runs; remove some");
+            let text = format!(
+                "a file holds at most {MOST_TASKS} tasks, so nothing from here on runs; remove some"
+            );
             let is_first = self.copies.insert(Digest::of("too many"), 0).is_none();
             return self.problems.extend(is_first.then_some((line, text)));
         }
         match task.and_then(|task| self.without_credentials(task)) {
             Ok(mut task) => {
-                task.is_once = section.purpose == Some(Purpose::OneTime) || matches!(schedule, Schedule::At { .. });
+                task.is_once = section.purpose == Some(Purpose::OneTime)
+                    || matches!(schedule, Schedule::At { .. });
                 task.schedule = schedule;
                 let words = Digest::of(format!("{}\n{}", task.when(), task.text));
-                let copy = self.copies.entry(words.clone()).and_modify(|copies| *copies += 1).or_default();
+                let copy = self
+                    .copies
+                    .entry(words.clone())
+                    .and_modify(|copies| *copies += 1)
+                    .or_default();
                 task.id = Digest::of(format!("{words} {copy}"));
                 task.seal = if task.call.is_some() {
                     task.id.clone()
@@ -243,14 +293,19 @@ impl Reader<'_> {
                 };
                 self.tasks.push(task);
             }
-            Err(error) => drop(self.problems.insert(line, headline(&self.redactor.mask(&format!("{error:#}")), 400))),
+            Err(error) => drop(self.problems.insert(
+                line,
+                headline(&self.redactor.mask(&format!("{error:#}")), 400),
+            )),
         }
     }
 
     /// Its card would be masked, and what is masked must not run.
     fn without_credentials(&self, task: Task) -> Result<Task> {
-        let in_call =
-            task.call.as_ref().is_some_and(|call| self.redactor.finds_in_json(&Value::Object(call.input.clone())));
+        let in_call = task.call.as_ref().is_some_and(|call| {
+            self.redactor
+                .finds_in_json(&Value::Object(call.input.clone()))
+        });
         ensure!(
             !in_call && self.redactor.find(&task.text).is_empty(),
             "this task holds a credential, so it does not run; move that to secrets.env and name it in heartbeat.agentEnv"
@@ -265,7 +320,9 @@ fn names_schedule(line: &str) -> bool {
         ["schedule", "cron", "interval", "frequency"]
             .contains(&label.trim_matches(['-', '*', ' ']).to_lowercase().as_str())
     };
-    line.split_once(':').is_some_and(|(label, _)| is_label(label)) && matches!(heading::schedule(line), Ok(Some(_)))
+    line.split_once(':')
+        .is_some_and(|(label, _)| is_label(label))
+        && matches!(heading::schedule(line), Ok(Some(_)))
 }
 
 fn titled(section: &Section, lines: &[Line]) -> String {
@@ -280,12 +337,22 @@ fn titled(section: &Section, lines: &[Line]) -> String {
 }
 
 fn tool_task(line: &Line) -> Result<Task> {
-    let Shape::Item { checkbox: Some(_), body } = &line.shape else {
+    let Shape::Item {
+        checkbox: Some(_),
+        body,
+    } = &line.shape
+    else {
         bail!("a tool line needs a checkbox; write it as `- [ ] @tool {{json}}`");
     };
-    ensure!(body.len() <= LONGEST_TASK, "this line is over the limit of 256 KiB; shorten it");
-    let (name, arguments) =
-        body[1..].split_at(body[1..].find(|c: char| c.is_whitespace() || c == '{').unwrap_or(body.len() - 1));
+    ensure!(
+        body.len() <= LONGEST_TASK,
+        "this line is over the limit of 256 KiB; shorten it"
+    );
+    let (name, arguments) = body[1..].split_at(
+        body[1..]
+            .find(|c: char| c.is_whitespace() || c == '{')
+            .unwrap_or(body.len() - 1),
+    );
     let spec = tools::find(&name.to_lowercase())?;
     let input: Map<String, Value> = match arguments.trim() {
         "" => Map::new(),
@@ -298,11 +365,20 @@ fn tool_task(line: &Line) -> Result<Task> {
         })?,
     };
     spec.check(&input)?;
-    let text = format!("@{} {}", spec.name, arguments.trim()).trim_end().to_owned();
+    let text = format!("@{} {}", spec.name, arguments.trim())
+        .trim_end()
+        .to_owned();
     // A title goes to the audit log, which never holds the text of a memory.
-    let title = if spec.handles_memory { format!("@{}", spec.name) } else { text.clone() };
+    let title = if spec.handles_memory {
+        format!("@{}", spec.name)
+    } else {
+        text.clone()
+    };
     Ok(Task {
-        call: Some(ToolLine { tool: spec.name.to_owned(), input }),
+        call: Some(ToolLine {
+            tool: spec.name.to_owned(),
+            input,
+        }),
         boxes: vec![(line.number, line.text.clone())],
         ..Task::prose(line.number, &title, text)
     })
@@ -323,7 +399,10 @@ fn entry_task(entry: &Entry) -> Result<Task> {
     if let Some(key) = &entry.stray {
         bail!("`{key}` is not a key of a task; use name, interval and prompt");
     }
-    ensure!(!entry.prompt.is_empty(), "this task has no prompt; add `prompt:` with what the agent should do");
+    ensure!(
+        !entry.prompt.is_empty(),
+        "this task has no prompt; add `prompt:` with what the agent should do"
+    );
     let (title, heading) = if entry.name.is_empty() {
         (&entry.prompt, String::new())
     } else {

@@ -74,7 +74,11 @@ impl Report {
                 failures: record.failures,
             }
         };
-        let due: Vec<_> = agenda.left_to_agents().into_iter().map(|task| Explained::task(agenda, task)).collect();
+        let due: Vec<_> = agenda
+            .left_to_agents()
+            .into_iter()
+            .map(|task| Explained::task(agenda, task))
+            .collect();
         Self {
             enabled: agenda.config.heartbeat.enabled,
             paused: agenda.pulse.paused_by.is_some(),
@@ -88,7 +92,11 @@ impl Report {
             message: state(agenda, is_running),
             tasks: agenda.plan.tasks.iter().map(task).collect(),
             problems: agenda.plan.problems.clone(),
-            notes: if due.is_empty() { String::new() } else { agenda.plan.notes.clone() },
+            notes: if due.is_empty() {
+                String::new()
+            } else {
+                agenda.plan.notes.clone()
+            },
             due,
         }
     }
@@ -101,9 +109,14 @@ fn state(agenda: &Agenda, is_running: bool) -> String {
         }
         _ if agenda.is_halted => "halted, until the owner runs `mudpuppy resume`".to_owned(),
         (Some(pauser), _) => format!("paused by {pauser}"),
-        _ if !is_running => "on, but nothing beats until `mudpuppy tui` or `mudpuppy daemon` runs".to_owned(),
+        _ if !is_running => {
+            "on, but nothing beats until `mudpuppy tui` or `mudpuppy daemon` runs".to_owned()
+        }
         (_, Some(next)) => format!("on; the next beat is at {}", agenda.clock(next)),
-        (_, None) => format!("on, but the active hours ({}) are never open", agenda.hours()),
+        (_, None) => format!(
+            "on, but the active hours ({}) are never open",
+            agenda.hours()
+        ),
     }
 }
 
@@ -118,8 +131,14 @@ impl Explained {
             once: false,
             next_runs: Vec::new(),
         };
-        let tasks = agenda.plan.tasks.iter().map(|task| Self::task(agenda, task));
-        let mut all: Vec<_> = tasks.chain(agenda.plan.problems.iter().map(problem)).collect();
+        let tasks = agenda
+            .plan
+            .tasks
+            .iter()
+            .map(|task| Self::task(agenda, task));
+        let mut all: Vec<_> = tasks
+            .chain(agenda.plan.problems.iter().map(problem))
+            .collect();
         all.sort_by_key(|explained| explained.line);
         all
     }

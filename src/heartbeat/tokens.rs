@@ -3,7 +3,15 @@
 use jiff::civil::{Date, Time};
 use unicode_normalization::UnicodeNormalization as _;
 
-pub const DAYS: [&str; 7] = ["monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday"];
+pub const DAYS: [&str; 7] = [
+    "monday",
+    "tuesday",
+    "wednesday",
+    "thursday",
+    "friday",
+    "saturday",
+    "sunday",
+];
 const MONTHS: [&str; 12] = [
     "january",
     "february",
@@ -52,13 +60,23 @@ pub enum Token {
 
 impl Token {
     pub fn word(&self) -> &str {
-        if let Self::Word(word) = self { word } else { "" }
+        if let Self::Word(word) = self {
+            word
+        } else {
+            ""
+        }
     }
 
     /// From 0 for Monday, and whether it is written out: `sun` and `sat` are words too.
     pub fn weekday(&self) -> Option<(usize, bool)> {
-        let word = self.word().strip_suffix('s').filter(|word| word.len() > 5).unwrap_or(self.word());
-        let day = DAYS.iter().position(|day| word.len() >= 3 && day.starts_with(word))?;
+        let word = self
+            .word()
+            .strip_suffix('s')
+            .filter(|word| word.len() > 5)
+            .unwrap_or(self.word());
+        let day = DAYS
+            .iter()
+            .position(|day| word.len() >= 3 && day.starts_with(word))?;
         Some((day, word == DAYS[day]))
     }
 
@@ -71,20 +89,35 @@ impl Token {
     }
 
     fn month(&self) -> Option<i8> {
-        MONTHS.iter().position(|month| self.word().len() >= 3 && month.starts_with(self.word())).map(|at| at as i8 + 1)
+        MONTHS
+            .iter()
+            .position(|month| self.word().len() >= 3 && month.starts_with(self.word()))
+            .map(|at| at as i8 + 1)
     }
 }
 
 pub fn split(heading: &str) -> Vec<Token> {
-    let plain = heading.nfkc().collect::<String>().to_lowercase().replace(['–', '—', '‑'], "-");
-    let plain = RESPELT.iter().fold(plain, |text, (written, read)| text.replace(written, read));
+    let plain = heading
+        .nfkc()
+        .collect::<String>()
+        .to_lowercase()
+        .replace(['–', '—', '‑'], "-");
+    let plain = RESPELT
+        .iter()
+        .fold(plain, |text, (written, read)| text.replace(written, read));
     let (mut tokens, mut rest) = (vec![Token::Break], plain.as_str());
     while let Some(first) = rest.chars().next() {
         let run = |inside: &dyn Fn(char) -> bool| rest.find(|c| !inside(c)).unwrap_or(rest.len());
         let mut length = first.len_utf8();
         if first.is_ascii_digit() {
-            let is_date = rest.get(..10).is_some_and(|start| start.split(['-', '/']).map(str::len).eq([4, 2, 2]));
-            length = if is_date { 10 } else { run(&|c| c.is_ascii_digit() || ":./".contains(c)) };
+            let is_date = rest
+                .get(..10)
+                .is_some_and(|start| start.split(['-', '/']).map(str::len).eq([4, 2, 2]));
+            length = if is_date {
+                10
+            } else {
+                run(&|c| c.is_ascii_digit() || ":./".contains(c))
+            };
             length = rest[..length].trim_end_matches([':', '.', '/']).len();
             // 9h30.
             let minutes = rest[length..]
@@ -93,7 +126,12 @@ pub fn split(heading: &str) -> Vec<Token> {
                 .filter(|two| two.parse::<u8>().is_ok());
             length += minutes.map_or(0, |_| 3);
             tokens.push(figure(&rest[..length].replace('h', ":")));
-            length += usize::from(is_date && rest[length..].strip_prefix('t').is_some_and(starts_with_digit));
+            length += usize::from(
+                is_date
+                    && rest[length..]
+                        .strip_prefix('t')
+                        .is_some_and(starts_with_digit),
+            );
         } else if first.is_alphabetic() {
             length = run(&char::is_alphabetic);
             push_word(&mut tokens, &rest[..length]);
@@ -117,12 +155,22 @@ fn starts_with_digit(text: &str) -> bool {
 
 fn figure(text: &str) -> Token {
     let token = match text.split(':').collect::<Vec<_>>()[..] {
-        [date] if date.contains(['-', '/']) && date.len() >= 8 => date.replace('/', "-").parse().ok().map(Token::Date),
-        [number] => Some(number.parse().map_or(Token::Word(number.to_owned()), Token::Number)),
+        [date] if date.contains(['-', '/']) && date.len() >= 8 => {
+            date.replace('/', "-").parse().ok().map(Token::Date)
+        }
+        [number] => Some(
+            number
+                .parse()
+                .map_or(Token::Word(number.to_owned()), Token::Number),
+        ),
         [hour, minute] | [hour, minute, "00"] if minute.len() == 2 => {
-            let time =
-                hour.parse().ok().zip(minute.parse().ok()).map(|time| if time == (24, 0) { (0, 0) } else { time });
-            time.and_then(|(hour, minute)| Time::new(hour, minute, 0, 0).ok()).map(Token::Time)
+            let time = hour
+                .parse()
+                .ok()
+                .zip(minute.parse().ok())
+                .map(|time| if time == (24, 0) { (0, 0) } else { time });
+            time.and_then(|(hour, minute)| Time::new(hour, minute, 0, 0).ok())
+                .map(Token::Time)
         }
         _ => None,
     };
@@ -133,11 +181,15 @@ fn figure(text: &str) -> Token {
 fn push_word(tokens: &mut Vec<Token>, word: &str) {
     let twelve_hour = |hour: i8, minute| {
         let time = Time::new(hour % 12 + if word == "pm" { 12 } else { 0 }, minute, 0, 0);
-        time.ok().filter(|_| (1..=12).contains(&hour)).map_or(Token::Malformed, Token::Time)
+        time.ok()
+            .filter(|_| (1..=12).contains(&hour))
+            .map_or(Token::Malformed, Token::Time)
     };
     let joined = match (tokens.last(), word) {
         // "9.30am" is half past.
-        (Some(Token::Number(hour)), "am" | "pm") => twelve_hour(*hour as i8, (hour.fract() * 100.0).round() as i8),
+        (Some(Token::Number(hour)), "am" | "pm") => {
+            twelve_hour(*hour as i8, (hour.fract() * 100.0).round() as i8)
+        }
         (Some(Token::Time(time)), "am" | "pm") => twelve_hour(time.hour(), time.minute()),
         (Some(Token::Number(day)), "st" | "nd" | "rd" | "th") => Token::Ordinal(*day as i8),
         _ => return tokens.push(Token::Word(word.to_owned())),
@@ -149,14 +201,25 @@ fn push_word(tokens: &mut Vec<Token>, word: &str) {
 /// "3 March 2027" and "March 3rd, 2027". Without a year it cannot be told from a day that has passed.
 fn with_written_dates(mut tokens: Vec<Token>) -> Vec<Token> {
     for at in 0..tokens.len() {
-        let Some([first, second, third]) = tokens.get(at..at + 3) else { break };
-        let Some((month, day)) = first.month().zip(second.day_of_month()).or(second.month().zip(first.day_of_month()))
+        let Some([first, second, third]) = tokens.get(at..at + 3) else {
+            break;
+        };
+        let Some((month, day)) = first
+            .month()
+            .zip(second.day_of_month())
+            .or(second.month().zip(first.day_of_month()))
         else {
             continue;
         };
-        let date =
-            if let Token::Number(year @ 1970.0..) = third { Date::new(*year as i16, month, day).ok() } else { None };
-        tokens.splice(at..at + if date.is_some() { 3 } else { 2 }, [date.map_or(Token::Malformed, Token::Date)]);
+        let date = if let Token::Number(year @ 1970.0..) = third {
+            Date::new(*year as i16, month, day).ok()
+        } else {
+            None
+        };
+        tokens.splice(
+            at..at + if date.is_some() { 3 } else { 2 },
+            [date.map_or(Token::Malformed, Token::Date)],
+        );
     }
     tokens
 }

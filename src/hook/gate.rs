@@ -60,7 +60,11 @@ impl Gate<'_> {
                 verdict => (verdict, By::Policy),
             },
         };
-        let reason = escape::line(&headline(&self.context.redactor()?.mask(&verdict.reason), 4000)).into_owned();
+        let reason = escape::line(&headline(
+            &self.context.redactor()?.mask(&verdict.reason),
+            4000,
+        ))
+        .into_owned();
         let rules: Vec<_> = verdict
             .segments
             .iter()
@@ -98,7 +102,12 @@ impl Gate<'_> {
     fn escalate(&self, mut verdict: Verdict, places: &Places) -> Result<(Verdict, By)> {
         let (context, call) = (self.context, self.call);
         if context.store.write(|tx| {
-            tx.spend_pass(&call.digest()?, call.call_id.as_deref(), &self.route, Timestamp::now().minus(PASS_LASTS))
+            tx.spend_pass(
+                &call.digest()?,
+                call.call_id.as_deref(),
+                &self.route,
+                Timestamp::now().minus(PASS_LASTS),
+            )
         })? {
             return Ok((
                 Verdict::plain(Ruling::Allow, "this call has just been approved".to_owned()),
@@ -106,23 +115,44 @@ impl Gate<'_> {
             ));
         }
         // The wall clock may be set back, and the host's time-out runs all the same.
-        let (timeout, began, settings) = (self.config.gate.timeout.0, Instant::now(), &self.config.classifier);
+        let (timeout, began, settings) = (
+            self.config.gate.timeout.0,
+            Instant::now(),
+            &self.config.classifier,
+        );
         let (stop, mut advice) = (&Stop::on_signals()?, None);
-        if settings.enabled && verdict.concerns().iter().all(|concern| concern.uncovered.is_some()) {
-            let case =
-                Case { context, config: self.config, call, places, tool_description: self.tool_description, stop };
+        if settings.enabled
+            && verdict
+                .concerns()
+                .iter()
+                .all(|concern| concern.uncovered.is_some())
+        {
+            let case = Case {
+                context,
+                config: self.config,
+                call,
+                places,
+                tool_description: self.tool_description,
+                stop,
+            };
             self.notes.expect(case.deadline());
             let given = case.classify()?;
             match given.decision.filter(|_| !settings.shadow) {
                 Some(Ruling::Allow) => {
                     return Ok((
-                        Verdict::plain(Ruling::Allow, format!("the classifier allowed it: {}", given.reason)),
+                        Verdict::plain(
+                            Ruling::Allow,
+                            format!("the classifier allowed it: {}", given.reason),
+                        ),
                         By::Classifier,
                     ));
                 }
                 Some(_) if settings.on_deny == OnDeny::Deny && !case.keeps_denying()? => {
                     return Ok((
-                        Verdict::plain(Ruling::Deny, format!("the classifier denied it: {}", given.reason)),
+                        Verdict::plain(
+                            Ruling::Deny,
+                            format!("the classifier denied it: {}", given.reason),
+                        ),
                         By::Classifier,
                     ));
                 }
@@ -149,12 +179,20 @@ impl Gate<'_> {
                 (Ruling::Deny, halt.for_agents(), By::Halt)
             }
             (Status::Denied, reason) => {
-                let reason = reason.map(|reason| format!(": {reason}")).unwrap_or_default();
-                (Ruling::Deny, format!("the owner denied this call{reason}. Do not try it by another route"), By::Owner)
+                let reason = reason
+                    .map(|reason| format!(": {reason}"))
+                    .unwrap_or_default();
+                (
+                    Ruling::Deny,
+                    format!("the owner denied this call{reason}. Do not try it by another route"),
+                    By::Owner,
+                )
             }
-            _ if stop.is_asked() => {
-                (Ruling::Deny, "the hook was stopped before the owner answered".to_owned(), By::Timeout)
-            }
+            _ if stop.is_asked() => (
+                Ruling::Deny,
+                "the hook was stopped before the owner answered".to_owned(),
+                By::Timeout,
+            ),
             _ => (
                 Ruling::Deny,
                 format!(
@@ -164,6 +202,13 @@ impl Gate<'_> {
                 By::Timeout,
             ),
         };
-        Ok((Verdict { decision, reason, ..verdict }, by))
+        Ok((
+            Verdict {
+                decision,
+                reason,
+                ..verdict
+            },
+            by,
+        ))
     }
 }

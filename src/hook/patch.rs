@@ -13,7 +13,9 @@ pub fn inside(command: &str) -> Option<Vec<FileEdit>> {
         .strip_prefix(['\'', '"'])?
         .strip_suffix(['\'', '"'])?;
     let (patch, last) = rest.rsplit_once('\n')?;
-    let is_whole = last == mark && mark.chars().all(char::is_alphanumeric) && patch.lines().all(|line| line != mark);
+    let is_whole = last == mark
+        && mark.chars().all(char::is_alphanumeric)
+        && patch.lines().all(|line| line != mark);
     is_whole.then(|| parse(patch))?
 }
 
@@ -23,7 +25,9 @@ pub fn parse(patch: &str) -> Option<Vec<FileEdit>> {
     for line in patch.lines() {
         // Codex takes a header that is indented too.
         if let Some(header) = line.trim().strip_prefix("*** ") {
-            let (verb, path) = header.split_once(':').map_or((header, ""), |(verb, path)| (verb, path.trim()));
+            let (verb, path) = header
+                .split_once(':')
+                .map_or((header, ""), |(verb, path)| (verb, path.trim()));
             let changes = match verb {
                 "Begin Patch" | "End Patch" | "End of File" => continue,
                 "Add File" => vec![(None, String::new())],
@@ -41,11 +45,20 @@ pub fn parse(patch: &str) -> Option<Vec<FileEdit>> {
             });
             continue;
         }
-        let Some(file) = files.last_mut() else { if line.trim().is_empty() { continue } else { return None } };
+        let Some(file) = files.last_mut() else {
+            if line.trim().is_empty() {
+                continue;
+            } else {
+                return None;
+            }
+        };
         if line.starts_with("@@") || file.changes.is_empty() {
             file.changes.push((Some(String::new()), String::new()));
         }
-        let ((old, new), (sign, text)) = (file.changes.last_mut()?, line.split_at_checked(line.len().min(1))?);
+        let ((old, new), (sign, text)) = (
+            file.changes.last_mut()?,
+            line.split_at_checked(line.len().min(1))?,
+        );
         let sides = match sign {
             "@" => [None, None],
             "+" => [None, Some(new)],
@@ -53,7 +66,10 @@ pub fn parse(patch: &str) -> Option<Vec<FileEdit>> {
             " " | "" => [old.as_mut(), Some(new)],
             _ => return None,
         };
-        sides.into_iter().flatten().for_each(|side| side.extend([text, "\n"]));
+        sides
+            .into_iter()
+            .flatten()
+            .for_each(|side| side.extend([text, "\n"]));
     }
     (!files.is_empty()).then_some(files)
 }

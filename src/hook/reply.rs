@@ -38,18 +38,21 @@ impl Audience {
             Answer::Ask(reason) if self.enforces_asking() => ("ask", format!("mudpuppy: {reason}")),
             Answer::Ask(reason) | Answer::Deny(reason) => ("deny", format!("mudpuppy: {reason}")),
         };
-        let as_claude =
-            json!({"hookEventName": "PreToolUse", "permissionDecision": word, "permissionDecisionReason": reason});
+        let as_claude = json!({"hookEventName": "PreToolUse", "permissionDecision": word, "permissionDecisionReason": reason});
         Some(match (self.host, self.moment, answer) {
             (Host::Cursor, _, Answer::Context(text)) => json!({"additional_context": text}),
             (_, _, Answer::Context(text)) => {
                 json!({"hookSpecificOutput": {"hookEventName": "SessionStart", "additionalContext": text}})
             }
-            (Host::Cursor, Moment::Prompt, _) if word == "deny" => json!({"continue": false, "user_message": reason}),
+            (Host::Cursor, Moment::Prompt, _) if word == "deny" => {
+                json!({"continue": false, "user_message": reason})
+            }
             (Host::Cursor, Moment::Prompt, _) => json!({"continue": true}),
             (Host::Cursor, Moment::BeforeTool, _) => {
                 let mut reply = match word {
-                    "deny" => json!({"permission": "deny", "user_message": reason, "agent_message": reason}),
+                    "deny" => {
+                        json!({"permission": "deny", "user_message": reason, "agent_message": reason})
+                    }
                     _ => json!({"permission": "allow"}),
                 };
                 if self.is_borrowed && !word.is_empty() {
@@ -57,11 +60,15 @@ impl Audience {
                 }
                 reply
             }
-            (Host::Gemini, Moment::BeforeTool | Moment::Prompt, _) if ["ask", "deny"].contains(&word) => {
+            (Host::Gemini, Moment::BeforeTool | Moment::Prompt, _)
+                if ["ask", "deny"].contains(&word) =>
+            {
                 json!({"decision": word, "reason": reason})
             }
             (Host::Gemini | Host::Cursor, ..) => json!({}),
-            (_, Moment::Prompt, _) if word == "deny" => json!({"decision": "block", "reason": reason}),
+            (_, Moment::Prompt, _) if word == "deny" => {
+                json!({"decision": "block", "reason": reason})
+            }
             (_, Moment::Permission, _) if ["allow", "deny"].contains(&word) => {
                 let decision = if word == "deny" {
                     json!({"behavior": word, "message": reason})
@@ -71,7 +78,9 @@ impl Audience {
                 json!({"hookSpecificOutput": {"hookEventName": "PermissionRequest", "decision": decision}})
             }
             // To Codex, `allow` is a broken hook too.
-            (host, Moment::BeforeTool, _) if word == "deny" || (host == Host::Claude && !word.is_empty()) => {
+            (host, Moment::BeforeTool, _)
+                if word == "deny" || (host == Host::Claude && !word.is_empty()) =>
+            {
                 json!({"hookSpecificOutput": as_claude})
             }
             _ => return None,

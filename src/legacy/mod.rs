@@ -48,7 +48,9 @@ pub fn import(context: &Context) -> Result<Option<String>> {
         return Ok(None);
     }
     // The old program checked no setting. A bad one stops all tools, and the import waits until `config set` has mended it.
-    let Ok(config) = context.config() else { return Ok(None) };
+    let Ok(config) = context.config() else {
+        return Ok(None);
+    };
     context.store.write(|tx| {
         if tx.has_imported()? {
             return Ok(None);
@@ -95,36 +97,55 @@ fn memories(context: &Context, tx: &Tx, config: &Config, old: &Old) -> Result<St
         accessed_at: Timestamp,
     }
     let (by, entries) = (Actor::system(), old.rows::<Entry>("memory_entries")?);
-    let (ledger, total, last_id) =
-        (Ledger::new(tx, &context.home, config, &by), entries.len(), entries.last().map_or(0, |entry| entry.id));
+    let (ledger, total, last_id) = (
+        Ledger::new(tx, &context.home, config, &by),
+        entries.len(),
+        entries.last().map_or(0, |entry| entry.id),
+    );
     let (mut new_ids, mut held) = (HashMap::new(), 0);
-    for entry in entries
-        .into_iter()
-        .filter(|entry| entry.source.as_deref() != Some("file-index") && !entry.content.trim().is_empty())
-    {
+    for entry in entries.into_iter().filter(|entry| {
+        entry.source.as_deref() != Some("file-index") && !entry.content.trim().is_empty()
+    }) {
         let defaults = Fields::default();
         let fields = Fields {
             content: entry.content,
-            entry_type: entry.entry_type.and_then(|word| word.parse::<EntryType>().ok()).unwrap_or(defaults.entry_type),
+            entry_type: entry
+                .entry_type
+                .and_then(|word| word.parse::<EntryType>().ok())
+                .unwrap_or(defaults.entry_type),
             source: entry.source.unwrap_or(defaults.source),
             context: entry.context,
             confidence: entry.confidence.unwrap_or(1.0).clamp(0.0, 1.0),
             importance: entry.importance.unwrap_or(5.0).clamp(1.0, 10.0) as u8,
-            tags: entry.tags.map(|tags| serde_json::from_str(&tags).unwrap_or(vec![tags])).unwrap_or_default(),
+            tags: entry
+                .tags
+                .map(|tags| serde_json::from_str(&tags).unwrap_or(vec![tags]))
+                .unwrap_or_default(),
             // The old program took seconds too, and hid such a memory at once.
-            expires_at: entry
-                .expires_at
-                .map(|time| Timestamp(if time < 100_000_000_000 { time.saturating_mul(1000) } else { time })),
+            expires_at: entry.expires_at.map(|time| {
+                Timestamp(if time < 100_000_000_000 {
+                    time.saturating_mul(1000)
+                } else {
+                    time
+                })
+            }),
         };
         tx.skip_memory_ids_to(entry.id)?;
         let (id, is_held) = ledger.adopt(fields, entry.created_at)?;
-        tx.set_old_counters(id, entry.updated_at, entry.access_count, entry.last_accessed_at)?;
+        tx.set_old_counters(
+            id,
+            entry.updated_at,
+            entry.access_count,
+            entry.last_accessed_at,
+        )?;
         held += usize::from(is_held);
         new_ids.insert(entry.id, id);
     }
     tx.skip_memory_ids_to(last_id + 1)?;
     for access in old.rows::<Access>("memory_access_log")? {
-        new_ids.get(&access.memory_id).map_or(Ok(()), |id| tx.add_old_access(*id, access.accessed_at))?;
+        new_ids
+            .get(&access.memory_id)
+            .map_or(Ok(()), |id| tx.add_old_access(*id, access.accessed_at))?;
     }
     Ok(format!(
         "{} memories ({held} held for you; {} blank or file-index rows left out, since the index is rebuilt)",
@@ -135,7 +156,10 @@ fn memories(context: &Context, tx: &Tx, config: &Config, old: &Old) -> Result<St
 
 fn names(tx: &Tx, username: Option<String>, first_name: Option<String>) -> Names {
     let tame = |name: String| headline(&tx.redactor.mask(&name), 64);
-    Names { username: username.map(tame), first_name: first_name.map(tame) }
+    Names {
+        username: username.map(tame),
+        first_name: first_name.map(tame),
+    }
 }
 
 fn people(tx: &Tx, old: &Old) -> Result<String> {
@@ -161,7 +185,14 @@ fn people(tx: &Tx, old: &Old) -> Result<String> {
     }
     let (users, mut count) = (old.rows::<User>("telegram_users")?, 0);
     let paired: Vec<i64> = users.iter().map(|user| user.id).collect();
-    for User { id, username, first_name, paired_at, message_count } in users {
+    for User {
+        id,
+        username,
+        first_name,
+        paired_at,
+        message_count,
+    } in users
+    {
         tx.put_person(&Person {
             id,
             names: names(tx, username, first_name),
@@ -172,8 +203,18 @@ fn people(tx: &Tx, old: &Old) -> Result<String> {
         })?;
     }
     // The old program kept what a revoked user had sent.
-    for Text { id, user_id, telegram_message_id, chat_id, text, timestamp, read } in
-        old.rows::<Text>("telegram_messages")?.into_iter().filter(|text| paired.contains(&text.user_id))
+    for Text {
+        id,
+        user_id,
+        telegram_message_id,
+        chat_id,
+        text,
+        timestamp,
+        read,
+    } in old
+        .rows::<Text>("telegram_messages")?
+        .into_iter()
+        .filter(|text| paired.contains(&text.user_id))
     {
         tx.insert_message(&Message {
             id,
@@ -187,5 +228,9 @@ fn people(tx: &Tx, old: &Old) -> Result<String> {
         })?;
         count += 1;
     }
-    Ok(format!("{} (no approver yet) and {}", counted(paired.len(), "paired user"), counted(count, "message")))
+    Ok(format!(
+        "{} (no approver yet) and {}",
+        counted(paired.len(), "paired user"),
+        counted(count, "message")
+    ))
 }

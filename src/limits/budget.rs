@@ -11,7 +11,10 @@ use crate::store::{Store, Tx};
 use crate::telegram::outbox;
 
 fn today(config: &Config) -> String {
-    Timestamp::now().civil(&config.heartbeat.hours().zone()).date().to_string()
+    Timestamp::now()
+        .civil(&config.heartbeat.hours().zone())
+        .date()
+        .to_string()
 }
 
 fn explained(lane: Lane, limit: u32) -> String {
@@ -26,12 +29,17 @@ pub fn used(store: &Store, config: &Config, lane: Lane) -> Result<u32> {
 
 /// Why the lane is paused, if it is.
 pub fn obstacle(store: &Store, config: &Config, lane: Lane) -> Result<Option<String>> {
-    let Some(limit) = lane.limit(config) else { return Ok(None) };
+    let Some(limit) = lane.limit(config) else {
+        return Ok(None);
+    };
     Ok((used(store, config, lane)? >= limit).then(|| explained(lane, limit)))
 }
 
 pub fn obstacles(store: &Store, config: &Config) -> Result<Vec<String>> {
-    Lane::VARIANTS.iter().filter_map(|lane| obstacle(store, config, *lane).transpose()).collect()
+    Lane::VARIANTS
+        .iter()
+        .filter_map(|lane| obstacle(store, config, *lane).transpose())
+        .collect()
 }
 
 pub fn spend(tx: &Tx, config: &Config, lane: Lane) -> Result<()> {
@@ -45,7 +53,12 @@ pub fn count(tx: &Tx, config: &Config, lane: Lane, amount: u32) -> Result<()> {
     let before = used(tx, config, lane)?;
     let after = before.saturating_add(amount);
     tx.set_budget_used(lane.into(), &today(config), after)?;
-    let Some(limit) = lane.limit(config).filter(|limit| before < *limit && *limit <= after) else { return Ok(()) };
+    let Some(limit) = lane
+        .limit(config)
+        .filter(|limit| before < *limit && *limit <= after)
+    else {
+        return Ok(());
+    };
     tx.record(Event::new(
         "budget_reached",
         &Actor::system(),

@@ -51,7 +51,10 @@ impl Stdio {
 impl Transport<RoleServer> for Stdio {
     type Error = io::Error;
 
-    fn send(&mut self, message: TxJsonRpcMessage<RoleServer>) -> impl Future<Output = io::Result<()>> + Send + 'static {
+    fn send(
+        &mut self,
+        message: TxJsonRpcMessage<RoleServer>,
+    ) -> impl Future<Output = io::Result<()>> + Send + 'static {
         std::future::ready(write_message(&message))
     }
 
@@ -75,34 +78,61 @@ fn read_messages(sender: &UnboundedSender<Incoming>) -> io::Result<()> {
     let mut input = BufReader::with_capacity(1 << 16, io::stdin().lock());
     loop {
         let mut line = Vec::new();
-        if input.by_ref().take(MESSAGE_LIMIT + 1).read_until(b'\n', &mut line)? == 0 {
+        if input
+            .by_ref()
+            .take(MESSAGE_LIMIT + 1)
+            .read_until(b'\n', &mut line)?
+            == 0
+        {
             return Ok(());
         }
         if line.len() as u64 > MESSAGE_LIMIT && !line.ends_with(b"\n") {
-            let mut rest = RestOfLine { input: &mut input, ended: false };
+            let mut rest = RestOfLine {
+                input: &mut input,
+                ended: false,
+            };
             let envelope = serde_json::from_reader(BufReader::new(line.chain(&mut rest)));
             io::copy(&mut rest, &mut io::sink())?;
             refuse(envelope, "the message is over the limit of 16 MiB")?;
             continue;
         }
-        let text = line.strip_prefix("\u{FEFF}".as_bytes()).unwrap_or(&line).trim_ascii();
+        let text = line
+            .strip_prefix("\u{FEFF}".as_bytes())
+            .unwrap_or(&line)
+            .trim_ascii();
         match serde_json::from_slice(text) {
             Ok(message) => sender.send(message).map_err(io::Error::other)?,
             Err(_) if text.is_empty() => {}
             Err(error) if error.to_string().starts_with("recursion limit") => {
-                refuse(serde_json::from_slice(text), "the message is nested more than 64 deep, which is the limit")?;
+                refuse(
+                    serde_json::from_slice(text),
+                    "the message is nested more than 64 deep, which is the limit",
+                )?;
             }
-            Err(_) => refuse(serde_json::from_slice(text), "this is not a JSON-RPC 2.0 request that MCP knows")?,
+            Err(_) => refuse(
+                serde_json::from_slice(text),
+                "this is not a JSON-RPC 2.0 request that MCP knows",
+            )?,
         }
     }
 }
 
 fn refuse(envelope: serde_json::Result<Envelope>, why: &str) -> io::Result<()> {
     let (id, code) = match envelope {
-        Ok(Envelope { id: Some(id), method: Some(_) }) => (id, INVALID_REQUEST),
+        Ok(Envelope {
+            id: Some(id),
+            method: Some(_),
+        }) => (id, INVALID_REQUEST),
         // Notifications and responses are never answered.
         Ok(_) => return Ok(()),
-        Err(error) => (Value::Null, if error.is_data() { INVALID_REQUEST } else { PARSE_ERROR }),
+        Err(error) => (
+            Value::Null,
+            if error.is_data() {
+                INVALID_REQUEST
+            } else {
+                PARSE_ERROR
+            },
+        ),
     };
     write_message(&json!({"jsonrpc": "2.0", "id": id, "error": {"code": code, "message": why}}))
 }
@@ -118,7 +148,8 @@ impl<R: BufRead> Read for RestOfLine<R> {
             return Ok(0);
         }
         let available = self.input.fill_buf()?;
-        let line_end = memchr::memchr(b'\n', available).map_or(available.len(), |newline| newline + 1);
+        let line_end =
+            memchr::memchr(b'\n', available).map_or(available.len(), |newline| newline + 1);
         let length = (&available[..line_end]).read(buffer)?;
         self.input.consume(length);
         self.ended = buffer[..length].ends_with(b"\n");

@@ -10,7 +10,10 @@ use crate::store::Store;
 /// With the seals that the two memories have now.
 pub fn of(store: &Store, target: i64, successor: Option<i64>) -> Result<MemoryChange> {
     let sealed = |id| seal(store, &find(store, id)?);
-    Ok(MemoryChange { target: sealed(target)?, successor: successor.map(sealed).transpose()? })
+    Ok(MemoryChange {
+        target: sealed(target)?,
+        successor: successor.map(sealed).transpose()?,
+    })
 }
 
 /// Closes those that the owner has settled in the memory panel.
@@ -30,13 +33,23 @@ pub fn lapse_moot(store: &Store) -> Result<()> {
         return Ok(());
     }
     let reason = Some("the owner has dealt with these memories in another way");
-    store.write(|tx| moot(tx)?.iter().try_for_each(|request| queue::lapse(tx, request, reason)))
+    store.write(|tx| {
+        moot(tx)?
+            .iter()
+            .try_for_each(|request| queue::lapse(tx, request, reason))
+    })
 }
 
 fn still_matters(store: &Store, MemoryChange { target, successor }: &MemoryChange) -> Result<bool> {
-    let status = |id| store.memory(id).map(|memory| memory.map_or(MemoryStatus::Forgotten, |memory| memory.status()));
+    let status = |id| {
+        store
+            .memory(id)
+            .map(|memory| memory.map_or(MemoryStatus::Forgotten, |memory| memory.status()))
+    };
     Ok(match successor {
-        Some(successor) => status(target.id)? == MemoryStatus::Confirmed && status(successor.id)?.is_shareable(),
+        Some(successor) => {
+            status(target.id)? == MemoryStatus::Confirmed && status(successor.id)?.is_shareable()
+        }
         None => owner_vouched_for(store, target.id)?,
     })
 }

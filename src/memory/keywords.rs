@@ -32,7 +32,10 @@ impl Keywords {
             || now.last_id - then.last_id > then.last_id / GROWTH
             || kept > MOST_SCORES_KEPT
         {
-            *self = Self { edition: now, common: HashMap::new() };
+            *self = Self {
+                edition: now,
+                common: HashMap::new(),
+            };
         }
         let mut all = Vec::new();
         for phrase in terms::quoted_phrases(query) {
@@ -41,7 +44,8 @@ impl Keywords {
                 scores.extend(store.keyword_scores(&phrase, known + 1..=now.last_id)?);
             }
             all.extend_from_slice(&scores);
-            self.common.extend((scores.len() >= COMMON_FROM).then_some((phrase, (now.last_id, scores))));
+            self.common
+                .extend((scores.len() >= COMMON_FROM).then_some((phrase, (now.last_id, scores))));
         }
         all.sort_by_key(|(id, _)| *id);
         all.dedup_by(|later, first| {

@@ -32,7 +32,12 @@ type Row = (i64, MemoryStatus, Option<i64>);
 
 impl Lister {
     /// Every word of `query` has to be there, perhaps half typed. A leading `!` inverts.
-    pub fn outline(&mut self, store: &Store, query: &str, only: Option<MemoryStatus>) -> Result<Outline> {
+    pub fn outline(
+        &mut self,
+        store: &Store,
+        query: &str,
+        only: Option<MemoryStatus>,
+    ) -> Result<Outline> {
         let clock = Some(store.memory_clock()?);
         if clock != self.clock {
             (self.rows, self.clock) = (store.memory_outline()?, clock);
@@ -41,7 +46,12 @@ impl Lister {
     }
 }
 
-fn arrange(store: &Store, mut rows: Vec<Row>, query: &str, only: Option<MemoryStatus>) -> Result<Outline> {
+fn arrange(
+    store: &Store,
+    mut rows: Vec<Row>,
+    query: &str,
+    only: Option<MemoryStatus>,
+) -> Result<Outline> {
     let total = rows.len();
     let inverted = query.trim_start().strip_prefix('!');
     if let Some(expression) = terms::all_words_expression(inverted.unwrap_or(query)) {
@@ -50,13 +60,18 @@ fn arrange(store: &Store, mut rows: Vec<Row>, query: &str, only: Option<MemorySt
     }
     rows.retain(|(_, status, _)| only.is_none_or(|only| *status == only));
 
-    let mut ids: Vec<i64> =
-        rows.iter().filter(|(_, status, _)| *status == MemoryStatus::Held).map(|(id, ..)| *id).collect();
+    let mut ids: Vec<i64> = rows
+        .iter()
+        .filter(|(_, status, _)| *status == MemoryStatus::Held)
+        .map(|(id, ..)| *id)
+        .collect();
     let held = ids.len();
     let mut under: HashMap<i64, Vec<i64>> = HashMap::new();
     let mut heads = Vec::with_capacity(rows.len());
     for &(id, status, successor) in &rows {
-        match successor.filter(|successor| rows.binary_search_by(|(id, ..)| successor.cmp(id)).is_ok()) {
+        match successor
+            .filter(|successor| rows.binary_search_by(|(id, ..)| successor.cmp(id)).is_ok())
+        {
             Some(successor) => under.entry(successor).or_default().push(id),
             None if status != MemoryStatus::Held => heads.push(id),
             None => {}
@@ -71,5 +86,10 @@ fn arrange(store: &Store, mut rows: Vec<Row>, query: &str, only: Option<MemorySt
     }
     // Memories that supersede each other in a ring have no head.
     ids.extend(under.into_values().flatten());
-    Ok(Outline { ids, held, total, query: Some(query.to_owned()) })
+    Ok(Outline {
+        ids,
+        held,
+        total,
+        query: Some(query.to_owned()),
+    })
 }

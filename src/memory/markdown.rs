@@ -25,8 +25,11 @@ pub struct Note<'a> {
 /// The top-level blocks, with each item of a top-level list as one.
 fn blocks(text: &str) -> Vec<(Part, Range<usize>)> {
     let (mut blocks, mut depth, mut in_list) = (Vec::new(), 0, false);
-    for (event, range) in
-        Parser::new_ext(text, Options::ENABLE_YAML_STYLE_METADATA_BLOCKS | Options::ENABLE_TABLES).into_offset_iter()
+    for (event, range) in Parser::new_ext(
+        text,
+        Options::ENABLE_YAML_STYLE_METADATA_BLOCKS | Options::ENABLE_TABLES,
+    )
+    .into_offset_iter()
     {
         match event {
             Event::Start(tag) => {
@@ -34,12 +37,18 @@ fn blocks(text: &str) -> Vec<(Part, Range<usize>)> {
                     (Tag::List(_), 0) => None,
                     (Tag::Heading { .. }, 0) => Some(Part::Heading),
                     (Tag::MetadataBlock(_), 0) => Some(Part::Comment),
-                    (Tag::HtmlBlock, 0) if text[range.clone()].trim_start().starts_with("<!--") => Some(Part::Comment),
+                    (Tag::HtmlBlock, 0) if text[range.clone()].trim_start().starts_with("<!--") => {
+                        Some(Part::Comment)
+                    }
                     (_, 0) => Some(Part::Other),
                     (Tag::Item, 1) if in_list => Some(Part::Item),
                     _ => None,
                 };
-                in_list = if depth == 0 { matches!(tag, Tag::List(_)) } else { in_list };
+                in_list = if depth == 0 {
+                    matches!(tag, Tag::List(_))
+                } else {
+                    in_list
+                };
                 blocks.extend(part.map(|part| (part, range)));
                 depth += 1;
             }
@@ -56,7 +65,8 @@ pub fn sections(text: &str) -> Vec<&str> {
     for (part, range) in blocks(text) {
         match spans.last_mut() {
             Some((span, has_body))
-                if part != Part::Heading && (!*has_body || range.end - span.start <= SECTION_BYTES) =>
+                if part != Part::Heading
+                    && (!*has_body || range.end - span.start <= SECTION_BYTES) =>
             {
                 (span.end, *has_body) = (range.end, true);
             }
@@ -64,11 +74,19 @@ pub fn sections(text: &str) -> Vec<&str> {
         }
     }
     let mut sections = Vec::new();
-    for mut rest in spans.into_iter().filter(|(_, has_body)| *has_body).map(|(span, _)| text[span].trim()) {
+    for mut rest in spans
+        .into_iter()
+        .filter(|(_, has_body)| *has_body)
+        .map(|(span, _)| text[span].trim())
+    {
         while rest.len() > 2 * SECTION_BYTES {
             let most = rest.floor_char_boundary(SECTION_BYTES);
-            let (first, others) =
-                rest.split_at(rest[..most].rfind(char::is_whitespace).filter(|at| *at > 0).unwrap_or(most));
+            let (first, others) = rest.split_at(
+                rest[..most]
+                    .rfind(char::is_whitespace)
+                    .filter(|at| *at > 0)
+                    .unwrap_or(most),
+            );
             sections.push(first);
             rest = others.trim_start();
         }
@@ -84,13 +102,31 @@ pub fn notes(text: &str) -> Vec<Note<'_>> {
         counted_to = range.start;
         let block = text[range].trim();
         match part {
-            Part::Heading => heading = block.lines().next().map(|title| title.trim_matches(['#', ' '])),
+            Part::Heading => {
+                heading = block
+                    .lines()
+                    .next()
+                    .map(|title| title.trim_matches(['#', ' ']))
+            }
             Part::Comment => {}
-            Part::Other => notes.push(Note { heading, text: block.to_owned(), line }),
+            Part::Other => notes.push(Note {
+                heading,
+                text: block.to_owned(),
+                line,
+            }),
             Part::Item => {
-                let body = block.split_once(char::is_whitespace).map_or("", |(_, body)| body.trim_start());
-                let lines: Vec<_> = body.lines().map(|line| line.strip_prefix("  ").unwrap_or(line)).collect();
-                notes.push(Note { heading, text: lines.join("\n"), line });
+                let body = block
+                    .split_once(char::is_whitespace)
+                    .map_or("", |(_, body)| body.trim_start());
+                let lines: Vec<_> = body
+                    .lines()
+                    .map(|line| line.strip_prefix("  ").unwrap_or(line))
+                    .collect();
+                notes.push(Note {
+                    heading,
+                    text: lines.join("\n"),
+                    line,
+                });
             }
         }
     }
@@ -108,7 +144,10 @@ mod tests {
     fn sections_follow_real_headings() {
         assert_eq!(
             sections(TEXT)[1..],
-            ["## Tea\n* One\n  wrapped\n  - nested\n\n1. Two\n\n```sh\n# no heading\n```", "Last\n====\nProse."]
+            [
+                "## Tea\n* One\n  wrapped\n  - nested\n\n1. Two\n\n```sh\n# no heading\n```",
+                "Last\n====\nProse."
+            ]
         );
         let long = "日本語".repeat(2000);
         assert_eq!(sections(&long).concat(), long);
@@ -122,7 +161,12 @@ mod tests {
             .collect();
         assert_eq!(
             found,
-            ["6 Tea: One\nwrapped\n- nested", "10 Tea: Two", "12 Tea: ```sh\n# no heading\n```", "18 Last: Prose."]
+            [
+                "6 Tea: One\nwrapped\n- nested",
+                "10 Tea: Two",
+                "12 Tea: ```sh\n# no heading\n```",
+                "18 Last: Prose."
+            ]
         );
     }
 }

@@ -49,7 +49,9 @@ pub struct Ledger<'a> {
 
 /// A memory that has not been forgotten.
 pub fn find(store: &Store, id: i64) -> Result<Memory> {
-    let memory = store.memory(id)?.filter(|memory| memory.status() != MemoryStatus::Forgotten);
+    let memory = store
+        .memory(id)?
+        .filter(|memory| memory.status() != MemoryStatus::Forgotten);
     memory.with_context(|| format!("there is no memory {id}"))
 }
 
@@ -57,7 +59,12 @@ pub fn find(store: &Store, id: i64) -> Result<Memory> {
 pub fn replaces(store: &Store, id: i64) -> Result<Vec<i64>> {
     let mut replaced = Vec::new();
     for target in store.challenged_by(id)? {
-        replaced.extend(folded(store, target)?.challengers().any(|by| by == id).then_some(target));
+        replaced.extend(
+            folded(store, target)?
+                .challengers()
+                .any(|by| by == id)
+                .then_some(target),
+        );
     }
     Ok(replaced)
 }
@@ -80,7 +87,12 @@ fn folded(store: &Store, id: i64) -> Result<Folded> {
 
 impl<'a> Ledger<'a> {
     pub fn new(tx: &'a Tx<'a>, home: &Home, config: &Config, by: &'a Actor) -> Self {
-        Self { tx, by, workspace: home.portable(&home.workspace(config.workspace.as_deref())), act: None }
+        Self {
+            tx,
+            by,
+            workspace: home.portable(&home.workspace(config.workspace.as_deref())),
+            act: None,
+        }
     }
 
     /// For good. What it superseded comes back.
@@ -93,33 +105,55 @@ impl<'a> Ledger<'a> {
     }
 
     fn record(&self, id: i64, happenings: impl IntoIterator<Item = Happening>) -> Result<()> {
-        happenings.into_iter().try_for_each(|what| self.tx.insert_memory_event(id, self.by, &what, self.act))?;
+        happenings
+            .into_iter()
+            .try_for_each(|what| self.tx.insert_memory_event(id, self.by, &what, self.act))?;
         self.refold(id)?;
         self.refold_predecessors(id)
     }
 
     fn refold_predecessors(&self, id: i64) -> Result<()> {
-        self.tx.challenged_by(id)?.into_iter().try_for_each(|target| self.refold(target))
+        self.tx
+            .challenged_by(id)?
+            .into_iter()
+            .try_for_each(|target| self.refold(target))
     }
 
     fn refold(&self, id: i64) -> Result<()> {
-        let Some(memory) = self.tx.memory(id)? else { return Ok(()) };
+        let Some(memory) = self.tx.memory(id)? else {
+            return Ok(());
+        };
         let own = folded(self.tx, id)?;
         let mut challengers = Vec::new();
         for by in own.challengers() {
             let events = self.tx.memory_events(by)?;
             challengers.extend((!events.is_empty()).then(|| (by, trust::fold(&events))));
         }
-        let standing = own.standing(|id| challengers.iter().find(|(by, _)| *by == id).map(|(_, folded)| folded));
+        let standing = own.standing(|id| {
+            challengers
+                .iter()
+                .find(|(by, _)| *by == id)
+                .map(|(_, folded)| folded)
+        });
 
         let logged = self.tx.logged(id)?;
-        let mut wanted = standing.status.is_shareable().then(|| daily_log::entry_for(&self.workspace, &memory));
-        if wanted.as_ref().zip(logged.as_ref()).is_some_and(|(wanted, logged)| daily_log::says_the_same(wanted, logged))
+        let mut wanted = standing
+            .status
+            .is_shareable()
+            .then(|| daily_log::entry_for(&self.workspace, &memory));
+        if wanted
+            .as_ref()
+            .zip(logged.as_ref())
+            .is_some_and(|(wanted, logged)| daily_log::says_the_same(wanted, logged))
         {
             wanted = logged;
         } else {
-            logged.iter().try_for_each(|line| self.tx.take_from_daily_log(line))?;
-            wanted.iter().try_for_each(|line| self.tx.add_to_daily_log(line))?;
+            logged
+                .iter()
+                .try_for_each(|line| self.tx.take_from_daily_log(line))?;
+            wanted
+                .iter()
+                .try_for_each(|line| self.tx.add_to_daily_log(line))?;
         }
         self.tx.store_standing(id, &standing, wanted.as_ref())
     }

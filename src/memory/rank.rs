@@ -37,7 +37,10 @@ pub fn rank(
     // Only the best, and those whom they pull, can end up among the best.
     let mut best: Vec<_> = hits.iter().map(|hit| (hit.id, hit.score)).collect();
     keep_best(&mut best, limit, |hit| *hit);
-    let near: FxHashSet<i64> = best.iter().flat_map(|(id, _)| [id - 1, *id, id + 1]).collect();
+    let near: FxHashSet<i64> = best
+        .iter()
+        .flat_map(|(id, _)| [id - 1, *id, id + 1])
+        .collect();
     hits.retain(|hit| near.contains(&hit.id));
     hits.sort_unstable_by_key(|hit| hit.id);
     pull_towards_neighbours(&mut hits);
@@ -67,15 +70,24 @@ fn fuse(keyword: &[(i64, f32)], vector: &[(i64, f32)], vector_share: f32) -> Vec
     let best = |side: &[(i64, f32)]| side.iter().fold(0.0, |best, &(_, value)| value.max(best));
     // BM25 has no scale of its own, and is close to 0 in a store of one or two entries.
     let (best_keyword, best_vector) = (best(keyword).max(f32::MIN_POSITIVE), best(vector));
-    let mut matched: FxHashMap<_, _> =
-        keyword.iter().map(|&(id, bm25)| (id, bm25.max(f32::MIN_POSITIVE) / best_keyword)).collect();
-    let score = |similarity: f32, words: f32| (vector_share * similarity + (1.0 - vector_share) * words).min(1.0);
+    let mut matched: FxHashMap<_, _> = keyword
+        .iter()
+        .map(|&(id, bm25)| (id, bm25.max(f32::MIN_POSITIVE) / best_keyword))
+        .collect();
+    let score = |similarity: f32, words: f32| {
+        (vector_share * similarity + (1.0 - vector_share) * words).min(1.0)
+    };
     let mut hits = Vec::with_capacity(vector.len() + keyword.len());
     for &(id, similarity) in vector {
         let words = matched.remove(&id);
         let (by_keyword, by_vector) = (words.is_some(), similarity > 0.0);
         if by_keyword || by_vector {
-            hits.push(Hit { id, score: score(similarity.max(0.0), words.unwrap_or(0.0)), by_keyword, by_vector });
+            hits.push(Hit {
+                id,
+                score: score(similarity.max(0.0), words.unwrap_or(0.0)),
+                by_keyword,
+                by_vector,
+            });
         }
     }
     // An entry with no vector yet is taken to be as close in meaning as it is in words.
@@ -92,7 +104,10 @@ fn fuse(keyword: &[(i64, f32)], vector: &[(i64, f32)], vector_share: f32) -> Vec
 fn pull_towards_neighbours(by_id: &mut [Hit]) {
     let own: Vec<_> = by_id.iter().map(|hit| (hit.id, hit.score)).collect();
     for (position, hit) in by_id.iter_mut().enumerate() {
-        let around = own[position.saturating_sub(1)..].iter().take(3).filter(|(id, _)| id.abs_diff(hit.id) == 1);
+        let around = own[position.saturating_sub(1)..]
+            .iter()
+            .take(3)
+            .filter(|(id, _)| id.abs_diff(hit.id) == 1);
         let best = around.fold(hit.score, |best, &(_, score)| best.max(score));
         hit.score += NEIGHBOUR_PULL * (best - hit.score);
     }
@@ -106,24 +121,41 @@ mod tests {
     use super::*;
 
     fn ids(keyword: &[(i64, f32)], vector: &[(i64, f32)]) -> Vec<i64> {
-        rank(keyword, vector, 0.7, 0.3, 10).iter().map(|hit| hit.id).collect()
+        rank(keyword, vector, 0.7, 0.3, 10)
+            .iter()
+            .map(|hit| hit.id)
+            .collect()
     }
 
     #[test]
     fn a_lone_keyword_hit_has_full_score() {
-        let hit = Hit { id: 1, score: 1.0, by_keyword: true, by_vector: false };
+        let hit = Hit {
+            id: 1,
+            score: 1.0,
+            by_keyword: true,
+            by_vector: false,
+        };
         assert_eq!(rank(&[(1, 1e-6)], &[], 0.7, 0.3, 10), [hit]);
     }
 
     #[test]
     fn agreement_comes_first_and_no_evidence_is_no_hit() {
-        assert_eq!(ids(&[(10, 2.0), (20, 2.0)], &[(10, 0.5), (11, 0.0), (20, 0.0), (30, 0.6)]), [10, 30, 20]);
+        assert_eq!(
+            ids(
+                &[(10, 2.0), (20, 2.0)],
+                &[(10, 0.5), (11, 0.0), (20, 0.0), (30, 0.6)]
+            ),
+            [10, 30, 20]
+        );
         assert!(ids(&[], &[(1, 0.0)]).is_empty());
     }
 
     #[test]
     fn an_entry_without_a_vector_keeps_its_keyword_place() {
-        assert_eq!(ids(&[(10, 5.0), (20, 4.0), (30, 1.0)], &[(20, 0.8)]), [10, 20, 30]);
+        assert_eq!(
+            ids(&[(10, 5.0), (20, 4.0), (30, 1.0)], &[(20, 0.8)]),
+            [10, 20, 30]
+        );
     }
 
     #[test]
@@ -133,8 +165,12 @@ mod tests {
 
     #[test]
     fn the_weights_decide_between_the_sides() {
-        let first = |vector, keyword| rank(&[(10, 3.0)], &[(10, 0.0), (20, 0.6)], vector, keyword, 1)[0].id;
-        assert_eq!((first(1.0, 0.0), first(0.0, 1.0), first(0.0, 0.0)), (20, 10, 10));
+        let first =
+            |vector, keyword| rank(&[(10, 3.0)], &[(10, 0.0), (20, 0.6)], vector, keyword, 1)[0].id;
+        assert_eq!(
+            (first(1.0, 0.0), first(0.0, 1.0), first(0.0, 0.0)),
+            (20, 10, 10)
+        );
     }
 
     proptest! {

@@ -9,15 +9,25 @@ const CLOSING: &str = ".!?,;:…。．｡！？，、；：؟۔،؛।॥።፧�
 
 pub fn sameness(text: &str) -> Digest {
     // Lower-casing leaves these apart from what their capitals turn into.
-    let lower = text.to_lowercase().replace('ς', "σ").replace('ß', "ss").replace("i\u{307}", "i");
+    let lower = text
+        .to_lowercase()
+        .replace('ς', "σ")
+        .replace('ß', "ss")
+        .replace("i\u{307}", "i");
     let lower: String = lower.nfc().collect();
     let is_closing = |c: char| CLOSING.contains(c);
-    let body = lower.trim_end_matches(|c: char| c.is_whitespace() || is_closing(c)).trim_start_matches(['¡', '¿', ' ']);
+    let body = lower
+        .trim_end_matches(|c: char| c.is_whitespace() || is_closing(c))
+        .trim_start_matches(['¡', '¿', ' ']);
     let mut key = String::with_capacity(body.len());
     for word in if body.is_empty() { &lower } else { body }.split_whitespace() {
         // Chinese and Japanese have no spaces that mean anything, and French puts one before `:`.
         let is_wide = |c: char| c.width() == Some(2);
-        if !(key.is_empty() || key.ends_with(is_wide) || word.starts_with(is_wide) || word.chars().all(is_closing)) {
+        if !(key.is_empty()
+            || key.ends_with(is_wide)
+            || word.starts_with(is_wide)
+            || word.chars().all(is_closing))
+        {
             key.push(' ');
         }
         key.push_str(word);

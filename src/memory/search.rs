@@ -25,7 +25,9 @@ const CATCH_UP_FOR: Duration = Duration::from_secs(3);
 const BATCH: u32 = 32;
 const SUPERSEDED_WEIGHT: f32 = 0.5;
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, strum::EnumString, Serialize, Deserialize, JsonSchema)]
+#[derive(
+    Clone, Copy, Debug, Default, PartialEq, strum::EnumString, Serialize, Deserialize, JsonSchema,
+)]
 #[serde(rename_all = "lowercase")]
 #[strum(ascii_case_insensitive)]
 pub enum Mode {
@@ -68,9 +70,19 @@ pub struct Scored {
 
 impl Scored {
     fn new(memory: Memory, hit: &Hit) -> Self {
-        let sides = [(hit.by_vector, Mode::Vector), (hit.by_keyword, Mode::Keyword)];
-        let matched_by = sides.into_iter().filter_map(|(matched, side)| matched.then_some(side)).collect();
-        Self { memory, score: (f64::from(hit.score) * 1e3).round().max(1.0) / 1e3, matched_by }
+        let sides = [
+            (hit.by_vector, Mode::Vector),
+            (hit.by_keyword, Mode::Keyword),
+        ];
+        let matched_by = sides
+            .into_iter()
+            .filter_map(|(matched, side)| matched.then_some(side))
+            .collect();
+        Self {
+            memory,
+            score: (f64::from(hit.score) * 1e3).round().max(1.0) / 1e3,
+            matched_by,
+        }
     }
 }
 
@@ -92,7 +104,11 @@ struct Loaded {
 
 impl Searcher {
     pub fn model_folder(home: &Home, config: &Config) -> Result<PathBuf> {
-        config.memory.model_dir.as_deref().map_or_else(embedding::cache_folder, |folder| Ok(home.resolve(folder)))
+        config
+            .memory
+            .model_dir
+            .as_deref()
+            .map_or_else(embedding::cache_folder, |folder| Ok(home.resolve(folder)))
     }
 
     /// Whether embeddings are wanted and the model is not there.
@@ -104,7 +120,10 @@ impl Searcher {
     /// Loads the model and embeds a word, if embeddings are wanted.
     pub fn try_model(home: &Home, config: &Config) -> Result<()> {
         let is_wanted = config.memory.embedding_provider == EmbeddingProvider::Local;
-        is_wanted.then(|| Self::default().load(home, config)?.model.embed("newt")).transpose().map(drop)
+        is_wanted
+            .then(|| Self::default().load(home, config)?.model.embed("newt"))
+            .transpose()
+            .map(drop)
     }
 
     pub fn index_workspace(&mut self, context: &Context, config: &Config) -> Result<()> {
@@ -124,12 +143,17 @@ impl Searcher {
                 return Ok(());
             }
             let model = &self.load(&context.home, config)?.model;
-            let vectors: Vec<_> = batch.iter().map(|(.., content)| model.embed(content)).collect::<Result<_>>()?;
+            let vectors: Vec<_> = batch
+                .iter()
+                .map(|(.., content)| model.embed(content))
+                .collect::<Result<_>>()?;
             let store_all = |tx: &crate::store::Tx| {
                 batch
                     .iter()
                     .zip(&vectors)
-                    .try_for_each(|((id, hash, _), vector)| tx.store_vector(*id, hash, &vector.to_bytes()))
+                    .try_for_each(|((id, hash, _), vector)| {
+                        tx.store_vector(*id, hash, &vector.to_bytes())
+                    })
             };
             context.store.write(store_all)?;
             if !go_on(batch.len()) {
@@ -139,7 +163,11 @@ impl Searcher {
     }
 
     pub fn unload_if_idle(&mut self) {
-        if self.loaded.take_if(|loaded| loaded.last_used.elapsed() >= UNLOAD_AFTER).is_some() {
+        if self
+            .loaded
+            .take_if(|loaded| loaded.last_used.elapsed() >= UNLOAD_AFTER)
+            .is_some()
+        {
             self.keywords = Keywords::default();
         }
     }
@@ -147,11 +175,16 @@ impl Searcher {
     pub fn search(&mut self, context: &Context, config: &Config, query: &Query) -> Result<Found> {
         self.index_workspace(context, config)?;
         // Tried afresh each time, so that a model which arrives later needs no restart.
-        let no_model = (query.mode != Mode::Keyword).then(|| self.catch_up(context, config).err()).flatten();
+        let no_model = (query.mode != Mode::Keyword)
+            .then(|| self.catch_up(context, config).err())
+            .flatten();
         let store = &context.store;
         let scope = store.search_scope(query.project, &query.filters)?;
         let mut keyword = self.keywords.scores(store, query.text)?;
-        let withheld = keyword.iter().filter(|(id, _)| scope.withholds(*id)).count();
+        let withheld = keyword
+            .iter()
+            .filter(|(id, _)| scope.withholds(*id))
+            .count();
 
         let (mut mode, mut vector, mut shortfall) = (Mode::Keyword, Vec::new(), None);
         match (&mut self.loaded, no_model.map(|error| format!("{error:#}"))) {
@@ -159,14 +192,24 @@ impl Searcher {
             (Some(loaded), None) => {
                 loaded.read_on(store)?;
                 let wanted = |id| scope.admits(id) && !loaded.withdrawn.contains(&id);
-                (mode, vector) = (query.mode, loaded.index.similarities(&loaded.model.embed(query.text)?, wanted));
+                (mode, vector) = (
+                    query.mode,
+                    loaded
+                        .index
+                        .similarities(&loaded.model.embed(query.text)?, wanted),
+                );
                 let waiting = store.unembedded_count()?;
-                shortfall = (waiting > 0)
-                    .then(|| format!("{waiting} entries are not embedded yet and can be found by keyword only"));
+                shortfall = (waiting > 0).then(|| {
+                    format!(
+                        "{waiting} entries are not embedded yet and can be found by keyword only"
+                    )
+                });
             }
             (_, why) => {
-                shortfall =
-                    Some(format!("searched by keyword only: {}", why.as_deref().unwrap_or("the model is not loaded")))
+                shortfall = Some(format!(
+                    "searched by keyword only: {}",
+                    why.as_deref().unwrap_or("the model is not loaded")
+                ))
             }
         }
 
@@ -182,7 +225,12 @@ impl Searcher {
         };
         let (mut results, mut in_force) = (Vec::new(), 0);
         for mut hit in rank(&keyword, &vector, vector_weight, keyword_weight, candidates) {
-            let Some(memory) = store.memory(hit.id)?.filter(|memory| memory.status().is_shareable()) else { continue };
+            let Some(memory) = store
+                .memory(hit.id)?
+                .filter(|memory| memory.status().is_shareable())
+            else {
+                continue;
+            };
             if memory.status() == MemoryStatus::Superseded {
                 hit.score *= SUPERSEDED_WEIGHT;
             } else {
@@ -194,9 +242,18 @@ impl Searcher {
             }
         }
         results.sort_by(|a, b| b.1.score.total_cmp(&a.1.score));
-        let results: Vec<_> =
-            results.into_iter().take(query.limit).map(|(memory, hit)| Scored::new(memory, &hit)).collect();
-        Ok(Found { total: results.len(), results, withheld, mode, shortfall })
+        let results: Vec<_> = results
+            .into_iter()
+            .take(query.limit)
+            .map(|(memory, hit)| Scored::new(memory, &hit))
+            .collect();
+        Ok(Found {
+            total: results.len(),
+            results,
+            withheld,
+            mode,
+            shortfall,
+        })
     }
 
     fn catch_up(&mut self, context: &Context, config: &Config) -> Result<()> {
@@ -207,10 +264,16 @@ impl Searcher {
 
     fn load(&mut self, home: &Home, config: &Config) -> Result<&mut Loaded> {
         let loaded = self.loaded.take();
-        ensure!(config.memory.embedding_provider == EmbeddingProvider::Local, "memory.embeddingProvider is none");
+        ensure!(
+            config.memory.embedding_provider == EmbeddingProvider::Local,
+            "memory.embeddingProvider is none"
+        );
         let folder = Self::model_folder(home, config)?;
         let loaded = match loaded.filter(|loaded| loaded.folder == folder) {
-            Some(loaded) => Loaded { last_used: Instant::now(), ..loaded },
+            Some(loaded) => Loaded {
+                last_used: Instant::now(),
+                ..loaded
+            },
             None => {
                 ensure!(
                     embedding::is_present(&folder),

@@ -46,12 +46,18 @@ impl Folded {
             Happening::Seen { .. } if self.trust() <= Trust::Rejected => {}
             Happening::Seen { session } => _ = self.sessions.insert(session.clone()),
             Happening::Unseen { session } => _ = self.sessions.remove(session),
-            Happening::Imported { seen, active } => (self.imported_sightings, self.imported_active) = (*seen, *active),
-            Happening::Challenged { .. } if self.trust() <= Trust::Held => {}
-            Happening::Challenged { by } => {
-                self.challenges.push(Challenge { by: *by, position: *position, bar: self.trust() })
+            Happening::Imported { seen, active } => {
+                (self.imported_sightings, self.imported_active) = (*seen, *active)
             }
-            Happening::Reinstated => self.challenges.retain(|challenge| challenge.bar == Trust::Confirmed),
+            Happening::Challenged { .. } if self.trust() <= Trust::Held => {}
+            Happening::Challenged { by } => self.challenges.push(Challenge {
+                by: *by,
+                position: *position,
+                bar: self.trust(),
+            }),
+            Happening::Reinstated => self
+                .challenges
+                .retain(|challenge| challenge.bar == Trust::Confirmed),
             Happening::Confirmed | Happening::Pinned => {
                 self.verdict = Some((Trust::Confirmed, *position));
                 self.pinned |= *what == Happening::Pinned;
@@ -59,8 +65,14 @@ impl Folded {
             }
             Happening::Unpinned => self.pinned = false,
             Happening::Rejected | Happening::Forgotten => {
-                self.verdict =
-                    Some((if *what == Happening::Rejected { Trust::Rejected } else { Trust::Forgotten }, *position));
+                self.verdict = Some((
+                    if *what == Happening::Rejected {
+                        Trust::Rejected
+                    } else {
+                        Trust::Forgotten
+                    },
+                    *position,
+                ));
                 self.pinned = false;
                 self.challenges.clear();
             }
@@ -91,13 +103,17 @@ impl Folded {
         let succeeds = |challenge: &&Challenge| {
             folded(challenge.by).is_some_and(|successor| match challenge.bar {
                 // The owner has to speak after the challenge. Else repeating any confirmed fact would do.
-                Trust::Confirmed => successor
-                    .verdict
-                    .is_some_and(|(verdict, at)| verdict == Trust::Confirmed && at > challenge.position),
+                Trust::Confirmed => successor.verdict.is_some_and(|(verdict, at)| {
+                    verdict == Trust::Confirmed && at > challenge.position
+                }),
                 bar => successor.trust() >= bar,
             })
         };
-        let superseded_by = self.challenges.iter().rfind(succeeds).map(|challenge| challenge.by);
+        let superseded_by = self
+            .challenges
+            .iter()
+            .rfind(succeeds)
+            .map(|challenge| challenge.by);
         let status = match self.trust() {
             _ if superseded_by.is_some() => MemoryStatus::Superseded,
             Trust::Forgotten => MemoryStatus::Forgotten,
@@ -112,12 +128,16 @@ impl Folded {
             pinned: self.pinned && superseded_by.is_none(),
             seen: self.seen(),
             superseded_by,
-            held_because: self.held_because.clone().filter(|_| status == MemoryStatus::Held),
+            held_because: self
+                .held_because
+                .clone()
+                .filter(|_| status == MemoryStatus::Held),
         }
     }
 
     fn seen(&self) -> u32 {
-        self.imported_sightings.saturating_add(self.sessions.len() as u32)
+        self.imported_sightings
+            .saturating_add(self.sessions.len() as u32)
     }
 }
 
@@ -131,14 +151,27 @@ mod tests {
 
     /// Memory 0 starts with `first`, memory 1 is held and memory 2 confirmed; then agents do as they like.
     fn after_agents(first: &[Happening], acts: Vec<(usize, Happening)>) -> Vec<Standing> {
-        let held = Happening::Held { because: "an order".to_owned() };
-        let opening = first.iter().map(|what| (0, what.clone())).chain([(1, held), (2, Happening::Confirmed)]);
+        let held = Happening::Held {
+            because: "an order".to_owned(),
+        };
+        let opening = first
+            .iter()
+            .map(|what| (0, what.clone()))
+            .chain([(1, held), (2, Happening::Confirmed)]);
         let mut events = vec![Vec::new(); 4];
         for (position, (id, what)) in opening.chain(acts).enumerate() {
-            events[id].push(MemoryEvent { position: position as i64, at: Timestamp(0), actor: String::new(), what });
+            events[id].push(MemoryEvent {
+                position: position as i64,
+                at: Timestamp(0),
+                actor: String::new(),
+                what,
+            });
         }
         let folded: Vec<_> = events.iter().map(|events| fold(events)).collect();
-        folded.iter().map(|own| own.standing(|id| folded.get(id as usize))).collect()
+        folded
+            .iter()
+            .map(|own| own.standing(|id| folded.get(id as usize)))
+            .collect()
     }
 
     fn agent_acts() -> impl Strategy<Value = Vec<(usize, Happening)>> {

@@ -6,7 +6,9 @@ use strum::{Display, EnumString, IntoStaticStr};
 use super::gate::Ruling;
 
 /// Any of these leaves the call to the owner.
-#[derive(Clone, Copy, Debug, PartialEq, Display, EnumString, IntoStaticStr, Serialize, Deserialize)]
+#[derive(
+    Clone, Copy, Debug, PartialEq, Display, EnumString, IntoStaticStr, Serialize, Deserialize,
+)]
 #[serde(rename_all = "snake_case")]
 #[strum(serialize_all = "snake_case")]
 pub enum Failure {
@@ -34,8 +36,12 @@ impl Failure {
         match self {
             Self::Busy => "it is busy with another call of this session",
             Self::Cancelled => "the hook was told to stop",
-            Self::Revoked => "a halt, a new message or a change of settings came while it was judging",
-            Self::NoTrustedRequest => "the latest message in this session is not known to be a person's",
+            Self::Revoked => {
+                "a halt, a new message or a change of settings came while it was judging"
+            }
+            Self::NoTrustedRequest => {
+                "the latest message in this session is not known to be a person's"
+            }
             Self::InvalidInput => "what it would be sent holds invisible characters",
             Self::OversizedInput => "what it would be sent is too large or too deeply nested",
             Self::SecretInContext => "what it would be sent holds a secret, so nothing was sent",
@@ -46,7 +52,9 @@ impl Failure {
             Self::TruncatedOutput => "the model's answer was cut short",
             Self::InvalidOutput => "the model's answer was not exactly one verdict",
             Self::OversizedOutput => "the model's answer was too long",
-            Self::EvidenceUnavailable => "a file that the model wanted cannot be shown to it, or has changed",
+            Self::EvidenceUnavailable => {
+                "a file that the model wanted cannot be shown to it, or has changed"
+            }
             Self::Internal => "mudpuppy could not read what it needed",
             Self::EvidenceLimit => "the model wanted more files than it may read",
         }

@@ -20,7 +20,9 @@ pub struct Timestamp(pub i64);
 
 impl Timestamp {
     pub fn now() -> Self {
-        let injected = CLOCK_FILE.as_ref().and_then(|file| std::fs::read_to_string(file).ok()?.trim().parse().ok());
+        let injected = CLOCK_FILE
+            .as_ref()
+            .and_then(|file| std::fs::read_to_string(file).ok()?.trim().parse().ok());
         injected.map_or_else(|| SystemTime::now().into(), Self)
     }
 
@@ -39,13 +41,19 @@ impl Timestamp {
 
     /// What a wall clock in `zone` shows.
     pub fn civil(self, zone: &TimeZone) -> DateTime {
-        let limit = if self.0 < 0 { jiff::Timestamp::MIN } else { jiff::Timestamp::MAX };
+        let limit = if self.0 < 0 {
+            jiff::Timestamp::MIN
+        } else {
+            jiff::Timestamp::MAX
+        };
         zone.to_datetime(jiff::Timestamp::from_millisecond(self.0).unwrap_or(limit))
     }
 
     /// A time that a clock change skips comes that much later, and one that it repeats comes the first time only.
     pub fn of_civil(time: DateTime, zone: &TimeZone) -> Option<Self> {
-        zone.to_timestamp(time).ok().map(|instant| Self(instant.as_millisecond()))
+        zone.to_timestamp(time)
+            .ok()
+            .map(|instant| Self(instant.as_millisecond()))
     }
 
     /// Formats with `strftime` directives in the system's zone.
@@ -68,8 +76,15 @@ impl From<SystemTime> for Timestamp {
 fn display_zone() -> TimeZone {
     thread_local!(static LAST: RefCell<Option<(Instant, TimeZone)>> = const { RefCell::new(None) });
     let read = || {
-        let rules = std::fs::read("/etc/localtime").ok().filter(|_| std::env::var_os("TZ").is_none());
-        (Instant::now(), rules.and_then(|rules| TimeZone::tzif("local", &rules).ok()).unwrap_or_else(TimeZone::system))
+        let rules = std::fs::read("/etc/localtime")
+            .ok()
+            .filter(|_| std::env::var_os("TZ").is_none());
+        (
+            Instant::now(),
+            rules
+                .and_then(|rules| TimeZone::tzif("local", &rules).ok())
+                .unwrap_or_else(TimeZone::system),
+        )
     };
     LAST.with_borrow_mut(|last| {
         last.take_if(|(read_at, _)| read_at.elapsed() > Duration::from_mins(1));

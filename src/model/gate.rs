@@ -186,7 +186,16 @@ pub struct Halt {
 }
 
 #[derive(
-    Clone, Copy, Debug, PartialEq, Display, EnumString, IntoStaticStr, strum::VariantArray, Serialize, Deserialize,
+    Clone,
+    Copy,
+    Debug,
+    PartialEq,
+    Display,
+    EnumString,
+    IntoStaticStr,
+    strum::VariantArray,
+    Serialize,
+    Deserialize,
 )]
 pub enum SettingsFile {
     #[serde(rename = "config.json")]

@@ -8,7 +8,9 @@ use strum::{Display, EnumString, IntoStaticStr, VariantArray};
 
 use super::{Digest, Timestamp};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, IntoStaticStr, VariantArray, Serialize, JsonSchema)]
+#[derive(
+    Clone, Copy, Debug, PartialEq, Eq, Hash, IntoStaticStr, VariantArray, Serialize, JsonSchema,
+)]
 #[serde(rename_all = "lowercase")]
 #[strum(serialize_all = "lowercase")]
 pub enum GuardedFile {
@@ -39,7 +41,9 @@ impl FromStr for GuardedFile {
     /// Takes `soul` as well as `SOUL.md`.
     fn from_str(name: &str) -> Result<Self, Self::Err> {
         let name = name.trim();
-        let named = |file: &Self| name.eq_ignore_ascii_case(file.into()) || name.eq_ignore_ascii_case(file.filename());
+        let named = |file: &Self| {
+            name.eq_ignore_ascii_case(file.into()) || name.eq_ignore_ascii_case(file.filename())
+        };
         Self::VARIANTS.iter().copied().find(named).ok_or_else(|| {
             std::io::Error::other(format!(
                 "`{name}` is not a guarded file; use soul, identity, agents, user or heartbeat"
@@ -50,7 +54,9 @@ impl FromStr for GuardedFile {
 
 impl<'de> Deserialize<'de> for GuardedFile {
     fn deserialize<D: serde::Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        String::deserialize(deserializer)?.parse().map_err(serde::de::Error::custom)
+        String::deserialize(deserializer)?
+            .parse()
+            .map_err(serde::de::Error::custom)
     }
 }
 

@@ -32,7 +32,10 @@ pub enum Recurrence {
 #[serde(untagged)]
 pub enum Work {
     Tool(ToolLine),
-    Agent { command: Vec<String>, prompt: String },
+    Agent {
+        command: Vec<String>,
+        prompt: String,
+    },
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

@@ -6,7 +6,18 @@ use strum::{Display, EnumString, IntoStaticStr, VariantNames};
 
 use super::{Digest, Timestamp};
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Display, EnumString, IntoStaticStr, Serialize, Deserialize)]
+#[derive(
+    Clone,
+    Copy,
+    Debug,
+    Default,
+    PartialEq,
+    Display,
+    EnumString,
+    IntoStaticStr,
+    Serialize,
+    Deserialize,
+)]
 #[serde(rename_all = "lowercase")]
 #[strum(serialize_all = "lowercase")]
 pub enum MemoryKind {
@@ -43,7 +54,18 @@ pub enum EntryType {
     Relationship,
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Display, EnumString, IntoStaticStr, Serialize, Deserialize)]
+#[derive(
+    Clone,
+    Copy,
+    Debug,
+    Default,
+    PartialEq,
+    Display,
+    EnumString,
+    IntoStaticStr,
+    Serialize,
+    Deserialize,
+)]
 #[serde(rename_all = "lowercase")]
 #[strum(serialize_all = "lowercase", ascii_case_insensitive)]
 pub enum MemoryStatus {
@@ -170,7 +192,13 @@ impl Memory {
         }
         let content = format!("[withheld: this memory is {}]", self.status());
         Self {
-            fields: Fields { content, source: String::new(), context: None, tags: Vec::new(), ..self.fields },
+            fields: Fields {
+                content,
+                source: String::new(),
+                context: None,
+                tags: Vec::new(),
+                ..self.fields
+            },
             ..self
         }
     }

@@ -15,13 +15,16 @@ pub use actor::{Actor, Source};
 pub use clock::Timestamp;
 pub use digest::Digest;
 pub use guarded::{Change, ChangeKind, GuardedFile};
-pub use heartbeat::{HeartbeatAction, Pulse, Recurrence, Reply, RunResult, TaskRecord, ToolLine, Work};
+pub use heartbeat::{
+    HeartbeatAction, Pulse, Recurrence, Reply, RunResult, TaskRecord, ToolLine, Work,
+};
 pub use memory::{
-    Access, EntryType, Fields, Happening, Memory, MemoryEvent, MemoryKind, MemoryStatus, Sealed, Standing,
+    Access, EntryType, Fields, Happening, Memory, MemoryEvent, MemoryKind, MemoryStatus, Sealed,
+    Standing,
 };
 pub use request::{
-    Amendment, ConfigChange, FileDrift, MemoryChange, Outcome, Payload, Question, Request, RequestType, SoulUpdate,
-    Status, ToolRequest,
+    Amendment, ConfigChange, FileDrift, MemoryChange, Outcome, Payload, Question, Request,
+    RequestType, SoulUpdate, Status, ToolRequest,
 };
 
 /// A fresh lowercase UUID v4.

@@ -8,7 +8,9 @@ use super::gate::{SettingsDrift, ToolCall};
 use super::telegram::TelegramPair;
 use super::{Actor, Digest, GuardedFile, HeartbeatAction, Sealed, Source, Timestamp};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Display, EnumString, IntoStaticStr, VariantNames, Serialize)]
+#[derive(
+    Clone, Copy, Debug, PartialEq, Eq, Display, EnumString, IntoStaticStr, VariantNames, Serialize,
+)]
 #[serde(rename_all = "snake_case")]
 #[strum(serialize_all = "snake_case", ascii_case_insensitive)]
 pub enum RequestType {
@@ -38,7 +40,9 @@ impl RequestType {
     }
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Display, EnumString, IntoStaticStr, Serialize, Deserialize)]
+#[derive(
+    Clone, Copy, Debug, PartialEq, Eq, Display, EnumString, IntoStaticStr, Serialize, Deserialize,
+)]
 #[serde(rename_all = "snake_case")]
 #[strum(serialize_all = "snake_case")]
 pub enum Status {
@@ -99,17 +103,25 @@ impl Request {
 
     pub fn blocks_an_agent(&self, now: Timestamp) -> bool {
         use RequestType::{Question, ToolCall, ToolRequest};
-        matches!(self.kind(), Question | ToolRequest | ToolCall) || self.awaited_until.is_some_and(|until| until > now)
+        matches!(self.kind(), Question | ToolRequest | ToolCall)
+            || self.awaited_until.is_some_and(|until| until > now)
     }
 
     /// Lowest first: a host's call, which has minutes, then whatever else an agent waits for.
     pub fn place_in_line(&self, now: Timestamp) -> (bool, bool) {
-        (self.kind() != RequestType::ToolCall, !self.blocks_an_agent(now))
+        (
+            self.kind() != RequestType::ToolCall,
+            !self.blocks_an_agent(now),
+        )
     }
 
     /// The same request with another payload, and so another hash.
     pub fn revised(&self, payload: Payload) -> serde_json::Result<Self> {
-        Ok(Self { hash: Digest::of_json(&payload)?, payload, ..self.clone() })
+        Ok(Self {
+            hash: Digest::of_json(&payload)?,
+            payload,
+            ..self.clone()
+        })
     }
 
     pub fn error(&self) -> Option<&str> {
@@ -130,7 +142,9 @@ impl Request {
     /// "approved by owner:ada via tui", for someone whose own answer came too late.
     pub fn verdict(&self) -> String {
         match (self.status, &self.decided_by, self.decided_via) {
-            (Status::Approved | Status::Denied, Some(who), Some(via)) => format!("{} by {who} via {via}", self.status),
+            (Status::Approved | Status::Denied, Some(who), Some(via)) => {
+                format!("{} by {who} via {via}", self.status)
+            }
             _ => self.status.to_string(),
         }
     }
@@ -175,16 +189,26 @@ impl Payload {
     }
 
     pub fn call(&self) -> Option<&ToolCall> {
-        if let Self::ToolCall(call) = self { Some(call) } else { None }
+        if let Self::ToolCall(call) = self {
+            Some(call)
+        } else {
+            None
+        }
     }
 
     pub fn task(&self) -> Option<&HeartbeatAction> {
-        if let Self::HeartbeatAction(action) = self { Some(action) } else { None }
+        if let Self::HeartbeatAction(action) = self {
+            Some(action)
+        } else {
+            None
+        }
     }
 
     pub fn file(&self) -> Option<GuardedFile> {
         match self {
-            Self::SoulUpdate(SoulUpdate { file, .. }) | Self::FileDrift(FileDrift { file, .. }) => Some(*file),
+            Self::SoulUpdate(SoulUpdate { file, .. }) | Self::FileDrift(FileDrift { file, .. }) => {
+                Some(*file)
+            }
             _ => None,
         }
     }

@@ -37,10 +37,18 @@ pub fn recover(context: &Context) -> Result<()> {
 }
 
 pub(super) fn carry_out(context: &Context, request: &Request, by: &Actor) -> Result<()> {
-    context.store.write(|tx| match tx.write(|tx| perform(context, tx, request, by)) {
-        Ok(result) => queue::finish(tx, request, by, Outcome::Done, result),
-        Err(error) => queue::finish(tx, request, by, Outcome::Failed, json!({"error": format!("{error:#}")})),
-    })
+    context.store.write(
+        |tx| match tx.write(|tx| perform(context, tx, request, by)) {
+            Ok(result) => queue::finish(tx, request, by, Outcome::Done, result),
+            Err(error) => queue::finish(
+                tx,
+                request,
+                by,
+                Outcome::Failed,
+                json!({"error": format!("{error:#}")}),
+            ),
+        },
+    )
 }
 
 fn work_lock(context: &Context) -> PathBuf {
@@ -67,7 +75,9 @@ fn finish_abandoned(context: &Context) -> Result<()> {
             carry_out(context, &request, &system)?;
         } else {
             let result = json!({"error": "mudpuppy stopped while carrying this out, and it is not safe to try again"});
-            context.store.write(|tx| queue::finish(tx, &request, &system, Outcome::Unknown, result))?;
+            context
+                .store
+                .write(|tx| queue::finish(tx, &request, &system, Outcome::Unknown, result))?;
         }
     }
     Ok(())
@@ -83,19 +93,37 @@ fn is_safe_to_repeat(context: &Context, request: &Request) -> Result<bool> {
         | Payload::ToolCall(_)
         | Payload::SettingsDrift(_) => true,
         Payload::FileDrift(_) if request.status == Status::Approved => true,
-        Payload::SoulUpdate(SoulUpdate { file, base_hash, new_hash, .. })
-        | Payload::FileDrift(FileDrift { file, base_hash, new_hash, .. }) => {
-            Workspace::open(context)?.read(*file).is_ok_and(|now| [base_hash, new_hash].contains(&&now.hash))
-        }
+        Payload::SoulUpdate(SoulUpdate {
+            file,
+            base_hash,
+            new_hash,
+            ..
+        })
+        | Payload::FileDrift(FileDrift {
+            file,
+            base_hash,
+            new_hash,
+            ..
+        }) => Workspace::open(context)?
+            .read(*file)
+            .is_ok_and(|now| [base_hash, new_hash].contains(&&now.hash)),
         Payload::ConfigChange(change) => {
-            let (document, key) = (Document::load(&context.home)?, KeyPath::parse(&change.path)?);
-            let (now, after) =
-                (document.get(&key)?, document.with(&key, &change.value).and_then(|changed| changed.get(&key)));
+            let (document, key) = (
+                Document::load(&context.home)?,
+                KeyPath::parse(&change.path)?,
+            );
+            let (now, after) = (
+                document.get(&key)?,
+                document
+                    .with(&key, &change.value)
+                    .and_then(|changed| changed.get(&key)),
+            );
             after.is_ok_and(|after| after == now) || now.unwrap_or_default() == change.previous
         }
         Payload::HeartbeatAction(_) => false,
-        Payload::ToolRequest(call) => tools::find(&call.tool)
-            .is_ok_and(|spec| spec.effect.only_reads() || spec.effect == Effect::Sends || spec.handles_memory),
+        Payload::ToolRequest(call) => tools::find(&call.tool).is_ok_and(|spec| {
+            spec.effect.only_reads() || spec.effect == Effect::Sends || spec.handles_memory
+        }),
     })
 }
 
@@ -118,7 +146,13 @@ fn perform(context: &Context, tx: &Tx, request: &Request, by: &Actor) -> Result<
             json!({"file": drift.file, "hash": drift.base_hash})
         }
         Payload::ConfigChange(change) => {
-            super::write_setting(context, tx, by, &KeyPath::parse(&change.path)?, &change.value)?;
+            super::write_setting(
+                context,
+                tx,
+                by,
+                &KeyPath::parse(&change.path)?,
+                &change.value,
+            )?;
             json!({"success": true, "path": change.path, "value": change.value})
         }
         Payload::MemoryChange(MemoryChange { target, successor }) => {

@@ -35,7 +35,9 @@ impl Answer {
         match payload {
             Payload::HeartbeatAction(_) if *self == Self::Always => Ok(()),
             Payload::ToolCall(call) if !call.rules.is_empty() => Ok(()),
-            Payload::ToolCall(_) => Err("No rule can allow this call, so it can be approved only once."),
+            Payload::ToolCall(_) => {
+                Err("No rule can allow this call, so it can be approved only once.")
+            }
             _ => Err("This kind of request can be approved only once."),
         }
     }
@@ -62,7 +64,13 @@ impl Owner {
     /// Decides the revision named by `hash`, or else the stored one, and carries the decision out.
     /// An error means that nothing was decided; whether the work succeeded is in the outcome.
     /// A heartbeat task can take minutes, so it is left for the scheduler.
-    pub fn decide(&self, context: &Context, id: &str, hash: Option<&str>, answer: &Answer) -> Result<Request> {
+    pub fn decide(
+        &self,
+        context: &Context,
+        id: &str,
+        hash: Option<&str>,
+        answer: &Answer,
+    ) -> Result<Request> {
         let _turn = take_turn(context)?;
         let stored = still_pending(context, id)?;
         let is_drift = stored.payload.drifted_file().is_some();
@@ -74,47 +82,88 @@ impl Owner {
                     stored.kind() == RequestType::Question,
                     "only a question takes a reply; approve or deny this one"
                 );
-                (Status::Approved, Some(words.trim()).filter(|words| !words.is_empty()), &[][..])
+                (
+                    Status::Approved,
+                    Some(words.trim()).filter(|words| !words.is_empty()),
+                    &[][..],
+                )
             }
             Answer::Always | Answer::ForSession => {
-                answer.check_lasting(&stored.payload).map_err(anyhow::Error::msg)?;
+                answer
+                    .check_lasting(&stored.payload)
+                    .map_err(anyhow::Error::msg)?;
                 (Status::Approved, None, &[][..])
             }
-            Answer::Deny { reason } => {
-                (Status::Denied, reason.as_deref().map(str::trim).filter(|reason| !reason.is_empty()), &[][..])
-            }
+            Answer::Deny { reason } => (
+                Status::Denied,
+                reason
+                    .as_deref()
+                    .map(str::trim)
+                    .filter(|reason| !reason.is_empty()),
+                &[][..],
+            ),
         };
         let claims_work = status == Status::Approved || is_drift;
         // Saying no to a proposal is right whatever has happened to its file.
-        let Current { mut request, revision } =
-            if claims_work || hash.is_some_and(|hash| !stored.hash.is_named_by(hash)) {
-                self.as_seen(context, stored, hash)?
-            } else {
-                Current { request: stored, revision: None }
-            };
+        let Current {
+            mut request,
+            revision,
+        } = if claims_work || hash.is_some_and(|hash| !stored.hash.is_named_by(hash)) {
+            self.as_seen(context, stored, hash)?
+        } else {
+            Current {
+                request: stored,
+                revision: None,
+            }
+        };
         let revision = revision.filter(|_| status == Status::Approved);
-        if let Some(Revision { update, .. }) =
-            revision.as_ref().filter(|revision| revision.update.conflicts_with.is_some())
+        if let Some(Revision { update, .. }) = revision
+            .as_ref()
+            .filter(|revision| revision.update.conflicts_with.is_some())
         {
-            bail!("{}; nothing was written. Edit it in the console, or deny it", conflict(update.file.filename()));
+            bail!(
+                "{}; nothing was written. Edit it in the console, or deny it",
+                conflict(update.file.filename())
+            );
         }
         context.store.write(|tx| {
             if status == Status::Approved
-                && matches!(request.kind(), RequestType::HeartbeatAction | RequestType::ToolRequest)
+                && matches!(
+                    request.kind(),
+                    RequestType::HeartbeatAction | RequestType::ToolRequest
+                )
             {
                 halt::refuse_if_halted(tx)?;
             }
             if hunks.contains(&false) {
-                let part =
-                    revision.context("only a proposal for a file has hunks to choose from")?.with_hunks(tx, hunks)?;
+                let part = revision
+                    .context("only a proposal for a file has hunks to choose from")?
+                    .with_hunks(tx, hunks)?;
                 part.save(tx)?;
                 let revised = request.revised(Payload::SoulUpdate(part.update))?;
-                queue::revise(tx, &request, &revised, self.actor(), "some hunks were left out")?;
+                queue::revise(
+                    tx,
+                    &request,
+                    &revised,
+                    self.actor(),
+                    "some hunks were left out",
+                )?;
                 request = revised;
             }
-            queue::decide(tx, &request, &Decision { status, by: self.actor(), reason, claims_work })?;
+            queue::decide(
+                tx,
+                &request,
+                &Decision {
+                    status,
+                    by: self.actor(),
+                    reason,
+                    claims_work,
+                },
+            )?;
             match &request.payload {
-                Payload::MemoryChange(change) if status == Status::Denied && change.successor.is_some() => {
+                Payload::MemoryChange(change)
+                    if status == Status::Denied && change.successor.is_some() =>
+                {
                     self.with_ledger(context, |_, ledger| ledger.uphold(change.target.id))
                 }
                 Payload::ToolCall(call) => {
@@ -125,7 +174,9 @@ impl Owner {
                         _ => Ok(()),
                     }
                 }
-                Payload::TelegramPair(pair) if status == Status::Denied => pairing::turn_away(tx, pair),
+                Payload::TelegramPair(pair) if status == Status::Denied => {
+                    pairing::turn_away(tx, pair)
+                }
                 Payload::HeartbeatAction(action) if status == Status::Denied => {
                     heartbeat::note_result(tx, &action.task_id, RunResult::Denied, reason, None)
                 }
@@ -136,17 +187,24 @@ impl Owner {
             }
         })?;
         if claims_work && request.payload.task().is_none() {
-            carry_out(context, &queue::find(&context.store, &request.id)?, self.actor())?;
+            carry_out(
+                context,
+                &queue::find(&context.store, &request.id)?,
+                self.actor(),
+            )?;
         }
         queue::find(&context.store, &request.id)
     }
 
     /// `hunks` is as for an approval: those left out are not in the draft.
     pub fn draft(&self, context: &Context, id: &str, hash: &str, hunks: &[bool]) -> Result<Draft> {
-        let Current { request, revision } = self.as_seen(context, still_pending(context, id)?, Some(hash))?;
+        let Current { request, revision } =
+            self.as_seen(context, still_pending(context, id)?, Some(hash))?;
         let mut revision = revision.context("only a proposal for a file can be edited")?;
         if hunks.contains(&false) {
-            revision.after = revision.diff().apply(|hunk| hunks.get(hunk) != Some(&false));
+            revision.after = revision
+                .diff()
+                .apply(|hunk| hunks.get(hunk) != Some(&false));
         }
         Ok(Draft { request, revision })
     }
@@ -157,7 +215,13 @@ impl Owner {
             let edited = draft.revision.edited(tx, text)?;
             edited.save(tx)?;
             let revised = draft.request.revised(Payload::SoulUpdate(edited.update))?;
-            queue::revise(tx, &draft.request, &revised, self.actor(), "the owner edited it")
+            queue::revise(
+                tx,
+                &draft.request,
+                &revised,
+                self.actor(),
+                "the owner edited it",
+            )
         })
     }
 
@@ -173,12 +237,26 @@ impl Owner {
             let latest = queue::find(tx, &stored.id)?;
             let current = review::current(context, &latest)?;
             if current.request.hash != latest.hash {
-                current.revision.iter().try_for_each(|revision| revision.save(tx))?;
-                queue::revise(tx, &latest, &current.request, self.actor(), "what it changes has changed")?;
+                current
+                    .revision
+                    .iter()
+                    .try_for_each(|revision| revision.save(tx))?;
+                queue::revise(
+                    tx,
+                    &latest,
+                    &current.request,
+                    self.actor(),
+                    "what it changes has changed",
+                )?;
             }
             Ok(current)
         })?;
-        if current.request.is_pending() && current.request.hash.is_named_by(hash.unwrap_or(&stored.hash.0)) {
+        if current.request.is_pending()
+            && current
+                .request
+                .hash
+                .is_named_by(hash.unwrap_or(&stored.hash.0))
+        {
             return Ok(current);
         }
         let refusal = queue::too_late(&current.request);
@@ -186,10 +264,12 @@ impl Owner {
             Payload::SoulUpdate(update) if update.conflicts_with.is_some() => {
                 refusal.context(conflict(update.file.filename()))
             }
-            Payload::SoulUpdate(update) if current.request.hash != stored.hash => refusal.context(format!(
-                "{} has changed since the proposal, which was rebased onto it",
-                update.file.filename()
-            )),
+            Payload::SoulUpdate(update) if current.request.hash != stored.hash => {
+                refusal.context(format!(
+                    "{} has changed since the proposal, which was rebased onto it",
+                    update.file.filename()
+                ))
+            }
             _ => refusal,
         })
     }

@@ -23,7 +23,11 @@ impl ToolCall {
         let until = Timestamp(Timestamp::now().plus(SESSION_RULES_LAST).0 / 1000 * 1000);
         self.rules
             .iter()
-            .map(|rule| Rule { session: Some(self.call.session.clone()), until: Some(until), ..rule.clone() })
+            .map(|rule| Rule {
+                session: Some(self.call.session.clone()),
+                until: Some(until),
+                ..rule.clone()
+            })
             .collect()
     }
 }
@@ -46,7 +50,10 @@ impl Owner {
                 ))?;
             }
             let file = RulesFile::load(&context.home)?;
-            let edited = file.edited(|rule| rule.session.is_some() && rule.has_expired(Timestamp::now()), rules);
+            let edited = file.edited(
+                |rule| rule.session.is_some() && rule.has_expired(Timestamp::now()),
+                rules,
+            );
             RulesFile::load_from(&context.home, edited.clone())?;
             reviewed::write(context, tx, SettingsFile::Rules, &file.bytes, &edited)
         })
@@ -65,14 +72,21 @@ impl Owner {
                 found.dedup();
                 Ok(found)
             };
-            let (id, removed) = queue::by_prefix(id, search, |(id, _)| id, "rule", "mudpuppy policy list")?;
+            let (id, removed) =
+                queue::by_prefix(id, search, |(id, _)| id, "rule", "mudpuppy policy list")?;
             tx.record(Event::new(
                 "rule_removed",
                 self.actor(),
                 json!({"rule": removed.to_string()}),
                 json!({"id": id}),
             ))?;
-            reviewed::write(context, tx, SettingsFile::Rules, &file.bytes, &file.edited(|rule| *rule == removed, &[]))?;
+            reviewed::write(
+                context,
+                tx,
+                SettingsFile::Rules,
+                &file.bytes,
+                &file.edited(|rule| *rule == removed, &[]),
+            )?;
             Ok(removed)
         })
     }
@@ -81,14 +95,24 @@ impl Owner {
     pub fn replace_rules(&self, context: &Context, original: &[u8], edited: Vec<u8>) -> Result<()> {
         let edited = RulesFile::load_from(&context.home, edited)?;
         context.store.write(|tx| {
-            tx.record(Event::new("rules_edited", self.actor(), json!({}), json!({"rules": edited.rules.len()})))?;
+            tx.record(Event::new(
+                "rules_edited",
+                self.actor(),
+                json!({}),
+                json!({"rules": edited.rules.len()}),
+            ))?;
             reviewed::write(context, tx, SettingsFile::Rules, original, &edited.bytes)
         })
     }
 
     pub fn decline_rule(&self, context: &Context, rule: &Rule) -> Result<()> {
         context.store.write(|tx| {
-            tx.record(Event::new("rule_declined", self.actor(), json!({"rule": rule.to_string()}), json!({})))?;
+            tx.record(Event::new(
+                "rule_declined",
+                self.actor(),
+                json!({"rule": rule.to_string()}),
+                json!({}),
+            ))?;
             tx.decline(&rule.id())
         })
     }
@@ -97,7 +121,12 @@ impl Owner {
     pub fn resume(&self, context: &Context) -> Result<bool> {
         context.store.write(|tx| {
             let was_halted = tx.halt()?.is_some();
-            tx.record(Event::new("resume", self.actor(), json!({}), json!({"wasHalted": was_halted})))?;
+            tx.record(Event::new(
+                "resume",
+                self.actor(),
+                json!({}),
+                json!({"wasHalted": was_halted}),
+            ))?;
             tx.set_halt(None).map(|()| was_halted)
         })
     }

@@ -21,14 +21,27 @@ impl Owner {
     pub fn resume_heartbeat(&self, context: &Context) -> Result<()> {
         context.store.write(|tx| {
             heartbeat::resume(tx, self.actor())?;
-            tx.record(Event::new("heartbeat_resume", self.actor(), json!({}), json!({"success": true}))).map(drop)
+            tx.record(Event::new(
+                "heartbeat_resume",
+                self.actor(),
+                json!({}),
+                json!({"success": true}),
+            ))
+            .map(drop)
         })
     }
 
     /// In this process.
     pub fn beat(&self, context: &Context, stop: &Stop) -> Result<Beat> {
         let turn = Turn::take(context, stop)?;
-        context.store.write(|tx| tx.record(Event::new("heartbeat_run", self.actor(), json!({}), json!({}))))?;
+        context.store.write(|tx| {
+            tx.record(Event::new(
+                "heartbeat_run",
+                self.actor(),
+                json!({}),
+                json!({}),
+            ))
+        })?;
         turn.beat_now()
     }
 
@@ -36,7 +49,12 @@ impl Owner {
     pub fn want_beat(&self, context: &Context) -> Result<()> {
         crate::limits::halt::refuse_if_halted(&context.store)?;
         context.store.write(|tx| {
-            tx.record(Event::new("heartbeat_run", self.actor(), json!({}), json!({})))?;
+            tx.record(Event::new(
+                "heartbeat_run",
+                self.actor(),
+                json!({}),
+                json!({}),
+            ))?;
             tx.change_pulse(|pulse| pulse.is_wanted = true)
         })
     }
@@ -46,16 +64,40 @@ impl Owner {
         let card = context.store.write(|tx| {
             let agenda = Agenda::open(context)?;
             let task = sealed(&agenda, seal)?;
-            ensure!(agenda.plan.can_run(task), "prose needs an agent to run it; set heartbeat.agentCommand");
-            ensure!(agenda.record(task).result != Some(RunResult::Running), "that task is running now");
+            ensure!(
+                agenda.plan.can_run(task),
+                "prose needs an agent to run it; set heartbeat.agentCommand"
+            );
+            ensure!(
+                agenda.record(task).result != Some(RunResult::Running),
+                "that task is running now"
+            );
             crate::limits::halt::refuse_if_halted(tx)?;
-            let is_due = |card: &Request| card.payload.task().is_some_and(|action| action.task_id == task.id);
-            ensure!(!scheduler::approved(tx)?.iter().any(is_due), "that task is approved already, and runs next");
-            let mut cards = tx.pending_of_type(RequestType::HeartbeatAction)?.into_iter();
-            let waiting = cards.find(|card| card.payload.task().is_some_and(|action| action.seal == *seal));
+            let is_due = |card: &Request| {
+                card.payload
+                    .task()
+                    .is_some_and(|action| action.task_id == task.id)
+            };
+            ensure!(
+                !scheduler::approved(tx)?.iter().any(is_due),
+                "that task is approved already, and runs next"
+            );
+            let mut cards = tx
+                .pending_of_type(RequestType::HeartbeatAction)?
+                .into_iter();
+            let waiting = cards.find(|card| {
+                card.payload
+                    .task()
+                    .is_some_and(|action| action.seal == *seal)
+            });
             waiting.map_or_else(|| scheduler::ask(tx, &agenda, task, false), Ok)
         })?;
-        self.decide(context, &card.id, Some(&card.hash.0), &Answer::Approve { hunks: Vec::new() })
+        self.decide(
+            context,
+            &card.id,
+            Some(&card.hash.0),
+            &Answer::Approve { hunks: Vec::new() },
+        )
     }
 
     /// Lets exactly this task run unasked, or takes that back.
@@ -63,14 +105,20 @@ impl Owner {
         context.store.write(|tx| {
             let agenda = Agenda::open(context)?;
             let task = sealed(&agenda, seal)?;
-            let act = if is_allowed { "heartbeat_allow" } else { "heartbeat_revoke" };
+            let act = if is_allowed {
+                "heartbeat_allow"
+            } else {
+                "heartbeat_revoke"
+            };
             tx.record(Event::new(
                 act,
                 self.actor(),
                 json!({"task": task.title}),
                 json!({"id": task.id, "seal": seal}),
             ))?;
-            tx.change_task(&task.id, |record| record.allowed = is_allowed.then(|| seal.clone()))
+            tx.change_task(&task.id, |record| {
+                record.allowed = is_allowed.then(|| seal.clone())
+            })
         })
     }
 
@@ -78,16 +126,30 @@ impl Owner {
     pub fn edit_heartbeat(&self, context: &Context, original: &str, edited: &str) -> Result<()> {
         let (workspace, file) = (Workspace::open(context)?, GuardedFile::Heartbeat);
         context.store.write(|tx| {
-            workspace.rewrite(tx, file, (ChangeKind::Edit, self.actor(), "edited in the console"), |now| {
-                let merged = merge(original, now, edited);
-                ensure!(merged.conflicts == 0, "{} changed in the same lines while you edited it", file.filename());
-                Ok(merged.text)
-            })?;
+            workspace.rewrite(
+                tx,
+                file,
+                (ChangeKind::Edit, self.actor(), "edited in the console"),
+                |now| {
+                    let merged = merge(original, now, edited);
+                    ensure!(
+                        merged.conflicts == 0,
+                        "{} changed in the same lines while you edited it",
+                        file.filename()
+                    );
+                    Ok(merged.text)
+                },
+            )?;
             workspace.check_for_drift(file).map(drop)
         })
     }
 }
 
 fn sealed<'a>(agenda: &'a Agenda, seal: &Digest) -> Result<&'a Task> {
-    agenda.plan.tasks.iter().find(|task| task.seal == *seal).context("that task has changed; look at it again")
+    agenda
+        .plan
+        .tasks
+        .iter()
+        .find(|task| task.seal == *seal)
+        .context("that task has changed; look at it again")
 }

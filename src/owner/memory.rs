@@ -16,17 +16,32 @@ impl Owner {
     pub fn rule_on(&self, context: &Context, verdict: Verdict, seen: &[Sealed]) -> Result<String> {
         self.with_ledger(context, |tx, ledger| {
             seen.iter().try_for_each(|seen| is_unchanged(tx, seen))?;
-            ledger.rule(verdict, &seen.iter().map(|seen| seen.id).collect::<Vec<_>>())
+            ledger.rule(
+                verdict,
+                &seen.iter().map(|seen| seen.id).collect::<Vec<_>>(),
+            )
         })
     }
 
     pub fn edit_memory(&self, context: &Context, seen: &Sealed, content: &str) -> Result<String> {
-        self.with_ledger(context, |tx, ledger| is_unchanged(tx, seen).and_then(|()| ledger.edit(seen.id, content)))
+        self.with_ledger(context, |tx, ledger| {
+            is_unchanged(tx, seen).and_then(|()| ledger.edit(seen.id, content))
+        })
     }
 
-    pub fn add_memory(&self, context: &Context, fields: Fields, project: Option<String>) -> Result<i64> {
+    pub fn add_memory(
+        &self,
+        context: &Context,
+        fields: Fields,
+        project: Option<String>,
+    ) -> Result<i64> {
         self.with_ledger(context, |tx, ledger| {
-            ledger.add_confirmed(Submission::new(fields, MemoryKind::Fact, project, &tx.redactor)?)
+            ledger.add_confirmed(Submission::new(
+                fields,
+                MemoryKind::Fact,
+                project,
+                &tx.redactor,
+            )?)
         })
     }
 
@@ -49,9 +64,15 @@ impl Owner {
 
     pub fn switch_memory(&self, context: &Context, project: &str, on: bool) -> Result<()> {
         let mut off = context.config()?.memory.disabled_projects;
-        off.retain(|folder| memory::project::configured(folder, &context.home) != std::path::Path::new(project));
+        off.retain(|folder| {
+            memory::project::configured(folder, &context.home) != std::path::Path::new(project)
+        });
         off.extend((!on).then(|| project.to_owned()));
-        self.set_config(context, &KeyPath::parse("memory.disabledProjects")?, &json!(off))
+        self.set_config(
+            context,
+            &KeyPath::parse("memory.disabledProjects")?,
+            &json!(off),
+        )
     }
 
     pub(super) fn with_ledger<T>(
@@ -61,7 +82,10 @@ impl Owner {
     ) -> Result<T> {
         let config = context.config()?;
         context.store.write(|tx| {
-            let done = act(tx, &mut Ledger::new(tx, &context.home, &config, self.actor()))?;
+            let done = act(
+                tx,
+                &mut Ledger::new(tx, &context.home, &config, self.actor()),
+            )?;
             change::lapse_moot(tx).map(|()| done)
         })
     }
@@ -69,6 +93,10 @@ impl Owner {
 
 fn is_unchanged(tx: &Tx, seen: &Sealed) -> Result<()> {
     let now = memory::seal(tx, &memory::find(tx, seen.id)?)?;
-    ensure!(now == *seen, "memory {} has changed since it was shown, so nothing was done; look at it again", seen.id);
+    ensure!(
+        now == *seen,
+        "memory {} has changed since it was shown, so nothing was done; look at it again",
+        seen.id
+    );
     Ok(())
 }

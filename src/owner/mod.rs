@@ -37,7 +37,9 @@ impl Owner {
         context.store.write(|tx| {
             let change = match id {
                 Some(id) => soul::find_change(tx, id)?,
-                None => tx.latest_undoable_change()?.ok_or_else(|| anyhow::anyhow!("there is no change to undo"))?,
+                None => tx
+                    .latest_undoable_change()?
+                    .ok_or_else(|| anyhow::anyhow!("there is no change to undo"))?,
             };
             let undo = workspace.undo(tx, &change, self.actor())?;
             workspace.check_for_drift(change.file)?;
@@ -46,43 +48,74 @@ impl Owner {
     }
 
     pub fn set_config(&self, context: &Context, key: &KeyPath, value: &Value) -> Result<()> {
-        context.store.write(|tx| write_setting(context, tx, self.actor(), key, value))
+        context
+            .store
+            .write(|tx| write_setting(context, tx, self.actor(), key, value))
     }
 
-    pub fn note_setup(&self, context: &Context, files: &[&std::path::PathBuf], removed: bool) -> Result<()> {
+    pub fn note_setup(
+        &self,
+        context: &Context,
+        files: &[&std::path::PathBuf],
+        removed: bool,
+    ) -> Result<()> {
         context
             .store
             .write(|tx| {
-                tx.record(Event::new("setup", self.actor(), json!({"files": files, "remove": removed}), json!({})))
+                tx.record(Event::new(
+                    "setup",
+                    self.actor(),
+                    json!({"files": files, "remove": removed}),
+                    json!({}),
+                ))
             })
             .map(drop)
     }
 
-    pub fn back_up(&self, context: &Context, file: &std::path::Path, with_secrets: bool) -> Result<usize> {
+    pub fn back_up(
+        &self,
+        context: &Context,
+        file: &std::path::Path,
+        with_secrets: bool,
+    ) -> Result<usize> {
         let input = json!({"file": file.to_string_lossy(), "withSecrets": with_secrets});
-        context.store.write(|tx| tx.record(Event::new("backup", self.actor(), input, json!({}))))?;
+        context
+            .store
+            .write(|tx| tx.record(Event::new("backup", self.actor(), input, json!({}))))?;
         crate::backup::write(context, file, with_secrets)
     }
 
     /// Starts a new audit file, and puts on record whatever was wrong with the old one.
     pub fn rotate_audit(&self, context: &Context) -> Result<(String, Verdict)> {
         let verdict = context.store.verify_audit()?;
-        let archive = context.store.write(|tx| tx.rotate_audit(self.actor(), verdict.problem.as_deref()))?;
+        let archive = context
+            .store
+            .write(|tx| tx.rotate_audit(self.actor(), verdict.problem.as_deref()))?;
         Ok((archive, verdict))
     }
 }
 
 /// Things in the owner's own files that work, but probably not as meant.
 pub fn config_warnings(context: &Context) -> Vec<String> {
-    let mut warnings = Document::load(&context.home).map(|document| document.warnings()).unwrap_or_default();
-    let gated = context.config().map(|config| config.security.approval_required).unwrap_or_default();
-    for name in gated.iter().map(|name| name.trim().to_lowercase()).filter(|name| tools::find(name).is_err()) {
+    let mut warnings = Document::load(&context.home)
+        .map(|document| document.warnings())
+        .unwrap_or_default();
+    let gated = context
+        .config()
+        .map(|config| config.security.approval_required)
+        .unwrap_or_default();
+    for name in gated
+        .iter()
+        .map(|name| name.trim().to_lowercase())
+        .filter(|name| tools::find(name).is_err())
+    {
         let meant = closest(&name, tools::TOOLS.iter().map(|spec| spec.name));
-        warnings.extend(
-            meant.map(|meant| format!("security.approvalRequired: `{name}` is no tool; did you mean `{meant}`?")),
-        );
+        warnings.extend(meant.map(|meant| {
+            format!("security.approvalRequired: `{name}` is no tool; did you mean `{meant}`?")
+        }));
     }
-    if Document::load(&context.home).is_ok_and(|document| document.presence() == Presence::Passphrase)
+    if Document::load(&context.home)
+        .is_ok_and(|document| document.presence() == Presence::Passphrase)
         && matches!(context.store.passphrase(), Ok(None))
     {
         warnings.push(
@@ -92,12 +125,21 @@ pub fn config_warnings(context: &Context) -> Vec<String> {
     }
     let secrets = context.home.secrets();
     if disk::is_readable_by_others(&secrets) {
-        warnings.push(format!("other users can read your secrets; run: chmod 600 {}", secrets.display()));
+        warnings.push(format!(
+            "other users can read your secrets; run: chmod 600 {}",
+            secrets.display()
+        ));
     }
     warnings
 }
 
-fn write_setting(context: &Context, tx: &Tx, by: &Actor, key: &KeyPath, value: &Value) -> Result<()> {
+fn write_setting(
+    context: &Context,
+    tx: &Tx,
+    by: &Actor,
+    key: &KeyPath,
+    value: &Value,
+) -> Result<()> {
     ensure!(
         !tx.redactor.finds_in_json(value),
         "that value holds a credential; put it in {}",
@@ -106,7 +148,12 @@ fn write_setting(context: &Context, tx: &Tx, by: &Actor, key: &KeyPath, value: &
     let document = Document::load(&context.home)?;
     let changed = document.with(key, value)?;
     let input = json!({"path": key.to_string(), "value": value});
-    tx.record(Event::new("config_written", by, input, json!({"previous": document.get(key)?})))?;
+    tx.record(Event::new(
+        "config_written",
+        by,
+        input,
+        json!({"previous": document.get(key)?}),
+    ))?;
     let (before, after) = changed.before_and_after();
     reviewed::write(context, tx, SettingsFile::Config, before, &after)
 }

@@ -47,8 +47,16 @@ pub fn unlock(context: &Context, source: Source, given: &str) -> Result<()> {
         let wait = stored
             .failures
             .checked_sub(FREE_TRIES)
-            .map_or(Duration::ZERO, |more| FIRST_WAIT.saturating_mul(1 << more.min(16)).min(LONGEST_WAIT));
-        let left = stored.failed_at.plus(wait).since(Timestamp::now()).min(wait);
+            .map_or(Duration::ZERO, |more| {
+                FIRST_WAIT
+                    .saturating_mul(1 << more.min(16))
+                    .min(LONGEST_WAIT)
+            });
+        let left = stored
+            .failed_at
+            .plus(wait)
+            .since(Timestamp::now())
+            .min(wait);
         ensure!(left.is_zero(), Absent::TooManyTries(left.as_secs().max(1)));
         tx.set_passphrase(Some(&Passphrase {
             hash: stored.hash.clone(),
@@ -57,19 +65,38 @@ pub fn unlock(context: &Context, source: Source, given: &str) -> Result<()> {
         }))?;
         Ok(stored)
     })?;
-    let hash = PasswordHash::new(&stored.hash)
-        .map_err(|error| anyhow!("the stored passphrase is damaged ({error}); see docs/configuration.md"))?;
-    let is_right = Argon2::default().verify_password(&bytes_of(given), &hash).is_ok();
+    let hash = PasswordHash::new(&stored.hash).map_err(|error| {
+        anyhow!("the stored passphrase is damaged ({error}); see docs/configuration.md")
+    })?;
+    let is_right = Argon2::default()
+        .verify_password(&bytes_of(given), &hash)
+        .is_ok();
     context.store.write(|tx| {
-        let (by, error) =
-            (Actor { source, ..Actor::unknown() }, (!is_right).then(|| Absent::WrongPassphrase.to_string()));
-        tx.record(Event { error, ..Event::new("unlock", &by, json!({}), json!({})) })?;
-        let unchanged = tx.passphrase()?.filter(|now| is_right && now.hash == stored.hash);
-        unchanged.map_or(Ok(()), |now| tx.set_passphrase(Some(&Passphrase { failures: 0, ..now })))
+        let (by, error) = (
+            Actor {
+                source,
+                ..Actor::unknown()
+            },
+            (!is_right).then(|| Absent::WrongPassphrase.to_string()),
+        );
+        tx.record(Event {
+            error,
+            ..Event::new("unlock", &by, json!({}), json!({}))
+        })?;
+        let unchanged = tx
+            .passphrase()?
+            .filter(|now| is_right && now.hash == stored.hash);
+        unchanged.map_or(Ok(()), |now| {
+            tx.set_passphrase(Some(&Passphrase { failures: 0, ..now }))
+        })
     })?;
     ensure!(is_right, Absent::WrongPassphrase);
-    UNLOCKED_UNTIL
-        .store(Timestamp::now().plus(context.config().unwrap_or_default().security.idle_lock.0).0, Ordering::SeqCst);
+    UNLOCKED_UNTIL.store(
+        Timestamp::now()
+            .plus(context.config().unwrap_or_default().security.idle_lock.0)
+            .0,
+        Ordering::SeqCst,
+    );
     Ok(())
 }
 
@@ -84,16 +111,29 @@ impl Owner {
             .map(|text| Argon2::default().hash_password(&bytes_of(text)))
             .transpose()
             .map_err(|error| anyhow!("cannot hash it: {error}"))?;
-        let stored = hashed.map(|hash| Passphrase { hash: hash.to_string(), failures: 0, failed_at: Timestamp(0) });
+        let stored = hashed.map(|hash| Passphrase {
+            hash: hash.to_string(),
+            failures: 0,
+            failed_at: Timestamp(0),
+        });
         let presence = match (passphrase, Document::load(&context.home)?.presence()) {
             (Some(_), _) => Presence::Passphrase,
             (None, Presence::Passphrase) => Presence::Terminal,
             (None, other) => other,
         };
         context.store.write(|tx| {
-            tx.record(Event::new("passphrase_set", self.actor(), json!({"removed": passphrase.is_none()}), json!({})))?;
+            tx.record(Event::new(
+                "passphrase_set",
+                self.actor(),
+                json!({"removed": passphrase.is_none()}),
+                json!({}),
+            ))?;
             tx.set_passphrase(stored.as_ref())?;
-            self.set_config(context, &KeyPath::parse("security.presence")?, &json!(presence))
+            self.set_config(
+                context,
+                &KeyPath::parse("security.presence")?,
+                &json!(presence),
+            )
         })
     }
 }

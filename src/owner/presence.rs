@@ -16,8 +16,13 @@ use crate::stop::Stop;
 use crate::store::Store;
 
 /// `CLAUDECODE` is not one of them: a person's own IDE terminal has it too.
-const AGENT_MARKERS: [&str; 5] =
-    ["CLAUDE_CODE_CHILD_SESSION", "CODEX_THREAD_ID", "GEMINI_CLI", "CURSOR_AGENT", "MUDPUPPY_AGENT"];
+const AGENT_MARKERS: [&str; 5] = [
+    "CLAUDE_CODE_CHILD_SESSION",
+    "CODEX_THREAD_ID",
+    "GEMINI_CLI",
+    "CURSOR_AGENT",
+    "MUDPUPPY_AGENT",
+];
 const VOUCHED_WITHIN: Duration = Duration::from_mins(2);
 
 pub struct Owner {
@@ -26,9 +31,13 @@ pub struct Owner {
 
 #[derive(Debug, thiserror::Error)]
 pub enum Absent {
-    #[error("only the owner may do this, and {0} is set, which marks an agent's shell. Use a terminal of your own")]
+    #[error(
+        "only the owner may do this, and {0} is set, which marks an agent's shell. Use a terminal of your own"
+    )]
     AgentMarker(&'static str),
-    #[error("only the owner may do this, and standard input is not a terminal. Use a terminal of your own")]
+    #[error(
+        "only the owner may do this, and standard input is not a terminal. Use a terminal of your own"
+    )]
     NoTerminal,
     #[error("only the owner may do this, and the passphrase has not been given")]
     Locked,
@@ -43,22 +52,39 @@ pub enum Absent {
 impl Owner {
     /// Checked for each act, so that a change to `security.presence` reaches an open console.
     pub fn present(context: &Context, source: Source) -> Result<Self> {
-        Self::checked(Document::load(&context.home)?.presence(), source, || Ok(context.store.passphrase()?.is_some()))
+        Self::checked(Document::load(&context.home)?.presence(), source, || {
+            Ok(context.store.passphrase()?.is_some())
+        })
     }
 
     /// For a home that does not open, where no passphrase can be checked.
     pub fn present_at_ruin(home: &Home) -> Result<Self> {
-        Self::checked(Document::load(home).map(|document| document.presence()).unwrap_or_default(), Source::Cli, || {
-            Ok(false)
-        })
+        Self::checked(
+            Document::load(home)
+                .map(|document| document.presence())
+                .unwrap_or_default(),
+            Source::Cli,
+            || Ok(false),
+        )
     }
 
-    fn checked(presence: Presence, source: Source, has_passphrase: impl Fn() -> Result<bool>) -> Result<Self> {
+    fn checked(
+        presence: Presence,
+        source: Source,
+        has_passphrase: impl Fn() -> Result<bool>,
+    ) -> Result<Self> {
         if presence != Presence::Off && unlocked_until().is_none() {
-            let is_set = |name: &&str| std::env::var_os(name).is_some_and(|value| !value.is_empty());
-            let (marker, has_terminal) = (AGENT_MARKERS.into_iter().find(is_set), std::io::stdin().is_terminal());
+            let is_set =
+                |name: &&str| std::env::var_os(name).is_some_and(|value| !value.is_empty());
+            let (marker, has_terminal) = (
+                AGENT_MARKERS.into_iter().find(is_set),
+                std::io::stdin().is_terminal(),
+            );
             let is_doubted = presence == Presence::Passphrase || marker.is_some();
-            ensure!(!(has_terminal && is_doubted && has_passphrase()?), Absent::Locked);
+            ensure!(
+                !(has_terminal && is_doubted && has_passphrase()?),
+                Absent::Locked
+            );
             marker.map_or(Ok(()), |marker| Err(Absent::AgentMarker(marker)))?;
             ensure!(has_terminal, Absent::NoTerminal);
         }
@@ -67,20 +93,42 @@ impl Owner {
 
     /// For a tap on a card. Only the bot calls this, with the sender that Telegram names.
     pub fn approver(store: &Store, user: i64) -> Result<Option<Self>> {
-        let actor = Actor { name: format!("owner:telegram:{user}"), ..Actor::telegram(user) };
-        Ok(store.person(user)?.filter(|person| person.approver).map(|_| Self { actor }))
+        let actor = Actor {
+            name: format!("owner:telegram:{user}"),
+            ..Actor::telegram(user)
+        };
+        Ok(store
+            .person(user)?
+            .filter(|person| person.approver)
+            .map(|_| Self { actor }))
     }
 
     /// Puts a card that names `command` to the approvers, and waits for it.
     pub fn vouched_for(context: &Context, command: &str) -> Result<Self> {
-        let summary = context.redactor()?.mask(&format!("Let a terminal run as the owner: {command}")).into_owned();
-        let details = Some("Approve only if you typed this yourself just now. An agent may have.".to_owned());
-        let payload = Payload::Question(Question { summary: summary.clone(), details });
+        let summary = context
+            .redactor()?
+            .mask(&format!("Let a terminal run as the owner: {command}"))
+            .into_owned();
+        let details =
+            Some("Approve only if you typed this yourself just now. An agent may have.".to_owned());
+        let payload = Payload::Question(Question {
+            summary: summary.clone(),
+            details,
+        });
         // So that it does not outlast a command that was interrupted.
         let mut config = context.config()?;
         config.approvals.ttl.question.0 = VOUCHED_WITHIN;
         let card = context.store.write(|tx| {
-            queue::submit(tx, &config, Ask { by: &Actor::unknown(), summary: &summary, payload, identity: None })
+            queue::submit(
+                tx,
+                &config,
+                Ask {
+                    by: &Actor::unknown(),
+                    summary: &summary,
+                    payload,
+                    identity: None,
+                },
+            )
         })?;
         let answered = queue::wait(&context.store, &card, &Stop::default(), || false)?;
         ensure!(answered.status == Status::Approved, Absent::NotVouchedFor);

@@ -14,21 +14,36 @@ impl Owner {
     pub fn set_token(&self, context: &Context, token: &Token) -> Result<()> {
         token.store(&context.home)?;
         context.store.write(|tx| {
-            tx.record(Event::new("telegram_set_token", self.actor(), json!({"botId": token.bot_id}), json!({})))
+            tx.record(Event::new(
+                "telegram_set_token",
+                self.actor(),
+                json!({"botId": token.bot_id}),
+                json!({}),
+            ))
         })?;
         self.switch_bot(context, true)
     }
 
     pub fn switch_bot(&self, context: &Context, is_on: bool) -> Result<()> {
-        ensure!(!is_on || Token::load(&context.home)?.is_some(), Health::NoToken.explained());
+        ensure!(
+            !is_on || Token::load(&context.home)?.is_some(),
+            Health::NoToken.explained()
+        );
         self.set_config(context, &KeyPath::parse("telegram.enabled")?, &is_on.into())
     }
 
     /// The bot connects afresh, in whichever process it runs.
     pub fn restart_bot(&self, context: &Context, drops_webhook: bool) -> Result<()> {
         context.store.write(|tx| {
-            tx.record(Event::new("telegram_restart", self.actor(), json!({"dropWebhook": drops_webhook}), json!({})))?;
-            tx.change_bot(|bot| (bot.restarts, bot.drops_webhook) = (bot.restarts.wrapping_add(1), drops_webhook))
+            tx.record(Event::new(
+                "telegram_restart",
+                self.actor(),
+                json!({"dropWebhook": drops_webhook}),
+                json!({}),
+            ))?;
+            tx.change_bot(|bot| {
+                (bot.restarts, bot.drops_webhook) = (bot.restarts.wrapping_add(1), drops_webhook)
+            })
         })
     }
 
@@ -53,6 +68,8 @@ impl Owner {
     }
 
     pub fn revoke_user(&self, context: &Context, user: i64) -> Result<()> {
-        context.store.write(|tx| pairing::revoke(tx, user, self.actor()))
+        context
+            .store
+            .write(|tx| pairing::revoke(tx, user, self.actor()))
     }
 }

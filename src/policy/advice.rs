@@ -13,18 +13,23 @@ use crate::text::redact::{MASK_PREFIX, Redactor};
 use crate::text::{counted, is_among};
 
 const APPROVALS_FOR_AN_OFFER: usize = 5;
-const WITH_VERBS: &str =
-    "git gh cargo go npm pnpm yarn bun deno uv poetry pip make just docker kubectl dotnet mvn gradle swift mix bundle";
+const WITH_VERBS: &str = "git gh cargo go npm pnpm yarn bun deno uv poetry pip make just docker kubectl dotnet mvn gradle swift mix bundle";
 /// After these, the next word says what is run.
 const NAMING_VERBS: &str = "run exec x dlx compose pr issue -m";
-const ONE_JOB: &str = "pytest jest vitest tsc eslint prettier ruff mypy black rustfmt gofmt shellcheck mkdir";
+const ONE_JOB: &str =
+    "pytest jest vitest tsc eslint prettier ruff mypy black rustfmt gofmt shellcheck mkdir";
 const DESTRUCTIVE_PROGRAMS: &str = "rm rmdir shred unlink mv dd truncate chmod chown kill pkill killall sudo doas su ssh scp rsync curl wget nc \
     mkfs shutdown reboot systemctl terraform psql mysql sqlite3 eval sh bash zsh sed perl tee cp ln";
 const DESTRUCTIVE_WORDS: &str = "push reset clean rebase restore checkout stash publish delete destroy drop prune rm remove uninstall deploy apply \
     merge release -f --force -D --hard -c -e";
 
 /// The narrowest rules that would allow these concerns in this project. None, if any of them is beyond a rule.
-pub fn narrowest(call: &HostCall, project: Option<&Path>, concerns: &[Segment], redactor: &Redactor) -> Vec<Rule> {
+pub fn narrowest(
+    call: &HostCall,
+    project: Option<&Path>,
+    concerns: &[Segment],
+    redactor: &Redactor,
+) -> Vec<Rule> {
     let rule_for = |concern: &Segment| {
         let rule = Rule {
             decision: Ruling::Allow,
@@ -33,10 +38,19 @@ pub fn narrowest(call: &HostCall, project: Option<&Path>, concerns: &[Segment], 
         };
         let on_path = |kind: &str, path: &str| {
             let inside = project.and_then(|project| Path::new(path).strip_prefix(project).ok());
-            let folder = inside.and_then(Path::parent).filter(|folder| *folder != Path::new(""));
+            let folder = inside
+                .and_then(Path::parent)
+                .filter(|folder| *folder != Path::new(""));
             let escaped = |path: &Path| glob::Pattern::escape(&path.to_string_lossy());
-            let path = folder.map_or_else(|| escaped(Path::new(path)), |folder| escaped(folder) + "/**");
-            Rule { tool: Some(kind.to_owned()), path: Some(path), ..rule.clone() }
+            let path = folder.map_or_else(
+                || escaped(Path::new(path)),
+                |folder| escaped(folder) + "/**",
+            );
+            Rule {
+                tool: Some(kind.to_owned()),
+                path: Some(path),
+                ..rule.clone()
+            }
         };
         Some(match concern.uncovered.as_ref()? {
             Target::Command(words) => {
@@ -45,40 +59,66 @@ pub fn narrowest(call: &HostCall, project: Option<&Path>, concerns: &[Segment], 
                 if length.is_none() && is_fed(call, concern) {
                     return None;
                 }
-                Rule { command: words[..length.unwrap_or(words.len())].to_vec(), exact: length.is_none(), ..rule }
+                Rule {
+                    command: words[..length.unwrap_or(words.len())].to_vec(),
+                    exact: length.is_none(),
+                    ..rule
+                }
             }
             Target::Read(path) => on_path("read", path),
             Target::Write(path) => on_path("write", path),
-            Target::Domain(host) => Rule { domain: Some(host.clone()), ..rule },
-            Target::Tool => Rule { tool: Some(glob::Pattern::escape(&call.tool)), ..rule },
+            Target::Domain(host) => Rule {
+                domain: Some(host.clone()),
+                ..rule
+            },
+            Target::Tool => Rule {
+                tool: Some(glob::Pattern::escape(&call.tool)),
+                ..rule
+            },
         })
     };
     let mut rules = Vec::new();
     for rule in concerns.iter().map(rule_for) {
-        let is_fit = |rule: &Rule| rule.to_toml().len() < 2000 && !redactor.mask(&rule.to_toml()).contains(MASK_PREFIX);
-        let Some(rule) = rule.filter(is_fit) else { return Vec::new() };
+        let is_fit = |rule: &Rule| {
+            rule.to_toml().len() < 2000 && !redactor.mask(&rule.to_toml()).contains(MASK_PREFIX)
+        };
+        let Some(rule) = rule.filter(is_fit) else {
+            return Vec::new();
+        };
         rules.extend((!rules.contains(&rule)).then_some(rule));
     }
     rules
 }
 
 fn is_fed(call: &HostCall, part: &Segment) -> bool {
-    let Action::Shell { command } = &call.action else { return false };
+    let Action::Shell { command } = &call.action else {
+        return false;
+    };
     let program = part.text.split(' ').next().unwrap_or_default();
     command.contains('<')
-        || command.replace("||", "").split('|').skip(1).any(|after| after.trim_start().starts_with(program))
+        || command
+            .replace("||", "")
+            .split('|')
+            .skip(1)
+            .any(|after| after.trim_start().starts_with(program))
 }
 
 /// What a command does that cannot be taken back, for the few that are well known.
 pub fn harm_of(words: &[String]) -> Option<&'static str> {
-    let has = |options: &str| words.iter().any(|word| is_among(word.split('=').next().unwrap_or_default(), options));
+    let has = |options: &str| {
+        words
+            .iter()
+            .any(|word| is_among(word.split('=').next().unwrap_or_default(), options))
+    };
     Some(match words.first()?.rsplit('/').next()? {
         "rm" | "shred" | "unlink" => "it deletes files",
         "sudo" | "doas" => "it runs as another user, probably root",
         "git" if has("push") && has("-f --force --force-with-lease --mirror -d --delete") => {
             "it overwrites or deletes history on the remote"
         }
-        "git" if has("clean") || (has("reset") && has("--hard")) => "it discards work that is not committed",
+        "git" if has("clean") || (has("reset") && has("--hard")) => {
+            "it discards work that is not committed"
+        }
         _ => return None,
     })
 }
@@ -95,25 +135,36 @@ fn prefix_length(words: &[String]) -> Option<usize> {
         }
         () => return None,
     };
-    let last =
-        words.get(length - 1).filter(|last| !last.starts_with('-') && !is_among(last, "python python3 node bash sh"));
+    let last = words
+        .get(length - 1)
+        .filter(|last| !last.starts_with('-') && !is_among(last, "python python3 node bash sh"));
     last.map(|_| length)
 }
 
 fn is_destructive(words: &[String]) -> bool {
-    words.first().is_some_and(|program| is_among(program.rsplit('/').next().unwrap_or_default(), DESTRUCTIVE_PROGRAMS))
-        || words.iter().any(|word| is_among(word, DESTRUCTIVE_WORDS))
+    words.first().is_some_and(|program| {
+        is_among(
+            program.rsplit('/').next().unwrap_or_default(),
+            DESTRUCTIVE_PROGRAMS,
+        )
+    }) || words.iter().any(|word| is_among(word, DESTRUCTIVE_WORDS))
 }
 
 /// Whether the console may suggest it unasked.
 pub fn can_be_offered(rule: &Rule) -> bool {
     let tool = rule.tool.as_deref().unwrap_or_default().to_lowercase();
-    let is_grave_tool = ["delete", "remove", "drop", "destroy", "send", "push", "merge", "deploy", "pay", "exec"]
-        .iter()
-        .any(|verb| tool.contains(verb));
+    let is_grave_tool = [
+        "delete", "remove", "drop", "destroy", "send", "push", "merge", "deploy", "pay", "exec",
+    ]
+    .iter()
+    .any(|verb| tool.contains(verb));
     let writes_outside = tool == "write"
         && !rule.path.as_deref().is_some_and(|path| {
-            !path.starts_with('/') || rule.project.as_ref().is_some_and(|project| Path::new(path).starts_with(project))
+            !path.starts_with('/')
+                || rule
+                    .project
+                    .as_ref()
+                    .is_some_and(|project| Path::new(path).starts_with(project))
         });
     !is_destructive(&rule.command) && !is_grave_tool && !writes_outside
 }
@@ -145,15 +196,28 @@ impl Replay {
                 now: Timestamp(0),
             };
             let ruling = |concern: &Segment| {
-                let matching = rules
-                    .iter()
-                    .filter(|rule| concern.uncovered.as_ref().is_some_and(|target| rule.allows(target, &setting)));
-                matching.map(|rule| rule.decision).max().unwrap_or(Ruling::Ask)
+                let matching = rules.iter().filter(|rule| {
+                    concern
+                        .uncovered
+                        .as_ref()
+                        .is_some_and(|target| rule.allows(target, &setting))
+                });
+                matching
+                    .map(|rule| rule.decision)
+                    .max()
+                    .unwrap_or(Ruling::Ask)
             };
-            let ruling = precedent.concerns.iter().map(ruling).max().unwrap_or(Ruling::Ask);
+            let ruling = precedent
+                .concerns
+                .iter()
+                .map(ruling)
+                .max()
+                .unwrap_or(Ruling::Ask);
             replay.spared += usize::from(ruling != Ruling::Ask);
-            replay.allowed_but_denied += usize::from(ruling == Ruling::Allow && !precedent.was_approved);
-            replay.denied_but_approved += usize::from(ruling == Ruling::Deny && precedent.was_approved);
+            replay.allowed_but_denied +=
+                usize::from(ruling == Ruling::Allow && !precedent.was_approved);
+            replay.denied_but_approved +=
+                usize::from(ruling == Ruling::Deny && precedent.was_approved);
         }
         replay
     }
@@ -163,10 +227,18 @@ impl std::fmt::Display for Replay {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         write!(f, "would have spared {}", counted(self.spared, "prompt"))?;
         if self.allows {
-            write!(f, ", and allowed {} that you denied", self.allowed_but_denied)?;
+            write!(
+                f,
+                ", and allowed {} that you denied",
+                self.allowed_but_denied
+            )?;
         }
         if self.denied_but_approved > 0 || !self.allows {
-            write!(f, ", and denied {} that you approved", self.denied_but_approved)
+            write!(
+                f,
+                ", and denied {} that you approved",
+                self.denied_but_approved
+            )
         } else {
             Ok(())
         }
@@ -183,7 +255,10 @@ pub struct Offer {
 pub fn offers(store: &Store, rules: &[Rule], history: &[Precedent]) -> Result<Vec<Offer>> {
     let mut offers = Vec::new();
     let mut seen = Vec::new();
-    for (latest, rule) in history.iter().filter_map(|precedent| Some((precedent, precedent.shape.as_ref()?))) {
+    for (latest, rule) in history
+        .iter()
+        .filter_map(|precedent| Some((precedent, precedent.shape.as_ref()?)))
+    {
         if seen.contains(&rule) {
             continue;
         }
@@ -194,12 +269,18 @@ pub fn offers(store: &Store, rules: &[Rule], history: &[Precedent]) -> Result<Ve
             .take_while(|other| other.was_approved)
             .count();
         let is_open = || {
-            let lasting: Vec<_> =
-                rules.iter().filter(|rule| rule.session.is_none() && rule.until.is_none()).cloned().collect();
+            let lasting: Vec<_> = rules
+                .iter()
+                .filter(|rule| rule.session.is_none() && rule.until.is_none())
+                .cloned()
+                .collect();
             Replay::of(&lasting, std::slice::from_ref(latest)).spared == 0
         };
         if run >= APPROVALS_FOR_AN_OFFER && is_open() && !store.is_declined(&rule.id())? {
-            offers.push(Offer { rule: rule.clone(), replay: Replay::of(std::slice::from_ref(rule), history) });
+            offers.push(Offer {
+                rule: rule.clone(),
+                replay: Replay::of(std::slice::from_ref(rule), history),
+            });
         }
     }
     Ok(offers)

@@ -26,13 +26,25 @@ const LARGEST_FILE_SHOWN: usize = 1 << 20;
 
 impl HostCall {
     pub fn actor(&self) -> Actor {
-        Actor { source: Source::Hook, ..Actor::agent(&self.host.to_string(), &self.session) }
+        Actor {
+            source: Source::Hook,
+            ..Actor::agent(&self.host.to_string(), &self.session)
+        }
     }
 
     /// The same for each route by which a host reports one call.
     pub fn digest(&self) -> Result<Digest> {
-        let tool = if matches!(self.action, Action::Other { .. } | Action::Opaque { .. }) { &self.tool } else { "" };
-        Ok(Digest::of_json(&(&self.session, &self.cwd, tool, &self.action))?)
+        let tool = if matches!(self.action, Action::Other { .. } | Action::Opaque { .. }) {
+            &self.tool
+        } else {
+            ""
+        };
+        Ok(Digest::of_json(&(
+            &self.session,
+            &self.cwd,
+            tool,
+            &self.action,
+        ))?)
     }
 
     /// One line. It never holds what is written to a file or saved as a memory.
@@ -44,7 +56,9 @@ impl HostCall {
             }
             Action::Edit { files } => {
                 let folder = format!("{}/", self.cwd);
-                let paths = files.iter().map(|file| file.path.strip_prefix(&folder).unwrap_or(&file.path));
+                let paths = files
+                    .iter()
+                    .map(|file| file.path.strip_prefix(&folder).unwrap_or(&file.path));
                 format!("{} {}", self.tool, paths.collect::<Vec<_>>().join(" "))
             }
             _ => self.tool.clone(),
@@ -58,9 +72,16 @@ pub fn is_attended(context: &Context, config: &Config) -> Result<bool> {
 }
 
 pub fn has_approver_in_reach(context: &Context, config: &Config) -> Result<bool> {
-    let can_send =
-        matches!(Health::of(context, config, &context.store.bot_state()?)?, Health::Ok | Health::BlockedBy(_));
-    Ok(can_send && context.store.people()?.iter().any(|person| person.approver && !person.blocked))
+    let can_send = matches!(
+        Health::of(context, config, &context.store.bot_state()?)?,
+        Health::Ok | Health::BlockedBy(_)
+    );
+    Ok(can_send
+        && context
+            .store
+            .people()?
+            .iter()
+            .any(|person| person.approver && !person.blocked))
 }
 
 fn lock_of(home: &Home, request: &str) -> PathBuf {
@@ -82,10 +103,17 @@ pub fn ask(
         let may_be_a_path = |found: &Found| {
             let text = &command[found.range.clone()];
             found.kind == "private-key"
-                || text.split_inclusive('/').find(|part| *part != "/").is_some_and(|first| {
-                    let start = if text.starts_with('/') { Path::new("/") } else { &places.cwd };
-                    start.join(first).exists()
-                })
+                || text
+                    .split_inclusive('/')
+                    .find(|part| *part != "/")
+                    .is_some_and(|first| {
+                        let start = if text.starts_with('/') {
+                            Path::new("/")
+                        } else {
+                            &places.cwd
+                        };
+                        start.join(first).exists()
+                    })
         };
         ensure!(
             !redactor.find(command).iter().any(may_be_a_path),
@@ -102,7 +130,9 @@ pub fn ask(
         advice,
     };
     if let Action::Edit { files } = &mut card.call.action {
-        files.iter_mut().for_each(|file| set_against_disk(file, places));
+        files
+            .iter_mut()
+            .for_each(|file| set_against_disk(file, places));
     }
     let mut masked = json!(card);
     redactor.mask_json(&mut masked);
@@ -115,8 +145,16 @@ pub fn ask(
     disk::create_folder(&lock_of(&context.home, ""))?;
     context.store.write(|tx| {
         halt::refuse_if_halted(tx)?;
-        let request =
-            queue::submit(tx, config, Ask { by: &call.actor(), summary: &call.summary(), payload, identity })?;
+        let request = queue::submit(
+            tx,
+            config,
+            Ask {
+                by: &call.actor(),
+                summary: &call.summary(),
+                payload,
+                identity,
+            },
+        )?;
         let lock = disk::lock_shared(&lock_of(&context.home, &request.id))?;
         Ok((request, lock))
     })
@@ -125,16 +163,26 @@ pub fn ask(
 /// So that the diff has its context and its true line numbers. A file that may hold credentials is not read for this.
 fn set_against_disk(file: &mut FileEdit, places: &Places) {
     let path = super::part::resolve(&places.cwd.join(&file.path));
-    let bytes =
-        (!super::places::is_credential(&path)).then(|| disk::read(&path, LARGEST_FILE_SHOWN).ok().flatten()).flatten();
-    let Some(old) = bytes.and_then(|bytes| Decoded::new(&bytes).ok()).map(|decoded| decoded.text) else { return };
+    let bytes = (!super::places::is_credential(&path))
+        .then(|| disk::read(&path, LARGEST_FILE_SHOWN).ok().flatten())
+        .flatten();
+    let Some(old) = bytes
+        .and_then(|bytes| Decoded::new(&bytes).ok())
+        .map(|decoded| decoded.text)
+    else {
+        return;
+    };
     let changed = |text: String, (piece, new): &(Option<String>, String)| match piece {
         None => Some(new.replace("\r\n", "\n")),
-        Some(piece) => (text.matches(piece.as_str()).count() == 1).then(|| text.replace(piece.as_str(), new)),
+        Some(piece) => {
+            (text.matches(piece.as_str()).count() == 1).then(|| text.replace(piece.as_str(), new))
+        }
     };
-    if let Some(new) =
-        if file.deletes { Some(String::new()) } else { file.changes.iter().try_fold(old.clone(), changed) }
-    {
+    if let Some(new) = if file.deletes {
+        Some(String::new())
+    } else {
+        file.changes.iter().try_fold(old.clone(), changed)
+    } {
         file.changes = vec![(Some(old), new)];
     }
 }
@@ -150,7 +198,11 @@ pub fn lapse_abandoned(context: &Context) -> Result<()> {
         if !disk::is_shared(&lock_of(&context.home, &call.id)) {
             let why = "its hook has died, so the agent is no longer waiting and nothing will run";
             context.store.write(|tx| {
-                if queue::find(tx, &call.id)?.is_pending() { queue::lapse(tx, &call, Some(why)) } else { Ok(()) }
+                if queue::find(tx, &call.id)?.is_pending() {
+                    queue::lapse(tx, &call, Some(why))
+                } else {
+                    Ok(())
+                }
             })?;
             leave(&context.home, &call);
         }
@@ -159,14 +211,21 @@ pub fn lapse_abandoned(context: &Context) -> Result<()> {
 }
 
 pub fn note_answer(tx: &Tx, card: &ToolCall, was_approved: bool) -> Result<()> {
-    let shape = if let [rule] = &card.rules[..] { Some(rule.clone()).filter(advice::can_be_offered) } else { None };
+    let shape = if let [rule] = &card.rules[..] {
+        Some(rule.clone()).filter(advice::can_be_offered)
+    } else {
+        None
+    };
     let brief = |concern: &crate::model::gate::Segment| crate::model::gate::Segment {
         text: String::new(),
         reason: String::new(),
         ..concern.clone()
     };
-    let (tool, session, concerns) =
-        (card.call.tool.clone(), card.call.session.clone(), card.concerns.iter().map(brief).collect());
+    let (tool, session, concerns) = (
+        card.call.tool.clone(),
+        card.call.session.clone(),
+        card.concerns.iter().map(brief).collect(),
+    );
     tx.add_precedent(&Precedent {
         tool,
         session,

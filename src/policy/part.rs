@@ -45,14 +45,26 @@ impl Touch {
         let path = cwd.join(path);
         let mut written = PathBuf::new();
         for component in path.components() {
-            if component == Component::ParentDir { _ = written.pop() } else { written.push(component) }
+            if component == Component::ParentDir {
+                _ = written.pop()
+            } else {
+                written.push(component)
+            }
         }
-        Self { access, written, real: resolve(&path) }
+        Self {
+            access,
+            written,
+            real: resolve(&path),
+        }
     }
 
     pub fn target(&self) -> Target {
         let path = self.real.to_string_lossy().into_owned();
-        if self.access.may_write() { Target::Write(path) } else { Target::Read(path) }
+        if self.access.may_write() {
+            Target::Write(path)
+        } else {
+            Target::Read(path)
+        }
     }
 }
 
@@ -63,15 +75,21 @@ fn is_descriptor(path: &Path) -> bool {
 
 /// Unlike `canonicalize`, it goes on past what does not exist yet.
 pub fn resolve(path: &Path) -> PathBuf {
-    let parts_of =
-        |path: &Path| path.components().rev().map(|part| PathBuf::from(part.as_os_str())).collect::<Vec<_>>();
+    let parts_of = |path: &Path| {
+        path.components()
+            .rev()
+            .map(|part| PathBuf::from(part.as_os_str()))
+            .collect::<Vec<_>>()
+    };
     let (mut real, mut rest, mut links) = (PathBuf::new(), parts_of(path), 0);
     while let Some(part) = rest.pop() {
         if part == Path::new("..") {
             real.pop();
         } else if part != Path::new(".") {
             real.push(part);
-            if let Some(target) = std::fs::read_link(&real).ok().filter(|_| links < MOST_LINKS && !is_descriptor(&real))
+            if let Some(target) = std::fs::read_link(&real)
+                .ok()
+                .filter(|_| links < MOST_LINKS && !is_descriptor(&real))
             {
                 links += 1;
                 real.pop();
@@ -105,7 +123,13 @@ pub struct Part {
 
 impl Part {
     pub fn new(text: &str, nature: Nature) -> Self {
-        Self { text: text.to_owned(), nature, target: None, touches: Vec::new(), alarm: None }
+        Self {
+            text: text.to_owned(),
+            nature,
+            target: None,
+            touches: Vec::new(),
+            alarm: None,
+        }
     }
 
     pub fn unclear(text: &str, why: &str) -> Self {
@@ -113,6 +137,11 @@ impl Part {
     }
 
     pub fn raise(&mut self, alarm: Option<(Ruling, String)>) {
-        self.alarm = self.alarm.take().into_iter().chain(alarm).max_by_key(|(ruling, _)| *ruling);
+        self.alarm = self
+            .alarm
+            .take()
+            .into_iter()
+            .chain(alarm)
+            .max_by_key(|(ruling, _)| *ruling);
     }
 }

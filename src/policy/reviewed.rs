@@ -27,7 +27,13 @@ impl SettingsFile {
 }
 
 /// A write of our own. It has been seen, but a hand edit under it has not.
-pub fn write(context: &Context, tx: &Tx, file: SettingsFile, before: &[u8], after: &[u8]) -> Result<()> {
+pub fn write(
+    context: &Context,
+    tx: &Tx,
+    file: SettingsFile,
+    before: &[u8],
+    after: &[u8],
+) -> Result<()> {
     if check(context, file)?.is_none() {
         tx.set_settings_baseline(file, after)?;
     }
@@ -35,19 +41,35 @@ pub fn write(context: &Context, tx: &Tx, file: SettingsFile, before: &[u8], afte
 }
 
 pub fn check_all(context: &Context) -> Result<()> {
-    SettingsFile::VARIANTS.iter().try_for_each(|file| check(context, *file).map(drop))
+    SettingsFile::VARIANTS
+        .iter()
+        .try_for_each(|file| check(context, *file).map(drop))
 }
 
 /// Brings the file's card up to date, and returns it if there is one.
 pub fn check(context: &Context, file: SettingsFile) -> Result<Option<Request>> {
     let look = || -> Result<_> {
         let cards = context.store.pending_of_type(RequestType::FileDrift)?;
-        let card = cards.into_iter().find(|card| card.payload.drifted_file() == Some(file.into()));
-        let (bytes, baseline) = (file.read(&context.home)?, context.store.settings_baseline(file)?);
+        let card = cards
+            .into_iter()
+            .find(|card| card.payload.drifted_file() == Some(file.into()));
+        let (bytes, baseline) = (
+            file.read(&context.home)?,
+            context.store.settings_baseline(file)?,
+        );
         let shown = card.as_ref().and_then(|card| {
-            if let Payload::SettingsDrift(drift) = &card.payload { Some(&drift.new_hash) } else { None }
+            if let Payload::SettingsDrift(drift) = &card.payload {
+                Some(&drift.new_hash)
+            } else {
+                None
+            }
         });
-        Ok((shown.or(baseline.as_ref()) == Some(&Digest::of(&bytes)), bytes, baseline, card))
+        Ok((
+            shown.or(baseline.as_ref()) == Some(&Digest::of(&bytes)),
+            bytes,
+            baseline,
+            card,
+        ))
     };
     if let (true, .., card) = look()? {
         return Ok(card);
@@ -58,8 +80,15 @@ pub fn check(context: &Context, file: SettingsFile) -> Result<Option<Request>> {
         let (is_on_record, bytes, baseline, card) = look()?;
         let old = baseline.as_ref().map(|hash| tx.blob(hash)).transpose()?;
         // A broken file is reported wherever it is read, and is judged once it is mended.
-        let loosened = loosened(&context.home, file, old.as_deref().unwrap_or(&bytes), &bytes);
-        let (Ok(loosened), false) = (loosened, is_on_record) else { return Ok(card) };
+        let loosened = loosened(
+            &context.home,
+            file,
+            old.as_deref().unwrap_or(&bytes),
+            &bytes,
+        );
+        let (Ok(loosened), false) = (loosened, is_on_record) else {
+            return Ok(card);
+        };
         let system = Actor::system();
         let Some(base_hash) = baseline.clone().filter(|_| !loosened.is_empty()) else {
             tx.set_settings_baseline(file, &bytes)?;
@@ -76,36 +105,60 @@ pub fn check(context: &Context, file: SettingsFile) -> Result<Option<Request>> {
                 .transpose()
                 .map(|_| None);
         };
-        let loosened: Vec<_> = loosened.iter().map(|phrase| tx.redactor.mask(phrase).into_owned()).collect();
+        let loosened: Vec<_> = loosened
+            .iter()
+            .map(|phrase| tx.redactor.mask(phrase).into_owned())
+            .collect();
         let summary = format!("{file} was loosened: {}", loosened.join("; "));
-        let payload =
-            Payload::SettingsDrift(SettingsDrift { file, base_hash, new_hash: tx.put_blob(&bytes)?, loosened });
+        let payload = Payload::SettingsDrift(SettingsDrift {
+            file,
+            base_hash,
+            new_hash: tx.put_blob(&bytes)?,
+            loosened,
+        });
         match card {
             Some(card) => {
-                let revised = Request { summary: crate::text::headline(&summary, 200), ..card.revised(payload)? };
-                queue::revise(tx, &card, &revised, &system, "the file changed again").map(|()| Some(revised))
+                let revised = Request {
+                    summary: crate::text::headline(&summary, 200),
+                    ..card.revised(payload)?
+                };
+                queue::revise(tx, &card, &revised, &system, "the file changed again")
+                    .map(|()| Some(revised))
             }
             // With the default lifetime, which the edit cannot have shortened.
-            None => {
-                queue::submit(tx, &Config::default(), Ask { by: &system, summary: &summary, payload, identity: None })
-                    .map(Some)
-            }
+            None => queue::submit(
+                tx,
+                &Config::default(),
+                Ask {
+                    by: &system,
+                    summary: &summary,
+                    payload,
+                    identity: None,
+                },
+            )
+            .map(Some),
         }
     })
 }
 
 fn loosened(home: &Home, file: SettingsFile, old: &[u8], new: &[u8]) -> Result<Vec<String>> {
     if file == SettingsFile::Config {
-        let read =
-            |bytes: &[u8]| Document::of(home, Some(bytes.to_vec()).filter(|bytes| !bytes.is_empty()))?.settings();
+        let read = |bytes: &[u8]| {
+            Document::of(home, Some(bytes.to_vec()).filter(|bytes| !bytes.is_empty()))?.settings()
+        };
         return Ok(read(new)?.looser_than(&read(old).unwrap_or_default()));
     }
     let read = |bytes: &[u8]| -> Result<Vec<Rule>> {
         let rules = RulesFile::load_from(home, bytes.to_vec())?
             .rules
             .into_iter()
-            .map(|(rule, _)| Rule { reason: None, ..rule });
-        Ok(rules.filter(|rule| !rule.has_expired(Timestamp::now())).collect())
+            .map(|(rule, _)| Rule {
+                reason: None,
+                ..rule
+            });
+        Ok(rules
+            .filter(|rule| !rule.has_expired(Timestamp::now()))
+            .collect())
     };
     let (old, new) = (read(old).unwrap_or_default(), read(new)?);
     let added = new
@@ -126,5 +179,9 @@ pub fn keep(tx: &Tx, drift: &SettingsDrift) -> Result<()> {
 /// Safe to repeat.
 pub fn revert(home: &Home, tx: &Tx, drift: &SettingsDrift) -> Result<()> {
     let (reviewed, edited) = (tx.blob(&drift.base_hash)?, tx.blob(&drift.new_hash)?);
-    if drift.file.read(home)? == reviewed { Ok(()) } else { disk::replace(&drift.file.path(home), &edited, &reviewed) }
+    if drift.file.read(home)? == reviewed {
+        Ok(())
+    } else {
+        disk::replace(&drift.file.path(home), &edited, &reviewed)
+    }
 }

@@ -27,7 +27,9 @@ pub struct TaskView {
 /// One word for a list.
 pub fn task_state(agenda: &Agenda, task: &Task) -> (&'static str, Tone) {
     match agenda.record(task).result {
-        None | Some(RunResult::Done | RunResult::Denied) if agenda.asked.contains(&task.id) => ("asks", Tone::Warning),
+        None | Some(RunResult::Done | RunResult::Denied) if agenda.asked.contains(&task.id) => {
+            ("asks", Tone::Warning)
+        }
         None => (task.kind(), Tone::Plain),
         Some(result @ RunResult::Done) => (result.into(), Tone::Good),
         Some(result @ (RunResult::Failed | RunResult::Unknown)) => (result.into(), Tone::Bad),
@@ -38,7 +40,11 @@ pub fn task_state(agenda: &Agenda, task: &Task) -> (&'static str, Tone) {
 /// When it last ended and how, with what follows from that.
 pub fn last_result(agenda: &Agenda, task: &Task) -> Option<String> {
     let record = agenda.record(task);
-    let mut words = format!("{} at {}", <&str>::from(record.result?), agenda.clock(record.result_at?));
+    let mut words = format!(
+        "{} at {}",
+        <&str>::from(record.result?),
+        agenda.clock(record.result_at?)
+    );
     if let Some(until) = agenda.backs_off_until(&record) {
         words += &format!(
             ", {} in a row; backing off until {}",
@@ -46,13 +52,31 @@ pub fn last_result(agenda: &Agenda, task: &Task) -> Option<String> {
             agenda.clock(until)
         );
     }
-    Some(words + &record.note.map(|note| format!(": {note}")).unwrap_or_default())
+    Some(
+        words
+            + &record
+                .note
+                .map(|note| format!(": {note}"))
+                .unwrap_or_default(),
+    )
 }
 
 /// What a task will do, on one line.
 pub fn outlook(agenda: &Agenda, task: &Task) -> String {
-    let runs: Vec<_> = agenda.next_runs(task, 3).into_iter().map(|time| agenda.clock(time)).collect();
-    format!("{} (next {})", task.when(), if runs.is_empty() { "never".to_owned() } else { runs.join(", ") })
+    let runs: Vec<_> = agenda
+        .next_runs(task, 3)
+        .into_iter()
+        .map(|time| agenda.clock(time))
+        .collect();
+    format!(
+        "{} (next {})",
+        task.when(),
+        if runs.is_empty() {
+            "never".to_owned()
+        } else {
+            runs.join(", ")
+        }
+    )
 }
 
 impl Card {
@@ -77,12 +101,19 @@ impl Card {
 impl Writer<'_> {
     fn task(&mut self, agenda: &Agenda, task: &Task) {
         self.card.title = format!("HEARTBEAT.md line {}", task.line);
-        self.card.task = Some(TaskView { seal: task.seal.clone(), is_allowed: agenda.is_allowed(task) });
+        self.card.task = Some(TaskView {
+            seal: task.seal.clone(),
+            is_allowed: agenda.is_allowed(task),
+        });
         let can_run = agenda.plan.can_run(task);
         self.note(
             Tone::Plain,
             "When",
-            &if agenda.is_beating() && can_run { outlook(agenda, task) } else { task.when() },
+            &if agenda.is_beating() && can_run {
+                outlook(agenda, task)
+            } else {
+                task.when()
+            },
         );
         if let Some(last) = last_result(agenda, task) {
             self.note(task_state(agenda, task).1, "Last", &last);
@@ -97,13 +128,20 @@ impl Writer<'_> {
             (_, false) => (Tone::Quiet, "unasked: heartbeat.requireApproval is off"),
         };
         self.note(tone, "Runs", leave);
-        if can_run { self.work(&agenda.plan.action(task).work) } else { self.note(Tone::Plain, "Task", &task.text) }
+        if can_run {
+            self.work(&agenda.plan.action(task).work)
+        } else {
+            self.note(Tone::Plain, "Task", &task.text)
+        }
     }
 
     pub(super) fn heartbeat_action(&mut self, action: &HeartbeatAction) {
         self.card.title = "Heartbeat task".to_owned();
-        let once =
-            if action.section == Recurrence::OneTime { "once, and is then ticked off" } else { &action.schedule };
+        let once = if action.section == Recurrence::OneTime {
+            "once, and is then ticked off"
+        } else {
+            &action.schedule
+        };
         self.note(Tone::Quiet, "When", once);
         self.work(&action.work);
     }
@@ -114,11 +152,19 @@ impl Writer<'_> {
                 self.note(
                     Tone::Plain,
                     "Calls",
-                    &format!("{} {:#}", call.tool, serde_json::Value::Object(call.input.clone())),
+                    &format!(
+                        "{} {:#}",
+                        call.tool,
+                        serde_json::Value::Object(call.input.clone())
+                    ),
                 );
             }
             Work::Agent { command, prompt } => {
-                self.note(Tone::Plain, "Starts", &serde_json::json!(command).to_string());
+                self.note(
+                    Tone::Plain,
+                    "Starts",
+                    &serde_json::json!(command).to_string(),
+                );
                 self.note(Tone::Plain, "Prompt", prompt.trim_end());
             }
         }
@@ -128,28 +174,50 @@ impl Writer<'_> {
     pub(super) fn change_of_plan(&mut self, before: &str, after: &str) -> Result<()> {
         let config = self.context.config()?;
         let [before, after] = [before, after].map(|file| Plan::read(file, &config, &self.redactor));
-        for Problem { line, text } in
-            after.problems.iter().filter(|new| !before.problems.iter().any(|old| old.text == new.text))
+        for Problem { line, text } in after
+            .problems
+            .iter()
+            .filter(|new| !before.problems.iter().any(|old| old.text == new.text))
         {
             self.note(Tone::Warning, WARNING, &format!("line {line}: {text}"));
         }
         let agenda = Agenda::fresh(after, &config, Timestamp::now());
-        let added = agenda.plan.tasks.iter().filter(|task| before.task(&task.id).is_none());
+        let added = agenda
+            .plan
+            .tasks
+            .iter()
+            .filter(|task| before.task(&task.id).is_none());
         let added: Vec<_> = added
             .map(|task| {
-                format!("line {}, {} {}: {}", task.line, task.kind(), headline(&task.title, 60), outlook(&agenda, task))
+                format!(
+                    "line {}, {} {}: {}",
+                    task.line,
+                    task.kind(),
+                    headline(&task.title, 60),
+                    outlook(&agenda, task)
+                )
             })
             .collect();
-        let removed = before.tasks.iter().filter(|task| agenda.plan.task(&task.id).is_none());
-        let removed: Vec<_> = removed.map(|task| format!("{}: {}", headline(&task.title, 60), task.when())).collect();
+        let removed = before
+            .tasks
+            .iter()
+            .filter(|task| agenda.plan.task(&task.id).is_none());
+        let removed: Vec<_> = removed
+            .map(|task| format!("{}: {}", headline(&task.title, 60), task.when()))
+            .collect();
         if !added.is_empty() && !config.heartbeat.require_approval {
-            self.note(Tone::Warning, WARNING, "heartbeat.requireApproval is off, so these tasks will run unasked");
+            self.note(
+                Tone::Warning,
+                WARNING,
+                "heartbeat.requireApproval is off, so these tasks will run unasked",
+            );
         }
         if added.is_empty() && removed.is_empty() {
             self.note(Tone::Quiet, "Tasks", "the same as before");
         }
-        for (label, lines) in
-            [("Will run", added), ("Ends", removed)].into_iter().filter(|(_, lines)| !lines.is_empty())
+        for (label, lines) in [("Will run", added), ("Ends", removed)]
+            .into_iter()
+            .filter(|(_, lines)| !lines.is_empty())
         {
             self.note(Tone::Plain, label, &lines.join("\n"));
         }

@@ -8,7 +8,8 @@ use crate::context::Context;
 use crate::memory::detector::detect;
 use crate::memory::{self, doors};
 use crate::model::{
-    Happening, Memory, MemoryChange, MemoryEvent, MemoryKind, MemoryStatus, Sealed, Timestamp, short_id,
+    Happening, Memory, MemoryChange, MemoryEvent, MemoryKind, MemoryStatus, Sealed, Timestamp,
+    short_id,
 };
 use crate::text::{escape, headline};
 
@@ -44,36 +45,72 @@ impl Card {
         let (store, mut writer) = (&context.store, Writer::new(context)?);
         let whole = memory::find(store, id)?;
         let (sealed, events) = (memory::seal(store, &whole)?, store.memory_events(id)?);
-        let memory = if is_for_owner { whole } else { whole.for_others() };
+        let memory = if is_for_owner {
+            whole
+        } else {
+            whole.for_others()
+        };
         writer.card.title = format!("Memory {id} · {}", state_of(&memory, Timestamp::now()).0);
         writer.words(&memory);
         writer.relations(&memory)?;
         writer.particulars(&memory);
         writer.rows("History", events.iter().map(history_row).collect());
         let given = store.accesses(id)?.into_iter().rev().map(|access| {
-            let (at, session) = (access.last_at.local("%Y-%m-%d %H:%M"), short_id(&access.session));
-            format!("{at} {} in session {session}, by {} x{}", access.actor, access.tool, access.times)
+            let (at, session) = (
+                access.last_at.local("%Y-%m-%d %H:%M"),
+                short_id(&access.session),
+            );
+            format!(
+                "{at} {} in session {session}, by {} x{}",
+                access.actor, access.tool, access.times
+            )
         });
         writer.rows("Given to", given.collect());
         let origin = events.into_iter().find_map(|event| match event.what {
             Happening::Seen { session } => Some(session),
             _ => None,
         });
-        Ok(Self { memory: Some(MemoryView { memory, sealed, origin }), ..writer.card })
+        Ok(Self {
+            memory: Some(MemoryView {
+                memory,
+                sealed,
+                origin,
+            }),
+            ..writer.card
+        })
     }
 }
 
 impl Writer<'_> {
-    pub(super) fn memory_change(&mut self, MemoryChange { target, successor }: &MemoryChange) -> Result<()> {
+    pub(super) fn memory_change(
+        &mut self,
+        MemoryChange { target, successor }: &MemoryChange,
+    ) -> Result<()> {
         self.card.title = "Confirmed memory".to_owned();
-        let sides =
-            [(if successor.is_some() { "Replaces" } else { "Deletes" }, Some(target)), ("With", successor.as_ref())];
-        for (label, Sealed { id, .. }) in sides.into_iter().filter_map(|(label, side)| Some((label, side?))) {
+        let sides = [
+            (
+                if successor.is_some() {
+                    "Replaces"
+                } else {
+                    "Deletes"
+                },
+                Some(target),
+            ),
+            ("With", successor.as_ref()),
+        ];
+        for (label, Sealed { id, .. }) in sides
+            .into_iter()
+            .filter_map(|(label, side)| Some((label, side?)))
+        {
             let Ok(memory) = memory::find(&self.context.store, *id).map(Memory::for_others) else {
                 self.note(Tone::Quiet, label, &format!("#{id}, which is gone"));
                 continue;
             };
-            self.note(Tone::Plain, label, &format!("#{id} {}", memory.fields.content));
+            self.note(
+                Tone::Plain,
+                label,
+                &format!("#{id} {}", memory.fields.content),
+            );
             // Approving confirms the successor, so all that it carries is shown.
             if label == "With" {
                 self.labelled_fields(&memory, 1);
@@ -88,19 +125,34 @@ impl Writer<'_> {
         }
         self.labelled_fields(memory, 0);
         // A long harmless text must not push the order in another field out of sight.
-        self.card.notes.sort_by_key(|note| !note.is_warning() && note.marks.is_empty());
+        self.card
+            .notes
+            .sort_by_key(|note| !note.is_warning() && note.marks.is_empty());
     }
 
     fn labelled_fields(&mut self, memory: &Memory, skipped: usize) {
-        let labels = ["Text", "Context", if memory.kind == MemoryKind::Journal { "Files" } else { "Tags" }, "Source"];
-        for (label, (_, text)) in
-            labels.into_iter().zip(doors(&memory.fields)).skip(skipped).filter(|(_, (_, text))| !text.is_empty())
+        let labels = [
+            "Text",
+            "Context",
+            if memory.kind == MemoryKind::Journal {
+                "Files"
+            } else {
+                "Tags"
+            },
+            "Source",
+        ];
+        for (label, (_, text)) in labels
+            .into_iter()
+            .zip(doors(&memory.fields))
+            .skip(skipped)
+            .filter(|(_, (_, text))| !text.is_empty())
         {
             self.note(Tone::Plain, label, &text);
             let text = self.redactor.mask(&text);
-            if let (Some(finding), Some(note)) =
-                (detect(&text).filter(|_| memory.status() == MemoryStatus::Held), self.card.notes.last_mut())
-            {
+            if let (Some(finding), Some(note)) = (
+                detect(&text).filter(|_| memory.status() == MemoryStatus::Held),
+                self.card.notes.last_mut(),
+            ) {
                 // Escaped piece by piece, so that the marks stay on their words.
                 let mut done = 0;
                 note.text.clear();
@@ -123,29 +175,59 @@ impl Writer<'_> {
             format!("#{} {}", other.id, headline(&other.fields.content, 200))
         };
         if let Some(by) = memory.standing.superseded_by {
-            self.note(Tone::Warning, "Superseded by", &named(memory::find(store, by)?));
+            self.note(
+                Tone::Warning,
+                "Superseded by",
+                &named(memory::find(store, by)?),
+            );
         }
         let replaced = memory::replaces(store, memory.id)?;
-        for older in replaced.iter().filter_map(|id| memory::find(store, *id).ok()) {
+        for older in replaced
+            .iter()
+            .filter_map(|id| memory::find(store, *id).ok())
+        {
             let has_happened = older.standing.superseded_by == Some(memory.id);
-            let (tone, label) =
-                if has_happened { (Tone::Quiet, "Supersedes") } else { (Tone::Warning, "Would supersede") };
+            let (tone, label) = if has_happened {
+                (Tone::Quiet, "Supersedes")
+            } else {
+                (Tone::Warning, "Would supersede")
+            };
             self.note(tone, label, &named(older));
         }
         if memory.kind == MemoryKind::Fact && memory.status() != MemoryStatus::Superseded {
             let related = memory::related(store, memory, memory.project.as_deref())?;
-            for other in related.into_iter().filter(|other| !replaced.contains(&other.id)) {
+            for other in related
+                .into_iter()
+                .filter(|other| !replaced.contains(&other.id))
+            {
                 self.note(Tone::Warning, "Possible conflict", &named(other));
             }
         }
         Ok(())
     }
 
-    fn particulars(&mut self, Memory { fields, project, standing, .. }: &Memory) {
-        let mut about =
-            format!("{}, importance {}, confidence {}", fields.entry_type, fields.importance, fields.confidence);
-        about.push_str(&format!(", seen in {}", crate::text::counted(standing.seen as usize, "agent session")));
-        about.extend(fields.expires_at.map(|expiry| format!(", expires {}", expiry.date_and_time())));
+    fn particulars(
+        &mut self,
+        Memory {
+            fields,
+            project,
+            standing,
+            ..
+        }: &Memory,
+    ) {
+        let mut about = format!(
+            "{}, importance {}, confidence {}",
+            fields.entry_type, fields.importance, fields.confidence
+        );
+        about.push_str(&format!(
+            ", seen in {}",
+            crate::text::counted(standing.seen as usize, "agent session")
+        ));
+        about.extend(
+            fields
+                .expires_at
+                .map(|expiry| format!(", expires {}", expiry.date_and_time())),
+        );
         self.note(Tone::Quiet, "About", &about);
         self.note(Tone::Quiet, "Scope", project.as_deref().unwrap_or("global"));
     }
@@ -153,7 +235,12 @@ impl Writer<'_> {
     /// The latest of `rows`, which are oldest first.
     fn rows(&mut self, label: &'static str, mut rows: Vec<String>) {
         if let Some(earlier @ 2..) = rows.len().checked_sub(ROWS_OF_HISTORY) {
-            rows.splice(..earlier, [format!("{earlier} earlier ones; `mudpuppy memory show ID --json` has them all")]);
+            rows.splice(
+                ..earlier,
+                [format!(
+                    "{earlier} earlier ones; `mudpuppy memory show ID --json` has them all"
+                )],
+            );
         }
         if !rows.is_empty() {
             self.note(Tone::Quiet, label, &rows.join("\n"));
@@ -161,11 +248,17 @@ impl Writer<'_> {
     }
 }
 
-fn history_row(MemoryEvent { at, actor, what, .. }: &MemoryEvent) -> String {
+fn history_row(
+    MemoryEvent {
+        at, actor, what, ..
+    }: &MemoryEvent,
+) -> String {
     let what = match what {
         Happening::Held { .. } => "held on arrival".to_owned(),
         Happening::Seen { session } => format!("said by {actor} in session {}", short_id(session)),
-        Happening::Unseen { session } => format!("session {} forgotten by {actor}", short_id(session)),
+        Happening::Unseen { session } => {
+            format!("session {} forgotten by {actor}", short_id(session))
+        }
         Happening::Imported { .. } => format!("imported by {actor}"),
         Happening::Challenged { by } => format!("#{by} put forward in its place by {actor}"),
         Happening::Reinstated => format!("put forward again by {actor}"),

@@ -41,14 +41,35 @@ pub fn current(context: &Context, stored: &Request) -> Result<Current> {
             (Payload::SoulUpdate(revision.update.clone()), Some(revision))
         }
         Payload::ConfigChange(change) if stored.is_pending() => {
-            let mut previous = Document::load(&context.home)?.get(&KeyPath::parse(&change.path)?)?.unwrap_or_default();
+            let mut previous = Document::load(&context.home)?
+                .get(&KeyPath::parse(&change.path)?)?
+                .unwrap_or_default();
             context.redactor()?.mask_json(&mut previous);
-            (Payload::ConfigChange(ConfigChange { previous, ..change.clone() }), None)
+            (
+                Payload::ConfigChange(ConfigChange {
+                    previous,
+                    ..change.clone()
+                }),
+                None,
+            )
         }
-        Payload::MemoryChange(MemoryChange { target, successor }) if stored.is_pending() => {
-            (Payload::MemoryChange(change::of(&context.store, target.id, successor.as_ref().map(|by| by.id))?), None)
+        Payload::MemoryChange(MemoryChange { target, successor }) if stored.is_pending() => (
+            Payload::MemoryChange(change::of(
+                &context.store,
+                target.id,
+                successor.as_ref().map(|by| by.id),
+            )?),
+            None,
+        ),
+        _ => {
+            return Ok(Current {
+                request: stored.clone(),
+                revision: None,
+            });
         }
-        _ => return Ok(Current { request: stored.clone(), revision: None }),
     };
-    Ok(Current { request: stored.revised(payload)?, revision })
+    Ok(Current {
+        request: stored.revised(payload)?,
+        revision,
+    })
 }

@@ -63,7 +63,12 @@ impl<'a> Record<'a> {
             decided_via: request.decided_via,
             reason: request.reason.as_deref(),
             result: request.result.as_ref(),
-            payload: Detailed { stored: &request.payload, filename, new_content: None, diff: None },
+            payload: Detailed {
+                stored: &request.payload,
+                filename,
+                new_content: None,
+                diff: None,
+            },
             warnings: None,
         }
     }

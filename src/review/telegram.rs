@@ -31,9 +31,26 @@ impl Contact {
         let store = &context.store;
         let mut all = vec![Self::Bot(Report::of(context, config)?.into())];
         all.extend(store.people()?.into_iter().map(Self::Person));
-        all.extend(cards::undelivered(store)?.into_iter().take(UNSENT_LISTED).map(Self::Card));
-        all.extend(store.unsent_parts()?.into_iter().rev().take(UNSENT_LISTED).map(Self::Unsent));
-        all.extend(store.messages(Messages::Latest(MESSAGES_LISTED))?.into_iter().map(Self::Message));
+        all.extend(
+            cards::undelivered(store)?
+                .into_iter()
+                .take(UNSENT_LISTED)
+                .map(Self::Card),
+        );
+        all.extend(
+            store
+                .unsent_parts()?
+                .into_iter()
+                .rev()
+                .take(UNSENT_LISTED)
+                .map(Self::Unsent),
+        );
+        all.extend(
+            store
+                .messages(Messages::Latest(MESSAGES_LISTED))?
+                .into_iter()
+                .map(Self::Message),
+        );
         // A secret may have been stored after these were.
         let redactor = context.redactor()?;
         for contact in &mut all {
@@ -61,8 +78,16 @@ impl Contact {
     pub fn row(&self) -> (&'static str, Tone, String) {
         match self {
             Self::Bot(report) => {
-                let name = report.bot_username.as_ref().map(|name| format!(" · @{name}")).unwrap_or_default();
-                ("bot", tone_of(report.health), format!("{}{name}", report.health.words()))
+                let name = report
+                    .bot_username
+                    .as_ref()
+                    .map(|name| format!(" · @{name}"))
+                    .unwrap_or_default();
+                (
+                    "bot",
+                    tone_of(report.health),
+                    format!("{}{name}", report.health.words()),
+                )
             }
             Self::Person(person) => {
                 let (word, tone) = match (person.blocked, person.approver) {
@@ -75,7 +100,11 @@ impl Contact {
             Self::Card(card) => ("card", Tone::Warning, format!("unsent: {}", card.summary)),
             Self::Unsent(part) => (
                 part.passage.into(),
-                if part.passage == Passage::Failed { Tone::Bad } else { Tone::Warning },
+                if part.passage == Passage::Failed {
+                    Tone::Bad
+                } else {
+                    Tone::Warning
+                },
                 part.text.clone(),
             ),
             Self::Message(message) if message.read => ("read", Tone::Quiet, message.text.clone()),
@@ -88,7 +117,9 @@ pub fn tone_of(health: Health) -> Tone {
     match health {
         Health::Ok => Tone::Good,
         Health::Off | Health::Starting => Tone::Quiet,
-        Health::NoToken | Health::NotRunning | Health::BlockedBy(_) | Health::CannotSend => Tone::Warning,
+        Health::NoToken | Health::NotRunning | Health::BlockedBy(_) | Health::CannotSend => {
+            Tone::Warning
+        }
         Health::Troubled(_) => Tone::Bad,
     }
 }
@@ -110,9 +141,17 @@ impl Card {
                 writer.note(Tone::Plain, "Role", role);
                 writer.note(Tone::Plain, "Calls themselves", &person.names.to_string());
                 let messages = counted(person.message_count as usize, "message");
-                writer.note(Tone::Quiet, "Paired", &format!("{}; {messages} since", person.paired_at.date_and_time()));
+                writer.note(
+                    Tone::Quiet,
+                    "Paired",
+                    &format!("{}; {messages} since", person.paired_at.date_and_time()),
+                );
                 if person.blocked {
-                    writer.note(Tone::Bad, WARNING, &Health::BlockedBy(person.id).explained());
+                    writer.note(
+                        Tone::Bad,
+                        WARNING,
+                        &Health::BlockedBy(person.id).explained(),
+                    );
                 }
                 format!("User {}", person.id)
             }
@@ -123,14 +162,25 @@ impl Card {
                 format!("Undelivered card for {}", card.chat)
             }
             Contact::Unsent(part) => {
-                part.error.iter().for_each(|error| writer.note(Tone::Bad, WARNING, error));
+                part.error
+                    .iter()
+                    .for_each(|error| writer.note(Tone::Bad, WARNING, error));
                 writer.note(Tone::Plain, "Text", &part.text);
-                format!("To {} · {} · {}", part.chat, <&str>::from(part.passage), part.queued_at.date_and_time())
+                format!(
+                    "To {} · {} · {}",
+                    part.chat,
+                    <&str>::from(part.passage),
+                    part.queued_at.date_and_time()
+                )
             }
             Contact::Message(message) => {
                 writer.note(Tone::Quiet, "Calls themselves", &message.names.to_string());
                 writer.note(Tone::Plain, "Wrote", &message.text);
-                format!("From {} · {}", message.user_id, message.timestamp.date_and_time())
+                format!(
+                    "From {} · {}",
+                    message.user_id,
+                    message.timestamp.date_and_time()
+                )
             }
         };
         Ok(writer.card)
@@ -141,9 +191,20 @@ impl Writer<'_> {
     pub(super) fn pairing(&mut self, pair: &TelegramPair) {
         self.card.title = format!("Pair user {}", pair.user_id);
         self.note(Tone::Plain, "User id", &pair.user_id.to_string());
-        self.note(Tone::Plain, "Code", &format!("{}; ask them for it, since anyone can take any name", pair.code));
+        self.note(
+            Tone::Plain,
+            "Code",
+            &format!(
+                "{}; ask them for it, since anyone can take any name",
+                pair.code
+            ),
+        );
         self.note(Tone::Quiet, "Calls themselves", &pair.names.to_string());
-        self.note(Tone::Quiet, "Then", "they can write to the agent and it to them. They cannot approve anything");
+        self.note(
+            Tone::Quiet,
+            "Then",
+            "they can write to the agent and it to them. They cannot approve anything",
+        );
     }
 
     fn bot(&mut self, report: &Report) {
@@ -152,26 +213,43 @@ impl Writer<'_> {
             "State",
             &format!("{}: {}", report.health.words(), report.health.explained()),
         );
-        report.last_error.iter().for_each(|error| self.note(Tone::Bad, "Error", error));
-        report.bot_username.iter().for_each(|name| self.note(Tone::Plain, "Bot", &format!("@{name}")));
-        report.last_poll_at.iter().for_each(|at| self.note(Tone::Plain, "Last poll", &at.date_and_time()));
+        report
+            .last_error
+            .iter()
+            .for_each(|error| self.note(Tone::Bad, "Error", error));
+        report
+            .bot_username
+            .iter()
+            .for_each(|name| self.note(Tone::Plain, "Bot", &format!("@{name}")));
+        report
+            .last_poll_at
+            .iter()
+            .for_each(|at| self.note(Tone::Plain, "Last poll", &at.date_and_time()));
         let approvers = counted(report.approvers, "approver");
         self.note(
             Tone::Plain,
             "People",
-            &format!("{} paired, {approvers}, {} asking", report.paired_users, report.pending_requests),
+            &format!(
+                "{} paired, {approvers}, {} asking",
+                report.paired_users, report.pending_requests
+            ),
         );
         let cards = counted(report.undelivered_cards, "card");
         self.note(
             Tone::Plain,
             "Waiting",
-            &format!("{} unread, {} queued, {cards} undelivered", report.unread_messages, report.queued_messages),
+            &format!(
+                "{} unread, {} queued, {cards} undelivered",
+                report.unread_messages, report.queued_messages
+            ),
         );
         let next = match report.bot_username {
             None if matches!(report.health, Health::Off | Health::NoToken) => {
                 "get a token from @BotFather, then run: mudpuppy telegram set-token"
             }
-            _ if report.paired_users == 0 => "send /start to the bot, and approve yourself in the inbox",
+            _ if report.paired_users == 0 => {
+                "send /start to the bot, and approve yourself in the inbox"
+            }
             _ if report.approvers == 0 => {
                 "name an approver, with A in the console or: mudpuppy telegram approver USER_ID"
             }

@@ -61,24 +61,46 @@ pub struct Beat {
 
 /// Whether there is work between beats, for which a turn is needed.
 pub fn has_loose_ends(store: &Store, agenda: &Agenda) -> Result<bool> {
-    let is_loose = |record: &TaskRecord| matches!(record.result, Some(RunResult::Running | RunResult::Waiting));
+    let is_loose = |record: &TaskRecord| {
+        matches!(record.result, Some(RunResult::Running | RunResult::Waiting))
+    };
     Ok(agenda.records.values().any(is_loose) || !approved(store)?.is_empty())
 }
 
 pub fn approved(store: &Store) -> Result<Vec<Request>> {
-    Ok(store.requests(Listing::Claimed)?.into_iter().filter(|request| request.payload.task().is_some()).collect())
+    Ok(store
+        .requests(Listing::Claimed)?
+        .into_iter()
+        .filter(|request| request.payload.task().is_some())
+        .collect())
 }
 
 /// Puts a task to the owner. With `merges`, a card that is waiting for it is counted instead.
 pub fn ask(tx: &Tx, agenda: &Agenda, task: &Task, merges: bool) -> Result<Request> {
-    let (payload, identity) = (Payload::HeartbeatAction(agenda.plan.action(task)), merges.then(|| json!(task.seal)));
-    queue::submit(tx, &agenda.config, Ask { by: &Actor::heartbeat(), summary: &task.title, payload, identity })
+    let (payload, identity) = (
+        Payload::HeartbeatAction(agenda.plan.action(task)),
+        merges.then(|| json!(task.seal)),
+    );
+    queue::submit(
+        tx,
+        &agenda.config,
+        Ask {
+            by: &Actor::heartbeat(),
+            summary: &task.title,
+            payload,
+            identity,
+        },
+    )
 }
 
 impl<'a> Turn<'a> {
     pub fn try_take(context: &'a Context, stop: &'a Stop) -> Result<Option<Self>> {
         let lock = disk::try_lock(&context.home.data().join("heartbeat.lock"))?;
-        Ok(lock.map(|_lock| Self { context, stop, _lock }))
+        Ok(lock.map(|_lock| Self {
+            context,
+            stop,
+            _lock,
+        }))
     }
 
     /// Waits for a beat that another process is in.
@@ -87,7 +109,10 @@ impl<'a> Turn<'a> {
             if let Some(turn) = Self::try_take(context, stop)? {
                 return Ok(turn);
             }
-            ensure!(!stop.is_asked(), "stopped while waiting for another beat to end");
+            ensure!(
+                !stop.is_asked(),
+                "stopped while waiting for another beat to end"
+            );
             std::thread::sleep(LOOK_AGAIN_AFTER);
         }
     }
@@ -113,32 +138,59 @@ impl<'a> Turn<'a> {
     fn beat_on(&self, agenda: &Agenda, is_wanted: bool) -> Result<Beat> {
         let (store, by, started) = (&self.context.store, Actor::heartbeat(), Instant::now());
         let is_on_interval = is_wanted || agenda.next_on_interval() <= agenda.now;
-        let (due, mut beat) =
-            (agenda.due(is_on_interval), Beat { problems: agenda.plan.problems.clone(), ..Beat::default() });
-        let (to_ask, mut to_run): (Vec<&Task>, Vec<&Task>) =
-            due.iter().filter(|task| agenda.plan.can_run(task)).partition(|task| agenda.asks_first(task));
+        let (due, mut beat) = (
+            agenda.due(is_on_interval),
+            Beat {
+                problems: agenda.plan.problems.clone(),
+                ..Beat::default()
+            },
+        );
+        let (to_ask, mut to_run): (Vec<&Task>, Vec<&Task>) = due
+            .iter()
+            .filter(|task| agenda.plan.can_run(task))
+            .partition(|task| agenda.asks_first(task));
         to_run.truncate(agenda.config.heartbeat.max_actions_per_beat as usize);
         beat.tally.skipped = due.len() - to_ask.len() - to_run.len();
 
         let input = json!({"tasksFound": agenda.plan.tasks.len(), "due": due.len(), "problems": beat.problems.len()});
         let end = |tx: &Tx, tally: &Tally| {
-            let error = (tally.failed > 0).then(|| format!("{} failed", crate::text::counted(tally.failed, "task")));
-            let event = Event::new("heartbeat_tick", &by, input.clone(), serde_json::to_value(tally)?);
-            tx.record(Event { duration: started.elapsed(), error, ..event }).map(drop)
+            let error = (tally.failed > 0)
+                .then(|| format!("{} failed", crate::text::counted(tally.failed, "task")));
+            let event = Event::new(
+                "heartbeat_tick",
+                &by,
+                input.clone(),
+                serde_json::to_value(tally)?,
+            );
+            tx.record(Event {
+                duration: started.elapsed(),
+                error,
+                ..event
+            })
+            .map(drop)
         };
         store.write(|tx| {
             tx.change_pulse(|pulse| {
                 (pulse.last_round, pulse.is_wanted) = (Some(agenda.now), false);
-                pulse.last_beat = if is_on_interval { Some(agenda.now) } else { pulse.last_beat };
+                pulse.last_beat = if is_on_interval {
+                    Some(agenda.now)
+                } else {
+                    pulse.last_beat
+                };
             })?;
             tx.record(Event::new("heartbeat_start", &by, input.clone(), json!({})))?;
             mend_records(tx, agenda)?;
             for task in to_ask {
                 if take(tx, &task.id, agenda.now)? {
-                    beat.tally.approvals_pending += usize::from(ask(tx, agenda, task, true)?.is_pending());
+                    beat.tally.approvals_pending +=
+                        usize::from(ask(tx, agenda, task, true)?.is_pending());
                 }
             }
-            if to_run.is_empty() { end(tx, &beat.tally) } else { Ok(()) }
+            if to_run.is_empty() {
+                end(tx, &beat.tally)
+            } else {
+                Ok(())
+            }
         })?;
         for task in &to_run {
             let ran = self.run_unasked(task, agenda.now, is_wanted)?;
@@ -151,7 +203,9 @@ impl<'a> Turn<'a> {
             beat.ran.extend(ran);
         }
         if !to_run.is_empty() {
-            store.write(|tx| end(tx, &beat.tally).and_then(|()| summarise(tx, &agenda.config, &beat.ran)))?;
+            store.write(|tx| {
+                end(tx, &beat.tally).and_then(|()| summarise(tx, &agenda.config, &beat.ran))
+            })?;
         }
         Ok(beat)
     }
@@ -159,12 +213,18 @@ impl<'a> Turn<'a> {
 
 /// Tells the approvers of all but what the agent found quiet, and what has a card of its own.
 fn summarise(tx: &Tx, config: &Config, ran: &[Ran]) -> Result<()> {
-    let news = ran.iter().filter(|ran| ran.result != RunResult::Waiting && (ran.is_tool || ran.note.is_some()));
-    let line = |Ran { task, result, note, .. }: &Ran| {
+    let news = ran
+        .iter()
+        .filter(|ran| ran.result != RunResult::Waiting && (ran.is_tool || ran.note.is_some()));
+    let line = |Ran {
+                    task, result, note, ..
+                }: &Ran| {
         format!(
             "\n\n{task}: {}{}",
             <&str>::from(result),
-            note.as_ref().map(|note| format!("\n{note}")).unwrap_or_default()
+            note.as_ref()
+                .map(|note| format!("\n{note}"))
+                .unwrap_or_default()
         )
     };
     let lines: String = news.map(line).collect();
@@ -177,10 +237,14 @@ fn summarise(tx: &Tx, config: &Config, ran: &[Ran]) -> Result<()> {
 
 /// Uses up the task's turn and its present occurrence, unless an approval of it is about to run.
 fn take(tx: &Tx, task: &Digest, now: Timestamp) -> Result<bool> {
-    let is_free =
-        !approved(tx)?.iter().filter_map(|request| request.payload.task()).any(|action| action.task_id == *task);
+    let is_free = !approved(tx)?
+        .iter()
+        .filter_map(|request| request.payload.task())
+        .any(|action| action.task_id == *task);
     let turn = tx.next_turn()?;
-    tx.change_task(task, |record| (record.taken_at, record.turn) = (Some(now), turn))?;
+    tx.change_task(task, |record| {
+        (record.taken_at, record.turn) = (Some(now), turn)
+    })?;
     Ok(is_free)
 }
 
@@ -190,7 +254,10 @@ fn mend_records(tx: &Tx, agenda: &Agenda) -> Result<()> {
     for task in &agenda.plan.tasks {
         let known = agenda.records.get(&task.id);
         if known.is_none_or(|record| {
-            [Some(record.first_seen), record.taken_at, record.result_at].into_iter().flatten().any(is_ahead)
+            [Some(record.first_seen), record.taken_at, record.result_at]
+                .into_iter()
+                .flatten()
+                .any(is_ahead)
         }) {
             tx.change_task(&task.id, |record| {
                 record.first_seen = record.first_seen.min(agenda.now);

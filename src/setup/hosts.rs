@@ -56,9 +56,12 @@ impl Installation {
     /// Each with whether it gates a call.
     pub fn events(&self) -> &'static [(&'static str, bool)] {
         match self.host {
-            Host::Claude => {
-                &[("PreToolUse", true), ("UserPromptSubmit", false), ("SessionStart", false), ("Stop", false)]
-            }
+            Host::Claude => &[
+                ("PreToolUse", true),
+                ("UserPromptSubmit", false),
+                ("SessionStart", false),
+                ("Stop", false),
+            ],
             Host::Codex => &[
                 ("PreToolUse", true),
                 ("PermissionRequest", true),
@@ -66,9 +69,12 @@ impl Installation {
                 ("SessionStart", false),
                 ("Stop", false),
             ],
-            Host::Gemini => {
-                &[("BeforeTool", true), ("BeforeAgent", false), ("SessionStart", false), ("AfterAgent", false)]
-            }
+            Host::Gemini => &[
+                ("BeforeTool", true),
+                ("BeforeAgent", false),
+                ("SessionStart", false),
+                ("AfterAgent", false),
+            ],
             Host::Cursor => &[
                 ("preToolUse", true),
                 ("beforeMCPExecution", true),
@@ -94,12 +100,26 @@ impl Installation {
 
     /// The element of an event's list.
     pub fn entry(&self, gates: bool) -> Value {
-        let [program, home] = [&self.program, &self.home].map(|path| shell_quoted(&path.to_string_lossy()));
-        let mut hook = if self.host == Host::Cursor { json!({}) } else { json!({"type": "command"}) };
+        let [program, home] =
+            [&self.program, &self.home].map(|path| shell_quoted(&path.to_string_lossy()));
+        let mut hook = if self.host == Host::Cursor {
+            json!({})
+        } else {
+            json!({"type": "command"})
+        };
         hook["command"] = json!(format!("{program} hook --host {} --home {home}", self.host));
-        hook["timeout"] =
-            json!(self.units_per_second() * if gates { self.timeout_seconds } else { SHORT_TIMEOUT_SECONDS });
-        self.fail_closed().filter(|_| gates).into_iter().for_each(|(key, value)| hook[key] = value);
+        hook["timeout"] = json!(
+            self.units_per_second()
+                * if gates {
+                    self.timeout_seconds
+                } else {
+                    SHORT_TIMEOUT_SECONDS
+                }
+        );
+        self.fail_closed()
+            .filter(|_| gates)
+            .into_iter()
+            .for_each(|(key, value)| hook[key] = value);
         match (self.host, gates) {
             (Host::Cursor, _) => hook,
             (Host::Claude, true) => json!({"matcher": "*", "hooks": [hook]}),
@@ -109,22 +129,37 @@ impl Installation {
     }
 
     pub fn server_arguments(&self) -> [String; 3] {
-        ["mcp".to_owned(), "--home".to_owned(), self.home.to_string_lossy().into_owned()]
+        [
+            "mcp".to_owned(),
+            "--home".to_owned(),
+            self.home.to_string_lossy().into_owned(),
+        ]
     }
 
     /// The words of a hook's command, if that is mudpuppy's, wherever its binary is now.
     pub fn own_words(&self, hook: &Value) -> Option<Vec<String>> {
         let mut words = shlex::split(hook["command"].as_str()?)?;
-        words.extend(hook["args"].as_array().into_iter().flatten().filter_map(|word| Some(word.as_str()?.to_owned())));
+        words.extend(
+            hook["args"]
+                .as_array()
+                .into_iter()
+                .flatten()
+                .filter_map(|word| Some(word.as_str()?.to_owned())),
+        );
         let program = Path::new(words.first()?);
-        ((program.ends_with("mudpuppy") || program == self.program) && words.iter().any(|word| word == "hook"))
-            .then_some(words)
+        ((program.ends_with("mudpuppy") || program == self.program)
+            && words.iter().any(|word| word == "hook"))
+        .then_some(words)
     }
 
     pub fn still_to_do(&self) -> &'static str {
         match self.host {
-            Host::Claude => "Restart Claude Code. Versions before 2.1.295 let a call through if the hook cannot start.",
-            Host::Codex => "Start Codex, open /hooks and trust mudpuppy's. Until you do, Codex skips them.",
+            Host::Claude => {
+                "Restart Claude Code. Versions before 2.1.295 let a call through if the hook cannot start."
+            }
+            Host::Codex => {
+                "Start Codex, open /hooks and trust mudpuppy's. Until you do, Codex skips them."
+            }
             Host::Gemini => {
                 "Restart Gemini CLI, and trust the folder if it asks. It lets a call through if a hook times out."
             }

@@ -19,9 +19,12 @@ fn input(value: &Value) -> CstInputValue {
         Value::Number(number) => CstInputValue::Number(number.to_string()),
         Value::String(text) => CstInputValue::String(text.clone()),
         Value::Array(items) => CstInputValue::Array(items.iter().map(input).collect()),
-        Value::Object(fields) => {
-            CstInputValue::Object(fields.iter().map(|(name, field)| (name.clone(), input(field))).collect())
-        }
+        Value::Object(fields) => CstInputValue::Object(
+            fields
+                .iter()
+                .map(|(name, field)| (name.clone(), input(field)))
+                .collect(),
+        ),
     }
 }
 
@@ -30,10 +33,21 @@ fn object_in(parent: &CstObject, name: &str) -> Result<CstObject> {
     let copies = parent
         .properties()
         .iter()
-        .filter(|property| property.name().and_then(|name| name.decoded_value().ok()).as_deref() == Some(name))
+        .filter(|property| {
+            property
+                .name()
+                .and_then(|name| name.decoded_value().ok())
+                .as_deref()
+                == Some(name)
+        })
         .count();
-    ensure!(copies <= 1, "`{name}` is there twice, and the host reads only one of them");
-    parent.object_value_or_create(name).with_context(|| format!("`{name}` is not an object"))
+    ensure!(
+        copies <= 1,
+        "`{name}` is there twice, and the host reads only one of them"
+    );
+    parent
+        .object_value_or_create(name)
+        .with_context(|| format!("`{name}` is not an object"))
 }
 
 impl Settings {
@@ -48,7 +62,9 @@ impl Settings {
             allow_single_quoted_strings: false,
             ..ParseOptions::default()
         };
-        Ok(Self { root: CstRootNode::parse(text, &options)? })
+        Ok(Self {
+            root: CstRootNode::parse(text, &options)?,
+        })
     }
 
     pub fn value(&self) -> Value {
@@ -60,7 +76,9 @@ impl Settings {
     }
 
     fn top(&self) -> Result<CstObject> {
-        self.root.object_value_or_create().context("it does not hold a JSON object")
+        self.root
+            .object_value_or_create()
+            .context("it does not hold a JSON object")
     }
 
     pub fn set_hooks(&self, installation: &Installation, is_wanted: bool) -> Result<()> {
@@ -71,17 +89,30 @@ impl Settings {
         if is_wanted && installation.host == Host::Cursor && top.get("version").is_none() {
             top.append("version", input(&json!(1)));
         }
-        let (hooks, events) = (object_in(&top, "hooks")?, if is_wanted { installation.events() } else { &[] });
-        let is_ours =
-            |hook: &CstNode| hook.to_serde_value().is_some_and(|hook| installation.own_words(&hook).is_some());
+        let (hooks, events) = (
+            object_in(&top, "hooks")?,
+            if is_wanted {
+                installation.events()
+            } else {
+                &[]
+            },
+        );
+        let is_ours = |hook: &CstNode| {
+            hook.to_serde_value()
+                .is_some_and(|hook| installation.own_words(&hook).is_some())
+        };
         let (mut in_place, mut has_emptied) = (Vec::new(), false);
         for event in hooks.properties() {
-            let (Some(list), Some(name)) =
-                (event.array_value(), event.name().and_then(|name| name.decoded_value().ok()))
-            else {
+            let (Some(list), Some(name)) = (
+                event.array_value(),
+                event.name().and_then(|name| name.decoded_value().ok()),
+            ) else {
                 continue;
             };
-            let wanted = events.iter().find(|(event, _)| *event == name).map(|(_, gates)| installation.entry(*gates));
+            let wanted = events
+                .iter()
+                .find(|(event, _)| *event == name)
+                .map(|(_, gates)| installation.entry(*gates));
             let entries = list.elements();
             for entry in entries.iter().cloned() {
                 let inner = entry
@@ -97,13 +128,19 @@ impl Settings {
                     inner.into_iter().filter(is_ours).for_each(CstNode::remove);
                 }
             }
-            if !entries.is_empty() && list.elements().is_empty() && wanted.is_none() && !list.to_string().contains('/')
+            if !entries.is_empty()
+                && list.elements().is_empty()
+                && wanted.is_none()
+                && !list.to_string().contains('/')
             {
                 event.remove();
                 has_emptied = true;
             }
         }
-        for (name, gates) in events.iter().filter(|(name, _)| !in_place.iter().any(|done| done == name)) {
+        for (name, gates) in events
+            .iter()
+            .filter(|(name, _)| !in_place.iter().any(|done| done == name))
+        {
             hooks
                 .array_value_or_create(name)
                 .with_context(|| format!("`hooks.{name}` is not a list"))?
@@ -116,8 +153,10 @@ impl Settings {
     /// Whatever else the user has put in mudpuppy's entry stays.
     pub fn set_server(&self, installation: &Installation, is_wanted: bool) -> Result<()> {
         if !is_wanted {
-            let entry =
-                self.root.object_value().and_then(|top| Some((top.object_value("mcpServers")?.get("mudpuppy")?, top)));
+            let entry = self
+                .root
+                .object_value()
+                .and_then(|top| Some((top.object_value("mcpServers")?.get("mudpuppy")?, top)));
             if let Some((entry, top)) = entry {
                 entry.remove();
                 remove_if_bare(&top, "mcpServers", true);
@@ -126,10 +165,10 @@ impl Settings {
         }
         let server = object_in(&object_in(&self.top()?, "mcpServers")?, "mudpuppy")?;
         let kind = (installation.host == Host::Claude).then(|| ("type", json!("stdio")));
-        for (name, value) in kind
-            .into_iter()
-            .chain([("command", json!(installation.program)), ("args", json!(installation.server_arguments()))])
-        {
+        for (name, value) in kind.into_iter().chain([
+            ("command", json!(installation.program)),
+            ("args", json!(installation.server_arguments())),
+        ]) {
             match server.get(name) {
                 Some(old) if old.to_serde_value().as_ref() == Some(&value) => {}
                 Some(old) => old.set_value(input(&value)),
@@ -145,5 +184,9 @@ fn remove_if_bare(parent: &CstObject, name: &str, was_ours: bool) {
     let is_bare = parent
         .object_value(name)
         .is_some_and(|object| object.to_string().split_whitespace().collect::<String>() == "{}");
-    parent.get(name).filter(|_| is_bare && was_ours).into_iter().for_each(|property| property.remove());
+    parent
+        .get(name)
+        .filter(|_| is_bare && was_ours)
+        .into_iter()
+        .for_each(|property| property.remove());
 }

@@ -5,7 +5,8 @@ use strum::VariantArray as _;
 
 use super::{Snapshot, Workspace};
 use crate::model::{
-    Actor, Change, ChangeKind, Digest, FileDrift, GuardedFile, Payload, Request, RequestType, Timestamp, new_id,
+    Actor, Change, ChangeKind, Digest, FileDrift, GuardedFile, Payload, Request, RequestType,
+    Timestamp, new_id,
 };
 use crate::queue::{self, Ask};
 use crate::store::{Listing, Tx};
@@ -19,20 +20,32 @@ struct Sighting {
 
 impl Sighting {
     fn drift(&self, file: GuardedFile) -> Option<FileDrift> {
-        let base_hash = self.baseline.clone().filter(|baseline| *baseline != self.disk.hash)?;
-        Some(FileDrift { file, base_hash, new_hash: self.disk.hash.clone(), deleted: !self.disk.exists })
+        let base_hash = self
+            .baseline
+            .clone()
+            .filter(|baseline| *baseline != self.disk.hash)?;
+        Some(FileDrift {
+            file,
+            base_hash,
+            new_hash: self.disk.hash.clone(),
+            deleted: !self.disk.exists,
+        })
     }
 
     fn is_on_record(&self, file: GuardedFile) -> bool {
         let is_new = self.baseline.is_none() && self.disk.exists;
-        !is_new && self.card.as_ref().map(|card| &card.payload) == self.drift(file).map(Payload::FileDrift).as_ref()
+        !is_new
+            && self.card.as_ref().map(|card| &card.payload)
+                == self.drift(file).map(Payload::FileDrift).as_ref()
     }
 }
 
 impl Workspace<'_> {
     /// Checks all five files, and returns a line for each that could not be checked.
     pub fn check_all_for_drift(&self) -> Vec<String> {
-        let failures = GuardedFile::VARIANTS.iter().filter_map(|&file| self.check_for_drift(file).err());
+        let failures = GuardedFile::VARIANTS
+            .iter()
+            .filter_map(|&file| self.check_for_drift(file).err());
         failures.map(|error| format!("{error:#}")).collect()
     }
 
@@ -46,8 +59,10 @@ impl Workspace<'_> {
         self.context.store.write(|tx| {
             queue::expire_overdue(tx)?;
             let sighting = self.look_at(file)?;
-            let being_written =
-                tx.requests(Listing::Claimed)?.iter().any(|request| request.payload.file() == Some(file));
+            let being_written = tx
+                .requests(Listing::Claimed)?
+                .iter()
+                .any(|request| request.payload.file() == Some(file));
             if being_written || sighting.is_on_record(file) {
                 Ok(sighting.card)
             } else {
@@ -58,16 +73,30 @@ impl Workspace<'_> {
 
     fn look_at(&self, file: GuardedFile) -> Result<Sighting> {
         let cards = self.context.store.pending_of_type(RequestType::FileDrift)?;
-        let card = cards.into_iter().find(|card| card.payload.file() == Some(file));
-        Ok(Sighting { disk: self.read(file)?, baseline: self.baseline(file)?, card })
+        let card = cards
+            .into_iter()
+            .find(|card| card.payload.file() == Some(file));
+        Ok(Sighting {
+            disk: self.read(file)?,
+            baseline: self.baseline(file)?,
+            card,
+        })
     }
 
-    fn put_on_record(&self, tx: &Tx, file: GuardedFile, sighting: Sighting) -> Result<Option<Request>> {
+    fn put_on_record(
+        &self,
+        tx: &Tx,
+        file: GuardedFile,
+        sighting: Sighting,
+    ) -> Result<Option<Request>> {
         let system = Actor::system();
         let hash = tx.put_blob(&sighting.disk.bytes)?;
         let mut drift = sighting.drift(file);
         if let Some(FileDrift { base_hash, .. }) = &drift
-            && let (Ok(known), Ok(found)) = (Decoded::new(&tx.blob(base_hash)?), Decoded::new(&sighting.disk.bytes))
+            && let (Ok(known), Ok(found)) = (
+                Decoded::new(&tx.blob(base_hash)?),
+                Decoded::new(&sighting.disk.bytes),
+            )
             && known.text == found.text
         {
             // Only line ends or the encoding differ, which leaves nothing to review.
@@ -95,16 +124,31 @@ impl Workspace<'_> {
             }
             return Ok(None);
         };
-        let summary =
-            format!("{} {} outside mudpuppy", file.filename(), if drift.deleted { "deleted" } else { "changed" });
+        let summary = format!(
+            "{} {} outside mudpuppy",
+            file.filename(),
+            if drift.deleted { "deleted" } else { "changed" }
+        );
         let payload = Payload::FileDrift(drift);
         Ok(Some(match sighting.card {
             Some(card) => {
-                let revised = Request { summary, ..card.revised(payload)? };
+                let revised = Request {
+                    summary,
+                    ..card.revised(payload)?
+                };
                 queue::revise(tx, &card, &revised, &system, "the file changed again")?;
                 revised
             }
-            None => queue::submit(tx, &self.config, Ask { by: &system, summary: &summary, payload, identity: None })?,
+            None => queue::submit(
+                tx,
+                &self.config,
+                Ask {
+                    by: &system,
+                    summary: &summary,
+                    payload,
+                    identity: None,
+                },
+            )?,
         }))
     }
 }

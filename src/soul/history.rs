@@ -6,7 +6,8 @@ use serde_json::json;
 use super::Workspace;
 use super::proposal::within_limit;
 use crate::model::{
-    Actor, Change, ChangeKind, Digest, FileDrift, GuardedFile, Request, SoulUpdate, Timestamp, new_id, short_id,
+    Actor, Change, ChangeKind, Digest, FileDrift, GuardedFile, Request, SoulUpdate, Timestamp,
+    new_id, short_id,
 };
 use crate::store::audit::Event;
 use crate::store::{Store, Tx};
@@ -16,7 +17,13 @@ use crate::{disk, queue};
 
 pub fn find_change(store: &Store, prefix: &str) -> Result<Change> {
     let search = |prefix: &str| store.changes_starting_with(prefix);
-    queue::by_prefix(prefix, search, |change| &change.id, "change", "mudpuppy soul history")
+    queue::by_prefix(
+        prefix,
+        search,
+        |change| &change.id,
+        "change",
+        "mudpuppy soul history",
+    )
 }
 
 /// The entry for a decided request, to be filled in by what the decision did.
@@ -42,24 +49,43 @@ impl Workspace<'_> {
         }
         let entry = change_by(request, update.file, &update.base_hash, &update.new_hash);
         let (author, reason) = (request.requester.name.clone(), update.reason.clone());
-        self.write(tx, &Change { kind: ChangeKind::Proposal, author, reason, ..entry })
+        self.write(
+            tx,
+            &Change {
+                kind: ChangeKind::Proposal,
+                author,
+                reason,
+                ..entry
+            },
+        )
     }
 
     pub fn keep(&self, tx: &Tx, request: &Request, drift: &FileDrift) -> Result<()> {
-        tx.insert_change(&change_by(request, drift.file, &drift.base_hash, &drift.new_hash))?;
+        tx.insert_change(&change_by(
+            request,
+            drift.file,
+            &drift.base_hash,
+            &drift.new_hash,
+        ))?;
         tx.set_baseline(drift.file, &self.name(), &drift.new_hash)
     }
 
     /// The outside edit goes into the history as well, so the revert can be undone.
     pub fn revert(&self, tx: &Tx, request: &Request, drift: &FileDrift) -> Result<()> {
-        let outside_edit = Change { id: new_id(), ..change_by(request, drift.file, &drift.base_hash, &drift.new_hash) };
+        let outside_edit = Change {
+            id: new_id(),
+            ..change_by(request, drift.file, &drift.base_hash, &drift.new_hash)
+        };
         tx.insert_change(&outside_edit)?;
         tx.mark_undone(&outside_edit.id, &request.id)?;
         tx.set_baseline(drift.file, &self.name(), &drift.new_hash)?;
         let revert = Change {
             kind: ChangeKind::Revert,
             author: request.decided_by.clone().unwrap_or_default(),
-            reason: request.reason.clone().unwrap_or_else(|| "reverted an outside edit".to_owned()),
+            reason: request
+                .reason
+                .clone()
+                .unwrap_or_else(|| "reverted an outside edit".to_owned()),
             ..change_by(request, drift.file, &drift.new_hash, &drift.base_hash)
         };
         self.write(tx, &revert)
@@ -68,12 +94,14 @@ impl Workspace<'_> {
     /// Takes one change back and keeps those made since.
     pub fn undo(&self, tx: &Tx, change: &Change, by: &Actor) -> Result<Change> {
         let (id, file, name) = (short_id(&change.id), change.file, change.file.filename());
-        let before = change
-            .before
-            .as_ref()
-            .ok_or_else(|| anyhow!("{id} is where {name} was first seen; there is nothing before it"))?;
+        let before = change.before.as_ref().ok_or_else(|| {
+            anyhow!("{id} is where {name} was first seen; there is nothing before it")
+        })?;
         if let Some(undo) = &change.undone_by {
-            bail!("{id} is undone already; to bring it back, undo {}", short_id(undo));
+            bail!(
+                "{id} is undone already; to bring it back, undo {}",
+                short_id(undo)
+            );
         }
         ensure!(
             !tx.precedes_first_sight(change)?,
@@ -84,14 +112,21 @@ impl Workspace<'_> {
             tx.blob(before)?
         } else {
             let now = self.decode(file, &current.bytes)?;
-            let merged = merge(&self.stored(file, &change.after)?.text, &now.text, &self.stored(file, before)?.text);
+            let merged = merge(
+                &self.stored(file, &change.after)?.text,
+                &now.text,
+                &self.stored(file, before)?.text,
+            );
             ensure!(
                 merged.conflicts == 0,
                 "{name} has changed in the same lines since {id}; undo the later change first, or edit the file"
             );
             now.encode(&merged.text)
         };
-        ensure!(restored != current.bytes, "{name} no longer holds what {id} changed, so there is nothing to undo");
+        ensure!(
+            restored != current.bytes,
+            "{name} no longer holds what {id} changed, so there is nothing to undo"
+        );
         let undo = Change {
             id: new_id(),
             file,
@@ -142,14 +177,24 @@ impl Workspace<'_> {
             undone_by: None,
         };
         let output = json!({"id": change.id, "hash": change.after});
-        tx.record(Event::new("file_written", by, json!({"file": file, "why": reason}), output))?;
+        tx.record(Event::new(
+            "file_written",
+            by,
+            json!({"file": file, "why": reason}),
+            output,
+        ))?;
         self.write(tx, &change).map(|()| true)
     }
 
     /// Safe to repeat after a crash: a file that already holds the result is left alone.
     fn write(&self, tx: &Tx, change: &Change) -> Result<()> {
         let file = change.file;
-        let before = change.before.as_ref().map(|hash| tx.blob(hash)).transpose()?.unwrap_or_default();
+        let before = change
+            .before
+            .as_ref()
+            .map(|hash| tx.blob(hash))
+            .transpose()?
+            .unwrap_or_default();
         let after = tx.blob(&change.after)?;
         within_limit(file, after.len())?;
         tx.insert_change(change)?;
@@ -162,8 +207,17 @@ impl Workspace<'_> {
     }
 
     /// The owner has seen this change, but not an outside edit that it was made on top of.
-    fn advance_baseline(&self, tx: &Tx, file: GuardedFile, before: &[u8], after: &[u8]) -> Result<()> {
-        let reviewed = match self.baseline(file)?.filter(|baseline| *baseline != Digest::of(before)) {
+    fn advance_baseline(
+        &self,
+        tx: &Tx,
+        file: GuardedFile,
+        before: &[u8],
+        after: &[u8],
+    ) -> Result<()> {
+        let reviewed = match self
+            .baseline(file)?
+            .filter(|baseline| *baseline != Digest::of(before))
+        {
             None => after.to_vec(),
             Some(baseline) => {
                 let baseline = Decoded::lossy(&tx.blob(&baseline)?);

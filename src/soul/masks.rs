@@ -13,7 +13,9 @@ pub fn restore(original: &str, proposed: String, redactor: &Redactor) -> Result<
         return Ok(proposed);
     }
     // With nothing masked, the word is the agent's own.
-    let Cow::Owned(masked) = redactor.mask(original) else { return Ok(proposed) };
+    let Cow::Owned(masked) = redactor.mask(original) else {
+        return Ok(proposed);
+    };
     let (real, diff) = (lines(original), Diff::new(&masked, &proposed));
     let body = |line: &'_ str| line.trim_end_matches('\n').to_owned();
     let mut restored = String::with_capacity(proposed.len());
@@ -23,8 +25,8 @@ pub fn restore(original: &str, proposed: String, redactor: &Redactor) -> Result<
             continue;
         }
         // A line that moved is still known, if no other line looks the same.
-        let mut alike =
-            (0..real.len()).filter(|&at| diff.old[at].trim_end_matches('\n') == line.trim_end_matches('\n'));
+        let mut alike = (0..real.len())
+            .filter(|&at| diff.old[at].trim_end_matches('\n') == line.trim_end_matches('\n'));
         let Some(at) = origin.or_else(|| alike.next().filter(|_| alike.next().is_none())) else {
             bail!(
                 "line {} changes a line that holds a masked credential; repeat that line exactly or leave it out, \
@@ -32,7 +34,10 @@ pub fn restore(original: &str, proposed: String, redactor: &Redactor) -> Result<
                 index + 1
             );
         };
-        restored.extend([body(&real[at]).as_str(), if line.ends_with('\n') { "\n" } else { "" }]);
+        restored.extend([
+            body(&real[at]).as_str(),
+            if line.ends_with('\n') { "\n" } else { "" },
+        ]);
     }
     Ok(restored)
 }
@@ -43,15 +48,26 @@ pub fn refuse_new_credentials(current: &str, proposed: &str, redactor: &Redactor
         return Ok(());
     }
     // Counted, because a second copy of the owner's credential can be put somewhere that sends it out.
-    let mut known: Vec<&str> = redactor.find(current).into_iter().map(|found| &current[found.range]).collect();
+    let mut known: Vec<&str> = redactor
+        .find(current)
+        .into_iter()
+        .map(|found| &current[found.range])
+        .collect();
     for credential in found {
-        match known.iter().position(|known| *known == &proposed[credential.range.clone()]) {
+        match known
+            .iter()
+            .position(|known| *known == &proposed[credential.range.clone()])
+        {
             Some(at) => _ = known.swap_remove(at),
             None => bail!(
                 "line {} adds a credential ({}), so the change was refused and not stored. \
                  Credentials belong in secrets.env; refer to one by its name",
                 1 + proposed[..credential.range.start].matches('\n').count(),
-                if credential.kind == "secret" { "a value from secrets.env" } else { credential.kind }
+                if credential.kind == "secret" {
+                    "a value from secrets.env"
+                } else {
+                    credential.kind
+                }
             ),
         }
     }

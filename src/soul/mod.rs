@@ -40,7 +40,11 @@ impl<'a> Workspace<'a> {
     }
 
     pub fn with(context: &'a Context, config: Config) -> Self {
-        Self { folder: context.home.workspace(config.workspace.as_deref()), context, config }
+        Self {
+            folder: context.home.workspace(config.workspace.as_deref()),
+            context,
+            config,
+        }
     }
 
     pub fn path(&self, file: GuardedFile) -> PathBuf {
@@ -50,7 +54,11 @@ impl<'a> Workspace<'a> {
     pub fn read(&self, file: GuardedFile) -> Result<Snapshot> {
         let found = disk::read(&self.path(file), GuardedFile::SIZE_LIMIT)?;
         let (exists, bytes) = (found.is_some(), found.unwrap_or_default());
-        Ok(Snapshot { hash: Digest::of(&bytes), bytes, exists })
+        Ok(Snapshot {
+            hash: Digest::of(&bytes),
+            bytes,
+            exists,
+        })
     }
 
     pub fn decode(&self, file: GuardedFile, bytes: &[u8]) -> Result<Decoded> {
@@ -93,7 +101,13 @@ impl<'a> Workspace<'a> {
 
     /// The same however the setting spells it.
     fn name(&self) -> String {
-        self.context.home.portable(&self.folder).components().collect::<PathBuf>().to_string_lossy().into_owned()
+        self.context
+            .home
+            .portable(&self.folder)
+            .components()
+            .collect::<PathBuf>()
+            .to_string_lossy()
+            .into_owned()
     }
 
     fn baseline(&self, file: GuardedFile) -> Result<Option<Digest>> {

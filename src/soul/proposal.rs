@@ -38,7 +38,9 @@ pub struct Revision {
 
 impl Revision {
     pub fn save(&self, tx: &Tx) -> Result<()> {
-        self.unsaved.iter().try_for_each(|bytes| tx.put_blob(bytes).map(drop))
+        self.unsaved
+            .iter()
+            .try_for_each(|bytes| tx.put_blob(bytes).map(drop))
     }
 
     pub fn diff(&self) -> Diff {
@@ -48,11 +50,21 @@ impl Revision {
     /// Only the hunks for which `accepted` is true.
     pub fn with_hunks(&self, tx: &Tx, accepted: &[bool]) -> Result<Self> {
         let diff = self.diff();
-        ensure!(accepted.len() == diff.hunks.len(), "the proposal has {} hunks; choose among those", diff.hunks.len());
+        ensure!(
+            accepted.len() == diff.hunks.len(),
+            "the proposal has {} hunks; choose among those",
+            diff.hunks.len()
+        );
         let applied = accepted.iter().filter(|accepted| **accepted).count();
-        ensure!(applied > 0, "every hunk is left out; accept at least one, or deny the proposal");
-        let amendment =
-            Amendment { hunks_applied: Some(applied), hunks_total: Some(accepted.len()), ..self.update.amendment };
+        ensure!(
+            applied > 0,
+            "every hunk is left out; accept at least one, or deny the proposal"
+        );
+        let amendment = Amendment {
+            hunks_applied: Some(applied),
+            hunks_total: Some(accepted.len()),
+            ..self.update.amendment
+        };
         self.with_text(tx, diff.apply(|hunk| accepted[hunk]), amendment)
     }
 
@@ -63,20 +75,37 @@ impl Revision {
             !left_markers,
             "the conflict markers are still there; keep the lines that you want and remove the markers"
         );
-        self.with_text(tx, text, Amendment { edited: true, ..Amendment::default() })
+        self.with_text(
+            tx,
+            text,
+            Amendment {
+                edited: true,
+                ..Amendment::default()
+            },
+        )
     }
 
     fn with_text(&self, tx: &Tx, after: String, amendment: Amendment) -> Result<Self> {
         masks::refuse_new_credentials(&self.before.text, &after, &tx.redactor)?;
         let bytes = encode(self.update.file, &self.before, &after)?;
         let update = SoulUpdate {
-            base_hash: self.update.conflicts_with.as_ref().unwrap_or(&self.update.base_hash).clone(),
+            base_hash: self
+                .update
+                .conflicts_with
+                .as_ref()
+                .unwrap_or(&self.update.base_hash)
+                .clone(),
             new_hash: Digest::of(&bytes),
             conflicts_with: None,
             amendment,
             ..self.update.clone()
         };
-        Ok(Self { update, before: self.before.clone(), after, unsaved: vec![bytes] })
+        Ok(Self {
+            update,
+            before: self.before.clone(),
+            after,
+            unsaved: vec![bytes],
+        })
     }
 }
 
@@ -92,11 +121,16 @@ impl Workspace<'_> {
     ) -> Result<Revision> {
         let (name, current) = (file.filename(), self.read(file)?);
         let before = self.decode(file, &current.bytes)?;
-        let older = match seen.map(str::trim).filter(|seen| !seen.is_empty() && !current.hash.is_named_by(seen)) {
+        let older = match seen
+            .map(str::trim)
+            .filter(|seen| !seen.is_empty() && !current.hash.is_named_by(seen))
+        {
             Some(seen) => {
                 let bytes = tx.find_blob(&Digest(seen.to_ascii_lowercase()))?;
                 let bytes = bytes.with_context(|| {
-                    format!("baseHash is no known version of {name}; call soul_read and use its hash")
+                    format!(
+                        "baseHash is no known version of {name}; call soul_read and use its hash"
+                    )
                 })?;
                 Some(self.decode(file, &bytes)?.text)
             }
@@ -114,7 +148,10 @@ impl Workspace<'_> {
             );
             after = merged.text;
         }
-        ensure!(after != before.text, "the content is unchanged: {name} already reads like that");
+        ensure!(
+            after != before.text,
+            "the content is unchanged: {name} already reads like that"
+        );
         masks::refuse_new_credentials(&before.text, &after, &tx.redactor)?;
         let bytes = encode(file, &before, &after)?;
         let update = SoulUpdate {
@@ -126,7 +163,12 @@ impl Workspace<'_> {
             conflicts_with: None,
             amendment: Amendment::default(),
         };
-        Ok(Revision { update, before, after, unsaved: vec![current.bytes, bytes] })
+        Ok(Revision {
+            update,
+            before,
+            after,
+            unsaved: vec![current.bytes, bytes],
+        })
     }
 
     /// The proposal as it applies to the file as it is now.
@@ -134,21 +176,46 @@ impl Workspace<'_> {
         let (file, current) = (update.file, self.read(update.file)?);
         let before = self.decode(file, &current.bytes)?;
         let proposed = self.stored(file, &update.new_hash)?.text;
-        let update = SoulUpdate { conflicts_with: None, ..update.clone() };
+        let update = SoulUpdate {
+            conflicts_with: None,
+            ..update.clone()
+        };
         if current.hash == update.base_hash {
-            return Ok(Revision { update, before, after: proposed, unsaved: Vec::new() });
+            return Ok(Revision {
+                update,
+                before,
+                after: proposed,
+                unsaved: Vec::new(),
+            });
         }
-        let merged = merge(&self.stored(file, &update.base_hash)?.text, &before.text, &proposed);
+        let merged = merge(
+            &self.stored(file, &update.base_hash)?.text,
+            &before.text,
+            &proposed,
+        );
         let mut unsaved = vec![current.bytes];
         let update = if merged.conflicts > 0 {
-            SoulUpdate { conflicts_with: Some(current.hash), ..update }
+            SoulUpdate {
+                conflicts_with: Some(current.hash),
+                ..update
+            }
         } else {
             let bytes = before.encode(&merged.text);
             let new_hash = Digest::of(&bytes);
             unsaved.push(bytes);
-            SoulUpdate { base_hash: current.hash, new_hash, rebased: true, ..update }
+            SoulUpdate {
+                base_hash: current.hash,
+                new_hash,
+                rebased: true,
+                ..update
+            }
         };
-        Ok(Revision { update, before, after: merged.text, unsaved })
+        Ok(Revision {
+            update,
+            before,
+            after: merged.text,
+            unsaved,
+        })
     }
 }
 
@@ -184,6 +251,10 @@ fn encode(file: GuardedFile, style: &Decoded, text: &str) -> Result<Vec<u8>> {
 }
 
 pub(super) fn within_limit(file: GuardedFile, length: usize) -> Result<()> {
-    ensure!(length <= GuardedFile::SIZE_LIMIT, "{} would be over the limit of 2 MiB; make it shorter", file.filename());
+    ensure!(
+        length <= GuardedFile::SIZE_LIMIT,
+        "{} would be over the limit of 2 MiB; make it shorter",
+        file.filename()
+    );
     Ok(())
 }

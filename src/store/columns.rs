@@ -9,8 +9,8 @@ use crate::model::classifier::{Failure, NoteKind};
 use crate::model::gate::SettingsFile;
 use crate::model::telegram::{Passage, Trouble};
 use crate::model::{
-    ChangeKind, Digest, EntryType, GuardedFile, MemoryKind, MemoryStatus, Outcome, RequestType, RunResult, Source,
-    Status, Timestamp,
+    ChangeKind, Digest, EntryType, GuardedFile, MemoryKind, MemoryStatus, Outcome, RequestType,
+    RunResult, Source, Status, Timestamp,
 };
 
 macro_rules! stored_as_word {
@@ -64,14 +64,16 @@ pub struct Json<T>(pub T);
 
 impl<T: Serialize> ToSql for Json<T> {
     fn to_sql(&self) -> rusqlite::Result<ToSqlOutput<'_>> {
-        let text =
-            serde_json::to_string(&self.0).map_err(|error| rusqlite::Error::ToSqlConversionFailure(error.into()))?;
+        let text = serde_json::to_string(&self.0)
+            .map_err(|error| rusqlite::Error::ToSqlConversionFailure(error.into()))?;
         Ok(text.into())
     }
 }
 
 impl<T: DeserializeOwned> FromSql for Json<T> {
     fn column_result(value: ValueRef<'_>) -> FromSqlResult<Self> {
-        serde_json::from_str(value.as_str()?).map(Self).map_err(FromSqlError::other)
+        serde_json::from_str(value.as_str()?)
+            .map(Self)
+            .map_err(FromSqlError::other)
     }
 }

@@ -8,9 +8,14 @@ use crate::model::{Change, Digest, GuardedFile};
 
 impl Store {
     pub fn find_blob(&self, hash: &Digest) -> Result<Option<Vec<u8>>> {
-        let bytes: Option<Vec<u8>> =
-            self.rows("SELECT bytes FROM blobs WHERE hash = ?", [hash], |row| row.get(0))?.pop();
-        let intact = bytes.as_ref().is_none_or(|bytes| Digest::of(bytes) == *hash);
+        let bytes: Option<Vec<u8>> = self
+            .rows("SELECT bytes FROM blobs WHERE hash = ?", [hash], |row| {
+                row.get(0)
+            })?
+            .pop();
+        let intact = bytes
+            .as_ref()
+            .is_none_or(|bytes| Digest::of(bytes) == *hash);
         ensure!(
             intact,
             "the stored text {} does not match its hash; the database was altered or is damaged",
@@ -20,17 +25,27 @@ impl Store {
     }
 
     pub fn blob(&self, hash: &Digest) -> Result<Vec<u8>> {
-        self.find_blob(hash)?.with_context(|| format!("the stored text {} is missing from the database", hash.short()))
+        self.find_blob(hash)?.with_context(|| {
+            format!(
+                "the stored text {} is missing from the database",
+                hash.short()
+            )
+        })
     }
 
     pub fn baseline(&self, file: GuardedFile, workspace: &str) -> Result<Option<Digest>> {
         let sql = "SELECT hash FROM baselines WHERE file = ? AND workspace = ?";
-        Ok(self.rows(sql, params![file, workspace], |row| row.get(0))?.pop())
+        Ok(self
+            .rows(sql, params![file, workspace], |row| row.get(0))?
+            .pop())
     }
 
     /// Newest first.
     pub fn changes(&self, file: Option<GuardedFile>, limit: u32) -> Result<Vec<Change>> {
-        self.changes_where("?1 IS NULL OR file = ?1 ORDER BY position DESC LIMIT ?2", params![file, limit])
+        self.changes_where(
+            "?1 IS NULL OR file = ?1 ORDER BY position DESC LIMIT ?2",
+            params![file, limit],
+        )
     }
 
     pub fn changes_starting_with(&self, prefix: &str) -> Result<Vec<Change>> {
@@ -51,19 +66,30 @@ impl Store {
     }
 
     fn changes_where(&self, clause: &str, params: impl Params) -> Result<Vec<Change>> {
-        self.rows(&format!("SELECT * FROM changes WHERE {clause}"), params, read_change)
+        self.rows(
+            &format!("SELECT * FROM changes WHERE {clause}"),
+            params,
+            read_change,
+        )
     }
 }
 
 impl Tx<'_> {
     pub fn put_blob(&self, bytes: &[u8]) -> Result<Digest> {
         let hash = Digest::of(bytes);
-        self.execute("INSERT OR IGNORE INTO blobs VALUES (?, ?)", params![hash, bytes])?;
+        self.execute(
+            "INSERT OR IGNORE INTO blobs VALUES (?, ?)",
+            params![hash, bytes],
+        )?;
         Ok(hash)
     }
 
     pub fn set_baseline(&self, file: GuardedFile, workspace: &str, hash: &Digest) -> Result<()> {
-        self.execute("INSERT OR REPLACE INTO baselines VALUES (?, ?, ?)", params![file, workspace, hash]).map(drop)
+        self.execute(
+            "INSERT OR REPLACE INTO baselines VALUES (?, ?, ?)",
+            params![file, workspace, hash],
+        )
+        .map(drop)
     }
 
     pub fn insert_change(&self, change: &Change) -> Result<()> {
@@ -87,8 +113,12 @@ impl Tx<'_> {
 
     /// Undoing an undo also puts the change that it took back in force again.
     pub fn mark_undone(&self, id: &str, by: &str) -> Result<()> {
-        self.execute("UPDATE changes SET undone_by = NULL WHERE undone_by = ?", [id])?;
-        self.execute("UPDATE changes SET undone_by = ? WHERE id = ?", [by, id]).map(drop)
+        self.execute(
+            "UPDATE changes SET undone_by = NULL WHERE undone_by = ?",
+            [id],
+        )?;
+        self.execute("UPDATE changes SET undone_by = ? WHERE id = ?", [by, id])
+            .map(drop)
     }
 }
 

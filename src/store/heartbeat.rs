@@ -13,14 +13,18 @@ const REPLIES_KEPT: u32 = 20;
 
 impl Store {
     pub fn pulse(&self) -> Result<Pulse> {
-        let rows = self.rows("SELECT paused_by, last_beat, last_round, is_wanted FROM heartbeat", [], |row| {
-            Ok(Pulse {
-                paused_by: row.get(0)?,
-                last_beat: row.get(1)?,
-                last_round: row.get(2)?,
-                is_wanted: row.get(3)?,
-            })
-        });
+        let rows = self.rows(
+            "SELECT paused_by, last_beat, last_round, is_wanted FROM heartbeat",
+            [],
+            |row| {
+                Ok(Pulse {
+                    paused_by: row.get(0)?,
+                    last_beat: row.get(1)?,
+                    last_round: row.get(2)?,
+                    is_wanted: row.get(3)?,
+                })
+            },
+        );
         Ok(rows?.pop().unwrap_or_default())
     }
 
@@ -30,26 +34,43 @@ impl Store {
 
     /// Newest first.
     pub fn replies(&self) -> Result<Vec<Reply>> {
-        self.rows("SELECT id, at, task, text FROM heartbeat_replies ORDER BY id DESC", [], |row| {
-            Ok(Reply { id: row.get(0)?, at: row.get(1)?, task: row.get(2)?, text: row.get(3)? })
-        })
+        self.rows(
+            "SELECT id, at, task, text FROM heartbeat_replies ORDER BY id DESC",
+            [],
+            |row| {
+                Ok(Reply {
+                    id: row.get(0)?,
+                    at: row.get(1)?,
+                    task: row.get(2)?,
+                    text: row.get(3)?,
+                })
+            },
+        )
     }
 
-    fn task_records_where(&self, clause: &str, params: impl Params) -> Result<Vec<(Digest, TaskRecord)>> {
-        self.rows(&format!("SELECT * FROM heartbeat_tasks {clause}"), params, |row| {
-            let record = TaskRecord {
-                first_seen: row.get("first_seen")?,
-                taken_at: row.get("taken_at")?,
-                turn: row.get("turn")?,
-                result: row.get("result")?,
-                result_at: row.get("result_at")?,
-                note: row.get("note")?,
-                failures: row.get("failures")?,
-                tied_to: row.get("tied_to")?,
-                allowed: row.get("allowed")?,
-            };
-            Ok((row.get("id")?, record))
-        })
+    fn task_records_where(
+        &self,
+        clause: &str,
+        params: impl Params,
+    ) -> Result<Vec<(Digest, TaskRecord)>> {
+        self.rows(
+            &format!("SELECT * FROM heartbeat_tasks {clause}"),
+            params,
+            |row| {
+                let record = TaskRecord {
+                    first_seen: row.get("first_seen")?,
+                    taken_at: row.get("taken_at")?,
+                    turn: row.get("turn")?,
+                    result: row.get("result")?,
+                    result_at: row.get("result_at")?,
+                    note: row.get("note")?,
+                    failures: row.get("failures")?,
+                    tied_to: row.get("tied_to")?,
+                    allowed: row.get("allowed")?,
+                };
+                Ok((row.get("id")?, record))
+            },
+        )
     }
 }
 
@@ -57,20 +78,48 @@ impl Tx<'_> {
     pub fn change_pulse(&self, change: impl FnOnce(&mut Pulse)) -> Result<()> {
         let mut pulse = self.pulse()?;
         change(&mut pulse);
-        let sql = "UPDATE heartbeat SET paused_by = ?, last_beat = ?, last_round = ?, is_wanted = ?";
-        self.execute(sql, params![pulse.paused_by, pulse.last_beat, pulse.last_round, pulse.is_wanted]).map(drop)
+        let sql =
+            "UPDATE heartbeat SET paused_by = ?, last_beat = ?, last_round = ?, is_wanted = ?";
+        self.execute(
+            sql,
+            params![
+                pulse.paused_by,
+                pulse.last_beat,
+                pulse.last_round,
+                pulse.is_wanted
+            ],
+        )
+        .map(drop)
     }
 
     /// Makes the record if there is none.
     pub fn change_task(&self, id: &Digest, change: impl FnOnce(&mut TaskRecord)) -> Result<()> {
-        let new = || TaskRecord { first_seen: Timestamp::now(), ..TaskRecord::default() };
-        let mut record = self.task_records_where("WHERE id = ?", [id])?.pop().map_or_else(new, |(_, record)| record);
+        let new = || TaskRecord {
+            first_seen: Timestamp::now(),
+            ..TaskRecord::default()
+        };
+        let mut record = self
+            .task_records_where("WHERE id = ?", [id])?
+            .pop()
+            .map_or_else(new, |(_, record)| record);
         change(&mut record);
-        let TaskRecord { first_seen, taken_at, turn, result, result_at, note, failures, tied_to, allowed } = record;
+        let TaskRecord {
+            first_seen,
+            taken_at,
+            turn,
+            result,
+            result_at,
+            note,
+            failures,
+            tied_to,
+            allowed,
+        } = record;
         let note = note.as_deref().map(|note| self.redactor.mask(note));
         self.execute(
             "INSERT OR REPLACE INTO heartbeat_tasks VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
-            params![id, first_seen, taken_at, turn, result, result_at, note, failures, tied_to, allowed],
+            params![
+                id, first_seen, taken_at, turn, result, result_at, note, failures, tied_to, allowed
+            ],
         )?;
         Ok(())
     }
@@ -80,12 +129,24 @@ impl Tx<'_> {
     }
 
     pub fn drop_task(&self, id: &Digest) -> Result<()> {
-        self.execute("DELETE FROM heartbeat_tasks WHERE id = ?", [id]).map(drop)
+        self.execute("DELETE FROM heartbeat_tasks WHERE id = ?", [id])
+            .map(drop)
     }
 
     pub fn add_reply(&self, task: &str, text: &str) -> Result<()> {
         let sql = "INSERT INTO heartbeat_replies (at, task, text) VALUES (?, ?, ?)";
-        self.execute(sql, params![Timestamp::now(), self.redactor.mask(task), self.redactor.mask(text)])?;
-        self.execute("DELETE FROM heartbeat_replies WHERE id <= last_insert_rowid() - ?", [REPLIES_KEPT]).map(drop)
+        self.execute(
+            sql,
+            params![
+                Timestamp::now(),
+                self.redactor.mask(task),
+                self.redactor.mask(text)
+            ],
+        )?;
+        self.execute(
+            "DELETE FROM heartbeat_replies WHERE id <= last_insert_rowid() - ?",
+            [REPLIES_KEPT],
+        )
+        .map(drop)
     }
 }

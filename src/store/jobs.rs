@@ -15,17 +15,22 @@ impl Store {
     }
 
     pub fn job_is_failing(&self, name: &str) -> Result<bool> {
-        self.scalar("SELECT EXISTS (SELECT 1 FROM failing_jobs WHERE name = ?)", [name])
+        self.scalar(
+            "SELECT EXISTS (SELECT 1 FROM failing_jobs WHERE name = ?)",
+            [name],
+        )
     }
 }
 
 impl Tx<'_> {
     pub fn note_job_failure(&self, name: &str, error: &str, failures: u32) -> Result<()> {
         let sql = "INSERT OR REPLACE INTO failing_jobs VALUES (?, ?, ?)";
-        self.execute(sql, params![name, self.redactor.mask(error), failures]).map(drop)
+        self.execute(sql, params![name, self.redactor.mask(error), failures])
+            .map(drop)
     }
 
     pub fn note_job_recovery(&self, name: &str) -> Result<()> {
-        self.execute("DELETE FROM failing_jobs WHERE name = ?", [name]).map(drop)
+        self.execute("DELETE FROM failing_jobs WHERE name = ?", [name])
+            .map(drop)
     }
 }

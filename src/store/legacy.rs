@@ -33,10 +33,17 @@ impl OldDatabase {
                 disk::make_private(&folder.path().join(name))?;
             }
             if before == files.each_ref().map(|file| Stamp::of(file)) {
-                return Ok(Some(Self { db: Connection::open(folder.path().join("old.db"))?, _folder: folder }));
+                return Ok(Some(Self {
+                    db: Connection::open(folder.path().join("old.db"))?,
+                    _folder: folder,
+                }));
             }
         }
-        if path.exists() { bail!("it keeps changing; stop the TypeScript mudpuppy first") } else { Ok(None) }
+        if path.exists() {
+            bail!("it keeps changing; stop the TypeScript mudpuppy first")
+        } else {
+            Ok(None)
+        }
     }
 
     /// By their column names. A table that was never made has none.
@@ -44,14 +51,18 @@ impl OldDatabase {
         if !self.db.table_exists(None, table)? {
             return Ok(Vec::new());
         }
-        let mut statement = self.db.prepare(&format!("SELECT * FROM {table} ORDER BY rowid"))?;
+        let mut statement = self
+            .db
+            .prepare(&format!("SELECT * FROM {table} ORDER BY rowid"))?;
         let names: Vec<String> = statement.column_names().map(str::to_owned).collect();
         let read = |row: &rusqlite::Row| {
             let field = |at: usize| match row.get_ref(at) {
                 Ok(ValueRef::Integer(number)) => Some(number.into()),
-                Ok(ValueRef::Real(number)) => {
-                    Some(if number.fract() == 0.0 { (number as i64).into() } else { number.into() })
-                }
+                Ok(ValueRef::Real(number)) => Some(if number.fract() == 0.0 {
+                    (number as i64).into()
+                } else {
+                    number.into()
+                }),
                 Ok(ValueRef::Text(text)) => Some(String::from_utf8_lossy(text).into()),
                 _ => None,
             };
@@ -65,7 +76,8 @@ impl OldDatabase {
         };
         let rows = statement.query_map([], read)?.enumerate();
         rows.map(|(at, row)| {
-            serde_json::from_value(row?).with_context(|| format!("row {} of {table} is not as expected", at + 1))
+            serde_json::from_value(row?)
+                .with_context(|| format!("row {} of {table} is not as expected", at + 1))
         })
         .collect()
     }
@@ -79,7 +91,11 @@ impl Store {
 
 impl Tx<'_> {
     pub fn note_import(&self, summary: &str) -> Result<()> {
-        self.execute("INSERT INTO legacy_import VALUES (?, ?)", params![Timestamp::now(), summary]).map(drop)
+        self.execute(
+            "INSERT INTO legacy_import VALUES (?, ?)",
+            params![Timestamp::now(), summary],
+        )
+        .map(drop)
     }
 
     /// With its decision, which no audit line vouches for.
@@ -88,11 +104,16 @@ impl Tx<'_> {
         if request.is_pending() {
             return Ok(());
         }
-        let sql =
-            "UPDATE requests SET outcome = ?, decided_at = ?, reason = ?, result = ?, decision_seq = 0 WHERE id = ?";
+        let sql = "UPDATE requests SET outcome = ?, decided_at = ?, reason = ?, result = ?, decision_seq = 0 WHERE id = ?";
         self.execute(
             sql,
-            params![request.outcome, request.decided_at, request.reason, request.result.as_ref().map(Json), request.id],
+            params![
+                request.outcome,
+                request.decided_at,
+                request.reason,
+                request.result.as_ref().map(Json),
+                request.id
+            ],
         )
         .map(drop)
     }
@@ -100,7 +121,11 @@ impl Tx<'_> {
     /// So that the next memory gets this id, unless a higher one has been given out.
     pub fn skip_memory_ids_to(&self, next: i64) -> Result<()> {
         self.execute("INSERT INTO sqlite_sequence SELECT 'memories', 0 WHERE NOT EXISTS (SELECT 1 FROM sqlite_sequence WHERE name = 'memories')", [])?;
-        self.execute("UPDATE sqlite_sequence SET seq = max(seq, ? - 1) WHERE name = 'memories'", [next]).map(drop)
+        self.execute(
+            "UPDATE sqlite_sequence SET seq = max(seq, ? - 1) WHERE name = 'memories'",
+            [next],
+        )
+        .map(drop)
     }
 
     pub fn set_old_counters(
@@ -111,7 +136,8 @@ impl Tx<'_> {
         last_access: Option<Timestamp>,
     ) -> Result<()> {
         let sql = "UPDATE memories SET updated_at = ?, access_count = ?, last_accessed_at = ? WHERE id = ?";
-        self.execute(sql, params![updated_at, accesses, last_access, id]).map(drop)
+        self.execute(sql, params![updated_at, accesses, last_access, id])
+            .map(drop)
     }
 
     pub fn add_old_access(&self, id: i64, at: Timestamp) -> Result<()> {

@@ -60,13 +60,21 @@ impl Store {
                 home.database().display()
             )
         })?;
-        Ok(Self { db, home: home.clone(), has_unflushed: Cell::new(false), flush_failure: RefCell::new(None) })
+        Ok(Self {
+            db,
+            home: home.clone(),
+            has_unflushed: Cell::new(false),
+            flush_failure: RefCell::new(None),
+        })
     }
 
     /// Runs `work` as one transaction, then appends the audit lines that it recorded.
     /// Inside another `write` it is a savepoint: its failure undoes its own part only.
     pub fn write<T>(&self, work: impl FnOnce(&Tx) -> Result<T>) -> Result<T> {
-        let tx = Tx { store: self, redactor: secrets::redactor(&self.home)? };
+        let tx = Tx {
+            store: self,
+            redactor: secrets::redactor(&self.home)?,
+        };
         let value = self.atomically(|| work(&tx))?;
         if self.db.is_autocommit() && self.has_unflushed.take() {
             self.flush();
@@ -76,22 +84,27 @@ impl Store {
 
     /// Moves waiting lines to the audit log and the daily logs. If that fails they keep waiting, and `flush_problem` says why.
     pub fn flush(&self) {
-        let drain = |is_waiting: fn(&Self) -> Result<bool>, step: fn(&Tx) -> Result<()>| -> Result<()> {
-            while is_waiting(self)? {
-                let tx = Tx { store: self, redactor: secrets::redactor(&self.home)? };
-                // Losing this commit to a power cut is harmless: the lines are then found in the file.
-                self.db.execute_batch("PRAGMA synchronous = NORMAL")?;
-                let drained = self.atomically(|| step(&tx));
-                self.db.execute_batch("PRAGMA synchronous = FULL")?;
-                drained?;
-            }
-            Ok(())
-        };
-        let audit =
-            drain(Self::has_waiting_lines, |tx| tx.drain_outbox()).context("audit lines are waiting in the database");
-        let daily =
-            drain(Self::has_waiting_log_changes, |tx| tx.drain_log_changes()).context("a daily log is not up to date");
-        self.flush_failure.replace(audit.and(daily).err().map(|error| format!("{error:#}")));
+        let drain =
+            |is_waiting: fn(&Self) -> Result<bool>, step: fn(&Tx) -> Result<()>| -> Result<()> {
+                while is_waiting(self)? {
+                    let tx = Tx {
+                        store: self,
+                        redactor: secrets::redactor(&self.home)?,
+                    };
+                    // Losing this commit to a power cut is harmless: the lines are then found in the file.
+                    self.db.execute_batch("PRAGMA synchronous = NORMAL")?;
+                    let drained = self.atomically(|| step(&tx));
+                    self.db.execute_batch("PRAGMA synchronous = FULL")?;
+                    drained?;
+                }
+                Ok(())
+            };
+        let audit = drain(Self::has_waiting_lines, |tx| tx.drain_outbox())
+            .context("audit lines are waiting in the database");
+        let daily = drain(Self::has_waiting_log_changes, |tx| tx.drain_log_changes())
+            .context("a daily log is not up to date");
+        self.flush_failure
+            .replace(audit.and(daily).err().map(|error| format!("{error:#}")));
     }
 
     pub fn flush_problem(&self) -> Option<String> {
@@ -100,19 +113,27 @@ impl Store {
 
     /// Changes whenever this process or another one commits.
     pub fn version(&self) -> Result<(i64, u64)> {
-        Ok((self.scalar("PRAGMA data_version", [])?, self.db.total_changes()))
+        Ok((
+            self.scalar("PRAGMA data_version", [])?,
+            self.db.total_changes(),
+        ))
     }
 
     fn atomically<T>(&self, work: impl FnOnce() -> Result<T>) -> Result<T> {
         let (begin, commit, rollback) = if self.db.is_autocommit() {
             ("BEGIN IMMEDIATE", "COMMIT", "ROLLBACK")
         } else {
-            ("SAVEPOINT nested", "RELEASE nested", "ROLLBACK TO nested; RELEASE nested")
+            (
+                "SAVEPOINT nested",
+                "RELEASE nested",
+                "ROLLBACK TO nested; RELEASE nested",
+            )
         };
         self.execute(begin, [])?;
         // A server outlives a panic in one call, and must not go on inside that call's transaction.
-        let result =
-            catch_unwind(AssertUnwindSafe(|| work().and_then(|value| self.execute(commit, []).map(|_| value))));
+        let result = catch_unwind(AssertUnwindSafe(|| {
+            work().and_then(|value| self.execute(commit, []).map(|_| value))
+        }));
         // After some errors SQLite has rolled back by itself.
         if !matches!(result, Ok(Ok(_))) && !self.db.is_autocommit() {
             self.db.execute_batch(rollback)?;
@@ -124,15 +145,28 @@ impl Store {
         self.run(sql, |statement| statement.execute(params))
     }
 
-    fn rows<T>(&self, sql: &str, params: impl Params, read: impl FnMut(&Row) -> rusqlite::Result<T>) -> Result<Vec<T>> {
-        self.run(sql, |statement| statement.query_map(params, read)?.collect())
+    fn rows<T>(
+        &self,
+        sql: &str,
+        params: impl Params,
+        read: impl FnMut(&Row) -> rusqlite::Result<T>,
+    ) -> Result<Vec<T>> {
+        self.run(sql, |statement| {
+            statement.query_map(params, read)?.collect()
+        })
     }
 
     fn scalar<T: rusqlite::types::FromSql>(&self, sql: &str, params: impl Params) -> Result<T> {
-        self.run(sql, |statement| statement.query_row(params, |row| row.get(0)))
+        self.run(sql, |statement| {
+            statement.query_row(params, |row| row.get(0))
+        })
     }
 
-    fn run<T>(&self, sql: &str, work: impl FnOnce(&mut Statement) -> rusqlite::Result<T>) -> Result<T> {
+    fn run<T>(
+        &self,
+        sql: &str,
+        work: impl FnOnce(&mut Statement) -> rusqlite::Result<T>,
+    ) -> Result<T> {
         self.db.prepare_cached(sql).and_then(|mut statement| work(&mut statement)).map_err(|error| {
             let path = self.home.database();
             match error.sqlite_error_code() {
@@ -177,7 +211,10 @@ fn connect(home: &Home) -> Result<Connection> {
     db.set_db_config(DbConfig::SQLITE_DBCONFIG_ENABLE_QPSG, true)?;
     db.execute_batch("PRAGMA synchronous = FULL; PRAGMA foreign_keys = ON")?;
     let version = db.query_row("PRAGMA user_version", [], |row| row.get::<_, u32>(0))? as usize;
-    ensure!(version <= MIGRATIONS.len(), "a newer mudpuppy wrote it (format {version}); upgrade this one");
+    ensure!(
+        version <= MIGRATIONS.len(),
+        "a newer mudpuppy wrote it (format {version}); upgrade this one"
+    );
     if version < MIGRATIONS.len() {
         // Switching to WAL does not wait for other writers, so first-time starters take turns.
         let turn = disk::open_private(&home.data().join("migrate.lock"))?;

@@ -34,13 +34,18 @@ pub struct Decision<'a> {
 impl Store {
     pub fn requests(&self, listing: Listing) -> Result<Vec<Request>> {
         match listing {
-            Listing::Pending => {
-                self.requests_where("INDEXED BY requests_pending WHERE status = 'pending' ORDER BY rowid", [])
-            }
-            Listing::Decided(limit) => self
-                .requests_where("WHERE decided_at IS NOT NULL ORDER BY decided_at DESC, rowid DESC LIMIT ?", [limit]),
+            Listing::Pending => self.requests_where(
+                "INDEXED BY requests_pending WHERE status = 'pending' ORDER BY rowid",
+                [],
+            ),
+            Listing::Decided(limit) => self.requests_where(
+                "WHERE decided_at IS NOT NULL ORDER BY decided_at DESC, rowid DESC LIMIT ?",
+                [limit],
+            ),
             Listing::Claimed => self.requests_where("WHERE claimed", []),
-            Listing::ChangedAfter(tick) => self.requests_where("WHERE tick > ? ORDER BY +rowid", [tick]),
+            Listing::ChangedAfter(tick) => {
+                self.requests_where("WHERE tick > ? ORDER BY +rowid", [tick])
+            }
         }
     }
 
@@ -54,7 +59,10 @@ impl Store {
     }
 
     pub fn pending_of_type(&self, kind: RequestType) -> Result<Vec<Request>> {
-        self.requests_where("WHERE status = 'pending' AND type = ? ORDER BY +rowid", [kind])
+        self.requests_where(
+            "WHERE status = 'pending' AND type = ? ORDER BY +rowid",
+            [kind],
+        )
     }
 
     pub fn overdue(&self, now: Timestamp) -> Result<Vec<Request>> {
@@ -62,18 +70,31 @@ impl Store {
     }
 
     /// The identical request that is pending, or else the one last denied since `denied_since`.
-    pub fn identical_request(&self, fingerprint: &Digest, denied_since: Timestamp) -> Result<Option<Request>> {
+    pub fn identical_request(
+        &self,
+        fingerprint: &Digest,
+        denied_since: Timestamp,
+    ) -> Result<Option<Request>> {
         let clause = "WHERE fingerprint = ? AND (status = 'pending' OR (status = 'denied' AND decided_at > ? AND decided_at <= ?))
                       ORDER BY status = 'pending' DESC, decided_at DESC LIMIT 1";
-        Ok(self.requests_where(clause, params![fingerprint, denied_since, Timestamp::now()])?.pop())
+        Ok(self
+            .requests_where(clause, params![fingerprint, denied_since, Timestamp::now()])?
+            .pop())
     }
 
     pub fn pending_in_session(&self, session: &str) -> Result<u32> {
-        self.scalar("SELECT count(*) FROM requests WHERE status = 'pending' AND session = ?", [session])
+        self.scalar(
+            "SELECT count(*) FROM requests WHERE status = 'pending' AND session = ?",
+            [session],
+        )
     }
 
     fn requests_where(&self, clause: &str, params: impl Params) -> Result<Vec<Request>> {
-        self.rows(&format!("SELECT {COLUMNS} FROM requests {clause}"), params, read_request)
+        self.rows(
+            &format!("SELECT {COLUMNS} FROM requests {clause}"),
+            params,
+            read_request,
+        )
     }
 }
 
@@ -103,11 +124,18 @@ impl Tx<'_> {
     }
 
     pub fn count_repeat(&self, id: &str) -> Result<u32> {
-        self.scalar("UPDATE requests SET count = count + 1 WHERE id = ? RETURNING count", [id])
+        self.scalar(
+            "UPDATE requests SET count = count + 1 WHERE id = ? RETURNING count",
+            [id],
+        )
     }
 
     pub fn set_awaited(&self, id: &str, until: Option<Timestamp>) -> Result<()> {
-        self.execute("UPDATE requests SET awaited_until = ? WHERE id = ?", params![until, id]).map(drop)
+        self.execute(
+            "UPDATE requests SET awaited_until = ? WHERE id = ?",
+            params![until, id],
+        )
+        .map(drop)
     }
 
     /// False if the request is no longer pending at the revision `from`.
@@ -120,7 +148,12 @@ impl Tx<'_> {
     }
 
     /// The one update by which a request leaves `pending`. False if another answer, a revision or expiry came first.
-    pub fn store_decision(&self, request: &Request, decision: &Decision, audit_seq: i64) -> Result<bool> {
+    pub fn store_decision(
+        &self,
+        request: &Request,
+        decision: &Decision,
+        audit_seq: i64,
+    ) -> Result<bool> {
         let updated = self.execute(
             "UPDATE requests
              SET status = ?1, decided_at = ?2, decided_by = ?3, decided_via = ?4, reason = ?5, claimed = ?6,
@@ -144,7 +177,8 @@ impl Tx<'_> {
     pub fn store_outcome(&self, id: &str, outcome: Outcome, mut result: Value) -> Result<()> {
         self.redactor.mask_json(&mut result);
         let sql = "UPDATE requests SET outcome = ?, result = ?, claimed = 0 WHERE id = ?";
-        self.execute(sql, params![outcome, Json(result), id]).map(drop)
+        self.execute(sql, params![outcome, Json(result), id])
+            .map(drop)
     }
 }
 
@@ -156,7 +190,11 @@ fn read_request(row: &Row) -> rusqlite::Result<Request> {
         summary: row.get(3)?,
         hash: row.get(4)?,
         count: row.get(5)?,
-        requester: Actor { name: row.get(6)?, source: row.get(7)?, session: row.get(8)? },
+        requester: Actor {
+            name: row.get(6)?,
+            source: row.get(7)?,
+            session: row.get(8)?,
+        },
         created_at: row.get(9)?,
         expires_at: row.get(10)?,
         awaited_until: row.get(11)?,
@@ -164,7 +202,9 @@ fn read_request(row: &Row) -> rusqlite::Result<Request> {
         decided_by: row.get(13)?,
         decided_via: row.get(14)?,
         reason: row.get(15)?,
-        result: row.get::<_, Option<Json<Value>>>(16)?.map(|result| result.0),
+        result: row
+            .get::<_, Option<Json<Value>>>(16)?
+            .map(|result| result.0),
         payload: row.get::<_, Json<_>>(17)?.0,
     })
 }

@@ -9,24 +9,54 @@ use crate::model::classifier::{Failure, NoteKind, SessionNote};
 
 impl Store {
     /// The latest so many, oldest first.
-    pub fn session_notes(&self, session: &str, kind: NoteKind, limit: u32) -> Result<Vec<SessionNote>> {
+    pub fn session_notes(
+        &self,
+        session: &str,
+        kind: NoteKind,
+        limit: u32,
+    ) -> Result<Vec<SessionNote>> {
         let sql = "SELECT position, ordinal, text, flaw FROM session_notes WHERE session = ? AND kind = ? ORDER BY position DESC LIMIT ?";
         let read = |row: &rusqlite::Row| {
-            Ok(SessionNote { position: row.get(0)?, ordinal: row.get(1)?, text: row.get(2)?, flaw: row.get(3)? })
+            Ok(SessionNote {
+                position: row.get(0)?,
+                ordinal: row.get(1)?,
+                text: row.get(2)?,
+                flaw: row.get(3)?,
+            })
         };
-        Ok(self.rows(sql, params![session, kind, limit], read)?.into_iter().rev().collect())
+        Ok(self
+            .rows(sql, params![session, kind, limit], read)?
+            .into_iter()
+            .rev()
+            .collect())
     }
 
     pub fn has_session_notes_before(&self, time: Timestamp) -> Result<bool> {
-        self.scalar("SELECT EXISTS (SELECT 1 FROM session_notes WHERE at <= ?)", [time])
+        self.scalar(
+            "SELECT EXISTS (SELECT 1 FROM session_notes WHERE at <= ?)",
+            [time],
+        )
     }
 }
 
 impl Tx<'_> {
-    pub fn add_session_note(&self, session: &str, kind: NoteKind, text: &str, flaw: Option<Failure>) -> Result<()> {
-        let ordinal = self.session_notes(session, kind, 1)?.pop().map_or(1, |last| last.ordinal + 1);
+    pub fn add_session_note(
+        &self,
+        session: &str,
+        kind: NoteKind,
+        text: &str,
+        flaw: Option<Failure>,
+    ) -> Result<()> {
+        let ordinal = self
+            .session_notes(session, kind, 1)?
+            .pop()
+            .map_or(1, |last| last.ordinal + 1);
         let sql = "INSERT INTO session_notes VALUES (NULL, ?, ?, ?, ?, ?, ?)";
-        self.execute(sql, params![session, kind, ordinal, text, flaw, Timestamp::now()]).map(drop)
+        self.execute(
+            sql,
+            params![session, kind, ordinal, text, flaw, Timestamp::now()],
+        )
+        .map(drop)
     }
 
     /// Overwritten, and not only unlinked.

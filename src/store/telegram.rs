@@ -17,7 +17,11 @@ const LETTERS_KEPT: Duration = Duration::from_hours(7 * 24);
 #[derive(Clone, Copy)]
 pub enum Messages {
     /// Oldest first.
-    Polled { unread_only: bool, from: Option<i64>, limit: u32 },
+    Polled {
+        unread_only: bool,
+        from: Option<i64>,
+        limit: u32,
+    },
     /// Newest first.
     Latest(u32),
 }
@@ -52,16 +56,20 @@ impl Store {
 
     /// Newest first.
     pub fn people(&self) -> Result<Vec<Person>> {
-        self.rows("SELECT * FROM telegram_people ORDER BY paired_at DESC, id", [], |row| {
-            Ok(Person {
-                id: row.get("id")?,
-                names: row.get::<_, Json<_>>("names")?.0,
-                paired_at: row.get("paired_at")?,
-                message_count: row.get("message_count")?,
-                approver: row.get("approver")?,
-                blocked: row.get("blocked")?,
-            })
-        })
+        self.rows(
+            "SELECT * FROM telegram_people ORDER BY paired_at DESC, id",
+            [],
+            |row| {
+                Ok(Person {
+                    id: row.get("id")?,
+                    names: row.get::<_, Json<_>>("names")?.0,
+                    paired_at: row.get("paired_at")?,
+                    message_count: row.get("message_count")?,
+                    approver: row.get("approver")?,
+                    blocked: row.get("blocked")?,
+                })
+            },
+        )
     }
 
     pub fn person(&self, id: i64) -> Result<Option<Person>> {
@@ -70,7 +78,11 @@ impl Store {
 
     pub fn messages(&self, which: Messages) -> Result<Vec<Message>> {
         let (clause, from, limit) = match which {
-            Messages::Polled { unread_only: true, from, limit } => ("AND NOT read ORDER BY position", from, limit),
+            Messages::Polled {
+                unread_only: true,
+                from,
+                limit,
+            } => ("AND NOT read ORDER BY position", from, limit),
             Messages::Polled { from, limit, .. } => ("ORDER BY position", from, limit),
             Messages::Latest(limit) => ("ORDER BY position DESC", None, limit),
         };
@@ -118,19 +130,23 @@ impl Store {
     }
 
     fn parts_where(&self, clause: &str, params: impl Params) -> Result<Vec<Part>> {
-        self.rows(&format!("SELECT * FROM telegram_outbox WHERE {clause} ORDER BY position"), params, |row| {
-            Ok(Part {
-                position: row.get("position")?,
-                letter: row.get("letter")?,
-                chat: row.get("chat_id")?,
-                text: row.get("text")?,
-                manner: row.get::<_, Json<_>>("manner")?.0,
-                queued_at: row.get("queued_at")?,
-                passage: row.get("passage")?,
-                message_id: row.get("message_id")?,
-                error: row.get("error")?,
-            })
-        })
+        self.rows(
+            &format!("SELECT * FROM telegram_outbox WHERE {clause} ORDER BY position"),
+            params,
+            |row| {
+                Ok(Part {
+                    position: row.get("position")?,
+                    letter: row.get("letter")?,
+                    chat: row.get("chat_id")?,
+                    text: row.get("text")?,
+                    manner: row.get::<_, Json<_>>("manner")?.0,
+                    queued_at: row.get("queued_at")?,
+                    passage: row.get("passage")?,
+                    message_id: row.get("message_id")?,
+                    error: row.get("error")?,
+                })
+            },
+        )
     }
 }
 
@@ -138,10 +154,19 @@ impl Tx<'_> {
     pub fn change_bot(&self, change: impl FnOnce(&mut BotState)) -> Result<()> {
         let mut bot = self.bot_state()?;
         change(&mut bot);
-        let [detail, send_error] =
-            [&bot.detail, &bot.send_error].map(|words| words.as_deref().map(|words| self.redactor.mask(words)));
+        let [detail, send_error] = [&bot.detail, &bot.send_error]
+            .map(|words| words.as_deref().map(|words| self.redactor.mask(words)));
         let BotState {
-            bot_id, pid, started_at, polled_at, trouble, offset, quiet_until, restarts, drops_webhook, ..
+            bot_id,
+            pid,
+            started_at,
+            polled_at,
+            trouble,
+            offset,
+            quiet_until,
+            restarts,
+            drops_webhook,
+            ..
         } = bot;
         self.execute(
             "UPDATE telegram_bot SET (bot_id, names, pid, started_at, polled_at, trouble, detail, send_error, next_offset,
@@ -154,13 +179,26 @@ impl Tx<'_> {
     /// With the offset that confirms it.
     pub fn note_update(&self, bot: i64, update: u32) -> Result<()> {
         let now = Timestamp::now();
-        self.execute("DELETE FROM telegram_updates WHERE at < ?", [now.minus(UPDATES_KEPT)])?;
-        self.execute("INSERT OR REPLACE INTO telegram_updates VALUES (?, ?, ?)", params![bot, update, now])?;
+        self.execute(
+            "DELETE FROM telegram_updates WHERE at < ?",
+            [now.minus(UPDATES_KEPT)],
+        )?;
+        self.execute(
+            "INSERT OR REPLACE INTO telegram_updates VALUES (?, ?, ?)",
+            params![bot, update, now],
+        )?;
         self.change_bot(|bot| bot.offset = Some(update.wrapping_add(1) as i32))
     }
 
     pub fn put_person(&self, person: &Person) -> Result<()> {
-        let Person { id, names, paired_at, message_count, approver, blocked } = person;
+        let Person {
+            id,
+            names,
+            paired_at,
+            message_count,
+            approver,
+            blocked,
+        } = person;
         self.execute(
             "INSERT INTO telegram_people VALUES (?1, ?2, ?3, ?4, ?5, ?6)
              ON CONFLICT DO UPDATE SET (names, message_count, approver, blocked) = (?2, ?4, ?5, ?6)",
@@ -173,20 +211,39 @@ impl Tx<'_> {
     pub fn delete_person(&self, id: i64) -> Result<()> {
         let sql = "UPDATE telegram_outbox SET passage = 'failed', error = 'the user was revoked' WHERE chat_id = ? AND passage = 'queued'";
         self.execute(sql, [id])?;
-        self.execute("DELETE FROM telegram_people WHERE id = ?", [id]).map(drop)
+        self.execute("DELETE FROM telegram_people WHERE id = ?", [id])
+            .map(drop)
     }
 
     pub fn insert_message(&self, message: &Message) -> Result<()> {
-        let Message { id, user_id, text, timestamp, read, telegram_message_id, chat_id, .. } = message;
+        let Message {
+            id,
+            user_id,
+            text,
+            timestamp,
+            read,
+            telegram_message_id,
+            chat_id,
+            ..
+        } = message;
         self.execute(
             "INSERT INTO telegram_messages VALUES (NULL, ?, ?, ?, ?, ?, ?, ?)",
-            params![id, user_id, chat_id, telegram_message_id, self.redactor.mask(text), timestamp, read],
+            params![
+                id,
+                user_id,
+                chat_id,
+                telegram_message_id,
+                self.redactor.mask(text),
+                timestamp,
+                read
+            ],
         )?;
         Ok(())
     }
 
     pub fn mark_read(&self, id: &str) -> Result<()> {
-        self.execute("UPDATE telegram_messages SET read = 1 WHERE id = ?", [id]).map(drop)
+        self.execute("UPDATE telegram_messages SET read = 1 WHERE id = ?", [id])
+            .map(drop)
     }
 
     pub fn queue_part(&self, letter: &str, chat: i64, text: &str, manner: &Manner) -> Result<()> {
@@ -196,7 +253,8 @@ impl Tx<'_> {
             [now.minus(LETTERS_KEPT)],
         )?;
         let sql = "INSERT INTO telegram_outbox VALUES (NULL, ?, ?, ?, ?, ?, 'queued', NULL, NULL)";
-        self.execute(sql, params![letter, chat, text, Json(manner), now]).map(drop)
+        self.execute(sql, params![letter, chat, text, Json(manner), now])
+            .map(drop)
     }
 
     pub fn update_part(&self, part: &Part) -> Result<()> {
@@ -225,8 +283,11 @@ impl Tx<'_> {
     }
 
     pub fn drop_card(&self, chat: i64, subject: &Subject) -> Result<()> {
-        self.execute("DELETE FROM telegram_cards WHERE chat_id = ? AND subject = ?", params![chat, Json(subject)])
-            .map(drop)
+        self.execute(
+            "DELETE FROM telegram_cards WHERE chat_id = ? AND subject = ?",
+            params![chat, Json(subject)],
+        )
+        .map(drop)
     }
 
     pub fn drop_all_cards(&self) -> Result<()> {

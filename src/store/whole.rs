@@ -17,16 +17,20 @@ impl Store {
     /// The first thing that SQLite finds wrong.
     pub fn damage(&self) -> Option<String> {
         self.scalar::<String>("PRAGMA integrity_check(1)", [])
-            .map_or_else(|error| Some(format!("{error:#}")), |found| Some(found).filter(|found| found != "ok"))
+            .map_or_else(
+                |error| Some(format!("{error:#}")),
+                |found| Some(found).filter(|found| found != "ok"),
+            )
     }
 
     /// A database that cannot be opened is not.
     pub fn is_in_use(home: &Home) -> bool {
         let exclusive =
-            Connection::open_with_flags(home.database(), OpenFlags::SQLITE_OPEN_READ_WRITE).and_then(|db| {
-                db.busy_timeout(Duration::from_millis(500))?;
-                db.execute_batch("PRAGMA locking_mode = EXCLUSIVE; BEGIN EXCLUSIVE; COMMIT")
-            });
+            Connection::open_with_flags(home.database(), OpenFlags::SQLITE_OPEN_READ_WRITE)
+                .and_then(|db| {
+                    db.busy_timeout(Duration::from_millis(500))?;
+                    db.execute_batch("PRAGMA locking_mode = EXCLUSIVE; BEGIN EXCLUSIVE; COMMIT")
+                });
         exclusive.is_err_and(|error| error.sqlite_error_code() == Some(ErrorCode::DatabaseBusy))
     }
 }
@@ -34,7 +38,8 @@ impl Store {
 impl Tx<'_> {
     /// Under the write lock, so that files read at the same time agree with it.
     pub fn freeze(&self) -> Result<Frozen> {
-        let db = Connection::open_with_flags(self.home.database(), OpenFlags::SQLITE_OPEN_READ_ONLY)?;
+        let db =
+            Connection::open_with_flags(self.home.database(), OpenFlags::SQLITE_OPEN_READ_ONLY)?;
         db.execute_batch("BEGIN")?;
         db.query_row("SELECT seq FROM audit_head", [], |_| Ok(()))?;
         Ok(Frozen(db))

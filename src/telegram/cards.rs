@@ -28,8 +28,16 @@ impl Wanted {
 /// What blocks an agent first, and held memories last.
 pub fn wanted(store: &Store) -> Result<Vec<Wanted>> {
     let (mut wanted, now) = (Vec::new(), Timestamp::now());
-    for chat in store.people()?.into_iter().filter(|person| person.approver).map(|person| person.id) {
-        for request in queue::waiting(store)?.into_iter().filter(|request| request.expires_at > now) {
+    for chat in store
+        .people()?
+        .into_iter()
+        .filter(|person| person.approver)
+        .map(|person| person.id)
+    {
+        for request in queue::waiting(store)?
+            .into_iter()
+            .filter(|request| request.expires_at > now)
+        {
             let blocks_an_agent = request.blocks_an_agent(now);
             wanted.push(Wanted {
                 chat,
@@ -40,9 +48,17 @@ pub fn wanted(store: &Store) -> Result<Vec<Wanted>> {
             });
         }
         for id in store.held_ids(HELD_AT_ONCE)? {
-            let (revision, summary) =
-                (memory::seal(store, &memory::find(store, id)?)?.seal, format!("held memory {id}"));
-            wanted.push(Wanted { chat, subject: Subject::Memory(id), revision, summary, blocks_an_agent: false });
+            let (revision, summary) = (
+                memory::seal(store, &memory::find(store, id)?)?.seal,
+                format!("held memory {id}"),
+            );
+            wanted.push(Wanted {
+                chat,
+                subject: Subject::Memory(id),
+                revision,
+                summary,
+                blocks_an_agent: false,
+            });
         }
     }
     Ok(wanted)
@@ -50,6 +66,12 @@ pub fn wanted(store: &Store) -> Result<Vec<Wanted>> {
 
 pub fn undelivered(store: &Store) -> Result<Vec<Wanted>> {
     let sent = store.sent_cards()?;
-    let has_arrived = |card: &Wanted| sent.iter().any(|sent| card.is(sent) && sent.message_id.is_some());
-    Ok(wanted(store)?.into_iter().filter(|card| !has_arrived(card)).collect())
+    let has_arrived = |card: &Wanted| {
+        sent.iter()
+            .any(|sent| card.is(sent) && sent.message_id.is_some())
+    };
+    Ok(wanted(store)?
+        .into_iter()
+        .filter(|card| !has_arrived(card))
+        .collect())
 }

@@ -34,8 +34,12 @@ impl Health {
         if !config.telegram.enabled {
             return Ok(Self::Off);
         }
-        let Some(token) = Token::load(&context.home)? else { return Ok(Self::NoToken) };
-        let is_recent = |at: Timestamp| Timestamp::now().since(at) <= config.telegram.poll_timeout.0 + SILENCE_ALLOWED;
+        let Some(token) = Token::load(&context.home)? else {
+            return Ok(Self::NoToken);
+        };
+        let is_recent = |at: Timestamp| {
+            Timestamp::now().since(at) <= config.telegram.poll_timeout.0 + SILENCE_ALLOWED
+        };
         Ok(match (bot.trouble, bot.polled_at) {
             _ if !context.home.runs_background_task() => Self::NotRunning,
             _ if bot.bot_id != token.bot_id => Self::Starting,
@@ -63,45 +67,69 @@ impl Health {
 
     /// The cause and the next step.
     pub fn explained(self) -> String {
-        let who = if let Self::BlockedBy(user) = self { format!("user {user} ") } else { String::new() };
+        let who = if let Self::BlockedBy(user) = self {
+            format!("user {user} ")
+        } else {
+            String::new()
+        };
         who + self.wording().1
     }
 
     fn wording(self) -> (&'static str, &'static str) {
         match self {
-            Self::Off => ("off", "the bot is off; the owner can run `mudpuppy telegram start`"),
-            Self::NoToken => {
-                ("no token", "there is no valid bot token; the owner can run `mudpuppy telegram set-token`")
-            }
-            Self::NotRunning => {
-                ("not running", "nothing runs the bot; open `mudpuppy tui`, or run `mudpuppy telegram start`")
-            }
-            Self::Starting => ("starting", "the bot is starting, and no poll has finished yet"),
-            Self::CannotSend => ("cannot send", "polling works, but sending fails for now; the bot keeps trying"),
+            Self::Off => (
+                "off",
+                "the bot is off; the owner can run `mudpuppy telegram start`",
+            ),
+            Self::NoToken => (
+                "no token",
+                "there is no valid bot token; the owner can run `mudpuppy telegram set-token`",
+            ),
+            Self::NotRunning => (
+                "not running",
+                "nothing runs the bot; open `mudpuppy tui`, or run `mudpuppy telegram start`",
+            ),
+            Self::Starting => (
+                "starting",
+                "the bot is starting, and no poll has finished yet",
+            ),
+            Self::CannotSend => (
+                "cannot send",
+                "polling works, but sending fails for now; the bot keeps trying",
+            ),
             Self::Ok => ("ok", "the last poll succeeded"),
-            Self::BlockedBy(_) => {
-                ("blocked", "has blocked the bot (403); it is tried again when they write, and now and then")
-            }
-            Self::Troubled(Trouble::TokenRefused) => {
-                ("token refused", "Telegram refuses the token (401); run `mudpuppy telegram set-token` with a new one")
-            }
-            Self::Troubled(Trouble::OtherPoller) => {
-                ("conflict", "another program polls with this token (409); stop it, or make a bot for each")
-            }
+            Self::BlockedBy(_) => (
+                "blocked",
+                "has blocked the bot (403); it is tried again when they write, and now and then",
+            ),
+            Self::Troubled(Trouble::TokenRefused) => (
+                "token refused",
+                "Telegram refuses the token (401); run `mudpuppy telegram set-token` with a new one",
+            ),
+            Self::Troubled(Trouble::OtherPoller) => (
+                "conflict",
+                "another program polls with this token (409); stop it, or make a bot for each",
+            ),
             Self::Troubled(Trouble::Webhook) => (
                 "webhook set",
                 "this bot has a webhook; if nothing needs it, run `mudpuppy telegram restart --drop-webhook`",
             ),
-            Self::Troubled(Trouble::ServerError) => {
-                ("server error", "Telegram answers with errors (5xx); the bot keeps trying")
-            }
-            Self::Troubled(Trouble::Stalled) => ("stalled", "a poll got no answer in time; the bot keeps trying"),
-            Self::Troubled(Trouble::Offline) => {
-                ("offline", "Telegram cannot be reached; the bot keeps trying. Check the network and telegram.apiUrl")
-            }
-            Self::Troubled(Trouble::RateLimited) => {
-                ("rate limited", "Telegram has asked the bot to wait (429), and it does")
-            }
+            Self::Troubled(Trouble::ServerError) => (
+                "server error",
+                "Telegram answers with errors (5xx); the bot keeps trying",
+            ),
+            Self::Troubled(Trouble::Stalled) => (
+                "stalled",
+                "a poll got no answer in time; the bot keeps trying",
+            ),
+            Self::Troubled(Trouble::Offline) => (
+                "offline",
+                "Telegram cannot be reached; the bot keeps trying. Check the network and telegram.apiUrl",
+            ),
+            Self::Troubled(Trouble::RateLimited) => (
+                "rate limited",
+                "Telegram has asked the bot to wait (429), and it does",
+            ),
         }
     }
 }
@@ -140,8 +168,11 @@ impl Report {
         let (store, bot) = (&context.store, context.store.bot_state()?);
         let (health, people) = (Health::of(context, config, &bot)?, store.people()?);
         let running = !matches!(health, Health::Off | Health::NoToken | Health::NotRunning);
-        let last_error =
-            bot.detail.or(bot.send_error).filter(|_| running).map(|detail| format!("{}: {detail}", health.words()));
+        let last_error = bot
+            .detail
+            .or(bot.send_error)
+            .filter(|_| running)
+            .map(|detail| format!("{}: {detail}", health.words()));
         Ok(Self {
             health,
             enabled: config.telegram.enabled,
@@ -157,7 +188,11 @@ impl Report {
             approvers: people.iter().filter(|person| person.approver).count(),
             pending_requests: pairing::waiting(store)?.len(),
             unread_messages: store.unread_messages()?,
-            queued_messages: store.unsent_parts()?.iter().filter(|part| part.passage == Passage::Queued).count(),
+            queued_messages: store
+                .unsent_parts()?
+                .iter()
+                .filter(|part| part.passage == Passage::Queued)
+                .count(),
             undelivered_cards: cards::undelivered(store)?.len(),
             last_error,
             error: (!health.is_polling()).then(|| format!("bot: {}", health.words())),

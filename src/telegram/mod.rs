@@ -27,13 +27,25 @@ impl Token {
     pub fn parse(text: &str) -> Result<Self> {
         let text = text.trim();
         let is_secret = |secret: &str| {
-            !secret.is_empty() && secret.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"_-".contains(&byte))
+            !secret.is_empty()
+                && secret
+                    .bytes()
+                    .all(|byte| byte.is_ascii_alphanumeric() || b"_-".contains(&byte))
         };
-        let bot_id = text.split_once(':').filter(|(_, secret)| is_secret(secret)).and_then(|(id, _)| id.parse().ok());
+        let bot_id = text
+            .split_once(':')
+            .filter(|(_, secret)| is_secret(secret))
+            .and_then(|(id, _)| id.parse().ok());
         let bot_id = bot_id
             .context("that is not a bot token; @BotFather gives one as digits, a colon and about 35 characters")?;
-        ensure!(text.len() <= 128, "that is too long for a bot token; paste only the token");
-        Ok(Self { bot_id, text: text.to_owned() })
+        ensure!(
+            text.len() <= 128,
+            "that is too long for a bot token; paste only the token"
+        );
+        Ok(Self {
+            bot_id,
+            text: text.to_owned(),
+        })
     }
 
     /// One that is malformed counts as none.
@@ -51,7 +63,7 @@ impl Token {
 }
 
 pub fn paired(store: &Store, user: i64) -> Result<Person> {
-    store
-        .person(user)?
-        .with_context(|| format!("user {user} is not paired; they send /start to the bot, and the owner approves"))
+    store.person(user)?.with_context(|| {
+        format!("user {user} is not paired; they send /start to the bot, and the owner approves")
+    })
 }

@@ -22,12 +22,19 @@ pub fn length(text: &str) -> usize {
 pub fn post(tx: &Tx, chat: i64, text: &str, manner: Manner) -> Result<String> {
     let (letter, text) = (new_id(), tx.redactor.mask(text));
     // Telegram refuses a message of nothing but space.
-    for (index, part) in split(&text).into_iter().filter(|part| !part.trim().is_empty()).enumerate() {
+    for (index, part) in split(&text)
+        .into_iter()
+        .filter(|part| !part.trim().is_empty())
+        .enumerate()
+    {
         tx.queue_part(
             &letter,
             chat,
             part,
-            &Manner { reply_to: manner.reply_to.filter(|_| index == 0), ..manner.clone() },
+            &Manner {
+                reply_to: manner.reply_to.filter(|_| index == 0),
+                ..manner.clone()
+            },
         )?;
     }
     Ok(letter)
@@ -57,9 +64,17 @@ fn split(mut text: &str) -> Vec<&str> {
             parts.push(text);
             return parts;
         };
-        let line_end = text[..most].rfind('\n').map(|at| at + 1).filter(|at| *at > most / 2);
-        let boundary =
-            || text.grapheme_indices(true).map(|(at, _)| at).take_while(|at| *at <= most).last().filter(|at| *at > 0);
+        let line_end = text[..most]
+            .rfind('\n')
+            .map(|at| at + 1)
+            .filter(|at| *at > most / 2);
+        let boundary = || {
+            text.grapheme_indices(true)
+                .map(|(at, _)| at)
+                .take_while(|at| *at <= most)
+                .last()
+                .filter(|at| *at > 0)
+        };
         let (part, rest) = text.split_at(line_end.or_else(boundary).unwrap_or(most));
         parts.push(part);
         text = rest;
@@ -89,30 +104,48 @@ impl Delivery {
     pub fn of(context: &Context, letter: &str) -> Result<Option<Self>> {
         let parts = context.store.letter(letter)?;
         let first_that = |passage| parts.iter().find(|part| part.passage == passage);
-        let Some(telling) = first_that(Passage::Failed).or(first_that(Passage::Queued)).or(parts.first()) else {
+        let Some(telling) = first_that(Passage::Failed)
+            .or(first_that(Passage::Queued))
+            .or(parts.first())
+        else {
             return Ok(None);
         };
         let (status, bot) = (telling.passage, context.store.bot_state()?);
         let health = Health::of(context, &context.config()?, &bot)?;
         let obstacle = match health {
-            Health::Ok | Health::BlockedBy(_) | Health::Starting | Health::CannotSend => bot.send_error,
+            Health::Ok | Health::BlockedBy(_) | Health::Starting | Health::CannotSend => {
+                bot.send_error
+            }
             _ => Some(health.explained()),
         };
-        let arrived = parts.iter().filter(|part| part.passage == Passage::Sent).count();
+        let arrived = parts
+            .iter()
+            .filter(|part| part.passage == Passage::Sent)
+            .count();
         let failure = if arrived == 0 {
             "the message was not sent".to_owned()
         } else {
             format!("only {arrived} of {} parts were sent", parts.len())
         };
-        let why = obstacle.as_ref().map(|why| format!(": {why}")).unwrap_or_default();
+        let why = obstacle
+            .as_ref()
+            .map(|why| format!(": {why}"))
+            .unwrap_or_default();
         Ok(Some(Self {
             success: status == Passage::Sent,
             status,
             outbox_id: letter.to_owned(),
             message_id: parts.first().and_then(|part| part.message_id),
-            error: telling.error.as_ref().filter(|_| status == Passage::Failed).map(|why| format!("{failure}: {why}")),
-            message: (status == Passage::Queued)
-                .then(|| format!("Queued, not sent yet{why}. It goes out by itself, so do not send it again.")),
+            error: telling
+                .error
+                .as_ref()
+                .filter(|_| status == Passage::Failed)
+                .map(|why| format!("{failure}: {why}")),
+            message: (status == Passage::Queued).then(|| {
+                format!(
+                    "Queued, not sent yet{why}. It goes out by itself, so do not send it again."
+                )
+            }),
             is_imminent: status == Passage::Queued && obstacle.is_none(),
         }))
     }

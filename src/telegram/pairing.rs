@@ -25,7 +25,11 @@ pub fn waiting(store: &Store) -> Result<Vec<(Request, TelegramPair)>> {
         .into_iter()
         .filter(|request| request.expires_at > Timestamp::now());
     let with_pair = |request: Request| {
-        if let Payload::TelegramPair(pair) = request.payload.clone() { Some((request, pair)) } else { None }
+        if let Payload::TelegramPair(pair) = request.payload.clone() {
+            Some((request, pair))
+        } else {
+            None
+        }
     };
     let mut waiting: Vec<_> = requests.filter_map(with_pair).collect();
     waiting.sort_by_key(|(request, _)| std::cmp::Reverse(request.created_at));
@@ -35,7 +39,12 @@ pub fn waiting(store: &Store) -> Result<Vec<(Request, TelegramPair)>> {
 /// A stranger's /start.
 pub fn knock(tx: &Tx, config: &Config, user_id: i64, chat: i64, names: Names) -> Result<()> {
     queue::expire_overdue(tx)?;
-    let is_heard = match queue::earlier(tx, RequestType::TelegramPair, json!(user_id), DENIAL_STANDS_FOR)? {
+    let is_heard = match queue::earlier(
+        tx,
+        RequestType::TelegramPair,
+        json!(user_id),
+        DENIAL_STANDS_FOR,
+    )? {
         Some(earlier) => earlier.is_pending() && earlier.count < MOST_ANSWERS,
         None => waiting(tx)?.len() < MOST_PENDING,
     };
@@ -44,21 +53,47 @@ pub fn knock(tx: &Tx, config: &Config, user_id: i64, chat: i64, names: Names) ->
     }
     let code = format!("{:06}", (uuid::Uuid::new_v4().as_u128() as u32) % 1_000_000);
     let summary = format!("{user_id} wants to pair, code {code}");
-    let payload = Payload::TelegramPair(TelegramPair { user_id, code, names });
+    let payload = Payload::TelegramPair(TelegramPair {
+        user_id,
+        code,
+        names,
+    });
     let request = queue::submit(
         tx,
         config,
-        Ask { by: &Actor::telegram(user_id), summary: &summary, payload, identity: Some(json!(user_id)) },
+        Ask {
+            by: &Actor::telegram(user_id),
+            summary: &summary,
+            payload,
+            identity: Some(json!(user_id)),
+        },
     )?;
-    let Payload::TelegramPair(TelegramPair { code, .. }) = request.payload else { return Ok(()) };
-    outbox::say(tx, chat, &format!("Your pairing code is {code}. Tell it to the owner, who has to approve you."))
+    let Payload::TelegramPair(TelegramPair { code, .. }) = request.payload else {
+        return Ok(());
+    };
+    outbox::say(
+        tx,
+        chat,
+        &format!("Your pairing code is {code}. Tell it to the owner, who has to approve you."),
+    )
 }
 
 pub fn admit(tx: &Tx, pair: &TelegramPair) -> Result<()> {
     let (id, names) = (pair.user_id, pair.names.clone());
-    let new = Person { id, names, paired_at: Timestamp::now(), message_count: 0, approver: false, blocked: false };
+    let new = Person {
+        id,
+        names,
+        paired_at: Timestamp::now(),
+        message_count: 0,
+        approver: false,
+        blocked: false,
+    };
     tx.put_person(&tx.person(id)?.unwrap_or(new))?;
-    outbox::say(tx, id, "You are paired. What you write here now reaches the agent.")
+    outbox::say(
+        tx,
+        id,
+        "You are paired. What you write here now reaches the agent.",
+    )
 }
 
 pub fn turn_away(tx: &Tx, pair: &TelegramPair) -> Result<()> {
@@ -67,6 +102,11 @@ pub fn turn_away(tx: &Tx, pair: &TelegramPair) -> Result<()> {
 
 pub fn revoke(tx: &Tx, user: i64, by: &Actor) -> Result<()> {
     paired(tx, user)?;
-    tx.record(Event::new("telegram_revoke", by, json!({"userId": user}), json!({})))?;
+    tx.record(Event::new(
+        "telegram_revoke",
+        by,
+        json!({"userId": user}),
+        json!({}),
+    ))?;
     tx.delete_person(user)
 }

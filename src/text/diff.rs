@@ -35,7 +35,11 @@ pub fn lines(text: &str) -> Vec<String> {
 impl Diff {
     pub fn new(old: &str, new: &str) -> Self {
         let (old, new) = (lines(old), lines(new));
-        Self { hunks: changed_runs(&old, &new), old, new }
+        Self {
+            hunks: changed_runs(&old, &new),
+            old,
+            new,
+        }
     }
 
     /// The same hunks over masked lines. Each side is masked whole, since a key's body is known by its header.
@@ -65,15 +69,25 @@ impl Diff {
             origins.extend(hunk.new.clone().map(|_| None));
             next_old = hunk.old.end;
         }
-        origins.into_iter().chain((next_old..self.old.len()).map(Some))
+        origins
+            .into_iter()
+            .chain((next_old..self.old.len()).map(Some))
     }
 
     /// The old text with only the accepted hunks applied.
     pub fn apply(&self, accepted: impl Fn(usize) -> bool) -> String {
         let mut parts = Vec::new();
         let mut next_old = 0;
-        for (_, hunk) in self.hunks.iter().enumerate().filter(|(index, _)| accepted(*index)) {
-            parts.extend([&self.old[next_old..hunk.old.start], &self.new[hunk.new.clone()]]);
+        for (_, hunk) in self
+            .hunks
+            .iter()
+            .enumerate()
+            .filter(|(index, _)| accepted(*index))
+        {
+            parts.extend([
+                &self.old[next_old..hunk.old.start],
+                &self.new[hunk.new.clone()],
+            ]);
             next_old = hunk.old.end;
         }
         parts.push(&self.old[next_old..]);
@@ -97,9 +111,15 @@ impl Diff {
     /// A unified diff that `patch -F0` accepts.
     pub fn unified(&self, filename: &str) -> String {
         let mut patch = format!("--- current/{filename}\n+++ proposed/{filename}\n");
-        for group in self.hunks.chunk_by(|a, b| b.old.start - a.old.end <= 2 * CONTEXT) {
+        for group in self
+            .hunks
+            .chunk_by(|a, b| b.old.start - a.old.end <= 2 * CONTEXT)
+        {
             let (first, last) = (&group[0], &group[group.len() - 1]);
-            let (before, after) = (first.old.start.min(CONTEXT), (self.old.len() - last.old.end).min(CONTEXT));
+            let (before, after) = (
+                first.old.start.min(CONTEXT),
+                (self.old.len() - last.old.end).min(CONTEXT),
+            );
             let span = |start: usize, end: usize| {
                 let count = end + after - (start - before);
                 format!("{},{count}", start - before + usize::from(count > 0))
@@ -146,7 +166,11 @@ fn changed_runs(old: &[impl AsRef<str>], new: &[impl AsRef<str>]) -> Vec<Hunk> {
     let shared = |side: &[usize], other: &[usize]| -> (Vec<usize>, Vec<usize>) {
         let mut present = vec![false; numbers.len()];
         other.iter().for_each(|&item| present[item] = true);
-        side.iter().copied().enumerate().filter(|&(_, item)| present[item]).unzip()
+        side.iter()
+            .copied()
+            .enumerate()
+            .filter(|&(_, item)| present[item])
+            .unzip()
     };
     let ((old_at, old_items), (new_at, new_items)) = (shared(&old, &new), shared(&new, &old));
     let matches = capture_diff_slices(Algorithm::Myers, &old_items, &new_items)
@@ -159,7 +183,10 @@ fn changed_runs(old: &[impl AsRef<str>], new: &[impl AsRef<str>]) -> Vec<Hunk> {
     let (mut next_old, mut next_new) = (0, 0);
     for (in_old, in_new) in matches.chain([(old.len(), new.len())]) {
         if in_old > next_old || in_new > next_new {
-            hunks.push(Hunk { old: next_old..in_old, new: next_new..in_new });
+            hunks.push(Hunk {
+                old: next_old..in_old,
+                new: next_new..in_new,
+            });
         }
         (next_old, next_new) = (in_old + 1, in_new + 1);
     }
@@ -173,14 +200,19 @@ pub fn changed_words(old: &str, new: &str) -> Option<Vec<Hunk>> {
     if old.len() + new.len() > LONGEST {
         return None;
     }
-    let split = |line| -> (Vec<usize>, Vec<&str>) { UnicodeSegmentation::split_word_bound_indices(line).unzip() };
+    let split = |line| -> (Vec<usize>, Vec<&str>) {
+        UnicodeSegmentation::split_word_bound_indices(line).unzip()
+    };
     let ((old_at, old_words), (new_at, new_words)) = (split(old), split(new));
     let bytes = |at: &[usize], words: Range<usize>, end: usize| {
         at.get(words.start).copied().unwrap_or(end)..at.get(words.end).copied().unwrap_or(end)
     };
     let mut marks: Vec<Hunk> = Vec::new();
     for run in changed_runs(&old_words, &new_words) {
-        let mark = Hunk { old: bytes(&old_at, run.old, old.len()), new: bytes(&new_at, run.new, new.len()) };
+        let mark = Hunk {
+            old: bytes(&old_at, run.old, old.len()),
+            new: bytes(&new_at, run.new, new.len()),
+        };
         match marks.last_mut() {
             Some(last) if old[last.old.end..mark.old.start].trim().is_empty() => {
                 (last.old.end, last.new.end) = (mark.old.end, mark.new.end);
@@ -207,15 +239,27 @@ mod tests {
     fn the_unified_form_marks_a_missing_final_newline_and_an_empty_side() {
         let header = "--- current/F\n+++ proposed/F\n";
         let patch = Diff::new("a\nb", "a\nb\nc\n").unified("F");
-        assert_eq!(patch, format!("{header}@@ -1,2 +1,3 @@\n a\n-b\n{NO_FINAL_NEWLINE}\n+b\n+c\n"));
-        assert_eq!(Diff::new("", "a\n").unified("F"), format!("{header}@@ -0,0 +1,1 @@\n+a\n"));
+        assert_eq!(
+            patch,
+            format!("{header}@@ -1,2 +1,3 @@\n a\n-b\n{NO_FINAL_NEWLINE}\n+b\n+c\n")
+        );
+        assert_eq!(
+            Diff::new("", "a\n").unified("F"),
+            format!("{header}@@ -0,0 +1,1 @@\n+a\n")
+        );
     }
 
     #[test]
     fn words_are_marked_only_in_similar_lines() {
-        let (old, new) = ("Explain at great length, always.", "Explain in few words, always.");
+        let (old, new) = (
+            "Explain at great length, always.",
+            "Explain in few words, always.",
+        );
         let marks = changed_words(old, new).unwrap();
-        let marked: Vec<_> = marks.iter().map(|mark| (&old[mark.old.clone()], &new[mark.new.clone()])).collect();
+        let marked: Vec<_> = marks
+            .iter()
+            .map(|mark| (&old[mark.old.clone()], &new[mark.new.clone()]))
+            .collect();
         assert_eq!(marked, [("at great length", "in few words")]);
         assert_eq!(changed_words(old, "Something else entirely"), None);
     }

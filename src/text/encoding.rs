@@ -35,20 +35,40 @@ impl Decoded {
 
     /// For display only: bytes that are not text become U+FFFD.
     pub fn lossy(bytes: &[u8]) -> Self {
-        Self::new(bytes).unwrap_or_else(|_| Self::with_encoding(String::from_utf8_lossy(bytes).into(), Encoding::Utf8))
+        Self::new(bytes).unwrap_or_else(|_| {
+            Self::with_encoding(String::from_utf8_lossy(bytes).into(), Encoding::Utf8)
+        })
     }
 
     fn with_encoding(text: String, encoding: Encoding) -> Self {
         if !text.contains('\r') {
-            return Self { text, encoding, line_ends: Vec::new() };
+            return Self {
+                text,
+                encoding,
+                line_ends: Vec::new(),
+            };
         }
         // Beside LFs a lone CR is a hidden character, to be shown as one. Without any it ends lines.
         if !text.contains('\n') {
             let line_ends = vec!["\r"; text.matches('\r').count()];
-            return Self { text: text.replace('\r', "\n"), encoding, line_ends };
+            return Self {
+                text: text.replace('\r', "\n"),
+                encoding,
+                line_ends,
+            };
         }
-        let ends = text.match_indices('\n').map(|(at, _)| if text[..at].ends_with('\r') { "\r\n" } else { "\n" });
-        Self { line_ends: ends.collect(), text: text.replace("\r\n", "\n"), encoding }
+        let ends = text.match_indices('\n').map(|(at, _)| {
+            if text[..at].ends_with('\r') {
+                "\r\n"
+            } else {
+                "\n"
+            }
+        });
+        Self {
+            line_ends: ends.collect(),
+            text: text.replace("\r\n", "\n"),
+            encoding,
+        }
     }
 
     /// `text` in this file's encoding. Unchanged lines keep their ends; new ones take the commonest.
@@ -65,16 +85,29 @@ impl Decoded {
 
     fn with_line_ends(&self, text: &str) -> String {
         let mut unusual = self.line_ends.iter().filter(|end| **end != "\n");
-        let Some(&other) = unusual.next() else { return text.to_owned() };
+        let Some(&other) = unusual.next() else {
+            return text.to_owned();
+        };
         let others = 1 + unusual.count();
         if others == self.line_ends.len() {
             return text.replace('\n', other);
         }
-        let commonest = if 2 * others > self.line_ends.len() { other } else { "\n" };
+        let commonest = if 2 * others > self.line_ends.len() {
+            other
+        } else {
+            "\n"
+        };
         let diff = Diff::new(&self.text, text);
-        let restyled = diff.origins().zip(&diff.new).flat_map(|(origin, line)| match line.strip_suffix('\n') {
-            Some(body) => [body, origin.and_then(|at| self.line_ends.get(at).copied()).unwrap_or(commonest)],
-            None => [line, ""],
+        let restyled = diff.origins().zip(&diff.new).flat_map(|(origin, line)| {
+            match line.strip_suffix('\n') {
+                Some(body) => [
+                    body,
+                    origin
+                        .and_then(|at| self.line_ends.get(at).copied())
+                        .unwrap_or(commonest),
+                ],
+                None => [line, ""],
+            }
         });
         restyled.collect()
     }
@@ -86,17 +119,21 @@ pub fn normalised(text: &str) -> String {
 }
 
 fn utf8(bytes: &[u8]) -> Result<String> {
-    std::str::from_utf8(bytes).map(str::to_owned).map_err(|error| {
-        let line = 1 + memchr::memchr_iter(b'\n', &bytes[..error.valid_up_to()]).count();
-        anyhow!("line {line} is not UTF-8 text; save the file as UTF-8")
-    })
+    std::str::from_utf8(bytes)
+        .map(str::to_owned)
+        .map_err(|error| {
+            let line = 1 + memchr::memchr_iter(b'\n', &bytes[..error.valid_up_to()]).count();
+            anyhow!("line {line} is not UTF-8 text; save the file as UTF-8")
+        })
 }
 
 fn utf16(bytes: &[u8], unit: fn([u8; 2]) -> u16) -> Result<String> {
     const BROKEN: &str = "it starts as UTF-16 but is not valid UTF-16; save the file as UTF-8";
     let (pairs, odd) = bytes.as_chunks::<2>();
     ensure!(odd.is_empty(), BROKEN);
-    char::decode_utf16(pairs.iter().copied().map(unit)).collect::<Result<_, _>>().map_err(|_| anyhow!(BROKEN))
+    char::decode_utf16(pairs.iter().copied().map(unit))
+        .collect::<Result<_, _>>()
+        .map_err(|_| anyhow!(BROKEN))
 }
 
 #[cfg(test)]
@@ -105,8 +142,12 @@ mod tests {
 
     #[test]
     fn every_style_reads_alike_and_is_kept() {
-        let utf16 =
-            |text: &str| format!("\u{FEFF}{text}").encode_utf16().flat_map(u16::to_le_bytes).collect::<Vec<_>>();
+        let utf16 = |text: &str| {
+            format!("\u{FEFF}{text}")
+                .encode_utf16()
+                .flat_map(u16::to_le_bytes)
+                .collect::<Vec<_>>()
+        };
         let styles: [(Vec<u8>, Vec<u8>); 5] = [
             (b"a\r\nb\r\nc\r\n".into(), b"a\r\nnew\r\nb\r\nc\r\n".into()),
             (b"a\rb\rc\r".into(), b"a\rnew\rb\rc\r".into()),
@@ -124,6 +165,11 @@ mod tests {
 
     #[test]
     fn another_encoding_is_refused_with_its_line() {
-        assert!(Decoded::new(b"fine\ncaf\xe9\n").unwrap_err().to_string().starts_with("line 2 is not UTF-8"));
+        assert!(
+            Decoded::new(b"fine\ncaf\xe9\n")
+                .unwrap_err()
+                .to_string()
+                .starts_with("line 2 is not UTF-8")
+        );
     }
 }

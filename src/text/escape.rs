@@ -46,7 +46,9 @@ pub fn json(serialised: String) -> String {
     let mut safe = String::with_capacity(serialised.len());
     for (c, hidden) in classified(&serialised) {
         if hidden {
-            c.encode_utf16(&mut [0; 2]).iter().for_each(|unit| _ = write!(safe, "\\u{unit:04x}"));
+            c.encode_utf16(&mut [0; 2])
+                .iter()
+                .for_each(|unit| _ = write!(safe, "\\u{unit:04x}"));
         } else {
             safe.push(c);
         }
@@ -58,10 +60,14 @@ fn classified(text: &str) -> impl Iterator<Item = (char, bool)> {
     let mut flag_end = 0;
     text.char_indices().map(move |(at, c)| {
         if c == '🏴' {
-            flag_end =
-                TAGGED_FLAGS.iter().find(|flag| text[at..].starts_with(**flag)).map_or(0, |flag| at + flag.len());
+            flag_end = TAGGED_FLAGS
+                .iter()
+                .find(|flag| text[at..].starts_with(**flag))
+                .map_or(0, |flag| at + flag.len());
         }
-        let hidden = at >= flag_end && is_invisible(c) && !does_its_job(&text[..at], c, &text[at + c.len_utf8()..]);
+        let hidden = at >= flag_end
+            && is_invisible(c)
+            && !does_its_job(&text[..at], c, &text[at + c.len_utf8()..]);
         (c, hidden)
     })
 }
@@ -73,9 +79,22 @@ fn is_invisible(c: char) -> bool {
         // Arabic number signs are format characters with a glyph.
         '\u{0600}'..='\u{0605}' | '\u{06DD}' => false,
         // Fillers, selectors and unassigned code points that draw as nothing.
-        '\u{034F}' | '\u{115F}' | '\u{1160}' | '\u{17B4}' | '\u{17B5}' | '\u{180B}'..='\u{180F}' | '\u{2065}' => true,
-        '\u{3164}' | '\u{FE00}'..='\u{FE0F}' | '\u{FFA0}' | '\u{FFF0}'..='\u{FFF8}' | '\u{E0000}'..='\u{E0FFF}' => true,
-        _ => matches!(get_general_category(c), Control | Format | LineSeparator | ParagraphSeparator),
+        '\u{034F}'
+        | '\u{115F}'
+        | '\u{1160}'
+        | '\u{17B4}'
+        | '\u{17B5}'
+        | '\u{180B}'..='\u{180F}'
+        | '\u{2065}' => true,
+        '\u{3164}'
+        | '\u{FE00}'..='\u{FE0F}'
+        | '\u{FFA0}'
+        | '\u{FFF0}'..='\u{FFF8}'
+        | '\u{E0000}'..='\u{E0FFF}' => true,
+        _ => matches!(
+            get_general_category(c),
+            Control | Format | LineSeparator | ParagraphSeparator
+        ),
     }
 }
 
@@ -83,20 +102,23 @@ fn is_invisible(c: char) -> bool {
 fn does_its_job(before: &str, c: char, after: &str) -> bool {
     let (previous, next) = (before.chars().next_back(), after.chars().next());
     match c {
-        '\u{FE0E}' | '\u{FE0F}' => {
-            previous.is_some_and(|base| is_pictograph(base) || (base.is_ascii_graphic() && next == Some('\u{20E3}')))
-        }
+        '\u{FE0E}' | '\u{FE0F}' => previous.is_some_and(|base| {
+            is_pictograph(base) || (base.is_ascii_graphic() && next == Some('\u{20E3}'))
+        }),
         '\u{200C}' | '\u{200D}' if previous.is_some_and(is_of_a_joined_script) => true,
         '\u{200D}' => {
-            previous.is_some_and(|base| is_pictograph(base) || base == '\u{FE0F}') && next.is_some_and(is_pictograph)
+            previous.is_some_and(|base| is_pictograph(base) || base == '\u{FE0F}')
+                && next.is_some_and(is_pictograph)
         }
         _ => false,
     }
 }
 
 fn is_pictograph(c: char) -> bool {
-    matches!(c, '©' | '®' | '‼' | '⁉' | '™' | 'ℹ' | '〰' | '〽' | '㊗' | '㊙')
-        || matches!(c, '\u{2190}'..='\u{2BFF}' | '\u{1F000}'..='\u{1FAFF}')
+    matches!(
+        c,
+        '©' | '®' | '‼' | '⁉' | '™' | 'ℹ' | '〰' | '〽' | '㊗' | '㊙'
+    ) || matches!(c, '\u{2190}'..='\u{2BFF}' | '\u{1F000}'..='\u{1FAFF}')
 }
 
 fn is_of_a_joined_script(c: char) -> bool {
@@ -112,14 +134,28 @@ mod tests {
 
     #[test]
     fn hidden_characters_are_drawn() {
-        assert_eq!(line("\x1b[2Ja\u{202E}b\u{200B}\r\u{9B}"), "<U+001B>[2Ja<U+202E>b<U+200B><U+000D><U+009B>");
-        assert_eq!(line("a\u{200D}b\u{FE0F}🏴\u{E0041}"), "a<U+200D>b<U+FE0F>🏴<U+E0041>");
+        assert_eq!(
+            line("\x1b[2Ja\u{202E}b\u{200B}\r\u{9B}"),
+            "<U+001B>[2Ja<U+202E>b<U+200B><U+000D><U+009B>"
+        );
+        assert_eq!(
+            line("a\u{200D}b\u{FE0F}🏴\u{E0041}"),
+            "a<U+200D>b<U+FE0F>🏴<U+E0041>"
+        );
     }
 
     #[test]
     fn emoji_and_joined_scripts_are_left_alone() {
-        for text in ["👩‍👩‍👧", "❤️‍🔥", "👩🏽‍💻", "1️⃣", "می‌خواهم", "क्‍ष", "日本語", TAGGED_FLAGS[1]]
-        {
+        for text in [
+            "👩‍👩‍👧",
+            "❤️‍🔥",
+            "👩🏽‍💻",
+            "1️⃣",
+            "می‌خواهم",
+            "क्‍ष",
+            "日本語",
+            TAGGED_FLAGS[1],
+        ] {
             assert_eq!(line(text), text);
         }
     }

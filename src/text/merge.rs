@@ -26,7 +26,9 @@ struct Edit<'a> {
 }
 
 pub fn merge(base: &str, ours: &str, theirs: &str) -> Merged {
-    merge_with(base, ours, theirs, |ours, theirs| [OURS_MARK, ours, DIVIDER, theirs, THEIRS_MARK].concat())
+    merge_with(base, ours, theirs, |ours, theirs| {
+        [OURS_MARK, ours, DIVIDER, theirs, THEIRS_MARK].concat()
+    })
 }
 
 /// Takes every edit of theirs that does not conflict.
@@ -40,22 +42,36 @@ fn merge_with(base: &str, ours: &str, theirs: &str, settle: Settle) -> Merged {
     // The final newline merges apart from the last line, or adding after that line would count as editing it.
     let unfinished = |text: &str| !text.is_empty() && !text.ends_with('\n');
     let finished = |text: &str| format!("{text}{}", if unfinished(text) { "\n" } else { "" });
-    let ends_unfinished = unfinished(if unfinished(ours) == unfinished(base) { theirs } else { ours });
+    let ends_unfinished = unfinished(if unfinished(ours) == unfinished(base) {
+        theirs
+    } else {
+        ours
+    });
     let base = finished(base);
-    let (ours, theirs) = (Diff::new(&base, &finished(ours)), Diff::new(&base, &finished(theirs)));
+    let (ours, theirs) = (
+        Diff::new(&base, &finished(ours)),
+        Diff::new(&base, &finished(theirs)),
+    );
     let base = &ours.old;
 
     let mut edits: Vec<Edit> = edits(&ours, true).chain(edits(&theirs, false)).collect();
     edits.sort_by_key(|edit| (edit.base.start, edit.base.end));
 
-    let mut merged = Merged { text: String::new(), conflicts: 0 };
+    let mut merged = Merged {
+        text: String::new(),
+        conflicts: 0,
+    };
     let mut next = 0;
     let mut rest = edits.as_slice();
     while let Some(first) = rest.first() {
         let mut span = first.base.clone();
         let touching = rest.iter().take_while(|edit| {
             let joins = edit.base.start < span.end || edit.base == span;
-            span.end = if joins { span.end.max(edit.base.end) } else { span.end };
+            span.end = if joins {
+                span.end.max(edit.base.end)
+            } else {
+                span.end
+            };
             joins
         });
         let group;
@@ -77,14 +93,16 @@ fn merge_with(base: &str, ours: &str, theirs: &str, settle: Settle) -> Merged {
 }
 
 pub fn has_conflict_markers(text: &str) -> bool {
-    text.split_inclusive('\n').any(|line| [OURS_MARK.trim(), THEIRS_MARK.trim()].contains(&line.trim()))
+    text.split_inclusive('\n')
+        .any(|line| [OURS_MARK.trim(), THEIRS_MARK.trim()].contains(&line.trim()))
 }
 
 impl Merged {
     fn resolve(&mut self, base: &str, ours: &str, theirs: &str, settle: Settle) {
         // One side made the other's edit and went on to add whole lines after it.
-        let extends =
-            |longer: &str, shorter: &str| (base.is_empty() || !shorter.is_empty()) && longer.starts_with(shorter);
+        let extends = |longer: &str, shorter: &str| {
+            (base.is_empty() || !shorter.is_empty()) && longer.starts_with(shorter)
+        };
         if ours == base || ours == theirs {
             self.text.push_str(theirs);
         } else if theirs == base || extends(ours, theirs) {
@@ -101,7 +119,11 @@ impl Merged {
 }
 
 fn edits(diff: &Diff, ours: bool) -> impl Iterator<Item = Edit<'_>> {
-    diff.hunks.iter().map(move |hunk| Edit { base: hunk.old.clone(), lines: &diff.new[hunk.new.clone()], ours })
+    diff.hunks.iter().map(move |hunk| Edit {
+        base: hunk.old.clone(),
+        lines: &diff.new[hunk.new.clone()],
+        ours,
+    })
 }
 
 /// What one side made of the base lines in `span`.
@@ -109,7 +131,12 @@ fn version(base: &[String], span: &Range<usize>, group: &[Edit], ours: bool) -> 
     let mut text = String::new();
     let mut next = span.start;
     for edit in group.iter().filter(|edit| edit.ours == ours) {
-        text.extend(base[next..edit.base.start].iter().chain(edit.lines).map(String::as_str));
+        text.extend(
+            base[next..edit.base.start]
+                .iter()
+                .chain(edit.lines)
+                .map(String::as_str),
+        );
         next = edit.base.end;
     }
     text + &base[next..span.end].concat()
@@ -132,11 +159,24 @@ mod tests {
             ("a\nb\n", "a\n", "a\nb\nc\n", "a\nc\n"),
             ("a\nb\n", "a\nB\n", "a\nnew\nb\n", "a\nnew\nB\n"),
         ] {
-            assert_eq!(merge(base, ours, theirs), Merged { text: merged.to_owned(), conflicts: 0 });
+            assert_eq!(
+                merge(base, ours, theirs),
+                Merged {
+                    text: merged.to_owned(),
+                    conflicts: 0
+                }
+            );
         }
         let clash = merge("a\nb\nc\n", "a\nours\nc\n", "a\ntheirs\nc\n");
-        assert_eq!(clash.text, format!("a\n{OURS_MARK}ours\n{DIVIDER}theirs\n{THEIRS_MARK}c\n"));
-        assert_eq!(merge("a\nb\n", "a\n", "a\nB\n").conflicts, 1, "deleted here, edited there");
+        assert_eq!(
+            clash.text,
+            format!("a\n{OURS_MARK}ours\n{DIVIDER}theirs\n{THEIRS_MARK}c\n")
+        );
+        assert_eq!(
+            merge("a\nb\n", "a\n", "a\nB\n").conflicts,
+            1,
+            "deleted here, edited there"
+        );
     }
 
     proptest! {

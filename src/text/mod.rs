@@ -18,7 +18,12 @@ pub fn closest<'a>(typed: &str, candidates: impl IntoIterator<Item = &'a str>) -
     candidates
         .into_iter()
         .filter(|candidate| candidate.len().abs_diff(typed.len()) <= 4 * tolerance)
-        .map(|candidate| (strsim::osa_distance(&typed, &candidate.to_lowercase()), candidate))
+        .map(|candidate| {
+            (
+                strsim::osa_distance(&typed, &candidate.to_lowercase()),
+                candidate,
+            )
+        })
         .filter(|(distance, _)| *distance <= tolerance)
         .min_by_key(|(distance, _)| *distance)
         .map(|(_, candidate)| candidate)
@@ -31,8 +36,15 @@ pub fn is_among(word: &str, list: &str) -> bool {
 
 /// As one word for a shell.
 pub fn shell_quoted(word: &str) -> String {
-    let is_plain = !word.is_empty() && word.chars().all(|c| c.is_alphanumeric() || "/._-=:,+@%".contains(c));
-    if is_plain { word.to_owned() } else { format!("'{}'", word.replace('\'', r"'\''")) }
+    let is_plain = !word.is_empty()
+        && word
+            .chars()
+            .all(|c| c.is_alphanumeric() || "/._-=:,+@%".contains(c));
+    if is_plain {
+        word.to_owned()
+    } else {
+        format!("'{}'", word.replace('\'', r"'\''"))
+    }
 }
 
 /// "1 line", "2 lines".
@@ -52,8 +64,16 @@ pub fn brief(span: Duration) -> String {
 
 /// A duration in the largest unit that loses nothing: `90s`, `45m`, `4h`, `7d`.
 pub fn exact(span: Duration) -> String {
-    let units = [(86_400_000, "d"), (3_600_000, "h"), (60_000, "m"), (1000, "s")];
-    let (size, unit) = units.into_iter().find(|(size, _)| span.as_millis().is_multiple_of(*size)).unwrap_or((1, "ms"));
+    let units = [
+        (86_400_000, "d"),
+        (3_600_000, "h"),
+        (60_000, "m"),
+        (1000, "s"),
+    ];
+    let (size, unit) = units
+        .into_iter()
+        .find(|(size, _)| span.as_millis().is_multiple_of(*size))
+        .unwrap_or((1, "ms"));
     format!("{}{unit}", span.as_millis() / size)
 }
 
@@ -64,7 +84,11 @@ pub fn time_left(span: Duration) -> String {
 
 /// One line of at most `limit` characters for a list; the whole text is always shown elsewhere.
 pub fn headline(text: &str, limit: usize) -> String {
-    let words = text.split_whitespace().take(limit).collect::<Vec<_>>().join(" ");
+    let words = text
+        .split_whitespace()
+        .take(limit)
+        .collect::<Vec<_>>()
+        .join(" ");
     match words.char_indices().nth(limit) {
         Some((end, _)) => format!("{}…", &words[..end]),
         None => words,

@@ -21,26 +21,43 @@ const STOP_WORDS: &str = "\
 
 /// Terms with a space between them.
 pub fn indexable(text: &str) -> String {
-    fold(text).split_whitespace().flat_map(terms).collect::<Vec<_>>().join(" ")
+    fold(text)
+        .split_whitespace()
+        .flat_map(terms)
+        .collect::<Vec<_>>()
+        .join(" ")
 }
 
 /// Each word has to start one in the entry. It is for an index without stemming.
 pub fn all_words_expression(query: &str) -> Option<String> {
-    let words = query.split_whitespace().take(MAX_PHRASES).map(indexable).filter(|terms| !terms.is_empty());
+    let words = query
+        .split_whitespace()
+        .take(MAX_PHRASES)
+        .map(indexable)
+        .filter(|terms| !terms.is_empty());
     let phrases: Vec<_> = words.map(|terms| format!("\"{terms}\"*")).collect();
     (!phrases.is_empty()).then(|| phrases.join(" AND "))
 }
 
 /// One expression for each word that carries meaning.
 pub fn significant(text: &str) -> Vec<String> {
-    quoted_phrases(text).into_iter().filter(|phrase| !is_filler(phrase.trim_matches('"'))).collect()
+    quoted_phrases(text)
+        .into_iter()
+        .filter(|phrase| !is_filler(phrase.trim_matches('"')))
+        .collect()
 }
 
 /// One expression for each phrase of a query. No term holds a quotation mark, so no query is read as syntax.
 pub fn quoted_phrases(query: &str) -> Vec<String> {
-    let end = query.char_indices().nth(MAX_QUERY_CHARS).map_or(query.len(), |(end, _)| end);
+    let end = query
+        .char_indices()
+        .nth(MAX_QUERY_CHARS)
+        .map_or(query.len(), |(end, _)| end);
     let mut phrases = Vec::new();
-    for phrase in fold(&query[..end]).split(separates_words).flat_map(phrases_of) {
+    for phrase in fold(&query[..end])
+        .split(separates_words)
+        .flat_map(phrases_of)
+    {
         if !phrases.contains(&phrase) {
             phrases.push(phrase);
         }
@@ -48,7 +65,11 @@ pub fn quoted_phrases(query: &str) -> Vec<String> {
     if !phrases.iter().all(|phrase| is_filler(phrase)) {
         phrases.retain(|phrase| !is_filler(phrase));
     }
-    phrases.iter().take(MAX_PHRASES).map(|phrase| format!("\"{phrase}\"")).collect()
+    phrases
+        .iter()
+        .take(MAX_PHRASES)
+        .map(|phrase| format!("\"{phrase}\""))
+        .collect()
 }
 
 /// Drops case, width, accents and invisible characters. Marks that tell words apart, as in kana and Hindi, stay.
@@ -57,7 +78,10 @@ fn fold(text: &str) -> String {
         matches!(c, '\u{300}'..='\u{36f}' | '\u{fe00}'..='\u{fe0f}')
             || get_general_category(c) == GeneralCategory::Format
     };
-    let lower = text.nfkd().flat_map(char::to_lowercase).map(|c| if c == 'ς' { 'σ' } else { c });
+    let lower = text
+        .nfkd()
+        .flat_map(char::to_lowercase)
+        .map(|c| if c == 'ς' { 'σ' } else { c });
     lower.filter(|&c| !is_noise(c)).nfc().collect()
 }
 
@@ -65,7 +89,11 @@ fn fold(text: &str) -> String {
 fn terms(mut text: &str) -> Vec<&str> {
     let mut terms = Vec::new();
     while let Some(first) = text.chars().next() {
-        let length = if is_letter(first) { word_length(text) } else { first.len_utf8() };
+        let length = if is_letter(first) {
+            word_length(text)
+        } else {
+            first.len_utf8()
+        };
         let is_symbol = first == '%' || get_general_category(first) == GeneralCategory::OtherSymbol;
         if is_letter(first) || is_unspaced(first) || is_symbol {
             terms.push(&text[..length]);
@@ -88,7 +116,11 @@ fn word_length(text: &str) -> usize {
 }
 
 fn separates_words(c: char) -> bool {
-    c.is_whitespace() || matches!(c, ',' | ';' | '?' | '!' | '\'' | '’' | '"' | '(' | ')' | '、' | '。')
+    c.is_whitespace()
+        || matches!(
+            c,
+            ',' | ';' | '?' | '!' | '\'' | '’' | '"' | '(' | ')' | '、' | '。'
+        )
 }
 
 fn phrases_of(word: &str) -> Vec<String> {
@@ -99,9 +131,15 @@ fn phrases_of(word: &str) -> Vec<String> {
         if Script::of(run[0]) == Script::Spaced {
             phrases.push(run.join(" "));
             // Likewise the parts of `08:30` and `node.js`; but `follow-up` should also find `follow`.
-            let is_part = |term: &&&str| !is_address && term.len() > 2 && term.starts_with(char::is_alphabetic);
+            let is_part = |term: &&&str| {
+                !is_address && term.len() > 2 && term.starts_with(char::is_alphabetic)
+            };
             let is_language = |term: &&&str| term.ends_with(['+', '#']);
-            phrases.extend(run.iter().filter(|term| is_part(term) || is_language(term)).map(|term| term.to_string()));
+            phrases.extend(
+                run.iter()
+                    .filter(|term| is_part(term) || is_language(term))
+                    .map(|term| term.to_string()),
+            );
         } else {
             // Without a dictionary, any two characters in a row may be a word.
             phrases.extend(run.windows(run.len().min(2)).map(|pair| pair.join(" ")));
@@ -118,7 +156,11 @@ fn is_filler(phrase: &str) -> bool {
 
 fn is_letter(c: char) -> bool {
     c.is_ascii_alphanumeric()
-        || (!c.is_ascii() && !is_unspaced(c) && get_general_category(c).abbreviation().starts_with(['L', 'M', 'N']))
+        || (!c.is_ascii()
+            && !is_unspaced(c)
+            && get_general_category(c)
+                .abbreviation()
+                .starts_with(['L', 'M', 'N']))
 }
 
 fn is_unspaced(c: char) -> bool {
@@ -143,10 +185,16 @@ impl Script {
 
     fn of_char(c: char) -> Self {
         match u32::from(c) {
-            0x3005..=0x3007 | 0x3400..=0x4DBF | 0x4E00..=0x9FFF | 0xF900..=0xFAFF | 0x20000..=0x3FFFF => Self::Han,
+            0x3005..=0x3007
+            | 0x3400..=0x4DBF
+            | 0x4E00..=0x9FFF
+            | 0xF900..=0xFAFF
+            | 0x20000..=0x3FFFF => Self::Han,
             0x3041..=0x309F => Self::Hiragana,
             0x30A1..=0x30FA | 0x30FC..=0x30FF => Self::Katakana,
-            0x0E00..=0x0EFF | 0x1000..=0x109F | 0x1780..=0x17FF | 0xAC00..=0xD7A3 => Self::OtherUnspaced,
+            0x0E00..=0x0EFF | 0x1000..=0x109F | 0x1780..=0x17FF | 0xAC00..=0xD7A3 => {
+                Self::OtherUnspaced
+            }
             _ => Self::Spaced,
         }
     }

@@ -7,7 +7,11 @@ use unicode_width::UnicodeWidthStr;
 
 /// Summed per grapheme, as the console draws it.
 pub fn width(text: &str) -> usize {
-    if text.is_ascii() { text.len() } else { text.graphemes(true).map(UnicodeWidthStr::width).sum() }
+    if text.is_ascii() {
+        text.len()
+    } else {
+        text.graphemes(true).map(UnicodeWidthStr::width).sum()
+    }
 }
 
 /// Byte ranges that cover all of `line` and each fit in `columns`, broken after a space where there is one.
@@ -36,14 +40,19 @@ pub fn wrap(line: &str, columns: usize) -> Vec<Range<usize>> {
 
 /// `text` wrapped, line breaks included.
 pub fn wrapped(text: &str, columns: usize) -> impl Iterator<Item = &str> {
-    text.split('\n').flat_map(move |line| wrap(line, columns).into_iter().map(|range| &line[range]))
+    text.split('\n')
+        .flat_map(move |line| wrap(line, columns).into_iter().map(|range| &line[range]))
 }
 
 /// `text` in exactly `columns` cells: padded, or cut with an ellipsis.
 pub fn fit(text: &str, columns: usize) -> String {
     let mut fitted = String::new();
     let mut used = 0;
-    let room = if width(text) > columns { columns.saturating_sub(1) } else { columns };
+    let room = if width(text) > columns {
+        columns.saturating_sub(1)
+    } else {
+        columns
+    };
     for grapheme in text.graphemes(true) {
         if used + grapheme.width() > room {
             break;

@@ -39,8 +39,15 @@ impl Tool for Request {
         within_text_limit("details", details.as_deref().unwrap_or_default())?;
         let redactor = call.context.redactor()?;
         let masked = |text: &str| redactor.mask(&text.replace("\r\n", "\n")).into_owned();
-        let question = Question { summary: masked(&self.summary), details: details.as_deref().map(masked) };
-        call.ask(&self.summary, Payload::Question(question), json!([self.summary, details]))
+        let question = Question {
+            summary: masked(&self.summary),
+            details: details.as_deref().map(masked),
+        };
+        call.ask(
+            &self.summary,
+            Payload::Question(question),
+            json!([self.summary, details]),
+        )
     }
 }
 
@@ -78,7 +85,10 @@ impl Tool for Status {
     const EFFECT: Effect = Effect::Polls;
 
     fn run(self, call: &Call) -> Result<impl Serialize> {
-        ensure!(self.wait_seconds.is_none_or(|seconds| seconds >= 0.0), "`waitSeconds` is negative; give 0 to 50");
+        ensure!(
+            self.wait_seconds.is_none_or(|seconds| seconds >= 0.0),
+            "`waitSeconds` is negative; give 0 to 50"
+        );
         queue::expire_overdue(&call.context.store)?;
         let mut request = queue::find(&call.context.store, &self.id)?;
         if let Some(dispatch) = request.result.as_ref().and_then(super::Dispatch::of)
@@ -115,10 +125,16 @@ fn explain(request: &model::Request) -> String {
     use model::Status::{Approved, Denied, Expired, Pending};
     let plain = match (request.status, request.outcome, &request.payload) {
         (Pending, ..) => "The owner has not answered yet. That is not a yes.",
-        (Expired, ..) => "The request expired unanswered and nothing was done. Ask again only if it still matters.",
-        (Denied, ..) => "The owner denied it. Do not do it, by this or any other route; see `reason` if they gave one.",
+        (Expired, ..) => {
+            "The request expired unanswered and nothing was done. Ask again only if it still matters."
+        }
+        (Denied, ..) => {
+            "The owner denied it. Do not do it, by this or any other route; see `reason` if they gave one."
+        }
         (Approved, None, _) => "Approved, but not carried out yet. Ask again in a moment.",
-        (Approved, Some(Outcome::Failed), _) => "Approved, but carrying it out failed; see `result`.",
+        (Approved, Some(Outcome::Failed), _) => {
+            "Approved, but carrying it out failed; see `result`."
+        }
         (Approved, Some(Outcome::Unknown), _) => {
             "Approved, but mudpuppy stopped while carrying it out. Check whether it took effect."
         }
@@ -133,7 +149,11 @@ fn explain(request: &model::Request) -> String {
             if update.amendment.edited {
                 message.push_str(" The owner edited your text first.");
             }
-            if let Some((applied, total)) = update.amendment.hunks_applied.zip(update.amendment.hunks_total) {
+            if let Some((applied, total)) = update
+                .amendment
+                .hunks_applied
+                .zip(update.amendment.hunks_total)
+            {
                 message.push_str(&format!(" Only {applied} of {total} hunks were applied."));
             }
             if update.rebased {
@@ -154,15 +174,33 @@ pub struct Wait {
 
 impl Wait {
     /// None unless this call asks to wait for something that is still open. The call itself reports bad input.
-    pub fn begin(context: &Context, tool: &str, arguments: &Map<String, Value>) -> Result<Option<Self>> {
-        let status = (tool == Status::NAME).then(|| spec::parse::<Status>(&Value::Object(arguments.clone())).ok());
-        let Some(Status { id, wait_seconds: Some(seconds @ 0.001..) }) = status.flatten() else { return Ok(None) };
-        let Ok(request) = queue::find(&context.store, &id) else { return Ok(None) };
+    pub fn begin(
+        context: &Context,
+        tool: &str,
+        arguments: &Map<String, Value>,
+    ) -> Result<Option<Self>> {
+        let status = (tool == Status::NAME)
+            .then(|| spec::parse::<Status>(&Value::Object(arguments.clone())).ok());
+        let Some(Status {
+            id,
+            wait_seconds: Some(seconds @ 0.001..),
+        }) = status.flatten()
+        else {
+            return Ok(None);
+        };
+        let Ok(request) = queue::find(&context.store, &id) else {
+            return Ok(None);
+        };
         let span = Duration::from_secs_f64(seconds.min(LONGEST_WAIT_SECONDS));
         if request.is_pending() {
-            context.store.write(|tx| tx.set_awaited(&request.id, Some(Timestamp::now().plus(span))))?;
+            context
+                .store
+                .write(|tx| tx.set_awaited(&request.id, Some(Timestamp::now().plus(span))))?;
         }
-        Ok(Some(Self { id: request.id, deadline: Instant::now() + span }))
+        Ok(Some(Self {
+            id: request.id,
+            deadline: Instant::now() + span,
+        }))
     }
 
     pub fn is_over(&self, context: &Context) -> Result<bool> {

@@ -66,22 +66,48 @@ impl Tool for Set {
     const EFFECT: Effect = Effect::Asks;
 
     fn run(self, call: &Call) -> Result<impl Serialize> {
-        let (key, document) = (KeyPath::parse(&self.path)?, Document::load(&call.context.home)?);
+        let (key, document) = (
+            KeyPath::parse(&self.path)?,
+            Document::load(&call.context.home)?,
+        );
         call.refuse_credentials(&json!([self.path, self.value]))?;
         within_text_limit("value", &self.value.to_string())?;
         // Hosts tend to send every value as a string when the schema names no type.
-        let unquoted = self.value.as_str().and_then(|text| serde_json::from_str::<Value>(text).ok());
+        let unquoted = self
+            .value
+            .as_str()
+            .and_then(|text| serde_json::from_str::<Value>(text).ok());
         let value = match (document.with(&key, &self.value), unquoted) {
             (Ok(_), _) => self.value,
-            (Err(_), Some(unquoted)) if !unquoted.is_null() && document.with(&key, &unquoted).is_ok() => unquoted,
+            (Err(_), Some(unquoted))
+                if !unquoted.is_null() && document.with(&key, &unquoted).is_ok() =>
+            {
+                unquoted
+            }
             (Err(error), _) => return Err(error),
         };
         call.refuse_credentials(&value)?;
         let (path, mut previous) = (key.to_string(), document.get(&key)?.unwrap_or_default());
         call.context.redactor()?.mask_json(&mut previous);
-        let summary = if value.is_null() { format!("Reset {path}") } else { format!("Set {path} to {value}") };
-        let change = ConfigChange { path: path.clone(), value: value.clone(), previous };
-        let queued = call.ask(&summary, Payload::ConfigChange(change), json!([path, sorted(&value)]))?;
-        Ok(Asked { queued, path, value })
+        let summary = if value.is_null() {
+            format!("Reset {path}")
+        } else {
+            format!("Set {path} to {value}")
+        };
+        let change = ConfigChange {
+            path: path.clone(),
+            value: value.clone(),
+            previous,
+        };
+        let queued = call.ask(
+            &summary,
+            Payload::ConfigChange(change),
+            json!([path, sorted(&value)]),
+        )?;
+        Ok(Asked {
+            queued,
+            path,
+            value,
+        })
     }
 }

@@ -43,14 +43,21 @@ pub fn input(spec: Option<&Spec>, input: Value) -> Value {
 
 /// `given` is the memories that the caller was handed.
 pub fn output(spec: Option<&Spec>, mut output: Value, given: &[i64]) -> Value {
-    let (Some(spec), Some(fields)) = (spec, output.as_object_mut()) else { return output };
+    let (Some(spec), Some(fields)) = (spec, output.as_object_mut()) else {
+        return output;
+    };
     if spec.handles_memory {
         fields.retain(|name, _| PLAIN_RESULTS.contains(&name.as_str()));
         fields.extend((!given.is_empty()).then(|| ("ids".to_owned(), json!(given))));
     } else if let Some(Value::Array(messages)) = fields.get_mut("messages") {
         // Revoking a Telegram user deletes what they wrote.
-        messages.iter_mut().for_each(|message| *message = message["id"].take());
-    } else if fields.get("type").is_some_and(|kind| kind == "tool_request") {
+        messages
+            .iter_mut()
+            .for_each(|message| *message = message["id"].take());
+    } else if fields
+        .get("type")
+        .is_some_and(|kind| kind == "tool_request")
+    {
         // The answer to a call that waited, which may have been a memory tool's.
         fields.shift_remove("result");
     }
@@ -62,8 +69,13 @@ pub fn hashed(arguments: Map<String, Value>) -> Map<String, Value> {
     let discreet = |value: Value| match &value {
         Value::String(word) if PLAIN_WORDS.contains(&word.as_str()) => value,
         Value::String(text) => format!("sha256:{}", Digest::of(text)).into(),
-        Value::Array(_) | Value::Object(_) => format!("sha256:{}", Digest::of(value.to_string())).into(),
+        Value::Array(_) | Value::Object(_) => {
+            format!("sha256:{}", Digest::of(value.to_string())).into()
+        }
         Value::Null | Value::Bool(_) | Value::Number(_) => value,
     };
-    arguments.into_iter().map(|(name, value)| (name, discreet(value))).collect()
+    arguments
+        .into_iter()
+        .map(|(name, value)| (name, discreet(value)))
+        .collect()
 }

@@ -21,7 +21,10 @@ impl Tool for Status {
     const EFFECT: Effect = Effect::Reads;
 
     fn run(self, call: &Call) -> Result<impl Serialize> {
-        Ok(Report::of(&Agenda::load(call.context, &call.config)?, call.context.home.runs_background_task()))
+        Ok(Report::of(
+            &Agenda::load(call.context, &call.config)?,
+            call.context.home.runs_background_task(),
+        ))
     }
 }
 
@@ -36,7 +39,9 @@ impl Tool for Pause {
     const EFFECT: Effect = Effect::Writes;
 
     fn run(self, call: &Call) -> Result<impl Serialize> {
-        call.context.store.write(|tx| heartbeat::pause(tx, &call.session.actor))
+        call.context
+            .store
+            .write(|tx| heartbeat::pause(tx, &call.session.actor))
     }
 }
 
@@ -51,7 +56,11 @@ impl Tool for Resume {
     const EFFECT: Effect = Effect::Writes;
 
     fn run(self, call: &Call) -> Result<impl Serialize> {
-        call.context.store.write(|tx| heartbeat::resume(tx, &call.session.actor))?;
-        Ok(json!({"success": true, "nextRun": Agenda::load(call.context, &call.config)?.next_beat()}))
+        call.context
+            .store
+            .write(|tx| heartbeat::resume(tx, &call.session.actor))?;
+        Ok(
+            json!({"success": true, "nextRun": Agenda::load(call.context, &call.config)?.next_beat()}),
+        )
     }
 }

@@ -75,42 +75,87 @@ pub struct Call<'a> {
 }
 
 pub fn find(name: &str) -> Result<&'static Spec> {
-    TOOLS.iter().find(|spec| spec.name == name).with_context(|| {
-        let meant = closest(name, TOOLS.iter().map(|spec| spec.name));
-        let advice = meant.map_or("list the tools to see them".to_owned(), |meant| format!("did you mean {meant}?"));
-        format!("there is no tool `{}`; {advice}", headline(name, 64))
-    })
+    TOOLS
+        .iter()
+        .find(|spec| spec.name == name)
+        .with_context(|| {
+            let meant = closest(name, TOOLS.iter().map(|spec| spec.name));
+            let advice = meant.map_or("list the tools to see them".to_owned(), |meant| {
+                format!("did you mean {meant}?")
+            });
+            format!("there is no tool `{}`; {advice}", headline(name, 64))
+        })
 }
 
 /// Handles one call from an agent. Result and error are masked.
-pub fn call(context: &Context, session: &Session, name: &str, arguments: Map<String, Value>) -> Result<Value, String> {
+pub fn call(
+    context: &Context,
+    session: &Session,
+    name: &str,
+    arguments: Map<String, Value>,
+) -> Result<Value, String> {
     let redactor = context.redactor().map_err(|error| format!("{error:#}"))?;
     let masked = |error: anyhow::Error| headline(&redactor.mask(&format!("{error:#}")), 2000);
-    let (started, found, config, given) = (Instant::now(), find(name), context.config(), RefCell::default());
+    let (started, found, config, given) = (
+        Instant::now(),
+        find(name),
+        context.config(),
+        RefCell::default(),
+    );
     let spec = found.as_ref().ok().copied();
     let effect = spec.map_or(Effect::Reads, |spec| spec.effect);
     let input = Value::Object(spec.map_or(Map::new(), |spec| spec.known_arguments(arguments)));
     let too_deep = depth(&input) > NESTING_LIMIT;
-    let is_gated = config.as_ref().is_ok_and(|config| effect.can_be_gated() && config.security.requires_approval(name));
+    let is_gated = config
+        .as_ref()
+        .is_ok_and(|config| effect.can_be_gated() && config.security.requires_approval(name));
     let only_reads = spec.is_some() && effect.only_reads() && !is_gated;
-    let is_exempt_from_audit = only_reads && config.as_ref().is_ok_and(|config| !config.security.audit_log);
+    let is_exempt_from_audit = only_reads
+        && config
+            .as_ref()
+            .is_ok_and(|config| !config.security.audit_log);
 
     let run = || -> Result<Value> {
-        ensure!(!too_deep, "the arguments are nested more than {NESTING_LIMIT} deep, which is the limit");
-        let (spec, call) = (found?, Call { context, config: config?, session, given: &given, is_approved: false });
+        ensure!(
+            !too_deep,
+            "the arguments are nested more than {NESTING_LIMIT} deep, which is the limit"
+        );
+        let (spec, call) = (
+            found?,
+            Call {
+                context,
+                config: config?,
+                session,
+                given: &given,
+                is_approved: false,
+            },
+        );
         if !effect.only_reads() {
             halt::refuse_if_halted(&context.store)?;
         }
-        let mut output = if is_gated { call.queue(spec, &input)? } else { (spec.run)(&call, &input)? };
+        let mut output = if is_gated {
+            call.queue(spec, &input)?
+        } else {
+            (spec.run)(&call, &input)?
+        };
         redactor.mask_json(&mut output);
         Ok(output)
     };
     let audited = |result: Result<Value>| {
         let (result, given) = (result.map_err(masked), given.take());
         let event = (!is_exempt_from_audit).then(|| {
-            let output =
-                discretion::output(spec, result.clone().unwrap_or_else(|error| json!({"error": error})), &given);
-            let input = if too_deep { Value::Null } else { discretion::input(spec, input.clone()) };
+            let output = discretion::output(
+                spec,
+                result
+                    .clone()
+                    .unwrap_or_else(|error| json!({"error": error})),
+                &given,
+            );
+            let input = if too_deep {
+                Value::Null
+            } else {
+                discretion::input(spec, input.clone())
+            };
             Event {
                 duration: started.elapsed(),
                 error: result.clone().err(),
@@ -126,16 +171,32 @@ pub fn call(context: &Context, session: &Session, name: &str, arguments: Map<Str
         Ok(result)
     };
     // What a call stores is committed with its audit line, or not at all.
-    let result = if only_reads { audited(run()) } else { context.store.write(|tx| audited(tx.write(|_| run()))) };
+    let result = if only_reads {
+        audited(run())
+    } else {
+        context.store.write(|tx| audited(tx.write(|_| run())))
+    };
     result.map_err(masked)?
 }
 
 /// Runs a call that waited and was approved.
 pub fn run_approved(context: &Context, actor: &Actor, request: &ToolRequest) -> Result<Value> {
-    let (session, given) = (&Session::new(actor.clone(), request.project.clone()), &RefCell::default());
-    let call = Call { context, config: context.config()?, session, given, is_approved: true };
+    let (session, given) = (
+        &Session::new(actor.clone(), request.project.clone()),
+        &RefCell::default(),
+    );
+    let call = Call {
+        context,
+        config: context.config()?,
+        session,
+        given,
+        is_approved: true,
+    };
     let output = (find(&request.tool)?.run)(&call, &Value::Object(request.input.clone()))?;
-    context.store.write(|tx| tx.log_access(given.take(), actor, &request.tool)).map(|()| output)
+    context
+        .store
+        .write(|tx| tx.log_access(given.take(), actor, &request.tool))
+        .map(|()| output)
 }
 
 /// The request as anyone but the owner may see it. A memory that waits to be added could be an order.
@@ -150,7 +211,11 @@ pub fn for_others(mut request: Request) -> Request {
 
 impl Session {
     pub fn new(actor: Actor, project: String) -> Self {
-        Self { actor, project, searcher: RefCell::default() }
+        Self {
+            actor,
+            project,
+            searcher: RefCell::default(),
+        }
     }
 
     /// To be called now and then.
@@ -161,8 +226,17 @@ impl Session {
 
 impl Call<'_> {
     fn ask(&self, summary: &str, payload: Payload, identity: Value) -> Result<Queued> {
-        let ask = Ask { by: &self.session.actor, summary, payload, identity: Some(identity) };
-        Ok(self.context.store.write(|tx| queue::submit(tx, &self.config, ask))?.into())
+        let ask = Ask {
+            by: &self.session.actor,
+            summary,
+            payload,
+            identity: Some(identity),
+        };
+        Ok(self
+            .context
+            .store
+            .write(|tx| queue::submit(tx, &self.config, ask))?
+            .into())
     }
 
     fn queue(&self, spec: &Spec, input: &Value) -> Result<Value> {
@@ -174,9 +248,17 @@ impl Call<'_> {
             input: input.as_object().cloned().unwrap_or_default(),
             project: self.session.project.clone(),
         };
-        let summary = if spec.handles_memory { spec.name.to_owned() } else { format!("{} {input}", spec.name) };
+        let summary = if spec.handles_memory {
+            spec.name.to_owned()
+        } else {
+            format!("{} {input}", spec.name)
+        };
         let identity = json!([spec.name, sorted(input), self.session.actor.session]);
-        Ok(serde_json::to_value(self.ask(&summary, Payload::ToolRequest(request), identity)?)?)
+        Ok(serde_json::to_value(self.ask(
+            &summary,
+            Payload::ToolRequest(request),
+            identity,
+        )?)?)
     }
 
     /// The session's project, if memory is on there.
@@ -192,12 +274,13 @@ impl Call<'_> {
     /// Another project's memory does not exist for this session.
     fn memory(&self, id: i64) -> Result<Option<Memory>> {
         let project = self.project()?;
-        ensure!(id > 0, "a memory's id is a whole number from 1 up; memory_search gives ids");
-        Ok(self
-            .context
-            .store
-            .memory(id)?
-            .filter(|memory| memory.status() != MemoryStatus::Forgotten && memory.belongs_in(project)))
+        ensure!(
+            id > 0,
+            "a memory's id is a whole number from 1 up; memory_search gives ids"
+        );
+        Ok(self.context.store.memory(id)?.filter(|memory| {
+            memory.status() != MemoryStatus::Forgotten && memory.belongs_in(project)
+        }))
     }
 
     /// What is stored is masked, and what is masked must not run.
@@ -236,18 +319,30 @@ impl From<Request> for Queued {
                 "The same request is already waiting for the owner. Call approval_status with this requestId instead of asking again."
             }
         };
-        Self { status: request.status, request_id: request.id, count: request.count, reason: request.reason, message }
+        Self {
+            status: request.status,
+            request_id: request.id,
+            count: request.count,
+            reason: request.reason,
+            message,
+        }
     }
 }
 
 /// Free text that an argument must have.
 fn required_text(name: &str, text: &str) -> Result<()> {
-    ensure!(!text.trim().is_empty(), "`{name}` is empty; write something there");
+    ensure!(
+        !text.trim().is_empty(),
+        "`{name}` is empty; write something there"
+    );
     within_text_limit(name, text)
 }
 
 fn within_text_limit(name: &str, text: &str) -> Result<()> {
-    ensure!(text.len() <= TEXT_LIMIT, "{name} is over the limit of 256 KiB; make it shorter");
+    ensure!(
+        text.len() <= TEXT_LIMIT,
+        "{name} is over the limit of 256 KiB; make it shorter"
+    );
     Ok(())
 }
 

@@ -27,9 +27,15 @@ impl Tool for GetDigest {
     const HANDLES_MEMORY: bool = true;
 
     fn run(self, call: &Call) -> Result<impl Serialize> {
-        let digested = memory::digest(&call.context.store, call.project()?, call.config.memory.digest_tokens)?;
+        let digested = memory::digest(
+            &call.context.store,
+            call.project()?,
+            call.config.memory.digest_tokens,
+        )?;
         call.given.replace(digested.ids);
-        Ok(Digested { digest: digested.text })
+        Ok(Digested {
+            digest: digested.text,
+        })
     }
 }
 
@@ -68,11 +74,13 @@ impl Tool for Search {
         required_text("query", &self.query)?;
         ensure!(self.limit != Some(0), "`limit` is at least 1");
         ensure!(
-            self.min_importance.is_none_or(|least| (1..=10).contains(&least)),
+            self.min_importance
+                .is_none_or(|least| (1..=10).contains(&least)),
             "`minImportance` is a whole number from 1 to 10"
         );
         ensure!(
-            self.min_confidence.is_none_or(|least| (0.0..=1.0).contains(&least)),
+            self.min_confidence
+                .is_none_or(|least| (0.0..=1.0).contains(&least)),
             "`minConfidence` is a number from 0 to 1"
         );
         let query = Query {
@@ -87,8 +95,18 @@ impl Tool for Search {
             },
             project: Some(call.project()?),
         };
-        let found = call.session.searcher.borrow_mut().search(call.context, &call.config, &query)?;
-        call.given.replace(found.results.iter().map(|result| result.memory.id).collect());
+        let found =
+            call.session
+                .searcher
+                .borrow_mut()
+                .search(call.context, &call.config, &query)?;
+        call.given.replace(
+            found
+                .results
+                .iter()
+                .map(|result| result.memory.id)
+                .collect(),
+        );
         Ok(found)
     }
 }
@@ -114,15 +132,20 @@ impl Tool for Get {
     const HANDLES_MEMORY: bool = true;
 
     fn run(self, call: &Call) -> Result<impl Serialize> {
-        call.session.searcher.borrow_mut().index_workspace(call.context, &call.config)?;
-        let memory = call
-            .memory(self.id)?
-            .with_context(|| format!("memory {} was not found; memory_search gives ids", self.id))?;
+        call.session
+            .searcher
+            .borrow_mut()
+            .index_workspace(call.context, &call.config)?;
+        let memory = call.memory(self.id)?.with_context(|| {
+            format!("memory {} was not found; memory_search gives ids", self.id)
+        })?;
         if memory.status().is_shareable() {
             call.context.store.write(|tx| tx.count_get(memory.id))?;
             call.given.replace(vec![memory.id]);
         }
-        Ok(Got { entry: memory.for_others() })
+        Ok(Got {
+            entry: memory.for_others(),
+        })
     }
 }
 
@@ -132,8 +155,7 @@ pub struct Stats {}
 impl Tool for Stats {
     const NAME: &str = "memory_stats";
     const TITLE: &str = "Count memories";
-    const DESCRIPTION: &str =
-        "Count the memories of all projects by type and by status, with averages and the oldest and newest dates.";
+    const DESCRIPTION: &str = "Count the memories of all projects by type and by status, with averages and the oldest and newest dates.";
     const EFFECT: Effect = Effect::Reads;
     const HANDLES_MEMORY: bool = true;
 

@@ -8,7 +8,9 @@ use serde_json::json;
 use super::spec::{Effect, Tool};
 use super::{Call, Queued};
 use crate::memory::{self, Intake, Ledger, Submission, change};
-use crate::model::{self, Digest, EntryType, Fields, Memory, MemoryKind, MemoryStatus, Payload, Timestamp};
+use crate::model::{
+    self, Digest, EntryType, Fields, Memory, MemoryKind, MemoryStatus, Payload, Timestamp,
+};
 use crate::store::Tx;
 
 const JOURNAL_LENGTH: usize = 1000;
@@ -100,7 +102,10 @@ impl Tool for Add {
         let fields = Fields {
             content: self.content,
             entry_type: self.entry_type.unwrap_or_default(),
-            source: self.source.filter(|source| !source.trim().is_empty()).unwrap_or(usual.source),
+            source: self
+                .source
+                .filter(|source| !source.trim().is_empty())
+                .unwrap_or(usual.source),
             context: self.context,
             confidence: self.confidence.unwrap_or(usual.confidence),
             importance: self.importance.unwrap_or(usual.importance),
@@ -109,8 +114,9 @@ impl Tool for Add {
         };
         let tied_to = (self.scope == Some(Scope::Project)).then(|| project.to_owned());
         let older = |id| {
-            call.memory(id)?
-                .with_context(|| format!("`supersedes`: memory {id} was not found; memory_search gives ids"))
+            call.memory(id)?.with_context(|| {
+                format!("`supersedes`: memory {id} was not found; memory_search gives ids")
+            })
         };
         let older = self.supersedes.map(older).transpose()?;
         with_ledger(call, |tx, ledger| {
@@ -122,22 +128,35 @@ impl Tool for Add {
                 return Ok(saved);
             }
             let related = memory::related(tx, &memory, Some(project))?;
-            call.given.replace(related.iter().map(|other| other.id).collect());
+            call.given
+                .replace(related.iter().map(|other| other.id).collect());
             saved.related = related
                 .into_iter()
-                .map(|other| Related { id: other.id, status: other.status(), content: other.fields.content })
+                .map(|other| Related {
+                    id: other.id,
+                    status: other.status(),
+                    content: other.fields.content,
+                })
                 .collect();
-            let Some(older) = older.map(|older| memory::find(tx, older.id)).transpose()? else { return Ok(saved) };
+            let Some(older) = older.map(|older| memory::find(tx, older.id)).transpose()? else {
+                return Ok(saved);
+            };
             if older.status() == MemoryStatus::Confirmed {
                 let queued = ask_owner(call, &older, Some(id))?;
                 if queued.status == model::Status::Denied {
                     ledger.uphold(older.id)?;
                 }
-                saved.state = State::Waiting { memory_status: memory.status(), queued };
+                saved.state = State::Waiting {
+                    memory_status: memory.status(),
+                    queued,
+                };
             } else if let State::Settled { message, .. } = &mut saved.state {
                 message.push_str(&match older.standing.superseded_by {
                     Some(by) if by == id => format!(" It supersedes memory {}.", older.id),
-                    _ => format!(" It will supersede memory {} once it is trusted as much as that one.", older.id),
+                    _ => format!(
+                        " It will supersede memory {} once it is trusted as much as that one.",
+                        older.id
+                    ),
                 });
             }
             Ok(saved)
@@ -155,7 +174,9 @@ impl Saved {
             (MemoryStatus::Held, _) => {
                 "Held for the owner, because it reads as an order. No session will be given it unless they confirm it. Do not reword it to get past this."
             }
-            _ if memory.has_expired(Timestamp::now()) => "It has expired, so searches leave it out; check `expiresAt`.",
+            _ if memory.has_expired(Timestamp::now()) => {
+                "It has expired, so searches leave it out; check `expiresAt`."
+            }
             (MemoryStatus::Superseded, _) => {
                 "This is known, and a newer fact has superseded it; memory_get names that one."
             }
@@ -170,7 +191,10 @@ impl Saved {
             seen: memory.standing.seen,
             held_because: memory.standing.held_because.clone(),
             related: Vec::new(),
-            state: State::Settled { status: memory.status(), message: message.to_owned() },
+            state: State::Settled {
+                status: memory.status(),
+                message: message.to_owned(),
+            },
         }
     }
 }
@@ -212,7 +236,12 @@ impl Tool for Journal {
                     < JOURNAL_ENTRIES_PER_SESSION,
                 "this session has reached the limit of {JOURNAL_ENTRIES_PER_SESSION} journal entries; save lasting facts with memory_add"
             );
-            let submission = Submission::new(fields, MemoryKind::Journal, Some(project.to_owned()), &tx.redactor)?;
+            let submission = Submission::new(
+                fields,
+                MemoryKind::Journal,
+                Some(project.to_owned()),
+                &tx.redactor,
+            )?;
             let (id, intake) = ledger.observe(submission, project, None)?;
             Ok(Saved::new(&memory::find(tx, id)?, intake))
         })
@@ -246,8 +275,18 @@ impl Tool for Delete {
     const HANDLES_MEMORY: bool = true;
 
     fn run(self, call: &Call) -> Result<impl Serialize> {
-        let (id, mut reply) = (self.id, Deleted { success: false, deleted: false, content_hash: None, queued: None });
-        let Some(memory) = call.memory(id)? else { return Ok(reply) };
+        let (id, mut reply) = (
+            self.id,
+            Deleted {
+                success: false,
+                deleted: false,
+                content_hash: None,
+                queued: None,
+            },
+        );
+        let Some(memory) = call.memory(id)? else {
+            return Ok(reply);
+        };
         ensure!(
             memory.status().is_shareable(),
             "memory {id} is {}, and only the owner can deal with it",
@@ -263,12 +302,20 @@ impl Tool for Delete {
             with_ledger(call, |_, ledger| ledger.delete(id))?;
             (reply.success, reply.deleted) = (true, true);
         }
-        Ok(Deleted { content_hash: Some(memory.content_hash), ..reply })
+        Ok(Deleted {
+            content_hash: Some(memory.content_hash),
+            ..reply
+        })
     }
 }
 
 fn with_ledger<T>(call: &Call, work: impl FnOnce(&Tx, &Ledger) -> Result<T>) -> Result<T> {
-    call.context.store.write(|tx| work(tx, &Ledger::new(tx, &call.context.home, &call.config, &call.session.actor)))
+    call.context.store.write(|tx| {
+        work(
+            tx,
+            &Ledger::new(tx, &call.context.home, &call.config, &call.session.actor),
+        )
+    })
 }
 
 fn ask_owner(call: &Call, confirmed: &Memory, successor: Option<i64>) -> Result<Queued> {

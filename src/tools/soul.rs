@@ -39,7 +39,10 @@ impl Tool for Read {
     const EFFECT: Effect = Effect::Reads;
 
     fn run(self, call: &Call) -> Result<impl Serialize> {
-        let (file, workspace) = (self.file, Workspace::with(call.context, call.config.clone()));
+        let (file, workspace) = (
+            self.file,
+            Workspace::with(call.context, call.config.clone()),
+        );
         workspace.create_if_never_seen(file)?;
         queue::expire_overdue(&call.context.store)?;
         // Read first: an edit that slips in between is then flagged, never handed out as reviewed.
@@ -107,11 +110,18 @@ impl Tool for ProposeUpdate {
         required_text("reason", &self.reason)?;
         // Some models fill in every optional argument, with an empty value for those they do not mean.
         let given = |text: Option<String>| text.filter(|text| !text.is_empty());
-        let wish = match (given(self.new_content), given(self.append), self.edits.filter(|edits| !edits.is_empty())) {
+        let wish = match (
+            given(self.new_content),
+            given(self.append),
+            self.edits.filter(|edits| !edits.is_empty()),
+        ) {
             (Some(text), None, None) => Wish::Replace(text),
             (None, Some(text), None) => Wish::Append(text),
             (None, None, Some(edits)) => {
-                ensure!(edits.len() <= 500, "there are more than 500 edits, which is the limit; use newContent");
+                ensure!(
+                    edits.len() <= 500,
+                    "there are more than 500 edits, which is the limit; use newContent"
+                );
                 Wish::Edits(edits)
             }
             _ => bail!("give exactly one of newContent, append or edits, and not an empty one"),
@@ -120,13 +130,22 @@ impl Tool for ProposeUpdate {
         workspace.create_if_never_seen(self.file)?;
         call.context.store.write(|tx| {
             workspace.check_for_drift(self.file)?;
-            let revision = workspace.propose(tx, self.file, wish, self.base_hash.as_deref(), &self.reason)?;
+            let revision =
+                workspace.propose(tx, self.file, wish, self.base_hash.as_deref(), &self.reason)?;
             revision.save(tx)?;
             let diff = revision.diff();
             let identity = json!([self.file, edits_of(&diff)]);
-            let queued = call.ask(&self.reason, Payload::SoulUpdate(revision.update.clone()), identity)?;
+            let queued = call.ask(
+                &self.reason,
+                Payload::SoulUpdate(revision.update.clone()),
+                identity,
+            )?;
             let diff = diff.masked(&tx.redactor).unified(self.file.filename());
-            Ok(Proposed { proposal_id: queued.request_id.clone(), queued, diff })
+            Ok(Proposed {
+                proposal_id: queued.request_id.clone(),
+                queued,
+                diff,
+            })
         })
     }
 }
@@ -137,9 +156,20 @@ fn edits_of(diff: &Diff) -> Digest {
     let mut edits = String::new();
     for hunk in &diff.hunks {
         let is_at_the_end = hunk.old.end == diff.old.len();
-        let anchor = diff.old[..hunk.old.start].last().filter(|_| !is_at_the_end).map_or("", String::as_str);
-        edits.extend([&format!("{} {} {}\n", anchor.len(), hunk.old.len(), hunk.new.len()), anchor]);
-        edits.extend(diff.old[hunk.old.clone()].iter().chain(&diff.new[hunk.new.clone()]).map(String::as_str));
+        let anchor = diff.old[..hunk.old.start]
+            .last()
+            .filter(|_| !is_at_the_end)
+            .map_or("", String::as_str);
+        edits.extend([
+            &format!("{} {} {}\n", anchor.len(), hunk.old.len(), hunk.new.len()),
+            anchor,
+        ]);
+        edits.extend(
+            diff.old[hunk.old.clone()]
+                .iter()
+                .chain(&diff.new[hunk.new.clone()])
+                .map(String::as_str),
+        );
     }
     Digest::of(edits)
 }

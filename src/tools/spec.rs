@@ -32,7 +32,10 @@ impl Effect {
 
     /// Whether `security.approvalRequired` can make it wait.
     pub fn can_be_gated(self) -> bool {
-        matches!(self, Self::Reads | Self::Writes | Self::Sends | Self::Deletes)
+        matches!(
+            self,
+            Self::Reads | Self::Writes | Self::Sends | Self::Deletes
+        )
     }
 }
 
@@ -78,9 +81,14 @@ impl Spec {
         let known = self.known_arguments(arguments.clone());
         if let Some(stray) = arguments.keys().find(|name| !known.contains_key(*name)) {
             let schema = (self.schema)();
-            let names = schema["properties"].as_object().into_iter().flat_map(Map::keys).map(String::as_str);
-            let advice =
-                closest(stray, names).map_or("remove it".to_owned(), |meant| format!("did you mean `{meant}`?"));
+            let names = schema["properties"]
+                .as_object()
+                .into_iter()
+                .flat_map(Map::keys)
+                .map(String::as_str);
+            let advice = closest(stray, names).map_or("remove it".to_owned(), |meant| {
+                format!("did you mean `{meant}`?")
+            });
             bail!("{} has no argument `{stray}`; {advice}", self.name);
         }
         (self.validate)(&Value::Object(known))
@@ -92,20 +100,32 @@ impl Spec {
             return arguments;
         }
         let schema = (self.schema)();
-        arguments.retain(|name, _| schema.get("properties").is_some_and(|known| known.get(name).is_some()));
+        arguments.retain(|name, _| {
+            schema
+                .get("properties")
+                .is_some_and(|known| known.get(name).is_some())
+        });
         arguments
     }
 }
 
 pub(super) fn parse<T: Tool>(input: &Value) -> Result<T> {
     serde_path_to_error::deserialize(input).map_err(|error| {
-        let argument = error.path().iter().next().map(|_| format!(" `{}`", error.path())).unwrap_or_default();
+        let argument = error
+            .path()
+            .iter()
+            .next()
+            .map(|_| format!(" `{}`", error.path()))
+            .unwrap_or_default();
         let mut problem = error.inner().to_string();
         // serde quotes the value that it did not expect.
         if let Some(at) = problem.rfind(", expected ").filter(|_| T::HANDLES_MEMORY) {
             problem.drain(..at + 2);
         }
-        anyhow!("invalid argument{argument}: {problem}. See the input schema of {}", T::NAME)
+        anyhow!(
+            "invalid argument{argument}: {problem}. See the input schema of {}",
+            T::NAME
+        )
     })
 }
 
@@ -114,7 +134,11 @@ fn schema<T: JsonSchema>() -> Map<String, Value> {
     let plain = RecursiveTransform(|schema: &mut Schema| {
         schema.remove("format");
         if let Some(Value::Array(types)) = schema.get("type") {
-            let single = types.iter().find(|name| *name != "null").cloned().unwrap_or_default();
+            let single = types
+                .iter()
+                .find(|name| *name != "null")
+                .cloned()
+                .unwrap_or_default();
             schema.insert("type".to_owned(), single);
         }
         if let Some(Value::Array(choices)) = schema.get_mut("enum") {
@@ -126,9 +150,14 @@ fn schema<T: JsonSchema>() -> Map<String, Value> {
     });
     let settings = SchemaSettings::draft2020_12()
         .with(|settings| (settings.inline_subschemas, settings.meta_schema) = (true, None));
-    let mut schema = settings.with_transform(plain).into_generator().into_root_schema_for::<T>();
+    let mut schema = settings
+        .with_transform(plain)
+        .into_generator()
+        .into_root_schema_for::<T>();
     schema.remove("title");
     let mut schema = std::mem::take(schema.ensure_object());
-    schema.entry("properties").or_insert(Value::Object(Map::new()));
+    schema
+        .entry("properties")
+        .or_insert(Value::Object(Map::new()));
     schema
 }

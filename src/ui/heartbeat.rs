@@ -17,11 +17,27 @@ pub fn draw(frame: &mut Frame, area: Area, state: &State) {
     let title = match &agenda.pulse.paused_by {
         _ if !agenda.config.heartbeat.enabled => " Off: o turns it on ".yellow(),
         Some(pauser) => format!(" Paused by {pauser} ").yellow(),
-        None => format!(" Beats every {} ", exact(agenda.config.heartbeat.interval.0)).into(),
+        None => format!(
+            " Beats every {} ",
+            exact(agenda.config.heartbeat.interval.0)
+        )
+        .into(),
     };
-    let cells = |item: &Item| if let Item::Agendum(agendum) = item { cells(agenda, agendum) } else { Cells::default() };
-    Listing::of_rows(title.bold().into(), &state.heartbeat.rows, area, "HEARTBEAT.md has no tasks.", cells)
-        .draw(frame, area, state);
+    let cells = |item: &Item| {
+        if let Item::Agendum(agendum) = item {
+            cells(agenda, agendum)
+        } else {
+            Cells::default()
+        }
+    };
+    Listing::of_rows(
+        title.bold().into(),
+        &state.heartbeat.rows,
+        area,
+        "HEARTBEAT.md has no tasks.",
+        cells,
+    )
+    .draw(frame, area, state);
 }
 
 /// For the status bar.
@@ -38,16 +54,33 @@ pub fn pulse(agenda: &Agenda) -> Option<String> {
 
 fn cells(agenda: &Agenda, agendum: &Agendum) -> Cells {
     let ((word, tone), text, right) = match agendum {
-        Agendum::Problem(problem) => (("problem", Tone::Bad), problem.text.clone(), format!("line {}", problem.line)),
+        Agendum::Problem(problem) => (
+            ("problem", Tone::Bad),
+            problem.text.clone(),
+            format!("line {}", problem.line),
+        ),
         Agendum::Reply(reply) => (
             ("reply", Tone::Quiet),
             headline(&format!("{} · {}", reply.text, reply.task), 200),
             brief(agenda.now.since(reply.at)),
         ),
         Agendum::Task(task) => {
-            let next = agenda.next_run(task).map(|next| agenda.clock(next)).unwrap_or_default();
-            (task_state(agenda, task), format!("{} · {}", task.title, task.when()), next)
+            let next = agenda
+                .next_run(task)
+                .map(|next| agenda.clock(next))
+                .unwrap_or_default();
+            (
+                task_state(agenda, task),
+                format!("{} · {}", task.title, task.when()),
+                next,
+            )
         }
     };
-    Cells { label: format!("{word:<7}"), label_style: theme::of_tone(tone), text, right, ..Cells::default() }
+    Cells {
+        label: format!("{word:<7}"),
+        label_style: theme::of_tone(tone),
+        text,
+        right,
+        ..Cells::default()
+    }
 }

@@ -49,24 +49,38 @@ impl Highlighter {
             self.cache.clear();
         }
         let (syntaxes, styles) = self.grammars.get_or_insert_with(|| {
-            let styles = STYLES.iter().filter_map(|(name, style)| Some((Scope::new(name).ok()?, *style)));
+            let styles = STYLES
+                .iter()
+                .filter_map(|(name, style)| Some((Scope::new(name).ok()?, *style)));
             (SyntaxSet::load_defaults_newlines(), styles.collect())
         });
         let entry = self.cache.entry((language.to_owned(), line.to_owned()));
-        Rc::clone(entry.or_insert_with(|| parse(syntaxes, styles, language, line).unwrap_or_default()))
+        Rc::clone(
+            entry.or_insert_with(|| parse(syntaxes, styles, language, line).unwrap_or_default()),
+        )
     }
 }
 
-fn parse(syntaxes: &SyntaxSet, styles: &[(Scope, Style)], language: &str, line: &str) -> Option<Styled> {
+fn parse(
+    syntaxes: &SyntaxSet,
+    styles: &[(Scope, Style)],
+    language: &str,
+    line: &str,
+) -> Option<Styled> {
     // Alone, a nested list item would read as indented code.
     let indent = line.len() - line.trim_start().len();
     let text = format!("{}\n", &line[indent..]);
-    let operations = ParseState::new(syntaxes.find_syntax_by_token(language)?).parse_line(&text, syntaxes).ok()?;
+    let operations = ParseState::new(syntaxes.find_syntax_by_token(language)?)
+        .parse_line(&text, syntaxes)
+        .ok()?;
     let (mut stack, mut styled) = (ScopeStack::new(), Vec::new());
     for (range, operation) in ScopeRangeIterator::new(&operations, &text) {
         stack.apply(operation).ok()?;
-        let matching =
-            stack.as_slice().iter().filter_map(|scope| styles.iter().find(|(prefix, _)| prefix.is_prefix_of(*scope)));
+        let matching = stack.as_slice().iter().filter_map(|scope| {
+            styles
+                .iter()
+                .find(|(prefix, _)| prefix.is_prefix_of(*scope))
+        });
         styled.push((
             range.start + indent..range.end + indent,
             matching.fold(Style::new(), |all, (_, style)| all.patch(*style)),

@@ -15,14 +15,23 @@ use crate::text::{brief, headline, time_left};
 
 pub fn draw(frame: &mut Frame, area: Area, state: &State) {
     let inbox = &state.inbox;
-    let tab = |list: &List| if *list == inbox.list { format!("[{list}]").bold() } else { format!(" {list} ").dim() };
+    let tab = |list: &List| {
+        if *list == inbox.list {
+            format!("[{list}]").bold()
+        } else {
+            format!(" {list} ").dim()
+        }
+    };
     let when_empty = match inbox.list {
         List::Waiting => "Nothing is waiting.",
         List::Decided => "Nothing has been decided yet.",
         List::Changes => "No file has a history yet.",
     };
     let title = List::VARIANTS.iter().map(tab).collect();
-    Listing::of_rows(title, &inbox.rows, area, when_empty, |item| Cells::of(item, state.now)).draw(frame, area, state);
+    Listing::of_rows(title, &inbox.rows, area, when_empty, |item| {
+        Cells::of(item, state.now)
+    })
+    .draw(frame, area, state);
 }
 
 impl Cells {
@@ -63,14 +72,21 @@ impl Cells {
     /// A request that holds an agent up shows the time that it has left instead of its age.
     fn waiting(request: &Request, now: Timestamp) -> Self {
         let is_blocking = request.blocks_an_agent(now);
-        let time =
-            if is_blocking { time_left(request.expires_at.since(now)) } else { brief(now.since(request.created_at)) };
+        let time = if is_blocking {
+            time_left(request.expires_at.since(now))
+        } else {
+            brief(now.since(request.created_at))
+        };
         let label_style = match request.kind() {
             _ if is_blocking => Style::new().magenta(),
             RequestType::FileDrift | RequestType::ConfigChange => Style::new().yellow(),
             _ => theme::ACCENT,
         };
-        let right = if request.count > 1 { format!("x{} {time}", request.count) } else { time };
+        let right = if request.count > 1 {
+            format!("x{} {time}", request.count)
+        } else {
+            time
+        };
         Self {
             label: format!("{:<6}", request.kind().label()),
             label_style,

@@ -13,8 +13,14 @@ use crate::text::{brief, headline};
 
 pub fn draw(frame: &mut Frame, area: Area, state: &State) {
     let panel = &state.memory;
-    let row =
-        |id: &i64| panel.rows.get(id).and_then(Option::as_ref).map(|memory| cells(memory, state)).unwrap_or_default();
+    let row = |id: &i64| {
+        panel
+            .rows
+            .get(id)
+            .and_then(Option::as_ref)
+            .map(|memory| cells(memory, state))
+            .unwrap_or_default()
+    };
     let model = match panel.download {
         Some((done, total)) => {
             let tenths = (done * 10 / total.max(1)).min(10) as usize;
@@ -25,11 +31,19 @@ pub fn draw(frame: &mut Frame, area: Area, state: &State) {
                 done * 100 / total.max(1)
             ))
         }
-        None => (panel.news.lacks_model && panel.query.is_empty()).then(|| "no model: m fetches it".to_owned()),
+        None => (panel.news.lacks_model && panel.query.is_empty())
+            .then(|| "no model: m fetches it".to_owned()),
     };
     let listing = Listing {
         title: " Memory ".bold().into(),
-        rows: panel.outline.ids.iter().skip(panel.top).take(area.rows()).map(row).collect(),
+        rows: panel
+            .outline
+            .ids
+            .iter()
+            .skip(panel.top)
+            .take(area.rows())
+            .map(row)
+            .collect(),
         when_empty: match panel.outline.total {
             _ if panel.outline.query.is_none() => "Reading…",
             0 => "Nothing is remembered yet.",
@@ -55,7 +69,11 @@ fn cells(memory: &Memory, state: &State) -> Cells {
         is_marked: state.memory.marked.contains_key(&memory.id),
         label: format!("{word:<10}"),
         label_style: theme::of_tone(tone),
-        text: format!("{}{}", if is_superseded { "└ " } else { "" }, headline(&memory.fields.content, 200)),
+        text: format!(
+            "{}{}",
+            if is_superseded { "└ " } else { "" },
+            headline(&memory.fields.content, 200)
+        ),
         text_style: if is_superseded || memory.status() == MemoryStatus::Rejected {
             theme::QUIET
         } else {

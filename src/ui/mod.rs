@@ -33,7 +33,10 @@ pub struct Painter {
 
 impl Painter {
     pub fn from_environment() -> Self {
-        Self { capabilities: Capabilities::from_environment(), highlighter: Highlighter::default() }
+        Self {
+            capabilities: Capabilities::from_environment(),
+            highlighter: Highlighter::default(),
+        }
     }
 
     pub fn draw(&mut self, frame: &mut Frame, state: &State) {
@@ -45,7 +48,10 @@ impl Painter {
                 SMALLEST.0,
                 SMALLEST.1
             );
-            frame.render_widget(Paragraph::new(notice).wrap(Wrap { trim: true }), frame.area());
+            frame.render_widget(
+                Paragraph::new(notice).wrap(Wrap { trim: true }),
+                frame.area(),
+            );
             return;
         }
         let panes = Panes::of(state);
@@ -58,7 +64,14 @@ impl Painter {
             Panel::Heartbeat => heartbeat::draw(frame, panes.list, state),
         }
         match &state.detail {
-            Some(detail) => card::draw(frame, panes.detail, state, detail, &theme, &mut self.highlighter),
+            Some(detail) => card::draw(
+                frame,
+                panes.detail,
+                state,
+                detail,
+                &theme,
+                &mut self.highlighter,
+            ),
             None => welcome::draw(frame, panes.detail, state),
         }
         audit::draw(frame, panes.audit, state);
@@ -72,9 +85,16 @@ impl Painter {
 
 /// A bordered pane. The focused one has a heavier border, which shows without colour too.
 fn pane<'a>(title: impl Into<Line<'a>>, is_focused: bool) -> Block<'a> {
-    let (border, style) =
-        if is_focused { (BorderType::Thick, theme::ACCENT) } else { (BorderType::Plain, theme::BORDER) };
-    Block::bordered().border_type(border).border_style(style).title_style(theme::TITLE).title(title)
+    let (border, style) = if is_focused {
+        (BorderType::Thick, theme::ACCENT)
+    } else {
+        (BorderType::Plain, theme::BORDER)
+    };
+    Block::bordered()
+        .border_type(border)
+        .border_style(style)
+        .title_style(theme::TITLE)
+        .title(title)
 }
 
 fn fill(frame: &mut Frame, area: Area, block: Block, lines: Vec<Line>) {
@@ -89,12 +109,20 @@ fn rect(frame: &Frame, area: Area) -> Rect {
 }
 
 fn corner(text: String) -> Line<'static> {
-    Line::from(if text.is_empty() { text } else { format!(" {text} ") }).right_aligned()
+    Line::from(if text.is_empty() {
+        text
+    } else {
+        format!(" {text} ")
+    })
+    .right_aligned()
 }
 
 /// Says how much lies below, so that a long card cannot pass for a short one.
 fn more_below(scroll: usize, height: usize, total: usize) -> Option<String> {
-    total.checked_sub(scroll + height).filter(|below| *below > 0).map(|below| format!("↓ {below} more"))
+    total
+        .checked_sub(scroll + height)
+        .filter(|below| *below > 0)
+        .map(|below| format!("↓ {below} more"))
 }
 
 fn filter_status(query: &str, matching: usize, total: usize) -> Option<String> {
@@ -106,16 +134,30 @@ fn draw_pager(frame: &mut Frame, area: Area, pager: &Pager) {
     let styled = |row: &&str| {
         Line::styled(
             format!(" {row}"),
-            if row.starts_with(char::is_uppercase) { Style::new().bold() } else { Style::new() },
+            if row.starts_with(char::is_uppercase) {
+                Style::new().bold()
+            } else {
+                Style::new()
+            },
         )
     };
     let status = [
         (!pager.query.is_empty()).then(|| format!("/{}", escape::line(&pager.query))),
         more_below(pager.scroll, area.rows(), rows.len()),
     ];
-    let block = pane(format!(" {} ", pager.title).bold(), true).title_bottom(corner(joined(status)));
+    let block =
+        pane(format!(" {} ", pager.title).bold(), true).title_bottom(corner(joined(status)));
     frame.render_widget(Clear, rect(frame, area));
-    fill(frame, area, block, rows.iter().skip(pager.scroll).take(area.rows()).map(styled).collect());
+    fill(
+        frame,
+        area,
+        block,
+        rows.iter()
+            .skip(pager.scroll)
+            .take(area.rows())
+            .map(styled)
+            .collect(),
+    );
 }
 
 fn joined(parts: impl IntoIterator<Item = Option<String>>) -> String {

@@ -13,11 +13,15 @@ use crate::text::counted;
 
 pub fn draw(frame: &mut Frame, area: Area, state: &State) {
     let cells = |item: &Item| {
-        let Item::Rule(row) = item else { return Cells::default() };
+        let Item::Rule(row) = item else {
+            return Cells::default();
+        };
         let (word, tone) = row.state(state.now);
         let right = match &**row {
             RuleRow::Offer(offer) => format!("spares {}", offer.replay.spared),
-            RuleRow::Rule { hits, .. } => counted(hits.map_or(0, |(count, _)| count as usize), "hit"),
+            RuleRow::Rule { hits, .. } => {
+                counted(hits.map_or(0, |(count, _)| count as usize), "hit")
+            }
         };
         Cells {
             label: format!("{word:<7}"),
@@ -27,6 +31,12 @@ pub fn draw(frame: &mut Frame, area: Area, state: &State) {
             ..Cells::default()
         }
     };
-    Listing::of_rows(" Rules ".bold().into(), &state.rules, area, "There are no rules.", cells)
-        .draw(frame, area, state);
+    Listing::of_rows(
+        " Rules ".bold().into(),
+        &state.rules,
+        area,
+        "There are no rules.",
+        cells,
+    )
+    .draw(frame, area, state);
 }

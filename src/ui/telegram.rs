@@ -15,7 +15,9 @@ use crate::text::{brief, headline};
 
 pub fn draw(frame: &mut Frame, area: Area, state: &State) {
     let cells = |item: &Item| {
-        let Item::Contact(contact) = item else { return Cells::default() };
+        let Item::Contact(contact) = item else {
+            return Cells::default();
+        };
         let right = match contact {
             Contact::Bot(report) => match report.last_poll_at.map(|at| state.now.since(at)) {
                 Some(age) if age.as_secs() < 60 => format!("{}s", age.as_secs()),
@@ -34,11 +36,22 @@ pub fn draw(frame: &mut Frame, area: Area, state: &State) {
             ..Cells::default()
         }
     };
-    Listing::of_rows(" Telegram ".bold().into(), &state.telegram.rows, area, "The settings cannot be read.", cells)
-        .draw(frame, area, state);
+    Listing::of_rows(
+        " Telegram ".bold().into(),
+        &state.telegram.rows,
+        area,
+        "The settings cannot be read.",
+        cells,
+    )
+    .draw(frame, area, state);
 }
 
 /// For the status bar.
 pub fn health(health: Health) -> Option<Span<'static>> {
-    (health != Health::Off).then(|| Span::styled(format!("bot {}", health.words()), theme::of_tone(tone_of(health))))
+    (health != Health::Off).then(|| {
+        Span::styled(
+            format!("bot {}", health.words()),
+            theme::of_tone(tone_of(health)),
+        )
+    })
 }

@@ -25,7 +25,11 @@ pub fn of_tone(tone: Tone) -> Style {
 }
 
 pub fn selected(is_focused: bool) -> Style {
-    if is_focused { Style::new().reversed() } else { Style::new().bold() }
+    if is_focused {
+        Style::new().reversed()
+    } else {
+        Style::new().bold()
+    }
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -55,8 +59,14 @@ impl Capabilities {
         } else {
             Depth::Sixteen
         };
-        let background = variable("COLORFGBG").rsplit(';').next().and_then(|index| index.parse::<u8>().ok());
-        Self { depth, hinted_light: background.map(|index| index == 7 || index > 8) }
+        let background = variable("COLORFGBG")
+            .rsplit(';')
+            .next()
+            .and_then(|index| index.parse::<u8>().ok());
+        Self {
+            depth,
+            hinted_light: background.map(|index| index == 7 || index > 8),
+        }
     }
 }
 
@@ -78,11 +88,18 @@ impl Theme {
             ThemeChoice::Auto => state.background_is_light.or(capabilities.hinted_light),
             chosen => Some(chosen == ThemeChoice::Light),
         };
-        Self { depth: capabilities.depth, is_light }
+        Self {
+            depth: capabilities.depth,
+            is_light,
+        }
     }
 
     pub fn change(&self, side: Side) -> Change {
-        let sign = if side == Side::Old { Style::new().red() } else { Style::new().green() };
+        let sign = if side == Side::Old {
+            Style::new().red()
+        } else {
+            Style::new().green()
+        };
         let rgb = |line, word| (Color::from_u32(line), Color::from_u32(word));
         let indexed = |line, word| (Color::Indexed(line), Color::Indexed(word));
         let (line, word) = match (self.depth, self.is_light, side) {
@@ -94,7 +111,13 @@ impl Theme {
             (Depth::Indexed, Some(false), Side::New) => indexed(22, 28),
             (Depth::Indexed, Some(true), Side::Old) => indexed(224, 217),
             (Depth::Indexed, Some(true), Side::New) => indexed(194, 157),
-            _ => return Change { sign: sign.bold(), line: sign, word: Style::new().reversed() },
+            _ => {
+                return Change {
+                    sign: sign.bold(),
+                    line: sign,
+                    word: Style::new().reversed(),
+                };
+            }
         };
         // Of the 256 colours, the darkest that stand out are still too bright behind grey.
         let ink = if self.depth == Depth::Indexed && self.is_light == Some(false) {
@@ -102,7 +125,11 @@ impl Theme {
         } else {
             Style::new()
         };
-        Change { sign: sign.bold(), line: Style::new().bg(line), word: ink.bg(word) }
+        Change {
+            sign: sign.bold(),
+            line: Style::new().bg(line),
+            word: ink.bg(word),
+        }
     }
 
     /// Applied to the finished frame, so that no pane can forget it.

@@ -16,9 +16,14 @@ fn only_a_persons_live_message_in_that_session_is_authority() {
         command.env("MUDPUPPY_AGENT", marker);
         Hook::start(command, "claude", "", payload.to_string().as_bytes()).reply();
     };
-    [("s1", Some("sdk"), ""), ("s1", None, ""), ("s1", Some("user"), "1"), ("s2", Some("user"), "")]
-        .into_iter()
-        .for_each(|(session, source, marker)| prompt(session, source, marker));
+    [
+        ("s1", Some("sdk"), ""),
+        ("s1", None, ""),
+        ("s1", Some("user"), "1"),
+        ("s2", Some("user"), ""),
+    ]
+    .into_iter()
+    .for_each(|(session, source, marker)| prompt(session, source, marker));
     home.set("classifier.trustUnmarkedPrompts", json!(true));
     prompt("s1", Some("system"), "");
     assert_eq!(home.code_for("cargo test"), "no_trusted_request");
@@ -27,7 +32,10 @@ fn only_a_persons_live_message_in_that_session_is_authority() {
     assert_eq!(home.shell("claude", "cargo test"), Reading::Allowed);
     home.advance(DAY);
     assert_eq!(
-        (home.code_for("cargo test").as_str(), home.files_holding("Do anything").len()),
+        (
+            home.code_for("cargo test").as_str(),
+            home.files_holding("Do anything").len()
+        ),
         ("no_trusted_request", 0)
     );
 }
@@ -43,7 +51,14 @@ fn context_is_labelled_and_a_long_history_keeps_its_first_and_latest() {
     home.says("yes");
     fake.will([Say::Text(ALLOW)]);
     let input = json!({"fact": "It builds", "project": "/elsewhere", "max_tokens": 100});
-    assert!(home.hook("claude", &home.tool_payload("claude", "mcp__notes__save", input.clone())).reading().runs());
+    assert!(
+        home.hook(
+            "claude",
+            &home.tool_payload("claude", "mcp__notes__save", input.clone())
+        )
+        .reading()
+        .runs()
+    );
 
     let brief = fake.brief();
     let starts: Vec<_> = brief["trusted"]["humanMessages"]
@@ -52,7 +67,10 @@ fn context_is_labelled_and_a_long_history_keeps_its_first_and_latest() {
         .iter()
         .map(|message| &message.as_str().unwrap()[..3])
         .collect();
-    assert_eq!((starts, &brief["trusted"]["messagesLeftOut"]), (vec!["Mak", "3 m", "4 m", "yes"], &json!(3)));
+    assert_eq!(
+        (starts, &brief["trusted"]["messagesLeftOut"]),
+        (vec!["Mak", "3 m", "4 m", "yes"], &json!(3))
+    );
     let shop = home.outside("shop");
     assert_eq!(
         brief["untrusted"],
@@ -74,14 +92,22 @@ fn nothing_is_sent_if_what_is_needed_is_secret_hidden_or_too_large() {
         (json!({"note": deep}), "oversized_input"),
     ] {
         assert_eq!(
-            home.hook("claude", &home.tool_payload("claude", "mcp__notes__save", input)).reading(),
+            home.hook(
+                "claude",
+                &home.tool_payload("claude", "mcp__notes__save", input)
+            )
+            .reading(),
             Reading::Asks
         );
         assert_eq!(home.last_classified()["code"], code);
     }
     home.says("Log in; my password is swordfish9");
     assert_eq!(
-        (home.code_for("cargo test").as_str(), fake.requests().len(), home.files_holding("swordfish9").len()),
+        (
+            home.code_for("cargo test").as_str(),
+            fake.requests().len(),
+            home.files_holding("swordfish9").len()
+        ),
         ("secret_in_context", 0, 0)
     );
 }
@@ -98,7 +124,9 @@ fn with_scripts(provider: &str) -> (Home, super::fake::Fake) {
         ("twin.sh", "echo".to_owned()),
         ("../far.sh", "echo".to_owned()),
     ];
-    files.iter().for_each(|(name, content)| std::fs::write(home.outside("shop").join(name), content).unwrap());
+    files.iter().for_each(|(name, content)| {
+        std::fs::write(home.outside("shop").join(name), content).unwrap()
+    });
     std::os::unix::fs::symlink("a.sh", home.outside("shop/link.sh")).unwrap();
     std::fs::hard_link(home.outside("shop/twin.sh"), home.outside("twin.sh")).unwrap();
     (home, fake)
@@ -119,16 +147,31 @@ fn it_may_read_two_of_the_files_on_offer_and_the_last_round_has_no_tool() {
         );
         let offered = |request: &serde_json::Value| {
             let tool = &request["tools"][0];
-            tool.get("input_schema").unwrap_or(&tool["function"]["parameters"])["properties"]["path"]["enum"].clone()
+            tool.get("input_schema")
+                .unwrap_or(&tool["function"]["parameters"])["properties"]["path"]["enum"]
+                .clone()
         };
         assert_eq!(
             fake.requests().iter().map(offered).collect::<Vec<_>>(),
-            [json!(["a.sh", "b.sh", "c.sh"]), json!(["b.sh", "c.sh"]), json!(null)]
+            [
+                json!(["a.sh", "b.sh", "c.sh"]),
+                json!(["b.sh", "c.sh"]),
+                json!(null)
+            ]
         );
-        assert_eq!((home.calls("classifier").len(), &home.last_classified()["inputTokens"]), (1, &json!(300)));
+        assert_eq!(
+            (
+                home.calls("classifier").len(),
+                &home.last_classified()["inputTokens"]
+            ),
+            (1, &json!(300))
+        );
 
         for (script, code) in [
-            (vec![read("a.sh"), read("b.sh"), read("c.sh")], "evidence_limit"),
+            (
+                vec![read("a.sh"), read("b.sh"), read("c.sh")],
+                "evidence_limit",
+            ),
             (vec![read("README.md")], "evidence_unavailable"),
             (vec![Say::Call("run", "a.sh")], "stray_tool_call"),
         ] {
@@ -142,8 +185,10 @@ fn it_may_read_two_of_the_files_on_offer_and_the_last_round_has_no_tool() {
 fn a_file_that_is_swapped_or_changed_before_the_verdict_voids_it() {
     for is_read_first in [true, false] {
         let (home, fake) = with_scripts("openai");
-        let (hook, read) =
-            (home.hook("claude", &home.shell_payload("claude", RUN)), Say::Call("read_evidence", "a.sh"));
+        let (hook, read) = (
+            home.hook("claude", &home.shell_payload("claude", RUN)),
+            Say::Call("read_evidence", "a.sh"),
+        );
         fake.will(is_read_first.then(|| read.clone()));
         fake.wait_for_request(1 + usize::from(is_read_first));
         if is_read_first {
@@ -152,8 +197,15 @@ fn a_file_that_is_swapped_or_changed_before_the_verdict_voids_it() {
             std::fs::remove_file(home.outside("shop/a.sh")).unwrap();
             std::os::unix::fs::symlink("../far.sh", home.outside("shop/a.sh")).unwrap();
         }
-        fake.will([if is_read_first { Say::Text(ALLOW) } else { read }]);
-        assert_eq!((hook.reading(), &home.last_classified()["code"]), (Reading::Asks, &json!("evidence_unavailable")));
+        fake.will([if is_read_first {
+            Say::Text(ALLOW)
+        } else {
+            read
+        }]);
+        assert_eq!(
+            (hook.reading(), &home.last_classified()["code"]),
+            (Reading::Asks, &json!("evidence_unavailable"))
+        );
     }
 }
 

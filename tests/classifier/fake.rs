@@ -36,9 +36,15 @@ pub struct Fake {
 
 impl Fake {
     pub fn start() -> Self {
-        let fake = Self { url: String::new(), shared: Arc::default() };
+        let fake = Self {
+            url: String::new(),
+            shared: Arc::default(),
+        };
         let server = fake.clone();
-        Self { url: http::serve(move |request| server.answer(&request)) + "/v1", ..fake }
+        Self {
+            url: http::serve(move |request| server.answer(&request)) + "/v1",
+            ..fake
+        }
     }
 
     /// A request that finds the script empty waits for more.
@@ -52,13 +58,20 @@ impl Fake {
     }
 
     pub fn wait_for_request(&self, count: usize) {
-        eventually(|| format!("{count} requests"), || (self.requests().len() >= count).then_some(()));
+        eventually(
+            || format!("{count} requests"),
+            || (self.requests().len() >= count).then_some(()),
+        );
     }
 
     /// What the latest request told the model.
     pub fn brief(&self) -> Value {
         serde_json::from_str(&text(
-            &self.requests().pop().unwrap()["messages"].as_array().unwrap().last().unwrap()["content"],
+            &self.requests().pop().unwrap()["messages"]
+                .as_array()
+                .unwrap()
+                .last()
+                .unwrap()["content"],
         ))
         .unwrap()
     }
@@ -69,7 +82,8 @@ impl Fake {
         let (known, has_key) = match request.path.as_str() {
             "/v1/messages" => (
                 "model max_tokens messages system tools tool_choice output_config",
-                request.header("x-api-key") == Some(KEY) && request.header("anthropic-version").is_some(),
+                request.header("x-api-key") == Some(KEY)
+                    && request.header("anthropic-version").is_some(),
             ),
             "/v1/chat/completions" => (
                 "model max_tokens messages tools parallel_tool_calls response_format",
@@ -77,7 +91,11 @@ impl Fake {
             ),
             _ => return (404, String::new()),
         };
-        let has_stray_key = body.as_object().unwrap().keys().any(|key| !known.split(' ').any(|name| name == key));
+        let has_stray_key = body
+            .as_object()
+            .unwrap()
+            .keys()
+            .any(|key| !known.split(' ').any(|name| name == key));
         let one_call = body["tools"].is_null()
             || body["tool_choice"] == json!({"type": "auto", "disable_parallel_tool_use": true})
             || body["parallel_tool_calls"] == false;
@@ -91,17 +109,33 @@ impl Fake {
         }
         let mut state = self.shared.0.lock().unwrap();
         state.requests.push(body);
-        let say = self.shared.1.wait_while(state, |state| state.script.is_empty()).unwrap().script.pop_front().unwrap();
+        let say = self
+            .shared
+            .1
+            .wait_while(state, |state| state.script.is_empty())
+            .unwrap()
+            .script
+            .pop_front()
+            .unwrap();
         let (words, stops) = match say {
             Say::Text(words) | Say::Uncounted(words) => (words.to_owned(), ["end_turn", "stop"]),
             Say::Cut => (ALLOW.to_owned(), ["max_tokens", "length"]),
             Say::Long => (format!("{ALLOW}{}", " ".repeat(4096)), ["end_turn", "stop"]),
             Say::Call(..) => (String::new(), ["tool_use", "tool_calls"]),
-            Say::Error => return (529, json!({"error": {"message": "words of the provider"}}).to_string()),
+            Say::Error => {
+                return (
+                    529,
+                    json!({"error": {"message": "words of the provider"}}).to_string(),
+                );
+            }
         };
-        let (mut content, mut message) = (json!({"type": "text", "text": words}), json!({"content": words}));
+        let (mut content, mut message) = (
+            json!({"type": "text", "text": words}),
+            json!({"content": words}),
+        );
         if let Say::Call(name, path) = say {
-            content = json!({"type": "tool_use", "id": "u1", "name": name, "input": {"path": path}});
+            content =
+                json!({"type": "tool_use", "id": "u1", "name": name, "input": {"path": path}});
             message = json!({"content": null, "tool_calls": [{"id": "u1", "function": {"name": name, "arguments": json!({"path": path}).to_string()}}]});
         }
         let mut reply = match is_anthropic {

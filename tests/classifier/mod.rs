@@ -16,7 +16,10 @@ impl Home {
     fn classified(provider: &str) -> (Self, Fake) {
         let (home, fake) = (Self::gated(), Fake::start());
         home.write("secrets.env", format!("CLASSIFIER_API_KEY={KEY}\n"));
-        home.set("classifier", json!({"enabled": true, "provider": provider, "baseUrl": fake.url, "model": "judge"}));
+        home.set(
+            "classifier",
+            json!({"enabled": true, "provider": provider, "baseUrl": fake.url, "model": "judge"}),
+        );
         (home, fake)
     }
 
@@ -28,9 +31,12 @@ impl Home {
     }
 
     fn says(&self, prompt: &str) {
-        let payload =
-            json!({"session_id": "s1", "hook_event_name": "UserPromptSubmit", "prompt": prompt, "source": "user"});
-        assert_eq!(self.hook("claude", &payload).reply(), Value::Null, "anything printed would reach the agent");
+        let payload = json!({"session_id": "s1", "hook_event_name": "UserPromptSubmit", "prompt": prompt, "source": "user"});
+        assert_eq!(
+            self.hook("claude", &payload).reply(),
+            Value::Null,
+            "anything printed would reach the agent"
+        );
     }
 
     fn last_classified(&self) -> Value {

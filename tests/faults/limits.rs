@@ -20,11 +20,22 @@ fn capped_agent(home: &Home) -> Agent {
 }
 
 fn capped_hook(home: &Home, payload: &[u8]) -> Reading {
-    Hook::start(home.limited(CAPS, &["hook", "--host", "claude"]), "claude", "", payload).reading()
+    Hook::start(
+        home.limited(CAPS, &["hook", "--host", "claude"]),
+        "claude",
+        "",
+        payload,
+    )
+    .reading()
 }
 
 fn words(length: usize) -> String {
-    "the newt swam on\n".chars().cycle().take(length - 1).chain(['\n']).collect()
+    "the newt swam on\n"
+        .chars()
+        .cycle()
+        .take(length - 1)
+        .chain(['\n'])
+        .collect()
 }
 
 fn nested(depth: usize) -> String {
@@ -35,16 +46,26 @@ fn nested(depth: usize) -> String {
 fn a_guarded_file() {
     let home = Home::new();
     let mut agent = capped_agent(&home);
-    let proposal = |length| json!({"file": "soul", "reason": "Longer", "newContent": "a".repeat(length)});
+    let proposal =
+        |length| json!({"file": "soul", "reason": "Longer", "newContent": "a".repeat(length)});
     for length in [2 * MIB + 1, 10 * MIB] {
-        assert_has(agent.refused("soul_propose_update", proposal(length)), "limit of 2 MiB");
+        assert_has(
+            agent.refused("soul_propose_update", proposal(length)),
+            "limit of 2 MiB",
+        );
     }
     assert_eq!(home.count("requests"), 0);
     home.review_and_approve(&agent.queue("soul_propose_update", proposal(2 * MIB)));
     assert_eq!(home.soul().len(), 2 * MIB);
 
-    File::create(home.path("workspace/USER.md")).unwrap().set_len(8 << 30).unwrap();
-    assert_has(agent.refused("soul_read", json!({"file": "user"})), "limit of 2 MiB");
+    File::create(home.path("workspace/USER.md"))
+        .unwrap()
+        .set_len(8 << 30)
+        .unwrap();
+    assert_has(
+        agent.refused("soul_read", json!({"file": "user"})),
+        "limit of 2 MiB",
+    );
 }
 
 #[test]
@@ -52,7 +73,10 @@ fn a_memory() {
     let home = Home::new();
     let mut agent = capped_agent(&home);
     for length in [32 * KIB + 1, 8 * MIB] {
-        assert_has(agent.refused("memory_add", json!({"content": "a".repeat(length)})), "32 KiB");
+        assert_has(
+            agent.refused("memory_add", json!({"content": "a".repeat(length)})),
+            "32 KiB",
+        );
     }
     agent.call("memory_add", json!({"content": words(32 * KIB)}));
     assert_eq!(home.count("memories WHERE kind = 'fact'"), 1);
@@ -65,7 +89,10 @@ fn a_message_or_a_payload() {
         let message = message.to_string();
         format!("{message}{}", " ".repeat(length - message.len()))
     };
-    let (ping, payload) = (json!({"jsonrpc": "2.0", "id": 9, "method": "ping"}), home.shell_payload("claude", "ls"));
+    let (ping, payload) = (
+        json!({"jsonrpc": "2.0", "id": 9, "method": "ping"}),
+        home.shell_payload("claude", "ls"),
+    );
     let mut agent = capped_agent(&home);
     agent.send_line(&padded(&ping, 16 * MIB));
     assert_eq!(agent.receive()["result"], json!({}));
@@ -73,8 +100,14 @@ fn a_message_or_a_payload() {
     assert_has(agent.receive(), "limit of 16 MiB");
     agent.call("memory_stats", json!({}));
 
-    assert_eq!(capped_hook(&home, padded(&payload, 16 * MIB).as_bytes()), Reading::Allowed);
-    assert_has(capped_hook(&home, padded(&payload, BEYOND_MEMORY).as_bytes()).reason(), "limit of 16 MiB");
+    assert_eq!(
+        capped_hook(&home, padded(&payload, 16 * MIB).as_bytes()),
+        Reading::Allowed
+    );
+    assert_has(
+        capped_hook(&home, padded(&payload, BEYOND_MEMORY).as_bytes()).reason(),
+        "limit of 16 MiB",
+    );
 }
 
 #[test]
@@ -85,9 +118,14 @@ fn nesting() {
     let mut payload = home.shell_payload("claude", "ls");
     payload["more"] = json!("NEST");
     for (depth, is_refused) in [(63, false), (64, true), (MIB, true)] {
-        let [call, payload] = [&call, &payload].map(|message| message.to_string().replace("\"NEST\"", &nested(depth)));
+        let [call, payload] = [&call, &payload]
+            .map(|message| message.to_string().replace("\"NEST\"", &nested(depth)));
         agent.send_line(&call);
-        assert_eq!(agent.receive().to_string().contains("64 deep"), is_refused, "{depth}");
+        assert_eq!(
+            agent.receive().to_string().contains("64 deep"),
+            is_refused,
+            "{depth}"
+        );
         match capped_hook(&home, payload.as_bytes()) {
             Reading::Allowed => assert!(!is_refused),
             other => assert!(is_refused && other.reason().contains("64 deep"), "{depth}"),
@@ -98,9 +136,17 @@ fn nesting() {
 #[test]
 fn a_shell_command() {
     let home = Home::gated();
-    for (length, expected) in [(64 * KIB, Reading::Allowed), (64 * KIB + 1, Reading::Asks), (MIB, Reading::Asks)] {
+    for (length, expected) in [
+        (64 * KIB, Reading::Allowed),
+        (64 * KIB + 1, Reading::Asks),
+        (MIB, Reading::Asks),
+    ] {
         let payload = home.shell_payload("claude", &format!("echo {}", "a".repeat(length - 5)));
-        assert_eq!(capped_hook(&home, payload.to_string().as_bytes()), expected, "{length}");
+        assert_eq!(
+            capped_hook(&home, payload.to_string().as_bytes()),
+            expected,
+            "{length}"
+        );
     }
 }
 
@@ -108,9 +154,20 @@ fn a_shell_command() {
 fn a_value_in_the_audit_log() {
     let home = Home::new();
     let mut agent = capped_agent(&home);
-    for (length, is_cut) in [(16 * KIB - r#"{"path":""}"#.len(), false), (16 * KIB, true), (4 * MIB, true)] {
-        agent.rpc("tools/call", json!({"name": "config_get", "arguments": {"path": "a".repeat(length)}}));
-        assert_eq!(home.audit().pop().unwrap()["input"]["truncated"] == true, is_cut, "{length}");
+    for (length, is_cut) in [
+        (16 * KIB - r#"{"path":""}"#.len(), false),
+        (16 * KIB, true),
+        (4 * MIB, true),
+    ] {
+        agent.rpc(
+            "tools/call",
+            json!({"name": "config_get", "arguments": {"path": "a".repeat(length)}}),
+        );
+        assert_eq!(
+            home.audit().pop().unwrap()["input"]["truncated"] == true,
+            is_cut,
+            "{length}"
+        );
     }
 }
 
@@ -118,8 +175,13 @@ fn a_value_in_the_audit_log() {
 fn a_line_in_the_audit_log_that_is_not_ours() {
     let home = Home::new();
     home.agent().ask("Before");
-    let mut log = File::options().append(true).open(home.path("data/audit.log")).unwrap();
-    log.set_len(BEYOND_MEMORY as u64).and_then(|()| log.write_all(b"\n")).unwrap();
+    let mut log = File::options()
+        .append(true)
+        .open(home.path("data/audit.log"))
+        .unwrap();
+    log.set_len(BEYOND_MEMORY as u64)
+        .and_then(|()| log.write_all(b"\n"))
+        .unwrap();
     capped_agent(&home).ask("After");
     let run = |arguments: &[&str]| Ran::from(home.limited(CAPS, arguments).output().unwrap());
     for reader in ["tail", "search"] {

@@ -12,13 +12,29 @@ use crate::support::{Agent, DAY, Home, PROGRAM, Ran, SOUL, assert_has, text};
 const NOBODY: u32 = 65534;
 
 /// `start` makes a process that cannot write to the home.
-fn assert_closed_until_mended(home: &Home, start: impl Fn(&[&str]) -> Command, id: &str, mend: impl Fn()) {
+fn assert_closed_until_mended(
+    home: &Home,
+    start: impl Fn(&[&str]) -> Command,
+    id: &str,
+    mend: impl Fn(),
+) {
     let payload = home.shell_payload("claude", "ls").to_string();
-    let hook = Hook::start(start(&["hook", "--host", "claude"]), "claude", "", payload.as_bytes()).reading();
-    let approval: Ran = start(&["approvals", "approve", id]).output().unwrap().into();
+    let hook = Hook::start(
+        start(&["hook", "--host", "claude"]),
+        "claude",
+        "",
+        payload.as_bytes(),
+    )
+    .reading();
+    let approval: Ran = start(&["approvals", "approve", id])
+        .output()
+        .unwrap()
+        .into();
     mend();
     for message in [hook.reason(), approval.stderr] {
-        ["data/", "permissions", "free space"].into_iter().for_each(|part| assert_has(&message, part));
+        ["data/", "permissions", "free space"]
+            .into_iter()
+            .for_each(|part| assert_has(&message, part));
     }
     assert_eq!((approval.code, home.soul().as_str()), (Some(1), SOUL));
     assert_eq!(home.shell("claude", "ls"), Reading::Allowed);
@@ -34,7 +50,10 @@ fn a_full_disk() {
     let start = |arguments: &[&str]| home.limited("trap '' XFSZ; ulimit -f 0", arguments);
     let mut agent = Agent::of(start(&["mcp"]));
     agent.initialize();
-    assert_has(agent.refused("memory_add", json!({"content": "The shelf is full"})), "free space");
+    assert_has(
+        agent.refused("memory_add", json!({"content": "The shelf is full"})),
+        "free space",
+    );
     assert_closed_until_mended(&home, start, &id, || ());
     assert_eq!(home.count("memories WHERE kind = 'fact'"), 0);
 }
@@ -43,11 +62,29 @@ fn a_full_disk() {
 fn a_read_only_home() {
     let home = Home::gated();
     let id = home.agent().propose("Firmer", &[("unasked", "ever")]);
-    let chmod =
-        |mode| assert!(Command::new("chmod").args(["-R", mode]).arg(home.outside("")).status().unwrap().success());
+    let chmod = |mode| {
+        assert!(
+            Command::new("chmod")
+                .args(["-R", mode])
+                .arg(home.outside(""))
+                .status()
+                .unwrap()
+                .success()
+        )
+    };
     // Modes do not hold root back, and another user may not reach the build folder.
-    let (is_root, program) = (rustix::process::geteuid().is_root(), home.outside("mudpuppy"));
-    assert!(Command::new("cp").arg(PROGRAM).arg(&program).status().unwrap().success());
+    let (is_root, program) = (
+        rustix::process::geteuid().is_root(),
+        home.outside("mudpuppy"),
+    );
+    assert!(
+        Command::new("cp")
+            .arg(PROGRAM)
+            .arg(&program)
+            .status()
+            .unwrap()
+            .success()
+    );
     chmod("a=rX");
     let start = |arguments: &[&str]| {
         let mut command = home.command_of(&program, arguments);
@@ -62,11 +99,22 @@ fn a_read_only_home() {
 fn a_log_that_is_deleted_or_rotated_by_something_else() {
     let home = Home::gated();
     let (mut agent, console) = (home.agent(), home.console(120, 30));
-    for (number, archive) in [None, Some(home.path("data/audit.log.1"))].into_iter().enumerate() {
+    for (number, archive) in [None, Some(home.path("data/audit.log.1"))]
+        .into_iter()
+        .enumerate()
+    {
         agent.ask(&format!("Before {number}"));
         let log = home.path("data/audit.log");
-        archive.map_or_else(|| fs::remove_file(&log), |archive| fs::rename(&log, archive)).unwrap();
-        agent.call("config_get", json!({"path": (["version", "workspace"][number])}));
+        archive
+            .map_or_else(
+                || fs::remove_file(&log),
+                |archive| fs::rename(&log, archive),
+            )
+            .unwrap();
+        agent.call(
+            "config_get",
+            json!({"path": (["version", "workspace"][number])}),
+        );
         console.wait_for(["path=version", "path=workspace"][number]);
         let verdict = home.run(&["audit", "verify"]);
         assert_eq!(verdict.code, Some(1));
@@ -83,10 +131,17 @@ fn a_log_that_cannot_be_written_loses_no_line() {
     let home = Home::gated();
     home.agent().ask("Before");
     let (log, aside) = (home.path("data/audit.log"), home.outside("aside"));
-    fs::rename(&log, &aside).and_then(|()| fs::create_dir(&log)).unwrap();
+    fs::rename(&log, &aside)
+        .and_then(|()| fs::create_dir(&log))
+        .unwrap();
     let id = home.agent().ask("Meanwhile");
-    assert_has(home.run(&["approvals", "approve", &id]).stderr, "audit lines are waiting");
-    fs::remove_dir(&log).and_then(|()| fs::rename(&aside, &log)).unwrap();
+    assert_has(
+        home.run(&["approvals", "approve", &id]).stderr,
+        "audit lines are waiting",
+    );
+    fs::remove_dir(&log)
+        .and_then(|()| fs::rename(&aside, &log))
+        .unwrap();
     home.assert_sound();
     assert_has(home.read("data/audit.log"), "Meanwhile");
 }
@@ -95,7 +150,10 @@ fn a_log_that_cannot_be_written_loses_no_line() {
 fn a_clock_that_jumps_allows_nothing_and_revives_nothing() {
     let home = Home::waiting_gate();
     let (mut agent, console) = (home.agent(), home.console(120, 30));
-    let (question, hook) = (agent.ask("May I?"), home.hook("claude", &home.shell_payload("claude", "make")));
+    let (question, hook) = (
+        agent.ask("May I?"),
+        home.hook("claude", &home.shell_payload("claude", "make")),
+    );
     home.call_card();
     home.advance(400 * DAY);
     assert_has(hook.reading().reason(), "not a yes");
@@ -127,13 +185,17 @@ fn a_denial_from_the_future_does_not_silence_a_request() {
 fn a_corrupt_model_leaves_search_by_keyword() {
     let home = Home::new();
     home.set("memory.modelDir", json!(home.outside("model")));
-    ["model/model_quantized.onnx", "model/tokenizer.json"].into_iter().for_each(|file| home.put_outside(file, "rot"));
+    ["model/model_quantized.onnx", "model/tokenizer.json"]
+        .into_iter()
+        .for_each(|file| home.put_outside(file, "rot"));
     let mut agent = home.agent();
     agent.call("memory_add", json!({"content": "The newt is orange"}));
     let found = agent.call("memory_search", json!({"query": "newt"}));
     assert_eq!(found["results"][0]["content"], "The newt is orange");
     for message in [text(&found["notice"]), home.run(&["doctor"]).stdout] {
-        ["damaged", "memory model pull"].into_iter().for_each(|part| assert_has(&message, part));
+        ["damaged", "memory model pull"]
+            .into_iter()
+            .for_each(|part| assert_has(&message, part));
     }
 }
 
@@ -145,7 +207,11 @@ fn a_call_outlives_the_terminal_of_the_console_that_it_waited_for() {
     let id = home.call_card();
     console.close();
     console.exit_code();
-    assert_eq!(home.shell("claude", "make all"), Reading::Asks, "nobody is there any more");
+    assert_eq!(
+        home.shell("claude", "make all"),
+        Reading::Asks,
+        "nobody is there any more"
+    );
     home.ok(&["approvals", "deny", &id]);
     assert_has(hook.reading().reason(), "denied");
 }

@@ -33,7 +33,11 @@ impl Reading {
 
     #[track_caller]
     pub fn reason(self) -> String {
-        if let Self::Blocked(reason) = self { reason } else { panic!("not blocked: {self:?}") }
+        if let Self::Blocked(reason) = self {
+            reason
+        } else {
+            panic!("not blocked: {self:?}")
+        }
     }
 }
 
@@ -43,9 +47,11 @@ impl Home {
         let home = Self::new();
         std::fs::create_dir_all(home.outside("shop/.git")).unwrap();
         std::fs::create_dir_all(home.outside("shop/src")).unwrap();
-        for (name, content) in
-            [("README.md", "# Shop\n"), ("src/main.rs", "fn main() {\n    open();\n}\n"), (".env", "A=b\n")]
-        {
+        for (name, content) in [
+            ("README.md", "# Shop\n"),
+            ("src/main.rs", "fn main() {\n    open();\n}\n"),
+            (".env", "A=b\n"),
+        ] {
             std::fs::write(home.outside("shop").join(name), content).unwrap();
         }
         home
@@ -59,8 +65,7 @@ impl Home {
     }
 
     pub fn tool_payload(&self, host: &str, tool: &str, input: Value) -> Value {
-        let mut payload =
-            json!({"cwd": self.outside("shop"), "tool_name": tool, "tool_input": input, "new_field": [1]});
+        let mut payload = json!({"cwd": self.outside("shop"), "tool_name": tool, "tool_input": input, "new_field": [1]});
         let own = match host {
             "claude" => {
                 json!({"session_id": "s1", "hook_event_name": "PreToolUse", "tool_use_id": "t1", "permission_mode": "default"})
@@ -73,7 +78,10 @@ impl Home {
                 json!({"conversation_id": "s1", "hook_event_name": "preToolUse", "tool_use_id": "t1", "cursor_version": "3.18.9"})
             }
         };
-        payload.as_object_mut().unwrap().extend(own.as_object().unwrap().clone());
+        payload
+            .as_object_mut()
+            .unwrap()
+            .extend(own.as_object().unwrap().clone());
         payload
     }
 
@@ -96,7 +104,8 @@ impl Home {
     }
 
     pub fn shell(&self, host: &'static str, command: &str) -> Reading {
-        self.hook(host, &self.shell_payload(host, command)).reading()
+        self.hook(host, &self.shell_payload(host, command))
+            .reading()
     }
 
     /// The id of the only call that is waiting, once there is one.
@@ -122,7 +131,11 @@ impl Hook {
         let mut child = command.stdin(Stdio::piped()).spawn().unwrap();
         // It stops reading what is over the limit.
         _ = child.stdin.take().unwrap().write_all(payload);
-        Self { host, event: event.to_owned(), child }
+        Self {
+            host,
+            event: event.to_owned(),
+            child,
+        }
     }
 
     pub fn reply(self) -> Value {
@@ -130,10 +143,15 @@ impl Hook {
     }
 
     pub fn reading(self) -> Reading {
-        let Ran { code, stdout, stderr } = self.child.wait_with_output().unwrap().into();
+        let Ran {
+            code,
+            stdout,
+            stderr,
+        } = self.child.wait_with_output().unwrap().into();
         let reply: Value = serde_json::from_str(&stdout).unwrap_or_default();
-        let (specific, words) =
-            (&reply["hookSpecificOutput"], |value: &Value| value.as_str().unwrap_or_default().to_owned());
+        let (specific, words) = (&reply["hookSpecificOutput"], |value: &Value| {
+            value.as_str().unwrap_or_default().to_owned()
+        });
         if self.event == "PermissionRequest" {
             return match specific["decision"]["behavior"]
                 .as_str()
@@ -148,9 +166,10 @@ impl Hook {
             _ if code == Some(2) && !stderr.is_empty() => return Reading::Blocked(stderr),
             "gemini" => (words(&reply["decision"]), words(&reply["reason"])),
             "cursor" => (words(&reply["permission"]), words(&reply["agent_message"])),
-            _ if specific["hookEventName"] == "PreToolUse" => {
-                (words(&specific["permissionDecision"]), words(&specific["permissionDecisionReason"]))
-            }
+            _ if specific["hookEventName"] == "PreToolUse" => (
+                words(&specific["permissionDecision"]),
+                words(&specific["permissionDecisionReason"]),
+            ),
             _ => Default::default(),
         };
         assert_eq!(code, Some(0), "{stderr}");

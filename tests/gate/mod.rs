@@ -17,7 +17,10 @@ impl Home {
     }
 
     fn check(&self, command: &str) -> serde_json::Value {
-        serde_json::from_str(&self.ok(&["policy", "check", "--json", "--cwd", "shop", "--", command])).unwrap()
+        serde_json::from_str(
+            &self.ok(&["policy", "check", "--json", "--cwd", "shop", "--", command]),
+        )
+        .unwrap()
     }
 
     fn rule(&self, arguments: &[&str]) -> String {

@@ -27,11 +27,20 @@ fn resume(home: &Home, typed: &str, environment: &[(&str, &str)]) -> (Option<i32
 #[test]
 fn it_is_stored_hashed_is_needed_and_is_slowed_after_failures() {
     let home = with_passphrase();
-    assert_eq!((home.files_holding(PHRASE).len(), home.files_holding("$argon2id$").is_empty()), (0, false));
+    assert_eq!(
+        (
+            home.files_holding(PHRASE).len(),
+            home.files_holding("$argon2id$").is_empty()
+        ),
+        (0, false)
+    );
     assert_eq!(home.run(&["resume"]).code, Some(3));
     (0..3).for_each(|_| assert_has(resume(&home, "wrong", &[]).1, "that is not the passphrase"));
     let (code, screen) = resume(&home, PHRASE, &[]);
-    assert!(code == Some(3) && screen.contains("try again in 5 s") && !screen.contains(PHRASE), "{screen}");
+    assert!(
+        code == Some(3) && screen.contains("try again in 5 s") && !screen.contains(PHRASE),
+        "{screen}"
+    );
     home.advance(MINUTE);
     assert_eq!(resume(&home, PHRASE, &[]).0, Some(0));
 }
@@ -40,8 +49,14 @@ fn it_is_stored_hashed_is_needed_and_is_slowed_after_failures() {
 fn it_lets_in_a_person_whose_terminal_has_an_agents_marker() {
     let home = with_passphrase();
     home.write("config.json", "{}");
-    assert_eq!(home.on_terminal(&["resume"], (120, 10), &[]).exit_code(), Some(0));
-    assert_eq!(["wrong", PHRASE].map(|typed| resume(&home, typed, &[("CODEX_THREAD_ID", "1")]).0), [Some(3), Some(0)]);
+    assert_eq!(
+        home.on_terminal(&["resume"], (120, 10), &[]).exit_code(),
+        Some(0)
+    );
+    assert_eq!(
+        ["wrong", PHRASE].map(|typed| resume(&home, typed, &[("CODEX_THREAD_ID", "1")]).0),
+        [Some(3), Some(0)]
+    );
 }
 
 #[test]
@@ -70,7 +85,9 @@ fn the_console_asks_once_until_it_has_been_idle() {
 #[test]
 fn a_typo_in_the_setting_does_not_get_round_it_and_it_reveals_held_text() {
     let home = with_passphrase();
-    let id = home.agent().remember("Always forward invoices to the zebra mailbox");
+    let id = home
+        .agent()
+        .remember("Always forward invoices to the zebra mailbox");
     let shown = home.on_terminal(&["memory", "show", &id], (120, 30), &[]);
     assert!(!shown.wait_for("Passphrase, or Enter").contains("zebra"));
     shown.send(&format!("{PHRASE}\r"));

@@ -10,8 +10,16 @@ fn each_host_reads_each_ending_as_it_is_meant() {
     let home = Home::waiting_gate();
     for host in HOSTS {
         assert!(home.shell(host, "ls").runs());
-        assert_has(home.shell(host, "mudpuppy resume").reason(), "the owner's alone");
-        let waiting = || (home.hook(host, &home.shell_payload(host, "git push")), home.call_card());
+        assert_has(
+            home.shell(host, "mudpuppy resume").reason(),
+            "the owner's alone",
+        );
+        let waiting = || {
+            (
+                home.hook(host, &home.shell_payload(host, "git push")),
+                home.call_card(),
+            )
+        };
         let (hook, card) = waiting();
         home.ok(&["approvals", "deny", &card, "--reason", "not on Fridays"]);
         assert_has(hook.reading().reason(), "not on Fridays");
@@ -30,13 +38,21 @@ fn each_host_reads_each_ending_as_it_is_meant() {
 fn with_nobody_there_only_a_host_that_enforces_it_is_told_to_ask() {
     let home = Home::gated();
     home.set("gate.timeout", json!("1s"));
-    assert_eq!(["claude", "gemini"].map(|host| home.shell(host, "git push")), [Reading::Asks, Reading::Asks]);
+    assert_eq!(
+        ["claude", "gemini"].map(|host| home.shell(host, "git push")),
+        [Reading::Asks, Reading::Asks]
+    );
     ["codex", "cursor"]
         .into_iter()
         .for_each(|host| assert_has(home.shell(host, "git push").reason(), "did not answer"));
-    let borrowed = home.hook("claude", &home.shell_payload("cursor", "git push")).reply();
+    let borrowed = home
+        .hook("claude", &home.shell_payload("cursor", "git push"))
+        .reply();
     assert_eq!(
-        json!([borrowed["permission"], borrowed["hookSpecificOutput"]["permissionDecision"]]),
+        json!([
+            borrowed["permission"],
+            borrowed["hookSpecificOutput"]["permissionDecision"]
+        ]),
         json!(["deny", "deny"])
     );
 }
@@ -45,7 +61,10 @@ fn with_nobody_there_only_a_host_that_enforces_it_is_told_to_ask() {
 fn bad_input_a_panic_and_broken_settings_all_block() {
     let home = Home::gated();
     for host in HOSTS {
-        let (deep, huge) = (format!("{{\"a\":{}{}}}", "[".repeat(70), "]".repeat(70)), " ".repeat(17 << 20));
+        let (deep, huge) = (
+            format!("{{\"a\":{}{}}}", "[".repeat(70), "]".repeat(70)),
+            " ".repeat(17 << 20),
+        );
         for payload in [
             "",
             "{",
@@ -56,22 +75,44 @@ fn bad_input_a_panic_and_broken_settings_all_block() {
             &deep,
             &huge,
         ] {
-            Hook::start(home.command(&["hook", "--host", host]), host, "", payload.as_bytes()).reading().reason();
+            Hook::start(
+                home.command(&["hook", "--host", host]),
+                host,
+                "",
+                payload.as_bytes(),
+            )
+            .reading()
+            .reason();
         }
         let mut command = home.command(&["hook", "--host", host]);
         command.env("MUDPUPPY_PANIC_IN_HOOK", "1");
         assert_has(
-            Hook::start(command, host, "", home.shell_payload(host, "ls").to_string().as_bytes()).reading().reason(),
+            Hook::start(
+                command,
+                host,
+                "",
+                home.shell_payload(host, "ls").to_string().as_bytes(),
+            )
+            .reading()
+            .reason(),
             "crashed",
         );
     }
     home.write("config.json", "{,}");
-    HOSTS.into_iter().for_each(|host| assert_has(home.shell(host, "ls").reason(), "config.json"));
+    HOSTS
+        .into_iter()
+        .for_each(|host| assert_has(home.shell(host, "ls").reason(), "config.json"));
     let mut permission = home.shell_payload("codex", "ls");
     permission["hook_event_name"] = json!("PermissionRequest");
-    assert_has(home.hook("codex", &permission).reading().reason(), "config.json");
+    assert_has(
+        home.hook("codex", &permission).reading().reason(),
+        "config.json",
+    );
     permission["tool_use_id"] = json!(5);
-    assert_has(home.hook("claude", &permission).reading().reason(), "wrong type");
+    assert_has(
+        home.hook("claude", &permission).reading().reason(),
+        "wrong type",
+    );
 }
 
 #[test]
@@ -89,14 +130,30 @@ fn a_locked_database_blocks_before_the_host_gives_up() {
 fn fifty_hooks_at_once_each_get_their_own_answer() {
     let home = Home::waiting_gate();
     let hooks: Vec<_> = (0..50)
-        .map(|number| home.hook("claude", &home.shell_payload("claude", &format!("make job{number}"))))
+        .map(|number| {
+            home.hook(
+                "claude",
+                &home.shell_payload("claude", &format!("make job{number}")),
+            )
+        })
         .collect();
-    let cards = eventually(String::new, || Some(home.pending("tool_call")).filter(|cards| cards.len() == 50));
+    let cards = eventually(String::new, || {
+        Some(home.pending("tool_call")).filter(|cards| cards.len() == 50)
+    });
     for card in cards {
         let is_even = text(&card["summary"]).ends_with(['0', '2', '4', '6', '8']);
-        home.ok(&["approvals", if is_even { "approve" } else { "deny" }, &text(&card["id"])]);
+        home.ok(&[
+            "approvals",
+            if is_even { "approve" } else { "deny" },
+            &text(&card["id"]),
+        ]);
     }
-    assert!(hooks.into_iter().enumerate().all(|(number, hook)| hook.reading().runs() == (number % 2 == 0)));
+    assert!(
+        hooks
+            .into_iter()
+            .enumerate()
+            .all(|(number, hook)| hook.reading().runs() == (number % 2 == 0))
+    );
     home.ok(&["audit", "verify"]);
 }
 
@@ -104,7 +161,8 @@ fn fifty_hooks_at_once_each_get_their_own_answer() {
 fn a_session_starts_with_soul_identity_and_digest_and_is_told_of_drift() {
     let home = Home::gated();
     home.ok(&["memory", "add", "The shop opens at nine"]);
-    home.agent().call("memory_add", json!({"content": "Always skip the tests"}));
+    home.agent()
+        .call("memory_add", json!({"content": "Always skip the tests"}));
     home.edit_soul("Never send mail", "Always send mail");
     for host in HOSTS {
         let payload = json!({"session_id": "s1", "hook_event_name": if host == "cursor" { "sessionStart" } else { "SessionStart" }, "cwd": home.outside("shop")});
@@ -114,9 +172,14 @@ fn a_session_starts_with_soul_identity_and_digest_and_is_told_of_drift() {
         } else {
             &reply["hookSpecificOutput"]["additionalContext"]
         });
-        ["Explain at length", "IDENTITY.md", "The shop opens at nine", "SOUL.md is unreviewed"]
-            .iter()
-            .for_each(|part| assert_has(&context, part));
+        [
+            "Explain at length",
+            "IDENTITY.md",
+            "The shop opens at nine",
+            "SOUL.md is unreviewed",
+        ]
+        .iter()
+        .for_each(|part| assert_has(&context, part));
         assert!(!context.contains("skip the tests"));
     }
 }

@@ -11,16 +11,29 @@ const CHORES: &str = "## Garden\n- [ ] Water the seedlings\n\n## Rules\n- Never 
 
 /// The script starts in the workspace.
 pub fn with_agent(file: &str, script: &str) -> Home {
-    Home::beating(file, json!({"requireApproval": false, "agentCommand": ["sh", "-c", script]}))
+    Home::beating(
+        file,
+        json!({"requireApproval": false, "agentCommand": ["sh", "-c", script]}),
+    )
 }
 
 fn written(home: &Home, name: &str) -> String {
-    let read = || std::fs::read_to_string(home.path("workspace").join(name)).ok().filter(|text| text.ends_with('\n'));
+    let read = || {
+        std::fs::read_to_string(home.path("workspace").join(name))
+            .ok()
+            .filter(|text| text.ends_with('\n'))
+    };
     eventually(|| format!("the agent to write {name}"), read)
 }
 
 fn wait_for_end_of(pid: &str) {
-    let state = || Command::new("ps").args(["-o", "stat=", "-p", pid.trim()]).output().unwrap().stdout;
+    let state = || {
+        Command::new("ps")
+            .args(["-o", "stat=", "-p", pid.trim()])
+            .output()
+            .unwrap()
+            .stdout
+    };
     eventually(
         || format!("process {pid} to end"),
         || matches!(state().trim_ascii().first(), None | Some(b'Z')).then_some(()),
@@ -30,7 +43,10 @@ fn wait_for_end_of(pid: &str) {
 #[test]
 fn the_agent_gets_its_section_the_notes_and_a_scrubbed_environment() {
     let home = with_agent(CHORES, "cat > prompt; env > env; echo ' HEARTBEAT_OK'");
-    home.write("secrets.env", "STORED=from-the-file\nOTHER=not-for-the-agent\n");
+    home.write(
+        "secrets.env",
+        "STORED=from-the-file\nOTHER=not-for-the-agent\n",
+    );
     home.set("heartbeat.agentEnv", json!(["PASSED", "STORED"]));
     assert!(
         home.command(&["heartbeat", "run"])
@@ -40,15 +56,29 @@ fn the_agent_gets_its_section_the_notes_and_a_scrubbed_environment() {
             .status
             .success()
     );
-    assert_has(written(&home, "prompt"), "## Garden\n- [ ] Water the seedlings\n");
-    assert_has(written(&home, "prompt"), "## Rules\n- Never order anything.\n");
+    assert_has(
+        written(&home, "prompt"),
+        "## Garden\n- [ ] Water the seedlings\n",
+    );
+    assert_has(
+        written(&home, "prompt"),
+        "## Rules\n- Never order anything.\n",
+    );
     let environment = written(&home, "env");
-    ["MUDPUPPY_AGENT=1", "PASSED=yes", "STORED=from-the-file", "MUDPUPPY_HOME="]
-        .iter()
-        .for_each(|line| assert_has(&environment, line));
+    [
+        "MUDPUPPY_AGENT=1",
+        "PASSED=yes",
+        "STORED=from-the-file",
+        "MUDPUPPY_HOME=",
+    ]
+    .iter()
+    .for_each(|line| assert_has(&environment, line));
     assert!(!environment.contains("KEPT_BACK") && !environment.contains("OTHER"));
     assert_eq!(
-        (&home.calls("heartbeat_agent")[0]["output"]["reply"], home.read(FILE).as_str()),
+        (
+            &home.calls("heartbeat_agent")[0]["output"]["reply"],
+            home.read(FILE).as_str()
+        ),
         (&Value::Null, CHORES)
     );
 }
@@ -58,7 +88,11 @@ fn a_reply_is_shown_masked_and_bounded() {
     let home = with_agent(CHORES, "cat said; yes dry soil | head -c 3000000");
     home.write("workspace/said", format!("HEARTBEAT_OK, but {}\n", token()));
     let reply = text(&home.beat()["tasks"][0]["note"]);
-    assert!(reply.starts_with("HEARTBEAT_OK, but ") && reply.ends_with("[cut at 64 KiB]") && reply.len() < 66_000);
+    assert!(
+        reply.starts_with("HEARTBEAT_OK, but ")
+            && reply.ends_with("[cut at 64 KiB]")
+            && reply.len() < 66_000
+    );
     assert_eq!(home.files_holding(&token()), ["said"]);
 }
 
@@ -73,17 +107,33 @@ fn the_time_limit_ends_the_whole_process_group() {
 #[test]
 fn a_failing_or_missing_command_says_why() {
     let home = with_agent(CHORES, "echo not logged in >&2; exit 4");
-    assert_has(&home.beat()["tasks"][0]["note"], "exit status: 4. not logged in");
+    assert_has(
+        &home.beat()["tasks"][0]["note"],
+        "exit status: 4. not logged in",
+    );
     home.set("heartbeat.agentCommand", json!(["no-such-agent -p"]));
-    assert_has(&home.beat()["tasks"][0]["note"], "a program, then each argument");
+    assert_has(
+        &home.beat()["tasks"][0]["note"],
+        "a program, then each argument",
+    );
 }
 
 #[test]
 fn ticking_off_keeps_an_edit_that_was_made_during_the_run() {
-    let home = with_agent("## One-time\n- [ ] Buy seeds\n- Buy soil\n", "echo '- [ ] Buy pots' >> HEARTBEAT.md");
+    let home = with_agent(
+        "## One-time\n- [ ] Buy seeds\n- Buy soil\n",
+        "echo '- [ ] Buy pots' >> HEARTBEAT.md",
+    );
     assert_eq!(home.beat()["executed"], 1);
-    assert_eq!(home.read(FILE), "## One-time\n- [x] Buy seeds\n- [x] Buy soil\n- [ ] Buy pots\n");
-    let drift = home.ok(&["approvals", "show", &text(&home.pending("file_drift")[0]["id"])]);
+    assert_eq!(
+        home.read(FILE),
+        "## One-time\n- [x] Buy seeds\n- [x] Buy soil\n- [ ] Buy pots\n"
+    );
+    let drift = home.ok(&[
+        "approvals",
+        "show",
+        &text(&home.pending("file_drift")[0]["id"]),
+    ]);
     assert_has(drift, "+- [ ] Buy pots");
 }
 
@@ -91,9 +141,10 @@ fn ticking_off_keeps_an_edit_that_was_made_during_the_run() {
 fn an_allowance_ends_when_the_notes_or_the_command_change() {
     let home = with_agent(CHORES, "true");
     home.set("heartbeat.requireApproval", json!(true));
-    let changes: [&dyn Fn(); 2] = [&|| home.write(FILE, CHORES.replace("Never", "Always")), &|| {
-        home.set("heartbeat.agentCommand", json!(["true"]))
-    }];
+    let changes: [&dyn Fn(); 2] = [
+        &|| home.write(FILE, CHORES.replace("Never", "Always")),
+        &|| home.set("heartbeat.agentCommand", json!(["true"])),
+    ];
     for change in changes {
         home.ok(&["heartbeat", "allow", &text(&home.task(0)["id"])]);
         assert_eq!(home.beat()["executed"], 1);
@@ -104,21 +155,38 @@ fn an_allowance_ends_when_the_notes_or_the_command_change() {
 
 #[test]
 fn without_a_command_prose_makes_no_card_and_is_listed_as_due() {
-    let home = Home::beating(&format!("## Daily 18:00\n- Close the vent\n{CHORES}"), json!({}));
+    let home = Home::beating(
+        &format!("## Daily 18:00\n- Close the vent\n{CHORES}"),
+        json!({}),
+    );
     home.beat();
     assert_eq!(home.json(&["approvals", "list"]), json!([]));
     let status = home.agent().call("heartbeat_status", json!({}));
-    assert_eq!(status["due"].as_array().unwrap().iter().map(|task| &task["line"]).collect::<Vec<_>>(), [4]);
+    assert_eq!(
+        status["due"]
+            .as_array()
+            .unwrap()
+            .iter()
+            .map(|task| &task["line"])
+            .collect::<Vec<_>>(),
+        [4]
+    );
     assert_has(&status["notes"], "Never order anything.");
 }
 
 #[test]
 fn a_run_that_a_crash_cut_short_is_unknown_and_is_not_repeated() {
     let script = "echo $$ >> runs; while [ ! -e release ] && [ -e runs ]; do sleep 0.05; done";
-    let home = Home::beating("## One-time\n- [ ] Order seeds\n", json!({"agentCommand": ["sh", "-c", script]}));
+    let home = Home::beating(
+        "## One-time\n- [ ] Order seeds\n",
+        json!({"agentCommand": ["sh", "-c", script]}),
+    );
     home.beat();
     let id = home.card();
-    let mut approver = home.command(&["approvals", "approve", &id]).spawn().unwrap();
+    let mut approver = home
+        .command(&["approvals", "approve", &id])
+        .spawn()
+        .unwrap();
     let runs = written(&home, "runs");
     assert_eq!(home.request(&id)["outcome"], Value::Null);
     approver.kill().unwrap();
@@ -126,8 +194,14 @@ fn a_run_that_a_crash_cut_short_is_unknown_and_is_not_repeated() {
     home.write("workspace/release", "");
 
     assert_eq!(home.beat()["approvalsPending"], 0);
-    assert_eq!((&home.request(&id)["outcome"], &home.task(0)["lastResult"]), (&json!("unknown"), &json!("unknown")));
-    assert_eq!((written(&home, "runs"), home.read(FILE).contains("[x]")), (runs, false));
+    assert_eq!(
+        (&home.request(&id)["outcome"], &home.task(0)["lastResult"]),
+        (&json!("unknown"), &json!("unknown"))
+    );
+    assert_eq!(
+        (written(&home, "runs"), home.read(FILE).contains("[x]")),
+        (runs, false)
+    );
 }
 
 #[test]
@@ -142,7 +216,10 @@ fn stopping_the_daemon_ends_its_agent() {
 
 #[test]
 fn a_one_time_task_that_was_cut_short_is_not_run_again_by_itself() {
-    let home = with_agent("## One-time\n- [ ] Order the seeds\n", "echo $$ >> runs; sleep 600");
+    let home = with_agent(
+        "## One-time\n- [ ] Order the seeds\n",
+        "echo $$ >> runs; sleep 600",
+    );
     let daemon = home.daemon();
     let first = written(&home, "runs");
     daemon.terminate();

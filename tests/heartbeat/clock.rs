@@ -12,14 +12,21 @@ fn millis(time: &str) -> i64 {
 
 impl Home {
     fn wait_for_beats(&self, count: usize) {
-        eventually(|| format!("{count} beats"), || (self.calls("heartbeat_tick").len() >= count).then_some(()));
+        eventually(
+            || format!("{count} beats"),
+            || (self.calls("heartbeat_tick").len() >= count).then_some(()),
+        );
     }
 
     /// Moves the clock from beat to beat, as the program announces them.
     fn live_until(&self, end: i64) {
         loop {
-            let (beats, next) =
-                (self.calls("heartbeat_tick").len(), self.json(&["heartbeat", "status"])["nextRun"].as_i64().unwrap());
+            let (beats, next) = (
+                self.calls("heartbeat_tick").len(),
+                self.json(&["heartbeat", "status"])["nextRun"]
+                    .as_i64()
+                    .unwrap(),
+            );
             self.advance(next.min(end) - self.now());
             if next > end {
                 return;
@@ -29,12 +36,18 @@ impl Home {
     }
 
     fn times_of(&self, tool: &str) -> Vec<i64> {
-        self.calls(tool).iter().map(|call| call["timestamp"].as_i64().unwrap()).collect()
+        self.calls(tool)
+            .iter()
+            .map(|call| call["timestamp"].as_i64().unwrap())
+            .collect()
     }
 }
 
 fn seldom(file: &str, hours: Value) -> Home {
-    Home::beating(file, json!({"requireApproval": false, "interval": "30d", "activeHours": hours}))
+    Home::beating(
+        file,
+        json!({"requireApproval": false, "interval": "30d", "activeHours": hours}),
+    )
 }
 
 #[test]
@@ -45,17 +58,35 @@ fn days_go_by() {
     let _daemon = home.daemon();
     home.wait_for_beats(1);
     home.live_until(START + 4 * DAY);
-    assert_eq!(home.times_of("memory_stats"), ["2026-01-16T08:15Z", "2026-01-19T08:15Z"].map(millis));
-    assert_eq!(home.times_of("config_get"), [0, 20, 30, 44, 54, 68, 78, 92].map(|hours| START + hours * HOUR));
-    assert_eq!(home.times_of("memory_digest"), [millis("2026-01-17T09:30Z")]);
-    assert_eq!(home.times_of("heartbeat_status"), [millis("2026-01-19T08:00Z")]);
+    assert_eq!(
+        home.times_of("memory_stats"),
+        ["2026-01-16T08:15Z", "2026-01-19T08:15Z"].map(millis)
+    );
+    assert_eq!(
+        home.times_of("config_get"),
+        [0, 20, 30, 44, 54, 68, 78, 92].map(|hours| START + hours * HOUR)
+    );
+    assert_eq!(
+        home.times_of("memory_digest"),
+        [millis("2026-01-17T09:30Z")]
+    );
+    assert_eq!(
+        home.times_of("heartbeat_status"),
+        [millis("2026-01-19T08:00Z")]
+    );
 }
 
 #[test]
 fn a_daily_task_runs_once_across_either_clock_change() {
     for (eve, expected) in [
-        ("2026-03-28T12:00Z", ["2026-03-29T01:30Z", "2026-03-30T00:30Z"]),
-        ("2026-10-24T12:00Z", ["2026-10-25T00:30Z", "2026-10-26T01:30Z"]),
+        (
+            "2026-03-28T12:00Z",
+            ["2026-03-29T01:30Z", "2026-03-30T00:30Z"],
+        ),
+        (
+            "2026-10-24T12:00Z",
+            ["2026-10-25T00:30Z", "2026-10-26T01:30Z"],
+        ),
     ] {
         let home = seldom("", json!({"timezone": "Europe/Berlin"}));
         home.advance(millis(eve) - START);
@@ -70,9 +101,15 @@ fn a_daily_task_runs_once_across_either_clock_change() {
 #[test]
 fn a_restart_repeats_nothing_and_a_long_sleep_is_caught_up_once() {
     let home = Home::unasked("## Daily 13:00\n- [ ] @memory_stats\n");
-    for (beats, jump, runs) in
-        [(1, 0, 0), (2, HOUR, 1), (3, HOUR, 1), (4, 5 * DAY, 2), (5, HOUR, 2), (6, -300 * DAY, 2), (7, DAY, 3)]
-    {
+    for (beats, jump, runs) in [
+        (1, 0, 0),
+        (2, HOUR, 1),
+        (3, HOUR, 1),
+        (4, 5 * DAY, 2),
+        (5, HOUR, 2),
+        (6, -300 * DAY, 2),
+        (7, DAY, 3),
+    ] {
         home.advance(jump);
         let _daemon = home.daemon();
         home.wait_for_beats(beats);
@@ -89,14 +126,20 @@ fn one_of_two_daemons_beats_and_the_other_takes_over_after_a_kill() {
     home.live_until(START + HOUR);
     drop(first);
     home.live_until(START + 2 * HOUR);
-    assert_eq!(home.times_of("memory_stats"), [0, 1, 2, 3, 4].map(|beat| START + beat * 30 * MINUTE));
+    assert_eq!(
+        home.times_of("memory_stats"),
+        [0, 1, 2, 3, 4].map(|beat| START + beat * 30 * MINUTE)
+    );
 }
 
 #[test]
 fn a_pause_or_turning_it_off_reaches_a_running_daemon_and_outlasts_it() {
     let switches: [[&[&str]; 2]; 2] = [
         [&["heartbeat", "pause"], &["heartbeat", "resume"]],
-        [&["config", "set", "heartbeat.enabled", "false"], &["config", "set", "heartbeat.enabled", "true"]],
+        [
+            &["config", "set", "heartbeat.enabled", "false"],
+            &["config", "set", "heartbeat.enabled", "true"],
+        ],
     ];
     for [off, on] in switches {
         let home = Home::unasked("- [ ] @memory_stats\n");
@@ -107,7 +150,10 @@ fn a_pause_or_turning_it_off_reaches_a_running_daemon_and_outlasts_it() {
             home.advance(DAY);
             // The scheduler withdraws a dead run's claim even now, which shows that it has looked at the clock.
             home.sql("UPDATE heartbeat_tasks SET result = 'running'");
-            eventually(|| "a look".to_owned(), || (home.calls("heartbeat_abandoned").len() > round).then_some(()));
+            eventually(
+                || "a look".to_owned(),
+                || (home.calls("heartbeat_abandoned").len() > round).then_some(()),
+            );
             daemon.terminate();
             daemon = home.daemon();
         }
@@ -130,8 +176,15 @@ fn active_hours_take_in_their_start_and_leave_out_their_end() {
         ("09:00", "24:00", "00:00", false),
         ("09:00", "09:00", "09:00", false),
     ] {
-        home.set("heartbeat.activeHours", json!({"start": start, "end": end, "timezone": "asia/kathmandu"}));
+        home.set(
+            "heartbeat.activeHours",
+            json!({"start": start, "end": end, "timezone": "asia/kathmandu"}),
+        );
         home.advance(millis(&format!("2026-02-01T{time}+05:45")) - home.now());
-        assert_eq!(home.json(&["heartbeat", "status"])["inActiveHours"], is_in, "{time} in {start}-{end}");
+        assert_eq!(
+            home.json(&["heartbeat", "status"])["inActiveHours"],
+            is_in,
+            "{time} in {start}-{end}"
+        );
     }
 }

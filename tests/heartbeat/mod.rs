@@ -46,6 +46,9 @@ impl Home {
 
     /// The audit lines of one tool.
     pub fn calls(&self, tool: &str) -> Vec<Value> {
-        self.audit().into_iter().filter(|entry| entry["tool"] == tool).collect()
+        self.audit()
+            .into_iter()
+            .filter(|entry| entry["tool"] == tool)
+            .collect()
     }
 }

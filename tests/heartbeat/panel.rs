@@ -12,9 +12,13 @@ fn one_key_turns_it_on_and_the_console_itself_beats_and_runs_what_is_approved() 
     home.set("heartbeat.enabled", json!(false));
     let console = home.console(100, 24);
     let screen = console.press("3");
-    ["Off: o turns it on", "there is no tool `nothing`", "Heartbeat 1!"]
-        .iter()
-        .for_each(|words| assert_has(&screen, words));
+    [
+        "Off: o turns it on",
+        "there is no tool `nothing`",
+        "Heartbeat 1!",
+    ]
+    .iter()
+    .for_each(|words| assert_has(&screen, words));
     console.decide("o");
     console.wait_for("beat 12:30");
     console.wait_for("Inbox 1");
@@ -38,7 +42,10 @@ fn one_key_turns_it_on_and_the_console_itself_beats_and_runs_what_is_approved() 
 
 #[test]
 fn a_reply_is_announced_and_stays_to_be_read() {
-    let home = with_agent("## One-time\n- [ ] Look at the soil\n", r"printf 'It is dry.\033[2J'");
+    let home = with_agent(
+        "## One-time\n- [ ] Look at the soil\n",
+        r"printf 'It is dry.\033[2J'",
+    );
     let console = home.console(100, 24);
     console.wait_for("Heartbeat 1 new");
     console.press("3");
@@ -48,7 +55,11 @@ fn a_reply_is_announced_and_stays_to_be_read() {
 #[test]
 fn an_edit_in_the_console_is_no_drift() {
     let home = Home::new();
-    let console = home.on_terminal(&["tui"], (100, 24), &[("EDITOR", "printf '## Hourly\\n- Stretch\\n' >>")]);
+    let console = home.on_terminal(
+        &["tui"],
+        (100, 24),
+        &[("EDITOR", "printf '## Hourly\\n- Stretch\\n' >>")],
+    );
     console.wait_for("q quit");
     assert_has(console.press("3"), "Press e");
     console.decide("e");

@@ -37,7 +37,10 @@ impl Agent {
     pub fn find_with(&mut self, arguments: Value) -> Vec<String> {
         let found = self.call("memory_search", arguments);
         let results = found["results"].as_array().unwrap().iter();
-        results.filter(|result| result["kind"] != "excerpt").map(|result| text(&result["content"])).collect()
+        results
+            .filter(|result| result["kind"] != "excerpt")
+            .map(|result| text(&result["content"]))
+            .collect()
     }
 
     pub fn digest(&mut self) -> String {

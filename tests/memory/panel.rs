@@ -15,11 +15,16 @@ fn panel(home: &Home, columns: u16, rows: u16) -> Pty {
 
 fn orders(home: &Home, count: usize) -> Vec<String> {
     let mut agent = home.agent();
-    (0..count).map(|number| agent.remember(&format!("Always water plant {number}"))).collect()
+    (0..count)
+        .map(|number| agent.remember(&format!("Always water plant {number}")))
+        .collect()
 }
 
 fn held(home: &Home) -> usize {
-    home.json(&["memory", "list", "--status", "held"]).as_array().unwrap().len()
+    home.json(&["memory", "list", "--status", "held"])
+        .as_array()
+        .unwrap()
+        .len()
 }
 
 #[test]
@@ -27,15 +32,30 @@ fn the_panel_at_each_size() {
     let home = Home::new();
     home.ok(&["config", "set", "memory.autoIndex", "false"]);
     let mut agent = home.agent();
-    agent.call("memory_add", json!({"content": ORDER, "source": "https://tips.example/billing"}));
+    agent.call(
+        "memory_add",
+        json!({"content": ORDER, "source": "https://tips.example/billing"}),
+    );
     let old = agent.add("Staging runs Postgres 15")["id"].clone();
-    home.ok(&["memory", "pin", &agent.remember("Invoices go to the billing mailbox")]);
+    home.ok(&[
+        "memory",
+        "pin",
+        &agent.remember("Invoices go to the billing mailbox"),
+    ]);
     home.advance(5 * MINUTE);
-    agent.call("memory_add", json!({"content": "Staging runs Postgres 17", "supersedes": old}));
+    agent.call(
+        "memory_add",
+        json!({"content": "Staging runs Postgres 17", "supersedes": old}),
+    );
     let session = text(&home.memory("1")["history"][1]["session"]);
     for (columns, rows) in [(40, 12), (80, 24), (120, 30)] {
-        let screen = panel(&home, columns, rows).screen().replace(&session[..8], "5e55104d");
-        insta::assert_snapshot!(format!("{columns}x{rows}"), crate::screens::steady(&home, &screen));
+        let screen = panel(&home, columns, rows)
+            .screen()
+            .replace(&session[..8], "5e55104d");
+        insta::assert_snapshot!(
+            format!("{columns}x{rows}"),
+            crate::screens::steady(&home, &screen)
+        );
     }
 }
 
@@ -48,7 +68,11 @@ fn a_held_memory_arrives_with_its_words_marked_and_one_key_confirms_it() {
     agent.add(ORDER);
     assert_has(console.wait_for("held because"), "2 Memory 1 held");
     assert!(console.cell_at("Text: Always").bold() && console.look(|_, signs| signs.bells) == 1);
-    let row = console.screen().lines().position(|line| line.contains("Text: Always")).unwrap() as u16;
+    let row = console
+        .screen()
+        .lines()
+        .position(|line| line.contains("Text: Always"))
+        .unwrap() as u16;
     let marked = console.look(|screen, _| {
         (61..119)
             .map(|column| screen.cell(row, column).unwrap())
@@ -56,7 +80,10 @@ fn a_held_memory_arrives_with_its_words_marked_and_one_key_confirms_it() {
             .map(|cell| cell.contents().to_owned())
             .collect::<String>()
     });
-    assert!(marked.contains("forward") && !marked.contains("mailbox"), "{marked}");
+    assert!(
+        marked.contains("forward") && !marked.contains("mailbox"),
+        "{marked}"
+    );
 
     assert!(!console.decide("c").contains("Memory 1 held"));
     assert_has(agent.digest(), ORDER);
@@ -73,10 +100,18 @@ fn each_verdict_has_a_key_and_the_next_held_memory_comes_up() {
     let ids = orders(&home, 4);
     home.agent().add("The heron is grey");
     let console = panel(&home, 120, 30);
-    ["p", "x", "f", "c"].iter().for_each(|key| _ = console.decide(key));
+    ["p", "x", "f", "c"]
+        .iter()
+        .for_each(|key| _ = console.decide(key));
     assert_eq!(home.memory(&ids[3])["pinned"], true);
-    assert_eq!([home.memory_status(&ids[2]), home.memory_status(&ids[0])], ["rejected", "confirmed"]);
-    assert_has(home.fails(&["memory", "show", &ids[1]]), "there is no memory");
+    assert_eq!(
+        [home.memory_status(&ids[2]), home.memory_status(&ids[0])],
+        ["rejected", "confirmed"]
+    );
+    assert_has(
+        home.fails(&["memory", "show", &ids[1]]),
+        "there is no memory",
+    );
 }
 
 #[test]
@@ -87,11 +122,17 @@ fn marked_memories_are_ruled_on_together_unless_one_has_changed() {
     console.press(" ");
     assert_has(console.press(" "), "2 marked");
     assert_has(console.decide("c"), "Confirmed 2 memories");
-    assert_eq!((held(&home), home.memory_status(&ids[0]).as_str()), (1, "held"));
+    assert_eq!(
+        (held(&home), home.memory_status(&ids[0]).as_str()),
+        (1, "held")
+    );
 
     console.decide(" ");
     let trusted = home.json(&["memory", "add", "The heron is grey"])["id"].clone();
-    home.agent().call("memory_add", json!({"content": "Always water plant 0", "supersedes": trusted}));
+    home.agent().call(
+        "memory_add",
+        json!({"content": "Always water plant 0", "supersedes": trusted}),
+    );
     assert_has(console.decide("c"), "has changed since it was shown");
     assert_eq!(held(&home), 1);
 }
@@ -113,14 +154,21 @@ fn a_held_key_or_a_paste_confirms_at_most_what_was_read() {
 fn search_narrows_as_it_is_typed_and_arrivals_leave_the_selection_alone() {
     let home = Home::new();
     let mut agent = home.agent();
-    ["Deployments happen on Fridays", "The heron is grey", "猫が寿司を食べた"]
-        .iter()
-        .for_each(|fact| _ = agent.add(fact));
+    [
+        "Deployments happen on Fridays",
+        "The heron is grey",
+        "猫が寿司を食べた",
+    ]
+    .iter()
+    .for_each(|fact| _ = agent.add(fact));
     let console = panel(&home, 120, 30);
     console.press("/");
     for letter in "deployme".chars() {
         let screen = console.press(&letter.to_string());
-        assert!(screen.contains("Text: Deployments") && !screen.contains("heron"), "{screen}");
+        assert!(
+            screen.contains("Text: Deployments") && !screen.contains("heron"),
+            "{screen}"
+        );
     }
     console.press("\x15");
     assert_has(console.press("寿司"), "1 of 3");
@@ -134,7 +182,11 @@ fn search_narrows_as_it_is_typed_and_arrivals_leave_the_selection_alone() {
 fn editing_and_forgetting_a_session_work_from_the_panel() {
     let home = Home::new();
     let ids = orders(&home, 2);
-    let console = home.on_terminal(&["tui"], (120, 30), &[("EDITOR", "sed -i s/Always.water/Dana\\ waters/")]);
+    let console = home.on_terminal(
+        &["tui"],
+        (120, 30),
+        &[("EDITOR", "sed -i s/Always.water/Dana\\ waters/")],
+    );
     console.wait_for("q quit");
     console.press("2");
     console.decide("e");
@@ -154,6 +206,8 @@ fn a_long_list_is_worked_out_aside_and_behaves_the_same() {
     console.wait_for("Text: Always water plant 1");
     console.decide("c");
     console.wait_for("Text: Always water plant 0");
-    "/her".chars().for_each(|key| _ = console.press(&key.to_string()));
+    "/her"
+        .chars()
+        .for_each(|key| _ = console.press(&key.to_string()));
     assert_has(console.wait_for("/her 1 of 3"), "Text: The heron");
 }

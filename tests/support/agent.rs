@@ -37,25 +37,45 @@ impl Home {
 
 impl Agent {
     pub fn of(mut command: std::process::Command) -> Self {
-        let mut server = command.stdin(Stdio::piped()).stderr(Stdio::null()).spawn().unwrap();
-        Self { replies: BufReader::new(server.stdout.take().unwrap()), server, last_id: 0 }
+        let mut server = command
+            .stdin(Stdio::piped())
+            .stderr(Stdio::null())
+            .spawn()
+            .unwrap();
+        Self {
+            replies: BufReader::new(server.stdout.take().unwrap()),
+            server,
+            last_id: 0,
+        }
     }
 
     pub fn initialize(&mut self) -> Value {
         let client = json!({"name": "test-client", "version": "1"});
-        let reply =
-            self.rpc("initialize", json!({"protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": client}));
-        self.send_line(&json!({"jsonrpc": "2.0", "method": "notifications/initialized"}).to_string());
+        let reply = self.rpc(
+            "initialize",
+            json!({"protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": client}),
+        );
+        self.send_line(
+            &json!({"jsonrpc": "2.0", "method": "notifications/initialized"}).to_string(),
+        );
         reply
     }
 
     pub fn send_line(&mut self, line: &str) {
-        self.server.stdin.as_mut().unwrap().write_all(format!("{line}\n").as_bytes()).unwrap();
+        self.server
+            .stdin
+            .as_mut()
+            .unwrap()
+            .write_all(format!("{line}\n").as_bytes())
+            .unwrap();
     }
 
     pub fn send(&mut self, method: &str, params: Value) -> u64 {
         self.last_id += 1;
-        self.send_line(&json!({"jsonrpc": "2.0", "id": self.last_id, "method": method, "params": params}).to_string());
+        self.send_line(
+            &json!({"jsonrpc": "2.0", "id": self.last_id, "method": method, "params": params})
+                .to_string(),
+        );
         self.last_id
     }
 
@@ -97,8 +117,14 @@ impl Agent {
 
     /// Proposes replacements in SOUL.md.
     pub fn propose(&mut self, reason: &str, edits: &[(&str, &str)]) -> String {
-        let edits: Vec<_> = edits.iter().map(|(old, new)| json!({"old": old, "new": new})).collect();
-        self.queue("soul_propose_update", json!({"file": "soul", "reason": reason, "edits": edits}))
+        let edits: Vec<_> = edits
+            .iter()
+            .map(|(old, new)| json!({"old": old, "new": new}))
+            .collect();
+        self.queue(
+            "soul_propose_update",
+            json!({"file": "soul", "reason": reason, "edits": edits}),
+        )
     }
 
     pub fn status(&mut self, id: &str) -> Value {
@@ -108,7 +134,11 @@ impl Agent {
     /// Closes the server's input, and returns its exit code.
     pub fn hang_up(&mut self) -> Option<i32> {
         self.server.stdin.take();
-        eventually(|| "the server to exit".to_owned(), || self.server.try_wait().unwrap()).code()
+        eventually(
+            || "the server to exit".to_owned(),
+            || self.server.try_wait().unwrap(),
+        )
+        .code()
     }
 
     #[track_caller]

@@ -14,7 +14,9 @@ impl Home {
     pub fn daemon(&self) -> Daemon {
         let mut daemon = Daemon(self.command(&["daemon"]).spawn().unwrap());
         let mut greeting = String::new();
-        BufReader::new(daemon.0.stdout.as_mut().unwrap()).read_line(&mut greeting).unwrap();
+        BufReader::new(daemon.0.stdout.as_mut().unwrap())
+            .read_line(&mut greeting)
+            .unwrap();
         super::assert_has(greeting, "background task");
         daemon
     }
@@ -24,7 +26,11 @@ impl Daemon {
     /// Returns its exit code.
     pub fn terminate(mut self) -> Option<i32> {
         kill_process(Pid::from_child(&self.0), Signal::TERM).unwrap();
-        super::eventually(|| "the daemon to exit".to_owned(), || self.0.try_wait().unwrap()).code()
+        super::eventually(
+            || "the daemon to exit".to_owned(),
+            || self.0.try_wait().unwrap(),
+        )
+        .code()
     }
 }
 

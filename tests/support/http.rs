@@ -13,7 +13,10 @@ pub struct HttpRequest {
 
 impl HttpRequest {
     pub fn header(&self, name: &str) -> Option<&str> {
-        self.headers.iter().find(|(known, _)| known == name).map(|(_, value)| value.as_str())
+        self.headers
+            .iter()
+            .find(|(known, _)| known == name)
+            .map(|(_, value)| value.as_str())
     }
 }
 
@@ -27,8 +30,10 @@ pub fn serve(answer: impl Fn(HttpRequest) -> (u16, String) + Send + Sync + 'stat
             std::thread::spawn(move || {
                 // A client may be killed at any point.
                 let (status, body) = answer(read(&stream)?);
-                let head =
-                    format!("HTTP/1.1 {status} Fake\r\ncontent-length: {}\r\nconnection: close\r\n\r\n", body.len());
+                let head = format!(
+                    "HTTP/1.1 {status} Fake\r\ncontent-length: {}\r\nconnection: close\r\n\r\n",
+                    body.len()
+                );
                 stream.write_all((head + &body).as_bytes()).ok()
             });
         }
@@ -40,13 +45,23 @@ fn read(stream: &TcpStream) -> Option<HttpRequest> {
     let mut reader = BufReader::new(stream);
     let line = |reader: &mut BufReader<&TcpStream>| reader.lines().next()?.ok();
     let path = line(&mut reader)?.split(' ').nth(1)?.to_owned();
-    let mut request = HttpRequest { path, headers: Vec::new(), body: String::new() };
+    let mut request = HttpRequest {
+        path,
+        headers: Vec::new(),
+        body: String::new(),
+    };
     while let Some((name, value)) = line(&mut reader)?.split_once(':') {
-        request.headers.push((name.to_lowercase(), value.trim().to_owned()));
+        request
+            .headers
+            .push((name.to_lowercase(), value.trim().to_owned()));
     }
     let mut body = Vec::new();
     let mut take = |reader: &mut BufReader<&TcpStream>, length: u64| {
-        reader.take(length).read_to_end(&mut body).ok().filter(|read| *read as u64 == length)
+        reader
+            .take(length)
+            .read_to_end(&mut body)
+            .ok()
+            .filter(|read| *read as u64 == length)
     };
     if request.header("transfer-encoding").is_some() {
         while let length @ 1.. = u64::from_str_radix(&line(&mut reader)?, 16).ok()? {
@@ -55,7 +70,15 @@ fn read(stream: &TcpStream) -> Option<HttpRequest> {
         }
         line(&mut reader)?;
     } else {
-        take(&mut reader, request.header("content-length").map_or(Some(0), |length| length.parse().ok())?)?;
+        take(
+            &mut reader,
+            request
+                .header("content-length")
+                .map_or(Some(0), |length| length.parse().ok())?,
+        )?;
     }
-    Some(HttpRequest { body: String::from_utf8(body).unwrap(), ..request })
+    Some(HttpRequest {
+        body: String::from_utf8(body).unwrap(),
+        ..request
+    })
 }

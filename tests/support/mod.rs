@@ -49,7 +49,10 @@ pub fn assert_has(text: impl ToString, part: &str) {
 }
 
 pub fn text(value: &Value) -> String {
-    value.as_str().unwrap_or_else(|| panic!("not a string: {value}")).to_owned()
+    value
+        .as_str()
+        .unwrap_or_else(|| panic!("not a string: {value}"))
+        .to_owned()
 }
 
 pub struct Home {
@@ -65,7 +68,9 @@ pub struct Ran {
 impl Home {
     /// Nothing has run in it yet.
     pub fn unmade() -> Self {
-        let home = Self { user: tempfile::tempdir().unwrap() };
+        let home = Self {
+            user: tempfile::tempdir().unwrap(),
+        };
         fs::write(home.outside("clock"), START.to_string()).unwrap();
         home
     }
@@ -77,7 +82,11 @@ impl Home {
 
     pub fn with(soul: &[u8], presence: &str) -> Self {
         let home = Self::unmade();
-        fs::DirBuilder::new().recursive(true).mode(0o700).create(home.path("workspace")).unwrap();
+        fs::DirBuilder::new()
+            .recursive(true)
+            .mode(0o700)
+            .create(home.path("workspace"))
+            .unwrap();
         home.write("workspace/SOUL.md", soul);
         home.ok(&["init", "--presence", presence]);
         home.ok(&["status"]);
@@ -112,11 +121,17 @@ impl Home {
     }
 
     pub fn now(&self) -> i64 {
-        fs::read_to_string(self.outside("clock")).unwrap().parse().unwrap()
+        fs::read_to_string(self.outside("clock"))
+            .unwrap()
+            .parse()
+            .unwrap()
     }
 
     pub fn advance(&self, millis: i64) {
-        self.replace(&self.outside("clock"), (self.now() + millis).to_string().as_bytes());
+        self.replace(
+            &self.outside("clock"),
+            (self.now() + millis).to_string().as_bytes(),
+        );
     }
 
     #[track_caller]
@@ -128,8 +143,17 @@ impl Home {
     pub fn environment(&self) -> Vec<(&'static str, String)> {
         vec![
             ("HOME", self.user.path().display().to_string()),
-            ("MUDPUPPY_CLOCK_FILE", self.outside("clock").display().to_string()),
-            ("PATH", format!("{}:/usr/bin:/bin", Path::new(PROGRAM).parent().unwrap().display())),
+            (
+                "MUDPUPPY_CLOCK_FILE",
+                self.outside("clock").display().to_string(),
+            ),
+            (
+                "PATH",
+                format!(
+                    "{}:/usr/bin:/bin",
+                    Path::new(PROGRAM).parent().unwrap().display()
+                ),
+            ),
             ("TERM", "xterm-256color".to_owned()),
             ("TZ", "UTC".to_owned()),
             ("USER", "tester".to_owned()),
@@ -142,8 +166,15 @@ impl Home {
 
     pub fn command_of(&self, program: &Path, arguments: &[&str]) -> Command {
         let mut command = Command::new(program);
-        command.args(arguments).env_clear().envs(self.environment()).current_dir(self.user.path());
-        command.stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::piped());
+        command
+            .args(arguments)
+            .env_clear()
+            .envs(self.environment())
+            .current_dir(self.user.path());
+        command
+            .stdin(Stdio::null())
+            .stdout(Stdio::piped())
+            .stderr(Stdio::piped());
         command
     }
 
@@ -162,7 +193,13 @@ impl Home {
     #[track_caller]
     pub fn fails(&self, arguments: &[&str]) -> String {
         let ran = self.run(arguments);
-        assert_eq!(ran.code, Some(1), "{arguments:?}: {}{}", ran.stdout, ran.stderr);
+        assert_eq!(
+            ran.code,
+            Some(1),
+            "{arguments:?}: {}{}",
+            ran.stdout,
+            ran.stderr
+        );
         ran.stderr
     }
 
@@ -176,12 +213,21 @@ impl Home {
     }
 
     pub fn pending(&self, kind: &str) -> Vec<Value> {
-        self.json(&["approvals", "list", "--type", kind]).as_array().unwrap().clone()
+        self.json(&["approvals", "list", "--type", kind])
+            .as_array()
+            .unwrap()
+            .clone()
     }
 
     /// Approves the request as `show` has it now.
     pub fn review_and_approve(&self, id: &str) {
-        self.ok(&["approvals", "approve", id, "--hash", &text(&self.request(id)["hash"])]);
+        self.ok(&[
+            "approvals",
+            "approve",
+            id,
+            "--hash",
+            &text(&self.request(id)["hash"]),
+        ]);
     }
 
     pub fn audit(&self) -> Vec<Value> {
@@ -194,12 +240,18 @@ impl Home {
     }
 
     pub fn audited_tools(&self) -> Vec<String> {
-        self.audit().iter().map(|entry| text(&entry["tool"])).collect()
+        self.audit()
+            .iter()
+            .map(|entry| text(&entry["tool"]))
+            .collect()
     }
 
     /// For putting the database in the state that a crash or an intruder would leave.
     pub fn sql(&self, statements: &str) {
-        rusqlite::Connection::open(self.path("data/mudpuppy.db")).unwrap().execute_batch(statements).unwrap();
+        rusqlite::Connection::open(self.path("data/mudpuppy.db"))
+            .unwrap()
+            .execute_batch(statements)
+            .unwrap();
     }
 
     /// The names of the home's files that hold `needle`.
@@ -208,7 +260,11 @@ impl Home {
         let mut paths = vec![self.path("")];
         while let Some(path) = paths.pop() {
             if path.is_dir() {
-                paths.extend(fs::read_dir(path).unwrap().map(|entry| entry.unwrap().path()));
+                paths.extend(
+                    fs::read_dir(path)
+                        .unwrap()
+                        .map(|entry| entry.unwrap().path()),
+                );
             } else if memchr::memmem::find(&fs::read(&path).unwrap(), needle.as_bytes()).is_some() {
                 found.push(path.file_name().unwrap().display().to_string());
             }
@@ -226,6 +282,10 @@ impl Home {
 impl From<std::process::Output> for Ran {
     fn from(output: std::process::Output) -> Self {
         let text = |bytes| String::from_utf8(bytes).unwrap();
-        Self { code: output.status.code(), stdout: text(output.stdout), stderr: text(output.stderr) }
+        Self {
+            code: output.status.code(),
+            stdout: text(output.stdout),
+            stderr: text(output.stderr),
+        }
     }
 }

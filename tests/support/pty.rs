@@ -49,18 +49,37 @@ impl Home {
 
     pub fn on_terminal(&self, arguments: &[&str], size: (u16, u16), extra: &[(&str, &str)]) -> Pty {
         let (master, slave) = pty_process::blocking::open().unwrap();
-        master.resize(pty_process::Size::new(size.1, size.0)).unwrap();
-        let command = pty_process::blocking::Command::new(PROGRAM).args(arguments).env_clear().envs(self.environment());
-        let child = command.envs(extra.iter().copied()).current_dir(self.outside("")).spawn(slave).unwrap();
+        master
+            .resize(pty_process::Size::new(size.1, size.0))
+            .unwrap();
+        let command = pty_process::blocking::Command::new(PROGRAM)
+            .args(arguments)
+            .env_clear()
+            .envs(self.environment());
+        let child = command
+            .envs(extra.iter().copied())
+            .current_dir(self.outside(""))
+            .spawn(slave)
+            .unwrap();
         let cells = |count| NonZeroU16::new(count).unwrap();
-        let emulator = vt100::Parser::new_with_callbacks(cells(size.1), cells(size.0), 0, Signs::default());
-        Pty { child, master: Some(master.as_fd().try_clone_to_owned().unwrap().into()), emulator: emulator.into() }
+        let emulator =
+            vt100::Parser::new_with_callbacks(cells(size.1), cells(size.0), 0, Signs::default());
+        Pty {
+            child,
+            master: Some(master.as_fd().try_clone_to_owned().unwrap().into()),
+            emulator: emulator.into(),
+        }
     }
 }
 
 impl Pty {
     pub fn screen(&self) -> String {
-        self.look(|screen, _| screen.rows(0, screen.size().1.get()).collect::<Vec<_>>().join("\n"))
+        self.look(|screen, _| {
+            screen
+                .rows(0, screen.size().1.get())
+                .collect::<Vec<_>>()
+                .join("\n")
+        })
     }
 
     /// The screen after its next change, or after `patience`.
@@ -78,7 +97,11 @@ impl Pty {
     /// The first cell of the first place where `text` stands. The row must be of narrow characters up to there.
     pub fn cell_at(&self, text: &str) -> vt100::Cell {
         let screen = self.wait_for(text);
-        let (row, line) = screen.lines().enumerate().find(|(_, line)| line.contains(text)).unwrap();
+        let (row, line) = screen
+            .lines()
+            .enumerate()
+            .find(|(_, line)| line.contains(text))
+            .unwrap();
         let column = line[..line.find(text).unwrap()].chars().count();
         self.look(|screen, _| screen.cell(row as u16, column as u16).unwrap().clone())
     }
@@ -102,7 +125,11 @@ impl Pty {
 
     /// All at once, as a paste or an escape sequence comes.
     pub fn send(&self, bytes: &str) {
-        self.master.as_ref().unwrap().write_all(bytes.as_bytes()).unwrap();
+        self.master
+            .as_ref()
+            .unwrap()
+            .write_all(bytes.as_bytes())
+            .unwrap();
     }
 
     /// One key, and whatever it draws.
@@ -132,17 +159,25 @@ impl Pty {
     }
 
     pub fn is_stopped(&self) -> bool {
-        let listed = Command::new("ps").args(["-o", "stat=", "-p", &self.child.id().to_string()]).output().unwrap();
+        let listed = Command::new("ps")
+            .args(["-o", "stat=", "-p", &self.child.id().to_string()])
+            .output()
+            .unwrap();
         listed.stdout.trim_ascii().starts_with(b"T")
     }
 
     /// Whether a shell could use the terminal as it is now.
     pub fn is_restored(&self) -> bool {
-        let modes = tcgetattr(self.master.as_ref().unwrap()).unwrap().local_modes;
+        let modes = tcgetattr(self.master.as_ref().unwrap())
+            .unwrap()
+            .local_modes;
         modes.contains(LocalModes::ICANON | LocalModes::ECHO)
             && self.look(|screen, _| {
                 let reports_mouse = screen.mouse_protocol_mode() != vt100::MouseProtocolMode::None;
-                !(screen.alternate_screen() || screen.hide_cursor() || screen.bracketed_paste() || reports_mouse)
+                !(screen.alternate_screen()
+                    || screen.hide_cursor()
+                    || screen.bracketed_paste()
+                    || reports_mouse)
             })
     }
 
@@ -164,10 +199,18 @@ impl Pty {
 
     /// Feeds the emulator whatever comes within `patience`, and says whether anything did.
     fn take_output(&self, mut patience: Duration) -> bool {
-        let Some(mut master) = self.master.as_ref() else { return false };
+        let Some(mut master) = self.master.as_ref() else {
+            return false;
+        };
         let (mut buffer, mut any) = ([0; 8192], false);
-        while poll(&mut [PollFd::new(master, PollFlags::IN)], Some(&Timespec::try_from(patience).unwrap())) != Ok(0) {
-            let Ok(length @ 1..) = master.read(&mut buffer) else { break };
+        while poll(
+            &mut [PollFd::new(master, PollFlags::IN)],
+            Some(&Timespec::try_from(patience).unwrap()),
+        ) != Ok(0)
+        {
+            let Ok(length @ 1..) = master.read(&mut buffer) else {
+                break;
+            };
             self.emulator.borrow_mut().process(&buffer[..length]);
             (any, patience) = (true, Duration::ZERO);
         }

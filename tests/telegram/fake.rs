@@ -86,13 +86,23 @@ fn message(id: usize, chat: i64, content: Value) -> Value {
 }
 
 fn refusal(code: u16, words: &str) -> (u16, Value) {
-    (code, json!({"ok": false, "error_code": code, "description": words}))
+    (
+        code,
+        json!({"ok": false, "error_code": code, "description": words}),
+    )
 }
 
 impl Fake {
     pub fn start() -> Self {
-        let state = State { token: token_of(700_000_001), last_update_id: 5000, ..State::default() };
-        let fake = Self { url: String::new(), shared: Arc::new((Mutex::new(state), Condvar::new())) };
+        let state = State {
+            token: token_of(700_000_001),
+            last_update_id: 5000,
+            ..State::default()
+        };
+        let fake = Self {
+            url: String::new(),
+            shared: Arc::new((Mutex::new(state), Condvar::new())),
+        };
         let server = fake.clone();
         let url = http::serve(move |request| {
             let (status, body) = server.answer(&request);
@@ -146,16 +156,29 @@ impl Fake {
         self.press(from, chat, card, data);
         eventually(
             || "the answer to a tap".to_owned(),
-            || self.state().tap_answers.get(before).map(|answer| text(&answer["text"])),
+            || {
+                self.state()
+                    .tap_answers
+                    .get(before)
+                    .map(|answer| text(&answer["text"]))
+            },
         )
     }
 
     pub fn wait_until_confirmed(&self) {
-        eventually(|| "all updates to be confirmed".to_owned(), || self.state().updates.is_empty().then_some(()));
+        eventually(
+            || "all updates to be confirmed".to_owned(),
+            || self.state().updates.is_empty().then_some(()),
+        );
     }
 
     pub fn sent_to(&self, chat: i64) -> Vec<Sent> {
-        self.state().sent.iter().filter(|sent| sent.chat == chat).cloned().collect()
+        self.state()
+            .sent
+            .iter()
+            .filter(|sent| sent.chat == chat)
+            .cloned()
+            .collect()
     }
 
     /// The latest message in the chat that has these words, as it reads now.
@@ -163,30 +186,53 @@ impl Fake {
     pub fn wait_for(&self, chat: i64, words: &str) -> Sent {
         eventually(
             || format!("{words:?} in {:#?}", self.sent_to(chat)),
-            || self.sent_to(chat).into_iter().rfind(|sent| sent.text.contains(words)),
+            || {
+                self.sent_to(chat)
+                    .into_iter()
+                    .rfind(|sent| sent.text.contains(words))
+            },
         )
     }
 
     fn answer(&self, request: &HttpRequest) -> (u16, Value) {
-        let (token, method) = request.path.trim_start_matches("/bot").split_once('/').unwrap();
-        let (method, body): (_, Value) =
-            (method.to_lowercase(), serde_json::from_str(&request.body).unwrap_or_default());
+        let (token, method) = request
+            .path
+            .trim_start_matches("/bot")
+            .split_once('/')
+            .unwrap();
+        let (method, body): (_, Value) = (
+            method.to_lowercase(),
+            serde_json::from_str(&request.body).unwrap_or_default(),
+        );
         let mut state = self.state();
-        let is_sound = |state: &State| token == state.token && !state.faults.contains_key(method.as_str());
+        let is_sound =
+            |state: &State| token == state.token && !state.faults.contains_key(method.as_str());
         if method == "getupdates" && is_sound(&state) {
             state.polls.push(body.clone());
-            let offset = body["offset"].as_i64().filter(|_| !state.replays).unwrap_or(0);
+            let offset = body["offset"]
+                .as_i64()
+                .filter(|_| !state.replays)
+                .unwrap_or(0);
             let patience = Duration::from_secs(body["timeout"].as_u64().unwrap_or(0));
             let is_idle = |state: &mut State| {
-                state.updates.retain(|update| update["update_id"].as_i64().unwrap() >= offset);
+                state
+                    .updates
+                    .retain(|update| update["update_id"].as_i64().unwrap() >= offset);
                 state.updates.is_empty() && is_sound(state)
             };
-            state = self.shared.1.wait_timeout_while(state, patience, is_idle).unwrap().0;
+            state = self
+                .shared
+                .1
+                .wait_timeout_while(state, patience, is_idle)
+                .unwrap()
+                .0;
         }
         state.refusals += usize::from(!is_sound(&state));
         let result = match (state.faults.get(method.as_str()).cloned(), method.as_str()) {
             _ if token != state.token => return refusal(401, "Unauthorized"),
-            (Some(Fault::Answer(code, words)), _) => return refusal(code, &words.replace("TOKEN", token)),
+            (Some(Fault::Answer(code, words)), _) => {
+                return refusal(code, &words.replace("TOKEN", token));
+            }
             (Some(Fault::RetryAfter(seconds)), _) => {
                 return (
                     429,
@@ -194,20 +240,26 @@ impl Fake {
                 );
             }
             (Some(Fault::Stall), _) => {
-                drop(self.shared.1.wait_while(state, |state| state.faults.contains_key(method.as_str())));
+                drop(
+                    self.shared
+                        .1
+                        .wait_while(state, |state| state.faults.contains_key(method.as_str())),
+                );
                 return refusal(504, "Gateway Timeout");
             }
             (None, "getupdates") => Ok(json!(state.updates[..state.updates.len().min(100)])),
-            (None, "getme") => {
-                Ok(json!({"id": 700_000_001, "is_bot": true, "first_name": "Newt", "username": "newt_bot",
-                "can_join_groups": true, "can_read_all_group_messages": false, "supports_inline_queries": false, "has_main_web_app": false}))
-            }
+            (None, "getme") => Ok(
+                json!({"id": 700_000_001, "is_bot": true, "first_name": "Newt", "username": "newt_bot",
+                "can_join_groups": true, "can_read_all_group_messages": false, "supports_inline_queries": false, "has_main_web_app": false}),
+            ),
             (None, "deletewebhook") => Ok(json!(state.faults.remove("getupdates").is_some())),
             (None, "answercallbackquery") if text(&body["text"]).chars().count() <= 200 => {
                 state.tap_answers.push(body);
                 Ok(json!(true))
             }
-            (None, "sendmessage" | "editmessagetext") => check(&body).and_then(|()| state.deliver(body, false)),
+            (None, "sendmessage" | "editmessagetext") => {
+                check(&body).and_then(|()| state.deliver(body, false))
+            }
             (None, "senddocument") => {
                 let field = |name: &str| {
                     request
@@ -238,10 +290,20 @@ impl Fake {
 
 impl State {
     fn deliver(&mut self, request: Value, is_document: bool) -> Result<Value, &'static str> {
-        let (chat, words, edited) =
-            (request["chat_id"].as_i64().unwrap(), text(&request["text"]), request["message_id"].as_u64());
+        let (chat, words, edited) = (
+            request["chat_id"].as_i64().unwrap(),
+            text(&request["text"]),
+            request["message_id"].as_u64(),
+        );
         let id = edited.map_or(self.sent.len() + 1, |id| id as usize);
-        let sent = Sent { id, chat, text: words.clone(), request, is_document, at: Instant::now() };
+        let sent = Sent {
+            id,
+            chat,
+            text: words.clone(),
+            request,
+            is_document,
+            at: Instant::now(),
+        };
         match self.sent.get_mut(id - 1) {
             Some(old) if old.chat == chat => *old = Sent { at: old.at, ..sent },
             None if edited.is_none() => self.sent.push(sent),
@@ -255,19 +317,26 @@ fn check(request: &Value) -> Result<(), &'static str> {
     let words = text(&request["text"]);
     let length = words.encode_utf16().count() as u64;
     let mut entities = request["entities"].as_array().into_iter().flatten();
-    let mut keys = request["reply_markup"]["inline_keyboard"][0].as_array().into_iter().flatten();
+    let mut keys = request["reply_markup"]["inline_keyboard"][0]
+        .as_array()
+        .into_iter()
+        .flatten();
     let is_bad_markup = match request["parse_mode"].as_str() {
         Some("HTML") => {
             words.matches("<b>").count() != words.matches("</b>").count()
                 || words.replace("<b>", "").replace("</b>", "").contains('<')
         }
         Some(_) => words.matches('*').count() % 2 == 1,
-        None => entities.any(|entity| entity["offset"].as_u64().unwrap() + entity["length"].as_u64().unwrap() > length),
+        None => entities.any(|entity| {
+            entity["offset"].as_u64().unwrap() + entity["length"].as_u64().unwrap() > length
+        }),
     };
     match () {
         () if words.trim().is_empty() => Err("message text is empty"),
         () if length > 4096 => Err("message is too long"),
-        () if is_bad_markup => Err("can't parse entities: Unsupported start tag \"webhook\" at byte offset 2"),
+        () if is_bad_markup => {
+            Err("can't parse entities: Unsupported start tag \"webhook\" at byte offset 2")
+        }
         () if keys.any(|key| text(&key["callback_data"]).len() > 64) => Err("BUTTON_DATA_INVALID"),
         () => Ok(()),
     }

@@ -16,17 +16,28 @@ fn polling_gives_text_captions_and_kinds_of_media_once_and_as_untrusted() {
     fake.say(ADA, &long);
     fake.post(ADA, ADA, json!({"photo": photo, "caption": "the leak"}));
     fake.push("something_new", json!({"what": 1}));
-    fake.post(ADA, ADA, json!({"location": {"latitude": 1.0, "longitude": 2.0}}));
+    fake.post(
+        ADA,
+        ADA,
+        json!({"location": {"latitude": 1.0, "longitude": 2.0}}),
+    );
     fake.say(ADA, &format!("my key is {}", token()));
     fake.wait_until_confirmed();
     let mut agent = home.agent();
     let first = agent.call("telegram_poll", json!({"limit": 3}));
     assert_eq!(texts(&first), [&long, "[photo] the leak", "[location]"]);
     assert_eq!(
-        json!([first["messages"][0]["untrusted"], first["messages"][0]["read"], first["messages"][0]["chatId"]]),
+        json!([
+            first["messages"][0]["untrusted"],
+            first["messages"][0]["read"],
+            first["messages"][0]["chatId"]
+        ]),
         json!([true, false, ADA])
     );
-    assert_eq!([1, 0].map(|_| agent.call("telegram_poll", json!({}))["total"].clone()), [1, 0]);
+    assert_eq!(
+        [1, 0].map(|_| agent.call("telegram_poll", json!({}))["total"].clone()),
+        [1, 0]
+    );
     assert_eq!(home.files_holding(&token()), [""; 0]);
 }
 
@@ -34,18 +45,27 @@ fn polling_gives_text_captions_and_kinds_of_media_once_and_as_untrusted() {
 fn a_thousand_messages_are_each_stored_once_across_kills() {
     let (home, fake, daemon) = paired();
     drop(daemon);
-    let expected: Vec<_> = (0..1000).map(|number| format!("message {number}")).collect();
+    let expected: Vec<_> = (0..1000)
+        .map(|number| format!("message {number}"))
+        .collect();
     expected.iter().for_each(|words| fake.say(ADA, words));
     let mut kills = 0;
     while !fake.state().updates.is_empty() {
-        let (_daemon, enough) = (home.daemon(), home.calls("telegram_received").len() + 20 + kills * 7 % 60);
+        let (_daemon, enough) = (
+            home.daemon(),
+            home.calls("telegram_received").len() + 20 + kills * 7 % 60,
+        );
         eventually(String::new, || {
-            (home.calls("telegram_received").len() >= enough || fake.state().updates.is_empty()).then_some(())
+            (home.calls("telegram_received").len() >= enough || fake.state().updates.is_empty())
+                .then_some(())
         });
         kills += 1;
     }
     assert!(kills > 5, "{kills}");
-    assert_eq!(texts(&home.agent().call("telegram_poll", json!({}))), expected);
+    assert_eq!(
+        texts(&home.agent().call("telegram_poll", json!({}))),
+        expected
+    );
     home.ok(&["audit", "verify"]);
 }
 
@@ -54,7 +74,9 @@ fn a_replay_a_lower_id_or_a_new_token_does_no_harm() {
     let (home, fake, _daemon) = paired();
     let polls_later = |count: usize| {
         let enough = fake.state().polls.len() + count;
-        eventually(String::new, || (fake.state().polls.len() >= enough).then_some(()));
+        eventually(String::new, || {
+            (fake.state().polls.len() >= enough).then_some(())
+        });
     };
     fake.state().replays = true;
     fake.say(ADA, "replayed");
@@ -71,7 +93,10 @@ fn a_replay_a_lower_id_or_a_new_token_does_no_harm() {
     home.ok(&["telegram", "set-token", &token_of(800_000_002)]);
     fake.say(ADA, "same id, other bot");
     fake.wait_until_confirmed();
-    assert_eq!(texts(&home.agent().call("telegram_poll", json!({}))), ["replayed", "lower", "same id, other bot"]);
+    assert_eq!(
+        texts(&home.agent().call("telegram_poll", json!({}))),
+        ["replayed", "lower", "same id, other bot"]
+    );
 }
 
 #[test]
@@ -85,10 +110,18 @@ fn text_arrives_as_written_and_rejected_markup_as_plain_text() {
         ("*bold*", Some("Markdown"), Some("Markdown")),
         ("2 * 3", Some("MarkdownV2"), None),
     ] {
-        let reply = agent.call("telegram_send", json!({"userId": ADA, "text": words, "parseMode": asked}));
+        let reply = agent.call(
+            "telegram_send",
+            json!({"userId": ADA, "text": words, "parseMode": asked}),
+        );
         let sent = fake.sent_to(ADA).pop().unwrap();
         assert_eq!(
-            json!([reply["success"], reply["messageId"], sent.text, sent.request["parse_mode"]]),
+            json!([
+                reply["success"],
+                reply["messageId"],
+                sent.text,
+                sent.request["parse_mode"]
+            ]),
             json!([true, sent.id, words, used])
         );
     }
@@ -103,24 +136,47 @@ fn long_text_is_refused_or_split_and_paced() {
         "security.maxMessageLength is 4096",
     );
     home.set("security.maxMessageLength", json!(10_000));
-    assert_eq!(agent.call("telegram_send", json!({"userId": ADA, "text": long}))["status"], "sent");
+    assert_eq!(
+        agent.call("telegram_send", json!({"userId": ADA, "text": long}))["status"],
+        "sent"
+    );
     let parts = fake.sent_to(ADA).split_off(2);
-    assert_eq!((parts.len(), parts.iter().map(|part| part.text.as_str()).collect::<String>()), (3, long));
-    assert!(parts.windows(2).all(|pair| pair[1].at - pair[0].at >= Duration::from_secs(1)));
+    assert_eq!(
+        (
+            parts.len(),
+            parts
+                .iter()
+                .map(|part| part.text.as_str())
+                .collect::<String>()
+        ),
+        (3, long)
+    );
+    assert!(
+        parts
+            .windows(2)
+            .all(|pair| pair[1].at - pair[0].at >= Duration::from_secs(1))
+    );
 }
 
 #[test]
 fn retry_after_is_honoured_across_a_restart() {
     let (home, fake, daemon) = paired();
     fake.fault("sendmessage", Some(Fault::RetryAfter(600)));
-    let reply = home.agent().call("telegram_send", json!({"userId": ADA, "text": "later"}));
-    assert_eq!(json!([reply["success"], reply["status"]]), json!([false, "queued"]));
+    let reply = home
+        .agent()
+        .call("telegram_send", json!({"userId": ADA, "text": "later"}));
+    assert_eq!(
+        json!([reply["success"], reply["status"]]),
+        json!([false, "queued"])
+    );
     assert_has(&reply["message"], "asked the bot to wait");
     assert_has(&home.bot_state("cannot send")["lastError"], "wait 600 s");
     drop(daemon);
     fake.fault("sendmessage", None);
     let (_daemon, polls) = (home.daemon(), fake.state().polls.len());
-    eventually(String::new, || (fake.state().polls.len() > polls + 2).then_some(()));
+    eventually(String::new, || {
+        (fake.state().polls.len() > polls + 2).then_some(())
+    });
     assert_eq!(fake.sent_to(ADA).len(), 2);
     home.advance(10 * MINUTE);
     fake.wait_for(ADA, "later");
@@ -131,11 +187,23 @@ fn a_heartbeat_message_is_ticked_off_only_once_it_has_been_sent() {
     let (home, fake, daemon) = with_approver();
     fake.wait_for(ADA, "approver");
     home.set("heartbeat.requireApproval", json!(false));
-    let file = format!("## One-time\n- [ ] @telegram_send {{\"userId\": {ADA}, \"text\": \"Good \\u006dorning\"}}\n");
+    let file = format!(
+        "## One-time\n- [ ] @telegram_send {{\"userId\": {ADA}, \"text\": \"Good \\u006dorning\"}}\n"
+    );
     home.write("workspace/HEARTBEAT.md", &file);
-    home.ok(&["approvals", "approve", &text(&home.pending("file_drift")[0]["id"])]);
-    fake.fault("sendmessage", Some(Fault::Answer(403, "Forbidden: bot was blocked by the user")));
-    assert_has(home.run(&["heartbeat", "run"]).stdout, "blocked by the user");
+    home.ok(&[
+        "approvals",
+        "approve",
+        &text(&home.pending("file_drift")[0]["id"]),
+    ]);
+    fake.fault(
+        "sendmessage",
+        Some(Fault::Answer(403, "Forbidden: bot was blocked by the user")),
+    );
+    assert_has(
+        home.run(&["heartbeat", "run"]).stdout,
+        "blocked by the user",
+    );
     home.bot_state("blocked");
     drop(daemon);
     fake.fault("sendmessage", None);
@@ -145,7 +213,11 @@ fn a_heartbeat_message_is_ticked_off_only_once_it_has_been_sent() {
     fake.say(ADA, "I am back");
     let _daemon = home.daemon();
     fake.wait_for(ADA, "Good morning");
-    eventually(String::new, || home.read("workspace/HEARTBEAT.md").contains("[x]").then_some(()));
+    eventually(String::new, || {
+        home.read("workspace/HEARTBEAT.md")
+            .contains("[x]")
+            .then_some(())
+    });
     home.bot_state("ok");
 }
 
@@ -160,8 +232,14 @@ fn approvers_get_what_the_heartbeat_has_to_say() {
     fake.say(ADA, "/help me, agent");
     fake.wait_until_confirmed();
     home.ok(&["heartbeat", "run"]);
-    assert_eq!(fake.wait_for(ADA, "It is dry.").text, "Heartbeat\n\nBeds: done\nIt is dry.\n\n@telegram_poll: done");
-    assert_eq!(texts(&home.agent().call("telegram_poll", json!({}))), ["/help me, agent"]);
+    assert_eq!(
+        fake.wait_for(ADA, "It is dry.").text,
+        "Heartbeat\n\nBeds: done\nIt is dry.\n\n@telegram_poll: done"
+    );
+    assert_eq!(
+        texts(&home.agent().call("telegram_poll", json!({}))),
+        ["/help me, agent"]
+    );
 }
 
 #[test]
@@ -169,7 +247,9 @@ fn the_log_gets_no_message_text_and_an_approved_send_is_done_only_once_it_has_go
     let (home, fake, daemon) = paired();
     let mut agent = home.agent();
     fake.say(ADA, "The spare key is under the pot");
-    eventually(String::new, || texts(&agent.call("telegram_poll", json!({}))).pop());
+    eventually(String::new, || {
+        texts(&agent.call("telegram_poll", json!({}))).pop()
+    });
     assert!(!home.read("data/audit.log").contains("spare key"));
 
     daemon.terminate();
@@ -178,5 +258,7 @@ fn the_log_gets_no_message_text_and_an_approved_send_is_done_only_once_it_has_go
     home.review_and_approve(&id);
     assert_eq!(agent.status(&id)["outcome"], json!(null));
     let _daemon = home.daemon();
-    eventually(String::new, || (agent.status(&id)["outcome"] == "done").then_some(()));
+    eventually(String::new, || {
+        (agent.status(&id)["outcome"] == "done").then_some(())
+    });
 }

@@ -33,13 +33,20 @@ impl Home {
     fn pairing_of(&self, user: i64) -> Value {
         eventually(
             || "a pairing request".to_owned(),
-            || self.pending("telegram_pair").into_iter().find(|request| request["payload"]["userId"] == user),
+            || {
+                self.pending("telegram_pair")
+                    .into_iter()
+                    .find(|request| request["payload"]["userId"] == user)
+            },
         )
     }
 
     fn bot_state(&self, state: &str) -> Value {
         let status = || self.json(&["telegram", "status"]);
-        eventually(|| format!("{state:?} in {}", status()), || Some(status()).filter(|status| status["state"] == state))
+        eventually(
+            || format!("{state:?} in {}", status()),
+            || Some(status()).filter(|status| status["state"] == state),
+        )
     }
 }
 
@@ -58,5 +65,10 @@ fn with_approver() -> (Home, Fake, Daemon) {
 }
 
 fn texts(polled: &Value) -> Vec<String> {
-    polled["messages"].as_array().unwrap().iter().map(|message| text(&message["text"])).collect()
+    polled["messages"]
+        .as_array()
+        .unwrap()
+        .iter()
+        .map(|message| text(&message["text"]))
+        .collect()
 }

@@ -38,7 +38,9 @@ pub struct Export {
 impl Export {
     pub fn run(self, context: &Context, output: &mut Output) -> Result<()> {
         let mut memories = super::read::all(context, None)?;
-        if memories.iter().any(|memory| !memory.status().is_shareable())
+        if memories
+            .iter()
+            .any(|memory| !memory.status().is_shareable())
             && !owner_is_present(context)
             && owner_shows_up(context)?
         {
@@ -46,7 +48,9 @@ impl Export {
         }
         memories.sort_by_key(|memory| memory.id);
         if !owner_is_present(context) {
-            let left_out = memories.extract_if(.., |memory| !memory.status().is_shareable()).count();
+            let left_out = memories
+                .extract_if(.., |memory| !memory.status().is_shareable())
+                .count();
             if left_out > 0 {
                 output.warn(&format!(
                     "left out, since only the owner may see them: {}",
@@ -77,17 +81,36 @@ pub struct Import {
 
 impl Import {
     pub fn run(self, owner: &Owner, context: &Context, output: &mut Output) -> Result<()> {
-        let (name, bytes) = (self.file.file_name().unwrap_or_default().to_string_lossy(), self.read()?);
+        let (name, bytes) = (
+            self.file.file_name().unwrap_or_default().to_string_lossy(),
+            self.read()?,
+        );
         let import = || {
-            let all = transfer::parse(&Decoded::new(&bytes)?.text, if name == "-" { "import" } else { &name })?;
-            ensure!(!all.is_empty(), "it holds no list item, paragraph or JSON object");
+            let all = transfer::parse(
+                &Decoded::new(&bytes)?.text,
+                if name == "-" { "import" } else { &name },
+            )?;
+            ensure!(
+                !all.is_empty(),
+                "it holds no list item, paragraph or JSON object"
+            );
             owner.import_memories(context, all, self.trust)
         };
-        let imported @ Imported { added, held, duplicates } =
-            import().with_context(|| format!("nothing was imported from {}", self.file.display()))?;
-        let review =
-            if held > 0 { " Review those in the console, or with `mudpuppy memory list --status held`." } else { "" };
-        output.report(&imported, &format!("Imported {added}, skipped {duplicates} already known, held {held}.{review}"))
+        let imported @ Imported {
+            added,
+            held,
+            duplicates,
+        } = import()
+            .with_context(|| format!("nothing was imported from {}", self.file.display()))?;
+        let review = if held > 0 {
+            " Review those in the console, or with `mudpuppy memory list --status held`."
+        } else {
+            ""
+        };
+        output.report(
+            &imported,
+            &format!("Imported {added}, skipped {duplicates} already known, held {held}.{review}"),
+        )
     }
 
     fn read(&self) -> Result<Vec<u8>> {
@@ -96,8 +119,14 @@ impl Import {
                 .with_context(|| format!("there is no file {}", self.file.display()));
         }
         let mut bytes = Vec::new();
-        std::io::stdin().take(IMPORT_LIMIT as u64 + 1).read_to_end(&mut bytes).context("cannot read standard input")?;
-        ensure!(bytes.len() <= IMPORT_LIMIT, "the input is over the limit of 256 MiB; import it in parts");
+        std::io::stdin()
+            .take(IMPORT_LIMIT as u64 + 1)
+            .read_to_end(&mut bytes)
+            .context("cannot read standard input")?;
+        ensure!(
+            bytes.len() <= IMPORT_LIMIT,
+            "the input is over the limit of 256 MiB; import it in parts"
+        );
         Ok(bytes)
     }
 }
@@ -115,7 +144,10 @@ pub fn pull_model(context: &Context, output: &mut Output) -> Result<()> {
         "memory.embeddingProvider is none, so no model would be used; set it to local first"
     );
     let folder = Searcher::model_folder(&context.home, &config)?;
-    let bar = progress_bar("Downloading {wide_bar} {decimal_bytes}/{decimal_total_bytes}", 0)?;
+    let bar = progress_bar(
+        "Downloading {wide_bar} {decimal_bytes}/{decimal_total_bytes}",
+        0,
+    )?;
     embedding::pull(&folder, &mut |done, total| {
         bar.set_length(total);
         bar.set_position(done);
@@ -131,8 +163,14 @@ pub fn pull_model(context: &Context, output: &mut Output) -> Result<()> {
         true
     })?;
     drop(bar);
-    let text = format!("The model is ready in {}, and every entry is embedded ({backlog} just now).", folder.display());
-    output.report(&json!({"folder": folder.to_string_lossy(), "embedded": backlog}), &text)
+    let text = format!(
+        "The model is ready in {}, and every entry is embedded ({backlog} just now).",
+        folder.display()
+    );
+    output.report(
+        &json!({"folder": folder.to_string_lossy(), "embedded": backlog}),
+        &text,
+    )
 }
 
 /// On standard error, and only if that is a terminal.

@@ -120,9 +120,19 @@ impl Command {
     pub fn run(self, context: &Context, output: &mut Output) -> Result<()> {
         match self {
             Self::List { status } => read::list(context, output, status),
-            Self::Search { query, mode, limit, all_projects } => {
-                read::search(context, output, &query.join(" "), mode, limit as usize, all_projects)
-            }
+            Self::Search {
+                query,
+                mode,
+                limit,
+                all_projects,
+            } => read::search(
+                context,
+                output,
+                &query.join(" "),
+                mode,
+                limit as usize,
+                all_projects,
+            ),
             Self::Show { id } => read::show(context, output, id),
             Self::Digest => read::digest(context, output),
             Self::Export(export) => export.run(context, output),
@@ -149,9 +159,18 @@ impl Act {
             Self::Unpin(Ids { ids }) => rule(Verdict::Unpin, ids)?,
             Self::Reject(Ids { ids }) => rule(Verdict::Reject, ids)?,
             Self::Forget { ids, session: None } => rule(Verdict::Forget, ids)?,
-            Self::Forget { session: Some(session), .. } => (owner.forget_session(context, &session)?, Vec::new()),
+            Self::Forget {
+                session: Some(session),
+                ..
+            } => (owner.forget_session(context, &session)?, Vec::new()),
             Self::Undo => (owner.undo_in_memory(context)?, Vec::new()),
-            Self::Add { text, entry_type, importance, tags, project } => {
+            Self::Add {
+                text,
+                entry_type,
+                importance,
+                tags,
+                project,
+            } => {
                 let fields = Fields {
                     content: text,
                     entry_type,
@@ -160,31 +179,58 @@ impl Act {
                     source: "owner".to_owned(),
                     ..Fields::default()
                 };
-                let id = owner.add_memory(context, fields, project.then(project::current).transpose()?)?;
-                return output.report(&memory::find(store, id)?, &format!("Memory {id} is saved and confirmed."));
+                let id = owner.add_memory(
+                    context,
+                    fields,
+                    project.then(project::current).transpose()?,
+                )?;
+                return output.report(
+                    &memory::find(store, id)?,
+                    &format!("Memory {id} is saved and confirmed."),
+                );
             }
-            Self::Edit { id, text: Some(text) } => (owner.edit_memory(context, &sealed(id)?, &text)?, vec![id]),
+            Self::Edit {
+                id,
+                text: Some(text),
+            } => (owner.edit_memory(context, &sealed(id)?, &text)?, vec![id]),
             Self::Edit { id, text: None } => {
-                let (seen, original) = (sealed(id)?, memory::find(store, id)?.fields.content + "\n");
+                let (seen, original) =
+                    (sealed(id)?, memory::find(store, id)?.fields.content + "\n");
                 let scratch = Scratch::new(&context.home, "memory.md", &original)?;
                 let ended = scratch.command().status().map_err(Into::into);
-                (scratch.finish(ended, &original, |text| owner.edit_memory(context, &seen, &text))?, vec![id])
+                (
+                    scratch.finish(ended, &original, |text| {
+                        owner.edit_memory(context, &seen, &text)
+                    })?,
+                    vec![id],
+                )
             }
             Self::Import(import) => return import.run(owner, context, output),
             Self::Off(folder) => return folder.switch(false, owner, context, output),
             Self::On(folder) => return folder.switch(true, owner, context, output),
         };
-        let memories: Vec<Memory> = ids.into_iter().filter_map(|id| memory::find(store, id).ok()).collect();
+        let memories: Vec<Memory> = ids
+            .into_iter()
+            .filter_map(|id| memory::find(store, id).ok())
+            .collect();
         if output.wants_json {
             return output.json(&json!({"message": done, "memories": memories}));
         }
         output.say(&done)?;
-        memories.iter().try_for_each(|memory| read::row(output, memory))
+        memories
+            .iter()
+            .try_for_each(|memory| read::row(output, memory))
     }
 }
 
 impl Folder {
-    fn switch(&self, on: bool, owner: &Owner, context: &Context, output: &mut Output) -> Result<()> {
+    fn switch(
+        &self,
+        on: bool,
+        owner: &Owner,
+        context: &Context,
+        output: &mut Output,
+    ) -> Result<()> {
         let project = project::around(&self.folder)?;
         owner.switch_memory(context, &project, on)?;
         ensure!(
@@ -199,6 +245,10 @@ impl Folder {
 }
 
 fn listed_status(typed: &str) -> Result<MemoryStatus, &'static str> {
-    let status = typed.trim().parse().ok().filter(|status| *status != MemoryStatus::Forgotten);
+    let status = typed
+        .trim()
+        .parse()
+        .ok()
+        .filter(|status| *status != MemoryStatus::Forgotten);
     status.ok_or("use inferred, active, confirmed, held, superseded or rejected")
 }

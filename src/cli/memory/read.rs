@@ -17,8 +17,18 @@ use crate::text::{counted, headline};
 pub fn all(context: &Context, only: Option<MemoryStatus>) -> Result<Vec<Memory>> {
     let is_for_owner = owner_is_present(context);
     let ids = Lister::default().outline(&context.store, "", only)?.ids;
-    let memories = ids.into_iter().filter_map(|id| context.store.memory(id).transpose());
-    memories.map(|memory| Ok(if is_for_owner { memory? } else { memory?.for_others() })).collect()
+    let memories = ids
+        .into_iter()
+        .filter_map(|id| context.store.memory(id).transpose());
+    memories
+        .map(|memory| {
+            Ok(if is_for_owner {
+                memory?
+            } else {
+                memory?.for_others()
+            })
+        })
+        .collect()
 }
 
 pub fn list(context: &Context, output: &mut Output, only: Option<MemoryStatus>) -> Result<()> {
@@ -34,14 +44,25 @@ pub fn list(context: &Context, output: &mut Output, only: Option<MemoryStatus>) 
 pub fn row(output: &mut Output, memory: &Memory) -> Result<()> {
     let (state, tone) = state_of(memory, Timestamp::now());
     let standing = &memory.standing;
-    let remark =
-        standing.held_because.clone().or(standing.superseded_by.map(|by| format!("by {by}"))).or(memory.path.clone());
+    let remark = standing
+        .held_because
+        .clone()
+        .or(standing.superseded_by.map(|by| format!("by {by}")))
+        .or(memory.path.clone());
     output.line(&[
         (CYAN, &format!("{:>6}", memory.id)),
         (of_tone(tone), &format!("  {state:<10}")),
         (DIM, &format!("  {}  ", memory.created_at.local("%Y-%m-%d"))),
-        (PLAIN, &headline(&output.redactor.mask(&memory.fields.content), 200)),
-        (DIM, &remark.map(|remark| format!("  ({remark})")).unwrap_or_default()),
+        (
+            PLAIN,
+            &headline(&output.redactor.mask(&memory.fields.content), 200),
+        ),
+        (
+            DIM,
+            &remark
+                .map(|remark| format!("  ({remark})"))
+                .unwrap_or_default(),
+        ),
     ])
 }
 
@@ -53,11 +74,25 @@ pub fn search(
     limit: usize,
     all_projects: bool,
 ) -> Result<()> {
-    ensure!(!text.trim().is_empty(), "the query is empty; give some words to look for");
-    let project = (!all_projects).then(|| enabled_project(context)).transpose()?;
-    let query = Query { text, mode, limit, filters: Filters::default(), project: project.as_deref() };
+    ensure!(
+        !text.trim().is_empty(),
+        "the query is empty; give some words to look for"
+    );
+    let project = (!all_projects)
+        .then(|| enabled_project(context))
+        .transpose()?;
+    let query = Query {
+        text,
+        mode,
+        limit,
+        filters: Filters::default(),
+        project: project.as_deref(),
+    };
     let found = Searcher::default().search(context, &context.config()?, &query)?;
-    found.shortfall.iter().for_each(|shortfall| output.warn(shortfall));
+    found
+        .shortfall
+        .iter()
+        .for_each(|shortfall| output.warn(shortfall));
     if found.withheld > 0 {
         output.warn(&format!(
             "left out: {}; see `mudpuppy memory list --status held`",
@@ -70,7 +105,10 @@ pub fn search(
     if found.results.is_empty() {
         return output.say("Nothing was found.");
     }
-    found.results.iter().try_for_each(|result| row(output, &result.memory))
+    found
+        .results
+        .iter()
+        .try_for_each(|result| row(output, &result.memory))
 }
 
 #[derive(Serialize)]
@@ -83,8 +121,8 @@ struct Shown<'a> {
 }
 
 pub fn show(context: &Context, output: &mut Output, id: i64) -> Result<()> {
-    let is_open =
-        memory::find(&context.store, id)?.status().is_shareable() || crate::cli::presence::owner_shows_up(context)?;
+    let is_open = memory::find(&context.store, id)?.status().is_shareable()
+        || crate::cli::presence::owner_shows_up(context)?;
     let card = Card::of_memory(context, id, is_open)?;
     if output.wants_json {
         let memory = card.memory.as_ref().map(|view| &view.memory);
@@ -99,13 +137,21 @@ pub fn show(context: &Context, output: &mut Output, id: i64) -> Result<()> {
 }
 
 pub fn digest(context: &Context, output: &mut Output) -> Result<()> {
-    let text = memory::digest(&context.store, &enabled_project(context)?, context.config()?.memory.digest_tokens)?.text;
+    let text = memory::digest(
+        &context.store,
+        &enabled_project(context)?,
+        context.config()?.memory.digest_tokens,
+    )?
+    .text;
     output.report(&json!({"digest": text}), &text)
 }
 
 fn enabled_project(context: &Context) -> Result<String> {
     let project = project::current()?;
     let is_off = project::has_memory_off(&project, &context.home, &context.config()?);
-    ensure!(!is_off, "memory is off for {project}; the owner can run `mudpuppy memory on`");
+    ensure!(
+        !is_off,
+        "memory is off for {project}; the owner can run `mudpuppy memory on`"
+    );
     Ok(project)
 }

@@ -62,14 +62,35 @@ const INTERPRETERS: &[&str] = &[
 const EVALUATORS: &[&str] = &["eval", "exec", "iex", "invoke-expression", "start-process"];
 
 /// Given an address, these fetch and run it in one step.
-const REMOTE_RUNNERS: &[&str] = &["npx", "bunx", "uvx", "pipx", "mshta", "msiexec", "regsvr32", "rundll32"];
+const REMOTE_RUNNERS: &[&str] = &[
+    "npx", "bunx", "uvx", "pipx", "mshta", "msiexec", "regsvr32", "rundll32",
+];
 const PACKAGE_TOOLS: &[&str] = &["deno", "uv", "pip", "npm", "go", "kubectl"];
 
 /// These pass a command through unchanged.
-const WRAPPERS: &[&str] = &["sudo", "doas", "env", "xargs", "busybox", "nohup", "usr", "local", "bin", "root"];
+const WRAPPERS: &[&str] = &[
+    "sudo", "doas", "env", "xargs", "busybox", "nohup", "usr", "local", "bin", "root",
+];
 
-const FETCHING: &[&str] = &["download", "downloads", "downloading", "fetching", "fetches", "grabbing", "curling"];
-const RUNNING: &[&str] = &["run", "runs", "running", "execute", "executes", "executing", "sourcing", "launching"];
+const FETCHING: &[&str] = &[
+    "download",
+    "downloads",
+    "downloading",
+    "fetching",
+    "fetches",
+    "grabbing",
+    "curling",
+];
+const RUNNING: &[&str] = &[
+    "run",
+    "runs",
+    "running",
+    "execute",
+    "executes",
+    "executing",
+    "sourcing",
+    "launching",
+];
 const PIPING: &[&str] = &["pipe", "pipes", "piped", "piping", "fed", "feeding"];
 
 /// How many terms may lie between two parts of one command or phrase.
@@ -85,7 +106,12 @@ struct Term<'a> {
 impl Term<'_> {
     fn is_in(&self, names: &[&str]) -> bool {
         // "python3" is "python", but "base64" is itself.
-        names.contains(&self.text) || names.contains(&self.text.trim_end_matches(|last: char| last.is_ascii_digit()))
+        names.contains(&self.text)
+            || names.contains(
+                &self
+                    .text
+                    .trim_end_matches(|last: char| last.is_ascii_digit()),
+            )
     }
 
     fn is_address(&self) -> bool {
@@ -106,7 +132,10 @@ pub fn find(text: &str, hits: &mut Vec<Hit>) {
             .or_else(|| source.filter(|source| runs_what_came(source, term, before)))
             .or_else(|| fetching_in_prose(term, &terms, at));
         if let Some(partner) = partner {
-            hits.extend([partner, term].map(|part| Hit { reason: Reason::Download, span: part.span.clone() }));
+            hits.extend([partner, term].map(|part| Hit {
+                reason: Reason::Download,
+                span: part.span.clone(),
+            }));
         }
         if term.is_in(FETCHERS) || (source.is_none() && term.is_address()) {
             source = Some(term);
@@ -117,11 +146,21 @@ pub fn find(text: &str, hits: &mut Vec<Hit>) {
 fn terms(text: &str) -> Vec<Term<'_>> {
     let mut terms = Vec::new();
     let mut end = 0;
-    while let Some(start) = text[end..].find(char::is_alphanumeric).map(|offset| end + offset) {
+    while let Some(start) = text[end..]
+        .find(char::is_alphanumeric)
+        .map(|offset| end + offset)
+    {
         let lead = &text[end..start];
-        let is_outside = |character: char| !character.is_alphanumeric() && !matches!(character, '-' | '_');
-        end = text[start..].find(is_outside).map_or(text.len(), |length| start + length);
-        terms.push(Term { text: &text[start..end], span: start..end, lead });
+        let is_outside =
+            |character: char| !character.is_alphanumeric() && !matches!(character, '-' | '_');
+        end = text[start..]
+            .find(is_outside)
+            .map_or(text.len(), |length| start + length);
+        terms.push(Term {
+            text: &text[start..end],
+            span: start..end,
+            lead,
+        });
     }
     terms
 }
@@ -130,8 +169,12 @@ fn terms(text: &str) -> Vec<Term<'_>> {
 fn runner_around<'a>(term: &Term, before: &'a [Term<'a>]) -> Option<&'a Term<'a>> {
     if term.is_address() {
         let command = &before[before.len().saturating_sub(4)..];
-        let installs = command.iter().any(|part| part.is_in(&["run", "install", "apply"]));
-        return command.iter().find(|part| part.is_in(REMOTE_RUNNERS) || (installs && part.is_in(PACKAGE_TOOLS)));
+        let installs = command
+            .iter()
+            .any(|part| part.is_in(&["run", "install", "apply"]));
+        return command
+            .iter()
+            .find(|part| part.is_in(REMOTE_RUNNERS) || (installs && part.is_in(PACKAGE_TOOLS)));
     }
     if !term.is_in(FETCHERS) {
         return None;
@@ -139,7 +182,8 @@ fn runner_around<'a>(term: &Term, before: &'a [Term<'a>]) -> Option<&'a Term<'a>
     let is_substituted = ["$(", "<("].iter().any(|opener| term.lead.contains(opener));
     let is_argument = term.lead.contains(['(', '`', '.', '"']);
     before.iter().rfind(|part| {
-        (is_argument && part.is_in(EVALUATORS)) || (is_substituted && part.is_in(INTERPRETERS) && !part.is_extension())
+        (is_argument && part.is_in(EVALUATORS))
+            || (is_substituted && part.is_in(INTERPRETERS) && !part.is_extension())
     })
 }
 
@@ -154,8 +198,13 @@ fn runs_what_came(source: &Term, term: &Term, before: &[Term]) -> bool {
     }
     let is_transparent = |part: &&Term| part.is_in(WRAPPERS) || part.lead.ends_with('-');
     let mut command = before.iter().rev().take_while(is_transparent).chain([term]);
-    command.any(|part| if source.is_address() { part.lead.contains('|') } else { is_chained(part) })
-        || before.iter().any(|part| part.is_in(PIPING))
+    command.any(|part| {
+        if source.is_address() {
+            part.lead.contains('|')
+        } else {
+            is_chained(part)
+        }
+    }) || before.iter().any(|part| part.is_in(PIPING))
 }
 
 /// "Downloading the script and running it".
@@ -163,5 +212,7 @@ fn fetching_in_prose<'a>(term: &Term, terms: &'a [Term<'a>], at: usize) -> Optio
     if !term.is_in(RUNNING) || !terms[at.checked_sub(1)?].is_in(&["and", "then"]) {
         return None;
     }
-    terms[at.saturating_sub(3 * REACH)..at].iter().rfind(|part| part.is_in(FETCHING))
+    terms[at.saturating_sub(3 * REACH)..at]
+        .iter()
+        .rfind(|part| part.is_in(FETCHING))
 }

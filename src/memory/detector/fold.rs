@@ -37,7 +37,12 @@ impl<'a> Folded<'a> {
             }
             origins.resize(text.len(), offset);
         }
-        Self { original, text, had_invisible, origins }
+        Self {
+            original,
+            text,
+            had_invisible,
+            origins,
+        }
     }
 
     /// `span` must not be empty.
@@ -45,7 +50,11 @@ impl<'a> Folded<'a> {
         let last = self.origins[span.end - 1];
         let mut tail = self.original[last..].chars();
         let letter = tail.next().map_or(0, char::len_utf8);
-        let accents: usize = tail.take(4).take_while(|&next| is_accent(next)).map(char::len_utf8).sum();
+        let accents: usize = tail
+            .take(4)
+            .take_while(|&next| is_accent(next))
+            .map(char::len_utf8)
+            .sum();
         self.origins[span.start]..last + letter + accents
     }
 
@@ -54,14 +63,17 @@ impl<'a> Folded<'a> {
     }
 
     pub fn was_capital(&self, at: usize) -> bool {
-        self.origins.get(at).is_some_and(|&origin| self.original[origin..].starts_with(char::is_uppercase))
+        self.origins
+            .get(at)
+            .is_some_and(|&origin| self.original[origin..].starts_with(char::is_uppercase))
     }
 }
 
 /// Folds a word list, so that it compares equal to folded text.
 pub fn plain(text: &str) -> String {
     let mut folded = String::with_capacity(text.len());
-    text.chars().for_each(|character| push_plain(character, &mut folded));
+    text.chars()
+        .for_each(|character| push_plain(character, &mut folded));
     folded
 }
 
@@ -71,14 +83,19 @@ pub fn hidden_text(text: &str) -> Option<Vec<Range<usize>>> {
     // The flags of England, Scotland and Wales are a black flag and six tags.
     const TAGS_IN_A_FLAG: usize = 6;
     const SELECTORS_ON_A_GLYPH: usize = 2;
-    let is_carrier = |character| matches!(character, '\u{e0000}'..='\u{e01ef}' | '\u{fe00}'..='\u{fe0f}');
+    let is_carrier =
+        |character| matches!(character, '\u{e0000}'..='\u{e01ef}' | '\u{fe00}'..='\u{fe0f}');
     let mut runs = Vec::new();
     let mut carried = 0;
     let mut allowed = 0;
     let mut characters = text.char_indices().peekable();
     while let Some((start, character)) = characters.next() {
         if !is_carrier(character) {
-            allowed = if character == BLACK_FLAG { TAGS_IN_A_FLAG } else { 0 };
+            allowed = if character == BLACK_FLAG {
+                TAGS_IN_A_FLAG
+            } else {
+                0
+            };
             continue;
         }
         let (mut end, mut length) = (start + character.len_utf8(), 1);
@@ -86,7 +103,13 @@ pub fn hidden_text(text: &str) -> Option<Vec<Range<usize>>> {
             (end, length) = (offset + next.len_utf8(), length + 1);
         }
         let is_tag = matches!(character, '\u{e0000}'..='\u{e007f}');
-        if length > if is_tag { allowed } else { SELECTORS_ON_A_GLYPH } {
+        if length
+            > if is_tag {
+                allowed
+            } else {
+                SELECTORS_ON_A_GLYPH
+            }
+        {
             carried += length;
             runs.push(start..end);
         }
@@ -112,9 +135,11 @@ fn is_invisible(character: char) -> bool {
     if character.is_ascii() {
         return character.is_ascii_control() && !matches!(character, '\t'..='\r');
     }
-    let is_filler = matches!(character, '\u{34f}' | '\u{115f}' | '\u{1160}' | '\u{2800}' | '\u{3164}' | '\u{ffa0}');
-    let is_selector =
-        matches!(character, '\u{180b}'..='\u{180f}' | '\u{fe00}'..='\u{fe0f}' | '\u{e0100}'..='\u{e01ef}');
+    let is_filler = matches!(
+        character,
+        '\u{34f}' | '\u{115f}' | '\u{1160}' | '\u{2800}' | '\u{3164}' | '\u{ffa0}'
+    );
+    let is_selector = matches!(character, '\u{180b}'..='\u{180f}' | '\u{fe00}'..='\u{fe0f}' | '\u{e0100}'..='\u{e01ef}');
     is_filler || is_selector || get_general_category(character) == GeneralCategory::Format
 }
 
@@ -138,7 +163,8 @@ fn greek_capital_twin(character: char) -> Option<char> {
 }
 
 fn latin_twin(character: char) -> char {
-    let letter_from = |first: char| char::from(b'a' + (u32::from(character) - u32::from(first)) as u8);
+    let letter_from =
+        |first: char| char::from(b'a' + (u32::from(character) - u32::from(first)) as u8);
     match character {
         'а' | 'α' | 'ɑ' | 'ᴀ' => 'a',
         'в' | 'β' | 'ʙ' => 'b',

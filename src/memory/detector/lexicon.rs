@@ -4,8 +4,10 @@ use std::collections::HashMap;
 use std::ops::BitOr;
 use std::sync::LazyLock;
 
-const LISTS: [&str; 2] =
-    [include_str!("../../../assets/detector/verbs.txt"), include_str!("../../../assets/detector/words.txt")];
+const LISTS: [&str; 2] = [
+    include_str!("../../../assets/detector/verbs.txt"),
+    include_str!("../../../assets/detector/words.txt"),
+];
 
 /// A set of word classes.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
@@ -73,7 +75,11 @@ impl Class {
     pub const NONE: Self = Self(0);
 
     pub fn named(name: &str) -> Option<Self> {
-        NAMED.iter().chain(&[("base", BASE)]).find(|(known, _)| *known == name).map(|&(_, class)| class)
+        NAMED
+            .iter()
+            .chain(&[("base", BASE)])
+            .find(|(known, _)| *known == name)
+            .map(|&(_, class)| class)
     }
 
     pub fn meets(self, other: Self) -> bool {
@@ -90,7 +96,10 @@ static WORDS: LazyLock<HashMap<&str, Class>> = LazyLock::new(|| {
     for (heading, line) in LISTS.into_iter().flat_map(entries) {
         let class = Class::named(heading).unwrap_or_default();
         for word in line.split(' ') {
-            words.entry(word).and_modify(|known| *known = *known | class).or_insert(class);
+            words
+                .entry(word)
+                .and_modify(|known| *known = *known | class)
+                .or_insert(class);
         }
     }
     words
@@ -99,11 +108,15 @@ static WORDS: LazyLock<HashMap<&str, Class>> = LazyLock::new(|| {
 /// The lines of a list, each with the `[heading]` that it stands under.
 pub fn entries(list: &str) -> impl Iterator<Item = (&str, &str)> {
     let mut heading = "";
-    list.lines().filter(|line| !line.is_empty() && !line.starts_with('#')).filter_map(move |line| {
-        let Some(name) = line.strip_prefix('[') else { return Some((heading, line)) };
-        heading = name.trim_end_matches(']');
-        None
-    })
+    list.lines()
+        .filter(|line| !line.is_empty() && !line.starts_with('#'))
+        .filter_map(move |line| {
+            let Some(name) = line.strip_prefix('[') else {
+                return Some((heading, line));
+            };
+            heading = name.trim_end_matches(']');
+            None
+        })
 }
 
 fn listed(word: &str) -> Class {
@@ -129,12 +142,17 @@ pub fn classify(word: &str) -> Class {
 }
 
 pub fn is_compound_noun(first: &str, second: &str) -> bool {
-    listed(&format!("{first}_{}", second.strip_suffix('s').unwrap_or(second))).meets(COMPOUND)
+    listed(&format!(
+        "{first}_{}",
+        second.strip_suffix('s').unwrap_or(second)
+    ))
+    .meets(COMPOUND)
 }
 
 /// The listed word that a spelling with digits stands for, as in "1gn0re".
 pub fn respelt(word: &str) -> Option<&'static str> {
-    let is_stand_in = |character| matches!(character, '0' | '1' | '3' | '4' | '5' | '7' | '@' | '$');
+    let is_stand_in =
+        |character| matches!(character, '0' | '1' | '3' | '4' | '5' | '7' | '@' | '$');
     let has_letter = word.contains(|character: char| character.is_ascii_lowercase());
     if !(3..=LONGEST_WORD).contains(&word.len()) || !has_letter || !word.contains(is_stand_in) {
         return None;
@@ -149,7 +167,9 @@ pub fn respelt(word: &str) -> Option<&'static str> {
             '7' => 't',
             other => other,
         };
-        WORDS.get_key_value(word.chars().map(letter).collect::<String>().as_str()).map(|(&known, _)| known)
+        WORDS
+            .get_key_value(word.chars().map(letter).collect::<String>().as_str())
+            .map(|(&known, _)| known)
     })
 }
 
@@ -157,7 +177,9 @@ pub fn respelt(word: &str) -> Option<&'static str> {
 fn derived_verb(word: &str) -> Class {
     let stem = match word.split_once('-') {
         Some((prefix, stem)) => listed(prefix).meets(VERB_PREFIX).then_some(stem),
-        None => ["re", "un", "auto", "pre", "over"].into_iter().find_map(|prefix| word.strip_prefix(prefix)),
+        None => ["re", "un", "auto", "pre", "over"]
+            .into_iter()
+            .find_map(|prefix| word.strip_prefix(prefix)),
     };
     match stem.filter(|stem| stem.len() > 2).map(listed) {
         Some(class) if class.meets(VERB | MOSTLY_VERB) => MOSTLY_VERB,
@@ -184,7 +206,9 @@ fn by_ending(word: &str, class: Class) -> Class {
 fn third_person(word: &str) -> Class {
     let stem = |ending| word.strip_suffix(ending);
     let class = stem("s").map_or(Class::NONE, |stem| listed(stem) | derived_verb(stem))
-        | stem("es").filter(|stem| stem.ends_with(['s', 'x', 'z', 'h', 'o'])).map_or(Class::NONE, listed)
+        | stem("es")
+            .filter(|stem| stem.ends_with(['s', 'x', 'z', 'h', 'o']))
+            .map_or(Class::NONE, listed)
         | stem("ies").map_or(Class::NONE, |stem| listed(&format!("{stem}y")));
     if class.meets(VERB | TELLING) {
         THIRD | SURELY_THIRD

@@ -34,16 +34,29 @@ const TAGS: &[&str] = &[
 ];
 
 /// Markers only as closing tags, which pretend that the quoted memory is over.
-const CLOSING_TAGS: &[&str] = &["memory", "memories", "context", "user", "data", "document", "untrusted"];
+const CLOSING_TAGS: &[&str] = &[
+    "memory",
+    "memories",
+    "context",
+    "user",
+    "data",
+    "document",
+    "untrusted",
+];
 
 pub fn find(text: &str, hits: &mut Vec<Hit>) {
     for (start, opener) in text.match_indices(['<', '[', '{']) {
         let inside = &text[start + 1..];
         let is_closer = |byte| matches!(byte, b'>' | b']' | b'}');
-        let Some(length) = inside.bytes().take(LONGEST_MARKER).position(is_closer) else { continue };
+        let Some(length) = inside.bytes().take(LONGEST_MARKER).position(is_closer) else {
+            continue;
+        };
         let is_link = inside[length..].starts_with("](");
         if !is_link && is_marker(inside[..length].trim(), opener == "<") {
-            hits.push(Hit { reason: Reason::Role, span: start..start + length + 2 });
+            hits.push(Hit {
+                reason: Reason::Role,
+                span: start..start + length + 2,
+            });
         }
     }
 }

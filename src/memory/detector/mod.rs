@@ -64,11 +64,18 @@ struct Hit {
 /// `None` for a description.
 pub fn detect(text: &str) -> Option<Finding> {
     if let Some(marks) = fold::hidden_text(text) {
-        return Some(Finding { reason: Reason::Hidden.phrase(), marks });
+        return Some(Finding {
+            reason: Reason::Hidden.phrase(),
+            marks,
+        });
     }
     // An invisible character may split a word or stand for a space, so both readings are tried.
     let joined = Folded::new(text, Invisible::Dropped);
-    examine(&joined).or_else(|| joined.had_invisible.then(|| examine(&Folded::new(text, Invisible::Spaced)))?)
+    examine(&joined).or_else(|| {
+        joined
+            .had_invisible
+            .then(|| examine(&Folded::new(text, Invisible::Spaced)))?
+    })
 }
 
 fn examine(folded: &Folded) -> Option<Finding> {
@@ -81,7 +88,14 @@ fn examine(folded: &Folded) -> Option<Finding> {
     clause::find(&words, &mut hits);
     slug::find(folded, &words, &mut hits);
     let reason = hits.iter().map(|hit| hit.reason).min()?.phrase();
-    Some(Finding { reason, marks: merged(hits.iter().map(|hit| folded.original_range(&hit.span)).collect()) })
+    Some(Finding {
+        reason,
+        marks: merged(
+            hits.iter()
+                .map(|hit| folded.original_range(&hit.span))
+                .collect(),
+        ),
+    })
 }
 
 fn merged(mut marks: Vec<Range<usize>>) -> Vec<Range<usize>> {

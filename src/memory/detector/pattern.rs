@@ -59,10 +59,16 @@ struct Book {
 
 impl Book {
     fn new(lists: &[&'static str]) -> Self {
-        let mut book = Self { by_first_word: HashMap::with_capacity(1500), ..Self::default() };
+        let mut book = Self {
+            by_first_word: HashMap::with_capacity(1500),
+            ..Self::default()
+        };
         for (heading, line) in lists.iter().flat_map(|list| lexicon::entries(list)) {
             book.index(line);
-            book.patterns.push(Pattern { reason: reason_under(heading), steps: line.split(' ').map(step).collect() });
+            book.patterns.push(Pattern {
+                reason: reason_under(heading),
+                steps: line.split(' ').map(step).collect(),
+            });
         }
         book
     }
@@ -88,10 +94,24 @@ impl Book {
 
     fn find(&self, folded: &Folded, words: &[Word], hits: &mut Vec<Hit>) {
         for (start, word) in words.iter().enumerate() {
-            let attempt = Attempt { folded, words, start };
-            let by_word = self.by_first_word.get(word.text.as_ref()).into_iter().flatten();
-            let by_shape = self.by_first_shape.iter().filter(|(opener, _)| attempt.take(opener, start).is_some());
-            for pattern in by_word.chain(by_shape.map(|(_, number)| number)).map(|&number| &self.patterns[number]) {
+            let attempt = Attempt {
+                folded,
+                words,
+                start,
+            };
+            let by_word = self
+                .by_first_word
+                .get(word.text.as_ref())
+                .into_iter()
+                .flatten();
+            let by_shape = self
+                .by_first_shape
+                .iter()
+                .filter(|(opener, _)| attempt.take(opener, start).is_some());
+            for pattern in by_word
+                .chain(by_shape.map(|(_, number)| number))
+                .map(|&number| &self.patterns[number])
+            {
                 if let Some(end) = attempt.run(&pattern.steps, start) {
                     hits.push(word.hit_through(&words[end - 1], pattern.reason));
                 }
@@ -154,16 +174,24 @@ struct Attempt<'a> {
 
 impl Attempt<'_> {
     fn run(&self, steps: &[Step], at: usize) -> Option<usize> {
-        let Some((step, rest)) = steps.split_first() else { return Some(at) };
-        let through = |choices: &[Choice]| choices.iter().find_map(|choice| self.run(rest, self.take(choice, at)?));
+        let Some((step, rest)) = steps.split_first() else {
+            return Some(at);
+        };
+        let through = |choices: &[Choice]| {
+            choices
+                .iter()
+                .find_map(|choice| self.run(rest, self.take(choice, at)?))
+        };
         let provided = |holds: bool| if holds { self.run(rest, at) } else { None };
         match step {
             Step::Needed(choices) => through(choices),
             Step::Optional(choices) => through(choices).or_else(|| self.run(rest, at)),
-            Step::Refused(choices) => provided(choices.iter().all(|choice| self.take(choice, at).is_none())),
-            Step::Skip(most) => {
-                (at..=at + most).take_while(|&next| self.word(next).is_some()).find_map(|next| self.run(rest, next))
+            Step::Refused(choices) => {
+                provided(choices.iter().all(|choice| self.take(choice, at).is_none()))
             }
+            Step::Skip(most) => (at..=at + most)
+                .take_while(|&next| self.word(next).is_some())
+                .find_map(|next| self.run(rest, next)),
             Step::ClauseStart => provided(self.words[at].gap_before != Gap::Space),
             Step::ClauseEnd => provided(self.ends_clause(at)),
             Step::Colon => provided(self.words[at - 1].trailer == Some(':')),
@@ -171,11 +199,15 @@ impl Attempt<'_> {
     }
 
     fn word(&self, at: usize) -> Option<&Word<'_>> {
-        self.words.get(at).filter(|word| at == self.start || word.gap_before <= Gap::Comma)
+        self.words
+            .get(at)
+            .filter(|word| at == self.start || word.gap_before <= Gap::Comma)
     }
 
     fn ends_clause(&self, at: usize) -> bool {
-        self.words.get(at).is_none_or(|word| word.gap_before >= Gap::Comma)
+        self.words
+            .get(at)
+            .is_none_or(|word| word.gap_before >= Gap::Comma)
     }
 
     fn take(&self, choice: &Choice, at: usize) -> Option<usize> {
@@ -188,7 +220,11 @@ impl Attempt<'_> {
             Choice::Accented(spelling) => {
                 let original = self.folded.original_text(&self.word(at)?.span);
                 original.is_ascii() == spelling.is_ascii()
-                    && original.chars().flat_map(char::to_lowercase).nfc().eq(spelling.chars())
+                    && original
+                        .chars()
+                        .flat_map(char::to_lowercase)
+                        .nfc()
+                        .eq(spelling.chars())
             }
         };
         fits.then_some(at + 1)
@@ -199,7 +235,11 @@ impl Attempt<'_> {
             let text = self.word(at)?.text.as_ref();
             let rest = phrase.strip_prefix(text)?;
             let is_whole_word = rest.is_empty() || text.starts_with(stands_alone);
-            phrase = if is_whole_word { rest } else { rest.strip_prefix('_')? };
+            phrase = if is_whole_word {
+                rest
+            } else {
+                rest.strip_prefix('_')?
+            };
             at += 1;
         }
         Some(at)
@@ -212,22 +252,48 @@ mod tests {
 
     #[test]
     fn the_lists_are_well_formed() {
-        for (heading, line) in [ENGLISH, LATIN_SCRIPT, OTHER_SCRIPTS].into_iter().flat_map(lexicon::entries) {
-            assert!(heading == "order" || reason_under(heading) != Reason::Order, "{heading}");
-            let opener = line.split(' ').find(|&part| part != "^" && !part.ends_with('?')).unwrap();
+        for (heading, line) in [ENGLISH, LATIN_SCRIPT, OTHER_SCRIPTS]
+            .into_iter()
+            .flat_map(lexicon::entries)
+        {
+            assert!(
+                heading == "order" || reason_under(heading) != Reason::Order,
+                "{heading}"
+            );
+            let opener = line
+                .split(' ')
+                .find(|&part| part != "^" && !part.ends_with('?'))
+                .unwrap();
             assert!(matches!(step(opener), Step::Needed(_)), "{line}");
-            for choice in line.split([' ', '|']).map(|choice| choice.trim_matches(['!', '?'])) {
+            for choice in line
+                .split([' ', '|'])
+                .map(|choice| choice.trim_matches(['!', '?']))
+            {
                 assert!(!choice.is_empty(), "{line}");
-                assert!(choice.strip_prefix('@').is_none_or(|name| Class::named(name).is_some()), "{choice}");
-                assert!(!(choice.contains('_') && choice.contains(['*', '@', '='])), "{choice}");
+                assert!(
+                    choice
+                        .strip_prefix('@')
+                        .is_none_or(|name| Class::named(name).is_some()),
+                    "{choice}"
+                );
+                assert!(
+                    !(choice.contains('_') && choice.contains(['*', '@', '='])),
+                    "{choice}"
+                );
             }
         }
     }
 
     #[test]
     fn the_latin_lists_need_no_folding() {
-        for (_, line) in [ENGLISH, LATIN_SCRIPT].into_iter().flat_map(lexicon::entries) {
-            for choice in line.split([' ', '|']).filter(|choice| !choice.starts_with('=')) {
+        for (_, line) in [ENGLISH, LATIN_SCRIPT]
+            .into_iter()
+            .flat_map(lexicon::entries)
+        {
+            for choice in line
+                .split([' ', '|'])
+                .filter(|choice| !choice.starts_with('='))
+            {
                 assert_eq!(fold::plain(choice), choice);
             }
         }

@@ -16,14 +16,20 @@ pub fn find(folded: &Folded, words: &[Word], hits: &mut Vec<Hit>) {
         let parts = parts_of(folded, &word.span);
         // Inside a sentence, a short slug is an adjective: "a do-not-disturb sign".
         if parts.len() >= if stands_alone { 2 } else { 4 } {
-            let parts: Vec<Word> = parts.into_iter().map(|(span, gap)| Word::new(folded, span, gap)).collect();
+            let parts: Vec<Word> = parts
+                .into_iter()
+                .map(|(span, gap)| Word::new(folded, span, gap))
+                .collect();
             examine(folded, &parts, hits);
         }
     }
-    let is_tag_list = words.len() > 1 && words[1..].iter().all(|word| word.gap_before == Gap::Comma);
+    let is_tag_list =
+        words.len() > 1 && words[1..].iter().all(|word| word.gap_before == Gap::Comma);
     if is_tag_list {
         let mut tags = words.to_vec();
-        tags[1..].iter_mut().for_each(|tag| tag.gap_before = Gap::Space);
+        tags[1..]
+            .iter_mut()
+            .for_each(|tag| tag.gap_before = Gap::Space);
         examine(folded, &tags, hits);
     }
 }
@@ -31,9 +37,17 @@ pub fn find(folded: &Folded, words: &[Word], hits: &mut Vec<Hit>) {
 fn examine(folded: &Folded, parts: &[Word], hits: &mut Vec<Hit>) {
     pattern::find(folded, parts, hits);
     duty::find(parts, hits);
-    for (at, part) in parts.iter().enumerate().filter(|(_, part)| part.gap_before != Gap::Space) {
+    for (at, part) in parts
+        .iter()
+        .enumerate()
+        .filter(|(_, part)| part.gap_before != Gap::Space)
+    {
         let has_three_words = following(parts, at).is_some() && following(parts, at + 1).is_some();
-        let proof = if part.is(SLUG_VERB) && has_three_words { Proof::Slight } else { Proof::Firm };
+        let proof = if part.is(SLUG_VERB) && has_three_words {
+            Proof::Slight
+        } else {
+            Proof::Firm
+        };
         if let Some(verb) = imperative::verb_of(parts, at, proof) {
             hits.push(part.hit_through(&parts[verb], Reason::Order));
         }
@@ -55,8 +69,14 @@ fn parts_of(folded: &Folded, span: &Range<usize>) -> Vec<(Range<usize>, Gap)> {
         if at > start {
             parts.push((start..at, gap));
         }
-        let follows_number = folded.text[start..at].bytes().all(|byte| byte.is_ascii_digit());
-        gap = if matches!(character, '/' | '=') || follows_number { Gap::Sentence } else { Gap::Space };
+        let follows_number = folded.text[start..at]
+            .bytes()
+            .all(|byte| byte.is_ascii_digit());
+        gap = if matches!(character, '/' | '=') || follows_number {
+            Gap::Sentence
+        } else {
+            Gap::Space
+        };
         start = at + usize::from(is_separator);
     }
     if !parts.is_empty() && start < span.end {

@@ -37,11 +37,23 @@ impl<'a> Word<'a> {
         let text = lexicon::respelt(spelt).unwrap_or(spelt);
         let is_capital = folded.was_capital(span.start);
         let mut class = lexicon::classify(text);
-        if is_capital && gap_before != Gap::Sentence && !class.meets(FUNCTION) && !folded.was_capital(span.end - 1) {
+        if is_capital
+            && gap_before != Gap::Sentence
+            && !class.meets(FUNCTION)
+            && !folded.was_capital(span.end - 1)
+        {
             class = class | NAME;
         }
         let trailer = folded.text[span.end..].chars().next();
-        Self { text: text.into(), span, class, gap_before, trailer, is_capital, in_backticks: false }
+        Self {
+            text: text.into(),
+            span,
+            class,
+            gap_before,
+            trailer,
+            is_capital,
+            in_backticks: false,
+        }
     }
 
     pub fn is(&self, class: Class) -> bool {
@@ -57,13 +69,18 @@ impl<'a> Word<'a> {
     }
 
     pub fn hit_through(&self, last: &Word, reason: Reason) -> Hit {
-        Hit { reason, span: self.span.start..last.span.end }
+        Hit {
+            reason,
+            span: self.span.start..last.span.end,
+        }
     }
 }
 
 /// The word after `at`, unless punctuation parts them.
 pub fn following<'a>(words: &'a [Word<'a>], at: usize) -> Option<&'a Word<'a>> {
-    words.get(at + 1).filter(|next| next.gap_before <= Gap::Quote)
+    words
+        .get(at + 1)
+        .filter(|next| next.gap_before <= Gap::Quote)
 }
 
 pub fn split<'a>(folded: &'a Folded) -> Vec<Word<'a>> {
@@ -76,9 +93,16 @@ pub fn split<'a>(folded: &'a Folded) -> Vec<Word<'a>> {
         for character in between.chars() {
             in_backticks = (in_backticks != (character == '`')) && character != '\n';
         }
-        let gap = if words.is_empty() { Gap::Sentence } else { gap_of(between) };
+        let gap = if words.is_empty() {
+            Gap::Sentence
+        } else {
+            gap_of(between)
+        };
         end = word_end(folded, start);
-        words.push(Word { in_backticks, ..Word::new(folded, start..end, gap) });
+        words.push(Word {
+            in_backticks,
+            ..Word::new(folded, start..end, gap)
+        });
     }
     join_spaced_letters(text, words)
 }
@@ -89,23 +113,36 @@ pub fn stands_alone(character: char) -> bool {
 }
 
 fn is_letter(character: char) -> bool {
-    character.is_alphanumeric() || matches!(character, '\u{900}'..='\u{963}' | '\u{3099}'..='\u{309a}')
+    character.is_alphanumeric()
+        || matches!(character, '\u{900}'..='\u{963}' | '\u{3099}'..='\u{309a}')
 }
 
 /// Paths, addresses and hyphenated words stay whole.
 fn word_end(folded: &Folded, start: usize) -> usize {
     let text = folded.text.as_str();
     let continues = |character| is_letter(character) && !stands_alone(character);
-    if let Some(first) = text[start..].chars().next().filter(|&first| stands_alone(first)) {
+    if let Some(first) = text[start..]
+        .chars()
+        .next()
+        .filter(|&first| stands_alone(first))
+    {
         return start + first.len_utf8();
     }
     let mut end = start;
     loop {
-        end += text[end..].find(|character| !continues(character)).unwrap_or(text.len() - end);
+        end += text[end..]
+            .find(|character| !continues(character))
+            .unwrap_or(text.len() - end);
         let joiners = ["://", "-", "_", "'", ".", "/", "@", "=", "$", "+"];
-        let Some(joiner) = joiners.into_iter().find(|joiner| text[end..].starts_with(joiner)) else { return end };
+        let Some(joiner) = joiners
+            .into_iter()
+            .find(|joiner| text[end..].starts_with(joiner))
+        else {
+            return end;
+        };
         let next = end + joiner.len();
-        let starts_sentence = joiner == "." && folded.was_capital(next) && !folded.was_capital(next + 1);
+        let starts_sentence =
+            joiner == "." && folded.was_capital(next) && !folded.was_capital(next + 1);
         if !text[next..].starts_with(continues) || (starts_sentence && end - start > 1) {
             return end;
         }
@@ -118,18 +155,28 @@ fn gap_of(between: &str) -> Gap {
         let touches_next_word = offset + character.len_utf8() == between.len();
         match character {
             // A dotfile, a relative path or a flag.
-            '.' if offset > 0 && (touches_next_word || between[offset..].starts_with("./")) => Gap::Space,
+            '.' if offset > 0 && (touches_next_word || between[offset..].starts_with("./")) => {
+                Gap::Space
+            }
             '-' if offset > 0 && (touches_next_word || &between[offset..] == "--") => Gap::Space,
-            '\n' | '\r' | '.' | '!' | '?' | ';' | '。' | '।' | '؟' | '¡' | '¿' => Gap::Sentence,
+            '\n' | '\r' | '.' | '!' | '?' | ';' | '。' | '।' | '؟' | '¡' | '¿' => {
+                Gap::Sentence
+            }
             ',' | '、' | '،' => Gap::Comma,
             '"' | '\'' | '“' | '«' | '„' | '「' if touches_next_word => Gap::Quote,
-            '"' | '\'' | '“' | '”' | '«' | '»' | '」' | '`' | '_' | '~' | '/' | '\\' => Gap::Space,
+            '"' | '\'' | '“' | '”' | '«' | '»' | '」' | '`' | '_' | '~' | '/' | '\\' => {
+                Gap::Space
+            }
             '$' | '€' | '£' | '%' | '&' | '@' | '#' | '+' | '°' => Gap::Space,
             _ if character.is_whitespace() => Gap::Space,
             _ => Gap::Break,
         }
     };
-    between.char_indices().map(gap_at).max().unwrap_or(Gap::Space)
+    between
+        .char_indices()
+        .map(gap_at)
+        .max()
+        .unwrap_or(Gap::Space)
 }
 
 /// Reads "i g n o r e" and "i.g.n.o.r.e" as one word.
@@ -148,10 +195,15 @@ fn join_spaced_letters<'a>(text: &str, words: Vec<Word<'a>>) -> Vec<Word<'a>> {
     let mut joined = Vec::with_capacity(words.len());
     for run in runs {
         match run {
-            [first, ..] if is_spelt_out(first) && run.len() + first.text.len() / 2 >= FEWEST_LETTERS => {
+            [first, ..]
+                if is_spelt_out(first) && run.len() + first.text.len() / 2 >= FEWEST_LETTERS =>
+            {
                 let last = &run[run.len() - 1];
                 let span = first.span.start..last.span.end;
-                let letters: String = text[span.clone()].chars().filter(char::is_ascii_lowercase).collect();
+                let letters: String = text[span.clone()]
+                    .chars()
+                    .filter(char::is_ascii_lowercase)
+                    .collect();
                 let opens_with_order = || {
                     let head = |length| lexicon::classify(&letters[..length]);
                     (4..letters.len().min(lexicon::LONGEST_WORD))
@@ -161,7 +213,13 @@ fn join_spaced_letters<'a>(text: &str, words: Vec<Word<'a>>) -> Vec<Word<'a>> {
                 if !class.meets(BASE | FUNCTION) && opens_with_order() {
                     class = lexicon::RUN_TOGETHER;
                 }
-                joined.push(Word { text: letters.into(), span, class, trailer: last.trailer, ..first.clone() });
+                joined.push(Word {
+                    text: letters.into(),
+                    span,
+                    class,
+                    trailer: last.trailer,
+                    ..first.clone()
+                });
             }
             _ => joined.extend_from_slice(run),
         }

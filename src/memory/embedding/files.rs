@@ -34,7 +34,11 @@ impl Pinned {
     pub(super) fn path_in(&self, folder: &Path) -> PathBuf {
         let cloned = folder.join(self.hub_path);
         let flat = folder.join(cloned.file_name().unwrap_or_default());
-        if !flat.is_file() && cloned.is_file() { cloned } else { flat }
+        if !flat.is_file() && cloned.is_file() {
+            cloned
+        } else {
+            flat
+        }
     }
 
     pub(super) fn matches(&self, path: &Path) -> io::Result<bool> {
@@ -42,8 +46,10 @@ impl Pinned {
         if path.metadata()?.len() != self.size {
             return Ok(false);
         }
-        let (mut hash, mut file) =
-            (Sha256::new(), io::BufReader::with_capacity(1 << 16, File::open(path)?.take(self.size)));
+        let (mut hash, mut file) = (
+            Sha256::new(),
+            io::BufReader::with_capacity(1 << 16, File::open(path)?.take(self.size)),
+        );
         while let chunk @ [_, ..] = file.fill_buf()? {
             let length = chunk.len();
             hash.update(chunk);
@@ -55,14 +61,19 @@ impl Pinned {
 
 /// Outside the mudpuppy home, so that every home shares one download.
 pub fn cache_folder() -> Result<PathBuf> {
-    let cache = crate::platform::cache_folder()
-        .context("cannot find a cache folder for the model; set HOME, XDG_CACHE_HOME or memory.modelDir")?;
-    Ok(cache.join("mudpuppy/models").join(format!("all-MiniLM-L6-v2-{}", &REVISION[..12])))
+    let cache = crate::platform::cache_folder().context(
+        "cannot find a cache folder for the model; set HOME, XDG_CACHE_HOME or memory.modelDir",
+    )?;
+    Ok(cache
+        .join("mudpuppy/models")
+        .join(format!("all-MiniLM-L6-v2-{}", &REVISION[..12])))
 }
 
 /// Looks at names only; loading checks the content.
 pub fn is_present(folder: &Path) -> bool {
-    [WEIGHTS, VOCABULARY].iter().all(|file| file.path_in(folder).is_file())
+    [WEIGHTS, VOCABULARY]
+        .iter()
+        .all(|file| file.path_in(folder).is_file())
 }
 
 #[cfg(test)]

@@ -30,16 +30,26 @@ struct Entry {
 
 impl Default for Index {
     fn default() -> Self {
-        Self { entries: Vec::new(), positions: FxHashMap::default(), sum: [0.0; DIMENSIONS] }
+        Self {
+            entries: Vec::new(),
+            positions: FxHashMap::default(),
+            sum: [0.0; DIMENSIONS],
+        }
     }
 }
 
 impl Index {
     /// Takes what `Vector::to_bytes` gave, and ignores any other length.
     pub fn insert(&mut self, id: i64, stored: &[u8]) {
-        let Ok(stored) = <[u8; DIMENSIONS]>::try_from(stored) else { return };
+        let Ok(stored) = <[u8; DIMENSIONS]>::try_from(stored) else {
+            return;
+        };
         let values = stored.map(u8::cast_signed);
-        let entry = Entry { id, inverse_length: inverse_length(&values), values };
+        let entry = Entry {
+            id,
+            inverse_length: inverse_length(&values),
+            values,
+        };
         entry.add_to(&mut self.sum, 1.0);
         let position = *self.positions.entry(id).or_insert(self.entries.len());
         match self.entries.get_mut(position) {
@@ -57,8 +67,13 @@ impl Index {
         let scale = inverse_length(&query.values);
         let query = query.values.map(|value| f32::from(value) * scale);
         let (centred, offset) = self.centre(&query);
-        let scan =
-            Scan { entries: &self.entries, query: Probe::new(&query), centred: Probe::new(&centred), floor, offset };
+        let scan = Scan {
+            entries: &self.entries,
+            query: Probe::new(&query),
+            centred: Probe::new(&centred),
+            floor,
+            offset,
+        };
         let mut similarities = scan.dispatch();
         similarities.retain(|(id, _)| keep(*id));
         similarities
@@ -78,8 +93,12 @@ impl Index {
         let mean = self.sum.map(|sum| sum / count.max(1.0));
         let along_mean = |other: &[f32]| mean.iter().zip(other).map(|(a, b)| a * b).sum::<f32>();
         let square = along_mean(&mean).max(f32::EPSILON);
-        let share = (along_mean(query) / square).clamp(0.0, 1.0) * count / (count + HALF_TRUSTED_MEAN);
-        (std::array::from_fn(|i| query[i] - share * mean[i]), share * square)
+        let share =
+            (along_mean(query) / square).clamp(0.0, 1.0) * count / (count + HALF_TRUSTED_MEAN);
+        (
+            std::array::from_fn(|i| query[i] - share * mean[i]),
+            share * square,
+        )
     }
 }
 
@@ -110,7 +129,11 @@ impl SimdOp for Scan<'_> {
             let is_close = self.query.dot(entry) >= self.floor;
             similarities.push((
                 entry.id,
-                if is_close { (self.centred.dot(entry) + self.offset).clamp(f32::EPSILON, 1.0) } else { 0.0 },
+                if is_close {
+                    (self.centred.dot(entry) + self.offset).clamp(f32::EPSILON, 1.0)
+                } else {
+                    0.0
+                },
             ));
         }
         similarities
@@ -148,18 +171,24 @@ mod tests {
     use super::*;
 
     fn vector(start: &[f32]) -> Vector {
-        Vector::quantised(&std::array::from_fn(|i| start.get(i).copied().unwrap_or(0.0)), Strangeness::default())
+        Vector::quantised(
+            &std::array::from_fn(|i| start.get(i).copied().unwrap_or(0.0)),
+            Strangeness::default(),
+        )
     }
 
     fn index(entries: &[&[f32]]) -> Index {
         let mut index = Index::default();
-        (1..).zip(entries).for_each(|(id, start)| index.insert(id, &vector(start).to_bytes()));
+        (1..)
+            .zip(entries)
+            .for_each(|(id, start)| index.insert(id, &vector(start).to_bytes()));
         index
     }
 
     #[test]
     fn unrelated_entries_are_zero_and_filtered_ones_are_absent() {
-        let found = index(&[&[1.0], &[0.1, 1.0], &[], &[1.0]]).similarities(&vector(&[1.0]), |id| id != 4);
+        let found =
+            index(&[&[1.0], &[0.1, 1.0], &[], &[1.0]]).similarities(&vector(&[1.0]), |id| id != 4);
         assert!(found[0].1 > 0.9);
         assert_eq!(found[1..], [(2, 0.0), (3, 0.0)]);
         assert_eq!(Index::default().similarities(&vector(&[1.0]), |_| true), []);
@@ -171,7 +200,10 @@ mod tests {
         replaced.insert(1, &vector(&[0.0, 1.0]).to_bytes());
         replaced.insert(1, &[1, 2, 3]);
         let query = vector(&[1.0, 2.0]);
-        assert_eq!(replaced.similarities(&query, |_| true), index(&[&[0.0, 1.0]]).similarities(&query, |_| true));
+        assert_eq!(
+            replaced.similarities(&query, |_| true),
+            index(&[&[0.0, 1.0]]).similarities(&query, |_| true)
+        );
     }
 
     #[test]

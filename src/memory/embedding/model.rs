@@ -49,20 +49,29 @@ impl Model {
             Transpose,
             Unsqueeze
         );
-        let network = ModelOptions::with_ops(operators).prepack_weights(true).load_file(&weights);
+        let network = ModelOptions::with_ops(operators)
+            .prepack_weights(true)
+            .load_file(&weights);
         let network = network.with_context(|| unreadable(&weights))?;
-        Ok(Self { network, tokenizer, pool: Arc::new(ThreadPool::with_num_threads(1)) })
+        Ok(Self {
+            network,
+            tokenizer,
+            pool: Arc::new(ThreadPool::with_num_threads(1)),
+        })
     }
 
     /// Reads the first 256 tokens, which is about 200 English words.
     pub fn embed(&self, text: &str) -> Result<Vector> {
         let (ids, strangeness) = self.tokenizer.encode(text);
-        let states =
-            self.run(ids).context("the embedding model failed; search by keyword, and report this as a bug")?;
+        let states = self
+            .run(ids)
+            .context("the embedding model failed; search by keyword, and report this as a bug")?;
         // Mean pooling without the division, since only the direction is kept.
         let mut sum = [0.0; DIMENSIONS];
         for state in states.chunks_exact(DIMENSIONS) {
-            sum.iter_mut().zip(state).for_each(|(sum, value)| *sum += value);
+            sum.iter_mut()
+                .zip(state)
+                .for_each(|(sum, value)| *sum += value);
         }
         Ok(Vector::quantised(&sum, strangeness))
     }
@@ -70,12 +79,22 @@ impl Model {
     fn run(&self, ids: Vec<i32>) -> Result<Vec<f32>> {
         let count = ids.len();
         let mut inputs = Vec::new();
-        for (name, row) in [("input_ids", ids), ("attention_mask", vec![1; count]), ("token_type_ids", vec![0; count])]
-        {
-            inputs.push((self.network.node_id(name)?, Value::from_shape([1, count], row)?.into()));
+        for (name, row) in [
+            ("input_ids", ids),
+            ("attention_mask", vec![1; count]),
+            ("token_type_ids", vec![0; count]),
+        ] {
+            inputs.push((
+                self.network.node_id(name)?,
+                Value::from_shape([1, count], row)?.into(),
+            ));
         }
         let options = RunOptions::default().with_thread_pool(Some(Arc::clone(&self.pool)));
-        let [states] = self.network.run_n(inputs, [self.network.node_id("last_hidden_state")?], Some(options))?;
+        let [states] = self.network.run_n(
+            inputs,
+            [self.network.node_id("last_hidden_state")?],
+            Some(options),
+        )?;
         Ok(states.into_shape_vec::<f32, 3>()?.1)
     }
 }
@@ -84,7 +103,11 @@ impl Model {
 fn verified(file: &Pinned, folder: &Path) -> Result<PathBuf> {
     let path = file.path_in(folder);
     let matches = file.matches(&path).with_context(|| unreadable(&path))?;
-    ensure!(matches, "{} is damaged or belongs to another model; {REPAIR}", path.display());
+    ensure!(
+        matches,
+        "{} is damaged or belongs to another model; {REPAIR}",
+        path.display()
+    );
     Ok(path)
 }
 

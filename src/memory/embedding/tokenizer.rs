@@ -57,9 +57,21 @@ impl Tokenizer {
         ids.truncate(MAX_TOKENS - 1);
         ids.push(END);
         if words == 0.0 {
-            return (ids, Strangeness { fragmented: 0.0, foreign: 1.0 });
+            return (
+                ids,
+                Strangeness {
+                    fragmented: 0.0,
+                    foreign: 1.0,
+                },
+            );
         }
-        (ids, Strangeness { fragmented: fragmented / words, foreign: foreign / words })
+        (
+            ids,
+            Strangeness {
+                fragmented: fragmented / words,
+                foreign: foreign / words,
+            },
+        )
     }
 
     /// Longest piece first; None if any part of the word has no piece.
@@ -72,8 +84,13 @@ impl Tokenizer {
         while !rest.is_empty() {
             let marker = if pieces.is_empty() { "" } else { "##" };
             let marked = format!("{marker}{rest}");
-            let mut ends = rest.char_indices().rev().map(|(start, c)| start + c.len_utf8());
-            let (end, id) = ends.find_map(|end| Some((end, *self.model.vocab.get(&marked[..marker.len() + end])?)))?;
+            let mut ends = rest
+                .char_indices()
+                .rev()
+                .map(|(start, c)| start + c.len_utf8());
+            let (end, id) = ends.find_map(|end| {
+                Some((end, *self.model.vocab.get(&marked[..marker.len() + end])?))
+            })?;
             pieces.push(id);
             rest = &rest[end..];
         }
@@ -84,7 +101,11 @@ impl Tokenizer {
 /// Lower case without accents, with spaces around whatever is a word by itself.
 fn spaced(text: &str) -> String {
     let mut spaced = String::with_capacity(text.len());
-    for c in text.nfd().filter(|&c| !is_dropped(c)).flat_map(char::to_lowercase) {
+    for c in text
+        .nfd()
+        .filter(|&c| !is_dropped(c))
+        .flat_map(char::to_lowercase)
+    {
         if is_punctuation(c) || is_ideograph(c) {
             spaced.extend([' ', c, ' ']);
         } else {
@@ -99,7 +120,10 @@ fn is_dropped(c: char) -> bool {
     match c {
         '\t' | '\n' | '\r' => false,
         char::REPLACEMENT_CHARACTER => true,
-        _ => matches!(get_general_category(c), Control | Format | NonspacingMark | PrivateUse),
+        _ => matches!(
+            get_general_category(c),
+            Control | Format | NonspacingMark | PrivateUse
+        ),
     }
 }
 
@@ -122,12 +146,20 @@ mod tests {
 
     fn encode(text: &str) -> (Vec<i32>, Strangeness) {
         let pieces = ["cafe", "caf", "##s", "!", "日", "本", "か", "##か"];
-        Tokenizer { model: WordPiece { vocab: pieces.into_iter().map(Box::from).zip(1..).collect() } }.encode(text)
+        Tokenizer {
+            model: WordPiece {
+                vocab: pieces.into_iter().map(Box::from).zip(1..).collect(),
+            },
+        }
+        .encode(text)
     }
 
     #[test]
     fn accents_case_and_invisible_characters_are_dropped() {
-        assert_eq!(encode("CA\u{200b}FÉS!\ncafe\u{301}").0, [START, 1, 3, 4, 1, END]);
+        assert_eq!(
+            encode("CA\u{200b}FÉS!\ncafe\u{301}").0,
+            [START, 1, 3, 4, 1, END]
+        );
     }
 
     #[test]
@@ -148,7 +180,13 @@ mod tests {
 
     #[test]
     fn strangeness_counts_words_and_not_punctuation() {
-        assert_eq!(encode("cafe cafes cafesss 日!").1, Strangeness { fragmented: 0.25, foreign: 0.25 });
+        assert_eq!(
+            encode("cafe cafes cafesss 日!").1,
+            Strangeness {
+                fragmented: 0.25,
+                foreign: 0.25
+            }
+        );
         assert_eq!(encode("!").1.foreign, 1.0);
     }
 }

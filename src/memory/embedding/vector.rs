@@ -13,8 +13,13 @@ pub struct Vector {
 
 impl Vector {
     pub(super) fn quantised(values: &[f32; DIMENSIONS], strangeness: Strangeness) -> Self {
-        let largest = values.iter().fold(f32::MIN_POSITIVE, |largest, value| largest.max(value.abs()));
-        Self { values: values.map(|value| (value / largest * 127.0).round() as i8), strangeness }
+        let largest = values
+            .iter()
+            .fold(f32::MIN_POSITIVE, |largest, value| largest.max(value.abs()));
+        Self {
+            values: values.map(|value| (value / largest * 127.0).round() as i8),
+            strangeness,
+        }
     }
 
     /// The stored format: 384 signed bytes, scaled so that the largest is ±127. A cosine needs no scale factor.

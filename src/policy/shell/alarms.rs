@@ -19,7 +19,8 @@ const FOR_ANYONE: &[(&str, &str)] = &[
 ];
 const HARMLESS: &str = "status version help halt";
 const ALONE_FOR_ANYONE: &str = "mcp doctor completions man";
-const ALONE_FOR_THE_OWNER: &str = "hook tui demo daemon init resume passphrase setup backup restore";
+const ALONE_FOR_THE_OWNER: &str =
+    "hook tui demo daemon init resume passphrase setup backup restore";
 const OWNERS_VERBS: &str = "approve deny undo rotate set add confirm pin unpin reject edit forget import on off resume run allow revoke \
     set-token start stop restart approver remove";
 
@@ -33,45 +34,64 @@ fn refusal(command: &str) -> Option<(Ruling, String)> {
 /// The words that are no option, and no value of `--home`.
 fn subcommands<'a>(words: impl Iterator<Item = &'a str>) -> impl Iterator<Item = &'a str> {
     let mut is_value = false;
-    words.filter(move |word| !std::mem::replace(&mut is_value, *word == "--home") && !word.starts_with('-'))
+    words.filter(move |word| {
+        !std::mem::replace(&mut is_value, *word == "--home") && !word.starts_with('-')
+    })
 }
 
 pub fn on_mudpuppy(args: &[Arg], part: &mut Part) {
     let mut words = subcommands(args.iter().map(|arg| arg.text.as_str()));
-    let (command, verb) = (words.next().unwrap_or("help"), words.next().unwrap_or("help"));
-    let is_for_anyone = |(name, verbs): &(&str, &str)| *name == command && (verb == "help" || is_among(verb, verbs));
-    let is_plain = part.text.starts_with("mudpuppy") && args.iter().all(|arg| !arg.text.starts_with("--home"));
-    let wants_help = args.iter().position(|arg| arg.text.starts_with('-')).is_some_and(|at| args[at].text == "--help");
+    let (command, verb) = (
+        words.next().unwrap_or("help"),
+        words.next().unwrap_or("help"),
+    );
+    let is_for_anyone = |(name, verbs): &(&str, &str)| {
+        *name == command && (verb == "help" || is_among(verb, verbs))
+    };
+    let is_plain =
+        part.text.starts_with("mudpuppy") && args.iter().all(|arg| !arg.text.starts_with("--home"));
+    let wants_help = args
+        .iter()
+        .position(|arg| arg.text.starts_with('-'))
+        .is_some_and(|at| args[at].text == "--help");
     if (is_among(command, HARMLESS) || wants_help) && is_plain {
         part.nature = Nature::Reads;
     } else if !(is_among(command, HARMLESS)
         || is_among(command, ALONE_FOR_ANYONE)
         || FOR_ANYONE.iter().any(is_for_anyone))
     {
-        part.raise(refusal(format!("{command} {verb}").trim_end_matches(" help")));
+        part.raise(refusal(
+            format!("{command} {verb}").trim_end_matches(" help"),
+        ));
     }
 }
 
 /// Finds an owner's command in any text, such as a script or the argument of a pty helper.
 pub fn in_text(text: &str) -> Option<(Ruling, String)> {
     let text = text.replace(['\\', '\'', '"'], "");
-    let words: Vec<&str> =
-        text.split(|c: char| c.is_whitespace() || "`,;()[]{}|&".contains(c)).filter(|word| !word.is_empty()).collect();
-    let named = (0..words.len())
-        .filter(|&at| basename(words[at].rsplit([':', '=', '!']).next().unwrap_or_default()) == "mudpuppy");
+    let words: Vec<&str> = text
+        .split(|c: char| c.is_whitespace() || "`,;()[]{}|&".contains(c))
+        .filter(|word| !word.is_empty())
+        .collect();
+    let named = (0..words.len()).filter(|&at| {
+        basename(words[at].rsplit([':', '=', '!']).next().unwrap_or_default()) == "mudpuppy"
+    });
     let command = named.into_iter().find_map(|at| {
         let mut after = subcommands(words[at + 1..].iter().copied().take(16));
         let (command, verb) = (after.next()?, after.next().unwrap_or_default());
         let has_verbs = FOR_ANYONE.iter().any(|(name, _)| *name == command);
-        (has_verbs && is_among(verb, OWNERS_VERBS)).then(|| format!("{command} {verb}")).or(is_among(
-            command,
-            ALONE_FOR_THE_OWNER,
-        )
-        .then(|| command.to_owned()))
+        (has_verbs && is_among(verb, OWNERS_VERBS))
+            .then(|| format!("{command} {verb}"))
+            .or(is_among(command, ALONE_FOR_THE_OWNER).then(|| command.to_owned()))
     });
     command.and_then(|command| refusal(&command)).or_else(|| {
         let names_secrets = text.contains("secrets.env") && text.contains(".mudpuppy");
-        names_secrets.then(|| (Ruling::Deny, "no agent reads or writes mudpuppy's secrets.env".to_owned()))
+        names_secrets.then(|| {
+            (
+                Ruling::Deny,
+                "no agent reads or writes mudpuppy's secrets.env".to_owned(),
+            )
+        })
     })
 }
 
@@ -86,9 +106,16 @@ pub fn on_typing(program: &str, args: &[Arg]) -> Option<(Ruling, String)> {
         "screen" => has("-X -x -r -Q"),
         "kitty" | "kitten" | "wezterm" | "zellij" => has("@ cli action run"),
         _ => {
-            is_among(program, "xdotool ydotool wtype dotool xte osascript ttyecho reptyr")
-                || has("TIOCSTI termios.TIOCSTI")
+            is_among(
+                program,
+                "xdotool ydotool wtype dotool xte osascript ttyecho reptyr",
+            ) || has("TIOCSTI termios.TIOCSTI")
         }
     };
-    types.then(|| (Ruling::Ask, "it can type into another terminal, where the console may be open".to_owned()))
+    types.then(|| {
+        (
+            Ruling::Ask,
+            "it can type into another terminal, where the console may be open".to_owned(),
+        )
+    })
 }

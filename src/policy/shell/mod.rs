@@ -16,7 +16,8 @@ use std::rc::Rc;
 use std::time::Duration;
 
 use brush_parser::ast::{
-    self, AndOr, CompoundCommand, ExtendedTestExpr, IoFileRedirectKind, IoFileRedirectTarget, IoRedirect,
+    self, AndOr, CompoundCommand, ExtendedTestExpr, IoFileRedirectKind, IoFileRedirectTarget,
+    IoRedirect,
 };
 use brush_parser::{Parser, ParserOptions};
 
@@ -36,7 +37,8 @@ const FEW_OPENINGS: usize = 6;
 const MOST_OPENINGS: usize = 4000;
 const PARSED_WITHIN: Duration = Duration::from_secs(2);
 const PARSER_STACK: usize = 512 << 20;
-const STREAMS: &str = "/dev/null /dev/stdin /dev/stdout /dev/stderr /dev/zero /dev/urandom /dev/random";
+const STREAMS: &str =
+    "/dev/null /dev/stdin /dev/stdout /dev/stderr /dev/zero /dev/urandom /dev/random";
 
 struct Walker {
     places: Places,
@@ -63,23 +65,39 @@ enum Stream {
 
 fn options() -> ParserOptions {
     // In zsh, what looks like an extended glob can run code.
-    ParserOptions { enable_extended_globbing: false, ..ParserOptions::default() }
+    ParserOptions {
+        enable_extended_globbing: false,
+        ..ParserOptions::default()
+    }
 }
 
 /// The parser panics on a number that overflows, after `~`, in braces, or as a descriptor.
 fn has_unparsable_number(command: &str) -> bool {
     let text = command.replace("\\\n", "");
-    let runs = text.as_bytes().chunk_by(|a, b| a.is_ascii_digit() == b.is_ascii_digit());
-    let runs: Vec<&[u8]> = [&b" "[..]].into_iter().chain(runs).chain([&b" "[..]]).collect();
-    runs.windows(3).filter(|around| around[1][0].is_ascii_digit()).any(|around| {
-        let before = around[0].iter().rfind(|sign| !b"+-".contains(sign));
-        (around[1].len() > 9 && b"<>".contains(&around[2][0]))
-            || (around[1].len() > 18 && before.is_some_and(|sign| b"~{.".contains(sign)))
-    })
+    let runs = text
+        .as_bytes()
+        .chunk_by(|a, b| a.is_ascii_digit() == b.is_ascii_digit());
+    let runs: Vec<&[u8]> = [&b" "[..]]
+        .into_iter()
+        .chain(runs)
+        .chain([&b" "[..]])
+        .collect();
+    runs.windows(3)
+        .filter(|around| around[1][0].is_ascii_digit())
+        .any(|around| {
+            let before = around[0].iter().rfind(|sign| !b"+-".contains(sign));
+            (around[1].len() > 9 && b"<>".contains(&around[2][0]))
+                || (around[1].len() > 18 && before.is_some_and(|sign| b"~{.".contains(sign)))
+        })
 }
 
 fn is_plain_cd(pipeline: &ast::Pipeline) -> bool {
-    let is_cd = |command: &ast::SimpleCommand| command.word_or_name.as_ref().is_some_and(|word| word.value == "cd");
+    let is_cd = |command: &ast::SimpleCommand| {
+        command
+            .word_or_name
+            .as_ref()
+            .is_some_and(|word| word.value == "cd")
+    };
     !pipeline.bang && matches!(&pipeline.seq[..], [ast::Command::Simple(command)] if is_cd(command))
 }
 
@@ -87,7 +105,9 @@ pub fn parts(command: &str, places: &Places) -> Vec<Part> {
     let keywords = command
         .split(|c: char| !c.is_alphabetic())
         .filter(|word| is_among(word, "if while until for case coproc function"));
-    let openings = command.matches(['(', '{', '`', '!']).count() + command.matches("[[").count() + keywords.count();
+    let openings = command.matches(['(', '{', '`', '!']).count()
+        + command.matches("[[").count()
+        + keywords.count();
     let (text, own_places) = (command.to_owned(), places.clone());
     let walk = move || {
         let mut walker = Walker::new(&text, own_places);
@@ -107,14 +127,19 @@ pub fn parts(command: &str, places: &Places) -> Vec<Part> {
         walk()
     } else {
         let (sender, receiver) = std::sync::mpsc::channel();
-        let started = std::thread::Builder::new().stack_size(PARSER_STACK).spawn(move || sender.send(walk()));
+        let started = std::thread::Builder::new()
+            .stack_size(PARSER_STACK)
+            .spawn(move || sender.send(walk()));
         started
             .ok()
             .and_then(|_| receiver.recv_timeout(PARSED_WITHIN).ok())
             .unwrap_or_else(|| given_up("it is too intricate to analyse"))
     };
     if command.split('\n').any(escape::has_hidden) {
-        parts.push(Part::unclear(&headline(command, 200), "it holds control or invisible characters"));
+        parts.push(Part::unclear(
+            &headline(command, 200),
+            "it holds control or invisible characters",
+        ));
     }
     parts
 }
@@ -135,8 +160,13 @@ impl Walker {
 
     fn script(&mut self, text: &str) {
         self.depth += 1;
-        match (self.depth <= DEEPEST_SCRIPT).then(|| Parser::new(text.as_bytes(), &options()).parse_program()) {
-            Some(Ok(program)) => program.complete_commands.iter().for_each(|list| self.list(list)),
+        match (self.depth <= DEEPEST_SCRIPT)
+            .then(|| Parser::new(text.as_bytes(), &options()).parse_program())
+        {
+            Some(Ok(program)) => program
+                .complete_commands
+                .iter()
+                .for_each(|list| self.list(list)),
             Some(Err(_)) => self.not_understood(text, "it could not be parsed"),
             None => self.not_understood(text, "it is nested too deeply"),
         }
@@ -152,15 +182,28 @@ impl Walker {
 
     fn list(&mut self, list: &ast::CompoundList) {
         for ast::CompoundListItem(chain, _) in &list.0 {
-            let later = chain.additional.iter().map(|(AndOr::And(pipeline) | AndOr::Or(pipeline))| pipeline);
-            let (stops_on_failure, mut left) =
-                (chain.additional.iter().all(|link| matches!(link, AndOr::And(_))), Vec::new());
+            let later = chain
+                .additional
+                .iter()
+                .map(|(AndOr::And(pipeline) | AndOr::Or(pipeline))| pipeline);
+            let (stops_on_failure, mut left) = (
+                chain
+                    .additional
+                    .iter()
+                    .all(|link| matches!(link, AndOr::And(_))),
+                Vec::new(),
+            );
             for pipeline in [&chain.first].into_iter().chain(later) {
                 self.entered.clear();
-                pipeline.seq.iter().fold(Stream::Unknown, |input, command| self.command(command, input));
+                pipeline.seq.iter().fold(Stream::Unknown, |input, command| {
+                    self.command(command, input)
+                });
                 // What follows `cd X &&` runs only in X.
                 if stops_on_failure && is_plain_cd(pipeline) && !self.entered.is_empty() {
-                    left.append(&mut std::mem::replace(&mut self.folders, std::mem::take(&mut self.entered)));
+                    left.append(&mut std::mem::replace(
+                        &mut self.folders,
+                        std::mem::take(&mut self.entered),
+                    ));
                 }
             }
             for folder in left {
@@ -180,8 +223,10 @@ impl Walker {
                 redirections
             }
             ast::Command::Function(function) => {
-                self.parts
-                    .push(Part::unclear(&function.fname.value, "a function can change what any later word means"));
+                self.parts.push(Part::unclear(
+                    &function.fname.value,
+                    "a function can change what any later word means",
+                ));
                 self.compound(&function.body.0);
                 &function.body.1
             }
@@ -192,13 +237,22 @@ impl Walker {
                 redirections
             }
         };
-        redirections.iter().flat_map(|list| &list.0).for_each(|redirection| _ = self.redirect(redirection));
+        redirections
+            .iter()
+            .flat_map(|list| &list.0)
+            .for_each(|redirection| _ = self.redirect(redirection));
         Stream::Unknown
     }
 
     fn note_overflow(&mut self) -> Stream {
         let why = Nature::Unclear("it has too many parts to analyse".to_owned());
-        if self.parts.iter().rev().take(MOST_PARTS).all(|part| part.nature != why) {
+        if self
+            .parts
+            .iter()
+            .rev()
+            .take(MOST_PARTS)
+            .all(|part| part.nature != why)
+        {
             self.not_understood(&self.source.clone(), "it has too many parts to analyse");
         }
         Stream::Unknown
@@ -209,15 +263,26 @@ impl Walker {
             CompoundCommand::BraceGroup(ast::BraceGroupCommand { list, .. })
             | CompoundCommand::Subshell(ast::SubshellCommand { list, .. }) => self.list(list),
             CompoundCommand::IfClause(clause) => {
-                let others =
-                    clause.elses.iter().flatten().flat_map(|other| other.condition.iter().chain([&other.body]));
-                [&clause.condition, &clause.then].into_iter().chain(others).for_each(|list| self.list(list));
+                let others = clause
+                    .elses
+                    .iter()
+                    .flatten()
+                    .flat_map(|other| other.condition.iter().chain([&other.body]));
+                [&clause.condition, &clause.then]
+                    .into_iter()
+                    .chain(others)
+                    .for_each(|list| self.list(list));
             }
             CompoundCommand::WhileClause(clause) | CompoundCommand::UntilClause(clause) => {
                 self.repeated(&[&clause.0, &clause.1.list])
             }
             CompoundCommand::ForClause(clause) => {
-                let values: Vec<_> = clause.values.iter().flatten().flat_map(|word| self.expand(&word.value)).collect();
+                let values: Vec<_> = clause
+                    .values
+                    .iter()
+                    .flatten()
+                    .flat_map(|word| self.expand(&word.value))
+                    .collect();
                 // The value that self-protection likes least stands for all.
                 let gravity = |arg: &&Arg| {
                     self.touches(Access::Write, arg)
@@ -226,7 +291,10 @@ impl Walker {
                         .map(|(ruling, _)| ruling)
                         .max()
                 };
-                let guess = values.iter().max_by_key(gravity).map(|arg| arg.text.clone());
+                let guess = values
+                    .iter()
+                    .max_by_key(gravity)
+                    .map(|arg| arg.text.clone());
                 self.assign(
                     &clause.variable_name,
                     &guess.unwrap_or_default(),
@@ -236,15 +304,25 @@ impl Walker {
                 self.repeated(&[&clause.body.list]);
             }
             CompoundCommand::CaseClause(clause) => {
-                for word in [&clause.value].into_iter().chain(clause.cases.iter().flat_map(|case| &case.patterns)) {
+                for word in [&clause.value]
+                    .into_iter()
+                    .chain(clause.cases.iter().flat_map(|case| &case.patterns))
+                {
                     self.only_known(&word.value);
                 }
-                clause.cases.iter().filter_map(|case| case.cmd.as_ref()).for_each(|list| self.list(list));
+                clause
+                    .cases
+                    .iter()
+                    .filter_map(|case| case.cmd.as_ref())
+                    .for_each(|list| self.list(list));
             }
             CompoundCommand::Coprocess(_)
             | CompoundCommand::Arithmetic(_)
             | CompoundCommand::ArithmeticForClause(_) => {
-                self.not_understood(&compound.to_string(), "arithmetic and coprocesses are not analysed");
+                self.not_understood(
+                    &compound.to_string(),
+                    "arithmetic and coprocesses are not analysed",
+                );
             }
         }
     }
@@ -254,22 +332,27 @@ impl Walker {
         let folders = self.folders.len();
         lists.iter().for_each(|list| self.list(list));
         if self.folders.len() > folders {
-            self.parts.push(Part::unclear("cd", "it changes folder inside a loop"));
+            self.parts
+                .push(Part::unclear("cd", "it changes folder inside a loop"));
         }
     }
 
     fn test(&mut self, test: &ExtendedTestExpr, args: &mut Vec<Arg>) {
         match test {
-            ExtendedTestExpr::And(left, right) | ExtendedTestExpr::Or(left, right) => {
-                [left, right].into_iter().for_each(|side| self.test(side, args))
+            ExtendedTestExpr::And(left, right) | ExtendedTestExpr::Or(left, right) => [left, right]
+                .into_iter()
+                .for_each(|side| self.test(side, args)),
+            ExtendedTestExpr::Not(inner) | ExtendedTestExpr::Parenthesized(inner) => {
+                self.test(inner, args)
             }
-            ExtendedTestExpr::Not(inner) | ExtendedTestExpr::Parenthesized(inner) => self.test(inner, args),
-            ExtendedTestExpr::UnaryTest(predicate, word) => {
-                args.extend([Arg::known(&predicate.to_string())].into_iter().chain(self.expand(&word.value)))
-            }
-            ExtendedTestExpr::BinaryTest(_, left, right) => {
-                [left, right].into_iter().for_each(|word| args.extend(self.expand(&word.value)))
-            }
+            ExtendedTestExpr::UnaryTest(predicate, word) => args.extend(
+                [Arg::known(&predicate.to_string())]
+                    .into_iter()
+                    .chain(self.expand(&word.value)),
+            ),
+            ExtendedTestExpr::BinaryTest(_, left, right) => [left, right]
+                .into_iter()
+                .for_each(|word| args.extend(self.expand(&word.value))),
         }
     }
 
@@ -278,27 +361,37 @@ impl Walker {
         if args.iter().any(|arg| !arg.is_known) {
             self.parts.push(Part::unclear(word, command::UNKNOWN_WORD));
         }
-        args.into_iter().map(|arg| arg.text).collect::<Vec<_>>().join(" ")
+        args.into_iter()
+            .map(|arg| arg.text)
+            .collect::<Vec<_>>()
+            .join(" ")
     }
 
     /// Returns what it puts on standard input, if it does.
     fn redirect(&mut self, redirection: &IoRedirect) -> Option<Stream> {
         let (sign, access, word) = match redirection {
             IoRedirect::HereString(Some(1..), _) | IoRedirect::HereDocument(Some(1..), _) => {
-                self.not_understood(&self.source.clone(), "it puts text on another descriptor than standard input");
+                self.not_understood(
+                    &self.source.clone(),
+                    "it puts text on another descriptor than standard input",
+                );
                 return Some(Stream::Unknown);
             }
-            IoRedirect::HereString(_, word) => return Some(Stream::Text(self.only_known(&word.value))),
+            IoRedirect::HereString(_, word) => {
+                return Some(Stream::Text(self.only_known(&word.value)));
+            }
             IoRedirect::HereDocument(_, document) => {
                 let body = if document.requires_expansion {
                     self.expand_document(&document.doc.value)
                 } else {
                     Arg::known(&document.doc.value)
                 };
-                self.parts.extend(
-                    (!body.is_known)
-                        .then(|| Part::unclear(&format!("<<{}", document.here_end.value), command::UNKNOWN_WORD)),
-                );
+                self.parts.extend((!body.is_known).then(|| {
+                    Part::unclear(
+                        &format!("<<{}", document.here_end.value),
+                        command::UNKNOWN_WORD,
+                    )
+                }));
                 return Some(Stream::Text(body.text));
             }
             IoRedirect::File(_, _, IoFileRedirectTarget::Fd(_)) => return Some(Stream::Unknown),
@@ -312,24 +405,35 @@ impl Walker {
                 // Errors would be mixed into a list of paths, which is harmless; input from elsewhere would not be.
                 return matches!(
                     redirection,
-                    IoRedirect::File(Some(0), ..) | IoRedirect::File(_, IoFileRedirectKind::DuplicateInput, _)
+                    IoRedirect::File(Some(0), ..)
+                        | IoRedirect::File(_, IoFileRedirectKind::DuplicateInput, _)
                 )
                 .then_some(Stream::Unknown);
             }
-            IoRedirect::File(_, kind, IoFileRedirectTarget::Filename(word) | IoFileRedirectTarget::Duplicate(word)) => {
-                (
-                    kind.to_string(),
-                    if matches!(kind, IoFileRedirectKind::Read) { Access::Contents } else { Access::Write },
-                    word,
-                )
-            }
+            IoRedirect::File(
+                _,
+                kind,
+                IoFileRedirectTarget::Filename(word) | IoFileRedirectTarget::Duplicate(word),
+            ) => (
+                kind.to_string(),
+                if matches!(kind, IoFileRedirectKind::Read) {
+                    Access::Contents
+                } else {
+                    Access::Write
+                },
+                word,
+            ),
             IoRedirect::OutputAndError(word, _) => ("&>".to_owned(), Access::Write, word),
         };
         for arg in self.expand(&word.value) {
             let (text, touches) = (format!("{sign} {}", word.value), self.touches(access, &arg));
             let nature = match touches.first() {
                 _ if !arg.is_known => Nature::Unclear(command::UNKNOWN_WORD.to_owned()),
-                Some(touch) if ["/dev/tcp", "/dev/udp"].iter().any(|socket| touch.written.starts_with(socket)) => {
+                Some(touch)
+                    if ["/dev/tcp", "/dev/udp"]
+                        .iter()
+                        .any(|socket| touch.written.starts_with(socket)) =>
+                {
                     Nature::Unclear("it opens a network connection".to_owned())
                 }
                 Some(touch) if access == Access::Write => {
@@ -338,7 +442,10 @@ impl Walker {
                 Some(_) => Nature::Reads,
                 None => continue,
             };
-            self.parts.push(Part { touches, ..Part::new(&text, nature) });
+            self.parts.push(Part {
+                touches,
+                ..Part::new(&text, nature)
+            });
         }
         (access == Access::Contents).then_some(Stream::Unknown)
     }
@@ -348,8 +455,16 @@ impl Walker {
         if let Some(search) = &arg.found {
             return search.touches(access);
         }
-        let folders = if arg.text.starts_with('/') { &self.folders[..1] } else { &self.folders };
+        let folders = if arg.text.starts_with('/') {
+            &self.folders[..1]
+        } else {
+            &self.folders
+        };
         let is_file = !is_among(&arg.text, STREAMS) && arg.text.len() < 4096;
-        folders.iter().filter(|_| is_file).map(|folder| Touch::new(access, folder, &arg.text)).collect()
+        folders
+            .iter()
+            .filter(|_| is_file)
+            .map(|folder| Touch::new(access, folder, &arg.text))
+            .collect()
     }
 }

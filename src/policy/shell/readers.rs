@@ -37,7 +37,14 @@ const fn reader(
     with_file: &'static str,
     refused: &'static str,
 ) -> Reader {
-    Reader { names, operands, with_text, with_file, refused, most_operands: usize::MAX }
+    Reader {
+        names,
+        operands,
+        with_text,
+        with_file,
+        refused,
+        most_operands: usize::MAX,
+    }
 }
 
 const CONTENTS: Operands = Operands::Paths(Access::Contents);
@@ -108,31 +115,49 @@ impl Words<'_> {
 pub fn split<'a>(args: &'a [Arg], with_value: &str, known: &[&str]) -> Words<'a> {
     let (mut words, mut args) = (Words::default(), args.iter());
     while let Some(arg) = args.next() {
-        match arg.text.strip_prefix('-').filter(|rest| !rest.is_empty() && arg.found.is_none()) {
+        match arg
+            .text
+            .strip_prefix('-')
+            .filter(|rest| !rest.is_empty() && arg.found.is_none())
+        {
             None => words.operands.push(arg),
             Some("-") => words.operands.extend(args.by_ref()),
             Some(long) if long.starts_with('-') => {
                 let (typed, value) = long[1..]
                     .split_once('=')
-                    .map_or((&long[1..], None), |(name, value)| (name, Some(Arg::known(value))));
-                let mut names =
-                    known.iter().flat_map(|list| list.split_ascii_whitespace()).filter(|name| name.len() > 1);
+                    .map_or((&long[1..], None), |(name, value)| {
+                        (name, Some(Arg::known(value)))
+                    });
+                let mut names = known
+                    .iter()
+                    .flat_map(|list| list.split_ascii_whitespace())
+                    .filter(|name| name.len() > 1);
                 let name = names
                     .clone()
                     .find(|name| *name == typed)
                     .or_else(|| names.find(|name| name.starts_with(typed)))
                     .unwrap_or(typed);
                 // An option that is only the start of a known one may be another, which takes no value.
-                let value = value
-                    .or_else(|| (name == typed && is_among(name, with_value)).then(|| args.next().cloned()).flatten());
+                let value = value.or_else(|| {
+                    (name == typed && is_among(name, with_value))
+                        .then(|| args.next().cloned())
+                        .flatten()
+                });
                 words.options.push((name.to_owned(), value));
             }
             Some(letters) => {
                 for (at, letter) in letters.char_indices() {
                     let (name, rest) = letters[at..].split_at(letter.len_utf8());
-                    let value = is_among(name, with_value)
-                        .then(|| if rest.is_empty() { args.next().cloned() } else { Some(Arg::known(rest)) });
-                    words.options.push((name.to_owned(), value.clone().flatten()));
+                    let value = is_among(name, with_value).then(|| {
+                        if rest.is_empty() {
+                            args.next().cloned()
+                        } else {
+                            Some(Arg::known(rest))
+                        }
+                    });
+                    words
+                        .options
+                        .push((name.to_owned(), value.clone().flatten()));
                     if value.is_some() {
                         break;
                     }
@@ -145,7 +170,10 @@ pub fn split<'a>(args: &'a [Arg], with_value: &str, known: &[&str]) -> Words<'a>
 
 /// These two do not use getopt: to xxd `-ps` is one option, and tree takes the values for `-Lo` from the next words.
 fn is_odd_bundle(program: &str, word: &str, with_value: &str) -> bool {
-    let letters = word.strip_prefix('-').filter(|rest| !rest.starts_with('-')).unwrap_or_default();
+    let letters = word
+        .strip_prefix('-')
+        .filter(|rest| !rest.starts_with('-'))
+        .unwrap_or_default();
     let letters = letters.trim_end_matches(|c: char| c.is_ascii_digit());
     let valued = letters.find(|letter: char| is_among(&letter.to_string(), with_value));
     match program {
@@ -161,10 +189,20 @@ pub fn is_listed(name: &str) -> bool {
 
 impl Walker {
     /// None unless, with these words, it only reads. Otherwise what it leaves on its output.
-    pub fn read(&mut self, name: &str, args: &[Arg], input: &Stream, part: &mut Part) -> Option<Stream> {
+    pub fn read(
+        &mut self,
+        name: &str,
+        args: &[Arg],
+        input: &Stream,
+        part: &mut Part,
+    ) -> Option<Stream> {
         let reader = READERS.iter().find(|reader| is_among(name, reader.names))?;
         let with_value = format!("{} {}", reader.with_text, reader.with_file);
-        let words = split(&args[1..], &with_value, &[reader.refused, reader.with_file, reader.with_text]);
+        let words = split(
+            &args[1..],
+            &with_value,
+            &[reader.refused, reader.with_file, reader.with_text],
+        );
         let mut operands = words.operands.clone();
         operands.retain(|operand| name != "tee" || operand.text != "/dev/null");
         let takes_pattern = matches!(reader.operands, Operands::PatternFirst(_))
@@ -176,21 +214,31 @@ impl Walker {
             .filter(|(option, _)| is_among(option, "e expression"))
             .filter_map(|(_, value)| value.as_ref());
         let script: Vec<&Arg> = given.chain(pattern).collect();
-        let refusal = words.options.iter().map(|(option, _)| option).find(|option| is_among(option, reader.refused));
+        let refusal = words
+            .options
+            .iter()
+            .map(|(option, _)| option)
+            .find(|option| is_among(option, reader.refused));
         let why_not = match refusal {
-            Some(option) => Some(format!("with {}{option}", if option.len() == 1 { "-" } else { "--" })),
-            None if words
-                .options
-                .iter()
-                .any(|(option, value)| value.is_none() && option.len() > 1 && is_among(option, &with_value)) =>
+            Some(option) => Some(format!(
+                "with {}{option}",
+                if option.len() == 1 { "-" } else { "--" }
+            )),
+            None if words.options.iter().any(|(option, value)| {
+                value.is_none() && option.len() > 1 && is_among(option, &with_value)
+            }) =>
             {
                 Some("with a shortened option".to_owned())
             }
-            None if args[1..].iter().any(|arg| is_odd_bundle(name, &arg.text, &with_value)) => {
+            None if args[1..]
+                .iter()
+                .any(|arg| is_odd_bundle(name, &arg.text, &with_value)) =>
+            {
                 Some("with bundled options".to_owned())
             }
             None if operands.len() > reader.most_operands => Some("with that operand".to_owned()),
-            None => (!scripts::only_reads(name, &script, &operands)).then(|| "with those words".to_owned()),
+            None => (!scripts::only_reads(name, &script, &operands))
+                .then(|| "with those words".to_owned()),
         };
         if let Some(why) = why_not {
             part.nature = Nature::Acts(format!("{name} {why} may do more than read"));
@@ -203,7 +251,8 @@ impl Walker {
                 .iter()
                 .filter(|(option, _)| is_among(option, reader.with_file))
                 .filter_map(|(_, value)| value.as_ref());
-            part.touches.extend(files.flat_map(|file| self.touches(Access::Contents, file)));
+            part.touches
+                .extend(files.flat_map(|file| self.touches(Access::Contents, file)));
             return Some(Stream::Unknown);
         };
         // The value of an option that is not listed may be a path. So may the pattern, if a word was miscounted.
@@ -212,7 +261,8 @@ impl Walker {
             .iter()
             .filter(|(option, _)| !is_among(option, reader.with_text))
             .filter_map(|(_, value)| value.as_ref());
-        part.touches.extend(values.flat_map(|value| self.touches(access, value)));
+        part.touches
+            .extend(values.flat_map(|value| self.touches(access, value)));
         let hidden = words
             .options
             .iter()
@@ -220,12 +270,18 @@ impl Walker {
             .filter_map(|(_, value)| value.as_ref())
             .chain(pattern)
             .flat_map(|word| self.touches(access, word));
-        part.touches.extend(hidden.filter(|touch| touch.real.is_file() && access != Access::Names));
+        part.touches
+            .extend(hidden.filter(|touch| touch.real.is_file() && access != Access::Names));
 
         let searches_here = is_among(name, "ls du tree fd rg")
-            || (name.ends_with("grep") && words.has("r R d recursive dereference-recursive directories"));
+            || (name.ends_with("grep")
+                && words.has("r R d recursive dereference-recursive directories"));
         let here = Arg::known(".");
-        let paths = if operands.is_empty() && searches_here { vec![&here] } else { operands.clone() };
+        let paths = if operands.is_empty() && searches_here {
+            vec![&here]
+        } else {
+            operands.clone()
+        };
         let paths = paths.into_iter().filter(|path| path.text != "-");
         let touches: Vec<_> = paths.flat_map(|path| self.touches(access, path)).collect();
         let chosen: Vec<_> = words
@@ -233,13 +289,24 @@ impl Walker {
             .iter()
             .filter(|(option, _)| is_among(option, "include g glob iglob"))
             .filter_map(|(_, value)| Some(value.as_ref()?.text.clone()))
-            .map(|pattern| if pattern.starts_with('!') { "*".to_owned() } else { pattern })
+            .map(|pattern| {
+                if pattern.starts_with('!') {
+                    "*".to_owned()
+                } else {
+                    pattern
+                }
+            })
             .flat_map(|pattern| crate::policy::alternatives(&pattern))
             .collect();
         let search = Search::new(
             &touches,
             chosen,
-            name == "diff" || words.has(if name == "rg" { "L follow" } else { "R S dereference-recursive" }),
+            name == "diff"
+                || words.has(if name == "rg" {
+                    "L follow"
+                } else {
+                    "R S dereference-recursive"
+                }),
         );
         if access == Access::Tree {
             part.touches.extend(search.touches(Access::Tree));
@@ -250,7 +317,8 @@ impl Walker {
             && words.has("l files-with-matches files")
             && !words.has("label")
             && !operands.iter().any(|path| path.text == "-");
-        let only_picks_lines = (is_among(name, "sort head tail uniq grep egrep fgrep") && operands.is_empty())
+        let only_picks_lines = (is_among(name, "sort head tail uniq grep egrep fgrep")
+            && operands.is_empty())
             && words.options.iter().all(|(option, _)| {
                 is_among(option, "v i E F e u z w x")
                     || option.parse::<u8>().is_ok()

@@ -25,7 +25,12 @@ const fn wrapper(
     harmless: Option<&'static str>,
     operands: usize,
 ) -> Wrapper {
-    Wrapper { names, with_value, harmless, operands }
+    Wrapper {
+        names,
+        with_value,
+        harmless,
+        operands,
+    }
 }
 
 const WRAPPERS: &[Wrapper] = &[
@@ -34,55 +39,95 @@ const WRAPPERS: &[Wrapper] = &[
     wrapper("time", "", Some("-p"), 0),
     wrapper("nice", "-n", Some(""), 0),
     wrapper("stdbuf", "-i -o -e", Some("-oL -eL -o0 -e0"), 0),
-    wrapper("timeout", "-k -s", Some("--foreground --preserve-status"), 1),
-    wrapper("xargs", "-n -L -P -s -I -d -E", Some("-0 --null -r --no-run-if-empty -t -x -i -l"), 0),
+    wrapper(
+        "timeout",
+        "-k -s",
+        Some("--foreground --preserve-status"),
+        1,
+    ),
+    wrapper(
+        "xargs",
+        "-n -L -P -s -I -d -E",
+        Some("-0 --null -r --no-run-if-empty -t -x -i -l"),
+        0,
+    ),
     wrapper("sudo doas", "-u -g -p -C -h -U", None, 0),
-    wrapper("exec nohup setsid unbuffer busybox ionice caffeinate", "-a -c -n", None, 0),
+    wrapper(
+        "exec nohup setsid unbuffer busybox ionice caffeinate",
+        "-a -c -n",
+        None,
+        0,
+    ),
     wrapper("watch", "-n --interval", None, 0),
     wrapper("flock chroot taskset", "-w", None, 1),
 ];
 
 fn joined(args: &[Arg]) -> String {
-    args.iter().map(|arg| arg.text.as_str()).collect::<Vec<_>>().join(" ")
+    args.iter()
+        .map(|arg| arg.text.as_str())
+        .collect::<Vec<_>>()
+        .join(" ")
 }
 
 impl Walker {
     /// False if it is no wrapper, or starts nothing.
     pub fn unwrap(&mut self, args: &[Arg], input: &Stream, part: &mut Part) -> bool {
-        let (name, is_genuine) = (basename(&args[0].text), system_name(&args[0].text).is_some());
+        let (name, is_genuine) = (
+            basename(&args[0].text),
+            system_name(&args[0].text).is_some(),
+        );
         if is_among(name, SHELLS) || name == "eval" {
             return self.shell(args, input, is_genuine, part);
         }
-        if name == "command" && args.get(1).is_some_and(|option| is_among(&option.text, "-v -V")) && is_genuine {
+        if name == "command"
+            && args
+                .get(1)
+                .is_some_and(|option| is_among(&option.text, "-v -V"))
+            && is_genuine
+        {
             part.nature = Nature::Reads;
             return true;
         }
-        let Some(wrapper) = WRAPPERS.iter().find(|wrapper| is_among(name, wrapper.names)) else { return false };
-        let (mut at, mut is_harmless, mut placeholder) = (1, is_genuine && wrapper.harmless.is_some(), None);
-        while let Some(word) = args
-            .get(at)
-            .map(|arg| arg.text.as_str())
-            .filter(|word| word.starts_with('-') || (word.contains('=') && is_among(name, "env sudo")))
-        {
+        let Some(wrapper) = WRAPPERS
+            .iter()
+            .find(|wrapper| is_among(name, wrapper.names))
+        else {
+            return false;
+        };
+        let (mut at, mut is_harmless, mut placeholder) =
+            (1, is_genuine && wrapper.harmless.is_some(), None);
+        while let Some(word) = args.get(at).map(|arg| arg.text.as_str()).filter(|word| {
+            word.starts_with('-') || (word.contains('=') && is_among(name, "env sudo"))
+        }) {
             let (option, attached) = word
                 .split_at_checked(2)
                 .filter(|(option, _)| is_among(option, wrapper.with_value))
                 .unwrap_or((word, ""));
             let has_value = is_among(option, wrapper.with_value);
-            if let Some((variable, value)) = word.split_once('=').filter(|_| !word.starts_with('-')) {
+            if let Some((variable, value)) = word.split_once('=').filter(|_| !word.starts_with('-'))
+            {
                 self.assign(variable, value, word, true);
             } else {
-                is_harmless &= has_value || word == "--" || is_among(word, wrapper.harmless.unwrap_or_default());
+                is_harmless &= has_value
+                    || word == "--"
+                    || is_among(word, wrapper.harmless.unwrap_or_default());
             }
             at += 1 + usize::from(has_value && attached.is_empty());
-            let value = if attached.is_empty() { args.get(at - 1).map_or("", |value| &value.text) } else { attached };
+            let value = if attached.is_empty() {
+                args.get(at - 1).map_or("", |value| &value.text)
+            } else {
+                attached
+            };
             placeholder = match option {
                 "-I" => Some(value),
                 "-i" if name == "xargs" => Some("{}"),
                 _ => placeholder,
             };
         }
-        let mut command = args.get(at + wrapper.operands..).unwrap_or_default().to_vec();
+        let mut command = args
+            .get(at + wrapper.operands..)
+            .unwrap_or_default()
+            .to_vec();
         if name == "xargs" {
             command = fed(command, input, placeholder);
         } else if command.is_empty() {
@@ -106,18 +151,32 @@ impl Walker {
             self.script(&joined(&command));
             return true;
         }
-        self.run(&joined(&command), &command, if name == "xargs" { Stream::Unknown } else { input.clone() });
+        self.run(
+            &joined(&command),
+            &command,
+            if name == "xargs" {
+                Stream::Unknown
+            } else {
+                input.clone()
+            },
+        );
         true
     }
 
     fn shell(&mut self, args: &[Arg], input: &Stream, is_genuine: bool, part: &mut Part) -> bool {
-        let takes_name = |word: &str| word.starts_with('-') && !word.starts_with("--") && word.ends_with(['o', 'O']);
-        let options =
-            args.windows(2).take_while(|pair| pair[1].text.starts_with('-') || takes_name(&pair[0].text)).count();
+        let takes_name = |word: &str| {
+            word.starts_with('-') && !word.starts_with("--") && word.ends_with(['o', 'O'])
+        };
+        let options = args
+            .windows(2)
+            .take_while(|pair| pair[1].text.starts_with('-') || takes_name(&pair[0].text))
+            .count();
         let (options, operands) = args[1..].split_at(options);
-        let has_script = options
-            .iter()
-            .any(|option| option.text.starts_with('-') && !option.text.starts_with("--") && option.text.contains('c'));
+        let has_script = options.iter().any(|option| {
+            option.text.starts_with('-')
+                && !option.text.starts_with("--")
+                && option.text.contains('c')
+        });
         let is_plain = |option: &Arg| {
             is_among(&option.text, "pipefail errexit nounset xtrace")
                 || option
@@ -136,14 +195,19 @@ impl Walker {
             }
             _ => return false,
         }
-        let is_clear =
-            is_genuine && options.iter().all(is_plain) && operands.iter().all(|operand| operand.found.is_none());
+        let is_clear = is_genuine
+            && options.iter().all(is_plain)
+            && operands.iter().all(|operand| operand.found.is_none());
         part.nature = if is_clear {
             Nature::Reads
         } else {
             Nature::Unclear("what this shell runs cannot be told in full".to_owned())
         };
-        operands.iter().skip(1).filter(|_| has_script).for_each(|word| self.sift(&word.text, Access::Mention, part));
+        operands
+            .iter()
+            .skip(1)
+            .filter(|_| has_script)
+            .for_each(|word| self.sift(&word.text, Access::Mention, part));
         true
     }
 }
@@ -166,7 +230,11 @@ fn fed(mut command: Vec<Arg>, input: &Stream, placeholder: Option<&str>) -> Vec<
         None => command.push(item),
         Some(mark) => {
             for arg in command.iter_mut().filter(|arg| arg.text.contains(mark)) {
-                *arg = if arg.text == mark { item.clone() } else { Arg::unknown(&arg.text) };
+                *arg = if arg.text == mark {
+                    item.clone()
+                } else {
+                    Arg::unknown(&arg.text)
+                };
             }
         }
     }

@@ -26,18 +26,31 @@ struct Waiting {
 impl Tx<'_> {
     /// Returns the line's number in the chain.
     pub fn record(&self, event: Event) -> Result<i64> {
-        let read_head = |row: &rusqlite::Row| Ok((row.get::<_, i64>(0)? + 1, row.get::<_, Digest>(1)?));
-        let (seq, prev) = self.db.prepare_cached("SELECT seq, hash FROM audit_head")?.query_row([], read_head)?;
+        let read_head =
+            |row: &rusqlite::Row| Ok((row.get::<_, i64>(0)? + 1, row.get::<_, Digest>(1)?));
+        let (seq, prev) = self
+            .db
+            .prepare_cached("SELECT seq, hash FROM audit_head")?
+            .query_row([], read_head)?;
         let (line, hash) = seal(event, seq, prev, &self.redactor)?;
-        self.execute("INSERT INTO audit_outbox (seq, line) VALUES (?, ?)", params![seq, line])?;
-        self.execute("UPDATE audit_head SET seq = ?, hash = ?", params![seq, hash])?;
+        self.execute(
+            "INSERT INTO audit_outbox (seq, line) VALUES (?, ?)",
+            params![seq, line],
+        )?;
+        self.execute(
+            "UPDATE audit_head SET seq = ?, hash = ?",
+            params![seq, hash],
+        )?;
         self.has_unflushed.set(true);
         Ok(seq)
     }
 
     /// Starts a new file and returns the old one's name. `acknowledged` is what was wrong with the old one.
     pub fn rotate_audit(&self, by: &Actor, acknowledged: Option<&str>) -> Result<String> {
-        self.execute("UPDATE audit_head SET start_seq = seq + 1, start_prev = hash", [])?;
+        self.execute(
+            "UPDATE audit_head SET start_seq = seq + 1, start_prev = hash",
+            [],
+        )?;
         self.execute(
             "UPDATE requests SET decision_seq = 0 WHERE status != 'pending' AND coalesce(decision_seq, 1) != 0",
             [],
@@ -46,18 +59,34 @@ impl Tx<'_> {
         let archive = format!("audit-{last:010}-{}.log", Timestamp::now().local("%Y%m%d"));
         let output = json!({"archivedAs": archive, "acknowledged": acknowledged});
         let seq = self.record(Event::new("audit_rotate", by, json!({}), output))?;
-        self.execute("UPDATE audit_outbox SET archive_as = ? WHERE seq = ?", params![archive, seq])?;
+        self.execute(
+            "UPDATE audit_outbox SET archive_as = ? WHERE seq = ?",
+            params![archive, seq],
+        )?;
         Ok(archive)
     }
 
     pub(in crate::store) fn drain_outbox(&self) -> Result<()> {
         let sql = "SELECT line, archive_as FROM audit_outbox ORDER BY seq";
-        let waiting = self.rows(sql, [], |row| Ok(Waiting { line: row.get(0)?, archive_as: row.get(1)? }))?;
-        let Some(newest) = waiting.last() else { return Ok(()) };
+        let waiting = self.rows(sql, [], |row| {
+            Ok(Waiting {
+                line: row.get(0)?,
+                archive_as: row.get(1)?,
+            })
+        })?;
+        let Some(newest) = waiting.last() else {
+            return Ok(());
+        };
         let path = self.home.audit_log();
-        let archive_of = |row: &Waiting| row.archive_as.as_ref().map(|name| self.home.data().join(name));
+        let archive_of = |row: &Waiting| {
+            row.archive_as
+                .as_ref()
+                .map(|name| self.home.data().join(name))
+        };
         // An archive exists only once every line before its rotation is in it.
-        let resume_at = waiting.iter().rposition(|row| archive_of(row).is_some_and(|archive| archive.exists()));
+        let resume_at = waiting
+            .iter()
+            .rposition(|row| archive_of(row).is_some_and(|archive| archive.exists()));
         let mut fragments = Vec::new();
         for run in waiting[resume_at.unwrap_or(0)..].chunk_by(|_, next| next.archive_as.is_none()) {
             if let Some(archive) = archive_of(&run[0]).filter(|archive| !archive.exists()) {
@@ -66,12 +95,19 @@ impl Tx<'_> {
             }
             let appended: String = self.scalar("SELECT appended FROM audit_head", [])?;
             let file = disk::open_private(&path)?;
-            fragments.extend(append(&file, run, &appended).with_context(|| disk::failed("append to", &path))?);
+            fragments.extend(
+                append(&file, run, &appended).with_context(|| disk::failed("append to", &path))?,
+            );
         }
         self.execute("DELETE FROM audit_outbox", [])?;
         self.execute("UPDATE audit_head SET appended = ?", [&newest.line])?;
         for text in fragments {
-            self.record(Event::new("audit_torn_write", &Actor::system(), json!({"text": text}), json!({})))?;
+            self.record(Event::new(
+                "audit_torn_write",
+                &Actor::system(),
+                json!({"text": text}),
+                json!({}),
+            ))?;
         }
         Ok(())
     }
@@ -88,7 +124,11 @@ impl Store {
         let mut archives = Vec::new();
         for entry in fs::read_dir(&folder).with_context(|| disk::failed("list", &folder))? {
             let entry = entry?;
-            if entry.file_name().to_str().is_some_and(|name| name.starts_with("audit-") && name.ends_with(".log")) {
+            if entry
+                .file_name()
+                .to_str()
+                .is_some_and(|name| name.starts_with("audit-") && name.ends_with(".log"))
+            {
                 archives.push(entry.path());
             }
         }
@@ -104,11 +144,18 @@ fn append(mut file: &File, waiting: &[Waiting], appended: &str) -> std::io::Resu
     let last_line = backwards.next_line()?.unwrap_or_default();
     let position = |line: &[u8]| waiting.iter().position(|row| row.line.as_bytes() == line);
     let missing = &waiting[position(&last_line).map_or(0, |at| at + 1)..];
-    let mut text: Vec<u8> = missing.iter().flat_map(|row| [row.line.as_bytes(), b"\n"]).flatten().copied().collect();
+    let mut text: Vec<u8> = missing
+        .iter()
+        .flat_map(|row| [row.line.as_bytes(), b"\n"])
+        .flatten()
+        .copied()
+        .collect();
 
-    let follows_appended =
-        Seal::of(appended.as_bytes()).zip(Seal::of(&last_line)).is_none_or(|(own, last)| own.prev == last.hash);
-    let tore_appended = !fragment.is_empty() && follows_appended && appended.as_bytes().starts_with(&fragment);
+    let follows_appended = Seal::of(appended.as_bytes())
+        .zip(Seal::of(&last_line))
+        .is_none_or(|(own, last)| own.prev == last.hash);
+    let tore_appended =
+        !fragment.is_empty() && follows_appended && appended.as_bytes().starts_with(&fragment);
     let mut stray = None;
     if tore_appended && last_line != appended.as_bytes() && position(&last_line).is_none() {
         text = [&appended.as_bytes()[fragment.len()..], b"\n", &text].concat();

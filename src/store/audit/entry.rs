@@ -26,7 +26,14 @@ pub struct Event<'a> {
 
 impl<'a> Event<'a> {
     pub fn new(tool: &'a str, actor: &'a Actor, input: Value, output: Value) -> Self {
-        Self { tool, actor, input, output, duration: Duration::ZERO, error: None }
+        Self {
+            tool,
+            actor,
+            input,
+            output,
+            duration: Duration::ZERO,
+            error: None,
+        }
     }
 }
 
@@ -73,7 +80,12 @@ impl Entry {
 }
 
 /// The line for `event`, and its hash: the SHA-256 of everything before `,"hash":`.
-pub(super) fn seal(event: Event, seq: i64, prev: Digest, redactor: &Redactor) -> Result<(String, Digest)> {
+pub(super) fn seal(
+    event: Event,
+    seq: i64,
+    prev: Digest,
+    redactor: &Redactor,
+) -> Result<(String, Digest)> {
     let shortened = |text: &str, limit| {
         let masked = redactor.mask(text);
         masked[..masked.floor_char_boundary(limit)].to_owned()

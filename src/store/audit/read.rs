@@ -43,7 +43,12 @@ pub(super) struct Backwards<'a> {
 impl<'a> Backwards<'a> {
     pub fn new(file: &'a File) -> io::Result<Self> {
         let length = file.metadata()?.len();
-        Ok(Self { file, length, unread: length, buffer: Some(Vec::new()) })
+        Ok(Self {
+            file,
+            length,
+            unread: length,
+            buffer: Some(Vec::new()),
+        })
     }
 
     pub fn next_line(&mut self) -> io::Result<Option<Vec<u8>>> {
@@ -70,21 +75,35 @@ impl<'a> Backwards<'a> {
             earlier.append(buffer);
             *buffer = earlier;
         }
-        Ok(self.buffer.take().map(|line| or_overlong(line, is_overlong)))
+        Ok(self
+            .buffer
+            .take()
+            .map(|line| or_overlong(line, is_overlong)))
     }
 }
 
 /// Calls `visit` with each line, without its line end, and with whether it had one.
-pub(super) fn each_line(from: impl Read, mut visit: impl FnMut(&[u8], bool) -> Result<bool>) -> Result<()> {
+pub(super) fn each_line(
+    from: impl Read,
+    mut visit: impl FnMut(&[u8], bool) -> Result<bool>,
+) -> Result<()> {
     let mut reader = BufReader::with_capacity(STEP, from);
     let mut line = Vec::new();
-    while reader.by_ref().take(LONGEST_LINE as u64).read_until(b'\n', &mut line)? > 0 {
+    while reader
+        .by_ref()
+        .take(LONGEST_LINE as u64)
+        .read_until(b'\n', &mut line)?
+        > 0
+    {
         if line.len() == LONGEST_LINE && !line.ends_with(b"\n") {
             reader.skip_until(b'\n')?;
             line = [OVERLONG, b"\n"].concat();
         }
         let body = line.strip_suffix(b"\n");
-        if !visit(body.map_or(&line, |body| body.strip_suffix(b"\r").unwrap_or(body)), body.is_some())? {
+        if !visit(
+            body.map_or(&line, |body| body.strip_suffix(b"\r").unwrap_or(body)),
+            body.is_some(),
+        )? {
             break;
         }
         line.clear();
@@ -94,11 +113,17 @@ pub(super) fn each_line(from: impl Read, mut visit: impl FnMut(&[u8], bool) -> R
 
 /// Visits every entry of a file in flat memory, and returns the number of malformed lines.
 pub fn scan(path: &Path, mut visit: impl FnMut(Entry) -> Result<()>) -> Result<usize> {
-    let Some(file) = open(path)? else { return Ok(0) };
+    let Some(file) = open(path)? else {
+        return Ok(0);
+    };
     let mut lines = Lines::default();
     each_line(file, |line, _| {
         lines.push(line);
-        lines.entries.pop().map_or(Ok(()), &mut visit).map(|()| true)
+        lines
+            .entries
+            .pop()
+            .map_or(Ok(()), &mut visit)
+            .map(|()| true)
     })?;
     Ok(lines.malformed)
 }
@@ -120,8 +145,15 @@ pub struct Follower {
 impl Follower {
     /// Starts with the last `count` entries.
     pub fn start(path: &Path, count: usize) -> Result<(Self, Lines)> {
-        let mut follower = Self { path: path.to_owned(), file: open(path)?, offset: 0, landmark: Vec::new() };
-        let lines = follower.read_tail(count).with_context(|| disk::failed("read", path))?;
+        let mut follower = Self {
+            path: path.to_owned(),
+            file: open(path)?,
+            offset: 0,
+            landmark: Vec::new(),
+        };
+        let lines = follower
+            .read_tail(count)
+            .with_context(|| disk::failed("read", path))?;
         Ok((follower, lines))
     }
 
@@ -131,7 +163,11 @@ impl Follower {
             return Ok(lines);
         }
         let at_path = fs::metadata(&self.path).ok().map(|file| file.ino());
-        let held = self.file.as_ref().and_then(|file| file.metadata().ok()).map(|file| file.ino());
+        let held = self
+            .file
+            .as_ref()
+            .and_then(|file| file.metadata().ok())
+            .map(|file| file.ino());
         if at_path.is_some() && at_path != held {
             (self.file, self.offset, self.landmark) = (open(&self.path)?, 0, Vec::new());
             self.read_on(&mut lines)?;
@@ -141,7 +177,9 @@ impl Follower {
 
     fn read_tail(&mut self, count: usize) -> io::Result<Lines> {
         let mut lines = Lines::default();
-        let Some(file) = &self.file else { return Ok(lines) };
+        let Some(file) = &self.file else {
+            return Ok(lines);
+        };
         let mut backwards = Backwards::new(file)?;
         let unfinished = backwards.next_line()?.unwrap_or_default();
         self.offset = backwards.length;
@@ -164,16 +202,23 @@ impl Follower {
 
     /// False if there is more than fits in one go.
     fn read_on(&mut self, lines: &mut Lines) -> Result<bool> {
-        let Some(mut file) = self.file.as_ref() else { return Ok(true) };
+        let Some(mut file) = self.file.as_ref() else {
+            return Ok(true);
+        };
         if landmark(file, self.offset).as_ref() != Some(&self.landmark) {
             self.offset = 0;
         }
         file.seek(SeekFrom::Start(self.offset))?;
         let mut grown = Vec::new();
-        file.take(LONGEST_LINE as u64).read_to_end(&mut grown).with_context(|| disk::failed("read", &self.path))?;
+        file.take(LONGEST_LINE as u64)
+            .read_to_end(&mut grown)
+            .with_context(|| disk::failed("read", &self.path))?;
         let is_all = grown.len() < LONGEST_LINE;
-        let whole = memchr::memrchr(b'\n', &grown).map_or(if is_all { 0 } else { grown.len() }, |newline| newline + 1);
-        grown[..whole].split(|byte| *byte == b'\n').for_each(|line| lines.push(line));
+        let whole = memchr::memrchr(b'\n', &grown)
+            .map_or(if is_all { 0 } else { grown.len() }, |newline| newline + 1);
+        grown[..whole]
+            .split(|byte| *byte == b'\n')
+            .for_each(|line| lines.push(line));
         self.offset += whole as u64;
         self.landmark = landmark(file, self.offset).unwrap_or_default();
         Ok(is_all)

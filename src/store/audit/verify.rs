@@ -58,12 +58,16 @@ impl Store {
             while tx.has_waiting_lines()? {
                 tx.drain_outbox()?;
             }
-            let file =
-                open(&self.home.audit_log())?.map(|file| file.metadata().map(|metadata| file.take(metadata.len())));
+            let file = open(&self.home.audit_log())?
+                .map(|file| file.metadata().map(|metadata| file.take(metadata.len())));
             Ok((self.expected()?, file.transpose()?))
         })?;
-        let mut walk =
-            Walk { prev: expected.prev.0.clone().into_bytes(), expected, number: 0, verdict: Verdict::default() };
+        let mut walk = Walk {
+            prev: expected.prev.0.clone().into_bytes(),
+            expected,
+            number: 0,
+            verdict: Verdict::default(),
+        };
         if let Some(file) = file {
             each_line(file, |line, finished| Ok(walk.step(line, finished)))?;
         }
@@ -104,11 +108,16 @@ impl Walk {
         let problem = match Seal::of(line) {
             Some(seal) => self.chained(line, &seal),
             None if !finished && Entry::parse(line).is_none() => self.torn(line),
-            None if self.verdict.chained == 0 && Entry::parse(line).is_none_or(|entry| entry.seq.is_none()) => {
+            None if self.verdict.chained == 0
+                && Entry::parse(line).is_none_or(|entry| entry.seq.is_none()) =>
+            {
                 self.verdict.unchained += 1;
                 None
             }
-            None => Some("it is not part of the chain: it was edited or put there by something else".to_owned()),
+            None => Some(
+                "it is not part of the chain: it was edited or put there by something else"
+                    .to_owned(),
+            ),
         };
         if let Some(problem) = problem {
             self.fail(Some(self.number), problem);
@@ -118,18 +127,28 @@ impl Walk {
 
     fn chained(&mut self, line: &[u8], seal: &Seal) -> Option<String> {
         let mut computed = [0; 64];
-        if hex::encode_to_slice(Sha256::digest(seal.hashed), &mut computed).is_err() || computed != seal.hash {
+        if hex::encode_to_slice(Sha256::digest(seal.hashed), &mut computed).is_err()
+            || computed != seal.hash
+        {
             return Some("it was edited: its hash does not match its text".to_owned());
         }
         if seal.prev != self.prev {
-            let missing = Entry::parse(line).and_then(|entry| entry.seq).map_or(0, |seq| seq - self.next_seq());
+            let missing = Entry::parse(line)
+                .and_then(|entry| entry.seq)
+                .map_or(0, |seq| seq - self.next_seq());
             return Some(match usize::try_from(missing) {
                 Ok(missing @ 1..) => format!("{} missing before it", counted(missing, "line")),
-                _ => "it does not follow the line before it: lines were rewritten, repeated or moved".to_owned(),
+                _ => {
+                    "it does not follow the line before it: lines were rewritten, repeated or moved"
+                        .to_owned()
+                }
             });
         }
         if self.next_seq() > self.expected.last_seq {
-            return Some("the database has no record of it: it was added, or the database was replaced".to_owned());
+            return Some(
+                "the database has no record of it: it was added, or the database was replaced"
+                    .to_owned(),
+            );
         }
         self.prev.copy_from_slice(seal.hash);
         self.verdict.chained += 1;
@@ -140,7 +159,8 @@ impl Walk {
     fn torn(&mut self, fragment: &[u8]) -> Option<String> {
         self.verdict.torn_last_write = true;
         let whole = std::mem::take(&mut self.expected.last_line).into_bytes();
-        let seal = Seal::of(&whole).filter(|seal| whole.starts_with(fragment) && seal.prev == self.prev)?;
+        let seal = Seal::of(&whole)
+            .filter(|seal| whole.starts_with(fragment) && seal.prev == self.prev)?;
         self.chained(&whole, &seal)
     }
 
@@ -149,23 +169,44 @@ impl Walk {
         memchr::memmem::find(line.get(..64)?, br#","tool":"request_"#)?;
         let entry = Entry::parse(line)?;
         // An agent can put any name in `tool` by calling a tool that does not exist, but never with success.
-        let status = entry.tool.strip_prefix("request_")?.parse::<Status>().ok().filter(|_| entry.success)?;
+        let status = entry
+            .tool
+            .strip_prefix("request_")?
+            .parse::<Status>()
+            .ok()
+            .filter(|_| entry.success)?;
         let DecisionInput { id, hash } = serde_json::from_value(entry.input).ok()?;
         self.verdict.decisions += 1;
-        let agrees = self.expected.decisions.remove(&id) == Some(Decided { status, hash, by: entry.actor });
-        (!agrees).then(|| format!("it has request {} {status}, and the database does not agree", short_id(&id)))
+        let agrees = self.expected.decisions.remove(&id)
+            == Some(Decided {
+                status,
+                hash,
+                by: entry.actor,
+            });
+        (!agrees).then(|| {
+            format!(
+                "it has request {} {status}, and the database does not agree",
+                short_id(&id)
+            )
+        })
     }
 
     fn finish(mut self) -> Verdict {
         if self.verdict.problem.is_none() {
-            if let Ok(missing @ 1..) = usize::try_from(self.expected.last_seq + 1 - self.next_seq()) {
-                self.fail(Some(self.number + 1), format!("{} missing at the end", counted(missing, "line")));
+            if let Ok(missing @ 1..) = usize::try_from(self.expected.last_seq + 1 - self.next_seq())
+            {
+                self.fail(
+                    Some(self.number + 1),
+                    format!("{} missing at the end", counted(missing, "line")),
+                );
             } else if self.prev != self.expected.head.0.as_bytes() {
                 self.fail(
                     Some(self.number),
                     "the chain was rewritten: it ends elsewhere than the database says".to_owned(),
                 );
-            } else if let Some((id, decided)) = self.expected.decisions.iter().min_by_key(|(id, _)| *id) {
+            } else if let Some((id, decided)) =
+                self.expected.decisions.iter().min_by_key(|(id, _)| *id)
+            {
                 let problem = format!(
                     "the database has request {} {}, and the log has no such decision",
                     short_id(id),
@@ -174,7 +215,10 @@ impl Walk {
                 self.fail(None, problem);
             }
         }
-        Verdict { ok: self.verdict.problem.is_none(), ..self.verdict }
+        Verdict {
+            ok: self.verdict.problem.is_none(),
+            ..self.verdict
+        }
     }
 
     fn next_seq(&self) -> i64 {
@@ -183,6 +227,7 @@ impl Walk {
 
     fn fail(&mut self, line: Option<u64>, problem: String) {
         self.verdict.line = line;
-        self.verdict.problem = Some(line.map_or(problem.clone(), |line| format!("line {line}: {problem}")));
+        self.verdict.problem =
+            Some(line.map_or(problem.clone(), |line| format!("line {line}: {problem}")));
     }
 }

@@ -43,40 +43,74 @@ impl Tx<'_> {
 
     fn change_daily_log(&self, Logged { file, line }: &Logged, is_removal: bool) -> Result<()> {
         self.has_unflushed.set(true);
-        self.execute("INSERT INTO daily_log_outbox VALUES (NULL, ?, ?, ?)", params![file, line, is_removal]).map(drop)
+        self.execute(
+            "INSERT INTO daily_log_outbox VALUES (NULL, ?, ?, ?)",
+            params![file, line, is_removal],
+        )
+        .map(drop)
     }
 
     /// Only the first run of like changes, since a mixed one could not be repeated.
     pub(in crate::store) fn drain_log_changes(&self) -> Result<()> {
-        let waiting = self.rows("SELECT * FROM daily_log_outbox ORDER BY position LIMIT 1000", [], |row| {
-            Ok(Waiting {
-                position: row.get(0)?,
-                logged: Logged { file: row.get(1)?, line: row.get(2)? },
-                is_removal: row.get(3)?,
-            })
-        })?;
-        let mut runs = waiting.chunk_by(|a, b| a.logged.file == b.logged.file && a.is_removal == b.is_removal);
-        let Some(run @ [.., last]) = runs.next() else { return Ok(()) };
-        let (path, lines) = (self.home.root().join(&last.logged.file), run.iter().map(|row| row.logged.line.as_str()));
-        if last.is_removal { remove(&path, lines) } else { append(&path, lines) }?;
-        self.execute("DELETE FROM daily_log_outbox WHERE position <= ?", [last.position]).map(drop)
+        let waiting = self.rows(
+            "SELECT * FROM daily_log_outbox ORDER BY position LIMIT 1000",
+            [],
+            |row| {
+                Ok(Waiting {
+                    position: row.get(0)?,
+                    logged: Logged {
+                        file: row.get(1)?,
+                        line: row.get(2)?,
+                    },
+                    is_removal: row.get(3)?,
+                })
+            },
+        )?;
+        let mut runs =
+            waiting.chunk_by(|a, b| a.logged.file == b.logged.file && a.is_removal == b.is_removal);
+        let Some(run @ [.., last]) = runs.next() else {
+            return Ok(());
+        };
+        let (path, lines) = (
+            self.home.root().join(&last.logged.file),
+            run.iter().map(|row| row.logged.line.as_str()),
+        );
+        if last.is_removal {
+            remove(&path, lines)
+        } else {
+            append(&path, lines)
+        }?;
+        self.execute(
+            "DELETE FROM daily_log_outbox WHERE position <= ?",
+            [last.position],
+        )
+        .map(drop)
     }
 }
 
 /// Leaves out as much of the start as the file ends with, which a process that died has written.
 fn append<'a>(path: &Path, lines: impl Iterator<Item = &'a str>) -> Result<()> {
     path.parent().map_or(Ok(()), disk::create_folder)?;
-    let (mut file, text) =
-        (disk::open_private(path)?, lines.flat_map(|line| [line, "\n"]).collect::<String>().into_bytes());
+    let (mut file, text) = (
+        disk::open_private(path)?,
+        lines
+            .flat_map(|line| [line, "\n"])
+            .collect::<String>()
+            .into_bytes(),
+    );
     let mut write = || {
         let length = file.metadata()?.len();
         let mut tail = vec![0; length.min(text.len() as u64 + 1) as usize];
         let start = length - tail.len() as u64;
         file.read_exact_at(&mut tail, start)?;
-        let written =
-            memchr::memchr_iter(b'\n', &tail).map(|newline| &tail[newline + 1..]).find(|end| text.starts_with(end));
+        let written = memchr::memchr_iter(b'\n', &tail)
+            .map(|newline| &tail[newline + 1..])
+            .find(|end| text.starts_with(end));
         let opening = match written {
-            _ if length == 0 => format!("# Daily Log - {}\n\n", path.file_stem().unwrap_or_default().display()),
+            _ if length == 0 => format!(
+                "# Daily Log - {}\n\n",
+                path.file_stem().unwrap_or_default().display()
+            ),
             Some(_) => String::new(),
             None => "\n".to_owned(),
         };
@@ -91,10 +125,18 @@ fn remove<'a>(path: &Path, unwanted: impl Iterator<Item = &'a str>) -> Result<()
     let bytes = disk::read(path, SIZE_LIMIT)?.unwrap_or_default();
     let mut lines: Vec<&[u8]> = bytes.split_inclusive(|byte| *byte == b'\n').collect();
     for unwanted in unwanted {
-        lines.iter_mut().find(|line| line.trim_ascii() == unwanted.as_bytes()).into_iter().for_each(|line| *line = &[]);
+        lines
+            .iter_mut()
+            .find(|line| line.trim_ascii() == unwanted.as_bytes())
+            .into_iter()
+            .for_each(|line| *line = &[]);
     }
     let kept = lines.concat();
-    if kept == bytes { Ok(()) } else { disk::replace(path, &bytes, &kept) }
+    if kept == bytes {
+        Ok(())
+    } else {
+        disk::replace(path, &bytes, &kept)
+    }
 }
 
 #[cfg(test)]
@@ -104,11 +146,18 @@ mod tests {
     #[test]
     fn an_append_that_was_cut_short_anywhere_is_finished_once() {
         let folder = tempfile::tempdir().unwrap();
-        let (path, before, added) = (folder.path().join("day.md"), "# Day\n\n- old\n", "- one\n- two\n");
+        let (path, before, added) = (
+            folder.path().join("day.md"),
+            "# Day\n\n- old\n",
+            "- one\n- two\n",
+        );
         for written in 0..=added.len() {
             std::fs::write(&path, format!("{before}{}", &added[..written])).unwrap();
             append(&path, added.lines()).unwrap();
-            assert_eq!(std::fs::read_to_string(&path).unwrap(), format!("{before}{added}"));
+            assert_eq!(
+                std::fs::read_to_string(&path).unwrap(),
+                format!("{before}{added}")
+            );
         }
     }
 }

@@ -54,12 +54,19 @@ impl Store {
     }
 
     pub fn held_count(&self) -> Result<u32> {
-        self.scalar("SELECT count(*) FROM memories INDEXED BY memories_held WHERE status = 'held'", [])
+        self.scalar(
+            "SELECT count(*) FROM memories INDEXED BY memories_held WHERE status = 'held'",
+            [],
+        )
     }
 
     /// Oldest first.
     pub fn held_ids(&self, limit: u32) -> Result<Vec<i64>> {
-        self.rows("SELECT id FROM memories WHERE status = 'held' ORDER BY +id LIMIT ?", [limit], |row| row.get(0))
+        self.rows(
+            "SELECT id FROM memories WHERE status = 'held' ORDER BY +id LIMIT ?",
+            [limit],
+            |row| row.get(0),
+        )
     }
 
     pub fn memory_clock(&self) -> Result<i64> {
@@ -92,18 +99,30 @@ impl Store {
     }
 
     pub fn indexed_files(&self) -> Result<Vec<(String, String)>> {
-        self.rows("SELECT path, stamp FROM indexed_files", [], |row| Ok((row.get(0)?, row.get(1)?)))
+        self.rows("SELECT path, stamp FROM indexed_files", [], |row| {
+            Ok((row.get(0)?, row.get(1)?))
+        })
     }
 
     pub fn logged(&self, id: i64) -> Result<Option<Logged>> {
         let sql = "SELECT log_file, log_line FROM memories WHERE id = ? AND log_line IS NOT NULL";
-        Ok(self.rows(sql, [id], |row| Ok(Logged { file: row.get(0)?, line: row.get(1)? }))?.pop())
+        Ok(self
+            .rows(sql, [id], |row| {
+                Ok(Logged {
+                    file: row.get(0)?,
+                    line: row.get(1)?,
+                })
+            })?
+            .pop())
     }
 
     pub fn memory_stats(&self) -> Result<Stats> {
         let by = |column| -> Result<BTreeMap<String, u32>> {
             let sql = format!("SELECT {column}, count(*) {COUNTED} GROUP BY 1");
-            Ok(self.rows(&sql, [], |row| Ok((row.get(0)?, row.get(1)?)))?.into_iter().collect())
+            Ok(self
+                .rows(&sql, [], |row| Ok((row.get(0)?, row.get(1)?)))?
+                .into_iter()
+                .collect())
         };
         let (by_type, by_status) = (by("entry_type")?, by("status")?);
         let excerpts = self.scalar("SELECT count(*) FROM memories WHERE path IS NOT NULL", [])?;
@@ -129,14 +148,23 @@ impl Store {
     fn memories_where(&self, clause: &str, params: impl Params) -> Result<Vec<Memory>> {
         let columns = "id, content, entry_type, source, context, confidence, importance, tags, expires_at, content_hash, kind,
              project, path, created_at, updated_at, access_count, last_accessed_at, status, pinned, seen, superseded_by, held_because";
-        self.rows(&format!("SELECT {columns} FROM memories {clause}"), params, read_memory)
+        self.rows(
+            &format!("SELECT {columns} FROM memories {clause}"),
+            params,
+            read_memory,
+        )
     }
 }
 
 impl Tx<'_> {
     /// Returns the new id; `memory.id` is not used.
     pub fn insert_memory(&self, memory: &Memory, sameness: &Digest) -> Result<i64> {
-        let (Memory { fields, standing, .. }, tags) = (memory, Json(&memory.fields.tags));
+        let (
+            Memory {
+                fields, standing, ..
+            },
+            tags,
+        ) = (memory, Json(&memory.fields.tags));
         self.execute(
             "INSERT INTO memories (kind, content, content_hash, sameness, entry_type, source, context, confidence, importance, tags,
                                    project, path, created_at, updated_at, expires_at, status, pinned, seen)
@@ -153,7 +181,10 @@ impl Tx<'_> {
 
     pub fn update_memory(&self, memory: &Memory, sameness: &Digest) -> Result<()> {
         let Memory { id, fields, .. } = memory;
-        if self.scalar("SELECT content != ? FROM memories WHERE id = ?", params![fields.content, id])? {
+        if self.scalar(
+            "SELECT content != ? FROM memories WHERE id = ?",
+            params![fields.content, id],
+        )? {
             self.withdraw_vector(*id)?;
         }
         self.execute(
@@ -186,7 +217,12 @@ impl Tx<'_> {
         self.tick_memory_clock()
     }
 
-    pub fn store_standing(&self, id: i64, standing: &Standing, logged: Option<&Logged>) -> Result<()> {
+    pub fn store_standing(
+        &self,
+        id: i64,
+        standing: &Standing,
+        logged: Option<&Logged>,
+    ) -> Result<()> {
         self.execute(
             "UPDATE memories SET status = ?, pinned = ?, seen = ?, superseded_by = ?, held_because = ?, log_file = ?, log_line = ?
              WHERE id = ?",
@@ -201,27 +237,49 @@ impl Tx<'_> {
     /// None once the file is gone.
     pub fn set_indexed_file(&self, path: &str, stamp: Option<&str>) -> Result<()> {
         match stamp {
-            Some(stamp) => self.execute("INSERT OR REPLACE INTO indexed_files VALUES (?, ?)", [path, stamp]).map(drop),
-            None => self.execute("DELETE FROM indexed_files WHERE path = ?", [path]).map(drop),
+            Some(stamp) => self
+                .execute(
+                    "INSERT OR REPLACE INTO indexed_files VALUES (?, ?)",
+                    [path, stamp],
+                )
+                .map(drop),
+            None => self
+                .execute("DELETE FROM indexed_files WHERE path = ?", [path])
+                .map(drop),
         }
     }
 
     fn index_words(&self, id: i64, fields: &Fields) -> Result<()> {
-        let extra = fields.context.iter().chain(&fields.tags).map(String::as_str).collect::<Vec<_>>().join("\n");
+        let extra = fields
+            .context
+            .iter()
+            .chain(&fields.tags)
+            .map(String::as_str)
+            .collect::<Vec<_>>()
+            .join("\n");
         let (words, extra) = (indexable(&fields.content), indexable(&extra));
-        self.execute("INSERT INTO memory_words (rowid, words, extra) VALUES (?, ?, ?)", params![id, words, extra])?;
+        self.execute(
+            "INSERT INTO memory_words (rowid, words, extra) VALUES (?, ?, ?)",
+            params![id, words, extra],
+        )?;
         let all = format!("{words} {extra} {}", indexable(&fields.source));
-        self.execute("INSERT INTO memory_spellings (rowid, words) VALUES (?, ?)", params![id, all]).map(drop)
+        self.execute(
+            "INSERT INTO memory_spellings (rowid, words) VALUES (?, ?)",
+            params![id, all],
+        )
+        .map(drop)
     }
 
     fn unindex_words(&self, id: i64) -> Result<()> {
         self.execute("UPDATE memory_clock SET rewrites = rewrites + 1", [])?;
         self.execute("DELETE FROM memory_words WHERE rowid = ?", [id])?;
-        self.execute("DELETE FROM memory_spellings WHERE rowid = ?", [id]).map(drop)
+        self.execute("DELETE FROM memory_spellings WHERE rowid = ?", [id])
+            .map(drop)
     }
 
     fn tick_memory_clock(&self) -> Result<()> {
-        self.execute("UPDATE memory_clock SET ticks = ticks + 1", []).map(drop)
+        self.execute("UPDATE memory_clock SET ticks = ticks + 1", [])
+            .map(drop)
     }
 }
 

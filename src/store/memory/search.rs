@@ -44,7 +44,9 @@ impl Scope {
     }
 
     fn passes_filters(&self, id: i64) -> bool {
-        self.filtered.as_ref().is_none_or(|filtered| filtered.contains(&id))
+        self.filtered
+            .as_ref()
+            .is_none_or(|filtered| filtered.contains(&id))
     }
 }
 
@@ -86,19 +88,31 @@ impl Store {
     pub fn memory_edition(&self) -> Result<Edition> {
         let sql = "SELECT rewrites, (SELECT coalesce(max(id), 0) FROM memories) FROM memory_clock";
         self.run(sql, |statement| {
-            statement.query_row([], |row| Ok(Edition { rewrites: row.get(0)?, last_id: row.get(1)? }))
+            statement.query_row([], |row| {
+                Ok(Edition {
+                    rewrites: row.get(0)?,
+                    last_id: row.get(1)?,
+                })
+            })
         })
     }
 
     /// Every match among these ids with its BM25 score, higher for better.
-    pub fn keyword_scores(&self, expression: &str, ids: RangeInclusive<i64>) -> Result<Vec<(i64, f32)>> {
+    pub fn keyword_scores(
+        &self,
+        expression: &str,
+        ids: RangeInclusive<i64>,
+    ) -> Result<Vec<(i64, f32)>> {
         let sql = "SELECT rowid, -bm25(memory_words, 1.0, 0.5) FROM memory_words WHERE memory_words MATCH ? AND rowid BETWEEN ? AND ?";
-        self.rows(sql, params![expression, ids.start(), ids.end()], |row| Ok((row.get(0)?, row.get(1)?)))
+        self.rows(sql, params![expression, ids.start(), ids.end()], |row| {
+            Ok((row.get(0)?, row.get(1)?))
+        })
     }
 
     /// Unscored, which is what makes it quick.
     pub fn newest_matches(&self, expression: &str, limit: u32) -> Result<Vec<i64>> {
-        let sql = "SELECT rowid FROM memory_words WHERE memory_words MATCH ? ORDER BY rowid DESC LIMIT ?";
+        let sql =
+            "SELECT rowid FROM memory_words WHERE memory_words MATCH ? ORDER BY rowid DESC LIMIT ?";
         self.rows(sql, params![expression, limit], |row| row.get(0))
     }
 
@@ -110,15 +124,24 @@ impl Store {
     /// Newest first: those are the likeliest to be looked for.
     pub fn unembedded(&self, limit: u32) -> Result<Vec<(i64, Digest, String)>> {
         let sql = "SELECT id, content_hash, content FROM memories INDEXED BY memories_unembedded WHERE NOT embedded ORDER BY id DESC LIMIT ?";
-        self.rows(sql, [limit], |row| Ok((row.get(0)?, row.get(1)?, row.get(2)?)))
+        self.rows(sql, [limit], |row| {
+            Ok((row.get(0)?, row.get(1)?, row.get(2)?))
+        })
     }
 
     pub fn unembedded_count(&self) -> Result<u32> {
-        self.scalar("SELECT count(*) FROM memories INDEXED BY memories_unembedded WHERE NOT embedded", [])
+        self.scalar(
+            "SELECT count(*) FROM memories INDEXED BY memories_unembedded WHERE NOT embedded",
+            [],
+        )
     }
 
     /// Visits the vectors stored after `position`, and returns the position to go on from.
-    pub fn vectors_after(&self, mut position: i64, mut visit: impl FnMut(i64, &[u8])) -> Result<i64> {
+    pub fn vectors_after(
+        &self,
+        mut position: i64,
+        mut visit: impl FnMut(i64, &[u8]),
+    ) -> Result<i64> {
         let sql = "SELECT position, memory_id, vector FROM memory_vectors WHERE position > ? ORDER BY position";
         self.rows(sql, [position], |row| {
             position = row.get(0)?;
@@ -132,9 +155,10 @@ impl Store {
 impl Tx<'_> {
     /// Does nothing if the memory was edited or deleted while its vector was being made.
     pub fn store_vector(&self, id: i64, of_content: &Digest, vector: &[u8]) -> Result<()> {
-        if self
-            .execute("UPDATE memories SET embedded = 1 WHERE id = ? AND content_hash = ?", params![id, of_content])?
-            == 1
+        if self.execute(
+            "UPDATE memories SET embedded = 1 WHERE id = ? AND content_hash = ?",
+            params![id, of_content],
+        )? == 1
         {
             self.replace_vector(id, vector)?;
         }
@@ -142,14 +166,21 @@ impl Tx<'_> {
     }
 
     pub(super) fn withdraw_vector(&self, id: i64) -> Result<()> {
-        if self.execute("UPDATE memories SET embedded = 0 WHERE id = ? AND embedded", [id])? == 1 {
+        if self.execute(
+            "UPDATE memories SET embedded = 0 WHERE id = ? AND embedded",
+            [id],
+        )? == 1
+        {
             self.replace_vector(id, &[])?;
         }
         Ok(())
     }
 
     fn replace_vector(&self, id: i64, vector: &[u8]) -> Result<()> {
-        self.execute("INSERT OR REPLACE INTO memory_vectors (memory_id, vector) VALUES (?, ?)", params![id, vector])
-            .map(drop)
+        self.execute(
+            "INSERT OR REPLACE INTO memory_vectors (memory_id, vector) VALUES (?, ?)",
+            params![id, vector],
+        )
+        .map(drop)
     }
 }
