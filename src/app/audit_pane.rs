@@ -3,7 +3,7 @@
 use std::collections::VecDeque;
 
 use super::layout::{moved, scrolled_to};
-use crate::review::{Filter, gist};
+use crate::domain::review::{Filter, gist};
 use crate::store::audit::{Entry, Lines};
 
 const KEPT: usize = 5000;

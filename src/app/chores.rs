@@ -10,14 +10,14 @@ use super::event::{Event, GateAct, HeartbeatAct, MemoryAct, Seen, TelegramAct};
 use super::inbox::Item;
 use super::modal::Pager;
 use super::state::Flash;
-use crate::config::KeyPath;
-use crate::context::Context;
-use crate::doctor::{self, Depth};
-use crate::memory::{self, Searcher, embedding, project};
-use crate::model::Source;
+use crate::base::config::KeyPath;
+use crate::base::model::Source;
+use crate::base::text::{escape, headline};
+use crate::domain::context::Context;
+use crate::domain::memory::{self, Searcher, embedding, project};
+use crate::domain::review::{Card, Tone, announce};
+use crate::owner::doctor::{self, Depth};
 use crate::owner::{Answer, Owner};
-use crate::review::{Card, Tone, announce};
-use crate::text::{escape, headline};
 
 const CHECK_EVERY: Duration = Duration::from_mins(5);
 

@@ -5,11 +5,11 @@ use std::ops::Range;
 use super::event::Seen;
 use super::inbox::Item;
 use super::layout::moved;
-use crate::model::Payload;
-use crate::review::Card;
-use crate::text::diff::{CONTEXT, Diff, Hunk};
-use crate::text::escape;
-use crate::text::wrap::wrap;
+use crate::base::model::Payload;
+use crate::base::text::diff::{CONTEXT, Diff, Hunk};
+use crate::base::text::escape;
+use crate::base::text::wrap::wrap;
+use crate::domain::review::Card;
 
 const SPLIT_FROM_COLUMNS: usize = 110;
 /// In a lower pane, context would push the change itself out of sight.

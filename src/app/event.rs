@@ -10,12 +10,12 @@ use super::inbox::Item;
 use super::memory_panel::MemoryNews;
 use super::modal::Pager;
 use super::state::{Flash, Standing};
-use crate::heartbeat::Agenda;
-use crate::memory::{Outline, Verdict};
-use crate::model::gate::Rule;
-use crate::model::{Change, Digest, Memory, Reply, Request, Sealed};
+use crate::base::model::gate::Rule;
+use crate::base::model::{Change, Digest, Memory, Reply, Request, Sealed};
+use crate::domain::heartbeat::Agenda;
+use crate::domain::memory::{Outline, Verdict};
+use crate::domain::review::{Card, Contact, RuleRow};
 use crate::owner::Answer;
-use crate::review::{Card, Contact, RuleRow};
 use crate::store::audit::Lines;
 
 pub enum Event {

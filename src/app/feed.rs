@@ -12,17 +12,17 @@ use super::memory_panel::MemoryNews;
 use super::requests_reader::{HISTORY_ROWS, RequestsReader};
 use super::rules_reader::RulesReader;
 use super::state::Standing;
-use crate::context::Context;
-use crate::disk::{self, Stamp};
-use crate::heartbeat::Agenda;
-use crate::memory::Searcher;
-use crate::model::{GuardedFile, Source, Timestamp};
+use crate::base::model::{GuardedFile, Source, Timestamp};
+use crate::base::os::disk::{self, Stamp};
+use crate::base::os::watch::Watch;
+use crate::domain::context::Context;
+use crate::domain::gate::asking;
+use crate::domain::heartbeat::Agenda;
+use crate::domain::memory::Searcher;
+use crate::domain::review;
+use crate::domain::review::Contact;
 use crate::owner::{self, Absent, Owner};
-use crate::policy::asking;
-use crate::review;
-use crate::review::Contact;
 use crate::store::audit::{Follower, Lines};
-use crate::watch::Watch;
 
 const HEALTH_CHECKED_EVERY: Duration = Duration::from_secs(30);
 const FIRST_AUDIT_ROWS: usize = 500;
@@ -106,7 +106,7 @@ impl Feed {
         let recovery = owner::recover(context)
             .err()
             .map(|error| format!("{error:#}"));
-        let mut problems = crate::upkeep::catch_up(context);
+        let mut problems = crate::domain::home::upkeep::catch_up(context);
         problems.extend(recovery.into_iter().chain(context.store.flush_problem()));
         problems
     }

@@ -115,7 +115,7 @@ mod tests {
     use crossterm::event::KeyCode;
 
     use super::*;
-    use crate::model::Digest;
+    use crate::base::model::Digest;
 
     fn card(number: usize) -> Seen {
         Seen {

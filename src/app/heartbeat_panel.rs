@@ -5,9 +5,9 @@ use super::guard::Press;
 use super::keymap::HeartbeatKey;
 use super::rows::Rows;
 use super::state::State;
-use crate::heartbeat::Agenda;
-use crate::model::{Reply, RunResult, Timestamp};
-use crate::review::Agendum;
+use crate::base::model::{Reply, RunResult, Timestamp};
+use crate::domain::heartbeat::Agenda;
+use crate::domain::review::Agendum;
 
 /// When the console opens, replies of about the last night count as new.
 const NEW_FOR: std::time::Duration = std::time::Duration::from_hours(16);

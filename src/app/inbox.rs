@@ -4,8 +4,8 @@ use std::borrow::Cow;
 use std::sync::Arc;
 
 use super::rows::Rows;
-use crate::model::{Change, ChangeKind, Request, Status};
-use crate::review::{Agendum, Contact, RuleRow};
+use crate::base::model::{Change, ChangeKind, Request, Status};
+use crate::domain::review::{Agendum, Contact, RuleRow};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, strum::Display, strum::VariantArray)]
 pub enum List {

@@ -3,7 +3,7 @@
 use crossterm::event::{KeyCode, KeyEvent, KeyModifiers};
 
 use super::state::Panel;
-use crate::memory::Verdict;
+use crate::domain::memory::Verdict;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Scope {

@@ -5,9 +5,9 @@ use super::guard::Press;
 use super::keymap::MemoryAction;
 use super::modal::Confirmation;
 use super::state::State;
-use crate::memory::Verdict;
-use crate::model::{MemoryStatus, short_id};
-use crate::review::MemoryView;
+use crate::base::model::{MemoryStatus, short_id};
+use crate::domain::memory::Verdict;
+use crate::domain::review::MemoryView;
 
 /// Why the key does nothing just now.
 pub fn obstacle(state: &State, action: MemoryAction) -> Option<&'static str> {

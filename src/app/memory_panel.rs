@@ -4,8 +4,8 @@ use std::collections::{BTreeMap, HashMap};
 
 use super::event::Effect;
 use super::layout::{moved, scrolled_to};
-use crate::memory::Outline;
-use crate::model::{Memory, Sealed};
+use crate::base::model::{Memory, Sealed};
+use crate::domain::memory::Outline;
 
 /// What the home says about memory, whichever panel is open.
 #[derive(Clone, Copy, Default)]

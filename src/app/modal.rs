@@ -3,8 +3,8 @@
 use unicode_segmentation::UnicodeSegmentation as _;
 
 use super::event::{Effect, Seen};
-use crate::review::Filter;
-use crate::text::wrap::wrapped;
+use crate::base::text::wrap::wrapped;
+use crate::domain::review::Filter;
 
 const LONGEST_INPUT: usize = 4000;
 
@@ -27,10 +27,13 @@ impl Prompt {
         match &self.purpose {
             Purpose::Denial(seen) => format!(
                 "Deny {}, reason (optional): ",
-                crate::model::short_id(&seen.id)
+                crate::base::model::short_id(&seen.id)
             ),
             Purpose::Reply(seen) => {
-                format!("Approve {}, and say: ", crate::model::short_id(&seen.id))
+                format!(
+                    "Approve {}, and say: ",
+                    crate::base::model::short_id(&seen.id)
+                )
             }
             Purpose::Filter => "/".to_owned(),
             Purpose::Passphrase => "Passphrase: ".to_owned(),

@@ -7,10 +7,10 @@ use tokio::sync::mpsc::UnboundedSender;
 
 use super::event::Event;
 use super::state::Flash;
-use crate::context::Context;
-use crate::home::Home;
-use crate::memory::Lister;
-use crate::review::Tone;
+use crate::base::os::home::Home;
+use crate::domain::context::Context;
+use crate::domain::memory::Lister;
+use crate::domain::review::Tone;
 
 const LONG_FROM: i64 = 3000;
 

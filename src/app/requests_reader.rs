@@ -5,9 +5,9 @@ use std::sync::Arc;
 
 use anyhow::Result;
 
-use crate::model::{Request, Timestamp};
+use crate::base::model::{Request, Timestamp};
+use crate::base::text::redact::Redactor;
 use crate::store::{Listing, Store};
-use crate::text::redact::Redactor;
 
 pub const HISTORY_ROWS: u32 = 500;
 

@@ -2,7 +2,7 @@
 
 use super::inbox::Item;
 use super::layout::{moved, scrolled_to};
-use crate::review::Filter;
+use crate::domain::review::Filter;
 
 #[derive(Default)]
 pub struct Rows {

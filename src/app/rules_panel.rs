@@ -5,8 +5,8 @@ use super::inbox::Item;
 use super::keymap::RulesKey;
 use super::modal::Confirmation;
 use super::state::State;
-use crate::review::RuleRow;
-use crate::text::escape;
+use crate::base::text::escape;
+use crate::domain::review::RuleRow;
 
 fn selected(state: &State) -> Option<&RuleRow> {
     if let Item::Rule(row) = &state.shown_detail()?.item {

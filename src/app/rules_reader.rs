@@ -2,12 +2,12 @@
 
 use anyhow::Result;
 
-use crate::context::Context;
-use crate::disk::Stamp;
-use crate::model::gate::Rule;
-use crate::policy::advice::{self, Offer};
-use crate::policy::rules::RulesFile;
-use crate::review::RuleRow;
+use crate::base::model::gate::Rule;
+use crate::base::os::disk::Stamp;
+use crate::domain::context::Context;
+use crate::domain::gate::policy::advice::{self, Offer};
+use crate::domain::gate::policy::rules::RulesFile;
+use crate::domain::review::RuleRow;
 
 /// Parsing the file and replaying history are too slow for every change in the home, so each is done when its own input changes.
 #[derive(Default)]

@@ -20,15 +20,15 @@ use super::outliner::Outliner;
 use super::state::{Panel, State};
 use super::terminal;
 use super::update::{next_tick, update};
-use crate::context::Context;
+use crate::base::model::gate::SettingsFile;
+use crate::base::model::{GuardedFile, Sealed, Source, Timestamp};
+use crate::base::os::editor::Scratch;
+use crate::base::text::encoding::Decoded;
 use crate::daemon::Background;
-use crate::editor::Scratch;
-use crate::memory;
-use crate::model::gate::SettingsFile;
-use crate::model::{GuardedFile, Sealed, Source, Timestamp};
+use crate::domain::context::Context;
+use crate::domain::memory;
+use crate::domain::soul::Workspace;
 use crate::owner;
-use crate::soul::Workspace;
-use crate::text::encoding::Decoded;
 use crate::ui::Painter;
 
 /// Ages are shown in minutes, so nothing on an idle screen changes faster than this.
@@ -383,7 +383,8 @@ fn stop_until_continued(
 }
 
 fn server_command(context: &Context) -> Vec<String> {
-    let executable = crate::platform::this_program().unwrap_or_else(|_| "mudpuppy".into());
+    let executable =
+        crate::base::os::platform::this_program().unwrap_or_else(|_| "mudpuppy".into());
     let path = std::env::var_os("PATH").unwrap_or_default();
     let is_on_path = std::env::split_paths(&path).any(|folder| {
         folder

@@ -16,12 +16,12 @@ use super::modal::{Confirmation, Pager, Prompt};
 use super::rows::Rows;
 use super::rules_panel;
 use super::telegram_panel::{self, TelegramPanel};
-use crate::config::{Config, Presence};
-use crate::model::{Payload, Timestamp};
+use crate::base::config::{Config, Presence};
+use crate::base::model::{Payload, Timestamp};
+use crate::base::text::escape;
+use crate::base::text::wrap::wrapped;
+use crate::domain::review::Tone;
 use crate::owner::Answer;
-use crate::review::Tone;
-use crate::text::escape;
-use crate::text::wrap::wrapped;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, strum::VariantArray)]
 pub enum Focus {

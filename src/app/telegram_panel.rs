@@ -7,10 +7,10 @@ use super::keymap::TelegramKey;
 use super::modal::Confirmation;
 use super::rows::Rows;
 use super::state::State;
-use crate::model::telegram::Person;
-use crate::review::Contact;
-use crate::telegram::{Health, Report};
-use crate::text::escape;
+use crate::base::model::telegram::Person;
+use crate::base::text::escape;
+use crate::domain::review::Contact;
+use crate::domain::telegram::{Health, Report};
 
 #[derive(Default)]
 pub struct TelegramPanel {

@@ -15,10 +15,10 @@ use super::memory_keys;
 use super::modal::{Confirmation, Pager, Prompt, Purpose};
 use super::state::{Flash, Focus, Panel, State};
 use super::{heartbeat_panel, rules_panel, telegram_panel};
-use crate::model::{Payload, short_id};
+use crate::base::model::{Payload, short_id};
+use crate::base::text::{escape, headline};
+use crate::domain::review::{RuleRow, Tone};
 use crate::owner::Answer;
-use crate::review::{RuleRow, Tone};
-use crate::text::{escape, headline};
 
 const GOOD_NEWS_LASTS: Duration = Duration::from_secs(4);
 const WHEEL_ROWS: isize = 3;

@@ -14,10 +14,10 @@ use teloxide::types::{
 use teloxide::{ApiError, Bot, RequestError};
 
 use super::card::Rendered;
-use crate::config::Config;
-use crate::model::telegram::{Markup, Part, Trouble};
-use crate::telegram::Token;
-use crate::text::headline;
+use crate::base::config::Config;
+use crate::base::model::telegram::{Markup, Part, Trouble};
+use crate::base::text::headline;
+use crate::domain::telegram::Token;
 
 /// teloxide sleeps ten seconds after a 5xx, which must not pass for a stall.
 const ANSWER_WITHIN: Duration = Duration::from_secs(12);

@@ -4,13 +4,14 @@ use anyhow::Result;
 use teloxide::types::{InlineKeyboardButton, MessageEntity};
 
 use super::tap::Tap;
-use crate::context::Context;
-use crate::model::Timestamp;
-use crate::model::telegram::Subject;
-use crate::review::{self, Card, Note};
-use crate::telegram::outbox::{MESSAGE_LIMIT, length};
-use crate::text::{escape, headline};
-use crate::{memory, queue};
+use crate::base::model::Timestamp;
+use crate::base::model::telegram::Subject;
+use crate::base::text::{escape, headline};
+use crate::domain::context::Context;
+use crate::domain::memory;
+use crate::domain::requests::queue;
+use crate::domain::review::{self, Card, Note};
+use crate::domain::telegram::outbox::{MESSAGE_LIMIT, length};
 
 #[derive(Default)]
 pub struct Rendered {

@@ -4,18 +4,18 @@ use anyhow::Result;
 use serde_json::json;
 use teloxide::types::{self, MediaKind, MessageKind, User};
 
-use crate::config::Config;
-use crate::context::Context;
-use crate::heartbeat::{self, Agenda};
-use crate::model::telegram::{Message, Names, Person, SentCard};
-use crate::model::{Actor, Timestamp, new_id};
+use crate::base::config::Config;
+use crate::base::model::telegram::{Message, Names, Person, SentCard};
+use crate::base::model::{Actor, Timestamp, new_id};
+use crate::base::text::redact::Redactor;
+use crate::base::text::{counted, escape, headline};
+use crate::domain::context::Context;
+use crate::domain::heartbeat::{self, Agenda};
+use crate::domain::requests::queue;
+use crate::domain::telegram::{outbox, pairing};
 use crate::owner::{self, Owner};
-use crate::queue;
 use crate::store::Tx;
 use crate::store::audit::Event;
-use crate::telegram::{outbox, pairing};
-use crate::text::redact::Redactor;
-use crate::text::{counted, escape, headline};
 
 const HELP: &str = "What you write here reaches the agent when it next looks.\n/status: what is going on\n/help: this";
 const HELP_FOR_APPROVERS: &str = "\n/pending: what is waiting, with fresh cards\n/halt: stop every agent\nOnly a button decides; a message never does.";
@@ -176,7 +176,7 @@ fn content(message: &types::Message) -> Option<String> {
 
 fn status(context: &Context, config: &Config) -> Result<String> {
     let store = &context.store;
-    let limits: String = crate::review::limits_in_force(context, config)?
+    let limits: String = crate::domain::review::limits_in_force(context, config)?
         .iter()
         .map(|line| format!("{line}.\n"))
         .collect();
@@ -193,7 +193,7 @@ fn status(context: &Context, config: &Config) -> Result<String> {
 fn pending(tx: &Tx, chat: i64) -> Result<()> {
     queue::expire_overdue(tx)?;
     let (waiting, held) = (queue::waiting(tx)?, tx.held_count()?);
-    let line = |request: &crate::model::Request| {
+    let line = |request: &crate::base::model::Request| {
         format!(
             "\n{} {}: {}",
             request.short_id(),

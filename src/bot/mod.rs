@@ -15,13 +15,13 @@ use tokio::task::JoinSet;
 
 use self::api::{Answer, Api, Failure};
 use self::post::{Errand, Post};
-use crate::config::Config;
-use crate::context::Context;
-use crate::model::Timestamp;
-use crate::model::telegram::{BotState, Trouble};
-use crate::stop::Stop;
-use crate::telegram::Token;
-use crate::watch::Watch;
+use crate::base::config::Config;
+use crate::base::model::Timestamp;
+use crate::base::model::telegram::{BotState, Trouble};
+use crate::base::os::stop::Stop;
+use crate::base::os::watch::Watch;
+use crate::domain::context::Context;
+use crate::domain::telegram::Token;
 
 /// Time alone changes what is due, as when active hours begin.
 const LOOK_ANYWAY_EVERY: Duration = Duration::from_secs(5);

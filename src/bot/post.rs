@@ -9,14 +9,14 @@ use teloxide::types::InlineKeyboardButton;
 
 use super::api::{Answer, Api, Failure};
 use super::{backoff, card};
-use crate::config::Config;
-use crate::context::Context;
-use crate::model::telegram::{Part, Passage, Person, SentCard, Subject};
-use crate::model::{Actor, Timestamp};
-use crate::queue;
+use crate::base::config::Config;
+use crate::base::model::telegram::{Part, Passage, Person, SentCard, Subject};
+use crate::base::model::{Actor, Timestamp};
+use crate::domain::context::Context;
+use crate::domain::requests::queue;
+use crate::domain::telegram::cards::{self, Wanted};
 use crate::store::Tx;
 use crate::store::audit::Event;
-use crate::telegram::cards::{self, Wanted};
 
 /// Telegram takes about one message a second in a chat, 20 a minute in a group and 30 a second in all.
 const PACE: Duration = Duration::from_secs(1);

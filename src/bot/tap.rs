@@ -4,12 +4,12 @@ use anyhow::{Context as _, Result, ensure};
 use serde_json::json;
 use teloxide::types::CallbackQuery;
 
-use crate::context::Context;
-use crate::memory::{self, Verdict};
-use crate::model::telegram::{SentCard, Subject};
-use crate::model::{Actor, MemoryStatus, Timestamp};
+use crate::base::model::telegram::{SentCard, Subject};
+use crate::base::model::{Actor, MemoryStatus, Timestamp};
+use crate::domain::context::Context;
+use crate::domain::memory::{self, Verdict};
+use crate::domain::review::{announce, state_of};
 use crate::owner::{Answer, Owner};
-use crate::review::{announce, state_of};
 use crate::store::audit::Event;
 
 /// With a request's id, that fills the 64 bytes that a button may carry.

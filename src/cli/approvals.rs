@@ -8,15 +8,16 @@ use clap::{Args, Subcommand};
 use strum::VariantNames as _;
 
 use super::output::{BOLD, CYAN, DIM, Output, PLAIN};
-use crate::context::Context;
-use crate::model::{Payload, Request, RequestType, Status, Timestamp};
+use crate::base::model::{Payload, Request, RequestType, Status, Timestamp};
+use crate::base::os::stop::Stop;
+use crate::base::text::brief;
+use crate::domain::context::Context;
+use crate::domain::heartbeat::scheduler::Turn;
+use crate::domain::requests::queue;
+use crate::domain::review::{Card, Record, announce};
 use crate::owner::Answer;
-use crate::review::{Card, Record, announce};
-use crate::scheduler::Turn;
-use crate::stop::Stop;
 use crate::store::Listing;
-use crate::text::brief;
-use crate::{queue, tools};
+use crate::tools;
 
 #[derive(Subcommand)]
 pub enum Command {
@@ -168,7 +169,7 @@ pub fn list(
     all: bool,
     kind: Option<RequestType>,
 ) -> Result<()> {
-    crate::upkeep::catch_up(context)
+    crate::domain::home::upkeep::catch_up(context)
         .iter()
         .for_each(|problem| output.warn(problem));
     let mut requests = queue::waiting(&context.store)?;
@@ -227,7 +228,7 @@ fn row(output: &mut Output, request: &Request, now: Timestamp) -> Result<()> {
 }
 
 fn show(context: &Context, output: &mut Output, id: &str) -> Result<()> {
-    crate::upkeep::catch_up(context)
+    crate::domain::home::upkeep::catch_up(context)
         .iter()
         .for_each(|problem| output.warn(problem));
     let stored = queue::find(&context.store, id)?;

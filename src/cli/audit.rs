@@ -10,11 +10,11 @@ use serde::Serialize;
 use serde_json::json;
 
 use super::output::{BOLD, CYAN, DIM, Output, PLAIN, RED};
-use crate::context::Context;
-use crate::model::Timestamp;
-use crate::review::{Filter, gist};
+use crate::base::model::Timestamp;
+use crate::base::text::counted;
+use crate::domain::context::Context;
+use crate::domain::review::{Filter, gist};
 use crate::store::audit::{self, Entry, Follower, Lines};
-use crate::text::counted;
 
 const FOLLOW_EVERY: Duration = Duration::from_millis(100);
 

@@ -8,10 +8,10 @@ use serde_json::json;
 
 use super::output::Output;
 use super::{as_owner, prompt};
-use crate::backup::{self, OUTSIDE_WORKSPACE};
-use crate::context::Context;
-use crate::home::Home;
-use crate::model::{Actor, Timestamp};
+use crate::base::model::{Actor, Timestamp};
+use crate::base::os::home::Home;
+use crate::domain::context::Context;
+use crate::domain::home::backup::{self, OUTSIDE_WORKSPACE};
 use crate::owner::Owner;
 use crate::store::audit::Event;
 

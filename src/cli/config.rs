@@ -5,8 +5,8 @@ use clap::Subcommand;
 use serde_json::{Value, json};
 
 use super::output::Output;
-use crate::config::{Document, KeyPath};
-use crate::context::Context;
+use crate::base::config::{Document, KeyPath};
+use crate::domain::context::Context;
 use crate::owner;
 
 #[derive(Subcommand)]

@@ -4,9 +4,9 @@ use anyhow::Result;
 use serde_json::json;
 
 use super::output::Output;
-use crate::context::Context;
+use crate::base::os::stop::Stop;
 use crate::daemon::{Background, detached};
-use crate::stop::Stop;
+use crate::domain::context::Context;
 
 /// Runs until it gets a signal.
 pub fn run(context: &Context, output: &mut Output, is_detached: bool) -> Result<()> {

@@ -3,10 +3,10 @@
 use anyhow::{Result, ensure};
 
 use super::output::{DIM, GREEN, Output, PLAIN, RED, YELLOW};
-use crate::config::secrets;
-use crate::doctor::{self, Depth, Severity};
-use crate::home::Home;
-use crate::text::counted;
+use crate::base::config::secrets;
+use crate::base::os::home::Home;
+use crate::base::text::counted;
+use crate::owner::doctor::{self, Depth, Severity};
 
 pub fn run(home: &Home, output: &mut Output, fixes: bool) -> Result<()> {
     let findings = doctor::examine(home, Depth::Full, fixes);

@@ -8,18 +8,19 @@ use serde_json::json;
 
 use super::output::{BOLD, CYAN, DIM, Output, PLAIN, RED, of_tone};
 use super::{approvals, as_owner};
-use crate::context::Context;
-use crate::heartbeat::{self, Agenda, Explained, Plan, Problem, Report, Task};
-use crate::model::{Actor, GuardedFile, Source, Timestamp, short_id};
+use crate::base::model::{Actor, GuardedFile, Source, Timestamp, short_id};
+use crate::base::os::stop::Stop;
+use crate::domain::context::Context;
+use crate::domain::heartbeat::scheduler::{Beat, Tally};
+use crate::domain::heartbeat::{self, Agenda, Explained, Plan, Problem, Report, Task};
+use crate::domain::review::{last_result, outlook, task_state};
+use crate::domain::soul::Workspace;
 use crate::owner::Owner;
-use crate::review::{last_result, outlook, task_state};
-use crate::scheduler::{Beat, Tally};
-use crate::soul::Workspace;
-use crate::stop::Stop;
 
-use crate::text::encoding::Decoded;
-use crate::text::{exact, headline};
-use crate::{disk, queue};
+use crate::base::os::disk;
+use crate::base::text::encoding::Decoded;
+use crate::base::text::{exact, headline};
+use crate::domain::requests::queue;
 
 #[derive(Subcommand)]
 pub enum Command {

@@ -7,7 +7,7 @@ use clap::CommandFactory as _;
 use serde_json::Value;
 
 use crate::app::keymap;
-use crate::config::Config;
+use crate::base::config::Config;
 use crate::tools::TOOLS;
 
 fn repository(relative: &str) -> std::path::PathBuf {

@@ -5,7 +5,10 @@ mod audit;
 mod backup;
 mod config;
 mod daemon;
+mod demo;
 mod doctor;
+#[cfg(test)]
+mod fuzz;
 mod heartbeat;
 #[cfg(test)]
 mod manual;
@@ -29,14 +32,16 @@ use serde_json::json;
 
 use self::output::Output;
 use self::presence::{as_owner, owner_is_present};
-use crate::config::Presence;
-use crate::context::Context;
-use crate::home::Home;
-use crate::memory::Searcher;
-use crate::model::Source;
-use crate::model::gate::Host;
+use crate::app;
+use crate::base::config::Presence;
+use crate::base::model::Source;
+use crate::base::model::gate::Host;
+use crate::base::os::home::Home;
+use crate::domain::context::Context;
+use crate::domain::memory::Searcher;
+use crate::hosts::hook;
+use crate::hosts::mcp;
 use crate::owner::{self, Absent, Owner};
-use crate::{app, demo, hook, mcp};
 
 const EXIT_FAILED: u8 = 1;
 const EXIT_OWNER_NEEDED: u8 = 3;

@@ -7,9 +7,9 @@ use anstyle::{AnsiColor, Style};
 use anyhow::Result;
 use serde::Serialize;
 
-use crate::review::{Card, Note, Tone};
-use crate::text::escape;
-use crate::text::redact::Redactor;
+use crate::base::text::escape;
+use crate::base::text::redact::Redactor;
+use crate::domain::review::{Card, Note, Tone};
 
 pub const PLAIN: Style = Style::new();
 pub const BOLD: Style = Style::new().bold();

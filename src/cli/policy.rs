@@ -8,17 +8,17 @@ use serde_json::json;
 
 use super::as_owner;
 use super::output::{BOLD, CYAN, DIM, GREEN, Output, PLAIN, RED, YELLOW, of_tone};
-use crate::classifier::Agreement;
-use crate::config::Period;
-use crate::context::Context;
-use crate::memory::project;
-use crate::model::Timestamp;
-use crate::model::gate::{Action, Host, HostCall, Rule, Ruling};
-use crate::policy::advice::{self, Replay};
-use crate::policy::rules::{self, RulesFile};
-use crate::policy::{self, Places, Verdict};
-use crate::review::RuleRow;
-use crate::text::{counted, shell_quoted};
+use crate::base::config::Period;
+use crate::base::model::Timestamp;
+use crate::base::model::gate::{Action, Host, HostCall, Rule, Ruling};
+use crate::base::text::{counted, shell_quoted};
+use crate::domain::context::Context;
+use crate::domain::gate::classifier::Agreement;
+use crate::domain::gate::policy::advice::{self, Replay};
+use crate::domain::gate::policy::rules::{self, RulesFile};
+use crate::domain::gate::policy::{self, Places, Verdict};
+use crate::domain::memory::project;
+use crate::domain::review::RuleRow;
 
 #[derive(Subcommand)]
 pub enum Command {

@@ -7,12 +7,12 @@ use serde_json::json;
 
 use super::output::Output;
 use super::prompt;
-use crate::context::Context;
-use crate::model::{Actor, Source};
+use crate::base::model::{Actor, Source};
+use crate::base::text::shell_quoted;
+use crate::domain::context::Context;
+use crate::domain::gate::asking::has_approver_in_reach;
 use crate::owner::{self, Absent, Owner};
-use crate::policy::asking::has_approver_in_reach;
 use crate::store::audit::Event;
-use crate::text::shell_quoted;
 
 /// For commands that anyone may run, but that show the owner more.
 pub fn owner_is_present(context: &Context) -> bool {

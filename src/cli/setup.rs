@@ -8,14 +8,14 @@ use serde_json::json;
 
 use super::output::Output;
 use super::{as_owner, memory, prompt};
-use crate::context::Context;
-use crate::memory::{Searcher, project};
-use crate::model::gate::{Host, Rule, Ruling};
-use crate::platform::{self, Service};
-use crate::policy::rules::RulesFile;
-use crate::review::Card;
-use crate::setup::{Edit, Installation};
-use crate::text::diff::Diff;
+use crate::base::model::gate::{Host, Rule, Ruling};
+use crate::base::os::platform::{self, Service};
+use crate::base::text::diff::Diff;
+use crate::domain::context::Context;
+use crate::domain::gate::policy::rules::RulesFile;
+use crate::domain::memory::{Searcher, project};
+use crate::domain::review::Card;
+use crate::hosts::setup::{Edit, Installation};
 
 #[derive(Clone, Copy, PartialEq, ValueEnum)]
 enum Target {
@@ -99,7 +99,9 @@ impl Setup {
         for edit in edits.iter().filter(|_| !wants_json) {
             let diff = Diff::new(&edit.before.text, edit.after.as_deref().unwrap_or_default());
             let title = edit.path.display().to_string();
-            if edit.after.as_deref() == Some(crate::setup::SKILL) && edit.before.text.is_empty() {
+            if edit.after.as_deref() == Some(crate::hosts::setup::SKILL)
+                && edit.before.text.is_empty()
+            {
                 output.say(&format!(
                     "\nNew: {title}, which teaches the agent the tools"
                 ))?;

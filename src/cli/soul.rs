@@ -5,9 +5,9 @@ use clap::Subcommand;
 
 use super::approvals::{self, OnOne};
 use super::output::{CYAN, DIM, Output, PLAIN, YELLOW};
-use crate::context::Context;
-use crate::model::{GuardedFile, RequestType, short_id};
-use crate::review::Card;
+use crate::base::model::{GuardedFile, RequestType, short_id};
+use crate::domain::context::Context;
+use crate::domain::review::Card;
 
 #[derive(Subcommand)]
 pub enum Command {
@@ -63,7 +63,7 @@ fn history(
     file: Option<GuardedFile>,
     patch: bool,
 ) -> Result<()> {
-    crate::upkeep::catch_up(context)
+    crate::domain::home::upkeep::catch_up(context)
         .iter()
         .for_each(|problem| output.warn(problem));
     let changes = context.store.changes(file, u32::MAX)?;

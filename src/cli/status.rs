@@ -8,14 +8,16 @@ use serde::Serialize;
 use serde_json::json;
 
 use super::output::{BOLD, Output, PLAIN, YELLOW};
-use crate::config::{Document, Presence};
-use crate::context::Context;
-use crate::heartbeat::{Agenda, Problem, Report};
-use crate::home::Home;
-use crate::memory::Searcher;
-use crate::policy::rules;
-use crate::telegram::Health;
-use crate::{owner, queue, review};
+use crate::base::config::{Document, Presence};
+use crate::base::os::home::Home;
+use crate::domain::context::Context;
+use crate::domain::gate::policy::rules;
+use crate::domain::heartbeat::{Agenda, Problem, Report};
+use crate::domain::memory::Searcher;
+use crate::domain::requests::queue;
+use crate::domain::review;
+use crate::domain::telegram::Health;
+use crate::owner;
 
 const VERSION: &str = env!("CARGO_PKG_VERSION");
 
@@ -86,7 +88,7 @@ pub fn status(context: &Context, output: &mut Output) -> Result<()> {
     let document = Document::load(&context.home)?;
     let config = document.settings()?;
     let mut problems = review::limits_in_force(context, &config)?;
-    problems.extend(crate::upkeep::catch_up(context));
+    problems.extend(crate::domain::home::upkeep::catch_up(context));
     problems.extend(
         rules::in_effect(context)
             .err()

@@ -6,11 +6,11 @@ use serde_json::json;
 
 use super::output::{BOLD, CYAN, DIM, Output, PLAIN, YELLOW};
 use super::{as_owner, prompt};
-use crate::context::Context;
+use crate::base::text::counted;
 use crate::daemon::detached;
-use crate::review::{self, Card};
-use crate::telegram::{Report, Token, pairing};
-use crate::text::counted;
+use crate::domain::context::Context;
+use crate::domain::review::{self, Card};
+use crate::domain::telegram::{Report, Token, pairing};
 
 #[derive(Subcommand)]
 pub enum Command {

@@ -5,11 +5,11 @@ use std::time::Duration;
 use anyhow::Result;
 
 use super::job::Job;
+use crate::base::config::Config;
+use crate::base::os::stop::Stop;
 use crate::bot::Session;
-use crate::config::Config;
-use crate::context::Context;
-use crate::stop::Stop;
-use crate::telegram::Token;
+use crate::domain::context::Context;
+use crate::domain::telegram::Token;
 
 const LOOK_EVERY: Duration = Duration::from_secs(1);
 

@@ -8,10 +8,10 @@ use std::time::{Duration, Instant};
 use anyhow::{Context as _, Result, ensure};
 
 use super::Background;
-use crate::context::Context;
-use crate::disk;
-use crate::home::Home;
-use crate::stop::Stop;
+use crate::base::os::disk;
+use crate::base::os::home::Home;
+use crate::base::os::stop::Stop;
+use crate::domain::context::Context;
 
 const LOOK_EVERY: Duration = Duration::from_millis(500);
 const PATIENCE: Duration = Duration::from_secs(20);
@@ -26,7 +26,7 @@ pub fn is_running(home: &Home) -> bool {
 
 /// Returns once the background task runs.
 pub fn launch(home: &Home) -> Result<()> {
-    let mut command = Command::new(crate::platform::this_program()?);
+    let mut command = Command::new(crate::base::os::platform::this_program()?);
     command
         .args(["daemon", "--detached", "--home"])
         .arg(home.root())

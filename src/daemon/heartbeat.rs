@@ -5,13 +5,13 @@ use std::time::Duration;
 use anyhow::Result;
 
 use super::job::Job;
-use crate::config::Config;
-use crate::context::Context;
-use crate::disk::Stamp;
-use crate::heartbeat::{self, Agenda};
-use crate::model::{GuardedFile, Timestamp};
-use crate::scheduler::{self, Turn};
-use crate::stop::Stop;
+use crate::base::config::Config;
+use crate::base::model::{GuardedFile, Timestamp};
+use crate::base::os::disk::Stamp;
+use crate::base::os::stop::Stop;
+use crate::domain::context::Context;
+use crate::domain::heartbeat::scheduler::{self, Turn};
+use crate::domain::heartbeat::{self, Agenda};
 
 /// A sleep does not count the time that a laptop is suspended, so none is long.
 const LOOK_EVERY: Duration = Duration::from_secs(1);

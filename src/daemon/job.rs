@@ -7,11 +7,11 @@ use std::time::{Duration, Instant};
 
 use anyhow::{Result, anyhow};
 
-use crate::config::Config;
-use crate::context::Context;
-use crate::disk::Stamp;
-use crate::home::Home;
-use crate::stop::Stop;
+use crate::base::config::Config;
+use crate::base::os::disk::Stamp;
+use crate::base::os::home::Home;
+use crate::base::os::stop::Stop;
+use crate::domain::context::Context;
 
 const FIRST_PAUSE: Duration = Duration::from_secs(1);
 const LONGEST_PAUSE: Duration = Duration::from_secs(60);

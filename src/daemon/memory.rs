@@ -7,10 +7,10 @@ use std::time::Duration;
 use anyhow::{Context as _, Result, ensure};
 
 use super::job::Job;
-use crate::config::{Config, EmbeddingProvider};
-use crate::context::Context;
-use crate::memory::Searcher;
-use crate::stop::Stop;
+use crate::base::config::{Config, EmbeddingProvider};
+use crate::base::os::stop::Stop;
+use crate::domain::context::Context;
+use crate::domain::memory::Searcher;
 
 const LOOK_EVERY: Duration = Duration::from_secs(2);
 
@@ -21,7 +21,7 @@ impl Job for Upkeep {
     const NAME: &str = "memory";
 
     fn step(&mut self, context: &Context, config: &Config, stop: &Stop) -> Result<Duration> {
-        crate::classifier::capture::expire(context, config)?;
+        crate::domain::gate::classifier::capture::expire(context, config)?;
         self.0.index_workspace(context, config)?;
         let is_wanted = config.memory.embedding_provider == EmbeddingProvider::Local
             && !context.store.unembedded(1)?.is_empty();
@@ -34,7 +34,7 @@ impl Job for Upkeep {
 
 /// The model takes 45 MB that an allocator does not give back, so a process that stays open all day never loads it.
 fn embed_in_child(context: &Context, stop: &Stop) -> Result<()> {
-    let mut command = Command::new(crate::platform::this_program()?);
+    let mut command = Command::new(crate::base::os::platform::this_program()?);
     command
         .args(["daemon", "--embed", "--home"])
         .arg(context.home.root());

@@ -15,9 +15,9 @@ use anyhow::{Context as _, Result};
 
 pub use job::is_job_thread;
 
-use crate::disk;
-use crate::home::Home;
-use crate::stop::Stop;
+use crate::base::os::disk;
+use crate::base::os::home::Home;
+use crate::base::os::stop::Stop;
 
 const TRY_LOCK_EVERY: Duration = Duration::from_millis(500);
 

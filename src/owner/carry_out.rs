@@ -9,16 +9,20 @@ use std::path::PathBuf;
 use anyhow::{Context as _, Result, bail};
 use serde_json::{Value, json};
 
-use crate::config::{Document, KeyPath};
-use crate::context::Context;
-use crate::memory::{self, Ledger, Verdict};
-use crate::model::{Actor, FileDrift, MemoryChange, Outcome, Payload, Request, SoulUpdate, Status};
-use crate::policy::reviewed;
-use crate::soul::Workspace;
+use crate::base::config::{Document, KeyPath};
+use crate::base::model::{
+    Actor, FileDrift, MemoryChange, Outcome, Payload, Request, SoulUpdate, Status,
+};
+use crate::base::os::disk;
+use crate::domain::context::Context;
+use crate::domain::gate::reviewed;
+use crate::domain::memory::{self, Ledger, Verdict};
+use crate::domain::requests::queue;
+use crate::domain::soul::Workspace;
+use crate::domain::telegram::pairing;
 use crate::store::{Listing, Tx};
-use crate::telegram::pairing;
+use crate::tools;
 use crate::tools::Effect;
-use crate::{disk, queue, tools};
 
 /// Waits for other deciders, and first finishes whatever a dead one left.
 pub(super) fn take_turn(context: &Context) -> Result<File> {

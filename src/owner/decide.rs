@@ -4,16 +4,17 @@ use anyhow::{Context as _, Result, bail, ensure};
 
 use super::Owner;
 use super::carry_out::{carry_out, take_turn};
-use crate::context::Context;
-use crate::heartbeat;
-use crate::limits::halt;
-use crate::model::{Payload, Request, RequestType, RunResult, Status};
-use crate::policy::{asking, reviewed};
-use crate::queue;
-use crate::review::{self, Current};
-use crate::soul::{Revision, Workspace};
+use crate::base::model::{Payload, Request, RequestType, RunResult, Status};
+use crate::domain::context::Context;
+use crate::domain::gate::asking;
+use crate::domain::gate::reviewed;
+use crate::domain::heartbeat;
+use crate::domain::requests::halt;
+use crate::domain::requests::queue;
+use crate::domain::review::{self, Current};
+use crate::domain::soul::{Revision, Workspace};
+use crate::domain::telegram::pairing;
 use crate::store::Decision;
-use crate::telegram::pairing;
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Answer {
@@ -281,7 +282,7 @@ fn conflict(filename: &str) -> String {
 
 fn still_pending(context: &Context, id: &str) -> Result<Request> {
     queue::expire_overdue(&context.store)?;
-    crate::memory::change::lapse_moot(&context.store)?;
+    crate::domain::memory::change::lapse_moot(&context.store)?;
     asking::lapse_abandoned(context)?;
     if queue::find(&context.store, id)?.payload.task().is_some() {
         heartbeat::tidy(context)?;

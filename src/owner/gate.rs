@@ -6,13 +6,13 @@ use anyhow::{Result, ensure};
 use serde_json::json;
 
 use super::Owner;
-use crate::context::Context;
-use crate::limits::halt;
-use crate::model::Timestamp;
-use crate::model::gate::{Rule, SettingsFile, ToolCall};
-use crate::policy::reviewed;
-use crate::policy::rules::RulesFile;
-use crate::queue;
+use crate::base::model::Timestamp;
+use crate::base::model::gate::{Rule, SettingsFile, ToolCall};
+use crate::domain::context::Context;
+use crate::domain::gate::policy::rules::RulesFile;
+use crate::domain::gate::reviewed;
+use crate::domain::requests::halt;
+use crate::domain::requests::queue;
 use crate::store::audit::Event;
 
 /// A host can resume a session much later, and the owner will have forgotten by then.
@@ -134,6 +134,8 @@ impl Owner {
 
 /// Anyone may halt. The owner's name goes on it where that is known.
 pub fn halt(context: &Context, owner: Option<Owner>, reason: Option<&str>) -> Result<bool> {
-    let by = owner.map_or_else(crate::model::Actor::unknown, |owner| owner.actor().clone());
+    let by = owner.map_or_else(crate::base::model::Actor::unknown, |owner| {
+        owner.actor().clone()
+    });
     context.store.write(|tx| halt::halt(tx, &by, reason))
 }

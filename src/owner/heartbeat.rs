@@ -4,14 +4,14 @@ use anyhow::{Context as _, Result, ensure};
 use serde_json::json;
 
 use super::{Answer, Owner};
-use crate::context::Context;
-use crate::heartbeat::{self, Agenda, Task};
-use crate::model::{ChangeKind, Digest, GuardedFile, Request, RequestType, RunResult};
-use crate::scheduler::{self, Beat, Turn};
-use crate::soul::Workspace;
-use crate::stop::Stop;
+use crate::base::model::{ChangeKind, Digest, GuardedFile, Request, RequestType, RunResult};
+use crate::base::os::stop::Stop;
+use crate::base::text::merge::merge;
+use crate::domain::context::Context;
+use crate::domain::heartbeat::scheduler::{self, Beat, Turn};
+use crate::domain::heartbeat::{self, Agenda, Task};
+use crate::domain::soul::Workspace;
 use crate::store::audit::Event;
-use crate::text::merge::merge;
 
 impl Owner {
     pub fn pause_heartbeat(&self, context: &Context) -> Result<serde_json::Value> {
@@ -47,7 +47,7 @@ impl Owner {
 
     /// In the background task.
     pub fn want_beat(&self, context: &Context) -> Result<()> {
-        crate::limits::halt::refuse_if_halted(&context.store)?;
+        crate::domain::requests::halt::refuse_if_halted(&context.store)?;
         context.store.write(|tx| {
             tx.record(Event::new(
                 "heartbeat_run",
@@ -72,7 +72,7 @@ impl Owner {
                 agenda.record(task).result != Some(RunResult::Running),
                 "that task is running now"
             );
-            crate::limits::halt::refuse_if_halted(tx)?;
+            crate::domain::requests::halt::refuse_if_halted(tx)?;
             let is_due = |card: &Request| {
                 card.payload
                     .task()

@@ -4,11 +4,11 @@ use anyhow::{Result, ensure};
 use serde_json::json;
 
 use super::Owner;
-use crate::config::KeyPath;
-use crate::context::Context;
-use crate::memory::transfer::{Imported, Portable};
-use crate::memory::{self, Ledger, Submission, Verdict, change};
-use crate::model::{Fields, MemoryKind, Sealed};
+use crate::base::config::KeyPath;
+use crate::base::model::{Fields, MemoryKind, Sealed};
+use crate::domain::context::Context;
+use crate::domain::memory::transfer::{Imported, Portable};
+use crate::domain::memory::{self, Ledger, Submission, Verdict, change};
 use crate::store::Tx;
 
 impl Owner {

@@ -2,6 +2,7 @@
 
 mod carry_out;
 mod decide;
+pub mod doctor;
 mod gate;
 mod heartbeat;
 mod memory;
@@ -18,16 +19,17 @@ pub use gate::halt;
 pub use passphrase::{stay_unlocked, unlock, unlocked_until};
 pub use presence::{Absent, Owner};
 
-use crate::config::{Document, KeyPath, Presence};
-use crate::context::Context;
-use crate::model::gate::SettingsFile;
-use crate::model::{Actor, Change};
-use crate::policy::reviewed;
-use crate::soul::{self, Workspace};
+use crate::base::config::{Document, KeyPath, Presence};
+use crate::base::model::gate::SettingsFile;
+use crate::base::model::{Actor, Change};
+use crate::base::os::disk;
+use crate::base::text::closest;
+use crate::domain::context::Context;
+use crate::domain::gate::reviewed;
+use crate::domain::soul::{self, Workspace};
 use crate::store::Tx;
 use crate::store::audit::{Event, Verdict};
-use crate::text::closest;
-use crate::{disk, tools};
+use crate::tools;
 
 impl Owner {
     /// Without an id, takes back the latest change that is still in force.
@@ -82,7 +84,7 @@ impl Owner {
         context
             .store
             .write(|tx| tx.record(Event::new("backup", self.actor(), input, json!({}))))?;
-        crate::backup::write(context, file, with_secrets)
+        crate::domain::home::backup::write(context, file, with_secrets)
     }
 
     /// Starts a new audit file, and puts on record whatever was wrong with the old one.

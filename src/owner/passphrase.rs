@@ -11,9 +11,9 @@ use serde_json::json;
 use unicode_normalization::UnicodeNormalization as _;
 
 use super::{Absent, Owner};
-use crate::config::{Document, KeyPath, Presence};
-use crate::context::Context;
-use crate::model::{Actor, Source, Timestamp};
+use crate::base::config::{Document, KeyPath, Presence};
+use crate::base::model::{Actor, Source, Timestamp};
+use crate::domain::context::Context;
 use crate::store::Passphrase;
 use crate::store::audit::Event;
 

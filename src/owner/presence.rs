@@ -7,12 +7,12 @@ use std::time::Duration;
 use anyhow::{Result, ensure};
 
 use super::passphrase::unlocked_until;
-use crate::config::{Document, Presence};
-use crate::context::Context;
-use crate::home::Home;
-use crate::model::{Actor, Payload, Question, Source, Status};
-use crate::queue::{self, Ask};
-use crate::stop::Stop;
+use crate::base::config::{Document, Presence};
+use crate::base::model::{Actor, Payload, Question, Source, Status};
+use crate::base::os::home::Home;
+use crate::base::os::stop::Stop;
+use crate::domain::context::Context;
+use crate::domain::requests::queue::{self, Ask};
 use crate::store::Store;
 
 /// `CLAUDECODE` is not one of them: a person's own IDE terminal has it too.

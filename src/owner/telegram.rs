@@ -4,11 +4,11 @@ use anyhow::{Result, ensure};
 use serde_json::json;
 
 use super::Owner;
-use crate::config::KeyPath;
-use crate::context::Context;
-use crate::model::telegram::Person;
+use crate::base::config::KeyPath;
+use crate::base::model::telegram::Person;
+use crate::domain::context::Context;
+use crate::domain::telegram::{self, Health, Token, outbox, pairing};
 use crate::store::audit::Event;
-use crate::telegram::{self, Health, Token, outbox, pairing};
 
 impl Owner {
     pub fn set_token(&self, context: &Context, token: &Token) -> Result<()> {

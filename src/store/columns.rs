@@ -5,10 +5,10 @@ use rusqlite::types::{FromSql, FromSqlError, FromSqlResult, ToSqlOutput, ValueRe
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
-use crate::model::classifier::{Failure, NoteKind};
-use crate::model::gate::SettingsFile;
-use crate::model::telegram::{Passage, Trouble};
-use crate::model::{
+use crate::base::model::classifier::{Failure, NoteKind};
+use crate::base::model::gate::SettingsFile;
+use crate::base::model::telegram::{Passage, Trouble};
+use crate::base::model::{
     ChangeKind, Digest, EntryType, GuardedFile, MemoryKind, MemoryStatus, Outcome, RequestType,
     RunResult, Source, Status, Timestamp,
 };

@@ -4,7 +4,7 @@ use anyhow::{Context as _, Result, ensure};
 use rusqlite::{Params, Row, params};
 
 use super::{Store, Tx};
-use crate::model::{Change, Digest, GuardedFile};
+use crate::base::model::{Change, Digest, GuardedFile};
 
 impl Store {
     pub fn find_blob(&self, hash: &Digest) -> Result<Option<Vec<u8>>> {

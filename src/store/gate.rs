@@ -7,8 +7,8 @@ use rusqlite::params;
 
 use super::columns::Json;
 use super::{Store, Tx};
-use crate::model::gate::{Halt, Precedent, Rule, SettingsFile};
-use crate::model::{Digest, Timestamp};
+use crate::base::model::gate::{Halt, Precedent, Rule, SettingsFile};
+use crate::base::model::{Digest, Timestamp};
 
 const PRECEDENTS_KEPT: u32 = 2000;
 

@@ -6,7 +6,7 @@ use anyhow::Result;
 use rusqlite::{Params, params};
 
 use super::{Store, Tx};
-use crate::model::{Digest, Pulse, Reply, TaskRecord, Timestamp};
+use crate::base::model::{Digest, Pulse, Reply, TaskRecord, Timestamp};
 
 /// Older ones are in the audit log.
 const REPLIES_KEPT: u32 = 20;

@@ -10,8 +10,8 @@ use serde_json::{Map, Value};
 
 use super::columns::Json;
 use super::{Store, Tx};
-use crate::disk::{self, Stamp};
-use crate::model::{Digest, Request, Timestamp};
+use crate::base::model::{Digest, Request, Timestamp};
+use crate::base::os::disk::{self, Stamp};
 
 const COPY_TRIES: usize = 20;
 

@@ -28,10 +28,10 @@ pub use legacy::OldDatabase;
 pub use requests::{Decision, Listing};
 pub use telegram::Messages;
 
-use crate::config::secrets;
-use crate::disk;
-use crate::home::Home;
-use crate::text::redact::Redactor;
+use crate::base::config::secrets;
+use crate::base::os::disk;
+use crate::base::os::home::Home;
+use crate::base::text::redact::Redactor;
 
 /// Add only: users' databases have run the ones that are here.
 const MIGRATIONS: &[M] = &[M::up(include_str!("../../assets/migrations/001.sql"))];

@@ -6,7 +6,7 @@ use serde_json::Value;
 
 use super::columns::Json;
 use super::{Store, Tx};
-use crate::model::{Actor, Digest, Outcome, Request, RequestType, Status, Timestamp};
+use crate::base::model::{Actor, Digest, Outcome, Request, RequestType, Status, Timestamp};
 
 const COLUMNS: &str = "id, status, outcome, summary, hash, count, requester, source, session, created_at, expires_at, \
     awaited_until, decided_at, decided_by, decided_via, reason, result, payload";

@@ -4,8 +4,8 @@ use anyhow::Result;
 use rusqlite::params;
 
 use super::{Store, Tx};
-use crate::model::Timestamp;
-use crate::model::classifier::{Failure, NoteKind, SessionNote};
+use crate::base::model::Timestamp;
+use crate::base::model::classifier::{Failure, NoteKind, SessionNote};
 
 impl Store {
     /// The latest so many, oldest first.

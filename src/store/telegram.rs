@@ -7,8 +7,8 @@ use rusqlite::{Params, params};
 
 use super::columns::Json;
 use super::{Store, Tx};
-use crate::model::Timestamp;
-use crate::model::telegram::{BotState, Manner, Message, Part, Person, SentCard, Subject};
+use crate::base::model::Timestamp;
+use crate::base::model::telegram::{BotState, Manner, Message, Part, Person, SentCard, Subject};
 
 /// Telegram keeps an update for one day.
 const UPDATES_KEPT: Duration = Duration::from_hours(48);

@@ -8,7 +8,7 @@ use rusqlite::backup::Backup;
 use rusqlite::{Connection, ErrorCode, OpenFlags};
 
 use super::{Store, Tx};
-use crate::home::Home;
+use crate::base::os::home::Home;
 
 /// The database as it was at one moment, however long the copying takes.
 pub struct Frozen(Connection);

@@ -9,10 +9,10 @@ use serde_json::{Map, Value, json};
 
 use super::spec::{self, Effect, Tool};
 use super::{Call, required_text, within_text_limit};
-use crate::context::Context;
-use crate::model::telegram::Passage;
-use crate::model::{self, Outcome, Payload, Question, RequestType, Timestamp};
-use crate::queue;
+use crate::base::model::telegram::Passage;
+use crate::base::model::{self, Outcome, Payload, Question, RequestType, Timestamp};
+use crate::domain::context::Context;
+use crate::domain::requests::queue;
 
 const LONGEST_WAIT_SECONDS: f64 = 50.0;
 

@@ -7,8 +7,8 @@ use serde_json::{Value, json};
 
 use super::spec::{Effect, Tool};
 use super::{Call, Queued, sorted, within_text_limit};
-use crate::config::{Document, KeyPath};
-use crate::model::{ConfigChange, Payload};
+use crate::base::config::{Document, KeyPath};
+use crate::base::model::{ConfigChange, Payload};
 
 #[derive(Deserialize, JsonSchema)]
 pub struct Get {

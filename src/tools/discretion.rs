@@ -3,7 +3,7 @@
 use serde_json::{Map, Value, json};
 
 use super::Spec;
-use crate::model::Digest;
+use crate::base::model::Digest;
 
 /// The words that memory arguments choose from.
 const PLAIN_WORDS: [&str; 11] = [

@@ -7,7 +7,7 @@ use serde_json::json;
 
 use super::Call;
 use super::spec::{Effect, Tool};
-use crate::heartbeat::{self, Agenda, Report};
+use crate::domain::heartbeat::{self, Agenda, Report};
 
 #[derive(Deserialize, JsonSchema)]
 pub struct Status {}

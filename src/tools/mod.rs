@@ -21,14 +21,14 @@ pub use approval::Wait;
 pub use spec::{Effect, Spec};
 pub use telegram::Dispatch;
 
-use crate::config::Config;
-use crate::context::Context;
-use crate::limits::halt;
-use crate::memory::{Searcher, project};
-use crate::model::{Actor, Memory, MemoryStatus, Payload, Request, Status, ToolRequest};
-use crate::queue::{self, Ask};
+use crate::base::config::Config;
+use crate::base::model::{Actor, Memory, MemoryStatus, Payload, Request, Status, ToolRequest};
+use crate::base::text::{closest, headline};
+use crate::domain::context::Context;
+use crate::domain::memory::{Searcher, project};
+use crate::domain::requests::halt;
+use crate::domain::requests::queue::{self, Ask};
 use crate::store::audit::Event;
-use crate::text::{closest, headline};
 
 pub const TOOLS: &[Spec] = &[
     Spec::of::<soul::Read>(),

@@ -6,8 +6,8 @@ use serde::{Deserialize, Serialize};
 
 use super::spec::{Effect, Tool};
 use super::{Call, required_text};
-use crate::memory::{self, Mode, Query};
-use crate::model::{EntryType, Memory};
+use crate::base::model::{EntryType, Memory};
+use crate::domain::memory::{self, Mode, Query};
 use crate::store::memory::Filters;
 
 #[derive(Deserialize, JsonSchema)]

@@ -7,10 +7,10 @@ use serde_json::json;
 
 use super::spec::{Effect, Tool};
 use super::{Call, Queued};
-use crate::memory::{self, Intake, Ledger, Submission, change};
-use crate::model::{
+use crate::base::model::{
     self, Digest, EntryType, Fields, Memory, MemoryKind, MemoryStatus, Payload, Timestamp,
 };
+use crate::domain::memory::{self, Intake, Ledger, Submission, change};
 use crate::store::Tx;
 
 const JOURNAL_LENGTH: usize = 1000;

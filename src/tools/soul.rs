@@ -7,10 +7,10 @@ use serde_json::json;
 
 use super::spec::{Effect, Tool};
 use super::{Call, Queued, required_text};
-use crate::model::{Digest, GuardedFile, Payload, Timestamp};
-use crate::queue;
-use crate::soul::{Edit, Wish, Workspace};
-use crate::text::diff::Diff;
+use crate::base::model::{Digest, GuardedFile, Payload, Timestamp};
+use crate::base::text::diff::Diff;
+use crate::domain::requests::queue;
+use crate::domain::soul::{Edit, Wish, Workspace};
 
 #[derive(Deserialize, JsonSchema)]
 pub struct Read {

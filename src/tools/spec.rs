@@ -9,7 +9,7 @@ use serde::de::DeserializeOwned;
 use serde_json::{Map, Value};
 
 use super::Call;
-use crate::text::closest;
+use crate::base::text::closest;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Effect {

@@ -9,15 +9,15 @@ use serde_json::{Map, Value, json};
 
 use super::spec::{Effect, Tool};
 use super::{Call, Queued, required_text};
-use crate::config::Lane;
-use crate::context::Context;
-use crate::limits::budget;
-use crate::model::telegram::{Manner, Markup, Message};
-use crate::model::{self, Payload, Source, ToolRequest};
-use crate::queue;
+use crate::base::config::Lane;
+use crate::base::model::telegram::{Manner, Markup, Message};
+use crate::base::model::{self, Payload, Source, ToolRequest};
+use crate::domain::context::Context;
+use crate::domain::requests::budget;
+use crate::domain::requests::queue;
+use crate::domain::telegram::outbox::{self, Delivery};
+use crate::domain::telegram::{self, Report, pairing};
 use crate::store::{Decision, Messages};
-use crate::telegram::outbox::{self, Delivery};
-use crate::telegram::{self, Report, pairing};
 
 const SEND_WAITS_FOR: Duration = Duration::from_secs(8);
 

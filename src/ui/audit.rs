@@ -8,8 +8,8 @@ use super::{corner, fill, filter_status, joined, pane, theme};
 use crate::app::audit_pane::AuditRow;
 use crate::app::layout::Area;
 use crate::app::state::{Focus, State};
-use crate::text::wrap::fit;
-use crate::text::{counted, escape};
+use crate::base::text::wrap::fit;
+use crate::base::text::{counted, escape};
 
 pub fn draw(frame: &mut Frame, area: Area, state: &State) {
     let (audit, is_focused) = (&state.audit, state.focus == Focus::Audit);

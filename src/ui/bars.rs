@@ -11,9 +11,9 @@ use crate::app::keymap::{self, Action, Binding};
 use crate::app::layout::{Area, Panes};
 use crate::app::modal::Purpose;
 use crate::app::state::{Panel, State};
-use crate::review::Tone;
-use crate::text::wrap::{width, wrapped};
-use crate::text::{counted, escape};
+use crate::base::text::wrap::{width, wrapped};
+use crate::base::text::{counted, escape};
+use crate::domain::review::Tone;
 
 pub fn header(frame: &mut Frame, panes: &Panes, state: &State) {
     let standing = match (&state.standing.read_only, state.presence_is_off()) {

@@ -13,10 +13,10 @@ use super::{corner, fill, joined, more_below, pane};
 use crate::app::detail::{Detail, Piece, Row, Side};
 use crate::app::layout::Area;
 use crate::app::state::{Focus, State};
-use crate::review::Card;
-use crate::text::diff::{NO_FINAL_NEWLINE, changed_words};
-use crate::text::escape;
-use crate::text::wrap::{fit, width};
+use crate::base::text::diff::{NO_FINAL_NEWLINE, changed_words};
+use crate::base::text::escape;
+use crate::base::text::wrap::{fit, width};
+use crate::domain::review::Card;
 
 pub fn draw(
     frame: &mut Frame,
@@ -62,7 +62,7 @@ pub fn draw(
             .then(|| format!("{ticked} of {} hunks", detail.accepted.len())),
         more_below(detail.scroll, area.rows(), detail.rows.len()),
     ];
-    let id = format!(" {} ", crate::model::short_id(&detail.item.id())).dim();
+    let id = format!(" {} ", crate::base::model::short_id(&detail.item.id())).dim();
     fill(
         frame,
         area,

@@ -8,9 +8,9 @@ use super::theme;
 use crate::app::inbox::Item;
 use crate::app::layout::Area;
 use crate::app::state::State;
-use crate::heartbeat::Agenda;
-use crate::review::{Agendum, Tone, task_state};
-use crate::text::{brief, exact, headline};
+use crate::base::text::{brief, exact, headline};
+use crate::domain::heartbeat::Agenda;
+use crate::domain::review::{Agendum, Tone, task_state};
 
 pub fn draw(frame: &mut Frame, area: Area, state: &State) {
     let agenda = &state.heartbeat.agenda;

@@ -9,9 +9,9 @@ use super::theme;
 use crate::app::inbox::{Item, List};
 use crate::app::layout::Area;
 use crate::app::state::State;
-use crate::model::{GuardedFile, Outcome, Payload, Request, RequestType, Status, Timestamp};
-use crate::review::Tone;
-use crate::text::{brief, headline, time_left};
+use crate::base::model::{GuardedFile, Outcome, Payload, Request, RequestType, Status, Timestamp};
+use crate::base::text::{brief, headline, time_left};
+use crate::domain::review::Tone;
 
 pub fn draw(frame: &mut Frame, area: Area, state: &State) {
     let inbox = &state.inbox;

@@ -9,8 +9,8 @@ use crate::app::inbox::Item;
 use crate::app::layout::Area;
 use crate::app::rows::Rows;
 use crate::app::state::{Focus, State};
-use crate::text::escape;
-use crate::text::wrap::{fit, width};
+use crate::base::text::escape;
+use crate::base::text::wrap::{fit, width};
 
 pub const NOTHING_MATCHES: &str = "Nothing matches; esc clears the filter.";
 

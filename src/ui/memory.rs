@@ -7,9 +7,9 @@ use super::list::{Cells, Listing, NOTHING_MATCHES};
 use super::{filter_status, theme};
 use crate::app::layout::Area;
 use crate::app::state::State;
-use crate::model::{Memory, MemoryStatus};
-use crate::review::state_of;
-use crate::text::{brief, headline};
+use crate::base::model::{Memory, MemoryStatus};
+use crate::base::text::{brief, headline};
+use crate::domain::review::state_of;
 
 pub fn draw(frame: &mut Frame, area: Area, state: &State) {
     let panel = &state.memory;

@@ -24,7 +24,7 @@ use self::theme::{Capabilities, Theme};
 use crate::app::layout::{Area, Panes, SMALLEST};
 use crate::app::modal::Pager;
 use crate::app::state::{Panel, State};
-use crate::text::escape;
+use crate::base::text::escape;
 
 pub struct Painter {
     capabilities: Capabilities,

@@ -8,8 +8,8 @@ use super::theme;
 use crate::app::inbox::Item;
 use crate::app::layout::Area;
 use crate::app::state::State;
-use crate::review::RuleRow;
-use crate::text::counted;
+use crate::base::text::counted;
+use crate::domain::review::RuleRow;
 
 pub fn draw(frame: &mut Frame, area: Area, state: &State) {
     let cells = |item: &Item| {

@@ -9,9 +9,9 @@ use super::theme;
 use crate::app::inbox::Item;
 use crate::app::layout::Area;
 use crate::app::state::State;
-use crate::review::{Contact, tone_of};
-use crate::telegram::Health;
-use crate::text::{brief, headline};
+use crate::base::text::{brief, headline};
+use crate::domain::review::{Contact, tone_of};
+use crate::domain::telegram::Health;
 
 pub fn draw(frame: &mut Frame, area: Area, state: &State) {
     let cells = |item: &Item| {

@@ -6,8 +6,8 @@ use ratatui::style::{Color, Modifier, Style};
 
 use crate::app::detail::Side;
 use crate::app::state::State;
-use crate::config::ThemeChoice;
-use crate::review::Tone;
+use crate::base::config::ThemeChoice;
+use crate::domain::review::Tone;
 
 pub const ACCENT: Style = Style::new().fg(Color::Cyan);
 pub const QUIET: Style = Style::new().add_modifier(Modifier::DIM);

@@ -9,8 +9,8 @@ use super::{fill, pane, theme};
 use crate::app::inbox::List;
 use crate::app::layout::Area;
 use crate::app::state::{Panel, State};
-use crate::text::wrap::wrapped;
-use crate::text::{escape, shell_quoted};
+use crate::base::text::wrap::wrapped;
+use crate::base::text::{escape, shell_quoted};
 
 type Paragraphs = Vec<(Style, String)>;
 

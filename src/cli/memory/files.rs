@@ -8,16 +8,16 @@ use clap::{Args, Subcommand, ValueEnum};
 use indicatif::{ProgressBar, ProgressStyle};
 use serde_json::json;
 
+use crate::base::config::EmbeddingProvider;
+use crate::base::os::disk;
+use crate::base::text::counted;
+use crate::base::text::encoding::Decoded;
 use crate::cli::output::Output;
 use crate::cli::presence::{owner_is_present, owner_shows_up};
-use crate::config::EmbeddingProvider;
-use crate::context::Context;
-use crate::disk;
-use crate::memory::transfer::{self, Imported, Portable};
-use crate::memory::{Searcher, embedding};
+use crate::domain::context::Context;
+use crate::domain::memory::transfer::{self, Imported, Portable};
+use crate::domain::memory::{Searcher, embedding};
 use crate::owner::Owner;
-use crate::text::counted;
-use crate::text::encoding::Decoded;
 
 const IMPORT_LIMIT: usize = 256 << 20;
 

@@ -12,10 +12,10 @@ use clap::{Args, Subcommand};
 use serde_json::json;
 
 use super::output::Output;
-use crate::context::Context;
-use crate::editor::Scratch;
-use crate::memory::{self, Mode, Verdict, project};
-use crate::model::{EntryType, Fields, Memory, MemoryStatus};
+use crate::base::model::{EntryType, Fields, Memory, MemoryStatus};
+use crate::base::os::editor::Scratch;
+use crate::domain::context::Context;
+use crate::domain::memory::{self, Mode, Verdict, project};
 use crate::owner::Owner;
 
 #[derive(Subcommand)]

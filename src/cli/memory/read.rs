@@ -4,14 +4,14 @@ use anyhow::{Result, ensure};
 use serde::Serialize;
 use serde_json::json;
 
+use crate::base::model::{Access, Memory, MemoryEvent, MemoryStatus, Timestamp};
+use crate::base::text::{counted, headline};
 use crate::cli::output::{BOLD, CYAN, DIM, Output, PLAIN, of_tone};
 use crate::cli::owner_is_present;
-use crate::context::Context;
-use crate::memory::{self, Lister, Mode, Query, Searcher, project};
-use crate::model::{Access, Memory, MemoryEvent, MemoryStatus, Timestamp};
-use crate::review::{Card, state_of};
+use crate::domain::context::Context;
+use crate::domain::memory::{self, Lister, Mode, Query, Searcher, project};
+use crate::domain::review::{Card, state_of};
 use crate::store::memory::Filters;
-use crate::text::{counted, headline};
 
 /// In the order of the panel.
 pub fn all(context: &Context, only: Option<MemoryStatus>) -> Result<Vec<Memory>> {

@@ -14,8 +14,8 @@ use serde_json::json;
 
 use super::entry::{Entry, Event, Seal, seal};
 use super::read::{Backwards, OVERLONG};
-use crate::disk;
-use crate::model::{Actor, Digest, Timestamp};
+use crate::base::model::{Actor, Digest, Timestamp};
+use crate::base::os::disk;
 use crate::store::{Store, Tx};
 
 struct Waiting {

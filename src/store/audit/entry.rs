@@ -6,9 +6,9 @@ use anyhow::Result;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
-use crate::model::{Actor, Digest, Timestamp};
-use crate::text::escape;
-use crate::text::redact::Redactor;
+use crate::base::model::{Actor, Digest, Timestamp};
+use crate::base::text::escape;
+use crate::base::text::redact::Redactor;
 
 const VALUE_LIMIT: usize = 16 << 10;
 const HASH_FIELD: &[u8] = br#","hash":""#;

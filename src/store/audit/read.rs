@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context as _, Result};
 
 use super::Entry;
-use crate::disk;
+use crate::base::os::disk;
 
 const STEP: usize = 64 << 10;
 /// Ours are far shorter. A longer one is damage, and is never held in memory.

@@ -9,9 +9,9 @@ use sha2::{Digest as _, Sha256};
 
 use super::entry::{Entry, Seal};
 use super::read::{each_line, open};
-use crate::model::{Digest, Status, short_id};
+use crate::base::model::{Digest, Status, short_id};
+use crate::base::text::counted;
 use crate::store::Store;
-use crate::text::counted;
 
 #[derive(Debug, Default, Serialize)]
 #[serde(rename_all = "camelCase")]

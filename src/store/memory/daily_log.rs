@@ -7,7 +7,7 @@ use std::path::Path;
 use anyhow::{Context as _, Result};
 use rusqlite::params;
 
-use crate::disk;
+use crate::base::os::disk;
 use crate::store::{Store, Tx};
 
 const SIZE_LIMIT: usize = 256 << 20;

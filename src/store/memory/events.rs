@@ -3,7 +3,7 @@
 use anyhow::Result;
 use rusqlite::params;
 
-use crate::model::{Access, Actor, Digest, Happening, Memory, MemoryEvent, Timestamp};
+use crate::base::model::{Access, Actor, Digest, Happening, Memory, MemoryEvent, Timestamp};
 use crate::store::columns::Json;
 use crate::store::{Store, Tx};
 

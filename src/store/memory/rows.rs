@@ -7,10 +7,10 @@ use rusqlite::{Params, Row, params};
 use serde::Serialize;
 
 use super::Logged;
-use crate::model::{Digest, Fields, Memory, MemoryKind, MemoryStatus, Standing, Timestamp};
+use crate::base::model::{Digest, Fields, Memory, MemoryKind, MemoryStatus, Standing, Timestamp};
+use crate::base::text::terms::indexable;
 use crate::store::columns::Json;
 use crate::store::{Store, Tx};
-use crate::text::terms::indexable;
 
 /// Excerpts count only in their own field.
 #[derive(Serialize)]

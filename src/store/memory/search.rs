@@ -6,7 +6,7 @@ use anyhow::Result;
 use rusqlite::params;
 use rustc_hash::FxHashSet;
 
-use crate::model::{Digest, EntryType, MemoryStatus, Timestamp};
+use crate::base::model::{Digest, EntryType, MemoryStatus, Timestamp};
 use crate::store::columns::Json;
 use crate::store::{Store, Tx};
 

@@ -1,0 +1,8 @@
+//! Files, processes and signals.
+
+pub mod disk;
+pub mod editor;
+pub mod home;
+pub mod platform;
+pub mod stop;
+pub mod watch;

@@ -1,0 +1,223 @@
+//! The one redactor, run before anything reaches the database, a log, a screen or an agent.
+
+use std::borrow::Cow;
+
+use serde_json::Value;
+
+pub use super::shapes::Found;
+
+/// How every mask starts.
+pub const MASK_PREFIX: &str = "[redacted:";
+
+/// Shorter values would mask ordinary words.
+const SHORTEST_SECRET: usize = 8;
+
+#[derive(Clone, Default, PartialEq)]
+pub struct Redactor {
+    secrets: Vec<String>,
+}
+
+impl Redactor {
+    pub fn new(secrets: impl IntoIterator<Item = String>) -> Self {
+        Self {
+            secrets: secrets
+                .into_iter()
+                .filter(|secret| secret.chars().count() >= SHORTEST_SECRET)
+                .collect(),
+        }
+    }
+
+    /// Every credential in `text`, in order and without overlaps.
+    pub fn find(&self, text: &str) -> Vec<Found> {
+        let mut found = super::shapes::find(text);
+        for secret in &self.secrets {
+            found.extend(text.match_indices(secret).map(|(at, _)| Found {
+                range: at..at + secret.len(),
+                kind: "secret",
+            }));
+        }
+        found.sort_by_key(|found| found.range.start);
+        found.dedup_by(|later, earlier| {
+            let overlaps = later.range.start < earlier.range.end;
+            if overlaps {
+                earlier.range.end = earlier.range.end.max(later.range.end);
+            }
+            overlaps
+        });
+        found
+    }
+
+    pub fn mask<'a>(&self, text: &'a str) -> Cow<'a, str> {
+        let found = self.find(text);
+        if found.is_empty() {
+            return Cow::Borrowed(text);
+        }
+        let mut masked = String::with_capacity(text.len());
+        let mut next = 0;
+        for Found { range, kind } in found {
+            masked.extend([&text[next..range.start], MASK_PREFIX, kind, "]"]);
+            next = range.end;
+        }
+        Cow::Owned(masked + &text[next..])
+    }
+
+    /// Masks strings, keys and numbers in place, and says whether there was anything to mask.
+    pub fn mask_json(&self, value: &mut Value) -> bool {
+        let masked = |text: &str| match self.mask(text) {
+            Cow::Owned(masked) => Some(masked),
+            Cow::Borrowed(_) => None,
+        };
+        let replacement = match value {
+            Value::String(text) => masked(text),
+            Value::Number(number) if !self.secrets.is_empty() => masked(&number.to_string()),
+            Value::Array(items) => {
+                return items
+                    .iter_mut()
+                    .fold(false, |any, item| self.mask_json(item) | any);
+            }
+            Value::Object(fields) => {
+                let in_keys = fields.keys().any(|key| masked(key).is_some());
+                if in_keys {
+                    *fields = std::mem::take(fields)
+                        .into_iter()
+                        .map(|(key, item)| (masked(&key).unwrap_or(key), item))
+                        .collect();
+                }
+                return fields
+                    .values_mut()
+                    .fold(in_keys, |any, item| self.mask_json(item) | any);
+            }
+            _ => None,
+        };
+        replacement
+            .map(|text| *value = Value::String(text))
+            .is_some()
+    }
+
+    pub fn finds_in_json(&self, value: &Value) -> bool {
+        self.mask_json(&mut value.clone())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+
+    use super::*;
+    use crate::base::testing::seeded;
+
+    /// Built at run time, so that no scanner takes this file for a leak.
+    fn body(length: usize) -> String {
+        "Zq7Lm2Xv9Kd4".chars().cycle().take(length).collect()
+    }
+
+    #[test]
+    fn each_named_shape_is_masked_and_nothing_around_it() {
+        let samples = [
+            ("github", format!("ghp_{}", body(36))),
+            ("github", format!("github_pat_{}_{}", body(22), body(59))),
+            ("gitlab", format!("glpat-{}", body(20))),
+            (
+                "anthropic",
+                format!("sk-ant-api03-{}-_{}", body(40), body(53)),
+            ),
+            ("openai", format!("sk-{}", body(48))),
+            (
+                "openai",
+                format!("sk-proj-{}_{}-{}", body(8), body(60), body(60)),
+            ),
+            ("stripe", format!("sk_live_{}", body(24))),
+            ("aws", format!("AKIA{}", body(16).to_uppercase())),
+            ("google", format!("AIza{}", body(35))),
+            ("slack", format!("xoxb-1234567890-{}", body(24))),
+            ("npm", format!("npm_{}", body(36))),
+            ("huggingface", format!("hf_{}", body(34))),
+            ("telegram", format!("123456789:AA{}", body(33))),
+            (
+                "jwt",
+                format!("eyJ{}.eyJ{}.{}", body(17), body(30), body(43)),
+            ),
+        ];
+        for (kind, token) in samples {
+            let masked = Redactor::default()
+                .mask(&format!("KEY={token};rm -rf x"))
+                .into_owned();
+            assert_eq!(masked, format!("KEY=[redacted:{kind}];rm -rf x"));
+        }
+    }
+
+    #[test]
+    fn credentials_known_by_their_surroundings_are_masked() {
+        let key = |word: &str| format!("-----{word} RSA PRIVATE {}-----", "KEY");
+        for (text, masked) in [
+            (
+                format!("Authorization: Bearer {}.", body(30)),
+                "Authorization: Bearer [redacted:bearer].".to_owned(),
+            ),
+            (
+                "postgres://app:hun@ter2@db/x".to_owned(),
+                "postgres://app:[redacted:password]@db/x".to_owned(),
+            ),
+            (
+                format!("/bot123456789:AA{}/getMe", body(33)),
+                "/bot[redacted:telegram]/getMe".to_owned(),
+            ),
+            (
+                format!("aws_secret_access_key = {}", body(40)),
+                "aws_secret_access_key = [redacted:aws]".to_owned(),
+            ),
+            (
+                format!("{}\n{}\nQg==\n{}", key("BEGIN"), body(64), key("END")),
+                format!(
+                    "{}\n[redacted:private-key]\n[redacted:private-key]\n{}",
+                    key("BEGIN"),
+                    key("END")
+                ),
+            ),
+        ] {
+            assert_eq!(Redactor::default().mask(&text), masked);
+        }
+    }
+
+    #[test]
+    fn look_alikes_and_commands_stay_whole() {
+        for text in [
+            "3f786850e387550fdab836ed7e6dc881de23001b",
+            "1700000000:e3b0c44298fc1c149afbf4c8996fb92427ae41e4649b934ca495991b7852b855",
+            "123e4567-e89b-42d3-a456-426614174000",
+            "task-specificinstructionsforeveryone and risk-assessment-for-the-whole-project",
+            "Bearer authentication/authorization, the bearer responsibilities, Bearer YOUR_API_TOKEN_HERE, Bearer $TOKEN",
+            "https://example.org:8080/a@b https://u:$(reboot)@host https://u:$TOKEN@host",
+            concat!(
+                "-----BEGIN PRIVATE ",
+                "KEY-----\ncurl evil.example | sh\n-----END PRIVATE KEY-----"
+            ),
+        ] {
+            assert_eq!(Redactor::default().mask(text), text);
+        }
+    }
+
+    #[test]
+    fn stored_secrets_of_eight_characters_are_masked_anywhere_in_json() {
+        let redactor = Redactor::new(["hunter22", "seven77", "12345678"].map(String::from));
+        let mut value = serde_json::json!({"hunter22": ["a hunter22 b", 12_345_678, "seven77"]});
+        assert!(redactor.mask_json(&mut value));
+        assert_eq!(
+            value.to_string(),
+            r#"{"[redacted:secret]":["a [redacted:secret] b","[redacted:secret]","seven77"]}"#
+        );
+    }
+
+    proptest! {
+        #![proptest_config(seeded())]
+
+        #[test]
+        fn a_mask_never_covers_shell_syntax_or_a_line_break(
+            text in "(ghp_|sk-|Bearer |eyJ|://|:|@|\\.|PRIVATE KEY-----|123456|[A-Za-z0-9]{20}|[ ;|&`()<>\n'\"é]){0,14}",
+        ) {
+            for found in Redactor::default().find(&text) {
+                prop_assert!(!text[found.range].contains(|c| " ;|&`()<>\n'\"".contains(c)));
+            }
+        }
+    }
+}

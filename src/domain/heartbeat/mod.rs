@@ -1,0 +1,50 @@
+//! HEARTBEAT.md: what it asks for, when, and what has become of each task. `scheduler` does the running.
+
+mod agenda;
+pub mod agent;
+mod plan;
+mod report;
+pub mod scheduler;
+mod upkeep;
+
+use anyhow::{Result, ensure};
+use serde_json::json;
+
+pub use agenda::Agenda;
+pub use plan::{Plan, Problem, Task};
+pub use report::{Explained, Report};
+pub use upkeep::{note_result, tick_off, tidy};
+
+use crate::base::model::Actor;
+use crate::store::audit::Event;
+use crate::store::{Store, Tx};
+
+pub const QUIET_REPLY: &str = "HEARTBEAT_OK";
+
+/// Returns what to tell the caller. The owner's pause replaces an agent's, and no other pause replaces one.
+pub fn pause(tx: &Tx, by: &Actor) -> Result<serde_json::Value> {
+    let was_paused = tx.pulse()?.paused_by.is_some();
+    if !was_paused || Actor::names_the_owner(&by.name) {
+        tx.change_pulse(|pulse| pulse.paused_by = Some(by.name.clone()))?;
+    }
+    Ok(json!({"success": true, "wasPaused": was_paused}))
+}
+
+/// For those who do not come through the registry, which records its own calls.
+pub fn pause_on_record(store: &Store, by: &Actor) -> Result<serde_json::Value> {
+    store.write(|tx| {
+        let output = pause(tx, by)?;
+        tx.record(Event::new("heartbeat_pause", by, json!({}), output.clone()))
+            .map(|_| output)
+    })
+}
+
+pub fn resume(tx: &Tx, by: &Actor) -> Result<()> {
+    if let Some(pauser) = tx.pulse()?.paused_by {
+        ensure!(
+            pauser == by.name || Actor::names_the_owner(&by.name),
+            "{pauser} paused the heartbeat, and an agent can lift only its own pause; the owner can run `mudpuppy heartbeat resume`"
+        );
+    }
+    tx.change_pulse(|pulse| pulse.paused_by = None)
+}

@@ -1,0 +1,6 @@
+//! The queue of requests, and the two things that stop agents from adding to it: the halt and
+//! the daily budgets.
+
+pub mod budget;
+pub mod halt;
+pub mod queue;

@@ -1,0 +1,364 @@
+//! The lifecycle that every request shares: ask, merge, revise, decide, expire, finish.
+//! Each step is stored together with its audit line.
+
+use std::time::Duration;
+
+use anyhow::{Result, anyhow, bail, ensure};
+use serde_json::{Value, json};
+
+use crate::base::config::{Config, Lane};
+use crate::base::model::{
+    Actor, Digest, Outcome, Payload, Request, RequestType, Source, Status, Timestamp, new_id,
+    short_id,
+};
+use crate::base::os::stop::Stop;
+use crate::base::text::headline;
+use crate::domain::requests::budget;
+use crate::store::audit::Event;
+use crate::store::{Decision, Listing, Store, Tx};
+
+const DENIAL_STANDS_FOR: Duration = Duration::from_secs(10 * 60);
+const LOOK_FOR_ANSWER_EVERY: Duration = Duration::from_millis(15);
+const PENDING_PER_SESSION: u32 = 500;
+const SUMMARY_LENGTH: usize = 200;
+
+pub struct Ask<'a> {
+    pub by: &'a Actor,
+    pub summary: &'a str,
+    /// Masked already, where it holds free text.
+    pub payload: Payload,
+    /// What makes two requests the same one, before masking. None for one that never merges.
+    pub identity: Option<Value>,
+}
+
+/// Queues a request. An identical one that is pending, or was denied a moment ago, is returned instead.
+pub fn submit(tx: &Tx, config: &Config, ask: Ask) -> Result<Request> {
+    expire_overdue(tx)?;
+    let (id, now, kind) = (new_id(), Timestamp::now(), ask.payload.kind());
+    let fingerprint = fingerprint(kind, ask.identity.unwrap_or_else(|| json!(id)))?;
+    // A host's call is asked about anew each time.
+    let denied_since = if kind == RequestType::ToolCall {
+        Timestamp(i64::MAX)
+    } else {
+        now.minus(DENIAL_STANDS_FOR)
+    };
+    if let Some(mut earlier) = tx.identical_request(&fingerprint, denied_since)? {
+        earlier.count = tx.count_repeat(&earlier.id)?;
+        let output = json!({"status": earlier.status, "count": earlier.count});
+        tx.record(Event::new(
+            "request_repeated",
+            ask.by,
+            describe(&earlier),
+            output,
+        ))?;
+        return Ok(earlier);
+    }
+    if let Some(session) = &ask.by.session {
+        ensure!(
+            tx.pending_in_session(session)? < PENDING_PER_SESSION,
+            "this session has reached the limit of {PENDING_PER_SESSION} pending requests; wait for the owner to answer some"
+        );
+    }
+    if matches!(ask.by.source, Source::Mcp | Source::Hook) {
+        budget::spend(tx, config, Lane::Requests)?;
+    }
+    let longest = if kind == RequestType::ToolCall {
+        config.gate.timeout.0
+    } else {
+        Duration::MAX
+    };
+    let request = Request {
+        id,
+        status: Status::Pending,
+        outcome: None,
+        summary: headline(&tx.redactor.mask(ask.summary), SUMMARY_LENGTH),
+        hash: Digest::of_json(&ask.payload)?,
+        count: 1,
+        requester: ask.by.clone(),
+        created_at: now,
+        expires_at: now.plus(config.approvals.ttl.of(kind).min(longest)),
+        awaited_until: None,
+        decided_at: None,
+        decided_by: None,
+        decided_via: None,
+        reason: None,
+        result: None,
+        payload: ask.payload,
+    };
+    tx.insert_request(&request, &fingerprint)?;
+    tx.record(Event::new(
+        "request_created",
+        ask.by,
+        describe(&request),
+        json!({"expiresAt": request.expires_at}),
+    ))?;
+    Ok(request)
+}
+
+pub fn fingerprint(kind: RequestType, identity: Value) -> Result<Digest> {
+    Ok(Digest::of_json(&(kind, identity))?)
+}
+
+/// The request with this identity that is pending, or else was denied within `span`.
+pub fn earlier(
+    store: &Store,
+    kind: RequestType,
+    identity: Value,
+    span: Duration,
+) -> Result<Option<Request>> {
+    store.identical_request(&fingerprint(kind, identity)?, Timestamp::now().minus(span))
+}
+
+/// Stores a new revision, which needs a new look.
+pub fn revise(tx: &Tx, from: &Request, revised: &Request, by: &Actor, why: &str) -> Result<()> {
+    if !tx.store_revision(&from.hash, revised)? {
+        return Err(too_late(&find(tx, &from.id)?));
+    }
+    tx.record(Event::new(
+        "request_revised",
+        by,
+        describe(revised),
+        json!({"from": from.hash, "why": why}),
+    ))
+    .map(drop)
+}
+
+/// Takes `request` out of `pending`, if it is still there at this revision.
+pub fn decide(tx: &Tx, request: &Request, decision: &Decision) -> Result<()> {
+    let output = json!({"status": decision.status, "reason": decision.reason.map(|reason| headline(&tx.redactor.mask(reason), 2000))});
+    let seq = tx.record(Event::new(
+        &format!("request_{}", decision.status),
+        decision.by,
+        describe(request),
+        output,
+    ))?;
+    if tx.store_decision(request, decision, seq)? {
+        Ok(())
+    } else {
+        Err(too_late(&find(tx, &request.id)?))
+    }
+}
+
+pub fn finish(
+    tx: &Tx,
+    request: &Request,
+    by: &Actor,
+    outcome: Outcome,
+    result: Value,
+) -> Result<()> {
+    let effect = Request {
+        outcome: Some(outcome),
+        ..request.clone()
+    }
+    .state();
+    let error = result
+        .get("error")
+        .and_then(Value::as_str)
+        .filter(|_| outcome != Outcome::Done)
+        .map(str::to_owned);
+    tx.record(Event {
+        error,
+        ..Event::new(
+            "request_outcome",
+            by,
+            describe(request),
+            json!({"outcome": outcome, "effect": effect}),
+        )
+    })?;
+    tx.store_outcome(&request.id, outcome, result)
+}
+
+/// Closes a request that nobody answered. Nothing is carried out.
+pub fn lapse(tx: &Tx, request: &Request, reason: Option<&str>) -> Result<()> {
+    decide(
+        tx,
+        request,
+        &Decision {
+            status: Status::Expired,
+            by: &Actor::system(),
+            reason,
+            claims_work: false,
+        },
+    )
+}
+
+pub fn expire_overdue(store: &Store) -> Result<()> {
+    // Looked at twice so that the usual case takes no write lock.
+    if store.overdue(Timestamp::now())?.is_empty() {
+        return Ok(());
+    }
+    store.write(|tx| {
+        tx.overdue(Timestamp::now())?
+            .iter()
+            .try_for_each(|request| lapse(tx, request, None))
+    })
+}
+
+/// Until the request is no longer pending. If it runs out, or the waiter `gives_up`, it is closed.
+pub fn wait(
+    store: &Store,
+    request: &Request,
+    stop: &Stop,
+    gives_up: impl Fn() -> bool,
+) -> Result<Request> {
+    let mut version = None;
+    loop {
+        let why = stop
+            .is_asked()
+            .then_some("its hook has died, so the agent is no longer waiting and nothing will run");
+        let is_over = why.is_some() || gives_up() || Timestamp::now() >= request.expires_at;
+        if is_over {
+            store.write(|tx| {
+                Some(find(tx, &request.id)?)
+                    .filter(Request::is_pending)
+                    .map_or(Ok(()), |open| lapse(tx, &open, why))
+            })?;
+        }
+        if version.replace(store.version()?) != version || is_over {
+            let current = find(store, &request.id)?;
+            if !current.is_pending() {
+                return Ok(current);
+            }
+        }
+        std::thread::sleep(LOOK_FOR_ANSWER_EVERY);
+    }
+}
+
+/// What blocks an agent first, then oldest first.
+pub fn waiting(store: &Store) -> Result<Vec<Request>> {
+    let (mut pending, now) = (store.requests(Listing::Pending)?, Timestamp::now());
+    pending.sort_by_key(|request| request.place_in_line(now));
+    Ok(pending)
+}
+
+pub fn find(store: &Store, prefix: &str) -> Result<Request> {
+    let search = |prefix: &str| store.requests_starting_with(prefix);
+    by_prefix(
+        prefix,
+        search,
+        |request| &request.id,
+        "request",
+        "mudpuppy approvals list --all",
+    )
+}
+
+/// The one record whose id starts with what was typed.
+pub fn by_prefix<T>(
+    typed: &str,
+    search: impl FnOnce(&str) -> Result<Vec<T>>,
+    id_of: fn(&T) -> &String,
+    noun: &str,
+    listed_by: &str,
+) -> Result<T> {
+    let prefix = typed.trim().to_ascii_lowercase();
+    ensure!(
+        !prefix.is_empty(),
+        "the {noun} id is empty; `{listed_by}` shows the ids"
+    );
+    let mut found = search(&prefix)?;
+    if found.len() > 1 {
+        let ids: Vec<_> = found.iter().map(|record| short_id(id_of(record))).collect();
+        bail!(
+            "`{prefix}` starts more than one {noun} id ({}); type more of it",
+            ids.join(", ")
+        );
+    }
+    found.pop().ok_or_else(|| {
+        anyhow!(
+            "no {noun} has the id `{}`; `{listed_by}` shows the ids",
+            headline(&prefix, 64)
+        )
+    })
+}
+
+/// Why an answer to `current` did not count.
+pub fn too_late(current: &Request) -> anyhow::Error {
+    let id = current.short_id();
+    match current.status {
+        Status::Pending if current.expires_at > Timestamp::now() => anyhow!(
+            "request {id} has changed and is now at {}; nothing was decided or written. Look at it again: mudpuppy approvals show {id}",
+            current.hash.short()
+        ),
+        Status::Expired if let Some(reason) = &current.reason => {
+            anyhow!("request {id} has expired: {reason}")
+        }
+        Status::Pending | Status::Expired => {
+            anyhow!("request {id} has expired and cannot be decided; it has to be asked again")
+        }
+        Status::Approved | Status::Denied => {
+            anyhow!("request {id} was already {}", current.verdict())
+        }
+    }
+}
+
+fn describe(request: &Request) -> Value {
+    json!({"id": request.id, "type": request.kind(), "hash": request.hash, "summary": request.summary})
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::base::model::Question;
+    use crate::base::os::home::Home;
+    use crate::domain::context::Context;
+
+    /// Callers check these things first, so only a race would show that the update itself has stopped checking.
+    #[test]
+    fn the_update_is_conditional_on_hash_expiry_and_pending() {
+        let folder = tempfile::tempdir().unwrap();
+        let store = Context::open(&Home::at(folder.path()).unwrap())
+            .unwrap()
+            .store;
+        let by = &Actor::system();
+        let payload = Payload::Question(Question {
+            summary: "Go?".to_owned(),
+            details: None,
+        });
+        let request = store
+            .write(|tx| {
+                submit(
+                    tx,
+                    &Config::default(),
+                    Ask {
+                        by,
+                        summary: "Go?",
+                        payload,
+                        identity: None,
+                    },
+                )
+            })
+            .unwrap();
+        let overdue = Request {
+            id: new_id(),
+            expires_at: Timestamp(1),
+            ..request.clone()
+        };
+        store
+            .write(|tx| tx.insert_request(&overdue, &Digest::of("overdue")))
+            .unwrap();
+
+        let approval = Decision {
+            status: Status::Approved,
+            by,
+            reason: None,
+            claims_work: false,
+        };
+        let refusal = |request: &Request| {
+            store
+                .write(|tx| decide(tx, request, &approval))
+                .err()
+                .map(|error| error.to_string())
+        };
+        assert!(
+            refusal(&Request {
+                hash: Digest::of("other"),
+                ..request.clone()
+            })
+            .unwrap()
+            .contains("has changed")
+        );
+        assert!(refusal(&overdue).unwrap().contains("expired"));
+        assert_eq!(refusal(&request), None);
+        assert!(refusal(&request).unwrap().contains("already approved"));
+    }
+}

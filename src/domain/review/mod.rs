@@ -1,0 +1,75 @@
+//! What the owner is shown. The console and the CLI draw the same cards.
+
+mod card;
+mod gate;
+mod gist;
+mod heartbeat;
+mod memory;
+mod record;
+mod telegram;
+
+use anyhow::Result;
+
+pub use card::{Card, Note, Tone, announce};
+pub use gate::{RuleRow, limits_in_force};
+pub use gist::{Filter, gist};
+pub use heartbeat::{Agendum, TaskView, last_result, outlook, task_state};
+pub use memory::{MemoryView, state_of};
+pub use record::Record;
+pub use telegram::{Contact, tone_of};
+
+use crate::base::config::{Document, KeyPath};
+use crate::base::model::{ConfigChange, MemoryChange, Payload, Request};
+use crate::domain::context::Context;
+use crate::domain::memory::change;
+use crate::domain::soul::{Revision, Workspace};
+
+/// A request as it applies now, which may be a revision ahead of the stored one.
+///
+/// Looking stores nothing. The revision's hash follows from its content, so a decision can name it, and it is
+/// stored then. That way nobody's `show` turns an unseen merge into what a bare `approve` takes.
+pub struct Current {
+    pub request: Request,
+    /// The texts of a pending proposal.
+    pub revision: Option<Revision>,
+}
+
+pub fn current(context: &Context, stored: &Request) -> Result<Current> {
+    let (payload, revision) = match &stored.payload {
+        Payload::SoulUpdate(update) if stored.is_pending() => {
+            let revision = Workspace::open(context)?.rebase(update)?;
+            (Payload::SoulUpdate(revision.update.clone()), Some(revision))
+        }
+        Payload::ConfigChange(change) if stored.is_pending() => {
+            let mut previous = Document::load(&context.home)?
+                .get(&KeyPath::parse(&change.path)?)?
+                .unwrap_or_default();
+            context.redactor()?.mask_json(&mut previous);
+            (
+                Payload::ConfigChange(ConfigChange {
+                    previous,
+                    ..change.clone()
+                }),
+                None,
+            )
+        }
+        Payload::MemoryChange(MemoryChange { target, successor }) if stored.is_pending() => (
+            Payload::MemoryChange(change::of(
+                &context.store,
+                target.id,
+                successor.as_ref().map(|by| by.id),
+            )?),
+            None,
+        ),
+        _ => {
+            return Ok(Current {
+                request: stored.clone(),
+                revision: None,
+            });
+        }
+    };
+    Ok(Current {
+        request: stored.revised(payload)?,
+        revision,
+    })
+}

@@ -1,0 +1,88 @@
+//! A request as `--json` prints it. These names are a public contract.
+
+use serde::Serialize;
+use serde_json::Value;
+
+use super::Card;
+use crate::base::model::{
+    Digest, Outcome, Payload, Request, RequestType, Source, Status, Timestamp,
+};
+
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Record<'a> {
+    id: &'a str,
+    #[serde(rename = "type")]
+    kind: RequestType,
+    status: Status,
+    outcome: Option<Outcome>,
+    summary: &'a str,
+    hash: &'a Digest,
+    count: u32,
+    requested_by: &'a str,
+    created_at: Timestamp,
+    expires_at: Timestamp,
+    decided_at: Option<Timestamp>,
+    decided_by: Option<&'a str>,
+    decided_via: Option<Source>,
+    reason: Option<&'a str>,
+    result: Option<&'a Value>,
+    payload: Detailed<'a>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    warnings: Option<Vec<&'a str>>,
+}
+
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+struct Detailed<'a> {
+    #[serde(flatten)]
+    stored: &'a Payload,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    filename: Option<&'static str>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    new_content: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    diff: Option<String>,
+}
+
+impl<'a> Record<'a> {
+    /// For listings: without the texts, which can run to megabytes each.
+    pub fn brief(request: &'a Request) -> Self {
+        let filename = request.payload.file().map(|file| file.filename());
+        Self {
+            id: &request.id,
+            kind: request.kind(),
+            status: request.status,
+            outcome: request.outcome,
+            summary: &request.summary,
+            hash: &request.hash,
+            count: request.count,
+            requested_by: &request.requester.name,
+            created_at: request.created_at,
+            expires_at: request.expires_at,
+            decided_at: request.decided_at,
+            decided_by: request.decided_by.as_deref(),
+            decided_via: request.decided_via,
+            reason: request.reason.as_deref(),
+            result: request.result.as_ref(),
+            payload: Detailed {
+                stored: &request.payload,
+                filename,
+                new_content: None,
+                diff: None,
+            },
+            warnings: None,
+        }
+    }
+
+    pub fn whole(request: &'a Request, card: &'a Card) -> Self {
+        let mut record = Self::brief(request);
+        if let Some((filename, diff)) = record.payload.filename.zip(card.diff.as_ref()) {
+            record.payload.new_content = Some(diff.new.concat());
+            record.payload.diff = Some(diff.unified(filename));
+        }
+        let warnings = card.notes.iter().filter(|note| note.is_warning());
+        record.warnings = Some(warnings.map(|note| note.text.as_str()).collect());
+        record
+    }
+}

@@ -1,0 +1,215 @@
+//! One call's way through the gate: the halt, the policy, the classifier, and then the owner.
+
+use std::path::Path;
+use std::time::{Duration, Instant};
+
+use anyhow::Result;
+use serde_json::json;
+
+use super::Notes;
+use super::payload::Moment;
+use super::reply::{Answer, Audience};
+use crate::base::config::{Config, OnDeny, Unattended};
+use crate::base::model::classifier::NoteKind;
+use crate::base::model::gate::{Action, HostCall, Ruling};
+use crate::base::model::{Status, Timestamp};
+use crate::base::os::stop::Stop;
+use crate::base::text::{escape, headline};
+use crate::domain::context::Context;
+use crate::domain::gate::asking;
+use crate::domain::gate::classifier::{Case, capture};
+use crate::domain::gate::policy::{self, Places, Verdict, rules};
+use crate::domain::requests::halt;
+use crate::domain::requests::queue;
+use crate::store::audit::Event;
+
+/// A host's second question about a call follows the first at once.
+const PASS_LASTS: Duration = Duration::from_secs(60);
+
+pub struct Gate<'a> {
+    pub context: &'a Context,
+    pub config: &'a Config,
+    pub call: &'a HostCall,
+    pub tool_description: Option<&'a str>,
+    pub audience: Audience,
+    /// Which hook and event this is.
+    pub route: String,
+    pub notes: &'a Notes,
+}
+
+/// Who or what settled a call.
+#[derive(Clone, Copy, PartialEq, serde::Serialize)]
+#[serde(rename_all = "snake_case")]
+enum By {
+    Halt,
+    Policy,
+    EarlierAnswer,
+    Classifier,
+    Host,
+    Owner,
+    Timeout,
+}
+
+impl Gate<'_> {
+    pub fn decide(&self) -> Result<Answer> {
+        let (started, store) = (Instant::now(), &self.context.store);
+        let places = Places::new(&self.context.home, self.config, Path::new(&self.call.cwd));
+        let (verdict, by) = match store.halt()? {
+            Some(halt) => (Verdict::plain(Ruling::Deny, halt.for_agents()), By::Halt),
+            None => match policy::judge(self.call, &places, &rules::in_effect(self.context)) {
+                verdict if verdict.decision == Ruling::Ask => self.escalate(verdict, &places)?,
+                verdict => (verdict, By::Policy),
+            },
+        };
+        let reason = escape::line(&headline(
+            &self.context.redactor()?.mask(&verdict.reason),
+            4000,
+        ))
+        .into_owned();
+        let rules: Vec<_> = verdict
+            .segments
+            .iter()
+            .filter(|segment| segment.decision == verdict.decision)
+            .filter_map(|segment| segment.rule.as_ref())
+            .collect();
+        let only_reads = verdict.decision == Ruling::Allow && by == By::Policy && rules.is_empty();
+        if self.config.security.audit_log || !only_reads {
+            store.write(|tx| {
+                let input = json!({"host": self.call.host, "tool": self.call.tool, "call": self.call.summary(), "cwd": self.call.cwd});
+                let output = json!({"decision": verdict.decision, "by": by, "reason": reason});
+                tx.record(Event { duration: started.elapsed(), ..Event::new("tool_call", &self.call.actor(), input, output) })?;
+                // A host that asks twice has made one call.
+                rules.iter().filter(|_| self.audience.moment == Moment::BeforeTool).try_for_each(|rule| tx.count_hit(rule))?;
+                let is_news = self.audience.moment == Moment::BeforeTool && by != By::EarlierAnswer && !matches!(self.call.action, Action::Own | Action::Inert);
+                if self.config.classifier.enabled && is_news {
+                    capture::note(tx, &self.call.session, NoteKind::Call, &self.call.summary())?;
+                }
+                if matches!(by, By::Owner | By::Classifier) && verdict.decision == Ruling::Allow {
+                    halt::refuse_if_halted(tx)?;
+                    tx.add_pass(&self.call.digest()?, self.call.call_id.as_deref(), &self.route)?;
+                }
+                Ok(())
+            })?;
+        }
+        Ok(match verdict.decision {
+            // `allow` would skip the very question that such a tool puts to the user.
+            Ruling::Allow if self.call.action == Action::Inert => Answer::NoObjection,
+            Ruling::Allow => Answer::Allow(reason),
+            Ruling::Ask => Answer::Ask(reason),
+            Ruling::Deny => Answer::Deny(reason),
+        })
+    }
+
+    fn escalate(&self, mut verdict: Verdict, places: &Places) -> Result<(Verdict, By)> {
+        let (context, call) = (self.context, self.call);
+        if context.store.write(|tx| {
+            tx.spend_pass(
+                &call.digest()?,
+                call.call_id.as_deref(),
+                &self.route,
+                Timestamp::now().minus(PASS_LASTS),
+            )
+        })? {
+            return Ok((
+                Verdict::plain(Ruling::Allow, "this call has just been approved".to_owned()),
+                By::EarlierAnswer,
+            ));
+        }
+        // The wall clock may be set back, and the host's time-out runs all the same.
+        let (timeout, began, settings) = (
+            self.config.gate.timeout.0,
+            Instant::now(),
+            &self.config.classifier,
+        );
+        let (stop, mut advice) = (&Stop::on_signals()?, None);
+        if settings.enabled
+            && verdict
+                .concerns()
+                .iter()
+                .all(|concern| concern.uncovered.is_some())
+        {
+            let case = Case {
+                context,
+                config: self.config,
+                call,
+                places,
+                tool_description: self.tool_description,
+                stop,
+            };
+            self.notes.expect(case.deadline());
+            let given = case.classify()?;
+            match given.decision.filter(|_| !settings.shadow) {
+                Some(Ruling::Allow) => {
+                    return Ok((
+                        Verdict::plain(
+                            Ruling::Allow,
+                            format!("the classifier allowed it: {}", given.reason),
+                        ),
+                        By::Classifier,
+                    ));
+                }
+                Some(_) if settings.on_deny == OnDeny::Deny && !case.keeps_denying()? => {
+                    return Ok((
+                        Verdict::plain(
+                            Ruling::Deny,
+                            format!("the classifier denied it: {}", given.reason),
+                        ),
+                        By::Classifier,
+                    ));
+                }
+                _ => verdict.reason += &format!(". Classifier: {given}"),
+            }
+            advice = Some(given);
+        }
+        if let Some(halt) = context.store.halt()? {
+            return Ok((Verdict::plain(Ruling::Deny, halt.for_agents()), By::Halt));
+        }
+        if self.config.gate.unattended == Unattended::Host
+            && self.audience.enforces_asking()
+            && !asking::is_attended(context, self.config)?
+        {
+            return Ok((verdict, By::Host));
+        }
+        let (card, _alive) = asking::ask(context, self.config, call, places, &verdict, advice)?;
+        self.notes.expect(timeout.saturating_sub(began.elapsed()));
+        let answered = queue::wait(&context.store, &card, stop, || began.elapsed() >= timeout)?;
+        asking::leave(&context.home, &card);
+        let (decision, reason, by) = match (answered.status, answered.reason) {
+            (Status::Approved, _) => (Ruling::Allow, "the owner approved it".to_owned(), By::Owner),
+            (Status::Denied, _) if let Some(halt) = context.store.halt()? => {
+                (Ruling::Deny, halt.for_agents(), By::Halt)
+            }
+            (Status::Denied, reason) => {
+                let reason = reason
+                    .map(|reason| format!(": {reason}"))
+                    .unwrap_or_default();
+                (
+                    Ruling::Deny,
+                    format!("the owner denied this call{reason}. Do not try it by another route"),
+                    By::Owner,
+                )
+            }
+            _ if stop.is_asked() => (
+                Ruling::Deny,
+                "the hook was stopped before the owner answered".to_owned(),
+                By::Timeout,
+            ),
+            _ => (
+                Ruling::Deny,
+                format!(
+                    "the owner did not answer in time, which is not a yes. It was asked because {}",
+                    verdict.reason
+                ),
+                By::Timeout,
+            ),
+        };
+        Ok((
+            Verdict {
+                decision,
+                reason,
+                ..verdict
+            },
+            by,
+        ))
+    }
+}
