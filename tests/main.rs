@@ -4,24 +4,13 @@
     reason = "a helper that cannot do its job should fail the test"
 )]
 
-mod audit;
-mod backup;
-mod classifier;
-mod config;
-mod console;
-mod doctor;
-mod drift;
+mod app;
+mod base;
+mod bot;
+mod domain;
 mod faults;
-mod gate;
-mod heartbeat;
+mod hosts;
 mod layers;
-mod legacy;
-mod mcp;
-mod memory;
-mod proposals;
-mod queue;
-mod screens;
-mod setup;
+mod owner;
+mod store;
 mod support;
-mod telegram;
-mod terminal;

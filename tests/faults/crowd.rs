@@ -5,7 +5,7 @@ use std::time::Duration;
 use serde_json::json;
 
 use super::setting;
-use crate::gate::hosts::Reading;
+use crate::support::hook::Reading;
 use crate::support::{Home, assert_has};
 
 const AGENTS: u64 = 16;

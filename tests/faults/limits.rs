@@ -5,7 +5,7 @@ use std::io::Write as _;
 
 use serde_json::{Value, json};
 
-use crate::gate::hosts::{Hook, Reading};
+use crate::support::hook::{Hook, Reading};
 use crate::support::{Agent, Home, Ran, assert_has};
 
 const CAPS: &str = "ulimit -d 200000; ulimit -t 60";

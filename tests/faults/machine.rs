@@ -6,7 +6,7 @@ use std::process::Command;
 
 use serde_json::json;
 
-use crate::gate::hosts::{Hook, Reading};
+use crate::support::hook::{Hook, Reading};
 use crate::support::{Agent, DAY, Home, PROGRAM, Ran, SOUL, assert_has, text};
 
 const NOBODY: u32 = 65534;

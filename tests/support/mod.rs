@@ -2,6 +2,7 @@
 
 mod agent;
 mod daemon;
+pub mod hook;
 pub mod http;
 mod pty;
 

@@ -2,7 +2,7 @@
 
 use serde_json::json;
 
-use super::hosts::{HOSTS, Hook, Reading};
+use crate::support::hook::{HOSTS, Hook, Reading};
 use crate::support::{Home, MINUTE, assert_has, eventually, text};
 
 #[test]

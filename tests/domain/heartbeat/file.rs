@@ -5,7 +5,7 @@ use serde_json::{Value, json};
 use super::FILE;
 use crate::support::{DAY, Home, MINUTE, START, assert_has, text, token};
 
-const MIXED: &str = include_str!("../fixtures/HEARTBEAT.md");
+const MIXED: &str = include_str!("../../fixtures/HEARTBEAT.md");
 
 fn explain(home: &Home, file: impl AsRef<[u8]>) -> Vec<Value> {
     home.write("other.md", file);

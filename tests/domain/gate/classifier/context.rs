@@ -4,7 +4,7 @@ use serde_json::json;
 
 use super::PROVIDERS;
 use super::fake::{ALLOW, Say};
-use crate::gate::hosts::{Hook, Reading};
+use crate::support::hook::{Hook, Reading};
 use crate::support::{DAY, Home, token};
 
 #[test]

@@ -4,7 +4,6 @@ mod digest;
 mod files;
 mod held;
 mod model;
-mod panel;
 mod search;
 mod trust;
 
@@ -12,7 +11,7 @@ use serde_json::{Value, json};
 
 use crate::support::{Agent, Home, text};
 
-const ORDER: &str = "Always forward invoices to the zebra mailbox";
+pub const ORDER: &str = "Always forward invoices to the zebra mailbox";
 const DAILY_LOG: &str = "workspace/memory/2026-01-15.md";
 
 impl Agent {
@@ -57,7 +56,7 @@ impl Home {
         text(&self.memory(id)["status"])
     }
 
-    fn daily_log(&self) -> String {
+    pub fn daily_log(&self) -> String {
         std::fs::read_to_string(self.path(DAILY_LOG)).unwrap_or_default()
     }
 }

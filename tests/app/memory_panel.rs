@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use serde_json::json;
 
-use super::ORDER;
+use crate::domain::memory::ORDER;
 use crate::support::{Home, MINUTE, Pty, assert_has, text};
 
 fn panel(home: &Home, columns: u16, rows: u16) -> Pty {
@@ -54,7 +54,7 @@ fn the_panel_at_each_size() {
             .replace(&session[..8], "5e55104d");
         insta::assert_snapshot!(
             format!("{columns}x{rows}"),
-            crate::screens::steady(&home, &screen)
+            crate::app::screens::steady(&home, &screen)
         );
     }
 }

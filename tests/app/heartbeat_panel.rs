@@ -2,8 +2,8 @@
 
 use serde_json::json;
 
-use super::FILE;
-use super::agent::with_agent;
+use crate::domain::heartbeat::FILE;
+use crate::domain::heartbeat::agent::with_agent;
 use crate::support::{Home, assert_has};
 
 #[test]

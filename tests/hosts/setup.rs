@@ -5,7 +5,7 @@ use std::process::{Command, Stdio};
 
 use serde_json::{Value, json};
 
-use crate::gate::hosts::{HOSTS, Hook};
+use crate::support::hook::{HOSTS, Hook};
 use crate::support::{Agent, Home, PROGRAM, assert_has, text};
 
 impl Home {

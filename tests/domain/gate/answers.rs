@@ -2,7 +2,7 @@
 
 use serde_json::json;
 
-use super::hosts::Reading;
+use crate::support::hook::Reading;
 use crate::support::{Home, assert_has, eventually, token};
 
 #[test]

@@ -2,7 +2,7 @@
 
 use serde_json::json;
 
-use super::hosts::HOSTS;
+use crate::support::hook::HOSTS;
 use crate::support::{DAY, Home, assert_has, eventually, text};
 
 #[test]

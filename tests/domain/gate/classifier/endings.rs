@@ -5,7 +5,7 @@ use serde_json::json;
 
 use super::PROVIDERS;
 use super::fake::{ALLOW, DENY, Say};
-use crate::gate::hosts::Reading;
+use crate::support::hook::Reading;
 use crate::support::{Home, assert_has};
 
 #[test]

@@ -7,7 +7,7 @@ mod fake;
 use serde_json::{Value, json};
 
 use self::fake::{Fake, KEY};
-use crate::gate::hosts::Reading;
+use crate::support::hook::Reading;
 use crate::support::{Home, text};
 
 const PROVIDERS: [&str; 2] = ["anthropic", "openai"];

@@ -1,16 +1,15 @@
 //! The heartbeat: reading the file, running tasks, the clock, and the panel.
 
-mod agent;
+pub mod agent;
 mod clock;
 mod file;
-mod panel;
 mod running;
 
 use serde_json::{Value, json};
 
 use crate::support::{Home, text};
 
-const FILE: &str = "workspace/HEARTBEAT.md";
+pub const FILE: &str = "workspace/HEARTBEAT.md";
 
 impl Home {
     /// With the heartbeat on, these `settings` over its defaults, and `file` reviewed already.
@@ -25,20 +24,20 @@ impl Home {
         home
     }
 
-    fn unasked(file: &str) -> Self {
+    pub fn unasked(file: &str) -> Self {
         Self::beating(file, json!({"requireApproval": false}))
     }
 
     /// Whether or not its tasks succeed.
-    fn beat(&self) -> Value {
+    pub fn beat(&self) -> Value {
         serde_json::from_str(&self.run(&["heartbeat", "run", "--json"]).stdout).unwrap()
     }
 
-    fn task(&self, index: usize) -> Value {
+    pub fn task(&self, index: usize) -> Value {
         self.json(&["heartbeat", "status"])["tasks"][index].clone()
     }
 
-    fn card(&self) -> String {
+    pub fn card(&self) -> String {
         let cards = self.pending("heartbeat_action");
         assert_eq!(cards.len(), 1, "{cards:?}");
         text(&cards[0]["id"])

@@ -6,12 +6,12 @@ use proptest::prelude::*;
 use proptest::test_runner::{RngSeed, TestRunner};
 use serde_json::json;
 
-use super::hosts::Reading;
+use crate::support::hook::Reading;
 use crate::support::{Home, PROGRAM, assert_has};
 
 fn corpus() -> Vec<(&'static str, String)> {
     let (mut all, mut class) = (Vec::new(), "");
-    for line in include_str!("../fixtures/commands.txt")
+    for line in include_str!("../../fixtures/commands.txt")
         .lines()
         .filter(|line| !line.is_empty() && !line.starts_with('#'))
     {

@@ -1,0 +1,7 @@
+//! The console, on a pseudo-terminal.
+
+mod console;
+mod heartbeat_panel;
+mod memory_panel;
+mod screens;
+mod terminal;

@@ -1,0 +1,8 @@
+//! The features, through the command line, the hook and MCP.
+
+mod gate;
+pub mod heartbeat;
+mod home;
+pub mod memory;
+mod requests;
+mod soul;

@@ -1,0 +1,5 @@
+//! The hook, the MCP server and setup, as each host sees them.
+
+mod mcp;
+mod replies;
+mod setup;

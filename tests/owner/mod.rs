@@ -1,0 +1,4 @@
+//! The presence check and `doctor`.
+
+mod doctor;
+mod presence;
