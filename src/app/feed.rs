@@ -14,7 +14,6 @@ use super::rules_reader::RulesReader;
 use super::state::Standing;
 use crate::base::model::{GuardedFile, Source, Timestamp};
 use crate::base::os::disk::{self, Stamp};
-use crate::base::os::watch::Watch;
 use crate::domain::context::Context;
 use crate::domain::gate::asking;
 use crate::domain::heartbeat::Agenda;
@@ -22,6 +21,7 @@ use crate::domain::memory::Searcher;
 use crate::domain::review;
 use crate::domain::review::Contact;
 use crate::owner::{self, Absent, Owner};
+use crate::store::StoreWatcher;
 use crate::store::audit::{Follower, Lines};
 
 const HEALTH_CHECKED_EVERY: Duration = Duration::from_secs(30);
@@ -30,14 +30,14 @@ const FIRST_AUDIT_ROWS: usize = 500;
 const FILES_SETTLE_FOR: Duration = Duration::from_millis(25);
 
 pub struct Feed {
-    pub watch: Watch,
+    pub watch: StoreWatcher,
     workspace: PathBuf,
     requests: RequestsReader,
     rules: RulesReader,
     /// Held while this console can decide, which tells hooks to wait for it.
     pub attending: Option<File>,
     follower: Option<Follower>,
-    version: Option<(i64, u64)>,
+
     stamps: Vec<Stamp>,
     /// What the files look like now, and since when, while that differs from `stamps`.
     settling: Option<(Vec<Stamp>, Instant)>,
@@ -49,21 +49,23 @@ pub struct Feed {
 }
 
 impl Feed {
-    pub fn new(context: &Context) -> Self {
-        Self {
-            watch: Watch::on([context.home.root().to_owned(), context.home.data()]),
+    pub fn new(context: &Context) -> Result<Self> {
+        let mut watch = StoreWatcher::start(&context.home)?;
+        watch.also_watch(context.home.root().to_owned());
+        Ok(Self {
+            watch,
             workspace: PathBuf::new(),
             requests: RequestsReader::default(),
             rules: RulesReader::default(),
             attending: None,
             follower: None,
-            version: None,
+
             stamps: Vec::new(),
             settling: None,
             next_deadline: None,
             troubled: false,
             has_waiting_hooks: false,
-        }
+        })
     }
 
     /// After our own write there is nothing to wait for.
@@ -77,10 +79,7 @@ impl Feed {
         let is_due = self
             .next_deadline
             .is_some_and(|deadline| deadline <= Timestamp::now());
-        let is_stale = files_changed
-            || is_due
-            || self.troubled
-            || context.store.version().ok() != self.version;
+        let is_stale = self.watch.take_change() || files_changed || is_due || self.troubled;
         let mut problems = Vec::new();
         if is_stale && self.settling.is_none() {
             problems = self.upkeep(context);
@@ -119,7 +118,7 @@ impl Feed {
     ) -> Snapshot {
         let mut report = |error: anyhow::Error| problems.push(format!("{error:#}"));
         // Taken before reading, so that a commit in between is noticed next time.
-        self.version = context.store.version().ok();
+        self.watch.take_change();
         let redactor = context.redactor().map_err(&mut report).unwrap_or_default();
         self.requests
             .read_on(&context.store, &redactor)
@@ -292,7 +291,7 @@ impl Feed {
             .map_or_else(Instant::now, |(_, since)| since);
         if since.elapsed() < FILES_SETTLE_FOR && !self.stamps.is_empty() {
             self.settling = Some((stamps, since));
-            self.watch.stay_eager();
+            self.watch.look_again_soon();
             return false;
         }
         let workspace = context
@@ -300,7 +299,7 @@ impl Feed {
             .map(|config| context.home.workspace(config.workspace.as_deref()));
         if let Ok(workspace) = workspace {
             self.workspace.clone_from(&workspace);
-            self.watch.add(workspace);
+            self.watch.also_watch(workspace);
         }
         self.stamps = self.stamp_files(context);
         true

@@ -26,4 +26,4 @@ pub mod telegram_panel;
 mod terminal;
 mod update;
 
-pub use runner::run;
+pub use runner::{Draw, run};

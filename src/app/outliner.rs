@@ -11,6 +11,7 @@ use crate::base::os::home::Home;
 use crate::domain::context::Context;
 use crate::domain::memory::Lister;
 use crate::domain::review::Tone;
+use crate::tools::Registry;
 
 const LONG_FROM: i64 = 3000;
 
@@ -51,7 +52,9 @@ fn answer(home: &Home, queries: &Receiver<String>, news: &UnboundedSender<Event>
     let (mut lister, mut open) = (Lister::default(), None);
     while let Ok(first) = queries.recv() {
         let query = queries.try_iter().last().unwrap_or(first);
-        let context = open.take().map_or_else(|| Context::open(home), Ok);
+        let context = open
+            .take()
+            .map_or_else(|| Context::open(home, &Registry), Ok);
         let outline =
             context.and_then(|context| lister.outline(&open.insert(context).store, &query, None));
         _ = news.send(outline.map_or_else(

@@ -29,7 +29,6 @@ use crate::domain::context::Context;
 use crate::domain::memory;
 use crate::domain::soul::Workspace;
 use crate::owner;
-use crate::ui::Painter;
 
 /// Ages are shown in minutes, so nothing on an idle screen changes faster than this.
 const AGES_REDRAWN_EVERY: Duration = Duration::from_secs(20);
@@ -46,7 +45,7 @@ struct Runner {
     input: Input,
     signals: Signals,
     screen: Terminal<CrosstermBackend<BufWriter<Stdout>>>,
-    painter: Painter,
+    painter: Box<dyn Draw>,
     /// The count in the window title and the mouse setting, as last sent.
     announced: Option<(usize, bool)>,
     quitting: bool,
@@ -59,7 +58,12 @@ struct Signals {
     suspend: unix::Signal,
 }
 
-pub fn run(context: Context) -> Result<()> {
+/// Draws the state. `ui` implements this, and is a higher layer, so it is passed in.
+pub trait Draw {
+    fn draw(&mut self, frame: &mut ratatui::Frame, state: &State);
+}
+
+pub fn run(context: Context, painter: Box<dyn Draw>) -> Result<()> {
     ensure!(
         io::stdout().is_terminal(),
         "the console needs a terminal; in a script, use `mudpuppy approvals list` or `mudpuppy demo --seed-only`"
@@ -82,7 +86,7 @@ pub fn run(context: Context) -> Result<()> {
                 server_command: server_command(&context),
                 ..State::default()
             },
-            feed: Feed::new(&context),
+            feed: Feed::new(&context)?,
             outliner: Outliner::default(),
             background: Some(Background::offer(&context.home)?),
             checker: chores::keep_checking(&context, news.0.clone()),
@@ -92,7 +96,7 @@ pub fn run(context: Context) -> Result<()> {
                 1 << 16,
                 io::stdout(),
             )))?,
-            painter: Painter::from_environment(),
+            painter,
             announced: None,
             quitting: false,
             context,
@@ -142,11 +146,7 @@ impl Runner {
 
     async fn wait(&mut self) -> Result<Vec<Event>> {
         let tick = next_tick(&self.state);
-        let wake_at = tick
-            .into_iter()
-            .chain([self.feed.watch.next_look()])
-            .min()
-            .unwrap_or_else(Instant::now);
+        let wake_at = tick.unwrap_or_else(|| Instant::now() + AGES_REDRAWN_EVERY);
         let mut received = Vec::new();
         tokio::select! {
             _ = self.input.events.recv_many(&mut received, 256) => {}
@@ -156,7 +156,7 @@ impl Runner {
                     self.feed.look_now();
                 }
             }
-            () = self.feed.watch.changed() => {}
+            () = self.feed.watch.maybe_changed() => {}
             () = tokio::time::sleep_until(wake_at.into()) => {}
             _ = self.signals.terminate.recv() => self.quitting = true,
             _ = self.signals.hangup.recv() => self.quitting = true,

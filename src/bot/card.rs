@@ -9,9 +9,9 @@ use crate::base::model::telegram::Subject;
 use crate::base::text::{escape, headline};
 use crate::domain::context::Context;
 use crate::domain::memory;
+use crate::domain::outbox::{MESSAGE_LIMIT, length};
 use crate::domain::requests::queue;
 use crate::domain::review::{self, Card, Note};
-use crate::domain::telegram::outbox::{MESSAGE_LIMIT, length};
 
 #[derive(Default)]
 pub struct Rendered {

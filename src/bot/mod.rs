@@ -19,9 +19,9 @@ use crate::base::config::Config;
 use crate::base::model::Timestamp;
 use crate::base::model::telegram::{BotState, Trouble};
 use crate::base::os::stop::Stop;
-use crate::base::os::watch::Watch;
 use crate::domain::context::Context;
 use crate::domain::telegram::Token;
+use crate::store::StoreWatcher;
 
 /// Time alone changes what is due, as when active hours begin.
 const LOOK_ANYWAY_EVERY: Duration = Duration::from_secs(5);
@@ -45,12 +45,12 @@ pub struct Session {
     runtime: Runtime,
     polls: JoinSet<Done>,
     sends: JoinSet<Done>,
-    watch: Watch,
+    watcher: StoreWatcher,
     post: Post,
     poll_began: Instant,
     failures: u32,
-    /// The database's version when the post was last looked at, and when to look again regardless.
-    looked: Option<((i64, u64), Instant)>,
+    /// When to look for something to send, unless the store changes first.
+    next_look: Instant,
 }
 
 fn backoff(failures: u32) -> Duration {
@@ -104,11 +104,11 @@ impl Session {
                 .build()?,
             polls: JoinSet::new(),
             sends: JoinSet::new(),
-            watch: Watch::on([context.home.data()]),
+            watcher: StoreWatcher::start(&context.home)?,
             post: Post::default(),
             poll_began: Instant::now(),
             failures: 0,
-            looked: None,
+            next_look: Instant::now(),
             token,
         };
         if before.drops_webhook {
@@ -134,18 +134,10 @@ impl Session {
 
     /// Starts what is due, waits a second at most for something to happen, and deals with that.
     pub fn turn(&mut self, context: &Context, config: &Config, stop: &Stop) -> Result<()> {
-        let version = context.store.version()?;
-        if self
-            .looked
-            .is_none_or(|(seen, again)| seen != version || again <= Instant::now())
-        {
+        if self.watcher.take_change() || self.next_look <= Instant::now() {
             let (errands, again) = self.post.due(context, config)?;
-            self.looked = Some((
-                version,
-                again
-                    .unwrap_or(Instant::now() + LOOK_ANYWAY_EVERY)
-                    .min(Instant::now() + LOOK_ANYWAY_EVERY),
-            ));
+            let latest = Instant::now() + LOOK_ANYWAY_EVERY;
+            self.next_look = again.map_or(latest, |again| again.min(latest));
             for mut errand in errands {
                 let sending = self.post.begin(context, &mut errand, self.api.clone());
                 self.sends.spawn_on(
@@ -154,16 +146,13 @@ impl Session {
                 );
             }
         }
-        let wake_at = self
-            .looked
-            .map_or(Instant::now(), |(_, again)| again)
-            .min(self.watch.next_look());
+
         let done = self.runtime.block_on(async {
             tokio::select! {
                 Some(done) = self.sends.join_next() => Some(done),
                 Some(done) = self.polls.join_next() => Some(done),
-                () = self.watch.changed() => None,
-                () = tokio::time::sleep_until(wake_at.into()) => None,
+                () = self.watcher.maybe_changed() => None,
+                () = tokio::time::sleep_until(self.next_look.into()) => None,
                 () = stop.asked() => None,
             }
         });
@@ -192,7 +181,7 @@ impl Session {
     fn finish(&mut self, context: &Context, config: &Config, done: Done) -> Result<()> {
         match done {
             Done::Sent(errand, answer) => {
-                self.looked = None;
+                self.next_look = Instant::now();
                 self.post.finish(context, errand, answer)
             }
             Done::Me(Ok(me)) => context

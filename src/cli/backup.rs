@@ -14,6 +14,7 @@ use crate::domain::context::Context;
 use crate::domain::home::backup::{self, OUTSIDE_WORKSPACE};
 use crate::owner::Owner;
 use crate::store::audit::Event;
+use crate::tools::Registry;
 
 pub fn backup(
     context: &Context,
@@ -37,7 +38,7 @@ pub fn backup(
 /// A home that is not there yet has no owner to ask for.
 pub fn restore(home: &Home, output: &mut Output, file: &Path, is_confirmed: bool) -> Result<()> {
     if !home.is_new() {
-        Context::open(home).map_or_else(
+        Context::open(home, &Registry).map_or_else(
             |_| Owner::present_at_ruin(home),
             |context| as_owner(&context, "restore"),
         )?;
@@ -54,7 +55,10 @@ pub fn restore(home: &Home, output: &mut Output, file: &Path, is_confirmed: bool
         );
         Ok(())
     };
-    let (aside, context) = (backup::restore(home, file, confirm)?, Context::open(home)?);
+    let (aside, context) = (
+        backup::restore(home, file, confirm)?,
+        Context::open(home, &Registry)?,
+    );
     context.store.write(|tx| {
         tx.record(Event::new(
             "restore",

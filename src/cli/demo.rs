@@ -2,8 +2,8 @@
 
 use std::io::Write as _;
 use std::path::PathBuf;
-use std::sync::mpsc::{self, Receiver, RecvTimeoutError};
-use std::time::Duration;
+use std::sync::mpsc::{self, Receiver, TryRecvError};
+use std::time::{Duration, Instant};
 
 use anyhow::{Context as _, Result, anyhow, ensure};
 use serde::Deserialize;
@@ -17,10 +17,10 @@ use crate::domain::context::Context;
 use crate::domain::memory::project;
 use crate::domain::requests::queue;
 use crate::domain::soul::Workspace;
+use crate::store;
 use crate::tools;
+use crate::tools::Registry;
 use crate::tools::Session;
-
-const LOOK_FOR_ANSWERS_EVERY: Duration = Duration::from_millis(400);
 
 #[derive(Deserialize)]
 struct Step {
@@ -79,7 +79,7 @@ pub fn play(console: fn(Context) -> Result<()>) -> Result<()> {
 
     let (curtain, closed) = mpsc::channel::<()>();
     let acting = std::thread::spawn(move || agent.perform(&rest, &closed));
-    let shown = Context::open(&home).and_then(console);
+    let shown = Context::open(&home, &Registry).and_then(console);
     drop(curtain);
     shown.and(
         acting
@@ -103,7 +103,7 @@ fn script() -> Result<Vec<Step>> {
 
 impl Agent {
     fn new(home: &Home) -> Result<Self> {
-        let (context, _) = Context::init(home, Presence::Off)?;
+        let (context, _) = Context::init(home, &Registry, Presence::Off)?;
         Ok(Self {
             context,
             session: new_session()?,
@@ -113,16 +113,20 @@ impl Agent {
 
     fn perform(&mut self, steps: &[Step], closed: &Receiver<()>) -> Result<()> {
         let mut steps = steps.iter().peekable();
-        let mut waited = Duration::ZERO;
-        while closed.recv_timeout(LOOK_FOR_ANSWERS_EVERY) == Err(RecvTimeoutError::Timeout) {
-            waited += LOOK_FOR_ANSWERS_EVERY;
-            if let Some(step) = steps.next_if(|step| waited >= Duration::from_millis(step.pause)) {
-                waited = Duration::ZERO;
+        let mut last_step_at = Instant::now();
+        let home = self.context.home.clone();
+        store::block_until(&home, || {
+            if closed.try_recv() != Err(TryRecvError::Empty) {
+                return Ok(Some(()));
+            }
+            let is_due = |step: &&Step| last_step_at.elapsed() >= Duration::from_millis(step.pause);
+            if let Some(step) = steps.next_if(is_due) {
+                last_step_at = Instant::now();
                 self.act(&step.act)?;
             }
             self.collect_answers()?;
-        }
-        Ok(())
+            Ok(None)
+        })
     }
 
     fn act(&mut self, act: &Act) -> Result<()> {

@@ -4,7 +4,8 @@ use jiff::tz::TimeZone;
 
 use crate::base::config::{Config, Document};
 use crate::base::model::Timestamp;
-use crate::base::model::gate::{Action, Host, HostCall, Ruling};
+use crate::base::model::gate::HostName;
+use crate::base::model::gate::{Action, HostCall, Ruling};
 use crate::base::os::home::Home;
 use crate::base::testing::fuzz;
 use crate::base::text::diff::Diff;
@@ -29,7 +30,12 @@ const SCHEDULES: &[&str] = &[
 ];
 
 fn read_plan(text: &str) {
-    let plan = Plan::read(text, &Config::default(), &Redactor::default());
+    let plan = Plan::read(
+        text,
+        &Config::default(),
+        &Redactor::default(),
+        &crate::domain::testing::FakeTools,
+    );
     let lines = text.split(['\n', '\r']).count();
     assert!(plan.problems.iter().all(|problem| problem.line <= lines));
     let (now, zone) = (
@@ -81,7 +87,7 @@ fn shell_commands() {
             "Bash".to_owned(),
         );
         let call = HostCall {
-            host: Host::Claude,
+            host: HostName("claude".to_owned()),
             session,
             call_id: None,
             cwd,

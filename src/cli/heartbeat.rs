@@ -219,7 +219,7 @@ fn explain(
         .with_context(|| format!("cannot read {}", path.display()))?
         .text;
     let agenda = Agenda::fresh(
-        Plan::read(&text, &config, &context.redactor()?),
+        Plan::read(&text, &config, &context.redactor()?, context.tools),
         &config,
         now,
     );

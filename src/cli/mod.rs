@@ -35,13 +35,15 @@ use self::presence::{as_owner, owner_is_present};
 use crate::app;
 use crate::base::config::Presence;
 use crate::base::model::Source;
-use crate::base::model::gate::Host;
 use crate::base::os::home::Home;
 use crate::domain::context::Context;
 use crate::domain::memory::Searcher;
+use crate::hosts::Host;
 use crate::hosts::hook;
 use crate::hosts::mcp;
 use crate::owner::{self, Absent, Owner};
+use crate::tools::Registry;
+use crate::ui::Painter;
 
 const EXIT_FAILED: u8 = 1;
 const EXIT_OWNER_NEEDED: u8 = 3;
@@ -203,8 +205,8 @@ fn run(cli: Cli, output: &mut Output) -> Result<()> {
         Command::Demo { seed_only: true } => {
             status::seeded(&demo::seed_only(Home::chosen(cli.home))?, output)
         }
-        Command::Demo { seed_only: false } => demo::play(app::run),
-        Command::Tui => app::run(open(&home()?, output)?),
+        Command::Demo { seed_only: false } => demo::play(run_console),
+        Command::Tui => run_console(open(&home()?, output)?),
         Command::Mcp => mcp::serve(open(&home()?, output)?),
         Command::Version => status::version(&home()?, output),
         Command::Init { presence } => status::init(&home()?, presence, output),
@@ -238,7 +240,7 @@ fn run(cli: Cli, output: &mut Output) -> Result<()> {
         }),
         // Nothing is recovered first, so that nothing more happens.
         Command::Halt { reason } => {
-            let context = Context::open(&home()?)?;
+            let context = Context::open(&home()?, &Registry)?;
             let was_halted = owner::halt(
                 &context,
                 Owner::present(&context, Source::Cli).ok(),
@@ -285,8 +287,12 @@ fn run(cli: Cli, output: &mut Output) -> Result<()> {
     }
 }
 
+fn run_console(context: Context) -> Result<()> {
+    app::run(context, Box::new(Painter::from_environment()))
+}
+
 fn open(home: &Home, output: &mut Output) -> Result<Context> {
-    let context = Context::open(home)?;
+    let context = Context::open(home, &Registry)?;
     output.redactor = context.redactor()?;
     if let Err(error) = owner::recover(&context) {
         output.warn(&format!(

@@ -10,7 +10,8 @@ use super::as_owner;
 use super::output::{BOLD, CYAN, DIM, GREEN, Output, PLAIN, RED, YELLOW, of_tone};
 use crate::base::config::Period;
 use crate::base::model::Timestamp;
-use crate::base::model::gate::{Action, Host, HostCall, Rule, Ruling};
+use crate::base::model::gate::HostName;
+use crate::base::model::gate::{Action, HostCall, Rule, Ruling};
 use crate::base::text::{counted, shell_quoted};
 use crate::domain::context::Context;
 use crate::domain::gate::classifier::Agreement;
@@ -206,7 +207,7 @@ fn check(
         command: words.iter().map(requoted).collect::<Vec<_>>().join(" "),
     };
     let call = HostCall {
-        host: Host::Claude,
+        host: HostName("claude".to_owned()),
         session: String::new(),
         call_id: None,
         cwd: cwd.display().to_string(),

@@ -8,13 +8,14 @@ use serde_json::json;
 
 use super::output::Output;
 use super::{as_owner, memory, prompt};
-use crate::base::model::gate::{Host, Rule, Ruling};
+use crate::base::model::gate::{Rule, Ruling};
 use crate::base::os::platform::{self, Service};
 use crate::base::text::diff::Diff;
 use crate::domain::context::Context;
 use crate::domain::gate::policy::rules::RulesFile;
 use crate::domain::memory::{Searcher, project};
 use crate::domain::review::Card;
+use crate::hosts::Host;
 use crate::hosts::setup::{Edit, Installation};
 
 #[derive(Clone, Copy, PartialEq, ValueEnum)]

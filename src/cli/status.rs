@@ -18,6 +18,7 @@ use crate::domain::requests::queue;
 use crate::domain::review;
 use crate::domain::telegram::Health;
 use crate::owner;
+use crate::tools::Registry;
 
 const VERSION: &str = env!("CARGO_PKG_VERSION");
 
@@ -33,7 +34,7 @@ pub fn version(home: &Home, output: &mut Output) -> Result<()> {
 }
 
 pub fn init(home: &Home, asked: Option<Presence>, output: &mut Output) -> Result<()> {
-    let (context, created) = Context::init(home, asked.unwrap_or_default())?;
+    let (context, created) = Context::init(home, &Registry, asked.unwrap_or_default())?;
     let presence = context.config()?.security.presence;
     if let Some(asked) = asked.filter(|asked| *asked != presence) {
         output.warn(&format!(

@@ -12,17 +12,19 @@ use crate::base::os::stop::Stop;
 use crate::domain::context::Context;
 use crate::domain::heartbeat::scheduler::{self, Turn};
 use crate::domain::heartbeat::{self, Agenda};
+use crate::store::StoreWatcher;
 
 /// A sleep does not count the time that a laptop is suspended, so none is long.
 const LOOK_EVERY: Duration = Duration::from_secs(1);
 
-/// What the answer to "is there anything to do?" depends on, besides the time.
-type Sight = (Config, Stamp, (i64, u64));
+/// The settings and HEARTBEAT.md, as they were when the scheduler found nothing to do.
+type CacheKey = (Config, Stamp);
 
 #[derive(Default)]
 pub struct Scheduler {
-    /// Nothing is to be done in this span of time, unless the sight changes.
-    idle: Option<(Sight, std::ops::Range<Timestamp>)>,
+    /// There is nothing to do in this span of time, unless the key or the store changes.
+    idle: Option<(CacheKey, std::ops::Range<Timestamp>)>,
+    watcher: Option<StoreWatcher>,
 }
 
 impl Job for Scheduler {
@@ -33,21 +35,26 @@ impl Job for Scheduler {
             .home
             .workspace(config.workspace.as_deref())
             .join(GuardedFile::Heartbeat.filename());
-        let (sight, now) = (
-            (config.clone(), Stamp::of(&file), context.store.version()?),
-            Timestamp::now(),
-        );
+        let watcher = match &mut self.watcher {
+            Some(watcher) => watcher,
+            None => self.watcher.insert(StoreWatcher::start(&context.home)?),
+        };
+        if watcher.take_change() {
+            self.idle = None;
+        }
+        let key = (config.clone(), Stamp::of(&file));
+        let now = Timestamp::now();
         if let Some((_, span)) = self
             .idle
             .as_ref()
-            .filter(|(seen, span)| *seen == sight && span.contains(&now))
+            .filter(|(seen, span)| *seen == key && span.contains(&now))
         {
             return Ok(LOOK_EVERY.min(span.end.since(now)));
         }
         heartbeat::tidy(context)?;
         let agenda = Agenda::load(context, config)?;
         let next = agenda.next_beat().unwrap_or(Timestamp(i64::MAX));
-        self.idle = Some((sight, now..next));
+        self.idle = Some((key, now..next));
         if next <= agenda.now
             || agenda.pulse.is_wanted
             || scheduler::has_loose_ends(&context.store, &agenda)?

@@ -12,6 +12,7 @@ use crate::base::os::disk::Stamp;
 use crate::base::os::home::Home;
 use crate::base::os::stop::Stop;
 use crate::domain::context::Context;
+use crate::tools::Registry;
 
 const FIRST_PAUSE: Duration = Duration::from_secs(1);
 const LONGEST_PAUSE: Duration = Duration::from_secs(60);
@@ -50,7 +51,7 @@ pub fn supervise<J: Job>(home: &Home, stop: &Stop) {
         };
         failures += 1;
         // If the database is what fails, every console and command says so by itself.
-        let _ = Context::open(home).and_then(|context| {
+        let _ = Context::open(home, &Registry).and_then(|context| {
             context
                 .store
                 .write(|tx| tx.note_job_failure(J::NAME, &format!("{error:#}"), failures))
@@ -66,7 +67,7 @@ pub fn supervise<J: Job>(home: &Home, stop: &Stop) {
 }
 
 fn run<J: Job>(home: &Home, stop: &Stop, failures: &mut u32) -> Result<()> {
-    let (context, mut job) = (Context::open(home)?, J::default());
+    let (context, mut job) = (Context::open(home, &Registry)?, J::default());
     let mut is_on_show = context.store.job_is_failing(J::NAME)?;
     let (mut read_at, mut config, started) = (None, None, Instant::now());
     while !stop.is_asked() {
@@ -119,7 +120,11 @@ mod tests {
                 .contains("panicked (first try)")
         );
         assert_eq!(
-            Context::open(&home).unwrap().store.failing_jobs().unwrap(),
+            Context::open(&home, &Registry)
+                .unwrap()
+                .store
+                .failing_jobs()
+                .unwrap(),
             [""; 0]
         );
     }

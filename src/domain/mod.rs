@@ -6,7 +6,10 @@ pub mod gate;
 pub mod heartbeat;
 pub mod home;
 pub mod memory;
+pub mod outbox;
 pub mod requests;
 pub mod review;
 pub mod soul;
 pub mod telegram;
+#[cfg(test)]
+pub mod testing;

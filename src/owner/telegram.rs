@@ -7,7 +7,8 @@ use super::Owner;
 use crate::base::config::KeyPath;
 use crate::base::model::telegram::Person;
 use crate::domain::context::Context;
-use crate::domain::telegram::{self, Health, Token, outbox, pairing};
+use crate::domain::outbox;
+use crate::domain::telegram::{self, Health, Token, pairing};
 use crate::store::audit::Event;
 
 impl Owner {

@@ -11,6 +11,7 @@ pub mod memory;
 mod requests;
 mod session_notes;
 mod telegram;
+mod watcher;
 mod whole;
 
 use std::cell::{Cell, RefCell};
@@ -27,6 +28,7 @@ pub use gate::Passphrase;
 pub use legacy::OldDatabase;
 pub use requests::{Decision, Listing};
 pub use telegram::Messages;
+pub use watcher::{StoreWatcher, block_until, wait_for};
 
 use crate::base::config::secrets;
 use crate::base::os::disk;
@@ -111,12 +113,8 @@ impl Store {
         self.flush_failure.borrow().clone()
     }
 
-    /// Changes whenever this process or another one commits.
-    pub fn version(&self) -> Result<(i64, u64)> {
-        Ok((
-            self.scalar("PRAGMA data_version", [])?,
-            self.db.total_changes(),
-        ))
+    pub fn home(&self) -> &Home {
+        &self.home
     }
 
     fn atomically<T>(&self, work: impl FnOnce() -> Result<T>) -> Result<T> {

@@ -58,6 +58,13 @@ impl Store {
         self.requests_where("WHERE id >= ?1 AND id < ?1 || '~' LIMIT 6", [prefix])
     }
 
+    pub fn is_request_pending(&self, id: &str) -> Result<bool> {
+        self.scalar(
+            "SELECT EXISTS (SELECT 1 FROM requests WHERE id = ? AND status = 'pending')",
+            [id],
+        )
+    }
+
     pub fn pending_of_type(&self, kind: RequestType) -> Result<Vec<Request>> {
         self.requests_where(
             "WHERE status = 'pending' AND type = ? ORDER BY +rowid",

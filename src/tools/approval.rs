@@ -13,6 +13,7 @@ use crate::base::model::telegram::Passage;
 use crate::base::model::{self, Outcome, Payload, Question, RequestType, Timestamp};
 use crate::domain::context::Context;
 use crate::domain::requests::queue;
+use crate::domain::telegram::QueuedSend;
 
 const LONGEST_WAIT_SECONDS: f64 = 50.0;
 
@@ -91,7 +92,7 @@ impl Tool for Status {
         );
         queue::expire_overdue(&call.context.store)?;
         let mut request = queue::find(&call.context.store, &self.id)?;
-        if let Some(dispatch) = request.result.as_ref().and_then(super::Dispatch::of)
+        if let Some(dispatch) = request.result.as_ref().and_then(QueuedSend::of)
             && let Some(delivery) = dispatch.delivery(call.context)?
         {
             request.outcome = match delivery.status {
@@ -214,7 +215,7 @@ impl Wait {
     }
 
     /// The agent has stopped waiting early, so the inbox should not say that it is.
-    pub fn abandon(self, context: &Context) -> Result<()> {
+    pub fn abandon(&self, context: &Context) -> Result<()> {
         context.store.write(|tx| tx.set_awaited(&self.id, None))
     }
 }

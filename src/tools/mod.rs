@@ -6,6 +6,7 @@ mod discretion;
 mod heartbeat;
 mod recall;
 mod remember;
+mod runner;
 mod soul;
 mod spec;
 mod telegram;
@@ -18,8 +19,8 @@ use serde::Serialize;
 use serde_json::{Map, Value, json};
 
 pub use approval::Wait;
+pub use runner::Registry;
 pub use spec::{Effect, Spec};
-pub use telegram::Dispatch;
 
 use crate::base::config::Config;
 use crate::base::model::{Actor, Memory, MemoryStatus, Payload, Request, Status, ToolRequest};

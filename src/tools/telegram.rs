@@ -1,25 +1,22 @@
 //! `telegram_status`, `telegram_poll`, `telegram_send` and `telegram_pair`. They use the database, and never the network.
 
-use std::time::{Duration, Instant};
-
 use anyhow::{Context as _, Result, ensure};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
-use serde_json::{Map, Value, json};
+use serde_json::{Map, json};
 
 use super::spec::{Effect, Tool};
 use super::{Call, Queued, required_text};
 use crate::base::config::Lane;
 use crate::base::model::telegram::{Manner, Markup, Message};
 use crate::base::model::{self, Payload, Source, ToolRequest};
-use crate::domain::context::Context;
+
+use crate::domain::outbox;
 use crate::domain::requests::budget;
 use crate::domain::requests::queue;
-use crate::domain::telegram::outbox::{self, Delivery};
+use crate::domain::telegram::Delivery;
 use crate::domain::telegram::{self, Report, pairing};
 use crate::store::{Decision, Messages};
-
-const SEND_WAITS_FOR: Duration = Duration::from_secs(8);
 
 #[derive(Deserialize, JsonSchema)]
 pub struct Status {}
@@ -154,34 +151,6 @@ impl Tool for Send {
             budget::spend(tx, &call.config, Lane::TelegramSends).map(|()| letter)
         })?;
         Delivery::of(call.context, &letter)
-    }
-}
-
-/// The time between queueing a message and answering. The front end does the sleeping, outside the call's transaction.
-pub struct Dispatch {
-    letter: String,
-    deadline: Instant,
-}
-
-impl Dispatch {
-    /// None unless `output` is that of a message which has been queued.
-    pub fn of(output: &Value) -> Option<Self> {
-        Some(Self {
-            letter: output.get("outboxId")?.as_str()?.to_owned(),
-            deadline: Instant::now() + SEND_WAITS_FOR,
-        })
-    }
-
-    pub fn delivery(&self, context: &Context) -> Result<Option<Delivery>> {
-        Delivery::of(context, &self.letter)
-    }
-
-    /// The answer, once there is no point in waiting longer.
-    pub fn settled(&self, context: &Context) -> Result<Option<Delivery>> {
-        let delivery = self
-            .delivery(context)?
-            .context("the message is no longer in the outbox")?;
-        Ok((!delivery.is_imminent || Instant::now() >= self.deadline).then_some(delivery))
     }
 }
 

@@ -21,6 +21,7 @@ use ratatui::widgets::{Block, BorderType, Clear, Paragraph, Wrap};
 
 use self::highlight::Highlighter;
 use self::theme::{Capabilities, Theme};
+use crate::app::Draw;
 use crate::app::layout::{Area, Panes, SMALLEST};
 use crate::app::modal::Pager;
 use crate::app::state::{Panel, State};
@@ -38,8 +39,10 @@ impl Painter {
             highlighter: Highlighter::default(),
         }
     }
+}
 
-    pub fn draw(&mut self, frame: &mut Frame, state: &State) {
+impl Draw for Painter {
+    fn draw(&mut self, frame: &mut Frame, state: &State) {
         let theme = Theme::new(self.capabilities, state);
         if state.is_too_small() {
             let notice = format!(

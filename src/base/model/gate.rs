@@ -32,14 +32,15 @@ pub enum Ruling {
     Deny,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Display, clap::ValueEnum, Serialize, Deserialize)]
-#[serde(rename_all = "lowercase")]
-#[strum(serialize_all = "lowercase")]
-pub enum Host {
-    Claude,
-    Codex,
-    Gemini,
-    Cursor,
+/// The name of a host, such as `claude`. Only the `hosts` layer knows which names there are.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(transparent)]
+pub struct HostName(pub String);
+
+impl std::fmt::Display for HostName {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.write_str(&self.0)
+    }
 }
 
 /// What a call does, whichever host's tool it is.
@@ -88,7 +89,7 @@ pub struct FileEdit {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub struct HostCall {
-    pub host: Host,
+    pub host: HostName,
     /// The host's own id for the agent session, after its name.
     pub session: String,
     pub call_id: Option<String>,

@@ -41,16 +41,19 @@ impl Watch {
         }
     }
 
-    pub async fn changed(&mut self) {
-        self.woken.notified().await;
-        self.stay_eager();
+    /// Returns after a file event, or when it is time to look without one.
+    pub async fn wait(&mut self) {
+        let event = tokio::time::timeout_at(self.next_look().into(), self.woken.notified());
+        if event.await.is_ok() {
+            self.stay_eager();
+        }
     }
 
     pub fn stay_eager(&mut self) {
         self.eager_until = Instant::now() + EAGER_FOR;
     }
 
-    pub fn next_look(&self) -> Instant {
+    fn next_look(&self) -> Instant {
         let now = Instant::now();
         now + if now < self.eager_until {
             EAGER_EVERY

@@ -196,14 +196,7 @@ pub fn leave(home: &Home, request: &Request) {
 pub fn lapse_abandoned(context: &Context) -> Result<()> {
     for call in context.store.pending_of_type(RequestType::ToolCall)? {
         if !disk::is_shared(&lock_of(&context.home, &call.id)) {
-            let why = "its hook has died, so the agent is no longer waiting and nothing will run";
-            context.store.write(|tx| {
-                if queue::find(tx, &call.id)?.is_pending() {
-                    queue::lapse(tx, &call, Some(why))
-                } else {
-                    Ok(())
-                }
-            })?;
+            queue::expire_if_pending(&context.store, &call.id, Some(queue::WAITER_GONE))?;
             leave(&context.home, &call);
         }
     }

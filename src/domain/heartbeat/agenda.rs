@@ -14,7 +14,7 @@ use crate::base::model::{
     Digest, GuardedFile, Pulse, RequestType, RunResult, TaskRecord, Timestamp,
 };
 use crate::base::text::redact::Redactor;
-use crate::domain::context::Context;
+use crate::domain::context::{Context, ToolRunner};
 use crate::domain::soul::Workspace;
 
 const LONGEST_BACKOFF: Duration = Duration::from_hours(24);
@@ -44,7 +44,7 @@ impl Agenda {
             .and_then(|found| workspace.decode(file, &found.bytes))
             .map(|file| file.text);
         let plan = match &text {
-            Ok(text) => remembered_plan(text, config, context.redactor()?),
+            Ok(text) => remembered_plan(text, config, context.redactor()?, context.tools),
             Err(error) => Plan::unreadable(error),
         };
         let cards = context
@@ -261,14 +261,19 @@ impl Agenda {
 }
 
 /// A beat looks at the file several times, and a console at every change in the home.
-fn remembered_plan(file: &str, config: &Config, redactor: Redactor) -> Plan {
+fn remembered_plan(
+    file: &str,
+    config: &Config,
+    redactor: Redactor,
+    tools: &dyn ToolRunner,
+) -> Plan {
     thread_local!(static LAST: RefCell<Option<(String, Config, Redactor, Plan)>> = const { RefCell::new(None) });
     LAST.with_borrow_mut(|last| {
         last.take_if(|(old_file, old_config, old_redactor, _)| {
             (&old_file[..], &*old_config, &*old_redactor) != (file, config, &redactor)
         });
         let read = || {
-            let plan = Plan::read(file, config, &redactor);
+            let plan = Plan::read(file, config, &redactor, tools);
             (file.to_owned(), config.clone(), redactor, plan)
         };
         last.get_or_insert_with(read).3.clone()

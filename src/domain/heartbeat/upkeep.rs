@@ -116,7 +116,7 @@ pub fn tick_off(context: &Context, done: &HeartbeatAction) -> Result<()> {
             GuardedFile::Heartbeat,
             (ChangeKind::Tick, &by, &reason),
             |file| {
-                let plan = Plan::read(file, &config, &tx.redactor);
+                let plan = Plan::read(file, &config, &tx.redactor, context.tools);
                 let was_done =
                     |(_, text): &&(usize, String)| done.task_text.lines().any(|line| line == text);
                 let numbers: Vec<usize> = match plan.task(&done.task_id) {

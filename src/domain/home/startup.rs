@@ -7,7 +7,7 @@ use anyhow::{Result, ensure};
 use crate::base::config::{Document, Presence};
 use crate::base::os::disk;
 use crate::base::os::home::Home;
-use crate::domain::context::Context;
+use crate::domain::context::{Context, ToolRunner};
 use crate::domain::gate::policy::rules;
 use crate::domain::gate::reviewed;
 use crate::domain::soul::Workspace;
@@ -17,9 +17,9 @@ const SECRETS_TEMPLATE: &str = "# KEY=value, one on each line. Each value of 8 c
 
 impl Context {
     /// Makes the home if this is its first use.
-    pub fn open(home: &Home) -> Result<Self> {
+    pub fn open(home: &Home, tools: &'static dyn ToolRunner) -> Result<Self> {
         if home.is_new() {
-            return Self::init(home, Presence::default()).map(|(context, _)| context);
+            return Self::init(home, tools, Presence::default()).map(|(context, _)| context);
         }
         disk::create_folder(&home.data())?;
         let store = Store::open(home)?;
@@ -27,12 +27,17 @@ impl Context {
         Self {
             home: home.clone(),
             store,
+            tools,
         }
         .with_legacy_data()
     }
 
     /// Creates what is missing, and returns those files. `presence` counts only for a new home.
-    pub fn init(home: &Home, presence: Presence) -> Result<(Self, Vec<PathBuf>)> {
+    pub fn init(
+        home: &Home,
+        tools: &'static dyn ToolRunner,
+        presence: Presence,
+    ) -> Result<(Self, Vec<PathBuf>)> {
         let presence = if home.is_new() {
             presence
         } else {
@@ -55,6 +60,7 @@ impl Context {
         let context = Self {
             home: home.clone(),
             store: Store::open(home)?,
+            tools,
         }
         .with_legacy_data()?;
         created.extend(Workspace::open(&context)?.create_missing()?);

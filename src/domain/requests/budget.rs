@@ -6,7 +6,7 @@ use strum::VariantArray as _;
 
 use crate::base::config::{Config, Lane};
 use crate::base::model::{Actor, Timestamp};
-use crate::domain::telegram::outbox;
+use crate::domain::outbox;
 use crate::store::audit::Event;
 use crate::store::{Store, Tx};
 

@@ -15,10 +15,13 @@ use crate::base::os::stop::Stop;
 use crate::base::text::headline;
 use crate::domain::requests::budget;
 use crate::store::audit::Event;
-use crate::store::{Decision, Listing, Store, Tx};
+use crate::store::{self, Decision, Listing, Store, Tx};
 
 const DENIAL_STANDS_FOR: Duration = Duration::from_secs(10 * 60);
-const LOOK_FOR_ANSWER_EVERY: Duration = Duration::from_millis(15);
+
+/// The reason given for closing a request whose hook has ended.
+pub const WAITER_GONE: &str =
+    "its hook has died, so the agent is no longer waiting and nothing will run";
 const PENDING_PER_SESSION: u32 = 500;
 const SUMMARY_LENGTH: usize = 200;
 
@@ -194,34 +197,35 @@ pub fn expire_overdue(store: &Store) -> Result<()> {
     })
 }
 
-/// Until the request is no longer pending. If it runs out, or the waiter `gives_up`, it is closed.
+/// Blocks until the request is no longer pending. If its time runs out, or the waiter is stopped
+/// or `gives_up`, the request is closed as expired.
 pub fn wait(
     store: &Store,
     request: &Request,
     stop: &Stop,
     gives_up: impl Fn() -> bool,
 ) -> Result<Request> {
-    let mut version = None;
-    loop {
-        let why = stop
-            .is_asked()
-            .then_some("its hook has died, so the agent is no longer waiting and nothing will run");
-        let is_over = why.is_some() || gives_up() || Timestamp::now() >= request.expires_at;
-        if is_over {
-            store.write(|tx| {
-                Some(find(tx, &request.id)?)
-                    .filter(Request::is_pending)
-                    .map_or(Ok(()), |open| lapse(tx, &open, why))
-            })?;
+    store::block_until(store.home(), || {
+        let was_stopped = stop.is_asked();
+        if was_stopped || gives_up() || Timestamp::now() >= request.expires_at {
+            expire_if_pending(store, &request.id, was_stopped.then_some(WAITER_GONE))?;
         }
-        if version.replace(store.version()?) != version || is_over {
-            let current = find(store, &request.id)?;
-            if !current.is_pending() {
-                return Ok(current);
-            }
+        if store.is_request_pending(&request.id)? {
+            return Ok(None);
         }
-        std::thread::sleep(LOOK_FOR_ANSWER_EVERY);
-    }
+        find(store, &request.id).map(Some)
+    })
+}
+
+/// Does nothing if an answer came first.
+pub fn expire_if_pending(store: &Store, id: &str, reason: Option<&str>) -> Result<()> {
+    store.write(|tx| {
+        let request = find(tx, id)?;
+        if request.is_pending() {
+            lapse(tx, &request, reason)?;
+        }
+        Ok(())
+    })
 }
 
 /// What blocks an agent first, then oldest first.
@@ -299,16 +303,14 @@ fn describe(request: &Request) -> Value {
 mod tests {
     use super::*;
     use crate::base::model::Question;
-    use crate::base::os::home::Home;
-    use crate::domain::context::Context;
+
+    use crate::domain::testing::scratch_context;
 
     /// Callers check these things first, so only a race would show that the update itself has stopped checking.
     #[test]
     fn the_update_is_conditional_on_hash_expiry_and_pending() {
-        let folder = tempfile::tempdir().unwrap();
-        let store = Context::open(&Home::at(folder.path()).unwrap())
-            .unwrap()
-            .store;
+        let (_folder, context) = scratch_context();
+        let store = context.store;
         let by = &Actor::system();
         let payload = Payload::Question(Question {
             summary: "Go?".to_owned(),

@@ -173,7 +173,8 @@ impl Writer<'_> {
     /// What a change to HEARTBEAT.md would start and stop.
     pub(super) fn change_of_plan(&mut self, before: &str, after: &str) -> Result<()> {
         let config = self.context.config()?;
-        let [before, after] = [before, after].map(|file| Plan::read(file, &config, &self.redactor));
+        let [before, after] = [before, after]
+            .map(|file| Plan::read(file, &config, &self.redactor, self.context.tools));
         for Problem { line, text } in after
             .problems
             .iter()

@@ -1,12 +1,13 @@
 //! Telegram as the database has it, so that any process can use it. `bot` does the talking.
 
 pub mod cards;
+mod delivery;
 mod health;
-pub mod outbox;
 pub mod pairing;
 
 use anyhow::{Context as _, Result, ensure};
 
+pub use delivery::{Delivery, QueuedSend};
 pub use health::{Health, Report};
 
 use crate::base::config::secrets;

@@ -5,10 +5,11 @@ use std::time::Duration;
 use anyhow::Result;
 use serde_json::json;
 
-use super::{outbox, paired};
+use super::paired;
 use crate::base::config::Config;
 use crate::base::model::telegram::{Names, Person, TelegramPair};
 use crate::base::model::{Actor, Payload, Request, RequestType, Timestamp};
+use crate::domain::outbox;
 use crate::domain::requests::queue::{self, Ask};
 use crate::store::audit::Event;
 use crate::store::{Store, Tx};

@@ -19,11 +19,12 @@ use self::payload::{Moment, Payload};
 use self::reply::{Answer, Audience};
 use crate::base::config::Document;
 use crate::base::model::classifier::{Failure, NoteKind};
-use crate::base::model::gate::Host;
 use crate::base::os::home::Home;
 use crate::base::text::{escape, headline};
 use crate::domain::context::Context;
 use crate::domain::gate::classifier::capture;
+use crate::hosts::Host;
+use crate::tools::Registry;
 
 const PAYLOAD_LIMIT: usize = 16 << 20;
 /// For anything but waiting on the owner or the model.
@@ -155,7 +156,7 @@ fn work(home: Option<PathBuf>, flag: Option<Host>, notes: &Notes) -> Result<Answ
     }
     let home = Home::locate(home)?;
     let is_heard = |session: &str| -> Result<bool> {
-        Ok(!Context::open(&home)?
+        Ok(!Context::open(&home, &Registry)?
             .store
             .session_notes(session, NoteKind::Message, 1)?
             .is_empty())
@@ -179,7 +180,7 @@ fn work(home: Option<PathBuf>, flag: Option<Host>, notes: &Notes) -> Result<Answ
     match (audience.moment, session) {
         (Moment::BeforeTool | Moment::Permission, _) => {
             let (context, route) = (
-                &Context::open(&home)?,
+                &Context::open(&home, &Registry)?,
                 format!("{flag:?} {}", payload.hook_event_name),
             );
             let (call, tool_description) =
@@ -196,14 +197,14 @@ fn work(home: Option<PathBuf>, flag: Option<Host>, notes: &Notes) -> Result<Answ
             .decide();
         }
         (Moment::SessionStart, _) => {
-            return start::introduction(&Context::open(&home)?, &payload, host)
+            return start::introduction(&Context::open(&home, &Registry)?, &payload, host)
                 .map(Answer::Context);
         }
         (Moment::Prompt, Some(session))
             if let Some(message) = payload.human_message(host, settings.trust_unmarked_prompts) =>
         {
             notes.send(Note::MustNotFail);
-            let context = Context::open(&home)?;
+            let context = Context::open(&home, &Registry)?;
             capture::expire(&context, &config)?;
             context
                 .store
@@ -214,7 +215,7 @@ fn work(home: Option<PathBuf>, flag: Option<Host>, notes: &Notes) -> Result<Answ
             if payload.human_message(host, true).is_some() && is_heard(&session)? =>
         {
             notes.send(Note::MustNotFail);
-            Context::open(&home)?.store.write(|tx| {
+            Context::open(&home, &Registry)?.store.write(|tx| {
                 tx.add_session_note(
                     &session,
                     NoteKind::Message,
@@ -224,7 +225,7 @@ fn work(home: Option<PathBuf>, flag: Option<Host>, notes: &Notes) -> Result<Answ
             })?;
         }
         (Moment::TurnEnd, Some(session)) if let Some(said) = payload.agents_last_words() => {
-            Context::open(&home)?
+            Context::open(&home, &Registry)?
                 .store
                 .write(|tx| capture::note_question(tx, &session, said))?;
         }

@@ -6,8 +6,10 @@ use serde::Deserialize;
 use serde_json::Value;
 
 use super::patch;
-use crate::base::model::gate::{Action, FileEdit, Host, HostCall};
+use crate::base::model::gate::HostName;
+use crate::base::model::gate::{Action, FileEdit, HostCall};
 use crate::base::text::{headline, is_among, shell_quoted};
+use crate::hosts::Host;
 use crate::tools;
 
 const SHELLS: &str =
@@ -175,7 +177,7 @@ impl Payload {
             .session(host)
             .unwrap_or_else(|| format!("{host}:{}", crate::base::model::new_id()));
         Ok(HostCall {
-            host,
+            host: HostName(host.to_string()),
             session,
             call_id: self.tool_use_id.clone(),
             cwd,

@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use super::payload::Moment;
-use crate::base::model::gate::Host;
+use crate::hosts::Host;
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Answer {

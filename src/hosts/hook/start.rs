@@ -6,11 +6,11 @@ use anyhow::Result;
 use serde_json::{Map, json};
 
 use super::payload::Payload;
-use crate::base::model::gate::Host;
 use crate::base::model::{Actor, GuardedFile, Source};
 use crate::domain::context::Context;
 use crate::domain::memory::project;
 use crate::domain::soul::Workspace;
+use crate::hosts::Host;
 use crate::tools::{self, Session};
 
 const LONGEST_FILE: usize = 32 << 10;

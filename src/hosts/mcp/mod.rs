@@ -20,9 +20,10 @@ use serde_json::{Map, Value, json};
 use crate::base::model::{Actor, new_id};
 use crate::domain::context::Context;
 use crate::domain::memory::project;
-use crate::tools::{self, Dispatch, Effect, Session, Spec, Wait};
+use crate::domain::telegram::QueuedSend;
+use crate::store;
+use crate::tools::{self, Effect, Session, Spec, Wait};
 
-const POLL_EVERY: Duration = Duration::from_millis(20);
 const TIDY_EVERY: Duration = Duration::from_secs(30);
 const DIGEST_URI: &str = "mudpuppy://memory/digest";
 
@@ -97,32 +98,34 @@ impl Server {
     }
 
     /// A message that has just been queued is given a moment to leave.
-    async fn see_off(&self, output: Value) -> CallToolResult {
-        let Some(dispatch) = Dispatch::of(&output) else {
+    async fn await_delivery(&self, output: Value) -> CallToolResult {
+        let Some(send) = QueuedSend::of(&output) else {
             return CallToolResult::structured(output);
         };
-        loop {
-            let settled = dispatch.settled(&self.shared().context);
-            match settled {
-                Ok(None) => tokio::time::sleep(POLL_EVERY).await,
-                Ok(Some(delivery)) if delivery.error.is_some() => {
-                    return CallToolResult::structured_error(json!(delivery));
-                }
-                Ok(Some(delivery)) => return CallToolResult::structured(json!(delivery)),
-                // That it was queued is still true.
-                Err(_) => return CallToolResult::structured(output),
+        let home = self.shared().context.home.clone();
+        match store::wait_for(&home, || send.settled(&self.shared().context)).await {
+            Ok(delivery) if delivery.error.is_some() => {
+                CallToolResult::structured_error(json!(delivery))
             }
+            Ok(delivery) => CallToolResult::structured(json!(delivery)),
+            // The message was queued, and the tool's output still says that truthfully.
+            Err(_) => CallToolResult::structured(output),
         }
     }
 
-    async fn sit_out(&self, wait: Wait, request: &RequestContext<RoleServer>) -> Result<()> {
-        while !wait.is_over(&self.shared().context)? {
-            if request.ct.is_cancelled() || self.hung_up.load(Ordering::Relaxed) {
-                return wait.abandon(&self.shared().context);
+    async fn await_decision(&self, wait: Wait, request: &RequestContext<RoleServer>) -> Result<()> {
+        let home = self.shared().context.home.clone();
+        let probe = || {
+            let context = &self.shared().context;
+            if wait.is_over(context)? {
+                return Ok(Some(()));
             }
-            tokio::time::sleep(POLL_EVERY).await;
-        }
-        Ok(())
+            if request.ct.is_cancelled() || self.hung_up.load(Ordering::Relaxed) {
+                return wait.abandon(context).map(Some);
+            }
+            Ok(None)
+        };
+        store::wait_for(&home, probe).await
     }
 }
 
@@ -190,7 +193,7 @@ impl ServerHandler for Server {
 
         let wait = Wait::begin(&self.shared().context, &call.name, &arguments);
         let waited = match wait {
-            Ok(Some(wait)) => self.sit_out(wait, &request).await,
+            Ok(Some(wait)) => self.await_decision(wait, &request).await,
             other => other.map(drop),
         };
         // The call still answers with the status as it stands.
@@ -199,7 +202,7 @@ impl ServerHandler for Server {
         }
 
         match self.call(&request, &call.name, arguments) {
-            Ok(output) => Ok(self.see_off(output).await.into()),
+            Ok(output) => Ok(self.await_delivery(output).await.into()),
             Err(error) if tools::find(&call.name).is_err() => {
                 Err(ErrorData::invalid_params(error, None))
             }

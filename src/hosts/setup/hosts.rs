@@ -6,10 +6,10 @@ use anyhow::Result;
 use serde_json::{Value, json};
 
 use crate::base::config::Config;
-use crate::base::model::gate::Host;
 use crate::base::os::home::Home;
 use crate::base::os::platform;
 use crate::base::text::shell_quoted;
+use crate::hosts::Host;
 
 const SHORT_TIMEOUT_SECONDS: u64 = 30;
 

@@ -6,7 +6,7 @@ use jsonc_parser::cst::{CstInputValue, CstNode, CstObject, CstRootNode};
 use serde_json::{Value, json};
 
 use super::Installation;
-use crate::base::model::gate::Host;
+use crate::hosts::Host;
 
 pub struct Settings {
     root: CstRootNode,

@@ -12,9 +12,9 @@ pub use hosts::Installation;
 
 use self::json::Settings;
 use crate::base::model::Timestamp;
-use crate::base::model::gate::Host;
 use crate::base::os::disk;
 use crate::base::text::encoding::Decoded;
+use crate::hosts::Host;
 
 pub const SKILL: &str = include_str!("../../../assets/SKILL.md");
 /// Claude Code keeps its history in the file that also lists its servers.

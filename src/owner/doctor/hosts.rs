@@ -8,9 +8,9 @@ use serde_json::{Value, json};
 
 use super::{Depth, Examination};
 use crate::base::config::Config;
-use crate::base::model::gate::Host;
 use crate::base::os::home::{Home, expand_tilde};
 use crate::domain::memory::project;
+use crate::hosts::Host;
 use crate::hosts::setup::Installation;
 
 impl Examination {

@@ -20,6 +20,7 @@ use crate::domain::memory::Searcher;
 use crate::domain::review;
 use crate::domain::telegram::Health;
 use crate::owner;
+use crate::tools::Registry;
 
 const MOST_FILES_SCANNED: usize = 5000;
 
@@ -58,7 +59,7 @@ pub fn examine(home: &Home, depth: Depth, fixes: bool) -> Vec<Finding> {
             depth,
             findings: Vec::new(),
         },
-        Context::open(home),
+        Context::open(home, &Registry),
     );
     examination.modes(home, fixes);
     let config = examination.attempt(

@@ -25,12 +25,13 @@ use crate::base::text::redact::Redactor;
 use crate::domain::context::Context;
 use crate::domain::gate::policy::Places;
 use crate::domain::requests::budget;
+use crate::store;
 use crate::store::audit::Event;
 
 const MOST_FILES_READ: usize = 2;
 const LARGEST_VERDICT: usize = 4 << 10;
 const LONGEST_REASON: usize = 500;
-const LOOK_FOR_REVOCATION_EVERY: Duration = Duration::from_millis(100);
+
 const DENIALS_BEFORE_THE_OWNER: usize = 3;
 
 pub struct Case<'a> {
@@ -168,15 +169,14 @@ impl Case<'_> {
             .build()
             .map_err(anyhow::Error::from)?;
         let ended = runtime.block_on(async {
-            let revoked = async {
-                while self.standing().is_ok_and(|now| now == *standing) && !standing.0 {
-                    tokio::time::sleep(LOOK_FOR_REVOCATION_EVERY).await;
-                }
-            };
+            let revoked = store::wait_for(&context.home, || {
+                let is_revoked = standing.0 || self.standing()? != *standing;
+                Ok(is_revoked.then_some(()))
+            });
             tokio::select! {
                 biased;
                 () = self.stop.asked() => Err(Failure::Cancelled.into()),
-                () = revoked => Err(Failure::Revoked.into()),
+                _ = revoked => Err(Failure::Revoked.into()),
                 () = tokio::time::sleep(self.deadline()) => Err(Failure::Timeout.into()),
                 verdict = converse(&client, &mut brief, &evidence, &redactor, bill) => verdict,
             }

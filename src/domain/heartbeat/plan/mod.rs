@@ -22,7 +22,7 @@ use crate::base::config::{ActiveHours, Config};
 use crate::base::model::{Digest, HeartbeatAction, Recurrence, ToolLine, Work};
 use crate::base::text::headline;
 use crate::base::text::redact::Redactor;
-use crate::tools;
+use crate::domain::context::ToolRunner;
 
 const MOST_TASKS: usize = 500;
 const LONGEST_TASK: usize = 256 << 10;
@@ -63,6 +63,7 @@ pub struct Plan {
 
 struct Reader<'a> {
     redactor: &'a Redactor,
+    tools: &'a dyn ToolRunner,
     hours: ActiveHours,
     /// Of the notes and the agent command.
     company: Digest,
@@ -72,9 +73,9 @@ struct Reader<'a> {
 }
 
 impl Plan {
-    pub fn read(file: &str, config: &Config, redactor: &Redactor) -> Self {
+    pub fn read(file: &str, config: &Config, redactor: &Redactor, tools: &dyn ToolRunner) -> Self {
         let (lines, unclosed) = lines::split(file);
-        let sections = sections::cut(&lines);
+        let sections = sections::cut(&lines, tools);
         let noted = sections
             .iter()
             .filter(|section| section.notes.iter().any(is_wording));
@@ -89,6 +90,7 @@ impl Plan {
         );
         let mut reader = Reader {
             redactor,
+            tools,
             hours: config.heartbeat.hours(),
             company: Digest::of(format!("{command:?}{notes}")),
             tasks: Vec::new(),
@@ -205,7 +207,7 @@ impl Task {
 impl Reader<'_> {
     fn section(&mut self, section: &Section, notes_length: usize) {
         for line in &section.calls {
-            self.add(section, line.number, None, tool_task(line));
+            self.add(section, line.number, None, tool_task(line, self.tools));
         }
         for entry in &section.entries {
             match entry_schedule(entry) {
@@ -343,7 +345,7 @@ fn titled(section: &Section, lines: &[Line]) -> String {
     heading + lines.join("\n").trim_matches('\n')
 }
 
-fn tool_task(line: &Line) -> Result<Task> {
+fn tool_task(line: &Line, tools: &dyn ToolRunner) -> Result<Task> {
     let Shape::Item {
         checkbox: Some(_),
         body,
@@ -360,7 +362,7 @@ fn tool_task(line: &Line) -> Result<Task> {
             .find(|c: char| c.is_whitespace() || c == '{')
             .unwrap_or(body.len() - 1),
     );
-    let spec = tools::find(&name.to_lowercase())?;
+    let spec = tools.find(&name.to_lowercase())?;
     let input: Map<String, Value> = match arguments.trim() {
         "" => Map::new(),
         json => serde_json::from_str(json).map_err(|error| {
@@ -371,7 +373,7 @@ fn tool_task(line: &Line) -> Result<Task> {
             )
         })?,
     };
-    spec.check(&input)?;
+    tools.check_arguments(spec.name, &input)?;
     let text = format!("@{} {}", spec.name, arguments.trim())
         .trim_end()
         .to_owned();
@@ -470,7 +472,7 @@ mod tests {
         #[test]
         fn any_file_reads_and_ticking_changes_only_its_boxes(pieces in prop::collection::vec(prop::sample::select(PIECES), 0..30)) {
             let file = pieces.concat();
-            for task in Plan::read(&file, &Config::default(), &Redactor::default()).tasks {
+            for task in Plan::read(&file, &Config::default(), &Redactor::default(), &crate::domain::testing::FakeTools).tasks {
                 prop_assert!((1..=file.lines().count()).contains(&task.line));
                 let numbers: Vec<_> = task.boxes.iter().map(|(number, _)| *number).collect();
                 let bare = |text: &str| text.replace(['[', ']', 'x', ' '], "");

@@ -4,6 +4,7 @@ use super::block::{self, Entry};
 use super::heading::{self, NotUnderstood, Purpose};
 use super::lines::{Checkbox, Line, Shape};
 use super::schedule::Schedule;
+use crate::domain::context::ToolRunner;
 use crate::domain::heartbeat::QUIET_REPLY;
 
 /// A heading whose schedule was not understood: its line and its words.
@@ -27,12 +28,14 @@ pub struct Section {
     has_ticked_items: bool,
 }
 
-pub fn cut(lines: &[Line]) -> Vec<Section> {
+pub fn cut(lines: &[Line], tools: &dyn ToolRunner) -> Vec<Section> {
     let mut sections = vec![Section::under(None, 0, 1, "")];
     // Indices of the sections that are still open, the outermost first.
     let (mut ancestors, mut rest) = (Vec::<usize>::new(), lines);
     loop {
-        let taken = sections.last_mut().map_or(0, |section| section.fill(rest));
+        let taken = sections
+            .last_mut()
+            .map_or(0, |section| section.fill(rest, tools));
         let Some((
             Line {
                 number,
@@ -201,7 +204,7 @@ impl Section {
     }
 
     /// Takes the lines up to the next heading, and says how many those were.
-    fn fill(&mut self, lines: &[Line]) -> usize {
+    fn fill(&mut self, lines: &[Line], tools: &dyn ToolRunner) -> usize {
         let (mut at, mut is_after_rule, mut has_items) = (0, false, false);
         while let Some(line) = lines
             .get(at)
@@ -225,7 +228,9 @@ impl Section {
                     };
                     length += below.take_while(is_detail).count();
                 }
-                Shape::Item { checkbox, body } if is_call(unquoted(body), checkbox.is_some()) => {
+                Shape::Item { checkbox, body }
+                    if is_call(unquoted(body), checkbox.is_some(), tools) =>
+                {
                     let wrapped: Vec<_> = below
                         .take_while(|next| {
                             next.shape == Shape::Text
@@ -286,12 +291,12 @@ fn unquoted(body: &str) -> &str {
 }
 
 /// Without a checkbox, `@dana` is a person. `@memory_stats` is a slip, and is reported as one.
-fn is_call(body: &str, has_checkbox: bool) -> bool {
+fn is_call(body: &str, has_checkbox: bool, tools: &dyn ToolRunner) -> bool {
     let name = body
         .strip_prefix('@')
         .and_then(|rest| rest.split([' ', '{']).next())
         .filter(|name| !name.is_empty());
-    name.is_some_and(|name| has_checkbox || crate::tools::find(name).is_ok())
+    name.is_some_and(|name| has_checkbox || tools.find(name).is_ok())
 }
 
 /// "No checks configured yet".

@@ -17,9 +17,9 @@ use crate::base::os::stop::Stop;
 use crate::base::text::escape;
 use crate::domain::context::Context;
 use crate::domain::heartbeat::{self, Agenda, Problem, Task};
+use crate::domain::outbox;
 use crate::domain::requests::halt;
 use crate::domain::requests::queue::{self, Ask};
-use crate::domain::telegram::outbox;
 use crate::store::audit::Event;
 use crate::store::{Listing, Store, Tx};
 

@@ -17,9 +17,10 @@ use crate::domain::heartbeat::{self, Agenda, Task, agent, note_result};
 use crate::domain::memory::project;
 use crate::domain::requests::budget;
 use crate::domain::requests::queue;
-use crate::domain::telegram::outbox::Delivery;
+use crate::domain::telegram::Delivery;
+use crate::domain::telegram::QueuedSend;
+use crate::store;
 use crate::store::audit::Event;
-use crate::tools::{self, Dispatch, Session};
 
 const ABANDONED: &str = "mudpuppy stopped while this ran, so whether it took effect is not known";
 
@@ -150,7 +151,7 @@ impl Turn<'_> {
         let sent = request
             .result
             .as_ref()
-            .and_then(Dispatch::of)
+            .and_then(QueuedSend::of)
             .map(|dispatch| dispatch.delivery(self.context))
             .transpose()?;
         Ok(sent
@@ -254,16 +255,18 @@ impl Turn<'_> {
             .context
             .home
             .workspace(self.context.config()?.workspace.as_deref());
-        let session = Session::new(Actor::heartbeat(), project::around(&workspace)?);
-        let output = tools::call(self.context, &session, tool, input.clone())
-            .map_err(|error| anyhow!(error))?;
-        if let Some(dispatch) = Dispatch::of(&output) {
-            loop {
-                match dispatch.settled(self.context)? {
-                    Some(delivery) => return Ok(Ending::after_sending(delivery)),
-                    None => std::thread::sleep(super::LOOK_AGAIN_AFTER),
-                }
-            }
+        let project = project::around(&workspace)?;
+        let output = self.context.tools.call(
+            self.context,
+            Actor::heartbeat(),
+            project,
+            tool,
+            input.clone(),
+        )?;
+        if let Some(dispatch) = QueuedSend::of(&output) {
+            let delivery =
+                store::block_until(&self.context.home, || dispatch.settled(self.context))?;
+            return Ok(Ending::after_sending(delivery));
         }
         let ending = match Progress::deserialize(&output).unwrap_or_default() {
             Progress {
