@@ -3,13 +3,13 @@
 use std::collections::VecDeque;
 
 use super::layout::{moved, scrolled_to};
-use crate::domain::review::{Filter, gist};
-use crate::store::audit::{Entry, Lines};
+use crate::domain::review::{TextFilter, summarize_entry};
+use crate::store::audit::{AuditBatch, AuditEntry};
 
 const KEPT: usize = 5000;
 
 pub struct AuditRow {
-    pub entry: Entry,
+    pub entry: AuditEntry,
     pub gist: String,
     matches: bool,
 }
@@ -40,13 +40,13 @@ impl AuditPane {
         self.cursor.or(self.matching.checked_sub(1))
     }
 
-    pub fn extend(&mut self, lines: Lines) {
-        let filter = Filter::new(&self.query);
+    pub fn extend(&mut self, lines: AuditBatch) {
+        let filter = TextFilter::new(&self.query);
         self.malformed += lines.malformed;
         for entry in lines.entries {
             let matches = filter.passes_entry(&entry);
             self.rows.push_back(AuditRow {
-                gist: gist(&entry),
+                gist: summarize_entry(&entry),
                 entry,
                 matches,
             });
@@ -64,7 +64,7 @@ impl AuditPane {
 
     pub fn set_query(&mut self, query: &str) {
         query.clone_into(&mut self.query);
-        let filter = Filter::new(query);
+        let filter = TextFilter::new(query);
         self.rows
             .iter_mut()
             .for_each(|row| row.matches = filter.passes_entry(&row.entry));

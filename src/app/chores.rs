@@ -12,17 +12,17 @@ use super::modal::Pager;
 use super::state::Flash;
 use crate::base::config::KeyPath;
 use crate::base::model::Source;
-use crate::base::text::{escape, headline};
+use crate::base::text::{escape, one_line};
 use crate::domain::context::Context;
 use crate::domain::memory::{self, Searcher, embedding, project};
 use crate::domain::review::{Card, Tone, announce};
-use crate::owner::doctor::{self, Depth};
+use crate::owner::doctor::{self, CheckDepth};
 use crate::owner::{Answer, Owner};
 
 const CHECK_EVERY: Duration = Duration::from_mins(5);
 
 pub fn owner(context: &Context) -> Result<Owner> {
-    Owner::present(context, Source::Tui)
+    Owner::authenticate(context, Source::Tui)
 }
 
 pub fn decide(context: &Context, Seen { id, hash }: &Seen, answer: &Answer) -> Result<String> {
@@ -51,7 +51,7 @@ pub fn act_on_memory(context: &Context, act: MemoryAct) -> Result<String> {
             } else {
                 None
             };
-            let quote = only.map(|memory| format!(" “{}”", headline(&memory.fields.content, 32)));
+            let quote = only.map(|memory| format!(" “{}”", one_line(&memory.fields.content, 32)));
             owner.rule_on(context, verdict, &seen)? + &quote.unwrap_or_default()
         }
         MemoryAct::ForgetSession(session) => owner.forget_session(context, &session)?,
@@ -239,7 +239,7 @@ pub fn keep_checking(context: &Context, news: UnboundedSender<Event>) -> SyncSen
         {
             _ = news.send(Event::Checked(doctor::errors(&doctor::examine(
                 &home,
-                Depth::Quick,
+                CheckDepth::Quick,
                 false,
             ))));
         }

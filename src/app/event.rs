@@ -11,12 +11,12 @@ use super::memory_panel::MemoryNews;
 use super::modal::Pager;
 use super::state::{Flash, Standing};
 use crate::base::model::gate::Rule;
-use crate::base::model::{Change, Digest, Memory, Reply, Request, Sealed};
+use crate::base::model::{AgentReply, FileChange, Memory, Request, SealedMemory, Sha256Hash};
 use crate::domain::heartbeat::Agenda;
-use crate::domain::memory::{Outline, Verdict};
-use crate::domain::review::{Card, Contact, RuleRow};
+use crate::domain::memory::{MemoryDecision, Outline};
+use crate::domain::review::{Card, RuleRow, TelegramRow};
 use crate::owner::Answer;
-use crate::store::audit::Lines;
+use crate::store::audit::AuditBatch;
 
 pub enum Event {
     /// Keys that arrived together. A person's come one at a time.
@@ -32,7 +32,7 @@ pub enum Event {
     Drawn(Instant),
     Tick(Instant),
     Snapshot(Box<Snapshot>),
-    Audit(Lines),
+    Audit(AuditBatch),
     Loaded(Box<(Item, Card)>),
     Outline(Outline),
     MemoryRows(HashMap<i64, Option<Memory>>),
@@ -48,11 +48,11 @@ pub enum Event {
 pub struct Snapshot {
     pub waiting: Vec<Arc<Request>>,
     pub decided: Vec<Arc<Request>>,
-    pub changes: Vec<Change>,
+    pub changes: Vec<FileChange>,
     pub memory: MemoryNews,
     pub agenda: Agenda,
-    pub replies: Vec<Reply>,
-    pub contacts: Vec<Contact>,
+    pub replies: Vec<AgentReply>,
+    pub contacts: Vec<TelegramRow>,
     pub rules: Vec<RuleRow>,
     pub standing: Standing,
     /// A file that cards depend on has changed.
@@ -63,7 +63,7 @@ pub struct Snapshot {
 #[derive(Clone, Debug, PartialEq)]
 pub struct Seen {
     pub id: String,
-    pub hash: Digest,
+    pub hash: Sha256Hash,
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -75,7 +75,7 @@ pub enum Effect {
     LoadOutline(String),
     LoadRows(Vec<i64>),
     Memory(MemoryAct),
-    EditMemory(Sealed),
+    EditMemory(SealedMemory),
     /// For a project other than the console's own, if one is given.
     ShowDigest(Option<String>),
     PullModel,
@@ -93,7 +93,7 @@ pub enum Effect {
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum MemoryAct {
-    Rule(Verdict, Vec<Sealed>),
+    Rule(MemoryDecision, Vec<SealedMemory>),
     ForgetSession(String),
     Undo,
 }
@@ -101,8 +101,8 @@ pub enum MemoryAct {
 /// A task is named by its seal.
 #[derive(Clone, Debug, PartialEq)]
 pub enum HeartbeatAct {
-    Run(Digest),
-    Allow(Digest, bool),
+    Run(Sha256Hash),
+    Allow(Sha256Hash, bool),
     Beat,
     Pause(bool),
     Turn(bool),

@@ -12,17 +12,17 @@ use super::memory_panel::MemoryNews;
 use super::requests_reader::{HISTORY_ROWS, RequestsReader};
 use super::rules_reader::RulesReader;
 use super::state::Standing;
-use crate::base::model::{GuardedFile, Source, Timestamp};
-use crate::base::os::disk::{self, Stamp};
+use crate::base::model::{SoulFile, Source, Timestamp};
+use crate::base::os::disk::{self, FileStamp};
 use crate::domain::context::Context;
-use crate::domain::gate::asking;
+use crate::domain::gate::pending_calls;
 use crate::domain::heartbeat::Agenda;
 use crate::domain::memory::Searcher;
 use crate::domain::review;
-use crate::domain::review::Contact;
-use crate::owner::{self, Absent, Owner};
+use crate::domain::review::TelegramRow;
+use crate::owner::{self, NotOwner, Owner};
 use crate::store::StoreWatcher;
-use crate::store::audit::{Follower, Lines};
+use crate::store::audit::{AuditBatch, AuditFollower};
 
 const HEALTH_CHECKED_EVERY: Duration = Duration::from_secs(30);
 const FIRST_AUDIT_ROWS: usize = 500;
@@ -36,11 +36,11 @@ pub struct Feed {
     rules: RulesReader,
     /// Held while this console can decide, which tells hooks to wait for it.
     pub attending: Option<File>,
-    follower: Option<Follower>,
+    follower: Option<AuditFollower>,
 
-    stamps: Vec<Stamp>,
+    stamps: Vec<FileStamp>,
     /// What the files look like now, and since when, while that differs from `stamps`.
-    settling: Option<(Vec<Stamp>, Instant)>,
+    settling: Option<(Vec<FileStamp>, Instant)>,
     next_deadline: Option<Timestamp>,
     /// Looking failed or left work undone, so it is tried again although nothing changes.
     troubled: bool,
@@ -75,7 +75,8 @@ impl Feed {
 
     pub fn look(&mut self, context: &Context) -> Vec<Event> {
         let files_changed = self.files_changed(context);
-        self.troubled |= self.has_waiting_hooks && asking::lapse_abandoned(context).is_err();
+        self.troubled |=
+            self.has_waiting_hooks && pending_calls::expire_abandoned(context).is_err();
         let is_due = self
             .next_deadline
             .is_some_and(|deadline| deadline <= Timestamp::now());
@@ -133,7 +134,7 @@ impl Feed {
         let memory = MemoryNews {
             clock: context
                 .store
-                .memory_clock()
+                .memory_change_count()
                 .map_err(&mut report)
                 .unwrap_or_default(),
             held: context
@@ -157,7 +158,7 @@ impl Feed {
         let contacts = config
             .as_ref()
             .ok()
-            .and_then(|config| Contact::all(context, config).map_err(&mut report).ok());
+            .and_then(|config| TelegramRow::all(context, config).map_err(&mut report).ok());
         let limits = config.as_ref().ok().and_then(|config| {
             review::limits_in_force(context, config)
                 .map_err(&mut report)
@@ -176,10 +177,10 @@ impl Feed {
         let owner = config
             .as_ref()
             .map_err(|error| anyhow::anyhow!("{error:#}"))
-            .and_then(|_| Owner::present(context, Source::Tui));
+            .and_then(|_| Owner::authenticate(context, Source::Tui));
         let is_locked = owner
             .as_ref()
-            .is_err_and(|why| matches!(why.downcast_ref(), Some(Absent::Locked)));
+            .is_err_and(|why| matches!(why.downcast_ref(), Some(NotOwner::Locked)));
         if !(owner.is_ok() || is_locked) {
             self.attending = None;
         } else if self.attending.is_none() {
@@ -257,12 +258,12 @@ impl Feed {
         }
     }
 
-    fn read_audit(&mut self, context: &Context) -> Result<Lines> {
+    fn read_audit(&mut self, context: &Context) -> Result<AuditBatch> {
         let mut lines = match &mut self.follower {
             Some(follower) => follower.poll()?,
             None => {
                 let (follower, lines) =
-                    Follower::start(&context.home.audit_log(), FIRST_AUDIT_ROWS)?;
+                    AuditFollower::start(&context.home.audit_log(), FIRST_AUDIT_ROWS)?;
                 self.follower = Some(follower);
                 lines
             }
@@ -305,8 +306,8 @@ impl Feed {
         true
     }
 
-    fn stamp_files(&self, context: &Context) -> Vec<Stamp> {
-        let guarded = GuardedFile::VARIANTS
+    fn stamp_files(&self, context: &Context) -> Vec<FileStamp> {
+        let guarded = SoulFile::VARIANTS
             .iter()
             .map(|file| self.workspace.join(file.filename()));
         guarded
@@ -315,7 +316,7 @@ impl Feed {
                 context.home.rules(),
                 context.home.secrets(),
             ])
-            .map(|path| Stamp::of(&path))
+            .map(|path| FileStamp::of(&path))
             .collect()
     }
 }

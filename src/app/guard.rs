@@ -115,12 +115,12 @@ mod tests {
     use crossterm::event::KeyCode;
 
     use super::*;
-    use crate::base::model::Digest;
+    use crate::base::model::Sha256Hash;
 
     fn card(number: usize) -> Seen {
         Seen {
             id: number.to_string(),
-            hash: Digest::of(""),
+            hash: Sha256Hash::of(""),
         }
     }
 

@@ -5,9 +5,9 @@ use super::guard::Press;
 use super::keymap::HeartbeatKey;
 use super::rows::Rows;
 use super::state::State;
-use crate::base::model::{Reply, RunResult, Timestamp};
+use crate::base::model::{AgentReply, RunResult, Timestamp};
 use crate::domain::heartbeat::Agenda;
-use crate::domain::review::Agendum;
+use crate::domain::review::HeartbeatRow;
 
 /// When the console opens, replies of about the last night count as new.
 const NEW_FOR: std::time::Duration = std::time::Duration::from_hours(16);
@@ -16,23 +16,28 @@ const NEW_FOR: std::time::Duration = std::time::Duration::from_hours(16);
 pub struct HeartbeatPanel {
     pub agenda: Agenda,
     pub rows: Rows,
-    replies: Vec<Reply>,
+    replies: Vec<AgentReply>,
     /// The newest reply when the panel was last open.
     seen_reply: Option<i64>,
 }
 
 impl HeartbeatPanel {
     /// Says whether a reply has arrived.
-    pub fn replace(&mut self, agenda: Agenda, replies: Vec<Reply>) -> bool {
-        let problems = agenda.plan.problems.iter().cloned().map(Agendum::Problem);
+    pub fn replace(&mut self, agenda: Agenda, replies: Vec<AgentReply>) -> bool {
+        let problems = agenda
+            .plan
+            .problems
+            .iter()
+            .cloned()
+            .map(HeartbeatRow::Problem);
         let tasks = agenda
             .plan
             .tasks
             .iter()
-            .map(|task| Agendum::Task(task.clone().into()));
+            .map(|task| HeartbeatRow::Task(task.clone().into()));
         let all = problems
             .chain(tasks)
-            .chain(replies.iter().cloned().map(Agendum::Reply));
+            .chain(replies.iter().cloned().map(HeartbeatRow::Reply));
         self.rows
             .replace(all.map(super::inbox::Item::Agendum).collect());
         let has_arrival =
@@ -48,7 +53,7 @@ impl HeartbeatPanel {
     /// For the tab: what most needs a look.
     pub fn badge(&self, now: Timestamp) -> Option<String> {
         let is_new =
-            |reply: &&Reply| Some(reply.id) > self.seen_reply && now.since(reply.at) < NEW_FOR;
+            |reply: &&AgentReply| Some(reply.id) > self.seen_reply && now.since(reply.at) < NEW_FOR;
         let results = self
             .agenda
             .plan
@@ -79,7 +84,7 @@ pub fn obstacle(state: &State, key: HeartbeatKey) -> Option<&'static str> {
     );
     let (is_on, is_paused) = (
         agenda.config.heartbeat.enabled,
-        agenda.pulse.paused_by.is_some(),
+        agenda.state.paused_by.is_some(),
     );
     match key {
         HeartbeatKey::Run | HeartbeatKey::Allow(_) if shown.is_none() => {

@@ -4,8 +4,8 @@ use std::borrow::Cow;
 use std::sync::Arc;
 
 use super::rows::Rows;
-use crate::base::model::{Change, ChangeKind, Request, Status};
-use crate::domain::review::{Agendum, Contact, RuleRow};
+use crate::base::model::{ChangeKind, FileChange, Request, RequestStatus};
+use crate::domain::review::{HeartbeatRow, RuleRow, TelegramRow};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, strum::Display, strum::VariantArray)]
 pub enum List {
@@ -20,10 +20,10 @@ pub enum List {
 #[derive(Clone, Debug, PartialEq)]
 pub enum Item {
     Request(Arc<Request>),
-    Change(Box<Change>),
+    Change(Box<FileChange>),
     Memory(i64),
-    Agendum(Agendum),
-    Contact(Contact),
+    Agendum(HeartbeatRow),
+    Contact(TelegramRow),
     Rule(Box<RuleRow>),
 }
 
@@ -41,9 +41,9 @@ impl Item {
                     row.rule().id().into()
                 }
             }
-            Self::Agendum(Agendum::Task(task)) => task.id.0.as_str().into(),
-            Self::Agendum(Agendum::Problem(problem)) => format!("!{}", problem.line).into(),
-            Self::Agendum(Agendum::Reply(reply)) => format!("#{}", reply.id).into(),
+            Self::Agendum(HeartbeatRow::Task(task)) => task.id.0.as_str().into(),
+            Self::Agendum(HeartbeatRow::Problem(problem)) => format!("!{}", problem.line).into(),
+            Self::Agendum(HeartbeatRow::Reply(reply)) => format!("#{}", reply.id).into(),
         }
     }
 
@@ -78,11 +78,13 @@ impl Item {
                 let (word, _, text) = contact.row();
                 format!("{word} {text}")
             }
-            Self::Agendum(Agendum::Task(task)) => {
+            Self::Agendum(HeartbeatRow::Task(task)) => {
                 format!("{} {} {}", task.kind(), task.when(), task.text)
             }
-            Self::Agendum(Agendum::Problem(problem)) => format!("problem {}", problem.text),
-            Self::Agendum(Agendum::Reply(reply)) => format!("reply {} {}", reply.task, reply.text),
+            Self::Agendum(HeartbeatRow::Problem(problem)) => format!("problem {}", problem.text),
+            Self::Agendum(HeartbeatRow::Reply(reply)) => {
+                format!("reply {} {}", reply.task, reply.text)
+            }
         }
     }
 }
@@ -92,7 +94,7 @@ pub struct Inbox {
     pub list: List,
     pub waiting: Vec<Arc<Request>>,
     pub decided: Vec<Arc<Request>>,
-    changes: Vec<Change>,
+    changes: Vec<FileChange>,
     /// The current list.
     pub rows: Rows,
 }
@@ -103,7 +105,7 @@ impl Inbox {
         &mut self,
         waiting: Vec<Arc<Request>>,
         decided: Vec<Arc<Request>>,
-        changes: Vec<Change>,
+        changes: Vec<FileChange>,
     ) -> bool {
         let known: rustc_hash::FxHashSet<&str> = self
             .waiting
@@ -125,7 +127,7 @@ impl Inbox {
     }
 
     /// What the undo key would take back.
-    pub fn undoable(&self) -> Option<&Change> {
+    pub fn undoable(&self) -> Option<&FileChange> {
         let mut in_force = self.changes.iter().filter(|change| change.can_be_undone());
         match self.list {
             // After an answer that changed no file, the key would seem to take that answer back.
@@ -135,7 +137,7 @@ impl Inbox {
                     let last_answer = self
                         .decided
                         .iter()
-                        .find(|request| request.status != Status::Expired);
+                        .find(|request| request.status != RequestStatus::Expired);
                     last_answer.is_none_or(|answer| {
                         answer.payload.file().is_some()
                             || answer.decided_at <= Some(change.changed_at)

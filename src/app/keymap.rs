@@ -3,7 +3,7 @@
 use crossterm::event::{KeyCode, KeyEvent, KeyModifiers};
 
 use super::state::Panel;
-use crate::domain::memory::Verdict;
+use crate::domain::memory::MemoryDecision;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Scope {
@@ -64,7 +64,7 @@ pub enum Action {
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum MemoryAction {
-    Rule(Verdict),
+    Rule(MemoryDecision),
     Edit,
     ForgetSession,
     Undo,
@@ -174,11 +174,11 @@ pub const BINDINGS: &[Binding] = {
         bind(Inbox, &["["], List(-1), "", "previous list"),
         bind(Inbox, &["s"], ToggleSplit, "", "side by side or unified, where there is room"),
 
-        bind(Memory, &["c"], OnMemory(MemoryAction::Rule(Verdict::Confirm)), "confirm", "confirm; also brings a superseded fact back"),
-        bind(Memory, &["p"], OnMemory(MemoryAction::Rule(Verdict::Pin)), "pin", "confirm and keep in the digest, or unpin"),
-        bind(Memory, &["x"], OnMemory(MemoryAction::Rule(Verdict::Reject)), "not true", "not true: repeats are turned away"),
+        bind(Memory, &["c"], OnMemory(MemoryAction::Rule(MemoryDecision::Confirm)), "confirm", "confirm; also brings a superseded fact back"),
+        bind(Memory, &["p"], OnMemory(MemoryAction::Rule(MemoryDecision::Pin)), "pin", "confirm and keep in the digest, or unpin"),
+        bind(Memory, &["x"], OnMemory(MemoryAction::Rule(MemoryDecision::Reject)), "not true", "not true: repeats are turned away"),
         bind(Memory, &["e"], OnMemory(MemoryAction::Edit), "edit", "edit in $VISUAL or $EDITOR, which confirms"),
-        bind(Memory, &["f"], OnMemory(MemoryAction::Rule(Verdict::Forget)), "forget", "forget"),
+        bind(Memory, &["f"], OnMemory(MemoryAction::Rule(MemoryDecision::Forget)), "forget", "forget"),
         bind(Memory, &["u"], OnMemory(MemoryAction::Undo), "undo", "undo your latest act on memory"),
         bind(Memory, &["space"], OnMemory(MemoryAction::Mark), "mark", "mark, so that c, p, x or f acts on several"),
         bind(Memory, &["v"], OnMemory(MemoryAction::Digest), "digest", "view the digest as an agent gets it"),

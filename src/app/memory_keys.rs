@@ -6,7 +6,7 @@ use super::keymap::MemoryAction;
 use super::modal::Confirmation;
 use super::state::State;
 use crate::base::model::{MemoryStatus, short_id};
-use crate::domain::memory::Verdict;
+use crate::domain::memory::MemoryDecision;
 use crate::domain::review::MemoryView;
 
 /// Why the key does nothing just now.
@@ -27,10 +27,10 @@ pub fn obstacle(state: &State, action: MemoryAction) -> Option<&'static str> {
         (MemoryAction::Digest | MemoryAction::Undo, _) => None,
         (MemoryAction::Rule(_), _) if !panel.marked.is_empty() => None,
         (_, None) => Some("No memory is on the screen."),
-        (MemoryAction::Rule(Verdict::Confirm), Some(MemoryStatus::Confirmed)) => {
+        (MemoryAction::Rule(MemoryDecision::Confirm), Some(MemoryStatus::Confirmed)) => {
             Some("It is confirmed already.")
         }
-        (MemoryAction::Rule(Verdict::Reject), Some(MemoryStatus::Rejected)) => {
+        (MemoryAction::Rule(MemoryDecision::Reject), Some(MemoryStatus::Rejected)) => {
             Some("It is marked as not true already.")
         }
         (MemoryAction::ForgetSession, _) if shown?.origin.is_none() => {
@@ -88,8 +88,8 @@ pub fn act(
         MemoryAction::Rule(verdict) => {
             let MemoryView { memory, sealed, .. } = drawn(state, press)?;
             MemoryAct::Rule(
-                if verdict == Verdict::Pin && memory.standing.pinned {
-                    Verdict::Unpin
+                if verdict == MemoryDecision::Pin && memory.trust.pinned {
+                    MemoryDecision::Unpin
                 } else {
                     verdict
                 },

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, HashMap};
 
 use super::event::Effect;
 use super::layout::{moved, scrolled_to};
-use crate::base::model::{Memory, Sealed};
+use crate::base::model::{Memory, SealedMemory};
 use crate::domain::memory::Outline;
 
 /// What the home says about memory, whichever panel is open.
@@ -28,7 +28,7 @@ pub struct MemoryPanel {
     pub selected: usize,
     pub top: usize,
     /// Each as it was on the screen when it was marked.
-    pub marked: BTreeMap<i64, Sealed>,
+    pub marked: BTreeMap<i64, SealedMemory>,
     /// Bytes done and in all, while the model is being fetched.
     pub download: Option<(u64, u64)>,
 }
@@ -67,7 +67,7 @@ impl MemoryPanel {
         self.step(0);
     }
 
-    pub fn toggle_mark(&mut self, shown: Sealed) {
+    pub fn toggle_mark(&mut self, shown: SealedMemory) {
         if self.marked.remove(&shown.id).is_none() {
             self.marked.insert(shown.id, shown);
         }

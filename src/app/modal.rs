@@ -4,7 +4,7 @@ use unicode_segmentation::UnicodeSegmentation as _;
 
 use super::event::{Effect, Seen};
 use crate::base::text::wrap::wrapped;
-use crate::domain::review::Filter;
+use crate::domain::review::TextFilter;
 
 const LONGEST_INPUT: usize = 4000;
 
@@ -97,7 +97,7 @@ impl Pager {
     }
 
     pub fn rows(&self, columns: usize) -> Vec<&str> {
-        let filter = Filter::new(&self.query);
+        let filter = TextFilter::new(&self.query);
         let matching = self
             .lines
             .iter()

@@ -29,7 +29,7 @@ impl Outliner {
         query: String,
         news: &UnboundedSender<Event>,
     ) -> Result<Option<Event>> {
-        if self.thread.is_none() && context.store.memory_edition()?.last_id < LONG_FROM {
+        if self.thread.is_none() && context.store.index_version()?.last_id < LONG_FROM {
             return Ok(Some(Event::Outline(self.lister.outline(
                 &context.store,
                 &query,

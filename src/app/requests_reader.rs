@@ -7,7 +7,7 @@ use anyhow::Result;
 
 use crate::base::model::{Request, Timestamp};
 use crate::base::text::redact::Redactor;
-use crate::store::{Listing, Store};
+use crate::store::{RequestFilter, Store};
 
 pub const HISTORY_ROWS: u32 = 500;
 
@@ -33,17 +33,17 @@ impl RequestsReader {
             };
             Ok(store.requests(listing)?.into_iter().map(masked).collect())
         };
-        let clock = store.request_clock()?;
+        let clock = store.requests_version()?;
         match self
             .clock
             .filter(|known| self.redactor == *redactor && clock - known < HISTORY_ROWS.into())
         {
             Some(known) if known == clock => {}
-            Some(known) => self.merge(read(Listing::ChangedAfter(known))?),
+            Some(known) => self.merge(read(RequestFilter::ChangedAfter(known))?),
             None => {
                 (self.pending, self.decided) = (
-                    read(Listing::Pending)?,
-                    read(Listing::Decided(HISTORY_ROWS))?,
+                    read(RequestFilter::Pending)?,
+                    read(RequestFilter::Decided(HISTORY_ROWS))?,
                 )
             }
         }
@@ -54,7 +54,7 @@ impl RequestsReader {
     /// What blocks an agent first.
     pub fn waiting(&self) -> Vec<Arc<Request>> {
         let (mut waiting, now) = (self.pending.clone(), Timestamp::now());
-        waiting.sort_by_key(|request| request.place_in_line(now));
+        waiting.sort_by_key(|request| request.inbox_order(now));
         waiting
     }
 

@@ -2,7 +2,7 @@
 
 use super::inbox::Item;
 use super::layout::{moved, scrolled_to};
-use crate::domain::review::Filter;
+use crate::domain::review::TextFilter;
 
 #[derive(Default)]
 pub struct Rows {
@@ -44,7 +44,7 @@ impl Rows {
     /// The selection stays on its item, or else in its place.
     fn refilter(&mut self) {
         let (filter, id) = (
-            Filter::new(&self.query),
+            TextFilter::new(&self.query),
             self.selection().map(|item| item.id().into_owned()),
         );
         self.items = self

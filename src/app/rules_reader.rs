@@ -3,16 +3,16 @@
 use anyhow::Result;
 
 use crate::base::model::gate::Rule;
-use crate::base::os::disk::Stamp;
+use crate::base::os::disk::FileStamp;
 use crate::domain::context::Context;
-use crate::domain::gate::policy::advice::{self, Offer};
 use crate::domain::gate::policy::rules::RulesFile;
+use crate::domain::gate::policy::suggestions::{self, Offer};
 use crate::domain::review::RuleRow;
 
 /// Parsing the file and replaying history are too slow for every change in the home, so each is done when its own input changes.
 #[derive(Default)]
 pub struct RulesReader {
-    read_at: Option<Stamp>,
+    read_at: Option<FileStamp>,
     rules: Vec<(Rule, String, usize)>,
     offered_at: Option<i64>,
     offers: Vec<Offer>,
@@ -20,7 +20,7 @@ pub struct RulesReader {
 
 impl RulesReader {
     pub fn rows(&mut self, context: &Context) -> Result<Vec<RuleRow>> {
-        let stamp = Some(Stamp::of(&context.home.rules()));
+        let stamp = Some(FileStamp::of(&context.home.rules()));
         if self.read_at != stamp {
             let rules = RulesFile::load(&context.home)?.rules.into_iter();
             self.rules = rules
@@ -28,11 +28,16 @@ impl RulesReader {
                 .collect();
             (self.read_at, self.offered_at) = (stamp, None);
         }
-        let (store, clock) = (&context.store, Some(context.store.precedent_clock()?));
+        let (store, clock) = (
+            &context.store,
+            Some(context.store.answered_calls_version()?),
+        );
         if self.offered_at != clock {
             let rules: Vec<_> = self.rules.iter().map(|(rule, ..)| rule.clone()).collect();
-            (self.offers, self.offered_at) =
-                (advice::offers(store, &rules, &store.precedents()?)?, clock);
+            (self.offers, self.offered_at) = (
+                suggestions::offers(store, &rules, &store.answered_calls()?)?,
+                clock,
+            );
         }
         let hits = store.rule_hits()?;
         let rules = self

@@ -21,10 +21,10 @@ use super::state::{Panel, State};
 use super::terminal;
 use super::update::{next_tick, update};
 use crate::base::model::gate::SettingsFile;
-use crate::base::model::{GuardedFile, Sealed, Source, Timestamp};
-use crate::base::os::editor::Scratch;
-use crate::base::text::encoding::Decoded;
-use crate::daemon::Background;
+use crate::base::model::{SealedMemory, SoulFile, Source, Timestamp};
+use crate::base::os::editor::EditorFile;
+use crate::base::text::encoding::DecodedText;
+use crate::daemon::BackgroundTask;
 use crate::domain::context::Context;
 use crate::domain::memory;
 use crate::domain::soul::Workspace;
@@ -38,7 +38,7 @@ struct Runner {
     state: State,
     feed: Feed,
     outliner: Outliner,
-    background: Option<Background>,
+    background: Option<BackgroundTask>,
     /// From work that runs on another thread.
     news: (UnboundedSender<Event>, UnboundedReceiver<Event>),
     checker: std::sync::mpsc::SyncSender<()>,
@@ -88,7 +88,7 @@ pub fn run(context: Context, painter: Box<dyn Draw>) -> Result<()> {
             },
             feed: Feed::new(&context)?,
             outliner: Outliner::default(),
-            background: Some(Background::offer(&context.home)?),
+            background: Some(BackgroundTask::offer(&context.home)?),
             checker: chores::keep_checking(&context, news.0.clone()),
             news,
             input: Input::start(),
@@ -261,7 +261,7 @@ impl Runner {
     async fn edit_proposal(&mut self, seen: &Seen, hunks: &[bool]) -> Result<String> {
         let owner = chores::owner(&self.context)?;
         let draft = owner.draft(&self.context, &seen.id, &seen.hash.0, hunks)?;
-        let scratch = Scratch::new(&self.context.home, draft.filename(), draft.text())?;
+        let scratch = EditorFile::new(&self.context.home, draft.filename(), draft.text())?;
         let ended = self.lend_terminal(scratch.command()).await;
         scratch.finish(ended, draft.text(), |text| {
             owner.save_draft(&self.context, &draft, text)?;
@@ -269,10 +269,10 @@ impl Runner {
         })
     }
 
-    async fn edit_memory(&mut self, seen: &Sealed) -> Result<String> {
+    async fn edit_memory(&mut self, seen: &SealedMemory) -> Result<String> {
         let owner = chores::owner(&self.context)?;
         let original = memory::find(&self.context.store, seen.id)?.fields.content + "\n";
-        let scratch = Scratch::new(&self.context.home, "memory.md", &original)?;
+        let scratch = EditorFile::new(&self.context.home, "memory.md", &original)?;
         let ended = self.lend_terminal(scratch.command()).await;
         scratch.finish(ended, &original, |text| {
             owner.edit_memory(&self.context, seen, &text)
@@ -283,10 +283,10 @@ impl Runner {
         let (owner, workspace, file) = (
             chores::owner(&self.context)?,
             Workspace::open(&self.context)?,
-            GuardedFile::Heartbeat,
+            SoulFile::Heartbeat,
         );
         let original = workspace.decode(file, &workspace.read(file)?.bytes)?.text;
-        let scratch = Scratch::new(&self.context.home, file.filename(), &original)?;
+        let scratch = EditorFile::new(&self.context.home, file.filename(), &original)?;
         let ended = self.lend_terminal(scratch.command()).await;
         scratch.finish(ended, &original, |text| {
             owner
@@ -300,8 +300,8 @@ impl Runner {
             chores::owner(&self.context)?,
             SettingsFile::Rules.read(&self.context.home)?,
         );
-        let original = Decoded::new(&bytes)?;
-        let scratch = Scratch::new(&self.context.home, "rules.toml", &original.text)?;
+        let original = DecodedText::new(&bytes)?;
+        let scratch = EditorFile::new(&self.context.home, "rules.toml", &original.text)?;
         let ended = self.lend_terminal(scratch.command()).await;
         scratch.finish(ended, &original.text, |text| {
             owner
@@ -370,7 +370,7 @@ impl Runner {
 
 /// A stopped process must hold no lock, so the background task is handed on first.
 fn stop_until_continued(
-    background: &mut Option<Background>,
+    background: &mut Option<BackgroundTask>,
     feed: &mut Feed,
     context: &Context,
 ) -> Result<()> {
@@ -378,7 +378,7 @@ fn stop_until_continued(
     feed.look_now();
     // SIGTSTP is caught, so stopping takes the signal that cannot be.
     kill_process(getpid(), Signal::STOP)?;
-    *background = Some(Background::offer(&context.home)?);
+    *background = Some(BackgroundTask::offer(&context.home)?);
     Ok(())
 }
 
@@ -400,7 +400,7 @@ fn server_command(context: &Context) -> Vec<String> {
         },
         "mcp".to_owned(),
     ];
-    if !context.home.is_usual() {
+    if !context.home.is_default() {
         command.extend([
             "--home".to_owned(),
             context.home.root().display().to_string(),

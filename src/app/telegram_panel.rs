@@ -7,31 +7,31 @@ use super::keymap::TelegramKey;
 use super::modal::Confirmation;
 use super::rows::Rows;
 use super::state::State;
-use crate::base::model::telegram::Person;
+use crate::base::model::telegram::TelegramUser;
 use crate::base::text::escape;
-use crate::domain::review::Contact;
-use crate::domain::telegram::{Health, Report};
+use crate::domain::review::TelegramRow;
+use crate::domain::telegram::{BotHealth, TelegramReport};
 
 #[derive(Default)]
 pub struct TelegramPanel {
-    pub report: Report,
+    pub report: TelegramReport,
     pub rows: Rows,
 }
 
 impl TelegramPanel {
-    pub fn replace(&mut self, contacts: Vec<Contact>) {
-        self.report = if let Some(Contact::Bot(report)) = contacts.first() {
+    pub fn replace(&mut self, contacts: Vec<TelegramRow>) {
+        self.report = if let Some(TelegramRow::Bot(report)) = contacts.first() {
             *report.clone()
         } else {
-            Report::default()
+            TelegramReport::default()
         };
         self.rows
             .replace(contacts.into_iter().map(Item::Contact).collect());
     }
 }
 
-fn selected(state: &State) -> Option<&Person> {
-    if let Item::Contact(Contact::Person(person)) = &state.shown_detail()?.item {
+fn selected(state: &State) -> Option<&TelegramUser> {
+    if let Item::Contact(TelegramRow::Person(person)) = &state.shown_detail()?.item {
         Some(person)
     } else {
         None
@@ -41,7 +41,8 @@ fn selected(state: &State) -> Option<&Person> {
 /// Why the key does nothing just now.
 pub fn obstacle(state: &State, key: TelegramKey) -> Option<&'static str> {
     match (key, selected(state)) {
-        (TelegramKey::Turn(wanted), _) => (wanted == (state.telegram.report.health != Health::Off))
+        (TelegramKey::Turn(wanted), _) => (wanted
+            == (state.telegram.report.health != BotHealth::Off))
             .then_some("That is so already."),
         (_, None) => Some("No paired user is selected."),
         (TelegramKey::Approver(wanted), Some(person)) => {

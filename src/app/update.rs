@@ -16,7 +16,7 @@ use super::modal::{Confirmation, Pager, Prompt, Purpose};
 use super::state::{Flash, Focus, Panel, State};
 use super::{heartbeat_panel, rules_panel, telegram_panel};
 use crate::base::model::{Payload, short_id};
-use crate::base::text::{escape, headline};
+use crate::base::text::{escape, one_line};
 use crate::domain::review::{RuleRow, Tone};
 use crate::owner::Answer;
 
@@ -262,7 +262,7 @@ fn act(state: &mut State, action: Action, press: Press) -> Result<Option<Effect>
                     "Undo {} in {} ({})?",
                     short_id(&change.id),
                     change.file.filename(),
-                    escape::line(&headline(&change.reason, 80))
+                    escape::line(&one_line(&change.reason, 80))
                 ),
                 effect: Effect::Undo(change.id.clone()),
             });

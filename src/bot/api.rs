@@ -15,8 +15,8 @@ use teloxide::{ApiError, Bot, RequestError};
 
 use super::card::Rendered;
 use crate::base::config::Config;
-use crate::base::model::telegram::{Markup, Part, Trouble};
-use crate::base::text::headline;
+use crate::base::model::telegram::{BotProblem, Markup, OutboxPart};
+use crate::base::text::one_line;
 use crate::domain::telegram::Token;
 
 /// teloxide sleeps ten seconds after a 5xx, which must not pass for a stall.
@@ -30,7 +30,7 @@ pub struct Api(Bot);
 #[derive(Clone, Debug)]
 pub enum Failure {
     /// The call may work later as it is.
-    Passing(Trouble, String),
+    Passing(BotProblem, String),
     RetryAfter(Duration),
     Blocked(String),
     BadMarkup,
@@ -86,15 +86,15 @@ impl Api {
         self.call(wait + ANSWER_WITHIN, request).await
     }
 
-    pub async fn send(&self, part: &Part) -> Answer<i32> {
+    pub async fn send(&self, part: &OutboxPart) -> Answer<i32> {
         let mut request = self.0.send_message(ChatId(part.chat), &part.text);
         // Telegram still takes its first Markdown, and so do our tools; teloxide only deprecates the name.
-        request.parse_mode = part.manner.markup.and_then(|markup: Markup| {
+        request.parse_mode = part.options.markup.and_then(|markup: Markup| {
             serde_json::from_value::<ParseMode>(serde_json::json!(markup)).ok()
         });
-        request.link_preview_options = (!part.manner.previews_links).then(no_preview);
+        request.link_preview_options = (!part.options.previews_links).then(no_preview);
         request.reply_parameters = part
-            .manner
+            .options
             .reply_to
             .map(|id| ReplyParameters::new(MessageId(id)).allow_sending_without_reply());
         message_id(self.call(ANSWER_WITHIN, request).await)
@@ -141,7 +141,7 @@ impl Api {
         is_refusal: bool,
     ) -> Answer<()> {
         let mut request = self.0.answer_callback_query(id);
-        let mut text = headline(text, 190);
+        let mut text = one_line(text, 190);
         while text.encode_utf16().count() > 200 {
             text.pop();
         }
@@ -155,7 +155,7 @@ impl Api {
         request: impl IntoFuture<Output = Result<T, RequestError>>,
     ) -> Answer<T> {
         let stalled = Failure::Passing(
-            Trouble::Stalled,
+            BotProblem::Stalled,
             format!("no answer in {} s", deadline.as_secs()),
         );
         tokio::time::timeout(deadline, request)
@@ -167,7 +167,7 @@ impl Api {
     /// teloxide drops the status code, so errors are told apart by their words.
     fn failure(&self, error: RequestError) -> Failure {
         let clean = |text: &str| {
-            headline(
+            one_line(
                 &text.replace(self.0.token().rsplit(':').next().unwrap_or_default(), "…"),
                 200,
             )
@@ -186,7 +186,7 @@ impl Api {
                     .filter(|reply| reply["ok"] == true);
                 let garbled = || {
                     Failure::Passing(
-                        Trouble::ServerError,
+                        BotProblem::ServerError,
                         format!("the answer was: {}", clean(&raw)),
                     )
                 };
@@ -196,7 +196,7 @@ impl Api {
             }
             RequestError::Network(_) | RequestError::Io(_) => {
                 return Failure::Passing(
-                    Trouble::Offline,
+                    BotProblem::Offline,
                     clean(&anyhow::Error::from(error).root_cause().to_string()),
                 );
             }
@@ -214,10 +214,10 @@ impl Api {
                 Failure::Refused(words)
             }
             () if says("forbidden") => Failure::Blocked(words),
-            () if says("unauthorized") => Failure::Passing(Trouble::TokenRefused, words),
-            () if words.contains("ebhook") => Failure::Passing(Trouble::Webhook, words),
-            () if says("conflict") => Failure::Passing(Trouble::OtherPoller, words),
-            () => Failure::Passing(Trouble::ServerError, words),
+            () if says("unauthorized") => Failure::Passing(BotProblem::TokenRefused, words),
+            () if words.contains("ebhook") => Failure::Passing(BotProblem::Webhook, words),
+            () if says("conflict") => Failure::Passing(BotProblem::OtherPoller, words),
+            () => Failure::Passing(BotProblem::ServerError, words),
         }
     }
 }

@@ -5,13 +5,13 @@ use teloxide::types::{InlineKeyboardButton, MessageEntity};
 
 use super::tap::Tap;
 use crate::base::model::Timestamp;
-use crate::base::model::telegram::Subject;
-use crate::base::text::{escape, headline};
+use crate::base::model::telegram::CardSubject;
+use crate::base::text::{escape, one_line};
 use crate::domain::context::Context;
 use crate::domain::memory;
 use crate::domain::outbox::{MESSAGE_LIMIT, length};
 use crate::domain::requests::queue;
-use crate::domain::review::{self, Card, Note};
+use crate::domain::review::{self, Card, CardNote};
 
 #[derive(Default)]
 pub struct Rendered {
@@ -23,14 +23,14 @@ pub struct Rendered {
 }
 
 /// With buttons for the revision that it shows.
-pub fn open(context: &Context, subject: &Subject) -> Result<Rendered> {
+pub fn open(context: &Context, subject: &CardSubject) -> Result<Rendered> {
     let card = match subject {
-        Subject::Request(id) => {
+        CardSubject::Request(id) => {
             let request = queue::find(&context.store, id)?;
             Card::of_request(context, &request)
                 .unwrap_or_else(|error| Card::unreadable(context, Some(&request), &error))
         }
-        Subject::Memory(id) => Card::of_memory(context, *id, true)?,
+        CardSubject::Memory(id) => Card::of_memory(context, *id, true)?,
     };
     let (labels, revision) = match (&card.request, &card.memory) {
         (Some(request), _) if request.payload.drifted_file().is_some() => {
@@ -56,9 +56,9 @@ pub fn open(context: &Context, subject: &Subject) -> Result<Rendered> {
 }
 
 /// What takes a card's place once its buttons would do nothing.
-pub fn closed(context: &Context, subject: &Subject) -> Result<Rendered> {
+pub fn closed(context: &Context, subject: &CardSubject) -> Result<Rendered> {
     let text = match subject {
-        Subject::Request(id) => {
+        CardSubject::Request(id) => {
             let request = queue::find(&context.store, id)?;
             let whole = Card::of_request(context, &request)
                 .ok()
@@ -70,11 +70,11 @@ pub fn closed(context: &Context, subject: &Subject) -> Result<Rendered> {
             let state = if request.is_pending() {
                 "this card is out of date".to_owned()
             } else {
-                request.verdict()
+                request.describe_decision()
             };
             let failure = request
                 .error()
-                .map(|error| format!("; it failed: {}", headline(error, 500)))
+                .map(|error| format!("; it failed: {}", one_line(error, 500)))
                 .unwrap_or_default();
             format!(
                 "{}\nRequest {}: {state}{failure}.",
@@ -82,7 +82,7 @@ pub fn closed(context: &Context, subject: &Subject) -> Result<Rendered> {
                 request.short_id()
             )
         }
-        Subject::Memory(id) => {
+        CardSubject::Memory(id) => {
             match memory::find(&context.store, *id)
                 .map(|memory| review::state_of(&memory, Timestamp::now()).0)
             {
@@ -109,7 +109,8 @@ fn laid_out(card: &Card) -> Rendered {
     });
     let head = format!("{title}{}\n", byline.unwrap_or_default());
     // The indent keeps a line break in outside text from passing for another note.
-    let line = |note: &Note| format!("\n{}{}", note.prefix(), note.text.replace('\n', "\n  │ "));
+    let line =
+        |note: &CardNote| format!("\n{}{}", note.prefix(), note.text.replace('\n', "\n  │ "));
     let (above, below) = card.notes_around_diff();
     let above = head.clone() + &above.iter().map(line).collect::<String>();
     let diff = card.diff.as_ref().filter(|diff| !diff.hunks.is_empty());
@@ -145,7 +146,7 @@ fn laid_out(card: &Card) -> Rendered {
         .iter()
         .filter(|note| note.is_warning())
         .take(5)
-        .map(|note| format!("\n! {}", headline(&note.text, 200)));
+        .map(|note| format!("\n! {}", one_line(&note.text, 200)));
     let summary = card
         .request
         .as_ref()
@@ -153,7 +154,7 @@ fn laid_out(card: &Card) -> Rendered {
         .unwrap_or_default();
     let text = format!(
         "{head}{}{}\n\nThis is too long for a message. Read all of it in {name}, attached above, before you decide.",
-        headline(&summary, 300),
+        one_line(&summary, 300),
         warnings.collect::<String>()
     );
     Rendered {

@@ -5,10 +5,10 @@ use serde_json::json;
 use teloxide::types::{self, MediaKind, MessageKind, User};
 
 use crate::base::config::Config;
-use crate::base::model::telegram::{Message, Names, Person, SentCard};
+use crate::base::model::telegram::{ProfileNames, SentCard, TelegramMessage, TelegramUser};
 use crate::base::model::{Actor, Timestamp, new_id};
 use crate::base::text::redact::Redactor;
-use crate::base::text::{counted, escape, headline};
+use crate::base::text::{escape, one_line, plural};
 use crate::domain::context::Context;
 use crate::domain::heartbeat::{self, Agenda};
 use crate::domain::outbox;
@@ -22,9 +22,9 @@ const HELP: &str = "What you write here reaches the agent when it next looks.\n/
 const HELP_FOR_APPROVERS: &str = "\n/pending: what is waiting, with fresh cards\n/halt: stop every agent\nOnly a button decides; a message never does.";
 const LISTED: usize = 10;
 
-pub fn names_of(user: &User, redactor: &Redactor) -> Names {
-    let tame = |name: &str| headline(&redactor.mask(name), 64);
-    Names {
+pub fn names_of(user: &User, redactor: &Redactor) -> ProfileNames {
+    let tame = |name: &str| one_line(&redactor.mask(name), 64);
+    ProfileNames {
         username: user.username.as_deref().map(tame),
         first_name: Some(tame(&user.first_name)),
     }
@@ -66,14 +66,14 @@ pub fn receive(
                 .next()
         })
         .map(str::to_lowercase);
-    let Some(person) = tx.person(id)? else {
+    let Some(person) = tx.telegram_user(id)? else {
         return if command.as_deref() == Some("start") {
             pairing::knock(tx, config, id, chat, names).map(|()| None)
         } else {
             Ok(None)
         };
     };
-    let mut person = Person {
+    let mut person = TelegramUser {
         names,
         blocked: person.blocked && !is_private,
         ..person
@@ -94,7 +94,7 @@ pub fn receive(
             chat,
             &format!(
                 "You are paired, and have sent {}.",
-                counted(person.message_count as usize, "message")
+                plural(person.message_count as usize, "message")
             ),
         )?,
         (Some("halt"), _) if approves => {
@@ -121,7 +121,7 @@ pub fn receive(
         (_, Some(text)) => {
             let (names, timestamp, telegram_message_id) =
                 (person.names.clone(), Timestamp::now(), message.id.0);
-            let stored = Message {
+            let stored = TelegramMessage {
                 id: new_id(),
                 user_id: id,
                 names,
@@ -142,7 +142,7 @@ pub fn receive(
         }
         (_, None) => {}
     }
-    tx.put_person(&person)?;
+    tx.put_telegram_user(&person)?;
     Ok((approves && command.as_deref() == Some("pending")).then_some(chat))
 }
 
@@ -183,10 +183,10 @@ fn status(context: &Context, config: &Config) -> Result<String> {
         .collect();
     Ok(format!(
         "{limits}{} waiting, {} held in memory, {} unread by the agent.\nThe heartbeat is {}.",
-        counted(queue::waiting(store)?.len(), "request"),
+        plural(queue::waiting(store)?.len(), "request"),
         store.held_count()?,
-        counted(store.unread_messages()? as usize, "message"),
-        heartbeat::Report::of(&Agenda::load(context, config)?, true).message
+        plural(store.unread_messages()? as usize, "message"),
+        heartbeat::HeartbeatReport::of(&Agenda::load(context, config)?, true).message
     ))
 }
 
@@ -205,7 +205,7 @@ fn pending(tx: &Tx, chat: i64) -> Result<()> {
     let list: String = waiting.iter().take(LISTED).map(line).collect();
     let text = format!(
         "{} waiting, {held} held in memory.{list}",
-        counted(waiting.len(), "request")
+        plural(waiting.len(), "request")
     );
     outbox::say(
         tx,

@@ -14,11 +14,11 @@ use tokio::runtime::Runtime;
 use tokio::task::JoinSet;
 
 use self::api::{Answer, Api, Failure};
-use self::post::{Errand, Post};
+use self::post::{Post, SendJob};
 use crate::base::config::Config;
 use crate::base::model::Timestamp;
-use crate::base::model::telegram::{BotState, Trouble};
-use crate::base::os::stop::Stop;
+use crate::base::model::telegram::{BotProblem, BotState};
+use crate::base::os::stop::StopSignal;
 use crate::domain::context::Context;
 use crate::domain::telegram::Token;
 use crate::store::StoreWatcher;
@@ -33,11 +33,11 @@ const LAST_SENDS_WITHIN: Duration = Duration::from_secs(2);
 enum Done {
     Me(Answer<User>),
     Polled(Answer<Vec<Update>>),
-    Sent(Errand, Answer<i32>),
+    Sent(SendJob, Answer<i32>),
 }
 
 /// One bot's connection, for as long as its token and address stay the same.
-pub struct Session {
+pub struct BotConnection {
     token: Token,
     api_url: String,
     restarts: u32,
@@ -57,7 +57,7 @@ fn backoff(failures: u32) -> Duration {
     Duration::from_secs(1 << failures.saturating_sub(1).min(5))
 }
 
-impl Session {
+impl BotConnection {
     pub fn start(context: &Context, config: &Config, token: Token) -> Result<Self> {
         let before = context.store.bot_state()?;
         context.store.write(|tx| {
@@ -71,7 +71,7 @@ impl Session {
             // Offsets and message ids mean nothing to another bot.
             if before.bot_id != token.bot_id {
                 tx.drop_all_cards()?;
-                tx.change_bot(|bot| {
+                tx.update_bot_state(|bot| {
                     *bot = BotState {
                         bot_id: token.bot_id,
                         restarts: bot.restarts,
@@ -79,7 +79,7 @@ impl Session {
                     }
                 })?;
             }
-            tx.change_bot(|bot| {
+            tx.update_bot_state(|bot| {
                 // After a day without updates the next id may be lower, and an old offset would discard it.
                 bot.offset = bot.offset.filter(|_| {
                     bot.polled_at
@@ -87,12 +87,12 @@ impl Session {
                 });
                 (bot.pid, bot.started_at, bot.drops_webhook) =
                     (std::process::id(), Some(Timestamp::now()), false);
-                (bot.polled_at, bot.trouble) = (
+                (bot.polled_at, bot.problem) = (
                     None,
-                    bot.trouble
-                        .filter(|trouble| *trouble == Trouble::RateLimited),
+                    bot.problem
+                        .filter(|trouble| *trouble == BotProblem::RateLimited),
                 );
-                bot.detail.take_if(|_| bot.trouble.is_none());
+                bot.detail.take_if(|_| bot.problem.is_none());
             })
         })?;
         let mut session = Self {
@@ -117,7 +117,7 @@ impl Session {
         }
         session.ask_name();
         let bot = context.store.bot_state()?;
-        let pause = if before.trouble == Some(Trouble::RateLimited) {
+        let pause = if before.problem == Some(BotProblem::RateLimited) {
             bot.quiet_until.since(Timestamp::now())
         } else {
             Duration::ZERO
@@ -133,7 +133,7 @@ impl Session {
     }
 
     /// Starts what is due, waits a second at most for something to happen, and deals with that.
-    pub fn turn(&mut self, context: &Context, config: &Config, stop: &Stop) -> Result<()> {
+    pub fn turn(&mut self, context: &Context, config: &Config, stop: &StopSignal) -> Result<()> {
         if self.watcher.take_change() || self.next_look <= Instant::now() {
             let (errands, again) = self.post.due(context, config)?;
             let latest = Instant::now() + LOOK_ANYWAY_EVERY;
@@ -153,7 +153,7 @@ impl Session {
                 Some(done) = self.polls.join_next() => Some(done),
                 () = self.watcher.maybe_changed() => None,
                 () = tokio::time::sleep_until(self.next_look.into()) => None,
-                () = stop.asked() => None,
+                () = stop.requested() => None,
             }
         });
         done.map_or(Ok(()), |done| {
@@ -184,9 +184,9 @@ impl Session {
                 self.next_look = Instant::now();
                 self.post.finish(context, errand, answer)
             }
-            Done::Me(Ok(me)) => context
-                .store
-                .write(|tx| tx.change_bot(|bot| bot.names = incoming::names_of(&me, &tx.redactor))),
+            Done::Me(Ok(me)) => context.store.write(|tx| {
+                tx.update_bot_state(|bot| bot.names = incoming::names_of(&me, &tx.redactor))
+            }),
             // Polling meets the same trouble, reports it, and asks again when it is over.
             Done::Me(Err(_)) => Ok(()),
             Done::Polled(Ok(updates)) => self.receive(context, config, updates),
@@ -194,13 +194,13 @@ impl Session {
                 self.failures += 1;
                 let (trouble, pause) = match failure {
                     Failure::Passing(trouble, _) => (trouble, backoff(self.failures)),
-                    Failure::RetryAfter(wait) => (Trouble::RateLimited, wait),
-                    _ => (Trouble::ServerError, backoff(self.failures)),
+                    Failure::RetryAfter(wait) => (BotProblem::RateLimited, wait),
+                    _ => (BotProblem::ServerError, backoff(self.failures)),
                 };
                 context.store.write(|tx| {
-                    tx.change_bot(|bot| {
-                        (bot.trouble, bot.detail) = (Some(trouble), Some(failure.words()));
-                        bot.quiet_until = if trouble == Trouble::RateLimited {
+                    tx.update_bot_state(|bot| {
+                        (bot.problem, bot.detail) = (Some(trouble), Some(failure.words()));
+                        bot.quiet_until = if trouble == BotProblem::RateLimited {
                             Timestamp::now().plus(pause)
                         } else {
                             bot.quiet_until
@@ -208,7 +208,7 @@ impl Session {
                     })
                 })?;
                 // Against another poller a short poll always wins, which would pass for health.
-                let wait = if trouble == Trouble::OtherPoller {
+                let wait = if trouble == BotProblem::OtherPoller {
                     config.telegram.poll_timeout.0
                 } else {
                     Duration::ZERO
@@ -233,15 +233,15 @@ impl Session {
             Timestamp::now(),
             updates.last().map(|update| update.id.as_offset()),
         );
-        if bot.trouble.is_some()
+        if bot.problem.is_some()
             || bot.offset != offset
             || bot
                 .polled_at
                 .is_none_or(|at| at > now || now.since(at) >= NOTE_POLL_EVERY)
         {
             store.write(|tx| {
-                tx.change_bot(|bot| {
-                    (bot.polled_at, bot.offset, bot.trouble, bot.detail) =
+                tx.update_bot_state(|bot| {
+                    (bot.polled_at, bot.offset, bot.problem, bot.detail) =
                         (Some(now), offset, None, None)
                 })
             })?;

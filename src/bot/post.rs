@@ -10,11 +10,13 @@ use teloxide::types::InlineKeyboardButton;
 use super::api::{Answer, Api, Failure};
 use super::{backoff, card};
 use crate::base::config::Config;
-use crate::base::model::telegram::{Part, Passage, Person, SentCard, Subject};
+use crate::base::model::telegram::{
+    CardSubject, DeliveryStatus, OutboxPart, SentCard, TelegramUser,
+};
 use crate::base::model::{Actor, Timestamp};
 use crate::domain::context::Context;
 use crate::domain::requests::queue;
-use crate::domain::telegram::cards::{self, Wanted};
+use crate::domain::telegram::cards::{self, DueCard};
 use crate::store::Tx;
 use crate::store::audit::Event;
 
@@ -28,11 +30,11 @@ const TRY_BLOCKED_EVERY: Duration = Duration::from_mins(5);
 /// For so long after /pending, cards come outside active hours too.
 const AWAKE_FOR: Duration = Duration::from_mins(10);
 
-pub enum Errand {
-    Letter(Part),
-    Card(Wanted),
+pub enum SendJob {
+    Letter(OutboxPart),
+    Card(DueCard),
     /// The whole of a long card, which goes before its buttons. With what those will carry.
-    File(Wanted, Vec<InlineKeyboardButton>),
+    File(DueCard, Vec<InlineKeyboardButton>),
     /// With whether the work that it approved is still running.
     Close(SentCard, bool),
 }
@@ -56,12 +58,12 @@ pub struct Post {
 
 type Sending = std::pin::Pin<Box<dyn Future<Output = Answer<i32>> + Send>>;
 
-impl Errand {
+impl SendJob {
     fn chat(&self) -> i64 {
         match self {
-            Self::Letter(Part { chat, .. })
-            | Self::Card(Wanted { chat, .. })
-            | Self::File(Wanted { chat, .. }, _)
+            Self::Letter(OutboxPart { chat, .. })
+            | Self::Card(DueCard { chat, .. })
+            | Self::File(DueCard { chat, .. }, _)
             | Self::Close(SentCard { chat, .. }, _) => *chat,
         }
     }
@@ -69,19 +71,19 @@ impl Errand {
 
 impl Post {
     /// Cards are made now, so they show things as they are.
-    pub fn begin(&self, context: &Context, errand: &mut Errand, api: Api) -> Sending {
+    pub fn begin(&self, context: &Context, errand: &mut SendJob, api: Api) -> Sending {
         let chat = errand.chat();
         let begun = || -> Result<Sending> {
             Ok(match errand {
-                Errand::Letter(part) => {
+                SendJob::Letter(part) => {
                     // A secret may have been stored since it was queued.
-                    let part = Part {
+                    let part = OutboxPart {
                         text: context.redactor()?.mask(&part.text).into_owned(),
                         ..part.clone()
                     };
                     Box::pin(async move { api.send(&part).await })
                 }
-                Errand::Card(wanted) | Errand::File(wanted, _) => {
+                SendJob::Card(wanted) | SendJob::File(wanted, _) => {
                     let mut card = card::open(context, &wanted.subject)?;
                     match card.attachment.take().filter(|_| {
                         self.chats
@@ -89,13 +91,13 @@ impl Post {
                             .is_none_or(|chat| chat.has_file_for != card.buttons)
                     }) {
                         Some((name, text)) => {
-                            *errand = Errand::File(wanted.clone(), card.buttons);
+                            *errand = SendJob::File(wanted.clone(), card.buttons);
                             Box::pin(async move { api.send_file(chat, name, text).await })
                         }
                         None => Box::pin(async move { api.send_card(chat, card).await }),
                     }
                 }
-                Errand::Close(
+                SendJob::Close(
                     SentCard {
                         subject,
                         message_id,
@@ -138,14 +140,14 @@ impl Post {
         &mut self,
         context: &Context,
         config: &Config,
-    ) -> Result<(Vec<Errand>, Option<Instant>)> {
+    ) -> Result<(Vec<SendJob>, Option<Instant>)> {
         let now = Instant::now();
         let errands = self.errands(context, config)?;
         let bot = context.store.bot_state()?;
         if errands.is_empty() && bot.send_error.is_some() {
             context
                 .store
-                .write(|tx| tx.change_bot(|bot| bot.send_error = None))?;
+                .write(|tx| tx.update_bot_state(|bot| bot.send_error = None))?;
         }
         let is_quiet = bot.quiet_until > Timestamp::now();
         let (mut due, mut again) = (Vec::new(), None::<Instant>);
@@ -170,7 +172,7 @@ impl Post {
     }
 
     /// The most urgent first.
-    fn errands(&self, context: &Context, config: &Config) -> Result<Vec<Errand>> {
+    fn errands(&self, context: &Context, config: &Config) -> Result<Vec<SendJob>> {
         let (store, now) = (&context.store, Timestamp::now());
         let (wanted, sent) = (cards::wanted(store)?, store.sent_cards()?);
         let is_daytime = config.heartbeat.hours().is_open(now);
@@ -198,19 +200,19 @@ impl Post {
                 .iter()
                 .any(|wanted| wanted.is(card) && Some(&wanted.revision) == card.revision.as_ref());
             let is_running = !stands
-                && matches!(&card.subject, Subject::Request(id) if queue::find(store, id).is_ok_and(|request| request.state() == "running"));
+                && matches!(&card.subject, CardSubject::Request(id) if queue::find(store, id).is_ok_and(|request| request.state() == "running"));
             closings.extend(
                 (!(stands || is_running && card.shows_running))
-                    .then(|| Errand::Close(card.clone(), is_running)),
+                    .then(|| SendJob::Close(card.clone(), is_running)),
             );
         }
         for part in store
             .unsent_parts()?
             .into_iter()
-            .filter(|part| part.passage == Passage::Queued)
+            .filter(|part| part.status == DeliveryStatus::Queued)
         {
             if now.since(part.queued_at) < GIVE_UP_AFTER {
-                letters.push(Errand::Letter(part));
+                letters.push(SendJob::Letter(part));
             } else {
                 store.write(|tx| {
                     end_letter(tx, part, Err("it could not be sent for a day".to_owned()))
@@ -224,8 +226,8 @@ impl Post {
             Vec::new()
         };
         let (urgent, others) = (
-            urgent.into_iter().map(Errand::Card),
-            others.into_iter().map(Errand::Card),
+            urgent.into_iter().map(SendJob::Card),
+            others.into_iter().map(SendJob::Card),
         );
         Ok(letters
             .into_iter()
@@ -236,7 +238,12 @@ impl Post {
             .collect())
     }
 
-    pub fn finish(&mut self, context: &Context, errand: Errand, answer: Answer<i32>) -> Result<()> {
+    pub fn finish(
+        &mut self,
+        context: &Context,
+        errand: SendJob,
+        answer: Answer<i32>,
+    ) -> Result<()> {
         let (id, chat) = (errand.chat(), self.chats.entry(errand.chat()).or_default());
         chat.failures = if matches!(answer, Err(Failure::Passing(..) | Failure::Blocked(_))) {
             chat.failures + 1
@@ -253,8 +260,8 @@ impl Post {
             (Err(Failure::Blocked(_)), _) => {
                 chat.no_cards_until = Some(Instant::now() + TRY_BLOCKED_EVERY)
             }
-            (Ok(_), Errand::File(_, buttons)) => chat.has_file_for.clone_from(buttons),
-            (Ok(_), Errand::Card(_)) => chat.has_file_for.clear(),
+            (Ok(_), SendJob::File(_, buttons)) => chat.has_file_for.clone_from(buttons),
+            (Ok(_), SendJob::Card(_)) => chat.has_file_for.clear(),
             _ => {}
         }
         context.store.write(|tx| {
@@ -262,43 +269,45 @@ impl Post {
                 .as_ref()
                 .err()
                 .filter(|failure| matches!(failure, Failure::Passing(..) | Failure::RetryAfter(_)));
-            tx.change_bot(|bot| bot.send_error = send_error.map(Failure::words))?;
+            tx.update_bot_state(|bot| bot.send_error = send_error.map(Failure::words))?;
             let blocked = matches!(answer, Err(Failure::Blocked(_)));
             if let Some(person) = tx
-                .person(id)?
+                .telegram_user(id)?
                 .filter(|person| person.blocked != blocked && (blocked || answer.is_ok()))
             {
-                tx.put_person(&Person { blocked, ..person })?;
+                tx.put_telegram_user(&TelegramUser { blocked, ..person })?;
             }
             if let Err(Failure::RetryAfter(wait)) = answer {
-                return tx.change_bot(|bot| bot.quiet_until = Timestamp::now().plus(wait));
+                return tx.update_bot_state(|bot| bot.quiet_until = Timestamp::now().plus(wait));
             }
             match (errand, answer) {
-                (Errand::Letter(mut part), Err(Failure::BadMarkup))
-                    if part.manner.markup.is_some() =>
+                (SendJob::Letter(mut part), Err(Failure::BadMarkup))
+                    if part.options.markup.is_some() =>
                 {
-                    part.manner.markup = None;
+                    part.options.markup = None;
                     tx.update_part(&part)
                 }
-                (Errand::Letter(part), Err(Failure::Passing(_, why))) => tx.update_part(&Part {
-                    error: Some(why),
-                    ..part
-                }),
-                (Errand::Letter(part), answer) => {
+                (SendJob::Letter(part), Err(Failure::Passing(_, why))) => {
+                    tx.update_part(&OutboxPart {
+                        error: Some(why),
+                        ..part
+                    })
+                }
+                (SendJob::Letter(part), answer) => {
                     end_letter(tx, part, answer.map_err(|failure| failure.words()))
                 }
-                (Errand::Card(_) | Errand::File(..), Err(Failure::Blocked(_)))
-                | (Errand::File(..), Ok(_))
+                (SendJob::Card(_) | SendJob::File(..), Err(Failure::Blocked(_)))
+                | (SendJob::File(..), Ok(_))
                 | (_, Err(Failure::Passing(..))) => Ok(()),
                 (
-                    Errand::Card(Wanted {
+                    SendJob::Card(DueCard {
                         chat,
                         subject,
                         revision,
                         ..
                     })
-                    | Errand::File(
-                        Wanted {
+                    | SendJob::File(
+                        DueCard {
                             chat,
                             subject,
                             revision,
@@ -326,24 +335,24 @@ impl Post {
                         shows_running: false,
                     })
                 }
-                (Errand::Close(card, true), _) => tx.put_card(&SentCard {
+                (SendJob::Close(card, true), _) => tx.put_card(&SentCard {
                     shows_running: true,
                     ..card
                 }),
                 // If the message is gone or reads like that already, there is nothing left to change either.
-                (Errand::Close(card, false), _) => tx.drop_card(card.chat, &card.subject),
+                (SendJob::Close(card, false), _) => tx.drop_card(card.chat, &card.subject),
             }
         })
     }
 }
 
-fn end_letter(tx: &Tx, part: Part, sent: Result<i32, String>) -> Result<()> {
+fn end_letter(tx: &Tx, part: OutboxPart, sent: Result<i32, String>) -> Result<()> {
     let (by, message_id, error) = (Actor::system(), sent.as_ref().ok().copied(), sent.err());
     let event = Event::new(
         "telegram_delivery",
         &by,
         json!({"to": part.chat}),
-        json!({"outboxId": part.letter, "messageId": message_id}),
+        json!({"outboxId": part.outbox_id, "messageId": message_id}),
     );
     tx.record(Event {
         error: error.clone(),
@@ -351,21 +360,21 @@ fn end_letter(tx: &Tx, part: Part, sent: Result<i32, String>) -> Result<()> {
     })?;
     // The rest would not make sense without it.
     for later in tx
-        .letter(&part.letter)?
+        .outbox_parts(&part.outbox_id)?
         .into_iter()
         .filter(|later| error.is_some() && later.position > part.position)
     {
-        tx.update_part(&Part {
-            passage: Passage::Failed,
+        tx.update_part(&OutboxPart {
+            status: DeliveryStatus::Failed,
             error: error.clone(),
             ..later
         })?;
     }
-    tx.update_part(&Part {
-        passage: if error.is_none() {
-            Passage::Sent
+    tx.update_part(&OutboxPart {
+        status: if error.is_none() {
+            DeliveryStatus::Sent
         } else {
-            Passage::Failed
+            DeliveryStatus::Failed
         },
         message_id,
         error,

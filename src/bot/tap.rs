@@ -4,10 +4,10 @@ use anyhow::{Context as _, Result, ensure};
 use serde_json::json;
 use teloxide::types::CallbackQuery;
 
-use crate::base::model::telegram::{SentCard, Subject};
+use crate::base::model::telegram::{CardSubject, SentCard};
 use crate::base::model::{Actor, MemoryStatus, Timestamp};
 use crate::domain::context::Context;
-use crate::domain::memory::{self, Verdict};
+use crate::domain::memory::{self, MemoryDecision};
 use crate::domain::review::{announce, state_of};
 use crate::owner::{Answer, Owner};
 use crate::store::audit::Event;
@@ -16,17 +16,21 @@ use crate::store::audit::Event;
 const REVISION_DIGITS: usize = 24;
 
 pub struct Tap {
-    subject: Subject,
+    subject: CardSubject,
     revision: String,
     is_yes: bool,
 }
 
 impl Tap {
-    pub fn data(subject: &Subject, revision: &str, is_yes: bool) -> String {
+    pub fn data(subject: &CardSubject, revision: &str, is_yes: bool) -> String {
         let revision = revision.get(..REVISION_DIGITS).unwrap_or_default();
         match subject {
-            Subject::Request(id) => format!("{}:{id}:{revision}", if is_yes { 'a' } else { 'd' }),
-            Subject::Memory(id) => format!("{}:{id}:{revision}", if is_yes { 'c' } else { 'x' }),
+            CardSubject::Request(id) => {
+                format!("{}:{id}:{revision}", if is_yes { 'a' } else { 'd' })
+            }
+            CardSubject::Memory(id) => {
+                format!("{}:{id}:{revision}", if is_yes { 'c' } else { 'x' })
+            }
         }
     }
 
@@ -35,8 +39,8 @@ impl Tap {
             return None;
         };
         let subject = match choice {
-            "a" | "d" => Subject::Request(uuid::Uuid::parse_str(id).ok()?.to_string()),
-            "c" | "x" => Subject::Memory(id.parse().ok()?),
+            "a" | "d" => CardSubject::Request(uuid::Uuid::parse_str(id).ok()?.to_string()),
+            "c" | "x" => CardSubject::Memory(id.parse().ok()?),
             _ => return None,
         };
         (revision.len() == REVISION_DIGITS).then(|| Self {
@@ -48,7 +52,7 @@ impl Tap {
 
     fn decide(&self, context: &Context, owner: &Owner) -> Result<String> {
         match &self.subject {
-            Subject::Request(id) => {
+            CardSubject::Request(id) => {
                 let answer = if self.is_yes {
                     Answer::Approve { hunks: Vec::new() }
                 } else {
@@ -56,7 +60,7 @@ impl Tap {
                 };
                 announce(&owner.decide(context, id, Some(&self.revision), &answer)?)
             }
-            Subject::Memory(id) => context.store.write(|tx| {
+            CardSubject::Memory(id) => context.store.write(|tx| {
                 let memory = memory::find(tx, *id)?;
                 ensure!(
                     memory.status() == MemoryStatus::Held,
@@ -65,15 +69,15 @@ impl Tap {
                 );
                 let sealed = memory::seal(tx, &memory)?;
                 ensure!(
-                    sealed.seal.is_named_by(&self.revision),
+                    sealed.seal.matches_prefix(&self.revision),
                     "memory {id} has changed; a new card follows"
                 );
                 owner.rule_on(
                     context,
                     if self.is_yes {
-                        Verdict::Confirm
+                        MemoryDecision::Confirm
                     } else {
-                        Verdict::Reject
+                        MemoryDecision::Reject
                     },
                     &[sealed],
                 )
@@ -85,7 +89,7 @@ impl Tap {
 /// What to show the one who tapped: what was done, or why nothing was. A stranger is shown nothing.
 pub fn handle(context: &Context, query: &CallbackQuery) -> Result<Option<Result<String>>> {
     let (store, user) = (&context.store, query.from.id.0 as i64);
-    if store.person(user)?.is_none() {
+    if store.telegram_user(user)?.is_none() {
         return Ok(None);
     }
     let is_private = query
@@ -132,7 +136,10 @@ pub fn handle(context: &Context, query: &CallbackQuery) -> Result<Option<Result<
 }
 
 /// The card that an approver tapped, if it is a copy that a crash left unrecorded, which nothing else would close.
-pub fn stray_card(context: &Context, query: &CallbackQuery) -> Result<Option<(i64, i32, Subject)>> {
+pub fn stray_card(
+    context: &Context,
+    query: &CallbackQuery,
+) -> Result<Option<(i64, i32, CardSubject)>> {
     let (Some(message), Some(tap)) = (&query.message, query.data.as_deref().and_then(Tap::parse))
     else {
         return Ok(None);

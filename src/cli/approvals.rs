@@ -8,15 +8,15 @@ use clap::{Args, Subcommand};
 use strum::VariantNames as _;
 
 use super::output::{BOLD, CYAN, DIM, Output, PLAIN};
-use crate::base::model::{Payload, Request, RequestType, Status, Timestamp};
-use crate::base::os::stop::Stop;
-use crate::base::text::brief;
+use crate::base::model::{Payload, Request, RequestStatus, RequestType, Timestamp};
+use crate::base::os::stop::StopSignal;
+use crate::base::text::short_duration;
 use crate::domain::context::Context;
-use crate::domain::heartbeat::scheduler::Turn;
+use crate::domain::heartbeat::scheduler::Scheduler;
 use crate::domain::requests::queue;
-use crate::domain::review::{Card, Record, announce};
+use crate::domain::review::{Card, RequestJson, announce};
 use crate::owner::Answer;
-use crate::store::Listing;
+use crate::store::RequestFilter;
 use crate::tools;
 
 #[derive(Subcommand)]
@@ -141,12 +141,12 @@ impl OnOne {
 
 /// Reports a decision. An approved heartbeat task is run first, since there may be no background task to do that.
 pub fn see_through(context: &Context, output: &mut Output, mut decided: Request) -> Result<()> {
-    if decided.payload.task().is_some() && decided.status == Status::Approved {
-        Turn::take(context, &Stop::on_signals()?)?.tie_loose_ends()?;
+    if decided.payload.task().is_some() && decided.status == RequestStatus::Approved {
+        Scheduler::take(context, &StopSignal::on_signals()?)?.tie_loose_ends()?;
         decided = queue::find(&context.store, &decided.id)?;
     }
     if output.wants_json {
-        output.json(&Record::brief(&decided))?;
+        output.json(&RequestJson::brief(&decided))?;
     }
     let sentence = announce(&decided)?;
     if !output.wants_json {
@@ -174,14 +174,14 @@ pub fn list(
         .for_each(|problem| output.warn(problem));
     let mut requests = queue::waiting(&context.store)?;
     if all {
-        requests.extend(context.store.requests(Listing::Decided(u32::MAX))?);
+        requests.extend(context.store.requests(RequestFilter::Decided(u32::MAX))?);
     }
     requests.retain(|request| kind.is_none_or(|kind| request.kind() == kind));
     if !super::owner_is_present(context) {
         requests = requests.into_iter().map(tools::for_others).collect();
     }
     if output.wants_json {
-        return output.json(&requests.iter().map(Record::brief).collect::<Vec<_>>());
+        return output.json(&requests.iter().map(RequestJson::brief).collect::<Vec<_>>());
     }
     if requests.is_empty() {
         return output.say(if all {
@@ -213,7 +213,7 @@ fn row(output: &mut Output, request: &Request, now: Timestamp) -> Result<()> {
         ),
         (
             DIM,
-            &format!(" {:>4}  ", brief(now.since(request.created_at))),
+            &format!(" {:>4}  ", short_duration(now.since(request.created_at))),
         ),
         (PLAIN, &format!("{file}{}", request.summary)),
         (
@@ -241,7 +241,7 @@ fn show(context: &Context, output: &mut Output, id: &str) -> Result<()> {
     let card = Card::of_request(context, &stored)?;
     let request = card.request.as_ref().unwrap_or(&stored);
     if output.wants_json {
-        return output.json(&Record::whole(request, &card));
+        return output.json(&RequestJson::whole(request, &card));
     }
     output.line(&[
         (BOLD, &card.title),

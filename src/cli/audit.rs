@@ -11,10 +11,10 @@ use serde_json::json;
 
 use super::output::{BOLD, CYAN, DIM, Output, PLAIN, RED};
 use crate::base::model::Timestamp;
-use crate::base::text::counted;
+use crate::base::text::plural;
 use crate::domain::context::Context;
-use crate::domain::review::{Filter, gist};
-use crate::store::audit::{self, Entry, Follower, Lines};
+use crate::domain::review::{TextFilter, summarize_entry};
+use crate::store::audit::{self, AuditBatch, AuditEntry, AuditFollower};
 
 const FOLLOW_EVERY: Duration = Duration::from_millis(100);
 
@@ -85,7 +85,7 @@ impl Command {
                 count,
                 all,
             } => {
-                let filter = Filter::new(&query.join(" "));
+                let filter = TextFilter::new(&query.join(" "));
                 let is = |wanted: &Option<String>, value: &str| {
                     wanted
                         .as_ref()
@@ -116,7 +116,7 @@ impl Command {
                 }
                 print_all(
                     output,
-                    Lines {
+                    AuditBatch {
                         entries: last.into(),
                         malformed,
                     },
@@ -146,7 +146,7 @@ impl Command {
 }
 
 fn tail(context: &Context, output: &mut Output, count: usize, follow: bool) -> Result<()> {
-    let (mut follower, lines) = Follower::start(&context.home.audit_log(), count)?;
+    let (mut follower, lines) = AuditFollower::start(&context.home.audit_log(), count)?;
     print_all(output, lines)?;
     while follow && !reader_leaves_within(FOLLOW_EVERY)? {
         let lines = follower.poll()?;
@@ -172,7 +172,11 @@ fn reader_leaves_within(span: Duration) -> Result<bool> {
         .intersects(PollFlags::ERR | PollFlags::HUP))
 }
 
-fn scan(context: &Context, all: bool, mut visit: impl FnMut(Entry) -> Result<()>) -> Result<usize> {
+fn scan(
+    context: &Context,
+    all: bool,
+    mut visit: impl FnMut(AuditEntry) -> Result<()>,
+) -> Result<usize> {
     let mut files = if all {
         context.store.audit_archives()?
     } else {
@@ -182,7 +186,7 @@ fn scan(context: &Context, all: bool, mut visit: impl FnMut(Entry) -> Result<()>
     files.iter().map(|file| audit::scan(file, &mut visit)).sum()
 }
 
-fn print_all(output: &mut Output, lines: Lines) -> Result<()> {
+fn print_all(output: &mut Output, lines: AuditBatch) -> Result<()> {
     for entry in lines.entries {
         let entry = entry.masked(&output.redactor);
         print(output, &entry)?;
@@ -190,13 +194,13 @@ fn print_all(output: &mut Output, lines: Lines) -> Result<()> {
     if lines.malformed > 0 {
         output.warn(&format!(
             "skipped {}",
-            counted(lines.malformed, "malformed line")
+            plural(lines.malformed, "malformed line")
         ));
     }
     output.flush()
 }
 
-fn print(output: &mut Output, entry: &Entry) -> Result<()> {
+fn print(output: &mut Output, entry: &AuditEntry) -> Result<()> {
     if output.wants_json {
         return output.json_line(entry);
     }
@@ -214,7 +218,7 @@ fn print(output: &mut Output, entry: &Entry) -> Result<()> {
             if entry.success { CYAN } else { RED },
             &format!("{:<20}  ", entry.tool),
         ),
-        (PLAIN, &gist(entry)),
+        (PLAIN, &summarize_entry(entry)),
     ])
 }
 
@@ -267,8 +271,8 @@ fn verify(context: &Context, output: &mut Output) -> Result<()> {
         return Ok(());
     }
     let (chained, decisions) = (
-        counted(verdict.chained as usize, "chained line"),
-        counted(verdict.decisions as usize, "decision"),
+        plural(verdict.chained as usize, "chained line"),
+        plural(verdict.decisions as usize, "decision"),
     );
     output.say(&format!(
         "ok: {chained}, {decisions} in agreement with the database"
@@ -276,7 +280,7 @@ fn verify(context: &Context, output: &mut Output) -> Result<()> {
     if verdict.unchained > 0 {
         output.say(&format!(
             "{} from before the chain began cannot be checked",
-            counted(verdict.unchained as usize, "line")
+            plural(verdict.unchained as usize, "line")
         ))?;
     }
     if verdict.torn_last_write {

@@ -39,7 +39,7 @@ pub fn backup(
 pub fn restore(home: &Home, output: &mut Output, file: &Path, is_confirmed: bool) -> Result<()> {
     if !home.is_new() {
         Context::open(home, &Registry).map_or_else(
-            |_| Owner::present_at_ruin(home),
+            |_| Owner::authenticate_without_db(home),
             |context| as_owner(&context, "restore"),
         )?;
     }

@@ -5,7 +5,7 @@ use clap::Subcommand;
 use serde_json::{Value, json};
 
 use super::output::Output;
-use crate::base::config::{Document, KeyPath};
+use crate::base::config::{ConfigFile, KeyPath};
 use crate::domain::context::Context;
 use crate::owner;
 
@@ -28,7 +28,7 @@ pub enum Command {
 
 impl Command {
     pub fn run(self, context: &Context, output: &mut Output) -> Result<()> {
-        let document = Document::load(&context.home)?;
+        let document = ConfigFile::load(&context.home)?;
         match self {
             Self::Get { path } => {
                 document.settings()?;
@@ -52,7 +52,7 @@ impl Command {
                 owner::config_warnings(context)
                     .iter()
                     .for_each(|warning| output.warn(warning));
-                let now = Document::load(&context.home)?
+                let now = ConfigFile::load(&context.home)?
                     .get(&key)?
                     .unwrap_or_default();
                 output.report(

@@ -4,18 +4,21 @@ use anyhow::Result;
 use serde_json::json;
 
 use super::output::Output;
-use crate::base::os::stop::Stop;
-use crate::daemon::{Background, detached};
+use crate::base::os::stop::StopSignal;
+use crate::daemon::{BackgroundTask, detached};
 use crate::domain::context::Context;
 
 /// Runs until it gets a signal.
 pub fn run(context: &Context, output: &mut Output, is_detached: bool) -> Result<()> {
     context.config()?;
-    let (stop, stands_by) = (Stop::on_signals()?, context.home.runs_background_task());
+    let (stop, stands_by) = (
+        StopSignal::on_signals()?,
+        context.home.runs_background_task(),
+    );
     if is_detached {
         return detached::run(context, &stop);
     }
-    let _background = Background::offer(&context.home)?;
+    let _background = BackgroundTask::offer(&context.home)?;
     let role = if stands_by {
         "Another process runs the background task; standing by for"
     } else {
@@ -26,7 +29,7 @@ pub fn run(context: &Context, output: &mut Output, is_detached: bool) -> Result<
         &format!("{role} {}", context.home.root().display()),
     )?;
     output.flush()?;
-    while !stop.is_asked() {
+    while !stop.is_requested() {
         std::thread::park();
     }
     Ok(())

@@ -10,7 +10,7 @@ use serde::Deserialize;
 use serde_json::{Map, Value, json};
 
 use crate::base::config::Presence;
-use crate::base::model::{Actor, GuardedFile, new_id};
+use crate::base::model::{Actor, SoulFile, new_id};
 use crate::base::os::disk;
 use crate::base::os::home::Home;
 use crate::domain::context::Context;
@@ -19,8 +19,8 @@ use crate::domain::requests::queue;
 use crate::domain::soul::Workspace;
 use crate::store;
 use crate::tools;
+use crate::tools::AgentSession;
 use crate::tools::Registry;
-use crate::tools::Session;
 
 #[derive(Deserialize)]
 struct Step {
@@ -39,7 +39,7 @@ enum Act {
         arguments: Map<String, Value>,
     },
     Drift {
-        file: GuardedFile,
+        file: SoulFile,
         append_behind_our_back: String,
     },
     /// What follows comes from another agent session.
@@ -48,7 +48,7 @@ enum Act {
 
 struct Agent {
     context: Context,
-    session: Session,
+    session: AgentSession,
     unanswered: Vec<String>,
 }
 
@@ -88,8 +88,8 @@ pub fn play(console: fn(Context) -> Result<()>) -> Result<()> {
     )
 }
 
-fn new_session() -> Result<Session> {
-    Ok(Session::new(
+fn new_session() -> Result<AgentSession> {
+    Ok(AgentSession::new(
         Actor::agent("demo", &new_id()),
         project::current()?,
     ))

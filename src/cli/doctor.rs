@@ -5,11 +5,11 @@ use anyhow::{Result, ensure};
 use super::output::{DIM, GREEN, Output, PLAIN, RED, YELLOW};
 use crate::base::config::secrets;
 use crate::base::os::home::Home;
-use crate::base::text::counted;
-use crate::owner::doctor::{self, Depth, Severity};
+use crate::base::text::plural;
+use crate::owner::doctor::{self, CheckDepth, Severity};
 
 pub fn run(home: &Home, output: &mut Output, fixes: bool) -> Result<()> {
-    let findings = doctor::examine(home, Depth::Full, fixes);
+    let findings = doctor::examine(home, CheckDepth::Full, fixes);
     // If that fails, it is among the findings.
     output.redactor = secrets::redactor(home).unwrap_or_default();
     if output.wants_json {
@@ -29,7 +29,7 @@ pub fn run(home: &Home, output: &mut Output, fixes: bool) -> Result<()> {
         }
     }
     let errors = doctor::errors(&findings);
-    ensure!(errors == 0, "doctor found {}", counted(errors, "error"));
+    ensure!(errors == 0, "doctor found {}", plural(errors, "error"));
     if output.wants_json {
         Ok(())
     } else {

@@ -2,18 +2,18 @@
 
 use jiff::tz::TimeZone;
 
-use crate::base::config::{Config, Document};
+use crate::base::config::{Config, ConfigFile};
 use crate::base::model::Timestamp;
 use crate::base::model::gate::HostName;
-use crate::base::model::gate::{Action, HostCall, Ruling};
+use crate::base::model::gate::{CallAction, HostCall, Ruling};
 use crate::base::os::home::Home;
 use crate::base::testing::fuzz;
 use crate::base::text::diff::Diff;
 use crate::base::text::redact::{MASK_PREFIX, Redactor};
 use crate::base::text::{escape, wrap};
-use crate::domain::gate::policy::{self, Places, rules};
+use crate::domain::gate::policy::{self, PathContext, rules};
 use crate::domain::heartbeat::Plan;
-use crate::store::audit::Entry;
+use crate::store::audit::AuditEntry;
 
 const HEARTBEAT: &str = include_str!("../../tests/fixtures/HEARTBEAT.md");
 const SOUL: &str = include_str!("../../tests/fixtures/SOUL.md");
@@ -75,7 +75,7 @@ fn shell_commands() {
     let folder = tempfile::tempdir().unwrap();
     let project = folder.path().join("shop");
     std::fs::create_dir(&project).unwrap();
-    let places = Places::new(
+    let places = PathContext::new(
         &Home::at(&folder.path().join("home")).unwrap(),
         &Config::default(),
         &project,
@@ -92,7 +92,7 @@ fn shell_commands() {
             call_id: None,
             cwd,
             tool,
-            action: Action::Shell { command },
+            action: CallAction::Shell { command },
         };
         policy::judge(&call, &places, &Ok(Vec::new())).decision
     };
@@ -117,7 +117,7 @@ fn settings_and_rules() {
         ],
         |text| {
             let read =
-                Document::of(&home, Some(text.into())).and_then(|document| document.settings());
+                ConfigFile::of(&home, Some(text.into())).and_then(|document| document.settings());
             assert!(
                 read.err()
                     .is_none_or(|error| format!("{error:#}").contains("config.json"))
@@ -234,15 +234,15 @@ fn audit_lines() {
         ),
     ];
     fuzz(&samples.each_ref().map(String::as_str), |text| {
-        let Some(entry) = Entry::parse(text.as_bytes()) else {
+        let Some(entry) = AuditEntry::parse(text.as_bytes()) else {
             return;
         };
         assert!(
-            !escape::line(&crate::domain::review::gist(&entry)).contains('\x1b')
+            !escape::line(&crate::domain::review::summarize_entry(&entry)).contains('\x1b')
                 && !entry.timestamp.date_and_time().is_empty()
         );
         assert_eq!(
-            Entry::parse(&serde_json::to_vec(&entry).unwrap()).map(|again| again.tool),
+            AuditEntry::parse(&serde_json::to_vec(&entry).unwrap()).map(|again| again.tool),
             Some(entry.tool)
         );
     });

@@ -8,18 +8,20 @@ use serde_json::json;
 
 use super::output::{BOLD, CYAN, DIM, Output, PLAIN, RED, of_tone};
 use super::{approvals, as_owner};
-use crate::base::model::{Actor, GuardedFile, Source, Timestamp, short_id};
-use crate::base::os::stop::Stop;
+use crate::base::model::{Actor, SoulFile, Source, Timestamp, short_id};
+use crate::base::os::stop::StopSignal;
 use crate::domain::context::Context;
-use crate::domain::heartbeat::scheduler::{Beat, Tally};
-use crate::domain::heartbeat::{self, Agenda, Explained, Plan, Problem, Report, Task};
+use crate::domain::heartbeat::scheduler::{Beat, BeatCounts};
+use crate::domain::heartbeat::{
+    self, Agenda, HeartbeatReport, Plan, PlanExplanation, PlanProblem, Task,
+};
 use crate::domain::review::{last_result, outlook, task_state};
 use crate::domain::soul::Workspace;
 use crate::owner::Owner;
 
 use crate::base::os::disk;
-use crate::base::text::encoding::Decoded;
-use crate::base::text::{exact, headline};
+use crate::base::text::encoding::DecodedText;
+use crate::base::text::{exact_duration, one_line};
 use crate::domain::requests::queue;
 
 #[derive(Subcommand)]
@@ -68,7 +70,7 @@ impl Command {
                 now.map_or_else(Timestamp::now, |now| Timestamp(now.as_millisecond())),
             ),
             Self::Run { task: None } => beat(
-                as_owner(context, "heartbeat run")?.beat(context, &Stop::on_signals()?)?,
+                as_owner(context, "heartbeat run")?.beat(context, &StopSignal::on_signals()?)?,
                 output,
             ),
             Self::Run { task: Some(id) } => {
@@ -83,7 +85,8 @@ impl Command {
             Self::Resume => {
                 as_owner(context, "heartbeat resume")?.resume_heartbeat(context)?;
                 let agenda = Agenda::open(context)?;
-                let state = Report::of(&agenda, context.home.runs_background_task()).message;
+                let state =
+                    HeartbeatReport::of(&agenda, context.home.runs_background_task()).message;
                 output.report(
                     &json!({"success": true, "nextRun": agenda.next_beat()}),
                     &format!("Resumed. The heartbeat is {state}"),
@@ -129,7 +132,7 @@ fn find(context: &Context, id: &str) -> Result<Task> {
 
 /// Anyone may pause. Only the owner can lift a pause that was made here.
 fn pause(context: &Context) -> Result<serde_json::Value> {
-    match Owner::present(context, Source::Cli) {
+    match Owner::authenticate(context, Source::Cli) {
         Ok(owner) => owner.pause_heartbeat(context),
         Err(_) => heartbeat::pause_on_record(&context.store, &Actor::unknown()),
     }
@@ -138,7 +141,7 @@ fn pause(context: &Context) -> Result<serde_json::Value> {
 fn status(context: &Context, output: &mut Output) -> Result<()> {
     heartbeat::tidy(context)?;
     let agenda = Agenda::open(context)?;
-    let report = Report::of(&agenda, context.home.runs_background_task());
+    let report = HeartbeatReport::of(&agenda, context.home.runs_background_task());
     if output.wants_json {
         return output.json(&report);
     }
@@ -153,7 +156,7 @@ fn status(context: &Context, output: &mut Output) -> Result<()> {
         (BOLD, "beats      "),
         (
             PLAIN,
-            &format!("every {}{hours}", exact(settings.interval.0)),
+            &format!("every {}{hours}", exact_duration(settings.interval.0)),
         ),
     ])?;
     output.line(&[
@@ -161,8 +164,8 @@ fn status(context: &Context, output: &mut Output) -> Result<()> {
         (
             PLAIN,
             &agenda
-                .pulse
-                .last_round
+                .state
+                .last_any_beat
                 .map_or("never".to_owned(), |last| agenda.clock(last)),
         ),
     ])?;
@@ -180,21 +183,21 @@ fn status(context: &Context, output: &mut Output) -> Result<()> {
         };
         output.line(&[
             (CYAN, short_id(&task.id.0)),
-            (PLAIN, &format!("   {}  ", headline(&task.title, 60))),
+            (PLAIN, &format!("   {}  ", one_line(&task.title, 60))),
             (DIM, &format!("{}{next}{allowed}", task.when())),
         ])?;
         if let Some(last) = last_result(&agenda, task) {
             output.line(&[(
                 of_tone(task_state(&agenda, task).1),
-                &format!("           {}", headline(&last, 300)),
+                &format!("           {}", one_line(&last, 300)),
             )])?;
         }
     }
     problems(&agenda.plan.problems, output)
 }
 
-fn problems(problems: &[Problem], output: &mut Output) -> Result<()> {
-    problems.iter().try_for_each(|Problem { line, text }| {
+fn problems(problems: &[PlanProblem], output: &mut Output) -> Result<()> {
+    problems.iter().try_for_each(|PlanProblem { line, text }| {
         output.line(&[
             (RED, "problem    "),
             (PLAIN, &format!("line {line}: {text}")),
@@ -210,12 +213,12 @@ fn explain(
 ) -> Result<()> {
     let config = context.config()?;
     let path = file.map_or_else(
-        || Workspace::with(context, config.clone()).path(GuardedFile::Heartbeat),
+        || Workspace::with(context, config.clone()).path(SoulFile::Heartbeat),
         Path::to_owned,
     );
-    let bytes = disk::read(&path, GuardedFile::SIZE_LIMIT)?
+    let bytes = disk::read(&path, SoulFile::SIZE_LIMIT)?
         .with_context(|| format!("there is no file {}; check the path", path.display()))?;
-    let text = Decoded::new(&bytes)
+    let text = DecodedText::new(&bytes)
         .with_context(|| format!("cannot read {}", path.display()))?
         .text;
     let agenda = Agenda::fresh(
@@ -224,7 +227,7 @@ fn explain(
         now,
     );
     if output.wants_json {
-        return output.json(&Explained::all(&agenda));
+        return output.json(&PlanExplanation::all(&agenda));
     }
     for task in &agenda.plan.tasks {
         output.line(&[
@@ -272,7 +275,7 @@ fn beat(
     }: Beat,
     output: &mut Output,
 ) -> Result<()> {
-    let Tally {
+    let BeatCounts {
         executed,
         failed,
         skipped,

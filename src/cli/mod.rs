@@ -41,7 +41,7 @@ use crate::domain::memory::Searcher;
 use crate::hosts::Host;
 use crate::hosts::hook;
 use crate::hosts::mcp;
-use crate::owner::{self, Absent, Owner};
+use crate::owner::{self, NotOwner, Owner};
 use crate::tools::Registry;
 use crate::ui::Painter;
 
@@ -190,7 +190,7 @@ pub fn main() -> ExitCode {
         Err(error) if output::is_closed_pipe(&error) => ExitCode::SUCCESS,
         Err(error) => {
             output.error(&error);
-            ExitCode::from(if error.is::<Absent>() {
+            ExitCode::from(if error.is::<NotOwner>() {
                 EXIT_OWNER_NEEDED
             } else {
                 EXIT_FAILED
@@ -243,7 +243,7 @@ fn run(cli: Cli, output: &mut Output) -> Result<()> {
             let context = Context::open(&home()?, &Registry)?;
             let was_halted = owner::halt(
                 &context,
-                Owner::present(&context, Source::Cli).ok(),
+                Owner::authenticate(&context, Source::Cli).ok(),
                 reason.as_deref(),
             )?;
             output.report(

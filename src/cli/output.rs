@@ -9,7 +9,7 @@ use serde::Serialize;
 
 use crate::base::text::escape;
 use crate::base::text::redact::Redactor;
-use crate::domain::review::{Card, Note, Tone};
+use crate::domain::review::{Card, CardNote, Tone};
 
 pub const PLAIN: Style = Style::new();
 pub const BOLD: Style = Style::new().bold();
@@ -79,7 +79,7 @@ impl Output {
         self.notes(below)
     }
 
-    fn notes(&mut self, notes: &[Note]) -> Result<()> {
+    fn notes(&mut self, notes: &[CardNote]) -> Result<()> {
         for note in notes {
             let label = note.prefix();
             let indent = " ".repeat(label.len());

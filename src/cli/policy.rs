@@ -11,13 +11,13 @@ use super::output::{BOLD, CYAN, DIM, GREEN, Output, PLAIN, RED, YELLOW, of_tone}
 use crate::base::config::Period;
 use crate::base::model::Timestamp;
 use crate::base::model::gate::HostName;
-use crate::base::model::gate::{Action, HostCall, Rule, Ruling};
-use crate::base::text::{counted, shell_quoted};
+use crate::base::model::gate::{CallAction, HostCall, Rule, Ruling};
+use crate::base::text::{plural, shell_quoted};
 use crate::domain::context::Context;
 use crate::domain::gate::classifier::Agreement;
-use crate::domain::gate::policy::advice::{self, Replay};
 use crate::domain::gate::policy::rules::{self, RulesFile};
-use crate::domain::gate::policy::{self, Places, Verdict};
+use crate::domain::gate::policy::suggestions::{self, Replay};
+use crate::domain::gate::policy::{self, PathContext, Verdict};
 use crate::domain::memory::project;
 use crate::domain::review::RuleRow;
 
@@ -131,7 +131,7 @@ impl Command {
                     agreed,
                     allowed_but_denied,
                     denied_but_approved,
-                } = Agreement::of(&context.store.precedents()?);
+                } = Agreement::of(&context.store.answered_calls()?);
                 let text = match advised {
                     0 => {
                         "The classifier has advised on no call that you answered. Set classifier.shadow to measure it."
@@ -139,7 +139,7 @@ impl Command {
                     }
                     _ => format!(
                         "It agreed with you on {agreed} of {}. It would have allowed {allowed_but_denied} that you denied, and denied {denied_but_approved} that you approved.",
-                        counted(advised, "call")
+                        plural(advised, "call")
                     ),
                 };
                 output.report(&agreement, &text)
@@ -175,12 +175,12 @@ impl Command {
                     true => ("Your rules", rules::in_effect(context)?),
                     false => ("This rule", rule.check().map(|()| vec![rule])?),
                 };
-                let replay = Replay::of(&rules, &context.store.precedents()?);
+                let replay = Replay::of(&rules, &context.store.answered_calls()?);
                 output.report(
                     &replay,
                     &format!(
                         "{name} {replay}, of {} that you have answered.",
-                        counted(replay.calls, "call")
+                        plural(replay.calls, "call")
                     ),
                 )
             }
@@ -203,7 +203,7 @@ fn check(
             word.clone()
         }
     };
-    let action = Action::Shell {
+    let action = CallAction::Shell {
         command: words.iter().map(requoted).collect::<Vec<_>>().join(" "),
     };
     let call = HostCall {
@@ -222,7 +222,7 @@ fn check(
         .for_each(|error| output.warn(&format!("{error:#}")));
     let mut verdict = policy::judge(
         &call,
-        &Places::new(&context.home, &context.config()?, &cwd),
+        &PathContext::new(&context.home, &context.config()?, &cwd),
         &rules,
     );
     if let Some(halt) = context.store.halt()? {
@@ -292,7 +292,7 @@ fn list(context: &Context, output: &mut Output) -> Result<()> {
                 (PLAIN, &rest),
                 (
                     DIM,
-                    &format!("  {}", counted(count.unwrap_or(0) as usize, "hit")),
+                    &format!("  {}", plural(count.unwrap_or(0) as usize, "hit")),
                 ),
             ])?;
         }
@@ -306,7 +306,7 @@ fn list(context: &Context, output: &mut Output) -> Result<()> {
         )?;
     }
     let rules: Vec<_> = file.rules.into_iter().map(|(rule, _)| rule).collect();
-    let offers = advice::offers(&context.store, &rules, &context.store.precedents()?)?;
+    let offers = suggestions::offers(&context.store, &rules, &context.store.answered_calls()?)?;
     offers.iter().try_for_each(|offer| {
         output.line(&[
             (YELLOW, "offer     "),

@@ -10,19 +10,19 @@ use super::prompt;
 use crate::base::model::{Actor, Source};
 use crate::base::text::shell_quoted;
 use crate::domain::context::Context;
-use crate::domain::gate::asking::has_approver_in_reach;
-use crate::owner::{self, Absent, Owner};
+use crate::domain::gate::pending_calls::has_approver_in_reach;
+use crate::owner::{self, NotOwner, Owner};
 use crate::store::audit::Event;
 
 /// For commands that anyone may run, but that show the owner more.
 pub fn owner_is_present(context: &Context) -> bool {
-    Owner::present(context, Source::Cli).is_ok()
+    Owner::authenticate(context, Source::Cli).is_ok()
 }
 
 /// For when something would be withheld from anyone else: it asks for the passphrase, if that is what is missing.
 pub fn owner_shows_up(context: &Context) -> Result<bool> {
-    if Owner::present(context, Source::Cli)
-        .is_err_and(|why| matches!(why.downcast_ref(), Some(Absent::Locked)))
+    if Owner::authenticate(context, Source::Cli)
+        .is_err_and(|why| matches!(why.downcast_ref(), Some(NotOwner::Locked)))
     {
         let given =
             prompt::ask("Passphrase, or Enter to go on without what only the owner may see: ")?;
@@ -35,10 +35,10 @@ pub fn owner_shows_up(context: &Context) -> Result<bool> {
 
 /// The presence check for an owner-only command. A refusal is audited: it may be an agent trying the door.
 pub fn as_owner(context: &Context, command: &str) -> Result<Owner> {
-    Owner::present(context, Source::Cli)
+    Owner::authenticate(context, Source::Cli)
         .or_else(|absent| by_other_means(context, absent))
         .or_else(|error| {
-            if error.is::<Absent>() {
+            if error.is::<NotOwner>() {
                 let (by, input) = (Actor::unknown(), json!({"command": command}));
                 context.store.write(|tx| {
                     tx.record(Event {
@@ -59,7 +59,7 @@ fn by_other_means(context: &Context, absent: anyhow::Error) -> Result<Owner> {
             .and_then(|config| has_approver_in_reach(context, &config))
             .unwrap_or(false);
     match absent.downcast_ref() {
-        Some(Absent::Locked) => {
+        Some(NotOwner::Locked) => {
             let given = prompt::ask(if can_be_vouched_for {
                 "Passphrase, or Enter to ask an approver: "
             } else {
@@ -67,10 +67,10 @@ fn by_other_means(context: &Context, absent: anyhow::Error) -> Result<Owner> {
             })?;
             if !given.is_empty() {
                 return owner::unlock(context, Source::Cli, &given)
-                    .and_then(|()| Owner::present(context, Source::Cli));
+                    .and_then(|()| Owner::authenticate(context, Source::Cli));
             }
         }
-        Some(Absent::AgentMarker(_)) => {}
+        Some(NotOwner::AgentMarker(_)) => {}
         _ => return Err(absent),
     }
     if !can_be_vouched_for {

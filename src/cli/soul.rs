@@ -5,7 +5,7 @@ use clap::Subcommand;
 
 use super::approvals::{self, OnOne};
 use super::output::{CYAN, DIM, Output, PLAIN, YELLOW};
-use crate::base::model::{GuardedFile, RequestType, short_id};
+use crate::base::model::{RequestType, SoulFile, short_id};
 use crate::domain::context::Context;
 use crate::domain::review::Card;
 
@@ -22,7 +22,7 @@ pub enum Command {
     /// Show who changed what and why, newest first
     History {
         /// soul, identity, agents, user or heartbeat [default: all]
-        file: Option<GuardedFile>,
+        file: Option<SoulFile>,
         /// Show each change's diff
         #[arg(long, short, conflicts_with = "json")]
         patch: bool,
@@ -60,7 +60,7 @@ impl Command {
 fn history(
     context: &Context,
     output: &mut Output,
-    file: Option<GuardedFile>,
+    file: Option<SoulFile>,
     patch: bool,
 ) -> Result<()> {
     crate::domain::home::upkeep::catch_up(context)

@@ -8,15 +8,15 @@ use serde::Serialize;
 use serde_json::json;
 
 use super::output::{BOLD, Output, PLAIN, YELLOW};
-use crate::base::config::{Document, Presence};
+use crate::base::config::{ConfigFile, Presence};
 use crate::base::os::home::Home;
 use crate::domain::context::Context;
 use crate::domain::gate::policy::rules;
-use crate::domain::heartbeat::{Agenda, Problem, Report};
+use crate::domain::heartbeat::{Agenda, HeartbeatReport, PlanProblem};
 use crate::domain::memory::Searcher;
 use crate::domain::requests::queue;
 use crate::domain::review;
-use crate::domain::telegram::Health;
+use crate::domain::telegram::BotHealth;
 use crate::owner;
 use crate::tools::Registry;
 
@@ -86,7 +86,7 @@ struct Status<'a> {
 }
 
 pub fn status(context: &Context, output: &mut Output) -> Result<()> {
-    let document = Document::load(&context.home)?;
+    let document = ConfigFile::load(&context.home)?;
     let config = document.settings()?;
     let mut problems = review::limits_in_force(context, &config)?;
     problems.extend(crate::domain::home::upkeep::catch_up(context));
@@ -106,7 +106,7 @@ pub fn status(context: &Context, output: &mut Output) -> Result<()> {
             .plan
             .problems
             .iter()
-            .map(|Problem { line, text }| format!("HEARTBEAT.md line {line}: {text}")),
+            .map(|PlanProblem { line, text }| format!("HEARTBEAT.md line {line}: {text}")),
     );
     let failing = agenda
         .plan
@@ -136,8 +136,8 @@ pub fn status(context: &Context, output: &mut Output) -> Result<()> {
         pending: waiting.len(),
         pending_by_type,
         held_memories: context.store.held_count()?,
-        heartbeat: Report::of(&agenda, background_task).message,
-        telegram: Health::of(context, &config, &context.store.bot_state()?)?.explained(),
+        heartbeat: HeartbeatReport::of(&agenda, background_task).message,
+        telegram: BotHealth::of(context, &config, &context.store.bot_state()?)?.explained(),
         background_task,
         halted: agenda.is_halted,
         audit_log: config.security.audit_log,

@@ -6,11 +6,11 @@ use serde_json::json;
 
 use super::output::{BOLD, CYAN, DIM, Output, PLAIN, YELLOW};
 use super::{as_owner, prompt};
-use crate::base::text::counted;
+use crate::base::text::plural;
 use crate::daemon::detached;
 use crate::domain::context::Context;
 use crate::domain::review::{self, Card};
-use crate::domain::telegram::{Report, Token, pairing};
+use crate::domain::telegram::{TelegramReport, Token, pairing};
 
 #[derive(Subcommand)]
 pub enum Command {
@@ -90,13 +90,13 @@ impl Command {
                 )
             }
             Self::Status => {
-                let report = Report::of(context, &context.config()?)?;
+                let report = TelegramReport::of(context, &context.config()?)?;
                 if output.wants_json {
                     output.json(&report)
                 } else {
                     output.card(&Card::of_contact(
                         context,
-                        &review::Contact::Bot(report.into()),
+                        &review::TelegramRow::Bot(report.into()),
                     )?)
                 }
             }
@@ -137,7 +137,7 @@ fn start(context: &Context, output: &mut Output) -> Result<()> {
 }
 
 fn users(context: &Context, output: &mut Output) -> Result<()> {
-    let people = context.store.people()?;
+    let people = context.store.telegram_users()?;
     if output.wants_json {
         return output.json(&people);
     }
@@ -151,7 +151,7 @@ fn users(context: &Context, output: &mut Output) -> Result<()> {
             (CYAN, &format!("{:<12}", person.id)),
             (BOLD, role),
             (PLAIN, &format!("  {}  ", person.names)),
-            (DIM, &counted(person.message_count as usize, "message")),
+            (DIM, &plural(person.message_count as usize, "message")),
             (
                 YELLOW,
                 if person.blocked {

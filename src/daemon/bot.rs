@@ -6,20 +6,20 @@ use anyhow::Result;
 
 use super::job::Job;
 use crate::base::config::Config;
-use crate::base::os::stop::Stop;
-use crate::bot::Session;
+use crate::base::os::stop::StopSignal;
+use crate::bot::BotConnection;
 use crate::domain::context::Context;
 use crate::domain::telegram::Token;
 
 const LOOK_EVERY: Duration = Duration::from_secs(1);
 
 #[derive(Default)]
-pub struct Bot(Option<Session>);
+pub struct Bot(Option<BotConnection>);
 
 impl Job for Bot {
     const NAME: &str = "telegram";
 
-    fn step(&mut self, context: &Context, config: &Config, stop: &Stop) -> Result<Duration> {
+    fn step(&mut self, context: &Context, config: &Config, stop: &StopSignal) -> Result<Duration> {
         let token = if config.telegram.enabled {
             Token::load(&context.home)?
         } else {
@@ -27,12 +27,12 @@ impl Job for Bot {
         };
         let mut session = match (self.0.take(), token) {
             (None, None) => return Ok(LOOK_EVERY),
-            (None, Some(token)) => Session::start(context, config, token)?,
+            (None, Some(token)) => BotConnection::start(context, config, token)?,
             (Some(session), Some(token)) if session.is_for(context, config, &token)? => session,
             (Some(session), _) => return session.end(context, config).map(|()| Duration::ZERO),
         };
         session.turn(context, config, stop)?;
-        if stop.is_asked() {
+        if stop.is_requested() {
             session.end(context, config)?;
         } else {
             self.0 = Some(session);

@@ -7,10 +7,10 @@ use std::time::{Duration, Instant};
 
 use anyhow::{Context as _, Result, ensure};
 
-use super::Background;
+use super::BackgroundTask;
 use crate::base::os::disk;
 use crate::base::os::home::Home;
-use crate::base::os::stop::Stop;
+use crate::base::os::stop::StopSignal;
 use crate::domain::context::Context;
 
 const LOOK_EVERY: Duration = Duration::from_millis(500);
@@ -56,15 +56,15 @@ pub fn wait_for_end(home: &Home) -> Result<()> {
     Ok(())
 }
 
-pub fn run(context: &Context, stop: &Stop) -> Result<()> {
+pub fn run(context: &Context, stop: &StopSignal) -> Result<()> {
     // Out of reach of the terminal that it was started from. That fails only for the leader of a shell's job.
     _ = rustix::process::setsid();
     let lock = disk::open_private(&lock_of(&context.home))?;
     lock.lock().context("cannot lock data/detached.lock")?;
-    let _background = Background::offer(&context.home)?;
+    let _background = BackgroundTask::offer(&context.home)?;
     let (mut seen, path) = (None, context.home.config());
-    while !stop.is_asked() {
-        let stamp = Some(disk::Stamp::of(&path));
+    while !stop.is_requested() {
+        let stamp = Some(disk::FileStamp::of(&path));
         if std::mem::replace(&mut seen, stamp.clone()) != stamp
             && context
                 .config()

@@ -6,11 +6,11 @@ use anyhow::Result;
 
 use super::job::Job;
 use crate::base::config::Config;
-use crate::base::model::{GuardedFile, Timestamp};
-use crate::base::os::disk::Stamp;
-use crate::base::os::stop::Stop;
+use crate::base::model::{SoulFile, Timestamp};
+use crate::base::os::disk::FileStamp;
+use crate::base::os::stop::StopSignal;
 use crate::domain::context::Context;
-use crate::domain::heartbeat::scheduler::{self, Turn};
+use crate::domain::heartbeat::scheduler::{self, Scheduler};
 use crate::domain::heartbeat::{self, Agenda};
 use crate::store::StoreWatcher;
 
@@ -18,23 +18,23 @@ use crate::store::StoreWatcher;
 const LOOK_EVERY: Duration = Duration::from_secs(1);
 
 /// The settings and HEARTBEAT.md, as they were when the scheduler found nothing to do.
-type CacheKey = (Config, Stamp);
+type CacheKey = (Config, FileStamp);
 
 #[derive(Default)]
-pub struct Scheduler {
+pub struct HeartbeatJob {
     /// There is nothing to do in this span of time, unless the key or the store changes.
     idle: Option<(CacheKey, std::ops::Range<Timestamp>)>,
     watcher: Option<StoreWatcher>,
 }
 
-impl Job for Scheduler {
+impl Job for HeartbeatJob {
     const NAME: &str = "heartbeat";
 
-    fn step(&mut self, context: &Context, config: &Config, stop: &Stop) -> Result<Duration> {
+    fn step(&mut self, context: &Context, config: &Config, stop: &StopSignal) -> Result<Duration> {
         let file = context
             .home
             .workspace(config.workspace.as_deref())
-            .join(GuardedFile::Heartbeat.filename());
+            .join(SoulFile::Heartbeat.filename());
         let watcher = match &mut self.watcher {
             Some(watcher) => watcher,
             None => self.watcher.insert(StoreWatcher::start(&context.home)?),
@@ -42,7 +42,7 @@ impl Job for Scheduler {
         if watcher.take_change() {
             self.idle = None;
         }
-        let key = (config.clone(), Stamp::of(&file));
+        let key = (config.clone(), FileStamp::of(&file));
         let now = Timestamp::now();
         if let Some((_, span)) = self
             .idle
@@ -56,10 +56,10 @@ impl Job for Scheduler {
         let next = agenda.next_beat().unwrap_or(Timestamp(i64::MAX));
         self.idle = Some((key, now..next));
         if next <= agenda.now
-            || agenda.pulse.is_wanted
+            || agenda.state.is_beat_requested
             || scheduler::has_loose_ends(&context.store, &agenda)?
         {
-            match Turn::try_take(context, stop)? {
+            match Scheduler::try_take(context, stop)? {
                 Some(turn) => turn.work()?,
                 // Its holder may die without a trace in the database.
                 None => self.idle = None,

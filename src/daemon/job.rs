@@ -8,9 +8,9 @@ use std::time::{Duration, Instant};
 use anyhow::{Result, anyhow};
 
 use crate::base::config::Config;
-use crate::base::os::disk::Stamp;
+use crate::base::os::disk::FileStamp;
 use crate::base::os::home::Home;
-use crate::base::os::stop::Stop;
+use crate::base::os::stop::StopSignal;
 use crate::domain::context::Context;
 use crate::tools::Registry;
 
@@ -23,7 +23,7 @@ pub trait Job: Default {
     const NAME: &str;
 
     /// Does what is due, and says how long to rest. Unparking the thread cuts the rest short.
-    fn step(&mut self, context: &Context, config: &Config, stop: &Stop) -> Result<Duration>;
+    fn step(&mut self, context: &Context, config: &Config, stop: &StopSignal) -> Result<Duration>;
 }
 
 /// A panic there is caught, so it must not end the process.
@@ -31,7 +31,7 @@ pub fn is_job_thread() -> bool {
     IS_JOB_THREAD.get()
 }
 
-pub fn supervise<J: Job>(home: &Home, stop: &Stop) {
+pub fn supervise<J: Job>(home: &Home, stop: &StopSignal) {
     IS_JOB_THREAD.set(true);
     let mut failures = 0;
     loop {
@@ -46,7 +46,7 @@ pub fn supervise<J: Job>(home: &Home, stop: &Stop) {
                     message.unwrap_or("no message")
                 ))
             });
-        let Some(error) = ended.err().filter(|_| !stop.is_asked()) else {
+        let Some(error) = ended.err().filter(|_| !stop.is_requested()) else {
             return;
         };
         failures += 1;
@@ -60,18 +60,18 @@ pub fn supervise<J: Job>(home: &Home, stop: &Stop) {
             + FIRST_PAUSE
                 .saturating_mul(1 << (failures - 1).min(16))
                 .min(LONGEST_PAUSE);
-        while Instant::now() < restart && !stop.is_asked() {
+        while Instant::now() < restart && !stop.is_requested() {
             thread::park_timeout(restart.saturating_duration_since(Instant::now()));
         }
     }
 }
 
-fn run<J: Job>(home: &Home, stop: &Stop, failures: &mut u32) -> Result<()> {
+fn run<J: Job>(home: &Home, stop: &StopSignal, failures: &mut u32) -> Result<()> {
     let (context, mut job) = (Context::open(home, &Registry)?, J::default());
     let mut is_on_show = context.store.job_is_failing(J::NAME)?;
     let (mut read_at, mut config, started) = (None, None, Instant::now());
-    while !stop.is_asked() {
-        let stamp = Some(Stamp::of(&home.config()));
+    while !stop.is_requested() {
+        let stamp = Some(FileStamp::of(&home.config()));
         if read_at != stamp || config.is_none() {
             (read_at, config) = (stamp, context.config().ok());
         }
@@ -100,10 +100,10 @@ mod tests {
     impl Job for Brittle {
         const NAME: &str = "brittle";
 
-        fn step(&mut self, context: &Context, _: &Config, stop: &Stop) -> Result<Duration> {
+        fn step(&mut self, context: &Context, _: &Config, stop: &StopSignal) -> Result<Duration> {
             let shown = context.store.failing_jobs()?;
             assert!(!shown.is_empty(), "first try");
-            stop.ask();
+            stop.request();
             std::fs::write(context.home.root().join("shown"), shown.concat())?;
             Ok(Duration::ZERO)
         }
@@ -113,7 +113,7 @@ mod tests {
     fn a_panic_is_shown_until_the_restarted_job_works() {
         let folder = tempfile::tempdir().unwrap();
         let home = Home::at(folder.path()).unwrap();
-        supervise::<Brittle>(&home, &Stop::default());
+        supervise::<Brittle>(&home, &StopSignal::default());
         assert!(
             std::fs::read_to_string(folder.path().join("shown"))
                 .unwrap()

@@ -8,7 +8,7 @@ use anyhow::{Context as _, Result, ensure};
 
 use super::job::Job;
 use crate::base::config::{Config, EmbeddingProvider};
-use crate::base::os::stop::Stop;
+use crate::base::os::stop::StopSignal;
 use crate::domain::context::Context;
 use crate::domain::memory::Searcher;
 
@@ -20,7 +20,7 @@ pub struct Upkeep(Searcher);
 impl Job for Upkeep {
     const NAME: &str = "memory";
 
-    fn step(&mut self, context: &Context, config: &Config, stop: &Stop) -> Result<Duration> {
+    fn step(&mut self, context: &Context, config: &Config, stop: &StopSignal) -> Result<Duration> {
         crate::domain::gate::classifier::capture::expire(context, config)?;
         self.0.index_workspace(context, config)?;
         let is_wanted = config.memory.embedding_provider == EmbeddingProvider::Local
@@ -33,7 +33,7 @@ impl Job for Upkeep {
 }
 
 /// The model takes 45 MB that an allocator does not give back, so a process that stays open all day never loads it.
-fn embed_in_child(context: &Context, stop: &Stop) -> Result<()> {
+fn embed_in_child(context: &Context, stop: &StopSignal) -> Result<()> {
     let mut command = Command::new(crate::base::os::platform::this_program()?);
     command
         .args(["daemon", "--embed", "--home"])
@@ -45,7 +45,7 @@ fn embed_in_child(context: &Context, stop: &Stop) -> Result<()> {
         .spawn()
         .context("cannot start embedding")?;
     while child.try_wait()?.is_none() {
-        if stop.is_asked() {
+        if stop.is_requested() {
             child.kill()?;
         }
         std::thread::park_timeout(Duration::from_millis(20));
@@ -57,7 +57,7 @@ fn embed_in_child(context: &Context, stop: &Stop) -> Result<()> {
         .map(|mut stderr| stderr.read_to_string(&mut complaint))
         .transpose()?;
     ensure!(
-        child.wait()?.success() || stop.is_asked(),
+        child.wait()?.success() || stop.is_requested(),
         "{}",
         complaint.trim().trim_start_matches("error: ")
     );

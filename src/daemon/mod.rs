@@ -17,21 +17,21 @@ pub use job::is_job_thread;
 
 use crate::base::os::disk;
 use crate::base::os::home::Home;
-use crate::base::os::stop::Stop;
+use crate::base::os::stop::StopSignal;
 
 const TRY_LOCK_EVERY: Duration = Duration::from_millis(500);
 
 /// Dropping it stops the jobs, waits for them and frees the lock.
-pub struct Background {
-    stop: Stop,
+pub struct BackgroundTask {
+    stop: StopSignal,
     thread: Option<JoinHandle<()>>,
 }
 
-impl Background {
+impl BackgroundTask {
     pub fn offer(home: &Home) -> Result<Self> {
         let (lock, stop) = (
             disk::open_private(&home.background_lock())?,
-            Stop::default(),
+            StopSignal::default(),
         );
         let (home, asked) = (home.clone(), stop.clone());
         let thread = thread::Builder::new().spawn(move || take_over(&lock, &home, &asked));
@@ -42,9 +42,9 @@ impl Background {
     }
 }
 
-impl Drop for Background {
+impl Drop for BackgroundTask {
     fn drop(&mut self) {
-        self.stop.ask();
+        self.stop.request();
         if let Some(thread) = self.thread.take() {
             thread.thread().unpark();
             // The jobs catch their own panics, and nothing else there can fail.
@@ -53,21 +53,21 @@ impl Drop for Background {
     }
 }
 
-fn take_over(lock: &File, home: &Home, stop: &Stop) {
+fn take_over(lock: &File, home: &Home, stop: &StopSignal) {
     // Where the file system has no locks, running twice is better than never: each job's work is claimed in the database.
     while let Err(TryLockError::WouldBlock) = lock.try_lock() {
         thread::park_timeout(TRY_LOCK_EVERY);
-        if stop.is_asked() {
+        if stop.is_requested() {
             return;
         }
     }
     thread::scope(|scope| {
         let jobs = [
             scope.spawn(|| job::supervise::<memory::Upkeep>(home, stop)),
-            scope.spawn(|| job::supervise::<heartbeat::Scheduler>(home, stop)),
+            scope.spawn(|| job::supervise::<heartbeat::HeartbeatJob>(home, stop)),
             scope.spawn(|| job::supervise::<bot::Bot>(home, stop)),
         ];
-        while !stop.is_asked() {
+        while !stop.is_requested() {
             thread::park();
         }
         jobs.iter().for_each(|job| job.thread().unpark());

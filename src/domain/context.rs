@@ -3,7 +3,7 @@
 use anyhow::Result;
 use serde_json::{Map, Value};
 
-use crate::base::config::{Config, Document, secrets};
+use crate::base::config::{Config, ConfigFile, secrets};
 use crate::base::model::Actor;
 use crate::base::os::home::Home;
 use crate::base::text::redact::Redactor;
@@ -18,7 +18,7 @@ pub struct Context {
 impl Context {
     /// Reads `config.json` afresh, so that a hand edit takes effect at once.
     pub fn config(&self) -> Result<Config> {
-        Document::load(&self.home)?.settings()
+        ConfigFile::load(&self.home)?.settings()
     }
 
     pub fn redactor(&self) -> Result<Redactor> {

@@ -5,7 +5,7 @@ use unicode_segmentation::UnicodeSegmentation as _;
 
 use crate::base::config::Config;
 use crate::base::model::new_id;
-use crate::base::model::telegram::Manner;
+use crate::base::model::telegram::SendOptions;
 use crate::store::Tx;
 
 /// In UTF-16 units, which is never fewer than Telegram counts.
@@ -16,7 +16,7 @@ pub fn length(text: &str) -> usize {
 }
 
 /// Returns the letter's id.
-pub fn post(tx: &Tx, chat: i64, text: &str, manner: Manner) -> Result<String> {
+pub fn post(tx: &Tx, chat: i64, text: &str, manner: SendOptions) -> Result<String> {
     let (letter, text) = (new_id(), tx.redactor.mask(text));
     // Telegram refuses a message of nothing but space.
     for (index, part) in split(&text)
@@ -28,7 +28,7 @@ pub fn post(tx: &Tx, chat: i64, text: &str, manner: Manner) -> Result<String> {
             &letter,
             chat,
             part,
-            &Manner {
+            &SendOptions {
                 reply_to: manner.reply_to.filter(|_| index == 0),
                 ..manner.clone()
             },
@@ -38,12 +38,12 @@ pub fn post(tx: &Tx, chat: i64, text: &str, manner: Manner) -> Result<String> {
 }
 
 pub fn say(tx: &Tx, chat: i64, text: &str) -> Result<()> {
-    post(tx, chat, text, Manner::default()).map(drop)
+    post(tx, chat, text, SendOptions::default()).map(drop)
 }
 
 /// Nothing piles up for a bot that is turned off.
 pub fn tell_approvers(tx: &Tx, config: &Config, text: &str) -> Result<()> {
-    tx.people()?
+    tx.telegram_users()?
         .iter()
         .filter(|person| person.approver && config.telegram.enabled)
         .try_for_each(|person| say(tx, person.id, text))

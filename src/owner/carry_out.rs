@@ -9,20 +9,20 @@ use std::path::PathBuf;
 use anyhow::{Context as _, Result, bail};
 use serde_json::{Value, json};
 
-use crate::base::config::{Document, KeyPath};
+use crate::base::config::{ConfigFile, KeyPath};
 use crate::base::model::{
-    Actor, FileDrift, MemoryChange, Outcome, Payload, Request, SoulUpdate, Status,
+    Actor, FileDrift, MemoryChange, Outcome, Payload, Request, RequestStatus, SoulUpdate,
 };
 use crate::base::os::disk;
 use crate::domain::context::Context;
-use crate::domain::gate::reviewed;
-use crate::domain::memory::{self, Ledger, Verdict};
+use crate::domain::gate::settings_drift;
+use crate::domain::memory::{self, MemoryDecision, MemoryWriter};
 use crate::domain::requests::queue;
 use crate::domain::soul::Workspace;
 use crate::domain::telegram::pairing;
-use crate::store::{Listing, Tx};
+use crate::store::{RequestFilter, Tx};
 use crate::tools;
-use crate::tools::Effect;
+use crate::tools::ToolEffect;
 
 /// Waits for other deciders, and first finishes whatever a dead one left.
 pub(super) fn take_turn(context: &Context) -> Result<File> {
@@ -63,7 +63,7 @@ fn work_lock(context: &Context) -> PathBuf {
 fn claimed(context: &Context) -> Result<Vec<Request>> {
     Ok(context
         .store
-        .requests(Listing::Claimed)?
+        .requests(RequestFilter::Claimed)?
         .into_iter()
         .filter(|request| request.payload.task().is_none())
         .collect())
@@ -96,7 +96,7 @@ fn is_safe_to_repeat(context: &Context, request: &Request) -> Result<bool> {
         | Payload::TelegramPair(_)
         | Payload::ToolCall(_)
         | Payload::SettingsDrift(_) => true,
-        Payload::FileDrift(_) if request.status == Status::Approved => true,
+        Payload::FileDrift(_) if request.status == RequestStatus::Approved => true,
         Payload::SoulUpdate(SoulUpdate {
             file,
             base_hash,
@@ -113,7 +113,7 @@ fn is_safe_to_repeat(context: &Context, request: &Request) -> Result<bool> {
             .is_ok_and(|now| [base_hash, new_hash].contains(&&now.hash)),
         Payload::ConfigChange(change) => {
             let (document, key) = (
-                Document::load(&context.home)?,
+                ConfigFile::load(&context.home)?,
                 KeyPath::parse(&change.path)?,
             );
             let (now, after) = (
@@ -126,7 +126,7 @@ fn is_safe_to_repeat(context: &Context, request: &Request) -> Result<bool> {
         }
         Payload::HeartbeatAction(_) => false,
         Payload::ToolRequest(call) => tools::find(&call.tool).is_ok_and(|spec| {
-            spec.effect.only_reads() || spec.effect == Effect::Sends || spec.handles_memory
+            spec.effect.only_reads() || spec.effect == ToolEffect::Sends || spec.handles_memory
         }),
     })
 }
@@ -141,7 +141,7 @@ fn perform(context: &Context, tx: &Tx, request: &Request, by: &Actor) -> Result<
             memory::note_soul_change(tx, &context.home.portable(&workspace.folder), update)?;
             result
         }
-        Payload::FileDrift(drift) if request.status == Status::Approved => {
+        Payload::FileDrift(drift) if request.status == RequestStatus::Approved => {
             Workspace::open(context)?.keep(tx, request, drift)?;
             json!({"file": drift.file, "hash": drift.new_hash})
         }
@@ -160,19 +160,18 @@ fn perform(context: &Context, tx: &Tx, request: &Request, by: &Actor) -> Result<
             json!({"success": true, "path": change.path, "value": change.value})
         }
         Payload::MemoryChange(MemoryChange { target, successor }) => {
-            let mut ledger = Ledger::new(tx, &context.home, &context.config()?, by);
+            let mut ledger = MemoryWriter::new(tx, &context.home, &context.config()?, by);
             match successor {
                 Some(successor) => ledger.replace(target.id, successor.id)?,
-                None => _ = ledger.rule(Verdict::Forget, &[target.id])?,
+                None => _ = ledger.rule(MemoryDecision::Forget, &[target.id])?,
             }
             json!({"success": true, "deleted": successor.is_none(), "supersededBy": successor.as_ref().map(|by| by.id)})
         }
-        Payload::SettingsDrift(drift) if request.status == Status::Approved => {
-            reviewed::keep(tx, drift).map(|()| json!({"file": drift.file}))?
+        Payload::SettingsDrift(drift) if request.status == RequestStatus::Approved => {
+            settings_drift::keep(tx, drift).map(|()| json!({"file": drift.file}))?
         }
-        Payload::SettingsDrift(drift) => {
-            reviewed::revert(&context.home, tx, drift).map(|()| json!({"file": drift.file}))?
-        }
+        Payload::SettingsDrift(drift) => settings_drift::revert(&context.home, tx, drift)
+            .map(|()| json!({"file": drift.file}))?,
         // The one who waits for it does the rest.
         Payload::Question(_) | Payload::ToolCall(_) => Value::Null,
         Payload::TelegramPair(pair) => {

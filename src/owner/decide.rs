@@ -4,14 +4,14 @@ use anyhow::{Context as _, Result, bail, ensure};
 
 use super::Owner;
 use super::carry_out::{carry_out, take_turn};
-use crate::base::model::{Payload, Request, RequestType, RunResult, Status};
+use crate::base::model::{Payload, Request, RequestStatus, RequestType, RunResult};
 use crate::domain::context::Context;
-use crate::domain::gate::asking;
-use crate::domain::gate::reviewed;
+use crate::domain::gate::pending_calls;
+use crate::domain::gate::settings_drift;
 use crate::domain::heartbeat;
 use crate::domain::requests::halt;
 use crate::domain::requests::queue;
-use crate::domain::review::{self, Current};
+use crate::domain::review::{self, CurrentRequest};
 use crate::domain::soul::{Revision, Workspace};
 use crate::domain::telegram::pairing;
 use crate::store::Decision;
@@ -76,7 +76,7 @@ impl Owner {
         let stored = still_pending(context, id)?;
         let is_drift = stored.payload.drifted_file().is_some();
         let (status, reason, hunks) = match answer {
-            Answer::Approve { hunks } => (Status::Approved, None, hunks.as_slice()),
+            Answer::Approve { hunks } => (RequestStatus::Approved, None, hunks.as_slice()),
             Answer::Reply(words) => {
                 // Anything else would be carried out whatever the words say.
                 anyhow::ensure!(
@@ -84,7 +84,7 @@ impl Owner {
                     "only a question takes a reply; approve or deny this one"
                 );
                 (
-                    Status::Approved,
+                    RequestStatus::Approved,
                     Some(words.trim()).filter(|words| !words.is_empty()),
                     &[][..],
                 )
@@ -93,10 +93,10 @@ impl Owner {
                 answer
                     .check_lasting(&stored.payload)
                     .map_err(anyhow::Error::msg)?;
-                (Status::Approved, None, &[][..])
+                (RequestStatus::Approved, None, &[][..])
             }
             Answer::Deny { reason } => (
-                Status::Denied,
+                RequestStatus::Denied,
                 reason
                     .as_deref()
                     .map(str::trim)
@@ -104,20 +104,20 @@ impl Owner {
                 &[][..],
             ),
         };
-        let claims_work = status == Status::Approved || is_drift;
+        let claims_work = status == RequestStatus::Approved || is_drift;
         // Saying no to a proposal is right whatever has happened to its file.
-        let Current {
+        let CurrentRequest {
             mut request,
             revision,
-        } = if claims_work || hash.is_some_and(|hash| !stored.hash.is_named_by(hash)) {
+        } = if claims_work || hash.is_some_and(|hash| !stored.hash.matches_prefix(hash)) {
             self.as_seen(context, stored, hash)?
         } else {
-            Current {
+            CurrentRequest {
                 request: stored,
                 revision: None,
             }
         };
-        let revision = revision.filter(|_| status == Status::Approved);
+        let revision = revision.filter(|_| status == RequestStatus::Approved);
         if let Some(Revision { update, .. }) = revision
             .as_ref()
             .filter(|revision| revision.update.conflicts_with.is_some())
@@ -128,7 +128,7 @@ impl Owner {
             );
         }
         context.store.write(|tx| {
-            if status == Status::Approved
+            if status == RequestStatus::Approved
                 && matches!(
                     request.kind(),
                     RequestType::HeartbeatAction | RequestType::ToolRequest
@@ -163,22 +163,22 @@ impl Owner {
             )?;
             match &request.payload {
                 Payload::MemoryChange(change)
-                    if status == Status::Denied && change.successor.is_some() =>
+                    if status == RequestStatus::Denied && change.successor.is_some() =>
                 {
                     self.with_ledger(context, |_, ledger| ledger.uphold(change.target.id))
                 }
                 Payload::ToolCall(call) => {
-                    asking::note_answer(tx, call, status == Status::Approved)?;
+                    pending_calls::note_answer(tx, call, status == RequestStatus::Approved)?;
                     match answer {
                         Answer::Always => self.add_rules(context, &call.rules),
                         Answer::ForSession => self.add_rules(context, &call.rules_for_session()),
                         _ => Ok(()),
                     }
                 }
-                Payload::TelegramPair(pair) if status == Status::Denied => {
+                Payload::TelegramPair(pair) if status == RequestStatus::Denied => {
                     pairing::turn_away(tx, pair)
                 }
-                Payload::HeartbeatAction(action) if status == Status::Denied => {
+                Payload::HeartbeatAction(action) if status == RequestStatus::Denied => {
                     heartbeat::note_result(tx, &action.task_id, RunResult::Denied, reason, None)
                 }
                 Payload::HeartbeatAction(action) if *answer == Answer::Always => {
@@ -199,7 +199,7 @@ impl Owner {
 
     /// `hunks` is as for an approval: those left out are not in the draft.
     pub fn draft(&self, context: &Context, id: &str, hash: &str, hunks: &[bool]) -> Result<Draft> {
-        let Current { request, revision } =
+        let CurrentRequest { request, revision } =
             self.as_seen(context, still_pending(context, id)?, Some(hash))?;
         let mut revision = revision.context("only a proposal for a file can be edited")?;
         if hunks.contains(&false) {
@@ -227,13 +227,18 @@ impl Owner {
     }
 
     /// Brings the request up to date, and fails unless that is the revision that the owner saw.
-    fn as_seen(&self, context: &Context, stored: Request, hash: Option<&str>) -> Result<Current> {
+    fn as_seen(
+        &self,
+        context: &Context,
+        stored: Request,
+        hash: Option<&str>,
+    ) -> Result<CurrentRequest> {
         let current = context.store.write(|tx| {
             if let Some(file) = stored.payload.file() {
                 Workspace::open(context)?.check_for_drift(file)?;
             }
             if let Payload::SettingsDrift(drift) = &stored.payload {
-                reviewed::check(context, drift.file)?;
+                settings_drift::check(context, drift.file)?;
             }
             let latest = queue::find(tx, &stored.id)?;
             let current = review::current(context, &latest)?;
@@ -256,7 +261,7 @@ impl Owner {
             && current
                 .request
                 .hash
-                .is_named_by(hash.unwrap_or(&stored.hash.0))
+                .matches_prefix(hash.unwrap_or(&stored.hash.0))
         {
             return Ok(current);
         }
@@ -282,8 +287,8 @@ fn conflict(filename: &str) -> String {
 
 fn still_pending(context: &Context, id: &str) -> Result<Request> {
     queue::expire_overdue(&context.store)?;
-    crate::domain::memory::change::lapse_moot(&context.store)?;
-    asking::lapse_abandoned(context)?;
+    crate::domain::memory::change::expire_obsolete(&context.store)?;
+    pending_calls::expire_abandoned(context)?;
     if queue::find(&context.store, id)?.payload.task().is_some() {
         heartbeat::tidy(context)?;
     }

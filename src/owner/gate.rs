@@ -10,7 +10,7 @@ use crate::base::model::Timestamp;
 use crate::base::model::gate::{Rule, SettingsFile, ToolCall};
 use crate::domain::context::Context;
 use crate::domain::gate::policy::rules::RulesFile;
-use crate::domain::gate::reviewed;
+use crate::domain::gate::settings_drift;
 use crate::domain::requests::halt;
 use crate::domain::requests::queue;
 use crate::store::audit::Event;
@@ -55,7 +55,7 @@ impl Owner {
                 rules,
             );
             RulesFile::load_from(&context.home, edited.clone())?;
-            reviewed::write(context, tx, SettingsFile::Rules, &file.bytes, &edited)
+            settings_drift::write(context, tx, SettingsFile::Rules, &file.bytes, &edited)
         })
     }
 
@@ -80,7 +80,7 @@ impl Owner {
                 json!({"rule": removed.to_string()}),
                 json!({"id": id}),
             ))?;
-            reviewed::write(
+            settings_drift::write(
                 context,
                 tx,
                 SettingsFile::Rules,
@@ -101,7 +101,7 @@ impl Owner {
                 json!({}),
                 json!({"rules": edited.rules.len()}),
             ))?;
-            reviewed::write(context, tx, SettingsFile::Rules, original, &edited.bytes)
+            settings_drift::write(context, tx, SettingsFile::Rules, original, &edited.bytes)
         })
     }
 

@@ -4,11 +4,11 @@ use anyhow::{Context as _, Result, ensure};
 use serde_json::json;
 
 use super::{Answer, Owner};
-use crate::base::model::{ChangeKind, Digest, GuardedFile, Request, RequestType, RunResult};
-use crate::base::os::stop::Stop;
+use crate::base::model::{ChangeKind, Request, RequestType, RunResult, Sha256Hash, SoulFile};
+use crate::base::os::stop::StopSignal;
 use crate::base::text::merge::merge;
 use crate::domain::context::Context;
-use crate::domain::heartbeat::scheduler::{self, Beat, Turn};
+use crate::domain::heartbeat::scheduler::{self, Beat, Scheduler};
 use crate::domain::heartbeat::{self, Agenda, Task};
 use crate::domain::soul::Workspace;
 use crate::store::audit::Event;
@@ -32,8 +32,8 @@ impl Owner {
     }
 
     /// In this process.
-    pub fn beat(&self, context: &Context, stop: &Stop) -> Result<Beat> {
-        let turn = Turn::take(context, stop)?;
+    pub fn beat(&self, context: &Context, stop: &StopSignal) -> Result<Beat> {
+        let turn = Scheduler::take(context, stop)?;
         context.store.write(|tx| {
             tx.record(Event::new(
                 "heartbeat_run",
@@ -55,12 +55,12 @@ impl Owner {
                 json!({}),
                 json!({}),
             ))?;
-            tx.change_pulse(|pulse| pulse.is_wanted = true)
+            tx.update_heartbeat_state(|pulse| pulse.is_beat_requested = true)
         })
     }
 
     /// Approves the task's card, which is made if there is none. The scheduler then runs it.
-    pub fn start_task(&self, context: &Context, seal: &Digest) -> Result<Request> {
+    pub fn start_task(&self, context: &Context, seal: &Sha256Hash) -> Result<Request> {
         let card = context.store.write(|tx| {
             let agenda = Agenda::open(context)?;
             let task = sealed(&agenda, seal)?;
@@ -101,7 +101,7 @@ impl Owner {
     }
 
     /// Lets exactly this task run unasked, or takes that back.
-    pub fn allow_task(&self, context: &Context, seal: &Digest, is_allowed: bool) -> Result<()> {
+    pub fn allow_task(&self, context: &Context, seal: &Sha256Hash, is_allowed: bool) -> Result<()> {
         context.store.write(|tx| {
             let agenda = Agenda::open(context)?;
             let task = sealed(&agenda, seal)?;
@@ -116,15 +116,15 @@ impl Owner {
                 json!({"task": task.title}),
                 json!({"id": task.id, "seal": seal}),
             ))?;
-            tx.change_task(&task.id, |record| {
-                record.allowed = is_allowed.then(|| seal.clone())
+            tx.update_task(&task.id, |record| {
+                record.allowed_seal = is_allowed.then(|| seal.clone())
             })
         })
     }
 
     /// Writes what the owner made of `original`, merged with what has happened to the file meanwhile.
     pub fn edit_heartbeat(&self, context: &Context, original: &str, edited: &str) -> Result<()> {
-        let (workspace, file) = (Workspace::open(context)?, GuardedFile::Heartbeat);
+        let (workspace, file) = (Workspace::open(context)?, SoulFile::Heartbeat);
         context.store.write(|tx| {
             workspace.rewrite(
                 tx,
@@ -145,7 +145,7 @@ impl Owner {
     }
 }
 
-fn sealed<'a>(agenda: &'a Agenda, seal: &Digest) -> Result<&'a Task> {
+fn sealed<'a>(agenda: &'a Agenda, seal: &Sha256Hash) -> Result<&'a Task> {
     agenda
         .plan
         .tasks

@@ -5,15 +5,20 @@ use serde_json::json;
 
 use super::Owner;
 use crate::base::config::KeyPath;
-use crate::base::model::{Fields, MemoryKind, Sealed};
+use crate::base::model::{MemoryFields, MemoryKind, SealedMemory};
 use crate::domain::context::Context;
-use crate::domain::memory::transfer::{Imported, Portable};
-use crate::domain::memory::{self, Ledger, Submission, Verdict, change};
+use crate::domain::memory::transfer::{ExportedMemory, Imported};
+use crate::domain::memory::{self, MemoryDecision, MemoryWriter, Submission, change};
 use crate::store::Tx;
 
 impl Owner {
     /// All or none, and only if each memory is still as the owner saw it.
-    pub fn rule_on(&self, context: &Context, verdict: Verdict, seen: &[Sealed]) -> Result<String> {
+    pub fn rule_on(
+        &self,
+        context: &Context,
+        verdict: MemoryDecision,
+        seen: &[SealedMemory],
+    ) -> Result<String> {
         self.with_ledger(context, |tx, ledger| {
             seen.iter().try_for_each(|seen| is_unchanged(tx, seen))?;
             ledger.rule(
@@ -23,7 +28,12 @@ impl Owner {
         })
     }
 
-    pub fn edit_memory(&self, context: &Context, seen: &Sealed, content: &str) -> Result<String> {
+    pub fn edit_memory(
+        &self,
+        context: &Context,
+        seen: &SealedMemory,
+        content: &str,
+    ) -> Result<String> {
         self.with_ledger(context, |tx, ledger| {
             is_unchanged(tx, seen).and_then(|()| ledger.edit(seen.id, content))
         })
@@ -32,7 +42,7 @@ impl Owner {
     pub fn add_memory(
         &self,
         context: &Context,
-        fields: Fields,
+        fields: MemoryFields,
         project: Option<String>,
     ) -> Result<i64> {
         self.with_ledger(context, |tx, ledger| {
@@ -56,7 +66,7 @@ impl Owner {
     pub fn import_memories(
         &self,
         context: &Context,
-        all: Vec<Portable>,
+        all: Vec<ExportedMemory>,
         trust_confirmations: bool,
     ) -> Result<Imported> {
         self.with_ledger(context, |_, ledger| ledger.import(all, trust_confirmations))
@@ -78,20 +88,20 @@ impl Owner {
     pub(super) fn with_ledger<T>(
         &self,
         context: &Context,
-        act: impl FnOnce(&Tx, &mut Ledger) -> Result<T>,
+        act: impl FnOnce(&Tx, &mut MemoryWriter) -> Result<T>,
     ) -> Result<T> {
         let config = context.config()?;
         context.store.write(|tx| {
             let done = act(
                 tx,
-                &mut Ledger::new(tx, &context.home, &config, self.actor()),
+                &mut MemoryWriter::new(tx, &context.home, &config, self.actor()),
             )?;
-            change::lapse_moot(tx).map(|()| done)
+            change::expire_obsolete(tx).map(|()| done)
         })
     }
 }
 
-fn is_unchanged(tx: &Tx, seen: &Sealed) -> Result<()> {
+fn is_unchanged(tx: &Tx, seen: &SealedMemory) -> Result<()> {
     let now = memory::seal(tx, &memory::find(tx, seen.id)?)?;
     ensure!(
         now == *seen,

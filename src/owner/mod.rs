@@ -17,23 +17,23 @@ pub use carry_out::recover;
 pub use decide::Answer;
 pub use gate::halt;
 pub use passphrase::{stay_unlocked, unlock, unlocked_until};
-pub use presence::{Absent, Owner};
+pub use presence::{NotOwner, Owner};
 
-use crate::base::config::{Document, KeyPath, Presence};
+use crate::base::config::{ConfigFile, KeyPath, Presence};
 use crate::base::model::gate::SettingsFile;
-use crate::base::model::{Actor, Change};
+use crate::base::model::{Actor, FileChange};
 use crate::base::os::disk;
 use crate::base::text::closest;
 use crate::domain::context::Context;
-use crate::domain::gate::reviewed;
+use crate::domain::gate::settings_drift;
 use crate::domain::soul::{self, Workspace};
 use crate::store::Tx;
-use crate::store::audit::{Event, Verdict};
+use crate::store::audit::{Event, VerifyReport};
 use crate::tools;
 
 impl Owner {
     /// Without an id, takes back the latest change that is still in force.
-    pub fn undo(&self, context: &Context, id: Option<&str>) -> Result<Change> {
+    pub fn undo(&self, context: &Context, id: Option<&str>) -> Result<FileChange> {
         let _turn = carry_out::take_turn(context)?;
         let workspace = Workspace::open(context)?;
         context.store.write(|tx| {
@@ -88,7 +88,7 @@ impl Owner {
     }
 
     /// Starts a new audit file, and puts on record whatever was wrong with the old one.
-    pub fn rotate_audit(&self, context: &Context) -> Result<(String, Verdict)> {
+    pub fn rotate_audit(&self, context: &Context) -> Result<(String, VerifyReport)> {
         let verdict = context.store.verify_audit()?;
         let archive = context
             .store
@@ -99,7 +99,7 @@ impl Owner {
 
 /// Things in the owner's own files that work, but probably not as meant.
 pub fn config_warnings(context: &Context) -> Vec<String> {
-    let mut warnings = Document::load(&context.home)
+    let mut warnings = ConfigFile::load(&context.home)
         .map(|document| document.warnings())
         .unwrap_or_default();
     let gated = context
@@ -116,7 +116,7 @@ pub fn config_warnings(context: &Context) -> Vec<String> {
             format!("security.approvalRequired: `{name}` is no tool; did you mean `{meant}`?")
         }));
     }
-    if Document::load(&context.home)
+    if ConfigFile::load(&context.home)
         .is_ok_and(|document| document.presence() == Presence::Passphrase)
         && matches!(context.store.passphrase(), Ok(None))
     {
@@ -147,7 +147,7 @@ fn write_setting(
         "that value holds a credential; put it in {}",
         context.home.secrets().display()
     );
-    let document = Document::load(&context.home)?;
+    let document = ConfigFile::load(&context.home)?;
     let changed = document.with(key, value)?;
     let input = json!({"path": key.to_string(), "value": value});
     tx.record(Event::new(
@@ -157,5 +157,5 @@ fn write_setting(
         json!({"previous": document.get(key)?}),
     ))?;
     let (before, after) = changed.before_and_after();
-    reviewed::write(context, tx, SettingsFile::Config, before, &after)
+    settings_drift::write(context, tx, SettingsFile::Config, before, &after)
 }

@@ -10,8 +10,8 @@ use argon2::password_hash::{PasswordHasher as _, PasswordVerifier as _};
 use serde_json::json;
 use unicode_normalization::UnicodeNormalization as _;
 
-use super::{Absent, Owner};
-use crate::base::config::{Document, KeyPath, Presence};
+use super::{NotOwner, Owner};
+use crate::base::config::{ConfigFile, KeyPath, Presence};
 use crate::base::model::{Actor, Source, Timestamp};
 use crate::domain::context::Context;
 use crate::store::Passphrase;
@@ -57,7 +57,10 @@ pub fn unlock(context: &Context, source: Source, given: &str) -> Result<()> {
             .plus(wait)
             .since(Timestamp::now())
             .min(wait);
-        ensure!(left.is_zero(), Absent::TooManyTries(left.as_secs().max(1)));
+        ensure!(
+            left.is_zero(),
+            NotOwner::TooManyTries(left.as_secs().max(1))
+        );
         tx.set_passphrase(Some(&Passphrase {
             hash: stored.hash.clone(),
             failures: stored.failures + 1,
@@ -77,7 +80,7 @@ pub fn unlock(context: &Context, source: Source, given: &str) -> Result<()> {
                 source,
                 ..Actor::unknown()
             },
-            (!is_right).then(|| Absent::WrongPassphrase.to_string()),
+            (!is_right).then(|| NotOwner::WrongPassphrase.to_string()),
         );
         tx.record(Event {
             error,
@@ -90,7 +93,7 @@ pub fn unlock(context: &Context, source: Source, given: &str) -> Result<()> {
             tx.set_passphrase(Some(&Passphrase { failures: 0, ..now }))
         })
     })?;
-    ensure!(is_right, Absent::WrongPassphrase);
+    ensure!(is_right, NotOwner::WrongPassphrase);
     UNLOCKED_UNTIL.store(
         Timestamp::now()
             .plus(context.config().unwrap_or_default().security.idle_lock.0)
@@ -116,7 +119,7 @@ impl Owner {
             failures: 0,
             failed_at: Timestamp(0),
         });
-        let presence = match (passphrase, Document::load(&context.home)?.presence()) {
+        let presence = match (passphrase, ConfigFile::load(&context.home)?.presence()) {
             (Some(_), _) => Presence::Passphrase,
             (None, Presence::Passphrase) => Presence::Terminal,
             (None, other) => other,

@@ -7,12 +7,12 @@ use std::time::Duration;
 use anyhow::{Result, ensure};
 
 use super::passphrase::unlocked_until;
-use crate::base::config::{Document, Presence};
-use crate::base::model::{Actor, Payload, Question, Source, Status};
+use crate::base::config::{ConfigFile, Presence};
+use crate::base::model::{Actor, Payload, Question, RequestStatus, Source};
 use crate::base::os::home::Home;
-use crate::base::os::stop::Stop;
+use crate::base::os::stop::StopSignal;
 use crate::domain::context::Context;
-use crate::domain::requests::queue::{self, Ask};
+use crate::domain::requests::queue::{self, NewRequest};
 use crate::store::Store;
 
 /// `CLAUDECODE` is not one of them: a person's own IDE terminal has it too.
@@ -30,7 +30,7 @@ pub struct Owner {
 }
 
 #[derive(Debug, thiserror::Error)]
-pub enum Absent {
+pub enum NotOwner {
     #[error(
         "only the owner may do this, and {0} is set, which marks an agent's shell. Use a terminal of your own"
     )]
@@ -51,16 +51,16 @@ pub enum Absent {
 
 impl Owner {
     /// Checked for each act, so that a change to `security.presence` reaches an open console.
-    pub fn present(context: &Context, source: Source) -> Result<Self> {
-        Self::checked(Document::load(&context.home)?.presence(), source, || {
+    pub fn authenticate(context: &Context, source: Source) -> Result<Self> {
+        Self::checked(ConfigFile::load(&context.home)?.presence(), source, || {
             Ok(context.store.passphrase()?.is_some())
         })
     }
 
     /// For a home that does not open, where no passphrase can be checked.
-    pub fn present_at_ruin(home: &Home) -> Result<Self> {
+    pub fn authenticate_without_db(home: &Home) -> Result<Self> {
         Self::checked(
-            Document::load(home)
+            ConfigFile::load(home)
                 .map(|document| document.presence())
                 .unwrap_or_default(),
             Source::Cli,
@@ -83,10 +83,10 @@ impl Owner {
             let is_doubted = presence == Presence::Passphrase || marker.is_some();
             ensure!(
                 !(has_terminal && is_doubted && has_passphrase()?),
-                Absent::Locked
+                NotOwner::Locked
             );
-            marker.map_or(Ok(()), |marker| Err(Absent::AgentMarker(marker)))?;
-            ensure!(has_terminal, Absent::NoTerminal);
+            marker.map_or(Ok(()), |marker| Err(NotOwner::AgentMarker(marker)))?;
+            ensure!(has_terminal, NotOwner::NoTerminal);
         }
         Ok(Self::at_the_keyboard(source))
     }
@@ -98,7 +98,7 @@ impl Owner {
             ..Actor::telegram(user)
         };
         Ok(store
-            .person(user)?
+            .telegram_user(user)?
             .filter(|person| person.approver)
             .map(|_| Self { actor }))
     }
@@ -122,7 +122,7 @@ impl Owner {
             queue::submit(
                 tx,
                 &config,
-                Ask {
+                NewRequest {
                     by: &Actor::unknown(),
                     summary: &summary,
                     payload,
@@ -130,8 +130,11 @@ impl Owner {
                 },
             )
         })?;
-        let answered = queue::wait(&context.store, &card, &Stop::default(), || false)?;
-        ensure!(answered.status == Status::Approved, Absent::NotVouchedFor);
+        let answered = queue::wait(&context.store, &card, &StopSignal::default(), || false)?;
+        ensure!(
+            answered.status == RequestStatus::Approved,
+            NotOwner::NotVouchedFor
+        );
         Ok(Self::at_the_keyboard(Source::Cli))
     }
 

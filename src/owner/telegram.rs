@@ -5,10 +5,10 @@ use serde_json::json;
 
 use super::Owner;
 use crate::base::config::KeyPath;
-use crate::base::model::telegram::Person;
+use crate::base::model::telegram::TelegramUser;
 use crate::domain::context::Context;
 use crate::domain::outbox;
-use crate::domain::telegram::{self, Health, Token, pairing};
+use crate::domain::telegram::{self, BotHealth, Token, pairing};
 use crate::store::audit::Event;
 
 impl Owner {
@@ -28,7 +28,7 @@ impl Owner {
     pub fn switch_bot(&self, context: &Context, is_on: bool) -> Result<()> {
         ensure!(
             !is_on || Token::load(&context.home)?.is_some(),
-            Health::NoToken.explained()
+            BotHealth::NoToken.explained()
         );
         self.set_config(context, &KeyPath::parse("telegram.enabled")?, &is_on.into())
     }
@@ -42,7 +42,7 @@ impl Owner {
                 json!({"dropWebhook": drops_webhook}),
                 json!({}),
             ))?;
-            tx.change_bot(|bot| {
+            tx.update_bot_state(|bot| {
                 (bot.restarts, bot.drops_webhook) = (bot.restarts.wrapping_add(1), drops_webhook)
             })
         })
@@ -64,7 +64,7 @@ impl Owner {
                     "You are now an approver: requests arrive here with buttons. /help lists the commands.",
                 )?;
             }
-            tx.put_person(&Person { approver, ..person })
+            tx.put_telegram_user(&TelegramUser { approver, ..person })
         })
     }
 

@@ -5,12 +5,12 @@ use rusqlite::types::{FromSql, FromSqlError, FromSqlResult, ToSqlOutput, ValueRe
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
-use crate::base::model::classifier::{Failure, NoteKind};
+use crate::base::model::classifier::{ClassifierFailure, SessionNoteKind};
 use crate::base::model::gate::SettingsFile;
-use crate::base::model::telegram::{Passage, Trouble};
+use crate::base::model::telegram::{BotProblem, DeliveryStatus};
 use crate::base::model::{
-    ChangeKind, Digest, EntryType, GuardedFile, MemoryKind, MemoryStatus, Outcome, RequestType,
-    RunResult, Source, Status, Timestamp,
+    ChangeKind, EntryType, MemoryKind, MemoryStatus, Outcome, RequestStatus, RequestType,
+    RunResult, Sha256Hash, SoulFile, Source, Timestamp,
 };
 
 macro_rules! stored_as_word {
@@ -48,17 +48,23 @@ macro_rules! stored_as_inner {
 stored_as_word!(
     ChangeKind,
     EntryType,
-    GuardedFile,
+    SoulFile,
     MemoryKind,
     MemoryStatus,
     Outcome,
     RequestType,
     RunResult,
     Source,
-    Status
+    RequestStatus
 );
-stored_as_word!(Failure, NoteKind, Passage, SettingsFile, Trouble);
-stored_as_inner!(Digest, Timestamp);
+stored_as_word!(
+    ClassifierFailure,
+    SessionNoteKind,
+    DeliveryStatus,
+    SettingsFile,
+    BotProblem
+);
+stored_as_inner!(Sha256Hash, Timestamp);
 
 pub struct Json<T>(pub T);
 

@@ -7,8 +7,8 @@ use rusqlite::params;
 
 use super::columns::Json;
 use super::{Store, Tx};
-use crate::base::model::gate::{Halt, Precedent, Rule, SettingsFile};
-use crate::base::model::{Digest, Timestamp};
+use crate::base::model::gate::{AnsweredCall, Halt, Rule, SettingsFile};
+use crate::base::model::{Sha256Hash, Timestamp};
 
 const PRECEDENTS_KEPT: u32 = 2000;
 
@@ -39,7 +39,7 @@ impl Store {
     }
 
     /// A cache that another version wrote in another shape counts as none.
-    pub fn parsed_rules(&self, hash: &Digest) -> Result<Option<Vec<Rule>>> {
+    pub fn parsed_rules(&self, hash: &Sha256Hash) -> Result<Option<Vec<Rule>>> {
         let read = |row: &rusqlite::Row| Ok(row.get::<_, Json<_>>(0).ok().map(|rules| rules.0));
         Ok(self
             .rows(
@@ -68,7 +68,7 @@ impl Store {
     }
 
     /// Newest first.
-    pub fn precedents(&self) -> Result<Vec<Precedent>> {
+    pub fn answered_calls(&self) -> Result<Vec<AnsweredCall>> {
         self.rows(
             "SELECT record FROM precedents ORDER BY position DESC",
             [],
@@ -77,11 +77,11 @@ impl Store {
     }
 
     /// Changes whenever the precedents or the declined offers do.
-    pub fn precedent_clock(&self) -> Result<i64> {
+    pub fn answered_calls_version(&self) -> Result<i64> {
         self.scalar("SELECT (SELECT coalesce(max(position), 0) FROM precedents) + (SELECT count(*) FROM rule_marks WHERE declined)", [])
     }
 
-    pub fn settings_baseline(&self, file: SettingsFile) -> Result<Option<Digest>> {
+    pub fn settings_baseline(&self, file: SettingsFile) -> Result<Option<Sha256Hash>> {
         Ok(self
             .rows(
                 "SELECT hash FROM settings_baselines WHERE file = ?",
@@ -125,7 +125,7 @@ impl Tx<'_> {
         .map(drop)
     }
 
-    pub fn keep_parsed_rules(&self, hash: &Digest, rules: &[Rule]) -> Result<()> {
+    pub fn keep_parsed_rules(&self, hash: &Sha256Hash, rules: &[Rule]) -> Result<()> {
         self.execute("DELETE FROM parsed_rules", [])?;
         self.execute(
             "INSERT INTO parsed_rules VALUES (?, ?)",
@@ -147,7 +147,7 @@ impl Tx<'_> {
         .map(drop)
     }
 
-    pub fn add_precedent(&self, precedent: &Precedent) -> Result<()> {
+    pub fn add_answered_call(&self, precedent: &AnsweredCall) -> Result<()> {
         self.execute(
             "INSERT INTO precedents (record) VALUES (?)",
             [Json(precedent)],
@@ -159,7 +159,7 @@ impl Tx<'_> {
         .map(drop)
     }
 
-    pub fn add_pass(&self, digest: &Digest, call_id: Option<&str>, route: &str) -> Result<()> {
+    pub fn add_pass(&self, digest: &Sha256Hash, call_id: Option<&str>, route: &str) -> Result<()> {
         self.execute(
             "INSERT INTO passes VALUES (?, ?, ?, json_array(?))",
             params![digest, call_id, Timestamp::now(), route],
@@ -170,7 +170,7 @@ impl Tx<'_> {
     /// Each route can spend a pass once.
     pub fn spend_pass(
         &self,
-        digest: &Digest,
+        digest: &Sha256Hash,
         call_id: Option<&str>,
         route: &str,
         not_before: Timestamp,

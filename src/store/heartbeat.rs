@@ -6,39 +6,39 @@ use anyhow::Result;
 use rusqlite::{Params, params};
 
 use super::{Store, Tx};
-use crate::base::model::{Digest, Pulse, Reply, TaskRecord, Timestamp};
+use crate::base::model::{AgentReply, HeartbeatState, Sha256Hash, TaskRecord, Timestamp};
 
 /// Older ones are in the audit log.
 const REPLIES_KEPT: u32 = 20;
 
 impl Store {
-    pub fn pulse(&self) -> Result<Pulse> {
+    pub fn heartbeat_state(&self) -> Result<HeartbeatState> {
         let rows = self.rows(
             "SELECT paused_by, last_beat, last_round, is_wanted FROM heartbeat",
             [],
             |row| {
-                Ok(Pulse {
+                Ok(HeartbeatState {
                     paused_by: row.get(0)?,
-                    last_beat: row.get(1)?,
-                    last_round: row.get(2)?,
-                    is_wanted: row.get(3)?,
+                    last_interval_beat: row.get(1)?,
+                    last_any_beat: row.get(2)?,
+                    is_beat_requested: row.get(3)?,
                 })
             },
         );
         Ok(rows?.pop().unwrap_or_default())
     }
 
-    pub fn task_records(&self) -> Result<HashMap<Digest, TaskRecord>> {
+    pub fn task_records(&self) -> Result<HashMap<Sha256Hash, TaskRecord>> {
         Ok(self.task_records_where("", [])?.into_iter().collect())
     }
 
     /// Newest first.
-    pub fn replies(&self) -> Result<Vec<Reply>> {
+    pub fn replies(&self) -> Result<Vec<AgentReply>> {
         self.rows(
             "SELECT id, at, task, text FROM heartbeat_replies ORDER BY id DESC",
             [],
             |row| {
-                Ok(Reply {
+                Ok(AgentReply {
                     id: row.get(0)?,
                     at: row.get(1)?,
                     task: row.get(2)?,
@@ -52,21 +52,21 @@ impl Store {
         &self,
         clause: &str,
         params: impl Params,
-    ) -> Result<Vec<(Digest, TaskRecord)>> {
+    ) -> Result<Vec<(Sha256Hash, TaskRecord)>> {
         self.rows(
             &format!("SELECT * FROM heartbeat_tasks {clause}"),
             params,
             |row| {
                 let record = TaskRecord {
                     first_seen: row.get("first_seen")?,
-                    taken_at: row.get("taken_at")?,
+                    last_due_at: row.get("taken_at")?,
                     turn: row.get("turn")?,
                     result: row.get("result")?,
                     result_at: row.get("result_at")?,
                     note: row.get("note")?,
                     failures: row.get("failures")?,
-                    tied_to: row.get("tied_to")?,
-                    allowed: row.get("allowed")?,
+                    linked_id: row.get("tied_to")?,
+                    allowed_seal: row.get("allowed")?,
                 };
                 Ok((row.get("id")?, record))
             },
@@ -75,8 +75,8 @@ impl Store {
 }
 
 impl Tx<'_> {
-    pub fn change_pulse(&self, change: impl FnOnce(&mut Pulse)) -> Result<()> {
-        let mut pulse = self.pulse()?;
+    pub fn update_heartbeat_state(&self, change: impl FnOnce(&mut HeartbeatState)) -> Result<()> {
+        let mut pulse = self.heartbeat_state()?;
         change(&mut pulse);
         let sql =
             "UPDATE heartbeat SET paused_by = ?, last_beat = ?, last_round = ?, is_wanted = ?";
@@ -84,16 +84,16 @@ impl Tx<'_> {
             sql,
             params![
                 pulse.paused_by,
-                pulse.last_beat,
-                pulse.last_round,
-                pulse.is_wanted
+                pulse.last_interval_beat,
+                pulse.last_any_beat,
+                pulse.is_beat_requested
             ],
         )
         .map(drop)
     }
 
     /// Makes the record if there is none.
-    pub fn change_task(&self, id: &Digest, change: impl FnOnce(&mut TaskRecord)) -> Result<()> {
+    pub fn update_task(&self, id: &Sha256Hash, change: impl FnOnce(&mut TaskRecord)) -> Result<()> {
         let new = || TaskRecord {
             first_seen: Timestamp::now(),
             ..TaskRecord::default()
@@ -105,14 +105,14 @@ impl Tx<'_> {
         change(&mut record);
         let TaskRecord {
             first_seen,
-            taken_at,
+            last_due_at: taken_at,
             turn,
             result,
             result_at,
             note,
             failures,
-            tied_to,
-            allowed,
+            linked_id: tied_to,
+            allowed_seal: allowed,
         } = record;
         let note = note.as_deref().map(|note| self.redactor.mask(note));
         self.execute(
@@ -128,7 +128,7 @@ impl Tx<'_> {
         self.scalar("SELECT coalesce(max(turn), 0) + 1 FROM heartbeat_tasks", [])
     }
 
-    pub fn drop_task(&self, id: &Digest) -> Result<()> {
+    pub fn drop_task(&self, id: &Sha256Hash) -> Result<()> {
         self.execute("DELETE FROM heartbeat_tasks WHERE id = ?", [id])
             .map(drop)
     }

@@ -10,8 +10,8 @@ use serde_json::{Map, Value};
 
 use super::columns::Json;
 use super::{Store, Tx};
-use crate::base::model::{Digest, Request, Timestamp};
-use crate::base::os::disk::{self, Stamp};
+use crate::base::model::{Request, Sha256Hash, Timestamp};
+use crate::base::os::disk::{self, FileStamp};
 
 const COPY_TRIES: usize = 20;
 
@@ -27,12 +27,12 @@ impl OldDatabase {
         let files = [path.to_owned(), format!("{}-wal", path.display()).into()];
         for _ in (0..COPY_TRIES).take_while(|_| path.exists()) {
             let folder = disk::scratch_folder(path.parent().unwrap_or(path))?;
-            let before = files.each_ref().map(|file| Stamp::of(file));
+            let before = files.each_ref().map(|file| FileStamp::of(file));
             for (file, name) in files.iter().zip(["old.db", "old.db-wal"]) {
                 disk::unless_missing(std::fs::copy(file, folder.path().join(name)))?;
                 disk::make_private(&folder.path().join(name))?;
             }
-            if before == files.each_ref().map(|file| Stamp::of(file)) {
+            if before == files.each_ref().map(|file| FileStamp::of(file)) {
                 return Ok(Some(Self {
                     db: Connection::open(folder.path().join("old.db"))?,
                     _folder: folder,
@@ -99,7 +99,7 @@ impl Tx<'_> {
     }
 
     /// With its decision, which no audit line vouches for.
-    pub fn insert_old_request(&self, request: &Request, fingerprint: &Digest) -> Result<()> {
+    pub fn insert_old_request(&self, request: &Request, fingerprint: &Sha256Hash) -> Result<()> {
         self.insert_request(request, fingerprint)?;
         if request.is_pending() {
             return Ok(());

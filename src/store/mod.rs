@@ -26,8 +26,8 @@ use rusqlite_migration::{M, Migrations};
 
 pub use gate::Passphrase;
 pub use legacy::OldDatabase;
-pub use requests::{Decision, Listing};
-pub use telegram::Messages;
+pub use requests::{Decision, RequestFilter};
+pub use telegram::MessageFilter;
 pub use watcher::{StoreWatcher, block_until, wait_for};
 
 use crate::base::config::secrets;

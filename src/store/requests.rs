@@ -6,13 +6,15 @@ use serde_json::Value;
 
 use super::columns::Json;
 use super::{Store, Tx};
-use crate::base::model::{Actor, Digest, Outcome, Request, RequestType, Status, Timestamp};
+use crate::base::model::{
+    Actor, Outcome, Request, RequestStatus, RequestType, Sha256Hash, Timestamp,
+};
 
 const COLUMNS: &str = "id, status, outcome, summary, hash, count, requester, source, session, created_at, expires_at, \
     awaited_until, decided_at, decided_by, decided_via, reason, result, payload";
 
 #[derive(Clone, Copy)]
-pub enum Listing {
+pub enum RequestFilter {
     /// Oldest first.
     Pending,
     /// The latest so many, newest first.
@@ -24,7 +26,7 @@ pub enum Listing {
 }
 
 pub struct Decision<'a> {
-    pub status: Status,
+    pub status: RequestStatus,
     pub by: &'a Actor,
     pub reason: Option<&'a str>,
     /// The decider goes on to carry it out.
@@ -32,24 +34,24 @@ pub struct Decision<'a> {
 }
 
 impl Store {
-    pub fn requests(&self, listing: Listing) -> Result<Vec<Request>> {
+    pub fn requests(&self, listing: RequestFilter) -> Result<Vec<Request>> {
         match listing {
-            Listing::Pending => self.requests_where(
+            RequestFilter::Pending => self.requests_where(
                 "INDEXED BY requests_pending WHERE status = 'pending' ORDER BY rowid",
                 [],
             ),
-            Listing::Decided(limit) => self.requests_where(
+            RequestFilter::Decided(limit) => self.requests_where(
                 "WHERE decided_at IS NOT NULL ORDER BY decided_at DESC, rowid DESC LIMIT ?",
                 [limit],
             ),
-            Listing::Claimed => self.requests_where("WHERE claimed", []),
-            Listing::ChangedAfter(tick) => {
+            RequestFilter::Claimed => self.requests_where("WHERE claimed", []),
+            RequestFilter::ChangedAfter(tick) => {
                 self.requests_where("WHERE tick > ? ORDER BY +rowid", [tick])
             }
         }
     }
 
-    pub fn request_clock(&self) -> Result<i64> {
+    pub fn requests_version(&self) -> Result<i64> {
         self.scalar("SELECT coalesce(max(tick), 0) FROM requests", [])
     }
 
@@ -79,7 +81,7 @@ impl Store {
     /// The identical request that is pending, or else the one last denied since `denied_since`.
     pub fn identical_request(
         &self,
-        fingerprint: &Digest,
+        fingerprint: &Sha256Hash,
         denied_since: Timestamp,
     ) -> Result<Option<Request>> {
         let clause = "WHERE fingerprint = ? AND (status = 'pending' OR (status = 'denied' AND decided_at > ? AND decided_at <= ?))
@@ -106,7 +108,7 @@ impl Store {
 }
 
 impl Tx<'_> {
-    pub fn insert_request(&self, request: &Request, fingerprint: &Digest) -> Result<()> {
+    pub fn insert_request(&self, request: &Request, fingerprint: &Sha256Hash) -> Result<()> {
         self.execute(
             "INSERT INTO requests (id, type, status, summary, hash, fingerprint, count, requester, source, session,
                                    created_at, expires_at, payload)
@@ -146,7 +148,7 @@ impl Tx<'_> {
     }
 
     /// False if the request is no longer pending at the revision `from`.
-    pub fn store_revision(&self, from: &Digest, revised: &Request) -> Result<bool> {
+    pub fn store_revision(&self, from: &Sha256Hash, revised: &Request) -> Result<bool> {
         let updated = self.execute(
             "UPDATE requests SET hash = ?, payload = ?, summary = ? WHERE id = ? AND hash = ? AND status = 'pending'",
             params![revised.hash, Json(&revised.payload), revised.summary, revised.id, from],

@@ -5,14 +5,14 @@ use rusqlite::params;
 
 use super::{Store, Tx};
 use crate::base::model::Timestamp;
-use crate::base::model::classifier::{Failure, NoteKind, SessionNote};
+use crate::base::model::classifier::{ClassifierFailure, SessionNote, SessionNoteKind};
 
 impl Store {
     /// The latest so many, oldest first.
     pub fn session_notes(
         &self,
         session: &str,
-        kind: NoteKind,
+        kind: SessionNoteKind,
         limit: u32,
     ) -> Result<Vec<SessionNote>> {
         let sql = "SELECT position, ordinal, text, flaw FROM session_notes WHERE session = ? AND kind = ? ORDER BY position DESC LIMIT ?";
@@ -43,9 +43,9 @@ impl Tx<'_> {
     pub fn add_session_note(
         &self,
         session: &str,
-        kind: NoteKind,
+        kind: SessionNoteKind,
         text: &str,
-        flaw: Option<Failure>,
+        flaw: Option<ClassifierFailure>,
     ) -> Result<()> {
         let ordinal = self
             .session_notes(session, kind, 1)?

@@ -8,14 +8,16 @@ use rusqlite::{Params, params};
 use super::columns::Json;
 use super::{Store, Tx};
 use crate::base::model::Timestamp;
-use crate::base::model::telegram::{BotState, Manner, Message, Part, Person, SentCard, Subject};
+use crate::base::model::telegram::{
+    BotState, CardSubject, OutboxPart, SendOptions, SentCard, TelegramMessage, TelegramUser,
+};
 
 /// Telegram keeps an update for one day.
 const UPDATES_KEPT: Duration = Duration::from_hours(48);
 const LETTERS_KEPT: Duration = Duration::from_hours(7 * 24);
 
 #[derive(Clone, Copy)]
-pub enum Messages {
+pub enum MessageFilter {
     /// Oldest first.
     Polled {
         unread_only: bool,
@@ -35,7 +37,7 @@ impl Store {
                 pid: row.get("pid")?,
                 started_at: row.get("started_at")?,
                 polled_at: row.get("polled_at")?,
-                trouble: row.get("trouble")?,
+                problem: row.get("trouble")?,
                 detail: row.get("detail")?,
                 send_error: row.get("send_error")?,
                 offset: row.get("next_offset")?,
@@ -55,12 +57,12 @@ impl Store {
     }
 
     /// Newest first.
-    pub fn people(&self) -> Result<Vec<Person>> {
+    pub fn telegram_users(&self) -> Result<Vec<TelegramUser>> {
         self.rows(
             "SELECT * FROM telegram_people ORDER BY paired_at DESC, id",
             [],
             |row| {
-                Ok(Person {
+                Ok(TelegramUser {
                     id: row.get("id")?,
                     names: row.get::<_, Json<_>>("names")?.0,
                     paired_at: row.get("paired_at")?,
@@ -72,26 +74,29 @@ impl Store {
         )
     }
 
-    pub fn person(&self, id: i64) -> Result<Option<Person>> {
-        Ok(self.people()?.into_iter().find(|person| person.id == id))
+    pub fn telegram_user(&self, id: i64) -> Result<Option<TelegramUser>> {
+        Ok(self
+            .telegram_users()?
+            .into_iter()
+            .find(|person| person.id == id))
     }
 
-    pub fn messages(&self, which: Messages) -> Result<Vec<Message>> {
+    pub fn messages(&self, which: MessageFilter) -> Result<Vec<TelegramMessage>> {
         let (clause, from, limit) = match which {
-            Messages::Polled {
+            MessageFilter::Polled {
                 unread_only: true,
                 from,
                 limit,
             } => ("AND NOT read ORDER BY position", from, limit),
-            Messages::Polled { from, limit, .. } => ("ORDER BY position", from, limit),
-            Messages::Latest(limit) => ("ORDER BY position DESC", None, limit),
+            MessageFilter::Polled { from, limit, .. } => ("ORDER BY position", from, limit),
+            MessageFilter::Latest(limit) => ("ORDER BY position DESC", None, limit),
         };
         let sql = format!(
             "SELECT m.*, names FROM telegram_messages m JOIN telegram_people p ON p.id = user_id
              WHERE coalesce(user_id = ?, 1) {clause} LIMIT ?"
         );
         self.rows(&sql, params![from, limit], |row| {
-            Ok(Message {
+            Ok(TelegramMessage {
                 id: row.get("id")?,
                 user_id: row.get("user_id")?,
                 names: row.get::<_, Json<_>>("names")?.0,
@@ -108,12 +113,12 @@ impl Store {
         self.scalar("SELECT count(*) FROM telegram_messages WHERE NOT read", [])
     }
 
-    pub fn letter(&self, id: &str) -> Result<Vec<Part>> {
+    pub fn outbox_parts(&self, id: &str) -> Result<Vec<OutboxPart>> {
         self.parts_where("letter = ?", [id])
     }
 
     /// Queued or failed, oldest first.
-    pub fn unsent_parts(&self) -> Result<Vec<Part>> {
+    pub fn unsent_parts(&self) -> Result<Vec<OutboxPart>> {
         self.parts_where("passage != 'sent'", [])
     }
 
@@ -129,19 +134,19 @@ impl Store {
         })
     }
 
-    fn parts_where(&self, clause: &str, params: impl Params) -> Result<Vec<Part>> {
+    fn parts_where(&self, clause: &str, params: impl Params) -> Result<Vec<OutboxPart>> {
         self.rows(
             &format!("SELECT * FROM telegram_outbox WHERE {clause} ORDER BY position"),
             params,
             |row| {
-                Ok(Part {
+                Ok(OutboxPart {
                     position: row.get("position")?,
-                    letter: row.get("letter")?,
+                    outbox_id: row.get("letter")?,
                     chat: row.get("chat_id")?,
                     text: row.get("text")?,
-                    manner: row.get::<_, Json<_>>("manner")?.0,
+                    options: row.get::<_, Json<_>>("manner")?.0,
                     queued_at: row.get("queued_at")?,
-                    passage: row.get("passage")?,
+                    status: row.get("passage")?,
                     message_id: row.get("message_id")?,
                     error: row.get("error")?,
                 })
@@ -151,7 +156,7 @@ impl Store {
 }
 
 impl Tx<'_> {
-    pub fn change_bot(&self, change: impl FnOnce(&mut BotState)) -> Result<()> {
+    pub fn update_bot_state(&self, change: impl FnOnce(&mut BotState)) -> Result<()> {
         let mut bot = self.bot_state()?;
         change(&mut bot);
         let [detail, send_error] = [&bot.detail, &bot.send_error]
@@ -161,7 +166,7 @@ impl Tx<'_> {
             pid,
             started_at,
             polled_at,
-            trouble,
+            problem: trouble,
             offset,
             quiet_until,
             restarts,
@@ -187,11 +192,11 @@ impl Tx<'_> {
             "INSERT OR REPLACE INTO telegram_updates VALUES (?, ?, ?)",
             params![bot, update, now],
         )?;
-        self.change_bot(|bot| bot.offset = Some(update.wrapping_add(1) as i32))
+        self.update_bot_state(|bot| bot.offset = Some(update.wrapping_add(1) as i32))
     }
 
-    pub fn put_person(&self, person: &Person) -> Result<()> {
-        let Person {
+    pub fn put_telegram_user(&self, person: &TelegramUser) -> Result<()> {
+        let TelegramUser {
             id,
             names,
             paired_at,
@@ -208,15 +213,15 @@ impl Tx<'_> {
     }
 
     /// With their messages and cards, and all that was on its way to them.
-    pub fn delete_person(&self, id: i64) -> Result<()> {
+    pub fn delete_telegram_user(&self, id: i64) -> Result<()> {
         let sql = "UPDATE telegram_outbox SET passage = 'failed', error = 'the user was revoked' WHERE chat_id = ? AND passage = 'queued'";
         self.execute(sql, [id])?;
         self.execute("DELETE FROM telegram_people WHERE id = ?", [id])
             .map(drop)
     }
 
-    pub fn insert_message(&self, message: &Message) -> Result<()> {
-        let Message {
+    pub fn insert_message(&self, message: &TelegramMessage) -> Result<()> {
+        let TelegramMessage {
             id,
             user_id,
             text,
@@ -246,7 +251,13 @@ impl Tx<'_> {
             .map(drop)
     }
 
-    pub fn queue_part(&self, letter: &str, chat: i64, text: &str, manner: &Manner) -> Result<()> {
+    pub fn queue_part(
+        &self,
+        letter: &str,
+        chat: i64,
+        text: &str,
+        manner: &SendOptions,
+    ) -> Result<()> {
         let now = Timestamp::now();
         self.execute(
             "DELETE FROM telegram_outbox WHERE queued_at < ? AND passage != 'queued'",
@@ -257,14 +268,14 @@ impl Tx<'_> {
             .map(drop)
     }
 
-    pub fn update_part(&self, part: &Part) -> Result<()> {
+    pub fn update_part(&self, part: &OutboxPart) -> Result<()> {
         // One that was called off while it was in the air stays called off, unless it has arrived.
         self.execute(
             "UPDATE telegram_outbox SET (manner, passage, message_id, error) = (?1, ?2, ?3, ?4)
              WHERE position = ?5 AND (passage = 'queued' OR ?2 = 'sent')",
             params![
-                Json(&part.manner),
-                part.passage,
+                Json(&part.options),
+                part.status,
                 part.message_id,
                 part.error.as_deref().map(|error| self.redactor.mask(error)),
                 part.position
@@ -282,7 +293,7 @@ impl Tx<'_> {
         Ok(())
     }
 
-    pub fn drop_card(&self, chat: i64, subject: &Subject) -> Result<()> {
+    pub fn drop_card(&self, chat: i64, subject: &CardSubject) -> Result<()> {
         self.execute(
             "DELETE FROM telegram_cards WHERE chat_id = ? AND subject = ?",
             params![chat, Json(subject)],

@@ -7,7 +7,7 @@ use anyhow::{Context as _, Result};
 use rusqlite::{Connection, OpenFlags};
 
 use crate::base::os::home::Home;
-use crate::base::os::watch::Watch;
+use crate::base::os::watch::FileWatcher;
 
 /// What ends a wait may also be the clock or a signal, and those commit nothing.
 const RECHECK_INTERVAL: Duration = Duration::from_millis(100);
@@ -18,14 +18,14 @@ const RECHECK_INTERVAL: Duration = Duration::from_millis(100);
 pub struct StoreWatcher {
     /// A connection never sees its own commits in `data_version`, so the watcher has its own.
     db: Connection,
-    file_events: Watch,
+    file_events: FileWatcher,
     seen_version: Option<i64>,
 }
 
 impl StoreWatcher {
     /// Commits from before this call are not reported.
     pub fn start(home: &Home) -> Result<Self> {
-        let file_events = Watch::on([home.data()]);
+        let file_events = FileWatcher::on([home.data()]);
         let db = Connection::open_with_flags(home.database(), OpenFlags::SQLITE_OPEN_READ_WRITE)
             .with_context(|| format!("cannot watch {}", home.database().display()))?;
         // Looking must never block, whoever holds the database.

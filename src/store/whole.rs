@@ -11,7 +11,7 @@ use super::{Store, Tx};
 use crate::base::os::home::Home;
 
 /// The database as it was at one moment, however long the copying takes.
-pub struct Frozen(Connection);
+pub struct DatabaseSnapshot(Connection);
 
 impl Store {
     /// The first thing that SQLite finds wrong.
@@ -37,16 +37,16 @@ impl Store {
 
 impl Tx<'_> {
     /// Under the write lock, so that files read at the same time agree with it.
-    pub fn freeze(&self) -> Result<Frozen> {
+    pub fn freeze(&self) -> Result<DatabaseSnapshot> {
         let db =
             Connection::open_with_flags(self.home.database(), OpenFlags::SQLITE_OPEN_READ_ONLY)?;
         db.execute_batch("BEGIN")?;
         db.query_row("SELECT seq FROM audit_head", [], |_| Ok(()))?;
-        Ok(Frozen(db))
+        Ok(DatabaseSnapshot(db))
     }
 }
 
-impl Frozen {
+impl DatabaseSnapshot {
     pub fn copy_to(&self, path: &Path) -> Result<()> {
         let mut copy = Connection::open(path)?;
         Backup::new(&self.0, &mut copy)?

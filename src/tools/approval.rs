@@ -7,9 +7,9 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, json};
 
-use super::spec::{self, Effect, Tool};
-use super::{Call, required_text, within_text_limit};
-use crate::base::model::telegram::Passage;
+use super::spec::{self, Tool, ToolEffect};
+use super::{ToolContext, required_text, within_text_limit};
+use crate::base::model::telegram::DeliveryStatus;
 use crate::base::model::{self, Outcome, Payload, Question, RequestType, Timestamp};
 use crate::domain::context::Context;
 use crate::domain::requests::queue;
@@ -32,9 +32,9 @@ impl Tool for Request {
     const DESCRIPTION: &str = "Ask the owner for a yes or no before you do something risky, costly, public or hard to undo. \
         Returns at once with a requestId. Then call approval_status with waitSeconds, and go ahead only if the status is \
         approved. mudpuppy records the answer and does not do the thing for you.";
-    const EFFECT: Effect = Effect::Asks;
+    const EFFECT: ToolEffect = ToolEffect::Asks;
 
-    fn run(self, call: &Call) -> Result<impl Serialize> {
+    fn run(self, call: &ToolContext) -> Result<impl Serialize> {
         required_text("summary", &self.summary)?;
         let details = self.details.filter(|details| !details.trim().is_empty());
         within_text_limit("details", details.as_deref().unwrap_or_default())?;
@@ -68,7 +68,7 @@ struct Answer {
     id: String,
     #[serde(rename = "type")]
     kind: RequestType,
-    status: model::Status,
+    status: model::RequestStatus,
     outcome: Option<Outcome>,
     result: Option<Value>,
     reason: Option<String>,
@@ -83,9 +83,9 @@ impl Tool for Status {
     const DESCRIPTION: &str = "Get the answer to a request: status (pending, approved, denied or expired), the owner's reason, \
         and once it has been carried out its outcome (done, failed or unknown) and result. Only approved with outcome done \
         means that it took effect. If you cannot go on without the answer, pass waitSeconds and call again while it is pending.";
-    const EFFECT: Effect = Effect::Polls;
+    const EFFECT: ToolEffect = ToolEffect::Polls;
 
-    fn run(self, call: &Call) -> Result<impl Serialize> {
+    fn run(self, call: &ToolContext) -> Result<impl Serialize> {
         ensure!(
             self.wait_seconds.is_none_or(|seconds| seconds >= 0.0),
             "`waitSeconds` is negative; give 0 to 50"
@@ -96,9 +96,9 @@ impl Tool for Status {
             && let Some(delivery) = dispatch.delivery(call.context)?
         {
             request.outcome = match delivery.status {
-                Passage::Queued => None,
-                Passage::Sent => Some(Outcome::Done),
-                Passage::Failed => Some(Outcome::Failed),
+                DeliveryStatus::Queued => None,
+                DeliveryStatus::Sent => Some(Outcome::Done),
+                DeliveryStatus::Failed => Some(Outcome::Failed),
             };
             request.result = Some(json!(delivery));
         }
@@ -123,7 +123,7 @@ impl Tool for Status {
 }
 
 fn explain(request: &model::Request) -> String {
-    use model::Status::{Approved, Denied, Expired, Pending};
+    use model::RequestStatus::{Approved, Denied, Expired, Pending};
     let plain = match (request.status, request.outcome, &request.payload) {
         (Pending, ..) => "The owner has not answered yet. That is not a yes.",
         (Expired, ..) => {
@@ -168,12 +168,12 @@ fn explain(request: &model::Request) -> String {
 }
 
 /// The waiting part of an `approval_status` call. The front end does the sleeping, so that it can be cancelled.
-pub struct Wait {
+pub struct ApprovalWait {
     id: String,
     deadline: Instant,
 }
 
-impl Wait {
+impl ApprovalWait {
     /// None unless this call asks to wait for something that is still open. The call itself reports bad input.
     pub fn begin(
         context: &Context,
@@ -207,9 +207,9 @@ impl Wait {
     pub fn is_over(&self, context: &Context) -> Result<bool> {
         let request = queue::find(&context.store, &self.id)?;
         let is_open = match request.status {
-            model::Status::Pending => request.expires_at > Timestamp::now(),
-            model::Status::Approved => request.outcome.is_none(),
-            model::Status::Denied | model::Status::Expired => false,
+            model::RequestStatus::Pending => request.expires_at > Timestamp::now(),
+            model::RequestStatus::Approved => request.outcome.is_none(),
+            model::RequestStatus::Denied | model::RequestStatus::Expired => false,
         };
         Ok(!is_open || Instant::now() >= self.deadline)
     }

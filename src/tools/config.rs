@@ -5,9 +5,9 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
-use super::spec::{Effect, Tool};
-use super::{Call, Queued, sorted, within_text_limit};
-use crate::base::config::{Document, KeyPath};
+use super::spec::{Tool, ToolEffect};
+use super::{Queued, ToolContext, sorted, within_text_limit};
+use crate::base::config::{ConfigFile, KeyPath};
 use crate::base::model::{ConfigChange, Payload};
 
 #[derive(Deserialize, JsonSchema)]
@@ -29,11 +29,11 @@ impl Tool for Get {
     const TITLE: &str = "Read settings";
     const DESCRIPTION: &str = "Read mudpuppy's settings as they are in effect: all of them as `config`, or the one at `path` \
         as `value`. An unknown path returns no value and a `hint`. Secrets are never part of the settings.";
-    const EFFECT: Effect = Effect::Reads;
+    const EFFECT: ToolEffect = ToolEffect::Reads;
 
-    fn run(self, call: &Call) -> Result<impl Serialize> {
+    fn run(self, call: &ToolContext) -> Result<impl Serialize> {
         let key = KeyPath::parse(self.path.as_deref().unwrap_or_default())?;
-        Ok(match Document::load(&call.context.home)?.get(&key)? {
+        Ok(match ConfigFile::load(&call.context.home)?.get(&key)? {
             Some(all) if key.is_root() => Found::Config(all),
             Some(value) => Found::Value(value),
             None => Found::Hint(key.unknown()),
@@ -63,12 +63,12 @@ impl Tool for Set {
     const TITLE: &str = "Ask to change a setting";
     const DESCRIPTION: &str = "Ask the owner to change one setting. The value is checked now, but nothing changes until the \
         owner approves. Returns a requestId for approval_status. Never put a credential in a setting.";
-    const EFFECT: Effect = Effect::Asks;
+    const EFFECT: ToolEffect = ToolEffect::Asks;
 
-    fn run(self, call: &Call) -> Result<impl Serialize> {
+    fn run(self, call: &ToolContext) -> Result<impl Serialize> {
         let (key, document) = (
             KeyPath::parse(&self.path)?,
-            Document::load(&call.context.home)?,
+            ConfigFile::load(&call.context.home)?,
         );
         call.refuse_credentials(&json!([self.path, self.value]))?;
         within_text_limit("value", &self.value.to_string())?;

@@ -1,8 +1,8 @@
 //! The agents' door. A call is validated, then run or queued, and audited; nothing here can approve anything.
 
 mod approval;
+mod audit_filter;
 mod config;
-mod discretion;
 mod heartbeat;
 mod recall;
 mod remember;
@@ -18,64 +18,66 @@ use anyhow::{Context as _, Result, bail, ensure};
 use serde::Serialize;
 use serde_json::{Map, Value, json};
 
-pub use approval::Wait;
+pub use approval::ApprovalWait;
 pub use runner::Registry;
-pub use spec::{Effect, Spec};
+pub use spec::{ToolEffect, ToolSpec};
 
 use crate::base::config::Config;
-use crate::base::model::{Actor, Memory, MemoryStatus, Payload, Request, Status, ToolRequest};
-use crate::base::text::{closest, headline};
+use crate::base::model::{
+    Actor, Memory, MemoryStatus, Payload, Request, RequestStatus, ToolRequest,
+};
+use crate::base::text::{closest, one_line};
 use crate::domain::context::Context;
 use crate::domain::memory::{Searcher, project};
 use crate::domain::requests::halt;
-use crate::domain::requests::queue::{self, Ask};
+use crate::domain::requests::queue::{self, NewRequest};
 use crate::store::audit::Event;
 
-pub const TOOLS: &[Spec] = &[
-    Spec::of::<soul::Read>(),
-    Spec::of::<soul::ProposeUpdate>(),
-    Spec::of::<recall::GetDigest>(),
-    Spec::of::<recall::Search>(),
-    Spec::of::<recall::Get>(),
-    Spec::of::<recall::Stats>(),
-    Spec::of::<remember::Add>(),
-    Spec::of::<remember::Journal>(),
-    Spec::of::<remember::Delete>(),
-    Spec::of::<telegram::Status>(),
-    Spec::of::<telegram::Poll>(),
-    Spec::of::<telegram::Send>(),
-    Spec::of::<telegram::Pair>(),
-    Spec::of::<heartbeat::Status>(),
-    Spec::of::<heartbeat::Pause>(),
-    Spec::of::<heartbeat::Resume>(),
-    Spec::of::<config::Get>(),
-    Spec::of::<config::Set>(),
-    Spec::of::<approval::Request>(),
-    Spec::of::<approval::Status>(),
+pub const TOOLS: &[ToolSpec] = &[
+    ToolSpec::of::<soul::Read>(),
+    ToolSpec::of::<soul::ProposeUpdate>(),
+    ToolSpec::of::<recall::GetDigest>(),
+    ToolSpec::of::<recall::Search>(),
+    ToolSpec::of::<recall::Get>(),
+    ToolSpec::of::<recall::Stats>(),
+    ToolSpec::of::<remember::Add>(),
+    ToolSpec::of::<remember::Journal>(),
+    ToolSpec::of::<remember::Delete>(),
+    ToolSpec::of::<telegram::Status>(),
+    ToolSpec::of::<telegram::Poll>(),
+    ToolSpec::of::<telegram::Send>(),
+    ToolSpec::of::<telegram::Pair>(),
+    ToolSpec::of::<heartbeat::Status>(),
+    ToolSpec::of::<heartbeat::Pause>(),
+    ToolSpec::of::<heartbeat::Resume>(),
+    ToolSpec::of::<config::Get>(),
+    ToolSpec::of::<config::Set>(),
+    ToolSpec::of::<approval::Request>(),
+    ToolSpec::of::<approval::Status>(),
 ];
 
 pub const NESTING_LIMIT: usize = 64;
 const TEXT_LIMIT: usize = 256 << 10;
 
 /// One agent session. The server sets all of it; no argument can.
-pub struct Session {
+pub struct AgentSession {
     pub actor: Actor,
     project: String,
     searcher: RefCell<Searcher>,
 }
 
 /// What a running tool has to hand.
-pub struct Call<'a> {
+pub struct ToolContext<'a> {
     context: &'a Context,
     config: Config,
-    session: &'a Session,
+    session: &'a AgentSession,
     /// The memories that the caller is being handed, for the access log.
     given: &'a RefCell<Vec<i64>>,
     /// The owner has approved exactly this call.
     is_approved: bool,
 }
 
-pub fn find(name: &str) -> Result<&'static Spec> {
+pub fn find(name: &str) -> Result<&'static ToolSpec> {
     TOOLS
         .iter()
         .find(|spec| spec.name == name)
@@ -84,19 +86,19 @@ pub fn find(name: &str) -> Result<&'static Spec> {
             let advice = meant.map_or("list the tools to see them".to_owned(), |meant| {
                 format!("did you mean {meant}?")
             });
-            format!("there is no tool `{}`; {advice}", headline(name, 64))
+            format!("there is no tool `{}`; {advice}", one_line(name, 64))
         })
 }
 
 /// Handles one call from an agent. Result and error are masked.
 pub fn call(
     context: &Context,
-    session: &Session,
+    session: &AgentSession,
     name: &str,
     arguments: Map<String, Value>,
 ) -> Result<Value, String> {
     let redactor = context.redactor().map_err(|error| format!("{error:#}"))?;
-    let masked = |error: anyhow::Error| headline(&redactor.mask(&format!("{error:#}")), 2000);
+    let masked = |error: anyhow::Error| one_line(&redactor.mask(&format!("{error:#}")), 2000);
     let (started, found, config, given) = (
         Instant::now(),
         find(name),
@@ -104,7 +106,7 @@ pub fn call(
         RefCell::default(),
     );
     let spec = found.as_ref().ok().copied();
-    let effect = spec.map_or(Effect::Reads, |spec| spec.effect);
+    let effect = spec.map_or(ToolEffect::Reads, |spec| spec.effect);
     let input = Value::Object(spec.map_or(Map::new(), |spec| spec.known_arguments(arguments)));
     let too_deep = depth(&input) > NESTING_LIMIT;
     let is_gated = config
@@ -123,7 +125,7 @@ pub fn call(
         );
         let (spec, call) = (
             found?,
-            Call {
+            ToolContext {
                 context,
                 config: config?,
                 session,
@@ -145,7 +147,7 @@ pub fn call(
     let audited = |result: Result<Value>| {
         let (result, given) = (result.map_err(masked), given.take());
         let event = (!is_exempt_from_audit).then(|| {
-            let output = discretion::output(
+            let output = audit_filter::output(
                 spec,
                 result
                     .clone()
@@ -155,7 +157,7 @@ pub fn call(
             let input = if too_deep {
                 Value::Null
             } else {
-                discretion::input(spec, input.clone())
+                audit_filter::input(spec, input.clone())
             };
             Event {
                 duration: started.elapsed(),
@@ -183,10 +185,10 @@ pub fn call(
 /// Runs a call that waited and was approved.
 pub fn run_approved(context: &Context, actor: &Actor, request: &ToolRequest) -> Result<Value> {
     let (session, given) = (
-        &Session::new(actor.clone(), request.project.clone()),
+        &AgentSession::new(actor.clone(), request.project.clone()),
         &RefCell::default(),
     );
-    let call = Call {
+    let call = ToolContext {
         context,
         config: context.config()?,
         session,
@@ -205,12 +207,12 @@ pub fn for_others(mut request: Request) -> Request {
     if let Payload::ToolRequest(call) = &mut request.payload
         && find(&call.tool).is_ok_and(|spec| spec.handles_memory)
     {
-        call.input = discretion::hashed(std::mem::take(&mut call.input));
+        call.input = audit_filter::hashed(std::mem::take(&mut call.input));
     }
     request
 }
 
-impl Session {
+impl AgentSession {
     pub fn new(actor: Actor, project: String) -> Self {
         Self {
             actor,
@@ -225,9 +227,9 @@ impl Session {
     }
 }
 
-impl Call<'_> {
+impl ToolContext<'_> {
     fn ask(&self, summary: &str, payload: Payload, identity: Value) -> Result<Queued> {
-        let ask = Ask {
+        let ask = NewRequest {
             by: &self.session.actor,
             summary,
             payload,
@@ -240,7 +242,7 @@ impl Call<'_> {
             .into())
     }
 
-    fn queue(&self, spec: &Spec, input: &Value) -> Result<Value> {
+    fn queue(&self, spec: &ToolSpec, input: &Value) -> Result<Value> {
         (spec.validate)(input)?;
         self.refuse_credentials(input)?;
         within_text_limit("the arguments", &input.to_string())?;
@@ -299,7 +301,7 @@ impl Call<'_> {
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase")]
 pub struct Queued {
-    status: Status,
+    status: RequestStatus,
     request_id: String,
     count: u32,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -310,7 +312,7 @@ pub struct Queued {
 impl From<Request> for Queued {
     fn from(request: Request) -> Self {
         let message = match (request.status, request.count) {
-            (Status::Denied, _) => {
+            (RequestStatus::Denied, _) => {
                 "The owner denied exactly this a few minutes ago and was not asked again. Do not repeat it."
             }
             (_, 1) => {

@@ -5,12 +5,12 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 
-use super::spec::{Effect, Tool};
-use super::{Call, Queued};
+use super::spec::{Tool, ToolEffect};
+use super::{Queued, ToolContext};
 use crate::base::model::{
-    self, Digest, EntryType, Fields, Memory, MemoryKind, MemoryStatus, Payload, Timestamp,
+    self, EntryType, Memory, MemoryFields, MemoryKind, MemoryStatus, Payload, Sha256Hash, Timestamp,
 };
-use crate::domain::memory::{self, Intake, Ledger, Submission, change};
+use crate::domain::memory::{self, Intake, MemoryWriter, Submission, change};
 use crate::store::Tx;
 
 const JOURNAL_LENGTH: usize = 1000;
@@ -57,7 +57,7 @@ struct Saved {
     id: i64,
     created: bool,
     duplicate: bool,
-    content_hash: Digest,
+    content_hash: Sha256Hash,
     seen: u32,
     #[serde(skip_serializing_if = "Option::is_none")]
     held_because: Option<String>,
@@ -94,12 +94,12 @@ impl Tool for Add {
     const DESCRIPTION: &str = "Save one fact for later sessions. It is searchable at once, and joins the digest when a second \
         session saves it too or the owner confirms it. Text that reads as an instruction is held until the owner confirms it. \
         `related` lists close neighbours: if one is now wrong, add the fact again with its id as `supersedes`.";
-    const EFFECT: Effect = Effect::Writes;
+    const EFFECT: ToolEffect = ToolEffect::Writes;
     const HANDLES_MEMORY: bool = true;
 
-    fn run(self, call: &Call) -> Result<impl Serialize> {
-        let (project, usual) = (call.project()?, Fields::default());
-        let fields = Fields {
+    fn run(self, call: &ToolContext) -> Result<impl Serialize> {
+        let (project, usual) = (call.project()?, MemoryFields::default());
+        let fields = MemoryFields {
             content: self.content,
             entry_type: self.entry_type.unwrap_or_default(),
             source: self
@@ -143,7 +143,7 @@ impl Tool for Add {
             };
             if older.status() == MemoryStatus::Confirmed {
                 let queued = ask_owner(call, &older, Some(id))?;
-                if queued.status == model::Status::Denied {
+                if queued.status == model::RequestStatus::Denied {
                     ledger.uphold(older.id)?;
                 }
                 saved.state = State::Waiting {
@@ -151,7 +151,7 @@ impl Tool for Add {
                     queued,
                 };
             } else if let State::Settled { message, .. } = &mut saved.state {
-                message.push_str(&match older.standing.superseded_by {
+                message.push_str(&match older.trust.superseded_by {
                     Some(by) if by == id => format!(" It supersedes memory {}.", older.id),
                     _ => format!(
                         " It will supersede memory {} once it is trusted as much as that one.",
@@ -188,8 +188,8 @@ impl Saved {
             created: intake == Intake::Created,
             duplicate: intake != Intake::Created,
             content_hash: memory.content_hash.clone(),
-            seen: memory.standing.seen,
-            held_because: memory.standing.held_because.clone(),
+            seen: memory.trust.seen,
+            held_because: memory.trust.held_because.clone(),
             related: Vec::new(),
             state: State::Settled {
                 status: memory.status(),
@@ -213,22 +213,22 @@ impl Tool for Journal {
     const TITLE: &str = "Note what you did";
     const DESCRIPTION: &str = "Record a finished piece of work, so that the next sessions in this project see it in their \
         digest for three weeks. Describe what happened; an entry that gives orders is held for the owner. At most 20 in a session.";
-    const EFFECT: Effect = Effect::Writes;
+    const EFFECT: ToolEffect = ToolEffect::Writes;
     const HANDLES_MEMORY: bool = true;
 
-    fn run(self, call: &Call) -> Result<impl Serialize> {
+    fn run(self, call: &ToolContext) -> Result<impl Serialize> {
         let project = call.project()?;
         ensure!(
             self.summary.chars().count() <= JOURNAL_LENGTH,
             "`summary` is over the limit of {JOURNAL_LENGTH} characters; keep it short"
         );
         let tags = self.files.unwrap_or_default();
-        let fields = Fields {
+        let fields = MemoryFields {
             content: self.summary,
             entry_type: EntryType::Event,
             source: "journal".to_owned(),
             tags,
-            ..Fields::default()
+            ..MemoryFields::default()
         };
         with_ledger(call, |tx, ledger| {
             ensure!(
@@ -261,7 +261,7 @@ struct Deleted {
     success: bool,
     deleted: bool,
     #[serde(skip_serializing_if = "Option::is_none")]
-    content_hash: Option<Digest>,
+    content_hash: Option<Sha256Hash>,
     #[serde(flatten)]
     queued: Option<Queued>,
 }
@@ -271,10 +271,10 @@ impl Tool for Delete {
     const TITLE: &str = "Delete a memory";
     const DESCRIPTION: &str = "Delete a memory for good. For one that the owner confirmed, this asks them and returns a \
         requestId. If a fact has merely changed, memory_add with `supersedes` keeps the history.";
-    const EFFECT: Effect = Effect::Deletes;
+    const EFFECT: ToolEffect = ToolEffect::Deletes;
     const HANDLES_MEMORY: bool = true;
 
-    fn run(self, call: &Call) -> Result<impl Serialize> {
+    fn run(self, call: &ToolContext) -> Result<impl Serialize> {
         let (id, mut reply) = (
             self.id,
             Deleted {
@@ -309,16 +309,19 @@ impl Tool for Delete {
     }
 }
 
-fn with_ledger<T>(call: &Call, work: impl FnOnce(&Tx, &Ledger) -> Result<T>) -> Result<T> {
+fn with_ledger<T>(
+    call: &ToolContext,
+    work: impl FnOnce(&Tx, &MemoryWriter) -> Result<T>,
+) -> Result<T> {
     call.context.store.write(|tx| {
         work(
             tx,
-            &Ledger::new(tx, &call.context.home, &call.config, &call.session.actor),
+            &MemoryWriter::new(tx, &call.context.home, &call.config, &call.session.actor),
         )
     })
 }
 
-fn ask_owner(call: &Call, confirmed: &Memory, successor: Option<i64>) -> Result<Queued> {
+fn ask_owner(call: &ToolContext, confirmed: &Memory, successor: Option<i64>) -> Result<Queued> {
     let id = confirmed.id;
     let summary = match successor {
         Some(successor) => format!("Replace confirmed memory {id} with {successor}"),

@@ -3,7 +3,7 @@
 use anyhow::Result;
 use serde_json::{Map, Value};
 
-use super::Session;
+use super::AgentSession;
 use crate::base::model::Actor;
 use crate::domain::context::{Context, ToolRunner, ToolSummary};
 
@@ -31,7 +31,7 @@ impl ToolRunner for Registry {
         name: &str,
         arguments: Map<String, Value>,
     ) -> Result<Value> {
-        let session = Session::new(actor, project);
+        let session = AgentSession::new(actor, project);
         super::call(context, &session, name, arguments).map_err(anyhow::Error::msg)
     }
 }

@@ -5,25 +5,25 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 
-use super::spec::{Effect, Tool};
-use super::{Call, Queued, required_text};
-use crate::base::model::{Digest, GuardedFile, Payload, Timestamp};
+use super::spec::{Tool, ToolEffect};
+use super::{Queued, ToolContext, required_text};
+use crate::base::model::{Payload, Sha256Hash, SoulFile, Timestamp};
 use crate::base::text::diff::Diff;
 use crate::domain::requests::queue;
-use crate::domain::soul::{Edit, Wish, Workspace};
+use crate::domain::soul::{Edit, ProposedChange, Workspace};
 
 #[derive(Deserialize, JsonSchema)]
 pub struct Read {
     /// soul: values and voice. identity: name and role. agents: working rules. user: the owner. heartbeat: scheduled tasks.
-    file: GuardedFile,
+    file: SoulFile,
 }
 
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase")]
 struct Content {
-    file: GuardedFile,
+    file: SoulFile,
     content: String,
-    hash: Digest,
+    hash: Sha256Hash,
     last_modified: Option<Timestamp>,
     unreviewed: bool,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -36,9 +36,9 @@ impl Tool for Read {
     const DESCRIPTION: &str = "Read one of the five files that say who you are. Read soul, identity and user when a session \
         starts, and read a file before proposing a change to it. Returns its content and a hash to pass as baseHash. \
         `unreviewed: true` means that it was changed outside mudpuppy and the owner has not looked at that yet.";
-    const EFFECT: Effect = Effect::Reads;
+    const EFFECT: ToolEffect = ToolEffect::Reads;
 
-    fn run(self, call: &Call) -> Result<impl Serialize> {
+    fn run(self, call: &ToolContext) -> Result<impl Serialize> {
         let (file, workspace) = (
             self.file,
             Workspace::with(call.context, call.config.clone()),
@@ -73,7 +73,7 @@ impl Tool for Read {
 #[serde(rename_all = "camelCase")]
 pub struct ProposeUpdate {
     /// Which file to change.
-    file: GuardedFile,
+    file: SoulFile,
     /// Why, in a sentence. The owner sees this as the proposal's title.
     #[schemars(length(min = 1))]
     reason: String,
@@ -104,9 +104,9 @@ impl Tool for ProposeUpdate {
         write to them directly. Give exactly one of edits, append or newContent. Nothing changes until the owner approves \
         the diff, which can take days, and they may take part of it or edit it. Returns a requestId for approval_status; \
         carry on with your work meanwhile. Keep to one idea for each proposal. One that adds a credential is refused.";
-    const EFFECT: Effect = Effect::Asks;
+    const EFFECT: ToolEffect = ToolEffect::Asks;
 
-    fn run(self, call: &Call) -> Result<impl Serialize> {
+    fn run(self, call: &ToolContext) -> Result<impl Serialize> {
         required_text("reason", &self.reason)?;
         // Some models fill in every optional argument, with an empty value for those they do not mean.
         let given = |text: Option<String>| text.filter(|text| !text.is_empty());
@@ -115,14 +115,14 @@ impl Tool for ProposeUpdate {
             given(self.append),
             self.edits.filter(|edits| !edits.is_empty()),
         ) {
-            (Some(text), None, None) => Wish::Replace(text),
-            (None, Some(text), None) => Wish::Append(text),
+            (Some(text), None, None) => ProposedChange::Replace(text),
+            (None, Some(text), None) => ProposedChange::Append(text),
             (None, None, Some(edits)) => {
                 ensure!(
                     edits.len() <= 500,
                     "there are more than 500 edits, which is the limit; use newContent"
                 );
-                Wish::Edits(edits)
+                ProposedChange::Edits(edits)
             }
             _ => bail!("give exactly one of newContent, append or edits, and not an empty one"),
         };
@@ -152,7 +152,7 @@ impl Tool for ProposeUpdate {
 
 /// What makes two proposals the same: the lines that change, and the line that each change follows.
 /// Neither a reworded reason nor an edit elsewhere in the file gets a denied change a new card.
-fn edits_of(diff: &Diff) -> Digest {
+fn edits_of(diff: &Diff) -> Sha256Hash {
     let mut edits = String::new();
     for hunk in &diff.hunks {
         let is_at_the_end = hunk.old.end == diff.old.len();
@@ -171,5 +171,5 @@ fn edits_of(diff: &Diff) -> Digest {
                 .map(String::as_str),
         );
     }
-    Digest::of(edits)
+    Sha256Hash::of(edits)
 }

@@ -8,11 +8,11 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 use serde_json::{Map, Value};
 
-use super::Call;
+use super::ToolContext;
 use crate::base::text::closest;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Effect {
+pub enum ToolEffect {
     Reads,
     /// Reads the answer to a request. Were it to wait for the owner too, no answer could be fetched.
     Polls,
@@ -25,7 +25,7 @@ pub enum Effect {
     Deletes,
 }
 
-impl Effect {
+impl ToolEffect {
     pub fn only_reads(self) -> bool {
         matches!(self, Self::Reads | Self::Polls)
     }
@@ -44,25 +44,25 @@ pub trait Tool: DeserializeOwned + JsonSchema {
     const NAME: &str;
     const TITLE: &str;
     const DESCRIPTION: &str;
-    const EFFECT: Effect;
+    const EFFECT: ToolEffect;
     /// Its arguments or results hold the text of memories, which the audit log must not.
     const HANDLES_MEMORY: bool = false;
 
-    fn run(self, call: &Call) -> Result<impl Serialize>;
+    fn run(self, call: &ToolContext) -> Result<impl Serialize>;
 }
 
-pub struct Spec {
+pub struct ToolSpec {
     pub name: &'static str,
     pub title: &'static str,
     pub description: &'static str,
-    pub effect: Effect,
+    pub effect: ToolEffect,
     pub handles_memory: bool,
     pub schema: fn() -> Map<String, Value>,
     pub(super) validate: fn(&Value) -> Result<()>,
-    pub(super) run: fn(&Call, &Value) -> Result<Value>,
+    pub(super) run: fn(&ToolContext, &Value) -> Result<Value>,
 }
 
-impl Spec {
+impl ToolSpec {
     pub(super) const fn of<T: Tool>() -> Self {
         Self {
             name: T::NAME,

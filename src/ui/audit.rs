@@ -9,7 +9,7 @@ use crate::app::audit_pane::AuditRow;
 use crate::app::layout::Area;
 use crate::app::state::{Focus, State};
 use crate::base::text::wrap::fit;
-use crate::base::text::{counted, escape};
+use crate::base::text::{escape, plural};
 
 pub fn draw(frame: &mut Frame, area: Area, state: &State) {
     let (audit, is_focused) = (&state.audit, state.focus == Focus::Audit);
@@ -30,7 +30,7 @@ pub fn draw(frame: &mut Frame, area: Area, state: &State) {
     let status = [
         filter_status(&audit.query, audit.matching, audit.total()),
         (audit.malformed > 0)
-            .then(|| format!("{} skipped", counted(audit.malformed, "malformed line"))),
+            .then(|| format!("{} skipped", plural(audit.malformed, "malformed line"))),
     ];
     let block = pane(vec![" Audit".bold(), " · ".into(), mode], is_focused)
         .title_bottom(corner(joined(status)));

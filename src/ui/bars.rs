@@ -12,7 +12,7 @@ use crate::app::layout::{Area, Panes};
 use crate::app::modal::Purpose;
 use crate::app::state::{Panel, State};
 use crate::base::text::wrap::{width, wrapped};
-use crate::base::text::{counted, escape};
+use crate::base::text::{escape, plural};
 use crate::domain::review::Tone;
 
 pub fn header(frame: &mut Frame, panes: &Panes, state: &State) {
@@ -81,7 +81,7 @@ fn tabs(state: &State, name: &'static str, worded: Worded) -> Line<'static> {
                 .filter(|cards| *cards > 0)
                 .map(|cards| format!(" {cards} unsent")),
             Panel::Rules => {
-                (state.offers > 0).then(|| format!(" {}", counted(state.offers, "offer")))
+                (state.offers > 0).then(|| format!(" {}", plural(state.offers, "offer")))
             }
             Panel::Heartbeat => state
                 .heartbeat

@@ -8,18 +8,18 @@ use super::theme;
 use crate::app::inbox::Item;
 use crate::app::layout::Area;
 use crate::app::state::State;
-use crate::base::text::{brief, exact, headline};
+use crate::base::text::{exact_duration, one_line, short_duration};
 use crate::domain::heartbeat::Agenda;
-use crate::domain::review::{Agendum, Tone, task_state};
+use crate::domain::review::{HeartbeatRow, Tone, task_state};
 
 pub fn draw(frame: &mut Frame, area: Area, state: &State) {
     let agenda = &state.heartbeat.agenda;
-    let title = match &agenda.pulse.paused_by {
+    let title = match &agenda.state.paused_by {
         _ if !agenda.config.heartbeat.enabled => " Off: o turns it on ".yellow(),
         Some(pauser) => format!(" Paused by {pauser} ").yellow(),
         None => format!(
             " Beats every {} ",
-            exact(agenda.config.heartbeat.interval.0)
+            exact_duration(agenda.config.heartbeat.interval.0)
         )
         .into(),
     };
@@ -46,25 +46,25 @@ pub fn pulse(agenda: &Agenda) -> Option<String> {
         Some(next) if next <= agenda.now => "beat now".to_owned(),
         Some(next) => format!("beat {}", agenda.clock(next)),
         None if agenda.is_halted => return None,
-        None if agenda.pulse.paused_by.is_some() => "beat paused".to_owned(),
+        None if agenda.state.paused_by.is_some() => "beat paused".to_owned(),
         None => "beat never".to_owned(),
     };
     agenda.config.heartbeat.enabled.then_some(words)
 }
 
-fn cells(agenda: &Agenda, agendum: &Agendum) -> Cells {
+fn cells(agenda: &Agenda, agendum: &HeartbeatRow) -> Cells {
     let ((word, tone), text, right) = match agendum {
-        Agendum::Problem(problem) => (
+        HeartbeatRow::Problem(problem) => (
             ("problem", Tone::Bad),
             problem.text.clone(),
             format!("line {}", problem.line),
         ),
-        Agendum::Reply(reply) => (
+        HeartbeatRow::Reply(reply) => (
             ("reply", Tone::Quiet),
-            headline(&format!("{} · {}", reply.text, reply.task), 200),
-            brief(agenda.now.since(reply.at)),
+            one_line(&format!("{} · {}", reply.text, reply.task), 200),
+            short_duration(agenda.now.since(reply.at)),
         ),
-        Agendum::Task(task) => {
+        HeartbeatRow::Task(task) => {
             let next = agenda
                 .next_run(task)
                 .map(|next| agenda.clock(next))

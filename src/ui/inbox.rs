@@ -9,8 +9,10 @@ use super::theme;
 use crate::app::inbox::{Item, List};
 use crate::app::layout::Area;
 use crate::app::state::State;
-use crate::base::model::{GuardedFile, Outcome, Payload, Request, RequestType, Status, Timestamp};
-use crate::base::text::{brief, headline, time_left};
+use crate::base::model::{
+    Outcome, Payload, Request, RequestStatus, RequestType, SoulFile, Timestamp,
+};
+use crate::base::text::{one_line, short_duration, time_left};
 use crate::domain::review::Tone;
 
 pub fn draw(frame: &mut Frame, area: Area, state: &State) {
@@ -41,11 +43,11 @@ impl Cells {
             Item::Request(request) => {
                 let tone = match (request.status, request.outcome) {
                     (_, Some(Outcome::Failed | Outcome::Unknown)) => Tone::Bad,
-                    (Status::Approved, _) => Tone::Good,
-                    (Status::Denied, _) => Tone::Warning,
-                    (Status::Expired | Status::Pending, _) => Tone::Quiet,
+                    (RequestStatus::Approved, _) => Tone::Good,
+                    (RequestStatus::Denied, _) => Tone::Warning,
+                    (RequestStatus::Expired | RequestStatus::Pending, _) => Tone::Quiet,
                 };
-                let right = brief(now.since(request.decided_at.unwrap_or(now)));
+                let right = short_duration(now.since(request.decided_at.unwrap_or(now)));
                 Self {
                     label: format!("{:<8}", request.state()),
                     label_style: theme::of_tone(tone),
@@ -57,11 +59,11 @@ impl Cells {
             Item::Change(change) => Self {
                 label: format!("{:<9}", <&str>::from(change.file)),
                 label_style: theme::ACCENT,
-                text: headline(&change.reason, 200),
+                text: one_line(&change.reason, 200),
                 right: if change.undone_by.is_some() {
                     "undone".to_owned()
                 } else {
-                    brief(now.since(change.changed_at))
+                    short_duration(now.since(change.changed_at))
                 },
                 ..Self::default()
             },
@@ -75,7 +77,7 @@ impl Cells {
         let time = if is_blocking {
             time_left(request.expires_at.since(now))
         } else {
-            brief(now.since(request.created_at))
+            short_duration(now.since(request.created_at))
         };
         let label_style = match request.kind() {
             _ if is_blocking => Style::new().magenta(),
@@ -91,7 +93,7 @@ impl Cells {
             label: format!("{:<6}", request.kind().label()),
             label_style,
             text: match &request.payload {
-                Payload::SoulUpdate(update) if update.file != GuardedFile::Soul => {
+                Payload::SoulUpdate(update) if update.file != SoulFile::Soul => {
                     format!("{}: {}", update.file.filename(), request.summary)
                 }
                 _ => request.summary.clone(),

@@ -8,7 +8,7 @@ use super::{filter_status, theme};
 use crate::app::layout::Area;
 use crate::app::state::State;
 use crate::base::model::{Memory, MemoryStatus};
-use crate::base::text::{brief, headline};
+use crate::base::text::{one_line, short_duration};
 use crate::domain::review::state_of;
 
 pub fn draw(frame: &mut Frame, area: Area, state: &State) {
@@ -72,13 +72,13 @@ fn cells(memory: &Memory, state: &State) -> Cells {
         text: format!(
             "{}{}",
             if is_superseded { "└ " } else { "" },
-            headline(&memory.fields.content, 200)
+            one_line(&memory.fields.content, 200)
         ),
         text_style: if is_superseded || memory.status() == MemoryStatus::Rejected {
             theme::QUIET
         } else {
             Style::new()
         },
-        right: brief(state.now.since(memory.created_at)),
+        right: short_duration(state.now.since(memory.created_at)),
     }
 }

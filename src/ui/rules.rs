@@ -8,7 +8,7 @@ use super::theme;
 use crate::app::inbox::Item;
 use crate::app::layout::Area;
 use crate::app::state::State;
-use crate::base::text::counted;
+use crate::base::text::plural;
 use crate::domain::review::RuleRow;
 
 pub fn draw(frame: &mut Frame, area: Area, state: &State) {
@@ -20,7 +20,7 @@ pub fn draw(frame: &mut Frame, area: Area, state: &State) {
         let right = match &**row {
             RuleRow::Offer(offer) => format!("spares {}", offer.replay.spared),
             RuleRow::Rule { hits, .. } => {
-                counted(hits.map_or(0, |(count, _)| count as usize), "hit")
+                plural(hits.map_or(0, |(count, _)| count as usize), "hit")
             }
         };
         Cells {

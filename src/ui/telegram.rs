@@ -9,9 +9,9 @@ use super::theme;
 use crate::app::inbox::Item;
 use crate::app::layout::Area;
 use crate::app::state::State;
-use crate::base::text::{brief, headline};
-use crate::domain::review::{Contact, tone_of};
-use crate::domain::telegram::Health;
+use crate::base::text::{one_line, short_duration};
+use crate::domain::review::{TelegramRow, tone_of};
+use crate::domain::telegram::BotHealth;
 
 pub fn draw(frame: &mut Frame, area: Area, state: &State) {
     let cells = |item: &Item| {
@@ -19,19 +19,19 @@ pub fn draw(frame: &mut Frame, area: Area, state: &State) {
             return Cells::default();
         };
         let right = match contact {
-            Contact::Bot(report) => match report.last_poll_at.map(|at| state.now.since(at)) {
+            TelegramRow::Bot(report) => match report.last_poll_at.map(|at| state.now.since(at)) {
                 Some(age) if age.as_secs() < 60 => format!("{}s", age.as_secs()),
-                age => age.map(brief).unwrap_or_default(),
+                age => age.map(short_duration).unwrap_or_default(),
             },
-            Contact::Unsent(part) => brief(state.now.since(part.queued_at)),
-            Contact::Message(message) => brief(state.now.since(message.timestamp)),
-            Contact::Person(_) | Contact::Card(_) => String::new(),
+            TelegramRow::Unsent(part) => short_duration(state.now.since(part.queued_at)),
+            TelegramRow::Message(message) => short_duration(state.now.since(message.timestamp)),
+            TelegramRow::Person(_) | TelegramRow::Card(_) => String::new(),
         };
         let (word, tone, text) = contact.row();
         Cells {
             label: format!("{word:<8}"),
             label_style: theme::of_tone(tone),
-            text: headline(&text, 200),
+            text: one_line(&text, 200),
             right,
             ..Cells::default()
         }
@@ -47,8 +47,8 @@ pub fn draw(frame: &mut Frame, area: Area, state: &State) {
 }
 
 /// For the status bar.
-pub fn health(health: Health) -> Option<Span<'static>> {
-    (health != Health::Off).then(|| {
+pub fn health(health: BotHealth) -> Option<Span<'static>> {
+    (health != BotHealth::Off).then(|| {
         Span::styled(
             format!("bot {}", health.words()),
             theme::of_tone(tone_of(health)),

@@ -13,7 +13,7 @@ const LONGEST_DEADLINE: Duration = Duration::from_secs(20);
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
-pub struct Classifier {
+pub struct ClassifierConfig {
     pub enabled: bool,
     #[serde(deserialize_with = "one_of")]
     pub provider: Provider,
@@ -32,7 +32,7 @@ pub struct Classifier {
     pub max_tokens_field: MaxTokensField,
 }
 
-impl Default for Classifier {
+impl Default for ClassifierConfig {
     fn default() -> Self {
         Self {
             enabled: false,
@@ -50,7 +50,7 @@ impl Default for Classifier {
     }
 }
 
-impl Classifier {
+impl ClassifierConfig {
     pub fn address(&self) -> &str {
         self.base_url
             .as_deref()

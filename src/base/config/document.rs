@@ -12,21 +12,21 @@ use serde_json::{Map, Value};
 use super::{Config, KeyPath, Presence};
 use crate::base::os::disk;
 use crate::base::os::home::Home;
-use crate::base::text::encoding::Decoded;
+use crate::base::text::encoding::DecodedText;
 
 const SIZE_LIMIT: usize = 1 << 20;
 
 #[derive(Clone)]
-pub struct Document {
+pub struct ConfigFile {
     path: PathBuf,
     bytes: Vec<u8>,
-    file: Decoded,
+    file: DecodedText,
     written: Value,
     /// `written` is no longer what `bytes` say.
     is_edited: bool,
 }
 
-impl Document {
+impl ConfigFile {
     /// Fails on a syntax error. A missing file means the defaults.
     pub fn load(home: &Home) -> Result<Self> {
         Self::of(home, disk::read(&home.config(), SIZE_LIMIT)?)
@@ -38,13 +38,13 @@ impl Document {
             return Ok(Self {
                 path,
                 bytes: Vec::new(),
-                file: Decoded::default(),
+                file: DecodedText::default(),
                 written: Value::Object(Map::new()),
                 is_edited: false,
             });
         };
         let file =
-            Decoded::new(&bytes).with_context(|| format!("cannot read {}", path.display()))?;
+            DecodedText::new(&bytes).with_context(|| format!("cannot read {}", path.display()))?;
         let written = parse(&file.text).map_err(|error| {
             anyhow!(
                 "{}: {error}. Mend the file; nothing in it was changed",

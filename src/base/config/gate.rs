@@ -8,13 +8,13 @@ use super::settings::one_of;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
-pub struct Gate {
+pub struct GateConfig {
     pub timeout: Period,
     #[serde(deserialize_with = "one_of")]
     pub unattended: Unattended,
 }
 
-impl Default for Gate {
+impl Default for GateConfig {
     fn default() -> Self {
         Self {
             timeout: Period::minutes(5),
@@ -34,14 +34,14 @@ pub enum Unattended {
 /// For each day. None is no limit.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
-pub struct Budget {
+pub struct BudgetConfig {
     pub agent_runs: Option<u32>,
     pub telegram_sends: Option<u32>,
     pub requests: Option<u32>,
     pub classifier_tokens: Option<u32>,
 }
 
-impl Default for Budget {
+impl Default for BudgetConfig {
     fn default() -> Self {
         Self {
             agent_runs: Some(500),
@@ -56,14 +56,14 @@ impl Default for Budget {
     Clone, Copy, Debug, PartialEq, strum::Display, strum::IntoStaticStr, strum::VariantArray,
 )]
 #[strum(serialize_all = "camelCase")]
-pub enum Lane {
+pub enum BudgetKind {
     AgentRuns,
     TelegramSends,
     Requests,
     ClassifierTokens,
 }
 
-impl Lane {
+impl BudgetKind {
     pub fn limit(self, config: &super::Config) -> Option<u32> {
         match self {
             Self::AgentRuns => config.budget.agent_runs,

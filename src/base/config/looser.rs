@@ -107,8 +107,8 @@ impl Config {
                 "gate.unattended leaves calls to the host".to_owned(),
             ),
         ];
-        let limit = |config: &Self, lane: super::Lane| lane.limit(config).unwrap_or(u32::MAX);
-        let lanes = <super::Lane as strum::VariantArray>::VARIANTS
+        let limit = |config: &Self, lane: super::BudgetKind| lane.limit(config).unwrap_or(u32::MAX);
+        let lanes = <super::BudgetKind as strum::VariantArray>::VARIANTS
             .iter()
             .filter(|lane| limit(self, **lane) > limit(old, **lane));
         let phrases = changes

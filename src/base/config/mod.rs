@@ -10,10 +10,10 @@ mod looser;
 pub mod secrets;
 mod settings;
 
-pub use classifier::{Classifier, MaxTokensField, OnDeny, Provider};
-pub use document::Document;
+pub use classifier::{ClassifierConfig, MaxTokensField, OnDeny, Provider};
+pub use document::ConfigFile;
 pub use duration::Period;
-pub use gate::{Lane, Unattended};
+pub use gate::{BudgetKind, Unattended};
 pub use hours::ActiveHours;
 pub use keys::KeyPath;
 pub use looser::governs_the_agent;

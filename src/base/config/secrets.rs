@@ -4,7 +4,7 @@ use anyhow::{Context as _, Result};
 
 use crate::base::os::disk;
 use crate::base::os::home::Home;
-use crate::base::text::encoding::Decoded;
+use crate::base::text::encoding::DecodedText;
 use crate::base::text::redact::Redactor;
 
 const SIZE_LIMIT: usize = 1 << 20;
@@ -49,10 +49,11 @@ pub fn store(home: &Home, name: &str, value: &str) -> Result<()> {
     )
 }
 
-fn read(home: &Home) -> Result<(Vec<u8>, Decoded)> {
+fn read(home: &Home) -> Result<(Vec<u8>, DecodedText)> {
     let path = home.secrets();
     let bytes = disk::read(&path, SIZE_LIMIT)?.unwrap_or_default();
-    let file = Decoded::new(&bytes).with_context(|| format!("cannot read {}", path.display()))?;
+    let file =
+        DecodedText::new(&bytes).with_context(|| format!("cannot read {}", path.display()))?;
     Ok((bytes, file))
 }
 

@@ -9,7 +9,7 @@ use strum::{Display, EnumString, VariantNames};
 
 use super::ActiveHours;
 use super::duration::Period;
-use super::gate::{Budget, Gate};
+use super::gate::{BudgetConfig, GateConfig};
 use crate::base::model::RequestType;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -17,15 +17,15 @@ use crate::base::model::RequestType;
 pub struct Config {
     pub version: String,
     pub workspace: Option<String>,
-    pub security: Security,
-    pub approvals: Approvals,
-    pub console: Console,
-    pub memory: Memory,
-    pub heartbeat: Heartbeat,
-    pub telegram: Telegram,
-    pub gate: Gate,
-    pub budget: Budget,
-    pub classifier: super::Classifier,
+    pub security: SecurityConfig,
+    pub approvals: ApprovalsConfig,
+    pub console: ConsoleConfig,
+    pub memory: MemoryConfig,
+    pub heartbeat: HeartbeatConfig,
+    pub telegram: TelegramConfig,
+    pub gate: GateConfig,
+    pub budget: BudgetConfig,
+    pub classifier: super::ClassifierConfig,
 }
 
 impl Default for Config {
@@ -33,22 +33,22 @@ impl Default for Config {
         Self {
             version: "2.0.0".to_owned(),
             workspace: None,
-            security: Security::default(),
-            approvals: Approvals::default(),
-            console: Console::default(),
-            memory: Memory::default(),
-            heartbeat: Heartbeat::default(),
-            telegram: Telegram::default(),
-            gate: Gate::default(),
-            budget: Budget::default(),
-            classifier: super::Classifier::default(),
+            security: SecurityConfig::default(),
+            approvals: ApprovalsConfig::default(),
+            console: ConsoleConfig::default(),
+            memory: MemoryConfig::default(),
+            heartbeat: HeartbeatConfig::default(),
+            telegram: TelegramConfig::default(),
+            gate: GateConfig::default(),
+            budget: BudgetConfig::default(),
+            classifier: super::ClassifierConfig::default(),
         }
     }
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
-pub struct Security {
+pub struct SecurityConfig {
     #[serde(deserialize_with = "one_of")]
     pub presence: Presence,
     pub approval_required: Vec<String>,
@@ -57,7 +57,7 @@ pub struct Security {
     pub idle_lock: Period,
 }
 
-impl Default for Security {
+impl Default for SecurityConfig {
     fn default() -> Self {
         Self {
             presence: Presence::default(),
@@ -69,7 +69,7 @@ impl Default for Security {
     }
 }
 
-impl Security {
+impl SecurityConfig {
     pub fn requires_approval(&self, tool: &str) -> bool {
         self.approval_required
             .iter()
@@ -92,7 +92,7 @@ pub enum Presence {
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
-pub struct Approvals {
+pub struct ApprovalsConfig {
     pub ttl: Lifetimes,
 }
 
@@ -143,14 +143,14 @@ impl Lifetimes {
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
-pub struct Console {
+pub struct ConsoleConfig {
     #[serde(deserialize_with = "one_of")]
     pub theme: ThemeChoice,
     pub bell: bool,
     pub mouse: bool,
 }
 
-impl Default for Console {
+impl Default for ConsoleConfig {
     fn default() -> Self {
         Self {
             theme: ThemeChoice::Auto,
@@ -171,7 +171,7 @@ pub enum ThemeChoice {
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
-pub struct Memory {
+pub struct MemoryConfig {
     #[serde(deserialize_with = "one_of")]
     pub embedding_provider: EmbeddingProvider,
     pub embedding_model: String,
@@ -183,7 +183,7 @@ pub struct Memory {
     pub disabled_projects: Vec<String>,
 }
 
-impl Default for Memory {
+impl Default for MemoryConfig {
     fn default() -> Self {
         Self {
             embedding_provider: EmbeddingProvider::Local,
@@ -228,7 +228,7 @@ impl Default for HybridWeights {
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
-pub struct Heartbeat {
+pub struct HeartbeatConfig {
     pub enabled: bool,
     #[serde(deserialize_with = "beat_interval")]
     pub interval: Period,
@@ -240,7 +240,7 @@ pub struct Heartbeat {
     pub agent_timeout: Period,
 }
 
-impl Default for Heartbeat {
+impl Default for HeartbeatConfig {
     fn default() -> Self {
         Self {
             enabled: false,
@@ -255,7 +255,7 @@ impl Default for Heartbeat {
     }
 }
 
-impl Heartbeat {
+impl HeartbeatConfig {
     pub fn hours(&self) -> ActiveHours {
         self.active_hours.clone().unwrap_or_default()
     }
@@ -263,7 +263,7 @@ impl Heartbeat {
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
-pub struct Telegram {
+pub struct TelegramConfig {
     pub enabled: bool,
     pub allow_groups: bool,
     #[serde(deserialize_with = "web_address")]
@@ -271,7 +271,7 @@ pub struct Telegram {
     pub poll_timeout: Period,
 }
 
-impl Default for Telegram {
+impl Default for TelegramConfig {
     fn default() -> Self {
         Self {
             enabled: false,

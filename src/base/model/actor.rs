@@ -80,7 +80,7 @@ impl Actor {
         }
     }
 
-    pub fn names_the_owner(name: &str) -> bool {
+    pub fn is_owner_name(name: &str) -> bool {
         name.starts_with("owner")
     }
 

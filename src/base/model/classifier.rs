@@ -11,7 +11,7 @@ use super::gate::Ruling;
 )]
 #[serde(rename_all = "snake_case")]
 #[strum(serialize_all = "snake_case")]
-pub enum Failure {
+pub enum ClassifierFailure {
     Busy,
     Cancelled,
     Revoked,
@@ -31,7 +31,7 @@ pub enum Failure {
     Internal,
 }
 
-impl Failure {
+impl ClassifierFailure {
     pub fn explained(self) -> &'static str {
         match self {
             Self::Busy => "it is busy with another call of this session",
@@ -63,14 +63,14 @@ impl Failure {
 
 /// How a classification ended, for the card.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Advice {
+pub struct ClassifierAdvice {
     /// None if there is no verdict.
     pub decision: Option<Ruling>,
-    pub code: Option<Failure>,
+    pub code: Option<ClassifierFailure>,
     pub reason: String,
 }
 
-impl std::fmt::Display for Advice {
+impl std::fmt::Display for ClassifierAdvice {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         match (self.decision, self.code) {
             (_, Some(code)) => write!(f, "no verdict ({code}): {}", self.reason),
@@ -81,7 +81,7 @@ impl std::fmt::Display for Advice {
 
 #[derive(Clone, Copy, Debug, PartialEq, EnumString, IntoStaticStr)]
 #[strum(serialize_all = "snake_case")]
-pub enum NoteKind {
+pub enum SessionNoteKind {
     /// The human's.
     Message,
     /// What the agent asked at the end of its turn.
@@ -96,5 +96,5 @@ pub struct SessionNote {
     pub position: i64,
     pub ordinal: u32,
     pub text: String,
-    pub flaw: Option<Failure>,
+    pub flaw: Option<ClassifierFailure>,
 }

@@ -4,8 +4,8 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use strum::{Display, EnumString, IntoStaticStr};
 
-use super::classifier::Advice;
-use super::{Digest, Timestamp};
+use super::classifier::ClassifierAdvice;
+use super::{Sha256Hash, Timestamp};
 
 /// From the most lenient to the strictest.
 #[derive(
@@ -46,7 +46,7 @@ impl std::fmt::Display for HostName {
 /// What a call does, whichever host's tool it is.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(tag = "kind", rename_all = "snake_case")]
-pub enum Action {
+pub enum CallAction {
     Shell {
         command: String,
     },
@@ -95,13 +95,13 @@ pub struct HostCall {
     pub call_id: Option<String>,
     pub cwd: String,
     pub tool: String,
-    pub action: Action,
+    pub action: CallAction,
 }
 
 /// The side of a call's part that a rule can allow.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
-pub enum Target {
+pub enum RuleTarget {
     Command(Vec<String>),
     /// With symlinks resolved.
     Read(String),
@@ -121,7 +121,7 @@ pub struct Segment {
     pub rule: Option<String>,
     /// Set if it asks only because nothing covers it. Otherwise no allow rule and no classifier can settle it.
     #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub uncovered: Option<Target>,
+    pub uncovered: Option<RuleTarget>,
 }
 
 /// Every condition that is set has to hold.
@@ -156,18 +156,18 @@ pub struct Rule {
 pub struct ToolCall {
     #[serde(flatten)]
     pub call: HostCall,
-    pub digest: Digest,
+    pub digest: Sha256Hash,
     pub project: Option<String>,
     /// The parts that ask.
     pub concerns: Vec<Segment>,
     /// The narrowest that would allow it from now on. Empty if none can.
     pub rules: Vec<Rule>,
-    pub advice: Option<Advice>,
+    pub advice: Option<ClassifierAdvice>,
 }
 
 /// A call that the owner has answered, for trying rules on.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Precedent {
+pub struct AnsweredCall {
     pub tool: String,
     pub session: String,
     pub project: Option<String>,
@@ -212,7 +212,7 @@ pub enum SettingsFile {
 #[serde(rename_all = "camelCase")]
 pub struct SettingsDrift {
     pub file: SettingsFile,
-    pub base_hash: Digest,
-    pub new_hash: Digest,
+    pub base_hash: Sha256Hash,
+    pub new_hash: Sha256Hash,
     pub loosened: Vec<String>,
 }

@@ -4,21 +4,21 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 use strum::{EnumString, IntoStaticStr};
 
-use super::{Digest, Timestamp};
+use super::{Sha256Hash, Timestamp};
 
 /// A task as it stood when it fell due: all that is needed to run it.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub struct HeartbeatAction {
-    pub task_id: Digest,
+    pub task_id: Sha256Hash,
     /// Also covers what goes with the task: the file's notes and the agent command.
-    pub seal: Digest,
+    pub seal: Sha256Hash,
     pub title: String,
     pub task_text: String,
     pub section: Recurrence,
     pub schedule: String,
     #[serde(flatten)]
-    pub work: Work,
+    pub work: TaskWork,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
@@ -30,7 +30,7 @@ pub enum Recurrence {
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(untagged)]
-pub enum Work {
+pub enum TaskWork {
     Tool(ToolLine),
     Agent {
         command: Vec<String>,
@@ -45,14 +45,14 @@ pub struct ToolLine {
 }
 
 #[derive(Clone, Debug, Default, PartialEq)]
-pub struct Pulse {
+pub struct HeartbeatState {
     pub paused_by: Option<String>,
     /// The last beat on the interval.
-    pub last_beat: Option<Timestamp>,
+    pub last_interval_beat: Option<Timestamp>,
     /// The last beat of any kind, including those for a timed task.
-    pub last_round: Option<Timestamp>,
+    pub last_any_beat: Option<Timestamp>,
     /// The owner wants a beat now.
-    pub is_wanted: bool,
+    pub is_beat_requested: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, EnumString, IntoStaticStr, Serialize)]
@@ -73,7 +73,7 @@ pub enum RunResult {
 pub struct TaskRecord {
     pub first_seen: Timestamp,
     /// When it last ran or was put to the owner.
-    pub taken_at: Option<Timestamp>,
+    pub last_due_at: Option<Timestamp>,
     /// The lowest goes first.
     pub turn: i64,
     pub result: Option<RunResult>,
@@ -82,14 +82,14 @@ pub struct TaskRecord {
     /// In a row.
     pub failures: u32,
     /// The id of what it is running for, or waiting on.
-    pub tied_to: Option<String>,
+    pub linked_id: Option<String>,
     /// The seal at which the owner let it run unasked.
-    pub allowed: Option<Digest>,
+    pub allowed_seal: Option<Sha256Hash>,
 }
 
 /// Something that the agent had to say after a task.
 #[derive(Clone, Debug, PartialEq, Serialize)]
-pub struct Reply {
+pub struct AgentReply {
     pub id: i64,
     pub at: Timestamp,
     pub task: String,

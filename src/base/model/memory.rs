@@ -4,7 +4,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use strum::{Display, EnumString, IntoStaticStr, VariantNames};
 
-use super::{Digest, Timestamp};
+use super::{Sha256Hash, Timestamp};
 
 #[derive(
     Clone,
@@ -90,7 +90,7 @@ impl MemoryStatus {
 /// What the author of a memory gives.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
-pub struct Fields {
+pub struct MemoryFields {
     pub content: String,
     pub entry_type: EntryType,
     pub source: String,
@@ -103,7 +103,7 @@ pub struct Fields {
     pub expires_at: Option<Timestamp>,
 }
 
-impl Default for Fields {
+impl Default for MemoryFields {
     fn default() -> Self {
         Self {
             content: String::new(),
@@ -120,7 +120,7 @@ impl Default for Fields {
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
-pub struct Standing {
+pub struct TrustState {
     pub status: MemoryStatus,
     pub pinned: bool,
     /// Distinct agent sessions.
@@ -134,8 +134,8 @@ pub struct Standing {
 pub struct Memory {
     pub id: i64,
     #[serde(flatten)]
-    pub fields: Fields,
-    pub content_hash: Digest,
+    pub fields: MemoryFields,
+    pub content_hash: Sha256Hash,
     pub kind: MemoryKind,
     pub project: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -149,12 +149,12 @@ pub struct Memory {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub last_accessed_at: Option<Timestamp>,
     #[serde(flatten)]
-    pub standing: Standing,
+    pub trust: TrustState,
 }
 
 impl Memory {
     /// Not stored yet, so it has no id.
-    pub fn new(fields: Fields, content_hash: Digest, kind: MemoryKind) -> Self {
+    pub fn new(fields: MemoryFields, content_hash: Sha256Hash, kind: MemoryKind) -> Self {
         let now = Timestamp::now();
         Self {
             id: 0,
@@ -168,17 +168,17 @@ impl Memory {
             updated_at: now,
             access_count: 0,
             last_accessed_at: None,
-            standing: Standing::default(),
+            trust: TrustState::default(),
         }
     }
 
     pub fn status(&self) -> MemoryStatus {
-        self.standing.status
+        self.trust.status
     }
 
     /// A pin outlasts an expiry.
     pub fn has_expired(&self, now: Timestamp) -> bool {
-        !self.standing.pinned && self.fields.expires_at.is_some_and(|expiry| expiry <= now)
+        !self.trust.pinned && self.fields.expires_at.is_some_and(|expiry| expiry <= now)
     }
 
     pub fn belongs_in(&self, project: &str) -> bool {
@@ -192,7 +192,7 @@ impl Memory {
         }
         let content = format!("[withheld: this memory is {}]", self.status());
         Self {
-            fields: Fields {
+            fields: MemoryFields {
                 content,
                 source: String::new(),
                 context: None,
@@ -206,7 +206,7 @@ impl Memory {
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(tag = "event", rename_all = "snake_case")]
-pub enum Happening {
+pub enum MemoryEventKind {
     Held {
         because: String,
     },
@@ -242,12 +242,12 @@ pub struct MemoryEvent {
     pub at: Timestamp,
     pub actor: String,
     #[serde(flatten)]
-    pub what: Happening,
+    pub kind: MemoryEventKind,
 }
 
 #[derive(Clone, Debug, Serialize)]
 #[serde(rename_all = "camelCase")]
-pub struct Access {
+pub struct MemoryAccess {
     pub session: String,
     pub actor: String,
     pub tool: String,
@@ -257,7 +257,7 @@ pub struct Access {
 
 /// A memory as the owner saw it. The seal covers all that confirming it would vouch for.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Sealed {
+pub struct SealedMemory {
     pub id: i64,
-    pub seal: Digest,
+    pub seal: Sha256Hash,
 }

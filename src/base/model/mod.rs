@@ -3,29 +3,30 @@
 mod actor;
 pub mod classifier;
 mod clock;
-mod digest;
 pub mod gate;
-mod guarded;
+mod hash;
 mod heartbeat;
 mod memory;
 mod request;
+mod soul;
 pub mod telegram;
 
 pub use actor::{Actor, Source};
 pub use clock::Timestamp;
-pub use digest::Digest;
-pub use guarded::{Change, ChangeKind, GuardedFile};
+pub use hash::Sha256Hash;
 pub use heartbeat::{
-    HeartbeatAction, Pulse, Recurrence, Reply, RunResult, TaskRecord, ToolLine, Work,
+    AgentReply, HeartbeatAction, HeartbeatState, Recurrence, RunResult, TaskRecord, TaskWork,
+    ToolLine,
 };
 pub use memory::{
-    Access, EntryType, Fields, Happening, Memory, MemoryEvent, MemoryKind, MemoryStatus, Sealed,
-    Standing,
+    EntryType, Memory, MemoryAccess, MemoryEvent, MemoryEventKind, MemoryFields, MemoryKind,
+    MemoryStatus, SealedMemory, TrustState,
 };
 pub use request::{
     Amendment, ConfigChange, FileDrift, MemoryChange, Outcome, Payload, Question, Request,
-    RequestType, SoulUpdate, Status, ToolRequest,
+    RequestStatus, RequestType, SoulUpdate, ToolRequest,
 };
+pub use soul::{ChangeKind, FileChange, SoulFile};
 
 /// A fresh lowercase UUID v4.
 pub fn new_id() -> String {

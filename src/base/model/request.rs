@@ -6,7 +6,7 @@ use strum::{Display, EnumString, IntoStaticStr, VariantNames};
 
 use super::gate::{SettingsDrift, ToolCall};
 use super::telegram::TelegramPair;
-use super::{Actor, Digest, GuardedFile, HeartbeatAction, Sealed, Source, Timestamp};
+use super::{Actor, HeartbeatAction, SealedMemory, Sha256Hash, SoulFile, Source, Timestamp};
 
 #[derive(
     Clone, Copy, Debug, PartialEq, Eq, Display, EnumString, IntoStaticStr, VariantNames, Serialize,
@@ -45,7 +45,7 @@ impl RequestType {
 )]
 #[serde(rename_all = "snake_case")]
 #[strum(serialize_all = "snake_case")]
-pub enum Status {
+pub enum RequestStatus {
     Pending,
     Approved,
     Denied,
@@ -66,11 +66,11 @@ pub enum Outcome {
 #[derive(Clone, Debug, PartialEq)]
 pub struct Request {
     pub id: String,
-    pub status: Status,
+    pub status: RequestStatus,
     pub outcome: Option<Outcome>,
     pub summary: String,
     /// Names this revision of the payload. A decision has to quote it.
-    pub hash: Digest,
+    pub hash: Sha256Hash,
     /// How many times it was asked.
     pub count: u32,
     pub requester: Actor,
@@ -98,7 +98,7 @@ impl Request {
     }
 
     pub fn is_pending(&self) -> bool {
-        self.status == Status::Pending
+        self.status == RequestStatus::Pending
     }
 
     pub fn blocks_an_agent(&self, now: Timestamp) -> bool {
@@ -108,7 +108,7 @@ impl Request {
     }
 
     /// Lowest first: a host's call, which has minutes, then whatever else an agent waits for.
-    pub fn place_in_line(&self, now: Timestamp) -> (bool, bool) {
+    pub fn inbox_order(&self, now: Timestamp) -> (bool, bool) {
         (
             self.kind() != RequestType::ToolCall,
             !self.blocks_an_agent(now),
@@ -118,7 +118,7 @@ impl Request {
     /// The same request with another payload, and so another hash.
     pub fn revised(&self, payload: Payload) -> serde_json::Result<Self> {
         Ok(Self {
-            hash: Digest::of_json(&payload)?,
+            hash: Sha256Hash::of_json(&payload)?,
             payload,
             ..self.clone()
         })
@@ -132,17 +132,17 @@ impl Request {
     pub fn state(&self) -> &'static str {
         match (self.status, self.outcome, self.kind()) {
             (_, Some(outcome @ (Outcome::Failed | Outcome::Unknown)), _) => outcome.into(),
-            (Status::Approved, None, _) => "running",
-            (Status::Approved, _, RequestType::FileDrift) => "kept",
-            (Status::Denied, Some(_), RequestType::FileDrift) => "reverted",
+            (RequestStatus::Approved, None, _) => "running",
+            (RequestStatus::Approved, _, RequestType::FileDrift) => "kept",
+            (RequestStatus::Denied, Some(_), RequestType::FileDrift) => "reverted",
             (status, ..) => status.into(),
         }
     }
 
     /// "approved by owner:ada via tui", for someone whose own answer came too late.
-    pub fn verdict(&self) -> String {
+    pub fn describe_decision(&self) -> String {
         match (self.status, &self.decided_by, self.decided_via) {
-            (Status::Approved | Status::Denied, Some(who), Some(via)) => {
+            (RequestStatus::Approved | RequestStatus::Denied, Some(who), Some(via)) => {
                 format!("{} by {who} via {via}", self.status)
             }
             _ => self.status.to_string(),
@@ -204,7 +204,7 @@ impl Payload {
         }
     }
 
-    pub fn file(&self) -> Option<GuardedFile> {
+    pub fn file(&self) -> Option<SoulFile> {
         match self {
             Self::SoulUpdate(SoulUpdate { file, .. }) | Self::FileDrift(FileDrift { file, .. }) => {
                 Some(*file)
@@ -218,14 +218,14 @@ impl Payload {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub struct SoulUpdate {
-    pub file: GuardedFile,
+    pub file: SoulFile,
     pub reason: String,
-    pub base_hash: Digest,
-    pub new_hash: Digest,
+    pub base_hash: Sha256Hash,
+    pub new_hash: Sha256Hash,
     /// The file changed after the proposal was made, and this is the merged result.
     pub rebased: bool,
     /// The file's present bytes, when they cannot be merged with the proposal.
-    pub conflicts_with: Option<Digest>,
+    pub conflicts_with: Option<Sha256Hash>,
     #[serde(flatten)]
     pub amendment: Amendment,
 }
@@ -243,11 +243,11 @@ pub struct Amendment {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub struct FileDrift {
-    pub file: GuardedFile,
+    pub file: SoulFile,
     /// The bytes that the owner last saw.
-    pub base_hash: Digest,
+    pub base_hash: Sha256Hash,
     /// The bytes on disk.
-    pub new_hash: Digest,
+    pub new_hash: Sha256Hash,
     pub deleted: bool,
 }
 
@@ -276,7 +276,7 @@ pub struct ToolRequest {
 /// An agent wants to delete a confirmed memory, or to supersede it. No text is here, so forgetting leaves none behind.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct MemoryChange {
-    pub target: Sealed,
+    pub target: SealedMemory,
     /// None for a deletion.
-    pub successor: Option<Sealed>,
+    pub successor: Option<SealedMemory>,
 }

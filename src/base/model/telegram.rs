@@ -4,19 +4,19 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use strum::{EnumString, IntoStaticStr};
 
-use super::{Digest, Timestamp};
+use super::{Sha256Hash, Timestamp};
 
 /// Both are whatever the user has typed into their profile.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
-pub struct Names {
+pub struct ProfileNames {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub username: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub first_name: Option<String>,
 }
 
-impl std::fmt::Display for Names {
+impl std::fmt::Display for ProfileNames {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         let names = [
             self.first_name.as_ref().map(|name| format!("\"{name}\"")),
@@ -33,15 +33,15 @@ pub struct TelegramPair {
     /// The sender was shown it too.
     pub code: String,
     #[serde(flatten)]
-    pub names: Names,
+    pub names: ProfileNames,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize)]
 #[serde(rename_all = "camelCase")]
-pub struct Person {
+pub struct TelegramUser {
     pub id: i64,
     #[serde(flatten)]
-    pub names: Names,
+    pub names: ProfileNames,
     pub paired_at: Timestamp,
     pub message_count: u32,
     pub approver: bool,
@@ -51,11 +51,11 @@ pub struct Person {
 
 #[derive(Clone, Debug, PartialEq, Serialize)]
 #[serde(rename_all = "camelCase")]
-pub struct Message {
+pub struct TelegramMessage {
     pub id: String,
     pub user_id: i64,
     #[serde(flatten)]
-    pub names: Names,
+    pub names: ProfileNames,
     pub text: String,
     pub timestamp: Timestamp,
     pub read: bool,
@@ -74,7 +74,7 @@ pub enum Markup {
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
-pub struct Manner {
+pub struct SendOptions {
     pub markup: Option<Markup>,
     pub previews_links: bool,
     pub reply_to: Option<i32>,
@@ -83,7 +83,7 @@ pub struct Manner {
 #[derive(Clone, Copy, Debug, PartialEq, EnumString, IntoStaticStr, Serialize)]
 #[serde(rename_all = "lowercase")]
 #[strum(serialize_all = "lowercase")]
-pub enum Passage {
+pub enum DeliveryStatus {
     Queued,
     Sent,
     Failed,
@@ -91,14 +91,14 @@ pub enum Passage {
 
 /// One Telegram message in the outbox. A long letter has several.
 #[derive(Clone, Debug, PartialEq)]
-pub struct Part {
+pub struct OutboxPart {
     pub position: i64,
-    pub letter: String,
+    pub outbox_id: String,
     pub chat: i64,
     pub text: String,
-    pub manner: Manner,
+    pub options: SendOptions,
     pub queued_at: Timestamp,
-    pub passage: Passage,
+    pub status: DeliveryStatus,
     pub message_id: Option<i32>,
     pub error: Option<String>,
 }
@@ -106,7 +106,7 @@ pub struct Part {
 /// What a card on the phone is about.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
-pub enum Subject {
+pub enum CardSubject {
     Request(String),
     Memory(i64),
 }
@@ -115,9 +115,9 @@ pub enum Subject {
 #[derive(Clone, Debug, PartialEq)]
 pub struct SentCard {
     pub chat: i64,
-    pub subject: Subject,
+    pub subject: CardSubject,
     /// None once it is known to be out of date.
-    pub revision: Option<Digest>,
+    pub revision: Option<Sha256Hash>,
     /// None if Telegram refused it.
     pub message_id: Option<i32>,
     /// Its buttons are gone and it says that the work is running.
@@ -126,7 +126,7 @@ pub struct SentCard {
 
 #[derive(Clone, Copy, Debug, PartialEq, EnumString, IntoStaticStr)]
 #[strum(serialize_all = "snake_case")]
-pub enum Trouble {
+pub enum BotProblem {
     TokenRefused,
     OtherPoller,
     Webhook,
@@ -141,11 +141,11 @@ pub enum Trouble {
 pub struct BotState {
     /// The number in front of the token's colon.
     pub bot_id: i64,
-    pub names: Names,
+    pub names: ProfileNames,
     pub pid: u32,
     pub started_at: Option<Timestamp>,
     pub polled_at: Option<Timestamp>,
-    pub trouble: Option<Trouble>,
+    pub problem: Option<BotProblem>,
     pub detail: Option<String>,
     /// Why the last send has to be tried again.
     pub send_error: Option<String>,

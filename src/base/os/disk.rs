@@ -187,9 +187,9 @@ pub fn sweep(folder: &Path) {
 
 /// Changes whenever the file does; cheap enough to poll.
 #[derive(Clone, Debug, PartialEq)]
-pub struct Stamp(Option<(u64, u64, i64, i64)>);
+pub struct FileStamp(Option<(u64, u64, i64, i64)>);
 
-impl Stamp {
+impl FileStamp {
     pub fn of(path: &Path) -> Self {
         Self(
             fs::metadata(path)
@@ -199,7 +199,7 @@ impl Stamp {
     }
 }
 
-impl std::fmt::Display for Stamp {
+impl std::fmt::Display for FileStamp {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         self.0.map_or(Ok(()), |(inode, size, seconds, nanos)| {
             write!(f, "{inode} {size} {seconds}.{nanos}")

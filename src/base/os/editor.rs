@@ -6,15 +6,15 @@ use std::process::{Command, ExitStatus};
 use anyhow::{Context as _, Result, bail, ensure};
 use tempfile::TempPath;
 
-use crate::base::model::GuardedFile;
+use crate::base::model::SoulFile;
 use crate::base::os::disk;
 use crate::base::os::home::Home;
-use crate::base::text::encoding::Decoded;
+use crate::base::text::encoding::DecodedText;
 
 /// A private copy of the text, deleted when dropped.
-pub struct Scratch(TempPath);
+pub struct EditorFile(TempPath);
 
-impl Scratch {
+impl EditorFile {
     pub fn new(home: &Home, filename: &str, text: &str) -> Result<Self> {
         let create = || -> std::io::Result<TempPath> {
             let mut file = tempfile::Builder::new()
@@ -68,9 +68,9 @@ impl Scratch {
     }
 
     fn read(&self) -> Result<String> {
-        let bytes = disk::read(&self.0, 2 * GuardedFile::SIZE_LIMIT)?
+        let bytes = disk::read(&self.0, 2 * SoulFile::SIZE_LIMIT)?
             .context("the editor removed the draft")?;
-        Ok(Decoded::new(&bytes)?.text)
+        Ok(DecodedText::new(&bytes)?.text)
     }
 }
 

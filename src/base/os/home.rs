@@ -39,7 +39,7 @@ impl Home {
     }
 
     /// Whether other processes find this home without being told.
-    pub fn is_usual(&self) -> bool {
+    pub fn is_default(&self) -> bool {
         Self::usual_root().as_ref() == Some(&self.root)
     }
 

@@ -7,9 +7,9 @@ use tokio::signal::unix::{SignalKind, signal};
 use tokio::sync::watch;
 
 #[derive(Clone, Default)]
-pub struct Stop(watch::Sender<bool>);
+pub struct StopSignal(watch::Sender<bool>);
 
-impl Stop {
+impl StopSignal {
     /// Asked for by SIGINT, SIGTERM or SIGHUP, which also unpark the calling thread.
     pub fn on_signals() -> Result<Self> {
         let runtime = tokio::runtime::Builder::new_current_thread()
@@ -33,21 +33,21 @@ impl Stop {
                     _ = hangup.recv() => {}
                 }
             });
-            asked.ask();
+            asked.request();
             caller.unpark();
         })?;
         Ok(stop)
     }
 
-    pub fn ask(&self) {
+    pub fn request(&self) {
         self.0.send_replace(true);
     }
 
-    pub fn is_asked(&self) -> bool {
+    pub fn is_requested(&self) -> bool {
         *self.0.borrow()
     }
 
-    pub async fn asked(&self) {
+    pub async fn requested(&self) {
         // That fails only when no sender is left, and this is one.
         _ = self.0.subscribe().wait_for(|is_asked| *is_asked).await;
     }

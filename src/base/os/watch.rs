@@ -13,13 +13,13 @@ const EAGER_EVERY: Duration = Duration::from_millis(5);
 /// Where watching fails, this still finds everything.
 const IDLE_EVERY: Duration = Duration::from_secs(1);
 
-pub struct Watch {
+pub struct FileWatcher {
     woken: Arc<Notify>,
     watcher: Option<RecommendedWatcher>,
     eager_until: Instant,
 }
 
-impl Watch {
+impl FileWatcher {
     pub fn on(folders: impl IntoIterator<Item = PathBuf>) -> Self {
         let woken = Arc::new(Notify::new());
         let waker = Arc::clone(&woken);

@@ -15,14 +15,14 @@ enum Encoding {
 
 /// A file's text with LF line ends and no byte-order mark, and what it takes to put those back.
 #[derive(Clone, Debug, Default)]
-pub struct Decoded {
+pub struct DecodedText {
     pub text: String,
     encoding: Encoding,
     /// For each LF in `text`, what stood there. Empty when all were LF.
     line_ends: Vec<&'static str>,
 }
 
-impl Decoded {
+impl DecodedText {
     pub fn new(bytes: &[u8]) -> Result<Self> {
         let (encoding, text) = match bytes {
             [0xFF, 0xFE, rest @ ..] => (Encoding::Utf16Le, utf16(rest, u16::from_le_bytes)?),
@@ -156,7 +156,7 @@ mod tests {
             (utf16("a\r\nb\r\nc\r\n"), utf16("a\r\nnew\r\nb\r\nc\r\n")),
         ];
         for (saved, rewritten) in styles {
-            let file = Decoded::new(&saved).unwrap();
+            let file = DecodedText::new(&saved).unwrap();
             assert_eq!(file.text, "a\nb\nc\n");
             assert_eq!(file.encode(&file.text), saved);
             assert_eq!(file.encode("a\nnew\nb\nc\n"), rewritten);
@@ -166,7 +166,7 @@ mod tests {
     #[test]
     fn another_encoding_is_refused_with_its_line() {
         assert!(
-            Decoded::new(b"fine\ncaf\xe9\n")
+            DecodedText::new(b"fine\ncaf\xe9\n")
                 .unwrap_err()
                 .to_string()
                 .starts_with("line 2 is not UTF-8")

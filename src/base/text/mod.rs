@@ -48,12 +48,12 @@ pub fn shell_quoted(word: &str) -> String {
 }
 
 /// "1 line", "2 lines".
-pub fn counted(count: usize, noun: &str) -> String {
+pub fn plural(count: usize, noun: &str) -> String {
     format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
 }
 
 /// A duration in its largest whole unit: `<1m`, `5m`, `3h`, `6d`.
-pub fn brief(span: Duration) -> String {
+pub fn short_duration(span: Duration) -> String {
     match span.as_secs() / 60 {
         0 => "<1m".to_owned(),
         minutes @ ..60 => format!("{minutes}m"),
@@ -63,7 +63,7 @@ pub fn brief(span: Duration) -> String {
 }
 
 /// A duration in the largest unit that loses nothing: `90s`, `45m`, `4h`, `7d`.
-pub fn exact(span: Duration) -> String {
+pub fn exact_duration(span: Duration) -> String {
     let units = [
         (86_400_000, "d"),
         (3_600_000, "h"),
@@ -79,11 +79,11 @@ pub fn exact(span: Duration) -> String {
 
 /// Rounded up to the minute, so that a week that has just begun reads `7d left`.
 pub fn time_left(span: Duration) -> String {
-    format!("{} left", brief(span + Duration::from_secs(59)))
+    format!("{} left", short_duration(span + Duration::from_secs(59)))
 }
 
 /// One line of at most `limit` characters for a list; the whole text is always shown elsewhere.
-pub fn headline(text: &str, limit: usize) -> String {
+pub fn one_line(text: &str, limit: usize) -> String {
     let words = text
         .split_whitespace()
         .take(limit)

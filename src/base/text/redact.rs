@@ -4,7 +4,7 @@ use std::borrow::Cow;
 
 use serde_json::Value;
 
-pub use super::shapes::Found;
+pub use super::shapes::SecretMatch;
 
 /// How every mask starts.
 pub const MASK_PREFIX: &str = "[redacted:";
@@ -28,10 +28,10 @@ impl Redactor {
     }
 
     /// Every credential in `text`, in order and without overlaps.
-    pub fn find(&self, text: &str) -> Vec<Found> {
+    pub fn find(&self, text: &str) -> Vec<SecretMatch> {
         let mut found = super::shapes::find(text);
         for secret in &self.secrets {
-            found.extend(text.match_indices(secret).map(|(at, _)| Found {
+            found.extend(text.match_indices(secret).map(|(at, _)| SecretMatch {
                 range: at..at + secret.len(),
                 kind: "secret",
             }));
@@ -54,7 +54,7 @@ impl Redactor {
         }
         let mut masked = String::with_capacity(text.len());
         let mut next = 0;
-        for Found { range, kind } in found {
+        for SecretMatch { range, kind } in found {
             masked.extend([&text[next..range.start], MASK_PREFIX, kind, "]"]);
             next = range.end;
         }

@@ -9,7 +9,7 @@ use std::sync::LazyLock;
 use aho_corasick::{AhoCorasick, AhoCorasickKind, MatchKind};
 
 #[derive(Clone, Debug, PartialEq)]
-pub struct Found {
+pub struct SecretMatch {
     pub range: Range<usize>,
     pub kind: &'static str,
 }
@@ -120,14 +120,14 @@ impl Finder {
     }
 }
 
-pub fn find(text: &str) -> Vec<Found> {
+pub fn find(text: &str) -> Vec<SecretMatch> {
     let finder = if text.len() < DFA_FROM_BYTES {
         &FOR_SHORT_TEXTS
     } else {
         &FOR_LONG_TEXTS
     };
     let bytes = text.as_bytes();
-    let mut found: Vec<Found> = Vec::new();
+    let mut found: Vec<SecretMatch> = Vec::new();
     for anchor in finder.anchors.find_iter(text) {
         if found
             .last()
@@ -137,7 +137,7 @@ pub fn find(text: &str) -> Vec<Found> {
         }
         let (start, end) = (anchor.start(), anchor.end());
         let Some(&(kind, shape)) = finder.shapes.get(anchor.pattern().as_usize()) else {
-            found.extend(aws_secret(bytes, end).map(|range| Found { range, kind: "aws" }));
+            found.extend(aws_secret(bytes, end).map(|range| SecretMatch { range, kind: "aws" }));
             continue;
         };
         let range = match shape {
@@ -154,12 +154,12 @@ pub fn find(text: &str) -> Vec<Found> {
                 found.extend(
                     pem_lines(bytes, end)
                         .into_iter()
-                        .map(|range| Found { range, kind }),
+                        .map(|range| SecretMatch { range, kind }),
                 );
                 None
             }
         };
-        found.extend(range.map(|range| Found { range, kind }));
+        found.extend(range.map(|range| SecretMatch { range, kind }));
     }
     found
 }

@@ -10,12 +10,12 @@ use serde_json::json;
 
 use crate::base::config::EmbeddingProvider;
 use crate::base::os::disk;
-use crate::base::text::counted;
-use crate::base::text::encoding::Decoded;
+use crate::base::text::encoding::DecodedText;
+use crate::base::text::plural;
 use crate::cli::output::Output;
 use crate::cli::presence::{owner_is_present, owner_shows_up};
 use crate::domain::context::Context;
-use crate::domain::memory::transfer::{self, Imported, Portable};
+use crate::domain::memory::transfer::{self, ExportedMemory, Imported};
 use crate::domain::memory::{Searcher, embedding};
 use crate::owner::Owner;
 
@@ -54,11 +54,11 @@ impl Export {
             if left_out > 0 {
                 output.warn(&format!(
                     "left out, since only the owner may see them: {}",
-                    counted(left_out, "held or rejected item")
+                    plural(left_out, "held or rejected item")
                 ));
             }
         }
-        let mut portables = memories.into_iter().map(Portable::from);
+        let mut portables = memories.into_iter().map(ExportedMemory::from);
         match self.format {
             _ if output.wants_json => output.json(&portables.collect::<Vec<_>>()),
             Format::Jsonl => portables.try_for_each(|portable| output.json_line(&portable)),
@@ -87,7 +87,7 @@ impl Import {
         );
         let import = || {
             let all = transfer::parse(
-                &Decoded::new(&bytes)?.text,
+                &DecodedText::new(&bytes)?.text,
                 if name == "-" { "import" } else { &name },
             )?;
             ensure!(

@@ -12,10 +12,10 @@ use clap::{Args, Subcommand};
 use serde_json::json;
 
 use super::output::Output;
-use crate::base::model::{EntryType, Fields, Memory, MemoryStatus};
-use crate::base::os::editor::Scratch;
+use crate::base::model::{EntryType, Memory, MemoryFields, MemoryStatus};
+use crate::base::os::editor::EditorFile;
 use crate::domain::context::Context;
-use crate::domain::memory::{self, Mode, Verdict, project};
+use crate::domain::memory::{self, MemoryDecision, SearchMode, project};
 use crate::owner::Owner;
 
 #[derive(Subcommand)]
@@ -32,7 +32,7 @@ pub enum Command {
         #[arg(required = true)]
         query: Vec<String>,
         #[arg(long, value_name = "hybrid|vector|keyword", default_value = "hybrid")]
-        mode: Mode,
+        mode: SearchMode,
         #[arg(long, short = 'n', default_value_t = 10, value_parser = clap::value_parser!(u32).range(1..))]
         limit: u32,
         /// Include other projects' memories
@@ -154,11 +154,11 @@ impl Act {
             Ok((owner.rule_on(context, verdict, &seen)?, ids))
         };
         let (done, ids) = match self {
-            Self::Confirm(Ids { ids }) => rule(Verdict::Confirm, ids)?,
-            Self::Pin(Ids { ids }) => rule(Verdict::Pin, ids)?,
-            Self::Unpin(Ids { ids }) => rule(Verdict::Unpin, ids)?,
-            Self::Reject(Ids { ids }) => rule(Verdict::Reject, ids)?,
-            Self::Forget { ids, session: None } => rule(Verdict::Forget, ids)?,
+            Self::Confirm(Ids { ids }) => rule(MemoryDecision::Confirm, ids)?,
+            Self::Pin(Ids { ids }) => rule(MemoryDecision::Pin, ids)?,
+            Self::Unpin(Ids { ids }) => rule(MemoryDecision::Unpin, ids)?,
+            Self::Reject(Ids { ids }) => rule(MemoryDecision::Reject, ids)?,
+            Self::Forget { ids, session: None } => rule(MemoryDecision::Forget, ids)?,
             Self::Forget {
                 session: Some(session),
                 ..
@@ -171,13 +171,13 @@ impl Act {
                 tags,
                 project,
             } => {
-                let fields = Fields {
+                let fields = MemoryFields {
                     content: text,
                     entry_type,
                     importance,
                     tags,
                     source: "owner".to_owned(),
-                    ..Fields::default()
+                    ..MemoryFields::default()
                 };
                 let id = owner.add_memory(
                     context,
@@ -196,7 +196,7 @@ impl Act {
             Self::Edit { id, text: None } => {
                 let (seen, original) =
                     (sealed(id)?, memory::find(store, id)?.fields.content + "\n");
-                let scratch = Scratch::new(&context.home, "memory.md", &original)?;
+                let scratch = EditorFile::new(&context.home, "memory.md", &original)?;
                 let ended = scratch.command().status().map_err(Into::into);
                 (
                     scratch.finish(ended, &original, |text| {

@@ -4,14 +4,14 @@ use anyhow::{Result, ensure};
 use serde::Serialize;
 use serde_json::json;
 
-use crate::base::model::{Access, Memory, MemoryEvent, MemoryStatus, Timestamp};
-use crate::base::text::{counted, headline};
+use crate::base::model::{Memory, MemoryAccess, MemoryEvent, MemoryStatus, Timestamp};
+use crate::base::text::{one_line, plural};
 use crate::cli::output::{BOLD, CYAN, DIM, Output, PLAIN, of_tone};
 use crate::cli::owner_is_present;
 use crate::domain::context::Context;
-use crate::domain::memory::{self, Lister, Mode, Query, Searcher, project};
+use crate::domain::memory::{self, Lister, SearchMode, SearchQuery, Searcher, project};
 use crate::domain::review::{Card, state_of};
-use crate::store::memory::Filters;
+use crate::store::memory::SearchFilters;
 
 /// In the order of the panel.
 pub fn all(context: &Context, only: Option<MemoryStatus>) -> Result<Vec<Memory>> {
@@ -43,7 +43,7 @@ pub fn list(context: &Context, output: &mut Output, only: Option<MemoryStatus>) 
 
 pub fn row(output: &mut Output, memory: &Memory) -> Result<()> {
     let (state, tone) = state_of(memory, Timestamp::now());
-    let standing = &memory.standing;
+    let standing = &memory.trust;
     let remark = standing
         .held_because
         .clone()
@@ -55,7 +55,7 @@ pub fn row(output: &mut Output, memory: &Memory) -> Result<()> {
         (DIM, &format!("  {}  ", memory.created_at.local("%Y-%m-%d"))),
         (
             PLAIN,
-            &headline(&output.redactor.mask(&memory.fields.content), 200),
+            &one_line(&output.redactor.mask(&memory.fields.content), 200),
         ),
         (
             DIM,
@@ -70,7 +70,7 @@ pub fn search(
     context: &Context,
     output: &mut Output,
     text: &str,
-    mode: Mode,
+    mode: SearchMode,
     limit: usize,
     all_projects: bool,
 ) -> Result<()> {
@@ -81,11 +81,11 @@ pub fn search(
     let project = (!all_projects)
         .then(|| enabled_project(context))
         .transpose()?;
-    let query = Query {
+    let query = SearchQuery {
         text,
         mode,
         limit,
-        filters: Filters::default(),
+        filters: SearchFilters::default(),
         project: project.as_deref(),
     };
     let found = Searcher::default().search(context, &context.config()?, &query)?;
@@ -96,7 +96,7 @@ pub fn search(
     if found.withheld > 0 {
         output.warn(&format!(
             "left out: {}; see `mudpuppy memory list --status held`",
-            counted(found.withheld, "held item")
+            plural(found.withheld, "held item")
         ));
     }
     if output.wants_json {
@@ -117,7 +117,7 @@ struct Shown<'a> {
     #[serde(flatten)]
     memory: Option<&'a Memory>,
     history: Vec<MemoryEvent>,
-    given_to: Vec<Access>,
+    given_to: Vec<MemoryAccess>,
 }
 
 pub fn show(context: &Context, output: &mut Output, id: i64) -> Result<()> {

@@ -1,6 +1,6 @@
 //! The gate decides whether a host's tool call may run.
 
-pub mod asking;
 pub mod classifier;
+pub mod pending_calls;
 pub mod policy;
-pub mod reviewed;
+pub mod settings_drift;

@@ -11,7 +11,7 @@ use super::plan::schedule::{Schedule, end_of_yesterday};
 use super::plan::{Plan, Task};
 use crate::base::config::{ActiveHours, Config};
 use crate::base::model::{
-    Digest, GuardedFile, Pulse, RequestType, RunResult, TaskRecord, Timestamp,
+    HeartbeatState, RequestType, RunResult, Sha256Hash, SoulFile, TaskRecord, Timestamp,
 };
 use crate::base::text::redact::Redactor;
 use crate::domain::context::{Context, ToolRunner};
@@ -23,11 +23,11 @@ const LONGEST_BACKOFF: Duration = Duration::from_hours(24);
 pub struct Agenda {
     pub config: Config,
     pub plan: Plan,
-    pub pulse: Pulse,
+    pub state: HeartbeatState,
     pub is_halted: bool,
-    pub records: HashMap<Digest, TaskRecord>,
+    pub records: HashMap<Sha256Hash, TaskRecord>,
     /// The tasks that have a card in the inbox.
-    pub asked: Vec<Digest>,
+    pub asked: Vec<Sha256Hash>,
     /// An editor may be half way through saving it, so nothing follows from a task's absence.
     pub is_blank: bool,
     pub now: Timestamp,
@@ -37,7 +37,7 @@ impl Agenda {
     pub fn load(context: &Context, config: &Config) -> Result<Self> {
         let (workspace, file) = (
             Workspace::with(context, config.clone()),
-            GuardedFile::Heartbeat,
+            SoulFile::Heartbeat,
         );
         let text = workspace
             .read(file)
@@ -51,7 +51,7 @@ impl Agenda {
             .store
             .pending_of_type(RequestType::HeartbeatAction)?;
         Ok(Self {
-            pulse: context.store.pulse()?,
+            state: context.store.heartbeat_state()?,
             is_halted: context.store.halt()?.is_some(),
             records: context.store.task_records()?,
             asked: cards
@@ -69,15 +69,15 @@ impl Agenda {
 
     /// As if a beat had just passed and the file were saved now.
     pub fn fresh(plan: Plan, config: &Config, now: Timestamp) -> Self {
-        let pulse = Pulse {
-            last_beat: Some(now),
-            last_round: Some(now),
-            ..Pulse::default()
+        let pulse = HeartbeatState {
+            last_interval_beat: Some(now),
+            last_any_beat: Some(now),
+            ..HeartbeatState::default()
         };
         Self {
             config: config.clone(),
             plan,
-            pulse,
+            state: pulse,
             now,
             ..Self::default()
         }
@@ -92,7 +92,7 @@ impl Agenda {
     }
 
     pub fn is_beating(&self) -> bool {
-        self.config.heartbeat.enabled && self.pulse.paused_by.is_none() && !self.is_halted
+        self.config.heartbeat.enabled && self.state.paused_by.is_none() && !self.is_halted
     }
 
     pub fn record(&self, task: &Task) -> TaskRecord {
@@ -106,7 +106,7 @@ impl Agenda {
     pub fn is_allowed(&self, task: &Task) -> bool {
         self.records
             .get(&task.id)
-            .is_some_and(|record| record.allowed.as_ref() == Some(&task.seal))
+            .is_some_and(|record| record.allowed_seal.as_ref() == Some(&task.seal))
     }
 
     pub fn asks_first(&self, task: &Task) -> bool {
@@ -116,8 +116,8 @@ impl Agenda {
     /// When the interval is next up. If the clock was set back by more than an interval, that is now.
     pub fn next_on_interval(&self) -> Timestamp {
         let interval = self.config.heartbeat.interval.0;
-        self.pulse
-            .last_beat
+        self.state
+            .last_interval_beat
             .filter(|last| *last <= self.now.plus(interval))
             .map_or(self.now, |last| last.plus(interval))
     }
@@ -158,7 +158,7 @@ impl Agenda {
             let taken_at = if matches!(task.schedule, Schedule::Calendar { .. }) {
                 yesterday
             } else {
-                record.taken_at
+                record.last_due_at
             };
             task.schedule
                 .due(record.first_seen, taken_at, &self.zone())
@@ -203,7 +203,7 @@ impl Agenda {
                 break;
             };
             runs.push(run);
-            (record.taken_at, record.failures, beat) =
+            (record.last_due_at, record.failures, beat) =
                 (Some(run), 0, hours.first_open(run.plus(interval)));
         }
         runs
@@ -232,20 +232,20 @@ impl Agenda {
             Some(RunResult::Running) => true,
             Some(_) => task.is_once,
         };
-        let schedule = if task.is_once && record.taken_at.is_some() {
+        let schedule = if task.is_once && record.last_due_at.is_some() {
             &Schedule::EveryBeat
         } else {
             &task.schedule
         };
         let due = schedule
-            .due(record.first_seen, record.taken_at, &self.zone())
+            .due(record.first_seen, record.last_due_at, &self.zone())
             .filter(|_| !rests)?;
         Some(due.max(self.backs_off_until(record).unwrap_or_default()))
     }
 
     /// No beat has had it yet. What a beat had no room for waits for the next one on the interval.
     fn is_new(&self, due: Timestamp) -> bool {
-        self.pulse.last_round.is_some_and(|last| due > last)
+        self.state.last_any_beat.is_some_and(|last| due > last)
     }
 
     /// With the weekday or the date, where that is not today.

@@ -12,8 +12,8 @@ use tokio::process::Command;
 use super::QUIET_REPLY;
 use crate::base::config::{Config, secrets};
 use crate::base::os::home::Home;
-use crate::base::os::stop::Stop;
-use crate::base::text::{exact, headline};
+use crate::base::os::stop::StopSignal;
+use crate::base::text::{exact_duration, one_line};
 use crate::domain::context::Context;
 use crate::domain::requests::halt;
 
@@ -36,7 +36,7 @@ pub fn ask(
     config: &Config,
     argv: &[String],
     prompt: &str,
-    stop: &Stop,
+    stop: &StopSignal,
 ) -> Result<Option<String>> {
     let home = &context.home;
     let (program, arguments) = argv
@@ -74,8 +74,8 @@ pub fn ask(
     Ok((!is_quiet).then_some(reply))
 }
 
-async fn interruption(context: &Context, stop: &Stop) -> anyhow::Error {
-    while tokio::time::timeout(LOOK_FOR_HALT_EVERY, stop.asked())
+async fn interruption(context: &Context, stop: &StopSignal) -> anyhow::Error {
+    while tokio::time::timeout(LOOK_FOR_HALT_EVERY, stop.requested())
         .await
         .is_err()
     {
@@ -135,7 +135,7 @@ async fn converse(
             tokio::select! {
                 status = child.wait() => break status.map_err(anyhow::Error::from),
                 _ = &mut pipes, if pipes_are_open => pipes_are_open = false,
-                () = &mut deadline => break Err(CutShort(format!("it was ended at its time limit of {} (heartbeat.agentTimeout)", exact(limit))).into()),
+                () = &mut deadline => break Err(CutShort(format!("it was ended at its time limit of {} (heartbeat.agentTimeout)", exact_duration(limit))).into()),
                 why = &mut interruption => break Err(CutShort(format!("{why:#}")).into()),
             }
         };
@@ -153,7 +153,7 @@ async fn converse(
     ensure!(
         ended.success(),
         "it ended with {ended}. {}",
-        headline(
+        one_line(
             if complaints.is_empty() {
                 &said
             } else {

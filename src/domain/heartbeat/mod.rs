@@ -11,8 +11,8 @@ use anyhow::{Result, ensure};
 use serde_json::json;
 
 pub use agenda::Agenda;
-pub use plan::{Plan, Problem, Task};
-pub use report::{Explained, Report};
+pub use plan::{Plan, PlanProblem, Task};
+pub use report::{HeartbeatReport, PlanExplanation};
 pub use upkeep::{note_result, tick_off, tidy};
 
 use crate::base::model::Actor;
@@ -23,9 +23,9 @@ pub const QUIET_REPLY: &str = "HEARTBEAT_OK";
 
 /// Returns what to tell the caller. The owner's pause replaces an agent's, and no other pause replaces one.
 pub fn pause(tx: &Tx, by: &Actor) -> Result<serde_json::Value> {
-    let was_paused = tx.pulse()?.paused_by.is_some();
-    if !was_paused || Actor::names_the_owner(&by.name) {
-        tx.change_pulse(|pulse| pulse.paused_by = Some(by.name.clone()))?;
+    let was_paused = tx.heartbeat_state()?.paused_by.is_some();
+    if !was_paused || Actor::is_owner_name(&by.name) {
+        tx.update_heartbeat_state(|pulse| pulse.paused_by = Some(by.name.clone()))?;
     }
     Ok(json!({"success": true, "wasPaused": was_paused}))
 }
@@ -40,11 +40,11 @@ pub fn pause_on_record(store: &Store, by: &Actor) -> Result<serde_json::Value> {
 }
 
 pub fn resume(tx: &Tx, by: &Actor) -> Result<()> {
-    if let Some(pauser) = tx.pulse()?.paused_by {
+    if let Some(pauser) = tx.heartbeat_state()?.paused_by {
         ensure!(
-            pauser == by.name || Actor::names_the_owner(&by.name),
+            pauser == by.name || Actor::is_owner_name(&by.name),
             "{pauser} paused the heartbeat, and an agent can lift only its own pause; the owner can run `mudpuppy heartbeat resume`"
         );
     }
-    tx.change_pulse(|pulse| pulse.paused_by = None)
+    tx.update_heartbeat_state(|pulse| pulse.paused_by = None)
 }

@@ -2,12 +2,12 @@
 
 use serde::Serialize;
 
-use super::{Agenda, Problem, Task};
+use super::{Agenda, PlanProblem, Task};
 use crate::base::model::{RunResult, Timestamp, short_id};
 
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase")]
-pub struct Report {
+pub struct HeartbeatReport {
     enabled: bool,
     paused: bool,
     paused_by: Option<String>,
@@ -20,8 +20,8 @@ pub struct Report {
     in_active_hours: bool,
     pub message: String,
     tasks: Vec<TaskReport>,
-    problems: Vec<Problem>,
-    due: Vec<Explained>,
+    problems: Vec<PlanProblem>,
+    due: Vec<PlanExplanation>,
     /// The file's rules and notes, which go with what is due.
     #[serde(skip_serializing_if = "String::is_empty")]
     notes: String,
@@ -46,7 +46,7 @@ struct TaskReport {
 
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase")]
-pub struct Explained {
+pub struct PlanExplanation {
     pub line: usize,
     pub kind: &'static str,
     pub text: String,
@@ -55,7 +55,7 @@ pub struct Explained {
     next_runs: Vec<Timestamp>,
 }
 
-impl Report {
+impl HeartbeatReport {
     pub fn of(agenda: &Agenda, is_running: bool) -> Self {
         let task = |task: &Task| {
             let record = agenda.record(task);
@@ -77,15 +77,15 @@ impl Report {
         let due: Vec<_> = agenda
             .left_to_agents()
             .into_iter()
-            .map(|task| Explained::task(agenda, task))
+            .map(|task| PlanExplanation::task(agenda, task))
             .collect();
         Self {
             enabled: agenda.config.heartbeat.enabled,
-            paused: agenda.pulse.paused_by.is_some(),
-            paused_by: agenda.pulse.paused_by.clone(),
+            paused: agenda.state.paused_by.is_some(),
+            paused_by: agenda.state.paused_by.clone(),
             running: is_running,
             interval: agenda.config.heartbeat.interval.0.as_millis(),
-            last_run: agenda.pulse.last_round,
+            last_run: agenda.state.last_any_beat,
             next_run: agenda.next_beat(),
             pending_tasks: agenda.plan.tasks.len(),
             in_active_hours: agenda.hours().is_open(agenda.now),
@@ -103,7 +103,7 @@ impl Report {
 }
 
 fn state(agenda: &Agenda, is_running: bool) -> String {
-    match (&agenda.pulse.paused_by, agenda.next_beat()) {
+    match (&agenda.state.paused_by, agenda.next_beat()) {
         _ if !agenda.config.heartbeat.enabled => {
             "off; the owner can run: mudpuppy config set heartbeat.enabled true".to_owned()
         }
@@ -120,10 +120,10 @@ fn state(agenda: &Agenda, is_running: bool) -> String {
     }
 }
 
-impl Explained {
+impl PlanExplanation {
     /// Tasks and problems, by line.
     pub fn all(agenda: &Agenda) -> Vec<Self> {
-        let problem = |Problem { line, text }: &Problem| Self {
+        let problem = |PlanProblem { line, text }: &PlanProblem| Self {
             line: *line,
             kind: "problem",
             text: text.clone(),

@@ -5,10 +5,10 @@ use anyhow::Result;
 use super::plan::lines;
 use super::{Agenda, Plan};
 use crate::base::model::{
-    Actor, ChangeKind, Digest, GuardedFile, HeartbeatAction, Request, RequestType, RunResult,
+    Actor, ChangeKind, HeartbeatAction, Request, RequestType, RunResult, Sha256Hash, SoulFile,
     Timestamp,
 };
-use crate::base::text::headline;
+use crate::base::text::one_line;
 use crate::domain::context::Context;
 use crate::domain::requests::queue;
 use crate::domain::soul::Workspace;
@@ -18,9 +18,9 @@ use crate::store::Tx;
 const TICK_TRIES: usize = 3;
 
 enum Chore {
-    Meet(Digest),
-    Drop(Digest),
-    Disallow(Digest),
+    Meet(Sha256Hash),
+    Drop(Sha256Hash),
+    Disallow(Sha256Hash),
     Withdraw(Box<Request>),
 }
 
@@ -32,10 +32,10 @@ pub fn tidy(context: &Context) -> Result<()> {
     }
     context.store.write(|tx| {
         chores(context)?.iter().try_for_each(|chore| match chore {
-            Chore::Meet(id) => tx.change_task(id, |_| {}),
+            Chore::Meet(id) => tx.update_task(id, |_| {}),
             Chore::Drop(id) => tx.drop_task(id),
-            Chore::Disallow(id) => tx.change_task(id, |record| record.allowed = None),
-            Chore::Withdraw(card) => queue::lapse(
+            Chore::Disallow(id) => tx.update_task(id, |record| record.allowed_seal = None),
+            Chore::Withdraw(card) => queue::expire(
                 tx,
                 card,
                 Some("the task has been edited, ticked off or removed"),
@@ -64,7 +64,7 @@ fn chores(context: &Context) -> Result<Vec<Chore>> {
     for (id, record) in records.into_iter().filter(|_| !is_blank) {
         match plan.task(&id) {
             None if record.result != Some(RunResult::Running) => chores.push(Chore::Drop(id)),
-            Some(task) if record.allowed.is_some_and(|seal| seal != task.seal) => {
+            Some(task) if record.allowed_seal.is_some_and(|seal| seal != task.seal) => {
                 chores.push(Chore::Disallow(id))
             }
             _ => {}
@@ -85,20 +85,20 @@ fn chores(context: &Context) -> Result<Vec<Chore>> {
 
 pub fn note_result(
     tx: &Tx,
-    task: &Digest,
+    task: &Sha256Hash,
     result: RunResult,
     note: Option<&str>,
     tied_to: Option<&str>,
 ) -> Result<()> {
-    let note = note.map(|note| headline(&tx.redactor.mask(note), 2000));
-    tx.change_task(task, |record| {
+    let note = note.map(|note| one_line(&tx.redactor.mask(note), 2000));
+    tx.update_task(task, |record| {
         record.failures = match result {
             RunResult::Failed | RunResult::Unknown => record.failures + 1,
             RunResult::Done => 0,
             _ => record.failures,
         };
         (record.result, record.result_at) = (Some(result), Some(Timestamp::now()));
-        (record.note, record.tied_to) = (note, tied_to.map(str::to_owned));
+        (record.note, record.linked_id) = (note, tied_to.map(str::to_owned));
     })
 }
 
@@ -113,7 +113,7 @@ pub fn tick_off(context: &Context, done: &HeartbeatAction) -> Result<()> {
     let tick = |tx: &Tx| {
         let has_ticked = workspace.rewrite(
             tx,
-            GuardedFile::Heartbeat,
+            SoulFile::Heartbeat,
             (ChangeKind::Tick, &by, &reason),
             |file| {
                 let plan = Plan::read(file, &config, &tx.redactor, context.tools);

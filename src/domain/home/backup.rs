@@ -9,7 +9,7 @@ use anyhow::{Context as _, Result, bail, ensure};
 use strum::VariantArray as _;
 use walkdir::WalkDir;
 
-use crate::base::model::{GuardedFile, Timestamp};
+use crate::base::model::{SoulFile, Timestamp};
 use crate::base::os::disk;
 use crate::base::os::home::Home;
 use crate::domain::context::Context;
@@ -40,7 +40,7 @@ pub fn write(context: &Context, target: &Path, with_secrets: bool) -> Result<usi
     let scratch = disk::scratch_folder(&home.data())?;
 
     // These are replaced by rename or only appended to, so an open file and its length fix them as the database has them.
-    let guarded = GuardedFile::VARIANTS
+    let guarded = SoulFile::VARIANTS
         .iter()
         .map(|file| workspace.join(file.filename()));
     let tied: Vec<PathBuf> = guarded

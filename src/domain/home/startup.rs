@@ -4,12 +4,12 @@ use std::path::PathBuf;
 
 use anyhow::{Result, ensure};
 
-use crate::base::config::{Document, Presence};
+use crate::base::config::{ConfigFile, Presence};
 use crate::base::os::disk;
 use crate::base::os::home::Home;
 use crate::domain::context::{Context, ToolRunner};
 use crate::domain::gate::policy::rules;
-use crate::domain::gate::reviewed;
+use crate::domain::gate::settings_drift;
 use crate::domain::soul::Workspace;
 use crate::store::Store;
 
@@ -51,7 +51,7 @@ impl Context {
         disk::create_folder(&home.data())?;
         let mut created = Vec::new();
         for (path, text) in [
-            (home.config(), Document::initial(presence)?.as_str()),
+            (home.config(), ConfigFile::initial(presence)?.as_str()),
             (home.secrets(), SECRETS_TEMPLATE),
             (home.rules(), rules::TEMPLATE),
         ] {
@@ -64,7 +64,7 @@ impl Context {
         }
         .with_legacy_data()?;
         created.extend(Workspace::open(&context)?.create_missing()?);
-        reviewed::check_all(&context)?;
+        settings_drift::check_all(&context)?;
         Ok((context, created))
     }
 

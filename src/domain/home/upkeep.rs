@@ -1,9 +1,9 @@
 //! Bringing the queue up to date before anyone looks at it.
 
 use crate::domain::context::Context;
-use crate::domain::gate::asking;
 use crate::domain::gate::classifier::capture;
-use crate::domain::gate::reviewed;
+use crate::domain::gate::pending_calls;
+use crate::domain::gate::settings_drift;
 use crate::domain::heartbeat;
 use crate::domain::memory::change;
 use crate::domain::requests::queue;
@@ -13,10 +13,10 @@ use crate::domain::soul::Workspace;
 pub fn catch_up(context: &Context) -> Vec<String> {
     let steps = [
         queue::expire_overdue(&context.store),
-        change::lapse_moot(&context.store),
+        change::expire_obsolete(&context.store),
         heartbeat::tidy(context),
-        asking::lapse_abandoned(context),
-        reviewed::check_all(context),
+        pending_calls::expire_abandoned(context),
+        settings_drift::check_all(context),
         context
             .config()
             .map_or(Ok(()), |config| capture::expire(context, &config)),

@@ -4,14 +4,14 @@ use anyhow::{Context as _, Result, bail, ensure};
 use serde_json::json;
 
 use super::detector::detect;
-use super::{Ledger, Submission, find};
-use crate::base::model::{Fields, Happening, Memory, MemoryKind, Timestamp, short_id};
+use super::{MemoryWriter, Submission, find};
+use crate::base::model::{Memory, MemoryEventKind, MemoryFields, MemoryKind, Timestamp, short_id};
 use crate::domain::requests::queue;
 use crate::store::audit::Event;
 
 #[derive(Clone, Copy, Debug, PartialEq, strum::IntoStaticStr)]
 #[strum(serialize_all = "lowercase")]
-pub enum Verdict {
+pub enum MemoryDecision {
     Confirm,
     Pin,
     Unpin,
@@ -19,7 +19,7 @@ pub enum Verdict {
     Forget,
 }
 
-impl Verdict {
+impl MemoryDecision {
     pub fn past_tense(self) -> &'static str {
         match self {
             Self::Confirm => "Confirmed",
@@ -30,20 +30,20 @@ impl Verdict {
         }
     }
 
-    fn happening(self) -> Happening {
+    fn happening(self) -> MemoryEventKind {
         match self {
-            Self::Confirm => Happening::Confirmed,
-            Self::Pin => Happening::Pinned,
-            Self::Unpin => Happening::Unpinned,
-            Self::Reject => Happening::Rejected,
-            Self::Forget => Happening::Forgotten,
+            Self::Confirm => MemoryEventKind::Confirmed,
+            Self::Pin => MemoryEventKind::Pinned,
+            Self::Unpin => MemoryEventKind::Unpinned,
+            Self::Reject => MemoryEventKind::Rejected,
+            Self::Forget => MemoryEventKind::Forgotten,
         }
     }
 }
 
-impl Ledger<'_> {
+impl MemoryWriter<'_> {
     /// Returns what was done, in a sentence.
-    pub fn rule(&mut self, verdict: Verdict, ids: &[i64]) -> Result<String> {
+    pub fn rule(&mut self, verdict: MemoryDecision, ids: &[i64]) -> Result<String> {
         let label = format!("{} {}", verdict.past_tense(), named(ids));
         self.begin(&label, None)?;
         for &id in ids {
@@ -74,10 +74,10 @@ impl Ledger<'_> {
                 .tx
                 .memory_events(id)?
                 .into_iter()
-                .find(|event| !matches!(event.what, Happening::Held { .. }));
+                .find(|event| !matches!(event.kind, MemoryEventKind::Held { .. }));
             let is_its_own = first.is_some_and(|first| {
-                first.what
-                    == Happening::Seen {
+                first.kind
+                    == MemoryEventKind::Seen {
                         session: session.clone(),
                     }
             });
@@ -86,11 +86,11 @@ impl Ledger<'_> {
         let label = format!("Forgot session {}: {}", short_id(&session), named(&own));
         self.begin(&label, None)?;
         own.iter()
-            .try_for_each(|id| self.record(*id, [Happening::Forgotten]))?;
+            .try_for_each(|id| self.record(*id, [MemoryEventKind::Forgotten]))?;
         echoed.iter().try_for_each(|id| {
             self.record(
                 *id,
-                [Happening::Unseen {
+                [MemoryEventKind::Unseen {
                     session: session.clone(),
                 }],
             )
@@ -119,13 +119,13 @@ impl Ledger<'_> {
                     },
                     &submission.sameness,
                 )?;
-                self.record(known.id, [Happening::Confirmed])
+                self.record(known.id, [MemoryEventKind::Confirmed])
                     .map(|()| known.id)?
             }
             Some(known) => self
-                .record(known.id, [Happening::Confirmed])
+                .record(known.id, [MemoryEventKind::Confirmed])
                 .map(|()| known.id)?,
-            None => self.create(submission, [Happening::Confirmed])?,
+            None => self.create(submission, [MemoryEventKind::Confirmed])?,
         };
         self.audit("add", &[id]).map(|()| id)
     }
@@ -134,7 +134,7 @@ impl Ledger<'_> {
     pub fn edit(&mut self, id: i64, content: &str) -> Result<String> {
         let old = self.own_memory(id)?;
         let is_harmless = |text: &str| old.status().is_shareable() || detect(text).is_none();
-        let fields = Fields {
+        let fields = MemoryFields {
             content: content.trim().to_owned(),
             context: old
                 .fields
@@ -144,7 +144,7 @@ impl Ledger<'_> {
             source: if is_harmless(&old.fields.source) {
                 old.fields.source.clone()
             } else {
-                Fields::default().source
+                MemoryFields::default().source
             },
             tags: if is_harmless(&old.fields.tags.join(", ")) {
                 old.fields.tags.clone()
@@ -179,7 +179,7 @@ impl Ledger<'_> {
             },
             &new.sameness,
         )?;
-        self.record(id, [Happening::Confirmed])?;
+        self.record(id, [MemoryEventKind::Confirmed])?;
         self.audit("edit", &[id]).map(|()| label)
     }
 
@@ -189,8 +189,8 @@ impl Ledger<'_> {
         [target, successor]
             .into_iter()
             .try_for_each(|id| self.own_memory(id).map(drop))?;
-        self.record(target, [Happening::Challenged { by: successor }])?;
-        self.record(successor, [Happening::Confirmed])?;
+        self.record(target, [MemoryEventKind::Challenged { by: successor }])?;
+        self.record(successor, [MemoryEventKind::Confirmed])?;
         self.audit("confirm", &[successor])
     }
 
@@ -198,7 +198,7 @@ impl Ledger<'_> {
     pub fn uphold(&self, target: i64) -> Result<()> {
         let stands = find(self.tx, target)
             .is_ok_and(|memory| memory.status() == crate::base::model::MemoryStatus::Confirmed);
-        self.record(target, stands.then_some(Happening::Confirmed))
+        self.record(target, stands.then_some(MemoryEventKind::Confirmed))
     }
 
     pub fn undo(&self) -> Result<String> {
@@ -217,8 +217,10 @@ impl Ledger<'_> {
             // The act itself had brought it in, and no agent has said it since.
             if !events.iter().any(|event| {
                 matches!(
-                    event.what,
-                    Happening::Seen { .. } | Happening::Imported { .. } | Happening::Confirmed
+                    event.kind,
+                    MemoryEventKind::Seen { .. }
+                        | MemoryEventKind::Imported { .. }
+                        | MemoryEventKind::Confirmed
                 )
             }) {
                 self.delete(id)?;
@@ -228,9 +230,9 @@ impl Ledger<'_> {
             let memory = self.tx.memory(id)?.context("an undone memory is missing")?;
             let has_note = events
                 .iter()
-                .any(|event| matches!(event.what, Happening::Held { .. }));
+                .any(|event| matches!(event.kind, MemoryEventKind::Held { .. }));
             let because = super::intake::order_in(&memory.fields).filter(|_| !has_note);
-            self.record(id, because.map(|because| Happening::Held { because }))?;
+            self.record(id, because.map(|because| MemoryEventKind::Held { because }))?;
         }
         Ok(format!("Undone: {}", undone.label))
     }

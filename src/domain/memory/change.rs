@@ -17,7 +17,7 @@ pub fn of(store: &Store, target: i64, successor: Option<i64>) -> Result<MemoryCh
 }
 
 /// Closes those that the owner has settled in the memory panel.
-pub fn lapse_moot(store: &Store) -> Result<()> {
+pub fn expire_obsolete(store: &Store) -> Result<()> {
     let moot = |store: &Store| -> Result<Vec<Request>> {
         let mut moot = Vec::new();
         for request in store.pending_of_type(RequestType::ToolRequest)? {
@@ -36,7 +36,7 @@ pub fn lapse_moot(store: &Store) -> Result<()> {
     store.write(|tx| {
         moot(tx)?
             .iter()
-            .try_for_each(|request| queue::lapse(tx, request, reason))
+            .try_for_each(|request| queue::expire(tx, request, reason))
     })
 }
 

@@ -6,13 +6,13 @@ use anyhow::Result;
 
 use super::detector::detect;
 use crate::base::model::{EntryType, Memory, SoulUpdate, Timestamp};
-use crate::base::text::{escape, headline};
+use crate::base::text::{escape, one_line};
 use crate::store::Tx;
-use crate::store::memory::Logged;
+use crate::store::memory::DailyLogLine;
 
 const LINE_LENGTH: usize = 197;
 
-pub fn entry_for(workspace: &Path, memory: &Memory) -> Logged {
+pub fn entry_for(workspace: &Path, memory: &Memory) -> DailyLogLine {
     entry(
         workspace,
         memory.created_at,
@@ -40,7 +40,7 @@ pub fn note_soul_change(tx: &Tx, workspace: &Path, update: &SoulUpdate) -> Resul
 }
 
 /// Whatever zone each was written in.
-pub fn says_the_same(one: &Logged, other: &Logged) -> bool {
+pub fn says_the_same(one: &DailyLogLine, other: &DailyLogLine) -> bool {
     one.line.split_once("** ").map(|(_, text)| text)
         == other.line.split_once("** ").map(|(_, text)| text)
 }
@@ -62,15 +62,15 @@ fn entry(
     entry_type: EntryType,
     source: &str,
     text: &str,
-) -> Logged {
+) -> DailyLogLine {
     let line = format!(
         "- **{}** [{entry_type}] ({}) {}",
         at.local("%H:%M:%S"),
-        headline(source, 80),
-        headline(text, LINE_LENGTH)
+        one_line(source, 80),
+        one_line(text, LINE_LENGTH)
     );
     let file = workspace.join("memory").join(at.local("%Y-%m-%d.md"));
-    Logged {
+    DailyLogLine {
         file: file.to_string_lossy().into_owned(),
         line: escape::line(&line).into_owned(),
     }

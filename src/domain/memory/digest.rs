@@ -55,7 +55,7 @@ pub fn digest(store: &Store, project: &str, budget: u32) -> Result<Digested> {
     for (heading, section) in HEADINGS.iter().zip(&sections) {
         let mut heading = Some(*heading);
         for (line, memory) in section {
-            if memory.standing.pinned || tokens(line) + reserved <= room {
+            if memory.trust.pinned || tokens(line) + reserved <= room {
                 room = room.saturating_sub(tokens(line));
                 digested
                     .text
@@ -91,7 +91,7 @@ fn line(memory: &Memory) -> String {
     if memory.kind == MemoryKind::Journal && !memory.fields.tags.is_empty() {
         text = format!("{text} (files: {})", memory.fields.tags.join(", "));
     }
-    let standing = if memory.standing.pinned {
+    let standing = if memory.trust.pinned {
         "pinned"
     } else {
         memory.status().into()

@@ -12,9 +12,9 @@ use walkdir::WalkDir;
 
 use super::{daily_log, markdown};
 use crate::base::config::Config;
-use crate::base::model::{Digest, Fields, Memory, MemoryKind};
-use crate::base::os::disk::{self, Stamp};
-use crate::base::text::encoding::Decoded;
+use crate::base::model::{Memory, MemoryFields, MemoryKind, Sha256Hash};
+use crate::base::os::disk::{self, FileStamp};
+use crate::base::text::encoding::DecodedText;
 use crate::domain::context::Context;
 use crate::store::Tx;
 
@@ -130,10 +130,10 @@ fn scan(context: &Context, workspace: Option<&Path>) -> Result<()> {
             .map(move |file| (root, file))
     }) {
         let (path, name) = (workspace.join(&relative), redactor.mask(&relative));
-        if known.remove(name.as_ref()) != Some(Stamp::of(&path).to_string()) {
+        if known.remove(name.as_ref()) != Some(FileStamp::of(&path).to_string()) {
             context.store.write(|tx| {
                 // Read under the lock, so that a slower process cannot put an older version over a newer one.
-                let stamp = Stamp::of(&path).to_string();
+                let stamp = FileStamp::of(&path).to_string();
                 let bytes = disk::read(&path, FILE_LIMIT)
                     .ok()
                     .flatten()
@@ -141,7 +141,7 @@ fn scan(context: &Context, workspace: Option<&Path>) -> Result<()> {
                 set_excerpts(
                     tx,
                     &name,
-                    markdown::sections(&tx.redactor.mask(&Decoded::lossy(&bytes).text)),
+                    markdown::sections(&tx.redactor.mask(&DecodedText::lossy(&bytes).text)),
                 )?;
                 tx.set_indexed_file(&name, Some(&stamp))
             })?;
@@ -156,7 +156,7 @@ fn scan(context: &Context, workspace: Option<&Path>) -> Result<()> {
 
 /// A section that is unchanged keeps its row, and with it its vector.
 fn set_excerpts(tx: &Tx, path: &str, sections: Vec<&str>) -> Result<()> {
-    let mut old: HashMap<Digest, i64> = tx
+    let mut old: HashMap<Sha256Hash, i64> = tx
         .excerpts_of(path)?
         .into_iter()
         .map(|excerpt| (excerpt.content_hash, excerpt.id))
@@ -164,15 +164,15 @@ fn set_excerpts(tx: &Tx, path: &str, sections: Vec<&str>) -> Result<()> {
     let mut seen = std::collections::HashSet::new();
     for (section, hash) in sections
         .into_iter()
-        .map(|section| (section, Digest::of(section)))
+        .map(|section| (section, Sha256Hash::of(section)))
     {
         if seen.insert(hash.clone()) && old.remove(&hash).is_none() {
-            let fields = Fields {
+            let fields = MemoryFields {
                 content: section.to_owned(),
                 source: "file-index".to_owned(),
                 context: Some(format!("Indexed from {path}")),
                 tags: vec![path.to_owned()],
-                ..Fields::default()
+                ..MemoryFields::default()
             };
             tx.insert_memory(
                 &Memory {

@@ -5,8 +5,10 @@ use anyhow::{Result, bail, ensure};
 use super::detector::detect;
 use super::sameness::sameness;
 use super::trust::Trust;
-use super::{Ledger, find, folded};
-use crate::base::model::{Digest, Fields, Happening, Memory, MemoryKind, MemoryStatus, Timestamp};
+use super::{MemoryWriter, find, folded};
+use crate::base::model::{
+    Memory, MemoryEventKind, MemoryFields, MemoryKind, MemoryStatus, Sha256Hash, Timestamp,
+};
 use crate::base::text::redact::Redactor;
 
 const SIZE_LIMIT: usize = 32 << 10;
@@ -17,7 +19,7 @@ const EARLIEST_MILLISECONDS: i64 = 100_000_000_000;
 /// A memory that has been checked and masked, and is not stored yet.
 pub struct Submission {
     pub(super) memory: Memory,
-    pub(super) sameness: Digest,
+    pub(super) sameness: Sha256Hash,
     pub(super) held_because: Option<String>,
 }
 
@@ -30,8 +32,8 @@ pub enum Intake {
 }
 
 /// Every field through which an author's words can reach a later session.
-pub fn doors(fields: &Fields) -> [(&'static str, String); 4] {
-    let Fields {
+pub fn text_fields(fields: &MemoryFields) -> [(&'static str, String); 4] {
+    let MemoryFields {
         content,
         context,
         tags,
@@ -47,8 +49,8 @@ pub fn doors(fields: &Fields) -> [(&'static str, String); 4] {
 }
 
 /// Why these fields have to be held, if they do. It quotes none of them.
-pub(super) fn order_in(fields: &Fields) -> Option<String> {
-    let mut texts = doors(fields).into_iter().chain(
+pub(super) fn order_in(fields: &MemoryFields) -> Option<String> {
+    let mut texts = text_fields(fields).into_iter().chain(
         fields
             .tags
             .iter()
@@ -68,7 +70,7 @@ pub(super) fn order_in(fields: &Fields) -> Option<String> {
 impl Submission {
     /// `project` is the one that it is tied to, if any.
     pub fn new(
-        fields: Fields,
+        fields: MemoryFields,
         kind: MemoryKind,
         project: Option<String>,
         redactor: &Redactor,
@@ -77,12 +79,12 @@ impl Submission {
     }
 
     fn of_any_size(
-        mut fields: Fields,
+        mut fields: MemoryFields,
         kind: MemoryKind,
         project: Option<String>,
         redactor: &Redactor,
     ) -> Self {
-        let (content_hash, sameness) = (Digest::of(&fields.content), sameness(&fields.content));
+        let (content_hash, sameness) = (Sha256Hash::of(&fields.content), sameness(&fields.content));
         fields.context = fields.context.filter(|context| !context.trim().is_empty());
         fields.tags.retain(|tag| !tag.trim().is_empty());
         for text in [&mut fields.content, &mut fields.source]
@@ -105,7 +107,7 @@ impl Submission {
     }
 }
 
-fn check(fields: &Fields) -> Result<()> {
+fn check(fields: &MemoryFields) -> Result<()> {
     ensure!(
         !fields.content.trim().is_empty(),
         "the memory's text is blank; write the fact in a sentence"
@@ -163,7 +165,7 @@ fn may_supersede(target: &Memory, successor: &Memory) -> Result<()> {
     Ok(())
 }
 
-impl Ledger<'_> {
+impl MemoryWriter<'_> {
     /// An agent in `project` has come across this, and may say that it replaces `older`.
     pub fn observe(
         &self,
@@ -183,7 +185,7 @@ impl Ledger<'_> {
     }
 
     /// A memory of the TypeScript mudpuppy, which has its line in a daily log already. Returns its id, and whether it is held.
-    pub fn adopt(&self, fields: Fields, created_at: Timestamp) -> Result<(i64, bool)> {
+    pub fn adopt(&self, fields: MemoryFields, created_at: Timestamp) -> Result<(i64, bool)> {
         let Submission {
             mut memory,
             sameness,
@@ -195,12 +197,11 @@ impl Ledger<'_> {
             held_because.is_some(),
         );
         let logged = (!is_held).then(|| super::daily_log::entry_for(&self.workspace, &memory));
-        self.tx
-            .store_standing(id, &memory.standing, logged.as_ref())?;
-        let held = held_because.map(|because| Happening::Held { because });
+        self.tx.store_trust(id, &memory.trust, logged.as_ref())?;
+        let held = held_because.map(|because| MemoryEventKind::Held { because });
         self.record(
             id,
-            held.into_iter().chain([Happening::Imported {
+            held.into_iter().chain([MemoryEventKind::Imported {
                 seen: 1,
                 active: false,
             }]),
@@ -212,7 +213,7 @@ impl Ledger<'_> {
         let session = self.by.session.clone().unwrap_or_default();
         let Some(known) = known else {
             return Ok((
-                self.create(submission, [Happening::Seen { session }])?,
+                self.create(submission, [MemoryEventKind::Seen { session }])?,
                 Intake::Created,
             ));
         };
@@ -230,7 +231,7 @@ impl Ledger<'_> {
         }
         self.record(
             known.id,
-            (!own.was_seen_by(&session)).then_some(Happening::Seen { session }),
+            (!own.was_seen_by(&session)).then_some(MemoryEventKind::Seen { session }),
         )?;
         Ok((known.id, Intake::Repeated))
     }
@@ -245,27 +246,27 @@ impl Ledger<'_> {
             && own.trust() != Trust::Confirmed
             && own.trust() >= folded(self.tx, id)?.trust();
         if can_return {
-            self.record(successor.id, [Happening::Reinstated])?;
-        } else if let Some(by) = successor.standing.superseded_by {
+            self.record(successor.id, [MemoryEventKind::Reinstated])?;
+        } else if let Some(by) = successor.trust.superseded_by {
             bail!(
                 "that is memory {}, which {by} has superseded; only the owner can bring it back",
                 successor.id
             );
         }
-        self.record(id, [Happening::Challenged { by: successor.id }])
+        self.record(id, [MemoryEventKind::Challenged { by: successor.id }])
     }
 
     pub(super) fn create(
         &self,
         submission: Submission,
-        happenings: impl IntoIterator<Item = Happening>,
+        happenings: impl IntoIterator<Item = MemoryEventKind>,
     ) -> Result<i64> {
         let id = self
             .tx
             .insert_memory(&submission.memory, &submission.sameness)?;
         let held = submission
             .held_because
-            .map(|because| Happening::Held { because });
+            .map(|because| MemoryEventKind::Held { because });
         self.record(id, held.into_iter().chain(happenings))
             .map(|()| id)
     }
@@ -302,11 +303,11 @@ impl Ledger<'_> {
             .tx
             .memory_events(id)?
             .iter()
-            .any(|event| matches!(event.what, Happening::Held { .. })))
+            .any(|event| matches!(event.kind, MemoryEventKind::Held { .. })))
     }
 
     /// A repeat may add tags, raise the importance and extend the life of what the owner has not ruled on.
-    fn enrich(&self, known: &Memory, repeat: Fields, sameness: &Digest) -> Result<()> {
+    fn enrich(&self, known: &Memory, repeat: MemoryFields, sameness: &Sha256Hash) -> Result<()> {
         let mut fields = known.fields.clone();
         for tag in repeat.tags {
             if !fields.tags.contains(&tag) {
@@ -339,11 +340,11 @@ impl Ledger<'_> {
 
     /// Whether `id` is among the successors of `memory`.
     fn leads_to(&self, memory: &Memory, id: i64) -> Result<bool> {
-        let mut next = memory.standing.superseded_by;
+        let mut next = memory.trust.superseded_by;
         for _ in 0..100 {
             match next {
                 Some(successor) if successor != id => {
-                    next = find(self.tx, successor)?.standing.superseded_by
+                    next = find(self.tx, successor)?.trust.superseded_by
                 }
                 found => return Ok(found.is_some()),
             }

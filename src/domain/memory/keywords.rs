@@ -6,7 +6,7 @@ use anyhow::Result;
 
 use crate::base::text::terms;
 use crate::store::Store;
-use crate::store::memory::Edition;
+use crate::store::memory::IndexVersion;
 
 /// A phrase in fewer entries is scored afresh.
 const COMMON_FROM: usize = 200;
@@ -18,7 +18,7 @@ const GROWTH: i64 = 20;
 #[derive(Default)]
 pub struct Keywords {
     /// When the first of them was kept.
-    edition: Edition,
+    edition: IndexVersion,
     /// Each with the last id that it takes in.
     common: HashMap<String, (i64, Vec<(i64, f32)>)>,
 }
@@ -26,7 +26,7 @@ pub struct Keywords {
 impl Keywords {
     /// Every match, in the order of ids.
     pub fn scores(&mut self, store: &Store, query: &str) -> Result<Vec<(i64, f32)>> {
-        let (now, then) = (store.memory_edition()?, self.edition);
+        let (now, then) = (store.index_version()?, self.edition);
         let kept: usize = self.common.values().map(|(_, scores)| scores.len()).sum();
         if now.rewrites != then.rewrites
             || now.last_id - then.last_id > then.last_id / GROWTH

@@ -38,7 +38,7 @@ impl Lister {
         query: &str,
         only: Option<MemoryStatus>,
     ) -> Result<Outline> {
-        let clock = Some(store.memory_clock()?);
+        let clock = Some(store.memory_change_count()?);
         if clock != self.clock {
             (self.rows, self.clock) = (store.memory_outline()?, clock);
         }

@@ -23,23 +23,23 @@ use std::path::PathBuf;
 
 use anyhow::{Context as _, Result};
 
-pub use acts::Verdict;
+pub use acts::MemoryDecision;
 pub use daily_log::note_soul_change;
 pub use digest::digest;
-pub use intake::{Intake, Submission, doors};
+pub use intake::{Intake, Submission, text_fields};
 pub use listing::{Lister, Outline};
 pub use related::related;
-pub use search::{Mode, Query, Searcher};
+pub use search::{SearchMode, SearchQuery, Searcher};
 
 use self::trust::{Folded, Trust};
 use crate::base::config::Config;
-use crate::base::model::{Actor, Digest, Happening, Memory, MemoryStatus, Sealed};
+use crate::base::model::{Actor, Memory, MemoryEventKind, MemoryStatus, SealedMemory, Sha256Hash};
 use crate::base::os::home::Home;
 use crate::store::{Store, Tx};
 
 /// Writes to memories within one transaction, on one actor's behalf. Every write is an event, after which the
 /// standing is folded again and the daily log brought into line.
-pub struct Ledger<'a> {
+pub struct MemoryWriter<'a> {
     tx: &'a Tx<'a>,
     by: &'a Actor,
     workspace: PathBuf,
@@ -69,10 +69,10 @@ pub fn replaces(store: &Store, id: i64) -> Result<Vec<i64>> {
     Ok(replaced)
 }
 
-pub fn seal(store: &Store, memory: &Memory) -> Result<Sealed> {
-    Ok(Sealed {
+pub fn seal(store: &Store, memory: &Memory) -> Result<SealedMemory> {
+    Ok(SealedMemory {
         id: memory.id,
-        seal: Digest::of_json(&(&memory.fields, &memory.project, replaces(store, memory.id)?))?,
+        seal: Sha256Hash::of_json(&(&memory.fields, &memory.project, replaces(store, memory.id)?))?,
     })
 }
 
@@ -85,7 +85,7 @@ fn folded(store: &Store, id: i64) -> Result<Folded> {
     Ok(trust::fold(&store.memory_events(id)?))
 }
 
-impl<'a> Ledger<'a> {
+impl<'a> MemoryWriter<'a> {
     pub fn new(tx: &'a Tx<'a>, home: &Home, config: &Config, by: &'a Actor) -> Self {
         Self {
             tx,
@@ -104,7 +104,7 @@ impl<'a> Ledger<'a> {
         self.refold_predecessors(id)
     }
 
-    fn record(&self, id: i64, happenings: impl IntoIterator<Item = Happening>) -> Result<()> {
+    fn record(&self, id: i64, happenings: impl IntoIterator<Item = MemoryEventKind>) -> Result<()> {
         happenings
             .into_iter()
             .try_for_each(|what| self.tx.insert_memory_event(id, self.by, &what, self.act))?;
@@ -155,6 +155,6 @@ impl<'a> Ledger<'a> {
                 .iter()
                 .try_for_each(|line| self.tx.add_to_daily_log(line))?;
         }
-        self.tx.store_standing(id, &standing, wanted.as_ref())
+        self.tx.store_trust(id, &standing, wanted.as_ref())
     }
 }

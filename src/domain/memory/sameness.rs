@@ -3,11 +3,11 @@
 use unicode_normalization::UnicodeNormalization as _;
 use unicode_width::UnicodeWidthChar as _;
 
-use crate::base::model::Digest;
+use crate::base::model::Sha256Hash;
 
 const CLOSING: &str = ".!?,;:…。．｡！？，、；：؟۔،؛।॥።፧։။។";
 
-pub fn sameness(text: &str) -> Digest {
+pub fn sameness(text: &str) -> Sha256Hash {
     // Lower-casing leaves these apart from what their capitals turn into.
     let lower = text
         .to_lowercase()
@@ -32,7 +32,7 @@ pub fn sameness(text: &str) -> Digest {
         }
         key.push_str(word);
     }
-    Digest::of(key)
+    Sha256Hash::of(key)
 }
 
 #[cfg(test)]

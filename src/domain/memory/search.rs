@@ -17,7 +17,7 @@ use crate::base::model::{Memory, MemoryStatus};
 use crate::base::os::home::Home;
 use crate::domain::context::Context;
 use crate::store::Store;
-use crate::store::memory::Filters;
+use crate::store::memory::SearchFilters;
 
 const UNLOAD_AFTER: Duration = Duration::from_secs(120);
 /// A search spends at most this long on the backlog. What is left is still found by keyword.
@@ -30,18 +30,18 @@ const SUPERSEDED_WEIGHT: f32 = 0.5;
 )]
 #[serde(rename_all = "lowercase")]
 #[strum(ascii_case_insensitive)]
-pub enum Mode {
+pub enum SearchMode {
     #[default]
     Hybrid,
     Vector,
     Keyword,
 }
 
-pub struct Query<'a> {
+pub struct SearchQuery<'a> {
     pub text: &'a str,
-    pub mode: Mode,
+    pub mode: SearchMode,
     pub limit: usize,
-    pub filters: Filters,
+    pub filters: SearchFilters,
     /// None searches every project.
     pub project: Option<&'a str>,
 }
@@ -53,7 +53,7 @@ pub struct Found {
     /// Held memories that match by keyword.
     pub withheld: usize,
     /// The mode that was used.
-    pub mode: Mode,
+    pub mode: SearchMode,
     /// Why the search was less than was asked for.
     #[serde(rename = "notice", skip_serializing_if = "Option::is_none")]
     pub shortfall: Option<String>,
@@ -65,14 +65,14 @@ pub struct Scored {
     #[serde(flatten)]
     pub memory: Memory,
     pub score: f64,
-    matched_by: Vec<Mode>,
+    matched_by: Vec<SearchMode>,
 }
 
 impl Scored {
     fn new(memory: Memory, hit: &Hit) -> Self {
         let sides = [
-            (hit.by_vector, Mode::Vector),
-            (hit.by_keyword, Mode::Keyword),
+            (hit.by_vector, SearchMode::Vector),
+            (hit.by_keyword, SearchMode::Keyword),
         ];
         let matched_by = sides
             .into_iter()
@@ -172,10 +172,15 @@ impl Searcher {
         }
     }
 
-    pub fn search(&mut self, context: &Context, config: &Config, query: &Query) -> Result<Found> {
+    pub fn search(
+        &mut self,
+        context: &Context,
+        config: &Config,
+        query: &SearchQuery,
+    ) -> Result<Found> {
         self.index_workspace(context, config)?;
         // Tried afresh each time, so that a model which arrives later needs no restart.
-        let no_model = (query.mode != Mode::Keyword)
+        let no_model = (query.mode != SearchMode::Keyword)
             .then(|| self.catch_up(context, config).err())
             .flatten();
         let store = &context.store;
@@ -186,9 +191,9 @@ impl Searcher {
             .filter(|(id, _)| scope.withholds(*id))
             .count();
 
-        let (mut mode, mut vector, mut shortfall) = (Mode::Keyword, Vec::new(), None);
+        let (mut mode, mut vector, mut shortfall) = (SearchMode::Keyword, Vec::new(), None);
         match (&mut self.loaded, no_model.map(|error| format!("{error:#}"))) {
-            _ if query.mode == Mode::Keyword => {}
+            _ if query.mode == SearchMode::Keyword => {}
             (Some(loaded), None) => {
                 loaded.read_on(store)?;
                 let wanted = |id| scope.admits(id) && !loaded.withdrawn.contains(&id);
@@ -213,15 +218,15 @@ impl Searcher {
             }
         }
 
-        keyword.retain(|(id, _)| mode != Mode::Vector && scope.admits(*id));
+        keyword.retain(|(id, _)| mode != SearchMode::Vector && scope.admits(*id));
         // Twice the limit, so that superseded facts can sink below it.
         let candidates = query.limit.saturating_mul(2);
         keep_best(&mut keyword, KEYWORD_CANDIDATES.max(candidates), |hit| *hit);
         let weights = config.memory.hybrid_weights;
         let (vector_weight, keyword_weight) = match mode {
-            Mode::Hybrid => (weights.vector as f32, weights.keyword as f32),
-            Mode::Vector => (1.0, 0.0),
-            Mode::Keyword => (0.0, 1.0),
+            SearchMode::Hybrid => (weights.vector as f32, weights.keyword as f32),
+            SearchMode::Vector => (1.0, 0.0),
+            SearchMode::Keyword => (0.0, 1.0),
         };
         let (mut results, mut in_force) = (Vec::new(), 0);
         for mut hit in rank(&keyword, &vector, vector_weight, keyword_weight, candidates) {

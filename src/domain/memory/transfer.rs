@@ -5,9 +5,9 @@ use std::collections::{HashMap, HashSet};
 use anyhow::{Context as _, Result, anyhow};
 use serde::{Deserialize, Serialize};
 
-use super::{Ledger, Submission, markdown};
+use super::{MemoryWriter, Submission, markdown};
 use crate::base::model::{
-    Fields, Happening, Memory, MemoryKind, MemoryStatus, Standing, Timestamp,
+    Memory, MemoryEventKind, MemoryFields, MemoryKind, MemoryStatus, Timestamp, TrustState,
 };
 use crate::base::text::escape;
 
@@ -17,15 +17,15 @@ const DETAILS: &str = " <!-- mudpuppy ";
 /// One memory in a file. Only `content` has to be there.
 #[derive(Default, Serialize, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
-pub struct Portable {
+pub struct ExportedMemory {
     id: Option<i64>,
     #[serde(flatten)]
-    fields: Fields,
+    fields: MemoryFields,
     kind: MemoryKind,
     project: Option<String>,
     created_at: Option<Timestamp>,
     #[serde(flatten)]
-    standing: Standing,
+    standing: TrustState,
     #[serde(skip)]
     line: usize,
 }
@@ -37,7 +37,7 @@ pub struct Imported {
     pub duplicates: usize,
 }
 
-impl From<Memory> for Portable {
+impl From<Memory> for ExportedMemory {
     fn from(
         Memory {
             id,
@@ -45,7 +45,7 @@ impl From<Memory> for Portable {
             kind,
             project,
             created_at,
-            standing,
+            trust: standing,
             ..
         }: Memory,
     ) -> Self {
@@ -61,7 +61,7 @@ impl From<Memory> for Portable {
     }
 }
 
-impl Portable {
+impl ExportedMemory {
     /// A list item. If Markdown could not give the text back exactly, the comment holds that too.
     pub fn to_markdown(&self) -> Result<String> {
         let content = &self.fields.content;
@@ -88,13 +88,13 @@ impl Portable {
 }
 
 /// Tells the formats apart by the file's name and how the text starts. Any error names its line.
-pub fn parse(text: &str, filename: &str) -> Result<Vec<Portable>> {
+pub fn parse(text: &str, filename: &str) -> Result<Vec<ExportedMemory>> {
     let start = text.trim_start();
     if start
         .strip_prefix('[')
         .is_some_and(|rest| rest.trim_start().starts_with(['{', ']']))
     {
-        let listed: Vec<Portable> = serde_json::from_str(text)?;
+        let listed: Vec<ExportedMemory> = serde_json::from_str(text)?;
         return Ok(listed);
     }
     if start.starts_with('{')
@@ -102,36 +102,36 @@ pub fn parse(text: &str, filename: &str) -> Result<Vec<Portable>> {
             .iter()
             .any(|ending| filename.to_lowercase().ends_with(ending))
     {
-        let mut stream = serde_json::Deserializer::from_str(text).into_iter::<Portable>();
+        let mut stream = serde_json::Deserializer::from_str(text).into_iter::<ExportedMemory>();
         let (mut all, mut line, mut counted_to) = (Vec::new(), 1, 0);
         while let Some(portable) = stream.next().transpose()? {
             line += text[counted_to..stream.byte_offset()].matches('\n').count();
             counted_to = stream.byte_offset();
-            all.push(Portable { line, ..portable });
+            all.push(ExportedMemory { line, ..portable });
         }
         return Ok(all);
     }
     let from_note = |note: markdown::Note| {
         let Some((shown, details)) = note.text.rsplit_once(DETAILS) else {
-            let fields = Fields {
+            let fields = MemoryFields {
                 content: note.text,
                 context: note.heading.map(str::to_owned),
                 source: filename.to_owned(),
-                ..Fields::default()
+                ..MemoryFields::default()
             };
-            let standing = Standing {
+            let standing = TrustState {
                 status: MemoryStatus::Active,
-                ..Standing::default()
+                ..TrustState::default()
             };
-            return Ok(Portable {
+            return Ok(ExportedMemory {
                 fields,
                 standing,
                 line: note.line,
-                ..Portable::default()
+                ..ExportedMemory::default()
             });
         };
         let details = serde_json::from_str(details.trim_end().trim_end_matches("-->"));
-        let mut portable: Portable = details.map_err(|error| {
+        let mut portable: ExportedMemory = details.map_err(|error| {
             anyhow!(
                 "line {}: its comment is damaged ({error}); mend or remove it",
                 note.line
@@ -140,7 +140,7 @@ pub fn parse(text: &str, filename: &str) -> Result<Vec<Portable>> {
         if portable.fields.content.is_empty() {
             shown.clone_into(&mut portable.fields.content);
         }
-        Ok(Portable {
+        Ok(ExportedMemory {
             line: note.line,
             ..portable
         })
@@ -166,18 +166,18 @@ pub fn parse(text: &str, filename: &str) -> Result<Vec<Portable>> {
     notes.into_iter().map(from_note).collect()
 }
 
-impl Ledger<'_> {
+impl MemoryWriter<'_> {
     /// All or nothing. A file cannot confirm an order unless the owner says that it may.
     pub fn import(
         &mut self,
-        mut all: Vec<Portable>,
+        mut all: Vec<ExportedMemory>,
         trust_confirmations: bool,
     ) -> Result<Imported> {
         all.sort_by_key(|portable| portable.id);
         let mut checked = Vec::new();
         for (
             index,
-            Portable {
+            ExportedMemory {
                 id,
                 fields,
                 kind,
@@ -221,11 +221,11 @@ impl Ledger<'_> {
             }
             let may_confirm = submission.held_because.is_none() || trust_confirmations;
             let verdict = match standing.status {
-                MemoryStatus::Rejected | MemoryStatus::Forgotten => Some(Happening::Rejected),
+                MemoryStatus::Rejected | MemoryStatus::Forgotten => Some(MemoryEventKind::Rejected),
                 MemoryStatus::Confirmed if may_confirm => Some(if standing.pinned {
-                    Happening::Pinned
+                    MemoryEventKind::Pinned
                 } else {
-                    Happening::Confirmed
+                    MemoryEventKind::Confirmed
                 }),
                 _ => None,
             };
@@ -235,7 +235,7 @@ impl Ledger<'_> {
             } else {
                 standing.seen
             };
-            let arrival = Happening::Imported {
+            let arrival = MemoryEventKind::Imported {
                 seen,
                 active: standing.status == MemoryStatus::Active,
             };
@@ -254,7 +254,7 @@ impl Ledger<'_> {
                 new_ids
                     .get(&old_successor)
                     .filter(|by| **by != id)
-                    .map(|&by| Happening::Challenged { by }),
+                    .map(|&by| MemoryEventKind::Challenged { by }),
             )?;
         }
         self.audit("import", &added)?;

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use crate::base::model::{Happening, MemoryEvent, MemoryStatus, Standing};
+use crate::base::model::{MemoryEvent, MemoryEventKind, MemoryStatus, TrustState};
 
 /// How far a memory is believed on its own account, least first.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -40,33 +40,40 @@ pub fn fold(events: &[MemoryEvent]) -> Folded {
 }
 
 impl Folded {
-    fn after(mut self, MemoryEvent { position, what, .. }: &MemoryEvent) -> Self {
+    fn after(
+        mut self,
+        MemoryEvent {
+            position,
+            kind: what,
+            ..
+        }: &MemoryEvent,
+    ) -> Self {
         match what {
-            Happening::Held { because } => self.held_because = Some(because.clone()),
-            Happening::Seen { .. } if self.trust() <= Trust::Rejected => {}
-            Happening::Seen { session } => _ = self.sessions.insert(session.clone()),
-            Happening::Unseen { session } => _ = self.sessions.remove(session),
-            Happening::Imported { seen, active } => {
+            MemoryEventKind::Held { because } => self.held_because = Some(because.clone()),
+            MemoryEventKind::Seen { .. } if self.trust() <= Trust::Rejected => {}
+            MemoryEventKind::Seen { session } => _ = self.sessions.insert(session.clone()),
+            MemoryEventKind::Unseen { session } => _ = self.sessions.remove(session),
+            MemoryEventKind::Imported { seen, active } => {
                 (self.imported_sightings, self.imported_active) = (*seen, *active)
             }
-            Happening::Challenged { .. } if self.trust() <= Trust::Held => {}
-            Happening::Challenged { by } => self.challenges.push(Challenge {
+            MemoryEventKind::Challenged { .. } if self.trust() <= Trust::Held => {}
+            MemoryEventKind::Challenged { by } => self.challenges.push(Challenge {
                 by: *by,
                 position: *position,
                 bar: self.trust(),
             }),
-            Happening::Reinstated => self
+            MemoryEventKind::Reinstated => self
                 .challenges
                 .retain(|challenge| challenge.bar == Trust::Confirmed),
-            Happening::Confirmed | Happening::Pinned => {
+            MemoryEventKind::Confirmed | MemoryEventKind::Pinned => {
                 self.verdict = Some((Trust::Confirmed, *position));
-                self.pinned |= *what == Happening::Pinned;
+                self.pinned |= *what == MemoryEventKind::Pinned;
                 self.challenges.clear();
             }
-            Happening::Unpinned => self.pinned = false,
-            Happening::Rejected | Happening::Forgotten => {
+            MemoryEventKind::Unpinned => self.pinned = false,
+            MemoryEventKind::Rejected | MemoryEventKind::Forgotten => {
                 self.verdict = Some((
-                    if *what == Happening::Rejected {
+                    if *what == MemoryEventKind::Rejected {
                         Trust::Rejected
                     } else {
                         Trust::Forgotten
@@ -99,7 +106,7 @@ impl Folded {
     }
 
     /// `folded` gives a challenger's own fold, or None if it is gone.
-    pub fn standing<'a>(&self, folded: impl Fn(i64) -> Option<&'a Self>) -> Standing {
+    pub fn standing<'a>(&self, folded: impl Fn(i64) -> Option<&'a Self>) -> TrustState {
         let succeeds = |challenge: &&Challenge| {
             folded(challenge.by).is_some_and(|successor| match challenge.bar {
                 // The owner has to speak after the challenge. Else repeating any confirmed fact would do.
@@ -123,7 +130,7 @@ impl Folded {
             Trust::Active => MemoryStatus::Active,
             Trust::Confirmed => MemoryStatus::Confirmed,
         };
-        Standing {
+        TrustState {
             status,
             pinned: self.pinned && superseded_by.is_none(),
             seen: self.seen(),
@@ -150,21 +157,24 @@ mod tests {
     use crate::base::testing::seeded;
 
     /// Memory 0 starts with `first`, memory 1 is held and memory 2 confirmed; then agents do as they like.
-    fn after_agents(first: &[Happening], acts: Vec<(usize, Happening)>) -> Vec<Standing> {
-        let held = Happening::Held {
+    fn after_agents(
+        first: &[MemoryEventKind],
+        acts: Vec<(usize, MemoryEventKind)>,
+    ) -> Vec<TrustState> {
+        let held = MemoryEventKind::Held {
             because: "an order".to_owned(),
         };
         let opening = first
             .iter()
             .map(|what| (0, what.clone()))
-            .chain([(1, held), (2, Happening::Confirmed)]);
+            .chain([(1, held), (2, MemoryEventKind::Confirmed)]);
         let mut events = vec![Vec::new(); 4];
         for (position, (id, what)) in opening.chain(acts).enumerate() {
             events[id].push(MemoryEvent {
                 position: position as i64,
                 at: Timestamp(0),
                 actor: String::new(),
-                what,
+                kind: what,
             });
         }
         let folded: Vec<_> = events.iter().map(|events| fold(events)).collect();
@@ -174,11 +184,11 @@ mod tests {
             .collect()
     }
 
-    fn agent_acts() -> impl Strategy<Value = Vec<(usize, Happening)>> {
+    fn agent_acts() -> impl Strategy<Value = Vec<(usize, MemoryEventKind)>> {
         let act = prop_oneof![
-            "[a-d]".prop_map(|session| Happening::Seen { session }),
-            (0..5i64).prop_map(|by| Happening::Challenged { by }),
-            Just(Happening::Reinstated),
+            "[a-d]".prop_map(|session| MemoryEventKind::Seen { session }),
+            (0..5i64).prop_map(|by| MemoryEventKind::Challenged { by }),
+            Just(MemoryEventKind::Reinstated),
         ];
         prop::collection::vec((0..4usize, act), 0..40)
     }
@@ -188,8 +198,8 @@ mod tests {
 
         #[test]
         fn agents_cannot_move_what_is_held_confirmed_or_rejected(acts in agent_acts()) {
-            let standings = after_agents(&[Happening::Rejected], acts);
-            prop_assert_eq!(&standings[0], &Standing { status: MemoryStatus::Rejected, ..Standing::default() });
+            let standings = after_agents(&[MemoryEventKind::Rejected], acts);
+            prop_assert_eq!(&standings[0], &TrustState { status: MemoryStatus::Rejected, ..TrustState::default() });
             prop_assert_eq!(standings[1].status, MemoryStatus::Held);
             prop_assert_eq!(standings[2].status, MemoryStatus::Confirmed);
             prop_assert_ne!(standings[3].status, MemoryStatus::Confirmed);
@@ -198,13 +208,13 @@ mod tests {
 
         #[test]
         fn a_pin_survives_agents(acts in agent_acts()) {
-            prop_assert!(after_agents(&[Happening::Pinned], acts)[0].pinned);
+            prop_assert!(after_agents(&[MemoryEventKind::Pinned], acts)[0].pinned);
         }
 
         #[test]
         fn a_fact_is_active_from_its_second_distinct_session(sessions in prop::collection::vec("[a-c]", 1..6)) {
             let distinct = sessions.iter().collect::<BTreeSet<_>>().len();
-            let standing = after_agents(&[], sessions.into_iter().map(|session| (0, Happening::Seen { session })).collect()).remove(0);
+            let standing = after_agents(&[], sessions.into_iter().map(|session| (0, MemoryEventKind::Seen { session })).collect()).remove(0);
             prop_assert_eq!((standing.seen as usize, standing.status == MemoryStatus::Active), (distinct, distinct >= 2));
         }
     }

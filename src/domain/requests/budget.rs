@@ -4,7 +4,7 @@ use anyhow::{Result, ensure};
 use serde_json::json;
 use strum::VariantArray as _;
 
-use crate::base::config::{Config, Lane};
+use crate::base::config::{BudgetKind, Config};
 use crate::base::model::{Actor, Timestamp};
 use crate::domain::outbox;
 use crate::store::audit::Event;
@@ -17,18 +17,18 @@ fn today(config: &Config) -> String {
         .to_string()
 }
 
-fn explained(lane: Lane, limit: u32) -> String {
+fn explained(lane: BudgetKind, limit: u32) -> String {
     format!(
         "today's budget.{lane} of {limit} is used up, so that is paused until midnight or until the owner raises it"
     )
 }
 
-pub fn used(store: &Store, config: &Config, lane: Lane) -> Result<u32> {
+pub fn used(store: &Store, config: &Config, lane: BudgetKind) -> Result<u32> {
     store.budget_used(lane.into(), &today(config))
 }
 
 /// Why the lane is paused, if it is.
-pub fn obstacle(store: &Store, config: &Config, lane: Lane) -> Result<Option<String>> {
+pub fn obstacle(store: &Store, config: &Config, lane: BudgetKind) -> Result<Option<String>> {
     let Some(limit) = lane.limit(config) else {
         return Ok(None);
     };
@@ -36,20 +36,20 @@ pub fn obstacle(store: &Store, config: &Config, lane: Lane) -> Result<Option<Str
 }
 
 pub fn obstacles(store: &Store, config: &Config) -> Result<Vec<String>> {
-    Lane::VARIANTS
+    BudgetKind::VARIANTS
         .iter()
         .filter_map(|lane| obstacle(store, config, *lane).transpose())
         .collect()
 }
 
-pub fn spend(tx: &Tx, config: &Config, lane: Lane) -> Result<()> {
+pub fn spend(tx: &Tx, config: &Config, lane: BudgetKind) -> Result<()> {
     let obstacle = obstacle(tx, config, lane)?;
     ensure!(obstacle.is_none(), obstacle.unwrap_or_default());
     count(tx, config, lane, 1)
 }
 
 /// The owner is told by the count that reaches the limit, and so once.
-pub fn count(tx: &Tx, config: &Config, lane: Lane, amount: u32) -> Result<()> {
+pub fn count(tx: &Tx, config: &Config, lane: BudgetKind, amount: u32) -> Result<()> {
     let before = used(tx, config, lane)?;
     let after = before.saturating_add(amount);
     tx.set_budget_used(lane.into(), &today(config), after)?;

@@ -4,8 +4,8 @@ use anyhow::{Result, bail};
 use serde_json::json;
 
 use crate::base::model::gate::Halt;
-use crate::base::model::{Actor, RequestType, Status, Timestamp};
-use crate::base::text::headline;
+use crate::base::model::{Actor, RequestStatus, RequestType, Timestamp};
+use crate::base::text::one_line;
 use crate::domain::requests::queue;
 use crate::store::audit::Event;
 use crate::store::{Decision, Store, Tx};
@@ -17,7 +17,7 @@ impl Halt {
             reason: self
                 .reason
                 .clone()
-                .filter(|_| Actor::names_the_owner(&self.by)),
+                .filter(|_| Actor::is_owner_name(&self.by)),
             ..self.clone()
         }
         .explained()
@@ -41,7 +41,7 @@ impl Halt {
 pub fn halt(tx: &Tx, by: &Actor, reason: Option<&str>) -> Result<bool> {
     let earlier = tx.halt()?;
     let reason = reason
-        .map(|reason| headline(&tx.redactor.mask(reason), 200))
+        .map(|reason| one_line(&tx.redactor.mask(reason), 200))
         .filter(|reason| !reason.is_empty());
     tx.record(Event::new(
         "halt",
@@ -59,14 +59,14 @@ pub fn halt(tx: &Tx, by: &Actor, reason: Option<&str>) -> Result<bool> {
     queue::expire_overdue(tx)?;
     for call in tx.pending_of_type(RequestType::ToolCall)? {
         let denial = Decision {
-            status: Status::Denied,
+            status: RequestStatus::Denied,
             by,
             reason: Some(&halt.for_agents()),
             claims_work: false,
         };
         // One that has expired this instant must not undo the halt.
         tx.write(|tx| queue::decide(tx, &call, &denial))
-            .or_else(|_| queue::lapse(tx, &call, None))?;
+            .or_else(|_| queue::expire(tx, &call, None))?;
     }
     Ok(earlier.is_some())
 }

@@ -6,16 +6,16 @@ use std::time::Duration;
 use anyhow::{Result, anyhow, bail, ensure};
 use serde_json::{Value, json};
 
-use crate::base::config::{Config, Lane};
+use crate::base::config::{BudgetKind, Config};
 use crate::base::model::{
-    Actor, Digest, Outcome, Payload, Request, RequestType, Source, Status, Timestamp, new_id,
-    short_id,
+    Actor, Outcome, Payload, Request, RequestStatus, RequestType, Sha256Hash, Source, Timestamp,
+    new_id, short_id,
 };
-use crate::base::os::stop::Stop;
-use crate::base::text::headline;
+use crate::base::os::stop::StopSignal;
+use crate::base::text::one_line;
 use crate::domain::requests::budget;
 use crate::store::audit::Event;
-use crate::store::{self, Decision, Listing, Store, Tx};
+use crate::store::{self, Decision, RequestFilter, Store, Tx};
 
 const DENIAL_STANDS_FOR: Duration = Duration::from_secs(10 * 60);
 
@@ -25,7 +25,7 @@ pub const WAITER_GONE: &str =
 const PENDING_PER_SESSION: u32 = 500;
 const SUMMARY_LENGTH: usize = 200;
 
-pub struct Ask<'a> {
+pub struct NewRequest<'a> {
     pub by: &'a Actor,
     pub summary: &'a str,
     /// Masked already, where it holds free text.
@@ -35,7 +35,7 @@ pub struct Ask<'a> {
 }
 
 /// Queues a request. An identical one that is pending, or was denied a moment ago, is returned instead.
-pub fn submit(tx: &Tx, config: &Config, ask: Ask) -> Result<Request> {
+pub fn submit(tx: &Tx, config: &Config, ask: NewRequest) -> Result<Request> {
     expire_overdue(tx)?;
     let (id, now, kind) = (new_id(), Timestamp::now(), ask.payload.kind());
     let fingerprint = fingerprint(kind, ask.identity.unwrap_or_else(|| json!(id)))?;
@@ -63,7 +63,7 @@ pub fn submit(tx: &Tx, config: &Config, ask: Ask) -> Result<Request> {
         );
     }
     if matches!(ask.by.source, Source::Mcp | Source::Hook) {
-        budget::spend(tx, config, Lane::Requests)?;
+        budget::spend(tx, config, BudgetKind::Requests)?;
     }
     let longest = if kind == RequestType::ToolCall {
         config.gate.timeout.0
@@ -72,10 +72,10 @@ pub fn submit(tx: &Tx, config: &Config, ask: Ask) -> Result<Request> {
     };
     let request = Request {
         id,
-        status: Status::Pending,
+        status: RequestStatus::Pending,
         outcome: None,
-        summary: headline(&tx.redactor.mask(ask.summary), SUMMARY_LENGTH),
-        hash: Digest::of_json(&ask.payload)?,
+        summary: one_line(&tx.redactor.mask(ask.summary), SUMMARY_LENGTH),
+        hash: Sha256Hash::of_json(&ask.payload)?,
         count: 1,
         requester: ask.by.clone(),
         created_at: now,
@@ -98,8 +98,8 @@ pub fn submit(tx: &Tx, config: &Config, ask: Ask) -> Result<Request> {
     Ok(request)
 }
 
-pub fn fingerprint(kind: RequestType, identity: Value) -> Result<Digest> {
-    Ok(Digest::of_json(&(kind, identity))?)
+pub fn fingerprint(kind: RequestType, identity: Value) -> Result<Sha256Hash> {
+    Ok(Sha256Hash::of_json(&(kind, identity))?)
 }
 
 /// The request with this identity that is pending, or else was denied within `span`.
@@ -128,7 +128,7 @@ pub fn revise(tx: &Tx, from: &Request, revised: &Request, by: &Actor, why: &str)
 
 /// Takes `request` out of `pending`, if it is still there at this revision.
 pub fn decide(tx: &Tx, request: &Request, decision: &Decision) -> Result<()> {
-    let output = json!({"status": decision.status, "reason": decision.reason.map(|reason| headline(&tx.redactor.mask(reason), 2000))});
+    let output = json!({"status": decision.status, "reason": decision.reason.map(|reason| one_line(&tx.redactor.mask(reason), 2000))});
     let seq = tx.record(Event::new(
         &format!("request_{}", decision.status),
         decision.by,
@@ -172,12 +172,12 @@ pub fn finish(
 }
 
 /// Closes a request that nobody answered. Nothing is carried out.
-pub fn lapse(tx: &Tx, request: &Request, reason: Option<&str>) -> Result<()> {
+pub fn expire(tx: &Tx, request: &Request, reason: Option<&str>) -> Result<()> {
     decide(
         tx,
         request,
         &Decision {
-            status: Status::Expired,
+            status: RequestStatus::Expired,
             by: &Actor::system(),
             reason,
             claims_work: false,
@@ -193,7 +193,7 @@ pub fn expire_overdue(store: &Store) -> Result<()> {
     store.write(|tx| {
         tx.overdue(Timestamp::now())?
             .iter()
-            .try_for_each(|request| lapse(tx, request, None))
+            .try_for_each(|request| expire(tx, request, None))
     })
 }
 
@@ -202,11 +202,11 @@ pub fn expire_overdue(store: &Store) -> Result<()> {
 pub fn wait(
     store: &Store,
     request: &Request,
-    stop: &Stop,
+    stop: &StopSignal,
     gives_up: impl Fn() -> bool,
 ) -> Result<Request> {
     store::block_until(store.home(), || {
-        let was_stopped = stop.is_asked();
+        let was_stopped = stop.is_requested();
         if was_stopped || gives_up() || Timestamp::now() >= request.expires_at {
             expire_if_pending(store, &request.id, was_stopped.then_some(WAITER_GONE))?;
         }
@@ -222,7 +222,7 @@ pub fn expire_if_pending(store: &Store, id: &str, reason: Option<&str>) -> Resul
     store.write(|tx| {
         let request = find(tx, id)?;
         if request.is_pending() {
-            lapse(tx, &request, reason)?;
+            expire(tx, &request, reason)?;
         }
         Ok(())
     })
@@ -230,8 +230,8 @@ pub fn expire_if_pending(store: &Store, id: &str, reason: Option<&str>) -> Resul
 
 /// What blocks an agent first, then oldest first.
 pub fn waiting(store: &Store) -> Result<Vec<Request>> {
-    let (mut pending, now) = (store.requests(Listing::Pending)?, Timestamp::now());
-    pending.sort_by_key(|request| request.place_in_line(now));
+    let (mut pending, now) = (store.requests(RequestFilter::Pending)?, Timestamp::now());
+    pending.sort_by_key(|request| request.inbox_order(now));
     Ok(pending)
 }
 
@@ -270,7 +270,7 @@ pub fn by_prefix<T>(
     found.pop().ok_or_else(|| {
         anyhow!(
             "no {noun} has the id `{}`; `{listed_by}` shows the ids",
-            headline(&prefix, 64)
+            one_line(&prefix, 64)
         )
     })
 }
@@ -279,18 +279,18 @@ pub fn by_prefix<T>(
 pub fn too_late(current: &Request) -> anyhow::Error {
     let id = current.short_id();
     match current.status {
-        Status::Pending if current.expires_at > Timestamp::now() => anyhow!(
+        RequestStatus::Pending if current.expires_at > Timestamp::now() => anyhow!(
             "request {id} has changed and is now at {}; nothing was decided or written. Look at it again: mudpuppy approvals show {id}",
             current.hash.short()
         ),
-        Status::Expired if let Some(reason) = &current.reason => {
+        RequestStatus::Expired if let Some(reason) = &current.reason => {
             anyhow!("request {id} has expired: {reason}")
         }
-        Status::Pending | Status::Expired => {
+        RequestStatus::Pending | RequestStatus::Expired => {
             anyhow!("request {id} has expired and cannot be decided; it has to be asked again")
         }
-        Status::Approved | Status::Denied => {
-            anyhow!("request {id} was already {}", current.verdict())
+        RequestStatus::Approved | RequestStatus::Denied => {
+            anyhow!("request {id} was already {}", current.describe_decision())
         }
     }
 }
@@ -321,7 +321,7 @@ mod tests {
                 submit(
                     tx,
                     &Config::default(),
-                    Ask {
+                    NewRequest {
                         by,
                         summary: "Go?",
                         payload,
@@ -336,11 +336,11 @@ mod tests {
             ..request.clone()
         };
         store
-            .write(|tx| tx.insert_request(&overdue, &Digest::of("overdue")))
+            .write(|tx| tx.insert_request(&overdue, &Sha256Hash::of("overdue")))
             .unwrap();
 
         let approval = Decision {
-            status: Status::Approved,
+            status: RequestStatus::Approved,
             by,
             reason: None,
             claims_work: false,
@@ -353,7 +353,7 @@ mod tests {
         };
         assert!(
             refusal(&Request {
-                hash: Digest::of("other"),
+                hash: Sha256Hash::of("other"),
                 ..request.clone()
             })
             .unwrap()

@@ -5,15 +5,15 @@ use std::ops::Range;
 use anyhow::Result;
 use serde_json::Value;
 
-use super::{Current, MemoryView, TaskView};
+use super::{CurrentRequest, MemoryView, TaskView};
 use crate::base::model::{
-    Change, ConfigChange, Digest, GuardedFile, Outcome, Payload, Request, SoulUpdate, Status,
-    Timestamp, short_id,
+    ConfigChange, FileChange, Outcome, Payload, Request, RequestStatus, Sha256Hash, SoulFile,
+    SoulUpdate, Timestamp, short_id,
 };
 use crate::base::text::diff::Diff;
-use crate::base::text::encoding::Decoded;
+use crate::base::text::encoding::DecodedText;
 use crate::base::text::redact::Redactor;
-use crate::base::text::{brief, counted, escape, headline, time_left};
+use crate::base::text::{escape, one_line, plural, short_duration, time_left};
 use crate::domain::context::Context;
 use crate::domain::soul::{Revision, warnings};
 
@@ -28,7 +28,7 @@ pub enum Tone {
 
 /// Front ends indent the text under its label, so that a line break in it cannot pass for another note.
 #[derive(Clone, Debug, PartialEq)]
-pub struct Note {
+pub struct CardNote {
     pub tone: Tone,
     label: &'static str,
     pub text: String,
@@ -40,7 +40,7 @@ pub struct Note {
 const REASON_ABOVE_DIFF: usize = 200;
 pub(super) const WARNING: &str = "!";
 
-impl Note {
+impl CardNote {
     pub fn is_warning(&self) -> bool {
         self.label == WARNING
     }
@@ -72,7 +72,7 @@ impl Note {
 #[derive(Clone, Debug, Default)]
 pub struct Card {
     pub title: String,
-    pub notes: Vec<Note>,
+    pub notes: Vec<CardNote>,
     pub diff: Option<Diff>,
     /// How many of the notes come after the diff.
     pub notes_below: usize,
@@ -84,7 +84,7 @@ pub struct Card {
     pub obstacle: Option<String>,
 }
 
-pub(super) struct Writer<'a> {
+pub(super) struct CardBuilder<'a> {
     pub context: &'a Context,
     pub redactor: Redactor,
     pub card: Card,
@@ -92,12 +92,12 @@ pub(super) struct Writer<'a> {
 
 impl Card {
     pub fn of_request(context: &Context, stored: &Request) -> Result<Self> {
-        let mut writer = Writer::new(context)?;
+        let mut writer = CardBuilder::new(context)?;
         // A proposal whose file cannot be read can still be looked at and denied.
-        let Current { request, revision } =
+        let CurrentRequest { request, revision } =
             super::current(context, stored).unwrap_or_else(|error| {
                 writer.obstacle(&format!("{error:#}"));
-                Current {
+                CurrentRequest {
                     request: stored.clone(),
                     revision: None,
                 }
@@ -115,8 +115,8 @@ impl Card {
         })
     }
 
-    pub fn of_change(context: &Context, change: &Change) -> Result<Self> {
-        let mut writer = Writer::new(context)?;
+    pub fn of_change(context: &Context, change: &FileChange) -> Result<Self> {
+        let mut writer = CardBuilder::new(context)?;
         writer.note(Tone::Plain, "Why", &change.reason);
         let decider = change
             .decided_by
@@ -149,7 +149,7 @@ impl Card {
             |redactor| redactor.mask(&format!("{error:#}")).into_owned(),
         );
         let text = escape::block(&text);
-        let note = Note {
+        let note = CardNote {
             tone: Tone::Bad,
             label: WARNING,
             text: text.clone(),
@@ -164,7 +164,7 @@ impl Card {
         }
     }
 
-    pub fn notes_around_diff(&self) -> (&[Note], &[Note]) {
+    pub fn notes_around_diff(&self) -> (&[CardNote], &[CardNote]) {
         self.notes.split_at(self.notes.len() - self.notes_below)
     }
 
@@ -172,11 +172,11 @@ impl Card {
     pub fn byline(request: &Request, now: Timestamp) -> String {
         let mut parts = vec![
             request.requester.name.clone(),
-            format!("{} ago", brief(now.since(request.created_at))),
+            format!("{} ago", short_duration(now.since(request.created_at))),
         ];
         parts.extend(
             (request.count > 1)
-                .then(|| format!("asked {}", counted(request.count as usize, "time"))),
+                .then(|| format!("asked {}", plural(request.count as usize, "time"))),
         );
         parts.extend(
             request
@@ -187,7 +187,7 @@ impl Card {
     }
 }
 
-impl<'a> Writer<'a> {
+impl<'a> CardBuilder<'a> {
     pub fn new(context: &'a Context) -> Result<Self> {
         Ok(Self {
             context,
@@ -201,7 +201,7 @@ impl<'a> Writer<'a> {
         let mut lines: Vec<&str> = masked.split('\n').collect();
         // A run of blank lines would pass for the end of the text.
         lines.dedup_by(|line, previous| line.trim().is_empty() && previous.trim().is_empty());
-        self.card.notes.push(Note {
+        self.card.notes.push(CardNote {
             tone,
             label,
             text: escape::block(&lines.join("\n")),
@@ -219,15 +219,19 @@ impl<'a> Writer<'a> {
         let (tone, outcome) = match (request.status, request.outcome) {
             (_, Some(Outcome::Failed)) => (Tone::Bad, "; it failed"),
             (_, Some(Outcome::Unknown)) => (Tone::Bad, "; whether it was carried out is unknown"),
-            (Status::Approved, Some(Outcome::Done)) => (Tone::Good, "; done"),
-            (Status::Approved, None) => (Tone::Warning, "; not carried out yet"),
+            (RequestStatus::Approved, Some(Outcome::Done)) => (Tone::Good, "; done"),
+            (RequestStatus::Approved, None) => (Tone::Warning, "; not carried out yet"),
             (_, Some(Outcome::Done)) => (Tone::Plain, "; the file was reverted"),
             (_, None) => (Tone::Plain, ""),
         };
         self.note(
             tone,
             "Status",
-            &format!("{}, {}{outcome}", request.verdict(), at.date_and_time()),
+            &format!(
+                "{}, {}{outcome}",
+                request.describe_decision(),
+                at.date_and_time()
+            ),
         );
         if let Some(error) = request.error() {
             self.note(Tone::Bad, "Error", error);
@@ -296,7 +300,7 @@ impl<'a> Writer<'a> {
 
     fn proposal(&mut self, update: &SoulUpdate, revision: Option<&Revision>) -> Result<()> {
         let name = update.file.filename();
-        let gist = headline(&self.redactor.mask(&update.reason), REASON_ABOVE_DIFF);
+        let gist = one_line(&self.redactor.mask(&update.reason), REASON_ABOVE_DIFF);
         self.note(Tone::Plain, "Why", &gist);
         if update.conflicts_with.is_some() && revision.is_some() {
             self.obstacle(&format!("conflict: {name} has changed in the same lines since this was proposed. Edit it in the console, or deny it"));
@@ -331,7 +335,7 @@ impl<'a> Writer<'a> {
             Some(revision) => revision.diff(),
             None => self.stored_diff(Some(&update.base_hash), &update.new_hash)?,
         };
-        if let Some(revision) = revision.filter(|_| update.file == GuardedFile::Heartbeat) {
+        if let Some(revision) = revision.filter(|_| update.file == SoulFile::Heartbeat) {
             self.change_of_plan(&diff.old.concat(), &revision.after)?;
         }
         self.file_diff(name, diff, true);
@@ -372,12 +376,16 @@ impl<'a> Writer<'a> {
         );
     }
 
-    pub(super) fn stored_diff(&self, before: Option<&Digest>, after: &Digest) -> Result<Diff> {
+    pub(super) fn stored_diff(
+        &self,
+        before: Option<&Sha256Hash>,
+        after: &Sha256Hash,
+    ) -> Result<Diff> {
         let text = |hash| {
             self.context
                 .store
                 .blob(hash)
-                .map(|bytes| Decoded::lossy(&bytes).text)
+                .map(|bytes| DecodedText::lossy(&bytes).text)
         };
         Ok(Diff::new(
             &before.map(text).transpose()?.unwrap_or_default(),
@@ -421,17 +429,19 @@ fn effect_of(decided: &Request) -> String {
         );
     }
     match (&decided.payload, decided.status) {
-        (payload, Status::Approved) if let Some(name) = payload.drifted_file() => {
+        (payload, RequestStatus::Approved) if let Some(name) = payload.drifted_file() => {
             format!("Kept the outside change to {name}.")
         }
         (payload, _) if let Some(name) = payload.drifted_file() => format!("Reverted {name}."),
-        (Payload::SoulUpdate(update), Status::Approved) if update.base_hash == update.new_hash => {
+        (Payload::SoulUpdate(update), RequestStatus::Approved)
+            if update.base_hash == update.new_hash =>
+        {
             format!(
                 "Approved {id}: {} already read like that.",
                 update.file.filename()
             )
         }
-        (Payload::SoulUpdate(update), Status::Approved) => {
+        (Payload::SoulUpdate(update), RequestStatus::Approved) => {
             let hunks = update
                 .amendment
                 .hunks_applied
@@ -444,10 +454,10 @@ fn effect_of(decided: &Request) -> String {
                 update.file.filename()
             )
         }
-        (Payload::ConfigChange(change), Status::Approved) => {
+        (Payload::ConfigChange(change), RequestStatus::Approved) => {
             format!("Approved {id}: {} is set.", change.path)
         }
-        (Payload::HeartbeatAction(_), Status::Approved) => match decided.result.as_ref() {
+        (Payload::HeartbeatAction(_), RequestStatus::Approved) => match decided.result.as_ref() {
             None => format!("Approved {id}: it runs now."),
             Some(result) if result.get("requestId").is_some() => {
                 format!("Approved {id}: its tool has made a request of its own.")
@@ -459,10 +469,12 @@ fn effect_of(decided: &Request) -> String {
             .trim_end()
             .to_owned(),
         },
-        (Payload::TelegramPair(pair), Status::Approved) => {
+        (Payload::TelegramPair(pair), RequestStatus::Approved) => {
             format!("Approved {id}: user {} is paired.", pair.user_id)
         }
-        (_, Status::Approved) => format!("Approved {id}: {}", headline(&decided.summary, 56)),
-        _ => format!("Denied {id}: {}", headline(&decided.summary, 56)),
+        (_, RequestStatus::Approved) => {
+            format!("Approved {id}: {}", one_line(&decided.summary, 56))
+        }
+        _ => format!("Denied {id}: {}", one_line(&decided.summary, 56)),
     }
 }

@@ -4,15 +4,17 @@ use std::collections::BTreeSet;
 
 use anyhow::Result;
 
-use super::card::{WARNING, Writer};
+use super::card::{CardBuilder, WARNING};
 use super::{Card, Tone};
 use crate::base::config::Config;
 use crate::base::model::Timestamp;
-use crate::base::model::gate::{Action, FileEdit, Rule, Ruling, SettingsDrift, Target, ToolCall};
+use crate::base::model::gate::{
+    CallAction, FileEdit, Rule, RuleTarget, Ruling, SettingsDrift, ToolCall,
+};
 use crate::base::text::diff::Diff;
-use crate::base::text::{counted, escape, headline};
+use crate::base::text::{escape, one_line, plural};
 use crate::domain::context::Context;
-use crate::domain::gate::policy::advice::{self, Offer, Replay};
+use crate::domain::gate::policy::suggestions::{self, Offer, Replay};
 use crate::domain::requests::budget;
 
 const MOST_CONCERNS: usize = 8;
@@ -62,7 +64,7 @@ pub fn limits_in_force(context: &Context, config: &Config) -> Result<Vec<String>
 
 impl Card {
     pub fn of_rule(context: &Context, row: &RuleRow) -> Result<Self> {
-        let (mut writer, rule) = (Writer::new(context)?, row.rule());
+        let (mut writer, rule) = (CardBuilder::new(context)?, row.rule());
         writer.card.title = match row {
             RuleRow::Offer(_) => {
                 writer.note(
@@ -76,7 +78,7 @@ impl Card {
                 let hits = hits.map(|(count, last)| {
                     format!(
                         "{}, last on {}",
-                        counted(count as usize, "call"),
+                        plural(count as usize, "call"),
                         last.date_and_time()
                     )
                 });
@@ -93,7 +95,7 @@ impl Card {
             "So far",
             &format!(
                 "it {}",
-                Replay::of(std::slice::from_ref(rule), &context.store.precedents()?)
+                Replay::of(std::slice::from_ref(rule), &context.store.answered_calls()?)
             ),
         );
         writer.note(
@@ -105,14 +107,14 @@ impl Card {
     }
 }
 
-impl Writer<'_> {
+impl CardBuilder<'_> {
     pub(super) fn host_call(&mut self, card: &ToolCall) {
         let call = &card.call;
-        self.card.title = headline(&call.tool, 60);
+        self.card.title = one_line(&call.tool, 60);
         let mut reasons: Vec<_> = card
             .concerns
             .iter()
-            .map(|concern| (concern.uncovered.is_none(), headline(&concern.reason, 300)))
+            .map(|concern| (concern.uncovered.is_none(), one_line(&concern.reason, 300)))
             .collect();
         reasons.sort_by_key(|(is_grave, _)| !is_grave);
         reasons.dedup();
@@ -133,7 +135,7 @@ impl Writer<'_> {
             .concerns
             .iter()
             .filter_map(|concern| match &concern.uncovered {
-                Some(Target::Command(words)) => advice::harm_of(words),
+                Some(RuleTarget::Command(words)) => suggestions::harm_of(words),
                 _ => None,
             });
         harms
@@ -141,17 +143,17 @@ impl Writer<'_> {
             .into_iter()
             .for_each(|harm| self.note(Tone::Warning, WARNING, harm));
         match &call.action {
-            Action::Shell { command } => {
+            CallAction::Shell { command } => {
                 self.note(Tone::Plain, "Runs", command);
                 self.mark(card.concerns.iter().map(|concern| concern.text.as_str()));
             }
-            Action::Read { paths } => self.note(Tone::Plain, "Reads", &paths.join("\n")),
-            Action::List { paths } => self.note(Tone::Plain, "Lists", &paths.join("\n")),
-            Action::Edit { files } => self.edits(files),
-            Action::Fetch { input, .. } | Action::Opaque { input } | Action::Other { input } => {
-                self.note(Tone::Plain, "With", &format!("{input:#}"))
-            }
-            Action::Own | Action::Inert => {}
+            CallAction::Read { paths } => self.note(Tone::Plain, "Reads", &paths.join("\n")),
+            CallAction::List { paths } => self.note(Tone::Plain, "Lists", &paths.join("\n")),
+            CallAction::Edit { files } => self.edits(files),
+            CallAction::Fetch { input, .. }
+            | CallAction::Opaque { input }
+            | CallAction::Other { input } => self.note(Tone::Plain, "With", &format!("{input:#}")),
+            CallAction::Own | CallAction::Inert => {}
         }
         card.advice
             .iter()
@@ -162,7 +164,7 @@ impl Writer<'_> {
             None => format!("none; from {}", call.cwd),
         };
         self.note(Tone::Quiet, "Project", &place);
-        if !plain.is_empty() && !matches!(call.action, Action::Edit { .. }) {
+        if !plain.is_empty() && !matches!(call.action, CallAction::Edit { .. }) {
             self.note(
                 Tone::Quiet,
                 "Asks because",

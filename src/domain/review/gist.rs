@@ -3,11 +3,11 @@
 use serde_json::Value;
 
 use crate::base::model::short_id;
-use crate::base::text::{escape, headline};
-use crate::store::audit::Entry;
+use crate::base::text::{escape, one_line};
+use crate::store::audit::AuditEntry;
 
 /// Escaped, and on one line.
-pub fn gist(entry: &Entry) -> String {
+pub fn summarize_entry(entry: &AuditEntry) -> String {
     let text =
         |value: &'_ Value, key: &str| value.get(key).and_then(Value::as_str).map(str::to_owned);
     let id = |value: &Value, key: &str| text(value, key).map(|id| short_id(&id).to_owned());
@@ -89,7 +89,7 @@ pub fn gist(entry: &Entry) -> String {
                 .collect()
         }
     };
-    escape::line(&headline(
+    escape::line(&one_line(
         &words.into_iter().flatten().collect::<Vec<_>>().join(" "),
         300,
     ))
@@ -98,12 +98,12 @@ pub fn gist(entry: &Entry) -> String {
 
 /// Every word has to be there, in any letter case. A leading `!` turns that round.
 #[derive(Clone, Debug, Default, PartialEq)]
-pub struct Filter {
+pub struct TextFilter {
     words: Vec<String>,
     inverted: bool,
 }
 
-impl Filter {
+impl TextFilter {
     pub fn new(query: &str) -> Self {
         let rest = query.trim_start().strip_prefix('!');
         let words: Vec<_> = rest
@@ -125,9 +125,9 @@ impl Filter {
         }
     }
 
-    pub fn passes_entry(&self, entry: &Entry) -> bool {
+    pub fn passes_entry(&self, entry: &AuditEntry) -> bool {
         self.passes(|| {
-            let Entry {
+            let AuditEntry {
                 tool,
                 source,
                 input,
@@ -137,7 +137,7 @@ impl Filter {
             format!(
                 "{tool} {source} {} {} {input} {output}",
                 entry.actor.as_deref().unwrap_or_default(),
-                gist(entry)
+                summarize_entry(entry)
             )
         })
     }

@@ -2,25 +2,27 @@
 
 use anyhow::Result;
 
-use super::card::{WARNING, Writer};
+use super::card::{CardBuilder, WARNING};
 use super::{Card, Tone};
-use crate::base::model::{Digest, HeartbeatAction, Recurrence, Reply, RunResult, Timestamp, Work};
-use crate::base::text::{counted, headline};
+use crate::base::model::{
+    AgentReply, HeartbeatAction, Recurrence, RunResult, Sha256Hash, TaskWork, Timestamp,
+};
+use crate::base::text::{one_line, plural};
 use crate::domain::context::Context;
-use crate::domain::heartbeat::{Agenda, Plan, Problem, Task};
+use crate::domain::heartbeat::{Agenda, Plan, PlanProblem, Task};
 
 /// A row of the heartbeat panel.
 #[derive(Clone, Debug, PartialEq)]
-pub enum Agendum {
-    Problem(Problem),
+pub enum HeartbeatRow {
+    Problem(PlanProblem),
     Task(Box<Task>),
-    Reply(Reply),
+    Reply(AgentReply),
 }
 
 /// The task on a card.
 #[derive(Clone, Debug)]
 pub struct TaskView {
-    pub seal: Digest,
+    pub seal: Sha256Hash,
     pub is_allowed: bool,
 }
 
@@ -48,7 +50,7 @@ pub fn last_result(agenda: &Agenda, task: &Task) -> Option<String> {
     if let Some(until) = agenda.backs_off_until(&record) {
         words += &format!(
             ", {} in a row; backing off until {}",
-            counted(record.failures as usize, "failure"),
+            plural(record.failures as usize, "failure"),
             agenda.clock(until)
         );
     }
@@ -80,25 +82,25 @@ pub fn outlook(agenda: &Agenda, task: &Task) -> String {
 }
 
 impl Card {
-    pub fn of_agendum(context: &Context, agendum: &Agendum) -> Result<Self> {
-        let mut writer = Writer::new(context)?;
+    pub fn of_agendum(context: &Context, agendum: &HeartbeatRow) -> Result<Self> {
+        let mut writer = CardBuilder::new(context)?;
         match agendum {
-            Agendum::Problem(Problem { line, text }) => {
+            HeartbeatRow::Problem(PlanProblem { line, text }) => {
                 writer.card.title = format!("HEARTBEAT.md line {line}");
                 writer.note(Tone::Bad, WARNING, text);
             }
-            Agendum::Reply(reply) => {
+            HeartbeatRow::Reply(reply) => {
                 writer.card.title = format!("Reply · {}", reply.at.date_and_time());
                 writer.note(Tone::Quiet, "Task", &reply.task);
                 writer.note(Tone::Plain, "Said", &reply.text);
             }
-            Agendum::Task(task) => writer.task(&Agenda::open(context)?, task),
+            HeartbeatRow::Task(task) => writer.task(&Agenda::open(context)?, task),
         }
         Ok(writer.card)
     }
 }
 
-impl Writer<'_> {
+impl CardBuilder<'_> {
     fn task(&mut self, agenda: &Agenda, task: &Task) {
         self.card.title = format!("HEARTBEAT.md line {}", task.line);
         self.card.task = Some(TaskView {
@@ -146,9 +148,9 @@ impl Writer<'_> {
         self.work(&action.work);
     }
 
-    fn work(&mut self, work: &Work) {
+    fn work(&mut self, work: &TaskWork) {
         match work {
-            Work::Tool(call) => {
+            TaskWork::Tool(call) => {
                 self.note(
                     Tone::Plain,
                     "Calls",
@@ -159,7 +161,7 @@ impl Writer<'_> {
                     ),
                 );
             }
-            Work::Agent { command, prompt } => {
+            TaskWork::Agent { command, prompt } => {
                 self.note(
                     Tone::Plain,
                     "Starts",
@@ -175,7 +177,7 @@ impl Writer<'_> {
         let config = self.context.config()?;
         let [before, after] = [before, after]
             .map(|file| Plan::read(file, &config, &self.redactor, self.context.tools));
-        for Problem { line, text } in after
+        for PlanProblem { line, text } in after
             .problems
             .iter()
             .filter(|new| !before.problems.iter().any(|old| old.text == new.text))
@@ -194,7 +196,7 @@ impl Writer<'_> {
                     "line {}, {} {}: {}",
                     task.line,
                     task.kind(),
-                    headline(&task.title, 60),
+                    one_line(&task.title, 60),
                     outlook(&agenda, task)
                 )
             })
@@ -204,7 +206,7 @@ impl Writer<'_> {
             .iter()
             .filter(|task| agenda.plan.task(&task.id).is_none());
         let removed: Vec<_> = removed
-            .map(|task| format!("{}: {}", headline(&task.title, 60), task.when()))
+            .map(|task| format!("{}: {}", one_line(&task.title, 60), task.when()))
             .collect();
         if !added.is_empty() && !config.heartbeat.require_approval {
             self.note(

@@ -2,16 +2,16 @@
 
 use anyhow::Result;
 
-use super::card::{WARNING, Writer};
+use super::card::{CardBuilder, WARNING};
 use super::{Card, Tone};
 use crate::base::model::{
-    Happening, Memory, MemoryChange, MemoryEvent, MemoryKind, MemoryStatus, Sealed, Timestamp,
-    short_id,
+    Memory, MemoryChange, MemoryEvent, MemoryEventKind, MemoryKind, MemoryStatus, SealedMemory,
+    Timestamp, short_id,
 };
-use crate::base::text::{escape, headline};
+use crate::base::text::{escape, one_line};
 use crate::domain::context::Context;
 use crate::domain::memory::detector::detect;
-use crate::domain::memory::{self, doors};
+use crate::domain::memory::{self, text_fields};
 
 const ROWS_OF_HISTORY: usize = 20;
 
@@ -19,7 +19,7 @@ const ROWS_OF_HISTORY: usize = 20;
 #[derive(Clone, Debug)]
 pub struct MemoryView {
     pub memory: Memory,
-    pub sealed: Sealed,
+    pub sealed: SealedMemory,
     /// The agent session that said it first.
     pub origin: Option<String>,
 }
@@ -31,7 +31,7 @@ pub fn state_of(memory: &Memory, now: Timestamp) -> (&'static str, Tone) {
         MemoryStatus::Held => ("held", Tone::Warning),
         MemoryStatus::Rejected | MemoryStatus::Forgotten => ("not true", Tone::Bad),
         MemoryStatus::Superseded => ("superseded", Tone::Quiet),
-        _ if memory.standing.pinned => ("pinned", Tone::Good),
+        _ if memory.trust.pinned => ("pinned", Tone::Good),
         _ if memory.has_expired(now) => ("expired", Tone::Quiet),
         MemoryStatus::Confirmed => ("confirmed", Tone::Good),
         _ if memory.kind == MemoryKind::Journal => ("journal", Tone::Plain),
@@ -42,7 +42,7 @@ pub fn state_of(memory: &Memory, now: Timestamp) -> (&'static str, Tone) {
 impl Card {
     /// Only the owner is shown a held or rejected memory's text.
     pub fn of_memory(context: &Context, id: i64, is_for_owner: bool) -> Result<Self> {
-        let (store, mut writer) = (&context.store, Writer::new(context)?);
+        let (store, mut writer) = (&context.store, CardBuilder::new(context)?);
         let whole = memory::find(store, id)?;
         let (sealed, events) = (memory::seal(store, &whole)?, store.memory_events(id)?);
         let memory = if is_for_owner {
@@ -66,8 +66,8 @@ impl Card {
             )
         });
         writer.rows("Given to", given.collect());
-        let origin = events.into_iter().find_map(|event| match event.what {
-            Happening::Seen { session } => Some(session),
+        let origin = events.into_iter().find_map(|event| match event.kind {
+            MemoryEventKind::Seen { session } => Some(session),
             _ => None,
         });
         Ok(Self {
@@ -81,7 +81,7 @@ impl Card {
     }
 }
 
-impl Writer<'_> {
+impl CardBuilder<'_> {
     pub(super) fn memory_change(
         &mut self,
         MemoryChange { target, successor }: &MemoryChange,
@@ -98,7 +98,7 @@ impl Writer<'_> {
             ),
             ("With", successor.as_ref()),
         ];
-        for (label, Sealed { id, .. }) in sides
+        for (label, SealedMemory { id, .. }) in sides
             .into_iter()
             .filter_map(|(label, side)| Some((label, side?)))
         {
@@ -120,7 +120,7 @@ impl Writer<'_> {
     }
 
     fn words(&mut self, memory: &Memory) {
-        if let Some(because) = &memory.standing.held_because {
+        if let Some(because) = &memory.trust.held_because {
             self.note(Tone::Warning, WARNING, &format!("held because {because}"));
         }
         self.labelled_fields(memory, 0);
@@ -143,7 +143,7 @@ impl Writer<'_> {
         ];
         for (label, (_, text)) in labels
             .into_iter()
-            .zip(doors(&memory.fields))
+            .zip(text_fields(&memory.fields))
             .skip(skipped)
             .filter(|(_, (_, text))| !text.is_empty())
         {
@@ -172,9 +172,9 @@ impl Writer<'_> {
         let store = &self.context.store;
         let named = |other: Memory| {
             let other = other.for_others();
-            format!("#{} {}", other.id, headline(&other.fields.content, 200))
+            format!("#{} {}", other.id, one_line(&other.fields.content, 200))
         };
-        if let Some(by) = memory.standing.superseded_by {
+        if let Some(by) = memory.trust.superseded_by {
             self.note(
                 Tone::Warning,
                 "Superseded by",
@@ -186,7 +186,7 @@ impl Writer<'_> {
             .iter()
             .filter_map(|id| memory::find(store, *id).ok())
         {
-            let has_happened = older.standing.superseded_by == Some(memory.id);
+            let has_happened = older.trust.superseded_by == Some(memory.id);
             let (tone, label) = if has_happened {
                 (Tone::Quiet, "Supersedes")
             } else {
@@ -211,7 +211,7 @@ impl Writer<'_> {
         Memory {
             fields,
             project,
-            standing,
+            trust: standing,
             ..
         }: &Memory,
     ) {
@@ -221,7 +221,7 @@ impl Writer<'_> {
         );
         about.push_str(&format!(
             ", seen in {}",
-            crate::base::text::counted(standing.seen as usize, "agent session")
+            crate::base::text::plural(standing.seen as usize, "agent session")
         ));
         about.extend(
             fields
@@ -250,23 +250,28 @@ impl Writer<'_> {
 
 fn history_row(
     MemoryEvent {
-        at, actor, what, ..
+        at,
+        actor,
+        kind: what,
+        ..
     }: &MemoryEvent,
 ) -> String {
     let what = match what {
-        Happening::Held { .. } => "held on arrival".to_owned(),
-        Happening::Seen { session } => format!("said by {actor} in session {}", short_id(session)),
-        Happening::Unseen { session } => {
+        MemoryEventKind::Held { .. } => "held on arrival".to_owned(),
+        MemoryEventKind::Seen { session } => {
+            format!("said by {actor} in session {}", short_id(session))
+        }
+        MemoryEventKind::Unseen { session } => {
             format!("session {} forgotten by {actor}", short_id(session))
         }
-        Happening::Imported { .. } => format!("imported by {actor}"),
-        Happening::Challenged { by } => format!("#{by} put forward in its place by {actor}"),
-        Happening::Reinstated => format!("put forward again by {actor}"),
-        Happening::Confirmed => format!("confirmed by {actor}"),
-        Happening::Pinned => format!("pinned by {actor}"),
-        Happening::Unpinned => format!("unpinned by {actor}"),
-        Happening::Rejected => format!("called not true by {actor}"),
-        Happening::Forgotten => format!("forgotten by {actor}"),
+        MemoryEventKind::Imported { .. } => format!("imported by {actor}"),
+        MemoryEventKind::Challenged { by } => format!("#{by} put forward in its place by {actor}"),
+        MemoryEventKind::Reinstated => format!("put forward again by {actor}"),
+        MemoryEventKind::Confirmed => format!("confirmed by {actor}"),
+        MemoryEventKind::Pinned => format!("pinned by {actor}"),
+        MemoryEventKind::Unpinned => format!("unpinned by {actor}"),
+        MemoryEventKind::Rejected => format!("called not true by {actor}"),
+        MemoryEventKind::Forgotten => format!("forgotten by {actor}"),
     };
     format!("{} {what}", at.local("%Y-%m-%d %H:%M"))
 }

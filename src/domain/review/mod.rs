@@ -10,15 +10,15 @@ mod telegram;
 
 use anyhow::Result;
 
-pub use card::{Card, Note, Tone, announce};
+pub use card::{Card, CardNote, Tone, announce};
 pub use gate::{RuleRow, limits_in_force};
-pub use gist::{Filter, gist};
-pub use heartbeat::{Agendum, TaskView, last_result, outlook, task_state};
+pub use gist::{TextFilter, summarize_entry};
+pub use heartbeat::{HeartbeatRow, TaskView, last_result, outlook, task_state};
 pub use memory::{MemoryView, state_of};
-pub use record::Record;
-pub use telegram::{Contact, tone_of};
+pub use record::RequestJson;
+pub use telegram::{TelegramRow, tone_of};
 
-use crate::base::config::{Document, KeyPath};
+use crate::base::config::{ConfigFile, KeyPath};
 use crate::base::model::{ConfigChange, MemoryChange, Payload, Request};
 use crate::domain::context::Context;
 use crate::domain::memory::change;
@@ -28,20 +28,20 @@ use crate::domain::soul::{Revision, Workspace};
 ///
 /// Looking stores nothing. The revision's hash follows from its content, so a decision can name it, and it is
 /// stored then. That way nobody's `show` turns an unseen merge into what a bare `approve` takes.
-pub struct Current {
+pub struct CurrentRequest {
     pub request: Request,
     /// The texts of a pending proposal.
     pub revision: Option<Revision>,
 }
 
-pub fn current(context: &Context, stored: &Request) -> Result<Current> {
+pub fn current(context: &Context, stored: &Request) -> Result<CurrentRequest> {
     let (payload, revision) = match &stored.payload {
         Payload::SoulUpdate(update) if stored.is_pending() => {
             let revision = Workspace::open(context)?.rebase(update)?;
             (Payload::SoulUpdate(revision.update.clone()), Some(revision))
         }
         Payload::ConfigChange(change) if stored.is_pending() => {
-            let mut previous = Document::load(&context.home)?
+            let mut previous = ConfigFile::load(&context.home)?
                 .get(&KeyPath::parse(&change.path)?)?
                 .unwrap_or_default();
             context.redactor()?.mask_json(&mut previous);
@@ -62,13 +62,13 @@ pub fn current(context: &Context, stored: &Request) -> Result<Current> {
             None,
         ),
         _ => {
-            return Ok(Current {
+            return Ok(CurrentRequest {
                 request: stored.clone(),
                 revision: None,
             });
         }
     };
-    Ok(Current {
+    Ok(CurrentRequest {
         request: stored.revised(payload)?,
         revision,
     })

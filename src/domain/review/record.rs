@@ -5,19 +5,19 @@ use serde_json::Value;
 
 use super::Card;
 use crate::base::model::{
-    Digest, Outcome, Payload, Request, RequestType, Source, Status, Timestamp,
+    Outcome, Payload, Request, RequestStatus, RequestType, Sha256Hash, Source, Timestamp,
 };
 
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase")]
-pub struct Record<'a> {
+pub struct RequestJson<'a> {
     id: &'a str,
     #[serde(rename = "type")]
     kind: RequestType,
-    status: Status,
+    status: RequestStatus,
     outcome: Option<Outcome>,
     summary: &'a str,
-    hash: &'a Digest,
+    hash: &'a Sha256Hash,
     count: u32,
     requested_by: &'a str,
     created_at: Timestamp,
@@ -45,7 +45,7 @@ struct Detailed<'a> {
     diff: Option<String>,
 }
 
-impl<'a> Record<'a> {
+impl<'a> RequestJson<'a> {
     /// For listings: without the texts, which can run to megabytes each.
     pub fn brief(request: &'a Request) -> Self {
         let filename = request.payload.file().map(|file| file.filename());

@@ -2,35 +2,37 @@
 
 use anyhow::Result;
 
-use super::card::{WARNING, Writer};
+use super::card::{CardBuilder, WARNING};
 use super::{Card, Tone};
 use crate::base::config::Config;
-use crate::base::model::telegram::{Message, Part, Passage, Person, TelegramPair};
-use crate::base::text::counted;
+use crate::base::model::telegram::{
+    DeliveryStatus, OutboxPart, TelegramMessage, TelegramPair, TelegramUser,
+};
+use crate::base::text::plural;
 use crate::domain::context::Context;
-use crate::domain::telegram::cards::{self, Wanted};
-use crate::domain::telegram::{Health, Report};
-use crate::store::Messages;
+use crate::domain::telegram::cards::{self, DueCard};
+use crate::domain::telegram::{BotHealth, TelegramReport};
+use crate::store::MessageFilter;
 
 const MESSAGES_LISTED: u32 = 100;
 const UNSENT_LISTED: usize = 50;
 
 /// A row of the Telegram panel.
 #[derive(Clone, Debug, PartialEq)]
-pub enum Contact {
-    Bot(Box<Report>),
-    Person(Person),
-    Card(Wanted),
-    Unsent(Part),
-    Message(Message),
+pub enum TelegramRow {
+    Bot(Box<TelegramReport>),
+    Person(TelegramUser),
+    Card(DueCard),
+    Unsent(OutboxPart),
+    Message(TelegramMessage),
 }
 
-impl Contact {
+impl TelegramRow {
     /// The bot first.
     pub fn all(context: &Context, config: &Config) -> Result<Vec<Self>> {
         let store = &context.store;
-        let mut all = vec![Self::Bot(Report::of(context, config)?.into())];
-        all.extend(store.people()?.into_iter().map(Self::Person));
+        let mut all = vec![Self::Bot(TelegramReport::of(context, config)?.into())];
+        all.extend(store.telegram_users()?.into_iter().map(Self::Person));
         all.extend(
             cards::undelivered(store)?
                 .into_iter()
@@ -47,16 +49,16 @@ impl Contact {
         );
         all.extend(
             store
-                .messages(Messages::Latest(MESSAGES_LISTED))?
+                .messages(MessageFilter::Latest(MESSAGES_LISTED))?
                 .into_iter()
                 .map(Self::Message),
         );
         // A secret may have been stored after these were.
         let redactor = context.redactor()?;
         for contact in &mut all {
-            if let Self::Unsent(Part { text, .. })
-            | Self::Message(Message { text, .. })
-            | Self::Card(Wanted { summary: text, .. }) = contact
+            if let Self::Unsent(OutboxPart { text, .. })
+            | Self::Message(TelegramMessage { text, .. })
+            | Self::Card(DueCard { summary: text, .. }) = contact
             {
                 *text = redactor.mask(text).into_owned();
             }
@@ -69,7 +71,7 @@ impl Contact {
             Self::Bot(_) => "bot".to_owned(),
             Self::Person(person) => format!("user    {}", person.id),
             Self::Card(card) => format!("card    {} {:?}", card.chat, card.subject),
-            Self::Unsent(part) => format!("{} {}", part.letter, part.position),
+            Self::Unsent(part) => format!("{} {}", part.outbox_id, part.position),
             Self::Message(message) => message.id.clone(),
         }
     }
@@ -99,8 +101,8 @@ impl Contact {
             }
             Self::Card(card) => ("card", Tone::Warning, format!("unsent: {}", card.summary)),
             Self::Unsent(part) => (
-                part.passage.into(),
-                if part.passage == Passage::Failed {
+                part.status.into(),
+                if part.status == DeliveryStatus::Failed {
                     Tone::Bad
                 } else {
                     Tone::Warning
@@ -113,26 +115,27 @@ impl Contact {
     }
 }
 
-pub fn tone_of(health: Health) -> Tone {
+pub fn tone_of(health: BotHealth) -> Tone {
     match health {
-        Health::Ok => Tone::Good,
-        Health::Off | Health::Starting => Tone::Quiet,
-        Health::NoToken | Health::NotRunning | Health::BlockedBy(_) | Health::CannotSend => {
-            Tone::Warning
-        }
-        Health::Troubled(_) => Tone::Bad,
+        BotHealth::Ok => Tone::Good,
+        BotHealth::Off | BotHealth::Starting => Tone::Quiet,
+        BotHealth::NoToken
+        | BotHealth::NotRunning
+        | BotHealth::BlockedBy(_)
+        | BotHealth::CannotSend => Tone::Warning,
+        BotHealth::Troubled(_) => Tone::Bad,
     }
 }
 
 impl Card {
-    pub fn of_contact(context: &Context, contact: &Contact) -> Result<Self> {
-        let mut writer = Writer::new(context)?;
+    pub fn of_contact(context: &Context, contact: &TelegramRow) -> Result<Self> {
+        let mut writer = CardBuilder::new(context)?;
         writer.card.title = match contact {
-            Contact::Bot(report) => {
+            TelegramRow::Bot(report) => {
                 writer.bot(report);
                 "Telegram bot".to_owned()
             }
-            Contact::Person(person) => {
+            TelegramRow::Person(person) => {
                 let role = if person.approver {
                     "an approver, who can decide every request"
                 } else {
@@ -140,7 +143,7 @@ impl Card {
                 };
                 writer.note(Tone::Plain, "Role", role);
                 writer.note(Tone::Plain, "Calls themselves", &person.names.to_string());
-                let messages = counted(person.message_count as usize, "message");
+                let messages = plural(person.message_count as usize, "message");
                 writer.note(
                     Tone::Quiet,
                     "Paired",
@@ -150,18 +153,18 @@ impl Card {
                     writer.note(
                         Tone::Bad,
                         WARNING,
-                        &Health::BlockedBy(person.id).explained(),
+                        &BotHealth::BlockedBy(person.id).explained(),
                     );
                 }
                 format!("User {}", person.id)
             }
-            Contact::Card(card) => {
+            TelegramRow::Card(card) => {
                 writer.note(Tone::Plain, "About", &card.summary);
                 let when = "once the bot can reach them, and inside active hours unless an agent is waiting. If Telegram refused it, the audit log says why, and /pending or a restart tries again";
                 writer.note(Tone::Quiet, "Goes", when);
                 format!("Undelivered card for {}", card.chat)
             }
-            Contact::Unsent(part) => {
+            TelegramRow::Unsent(part) => {
                 part.error
                     .iter()
                     .for_each(|error| writer.note(Tone::Bad, WARNING, error));
@@ -169,11 +172,11 @@ impl Card {
                 format!(
                     "To {} · {} · {}",
                     part.chat,
-                    <&str>::from(part.passage),
+                    <&str>::from(part.status),
                     part.queued_at.date_and_time()
                 )
             }
-            Contact::Message(message) => {
+            TelegramRow::Message(message) => {
                 writer.note(Tone::Quiet, "Calls themselves", &message.names.to_string());
                 writer.note(Tone::Plain, "Wrote", &message.text);
                 format!(
@@ -187,7 +190,7 @@ impl Card {
     }
 }
 
-impl Writer<'_> {
+impl CardBuilder<'_> {
     pub(super) fn pairing(&mut self, pair: &TelegramPair) {
         self.card.title = format!("Pair user {}", pair.user_id);
         self.note(Tone::Plain, "User id", &pair.user_id.to_string());
@@ -207,7 +210,7 @@ impl Writer<'_> {
         );
     }
 
-    fn bot(&mut self, report: &Report) {
+    fn bot(&mut self, report: &TelegramReport) {
         self.note(
             tone_of(report.health),
             "State",
@@ -225,7 +228,7 @@ impl Writer<'_> {
             .last_poll_at
             .iter()
             .for_each(|at| self.note(Tone::Plain, "Last poll", &at.date_and_time()));
-        let approvers = counted(report.approvers, "approver");
+        let approvers = plural(report.approvers, "approver");
         self.note(
             Tone::Plain,
             "People",
@@ -234,7 +237,7 @@ impl Writer<'_> {
                 report.paired_users, report.pending_requests
             ),
         );
-        let cards = counted(report.undelivered_cards, "card");
+        let cards = plural(report.undelivered_cards, "card");
         self.note(
             Tone::Plain,
             "Waiting",
@@ -244,7 +247,7 @@ impl Writer<'_> {
             ),
         );
         let next = match report.bot_username {
-            None if matches!(report.health, Health::Off | Health::NoToken) => {
+            None if matches!(report.health, BotHealth::Off | BotHealth::NoToken) => {
                 "get a token from @BotFather, then run: mudpuppy telegram set-token"
             }
             _ if report.paired_users == 0 => {

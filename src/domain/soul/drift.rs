@@ -3,23 +3,23 @@
 use anyhow::Result;
 use strum::VariantArray as _;
 
-use super::{Snapshot, Workspace};
+use super::{FileSnapshot, Workspace};
 use crate::base::model::{
-    Actor, Change, ChangeKind, Digest, FileDrift, GuardedFile, Payload, Request, RequestType,
+    Actor, ChangeKind, FileChange, FileDrift, Payload, Request, RequestType, Sha256Hash, SoulFile,
     Timestamp, new_id,
 };
-use crate::base::text::encoding::Decoded;
-use crate::domain::requests::queue::{self, Ask};
-use crate::store::{Listing, Tx};
+use crate::base::text::encoding::DecodedText;
+use crate::domain::requests::queue::{self, NewRequest};
+use crate::store::{RequestFilter, Tx};
 
 struct Sighting {
-    disk: Snapshot,
-    baseline: Option<Digest>,
+    disk: FileSnapshot,
+    baseline: Option<Sha256Hash>,
     card: Option<Request>,
 }
 
 impl Sighting {
-    fn drift(&self, file: GuardedFile) -> Option<FileDrift> {
+    fn drift(&self, file: SoulFile) -> Option<FileDrift> {
         let base_hash = self
             .baseline
             .clone()
@@ -32,7 +32,7 @@ impl Sighting {
         })
     }
 
-    fn is_on_record(&self, file: GuardedFile) -> bool {
+    fn is_on_record(&self, file: SoulFile) -> bool {
         let is_new = self.baseline.is_none() && self.disk.exists;
         !is_new
             && self.card.as_ref().map(|card| &card.payload)
@@ -43,14 +43,14 @@ impl Sighting {
 impl Workspace<'_> {
     /// Checks all five files, and returns a line for each that could not be checked.
     pub fn check_all_for_drift(&self) -> Vec<String> {
-        let failures = GuardedFile::VARIANTS
+        let failures = SoulFile::VARIANTS
             .iter()
             .filter_map(|&file| self.check_for_drift(file).err());
         failures.map(|error| format!("{error:#}")).collect()
     }
 
     /// Brings the file's drift card up to date with the disk, and returns it if there is one.
-    pub fn check_for_drift(&self, file: GuardedFile) -> Result<Option<Request>> {
+    pub fn check_for_drift(&self, file: SoulFile) -> Result<Option<Request>> {
         let sighting = self.look_at(file)?;
         if sighting.is_on_record(file) {
             return Ok(sighting.card);
@@ -60,7 +60,7 @@ impl Workspace<'_> {
             queue::expire_overdue(tx)?;
             let sighting = self.look_at(file)?;
             let being_written = tx
-                .requests(Listing::Claimed)?
+                .requests(RequestFilter::Claimed)?
                 .iter()
                 .any(|request| request.payload.file() == Some(file));
             if being_written || sighting.is_on_record(file) {
@@ -71,7 +71,7 @@ impl Workspace<'_> {
         })
     }
 
-    fn look_at(&self, file: GuardedFile) -> Result<Sighting> {
+    fn look_at(&self, file: SoulFile) -> Result<Sighting> {
         let cards = self.context.store.pending_of_type(RequestType::FileDrift)?;
         let card = cards
             .into_iter()
@@ -86,7 +86,7 @@ impl Workspace<'_> {
     fn put_on_record(
         &self,
         tx: &Tx,
-        file: GuardedFile,
+        file: SoulFile,
         sighting: Sighting,
     ) -> Result<Option<Request>> {
         let system = Actor::system();
@@ -94,8 +94,8 @@ impl Workspace<'_> {
         let mut drift = sighting.drift(file);
         if let Some(FileDrift { base_hash, .. }) = &drift
             && let (Ok(known), Ok(found)) = (
-                Decoded::new(&tx.blob(base_hash)?),
-                Decoded::new(&sighting.disk.bytes),
+                DecodedText::new(&tx.blob(base_hash)?),
+                DecodedText::new(&sighting.disk.bytes),
             )
             && known.text == found.text
         {
@@ -105,7 +105,7 @@ impl Workspace<'_> {
         }
         if sighting.baseline.is_none() && sighting.disk.exists {
             tx.set_baseline(file, &self.name(), &hash)?;
-            tx.insert_change(&Change {
+            tx.insert_change(&FileChange {
                 id: new_id(),
                 file,
                 kind: ChangeKind::FirstSeen,
@@ -120,7 +120,7 @@ impl Workspace<'_> {
         }
         let Some(drift) = drift else {
             if let Some(card) = &sighting.card {
-                queue::lapse(tx, card, Some("there is no outside change left to review"))?;
+                queue::expire(tx, card, Some("there is no outside change left to review"))?;
             }
             return Ok(None);
         };
@@ -142,7 +142,7 @@ impl Workspace<'_> {
             None => queue::submit(
                 tx,
                 &self.config,
-                Ask {
+                NewRequest {
                     by: &system,
                     summary: &summary,
                     payload,

@@ -6,17 +6,17 @@ use serde_json::json;
 use super::Workspace;
 use super::proposal::within_limit;
 use crate::base::model::{
-    Actor, Change, ChangeKind, Digest, FileDrift, GuardedFile, Request, SoulUpdate, Timestamp,
+    Actor, ChangeKind, FileChange, FileDrift, Request, Sha256Hash, SoulFile, SoulUpdate, Timestamp,
     new_id, short_id,
 };
 use crate::base::os::disk;
-use crate::base::text::encoding::Decoded;
+use crate::base::text::encoding::DecodedText;
 use crate::base::text::merge::{merge, merge_keeping_ours};
 use crate::domain::requests::queue;
 use crate::store::audit::Event;
 use crate::store::{Store, Tx};
 
-pub fn find_change(store: &Store, prefix: &str) -> Result<Change> {
+pub fn find_change(store: &Store, prefix: &str) -> Result<FileChange> {
     let search = |prefix: &str| store.changes_starting_with(prefix);
     queue::by_prefix(
         prefix,
@@ -28,8 +28,13 @@ pub fn find_change(store: &Store, prefix: &str) -> Result<Change> {
 }
 
 /// The entry for a decided request, to be filled in by what the decision did.
-fn change_by(request: &Request, file: GuardedFile, before: &Digest, after: &Digest) -> Change {
-    Change {
+fn change_by(
+    request: &Request,
+    file: SoulFile,
+    before: &Sha256Hash,
+    after: &Sha256Hash,
+) -> FileChange {
+    FileChange {
         id: request.id.clone(),
         file,
         kind: ChangeKind::OutsideEdit,
@@ -52,7 +57,7 @@ impl Workspace<'_> {
         let (author, reason) = (request.requester.name.clone(), update.reason.clone());
         self.write(
             tx,
-            &Change {
+            &FileChange {
                 kind: ChangeKind::Proposal,
                 author,
                 reason,
@@ -73,14 +78,14 @@ impl Workspace<'_> {
 
     /// The outside edit goes into the history as well, so the revert can be undone.
     pub fn revert(&self, tx: &Tx, request: &Request, drift: &FileDrift) -> Result<()> {
-        let outside_edit = Change {
+        let outside_edit = FileChange {
             id: new_id(),
             ..change_by(request, drift.file, &drift.base_hash, &drift.new_hash)
         };
         tx.insert_change(&outside_edit)?;
         tx.mark_undone(&outside_edit.id, &request.id)?;
         tx.set_baseline(drift.file, &self.name(), &drift.new_hash)?;
-        let revert = Change {
+        let revert = FileChange {
             kind: ChangeKind::Revert,
             author: request.decided_by.clone().unwrap_or_default(),
             reason: request
@@ -93,7 +98,7 @@ impl Workspace<'_> {
     }
 
     /// Takes one change back and keeps those made since.
-    pub fn undo(&self, tx: &Tx, change: &Change, by: &Actor) -> Result<Change> {
+    pub fn undo(&self, tx: &Tx, change: &FileChange, by: &Actor) -> Result<FileChange> {
         let (id, file, name) = (short_id(&change.id), change.file, change.file.filename());
         let before = change.before.as_ref().ok_or_else(|| {
             anyhow!("{id} is where {name} was first seen; there is nothing before it")
@@ -128,7 +133,7 @@ impl Workspace<'_> {
             restored != current.bytes,
             "{name} no longer holds what {id} changed, so there is nothing to undo"
         );
-        let undo = Change {
+        let undo = FileChange {
             id: new_id(),
             file,
             kind: ChangeKind::Undo,
@@ -155,7 +160,7 @@ impl Workspace<'_> {
     pub fn rewrite(
         &self,
         tx: &Tx,
-        file: GuardedFile,
+        file: SoulFile,
         (kind, by, reason): (ChangeKind, &Actor, &str),
         edit: impl FnOnce(&str) -> Result<String>,
     ) -> Result<bool> {
@@ -165,7 +170,7 @@ impl Workspace<'_> {
         if edited == current.bytes {
             return Ok(false);
         }
-        let change = Change {
+        let change = FileChange {
             id: new_id(),
             file,
             kind,
@@ -188,7 +193,7 @@ impl Workspace<'_> {
     }
 
     /// Safe to repeat after a crash: a file that already holds the result is left alone.
-    fn write(&self, tx: &Tx, change: &Change) -> Result<()> {
+    fn write(&self, tx: &Tx, change: &FileChange) -> Result<()> {
         let file = change.file;
         let before = change
             .before
@@ -208,25 +213,19 @@ impl Workspace<'_> {
     }
 
     /// The owner has seen this change, but not an outside edit that it was made on top of.
-    fn advance_baseline(
-        &self,
-        tx: &Tx,
-        file: GuardedFile,
-        before: &[u8],
-        after: &[u8],
-    ) -> Result<()> {
+    fn advance_baseline(&self, tx: &Tx, file: SoulFile, before: &[u8], after: &[u8]) -> Result<()> {
         let reviewed = match self
             .baseline(file)?
-            .filter(|baseline| *baseline != Digest::of(before))
+            .filter(|baseline| *baseline != Sha256Hash::of(before))
         {
             None => after.to_vec(),
             Some(baseline) => {
-                let baseline = Decoded::lossy(&tx.blob(&baseline)?);
+                let baseline = DecodedText::lossy(&tx.blob(&baseline)?);
                 // Where both touch the same lines, those lines stay on the drift card.
                 baseline.encode(&merge_keeping_ours(
-                    &Decoded::lossy(before).text,
+                    &DecodedText::lossy(before).text,
                     &baseline.text,
-                    &Decoded::lossy(after).text,
+                    &DecodedText::lossy(after).text,
                 ))
             }
         };

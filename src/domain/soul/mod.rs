@@ -12,12 +12,12 @@ use anyhow::{Context as _, Result};
 use strum::VariantArray as _;
 
 pub use history::find_change;
-pub use proposal::{Edit, Revision, Wish};
+pub use proposal::{Edit, ProposedChange, Revision};
 
 use crate::base::config::Config;
-use crate::base::model::{Digest, GuardedFile};
+use crate::base::model::{Sha256Hash, SoulFile};
 use crate::base::os::disk;
-use crate::base::text::encoding::Decoded;
+use crate::base::text::encoding::DecodedText;
 use crate::domain::context::Context;
 
 /// The workspace as the config has it at this moment.
@@ -28,9 +28,9 @@ pub struct Workspace<'a> {
 }
 
 /// A guarded file on disk. A missing file reads as an empty one.
-pub struct Snapshot {
+pub struct FileSnapshot {
     pub bytes: Vec<u8>,
-    pub hash: Digest,
+    pub hash: Sha256Hash,
     pub exists: bool,
 }
 
@@ -47,29 +47,30 @@ impl<'a> Workspace<'a> {
         }
     }
 
-    pub fn path(&self, file: GuardedFile) -> PathBuf {
+    pub fn path(&self, file: SoulFile) -> PathBuf {
         self.folder.join(file.filename())
     }
 
-    pub fn read(&self, file: GuardedFile) -> Result<Snapshot> {
-        let found = disk::read(&self.path(file), GuardedFile::SIZE_LIMIT)?;
+    pub fn read(&self, file: SoulFile) -> Result<FileSnapshot> {
+        let found = disk::read(&self.path(file), SoulFile::SIZE_LIMIT)?;
         let (exists, bytes) = (found.is_some(), found.unwrap_or_default());
-        Ok(Snapshot {
-            hash: Digest::of(&bytes),
+        Ok(FileSnapshot {
+            hash: Sha256Hash::of(&bytes),
             bytes,
             exists,
         })
     }
 
-    pub fn decode(&self, file: GuardedFile, bytes: &[u8]) -> Result<Decoded> {
-        Decoded::new(bytes).with_context(|| format!("cannot read {}", self.path(file).display()))
+    pub fn decode(&self, file: SoulFile, bytes: &[u8]) -> Result<DecodedText> {
+        DecodedText::new(bytes)
+            .with_context(|| format!("cannot read {}", self.path(file).display()))
     }
 
     /// Writes the template for each file that is not there, and returns their paths.
     pub fn create_missing(&self) -> Result<Vec<PathBuf>> {
         self.context.store.write(|_| {
             let mut created = Vec::new();
-            for &file in GuardedFile::VARIANTS {
+            for &file in SoulFile::VARIANTS {
                 if self.create_from_template(file)? {
                     self.check_for_drift(file)?;
                     created.push(self.path(file));
@@ -80,20 +81,20 @@ impl<'a> Workspace<'a> {
     }
 
     /// A file that was never there starts from its template. One that went missing is drift, and stays missing.
-    pub fn create_if_never_seen(&self, file: GuardedFile) -> Result<()> {
+    pub fn create_if_never_seen(&self, file: SoulFile) -> Result<()> {
         if self.baseline(file)?.is_none() {
             self.create_from_template(file)?;
         }
         Ok(())
     }
 
-    fn create_from_template(&self, file: GuardedFile) -> Result<bool> {
+    fn create_from_template(&self, file: SoulFile) -> Result<bool> {
         let template = match file {
-            GuardedFile::Soul => include_str!("../../../assets/templates/SOUL.md"),
-            GuardedFile::Identity => include_str!("../../../assets/templates/IDENTITY.md"),
-            GuardedFile::Agents => include_str!("../../../assets/templates/AGENTS.md"),
-            GuardedFile::User => include_str!("../../../assets/templates/USER.md"),
-            GuardedFile::Heartbeat => include_str!("../../../assets/templates/HEARTBEAT.md"),
+            SoulFile::Soul => include_str!("../../../assets/templates/SOUL.md"),
+            SoulFile::Identity => include_str!("../../../assets/templates/IDENTITY.md"),
+            SoulFile::Agents => include_str!("../../../assets/templates/AGENTS.md"),
+            SoulFile::User => include_str!("../../../assets/templates/USER.md"),
+            SoulFile::Heartbeat => include_str!("../../../assets/templates/HEARTBEAT.md"),
         };
         disk::create_folder(&self.folder)?;
         disk::create_if_missing(&self.path(file), template.as_bytes())
@@ -110,11 +111,11 @@ impl<'a> Workspace<'a> {
             .into_owned()
     }
 
-    fn baseline(&self, file: GuardedFile) -> Result<Option<Digest>> {
+    fn baseline(&self, file: SoulFile) -> Result<Option<Sha256Hash>> {
         self.context.store.baseline(file, &self.name())
     }
 
-    fn stored(&self, file: GuardedFile, hash: &Digest) -> Result<Decoded> {
+    fn stored(&self, file: SoulFile, hash: &Sha256Hash) -> Result<DecodedText> {
         self.decode(file, &self.context.store.blob(hash)?)
     }
 }

@@ -5,9 +5,9 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 
 use super::{Workspace, masks};
-use crate::base::model::{Amendment, Digest, GuardedFile, SoulUpdate};
+use crate::base::model::{Amendment, Sha256Hash, SoulFile, SoulUpdate};
 use crate::base::text::diff::Diff;
-use crate::base::text::encoding::{Decoded, normalised};
+use crate::base::text::encoding::{DecodedText, normalised};
 use crate::base::text::merge::{has_conflict_markers, merge};
 use crate::store::Tx;
 
@@ -19,7 +19,7 @@ pub struct Edit {
     new: String,
 }
 
-pub enum Wish {
+pub enum ProposedChange {
     Replace(String),
     Append(String),
     Edits(Vec<Edit>),
@@ -29,7 +29,7 @@ pub enum Wish {
 pub struct Revision {
     pub update: SoulUpdate,
     /// The file that it would replace.
-    pub before: Decoded,
+    pub before: DecodedText,
     /// What it would write, or in a conflict the text with markers.
     pub after: String,
     /// Bytes that `update` names and the database may lack.
@@ -95,7 +95,7 @@ impl Revision {
                 .as_ref()
                 .unwrap_or(&self.update.base_hash)
                 .clone(),
-            new_hash: Digest::of(&bytes),
+            new_hash: Sha256Hash::of(&bytes),
             conflicts_with: None,
             amendment,
             ..self.update.clone()
@@ -114,8 +114,8 @@ impl Workspace<'_> {
     pub fn propose(
         &self,
         tx: &Tx,
-        file: GuardedFile,
-        wish: Wish,
+        file: SoulFile,
+        wish: ProposedChange,
         seen: Option<&str>,
         reason: &str,
     ) -> Result<Revision> {
@@ -123,10 +123,10 @@ impl Workspace<'_> {
         let before = self.decode(file, &current.bytes)?;
         let older = match seen
             .map(str::trim)
-            .filter(|seen| !seen.is_empty() && !current.hash.is_named_by(seen))
+            .filter(|seen| !seen.is_empty() && !current.hash.matches_prefix(seen))
         {
             Some(seen) => {
-                let bytes = tx.find_blob(&Digest(seen.to_ascii_lowercase()))?;
+                let bytes = tx.find_blob(&Sha256Hash(seen.to_ascii_lowercase()))?;
                 let bytes = bytes.with_context(|| {
                     format!(
                         "baseHash is no known version of {name}; call soul_read and use its hash"
@@ -158,7 +158,7 @@ impl Workspace<'_> {
             file,
             reason: tx.redactor.mask(reason).into_owned(),
             base_hash: current.hash,
-            new_hash: Digest::of(&bytes),
+            new_hash: Sha256Hash::of(&bytes),
             rebased: older.is_some(),
             conflicts_with: None,
             amendment: Amendment::default(),
@@ -201,7 +201,7 @@ impl Workspace<'_> {
             }
         } else {
             let bytes = before.encode(&merged.text);
-            let new_hash = Digest::of(&bytes);
+            let new_hash = Sha256Hash::of(&bytes);
             unsaved.push(bytes);
             SoulUpdate {
                 base_hash: current.hash,
@@ -219,8 +219,8 @@ impl Workspace<'_> {
     }
 }
 
-impl Wish {
-    fn applied_to(self, base: &str, file: GuardedFile) -> Result<String> {
+impl ProposedChange {
+    fn applied_to(self, base: &str, file: SoulFile) -> Result<String> {
         match self {
             Self::Replace(text) => within_limit(file, text.len()).map(|()| normalised(&text)),
             Self::Append(text) => {
@@ -245,14 +245,14 @@ impl Wish {
     }
 }
 
-fn encode(file: GuardedFile, style: &Decoded, text: &str) -> Result<Vec<u8>> {
+fn encode(file: SoulFile, style: &DecodedText, text: &str) -> Result<Vec<u8>> {
     let bytes = style.encode(text);
     within_limit(file, bytes.len()).map(|()| bytes)
 }
 
-pub(super) fn within_limit(file: GuardedFile, length: usize) -> Result<()> {
+pub(super) fn within_limit(file: SoulFile, length: usize) -> Result<()> {
     ensure!(
-        length <= GuardedFile::SIZE_LIMIT,
+        length <= SoulFile::SIZE_LIMIT,
         "{} would be over the limit of 2 MiB; make it shorter",
         file.filename()
     );

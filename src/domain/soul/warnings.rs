@@ -4,7 +4,7 @@ use std::collections::HashSet;
 
 use crate::base::text::diff::{Diff, Hunk};
 use crate::base::text::redact::MASK_PREFIX;
-use crate::base::text::{counted, escape, headline};
+use crate::base::text::{escape, one_line, plural};
 
 const INTERPRETERS: [&str; 15] = [
     "sh",
@@ -59,7 +59,7 @@ pub fn about(diff: &Diff) -> Vec<String> {
     let new_links = added().filter_map(|(number, line)| {
         links(line)
             .find(|link| !known_links.contains(link))
-            .map(|link| (number, format!("a link: {}", headline(link, 200))))
+            .map(|link| (number, format!("a link: {}", one_line(link, 200))))
     });
     [
         large_deletion(diff).into_iter().collect(),
@@ -78,7 +78,7 @@ fn first_few(mut findings: impl Iterator<Item = (usize, String)>) -> Vec<String>
         .map(|(number, what)| format!("line {number} adds {what}"))
         .collect();
     if let (Some(last), more @ 1..) = (warnings.last_mut(), findings.count()) {
-        last.push_str(&format!(" (and so on in {})", counted(more, "later line")));
+        last.push_str(&format!(" (and so on in {})", plural(more, "later line")));
     }
     warnings
 }
@@ -102,7 +102,7 @@ fn large_deletion(diff: &Diff) -> Option<String> {
         format!(
             "large deletion: removes {} of {}",
             diff.removed(),
-            counted(diff.old.len(), "line")
+            plural(diff.old.len(), "line")
         )
     })
 }

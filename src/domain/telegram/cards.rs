@@ -2,8 +2,8 @@
 
 use anyhow::Result;
 
-use crate::base::model::telegram::{SentCard, Subject};
-use crate::base::model::{Digest, Timestamp};
+use crate::base::model::telegram::{CardSubject, SentCard};
+use crate::base::model::{Sha256Hash, Timestamp};
 use crate::domain::memory;
 use crate::domain::requests::queue;
 use crate::store::Store;
@@ -12,25 +12,25 @@ use crate::store::Store;
 const HELD_AT_ONCE: u32 = 10;
 
 #[derive(Clone, Debug, PartialEq)]
-pub struct Wanted {
+pub struct DueCard {
     pub chat: i64,
-    pub subject: Subject,
-    pub revision: Digest,
+    pub subject: CardSubject,
+    pub revision: Sha256Hash,
     pub summary: String,
     pub blocks_an_agent: bool,
 }
 
-impl Wanted {
+impl DueCard {
     pub fn is(&self, sent: &SentCard) -> bool {
         self.chat == sent.chat && self.subject == sent.subject
     }
 }
 
 /// What blocks an agent first, and held memories last.
-pub fn wanted(store: &Store) -> Result<Vec<Wanted>> {
+pub fn wanted(store: &Store) -> Result<Vec<DueCard>> {
     let (mut wanted, now) = (Vec::new(), Timestamp::now());
     for chat in store
-        .people()?
+        .telegram_users()?
         .into_iter()
         .filter(|person| person.approver)
         .map(|person| person.id)
@@ -40,9 +40,9 @@ pub fn wanted(store: &Store) -> Result<Vec<Wanted>> {
             .filter(|request| request.expires_at > now)
         {
             let blocks_an_agent = request.blocks_an_agent(now);
-            wanted.push(Wanted {
+            wanted.push(DueCard {
                 chat,
-                subject: Subject::Request(request.id),
+                subject: CardSubject::Request(request.id),
                 revision: request.hash,
                 summary: request.summary,
                 blocks_an_agent,
@@ -53,9 +53,9 @@ pub fn wanted(store: &Store) -> Result<Vec<Wanted>> {
                 memory::seal(store, &memory::find(store, id)?)?.seal,
                 format!("held memory {id}"),
             );
-            wanted.push(Wanted {
+            wanted.push(DueCard {
                 chat,
-                subject: Subject::Memory(id),
+                subject: CardSubject::Memory(id),
                 revision,
                 summary,
                 blocks_an_agent: false,
@@ -65,9 +65,9 @@ pub fn wanted(store: &Store) -> Result<Vec<Wanted>> {
     Ok(wanted)
 }
 
-pub fn undelivered(store: &Store) -> Result<Vec<Wanted>> {
+pub fn undelivered(store: &Store) -> Result<Vec<DueCard>> {
     let sent = store.sent_cards()?;
-    let has_arrived = |card: &Wanted| {
+    let has_arrived = |card: &DueCard| {
         sent.iter()
             .any(|sent| card.is(sent) && sent.message_id.is_some())
     };

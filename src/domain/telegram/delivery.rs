@@ -6,8 +6,8 @@ use anyhow::{Context as _, Result};
 use serde::Serialize;
 use serde_json::Value;
 
-use super::Health;
-use crate::base::model::telegram::Passage;
+use super::BotHealth;
+use crate::base::model::telegram::DeliveryStatus;
 use crate::domain::context::Context;
 
 /// How long a sender waits for its message to leave before it is told that the message is queued.
@@ -18,7 +18,7 @@ const SEND_WAIT: Duration = Duration::from_secs(8);
 #[serde(rename_all = "camelCase")]
 pub struct Delivery {
     success: bool,
-    pub status: Passage,
+    pub status: DeliveryStatus,
     pub outbox_id: String,
     #[serde(skip_serializing_if = "Option::is_none")]
     message_id: Option<i32>,
@@ -34,25 +34,26 @@ pub struct Delivery {
 impl Delivery {
     /// None if there is no such letter, or no longer.
     pub fn of(context: &Context, letter: &str) -> Result<Option<Self>> {
-        let parts = context.store.letter(letter)?;
-        let first_that = |passage| parts.iter().find(|part| part.passage == passage);
-        let Some(telling) = first_that(Passage::Failed)
-            .or(first_that(Passage::Queued))
+        let parts = context.store.outbox_parts(letter)?;
+        let first_that = |passage| parts.iter().find(|part| part.status == passage);
+        let Some(telling) = first_that(DeliveryStatus::Failed)
+            .or(first_that(DeliveryStatus::Queued))
             .or(parts.first())
         else {
             return Ok(None);
         };
-        let (status, bot) = (telling.passage, context.store.bot_state()?);
-        let health = Health::of(context, &context.config()?, &bot)?;
+        let (status, bot) = (telling.status, context.store.bot_state()?);
+        let health = BotHealth::of(context, &context.config()?, &bot)?;
         let obstacle = match health {
-            Health::Ok | Health::BlockedBy(_) | Health::Starting | Health::CannotSend => {
-                bot.send_error
-            }
+            BotHealth::Ok
+            | BotHealth::BlockedBy(_)
+            | BotHealth::Starting
+            | BotHealth::CannotSend => bot.send_error,
             _ => Some(health.explained()),
         };
         let arrived = parts
             .iter()
-            .filter(|part| part.passage == Passage::Sent)
+            .filter(|part| part.status == DeliveryStatus::Sent)
             .count();
         let failure = if arrived == 0 {
             "the message was not sent".to_owned()
@@ -64,21 +65,21 @@ impl Delivery {
             .map(|why| format!(": {why}"))
             .unwrap_or_default();
         Ok(Some(Self {
-            success: status == Passage::Sent,
+            success: status == DeliveryStatus::Sent,
             status,
             outbox_id: letter.to_owned(),
             message_id: parts.first().and_then(|part| part.message_id),
             error: telling
                 .error
                 .as_ref()
-                .filter(|_| status == Passage::Failed)
+                .filter(|_| status == DeliveryStatus::Failed)
                 .map(|why| format!("{failure}: {why}")),
-            message: (status == Passage::Queued).then(|| {
+            message: (status == DeliveryStatus::Queued).then(|| {
                 format!(
                     "Queued, not sent yet{why}. It goes out by itself, so do not send it again."
                 )
             }),
-            is_imminent: status == Passage::Queued && obstacle.is_none(),
+            is_imminent: status == DeliveryStatus::Queued && obstacle.is_none(),
         }))
     }
 }

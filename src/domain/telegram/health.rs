@@ -8,14 +8,14 @@ use serde::Serialize;
 use super::{Token, cards, pairing};
 use crate::base::config::Config;
 use crate::base::model::Timestamp;
-use crate::base::model::telegram::{BotState, Passage, Trouble};
+use crate::base::model::telegram::{BotProblem, BotState, DeliveryStatus};
 use crate::domain::context::Context;
 
 /// A healthy bot writes down a poll well within this time after the poll's own time-out.
 const SILENCE_ALLOWED: Duration = Duration::from_secs(60);
 
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
-pub enum Health {
+pub enum BotHealth {
     #[default]
     Off,
     NoToken,
@@ -26,10 +26,10 @@ pub enum Health {
     BlockedBy(i64),
     /// Polling works, but what it sends has to wait.
     CannotSend,
-    Troubled(Trouble),
+    Troubled(BotProblem),
 }
 
-impl Health {
+impl BotHealth {
     pub fn of(context: &Context, config: &Config, bot: &BotState) -> Result<Self> {
         if !config.telegram.enabled {
             return Ok(Self::Off);
@@ -40,16 +40,16 @@ impl Health {
         let is_recent = |at: Timestamp| {
             Timestamp::now().since(at) <= config.telegram.poll_timeout.0 + SILENCE_ALLOWED
         };
-        Ok(match (bot.trouble, bot.polled_at) {
+        Ok(match (bot.problem, bot.polled_at) {
             _ if !context.home.runs_background_task() => Self::NotRunning,
             _ if bot.bot_id != token.bot_id => Self::Starting,
             (Some(trouble), _) => Self::Troubled(trouble),
             (None, None) => Self::Starting,
-            (None, Some(at)) if !is_recent(at) => Self::Troubled(Trouble::Stalled),
+            (None, Some(at)) if !is_recent(at) => Self::Troubled(BotProblem::Stalled),
             _ if bot.send_error.is_some() => Self::CannotSend,
             (None, Some(_)) => context
                 .store
-                .people()?
+                .telegram_users()?
                 .iter()
                 .find(|person| person.blocked)
                 .map_or(Self::Ok, |person| Self::BlockedBy(person.id)),
@@ -102,31 +102,31 @@ impl Health {
                 "blocked",
                 "has blocked the bot (403); it is tried again when they write, and now and then",
             ),
-            Self::Troubled(Trouble::TokenRefused) => (
+            Self::Troubled(BotProblem::TokenRefused) => (
                 "token refused",
                 "Telegram refuses the token (401); run `mudpuppy telegram set-token` with a new one",
             ),
-            Self::Troubled(Trouble::OtherPoller) => (
+            Self::Troubled(BotProblem::OtherPoller) => (
                 "conflict",
                 "another program polls with this token (409); stop it, or make a bot for each",
             ),
-            Self::Troubled(Trouble::Webhook) => (
+            Self::Troubled(BotProblem::Webhook) => (
                 "webhook set",
                 "this bot has a webhook; if nothing needs it, run `mudpuppy telegram restart --drop-webhook`",
             ),
-            Self::Troubled(Trouble::ServerError) => (
+            Self::Troubled(BotProblem::ServerError) => (
                 "server error",
                 "Telegram answers with errors (5xx); the bot keeps trying",
             ),
-            Self::Troubled(Trouble::Stalled) => (
+            Self::Troubled(BotProblem::Stalled) => (
                 "stalled",
                 "a poll got no answer in time; the bot keeps trying",
             ),
-            Self::Troubled(Trouble::Offline) => (
+            Self::Troubled(BotProblem::Offline) => (
                 "offline",
                 "Telegram cannot be reached; the bot keeps trying. Check the network and telegram.apiUrl",
             ),
-            Self::Troubled(Trouble::RateLimited) => (
+            Self::Troubled(BotProblem::RateLimited) => (
                 "rate limited",
                 "Telegram has asked the bot to wait (429), and it does",
             ),
@@ -137,9 +137,9 @@ impl Health {
 /// As `telegram_status` and `telegram status` give it. These names are a public contract.
 #[derive(Clone, Debug, Default, PartialEq, Serialize)]
 #[serde(rename_all = "camelCase")]
-pub struct Report {
+pub struct TelegramReport {
     #[serde(skip)]
-    pub health: Health,
+    pub health: BotHealth,
     enabled: bool,
     running: bool,
     reachable: bool,
@@ -163,11 +163,17 @@ pub struct Report {
     hint: Option<String>,
 }
 
-impl Report {
+impl TelegramReport {
     pub fn of(context: &Context, config: &Config) -> Result<Self> {
         let (store, bot) = (&context.store, context.store.bot_state()?);
-        let (health, people) = (Health::of(context, config, &bot)?, store.people()?);
-        let running = !matches!(health, Health::Off | Health::NoToken | Health::NotRunning);
+        let (health, people) = (
+            BotHealth::of(context, config, &bot)?,
+            store.telegram_users()?,
+        );
+        let running = !matches!(
+            health,
+            BotHealth::Off | BotHealth::NoToken | BotHealth::NotRunning
+        );
         let last_error = bot
             .detail
             .or(bot.send_error)
@@ -191,12 +197,12 @@ impl Report {
             queued_messages: store
                 .unsent_parts()?
                 .iter()
-                .filter(|part| part.passage == Passage::Queued)
+                .filter(|part| part.status == DeliveryStatus::Queued)
                 .count(),
             undelivered_cards: cards::undelivered(store)?.len(),
             last_error,
             error: (!health.is_polling()).then(|| format!("bot: {}", health.words())),
-            hint: (health != Health::Ok).then(|| health.explained()),
+            hint: (health != BotHealth::Ok).then(|| health.explained()),
         })
     }
 }

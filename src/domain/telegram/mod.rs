@@ -8,10 +8,10 @@ pub mod pairing;
 use anyhow::{Context as _, Result, ensure};
 
 pub use delivery::{Delivery, QueuedSend};
-pub use health::{Health, Report};
+pub use health::{BotHealth, TelegramReport};
 
 use crate::base::config::secrets;
-use crate::base::model::telegram::Person;
+use crate::base::model::telegram::TelegramUser;
 use crate::base::os::home::Home;
 use crate::store::Store;
 
@@ -63,8 +63,8 @@ impl Token {
     }
 }
 
-pub fn paired(store: &Store, user: i64) -> Result<Person> {
-    store.person(user)?.with_context(|| {
+pub fn paired(store: &Store, user: i64) -> Result<TelegramUser> {
+    store.telegram_user(user)?.with_context(|| {
         format!("user {user} is not paired; they send /start to the bot, and the owner approves")
     })
 }

@@ -7,10 +7,10 @@ use serde_json::json;
 
 use super::paired;
 use crate::base::config::Config;
-use crate::base::model::telegram::{Names, Person, TelegramPair};
+use crate::base::model::telegram::{ProfileNames, TelegramPair, TelegramUser};
 use crate::base::model::{Actor, Payload, Request, RequestType, Timestamp};
 use crate::domain::outbox;
-use crate::domain::requests::queue::{self, Ask};
+use crate::domain::requests::queue::{self, NewRequest};
 use crate::store::audit::Event;
 use crate::store::{Store, Tx};
 
@@ -38,7 +38,7 @@ pub fn waiting(store: &Store) -> Result<Vec<(Request, TelegramPair)>> {
 }
 
 /// A stranger's /start.
-pub fn knock(tx: &Tx, config: &Config, user_id: i64, chat: i64, names: Names) -> Result<()> {
+pub fn knock(tx: &Tx, config: &Config, user_id: i64, chat: i64, names: ProfileNames) -> Result<()> {
     queue::expire_overdue(tx)?;
     let is_heard = match queue::earlier(
         tx,
@@ -62,7 +62,7 @@ pub fn knock(tx: &Tx, config: &Config, user_id: i64, chat: i64, names: Names) ->
     let request = queue::submit(
         tx,
         config,
-        Ask {
+        NewRequest {
             by: &Actor::telegram(user_id),
             summary: &summary,
             payload,
@@ -81,7 +81,7 @@ pub fn knock(tx: &Tx, config: &Config, user_id: i64, chat: i64, names: Names) ->
 
 pub fn admit(tx: &Tx, pair: &TelegramPair) -> Result<()> {
     let (id, names) = (pair.user_id, pair.names.clone());
-    let new = Person {
+    let new = TelegramUser {
         id,
         names,
         paired_at: Timestamp::now(),
@@ -89,7 +89,7 @@ pub fn admit(tx: &Tx, pair: &TelegramPair) -> Result<()> {
         approver: false,
         blocked: false,
     };
-    tx.put_person(&tx.person(id)?.unwrap_or(new))?;
+    tx.put_telegram_user(&tx.telegram_user(id)?.unwrap_or(new))?;
     outbox::say(
         tx,
         id,
@@ -109,5 +109,5 @@ pub fn revoke(tx: &Tx, user: i64, by: &Actor) -> Result<()> {
         json!({"userId": user}),
         json!({}),
     ))?;
-    tx.delete_person(user)
+    tx.delete_telegram_user(user)
 }

@@ -10,15 +10,15 @@ use super::Notes;
 use super::payload::Moment;
 use super::reply::{Answer, Audience};
 use crate::base::config::{Config, OnDeny, Unattended};
-use crate::base::model::classifier::NoteKind;
-use crate::base::model::gate::{Action, HostCall, Ruling};
-use crate::base::model::{Status, Timestamp};
-use crate::base::os::stop::Stop;
-use crate::base::text::{escape, headline};
+use crate::base::model::classifier::SessionNoteKind;
+use crate::base::model::gate::{CallAction, HostCall, Ruling};
+use crate::base::model::{RequestStatus, Timestamp};
+use crate::base::os::stop::StopSignal;
+use crate::base::text::{escape, one_line};
 use crate::domain::context::Context;
-use crate::domain::gate::asking;
-use crate::domain::gate::classifier::{Case, capture};
-use crate::domain::gate::policy::{self, Places, Verdict, rules};
+use crate::domain::gate::classifier::{ClassifierJob, capture};
+use crate::domain::gate::pending_calls;
+use crate::domain::gate::policy::{self, PathContext, Verdict, rules};
 use crate::domain::requests::halt;
 use crate::domain::requests::queue;
 use crate::store::audit::Event;
@@ -53,7 +53,7 @@ enum By {
 impl Gate<'_> {
     pub fn decide(&self) -> Result<Answer> {
         let (started, store) = (Instant::now(), &self.context.store);
-        let places = Places::new(&self.context.home, self.config, Path::new(&self.call.cwd));
+        let places = PathContext::new(&self.context.home, self.config, Path::new(&self.call.cwd));
         let (verdict, by) = match store.halt()? {
             Some(halt) => (Verdict::plain(Ruling::Deny, halt.for_agents()), By::Halt),
             None => match policy::judge(self.call, &places, &rules::in_effect(self.context)) {
@@ -61,7 +61,7 @@ impl Gate<'_> {
                 verdict => (verdict, By::Policy),
             },
         };
-        let reason = escape::line(&headline(
+        let reason = escape::line(&one_line(
             &self.context.redactor()?.mask(&verdict.reason),
             4000,
         ))
@@ -80,9 +80,9 @@ impl Gate<'_> {
                 tx.record(Event { duration: started.elapsed(), ..Event::new("tool_call", &self.call.actor(), input, output) })?;
                 // A host that asks twice has made one call.
                 rules.iter().filter(|_| self.audience.moment == Moment::BeforeTool).try_for_each(|rule| tx.count_hit(rule))?;
-                let is_news = self.audience.moment == Moment::BeforeTool && by != By::EarlierAnswer && !matches!(self.call.action, Action::Own | Action::Inert);
+                let is_news = self.audience.moment == Moment::BeforeTool && by != By::EarlierAnswer && !matches!(self.call.action, CallAction::Own | CallAction::Inert);
                 if self.config.classifier.enabled && is_news {
-                    capture::note(tx, &self.call.session, NoteKind::Call, &self.call.summary())?;
+                    capture::note(tx, &self.call.session, SessionNoteKind::Call, &self.call.summary())?;
                 }
                 if matches!(by, By::Owner | By::Classifier) && verdict.decision == Ruling::Allow {
                     halt::refuse_if_halted(tx)?;
@@ -93,14 +93,14 @@ impl Gate<'_> {
         }
         Ok(match verdict.decision {
             // `allow` would skip the very question that such a tool puts to the user.
-            Ruling::Allow if self.call.action == Action::Inert => Answer::NoObjection,
+            Ruling::Allow if self.call.action == CallAction::Inert => Answer::NoObjection,
             Ruling::Allow => Answer::Allow(reason),
             Ruling::Ask => Answer::Ask(reason),
             Ruling::Deny => Answer::Deny(reason),
         })
     }
 
-    fn escalate(&self, mut verdict: Verdict, places: &Places) -> Result<(Verdict, By)> {
+    fn escalate(&self, mut verdict: Verdict, places: &PathContext) -> Result<(Verdict, By)> {
         let (context, call) = (self.context, self.call);
         if context.store.write(|tx| {
             tx.spend_pass(
@@ -121,14 +121,14 @@ impl Gate<'_> {
             Instant::now(),
             &self.config.classifier,
         );
-        let (stop, mut advice) = (&Stop::on_signals()?, None);
+        let (stop, mut advice) = (&StopSignal::on_signals()?, None);
         if settings.enabled
             && verdict
                 .concerns()
                 .iter()
                 .all(|concern| concern.uncovered.is_some())
         {
-            let case = Case {
+            let case = ClassifierJob {
                 context,
                 config: self.config,
                 call,
@@ -166,20 +166,23 @@ impl Gate<'_> {
         }
         if self.config.gate.unattended == Unattended::Host
             && self.audience.enforces_asking()
-            && !asking::is_attended(context, self.config)?
+            && !pending_calls::is_attended(context, self.config)?
         {
             return Ok((verdict, By::Host));
         }
-        let (card, _alive) = asking::ask(context, self.config, call, places, &verdict, advice)?;
+        let (card, _alive) =
+            pending_calls::ask(context, self.config, call, places, &verdict, advice)?;
         self.notes.expect(timeout.saturating_sub(began.elapsed()));
         let answered = queue::wait(&context.store, &card, stop, || began.elapsed() >= timeout)?;
-        asking::leave(&context.home, &card);
+        pending_calls::leave(&context.home, &card);
         let (decision, reason, by) = match (answered.status, answered.reason) {
-            (Status::Approved, _) => (Ruling::Allow, "the owner approved it".to_owned(), By::Owner),
-            (Status::Denied, _) if let Some(halt) = context.store.halt()? => {
+            (RequestStatus::Approved, _) => {
+                (Ruling::Allow, "the owner approved it".to_owned(), By::Owner)
+            }
+            (RequestStatus::Denied, _) if let Some(halt) = context.store.halt()? => {
                 (Ruling::Deny, halt.for_agents(), By::Halt)
             }
-            (Status::Denied, reason) => {
+            (RequestStatus::Denied, reason) => {
                 let reason = reason
                     .map(|reason| format!(": {reason}"))
                     .unwrap_or_default();
@@ -189,7 +192,7 @@ impl Gate<'_> {
                     By::Owner,
                 )
             }
-            _ if stop.is_asked() => (
+            _ if stop.is_requested() => (
                 Ruling::Deny,
                 "the hook was stopped before the owner answered".to_owned(),
                 By::Timeout,

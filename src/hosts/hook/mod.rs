@@ -17,10 +17,10 @@ use anyhow::{Context as _, Result, ensure};
 
 use self::payload::{Moment, Payload};
 use self::reply::{Answer, Audience};
-use crate::base::config::Document;
-use crate::base::model::classifier::{Failure, NoteKind};
+use crate::base::config::ConfigFile;
+use crate::base::model::classifier::{ClassifierFailure, SessionNoteKind};
 use crate::base::os::home::Home;
-use crate::base::text::{escape, headline};
+use crate::base::text::{escape, one_line};
 use crate::domain::context::Context;
 use crate::domain::gate::classifier::capture;
 use crate::hosts::Host;
@@ -88,7 +88,7 @@ pub fn run(home: Option<PathBuf>, flag: Option<Host>) -> ExitCode {
         is_borrowed: false,
     });
     let answer = answer.unwrap_or_else(|why| {
-        let why = escape::line(&headline(
+        let why = escape::line(&one_line(
             &crate::base::text::redact::Redactor::default().mask(&why),
             1000,
         ))
@@ -158,10 +158,10 @@ fn work(home: Option<PathBuf>, flag: Option<Host>, notes: &Notes) -> Result<Answ
     let is_heard = |session: &str| -> Result<bool> {
         Ok(!Context::open(&home, &Registry)?
             .store
-            .session_notes(session, NoteKind::Message, 1)?
+            .session_notes(session, SessionNoteKind::Message, 1)?
             .is_empty())
     };
-    let config = Document::load(&home)
+    let config = ConfigFile::load(&home)
         .and_then(|document| document.settings())
         .inspect_err(|_| {
             if audience.moment == Moment::Prompt
@@ -208,7 +208,7 @@ fn work(home: Option<PathBuf>, flag: Option<Host>, notes: &Notes) -> Result<Answ
             capture::expire(&context, &config)?;
             context
                 .store
-                .write(|tx| capture::note(tx, &session, NoteKind::Message, message))?;
+                .write(|tx| capture::note(tx, &session, SessionNoteKind::Message, message))?;
         }
         // It may be a person's "stop", so what came before it no longer stands alone.
         (Moment::Prompt, Some(session))
@@ -218,9 +218,9 @@ fn work(home: Option<PathBuf>, flag: Option<Host>, notes: &Notes) -> Result<Answ
             Context::open(&home, &Registry)?.store.write(|tx| {
                 tx.add_session_note(
                     &session,
-                    NoteKind::Message,
+                    SessionNoteKind::Message,
                     "",
-                    Some(Failure::NoTrustedRequest),
+                    Some(ClassifierFailure::NoTrustedRequest),
                 )
             })?;
         }

@@ -7,8 +7,8 @@ use serde_json::Value;
 
 use super::patch;
 use crate::base::model::gate::HostName;
-use crate::base::model::gate::{Action, FileEdit, HostCall};
-use crate::base::text::{headline, is_among, shell_quoted};
+use crate::base::model::gate::{CallAction, FileEdit, HostCall};
+use crate::base::text::{is_among, one_line, shell_quoted};
 use crate::hosts::Host;
 use crate::tools;
 
@@ -91,7 +91,7 @@ impl Payload {
             .as_ref()
             .or(self.session_id.as_ref())
             .filter(|id| !id.is_empty())?;
-        Some(format!("{host}:{}", headline(id, 128)))
+        Some(format!("{host}:{}", one_line(id, 128)))
     }
 
     /// The prompt, if a person typed it. Only Claude Code says so, and not always.
@@ -168,9 +168,9 @@ impl Payload {
                 .into_owned();
         }
         let action = if self.is_ours(host, &tool) {
-            Action::Own
+            CallAction::Own
         } else {
-            action(&tool, &input).unwrap_or(Action::Opaque { input })
+            action(&tool, &input).unwrap_or(CallAction::Opaque { input })
         };
         // Without a name, it shares its session with no other call.
         let session = self
@@ -216,7 +216,7 @@ fn text<'a>(input: &'a Value, names: &str) -> Option<&'a str> {
     names.split(' ').find_map(|name| input.get(name)?.as_str())
 }
 
-fn action(tool: &str, input: &Value) -> Option<Action> {
+fn action(tool: &str, input: &Value) -> Option<CallAction> {
     let path = || {
         text(
             input,
@@ -256,7 +256,7 @@ fn action(tool: &str, input: &Value) -> Option<Action> {
         ))
     };
     let edit = |changes, deletes| {
-        Some(Action::Edit {
+        Some(CallAction::Edit {
             files: vec![FileEdit {
                 path: path()?,
                 changes,
@@ -265,7 +265,7 @@ fn action(tool: &str, input: &Value) -> Option<Action> {
         })
     };
     match tool {
-        _ if is_among(tool, INERT) => Some(Action::Inert),
+        _ if is_among(tool, INERT) => Some(CallAction::Inert),
         _ if is_among(tool, SHELLS) => {
             let words = input["command"].as_array().map(|words| {
                 words
@@ -278,24 +278,25 @@ fn action(tool: &str, input: &Value) -> Option<Action> {
                 |words| Some(words?.join(" ")),
             )?;
             Some(
-                patch::inside(&command)
-                    .map_or(Action::Shell { command }, |files| Action::Edit { files }),
+                patch::inside(&command).map_or(CallAction::Shell { command }, |files| {
+                    CallAction::Edit { files }
+                }),
             )
         }
         "PowerShell" => None,
-        "apply_patch" => Some(Action::Edit {
+        "apply_patch" => Some(CallAction::Edit {
             files: patch::parse(input.as_str().or(text(input, "command input patch"))?)?,
         }),
-        "Read" | "NotebookRead" | "read_file" | "view_image" => Some(Action::Read {
+        "Read" | "NotebookRead" | "read_file" | "view_image" => Some(CallAction::Read {
             paths: vec![path()?],
         }),
-        "Grep" | "grep_search" | "search_file_content" => Some(Action::Read {
+        "Grep" | "grep_search" | "search_file_content" => Some(CallAction::Read {
             paths: with_pattern("glob include include_pattern"),
         }),
-        "read_many_files" => Some(Action::Read {
+        "read_many_files" => Some(CallAction::Read {
             paths: with_pattern("include paths"),
         }),
-        "Glob" | "glob" | "LS" | "list_directory" => Some(Action::List {
+        "Glob" | "glob" | "LS" | "list_directory" => Some(CallAction::List {
             paths: with_pattern("pattern glob_pattern"),
         }),
         "Write" | "write_file" if input.get("old_string").is_none() => edit(
@@ -319,7 +320,7 @@ fn action(tool: &str, input: &Value) -> Option<Action> {
             false,
         ),
         "Delete" => edit(Vec::new(), true),
-        "WebFetch" => Some(Action::Fetch {
+        "WebFetch" => Some(CallAction::Fetch {
             urls: vec![text(input, "url")?.to_owned()],
             input: input.clone(),
         }),
@@ -342,12 +343,12 @@ fn action(tool: &str, input: &Value) -> Option<Action> {
                     })
                 })
                 .collect();
-            (!urls.is_empty()).then(|| Action::Fetch {
+            (!urls.is_empty()).then(|| CallAction::Fetch {
                 urls,
                 input: input.clone(),
             })
         }
-        _ => Some(Action::Other {
+        _ => Some(CallAction::Other {
             input: input.clone(),
         }),
     }
@@ -380,7 +381,7 @@ mod tests {
                 return;
             };
             assert!(
-                !matches!(call.action, Action::Own | Action::Inert),
+                !matches!(call.action, CallAction::Own | CallAction::Inert),
                 "{}",
                 call.summary()
             );

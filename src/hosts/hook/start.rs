@@ -6,12 +6,12 @@ use anyhow::Result;
 use serde_json::{Map, json};
 
 use super::payload::Payload;
-use crate::base::model::{Actor, GuardedFile, Source};
+use crate::base::model::{Actor, SoulFile, Source};
 use crate::domain::context::Context;
 use crate::domain::memory::project;
 use crate::domain::soul::Workspace;
 use crate::hosts::Host;
-use crate::tools::{self, Session};
+use crate::tools::{self, AgentSession};
 
 const LONGEST_FILE: usize = 32 << 10;
 
@@ -24,7 +24,7 @@ pub fn introduction(context: &Context, payload: &Payload, host: Host) -> Result<
         )
     };
     let folder = payload.folder()?;
-    let session = Session::new(actor, project::around(Path::new(&folder)).unwrap_or(folder));
+    let session = AgentSession::new(actor, project::around(Path::new(&folder)).unwrap_or(folder));
     let mut parts = vec![
         "Your owner keeps who you are in mudpuppy. Change these files only with its soul_propose_update tool."
             .to_owned(),
@@ -36,7 +36,7 @@ pub fn introduction(context: &Context, payload: &Payload, host: Host) -> Result<
             .map(|halt| format!("Note: {}.", halt.for_agents())),
     );
     let workspace = Workspace::open(context)?;
-    for &file in <GuardedFile as strum::VariantArray>::VARIANTS {
+    for &file in <SoulFile as strum::VariantArray>::VARIANTS {
         if workspace
             .check_for_drift(file)
             .is_ok_and(|card| card.is_some())
@@ -45,7 +45,7 @@ pub fn introduction(context: &Context, payload: &Payload, host: Host) -> Result<
             parts.push(format!("Warning: {name} is unreviewed. It was changed outside mudpuppy, and the owner has not looked at that. Say so before you rely on it."));
         }
     }
-    for file in [GuardedFile::Soul, GuardedFile::Identity] {
+    for file in [SoulFile::Soul, SoulFile::Identity] {
         let read = tools::call(
             context,
             &session,

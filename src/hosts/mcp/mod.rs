@@ -22,7 +22,7 @@ use crate::domain::context::Context;
 use crate::domain::memory::project;
 use crate::domain::telegram::QueuedSend;
 use crate::store;
-use crate::tools::{self, Effect, Session, Spec, Wait};
+use crate::tools::{self, AgentSession, ApprovalWait, ToolEffect, ToolSpec};
 
 const TIDY_EVERY: Duration = Duration::from_secs(30);
 const DIGEST_URI: &str = "mudpuppy://memory/digest";
@@ -39,7 +39,7 @@ pub fn serve(context: Context) -> Result<()> {
     runtime.block_on(async {
         let stdio = stdio::Stdio::start();
         let id = new_id();
-        let session = Session::new(Actor::agent("", &id), project::current()?);
+        let session = AgentSession::new(Actor::agent("", &id), project::current()?);
         let shared = Arc::new(Mutex::new(Shared { context, session }));
         let server = Server { shared: Arc::clone(&shared), id, hung_up: Arc::clone(&stdio.hung_up) };
         tokio::spawn(async move {
@@ -66,7 +66,7 @@ struct Server {
 
 struct Shared {
     context: Context,
-    session: Session,
+    session: AgentSession,
 }
 
 impl Server {
@@ -113,7 +113,11 @@ impl Server {
         }
     }
 
-    async fn await_decision(&self, wait: Wait, request: &RequestContext<RoleServer>) -> Result<()> {
+    async fn await_decision(
+        &self,
+        wait: ApprovalWait,
+        request: &RequestContext<RoleServer>,
+    ) -> Result<()> {
         let home = self.shared().context.home.clone();
         let probe = || {
             let context = &self.shared().context;
@@ -191,7 +195,7 @@ impl ServerHandler for Server {
     ) -> Result<CallToolResponse, ErrorData> {
         let arguments = call.arguments.unwrap_or_default();
 
-        let wait = Wait::begin(&self.shared().context, &call.name, &arguments);
+        let wait = ApprovalWait::begin(&self.shared().context, &call.name, &arguments);
         let waited = match wait {
             Ok(Some(wait)) => self.await_decision(wait, &request).await,
             other => other.map(drop),
@@ -211,12 +215,12 @@ impl ServerHandler for Server {
     }
 }
 
-fn describe(spec: &Spec) -> Tool {
+fn describe(spec: &ToolSpec) -> Tool {
     // A repeat merges into the first request or memory.
     let hints = ToolAnnotations::with_title(spec.title)
         .read_only(spec.effect.only_reads())
-        .destructive(spec.effect == Effect::Deletes)
-        .idempotent(spec.effect != Effect::Sends && spec.name != "telegram_poll")
+        .destructive(spec.effect == ToolEffect::Deletes)
+        .idempotent(spec.effect != ToolEffect::Sends && spec.name != "telegram_poll")
         .open_world(spec.name.starts_with("telegram_"));
     Tool::new(spec.name, spec.description, (spec.schema)())
         .with_title(spec.title)

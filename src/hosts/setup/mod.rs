@@ -13,7 +13,7 @@ pub use hosts::Installation;
 use self::json::Settings;
 use crate::base::model::Timestamp;
 use crate::base::os::disk;
-use crate::base::text::encoding::Decoded;
+use crate::base::text::encoding::DecodedText;
 use crate::hosts::Host;
 
 pub const SKILL: &str = include_str!("../../../assets/SKILL.md");
@@ -23,7 +23,7 @@ const SIZE_LIMIT: usize = 128 << 20;
 pub struct Edit {
     pub path: PathBuf,
     bytes: Option<Vec<u8>>,
-    pub before: Decoded,
+    pub before: DecodedText,
     /// None deletes the file.
     pub after: Option<String>,
 }
@@ -41,7 +41,8 @@ impl Edit {
                 path.display()
             )
         };
-        let before = Decoded::new(bytes.as_deref().unwrap_or_default()).with_context(refusal)?;
+        let before =
+            DecodedText::new(bytes.as_deref().unwrap_or_default()).with_context(refusal)?;
         let after = change(&before.text).with_context(refusal)?;
         let is_same = after
             .as_ref()
@@ -124,7 +125,8 @@ impl Installation {
 
     /// Null if there is no such file.
     pub fn hook_settings(&self) -> Result<serde_json::Value> {
-        let text = Decoded::new(&disk::read(&self.hooks, SIZE_LIMIT)?.unwrap_or_default())?.text;
+        let text =
+            DecodedText::new(&disk::read(&self.hooks, SIZE_LIMIT)?.unwrap_or_default())?.text;
         Ok(Settings::parse(&text)
             .with_context(|| format!("cannot read {}", self.hooks.display()))?
             .value())
@@ -136,7 +138,7 @@ impl Installation {
             let text = disk::read(path, SIZE_LIMIT)
                 .ok()
                 .flatten()
-                .map(|bytes| Decoded::lossy(&bytes).text)
+                .map(|bytes| DecodedText::lossy(&bytes).text)
                 .unwrap_or_default();
             let is_json =
                 path.extension().is_some_and(|ending| ending == "json") && !text.trim().is_empty();

@@ -6,7 +6,7 @@ use std::process::{Command, Stdio};
 
 use serde_json::{Value, json};
 
-use super::{Depth, Examination};
+use super::{CheckDepth, Examination};
 use crate::base::config::Config;
 use crate::base::os::home::{Home, expand_tilde};
 use crate::domain::memory::project;
@@ -141,7 +141,7 @@ impl Examination {
                 {
                     "is run for some tools only".to_owned()
                 }
-                () if self.depth == Depth::Full
+                () if self.depth == CheckDepth::Full
                     && !denies(&installation.program, &words[1..], event) =>
                 {
                     "did not deny a call that it has to".to_owned()

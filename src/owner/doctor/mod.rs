@@ -8,8 +8,8 @@ use anyhow::Result;
 use serde::Serialize;
 use walkdir::WalkDir;
 
-use crate::base::config::{Config, Document, secrets};
-use crate::base::model::{GuardedFile, RequestType};
+use crate::base::config::{Config, ConfigFile, secrets};
+use crate::base::model::{RequestType, SoulFile};
 use crate::base::os::disk;
 use crate::base::os::home::Home;
 use crate::base::text::shell_quoted;
@@ -18,14 +18,14 @@ use crate::domain::gate::policy::rules::RulesFile;
 use crate::domain::heartbeat::Agenda;
 use crate::domain::memory::Searcher;
 use crate::domain::review;
-use crate::domain::telegram::Health;
+use crate::domain::telegram::BotHealth;
 use crate::owner;
 use crate::tools::Registry;
 
 const MOST_FILES_SCANNED: usize = 5000;
 
 #[derive(Clone, Copy, PartialEq)]
-pub enum Depth {
+pub enum CheckDepth {
     /// For the console: nothing slow, and nothing that it shows by itself.
     Quick,
     Full,
@@ -49,11 +49,11 @@ pub struct Finding {
 }
 
 struct Examination {
-    depth: Depth,
+    depth: CheckDepth,
     findings: Vec<Finding>,
 }
 
-pub fn examine(home: &Home, depth: Depth, fixes: bool) -> Vec<Finding> {
+pub fn examine(home: &Home, depth: CheckDepth, fixes: bool) -> Vec<Finding> {
     let (mut examination, context) = (
         Examination {
             depth,
@@ -64,7 +64,7 @@ pub fn examine(home: &Home, depth: Depth, fixes: bool) -> Vec<Finding> {
     examination.modes(home, fixes);
     let config = examination.attempt(
         "config",
-        Document::load(home).and_then(|document| document.settings()),
+        ConfigFile::load(home).and_then(|document| document.settings()),
         "mend config.json",
     );
     examination.attempt("rules", RulesFile::load(home), "mend rules.toml");
@@ -82,7 +82,7 @@ pub fn examine(home: &Home, depth: Depth, fixes: bool) -> Vec<Finding> {
             .iter()
             .filter(|warning| !warning.contains("chmod"))
             .for_each(|warning| examination.warn("config", warning, "edit config.json"));
-        let records = if depth == Depth::Full {
+        let records = if depth == CheckDepth::Full {
             examination.records(&context)
         } else {
             Ok(())
@@ -243,7 +243,7 @@ impl Examination {
                 "edit it, and check with: mudpuppy heartbeat explain",
             );
         }
-        if self.depth == Depth::Quick {
+        if self.depth == CheckDepth::Quick {
             return Ok(());
         }
         for task in agenda
@@ -274,10 +274,10 @@ impl Examination {
                 "open mudpuppy tui, or run: mudpuppy setup daemon",
             );
         }
-        let health = Health::of(context, config, &context.store.bot_state()?)?;
+        let health = BotHealth::of(context, config, &context.store.bot_state()?)?;
         if !matches!(
             health,
-            Health::Off | Health::Ok | Health::Starting | Health::NotRunning
+            BotHealth::Off | BotHealth::Ok | BotHealth::Starting | BotHealth::NotRunning
         ) {
             self.fail(
                 "telegram",
@@ -324,10 +324,10 @@ impl Examination {
             .take(MOST_FILES_SCANNED)
             .chain([context.home.config(), context.home.rules()])
         {
-            let Ok(Some(bytes)) = disk::read(&path, GuardedFile::SIZE_LIMIT) else {
+            let Ok(Some(bytes)) = disk::read(&path, SoulFile::SIZE_LIMIT) else {
                 continue;
             };
-            let text = crate::base::text::encoding::Decoded::lossy(&bytes).text;
+            let text = crate::base::text::encoding::DecodedText::lossy(&bytes).text;
             if let Some(found) = redactor.find(&text).first() {
                 let line = 1 + text[..found.range.start].matches('\n').count();
                 self.fail(

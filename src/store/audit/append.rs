@@ -12,9 +12,9 @@ use anyhow::{Context as _, Result};
 use rusqlite::params;
 use serde_json::json;
 
-use super::entry::{Entry, Event, Seal, seal};
+use super::entry::{AuditEntry, Event, Seal, seal};
 use super::read::{Backwards, OVERLONG};
-use crate::base::model::{Actor, Digest, Timestamp};
+use crate::base::model::{Actor, Sha256Hash, Timestamp};
 use crate::base::os::disk;
 use crate::store::{Store, Tx};
 
@@ -27,7 +27,7 @@ impl Tx<'_> {
     /// Returns the line's number in the chain.
     pub fn record(&self, event: Event) -> Result<i64> {
         let read_head =
-            |row: &rusqlite::Row| Ok((row.get::<_, i64>(0)? + 1, row.get::<_, Digest>(1)?));
+            |row: &rusqlite::Row| Ok((row.get::<_, i64>(0)? + 1, row.get::<_, Sha256Hash>(1)?));
         let (seq, prev) = self
             .db
             .prepare_cached("SELECT seq, hash FROM audit_head")?
@@ -161,7 +161,7 @@ fn append(mut file: &File, waiting: &[Waiting], appended: &str) -> std::io::Resu
         text = [&appended.as_bytes()[fragment.len()..], b"\n", &text].concat();
     } else if text.starts_with(&fragment) {
         text.drain(..fragment.len());
-    } else if fragment == OVERLONG || Entry::parse(&fragment).is_some() {
+    } else if fragment == OVERLONG || AuditEntry::parse(&fragment).is_some() {
         text.insert(0, b'\n');
     } else {
         file.set_len(file.metadata()?.len() - fragment.len() as u64)?;

@@ -6,7 +6,7 @@ use anyhow::Result;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
-use crate::base::model::{Actor, Digest, Timestamp};
+use crate::base::model::{Actor, Sha256Hash, Timestamp};
 use crate::base::text::escape;
 use crate::base::text::redact::Redactor;
 
@@ -40,7 +40,7 @@ impl<'a> Event<'a> {
 /// A line as it stands in the file. Lines from the TypeScript mudpuppy end after `error`.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
-pub struct Entry {
+pub struct AuditEntry {
     pub timestamp: Timestamp,
     pub tool: String,
     #[serde(default)]
@@ -59,12 +59,12 @@ pub struct Entry {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub session: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub prev: Option<Digest>,
+    pub prev: Option<Sha256Hash>,
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub hash: Option<Digest>,
+    pub hash: Option<Sha256Hash>,
 }
 
-impl Entry {
+impl AuditEntry {
     pub fn parse(line: &[u8]) -> Option<Self> {
         serde_json::from_slice(line.strip_prefix("\u{FEFF}".as_bytes()).unwrap_or(line)).ok()
     }
@@ -83,14 +83,14 @@ impl Entry {
 pub(super) fn seal(
     event: Event,
     seq: i64,
-    prev: Digest,
+    prev: Sha256Hash,
     redactor: &Redactor,
-) -> Result<(String, Digest)> {
+) -> Result<(String, Sha256Hash)> {
     let shortened = |text: &str, limit| {
         let masked = redactor.mask(text);
         masked[..masked.floor_char_boundary(limit)].to_owned()
     };
-    let entry = Entry {
+    let entry = AuditEntry {
         timestamp: Timestamp::now(),
         tool: shortened(event.tool, 256),
         input: bounded(event.input, redactor),
@@ -107,7 +107,7 @@ pub(super) fn seal(
     };
     let mut line = escape::json(serde_json::to_string(&entry)?);
     line.pop();
-    let hash = Digest::of(&line);
+    let hash = Sha256Hash::of(&line);
     Ok((format!(r#"{line},"hash":"{hash}"}}"#), hash))
 }
 
@@ -140,5 +140,5 @@ fn bounded(mut value: Value, redactor: &Redactor) -> Value {
     }
     // A quarter, because quoting and escaping lengthen it again.
     let start = &text[..text.floor_char_boundary(VALUE_LIMIT / 4)];
-    json!({"truncated": true, "length": whole.len(), "sha256": Digest::of(&whole), "start": start})
+    json!({"truncated": true, "length": whole.len(), "sha256": Sha256Hash::of(&whole), "start": start})
 }

@@ -5,6 +5,6 @@ mod entry;
 mod read;
 mod verify;
 
-pub use entry::{Entry, Event};
-pub use read::{Follower, Lines, scan};
-pub use verify::Verdict;
+pub use entry::{AuditEntry, Event};
+pub use read::{AuditBatch, AuditFollower, scan};
+pub use verify::VerifyReport;

@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context as _, Result};
 
-use super::Entry;
+use super::AuditEntry;
 use crate::base::os::disk;
 
 const STEP: usize = 64 << 10;
@@ -18,14 +18,14 @@ pub(super) const OVERLONG: &[u8] = b"(a line of over 16 MiB)";
 
 /// Entries, oldest first, and how many malformed lines were skipped among them.
 #[derive(Debug, Default)]
-pub struct Lines {
-    pub entries: Vec<Entry>,
+pub struct AuditBatch {
+    pub entries: Vec<AuditEntry>,
     pub malformed: usize,
 }
 
-impl Lines {
+impl AuditBatch {
     fn push(&mut self, line: &[u8]) {
-        match Entry::parse(line) {
+        match AuditEntry::parse(line) {
             Some(entry) => self.entries.push(entry),
             None => self.malformed += usize::from(!line.trim_ascii().is_empty()),
         }
@@ -112,11 +112,11 @@ pub(super) fn each_line(
 }
 
 /// Visits every entry of a file in flat memory, and returns the number of malformed lines.
-pub fn scan(path: &Path, mut visit: impl FnMut(Entry) -> Result<()>) -> Result<usize> {
+pub fn scan(path: &Path, mut visit: impl FnMut(AuditEntry) -> Result<()>) -> Result<usize> {
     let Some(file) = open(path)? else {
         return Ok(0);
     };
-    let mut lines = Lines::default();
+    let mut lines = AuditBatch::default();
     each_line(file, |line, _| {
         lines.push(line);
         lines
@@ -133,7 +133,7 @@ pub(super) fn open(path: &Path) -> Result<Option<File>> {
 }
 
 /// Follows the path, not the file: after a rotation it finishes the old file and starts on the new one.
-pub struct Follower {
+pub struct AuditFollower {
     path: PathBuf,
     file: Option<File>,
     /// Just past the last whole line that was read.
@@ -142,9 +142,9 @@ pub struct Follower {
     landmark: Vec<u8>,
 }
 
-impl Follower {
+impl AuditFollower {
     /// Starts with the last `count` entries.
-    pub fn start(path: &Path, count: usize) -> Result<(Self, Lines)> {
+    pub fn start(path: &Path, count: usize) -> Result<(Self, AuditBatch)> {
         let mut follower = Self {
             path: path.to_owned(),
             file: open(path)?,
@@ -157,8 +157,8 @@ impl Follower {
         Ok((follower, lines))
     }
 
-    pub fn poll(&mut self) -> Result<Lines> {
-        let mut lines = Lines::default();
+    pub fn poll(&mut self) -> Result<AuditBatch> {
+        let mut lines = AuditBatch::default();
         if !self.read_on(&mut lines)? {
             return Ok(lines);
         }
@@ -175,8 +175,8 @@ impl Follower {
         Ok(lines)
     }
 
-    fn read_tail(&mut self, count: usize) -> io::Result<Lines> {
-        let mut lines = Lines::default();
+    fn read_tail(&mut self, count: usize) -> io::Result<AuditBatch> {
+        let mut lines = AuditBatch::default();
         let Some(file) = &self.file else {
             return Ok(lines);
         };
@@ -201,7 +201,7 @@ impl Follower {
     }
 
     /// False if there is more than fits in one go.
-    fn read_on(&mut self, lines: &mut Lines) -> Result<bool> {
+    fn read_on(&mut self, lines: &mut AuditBatch) -> Result<bool> {
         let Some(mut file) = self.file.as_ref() else {
             return Ok(true);
         };

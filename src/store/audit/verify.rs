@@ -7,15 +7,15 @@ use anyhow::Result;
 use serde::{Deserialize, Serialize};
 use sha2::{Digest as _, Sha256};
 
-use super::entry::{Entry, Seal};
+use super::entry::{AuditEntry, Seal};
 use super::read::{each_line, open};
-use crate::base::model::{Digest, Status, short_id};
-use crate::base::text::counted;
+use crate::base::model::{RequestStatus, Sha256Hash, short_id};
+use crate::base::text::plural;
 use crate::store::Store;
 
 #[derive(Debug, Default, Serialize)]
 #[serde(rename_all = "camelCase")]
-pub struct Verdict {
+pub struct VerifyReport {
     pub ok: bool,
     pub chained: u64,
     /// Lines from before the chain began, which nothing vouches for.
@@ -29,10 +29,10 @@ pub struct Verdict {
 
 /// What the database says about one moment.
 struct Expected {
-    prev: Digest,
+    prev: Sha256Hash,
     first_seq: i64,
     last_seq: i64,
-    head: Digest,
+    head: Sha256Hash,
     last_line: String,
     /// By request id: those decided since the file was started.
     decisions: HashMap<String, Decided>,
@@ -40,19 +40,19 @@ struct Expected {
 
 #[derive(PartialEq)]
 struct Decided {
-    status: Status,
-    hash: Digest,
+    status: RequestStatus,
+    hash: Sha256Hash,
     by: Option<String>,
 }
 
 #[derive(Deserialize)]
 struct DecisionInput {
     id: String,
-    hash: Digest,
+    hash: Sha256Hash,
 }
 
 impl Store {
-    pub fn verify_audit(&self) -> Result<Verdict> {
+    pub fn verify_audit(&self) -> Result<VerifyReport> {
         // The write lock holds appenders off while file and database are looked at together.
         let (expected, file) = self.write(|tx| {
             while tx.has_waiting_lines()? {
@@ -66,7 +66,7 @@ impl Store {
             prev: expected.prev.0.clone().into_bytes(),
             expected,
             number: 0,
-            verdict: Verdict::default(),
+            verdict: VerifyReport::default(),
         };
         if let Some(file) = file {
             each_line(file, |line, finished| Ok(walk.step(line, finished)))?;
@@ -98,7 +98,7 @@ struct Walk {
     expected: Expected,
     prev: Vec<u8>,
     number: u64,
-    verdict: Verdict,
+    verdict: VerifyReport,
 }
 
 impl Walk {
@@ -107,9 +107,9 @@ impl Walk {
         self.number += 1;
         let problem = match Seal::of(line) {
             Some(seal) => self.chained(line, &seal),
-            None if !finished && Entry::parse(line).is_none() => self.torn(line),
+            None if !finished && AuditEntry::parse(line).is_none() => self.torn(line),
             None if self.verdict.chained == 0
-                && Entry::parse(line).is_none_or(|entry| entry.seq.is_none()) =>
+                && AuditEntry::parse(line).is_none_or(|entry| entry.seq.is_none()) =>
             {
                 self.verdict.unchained += 1;
                 None
@@ -133,11 +133,11 @@ impl Walk {
             return Some("it was edited: its hash does not match its text".to_owned());
         }
         if seal.prev != self.prev {
-            let missing = Entry::parse(line)
+            let missing = AuditEntry::parse(line)
                 .and_then(|entry| entry.seq)
                 .map_or(0, |seq| seq - self.next_seq());
             return Some(match usize::try_from(missing) {
-                Ok(missing @ 1..) => format!("{} missing before it", counted(missing, "line")),
+                Ok(missing @ 1..) => format!("{} missing before it", plural(missing, "line")),
                 _ => {
                     "it does not follow the line before it: lines were rewritten, repeated or moved"
                         .to_owned()
@@ -167,12 +167,12 @@ impl Walk {
     fn reconcile(&mut self, line: &[u8]) -> Option<String> {
         // `tool` is the second field, right after the timestamp.
         memchr::memmem::find(line.get(..64)?, br#","tool":"request_"#)?;
-        let entry = Entry::parse(line)?;
+        let entry = AuditEntry::parse(line)?;
         // An agent can put any name in `tool` by calling a tool that does not exist, but never with success.
         let status = entry
             .tool
             .strip_prefix("request_")?
-            .parse::<Status>()
+            .parse::<RequestStatus>()
             .ok()
             .filter(|_| entry.success)?;
         let DecisionInput { id, hash } = serde_json::from_value(entry.input).ok()?;
@@ -191,13 +191,13 @@ impl Walk {
         })
     }
 
-    fn finish(mut self) -> Verdict {
+    fn finish(mut self) -> VerifyReport {
         if self.verdict.problem.is_none() {
             if let Ok(missing @ 1..) = usize::try_from(self.expected.last_seq + 1 - self.next_seq())
             {
                 self.fail(
                     Some(self.number + 1),
-                    format!("{} missing at the end", counted(missing, "line")),
+                    format!("{} missing at the end", plural(missing, "line")),
                 );
             } else if self.prev != self.expected.head.0.as_bytes() {
                 self.fail(
@@ -215,7 +215,7 @@ impl Walk {
                 self.fail(None, problem);
             }
         }
-        Verdict {
+        VerifyReport {
             ok: self.verdict.problem.is_none(),
             ..self.verdict
         }

@@ -14,7 +14,7 @@ const SIZE_LIMIT: usize = 256 << 20;
 
 /// A line in a daily log.
 #[derive(Clone, Debug, PartialEq)]
-pub struct Logged {
+pub struct DailyLogLine {
     /// From the home, unless it lies outside.
     pub file: String,
     pub line: String,
@@ -22,7 +22,7 @@ pub struct Logged {
 
 struct Waiting {
     position: i64,
-    logged: Logged,
+    logged: DailyLogLine,
     is_removal: bool,
 }
 
@@ -33,15 +33,19 @@ impl Store {
 }
 
 impl Tx<'_> {
-    pub fn add_to_daily_log(&self, logged: &Logged) -> Result<()> {
+    pub fn add_to_daily_log(&self, logged: &DailyLogLine) -> Result<()> {
         self.change_daily_log(logged, false)
     }
 
-    pub fn take_from_daily_log(&self, logged: &Logged) -> Result<()> {
+    pub fn take_from_daily_log(&self, logged: &DailyLogLine) -> Result<()> {
         self.change_daily_log(logged, true)
     }
 
-    fn change_daily_log(&self, Logged { file, line }: &Logged, is_removal: bool) -> Result<()> {
+    fn change_daily_log(
+        &self,
+        DailyLogLine { file, line }: &DailyLogLine,
+        is_removal: bool,
+    ) -> Result<()> {
         self.has_unflushed.set(true);
         self.execute(
             "INSERT INTO daily_log_outbox VALUES (NULL, ?, ?, ?)",
@@ -58,7 +62,7 @@ impl Tx<'_> {
             |row| {
                 Ok(Waiting {
                     position: row.get(0)?,
-                    logged: Logged {
+                    logged: DailyLogLine {
                         file: row.get(1)?,
                         line: row.get(2)?,
                     },

@@ -3,17 +3,19 @@
 use anyhow::Result;
 use rusqlite::params;
 
-use crate::base::model::{Access, Actor, Digest, Happening, Memory, MemoryEvent, Timestamp};
+use crate::base::model::{
+    Actor, Memory, MemoryAccess, MemoryEvent, MemoryEventKind, Sha256Hash, Timestamp,
+};
 use crate::store::columns::Json;
 use crate::store::{Store, Tx};
 
 const UNDOABLE_ACTS: u32 = 50;
 
-pub struct Undone {
+pub struct UndoneAction {
     pub label: String,
     pub touched: Vec<i64>,
     /// A memory and its sameness as they were before an edit.
-    pub edited: Option<(Memory, Digest)>,
+    pub edited: Option<(Memory, Sha256Hash)>,
 }
 
 impl Store {
@@ -27,7 +29,7 @@ impl Store {
                     position: row.get(0)?,
                     at: row.get(1)?,
                     actor: row.get(2)?,
-                    what: row.get::<_, Json<_>>(3)?.0,
+                    kind: row.get::<_, Json<_>>(3)?.0,
                 })
             },
         )
@@ -63,10 +65,10 @@ impl Store {
     }
 
     /// Latest first.
-    pub fn accesses(&self, id: i64) -> Result<Vec<Access>> {
+    pub fn accesses(&self, id: i64) -> Result<Vec<MemoryAccess>> {
         let sql = "SELECT session, actor, tool, last_at, times FROM memory_access WHERE memory_id = ? ORDER BY last_at DESC";
         self.rows(sql, [id], |row| {
-            Ok(Access {
+            Ok(MemoryAccess {
                 session: row.get(0)?,
                 actor: row.get(1)?,
                 tool: row.get(2)?,
@@ -82,12 +84,12 @@ impl Tx<'_> {
         &self,
         id: i64,
         by: &Actor,
-        what: &Happening,
+        what: &MemoryEventKind,
         act: Option<i64>,
     ) -> Result<()> {
         let (session, other) = match what {
-            Happening::Seen { session } => (Some(session), None),
-            Happening::Challenged { by } => (None, Some(by)),
+            MemoryEventKind::Seen { session } => (Some(session), None),
+            MemoryEventKind::Challenged { by } => (None, Some(by)),
             _ => (None, None),
         };
         let sql = "INSERT INTO memory_events (memory_id, at, actor, what, session, other, act) VALUES (?, ?, ?, ?, ?, ?, ?)";
@@ -131,7 +133,7 @@ impl Tx<'_> {
     pub fn begin_act(
         &self,
         label: &str,
-        edited: Option<(&Memory, &Digest)>,
+        edited: Option<(&Memory, &Sha256Hash)>,
     ) -> Result<(i64, Vec<i64>)> {
         let id: i64 = self.scalar(
             "INSERT INTO memory_acts (label, edited) VALUES (?, ?) RETURNING id",
@@ -142,7 +144,7 @@ impl Tx<'_> {
             format!("SELECT memory_id FROM memory_events WHERE act IN ({too_old}) AND what = ?");
         let gone = self.rows(
             &sql,
-            params![UNDOABLE_ACTS, Json(Happening::Forgotten)],
+            params![UNDOABLE_ACTS, Json(MemoryEventKind::Forgotten)],
             |row| row.get(0),
         )?;
         self.execute(
@@ -153,7 +155,7 @@ impl Tx<'_> {
     }
 
     /// Removes the latest act and its events.
-    pub fn take_back_act(&self) -> Result<Option<Undone>> {
+    pub fn take_back_act(&self) -> Result<Option<UndoneAction>> {
         let sql = "SELECT id, label, edited FROM memory_acts ORDER BY id DESC LIMIT 1";
         let latest = self
             .rows(sql, [], |row| {
@@ -175,7 +177,7 @@ impl Tx<'_> {
         touched.sort_unstable();
         touched.dedup();
         self.execute("DELETE FROM memory_acts WHERE id = ?", [id])?;
-        Ok(Some(Undone {
+        Ok(Some(UndoneAction {
             label,
             touched,
             edited: edited.map(|edited| edited.0),

@@ -5,5 +5,5 @@ mod events;
 mod rows;
 mod search;
 
-pub use daily_log::Logged;
-pub use search::{Edition, Filters};
+pub use daily_log::DailyLogLine;
+pub use search::{IndexVersion, SearchFilters};

@@ -6,8 +6,10 @@ use anyhow::Result;
 use rusqlite::{Params, Row, params};
 use serde::Serialize;
 
-use super::Logged;
-use crate::base::model::{Digest, Fields, Memory, MemoryKind, MemoryStatus, Standing, Timestamp};
+use super::DailyLogLine;
+use crate::base::model::{
+    Memory, MemoryFields, MemoryKind, MemoryStatus, Sha256Hash, Timestamp, TrustState,
+};
 use crate::base::text::terms::indexable;
 use crate::store::columns::Json;
 use crate::store::{Store, Tx};
@@ -15,7 +17,7 @@ use crate::store::{Store, Tx};
 /// Excerpts count only in their own field.
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase")]
-pub struct Stats {
+pub struct MemoryStats {
     pub total_entries: u32,
     by_type: BTreeMap<String, u32>,
     pub by_status: BTreeMap<String, u32>,
@@ -35,14 +37,14 @@ impl Store {
         Ok(self.memories_where("WHERE id = ?", [id])?.pop())
     }
 
-    pub fn memories_alike(&self, sameness: &Digest) -> Result<Vec<Memory>> {
+    pub fn memories_alike(&self, sameness: &Sha256Hash) -> Result<Vec<Memory>> {
         self.memories_where(
             "WHERE sameness = ? AND kind != 'excerpt' AND status != 'forgotten' ORDER BY id",
             [sameness],
         )
     }
 
-    pub fn sameness_of(&self, id: i64) -> Result<Digest> {
+    pub fn sameness_of(&self, id: i64) -> Result<Sha256Hash> {
         self.scalar("SELECT sameness FROM memories WHERE id = ?", [id])
     }
 
@@ -69,7 +71,7 @@ impl Store {
         )
     }
 
-    pub fn memory_clock(&self) -> Result<i64> {
+    pub fn memory_change_count(&self) -> Result<i64> {
         self.scalar("SELECT ticks FROM memory_clock", [])
     }
 
@@ -104,11 +106,11 @@ impl Store {
         })
     }
 
-    pub fn logged(&self, id: i64) -> Result<Option<Logged>> {
+    pub fn logged(&self, id: i64) -> Result<Option<DailyLogLine>> {
         let sql = "SELECT log_file, log_line FROM memories WHERE id = ? AND log_line IS NOT NULL";
         Ok(self
             .rows(sql, [id], |row| {
-                Ok(Logged {
+                Ok(DailyLogLine {
                     file: row.get(0)?,
                     line: row.get(1)?,
                 })
@@ -116,7 +118,7 @@ impl Store {
             .pop())
     }
 
-    pub fn memory_stats(&self) -> Result<Stats> {
+    pub fn memory_stats(&self) -> Result<MemoryStats> {
         let by = |column| -> Result<BTreeMap<String, u32>> {
             let sql = format!("SELECT {column}, count(*) {COUNTED} GROUP BY 1");
             Ok(self
@@ -131,7 +133,7 @@ impl Store {
                     min(created_at), max(created_at) {COUNTED}"
         );
         Ok(self.db.query_row(&sql, [], |row| {
-            Ok(Stats {
+            Ok(MemoryStats {
                 total_entries: row.get(0)?,
                 by_type,
                 by_status,
@@ -158,10 +160,12 @@ impl Store {
 
 impl Tx<'_> {
     /// Returns the new id; `memory.id` is not used.
-    pub fn insert_memory(&self, memory: &Memory, sameness: &Digest) -> Result<i64> {
+    pub fn insert_memory(&self, memory: &Memory, sameness: &Sha256Hash) -> Result<i64> {
         let (
             Memory {
-                fields, standing, ..
+                fields,
+                trust: standing,
+                ..
             },
             tags,
         ) = (memory, Json(&memory.fields.tags));
@@ -179,7 +183,7 @@ impl Tx<'_> {
         self.index_words(id, fields).map(|()| id)
     }
 
-    pub fn update_memory(&self, memory: &Memory, sameness: &Digest) -> Result<()> {
+    pub fn update_memory(&self, memory: &Memory, sameness: &Sha256Hash) -> Result<()> {
         let Memory { id, fields, .. } = memory;
         if self.scalar(
             "SELECT content != ? FROM memories WHERE id = ?",
@@ -217,11 +221,11 @@ impl Tx<'_> {
         self.tick_memory_clock()
     }
 
-    pub fn store_standing(
+    pub fn store_trust(
         &self,
         id: i64,
-        standing: &Standing,
-        logged: Option<&Logged>,
+        standing: &TrustState,
+        logged: Option<&DailyLogLine>,
     ) -> Result<()> {
         self.execute(
             "UPDATE memories SET status = ?, pinned = ?, seen = ?, superseded_by = ?, held_because = ?, log_file = ?, log_line = ?
@@ -249,7 +253,7 @@ impl Tx<'_> {
         }
     }
 
-    fn index_words(&self, id: i64, fields: &Fields) -> Result<()> {
+    fn index_words(&self, id: i64, fields: &MemoryFields) -> Result<()> {
         let extra = fields
             .context
             .iter()
@@ -286,7 +290,7 @@ impl Tx<'_> {
 fn read_memory(row: &Row) -> rusqlite::Result<Memory> {
     Ok(Memory {
         id: row.get(0)?,
-        fields: Fields {
+        fields: MemoryFields {
             content: row.get(1)?,
             entry_type: row.get(2)?,
             source: row.get(3)?,
@@ -305,7 +309,7 @@ fn read_memory(row: &Row) -> rusqlite::Result<Memory> {
         updated_at: row.get(14)?,
         access_count: row.get(15)?,
         last_accessed_at: row.get(16)?,
-        standing: Standing {
+        trust: TrustState {
             status: row.get(17)?,
             pinned: row.get(18)?,
             seen: row.get(19)?,

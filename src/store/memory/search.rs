@@ -6,12 +6,12 @@ use anyhow::Result;
 use rusqlite::params;
 use rustc_hash::FxHashSet;
 
-use crate::base::model::{Digest, EntryType, MemoryStatus, Timestamp};
+use crate::base::model::{EntryType, MemoryStatus, Sha256Hash, Timestamp};
 use crate::store::columns::Json;
 use crate::store::{Store, Tx};
 
 #[derive(Default, PartialEq)]
-pub struct Filters {
+pub struct SearchFilters {
     pub entry_types: Vec<EntryType>,
     pub min_importance: Option<u8>,
     pub min_confidence: Option<f64>,
@@ -21,20 +21,20 @@ pub struct Filters {
 
 /// While `rewrites` stays the same, the word index has only been added to.
 #[derive(Clone, Copy, Default)]
-pub struct Edition {
+pub struct IndexVersion {
     pub rewrites: i64,
     pub last_id: i64,
 }
 
 /// Which memories one search may return. Listing the few that are out is far cheaper than listing the rest.
-pub struct Scope {
+pub struct SearchScope {
     excluded: FxHashSet<i64>,
     /// Those that are out only because they are held.
     held: FxHashSet<i64>,
     filtered: Option<FxHashSet<i64>>,
 }
 
-impl Scope {
+impl SearchScope {
     pub fn admits(&self, id: i64) -> bool {
         !self.excluded.contains(&id) && self.passes_filters(id)
     }
@@ -52,7 +52,11 @@ impl Scope {
 
 impl Store {
     /// With no project, as for the owner, every project's memories are in.
-    pub fn search_scope(&self, project: Option<&str>, filters: &Filters) -> Result<Scope> {
+    pub fn search_scope(
+        &self,
+        project: Option<&str>,
+        filters: &SearchFilters,
+    ) -> Result<SearchScope> {
         let restricted = self.rows(
             "SELECT id, status, coalesce(project != ?, 0) OR coalesce(expires_at <= ? AND NOT pinned, 0) AS is_elsewhere
              FROM memories INDEXED BY memories_restricted
@@ -68,7 +72,7 @@ impl Store {
                 .map(|(id, ..)| *id)
                 .collect()
         };
-        let filtered = (*filters != Filters::default()).then(|| {
+        let filtered = (*filters != SearchFilters::default()).then(|| {
             self.rows(
                 "SELECT id FROM memories
                  WHERE (?1 = '[]' OR entry_type IN (SELECT value FROM json_each(?1)))
@@ -78,18 +82,18 @@ impl Store {
                 |row| row.get::<_, i64>(0),
             )
         });
-        Ok(Scope {
+        Ok(SearchScope {
             excluded: ids_where(|status, is_elsewhere| is_elsewhere || !status.is_shareable()),
             held: ids_where(|status, is_elsewhere| !is_elsewhere && status == MemoryStatus::Held),
             filtered: filtered.transpose()?.map(FxHashSet::from_iter),
         })
     }
 
-    pub fn memory_edition(&self) -> Result<Edition> {
+    pub fn index_version(&self) -> Result<IndexVersion> {
         let sql = "SELECT rewrites, (SELECT coalesce(max(id), 0) FROM memories) FROM memory_clock";
         self.run(sql, |statement| {
             statement.query_row([], |row| {
-                Ok(Edition {
+                Ok(IndexVersion {
                     rewrites: row.get(0)?,
                     last_id: row.get(1)?,
                 })
@@ -122,7 +126,7 @@ impl Store {
     }
 
     /// Newest first: those are the likeliest to be looked for.
-    pub fn unembedded(&self, limit: u32) -> Result<Vec<(i64, Digest, String)>> {
+    pub fn unembedded(&self, limit: u32) -> Result<Vec<(i64, Sha256Hash, String)>> {
         let sql = "SELECT id, content_hash, content FROM memories INDEXED BY memories_unembedded WHERE NOT embedded ORDER BY id DESC LIMIT ?";
         self.rows(sql, [limit], |row| {
             Ok((row.get(0)?, row.get(1)?, row.get(2)?))
@@ -154,7 +158,7 @@ impl Store {
 
 impl Tx<'_> {
     /// Does nothing if the memory was edited or deleted while its vector was being made.
-    pub fn store_vector(&self, id: i64, of_content: &Digest, vector: &[u8]) -> Result<()> {
+    pub fn store_vector(&self, id: i64, of_content: &Sha256Hash, vector: &[u8]) -> Result<()> {
         if self.execute(
             "UPDATE memories SET embedded = 1 WHERE id = ? AND content_hash = ?",
             params![id, of_content],

@@ -3,8 +3,8 @@
 use serde::Serialize;
 use serde_json::{Value, json};
 
-use super::{Case, Fault, screen};
-use crate::base::model::classifier::{Failure, NoteKind, SessionNote};
+use super::{ClassifierJob, Fault, screen};
+use crate::base::model::classifier::{ClassifierFailure, SessionNote, SessionNoteKind};
 use crate::base::text::redact::Redactor;
 
 pub const POLICY: &str = include_str!("../../../../assets/classifier.md");
@@ -54,15 +54,15 @@ fn size(value: &impl Serialize) -> usize {
 }
 
 impl Brief {
-    pub fn of(case: &Case, redactor: &Redactor) -> Result<Self, Fault> {
+    pub fn of(case: &ClassifierJob, redactor: &Redactor) -> Result<Self, Fault> {
         let notes = |kind, limit| {
             case.context
                 .store
                 .session_notes(&case.call.session, kind, limit)
         };
-        let messages = notes(NoteKind::Message, u32::MAX)?;
+        let messages = notes(SessionNoteKind::Message, u32::MAX)?;
         let (Some(first), Some(latest)) = (messages.first(), messages.last()) else {
-            return Err(Failure::NoTrustedRequest.into());
+            return Err(ClassifierFailure::NoTrustedRequest.into());
         };
         let mut untrusted = Untrusted {
             tool: case.call.tool.clone(),
@@ -84,7 +84,7 @@ impl Brief {
             + 200;
         let mut room = INPUT_LIMIT
             .checked_sub(needed)
-            .ok_or(Failure::OversizedInput)?;
+            .ok_or(ClassifierFailure::OversizedInput)?;
         let mut fits = |text: &String| {
             room.checked_sub(size(text))
                 .map(|left| room = left)
@@ -99,7 +99,7 @@ impl Brief {
             .take_while(|note| {
                 !matches!(
                     note.flaw,
-                    Some(Failure::OversizedInput | Failure::NoTrustedRequest)
+                    Some(ClassifierFailure::OversizedInput | ClassifierFailure::NoTrustedRequest)
                 ) && fits(&note.text)
             })
             .count();
@@ -125,7 +125,7 @@ impl Brief {
             .len()
             .checked_sub(2)
             .map_or(0, |at| messages[at].position);
-        let question = notes(NoteKind::Question, 8)?
+        let question = notes(SessionNoteKind::Question, 8)?
             .into_iter()
             .rfind(|note| (previous..latest.position).contains(&note.position));
         let question = question
@@ -137,7 +137,7 @@ impl Brief {
             .tool_description
             .map(str::to_owned)
             .filter(|text| is_clean(text) && fits(text));
-        let calls = notes(NoteKind::Call, EARLIER_CALLS)?
+        let calls = notes(SessionNoteKind::Call, EARLIER_CALLS)?
             .into_iter()
             .rev()
             .filter(|note| note.flaw.is_none())

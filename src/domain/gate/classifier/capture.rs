@@ -6,15 +6,15 @@ use super::brief::INPUT_LIMIT;
 use super::screen;
 use crate::base::config::Config;
 use crate::base::model::Timestamp;
-use crate::base::model::classifier::{Failure, NoteKind};
+use crate::base::model::classifier::{ClassifierFailure, SessionNoteKind};
 use crate::domain::context::Context;
 use crate::store::Tx;
 
 const LONGEST_QUESTION: usize = 600;
 
-pub fn note(tx: &Tx, session: &str, kind: NoteKind, text: &str) -> Result<()> {
+pub fn note(tx: &Tx, session: &str, kind: SessionNoteKind, text: &str) -> Result<()> {
     if text.len() > INPUT_LIMIT {
-        return tx.add_session_note(session, kind, "", Some(Failure::OversizedInput));
+        return tx.add_session_note(session, kind, "", Some(ClassifierFailure::OversizedInput));
     }
     tx.add_session_note(
         session,
@@ -37,7 +37,7 @@ pub fn note_question(tx: &Tx, session: &str, said: &str) -> Result<()> {
     note(
         tx,
         session,
-        NoteKind::Question,
+        SessionNoteKind::Question,
         &Some(sentences.collect::<String>())
             .filter(|question| question.len() <= LONGEST_QUESTION)
             .unwrap_or_default(),

@@ -8,10 +8,10 @@ use std::path::{Path, PathBuf};
 use rustix::fs::{Mode, OFlags, openat};
 
 use super::screen;
-use crate::base::model::gate::{Action, HostCall};
+use crate::base::model::gate::{CallAction, HostCall};
 use crate::base::text::is_among;
 use crate::base::text::redact::Redactor;
-use crate::domain::gate::policy::{self, Places};
+use crate::domain::gate::policy::{self, PathContext};
 
 const MOST_OFFERED: usize = 12;
 const LARGEST: u64 = 8 << 10;
@@ -29,12 +29,12 @@ pub struct Evidence {
 }
 
 impl Evidence {
-    pub fn for_call(call: &HostCall, places: &Places, redactor: &Redactor) -> Self {
+    pub fn for_call(call: &HostCall, places: &PathContext, redactor: &Redactor) -> Self {
         let mut evidence = Self {
             project: places.project.clone().unwrap_or_default(),
             offered: Vec::new(),
         };
-        let (Action::Shell { command }, Some(project)) = (&call.action, &places.project) else {
+        let (CallAction::Shell { command }, Some(project)) = (&call.action, &places.project) else {
             return evidence;
         };
         let places = &places.with_real_cwd();

@@ -15,15 +15,15 @@ use serde_json::json;
 use self::brief::{Brief, FileRead};
 use self::evidence::Evidence;
 use self::provider::{Client, MOST_TOKENS, Said};
-use crate::base::config::{Config, Lane, secrets};
-use crate::base::model::Digest;
-use crate::base::model::classifier::{Advice, Failure, NoteKind};
-use crate::base::model::gate::{HostCall, Precedent, Ruling};
-use crate::base::os::disk::{self, Stamp};
-use crate::base::os::stop::Stop;
+use crate::base::config::{BudgetKind, Config, secrets};
+use crate::base::model::Sha256Hash;
+use crate::base::model::classifier::{ClassifierAdvice, ClassifierFailure, SessionNoteKind};
+use crate::base::model::gate::{AnsweredCall, HostCall, Ruling};
+use crate::base::os::disk::{self, FileStamp};
+use crate::base::os::stop::StopSignal;
 use crate::base::text::redact::Redactor;
 use crate::domain::context::Context;
-use crate::domain::gate::policy::Places;
+use crate::domain::gate::policy::PathContext;
 use crate::domain::requests::budget;
 use crate::store;
 use crate::store::audit::Event;
@@ -34,23 +34,23 @@ const LONGEST_REASON: usize = 500;
 
 const DENIALS_BEFORE_THE_OWNER: usize = 3;
 
-pub struct Case<'a> {
+pub struct ClassifierJob<'a> {
     pub context: &'a Context,
     pub config: &'a Config,
     pub call: &'a HostCall,
-    pub places: &'a Places,
+    pub places: &'a PathContext,
     pub tool_description: Option<&'a str>,
-    pub stop: &'a Stop,
+    pub stop: &'a StopSignal,
 }
 
 /// The detail is in our own words, and never the provider's.
 struct Fault {
-    code: Failure,
+    code: ClassifierFailure,
     detail: Option<String>,
 }
 
-impl From<Failure> for Fault {
-    fn from(code: Failure) -> Self {
+impl From<ClassifierFailure> for Fault {
+    fn from(code: ClassifierFailure) -> Self {
         Self { code, detail: None }
     }
 }
@@ -58,7 +58,7 @@ impl From<Failure> for Fault {
 impl From<anyhow::Error> for Fault {
     fn from(error: anyhow::Error) -> Self {
         Self {
-            code: Failure::Internal,
+            code: ClassifierFailure::Internal,
             detail: Some(format!("{error:#}")),
         }
     }
@@ -75,9 +75,9 @@ struct Bill {
 }
 
 /// All that a verdict depends on, besides the call.
-type Standing = (bool, Option<i64>, [Stamp; 3]);
+type Standing = (bool, Option<i64>, [FileStamp; 3]);
 
-impl Case<'_> {
+impl ClassifierJob<'_> {
     pub fn deadline(&self) -> Duration {
         self.config
             .classifier
@@ -87,7 +87,7 @@ impl Case<'_> {
     }
 
     /// Audited once, however it ends.
-    pub fn classify(&self) -> Result<Advice> {
+    pub fn classify(&self) -> Result<ClassifierAdvice> {
         let (started, mut bill, settings) =
             (Instant::now(), Bill::default(), &self.config.classifier);
         capture::expire(self.context, self.config)?;
@@ -96,10 +96,10 @@ impl Case<'_> {
         self.context.store.write(|tx| {
             // Under the write lock, so that no halt or message slips in between.
             let stands = self.standing()? == standing && self.context.config().is_ok_and(|config| config == *self.config);
-            let advice = match judged.and_then(|verdict| if stands { Ok(verdict) } else { Err(Failure::Revoked.into()) }) {
-                Ok((decision, reason)) => Advice { decision: Some(decision), code: None, reason },
+            let advice = match judged.and_then(|verdict| if stands { Ok(verdict) } else { Err(ClassifierFailure::Revoked.into()) }) {
+                Ok((decision, reason)) => ClassifierAdvice { decision: Some(decision), code: None, reason },
                 Err(Fault { code, detail }) => {
-                    Advice { decision: None, code: Some(code), reason: code.explained().to_owned() + &detail.map(|detail| format!(": {detail}")).unwrap_or_default() }
+                    ClassifierAdvice { decision: None, code: Some(code), reason: code.explained().to_owned() + &detail.map(|detail| format!(": {detail}")).unwrap_or_default() }
                 }
             };
             let charged = bill.input.saturating_add(bill.output).saturating_add(bill.estimate);
@@ -109,8 +109,8 @@ impl Case<'_> {
                 "rounds": bill.rounds, "inputTokens": known(bill.input), "outputTokens": known(bill.output), "chargedTokens": charged});
             let (by, error) = (self.call.actor(), advice.code.map(|_| advice.to_string()));
             tx.record(Event { duration: started.elapsed(), error, ..Event::new("classifier", &by, input, output) })?;
-            budget::count(tx, self.config, Lane::ClassifierTokens, charged)?;
-            let kind = advice.decision.map(|decision| if decision == Ruling::Allow { NoteKind::Allowed } else { NoteKind::Denied });
+            budget::count(tx, self.config, BudgetKind::ClassifierTokens, charged)?;
+            let kind = advice.decision.map(|decision| if decision == Ruling::Allow { SessionNoteKind::Allowed } else { SessionNoteKind::Denied });
             kind.iter().try_for_each(|kind| tx.add_session_note(&self.call.session, *kind, "", None))?;
             Ok(advice)
         })
@@ -123,42 +123,44 @@ impl Case<'_> {
                 .store
                 .session_notes(&self.call.session, kind, limit)
         };
-        let since = notes(NoteKind::Allowed, 1)?
+        let since = notes(SessionNoteKind::Allowed, 1)?
             .into_iter()
-            .chain(notes(NoteKind::Message, 1)?)
+            .chain(notes(SessionNoteKind::Message, 1)?)
             .map(|note| note.position)
             .max();
-        Ok(notes(NoteKind::Denied, DENIALS_BEFORE_THE_OWNER as u32)?
-            .iter()
-            .filter(|note| Some(note.position) > since)
-            .count()
-            == DENIALS_BEFORE_THE_OWNER)
+        Ok(
+            notes(SessionNoteKind::Denied, DENIALS_BEFORE_THE_OWNER as u32)?
+                .iter()
+                .filter(|note| Some(note.position) > since)
+                .count()
+                == DENIALS_BEFORE_THE_OWNER,
+        )
     }
 
     fn standing(&self) -> Result<Standing> {
         let (store, home) = (&self.context.store, &self.context.home);
         let latest = store
-            .session_notes(&self.call.session, NoteKind::Message, 1)?
+            .session_notes(&self.call.session, SessionNoteKind::Message, 1)?
             .pop()
             .map(|note| note.position);
         Ok((
             store.halt()?.is_some(),
             latest,
-            [home.config(), home.rules(), home.secrets()].map(|path| Stamp::of(&path)),
+            [home.config(), home.rules(), home.secrets()].map(|path| FileStamp::of(&path)),
         ))
     }
 
     fn judge(&self, standing: &Standing, bill: &mut Bill) -> Result<(Ruling, String), Fault> {
         let (context, redactor) = (self.context, self.context.redactor()?);
         let mut brief = Brief::of(self, &redactor)?;
-        if budget::obstacle(&context.store, self.config, Lane::ClassifierTokens)?.is_some() {
-            return Err(Failure::OverBudget.into());
+        if budget::obstacle(&context.store, self.config, BudgetKind::ClassifierTokens)?.is_some() {
+            return Err(ClassifierFailure::OverBudget.into());
         }
         // Sessions share 4,096 lock files, so that those do not pile up. A chance meeting only costs a card.
         let locks = context.home.data().join("classifying");
         disk::create_folder(&locks)?;
-        let _turn = disk::try_lock(&locks.join(&Digest::of(&self.call.session).0[..3]))?
-            .ok_or(Failure::Busy)?;
+        let _turn = disk::try_lock(&locks.join(&Sha256Hash::of(&self.call.session).0[..3]))?
+            .ok_or(ClassifierFailure::Busy)?;
         let client = Client::new(
             &self.config.classifier,
             secrets::value(&context.home, "CLASSIFIER_API_KEY")?,
@@ -175,9 +177,9 @@ impl Case<'_> {
             });
             tokio::select! {
                 biased;
-                () = self.stop.asked() => Err(Failure::Cancelled.into()),
-                _ = revoked => Err(Failure::Revoked.into()),
-                () = tokio::time::sleep(self.deadline()) => Err(Failure::Timeout.into()),
+                () = self.stop.requested() => Err(ClassifierFailure::Cancelled.into()),
+                _ = revoked => Err(ClassifierFailure::Revoked.into()),
+                () = tokio::time::sleep(self.deadline()) => Err(ClassifierFailure::Timeout.into()),
                 verdict = converse(&client, &mut brief, &evidence, &redactor, bill) => verdict,
             }
         });
@@ -225,25 +227,25 @@ async fn converse(
                 return if is_unchanged {
                     Ok(verdict)
                 } else {
-                    Err(Failure::EvidenceUnavailable.into())
+                    Err(ClassifierFailure::EvidenceUnavailable.into())
                 };
             }
-            Said::Wants(_) if evidence.offered.is_empty() => Err(Failure::StrayToolCall),
+            Said::Wants(_) if evidence.offered.is_empty() => Err(ClassifierFailure::StrayToolCall),
             Said::Wants(path) if read.len() == MOST_FILES_READ || is_read(&path) => {
-                Err(Failure::EvidenceLimit)
+                Err(ClassifierFailure::EvidenceLimit)
             }
             Said::Wants(path) => Some(path)
                 .filter(|path| offered.contains(path))
-                .ok_or(Failure::EvidenceUnavailable),
+                .ok_or(ClassifierFailure::EvidenceUnavailable),
         }?;
         let content = evidence
             .read(&path, redactor)
-            .ok_or(Failure::EvidenceUnavailable)?;
+            .ok_or(ClassifierFailure::EvidenceUnavailable)?;
         brief.untrusted.files_read.push(FileRead { path, content });
     }
 }
 
-fn verdict_in(text: &str, redactor: &Redactor) -> Result<(Ruling, String), Failure> {
+fn verdict_in(text: &str, redactor: &Redactor) -> Result<(Ruling, String), ClassifierFailure> {
     /// Deriving this refuses a key that is there twice.
     #[derive(Deserialize)]
     #[serde(deny_unknown_fields)]
@@ -252,12 +254,12 @@ fn verdict_in(text: &str, redactor: &Redactor) -> Result<(Ruling, String), Failu
         reason: String,
     }
     if text.len() > LARGEST_VERDICT {
-        return Err(Failure::OversizedOutput);
+        return Err(ClassifierFailure::OversizedOutput);
     }
     let parsed = serde_json::from_str(text)
         .ok()
         .filter(|_| text.trim_start().starts_with('{'));
-    let Verdict { decision, reason } = parsed.ok_or(Failure::InvalidOutput)?;
+    let Verdict { decision, reason } = parsed.ok_or(ClassifierFailure::InvalidOutput)?;
     let is_clean = !reason.trim().is_empty()
         && reason.chars().count() <= LONGEST_REASON
         && !reason.contains(char::is_control);
@@ -266,11 +268,11 @@ fn verdict_in(text: &str, redactor: &Redactor) -> Result<(Ruling, String), Failu
             || crate::base::text::escape::has_hidden(&reason)
             || !redactor.find(&reason).is_empty() =>
         {
-            Err(Failure::InvalidOutput)
+            Err(ClassifierFailure::InvalidOutput)
         }
         "allow" => Ok((Ruling::Allow, reason)),
         "deny" => Ok((Ruling::Deny, reason)),
-        _ => Err(Failure::InvalidOutput),
+        _ => Err(ClassifierFailure::InvalidOutput),
     }
 }
 
@@ -285,7 +287,7 @@ pub struct Agreement {
 }
 
 impl Agreement {
-    pub fn of(history: &[Precedent]) -> Self {
+    pub fn of(history: &[AnsweredCall]) -> Self {
         let count = |advice, was_approved| {
             history
                 .iter()

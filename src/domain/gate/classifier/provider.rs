@@ -5,8 +5,8 @@ use serde_json::{Value, json};
 
 use super::Fault;
 use super::brief::POLICY;
-use crate::base::config::{Classifier, MaxTokensField, Provider};
-use crate::base::model::classifier::Failure;
+use crate::base::config::{ClassifierConfig, MaxTokensField, Provider};
+use crate::base::model::classifier::ClassifierFailure;
 
 /// Thinking counts against it too.
 pub const MOST_TOKENS: u32 = 2048;
@@ -14,7 +14,7 @@ const TOOL: &str = "read_evidence";
 const LARGEST_BODY: usize = 1 << 20;
 
 pub struct Client<'a> {
-    settings: &'a Classifier,
+    settings: &'a ClassifierConfig,
     model: &'a str,
     key: Option<String>,
     http: reqwest::Client,
@@ -30,7 +30,7 @@ pub struct Round {
     pub model: Option<String>,
     /// In and out.
     pub usage: Option<(u32, u32)>,
-    pub said: Result<Said, Failure>,
+    pub said: Result<Said, ClassifierFailure>,
 }
 
 #[derive(Deserialize)]
@@ -41,13 +41,13 @@ struct Wish {
 
 fn unusable(detail: impl ToString) -> Fault {
     Fault {
-        code: Failure::ProviderError,
+        code: ClassifierFailure::ProviderError,
         detail: Some(detail.to_string()),
     }
 }
 
 impl<'a> Client<'a> {
-    pub fn new(settings: &'a Classifier, key: Option<String>) -> Result<Self, Fault> {
+    pub fn new(settings: &'a ClassifierConfig, key: Option<String>) -> Result<Self, Fault> {
         let model = settings
             .model
             .as_deref()
@@ -167,7 +167,7 @@ impl<'a> Client<'a> {
         while let Some(chunk) = response.chunk().await.map_err(unreachable)? {
             bytes.extend(chunk);
             if bytes.len() > LARGEST_BODY {
-                return Err(Failure::OversizedOutput.into());
+                return Err(ClassifierFailure::OversizedOutput.into());
             }
         }
         let reply: Value =
@@ -192,7 +192,7 @@ impl<'a> Client<'a> {
         Ok(Round {
             model: reply["model"]
                 .as_str()
-                .map(|model| crate::base::text::headline(model, 100)),
+                .map(|model| crate::base::text::one_line(model, 100)),
             usage: count(input)
                 .map(|input| input.saturating_add(cached))
                 .zip(count(output)),
@@ -206,14 +206,14 @@ impl<'a> Client<'a> {
 }
 
 /// Exactly one call, of our tool, with a path.
-fn wish(calls: &[(&Value, Option<Wish>)]) -> Result<Said, Failure> {
+fn wish(calls: &[(&Value, Option<Wish>)]) -> Result<Said, ClassifierFailure> {
     match calls {
         [(name, Some(wish))] if *name == TOOL => Ok(Said::Wants(wish.path.clone())),
-        _ => Err(Failure::StrayToolCall),
+        _ => Err(ClassifierFailure::StrayToolCall),
     }
 }
 
-fn said_by_anthropic(reply: &Value) -> Result<Said, Failure> {
+fn said_by_anthropic(reply: &Value) -> Result<Said, ClassifierFailure> {
     let blocks = reply["content"].as_array().map_or(&[][..], Vec::as_slice);
     let of_type = |kind: &'static str| blocks.iter().filter(move |block| block["type"] == kind);
     let calls = blocks.iter().filter(|block| {
@@ -230,22 +230,22 @@ fn said_by_anthropic(reply: &Value) -> Result<Said, Failure> {
         .count();
     match reply["stop_reason"].as_str() {
         Some("max_tokens" | "model_context_window_exceeded" | "pause_turn") => {
-            Err(Failure::TruncatedOutput)
+            Err(ClassifierFailure::TruncatedOutput)
         }
         Some("tool_use") => wish(&calls),
-        _ if !calls.is_empty() => Err(Failure::StrayToolCall),
+        _ if !calls.is_empty() => Err(ClassifierFailure::StrayToolCall),
         Some("end_turn") if known == blocks.len() => of_type("text")
             .map(|block| block["text"].as_str())
             .collect::<Option<_>>()
             .map(Said::Text)
-            .ok_or(Failure::InvalidOutput),
-        _ => Err(Failure::InvalidOutput),
+            .ok_or(ClassifierFailure::InvalidOutput),
+        _ => Err(ClassifierFailure::InvalidOutput),
     }
 }
 
-fn said_by_openai(reply: &Value) -> Result<Said, Failure> {
+fn said_by_openai(reply: &Value) -> Result<Said, ClassifierFailure> {
     let Some([choice]) = reply["choices"].as_array().map(Vec::as_slice) else {
-        return Err(Failure::InvalidOutput);
+        return Err(ClassifierFailure::InvalidOutput);
     };
     let (message, arguments) = (&choice["message"], |call: &Value| {
         serde_json::from_str(call["function"]["arguments"].as_str()?).ok()
@@ -260,15 +260,15 @@ fn said_by_openai(reply: &Value) -> Result<Said, Failure> {
         .as_str()
         .is_some_and(|refusal| !refusal.is_empty());
     match choice["finish_reason"].as_str() {
-        Some("length") => Err(Failure::TruncatedOutput),
+        Some("length") => Err(ClassifierFailure::TruncatedOutput),
         Some("tool_calls") => wish(&calls),
         // Ollama says `stop` after a call too.
         Some("stop") if !calls.is_empty() || !message["function_call"].is_null() => wish(&calls),
         Some("stop") if !has_refused => message["content"]
             .as_str()
             .map(|text| Said::Text(text.to_owned()))
-            .ok_or(Failure::InvalidOutput),
-        _ => Err(Failure::InvalidOutput),
+            .ok_or(ClassifierFailure::InvalidOutput),
+        _ => Err(ClassifierFailure::InvalidOutput),
     }
 }
 

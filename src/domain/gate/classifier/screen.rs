@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use serde_json::Value;
 
-use crate::base::model::classifier::Failure;
+use crate::base::model::classifier::ClassifierFailure;
 use crate::base::text::escape;
 use crate::base::text::redact::{MASK_PREFIX, Redactor};
 
@@ -84,13 +84,13 @@ fn named_values(text: &str) -> Vec<Range<usize>> {
     found
 }
 
-pub fn flaw_in(text: &str, redactor: &Redactor) -> Option<Failure> {
+pub fn flaw_in(text: &str, redactor: &Redactor) -> Option<ClassifierFailure> {
     if !redactor.find(text).is_empty() || !named_values(text).is_empty() {
-        return Some(Failure::SecretInContext);
+        return Some(ClassifierFailure::SecretInContext);
     }
     text.lines()
         .any(escape::has_hidden)
-        .then_some(Failure::InvalidInput)
+        .then_some(ClassifierFailure::InvalidInput)
 }
 
 pub fn masked(text: &str, redactor: &Redactor) -> String {
@@ -101,19 +101,19 @@ pub fn masked(text: &str, redactor: &Redactor) -> String {
     text
 }
 
-pub fn check(value: &Value, redactor: &Redactor) -> Result<(), Failure> {
+pub fn check(value: &Value, redactor: &Redactor) -> Result<(), ClassifierFailure> {
     let (mut nodes, mut open) = (0, vec![(value, 0, false)]);
     while let Some((value, depth, is_named)) = open.pop() {
         nodes += 1;
         if nodes > MOST_NODES || depth > DEEPEST {
-            return Err(Failure::OversizedInput);
+            return Err(ClassifierFailure::OversizedInput);
         }
         match value {
             Value::String(text) if is_named && !text.is_empty() => {
-                return Err(Failure::SecretInContext);
+                return Err(ClassifierFailure::SecretInContext);
             }
             Value::Number(number) if is_named || !redactor.find(&number.to_string()).is_empty() => {
-                return Err(Failure::SecretInContext);
+                return Err(ClassifierFailure::SecretInContext);
             }
             Value::String(text) => flaw_in(text, redactor).map_or(Ok(()), Err)?,
             Value::Array(items) => {
@@ -155,7 +155,7 @@ mod tests {
         ] {
             assert_eq!(
                 flaw_in(text, redactor),
-                Some(Failure::SecretInContext),
+                Some(ClassifierFailure::SecretInContext),
                 "{text}"
             );
             assert!(!masked(text, redactor).contains("hunter"), "{text}");

@@ -6,7 +6,7 @@ use glob::{MatchOptions, Pattern};
 
 use super::part::{Access, Part, Touch, resolve};
 use crate::base::model::Timestamp;
-use crate::base::model::gate::{Rule, Target};
+use crate::base::model::gate::{Rule, RuleTarget};
 use crate::base::os::home::expand_tilde;
 
 /// The other spellings of the options that rules most often forbid.
@@ -26,7 +26,7 @@ pub struct Setting<'a> {
 }
 
 impl Rule {
-    pub fn allows(&self, target: &Target, setting: &Setting) -> bool {
+    pub fn allows(&self, target: &RuleTarget, setting: &Setting) -> bool {
         let Rule {
             command,
             path,
@@ -34,13 +34,13 @@ impl Rule {
             ..
         } = self;
         let fits = match target {
-            Target::Command(words) => {
+            RuleTarget::Command(words) => {
                 path.is_none()
                     && domain.is_none()
                     && words.starts_with(command)
                     && (!self.exact || words == command)
             }
-            Target::Read(real) | Target::Write(real) => {
+            RuleTarget::Read(real) | RuleTarget::Write(real) => {
                 // A rule for the shell as a whole covers its redirections too.
                 command.is_empty()
                     && domain.is_none()
@@ -48,19 +48,19 @@ impl Rule {
                         .as_ref()
                         .is_none_or(|path| covers(path, setting.project, Path::new(real), true))
             }
-            Target::Domain(host) => {
+            RuleTarget::Domain(host) => {
                 command.is_empty()
                     && path.is_none()
                     && domain.as_ref().is_none_or(|domain| is_within(host, domain))
             }
-            Target::Tool => command.is_empty() && path.is_none() && domain.is_none(),
+            RuleTarget::Tool => command.is_empty() && path.is_none() && domain.is_none(),
         };
         fits && self.names_tool(kind_of(target), setting) && self.is_in_force(setting)
     }
 
     /// `cwd` stands in where there is no project.
     pub fn restricts(&self, part: &Part, setting: &Setting, cwd: &Path) -> bool {
-        let words = if let Some(Target::Command(words)) = &part.target {
+        let words = if let Some(RuleTarget::Command(words)) = &part.target {
             &words[..]
         } else {
             &[]
@@ -76,7 +76,7 @@ impl Rule {
                 .filter_map(|word| host_of(word).or_else(|| bare(word)))
         };
         let names_domain = |domain: &String| match &part.target {
-            Some(Target::Domain(host)) => is_within(host, domain),
+            Some(RuleTarget::Domain(host)) => is_within(host, domain),
             _ => hosts().any(|host| is_within(&host, domain)),
         };
         let is_kind = |touch: &Touch| {
@@ -159,13 +159,13 @@ impl Rule {
     }
 }
 
-fn kind_of(target: &Target) -> &'static str {
+fn kind_of(target: &RuleTarget) -> &'static str {
     match target {
-        Target::Command(_) => "shell",
-        Target::Read(_) => "read",
-        Target::Write(_) => "write",
-        Target::Domain(_) => "fetch",
-        Target::Tool => "",
+        RuleTarget::Command(_) => "shell",
+        RuleTarget::Read(_) => "read",
+        RuleTarget::Write(_) => "write",
+        RuleTarget::Domain(_) => "fetch",
+        RuleTarget::Tool => "",
     }
 }
 

@@ -1,25 +1,25 @@
 //! Judging a host's tool call: self-protection, then the owner's rules, then what only reads. The rest is the owner's to decide.
 
-pub mod advice;
 mod matching;
 mod part;
 mod places;
 pub mod rules;
 mod shell;
+pub mod suggestions;
 
 use std::path::Path;
 
 use serde::Serialize;
 
 pub use part::resolve;
-pub use places::{Places, is_credential};
+pub use places::{PathContext, is_credential};
 
 use self::matching::{Setting, host_of};
 use self::part::{Access, Nature, Part, Touch};
 use crate::base::model::Timestamp;
-use crate::base::model::gate::{Action, HostCall, Rule, Ruling, Segment, Target};
+use crate::base::model::gate::{CallAction, HostCall, Rule, RuleTarget, Ruling, Segment};
 use crate::base::os::home::expand_tilde;
-use crate::base::text::headline;
+use crate::base::text::one_line;
 
 #[derive(Clone, Debug, PartialEq, Serialize)]
 pub struct Verdict {
@@ -67,13 +67,13 @@ impl Verdict {
 }
 
 struct Judge<'a> {
-    places: &'a Places,
+    places: &'a PathContext,
     setting: Setting<'a>,
     /// Or why they cannot be read.
     rules: Result<&'a [Rule], String>,
 }
 
-pub fn judge(call: &HostCall, places: &Places, rules: &anyhow::Result<Vec<Rule>>) -> Verdict {
+pub fn judge(call: &HostCall, places: &PathContext, rules: &anyhow::Result<Vec<Rule>>) -> Verdict {
     let setting = Setting {
         tool: &call.tool,
         session: &call.session,
@@ -86,11 +86,11 @@ pub fn judge(call: &HostCall, places: &Places, rules: &anyhow::Result<Vec<Rule>>
         rules: rules.as_deref().map_err(|error| format!("{error:#}")),
     };
     match call.action {
-        Action::Own => Verdict::plain(
+        CallAction::Own => Verdict::plain(
             Ruling::Allow,
             "mudpuppy gates its own tools itself".to_owned(),
         ),
-        Action::Inert => Verdict::plain(
+        CallAction::Inert => Verdict::plain(
             Ruling::Allow,
             "it has no effect outside the conversation".to_owned(),
         ),
@@ -104,7 +104,7 @@ pub fn judge(call: &HostCall, places: &Places, rules: &anyhow::Result<Vec<Rule>>
 }
 
 /// As they are written, without following symlinks.
-pub fn paths_named(call: &HostCall, places: &Places) -> Vec<std::path::PathBuf> {
+pub fn paths_named(call: &HostCall, places: &PathContext) -> Vec<std::path::PathBuf> {
     parts(call, places)
         .into_iter()
         .flat_map(|part| part.touches)
@@ -127,7 +127,7 @@ pub fn alternatives(pattern: &str) -> Vec<String> {
     }
 }
 
-fn parts(call: &HostCall, places: &Places) -> Vec<Part> {
+fn parts(call: &HostCall, places: &PathContext) -> Vec<Part> {
     let on_path = |access, path: &str| {
         // Hosts differ on whether they expand a tilde, so both readings count.
         let readings = [
@@ -153,16 +153,16 @@ fn parts(call: &HostCall, places: &Places) -> Vec<Part> {
         }
     };
     match &call.action {
-        Action::Shell { command } => shell::parts(command, places),
-        Action::Read { paths } => paths
+        CallAction::Shell { command } => shell::parts(command, places),
+        CallAction::Read { paths } => paths
             .iter()
             .map(|path| on_path(Access::Tree, path))
             .collect(),
-        Action::List { paths } => paths
+        CallAction::List { paths } => paths
             .iter()
             .map(|path| on_path(Access::Names, path))
             .collect(),
-        Action::Edit { files } => files
+        CallAction::Edit { files } => files
             .iter()
             .map(|file| {
                 on_path(
@@ -175,12 +175,12 @@ fn parts(call: &HostCall, places: &Places) -> Vec<Part> {
                 )
             })
             .collect(),
-        Action::Fetch { urls, .. } => {
+        CallAction::Fetch { urls, .. } => {
             let fetch = |url: &String| match host_of(url)
                 .filter(|_| url.to_lowercase().starts_with("http"))
             {
                 Some(host) => Part {
-                    target: Some(Target::Domain(host.clone())),
+                    target: Some(RuleTarget::Domain(host.clone())),
                     ..Part::new(url, Nature::Acts(format!("it contacts {host}")))
                 },
                 None if url.starts_with("file:") => Part {
@@ -191,17 +191,17 @@ fn parts(call: &HostCall, places: &Places) -> Vec<Part> {
             };
             urls.iter().map(fetch).collect()
         }
-        Action::Opaque { input } => {
+        CallAction::Opaque { input } => {
             let mut part = Part::unclear(&call.tool, "what it would do is not analysed");
             part.raise(shell::in_text(&input.to_string()));
             vec![part]
         }
-        Action::Other { input } => {
+        CallAction::Other { input } => {
             let mut part = Part {
-                target: Some(Target::Tool),
+                target: Some(RuleTarget::Tool),
                 ..Part::new(
                     &call.tool,
-                    Nature::Acts(format!("no rule covers {}", headline(&call.tool, 80))),
+                    Nature::Acts(format!("no rule covers {}", one_line(&call.tool, 80))),
                 )
             };
             // Another server's tool may be a file tool or a shell.
@@ -235,7 +235,7 @@ fn parts(call: &HostCall, places: &Places) -> Vec<Part> {
             }
             vec![part]
         }
-        Action::Own | Action::Inert => Vec::new(),
+        CallAction::Own | CallAction::Inert => Vec::new(),
     }
 }
 
@@ -313,7 +313,7 @@ impl Judge<'_> {
                 by(rule, Ruling::Ask)
             }
             (.., nature) => {
-                let allowing = |target: &Target| {
+                let allowing = |target: &RuleTarget| {
                     rules.iter().find(|rule| {
                         rule.decision == Ruling::Allow && rule.allows(target, &self.setting)
                     })

@@ -2,7 +2,7 @@
 
 use std::path::{Component, Path, PathBuf};
 
-use crate::base::model::gate::{Ruling, Target};
+use crate::base::model::gate::{RuleTarget, Ruling};
 
 const MOST_LINKS: usize = 40;
 
@@ -58,12 +58,12 @@ impl Touch {
         }
     }
 
-    pub fn target(&self) -> Target {
+    pub fn target(&self) -> RuleTarget {
         let path = self.real.to_string_lossy().into_owned();
         if self.access.may_write() {
-            Target::Write(path)
+            RuleTarget::Write(path)
         } else {
-            Target::Read(path)
+            RuleTarget::Read(path)
         }
     }
 }
@@ -115,7 +115,7 @@ pub struct Part {
     pub text: String,
     pub nature: Nature,
     /// None for a part that is only its paths, such as a redirection.
-    pub target: Option<Target>,
+    pub target: Option<RuleTarget>,
     pub touches: Vec<Touch>,
     /// What self-protection makes of it, apart from its paths.
     pub alarm: Option<(Ruling, String)>,

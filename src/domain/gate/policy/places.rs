@@ -7,7 +7,7 @@ use strum::VariantArray as _;
 
 use super::part::{Access, Touch, resolve};
 use crate::base::config::Config;
-use crate::base::model::GuardedFile;
+use crate::base::model::SoulFile;
 use crate::base::model::gate::Ruling;
 use crate::base::os::home::Home;
 use crate::base::text::is_among;
@@ -28,7 +28,7 @@ const CREDENTIAL_FOLDERS: &str = "/.ssh/ /.aws/ /.gnupg/ /.kube/ /.docker/ /.azu
 const TO_PROPOSE: &str = "propose the change with the soul_propose_update tool";
 
 #[derive(Clone)]
-pub struct Places {
+pub struct PathContext {
     pub cwd: PathBuf,
     pub user_home: PathBuf,
     pub home: PathBuf,
@@ -83,7 +83,7 @@ fn steers_something(path: &Path) -> bool {
             .any(|folder| whole.contains(folder))
 }
 
-impl Places {
+impl PathContext {
     pub fn new(home: &Home, config: &Config, cwd: &Path) -> Self {
         let (root, workspace) = (
             resolve(home.root()),
@@ -96,7 +96,7 @@ impl Places {
                 (Some(path), advice),
             ]
         };
-        let files = GuardedFile::VARIANTS
+        let files = SoulFile::VARIANTS
             .iter()
             .flat_map(|file| both(workspace.join(file.filename()), TO_PROPOSE));
         let own = [

@@ -8,10 +8,10 @@ use toml_edit::{Document, Item, Table, Value};
 
 use super::matching::host_of;
 use crate::base::model::gate::{Rule, Ruling};
-use crate::base::model::{Digest, Timestamp};
+use crate::base::model::{Sha256Hash, Timestamp};
 use crate::base::os::disk;
 use crate::base::os::home::Home;
-use crate::base::text::encoding::Decoded;
+use crate::base::text::encoding::DecodedText;
 use crate::base::text::{closest, shell_quoted};
 use crate::domain::context::Context;
 
@@ -24,7 +24,7 @@ const KEYS: [&str; 10] = [
 
 pub struct RulesFile {
     pub bytes: Vec<u8>,
-    decoded: Decoded,
+    decoded: DecodedText,
     /// Each with the lines that it stands on, from 0.
     pub rules: Vec<(Rule, Range<usize>)>,
 }
@@ -32,7 +32,7 @@ pub struct RulesFile {
 /// For judging. Parsing a thousand rules would take longer than all the rest of a hook, so the result is kept by the file's hash.
 pub fn in_effect(context: &Context) -> Result<Vec<Rule>> {
     let bytes = disk::read(&context.home.rules(), SIZE_LIMIT)?.unwrap_or_default();
-    let hash = Digest::of(&bytes);
+    let hash = Sha256Hash::of(&bytes);
     if let Some(rules) = context.store.parsed_rules(&hash)? {
         return Ok(rules);
     }
@@ -56,7 +56,7 @@ impl RulesFile {
     }
 
     pub fn load_from(home: &Home, bytes: Vec<u8>) -> Result<Self> {
-        let decoded = Decoded::new(&bytes)
+        let decoded = DecodedText::new(&bytes)
             .with_context(|| format!("cannot read {}", home.rules().display()))?;
         let rules = parse(&decoded.text).map_err(|error| {
             anyhow!(
@@ -184,7 +184,7 @@ pub fn words_of(command: &str) -> Result<Vec<String>> {
 impl Rule {
     /// Follows from what it says, so it survives other edits to the file.
     pub fn id(&self) -> String {
-        Digest::of(self.to_toml()).0[..8].to_owned()
+        Sha256Hash::of(self.to_toml()).0[..8].to_owned()
     }
 
     pub fn check(&self) -> Result<()> {
@@ -359,7 +359,7 @@ impl fmt::Display for Rule {
             write!(
                 scope,
                 " for session {}",
-                crate::base::text::headline(session, 16)
+                crate::base::text::one_line(session, 16)
             )
         })?;
         self.until

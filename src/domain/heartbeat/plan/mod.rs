@@ -19,8 +19,8 @@ use self::schedule::Schedule;
 use self::sections::{Section, is_wording};
 use super::QUIET_REPLY;
 use crate::base::config::{ActiveHours, Config};
-use crate::base::model::{Digest, HeartbeatAction, Recurrence, ToolLine, Work};
-use crate::base::text::headline;
+use crate::base::model::{HeartbeatAction, Recurrence, Sha256Hash, TaskWork, ToolLine};
+use crate::base::text::one_line;
 use crate::base::text::redact::Redactor;
 use crate::domain::context::ToolRunner;
 
@@ -32,8 +32,8 @@ const SCHEDULE_ADVICE: &str = "write it like `Every 4 hours`, `Daily 07:15`, `We
 #[derive(Clone, Debug, PartialEq)]
 pub struct Task {
     /// Follows from its words and its schedule, so it survives a move and not an edit.
-    pub id: Digest,
-    pub seal: Digest,
+    pub id: Sha256Hash,
+    pub seal: Sha256Hash,
     pub line: usize,
     pub title: String,
     pub text: String,
@@ -46,7 +46,7 @@ pub struct Task {
 }
 
 #[derive(Clone, Debug, PartialEq, serde::Serialize)]
-pub struct Problem {
+pub struct PlanProblem {
     pub line: usize,
     pub text: String,
 }
@@ -54,7 +54,7 @@ pub struct Problem {
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Plan {
     pub tasks: Vec<Task>,
-    pub problems: Vec<Problem>,
+    pub problems: Vec<PlanProblem>,
     /// The rules and notes that go with each prose task.
     pub notes: String,
     pub note_lines: Vec<usize>,
@@ -66,10 +66,10 @@ struct Reader<'a> {
     tools: &'a dyn ToolRunner,
     hours: ActiveHours,
     /// Of the notes and the agent command.
-    company: Digest,
+    company: Sha256Hash,
     tasks: Vec<Task>,
     problems: BTreeMap<usize, String>,
-    copies: HashMap<Digest, usize>,
+    copies: HashMap<Sha256Hash, usize>,
 }
 
 impl Plan {
@@ -92,7 +92,7 @@ impl Plan {
             redactor,
             tools,
             hours: config.heartbeat.hours(),
-            company: Digest::of(format!("{command:?}{notes}")),
+            company: Sha256Hash::of(format!("{command:?}{notes}")),
             tasks: Vec::new(),
             problems: BTreeMap::new(),
             copies: HashMap::new(),
@@ -112,7 +112,7 @@ impl Plan {
             problems: reader
                 .problems
                 .into_iter()
-                .map(|(line, text)| Problem { line, text })
+                .map(|(line, text)| PlanProblem { line, text })
                 .collect(),
             note_lines: noted
                 .filter_map(|section| {
@@ -126,7 +126,7 @@ impl Plan {
 
     pub fn unreadable(error: &anyhow::Error) -> Self {
         Self {
-            problems: vec![Problem {
+            problems: vec![PlanProblem {
                 line: 1,
                 text: format!("{error:#}"),
             }],
@@ -134,7 +134,7 @@ impl Plan {
         }
     }
 
-    pub fn task(&self, id: &Digest) -> Option<&Task> {
+    pub fn task(&self, id: &Sha256Hash) -> Option<&Task> {
         self.tasks.iter().find(|task| task.id == *id)
     }
 
@@ -155,7 +155,7 @@ impl Plan {
                  If nothing needs the owner's attention, reply with only {QUIET_REPLY}. Any other reply is sent to the owner.\n",
                 task.schedule, task.text
             );
-            Work::Agent {
+            TaskWork::Agent {
                 command: self.command.clone(),
                 prompt,
             }
@@ -171,7 +171,7 @@ impl Plan {
                 Recurrence::Recurring
             },
             schedule: task.schedule.to_string(),
-            work: task.call.clone().map_or_else(for_agent, Work::Tool),
+            work: task.call.clone().map_or_else(for_agent, TaskWork::Tool),
         }
     }
 }
@@ -179,10 +179,10 @@ impl Plan {
 impl Task {
     fn prose(line: usize, title: &str, text: String) -> Self {
         Self {
-            id: Digest::of(""),
-            seal: Digest::of(""),
+            id: Sha256Hash::of(""),
+            seal: Sha256Hash::of(""),
             line,
-            title: headline(title, 120),
+            title: one_line(title, 120),
             text,
             call: None,
             schedule: Schedule::EveryBeat,
@@ -262,7 +262,7 @@ impl Reader<'_> {
         let schedule = match own.map_or_else(|| section.schedule.clone(), Ok) {
             Ok(schedule) => schedule,
             Err((line, title)) => {
-                let title = headline(&self.redactor.mask(&title), 80);
+                let title = one_line(&self.redactor.mask(&title), 80);
                 let text = format!(
                     "the schedule in `{title}` was not understood, so nothing under it runs; {SCHEDULE_ADVICE}"
                 );
@@ -280,7 +280,7 @@ impl Reader<'_> {
             let text = format!(
                 "a file holds at most {MOST_TASKS} tasks, so nothing from here on runs; remove some"
             );
-            let is_first = self.copies.insert(Digest::of("too many"), 0).is_none();
+            let is_first = self.copies.insert(Sha256Hash::of("too many"), 0).is_none();
             return self.problems.extend(is_first.then_some((line, text)));
         }
         match task.and_then(|task| self.without_credentials(task)) {
@@ -288,23 +288,23 @@ impl Reader<'_> {
                 task.is_once = section.purpose == Some(Purpose::OneTime)
                     || matches!(schedule, Schedule::At { .. });
                 task.schedule = schedule;
-                let words = Digest::of(format!("{}\n{}", task.when(), task.text));
+                let words = Sha256Hash::of(format!("{}\n{}", task.when(), task.text));
                 let copy = self
                     .copies
                     .entry(words.clone())
                     .and_modify(|copies| *copies += 1)
                     .or_default();
-                task.id = Digest::of(format!("{words} {copy}"));
+                task.id = Sha256Hash::of(format!("{words} {copy}"));
                 task.seal = if task.call.is_some() {
                     task.id.clone()
                 } else {
-                    Digest::of(format!("{} {}", task.id, self.company))
+                    Sha256Hash::of(format!("{} {}", task.id, self.company))
                 };
                 self.tasks.push(task);
             }
             Err(error) => drop(self.problems.insert(
                 line,
-                headline(&self.redactor.mask(&format!("{error:#}")), 400),
+                one_line(&self.redactor.mask(&format!("{error:#}")), 400),
             )),
         }
     }

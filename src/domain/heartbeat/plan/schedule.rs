@@ -121,7 +121,7 @@ impl fmt::Display for Schedule {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::EveryBeat => f.write_str("every beat"),
-            Self::Every(span) => write!(f, "every {}", crate::base::text::exact(*span)),
+            Self::Every(span) => write!(f, "every {}", crate::base::text::exact_duration(*span)),
             Self::Calendar { words, .. } => f.write_str(words),
             Self::At {
                 time,

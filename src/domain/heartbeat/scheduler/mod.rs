@@ -11,30 +11,30 @@ use serde::Serialize;
 use serde_json::json;
 
 use crate::base::config::Config;
-use crate::base::model::{Actor, Digest, Payload, Request, RunResult, TaskRecord, Timestamp};
+use crate::base::model::{Actor, Payload, Request, RunResult, Sha256Hash, TaskRecord, Timestamp};
 use crate::base::os::disk;
-use crate::base::os::stop::Stop;
+use crate::base::os::stop::StopSignal;
 use crate::base::text::escape;
 use crate::domain::context::Context;
-use crate::domain::heartbeat::{self, Agenda, Problem, Task};
+use crate::domain::heartbeat::{self, Agenda, PlanProblem, Task};
 use crate::domain::outbox;
 use crate::domain::requests::halt;
-use crate::domain::requests::queue::{self, Ask};
+use crate::domain::requests::queue::{self, NewRequest};
 use crate::store::audit::Event;
-use crate::store::{Listing, Store, Tx};
+use crate::store::{RequestFilter, Store, Tx};
 
 const LOOK_AGAIN_AFTER: Duration = Duration::from_millis(50);
 
 /// The right to run tasks.
-pub struct Turn<'a> {
+pub struct Scheduler<'a> {
     context: &'a Context,
-    stop: &'a Stop,
+    stop: &'a StopSignal,
     _lock: File,
 }
 
 #[derive(Default, Serialize)]
 #[serde(rename_all = "camelCase")]
-pub struct Tally {
+pub struct BeatCounts {
     pub executed: usize,
     pub failed: usize,
     /// Due, and left for a later beat or for an agent to find.
@@ -43,7 +43,7 @@ pub struct Tally {
 }
 
 #[derive(Serialize)]
-pub struct Ran {
+pub struct TaskRun {
     pub task: String,
     pub result: RunResult,
     /// The error, or the agent's reply.
@@ -54,9 +54,9 @@ pub struct Ran {
 
 #[derive(Default)]
 pub struct Beat {
-    pub tally: Tally,
-    pub ran: Vec<Ran>,
-    pub problems: Vec<Problem>,
+    pub tally: BeatCounts,
+    pub ran: Vec<TaskRun>,
+    pub problems: Vec<PlanProblem>,
 }
 
 /// Whether there is work between beats, for which a turn is needed.
@@ -69,7 +69,7 @@ pub fn has_loose_ends(store: &Store, agenda: &Agenda) -> Result<bool> {
 
 pub fn approved(store: &Store) -> Result<Vec<Request>> {
     Ok(store
-        .requests(Listing::Claimed)?
+        .requests(RequestFilter::Claimed)?
         .into_iter()
         .filter(|request| request.payload.task().is_some())
         .collect())
@@ -84,7 +84,7 @@ pub fn ask(tx: &Tx, agenda: &Agenda, task: &Task, merges: bool) -> Result<Reques
     queue::submit(
         tx,
         &agenda.config,
-        Ask {
+        NewRequest {
             by: &Actor::heartbeat(),
             summary: &task.title,
             payload,
@@ -93,8 +93,8 @@ pub fn ask(tx: &Tx, agenda: &Agenda, task: &Task, merges: bool) -> Result<Reques
     )
 }
 
-impl<'a> Turn<'a> {
-    pub fn try_take(context: &'a Context, stop: &'a Stop) -> Result<Option<Self>> {
+impl<'a> Scheduler<'a> {
+    pub fn try_take(context: &'a Context, stop: &'a StopSignal) -> Result<Option<Self>> {
         let lock = disk::try_lock(&context.home.data().join("heartbeat.lock"))?;
         Ok(lock.map(|_lock| Self {
             context,
@@ -104,13 +104,13 @@ impl<'a> Turn<'a> {
     }
 
     /// Waits for a beat that another process is in.
-    pub fn take(context: &'a Context, stop: &'a Stop) -> Result<Self> {
+    pub fn take(context: &'a Context, stop: &'a StopSignal) -> Result<Self> {
         loop {
             if let Some(turn) = Self::try_take(context, stop)? {
                 return Ok(turn);
             }
             ensure!(
-                !stop.is_asked(),
+                !stop.is_requested(),
                 "stopped while waiting for another beat to end"
             );
             std::thread::sleep(LOOK_AGAIN_AFTER);
@@ -121,8 +121,10 @@ impl<'a> Turn<'a> {
     pub fn work(&self) -> Result<()> {
         self.tie_loose_ends()?;
         let agenda = Agenda::open(self.context)?;
-        if agenda.pulse.is_wanted || agenda.next_beat().is_some_and(|next| next <= agenda.now) {
-            self.beat_on(&agenda, agenda.pulse.is_wanted)?;
+        if agenda.state.is_beat_requested
+            || agenda.next_beat().is_some_and(|next| next <= agenda.now)
+        {
+            self.beat_on(&agenda, agenda.state.is_beat_requested)?;
         }
         Ok(())
     }
@@ -153,13 +155,9 @@ impl<'a> Turn<'a> {
         beat.tally.skipped = due.len() - to_ask.len() - to_run.len();
 
         let input = json!({"tasksFound": agenda.plan.tasks.len(), "due": due.len(), "problems": beat.problems.len()});
-        let end = |tx: &Tx, tally: &Tally| {
-            let error = (tally.failed > 0).then(|| {
-                format!(
-                    "{} failed",
-                    crate::base::text::counted(tally.failed, "task")
-                )
-            });
+        let end = |tx: &Tx, tally: &BeatCounts| {
+            let error = (tally.failed > 0)
+                .then(|| format!("{} failed", crate::base::text::plural(tally.failed, "task")));
             let event = Event::new(
                 "heartbeat_tick",
                 &by,
@@ -174,12 +172,12 @@ impl<'a> Turn<'a> {
             .map(drop)
         };
         store.write(|tx| {
-            tx.change_pulse(|pulse| {
-                (pulse.last_round, pulse.is_wanted) = (Some(agenda.now), false);
-                pulse.last_beat = if is_on_interval {
+            tx.update_heartbeat_state(|pulse| {
+                (pulse.last_any_beat, pulse.is_beat_requested) = (Some(agenda.now), false);
+                pulse.last_interval_beat = if is_on_interval {
                     Some(agenda.now)
                 } else {
-                    pulse.last_beat
+                    pulse.last_interval_beat
                 };
             })?;
             tx.record(Event::new("heartbeat_start", &by, input.clone(), json!({})))?;
@@ -216,13 +214,13 @@ impl<'a> Turn<'a> {
 }
 
 /// Tells the approvers of all but what the agent found quiet, and what has a card of its own.
-fn summarise(tx: &Tx, config: &Config, ran: &[Ran]) -> Result<()> {
+fn summarise(tx: &Tx, config: &Config, ran: &[TaskRun]) -> Result<()> {
     let news = ran
         .iter()
         .filter(|ran| ran.result != RunResult::Waiting && (ran.is_tool || ran.note.is_some()));
-    let line = |Ran {
+    let line = |TaskRun {
                     task, result, note, ..
-                }: &Ran| {
+                }: &TaskRun| {
         format!(
             "\n\n{task}: {}{}",
             <&str>::from(result),
@@ -240,14 +238,14 @@ fn summarise(tx: &Tx, config: &Config, ran: &[Ran]) -> Result<()> {
 }
 
 /// Uses up the task's turn and its present occurrence, unless an approval of it is about to run.
-fn take(tx: &Tx, task: &Digest, now: Timestamp) -> Result<bool> {
+fn take(tx: &Tx, task: &Sha256Hash, now: Timestamp) -> Result<bool> {
     let is_free = !approved(tx)?
         .iter()
         .filter_map(|request| request.payload.task())
         .any(|action| action.task_id == *task);
     let turn = tx.next_turn()?;
-    tx.change_task(task, |record| {
-        (record.taken_at, record.turn) = (Some(now), turn)
+    tx.update_task(task, |record| {
+        (record.last_due_at, record.turn) = (Some(now), turn)
     })?;
     Ok(is_free)
 }
@@ -258,14 +256,18 @@ fn mend_records(tx: &Tx, agenda: &Agenda) -> Result<()> {
     for task in &agenda.plan.tasks {
         let known = agenda.records.get(&task.id);
         if known.is_none_or(|record| {
-            [Some(record.first_seen), record.taken_at, record.result_at]
-                .into_iter()
-                .flatten()
-                .any(is_ahead)
+            [
+                Some(record.first_seen),
+                record.last_due_at,
+                record.result_at,
+            ]
+            .into_iter()
+            .flatten()
+            .any(is_ahead)
         }) {
-            tx.change_task(&task.id, |record| {
+            tx.update_task(&task.id, |record| {
                 record.first_seen = record.first_seen.min(agenda.now);
-                record.taken_at = record.taken_at.min(Some(agenda.now));
+                record.last_due_at = record.last_due_at.min(Some(agenda.now));
                 record.result_at = record.result_at.min(Some(agenda.now));
             })?;
         }

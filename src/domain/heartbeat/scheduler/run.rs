@@ -6,12 +6,12 @@ use anyhow::{Result, anyhow};
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use super::{Ran, Turn, approved, take};
-use crate::base::config::Lane;
-use crate::base::model::telegram::Passage;
+use super::{Scheduler, TaskRun, approved, take};
+use crate::base::config::BudgetKind;
+use crate::base::model::telegram::DeliveryStatus;
 use crate::base::model::{
-    Actor, HeartbeatAction, Outcome, Recurrence, Request, RequestType, RunResult, Status,
-    Timestamp, ToolLine, Work,
+    Actor, HeartbeatAction, Outcome, Recurrence, Request, RequestStatus, RequestType, RunResult,
+    TaskWork, Timestamp, ToolLine,
 };
 use crate::domain::heartbeat::{self, Agenda, Task, agent, note_result};
 use crate::domain::memory::project;
@@ -57,9 +57,9 @@ impl Ending {
     /// How a task stands whose tool sent this message.
     fn after_sending(delivery: Delivery) -> Self {
         let result = match delivery.status {
-            Passage::Queued => RunResult::Waiting,
-            Passage::Sent => RunResult::Done,
-            Passage::Failed => RunResult::Failed,
+            DeliveryStatus::Queued => RunResult::Waiting,
+            DeliveryStatus::Sent => RunResult::Done,
+            DeliveryStatus::Failed => RunResult::Failed,
         };
         Self {
             result,
@@ -72,16 +72,18 @@ impl Ending {
     /// How a task stands whose tool made this request.
     fn after(request: &Request) -> Self {
         let (result, why) = match (request.status, request.outcome) {
-            (Status::Pending, _) | (Status::Approved, None) => {
+            (RequestStatus::Pending, _) | (RequestStatus::Approved, None) => {
                 (RunResult::Waiting, "waits for the owner")
             }
-            (Status::Approved, Some(Outcome::Done)) => return Self::of(RunResult::Done, None),
-            (Status::Approved, Some(Outcome::Failed)) => (RunResult::Failed, "failed"),
-            (Status::Approved, Some(Outcome::Unknown)) => {
+            (RequestStatus::Approved, Some(Outcome::Done)) => {
+                return Self::of(RunResult::Done, None);
+            }
+            (RequestStatus::Approved, Some(Outcome::Failed)) => (RunResult::Failed, "failed"),
+            (RequestStatus::Approved, Some(Outcome::Unknown)) => {
                 (RunResult::Unknown, "may not have been carried out")
             }
-            (Status::Denied, _) => (RunResult::Denied, "was denied"),
-            (Status::Expired, _) => (RunResult::Failed, "expired"),
+            (RequestStatus::Denied, _) => (RunResult::Denied, "was denied"),
+            (RequestStatus::Expired, _) => (RunResult::Failed, "expired"),
         };
         Self {
             waits_on: Some(request.id.clone()),
@@ -93,7 +95,7 @@ impl Ending {
     }
 }
 
-impl Turn<'_> {
+impl Scheduler<'_> {
     /// Closes what a dead process left, follows up tools that waited, and runs what the owner has approved.
     pub fn tie_loose_ends(&self) -> Result<()> {
         let (store, agenda) = (&self.context.store, Agenda::open(self.context)?);
@@ -113,7 +115,7 @@ impl Turn<'_> {
                         ..event
                     })?;
                     let request = record
-                        .tied_to
+                        .linked_id
                         .as_ref()
                         .map(|id| queue::find(tx, id))
                         .transpose()?;
@@ -122,7 +124,7 @@ impl Turn<'_> {
                     })
                 })?,
                 (Some(RunResult::Waiting), Some(task)) => {
-                    let ending = self.follow(record.tied_to.as_deref().unwrap_or_default());
+                    let ending = self.follow(record.linked_id.as_deref().unwrap_or_default());
                     let ending = ending.unwrap_or_else(|error| {
                         Ending::of(RunResult::Unknown, Some(format!("{error:#}")))
                     });
@@ -138,7 +140,7 @@ impl Turn<'_> {
         }
         approved(store)?
             .iter()
-            .take_while(|_| !self.stop.is_asked())
+            .take_while(|_| !self.stop.is_requested())
             .try_for_each(|request| self.run_approved(request))
     }
 
@@ -192,13 +194,13 @@ impl Turn<'_> {
         task: &Task,
         beat: Timestamp,
         is_wanted: bool,
-    ) -> Result<Option<Ran>> {
+    ) -> Result<Option<TaskRun>> {
         let claimed = self.context.store.write(|tx| {
             let agenda = Agenda::open(self.context)?;
             let has_budget = task.call.is_some()
-                || budget::obstacle(tx, &agenda.config, Lane::AgentRuns)?.is_none();
+                || budget::obstacle(tx, &agenda.config, BudgetKind::AgentRuns)?.is_none();
             let goes_on = has_budget
-                && !self.stop.is_asked()
+                && !self.stop.is_requested()
                 && !agenda.is_halted
                 && (is_wanted || agenda.is_beating());
             let stands = agenda
@@ -214,7 +216,7 @@ impl Turn<'_> {
                     .task()
                     .is_some_and(|action| action.task_id == task.id)
                 {
-                    queue::lapse(
+                    queue::expire(
                         tx,
                         &card,
                         Some("the task no longer needs approval, and has run"),
@@ -231,8 +233,8 @@ impl Turn<'_> {
 
     fn perform(&self, action: &HeartbeatAction) -> Ending {
         let ending = match &action.work {
-            Work::Tool(call) => self.call_tool(call),
-            Work::Agent { command, prompt } => self.ask_agent(&action.title, command, prompt),
+            TaskWork::Tool(call) => self.call_tool(call),
+            TaskWork::Agent { command, prompt } => self.ask_agent(&action.title, command, prompt),
         };
         ending.unwrap_or_else(|error| {
             // A failed one-time task is tried again, which one that may be half done must not be.
@@ -293,7 +295,7 @@ impl Turn<'_> {
         let config = self.context.config()?;
         self.context
             .store
-            .write(|tx| budget::count(tx, &config, Lane::AgentRuns, 1))?;
+            .write(|tx| budget::count(tx, &config, BudgetKind::AgentRuns, 1))?;
         let reply = agent::ask(self.context, &config, command, prompt, self.stop);
         let (by, said) = (
             Actor::heartbeat(),
@@ -323,7 +325,7 @@ impl Turn<'_> {
         action: &HeartbeatAction,
         request: Option<&Request>,
         ending: Ending,
-    ) -> Result<Ran> {
+    ) -> Result<TaskRun> {
         let Ending {
             result,
             note,
@@ -350,11 +352,11 @@ impl Turn<'_> {
         if result == RunResult::Done && action.section == Recurrence::OneTime {
             self.tick_off(action)?;
         }
-        Ok(Ran {
+        Ok(TaskRun {
             task: action.title.clone(),
             result,
             note,
-            is_tool: matches!(action.work, Work::Tool(_)),
+            is_tool: matches!(action.work, TaskWork::Tool(_)),
         })
     }
 
@@ -368,6 +370,6 @@ impl Turn<'_> {
         ));
         self.context
             .store
-            .write(|tx| tx.change_task(&action.task_id, |record| record.note = note))
+            .write(|tx| tx.update_task(&action.task_id, |record| record.note = note))
     }
 }

@@ -10,11 +10,11 @@ use serde::de::DeserializeOwned;
 use serde_json::json;
 
 use crate::base::config::Config;
-use crate::base::model::telegram::{Message, Names, Person};
-use crate::base::model::{Actor, EntryType, Fields, Timestamp};
-use crate::base::text::{counted, headline};
+use crate::base::model::telegram::{ProfileNames, TelegramMessage, TelegramUser};
+use crate::base::model::{Actor, EntryType, MemoryFields, Timestamp};
+use crate::base::text::{one_line, plural};
 use crate::domain::context::Context;
-use crate::domain::memory::Ledger;
+use crate::domain::memory::MemoryWriter;
 use crate::store::audit::Event;
 use crate::store::{OldDatabase, Tx};
 
@@ -98,7 +98,7 @@ fn memories(context: &Context, tx: &Tx, config: &Config, old: &Old) -> Result<St
     }
     let (by, entries) = (Actor::system(), old.rows::<Entry>("memory_entries")?);
     let (ledger, total, last_id) = (
-        Ledger::new(tx, &context.home, config, &by),
+        MemoryWriter::new(tx, &context.home, config, &by),
         entries.len(),
         entries.last().map_or(0, |entry| entry.id),
     );
@@ -106,8 +106,8 @@ fn memories(context: &Context, tx: &Tx, config: &Config, old: &Old) -> Result<St
     for entry in entries.into_iter().filter(|entry| {
         entry.source.as_deref() != Some("file-index") && !entry.content.trim().is_empty()
     }) {
-        let defaults = Fields::default();
-        let fields = Fields {
+        let defaults = MemoryFields::default();
+        let fields = MemoryFields {
             content: entry.content,
             entry_type: entry
                 .entry_type
@@ -154,9 +154,9 @@ fn memories(context: &Context, tx: &Tx, config: &Config, old: &Old) -> Result<St
     ))
 }
 
-fn names(tx: &Tx, username: Option<String>, first_name: Option<String>) -> Names {
-    let tame = |name: String| headline(&tx.redactor.mask(&name), 64);
-    Names {
+fn names(tx: &Tx, username: Option<String>, first_name: Option<String>) -> ProfileNames {
+    let tame = |name: String| one_line(&tx.redactor.mask(&name), 64);
+    ProfileNames {
         username: username.map(tame),
         first_name: first_name.map(tame),
     }
@@ -193,7 +193,7 @@ fn people(tx: &Tx, old: &Old) -> Result<String> {
         message_count,
     } in users
     {
-        tx.put_person(&Person {
+        tx.put_telegram_user(&TelegramUser {
             id,
             names: names(tx, username, first_name),
             paired_at,
@@ -216,10 +216,10 @@ fn people(tx: &Tx, old: &Old) -> Result<String> {
         .into_iter()
         .filter(|text| paired.contains(&text.user_id))
     {
-        tx.insert_message(&Message {
+        tx.insert_message(&TelegramMessage {
             id,
             user_id,
-            names: Names::default(),
+            names: ProfileNames::default(),
             text,
             timestamp,
             read: read != 0,
@@ -230,7 +230,7 @@ fn people(tx: &Tx, old: &Old) -> Result<String> {
     }
     Ok(format!(
         "{} (no approver yet) and {}",
-        counted(paired.len(), "paired user"),
-        counted(count, "message")
+        plural(paired.len(), "paired user"),
+        plural(count, "message")
     ))
 }

@@ -8,10 +8,11 @@ use super::{Old, names};
 use crate::base::config::Config;
 use crate::base::model::telegram::TelegramPair;
 use crate::base::model::{
-    Actor, Amendment, Digest, GuardedFile, HeartbeatAction, Outcome, Payload, Question, Recurrence,
-    Request, RequestType, SoulUpdate, Status, Timestamp, ToolLine, Work, short_id,
+    Actor, Amendment, HeartbeatAction, Outcome, Payload, Question, Recurrence, Request,
+    RequestStatus, RequestType, Sha256Hash, SoulFile, SoulUpdate, TaskWork, Timestamp, ToolLine,
+    short_id,
 };
-use crate::base::text::{counted, headline};
+use crate::base::text::{one_line, plural};
 use crate::domain::context::Context;
 use crate::domain::heartbeat::Agenda;
 use crate::domain::requests::queue;
@@ -20,7 +21,7 @@ use crate::store::Tx;
 #[derive(Deserialize)]
 struct Row {
     id: String,
-    status: Option<Status>,
+    status: Option<RequestStatus>,
     created_at: Timestamp,
     expires_at: Option<Timestamp>,
     #[serde(default)]
@@ -34,7 +35,7 @@ struct Row {
 #[serde(untagged, rename_all_fields = "camelCase")]
 enum OldPayload {
     Proposal {
-        file: GuardedFile,
+        file: SoulFile,
         new_content: String,
         reason: String,
         #[serde(default)]
@@ -77,33 +78,34 @@ pub fn import(
             identity,
             mut moot,
         } = translate(tx, &agenda, &row)?;
-        let (kind, old_status) = (payload.kind(), row.status.unwrap_or(Status::Pending));
+        let (kind, old_status) = (payload.kind(), row.status.unwrap_or(RequestStatus::Pending));
         if let Some(first) = queue::earlier(tx, kind, identity.clone(), Default::default())?
-            .filter(|first| first.is_pending() && old_status == Status::Pending)
+            .filter(|first| first.is_pending() && old_status == RequestStatus::Pending)
         {
             tx.count_repeat(&first.id)?;
             moot = Some(format!("merged into {}", short_id(&first.id)));
             merged += 1;
         }
         let has_lapsed = moot.is_some() || row.expires_at.is_some_and(|time| time <= now);
-        let status = if old_status == Status::Pending && has_lapsed {
-            Status::Expired
+        let status = if old_status == RequestStatus::Pending && has_lapsed {
+            RequestStatus::Expired
         } else {
             old_status
         };
-        waiting += usize::from(status == Status::Pending);
-        let outcome =
-            (status == Status::Approved).then_some(if kind == RequestType::HeartbeatAction {
+        waiting += usize::from(status == RequestStatus::Pending);
+        let outcome = (status == RequestStatus::Approved).then_some(
+            if kind == RequestType::HeartbeatAction {
                 Outcome::Unknown
             } else {
                 Outcome::Done
-            });
+            },
+        );
         let request = Request {
             id: row.id.to_lowercase(),
             status,
             outcome,
-            summary: headline(&tx.redactor.mask(&summary), 200),
-            hash: Digest::of_json(&payload)?,
+            summary: one_line(&tx.redactor.mask(&summary), 200),
+            hash: Sha256Hash::of_json(&payload)?,
             count: 1,
             requester: Actor {
                 session: None,
@@ -115,10 +117,10 @@ pub fn import(
                 .expires_at
                 .unwrap_or(now.plus(config.approvals.ttl.of(kind))),
             awaited_until: None,
-            decided_at: (status != Status::Pending).then_some(row.created_at),
+            decided_at: (status != RequestStatus::Pending).then_some(row.created_at),
             decided_by: None,
             decided_via: None,
-            reason: moot.filter(|_| status == Status::Expired),
+            reason: moot.filter(|_| status == RequestStatus::Expired),
             result: None,
             payload,
         };
@@ -126,7 +128,7 @@ pub fn import(
             &request,
             &queue::fingerprint(
                 kind,
-                if status == Status::Pending {
+                if status == RequestStatus::Pending {
                     identity
                 } else {
                     json!(row.id)
@@ -136,7 +138,7 @@ pub fn import(
     }
     Ok(format!(
         "{} ({waiting} waiting, {merged} merged)",
-        counted(total, "request")
+        plural(total, "request")
     ))
 }
 
@@ -149,7 +151,7 @@ fn translate(tx: &Tx, agenda: &Agenda, row: &Row) -> Result<Translated> {
             names: names(tx, row.username.clone(), row.first_name.clone()),
         };
         let moot = tx
-            .person(user_id)?
+            .telegram_user(user_id)?
             .map(|_| "the user is paired already".to_owned());
         return Ok(Translated {
             summary: format!("{user_id} wants to pair"),
@@ -217,7 +219,7 @@ fn translate(tx: &Tx, agenda: &Agenda, row: &Row) -> Result<Translated> {
                 .filter(|task| task.call.as_ref() == Some(&call))
                 .max_by_key(|task| task.is_once == is_once);
             let gone = || -> Result<HeartbeatAction> {
-                let (mut work, id) = (json!(call), Digest::of(&row.id));
+                let (mut work, id) = (json!(call), Sha256Hash::of(&row.id));
                 tx.redactor.mask_json(&mut work);
                 let (title, section) = (
                     format!("@{}", call.tool),
@@ -227,7 +229,7 @@ fn translate(tx: &Tx, agenda: &Agenda, row: &Row) -> Result<Translated> {
                         Recurrence::Recurring
                     },
                 );
-                let work = Work::Tool(serde_json::from_value(work)?);
+                let work = TaskWork::Tool(serde_json::from_value(work)?);
                 Ok(HeartbeatAction {
                     task_id: id.clone(),
                     seal: id,

@@ -6,8 +6,8 @@ use brush_parser::ast::{self, CommandPrefixOrSuffixItem as Item};
 
 use super::word::Arg;
 use super::{Stream, Walker, alarms};
-use crate::base::model::gate::Target;
-use crate::base::text::{headline, is_among};
+use crate::base::model::gate::RuleTarget;
+use crate::base::text::{is_among, one_line};
 use crate::domain::gate::policy::part::{Access, Nature, Part, Touch};
 
 pub const UNKNOWN_WORD: &str =
@@ -73,7 +73,8 @@ impl Walker {
             && !name.ends_with("path")
             && !name.ends_with("proxy");
         if !is_among(name, HARMLESS_VARIABLES) && !is_local {
-            let target = can_be_allowed.then(|| Target::Command(vec![format!("{name}={value}")]));
+            let target =
+                can_be_allowed.then(|| RuleTarget::Command(vec![format!("{name}={value}")]));
             let why = format!("setting {name} can change what programs do");
             let mut part = Part {
                 target,
@@ -102,10 +103,10 @@ impl Walker {
         name.into_iter().for_each(|name| words[0] = name.to_owned());
         let acts = Nature::Acts(format!(
             "{} is not known to only read",
-            headline(&words[0], 60)
+            one_line(&words[0], 60)
         ));
         let mut part = Part {
-            target: Some(Target::Command(words)),
+            target: Some(RuleTarget::Command(words)),
             ..Part::new(text, acts)
         };
         let (at, mut output) = (self.parts.len(), Stream::Unknown);

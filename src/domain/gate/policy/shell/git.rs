@@ -90,7 +90,7 @@ impl Walker {
         if !reads || is_refused || is_planted {
             part.nature = Nature::Acts(format!(
                 "git {} is not known to only read",
-                crate::base::text::headline(&verb.text, 40)
+                crate::base::text::one_line(&verb.text, 40)
             ));
             return None;
         }

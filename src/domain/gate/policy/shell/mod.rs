@@ -26,8 +26,8 @@ pub use alarms::in_text;
 use self::find::Search;
 use self::word::Arg;
 use super::part::{Access, Nature, Part, Touch};
-use super::places::Places;
-use crate::base::text::{escape, headline, is_among};
+use super::places::PathContext;
+use crate::base::text::{escape, is_among, one_line};
 
 const LONGEST_COMMAND: usize = 64 << 10;
 const DEEPEST_SCRIPT: usize = 12;
@@ -41,7 +41,7 @@ const STREAMS: &str =
     "/dev/null /dev/stdin /dev/stdout /dev/stderr /dev/zero /dev/urandom /dev/random";
 
 struct Walker {
-    places: Places,
+    places: PathContext,
     /// The whole command, for when a part of it feeds another.
     source: String,
     parts: Vec<Part>,
@@ -101,7 +101,7 @@ fn is_plain_cd(pipeline: &ast::Pipeline) -> bool {
     !pipeline.bang && matches!(&pipeline.seq[..], [ast::Command::Simple(command)] if is_cd(command))
 }
 
-pub fn parts(command: &str, places: &Places) -> Vec<Part> {
+pub fn parts(command: &str, places: &PathContext) -> Vec<Part> {
     let keywords = command
         .split(|c: char| !c.is_alphabetic())
         .filter(|word| is_among(word, "if while until for case coproc function"));
@@ -137,7 +137,7 @@ pub fn parts(command: &str, places: &Places) -> Vec<Part> {
     };
     if command.split('\n').any(escape::has_hidden) {
         parts.push(Part::unclear(
-            &headline(command, 200),
+            &one_line(command, 200),
             "it holds control or invisible characters",
         ));
     }
@@ -145,7 +145,7 @@ pub fn parts(command: &str, places: &Places) -> Vec<Part> {
 }
 
 impl Walker {
-    fn new(source: &str, places: Places) -> Self {
+    fn new(source: &str, places: PathContext) -> Self {
         let folders = vec![places.cwd.clone()];
         Self {
             places,
@@ -175,7 +175,7 @@ impl Walker {
 
     /// Self-protection still goes by its words.
     fn not_understood(&mut self, text: &str, why: &str) {
-        let mut part = Part::unclear(&headline(text, 200), why);
+        let mut part = Part::unclear(&one_line(text, 200), why);
         self.sift(text, Access::Write, &mut part);
         self.parts.push(part);
     }

@@ -2,8 +2,8 @@
 
 use serde_json::{Map, Value, json};
 
-use super::Spec;
-use crate::base::model::Digest;
+use super::ToolSpec;
+use crate::base::model::Sha256Hash;
 
 /// The words that memory arguments choose from.
 const PLAIN_WORDS: [&str; 11] = [
@@ -34,7 +34,7 @@ const PLAIN_RESULTS: [&str; 12] = [
     "error",
 ];
 
-pub fn input(spec: Option<&Spec>, input: Value) -> Value {
+pub fn input(spec: Option<&ToolSpec>, input: Value) -> Value {
     match (spec, input) {
         (Some(spec), Value::Object(arguments)) if spec.handles_memory => hashed(arguments).into(),
         (_, input) => input,
@@ -42,7 +42,7 @@ pub fn input(spec: Option<&Spec>, input: Value) -> Value {
 }
 
 /// `given` is the memories that the caller was handed.
-pub fn output(spec: Option<&Spec>, mut output: Value, given: &[i64]) -> Value {
+pub fn output(spec: Option<&ToolSpec>, mut output: Value, given: &[i64]) -> Value {
     let (Some(spec), Some(fields)) = (spec, output.as_object_mut()) else {
         return output;
     };
@@ -68,9 +68,9 @@ pub fn output(spec: Option<&Spec>, mut output: Value, given: &[i64]) -> Value {
 pub fn hashed(arguments: Map<String, Value>) -> Map<String, Value> {
     let discreet = |value: Value| match &value {
         Value::String(word) if PLAIN_WORDS.contains(&word.as_str()) => value,
-        Value::String(text) => format!("sha256:{}", Digest::of(text)).into(),
+        Value::String(text) => format!("sha256:{}", Sha256Hash::of(text)).into(),
         Value::Array(_) | Value::Object(_) => {
-            format!("sha256:{}", Digest::of(value.to_string())).into()
+            format!("sha256:{}", Sha256Hash::of(value.to_string())).into()
         }
         Value::Null | Value::Bool(_) | Value::Number(_) => value,
     };

@@ -6,14 +6,14 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use strum::{Display, EnumString, IntoStaticStr, VariantArray};
 
-use super::{Digest, Timestamp};
+use super::{Sha256Hash, Timestamp};
 
 #[derive(
     Clone, Copy, Debug, PartialEq, Eq, Hash, IntoStaticStr, VariantArray, Serialize, JsonSchema,
 )]
 #[serde(rename_all = "lowercase")]
 #[strum(serialize_all = "lowercase")]
-pub enum GuardedFile {
+pub enum SoulFile {
     Soul,
     Identity,
     Agents,
@@ -21,7 +21,7 @@ pub enum GuardedFile {
     Heartbeat,
 }
 
-impl GuardedFile {
+impl SoulFile {
     pub const SIZE_LIMIT: usize = 2 << 20;
 
     pub fn filename(self) -> &'static str {
@@ -35,7 +35,7 @@ impl GuardedFile {
     }
 }
 
-impl FromStr for GuardedFile {
+impl FromStr for SoulFile {
     type Err = std::io::Error;
 
     /// Takes `soul` as well as `SOUL.md`.
@@ -52,7 +52,7 @@ impl FromStr for GuardedFile {
     }
 }
 
-impl<'de> Deserialize<'de> for GuardedFile {
+impl<'de> Deserialize<'de> for SoulFile {
     fn deserialize<D: serde::Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
         String::deserialize(deserializer)?
             .parse()
@@ -78,13 +78,13 @@ pub enum ChangeKind {
 /// One step in a guarded file's history. `before` and `after` name the file's exact bytes.
 #[derive(Clone, Debug, PartialEq, Serialize)]
 #[serde(rename_all = "camelCase")]
-pub struct Change {
+pub struct FileChange {
     /// The id of the request that brought the change about, where there was one.
     pub id: String,
-    pub file: GuardedFile,
+    pub file: SoulFile,
     pub kind: ChangeKind,
-    pub before: Option<Digest>,
-    pub after: Digest,
+    pub before: Option<Sha256Hash>,
+    pub after: Sha256Hash,
     pub changed_at: Timestamp,
     pub author: String,
     pub decided_by: Option<String>,
@@ -92,7 +92,7 @@ pub struct Change {
     pub undone_by: Option<String>,
 }
 
-impl Change {
+impl FileChange {
     pub fn can_be_undone(&self) -> bool {
         self.before.is_some() && self.undone_by.is_none()
     }

@@ -7,9 +7,11 @@ use serde::Serialize;
 
 use super::matching::Setting;
 use crate::base::model::Timestamp;
-use crate::base::model::gate::{Action, HostCall, Precedent, Rule, Ruling, Segment, Target};
+use crate::base::model::gate::{
+    AnsweredCall, CallAction, HostCall, Rule, RuleTarget, Ruling, Segment,
+};
 use crate::base::text::redact::{MASK_PREFIX, Redactor};
-use crate::base::text::{counted, is_among};
+use crate::base::text::{is_among, plural};
 use crate::store::Store;
 
 const APPROVALS_FOR_AN_OFFER: usize = 5;
@@ -53,7 +55,7 @@ pub fn narrowest(
             }
         };
         Some(match concern.uncovered.as_ref()? {
-            Target::Command(words) => {
+            RuleTarget::Command(words) => {
                 let length = prefix_length(words);
                 // Its words alone do not say what it does with what it is fed.
                 if length.is_none() && is_fed(call, concern) {
@@ -65,13 +67,13 @@ pub fn narrowest(
                     ..rule
                 }
             }
-            Target::Read(path) => on_path("read", path),
-            Target::Write(path) => on_path("write", path),
-            Target::Domain(host) => Rule {
+            RuleTarget::Read(path) => on_path("read", path),
+            RuleTarget::Write(path) => on_path("write", path),
+            RuleTarget::Domain(host) => Rule {
                 domain: Some(host.clone()),
                 ..rule
             },
-            Target::Tool => Rule {
+            RuleTarget::Tool => Rule {
                 tool: Some(glob::Pattern::escape(&call.tool)),
                 ..rule
             },
@@ -91,7 +93,7 @@ pub fn narrowest(
 }
 
 fn is_fed(call: &HostCall, part: &Segment) -> bool {
-    let Action::Shell { command } = &call.action else {
+    let CallAction::Shell { command } = &call.action else {
         return false;
     };
     let program = part.text.split(' ').next().unwrap_or_default();
@@ -182,7 +184,7 @@ pub struct Replay {
 }
 
 impl Replay {
-    pub fn of(rules: &[Rule], history: &[Precedent]) -> Self {
+    pub fn of(rules: &[Rule], history: &[AnsweredCall]) -> Self {
         let mut replay = Self {
             calls: history.len(),
             allows: rules.iter().any(|rule| rule.decision == Ruling::Allow),
@@ -225,7 +227,7 @@ impl Replay {
 
 impl std::fmt::Display for Replay {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        write!(f, "would have spared {}", counted(self.spared, "prompt"))?;
+        write!(f, "would have spared {}", plural(self.spared, "prompt"))?;
         if self.allows {
             write!(
                 f,
@@ -252,7 +254,7 @@ pub struct Offer {
 }
 
 /// For each shape whose latest answers are all approvals, and which no rule speaks of yet.
-pub fn offers(store: &Store, rules: &[Rule], history: &[Precedent]) -> Result<Vec<Offer>> {
+pub fn offers(store: &Store, rules: &[Rule], history: &[AnsweredCall]) -> Result<Vec<Offer>> {
     let mut offers = Vec::new();
     let mut seen = Vec::new();
     for (latest, rule) in history

@@ -6,13 +6,13 @@ use serde_json::json;
 use strum::VariantArray as _;
 
 use super::policy::rules::{self, RulesFile};
-use crate::base::config::{Config, Document};
+use crate::base::config::{Config, ConfigFile};
 use crate::base::model::gate::{Rule, Ruling, SettingsDrift, SettingsFile};
-use crate::base::model::{Actor, Digest, Payload, Request, RequestType, Timestamp};
+use crate::base::model::{Actor, Payload, Request, RequestType, Sha256Hash, Timestamp};
 use crate::base::os::disk;
 use crate::base::os::home::Home;
 use crate::domain::context::Context;
-use crate::domain::requests::queue::{self, Ask};
+use crate::domain::requests::queue::{self, NewRequest};
 use crate::store::Tx;
 use crate::store::audit::Event;
 
@@ -65,7 +65,7 @@ pub fn check(context: &Context, file: SettingsFile) -> Result<Option<Request>> {
             }
         });
         Ok((
-            shown.or(baseline.as_ref()) == Some(&Digest::of(&bytes)),
+            shown.or(baseline.as_ref()) == Some(&Sha256Hash::of(&bytes)),
             bytes,
             baseline,
             card,
@@ -97,11 +97,11 @@ pub fn check(context: &Context, file: SettingsFile) -> Result<Option<Request>> {
                     "settings_edited",
                     &system,
                     json!({"file": file}),
-                    json!({"hash": Digest::of(&bytes)}),
+                    json!({"hash": Sha256Hash::of(&bytes)}),
                 ))?;
             }
             return card
-                .map(|card| queue::lapse(tx, &card, Some("nothing is looser any more")))
+                .map(|card| queue::expire(tx, &card, Some("nothing is looser any more")))
                 .transpose()
                 .map(|_| None);
         };
@@ -119,7 +119,7 @@ pub fn check(context: &Context, file: SettingsFile) -> Result<Option<Request>> {
         match card {
             Some(card) => {
                 let revised = Request {
-                    summary: crate::base::text::headline(&summary, 200),
+                    summary: crate::base::text::one_line(&summary, 200),
                     ..card.revised(payload)?
                 };
                 queue::revise(tx, &card, &revised, &system, "the file changed again")
@@ -129,7 +129,7 @@ pub fn check(context: &Context, file: SettingsFile) -> Result<Option<Request>> {
             None => queue::submit(
                 tx,
                 &Config::default(),
-                Ask {
+                NewRequest {
                     by: &system,
                     summary: &summary,
                     payload,
@@ -144,7 +144,7 @@ pub fn check(context: &Context, file: SettingsFile) -> Result<Option<Request>> {
 fn loosened(home: &Home, file: SettingsFile, old: &[u8], new: &[u8]) -> Result<Vec<String>> {
     if file == SettingsFile::Config {
         let read = |bytes: &[u8]| {
-            Document::of(home, Some(bytes.to_vec()).filter(|bytes| !bytes.is_empty()))?.settings()
+            ConfigFile::of(home, Some(bytes.to_vec()).filter(|bytes| !bytes.is_empty()))?.settings()
         };
         return Ok(read(new)?.looser_than(&read(old).unwrap_or_default()));
     }

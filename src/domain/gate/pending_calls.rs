@@ -6,19 +6,19 @@ use std::path::{Path, PathBuf};
 use anyhow::{Result, ensure};
 use serde_json::json;
 
-use super::policy::{self, Places, Verdict, advice};
+use super::policy::{self, PathContext, Verdict, suggestions};
 use crate::base::config::Config;
-use crate::base::model::classifier::Advice;
-use crate::base::model::gate::{Action, FileEdit, HostCall, Precedent, ToolCall};
-use crate::base::model::{Actor, Digest, Payload, Request, RequestType, Source};
+use crate::base::model::classifier::ClassifierAdvice;
+use crate::base::model::gate::{AnsweredCall, CallAction, FileEdit, HostCall, ToolCall};
+use crate::base::model::{Actor, Payload, Request, RequestType, Sha256Hash, Source};
 use crate::base::os::disk;
 use crate::base::os::home::Home;
-use crate::base::text::encoding::Decoded;
-use crate::base::text::redact::Found;
+use crate::base::text::encoding::DecodedText;
+use crate::base::text::redact::SecretMatch;
 use crate::domain::context::Context;
 use crate::domain::requests::halt;
-use crate::domain::requests::queue::{self, Ask};
-use crate::domain::telegram::Health;
+use crate::domain::requests::queue::{self, NewRequest};
+use crate::domain::telegram::BotHealth;
 use crate::store::Tx;
 
 const LARGEST_CARD: usize = 4 << 20;
@@ -33,13 +33,16 @@ impl HostCall {
     }
 
     /// The same for each route by which a host reports one call.
-    pub fn digest(&self) -> Result<Digest> {
-        let tool = if matches!(self.action, Action::Other { .. } | Action::Opaque { .. }) {
+    pub fn digest(&self) -> Result<Sha256Hash> {
+        let tool = if matches!(
+            self.action,
+            CallAction::Other { .. } | CallAction::Opaque { .. }
+        ) {
             &self.tool
         } else {
             ""
         };
-        Ok(Digest::of_json(&(
+        Ok(Sha256Hash::of_json(&(
             &self.session,
             &self.cwd,
             tool,
@@ -50,11 +53,13 @@ impl HostCall {
     /// One line. It never holds what is written to a file or saved as a memory.
     pub fn summary(&self) -> String {
         match &self.action {
-            Action::Shell { command } => command.clone(),
-            Action::Read { paths } | Action::List { paths } | Action::Fetch { urls: paths, .. } => {
+            CallAction::Shell { command } => command.clone(),
+            CallAction::Read { paths }
+            | CallAction::List { paths }
+            | CallAction::Fetch { urls: paths, .. } => {
                 format!("{} {}", self.tool, paths.join(" "))
             }
-            Action::Edit { files } => {
+            CallAction::Edit { files } => {
                 let folder = format!("{}/", self.cwd);
                 let paths = files
                     .iter()
@@ -73,13 +78,13 @@ pub fn is_attended(context: &Context, config: &Config) -> Result<bool> {
 
 pub fn has_approver_in_reach(context: &Context, config: &Config) -> Result<bool> {
     let can_send = matches!(
-        Health::of(context, config, &context.store.bot_state()?)?,
-        Health::Ok | Health::BlockedBy(_)
+        BotHealth::of(context, config, &context.store.bot_state()?)?,
+        BotHealth::Ok | BotHealth::BlockedBy(_)
     );
     Ok(can_send
         && context
             .store
-            .people()?
+            .telegram_users()?
             .iter()
             .any(|person| person.approver && !person.blocked))
 }
@@ -93,14 +98,14 @@ pub fn ask(
     context: &Context,
     config: &Config,
     call: &HostCall,
-    places: &Places,
+    places: &PathContext,
     verdict: &Verdict,
-    advice: Option<Advice>,
+    advice: Option<ClassifierAdvice>,
 ) -> Result<(Request, File)> {
     let (redactor, concerns, digest) = (context.redactor()?, verdict.concerns(), call.digest()?);
-    if let Action::Shell { command } = &call.action {
+    if let CallAction::Shell { command } = &call.action {
         // A path can be made to look like a credential, and would then run unseen.
-        let may_be_a_path = |found: &Found| {
+        let may_be_a_path = |found: &SecretMatch| {
             let text = &command[found.range.clone()];
             found.kind == "private-key"
                 || text
@@ -120,7 +125,7 @@ pub fn ask(
             "part of this command would be masked as a credential, so the owner could not review it; keep keys in files"
         );
     }
-    let rules = advice::narrowest(call, places.project.as_deref(), &concerns, &redactor);
+    let rules = suggestions::narrowest(call, places.project.as_deref(), &concerns, &redactor);
     let mut card = ToolCall {
         call: call.clone(),
         digest: digest.clone(),
@@ -129,7 +134,7 @@ pub fn ask(
         rules,
         advice,
     };
-    if let Action::Edit { files } = &mut card.call.action {
+    if let CallAction::Edit { files } = &mut card.call.action {
         files
             .iter_mut()
             .for_each(|file| set_against_disk(file, places));
@@ -148,7 +153,7 @@ pub fn ask(
         let request = queue::submit(
             tx,
             config,
-            Ask {
+            NewRequest {
                 by: &call.actor(),
                 summary: &call.summary(),
                 payload,
@@ -161,13 +166,13 @@ pub fn ask(
 }
 
 /// So that the diff has its context and its true line numbers. A file that may hold credentials is not read for this.
-fn set_against_disk(file: &mut FileEdit, places: &Places) {
+fn set_against_disk(file: &mut FileEdit, places: &PathContext) {
     let path = policy::resolve(&places.cwd.join(&file.path));
     let bytes = (!policy::is_credential(&path))
         .then(|| disk::read(&path, LARGEST_FILE_SHOWN).ok().flatten())
         .flatten();
     let Some(old) = bytes
-        .and_then(|bytes| Decoded::new(&bytes).ok())
+        .and_then(|bytes| DecodedText::new(&bytes).ok())
         .map(|decoded| decoded.text)
     else {
         return;
@@ -193,7 +198,7 @@ pub fn leave(home: &Home, request: &Request) {
     _ = std::fs::remove_file(lock_of(home, &request.id));
 }
 
-pub fn lapse_abandoned(context: &Context) -> Result<()> {
+pub fn expire_abandoned(context: &Context) -> Result<()> {
     for call in context.store.pending_of_type(RequestType::ToolCall)? {
         if !disk::is_shared(&lock_of(&context.home, &call.id)) {
             queue::expire_if_pending(&context.store, &call.id, Some(queue::WAITER_GONE))?;
@@ -205,7 +210,7 @@ pub fn lapse_abandoned(context: &Context) -> Result<()> {
 
 pub fn note_answer(tx: &Tx, card: &ToolCall, was_approved: bool) -> Result<()> {
     let shape = if let [rule] = &card.rules[..] {
-        Some(rule.clone()).filter(advice::can_be_offered)
+        Some(rule.clone()).filter(suggestions::can_be_offered)
     } else {
         None
     };
@@ -219,7 +224,7 @@ pub fn note_answer(tx: &Tx, card: &ToolCall, was_approved: bool) -> Result<()> {
         card.call.session.clone(),
         card.concerns.iter().map(brief).collect(),
     );
-    tx.add_precedent(&Precedent {
+    tx.add_answered_call(&AnsweredCall {
         tool,
         session,
         project: card.project.clone(),

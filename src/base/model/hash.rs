@@ -8,9 +8,9 @@ use sha2::{Digest as _, Sha256};
 /// 64 lowercase hex digits.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(transparent)]
-pub struct Digest(pub String);
+pub struct Sha256Hash(pub String);
 
-impl Digest {
+impl Sha256Hash {
     pub fn of(bytes: impl AsRef<[u8]>) -> Self {
         Self(hex::encode(Sha256::digest(bytes)))
     }
@@ -24,13 +24,13 @@ impl Digest {
     }
 
     /// Whether `typed` is this digest, whole or in the short form that is printed.
-    pub fn is_named_by(&self, typed: &str) -> bool {
+    pub fn matches_prefix(&self, typed: &str) -> bool {
         let typed = typed.trim().to_ascii_lowercase();
         typed.len() >= self.short().len() && self.0.starts_with(&typed)
     }
 }
 
-impl fmt::Display for Digest {
+impl fmt::Display for Sha256Hash {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(&self.0)
     }
