@@ -174,7 +174,7 @@ pub fn load_rows(context: &Context, ids: Vec<i64>) -> Vec<Event> {
         });
         // A secret may have been stored after this was.
         let masked = memory.zip(redactor.as_ref()).map(|(mut memory, redactor)| {
-            memory.fields.content = redactor.mask(&memory.fields.content).into_owned();
+            memory.fields.content = redactor.mask(&memory.fields.content).into_inner();
             memory
         });
         (id, masked)

@@ -195,7 +195,7 @@ impl Feed {
                 format!("{why:#}")
             }
         });
-        let read_only = why.map(|why| redactor.mask(&why).into_owned());
+        let read_only = why.map(|why| redactor.mask(&why).into_inner());
 
         self.troubled = !problems.is_empty()
             || decided
@@ -231,14 +231,14 @@ impl Feed {
         );
         problems
             .iter_mut()
-            .for_each(|problem| *problem = redactor.mask(problem).into_owned());
+            .for_each(|problem| *problem = redactor.mask(problem).into_inner());
         problems.retain(|problem| Some(problem) != read_only.as_ref());
         problems.dedup();
 
         // A secret may have been stored after these were.
         changes
             .iter_mut()
-            .for_each(|change| change.reason = redactor.mask(&change.reason).into_owned());
+            .for_each(|change| change.reason = redactor.mask(&change.reason).into_inner());
         Snapshot {
             waiting,
             decided,

@@ -27,7 +27,7 @@ impl RequestsReader {
         let read = |listing| -> Result<Vec<_>> {
             let masked = |request: Request| {
                 Arc::new(Request {
-                    summary: redactor.mask(&request.summary).into_owned(),
+                    summary: redactor.mask(&request.summary).into_inner(),
                     ..request
                 })
             };

@@ -276,7 +276,7 @@ impl BotConnection {
             let text = context
                 .redactor()?
                 .mask(&done.unwrap_or_else(|error| format!("{error:#}")))
-                .into_owned();
+                .into_inner();
             if let Some((chat, message, subject)) = tap::stray_card(context, query)? {
                 let (api, card) = (api.clone(), card::closed(context, &subject));
                 self.runtime

@@ -78,7 +78,7 @@ impl Post {
                 SendJob::Letter(part) => {
                     // A secret may have been stored since it was queued.
                     let part = OutboxPart {
-                        text: context.redactor()?.mask(&part.text).into_owned(),
+                        text: context.redactor()?.mask(&part.text).into_inner(),
                         ..part.clone()
                     };
                     Box::pin(async move { api.send(&part).await })

@@ -168,7 +168,7 @@ fn the_redactor() {
             text.matches([';', '|', '&', '`', '\n']).count()
         });
         assert!(!masked.contains("stored-value") && signs(&masked) == signs(text));
-        assert!(masked == text || masked.contains(MASK_PREFIX));
+        assert!(*masked == text || masked.contains(MASK_PREFIX));
     });
 }
 

@@ -108,7 +108,7 @@ impl Owner {
         let summary = context
             .redactor()?
             .mask(&format!("Let a terminal run as the owner: {command}"))
-            .into_owned();
+            .into_inner();
         let details =
             Some("Approve only if you typed this yourself just now. An agent may have.".to_owned());
         let payload = Payload::Question(Question {

@@ -12,6 +12,7 @@ use crate::base::model::{
     ChangeKind, EntryType, MemoryKind, MemoryStatus, Outcome, RequestStatus, RequestType,
     RunResult, Sha256Hash, SoulFile, Source, Timestamp,
 };
+use crate::base::text::redact::Masked;
 
 macro_rules! stored_as_word {
     ($($name:ty),*) => {$(
@@ -65,6 +66,12 @@ stored_as_word!(
     BotProblem
 );
 stored_as_inner!(Sha256Hash, Timestamp);
+
+impl ToSql for Masked {
+    fn to_sql(&self) -> rusqlite::Result<ToSqlOutput<'_>> {
+        Ok(self.as_str().into())
+    }
+}
 
 pub struct Json<T>(pub T);
 

@@ -39,7 +39,7 @@ impl Tool for Request {
         let details = self.details.filter(|details| !details.trim().is_empty());
         within_text_limit("details", details.as_deref().unwrap_or_default())?;
         let redactor = call.context.redactor()?;
-        let masked = |text: &str| redactor.mask(&text.replace("\r\n", "\n")).into_owned();
+        let masked = |text: &str| redactor.mask(&text.replace("\r\n", "\n")).into_inner();
         let question = Question {
             summary: masked(&self.summary),
             details: details.as_deref().map(masked),

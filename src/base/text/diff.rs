@@ -1,6 +1,5 @@
 //! Line diffs. They have no deadline, so that the hunks shown and the hunks applied are the same.
 
-use std::borrow::Cow;
 use std::collections::HashMap;
 use std::fmt::Write as _;
 use std::ops::Range;
@@ -45,8 +44,9 @@ impl Diff {
     /// The same hunks over masked lines. Each side is masked whole, since a key's body is known by its header.
     pub fn masked(mut self, redactor: &Redactor) -> Self {
         for side in [&mut self.old, &mut self.new] {
-            if let Cow::Owned(masked) = redactor.mask(&side.concat()) {
-                *side = lines(&masked);
+            let text = side.concat();
+            if redactor.has_secret(&text) {
+                *side = lines(&redactor.mask(&text));
             }
         }
         self

@@ -107,7 +107,7 @@ pub fn check(context: &Context, file: SettingsFile) -> Result<Option<Request>> {
         };
         let loosened: Vec<_> = loosened
             .iter()
-            .map(|phrase| tx.redactor.mask(phrase).into_owned())
+            .map(|phrase| tx.redactor.mask(phrase).into_inner())
             .collect();
         let summary = format!("{file} was loosened: {}", loosened.join("; "));
         let payload = Payload::SettingsDrift(SettingsDrift {

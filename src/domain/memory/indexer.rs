@@ -130,7 +130,7 @@ fn scan(context: &Context, workspace: Option<&Path>) -> Result<()> {
             .map(move |file| (root, file))
     }) {
         let (path, name) = (workspace.join(&relative), redactor.mask(&relative));
-        if known.remove(name.as_ref()) != Some(FileStamp::of(&path).to_string()) {
+        if known.remove(name.as_str()) != Some(FileStamp::of(&path).to_string()) {
             context.store.write(|tx| {
                 // Read under the lock, so that a slower process cannot put an older version over a newer one.
                 let stamp = FileStamp::of(&path).to_string();

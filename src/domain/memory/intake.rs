@@ -92,7 +92,7 @@ impl Submission {
             .chain(&mut fields.context)
             .chain(&mut fields.tags)
         {
-            *text = redactor.mask(&text.replace("\r\n", "\n")).into_owned();
+            *text = redactor.mask(&text.replace("\r\n", "\n")).into_inner();
         }
         let held_because = order_in(&fields);
         let memory = Memory {

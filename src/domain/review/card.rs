@@ -146,7 +146,7 @@ impl Card {
     pub fn unreadable(context: &Context, request: Option<&Request>, error: &anyhow::Error) -> Self {
         let text = context.redactor().map_or_else(
             |why| format!("{why:#}"),
-            |redactor| redactor.mask(&format!("{error:#}")).into_owned(),
+            |redactor| redactor.mask(&format!("{error:#}")).into_inner(),
         );
         let text = escape::block(&text);
         let note = CardNote {

@@ -60,7 +60,7 @@ impl TelegramRow {
             | Self::Message(TelegramMessage { text, .. })
             | Self::Card(DueCard { summary: text, .. }) = contact
             {
-                *text = redactor.mask(text).into_owned();
+                *text = redactor.mask(text).into_inner();
             }
         }
         Ok(all)

@@ -179,7 +179,7 @@ impl Workspace<'_> {
             changed_at: Timestamp::now(),
             author: by.name.clone(),
             decided_by: None,
-            reason: tx.redactor.mask(reason).into_owned(),
+            reason: tx.redactor.mask(reason).into_inner(),
             undone_by: None,
         };
         let output = json!({"id": change.id, "hash": change.after});

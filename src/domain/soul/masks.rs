@@ -1,7 +1,5 @@
 //! An agent sees the owner's credentials masked. This keeps a mask out of the file, and a new credential too.
 
-use std::borrow::Cow;
-
 use anyhow::{Result, bail};
 
 use crate::base::text::diff::{Diff, lines};
@@ -13,9 +11,10 @@ pub fn restore(original: &str, proposed: String, redactor: &Redactor) -> Result<
         return Ok(proposed);
     }
     // With nothing masked, the word is the agent's own.
-    let Cow::Owned(masked) = redactor.mask(original) else {
+    if !redactor.has_secret(original) {
         return Ok(proposed);
-    };
+    }
+    let masked = redactor.mask(original);
     let (real, diff) = (lines(original), Diff::new(&masked, &proposed));
     let body = |line: &'_ str| line.trim_end_matches('\n').to_owned();
     let mut restored = String::with_capacity(proposed.len());

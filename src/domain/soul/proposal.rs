@@ -156,7 +156,7 @@ impl Workspace<'_> {
         let bytes = encode(file, &before, &after)?;
         let update = SoulUpdate {
             file,
-            reason: tx.redactor.mask(reason).into_owned(),
+            reason: tx.redactor.mask(reason).into_inner(),
             base_hash: current.hash,
             new_hash: Sha256Hash::of(&bytes),
             rebased: older.is_some(),

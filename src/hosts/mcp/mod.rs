@@ -87,7 +87,7 @@ impl Server {
             .unwrap_or_default();
         let client = context
             .redactor()
-            .map(|redactor| redactor.mask(&client).into_owned())
+            .map(|redactor| redactor.mask(&client).into_inner())
             .unwrap_or_default();
         session.actor = Actor::agent(&client, &self.id);
         let result = tools::call(context, session, tool, arguments);

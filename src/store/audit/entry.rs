@@ -73,8 +73,8 @@ impl AuditEntry {
     pub fn masked(mut self, redactor: &Redactor) -> Self {
         redactor.mask_json(&mut self.input);
         redactor.mask_json(&mut self.output);
-        self.tool = redactor.mask(&self.tool).into_owned();
-        self.error = self.error.map(|error| redactor.mask(&error).into_owned());
+        self.tool = redactor.mask(&self.tool).into_inner();
+        self.error = self.error.map(|error| redactor.mask(&error).into_inner());
         self
     }
 }

@@ -94,7 +94,7 @@ pub fn flaw_in(text: &str, redactor: &Redactor) -> Option<ClassifierFailure> {
 }
 
 pub fn masked(text: &str, redactor: &Redactor) -> String {
-    let mut text = redactor.mask(text).into_owned();
+    let mut text = redactor.mask(text).into_inner();
     for value in named_values(&text).into_iter().rev() {
         text.replace_range(value, &format!("{MASK_PREFIX}secret]"));
     }

@@ -85,7 +85,7 @@ impl Plan {
             .collect::<Vec<_>>()
             .join("\n\n");
         let (notes, command) = (
-            redactor.mask(&notes).into_owned(),
+            redactor.mask(&notes).into_inner(),
             config.heartbeat.agent_command.clone(),
         );
         let mut reader = Reader {

@@ -143,7 +143,7 @@ pub fn import(
 }
 
 fn translate(tx: &Tx, agenda: &Agenda, row: &Row) -> Result<Translated> {
-    let masked = |text: &str| tx.redactor.mask(text).into_owned();
+    let masked = |text: &str| tx.redactor.mask(text).into_inner();
     if let Some(user_id) = row.user_id {
         let pair = TelegramPair {
             user_id,
