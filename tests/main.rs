@@ -12,5 +12,6 @@ mod faults;
 mod hosts;
 mod layers;
 mod owner;
+mod release;
 mod store;
 mod support;

@@ -1,7 +1,7 @@
 //! The bot, against a fake Bot API.
 
 mod cards;
-mod fake;
+pub mod fake;
 mod health;
 mod messages;
 mod people;

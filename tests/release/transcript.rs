@@ -1,0 +1,59 @@
+//! What a binary answered to each step of a scenario. On disk it is one `[step, answer]` a line.
+
+use std::fs;
+use std::path::Path;
+
+use serde_json::{Map, Value, json};
+
+use super::compare::differences;
+
+#[derive(Default)]
+pub struct Transcript {
+    pub answers: Map<String, Value>,
+}
+
+impl Transcript {
+    /// A step that has occurred before gets a number.
+    pub fn add(&mut self, step: &str, answer: Value) {
+        let mut name = step.to_owned();
+        let mut occurrence = 1;
+        while self.answers.contains_key(&name) {
+            occurrence += 1;
+            name = format!("{step} #{occurrence}");
+        }
+        self.answers.insert(name, answer);
+    }
+
+    pub fn save(&self, path: &Path) {
+        let lines: Vec<_> = self
+            .answers
+            .iter()
+            .map(|line| json!(line).to_string())
+            .collect();
+        fs::create_dir_all(path.parent().unwrap()).unwrap();
+        fs::write(path, lines.join("\n") + "\n").unwrap();
+    }
+
+    /// Fails unless this transcript has everything that the saved one has.
+    #[track_caller]
+    pub fn assert_covers(&self, saved: &Path) {
+        let lines = fs::read_to_string(saved).unwrap();
+        assert!(!lines.is_empty(), "{} is empty", saved.display());
+        let mut found = Vec::new();
+        for line in lines.lines() {
+            let (step, released): (String, Value) = serde_json::from_str(line).unwrap();
+            match self.answers.get(&step) {
+                Some(current) => {
+                    found.extend(differences(&format!("`{step}` "), &released, current))
+                }
+                None => found.push(format!("`{step}` was not run")),
+            }
+        }
+        assert!(
+            found.is_empty(),
+            "this build breaks {}:\n{}",
+            saved.display(),
+            found.join("\n")
+        );
+    }
+}
