@@ -7,8 +7,7 @@ mod config;
 mod daemon;
 mod demo;
 mod doctor;
-#[cfg(test)]
-mod fuzz;
+
 mod heartbeat;
 #[cfg(test)]
 mod manual;

@@ -3,6 +3,8 @@
 mod classifier;
 mod document;
 mod duration;
+#[cfg(test)]
+mod fuzz;
 mod gate;
 mod hours;
 mod keys;

@@ -3,6 +3,8 @@
 pub mod diff;
 pub mod encoding;
 pub mod escape;
+#[cfg(test)]
+mod fuzz;
 pub mod merge;
 pub mod redact;
 mod shapes;

@@ -93,3 +93,23 @@ mod tests {
         }
     }
 }
+
+#[cfg(test)]
+mod fuzz {
+    use super::*;
+    use crate::base::testing::fuzz;
+    use crate::base::text::escape;
+
+    #[test]
+    fn wrapping_loses_nothing_and_fitting_fills_the_width() {
+        let soul = include_str!("../../../tests/fixtures/SOUL.md");
+        fuzz(
+            &["plain words 日本語 👩‍👧 क्‍ष\tend", soul],
+            |text| {
+                let line = escape::line(text);
+                assert_eq!(wrapped(&line, 9).collect::<String>(), line);
+                assert_eq!(width(&fit(&line, 9)), 9);
+            },
+        );
+    }
+}

@@ -6,6 +6,8 @@ mod daily_log;
 pub mod detector;
 mod digest;
 pub mod embedding;
+#[cfg(test)]
+mod fuzz;
 mod indexer;
 mod intake;
 mod keywords;

@@ -1,6 +1,8 @@
 //! What the owner is shown. The console and the CLI draw the same cards.
 
 mod card;
+#[cfg(test)]
+mod fuzz;
 mod gate;
 mod gist;
 mod heartbeat;

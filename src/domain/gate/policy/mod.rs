@@ -1,5 +1,7 @@
 //! Judging a host's tool call: self-protection, then the owner's rules, then what only reads. The rest is the owner's to decide.
 
+#[cfg(test)]
+mod fuzz;
 mod matching;
 mod part;
 mod places;

@@ -1,6 +1,8 @@
 //! What a HEARTBEAT.md asks for: its tasks, and what is wrong with it. Reading it depends on no state.
 
 mod block;
+#[cfg(test)]
+mod fuzz;
 mod heading;
 pub(super) mod lines;
 pub(super) mod schedule;
