@@ -17,6 +17,7 @@ use super::card::Rendered;
 use crate::base::config::Config;
 use crate::base::model::telegram::{BotProblem, Markup, OutboxPart};
 use crate::base::text::one_line;
+use crate::base::text::redact::Masked;
 use crate::domain::telegram::Token;
 
 /// teloxide sleeps ten seconds after a 5xx, which must not pass for a stall.
@@ -86,7 +87,7 @@ impl Api {
         self.call(wait + ANSWER_WITHIN, request).await
     }
 
-    pub async fn send(&self, part: &OutboxPart) -> Answer<i32> {
+    pub async fn send(&self, part: &Masked<OutboxPart>) -> Answer<i32> {
         let mut request = self.0.send_message(ChatId(part.chat), &part.text);
         // Telegram still takes its first Markdown, and so do our tools; teloxide only deprecates the name.
         request.parse_mode = part.options.markup.and_then(|markup: Markup| {
@@ -100,14 +101,16 @@ impl Api {
         message_id(self.call(ANSWER_WITHIN, request).await)
     }
 
-    pub async fn send_file(&self, chat: i64, name: String, text: String) -> Answer<i32> {
-        let request = self
-            .0
-            .send_document(ChatId(chat), InputFile::memory(text).file_name(name));
+    pub async fn send_file(&self, chat: i64, name: String, text: Masked) -> Answer<i32> {
+        let request = self.0.send_document(
+            ChatId(chat),
+            InputFile::memory(text.into_inner()).file_name(name),
+        );
         message_id(self.call(UPLOAD_WITHIN, request).await)
     }
 
-    pub async fn send_card(&self, chat: i64, card: Rendered) -> Answer<i32> {
+    pub async fn send_card(&self, chat: i64, card: Masked<Rendered>) -> Answer<i32> {
+        let card = card.into_inner();
         let request = self
             .0
             .send_message(ChatId(chat), card.text)
@@ -123,7 +126,8 @@ impl Api {
     }
 
     /// Takes the buttons away too.
-    pub async fn edit_card(&self, chat: i64, message: i32, card: Rendered) -> Answer<i32> {
+    pub async fn edit_card(&self, chat: i64, message: i32, card: Masked<Rendered>) -> Answer<i32> {
+        let card = card.into_inner();
         let request = self
             .0
             .edit_message_text(ChatId(chat), MessageId(message), card.text)
@@ -137,7 +141,7 @@ impl Api {
     pub async fn answer_tap(
         &self,
         id: CallbackQueryId,
-        text: &str,
+        text: &Masked,
         is_refusal: bool,
     ) -> Answer<()> {
         let mut request = self.0.answer_callback_query(id);

@@ -6,6 +6,7 @@ use teloxide::types::{InlineKeyboardButton, MessageEntity};
 use super::tap::Tap;
 use crate::base::model::Timestamp;
 use crate::base::model::telegram::CardSubject;
+use crate::base::text::redact::{Maskable, Masked, Redactor};
 use crate::base::text::{escape, one_line};
 use crate::domain::context::Context;
 use crate::domain::memory;
@@ -20,6 +21,19 @@ pub struct Rendered {
     pub buttons: Vec<InlineKeyboardButton>,
     /// A file name and the whole card, when that is too long for a message.
     pub attachment: Option<(String, String)>,
+}
+
+impl Maskable for Rendered {
+    fn mask_text(&mut self, redactor: &Redactor) {
+        if redactor.has_secret(&self.text) {
+            self.text.mask_text(redactor);
+            // Their offsets no longer fit the text.
+            self.entities.clear();
+        }
+        if let Some((_, text)) = &mut self.attachment {
+            text.mask_text(redactor);
+        }
+    }
 }
 
 /// With buttons for the revision that it shows.
@@ -56,7 +70,8 @@ pub fn open(context: &Context, subject: &CardSubject) -> Result<Rendered> {
 }
 
 /// What takes a card's place once its buttons would do nothing.
-pub fn closed(context: &Context, subject: &CardSubject) -> Result<Rendered> {
+pub fn closed(context: &Context, subject: &CardSubject) -> Result<Masked<Rendered>> {
+    let redactor = context.redactor()?;
     let text = match subject {
         CardSubject::Request(id) => {
             let request = queue::find(&context.store, id)?;
@@ -65,7 +80,7 @@ pub fn closed(context: &Context, subject: &CardSubject) -> Result<Rendered> {
                 .filter(|_| !request.is_pending())
                 .map(|card| laid_out(&card));
             if let Some(whole) = whole.filter(|whole| whole.attachment.is_none()) {
-                return Ok(whole);
+                return Ok(redactor.mask_record(whole));
             }
             let state = if request.is_pending() {
                 "this card is out of date".to_owned()
@@ -92,10 +107,10 @@ pub fn closed(context: &Context, subject: &CardSubject) -> Result<Rendered> {
             }
         }
     };
-    Ok(Rendered {
-        text: escape::block(&context.redactor()?.mask(&text)),
+    Ok(redactor.mask_record(Rendered {
+        text: escape::block(&redactor.mask(&text)),
         ..Rendered::default()
-    })
+    }))
 }
 
 fn laid_out(card: &Card) -> Rendered {

@@ -1,7 +1,6 @@
 //! What a message to the bot leads to.
 
 use anyhow::Result;
-use serde_json::json;
 use teloxide::types::{self, MediaKind, MessageKind, User};
 
 use crate::base::config::Config;
@@ -16,7 +15,7 @@ use crate::domain::requests::queue;
 use crate::domain::telegram::pairing;
 use crate::owner::{self, Owner};
 use crate::store::Tx;
-use crate::store::audit::Event;
+use crate::store::audit::AuditEvent;
 
 const HELP: &str = "What you write here reaches the agent when it next looks.\n/status: what is going on\n/help: this";
 const HELP_FOR_APPROVERS: &str = "\n/pending: what is waiting, with fresh cards\n/halt: stop every agent\nOnly a button decides; a message never does.";
@@ -131,18 +130,17 @@ pub fn receive(
                 telegram_message_id,
                 chat_id: chat,
             };
-            tx.insert_message(&stored)?;
-            tx.record(Event::new(
-                "telegram_received",
-                &Actor::telegram(id),
-                json!({"userId": id}),
-                json!({"id": stored.id}),
-            ))?;
+            tx.insert_message(&tx.redactor.mask_record(stored.clone()))?;
+            let event = AuditEvent::TelegramReceived {
+                user_id: id,
+                message_id: stored.id.clone(),
+            };
+            tx.record(&Actor::telegram(id), event)?;
             person.message_count += 1;
         }
         (_, None) => {}
     }
-    tx.put_telegram_user(&person)?;
+    tx.put_telegram_user(&tx.redactor.mask_record(person))?;
     Ok((approves && command.as_deref() == Some("pending")).then_some(chat))
 }
 

@@ -275,8 +275,7 @@ impl BotConnection {
             let (api, id, is_refusal) = (self.api.clone(), query.id.clone(), done.is_err());
             let text = context
                 .redactor()?
-                .mask(&done.unwrap_or_else(|error| format!("{error:#}")))
-                .into_inner();
+                .mask(&done.unwrap_or_else(|error| format!("{error:#}")));
             if let Some((chat, message, subject)) = tap::stray_card(context, query)? {
                 let (api, card) = (api.clone(), card::closed(context, &subject));
                 self.runtime

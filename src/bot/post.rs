@@ -4,7 +4,6 @@ use std::collections::HashMap;
 use std::time::{Duration, Instant};
 
 use anyhow::Result;
-use serde_json::json;
 use teloxide::types::InlineKeyboardButton;
 
 use super::api::{Answer, Api, Failure};
@@ -18,7 +17,7 @@ use crate::domain::context::Context;
 use crate::domain::requests::queue;
 use crate::domain::telegram::cards::{self, DueCard};
 use crate::store::Tx;
-use crate::store::audit::Event;
+use crate::store::audit::{Attempt, AuditEvent};
 
 /// Telegram takes about one message a second in a chat, 20 a minute in a group and 30 a second in all.
 const PACE: Duration = Duration::from_secs(1);
@@ -74,13 +73,11 @@ impl Post {
     pub fn begin(&self, context: &Context, errand: &mut SendJob, api: Api) -> Sending {
         let chat = errand.chat();
         let begun = || -> Result<Sending> {
+            let redactor = context.redactor()?;
             Ok(match errand {
                 SendJob::Letter(part) => {
                     // A secret may have been stored since it was queued.
-                    let part = OutboxPart {
-                        text: context.redactor()?.mask(&part.text).into_inner(),
-                        ..part.clone()
-                    };
+                    let part = redactor.mask_record(part.clone());
                     Box::pin(async move { api.send(&part).await })
                 }
                 SendJob::Card(wanted) | SendJob::File(wanted, _) => {
@@ -92,9 +89,13 @@ impl Post {
                     }) {
                         Some((name, text)) => {
                             *errand = SendJob::File(wanted.clone(), card.buttons);
+                            let text = redactor.mask(&text);
                             Box::pin(async move { api.send_file(chat, name, text).await })
                         }
-                        None => Box::pin(async move { api.send_card(chat, card).await }),
+                        None => {
+                            let card = redactor.mask_record(card);
+                            Box::pin(async move { api.send_card(chat, card).await })
+                        }
                     }
                 }
                 SendJob::Close(
@@ -275,7 +276,7 @@ impl Post {
                 .telegram_user(id)?
                 .filter(|person| person.blocked != blocked && (blocked || answer.is_ok()))
             {
-                tx.put_telegram_user(&TelegramUser { blocked, ..person })?;
+                tx.put_telegram_user(&tx.redactor.mask_record(TelegramUser { blocked, ..person }))?;
             }
             if let Err(Failure::RetryAfter(wait)) = answer {
                 return tx.update_bot_state(|bot| bot.quiet_until = Timestamp::now().plus(wait));
@@ -285,13 +286,13 @@ impl Post {
                     if part.options.markup.is_some() =>
                 {
                     part.options.markup = None;
-                    tx.update_part(&part)
+                    tx.update_part(&tx.redactor.mask_record(part))
                 }
                 (SendJob::Letter(part), Err(Failure::Passing(_, why))) => {
-                    tx.update_part(&OutboxPart {
+                    tx.update_part(&tx.redactor.mask_record(OutboxPart {
                         error: Some(why),
                         ..part
-                    })
+                    }))
                 }
                 (SendJob::Letter(part), answer) => {
                     end_letter(tx, part, answer.map_err(|failure| failure.words()))
@@ -317,16 +318,16 @@ impl Post {
                     ),
                     answer,
                 ) => {
-                    let (by, error) = (Actor::system(), answer.as_ref().err().map(Failure::words));
-                    tx.record(Event {
-                        error,
-                        ..Event::new(
-                            "telegram_card",
-                            &by,
-                            json!({"to": chat, "for": subject}),
-                            json!({}),
-                        )
-                    })?;
+                    let event = AuditEvent::TelegramCard {
+                        to: chat,
+                        subject: subject.clone(),
+                    };
+                    let attempt = answer
+                        .as_ref()
+                        .err()
+                        .map(Failure::words)
+                        .map(Attempt::failed);
+                    tx.record_attempt(&Actor::system(), event, attempt.unwrap_or_default())?;
                     tx.put_card(&SentCard {
                         chat,
                         subject,
@@ -347,30 +348,31 @@ impl Post {
 }
 
 fn end_letter(tx: &Tx, part: OutboxPart, sent: Result<i32, String>) -> Result<()> {
-    let (by, message_id, error) = (Actor::system(), sent.as_ref().ok().copied(), sent.err());
-    let event = Event::new(
-        "telegram_delivery",
-        &by,
-        json!({"to": part.chat}),
-        json!({"outboxId": part.outbox_id, "messageId": message_id}),
-    );
-    tx.record(Event {
+    let message_id = sent.as_ref().ok().copied();
+    let error = sent.err();
+    let event = AuditEvent::TelegramDelivery {
+        to: part.chat,
+        outbox_id: part.outbox_id.clone(),
+        message_id,
+    };
+    let attempt = Attempt {
         error: error.clone(),
-        ..event
-    })?;
+        ..Attempt::default()
+    };
+    tx.record_attempt(&Actor::system(), event, attempt)?;
     // The rest would not make sense without it.
     for later in tx
         .outbox_parts(&part.outbox_id)?
         .into_iter()
         .filter(|later| error.is_some() && later.position > part.position)
     {
-        tx.update_part(&OutboxPart {
+        tx.update_part(&tx.redactor.mask_record(OutboxPart {
             status: DeliveryStatus::Failed,
             error: error.clone(),
             ..later
-        })?;
+        }))?;
     }
-    tx.update_part(&OutboxPart {
+    tx.update_part(&tx.redactor.mask_record(OutboxPart {
         status: if error.is_none() {
             DeliveryStatus::Sent
         } else {
@@ -379,5 +381,5 @@ fn end_letter(tx: &Tx, part: OutboxPart, sent: Result<i32, String>) -> Result<()
         message_id,
         error,
         ..part
-    })
+    }))
 }

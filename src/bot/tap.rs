@@ -1,7 +1,6 @@
 //! A press on a card's button. Its data can be anything, so all of it is checked.
 
 use anyhow::{Context as _, Result, ensure};
-use serde_json::json;
 use teloxide::types::CallbackQuery;
 
 use crate::base::model::telegram::{CardSubject, SentCard};
@@ -10,7 +9,7 @@ use crate::domain::context::Context;
 use crate::domain::memory::{self, MemoryDecision};
 use crate::domain::review::{announce, state_of};
 use crate::owner::{Answer, Owner};
-use crate::store::audit::Event;
+use crate::store::audit::{Attempt, AuditEvent};
 
 /// With a request's id, that fills the 64 bytes that a button may carry.
 const REVISION_DIGITS: usize = 24;
@@ -97,16 +96,11 @@ pub fn handle(context: &Context, query: &CallbackQuery) -> Result<Option<Result<
         .as_ref()
         .is_some_and(|message| message.chat().is_private() && message.chat().id.0 == user);
     let Some(owner) = Owner::approver(store, user)?.filter(|_| is_private) else {
-        let (by, why) = (
-            Actor::telegram(user),
-            "Only an approver can decide, in a private chat.",
-        );
-        store.write(|tx| {
-            tx.record(Event {
-                error: Some(why.to_owned()),
-                ..Event::new("owner_refused", &by, json!({"command": "tap"}), json!({}))
-            })
-        })?;
+        let why = "Only an approver can decide, in a private chat.";
+        let event = AuditEvent::OwnerRefused {
+            command: "tap".to_owned(),
+        };
+        store.write(|tx| tx.record_attempt(&Actor::telegram(user), event, Attempt::failed(why)))?;
         return Ok(Some(Err(anyhow::anyhow!(why))));
     };
     let tap = query

@@ -13,7 +13,7 @@ use crate::base::os::home::Home;
 use crate::domain::context::Context;
 use crate::domain::home::backup::{self, OUTSIDE_WORKSPACE};
 use crate::owner::Owner;
-use crate::store::audit::Event;
+use crate::store::audit::AuditEvent;
 use crate::tools::Registry;
 
 pub fn backup(
@@ -59,14 +59,12 @@ pub fn restore(home: &Home, output: &mut Output, file: &Path, is_confirmed: bool
         backup::restore(home, file, confirm)?,
         Context::open(home, &Registry)?,
     );
-    context.store.write(|tx| {
-        tx.record(Event::new(
-            "restore",
-            &Actor::system(),
-            json!({"file": file.to_string_lossy()}),
-            json!({}),
-        ))
-    })?;
+    let event = AuditEvent::Restore {
+        file: file.to_string_lossy().into_owned(),
+    };
+    context
+        .store
+        .write(|tx| tx.record(&Actor::system(), event))?;
     context
         .store
         .verify_audit()?

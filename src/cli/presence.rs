@@ -12,7 +12,7 @@ use crate::base::text::shell_quoted;
 use crate::domain::context::Context;
 use crate::domain::gate::pending_calls::has_approver_in_reach;
 use crate::owner::{self, NotOwner, Owner};
-use crate::store::audit::Event;
+use crate::store::audit::{Attempt, AuditEvent};
 
 /// For commands that anyone may run, but that show the owner more.
 pub fn owner_is_present(context: &Context) -> bool {
@@ -39,13 +39,13 @@ pub fn as_owner(context: &Context, command: &str) -> Result<Owner> {
         .or_else(|absent| by_other_means(context, absent))
         .or_else(|error| {
             if error.is::<NotOwner>() {
-                let (by, input) = (Actor::unknown(), json!({"command": command}));
-                context.store.write(|tx| {
-                    tx.record(Event {
-                        error: Some(error.to_string()),
-                        ..Event::new("owner_refused", &by, input, json!({}))
-                    })
-                })?;
+                let event = AuditEvent::OwnerRefused {
+                    command: command.to_owned(),
+                };
+                let attempt = Attempt::failed(&error);
+                context
+                    .store
+                    .write(|tx| tx.record_attempt(&Actor::unknown(), event, attempt))?;
             }
             Err(error)
         })

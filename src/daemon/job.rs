@@ -52,9 +52,9 @@ pub fn supervise<J: Job>(home: &Home, stop: &StopSignal) {
         failures += 1;
         // If the database is what fails, every console and command says so by itself.
         let _ = Context::open(home, &Registry).and_then(|context| {
-            context
-                .store
-                .write(|tx| tx.note_job_failure(J::NAME, &format!("{error:#}"), failures))
+            context.store.write(|tx| {
+                tx.note_job_failure(J::NAME, &tx.redactor.mask(&format!("{error:#}")), failures)
+            })
         });
         let restart = Instant::now()
             + FIRST_PAUSE

@@ -19,7 +19,8 @@ pub fn length(text: &str) -> usize {
 pub fn post(tx: &Tx, chat: i64, text: &str, manner: SendOptions) -> Result<String> {
     let (letter, text) = (new_id(), tx.redactor.mask(text));
     // Telegram refuses a message of nothing but space.
-    for (index, part) in split(&text)
+    for (index, part) in text
+        .parts(split)
         .into_iter()
         .filter(|part| !part.trim().is_empty())
         .enumerate()
@@ -27,7 +28,7 @@ pub fn post(tx: &Tx, chat: i64, text: &str, manner: SendOptions) -> Result<Strin
         tx.queue_part(
             &letter,
             chat,
-            part,
+            &part,
             &SendOptions {
                 reply_to: manner.reply_to.filter(|_| index == 0),
                 ..manner.clone()

@@ -157,7 +157,7 @@ impl Owner {
                 &Decision {
                     status,
                     by: self.actor(),
-                    reason,
+                    reason: reason.map(|reason| tx.redactor.mask(reason)),
                     claims_work,
                 },
             )?;

@@ -3,7 +3,6 @@
 use std::time::Duration;
 
 use anyhow::{Result, ensure};
-use serde_json::json;
 
 use super::Owner;
 use crate::base::model::Timestamp;
@@ -13,7 +12,7 @@ use crate::domain::gate::policy::rules::RulesFile;
 use crate::domain::gate::settings_drift;
 use crate::domain::requests::halt;
 use crate::domain::requests::queue;
-use crate::store::audit::Event;
+use crate::store::audit::AuditEvent;
 
 /// A host can resume a session much later, and the owner will have forgotten by then.
 const SESSION_RULES_LAST: Duration = Duration::from_hours(24);
@@ -42,12 +41,11 @@ impl Owner {
                     tx.redactor.find(&rule.to_toml()).is_empty(),
                     "that rule holds a credential; match on less of the command"
                 );
-                tx.record(Event::new(
-                    "rule_added",
-                    self.actor(),
-                    json!({"rule": rule.to_string()}),
-                    json!({"id": rule.id()}),
-                ))?;
+                let event = AuditEvent::RuleAdded {
+                    rule: rule.to_string(),
+                    id: rule.id(),
+                };
+                tx.record(self.actor(), event)?;
             }
             let file = RulesFile::load(&context.home)?;
             let edited = file.edited(
@@ -74,12 +72,11 @@ impl Owner {
             };
             let (id, removed) =
                 queue::by_prefix(id, search, |(id, _)| id, "rule", "mudpuppy policy list")?;
-            tx.record(Event::new(
-                "rule_removed",
-                self.actor(),
-                json!({"rule": removed.to_string()}),
-                json!({"id": id}),
-            ))?;
+            let event = AuditEvent::RuleRemoved {
+                rule: removed.to_string(),
+                id,
+            };
+            tx.record(self.actor(), event)?;
             settings_drift::write(
                 context,
                 tx,
@@ -95,24 +92,20 @@ impl Owner {
     pub fn replace_rules(&self, context: &Context, original: &[u8], edited: Vec<u8>) -> Result<()> {
         let edited = RulesFile::load_from(&context.home, edited)?;
         context.store.write(|tx| {
-            tx.record(Event::new(
-                "rules_edited",
-                self.actor(),
-                json!({}),
-                json!({"rules": edited.rules.len()}),
-            ))?;
+            let event = AuditEvent::RulesEdited {
+                rule_count: edited.rules.len(),
+            };
+            tx.record(self.actor(), event)?;
             settings_drift::write(context, tx, SettingsFile::Rules, original, &edited.bytes)
         })
     }
 
     pub fn decline_rule(&self, context: &Context, rule: &Rule) -> Result<()> {
         context.store.write(|tx| {
-            tx.record(Event::new(
-                "rule_declined",
-                self.actor(),
-                json!({"rule": rule.to_string()}),
-                json!({}),
-            ))?;
+            let event = AuditEvent::RuleDeclined {
+                rule: rule.to_string(),
+            };
+            tx.record(self.actor(), event)?;
             tx.decline(&rule.id())
         })
     }
@@ -121,12 +114,7 @@ impl Owner {
     pub fn resume(&self, context: &Context) -> Result<bool> {
         context.store.write(|tx| {
             let was_halted = tx.halt()?.is_some();
-            tx.record(Event::new(
-                "resume",
-                self.actor(),
-                json!({}),
-                json!({"wasHalted": was_halted}),
-            ))?;
+            tx.record(self.actor(), AuditEvent::Resume { was_halted })?;
             tx.set_halt(None).map(|()| was_halted)
         })
     }

@@ -11,7 +11,7 @@ use crate::domain::context::Context;
 use crate::domain::heartbeat::scheduler::{self, Beat, Scheduler};
 use crate::domain::heartbeat::{self, Agenda, Task};
 use crate::domain::soul::Workspace;
-use crate::store::audit::Event;
+use crate::store::audit::{AuditEvent, AuditedTask};
 
 impl Owner {
     pub fn pause_heartbeat(&self, context: &Context) -> Result<serde_json::Value> {
@@ -21,27 +21,22 @@ impl Owner {
     pub fn resume_heartbeat(&self, context: &Context) -> Result<()> {
         context.store.write(|tx| {
             heartbeat::resume(tx, self.actor())?;
-            tx.record(Event::new(
-                "heartbeat_resume",
-                self.actor(),
-                json!({}),
-                json!({"success": true}),
-            ))
-            .map(drop)
+            let event = AuditEvent::ToolUsed {
+                tool: "heartbeat_resume".to_owned(),
+                input: json!({}),
+                output: json!({"success": true}),
+            };
+            tx.record(self.actor(), event)?;
+            Ok(())
         })
     }
 
     /// In this process.
     pub fn beat(&self, context: &Context, stop: &StopSignal) -> Result<Beat> {
         let turn = Scheduler::take(context, stop)?;
-        context.store.write(|tx| {
-            tx.record(Event::new(
-                "heartbeat_run",
-                self.actor(),
-                json!({}),
-                json!({}),
-            ))
-        })?;
+        context
+            .store
+            .write(|tx| tx.record(self.actor(), AuditEvent::HeartbeatRun))?;
         turn.beat_now()
     }
 
@@ -49,12 +44,7 @@ impl Owner {
     pub fn want_beat(&self, context: &Context) -> Result<()> {
         crate::domain::requests::halt::refuse_if_halted(&context.store)?;
         context.store.write(|tx| {
-            tx.record(Event::new(
-                "heartbeat_run",
-                self.actor(),
-                json!({}),
-                json!({}),
-            ))?;
+            tx.record(self.actor(), AuditEvent::HeartbeatRun)?;
             tx.update_heartbeat_state(|pulse| pulse.is_beat_requested = true)
         })
     }
@@ -105,17 +95,17 @@ impl Owner {
         context.store.write(|tx| {
             let agenda = Agenda::open(context)?;
             let task = sealed(&agenda, seal)?;
-            let act = if is_allowed {
-                "heartbeat_allow"
-            } else {
-                "heartbeat_revoke"
+            let audited = AuditedTask {
+                title: task.title.clone(),
+                id: task.id.clone(),
+                seal: seal.clone(),
             };
-            tx.record(Event::new(
-                act,
-                self.actor(),
-                json!({"task": task.title}),
-                json!({"id": task.id, "seal": seal}),
-            ))?;
+            let event = if is_allowed {
+                AuditEvent::HeartbeatAllow(audited)
+            } else {
+                AuditEvent::HeartbeatRevoke(audited)
+            };
+            tx.record(self.actor(), event)?;
             tx.update_task(&task.id, |record| {
                 record.allowed_seal = is_allowed.then(|| seal.clone())
             })

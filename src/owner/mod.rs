@@ -11,7 +11,7 @@ mod presence;
 mod telegram;
 
 use anyhow::{Result, ensure};
-use serde_json::{Value, json};
+use serde_json::Value;
 
 pub use carry_out::recover;
 pub use decide::Answer;
@@ -28,7 +28,8 @@ use crate::domain::context::Context;
 use crate::domain::gate::settings_drift;
 use crate::domain::soul::{self, Workspace};
 use crate::store::Tx;
-use crate::store::audit::{Event, VerifyReport};
+use crate::store::audit::AuditEvent;
+use crate::store::audit::VerifyReport;
 use crate::tools;
 
 impl Owner {
@@ -61,17 +62,12 @@ impl Owner {
         files: &[&std::path::PathBuf],
         removed: bool,
     ) -> Result<()> {
-        context
-            .store
-            .write(|tx| {
-                tx.record(Event::new(
-                    "setup",
-                    self.actor(),
-                    json!({"files": files, "remove": removed}),
-                    json!({}),
-                ))
-            })
-            .map(drop)
+        let event = AuditEvent::Setup {
+            files: files.iter().copied().cloned().collect(),
+            remove: removed,
+        };
+        context.store.write(|tx| tx.record(self.actor(), event))?;
+        Ok(())
     }
 
     pub fn back_up(
@@ -80,10 +76,11 @@ impl Owner {
         file: &std::path::Path,
         with_secrets: bool,
     ) -> Result<usize> {
-        let input = json!({"file": file.to_string_lossy(), "withSecrets": with_secrets});
-        context
-            .store
-            .write(|tx| tx.record(Event::new("backup", self.actor(), input, json!({}))))?;
+        let event = AuditEvent::Backup {
+            file: file.to_string_lossy().into_owned(),
+            with_secrets,
+        };
+        context.store.write(|tx| tx.record(self.actor(), event))?;
         crate::domain::home::backup::write(context, file, with_secrets)
     }
 
@@ -149,13 +146,12 @@ fn write_setting(
     );
     let document = ConfigFile::load(&context.home)?;
     let changed = document.with(key, value)?;
-    let input = json!({"path": key.to_string(), "value": value});
-    tx.record(Event::new(
-        "config_written",
-        by,
-        input,
-        json!({"previous": document.get(key)?}),
-    ))?;
+    let event = AuditEvent::ConfigWritten {
+        path: key.to_string(),
+        value: value.clone(),
+        previous: document.get(key)?.unwrap_or_default(),
+    };
+    tx.record(by, event)?;
     let (before, after) = changed.before_and_after();
     settings_drift::write(context, tx, SettingsFile::Config, before, &after)
 }

@@ -15,7 +15,7 @@ use crate::base::config::{ConfigFile, KeyPath, Presence};
 use crate::base::model::{Actor, Source, Timestamp};
 use crate::domain::context::Context;
 use crate::store::Passphrase;
-use crate::store::audit::Event;
+use crate::store::audit::{Attempt, AuditEvent};
 
 const SHORTEST: usize = 8;
 const FREE_TRIES: u32 = 3;
@@ -82,10 +82,11 @@ pub fn unlock(context: &Context, source: Source, given: &str) -> Result<()> {
             },
             (!is_right).then(|| NotOwner::WrongPassphrase.to_string()),
         );
-        tx.record(Event {
+        let attempt = Attempt {
             error,
-            ..Event::new("unlock", &by, json!({}), json!({}))
-        })?;
+            ..Attempt::default()
+        };
+        tx.record_attempt(&by, AuditEvent::Unlock, attempt)?;
         let unchanged = tx
             .passphrase()?
             .filter(|now| is_right && now.hash == stored.hash);
@@ -125,12 +126,10 @@ impl Owner {
             (None, other) => other,
         };
         context.store.write(|tx| {
-            tx.record(Event::new(
-                "passphrase_set",
-                self.actor(),
-                json!({"removed": passphrase.is_none()}),
-                json!({}),
-            ))?;
+            let event = AuditEvent::PassphraseSet {
+                removed: passphrase.is_none(),
+            };
+            tx.record(self.actor(), event)?;
             tx.set_passphrase(stored.as_ref())?;
             self.set_config(
                 context,

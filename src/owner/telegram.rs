@@ -1,7 +1,6 @@
 //! The owner's say over the bot and its people.
 
 use anyhow::{Result, ensure};
-use serde_json::json;
 
 use super::Owner;
 use crate::base::config::KeyPath;
@@ -9,19 +8,15 @@ use crate::base::model::telegram::TelegramUser;
 use crate::domain::context::Context;
 use crate::domain::outbox;
 use crate::domain::telegram::{self, BotHealth, Token, pairing};
-use crate::store::audit::Event;
+use crate::store::audit::AuditEvent;
 
 impl Owner {
     pub fn set_token(&self, context: &Context, token: &Token) -> Result<()> {
         token.store(&context.home)?;
-        context.store.write(|tx| {
-            tx.record(Event::new(
-                "telegram_set_token",
-                self.actor(),
-                json!({"botId": token.bot_id}),
-                json!({}),
-            ))
-        })?;
+        let event = AuditEvent::TelegramSetToken {
+            bot_id: token.bot_id,
+        };
+        context.store.write(|tx| tx.record(self.actor(), event))?;
         self.switch_bot(context, true)
     }
 
@@ -36,12 +31,10 @@ impl Owner {
     /// The bot connects afresh, in whichever process it runs.
     pub fn restart_bot(&self, context: &Context, drops_webhook: bool) -> Result<()> {
         context.store.write(|tx| {
-            tx.record(Event::new(
-                "telegram_restart",
-                self.actor(),
-                json!({"dropWebhook": drops_webhook}),
-                json!({}),
-            ))?;
+            let event = AuditEvent::TelegramRestart {
+                drop_webhook: drops_webhook,
+            };
+            tx.record(self.actor(), event)?;
             tx.update_bot_state(|bot| {
                 (bot.restarts, bot.drops_webhook) = (bot.restarts.wrapping_add(1), drops_webhook)
             })
@@ -51,12 +44,8 @@ impl Owner {
     pub fn set_approver(&self, context: &Context, user: i64, approver: bool) -> Result<()> {
         context.store.write(|tx| {
             let person = telegram::paired(tx, user)?;
-            tx.record(Event::new(
-                "telegram_approver",
-                self.actor(),
-                json!({"userId": user, "approver": approver}),
-                json!({}),
-            ))?;
+            let event = AuditEvent::TelegramApprover { user_id: user, approver };
+tx.record(self.actor(), event)?;
             if approver && !person.approver {
                 outbox::say(
                     tx,
@@ -64,7 +53,7 @@ impl Owner {
                     "You are now an approver: requests arrive here with buttons. /help lists the commands.",
                 )?;
             }
-            tx.put_telegram_user(&TelegramUser { approver, ..person })
+            tx.put_telegram_user(&tx.redactor.mask_record(TelegramUser { approver, ..person }))
         })
     }
 

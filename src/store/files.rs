@@ -5,6 +5,7 @@ use rusqlite::{Params, Row, params};
 
 use super::{Store, Tx};
 use crate::base::model::{FileChange, Sha256Hash, SoulFile};
+use crate::base::text::redact::Masked;
 
 impl Store {
     pub fn find_blob(&self, hash: &Sha256Hash) -> Result<Option<Vec<u8>>> {
@@ -92,7 +93,7 @@ impl Tx<'_> {
         .map(drop)
     }
 
-    pub fn insert_change(&self, change: &FileChange) -> Result<()> {
+    pub fn insert_change(&self, change: &Masked<FileChange>) -> Result<()> {
         self.execute(
             "INSERT INTO changes (id, file, kind, before_hash, after_hash, changed_at, author, decided_by, reason)
              VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)",
@@ -105,7 +106,7 @@ impl Tx<'_> {
                 change.changed_at,
                 change.author,
                 change.decided_by,
-                self.redactor.mask(&change.reason),
+                change.reason,
             ],
         )?;
         Ok(())

@@ -9,6 +9,7 @@ use super::columns::Json;
 use super::{Store, Tx};
 use crate::base::model::gate::{AnsweredCall, Halt, Rule, SettingsFile};
 use crate::base::model::{Sha256Hash, Timestamp};
+use crate::base::text::redact::Masked;
 
 const PRECEDENTS_KEPT: u32 = 2000;
 
@@ -106,7 +107,7 @@ impl Store {
 }
 
 impl Tx<'_> {
-    pub fn set_halt(&self, halt: Option<&Halt>) -> Result<()> {
+    pub fn set_halt(&self, halt: Option<&Masked<Halt>>) -> Result<()> {
         self.execute("DELETE FROM halt", [])?;
         halt.map_or(Ok(()), |halt| {
             self.execute(
@@ -147,10 +148,10 @@ impl Tx<'_> {
         .map(drop)
     }
 
-    pub fn add_answered_call(&self, precedent: &AnsweredCall) -> Result<()> {
+    pub fn add_answered_call(&self, precedent: &Masked<AnsweredCall>) -> Result<()> {
         self.execute(
             "INSERT INTO precedents (record) VALUES (?)",
-            [Json(precedent)],
+            [Json(&**precedent)],
         )?;
         self.execute(
             "DELETE FROM precedents WHERE position <= last_insert_rowid() - ?",

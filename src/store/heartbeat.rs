@@ -7,6 +7,7 @@ use rusqlite::{Params, params};
 
 use super::{Store, Tx};
 use crate::base::model::{AgentReply, HeartbeatState, Sha256Hash, TaskRecord, Timestamp};
+use crate::base::text::redact::Masked;
 
 /// Older ones are in the audit log.
 const REPLIES_KEPT: u32 = 20;
@@ -113,8 +114,7 @@ impl Tx<'_> {
             failures,
             linked_id: tied_to,
             allowed_seal: allowed,
-        } = record;
-        let note = note.as_deref().map(|note| self.redactor.mask(note));
+        } = self.redactor.mask_record(record).into_inner();
         self.execute(
             "INSERT OR REPLACE INTO heartbeat_tasks VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
             params![
@@ -133,16 +133,9 @@ impl Tx<'_> {
             .map(drop)
     }
 
-    pub fn add_reply(&self, task: &str, text: &str) -> Result<()> {
+    pub fn add_reply(&self, task: &Masked, text: &Masked) -> Result<()> {
         let sql = "INSERT INTO heartbeat_replies (at, task, text) VALUES (?, ?, ?)";
-        self.execute(
-            sql,
-            params![
-                Timestamp::now(),
-                self.redactor.mask(task),
-                self.redactor.mask(text)
-            ],
-        )?;
+        self.execute(sql, params![Timestamp::now(), task, text])?;
         self.execute(
             "DELETE FROM heartbeat_replies WHERE id <= last_insert_rowid() - ?",
             [REPLIES_KEPT],

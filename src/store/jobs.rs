@@ -4,6 +4,7 @@ use anyhow::Result;
 use rusqlite::params;
 
 use super::{Store, Tx};
+use crate::base::text::redact::Masked;
 
 impl Store {
     /// A sentence for each.
@@ -23,10 +24,9 @@ impl Store {
 }
 
 impl Tx<'_> {
-    pub fn note_job_failure(&self, name: &str, error: &str, failures: u32) -> Result<()> {
+    pub fn note_job_failure(&self, name: &str, error: &Masked, failures: u32) -> Result<()> {
         let sql = "INSERT OR REPLACE INTO failing_jobs VALUES (?, ?, ?)";
-        self.execute(sql, params![name, self.redactor.mask(error), failures])
-            .map(drop)
+        self.execute(sql, params![name, error, failures]).map(drop)
     }
 
     pub fn note_job_recovery(&self, name: &str) -> Result<()> {

@@ -12,6 +12,7 @@ use super::columns::Json;
 use super::{Store, Tx};
 use crate::base::model::{Request, Sha256Hash, Timestamp};
 use crate::base::os::disk::{self, FileStamp};
+use crate::base::text::redact::Masked;
 
 const COPY_TRIES: usize = 20;
 
@@ -90,7 +91,7 @@ impl Store {
 }
 
 impl Tx<'_> {
-    pub fn note_import(&self, summary: &str) -> Result<()> {
+    pub fn note_import(&self, summary: &Masked) -> Result<()> {
         self.execute(
             "INSERT INTO legacy_import VALUES (?, ?)",
             params![Timestamp::now(), summary],
@@ -99,7 +100,11 @@ impl Tx<'_> {
     }
 
     /// With its decision, which no audit line vouches for.
-    pub fn insert_old_request(&self, request: &Request, fingerprint: &Sha256Hash) -> Result<()> {
+    pub fn insert_old_request(
+        &self,
+        request: &Masked<Request>,
+        fingerprint: &Sha256Hash,
+    ) -> Result<()> {
         self.insert_request(request, fingerprint)?;
         if request.is_pending() {
             return Ok(());

@@ -9,6 +9,7 @@ use super::{Store, Tx};
 use crate::base::model::{
     Actor, Outcome, Request, RequestStatus, RequestType, Sha256Hash, Timestamp,
 };
+use crate::base::text::redact::Masked;
 
 const COLUMNS: &str = "id, status, outcome, summary, hash, count, requester, source, session, created_at, expires_at, \
     awaited_until, decided_at, decided_by, decided_via, reason, result, payload";
@@ -28,7 +29,7 @@ pub enum RequestFilter {
 pub struct Decision<'a> {
     pub status: RequestStatus,
     pub by: &'a Actor,
-    pub reason: Option<&'a str>,
+    pub reason: Option<Masked>,
     /// The decider goes on to carry it out.
     pub claims_work: bool,
 }
@@ -108,7 +109,11 @@ impl Store {
 }
 
 impl Tx<'_> {
-    pub fn insert_request(&self, request: &Request, fingerprint: &Sha256Hash) -> Result<()> {
+    pub fn insert_request(
+        &self,
+        request: &Masked<Request>,
+        fingerprint: &Sha256Hash,
+    ) -> Result<()> {
         self.execute(
             "INSERT INTO requests (id, type, status, summary, hash, fingerprint, count, requester, source, session,
                                    created_at, expires_at, payload)
@@ -148,7 +153,7 @@ impl Tx<'_> {
     }
 
     /// False if the request is no longer pending at the revision `from`.
-    pub fn store_revision(&self, from: &Sha256Hash, revised: &Request) -> Result<bool> {
+    pub fn store_revision(&self, from: &Sha256Hash, revised: &Masked<Request>) -> Result<bool> {
         let updated = self.execute(
             "UPDATE requests SET hash = ?, payload = ?, summary = ? WHERE id = ? AND hash = ? AND status = 'pending'",
             params![revised.hash, Json(&revised.payload), revised.summary, revised.id, from],
@@ -173,7 +178,7 @@ impl Tx<'_> {
                 Timestamp::now(),
                 decision.by.name,
                 decision.by.source,
-                decision.reason.map(|reason| self.redactor.mask(reason)),
+                decision.reason,
                 decision.claims_work,
                 audit_seq,
                 request.id,
@@ -183,10 +188,9 @@ impl Tx<'_> {
         Ok(updated == 1)
     }
 
-    pub fn store_outcome(&self, id: &str, outcome: Outcome, mut result: Value) -> Result<()> {
-        self.redactor.mask_json(&mut result);
+    pub fn store_outcome(&self, id: &str, outcome: Outcome, result: Masked<Value>) -> Result<()> {
         let sql = "UPDATE requests SET outcome = ?, result = ?, claimed = 0 WHERE id = ?";
-        self.execute(sql, params![outcome, Json(result), id])
+        self.execute(sql, params![outcome, Json(&*result), id])
             .map(drop)
     }
 }

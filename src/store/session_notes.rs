@@ -6,6 +6,7 @@ use rusqlite::params;
 use super::{Store, Tx};
 use crate::base::model::Timestamp;
 use crate::base::model::classifier::{ClassifierFailure, SessionNote, SessionNoteKind};
+use crate::base::text::redact::Masked;
 
 impl Store {
     /// The latest so many, oldest first.
@@ -44,7 +45,7 @@ impl Tx<'_> {
         &self,
         session: &str,
         kind: SessionNoteKind,
-        text: &str,
+        text: &Masked,
         flaw: Option<ClassifierFailure>,
     ) -> Result<()> {
         let ordinal = self

@@ -11,6 +11,7 @@ use crate::base::model::Timestamp;
 use crate::base::model::telegram::{
     BotState, CardSubject, OutboxPart, SendOptions, SentCard, TelegramMessage, TelegramUser,
 };
+use crate::base::text::redact::Masked;
 
 /// Telegram keeps an update for one day.
 const UPDATES_KEPT: Duration = Duration::from_hours(48);
@@ -159,8 +160,7 @@ impl Tx<'_> {
     pub fn update_bot_state(&self, change: impl FnOnce(&mut BotState)) -> Result<()> {
         let mut bot = self.bot_state()?;
         change(&mut bot);
-        let [detail, send_error] = [&bot.detail, &bot.send_error]
-            .map(|words| words.as_deref().map(|words| self.redactor.mask(words)));
+        let bot = self.redactor.mask_record(bot).into_inner();
         let BotState {
             bot_id,
             pid,
@@ -176,7 +176,7 @@ impl Tx<'_> {
         self.execute(
             "UPDATE telegram_bot SET (bot_id, names, pid, started_at, polled_at, trouble, detail, send_error, next_offset,
                                       quiet_until, restarts, drops_webhook) = (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
-            params![bot_id, Json(&bot.names), pid, started_at, polled_at, trouble, detail, send_error, offset, quiet_until, restarts, drops_webhook],
+            params![bot_id, Json(&bot.names), pid, started_at, polled_at, trouble, bot.detail, bot.send_error, offset, quiet_until, restarts, drops_webhook],
         )?;
         Ok(())
     }
@@ -195,7 +195,7 @@ impl Tx<'_> {
         self.update_bot_state(|bot| bot.offset = Some(update.wrapping_add(1) as i32))
     }
 
-    pub fn put_telegram_user(&self, person: &TelegramUser) -> Result<()> {
+    pub fn put_telegram_user(&self, person: &Masked<TelegramUser>) -> Result<()> {
         let TelegramUser {
             id,
             names,
@@ -203,7 +203,7 @@ impl Tx<'_> {
             message_count,
             approver,
             blocked,
-        } = person;
+        } = &**person;
         self.execute(
             "INSERT INTO telegram_people VALUES (?1, ?2, ?3, ?4, ?5, ?6)
              ON CONFLICT DO UPDATE SET (names, message_count, approver, blocked) = (?2, ?4, ?5, ?6)",
@@ -220,7 +220,7 @@ impl Tx<'_> {
             .map(drop)
     }
 
-    pub fn insert_message(&self, message: &TelegramMessage) -> Result<()> {
+    pub fn insert_message(&self, message: &Masked<TelegramMessage>) -> Result<()> {
         let TelegramMessage {
             id,
             user_id,
@@ -230,7 +230,7 @@ impl Tx<'_> {
             telegram_message_id,
             chat_id,
             ..
-        } = message;
+        } = &**message;
         self.execute(
             "INSERT INTO telegram_messages VALUES (NULL, ?, ?, ?, ?, ?, ?, ?)",
             params![
@@ -238,7 +238,7 @@ impl Tx<'_> {
                 user_id,
                 chat_id,
                 telegram_message_id,
-                self.redactor.mask(text),
+                text,
                 timestamp,
                 read
             ],
@@ -255,7 +255,7 @@ impl Tx<'_> {
         &self,
         letter: &str,
         chat: i64,
-        text: &str,
+        text: &Masked,
         manner: &SendOptions,
     ) -> Result<()> {
         let now = Timestamp::now();
@@ -268,7 +268,7 @@ impl Tx<'_> {
             .map(drop)
     }
 
-    pub fn update_part(&self, part: &OutboxPart) -> Result<()> {
+    pub fn update_part(&self, part: &Masked<OutboxPart>) -> Result<()> {
         // One that was called off while it was in the air stays called off, unless it has arrived.
         self.execute(
             "UPDATE telegram_outbox SET (manner, passage, message_id, error) = (?1, ?2, ?3, ?4)
@@ -277,7 +277,7 @@ impl Tx<'_> {
                 Json(&part.options),
                 part.status,
                 part.message_id,
-                part.error.as_deref().map(|error| self.redactor.mask(error)),
+                part.error,
                 part.position
             ],
         )?;

@@ -31,7 +31,7 @@ use crate::domain::context::Context;
 use crate::domain::memory::{Searcher, project};
 use crate::domain::requests::halt;
 use crate::domain::requests::queue::{self, NewRequest};
-use crate::store::audit::Event;
+use crate::store::audit::{Attempt, AuditEvent};
 
 pub const TOOLS: &[ToolSpec] = &[
     ToolSpec::of::<soul::Read>(),
@@ -159,16 +159,27 @@ pub fn call(
             } else {
                 audit_filter::input(spec, input.clone())
             };
-            Event {
+            let attempt = Attempt {
                 duration: started.elapsed(),
                 error: result.clone().err(),
-                ..Event::new(name, &session.actor, input, output)
-            }
+            };
+            let tool = name.to_owned();
+            (
+                AuditEvent::ToolUsed {
+                    tool,
+                    input,
+                    output,
+                },
+                attempt,
+            )
         });
         if event.is_some() || !given.is_empty() {
             context.store.write(|tx| {
                 tx.log_access(given, &session.actor, name)?;
-                event.map(|event| tx.record(event)).transpose()
+                if let Some((event, attempt)) = event {
+                    tx.record_attempt(&session.actor, event, attempt)?;
+                }
+                Ok(())
             })?;
         }
         Ok(result)

@@ -62,7 +62,9 @@ impl ClassifierConfig {
     }
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, EnumString, VariantNames, Serialize)]
+#[derive(
+    Clone, Copy, Debug, PartialEq, EnumString, VariantNames, Serialize, serde::Deserialize,
+)]
 #[serde(rename_all = "lowercase")]
 #[strum(serialize_all = "lowercase")]
 pub enum Provider {

@@ -32,6 +32,19 @@ pub enum Ruling {
     Deny,
 }
 
+/// Who or what gave the final verdict on a call.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum SettledBy {
+    Halt,
+    Policy,
+    EarlierAnswer,
+    Classifier,
+    Host,
+    Owner,
+    Timeout,
+}
+
 /// The name of a host, such as `claude`. Only the `hosts` layer knows which names there are.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(transparent)]

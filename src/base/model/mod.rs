@@ -6,6 +6,7 @@ mod clock;
 pub mod gate;
 mod hash;
 mod heartbeat;
+mod masking;
 mod memory;
 mod request;
 mod soul;

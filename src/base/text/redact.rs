@@ -26,6 +26,24 @@ impl<T> Masked<T> {
     }
 }
 
+/// Empty text has no secret in it.
+impl Default for Masked {
+    fn default() -> Self {
+        Self(String::new())
+    }
+}
+
+impl Masked {
+    /// Cuts the text into parts, which are as free of secrets as the whole is.
+    pub fn parts(&self, split: impl for<'a> FnOnce(&'a str) -> Vec<&'a str>) -> Vec<Self> {
+        let parts = split(&self.0);
+        parts
+            .into_iter()
+            .map(|part| Self(part.to_owned()))
+            .collect()
+    }
+}
+
 impl<T> Deref for Masked<T> {
     type Target = T;
 
@@ -37,6 +55,40 @@ impl<T> Deref for Masked<T> {
 impl fmt::Display for Masked {
     fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
         self.0.fmt(formatter)
+    }
+}
+
+/// A value that can hold outside text.
+pub trait Maskable {
+    /// Masks the secrets in every part that can hold outside text.
+    fn mask_text(&mut self, redactor: &Redactor);
+}
+
+impl Maskable for String {
+    fn mask_text(&mut self, redactor: &Redactor) {
+        *self = redactor.mask(self).into_inner();
+    }
+}
+
+impl Maskable for Value {
+    fn mask_text(&mut self, redactor: &Redactor) {
+        redactor.mask_json(self);
+    }
+}
+
+impl<T: Maskable> Maskable for Option<T> {
+    fn mask_text(&mut self, redactor: &Redactor) {
+        if let Some(value) = self {
+            value.mask_text(redactor);
+        }
+    }
+}
+
+impl<T: Maskable> Maskable for Vec<T> {
+    fn mask_text(&mut self, redactor: &Redactor) {
+        for item in self {
+            item.mask_text(redactor);
+        }
     }
 }
 
@@ -89,6 +141,11 @@ impl Redactor {
         }
         masked.push_str(&text[next..]);
         Masked(masked)
+    }
+
+    pub fn mask_record<T: Maskable>(&self, mut record: T) -> Masked<T> {
+        record.mask_text(self);
+        Masked(record)
     }
 
     /// Masks strings, keys and numbers in place, and says whether there was anything to mask.

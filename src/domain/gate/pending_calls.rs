@@ -139,13 +139,12 @@ pub fn ask(
             .iter_mut()
             .for_each(|file| set_against_disk(file, places));
     }
-    let mut masked = json!(card);
-    redactor.mask_json(&mut masked);
+
     ensure!(
-        masked.to_string().len() <= LARGEST_CARD,
+        serde_json::to_string(&card)?.len() <= LARGEST_CARD,
         "this call is over the limit of 4 MiB for review; make it in smaller steps"
     );
-    let payload = Payload::ToolCall(serde_json::from_value(masked)?);
+    let payload = Payload::ToolCall(Box::new(card));
     let identity = call.call_id.as_ref().map(|id| json!([id, digest]));
     disk::create_folder(&lock_of(&context.home, ""))?;
     context.store.write(|tx| {
@@ -224,7 +223,7 @@ pub fn note_answer(tx: &Tx, card: &ToolCall, was_approved: bool) -> Result<()> {
         card.call.session.clone(),
         card.concerns.iter().map(brief).collect(),
     );
-    tx.add_answered_call(&AnsweredCall {
+    tx.add_answered_call(&tx.redactor.mask_record(AnsweredCall {
         tool,
         session,
         project: card.project.clone(),
@@ -232,5 +231,5 @@ pub fn note_answer(tx: &Tx, card: &ToolCall, was_approved: bool) -> Result<()> {
         shape,
         was_approved,
         advised: card.advice.as_ref().and_then(|advice| advice.decision),
-    })
+    }))
 }

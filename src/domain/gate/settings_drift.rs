@@ -2,7 +2,6 @@
 //! something also raises a card.
 
 use anyhow::Result;
-use serde_json::json;
 use strum::VariantArray as _;
 
 use super::policy::rules::{self, RulesFile};
@@ -14,7 +13,7 @@ use crate::base::os::home::Home;
 use crate::domain::context::Context;
 use crate::domain::requests::queue::{self, NewRequest};
 use crate::store::Tx;
-use crate::store::audit::Event;
+use crate::store::audit::AuditEvent;
 
 impl SettingsFile {
     pub fn path(self, home: &Home) -> std::path::PathBuf {
@@ -93,12 +92,8 @@ pub fn check(context: &Context, file: SettingsFile) -> Result<Option<Request>> {
         let Some(base_hash) = baseline.clone().filter(|_| !loosened.is_empty()) else {
             tx.set_settings_baseline(file, &bytes)?;
             if baseline.is_some() {
-                tx.record(Event::new(
-                    "settings_edited",
-                    &system,
-                    json!({"file": file}),
-                    json!({"hash": Sha256Hash::of(&bytes)}),
-                ))?;
+                let hash = Sha256Hash::of(&bytes);
+                tx.record(&system, AuditEvent::SettingsEdited { file, hash })?;
             }
             return card
                 .map(|card| queue::expire(tx, &card, Some("nothing is looser any more")))

@@ -16,7 +16,7 @@ pub use report::{HeartbeatReport, PlanExplanation};
 pub use upkeep::{note_result, tick_off, tidy};
 
 use crate::base::model::Actor;
-use crate::store::audit::Event;
+use crate::store::audit::AuditEvent;
 use crate::store::{Store, Tx};
 
 pub const QUIET_REPLY: &str = "HEARTBEAT_OK";
@@ -34,8 +34,13 @@ pub fn pause(tx: &Tx, by: &Actor) -> Result<serde_json::Value> {
 pub fn pause_on_record(store: &Store, by: &Actor) -> Result<serde_json::Value> {
     store.write(|tx| {
         let output = pause(tx, by)?;
-        tx.record(Event::new("heartbeat_pause", by, json!({}), output.clone()))
-            .map(|_| output)
+        let event = AuditEvent::ToolUsed {
+            tool: "heartbeat_pause".to_owned(),
+            input: json!({}),
+            output: output.clone(),
+        };
+        tx.record(by, event)?;
+        Ok(output)
     })
 }
 

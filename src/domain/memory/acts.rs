@@ -1,13 +1,12 @@
 //! What the owner does to memories. Each act is audited by ids and hashes, and can be undone as a whole.
 
 use anyhow::{Context as _, Result, bail, ensure};
-use serde_json::json;
 
 use super::detector::detect;
 use super::{MemoryWriter, Submission, find};
 use crate::base::model::{Memory, MemoryEventKind, MemoryFields, MemoryKind, Timestamp, short_id};
 use crate::domain::requests::queue;
-use crate::store::audit::Event;
+use crate::store::audit::{AuditEvent, AuditedMemories};
 
 #[derive(Clone, Copy, Debug, PartialEq, strum::IntoStaticStr)]
 #[strum(serialize_all = "lowercase")]
@@ -27,6 +26,16 @@ impl MemoryDecision {
             Self::Unpin => "Unpinned",
             Self::Reject => "Marked as not true:",
             Self::Forget => "Forgot",
+        }
+    }
+
+    fn audit_event(self) -> fn(AuditedMemories) -> AuditEvent {
+        match self {
+            Self::Confirm => AuditEvent::OwnerMemoryConfirm,
+            Self::Pin => AuditEvent::OwnerMemoryPin,
+            Self::Unpin => AuditEvent::OwnerMemoryUnpin,
+            Self::Reject => AuditEvent::OwnerMemoryReject,
+            Self::Forget => AuditEvent::OwnerMemoryForget,
         }
     }
 
@@ -50,7 +59,7 @@ impl MemoryWriter<'_> {
             self.own_memory(id)?;
             self.record(id, [verdict.happening()])?;
         }
-        self.audit(verdict.into(), ids).map(|()| label)
+        self.audit(verdict.audit_event(), ids).map(|()| label)
     }
 
     /// Forgets what the session was first to say. For the rest, its sighting stops counting.
@@ -95,7 +104,8 @@ impl MemoryWriter<'_> {
                 }],
             )
         })?;
-        self.audit("forget", &own).map(|()| label)
+        self.audit(AuditEvent::OwnerMemoryForget, &own)
+            .map(|()| label)
     }
 
     /// The owner's own words need no second look.
@@ -112,11 +122,11 @@ impl MemoryWriter<'_> {
             Some(known) if !known.status().is_shareable() => {
                 let fields = submission.memory.fields;
                 self.tx.update_memory(
-                    &Memory {
+                    &self.tx.redactor.mask_record(Memory {
                         fields,
                         content_hash: submission.memory.content_hash,
                         ..known
-                    },
+                    }),
                     &submission.sameness,
                 )?;
                 self.record(known.id, [MemoryEventKind::Confirmed])
@@ -127,7 +137,7 @@ impl MemoryWriter<'_> {
                 .map(|()| known.id)?,
             None => self.create(submission, [MemoryEventKind::Confirmed])?,
         };
-        self.audit("add", &[id]).map(|()| id)
+        self.audit(AuditEvent::OwnerMemoryAdd, &[id]).map(|()| id)
     }
 
     /// Editing confirms the text. An order in another field is dropped, not confirmed along with it.
@@ -171,16 +181,17 @@ impl MemoryWriter<'_> {
             ..
         } = new.memory;
         self.tx.update_memory(
-            &Memory {
+            &self.tx.redactor.mask_record(Memory {
                 fields,
                 content_hash,
                 updated_at: Timestamp::now(),
                 ..old
-            },
+            }),
             &new.sameness,
         )?;
         self.record(id, [MemoryEventKind::Confirmed])?;
-        self.audit("edit", &[id]).map(|()| label)
+        self.audit(AuditEvent::OwnerMemoryEdit, &[id])
+            .map(|()| label)
     }
 
     /// The owner's yes to an agent's wish to supersede a confirmed memory.
@@ -191,7 +202,7 @@ impl MemoryWriter<'_> {
             .try_for_each(|id| self.own_memory(id).map(drop))?;
         self.record(target, [MemoryEventKind::Challenged { by: successor }])?;
         self.record(successor, [MemoryEventKind::Confirmed])?;
-        self.audit("confirm", &[successor])
+        self.audit(AuditEvent::OwnerMemoryConfirm, &[successor])
     }
 
     /// The owner's no: confirming the old memory again clears the claim on it.
@@ -209,9 +220,10 @@ impl MemoryWriter<'_> {
         if let Some((memory, sameness)) = &undone.edited
             && self.tx.memory(memory.id)?.is_some()
         {
-            self.tx.update_memory(memory, sameness)?;
+            self.tx
+                .update_memory(&self.tx.redactor.mask_record(memory.clone()), sameness)?;
         }
-        self.audit("undo", &undone.touched)?;
+        self.audit(AuditEvent::OwnerMemoryUndo, &undone.touched)?;
         for &id in &undone.touched {
             let events = self.tx.memory_events(id)?;
             // The act itself had brought it in, and no agent has said it since.
@@ -246,19 +258,19 @@ impl MemoryWriter<'_> {
         beyond_undo.into_iter().try_for_each(|id| self.delete(id))
     }
 
-    pub(super) fn audit(&self, verb: &str, ids: &[i64]) -> Result<()> {
-        let hashes: Result<Vec<_>> = ids
-            .iter()
-            .map(|id| Ok(self.tx.memory(*id)?.map(|memory| memory.content_hash)))
-            .collect();
+    pub(super) fn audit(
+        &self,
+        event: fn(AuditedMemories) -> AuditEvent,
+        ids: &[i64],
+    ) -> Result<()> {
+        let mut hashes = Vec::new();
+        for &id in ids {
+            hashes.push(self.tx.memory(id)?.map(|memory| memory.content_hash));
+        }
+        let ids = ids.to_vec();
         self.tx
-            .record(Event::new(
-                &format!("owner_memory_{verb}"),
-                self.by,
-                json!({"ids": ids}),
-                json!({"hashes": hashes?}),
-            ))
-            .map(drop)
+            .record(self.by, event(AuditedMemories { ids, hashes }))?;
+        Ok(())
     }
 
     fn own_memory(&self, id: i64) -> Result<Memory> {

@@ -175,10 +175,10 @@ fn set_excerpts(tx: &Tx, path: &str, sections: Vec<&str>) -> Result<()> {
                 ..MemoryFields::default()
             };
             tx.insert_memory(
-                &Memory {
+                &tx.redactor.mask_record(Memory {
                     path: Some(path.to_owned()),
                     ..Memory::new(fields, hash.clone(), MemoryKind::Excerpt)
-                },
+                }),
                 &hash,
             )?;
         }

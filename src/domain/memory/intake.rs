@@ -193,7 +193,8 @@ impl MemoryWriter<'_> {
         } = Submission::of_any_size(fields, MemoryKind::Fact, None, &self.tx.redactor);
         memory.created_at = created_at;
         let (id, is_held) = (
-            self.tx.insert_memory(&memory, &sameness)?,
+            self.tx
+                .insert_memory(&self.tx.redactor.mask_record(memory.clone()), &sameness)?,
             held_because.is_some(),
         );
         let logged = (!is_held).then(|| super::daily_log::entry_for(&self.workspace, &memory));
@@ -261,9 +262,10 @@ impl MemoryWriter<'_> {
         submission: Submission,
         happenings: impl IntoIterator<Item = MemoryEventKind>,
     ) -> Result<i64> {
-        let id = self
-            .tx
-            .insert_memory(&submission.memory, &submission.sameness)?;
+        let id = self.tx.insert_memory(
+            &self.tx.redactor.mask_record(submission.memory.clone()),
+            &submission.sameness,
+        )?;
         let held = submission
             .held_because
             .map(|because| MemoryEventKind::Held { because });
@@ -329,11 +331,11 @@ impl MemoryWriter<'_> {
             return Ok(());
         }
         self.tx.update_memory(
-            &Memory {
+            &self.tx.redactor.mask_record(Memory {
                 fields,
                 updated_at: Timestamp::now(),
                 ..known.clone()
-            },
+            }),
             sameness,
         )
     }

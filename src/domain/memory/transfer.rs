@@ -10,6 +10,7 @@ use crate::base::model::{
     Memory, MemoryEventKind, MemoryFields, MemoryKind, MemoryStatus, Timestamp, TrustState,
 };
 use crate::base::text::escape;
+use crate::store::audit::AuditEvent;
 
 /// In Markdown, everything but a memory's text stands in a comment that starts like this.
 const DETAILS: &str = " <!-- mudpuppy ";
@@ -257,7 +258,7 @@ impl MemoryWriter<'_> {
                     .map(|&by| MemoryEventKind::Challenged { by }),
             )?;
         }
-        self.audit("import", &added)?;
+        self.audit(AuditEvent::OwnerMemoryImport, &added)?;
         Ok(Imported {
             added: added.len(),
             ..imported

@@ -1,13 +1,12 @@
 //! Daily limits, counted in the database so that they hold across processes. A day ends at midnight in the heartbeat's zone.
 
 use anyhow::{Result, ensure};
-use serde_json::json;
 use strum::VariantArray as _;
 
 use crate::base::config::{BudgetKind, Config};
 use crate::base::model::{Actor, Timestamp};
 use crate::domain::outbox;
-use crate::store::audit::Event;
+use crate::store::audit::AuditEvent;
 use crate::store::{Store, Tx};
 
 fn today(config: &Config) -> String {
@@ -59,11 +58,10 @@ pub fn count(tx: &Tx, config: &Config, lane: BudgetKind, amount: u32) -> Result<
     else {
         return Ok(());
     };
-    tx.record(Event::new(
-        "budget_reached",
+    let budget = lane.to_string();
+    tx.record(
         &Actor::system(),
-        json!({"budget": lane.to_string(), "limit": limit}),
-        json!({}),
-    ))?;
+        AuditEvent::BudgetReached { budget, limit },
+    )?;
     outbox::tell_approvers(tx, config, &format!("Budget: {}.", explained(lane, limit)))
 }

@@ -1,13 +1,12 @@
 //! The switch that anyone may throw, and only the owner may throw back.
 
 use anyhow::{Result, bail};
-use serde_json::json;
 
 use crate::base::model::gate::Halt;
 use crate::base::model::{Actor, RequestStatus, RequestType, Timestamp};
 use crate::base::text::one_line;
 use crate::domain::requests::queue;
-use crate::store::audit::Event;
+use crate::store::audit::AuditEvent;
 use crate::store::{Decision, Store, Tx};
 
 impl Halt {
@@ -43,25 +42,24 @@ pub fn halt(tx: &Tx, by: &Actor, reason: Option<&str>) -> Result<bool> {
     let reason = reason
         .map(|reason| one_line(&tx.redactor.mask(reason), 200))
         .filter(|reason| !reason.is_empty());
-    tx.record(Event::new(
-        "halt",
-        by,
-        json!({"reason": reason}),
-        json!({"wasHalted": earlier.is_some()}),
-    ))?;
+    let event = AuditEvent::Halt {
+        reason: reason.clone(),
+        was_halted: earlier.is_some(),
+    };
+    tx.record(by, event)?;
     let halt = earlier.clone().unwrap_or(Halt {
         by: by.name.clone(),
         at: Timestamp::now(),
         reason,
     });
-    tx.set_halt(Some(&halt))?;
+    tx.set_halt(Some(&tx.redactor.mask_record(halt.clone())))?;
     tx.drop_passes()?;
     queue::expire_overdue(tx)?;
     for call in tx.pending_of_type(RequestType::ToolCall)? {
         let denial = Decision {
             status: RequestStatus::Denied,
             by,
-            reason: Some(&halt.for_agents()),
+            reason: Some(tx.redactor.mask(&halt.for_agents())),
             claims_work: false,
         };
         // One that has expired this instant must not undo the halt.

@@ -14,7 +14,7 @@ use crate::base::model::{
 use crate::base::os::stop::StopSignal;
 use crate::base::text::one_line;
 use crate::domain::requests::budget;
-use crate::store::audit::Event;
+use crate::store::audit::{Attempt, AuditEvent, AuditedDecision, AuditedRequest};
 use crate::store::{self, Decision, RequestFilter, Store, Tx};
 
 const DENIAL_STANDS_FOR: Duration = Duration::from_secs(10 * 60);
@@ -47,13 +47,12 @@ pub fn submit(tx: &Tx, config: &Config, ask: NewRequest) -> Result<Request> {
     };
     if let Some(mut earlier) = tx.identical_request(&fingerprint, denied_since)? {
         earlier.count = tx.count_repeat(&earlier.id)?;
-        let output = json!({"status": earlier.status, "count": earlier.count});
-        tx.record(Event::new(
-            "request_repeated",
-            ask.by,
-            describe(&earlier),
-            output,
-        ))?;
+        let event = AuditEvent::RequestRepeated {
+            request: AuditedRequest::from(&earlier),
+            status: earlier.status,
+            count: earlier.count,
+        };
+        tx.record(ask.by, event)?;
         return Ok(earlier);
     }
     if let Some(session) = &ask.by.session {
@@ -70,12 +69,13 @@ pub fn submit(tx: &Tx, config: &Config, ask: NewRequest) -> Result<Request> {
     } else {
         Duration::MAX
     };
+    let payload = tx.redactor.mask_record(ask.payload).into_inner();
     let request = Request {
         id,
         status: RequestStatus::Pending,
         outcome: None,
         summary: one_line(&tx.redactor.mask(ask.summary), SUMMARY_LENGTH),
-        hash: Sha256Hash::of_json(&ask.payload)?,
+        hash: Sha256Hash::of_json(&payload)?,
         count: 1,
         requester: ask.by.clone(),
         created_at: now,
@@ -86,15 +86,16 @@ pub fn submit(tx: &Tx, config: &Config, ask: NewRequest) -> Result<Request> {
         decided_via: None,
         reason: None,
         result: None,
-        payload: ask.payload,
+        payload,
     };
+    let request = tx.redactor.mask_record(request);
     tx.insert_request(&request, &fingerprint)?;
-    tx.record(Event::new(
-        "request_created",
-        ask.by,
-        describe(&request),
-        json!({"expiresAt": request.expires_at}),
-    ))?;
+    let request = request.into_inner();
+    let event = AuditEvent::RequestCreated {
+        request: AuditedRequest::from(&request),
+        expires_at: request.expires_at,
+    };
+    tx.record(ask.by, event)?;
     Ok(request)
 }
 
@@ -114,27 +115,35 @@ pub fn earlier(
 
 /// Stores a new revision, which needs a new look.
 pub fn revise(tx: &Tx, from: &Request, revised: &Request, by: &Actor, why: &str) -> Result<()> {
-    if !tx.store_revision(&from.hash, revised)? {
+    if !tx.store_revision(&from.hash, &tx.redactor.mask_record(revised.clone()))? {
         return Err(too_late(&find(tx, &from.id)?));
     }
-    tx.record(Event::new(
-        "request_revised",
-        by,
-        describe(revised),
-        json!({"from": from.hash, "why": why}),
-    ))
-    .map(drop)
+    let event = AuditEvent::RequestRevised {
+        request: AuditedRequest::from(revised),
+        earlier_hash: from.hash.clone(),
+        why: why.to_owned(),
+    };
+    tx.record(by, event)?;
+    Ok(())
 }
 
 /// Takes `request` out of `pending`, if it is still there at this revision.
 pub fn decide(tx: &Tx, request: &Request, decision: &Decision) -> Result<()> {
-    let output = json!({"status": decision.status, "reason": decision.reason.map(|reason| one_line(&tx.redactor.mask(reason), 2000))});
-    let seq = tx.record(Event::new(
-        &format!("request_{}", decision.status),
-        decision.by,
-        describe(request),
-        output,
-    ))?;
+    let audited = AuditedDecision {
+        request: AuditedRequest::from(request),
+        status: decision.status,
+        reason: decision
+            .reason
+            .as_ref()
+            .map(|reason| one_line(reason, 2000)),
+    };
+    let event = match decision.status {
+        RequestStatus::Approved => AuditEvent::RequestApproved(audited),
+        RequestStatus::Denied => AuditEvent::RequestDenied(audited),
+        RequestStatus::Expired => AuditEvent::RequestExpired(audited),
+        RequestStatus::Pending => anyhow::bail!("a decision cannot leave a request pending"),
+    };
+    let seq = tx.record(decision.by, event)?;
     if tx.store_decision(request, decision, seq)? {
         Ok(())
     } else {
@@ -159,16 +168,17 @@ pub fn finish(
         .and_then(Value::as_str)
         .filter(|_| outcome != Outcome::Done)
         .map(str::to_owned);
-    tx.record(Event {
+    let event = AuditEvent::RequestOutcome {
+        request: AuditedRequest::from(request),
+        outcome,
+        state: effect.to_owned(),
+    };
+    let attempt = Attempt {
         error,
-        ..Event::new(
-            "request_outcome",
-            by,
-            describe(request),
-            json!({"outcome": outcome, "effect": effect}),
-        )
-    })?;
-    tx.store_outcome(&request.id, outcome, result)
+        ..Attempt::default()
+    };
+    tx.record_attempt(by, event, attempt)?;
+    tx.store_outcome(&request.id, outcome, tx.redactor.mask_record(result))
 }
 
 /// Closes a request that nobody answered. Nothing is carried out.
@@ -179,7 +189,7 @@ pub fn expire(tx: &Tx, request: &Request, reason: Option<&str>) -> Result<()> {
         &Decision {
             status: RequestStatus::Expired,
             by: &Actor::system(),
-            reason,
+            reason: reason.map(|reason| tx.redactor.mask(reason)),
             claims_work: false,
         },
     )
@@ -295,10 +305,6 @@ pub fn too_late(current: &Request) -> anyhow::Error {
     }
 }
 
-fn describe(request: &Request) -> Value {
-    json!({"id": request.id, "type": request.kind(), "hash": request.hash, "summary": request.summary})
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -336,7 +342,12 @@ mod tests {
             ..request.clone()
         };
         store
-            .write(|tx| tx.insert_request(&overdue, &Sha256Hash::of("overdue")))
+            .write(|tx| {
+                tx.insert_request(
+                    &tx.redactor.mask_record(overdue.clone()),
+                    &Sha256Hash::of("overdue"),
+                )
+            })
             .unwrap();
 
         let approval = Decision {

@@ -1,99 +1,140 @@
-//! An audit entry in a few words, and matching entries against a filter.
+//! Summarises an audit entry in a few words, and matches entries against a filter.
 
+use serde::Deserialize;
 use serde_json::Value;
 
-use crate::base::model::short_id;
+use crate::base::model::{RequestStatus, short_id};
 use crate::base::text::{escape, one_line};
-use crate::store::audit::AuditEntry;
+use crate::store::audit::{AuditEntry, AuditEvent, AuditedRequest};
 
-/// Escaped, and on one line.
+const SUMMARY_LENGTH: usize = 300;
+
+/// Says what an entry records, escaped and on one line.
 pub fn summarize_entry(entry: &AuditEntry) -> String {
-    let text =
-        |value: &'_ Value, key: &str| value.get(key).and_then(Value::as_str).map(str::to_owned);
-    let id = |value: &Value, key: &str| text(value, key).map(|id| short_id(&id).to_owned());
-    let (input, output) = (&entry.input, &entry.output);
-    let words = match (&entry.error, id(output, "requestId")) {
-        (Some(error), _) => vec![Some("failed:".to_owned()), Some(error.clone())],
-        (None, Some(request)) => {
-            let status = text(output, "status").map(|status| status.replace("pending", "queued"));
-            vec![status, Some(request)]
-        }
-        (None, None) if entry.tool.starts_with("request_") => {
-            vec![
-                id(input, "id"),
-                text(output, "outcome"),
-                text(output, "effect").filter(|effect| effect != "approved"),
-                text(output, "why")
-                    .or(text(output, "reason"))
-                    .or(text(input, "summary")),
-            ]
-        }
-        (None, None) if entry.tool.starts_with("memory_") => {
-            let number = |value: &Value, key: &str| value.get(key).and_then(Value::as_i64);
-            let counted =
-                |key: &str, word: &str| number(output, key).map(|count| format!("{count} {word}"));
-            let id = number(output, "id")
-                .or(number(input, "id"))
-                .map(|id| format!("#{id}"));
-            vec![
-                id,
-                text(output, "status"),
-                counted("total", "found"),
-                counted("withheld", "withheld").filter(|_| output["withheld"] != 0),
-            ]
-        }
-        (None, None) if entry.tool == "heartbeat_tick" => {
-            let counts = [
-                ("executed", "ran"),
-                ("approvalsPending", "asked"),
-                ("skipped", "left"),
-            ];
-            let counts = counts.map(|(key, word)| {
-                output[key]
-                    .as_u64()
-                    .filter(|count| *count > 0)
-                    .map(|count| format!("{count} {word}"))
-            });
-            if counts.iter().all(Option::is_none) {
-                vec![Some("nothing due".to_owned())]
-            } else {
-                counts.into()
-            }
-        }
-        (None, None) if entry.tool == "tool_call" => {
-            vec![text(output, "decision"), text(input, "call")]
-        }
-        (None, None) if entry.tool == "classifier" => {
-            vec![text(output, "decision"), text(output, "reason")]
-        }
-        (None, None) if entry.tool == "heartbeat_agent" => {
-            vec![
-                text(input, "task").map(|task| task + ":"),
-                text(output, "reply").or(Some("quiet".to_owned())),
-            ]
-        }
-        (None, None) if entry.tool == "approval_status" => {
-            vec![id(input, "id"), text(output, "status")]
-        }
-        (None, None) => {
-            let plain = |value: &Value| {
-                value
-                    .as_str()
-                    .map_or_else(|| value.to_string(), str::to_owned)
-            };
-            input
-                .as_object()
-                .into_iter()
-                .flatten()
-                .map(|(name, value)| Some(format!("{name}={}", plain(value))))
-                .collect()
-        }
+    let summary = if let Some(error) = &entry.error {
+        Some(format!("failed: {error}"))
+    } else if let Some(event) = entry.event() {
+        summarize_event(event)
+    } else {
+        summarize_tool_use(entry)
     };
-    escape::line(&one_line(
-        &words.into_iter().flatten().collect::<Vec<_>>().join(" "),
-        300,
-    ))
-    .into_owned()
+    let summary = summary.unwrap_or_else(|| list_fields(&entry.input));
+    escape::line(&one_line(&summary, SUMMARY_LENGTH)).into_owned()
+}
+
+/// Returns `None` for an event whose input says it all.
+fn summarize_event(event: AuditEvent) -> Option<String> {
+    let about = |request: &AuditedRequest, text: &str| format!("{} {text}", short_id(&request.id));
+    let summary = match event {
+        AuditEvent::RequestCreated { request, .. }
+        | AuditEvent::RequestRepeated { request, .. } => about(&request, &request.summary),
+        AuditEvent::RequestRevised { request, why, .. } => about(&request, &why),
+        AuditEvent::RequestApproved(decision)
+        | AuditEvent::RequestDenied(decision)
+        | AuditEvent::RequestExpired(decision) => {
+            let text = decision
+                .reason
+                .as_ref()
+                .unwrap_or(&decision.request.summary);
+            about(&decision.request, text)
+        }
+        AuditEvent::RequestOutcome {
+            request,
+            outcome,
+            state,
+        } => {
+            // "done approved" would add nothing to "done".
+            let is_plain = state.parse() == Ok(RequestStatus::Approved);
+            let state = if is_plain { "" } else { &state };
+            about(&request, &format!("{outcome} {state} {}", request.summary))
+        }
+        AuditEvent::ToolCall { decision, call, .. } => format!("{decision} {call}"),
+        AuditEvent::Classifier {
+            decision, reason, ..
+        } => format!("{} {reason}", decision?),
+        AuditEvent::HeartbeatTick {
+            executed,
+            approvals_pending,
+            skipped,
+            ..
+        } => {
+            let counts = [
+                (executed, "ran"),
+                (approvals_pending, "asked"),
+                (skipped, "left"),
+            ];
+            summarize_beat(&counts)
+        }
+        AuditEvent::HeartbeatAgent { task, reply } => {
+            format!("{task}: {}", reply.as_deref().unwrap_or("quiet"))
+        }
+        _ => return None,
+    };
+    Some(summary)
+}
+
+fn summarize_beat(counts: &[(usize, &str)]) -> String {
+    let parts: Vec<_> = counts
+        .iter()
+        .filter(|(count, _)| *count > 0)
+        .map(|(count, word)| format!("{count} {word}"))
+        .collect();
+    if parts.is_empty() {
+        "nothing due".to_owned()
+    } else {
+        parts.join(" ")
+    }
+}
+
+/// The fields that many of the tools' replies share.
+#[derive(Default, Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct CommonReplyFields {
+    request_id: Option<String>,
+    status: Option<String>,
+    total: Option<i64>,
+    withheld: Option<i64>,
+}
+
+/// Summarises a call of one of mudpuppy's tools. Returns `None` if its arguments say it all.
+fn summarize_tool_use(entry: &AuditEntry) -> Option<String> {
+    let reply = CommonReplyFields::deserialize(&entry.output).unwrap_or_default();
+    let status = reply.status.unwrap_or_default();
+    if let Some(request_id) = reply.request_id {
+        let status = status.replace("pending", "queued");
+        return Some(format!("{status} {}", short_id(&request_id)));
+    }
+    if entry.tool == "approval_status" {
+        let request_id = entry.input["id"].as_str().unwrap_or_default();
+        return Some(format!("{} {status}", short_id(request_id)));
+    }
+    if !entry.tool.starts_with("memory_") {
+        return None;
+    }
+    let mut words = Vec::new();
+    if let Some(id) = entry.output["id"].as_i64().or(entry.input["id"].as_i64()) {
+        words.push(format!("#{id}"));
+    }
+    words.push(status);
+    if let Some(total) = reply.total {
+        words.push(format!("{total} found"));
+    }
+    if let Some(withheld @ 1..) = reply.withheld {
+        words.push(format!("{withheld} withheld"));
+    }
+    Some(words.join(" "))
+}
+
+/// Writes a JSON object as `name=value` pairs.
+fn list_fields(object: &Value) -> String {
+    let mut pairs = Vec::new();
+    for (name, value) in object.as_object().into_iter().flatten() {
+        match value {
+            Value::String(text) => pairs.push(format!("{name}={text}")),
+            other => pairs.push(format!("{name}={other}")),
+        }
+    }
+    pairs.join(" ")
 }
 
 /// Every word has to be there, in any letter case. A leading `!` turns that round.

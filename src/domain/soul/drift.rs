@@ -105,7 +105,7 @@ impl Workspace<'_> {
         }
         if sighting.baseline.is_none() && sighting.disk.exists {
             tx.set_baseline(file, &self.name(), &hash)?;
-            tx.insert_change(&FileChange {
+            tx.insert_change(&tx.redactor.mask_record(FileChange {
                 id: new_id(),
                 file,
                 kind: ChangeKind::FirstSeen,
@@ -116,7 +116,7 @@ impl Workspace<'_> {
                 decided_by: None,
                 reason: "first seen".to_owned(),
                 undone_by: None,
-            })?;
+            }))?;
         }
         let Some(drift) = drift else {
             if let Some(card) = &sighting.card {

@@ -1,7 +1,6 @@
 //! Every write to a guarded file, each with its entry in the history.
 
 use anyhow::{Result, anyhow, bail, ensure};
-use serde_json::json;
 
 use super::Workspace;
 use super::proposal::within_limit;
@@ -13,7 +12,7 @@ use crate::base::os::disk;
 use crate::base::text::encoding::DecodedText;
 use crate::base::text::merge::{merge, merge_keeping_ours};
 use crate::domain::requests::queue;
-use crate::store::audit::Event;
+use crate::store::audit::AuditEvent;
 use crate::store::{Store, Tx};
 
 pub fn find_change(store: &Store, prefix: &str) -> Result<FileChange> {
@@ -67,12 +66,12 @@ impl Workspace<'_> {
     }
 
     pub fn keep(&self, tx: &Tx, request: &Request, drift: &FileDrift) -> Result<()> {
-        tx.insert_change(&change_by(
+        tx.insert_change(&tx.redactor.mask_record(change_by(
             request,
             drift.file,
             &drift.base_hash,
             &drift.new_hash,
-        ))?;
+        )))?;
         tx.set_baseline(drift.file, &self.name(), &drift.new_hash)
     }
 
@@ -82,7 +81,7 @@ impl Workspace<'_> {
             id: new_id(),
             ..change_by(request, drift.file, &drift.base_hash, &drift.new_hash)
         };
-        tx.insert_change(&outside_edit)?;
+        tx.insert_change(&tx.redactor.mask_record(outside_edit.clone()))?;
         tx.mark_undone(&outside_edit.id, &request.id)?;
         tx.set_baseline(drift.file, &self.name(), &drift.new_hash)?;
         let revert = FileChange {
@@ -146,12 +145,13 @@ impl Workspace<'_> {
             undone_by: None,
         };
         tx.mark_undone(&change.id, &undo.id)?;
-        tx.record(Event::new(
-            "soul_undo",
-            by,
-            json!({"id": change.id, "file": file}),
-            json!({"id": undo.id, "hash": undo.after}),
-        ))?;
+        let event = AuditEvent::SoulUndo {
+            undone_id: change.id.clone(),
+            file,
+            undo_id: undo.id.clone(),
+            hash: undo.after.clone(),
+        };
+        tx.record(by, event)?;
         self.write(tx, &undo)?;
         Ok(undo)
     }
@@ -182,13 +182,13 @@ impl Workspace<'_> {
             reason: tx.redactor.mask(reason).into_inner(),
             undone_by: None,
         };
-        let output = json!({"id": change.id, "hash": change.after});
-        tx.record(Event::new(
-            "file_written",
-            by,
-            json!({"file": file, "why": reason}),
-            output,
-        ))?;
+        let event = AuditEvent::FileWritten {
+            file,
+            why: reason.to_owned(),
+            change_id: change.id.clone(),
+            hash: change.after.clone(),
+        };
+        tx.record(by, event)?;
         self.write(tx, &change).map(|()| true)
     }
 
@@ -203,7 +203,7 @@ impl Workspace<'_> {
             .unwrap_or_default();
         let after = tx.blob(&change.after)?;
         within_limit(file, after.len())?;
-        tx.insert_change(change)?;
+        tx.insert_change(&tx.redactor.mask_record(change.clone()))?;
         self.advance_baseline(tx, file, &before, &after)?;
         if self.read(file)?.hash != change.after {
             disk::create_folder(&self.folder)?;

@@ -11,7 +11,7 @@ use crate::base::model::telegram::{ProfileNames, TelegramPair, TelegramUser};
 use crate::base::model::{Actor, Payload, Request, RequestType, Timestamp};
 use crate::domain::outbox;
 use crate::domain::requests::queue::{self, NewRequest};
-use crate::store::audit::Event;
+use crate::store::audit::AuditEvent;
 use crate::store::{Store, Tx};
 
 const MOST_PENDING: usize = 5;
@@ -89,7 +89,10 @@ pub fn admit(tx: &Tx, pair: &TelegramPair) -> Result<()> {
         approver: false,
         blocked: false,
     };
-    tx.put_telegram_user(&tx.telegram_user(id)?.unwrap_or(new))?;
+    tx.put_telegram_user(
+        &tx.redactor
+            .mask_record(tx.telegram_user(id)?.unwrap_or(new)),
+    )?;
     outbox::say(
         tx,
         id,
@@ -103,11 +106,6 @@ pub fn turn_away(tx: &Tx, pair: &TelegramPair) -> Result<()> {
 
 pub fn revoke(tx: &Tx, user: i64, by: &Actor) -> Result<()> {
     paired(tx, user)?;
-    tx.record(Event::new(
-        "telegram_revoke",
-        by,
-        json!({"userId": user}),
-        json!({}),
-    ))?;
+    tx.record(by, AuditEvent::TelegramRevoke { user_id: user })?;
     tx.delete_telegram_user(user)
 }

@@ -4,14 +4,13 @@ use std::path::Path;
 use std::time::{Duration, Instant};
 
 use anyhow::Result;
-use serde_json::json;
 
 use super::Notes;
 use super::payload::Moment;
 use super::reply::{Answer, Audience};
 use crate::base::config::{Config, OnDeny, Unattended};
 use crate::base::model::classifier::SessionNoteKind;
-use crate::base::model::gate::{CallAction, HostCall, Ruling};
+use crate::base::model::gate::{CallAction, HostCall, Ruling, SettledBy};
 use crate::base::model::{RequestStatus, Timestamp};
 use crate::base::os::stop::StopSignal;
 use crate::base::text::{escape, one_line};
@@ -21,7 +20,7 @@ use crate::domain::gate::pending_calls;
 use crate::domain::gate::policy::{self, PathContext, Verdict, rules};
 use crate::domain::requests::halt;
 use crate::domain::requests::queue;
-use crate::store::audit::Event;
+use crate::store::audit::{Attempt, AuditEvent};
 
 /// A host's second question about a call follows the first at once.
 const PASS_LASTS: Duration = Duration::from_secs(60);
@@ -37,28 +36,18 @@ pub struct Gate<'a> {
     pub notes: &'a Notes,
 }
 
-/// Who or what settled a call.
-#[derive(Clone, Copy, PartialEq, serde::Serialize)]
-#[serde(rename_all = "snake_case")]
-enum By {
-    Halt,
-    Policy,
-    EarlierAnswer,
-    Classifier,
-    Host,
-    Owner,
-    Timeout,
-}
-
 impl Gate<'_> {
     pub fn decide(&self) -> Result<Answer> {
         let (started, store) = (Instant::now(), &self.context.store);
         let places = PathContext::new(&self.context.home, self.config, Path::new(&self.call.cwd));
         let (verdict, by) = match store.halt()? {
-            Some(halt) => (Verdict::plain(Ruling::Deny, halt.for_agents()), By::Halt),
+            Some(halt) => (
+                Verdict::plain(Ruling::Deny, halt.for_agents()),
+                SettledBy::Halt,
+            ),
             None => match policy::judge(self.call, &places, &rules::in_effect(self.context)) {
                 verdict if verdict.decision == Ruling::Ask => self.escalate(verdict, &places)?,
-                verdict => (verdict, By::Policy),
+                verdict => (verdict, SettledBy::Policy),
             },
         };
         let reason = escape::line(&one_line(
@@ -72,21 +61,49 @@ impl Gate<'_> {
             .filter(|segment| segment.decision == verdict.decision)
             .filter_map(|segment| segment.rule.as_ref())
             .collect();
-        let only_reads = verdict.decision == Ruling::Allow && by == By::Policy && rules.is_empty();
+        let only_reads =
+            verdict.decision == Ruling::Allow && by == SettledBy::Policy && rules.is_empty();
         if self.config.security.audit_log || !only_reads {
             store.write(|tx| {
-                let input = json!({"host": self.call.host, "tool": self.call.tool, "call": self.call.summary(), "cwd": self.call.cwd});
-                let output = json!({"decision": verdict.decision, "by": by, "reason": reason});
-                tx.record(Event { duration: started.elapsed(), ..Event::new("tool_call", &self.call.actor(), input, output) })?;
+                let event = AuditEvent::ToolCall {
+                    host: self.call.host.clone(),
+                    tool: self.call.tool.clone(),
+                    call: self.call.summary(),
+                    cwd: self.call.cwd.clone(),
+                    decision: verdict.decision,
+                    settled_by: by,
+                    reason: reason.clone(),
+                };
+                let attempt = Attempt {
+                    duration: started.elapsed(),
+                    error: None,
+                };
+                tx.record_attempt(&self.call.actor(), event, attempt)?;
                 // A host that asks twice has made one call.
-                rules.iter().filter(|_| self.audience.moment == Moment::BeforeTool).try_for_each(|rule| tx.count_hit(rule))?;
-                let is_news = self.audience.moment == Moment::BeforeTool && by != By::EarlierAnswer && !matches!(self.call.action, CallAction::Own | CallAction::Inert);
+                rules
+                    .iter()
+                    .filter(|_| self.audience.moment == Moment::BeforeTool)
+                    .try_for_each(|rule| tx.count_hit(rule))?;
+                let is_news = self.audience.moment == Moment::BeforeTool
+                    && by != SettledBy::EarlierAnswer
+                    && !matches!(self.call.action, CallAction::Own | CallAction::Inert);
                 if self.config.classifier.enabled && is_news {
-                    capture::note(tx, &self.call.session, SessionNoteKind::Call, &self.call.summary())?;
+                    capture::note(
+                        tx,
+                        &self.call.session,
+                        SessionNoteKind::Call,
+                        &self.call.summary(),
+                    )?;
                 }
-                if matches!(by, By::Owner | By::Classifier) && verdict.decision == Ruling::Allow {
+                if matches!(by, SettledBy::Owner | SettledBy::Classifier)
+                    && verdict.decision == Ruling::Allow
+                {
                     halt::refuse_if_halted(tx)?;
-                    tx.add_pass(&self.call.digest()?, self.call.call_id.as_deref(), &self.route)?;
+                    tx.add_pass(
+                        &self.call.digest()?,
+                        self.call.call_id.as_deref(),
+                        &self.route,
+                    )?;
                 }
                 Ok(())
             })?;
@@ -100,7 +117,7 @@ impl Gate<'_> {
         })
     }
 
-    fn escalate(&self, mut verdict: Verdict, places: &PathContext) -> Result<(Verdict, By)> {
+    fn escalate(&self, mut verdict: Verdict, places: &PathContext) -> Result<(Verdict, SettledBy)> {
         let (context, call) = (self.context, self.call);
         if context.store.write(|tx| {
             tx.spend_pass(
@@ -112,7 +129,7 @@ impl Gate<'_> {
         })? {
             return Ok((
                 Verdict::plain(Ruling::Allow, "this call has just been approved".to_owned()),
-                By::EarlierAnswer,
+                SettledBy::EarlierAnswer,
             ));
         }
         // The wall clock may be set back, and the host's time-out runs all the same.
@@ -145,7 +162,7 @@ impl Gate<'_> {
                             Ruling::Allow,
                             format!("the classifier allowed it: {}", given.reason),
                         ),
-                        By::Classifier,
+                        SettledBy::Classifier,
                     ));
                 }
                 Some(_) if settings.on_deny == OnDeny::Deny && !case.keeps_denying()? => {
@@ -154,7 +171,7 @@ impl Gate<'_> {
                             Ruling::Deny,
                             format!("the classifier denied it: {}", given.reason),
                         ),
-                        By::Classifier,
+                        SettledBy::Classifier,
                     ));
                 }
                 _ => verdict.reason += &format!(". Classifier: {given}"),
@@ -162,13 +179,16 @@ impl Gate<'_> {
             advice = Some(given);
         }
         if let Some(halt) = context.store.halt()? {
-            return Ok((Verdict::plain(Ruling::Deny, halt.for_agents()), By::Halt));
+            return Ok((
+                Verdict::plain(Ruling::Deny, halt.for_agents()),
+                SettledBy::Halt,
+            ));
         }
         if self.config.gate.unattended == Unattended::Host
             && self.audience.enforces_asking()
             && !pending_calls::is_attended(context, self.config)?
         {
-            return Ok((verdict, By::Host));
+            return Ok((verdict, SettledBy::Host));
         }
         let (card, _alive) =
             pending_calls::ask(context, self.config, call, places, &verdict, advice)?;
@@ -176,11 +196,13 @@ impl Gate<'_> {
         let answered = queue::wait(&context.store, &card, stop, || began.elapsed() >= timeout)?;
         pending_calls::leave(&context.home, &card);
         let (decision, reason, by) = match (answered.status, answered.reason) {
-            (RequestStatus::Approved, _) => {
-                (Ruling::Allow, "the owner approved it".to_owned(), By::Owner)
-            }
+            (RequestStatus::Approved, _) => (
+                Ruling::Allow,
+                "the owner approved it".to_owned(),
+                SettledBy::Owner,
+            ),
             (RequestStatus::Denied, _) if let Some(halt) = context.store.halt()? => {
-                (Ruling::Deny, halt.for_agents(), By::Halt)
+                (Ruling::Deny, halt.for_agents(), SettledBy::Halt)
             }
             (RequestStatus::Denied, reason) => {
                 let reason = reason
@@ -189,13 +211,13 @@ impl Gate<'_> {
                 (
                     Ruling::Deny,
                     format!("the owner denied this call{reason}. Do not try it by another route"),
-                    By::Owner,
+                    SettledBy::Owner,
                 )
             }
             _ if stop.is_requested() => (
                 Ruling::Deny,
                 "the hook was stopped before the owner answered".to_owned(),
-                By::Timeout,
+                SettledBy::Timeout,
             ),
             _ => (
                 Ruling::Deny,
@@ -203,7 +225,7 @@ impl Gate<'_> {
                     "the owner did not answer in time, which is not a yes. It was asked because {}",
                     verdict.reason
                 ),
-                By::Timeout,
+                SettledBy::Timeout,
             ),
         };
         Ok((

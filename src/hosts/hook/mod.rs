@@ -20,6 +20,7 @@ use self::reply::{Answer, Audience};
 use crate::base::config::ConfigFile;
 use crate::base::model::classifier::{ClassifierFailure, SessionNoteKind};
 use crate::base::os::home::Home;
+use crate::base::text::redact::Masked;
 use crate::base::text::{escape, one_line};
 use crate::domain::context::Context;
 use crate::domain::gate::classifier::capture;
@@ -219,7 +220,7 @@ fn work(home: Option<PathBuf>, flag: Option<Host>, notes: &Notes) -> Result<Answ
                 tx.add_session_note(
                     &session,
                     SessionNoteKind::Message,
-                    "",
+                    &Masked::default(),
                     Some(ClassifierFailure::NoTrustedRequest),
                 )
             })?;

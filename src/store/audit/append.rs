@@ -10,11 +10,11 @@ use std::path::PathBuf;
 
 use anyhow::{Context as _, Result};
 use rusqlite::params;
-use serde_json::json;
 
-use super::entry::{AuditEntry, Event, Seal, seal};
+use super::AuditEvent;
+use super::entry::{Attempt, AuditEntry, ChainLink, ChainPosition, ChainedLine};
 use super::read::{Backwards, OVERLONG};
-use crate::base::model::{Actor, Sha256Hash, Timestamp};
+use crate::base::model::{Actor, Timestamp};
 use crate::base::os::disk;
 use crate::store::{Store, Tx};
 
@@ -24,22 +24,30 @@ struct Waiting {
 }
 
 impl Tx<'_> {
-    /// Returns the line's number in the chain.
-    pub fn record(&self, event: Event) -> Result<i64> {
-        let read_head =
-            |row: &rusqlite::Row| Ok((row.get::<_, i64>(0)? + 1, row.get::<_, Sha256Hash>(1)?));
-        let (seq, prev) = self
-            .db
-            .prepare_cached("SELECT seq, hash FROM audit_head")?
-            .query_row([], read_head)?;
-        let (line, hash) = seal(event, seq, prev, &self.redactor)?;
+    /// Records an event that succeeded. Returns the line's number in the chain.
+    pub fn record(&self, by: &Actor, event: AuditEvent) -> Result<i64> {
+        self.record_attempt(by, event, Attempt::default())
+    }
+
+    /// Records an event that took time or may have failed.
+    pub fn record_attempt(&self, by: &Actor, event: AuditEvent, attempt: Attempt) -> Result<i64> {
+        let position = self.run("SELECT seq + 1, hash FROM audit_head", |statement| {
+            statement.query_row([], |row| {
+                Ok(ChainPosition {
+                    seq: row.get(0)?,
+                    prev: row.get(1)?,
+                })
+            })
+        })?;
+        let seq = position.seq;
+        let line = ChainedLine::new(by, event, attempt, position, &self.redactor)?;
         self.execute(
             "INSERT INTO audit_outbox (seq, line) VALUES (?, ?)",
-            params![seq, line],
+            params![seq, line.text],
         )?;
         self.execute(
             "UPDATE audit_head SET seq = ?, hash = ?",
-            params![seq, hash],
+            params![seq, line.hash],
         )?;
         self.has_unflushed.set(true);
         Ok(seq)
@@ -57,8 +65,11 @@ impl Tx<'_> {
         )?;
         let last: i64 = self.scalar("SELECT seq FROM audit_head", [])?;
         let archive = format!("audit-{last:010}-{}.log", Timestamp::now().local("%Y%m%d"));
-        let output = json!({"archivedAs": archive, "acknowledged": acknowledged});
-        let seq = self.record(Event::new("audit_rotate", by, json!({}), output))?;
+        let event = AuditEvent::AuditRotate {
+            archived_as: archive.clone(),
+            acknowledged: acknowledged.map(str::to_owned),
+        };
+        let seq = self.record(by, event)?;
         self.execute(
             "UPDATE audit_outbox SET archive_as = ? WHERE seq = ?",
             params![archive, seq],
@@ -102,12 +113,7 @@ impl Tx<'_> {
         self.execute("DELETE FROM audit_outbox", [])?;
         self.execute("UPDATE audit_head SET appended = ?", [&newest.line])?;
         for text in fragments {
-            self.record(Event::new(
-                "audit_torn_write",
-                &Actor::system(),
-                json!({"text": text}),
-                json!({}),
-            ))?;
+            self.record(&Actor::system(), AuditEvent::AuditTornWrite { text })?;
         }
         Ok(())
     }
@@ -151,8 +157,8 @@ fn append(mut file: &File, waiting: &[Waiting], appended: &str) -> std::io::Resu
         .copied()
         .collect();
 
-    let follows_appended = Seal::of(appended.as_bytes())
-        .zip(Seal::of(&last_line))
+    let follows_appended = ChainLink::of(appended.as_bytes())
+        .zip(ChainLink::of(&last_line))
         .is_none_or(|(own, last)| own.prev == last.hash);
     let tore_appended =
         !fragment.is_empty() && follows_appended && appended.as_bytes().starts_with(&fragment);

@@ -1,4 +1,4 @@
-//! One audit line: what goes in, and how it is sealed into the chain.
+//! One line of the audit log, and how it is linked into the hash chain.
 
 use std::time::Duration;
 
@@ -6,38 +6,35 @@ use anyhow::Result;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
+use super::event::{AuditEvent, EncodedEvent};
 use crate::base::model::{Actor, Sha256Hash, Timestamp};
 use crate::base::text::escape;
-use crate::base::text::redact::Redactor;
+use crate::base::text::redact::{Maskable, Masked, Redactor};
 
+/// The most bytes that an entry's input, output or error may have.
 const VALUE_LIMIT: usize = 16 << 10;
+/// An agent chooses the name when it calls a tool that does not exist.
+const TOOL_NAME_LIMIT: usize = 256;
 const HASH_FIELD: &[u8] = br#","hash":""#;
 const PREV_FIELD: &[u8] = br#","prev":""#;
 
-/// Something that happened, before it is masked, cut and chained.
-pub struct Event<'a> {
-    pub tool: &'a str,
-    pub actor: &'a Actor,
-    pub input: Value,
-    pub output: Value,
+/// How the work behind an event went. The default is a success that took no time.
+#[derive(Default)]
+pub struct Attempt {
     pub duration: Duration,
     pub error: Option<String>,
 }
 
-impl<'a> Event<'a> {
-    pub fn new(tool: &'a str, actor: &'a Actor, input: Value, output: Value) -> Self {
+impl Attempt {
+    pub fn failed(error: impl ToString) -> Self {
         Self {
-            tool,
-            actor,
-            input,
-            output,
             duration: Duration::ZERO,
-            error: None,
+            error: Some(error.to_string()),
         }
     }
 }
 
-/// A line as it stands in the file. Lines from the TypeScript mudpuppy end after `error`.
+/// A line as it stands in the file. Lines of the TypeScript mudpuppy have no fields after `error`.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub struct AuditEntry {
@@ -69,76 +66,118 @@ impl AuditEntry {
         serde_json::from_slice(line.strip_prefix("\u{FEFF}".as_bytes()).unwrap_or(line)).ok()
     }
 
-    /// Lines that others wrote, or that were written before a secret was stored, are masked on the way out.
-    pub fn masked(mut self, redactor: &Redactor) -> Self {
-        redactor.mask_json(&mut self.input);
-        redactor.mask_json(&mut self.output);
-        self.tool = redactor.mask(&self.tool).into_inner();
-        self.error = self.error.map(|error| redactor.mask(&error).into_inner());
-        self
+    /// Masks an entry that was read back. Another program may have written it, or a secret may
+    /// have been stored since.
+    pub fn masked(self, redactor: &Redactor) -> Self {
+        redactor.mask_record(self).into_inner()
     }
 }
 
-/// The line for `event`, and its hash: the SHA-256 of everything before `,"hash":`.
-pub(super) fn seal(
-    event: Event,
-    seq: i64,
-    prev: Sha256Hash,
-    redactor: &Redactor,
-) -> Result<(String, Sha256Hash)> {
-    let shortened = |text: &str, limit| {
-        let masked = redactor.mask(text);
-        masked[..masked.floor_char_boundary(limit)].to_owned()
-    };
-    let entry = AuditEntry {
-        timestamp: Timestamp::now(),
-        tool: shortened(event.tool, 256),
-        input: bounded(event.input, redactor),
-        output: bounded(event.output, redactor),
-        source: event.actor.source.to_string(),
-        duration_ms: u64::try_from(event.duration.as_millis())?,
-        success: event.error.is_none(),
-        error: event.error.map(|error| shortened(&error, VALUE_LIMIT)),
-        seq: Some(seq),
-        actor: Some(event.actor.name.clone()),
-        session: event.actor.session.clone(),
-        prev: Some(prev),
-        hash: None,
-    };
-    let mut line = escape::json(serde_json::to_string(&entry)?);
-    line.pop();
-    let hash = Sha256Hash::of(&line);
-    Ok((format!(r#"{line},"hash":"{hash}"}}"#), hash))
+impl Maskable for AuditEntry {
+    fn mask_text(&mut self, redactor: &Redactor) {
+        self.tool.mask_text(redactor);
+        self.input.mask_text(redactor);
+        self.output.mask_text(redactor);
+        self.error.mask_text(redactor);
+    }
 }
 
-/// The parts of a chained line, found by position so that verifying needs no JSON parser.
-pub(super) struct Seal<'a> {
+/// A place in the chain: the number of the next line, and the hash of the line before it.
+pub(super) struct ChainPosition {
+    pub seq: i64,
+    pub prev: Sha256Hash,
+}
+
+/// A finished line, ready for the file.
+pub(super) struct ChainedLine {
+    pub text: String,
+    /// The SHA-256 of everything in `text` before `,"hash":`.
+    pub hash: Sha256Hash,
+}
+
+impl ChainedLine {
+    /// The only way from an event to a line, so nothing reaches the log unmasked.
+    pub fn new(
+        by: &Actor,
+        event: AuditEvent,
+        attempt: Attempt,
+        position: ChainPosition,
+        redactor: &Redactor,
+    ) -> Result<Self> {
+        let EncodedEvent {
+            tool,
+            input,
+            output,
+        } = event.encode()?;
+        let entry = AuditEntry {
+            timestamp: Timestamp::now(),
+            tool: cut(&redactor.mask(&tool), TOOL_NAME_LIMIT),
+            input: mask_and_bound(input, redactor),
+            output: mask_and_bound(output, redactor),
+            source: by.source.to_string(),
+            duration_ms: u64::try_from(attempt.duration.as_millis())?,
+            success: attempt.error.is_none(),
+            error: attempt
+                .error
+                .map(|error| cut(&redactor.mask(&error), VALUE_LIMIT)),
+            seq: Some(position.seq),
+            actor: Some(by.name.clone()),
+            session: by.session.clone(),
+            prev: Some(position.prev),
+            hash: None,
+        };
+        let mut hashed = escape::json(serde_json::to_string(&entry)?);
+        // The closing brace comes after the hash.
+        hashed.pop();
+        let hash = Sha256Hash::of(&hashed);
+        let text = format!(r#"{hashed},"hash":"{hash}"}}"#);
+        Ok(Self { text, hash })
+    }
+}
+
+/// Takes masked text only, because half of a secret would no longer be recognised.
+fn cut(text: &Masked, limit: usize) -> String {
+    text[..text.floor_char_boundary(limit)].to_owned()
+}
+
+/// Masks `value`. If it is then over the limit, a description with its start takes its place.
+fn mask_and_bound(value: Value, redactor: &Redactor) -> Value {
+    let original = value.to_string();
+    let masked = redactor.mask_record(value).into_inner();
+    let text = masked.to_string();
+    if text.len() <= VALUE_LIMIT {
+        return masked;
+    }
+    // Only a quarter is kept, because quoting and escaping lengthen it again.
+    let start = &text[..text.floor_char_boundary(VALUE_LIMIT / 4)];
+    json!({
+        "truncated": true,
+        "length": original.len(),
+        "sha256": Sha256Hash::of(&original),
+        "start": start,
+    })
+}
+
+/// The parts of a line that link it into the chain.
+pub(super) struct ChainLink<'a> {
+    /// The bytes that `hash` covers.
     pub hashed: &'a [u8],
     pub prev: &'a [u8],
     pub hash: &'a [u8],
 }
 
-impl<'a> Seal<'a> {
+impl<'a> ChainLink<'a> {
+    /// Finds the parts by their position, so that verifying a long log needs no JSON parser.
+    /// Returns `None` if the line is not chained.
     pub fn of(line: &'a [u8]) -> Option<Self> {
-        let last_field = |text: &'a [u8], name| {
-            let (before, value) = text.strip_suffix(b"\"")?.split_last_chunk::<64>()?;
-            Some((before.strip_suffix::<[u8]>(name)?, value.as_slice()))
-        };
-        let (hashed, hash) = last_field(line.strip_suffix(b"}")?, HASH_FIELD)?;
-        let (_, prev) = last_field(hashed, PREV_FIELD)?;
+        let (hashed, hash) = split_last_hash(line.strip_suffix(b"}")?, HASH_FIELD)?;
+        let (_, prev) = split_last_hash(hashed, PREV_FIELD)?;
         Some(Self { hashed, prev, hash })
     }
 }
 
-/// Masked first, so that a cut cannot leave half a credential that no longer looks like one.
-fn bounded(mut value: Value, redactor: &Redactor) -> Value {
-    let whole = value.to_string();
-    let masked = redactor.mask_json(&mut value).then(|| value.to_string());
-    let text = masked.as_ref().unwrap_or(&whole);
-    if text.len() <= VALUE_LIMIT {
-        return value;
-    }
-    // A quarter, because quoting and escaping lengthen it again.
-    let start = &text[..text.floor_char_boundary(VALUE_LIMIT / 4)];
-    json!({"truncated": true, "length": whole.len(), "sha256": Sha256Hash::of(&whole), "start": start})
+/// Splits a field with 64 hex digits off the end of `text`. Returns the rest and the digits.
+fn split_last_hash<'a>(text: &'a [u8], field: &[u8]) -> Option<(&'a [u8], &'a [u8])> {
+    let (before, digits) = text.strip_suffix(b"\"")?.split_last_chunk::<64>()?;
+    Some((before.strip_suffix(field)?, digits))
 }

@@ -2,9 +2,14 @@
 
 mod append;
 mod entry;
+mod event;
 mod read;
 mod verify;
 
-pub use entry::{AuditEntry, Event};
+pub use entry::{Attempt, AuditEntry};
+pub use event::{
+    AuditEvent, AuditedDecision, AuditedMemories, AuditedRequest, AuditedTask, BeatAgenda,
+    TokenCount,
+};
 pub use read::{AuditBatch, AuditFollower, scan};
 pub use verify::VerifyReport;

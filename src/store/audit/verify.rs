@@ -4,10 +4,11 @@ use std::collections::HashMap;
 use std::io::Read as _;
 
 use anyhow::Result;
-use serde::{Deserialize, Serialize};
+use serde::Serialize;
 use sha2::{Digest as _, Sha256};
 
-use super::entry::{AuditEntry, Seal};
+use super::entry::{AuditEntry, ChainLink};
+use super::event::{AuditEvent, AuditedRequest};
 use super::read::{each_line, open};
 use crate::base::model::{RequestStatus, Sha256Hash, short_id};
 use crate::base::text::plural;
@@ -43,12 +44,6 @@ struct Decided {
     status: RequestStatus,
     hash: Sha256Hash,
     by: Option<String>,
-}
-
-#[derive(Deserialize)]
-struct DecisionInput {
-    id: String,
-    hash: Sha256Hash,
 }
 
 impl Store {
@@ -105,7 +100,7 @@ impl Walk {
     /// False once a bad line has been found.
     fn step(&mut self, line: &[u8], finished: bool) -> bool {
         self.number += 1;
-        let problem = match Seal::of(line) {
+        let problem = match ChainLink::of(line) {
             Some(seal) => self.chained(line, &seal),
             None if !finished && AuditEntry::parse(line).is_none() => self.torn(line),
             None if self.verdict.chained == 0
@@ -125,7 +120,7 @@ impl Walk {
         self.verdict.problem.is_none()
     }
 
-    fn chained(&mut self, line: &[u8], seal: &Seal) -> Option<String> {
+    fn chained(&mut self, line: &[u8], seal: &ChainLink) -> Option<String> {
         let mut computed = [0; 64];
         if hex::encode_to_slice(Sha256::digest(seal.hashed), &mut computed).is_err()
             || computed != seal.hash
@@ -159,7 +154,7 @@ impl Walk {
     fn torn(&mut self, fragment: &[u8]) -> Option<String> {
         self.verdict.torn_last_write = true;
         let whole = std::mem::take(&mut self.expected.last_line).into_bytes();
-        let seal = Seal::of(&whole)
+        let seal = ChainLink::of(&whole)
             .filter(|seal| whole.starts_with(fragment) && seal.prev == self.prev)?;
         self.chained(&whole, &seal)
     }
@@ -169,13 +164,16 @@ impl Walk {
         memchr::memmem::find(line.get(..64)?, br#","tool":"request_"#)?;
         let entry = AuditEntry::parse(line)?;
         // An agent can put any name in `tool` by calling a tool that does not exist, but never with success.
-        let status = entry
-            .tool
-            .strip_prefix("request_")?
-            .parse::<RequestStatus>()
-            .ok()
-            .filter(|_| entry.success)?;
-        let DecisionInput { id, hash } = serde_json::from_value(entry.input).ok()?;
+        if !entry.success {
+            return None;
+        }
+        let (status, decision) = match entry.event()? {
+            AuditEvent::RequestApproved(decision) => (RequestStatus::Approved, decision),
+            AuditEvent::RequestDenied(decision) => (RequestStatus::Denied, decision),
+            AuditEvent::RequestExpired(decision) => (RequestStatus::Expired, decision),
+            _ => return None,
+        };
+        let AuditedRequest { id, hash, .. } = decision.request;
         self.verdict.decisions += 1;
         let agrees = self.expected.decisions.remove(&id)
             == Some(Decided {

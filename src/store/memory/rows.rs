@@ -10,6 +10,7 @@ use super::DailyLogLine;
 use crate::base::model::{
     Memory, MemoryFields, MemoryKind, MemoryStatus, Sha256Hash, Timestamp, TrustState,
 };
+use crate::base::text::redact::Masked;
 use crate::base::text::terms::indexable;
 use crate::store::columns::Json;
 use crate::store::{Store, Tx};
@@ -160,7 +161,7 @@ impl Store {
 
 impl Tx<'_> {
     /// Returns the new id; `memory.id` is not used.
-    pub fn insert_memory(&self, memory: &Memory, sameness: &Sha256Hash) -> Result<i64> {
+    pub fn insert_memory(&self, memory: &Masked<Memory>, sameness: &Sha256Hash) -> Result<i64> {
         let (
             Memory {
                 fields,
@@ -168,7 +169,7 @@ impl Tx<'_> {
                 ..
             },
             tags,
-        ) = (memory, Json(&memory.fields.tags));
+        ) = (&**memory, Json(&memory.fields.tags));
         self.execute(
             "INSERT INTO memories (kind, content, content_hash, sameness, entry_type, source, context, confidence, importance, tags,
                                    project, path, created_at, updated_at, expires_at, status, pinned, seen)
@@ -183,8 +184,8 @@ impl Tx<'_> {
         self.index_words(id, fields).map(|()| id)
     }
 
-    pub fn update_memory(&self, memory: &Memory, sameness: &Sha256Hash) -> Result<()> {
-        let Memory { id, fields, .. } = memory;
+    pub fn update_memory(&self, memory: &Masked<Memory>, sameness: &Sha256Hash) -> Result<()> {
+        let Memory { id, fields, .. } = &**memory;
         if self.scalar(
             "SELECT content != ? FROM memories WHERE id = ?",
             params![fields.content, id],

@@ -7,6 +7,7 @@ use super::screen;
 use crate::base::config::Config;
 use crate::base::model::Timestamp;
 use crate::base::model::classifier::{ClassifierFailure, SessionNoteKind};
+use crate::base::text::redact::Masked;
 use crate::domain::context::Context;
 use crate::store::Tx;
 
@@ -14,7 +15,12 @@ const LONGEST_QUESTION: usize = 600;
 
 pub fn note(tx: &Tx, session: &str, kind: SessionNoteKind, text: &str) -> Result<()> {
     if text.len() > INPUT_LIMIT {
-        return tx.add_session_note(session, kind, "", Some(ClassifierFailure::OversizedInput));
+        return tx.add_session_note(
+            session,
+            kind,
+            &Masked::default(),
+            Some(ClassifierFailure::OversizedInput),
+        );
     }
     tx.add_session_note(
         session,

@@ -21,12 +21,13 @@ use crate::base::model::classifier::{ClassifierAdvice, ClassifierFailure, Sessio
 use crate::base::model::gate::{AnsweredCall, HostCall, Ruling};
 use crate::base::os::disk::{self, FileStamp};
 use crate::base::os::stop::StopSignal;
+use crate::base::text::redact::Masked;
 use crate::base::text::redact::Redactor;
 use crate::domain::context::Context;
 use crate::domain::gate::policy::PathContext;
 use crate::domain::requests::budget;
 use crate::store;
-use crate::store::audit::Event;
+use crate::store::audit::{Attempt, AuditEvent, TokenCount};
 
 const MOST_FILES_READ: usize = 2;
 const LARGEST_VERDICT: usize = 4 << 10;
@@ -95,23 +96,73 @@ impl ClassifierJob<'_> {
         let judged = self.judge(&standing, &mut bill);
         self.context.store.write(|tx| {
             // Under the write lock, so that no halt or message slips in between.
-            let stands = self.standing()? == standing && self.context.config().is_ok_and(|config| config == *self.config);
-            let advice = match judged.and_then(|verdict| if stands { Ok(verdict) } else { Err(ClassifierFailure::Revoked.into()) }) {
-                Ok((decision, reason)) => ClassifierAdvice { decision: Some(decision), code: None, reason },
-                Err(Fault { code, detail }) => {
-                    ClassifierAdvice { decision: None, code: Some(code), reason: code.explained().to_owned() + &detail.map(|detail| format!(": {detail}")).unwrap_or_default() }
+            let stands = self.standing()? == standing
+                && self
+                    .context
+                    .config()
+                    .is_ok_and(|config| config == *self.config);
+            let advice = match judged.and_then(|verdict| {
+                if stands {
+                    Ok(verdict)
+                } else {
+                    Err(ClassifierFailure::Revoked.into())
+                }
+            }) {
+                Ok((decision, reason)) => ClassifierAdvice {
+                    decision: Some(decision),
+                    code: None,
+                    reason,
+                },
+                Err(Fault { code, detail }) => ClassifierAdvice {
+                    decision: None,
+                    code: Some(code),
+                    reason: code.explained().to_owned()
+                        + &detail
+                            .map(|detail| format!(": {detail}"))
+                            .unwrap_or_default(),
+                },
+            };
+            let charged = bill
+                .input
+                .saturating_add(bill.output)
+                .saturating_add(bill.estimate);
+            let tokens = |count| {
+                if bill.estimate == 0 {
+                    TokenCount::Known(count)
+                } else {
+                    TokenCount::Unknown
                 }
             };
-            let charged = bill.input.saturating_add(bill.output).saturating_add(bill.estimate);
-            let known = |count: u32| if bill.estimate == 0 { json!(count) } else { json!("unknown") };
-            let input = json!({"provider": settings.provider, "model": settings.model, "tool": self.call.tool, "shadow": settings.shadow});
-            let output = json!({"decision": advice.decision, "code": advice.code, "reason": advice.reason, "answeredBy": bill.answered_by,
-                "rounds": bill.rounds, "inputTokens": known(bill.input), "outputTokens": known(bill.output), "chargedTokens": charged});
-            let (by, error) = (self.call.actor(), advice.code.map(|_| advice.to_string()));
-            tx.record(Event { duration: started.elapsed(), error, ..Event::new("classifier", &by, input, output) })?;
+            let event = AuditEvent::Classifier {
+                provider: settings.provider,
+                model: settings.model.clone(),
+                tool: self.call.tool.clone(),
+                shadow: settings.shadow,
+                decision: advice.decision,
+                failure: advice.code,
+                reason: advice.reason.clone(),
+                answered_by: bill.answered_by.clone(),
+                rounds: bill.rounds,
+                input_tokens: tokens(bill.input),
+                output_tokens: tokens(bill.output),
+                charged_tokens: charged,
+            };
+            let attempt = Attempt {
+                duration: started.elapsed(),
+                error: advice.code.map(|_| advice.to_string()),
+            };
+            tx.record_attempt(&self.call.actor(), event, attempt)?;
             budget::count(tx, self.config, BudgetKind::ClassifierTokens, charged)?;
-            let kind = advice.decision.map(|decision| if decision == Ruling::Allow { SessionNoteKind::Allowed } else { SessionNoteKind::Denied });
-            kind.iter().try_for_each(|kind| tx.add_session_note(&self.call.session, *kind, "", None))?;
+            let kind = advice.decision.map(|decision| {
+                if decision == Ruling::Allow {
+                    SessionNoteKind::Allowed
+                } else {
+                    SessionNoteKind::Denied
+                }
+            });
+            kind.iter().try_for_each(|kind| {
+                tx.add_session_note(&self.call.session, *kind, &Masked::default(), None)
+            })?;
             Ok(advice)
         })
     }

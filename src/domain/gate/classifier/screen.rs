@@ -6,6 +6,7 @@ use serde_json::Value;
 
 use crate::base::model::classifier::ClassifierFailure;
 use crate::base::text::escape;
+use crate::base::text::redact::Masked;
 use crate::base::text::redact::{MASK_PREFIX, Redactor};
 
 const DEEPEST: usize = 16;
@@ -93,12 +94,12 @@ pub fn flaw_in(text: &str, redactor: &Redactor) -> Option<ClassifierFailure> {
         .then_some(ClassifierFailure::InvalidInput)
 }
 
-pub fn masked(text: &str, redactor: &Redactor) -> String {
+pub fn masked(text: &str, redactor: &Redactor) -> Masked {
     let mut text = redactor.mask(text).into_inner();
     for value in named_values(&text).into_iter().rev() {
         text.replace_range(value, &format!("{MASK_PREFIX}secret]"));
     }
-    text
+    redactor.mask(&text)
 }
 
 pub fn check(value: &Value, redactor: &Redactor) -> Result<(), ClassifierFailure> {

@@ -20,7 +20,7 @@ use crate::domain::heartbeat::{self, Agenda, PlanProblem, Task};
 use crate::domain::outbox;
 use crate::domain::requests::halt;
 use crate::domain::requests::queue::{self, NewRequest};
-use crate::store::audit::Event;
+use crate::store::audit::{Attempt, AuditEvent, BeatAgenda};
 use crate::store::{RequestFilter, Store, Tx};
 
 const LOOK_AGAIN_AFTER: Duration = Duration::from_millis(50);
@@ -154,22 +154,24 @@ impl<'a> Scheduler<'a> {
         to_run.truncate(agenda.config.heartbeat.max_actions_per_beat as usize);
         beat.tally.skipped = due.len() - to_ask.len() - to_run.len();
 
-        let input = json!({"tasksFound": agenda.plan.tasks.len(), "due": due.len(), "problems": beat.problems.len()});
+        let found = BeatAgenda {
+            tasks_found: agenda.plan.tasks.len(),
+            due: due.len(),
+            problems: beat.problems.len(),
+        };
         let end = |tx: &Tx, tally: &BeatCounts| {
             let error = (tally.failed > 0)
                 .then(|| format!("{} failed", crate::base::text::plural(tally.failed, "task")));
-            let event = Event::new(
-                "heartbeat_tick",
-                &by,
-                input.clone(),
-                serde_json::to_value(tally)?,
-            );
-            tx.record(Event {
-                duration: started.elapsed(),
-                error,
-                ..event
-            })
-            .map(drop)
+            let event = AuditEvent::HeartbeatTick {
+                agenda: found,
+                executed: tally.executed,
+                failed: tally.failed,
+                skipped: tally.skipped,
+                approvals_pending: tally.approvals_pending,
+            };
+            let duration = started.elapsed();
+            tx.record_attempt(&by, event, Attempt { duration, error })?;
+            Ok(())
         };
         store.write(|tx| {
             tx.update_heartbeat_state(|pulse| {
@@ -180,7 +182,7 @@ impl<'a> Scheduler<'a> {
                     pulse.last_interval_beat
                 };
             })?;
-            tx.record(Event::new("heartbeat_start", &by, input.clone(), json!({})))?;
+            tx.record(&by, AuditEvent::HeartbeatStart(found))?;
             mend_records(tx, agenda)?;
             for task in to_ask {
                 if take(tx, &task.id, agenda.now)? {

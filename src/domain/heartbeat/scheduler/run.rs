@@ -20,7 +20,7 @@ use crate::domain::requests::queue;
 use crate::domain::telegram::Delivery;
 use crate::domain::telegram::QueuedSend;
 use crate::store;
-use crate::store::audit::Event;
+use crate::store::audit::{Attempt, AuditEvent};
 
 const ABANDONED: &str = "mudpuppy stopped while this ran, so whether it took effect is not known";
 
@@ -104,16 +104,11 @@ impl Scheduler<'_> {
                 (Some(RunResult::Running), _) => store.write(|tx| {
                     let (by, output) = (Actor::system(), json!({"error": ABANDONED}));
                     note_result(tx, id, RunResult::Unknown, Some(ABANDONED), None)?;
-                    let event = Event::new(
-                        "heartbeat_abandoned",
-                        &by,
-                        json!({"task": id}),
-                        output.clone(),
-                    );
-                    tx.record(Event {
-                        error: Some(ABANDONED.to_owned()),
-                        ..event
-                    })?;
+                    let event = AuditEvent::HeartbeatAbandoned {
+                        task: id.clone(),
+                        error: ABANDONED.to_owned(),
+                    };
+                    tx.record_attempt(&by, event, Attempt::failed(ABANDONED))?;
                     let request = record
                         .linked_id
                         .as_ref()
@@ -302,20 +297,18 @@ impl Scheduler<'_> {
             reply.as_ref().ok().and_then(Option::as_deref),
         );
         self.context.store.write(|tx| {
-            said.iter()
-                .try_for_each(|reply| tx.add_reply(title, reply))?;
-            let event = Event::new(
-                "heartbeat_agent",
-                &by,
-                json!({"task": title}),
-                json!({"reply": said}),
-            );
-            let error = reply.as_ref().err().map(|error| format!("{error:#}"));
-            tx.record(Event {
+            said.iter().try_for_each(|reply| {
+                tx.add_reply(&tx.redactor.mask(title), &tx.redactor.mask(reply))
+            })?;
+            let event = AuditEvent::HeartbeatAgent {
+                task: title.to_owned(),
+                reply: said.map(str::to_owned),
+            };
+            let attempt = Attempt {
                 duration: started.elapsed(),
-                error,
-                ..event
-            })
+                error: reply.as_ref().err().map(|error| format!("{error:#}")),
+            };
+            tx.record_attempt(&by, event, attempt)
         })?;
         Ok(Ending::of(RunResult::Done, reply?))
     }

@@ -7,7 +7,6 @@ use std::collections::HashMap;
 use anyhow::{Context as _, Result};
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
-use serde_json::json;
 
 use crate::base::config::Config;
 use crate::base::model::telegram::{ProfileNames, TelegramMessage, TelegramUser};
@@ -15,7 +14,7 @@ use crate::base::model::{Actor, EntryType, MemoryFields, Timestamp};
 use crate::base::text::{one_line, plural};
 use crate::domain::context::Context;
 use crate::domain::memory::MemoryWriter;
-use crate::store::audit::Event;
+use crate::store::audit::AuditEvent;
 use crate::store::{OldDatabase, Tx};
 
 const FILES: [&str; 3] = ["approvals.db", "memory.db", "telegram.db"];
@@ -68,8 +67,8 @@ pub fn import(context: &Context) -> Result<Option<String>> {
             "Imported from the TypeScript mudpuppy: {}. Its databases are untouched, and no longer used.",
             parts.join("; ")
         );
-        tx.record(Event::new("legacy_import", &Actor::system(), json!({"summary": summary}), json!({})))?;
-        tx.note_import(&summary).map(|()| Some(summary))
+        tx.record(&Actor::system(), AuditEvent::LegacyImport { summary: summary.clone() })?;
+        tx.note_import(&tx.redactor.mask(&summary)).map(|()| Some(summary))
     })
 }
 
@@ -193,14 +192,14 @@ fn people(tx: &Tx, old: &Old) -> Result<String> {
         message_count,
     } in users
     {
-        tx.put_telegram_user(&TelegramUser {
+        tx.put_telegram_user(&tx.redactor.mask_record(TelegramUser {
             id,
             names: names(tx, username, first_name),
             paired_at,
             message_count,
             approver: false,
             blocked: false,
-        })?;
+        }))?;
     }
     // The old program kept what a revoked user had sent.
     for Text {
@@ -216,7 +215,7 @@ fn people(tx: &Tx, old: &Old) -> Result<String> {
         .into_iter()
         .filter(|text| paired.contains(&text.user_id))
     {
-        tx.insert_message(&TelegramMessage {
+        tx.insert_message(&tx.redactor.mask_record(TelegramMessage {
             id,
             user_id,
             names: ProfileNames::default(),
@@ -225,7 +224,7 @@ fn people(tx: &Tx, old: &Old) -> Result<String> {
             read: read != 0,
             telegram_message_id,
             chat_id,
-        })?;
+        }))?;
         count += 1;
     }
     Ok(format!(

@@ -125,7 +125,7 @@ pub fn import(
             payload,
         };
         tx.insert_old_request(
-            &request,
+            &tx.redactor.mask_record(request),
             &queue::fingerprint(
                 kind,
                 if status == RequestStatus::Pending {

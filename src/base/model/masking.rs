@@ -1,0 +1,98 @@
+//! Which fields of each stored record can hold outside text, and so have to be masked.
+
+use super::classifier::ClassifierAdvice;
+use super::gate::{
+    AnsweredCall, CallAction, FileEdit, Halt, HostCall, Rule, RuleTarget, Segment, ToolCall,
+};
+use super::telegram::{BotState, OutboxPart, ProfileNames, TelegramMessage, TelegramUser};
+use super::{FileChange, Memory, Payload, Request, TaskRecord};
+use crate::base::text::redact::{Maskable, Redactor};
+
+/// Implements [`Maskable`] for each struct by masking the listed fields.
+macro_rules! mask_fields {
+    ($($record:ty { $($($field:ident).+),+ })+) => {$(
+        impl Maskable for $record {
+            fn mask_text(&mut self, redactor: &Redactor) {
+                $(self.$($field).+.mask_text(redactor);)+
+            }
+        }
+    )+};
+}
+
+mask_fields! {
+    AnsweredCall { tool, session, project, concerns, shape }
+    BotState { names, detail, send_error }
+    ClassifierAdvice { reason }
+    FileChange { reason }
+    Halt { reason }
+    HostCall { session, call_id, cwd, tool, action }
+    Memory { fields.content, fields.source, fields.context, fields.tags, path }
+    OutboxPart { text, error }
+    ProfileNames { username, first_name }
+    // The payload is masked before it is hashed, and cannot change afterwards.
+    Request { summary, reason, result }
+    Rule { tool, command, path, domain, project, session, reason }
+    Segment { text, reason, uncovered }
+    TaskRecord { note }
+    TelegramMessage { names, text }
+    TelegramUser { names }
+    ToolCall { call, project, concerns, rules, advice }
+}
+
+impl Maskable for Payload {
+    /// Masks what the owner is only shown. What would be run or written is left alone, because it
+    /// would do something else once masked. Such a request is refused if it holds a secret.
+    fn mask_text(&mut self, redactor: &Redactor) {
+        match self {
+            Self::SoulUpdate(update) => update.reason.mask_text(redactor),
+            Self::ConfigChange(change) => change.previous.mask_text(redactor),
+            Self::Question(question) => {
+                question.summary.mask_text(redactor);
+                question.details.mask_text(redactor);
+            }
+            Self::TelegramPair(pairing) => pairing.names.mask_text(redactor),
+            // The host runs its own copy of the call, so this one is only shown.
+            Self::ToolCall(call) => call.mask_text(redactor),
+            Self::SettingsDrift(drift) => drift.loosened.mask_text(redactor),
+            Self::ToolRequest(_) | Self::HeartbeatAction(_) => {}
+            // These hold only ids and hashes.
+            Self::FileDrift(_) | Self::MemoryChange(_) => {}
+        }
+    }
+}
+
+impl Maskable for CallAction {
+    fn mask_text(&mut self, redactor: &Redactor) {
+        match self {
+            Self::Shell { command } => command.mask_text(redactor),
+            Self::Read { paths } | Self::List { paths } => paths.mask_text(redactor),
+            Self::Edit { files } => files.mask_text(redactor),
+            Self::Fetch { urls, input } => {
+                urls.mask_text(redactor);
+                input.mask_text(redactor);
+            }
+            Self::Opaque { input } | Self::Other { input } => input.mask_text(redactor),
+            Self::Own | Self::Inert => {}
+        }
+    }
+}
+
+impl Maskable for FileEdit {
+    fn mask_text(&mut self, redactor: &Redactor) {
+        self.path.mask_text(redactor);
+        for (old, new) in &mut self.changes {
+            old.mask_text(redactor);
+            new.mask_text(redactor);
+        }
+    }
+}
+
+impl Maskable for RuleTarget {
+    fn mask_text(&mut self, redactor: &Redactor) {
+        match self {
+            Self::Command(words) => words.mask_text(redactor),
+            Self::Read(text) | Self::Write(text) | Self::Domain(text) => text.mask_text(redactor),
+            Self::Tool => {}
+        }
+    }
+}

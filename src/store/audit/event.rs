@@ -1,0 +1,468 @@
+//! Everything that the audit log can record, and how each event maps to a line of the log.
+//!
+//! A line has a `tool`, an `input` and an `output`. The variant's name is the `tool`. A field
+//! whose serialised name starts with `output.` goes to `output`, and any other goes to `input`.
+//! These names are a released format, so they can be added to but never changed.
+
+use std::borrow::Cow;
+use std::path::PathBuf;
+
+use anyhow::Result;
+use serde::de::value::MapDeserializer;
+use serde::{Deserialize, Serialize};
+use serde_json::{Map, Value};
+
+use super::AuditEntry;
+use crate::base::config::Provider;
+use crate::base::model::classifier::ClassifierFailure;
+use crate::base::model::gate::{HostName, Ruling, SettingsFile, SettledBy};
+use crate::base::model::telegram::CardSubject;
+use crate::base::model::{
+    Outcome, Request, RequestStatus, RequestType, Sha256Hash, SoulFile, Timestamp,
+};
+
+const NAME_KEY: &str = "event";
+const OUTPUT_PREFIX: &str = "output.";
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(
+    tag = "event",
+    rename_all = "snake_case",
+    rename_all_fields = "camelCase"
+)]
+pub enum AuditEvent {
+    /// A call of one of mudpuppy's own tools. It is logged under the tool's name, with the JSON
+    /// that the tool took and returned. The owner's pause and resume are logged so too.
+    #[serde(skip)]
+    ToolUsed {
+        tool: String,
+        input: Value,
+        output: Value,
+    },
+
+    // Requests
+    RequestCreated {
+        #[serde(flatten)]
+        request: AuditedRequest,
+        #[serde(rename = "output.expiresAt")]
+        expires_at: Timestamp,
+    },
+    RequestRepeated {
+        #[serde(flatten)]
+        request: AuditedRequest,
+        #[serde(rename = "output.status")]
+        status: RequestStatus,
+        #[serde(rename = "output.count")]
+        count: u32,
+    },
+    RequestRevised {
+        #[serde(flatten)]
+        request: AuditedRequest,
+        #[serde(rename = "output.from")]
+        earlier_hash: Sha256Hash,
+        #[serde(rename = "output.why")]
+        why: String,
+    },
+    RequestApproved(AuditedDecision),
+    RequestDenied(AuditedDecision),
+    RequestExpired(AuditedDecision),
+    RequestOutcome {
+        #[serde(flatten)]
+        request: AuditedRequest,
+        #[serde(rename = "output.outcome")]
+        outcome: Outcome,
+        /// The word that lists show for the request afterwards, such as `reverted`.
+        #[serde(rename = "output.effect")]
+        state: String,
+    },
+
+    // The gate
+    /// A host asked about one of the agent's calls.
+    ToolCall {
+        host: HostName,
+        tool: String,
+        call: String,
+        cwd: String,
+        #[serde(rename = "output.decision")]
+        decision: Ruling,
+        #[serde(rename = "output.by")]
+        settled_by: SettledBy,
+        #[serde(rename = "output.reason")]
+        reason: String,
+    },
+    Classifier {
+        provider: Provider,
+        model: Option<String>,
+        tool: String,
+        shadow: bool,
+        #[serde(rename = "output.decision")]
+        decision: Option<Ruling>,
+        #[serde(rename = "output.code")]
+        failure: Option<ClassifierFailure>,
+        #[serde(rename = "output.reason")]
+        reason: String,
+        #[serde(rename = "output.answeredBy")]
+        answered_by: Option<String>,
+        #[serde(rename = "output.rounds")]
+        rounds: u32,
+        #[serde(rename = "output.inputTokens")]
+        input_tokens: TokenCount,
+        #[serde(rename = "output.outputTokens")]
+        output_tokens: TokenCount,
+        #[serde(rename = "output.chargedTokens")]
+        charged_tokens: u32,
+    },
+    RuleAdded {
+        rule: String,
+        #[serde(rename = "output.id")]
+        id: String,
+    },
+    RuleRemoved {
+        rule: String,
+        #[serde(rename = "output.id")]
+        id: String,
+    },
+    RuleDeclined {
+        rule: String,
+    },
+    RulesEdited {
+        #[serde(rename = "output.rules")]
+        rule_count: usize,
+    },
+    Halt {
+        reason: Option<String>,
+        #[serde(rename = "output.wasHalted")]
+        was_halted: bool,
+    },
+    Resume {
+        #[serde(rename = "output.wasHalted")]
+        was_halted: bool,
+    },
+    BudgetReached {
+        budget: String,
+        limit: u32,
+    },
+
+    // Soul files and settings
+    FileWritten {
+        file: SoulFile,
+        why: String,
+        #[serde(rename = "output.id")]
+        change_id: String,
+        #[serde(rename = "output.hash")]
+        hash: Sha256Hash,
+    },
+    SoulUndo {
+        #[serde(rename = "id")]
+        undone_id: String,
+        file: SoulFile,
+        #[serde(rename = "output.id")]
+        undo_id: String,
+        #[serde(rename = "output.hash")]
+        hash: Sha256Hash,
+    },
+    ConfigWritten {
+        path: String,
+        value: Value,
+        #[serde(rename = "output.previous")]
+        previous: Value,
+    },
+    /// A hand edit that loosened nothing.
+    SettingsEdited {
+        file: SettingsFile,
+        #[serde(rename = "output.hash")]
+        hash: Sha256Hash,
+    },
+
+    // What the owner does to memories
+    OwnerMemoryAdd(AuditedMemories),
+    OwnerMemoryEdit(AuditedMemories),
+    OwnerMemoryImport(AuditedMemories),
+    OwnerMemoryConfirm(AuditedMemories),
+    OwnerMemoryPin(AuditedMemories),
+    OwnerMemoryUnpin(AuditedMemories),
+    OwnerMemoryReject(AuditedMemories),
+    OwnerMemoryForget(AuditedMemories),
+    OwnerMemoryUndo(AuditedMemories),
+
+    // The heartbeat
+    HeartbeatStart(BeatAgenda),
+    /// The end of a beat.
+    HeartbeatTick {
+        #[serde(flatten)]
+        agenda: BeatAgenda,
+        #[serde(rename = "output.executed", default)]
+        executed: usize,
+        #[serde(rename = "output.failed", default)]
+        failed: usize,
+        #[serde(rename = "output.skipped", default)]
+        skipped: usize,
+        #[serde(rename = "output.approvalsPending", default)]
+        approvals_pending: usize,
+    },
+    HeartbeatAgent {
+        task: String,
+        #[serde(rename = "output.reply")]
+        reply: Option<String>,
+    },
+    /// The process died while a task was running.
+    HeartbeatAbandoned {
+        task: Sha256Hash,
+        #[serde(rename = "output.error")]
+        error: String,
+    },
+    /// The owner asked for a beat.
+    HeartbeatRun,
+    HeartbeatAllow(AuditedTask),
+    HeartbeatRevoke(AuditedTask),
+
+    // Telegram
+    TelegramReceived {
+        user_id: i64,
+        #[serde(rename = "output.id")]
+        message_id: String,
+    },
+    TelegramDelivery {
+        to: i64,
+        #[serde(rename = "output.outboxId")]
+        outbox_id: String,
+        #[serde(rename = "output.messageId")]
+        message_id: Option<i32>,
+    },
+    TelegramCard {
+        to: i64,
+        #[serde(rename = "for")]
+        subject: CardSubject,
+    },
+    TelegramApprover {
+        user_id: i64,
+        approver: bool,
+    },
+    TelegramRevoke {
+        user_id: i64,
+    },
+    TelegramSetToken {
+        bot_id: i64,
+    },
+    TelegramRestart {
+        drop_webhook: bool,
+    },
+
+    // The owner and the home
+    /// An owner-only command was tried by someone who did not pass for the owner.
+    OwnerRefused {
+        command: String,
+    },
+    Unlock,
+    PassphraseSet {
+        removed: bool,
+    },
+    Setup {
+        files: Vec<PathBuf>,
+        remove: bool,
+    },
+    Backup {
+        file: String,
+        with_secrets: bool,
+    },
+    Restore {
+        file: String,
+    },
+    LegacyImport {
+        summary: String,
+    },
+    AuditRotate {
+        #[serde(rename = "output.archivedAs")]
+        archived_as: String,
+        /// What was wrong with the archived file, if anything.
+        #[serde(rename = "output.acknowledged")]
+        acknowledged: Option<String>,
+    },
+    /// An unfinished line that another program left at the end of the log.
+    AuditTornWrite {
+        text: String,
+    },
+}
+
+/// How an event names one revision of a request.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct AuditedRequest {
+    pub id: String,
+    #[serde(rename = "type")]
+    pub kind: RequestType,
+    pub hash: Sha256Hash,
+    pub summary: String,
+}
+
+impl From<&Request> for AuditedRequest {
+    fn from(request: &Request) -> Self {
+        Self {
+            id: request.id.clone(),
+            kind: request.kind(),
+            hash: request.hash.clone(),
+            summary: request.summary.clone(),
+        }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct AuditedDecision {
+    #[serde(flatten)]
+    pub request: AuditedRequest,
+    #[serde(rename = "output.status")]
+    pub status: RequestStatus,
+    #[serde(rename = "output.reason")]
+    pub reason: Option<String>,
+}
+
+/// Memories are named by id and hash, so that forgetting one leaves none of its text in the log.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct AuditedMemories {
+    pub ids: Vec<i64>,
+    /// `None` for a memory that no longer exists.
+    #[serde(rename = "output.hashes")]
+    pub hashes: Vec<Option<Sha256Hash>>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct AuditedTask {
+    #[serde(rename = "task")]
+    pub title: String,
+    #[serde(rename = "output.id")]
+    pub id: Sha256Hash,
+    #[serde(rename = "output.seal")]
+    pub seal: Sha256Hash,
+}
+
+/// What a beat found when it started. Lines of the TypeScript mudpuppy lack some of these counts.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct BeatAgenda {
+    pub tasks_found: usize,
+    pub due: usize,
+    pub problems: usize,
+}
+
+/// Serialised as a number, or as `"unknown"` if the provider did not report its usage.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum TokenCount {
+    Unknown,
+    #[serde(untagged)]
+    Known(u32),
+}
+
+/// An event in the form that a line of the log has.
+pub(super) struct EncodedEvent {
+    pub tool: String,
+    pub input: Value,
+    pub output: Value,
+}
+
+impl AuditEvent {
+    pub(super) fn encode(self) -> Result<EncodedEvent> {
+        if let Self::ToolUsed {
+            tool,
+            input,
+            output,
+        } = self
+        {
+            return Ok(EncodedEvent {
+                tool,
+                input,
+                output,
+            });
+        }
+        let fields: Map<String, Value> = serde_json::from_value(serde_json::to_value(self)?)?;
+        let mut tool = String::new();
+        let mut input = Map::new();
+        let mut output = Map::new();
+        for (key, value) in fields {
+            if key == NAME_KEY {
+                tool = serde_json::from_value(value)?;
+            } else if let Some(key) = key.strip_prefix(OUTPUT_PREFIX) {
+                output.insert(key.to_owned(), value);
+            } else {
+                input.insert(key, value);
+            }
+        }
+        Ok(EncodedEvent {
+            tool,
+            input: input.into(),
+            output: output.into(),
+        })
+    }
+}
+
+impl AuditEntry {
+    /// The event that this line records. It is `None` for a call of one of mudpuppy's tools, for
+    /// a line that was truncated, and for an event that only a newer mudpuppy knows.
+    pub fn event(&self) -> Option<AuditEvent> {
+        let name = Value::from(self.tool.as_str());
+        let mut fields = vec![(Cow::from(NAME_KEY), &name)];
+        for (key, value) in self.input.as_object().into_iter().flatten() {
+            fields.push((key.into(), value));
+        }
+        for (key, value) in self.output.as_object().into_iter().flatten() {
+            fields.push((format!("{OUTPUT_PREFIX}{key}").into(), value));
+        }
+        let fields = MapDeserializer::<_, serde_json::Error>::new(fields.into_iter());
+        AuditEvent::deserialize(fields).ok()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::io::Read as _;
+
+    use serde_json::json;
+
+    use super::*;
+
+    /// The audit log in the home that the first release made.
+    fn released_log() -> String {
+        let home = include_bytes!("../../../tests/fixtures/releases/v1/home.tar");
+        let mut archive = tar::Archive::new(&home[..]);
+        let mut log = String::new();
+        for file in archive.entries().unwrap() {
+            let mut file = file.unwrap();
+            if file
+                .path()
+                .unwrap()
+                .extension()
+                .is_some_and(|ending| ending == "log")
+            {
+                file.read_to_string(&mut log).unwrap();
+            }
+        }
+        log
+    }
+
+    #[test]
+    fn released_lines_decode_and_encode_to_the_same_bytes() {
+        let mut decoded = std::collections::BTreeSet::new();
+        for line in released_log().lines() {
+            let entry = AuditEntry::parse(line.as_bytes()).unwrap();
+            let Some(event) = entry.event() else {
+                let is_tool = ["mcp", "heartbeat"].contains(&entry.source.as_str())
+                    || ["heartbeat_pause", "heartbeat_resume"].contains(&entry.tool.as_str());
+                assert!(is_tool, "not decoded: {line}");
+                continue;
+            };
+            let encoded = event.encode().unwrap();
+            assert_eq!(encoded.tool, entry.tool);
+            assert_eq!(encoded.input.to_string(), entry.input.to_string());
+            assert_eq!(encoded.output.to_string(), entry.output.to_string());
+            decoded.insert(entry.tool);
+        }
+        assert!(decoded.len() > 20, "{decoded:?}");
+    }
+
+    #[test]
+    fn a_token_count_is_a_number_or_the_word_unknown() {
+        assert_eq!(
+            json!([TokenCount::Known(7), TokenCount::Unknown]),
+            json!([7, "unknown"])
+        );
+    }
+}
