@@ -11,7 +11,7 @@
 //! | `manifest.json` | the time and the project folder that this home was made with |
 //! | `upgrade/*.jsonl` | what the release found in the home, the backup and the export |
 //!
-//! To add a release:
+//! To add a release, use a debug build of it, since only that has the test clock:
 //!
 //! ```sh
 //! RELEASE_BINARY=/path/to/mudpuppy RELEASE_NAME=v2 cargo test record_a_release -- --ignored

@@ -1,17 +1,25 @@
 //! The one place that reads the wall clock.
 
 use std::cell::RefCell;
-use std::path::PathBuf;
-use std::sync::LazyLock;
 use std::time::{Duration, Instant, SystemTime, UNIX_EPOCH};
 
 use jiff::civil::DateTime;
 use jiff::tz::TimeZone;
 use serde::{Deserialize, Serialize};
 
-/// Tests move time for every process of a home at once by rewriting this file.
-static CLOCK_FILE: LazyLock<Option<PathBuf>> =
-    LazyLock::new(|| std::env::var_os("MUDPUPPY_CLOCK_FILE").map(PathBuf::from));
+/// Tests move time for every process of a home at once, by rewriting the file that
+/// `MUDPUPPY_CLOCK_FILE` names. A release build has no such clock, because whoever sets the
+/// variable could bring an expired rule or request back to life.
+#[cfg(debug_assertions)]
+fn test_clock() -> Option<Timestamp> {
+    use std::ffi::OsString;
+    use std::sync::LazyLock;
+
+    static FILE: LazyLock<Option<OsString>> =
+        LazyLock::new(|| std::env::var_os("MUDPUPPY_CLOCK_FILE"));
+    let text = std::fs::read_to_string(FILE.as_ref()?).ok()?;
+    text.trim().parse().ok().map(Timestamp)
+}
 
 /// Unix milliseconds.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
@@ -20,10 +28,11 @@ pub struct Timestamp(pub i64);
 
 impl Timestamp {
     pub fn now() -> Self {
-        let injected = CLOCK_FILE
-            .as_ref()
-            .and_then(|file| std::fs::read_to_string(file).ok()?.trim().parse().ok());
-        injected.map_or_else(|| SystemTime::now().into(), Self)
+        #[cfg(debug_assertions)]
+        if let Some(time) = test_clock() {
+            return time;
+        }
+        SystemTime::now().into()
     }
 
     pub fn plus(self, span: Duration) -> Self {
