@@ -13,7 +13,10 @@ const LAYERS: &[(&[&str], &[&str])] = &[
             "cli", "main",
         ],
     ),
-    (&["base"], &["testing", "text", "model", "os", "config"]),
+    (
+        &["base"],
+        &["testing", "text", "model", "os", "config", "log"],
+    ),
     (
         &["domain"],
         &[

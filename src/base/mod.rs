@@ -2,6 +2,7 @@
 //! Nothing here knows the database or any feature.
 
 pub mod config;
+pub mod log;
 pub mod model;
 pub mod os;
 #[cfg(test)]

@@ -192,6 +192,11 @@ impl BotConnection {
             Done::Polled(Ok(updates)) => self.receive(context, config, updates),
             Done::Polled(Err(failure)) => {
                 self.failures += 1;
+                tracing::warn!(
+                    failures = self.failures,
+                    "polling failed: {}",
+                    failure.words()
+                );
                 let (trouble, pause) = match failure {
                     Failure::Passing(trouble, _) => (trouble, backoff(self.failures)),
                     Failure::RetryAfter(wait) => (BotProblem::RateLimited, wait),
@@ -247,6 +252,7 @@ impl BotConnection {
             })?;
         }
         if std::mem::take(&mut self.failures) > 0 {
+            tracing::info!("polling works again");
             self.ask_name();
         }
         let is_settled = !any_is_new && bot.offset.is_none() && bot.polled_at.is_some();

@@ -4,6 +4,7 @@ use anyhow::{Result, ensure};
 
 use super::output::{DIM, GREEN, Output, PLAIN, RED, YELLOW};
 use crate::base::config::secrets;
+use crate::base::log;
 use crate::base::os::home::Home;
 use crate::base::text::plural;
 use crate::owner::doctor::{self, CheckDepth, Severity};
@@ -27,6 +28,8 @@ pub fn run(home: &Home, output: &mut Output, fixes: bool) -> Result<()> {
             ])?;
             output.line(&[(DIM, &format!("         → {}", finding.remedy))])?;
         }
+        let log = log::path(home);
+        output.line(&[(DIM, &format!("Diagnostic log: {}", log.display()))])?;
     }
     let errors = doctor::errors(&findings);
     ensure!(errors == 0, "doctor found {}", plural(errors, "error"));

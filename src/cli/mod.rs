@@ -33,6 +33,7 @@ use self::output::Output;
 use self::presence::{as_owner, owner_is_present};
 use crate::app;
 use crate::base::config::Presence;
+use crate::base::log;
 use crate::base::model::Source;
 use crate::base::os::home::Home;
 use crate::domain::context::Context;
@@ -180,6 +181,7 @@ enum Command {
 
 pub fn main() -> ExitCode {
     let cli = Cli::parse();
+    start_log(&cli);
     if let Command::Hook { host } = cli.command {
         return hook::run(cli.home, host);
     }
@@ -195,6 +197,17 @@ pub fn main() -> ExitCode {
                 EXIT_FAILED
             })
         }
+    }
+}
+
+fn start_log(cli: &Cli) {
+    // The demo works in a home of its own, and must leave the owner's alone.
+    if matches!(cli.command, Command::Demo { .. }) {
+        return;
+    }
+    // If there is no home to be found, the command itself says so.
+    if let Ok(home) = Home::locate(cli.home.clone()) {
+        log::start(&home);
     }
 }
 

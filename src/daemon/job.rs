@@ -50,6 +50,7 @@ pub fn supervise<J: Job>(home: &Home, stop: &StopSignal) {
             return;
         };
         failures += 1;
+        tracing::error!(failures, "the {} job failed: {error:#}", J::NAME);
         // If the database is what fails, every console and command says so by itself.
         let _ = Context::open(home, &Registry).and_then(|context| {
             context.store.write(|tx| {
@@ -80,6 +81,7 @@ fn run<J: Job>(home: &Home, stop: &StopSignal, failures: &mut u32) -> Result<()>
             .as_ref()
             .map_or(Ok(FIRST_PAUSE), |config| job.step(&context, config, stop))?;
         if std::mem::take(&mut is_on_show) {
+            tracing::info!("the {} job works again", J::NAME);
             context.store.write(|tx| tx.note_job_recovery(J::NAME))?;
         }
         if started.elapsed() >= LONGEST_PAUSE {

@@ -61,6 +61,7 @@ fn take_over(lock: &File, home: &Home, stop: &StopSignal) {
             return;
         }
     }
+    tracing::info!(pid = std::process::id(), "the background task has started");
     thread::scope(|scope| {
         let jobs = [
             scope.spawn(|| job::supervise::<memory::Upkeep>(home, stop)),
@@ -72,4 +73,5 @@ fn take_over(lock: &File, home: &Home, stop: &StopSignal) {
         }
         jobs.iter().for_each(|job| job.thread().unpark());
     });
+    tracing::info!("the background task has stopped");
 }

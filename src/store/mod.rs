@@ -105,8 +105,11 @@ impl Store {
             .context("audit lines are waiting in the database");
         let daily = drain(Self::has_waiting_log_changes, |tx| tx.drain_log_changes())
             .context("a daily log is not up to date");
-        self.flush_failure
-            .replace(audit.and(daily).err().map(|error| format!("{error:#}")));
+        let failure = audit.and(daily).err().map(|error| format!("{error:#}"));
+        if let Some(failure) = &failure {
+            tracing::warn!("{failure}");
+        }
+        self.flush_failure.replace(failure);
     }
 
     pub fn flush_problem(&self) -> Option<String> {

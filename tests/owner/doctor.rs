@@ -150,3 +150,24 @@ fn fix_makes_files_private_and_the_console_counts_what_is_wrong() {
         (Some(0), 0o600)
     );
 }
+
+#[test]
+fn doctor_names_the_log_in_which_a_background_failure_is_recorded() {
+    let home = healthy();
+    let report = home.ok(&["doctor"]);
+    let log = report
+        .lines()
+        .find_map(|line| line.strip_prefix("Diagnostic log: "))
+        .unwrap();
+
+    // Nothing can be appended to a folder.
+    fs::remove_file(home.path("data/audit.log")).unwrap();
+    fs::create_dir(home.path("data/audit.log")).unwrap();
+    home.run(&["halt"]);
+
+    assert_has(fs::read_to_string(log).unwrap(), "audit lines are waiting");
+    assert_eq!(
+        fs::metadata(log).unwrap().permissions().mode() & 0o777,
+        0o600
+    );
+}
