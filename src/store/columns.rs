@@ -14,6 +14,7 @@ use crate::base::model::{
 };
 use crate::base::text::redact::Masked;
 
+/// Stores each enum as the word that `strum` gives its variant.
 macro_rules! stored_as_word {
     ($($name:ty),*) => {$(
         impl ToSql for $name {
@@ -30,6 +31,7 @@ macro_rules! stored_as_word {
     )*};
 }
 
+/// Stores each newtype as the value inside it.
 macro_rules! stored_as_inner {
     ($($name:ty),*) => {$(
         impl ToSql for $name {
@@ -73,6 +75,7 @@ impl ToSql for Masked {
     }
 }
 
+/// Stores a value as JSON text.
 pub struct Json<T>(pub T);
 
 impl<T: Serialize> ToSql for Json<T> {

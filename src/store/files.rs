@@ -1,4 +1,7 @@
-//! The guarded files' bytes, baselines and history.
+//! The history of the soul files.
+//!
+//! A *blob* is one version of a file, named by its hash. A file's *baseline* is the version that
+//! the owner last saw, so anything else on disk is drift.
 
 use anyhow::{Context as _, Result, ensure};
 use rusqlite::{Params, Row, params};
@@ -8,17 +11,15 @@ use crate::base::model::{FileChange, Sha256Hash, SoulFile};
 use crate::base::text::redact::Masked;
 
 impl Store {
+    /// Reads a blob, and checks it against its hash.
     pub fn find_blob(&self, hash: &Sha256Hash) -> Result<Option<Vec<u8>>> {
-        let bytes: Option<Vec<u8>> = self
-            .rows("SELECT bytes FROM blobs WHERE hash = ?", [hash], |row| {
-                row.get(0)
-            })?
-            .pop();
-        let intact = bytes
+        let sql = "SELECT bytes FROM blobs WHERE hash = ?";
+        let bytes: Option<Vec<u8>> = self.optional_row(sql, [hash], |row| row.get(0))?;
+        let is_intact = bytes
             .as_ref()
             .is_none_or(|bytes| Sha256Hash::of(bytes) == *hash);
         ensure!(
-            intact,
+            is_intact,
             "the stored text {} does not match its hash; the database was altered or is damaged",
             hash.short()
         );
@@ -36,12 +37,10 @@ impl Store {
 
     pub fn baseline(&self, file: SoulFile, workspace: &str) -> Result<Option<Sha256Hash>> {
         let sql = "SELECT hash FROM baselines WHERE file = ? AND workspace = ?";
-        Ok(self
-            .rows(sql, params![file, workspace], |row| row.get(0))?
-            .pop())
+        self.optional_row(sql, params![file, workspace], |row| row.get(0))
     }
 
-    /// Newest first.
+    /// Lists the latest changes to one file or to all of them, newest first.
     pub fn changes(&self, file: Option<SoulFile>, limit: u32) -> Result<Vec<FileChange>> {
         self.changes_where(
             "?1 IS NULL OR file = ?1 ORDER BY position DESC LIMIT ?2",
@@ -49,20 +48,25 @@ impl Store {
         )
     }
 
+    /// Finds a few changes by the start of their id, which is enough to tell whether it is unique.
     pub fn changes_starting_with(&self, prefix: &str) -> Result<Vec<FileChange>> {
         self.changes_where("id >= ?1 AND id < ?1 || '~' LIMIT 6", [prefix])
     }
 
-    /// What a bare undo takes back. Undos are passed over, so that repeating it walks back through history.
+    /// Finds the change that `undo` takes back when it is given no id. Earlier undos are skipped,
+    /// so that repeating the command walks back through the history.
     pub fn latest_undoable_change(&self) -> Result<Option<FileChange>> {
-        let clause = "before_hash IS NOT NULL AND undone_by IS NULL AND kind NOT IN ('undo', 'tick') ORDER BY position DESC LIMIT 1";
+        let clause =
+            "before_hash IS NOT NULL AND undone_by IS NULL AND kind NOT IN ('undo', 'tick')
+                      ORDER BY position DESC LIMIT 1";
         Ok(self.changes_where(clause, [])?.pop())
     }
 
-    /// A file is seen for the first time again when the workspace moves.
+    /// Says whether the change was made before the workspace moved. A move shows in the history as
+    /// the file being seen for the first time again.
     pub fn precedes_first_sight(&self, change: &FileChange) -> Result<bool> {
         let sql = "SELECT EXISTS (SELECT 1 FROM changes WHERE file = ? AND kind = 'first_seen'
-                                  AND position > (SELECT position FROM changes WHERE id = ?))";
+                   AND position > (SELECT position FROM changes WHERE id = ?))";
         self.scalar(sql, params![change.file, change.id])
     }
 
@@ -76,6 +80,7 @@ impl Store {
 }
 
 impl Tx<'_> {
+    /// Stores bytes unmasked, because an undo has to restore the owner's file exactly.
     pub fn put_blob(&self, bytes: &[u8]) -> Result<Sha256Hash> {
         let hash = Sha256Hash::of(bytes);
         self.execute(
@@ -90,12 +95,12 @@ impl Tx<'_> {
             "INSERT OR REPLACE INTO baselines VALUES (?, ?, ?)",
             params![file, workspace, hash],
         )
-        .map(drop)
     }
 
     pub fn insert_change(&self, change: &Masked<FileChange>) -> Result<()> {
         self.execute(
-            "INSERT INTO changes (id, file, kind, before_hash, after_hash, changed_at, author, decided_by, reason)
+            "INSERT INTO changes (id, file, kind, before_hash, after_hash, changed_at, author,
+                                  decided_by, reason)
              VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)",
             params![
                 change.id,
@@ -108,18 +113,17 @@ impl Tx<'_> {
                 change.decided_by,
                 change.reason,
             ],
-        )?;
-        Ok(())
+        )
     }
 
-    /// Undoing an undo also puts the change that it took back in force again.
+    /// Notes that the change `by` undid the change `id`. If `id` was itself an undo, the change
+    /// that it took back is in force again.
     pub fn mark_undone(&self, id: &str, by: &str) -> Result<()> {
         self.execute(
             "UPDATE changes SET undone_by = NULL WHERE undone_by = ?",
             [id],
         )?;
         self.execute("UPDATE changes SET undone_by = ? WHERE id = ?", [by, id])
-            .map(drop)
     }
 }
 

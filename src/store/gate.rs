@@ -1,4 +1,4 @@
-//! The gate's tables, with the halt, the budgets and the passphrase.
+//! The tables of the gate, the halt, the daily budgets and the owner's passphrase.
 
 use std::collections::HashMap;
 
@@ -11,56 +11,51 @@ use crate::base::model::gate::{AnsweredCall, Halt, Rule, SettingsFile};
 use crate::base::model::{Sha256Hash, Timestamp};
 use crate::base::text::redact::Masked;
 
-const PRECEDENTS_KEPT: u32 = 2000;
+const ANSWERED_CALLS_KEPT: u32 = 2000;
 
 pub struct Passphrase {
+    /// Argon2id, as a PHC string.
     pub hash: String,
+    /// Wrong tries in a row, which lengthen the wait before the next one.
     pub failures: u32,
     pub failed_at: Timestamp,
 }
 
 impl Store {
+    /// Returns the halt that is in force, if any.
     pub fn halt(&self) -> Result<Option<Halt>> {
-        Ok(self
-            .rows("SELECT by, at, reason FROM halt", [], |row| {
-                Ok(Halt {
-                    by: row.get(0)?,
-                    at: row.get(1)?,
-                    reason: row.get(2)?,
-                })
-            })?
-            .pop())
+        self.optional_row("SELECT by, at, reason FROM halt", [], |row| {
+            Ok(Halt {
+                by: row.get(0)?,
+                at: row.get(1)?,
+                reason: row.get(2)?,
+            })
+        })
     }
 
-    pub fn budget_used(&self, lane: &str, day: &str) -> Result<u32> {
+    pub fn budget_used(&self, budget: &str, day: &str) -> Result<u32> {
         self.scalar(
             "SELECT coalesce(max(used), 0) FROM budgets WHERE lane = ? AND day = ?",
-            [lane, day],
+            [budget, day],
         )
     }
 
-    /// A cache that another version wrote in another shape counts as none.
+    /// Returns the cached rules, if they were parsed from a `rules.toml` with this hash.
     pub fn parsed_rules(&self, hash: &Sha256Hash) -> Result<Option<Vec<Rule>>> {
-        let read = |row: &rusqlite::Row| Ok(row.get::<_, Json<_>>(0).ok().map(|rules| rules.0));
-        Ok(self
-            .rows(
-                "SELECT rules FROM parsed_rules WHERE hash = ?",
-                [hash],
-                read,
-            )?
-            .pop()
-            .flatten())
+        let sql = "SELECT rules FROM parsed_rules WHERE hash = ?";
+        let cached: Option<String> = self.optional_row(sql, [hash], |row| row.get(0))?;
+        // Another version may have written the cache in another shape, which is only a miss.
+        Ok(cached.and_then(|json| serde_json::from_str(&json).ok()))
     }
 
-    /// By the rule's id: how often, and when last.
+    /// Maps each rule's id to how often it has settled a call, and when it last did.
     pub fn rule_hits(&self) -> Result<HashMap<String, (u32, Timestamp)>> {
         let sql = "SELECT id, hits, last_hit FROM rule_marks WHERE hits > 0";
-        Ok(self
-            .rows(sql, [], |row| Ok((row.get(0)?, (row.get(1)?, row.get(2)?))))?
-            .into_iter()
-            .collect())
+        let hits = self.rows(sql, [], |row| Ok((row.get(0)?, (row.get(1)?, row.get(2)?))))?;
+        Ok(hits.into_iter().collect())
     }
 
+    /// Says whether this rule was suggested to the owner and turned down.
     pub fn is_declined(&self, rule: &str) -> Result<bool> {
         self.scalar(
             "SELECT EXISTS (SELECT 1 FROM rule_marks WHERE id = ? AND declined)",
@@ -68,7 +63,7 @@ impl Store {
         )
     }
 
-    /// Newest first.
+    /// Lists the calls that the owner has answered, newest first.
     pub fn answered_calls(&self) -> Result<Vec<AnsweredCall>> {
         self.rows(
             "SELECT record FROM precedents ORDER BY position DESC",
@@ -77,53 +72,48 @@ impl Store {
         )
     }
 
-    /// Changes whenever the precedents or the declined offers do.
+    /// A number that changes whenever a call is answered or a suggested rule is declined.
     pub fn answered_calls_version(&self) -> Result<i64> {
-        self.scalar("SELECT (SELECT coalesce(max(position), 0) FROM precedents) + (SELECT count(*) FROM rule_marks WHERE declined)", [])
+        let sql = "SELECT (SELECT coalesce(max(position), 0) FROM precedents)
+                        + (SELECT count(*) FROM rule_marks WHERE declined)";
+        self.scalar(sql, [])
     }
 
+    /// The hash of the version of the file that the owner last saw.
     pub fn settings_baseline(&self, file: SettingsFile) -> Result<Option<Sha256Hash>> {
-        Ok(self
-            .rows(
-                "SELECT hash FROM settings_baselines WHERE file = ?",
-                [file],
-                |row| row.get(0),
-            )?
-            .pop())
+        let sql = "SELECT hash FROM settings_baselines WHERE file = ?";
+        self.optional_row(sql, [file], |row| row.get(0))
     }
 
     pub fn passphrase(&self) -> Result<Option<Passphrase>> {
-        let read = |row: &rusqlite::Row| {
+        let sql = "SELECT hash, failures, failed_at FROM passphrase";
+        self.optional_row(sql, [], |row| {
             Ok(Passphrase {
                 hash: row.get(0)?,
                 failures: row.get(1)?,
                 failed_at: row.get(2)?,
             })
-        };
-        Ok(self
-            .rows("SELECT hash, failures, failed_at FROM passphrase", [], read)?
-            .pop())
+        })
     }
 }
 
 impl Tx<'_> {
     pub fn set_halt(&self, halt: Option<&Masked<Halt>>) -> Result<()> {
         self.execute("DELETE FROM halt", [])?;
-        halt.map_or(Ok(()), |halt| {
+        if let Some(halt) = halt {
             self.execute(
                 "INSERT INTO halt VALUES (?, ?, ?)",
                 params![halt.by, halt.at, halt.reason],
-            )
-            .map(drop)
-        })
+            )?;
+        }
+        Ok(())
     }
 
-    pub fn set_budget_used(&self, lane: &str, day: &str, used: u32) -> Result<()> {
+    pub fn set_budget_used(&self, budget: &str, day: &str, used: u32) -> Result<()> {
         self.execute(
             "INSERT OR REPLACE INTO budgets VALUES (?, ?, ?)",
-            params![lane, day, used],
+            params![budget, day, used],
         )
-        .map(drop)
     }
 
     pub fn keep_parsed_rules(&self, hash: &Sha256Hash, rules: &[Rule]) -> Result<()> {
@@ -132,12 +122,12 @@ impl Tx<'_> {
             "INSERT INTO parsed_rules VALUES (?, ?)",
             params![hash, Json(rules)],
         )
-        .map(drop)
     }
 
     pub fn count_hit(&self, rule: &str) -> Result<()> {
-        let sql = "INSERT INTO rule_marks VALUES (?1, 1, ?2, 0) ON CONFLICT DO UPDATE SET hits = hits + 1, last_hit = ?2";
-        self.execute(sql, params![rule, Timestamp::now()]).map(drop)
+        let sql = "INSERT INTO rule_marks VALUES (?1, 1, ?2, 0)
+                   ON CONFLICT DO UPDATE SET hits = hits + 1, last_hit = ?2";
+        self.execute(sql, params![rule, Timestamp::now()])
     }
 
     pub fn decline(&self, rule: &str) -> Result<()> {
@@ -145,33 +135,38 @@ impl Tx<'_> {
             "INSERT INTO rule_marks VALUES (?, 0, NULL, 1) ON CONFLICT DO UPDATE SET declined = 1",
             [rule],
         )
-        .map(drop)
     }
 
-    pub fn add_answered_call(&self, precedent: &Masked<AnsweredCall>) -> Result<()> {
+    pub fn add_answered_call(&self, call: &Masked<AnsweredCall>) -> Result<()> {
         self.execute(
             "INSERT INTO precedents (record) VALUES (?)",
-            [Json(&**precedent)],
+            [Json(&**call)],
         )?;
         self.execute(
             "DELETE FROM precedents WHERE position <= last_insert_rowid() - ?",
-            [PRECEDENTS_KEPT],
+            [ANSWERED_CALLS_KEPT],
         )
-        .map(drop)
     }
 
-    pub fn add_pass(&self, digest: &Sha256Hash, call_id: Option<&str>, route: &str) -> Result<()> {
+    /// Notes that a call was just approved. Some hosts ask about one call twice, through another
+    /// hook or event (another `route`), and the pass spares the owner the second question.
+    pub fn add_pass(
+        &self,
+        call_hash: &Sha256Hash,
+        call_id: Option<&str>,
+        route: &str,
+    ) -> Result<()> {
         self.execute(
             "INSERT INTO passes VALUES (?, ?, ?, json_array(?))",
-            params![digest, call_id, Timestamp::now(), route],
+            params![call_hash, call_id, Timestamp::now(), route],
         )
-        .map(drop)
     }
 
-    /// Each route can spend a pass once.
+    /// Uses a pass for this call, and says whether there was one. Each route can use a pass only
+    /// once, so a call that is really made again is asked about again.
     pub fn spend_pass(
         &self,
-        digest: &Sha256Hash,
+        call_hash: &Sha256Hash,
         call_id: Option<&str>,
         route: &str,
         not_before: Timestamp,
@@ -180,17 +175,16 @@ impl Tx<'_> {
             "DELETE FROM passes WHERE at NOT BETWEEN ? AND ?",
             [not_before, Timestamp::now()],
         )?;
-        let spent = self.execute(
-            "UPDATE passes SET routes = json_insert(routes, '$[#]', ?3) WHERE rowid = (
-                 SELECT max(rowid) FROM passes
-                 WHERE digest = ?1 AND coalesce(call_id = ?2, 1) AND ?3 NOT IN (SELECT value FROM json_each(routes)))",
-            params![digest, call_id, route],
-        )?;
-        Ok(spent == 1)
+        let sql = "UPDATE passes SET routes = json_insert(routes, '$[#]', ?3)
+                   WHERE rowid = (
+                       SELECT max(rowid) FROM passes
+                       WHERE digest = ?1 AND coalesce(call_id = ?2, 1)
+                         AND ?3 NOT IN (SELECT value FROM json_each(routes)))";
+        self.update_one(sql, params![call_hash, call_id, route])
     }
 
     pub fn drop_passes(&self) -> Result<()> {
-        self.execute("DELETE FROM passes", []).map(drop)
+        self.execute("DELETE FROM passes", [])
     }
 
     pub fn set_settings_baseline(&self, file: SettingsFile, bytes: &[u8]) -> Result<()> {
@@ -198,17 +192,16 @@ impl Tx<'_> {
             "INSERT OR REPLACE INTO settings_baselines VALUES (?, ?)",
             params![file, self.put_blob(bytes)?],
         )
-        .map(drop)
     }
 
     pub fn set_passphrase(&self, passphrase: Option<&Passphrase>) -> Result<()> {
         self.execute("DELETE FROM passphrase", [])?;
-        let insert = |new: &Passphrase| {
+        if let Some(new) = passphrase {
             self.execute(
                 "INSERT INTO passphrase VALUES (?, ?, ?)",
                 params![new.hash, new.failures, new.failed_at],
-            )
-        };
-        passphrase.map(insert).transpose().map(drop)
+            )?;
+        }
+        Ok(())
     }
 }

@@ -9,31 +9,29 @@ use super::{Store, Tx};
 use crate::base::model::{AgentReply, HeartbeatState, Sha256Hash, TaskRecord, Timestamp};
 use crate::base::text::redact::Masked;
 
-/// Older ones are in the audit log.
+/// How many of the agent's replies the console can show. Older ones are only in the audit log.
 const REPLIES_KEPT: u32 = 20;
 
 impl Store {
     pub fn heartbeat_state(&self) -> Result<HeartbeatState> {
-        let rows = self.rows(
-            "SELECT paused_by, last_beat, last_round, is_wanted FROM heartbeat",
-            [],
-            |row| {
-                Ok(HeartbeatState {
-                    paused_by: row.get(0)?,
-                    last_interval_beat: row.get(1)?,
-                    last_any_beat: row.get(2)?,
-                    is_beat_requested: row.get(3)?,
-                })
-            },
-        );
-        Ok(rows?.pop().unwrap_or_default())
+        let sql = "SELECT paused_by, last_beat, last_round, is_wanted FROM heartbeat";
+        let state = self.optional_row(sql, [], |row| {
+            Ok(HeartbeatState {
+                paused_by: row.get(0)?,
+                last_interval_beat: row.get(1)?,
+                last_any_beat: row.get(2)?,
+                is_beat_requested: row.get(3)?,
+            })
+        })?;
+        Ok(state.unwrap_or_default())
     }
 
+    /// Maps the id of each known task to its record.
     pub fn task_records(&self) -> Result<HashMap<Sha256Hash, TaskRecord>> {
         Ok(self.task_records_where("", [])?.into_iter().collect())
     }
 
-    /// Newest first.
+    /// Lists the agent's latest replies, newest first.
     pub fn replies(&self) -> Result<Vec<AgentReply>> {
         self.rows(
             "SELECT id, at, task, text FROM heartbeat_replies ORDER BY id DESC",
@@ -77,60 +75,56 @@ impl Store {
 
 impl Tx<'_> {
     pub fn update_heartbeat_state(&self, change: impl FnOnce(&mut HeartbeatState)) -> Result<()> {
-        let mut pulse = self.heartbeat_state()?;
-        change(&mut pulse);
+        let mut state = self.heartbeat_state()?;
+        change(&mut state);
         let sql =
             "UPDATE heartbeat SET paused_by = ?, last_beat = ?, last_round = ?, is_wanted = ?";
         self.execute(
             sql,
             params![
-                pulse.paused_by,
-                pulse.last_interval_beat,
-                pulse.last_any_beat,
-                pulse.is_beat_requested
+                state.paused_by,
+                state.last_interval_beat,
+                state.last_any_beat,
+                state.is_beat_requested
             ],
         )
-        .map(drop)
     }
 
-    /// Makes the record if there is none.
+    /// Changes a task's record, creating it first if the task is new.
     pub fn update_task(&self, id: &Sha256Hash, change: impl FnOnce(&mut TaskRecord)) -> Result<()> {
-        let new = || TaskRecord {
-            first_seen: Timestamp::now(),
-            ..TaskRecord::default()
+        let mut record = match self.task_records_where("WHERE id = ?", [id])?.pop() {
+            Some((_, record)) => record,
+            None => TaskRecord {
+                first_seen: Timestamp::now(),
+                ..TaskRecord::default()
+            },
         };
-        let mut record = self
-            .task_records_where("WHERE id = ?", [id])?
-            .pop()
-            .map_or_else(new, |(_, record)| record);
         change(&mut record);
-        let TaskRecord {
-            first_seen,
-            last_due_at: taken_at,
-            turn,
-            result,
-            result_at,
-            note,
-            failures,
-            linked_id: tied_to,
-            allowed_seal: allowed,
-        } = self.redactor.mask_record(record).into_inner();
+        let record = self.redactor.mask_record(record);
         self.execute(
             "INSERT OR REPLACE INTO heartbeat_tasks VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
             params![
-                id, first_seen, taken_at, turn, result, result_at, note, failures, tied_to, allowed
+                id,
+                record.first_seen,
+                record.last_due_at,
+                record.turn,
+                record.result,
+                record.result_at,
+                record.note,
+                record.failures,
+                record.linked_id,
+                record.allowed_seal
             ],
-        )?;
-        Ok(())
+        )
     }
 
+    /// The value of `TaskRecord::turn` that puts a task behind all others.
     pub fn next_turn(&self) -> Result<i64> {
         self.scalar("SELECT coalesce(max(turn), 0) + 1 FROM heartbeat_tasks", [])
     }
 
     pub fn drop_task(&self, id: &Sha256Hash) -> Result<()> {
         self.execute("DELETE FROM heartbeat_tasks WHERE id = ?", [id])
-            .map(drop)
     }
 
     pub fn add_reply(&self, task: &Masked, text: &Masked) -> Result<()> {
@@ -140,6 +134,5 @@ impl Tx<'_> {
             "DELETE FROM heartbeat_replies WHERE id <= last_insert_rowid() - ?",
             [REPLIES_KEPT],
         )
-        .map(drop)
     }
 }

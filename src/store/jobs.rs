@@ -7,11 +7,16 @@ use super::{Store, Tx};
 use crate::base::text::redact::Masked;
 
 impl Store {
-    /// A sentence for each.
+    /// Describes each failing job in a sentence.
     pub fn failing_jobs(&self) -> Result<Vec<String>> {
-        self.rows("SELECT name, failures, error FROM failing_jobs ORDER BY name", [], |row| {
-            let (name, failures, error): (String, u32, String) = (row.get(0)?, row.get(1)?, row.get(2)?);
-            Ok(format!("the background {name} job failed (try {failures}) and will be restarted: {error}"))
+        let sql = "SELECT name, failures, error FROM failing_jobs ORDER BY name";
+        self.rows(sql, [], |row| {
+            let name: String = row.get(0)?;
+            let failures: u32 = row.get(1)?;
+            let error: String = row.get(2)?;
+            Ok(format!(
+                "the background {name} job failed (try {failures}) and will be restarted: {error}"
+            ))
         })
     }
 
@@ -26,11 +31,10 @@ impl Store {
 impl Tx<'_> {
     pub fn note_job_failure(&self, name: &str, error: &Masked, failures: u32) -> Result<()> {
         let sql = "INSERT OR REPLACE INTO failing_jobs VALUES (?, ?, ?)";
-        self.execute(sql, params![name, error, failures]).map(drop)
+        self.execute(sql, params![name, error, failures])
     }
 
     pub fn note_job_recovery(&self, name: &str) -> Result<()> {
         self.execute("DELETE FROM failing_jobs WHERE name = ?", [name])
-            .map(drop)
     }
 }

@@ -1,10 +1,10 @@
-//! Reading the three databases of the TypeScript mudpuppy, and the inserts that only their import needs.
+//! Reads the databases of the TypeScript mudpuppy, and has the writes that only their import needs.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Context as _, Result, bail};
 use rusqlite::types::ValueRef;
-use rusqlite::{Connection, params};
+use rusqlite::{Connection, Row, params};
 use serde::de::DeserializeOwned;
 use serde_json::{Map, Value};
 
@@ -16,38 +16,41 @@ use crate::base::text::redact::Masked;
 
 const COPY_TRIES: usize = 20;
 
-/// A copy of an old database. Merely opening the original would make SQLite write beside it.
+/// A private copy of an old database. The original is never opened, because SQLite would write
+/// journal files beside it.
 pub struct OldDatabase {
     db: Connection,
     _folder: tempfile::TempDir,
 }
 
 impl OldDatabase {
-    /// None if there is no such file. The old program may still be writing to it.
+    /// Copies the database, or returns `None` if there is no such file. The old program may still
+    /// be writing, so the copy is repeated until the files stayed the same during it.
     pub fn copy_of(path: &Path) -> Result<Option<Self>> {
-        let files = [path.to_owned(), format!("{}-wal", path.display()).into()];
-        for _ in (0..COPY_TRIES).take_while(|_| path.exists()) {
-            let folder = disk::scratch_folder(path.parent().unwrap_or(path))?;
-            let before = files.each_ref().map(|file| FileStamp::of(file));
-            for (file, name) in files.iter().zip(["old.db", "old.db-wal"]) {
-                disk::unless_missing(std::fs::copy(file, folder.path().join(name)))?;
-                disk::make_private(&folder.path().join(name))?;
+        let journal = PathBuf::from(format!("{}-wal", path.display()));
+        let stamps = || [FileStamp::of(path), FileStamp::of(&journal)];
+        for _ in 0..COPY_TRIES {
+            if !path.exists() {
+                return Ok(None);
             }
-            if before == files.each_ref().map(|file| FileStamp::of(file)) {
+            let folder = disk::scratch_folder(path.parent().unwrap_or(path))?;
+            let copy = folder.path().join("old.db");
+            let stamps_before = stamps();
+            copy_if_present(path, &copy)?;
+            copy_if_present(&journal, &folder.path().join("old.db-wal"))?;
+            if stamps() == stamps_before {
+                let db = Connection::open(copy)?;
                 return Ok(Some(Self {
-                    db: Connection::open(folder.path().join("old.db"))?,
+                    db,
                     _folder: folder,
                 }));
             }
         }
-        if path.exists() {
-            bail!("it keeps changing; stop the TypeScript mudpuppy first")
-        } else {
-            Ok(None)
-        }
+        bail!("it keeps changing; stop the TypeScript mudpuppy first")
     }
 
-    /// By their column names. A table that was never made has none.
+    /// Reads a table into structs whose fields are named like its columns. A missing table is
+    /// empty.
     pub fn rows<T: DeserializeOwned>(&self, table: &str) -> Result<Vec<T>> {
         if !self.db.table_exists(None, table)? {
             return Ok(Vec::new());
@@ -56,32 +59,39 @@ impl OldDatabase {
             .db
             .prepare(&format!("SELECT * FROM {table} ORDER BY rowid"))?;
         let names: Vec<String> = statement.column_names().map(str::to_owned).collect();
-        let read = |row: &rusqlite::Row| {
-            let field = |at: usize| match row.get_ref(at) {
-                Ok(ValueRef::Integer(number)) => Some(number.into()),
-                Ok(ValueRef::Real(number)) => Some(if number.fract() == 0.0 {
-                    (number as i64).into()
-                } else {
-                    number.into()
-                }),
-                Ok(ValueRef::Text(text)) => Some(String::from_utf8_lossy(text).into()),
-                _ => None,
-            };
-            Ok(Value::Object(
-                names
-                    .iter()
-                    .enumerate()
-                    .filter_map(|(at, name)| Some((name.clone(), field(at)?)))
-                    .collect::<Map<_, _>>(),
-            ))
-        };
-        let rows = statement.query_map([], read)?.enumerate();
-        rows.map(|(at, row)| {
-            serde_json::from_value(row?)
-                .with_context(|| format!("row {} of {table} is not as expected", at + 1))
-        })
-        .collect()
+        let mut records = Vec::new();
+        for (index, row) in statement
+            .query_map([], |row| row_as_json(row, &names))?
+            .enumerate()
+        {
+            let record = serde_json::from_value(row?)
+                .with_context(|| format!("row {} of {table} is not as expected", index + 1))?;
+            records.push(record);
+        }
+        Ok(records)
     }
+}
+
+fn copy_if_present(from: &Path, to: &Path) -> Result<()> {
+    disk::unless_missing(std::fs::copy(from, to))?;
+    disk::make_private(to)
+}
+
+/// Leaves out nulls and blobs.
+fn row_as_json(row: &Row, column_names: &[String]) -> rusqlite::Result<Value> {
+    let mut fields = Map::new();
+    for (index, name) in column_names.iter().enumerate() {
+        let value = match row.get_ref(index)? {
+            ValueRef::Integer(number) => number.into(),
+            // JavaScript has one number type, so it may have stored a whole number as a float.
+            ValueRef::Real(number) if number.fract() == 0.0 => (number as i64).into(),
+            ValueRef::Real(number) => number.into(),
+            ValueRef::Text(text) => String::from_utf8_lossy(text).into(),
+            ValueRef::Null | ValueRef::Blob(_) => continue,
+        };
+        fields.insert(name.clone(), value);
+    }
+    Ok(fields.into())
 }
 
 impl Store {
@@ -96,10 +106,10 @@ impl Tx<'_> {
             "INSERT INTO legacy_import VALUES (?, ?)",
             params![Timestamp::now(), summary],
         )
-        .map(drop)
     }
 
-    /// With its decision, which no audit line vouches for.
+    /// Inserts a request together with its decision. `decision_seq = 0` tells `audit verify` that
+    /// the audit log has no line for that decision.
     pub fn insert_old_request(
         &self,
         request: &Masked<Request>,
@@ -109,7 +119,9 @@ impl Tx<'_> {
         if request.is_pending() {
             return Ok(());
         }
-        let sql = "UPDATE requests SET outcome = ?, decided_at = ?, reason = ?, result = ?, decision_seq = 0 WHERE id = ?";
+        let sql = "UPDATE requests
+                   SET outcome = ?, decided_at = ?, reason = ?, result = ?, decision_seq = 0
+                   WHERE id = ?";
         self.execute(
             sql,
             params![
@@ -120,17 +132,19 @@ impl Tx<'_> {
                 request.id
             ],
         )
-        .map(drop)
     }
 
-    /// So that the next memory gets this id, unless a higher one has been given out.
+    /// Makes `next` the id of the next memory, unless a higher id has been given out.
     pub fn skip_memory_ids_to(&self, next: i64) -> Result<()> {
-        self.execute("INSERT INTO sqlite_sequence SELECT 'memories', 0 WHERE NOT EXISTS (SELECT 1 FROM sqlite_sequence WHERE name = 'memories')", [])?;
+        self.execute(
+            "INSERT INTO sqlite_sequence SELECT 'memories', 0
+             WHERE NOT EXISTS (SELECT 1 FROM sqlite_sequence WHERE name = 'memories')",
+            [],
+        )?;
         self.execute(
             "UPDATE sqlite_sequence SET seq = max(seq, ? - 1) WHERE name = 'memories'",
             [next],
         )
-        .map(drop)
     }
 
     pub fn set_old_counters(
@@ -140,14 +154,15 @@ impl Tx<'_> {
         accesses: u32,
         last_access: Option<Timestamp>,
     ) -> Result<()> {
-        let sql = "UPDATE memories SET updated_at = ?, access_count = ?, last_accessed_at = ? WHERE id = ?";
+        let sql = "UPDATE memories SET updated_at = ?, access_count = ?, last_accessed_at = ?
+                   WHERE id = ?";
         self.execute(sql, params![updated_at, accesses, last_access, id])
-            .map(drop)
     }
 
     pub fn add_old_access(&self, id: i64, at: Timestamp) -> Result<()> {
-        let sql = "INSERT INTO memory_access VALUES (?1, 'imported', 'memory_get', 'agent:typescript', ?2, 1)
+        let sql = "INSERT INTO memory_access
+                   VALUES (?1, 'imported', 'memory_get', 'agent:typescript', ?2, 1)
                    ON CONFLICT DO UPDATE SET last_at = max(last_at, ?2), times = times + 1";
-        self.execute(sql, params![id, at]).map(drop)
+        self.execute(sql, params![id, at])
     }
 }

@@ -1,4 +1,12 @@
-//! All SQL, and the audit file. The database is the only source of truth between processes.
+//! The SQLite database and the audit log. All SQL is in this layer.
+//!
+//! Several processes share one database, and it is their only source of truth. Methods of
+//! [`Store`] read. Methods of [`Tx`] write, inside [`Store::write`].
+//!
+//! Outside text comes in only as [`Masked`](crate::base::text::redact::Masked) values. The one
+//! exception is `put_blob`, which keeps the exact bytes of the owner's files for undo.
+//!
+//! Some tables and columns have other names than the code uses, because the schema is released.
 
 pub mod audit;
 mod columns;
@@ -7,12 +15,12 @@ mod gate;
 mod heartbeat;
 mod jobs;
 mod legacy;
+mod maintenance;
 pub mod memory;
 mod requests;
 mod session_notes;
 mod telegram;
 mod watcher;
-mod whole;
 
 use std::cell::{Cell, RefCell};
 use std::ops::Deref;
@@ -21,7 +29,8 @@ use std::time::Duration;
 
 use anyhow::{Context as _, Result, anyhow, ensure};
 use rusqlite::config::DbConfig;
-use rusqlite::{Connection, ErrorCode, Params, Row, Statement};
+use rusqlite::types::FromSql;
+use rusqlite::{Connection, ErrorCode, OptionalExtension as _, Params, Row, Statement};
 use rusqlite_migration::{M, Migrations};
 
 pub use gate::Passphrase;
@@ -35,77 +44,72 @@ use crate::base::os::disk;
 use crate::base::os::home::Home;
 use crate::base::text::redact::Redactor;
 
-/// Add only: users' databases have run the ones that are here.
+/// Only ever add to this list. Users' databases have already run the migrations that are in it.
 const MIGRATIONS: &[M] = &[M::up(include_str!("../../assets/migrations/001.sql"))];
 
+/// How long a write waits for another process to finish its own.
 const BUSY_TIMEOUT: Duration = Duration::from_secs(20);
 
+/// One connection to a home's database.
 pub struct Store {
     db: Connection,
     home: Home,
-    /// Whether this connection has committed lines that it has not yet tried to move to their files.
-    has_unflushed: Cell<bool>,
+    /// Set when a transaction has added lines for the audit log or a daily log.
+    needs_flush: Cell<bool>,
+    /// Why the last flush failed, if it did.
     flush_failure: RefCell<Option<String>>,
 }
 
-/// Proof that a write transaction is open.
+/// An open write transaction. It dereferences to the store, so it can read as well.
 pub struct Tx<'a> {
     store: &'a Store,
+    /// Knows the secrets as they were when the transaction began.
     pub redactor: Redactor,
 }
 
 impl Store {
+    /// Opens the database, creating and migrating it if necessary.
     pub fn open(home: &Home) -> Result<Self> {
         let db = connect(home).with_context(|| {
             format!(
-                "cannot open {}; it was left as it is. Check its permissions and free space, or run: mudpuppy restore BACKUP",
+                "cannot open {}; it was left as it is. Check its permissions and free space, \
+                 or run: mudpuppy restore BACKUP",
                 home.database().display()
             )
         })?;
         Ok(Self {
             db,
             home: home.clone(),
-            has_unflushed: Cell::new(false),
+            needs_flush: Cell::new(false),
             flush_failure: RefCell::new(None),
         })
     }
 
-    /// Runs `work` as one transaction, then appends the audit lines that it recorded.
-    /// Inside another `write` it is a savepoint: its failure undoes its own part only.
+    /// Runs `work` as one transaction, then appends the log lines that it recorded.
+    ///
+    /// Inside another `write` this is a savepoint, so a failure undoes only the inner work.
     pub fn write<T>(&self, work: impl FnOnce(&Tx) -> Result<T>) -> Result<T> {
-        let tx = Tx {
-            store: self,
-            redactor: secrets::redactor(&self.home)?,
-        };
+        let tx = self.new_tx()?;
         let value = self.atomically(|| work(&tx))?;
-        if self.db.is_autocommit() && self.has_unflushed.take() {
+        if !self.is_in_transaction() && self.needs_flush.take() {
             self.flush();
         }
         Ok(value)
     }
 
-    /// Moves waiting lines to the audit log and the daily logs. If that fails they keep waiting, and `flush_problem` says why.
+    /// Moves committed lines from their outboxes to the audit log and the daily logs.
+    ///
+    /// The work that they record is done, so a failure here is not the caller's error. The lines
+    /// stay in the database, and [`Self::flush_problem`] says why.
     pub fn flush(&self) {
-        let drain =
-            |is_waiting: fn(&Self) -> Result<bool>, step: fn(&Tx) -> Result<()>| -> Result<()> {
-                while is_waiting(self)? {
-                    let tx = Tx {
-                        store: self,
-                        redactor: secrets::redactor(&self.home)?,
-                    };
-                    // Losing this commit to a power cut is harmless: the lines are then found in the file.
-                    self.db.execute_batch("PRAGMA synchronous = NORMAL")?;
-                    let drained = self.atomically(|| step(&tx));
-                    self.db.execute_batch("PRAGMA synchronous = FULL")?;
-                    drained?;
-                }
-                Ok(())
-            };
-        let audit = drain(Self::has_waiting_lines, |tx| tx.drain_outbox())
+        let audit_log = self
+            .empty_outbox(Self::has_waiting_audit_lines, |tx| tx.append_audit_lines())
             .context("audit lines are waiting in the database");
-        let daily = drain(Self::has_waiting_log_changes, |tx| tx.drain_log_changes())
+        let daily_logs = self
+            .empty_outbox(Self::has_waiting_log_changes, |tx| tx.apply_log_changes())
             .context("a daily log is not up to date");
-        let failure = audit.and(daily).err().map(|error| format!("{error:#}"));
+        let failure = audit_log.and(daily_logs).err();
+        let failure = failure.map(|error| format!("{error:#}"));
         if let Some(failure) = &failure {
             tracing::warn!("{failure}");
         }
@@ -120,30 +124,66 @@ impl Store {
         &self.home
     }
 
+    fn new_tx(&self) -> Result<Tx<'_>> {
+        let redactor = secrets::redactor(&self.home)?;
+        Ok(Tx {
+            store: self,
+            redactor,
+        })
+    }
+
+    fn is_in_transaction(&self) -> bool {
+        !self.db.is_autocommit()
+    }
+
+    fn empty_outbox(
+        &self,
+        has_waiting: fn(&Self) -> Result<bool>,
+        write_batch: fn(&Tx) -> Result<()>,
+    ) -> Result<()> {
+        while has_waiting(self)? {
+            let tx = self.new_tx()?;
+            // This commit need not survive a power cut. If it is lost, the next flush finds the
+            // lines in the file and does not write them again.
+            self.db.execute_batch("PRAGMA synchronous = NORMAL")?;
+            let written = self.atomically(|| write_batch(&tx));
+            self.db.execute_batch("PRAGMA synchronous = FULL")?;
+            written?;
+        }
+        Ok(())
+    }
+
+    /// Commits if `work` succeeds, and rolls back if it fails or panics.
     fn atomically<T>(&self, work: impl FnOnce() -> Result<T>) -> Result<T> {
-        let (begin, commit, rollback) = if self.db.is_autocommit() {
-            ("BEGIN IMMEDIATE", "COMMIT", "ROLLBACK")
+        let statements = if self.is_in_transaction() {
+            SAVEPOINT
         } else {
-            (
-                "SAVEPOINT nested",
-                "RELEASE nested",
-                "ROLLBACK TO nested; RELEASE nested",
-            )
+            TRANSACTION
         };
-        self.execute(begin, [])?;
+        self.execute(statements.begin, [])?;
         // A server outlives a panic in one call, and must not go on inside that call's transaction.
         let result = catch_unwind(AssertUnwindSafe(|| {
-            work().and_then(|value| self.execute(commit, []).map(|_| value))
+            let value = work()?;
+            self.execute(statements.commit, [])?;
+            Ok(value)
         }));
-        // After some errors SQLite has rolled back by itself.
-        if !matches!(result, Ok(Ok(_))) && !self.db.is_autocommit() {
-            self.db.execute_batch(rollback)?;
+        let has_committed = matches!(result, Ok(Ok(_)));
+        // After some errors SQLite has already rolled back by itself.
+        if !has_committed && self.is_in_transaction() {
+            self.db.execute_batch(statements.rollback)?;
         }
         result.unwrap_or_else(|panic| resume_unwind(panic))
     }
 
-    fn execute(&self, sql: &str, params: impl Params) -> Result<usize> {
-        self.run(sql, |statement| statement.execute(params))
+    fn execute(&self, sql: &str, params: impl Params) -> Result<()> {
+        self.run(sql, |statement| statement.execute(params))?;
+        Ok(())
+    }
+
+    /// Runs a conditional update, and says whether it changed a row.
+    fn update_one(&self, sql: &str, params: impl Params) -> Result<bool> {
+        let changed = self.run(sql, |statement| statement.execute(params))?;
+        Ok(changed == 1)
     }
 
     fn rows<T>(
@@ -157,10 +197,35 @@ impl Store {
         })
     }
 
-    fn scalar<T: rusqlite::types::FromSql>(&self, sql: &str, params: impl Params) -> Result<T> {
+    /// Reads the first row, and fails if there is none.
+    fn row<T>(
+        &self,
+        sql: &str,
+        params: impl Params,
+        read: impl FnOnce(&Row) -> rusqlite::Result<T>,
+    ) -> Result<T> {
+        self.run(sql, |statement| statement.query_row(params, read))
+    }
+
+    fn optional_row<T>(
+        &self,
+        sql: &str,
+        params: impl Params,
+        read: impl FnOnce(&Row) -> rusqlite::Result<T>,
+    ) -> Result<Option<T>> {
         self.run(sql, |statement| {
-            statement.query_row(params, |row| row.get(0))
+            statement.query_row(params, read).optional()
         })
+    }
+
+    /// Reads the first column of every row.
+    fn column<T: FromSql>(&self, sql: &str, params: impl Params) -> Result<Vec<T>> {
+        self.rows(sql, params, |row| row.get(0))
+    }
+
+    /// Reads the first column of the first row.
+    fn scalar<T: FromSql>(&self, sql: &str, params: impl Params) -> Result<T> {
+        self.row(sql, params, |row| row.get(0))
     }
 
     fn run<T>(
@@ -168,26 +233,34 @@ impl Store {
         sql: &str,
         work: impl FnOnce(&mut Statement) -> rusqlite::Result<T>,
     ) -> Result<T> {
-        self.db.prepare_cached(sql).and_then(|mut statement| work(&mut statement)).map_err(|error| {
-            let path = self.home.database();
-            match error.sqlite_error_code() {
-                Some(ErrorCode::DatabaseBusy) => {
-                    anyhow!(
-                        "another process has kept {} to itself for 20 s; if it is stopped, continue or end it",
-                        path.display()
-                    )
-                }
-                Some(ErrorCode::DatabaseCorrupt | ErrorCode::NotADatabase) => {
-                    anyhow!("{} is damaged, and was left as it is; run: mudpuppy restore BACKUP", path.display())
-                }
-                Some(
-                    ErrorCode::ReadOnly | ErrorCode::DiskFull | ErrorCode::SystemIoFailure | ErrorCode::CannotOpen,
-                ) => {
-                    anyhow!("{}: {error}", disk::failed("write to", &path))
-                }
-                _ => error.into(),
-            }
-        })
+        self.db
+            .prepare_cached(sql)
+            .and_then(|mut statement| work(&mut statement))
+            .map_err(|error| self.explain(error))
+    }
+
+    /// Turns the SQLite errors that an owner can do something about into advice.
+    fn explain(&self, error: rusqlite::Error) -> anyhow::Error {
+        let path = self.home.database();
+        match error.sqlite_error_code() {
+            Some(ErrorCode::DatabaseBusy) => anyhow!(
+                "another process has kept {} to itself for {} s; if it is stopped, \
+                 continue or end it",
+                path.display(),
+                BUSY_TIMEOUT.as_secs()
+            ),
+            Some(ErrorCode::DatabaseCorrupt | ErrorCode::NotADatabase) => anyhow!(
+                "{} is damaged, and was left as it is; run: mudpuppy restore BACKUP",
+                path.display()
+            ),
+            Some(
+                ErrorCode::ReadOnly
+                | ErrorCode::DiskFull
+                | ErrorCode::SystemIoFailure
+                | ErrorCode::CannotOpen,
+            ) => anyhow!("{}: {error}", disk::failed("write to", &path)),
+            _ => error.into(),
+        }
     }
 }
 
@@ -199,31 +272,55 @@ impl Deref for Tx<'_> {
     }
 }
 
+struct TransactionSql {
+    begin: &'static str,
+    commit: &'static str,
+    rollback: &'static str,
+}
+
+/// `IMMEDIATE` takes the write lock at once, so what the transaction reads stays true.
+const TRANSACTION: TransactionSql = TransactionSql {
+    begin: "BEGIN IMMEDIATE",
+    commit: "COMMIT",
+    rollback: "ROLLBACK",
+};
+
+const SAVEPOINT: TransactionSql = TransactionSql {
+    begin: "SAVEPOINT nested",
+    commit: "RELEASE nested",
+    rollback: "ROLLBACK TO nested; RELEASE nested",
+};
+
 fn connect(home: &Home) -> Result<Connection> {
-    // SQLite gives the journal files the database's mode. Opening and closing a database that this
-    // process has open already would drop its locks, hence the check.
+    // Create the file as private, because SQLite gives its journal files the same mode. An
+    // existing file is not touched: closing it would drop this process's locks on it.
     if !home.database().exists() {
         disk::open_private(&home.database())?;
     }
     let mut db = Connection::open(home.database())?;
     db.busy_timeout(BUSY_TIMEOUT)?;
     db.set_prepared_statement_cache_capacity(96);
-    // Or a statement with a bound LIMIT is compiled again on every use.
+    // Without this, a statement with a bound LIMIT is compiled again on every use.
     db.set_db_config(DbConfig::SQLITE_DBCONFIG_ENABLE_QPSG, true)?;
     db.execute_batch("PRAGMA synchronous = FULL; PRAGMA foreign_keys = ON")?;
+    migrate(&mut db, home)?;
+    Ok(db)
+}
+
+fn migrate(db: &mut Connection, home: &Home) -> Result<()> {
     let version = db.query_row("PRAGMA user_version", [], |row| row.get::<_, u32>(0))? as usize;
     ensure!(
         version <= MIGRATIONS.len(),
         "a newer mudpuppy wrote it (format {version}); upgrade this one"
     );
     if version < MIGRATIONS.len() {
-        // Switching to WAL does not wait for other writers, so first-time starters take turns.
-        let turn = disk::open_private(&home.data().join("migrate.lock"))?;
-        turn.lock()?;
+        // Switching to WAL does not wait for other writers, so processes take turns.
+        let lock = disk::open_private(&home.data().join("migrate.lock"))?;
+        lock.lock()?;
         db.execute_batch("PRAGMA journal_mode = WAL")?;
-        Migrations::from_slice(MIGRATIONS).to_latest(&mut db)?;
+        Migrations::from_slice(MIGRATIONS).to_latest(db)?;
     }
-    Ok(db)
+    Ok(())
 }
 
 #[cfg(test)]

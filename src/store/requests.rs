@@ -1,4 +1,7 @@
 //! The `requests` table.
+//!
+//! `ORDER BY +rowid` appears below. The `+` keeps SQLite from scanning the whole table in row order
+//! when an index would find the few matching rows.
 
 use anyhow::Result;
 use rusqlite::{Params, Row, params};
@@ -11,32 +14,34 @@ use crate::base::model::{
 };
 use crate::base::text::redact::Masked;
 
-const COLUMNS: &str = "id, status, outcome, summary, hash, count, requester, source, session, created_at, expires_at, \
-    awaited_until, decided_at, decided_by, decided_via, reason, result, payload";
+const COLUMNS: &str = "id, status, outcome, summary, hash, count, requester, source, session, \
+    created_at, expires_at, awaited_until, decided_at, decided_by, decided_via, reason, result, \
+    payload";
 
 #[derive(Clone, Copy)]
 pub enum RequestFilter {
     /// Oldest first.
     Pending,
-    /// The latest so many, newest first.
+    /// At most this many decided requests, newest first.
     Decided(u32),
     /// Decided, with work that has no outcome yet.
     Claimed,
-    /// Those that have changed since `request_clock` gave this, oldest first.
+    /// Those that have changed since `requests_version` returned this number, oldest first.
     ChangedAfter(i64),
 }
 
+/// An answer to a request, or its expiry.
 pub struct Decision<'a> {
     pub status: RequestStatus,
     pub by: &'a Actor,
     pub reason: Option<Masked>,
-    /// The decider goes on to carry it out.
+    /// Set if the decision leaves work to do. The request stays claimed until it has an outcome.
     pub claims_work: bool,
 }
 
 impl Store {
-    pub fn requests(&self, listing: RequestFilter) -> Result<Vec<Request>> {
-        match listing {
+    pub fn requests(&self, filter: RequestFilter) -> Result<Vec<Request>> {
+        match filter {
             RequestFilter::Pending => self.requests_where(
                 "INDEXED BY requests_pending WHERE status = 'pending' ORDER BY rowid",
                 [],
@@ -46,17 +51,18 @@ impl Store {
                 [limit],
             ),
             RequestFilter::Claimed => self.requests_where("WHERE claimed", []),
-            RequestFilter::ChangedAfter(tick) => {
-                self.requests_where("WHERE tick > ? ORDER BY +rowid", [tick])
+            RequestFilter::ChangedAfter(version) => {
+                self.requests_where("WHERE tick > ? ORDER BY +rowid", [version])
             }
         }
     }
 
+    /// A number that rises with every change to any request.
     pub fn requests_version(&self) -> Result<i64> {
         self.scalar("SELECT coalesce(max(tick), 0) FROM requests", [])
     }
 
-    /// At most a handful, which is enough to tell that a prefix is not unique.
+    /// Finds a few requests by the start of their id, which is enough to tell whether it is unique.
     pub fn requests_starting_with(&self, prefix: &str) -> Result<Vec<Request>> {
         self.requests_where("WHERE id >= ?1 AND id < ?1 || '~' LIMIT 6", [prefix])
     }
@@ -75,17 +81,21 @@ impl Store {
         )
     }
 
+    /// Lists the pending requests whose time has run out.
     pub fn overdue(&self, now: Timestamp) -> Result<Vec<Request>> {
         self.requests_where("WHERE status = 'pending' AND expires_at <= ?", [now])
     }
 
-    /// The identical request that is pending, or else the one last denied since `denied_since`.
+    /// Finds a pending request with this fingerprint, or else the last one that was denied after
+    /// `denied_since`.
     pub fn identical_request(
         &self,
         fingerprint: &Sha256Hash,
         denied_since: Timestamp,
     ) -> Result<Option<Request>> {
-        let clause = "WHERE fingerprint = ? AND (status = 'pending' OR (status = 'denied' AND decided_at > ? AND decided_at <= ?))
+        let clause = "WHERE fingerprint = ?
+                        AND (status = 'pending'
+                             OR (status = 'denied' AND decided_at > ? AND decided_at <= ?))
                       ORDER BY status = 'pending' DESC, decided_at DESC LIMIT 1";
         Ok(self
             .requests_where(clause, params![fingerprint, denied_since, Timestamp::now()])?
@@ -115,8 +125,8 @@ impl Tx<'_> {
         fingerprint: &Sha256Hash,
     ) -> Result<()> {
         self.execute(
-            "INSERT INTO requests (id, type, status, summary, hash, fingerprint, count, requester, source, session,
-                                   created_at, expires_at, payload)
+            "INSERT INTO requests (id, type, status, summary, hash, fingerprint, count, requester,
+                                   source, session, created_at, expires_at, payload)
              VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
             params![
                 request.id,
@@ -133,10 +143,10 @@ impl Tx<'_> {
                 request.expires_at,
                 Json(&request.payload),
             ],
-        )?;
-        Ok(())
+        )
     }
 
+    /// Notes that the request was made once more, and returns the new count.
     pub fn count_repeat(&self, id: &str) -> Result<u32> {
         self.scalar(
             "UPDATE requests SET count = count + 1 WHERE id = ? RETURNING count",
@@ -144,35 +154,44 @@ impl Tx<'_> {
         )
     }
 
+    /// Notes until when an agent is blocked on the request.
     pub fn set_awaited(&self, id: &str, until: Option<Timestamp>) -> Result<()> {
         self.execute(
             "UPDATE requests SET awaited_until = ? WHERE id = ?",
             params![until, id],
         )
-        .map(drop)
     }
 
-    /// False if the request is no longer pending at the revision `from`.
+    /// Replaces the payload. Returns false if the request is no longer pending with the hash
+    /// `from`.
     pub fn store_revision(&self, from: &Sha256Hash, revised: &Masked<Request>) -> Result<bool> {
-        let updated = self.execute(
-            "UPDATE requests SET hash = ?, payload = ?, summary = ? WHERE id = ? AND hash = ? AND status = 'pending'",
-            params![revised.hash, Json(&revised.payload), revised.summary, revised.id, from],
-        )?;
-        Ok(updated == 1)
+        self.update_one(
+            "UPDATE requests SET hash = ?, payload = ?, summary = ?
+             WHERE id = ? AND hash = ? AND status = 'pending'",
+            params![
+                revised.hash,
+                Json(&revised.payload),
+                revised.summary,
+                revised.id,
+                from
+            ],
+        )
     }
 
-    /// The one update by which a request leaves `pending`. False if another answer, a revision or expiry came first.
+    /// The only update that takes a request out of `pending`. It is conditional, so the first
+    /// answer wins. Returns false if another answer, a new revision or the expiry came first.
     pub fn store_decision(
         &self,
         request: &Request,
         decision: &Decision,
         audit_seq: i64,
     ) -> Result<bool> {
-        let updated = self.execute(
+        self.update_one(
             "UPDATE requests
-             SET status = ?1, decided_at = ?2, decided_by = ?3, decided_via = ?4, reason = ?5, claimed = ?6,
-                 decision_seq = ?7, awaited_until = NULL
-             WHERE id = ?8 AND hash = ?9 AND status = 'pending' AND (expires_at > ?2 OR ?1 = 'expired')",
+             SET status = ?1, decided_at = ?2, decided_by = ?3, decided_via = ?4, reason = ?5,
+                 claimed = ?6, decision_seq = ?7, awaited_until = NULL
+             WHERE id = ?8 AND hash = ?9 AND status = 'pending'
+               AND (expires_at > ?2 OR ?1 = 'expired')",
             params![
                 decision.status,
                 Timestamp::now(),
@@ -184,14 +203,12 @@ impl Tx<'_> {
                 request.id,
                 request.hash,
             ],
-        )?;
-        Ok(updated == 1)
+        )
     }
 
     pub fn store_outcome(&self, id: &str, outcome: Outcome, result: Masked<Value>) -> Result<()> {
         let sql = "UPDATE requests SET outcome = ?, result = ?, claimed = 0 WHERE id = ?";
         self.execute(sql, params![outcome, Json(&*result), id])
-            .map(drop)
     }
 }
 

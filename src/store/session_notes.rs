@@ -1,4 +1,4 @@
-//! The `session_notes` table.
+//! What the classifier may be told about each agent session.
 
 use anyhow::Result;
 use rusqlite::params;
@@ -9,27 +9,25 @@ use crate::base::model::classifier::{ClassifierFailure, SessionNote, SessionNote
 use crate::base::text::redact::Masked;
 
 impl Store {
-    /// The latest so many, oldest first.
+    /// Lists the session's last `limit` notes of one kind, oldest first.
     pub fn session_notes(
         &self,
         session: &str,
         kind: SessionNoteKind,
         limit: u32,
     ) -> Result<Vec<SessionNote>> {
-        let sql = "SELECT position, ordinal, text, flaw FROM session_notes WHERE session = ? AND kind = ? ORDER BY position DESC LIMIT ?";
-        let read = |row: &rusqlite::Row| {
+        let sql = "SELECT position, ordinal, text, flaw FROM session_notes
+                   WHERE session = ? AND kind = ? ORDER BY position DESC LIMIT ?";
+        let mut notes = self.rows(sql, params![session, kind, limit], |row| {
             Ok(SessionNote {
                 position: row.get(0)?,
                 ordinal: row.get(1)?,
                 text: row.get(2)?,
                 flaw: row.get(3)?,
             })
-        };
-        Ok(self
-            .rows(sql, params![session, kind, limit], read)?
-            .into_iter()
-            .rev()
-            .collect())
+        })?;
+        notes.reverse();
+        Ok(notes)
     }
 
     pub fn has_session_notes_before(&self, time: Timestamp) -> Result<bool> {
@@ -57,16 +55,17 @@ impl Tx<'_> {
             sql,
             params![session, kind, ordinal, text, flaw, Timestamp::now()],
         )
-        .map(drop)
     }
 
-    /// Overwritten, and not only unlinked.
+    /// Deletes old notes. They hold the owner's prompts, so their bytes are overwritten too.
     pub fn drop_session_notes_before(&self, time: Timestamp) -> Result<()> {
-        // By position, so that a later "stop" never goes before what it took back, whatever the clock did.
-        let sql = "DELETE FROM session_notes WHERE position <= (SELECT max(position) FROM session_notes WHERE at <= ?)";
+        // Notes go in the order in which they came, even if the clock was set back. Otherwise a
+        // later "stop" could be deleted while the instruction that it took back is kept.
+        let sql = "DELETE FROM session_notes
+                   WHERE position <= (SELECT max(position) FROM session_notes WHERE at <= ?)";
         self.db.execute_batch("PRAGMA secure_delete = ON")?;
         let dropped = self.execute(sql, [time]);
         self.db.execute_batch("PRAGMA secure_delete = OFF")?;
-        dropped.map(drop)
+        dropped
     }
 }

@@ -1,4 +1,7 @@
-//! Telegram's tables.
+//! The bot's state, its users, their messages, the outbox and the cards that were sent.
+//!
+//! In the outbox table, `letter` is the outbox id, `manner` holds the send options and `passage` is
+//! the delivery status.
 
 use std::time::Duration;
 
@@ -13,25 +16,25 @@ use crate::base::model::telegram::{
 };
 use crate::base::text::redact::Masked;
 
-/// Telegram keeps an update for one day.
+/// Telegram can repeat an update for one day, so its id is remembered for longer than that.
 const UPDATES_KEPT: Duration = Duration::from_hours(48);
-const LETTERS_KEPT: Duration = Duration::from_hours(7 * 24);
+const SENT_MESSAGES_KEPT: Duration = Duration::from_hours(7 * 24);
 
 #[derive(Clone, Copy)]
 pub enum MessageFilter {
-    /// Oldest first.
+    /// What an agent polls for, oldest first.
     Polled {
         unread_only: bool,
         from: Option<i64>,
         limit: u32,
     },
-    /// Newest first.
+    /// At most this many messages, newest first.
     Latest(u32),
 }
 
 impl Store {
     pub fn bot_state(&self) -> Result<BotState> {
-        let rows = self.rows("SELECT * FROM telegram_bot", [], |row| {
+        let state = self.optional_row("SELECT * FROM telegram_bot", [], |row| {
             Ok(BotState {
                 bot_id: row.get("bot_id")?,
                 names: row.get::<_, Json<_>>("names")?.0,
@@ -46,10 +49,11 @@ impl Store {
                 restarts: row.get("restarts")?,
                 drops_webhook: row.get("drops_webhook")?,
             })
-        });
-        Ok(rows?.pop().unwrap_or_default())
+        })?;
+        Ok(state.unwrap_or_default())
     }
 
+    /// Says whether this update from Telegram has been handled already.
     pub fn has_update(&self, bot: i64, update: u32) -> Result<bool> {
         self.scalar(
             "SELECT EXISTS (SELECT 1 FROM telegram_updates WHERE bot_id = ? AND update_id = ?)",
@@ -57,7 +61,7 @@ impl Store {
         )
     }
 
-    /// Newest first.
+    /// Lists the paired users, the latest first.
     pub fn telegram_users(&self) -> Result<Vec<TelegramUser>> {
         self.rows(
             "SELECT * FROM telegram_people ORDER BY paired_at DESC, id",
@@ -79,11 +83,11 @@ impl Store {
         Ok(self
             .telegram_users()?
             .into_iter()
-            .find(|person| person.id == id))
+            .find(|user| user.id == id))
     }
 
-    pub fn messages(&self, which: MessageFilter) -> Result<Vec<TelegramMessage>> {
-        let (clause, from, limit) = match which {
+    pub fn messages(&self, filter: MessageFilter) -> Result<Vec<TelegramMessage>> {
+        let (clause, from, limit) = match filter {
             MessageFilter::Polled {
                 unread_only: true,
                 from,
@@ -114,11 +118,12 @@ impl Store {
         self.scalar("SELECT count(*) FROM telegram_messages WHERE NOT read", [])
     }
 
+    /// Lists the parts of one outgoing message.
     pub fn outbox_parts(&self, id: &str) -> Result<Vec<OutboxPart>> {
         self.parts_where("letter = ?", [id])
     }
 
-    /// Queued or failed, oldest first.
+    /// Lists the parts that are queued or have failed, oldest first.
     pub fn unsent_parts(&self) -> Result<Vec<OutboxPart>> {
         self.parts_where("passage != 'sent'", [])
     }
@@ -160,28 +165,31 @@ impl Tx<'_> {
     pub fn update_bot_state(&self, change: impl FnOnce(&mut BotState)) -> Result<()> {
         let mut bot = self.bot_state()?;
         change(&mut bot);
-        let bot = self.redactor.mask_record(bot).into_inner();
-        let BotState {
-            bot_id,
-            pid,
-            started_at,
-            polled_at,
-            problem: trouble,
-            offset,
-            quiet_until,
-            restarts,
-            drops_webhook,
-            ..
-        } = bot;
+        let bot = self.redactor.mask_record(bot);
+        let sql = "UPDATE telegram_bot
+                   SET bot_id = ?, names = ?, pid = ?, started_at = ?, polled_at = ?, trouble = ?,
+                       detail = ?, send_error = ?, next_offset = ?, quiet_until = ?, restarts = ?,
+                       drops_webhook = ?";
         self.execute(
-            "UPDATE telegram_bot SET (bot_id, names, pid, started_at, polled_at, trouble, detail, send_error, next_offset,
-                                      quiet_until, restarts, drops_webhook) = (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
-            params![bot_id, Json(&bot.names), pid, started_at, polled_at, trouble, bot.detail, bot.send_error, offset, quiet_until, restarts, drops_webhook],
-        )?;
-        Ok(())
+            sql,
+            params![
+                bot.bot_id,
+                Json(&bot.names),
+                bot.pid,
+                bot.started_at,
+                bot.polled_at,
+                bot.problem,
+                bot.detail,
+                bot.send_error,
+                bot.offset,
+                bot.quiet_until,
+                bot.restarts,
+                bot.drops_webhook
+            ],
+        )
     }
 
-    /// With the offset that confirms it.
+    /// Notes that an update was handled, and moves the polling offset past it.
     pub fn note_update(&self, bot: i64, update: u32) -> Result<()> {
         let now = Timestamp::now();
         self.execute(
@@ -195,7 +203,7 @@ impl Tx<'_> {
         self.update_bot_state(|bot| bot.offset = Some(update.wrapping_add(1) as i32))
     }
 
-    pub fn put_telegram_user(&self, person: &Masked<TelegramUser>) -> Result<()> {
+    pub fn put_telegram_user(&self, user: &Masked<TelegramUser>) -> Result<()> {
         let TelegramUser {
             id,
             names,
@@ -203,21 +211,21 @@ impl Tx<'_> {
             message_count,
             approver,
             blocked,
-        } = &**person;
+        } = &**user;
         self.execute(
             "INSERT INTO telegram_people VALUES (?1, ?2, ?3, ?4, ?5, ?6)
-             ON CONFLICT DO UPDATE SET (names, message_count, approver, blocked) = (?2, ?4, ?5, ?6)",
+             ON CONFLICT DO UPDATE
+             SET (names, message_count, approver, blocked) = (?2, ?4, ?5, ?6)",
             params![id, Json(names), paired_at, message_count, approver, blocked],
-        )?;
-        Ok(())
+        )
     }
 
-    /// With their messages and cards, and all that was on its way to them.
+    /// Deletes a user with their messages and cards, and cancels what was queued for them.
     pub fn delete_telegram_user(&self, id: i64) -> Result<()> {
-        let sql = "UPDATE telegram_outbox SET passage = 'failed', error = 'the user was revoked' WHERE chat_id = ? AND passage = 'queued'";
+        let sql = "UPDATE telegram_outbox SET passage = 'failed', error = 'the user was revoked'
+                   WHERE chat_id = ? AND passage = 'queued'";
         self.execute(sql, [id])?;
         self.execute("DELETE FROM telegram_people WHERE id = ?", [id])
-            .map(drop)
     }
 
     pub fn insert_message(&self, message: &Masked<TelegramMessage>) -> Result<()> {
@@ -242,34 +250,31 @@ impl Tx<'_> {
                 timestamp,
                 read
             ],
-        )?;
-        Ok(())
+        )
     }
 
     pub fn mark_read(&self, id: &str) -> Result<()> {
         self.execute("UPDATE telegram_messages SET read = 1 WHERE id = ?", [id])
-            .map(drop)
     }
 
     pub fn queue_part(
         &self,
-        letter: &str,
+        outbox_id: &str,
         chat: i64,
         text: &Masked,
-        manner: &SendOptions,
+        options: &SendOptions,
     ) -> Result<()> {
         let now = Timestamp::now();
         self.execute(
             "DELETE FROM telegram_outbox WHERE queued_at < ? AND passage != 'queued'",
-            [now.minus(LETTERS_KEPT)],
+            [now.minus(SENT_MESSAGES_KEPT)],
         )?;
         let sql = "INSERT INTO telegram_outbox VALUES (NULL, ?, ?, ?, ?, ?, 'queued', NULL, NULL)";
-        self.execute(sql, params![letter, chat, text, Json(manner), now])
-            .map(drop)
+        self.execute(sql, params![outbox_id, chat, text, Json(options), now])
     }
 
     pub fn update_part(&self, part: &Masked<OutboxPart>) -> Result<()> {
-        // One that was called off while it was in the air stays called off, unless it has arrived.
+        // A part may be cancelled while it is being sent. It then stays so, unless it did arrive.
         self.execute(
             "UPDATE telegram_outbox SET (manner, passage, message_id, error) = (?1, ?2, ?3, ?4)
              WHERE position = ?5 AND (passage = 'queued' OR ?2 = 'sent')",
@@ -280,17 +285,22 @@ impl Tx<'_> {
                 part.error,
                 part.position
             ],
-        )?;
-        Ok(())
+        )
     }
 
-    /// Does nothing for someone who has been revoked meanwhile.
+    /// Notes a card that was sent. It does nothing if the user has been revoked meanwhile.
     pub fn put_card(&self, card: &SentCard) -> Result<()> {
         self.execute(
-            "INSERT OR REPLACE INTO telegram_cards SELECT id, ?, ?, ?, ? FROM telegram_people WHERE id = ?",
-            params![Json(&card.subject), card.revision, card.message_id, card.shows_running, card.chat],
-        )?;
-        Ok(())
+            "INSERT OR REPLACE INTO telegram_cards
+             SELECT id, ?, ?, ?, ? FROM telegram_people WHERE id = ?",
+            params![
+                Json(&card.subject),
+                card.revision,
+                card.message_id,
+                card.shows_running,
+                card.chat
+            ],
+        )
     }
 
     pub fn drop_card(&self, chat: i64, subject: &CardSubject) -> Result<()> {
@@ -298,10 +308,9 @@ impl Tx<'_> {
             "DELETE FROM telegram_cards WHERE chat_id = ? AND subject = ?",
             params![chat, Json(subject)],
         )
-        .map(drop)
     }
 
     pub fn drop_all_cards(&self) -> Result<()> {
-        self.execute("DELETE FROM telegram_cards", []).map(drop)
+        self.execute("DELETE FROM telegram_cards", [])
     }
 }

@@ -99,3 +99,52 @@ pub fn block_until<T>(home: &Home, probe: impl FnMut() -> Result<Option<T>>) -> 
         .build()?;
     runtime.block_on(wait_for(home, probe))
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::store::Store;
+
+    fn scratch_store() -> (tempfile::TempDir, Store) {
+        let folder = tempfile::tempdir().unwrap();
+        let home = Home::at(folder.path()).unwrap();
+        std::fs::create_dir(home.data()).unwrap();
+        (folder, Store::open(&home).unwrap())
+    }
+
+    #[test]
+    fn each_commit_is_reported_once_and_a_rollback_is_not() {
+        let (_folder, store) = scratch_store();
+        let mut watcher = StoreWatcher::start(store.home()).unwrap();
+        assert!(!watcher.take_change());
+
+        let rolled_back = store.write::<()>(|tx| {
+            tx.count_hit("rule")?;
+            assert!(!watcher.take_change(), "nothing is committed yet");
+            anyhow::bail!("roll back")
+        });
+        assert!(rolled_back.is_err());
+        assert!(!watcher.take_change());
+
+        store.write(|tx| tx.count_hit("rule")).unwrap();
+        assert!(watcher.take_change());
+        assert!(!watcher.take_change());
+    }
+
+    #[test]
+    fn a_wait_ends_with_what_another_connection_commits() {
+        let (_folder, store) = scratch_store();
+        let other = Store::open(store.home()).unwrap();
+        let mut probes = 0;
+        let found = block_until(store.home(), || {
+            let hits = store.rule_hits()?;
+            probes += 1;
+            // By the second probe the watcher has started.
+            if probes == 2 {
+                other.write(|tx| tx.count_hit("rule"))?;
+            }
+            Ok(hits.into_keys().next())
+        });
+        assert_eq!(found.unwrap(), "rule");
+    }
+}

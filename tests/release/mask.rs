@@ -31,7 +31,7 @@ const PROSE_FIELDS: &[&str] = &[
 ];
 
 /// Fields that depend on timing, on the build, or on how many audit lines a build writes.
-const INCIDENTAL_FIELDS: &[&str] = &["durationMs", "pid", "seq"];
+const INCIDENTAL_FIELDS: &[&str] = &["durationMs", "lastModified", "pid", "seq"];
 
 pub struct Mask<'a> {
     /// Every string that the scenarios passed to the program.
@@ -43,8 +43,23 @@ pub struct Mask<'a> {
 impl Mask<'_> {
     pub fn apply(&self, transcript: &mut Transcript) {
         for answer in transcript.answers.values_mut() {
-            self.mask_value("", answer);
+            self.mask_record("", answer);
         }
+    }
+
+    /// Masks a whole answer, or one item of a list.
+    fn mask_record(&self, field: &str, record: &mut Value) {
+        // A rule's id is a hash over its project's path, which is a new scratch folder in each run.
+        let names_scratch_folder = record.to_string().contains("$HOME");
+        for pointer in ["/id", "/stdout/id", "/output/id"] {
+            if let Some(Value::String(id)) = record.pointer_mut(pointer)
+                && names_scratch_folder
+                && !self.stored.contains(id.as_str())
+            {
+                ANY_TEXT.clone_into(id);
+            }
+        }
+        self.mask_value(field, record);
     }
 
     fn mask_value(&self, field: &str, value: &mut Value) {
@@ -56,7 +71,7 @@ impl Mask<'_> {
             }
             Value::Array(items) => {
                 for item in items.iter_mut() {
-                    self.mask_value(field, item);
+                    self.mask_record(field, item);
                 }
                 // Masking can make records equal, and one of them then checks as much as several.
                 let mut seen = HashSet::new();
@@ -72,8 +87,10 @@ impl Mask<'_> {
         if PROSE_FIELDS.contains(&field) {
             return !self.typed.contains(text);
         }
-        let is_random = has_id_or_hash(text) && !self.stored.contains(text);
-        is_random || INCIDENTAL_FIELDS.contains(&field)
+        let is_pairing_code = field == "code" && text.parse::<u32>().is_ok();
+        let has_random_port = text.starts_with("http://127.0.0.1:");
+        let is_random = has_id_or_hash(text) || is_pairing_code || has_random_port;
+        is_random && !self.stored.contains(text)
     }
 }
 

@@ -1,8 +1,8 @@
-//! Getting lines into the file exactly once.
+//! Gets each line into the audit log exactly once.
 //!
-//! A line is committed to the outbox together with the act that it records. Whichever process comes next
-//! appends it, under the database's write lock, and looks at the end of the file first in case the one
-//! before it died halfway.
+//! A line is committed to an outbox table together with the work that it records. The next process
+//! to flush appends it, under the database's write lock. That process reads the end of the file
+//! first, in case another one died halfway through the same append.
 
 use std::fs::{self, File};
 use std::io::Write as _;
@@ -13,13 +13,14 @@ use rusqlite::params;
 
 use super::AuditEvent;
 use super::entry::{Attempt, AuditEntry, ChainLink, ChainPosition, ChainedLine};
-use super::read::{Backwards, OVERLONG};
+use super::read::{OVERLONG, ReverseLines};
 use crate::base::model::{Actor, Timestamp};
 use crate::base::os::disk;
 use crate::store::{Store, Tx};
 
-struct Waiting {
+struct WaitingLine {
     line: String,
+    /// If set, the log is renamed to this, and the line starts a new file.
     archive_as: Option<String>,
 }
 
@@ -31,12 +32,10 @@ impl Tx<'_> {
 
     /// Records an event that took time or may have failed.
     pub fn record_attempt(&self, by: &Actor, event: AuditEvent, attempt: Attempt) -> Result<i64> {
-        let position = self.run("SELECT seq + 1, hash FROM audit_head", |statement| {
-            statement.query_row([], |row| {
-                Ok(ChainPosition {
-                    seq: row.get(0)?,
-                    prev: row.get(1)?,
-                })
+        let position = self.row("SELECT seq + 1, hash FROM audit_head", [], |row| {
+            Ok(ChainPosition {
+                seq: row.get(0)?,
+                prev: row.get(1)?,
             })
         })?;
         let seq = position.seq;
@@ -49,18 +48,21 @@ impl Tx<'_> {
             "UPDATE audit_head SET seq = ?, hash = ?",
             params![seq, line.hash],
         )?;
-        self.has_unflushed.set(true);
+        self.needs_flush.set(true);
         Ok(seq)
     }
 
-    /// Starts a new file and returns the old one's name. `acknowledged` is what was wrong with the old one.
+    /// Starts a new log file, and returns the name that the old one gets. `acknowledged` says what
+    /// was wrong with the old one, if anything.
     pub fn rotate_audit(&self, by: &Actor, acknowledged: Option<&str>) -> Result<String> {
         self.execute(
             "UPDATE audit_head SET start_seq = seq + 1, start_prev = hash",
             [],
         )?;
+        // `verify` reads only the current file, so it must not look for earlier decisions there.
         self.execute(
-            "UPDATE requests SET decision_seq = 0 WHERE status != 'pending' AND coalesce(decision_seq, 1) != 0",
+            "UPDATE requests SET decision_seq = 0
+             WHERE status != 'pending' AND coalesce(decision_seq, 1) != 0",
             [],
         )?;
         let last: i64 = self.scalar("SELECT seq FROM audit_head", [])?;
@@ -77,10 +79,11 @@ impl Tx<'_> {
         Ok(archive)
     }
 
-    pub(in crate::store) fn drain_outbox(&self) -> Result<()> {
+    /// Moves every waiting line from the outbox to the file.
+    pub(in crate::store) fn append_audit_lines(&self) -> Result<()> {
         let sql = "SELECT line, archive_as FROM audit_outbox ORDER BY seq";
         let waiting = self.rows(sql, [], |row| {
-            Ok(Waiting {
+            Ok(WaitingLine {
                 line: row.get(0)?,
                 archive_as: row.get(1)?,
             })
@@ -89,30 +92,31 @@ impl Tx<'_> {
             return Ok(());
         };
         let path = self.home.audit_log();
-        let archive_of = |row: &Waiting| {
-            row.archive_as
-                .as_ref()
-                .map(|name| self.home.data().join(name))
-        };
-        // An archive exists only once every line before its rotation is in it.
+        let archive_of = |row: &WaitingLine| Some(self.home.data().join(row.archive_as.as_ref()?));
+        // An archive is made only when every earlier line is in it, so those lines are done.
         let resume_at = waiting
             .iter()
-            .rposition(|row| archive_of(row).is_some_and(|archive| archive.exists()));
-        let mut fragments = Vec::new();
-        for run in waiting[resume_at.unwrap_or(0)..].chunk_by(|_, next| next.archive_as.is_none()) {
-            if let Some(archive) = archive_of(&run[0]).filter(|archive| !archive.exists()) {
+            .rposition(|row| archive_of(row).is_some_and(|archive| archive.exists()))
+            .unwrap_or(0);
+        let last_appended: String = self.scalar("SELECT appended FROM audit_head", [])?;
+        let mut stray_fragments = Vec::new();
+        for lines_of_one_file in waiting[resume_at..].chunk_by(|_, next| next.archive_as.is_none())
+        {
+            if let Some(archive) = archive_of(&lines_of_one_file[0])
+                && !archive.exists()
+            {
+                // The log may have been deleted, and the rename needs a file.
                 disk::open_private(&path)?;
                 fs::rename(&path, &archive).with_context(|| disk::failed("archive", &path))?;
             }
-            let appended: String = self.scalar("SELECT appended FROM audit_head", [])?;
             let file = disk::open_private(&path)?;
-            fragments.extend(
-                append(&file, run, &appended).with_context(|| disk::failed("append to", &path))?,
-            );
+            let stray = append(&file, lines_of_one_file, last_appended.as_bytes())
+                .with_context(|| disk::failed("append to", &path))?;
+            stray_fragments.extend(stray);
         }
         self.execute("DELETE FROM audit_outbox", [])?;
         self.execute("UPDATE audit_head SET appended = ?", [&newest.line])?;
-        for text in fragments {
+        for text in stray_fragments {
             self.record(&Actor::system(), AuditEvent::AuditTornWrite { text })?;
         }
         Ok(())
@@ -120,11 +124,11 @@ impl Tx<'_> {
 }
 
 impl Store {
-    pub(in crate::store) fn has_waiting_lines(&self) -> Result<bool> {
+    pub(in crate::store) fn has_waiting_audit_lines(&self) -> Result<bool> {
         self.scalar("SELECT EXISTS (SELECT 1 FROM audit_outbox)", [])
     }
 
-    /// The rotated files, oldest first.
+    /// Lists the rotated files, oldest first.
     pub fn audit_archives(&self) -> Result<Vec<PathBuf>> {
         let folder = self.home.data();
         let mut archives = Vec::new();
@@ -143,31 +147,37 @@ impl Store {
     }
 }
 
-/// Appends those of `waiting` that the file lacks. Returns an unfinished line that was nobody's, now cut off.
-fn append(mut file: &File, waiting: &[Waiting], appended: &str) -> std::io::Result<Option<String>> {
-    let mut backwards = Backwards::new(file)?;
-    let fragment = backwards.next_line()?.unwrap_or_default();
-    let last_line = backwards.next_line()?.unwrap_or_default();
-    let position = |line: &[u8]| waiting.iter().position(|row| row.line.as_bytes() == line);
-    let missing = &waiting[position(&last_line).map_or(0, |at| at + 1)..];
-    let mut text: Vec<u8> = missing
-        .iter()
-        .flat_map(|row| [row.line.as_bytes(), b"\n"])
-        .flatten()
-        .copied()
-        .collect();
+/// Appends the waiting lines that the file lacks, and repairs a torn end. If the file ends in an
+/// unfinished line that is not ours, that is cut off and returned.
+fn append(
+    mut file: &File,
+    waiting: &[WaitingLine],
+    last_appended: &[u8],
+) -> std::io::Result<Option<String>> {
+    let mut lines_from_end = ReverseLines::new(file)?;
+    // The fragment is whatever follows the last newline. It is empty unless a write was torn.
+    let fragment = lines_from_end.next_line()?.unwrap_or_default();
+    let last_line = lines_from_end.next_line()?.unwrap_or_default();
 
-    let follows_appended = ChainLink::of(appended.as_bytes())
-        .zip(ChainLink::of(&last_line))
-        .is_none_or(|(own, last)| own.prev == last.hash);
-    let tore_appended =
-        !fragment.is_empty() && follows_appended && appended.as_bytes().starts_with(&fragment);
+    let already_written = waiting
+        .iter()
+        .position(|row| row.line.as_bytes() == last_line)
+        .map_or(0, |index| index + 1);
+    let mut text = Vec::new();
+    for row in &waiting[already_written..] {
+        text.extend_from_slice(row.line.as_bytes());
+        text.push(b'\n');
+    }
+
     let mut stray = None;
-    if tore_appended && last_line != appended.as_bytes() && position(&last_line).is_none() {
-        text = [&appended.as_bytes()[fragment.len()..], b"\n", &text].concat();
+    if already_written == 0 && is_start_of_last_appended(&fragment, &last_line, last_appended) {
+        // A line that was whole once has lost its end, so restore that first.
+        text = [&last_appended[fragment.len()..], b"\n", &text].concat();
     } else if text.starts_with(&fragment) {
+        // Nothing is torn, or an earlier try at this append was.
         text.drain(..fragment.len());
     } else if fragment == OVERLONG || AuditEntry::parse(&fragment).is_some() {
+        // Someone else's line lacks only its newline, or is too long to move.
         text.insert(0, b'\n');
     } else {
         file.set_len(file.metadata()?.len() - fragment.len() as u64)?;
@@ -176,4 +186,16 @@ fn append(mut file: &File, waiting: &[Waiting], appended: &str) -> std::io::Resu
     file.write_all(&text)?;
     file.sync_data()?;
     Ok(stray)
+}
+
+/// Says whether `fragment`, which follows `last_line`, is what remains of the last appended line.
+fn is_start_of_last_appended(fragment: &[u8], last_line: &[u8], last_appended: &[u8]) -> bool {
+    let is_in_its_place = match (ChainLink::of(last_appended), ChainLink::of(last_line)) {
+        (Some(appended), Some(before)) => appended.prev == before.hash,
+        _ => true,
+    };
+    !fragment.is_empty()
+        && last_appended.starts_with(fragment)
+        && last_line != last_appended
+        && is_in_its_place
 }

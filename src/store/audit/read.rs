@@ -1,4 +1,4 @@
-//! Reading the audit file: from its end, from its start, and as it grows.
+//! Reads the audit log: backwards from its end, forwards from its start, and as it grows.
 
 use std::fs::{self, File};
 use std::io::{self, BufRead as _, BufReader, Read, Seek as _, SeekFrom};
@@ -10,10 +10,10 @@ use anyhow::{Context as _, Result};
 use super::AuditEntry;
 use crate::base::os::disk;
 
-const STEP: usize = 64 << 10;
-/// Ours are far shorter. A longer one is damage, and is never held in memory.
+const READ_BUFFER_SIZE: usize = 64 << 10;
+/// mudpuppy's own lines are far shorter. A longer line is damage, and is never held in memory.
 const LONGEST_LINE: usize = 16 << 20;
-/// Stands for such a line.
+/// What the readers return in place of a line that is too long.
 pub(super) const OVERLONG: &[u8] = b"(a line of over 16 MiB)";
 
 /// Entries, oldest first, and how many malformed lines were skipped among them.
@@ -27,20 +27,24 @@ impl AuditBatch {
     fn push(&mut self, line: &[u8]) {
         match AuditEntry::parse(line) {
             Some(entry) => self.entries.push(entry),
-            None => self.malformed += usize::from(!line.trim_ascii().is_empty()),
+            None if line.trim_ascii().is_empty() => {}
+            None => self.malformed += 1,
         }
     }
 }
 
-/// Lines from last to first. The first one returned is whatever follows the final newline.
-pub(super) struct Backwards<'a> {
+/// Reads lines from last to first. The first one returned is whatever follows the final newline, so
+/// it is usually empty.
+pub(super) struct ReverseLines<'a> {
     file: &'a File,
     length: u64,
+    /// How many bytes at the start of the file have not been read yet.
     unread: u64,
+    /// Bytes that were read and not yet returned. `None` once the first line has been returned.
     buffer: Option<Vec<u8>>,
 }
 
-impl<'a> Backwards<'a> {
+impl<'a> ReverseLines<'a> {
     pub fn new(file: &'a File) -> io::Result<Self> {
         let length = file.metadata()?.len();
         Ok(Self {
@@ -67,7 +71,7 @@ impl<'a> Backwards<'a> {
                 is_overlong = true;
                 buffer.clear();
             }
-            // Doubling keeps one enormous line linear.
+            // Doubling the step keeps the time for one enormous line linear.
             let step = self.unread.min(buffer.len().max(4096) as u64);
             self.unread -= step;
             let mut earlier = vec![0; step as usize];
@@ -82,12 +86,13 @@ impl<'a> Backwards<'a> {
     }
 }
 
-/// Calls `visit` with each line, without its line end, and with whether it had one.
-pub(super) fn each_line(
+/// Calls `visit` with each line, without its line end, and with whether it had one. Stops when
+/// `visit` returns false.
+pub(super) fn for_each_line(
     from: impl Read,
     mut visit: impl FnMut(&[u8], bool) -> Result<bool>,
 ) -> Result<()> {
-    let mut reader = BufReader::with_capacity(STEP, from);
+    let mut reader = BufReader::with_capacity(READ_BUFFER_SIZE, from);
     let mut line = Vec::new();
     while reader
         .by_ref()
@@ -99,11 +104,11 @@ pub(super) fn each_line(
             reader.skip_until(b'\n')?;
             line = [OVERLONG, b"\n"].concat();
         }
-        let body = line.strip_suffix(b"\n");
-        if !visit(
-            body.map_or(&line, |body| body.strip_suffix(b"\r").unwrap_or(body)),
-            body.is_some(),
-        )? {
+        let keeps_going = match line.strip_suffix(b"\n") {
+            Some(body) => visit(body.strip_suffix(b"\r").unwrap_or(body), true)?,
+            None => visit(&line, false)?,
+        };
+        if !keeps_going {
             break;
         }
         line.clear();
@@ -111,19 +116,18 @@ pub(super) fn each_line(
     Ok(())
 }
 
-/// Visits every entry of a file in flat memory, and returns the number of malformed lines.
+/// Visits every entry of a file, one at a time, and returns the number of malformed lines.
 pub fn scan(path: &Path, mut visit: impl FnMut(AuditEntry) -> Result<()>) -> Result<usize> {
     let Some(file) = open(path)? else {
         return Ok(0);
     };
     let mut lines = AuditBatch::default();
-    each_line(file, |line, _| {
+    for_each_line(file, |line, _| {
         lines.push(line);
-        lines
-            .entries
-            .pop()
-            .map_or(Ok(()), &mut visit)
-            .map(|()| true)
+        if let Some(entry) = lines.entries.pop() {
+            visit(entry)?;
+        }
+        Ok(true)
     })?;
     Ok(lines.malformed)
 }
@@ -132,14 +136,16 @@ pub(super) fn open(path: &Path) -> Result<Option<File>> {
     disk::unless_missing(File::open(path)).with_context(|| disk::failed("read", path))
 }
 
-/// Follows the path, not the file: after a rotation it finishes the old file and starts on the new one.
+/// Reads the log as it grows, like `tail -F`. After a rotation it finishes the old file and goes on
+/// with the new one.
 pub struct AuditFollower {
     path: PathBuf,
     file: Option<File>,
     /// Just past the last whole line that was read.
     offset: u64,
-    /// The bytes before `offset`. If they differ now, the file was cut, even if it has grown again since.
-    landmark: Vec<u8>,
+    /// The bytes just before `offset`. If the file has other bytes there, it was truncated, even if
+    /// it has grown past `offset` again.
+    last_bytes_read: Vec<u8>,
 }
 
 impl AuditFollower {
@@ -149,7 +155,7 @@ impl AuditFollower {
             path: path.to_owned(),
             file: open(path)?,
             offset: 0,
-            landmark: Vec::new(),
+            last_bytes_read: Vec::new(),
         };
         let lines = follower
             .read_tail(count)
@@ -157,20 +163,25 @@ impl AuditFollower {
         Ok((follower, lines))
     }
 
+    /// Returns the entries that were appended since the last call.
     pub fn poll(&mut self) -> Result<AuditBatch> {
         let mut lines = AuditBatch::default();
-        if !self.read_on(&mut lines)? {
+        let is_at_end = self.read_new_lines(&mut lines)?;
+        if !is_at_end {
             return Ok(lines);
         }
-        let at_path = fs::metadata(&self.path).ok().map(|file| file.ino());
-        let held = self
+        let inode_at_path = fs::metadata(&self.path).ok().map(|file| file.ino());
+        let open_inode = self
             .file
             .as_ref()
             .and_then(|file| file.metadata().ok())
             .map(|file| file.ino());
-        if at_path.is_some() && at_path != held {
-            (self.file, self.offset, self.landmark) = (open(&self.path)?, 0, Vec::new());
-            self.read_on(&mut lines)?;
+        if inode_at_path.is_some() && inode_at_path != open_inode {
+            // The log was rotated.
+            self.file = open(&self.path)?;
+            self.offset = 0;
+            self.last_bytes_read.clear();
+            self.read_new_lines(&mut lines)?;
         }
         Ok(lines)
     }
@@ -180,32 +191,32 @@ impl AuditFollower {
         let Some(file) = &self.file else {
             return Ok(lines);
         };
-        let mut backwards = Backwards::new(file)?;
-        let unfinished = backwards.next_line()?.unwrap_or_default();
-        self.offset = backwards.length;
+        let mut lines_from_end = ReverseLines::new(file)?;
+        let unfinished = lines_from_end.next_line()?.unwrap_or_default();
+        self.offset = lines_from_end.length;
         if count > 0 {
             lines.push(&unfinished);
         }
-        // Unless it is a whole entry that only lacks its newline, the rest of it may still come.
+        // If it is not a whole entry, it is still being written and has to be read again later.
         if lines.entries.is_empty() && unfinished != OVERLONG {
             self.offset -= unfinished.len() as u64;
         }
         while lines.entries.len() < count
-            && let Some(line) = backwards.next_line()?
+            && let Some(line) = lines_from_end.next_line()?
         {
             lines.push(&line);
         }
         lines.entries.reverse();
-        self.landmark = landmark(file, self.offset).unwrap_or_default();
+        self.last_bytes_read = bytes_before(file, self.offset).unwrap_or_default();
         Ok(lines)
     }
 
-    /// False if there is more than fits in one go.
-    fn read_on(&mut self, lines: &mut AuditBatch) -> Result<bool> {
+    /// Reads a bounded amount, and says whether that reached the end of the file.
+    fn read_new_lines(&mut self, lines: &mut AuditBatch) -> Result<bool> {
         let Some(mut file) = self.file.as_ref() else {
             return Ok(true);
         };
-        if landmark(file, self.offset).as_ref() != Some(&self.landmark) {
+        if bytes_before(file, self.offset).as_ref() != Some(&self.last_bytes_read) {
             self.offset = 0;
         }
         file.seek(SeekFrom::Start(self.offset))?;
@@ -213,20 +224,25 @@ impl AuditFollower {
         file.take(LONGEST_LINE as u64)
             .read_to_end(&mut grown)
             .with_context(|| disk::failed("read", &self.path))?;
-        let is_all = grown.len() < LONGEST_LINE;
-        let whole = memchr::memrchr(b'\n', &grown)
-            .map_or(if is_all { 0 } else { grown.len() }, |newline| newline + 1);
-        grown[..whole]
-            .split(|byte| *byte == b'\n')
-            .for_each(|line| lines.push(line));
+        let is_at_end = grown.len() < LONGEST_LINE;
+        let whole = match memchr::memrchr(b'\n', &grown) {
+            Some(newline) => newline + 1,
+            // The last line is still being written.
+            None if is_at_end => 0,
+            // The line is overlong, so skip this much of it.
+            None => grown.len(),
+        };
+        for line in grown[..whole].split(|byte| *byte == b'\n') {
+            lines.push(line);
+        }
         self.offset += whole as u64;
-        self.landmark = landmark(file, self.offset).unwrap_or_default();
-        Ok(is_all)
+        self.last_bytes_read = bytes_before(file, self.offset).unwrap_or_default();
+        Ok(is_at_end)
     }
 }
 
-/// None if the file is now shorter than `offset`.
-fn landmark(file: &File, offset: u64) -> Option<Vec<u8>> {
+/// Reads a few bytes that end at `offset`. Returns `None` if the file is now shorter than that.
+fn bytes_before(file: &File, offset: u64) -> Option<Vec<u8>> {
     let mut bytes = vec![0; offset.min(128) as usize];
     let start = offset - bytes.len() as u64;
     file.read_exact_at(&mut bytes, start).ok().map(|()| bytes)

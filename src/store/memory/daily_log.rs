@@ -1,6 +1,10 @@
-//! Changes to the daily logs. Like audit lines, they are committed with the act and then made, in a way that can be repeated.
+//! Writes lines to the daily logs, and takes them out again.
+//!
+//! Like an audit line, each change is first committed to an outbox together with its cause. It is
+//! then made in a way that is safe to repeat after a crash.
 
-use std::io::Write as _;
+use std::fs::File;
+use std::io::{self, Write as _};
 use std::os::unix::fs::FileExt as _;
 use std::path::Path;
 
@@ -15,12 +19,12 @@ const SIZE_LIMIT: usize = 256 << 20;
 /// A line in a daily log.
 #[derive(Clone, Debug, PartialEq)]
 pub struct DailyLogLine {
-    /// From the home, unless it lies outside.
+    /// The path relative to the home, or an absolute one if the workspace lies outside it.
     pub file: String,
     pub line: String,
 }
 
-struct Waiting {
+struct WaitingLogChange {
     position: i64,
     logged: DailyLogLine,
     is_removal: bool,
@@ -46,21 +50,21 @@ impl Tx<'_> {
         DailyLogLine { file, line }: &DailyLogLine,
         is_removal: bool,
     ) -> Result<()> {
-        self.has_unflushed.set(true);
+        self.needs_flush.set(true);
         self.execute(
             "INSERT INTO daily_log_outbox VALUES (NULL, ?, ?, ?)",
             params![file, line, is_removal],
         )
-        .map(drop)
     }
 
-    /// Only the first run of like changes, since a mixed one could not be repeated.
-    pub(in crate::store) fn drain_log_changes(&self) -> Result<()> {
+    /// Applies the first batch of additions, or of removals, for one file. A batch that mixed the
+    /// two would not be safe to repeat.
+    pub(in crate::store) fn apply_log_changes(&self) -> Result<()> {
         let waiting = self.rows(
             "SELECT * FROM daily_log_outbox ORDER BY position LIMIT 1000",
             [],
             |row| {
-                Ok(Waiting {
+                Ok(WaitingLogChange {
                     position: row.get(0)?,
                     logged: DailyLogLine {
                         file: row.get(1)?,
@@ -70,58 +74,55 @@ impl Tx<'_> {
                 })
             },
         )?;
-        let mut runs =
+        let mut batches =
             waiting.chunk_by(|a, b| a.logged.file == b.logged.file && a.is_removal == b.is_removal);
-        let Some(run @ [.., last]) = runs.next() else {
+        let Some(batch @ [.., last]) = batches.next() else {
             return Ok(());
         };
-        let (path, lines) = (
-            self.home.root().join(&last.logged.file),
-            run.iter().map(|row| row.logged.line.as_str()),
-        );
+        let path = self.home.root().join(&last.logged.file);
+        let lines = batch.iter().map(|change| change.logged.line.as_str());
         if last.is_removal {
-            remove(&path, lines)
+            remove(&path, lines)?;
         } else {
-            append(&path, lines)
-        }?;
+            append(&path, lines)?;
+        }
         self.execute(
             "DELETE FROM daily_log_outbox WHERE position <= ?",
             [last.position],
         )
-        .map(drop)
     }
 }
 
-/// Leaves out as much of the start as the file ends with, which a process that died has written.
+/// Adds lines to a daily log, creating it if necessary.
 fn append<'a>(path: &Path, lines: impl Iterator<Item = &'a str>) -> Result<()> {
-    path.parent().map_or(Ok(()), disk::create_folder)?;
-    let (mut file, text) = (
-        disk::open_private(path)?,
-        lines
-            .flat_map(|line| [line, "\n"])
-            .collect::<String>()
-            .into_bytes(),
-    );
-    let mut write = || {
-        let length = file.metadata()?.len();
-        let mut tail = vec![0; length.min(text.len() as u64 + 1) as usize];
-        let start = length - tail.len() as u64;
-        file.read_exact_at(&mut tail, start)?;
-        let written = memchr::memchr_iter(b'\n', &tail)
-            .map(|newline| &tail[newline + 1..])
-            .find(|end| text.starts_with(end));
-        let opening = match written {
-            _ if length == 0 => format!(
-                "# Daily Log - {}\n\n",
-                path.file_stem().unwrap_or_default().display()
-            ),
-            Some(_) => String::new(),
-            None => "\n".to_owned(),
-        };
-        file.write_all(&[opening.as_bytes(), &text[written.map_or(0, <[u8]>::len)..]].concat())?;
-        file.sync_data()
+    if let Some(folder) = path.parent() {
+        disk::create_folder(folder)?;
+    }
+    let file = disk::open_private(path)?;
+    let text: String = lines.flat_map(|line| [line, "\n"]).collect();
+    let day = path.file_stem().unwrap_or_default().display();
+    let heading = format!("# Daily Log - {day}\n\n");
+    append_missing(file, &heading, text.as_bytes()).with_context(|| disk::failed("append to", path))
+}
+
+/// Appends `text`, less any start of it that a process wrote before it died.
+fn append_missing(mut file: File, heading: &str, text: &[u8]) -> io::Result<()> {
+    let length = file.metadata()?.len();
+    // One byte more than the text, for the newline before it.
+    let mut tail = vec![0; length.min(text.len() as u64 + 1) as usize];
+    let tail_start = length - tail.len() as u64;
+    file.read_exact_at(&mut tail, tail_start)?;
+    let already_written = memchr::memchr_iter(b'\n', &tail)
+        .map(|newline| &tail[newline + 1..])
+        .find(|end| text.starts_with(end));
+    let addition = match already_written {
+        Some(written) => text[written.len()..].to_vec(),
+        None if length == 0 => [heading.as_bytes(), text].concat(),
+        // Someone left the last line without its newline.
+        None => [b"\n", text].concat(),
     };
-    write().with_context(|| disk::failed("append to", path))
+    file.write_all(&addition)?;
+    file.sync_data()
 }
 
 /// Takes one copy of each line out, and leaves whatever else people have written there.
@@ -129,11 +130,10 @@ fn remove<'a>(path: &Path, unwanted: impl Iterator<Item = &'a str>) -> Result<()
     let bytes = disk::read(path, SIZE_LIMIT)?.unwrap_or_default();
     let mut lines: Vec<&[u8]> = bytes.split_inclusive(|byte| *byte == b'\n').collect();
     for unwanted in unwanted {
-        lines
-            .iter_mut()
-            .find(|line| line.trim_ascii() == unwanted.as_bytes())
-            .into_iter()
-            .for_each(|line| *line = &[]);
+        let is_unwanted = |line: &&[u8]| line.trim_ascii() == unwanted.as_bytes();
+        if let Some(index) = lines.iter().position(is_unwanted) {
+            lines.remove(index);
+        }
     }
     let kept = lines.concat();
     if kept == bytes {
@@ -150,11 +150,9 @@ mod tests {
     #[test]
     fn an_append_that_was_cut_short_anywhere_is_finished_once() {
         let folder = tempfile::tempdir().unwrap();
-        let (path, before, added) = (
-            folder.path().join("day.md"),
-            "# Day\n\n- old\n",
-            "- one\n- two\n",
-        );
+        let path = folder.path().join("day.md");
+        let before = "# Day\n\n- old\n";
+        let added = "- one\n- two\n";
         for written in 0..=added.len() {
             std::fs::write(&path, format!("{before}{}", &added[..written])).unwrap();
             append(&path, added.lines()).unwrap();

@@ -1,4 +1,5 @@
-//! What has happened to memories: events, the owner's undoable acts, and who was given what.
+//! The history of memories: their events, the owner's acts that can still be undone, and which
+//! agent sessions were given which memory.
 
 use anyhow::Result;
 use rusqlite::params;
@@ -9,17 +10,19 @@ use crate::base::model::{
 use crate::store::columns::Json;
 use crate::store::{Store, Tx};
 
+/// How many acts back `undo` can go.
 const UNDOABLE_ACTS: u32 = 50;
 
 pub struct UndoneAction {
     pub label: String,
+    /// The memories whose events were removed.
     pub touched: Vec<i64>,
-    /// A memory and its sameness as they were before an edit.
+    /// For an edit: the memory as it was before, with the hash of its normalised text.
     pub edited: Option<(Memory, Sha256Hash)>,
 }
 
 impl Store {
-    /// Oldest first.
+    /// Lists a memory's events, oldest first.
     pub fn memory_events(&self, id: i64) -> Result<Vec<MemoryEvent>> {
         self.rows(
             "SELECT id, at, actor, what FROM memory_events WHERE memory_id = ? ORDER BY id",
@@ -35,28 +38,28 @@ impl Store {
         )
     }
 
-    /// The memories that `id` has ever claimed to supersede.
+    /// Lists the memories that `id` has ever claimed to supersede.
     pub fn challenged_by(&self, id: i64) -> Result<Vec<i64>> {
-        self.rows(
+        self.column(
             "SELECT DISTINCT memory_id FROM memory_events WHERE other = ?",
             [id],
-            |row| row.get(0),
         )
     }
 
     pub fn seen_in_session(&self, session: &str) -> Result<Vec<i64>> {
-        self.rows(
+        self.column(
             "SELECT DISTINCT memory_id FROM memory_events WHERE session = ?",
             [session],
-            |row| row.get(0),
         )
     }
 
     pub fn sessions_starting_with(&self, prefix: &str) -> Result<Vec<String>> {
-        let sql = "SELECT DISTINCT session FROM memory_events WHERE session >= ?1 AND session < ?1 || '~' LIMIT 6";
-        self.rows(sql, [prefix], |row| row.get(0))
+        let sql = "SELECT DISTINCT session FROM memory_events
+                   WHERE session >= ?1 AND session < ?1 || '~' LIMIT 6";
+        self.column(sql, [prefix])
     }
 
+    /// Counts the journal entries that an agent session has written.
     pub fn journal_entries_of(&self, session: &str) -> Result<u32> {
         let sql =
             "SELECT count(DISTINCT m.id) FROM memory_events e JOIN memories m ON m.id = e.memory_id
@@ -64,9 +67,10 @@ impl Store {
         self.scalar(sql, [session])
     }
 
-    /// Latest first.
+    /// Lists who was given this memory, the latest first.
     pub fn accesses(&self, id: i64) -> Result<Vec<MemoryAccess>> {
-        let sql = "SELECT session, actor, tool, last_at, times FROM memory_access WHERE memory_id = ? ORDER BY last_at DESC";
+        let sql = "SELECT session, actor, tool, last_at, times FROM memory_access
+                   WHERE memory_id = ? ORDER BY last_at DESC";
         self.rows(sql, [id], |row| {
             Ok(MemoryAccess {
                 session: row.get(0)?,
@@ -84,30 +88,32 @@ impl Tx<'_> {
         &self,
         id: i64,
         by: &Actor,
-        what: &MemoryEventKind,
+        event: &MemoryEventKind,
         act: Option<i64>,
     ) -> Result<()> {
-        let (session, other) = match what {
+        // These two columns repeat a part of the event, so that it can be indexed.
+        let (session, other) = match event {
             MemoryEventKind::Seen { session } => (Some(session), None),
             MemoryEventKind::Challenged { by } => (None, Some(by)),
             _ => (None, None),
         };
-        let sql = "INSERT INTO memory_events (memory_id, at, actor, what, session, other, act) VALUES (?, ?, ?, ?, ?, ?, ?)";
+        let sql = "INSERT INTO memory_events (memory_id, at, actor, what, session, other, act)
+                   VALUES (?, ?, ?, ?, ?, ?, ?)";
         self.execute(
             sql,
             params![
                 id,
                 Timestamp::now(),
                 by.name,
-                Json(what),
+                Json(event),
                 session,
                 other,
                 act
             ],
         )
-        .map(drop)
     }
 
+    /// Notes that a tool gave these memories to an agent.
     pub fn log_access(
         &self,
         ids: impl IntoIterator<Item = i64>,
@@ -117,19 +123,22 @@ impl Tx<'_> {
         let sql =
             "INSERT INTO memory_access SELECT id, ?2, ?3, ?4, ?5, 1 FROM memories WHERE id = ?1
                    ON CONFLICT DO UPDATE SET last_at = excluded.last_at, times = times + 1";
-        let (session, now) = (by.session.as_deref().unwrap_or_default(), Timestamp::now());
-        ids.into_iter().try_for_each(|id| {
-            self.execute(sql, params![id, session, tool, by.name, now])
-                .map(drop)
-        })
+        let session = by.session.as_deref().unwrap_or_default();
+        let now = Timestamp::now();
+        for id in ids {
+            self.execute(sql, params![id, session, tool, by.name, now])?;
+        }
+        Ok(())
     }
 
     pub fn count_get(&self, id: i64) -> Result<()> {
-        let sql = "UPDATE memories SET access_count = access_count + 1, last_accessed_at = ? WHERE id = ?";
-        self.execute(sql, params![Timestamp::now(), id]).map(drop)
+        let sql = "UPDATE memories SET access_count = access_count + 1, last_accessed_at = ?
+                   WHERE id = ?";
+        self.execute(sql, params![Timestamp::now(), id])
     }
 
-    /// Returns the act's id, and the forgotten memories that no undo can reach any more.
+    /// Starts an act that can be undone, and drops the acts that are now too old for that. Returns
+    /// the id of the new act, and the forgotten memories that no undo can bring back any more.
     pub fn begin_act(
         &self,
         label: &str,
@@ -142,37 +151,31 @@ impl Tx<'_> {
         let too_old = "SELECT id FROM memory_acts ORDER BY id DESC LIMIT -1 OFFSET ?";
         let sql =
             format!("SELECT memory_id FROM memory_events WHERE act IN ({too_old}) AND what = ?");
-        let gone = self.rows(
+        let beyond_undo = self.column(
             &sql,
             params![UNDOABLE_ACTS, Json(MemoryEventKind::Forgotten)],
-            |row| row.get(0),
         )?;
         self.execute(
             &format!("DELETE FROM memory_acts WHERE id IN ({too_old})"),
             [UNDOABLE_ACTS],
         )?;
-        Ok((id, gone))
+        Ok((id, beyond_undo))
     }
 
     /// Removes the latest act and its events.
     pub fn take_back_act(&self) -> Result<Option<UndoneAction>> {
         let sql = "SELECT id, label, edited FROM memory_acts ORDER BY id DESC LIMIT 1";
-        let latest = self
-            .rows(sql, [], |row| {
-                Ok((
-                    row.get::<_, i64>(0)?,
-                    row.get(1)?,
-                    row.get::<_, Option<Json<_>>>(2)?,
-                ))
-            })?
-            .pop();
+        let latest = self.optional_row(sql, [], |row| {
+            let id: i64 = row.get(0)?;
+            let edited: Option<Json<_>> = row.get(2)?;
+            Ok((id, row.get(1)?, edited))
+        })?;
         let Some((id, label, edited)) = latest else {
             return Ok(None);
         };
-        let mut touched: Vec<i64> = self.rows(
+        let mut touched: Vec<i64> = self.column(
             "DELETE FROM memory_events WHERE act = ? RETURNING memory_id",
             [id],
-            |row| row.get(0),
         )?;
         touched.sort_unstable();
         touched.dedup();

@@ -1,4 +1,4 @@
-//! The memory tables.
+//! The tables that hold memories, their events, their search indexes and their daily log lines.
 
 mod daily_log;
 mod events;

@@ -15,7 +15,7 @@ use crate::base::text::terms::indexable;
 use crate::store::columns::Json;
 use crate::store::{Store, Tx};
 
-/// Excerpts count only in their own field.
+/// Counts and averages over facts and journal entries. Excerpts are counted only in `excerpts`.
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase")]
 pub struct MemoryStats {
@@ -30,18 +30,21 @@ pub struct MemoryStats {
     pub excerpts: u32,
 }
 
+/// The rows that the statistics count.
 const COUNTED: &str = "FROM memories WHERE kind != 'excerpt' AND status != 'forgotten'";
 
 impl Store {
-    /// Forgotten ones too.
+    /// Reads a memory, even one that has been forgotten.
     pub fn memory(&self, id: i64) -> Result<Option<Memory>> {
         Ok(self.memories_where("WHERE id = ?", [id])?.pop())
     }
 
-    pub fn memories_alike(&self, sameness: &Sha256Hash) -> Result<Vec<Memory>> {
+    /// Finds the memories whose text is the same apart from case, spacing and closing punctuation.
+    /// The `sameness` column holds the hash of that normalised text.
+    pub fn memories_alike(&self, normalized_hash: &Sha256Hash) -> Result<Vec<Memory>> {
         self.memories_where(
             "WHERE sameness = ? AND kind != 'excerpt' AND status != 'forgotten' ORDER BY id",
-            [sameness],
+            [normalized_hash],
         )
     }
 
@@ -49,7 +52,7 @@ impl Store {
         self.scalar("SELECT sameness FROM memories WHERE id = ?", [id])
     }
 
-    /// Id, status and successor of every fact and journal entry, newest first.
+    /// Lists the id, status and successor of every fact and journal entry, newest first.
     pub fn memory_outline(&self) -> Result<Vec<(i64, MemoryStatus, Option<i64>)>> {
         let sql = "SELECT id, status, superseded_by FROM memories INDEXED BY memories_listed
                    WHERE kind != 'excerpt' AND status != 'forgotten' ORDER BY id DESC";
@@ -63,36 +66,38 @@ impl Store {
         )
     }
 
-    /// Oldest first.
+    /// Lists the held memories, oldest first.
     pub fn held_ids(&self, limit: u32) -> Result<Vec<i64>> {
-        self.rows(
+        self.column(
             "SELECT id FROM memories WHERE status = 'held' ORDER BY +id LIMIT ?",
             [limit],
-            |row| row.get(0),
         )
     }
 
+    /// A number that rises with every change to any memory.
     pub fn memory_change_count(&self) -> Result<i64> {
         self.scalar("SELECT ticks FROM memory_clock", [])
     }
 
-    /// Pinned first, then confirmed, then active; within those the important and the new. Pinned ones are never cut.
+    /// Lists the facts for the digest: pinned, then confirmed, then active, and within each of
+    /// those the more important and the newer first. `limit` does not count pinned facts.
     pub fn trusted_facts(&self, project: &str, now: Timestamp, limit: u32) -> Result<Vec<Memory>> {
         let clause = "INDEXED BY memories_trusted
-             WHERE status IN ('confirmed', 'active') AND pinned = ?4 AND kind = 'fact' AND coalesce(project, ?1) = ?1
+             WHERE status IN ('confirmed', 'active') AND pinned = ?4 AND kind = 'fact'
+              AND coalesce(project, ?1) = ?1
                AND (pinned OR coalesce(expires_at > ?2, 1))
              ORDER BY status = 'confirmed' DESC, importance DESC, id DESC LIMIT ?3";
-        Ok([
-            self.memories_where(clause, params![project, now, -1, true])?,
-            self.memories_where(clause, params![project, now, limit, false])?,
-        ]
-        .concat())
+        let no_limit = -1;
+        let mut facts = self.memories_where(clause, params![project, now, no_limit, true])?;
+        facts.extend(self.memories_where(clause, params![project, now, limit, false])?);
+        Ok(facts)
     }
 
-    /// Newest first, after the pinned ones, which do not age out.
+    /// Lists the project's journal, newest first. Pinned entries come first and are never too old.
     pub fn journal(&self, project: &str, since: Timestamp, limit: u32) -> Result<Vec<Memory>> {
         let clause = "INDEXED BY memories_journal
-             WHERE kind = 'journal' AND project = ? AND (created_at >= ? OR pinned) AND status IN ('inferred', 'active', 'confirmed')
+             WHERE kind = 'journal' AND project = ? AND (created_at >= ? OR pinned)
+              AND status IN ('inferred', 'active', 'confirmed')
              ORDER BY pinned DESC, created_at DESC, id DESC LIMIT ?";
         self.memories_where(clause, params![project, since, limit])
     }
@@ -101,39 +106,34 @@ impl Store {
         self.memories_where("WHERE path = ?", [path])
     }
 
+    /// Lists each indexed file with the stamp that it had when it was read.
     pub fn indexed_files(&self) -> Result<Vec<(String, String)>> {
         self.rows("SELECT path, stamp FROM indexed_files", [], |row| {
             Ok((row.get(0)?, row.get(1)?))
         })
     }
 
+    /// Returns the line that the memory has in a daily log, if it has one.
     pub fn logged(&self, id: i64) -> Result<Option<DailyLogLine>> {
         let sql = "SELECT log_file, log_line FROM memories WHERE id = ? AND log_line IS NOT NULL";
-        Ok(self
-            .rows(sql, [id], |row| {
-                Ok(DailyLogLine {
-                    file: row.get(0)?,
-                    line: row.get(1)?,
-                })
-            })?
-            .pop())
+        self.optional_row(sql, [id], |row| {
+            Ok(DailyLogLine {
+                file: row.get(0)?,
+                line: row.get(1)?,
+            })
+        })
     }
 
     pub fn memory_stats(&self) -> Result<MemoryStats> {
-        let by = |column| -> Result<BTreeMap<String, u32>> {
-            let sql = format!("SELECT {column}, count(*) {COUNTED} GROUP BY 1");
-            Ok(self
-                .rows(&sql, [], |row| Ok((row.get(0)?, row.get(1)?)))?
-                .into_iter()
-                .collect())
-        };
-        let (by_type, by_status) = (by("entry_type")?, by("status")?);
+        let by_type = self.count_memories_by("entry_type")?;
+        let by_status = self.count_memories_by("status")?;
         let excerpts = self.scalar("SELECT count(*) FROM memories WHERE path IS NOT NULL", [])?;
         let sql = format!(
-            "SELECT count(*), coalesce(avg(importance), 0.0), coalesce(avg(confidence), 0.0), coalesce(sum(access_count), 0),
-                    min(created_at), max(created_at) {COUNTED}"
+            "SELECT count(*), coalesce(avg(importance), 0.0), coalesce(avg(confidence), 0.0),
+                    coalesce(sum(access_count), 0), min(created_at), max(created_at)
+             {COUNTED}"
         );
-        Ok(self.db.query_row(&sql, [], |row| {
+        self.row(&sql, [], |row| {
             Ok(MemoryStats {
                 total_entries: row.get(0)?,
                 by_type,
@@ -145,12 +145,19 @@ impl Store {
                 newest_entry: row.get(5)?,
                 excerpts,
             })
-        })?)
+        })
+    }
+
+    fn count_memories_by(&self, column: &str) -> Result<BTreeMap<String, u32>> {
+        let sql = format!("SELECT {column}, count(*) {COUNTED} GROUP BY 1");
+        let counts = self.rows(&sql, [], |row| Ok((row.get(0)?, row.get(1)?)))?;
+        Ok(counts.into_iter().collect())
     }
 
     fn memories_where(&self, clause: &str, params: impl Params) -> Result<Vec<Memory>> {
-        let columns = "id, content, entry_type, source, context, confidence, importance, tags, expires_at, content_hash, kind,
-             project, path, created_at, updated_at, access_count, last_accessed_at, status, pinned, seen, superseded_by, held_because";
+        let columns = "id, content, entry_type, source, context, confidence, importance, tags,
+            expires_at, content_hash, kind, project, path, created_at, updated_at, access_count,
+            last_accessed_at, status, pinned, seen, superseded_by, held_because";
         self.rows(
             &format!("SELECT {columns} FROM memories {clause}"),
             params,
@@ -160,46 +167,65 @@ impl Store {
 }
 
 impl Tx<'_> {
-    /// Returns the new id; `memory.id` is not used.
-    pub fn insert_memory(&self, memory: &Masked<Memory>, sameness: &Sha256Hash) -> Result<i64> {
-        let (
-            Memory {
-                fields,
-                trust: standing,
-                ..
-            },
-            tags,
-        ) = (&**memory, Json(&memory.fields.tags));
+    /// Stores a new memory and returns its id. `memory.id` is ignored.
+    pub fn insert_memory(
+        &self,
+        memory: &Masked<Memory>,
+        normalized_hash: &Sha256Hash,
+    ) -> Result<i64> {
+        let Memory { fields, trust, .. } = &**memory;
         self.execute(
-            "INSERT INTO memories (kind, content, content_hash, sameness, entry_type, source, context, confidence, importance, tags,
-                                   project, path, created_at, updated_at, expires_at, status, pinned, seen)
+            "INSERT INTO memories (kind, content, content_hash, sameness, entry_type, source,
+                                   context, confidence, importance, tags, project, path,
+                                   created_at, updated_at, expires_at, status, pinned, seen)
              VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
             params![
-                memory.kind, fields.content, memory.content_hash, sameness, fields.entry_type, fields.source, fields.context,
-                fields.confidence, fields.importance, tags, memory.project, memory.path, memory.created_at, memory.updated_at,
-                fields.expires_at, standing.status, standing.pinned, standing.seen,
+                memory.kind,
+                fields.content,
+                memory.content_hash,
+                normalized_hash,
+                fields.entry_type,
+                fields.source,
+                fields.context,
+                fields.confidence,
+                fields.importance,
+                Json(&fields.tags),
+                memory.project,
+                memory.path,
+                memory.created_at,
+                memory.updated_at,
+                fields.expires_at,
+                trust.status,
+                trust.pinned,
+                trust.seen,
             ],
         )?;
         let id = self.db.last_insert_rowid();
-        self.index_words(id, fields).map(|()| id)
+        self.index_words(id, fields)?;
+        Ok(id)
     }
 
-    pub fn update_memory(&self, memory: &Masked<Memory>, sameness: &Sha256Hash) -> Result<()> {
+    pub fn update_memory(
+        &self,
+        memory: &Masked<Memory>,
+        normalized_hash: &Sha256Hash,
+    ) -> Result<()> {
         let Memory { id, fields, .. } = &**memory;
-        if self.scalar(
-            "SELECT content != ? FROM memories WHERE id = ?",
-            params![fields.content, id],
-        )? {
+        let sql = "SELECT content != ? FROM memories WHERE id = ?";
+        let has_new_content: bool = self.scalar(sql, params![fields.content, id])?;
+        if has_new_content {
             self.withdraw_vector(*id)?;
         }
         self.execute(
-            "UPDATE memories SET content = ?, content_hash = ?, sameness = ?, entry_type = ?, source = ?, context = ?,
-                                 confidence = ?,
-                                 importance = ?, tags = ?, expires_at = ?, updated_at = ? WHERE id = ?",
+            "UPDATE memories
+             SET content = ?, content_hash = ?, sameness = ?, entry_type = ?, source = ?,
+                 context = ?, confidence = ?, importance = ?, tags = ?, expires_at = ?,
+                 updated_at = ?
+             WHERE id = ?",
             params![
                 fields.content,
                 memory.content_hash,
-                sameness,
+                normalized_hash,
                 fields.entry_type,
                 fields.source,
                 fields.context,
@@ -219,41 +245,48 @@ impl Tx<'_> {
         self.withdraw_vector(id)?;
         self.unindex_words(id)?;
         self.execute("DELETE FROM memories WHERE id = ?", [id])?;
-        self.tick_memory_clock()
+        self.count_memory_change()
     }
 
+    /// Stores what follows from the memory's events, so that queries can use it.
     pub fn store_trust(
         &self,
         id: i64,
-        standing: &TrustState,
-        logged: Option<&DailyLogLine>,
+        trust: &TrustState,
+        log_line: Option<&DailyLogLine>,
     ) -> Result<()> {
         self.execute(
-            "UPDATE memories SET status = ?, pinned = ?, seen = ?, superseded_by = ?, held_because = ?, log_file = ?, log_line = ?
+            "UPDATE memories
+             SET status = ?, pinned = ?, seen = ?, superseded_by = ?, held_because = ?,
+                 log_file = ?, log_line = ?
              WHERE id = ?",
             params![
-                standing.status, standing.pinned, standing.seen, standing.superseded_by, standing.held_because,
-                logged.map(|logged| &logged.file), logged.map(|logged| &logged.line), id,
+                trust.status,
+                trust.pinned,
+                trust.seen,
+                trust.superseded_by,
+                trust.held_because,
+                log_line.map(|logged| &logged.file),
+                log_line.map(|logged| &logged.line),
+                id,
             ],
         )?;
-        self.tick_memory_clock()
+        self.count_memory_change()
     }
 
-    /// None once the file is gone.
+    /// Notes the stamp of a file that was just indexed, or `None` for a file that is gone.
     pub fn set_indexed_file(&self, path: &str, stamp: Option<&str>) -> Result<()> {
         match stamp {
-            Some(stamp) => self
-                .execute(
-                    "INSERT OR REPLACE INTO indexed_files VALUES (?, ?)",
-                    [path, stamp],
-                )
-                .map(drop),
-            None => self
-                .execute("DELETE FROM indexed_files WHERE path = ?", [path])
-                .map(drop),
+            Some(stamp) => self.execute(
+                "INSERT OR REPLACE INTO indexed_files VALUES (?, ?)",
+                [path, stamp],
+            ),
+            None => self.execute("DELETE FROM indexed_files WHERE path = ?", [path]),
         }
     }
 
+    /// Adds the memory to both full-text indexes. `memory_words` is stemmed and serves searches.
+    /// `memory_spellings` is not, and serves filtering as the owner types.
     fn index_words(&self, id: i64, fields: &MemoryFields) -> Result<()> {
         let extra = fields
             .context
@@ -262,7 +295,8 @@ impl Tx<'_> {
             .map(String::as_str)
             .collect::<Vec<_>>()
             .join("\n");
-        let (words, extra) = (indexable(&fields.content), indexable(&extra));
+        let words = indexable(&fields.content);
+        let extra = indexable(&extra);
         self.execute(
             "INSERT INTO memory_words (rowid, words, extra) VALUES (?, ?, ?)",
             params![id, words, extra],
@@ -272,19 +306,16 @@ impl Tx<'_> {
             "INSERT INTO memory_spellings (rowid, words) VALUES (?, ?)",
             params![id, all],
         )
-        .map(drop)
     }
 
     fn unindex_words(&self, id: i64) -> Result<()> {
         self.execute("UPDATE memory_clock SET rewrites = rewrites + 1", [])?;
         self.execute("DELETE FROM memory_words WHERE rowid = ?", [id])?;
         self.execute("DELETE FROM memory_spellings WHERE rowid = ?", [id])
-            .map(drop)
     }
 
-    fn tick_memory_clock(&self) -> Result<()> {
+    fn count_memory_change(&self) -> Result<()> {
         self.execute("UPDATE memory_clock SET ticks = ticks + 1", [])
-            .map(drop)
     }
 }
 

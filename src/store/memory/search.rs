@@ -1,4 +1,5 @@
-//! The queries behind search. Scores are cut in `memory`, after the filters.
+//! The queries behind memory search. They return every match: `domain::memory` applies the filters
+//! first and the limit afterwards.
 
 use std::ops::RangeInclusive;
 
@@ -15,22 +16,25 @@ pub struct SearchFilters {
     pub entry_types: Vec<EntryType>,
     pub min_importance: Option<u8>,
     pub min_confidence: Option<f64>,
-    /// Any one of them.
+    /// A memory has to have at least one of these.
     pub tags: Vec<String>,
 }
 
-/// While `rewrites` stays the same, the word index has only been added to.
+/// Tells a searcher whether its cached scores still hold. As long as `rewrites` stays the same, the
+/// word index has only been added to.
 #[derive(Clone, Copy, Default)]
 pub struct IndexVersion {
     pub rewrites: i64,
     pub last_id: i64,
 }
 
-/// Which memories one search may return. Listing the few that are out is far cheaper than listing the rest.
+/// Which memories one search may return. It lists the few that are excluded, which is far cheaper
+/// than listing the rest.
 pub struct SearchScope {
     excluded: FxHashSet<i64>,
-    /// Those that are out only because they are held.
+    /// Those that are excluded only because they are held.
     held: FxHashSet<i64>,
+    /// Those that pass the filters, or `None` if there are no filters.
     filtered: Option<FxHashSet<i64>>,
 }
 
@@ -51,83 +55,99 @@ impl SearchScope {
 }
 
 impl Store {
-    /// With no project, as for the owner, every project's memories are in.
+    /// Excludes what is held, rejected, forgotten, expired or of another project. The owner passes
+    /// no project, and so sees every project's memories.
     pub fn search_scope(
         &self,
         project: Option<&str>,
         filters: &SearchFilters,
     ) -> Result<SearchScope> {
-        let restricted = self.rows(
-            "SELECT id, status, coalesce(project != ?, 0) OR coalesce(expires_at <= ? AND NOT pinned, 0) AS is_elsewhere
-             FROM memories INDEXED BY memories_restricted
-             WHERE (status IN ('held', 'rejected', 'forgotten') OR project IS NOT NULL OR expires_at IS NOT NULL)
-               AND (is_elsewhere OR status IN ('held', 'rejected', 'forgotten'))",
-            params![project, Timestamp::now()],
-            |row| Ok((row.get::<_, i64>(0)?, row.get::<_, MemoryStatus>(1)?, row.get::<_, bool>(2)?)),
-        )?;
-        let ids_where = |wanted: fn(MemoryStatus, bool) -> bool| {
-            restricted
-                .iter()
-                .filter(|(_, status, is_elsewhere)| wanted(*status, *is_elsewhere))
-                .map(|(id, ..)| *id)
-                .collect()
+        let mut scope = SearchScope {
+            excluded: FxHashSet::default(),
+            held: FxHashSet::default(),
+            filtered: self.ids_passing(filters)?,
         };
-        let filtered = (*filters != SearchFilters::default()).then(|| {
-            self.rows(
-                "SELECT id FROM memories
-                 WHERE (?1 = '[]' OR entry_type IN (SELECT value FROM json_each(?1)))
-                   AND importance >= coalesce(?2, 0) AND confidence >= coalesce(?3, 0)
-                   AND (?4 = '[]' OR EXISTS (SELECT 1 FROM json_each(tags) WHERE value IN (SELECT value FROM json_each(?4))))",
-                params![Json(&filters.entry_types), filters.min_importance, filters.min_confidence, Json(&filters.tags)],
-                |row| row.get::<_, i64>(0),
-            )
-        });
-        Ok(SearchScope {
-            excluded: ids_where(|status, is_elsewhere| is_elsewhere || !status.is_shareable()),
-            held: ids_where(|status, is_elsewhere| !is_elsewhere && status == MemoryStatus::Held),
-            filtered: filtered.transpose()?.map(FxHashSet::from_iter),
-        })
+        // The first condition repeats that of the partial index, or SQLite could not use it.
+        let sql = "SELECT id, status,
+                          coalesce(project != ?, 0) OR coalesce(expires_at <= ? AND NOT pinned, 0)
+                              AS is_out_of_scope
+                   FROM memories INDEXED BY memories_restricted
+                   WHERE (status IN ('held', 'rejected', 'forgotten')
+                          OR project IS NOT NULL OR expires_at IS NOT NULL)
+                     AND (is_out_of_scope OR status IN ('held', 'rejected', 'forgotten'))";
+        self.rows(sql, params![project, Timestamp::now()], |row| {
+            let id = row.get(0)?;
+            let status: MemoryStatus = row.get(1)?;
+            let is_out_of_scope: bool = row.get(2)?;
+            scope.excluded.insert(id);
+            if status == MemoryStatus::Held && !is_out_of_scope {
+                scope.held.insert(id);
+            }
+            Ok(())
+        })?;
+        Ok(scope)
+    }
+
+    fn ids_passing(&self, filters: &SearchFilters) -> Result<Option<FxHashSet<i64>>> {
+        if *filters == SearchFilters::default() {
+            return Ok(None);
+        }
+        let sql = "SELECT id FROM memories
+                   WHERE (?1 = '[]' OR entry_type IN (SELECT value FROM json_each(?1)))
+                     AND importance >= coalesce(?2, 0) AND confidence >= coalesce(?3, 0)
+                     AND (?4 = '[]' OR EXISTS (SELECT 1 FROM json_each(tags)
+                                               WHERE value IN (SELECT value FROM json_each(?4))))";
+        let params = params![
+            Json(&filters.entry_types),
+            filters.min_importance,
+            filters.min_confidence,
+            Json(&filters.tags)
+        ];
+        Ok(Some(self.column(sql, params)?.into_iter().collect()))
     }
 
     pub fn index_version(&self) -> Result<IndexVersion> {
         let sql = "SELECT rewrites, (SELECT coalesce(max(id), 0) FROM memories) FROM memory_clock";
-        self.run(sql, |statement| {
-            statement.query_row([], |row| {
-                Ok(IndexVersion {
-                    rewrites: row.get(0)?,
-                    last_id: row.get(1)?,
-                })
+        self.row(sql, [], |row| {
+            Ok(IndexVersion {
+                rewrites: row.get(0)?,
+                last_id: row.get(1)?,
             })
         })
     }
 
-    /// Every match among these ids with its BM25 score, higher for better.
+    /// Returns every match among these ids with its BM25 score, where higher is better. The context
+    /// and tags weigh half as much as the text.
     pub fn keyword_scores(
         &self,
         expression: &str,
         ids: RangeInclusive<i64>,
     ) -> Result<Vec<(i64, f32)>> {
-        let sql = "SELECT rowid, -bm25(memory_words, 1.0, 0.5) FROM memory_words WHERE memory_words MATCH ? AND rowid BETWEEN ? AND ?";
+        let sql = "SELECT rowid, -bm25(memory_words, 1.0, 0.5) FROM memory_words
+                   WHERE memory_words MATCH ? AND rowid BETWEEN ? AND ?";
         self.rows(sql, params![expression, ids.start(), ids.end()], |row| {
             Ok((row.get(0)?, row.get(1)?))
         })
     }
 
-    /// Unscored, which is what makes it quick.
+    /// Finds the newest matches without scoring them, which is much quicker.
     pub fn newest_matches(&self, expression: &str, limit: u32) -> Result<Vec<i64>> {
         let sql =
             "SELECT rowid FROM memory_words WHERE memory_words MATCH ? ORDER BY rowid DESC LIMIT ?";
-        self.rows(sql, params![expression, limit], |row| row.get(0))
+        self.column(sql, params![expression, limit])
     }
 
+    /// Matches against the unstemmed index.
     pub fn spelt_like(&self, expression: &str) -> Result<Vec<i64>> {
         let sql = "SELECT rowid FROM memory_spellings WHERE memory_spellings MATCH ?";
-        self.rows(sql, [expression], |row| row.get(0))
+        self.column(sql, [expression])
     }
 
-    /// Newest first: those are the likeliest to be looked for.
+    /// Lists the id, hash and text of memories that have no vector yet. The newest come first,
+    /// because they are the likeliest to be searched for.
     pub fn unembedded(&self, limit: u32) -> Result<Vec<(i64, Sha256Hash, String)>> {
-        let sql = "SELECT id, content_hash, content FROM memories INDEXED BY memories_unembedded WHERE NOT embedded ORDER BY id DESC LIMIT ?";
+        let sql = "SELECT id, content_hash, content FROM memories INDEXED BY memories_unembedded
+                   WHERE NOT embedded ORDER BY id DESC LIMIT ?";
         self.rows(sql, [limit], |row| {
             Ok((row.get(0)?, row.get(1)?, row.get(2)?))
         })
@@ -146,7 +166,8 @@ impl Store {
         mut position: i64,
         mut visit: impl FnMut(i64, &[u8]),
     ) -> Result<i64> {
-        let sql = "SELECT position, memory_id, vector FROM memory_vectors WHERE position > ? ORDER BY position";
+        let sql = "SELECT position, memory_id, vector FROM memory_vectors
+                   WHERE position > ? ORDER BY position";
         self.rows(sql, [position], |row| {
             position = row.get(0)?;
             visit(row.get(1)?, row.get_ref(2)?.as_blob()?);
@@ -157,24 +178,19 @@ impl Store {
 }
 
 impl Tx<'_> {
-    /// Does nothing if the memory was edited or deleted while its vector was being made.
-    pub fn store_vector(&self, id: i64, of_content: &Sha256Hash, vector: &[u8]) -> Result<()> {
-        if self.execute(
-            "UPDATE memories SET embedded = 1 WHERE id = ? AND content_hash = ?",
-            params![id, of_content],
-        )? == 1
-        {
+    /// Stores a vector, unless the memory was edited or deleted while the vector was being made.
+    pub fn store_vector(&self, id: i64, content_hash: &Sha256Hash, vector: &[u8]) -> Result<()> {
+        let sql = "UPDATE memories SET embedded = 1 WHERE id = ? AND content_hash = ?";
+        if self.update_one(sql, params![id, content_hash])? {
             self.replace_vector(id, vector)?;
         }
         Ok(())
     }
 
+    /// Stores an empty vector, which tells searchers to drop the one that they have cached.
     pub(super) fn withdraw_vector(&self, id: i64) -> Result<()> {
-        if self.execute(
-            "UPDATE memories SET embedded = 0 WHERE id = ? AND embedded",
-            [id],
-        )? == 1
-        {
+        let sql = "UPDATE memories SET embedded = 0 WHERE id = ? AND embedded";
+        if self.update_one(sql, [id])? {
             self.replace_vector(id, &[])?;
         }
         Ok(())
@@ -185,6 +201,5 @@ impl Tx<'_> {
             "INSERT OR REPLACE INTO memory_vectors (memory_id, vector) VALUES (?, ?)",
             params![id, vector],
         )
-        .map(drop)
     }
 }

@@ -1,4 +1,4 @@
-//! The database as a whole: checking it, copying it, and whether anyone has it open.
+//! Operations on the whole database: checking it, copying it, and seeing whether it is in use.
 
 use std::path::Path;
 use std::time::Duration;
@@ -14,16 +14,17 @@ use crate::base::os::home::Home;
 pub struct DatabaseSnapshot(Connection);
 
 impl Store {
-    /// The first thing that SQLite finds wrong.
+    /// Runs SQLite's integrity check, and returns the first fault that it finds.
     pub fn damage(&self) -> Option<String> {
-        self.scalar::<String>("PRAGMA integrity_check(1)", [])
-            .map_or_else(
-                |error| Some(format!("{error:#}")),
-                |found| Some(found).filter(|found| found != "ok"),
-            )
+        match self.scalar::<String>("PRAGMA integrity_check(1)", []) {
+            Ok(finding) if finding == "ok" => None,
+            Ok(finding) => Some(finding),
+            Err(error) => Some(format!("{error:#}")),
+        }
     }
 
-    /// A database that cannot be opened is not.
+    /// Says whether another process has the database open. A database that cannot be opened at all
+    /// is not in use.
     pub fn is_in_use(home: &Home) -> bool {
         let exclusive =
             Connection::open_with_flags(home.database(), OpenFlags::SQLITE_OPEN_READ_WRITE)
@@ -36,11 +37,13 @@ impl Store {
 }
 
 impl Tx<'_> {
-    /// Under the write lock, so that files read at the same time agree with it.
+    /// Takes a snapshot. This needs the write lock, so that files which are read in the same
+    /// transaction agree with the snapshot.
     pub fn freeze(&self) -> Result<DatabaseSnapshot> {
         let db =
             Connection::open_with_flags(self.home.database(), OpenFlags::SQLITE_OPEN_READ_ONLY)?;
         db.execute_batch("BEGIN")?;
+        // A read transaction fixes its view only with its first read.
         db.query_row("SELECT seq FROM audit_head", [], |_| Ok(()))?;
         Ok(DatabaseSnapshot(db))
     }
