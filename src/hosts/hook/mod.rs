@@ -5,7 +5,7 @@ mod gate;
 mod patch;
 mod payload;
 mod reply;
-mod start;
+mod session_start;
 
 use std::io::{Read as _, Write as _};
 use std::path::PathBuf;
@@ -198,7 +198,7 @@ fn work(home: Option<PathBuf>, flag: Option<Host>, notes: &Notes) -> Result<Answ
             .decide();
         }
         (Moment::SessionStart, _) => {
-            return start::introduction(&Context::open(&home, &Registry)?, &payload, host)
+            return session_start::introduction(&Context::open(&home, &Registry)?, &payload, host)
                 .map(Answer::Context);
         }
         (Moment::Prompt, Some(session))

@@ -1,6 +1,6 @@
 //! Putting mudpuppy into a host's settings, and taking it out again. All is worked out before anything is written.
 
-mod hosts;
+mod json_hooks;
 mod json;
 
 use std::path::{Path, PathBuf};
@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context as _, Result};
 use toml_edit::{DocumentMut, Item, Table};
 
-pub use hosts::Installation;
+pub use json_hooks::Installation;
 
 use self::json::Settings;
 use crate::base::model::Timestamp;
