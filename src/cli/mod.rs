@@ -131,7 +131,7 @@ enum Command {
     /// Check an agent's tool call; its host runs this, with the call on standard input
     Hook {
         #[arg(long)]
-        host: Option<Host>,
+        host: Option<&'static dyn Host>,
     },
     /// Explain, list, add and try the rules for an agent's tool calls
     #[command(subcommand)]

@@ -20,6 +20,7 @@ use crate::domain::gate::policy::suggestions::{self, Replay};
 use crate::domain::gate::policy::{self, PathContext, Verdict};
 use crate::domain::memory::project;
 use crate::domain::review::RuleRow;
+use crate::hosts::DEFAULT_HOST;
 
 #[derive(Subcommand)]
 pub enum Command {
@@ -207,7 +208,7 @@ fn check(
         command: words.iter().map(requoted).collect::<Vec<_>>().join(" "),
     };
     let call = HostCall {
-        host: HostName("claude".to_owned()),
+        host: HostName(DEFAULT_HOST.name().to_owned()),
         session: String::new(),
         call_id: None,
         cwd: cwd.display().to_string(),

@@ -1,18 +1,50 @@
 //! What an agent's host runs: the hook and the MCP server. Setup installs both.
+//!
+//! Everything that differs between hosts is behind the [`Host`] trait. To support another host,
+//! implement that trait in a file of its own and add it to [`HOSTS`].
 
+mod claude;
+mod codex;
+mod cursor;
+mod gemini;
 pub mod hook;
+mod host;
 pub mod mcp;
 pub mod setup;
 
-use serde::{Deserialize, Serialize};
-use strum::Display;
+use clap::builder::PossibleValue;
 
-#[derive(Clone, Copy, Debug, PartialEq, Display, clap::ValueEnum, Serialize, Deserialize)]
-#[serde(rename_all = "lowercase")]
-#[strum(serialize_all = "lowercase")]
-pub enum Host {
-    Claude,
-    Codex,
-    Gemini,
-    Cursor,
+pub use self::host::Host;
+
+/// Every supported host, in the order in which help texts and the doctor list them.
+pub const HOSTS: &[&dyn Host] = &[
+    &claude::Claude,
+    &codex::Codex,
+    &gemini::Gemini,
+    &cursor::Cursor,
+];
+
+/// The host to assume when nothing says which one it is.
+pub const DEFAULT_HOST: &dyn Host = HOSTS[0];
+
+/// The names of all hosts but the default one, separated by commas, for use in a hint.
+pub fn other_host_names() -> String {
+    let names: Vec<_> = HOSTS[1..].iter().map(|host| host.name()).collect();
+    names.join(", ")
+}
+
+/// Lets a command-line argument name a host.
+impl clap::ValueEnum for &'static dyn Host {
+    fn value_variants<'a>() -> &'a [Self] {
+        HOSTS
+    }
+
+    fn to_possible_value(&self) -> Option<PossibleValue> {
+        Some(PossibleValue::new(self.name()))
+    }
+}
+
+#[cfg(test)]
+fn host_named(name: &str) -> &'static dyn Host {
+    clap::ValueEnum::from_str(name, false).unwrap()
 }

@@ -13,17 +13,16 @@ use crate::base::os::home::Home;
 use crate::base::os::stop::StopSignal;
 use crate::domain::context::Context;
 use crate::domain::requests::queue::{self, NewRequest};
+use crate::hosts::HOSTS;
 use crate::store::Store;
 
-/// `CLAUDECODE` is not one of them: a person's own IDE terminal has it too.
-const AGENT_MARKERS: [&str; 5] = [
-    "CLAUDE_CODE_CHILD_SESSION",
-    "CODEX_THREAD_ID",
-    "GEMINI_CLI",
-    "CURSOR_AGENT",
-    "MUDPUPPY_AGENT",
-];
 const VOUCHED_WITHIN: Duration = Duration::from_mins(2);
+
+/// The environment variables that mark an agent's shell: each host's, and the heartbeat's.
+fn agent_markers() -> impl Iterator<Item = &'static str> {
+    let host_markers = HOSTS.iter().flat_map(|host| host.agent_markers());
+    host_markers.copied().chain(["MUDPUPPY_AGENT"])
+}
 
 pub struct Owner {
     actor: Actor,
@@ -76,10 +75,8 @@ impl Owner {
         if presence != Presence::Off && unlocked_until().is_none() {
             let is_set =
                 |name: &&str| std::env::var_os(name).is_some_and(|value| !value.is_empty());
-            let (marker, has_terminal) = (
-                AGENT_MARKERS.into_iter().find(is_set),
-                std::io::stdin().is_terminal(),
-            );
+            let (marker, has_terminal) =
+                (agent_markers().find(is_set), std::io::stdin().is_terminal());
             let is_doubted = presence == Presence::Passphrase || marker.is_some();
             ensure!(
                 !(has_terminal && is_doubted && has_passphrase()?),

@@ -1,8 +1,12 @@
-//! The protocol and the registry.
+//! `mudpuppy mcp` as a client sees it: the protocol, its limits, and how tools are listed and run.
 
 use serde_json::{Value, json};
 
 use crate::support::{Home, SOUL, assert_has, eventually, text, token};
+
+// JSON-RPC's error codes.
+const PARSE_ERROR: i32 = -32700;
+const INVALID_PARAMS: i32 = -32602;
 
 #[test]
 fn tools_are_listed_with_plain_schemas_and_annotations() {
@@ -37,6 +41,7 @@ fn a_client_may_skip_the_handshake() {
         json!({"_meta": meta, "name": "soul_read", "arguments": {"file": "soul"}}),
     );
     assert_eq!(reply["result"]["structuredContent"]["content"], SOUL);
+    // The client's name is cleaned, so that it cannot pose as the owner.
     assert_eq!(home.audit()[0]["actor"], "agent:owner-me--");
 }
 
@@ -68,24 +73,23 @@ fn a_wait_ends_with_the_answer_and_puts_its_request_first_meanwhile() {
         json!({"name": "approval_status", "arguments": {"id": id, "waitSeconds": 50}}),
     );
     eventually(
-        || "the awaited request to lead".to_owned(),
+        || "the awaited request to be first in the inbox".to_owned(),
         || (home.pending("soul_update")[0]["id"] == id).then_some(()),
     );
+    // Other calls are answered while this one waits.
     agent.call("config_get", json!({}));
     home.ok(&["soul", "approve", &id]);
     let answer = &agent.receive()["result"]["structuredContent"];
-    assert_eq!(
-        (&answer["status"], &answer["outcome"]),
-        (&json!("approved"), &json!("done"))
-    );
+    assert_eq!(answer["status"], "approved");
+    assert_eq!(answer["outcome"], "done");
 }
 
 #[test]
 fn bad_arguments_are_tool_errors_and_an_unknown_tool_is_a_protocol_error() {
     let home = Home::new();
     let mut agent = home.agent();
-    let nested = (0..70).fold(json!(1), |inner, _| json!([inner]));
-    for (tool, arguments, problem) in [
+    let too_deep = (0..70).fold(json!(1), |inner, _| json!([inner]));
+    let bad_calls = [
         ("soul_read", json!({}), "missing field `file`"),
         (
             "soul_read",
@@ -107,32 +111,32 @@ fn bad_arguments_are_tool_errors_and_an_unknown_tool_is_a_protocol_error() {
         ("approval_status", json!({"id": ""}), "is empty"),
         (
             "config_set",
-            json!({"path": "version", "value": nested}),
+            json!({"path": "version", "value": too_deep}),
             "64 deep",
         ),
-    ] {
+    ];
+    for (tool, arguments, problem) in bad_calls.clone() {
         assert_has(agent.refused(tool, arguments), problem);
     }
     let unknown = agent.rpc("tools/call", json!({"name": "soul_raed"}));
-    assert_eq!(unknown["error"]["code"], -32602);
+    assert_eq!(unknown["error"]["code"], INVALID_PARAMS);
     assert_has(&unknown["error"]["message"], "did you mean soul_read");
-    assert_eq!(
-        home.audit()
-            .iter()
-            .filter(|entry| entry["success"] == false)
-            .count(),
-        9
-    );
+
+    // The audit log has each of the bad calls, and the call of the unknown tool.
+    let entries = home.audit();
+    let failures = entries.iter().filter(|entry| entry["success"] == false);
+    assert_eq!(failures.count(), bad_calls.len() + 1);
     assert_eq!(home.json(&["approvals", "list", "--all"]), json!([]));
 }
 
 #[test]
-fn a_message_past_a_limit_is_refused_by_name_and_the_session_goes_on() {
+fn a_message_over_a_limit_is_told_which_one_and_the_session_goes_on() {
     let home = Home::new();
     let mut agent = home.agent();
+    let too_long = "x".repeat(17 * 1024 * 1024);
     agent.send(
         "tools/call",
-        json!({"name": "approval_request", "arguments": {"summary": "x".repeat(17 << 20)}}),
+        json!({"name": "approval_request", "arguments": {"summary": too_long}}),
     );
     assert_has(&agent.receive()["error"]["message"], "16 MiB");
     let deep = "[".repeat(100_000) + &"]".repeat(100_000);
@@ -143,7 +147,7 @@ fn a_message_past_a_limit_is_refused_by_name_and_the_session_goes_on() {
     assert_eq!(refusal["id"], "last");
     assert_has(&refusal["error"]["message"], "64 deep");
     agent.send_line("garbage");
-    assert_eq!(agent.receive()["error"]["code"], -32700);
+    assert_eq!(agent.receive()["error"]["code"], PARSE_ERROR);
     agent.ask("Still there?");
 }
 

@@ -1,5 +1,6 @@
 //! The hook, the MCP server and setup, as each host sees them.
 
 mod mcp;
+mod names;
 mod replies;
 mod setup;

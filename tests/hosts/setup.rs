@@ -5,15 +5,18 @@ use std::process::{Command, Stdio};
 
 use serde_json::{Value, json};
 
-use crate::support::hook::{HOSTS, Hook};
+use crate::support::hook::{HOSTS, Hook, Reading};
 use crate::support::{Agent, Home, PROGRAM, assert_has, text};
 
 impl Home {
+    /// Writes a file in the user's folder, beside the home.
     pub fn put_outside(&self, relative: &str, content: &str) {
-        fs::create_dir_all(self.outside(relative).parent().unwrap()).unwrap();
-        fs::write(self.outside(relative), content).unwrap();
+        let path = self.outside(relative);
+        fs::create_dir_all(path.parent().unwrap()).unwrap();
+        fs::write(path, content).unwrap();
     }
 
+    /// Reads a file in the user's folder, beside the home.
     pub fn read_outside(&self, relative: &str) -> String {
         fs::read_to_string(self.outside(relative)).unwrap()
     }
@@ -23,69 +26,84 @@ impl Home {
     }
 }
 
+/// Where setup has to put a host's gating hook, and what that has to hold besides its command.
+struct ExpectedHook {
+    host: &'static str,
+    file: &'static str,
+    pointer: &'static str,
+    fields: Value,
+}
+
+fn expected_hooks() -> [ExpectedHook; HOSTS.len()] {
+    [
+        ExpectedHook {
+            host: "claude",
+            file: ".claude/settings.json",
+            pointer: "/hooks/PreToolUse/0/hooks/0",
+            fields: json!({"type": "command", "timeout": 600, "onFailure": "block"}),
+        },
+        ExpectedHook {
+            host: "codex",
+            file: ".codex/hooks.json",
+            pointer: "/hooks/PreToolUse/0/hooks/0",
+            fields: json!({"type": "command", "timeout": 600, "onFailure": "block"}),
+        },
+        ExpectedHook {
+            host: "gemini",
+            file: ".gemini/settings.json",
+            pointer: "/hooks/BeforeTool/0/hooks/0",
+            fields: json!({"type": "command", "timeout": 600_000}),
+        },
+        ExpectedHook {
+            host: "cursor",
+            file: ".cursor/hooks.json",
+            pointer: "/hooks/preToolUse/0",
+            fields: json!({"timeout": 600, "failClosed": true}),
+        },
+    ]
+}
+
+fn without_whitespace(text: &str) -> String {
+    text.split_whitespace().collect()
+}
+
 #[test]
-fn what_is_written_for_each_host_gates_a_call_without_any_environment() {
+fn the_hook_that_is_written_for_each_host_gates_a_call_without_any_environment() {
     let home = Home::gated();
-    for (host, file, pointer, fail_closed, timeout) in [
-        (
-            "claude",
-            ".claude/settings.json",
-            "/hooks/PreToolUse/0/hooks/0",
-            Some(("onFailure", json!("block"))),
-            600,
-        ),
-        (
-            "codex",
-            ".codex/hooks.json",
-            "/hooks/PreToolUse/0/hooks/0",
-            Some(("onFailure", json!("block"))),
-            600,
-        ),
-        (
-            "gemini",
-            ".gemini/settings.json",
-            "/hooks/BeforeTool/0/hooks/0",
-            None,
-            600_000,
-        ),
-        (
-            "cursor",
-            ".cursor/hooks.json",
-            "/hooks/preToolUse/0",
-            Some(("failClosed", json!(true))),
-            600,
-        ),
-    ] {
+    let read_secrets = format!("cat {}", home.path("secrets.env").display());
+    for expected in expected_hooks() {
+        let host = expected.host;
         home.ok(&["setup", host, "--yes"]);
-        let hook = home.json_outside(file).pointer(pointer).unwrap().clone();
-        assert_eq!(hook["timeout"], timeout, "{host}");
-        fail_closed
-            .into_iter()
-            .for_each(|(key, value)| assert_eq!(hook[key], value, "{host}"));
-        assert_has(
-            home.read_outside(&format!(".{host}/skills/mudpuppy/SKILL.md")),
-            "soul_propose_update",
-        );
+        let skill = home.read_outside(&format!(".{host}/skills/mudpuppy/SKILL.md"));
+        assert_has(skill, "soul_propose_update");
+
+        let settings = home.json_outside(expected.file);
+        let mut hook = settings.pointer(expected.pointer).unwrap().clone();
+        let command = hook.as_object_mut().unwrap().remove("command").unwrap();
+        assert_eq!(hook, expected.fields, "{host}");
 
         let mut shell = Command::new("/bin/sh");
         shell
-            .args(["-c", &text(&hook["command"])])
+            .args(["-c", &text(&command)])
             .env_clear()
             .stdout(Stdio::piped())
             .stderr(Stdio::piped());
-        let payload =
-            home.shell_payload(host, &format!("cat {}", home.path("secrets.env").display()));
-        assert_has(
-            Hook::start(shell, host, "", payload.to_string().as_bytes())
-                .reading()
-                .reason(),
-            "secrets",
-        );
+        let payload = home.shell_payload(host, &read_secrets).to_string();
+        let reading = Hook::start(shell, host, "", payload.as_bytes()).reading();
+        assert!(matches!(reading, Reading::Blocked(_)), "{host}");
     }
-    assert_has(
-        home.read_outside(".codex/config.toml"),
-        "[mcp_servers.mudpuppy]",
-    );
+    // The calls were judged by this home, and each setup after the first found the starter rule.
+    assert_eq!(home.calls("tool_call").len(), HOSTS.len());
+    assert_eq!(home.json(&["policy", "list"]).as_array().unwrap().len(), 1);
+
+    let codex_config = home.read_outside(".codex/config.toml");
+    assert_has(codex_config, "[mcp_servers.mudpuppy]");
+}
+
+#[test]
+fn the_server_that_is_written_finds_its_home_without_any_environment() {
+    let home = Home::new();
+    home.ok(&["setup", "claude", "--yes"]);
     let server = &home.json_outside(".claude.json")["mcpServers"]["mudpuppy"];
     let mut command = Command::new(text(&server["command"]));
     command
@@ -94,25 +112,50 @@ fn what_is_written_for_each_host_gates_a_call_without_any_environment() {
         .stdout(Stdio::piped());
     let mut agent = Agent::of(command);
     agent.initialize();
-    assert_eq!(
-        home.request(&agent.ask("Is this the right home?"))["type"],
-        "question"
-    );
-    assert_eq!(
-        home.json(&["policy", "list"]).as_array().unwrap().len(),
-        1,
-        "the starter rule, once"
-    );
+    let id = agent.ask("Is this the right home?");
+    assert_eq!(home.request(&id)["type"], "question");
 }
 
 #[test]
-fn the_rest_of_a_file_stays_a_second_run_changes_nothing_and_remove_gives_it_back() {
-    let settings = "\u{FEFF}{\r\n  // Mine\r\n  \"theme\": \"dark\",\r\n  \"hooks\": {\r\n    \"Stop\": [{\"hooks\": [{\"type\": \"command\", \"command\": \"say done\"}]}]\r\n  }\r\n}\r\n";
+fn the_doctor_finds_nothing_wrong_with_what_setup_wrote() {
+    let home = Home::new();
+    for host in HOSTS {
+        home.ok(&["setup", host, "--yes"]);
+    }
+    for finding in home.json(&["doctor"]).as_array().unwrap() {
+        let check = text(&finding["check"]);
+        assert!(
+            !["hooks", "server", "skill"].contains(&&*check),
+            "{finding}"
+        );
+    }
+}
+
+/// The policy has its own list of the files that it guards, and a new host has to be added to it.
+#[test]
+fn an_agent_cannot_edit_the_files_that_setup_wrote_without_approval() {
+    let home = Home::gated();
+    for host in HOSTS {
+        let mut setup = home.command(&["setup", host, "--project", "--yes", "--json"]);
+        let output = setup.current_dir(home.outside("shop")).output().unwrap();
+        let report: Value = serde_json::from_slice(&output.stdout).unwrap();
+        for file in report["changed"].as_array().unwrap() {
+            let input = json!({"file_path": file, "content": ""});
+            let hook = home.hook("claude", &home.tool_payload("claude", "Write", input));
+            assert_eq!(hook.reading(), Reading::Asks, "{file}");
+        }
+    }
+}
+
+#[test]
+fn the_rest_of_a_file_stays_a_second_run_changes_nothing_and_remove_restores_it() {
+    let settings = "\u{FEFF}{\r\n  // Mine\r\n  \"theme\": \"dark\",\r\n  \"hooks\": {\r\n    \
+        \"Stop\": [{\"hooks\": [{\"type\": \"command\", \"command\": \"say done\"}]}]\r\n  \
+        }\r\n}\r\n";
     let servers =
         "{\n  \"mcpServers\": {\n    \"other\": {\"command\": \"x\"} /* keep */\n  }\n}\n";
     let toml = "# Mine\nmodel = \"m\"\n\n[mcp_servers.other]\ncommand = \"x\" # keep\n";
-    let home = Home::gated();
-    let files = [
+    let originals = [
         (".claude/settings.json", settings),
         (".claude.json", servers),
         (".codex/hooks.json", settings),
@@ -120,61 +163,75 @@ fn the_rest_of_a_file_stays_a_second_run_changes_nothing_and_remove_gives_it_bac
         (".gemini/settings.json", settings),
         (".cursor/mcp.json", servers),
     ];
-    files
-        .iter()
-        .for_each(|(file, content)| home.put_outside(file, content));
+    let home = Home::gated();
+    for (file, content) in originals {
+        home.put_outside(file, content);
+    }
+
     for host in HOSTS {
-        let backups = home.json(&["setup", host, "--yes"])["backups"].clone();
-        let first = fs::read_to_string(text(&backups[0])).unwrap();
-        assert!(
-            files.iter().any(|(_, content)| *content == first),
-            "{host}: {first}"
-        );
-        assert_has(
-            home.ok(&["setup", host, "--yes"]),
-            "Nothing needs to change",
-        );
+        let report = home.json(&["setup", host, "--yes"]);
+        let backup = fs::read_to_string(text(&report["backups"][0])).unwrap();
+        let is_an_original = originals.iter().any(|(_, content)| *content == backup);
+        assert!(is_an_original, "{host}: {backup}");
+        let second_run = home.ok(&["setup", host, "--yes"]);
+        assert_has(second_run, "Nothing needs to change");
     }
     assert_has(
         home.run(&["doctor"]).stdout,
         "settings.json has comments or stray commas, so claude",
     );
     let written = home.read_outside(".claude/settings.json");
-    assert!(
-        written.contains("// Mine\r\n")
-            && written.contains("say done")
-            && !written.replace("\r\n", "").contains('\n')
-    );
-    HOSTS
-        .iter()
-        .for_each(|host| _ = home.ok(&["setup", host, "--remove", "--yes"]));
-    let squeezed = |text: &str| text.split_whitespace().collect::<String>();
-    for (file, content) in files {
-        assert_eq!(
-            squeezed(&home.read_outside(file)),
-            squeezed(content),
-            "{file}"
-        );
+    assert_has(&written, "// Mine\r\n");
+    assert_has(&written, "say done");
+    let has_bare_newline = written.replace("\r\n", "").contains('\n');
+    assert!(!has_bare_newline);
+
+    for host in HOSTS {
+        home.ok(&["setup", host, "--remove", "--yes"]);
+    }
+    for (file, content) in originals {
+        let restored = without_whitespace(&home.read_outside(file));
+        assert_eq!(restored, without_whitespace(content), "{file}");
     }
     assert!(!home.outside(".claude/skills/mudpuppy").exists());
 }
 
 #[test]
+fn hooks_that_the_first_release_quoted_differently_are_up_to_date_and_can_be_removed() {
+    let user = Home::unmade();
+    let home = user.outside("josé").display().to_string();
+    user.ok(&["--home", &home, "init", "--presence", "off"]);
+    for ExpectedHook { host, file, .. } in expected_hooks() {
+        let setup = ["--home", &home, "setup", host, "--yes"];
+        user.ok(&setup);
+        // The first release left a path with such letters unquoted.
+        let written = user.read_outside(file);
+        let as_released = written.replace(&format!("'{home}'"), &home);
+        assert_ne!(as_released, written);
+        user.put_outside(file, &as_released);
+
+        assert_has(user.ok(&setup), "Nothing needs to change");
+        user.ok(&[&setup[..], &["--remove"]].concat());
+        assert!(!user.read_outside(file).contains("--home"), "{host}");
+    }
+}
+
+#[test]
 fn a_file_that_cannot_be_parsed_stops_everything() {
-    for (host, file, content, words) in [
-        ("claude", ".claude.json", "{\"a\": }", "line 1"),
+    for (host, file, content, problem) in [
+        ("claude", ".claude.json", r#"{"a": }"#, "line 1"),
         (
             "claude",
             ".claude/settings.json",
-            "{\"hooks\": []}",
+            r#"{"hooks": []}"#,
             "`hooks` is not an object",
         ),
         ("gemini", ".gemini/settings.json", "[]", "JSON object"),
-        ("gemini", ".gemini/settings.json", "{\"a\": NaN}", "line 1"),
+        ("gemini", ".gemini/settings.json", r#"{"a": NaN}"#, "line 1"),
         (
             "cursor",
             ".cursor/hooks.json",
-            "{\"hooks\": {}, \"hooks\": {}}",
+            r#"{"hooks": {}, "hooks": {}}"#,
             "there twice",
         ),
         ("codex", ".codex/config.toml", "model = \n", "line 1"),
@@ -182,28 +239,24 @@ fn a_file_that_cannot_be_parsed_stops_everything() {
         let home = Home::new();
         home.put_outside(file, content);
         let message = home.fails(&["setup", host, "--yes"]);
-        [file, words]
-            .into_iter()
-            .for_each(|part| assert_has(&message, part));
+        assert_has(&message, file);
+        assert_has(&message, problem);
         assert_eq!(home.read_outside(file), content);
         assert!(!home.outside(&format!(".{host}/skills")).exists());
     }
 }
 
 #[test]
-fn it_shows_the_diff_and_asks_and_needs_the_owner() {
+fn setup_needs_the_owner_shows_the_diff_and_asks() {
     let home = Home::with(b"# Soul\n", "terminal");
     assert_eq!(home.run(&["setup", "claude", "--yes"]).code, Some(3));
+
     let mut declined = home.on_terminal(&["setup", "codex"], (200, 200), &[]);
-    assert_has(
-        declined.wait_for("Make these changes?"),
-        "+[mcp_servers.mudpuppy]",
-    );
+    let screen = declined.wait_for("Make these changes?");
+    assert_has(screen, "+[mcp_servers.mudpuppy]");
     declined.send("\r");
-    assert_eq!(
-        (declined.exit_code(), home.outside(".codex").exists()),
-        (Some(1), false)
-    );
+    assert_eq!(declined.exit_code(), Some(1));
+    assert!(!home.outside(".codex").exists());
 
     let mut accepted = home.on_terminal(&["setup", "codex"], (200, 200), &[]);
     for (question, answer) in [
@@ -215,10 +268,8 @@ fn it_shows_the_diff_and_asks_and_needs_the_owner() {
         accepted.send(answer);
     }
     accepted.wait_for("open /hooks and trust");
-    assert_eq!(
-        (accepted.exit_code(), home.json(&["policy", "list"])),
-        (Some(0), json!([]))
-    );
+    assert_eq!(accepted.exit_code(), Some(0));
+    assert_eq!(home.json(&["policy", "list"]), json!([]));
 }
 
 #[test]
@@ -229,20 +280,20 @@ fn print_writes_nothing_and_project_stays_in_the_project() {
         .command(&["setup", "claude", "--project", "--yes"])
         .current_dir(home.outside("shop/src"))
         .status();
-    assert!(status.unwrap().success() && !home.outside(".claude").exists());
-    assert_eq!(
-        home.json_outside("shop/.mcp.json")["mcpServers"]["mudpuppy"]["command"],
-        PROGRAM
-    );
+    assert!(status.unwrap().success());
+    assert!(!home.outside(".claude").exists());
+    let servers = &home.json_outside("shop/.mcp.json")["mcpServers"];
+    assert_eq!(servers["mudpuppy"]["command"], PROGRAM);
 }
 
 #[test]
 fn the_daemon_gets_a_service_file() {
     let home = Home::new();
     let file = text(&home.json(&["setup", "daemon", "--yes"])["changed"][0]);
-    [PROGRAM, "daemon", "--home"]
-        .into_iter()
-        .for_each(|word| assert_has(fs::read_to_string(&file).unwrap(), word));
+    let service = fs::read_to_string(&file).unwrap();
+    for word in [PROGRAM, "daemon", "--home"] {
+        assert_has(&service, word);
+    }
     home.ok(&["setup", "daemon", "--remove", "--yes"]);
     assert!(!fs::exists(file).unwrap());
 }
@@ -250,13 +301,9 @@ fn the_daemon_gets_a_service_file() {
 #[test]
 fn completions_and_the_man_page_name_the_commands() {
     let home = Home::unmade();
-    for arguments in [
-        &["completions", "bash"][..],
-        &["completions", "zsh"],
-        &["completions", "fish"],
-        &["man"],
-    ] {
-        assert_has(home.ok(arguments), "heartbeat");
+    for shell in ["bash", "zsh", "fish"] {
+        assert_has(home.ok(&["completions", shell]), "heartbeat");
     }
+    assert_has(home.ok(&["man"]), "heartbeat");
     assert!(!home.path("").exists());
 }

@@ -1,4 +1,4 @@
-//! Each host's payloads, and what that host makes of a reply according to its documentation.
+//! Plays a host: sends its payloads to the hook, and reads the reply as its documentation says.
 
 use std::io::Write as _;
 use std::process::{Child, Command, Stdio};
@@ -9,40 +9,37 @@ use crate::support::{Home, Ran, eventually, text};
 
 pub const HOSTS: [&str; 4] = ["claude", "codex", "gemini", "cursor"];
 
-/// What the host does next.
+/// What the host does after it has read the hook's reply.
 #[derive(Debug, PartialEq)]
 pub enum Reading {
-    /// It skips its own prompt.
+    /// It runs the call and skips its own prompt.
     Allowed,
     /// It goes on as it would without a hook. That is also what it does when a hook is broken.
     Proceeds,
+    /// It asks its user.
     Asks,
+    /// It refuses the call and gives the agent this reason.
     Blocked(String),
 }
 
-pub struct Hook {
-    host: &'static str,
-    event: String,
-    pub child: Child,
-}
-
 impl Reading {
+    /// Whether the hook lets the call run.
     pub fn runs(&self) -> bool {
         matches!(self, Self::Allowed | Self::Proceeds)
     }
 
+    /// The reason for which the call was blocked. Panics if it was not.
     #[track_caller]
     pub fn reason(self) -> String {
-        if let Self::Blocked(reason) = self {
-            reason
-        } else {
-            panic!("not blocked: {self:?}")
+        match self {
+            Self::Blocked(reason) => reason,
+            other => panic!("not blocked: {other:?}"),
         }
     }
 }
 
 impl Home {
-    /// With a repository called shop beside the home.
+    /// A home with a repository called `shop` beside it.
     pub fn gated() -> Self {
         let home = Self::new();
         std::fs::create_dir_all(home.outside("shop/.git")).unwrap();
@@ -57,34 +54,47 @@ impl Home {
         home
     }
 
-    /// Calls then wait for the owner although no console is open.
+    /// Like [`Home::gated`], but calls wait for the owner even though no console is open.
     pub fn waiting_gate() -> Self {
         let home = Self::gated();
         home.set("gate.unattended", json!("wait"));
         home
     }
 
+    /// What `host` sends before its agent uses `tool` in the `shop` repository.
     pub fn tool_payload(&self, host: &str, tool: &str, input: Value) -> Value {
-        let mut payload = json!({"cwd": self.outside("shop"), "tool_name": tool, "tool_input": input, "new_field": [1]});
-        let own = match host {
-            "claude" => {
-                json!({"session_id": "s1", "hook_event_name": "PreToolUse", "tool_use_id": "t1", "permission_mode": "default"})
-            }
-            "codex" => {
-                json!({"session_id": "s1", "hook_event_name": "PreToolUse", "tool_use_id": "t1", "turn_id": "4", "transcript_path": null})
-            }
-            "gemini" => json!({"session_id": "s1", "hook_event_name": "BeforeTool"}),
-            _ => {
-                json!({"conversation_id": "s1", "hook_event_name": "preToolUse", "tool_use_id": "t1", "cursor_version": "3.18.9"})
-            }
+        let mut payload = match host {
+            "claude" => json!({
+                "hook_event_name": "PreToolUse",
+                "session_id": "s1",
+                "tool_use_id": "t1",
+                "permission_mode": "default",
+            }),
+            "codex" => json!({
+                "hook_event_name": "PreToolUse",
+                "session_id": "s1",
+                "tool_use_id": "t1",
+                "turn_id": "4",
+                "transcript_path": null,
+            }),
+            "gemini" => json!({"hook_event_name": "BeforeTool", "session_id": "s1"}),
+            "cursor" => json!({
+                "hook_event_name": "preToolUse",
+                "conversation_id": "s1",
+                "tool_use_id": "t1",
+                "cursor_version": "3.18.9",
+            }),
+            _ => panic!("no payload for {host}"),
         };
-        payload
-            .as_object_mut()
-            .unwrap()
-            .extend(own.as_object().unwrap().clone());
+        payload["cwd"] = json!(self.outside("shop"));
+        payload["tool_name"] = json!(tool);
+        payload["tool_input"] = input;
+        // Hosts add fields over time, and the hook has to ignore them.
+        payload["new_field"] = json!([1]);
         payload
     }
 
+    /// What `host` sends before its agent runs a shell command.
     pub fn shell_payload(&self, host: &str, command: &str) -> Value {
         let tool = match host {
             "gemini" => "run_shell_command",
@@ -94,21 +104,20 @@ impl Home {
         self.tool_payload(host, tool, json!({"command": command}))
     }
 
+    /// Starts the hook that is installed for `host`, and sends it the payload.
     pub fn hook(&self, host: &'static str, payload: &Value) -> Hook {
-        Hook::start(
-            self.command(&["hook", "--host", host]),
-            host,
-            &text(&payload["hook_event_name"]),
-            payload.to_string().as_bytes(),
-        )
+        let command = self.command(&["hook", "--host", host]);
+        let event = text(&payload["hook_event_name"]);
+        Hook::start(command, host, &event, payload.to_string().as_bytes())
     }
 
+    /// Puts a shell command through the hook, and waits for the result.
     pub fn shell(&self, host: &'static str, command: &str) -> Reading {
-        self.hook(host, &self.shell_payload(host, command))
-            .reading()
+        let payload = self.shell_payload(host, command);
+        self.hook(host, &payload).reading()
     }
 
-    /// The id of the only call that is waiting, once there is one.
+    /// Waits until exactly one call is in the inbox, and returns the id of its request.
     pub fn call_card(&self) -> String {
         let cards = eventually(
             || "a tool_call card".to_owned(),
@@ -118,7 +127,7 @@ impl Home {
         text(&cards[0]["id"])
     }
 
-    /// Puts a command to the owner, who answers with `approvals VERB ID FLAGS`.
+    /// Puts a shell command to the owner, who answers with `approvals VERB ID FLAGS`.
     pub fn answered(&self, command: &str, verb: &str, flags: &[&str]) -> Reading {
         let hook = self.hook("claude", &self.shell_payload("claude", command));
         self.ok(&[&["approvals", verb, &self.call_card()], flags].concat());
@@ -126,10 +135,18 @@ impl Home {
     }
 }
 
+/// A hook process that has been sent its payload.
+pub struct Hook {
+    host: &'static str,
+    event: String,
+    pub child: Child,
+}
+
 impl Hook {
+    /// Starts `command` and sends it the payload. `host` and `event` say how to read the reply.
     pub fn start(mut command: Command, host: &'static str, event: &str, payload: &[u8]) -> Self {
         let mut child = command.stdin(Stdio::piped()).spawn().unwrap();
-        // It stops reading what is over the limit.
+        // The write fails if the payload is over the limit, because the hook stops reading.
         _ = child.stdin.take().unwrap().write_all(payload);
         Self {
             host,
@@ -138,49 +155,66 @@ impl Hook {
         }
     }
 
+    /// Waits for the hook, and returns the JSON that it printed, or null.
     pub fn reply(self) -> Value {
-        serde_json::from_slice(&self.child.wait_with_output().unwrap().stdout).unwrap_or_default()
+        let output = self.child.wait_with_output().unwrap();
+        serde_json::from_slice(&output.stdout).unwrap_or_default()
     }
 
+    /// Waits for the hook, and returns what its host would do next.
     pub fn reading(self) -> Reading {
-        let Ran {
-            code,
-            stdout,
-            stderr,
-        } = self.child.wait_with_output().unwrap().into();
-        let reply: Value = serde_json::from_str(&stdout).unwrap_or_default();
-        let (specific, words) = (&reply["hookSpecificOutput"], |value: &Value| {
-            value.as_str().unwrap_or_default().to_owned()
-        });
+        let ran = Ran::from(self.child.wait_with_output().unwrap());
+        let reply: Value = serde_json::from_str(&ran.stdout).unwrap_or_default();
         if self.event == "PermissionRequest" {
-            return match specific["decision"]["behavior"]
-                .as_str()
-                .filter(|_| specific["hookEventName"] == "PermissionRequest")
-            {
-                Some("allow") => Reading::Allowed,
-                Some("deny") => Reading::Blocked(words(&specific["decision"]["message"])),
-                _ => Reading::Asks,
-            };
+            return read_permission_reply(&reply);
         }
-        let (decision, reason) = match self.host {
-            _ if code == Some(2) && !stderr.is_empty() => return Reading::Blocked(stderr),
-            "gemini" => (words(&reply["decision"]), words(&reply["reason"])),
-            "cursor" => (words(&reply["permission"]), words(&reply["agent_message"])),
-            _ if specific["hookEventName"] == "PreToolUse" => (
-                words(&specific["permissionDecision"]),
-                words(&specific["permissionDecisionReason"]),
-            ),
-            _ => Default::default(),
-        };
-        assert_eq!(code, Some(0), "{stderr}");
-        match (self.host, decision.as_str()) {
-            (_, "deny") if !reason.is_empty() => Reading::Blocked(reason),
+        if ran.code == Some(2) && !ran.stderr.is_empty() {
+            return Reading::Blocked(ran.stderr);
+        }
+        assert_eq!(ran.code, Some(0), "{}", ran.stderr);
+
+        let (decision, reason) = decision_and_reason(self.host, &reply);
+        match (self.host, decision) {
+            (_, "deny") if !reason.is_empty() => Reading::Blocked(reason.to_owned()),
             ("claude" | "gemini", "ask") => Reading::Asks,
             ("claude", "allow") => Reading::Allowed,
-            ("claude" | "codex", "") if stdout.is_empty() => Reading::Proceeds,
+            ("claude" | "codex", "") if ran.stdout.is_empty() => Reading::Proceeds,
             ("gemini", "") if reply.is_object() => Reading::Proceeds,
             ("cursor", "allow") => Reading::Proceeds,
-            _ => panic!("{} would take this for a broken hook: {stdout}", self.host),
+            (host, _) => panic!("{host} would take this for a broken hook: {}", ran.stdout),
         }
     }
+}
+
+/// For this event a host ignores the exit code, and asks its user unless it is told otherwise.
+fn read_permission_reply(reply: &Value) -> Reading {
+    let output = &reply["hookSpecificOutput"];
+    if output["hookEventName"] != "PermissionRequest" {
+        return Reading::Asks;
+    }
+    let decision = &output["decision"];
+    match string_or_empty(&decision["behavior"]) {
+        "allow" => Reading::Allowed,
+        "deny" => Reading::Blocked(string_or_empty(&decision["message"]).to_owned()),
+        _ => Reading::Asks,
+    }
+}
+
+/// Finds the decision and its reason where `host` looks for them. A missing one is empty.
+fn decision_and_reason<'a>(host: &str, reply: &'a Value) -> (&'a str, &'a str) {
+    let output = &reply["hookSpecificOutput"];
+    let (decision, reason) = match host {
+        "gemini" => (&reply["decision"], &reply["reason"]),
+        "cursor" => (&reply["permission"], &reply["agent_message"]),
+        _ if output["hookEventName"] == "PreToolUse" => (
+            &output["permissionDecision"],
+            &output["permissionDecisionReason"],
+        ),
+        _ => return ("", ""),
+    };
+    (string_or_empty(decision), string_or_empty(reason))
+}
+
+fn string_or_empty(value: &Value) -> &str {
+    value.as_str().unwrap_or_default()
 }

@@ -1,240 +1,350 @@
-//! One call's way through the gate: the halt, the policy, the classifier, and then the owner.
+//! Takes one call through the gate, in the order that `docs/gate.md` gives, and records the result.
+
+#[cfg(test)]
+mod tests;
 
 use std::path::Path;
 use std::time::{Duration, Instant};
 
 use anyhow::Result;
 
-use super::Notes;
-use super::payload::Moment;
-use super::reply::{Answer, Audience};
+use super::event::HookEvent;
+use super::reply::{HookReply, ReplyFormat};
+use super::watchdog::Watchdog;
 use crate::base::config::{Config, OnDeny, Unattended};
-use crate::base::model::classifier::SessionNoteKind;
+use crate::base::model::classifier::{ClassifierAdvice, SessionNoteKind};
 use crate::base::model::gate::{CallAction, HostCall, Ruling, SettledBy};
-use crate::base::model::{RequestStatus, Timestamp};
+use crate::base::model::{Request, RequestStatus, Timestamp};
 use crate::base::os::stop::StopSignal;
 use crate::base::text::{escape, one_line};
 use crate::domain::context::Context;
 use crate::domain::gate::classifier::{ClassifierJob, capture};
 use crate::domain::gate::pending_calls;
 use crate::domain::gate::policy::{self, PathContext, Verdict, rules};
-use crate::domain::requests::halt;
-use crate::domain::requests::queue;
+use crate::domain::requests::{halt, queue};
+use crate::store::Tx;
 use crate::store::audit::{Attempt, AuditEvent};
 
-/// A host's second question about a call follows the first at once.
-const PASS_LASTS: Duration = Duration::from_secs(60);
+/// How long an approval can be reused. A host that asks twice about a call does so at once.
+const PASS_LIFETIME: Duration = Duration::from_secs(60);
 
+const MAX_REASON_CHARS: usize = 4000;
+
+const HOOK_STOPPED: &str = "the hook was stopped before the owner answered, so this call did not \
+    run. Make it again if it is still needed";
+
+/// One call, with everything that deciding it takes.
 pub struct Gate<'a> {
     pub context: &'a Context,
     pub config: &'a Config,
     pub call: &'a HostCall,
+    /// The host's description of the tool, for the classifier.
     pub tool_description: Option<&'a str>,
-    pub audience: Audience,
-    /// Which hook and event this is.
+    pub format: ReplyFormat,
+    /// The installed hook and the event through which the call arrived.
+    ///
+    /// A host may ask about one call through several routes. An approval therefore leaves a *pass*,
+    /// which lets the same call through once on each of the other routes.
     pub route: String,
-    pub notes: &'a Notes,
+    pub watchdog: &'a Watchdog,
+    /// Starts listening for a request to stop. That takes a thread, so it waits until it is needed.
+    pub listen_for_stop: fn() -> Result<StopSignal>,
+}
+
+/// The gate's result for a call, and the step that gave it.
+struct Settlement {
+    verdict: Verdict,
+    by: SettledBy,
+}
+
+impl Settlement {
+    fn allow(by: SettledBy, reason: String) -> Self {
+        let verdict = Verdict::plain(Ruling::Allow, reason);
+        Self { verdict, by }
+    }
+
+    fn deny(by: SettledBy, reason: String) -> Self {
+        let verdict = Verdict::plain(Ruling::Deny, reason);
+        Self { verdict, by }
+    }
+
+    fn is_allowed(&self) -> bool {
+        self.verdict.decision == Ruling::Allow
+    }
+
+    /// The ids of the rules that gave a segment the same decision as the whole call.
+    fn matched_rules(&self) -> impl Iterator<Item = &String> {
+        self.verdict
+            .segments
+            .iter()
+            .filter(|segment| segment.decision == self.verdict.decision)
+            .filter_map(|segment| segment.rule.as_ref())
+    }
+
+    /// Whether the policy allowed the call without needing any rule, as it does for reading.
+    fn is_routine(&self) -> bool {
+        self.is_allowed() && self.by == SettledBy::Policy && self.matched_rules().next().is_none()
+    }
+}
+
+/// A call that the policy has left open, on its way to the classifier and the owner.
+struct Escalation {
+    /// The policy's result, which says why the call needs approval.
+    verdict: Verdict,
+    paths: PathContext,
+    /// What the classifier said, if it was asked and did not settle the call.
+    advice: Option<ClassifierAdvice>,
+    /// When `gate.timeout` began to run. The wall clock will not do: it may be set back, while the
+    /// host's own time-out runs on.
+    started: Instant,
+    stop: StopSignal,
 }
 
 impl Gate<'_> {
-    pub fn decide(&self) -> Result<Answer> {
-        let (started, store) = (Instant::now(), &self.context.store);
-        let places = PathContext::new(&self.context.home, self.config, Path::new(&self.call.cwd));
-        let (verdict, by) = match store.halt()? {
-            Some(halt) => (
-                Verdict::plain(Ruling::Deny, halt.for_agents()),
-                SettledBy::Halt,
-            ),
-            None => match policy::judge(self.call, &places, &rules::in_effect(self.context)) {
-                verdict if verdict.decision == Ruling::Ask => self.escalate(verdict, &places)?,
-                verdict => (verdict, SettledBy::Policy),
-            },
-        };
-        let reason = escape::line(&one_line(
-            &self.context.redactor()?.mask(&verdict.reason),
-            4000,
-        ))
-        .into_owned();
-        let rules: Vec<_> = verdict
-            .segments
-            .iter()
-            .filter(|segment| segment.decision == verdict.decision)
-            .filter_map(|segment| segment.rule.as_ref())
-            .collect();
-        let only_reads =
-            verdict.decision == Ruling::Allow && by == SettledBy::Policy && rules.is_empty();
-        if self.config.security.audit_log || !only_reads {
-            store.write(|tx| {
-                let event = AuditEvent::ToolCall {
-                    host: self.call.host.clone(),
-                    tool: self.call.tool.clone(),
-                    call: self.call.summary(),
-                    cwd: self.call.cwd.clone(),
-                    decision: verdict.decision,
-                    settled_by: by,
-                    reason: reason.clone(),
-                };
-                let attempt = Attempt {
-                    duration: started.elapsed(),
-                    error: None,
-                };
-                tx.record_attempt(&self.call.actor(), event, attempt)?;
-                // A host that asks twice has made one call.
-                rules
-                    .iter()
-                    .filter(|_| self.audience.moment == Moment::BeforeTool)
-                    .try_for_each(|rule| tx.count_hit(rule))?;
-                let is_news = self.audience.moment == Moment::BeforeTool
-                    && by != SettledBy::EarlierAnswer
-                    && !matches!(self.call.action, CallAction::Own | CallAction::Inert);
-                if self.config.classifier.enabled && is_news {
-                    capture::note(
-                        tx,
-                        &self.call.session,
-                        SessionNoteKind::Call,
-                        &self.call.summary(),
-                    )?;
-                }
-                if matches!(by, SettledBy::Owner | SettledBy::Classifier)
-                    && verdict.decision == Ruling::Allow
-                {
-                    halt::refuse_if_halted(tx)?;
-                    tx.add_pass(
-                        &self.call.digest()?,
-                        self.call.call_id.as_deref(),
-                        &self.route,
-                    )?;
-                }
-                Ok(())
+    /// Decides the call, which may mean waiting for the owner, and returns the reply for the host.
+    pub fn decide(&self) -> Result<HookReply> {
+        let started = Instant::now();
+        let settlement = self.settle()?;
+
+        let masked_reason = self.context.redactor()?.mask(&settlement.verdict.reason);
+        let reason = escape::line(&one_line(&masked_reason, MAX_REASON_CHARS)).into_owned();
+        if self.config.security.audit_log || !settlement.is_routine() {
+            self.context.store.write(|tx| {
+                self.audit(tx, &settlement, &reason, started.elapsed())?;
+                self.record_first_sight(tx, &settlement)?;
+                self.leave_pass(tx, &settlement)
             })?;
         }
-        Ok(match verdict.decision {
-            // `allow` would skip the very question that such a tool puts to the user.
-            Ruling::Allow if self.call.action == CallAction::Inert => Answer::NoObjection,
-            Ruling::Allow => Answer::Allow(reason),
-            Ruling::Ask => Answer::Ask(reason),
-            Ruling::Deny => Answer::Deny(reason),
+
+        Ok(match settlement.verdict.decision {
+            // Some of these tools put a question to the user, which `allow` would skip.
+            Ruling::Allow if self.call.action == CallAction::Inert => HookReply::NoObjection,
+            Ruling::Allow => HookReply::Allow(reason),
+            Ruling::Ask => HookReply::Ask(reason),
+            Ruling::Deny => HookReply::Deny(reason),
         })
     }
 
-    fn escalate(&self, mut verdict: Verdict, places: &PathContext) -> Result<(Verdict, SettledBy)> {
-        let (context, call) = (self.context, self.call);
-        if context.store.write(|tx| {
-            tx.spend_pass(
-                &call.digest()?,
-                call.call_id.as_deref(),
-                &self.route,
-                Timestamp::now().minus(PASS_LASTS),
-            )
-        })? {
-            return Ok((
-                Verdict::plain(Ruling::Allow, "this call has just been approved".to_owned()),
-                SettledBy::EarlierAnswer,
-            ));
+    /// Runs the gate's steps in order, until one of them settles the call.
+    fn settle(&self) -> Result<Settlement> {
+        if let Some(settlement) = self.deny_if_halted()? {
+            return Ok(settlement);
         }
-        // The wall clock may be set back, and the host's time-out runs all the same.
-        let (timeout, began, settings) = (
-            self.config.gate.timeout.0,
-            Instant::now(),
-            &self.config.classifier,
-        );
-        let (stop, mut advice) = (&StopSignal::on_signals()?, None);
-        if settings.enabled
-            && verdict
-                .concerns()
-                .iter()
-                .all(|concern| concern.uncovered.is_some())
-        {
-            let case = ClassifierJob {
-                context,
-                config: self.config,
-                call,
-                places,
-                tool_description: self.tool_description,
-                stop,
-            };
-            self.notes.expect(case.deadline());
-            let given = case.classify()?;
-            match given.decision.filter(|_| !settings.shadow) {
-                Some(Ruling::Allow) => {
-                    return Ok((
-                        Verdict::plain(
-                            Ruling::Allow,
-                            format!("the classifier allowed it: {}", given.reason),
-                        ),
-                        SettledBy::Classifier,
-                    ));
-                }
-                Some(_) if settings.on_deny == OnDeny::Deny && !case.keeps_denying()? => {
-                    return Ok((
-                        Verdict::plain(
-                            Ruling::Deny,
-                            format!("the classifier denied it: {}", given.reason),
-                        ),
-                        SettledBy::Classifier,
-                    ));
-                }
-                _ => verdict.reason += &format!(". Classifier: {given}"),
-            }
-            advice = Some(given);
+
+        // The policy covers self-protection, the owner's rules and reading inside the project.
+        let paths = PathContext::new(&self.context.home, self.config, Path::new(&self.call.cwd));
+        let verdict = policy::judge(self.call, &paths, &rules::in_effect(self.context));
+        if verdict.decision != Ruling::Ask {
+            let by = SettledBy::Policy;
+            return Ok(Settlement { verdict, by });
         }
-        if let Some(halt) = context.store.halt()? {
-            return Ok((
-                Verdict::plain(Ruling::Deny, halt.for_agents()),
-                SettledBy::Halt,
-            ));
+
+        if let Some(settlement) = self.allow_if_just_approved()? {
+            return Ok(settlement);
         }
-        if self.config.gate.unattended == Unattended::Host
-            && self.audience.enforces_asking()
-            && !pending_calls::is_attended(context, self.config)?
-        {
-            return Ok((verdict, SettledBy::Host));
-        }
-        let (card, _alive) =
-            pending_calls::ask(context, self.config, call, places, &verdict, advice)?;
-        self.notes.expect(timeout.saturating_sub(began.elapsed()));
-        let answered = queue::wait(&context.store, &card, stop, || began.elapsed() >= timeout)?;
-        pending_calls::leave(&context.home, &card);
-        let (decision, reason, by) = match (answered.status, answered.reason) {
-            (RequestStatus::Approved, _) => (
-                Ruling::Allow,
-                "the owner approved it".to_owned(),
-                SettledBy::Owner,
-            ),
-            (RequestStatus::Denied, _) if let Some(halt) = context.store.halt()? => {
-                (Ruling::Deny, halt.for_agents(), SettledBy::Halt)
-            }
-            (RequestStatus::Denied, reason) => {
-                let reason = reason
-                    .map(|reason| format!(": {reason}"))
-                    .unwrap_or_default();
-                (
-                    Ruling::Deny,
-                    format!("the owner denied this call{reason}. Do not try it by another route"),
-                    SettledBy::Owner,
-                )
-            }
-            _ if stop.is_requested() => (
-                Ruling::Deny,
-                "the hook was stopped before the owner answered".to_owned(),
-                SettledBy::Timeout,
-            ),
-            _ => (
-                Ruling::Deny,
-                format!(
-                    "the owner did not answer in time, which is not a yes. It was asked because {}",
-                    verdict.reason
-                ),
-                SettledBy::Timeout,
-            ),
+
+        let mut escalation = Escalation {
+            verdict,
+            paths,
+            advice: None,
+            started: Instant::now(),
+            stop: (self.listen_for_stop)()?,
         };
-        Ok((
-            Verdict {
-                decision,
-                reason,
-                ..verdict
-            },
-            by,
-        ))
+        if let Some(settlement) = self.ask_classifier(&mut escalation)? {
+            return Ok(settlement);
+        }
+        // A halt may have begun while the classifier was at work.
+        if let Some(settlement) = self.deny_if_halted()? {
+            return Ok(settlement);
+        }
+        if self.should_host_ask()? {
+            return Ok(Settlement {
+                verdict: escalation.verdict,
+                by: SettledBy::Host,
+            });
+        }
+        self.ask_owner(escalation)
     }
+
+    fn deny_if_halted(&self) -> Result<Option<Settlement>> {
+        let halt = self.context.store.halt()?;
+        Ok(halt.map(|halt| Settlement::deny(SettledBy::Halt, halt.for_agents())))
+    }
+
+    /// Allows the call if it has just been approved through another route.
+    fn allow_if_just_approved(&self) -> Result<Option<Settlement>> {
+        let digest = self.call.digest()?;
+        let call_id = self.call.call_id.as_deref();
+        let has_pass = self.context.store.write(|tx| {
+            let not_before = Timestamp::now().minus(PASS_LIFETIME);
+            tx.spend_pass(&digest, call_id, &self.route, not_before)
+        })?;
+        if !has_pass {
+            return Ok(None);
+        }
+        let reason = "this call has just been approved".to_owned();
+        Ok(Some(Settlement::allow(SettledBy::EarlierAnswer, reason)))
+    }
+
+    /// Lets the classifier settle the call. If it does not, its advice is added to `escalation`.
+    fn ask_classifier(&self, escalation: &mut Escalation) -> Result<Option<Settlement>> {
+        let settings = &self.config.classifier;
+        if !settings.enabled {
+            return Ok(None);
+        }
+        // If self-protection or a rule asks about any segment, only the owner may decide.
+        let concerns = escalation.verdict.concerns();
+        if concerns.iter().any(|concern| concern.uncovered.is_none()) {
+            return Ok(None);
+        }
+
+        let job = ClassifierJob {
+            context: self.context,
+            config: self.config,
+            call: self.call,
+            places: &escalation.paths,
+            tool_description: self.tool_description,
+            stop: &escalation.stop,
+        };
+        self.watchdog.set_time_limit(job.deadline());
+        let advice = job.classify()?;
+
+        match advice.decision {
+            // In shadow mode the classifier only advises.
+            _ if settings.shadow => {}
+            Some(Ruling::Allow) => {
+                let reason = format!("the classifier allowed it: {}", advice.reason);
+                return Ok(Some(Settlement::allow(SettledBy::Classifier, reason)));
+            }
+            Some(_) if settings.on_deny == OnDeny::Deny && !job.keeps_denying()? => {
+                let reason = format!(
+                    "the classifier denied this call, so choose a safer way or ask the owner. \
+                     Its reason: {}",
+                    advice.reason
+                );
+                return Ok(Some(Settlement::deny(SettledBy::Classifier, reason)));
+            }
+            _ => {}
+        }
+        escalation.verdict.reason += &format!(". Classifier: {advice}");
+        escalation.advice = Some(advice);
+        Ok(None)
+    }
+
+    /// Whether to leave the question to the host's own prompt, because nobody would see a card.
+    fn should_host_ask(&self) -> Result<bool> {
+        Ok(self.config.gate.unattended == Unattended::Host
+            && self.format.enforces_ask()
+            && !pending_calls::is_attended(self.context, self.config)?)
+    }
+
+    /// Puts the call in the owner's inbox, and waits until it is decided or expires.
+    fn ask_owner(&self, escalation: Escalation) -> Result<Settlement> {
+        // The lock tells other processes that this hook is still waiting.
+        let (request, _lock) = pending_calls::ask(
+            self.context,
+            self.config,
+            self.call,
+            &escalation.paths,
+            &escalation.verdict,
+            escalation.advice,
+        )?;
+
+        let timeout = self.config.gate.timeout.0;
+        let time_left = || timeout.saturating_sub(escalation.started.elapsed());
+        self.watchdog.set_time_limit(time_left());
+        let is_overdue = || time_left().is_zero();
+        let closed = queue::wait(&self.context.store, &request, &escalation.stop, is_overdue)?;
+        pending_calls::leave(&self.context.home, &request);
+
+        let mut settlement = match closed.status {
+            RequestStatus::Approved => {
+                Settlement::allow(SettledBy::Owner, "the owner approved it".to_owned())
+            }
+            // A halt denies every waiting call.
+            RequestStatus::Denied => self
+                .deny_if_halted()?
+                .unwrap_or_else(|| denied_by_owner(&closed)),
+            _ if escalation.stop.is_requested() => {
+                Settlement::deny(SettledBy::Timeout, HOOK_STOPPED.to_owned())
+            }
+            _ => timed_out(&escalation.verdict),
+        };
+        // Rules that matched some of the segments still get their hits counted.
+        settlement.verdict.segments = escalation.verdict.segments;
+        Ok(settlement)
+    }
+
+    fn audit(
+        &self,
+        tx: &Tx,
+        settlement: &Settlement,
+        reason: &str,
+        duration: Duration,
+    ) -> Result<()> {
+        let event = AuditEvent::ToolCall {
+            host: self.call.host.clone(),
+            tool: self.call.tool.clone(),
+            call: self.call.summary(),
+            cwd: self.call.cwd.clone(),
+            decision: settlement.verdict.decision,
+            settled_by: settlement.by,
+            reason: reason.to_owned(),
+        };
+        let attempt = Attempt {
+            duration,
+            error: None,
+        };
+        tx.record_attempt(&self.call.actor(), event, attempt)?;
+        Ok(())
+    }
+
+    /// Counts the rules' hits, and adds the call to the history that the classifier sees.
+    fn record_first_sight(&self, tx: &Tx, settlement: &Settlement) -> Result<()> {
+        // A permission request is about a call that has been through the gate already.
+        if self.format.event != HookEvent::BeforeTool {
+            return Ok(());
+        }
+        for rule in settlement.matched_rules() {
+            tx.count_hit(rule)?;
+        }
+
+        let is_repeat = settlement.by == SettledBy::EarlierAnswer;
+        let is_relevant = !matches!(self.call.action, CallAction::Own | CallAction::Inert);
+        if self.config.classifier.enabled && is_relevant && !is_repeat {
+            let summary = self.call.summary();
+            capture::note(tx, &self.call.session, SessionNoteKind::Call, &summary)?;
+        }
+        Ok(())
+    }
+
+    /// Leaves a pass for a call that the owner or the classifier approved.
+    fn leave_pass(&self, tx: &Tx, settlement: &Settlement) -> Result<()> {
+        let was_asked = matches!(settlement.by, SettledBy::Owner | SettledBy::Classifier);
+        if !was_asked || !settlement.is_allowed() {
+            return Ok(());
+        }
+        // A halt that began after the approval still stops the call.
+        halt::refuse_if_halted(tx)?;
+        let call_id = self.call.call_id.as_deref();
+        tx.add_pass(&self.call.digest()?, call_id, &self.route)
+    }
+}
+
+fn denied_by_owner(request: &Request) -> Settlement {
+    let denial = match &request.reason {
+        Some(reason) => format!("the owner denied this call: {reason}"),
+        None => "the owner denied this call".to_owned(),
+    };
+    let reason = format!("{denial}. Do not try it by another route");
+    Settlement::deny(SettledBy::Owner, reason)
+}
+
+fn timed_out(policy_verdict: &Verdict) -> Settlement {
+    let reason = format!(
+        "the owner did not answer in time, which is not a yes, so this call did not run. \
+         Go on without it, or tell the owner that you need it. Why it needs approval: {}",
+        policy_verdict.reason
+    );
+    Settlement::deny(SettledBy::Timeout, reason)
 }

@@ -1,236 +1,152 @@
-//! `mudpuppy hook`. The work is done on a second thread, and the first one only waits for it and prints. So a panic, a
-//! lock or a hang there still ends in a denial that the host understands.
+//! `mudpuppy hook`: reads one payload from a host on standard input, and prints the reply.
+//!
+//! [`run`] is the entry point. It makes sure that any failure denies the call.
 
+pub(super) mod action;
+pub(super) mod event;
 mod gate;
+mod handler;
 mod patch;
-mod payload;
-mod reply;
+pub(super) mod payload;
+pub(super) mod reply;
 mod session_start;
+mod watchdog;
 
 use std::io::{Read as _, Write as _};
 use std::path::PathBuf;
 use std::process::ExitCode;
-use std::sync::mpsc::{self, RecvTimeoutError, Sender};
-use std::time::{Duration, Instant};
 
 use anyhow::{Context as _, Result, ensure};
+use serde_json::Value;
 
-use self::payload::{Moment, Payload};
-use self::reply::{Answer, Audience};
-use crate::base::config::ConfigFile;
-use crate::base::model::classifier::{ClassifierFailure, SessionNoteKind};
+use self::event::HookEvent;
+use self::handler::EventHandler;
+use self::payload::HookPayload;
+use self::reply::{HookReply, ReplyFormat};
+use self::watchdog::Watchdog;
+use super::{DEFAULT_HOST, Host};
 use crate::base::os::home::Home;
-use crate::base::text::redact::Masked;
+use crate::base::text::redact::Redactor;
 use crate::base::text::{escape, one_line};
-use crate::domain::context::Context;
-use crate::domain::gate::classifier::capture;
-use crate::hosts::Host;
-use crate::tools::Registry;
+use crate::tools::{self, NESTING_LIMIT};
 
-const PAYLOAD_LIMIT: usize = 16 << 20;
-/// For anything but waiting on the owner or the model.
-const PATIENCE: Duration = Duration::from_secs(8);
-const STACK: usize = 32 << 20;
-/// Every host blocks on this code if there is text on standard error, even when it cannot tell what the reply is to.
-const EXIT_BLOCKS: u8 = 2;
+const MAX_PAYLOAD_BYTES: usize = 16 * 1024 * 1024;
+const MAX_ERROR_CHARS: usize = 1000;
 
-enum Note {
-    Audience(Audience),
-    /// The work is going to take up to this long from now.
-    Expect(Duration),
-    /// The prompt has to be captured, or an older message would go on authorising what this one takes back.
-    MustNotFail,
-    Done(Result<Answer>),
-}
+/// Every host blocks the call on this exit code if there is text on standard error. It is the
+/// fallback for when the hook cannot tell which reply the host would understand.
+const EXIT_BLOCK: u8 = 2;
 
-/// How the working thread tells the waiting one.
-struct Notes(Sender<Note>);
+/// Runs the hook. `installed_for` is the `--host` flag.
+pub fn run(home: Option<PathBuf>, installed_for: Option<&'static dyn Host>) -> ExitCode {
+    let report = watchdog::supervise(move |watchdog| handle_input(home, installed_for, watchdog));
 
-impl Notes {
-    fn send(&self, note: Note) {
-        // That fails only once a denial has been printed and the process is ending.
-        _ = self.0.send(note);
-    }
-
-    fn expect(&self, span: Duration) {
-        self.send(Note::Expect(span + Duration::from_secs(2)));
-    }
-}
-
-pub fn run(home: Option<PathBuf>, flag: Option<Host>) -> ExitCode {
-    let (sender, notes) = mpsc::channel();
-    // If it cannot be started, the channel closes, as it does after a panic.
-    _ = std::thread::Builder::new()
-        .stack_size(STACK)
-        .spawn(move || {
-            let notes = Notes(sender);
-            notes.send(Note::Done(work(home, flag, &notes)));
-        });
-    let (mut audience, mut deadline, mut must_not_fail) = (None, Instant::now() + PATIENCE, false);
-    let answer = loop {
-        match notes.recv_timeout(deadline.saturating_duration_since(Instant::now())) {
-            Ok(Note::Audience(known)) => audience = Some(known),
-            Ok(Note::MustNotFail) => must_not_fail = true,
-            Ok(Note::Expect(span)) => deadline = Instant::now() + span,
-            Ok(Note::Done(answer)) => break answer.map_err(|error| format!("{error:#}")),
-            Err(RecvTimeoutError::Timeout) => {
-                break Err(
-                    "the check did not finish in time; the database may be locked".to_owned(),
-                );
-            }
-            Err(RecvTimeoutError::Disconnected) => {
-                break Err("the check crashed; please report this as a bug".to_owned());
+    let assumed_host = installed_for.unwrap_or(DEFAULT_HOST);
+    let assumed_format = ReplyFormat::new(assumed_host, HookEvent::BeforeTool);
+    let format = report.format.unwrap_or(assumed_format);
+    let reply = match report.reply {
+        Ok(reply) => reply,
+        Err(error) => {
+            let problem = describe_error(&error);
+            // The reply has to be printed even if standard error is closed.
+            _ = writeln!(std::io::stderr(), "mudpuppy: {problem}");
+            if format.event.gates_call() {
+                deny_unchecked_call(&problem)
+            } else if report.blocks_prompt_on_failure {
+                deny_unrecorded_prompt(&problem)
+            } else {
+                HookReply::NoObjection
             }
         }
     };
-    let assumed = audience.unwrap_or(Audience {
-        host: flag.unwrap_or(Host::Claude),
-        moment: Moment::BeforeTool,
-        is_borrowed: false,
-    });
-    let answer = answer.unwrap_or_else(|why| {
-        let why = escape::line(&one_line(
-            &crate::base::text::redact::Redactor::default().mask(&why),
-            1000,
-        ))
-        .into_owned();
-        _ = writeln!(std::io::stderr(), "mudpuppy: {why}");
-        match assumed.moment {
-            Moment::BeforeTool | Moment::Permission => Answer::Deny(format!(
-                "this call could not be checked, so it is denied: {why}. Tell the owner"
-            )),
-            _ if must_not_fail => Answer::Deny(format!(
-                "this message could not be noted for the classifier: {why}. Send it again"
-            )),
-            _ => Answer::NoObjection,
-        }
-    });
-    let printed = assumed
-        .render(&answer)
-        .map_or(Ok(()), |reply| writeln!(std::io::stdout(), "{reply}"));
-    if audience.is_some() && printed.is_ok() {
+
+    let printed = match format.render(reply) {
+        Some(json) => writeln!(std::io::stdout(), "{json}"),
+        None => Ok(()),
+    };
+    if report.format.is_some() && printed.is_ok() {
         ExitCode::SUCCESS
     } else {
-        ExitCode::from(EXIT_BLOCKS)
+        ExitCode::from(EXIT_BLOCK)
     }
 }
 
-fn work(home: Option<PathBuf>, flag: Option<Host>, notes: &Notes) -> Result<Answer> {
+/// The error as one line that is safe to show to the agent.
+fn describe_error(error: &anyhow::Error) -> String {
+    let masked = Redactor::default().mask(&format!("{error:#}"));
+    escape::line(&one_line(&masked, MAX_ERROR_CHARS)).into_owned()
+}
+
+fn deny_unchecked_call(problem: &str) -> HookReply {
+    HookReply::Deny(format!(
+        "this call could not be checked, so it is denied: {problem}. Tell the owner"
+    ))
+}
+
+fn deny_unrecorded_prompt(problem: &str) -> HookReply {
+    HookReply::Deny(format!(
+        "this message could not be recorded for the classifier: {problem}. Send it again"
+    ))
+}
+
+/// Reads the payload and works out the reply. This runs on the worker thread.
+fn handle_input(
+    home: Option<PathBuf>,
+    installed_for: Option<&'static dyn Host>,
+    watchdog: &Watchdog,
+) -> Result<HookReply> {
+    let json = read_json_input()?;
+    // Hosts ignore the exit code for this event, so even an invalid payload needs a proper reply.
+    if json["hook_event_name"] == "PermissionRequest" {
+        let host = installed_for.unwrap_or(DEFAULT_HOST);
+        watchdog.set_reply_format(ReplyFormat::new(host, HookEvent::PermissionRequest));
+    }
+    // Serde's own message is left out, because it quotes the value, which may be a secret.
+    let payload: HookPayload = serde_json::from_value(json)
+        .ok()
+        .context("a field of the payload has the wrong type")?;
+
+    let host = payload.host(installed_for);
+    let format = ReplyFormat {
+        host,
+        event: payload.event(host)?,
+        is_foreign_hook: installed_for.is_some_and(|other| other.name() != host.name()),
+    };
+    watchdog.set_reply_format(format);
+
+    // No input causes a panic, so the test of what follows a panic has to ask for one.
+    debug_assert!(std::env::var_os("MUDPUPPY_PANIC_IN_HOOK").is_none());
+
+    if format.event == HookEvent::Other || payload.review_only == Some(true) {
+        return Ok(HookReply::NoObjection);
+    }
+    let handler = EventHandler {
+        home: &Home::locate(home)?,
+        payload: &payload,
+        format,
+        installed_for,
+        watchdog,
+    };
+    handler.handle()
+}
+
+/// Reads a JSON object from standard input, within the limits on size and depth.
+fn read_json_input() -> Result<Value> {
     let mut bytes = Vec::new();
     std::io::stdin()
-        .take(PAYLOAD_LIMIT as u64 + 1)
+        .take(MAX_PAYLOAD_BYTES as u64 + 1)
         .read_to_end(&mut bytes)
         .context("cannot read the payload")?;
     ensure!(
-        bytes.len() <= PAYLOAD_LIMIT,
+        bytes.len() <= MAX_PAYLOAD_BYTES,
         "the payload is over the limit of 16 MiB"
     );
     let json: serde_json::Value =
         serde_json::from_slice(bytes.strip_prefix("\u{FEFF}".as_bytes()).unwrap_or(&bytes))
             .context("the payload has to be JSON that is nested at most 64 deep")?;
     ensure!(
-        json.is_object() && crate::tools::depth(&json) <= crate::tools::NESTING_LIMIT,
+        json.is_object() && tools::depth(&json) <= NESTING_LIMIT,
         "the payload has to be an object that is nested at most 64 deep"
     );
-    // That event ignores an exit code, so even a payload that cannot be read needs a reply of its own shape.
-    if json["hook_event_name"] == "PermissionRequest" {
-        notes.send(Note::Audience(Audience {
-            host: flag.unwrap_or(Host::Claude),
-            moment: Moment::Permission,
-            is_borrowed: false,
-        }));
-    }
-    let payload: Payload = serde_json::from_value(json)
-        .ok()
-        .context("a field of the payload has the wrong type")?;
-    let host = payload.host(flag);
-    let audience = Audience {
-        host,
-        moment: payload.moment()?,
-        is_borrowed: flag.is_some_and(|flag| flag != host),
-    };
-    notes.send(Note::Audience(audience));
-    // No input causes a panic, so the test of what follows one has to ask for it.
-    debug_assert!(std::env::var_os("MUDPUPPY_PANIC_IN_HOOK").is_none());
-    if audience.moment == Moment::Other || payload.review_only == Some(true) {
-        return Ok(Answer::NoObjection);
-    }
-    let home = Home::locate(home)?;
-    let is_heard = |session: &str| -> Result<bool> {
-        Ok(!Context::open(&home, &Registry)?
-            .store
-            .session_notes(session, SessionNoteKind::Message, 1)?
-            .is_empty())
-    };
-    let config = ConfigFile::load(&home)
-        .and_then(|document| document.settings())
-        .inspect_err(|_| {
-            if audience.moment == Moment::Prompt
-                && payload
-                    .session(host)
-                    .is_some_and(|session| is_heard(&session).unwrap_or(false))
-            {
-                notes.send(Note::MustNotFail);
-            }
-        })?;
-    notes.expect(PATIENCE.min(config.gate.timeout.0));
-    let (session, settings) = (
-        payload.session(host).filter(|_| config.classifier.enabled),
-        &config.classifier,
-    );
-    match (audience.moment, session) {
-        (Moment::BeforeTool | Moment::Permission, _) => {
-            let (context, route) = (
-                &Context::open(&home, &Registry)?,
-                format!("{flag:?} {}", payload.hook_event_name),
-            );
-            let (call, tool_description) =
-                (&payload.call(host)?, payload.tool_description.as_str());
-            return gate::Gate {
-                context,
-                config: &config,
-                call,
-                tool_description,
-                audience,
-                route,
-                notes,
-            }
-            .decide();
-        }
-        (Moment::SessionStart, _) => {
-            return session_start::introduction(&Context::open(&home, &Registry)?, &payload, host)
-                .map(Answer::Context);
-        }
-        (Moment::Prompt, Some(session))
-            if let Some(message) = payload.human_message(host, settings.trust_unmarked_prompts) =>
-        {
-            notes.send(Note::MustNotFail);
-            let context = Context::open(&home, &Registry)?;
-            capture::expire(&context, &config)?;
-            context
-                .store
-                .write(|tx| capture::note(tx, &session, SessionNoteKind::Message, message))?;
-        }
-        // It may be a person's "stop", so what came before it no longer stands alone.
-        (Moment::Prompt, Some(session))
-            if payload.human_message(host, true).is_some() && is_heard(&session)? =>
-        {
-            notes.send(Note::MustNotFail);
-            Context::open(&home, &Registry)?.store.write(|tx| {
-                tx.add_session_note(
-                    &session,
-                    SessionNoteKind::Message,
-                    &Masked::default(),
-                    Some(ClassifierFailure::NoTrustedRequest),
-                )
-            })?;
-        }
-        (Moment::TurnEnd, Some(session)) if let Some(said) = payload.agents_last_words() => {
-            Context::open(&home, &Registry)?
-                .store
-                .write(|tx| capture::note_question(tx, &session, said))?;
-        }
-        _ => {}
-    }
-    Ok(Answer::NoObjection)
+    Ok(json)
 }

@@ -1,408 +1,222 @@
-//! What each host sends, as one kind of event. Unknown fields are ignored, and a known tool whose arguments are not as
-//! documented is not understood.
+//! Reads the JSON that a host sends to the hook: which host and event it is, and what call it holds.
 
-use anyhow::{Context as _, Result, bail};
+#[cfg(test)]
+mod tests;
+
+use std::path::Path;
+
+use anyhow::{Context as _, Result, ensure};
 use serde::Deserialize;
-use serde_json::Value;
+use serde_json::{Map, Value, json};
 
-use super::patch;
-use crate::base::model::gate::HostName;
-use crate::base::model::gate::{CallAction, FileEdit, HostCall};
-use crate::base::text::{is_among, one_line, shell_quoted};
-use crate::hosts::Host;
+use super::action::{self, ToolKind};
+use super::event::HookEvent;
+use crate::base::model::gate::{CallAction, HostCall, HostName};
+use crate::base::model::new_id;
+use crate::base::text::one_line;
+use crate::hosts::host::Confidence;
+use crate::hosts::{DEFAULT_HOST, HOSTS, Host};
 use crate::tools;
 
-const SHELLS: &str =
-    "Bash Monitor Shell shell run_shell_command exec_command local_shell shell_command";
-const INERT: &str = "TodoWrite TodoRead AskUserQuestion EnterPlanMode ExitPlanMode Task Agent TaskCreate TaskUpdate TaskList TaskGet TaskOutput \
-    BashOutput ToolSearch update_plan request_user_input write_todos ask_user enter_plan_mode exit_plan_mode";
+const MAX_SESSION_ID_CHARS: usize = 128;
 
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Moment {
-    BeforeTool,
-    /// The host is about to ask its user.
-    Permission,
-    Prompt,
-    SessionStart,
-    TurnEnd,
-    Other,
-}
-
+/// The payload of any host and any event. Each fills in only some of the fields.
+///
+/// A field that is declared as a `Value` may have any type without making the payload invalid.
 #[derive(Default, Deserialize)]
 #[serde(default)]
-pub struct Payload {
+pub struct HookPayload {
     pub hook_event_name: String,
     session_id: Option<String>,
+    /// Takes the place of `session_id` in some hosts.
     conversation_id: Option<String>,
-    cursor_version: Option<Value>,
-    turn_id: Option<Value>,
     cwd: Option<String>,
+    /// Takes the place of `cwd` in some hosts.
     workspace_roots: Vec<String>,
-    tool_name: Option<String>,
-    tool_input: Value,
-    tool_use_id: Option<String>,
-    mcp_context: Value,
-    /// In Cursor: the shell command, or what starts the MCP server.
-    command: Option<String>,
-    file_path: Option<String>,
-    pub review_only: Option<bool>,
+
+    pub tool_name: Option<String>,
+    pub tool_input: Value,
     pub tool_description: Value,
+    tool_use_id: Option<String>,
+    /// The shell command, or the command that starts the MCP server, in events made for those.
+    pub command: Option<String>,
+    /// The file, in an event made for reading one.
+    pub file_path: Option<String>,
+    /// If this is true, the hook does not judge the call.
+    pub review_only: Option<bool>,
+
     prompt: Value,
+    /// Where the prompt came from, such as `user` or `sdk`.
     source: Value,
+    /// Set if the prompt is for a subagent.
     agent_id: Value,
+
+    // Each host puts the agent's final message of a turn in one of these three.
     last_assistant_message: Value,
     prompt_response: Value,
     text: Value,
+
+    #[serde(flatten)]
+    extra_fields: Map<String, Value>,
 }
 
-impl Payload {
-    /// Cursor also runs the hooks in Claude Code's settings, so the payload counts for more than the flag.
-    pub fn host(&self, flag: Option<Host>) -> Host {
-        match flag {
-            _ if self.cursor_version.is_some() => Host::Cursor,
-            Some(host) => host,
-            None if self.hook_event_name.starts_with("Before") => Host::Gemini,
-            None if self.turn_id.is_some() => Host::Codex,
-            None => Host::Claude,
+/// A tool's name and arguments, as the host gave them.
+pub struct ToolUse {
+    pub name: String,
+    pub input: Value,
+}
+
+/// Who wrote a prompt, as far as its payload tells.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum PromptAuthor {
+    Human,
+    /// The host does not say, or its word is not known to be reliable.
+    Unverified,
+    Program,
+}
+
+impl HookPayload {
+    /// A field that only one host sends. A null counts as absent.
+    pub fn extra_field(&self, name: &str) -> Option<&Value> {
+        self.extra_fields.get(name).filter(|value| !value.is_null())
+    }
+
+    /// The host that sent this payload.
+    ///
+    /// `installed_for` is the `--host` flag. One host can run another's hooks, so a payload that
+    /// names its host counts for more than the flag.
+    pub fn host(&self, installed_for: Option<&'static dyn Host>) -> &'static dyn Host {
+        let recognized_as = |confidence| {
+            let mut hosts = HOSTS.iter().copied();
+            hosts.find(|host| host.recognize(self) == Some(confidence))
+        };
+        recognized_as(Confidence::Certain)
+            .or(installed_for)
+            .or_else(|| recognized_as(Confidence::Likely))
+            .or_else(|| recognized_as(Confidence::Possible))
+            .unwrap_or(DEFAULT_HOST)
+    }
+
+    /// The event that this payload is for. One without a name is taken for a call if it holds one.
+    pub fn event(&self, host: &'static dyn Host) -> Result<HookEvent> {
+        if self.hook_event_name.is_empty() {
+            let has_call = self.tool_name.is_some() || self.command.is_some();
+            ensure!(has_call, "the payload has no hook_event_name");
+            return Ok(HookEvent::BeforeTool);
+        }
+        let known = lookup_order(host)
+            .flat_map(|host| host.events())
+            .find(|known| known.name.eq_ignore_ascii_case(&self.hook_event_name));
+        Ok(known.map_or(HookEvent::Other, |known| known.event))
+    }
+
+    /// The agent session as `HOST:ID`, or `None` if the host names no session.
+    pub fn session(&self, host: &dyn Host) -> Option<String> {
+        let id = self.conversation_id.as_ref().or(self.session_id.as_ref())?;
+        if id.is_empty() {
+            return None;
+        }
+        let id = one_line(id, MAX_SESSION_ID_CHARS);
+        Some(format!("{}:{id}", host.name()))
+    }
+
+    /// The agent's working folder, as an absolute path.
+    pub fn working_folder(&self) -> Result<String> {
+        let mut candidates = self.cwd.iter().chain(&self.workspace_roots);
+        let folder = candidates.find(|folder| !folder.is_empty());
+        let folder = std::path::absolute(folder.map_or(".", String::as_str))?;
+        Ok(folder.to_string_lossy().into_owned())
+    }
+
+    /// The prompt's text, unless it is missing or blank.
+    pub fn prompt(&self) -> Option<&str> {
+        self.prompt.as_str().filter(|text| !text.trim().is_empty())
+    }
+
+    pub fn prompt_author(&self, host: &dyn Host) -> PromptAuthor {
+        if !self.agent_id.is_null() {
+            return PromptAuthor::Program;
+        }
+        match self.source.as_str() {
+            Some("user") if host.marks_typed_prompts() => PromptAuthor::Human,
+            Some("user") | None => PromptAuthor::Unverified,
+            Some(_) => PromptAuthor::Program,
         }
     }
 
-    pub fn moment(&self) -> Result<Moment> {
-        Ok(match self.hook_event_name.to_lowercase().as_str() {
-            "pretooluse"
-            | "beforetool"
-            | "beforeshellexecution"
-            | "beforemcpexecution"
-            | "beforereadfile" => Moment::BeforeTool,
-            "permissionrequest" => Moment::Permission,
-            "userpromptsubmit" | "beforeagent" | "beforesubmitprompt" => Moment::Prompt,
-            "sessionstart" => Moment::SessionStart,
-            "stop" | "afteragent" | "afteragentresponse" => Moment::TurnEnd,
-            "" if self.tool_name.is_some() || self.command.is_some() => Moment::BeforeTool,
-            "" => bail!("the payload has no hook_event_name"),
-            _ => Moment::Other,
-        })
-    }
-
-    /// None if the host names no session.
-    pub fn session(&self, host: Host) -> Option<String> {
-        let id = self
-            .conversation_id
-            .as_ref()
-            .or(self.session_id.as_ref())
-            .filter(|id| !id.is_empty())?;
-        Some(format!("{host}:{}", one_line(id, 128)))
-    }
-
-    /// The prompt, if a person typed it. Only Claude Code says so, and not always.
-    pub fn human_message(&self, host: Host, trusts_unmarked: bool) -> Option<&str> {
-        let is_machine = std::env::var_os("MUDPUPPY_AGENT")
-            .is_some_and(|marker| !marker.is_empty())
-            || !self.agent_id.is_null();
-        let is_human = match self.source.as_str() {
-            Some("user") if host == Host::Claude => true,
-            Some("user") | None => trusts_unmarked,
-            Some(_) => false,
-        };
-        self.prompt
+    /// The last thing that the agent said in the turn that has ended.
+    pub fn final_message(&self) -> Option<&str> {
+        self.last_assistant_message
             .as_str()
-            .filter(|prompt| is_human && !is_machine && !prompt.trim().is_empty())
+            .or(self.prompt_response.as_str())
+            .or(self.text.as_str())
     }
 
-    pub fn agents_last_words(&self) -> Option<&str> {
-        [
-            &self.last_assistant_message,
-            &self.prompt_response,
-            &self.text,
-        ]
-        .into_iter()
-        .find_map(Value::as_str)
-    }
+    /// The tool call in this payload, in the form that the gate judges.
+    pub fn call(&self, host: &'static dyn Host) -> Result<HostCall> {
+        let tool = self.tool_use(host)?;
+        let kind = lookup_order(host).find_map(|host| host.tool_kind(&tool.name));
 
-    pub fn folder(&self) -> Result<String> {
-        let named = self
-            .cwd
-            .iter()
-            .chain(&self.workspace_roots)
-            .find(|folder| !folder.is_empty());
-        Ok(std::path::absolute(named.map_or(".", String::as_str))?
-            .to_string_lossy()
-            .into_owned())
-    }
-
-    pub fn call(&self, host: Host) -> Result<HostCall> {
-        let (tool, input) = match (self.hook_event_name.as_str(), &self.tool_name) {
-            ("beforeShellExecution", _) | ("", None) => (
-                "Shell".to_owned(),
-                serde_json::json!({"command": self.command}),
-            ),
-            ("beforeReadFile", _) => (
-                "Read".to_owned(),
-                serde_json::json!({"file_path": self.file_path}),
-            ),
-            ("beforeMCPExecution", Some(name)) => {
-                let parsed = self
-                    .tool_input
-                    .as_str()
-                    .and_then(|text| serde_json::from_str(text).ok());
-                (
-                    format!("MCP:{}", name.trim_start_matches("MCP:")),
-                    parsed.unwrap_or(self.tool_input.clone()),
-                )
-            }
-            (_, name) => (
-                name.clone()
-                    .filter(|name| !name.is_empty())
-                    .context("the payload has no tool_name")?,
-                self.tool_input.clone(),
-            ),
-        };
-        let mut cwd = self.folder()?;
-        if is_among(&tool, SHELLS)
-            && let Some(inner) = text(&input, "working_directory workdir dir_path directory cwd")
-                .filter(|inner| !inner.is_empty())
+        let mut cwd = self.working_folder()?;
+        if kind == Some(ToolKind::Shell)
+            && let Some(folder) = action::shell_folder(&tool.input)
         {
-            cwd = std::path::Path::new(&cwd)
-                .join(inner)
-                .to_string_lossy()
-                .into_owned();
+            cwd = Path::new(&cwd).join(folder).to_string_lossy().into_owned();
         }
-        let action = if self.is_ours(host, &tool) {
-            CallAction::Own
-        } else {
-            action(&tool, &input).unwrap_or(CallAction::Opaque { input })
+
+        let action = match kind {
+            _ if self.is_mudpuppy_tool(host, &tool.name) => CallAction::Own,
+            Some(kind) => kind.action(tool.input),
+            None => CallAction::Other { input: tool.input },
         };
-        // Without a name, it shares its session with no other call.
+        // A call without a session gets a new one, so that it shares nothing with other calls.
         let session = self
             .session(host)
-            .unwrap_or_else(|| format!("{host}:{}", crate::base::model::new_id()));
+            .unwrap_or_else(|| format!("{}:{}", host.name(), new_id()));
         Ok(HostCall {
-            host: HostName(host.to_string()),
+            host: HostName(host.name().to_owned()),
             session,
             call_id: self.tool_use_id.clone(),
             cwd,
-            tool,
+            tool: tool.name,
             action,
         })
     }
 
-    fn is_ours(&self, host: Host, tool: &str) -> bool {
-        let name = match host {
-            Host::Claude | Host::Codex => tool.strip_prefix("mcp__mudpuppy__"),
-            // A server called mudpuppy_soul would give the same names.
-            Host::Gemini => tool.strip_prefix("mcp_mudpuppy_").filter(|_| {
-                self.mcp_context
-                    .get("server_name")
-                    .is_none_or(|server| server == "mudpuppy")
-            }),
-            // Only beforeMCPExecution says which server it is.
-            Host::Cursor => tool.strip_prefix("MCP:").filter(|_| {
-                let is_our_program = |command: &String| {
-                    command
-                        .split(' ')
-                        .next()
-                        .is_some_and(|program| program.rsplit('/').next() == Some("mudpuppy"))
-                };
-                self.hook_event_name != "beforeMCPExecution"
-                    || self.command.as_ref().is_some_and(is_our_program)
-            }),
-        };
-        name.is_some_and(|name| tools::TOOLS.iter().any(|spec| spec.name == name))
+    /// Reads the payload's own `command` field as the use of a shell tool.
+    pub fn top_level_shell_command(&self) -> ToolUse {
+        ToolUse {
+            name: "Shell".to_owned(),
+            input: json!({"command": self.command}),
+        }
     }
-}
 
-/// The first of these fields that is there.
-fn text<'a>(input: &'a Value, names: &str) -> Option<&'a str> {
-    names.split(' ').find_map(|name| input.get(name)?.as_str())
-}
-
-fn action(tool: &str, input: &Value) -> Option<CallAction> {
-    let path = || {
-        text(
-            input,
-            "file_path absolute_path notebook_path path target_file",
-        )
-        .map(str::to_owned)
-    };
-    let folder = text(input, "path dir_path target_directory")
-        .filter(|folder| !folder.is_empty())
-        .unwrap_or(".");
-    // A pattern can lead out of its folder, and can ask for a credential file by name.
-    let with_pattern = |names: &str| {
-        let named = names.split(' ').flat_map(|name| {
-            input[name]
-                .as_array()
-                .map_or(std::slice::from_ref(&input[name]), Vec::as_slice)
-        });
-        let named = named
-            .filter_map(Value::as_str)
-            .flat_map(crate::domain::gate::policy::alternatives)
-            .map(|pattern| {
-                let literal = pattern
-                    .replace("**/", "")
-                    .replace("*/", "_/")
-                    .replace(['*', '{', '}'], "");
-                std::path::Path::new(folder)
-                    .join(literal)
-                    .to_string_lossy()
-                    .into_owned()
-            });
-        [folder.to_owned()].into_iter().chain(named).collect()
-    };
-    let replacement = |edit: &Value| {
-        Some((
-            Some(text(edit, "old_string")?.to_owned()),
-            text(edit, "new_string")?.to_owned(),
-        ))
-    };
-    let edit = |changes, deletes| {
-        Some(CallAction::Edit {
-            files: vec![FileEdit {
-                path: path()?,
-                changes,
-                deletes,
-            }],
+    fn tool_use(&self, host: &'static dyn Host) -> Result<ToolUse> {
+        if let Some(tool) = lookup_order(host).find_map(|host| host.nonstandard_tool_use(self)) {
+            return Ok(tool);
+        }
+        if self.hook_event_name.is_empty() && self.tool_name.is_none() {
+            return Ok(self.top_level_shell_command());
+        }
+        let name = self.tool_name.clone().filter(|name| !name.is_empty());
+        Ok(ToolUse {
+            name: name.context("the payload has no tool_name")?,
+            input: self.tool_input.clone(),
         })
-    };
-    match tool {
-        _ if is_among(tool, INERT) => Some(CallAction::Inert),
-        _ if is_among(tool, SHELLS) => {
-            let words = input["command"].as_array().map(|words| {
-                words
-                    .iter()
-                    .map(|word| word.as_str().map(shell_quoted))
-                    .collect::<Option<Vec<_>>>()
-            });
-            let command = words.map_or_else(
-                || text(input, "command cmd").map(str::to_owned),
-                |words| Some(words?.join(" ")),
-            )?;
-            Some(
-                patch::inside(&command).map_or(CallAction::Shell { command }, |files| {
-                    CallAction::Edit { files }
-                }),
-            )
-        }
-        "PowerShell" => None,
-        "apply_patch" => Some(CallAction::Edit {
-            files: patch::parse(input.as_str().or(text(input, "command input patch"))?)?,
-        }),
-        "Read" | "NotebookRead" | "read_file" | "view_image" => Some(CallAction::Read {
-            paths: vec![path()?],
-        }),
-        "Grep" | "grep_search" | "search_file_content" => Some(CallAction::Read {
-            paths: with_pattern("glob include include_pattern"),
-        }),
-        "read_many_files" => Some(CallAction::Read {
-            paths: with_pattern("include paths"),
-        }),
-        "Glob" | "glob" | "LS" | "list_directory" => Some(CallAction::List {
-            paths: with_pattern("pattern glob_pattern"),
-        }),
-        "Write" | "write_file" if input.get("old_string").is_none() => edit(
-            vec![(None, text(input, "content contents")?.to_owned())],
-            false,
-        ),
-        "Edit" | "replace" | "StrReplace" | "Write" => edit(vec![replacement(input)?], false),
-        "MultiEdit" => edit(
-            input["edits"]
-                .as_array()?
-                .iter()
-                .map(replacement)
-                .collect::<Option<_>>()?,
-            false,
-        ),
-        "NotebookEdit" => edit(
-            vec![(
-                Some(String::new()),
-                text(input, "new_source").unwrap_or_default().to_owned(),
-            )],
-            false,
-        ),
-        "Delete" => edit(Vec::new(), true),
-        "WebFetch" => Some(CallAction::Fetch {
-            urls: vec![text(input, "url")?.to_owned()],
-            input: input.clone(),
-        }),
-        "web_fetch" => {
-            let words = [text(input, "prompt"), text(input, "url")]
-                .into_iter()
-                .flatten()
-                .flat_map(str::split_whitespace);
-            let starts = |word: &str| {
-                word.match_indices("://")
-                    .map(|(at, _)| word[..at].trim_end_matches(char::is_alphabetic).len())
-                    .collect::<Vec<_>>()
-            };
-            let urls: Vec<_> = words
-                .flat_map(|word| {
-                    starts(word).into_iter().map(move |at| {
-                        word[at..]
-                            .trim_end_matches(['.', ',', ')', '"', '\''])
-                            .to_owned()
-                    })
-                })
-                .collect();
-            (!urls.is_empty()).then(|| CallAction::Fetch {
-                urls,
-                input: input.clone(),
-            })
-        }
-        _ => Some(CallAction::Other {
-            input: input.clone(),
-        }),
+    }
+
+    fn is_mudpuppy_tool(&self, host: &dyn Host, tool: &str) -> bool {
+        let Some(name) = host.mudpuppy_tool_name(tool, self) else {
+            return false;
+        };
+        tools::TOOLS.iter().any(|spec| spec.name == name)
     }
 }
 
-#[cfg(test)]
-mod tests {
-    use serde_json::json;
-
-    use super::*;
-    use crate::base::testing::fuzz;
-
-    const PATCH: &str = "*** Begin Patch\n*** Add File: a\n+x\n*** Update File: b\n*** Move to: c\n@@ fn\n y\n-z\n+é\n*** Delete File: d\n*** End Patch";
-
-    #[test]
-    fn fuzz_payloads() {
-        let samples = [
-            ("Bash", json!({"command": ["sh", "-c", "ls"], "workdir": "src"})),
-            ("MultiEdit", json!({"file_path": "a", "edits": [{"old_string": "x", "new_string": "y"}]})),
-            ("web_fetch", json!({"prompt": "see https://a.example,é://b"})),
-            ("Grep", json!({"glob": "**/*.{a,b}", "path": "src"})),
-            ("apply_patch", json!({"command": PATCH})),
-        ]
-        .map(|(tool, input)| json!({"hook_event_name": "PreToolUse", "session_id": "s", "cwd": "/x", "tool_name": tool, "tool_input": input}).to_string());
-        fuzz(&samples.each_ref().map(String::as_str), |text| {
-            let Ok(payload) = serde_json::from_str::<Payload>(text) else {
-                return;
-            };
-            let Ok(call) = payload.call(payload.host(None)) else {
-                return;
-            };
-            assert!(
-                !matches!(call.action, CallAction::Own | CallAction::Inert),
-                "{}",
-                call.summary()
-            );
-        });
-    }
-
-    #[test]
-    fn fuzz_patches() {
-        fuzz(
-            &[PATCH, &format!("apply_patch <<'EOF'\n{PATCH}\nEOF")],
-            |text| {
-                let Some(files) = patch::inside(text).or_else(|| patch::parse(text)) else {
-                    return;
-                };
-                assert!(
-                    files.len()
-                        >= text.matches("\n*** ").count().saturating_sub(
-                            text.matches("*** End").count() + text.matches("*** Begin").count()
-                        )
-                );
-            },
-        );
-    }
+/// The hosts in which to look up the name of an event or a tool: the sender, and then all others.
+///
+/// Hosts adopt each other's names, and the sender is sometimes only a guess. An event that went
+/// unrecognised for either reason would let its call through.
+fn lookup_order(sender: &'static dyn Host) -> impl Iterator<Item = &'static dyn Host> {
+    std::iter::once(sender).chain(HOSTS.iter().copied())
 }

@@ -1,89 +1,63 @@
-//! An answer as each host reads it. Every one of them lets a call through that it finds no clear objection to.
+//! The hook's reply, and the format in which a host expects it.
+//!
+//! Every host lets a call through unless it finds a clear objection, so a reply in the wrong format
+//! would allow the call.
 
-use serde_json::{Value, json};
+#[cfg(test)]
+mod tests;
 
-use super::payload::Moment;
+use serde_json::Value;
+
+use super::event::HookEvent;
 use crate::hosts::Host;
 
+/// What the hook has to say. A decision carries the reason that the agent or the user is shown.
 #[derive(Clone, Debug, PartialEq)]
-pub enum Answer {
-    /// Leaves it to the host's own permissions.
+pub enum HookReply {
+    /// The host goes on as it would without the hook, and applies its own permissions.
     NoObjection,
     Allow(String),
-    /// Only for an audience that enforces it.
+    /// The host is to ask its own user.
     Ask(String),
     Deny(String),
+    /// Text to add to a new session's context.
     Context(String),
 }
 
+/// Everything that decides how a reply is written.
 #[derive(Clone, Copy, Debug)]
-pub struct Audience {
-    pub host: Host,
-    pub moment: Moment,
-    /// Cursor has run the hook from Claude Code's settings.
-    pub is_borrowed: bool,
+pub struct ReplyFormat {
+    pub host: &'static dyn Host,
+    pub event: HookEvent,
+    /// The hook was installed for another host, whose settings this host also reads.
+    pub is_foreign_hook: bool,
 }
 
-impl Audience {
-    /// Codex takes `ask` for a broken hook and Cursor ignores it, and both then run the tool.
-    pub fn enforces_asking(self) -> bool {
-        self.moment == Moment::Permission || matches!(self.host, Host::Claude | Host::Gemini)
+impl ReplyFormat {
+    /// The format for a hook that was installed for this very host.
+    pub fn new(host: &'static dyn Host, event: HookEvent) -> Self {
+        Self {
+            host,
+            event,
+            is_foreign_hook: false,
+        }
     }
 
-    /// None is to print nothing.
-    pub fn render(self, answer: &Answer) -> Option<Value> {
-        let (word, reason) = match answer {
-            Answer::NoObjection | Answer::Context(_) => ("", String::new()),
-            Answer::Allow(reason) => ("allow", format!("mudpuppy: {reason}")),
-            Answer::Ask(reason) if self.enforces_asking() => ("ask", format!("mudpuppy: {reason}")),
-            Answer::Ask(reason) | Answer::Deny(reason) => ("deny", format!("mudpuppy: {reason}")),
+    /// Whether [`HookReply::Ask`] really makes the host ask its user.
+    pub fn enforces_ask(self) -> bool {
+        self.event == HookEvent::PermissionRequest || self.host.enforces_ask()
+    }
+
+    /// The JSON to print, or `None` to print nothing.
+    pub fn render(self, reply: HookReply) -> Option<Value> {
+        let signed = |reason: String| format!("mudpuppy: {reason}");
+        let reply = match reply {
+            HookReply::Allow(reason) => HookReply::Allow(signed(reason)),
+            HookReply::Ask(reason) if self.enforces_ask() => HookReply::Ask(signed(reason)),
+            // A host that does not enforce `ask` would run the tool.
+            HookReply::Ask(reason) | HookReply::Deny(reason) => HookReply::Deny(signed(reason)),
+            HookReply::NoObjection | HookReply::Context(_) => reply,
         };
-        let as_claude = json!({"hookEventName": "PreToolUse", "permissionDecision": word, "permissionDecisionReason": reason});
-        Some(match (self.host, self.moment, answer) {
-            (Host::Cursor, _, Answer::Context(text)) => json!({"additional_context": text}),
-            (_, _, Answer::Context(text)) => {
-                json!({"hookSpecificOutput": {"hookEventName": "SessionStart", "additionalContext": text}})
-            }
-            (Host::Cursor, Moment::Prompt, _) if word == "deny" => {
-                json!({"continue": false, "user_message": reason})
-            }
-            (Host::Cursor, Moment::Prompt, _) => json!({"continue": true}),
-            (Host::Cursor, Moment::BeforeTool, _) => {
-                let mut reply = match word {
-                    "deny" => {
-                        json!({"permission": "deny", "user_message": reason, "agent_message": reason})
-                    }
-                    _ => json!({"permission": "allow"}),
-                };
-                if self.is_borrowed && !word.is_empty() {
-                    reply["hookSpecificOutput"] = as_claude;
-                }
-                reply
-            }
-            (Host::Gemini, Moment::BeforeTool | Moment::Prompt, _)
-                if ["ask", "deny"].contains(&word) =>
-            {
-                json!({"decision": word, "reason": reason})
-            }
-            (Host::Gemini | Host::Cursor, ..) => json!({}),
-            (_, Moment::Prompt, _) if word == "deny" => {
-                json!({"decision": "block", "reason": reason})
-            }
-            (_, Moment::Permission, _) if ["allow", "deny"].contains(&word) => {
-                let decision = if word == "deny" {
-                    json!({"behavior": word, "message": reason})
-                } else {
-                    json!({"behavior": word})
-                };
-                json!({"hookSpecificOutput": {"hookEventName": "PermissionRequest", "decision": decision}})
-            }
-            // To Codex, `allow` is a broken hook too.
-            (host, Moment::BeforeTool, _)
-                if word == "deny" || (host == Host::Claude && !word.is_empty()) =>
-            {
-                json!({"hookSpecificOutput": as_claude})
-            }
-            _ => return None,
-        })
+        self.host.render_reply(self, &reply)
     }
 }

@@ -1,11 +1,14 @@
-//! What an agent is told when its session starts. It is read through the tools, so it is gated and audited as they are.
+//! The text that an agent is given when its session starts: its soul, its identity and the digest.
+//!
+//! These are read through mudpuppy's own tools, so the reads are gated and audited like any other.
 
 use std::path::Path;
 
 use anyhow::Result;
 use serde_json::{Map, json};
+use strum::VariantArray as _;
 
-use super::payload::Payload;
+use super::payload::HookPayload;
 use crate::base::model::{Actor, SoulFile, Source};
 use crate::domain::context::Context;
 use crate::domain::memory::project;
@@ -13,61 +16,75 @@ use crate::domain::soul::Workspace;
 use crate::hosts::Host;
 use crate::tools::{self, AgentSession};
 
-const LONGEST_FILE: usize = 32 << 10;
+/// A longer file is left for the agent to read by itself.
+const MAX_INCLUDED_FILE_BYTES: usize = 32 * 1024;
 
-pub fn introduction(context: &Context, payload: &Payload, host: Host) -> Result<String> {
+const PREAMBLE: &str = "Your owner keeps the files that say who you are in mudpuppy. \
+    Change them only with its soul_propose_update tool.";
+
+/// Builds the text to add to the new session's context.
+pub fn introduction(context: &Context, payload: &HookPayload, host: &dyn Host) -> Result<String> {
+    let session = agent_session(payload, host)?;
+    let mut paragraphs = vec![PREAMBLE.to_owned()];
+    if let Some(halt) = context.store.halt()? {
+        paragraphs.push(format!("Note: {}.", halt.for_agents()));
+    }
+    paragraphs.extend(drift_warnings(context)?);
+    paragraphs.push(soul_file_text(context, &session, SoulFile::Soul));
+    paragraphs.push(soul_file_text(context, &session, SoulFile::Identity));
+    paragraphs.push(digest_text(context, &session));
+    Ok(paragraphs.join("\n\n"))
+}
+
+fn agent_session(payload: &HookPayload, host: &dyn Host) -> Result<AgentSession> {
+    let session_id = payload.session(host).unwrap_or_default();
     let actor = Actor {
         source: Source::Hook,
-        ..Actor::agent(
-            &host.to_string(),
-            &payload.session(host).unwrap_or_default(),
-        )
+        ..Actor::agent(host.name(), &session_id)
     };
-    let folder = payload.folder()?;
-    let session = AgentSession::new(actor, project::around(Path::new(&folder)).unwrap_or(folder));
-    let mut parts = vec![
-        "Your owner keeps who you are in mudpuppy. Change these files only with its soul_propose_update tool."
-            .to_owned(),
-    ];
-    parts.extend(
-        context
-            .store
-            .halt()?
-            .map(|halt| format!("Note: {}.", halt.for_agents())),
-    );
+    let folder = payload.working_folder()?;
+    let project = project::around(Path::new(&folder)).unwrap_or(folder);
+    Ok(AgentSession::new(actor, project))
+}
+
+fn drift_warnings(context: &Context) -> Result<Vec<String>> {
     let workspace = Workspace::open(context)?;
-    for &file in <SoulFile as strum::VariantArray>::VARIANTS {
-        if workspace
-            .check_for_drift(file)
-            .is_ok_and(|card| card.is_some())
-        {
-            let name = file.filename();
-            parts.push(format!("Warning: {name} is unreviewed. It was changed outside mudpuppy, and the owner has not looked at that. Say so before you rely on it."));
+    let mut warnings = Vec::new();
+    for &file in SoulFile::VARIANTS {
+        // One file that cannot be checked must not cost the session its whole introduction.
+        if let Ok(Some(_)) = workspace.check_for_drift(file) {
+            warnings.push(format!(
+                "Warning: {} is unreviewed. It was changed outside mudpuppy, and the owner has \
+                 not looked at the change. Say so before you rely on it.",
+                file.filename()
+            ));
         }
     }
-    for file in [SoulFile::Soul, SoulFile::Identity] {
-        let read = tools::call(
-            context,
-            &session,
-            "soul_read",
-            Map::from_iter([("file".to_owned(), json!(file))]),
-        );
-        parts.push(match read.as_ref().map(|read| read["content"].as_str()) {
-            Ok(Some(text)) if text.len() <= LONGEST_FILE => {
-                format!("--- {} ---\n{}", file.filename(), text.trim_end())
-            }
-            Ok(_) => format!("Read {} with soul_read.", file.filename()),
-            Err(error) => format!("{} could not be read: {error}", file.filename()),
-        });
+    Ok(warnings)
+}
+
+fn soul_file_text(context: &Context, session: &AgentSession, file: SoulFile) -> String {
+    let name = file.filename();
+    let arguments = Map::from_iter([("file".to_owned(), json!(file))]);
+    let output = match tools::call(context, session, "soul_read", arguments) {
+        Ok(output) => output,
+        Err(error) => return format!("{name} could not be read: {error}"),
+    };
+    // There is no content if the owner requires approval for `soul_read`.
+    match output["content"].as_str() {
+        Some(content) if content.len() <= MAX_INCLUDED_FILE_BYTES => {
+            format!("--- {name} ---\n{}", content.trim_end())
+        }
+        _ => format!("Read {name} with soul_read."),
     }
-    parts.push(
-        match tools::call(context, &session, "memory_digest", Map::new()) {
-            Ok(read) => read["digest"]
-                .as_str()
-                .unwrap_or("Call memory_digest for what is remembered.")
-                .to_owned(),
-            Err(error) => format!("There is no memory digest: {error}"),
-        },
-    );
-    Ok(parts.join("\n\n"))
+}
+
+fn digest_text(context: &Context, session: &AgentSession) -> String {
+    match tools::call(context, session, "memory_digest", Map::new()) {
+        Ok(output) => output["digest"]
+            .as_str()
+            .unwrap_or("Call memory_digest for what is remembered.")
+            .to_owned(),
+        Err(error) => format!("There is no memory digest: {error}"),
+    }
 }

@@ -1,57 +1,49 @@
-//! Edits to a host's JSON settings that leave every other byte, comments included, as it is.
+//! Edits a host's JSON settings while leaving every other byte as it is, comments included.
 
 use anyhow::{Context as _, Result, ensure};
 use jsonc_parser::ParseOptions;
-use jsonc_parser::cst::{CstInputValue, CstNode, CstObject, CstRootNode};
-use serde_json::{Value, json};
+use jsonc_parser::cst::{CstInputValue, CstNode, CstObject, CstObjectProp, CstRootNode};
+use serde_json::Value;
 
 use super::Installation;
-use crate::hosts::Host;
+use super::hook_command::{HookCommand, is_same_command};
 
-pub struct Settings {
+/// A parsed settings file. Its nodes are shared handles, so editing takes only `&self`.
+pub struct JsonDocument {
     root: CstRootNode,
 }
 
-fn input(value: &Value) -> CstInputValue {
-    match value {
-        Value::Null => CstInputValue::Null,
-        Value::Bool(flag) => CstInputValue::Bool(*flag),
-        Value::Number(number) => CstInputValue::Number(number.to_string()),
-        Value::String(text) => CstInputValue::String(text.clone()),
-        Value::Array(items) => CstInputValue::Array(items.iter().map(input).collect()),
-        Value::Object(fields) => CstInputValue::Object(
-            fields
-                .iter()
-                .map(|(name, field)| (name.clone(), input(field)))
-                .collect(),
-        ),
+/// An entry that should be in the list under `hooks.EVENT`.
+pub struct WantedHook<'a> {
+    pub event_name: &'a str,
+    /// The command that `entry` runs.
+    pub command: &'a str,
+    pub entry: Value,
+}
+
+impl WantedHook<'_> {
+    /// Whether `node` is this entry already, however its command is quoted.
+    fn matches(&self, node: &CstNode) -> bool {
+        let Some(mut found) = node.to_serde_value() else {
+            return false;
+        };
+        let is_group = self.entry.get("hooks").is_some();
+        let pointer = if is_group {
+            "/hooks/0/command"
+        } else {
+            "/command"
+        };
+        if let Some(Value::String(command)) = found.pointer_mut(pointer)
+            && is_same_command(command, self.command)
+        {
+            *command = self.command.to_owned();
+        }
+        found == self.entry
     }
 }
 
-/// Made if it is missing.
-fn object_in(parent: &CstObject, name: &str) -> Result<CstObject> {
-    let copies = parent
-        .properties()
-        .iter()
-        .filter(|property| {
-            property
-                .name()
-                .and_then(|name| name.decoded_value().ok())
-                .as_deref()
-                == Some(name)
-        })
-        .count();
-    ensure!(
-        copies <= 1,
-        "`{name}` is there twice, and the host reads only one of them"
-    );
-    parent
-        .object_value_or_create(name)
-        .with_context(|| format!("`{name}` is not an object"))
-}
-
-impl Settings {
-    /// With comments and trailing commas, and nothing else that JSON lacks.
+impl JsonDocument {
+    /// Parses JSON that may have comments and trailing commas, but no other extension.
     pub fn parse(text: &str) -> Result<Self> {
         let options = ParseOptions {
             allow_loose_object_property_names: false,
@@ -62,11 +54,11 @@ impl Settings {
             allow_single_quoted_strings: false,
             ..ParseOptions::default()
         };
-        Ok(Self {
-            root: CstRootNode::parse(text, &options)?,
-        })
+        let root = CstRootNode::parse(text, &options)?;
+        Ok(Self { root })
     }
 
+    /// The document's value, which is null if the file is empty.
     pub fn value(&self) -> Value {
         self.root.to_serde_value().unwrap_or_default()
     }
@@ -75,118 +67,169 @@ impl Settings {
         self.root.to_string()
     }
 
-    fn top(&self) -> Result<CstObject> {
+    /// Adds a top-level key, unless it is there already.
+    pub fn add_if_missing(&self, name: &str, value: &Value) -> Result<()> {
+        let top = self.top_object()?;
+        if top.get(name).is_none() {
+            top.append(name, to_cst(value));
+        }
+        Ok(())
+    }
+
+    /// Makes `wanted` the only mudpuppy hooks in the file. One that is there already stays in place.
+    pub fn set_hooks(&self, wanted: &[WantedHook], installation: &Installation) -> Result<()> {
+        let top = self.top_object()?;
+        let hooks = child_object(&top, "hooks")?;
+        let mut missing: Vec<&WantedHook> = wanted.iter().collect();
+        let mut has_removed_event = false;
+
+        for event in hooks.properties() {
+            let Some(name) = property_name(&event) else {
+                continue;
+            };
+            let Some(list) = event.array_value() else {
+                continue;
+            };
+            let was_empty = list.elements().is_empty();
+            for entry in list.elements() {
+                let is_this_entry =
+                    |hook: &&WantedHook| hook.event_name == name && hook.matches(&entry);
+                match missing.iter().position(is_this_entry) {
+                    Some(index) => _ = missing.remove(index),
+                    None => remove_mudpuppy_hooks(entry, installation),
+                }
+            }
+
+            let is_emptied = !was_empty && list.elements().is_empty();
+            let is_wanted = wanted.iter().any(|hook| hook.event_name == name);
+            // In a list with no elements, a slash can only be part of a comment.
+            if is_emptied && !is_wanted && !list.to_string().contains('/') {
+                event.remove();
+                has_removed_event = true;
+            }
+        }
+
+        for hook in missing {
+            hooks
+                .array_value_or_create(hook.event_name)
+                .with_context(|| format!("`hooks.{}` is not a list", hook.event_name))?
+                .append(to_cst(&hook.entry));
+        }
+        if has_removed_event {
+            remove_if_empty(&top, "hooks");
+        }
+        Ok(())
+    }
+
+    /// Removes all of mudpuppy's hooks.
+    pub fn remove_hooks(&self, installation: &Installation) -> Result<()> {
+        if self.value()["hooks"].is_null() {
+            return Ok(());
+        }
+        self.set_hooks(&[], installation)
+    }
+
+    /// Sets one field of mudpuppy's MCP server. Whatever else the user has put there stays.
+    pub fn set_server_field(&self, name: &str, value: &Value) -> Result<()> {
+        let servers = child_object(&self.top_object()?, "mcpServers")?;
+        let server = child_object(&servers, "mudpuppy")?;
+        match server.get(name) {
+            Some(field) if field.to_serde_value().as_ref() == Some(value) => {}
+            Some(field) => field.set_value(to_cst(value)),
+            None => _ = server.append(name, to_cst(value)),
+        }
+        Ok(())
+    }
+
+    /// Removes mudpuppy's MCP server.
+    pub fn remove_server(&self) {
+        if let Some(top) = self.root.object_value()
+            && let Some(servers) = top.object_value("mcpServers")
+            && let Some(server) = servers.get("mudpuppy")
+        {
+            server.remove();
+            remove_if_empty(&top, "mcpServers");
+        }
+    }
+
+    /// The top-level object, which is created if the file is empty.
+    fn top_object(&self) -> Result<CstObject> {
         self.root
             .object_value_or_create()
             .context("it does not hold a JSON object")
     }
+}
 
-    pub fn set_hooks(&self, installation: &Installation, is_wanted: bool) -> Result<()> {
-        if !is_wanted && self.value()["hooks"].is_null() {
-            return Ok(());
-        }
-        let top = self.top()?;
-        if is_wanted && installation.host == Host::Cursor && top.get("version").is_none() {
-            top.append("version", input(&json!(1)));
-        }
-        let (hooks, events) = (
-            object_in(&top, "hooks")?,
-            if is_wanted {
-                installation.events()
-            } else {
-                &[]
-            },
-        );
-        let is_ours = |hook: &CstNode| {
-            hook.to_serde_value()
-                .is_some_and(|hook| installation.own_words(&hook).is_some())
-        };
-        let (mut in_place, mut has_emptied) = (Vec::new(), false);
-        for event in hooks.properties() {
-            let (Some(list), Some(name)) = (
-                event.array_value(),
-                event.name().and_then(|name| name.decoded_value().ok()),
-            ) else {
-                continue;
-            };
-            let wanted = events
-                .iter()
-                .find(|(event, _)| *event == name)
-                .map(|(_, gates)| installation.entry(*gates));
-            let entries = list.elements();
-            for entry in entries.iter().cloned() {
-                let inner = entry
-                    .as_object()
-                    .and_then(|group| group.array_value("hooks"))
-                    .map(|inner| inner.elements())
-                    .unwrap_or_default();
-                if entry.to_serde_value() == wanted && !in_place.contains(&name) {
-                    in_place.push(name.clone());
-                } else if is_ours(&entry) || (!inner.is_empty() && inner.iter().all(is_ours)) {
-                    entry.remove();
-                } else {
-                    inner.into_iter().filter(is_ours).for_each(CstNode::remove);
-                }
-            }
-            if !entries.is_empty()
-                && list.elements().is_empty()
-                && wanted.is_none()
-                && !list.to_string().contains('/')
-            {
-                event.remove();
-                has_emptied = true;
-            }
-        }
-        for (name, gates) in events
-            .iter()
-            .filter(|(name, _)| !in_place.iter().any(|done| done == name))
-        {
-            hooks
-                .array_value_or_create(name)
-                .with_context(|| format!("`hooks.{name}` is not a list"))?
-                .append(input(&installation.entry(*gates)));
-        }
-        remove_if_bare(&top, "hooks", has_emptied);
-        Ok(())
+/// Removes an entry of an event's list if it is mudpuppy's. From a group that also holds other
+/// hooks, only mudpuppy's are removed.
+fn remove_mudpuppy_hooks(entry: CstNode, installation: &Installation) {
+    let is_ours = |node: &CstNode| {
+        let hook = node.to_serde_value().unwrap_or_default();
+        HookCommand::from_settings(&hook, installation).is_some()
+    };
+    let grouped_hooks = entry
+        .as_object()
+        .and_then(|group| group.array_value("hooks"))
+        .map(|list| list.elements())
+        .unwrap_or_default();
+
+    let is_our_group = !grouped_hooks.is_empty() && grouped_hooks.iter().all(is_ours);
+    if is_our_group || is_ours(&entry) {
+        entry.remove();
+        return;
     }
-
-    /// Whatever else the user has put in mudpuppy's entry stays.
-    pub fn set_server(&self, installation: &Installation, is_wanted: bool) -> Result<()> {
-        if !is_wanted {
-            let entry = self
-                .root
-                .object_value()
-                .and_then(|top| Some((top.object_value("mcpServers")?.get("mudpuppy")?, top)));
-            if let Some((entry, top)) = entry {
-                entry.remove();
-                remove_if_bare(&top, "mcpServers", true);
-            }
-            return Ok(());
+    for hook in grouped_hooks {
+        if is_ours(&hook) {
+            hook.remove();
         }
-        let server = object_in(&object_in(&self.top()?, "mcpServers")?, "mudpuppy")?;
-        let kind = (installation.host == Host::Claude).then(|| ("type", json!("stdio")));
-        for (name, value) in kind.into_iter().chain([
-            ("command", json!(installation.program)),
-            ("args", json!(installation.server_arguments())),
-        ]) {
-            match server.get(name) {
-                Some(old) if old.to_serde_value().as_ref() == Some(&value) => {}
-                Some(old) => old.set_value(input(&value)),
-                None => _ = server.append(name, input(&value)),
-            }
-        }
-        Ok(())
     }
 }
 
-/// An object that holds nothing, not even a comment, now that our part has gone.
-fn remove_if_bare(parent: &CstObject, name: &str, was_ours: bool) {
-    let is_bare = parent
-        .object_value(name)
-        .is_some_and(|object| object.to_string().split_whitespace().collect::<String>() == "{}");
+/// The object under `name`, which is created if it is missing.
+fn child_object(parent: &CstObject, name: &str) -> Result<CstObject> {
+    let occurrences = parent
+        .properties()
+        .iter()
+        .filter(|property| property_name(property).as_deref() == Some(name))
+        .count();
+    ensure!(
+        occurrences <= 1,
+        "`{name}` is there twice, and the host reads only one of them"
+    );
     parent
-        .get(name)
-        .filter(|_| is_bare && was_ours)
-        .into_iter()
-        .for_each(|property| property.remove());
+        .object_value_or_create(name)
+        .with_context(|| format!("`{name}` is not an object"))
+}
+
+fn property_name(property: &CstObjectProp) -> Option<String> {
+    property.name()?.decoded_value().ok()
+}
+
+/// Removes the object under `name` if it holds nothing, not even a comment.
+fn remove_if_empty(parent: &CstObject, name: &str) {
+    let Some(object) = parent.object_value(name) else {
+        return;
+    };
+    let compact_text: String = object.to_string().split_whitespace().collect();
+    if compact_text == "{}"
+        && let Some(property) = parent.get(name)
+    {
+        property.remove();
+    }
+}
+
+fn to_cst(value: &Value) -> CstInputValue {
+    match value {
+        Value::Null => CstInputValue::Null,
+        Value::Bool(flag) => CstInputValue::Bool(*flag),
+        Value::Number(number) => CstInputValue::Number(number.to_string()),
+        Value::String(text) => CstInputValue::String(text.clone()),
+        Value::Array(items) => CstInputValue::Array(items.iter().map(to_cst).collect()),
+        Value::Object(fields) => CstInputValue::Object(
+            fields
+                .iter()
+                .map(|(name, field)| (name.clone(), to_cst(field)))
+                .collect(),
+        ),
+    }
 }

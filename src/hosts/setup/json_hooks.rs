@@ -1,169 +1,228 @@
-//! Where each host keeps its settings, and what mudpuppy needs in them.
+//! Settings for the hosts that list their hooks in a JSON file, under `hooks.EVENT`.
+//!
+//! A host describes its files with [`JsonHookSettings`]. The doctor's side is in `checks.rs`.
 
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 use serde_json::{Value, json};
 
-use crate::base::config::Config;
-use crate::base::os::home::Home;
-use crate::base::os::platform;
-use crate::base::text::shell_quoted;
-use crate::hosts::Host;
+use super::edit::read_settings_file;
+use super::json::{JsonDocument, WantedHook};
+use super::{
+    HookProbe, HostSettings, Installation, SKILL, SettingsEdit, SetupAction, SetupProblem, checks,
+    hook_command, toml,
+};
+use crate::base::text::encoding::DecodedText;
+use crate::hosts::hook::event::HookEvent;
 
+/// The host's time-out for a hook that never waits for the owner.
 const SHORT_TIMEOUT_SECONDS: u64 = 30;
+/// The host's time-out for a gating hook is this much longer than the gate's, which has to reply
+/// first.
+const TIMEOUT_MARGIN_SECONDS: u64 = 60;
+const MIN_GATING_TIMEOUT_SECONDS: u64 = 600;
 
-pub struct Installation {
-    pub host: Host,
-    pub hooks: PathBuf,
-    pub servers: PathBuf,
-    pub skill: PathBuf,
-    pub program: PathBuf,
-    pub home: PathBuf,
-    /// Longer than the gate's own, which has to answer first.
-    pub timeout_seconds: u64,
+/// Where a host keeps its hooks, its MCP servers and its skills, and in which formats.
+pub struct JsonHookSettings {
+    pub hooks_file: PathBuf,
+    pub hook_format: HookFormat,
+    /// The file that lists the MCP servers. It may be the same as `hooks_file`.
+    pub server_file: PathBuf,
+    pub server_format: ServerFormat,
+    pub skills_folder: PathBuf,
+    /// Whether the host is known to accept comments and trailing commas in JSON.
+    pub accepts_comments: bool,
 }
 
-impl Installation {
-    /// For the user, or for one project.
-    pub fn of(host: Host, project: Option<&Path>, home: &Home, config: &Config) -> Result<Self> {
-        let base = project.map_or_else(platform::user_home, |project| Ok(project.to_owned()))?;
-        let moved = match host {
-            Host::Claude => platform::folder_in("CLAUDE_CONFIG_DIR"),
-            Host::Codex => platform::folder_in("CODEX_HOME"),
-            Host::Gemini | Host::Cursor => None,
+/// How a host's settings describe a hook.
+pub struct HookFormat {
+    pub layout: HookLayout,
+    /// The key and value that make the host block a call if the hook breaks, if it has such a key.
+    pub fail_closed: Option<(&'static str, Value)>,
+    /// 1 if `timeout` is in seconds, and 1000 if it is in milliseconds.
+    pub timeout_units_per_second: u64,
+    /// What the host assumes for a hook that has no `timeout`.
+    pub default_timeout_seconds: u64,
+    /// The `version` that the host requires at the top of the file.
+    pub file_version: Option<u64>,
+}
+
+/// What the list under `hooks.EVENT` holds.
+#[derive(Clone, Copy)]
+pub enum HookLayout {
+    /// Hooks: `{"command": …}`.
+    Flat,
+    /// Groups of hooks: `{"matcher": …, "hooks": [{"type": "command", "command": …}]}`.
+    Grouped {
+        /// The matcher that selects every tool.
+        match_all: &'static str,
+    },
+}
+
+/// How a host lists its MCP servers.
+#[derive(Clone, Copy, PartialEq)]
+pub enum ServerFormat {
+    /// In `mcpServers.NAME`, with `command` and `args`.
+    Json,
+    /// As `Json`, with `"type": "stdio"` too.
+    JsonWithType,
+    /// In the table `[mcp_servers.NAME]`, with `command` and `args`.
+    Toml,
+}
+
+impl HostSettings for JsonHookSettings {
+    fn edits(&self, installation: &Installation, action: SetupAction) -> Result<Vec<SettingsEdit>> {
+        let server_edit = if self.server_file == self.hooks_file {
+            None
+        } else if self.server_format == ServerFormat::Toml {
+            self.plan_toml_edit(installation, action)?
+        } else {
+            self.plan_json_edit(&self.server_file, installation, action)?
         };
-        let moved = moved.filter(|_| project.is_none());
-        let folder = moved.clone().unwrap_or(base.join(format!(".{host}")));
-        let (hooks, servers) = match host {
-            Host::Claude if project.is_some() => ("settings.json", base.join(".mcp.json")),
-            Host::Claude => ("settings.json", moved.unwrap_or(base).join(".claude.json")),
-            Host::Codex => ("hooks.json", folder.join("config.toml")),
-            Host::Gemini => ("settings.json", folder.join("settings.json")),
-            Host::Cursor => ("hooks.json", folder.join("mcp.json")),
-        };
-        Ok(Self {
-            host,
-            hooks: folder.join(hooks),
-            servers,
-            skill: folder.join("skills/mudpuppy/SKILL.md"),
-            program: platform::this_program()?,
-            home: home.root().to_owned(),
-            timeout_seconds: (config.gate.timeout.0.as_secs() + 60).max(600),
+        let skill_edit = SettingsEdit::plan(&self.skill_file(), |_| match action {
+            SetupAction::Install => Ok(Some(SKILL.to_owned())),
+            SetupAction::Remove => Ok(None),
+        })?;
+        let hooks_edit = self.plan_json_edit(&self.hooks_file, installation, action)?;
+
+        let edits = [hooks_edit, server_edit, skill_edit];
+        Ok(edits.into_iter().flatten().collect())
+    }
+
+    fn warnings(&self, installation: &Installation) -> Vec<String> {
+        if self.accepts_comments {
+            return Vec::new();
+        }
+        let mut json_files = vec![&self.hooks_file];
+        if self.server_format != ServerFormat::Toml {
+            json_files.push(&self.server_file);
+        }
+        let host = installation.host.name();
+        json_files
+            .into_iter()
+            .filter(|path| is_nonstandard_json(path))
+            .map(|path| {
+                let path = path.display();
+                format!("{path} has comments or stray commas, so {host} may ignore all of it")
+            })
+            .collect()
+    }
+
+    fn check(&self, installation: &Installation, probe: HookProbe) -> Option<Vec<SetupProblem>> {
+        checks::check_settings(self, installation, probe)
+    }
+}
+
+impl JsonHookSettings {
+    pub(super) fn skill_file(&self) -> PathBuf {
+        self.skills_folder.join("mudpuppy/SKILL.md")
+    }
+
+    /// Plans the edit to a JSON file that holds the hooks, the server or both.
+    fn plan_json_edit(
+        &self,
+        path: &Path,
+        installation: &Installation,
+        action: SetupAction,
+    ) -> Result<Option<SettingsEdit>> {
+        SettingsEdit::plan(path, |text| {
+            let document = JsonDocument::parse(text)?;
+            if path == self.hooks_file {
+                match action {
+                    SetupAction::Install => self.install_hooks(&document, installation)?,
+                    SetupAction::Remove => document.remove_hooks(installation)?,
+                }
+            }
+            if path == self.server_file {
+                match action {
+                    SetupAction::Install => self.install_server(&document, installation)?,
+                    SetupAction::Remove => document.remove_server(),
+                }
+            }
+            Ok(Some(document.text()))
         })
     }
 
-    /// Each with whether it gates a call.
-    pub fn events(&self) -> &'static [(&'static str, bool)] {
-        match self.host {
-            Host::Claude => &[
-                ("PreToolUse", true),
-                ("UserPromptSubmit", false),
-                ("SessionStart", false),
-                ("Stop", false),
-            ],
-            Host::Codex => &[
-                ("PreToolUse", true),
-                ("PermissionRequest", true),
-                ("UserPromptSubmit", false),
-                ("SessionStart", false),
-                ("Stop", false),
-            ],
-            Host::Gemini => &[
-                ("BeforeTool", true),
-                ("BeforeAgent", false),
-                ("SessionStart", false),
-                ("AfterAgent", false),
-            ],
-            Host::Cursor => &[
-                ("preToolUse", true),
-                ("beforeMCPExecution", true),
-                ("beforeSubmitPrompt", false),
-                ("sessionStart", false),
-                ("afterAgentResponse", false),
-            ],
+    fn plan_toml_edit(
+        &self,
+        installation: &Installation,
+        action: SetupAction,
+    ) -> Result<Option<SettingsEdit>> {
+        SettingsEdit::plan(&self.server_file, |text| {
+            let edited = match action {
+                SetupAction::Install => toml::with_server(text, installation)?,
+                SetupAction::Remove => toml::without_server(text)?,
+            };
+            Ok(Some(edited))
+        })
+    }
+
+    fn install_hooks(&self, document: &JsonDocument, installation: &Installation) -> Result<()> {
+        if let Some(version) = self.hook_format.file_version {
+            document.add_if_missing("version", &json!(version))?;
         }
-    }
-
-    /// The key and value that make a hook which breaks block the call. Gemini CLI has none.
-    pub fn fail_closed(&self) -> Option<(&'static str, Value)> {
-        match self.host {
-            Host::Claude | Host::Codex => Some(("onFailure", json!("block"))),
-            Host::Cursor => Some(("failClosed", json!(true))),
-            Host::Gemini => None,
+        let command = hook_command::command_line(installation)?;
+        let mut wanted = Vec::new();
+        for event in installation.events() {
+            wanted.push(WantedHook {
+                event_name: event.name,
+                command: &command,
+                entry: self.hook_format.entry(installation, event.event, &command),
+            });
         }
+        document.set_hooks(&wanted, installation)
     }
 
-    pub fn units_per_second(&self) -> u64 {
-        if self.host == Host::Gemini { 1000 } else { 1 }
+    fn install_server(&self, document: &JsonDocument, installation: &Installation) -> Result<()> {
+        if self.server_format == ServerFormat::JsonWithType {
+            document.set_server_field("type", &json!("stdio"))?;
+        }
+        document.set_server_field("command", &json!(installation.program))?;
+        document.set_server_field("args", &json!(installation.server_arguments()))
     }
+}
 
-    /// The element of an event's list.
-    pub fn entry(&self, gates: bool) -> Value {
-        let [program, home] =
-            [&self.program, &self.home].map(|path| shell_quoted(&path.to_string_lossy()));
-        let mut hook = if self.host == Host::Cursor {
-            json!({})
-        } else {
-            json!({"type": "command"})
+impl HookFormat {
+    /// The element of an event's list that runs `command`.
+    fn entry(&self, installation: &Installation, event: HookEvent, command: &str) -> Value {
+        let timeout = timeout_seconds(installation, event) * self.timeout_units_per_second;
+        let mut hook = match self.layout {
+            HookLayout::Flat => json!({"command": command, "timeout": timeout}),
+            HookLayout::Grouped { .. } => {
+                json!({"type": "command", "command": command, "timeout": timeout})
+            }
         };
-        hook["command"] = json!(format!("{program} hook --host {} --home {home}", self.host));
-        hook["timeout"] = json!(
-            self.units_per_second()
-                * if gates {
-                    self.timeout_seconds
-                } else {
-                    SHORT_TIMEOUT_SECONDS
-                }
-        );
-        self.fail_closed()
-            .filter(|_| gates)
-            .into_iter()
-            .for_each(|(key, value)| hook[key] = value);
-        match (self.host, gates) {
-            (Host::Cursor, _) => hook,
-            (Host::Claude, true) => json!({"matcher": "*", "hooks": [hook]}),
-            (_, true) => json!({"matcher": ".*", "hooks": [hook]}),
-            (_, false) => json!({"hooks": [hook]}),
+        if event.gates_call()
+            && let Some((key, value)) = &self.fail_closed
+        {
+            hook[*key] = value.clone();
+        }
+        match self.layout {
+            HookLayout::Flat => hook,
+            HookLayout::Grouped { match_all } if event.gates_call() => {
+                json!({"matcher": match_all, "hooks": [hook]})
+            }
+            HookLayout::Grouped { .. } => json!({"hooks": [hook]}),
         }
     }
+}
 
-    pub fn server_arguments(&self) -> [String; 3] {
-        [
-            "mcp".to_owned(),
-            "--home".to_owned(),
-            self.home.to_string_lossy().into_owned(),
-        ]
+/// How long the host is to wait for the hook.
+fn timeout_seconds(installation: &Installation, event: HookEvent) -> u64 {
+    if !event.gates_call() {
+        return SHORT_TIMEOUT_SECONDS;
     }
+    let needed = installation.gate_timeout.as_secs() + TIMEOUT_MARGIN_SECONDS;
+    needed.max(MIN_GATING_TIMEOUT_SECONDS)
+}
 
-    /// The words of a hook's command, if that is mudpuppy's, wherever its binary is now.
-    pub fn own_words(&self, hook: &Value) -> Option<Vec<String>> {
-        let mut words = shlex::split(hook["command"].as_str()?)?;
-        words.extend(
-            hook["args"]
-                .as_array()
-                .into_iter()
-                .flatten()
-                .filter_map(|word| Some(word.as_str()?.to_owned())),
-        );
-        let program = Path::new(words.first()?);
-        ((program.ends_with("mudpuppy") || program == self.program)
-            && words.iter().any(|word| word == "hook"))
-        .then_some(words)
-    }
-
-    pub fn still_to_do(&self) -> &'static str {
-        match self.host {
-            Host::Claude => {
-                "Restart Claude Code. Versions before 2.1.295 let a call through if the hook cannot start."
-            }
-            Host::Codex => {
-                "Start Codex, open /hooks and trust mudpuppy's. Until you do, Codex skips them."
-            }
-            Host::Gemini => {
-                "Restart Gemini CLI, and trust the folder if it asks. It lets a call through if a hook times out."
-            }
-            Host::Cursor => "Restart Cursor, and turn the mudpuppy server on in its MCP settings.",
-        }
-    }
+/// Whether the file holds text that a strict JSON parser refuses.
+fn is_nonstandard_json(path: &Path) -> bool {
+    // A file that cannot be read is reported when its edit is planned.
+    let Ok(Some(bytes)) = read_settings_file(path) else {
+        return false;
+    };
+    let text = DecodedText::lossy(&bytes).text;
+    !text.trim().is_empty() && serde_json::from_str::<serde::de::IgnoredAny>(&text).is_err()
 }

@@ -1,0 +1,163 @@
+//! Cursor. Besides its own hooks, it runs those that it finds in Claude Code's settings.
+
+use serde_json::{Value, json};
+
+use super::claude;
+use super::hook::action::ToolKind;
+use super::hook::event::{HookEvent, HostEvent};
+use super::hook::payload::{HookPayload, ToolUse};
+use super::hook::reply::{HookReply, ReplyFormat};
+use super::host::{Confidence, Host};
+use super::setup::json_hooks::{HookFormat, HookLayout, JsonHookSettings, ServerFormat};
+use super::setup::{self, HostSettings, SetupScope};
+
+const BEFORE_MCP: &str = "beforeMCPExecution";
+const BEFORE_READ: &str = "beforeReadFile";
+const BEFORE_SHELL: &str = "beforeShellExecution";
+
+/// What Cursor puts before the name of any MCP server's tool.
+const MCP_PREFIX: &str = "MCP:";
+
+const EVENTS: &[HostEvent] = &[
+    HostEvent::installed("preToolUse", HookEvent::BeforeTool),
+    HostEvent::installed(BEFORE_MCP, HookEvent::BeforeTool),
+    HostEvent::optional(BEFORE_READ, HookEvent::BeforeTool),
+    HostEvent::optional(BEFORE_SHELL, HookEvent::BeforeTool),
+    HostEvent::installed("beforeSubmitPrompt", HookEvent::Prompt),
+    HostEvent::installed("sessionStart", HookEvent::SessionStart),
+    HostEvent::installed("afterAgentResponse", HookEvent::TurnEnd),
+];
+
+#[derive(Debug)]
+pub struct Cursor;
+
+impl Host for Cursor {
+    fn name(&self) -> &'static str {
+        "cursor"
+    }
+
+    fn agent_markers(&self) -> &'static [&'static str] {
+        &["CURSOR_AGENT"]
+    }
+
+    fn recognize(&self, payload: &HookPayload) -> Option<Confidence> {
+        let has_version = payload.extra_field("cursor_version").is_some();
+        has_version.then_some(Confidence::Certain)
+    }
+
+    fn events(&self) -> &'static [HostEvent] {
+        EVENTS
+    }
+
+    fn tool_kind(&self, tool: &str) -> Option<ToolKind> {
+        // Cursor's other tools have the same names as Claude Code's.
+        match tool {
+            "Shell" => Some(ToolKind::Shell),
+            "StrReplace" => Some(ToolKind::Replace),
+            "Delete" => Some(ToolKind::Delete),
+            _ => None,
+        }
+    }
+
+    fn nonstandard_tool_use(&self, payload: &HookPayload) -> Option<ToolUse> {
+        match payload.hook_event_name.as_str() {
+            BEFORE_SHELL => Some(payload.top_level_shell_command()),
+            BEFORE_READ => Some(ToolUse {
+                name: "Read".to_owned(),
+                input: json!({"file_path": payload.file_path}),
+            }),
+            BEFORE_MCP => mcp_tool_use(payload),
+            _ => None,
+        }
+    }
+
+    fn mudpuppy_tool_name<'a>(&self, tool: &'a str, payload: &HookPayload) -> Option<&'a str> {
+        // Only this event says which server the tool belongs to, by the command that starts it.
+        if payload.hook_event_name == BEFORE_MCP && !runs_mudpuppy(payload.command.as_deref()?) {
+            return None;
+        }
+        tool.strip_prefix(MCP_PREFIX)
+    }
+
+    fn enforces_ask(&self) -> bool {
+        // Cursor ignores `ask` and runs the tool.
+        false
+    }
+
+    fn render_reply(&self, format: ReplyFormat, reply: &HookReply) -> Option<Value> {
+        let output = match (format.event, reply) {
+            (_, HookReply::Context(text)) => json!({"additional_context": text}),
+            (HookEvent::BeforeTool, _) => before_tool_reply(format, reply),
+            (HookEvent::Prompt, HookReply::Deny(reason)) => {
+                json!({"continue": false, "user_message": reason})
+            }
+            (HookEvent::Prompt, _) => json!({"continue": true}),
+            _ => json!({}),
+        };
+        Some(output)
+    }
+
+    fn settings(&self, scope: &SetupScope) -> Box<dyn HostSettings> {
+        let folder = scope.root().join(".cursor");
+        Box::new(JsonHookSettings {
+            hooks_file: folder.join("hooks.json"),
+            hook_format: HookFormat {
+                layout: HookLayout::Flat,
+                fail_closed: Some(("failClosed", json!(true))),
+                timeout_units_per_second: 1,
+                default_timeout_seconds: 60,
+                file_version: Some(1),
+            },
+            server_file: folder.join("mcp.json"),
+            server_format: ServerFormat::Json,
+            skills_folder: folder.join("skills"),
+            accepts_comments: false,
+        })
+    }
+
+    fn steps_after_setup(&self) -> &'static str {
+        "Restart Cursor, and turn the mudpuppy server on in its MCP settings."
+    }
+
+    fn probe_payload(&self, event_name: &str) -> Value {
+        let mut payload = setup::standard_probe_payload(event_name);
+        if event_name == BEFORE_MCP {
+            payload["tool_input"] = Value::String(payload["tool_input"].to_string());
+        }
+        payload
+    }
+}
+
+/// Reads a `beforeMCPExecution` payload, whose `tool_input` is a string that holds JSON.
+fn mcp_tool_use(payload: &HookPayload) -> Option<ToolUse> {
+    let name = payload.tool_name.as_ref()?.trim_start_matches(MCP_PREFIX);
+    let decoded_input = payload
+        .tool_input
+        .as_str()
+        .and_then(|text| serde_json::from_str(text).ok());
+    Some(ToolUse {
+        name: format!("{MCP_PREFIX}{name}"),
+        input: decoded_input.unwrap_or_else(|| payload.tool_input.clone()),
+    })
+}
+
+fn runs_mudpuppy(command: &str) -> bool {
+    let program = command.split(' ').next().unwrap_or_default();
+    program.rsplit('/').next() == Some("mudpuppy")
+}
+
+fn before_tool_reply(format: ReplyFormat, reply: &HookReply) -> Value {
+    let mut output = match reply {
+        HookReply::Deny(reason) => {
+            json!({"permission": "deny", "user_message": reason, "agent_message": reason})
+        }
+        _ => json!({"permission": "allow"}),
+    };
+    // A hook from Claude Code's settings may be read in either format, so it replies in both.
+    if format.is_foreign_hook
+        && let Some(claude_output) = claude::pre_tool_use_output(reply)
+    {
+        output["hookSpecificOutput"] = claude_output;
+    }
+    output
+}

@@ -1,0 +1,111 @@
+//! A planned change to one file, which can be shown as a diff before it is applied.
+
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context as _, Result};
+
+use super::SKILL;
+use crate::base::model::Timestamp;
+use crate::base::os::disk;
+use crate::base::text::encoding::DecodedText;
+
+/// This is generous because Claude Code keeps its history in the file that lists its servers.
+const MAX_SETTINGS_BYTES: usize = 128 * 1024 * 1024;
+
+/// The bytes of a settings file, or `None` if there is no such file.
+pub fn read_settings_file(path: &Path) -> Result<Option<Vec<u8>>> {
+    disk::read(path, MAX_SETTINGS_BYTES)
+}
+
+pub struct SettingsEdit {
+    pub path: PathBuf,
+    /// The file as it was read, or `None` if it does not exist.
+    original_bytes: Option<Vec<u8>>,
+    pub before: DecodedText,
+    /// The new text, or `None` to delete the file.
+    pub after: Option<String>,
+}
+
+impl SettingsEdit {
+    /// Plans an edit, or returns `None` if the file would stay as it is.
+    ///
+    /// `change` is given the file's text, which is empty if the file is missing. It returns the new
+    /// text, or `None` to delete the file.
+    pub fn plan(
+        path: &Path,
+        change: impl FnOnce(&str) -> Result<Option<String>>,
+    ) -> Result<Option<Self>> {
+        let unusable = || {
+            let path = path.display();
+            format!("cannot use {path}, so nothing was changed; fix it and try again")
+        };
+        let original_bytes = read_settings_file(path)?;
+        let bytes = original_bytes.as_deref().unwrap_or_default();
+        let before = DecodedText::new(bytes).with_context(unusable)?;
+        let after = change(&before.text).with_context(unusable)?;
+
+        let is_unchanged = match &after {
+            Some(after) => *after == before.text,
+            None => original_bytes.is_none(),
+        };
+        if is_unchanged {
+            return Ok(None);
+        }
+        Ok(Some(Self {
+            path: path.to_owned(),
+            original_bytes,
+            before,
+            after,
+        }))
+    }
+
+    /// Whether this edit writes the skill where there was none.
+    pub fn creates_skill(&self) -> bool {
+        self.before.text.is_empty() && self.after.as_deref() == Some(SKILL)
+    }
+
+    /// Makes the change. Returns the path of the backup, if the file held anything of the user's.
+    pub fn apply(&self) -> Result<Option<PathBuf>> {
+        let backup = match &self.original_bytes {
+            Some(bytes) if self.before.text != SKILL => Some(back_up(&self.path, bytes)?),
+            _ => None,
+        };
+        match &self.after {
+            Some(text) => self.write(text)?,
+            None => self.delete()?,
+        }
+        Ok(backup)
+    }
+
+    fn write(&self, text: &str) -> Result<()> {
+        disk::create_folder(self.folder())?;
+        let expected = self.original_bytes.as_deref().unwrap_or_default();
+        disk::replace(&self.path, expected, &self.before.encode(text))
+    }
+
+    fn delete(&self) -> Result<()> {
+        std::fs::remove_file(&self.path).with_context(|| disk::failed("remove", &self.path))?;
+        // The skill has a folder of its own. Removing that fails, as it should, unless it is empty.
+        if self.folder().ends_with("mudpuppy") {
+            _ = std::fs::remove_dir(self.folder());
+        }
+        Ok(())
+    }
+
+    fn folder(&self) -> &Path {
+        self.path.parent().unwrap_or(&self.path)
+    }
+}
+
+/// Saves `bytes` beside `path`, under a name that no file has yet.
+fn back_up(path: &Path, bytes: &[u8]) -> Result<PathBuf> {
+    let time = Timestamp::now().local("%Y%m%d-%H%M%S");
+    let mut stem = format!("{}.mudpuppy-{time}", path.display());
+    loop {
+        let backup = PathBuf::from(format!("{stem}.bak"));
+        if disk::create_if_missing(&backup, bytes)? {
+            return Ok(backup);
+        }
+        stem.push('_');
+    }
+}
