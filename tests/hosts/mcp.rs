@@ -94,7 +94,7 @@ fn bad_arguments_are_tool_errors_and_an_unknown_tool_is_a_protocol_error() {
         (
             "soul_read",
             json!({"file": "../secrets.env"}),
-            "not a guarded file",
+            "not a soul file",
         ),
         ("approval_request", json!({"summary": 3}), "`summary`"),
         ("approval_request", json!({"summary": " "}), "is empty"),
@@ -179,7 +179,7 @@ fn a_tool_named_in_approval_required_runs_once_approved() {
     assert_eq!(text(&agent.status(&id)["result"]["content"]), SOUL);
     assert_has(
         agent.refused("soul_read", json!({"file": "nothing"})),
-        "not a guarded file",
+        "not a soul file",
     );
     assert_has(
         agent.refused("config_get", json!({"path": token()})),

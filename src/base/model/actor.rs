@@ -1,8 +1,9 @@
-//! Who did something, and through which door.
+//! Who did something, and through which interface.
 
 use serde::{Deserialize, Serialize};
 use strum::{Display, EnumString, IntoStaticStr};
 
+/// The interface through which an action arrived.
 #[derive(
     Clone, Copy, Debug, PartialEq, Eq, Display, EnumString, IntoStaticStr, Serialize, Deserialize,
 )]
@@ -15,13 +16,15 @@ pub enum Source {
     Hook,
     Heartbeat,
     Telegram,
-    /// mudpuppy's own upkeep: expiry, drift, recovery.
+    /// mudpuppy's own work, such as expiring requests or recovering from a crash.
     System,
 }
 
+/// Whoever a request or an audit entry names.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Actor {
-    /// `agent:NAME`, `owner:USER` or `mudpuppy`. The prefix is ours, so no client can pass for the owner.
+    /// `agent:NAME`, `owner:USER`, `telegram:ID` or one of a few fixed names. mudpuppy adds the
+    /// prefix, so no client can pose as the owner.
     pub name: String,
     pub source: Source,
     /// The agent session, which the server assigns.
@@ -29,11 +32,11 @@ pub struct Actor {
 }
 
 impl Actor {
-    const LONGEST_NAME: usize = 48;
+    const MAX_NAME_CHARS: usize = 48;
 
     /// `client` is whatever the agent's host calls itself, so it is reduced to one plain word.
     pub fn agent(client: &str, session: &str) -> Self {
-        let plain = |c: char| {
+        let to_safe_char = |c: char| {
             if c.is_ascii_alphanumeric() || "._-".contains(c) {
                 c
             } else {
@@ -43,8 +46,8 @@ impl Actor {
         let name: String = client
             .trim()
             .chars()
-            .take(Self::LONGEST_NAME)
-            .map(plain)
+            .take(Self::MAX_NAME_CHARS)
+            .map(to_safe_char)
             .collect();
         let name = if name.is_empty() { "unnamed" } else { &name };
         Self {
@@ -54,7 +57,8 @@ impl Actor {
         }
     }
 
-    /// Always the same session, so that a task which repeats a fact does not make it active.
+    /// The heartbeat always has the same session. A fact becomes active when several sessions state
+    /// it, and a recurring task must not achieve that by repeating itself.
     pub fn heartbeat() -> Self {
         Self {
             name: "heartbeat".to_owned(),
@@ -71,7 +75,7 @@ impl Actor {
         }
     }
 
-    /// Someone at the command line who has not passed for the owner.
+    /// Someone at the command line who has not passed the presence check.
     pub fn unknown() -> Self {
         Self {
             name: "unknown".to_owned(),

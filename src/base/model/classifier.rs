@@ -5,7 +5,7 @@ use strum::{Display, EnumString, IntoStaticStr};
 
 use super::gate::Ruling;
 
-/// Any of these leaves the call to the owner.
+/// Why the classifier gave no verdict. In each case the owner is asked instead.
 #[derive(
     Clone, Copy, Debug, PartialEq, Display, EnumString, IntoStaticStr, Serialize, Deserialize,
 )]
@@ -32,23 +32,24 @@ pub enum ClassifierFailure {
 }
 
 impl ClassifierFailure {
+    /// The cause, as a clause for the card.
     pub fn explained(self) -> &'static str {
         match self {
-            Self::Busy => "it is busy with another call of this session",
+            Self::Busy => "it is still judging another call of this session",
             Self::Cancelled => "the hook was told to stop",
             Self::Revoked => {
                 "a halt, a new message or a change of settings came while it was judging"
             }
             Self::NoTrustedRequest => {
-                "the latest message in this session is not known to be a person's"
+                "the latest message in this session may not have come from a person"
             }
-            Self::InvalidInput => "what it would be sent holds invisible characters",
-            Self::OversizedInput => "what it would be sent is too large or too deeply nested",
-            Self::SecretInContext => "what it would be sent holds a secret, so nothing was sent",
+            Self::InvalidInput => "its input contains invisible characters",
+            Self::OversizedInput => "its input is too large or too deeply nested",
+            Self::SecretInContext => "its input contains a secret, so nothing was sent",
             Self::OverBudget => "today's budget.classifierTokens is used up",
             Self::Timeout => "the model did not answer within classifier.deadline",
             Self::ProviderError => "the provider could not be used",
-            Self::StrayToolCall => "the model called a tool that was not on offer",
+            Self::StrayToolCall => "the model called a tool that it was not offered",
             Self::TruncatedOutput => "the model's answer was cut short",
             Self::InvalidOutput => "the model's answer was not exactly one verdict",
             Self::OversizedOutput => "the model's answer was too long",
@@ -64,8 +65,9 @@ impl ClassifierFailure {
 /// How a classification ended, for the card.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct ClassifierAdvice {
-    /// None if there is no verdict.
+    /// `None` if the classifier failed.
     pub decision: Option<Ruling>,
+    /// Why it failed, if it did.
     pub code: Option<ClassifierFailure>,
     pub reason: String,
 }
@@ -79,22 +81,30 @@ impl std::fmt::Display for ClassifierAdvice {
     }
 }
 
+/// What a [`SessionNote`] records.
 #[derive(Clone, Copy, Debug, PartialEq, EnumString, IntoStaticStr)]
 #[strum(serialize_all = "snake_case")]
 pub enum SessionNoteKind {
-    /// The human's.
+    /// A message that the user typed to the agent.
     Message,
     /// What the agent asked at the end of its turn.
     Question,
+    /// A tool call that the agent made.
     Call,
+    /// A call that the classifier allowed.
     Allowed,
+    /// A call that the classifier did not allow.
     Denied,
 }
 
+/// One item of an agent session's history, kept as context for the classifier.
 #[derive(Clone, Debug, PartialEq)]
 pub struct SessionNote {
+    /// Orders the notes of every kind.
     pub position: i64,
+    /// Numbers the notes of this kind within the session.
     pub ordinal: u32,
     pub text: String,
+    /// Why the text must not be sent to the classifier, such as a secret in it.
     pub flaw: Option<ClassifierFailure>,
 }

@@ -43,7 +43,7 @@ impl Timestamp {
         Self(self.0.saturating_sub(millis(span)))
     }
 
-    /// Zero if `earlier` is in fact later.
+    /// The time that has passed since `earlier`, or zero if `earlier` is in the future.
     pub fn since(self, earlier: Self) -> Duration {
         Duration::from_millis(u64::try_from(self.0.saturating_sub(earlier.0)).unwrap_or(0))
     }
@@ -58,7 +58,8 @@ impl Timestamp {
         zone.to_datetime(jiff::Timestamp::from_millisecond(self.0).unwrap_or(limit))
     }
 
-    /// A time that a clock change skips comes that much later, and one that it repeats comes the first time only.
+    /// The instant at which a wall clock in `zone` shows `time`. A time that daylight saving skips
+    /// is moved later by the length of the gap. A time that it repeats means the first occurrence.
     pub fn of_civil(time: DateTime, zone: &TimeZone) -> Option<Self> {
         zone.to_timestamp(time)
             .ok()
@@ -81,24 +82,28 @@ impl From<SystemTime> for Timestamp {
     }
 }
 
-/// `TimeZone::system` first lists every zone on the disk, which takes a short command a fifth of its time.
+/// The system's time zone, cached for a minute. It reads `/etc/localtime` itself, because
+/// `TimeZone::system` first lists every zone on the disk, which costs a short command a fifth of
+/// its run time.
 fn display_zone() -> TimeZone {
-    thread_local!(static LAST: RefCell<Option<(Instant, TimeZone)>> = const { RefCell::new(None) });
-    let read = || {
-        let rules = std::fs::read("/etc/localtime")
-            .ok()
-            .filter(|_| std::env::var_os("TZ").is_none());
-        (
-            Instant::now(),
-            rules
-                .and_then(|rules| TimeZone::tzif("local", &rules).ok())
-                .unwrap_or_else(TimeZone::system),
-        )
-    };
-    LAST.with_borrow_mut(|last| {
-        last.take_if(|(read_at, _)| read_at.elapsed() > Duration::from_mins(1));
-        last.get_or_insert_with(read).1.clone()
+    thread_local! {
+        static CACHE: RefCell<Option<(Instant, TimeZone)>> = const { RefCell::new(None) };
+    }
+    CACHE.with_borrow_mut(|cache| {
+        cache.take_if(|(read_at, _)| read_at.elapsed() > Duration::from_mins(1));
+        let (_, zone) = cache.get_or_insert_with(|| (Instant::now(), read_system_zone()));
+        zone.clone()
     })
+}
+
+fn read_system_zone() -> TimeZone {
+    if std::env::var_os("TZ").is_none()
+        && let Ok(rules) = std::fs::read("/etc/localtime")
+        && let Ok(zone) = TimeZone::tzif("local", &rules)
+    {
+        return zone;
+    }
+    TimeZone::system()
 }
 
 fn millis(span: Duration) -> i64 {

@@ -7,7 +7,7 @@ use strum::{Display, EnumString, IntoStaticStr};
 use super::classifier::ClassifierAdvice;
 use super::{Sha256Hash, Timestamp};
 
-/// From the most lenient to the strictest.
+/// What the gate does with a call. The variants are ordered from most lenient to strictest.
 #[derive(
     Clone,
     Copy,
@@ -63,11 +63,11 @@ pub enum CallAction {
     Shell {
         command: String,
     },
-    /// Of files, or of all under a folder.
+    /// Reads files, or everything under a folder.
     Read {
         paths: Vec<String>,
     },
-    /// Of names only.
+    /// Reads only the names of files.
     List {
         paths: Vec<String>,
     },
@@ -78,32 +78,35 @@ pub enum CallAction {
         urls: Vec<String>,
         input: Value,
     },
-    /// Runs code in a way that is not analysed, or its arguments are not as documented.
+    /// Runs code that the gate cannot analyse, or has arguments that its host does not document.
     Opaque {
         input: Value,
     },
+    /// Any other tool, such as one from another MCP server.
     Other {
         input: Value,
     },
-    /// One of mudpuppy's tools.
+    /// Calls one of mudpuppy's own tools, which do their own asking.
     Own,
-    /// It has no effect outside the conversation.
+    /// Has no effect outside the conversation.
     Inert,
 }
 
+/// What a call would do to one file.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct FileEdit {
     pub path: String,
-    /// Pieces of text and what replaces each. None stands for the whole file.
+    /// Pairs of old text and new text. An old text of `None` stands for the whole file.
     pub changes: Vec<(Option<String>, String)>,
     pub deletes: bool,
 }
 
+/// A tool call as a host reported it, in the same form for every host.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub struct HostCall {
     pub host: HostName,
-    /// The host's own id for the agent session, after its name.
+    /// The host's name, followed by its own id for the agent session.
     pub session: String,
     pub call_id: Option<String>,
     pub cwd: String,
@@ -111,33 +114,34 @@ pub struct HostCall {
     pub action: CallAction,
 }
 
-/// The side of a call's part that a rule can allow.
+/// What an allow rule would have to match in order to cover a segment.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum RuleTarget {
     Command(Vec<String>),
-    /// With symlinks resolved.
+    /// A path with its symlinks resolved, as is that of `Write`.
     Read(String),
     Write(String),
     Domain(String),
     Tool,
 }
 
-/// One part of a call, and what is to be done about it.
+/// One part of a call, with its verdict.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Segment {
     pub text: String,
     pub decision: Ruling,
     pub reason: String,
-    /// The id of the rule that settled it.
+    /// The id of the rule that gave the verdict.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub rule: Option<String>,
-    /// Set if it asks only because nothing covers it. Otherwise no allow rule and no classifier can settle it.
+    /// Set if the segment asks only because no rule covers it. A segment that asks for any other
+    /// reason cannot be cleared by an allow rule or by the classifier.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub uncovered: Option<RuleTarget>,
 }
 
-/// Every condition that is set has to hold.
+/// An entry of `rules.toml`. It matches when every condition that is set holds.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Rule {
@@ -146,7 +150,7 @@ pub struct Rule {
     pub tool: Option<String>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub command: Vec<String>,
-    /// Nothing may follow `command`.
+    /// If true, the command may have no arguments beyond `command`.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub exact: bool,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -163,35 +167,38 @@ pub struct Rule {
     pub reason: Option<String>,
 }
 
-/// The payload of a `tool_call` request. It is masked; `digest` is of the call as it came.
+/// The payload of a `tool_call` request. Its text is masked.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub struct ToolCall {
     #[serde(flatten)]
     pub call: HostCall,
+    /// The hash of the call before masking, so that calls which differ only in a secret stay
+    /// distinct.
     pub digest: Sha256Hash,
     pub project: Option<String>,
-    /// The parts that ask.
+    /// The segments that need approval.
     pub concerns: Vec<Segment>,
-    /// The narrowest that would allow it from now on. Empty if none can.
+    /// The narrowest rules that would allow this call in future. Empty if no rule can.
     pub rules: Vec<Rule>,
     pub advice: Option<ClassifierAdvice>,
 }
 
-/// A call that the owner has answered, for trying rules on.
+/// A call that the owner has decided, kept to show what a new rule would have done.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct AnsweredCall {
     pub tool: String,
     pub session: String,
     pub project: Option<String>,
     pub concerns: Vec<Segment>,
-    /// The one rule that would have allowed it, if that is fit to be offered.
+    /// The single rule that would have allowed the call, if it is safe to suggest.
     pub shape: Option<Rule>,
     pub was_approved: bool,
     /// What the classifier would have done.
     pub advised: Option<Ruling>,
 }
 
+/// The emergency stop, while it is on.
 #[derive(Clone, Debug, PartialEq, Serialize)]
 pub struct Halt {
     pub by: String,
@@ -199,6 +206,7 @@ pub struct Halt {
     pub reason: Option<String>,
 }
 
+/// A settings file that the owner may edit by hand.
 #[derive(
     Clone,
     Copy,
@@ -220,12 +228,13 @@ pub enum SettingsFile {
     Rules,
 }
 
-/// A hand edit that has loosened something. It is in effect already.
+/// A hand edit that loosened the settings. It is already in effect.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub struct SettingsDrift {
     pub file: SettingsFile,
     pub base_hash: Sha256Hash,
     pub new_hash: Sha256Hash,
+    /// One sentence for each thing that became looser.
     pub loosened: Vec<String>,
 }

@@ -23,7 +23,7 @@ impl Sha256Hash {
         self.0.get(..12).unwrap_or(&self.0)
     }
 
-    /// Whether `typed` is this digest, whole or in the short form that is printed.
+    /// Whether `typed` is the start of this hash, and at least as long as the printed short form.
     pub fn matches_prefix(&self, typed: &str) -> bool {
         let typed = typed.trim().to_ascii_lowercase();
         typed.len() >= self.short().len() && self.0.starts_with(&typed)

@@ -6,12 +6,13 @@ use strum::{EnumString, IntoStaticStr};
 
 use super::{Sha256Hash, Timestamp};
 
-/// A task as it stood when it fell due: all that is needed to run it.
+/// A snapshot of a task at the time it fell due, with everything needed to run it.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub struct HeartbeatAction {
     pub task_id: Sha256Hash,
-    /// Also covers what goes with the task: the file's notes and the agent command.
+    /// The hash of the task together with the file's notes and the agent command. The owner's
+    /// "always allow" lasts only while this stays the same.
     pub seal: Sha256Hash,
     pub title: String,
     pub task_text: String,
@@ -28,6 +29,7 @@ pub enum Recurrence {
     OneTime,
 }
 
+/// What a task does: call one of mudpuppy's tools, or start the agent with a prompt.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(untagged)]
 pub enum TaskWork {
@@ -38,20 +40,22 @@ pub enum TaskWork {
     },
 }
 
+/// A line of `HEARTBEAT.md` that names a tool and its input.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct ToolLine {
     pub tool: String,
     pub input: Map<String, Value>,
 }
 
+/// What the scheduler stores about itself.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct HeartbeatState {
     pub paused_by: Option<String>,
-    /// The last beat on the interval.
+    /// The last regular beat, from which the next one is timed.
     pub last_interval_beat: Option<Timestamp>,
     /// The last beat of any kind, including those for a timed task.
     pub last_any_beat: Option<Timestamp>,
-    /// The owner wants a beat now.
+    /// The owner has asked for a beat at once.
     pub is_beat_requested: bool,
 }
 
@@ -65,29 +69,30 @@ pub enum RunResult {
     /// The process died during the run.
     Unknown,
     Denied,
-    /// The tool has not finished: it waits for the owner.
+    /// The task's tool queued a request, which the owner has not decided yet.
     Waiting,
 }
 
+/// What the scheduler stores about one task.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct TaskRecord {
     pub first_seen: Timestamp,
-    /// When it last ran or was put to the owner.
+    /// When the task last ran, or last asked for approval.
     pub last_due_at: Option<Timestamp>,
-    /// The lowest goes first.
+    /// The task's place in the queue. Of the tasks that are due, the lowest runs first.
     pub turn: i64,
     pub result: Option<RunResult>,
     pub result_at: Option<Timestamp>,
     pub note: Option<String>,
-    /// In a row.
+    /// The number of consecutive failures.
     pub failures: u32,
-    /// The id of what it is running for, or waiting on.
+    /// The id of the request that the task is running for or waiting on.
     pub linked_id: Option<String>,
-    /// The seal at which the owner let it run unasked.
+    /// The [`HeartbeatAction::seal`] that the owner allowed to run without asking.
     pub allowed_seal: Option<Sha256Hash>,
 }
 
-/// Something that the agent had to say after a task.
+/// What the agent reported after a task.
 #[derive(Clone, Debug, PartialEq, Serialize)]
 pub struct AgentReply {
     pub id: i64,

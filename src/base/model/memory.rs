@@ -1,4 +1,4 @@
-//! A memory, and the events from which its standing follows.
+//! A memory, and the events from which its trust follows.
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -6,6 +6,7 @@ use strum::{Display, EnumString, IntoStaticStr, VariantNames};
 
 use super::{Sha256Hash, Timestamp};
 
+/// Where a memory comes from.
 #[derive(
     Clone,
     Copy,
@@ -24,10 +25,11 @@ pub enum MemoryKind {
     #[default]
     Fact,
     Journal,
-    /// A section of a workspace file. It has no trust and gains none.
+    /// A section of a workspace file. It is never trusted.
     Excerpt,
 }
 
+// The category that the author gives a memory. A doc comment would end up in the MCP schemas.
 #[derive(
     Clone,
     Copy,
@@ -54,6 +56,7 @@ pub enum EntryType {
     Relationship,
 }
 
+/// How far a memory is trusted. It is computed from the memory's events.
 #[derive(
     Clone,
     Copy,
@@ -69,12 +72,18 @@ pub enum EntryType {
 #[serde(rename_all = "lowercase")]
 #[strum(serialize_all = "lowercase", ascii_case_insensitive)]
 pub enum MemoryStatus {
+    /// Stated by one agent session.
     #[default]
     Inferred,
+    /// Stated by several agent sessions.
     Active,
+    /// Confirmed by the owner.
     Confirmed,
+    /// Reads as an order, and is hidden from agents until the owner confirms it.
     Held,
+    /// Replaced by a newer memory.
     Superseded,
+    /// Marked as not true by the owner.
     Rejected,
     /// Kept only so that forgetting can be undone. Nothing lists or returns it.
     Forgotten,
@@ -87,7 +96,7 @@ impl MemoryStatus {
     }
 }
 
-/// What the author of a memory gives.
+/// The fields that the author of a memory supplies.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
 pub struct MemoryFields {
@@ -118,12 +127,13 @@ impl Default for MemoryFields {
     }
 }
 
+/// What a memory's events add up to.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
 pub struct TrustState {
     pub status: MemoryStatus,
     pub pinned: bool,
-    /// Distinct agent sessions.
+    /// The number of distinct agent sessions that have stated it.
     pub seen: u32,
     pub superseded_by: Option<i64>,
     pub held_because: Option<String>,
@@ -140,7 +150,7 @@ pub struct Memory {
     pub project: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub path: Option<String>,
-    /// True of an excerpt, which may hold anything that its file does.
+    /// True for an excerpt, because anyone may have written its file.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub untrusted: bool,
     pub created_at: Timestamp,
@@ -153,7 +163,7 @@ pub struct Memory {
 }
 
 impl Memory {
-    /// Not stored yet, so it has no id.
+    /// A memory that is not stored yet. Its id is 0 until it is.
     pub fn new(fields: MemoryFields, content_hash: Sha256Hash, kind: MemoryKind) -> Self {
         let now = Timestamp::now();
         Self {
@@ -176,16 +186,18 @@ impl Memory {
         self.trust.status
     }
 
-    /// A pin outlasts an expiry.
+    /// A pinned memory never expires.
     pub fn has_expired(&self, now: Timestamp) -> bool {
         !self.trust.pinned && self.fields.expires_at.is_some_and(|expiry| expiry <= now)
     }
 
+    /// A memory without a project belongs in every project.
     pub fn belongs_in(&self, project: &str) -> bool {
         self.project.as_ref().is_none_or(|own| own == project)
     }
 
-    /// As anyone but the owner may see it: a held or rejected one loses everything that its author wrote.
+    /// The memory as anyone but the owner may see it. If it is held or rejected, everything that
+    /// its author wrote is removed.
     pub fn for_others(self) -> Self {
         if self.status().is_shareable() {
             return self;
@@ -213,7 +225,7 @@ pub enum MemoryEventKind {
     Seen {
         session: String,
     },
-    /// The owner forgot that session, so its sighting no longer counts.
+    /// The owner forgot that session, so its `Seen` event no longer counts.
     Unseen {
         session: String,
     },
@@ -225,7 +237,7 @@ pub enum MemoryEventKind {
     Challenged {
         by: i64,
     },
-    /// This one was put forward again in place of its own successor.
+    /// An agent stated this memory again, in place of the one that superseded it.
     Reinstated,
     Confirmed,
     Pinned,
@@ -245,6 +257,7 @@ pub struct MemoryEvent {
     pub kind: MemoryEventKind,
 }
 
+/// How often one agent session was given a memory.
 #[derive(Clone, Debug, Serialize)]
 #[serde(rename_all = "camelCase")]
 pub struct MemoryAccess {
@@ -255,7 +268,8 @@ pub struct MemoryAccess {
     pub times: u32,
 }
 
-/// A memory as the owner saw it. The seal covers all that confirming it would vouch for.
+/// A memory as the owner saw it. `seal` is the hash of everything that a confirmation would vouch
+/// for, so a later change is noticed.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct SealedMemory {
     pub id: i64,

@@ -1,4 +1,4 @@
-//! The values that every other layer speaks in.
+//! The types that every other layer shares: plain data, with no I/O apart from reading the clock.
 
 mod actor;
 pub mod classifier;

@@ -35,7 +35,7 @@ pub enum RequestType {
 }
 
 impl RequestType {
-    /// The word in a narrow column.
+    /// A short name for a narrow column.
     pub fn label(self) -> &'static str {
         match self {
             Self::SoulUpdate => "soul",
@@ -46,6 +46,18 @@ impl RequestType {
             Self::Question => "ask",
             Self::ToolRequest => "tool",
             Self::ToolCall => "call",
+        }
+    }
+
+    /// Whether an agent cannot go on until a request of this type is decided.
+    fn always_blocks(self) -> bool {
+        match self {
+            Self::Question | Self::ToolRequest | Self::ToolCall => true,
+            Self::SoulUpdate
+            | Self::TelegramPair
+            | Self::HeartbeatAction
+            | Self::ConfigChange
+            | Self::FileDrift => false,
         }
     }
 }
@@ -62,7 +74,7 @@ pub enum RequestStatus {
     Expired,
 }
 
-/// What came of carrying a decision out. Approved is not done.
+/// How the work that follows a decision ended. An approved request can still fail.
 #[derive(
     Clone, Copy, Debug, PartialEq, Eq, Display, EnumString, IntoStaticStr, Serialize, Deserialize,
 )]
@@ -81,9 +93,10 @@ pub struct Request {
     pub status: RequestStatus,
     pub outcome: Option<Outcome>,
     pub summary: String,
-    /// Names this revision of the payload. A decision has to quote it.
+    /// The hash of this revision of the payload. A decision must quote it, so that it applies only
+    /// to what the owner saw.
     pub hash: Sha256Hash,
-    /// How many times it was asked.
+    /// How many times the same thing was requested.
     pub count: u32,
     pub requester: Actor,
     pub created_at: Timestamp,
@@ -93,7 +106,7 @@ pub struct Request {
     pub decided_at: Option<Timestamp>,
     pub decided_by: Option<String>,
     pub decided_via: Option<Source>,
-    /// The owner's words.
+    /// The reason that the owner gave for the decision.
     pub reason: Option<String>,
     /// What the work returned, or `{error}`.
     pub result: Option<Value>,
@@ -114,17 +127,19 @@ impl Request {
     }
 
     pub fn blocks_an_agent(&self, now: Timestamp) -> bool {
-        use RequestType::{Question, ToolCall, ToolRequest};
-        matches!(self.kind(), Question | ToolRequest | ToolCall)
-            || self.awaited_until.is_some_and(|until| until > now)
+        self.kind().always_blocks() || self.awaited_until.is_some_and(|until| until > now)
     }
 
-    /// Lowest first: a host's call, which has minutes, then whatever else an agent waits for.
-    pub fn inbox_order(&self, now: Timestamp) -> (bool, bool) {
-        (
-            self.kind() != RequestType::ToolCall,
-            !self.blocks_an_agent(now),
-        )
+    /// The sort key for the inbox. A host's call comes first because it times out in minutes, then
+    /// anything else that blocks an agent, then the rest.
+    pub fn inbox_order(&self, now: Timestamp) -> u8 {
+        if self.kind() == RequestType::ToolCall {
+            0
+        } else if self.blocks_an_agent(now) {
+            1
+        } else {
+            2
+        }
     }
 
     /// The same request with another payload, and so another hash.
@@ -140,7 +155,7 @@ impl Request {
         self.result.as_ref()?.get("error")?.as_str()
     }
 
-    /// One word for a list. It says approved only of work that was done.
+    /// One word for a list. It is `approved` only once the work is done.
     pub fn state(&self) -> &'static str {
         match (self.status, self.outcome, self.kind()) {
             (_, Some(outcome @ (Outcome::Failed | Outcome::Unknown)), _) => outcome.into(),
@@ -151,7 +166,8 @@ impl Request {
         }
     }
 
-    /// "approved by owner:ada via tui", for someone whose own answer came too late.
+    /// Says who decided, such as "approved by owner:ada via tui", for someone who answered too
+    /// late.
     pub fn describe_decision(&self) -> String {
         match (self.status, &self.decided_by, self.decided_via) {
             (RequestStatus::Approved | RequestStatus::Denied, Some(who), Some(via)) => {
@@ -162,6 +178,8 @@ impl Request {
     }
 }
 
+/// What a request asks for. It is stored as JSON and hashed, so its field names and their order are
+/// fixed.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(tag = "type", rename_all = "snake_case")]
 pub enum Payload {
@@ -226,7 +244,7 @@ impl Payload {
     }
 }
 
-/// Replace the bytes named by `base_hash` with those named by `new_hash`, and nothing else.
+/// A proposal to replace the file contents that `base_hash` names with those that `new_hash` names.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub struct SoulUpdate {
@@ -236,7 +254,7 @@ pub struct SoulUpdate {
     pub new_hash: Sha256Hash,
     /// The file changed after the proposal was made, and this is the merged result.
     pub rebased: bool,
-    /// The file's present bytes, when they cannot be merged with the proposal.
+    /// The hash of the file's current contents, if they cannot be merged with the proposal.
     pub conflicts_with: Option<Sha256Hash>,
     #[serde(flatten)]
     pub amendment: Amendment,
@@ -252,6 +270,7 @@ pub struct Amendment {
     pub hunks_total: Option<usize>,
 }
 
+/// A change to a soul file that was made outside mudpuppy.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub struct FileDrift {
@@ -263,32 +282,36 @@ pub struct FileDrift {
     pub deleted: bool,
 }
 
+/// An agent's request to change one setting.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct ConfigChange {
     pub path: String,
-    /// Null puts the default back.
+    /// `null` restores the default.
     pub value: Value,
     pub previous: Value,
 }
 
+/// An agent's yes-or-no question to the owner.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Question {
     pub summary: String,
     pub details: Option<String>,
 }
 
+/// A call of one of mudpuppy's tools that needs approval before it runs.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct ToolRequest {
     pub tool: String,
     pub input: Map<String, Value>,
-    /// Where the agent was when it asked.
+    /// The agent's project at the time of the request.
     pub project: String,
 }
 
-/// An agent wants to delete a confirmed memory, or to supersede it. No text is here, so forgetting leaves none behind.
+/// An agent's request to delete or supersede a confirmed memory. It holds no memory text, so a
+/// forgotten memory leaves no copy here.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct MemoryChange {
     pub target: SealedMemory,
-    /// None for a deletion.
+    /// `None` for a deletion.
     pub successor: Option<SealedMemory>,
 }

@@ -38,17 +38,21 @@ impl SoulFile {
 impl FromStr for SoulFile {
     type Err = std::io::Error;
 
-    /// Takes `soul` as well as `SOUL.md`.
+    /// Accepts `soul` as well as `SOUL.md`.
     fn from_str(name: &str) -> Result<Self, Self::Err> {
         let name = name.trim();
-        let named = |file: &Self| {
+        let has_name = |file: &Self| {
             name.eq_ignore_ascii_case(file.into()) || name.eq_ignore_ascii_case(file.filename())
         };
-        Self::VARIANTS.iter().copied().find(named).ok_or_else(|| {
-            std::io::Error::other(format!(
-                "`{name}` is not a guarded file; use soul, identity, agents, user or heartbeat"
-            ))
-        })
+        Self::VARIANTS
+            .iter()
+            .copied()
+            .find(has_name)
+            .ok_or_else(|| {
+                std::io::Error::other(format!(
+                    "`{name}` is not a soul file; use soul, identity, agents, user or heartbeat"
+                ))
+            })
     }
 }
 
@@ -69,17 +73,17 @@ pub enum ChangeKind {
     OutsideEdit,
     Revert,
     Undo,
-    /// By the owner, through the console.
+    /// The owner edited the file from the console.
     Edit,
     /// A one-time task was ticked off.
     Tick,
 }
 
-/// One step in a guarded file's history. `before` and `after` name the file's exact bytes.
+/// One step in a soul file's history. `before` and `after` are hashes of the file's exact bytes.
 #[derive(Clone, Debug, PartialEq, Serialize)]
 #[serde(rename_all = "camelCase")]
 pub struct FileChange {
-    /// The id of the request that brought the change about, where there was one.
+    /// The id of the request that caused the change, if there was one.
     pub id: String,
     pub file: SoulFile,
     pub kind: ChangeKind,

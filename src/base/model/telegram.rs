@@ -1,4 +1,4 @@
-//! People on Telegram, what they write, and what is on its way to them.
+//! Telegram users, their messages, the outbox and the state of the bot.
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -6,7 +6,7 @@ use strum::{EnumString, IntoStaticStr};
 
 use super::{Sha256Hash, Timestamp};
 
-/// Both are whatever the user has typed into their profile.
+/// The names in a Telegram profile. Users choose them freely, so they prove nothing.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub struct ProfileNames {
@@ -26,11 +26,12 @@ impl std::fmt::Display for ProfileNames {
     }
 }
 
+/// A stranger's request to write to the agent.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub struct TelegramPair {
     pub user_id: i64,
-    /// The sender was shown it too.
+    /// A code that the sender was shown too, so that the owner can check who is asking.
     pub code: String,
     #[serde(flatten)]
     pub names: ProfileNames,
@@ -89,7 +90,8 @@ pub enum DeliveryStatus {
     Failed,
 }
 
-/// One Telegram message in the outbox. A long letter has several.
+/// One Telegram message in the outbox. A long text is split into several parts with one
+/// `outbox_id`.
 #[derive(Clone, Debug, PartialEq)]
 pub struct OutboxPart {
     pub position: i64,
@@ -111,14 +113,14 @@ pub enum CardSubject {
     Memory(i64),
 }
 
-/// A card that has been sent, for as long as it may have to change.
+/// A card that was sent to a chat. It is stored until its message needs no more edits.
 #[derive(Clone, Debug, PartialEq)]
 pub struct SentCard {
     pub chat: i64,
     pub subject: CardSubject,
-    /// None once it is known to be out of date.
+    /// The revision that the card shows, or `None` once that is out of date.
     pub revision: Option<Sha256Hash>,
-    /// None if Telegram refused it.
+    /// `None` if Telegram refused the card.
     pub message_id: Option<i32>,
     /// Its buttons are gone and it says that the work is running.
     pub shows_running: bool,
@@ -136,10 +138,10 @@ pub enum BotProblem {
     RateLimited,
 }
 
-/// What the bot has last written down about itself.
+/// What the bot last stored about itself, so that other processes can report its health.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct BotState {
-    /// The number in front of the token's colon.
+    /// The number before the colon in the bot's token.
     pub bot_id: i64,
     pub names: ProfileNames,
     pub pid: u32,
@@ -149,10 +151,12 @@ pub struct BotState {
     pub detail: Option<String>,
     /// Why the last send has to be tried again.
     pub send_error: Option<String>,
-    /// Updates below it are stored, and Telegram has yet to be told.
+    /// The id of the next update. Earlier ones are stored, though Telegram may not have been told
+    /// yet.
     pub offset: Option<i32>,
-    /// From `retry_after`.
+    /// Nothing is sent before this time, as Telegram's `retry_after` demands.
     pub quiet_until: Timestamp,
     pub restarts: u32,
+    /// The owner has asked to delete the bot's webhook, which prevents polling.
     pub drops_webhook: bool,
 }

@@ -10,8 +10,8 @@ pub use super::shapes::SecretMatch;
 /// How every mask starts.
 pub const MASK_PREFIX: &str = "[redacted:";
 
-/// Shorter values would mask ordinary words.
-const SHORTEST_SECRET: usize = 8;
+/// A stored secret that is shorter than this is not masked, because it could be an ordinary word.
+const MIN_SECRET_CHARS: usize = 8;
 
 /// Text, or a record with text in it, whose secrets have been masked.
 ///
@@ -103,7 +103,7 @@ impl Redactor {
         Self {
             secrets: secrets
                 .into_iter()
-                .filter(|secret| secret.chars().count() >= SHORTEST_SECRET)
+                .filter(|secret| secret.chars().count() >= MIN_SECRET_CHARS)
                 .collect(),
         }
     }
@@ -150,32 +150,47 @@ impl Redactor {
 
     /// Masks strings, keys and numbers in place, and says whether there was anything to mask.
     pub fn mask_json(&self, value: &mut Value) -> bool {
-        let masked = |text: &str| self.has_secret(text).then(|| self.mask(text).into_inner());
-        let replacement = match value {
-            Value::String(text) => masked(text),
-            Value::Number(number) if !self.secrets.is_empty() => masked(&number.to_string()),
-            Value::Array(items) => {
-                return items
-                    .iter_mut()
-                    .fold(false, |any, item| self.mask_json(item) | any);
+        match value {
+            Value::String(text) => self.mask_in_place(text),
+            // Only a stored secret can be all digits.
+            Value::Number(number) if !self.secrets.is_empty() => {
+                let mut digits = number.to_string();
+                let changed = self.mask_in_place(&mut digits);
+                if changed {
+                    *value = Value::String(digits);
+                }
+                changed
             }
+            Value::Array(items) => self.mask_each(items.iter_mut()),
             Value::Object(fields) => {
-                let in_keys = fields.keys().any(|key| masked(key).is_some());
-                if in_keys {
+                let keys_changed = fields.keys().any(|key| self.has_secret(key));
+                if keys_changed {
                     *fields = std::mem::take(fields)
                         .into_iter()
-                        .map(|(key, item)| (masked(&key).unwrap_or(key), item))
+                        .map(|(key, item)| (self.mask(&key).into_inner(), item))
                         .collect();
                 }
-                return fields
-                    .values_mut()
-                    .fold(in_keys, |any, item| self.mask_json(item) | any);
+                let values_changed = self.mask_each(fields.values_mut());
+                keys_changed || values_changed
             }
-            _ => None,
-        };
-        replacement
-            .map(|text| *value = Value::String(text))
-            .is_some()
+            Value::Number(_) | Value::Bool(_) | Value::Null => false,
+        }
+    }
+
+    fn mask_each<'a>(&self, values: impl Iterator<Item = &'a mut Value>) -> bool {
+        let mut changed = false;
+        for value in values {
+            changed |= self.mask_json(value);
+        }
+        changed
+    }
+
+    fn mask_in_place(&self, text: &mut String) -> bool {
+        let has_secret = self.has_secret(text);
+        if has_secret {
+            *text = self.mask(text).into_inner();
+        }
+        has_secret
     }
 
     pub fn finds_in_json(&self, value: &Value) -> bool {

@@ -48,6 +48,7 @@ pub fn run(home: Option<PathBuf>, installed_for: Option<&'static dyn Host>) -> E
         Ok(reply) => reply,
         Err(error) => {
             let problem = describe_error(&error);
+            tracing::error!("the hook failed: {error:#}");
             // The reply has to be printed even if standard error is closed.
             _ = writeln!(std::io::stderr(), "mudpuppy: {problem}");
             if format.event.gates_call() {
