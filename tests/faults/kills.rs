@@ -1,4 +1,5 @@
-//! `kill -9` at random moments. Whatever was acknowledged is there, nothing happened twice, and no file is half written.
+//! `kill -9` at random moments. Whatever was acknowledged must survive, nothing may happen twice,
+//! and no file may be half written.
 
 use std::collections::HashMap;
 use std::io::Write as _;
@@ -11,20 +12,21 @@ use proptest::strategy::ValueTree as _;
 use proptest::test_runner::{RngSeed, TestRunner};
 use serde_json::{Value, json};
 
-use super::setting;
+use super::number_from_env;
 use crate::support::Home;
 
-const BATCH: u64 = 20;
+const IMPORT_SIZE: u64 = 20;
 
 struct Killer {
-    chance: TestRunner,
-    /// How long each kind of act took when it was last left to finish.
-    spans: HashMap<String, Duration>,
+    random: TestRunner,
+    /// How long each kind of operation took when it last ran to its end.
+    durations: HashMap<String, Duration>,
     kills: u64,
 }
 
 impl Killer {
-    /// Whether the act was acknowledged.
+    /// Runs a command, kills it at a random point, and says whether it had acknowledged its work.
+    /// The first run of each `kind` is not killed, because it measures how long such a run takes.
     fn run(&mut self, home: &Home, kind: &str, arguments: &[&str], input: &str) -> bool {
         let started = Instant::now();
         let mut child = home
@@ -38,13 +40,13 @@ impl Killer {
             .unwrap()
             .write_all(input.as_bytes())
             .unwrap();
-        if input.is_empty() || !self.spans.contains_key(kind) {
+        if input.is_empty() || !self.durations.contains_key(kind) {
             child.stdin.take();
         }
-        if let Some(span) = self.spans.get(kind) {
-            // This is the fault, and not a wait for anything.
+        if let Some(duration) = self.durations.get(kind) {
+            // This sleep picks the moment of the kill. It does not wait for a condition.
             std::thread::sleep(
-                span.mul_f64((0.2..1.1f64).new_tree(&mut self.chance).unwrap().current()),
+                duration.mul_f64((0.2..1.1f64).new_tree(&mut self.random).unwrap().current()),
             );
             child.kill().unwrap();
         }
@@ -57,7 +59,7 @@ impl Killer {
                 "{arguments:?}: {}",
                 String::from_utf8_lossy(&output.stderr)
             );
-            self.spans.insert(kind.to_owned(), started.elapsed());
+            self.durations.insert(kind.to_owned(), started.elapsed());
         }
         let reply = String::from_utf8_lossy(&output.stdout);
         if input.is_empty() {
@@ -82,7 +84,7 @@ impl Killer {
         self.run(home, tool, &["mcp"], &messages.map(line).concat())
     }
 
-    /// Returns the request as it stands after the next command.
+    /// Approves a request in a process that is killed, and returns the request after recovery.
     fn approve(&mut self, home: &Home, kind: &str, id: &str) -> Value {
         let is_acknowledged = self.run(home, kind, &["approvals", "approve", id], "");
         let request = home.request(id);
@@ -98,54 +100,54 @@ impl Killer {
     }
 }
 
-/// All of it or none, and all if it was acknowledged.
+/// Asserts that a write is complete or absent, and complete if it was acknowledged.
 #[track_caller]
-fn assert_whole(found: u64, all: u64, is_acknowledged: bool) {
+fn assert_atomic(found: u64, all: u64, is_acknowledged: bool) {
     assert!(
         found == all || (found == 0 && !is_acknowledged),
         "{found} of {all}; acknowledged: {is_acknowledged}"
     );
 }
 
-fn proposing(killer: &mut Killer, home: &Home, mark: &str) {
+fn proposing(killer: &mut Killer, home: &Home, marker: &str) {
     let is_acknowledged = killer.call(
         home,
         "soul_propose_update",
-        json!({"file": "user", "reason": mark, "append": mark}),
+        json!({"file": "user", "reason": marker, "append": marker}),
     );
-    let found = home.count(&format!("requests WHERE summary = '{mark}'"));
-    assert_whole(found, 1, is_acknowledged);
+    let found = home.count(&format!("requests WHERE summary = '{marker}'"));
+    assert_atomic(found, 1, is_acknowledged);
 }
 
-fn deciding_and_writing(killer: &mut Killer, home: &Home, mark: &str) {
+fn deciding_and_writing(killer: &mut Killer, home: &Home, marker: &str) {
     let before = home.soul();
     let id = home.agent().queue(
         "soul_propose_update",
-        json!({"file": "soul", "reason": mark, "append": mark}),
+        json!({"file": "soul", "reason": marker, "append": marker}),
     );
     let is_done = killer.approve(home, "write", &id)["outcome"] == "done";
     assert_eq!(
         home.soul(),
         if is_done {
-            format!("{before}{mark}\n")
+            format!("{before}{marker}\n")
         } else {
             before
         }
     );
     assert_eq!(
-        home.count(&format!("changes WHERE reason = '{mark}'")),
+        home.count(&format!("changes WHERE reason = '{marker}'")),
         u64::from(is_done)
     );
 }
 
-fn running_an_approved_tool(killer: &mut Killer, home: &Home, mark: &str) {
+fn running_an_approved_tool(killer: &mut Killer, home: &Home, marker: &str) {
     let id = home
         .agent()
-        .queue("memory_journal", json!({"summary": mark}));
+        .queue("memory_journal", json!({"summary": marker}));
     let is_done = killer.approve(home, "tool", &id)["outcome"] == "done";
     assert_eq!(
         home.count(&format!(
-            "memories WHERE content = '{mark}' AND kind = 'journal'"
+            "memories WHERE content = '{marker}' AND kind = 'journal'"
         )),
         u64::from(is_done)
     );
@@ -164,30 +166,35 @@ fn changing_a_setting(killer: &mut Killer, home: &Home, _: &str) {
     );
     let is_done = killer.approve(home, "setting", &id)["outcome"] == "done";
     assert_eq!(tokens(), before + u64::from(is_done));
-    // A denial would be repeated for ten minutes.
+    // For ten minutes after a denial, the same request would be denied without asking.
     home.advance(11 * crate::support::MINUTE);
 }
 
-fn appending(killer: &mut Killer, home: &Home, mark: &str) {
-    let is_acknowledged = killer.call(home, "memory_add", json!({"content": mark}));
-    assert_whole(
+fn appending(killer: &mut Killer, home: &Home, marker: &str) {
+    let is_acknowledged = killer.call(home, "memory_add", json!({"content": marker}));
+    assert_atomic(
         home.count(&format!(
-            "memories WHERE content = '{mark}' AND kind = 'fact'"
+            "memories WHERE content = '{marker}' AND kind = 'fact'"
         )),
         1,
         is_acknowledged,
     );
 }
 
-fn importing(killer: &mut Killer, home: &Home, mark: &str) {
-    let lines: String = (0..BATCH)
-        .map(|number| format!("{}\n", json!({"content": format!("{mark} part {number}")})))
+fn importing(killer: &mut Killer, home: &Home, marker: &str) {
+    let lines: String = (0..IMPORT_SIZE)
+        .map(|number| {
+            format!(
+                "{}\n",
+                json!({"content": format!("{marker} part {number}")})
+            )
+        })
         .collect();
     home.put_outside("facts.jsonl", &lines);
     let is_acknowledged = killer.run(home, "import", &["memory", "import", "facts.jsonl"], "");
-    assert_whole(
-        home.count(&format!("memories WHERE content LIKE '{mark} part %'")),
-        BATCH,
+    assert_atomic(
+        home.count(&format!("memories WHERE content LIKE '{marker} part %'")),
+        IMPORT_SIZE,
         is_acknowledged,
     );
 }
@@ -195,7 +202,7 @@ fn importing(killer: &mut Killer, home: &Home, mark: &str) {
 fn importing_an_old_home(killer: &mut Killer, _: &Home, _: &str) {
     let (old, _running) = Home::of_typescript();
     killer.run(&old, "legacy", &["status"], "");
-    old.assert_sound();
+    old.assert_consistent();
     assert_eq!(
         ["memories", "requests", "telegram_messages"].map(|table| old.count(table)),
         [3, 6, 2]
@@ -217,15 +224,15 @@ fn nothing_acknowledged_is_lost_repeated_or_half_written() {
     home.set("security.approvalRequired", json!(["memory_journal"]));
     home.set("memory.digestTokens", json!(1000));
     let config = ProptestConfig {
-        rng_seed: RngSeed::Fixed(setting("TEST_SEED", 7)),
+        rng_seed: RngSeed::Fixed(number_from_env("TEST_SEED", 7)),
         ..ProptestConfig::default()
     };
     let mut killer = Killer {
-        chance: TestRunner::new(config),
-        spans: HashMap::new(),
+        random: TestRunner::new(config),
+        durations: HashMap::new(),
         kills: 0,
     };
-    let acts = [
+    let operations = [
         proposing,
         deciding_and_writing,
         running_an_approved_tool,
@@ -235,24 +242,32 @@ fn nothing_acknowledged_is_lost_repeated_or_half_written() {
         importing_an_old_home,
         rotating,
     ];
-    for (number, act) in acts.iter().cycle().enumerate() {
-        act(&mut killer, &home, &format!("Shelf {number} is full"));
-        home.assert_sound();
+    for (number, operation) in operations.iter().cycle().enumerate() {
+        operation(&mut killer, &home, &format!("Shelf {number} is full"));
+        home.assert_consistent();
         assert_eq!(home.pending("file_drift"), [] as [Value; 0]);
-        if killer.kills >= setting("KILLS", 40) {
+        if killer.kills >= number_from_env("KILLS", 40) {
             break;
         }
     }
-    let numbers = home.ok(&["audit", "search", "--all", "--json", "-n", "1000000"]);
-    let numbers = numbers.lines().map(|line| {
+    assert_each_audit_line_is_written_once(&home);
+    assert_each_memory_is_logged_once(&home);
+}
+
+fn assert_each_audit_line_is_written_once(home: &Home) {
+    let log = home.ok(&["audit", "search", "--all", "--json", "-n", "1000000"]);
+    let numbers = log.lines().map(|line| {
         serde_json::from_str::<Value>(line).unwrap()["seq"]
             .as_u64()
             .unwrap()
     });
     assert!(
         numbers.zip(1..).all(|(seq, expected)| seq == expected),
-        "each audit line is in the files once"
+        "an audit line is missing or repeated"
     );
+}
+
+fn assert_each_memory_is_logged_once(home: &Home) {
     let mut logged = 0;
     for log in std::fs::read_dir(home.path("workspace/memory")).unwrap() {
         let log = std::fs::read_to_string(log.unwrap().path()).unwrap();

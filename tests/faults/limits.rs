@@ -1,4 +1,5 @@
-//! Each limit, just under and far over. The processes have less memory than the largest input, and a minute of CPU.
+//! Each size limit, with input just under it and far over it. The processes get less memory than
+//! the largest input takes, and one minute of CPU time.
 
 use std::fs::File;
 use std::io::Write as _;
@@ -6,7 +7,7 @@ use std::io::Write as _;
 use serde_json::{Value, json};
 
 use crate::support::hook::{Hook, Reading};
-use crate::support::{Agent, Home, Ran, assert_has};
+use crate::support::{Agent, Home, Ran, assert_has, assert_has_all};
 
 const CAPS: &str = "ulimit -d 200000; ulimit -t 60";
 const KIB: usize = 1 << 10;
@@ -43,7 +44,7 @@ fn nested(depth: usize) -> String {
 }
 
 #[test]
-fn a_guarded_file() {
+fn a_soul_file_is_limited_to_2_mib() {
     let home = Home::new();
     let mut agent = capped_agent(&home);
     let proposal =
@@ -69,7 +70,7 @@ fn a_guarded_file() {
 }
 
 #[test]
-fn a_memory() {
+fn a_memory_is_limited_to_32_kib() {
     let home = Home::new();
     let mut agent = capped_agent(&home);
     for length in [32 * KIB + 1, 8 * MIB] {
@@ -83,16 +84,14 @@ fn a_memory() {
 }
 
 #[test]
-fn a_message_or_a_payload() {
+fn an_mcp_message_or_a_hook_payload_is_limited_to_16_mib() {
     let home = Home::gated();
     let padded = |message: &Value, length: usize| {
         let message = message.to_string();
         format!("{message}{}", " ".repeat(length - message.len()))
     };
-    let (ping, payload) = (
-        json!({"jsonrpc": "2.0", "id": 9, "method": "ping"}),
-        home.shell_payload("claude", "ls"),
-    );
+    let ping = json!({"jsonrpc": "2.0", "id": 9, "method": "ping"});
+    let payload = home.shell_payload("claude", "ls");
     let mut agent = capped_agent(&home);
     agent.send_line(&padded(&ping, 16 * MIB));
     assert_eq!(agent.receive()["result"], json!({}));
@@ -111,7 +110,7 @@ fn a_message_or_a_payload() {
 }
 
 #[test]
-fn nesting() {
+fn json_nesting_is_limited_to_64_levels() {
     let home = Home::gated();
     let mut agent = capped_agent(&home);
     let call = json!({"jsonrpc": "2.0", "id": 9, "method": "tools/call", "params": {"name": "config_set", "arguments": {"path": "x", "value": "NEST"}}});
@@ -134,7 +133,7 @@ fn nesting() {
 }
 
 #[test]
-fn a_shell_command() {
+fn a_shell_command_over_64_kib_needs_approval() {
     let home = Home::gated();
     for (length, expected) in [
         (64 * KIB, Reading::Allowed),
@@ -151,7 +150,7 @@ fn a_shell_command() {
 }
 
 #[test]
-fn a_value_in_the_audit_log() {
+fn an_audited_value_over_16_kib_is_truncated() {
     let home = Home::new();
     let mut agent = capped_agent(&home);
     for (length, is_cut) in [
@@ -172,23 +171,23 @@ fn a_value_in_the_audit_log() {
 }
 
 #[test]
-fn a_line_in_the_audit_log_that_is_not_ours() {
+fn a_huge_foreign_line_in_the_audit_log_is_skipped() {
     let home = Home::new();
     home.agent().ask("Before");
     let mut log = File::options()
         .append(true)
         .open(home.path("data/audit.log"))
         .unwrap();
-    log.set_len(BEYOND_MEMORY as u64)
-        .and_then(|()| log.write_all(b"\n"))
-        .unwrap();
+    log.set_len(BEYOND_MEMORY as u64).unwrap();
+    log.write_all(b"\n").unwrap();
     capped_agent(&home).ask("After");
     let run = |arguments: &[&str]| Ran::from(home.limited(CAPS, arguments).output().unwrap());
     for reader in ["tail", "search"] {
         let ran = run(&["audit", reader]);
-        ["Before", "After", "1 malformed"]
-            .into_iter()
-            .for_each(|part| assert_has(ran.stdout.clone() + &ran.stderr, part));
+        assert_has_all(
+            ran.stdout.clone() + &ran.stderr,
+            &["Before", "After", "1 malformed"],
+        );
     }
     assert_eq!(run(&["audit", "verify"]).code, Some(1));
 }

@@ -1,4 +1,5 @@
-//! The machine lets mudpuppy down. It says why, keeps the gate closed, and goes on once the cause is gone.
+//! Failures of the disk, the clock and the terminal. mudpuppy must say what is wrong, keep the gate
+//! closed, and carry on once the cause is gone.
 
 use std::fs;
 use std::os::unix::process::CommandExt as _;
@@ -7,16 +8,17 @@ use std::process::Command;
 use serde_json::json;
 
 use crate::support::hook::{Hook, Reading};
-use crate::support::{Agent, DAY, Home, PROGRAM, Ran, SOUL, assert_has, text};
+use crate::support::{Agent, DAY, Home, PROGRAM, Ran, SOUL, assert_has, assert_has_all, text};
 
 const NOBODY: u32 = 65534;
 
+/// Asserts that a call is denied and request `id` cannot be approved, until `repair` has run.
 /// `start` makes a process that cannot write to the home.
-fn assert_closed_until_mended(
+fn assert_closed_until_repaired(
     home: &Home,
     start: impl Fn(&[&str]) -> Command,
     id: &str,
-    mend: impl Fn(),
+    repair: impl Fn(),
 ) {
     let payload = home.shell_payload("claude", "ls").to_string();
     let hook = Hook::start(
@@ -30,20 +32,18 @@ fn assert_closed_until_mended(
         .output()
         .unwrap()
         .into();
-    mend();
+    repair();
     for message in [hook.reason(), approval.stderr] {
-        ["data/", "permissions", "free space"]
-            .into_iter()
-            .for_each(|part| assert_has(&message, part));
+        assert_has_all(&message, &["data/", "permissions", "free space"]);
     }
     assert_eq!((approval.code, home.soul().as_str()), (Some(1), SOUL));
     assert_eq!(home.shell("claude", "ls"), Reading::Allowed);
     home.review_and_approve(id);
-    home.assert_sound();
+    home.assert_consistent();
 }
 
 #[test]
-fn a_full_disk() {
+fn a_full_disk_closes_the_gate_and_loses_nothing() {
     let home = Home::gated();
     let mut bystander = home.agent();
     let id = bystander.propose("Firmer", &[("unasked", "ever")]);
@@ -54,12 +54,12 @@ fn a_full_disk() {
         agent.refused("memory_add", json!({"content": "The shelf is full"})),
         "free space",
     );
-    assert_closed_until_mended(&home, start, &id, || ());
+    assert_closed_until_repaired(&home, start, &id, || ());
     assert_eq!(home.count("memories WHERE kind = 'fact'"), 0);
 }
 
 #[test]
-fn a_read_only_home() {
+fn a_read_only_home_closes_the_gate_and_loses_nothing() {
     let home = Home::gated();
     let id = home.agent().propose("Firmer", &[("unasked", "ever")]);
     let chmod = |mode| {
@@ -72,11 +72,10 @@ fn a_read_only_home() {
                 .success()
         )
     };
-    // Modes do not hold root back, and another user may not reach the build folder.
-    let (is_root, program) = (
-        rustix::process::geteuid().is_root(),
-        home.outside("mudpuppy"),
-    );
+    // Root ignores file modes, so it runs the program as another user. That user may not be able
+    // to read the build folder, so the program is copied.
+    let is_root = rustix::process::geteuid().is_root();
+    let program = home.outside("mudpuppy");
     assert!(
         Command::new("cp")
             .arg(PROGRAM)
@@ -88,41 +87,43 @@ fn a_read_only_home() {
     chmod("a=rX");
     let start = |arguments: &[&str]| {
         let mut command = home.command_of(&program, arguments);
-        _ = is_root.then(|| command.uid(NOBODY));
+        if is_root {
+            command.uid(NOBODY);
+        }
         command
     };
 
-    assert_closed_until_mended(&home, start, &id, || chmod("u+w,go="));
+    assert_closed_until_repaired(&home, start, &id, || chmod("u+w,go="));
 }
 
 #[test]
-fn a_log_that_is_deleted_or_rotated_by_something_else() {
+fn a_log_that_another_program_deletes_or_rotates_fails_verification() {
     let home = Home::gated();
-    let (mut agent, console) = (home.agent(), home.console(120, 30));
+    let mut agent = home.agent();
+    let console = home.console(120, 30);
     for (number, archive) in [None, Some(home.path("data/audit.log.1"))]
         .into_iter()
         .enumerate()
     {
         agent.ask(&format!("Before {number}"));
         let log = home.path("data/audit.log");
-        archive
-            .map_or_else(
-                || fs::remove_file(&log),
-                |archive| fs::rename(&log, archive),
-            )
-            .unwrap();
+        match archive {
+            Some(archive) => fs::rename(&log, archive).unwrap(),
+            None => fs::remove_file(&log).unwrap(),
+        }
         agent.call(
             "config_get",
             json!({"path": (["version", "workspace"][number])}),
         );
         console.wait_for(["path=version", "path=workspace"][number]);
-        let verdict = home.run(&["audit", "verify"]);
-        assert_eq!(verdict.code, Some(1));
-        ["missing before it", "audit rotate"]
-            .into_iter()
-            .for_each(|part| assert_has(verdict.stdout.clone() + &verdict.stderr, part));
+        let verification = home.run(&["audit", "verify"]);
+        assert_eq!(verification.code, Some(1));
+        assert_has_all(
+            verification.stdout.clone() + &verification.stderr,
+            &["missing before it", "audit rotate"],
+        );
         home.ok(&["audit", "rotate"]);
-        home.assert_sound();
+        home.assert_consistent();
     }
 }
 
@@ -130,30 +131,28 @@ fn a_log_that_is_deleted_or_rotated_by_something_else() {
 fn a_log_that_cannot_be_written_loses_no_line() {
     let home = Home::gated();
     home.agent().ask("Before");
-    let (log, aside) = (home.path("data/audit.log"), home.outside("aside"));
-    fs::rename(&log, &aside)
-        .and_then(|()| fs::create_dir(&log))
-        .unwrap();
+    let log = home.path("data/audit.log");
+    let aside = home.outside("aside");
+    fs::rename(&log, &aside).unwrap();
+    fs::create_dir(&log).unwrap();
     let id = home.agent().ask("Meanwhile");
     assert_has(
         home.run(&["approvals", "approve", &id]).stderr,
         "audit lines are waiting",
     );
-    fs::remove_dir(&log)
-        .and_then(|()| fs::rename(&aside, &log))
-        .unwrap();
-    home.assert_sound();
+    fs::remove_dir(&log).unwrap();
+    fs::rename(&aside, &log).unwrap();
+    home.assert_consistent();
     assert_has(home.read("data/audit.log"), "Meanwhile");
 }
 
 #[test]
 fn a_clock_that_jumps_allows_nothing_and_revives_nothing() {
     let home = Home::waiting_gate();
-    let (mut agent, console) = (home.agent(), home.console(120, 30));
-    let (question, hook) = (
-        agent.ask("May I?"),
-        home.hook("claude", &home.shell_payload("claude", "make")),
-    );
+    let mut agent = home.agent();
+    let console = home.console(120, 30);
+    let question = agent.ask("May I?");
+    let hook = home.hook("claude", &home.shell_payload("claude", "make"));
     home.call_card();
     home.advance(400 * DAY);
     assert_has(hook.reading().reason(), "not a yes");
@@ -168,7 +167,7 @@ fn a_clock_that_jumps_allows_nothing_and_revives_nothing() {
     let hook = home.hook("claude", &home.shell_payload("claude", "make all"));
     home.advance(-DAY);
     assert_has(hook.reading().reason(), "not a yes");
-    home.assert_sound();
+    home.assert_consistent();
 }
 
 #[test]
@@ -185,17 +184,15 @@ fn a_denial_from_the_future_does_not_silence_a_request() {
 fn a_corrupt_model_leaves_search_by_keyword() {
     let home = Home::new();
     home.set("memory.modelDir", json!(home.outside("model")));
-    ["model/model_quantized.onnx", "model/tokenizer.json"]
-        .into_iter()
-        .for_each(|file| home.put_outside(file, "rot"));
+    for file in ["model/model_quantized.onnx", "model/tokenizer.json"] {
+        home.put_outside(file, "not a model");
+    }
     let mut agent = home.agent();
     agent.call("memory_add", json!({"content": "The newt is orange"}));
     let found = agent.call("memory_search", json!({"query": "newt"}));
     assert_eq!(found["results"][0]["content"], "The newt is orange");
     for message in [text(&found["notice"]), home.run(&["doctor"]).stdout] {
-        ["damaged", "memory model pull"]
-            .into_iter()
-            .for_each(|part| assert_has(&message, part));
+        assert_has_all(&message, &["damaged", "memory model pull"]);
     }
 }
 

@@ -1,4 +1,5 @@
-//! The real binary under kills, crowds, a hostile machine and oversized input. docs/reliability.md says how to run it long.
+//! The built program under kills, many processes at once, a failing machine and oversized input.
+//! `docs/reliability.md` says how to run these tests for longer.
 
 mod crowd;
 mod kills;
@@ -9,12 +10,12 @@ use std::process::Command;
 
 use crate::support::{Home, PROGRAM};
 
-fn setting(variable: &str, default: u64) -> u64 {
+fn number_from_env(variable: &str, default: u64) -> u64 {
     std::env::var(variable).map_or(default, |value| value.parse().unwrap())
 }
 
 impl Home {
-    /// Started by a shell that has run `limits` first.
+    /// A command that runs under `limits`, which are shell commands such as `ulimit`.
     fn limited(&self, limits: &str, arguments: &[&str]) -> Command {
         self.command_of(
             "/bin/sh".as_ref(),
@@ -26,6 +27,7 @@ impl Home {
         )
     }
 
+    /// Counts the rows of a table. `query` is what follows `FROM`.
     fn count(&self, query: &str) -> u64 {
         let database = rusqlite::Connection::open(self.path("data/mudpuppy.db")).unwrap();
         database
@@ -36,8 +38,9 @@ impl Home {
             .into()
     }
 
+    /// Asserts that the audit log verifies, the database is intact and no work is left half done.
     #[track_caller]
-    fn assert_sound(&self) {
+    fn assert_consistent(&self) {
         self.ok(&["audit", "verify"]);
         assert_eq!(
             self.count("pragma_integrity_check WHERE integrity_check = 'ok'"),

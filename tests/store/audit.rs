@@ -12,7 +12,7 @@ const LOG: &str = "data/audit.log";
 const OLD_LINE: &str = r#"{"timestamp":1,"tool":"heartbeat_tick","input":{},"output":{},"source":"heartbeat","durationMs":0,"success":true}"#;
 
 /// A home whose log has five lines: request, call, decision, outcome, call.
-fn with_a_decision() -> (Home, String) {
+fn home_with_a_decision() -> (Home, String) {
     let home = Home::new();
     let mut agent = home.agent();
     let id = agent.propose("rename", &[("Wren", "Robin")]);
@@ -37,7 +37,7 @@ fn rewrite(home: &Home, change: impl FnOnce(&mut Vec<String>)) {
 
 #[test]
 fn every_step_is_on_record_with_who_where_and_which_hash() {
-    let (home, id) = with_a_decision();
+    let (home, id) = home_with_a_decision();
     assert_eq!(
         home.audited_tools(),
         [
@@ -61,7 +61,7 @@ fn every_step_is_on_record_with_who_where_and_which_hash() {
 #[test]
 fn verify_names_the_first_bad_line_until_a_rotation_acknowledges_it() {
     type Damage = fn(&mut Vec<String>);
-    let resealed: Damage = |lines| {
+    let rehashed: Damage = |lines| {
         let hashed = lines[4].split(r#","hash":""#).collect::<Vec<_>>();
         let hashed = hashed[..hashed.len() - 1]
             .join(r#","hash":""#)
@@ -101,10 +101,10 @@ fn verify_names_the_first_bad_line_until_a_rotation_acknowledges_it() {
             |lines| lines[0] = lines[0][..50].to_owned() + "\n",
             "line 2: 1 line missing",
         ),
-        (resealed, "line 5: the chain was rewritten"),
+        (rehashed, "line 5: the chain was rewritten"),
     ];
     for (damage, problem) in cases {
-        let (home, _) = with_a_decision();
+        let (home, _) = home_with_a_decision();
         rewrite(&home, damage);
         assert_has(home.fails(&["audit", "verify"]), problem);
         one_more_call(&home);
@@ -123,7 +123,7 @@ fn verify_names_the_first_bad_line_until_a_rotation_acknowledges_it() {
 
 #[test]
 fn verify_catches_decisions_that_only_one_side_has() {
-    let (home, id) = with_a_decision();
+    let (home, id) = home_with_a_decision();
     let forged = home.agent().ask("Deploy?");
     home.sql(&format!(
         "UPDATE requests SET status = 'approved' WHERE id = '{forged}'"
@@ -141,14 +141,14 @@ fn verify_catches_decisions_that_only_one_side_has() {
 }
 
 #[test]
-fn a_torn_last_write_passes_and_is_mended_by_the_next() {
+fn a_torn_last_write_passes_and_is_repaired_by_the_next() {
     let tears: [fn(&str) -> String; 3] = [
         |log| log[..log.len() - 90].to_owned(),
         |log| log.trim_end().to_owned(),
         |log| format!("{log}{{\"timestamp\":99,\"to"),
     ];
     for tear in tears {
-        let (home, _) = with_a_decision();
+        let (home, _) = home_with_a_decision();
         let whole = home.read(LOG);
         home.write(LOG, tear(&whole));
         home.ok(&["audit", "verify"]);
@@ -177,7 +177,7 @@ fn older_lines_without_a_chain_pass_and_are_masked_when_read() {
 
 #[test]
 fn lines_that_were_committed_but_not_appended_arrive_exactly_once() {
-    // How much of them had reached the file when the writer died.
+    // `reached` is the share of the lines that were in the file when the writer died.
     for reached in [0.0, 0.3, 0.8, 1.0] {
         let home = Home::new();
         fs::create_dir(home.path(LOG)).unwrap();
@@ -201,7 +201,7 @@ fn lines_that_were_committed_but_not_appended_arrive_exactly_once() {
 }
 
 #[test]
-fn turning_the_log_off_drops_read_only_calls_only() {
+fn turning_the_log_off_drops_only_the_read_only_calls() {
     let home = Home::new();
     home.ok(&["config", "set", "security.auditLog", "false"]);
     let mut agent = home.agent();
@@ -236,7 +236,7 @@ fn a_long_input_is_cut_with_its_length_and_hash() {
 
 #[test]
 fn readers_skip_and_count_malformed_lines() {
-    let (home, _) = with_a_decision();
+    let (home, _) = home_with_a_decision();
     rewrite(&home, |lines| lines.insert(4, "not json\n[1]\n".to_owned()));
     let tail = home.run(&["audit", "tail", "-n", "2", "--json"]);
     let tools: Vec<_> = tail
@@ -259,7 +259,7 @@ fn readers_skip_and_count_malformed_lines() {
 
 #[test]
 fn search_filters_and_can_reach_rotated_files() {
-    let (home, _) = with_a_decision();
+    let (home, _) = home_with_a_decision();
     assert_eq!(
         home.ok(&["audit", "search", "RENAME", "--source", "cli"])
             .lines()

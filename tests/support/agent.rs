@@ -20,7 +20,7 @@ impl Home {
         agent
     }
 
-    /// Started in a folder beside the home, which is made if need be.
+    /// An agent that works in a folder outside the home. The folder is created if it is missing.
     pub fn agent_in(&self, folder: &str) -> Agent {
         std::fs::create_dir_all(self.outside(folder)).unwrap();
         let mut command = self.command(&["mcp"]);
@@ -103,7 +103,7 @@ impl Agent {
         text(&self.call_expecting(true, tool, arguments)["error"])
     }
 
-    /// Returns the request's id.
+    /// Calls a tool that queues a request, and returns the request's id.
     #[track_caller]
     pub fn queue(&mut self, tool: &str, arguments: Value) -> String {
         let reply = self.call(tool, arguments);

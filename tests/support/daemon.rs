@@ -7,7 +7,7 @@ use rustix::process::{Pid, Signal, kill_process};
 
 use super::Home;
 
-/// Dropping it is `kill -9`.
+/// A running daemon. Dropping it sends SIGKILL.
 pub struct Daemon(Child);
 
 impl Home {
@@ -23,7 +23,7 @@ impl Home {
 }
 
 impl Daemon {
-    /// Returns its exit code.
+    /// Sends SIGTERM, and returns the exit code.
     pub fn terminate(mut self) -> Option<i32> {
         kill_process(Pid::from_child(&self.0), Signal::TERM).unwrap();
         super::eventually(

@@ -25,12 +25,12 @@ pub const DAY: i64 = 24 * 60 * MINUTE;
 /// 2026-01-15 12:00 UTC. The clock stands still until a test moves it.
 pub const START: i64 = 1_768_478_400_000;
 
-/// Put together at run time, so that no scanner takes the tests for a leak.
+/// A fake GitHub token. It is built at run time, so that no secret scanner reports this file.
 pub fn token() -> String {
     format!("ghp_{}", "Zq7Lm2Xv9Kd4".repeat(3))
 }
 
-/// Polls until `probe` has something.
+/// Polls until `probe` returns a value. `what` describes the wait if it fails.
 #[track_caller]
 pub fn eventually<T>(what: impl Fn() -> String, mut probe: impl FnMut() -> Option<T>) -> T {
     let deadline = Instant::now() + Duration::from_secs(30);
@@ -44,11 +44,20 @@ pub fn eventually<T>(what: impl Fn() -> String, mut probe: impl FnMut() -> Optio
 }
 
 #[track_caller]
+pub fn assert_has_all(text: impl ToString, parts: &[&str]) {
+    let text = text.to_string();
+    for part in parts {
+        assert_has(&text, part);
+    }
+}
+
+#[track_caller]
 pub fn assert_has(text: impl ToString, part: &str) {
     let text = text.to_string();
     assert!(text.contains(part), "expected {part:?} in:\n{text}");
 }
 
+/// The string inside a JSON value.
 pub fn text(value: &Value) -> String {
     value
         .as_str()
@@ -56,10 +65,12 @@ pub fn text(value: &Value) -> String {
         .to_owned()
 }
 
+/// A temporary user folder, with a mudpuppy home in it.
 pub struct Home {
     user: TempDir,
 }
 
+/// The exit code and output of a finished command.
 pub struct Ran {
     pub code: Option<i32>,
     pub stdout: String,
@@ -67,7 +78,7 @@ pub struct Ran {
 }
 
 impl Home {
-    /// Nothing has run in it yet.
+    /// A user folder in which mudpuppy has never run.
     pub fn unmade() -> Self {
         let home = Self {
             user: tempfile::tempdir().unwrap(),
@@ -76,7 +87,7 @@ impl Home {
         home
     }
 
-    /// With the fixture as its SOUL.md, and presence off.
+    /// An initialised home with the fixture as its `SOUL.md`, and the presence check off.
     pub fn new() -> Self {
         Self::with(SOUL.as_bytes(), "off")
     }
@@ -94,11 +105,12 @@ impl Home {
         home
     }
 
+    /// A path inside the home.
     pub fn path(&self, relative: &str) -> PathBuf {
         self.outside(".mudpuppy").join(relative)
     }
 
-    /// In the user's folder, beside the home.
+    /// A path in the user's folder, outside the home.
     pub fn outside(&self, relative: &str) -> PathBuf {
         self.user.path().join(relative)
     }
@@ -107,7 +119,7 @@ impl Home {
         fs::read_to_string(self.path(relative)).unwrap()
     }
 
-    /// In one step, so that a running console never sees half of it.
+    /// Replaces a file atomically, so that a running console never sees half of it.
     pub fn write(&self, relative: &str, bytes: impl AsRef<[u8]>) {
         self.replace(&self.path(relative), bytes.as_ref());
     }
@@ -128,6 +140,7 @@ impl Home {
             .unwrap()
     }
 
+    /// Moves the clock of every process in this home.
     pub fn advance(&self, millis: i64) {
         self.replace(
             &self.outside("clock"),
@@ -183,6 +196,7 @@ impl Home {
         self.command(arguments).output().unwrap().into()
     }
 
+    /// Expects exit code 0, and returns standard output.
     #[track_caller]
     pub fn ok(&self, arguments: &[&str]) -> String {
         let ran = self.run(arguments);
@@ -220,7 +234,7 @@ impl Home {
             .clone()
     }
 
-    /// Approves the request as `show` has it now.
+    /// Approves the current revision of a request.
     pub fn review_and_approve(&self, id: &str) {
         self.ok(&[
             "approvals",
@@ -247,7 +261,7 @@ impl Home {
             .collect()
     }
 
-    /// For putting the database in the state that a crash or an intruder would leave.
+    /// Runs SQL, to put the database in the state that a crash or an intruder would leave.
     pub fn sql(&self, statements: &str) {
         rusqlite::Connection::open(self.path("data/mudpuppy.db"))
             .unwrap()
@@ -258,15 +272,13 @@ impl Home {
     /// The names of the home's files that hold `needle`.
     pub fn files_holding(&self, needle: &str) -> Vec<String> {
         let mut found = Vec::new();
-        let mut paths = vec![self.path("")];
-        while let Some(path) = paths.pop() {
+        for entry in walkdir::WalkDir::new(self.path("")) {
+            let path = entry.unwrap().into_path();
             if path.is_dir() {
-                paths.extend(
-                    fs::read_dir(path)
-                        .unwrap()
-                        .map(|entry| entry.unwrap().path()),
-                );
-            } else if memchr::memmem::find(&fs::read(&path).unwrap(), needle.as_bytes()).is_some() {
+                continue;
+            }
+            let bytes = fs::read(&path).unwrap();
+            if memchr::memmem::find(&bytes, needle.as_bytes()).is_some() {
                 found.push(path.file_name().unwrap().display().to_string());
             }
         }
