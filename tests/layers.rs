@@ -54,12 +54,12 @@ const CONFINED: &[(&str, &[&str])] = &[
 
 type ModulePath = Vec<String>;
 
-struct SourceFile {
-    module: ModulePath,
-    text: String,
+pub struct SourceFile {
+    pub module: ModulePath,
+    pub text: String,
 }
 
-fn source_files() -> Vec<SourceFile> {
+pub fn source_files() -> Vec<SourceFile> {
     let root = Path::new(env!("CARGO_MANIFEST_DIR")).join("src");
     let mut files = Vec::new();
     for entry in walkdir::WalkDir::new(&root) {
@@ -138,9 +138,9 @@ impl SourceFile {
                 faults.insert(format!("{name} uses {}", used.join("::")));
             }
         }
-        for (library, homes) in CONFINED {
-            let is_at_home = homes.iter().any(|home| is_within(&self.module, home));
-            if !is_at_home && self.text.contains(&format!("{library}::")) {
+        for (library, allowed) in CONFINED {
+            let is_allowed = allowed.iter().any(|module| is_within(&self.module, module));
+            if !is_allowed && self.text.contains(&format!("{library}::")) {
                 faults.insert(format!("{name} uses {library}"));
             }
         }
@@ -202,7 +202,7 @@ fn a_wrong_import_is_found_however_it_is_written() {
         ("tools::soul", "crate::owner::halt()", "owner::halt"),
         (
             "tools",
-            "use crate::{base::{os, text}, owner as door,};",
+            "use crate::{base::{os, text}, owner as person,};",
             "owner",
         ),
         (

@@ -1,4 +1,5 @@
-//! Drives the built program through its three faces: the command line, MCP, and a terminal.
+//! Tests of the built program, through its command line, its hook, MCP and a terminal.
+//! The folders mirror those of `src`.
 #![expect(
     clippy::unwrap_used,
     reason = "a helper that cannot do its job should fail the test"
@@ -11,6 +12,7 @@ mod domain;
 mod faults;
 mod hosts;
 mod layers;
+mod names;
 mod owner;
 mod release;
 mod store;
