@@ -1,8 +1,8 @@
 //! `config.json` and `secrets.env`. Both are the owner's own files and are read afresh for every use.
 
 mod classifier;
-mod document;
 mod duration;
+mod file;
 #[cfg(test)]
 mod fuzz;
 mod gate;
@@ -13,8 +13,8 @@ pub mod secrets;
 mod settings;
 
 pub use classifier::{ClassifierConfig, MaxTokensField, OnDeny, Provider};
-pub use document::ConfigFile;
 pub use duration::Period;
+pub use file::ConfigFile;
 pub use gate::{BudgetKind, Unattended};
 pub use hours::ActiveHours;
 pub use keys::KeyPath;
