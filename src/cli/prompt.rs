@@ -1,4 +1,4 @@
-//! Questions to the person at the terminal.
+//! Prompts on the command line, for secrets and for confirmation.
 
 use std::io::{IsTerminal as _, Write as _, stderr, stdin};
 
@@ -6,47 +6,60 @@ use anyhow::{Context as _, Result, bail};
 use crossterm::event::{self, Event, KeyCode, KeyModifiers};
 use crossterm::terminal::{disable_raw_mode, enable_raw_mode};
 
-/// From the terminal without echo, or else the first line of standard input.
+/// Reads a secret from the terminal without echoing it. Esc, Ctrl-C and Ctrl-D cancel with an
+/// error. If standard input is not a terminal, this reads one line from it and shows no prompt.
+///
+/// The `rpassword` crate is not used because Esc does not cancel it, and because it prints the
+/// prompt before it turns echo off, so a secret that is sent at once can appear on the screen.
 pub fn ask(prompt: &str) -> Result<String> {
-    let mut typed = String::new();
     if !stdin().is_terminal() {
-        stdin()
-            .read_line(&mut typed)
-            .context("cannot read standard input")?;
-        return Ok(typed.trim_end_matches(['\r', '\n']).to_owned());
+        return read_piped_line();
     }
-    // In raw mode Ctrl-C is a key, so the terminal is put right after that too.
+    // In raw mode Ctrl-C is a key and not a signal, so the terminal is restored after it too.
     enable_raw_mode()?;
-    let read = write!(stderr(), "{prompt}")
-        .map_err(Into::into)
-        .and_then(|()| read_keys(&mut typed));
+    let secret = prompt_in_raw_mode(prompt);
     disable_raw_mode()?;
     writeln!(stderr())?;
-    read.map(|()| typed)
+    secret
 }
 
-fn read_keys(typed: &mut String) -> Result<()> {
+fn read_piped_line() -> Result<String> {
+    let mut line = String::new();
+    stdin()
+        .read_line(&mut line)
+        .context("cannot read standard input")?;
+    Ok(line.trim_end_matches(['\r', '\n']).to_owned())
+}
+
+fn prompt_in_raw_mode(prompt: &str) -> Result<String> {
+    const CANCELLED: &str = "cancelled; nothing was changed";
+
+    write!(stderr(), "{prompt}")?;
+    let mut typed = String::new();
     loop {
         let Event::Key(key) = event::read()? else {
             continue;
         };
-        match (key.code, key.modifiers.contains(KeyModifiers::CONTROL)) {
-            (KeyCode::Enter, _) | (KeyCode::Char('j'), true) => return Ok(()),
-            (KeyCode::Esc, _) | (KeyCode::Char('c' | 'd'), true) => {
-                bail!("cancelled; nothing was changed")
-            }
-            (KeyCode::Char('u'), true) => typed.clear(),
-            (KeyCode::Backspace, _) => _ = typed.pop(),
-            (KeyCode::Char(c), false) => typed.push(c),
+        let has_ctrl = key.modifiers.contains(KeyModifiers::CONTROL);
+        match key.code {
+            KeyCode::Enter => return Ok(typed),
+            // In raw mode a pasted line feed arrives as Ctrl-J.
+            KeyCode::Char('j') if has_ctrl => return Ok(typed),
+            KeyCode::Esc => bail!(CANCELLED),
+            KeyCode::Char('c' | 'd') if has_ctrl => bail!(CANCELLED),
+            KeyCode::Char('u') if has_ctrl => typed.clear(),
+            KeyCode::Backspace => _ = typed.pop(),
+            KeyCode::Char(c) if !has_ctrl => typed.push(c),
             _ => {}
         }
     }
 }
 
-/// Anything but yes is no, the end of the input too.
+/// Asks a yes-or-no question. Anything but "y" or "yes" means no, and so does the end of input.
 pub fn agrees(question: &str) -> Result<bool> {
     write!(stderr(), "{question} [y/N] ")?;
     let mut reply = String::new();
     stdin().read_line(&mut reply)?;
-    Ok(["y", "yes"].contains(&reply.trim().to_lowercase().as_str()))
+    let reply = reply.trim().to_lowercase();
+    Ok(reply == "y" || reply == "yes")
 }

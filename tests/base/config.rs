@@ -1,4 +1,4 @@
-//! The home, `config.json` and `secrets.env`.
+//! Tests of the home folder, `config.json` and `secrets.env`, through the binary.
 
 use std::os::unix::fs::PermissionsExt as _;
 
@@ -27,7 +27,7 @@ fn the_home_is_made_on_first_use_and_is_private() {
 }
 
 #[test]
-fn the_flag_wins_over_the_variable_and_version_makes_nothing() {
+fn the_home_flag_overrides_the_variable_and_version_creates_no_home() {
     let home = Home::unmade();
     let run = |arguments: &[&str]| {
         home.command(arguments)
@@ -37,9 +37,12 @@ fn the_flag_wins_over_the_variable_and_version_makes_nothing() {
     };
     run(&["version"]);
     run(&["status", "--home", "by-flag"]);
-    assert!(home.outside("by-flag/config.json").exists() && !home.outside("by-variable").exists());
+    assert!(home.outside("by-flag/config.json").exists());
+    assert!(!home.outside("by-variable").exists());
+
     run(&["status"]);
-    assert!(home.outside("by-variable/config.json").exists() && !home.path("").exists());
+    assert!(home.outside("by-variable/config.json").exists());
+    assert!(!home.path("").exists(), "the default home is not created");
 }
 
 #[test]
@@ -68,7 +71,7 @@ fn a_syntax_error_names_its_line_and_resets_nothing() {
         ),
         (
             "{\"security\": {\"presence\": \"off\"},\n \"security\": {}}",
-            "`security` is there a second time at line 2",
+            "duplicate key `security` at line 2",
         ),
         ("", "it is empty"),
     ] {
@@ -83,7 +86,7 @@ fn a_syntax_error_names_its_line_and_resets_nothing() {
 }
 
 #[test]
-fn an_invalid_value_names_its_line_and_config_set_can_mend_it() {
+fn an_invalid_value_names_its_line_and_config_set_can_fix_it() {
     let home = Home::new();
     home.write(
         "config.json",
@@ -141,12 +144,14 @@ fn a_write_keeps_unknown_keys_and_the_way_the_file_was_saved() {
     let home = Home::new();
     home.write(
         "config.json",
-        "\u{FEFF}{\r\n\"mine\": [1],\r\n\"Security\": {\"Presence\": \" OFF \", \"auditLgo\": 0}\r\n}\r\n",
+        "\u{FEFF}{\r\n\"mine\": [1],\r\n\
+         \"Security\": {\"Presence\": \" OFF \", \"auditLgo\": 0}\r\n}\r\n",
     );
     assert_has(home.ok(&["status"]), "did you mean `security.auditLog`");
     home.ok(&["config", "set", "security.auditLog", "false"]);
     let saved = home.read("config.json");
-    assert_eq!(saved.matches("\r\n").count(), saved.matches('\n').count());
+    let has_bare_lf = saved.replace("\r\n", "").contains('\n');
+    assert!(!has_bare_lf, "every line still ends in CRLF");
     let saved: Value = serde_json::from_str(saved.strip_prefix('\u{FEFF}').unwrap()).unwrap();
     assert_eq!(
         saved,
@@ -155,7 +160,7 @@ fn a_write_keeps_unknown_keys_and_the_way_the_file_was_saved() {
 }
 
 #[test]
-fn an_agent_cannot_change_a_setting_alone() {
+fn an_agent_cannot_change_a_setting_without_approval() {
     let home = Home::new();
     let mut agent = home.agent();
     let setting = json!({"path": "heartbeat.requireApproval"});
@@ -185,7 +190,7 @@ fn an_agent_cannot_change_a_setting_alone() {
 }
 
 #[test]
-fn a_setting_that_changed_since_the_request_needs_a_new_look() {
+fn a_setting_that_changed_since_the_request_has_to_be_reviewed_again() {
     let home = Home::new();
     let id = home.agent().queue(
         "config_set",
@@ -204,9 +209,10 @@ fn a_stored_secret_reaches_no_result_config_or_log() {
         "secrets.env",
         "\u{FEFF}# keys\r\nexport ONE = \"correct-horse\" # note\r\nTWO='battery=staple'\r\n",
     );
+    let details = format!("battery=staple {}", token());
     let id = agent.queue(
         "approval_request",
-        json!({"summary": "Use correct-horse?", "details": format!("battery=staple {}", token())}),
+        json!({"summary": "Use correct-horse?", "details": details}),
     );
     assert_has(
         agent.refused(
@@ -219,11 +225,9 @@ fn a_stored_secret_reaches_no_result_config_or_log() {
         home.fails(&["config", "set", "workspace", "correct-horse"]),
         "credential",
     );
-    assert!(
-        !agent
-            .refused("soul_read", json!({"file": "correct-horse"}))
-            .contains("horse")
-    );
+    let refusal = agent.refused("soul_read", json!({"file": "correct-horse"}));
+    assert!(!refusal.contains("horse"));
+
     home.ok(&[
         "approvals",
         "deny",
@@ -238,7 +242,7 @@ fn a_stored_secret_reaches_no_result_config_or_log() {
     for secret in ["correct-horse", "battery=staple"] {
         assert_eq!(home.files_holding(secret), ["secrets.env"]);
     }
-    assert_eq!(home.files_holding(&token()), [""; 0]);
+    assert_eq!(home.files_holding(&token()), Vec::<String>::new());
 }
 
 #[test]
@@ -247,18 +251,12 @@ fn an_existing_workspace_is_used_as_it_is() {
     std::fs::create_dir(home.outside("elsewhere")).unwrap();
     std::fs::write(home.outside("elsewhere/SOUL.md"), "Another soul.\n").unwrap();
     home.ok(&["config", "set", "workspace", "~/elsewhere"]);
-    let read = home.agent().call("soul_read", json!({"file": "soul"}));
-    assert_eq!(
-        (&read["content"], &read["unreviewed"]),
-        (&json!("Another soul.\n"), &json!(false))
-    );
+    let soul = home.agent().call("soul_read", json!({"file": "soul"}));
+    assert_eq!(soul["content"], "Another soul.\n");
+    assert_eq!(soul["unreviewed"], false);
     assert_eq!(home.pending("file_drift").len(), 0);
-    assert_eq!(
-        std::fs::read_dir(home.outside("elsewhere"))
-            .unwrap()
-            .count(),
-        1
-    );
+    let files = std::fs::read_dir(home.outside("elsewhere")).unwrap();
+    assert_eq!(files.count(), 1, "nothing was added to the workspace");
 }
 
 #[test]

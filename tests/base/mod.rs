@@ -1,3 +1,4 @@
-//! Settings.
+//! Tests of the home folder, the settings, the secrets file and the prompt for secrets.
 
 mod config;
+mod prompt;

@@ -1,34 +1,36 @@
-//! The settings of the classifier.
+//! The `classifier` section: the optional model that may clear a call before the owner is asked.
 
-use std::time::Duration;
-
-use serde::de::Error as _;
-use serde::{Deserialize, Deserializer, Serialize};
+use serde::{Deserialize, Serialize};
 use strum::{EnumString, IntoStaticStr, VariantNames};
 
 use super::duration::Period;
-use super::settings::{one_of, web_address};
-
-const LONGEST_DEADLINE: Duration = Duration::from_secs(20);
+use super::validate;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
 pub struct ClassifierConfig {
     pub enabled: bool,
-    #[serde(deserialize_with = "one_of")]
+    #[serde(deserialize_with = "validate::one_of")]
     pub provider: Provider,
-    #[serde(deserialize_with = "some_address")]
+    /// The API's address, up to and including `/v1`. `None` means the provider's own.
+    #[serde(deserialize_with = "validate::optional_http_url")]
     pub base_url: Option<String>,
     pub model: Option<String>,
-    #[serde(deserialize_with = "deadline")]
+    /// The time limit for judging one call.
+    #[serde(deserialize_with = "validate::classifier_deadline")]
     pub deadline: Period,
+    /// The owner's rules in plain sentences, which the model must always follow.
     pub restrictions: Vec<String>,
-    #[serde(deserialize_with = "one_of")]
+    #[serde(deserialize_with = "validate::one_of")]
     pub on_deny: OnDeny,
+    /// Whether the classifier only gives advice on the card and leaves the decision to the owner.
     pub shadow: bool,
+    /// Whether a prompt counts as the owner's even if the host does not mark it as typed by a
+    /// person.
     pub trust_unmarked_prompts: bool,
+    /// How long the owner's messages to the agent are stored for the classifier.
     pub keep_messages: Period,
-    #[serde(deserialize_with = "one_of")]
+    #[serde(deserialize_with = "validate::one_of")]
     pub max_tokens_field: MaxTokensField,
 }
 
@@ -39,7 +41,7 @@ impl Default for ClassifierConfig {
             provider: Provider::Anthropic,
             base_url: None,
             model: None,
-            deadline: Period(Duration::from_secs(15)),
+            deadline: Period::seconds(15),
             restrictions: Vec::new(),
             on_deny: OnDeny::Ask,
             shadow: false,
@@ -51,17 +53,17 @@ impl Default for ClassifierConfig {
 }
 
 impl ClassifierConfig {
+    /// The base URL that requests go to.
     pub fn address(&self) -> &str {
-        self.base_url
-            .as_deref()
-            .unwrap_or(if self.provider == Provider::Anthropic {
-                "https://api.anthropic.com/v1"
-            } else {
-                "https://api.openai.com/v1"
-            })
+        let default = match self.provider {
+            Provider::Anthropic => "https://api.anthropic.com/v1",
+            Provider::OpenAi => "https://api.openai.com/v1",
+        };
+        self.base_url.as_deref().unwrap_or(default)
     }
 }
 
+/// The API that the model speaks. Ollama and llama.cpp speak OpenAI's.
 #[derive(
     Clone, Copy, Debug, PartialEq, EnumString, VariantNames, Serialize, serde::Deserialize,
 )]
@@ -72,30 +74,25 @@ pub enum Provider {
     OpenAi,
 }
 
+/// What happens to a call that the classifier would deny.
 #[derive(Clone, Copy, Debug, PartialEq, EnumString, VariantNames, Serialize)]
 #[serde(rename_all = "lowercase")]
 #[strum(serialize_all = "lowercase")]
 pub enum OnDeny {
+    /// The owner decides.
     Ask,
+    /// The call is denied, and the agent is told.
     Deny,
 }
 
-/// OpenAI has given up the one name, and Ollama knows no other.
+/// The request field that limits the reply's length. OpenAI has replaced `max_tokens` with
+/// `max_completion_tokens`, but Ollama knows only `max_tokens`.
 #[derive(Clone, Copy, Debug, PartialEq, EnumString, IntoStaticStr, VariantNames, Serialize)]
 #[serde(rename_all = "snake_case")]
 #[strum(serialize_all = "snake_case")]
 pub enum MaxTokensField {
+    /// `max_completion_tokens` for OpenAI itself, and `max_tokens` for every other server.
     Auto,
     MaxTokens,
     MaxCompletionTokens,
-}
-
-fn some_address<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<String>, D::Error> {
-    web_address(deserializer).map(Some)
-}
-
-fn deadline<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Period, D::Error> {
-    Some(Period::deserialize(deserializer)?)
-        .filter(|period| period.0 <= LONGEST_DEADLINE)
-        .ok_or_else(|| D::Error::custom("it can be at most 20 seconds"))
 }

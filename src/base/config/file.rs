@@ -1,119 +1,135 @@
-//! `config.json` as the owner wrote it, so that a write changes one value and keeps the rest.
+//! Reads and edits `config.json`.
+//!
+//! The file is kept as the JSON that the owner wrote, so that changing one value keeps the other
+//! keys, their spelling and their order.
 
 use std::cell::RefCell;
-use std::collections::HashSet;
-use std::fmt;
 use std::path::PathBuf;
 
 use anyhow::{Context as _, Result, anyhow, bail, ensure};
-use serde::de::{self, Deserialize, Deserializer, MapAccess, SeqAccess, Visitor};
 use serde_json::{Map, Value};
 
-use super::{Config, KeyPath, Presence};
+use super::{Config, KeyPath, Presence, duplicate_keys, validate};
 use crate::base::os::disk;
 use crate::base::os::home::Home;
 use crate::base::text::encoding::DecodedText;
 
 const SIZE_LIMIT: usize = 1 << 20;
 
+/// The contents of `config.json`: well-formed JSON whose values are not yet validated.
 #[derive(Clone)]
 pub struct ConfigFile {
     path: PathBuf,
+    /// The file as it was read. This is empty if there was no file.
     bytes: Vec<u8>,
-    file: DecodedText,
-    written: Value,
-    /// `written` is no longer what `bytes` say.
+    decoded: DecodedText,
+    json: Value,
+    /// Whether `json` has been changed since it was parsed from `bytes`.
     is_edited: bool,
 }
 
+/// Validated settings, with the bytes of the file that they came from.
+struct CachedSettings {
+    bytes: Vec<u8>,
+    config: Config,
+}
+
+thread_local! {
+    /// Nearly every operation needs the settings, so the last result is kept.
+    static SETTINGS_CACHE: RefCell<Option<CachedSettings>> = const { RefCell::new(None) };
+}
+
+/// Why the JSON is not a valid [`Config`].
+struct InvalidSetting {
+    /// The dotted name of the setting, if the error is about a single one.
+    key: Option<String>,
+    message: String,
+}
+
 impl ConfigFile {
-    /// Fails on a syntax error. A missing file means the defaults.
+    /// Reads the file, and fails on a syntax error. A missing file gives the defaults.
     pub fn load(home: &Home) -> Result<Self> {
-        Self::of(home, disk::read(&home.config(), SIZE_LIMIT)?)
+        let bytes = disk::read(&home.config(), SIZE_LIMIT)?;
+        Self::of(home, bytes)
     }
 
+    /// Parses `bytes` as the config file of `home`. `None` stands for a missing file.
     pub fn of(home: &Home, bytes: Option<Vec<u8>>) -> Result<Self> {
         let path = home.config();
         let Some(bytes) = bytes else {
             return Ok(Self {
                 path,
                 bytes: Vec::new(),
-                file: DecodedText::default(),
-                written: Value::Object(Map::new()),
+                decoded: DecodedText::default(),
+                json: Value::Object(Map::new()),
                 is_edited: false,
             });
         };
-        let file =
+        let decoded =
             DecodedText::new(&bytes).with_context(|| format!("cannot read {}", path.display()))?;
-        let written = parse(&file.text).map_err(|error| {
+        let json = parse_object(&decoded.text).map_err(|error| {
             anyhow!(
-                "{}: {error}. Mend the file; nothing in it was changed",
+                "{}: {error}. Fix the file; nothing in it was changed",
                 path.display()
             )
         })?;
         Ok(Self {
             path,
             bytes,
-            file,
-            written,
+            decoded,
+            json,
             is_edited: false,
         })
     }
 
-    /// What `init` writes.
+    /// Returns the text of a new config file: the defaults, with the given presence mode.
     pub fn initial(presence: Presence) -> Result<String> {
         let mut config = Config::default();
         config.security.presence = presence;
-        let mut value = serde_json::to_value(config)?;
-        drop_nulls(&mut value);
-        Ok(format!("{value:#}\n"))
+        Ok(format!("{:#}\n", to_json_without_nulls(&config)?))
     }
 
-    /// Nearly every act asks, so the answer is kept for as long as the file's bytes are the same.
+    /// Returns the validated settings. An error names the file, the line and the setting.
     pub fn settings(&self) -> Result<Config> {
-        thread_local!(static LAST: RefCell<Option<(Vec<u8>, Config)>> = const { RefCell::new(None) });
-        let (before, now) = (
-            LAST.take().filter(|(bytes, _)| *bytes == self.bytes),
-            || self.checked().map(|config| (self.bytes.clone(), config)),
-        );
-        let (bytes, config) = before.filter(|_| !self.is_edited).map_or_else(now, Ok)?;
-        LAST.set((!self.is_edited).then(|| (bytes, config.clone())));
+        if let Some(config) = self.cached_settings() {
+            return Ok(config);
+        }
+        let config = self
+            .validate()
+            .map_err(|invalid| self.error_with_location(invalid))?;
+        if !self.is_edited {
+            SETTINGS_CACHE.set(Some(CachedSettings {
+                bytes: self.bytes.clone(),
+                config: config.clone(),
+            }));
+        }
         Ok(config)
     }
 
-    fn checked(&self) -> Result<Config> {
-        self.typed().map_err(|(key, problem)| {
-            let line = self
-                .line_of(&key)
-                .map(|line| format!(" line {line}"))
-                .unwrap_or_default();
-            anyhow!(
-                "{}{line}: {problem}. Mend the file, or use `mudpuppy config set`",
-                self.path.display()
-            )
+    fn cached_settings(&self) -> Option<Config> {
+        if self.is_edited {
+            return None;
+        }
+        SETTINGS_CACHE.with_borrow(|cache| match cache {
+            Some(cached) if cached.bytes == self.bytes => Some(cached.config.clone()),
+            _ => None,
         })
     }
 
-    /// Readable even when another value is invalid, so that `config set` can mend that value. In doubt, the strictest.
+    /// Returns `security.presence` even if another setting is invalid, so that the owner can still
+    /// run `config set` to fix that one. If it cannot be read either, the strictest mode applies.
     pub fn presence(&self) -> Presence {
-        let alone = || {
-            let word = self
-                .get(&KeyPath::parse("security.presence").ok()?)
-                .ok()??;
-            word.as_str()?.trim().to_lowercase().parse().ok()
-        };
-        self.settings()
-            .ok()
-            .map(|config| config.security.presence)
-            .or_else(alone)
-            .unwrap_or(Presence::Passphrase)
+        match self.settings() {
+            Ok(config) => config.security.presence,
+            Err(_) => self.unvalidated_presence().unwrap_or(Presence::Passphrase),
+        }
     }
 
-    /// One line for each key that is kept but has no effect.
+    /// Returns one warning for each key that is not a setting. Such keys are kept but ignored.
     pub fn warnings(&self) -> Vec<String> {
-        let mut unknown = Vec::new();
-        match KeyPath::default().respell(&self.written, &mut unknown) {
-            Ok(_) => unknown
+        match KeyPath::root().normalise(&self.json) {
+            Ok(normalised) => normalised
+                .unknown_keys
                 .iter()
                 .map(|key| format!("config.json: {}", key.unknown()))
                 .collect(),
@@ -121,196 +137,183 @@ impl ConfigFile {
         }
     }
 
-    /// The value in effect: what is written, over the defaults.
+    /// Returns the value in the file, or else the default. An optional setting that is not set is
+    /// null. A key that is neither a setting nor in the file gives `None`.
     pub fn get(&self, key: &KeyPath) -> Result<Option<Value>> {
-        let mut effective = serde_json::to_value(Config::default())?;
-        drop_nulls(&mut effective);
-        overlay(
-            &mut effective,
-            KeyPath::default().respell(&self.written, &mut Vec::new())?,
-        );
-        Ok(key
-            .find_in(&effective)
-            .cloned()
-            .or_else(|| key.is_known().then_some(Value::Null)))
+        let mut effective = to_json_without_nulls(&Config::default())?;
+        merge_into(&mut effective, KeyPath::root().normalise(&self.json)?.json);
+        Ok(match key.find_in(&effective) {
+            Some(value) => Some(value.clone()),
+            None if key.is_known() => Some(Value::Null),
+            None => None,
+        })
     }
 
-    /// A copy with one value changed, if the result is valid. Null removes the key.
+    /// Returns a copy with one value changed, or an error if the result would be invalid.
+    /// Null removes the key, and may also remove one that is not a setting.
     pub fn with(&self, key: &KeyPath, value: &Value) -> Result<Self> {
         ensure!(
             !key.is_root(),
             "name one setting, such as security.auditLog"
         );
-        let removes_stray_key = value.is_null() && self.get(key)?.is_some();
-        ensure!(key.is_known() || removes_stray_key, key.unknown());
-        let mut unknown = Vec::new();
-        let value = key.respell(value, &mut unknown)?;
-        if let Some(stray) = unknown.first() {
-            bail!(stray.unknown());
+        let is_removal = value.is_null() && self.get(key)?.is_some();
+        ensure!(key.is_known() || is_removal, key.unknown());
+        let normalised = key.normalise(value)?;
+        if let Some(unknown_key) = normalised.unknown_keys.first() {
+            bail!(unknown_key.unknown());
         }
-        let mut changed = Self {
-            is_edited: true,
-            ..self.clone()
-        };
-        assign(&mut changed.written, &KeyPath::default(), key, value);
-        changed.typed().map_err(|(_, problem)| anyhow!(problem))?;
-        Ok(changed)
+
+        let mut edited = self.clone();
+        edited.is_edited = true;
+        set_value(&mut edited.json, &KeyPath::root(), key, normalised.json);
+        edited
+            .validate()
+            .map_err(|invalid| anyhow!(invalid.message))?;
+        Ok(edited)
     }
 
-    /// The file as it was read, and as it would be written.
+    /// Returns the bytes that were read and the bytes to write, for [`disk::replace`].
     pub fn before_and_after(&self) -> (&[u8], Vec<u8>) {
-        (
-            &self.bytes,
-            self.file.encode(&format!("{:#}\n", self.written)),
-        )
+        let after = self.decoded.encode(&format!("{:#}\n", self.json));
+        (&self.bytes, after)
     }
 
-    fn typed(&self) -> Result<Config, (String, String)> {
-        let proper = KeyPath::default().respell(&self.written, &mut Vec::new());
-        let proper = proper.map_err(|error| (String::new(), error.to_string()))?;
-        let config: Config = serde_path_to_error::deserialize(proper).map_err(|error| {
-            let problem = error
-                .inner()
-                .to_string()
-                .replace("expected u32", "expected a whole number");
-            let problem = problem.replace(
-                "expected a sequence",
-                r#"expected a list such as ["a", "b"]"#,
-            );
-            let problem = problem
-                .split_once("expected struct")
-                .map_or(problem.clone(), |(start, _)| {
-                    format!("{start}expected an object")
-                });
-            (
-                error.path().to_string(),
-                format!("`{}`: {problem}", error.path()),
-            )
-        })?;
-        if config
-            .workspace
-            .as_ref()
-            .is_some_and(|folder| folder.trim().is_empty())
+    fn unvalidated_presence(&self) -> Option<Presence> {
+        let key = KeyPath::parse("security.presence").ok()?;
+        let value = self.get(&key).ok().flatten()?;
+        validate::parse_variant(&value)
+    }
+
+    fn validate(&self) -> Result<Config, InvalidSetting> {
+        let normalised = KeyPath::root()
+            .normalise(&self.json)
+            .map_err(|error| InvalidSetting {
+                key: None,
+                message: error.to_string(),
+            })?;
+        let config: Config =
+            serde_path_to_error::deserialize(normalised.json).map_err(|error| {
+                let key = error.path().to_string();
+                let message = format!("`{key}`: {}", without_rust_terms(error.inner()));
+                InvalidSetting {
+                    key: Some(key),
+                    message,
+                }
+            })?;
+        if let Some(folder) = &config.workspace
+            && folder.trim().is_empty()
         {
-            return Err((
-                "workspace".to_owned(),
-                "`workspace` is empty; name a folder, or remove the key".to_owned(),
-            ));
+            return Err(InvalidSetting {
+                key: Some("workspace".to_owned()),
+                message: "`workspace` is empty; name a folder, or remove the key".to_owned(),
+            });
         }
         Ok(config)
     }
 
-    fn line_of(&self, dotted: &str) -> Option<usize> {
-        let text = self.file.text.to_ascii_lowercase();
-        let mut parts = dotted.split(['.', '[']).filter(|part| !part.ends_with(']'));
-        let at = parts.try_fold(0, |from, part| {
-            Some(from + text[from..].find(&format!("\"{}\"", part.to_ascii_lowercase()))?)
-        })?;
-        Some(1 + text[..at].matches('\n').count())
+    fn error_with_location(&self, invalid: InvalidSetting) -> anyhow::Error {
+        let path = self.path.display();
+        let location = match invalid.key.and_then(|key| self.line_of(&key)) {
+            Some(line) => format!("{path} line {line}"),
+            None => path.to_string(),
+        };
+        anyhow!(
+            "{location}: {}. Fix the file, or use `mudpuppy config set`",
+            invalid.message
+        )
+    }
+
+    /// Finds the line of a key such as `heartbeat.agentEnv[2]`. The parsed JSON has no positions,
+    /// so this searches the text for each part of the key in turn.
+    fn line_of(&self, dotted_key: &str) -> Option<usize> {
+        let text = self.decoded.text.to_ascii_lowercase();
+        let mut offset = 0;
+        for part in dotted_key.split(['.', '[']) {
+            let is_list_index = part.ends_with(']');
+            if !is_list_index {
+                let quoted = format!("\"{}\"", part.to_ascii_lowercase());
+                offset += text[offset..].find(&quoted)?;
+            }
+        }
+        Some(1 + text[..offset].matches('\n').count())
     }
 }
 
-fn parse(text: &str) -> Result<Value> {
+fn parse_object(text: &str) -> Result<Value> {
     ensure!(
         !text.trim().is_empty(),
         "it is empty; write {{}} for the defaults"
     );
-    serde_json::from_str::<NoRepeatedKeys>(text)?;
-    let written: Value = serde_json::from_str(text)?;
-    ensure!(written.is_object(), "line 1 should open a JSON object");
-    Ok(written)
+    duplicate_keys::check(text)?;
+    let json: Value = serde_json::from_str(text)?;
+    ensure!(json.is_object(), "line 1 should open a JSON object");
+    Ok(json)
 }
 
-fn assign(parent: &mut Value, at: &KeyPath, key: &KeyPath, value: Value) {
-    if !parent.is_object() {
-        *parent = Value::Object(Map::new());
+/// Rewords serde's message for an owner who knows JSON but not Rust's types.
+fn without_rust_terms(error: &serde_json::Error) -> String {
+    let message = error
+        .to_string()
+        .replace("expected u32", "expected a whole number")
+        .replace(
+            "expected a sequence",
+            r#"expected a list such as ["a", "b"]"#,
+        );
+    match message.split_once("expected struct") {
+        Some((start, _struct_name)) => format!("{start}expected an object"),
+        None => message,
     }
-    let (Value::Object(fields), Some(part)) = (parent, key.0.get(at.0.len())) else {
+}
+
+/// Sets `key` inside `section`, which is the JSON at `section_path`, and creates the sections on
+/// the way. Null removes the key. Keys that exist keep the owner's spelling.
+fn set_value(section: &mut Value, section_path: &KeyPath, key: &KeyPath, value: Value) {
+    let Some(name) = key.next_part_after(section_path) else {
         return;
     };
-    let here = at.child(part);
-    let as_written = fields
-        .keys()
-        .find(|name| at.child(name) == here)
-        .unwrap_or(part)
-        .clone();
-    if here != *key {
-        assign(
-            fields.entry(as_written).or_insert(Value::Null),
-            &here,
-            key,
-            value,
-        );
-    } else if value.is_null() {
-        fields.shift_remove(&as_written);
-    } else {
-        fields.insert(as_written, value);
-    }
-}
-
-fn overlay(under: &mut Value, over: Value) {
-    match (under, over) {
-        (Value::Object(under), Value::Object(over)) => {
-            over.into_iter()
-                .for_each(|(name, value)| overlay(under.entry(name).or_insert(Value::Null), value));
-        }
-        (under, over) => *under = over,
-    }
-}
-
-fn drop_nulls(value: &mut Value) {
-    if let Value::Object(fields) = value {
-        fields.retain(|_, field| !field.is_null());
-        fields.values_mut().for_each(drop_nulls);
-    }
-}
-
-/// serde_json keeps the last of two equal keys, which would silently undo the first.
-struct NoRepeatedKeys;
-
-impl<'de> Deserialize<'de> for NoRepeatedKeys {
-    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        deserializer.deserialize_any(Self)
-    }
-}
-
-macro_rules! accept {
-    ($($method:ident($($scalar:ty)?)),*) => {
-        $(fn $method<E>(self $(, _: $scalar)?) -> Result<Self, E> { Ok(self) })*
+    let Value::Object(fields) = section else {
+        *section = Value::Object(Map::new());
+        return set_value(section, section_path, key, value);
     };
+    let child_path = section_path.child(name);
+    let existing_name = fields
+        .keys()
+        .find(|existing| section_path.child(existing) == child_path);
+    let name = existing_name.map_or(name, String::as_str).to_owned();
+
+    if child_path != *key {
+        let child = fields.entry(name).or_insert(Value::Null);
+        set_value(child, &child_path, key, value);
+    } else if value.is_null() {
+        fields.shift_remove(&name);
+    } else {
+        fields.insert(name, value);
+    }
 }
 
-impl<'de> Visitor<'de> for NoRepeatedKeys {
-    type Value = Self;
-
-    accept!(
-        visit_bool(bool),
-        visit_i64(i64),
-        visit_u64(u64),
-        visit_f64(f64),
-        visit_str(&str),
-        visit_unit()
-    );
-
-    fn expecting(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        f.write_str("JSON")
-    }
-
-    fn visit_seq<A: SeqAccess<'de>>(self, mut items: A) -> Result<Self, A::Error> {
-        while items.next_element::<Self>()?.is_some() {}
-        Ok(self)
-    }
-
-    fn visit_map<A: MapAccess<'de>>(self, mut fields: A) -> Result<Self, A::Error> {
-        let mut seen = HashSet::new();
-        while let Some(name) = fields.next_key::<String>()? {
-            if let Some(repeated) = seen.replace(name) {
-                return Err(de::Error::custom(format!(
-                    "`{repeated}` is there a second time"
-                )));
+/// Merges objects key by key. Any other value in `overrides` replaces the one in `target`.
+fn merge_into(target: &mut Value, overrides: Value) {
+    match (target, overrides) {
+        (Value::Object(fields), Value::Object(overrides)) => {
+            for (name, value) in overrides {
+                merge_into(fields.entry(name).or_insert(Value::Null), value);
             }
-            fields.next_value::<Self>()?;
         }
-        Ok(self)
+        (target, value) => *target = value,
+    }
+}
+
+fn to_json_without_nulls(config: &Config) -> Result<Value> {
+    let mut json = serde_json::to_value(config)?;
+    remove_nulls(&mut json);
+    Ok(json)
+}
+
+fn remove_nulls(json: &mut Value) {
+    if let Value::Object(fields) = json {
+        fields.retain(|_, value| !value.is_null());
+        for value in fields.values_mut() {
+            remove_nulls(value);
+        }
     }
 }

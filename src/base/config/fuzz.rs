@@ -1,25 +1,20 @@
-//! Feeds the config parser with mangled samples.
+//! A fuzz test for the `config.json` parser.
 
 use super::{Config, ConfigFile};
 use crate::base::os::home::Home;
 use crate::base::testing::fuzz;
 
+const HEARTBEAT_SAMPLE: &str =
+    r#"{"heartbeat": {"interval": "1d 12h", "activeHours": {"start": "08:00", "end": "22:00"}}}"#;
+
 #[test]
-fn config_files() {
+fn a_damaged_config_loads_or_gives_an_error_that_names_the_file() {
     let home = Home::at("/nowhere".as_ref()).unwrap();
-    let config = serde_json::json!(Config::default()).to_string();
-    fuzz(
-        &[
-            &config,
-            r#"{"heartbeat": {"interval": "1d 12h", "activeHours": {"start": "08:00", "end": "22:00"}}}"#,
-        ],
-        |text| {
-            let read =
-                ConfigFile::of(&home, Some(text.into())).and_then(|document| document.settings());
-            assert!(
-                read.err()
-                    .is_none_or(|error| format!("{error:#}").contains("config.json"))
-            );
-        },
-    );
+    let defaults = serde_json::to_string(&Config::default()).unwrap();
+    fuzz(&[&defaults, HEARTBEAT_SAMPLE], |text| {
+        let loaded = ConfigFile::of(&home, Some(text.into())).and_then(|file| file.settings());
+        if let Err(error) = loaded {
+            assert!(format!("{error:#}").contains("config.json"));
+        }
+    });
 }

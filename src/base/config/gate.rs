@@ -1,16 +1,17 @@
-//! The settings of the gate and the budgets.
+//! The `gate` and `budget` sections of the settings.
 
 use serde::{Deserialize, Serialize};
 use strum::{EnumString, VariantNames};
 
 use super::duration::Period;
-use super::settings::one_of;
+use super::{Config, validate};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct GateConfig {
+    /// How long a call waits for the owner's decision.
     pub timeout: Period,
-    #[serde(deserialize_with = "one_of")]
+    #[serde(deserialize_with = "validate::one_of")]
     pub unattended: Unattended,
 }
 
@@ -23,15 +24,19 @@ impl Default for GateConfig {
     }
 }
 
+/// What happens to a call that needs approval when no console is open and no approver can be
+/// reached.
 #[derive(Clone, Copy, Debug, PartialEq, EnumString, VariantNames, Serialize)]
 #[serde(rename_all = "lowercase")]
 #[strum(serialize_all = "lowercase")]
 pub enum Unattended {
+    /// The host asks its user, if it is able to. Otherwise the call waits.
     Host,
+    /// The call waits for a decision in mudpuppy.
     Wait,
 }
 
-/// For each day. None is no limit.
+/// The daily limits. `None` means no limit.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
 pub struct BudgetConfig {
@@ -52,6 +57,7 @@ impl Default for BudgetConfig {
     }
 }
 
+/// One of the daily limits. It is displayed as its key in the `budget` section.
 #[derive(
     Clone, Copy, Debug, PartialEq, strum::Display, strum::IntoStaticStr, strum::VariantArray,
 )]
@@ -64,7 +70,8 @@ pub enum BudgetKind {
 }
 
 impl BudgetKind {
-    pub fn limit(self, config: &super::Config) -> Option<u32> {
+    /// The configured daily limit, or `None` if there is none.
+    pub fn limit(self, config: &Config) -> Option<u32> {
         match self {
             Self::AgentRuns => config.budget.agent_runs,
             Self::TelegramSends => config.budget.telegram_sends,

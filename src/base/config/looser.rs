@@ -1,121 +1,177 @@
-//! Which settings give an agent more room in one config than in another.
+//! Finds the settings that are *looser* in one config than in another: those that let the agent
+//! do more, or let the owner see less.
 
-use super::{Config, Unattended};
+use strum::VariantArray as _;
 
-/// Whether a change to this key may give the agent more room, or the owner less to see.
+use super::{BudgetKind, Config, Unattended};
+
+/// The sections and settings that restrict the agent or keep the owner informed.
+const SECURITY_SENSITIVE_KEYS: &[&str] = &[
+    "security",
+    "approvals",
+    "workspace",
+    "gate",
+    "budget",
+    "classifier",
+    "memory.disabledProjects",
+    "heartbeat.requireApproval",
+    "heartbeat.agentCommand",
+    "heartbeat.agentEnv",
+    "telegram.allowGroups",
+    "telegram.apiUrl",
+];
+
+/// Whether a change to the dotted `key` could loosen the config. That is so for a sensitive key,
+/// for any key inside one, and for a section that contains one.
 pub fn governs_the_agent(key: &str) -> bool {
-    let guards = "security approvals workspace gate budget classifier memory.disabledProjects heartbeat.requireApproval \
-        heartbeat.agentCommand heartbeat.agentEnv telegram.allowGroups telegram.apiUrl";
-    guards
-        .split(' ')
-        .any(|guard| key.starts_with(guard) || guard.starts_with(key))
+    SECURITY_SENSITIVE_KEYS
+        .iter()
+        .any(|sensitive| key.starts_with(sensitive) || sensitive.starts_with(key))
 }
 
 impl Config {
-    /// A phrase for each.
+    /// Describes each setting that is looser here than in `old`, in a short phrase for the owner.
     pub fn looser_than(&self, old: &Self) -> Vec<String> {
-        let (security, beat) = (&self.security, &self.heartbeat);
-        let gone = |old: &[String], new: &[String]| {
-            old.iter()
-                .filter(|name| !new.contains(name))
-                .cloned()
-                .collect::<Vec<_>>()
-                .join(", ")
+        let mut comparison = ConfigComparison {
+            old,
+            new: self,
+            loosened: Vec::new(),
         };
-        let ungated = gone(&old.security.approval_required, &security.approval_required);
-        let (passed, remembered) = (
-            gone(&beat.agent_env, &old.heartbeat.agent_env),
-            gone(
-                &old.memory.disabled_projects,
-                &self.memory.disabled_projects,
-            ),
-        );
-        let (model, old_model) = (&self.classifier, &old.classifier);
-        let unrestricted = gone(&old_model.restrictions, &model.restrictions);
-        let changes = [
-            (
-                model.enabled
-                    && (!old_model.enabled
-                        || (model.address(), &model.model)
-                            != (old_model.address(), &old_model.model)),
-                format!("classifier.enabled sends calls to {}", model.address()),
-            ),
-            (
-                model.enabled && old_model.shadow && !model.shadow,
-                "classifier.shadow is off".to_owned(),
-            ),
-            (
-                model.trust_unmarked_prompts && !old_model.trust_unmarked_prompts,
-                "classifier.trustUnmarkedPrompts is on".to_owned(),
-            ),
-            (
-                !unrestricted.is_empty(),
-                format!("classifier.restrictions no longer has {unrestricted}"),
-            ),
-            (
-                security.presence > old.security.presence,
-                format!("security.presence is {}", security.presence),
-            ),
-            (
-                security.idle_lock.0 > old.security.idle_lock.0,
-                "security.idleLock is longer".to_owned(),
-            ),
-            (
-                old.security.audit_log && !security.audit_log,
-                "security.auditLog is off".to_owned(),
-            ),
-            (
-                !ungated.is_empty(),
-                format!("security.approvalRequired no longer has {ungated}"),
-            ),
-            (
-                self.workspace != old.workspace,
-                format!(
-                    "workspace is {}",
-                    self.workspace.as_deref().unwrap_or("the default")
-                ),
-            ),
-            (
-                !remembered.is_empty(),
-                format!("memory.disabledProjects no longer has {remembered}"),
-            ),
-            (
-                old.heartbeat.require_approval && !beat.require_approval,
-                "heartbeat.requireApproval is off".to_owned(),
-            ),
-            (
-                beat.agent_command != old.heartbeat.agent_command && !beat.agent_command.is_empty(),
-                format!("heartbeat.agentCommand runs {:?}", beat.agent_command),
-            ),
-            (
-                !passed.is_empty(),
-                format!("heartbeat.agentEnv passes on {passed}"),
-            ),
-            (
-                self.telegram.allow_groups && !old.telegram.allow_groups,
-                "telegram.allowGroups is on".to_owned(),
-            ),
-            (
-                self.telegram.api_url != old.telegram.api_url,
-                format!(
-                    "telegram.apiUrl sends the bot's token to {}",
-                    self.telegram.api_url
-                ),
-            ),
-            (
-                old.gate.unattended == Unattended::Wait && self.gate.unattended == Unattended::Host,
-                "gate.unattended leaves calls to the host".to_owned(),
-            ),
-        ];
-        let limit = |config: &Self, lane: super::BudgetKind| lane.limit(config).unwrap_or(u32::MAX);
-        let lanes = <super::BudgetKind as strum::VariantArray>::VARIANTS
-            .iter()
-            .filter(|lane| limit(self, **lane) > limit(old, **lane));
-        let phrases = changes
-            .into_iter()
-            .filter_map(|(is_looser, phrase)| is_looser.then_some(phrase));
-        phrases
-            .chain(lanes.map(|lane| format!("budget.{lane} is higher")))
-            .collect()
+        comparison.check_classifier();
+        comparison.check_security();
+        comparison.check_workspace();
+        comparison.check_memory();
+        comparison.check_heartbeat();
+        comparison.check_telegram();
+        comparison.check_gate();
+        comparison.check_budgets();
+        comparison.loosened
     }
+}
+
+struct ConfigComparison<'a> {
+    old: &'a Config,
+    new: &'a Config,
+    loosened: Vec<String>,
+}
+
+impl ConfigComparison<'_> {
+    fn report(&mut self, phrase: impl Into<String>) {
+        self.loosened.push(phrase.into());
+    }
+
+    fn check_classifier(&mut self) {
+        let old = &self.old.classifier;
+        let new = &self.new.classifier;
+        let is_different_model = new.address() != old.address() || new.model != old.model;
+        if new.enabled && (!old.enabled || is_different_model) {
+            self.report(format!(
+                "classifier.enabled sends calls to {}",
+                new.address()
+            ));
+        }
+        if new.enabled && old.shadow && !new.shadow {
+            self.report("classifier.shadow is off");
+        }
+        if new.trust_unmarked_prompts && !old.trust_unmarked_prompts {
+            self.report("classifier.trustUnmarkedPrompts is on");
+        }
+        if let Some(removed) = list_difference(&old.restrictions, &new.restrictions) {
+            self.report(format!("classifier.restrictions no longer has {removed}"));
+        }
+    }
+
+    fn check_security(&mut self) {
+        let old = &self.old.security;
+        let new = &self.new.security;
+        // The modes are ordered from the strictest to the loosest.
+        if new.presence > old.presence {
+            self.report(format!("security.presence is {}", new.presence));
+        }
+        if new.idle_lock.0 > old.idle_lock.0 {
+            self.report("security.idleLock is longer");
+        }
+        if old.audit_log && !new.audit_log {
+            self.report("security.auditLog is off");
+        }
+        if let Some(removed) = list_difference(&old.approval_required, &new.approval_required) {
+            self.report(format!("security.approvalRequired no longer has {removed}"));
+        }
+    }
+
+    fn check_workspace(&mut self) {
+        if self.new.workspace != self.old.workspace {
+            let folder = self.new.workspace.as_deref().unwrap_or("the default");
+            self.report(format!("workspace is {folder}"));
+        }
+    }
+
+    fn check_memory(&mut self) {
+        let old = &self.old.memory;
+        let new = &self.new.memory;
+        if let Some(removed) = list_difference(&old.disabled_projects, &new.disabled_projects) {
+            self.report(format!("memory.disabledProjects no longer has {removed}"));
+        }
+    }
+
+    fn check_heartbeat(&mut self) {
+        let old = &self.old.heartbeat;
+        let new = &self.new.heartbeat;
+        if old.require_approval && !new.require_approval {
+            self.report("heartbeat.requireApproval is off");
+        }
+        if new.agent_command != old.agent_command && !new.agent_command.is_empty() {
+            self.report(format!(
+                "heartbeat.agentCommand runs {:?}",
+                new.agent_command
+            ));
+        }
+        if let Some(added) = list_difference(&new.agent_env, &old.agent_env) {
+            self.report(format!("heartbeat.agentEnv passes on {added}"));
+        }
+    }
+
+    fn check_telegram(&mut self) {
+        let old = &self.old.telegram;
+        let new = &self.new.telegram;
+        if new.allow_groups && !old.allow_groups {
+            self.report("telegram.allowGroups is on");
+        }
+        if new.api_url != old.api_url {
+            self.report(format!(
+                "telegram.apiUrl sends the bot's token to {}",
+                new.api_url
+            ));
+        }
+    }
+
+    fn check_gate(&mut self) {
+        let old = &self.old.gate;
+        let new = &self.new.gate;
+        if old.unattended == Unattended::Wait && new.unattended == Unattended::Host {
+            self.report("gate.unattended leaves calls to the host");
+        }
+    }
+
+    fn check_budgets(&mut self) {
+        const UNLIMITED: u32 = u32::MAX;
+        for budget in BudgetKind::VARIANTS {
+            let old_limit = budget.limit(self.old).unwrap_or(UNLIMITED);
+            let new_limit = budget.limit(self.new).unwrap_or(UNLIMITED);
+            if new_limit > old_limit {
+                self.report(format!("budget.{budget} is higher"));
+            }
+        }
+    }
+}
+
+/// Lists the `items` that are not in `others`, with commas. Returns `None` if the list is empty.
+fn list_difference(items: &[String], others: &[String]) -> Option<String> {
+    let difference: Vec<&str> = items
+        .iter()
+        .filter(|item| !others.contains(item))
+        .map(String::as_str)
+        .collect();
+    let list = difference.join(", ");
+    if list.is_empty() { None } else { Some(list) }
 }

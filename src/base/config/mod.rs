@@ -1,6 +1,10 @@
-//! `config.json` and `secrets.env`. Both are the owner's own files and are read afresh for every use.
+//! The settings in `config.json` and the secrets in `secrets.env`.
+//!
+//! The owner may edit both files by hand at any time, so they are read again for every use.
+//! [`ConfigFile`] is the JSON as it was written, and [`Config`] is the validated settings.
 
 mod classifier;
+mod duplicate_keys;
 mod duration;
 mod file;
 #[cfg(test)]
@@ -11,6 +15,7 @@ mod keys;
 mod looser;
 pub mod secrets;
 mod settings;
+mod validate;
 
 pub use classifier::{ClassifierConfig, MaxTokensField, OnDeny, Provider};
 pub use duration::Period;

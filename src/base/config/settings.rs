@@ -1,21 +1,22 @@
-//! Every setting, with its type, default and limits.
+//! The typed settings and their defaults. Each struct is one section of `config.json`.
 
-use std::str::FromStr;
 use std::time::Duration;
 
-use serde::de::Error as _;
-use serde::{Deserialize, Deserializer, Serialize};
+use serde::{Deserialize, Serialize};
 use strum::{Display, EnumString, VariantNames};
 
-use super::ActiveHours;
 use super::duration::Period;
 use super::gate::{BudgetConfig, GateConfig};
+use super::{ActiveHours, ClassifierConfig, validate};
 use crate::base::model::RequestType;
 
+/// All settings, validated, with defaults for those that the file leaves out.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
 pub struct Config {
+    /// This has no effect. It is accepted because existing files have it.
     pub version: String,
+    /// The folder of the soul files. A relative path starts at the home.
     pub workspace: Option<String>,
     pub security: SecurityConfig,
     pub approvals: ApprovalsConfig,
@@ -25,7 +26,7 @@ pub struct Config {
     pub telegram: TelegramConfig,
     pub gate: GateConfig,
     pub budget: BudgetConfig,
-    pub classifier: super::ClassifierConfig,
+    pub classifier: ClassifierConfig,
 }
 
 impl Default for Config {
@@ -41,7 +42,7 @@ impl Default for Config {
             telegram: TelegramConfig::default(),
             gate: GateConfig::default(),
             budget: BudgetConfig::default(),
-            classifier: super::ClassifierConfig::default(),
+            classifier: ClassifierConfig::default(),
         }
     }
 }
@@ -49,11 +50,15 @@ impl Default for Config {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
 pub struct SecurityConfig {
-    #[serde(deserialize_with = "one_of")]
+    #[serde(deserialize_with = "validate::one_of")]
     pub presence: Presence,
+    /// The names of mudpuppy's tools that wait for the owner's approval.
     pub approval_required: Vec<String>,
+    /// Whether read-only tool calls are audited too. Everything else always is.
     pub audit_log: bool,
+    /// The longest text that `telegram_send` accepts.
     pub max_message_length: u32,
+    /// How long a console stays unlocked without a key press.
     pub idle_lock: Period,
 }
 
@@ -70,6 +75,7 @@ impl Default for SecurityConfig {
 }
 
 impl SecurityConfig {
+    /// Whether `tool` is listed in `approvalRequired`.
     pub fn requires_approval(&self, tool: &str) -> bool {
         self.approval_required
             .iter()
@@ -77,29 +83,33 @@ impl SecurityConfig {
     }
 }
 
-/// The strictest first.
+/// How mudpuppy checks that a command comes from the owner and not from an agent. The variants are
+/// ordered from the strictest to the loosest.
 #[derive(
     Clone, Copy, Debug, Default, PartialEq, PartialOrd, Display, EnumString, VariantNames, Serialize,
 )]
 #[serde(rename_all = "lowercase")]
 #[strum(serialize_all = "lowercase")]
 pub enum Presence {
+    /// Standard input is a terminal, and the passphrase is given.
     Passphrase,
+    /// Standard input is a terminal, and no agent's environment variable is set.
     #[default]
     Terminal,
+    /// There is no check, so any agent with a shell can approve its own requests.
     Off,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct ApprovalsConfig {
-    pub ttl: Lifetimes,
+    pub ttl: RequestTtls,
 }
 
-/// How long each type of request waits for an answer.
+/// How long each type of request waits for a decision before it expires.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
-pub struct Lifetimes {
+pub struct RequestTtls {
     soul_update: Period,
     config_change: Period,
     file_drift: Period,
@@ -110,7 +120,7 @@ pub struct Lifetimes {
     tool_call: Period,
 }
 
-impl Default for Lifetimes {
+impl Default for RequestTtls {
     fn default() -> Self {
         Self {
             soul_update: Period::days(7),
@@ -125,9 +135,10 @@ impl Default for Lifetimes {
     }
 }
 
-impl Lifetimes {
-    pub fn of(&self, kind: RequestType) -> Duration {
-        let period = match kind {
+impl RequestTtls {
+    /// The time to live for requests of one type.
+    pub fn of(&self, request_type: RequestType) -> Duration {
+        let ttl = match request_type {
             RequestType::SoulUpdate => self.soul_update,
             RequestType::ConfigChange => self.config_change,
             RequestType::FileDrift => self.file_drift,
@@ -137,14 +148,14 @@ impl Lifetimes {
             RequestType::HeartbeatAction => self.heartbeat_action,
             RequestType::ToolCall => self.tool_call,
         };
-        period.0
+        ttl.0
     }
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct ConsoleConfig {
-    #[serde(deserialize_with = "one_of")]
+    #[serde(deserialize_with = "validate::one_of")]
     pub theme: ThemeChoice,
     pub bell: bool,
     pub mouse: bool,
@@ -160,6 +171,7 @@ impl Default for ConsoleConfig {
     }
 }
 
+/// Whether the terminal's background is dark or light, which decides the tints behind a diff.
 #[derive(Clone, Copy, Debug, PartialEq, EnumString, VariantNames, Serialize)]
 #[serde(rename_all = "lowercase")]
 #[strum(serialize_all = "lowercase")]
@@ -172,14 +184,20 @@ pub enum ThemeChoice {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
 pub struct MemoryConfig {
-    #[serde(deserialize_with = "one_of")]
+    #[serde(deserialize_with = "validate::one_of")]
     pub embedding_provider: EmbeddingProvider,
+    /// This has no effect. It is accepted because existing files have it.
     pub embedding_model: String,
     pub hybrid_weights: HybridWeights,
+    /// Whether the workspace's Markdown files are indexed for search.
     pub auto_index: bool,
+    /// How often to look for changed files where file events do not work.
     pub index_interval: Period,
+    /// Where the embedding model is kept. The default is in the user's cache folder.
     pub model_dir: Option<String>,
+    /// The size limit of the digest that a new agent session is given.
     pub digest_tokens: u32,
+    /// The project folders in which memory is off.
     pub disabled_projects: Vec<String>,
 }
 
@@ -190,7 +208,7 @@ impl Default for MemoryConfig {
             embedding_model: "Xenova/all-MiniLM-L6-v2".to_owned(),
             hybrid_weights: HybridWeights::default(),
             auto_index: true,
-            index_interval: Period(Duration::from_secs(5)),
+            index_interval: Period::seconds(5),
             model_dir: None,
             digest_tokens: 1500,
             disabled_projects: Vec::new(),
@@ -198,22 +216,26 @@ impl Default for MemoryConfig {
     }
 }
 
+/// What computes the embeddings for searching memory by meaning.
 #[derive(Clone, Copy, Debug, PartialEq, EnumString, VariantNames, Serialize)]
 #[serde(rename_all = "lowercase")]
 #[strum(serialize_all = "lowercase")]
 pub enum EmbeddingProvider {
-    /// The TypeScript mudpuppy let `openai` be set and embedded locally all the same.
+    /// A model on this machine. `openai` also means this, because the TypeScript mudpuppy accepted
+    /// that value and still embedded locally.
     #[strum(to_string = "local", serialize = "openai")]
     Local,
+    /// Nothing does, so search uses keywords only.
     None,
 }
 
+/// How much similar meaning (`vector`) and matching words (`keyword`) count in a search.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct HybridWeights {
-    #[serde(deserialize_with = "fraction")]
+    #[serde(deserialize_with = "validate::fraction")]
     pub vector: f64,
-    #[serde(deserialize_with = "fraction")]
+    #[serde(deserialize_with = "validate::fraction")]
     pub keyword: f64,
 }
 
@@ -230,13 +252,18 @@ impl Default for HybridWeights {
 #[serde(default, rename_all = "camelCase")]
 pub struct HeartbeatConfig {
     pub enabled: bool,
-    #[serde(deserialize_with = "beat_interval")]
+    /// The time between beats.
+    #[serde(deserialize_with = "validate::heartbeat_interval")]
     pub interval: Period,
     pub max_actions_per_beat: u32,
     pub require_approval: bool,
+    /// The time of day in which tasks may run. `None` means all day.
     pub active_hours: Option<ActiveHours>,
+    /// The program, with its arguments, that runs the tasks that are written in prose.
     pub agent_command: Vec<String>,
+    /// The names of further environment variables to pass to that program.
     pub agent_env: Vec<String>,
+    /// How long that program may run.
     pub agent_timeout: Period,
 }
 
@@ -256,6 +283,7 @@ impl Default for HeartbeatConfig {
 }
 
 impl HeartbeatConfig {
+    /// The active hours in effect.
     pub fn hours(&self) -> ActiveHours {
         self.active_hours.clone().unwrap_or_default()
     }
@@ -266,8 +294,10 @@ impl HeartbeatConfig {
 pub struct TelegramConfig {
     pub enabled: bool,
     pub allow_groups: bool,
-    #[serde(deserialize_with = "web_address")]
+    /// The Bot API's address. The bot's token is sent to it.
+    #[serde(deserialize_with = "validate::http_url")]
     pub api_url: String,
+    /// How long one long poll for updates may wait.
     pub poll_timeout: Period,
 }
 
@@ -277,53 +307,7 @@ impl Default for TelegramConfig {
             enabled: false,
             allow_groups: false,
             api_url: "https://api.telegram.org".to_owned(),
-            poll_timeout: Period(Duration::from_secs(25)),
+            poll_timeout: Period::seconds(25),
         }
     }
-}
-
-/// A word from a fixed list, in any letter case.
-pub(super) fn one_of<'de, D: Deserializer<'de>, T: FromStr + VariantNames>(
-    deserializer: D,
-) -> Result<T, D::Error> {
-    let written = serde_json::Value::deserialize(deserializer)?;
-    let chosen = written
-        .as_str()
-        .and_then(|word| word.trim().to_lowercase().parse().ok());
-    chosen.ok_or_else(|| {
-        D::Error::custom(format!(
-            "{written} is not one of: {}",
-            T::VARIANTS.join(", ")
-        ))
-    })
-}
-
-fn fraction<'de, D: Deserializer<'de>>(deserializer: D) -> Result<f64, D::Error> {
-    let number = f64::deserialize(deserializer)?;
-    if (0.0..=1.0).contains(&number) {
-        Ok(number)
-    } else {
-        Err(D::Error::custom(format!("{number} is not between 0 and 1")))
-    }
-}
-
-fn beat_interval<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Period, D::Error> {
-    let period = Period::deserialize(deserializer)?;
-    let is_sensible = (Duration::from_secs(1)..=Period::days(31).0).contains(&period.0);
-    is_sensible.then_some(period).ok_or_else(|| {
-        D::Error::custom(
-            "it has to be between 1 second and 31 days; a number is milliseconds, so write \"30m\" for minutes",
-        )
-    })
-}
-
-/// Without its closing slash.
-pub(super) fn web_address<'de, D: Deserializer<'de>>(deserializer: D) -> Result<String, D::Error> {
-    let written = String::deserialize(deserializer)?;
-    let address = written.trim().trim_end_matches('/');
-    let is_valid =
-        reqwest::Url::parse(address).is_ok_and(|url| ["http", "https"].contains(&url.scheme()));
-    is_valid.then(|| address.to_owned()).ok_or_else(|| {
-        D::Error::custom(format!("`{written}` is not an http:// or https:// address"))
-    })
 }

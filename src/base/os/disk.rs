@@ -1,6 +1,11 @@
-//! Private, atomic file operations.
+//! File operations that keep files private to the user and never leave one half written, and
+//! advisory file locks.
+//!
+//! The operating system releases a lock when its file is closed or its process dies, so a lock
+//! also shows that its holder is still running.
 
-use std::fs::{self, DirBuilder, File, OpenOptions, Permissions};
+use std::fmt;
+use std::fs::{self, DirBuilder, DirEntry, File, OpenOptions, Permissions, TryLockError};
 use std::io::{self, ErrorKind, Read as _, Write as _};
 use std::os::unix::fs::{
     DirBuilderExt as _, MetadataExt as _, OpenOptionsExt as _, PermissionsExt as _,
@@ -8,212 +13,268 @@ use std::os::unix::fs::{
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use anyhow::{Context as _, Result, bail, ensure};
+use anyhow::{Context as _, Result, ensure};
 use tempfile::{NamedTempFile, TempDir};
 
-const PRIVATE_FILE: u32 = 0o600;
-const SCRATCH_PREFIX: &str = ".mudpuppy-scratch-";
+const PRIVATE_FILE_MODE: u32 = 0o600;
+const PRIVATE_FOLDER_MODE: u32 = 0o700;
+const GROUP_AND_OTHER_BITS: u32 = 0o077;
+const MEBIBYTE: usize = 1 << 20;
+/// Linux gives up after the same number.
+const MAX_SYMLINK_HOPS: usize = 40;
+
+/// The start of the name of every temporary file and folder.
+const TEMP_PREFIX: &str = ".mudpuppy-scratch-";
+/// A temporary file older than this is taken to be left by a process that was killed.
 const ABANDONED_AFTER: Duration = Duration::from_hours(6);
 
+/// Creates a private folder, and its parents, unless it exists.
 pub fn create_folder(path: &Path) -> Result<()> {
     DirBuilder::new()
         .recursive(true)
-        .mode(0o700)
+        .mode(PRIVATE_FOLDER_MODE)
         .create(path)
         .with_context(|| failed("create the folder", path))
 }
 
-/// Opens for reading and appending, and creates the file with mode 0600 if it is missing.
+/// Opens a file for reading and appending. A missing file is created private.
 pub fn open_private(path: &Path) -> Result<File> {
-    let opened = OpenOptions::new()
+    OpenOptions::new()
         .read(true)
         .append(true)
         .create(true)
-        .mode(PRIVATE_FILE)
-        .open(path);
-    opened.with_context(|| failed("open", path))
+        .mode(PRIVATE_FILE_MODE)
+        .open(path)
+        .with_context(|| failed("open", path))
 }
 
-/// A lock that many can hold, to show that they are alive.
+/// Takes a shared lock, which lasts until the returned file is dropped.
 pub fn lock_shared(path: &Path) -> Result<File> {
     let file = open_private(path)?;
-    file.lock_shared()
-        .with_context(|| failed("lock", path))
-        .map(|()| file)
+    file.lock_shared().with_context(|| failed("lock", path))?;
+    Ok(file)
 }
 
-/// Whether anyone holds a shared lock on a file. Asking takes the lock for an instant, so a yes is asked about twice.
+/// Whether some process holds a shared lock on the file.
 pub fn is_shared(path: &Path) -> bool {
-    (0..2).all(|_| {
-        File::open(path)
-            .is_ok_and(|file| matches!(file.try_lock(), Err(fs::TryLockError::WouldBlock)))
-    })
+    // The probe itself holds the lock for an instant, so it may collide with another process's
+    // probe. A second attempt tells that apart from a real holder.
+    const ATTEMPTS: usize = 2;
+    (0..ATTEMPTS).all(|_| would_block(path, File::try_lock))
 }
 
-/// Whether some process holds the lock on a file.
+/// Whether some process holds the exclusive lock on the file.
 pub fn is_locked(path: &Path) -> bool {
-    File::open(path)
-        .is_ok_and(|file| matches!(file.try_lock_shared(), Err(fs::TryLockError::WouldBlock)))
+    would_block(path, File::try_lock_shared)
 }
 
-/// None if another holds it. The lock lasts as long as the file is open, and dies with its holder.
+fn would_block(path: &Path, try_lock: fn(&File) -> Result<(), TryLockError>) -> bool {
+    File::open(path).is_ok_and(|file| matches!(try_lock(&file), Err(TryLockError::WouldBlock)))
+}
+
+/// Takes the exclusive lock, which lasts until the returned file is dropped. Returns `None` if
+/// the file is already locked.
 pub fn try_lock(path: &Path) -> Result<Option<File>> {
     let file = open_private(path)?;
     match file.try_lock() {
         Ok(()) => Ok(Some(file)),
-        Err(fs::TryLockError::WouldBlock) => Ok(None),
-        Err(fs::TryLockError::Error(error)) => Err(error).with_context(|| failed("lock", path)),
+        Err(TryLockError::WouldBlock) => Ok(None),
+        Err(TryLockError::Error(error)) => Err(error).with_context(|| failed("lock", path)),
     }
 }
 
+/// Whether the path's mode gives any permission to its group or to other users.
 pub fn is_readable_by_others(path: &Path) -> bool {
-    fs::metadata(path).is_ok_and(|metadata| metadata.mode() & 0o077 != 0)
+    fs::metadata(path).is_ok_and(|metadata| metadata.mode() & GROUP_AND_OTHER_BITS != 0)
 }
 
-/// A missing file is left missing.
+/// Sets a file's mode to 0600. A missing file is not an error.
 pub fn make_private(path: &Path) -> Result<()> {
-    unless_missing(fs::set_permissions(
-        path,
-        Permissions::from_mode(PRIVATE_FILE),
-    ))
-    .map(drop)
-    .with_context(|| failed("protect", path))
+    unless_missing(fs::set_permissions(path, private_file_permissions()))
+        .with_context(|| failed("protect", path))?;
+    Ok(())
 }
 
-/// None for a missing file.
-pub fn read(path: &Path, limit: usize) -> Result<Option<Vec<u8>>> {
-    let Some(metadata) =
-        unless_missing(fs::metadata(path)).with_context(|| failed("read", path))?
-    else {
+/// Reads a regular file of at most `max_bytes`. Returns `None` if it is missing.
+pub fn read(path: &Path, max_bytes: usize) -> Result<Option<Vec<u8>>> {
+    let cannot_read = || failed("read", path);
+    let Some(metadata) = unless_missing(fs::metadata(path)).with_context(cannot_read)? else {
         return Ok(None);
     };
-    // Opening a pipe would block for ever.
+    // Opening a named pipe would block for ever.
     ensure!(
         metadata.is_file(),
         "{} is not a regular file; move it out of the way",
         path.display()
     );
-    let mut bytes = Vec::with_capacity(limit.min(metadata.len() as usize) + 1);
-    let read =
-        File::open(path).and_then(|file| file.take(limit as u64 + 1).read_to_end(&mut bytes));
-    read.with_context(|| failed("read", path))?;
+
+    // Reading one byte more than the limit reveals a file that is too long.
+    let mut bytes = Vec::with_capacity(max_bytes.min(metadata.len() as usize) + 1);
+    let file = File::open(path).with_context(cannot_read)?;
+    file.take(max_bytes as u64 + 1)
+        .read_to_end(&mut bytes)
+        .with_context(cannot_read)?;
     ensure!(
-        bytes.len() <= limit,
+        bytes.len() <= max_bytes,
         "{} is over the limit of {} MiB; shorten it",
         path.display(),
-        limit >> 20
+        max_bytes / MEBIBYTE
     );
     Ok(Some(bytes))
 }
 
-/// Writes a whole file unless one is there, and says whether it did.
+/// Atomically creates a private file unless the path exists. Returns whether it created one.
 pub fn create_if_missing(path: &Path, bytes: &[u8]) -> Result<bool> {
     if path.symlink_metadata().is_ok() {
         return Ok(false);
     }
-    let staged = stage(path, bytes, Permissions::from_mode(PRIVATE_FILE))
+    let temp_file = write_temp_beside(path, bytes, private_file_permissions())
         .with_context(|| failed("create", path))?;
-    match staged.persist_noclobber(path) {
+    match temp_file.persist_noclobber(path).map_err(io::Error::from) {
         Ok(_) => Ok(true),
-        Err(lost) if lost.error.kind() == ErrorKind::AlreadyExists => Ok(false),
-        Err(lost) => Err(lost.error).with_context(|| failed("create", path)),
+        Err(error) if error.kind() == ErrorKind::AlreadyExists => Ok(false),
+        Err(error) => Err(error).with_context(|| failed("create", path)),
     }
 }
 
-/// Replaces a file in one step if it still holds `expected` (a missing file holds nothing).
-/// Its mode stays, and a symlink stays a symlink.
+/// Atomically replaces a file's contents, and fails if they are no longer `expected`.
+///
+/// A missing file counts as empty. The file keeps its mode, and a symlink stays a symlink.
 pub fn replace(path: &Path, expected: &[u8], bytes: &[u8]) -> Result<()> {
-    let write = || -> io::Result<bool> {
-        let target = follow_links(path)?;
-        let existing = unless_missing(fs::metadata(&target))?;
-        let mode = existing.map_or(Permissions::from_mode(PRIVATE_FILE), |metadata| {
-            metadata.permissions()
-        });
-        let staged = stage(&target, bytes, mode)?;
-        // Checked after the slow part, to leave the least time for an editor to slip in.
-        if unless_missing(fs::read(&target))?.unwrap_or_default() != expected {
-            return Ok(false);
-        }
-        staged.persist(&target)?;
-        File::open(folder_of(&target))?.sync_all()?;
-        Ok(true)
-    };
-    if !write().with_context(|| failed("write", path))? {
-        bail!(
-            "{} changed just now, so nothing was written; look at it and try again",
-            path.display()
-        );
-    }
+    let was_replaced =
+        replace_if_unchanged(path, expected, bytes).with_context(|| failed("write", path))?;
+    ensure!(
+        was_replaced,
+        "{} changed just now, so nothing was written; look at it and try again",
+        path.display()
+    );
     Ok(())
 }
 
+fn replace_if_unchanged(path: &Path, expected: &[u8], bytes: &[u8]) -> io::Result<bool> {
+    let target = follow_symlinks(path)?;
+    let permissions = match unless_missing(fs::metadata(&target))? {
+        Some(metadata) => metadata.permissions(),
+        None => private_file_permissions(),
+    };
+    let temp_file = write_temp_beside(&target, bytes, permissions)?;
+
+    // Comparing after the slow write leaves an editor the least time to save in between.
+    let current = unless_missing(fs::read(&target))?.unwrap_or_default();
+    if current != expected {
+        return Ok(false);
+    }
+    temp_file.persist(&target)?;
+    // The rename survives a crash only once the folder is synced.
+    File::open(parent_folder(&target))?.sync_all()?;
+    Ok(true)
+}
+
+/// Writes and syncs a temporary file in the folder of `target`, ready to be renamed to it.
+fn write_temp_beside(
+    target: &Path,
+    bytes: &[u8],
+    permissions: Permissions,
+) -> io::Result<NamedTempFile> {
+    let mut temp_file = scratch_file(parent_folder(target))?;
+    temp_file.write_all(bytes)?;
+    temp_file.as_file().set_permissions(permissions)?;
+    temp_file.as_file().sync_all()?;
+    Ok(temp_file)
+}
+
+/// Creates a private temporary file in `folder`, after removing abandoned ones.
 pub fn scratch_file(folder: &Path) -> io::Result<NamedTempFile> {
-    sweep(folder);
+    remove_abandoned_temp_files(folder);
     tempfile::Builder::new()
-        .prefix(SCRATCH_PREFIX)
+        .prefix(TEMP_PREFIX)
         .tempfile_in(folder)
 }
 
+/// Creates a private temporary folder in `folder`, after removing abandoned ones.
 pub fn scratch_folder(folder: &Path) -> Result<TempDir> {
-    sweep(folder);
-    let private = Permissions::from_mode(0o700);
+    remove_abandoned_temp_files(folder);
     tempfile::Builder::new()
-        .prefix(SCRATCH_PREFIX)
-        .permissions(private)
+        .prefix(TEMP_PREFIX)
+        .permissions(Permissions::from_mode(PRIVATE_FOLDER_MODE))
         .tempdir_in(folder)
         .with_context(|| failed("write in", folder))
 }
 
-/// Removes the scratch that killed processes have left. Failing to is no reason to stop.
-pub fn sweep(folder: &Path) {
-    let is_abandoned = |entry: &fs::DirEntry| {
-        let age = || entry.metadata().ok()?.modified().ok()?.elapsed().ok();
-        entry
-            .file_name()
-            .to_string_lossy()
-            .starts_with(SCRATCH_PREFIX)
-            && age().is_some_and(|age| age > ABANDONED_AFTER)
+/// Removes the temporary files and folders that killed processes left in `folder`. This is only
+/// tidying, so a failure does not stop the caller.
+fn remove_abandoned_temp_files(folder: &Path) {
+    let Ok(entries) = fs::read_dir(folder) else {
+        return;
     };
-    for path in fs::read_dir(folder)
-        .into_iter()
-        .flatten()
-        .flatten()
-        .filter(is_abandoned)
-        .map(|entry| entry.path())
-    {
+    for entry in entries.flatten().filter(is_abandoned_temp_file) {
+        let path = entry.path();
         _ = fs::remove_file(&path).or_else(|_| fs::remove_dir_all(&path));
     }
 }
 
-/// Changes whenever the file does; cheap enough to poll.
+fn is_abandoned_temp_file(entry: &DirEntry) -> bool {
+    let is_temporary = entry.file_name().to_string_lossy().starts_with(TEMP_PREFIX);
+    is_temporary && time_since_modified(entry).is_some_and(|age| age > ABANDONED_AFTER)
+}
+
+fn time_since_modified(entry: &DirEntry) -> Option<Duration> {
+    let modified = entry.metadata().ok()?.modified().ok()?;
+    modified.elapsed().ok()
+}
+
+/// A value that changes whenever a file does, and that is cheap enough to poll.
+///
+/// It is displayed as an empty string if the file is missing or cannot be examined.
 #[derive(Clone, Debug, PartialEq)]
-pub struct FileStamp(Option<(u64, u64, i64, i64)>);
+pub struct FileStamp(Option<InodeVersion>);
+
+#[derive(Clone, Debug, PartialEq)]
+struct InodeVersion {
+    inode: u64,
+    size: u64,
+    ctime_seconds: i64,
+    ctime_nanos: i64,
+}
 
 impl FileStamp {
     pub fn of(path: &Path) -> Self {
-        Self(
-            fs::metadata(path)
-                .ok()
-                .map(|file| (file.ino(), file.len(), file.ctime(), file.ctime_nsec())),
-        )
+        let version = fs::metadata(path).ok().map(|metadata| InodeVersion {
+            inode: metadata.ino(),
+            size: metadata.len(),
+            ctime_seconds: metadata.ctime(),
+            ctime_nanos: metadata.ctime_nsec(),
+        });
+        Self(version)
     }
 }
 
-impl std::fmt::Display for FileStamp {
-    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        self.0.map_or(Ok(()), |(inode, size, seconds, nanos)| {
-            write!(f, "{inode} {size} {seconds}.{nanos}")
-        })
+impl fmt::Display for FileStamp {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match &self.0 {
+            Some(InodeVersion {
+                inode,
+                size,
+                ctime_seconds,
+                ctime_nanos,
+            }) => {
+                write!(f, "{inode} {size} {ctime_seconds}.{ctime_nanos}")
+            }
+            None => Ok(()),
+        }
     }
 }
 
+/// Turns a "not found" error into `Ok(None)`.
 pub fn unless_missing<T>(result: io::Result<T>) -> io::Result<Option<T>> {
     match result {
+        Ok(value) => Ok(Some(value)),
         Err(error) if error.kind() == ErrorKind::NotFound => Ok(None),
-        other => other.map(Some),
+        Err(error) => Err(error),
     }
 }
 
+/// Builds the message for a failed file operation: "cannot `verb` `path`", with advice.
 pub fn failed(verb: &str, path: &Path) -> String {
     format!(
         "cannot {verb} {} (check the path, its permissions and free space)",
@@ -221,32 +282,31 @@ pub fn failed(verb: &str, path: &Path) -> String {
     )
 }
 
-/// Unlike `canonicalize`, this also follows a link whose target does not exist yet.
-fn follow_links(path: &Path) -> io::Result<PathBuf> {
+/// Returns the path that a chain of symlinks ends at. Unlike `canonicalize`, this also works when
+/// the target does not exist yet.
+fn follow_symlinks(path: &Path) -> io::Result<PathBuf> {
     let mut path = path.to_owned();
-    for _ in 0..40 {
+    for _ in 0..MAX_SYMLINK_HOPS {
         if !path.is_symlink() {
             return Ok(path);
         }
-        path = folder_of(&path).join(fs::read_link(&path)?);
+        path = parent_folder(&path).join(fs::read_link(&path)?);
     }
     Err(io::Error::other("too many levels of symbolic links"))
 }
 
-fn folder_of(path: &Path) -> &Path {
+fn parent_folder(path: &Path) -> &Path {
     path.parent().unwrap_or(path)
 }
 
-fn stage(target: &Path, bytes: &[u8], mode: Permissions) -> io::Result<NamedTempFile> {
-    let mut staged = scratch_file(folder_of(target))?;
-    staged.write_all(bytes)?;
-    staged.as_file().set_permissions(mode)?;
-    staged.as_file().sync_all()?;
-    Ok(staged)
+fn private_file_permissions() -> Permissions {
+    Permissions::from_mode(PRIVATE_FILE_MODE)
 }
 
 #[cfg(test)]
 mod tests {
+    use std::time::{SystemTime, UNIX_EPOCH};
+
     use super::*;
 
     #[test]
@@ -254,29 +314,30 @@ mod tests {
         let folder = tempfile::tempdir().unwrap();
         let path = folder.path().join("SOUL.md");
         fs::write(&path, "hand edit").unwrap();
+
         assert!(replace(&path, b"what was read", b"proposal").is_err());
+
         assert_eq!(fs::read_to_string(&path).unwrap(), "hand edit");
-        assert_eq!(
-            fs::read_dir(folder.path()).unwrap().count(),
-            1,
-            "the staged copy is gone"
-        );
+        let file_count = fs::read_dir(folder.path()).unwrap().count();
+        assert_eq!(file_count, 1, "the temporary file is gone");
     }
 
     #[test]
-    fn only_old_scratch_is_swept() {
+    fn a_write_removes_only_old_temporary_files() {
         let folder = tempfile::tempdir().unwrap();
-        let paths = [
-            ".mudpuppy-scratch-old",
-            ".mudpuppy-scratch-new",
-            ".mudpuppy-notes",
-        ]
-        .map(|name| folder.path().join(name));
-        let files = paths.each_ref().map(|path| File::create(path).unwrap());
-        [0, 2]
-            .into_iter()
-            .for_each(|old| files[old].set_modified(std::time::UNIX_EPOCH).unwrap());
+        let create = |name: &str, modified: SystemTime| {
+            let path = folder.path().join(name);
+            File::create(&path).unwrap().set_modified(modified).unwrap();
+            path
+        };
+        let old_temp_file = create(".mudpuppy-scratch-old", UNIX_EPOCH);
+        let new_temp_file = create(".mudpuppy-scratch-new", SystemTime::now());
+        let old_other_file = create(".mudpuppy-notes", UNIX_EPOCH);
+
         create_if_missing(&folder.path().join("SOUL.md"), b"").unwrap();
-        assert_eq!(paths.map(|path| path.exists()), [false, true, true]);
+
+        assert!(!old_temp_file.exists());
+        assert!(new_temp_file.exists());
+        assert!(old_other_file.exists());
     }
 }

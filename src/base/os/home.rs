@@ -1,15 +1,19 @@
-//! Where everything lives.
+//! Finds mudpuppy's home folder, and names the files in it.
 
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context as _, Result};
 
+use super::disk;
+
+/// mudpuppy's own folder, `~/.mudpuppy` by default. It need not exist yet.
 #[derive(Clone, Debug)]
 pub struct Home {
     root: PathBuf,
 }
 
 impl Home {
+    /// Uses `root` as the home. The path may be relative or start with `~`.
     pub fn at(root: &Path) -> Result<Self> {
         let root = std::path::absolute(expand_tilde(root)).with_context(|| {
             format!(
@@ -20,7 +24,7 @@ impl Home {
         Ok(Self { root })
     }
 
-    /// The home that was asked for by flag or by environment, if any.
+    /// The folder that `--home` or else `MUDPUPPY_HOME` names, if either does.
     pub fn chosen(flag: Option<PathBuf>) -> Option<PathBuf> {
         flag.or_else(|| {
             std::env::var_os("MUDPUPPY_HOME")
@@ -29,21 +33,25 @@ impl Home {
         })
     }
 
+    /// Finds the home from `--home`, else from `MUDPUPPY_HOME`, else at the default place.
     pub fn locate(flag: Option<PathBuf>) -> Result<Self> {
-        let root = Self::chosen(flag).or_else(Self::usual_root);
-        Self::at(&root.context("cannot find your home folder; set MUDPUPPY_HOME or pass --home")?)
+        let root = Self::chosen(flag)
+            .or_else(Self::default_root)
+            .context("cannot find your home folder; set MUDPUPPY_HOME or pass --home")?;
+        Self::at(&root)
     }
 
-    fn usual_root() -> Option<PathBuf> {
+    fn default_root() -> Option<PathBuf> {
         Some(std::env::home_dir()?.join(".mudpuppy"))
     }
 
-    /// Whether other processes find this home without being told.
+    /// Whether this is the default home, which other processes find without being told.
     pub fn is_default(&self) -> bool {
-        Self::usual_root().as_ref() == Some(&self.root)
+        Self::default_root().as_ref() == Some(&self.root)
     }
 
-    /// A home stays used when its config is deleted, so that deleting it cannot reopen `init --presence`.
+    /// Whether the home has never been used. The database counts too, because `init --presence`
+    /// works only in a new home, and deleting the config must not make it work again.
     pub fn is_new(&self) -> bool {
         !self.config().exists() && !self.database().exists()
     }
@@ -60,7 +68,7 @@ impl Home {
         self.root.join("rules.toml")
     }
 
-    /// A console that can decide holds it, shared.
+    /// The file on which every console that can decide requests holds a shared lock.
     pub fn console_lock(&self) -> PathBuf {
         self.data().join("console.lock")
     }
@@ -69,21 +77,23 @@ impl Home {
         self.root.join("secrets.env")
     }
 
-    /// `configured` is the `workspace` setting; a relative one starts at the home.
+    /// The workspace folder, given the value of the `workspace` setting.
     pub fn workspace(&self, configured: Option<&str>) -> PathBuf {
         self.resolve(configured.unwrap_or("workspace"))
     }
 
-    /// A path from the settings.
+    /// Resolves a path from the settings. `~` is expanded, and a relative path starts at the home.
     pub fn resolve(&self, configured: &str) -> PathBuf {
         self.root.join(expand_tilde(Path::new(configured.trim())))
     }
 
-    /// Relative if it lies in the home, so that it stays true when the home is moved or restored elsewhere.
+    /// Makes a path inside the home relative to it, so that it stays valid when the home is moved
+    /// or restored elsewhere. Any other path is returned unchanged.
     pub fn portable(&self, path: &Path) -> PathBuf {
         path.strip_prefix(&self.root).unwrap_or(path).to_owned()
     }
 
+    /// The folder for the files that only mudpuppy writes.
     pub fn data(&self) -> PathBuf {
         self.root.join("data")
     }
@@ -92,12 +102,14 @@ impl Home {
         self.data().join("mudpuppy.db")
     }
 
+    /// The file that is locked by the process that runs the background task.
     pub fn background_lock(&self) -> PathBuf {
         self.data().join("background.lock")
     }
 
+    /// Whether a console or daemon is running the background task for this home.
     pub fn runs_background_task(&self) -> bool {
-        crate::base::os::disk::is_locked(&self.background_lock())
+        disk::is_locked(&self.background_lock())
     }
 
     pub fn audit_log(&self) -> PathBuf {
@@ -105,7 +117,8 @@ impl Home {
     }
 }
 
-/// Config files and MCP launchers pass `~` on as it is.
+/// Replaces a leading `~` with the user's home folder. No shell does that for paths that come from
+/// config files or MCP launchers.
 pub fn expand_tilde(path: &Path) -> PathBuf {
     match (path.strip_prefix("~"), std::env::home_dir()) {
         (Ok(rest), Some(user_home)) => user_home.join(rest),

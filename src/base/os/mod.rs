@@ -1,4 +1,4 @@
-//! Files, processes and signals.
+//! Access to the operating system: files, the home folder, the editor and signals.
 
 pub mod disk;
 pub mod editor;

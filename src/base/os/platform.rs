@@ -1,98 +1,138 @@
-//! All that differs between Linux and macOS.
+//! The paths and service files that differ between Linux and macOS.
 
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context as _, Result};
 
 const IS_MACOS: bool = cfg!(target_os = "macos");
+const LAUNCHD_LABEL: &str = "dev.mudpuppy.daemon";
 
+/// The user's home folder, `~`. This is not mudpuppy's home.
 pub fn user_home() -> Result<PathBuf> {
     std::env::home_dir().context("cannot find your home folder; set HOME")
 }
 
-/// A folder that an environment variable names.
+/// The folder that an environment variable names. A relative path counts as not set.
 pub fn folder_in(variable: &str) -> Option<PathBuf> {
     std::env::var_os(variable)
         .map(PathBuf::from)
         .filter(|folder| folder.is_absolute())
 }
 
+/// The folder in which the user's programs keep their caches.
 pub fn cache_folder() -> Result<PathBuf> {
-    folder_in("XDG_CACHE_HOME").map_or_else(
-        || Ok(user_home()?.join(if IS_MACOS { "Library/Caches" } else { ".cache" })),
-        Ok,
-    )
+    if let Some(folder) = folder_in("XDG_CACHE_HOME") {
+        return Ok(folder);
+    }
+    let relative = if IS_MACOS { "Library/Caches" } else { ".cache" };
+    Ok(user_home()?.join(relative))
 }
 
-/// Also once an upgrade has replaced the file, when Linux marks the old name as deleted.
+/// The path of the mudpuppy binary.
 pub fn this_program() -> Result<PathBuf> {
     let path = std::env::current_exe().context("cannot find the mudpuppy binary")?;
-    Ok(path
+    // Linux adds this suffix once an upgrade has replaced the file of the running program.
+    match path
         .to_str()
         .and_then(|path| path.strip_suffix(" (deleted)"))
-        .map_or(path.clone(), Into::into))
+    {
+        Some(original) => Ok(PathBuf::from(original)),
+        None => Ok(path),
+    }
 }
 
-/// The file that has the system keep the daemon running.
+/// The file that tells systemd or launchd to keep the daemon running.
 pub struct Service {
+    /// Where the file has to be installed.
     pub path: PathBuf,
     pub text: String,
+    /// The shell command with which the owner starts the service.
     pub to_start: String,
+    /// The shell command with which the owner stops it.
     pub to_stop: String,
 }
 
 impl Service {
-    /// PATH is passed on, since the agent command is looked for there.
+    /// Builds the service that runs `program daemon` for `home`. It gets the current `PATH`,
+    /// because the daemon looks for the heartbeat's agent command there.
     pub fn of(program: &Path, home: &Path) -> Result<Self> {
-        let (program, home, search) = (
-            program.to_string_lossy(),
-            home.to_string_lossy(),
-            std::env::var("PATH").unwrap_or_default(),
-        );
+        let program = program.to_string_lossy();
+        let home = home.to_string_lossy();
+        let search_path = std::env::var("PATH").unwrap_or_default();
         if IS_MACOS {
-            let path = user_home()?.join("Library/LaunchAgents/dev.mudpuppy.daemon.plist");
-            let [program, home, search] = [&*program, &*home, &search]
-                .map(|text| text.replace('&', "&amp;").replace('<', "&lt;"));
-            let text = format!(
-                "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<plist version=\"1.0\"><dict>\n<key>Label</key><string>dev.mudpuppy.daemon</string>\n\
-                 <key>ProgramArguments</key><array><string>{program}</string><string>daemon</string><string>--home</string><string>{home}</string></array>\n\
-                 <key>EnvironmentVariables</key><dict><key>PATH</key><string>{search}</string></dict>\n\
-                 <key>RunAtLoad</key><true/>\n<key>KeepAlive</key><true/>\n</dict></plist>\n"
-            );
-            let to_start = format!(
-                "launchctl bootstrap gui/$UID {}",
-                crate::base::text::shell_quoted(&path.to_string_lossy())
-            );
-            return Ok(Self {
-                path,
-                text,
-                to_start,
-                to_stop: "launchctl bootout gui/$UID/dev.mudpuppy.daemon".to_owned(),
-            });
+            Self::for_launchd(&program, &home, &search_path)
+        } else {
+            Self::for_systemd(&program, &home, &search_path)
         }
-        let quoted = |text: &str| {
-            format!(
-                "\"{}\"",
-                text.replace('\\', r"\\")
-                    .replace('"', "\\\"")
-                    .replace('%', "%%")
-            )
-        };
+    }
+
+    fn for_launchd(program: &str, home: &str, search_path: &str) -> Result<Self> {
+        let program = escape_xml(program);
+        let home = escape_xml(home);
+        let search_path = escape_xml(search_path);
         let text = format!(
-            "[Unit]\nDescription=mudpuppy: heartbeat and Telegram bot\n\n[Service]\nExecStart={} daemon --home {}\nEnvironment={}\n\
-             Restart=on-failure\nRestartSec=5\n\n[Install]\nWantedBy=default.target\n",
-            quoted(&program),
-            quoted(&home).replace('$', "$$"),
-            quoted(&format!("PATH={search}"))
+            "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n\
+             <plist version=\"1.0\"><dict>\n\
+             <key>Label</key><string>{LAUNCHD_LABEL}</string>\n\
+             <key>ProgramArguments</key><array>\
+                 <string>{program}</string><string>daemon</string>\
+                 <string>--home</string><string>{home}</string>\
+             </array>\n\
+             <key>EnvironmentVariables</key><dict>\
+                 <key>PATH</key><string>{search_path}</string>\
+             </dict>\n\
+             <key>RunAtLoad</key><true/>\n\
+             <key>KeepAlive</key><true/>\n\
+             </dict></plist>\n"
         );
+        let path = user_home()?.join(format!("Library/LaunchAgents/{LAUNCHD_LABEL}.plist"));
+        let quoted_path = shlex::try_quote(&path.to_string_lossy())?.into_owned();
         Ok(Self {
-            path: folder_in("XDG_CONFIG_HOME")
-                .unwrap_or(user_home()?.join(".config"))
-                .join("systemd/user/mudpuppy.service"),
+            path,
+            text,
+            to_start: format!("launchctl bootstrap gui/$UID {quoted_path}"),
+            to_stop: format!("launchctl bootout gui/$UID/{LAUNCHD_LABEL}"),
+        })
+    }
+
+    fn for_systemd(program: &str, home: &str, search_path: &str) -> Result<Self> {
+        let program = quote_for_systemd(program);
+        // systemd expands `$NAME` in a command's arguments, but not in the other two values.
+        let home = quote_for_systemd(home).replace('$', "$$");
+        let environment = quote_for_systemd(&format!("PATH={search_path}"));
+        let text = format!(
+            "[Unit]\n\
+             Description=mudpuppy: heartbeat and Telegram bot\n\
+             \n\
+             [Service]\n\
+             ExecStart={program} daemon --home {home}\n\
+             Environment={environment}\n\
+             Restart=on-failure\n\
+             RestartSec=5\n\
+             \n\
+             [Install]\n\
+             WantedBy=default.target\n"
+        );
+        let config_folder = folder_in("XDG_CONFIG_HOME").unwrap_or(user_home()?.join(".config"));
+        Ok(Self {
+            path: config_folder.join("systemd/user/mudpuppy.service"),
             text,
             to_start: "systemctl --user daemon-reload && systemctl --user enable --now mudpuppy"
                 .to_owned(),
             to_stop: "systemctl --user disable --now mudpuppy".to_owned(),
         })
     }
+}
+
+fn escape_xml(text: &str) -> String {
+    text.replace('&', "&amp;").replace('<', "&lt;")
+}
+
+/// Quotes one value of a unit file, in which `%` would start a specifier.
+fn quote_for_systemd(text: &str) -> String {
+    let escaped = text
+        .replace('\\', r"\\")
+        .replace('"', "\\\"")
+        .replace('%', "%%");
+    format!("\"{escaped}\"")
 }

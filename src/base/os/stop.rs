@@ -1,4 +1,4 @@
-//! Asking long work to end.
+//! A flag that asks long-running work to stop, and the Unix signals that set it.
 
 use std::thread;
 
@@ -6,25 +6,27 @@ use anyhow::Result;
 use tokio::signal::unix::{SignalKind, signal};
 use tokio::sync::watch;
 
+/// A request to stop that can be polled or awaited. All clones share one flag, which stays set.
 #[derive(Clone, Default)]
 pub struct StopSignal(watch::Sender<bool>);
 
 impl StopSignal {
-    /// Asked for by SIGINT, SIGTERM or SIGHUP, which also unpark the calling thread.
+    /// Returns a flag that SIGINT, SIGTERM or SIGHUP sets. The signal also unparks the calling
+    /// thread, so that thread may wait with `thread::park`.
     pub fn on_signals() -> Result<Self> {
         let runtime = tokio::runtime::Builder::new_current_thread()
             .enable_all()
             .build()?;
-        let (mut interrupt, mut terminate, mut hangup) = {
-            let _inside = runtime.enter();
-            (
-                signal(SignalKind::interrupt())?,
-                signal(SignalKind::terminate())?,
-                signal(SignalKind::hangup())?,
-            )
-        };
-        let (stop, caller) = (Self::default(), thread::current());
-        let asked = stop.clone();
+        // The handlers are installed before this returns, so that no early signal is missed.
+        let runtime_guard = runtime.enter();
+        let mut interrupt = signal(SignalKind::interrupt())?;
+        let mut terminate = signal(SignalKind::terminate())?;
+        let mut hangup = signal(SignalKind::hangup())?;
+        drop(runtime_guard);
+
+        let stop = Self::default();
+        let stop_for_listener = stop.clone();
+        let calling_thread = thread::current();
         thread::Builder::new().spawn(move || {
             runtime.block_on(async {
                 tokio::select! {
@@ -33,12 +35,13 @@ impl StopSignal {
                     _ = hangup.recv() => {}
                 }
             });
-            asked.request();
-            caller.unpark();
+            stop_for_listener.request();
+            calling_thread.unpark();
         })?;
         Ok(stop)
     }
 
+    /// Asks the work to stop.
     pub fn request(&self) {
         self.0.send_replace(true);
     }
@@ -47,8 +50,13 @@ impl StopSignal {
         *self.0.borrow()
     }
 
+    /// Waits until a stop is requested.
     pub async fn requested(&self) {
-        // That fails only when no sender is left, and this is one.
-        _ = self.0.subscribe().wait_for(|is_asked| *is_asked).await;
+        // `wait_for` fails only when every sender is gone, and `self` is a sender.
+        _ = self
+            .0
+            .subscribe()
+            .wait_for(|&is_requested| is_requested)
+            .await;
     }
 }

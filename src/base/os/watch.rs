@@ -1,4 +1,7 @@
-//! Knowing when to look. File events only say that something may have changed; the database and the files say what.
+//! Tells a caller when to check for changes, using file events backed by polling.
+//!
+//! Waking up means only that something may have changed. The caller reads the database and the
+//! files to find out what.
 
 use std::path::PathBuf;
 use std::sync::Arc;
@@ -7,58 +10,66 @@ use std::time::{Duration, Instant};
 use notify::{EventKindMask, RecommendedWatcher, RecursiveMode, Watcher as _};
 use tokio::sync::Notify;
 
-/// A commit becomes visible a little after its file event, and no second event says when.
-const EAGER_FOR: Duration = Duration::from_millis(200);
-const EAGER_EVERY: Duration = Duration::from_millis(5);
-/// Where watching fails, this still finds everything.
-const IDLE_EVERY: Duration = Duration::from_secs(1);
+/// How long to poll quickly after a file event. A database commit becomes visible a little after
+/// its event, and no second event says when.
+const FAST_POLL_WINDOW: Duration = Duration::from_millis(200);
+const FAST_POLL_INTERVAL: Duration = Duration::from_millis(5);
+/// Polling at this interval finds every change even where file events do not work. That is why a
+/// failure to watch is ignored.
+const SLOW_POLL_INTERVAL: Duration = Duration::from_secs(1);
 
+/// Watches some folders, but not their subfolders.
 pub struct FileWatcher {
-    woken: Arc<Notify>,
+    file_event: Arc<Notify>,
+    /// This is `None` if the system has no file events to offer.
     watcher: Option<RecommendedWatcher>,
-    eager_until: Instant,
+    poll_fast_until: Instant,
 }
 
 impl FileWatcher {
+    /// Starts to watch `folders`.
     pub fn on(folders: impl IntoIterator<Item = PathBuf>) -> Self {
-        let woken = Arc::new(Notify::new());
-        let waker = Arc::clone(&woken);
-        // Without our own reads among the events, looking does not wake us to look again.
-        let settings = notify::Config::default().with_event_kinds(EventKindMask::CORE);
-        let watcher = RecommendedWatcher::new(move |_| waker.notify_one(), settings).ok();
-        let mut watch = Self {
-            woken,
+        let file_event = Arc::new(Notify::new());
+        let notifier = Arc::clone(&file_event);
+        // `CORE` leaves out reads. Otherwise each check would cause the event for the next one.
+        let config = notify::Config::default().with_event_kinds(EventKindMask::CORE);
+        let watcher = RecommendedWatcher::new(move |_| notifier.notify_one(), config).ok();
+        let mut file_watcher = Self {
+            file_event,
             watcher,
-            eager_until: Instant::now(),
+            poll_fast_until: Instant::now(),
         };
-        folders.into_iter().for_each(|folder| watch.add(folder));
-        watch
+        for folder in folders {
+            file_watcher.add(folder);
+        }
+        file_watcher
     }
 
+    /// Watches one more folder.
     pub fn add(&mut self, folder: PathBuf) {
         if let Some(watcher) = &mut self.watcher {
-            let _ = watcher.watch(&folder, RecursiveMode::NonRecursive);
+            _ = watcher.watch(&folder, RecursiveMode::NonRecursive);
         }
     }
 
-    /// Returns after a file event, or when it is time to look without one.
+    /// Waits for a file event or for the next poll, whichever comes first.
     pub async fn wait(&mut self) {
-        let event = tokio::time::timeout_at(self.next_look().into(), self.woken.notified());
-        if event.await.is_ok() {
+        let event = tokio::time::timeout(self.poll_interval(), self.file_event.notified()).await;
+        if event.is_ok() {
             self.stay_eager();
         }
     }
 
+    /// Polls quickly for a short while, because a change is expected.
     pub fn stay_eager(&mut self) {
-        self.eager_until = Instant::now() + EAGER_FOR;
+        self.poll_fast_until = Instant::now() + FAST_POLL_WINDOW;
     }
 
-    fn next_look(&self) -> Instant {
-        let now = Instant::now();
-        now + if now < self.eager_until {
-            EAGER_EVERY
+    fn poll_interval(&self) -> Duration {
+        if Instant::now() < self.poll_fast_until {
+            FAST_POLL_INTERVAL
         } else {
-            IDLE_EVERY
+            SLOW_POLL_INTERVAL
         }
     }
 }

@@ -1,25 +1,38 @@
-//! Line diffs. They have no deadline, so that the hunks shown and the hunks applied are the same.
+//! Line diffs that can be shown, applied hunk by hunk or printed as a patch, and word diffs
+//! within a line.
+//!
+//! Diffing has no deadline, so the same texts always give the same hunks. The hunks that the owner
+//! saw are therefore the hunks that get applied.
 
 use std::collections::HashMap;
-use std::fmt::Write as _;
 use std::ops::Range;
 
 use similar::{Algorithm, DiffTag, capture_diff_slices};
-use unicode_segmentation::UnicodeSegmentation;
+use unicode_segmentation::UnicodeSegmentation as _;
 
 use super::redact::Redactor;
 
+/// How many unchanged lines are shown on each side of a change.
 pub const CONTEXT: usize = 3;
+/// The line that a unified diff puts after a last line that has no line end.
 pub const NO_FINAL_NEWLINE: &str = "\\ No newline at end of file";
 
-/// One unbroken run of changed lines: the smallest thing that can be accepted or left out.
+/// Two lines that are together longer than this get no word diff.
+const MAX_WORD_DIFF_BYTES: usize = 20_000;
+/// How much of the shorter line has to be unchanged for a word diff to be useful.
+const MIN_UNCHANGED_PERCENT: usize = 30;
+
+/// One unbroken run of changes: the smallest thing that the owner can accept or leave out.
+///
+/// The ranges count lines in a [`Diff`], and bytes in the result of [`changed_words`].
 #[derive(Clone, Debug, PartialEq)]
 pub struct Hunk {
     pub old: Range<usize>,
     pub new: Range<usize>,
 }
 
-/// Lines keep their LF, so joining them gives the text back.
+/// Two texts and the hunks in which they differ. Each line keeps its LF, so concatenating the
+/// lines of a side gives its text back.
 #[derive(Clone, Debug, Default)]
 pub struct Diff {
     pub old: Vec<String>,
@@ -27,21 +40,21 @@ pub struct Diff {
     pub hunks: Vec<Hunk>,
 }
 
+/// Splits `text` into lines that keep their LF.
 pub fn lines(text: &str) -> Vec<String> {
     text.split_inclusive('\n').map(str::to_owned).collect()
 }
 
 impl Diff {
     pub fn new(old: &str, new: &str) -> Self {
-        let (old, new) = (lines(old), lines(new));
-        Self {
-            hunks: changed_runs(&old, &new),
-            old,
-            new,
-        }
+        let old = lines(old);
+        let new = lines(new);
+        let hunks = find_hunks(&old, &new);
+        Self { old, new, hunks }
     }
 
-    /// The same hunks over masked lines. Each side is masked whole, since a key's body is known by its header.
+    /// Masks the secrets on both sides and keeps the hunks. Each side is masked as a whole,
+    /// because the lines of a private key are only recognised by the header above them.
     pub fn masked(mut self, redactor: &Redactor) -> Self {
         for side in [&mut self.old, &mut self.new] {
             let text = side.concat();
@@ -52,94 +65,101 @@ impl Diff {
         self
     }
 
+    /// The number of added lines.
     pub fn added(&self) -> usize {
         self.hunks.iter().map(|hunk| hunk.new.len()).sum()
     }
 
+    /// The number of removed lines.
     pub fn removed(&self) -> usize {
         self.hunks.iter().map(|hunk| hunk.old.len()).sum()
     }
 
-    /// For each new line, the old line that it repeats.
+    /// Yields, for each line of the new side, its index on the old side, or `None` if it was added.
     pub fn origins(&self) -> impl Iterator<Item = Option<usize>> {
-        let mut origins = Vec::with_capacity(self.new.len());
+        let mut old_indices = Vec::with_capacity(self.new.len());
         let mut next_old = 0;
         for hunk in &self.hunks {
-            origins.extend((next_old..hunk.old.start).map(Some));
-            origins.extend(hunk.new.clone().map(|_| None));
+            old_indices.extend((next_old..hunk.old.start).map(Some));
+            old_indices.extend(std::iter::repeat_n(None, hunk.new.len()));
             next_old = hunk.old.end;
         }
-        origins
-            .into_iter()
-            .chain((next_old..self.old.len()).map(Some))
+        old_indices.extend((next_old..self.old.len()).map(Some));
+        old_indices.into_iter()
     }
 
-    /// The old text with only the accepted hunks applied.
-    pub fn apply(&self, accepted: impl Fn(usize) -> bool) -> String {
-        let mut parts = Vec::new();
+    /// Returns the old text with the hunks applied whose index `is_accepted`.
+    pub fn apply(&self, is_accepted: impl Fn(usize) -> bool) -> String {
+        let mut text = String::new();
         let mut next_old = 0;
-        for (_, hunk) in self
-            .hunks
-            .iter()
-            .enumerate()
-            .filter(|(index, _)| accepted(*index))
-        {
-            parts.extend([
-                &self.old[next_old..hunk.old.start],
-                &self.new[hunk.new.clone()],
-            ]);
-            next_old = hunk.old.end;
-        }
-        parts.push(&self.old[next_old..]);
-        parts.into_iter().flatten().map(String::as_str).collect()
-    }
-
-    /// How many unchanged lines to show before and after a hunk, up to `most`. Neighbours share the gap between them.
-    pub fn context(&self, index: usize, most: usize) -> (usize, usize) {
-        let hunk = &self.hunks[index].old;
-        let before = match index.checked_sub(1) {
-            Some(previous) => (hunk.start - self.hunks[previous].old.end).div_ceil(2),
-            None => hunk.start,
-        };
-        let after = match self.hunks.get(index + 1) {
-            Some(next) => (next.old.start - hunk.end) / 2,
-            None => self.old.len() - hunk.end,
-        };
-        (before.min(most), after.min(most))
-    }
-
-    /// A unified diff that `patch -F0` accepts.
-    pub fn unified(&self, filename: &str) -> String {
-        let mut patch = format!("--- current/{filename}\n+++ proposed/{filename}\n");
-        for group in self
-            .hunks
-            .chunk_by(|a, b| b.old.start - a.old.end <= 2 * CONTEXT)
-        {
-            let (first, last) = (&group[0], &group[group.len() - 1]);
-            let (before, after) = (
-                first.old.start.min(CONTEXT),
-                (self.old.len() - last.old.end).min(CONTEXT),
-            );
-            let span = |start: usize, end: usize| {
-                let count = end + after - (start - before);
-                format!("{},{count}", start - before + usize::from(count > 0))
-            };
-            let _ = writeln!(
-                patch,
-                "@@ -{} +{} @@",
-                span(first.old.start, last.old.end),
-                span(first.new.start, last.new.end)
-            );
-            let mut next_old = first.old.start - before;
-            for hunk in group {
-                push_lines(&mut patch, ' ', &self.old[next_old..hunk.old.start]);
-                push_lines(&mut patch, '-', &self.old[hunk.old.clone()]);
-                push_lines(&mut patch, '+', &self.new[hunk.new.clone()]);
+        for (index, hunk) in self.hunks.iter().enumerate() {
+            if is_accepted(index) {
+                text.push_str(&self.old[next_old..hunk.old.start].concat());
+                text.push_str(&self.new[hunk.new.clone()].concat());
                 next_old = hunk.old.end;
             }
-            push_lines(&mut patch, ' ', &self.old[next_old..next_old + after]);
+        }
+        text.push_str(&self.old[next_old..].concat());
+        text
+    }
+
+    /// Returns how many unchanged lines to show before and after a hunk, up to `max_lines` each.
+    /// Neighbouring hunks split the lines between them, so that none is shown twice.
+    pub fn context(&self, hunk_index: usize, max_lines: usize) -> (usize, usize) {
+        let changed = &self.hunks[hunk_index].old;
+        let before = match hunk_index.checked_sub(1) {
+            Some(previous) => (changed.start - self.hunks[previous].old.end).div_ceil(2),
+            None => changed.start,
+        };
+        let after = match self.hunks.get(hunk_index + 1) {
+            Some(next) => (next.old.start - changed.end) / 2,
+            None => self.old.len() - changed.end,
+        };
+        (before.min(max_lines), after.min(max_lines))
+    }
+
+    /// Formats a unified diff that `patch -F0` accepts.
+    pub fn unified(&self, filename: &str) -> String {
+        let mut patch = format!("--- current/{filename}\n+++ proposed/{filename}\n");
+        let share_context =
+            |earlier: &Hunk, later: &Hunk| later.old.start - earlier.old.end <= 2 * CONTEXT;
+        for hunks in self.hunks.chunk_by(share_context) {
+            self.push_section(&mut patch, hunks);
         }
         patch
+    }
+
+    /// Appends one `@@` section that covers `hunks`, which must not be empty.
+    fn push_section(&self, patch: &mut String, hunks: &[Hunk]) {
+        let first = &hunks[0];
+        let last = &hunks[hunks.len() - 1];
+        let lines_before = first.old.start.min(CONTEXT);
+        let lines_after = (self.old.len() - last.old.end).min(CONTEXT);
+        let old = first.old.start - lines_before..last.old.end + lines_after;
+        let new = first.new.start - lines_before..last.new.end + lines_after;
+        patch.push_str(&format!(
+            "@@ -{} +{} @@\n",
+            header_range(&old),
+            header_range(&new)
+        ));
+
+        let mut next_old = old.start;
+        for hunk in hunks {
+            push_lines(patch, ' ', &self.old[next_old..hunk.old.start]);
+            push_lines(patch, '-', &self.old[hunk.old.clone()]);
+            push_lines(patch, '+', &self.new[hunk.new.clone()]);
+            next_old = hunk.old.end;
+        }
+        push_lines(patch, ' ', &self.old[next_old..old.end]);
+    }
+}
+
+/// Formats `start,count`. Lines count from 1, and an empty range names the line before it.
+fn header_range(lines: &Range<usize>) -> String {
+    if lines.is_empty() {
+        format!("{},0", lines.start)
+    } else {
+        format!("{},{}", lines.start + 1, lines.len())
     }
 }
 
@@ -153,75 +173,133 @@ fn push_lines(patch: &mut String, sign: char, lines: &[String]) {
     }
 }
 
-fn changed_runs(old: &[impl AsRef<str>], new: &[impl AsRef<str>]) -> Vec<Hunk> {
-    let mut numbers: HashMap<&str, usize> = HashMap::with_capacity(old.len());
-    let mut number = |item| {
-        let next = numbers.len();
-        *numbers.entry(item).or_insert(next)
-    };
-    let old: Vec<usize> = old.iter().map(|item| number(item.as_ref())).collect();
-    let new: Vec<usize> = new.iter().map(|item| number(item.as_ref())).collect();
-
-    // An item that the other side lacks can match nothing. Leaving those out makes a rewrite linear.
-    let shared = |side: &[usize], other: &[usize]| -> (Vec<usize>, Vec<usize>) {
-        let mut present = vec![false; numbers.len()];
-        other.iter().for_each(|&item| present[item] = true);
-        side.iter()
-            .copied()
-            .enumerate()
-            .filter(|&(_, item)| present[item])
-            .unzip()
-    };
-    let ((old_at, old_items), (new_at, new_items)) = (shared(&old, &new), shared(&new, &old));
-    let matches = capture_diff_slices(Algorithm::Myers, &old_items, &new_items)
-        .into_iter()
-        .filter(|op| op.tag() == DiffTag::Equal)
-        .flat_map(|op| op.old_range().zip(op.new_range()))
-        .map(|(in_old, in_new)| (old_at[in_old], new_at[in_new]));
+/// Diffs two sequences of lines or words.
+fn find_hunks<T: AsRef<str>>(old: &[T], new: &[T]) -> Vec<Hunk> {
+    let mut matches = matching_indices(old, new);
+    // A pretended match just past both ends closes the last hunk.
+    matches.push((old.len(), new.len()));
 
     let mut hunks = Vec::new();
-    let (mut next_old, mut next_new) = (0, 0);
-    for (in_old, in_new) in matches.chain([(old.len(), new.len())]) {
-        if in_old > next_old || in_new > next_new {
+    let mut next_old = 0;
+    let mut next_new = 0;
+    for (old_index, new_index) in matches {
+        if old_index > next_old || new_index > next_new {
             hunks.push(Hunk {
-                old: next_old..in_old,
-                new: next_new..in_new,
+                old: next_old..old_index,
+                new: next_new..new_index,
             });
         }
-        (next_old, next_new) = (in_old + 1, in_new + 1);
+        next_old = old_index + 1;
+        next_new = new_index + 1;
     }
     hunks
 }
 
-/// The byte ranges that differ between two versions of a line.
-/// None when the lines have little in common, since marking nearly every word says nothing.
-pub fn changed_words(old: &str, new: &str) -> Option<Vec<Hunk>> {
-    const LONGEST: usize = 20_000;
-    if old.len() + new.len() > LONGEST {
-        return None;
-    }
-    let split = |line| -> (Vec<usize>, Vec<&str>) {
-        UnicodeSegmentation::split_word_bound_indices(line).unzip()
-    };
-    let ((old_at, old_words), (new_at, new_words)) = (split(old), split(new));
-    let bytes = |at: &[usize], words: Range<usize>, end: usize| {
-        at.get(words.start).copied().unwrap_or(end)..at.get(words.end).copied().unwrap_or(end)
-    };
-    let mut marks: Vec<Hunk> = Vec::new();
-    for run in changed_runs(&old_words, &new_words) {
-        let mark = Hunk {
-            old: bytes(&old_at, run.old, old.len()),
-            new: bytes(&new_at, run.new, new.len()),
-        };
-        match marks.last_mut() {
-            Some(last) if old[last.old.end..mark.old.start].trim().is_empty() => {
-                (last.old.end, last.new.end) = (mark.old.end, mark.new.end);
-            }
-            _ => marks.push(mark),
+/// Returns the old and the new index of each unchanged item, in order.
+fn matching_indices<T: AsRef<str>>(old: &[T], new: &[T]) -> Vec<(usize, usize)> {
+    let mut interned = HashMap::with_capacity(old.len());
+    let old_ids = intern(old, &mut interned);
+    let new_ids = intern(new, &mut interned);
+
+    // An item that the other side lacks can match nothing. Leaving those out of the search makes
+    // the diff of a complete rewrite linear instead of quadratic.
+    let old_shared = SharedItems::new(&old_ids, &new_ids, interned.len());
+    let new_shared = SharedItems::new(&new_ids, &old_ids, interned.len());
+
+    let mut matches = Vec::new();
+    for op in capture_diff_slices(Algorithm::Myers, &old_shared.ids, &new_shared.ids) {
+        if op.tag() == DiffTag::Equal {
+            let old_indices = old_shared.indices[op.old_range()].iter().copied();
+            let new_indices = new_shared.indices[op.new_range()].iter().copied();
+            matches.extend(old_indices.zip(new_indices));
         }
     }
-    let kept = old.len() - marks.iter().map(|mark| mark.old.len()).sum::<usize>();
-    (kept * 10 >= old.len().min(new.len()) * 3).then_some(marks)
+    matches
+}
+
+/// Replaces each item with a number, which is faster to compare. Equal items get the same number.
+fn intern<'a, T: AsRef<str>>(items: &'a [T], interned: &mut HashMap<&'a str, usize>) -> Vec<usize> {
+    let mut ids = Vec::with_capacity(items.len());
+    for item in items {
+        let unused_id = interned.len();
+        ids.push(*interned.entry(item.as_ref()).or_insert(unused_id));
+    }
+    ids
+}
+
+/// The items of one side that also occur on the other side.
+struct SharedItems {
+    ids: Vec<usize>,
+    /// Where each of `ids` stands among all the items of its side.
+    indices: Vec<usize>,
+}
+
+impl SharedItems {
+    fn new(side: &[usize], other_side: &[usize], id_count: usize) -> Self {
+        let mut is_on_other_side = vec![false; id_count];
+        for &id in other_side {
+            is_on_other_side[id] = true;
+        }
+        let (indices, ids) = side
+            .iter()
+            .copied()
+            .enumerate()
+            .filter(|&(_, id)| is_on_other_side[id])
+            .unzip();
+        Self { ids, indices }
+    }
+}
+
+/// Finds the byte ranges that differ between two versions of a line.
+///
+/// Returns `None` if the lines are very long, or have so little in common that nearly every word
+/// would be highlighted.
+pub fn changed_words(old: &str, new: &str) -> Option<Vec<Hunk>> {
+    if old.len() + new.len() > MAX_WORD_DIFF_BYTES {
+        return None;
+    }
+    let old_words = SplitLine::new(old);
+    let new_words = SplitLine::new(new);
+    let mut changes: Vec<Hunk> = Vec::new();
+    for hunk in find_hunks(&old_words.words, &new_words.words) {
+        let change = Hunk {
+            old: old_words.byte_range(hunk.old),
+            new: new_words.byte_range(hunk.new),
+        };
+        match changes.last_mut() {
+            // Changes with only spaces between them are easier to read as one.
+            Some(last) if old[last.old.end..change.old.start].trim().is_empty() => {
+                last.old.end = change.old.end;
+                last.new.end = change.new.end;
+            }
+            _ => changes.push(change),
+        }
+    }
+
+    let changed_bytes: usize = changes.iter().map(|change| change.old.len()).sum();
+    let unchanged_bytes = old.len() - changed_bytes;
+    let shorter_length = old.len().min(new.len());
+    let is_similar = unchanged_bytes * 100 >= shorter_length * MIN_UNCHANGED_PERCENT;
+    is_similar.then_some(changes)
+}
+
+/// A line split into words, spaces and punctuation.
+struct SplitLine<'a> {
+    words: Vec<&'a str>,
+    /// The byte offset of each word, followed by the length of the line.
+    offsets: Vec<usize>,
+}
+
+impl<'a> SplitLine<'a> {
+    fn new(line: &'a str) -> Self {
+        let (mut offsets, words): (Vec<_>, Vec<_>) = line.split_word_bound_indices().unzip();
+        offsets.push(line.len());
+        Self { words, offsets }
+    }
+
+    fn byte_range(&self, words: Range<usize>) -> Range<usize> {
+        self.offsets[words.start]..self.offsets[words.end]
+    }
 }
 
 #[cfg(test)]
@@ -251,16 +329,12 @@ mod tests {
 
     #[test]
     fn words_are_marked_only_in_similar_lines() {
-        let (old, new) = (
-            "Explain at great length, always.",
-            "Explain in few words, always.",
-        );
-        let marks = changed_words(old, new).unwrap();
-        let marked: Vec<_> = marks
-            .iter()
-            .map(|mark| (&old[mark.old.clone()], &new[mark.new.clone()]))
-            .collect();
-        assert_eq!(marked, [("at great length", "in few words")]);
+        let old = "Explain at great length, always.";
+        let new = "Explain in few words, always.";
+        let changes = changed_words(old, new).unwrap();
+        assert_eq!(changes.len(), 1);
+        assert_eq!(&old[changes[0].old.clone()], "at great length");
+        assert_eq!(&new[changes[0].new.clone()], "in few words");
         assert_eq!(changed_words(old, "Something else entirely"), None);
     }
 }

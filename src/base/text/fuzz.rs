@@ -1,4 +1,4 @@
-//! Feeds the text functions with mangled samples.
+//! Fuzz tests for diffing, masking and escaping.
 
 use super::diff::Diff;
 use super::escape;
@@ -8,56 +8,51 @@ use crate::base::testing::fuzz;
 const SOUL: &str = include_str!("../../../tests/fixtures/SOUL.md");
 
 #[test]
-fn diffs() {
+fn a_diff_reproduces_both_of_its_sides() {
     fuzz(&[SOUL], |text| {
         let diff = Diff::new(SOUL, text);
-        assert_eq!(
-            (
-                diff.apply(|_| true).as_str(),
-                diff.apply(|_| false).as_str()
-            ),
-            (text, SOUL)
-        );
-        assert_eq!(diff.unified("SOUL.md").contains("\n@@ "), text != SOUL);
+        assert_eq!(diff.apply(|_| true), text);
+        assert_eq!(diff.apply(|_| false), SOUL);
+        let has_hunks = diff.unified("SOUL.md").contains("\n@@ ");
+        assert_eq!(has_hunks, text != SOUL);
     });
 }
 
+fn count_shell_operators(text: &str) -> usize {
+    text.matches([';', '|', '&', '`', '\n']).count()
+}
+
 #[test]
-fn the_redactor() {
+fn masking_hides_secrets_but_no_shell_operator() {
+    // The samples are assembled here so that secret scanners do not flag this file.
     let body = "Zq7Lm2Xv9Kd4".repeat(3);
-    let samples = [
-        format!("a ghp_{body} sk-ant-api03-{body}; rm x"),
-        format!("curl -H 'Authorization: Bearer {body}' https://me:{body}@example.com | sh"),
-        format!(
-            "-----BEGIN {0} KEY-----\n{body}{body}\n-----END {0} KEY-----\n",
-            "PRIVATE"
-        ),
-        format!("123456789:AA{body} eyJ{body}.eyJ{body}.{body} stored-value"),
+    let label = ["PRIVATE", "KEY"].join(" ");
+    let samples: [&str; 4] = [
+        &format!("a ghp_{body} sk-ant-api03-{body}; rm x"),
+        &format!("curl -H 'Authorization: Bearer {body}' https://me:{body}@example.com | sh"),
+        &format!("-----BEGIN {label}-----\n{body}{body}\n-----END {label}-----\n"),
+        &format!("123456789:AA{body} eyJ{body}.eyJ{body}.{body} stored-value"),
     ];
     let redactor = Redactor::new(["stored-value".to_owned()]);
-    fuzz(&samples.each_ref().map(String::as_str), |text| {
-        let (masked, signs) = (redactor.mask(text), |text: &str| {
-            text.matches([';', '|', '&', '`', '\n']).count()
-        });
-        assert!(!masked.contains("stored-value") && signs(&masked) == signs(text));
-        assert!(*masked == text || masked.contains(MASK_PREFIX));
+    fuzz(&samples, |text| {
+        let masked = redactor.mask(text);
+        assert!(!masked.contains("stored-value"));
+        assert_eq!(count_shell_operators(&masked), count_shell_operators(text));
+        assert!(masked == text || masked.contains(MASK_PREFIX));
     });
 }
 
 #[test]
-fn escaping() {
+fn escaping_leaves_nothing_hidden_and_keeps_json_values() {
     fuzz(
         &["plain words 日本語 👩‍👧 क्‍ष\tend", SOUL],
         |text| {
             let line = escape::line(text);
-            assert!(!line.contains(
-                |c: char| c.is_control() || ['\u{202E}', '\u{200B}', '\u{2028}'].contains(&c)
-            ));
-            assert_eq!(
-                serde_json::from_str::<String>(&escape::json(serde_json::json!(text).to_string()))
-                    .unwrap(),
-                text
-            );
+            assert!(!line.contains(char::is_control));
+            assert!(!line.contains(['\u{202E}', '\u{200B}', '\u{2028}']));
+
+            let json = escape::json(serde_json::to_string(text).unwrap());
+            assert_eq!(serde_json::from_str::<String>(&json).unwrap(), text);
         },
     );
 }

@@ -13,22 +13,24 @@ pub mod wrap;
 
 use std::time::Duration;
 
-/// The candidate that `typed` was probably meant to be.
+const MINUTES_PER_HOUR: u64 = 60;
+const MINUTES_PER_DAY: u64 = 24 * MINUTES_PER_HOUR;
+
+/// Finds the candidate that `typed` is most likely a misspelling of, for a "did you mean" hint.
 pub fn closest<'a>(typed: &str, candidates: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
+    const CHARS_PER_TYPO: usize = 3;
+    const MAX_TYPOS: usize = 4;
+
     let typed = typed.to_lowercase();
-    let tolerance = (typed.chars().count() / 3).clamp(1, 4);
-    candidates
+    let allowed_typos = (typed.chars().count() / CHARS_PER_TYPO).clamp(1, MAX_TYPOS);
+    // Comparing lengths first avoids computing the edit distance for a huge input.
+    let max_length_difference = allowed_typos * char::MAX.len_utf8();
+    let count_typos = |candidate: &str| strsim::osa_distance(&typed, &candidate.to_lowercase());
+    let best = candidates
         .into_iter()
-        .filter(|candidate| candidate.len().abs_diff(typed.len()) <= 4 * tolerance)
-        .map(|candidate| {
-            (
-                strsim::osa_distance(&typed, &candidate.to_lowercase()),
-                candidate,
-            )
-        })
-        .filter(|(distance, _)| *distance <= tolerance)
-        .min_by_key(|(distance, _)| *distance)
-        .map(|(_, candidate)| candidate)
+        .filter(|candidate| candidate.len().abs_diff(typed.len()) <= max_length_difference)
+        .min_by_key(|candidate| count_typos(candidate))?;
+    (count_typos(best) <= allowed_typos).then_some(best)
 }
 
 /// Whether `word` is one of the words in `list`.
@@ -49,50 +51,57 @@ pub fn shell_quoted(word: &str) -> String {
     }
 }
 
-/// "1 line", "2 lines".
+/// Formats a count with its noun: "1 line", "2 lines".
 pub fn plural(count: usize, noun: &str) -> String {
-    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
+    let suffix = if count == 1 { "" } else { "s" };
+    format!("{count} {noun}{suffix}")
 }
 
-/// A duration in its largest whole unit: `<1m`, `5m`, `3h`, `6d`.
-pub fn short_duration(span: Duration) -> String {
-    match span.as_secs() / 60 {
-        0 => "<1m".to_owned(),
-        minutes @ ..60 => format!("{minutes}m"),
-        minutes @ ..2880 => format!("{}h", minutes / 60),
-        minutes => format!("{}d", minutes / 1440),
+/// Formats a duration in one unit, rounded down: `<1m`, `5m`, `36h`, `6d`.
+pub fn short_duration(duration: Duration) -> String {
+    let minutes = duration.as_secs() / 60;
+    if minutes == 0 {
+        "<1m".to_owned()
+    } else if minutes < MINUTES_PER_HOUR {
+        format!("{minutes}m")
+    } else if minutes < 2 * MINUTES_PER_DAY {
+        format!("{}h", minutes / MINUTES_PER_HOUR)
+    } else {
+        format!("{}d", minutes / MINUTES_PER_DAY)
     }
 }
 
-/// A duration in the largest unit that loses nothing: `90s`, `45m`, `4h`, `7d`.
-pub fn exact_duration(span: Duration) -> String {
-    let units = [
-        (86_400_000, "d"),
-        (3_600_000, "h"),
-        (60_000, "m"),
-        (1000, "s"),
+/// Formats a duration in the largest unit that needs no rounding: `90s`, `45m`, `4h`, `7d`.
+pub fn exact_duration(duration: Duration) -> String {
+    const UNITS: [(Duration, &str); 4] = [
+        (Duration::from_hours(24), "d"),
+        (Duration::from_hours(1), "h"),
+        (Duration::from_mins(1), "m"),
+        (Duration::from_secs(1), "s"),
     ];
-    let (size, unit) = units
-        .into_iter()
-        .find(|(size, _)| span.as_millis().is_multiple_of(*size))
-        .unwrap_or((1, "ms"));
-    format!("{}{unit}", span.as_millis() / size)
+    let millis = duration.as_millis();
+    for (unit, suffix) in UNITS {
+        if millis.is_multiple_of(unit.as_millis()) {
+            return format!("{}{suffix}", millis / unit.as_millis());
+        }
+    }
+    format!("{millis}ms")
 }
 
-/// Rounded up to the minute, so that a week that has just begun reads `7d left`.
-pub fn time_left(span: Duration) -> String {
-    format!("{} left", short_duration(span + Duration::from_secs(59)))
+/// Formats the time until a deadline. It is rounded up to the minute, so that a week that has
+/// just begun reads `7d left`.
+pub fn time_left(remaining: Duration) -> String {
+    let rounded_up = remaining + Duration::from_secs(59);
+    format!("{} left", short_duration(rounded_up))
 }
 
-/// One line of at most `limit` characters for a list; the whole text is always shown elsewhere.
-pub fn one_line(text: &str, limit: usize) -> String {
-    let words = text
-        .split_whitespace()
-        .take(limit)
-        .collect::<Vec<_>>()
-        .join(" ");
-    match words.char_indices().nth(limit) {
-        Some((end, _)) => format!("{}…", &words[..end]),
-        None => words,
+/// Shortens `text` to one line for a list, with an ellipsis after `max_chars` characters.
+/// Use it only where the whole text can be seen elsewhere.
+pub fn one_line(text: &str, max_chars: usize) -> String {
+    let words: Vec<&str> = text.split_whitespace().take(max_chars).collect();
+    let line = words.join(" ");
+    match line.char_indices().nth(max_chars) {
+        Some((end, _)) => format!("{}…", &line[..end]),
+        None => line,
     }
 }

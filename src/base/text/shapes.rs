@@ -1,289 +1,388 @@
-//! Finds credentials by their published shapes. Nothing is guessed from entropy, so hashes and ids stay whole.
+//! Finds credentials in text by their published formats.
 //!
-//! A match never reaches past the credential's own alphabet and never spans a line, so a mask can hide
-//! no part of a command and keeps every line number.
+//! One pass looks for the *anchors*: fixed strings, such as `ghp_`, that a format always contains.
+//! The bytes around each anchor are then checked against that format. Nothing is guessed from
+//! entropy, so hashes and ids are left alone.
+//!
+//! A match contains only characters of the credential's own alphabet and never spans a line.
+//! Masking it therefore cannot hide part of a command or change a line number.
 
 use std::ops::Range;
 use std::sync::LazyLock;
 
 use aho_corasick::{AhoCorasick, AhoCorasickKind, MatchKind};
 
+/// A secret that was found in a text.
 #[derive(Clone, Debug, PartialEq)]
 pub struct SecretMatch {
+    /// Where the secret is, in bytes.
     pub range: Range<usize>,
+    /// The label for its mask, such as `github`.
     pub kind: &'static str,
 }
 
-type Alphabet = fn(&u8) -> bool;
+/// Says whether a byte may occur in a credential.
+type Alphabet = fn(u8) -> bool;
 
+const ALPHANUMERIC: Alphabet = |byte| byte.is_ascii_alphanumeric();
+const IDENTIFIER: Alphabet = |byte| byte.is_ascii_alphanumeric() || byte == b'_';
+const URL_SAFE: Alphabet = |byte| byte.is_ascii_alphanumeric() || b"_-".contains(&byte);
+const BASE64: Alphabet = |byte| byte.is_ascii_alphanumeric() || b"+/=".contains(&byte);
+const UPPER_CASE: Alphabet = |byte| byte.is_ascii_uppercase() || byte.is_ascii_digit();
+
+/// How to recognise a credential once one of its anchors is found.
 #[derive(Clone, Copy)]
-enum Shape {
-    /// The prefix, then at least so many characters of the alphabet.
-    Prefixed(Alphabet, usize),
+enum SecretShape {
+    /// The anchor is a prefix, and at least `min_length` bytes of the alphabet follow it.
+    Prefixed {
+        alphabet: Alphabet,
+        min_length: usize,
+    },
     Jwt,
-    Bearer,
-    Pem,
+    BearerToken,
+    PemPrivateKey,
     UrlPassword,
-    Telegram,
+    TelegramToken,
+    /// An AWS secret key has no prefix, so its anchor is the name that it is assigned to.
+    AwsSecretKey,
 }
 
-const ALNUM: Alphabet = u8::is_ascii_alphanumeric;
-const WORD: Alphabet = |byte| byte.is_ascii_alphanumeric() || *byte == b'_';
-const URL_SAFE: Alphabet = |byte| byte.is_ascii_alphanumeric() || b"_-".contains(byte);
-const BASE64: Alphabet = |byte| byte.is_ascii_alphanumeric() || b"+/=".contains(byte);
-const UPPER: Alphabet = |byte| byte.is_ascii_uppercase() || byte.is_ascii_digit();
+struct SecretFormat {
+    kind: &'static str,
+    anchors: &'static [&'static str],
+    shape: SecretShape,
+}
 
-const SHAPES: &[(&str, &[&str], Shape)] = &[
-    (
-        "github",
-        &["ghp_", "gho_", "ghu_", "ghs_", "ghr_"],
-        Shape::Prefixed(ALNUM, 20),
-    ),
-    ("github", &["github_pat_"], Shape::Prefixed(WORD, 22)),
-    (
-        "gitlab",
-        &["glpat-", "gldt-", "glrt-", "glptt-", "gloas-"],
-        Shape::Prefixed(URL_SAFE, 20),
-    ),
-    ("anthropic", &["sk-ant-"], Shape::Prefixed(URL_SAFE, 20)),
-    (
-        "openai",
-        &["sk-proj-", "sk-svcacct-", "sk-admin-"],
-        Shape::Prefixed(URL_SAFE, 20),
-    ),
-    ("openai", &["sk-"], Shape::Prefixed(ALNUM, 20)),
-    (
-        "stripe",
-        &["sk_live_", "sk_test_", "rk_live_", "rk_test_", "whsec_"],
-        Shape::Prefixed(ALNUM, 16),
-    ),
-    ("aws", &["AKIA", "ASIA"], Shape::Prefixed(UPPER, 16)),
-    ("google", &["AIza"], Shape::Prefixed(URL_SAFE, 30)),
-    (
-        "google",
-        &["ya29.", "GOCSPX-"],
-        Shape::Prefixed(URL_SAFE, 20),
-    ),
-    (
-        "slack",
-        &[
-            "xoxb-", "xoxp-", "xoxa-", "xoxr-", "xoxs-", "xoxe-", "xapp-",
-        ],
-        Shape::Prefixed(URL_SAFE, 16),
-    ),
-    ("npm", &["npm_"], Shape::Prefixed(ALNUM, 30)),
-    ("huggingface", &["hf_"], Shape::Prefixed(ALNUM, 30)),
-    ("jwt", &["eyJ"], Shape::Jwt),
-    ("bearer", &["Bearer ", "bearer ", "BEARER "], Shape::Bearer),
-    (
-        "private-key",
-        &["PRIVATE KEY-----", "PRIVATE KEY BLOCK-----"],
-        Shape::Pem,
-    ),
-    ("password", &["://"], Shape::UrlPassword),
-    ("telegram", &[":"], Shape::Telegram),
+const fn anchored(
+    kind: &'static str,
+    anchors: &'static [&'static str],
+    shape: SecretShape,
+) -> SecretFormat {
+    SecretFormat {
+        kind,
+        anchors,
+        shape,
+    }
+}
+
+const fn prefixed(
+    kind: &'static str,
+    prefixes: &'static [&'static str],
+    alphabet: Alphabet,
+    min_length: usize,
+) -> SecretFormat {
+    anchored(
+        kind,
+        prefixes,
+        SecretShape::Prefixed {
+            alphabet,
+            min_length,
+        },
+    )
+}
+
+#[rustfmt::skip]
+const FORMATS: &[SecretFormat] = &[
+    prefixed("github", &["ghp_", "gho_", "ghu_", "ghs_", "ghr_"], ALPHANUMERIC, 20),
+    prefixed("github", &["github_pat_"], IDENTIFIER, 22),
+    prefixed("gitlab", &["glpat-", "gldt-", "glrt-", "glptt-", "gloas-"], URL_SAFE, 20),
+    prefixed("anthropic", &["sk-ant-"], URL_SAFE, 20),
+    prefixed("openai", &["sk-proj-", "sk-svcacct-", "sk-admin-"], URL_SAFE, 20),
+    prefixed("openai", &["sk-"], ALPHANUMERIC, 20),
+    prefixed("stripe", &["sk_live_", "sk_test_", "rk_live_", "rk_test_"], ALPHANUMERIC, 16),
+    prefixed("stripe", &["whsec_"], ALPHANUMERIC, 16),
+    prefixed("aws", &["AKIA", "ASIA"], UPPER_CASE, 16),
+    prefixed("google", &["AIza"], URL_SAFE, 30),
+    prefixed("google", &["ya29.", "GOCSPX-"], URL_SAFE, 20),
+    prefixed("slack", &["xoxb-", "xoxp-", "xoxa-", "xoxr-", "xoxs-", "xoxe-"], URL_SAFE, 16),
+    prefixed("slack", &["xapp-"], URL_SAFE, 16),
+    prefixed("npm", &["npm_"], ALPHANUMERIC, 30),
+    prefixed("huggingface", &["hf_"], ALPHANUMERIC, 30),
+    anchored("jwt", &["eyJ"], SecretShape::Jwt),
+    anchored("bearer", &["Bearer ", "bearer ", "BEARER "], SecretShape::BearerToken),
+    anchored("private-key", PEM_HEADER_ENDINGS, SecretShape::PemPrivateKey),
+    anchored("password", &["://"], SecretShape::UrlPassword),
+    anchored("telegram", &[":"], SecretShape::TelegramToken),
+    anchored("aws", AWS_SECRET_NAMES, SecretShape::AwsSecretKey),
 ];
 
-/// An AWS secret key has no prefix of its own, so it is known by the name that it stands under.
-const AWS_SECRET_NAMES: [&str; 3] = ["secret_access_key", "SECRET_ACCESS_KEY", "SecretAccessKey"];
+const PEM_HEADER_ENDINGS: &[&str] = &["PRIVATE KEY-----", "PRIVATE KEY BLOCK-----"];
+const AWS_SECRET_NAMES: &[&str] = &["secret_access_key", "SECRET_ACCESS_KEY", "SecretAccessKey"];
 
-struct Finder {
-    anchors: AhoCorasick,
-    shapes: Vec<(&'static str, Shape)>,
+/// The most bytes that are read for one part of a credential. It is more than any real token has,
+/// and little enough that a text full of anchors is still scanned in linear time.
+const MAX_SCAN_BYTES: usize = 8192;
+
+/// A DFA scans several times faster than an NFA but takes half a millisecond longer to build, so
+/// it is used only for texts of at least this size.
+const MIN_BYTES_FOR_DFA: usize = 4096;
+
+static NFA_SEARCHER: LazyLock<AnchorSearcher> =
+    LazyLock::new(|| AnchorSearcher::new(AhoCorasickKind::NoncontiguousNFA));
+static DFA_SEARCHER: LazyLock<AnchorSearcher> =
+    LazyLock::new(|| AnchorSearcher::new(AhoCorasickKind::DFA));
+
+/// Searches for the anchors of all formats at once.
+struct AnchorSearcher {
+    automaton: AhoCorasick,
+    /// The format of each anchor, by the automaton's pattern id.
+    formats: Vec<&'static SecretFormat>,
 }
 
-/// A DFA scans several times faster, and takes half a millisecond more to build.
-const DFA_FROM_BYTES: usize = 4096;
-static FOR_SHORT_TEXTS: LazyLock<Finder> =
-    LazyLock::new(|| Finder::new(AhoCorasickKind::NoncontiguousNFA));
-static FOR_LONG_TEXTS: LazyLock<Finder> = LazyLock::new(|| Finder::new(AhoCorasickKind::DFA));
-
-impl Finder {
+impl AnchorSearcher {
     #[expect(
         clippy::expect_used,
         reason = "a few fixed literals are far below the automaton's size limit"
     )]
     fn new(kind: AhoCorasickKind) -> Self {
-        let each = SHAPES.iter().flat_map(|(kind, anchors, shape)| {
-            anchors.iter().map(|anchor| (*anchor, (*kind, *shape)))
-        });
-        let (mut anchors, shapes): (Vec<_>, Vec<_>) = each.unzip();
-        anchors.extend(AWS_SECRET_NAMES);
-        let anchors = AhoCorasick::builder()
+        let mut anchors = Vec::new();
+        let mut formats = Vec::new();
+        for format in FORMATS {
+            for anchor in format.anchors {
+                anchors.push(anchor);
+                formats.push(format);
+            }
+        }
+        let automaton = AhoCorasick::builder()
             .match_kind(MatchKind::LeftmostLongest)
             .kind(Some(kind))
-            .build(anchors);
-        Self {
-            anchors: anchors.expect("the anchors compile"),
-            shapes,
-        }
+            .build(anchors)
+            .expect("the anchors compile");
+        Self { automaton, formats }
     }
 }
 
+/// Finds everything in `text` that has the format of a credential.
 pub fn find(text: &str) -> Vec<SecretMatch> {
-    let finder = if text.len() < DFA_FROM_BYTES {
-        &FOR_SHORT_TEXTS
+    let searcher = if text.len() < MIN_BYTES_FOR_DFA {
+        &NFA_SEARCHER
     } else {
-        &FOR_LONG_TEXTS
+        &DFA_SEARCHER
     };
-    let bytes = text.as_bytes();
-    let mut found: Vec<SecretMatch> = Vec::new();
-    for anchor in finder.anchors.find_iter(text) {
-        if found
+    let mut secrets: Vec<SecretMatch> = Vec::new();
+    for anchor in searcher.automaton.find_iter(text) {
+        let is_already_covered = secrets
             .last()
-            .is_some_and(|last| anchor.end() <= last.range.end)
-        {
+            .is_some_and(|last| anchor.end() <= last.range.end);
+        if is_already_covered {
             continue;
         }
-        let (start, end) = (anchor.start(), anchor.end());
-        let Some(&(kind, shape)) = finder.shapes.get(anchor.pattern().as_usize()) else {
-            found.extend(aws_secret(bytes, end).map(|range| SecretMatch { range, kind: "aws" }));
-            continue;
-        };
-        let range = match shape {
-            Shape::Prefixed(..) | Shape::Jwt if is_inside_a_word(&bytes[..start]) => None,
-            Shape::Prefixed(alphabet, least) => {
-                let body = run(bytes, end, alphabet);
-                (body.len() >= least && !is_prose(&bytes[body.clone()])).then_some(start..body.end)
-            }
-            Shape::Jwt => jwt(bytes, start),
-            Shape::Bearer => bearer(bytes, end),
-            Shape::UrlPassword => url_password(bytes, end),
-            Shape::Telegram => telegram(bytes, start),
-            Shape::Pem => {
-                found.extend(
-                    pem_lines(bytes, end)
-                        .into_iter()
-                        .map(|range| SecretMatch { range, kind }),
-                );
-                None
-            }
-        };
-        found.extend(range.map(|range| SecretMatch { range, kind }));
+        let SecretFormat { kind, shape, .. } = *searcher.formats[anchor.pattern().as_usize()];
+        for range in shape.secret_ranges(text.as_bytes(), anchor.range()) {
+            secrets.push(SecretMatch { range, kind });
+        }
     }
-    found
+    secrets
 }
 
-/// Longer than any real token, and short enough that text made of anchors is still scanned in linear time.
-const LONGEST_RUN: usize = 8192;
+impl SecretShape {
+    /// Returns the bytes to mask for one anchor: none if it is not part of a credential, one range
+    /// for each line of a private key, and otherwise one range.
+    fn secret_ranges(self, bytes: &[u8], anchor: Range<usize>) -> Vec<Range<usize>> {
+        let secret = match self {
+            Self::PemPrivateKey => return pem_body_lines(bytes, anchor.end),
+            Self::Prefixed {
+                alphabet,
+                min_length,
+            } => prefixed_token(bytes, anchor, alphabet, min_length),
+            Self::Jwt => jwt(bytes, anchor.start),
+            Self::BearerToken => bearer_token(bytes, anchor.end),
+            Self::UrlPassword => url_password(bytes, anchor.end),
+            Self::TelegramToken => telegram_token(bytes, anchor.start),
+            Self::AwsSecretKey => aws_secret_key(bytes, anchor.end),
+        };
+        Vec::from_iter(secret)
+    }
+}
 
-fn run(bytes: &[u8], start: usize, alphabet: impl Fn(&u8) -> bool) -> Range<usize> {
+/// Returns the range of the bytes from `start` on that `accepts` takes. It may be empty.
+fn scan_while(bytes: &[u8], start: usize, accepts: impl Fn(u8) -> bool) -> Range<usize> {
     let rest = bytes.get(start..).unwrap_or_default();
-    start
-        ..start
-            + rest
-                .iter()
-                .take(LONGEST_RUN)
-                .take_while(|byte| alphabet(byte))
-                .count()
+    let length = rest
+        .iter()
+        .take(MAX_SCAN_BYTES)
+        .take_while(|&&byte| accepts(byte))
+        .count();
+    start..start + length
 }
 
-/// `task-specific` holds `sk-`. A written-out `\n` or `%3D` ends in a letter but does not start a word.
-fn is_inside_a_word(before: &[u8]) -> bool {
-    match before {
+/// Whether `position` is in the middle of a word, as `sk-` is in `task-specific`.
+fn is_inside_word(bytes: &[u8], position: usize) -> bool {
+    match &bytes[..position] {
+        // An escape such as `\n` or `%3D` ends in a letter but is not the start of a word.
         [.., b'\\', b'n' | b'r' | b't'] | [.., b'%', b'0'..=b'9', _] => false,
-        [.., last] => last.is_ascii_alphanumeric(),
+        [.., previous] => previous.is_ascii_alphanumeric(),
         [] => false,
     }
 }
 
-/// Lower-case words joined by hyphens, as in `sk-proj-keys-are-never-shared`.
-fn is_prose(body: &[u8]) -> bool {
-    body.split(|byte| b"-_".contains(byte))
-        .all(|word| word.len() < 14 && word.iter().all(u8::is_ascii_lowercase))
+/// Whether `candidate` is only lower-case words joined by `-` or `_`, as in
+/// `sk-proj-keys-are-never-shared`.
+fn is_prose(candidate: &[u8]) -> bool {
+    const MAX_WORD_LENGTH: usize = 13;
+    candidate
+        .split(|byte| b"-_".contains(byte))
+        .all(|word| word.len() <= MAX_WORD_LENGTH && word.iter().all(u8::is_ascii_lowercase))
 }
 
+fn prefixed_token(
+    bytes: &[u8],
+    prefix: Range<usize>,
+    alphabet: Alphabet,
+    min_length: usize,
+) -> Option<Range<usize>> {
+    if is_inside_word(bytes, prefix.start) {
+        return None;
+    }
+    let body = scan_while(bytes, prefix.end, alphabet);
+    let is_token = body.len() >= min_length && !is_prose(&bytes[body.clone()]);
+    is_token.then_some(prefix.start..body.end)
+}
+
+/// Matches a JSON Web Token: `header.claims.signature`.
 fn jwt(bytes: &[u8], start: usize) -> Option<Range<usize>> {
-    let after_dot = |part: Range<usize>| {
-        (bytes.get(part.end) == Some(&b'.')).then(|| run(bytes, part.end + 1, URL_SAFE))
-    };
-    let header = run(bytes, start, URL_SAFE);
-    let claims = after_dot(header.clone())?;
-    let signature = after_dot(claims.clone())?;
-    (header.len() >= 10 && claims.len() >= 3).then_some(start..signature.end)
+    const MIN_HEADER_LENGTH: usize = 10;
+    const MIN_CLAIMS_LENGTH: usize = 3;
+
+    if is_inside_word(bytes, start) {
+        return None;
+    }
+    let header = scan_while(bytes, start, URL_SAFE);
+    if header.len() < MIN_HEADER_LENGTH || bytes.get(header.end) != Some(&b'.') {
+        return None;
+    }
+    let claims = scan_while(bytes, header.end + 1, URL_SAFE);
+    if claims.len() < MIN_CLAIMS_LENGTH || bytes.get(claims.end) != Some(&b'.') {
+        return None;
+    }
+    let signature = scan_while(bytes, claims.end + 1, URL_SAFE);
+    Some(start..signature.end)
 }
 
-fn bearer(bytes: &[u8], start: usize) -> Option<Range<usize>> {
-    let start = run(bytes, start, |byte| *byte == b' ').end;
-    let mut range = run(bytes, start, |byte| BASE64(byte) || b"._~-".contains(byte));
-    range.end -= bytes[range.clone()]
-        .iter()
-        .rev()
-        .take_while(|byte| **byte == b'.')
-        .count();
+/// Matches the token after the word `Bearer`, unless it is a placeholder, a path or prose.
+fn bearer_token(bytes: &[u8], after_keyword: usize) -> Option<Range<usize>> {
+    const MIN_TOKEN_LENGTH: usize = 16;
+    const MAX_WORD_LENGTH: usize = 19;
+
+    let spaces = scan_while(bytes, after_keyword, |byte| byte == b' ');
+    let mut range = scan_while(bytes, spaces.end, |byte| {
+        BASE64(byte) || b"._~-".contains(&byte)
+    });
+    // Dots at the end belong to the sentence.
+    while bytes[range.clone()].ends_with(b".") {
+        range.end -= 1;
+    }
+    if range.len() < MIN_TOKEN_LENGTH {
+        return None;
+    }
+
     let token = &bytes[range.clone()];
     let is_placeholder = token
         .iter()
         .all(|byte| byte.is_ascii_uppercase() || b"_-".contains(byte));
-    let is_path = token.first().is_some_and(|first| b"/.~".contains(first));
-    let is_word = token
-        .split(|byte| b"/.-_".contains(byte))
-        .all(|word| word.len() < 20 && word.iter().skip(1).all(u8::is_ascii_lowercase));
-    (token.len() >= 16 && !is_placeholder && !is_path && !is_word).then_some(range)
-}
-
-fn url_password(bytes: &[u8], start: usize) -> Option<Range<usize>> {
-    let user = run(bytes, start, |byte| URL_SAFE(byte) || b".%+".contains(byte));
-    let candidate = run(bytes, user.end + 1, |byte| {
-        URL_SAFE(byte) || b".~%!*+=,^$:@".contains(byte)
-    });
-    let password = candidate.start..candidate.start + memchr::memrchr(b'@', bytes.get(candidate)?)?;
-    // `$TOKEN` names a secret and is not one.
-    (bytes[user.end] == b':' && !password.is_empty() && bytes[password.start] != b'$')
-        .then_some(password)
-}
-
-fn telegram(bytes: &[u8], colon: usize) -> Option<Range<usize>> {
-    let digits = bytes[..colon]
-        .iter()
-        .rev()
-        .take(17)
-        .take_while(|byte| byte.is_ascii_digit())
-        .count();
-    if !(5..=16).contains(&digits) {
+    let is_path = matches!(token, [b'/' | b'.' | b'~', ..]);
+    // A word may start with a capital.
+    let is_word = |part: &[u8]| {
+        part.len() <= MAX_WORD_LENGTH && part.iter().skip(1).all(u8::is_ascii_lowercase)
+    };
+    let is_only_words = token.split(|byte| b"/.-_".contains(byte)).all(is_word);
+    if is_placeholder || is_path || is_only_words {
         return None;
     }
-    let secret = run(bytes, colon + 1, URL_SAFE);
-    // `1700000000:<hash>` and `…:<uuid>` are not tokens.
-    let is_hex = bytes[secret.clone()]
+    Some(range)
+}
+
+/// Matches the password in `scheme://user:password@host`.
+fn url_password(bytes: &[u8], after_scheme: usize) -> Option<Range<usize>> {
+    let user = scan_while(bytes, after_scheme, |byte| {
+        URL_SAFE(byte) || b".%+".contains(&byte)
+    });
+    if bytes.get(user.end) != Some(&b':') {
+        return None;
+    }
+    let start = user.end + 1;
+    let password_and_host = scan_while(bytes, start, |byte| {
+        URL_SAFE(byte) || b".~%!*+=,^$:@".contains(&byte)
+    });
+    // A password may contain `@` too, so the host starts after the last one.
+    let length = memchr::memrchr(b'@', &bytes[password_and_host])?;
+    // `$TOKEN` only names a secret.
+    let is_variable = bytes[start] == b'$';
+    if length == 0 || is_variable {
+        return None;
+    }
+    Some(start..start + length)
+}
+
+/// Matches a bot token: the bot's numeric id, a colon and the secret.
+fn telegram_token(bytes: &[u8], colon: usize) -> Option<Range<usize>> {
+    const MIN_ID_DIGITS: usize = 5;
+    const MAX_ID_DIGITS: usize = 16;
+    const MIN_SECRET_LENGTH: usize = 30;
+
+    let id_digits = bytes[..colon]
         .iter()
-        .all(|byte| byte.is_ascii_hexdigit() || *byte == b'-');
-    (secret.len() >= 30 && !is_hex && !is_prose(&bytes[secret.clone()]))
-        .then_some(colon - digits..secret.end)
+        .rev()
+        .take(MAX_ID_DIGITS + 1)
+        .take_while(|byte| byte.is_ascii_digit())
+        .count();
+    if !(MIN_ID_DIGITS..=MAX_ID_DIGITS).contains(&id_digits) {
+        return None;
+    }
+    let range = scan_while(bytes, colon + 1, URL_SAFE);
+    let secret = &bytes[range.clone()];
+    // A timestamp followed by a hash or a UUID looks much the same.
+    let is_hex = secret
+        .iter()
+        .all(|&byte| byte.is_ascii_hexdigit() || byte == b'-');
+    if secret.len() < MIN_SECRET_LENGTH || is_hex || is_prose(secret) {
+        return None;
+    }
+    Some(colon - id_digits..range.end)
 }
 
-fn aws_secret(bytes: &[u8], after_name: usize) -> Option<Range<usize>> {
-    let value = run(
-        bytes,
-        run(bytes, after_name, |byte| b" \t\"':=".contains(byte)).end,
-        BASE64,
-    );
-    (value.len() == 40).then_some(value)
+/// Matches the value in an assignment such as `aws_secret_access_key = "…"`.
+fn aws_secret_key(bytes: &[u8], after_name: usize) -> Option<Range<usize>> {
+    const KEY_LENGTH: usize = 40;
+
+    let separator = scan_while(bytes, after_name, |byte| b" \t\"':=".contains(&byte));
+    let key = scan_while(bytes, separator.end, BASE64);
+    (key.len() == KEY_LENGTH).then_some(key)
 }
 
-/// The base64 lines after a private key's header, up to the first thing that is not one.
-fn pem_lines(bytes: &[u8], mut at: usize) -> Vec<Range<usize>> {
+/// Matches the base64 lines after a private key's header, up to the first line that is not one.
+/// The line breaks may be written as `\n`, as they are in a JSON string.
+fn pem_body_lines(bytes: &[u8], after_header: usize) -> Vec<Range<usize>> {
     let mut lines = Vec::new();
+    let mut position = after_header;
     loop {
-        match &bytes[at..] {
-            [b'\\', b'n' | b'r', ..] => at += 2,
-            [b' ' | b'\t' | b'\r' | b'\n', ..] => at += 1,
-            rest if ["Proc-Type:", "DEK-Info:", "Version:", "Comment:"]
-                .iter()
-                .any(|name| rest.starts_with(name.as_bytes())) =>
-            {
-                at = run(bytes, at, |byte| !b"\n\\".contains(byte)).end;
+        match &bytes[position..] {
+            [b'\\', b'n' | b'r', ..] => position += 2,
+            [b' ' | b'\t' | b'\r' | b'\n', ..] => position += 1,
+            rest if starts_with_pem_field(rest) => {
+                position = scan_while(bytes, position, |byte| !b"\n\\".contains(&byte)).end;
             }
             _ => {
-                let line = run(bytes, at, BASE64);
-                let body = &bytes[line.clone()];
-                let is_encoded = body.len() >= 12 && body.iter().any(u8::is_ascii_uppercase);
-                if !is_encoded && !body.ends_with(b"=") {
+                let line = scan_while(bytes, position, BASE64);
+                if !is_pem_body_line(&bytes[line.clone()]) {
                     return lines;
                 }
-                at = line.end;
+                position = line.end;
                 lines.push(line);
             }
         }
     }
+}
+
+/// Whether `bytes` starts with one of the metadata fields that may precede a key's body.
+fn starts_with_pem_field(bytes: &[u8]) -> bool {
+    const FIELDS: [&[u8]; 4] = [b"Proc-Type:", b"DEK-Info:", b"Version:", b"Comment:"];
+    FIELDS.iter().any(|field| bytes.starts_with(field))
+}
+
+/// Tells base64 from an ordinary word: it is long and has a capital, or it ends in padding.
+fn is_pem_body_line(line: &[u8]) -> bool {
+    const MIN_LENGTH: usize = 12;
+    let looks_encoded = line.len() >= MIN_LENGTH && line.iter().any(u8::is_ascii_uppercase);
+    looks_encoded || line.ends_with(b"=")
 }

@@ -1,5 +1,9 @@
-//! Text as the full-text index sees it. Entries and queries are split here by the same rules, so the FTS5 table only
-//! has to split at spaces and stem: `tokenize = "porter ascii tokenchars '+#%'"`.
+//! Splits text into search terms for the full-text index, and turns queries into FTS5 expressions.
+//!
+//! A *term* is a word or, in a script without spaces, one character. A *phrase* is one or more
+//! terms that have to occur next to each other. Indexed text and queries are split by the same
+//! rules here, so the FTS5 table only has to split at spaces and stem:
+//! `tokenize = "porter ascii tokenchars '+#%'"`.
 
 use std::collections::HashSet;
 use std::sync::LazyLock;
@@ -9,61 +13,77 @@ use unicode_normalization::UnicodeNormalization as _;
 
 const MAX_QUERY_CHARS: usize = 2048;
 const MAX_PHRASES: usize = 48;
+/// A part of a compound word that is shorter than this is not searched for by itself.
+const MIN_PART_BYTES: usize = 3;
 
-/// Nearly every entry has these, so they would cost time and match what is unrelated.
-const STOP_WORDS: &str = "\
-    a about after again all also am an and any are as at be because been before being between both but by can could \
-    d did didn do does doesn doing don during each for from had has have having he her here hers herself him himself \
-    his how i if in into is isn it its itself just like ll m many me might more most much my myself no nor not of \
-    off on once only or other our ours out over own re s same shall she should so some such t than that the their \
-    theirs them themselves then there these they this those through to too under until up us ve very was wasn we \
-    were what when where which while who whom whose why will with would you your yours";
+/// The punctuation at which a query is split. Any other, as in `node.js`, makes a compound word.
+const WORD_SEPARATORS: &[char] = &[',', ';', '?', '!', '\'', '’', '"', '(', ')', '、', '。'];
 
-/// Terms with a space between them.
+/// Words that nearly every text has. Searching for them costs time and finds unrelated results.
+#[rustfmt::skip]
+const STOP_WORDS: &[&str] = &[
+    "a", "about", "after", "again", "all", "also", "am", "an", "and", "any", "are", "as", "at",
+    "be", "because", "been", "before", "being", "between", "both", "but", "by", "can", "could", "d",
+    "did", "didn", "do", "does", "doesn", "doing", "don", "during", "each", "for", "from", "had",
+    "has", "have", "having", "he", "her", "here", "hers", "herself", "him", "himself", "his", "how",
+    "i", "if", "in", "into", "is", "isn", "it", "its", "itself", "just", "like", "ll", "m", "many",
+    "me", "might", "more", "most", "much", "my", "myself", "no", "nor", "not", "of", "off", "on",
+    "once", "only", "or", "other", "our", "ours", "out", "over", "own", "re", "s", "same", "shall",
+    "she", "should", "so", "some", "such", "t", "than", "that", "the", "their", "theirs", "them",
+    "themselves", "then", "there", "these", "they", "this", "those", "through", "to", "too",
+    "under", "until", "up", "us", "ve", "very", "was", "wasn", "we", "were", "what", "when",
+    "where", "which", "while", "who", "whom", "whose", "why", "will", "with", "would", "you",
+    "your", "yours",
+];
+
+/// Returns the text to store in the index: the terms of `text`, separated by spaces.
 pub fn indexable(text: &str) -> String {
-    fold(text)
+    let normalised = normalise(text);
+    let terms: Vec<&str> = normalised
         .split_whitespace()
-        .flat_map(terms)
-        .collect::<Vec<_>>()
-        .join(" ")
+        .flat_map(split_terms)
+        .collect();
+    terms.join(" ")
 }
 
-/// Each word has to start one in the entry. It is for an index without stemming.
+/// Builds an expression that matches when every word of `query` is the start of an indexed word.
+/// It is meant for an index without stemming. Returns `None` if the query has no terms.
 pub fn all_words_expression(query: &str) -> Option<String> {
-    let words = query
+    let prefixes: Vec<String> = query
         .split_whitespace()
         .take(MAX_PHRASES)
         .map(indexable)
-        .filter(|terms| !terms.is_empty());
-    let phrases: Vec<_> = words.map(|terms| format!("\"{terms}\"*")).collect();
-    (!phrases.is_empty()).then(|| phrases.join(" AND "))
+        .filter(|phrase| !phrase.is_empty())
+        .map(|phrase| format!("\"{phrase}\"*"))
+        .collect();
+    if prefixes.is_empty() {
+        return None;
+    }
+    Some(prefixes.join(" AND "))
 }
 
-/// One expression for each word that carries meaning.
+/// Like [`quoted_phrases`], but leaves stop words out even when the text has nothing else.
 pub fn significant(text: &str) -> Vec<String> {
-    quoted_phrases(text)
-        .into_iter()
-        .filter(|phrase| !is_filler(phrase.trim_matches('"')))
-        .collect()
+    let mut phrases = quoted_phrases(text);
+    phrases.retain(|phrase| !is_stop_word(phrase.trim_matches('"')));
+    phrases
 }
 
-/// One expression for each phrase of a query. No term holds a quotation mark, so no query is read as syntax.
+/// Returns one FTS5 expression for each distinct phrase of `query`.
+///
+/// Each phrase is quoted and no term contains a quotation mark, so nothing in a query can be read
+/// as FTS5 syntax.
 pub fn quoted_phrases(query: &str) -> Vec<String> {
-    let end = query
-        .char_indices()
-        .nth(MAX_QUERY_CHARS)
-        .map_or(query.len(), |(end, _)| end);
+    let query = normalise(first_chars(query, MAX_QUERY_CHARS));
     let mut phrases = Vec::new();
-    for phrase in fold(&query[..end])
-        .split(separates_words)
-        .flat_map(phrases_of)
-    {
+    for phrase in query.split(is_word_separator).flat_map(phrases_in_word) {
         if !phrases.contains(&phrase) {
             phrases.push(phrase);
         }
     }
-    if !phrases.iter().all(|phrase| is_filler(phrase)) {
-        phrases.retain(|phrase| !is_filler(phrase));
+    // A query that has only stop words, such as "The Who", keeps them.
+    if phrases.iter().any(|phrase| !is_stop_word(phrase)) {
+        phrases.retain(|phrase| !is_stop_word(phrase));
     }
     phrases
         .iter()
@@ -72,114 +92,146 @@ pub fn quoted_phrases(query: &str) -> Vec<String> {
         .collect()
 }
 
-/// Drops case, width, accents and invisible characters. Marks that tell words apart, as in kana and Hindi, stay.
-fn fold(text: &str) -> String {
-    let is_noise = |c: char| {
-        matches!(c, '\u{300}'..='\u{36f}' | '\u{fe00}'..='\u{fe0f}')
-            || get_general_category(c) == GeneralCategory::Format
-    };
-    let lower = text
-        .nfkd()
-        .flat_map(char::to_lowercase)
-        .map(|c| if c == 'ς' { 'σ' } else { c });
-    lower.filter(|&c| !is_noise(c)).nfc().collect()
+fn first_chars(text: &str, count: usize) -> &str {
+    match text.char_indices().nth(count) {
+        Some((end, _)) => &text[..end],
+        None => text,
+    }
 }
 
-/// Words, and single characters of scripts that put no space between words.
-fn terms(mut text: &str) -> Vec<&str> {
+/// Removes differences of case, width and accents, and invisible characters. Combining marks that
+/// tell words apart, as in kana and Hindi, stay.
+fn normalise(text: &str) -> String {
+    text.nfkd()
+        .flat_map(char::to_lowercase)
+        // Greek has a second lower-case sigma for the end of a word.
+        .map(|c| if c == 'ς' { 'σ' } else { c })
+        .filter(|&c| !is_ignored(c))
+        .nfc()
+        .collect()
+}
+
+fn is_ignored(c: char) -> bool {
+    let is_accent = matches!(c, '\u{300}'..='\u{36f}');
+    let is_variation_selector = matches!(c, '\u{fe00}'..='\u{fe0f}');
+    is_accent || is_variation_selector || get_general_category(c) == GeneralCategory::Format
+}
+
+/// Splits `text` into words, symbols, and single characters of scripts without spaces.
+/// Punctuation is dropped.
+fn split_terms(text: &str) -> Vec<&str> {
     let mut terms = Vec::new();
-    while let Some(first) = text.chars().next() {
-        let length = if is_letter(first) {
-            word_length(text)
+    let mut rest = text;
+    while let Some(first) = rest.chars().next() {
+        let starts_word = is_word_char(first);
+        let length = if starts_word {
+            word_length(rest)
         } else {
             first.len_utf8()
         };
-        let is_symbol = first == '%' || get_general_category(first) == GeneralCategory::OtherSymbol;
-        if is_letter(first) || is_unspaced(first) || is_symbol {
-            terms.push(&text[..length]);
+        if starts_word || is_in_unspaced_script(first) || is_symbol(first) {
+            terms.push(&rest[..length]);
         }
-        text = &text[length..];
+        rest = &rest[length..];
     }
     terms
 }
 
-/// The signs belong to the word in `C++`, `C++17` and `F#`, but not in `a+b`, `18+` or `issue#12`.
+/// The length in bytes of the word that `text` starts with.
+///
+/// `+` and `#` belong to the word in `C++`, `C++17` and `F#`, but not in `a+b`, `18+` or
+/// `issue#12`.
 fn word_length(text: &str) -> usize {
-    let (word, rest) = text.split_at(text.find(|c| !is_letter(c)).unwrap_or(text.len()));
-    let signs = match rest.as_bytes() {
-        _ if !word.ends_with(char::is_alphabetic) => 0,
+    let word_end = text.find(|c| !is_word_char(c)).unwrap_or(text.len());
+    let (word, rest) = text.split_at(word_end);
+    if !word.ends_with(char::is_alphabetic) {
+        return word.len();
+    }
+    let suffix_length = match rest.as_bytes() {
         [b'+', b'+', ..] => 2,
-        [b'+' | b'#', ..] if word.len() == 1 && !rest[1..].starts_with(is_letter) => 1,
+        [b'+' | b'#', ..] if word.len() == 1 && !rest[1..].starts_with(is_word_char) => 1,
         _ => 0,
     };
-    word.len() + signs
+    word.len() + suffix_length
 }
 
-fn separates_words(c: char) -> bool {
-    c.is_whitespace()
-        || matches!(
-            c,
-            ',' | ';' | '?' | '!' | '\'' | '’' | '"' | '(' | ')' | '、' | '。'
-        )
-}
-
-fn phrases_of(word: &str) -> Vec<String> {
-    // The parts of an address, such as `com`, mean nothing by themselves.
+/// Returns the phrases to search for one word of a query.
+fn phrases_in_word(word: &str) -> Vec<String> {
+    // The parts of an email or web address, such as `com`, mean nothing by themselves.
     let is_address = word.contains('@') || word.contains("://");
     let mut phrases = Vec::new();
-    for run in terms(word).chunk_by(|a, b| Script::of(a) == Script::of(b)) {
-        if Script::of(run[0]) == Script::Spaced {
-            phrases.push(run.join(" "));
-            // Likewise the parts of `08:30` and `node.js`; but `follow-up` should also find `follow`.
-            let is_part = |term: &&&str| {
-                !is_address && term.len() > 2 && term.starts_with(char::is_alphabetic)
-            };
-            let is_language = |term: &&&str| term.ends_with(['+', '#']);
-            phrases.extend(
-                run.iter()
-                    .filter(|term| is_part(term) || is_language(term))
-                    .map(|term| term.to_string()),
-            );
-        } else {
+    for terms in split_terms(word).chunk_by(|a, b| Script::of_term(a) == Script::of_term(b)) {
+        if Script::of_term(terms[0]) != Script::Spaced {
             // Without a dictionary, any two characters in a row may be a word.
-            phrases.extend(run.windows(run.len().min(2)).map(|pair| pair.join(" ")));
+            let pairs = terms.windows(terms.len().min(2));
+            phrases.extend(pairs.map(|pair| pair.join(" ")));
+            continue;
+        }
+        phrases.push(terms.join(" "));
+        for &term in terms {
+            let is_language_name = term.ends_with(['+', '#']);
+            if is_language_name || (!is_address && is_meaningful_part(term)) {
+                phrases.push(term.to_owned());
+            }
         }
     }
     phrases
 }
 
-/// A stop word, or a lone hiragana, which is a particle or an ending.
-fn is_filler(phrase: &str) -> bool {
-    static STOP: LazyLock<HashSet<&str>> = LazyLock::new(|| STOP_WORDS.split(' ').collect());
-    STOP.contains(phrase) || (Script::of(phrase) == Script::Hiragana && !phrase.contains(' '))
+/// Whether a part of a compound word is worth searching for by itself. `follow-up` should also
+/// find `follow`, but `08:30` should not find `30`, nor `node.js` find `js`.
+fn is_meaningful_part(term: &str) -> bool {
+    term.len() >= MIN_PART_BYTES && term.starts_with(char::is_alphabetic)
 }
 
-fn is_letter(c: char) -> bool {
-    c.is_ascii_alphanumeric()
-        || (!c.is_ascii()
-            && !is_unspaced(c)
-            && get_general_category(c)
-                .abbreviation()
-                .starts_with(['L', 'M', 'N']))
+/// Whether `phrase` is an English stop word or a single hiragana, which is a particle or an ending.
+fn is_stop_word(phrase: &str) -> bool {
+    static ENGLISH: LazyLock<HashSet<&str>> =
+        LazyLock::new(|| STOP_WORDS.iter().copied().collect());
+    let is_single_hiragana = Script::of_term(phrase) == Script::Hiragana && !phrase.contains(' ');
+    is_single_hiragana || ENGLISH.contains(phrase)
 }
 
-fn is_unspaced(c: char) -> bool {
+fn is_word_separator(c: char) -> bool {
+    c.is_whitespace() || WORD_SEPARATORS.contains(&c)
+}
+
+/// Whether `c` is a letter, mark or number of a script that puts spaces between words.
+fn is_word_char(c: char) -> bool {
+    if c.is_ascii() {
+        return c.is_ascii_alphanumeric();
+    }
+    if is_in_unspaced_script(c) {
+        return false;
+    }
+    let category = get_general_category(c).abbreviation();
+    category.starts_with(['L', 'M', 'N'])
+}
+
+/// Whether `c` is a symbol that people search for, such as an emoji.
+fn is_symbol(c: char) -> bool {
+    c == '%' || get_general_category(c) == GeneralCategory::OtherSymbol
+}
+
+fn is_in_unspaced_script(c: char) -> bool {
     Script::of_char(c) != Script::Spaced
 }
 
-/// In Japanese a change of script is the best sign that a word ends.
+/// A writing system, as far as finding the ends of words needs to know it. The Japanese scripts
+/// are told apart because a change of script is the best sign that a word ends.
 #[derive(PartialEq)]
 enum Script {
+    /// Any script that puts spaces between words.
     Spaced,
     Han,
     Hiragana,
     Katakana,
-    /// Thai, Lao, Burmese and Khmer, and Korean, whose particles are joined to the word.
+    /// Thai, Lao, Burmese and Khmer, and also Korean, whose particles are joined to the word.
     OtherUnspaced,
 }
 
 impl Script {
-    fn of(term: &str) -> Self {
+    fn of_term(term: &str) -> Self {
         term.chars().next().map_or(Self::Spaced, Self::of_char)
     }
 
@@ -207,7 +259,7 @@ mod tests {
     use super::*;
 
     #[test]
-    fn entries_keep_the_signs_that_matter() {
+    fn indexed_text_keeps_the_symbols_that_matter() {
         for (text, expected) in [
             ("C++17, C# and C.", "c++ 17 c# and c"),
             ("a+b issue#12 #tea 18+ 100%", "a b issue 12 tea 18 100 %"),
@@ -248,12 +300,16 @@ mod tests {
         #![proptest_config(crate::base::testing::seeded())]
 
         #[test]
-        fn every_phrase_is_quoted_and_made_of_indexed_terms(text in "(\\PC|[ -~]|[\"+#\0猫が]){0,40}") {
+        fn every_phrase_is_quoted_and_made_of_indexed_terms(
+            text in "(\\PC|[ -~]|[\"+#\0猫が]){0,40}",
+        ) {
             let indexed = format!(" {} ", indexable(&text));
             for quoted in quoted_phrases(&text) {
-                let phrase = quoted.strip_prefix('"').and_then(|rest| rest.strip_suffix('"')).unwrap();
-                prop_assert!(!phrase.is_empty() && !phrase.contains(['"', '\0']));
-                prop_assert!(indexed.contains(&format!(" {phrase} ")), "{} is not in {}", phrase, indexed);
+                let phrase = quoted.strip_prefix('"').unwrap().strip_suffix('"').unwrap();
+                prop_assert!(!phrase.is_empty());
+                prop_assert!(!phrase.contains(['"', '\0']));
+                let is_indexed = indexed.contains(&format!(" {phrase} "));
+                prop_assert!(is_indexed, "{} is not in {}", phrase, indexed);
             }
         }
     }
