@@ -225,7 +225,7 @@ pub enum EmbeddingProvider {
     /// that value and still embedded locally.
     #[strum(to_string = "local", serialize = "openai")]
     Local,
-    /// Nothing does, so search uses keywords only.
+    /// No embeddings are computed, so search uses keywords only.
     None,
 }
 

@@ -88,7 +88,7 @@ impl Diff {
         old_indices.into_iter()
     }
 
-    /// Returns the old text with the hunks applied whose index `is_accepted`.
+    /// Returns the old text with some hunks applied. `is_accepted` picks them by index.
     pub fn apply(&self, is_accepted: impl Fn(usize) -> bool) -> String {
         let mut text = String::new();
         let mut next_old = 0;
@@ -176,7 +176,7 @@ fn push_lines(patch: &mut String, sign: char, lines: &[String]) {
 /// Diffs two sequences of lines or words.
 fn find_hunks<T: AsRef<str>>(old: &[T], new: &[T]) -> Vec<Hunk> {
     let mut matches = matching_indices(old, new);
-    // A pretended match just past both ends closes the last hunk.
+    // A sentinel match just past both ends closes the last hunk.
     matches.push((old.len(), new.len()));
 
     let mut hunks = Vec::new();
@@ -230,7 +230,7 @@ fn intern<'a, T: AsRef<str>>(items: &'a [T], interned: &mut HashMap<&'a str, usi
 /// The items of one side that also occur on the other side.
 struct SharedItems {
     ids: Vec<usize>,
-    /// Where each of `ids` stands among all the items of its side.
+    /// The index of each of `ids` among all the items of its side.
     indices: Vec<usize>,
 }
 

@@ -116,7 +116,8 @@ impl DecodedText {
     }
 }
 
-/// Removes leading BOMs and CRLFs from an agent's text, so that it compares equal to a file's.
+/// Removes leading BOMs from an agent's text and turns its CRLFs into LFs, so that it compares
+/// equal to a file's.
 pub fn normalised(text: &str) -> String {
     text.trim_start_matches(BOM).replace(CRLF, LF)
 }

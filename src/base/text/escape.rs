@@ -99,9 +99,9 @@ fn is_invisible(c: char) -> bool {
         '\u{0600}'..='\u{0605}' | '\u{06DD}' => false,
         // The combining grapheme joiner and Khmer's inherent vowels have no glyph.
         '\u{034F}' | '\u{17B4}' | '\u{17B5}' => true,
-        // Nor have the Hangul fillers.
+        // Hangul fillers are drawn as blanks.
         '\u{115F}' | '\u{1160}' | '\u{3164}' | '\u{FFA0}' => true,
-        // Nor have variation selectors and tags.
+        // Variation selectors and tags only modify the character before them.
         '\u{180B}'..='\u{180F}' | '\u{FE00}'..='\u{FE0F}' | '\u{E0000}'..='\u{E0FFF}' => true,
         // These are unassigned, and reserved for invisible characters.
         '\u{2065}' | '\u{FFF0}'..='\u{FFF8}' => true,

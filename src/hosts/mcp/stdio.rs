@@ -15,6 +15,8 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 use tokio::sync::mpsc::{self, UnboundedReceiver, UnboundedSender};
 
+use crate::base::text::encoding::strip_bom;
+
 const MAX_MESSAGE_BYTES: u64 = 16 * 1024 * 1024;
 const READ_BUFFER_BYTES: usize = 64 * 1024;
 
@@ -99,10 +101,7 @@ fn read_messages(sender: &UnboundedSender<ClientMessage>) -> io::Result<()> {
             refuse_oversized(&line, &mut input)?;
             continue;
         }
-        let text = line
-            .strip_prefix("\u{FEFF}".as_bytes())
-            .unwrap_or(&line)
-            .trim_ascii();
+        let text = strip_bom(&line).trim_ascii();
         if text.is_empty() {
             continue;
         }

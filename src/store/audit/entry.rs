@@ -8,6 +8,7 @@ use serde_json::{Value, json};
 
 use super::event::{AuditEvent, EncodedEvent};
 use crate::base::model::{Actor, Sha256Hash, Timestamp};
+use crate::base::text::encoding::strip_bom;
 use crate::base::text::escape;
 use crate::base::text::redact::{Maskable, Masked, Redactor};
 
@@ -63,7 +64,7 @@ pub struct AuditEntry {
 
 impl AuditEntry {
     pub fn parse(line: &[u8]) -> Option<Self> {
-        serde_json::from_slice(line.strip_prefix("\u{FEFF}".as_bytes()).unwrap_or(line)).ok()
+        serde_json::from_slice(strip_bom(line)).ok()
     }
 
     /// Masks an entry that was read back. Another program may have written it, or a secret may
