@@ -38,7 +38,7 @@ fn masking_hides_secrets_but_no_shell_operator() {
         let masked = redactor.mask(text);
         assert!(!masked.contains("stored-value"));
         assert_eq!(count_shell_operators(&masked), count_shell_operators(text));
-        assert!(masked == text || masked.contains(MASK_PREFIX));
+        assert!(*masked == text || masked.contains(MASK_PREFIX));
     });
 }
 
