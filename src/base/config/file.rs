@@ -255,6 +255,7 @@ fn without_rust_terms(error: &serde_json::Error) -> String {
     let message = error
         .to_string()
         .replace("expected u32", "expected a whole number")
+        .replace("expected f64", "expected a number")
         .replace(
             "expected a sequence",
             r#"expected a list such as ["a", "b"]"#,
