@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use glob::{MatchOptions, Pattern};
 
-use super::part::{Access, Part, Touch, resolve};
+use super::segment::{Access, Part, Touch, resolve};
 use crate::base::model::Timestamp;
 use crate::base::model::gate::{Rule, RuleTarget};
 use crate::base::os::home::expand_tilde;

@@ -1,11 +1,12 @@
 //! Judging a host's tool call: self-protection, then the owner's rules, then what only reads. The rest is the owner's to decide.
 
 #[cfg(test)]
+#[path = "tests/fuzz.rs"]
 mod fuzz;
 mod matching;
-mod part;
-mod places;
+mod protection;
 pub mod rules;
+mod segment;
 mod shell;
 pub mod suggestions;
 
@@ -13,11 +14,11 @@ use std::path::Path;
 
 use serde::Serialize;
 
-pub use part::resolve;
-pub use places::{PathContext, is_credential};
+pub use protection::{PathContext, is_credential};
+pub use segment::resolve;
 
 use self::matching::{Setting, host_of};
-use self::part::{Access, Nature, Part, Touch};
+use self::segment::{Access, Nature, Part, Touch};
 use crate::base::model::Timestamp;
 use crate::base::model::gate::{CallAction, HostCall, Rule, RuleTarget, Ruling, Segment};
 use crate::base::os::home::expand_tilde;

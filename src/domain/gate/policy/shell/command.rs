@@ -5,10 +5,10 @@ use std::path::Path;
 use brush_parser::ast::{self, CommandPrefixOrSuffixItem as Item};
 
 use super::word::Arg;
-use super::{Stream, Walker, alarms};
+use super::{Stream, Walker, impersonation};
 use crate::base::model::gate::RuleTarget;
 use crate::base::text::{is_among, one_line};
-use crate::domain::gate::policy::part::{Access, Nature, Part, Touch};
+use crate::domain::gate::policy::segment::{Access, Nature, Part, Touch};
 
 pub const UNKNOWN_WORD: &str =
     "a word in it depends on a variable, a command's output or a pattern that cannot be followed";
@@ -115,7 +115,7 @@ impl Walker {
             _ if self.depth > super::DEEPEST_SCRIPT * 2 => {
                 self.not_understood(text, "it is nested too deeply")
             }
-            _ if self.is_mudpuppy(program) => alarms::on_mudpuppy(&args[1..], &mut part),
+            _ if self.is_mudpuppy(program) => impersonation::on_mudpuppy(&args[1..], &mut part),
             Some("cd" | "pushd") => self.change_folder(&args[1..], &mut part),
             Some("find") => output = self.find(args, &mut part),
             Some("git") if let Some(lists) = self.git(args, &mut part) => output = lists,

@@ -10,8 +10,8 @@ use super::command::basename;
 use super::word::Arg;
 use super::{Stream, Walker};
 use crate::base::text::is_among;
-use crate::domain::gate::policy::part::{Access, Nature, Part, Touch};
-use crate::domain::gate::policy::places::is_credential;
+use crate::domain::gate::policy::protection::is_credential;
+use crate::domain::gate::policy::segment::{Access, Nature, Part, Touch};
 
 const MOST_ENTRIES: usize = 50_000;
 const WITH_VALUE: &str = "-name -iname -path -ipath -wholename -iwholename -regex -iregex -regextype -lname -ilname -type -xtype -size -perm \

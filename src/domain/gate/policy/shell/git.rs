@@ -8,7 +8,7 @@ use super::word::Arg;
 use super::{Stream, Walker};
 use crate::base::model::gate::Ruling;
 use crate::base::text::is_among;
-use crate::domain::gate::policy::part::{Access, Nature, Part};
+use crate::domain::gate::policy::segment::{Access, Nature, Part};
 
 const READING: &str = "status log diff show blame grep ls-files ls-tree rev-parse rev-list describe shortlog cat-file merge-base name-rev \
     show-ref for-each-ref count-objects check-ignore diff-tree cherry version";

@@ -1,9 +1,9 @@
 //! Takes a shell command apart. Nothing is run; the file system is only looked at, for globs and symlinks.
 
-mod alarms;
 mod command;
 mod find;
 mod git;
+mod impersonation;
 mod readers;
 mod scripts;
 mod word;
@@ -21,12 +21,12 @@ use brush_parser::ast::{
 };
 use brush_parser::{Parser, ParserOptions};
 
-pub use alarms::in_text;
+pub use impersonation::in_text;
 
 use self::find::Search;
 use self::word::Arg;
-use super::part::{Access, Nature, Part, Touch};
-use super::places::PathContext;
+use super::protection::PathContext;
+use super::segment::{Access, Nature, Part, Touch};
 use crate::base::text::{escape, is_among, one_line};
 
 const LONGEST_COMMAND: usize = 64 << 10;

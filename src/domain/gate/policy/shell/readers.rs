@@ -6,7 +6,7 @@ use super::find::Search;
 use super::word::Arg;
 use super::{Stream, Walker, scripts};
 use crate::base::text::is_among;
-use crate::domain::gate::policy::part::{Access, Nature, Part};
+use crate::domain::gate::policy::segment::{Access, Nature, Part};
 
 #[derive(Clone, Copy, PartialEq)]
 enum Operands {

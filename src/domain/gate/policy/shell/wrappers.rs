@@ -5,7 +5,7 @@ use super::readers::SAFE_WITH_ANY_WORDS;
 use super::word::Arg;
 use super::{Stream, Walker};
 use crate::base::text::is_among;
-use crate::domain::gate::policy::part::{Access, Nature, Part};
+use crate::domain::gate::policy::segment::{Access, Nature, Part};
 
 const SHELLS: &str = "sh bash zsh dash ksh ash";
 

@@ -5,9 +5,9 @@ use std::collections::BTreeSet;
 use super::command::basename;
 use super::readers::{is_listed, split};
 use super::word::Arg;
-use super::{Stream, Walker, alarms};
+use super::{Stream, Walker, impersonation};
 use crate::base::text::is_among;
-use crate::domain::gate::policy::part::{Access, Nature, Part, Touch};
+use crate::domain::gate::policy::segment::{Access, Nature, Part, Touch};
 
 const DESTROYING: &str = "rm rmdir shred unlink trash trash-put chmod chown chgrp chattr setfacl";
 const COPYING: &str = "cp mv install rsync scp ln ditto";
@@ -48,14 +48,14 @@ impl Walker {
             .chain([fed])
             .collect::<Vec<_>>()
             .join(" ");
-        let alarm = alarms::in_text(&words).map(|(ruling, why)| {
+        let alarm = impersonation::in_text(&words).map(|(ruling, why)| {
             if is_among(name, QUOTING) {
                 (crate::base::model::gate::Ruling::Ask, why)
             } else {
                 (ruling, why)
             }
         });
-        part.raise(alarm.or_else(|| alarms::on_typing(name, &args[1..])));
+        part.raise(alarm.or_else(|| impersonation::on_typing(name, &args[1..])));
         if args[0].text.contains('/') {
             part.touches.extend(self.touches(Access::Names, &args[0]));
         }
@@ -189,7 +189,7 @@ impl Walker {
 
     /// For text whose structure is not known: any word may be a command or a path.
     pub fn sift(&self, text: &str, access: Access, part: &mut Part) {
-        part.raise(alarms::in_text(text));
+        part.raise(impersonation::in_text(text));
         self.touch_paths_in(text, access, part);
     }
 

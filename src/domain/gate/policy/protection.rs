@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use strum::VariantArray as _;
 
-use super::part::{Access, Touch, resolve};
+use super::segment::{Access, Touch, resolve};
 use crate::base::config::Config;
 use crate::base::model::SoulFile;
 use crate::base::model::gate::Ruling;

@@ -32,7 +32,7 @@ fn shell_commands() {
         };
         super::judge(&call, &places, &Ok(Vec::new())).decision
     };
-    let samples: Vec<_> = include_str!("../../../../tests/fixtures/commands.txt")
+    let samples: Vec<_> = include_str!("../../../../../tests/fixtures/commands.txt")
         .lines()
         .filter(|line| !line.starts_with('#'))
         .collect();

@@ -16,7 +16,7 @@ use crate::base::text::{closest, shell_quoted};
 use crate::domain::context::Context;
 
 pub const SIZE_LIMIT: usize = 2 << 20;
-pub const TEMPLATE: &str = include_str!("../../../../assets/templates/rules.toml");
+pub const TEMPLATE: &str = include_str!("../../../../../assets/templates/rules.toml");
 const KEYS: [&str; 10] = [
     "decision", "tool", "command", "exact", "path", "domain", "project", "session", "until",
     "reason",

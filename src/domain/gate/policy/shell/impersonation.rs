@@ -4,7 +4,7 @@ use super::command::basename;
 use super::word::Arg;
 use crate::base::model::gate::Ruling;
 use crate::base::text::is_among;
-use crate::domain::gate::policy::part::{Nature, Part};
+use crate::domain::gate::policy::segment::{Nature, Part};
 
 /// Each command that anyone may run, with those of its subcommands that anyone may. All else is the owner's.
 const FOR_ANYONE: &[(&str, &str)] = &[
