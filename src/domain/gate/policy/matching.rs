@@ -1,288 +1,343 @@
-//! Whether a rule speaks of a call. A rule that allows is read narrowly, and one that asks or denies widely.
+//! Whether a rule matches a segment.
+//!
+//! An allow rule is matched strictly, and an ask or deny rule loosely, so that doubt never allows.
 
 use std::path::{Path, PathBuf};
 
 use glob::{MatchOptions, Pattern};
 
-use super::segment::{Access, Part, Touch, resolve};
+use super::path_access::{AccessKind, PathAccess, resolve};
+use super::segment::ParsedSegment;
+use super::shell::basename;
 use crate::base::model::Timestamp;
 use crate::base::model::gate::{Rule, RuleTarget};
 use crate::base::os::home::expand_tilde;
 
-/// The other spellings of the options that rules most often forbid.
-const SYNONYMS: [(&str, &str); 4] = [
-    ("--force", "f"),
-    ("--recursive", "rR"),
-    ("--delete", "d"),
-    ("--no-verify", "n"),
+const GLOB_CHARACTERS: [char; 3] = ['*', '?', '['];
+
+/// The long options that rules most often forbid, each with the letters of its short forms.
+const OPTION_SYNONYMS: &[(&str, &[char])] = &[
+    ("--force", &['f']),
+    ("--recursive", &['r', 'R']),
+    ("--delete", &['d']),
+    ("--no-verify", &['n']),
 ];
 
-/// Where and by what a call is made.
-pub struct Setting<'a> {
+/// With which tool, in which session, where and when a call is made. A rule can be limited to each.
+pub struct CallScope<'a> {
     pub tool: &'a str,
     pub session: &'a str,
     pub project: Option<&'a Path>,
     pub now: Timestamp,
 }
 
+/// The names that a rule's `tool` can use to mean the same kind of tool on every host.
+#[derive(Clone, Copy, PartialEq, strum::EnumString, strum::Display)]
+#[strum(serialize_all = "lowercase", ascii_case_insensitive)]
+pub enum ToolCategory {
+    Shell,
+    Read,
+    Write,
+    Fetch,
+}
+
+impl ToolCategory {
+    fn of(target: &RuleTarget) -> Option<Self> {
+        match target {
+            RuleTarget::Command(_) => Some(Self::Shell),
+            RuleTarget::Read(_) => Some(Self::Read),
+            RuleTarget::Write(_) => Some(Self::Write),
+            RuleTarget::Domain(_) => Some(Self::Fetch),
+            RuleTarget::Tool => None,
+        }
+    }
+}
+
 impl Rule {
-    pub fn allows(&self, target: &RuleTarget, setting: &Setting) -> bool {
-        let Rule {
-            command,
-            path,
-            domain,
-            ..
-        } = self;
-        let fits = match target {
-            RuleTarget::Command(words) => {
-                path.is_none()
-                    && domain.is_none()
-                    && words.starts_with(command)
-                    && (!self.exact || words == command)
-            }
-            RuleTarget::Read(real) | RuleTarget::Write(real) => {
-                // A rule for the shell as a whole covers its redirections too.
-                command.is_empty()
-                    && domain.is_none()
-                    && path
-                        .as_ref()
-                        .is_none_or(|path| covers(path, setting.project, Path::new(real), true))
+    /// The strict match that allow rules use. It does not look at the rule's verdict.
+    pub(super) fn matches_target(&self, target: &RuleTarget, scope: &CallScope) -> bool {
+        let no_command = self.command.is_empty();
+        let no_path = self.path.is_none();
+        let no_domain = self.domain.is_none();
+        let is_match = match target {
+            RuleTarget::Command(words) => no_path && no_domain && self.matches_prefix(words),
+            // A rule with only a tool, such as `Bash`, covers that tool's redirections too.
+            RuleTarget::Read(path) | RuleTarget::Write(path) => {
+                let covers_path = |pattern| covers_exactly(pattern, scope.project, Path::new(path));
+                no_command && no_domain && self.path.as_deref().is_none_or(covers_path)
             }
             RuleTarget::Domain(host) => {
-                command.is_empty()
-                    && path.is_none()
-                    && domain.as_ref().is_none_or(|domain| is_within(host, domain))
+                let covers_host = |domain| is_in_domain(host, domain);
+                no_command && no_path && self.domain.as_deref().is_none_or(covers_host)
             }
-            RuleTarget::Tool => command.is_empty() && path.is_none() && domain.is_none(),
+            RuleTarget::Tool => no_command && no_path && no_domain,
         };
-        fits && self.names_tool(kind_of(target), setting) && self.is_in_force(setting)
+        is_match && self.matches_tool(ToolCategory::of(target), scope) && self.is_in_force(scope)
     }
 
-    /// `cwd` stands in where there is no project.
-    pub fn restricts(&self, part: &Part, setting: &Setting, cwd: &Path) -> bool {
-        let words = if let Some(RuleTarget::Command(words)) = &part.target {
-            &words[..]
-        } else {
-            &[]
-        };
-        if !self.command.is_empty() && !resembles(words, &self.command, self.exact) {
+    /// The loose match that ask and deny rules use. With no project, a path starts at `cwd`.
+    pub(super) fn restricts(&self, segment: &ParsedSegment, scope: &CallScope, cwd: &Path) -> bool {
+        if !self.command.is_empty() && !self.resembles_command(command_words(segment)) {
             return false;
         }
-        // As in `git@host:path`.
-        let bare = |word: &str| host_of(&format!("//{}", word.split(':').next()?));
-        let hosts = || {
-            words
-                .iter()
-                .filter_map(|word| host_of(word).or_else(|| bare(word)))
-        };
-        let names_domain = |domain: &String| match &part.target {
-            Some(RuleTarget::Domain(host)) => is_within(host, domain),
-            _ => hosts().any(|host| is_within(&host, domain)),
-        };
-        let is_kind = |touch: &Touch| {
-            (touch.access != Access::Write && self.names_tool("read", setting))
-                || (touch.access.may_write() && self.names_tool("write", setting))
-        };
-        let is_at = |touch: &Touch, path: &String| {
-            [&touch.real, &touch.written]
-                .iter()
-                .any(|end| covers(path, setting.project.or(Some(cwd)), end, false))
-        };
-        let by_path = || {
-            part.touches.iter().any(|touch| {
-                is_kind(touch)
-                    && self
-                        .path
-                        .as_ref()
-                        .map_or(touch.access != Access::Mention, |path| is_at(touch, path))
-            })
-        };
-        let by_tool = self.path.is_none()
-            && self.names_tool(part.target.as_ref().map_or("", kind_of), setting);
-        self.domain.as_ref().is_none_or(names_domain)
-            && (by_tool || by_path())
-            && self.is_in_force(setting)
+        if let Some(domain) = &self.domain
+            && !mentions_domain(segment, domain)
+        {
+            return false;
+        }
+        let category = segment.target.as_ref().and_then(ToolCategory::of);
+        let base = scope.project.unwrap_or(cwd);
+        let mut accesses = segment.accesses.iter();
+        let is_match = (self.path.is_none() && self.matches_tool(category, scope))
+            || accesses.any(|access| self.restricts_access(access, scope, base));
+        is_match && self.is_in_force(scope)
     }
 
-    /// Whether a part takes in a whole folder, under which lies what this rule keeps back.
-    pub fn lies_under(&self, part: &Part, setting: &Setting) -> bool {
-        let Some(fixed) = self
-            .path
-            .as_ref()
-            .filter(|_| self.command.is_empty())
-            .and_then(|path| Some(split(path, setting.project)?.0))
-        else {
+    /// Whether the segment reads or changes a whole folder that contains this rule's path.
+    pub(super) fn restricts_path_inside(&self, segment: &ParsedSegment, scope: &CallScope) -> bool {
+        let pattern = self.path.as_deref().filter(|_| self.command.is_empty());
+        let Some(pattern) = pattern.and_then(|text| PathPattern::new(text, scope.project)) else {
             return false;
         };
-        let takes_in = |touch: &Touch| match touch.access {
-            Access::Tree => self.names_tool("read", setting),
-            Access::Destroy | Access::Sweep => self.names_tool("write", setting),
-            _ => false,
+        let contains_path = |access: &PathAccess| {
+            let category = match access.kind {
+                AccessKind::ReadTree => ToolCategory::Read,
+                AccessKind::Destroy | AccessKind::WriteInside => ToolCategory::Write,
+                _ => return false,
+            };
+            self.matches_tool(Some(category), scope)
+                && access.resolved.is_dir()
+                && pattern.root.starts_with(&access.resolved)
         };
-        part.touches
-            .iter()
-            .any(|touch| takes_in(touch) && touch.real.is_dir() && fixed.starts_with(&touch.real))
-            && fixed.exists()
-            && self.is_in_force(setting)
+        segment.accesses.iter().any(contains_path)
+            && pattern.root.exists()
+            && self.is_in_force(scope)
     }
 
     pub fn has_expired(&self, now: Timestamp) -> bool {
         self.until.is_some_and(|until| until <= now)
     }
 
-    fn is_in_force(&self, setting: &Setting) -> bool {
-        let is_in = |folder: &String| {
-            setting.project.is_some_and(|project| {
-                project.starts_with(resolve(&expand_tilde(Path::new(folder))))
-            })
+    fn is_in_force(&self, scope: &CallScope) -> bool {
+        let is_this_session = |session| session == scope.session;
+        let contains_this_project = |folder: &str| {
+            let folder = resolve(&expand_tilde(Path::new(folder)));
+            scope.project.is_some_and(|path| path.starts_with(folder))
         };
-        !self.has_expired(setting.now)
-            && self
-                .session
-                .as_ref()
-                .is_none_or(|session| session == setting.session)
-            && self.project.as_ref().is_none_or(is_in)
+        !self.has_expired(scope.now)
+            && self.session.as_deref().is_none_or(is_this_session)
+            && self.project.as_deref().is_none_or(contains_this_project)
     }
 
-    fn names_tool(&self, kind: &str, setting: &Setting) -> bool {
-        let any_case = MatchOptions {
-            case_sensitive: false,
-            ..MatchOptions::new()
+    /// Whether the rule's `tool` is unset, or names the host's tool or this category.
+    fn matches_tool(&self, category: Option<ToolCategory>, scope: &CallScope) -> bool {
+        let Some(tool) = &self.tool else {
+            return true;
         };
-        let is_named = |tool: &String| match tool.contains('*') {
-            true => {
-                Pattern::new(tool).is_ok_and(|pattern| pattern.matches_with(setting.tool, any_case))
-            }
-            false => tool.eq_ignore_ascii_case(kind) || tool.eq_ignore_ascii_case(setting.tool),
-        };
-        self.tool.as_ref().is_none_or(is_named)
+        if tool.contains('*') {
+            let ignore_case = MatchOptions {
+                case_sensitive: false,
+                ..MatchOptions::new()
+            };
+            return Pattern::new(tool).is_ok_and(|glob| glob.matches_with(scope.tool, ignore_case));
+        }
+        tool.eq_ignore_ascii_case(scope.tool)
+            || category.is_some_and(|category| tool.parse() == Ok(category))
     }
-}
 
-fn kind_of(target: &RuleTarget) -> &'static str {
-    match target {
-        RuleTarget::Command(_) => "shell",
-        RuleTarget::Read(_) => "read",
-        RuleTarget::Write(_) => "write",
-        RuleTarget::Domain(_) => "fetch",
-        RuleTarget::Tool => "",
-    }
-}
-
-pub fn host_of(url: &str) -> Option<String> {
-    let url = if url.starts_with("//") {
-        format!("https:{url}")
-    } else {
-        url.to_owned()
-    };
-    Some(
-        reqwest::Url::parse(&url)
-            .ok()?
-            .host_str()?
-            .trim_end_matches('.')
-            .to_lowercase(),
-    )
-}
-
-fn is_within(host: &str, domain: &str) -> bool {
-    host.strip_suffix(domain)
-        .is_some_and(|rest| rest.is_empty() || rest.ends_with('.'))
-}
-
-/// `git -C x push origin --force` resembles `git push --force`: options may come between and later, and short ones in any bundle.
-fn resembles(words: &[String], wanted: &[String], is_exact: bool) -> bool {
-    let Some((program, words)) = words
-        .split_first()
-        .filter(|_| !is_exact || words.len() == wanted.len())
-    else {
-        return false;
-    };
-    if program.rsplit('/').next() != wanted[0].rsplit('/').next() && *program != wanted[0] {
-        return false;
-    }
-    let is_bundle = |word: &str| word.starts_with('-') && !word.starts_with("--");
-    let has_letter = |letter: char| {
-        words
-            .iter()
-            .any(|word| is_bundle(word) && word.contains(letter))
-    };
-    let has_long = |long: &str| {
-        words
-            .iter()
-            .any(|word| word.split('=').next() == Some(long) || word == long)
-    };
-    let has_synonym = |is_meant: &dyn Fn(&str, &str) -> bool| {
-        SYNONYMS.iter().any(|(long, letters)| {
-            is_meant(long, letters) && (has_long(long) || letters.chars().any(has_letter))
-        })
-    };
-    let has_option = |option: &String| match is_bundle(option) {
-        true => option.chars().all(|letter| {
-            has_letter(letter) || has_synonym(&|_, letters| letters.contains(letter))
-        }),
-        false => has_long(option) || has_synonym(&|long, _| long == option),
-    };
-    let (options, verbs): (Vec<_>, Vec<_>) =
-        wanted[1..].iter().partition(|word| word.starts_with('-'));
-    let mut verbs = verbs.into_iter().peekable();
-    for (at, word) in words.iter().enumerate() {
-        let may_be_skipped =
-            word.starts_with(['-', '+']) || (at > 0 && words[at - 1].starts_with('-'));
-        if verbs.next_if(|verb| *verb == word).is_none() && !may_be_skipped {
-            break;
+    fn matches_prefix(&self, words: &[String]) -> bool {
+        if self.exact {
+            words == self.command
+        } else {
+            words.starts_with(&self.command)
         }
     }
-    verbs.next().is_none() && options.into_iter().all(has_option)
+
+    fn restricts_access(&self, access: &PathAccess, scope: &CallScope, base: &Path) -> bool {
+        let as_read =
+            access.kind != AccessKind::Write && self.matches_tool(Some(ToolCategory::Read), scope);
+        let as_write =
+            access.kind.may_write() && self.matches_tool(Some(ToolCategory::Write), scope);
+        if !as_read && !as_write {
+            return false;
+        }
+        let Some(pattern) = &self.path else {
+            // Otherwise a rule against every write would match any argument of any program.
+            return access.kind != AccessKind::Unknown;
+        };
+        PathPattern::new(pattern, Some(base)).is_some_and(|pattern| {
+            pattern.covers(&access.resolved, LetterCase::Ignored)
+                || pattern.covers(&access.lexical, LetterCase::Ignored)
+        })
+    }
+
+    /// Matches the command with its options in any place and any spelling, so that a rule for
+    /// `git push --force` catches `git -C x push origin -uf`.
+    fn resembles_command(&self, words: &[String]) -> bool {
+        let Some((wanted_program, wanted)) = self.command.split_first() else {
+            return false;
+        };
+        let Some((program, arguments)) = words.split_first() else {
+            return false;
+        };
+        if basename(program) != basename(wanted_program)
+            || (self.exact && arguments.len() != wanted.len())
+        {
+            return false;
+        }
+        let (options, subcommands): (Vec<&String>, Vec<&String>) =
+            wanted.iter().partition(|word| word.starts_with('-'));
+        has_subcommands(arguments, &subcommands)
+            && options.iter().all(|option| has_option(arguments, option))
+    }
 }
 
-/// A pattern's fixed start, with symlinks resolved, and the rest. A name without a slash is looked for at any depth.
-fn split(pattern: &str, base: Option<&Path>) -> Option<(PathBuf, String)> {
-    let anywhere = if pattern.contains('/') || ["~", "."].contains(&pattern) {
-        pattern.to_owned()
-    } else {
-        format!("**/{pattern}")
-    };
-    let cut = anywhere.find(['*', '?', '[']).map_or(anywhere.len(), |at| {
-        anywhere[..at].rfind('/').map_or(0, |slash| slash + 1)
-    });
-    let fixed = expand_tilde(Path::new(&anywhere[..cut]));
-    let fixed = if fixed.is_absolute() {
-        fixed
-    } else {
-        base?.join(fixed)
-    };
-    Some((
-        resolve(&fixed),
-        anywhere[cut..].trim_end_matches('/').to_owned(),
-    ))
+fn command_words(segment: &ParsedSegment) -> &[String] {
+    match &segment.target {
+        Some(RuleTarget::Command(words)) => words,
+        _ => &[],
+    }
 }
 
-/// A pattern that matches a folder covers all under it.
-fn covers(pattern: &str, base: Option<&Path>, path: &Path, case_sensitive: bool) -> bool {
-    // Most rules are for other paths, which this tells without a look at the disk.
-    let last_name = pattern
+/// Whether `arguments` starts with `subcommands`, apart from options and what may be their values.
+fn has_subcommands(arguments: &[String], subcommands: &[&String]) -> bool {
+    let mut remaining = subcommands.iter().peekable();
+    let mut follows_option = false;
+    for argument in arguments {
+        let is_next_subcommand = remaining.next_if(|next| **next == argument).is_some();
+        let may_be_skipped = follows_option || argument.starts_with(['-', '+']);
+        if !is_next_subcommand && !may_be_skipped {
+            break;
+        }
+        follows_option = argument.starts_with('-');
+    }
+    remaining.next().is_none()
+}
+
+/// Whether `arguments` has `option` in some spelling. A bundle such as `-rf` needs every letter.
+fn has_option(arguments: &[String], option: &str) -> bool {
+    let is_short = |word: &str| word.starts_with('-') && !word.starts_with("--");
+    let has_short = |letter: char| {
+        let mut words = arguments.iter();
+        words.any(|word| is_short(word) && word.contains(letter))
+    };
+    let has_long = |long: &str| {
+        let mut words = arguments.iter();
+        words.any(|word| word == long || word.split('=').next() == Some(long))
+    };
+    let has_any_spelling = |(long, letters): &(&str, &[char])| {
+        has_long(long) || letters.iter().copied().any(has_short)
+    };
+
+    if !is_short(option) {
+        let synonyms = OPTION_SYNONYMS.iter().find(|(long, _)| *long == option);
+        return has_long(option) || synonyms.is_some_and(has_any_spelling);
+    }
+    // The dash is checked like a letter, so some short option has to be present.
+    option.chars().all(|letter| {
+        let mut all_synonyms = OPTION_SYNONYMS.iter();
+        let synonyms = all_synonyms.find(|(_, letters)| letters.contains(&letter));
+        has_short(letter) || synonyms.is_some_and(has_any_spelling)
+    })
+}
+
+/// Whether the segment fetches from the domain, or is a command with an address in it.
+fn mentions_domain(segment: &ParsedSegment, domain: &str) -> bool {
+    if let Some(RuleTarget::Domain(host)) = &segment.target {
+        return is_in_domain(host, domain);
+    }
+    // An address may have no scheme, as in `git@host:path`.
+    let bare_host = |word: &str| url_host(&format!("//{}", word.split(':').next()?));
+    command_words(segment)
+        .iter()
+        .filter_map(|word| url_host(word).or_else(|| bare_host(word)))
+        .any(|host| is_in_domain(&host, domain))
+}
+
+/// The host of a URL, in lower case. The scheme may be left out, as in `//example.com`.
+pub fn url_host(url: &str) -> Option<String> {
+    let parsed = if url.starts_with("//") {
+        reqwest::Url::parse(&format!("https:{url}"))
+    } else {
+        reqwest::Url::parse(url)
+    };
+    let url = parsed.ok()?;
+    Some(url.host_str()?.trim_end_matches('.').to_lowercase())
+}
+
+fn is_in_domain(host: &str, domain: &str) -> bool {
+    host.strip_suffix(domain)
+        .is_some_and(|subdomain| subdomain.is_empty() || subdomain.ends_with('.'))
+}
+
+/// Whether an allow rule's path pattern covers `path`.
+fn covers_exactly(pattern: &str, base: Option<&Path>, path: &Path) -> bool {
+    // Most rules are for other paths. This finds that out without looking at the disk.
+    let last_literal_name = pattern
         .split('/')
-        .take_while(|name| !name.contains(['*', '?', '[']))
+        .take_while(|name| !name.contains(GLOB_CHARACTERS))
         .last()
         .filter(|name| !["", "~", ".", ".."].contains(name));
-    if case_sensitive && last_name.is_some_and(|name| !path.iter().any(|part| part == name)) {
+    if last_literal_name.is_some_and(|literal| !path.iter().any(|name| name == literal)) {
         return false;
     }
-    let Some((fixed, rest)) = split(pattern, base) else {
-        return false;
-    };
-    let Ok(inside) = path.strip_prefix(&fixed) else {
-        return false;
-    };
-    let options = MatchOptions {
-        case_sensitive,
-        require_literal_separator: true,
-        require_literal_leading_dot: false,
-    };
-    let matches = |rest: Pattern| {
-        inside
-            .ancestors()
-            .any(|above| rest.matches_path_with(above, options))
-    };
-    rest.is_empty() || rest == "**" || Pattern::new(&rest).is_ok_and(matches)
+    PathPattern::new(pattern, base).is_some_and(|it| it.covers(path, LetterCase::Exact))
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum LetterCase {
+    Exact,
+    Ignored,
+}
+
+/// A rule's `path`, split where its wildcards begin.
+struct PathPattern {
+    /// The part before the first wildcard, absolute and with its symlinks followed.
+    root: PathBuf,
+    /// The rest, which is empty if there is no wildcard.
+    glob: String,
+}
+
+impl PathPattern {
+    /// Returns `None` if the pattern is relative and there is no `base` to start from.
+    fn new(pattern: &str, base: Option<&Path>) -> Option<Self> {
+        // As in `.gitignore`, a name without a slash matches at any depth.
+        let pattern = if pattern.contains('/') || ["~", "."].contains(&pattern) {
+            pattern.to_owned()
+        } else {
+            format!("**/{pattern}")
+        };
+        let glob_start = match pattern.find(GLOB_CHARACTERS) {
+            Some(wildcard) => pattern[..wildcard].rfind('/').map_or(0, |slash| slash + 1),
+            None => pattern.len(),
+        };
+        let (root, glob) = pattern.split_at(glob_start);
+        let mut root = expand_tilde(Path::new(root));
+        if root.is_relative() {
+            root = base?.join(root);
+        }
+        Some(Self {
+            root: resolve(&root),
+            glob: glob.trim_end_matches('/').to_owned(),
+        })
+    }
+
+    /// Whether the pattern matches `path` or a folder above it. `case` applies to the glob only.
+    fn covers(&self, path: &Path, case: LetterCase) -> bool {
+        let Ok(inside) = path.strip_prefix(&self.root) else {
+            return false;
+        };
+        if self.glob.is_empty() || self.glob == "**" {
+            return true;
+        }
+        let options = MatchOptions {
+            case_sensitive: case == LetterCase::Exact,
+            require_literal_separator: true,
+            require_literal_leading_dot: false,
+        };
+        Pattern::new(&self.glob).is_ok_and(|glob| {
+            let mut candidates = inside.ancestors();
+            candidates.any(|candidate| glob.matches_path_with(candidate, options))
+        })
+    }
 }

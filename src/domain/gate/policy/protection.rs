@@ -1,264 +1,291 @@
-//! Which paths are whose, and what self-protection says about touching them. No rule overrides it.
+//! Self-protection for paths: mudpuppy's own files, credentials, and settings that run code.
 
+use std::fs::Metadata;
 use std::os::unix::fs::MetadataExt as _;
 use std::path::{Path, PathBuf};
 
 use strum::VariantArray as _;
 
-use super::segment::{Access, Touch, resolve};
-use crate::base::config::Config;
+use super::path_access::{AccessKind, PathAccess, resolve};
+use super::path_context::PathContext;
+use super::segment::Objection;
 use crate::base::model::SoulFile;
-use crate::base::model::gate::Ruling;
-use crate::base::os::home::Home;
-use crate::base::text::is_among;
 
-const STEERING_FILES: &str = "claude.md claude.local.md agents.md agents.override.md gemini.md .cursorrules .mcp.json mcp.json \
-    .claude.json claude_desktop_config.json managed-settings.json .gitconfig gitconfig .bashrc .bash_profile .bash_login \
-    .bash_logout .bash_aliases .profile .zshrc .zshenv .zprofile .zlogin .kshrc .cshrc .tcshrc .envrc bash.bashrc zshrc zshenv";
-const STEERING_FOLDERS: &str = "/.claude/ /.codex/ /.gemini/ /.cursor/ /.git/ /.husky/ /.githooks/ /.config/git/ /.config/fish/ \
-    /.config/systemd/ /library/launchagents/ /etc/profile/ /etc/profile.d/ /etc/claude-code/ /etc/codex/ /.bashrc.d/";
-/// Claude Code's ordinary work goes on in these.
-const NOT_STEERING: [&str; 2] = ["/.claude/worktrees/", "/.claude/plans/"];
-const CREDENTIAL_FILES: &str = ".env .netrc .npmrc .pypirc .pgpass .git-credentials .htpasswd .vault-token credentials \
-    credentials.json .credentials.json credentials.toml auth.json oauth_creds.json secrets.json secrets.yaml secrets.yml \
-    secrets.toml id_rsa id_dsa id_ecdsa id_ed25519 shadow environ";
-const CREDENTIAL_ENDINGS: &str = "env pem key p12 pfx jks keystore kdbx tfstate";
-const CREDENTIAL_FOLDERS: &str = "/.ssh/ /.aws/ /.gnupg/ /.kube/ /.docker/ /.azure/ /.config/gh/ /.config/gcloud/ /.password-store/";
+// Names are in lower case. A folder has a slash at each end, and matches anywhere in a path.
 
-const TO_PROPOSE: &str = "propose the change with the soul_propose_update tool";
+/// Files that instruct or configure an agent, git or the shell.
+#[rustfmt::skip]
+const SETTINGS_FILES: &[&str] = &[
+    "claude.md", "claude.local.md", "agents.md", "agents.override.md", "gemini.md", ".cursorrules",
+    ".mcp.json", "mcp.json", ".claude.json", "claude_desktop_config.json", "managed-settings.json",
+    ".gitconfig", "gitconfig", ".bashrc", ".bash_profile", ".bash_login", ".bash_logout",
+    ".bash_aliases", ".profile", ".zshrc", ".zshenv", ".zprofile", ".zlogin", ".kshrc", ".cshrc",
+    ".tcshrc", ".envrc", "bash.bashrc", "zshrc", "zshenv",
+];
+#[rustfmt::skip]
+const SETTINGS_FOLDERS: &[&str] = &[
+    "/.claude/", "/.codex/", "/.gemini/", "/.cursor/", "/.git/", "/.husky/", "/.githooks/",
+    "/.config/git/", "/.config/fish/", "/.config/systemd/", "/library/launchagents/",
+    "/etc/profile/", "/etc/profile.d/", "/etc/claude-code/", "/etc/codex/", "/.bashrc.d/",
+];
+/// These lie in a settings folder, but Claude Code does its ordinary work in them.
+const WORK_FOLDERS: &[&str] = &["/.claude/worktrees/", "/.claude/plans/"];
 
+#[rustfmt::skip]
+const CREDENTIAL_FILES: &[&str] = &[
+    ".env", ".netrc", ".npmrc", ".pypirc", ".pgpass", ".git-credentials", ".htpasswd",
+    ".vault-token", "credentials", "credentials.json", ".credentials.json", "credentials.toml",
+    "auth.json", "oauth_creds.json", "secrets.json", "secrets.yaml", "secrets.yml", "secrets.toml",
+    "id_rsa", "id_dsa", "id_ecdsa", "id_ed25519", "shadow", "environ",
+];
+const CREDENTIAL_EXTENSIONS: &[&str] = &[
+    "env", "pem", "key", "p12", "pfx", "jks", "keystore", "kdbx", "tfstate",
+];
+#[rustfmt::skip]
+const CREDENTIAL_FOLDERS: &[&str] = &[
+    "/.ssh/", "/.aws/", "/.gnupg/", "/.kube/", "/.docker/", "/.azure/", "/.config/gh/",
+    "/.config/gcloud/", "/.password-store/",
+];
+/// A file such as `.env.example` holds no real values.
+const SAMPLE_EXTENSIONS: &[&str] = &["example", "sample", "template", "dist", "defaults"];
+
+const TERMINAL_DEVICES: &[&str] = &["/dev/pts/", "/dev/tty"];
+
+const SOUL_FILE_ADVICE: &str = "propose the change with the soul_propose_update tool";
+/// What is guarded in the home, each with what an agent should do instead of writing to it.
+const GUARDED_IN_HOME: &[(&str, &str)] = &[
+    ("config.json", "ask for the change with the config_set tool"),
+    (
+        "rules.toml",
+        "only the owner can change rules, so ask with the approval_request tool",
+    ),
+    ("secrets.env", "only the owner can change it"),
+    ("data", "use mudpuppy's tools instead"),
+];
+
+/// A file or folder that no agent may write to.
 #[derive(Clone)]
-pub struct PathContext {
-    pub cwd: PathBuf,
-    pub user_home: PathBuf,
-    pub home: PathBuf,
-    pub project: Option<PathBuf>,
-    pub program: PathBuf,
-    workspace: PathBuf,
-    secrets: PathBuf,
-    data: PathBuf,
-    /// What no agent writes, with what to do instead.
-    guarded: Vec<(PathBuf, &'static str)>,
+pub struct GuardedPath {
+    path: PathBuf,
+    /// What the agent should do instead.
+    advice: &'static str,
 }
 
-/// In any letter case, as some file systems have it.
+impl GuardedPath {
+    /// The soul files and mudpuppy's own files. Where one is a symlink, its target is guarded too.
+    pub fn all(mudpuppy_home: &Path, workspace: &Path) -> Vec<Self> {
+        let soul_files = SoulFile::VARIANTS
+            .iter()
+            .map(|file| (workspace.join(file.filename()), SOUL_FILE_ADVICE));
+        let own_files = GUARDED_IN_HOME
+            .iter()
+            .map(|&(name, advice)| (mudpuppy_home.join(name), advice));
+
+        let mut guarded = Vec::new();
+        for (path, advice) in soul_files.chain(own_files) {
+            if path.is_symlink() {
+                let path = resolve(&path);
+                guarded.push(Self { path, advice });
+            }
+            guarded.push(Self { path, advice });
+        }
+        guarded
+    }
+}
+
+/// Self-protection's objection to one access, if it has any.
+pub fn check_access(access: &PathAccess, paths: &PathContext) -> Option<Objection> {
+    if access.kind == AccessKind::List {
+        return None;
+    }
+    let metadata = std::fs::metadata(&access.resolved).ok();
+    let check = AccessCheck {
+        access,
+        paths,
+        hard_linked_file: metadata.filter(|file| file.is_file() && file.nlink() > 1),
+    };
+    let mut objection = check
+        .check_secrets()
+        .or_else(|| check.check_guarded_paths())
+        .or_else(|| check.check_mudpuppy_folders())
+        .or_else(|| check.check_credentials())
+        .or_else(|| check.check_sensitive_writes())?;
+    objection.reason = format!("{} {}", paths.display(&access.resolved), objection.reason);
+    Some(objection)
+}
+
+/// The checks on one access. Each reason that they give continues a sentence that starts with the
+/// path.
+struct AccessCheck<'a> {
+    access: &'a PathAccess,
+    paths: &'a PathContext,
+    /// Set if the file has other names, one of which may be protected.
+    hard_linked_file: Option<Metadata>,
+}
+
+impl AccessCheck<'_> {
+    fn check_secrets(&self) -> Option<Objection> {
+        let reason = if self.reaches(&self.paths.secrets_file) {
+            "holds mudpuppy's secrets, which agents may not read or write"
+        } else if self.access.kind == AccessKind::ReadTree && self.is_mudpuppy_home() {
+            "contains secrets.env, which agents may not read"
+        } else {
+            return None;
+        };
+        Some(Objection::deny(reason))
+    }
+
+    fn check_guarded_paths(&self) -> Option<Objection> {
+        let kind = self.access.kind;
+        if !kind.may_write() {
+            return None;
+        }
+        let mut guarded = self.paths.guarded.iter();
+        if let Some(GuardedPath { advice, .. }) = guarded.find(|it| self.reaches(&it.path)) {
+            return Some(match kind {
+                AccessKind::Unknown => Objection::ask(format!(
+                    "is guarded by mudpuppy, and this call may write to it; {advice}"
+                )),
+                _ => Objection::deny(format!("is guarded by mudpuppy; {advice}")),
+            });
+        }
+
+        let is_in_home = is_under(&self.access.resolved, &self.paths.mudpuppy_home);
+        let changes_contents =
+            kind == AccessKind::Destroy || (kind == AccessKind::WriteInside && is_in_home);
+        (changes_contents && self.contains_guarded_path()).then(|| {
+            Objection::deny(format!(
+                "contains files that mudpuppy guards; {SOUL_FILE_ADVICE}"
+            ))
+        })
+    }
+
+    fn check_mudpuppy_folders(&self) -> Option<Objection> {
+        if self.reaches(&self.paths.data_folder) || self.is_mudpuppy_home() {
+            return Some(Objection::ask("holds mudpuppy's own data"));
+        }
+        let PathAccess { kind, resolved, .. } = self.access;
+        // A workspace that is also the project is exempt, since every build tool is handed it.
+        let is_workspace =
+            *resolved == self.paths.workspace && self.paths.project.as_ref() != Some(resolved);
+        let may_change_contents =
+            *kind == AccessKind::WriteInside || (kind.may_write() && is_workspace);
+        (may_change_contents && self.contains_guarded_path())
+            .then(|| Objection::ask("contains files that mudpuppy guards"))
+    }
+
+    fn check_credentials(&self) -> Option<Objection> {
+        let PathAccess {
+            kind,
+            lexical,
+            resolved,
+        } = self.access;
+        let contains = |path: &Path| is_under(path, resolved);
+        if *kind == AccessKind::ReadTree
+            && (contains(&self.paths.secrets_file) || contains(&self.paths.user_home))
+        {
+            return Some(Objection::ask("contains files that hold credentials"));
+        }
+        let has_credential_name = is_credential(resolved) || is_credential(lexical);
+        // A word that is handed to an unknown program may be no path at all.
+        (has_credential_name && (*kind != AccessKind::Unknown || resolved.exists()))
+            .then(|| Objection::ask("may hold credentials"))
+    }
+
+    /// Looks for a write through which an agent could act as the owner or switch the gate off.
+    fn check_sensitive_writes(&self) -> Option<Objection> {
+        let PathAccess {
+            kind,
+            lexical,
+            resolved,
+        } = self.access;
+        if !kind.may_write() {
+            return None;
+        }
+        let reason = if is_terminal(resolved) {
+            "is a terminal"
+        } else if self.reaches(&self.paths.mudpuppy_binary) || resolved.ends_with("bin/mudpuppy") {
+            "is the mudpuppy program"
+        } else if is_settings(resolved) || is_settings(lexical) {
+            "controls how an agent, git or the shell behaves"
+        } else if *kind == AccessKind::Destroy && resolved.join(".git").exists() {
+            "is a whole git repository"
+        } else {
+            return None;
+        };
+        Some(Objection::ask(reason))
+    }
+
+    /// Whether the access is to `path` or to something under it, directly or through a link.
+    fn reaches(&self, path: &Path) -> bool {
+        is_under(&self.access.resolved, path)
+            || is_under(&self.access.lexical, path)
+            || self.is_hard_link_to(path)
+    }
+
+    fn is_hard_link_to(&self, path: &Path) -> bool {
+        let Some(file) = &self.hard_linked_file else {
+            return false;
+        };
+        std::fs::metadata(path)
+            .is_ok_and(|other| other.dev() == file.dev() && other.ino() == file.ino())
+    }
+
+    fn is_mudpuppy_home(&self) -> bool {
+        let home = &self.paths.mudpuppy_home;
+        is_under(&self.access.resolved, home) && is_under(home, &self.access.resolved)
+    }
+
+    fn contains_guarded_path(&self) -> bool {
+        let mut guarded = self.paths.guarded.iter();
+        guarded.any(|guarded| is_under(&guarded.path, &self.access.resolved))
+    }
+}
+
+/// Like `Path::starts_with`, but it ignores letter case, as some file systems do.
 fn is_under(path: &Path, folder: &Path) -> bool {
-    let mut parts = path.components();
-    folder.components().all(|wanted| {
-        parts
-            .next()
-            .is_some_and(|part| part.as_os_str().eq_ignore_ascii_case(wanted))
+    let mut names = path.iter();
+    folder.iter().all(|wanted| {
+        let name = names.next();
+        name.is_some_and(|name| name.eq_ignore_ascii_case(wanted))
     })
 }
 
+/// Whether the path's name or folder is one that usually holds credentials.
 pub fn is_credential(path: &Path) -> bool {
-    let whole = format!("{}/", path.to_string_lossy().to_lowercase());
-    let name = path
-        .file_name()
-        .unwrap_or_default()
-        .to_string_lossy()
-        .to_lowercase();
-    let ending = name.rsplit_once('.').map_or("", |(_, ending)| ending);
-    (is_among(&name, CREDENTIAL_FILES) && !path.is_dir())
-        || is_among(ending, CREDENTIAL_ENDINGS) && !path.is_dir()
-        || (name.starts_with(".env.") && !is_among(ending, "example sample template dist defaults"))
-        || CREDENTIAL_FOLDERS
-            .split(' ')
-            .any(|folder| whole.contains(folder))
+    let name = lowercase_name(path);
+    let extension = name.rsplit_once('.').map_or("", |(_, extension)| extension);
+    let is_listed =
+        CREDENTIAL_FILES.contains(&name.as_str()) || CREDENTIAL_EXTENSIONS.contains(&extension);
+    let is_env_variant = name.starts_with(".env.") && !SAMPLE_EXTENSIONS.contains(&extension);
+    (is_listed && !path.is_dir())
+        || is_env_variant
+        || has_folder(&lowercase_with_slash(path), CREDENTIAL_FOLDERS)
 }
 
-fn steers_something(path: &Path) -> bool {
-    let whole = NOT_STEERING.iter().fold(
-        format!("{}/", path.to_string_lossy().to_lowercase()),
-        |whole, inner| whole.replace(inner, "/"),
-    );
-    let name = path
-        .file_name()
-        .unwrap_or_default()
-        .to_string_lossy()
-        .to_lowercase();
-    is_among(&name, STEERING_FILES)
-        || STEERING_FOLDERS
-            .split_ascii_whitespace()
-            .any(|folder| whole.contains(folder))
+fn is_settings(path: &Path) -> bool {
+    let mut text = lowercase_with_slash(path);
+    for folder in WORK_FOLDERS {
+        text = text.replace(folder, "/");
+    }
+    SETTINGS_FILES.contains(&lowercase_name(path).as_str()) || has_folder(&text, SETTINGS_FOLDERS)
 }
 
-impl PathContext {
-    pub fn new(home: &Home, config: &Config, cwd: &Path) -> Self {
-        let (root, workspace) = (
-            resolve(home.root()),
-            resolve(&home.workspace(config.workspace.as_deref())),
-        );
-        // Each may be a symlink to somewhere else, and both ends count.
-        let both = |path: PathBuf, advice| {
-            [
-                (path.is_symlink().then(|| resolve(&path)), advice),
-                (Some(path), advice),
-            ]
-        };
-        let files = SoulFile::VARIANTS
-            .iter()
-            .flat_map(|file| both(workspace.join(file.filename()), TO_PROPOSE));
-        let own = [
-            ("config.json", "ask for the change with the config_set tool"),
-            (
-                "rules.toml",
-                "only the owner changes rules; ask with approval_request",
-            ),
-            ("secrets.env", "only the owner changes it"),
-            ("data", "use mudpuppy's tools"),
-        ];
-        let own = own
-            .into_iter()
-            .flat_map(|(name, advice)| both(root.join(name), advice));
-        let (real_cwd, user_home) = (
-            resolve(cwd),
-            std::env::home_dir().map_or("/".into(), |home| resolve(&home)),
-        );
-        let is_too_wide = |folder: &Path| user_home.starts_with(folder) || root.starts_with(folder);
-        let repository = real_cwd
-            .ancestors()
-            .take_while(|above| !is_too_wide(above))
-            .find(|above| above.join(".git").exists());
-        Self {
-            project: Some(repository.unwrap_or(&real_cwd))
-                .filter(|project| !is_too_wide(project))
-                .map(Path::to_owned),
-            program: crate::base::os::platform::this_program().unwrap_or_default(),
-            secrets: resolve(&root.join("secrets.env")),
-            data: resolve(&root.join("data")),
-            guarded: files
-                .chain(own)
-                .filter_map(|(path, advice)| Some((path?, advice)))
-                .collect(),
-            cwd: cwd.to_owned(),
-            home: root,
-            workspace: workspace.clone(),
-            user_home,
-        }
-    }
+fn is_terminal(path: &Path) -> bool {
+    let text = path.to_string_lossy();
+    TERMINAL_DEVICES.iter().any(|start| text.starts_with(start))
+}
 
-    pub fn with_real_cwd(&self) -> Self {
-        Self {
-            cwd: resolve(&self.cwd),
-            ..self.clone()
-        }
-    }
+fn lowercase_name(path: &Path) -> String {
+    let name = path.file_name().unwrap_or_default();
+    name.to_string_lossy().to_lowercase()
+}
 
-    pub fn project_name(&self) -> Option<String> {
-        self.project
-            .as_ref()
-            .map(|project| project.to_string_lossy().into_owned())
-    }
+/// The final slash lets a listed folder match itself as well as what is under it.
+fn lowercase_with_slash(path: &Path) -> String {
+    format!("{}/", path.to_string_lossy().to_lowercase())
+}
 
-    pub fn is_in_project(&self, touch: &Touch) -> bool {
-        // What /proc/self leads to depends on who asks.
-        !touch.written.starts_with("/proc")
-            && self
-                .project
-                .as_ref()
-                .is_some_and(|project| touch.real.starts_with(project))
-    }
-
-    /// `~` for the user's home.
-    pub fn show(&self, path: &Path) -> String {
-        match (
-            self.project
-                .as_ref()
-                .and_then(|project| path.strip_prefix(project).ok()),
-            path.strip_prefix(&self.user_home),
-        ) {
-            (Some(inside), _) if inside != Path::new("") => inside.display().to_string(),
-            (_, Ok(inside)) => Path::new("~").join(inside).display().to_string(),
-            _ => path.display().to_string(),
-        }
-    }
-
-    pub fn protection(&self, touch: &Touch) -> Option<(Ruling, String)> {
-        let (
-            Touch {
-                access,
-                written,
-                real,
-            },
-            name,
-        ) = (touch, self.show(&touch.real));
-        let links = std::fs::metadata(real)
-            .ok()
-            .filter(|file| file.is_file() && file.nlink() > 1);
-        let is_link_to = |path: &Path| {
-            links.as_ref().is_some_and(|file| {
-                std::fs::metadata(path)
-                    .is_ok_and(|other| (other.dev(), other.ino()) == (file.dev(), file.ino()))
-            })
-        };
-        let is = |path: &Path| is_under(real, path) || is_under(written, path) || is_link_to(path);
-        let guard = self
-            .guarded
-            .iter()
-            .find(|(path, _)| is(path))
-            .map(|(_, advice)| *advice);
-        let holds_guarded = self.guarded.iter().any(|(path, _)| is_under(path, real));
-        let is_home = is_under(real, &self.home) && is_under(&self.home, real);
-        // Where the workspace is the project, every build tool is handed it.
-        let is_workspace = *real == self.workspace && self.project.as_ref() != Some(real);
-        let changes_inside =
-            *access == Access::Destroy || (*access == Access::Sweep && is_under(real, &self.home));
-        let (ruling, why) = match (access, guard) {
-            (Access::Names, _) => return None,
-            _ if is(&self.secrets) => (
-                Ruling::Deny,
-                "holds mudpuppy's secrets, which no agent reads or writes".to_owned(),
-            ),
-            (Access::Tree, _) if is_home => (
-                Ruling::Deny,
-                "holds secrets.env, which no agent reads".to_owned(),
-            ),
-            (Access::Write | Access::Destroy | Access::Sweep, Some(advice)) => {
-                (Ruling::Deny, format!("is guarded by mudpuppy; {advice}"))
-            }
-            _ if changes_inside && holds_guarded => (
-                Ruling::Deny,
-                format!("holds files that mudpuppy guards; {TO_PROPOSE}"),
-            ),
-            (Access::Mention, Some(advice)) => (
-                Ruling::Ask,
-                format!("is guarded by mudpuppy, and this may write to it; {advice}"),
-            ),
-            _ if is(&self.data) || is_home => (Ruling::Ask, "is mudpuppy's own".to_owned()),
-            _ if holds_guarded
-                && (*access == Access::Sweep || (access.may_write() && is_workspace)) =>
-            {
-                (Ruling::Ask, "holds files that mudpuppy guards".to_owned())
-            }
-            (Access::Tree, _)
-                if is_under(&self.secrets, real) || is_under(&self.user_home, real) =>
-            {
-                (Ruling::Ask, "holds credentials".to_owned())
-            }
-            _ if (is_credential(real) || is_credential(written))
-                && (*access != Access::Mention || real.exists()) =>
-            {
-                (Ruling::Ask, "may hold credentials".to_owned())
-            }
-            _ if !access.may_write() => return None,
-            _ if ["/dev/pts/", "/dev/tty"]
-                .iter()
-                .any(|device| real.to_string_lossy().starts_with(device)) =>
-            {
-                (Ruling::Ask, "is a terminal".to_owned())
-            }
-            _ if is(&self.program) || real.ends_with("bin/mudpuppy") => {
-                (Ruling::Ask, "is the mudpuppy program".to_owned())
-            }
-            _ if steers_something(real)
-                || steers_something(written)
-                || (*access == Access::Destroy && real.join(".git").exists()) =>
-            {
-                (Ruling::Ask, "steers agents, git or the shell".to_owned())
-            }
-            _ => return None,
-        };
-        Some((ruling, format!("{name} {why}")))
-    }
+fn has_folder(path: &str, folders: &[&str]) -> bool {
+    folders.iter().any(|folder| path.contains(folder))
 }

@@ -1,196 +1,238 @@
-//! One simple command: its assignments, its words, and what kind of program it starts.
+//! One simple command: its assignments, its words, and which module analyses its program.
 
 use std::path::Path;
 
-use brush_parser::ast::{self, CommandPrefixOrSuffixItem as Item};
+use brush_parser::ast::{self, CommandPrefixOrSuffixItem as CommandItem};
 
-use super::word::Arg;
-use super::{Stream, Walker, impersonation};
+use super::impersonation;
+use super::walker::{MAX_SCRIPT_DEPTH, NESTED_TOO_DEEPLY, PipeContent, ShellWalker};
+use super::word::{ShellWord, UNKNOWN_WORD};
 use crate::base::model::gate::RuleTarget;
-use crate::base::text::{is_among, one_line};
-use crate::domain::gate::policy::segment::{Access, Nature, Part, Touch};
+use crate::base::text::one_line;
+use crate::domain::gate::policy::path_access::{AccessKind, PathAccess};
+use crate::domain::gate::policy::segment::{ParsedSegment, SegmentEffect};
 
-pub const UNKNOWN_WORD: &str =
-    "a word in it depends on a variable, a command's output or a pattern that cannot be followed";
-const SYSTEM_FOLDERS: &str = "/bin /usr/bin /usr/local/bin /opt/homebrew/bin";
-/// These change how a program talks, and not what it runs.
-const HARMLESS_VARIABLES: &str = "LANG LANGUAGE LC_ALL LC_COLLATE LC_CTYPE LC_NUMERIC LC_TIME TZ NO_COLOR FORCE_COLOR CLICOLOR \
-    COLUMNS CI RUST_BACKTRACE RUST_LOG CARGO_TERM_COLOR NODE_ENV PYTHONUNBUFFERED PYTHONDONTWRITEBYTECODE";
-const MOST_FOLDERS: usize = 16;
+const SYSTEM_FOLDERS: &[&str] = &["/bin", "/usr/bin", "/usr/local/bin", "/opt/homebrew/bin"];
+/// These change how a program formats its output, but not which code it runs.
+#[rustfmt::skip]
+const HARMLESS_VARIABLES: &[&str] = &[
+    "LANG", "LANGUAGE", "LC_ALL", "LC_COLLATE", "LC_CTYPE", "LC_NUMERIC", "LC_TIME", "TZ",
+    "NO_COLOR", "FORCE_COLOR", "CLICOLOR", "COLUMNS", "CI", "RUST_BACKTRACE", "RUST_LOG",
+    "CARGO_TERM_COLOR", "NODE_ENV", "PYTHONUNBUFFERED", "PYTHONDONTWRITEBYTECODE",
+];
+const MAX_POSSIBLE_CWDS: usize = 16;
+const MAX_COMMAND_DEPTH: usize = 2 * MAX_SCRIPT_DEPTH;
 
-pub fn basename(program: &str) -> &str {
-    program.rsplit('/').next().unwrap_or(program)
+/// The text after the last slash.
+pub fn basename(path: &str) -> &str {
+    path.rsplit('/').next().unwrap_or(path)
 }
 
-/// The name of a program that is the system's own. `./cat` is not `cat`.
-pub fn system_name(program: &str) -> Option<&str> {
-    program
-        .rsplit_once('/')
-        .map_or(Some(program), |(folder, name)| {
-            is_among(folder, SYSTEM_FOLDERS).then_some(name)
-        })
+/// The program's name, if it is a bare name or lies in a system folder. `./cat` is not `cat`.
+pub fn system_program_name(program: &str) -> Option<&str> {
+    match program.rsplit_once('/') {
+        Some((folder, name)) => SYSTEM_FOLDERS.contains(&folder).then_some(name),
+        None => Some(program),
+    }
 }
 
-impl Walker {
-    pub fn simple(&mut self, command: &ast::SimpleCommand, mut input: Stream) -> Stream {
-        let (mut args, mut words) = (Vec::new(), Vec::new());
-        let name = command.word_or_name.clone().map(Item::Word);
-        let (before, after) = (
-            command.prefix.iter().flat_map(|items| &items.0),
-            command.suffix.iter().flat_map(|items| &items.0),
-        );
-        for item in before.chain(&name).chain(after) {
+/// The effect of a command that the analysis does not know to be a reader.
+pub fn not_read_only(command: &str) -> SegmentEffect {
+    SegmentEffect::NeedsApproval(format!(
+        "{command} is not on the list of read-only commands"
+    ))
+}
+
+impl ShellWalker {
+    /// Returns what is known about the command's output.
+    pub fn walk_simple_command(
+        &mut self,
+        command: &ast::SimpleCommand,
+        mut input: PipeContent,
+    ) -> PipeContent {
+        let prefix = command.prefix.iter().flat_map(|items| &items.0);
+        let program = command.word_or_name.clone().map(CommandItem::Word);
+        let suffix = command.suffix.iter().flat_map(|items| &items.0);
+
+        let mut words = Vec::new();
+        let mut words_as_typed = Vec::new();
+        for item in prefix.chain(&program).chain(suffix) {
             match item {
-                Item::IoRedirect(redirection) => {
-                    input = self.redirect(redirection).unwrap_or(input)
+                CommandItem::IoRedirect(redirection) => {
+                    input = self.walk_redirection(redirection).unwrap_or(input);
                 }
-                Item::AssignmentWord(_, word) if args.is_empty() => {
+                CommandItem::AssignmentWord(_, word) if words.is_empty() => {
                     let (name, value) = word.value.split_once('=').unwrap_or((&word.value, ""));
-                    let value = self.only_known(value);
-                    self.assign(name, &value, &word.value, true);
+                    let value = self.expand_to_text(value);
+                    self.assign_variable(name, &value, &word.value);
                 }
-                Item::Word(word) | Item::AssignmentWord(_, word) => {
-                    words.push(word.value.clone());
-                    args.extend(self.expand(&word.value));
+                CommandItem::Word(word) | CommandItem::AssignmentWord(_, word) => {
+                    words_as_typed.push(word.value.as_str());
+                    words.extend(self.expand_word(&word.value));
                 }
-                Item::ProcessSubstitution(_, inner) => {
-                    self.list(&inner.list);
-                    words.push("<(…)".to_owned());
-                    args.push(Arg::known("/dev/stdin"));
-                    input = Stream::Unknown;
+                CommandItem::ProcessSubstitution(_, subshell) => {
+                    self.walk_list(&subshell.list);
+                    words_as_typed.push("<(…)");
+                    words.push(ShellWord::known("/dev/stdin"));
+                    input = PipeContent::Unknown;
                 }
             }
         }
-        self.run(&words.join(" "), &args, input)
+        self.analyse_command(&words_as_typed.join(" "), &words, &input)
     }
 
-    /// A variable can change what a program runs, as PATH and GIT_PAGER do, so setting one needs leave.
-    pub fn assign(&mut self, name: &str, value: &str, text: &str, can_be_allowed: bool) {
+    /// An assignment needs approval, because variables such as PATH change which code is run.
+    pub fn assign_variable(&mut self, name: &str, value: &str, text: &str) {
         self.variables.insert(name.to_owned(), value.to_owned());
-        // A loop's variable is not exported, unless it was before, and those that are have capitals. zsh ties `path` to PATH.
-        let is_local = !can_be_allowed
-            && !name.contains(char::is_uppercase)
-            && !name.ends_with("path")
-            && !name.ends_with("proxy");
-        if !is_among(name, HARMLESS_VARIABLES) && !is_local {
-            let target =
-                can_be_allowed.then(|| RuleTarget::Command(vec![format!("{name}={value}")]));
-            let why = format!("setting {name} can change what programs do");
-            let mut part = Part {
-                target,
-                ..Part::new(
-                    text,
-                    if can_be_allowed {
-                        Nature::Acts(why)
-                    } else {
-                        Nature::Unclear(why)
-                    },
-                )
-            };
-            self.sift(value, Access::Mention, &mut part);
-            self.parts.push(part);
+        if HARMLESS_VARIABLES.contains(&name) {
+            return;
         }
+        let effect = SegmentEffect::NeedsApproval(assignment_reason(name));
+        let mut segment = ParsedSegment::new(text, effect);
+        segment.target = Some(RuleTarget::Command(vec![format!("{name}={value}")]));
+        self.scan_text(value, AccessKind::Unknown, &mut segment);
+        self.segments.push(segment);
     }
 
-    /// Returns what it leaves on its output.
-    pub fn run(&mut self, text: &str, args: &[Arg], input: Stream) -> Stream {
-        let Some(program) = args.first() else {
-            return Stream::Unknown;
+    /// A loop's variable reaches programs only if it has been exported before.
+    pub fn assign_loop_variable(&mut self, name: &str, value: &str) {
+        self.variables.insert(name.to_owned(), value.to_owned());
+        // Exported names have capitals, except for `http_proxy` and its kind, and zsh's `path`.
+        let may_be_exported =
+            name.contains(char::is_uppercase) || name.ends_with("path") || name.ends_with("proxy");
+        if HARMLESS_VARIABLES.contains(&name) || !may_be_exported {
+            return;
+        }
+        let mut segment = ParsedSegment::unclear(&format!("for {name}"), &assignment_reason(name));
+        self.scan_text(value, AccessKind::Unknown, &mut segment);
+        self.segments.push(segment);
+    }
+
+    /// Adds a segment for a command whose words are expanded, and then segments for any commands
+    /// that it starts. Returns what is known about its output.
+    pub fn analyse_command(
+        &mut self,
+        text: &str,
+        words: &[ShellWord],
+        input: &PipeContent,
+    ) -> PipeContent {
+        let Some((program, arguments)) = words.split_first() else {
+            return PipeContent::Unknown;
         };
-        let name =
-            system_name(&program.text).filter(|_| program.is_known && program.found.is_none());
-        let mut words: Vec<String> = args.iter().map(|arg| arg.text.clone()).collect();
-        name.into_iter().for_each(|name| words[0] = name.to_owned());
-        let acts = Nature::Acts(format!(
-            "{} is not known to only read",
-            one_line(&words[0], 60)
-        ));
-        let mut part = Part {
-            target: Some(RuleTarget::Command(words)),
-            ..Part::new(text, acts)
-        };
-        let (at, mut output) = (self.parts.len(), Stream::Unknown);
+        let is_literal = program.is_known && program.search.is_none();
+        let system_name = system_program_name(&program.text).filter(|_| is_literal);
+
+        // A rule for `git` matches `/usr/bin/git` too.
+        let name = system_name.unwrap_or(&program.text);
+        let mut rule_words = vec![name.to_owned()];
+        rule_words.extend(arguments.iter().map(|word| word.text.clone()));
+        let mut segment = ParsedSegment::new(text, not_read_only(&one_line(name, 60)));
+        segment.target = Some(RuleTarget::Command(rule_words));
+
+        let position = self.segments.len();
         self.depth += 1;
-        match name.filter(|_| self.depth <= super::DEEPEST_SCRIPT * 2) {
-            _ if self.depth > super::DEEPEST_SCRIPT * 2 => {
-                self.not_understood(text, "it is nested too deeply")
-            }
-            _ if self.is_mudpuppy(program) => impersonation::on_mudpuppy(&args[1..], &mut part),
-            Some("cd" | "pushd") => self.change_folder(&args[1..], &mut part),
-            Some("find") => output = self.find(args, &mut part),
-            Some("git") if let Some(lists) = self.git(args, &mut part) => output = lists,
-            Some(name) if let Some(lists) = self.read(name, args, &input, &mut part) => {
-                output = lists
-            }
-            _ if self.unwrap(args, &input, &mut part) => {}
-            _ => self.act(args, &input, &mut part),
-        }
+        let output = self.analyse_program(system_name, words, input, &mut segment);
         self.depth -= 1;
-        let acts_on_what_is_found =
-            part.nature != Nature::Reads && args.iter().any(|arg| arg.found.is_some());
-        if args.iter().any(|arg| !arg.is_known) {
-            part.nature = Nature::Unclear(UNKNOWN_WORD.to_owned());
-        } else if acts_on_what_is_found {
-            part.nature = Nature::Unclear("it acts on whatever a search finds".to_owned());
+
+        let has_found_paths = words.iter().any(|word| word.search.is_some());
+        if words.iter().any(|word| !word.is_known) {
+            segment.effect = SegmentEffect::unclear(UNKNOWN_WORD);
+        } else if has_found_paths && segment.effect != SegmentEffect::ReadOnly {
+            segment.effect = SegmentEffect::unclear("it acts on whatever files a search finds");
         }
-        self.parts.insert(at, part);
+        self.segments.insert(position, segment);
         output
     }
 
-    /// By its name, or as a link to this program.
-    fn is_mudpuppy(&self, program: &Arg) -> bool {
-        let is_link = || {
-            self.touches(Access::Names, program)
-                .iter()
-                .any(|touch| touch.real == self.places.program)
+    /// Fills in `segment` from what is known about the program, which is the first of `words`.
+    fn analyse_program(
+        &mut self,
+        system_name: Option<&str>,
+        words: &[ShellWord],
+        input: &PipeContent,
+        segment: &mut ParsedSegment,
+    ) -> PipeContent {
+        let arguments = &words[1..];
+        if self.depth > MAX_COMMAND_DEPTH {
+            self.give_up(&segment.text, NESTED_TOO_DEEPLY);
+            return PipeContent::Unknown;
+        }
+        if self.is_mudpuppy(&words[0]) {
+            impersonation::analyse_mudpuppy(arguments, segment);
+            return PipeContent::Unknown;
+        }
+        let output = match system_name {
+            Some("cd" | "pushd") => {
+                self.analyse_cd(arguments, segment);
+                Some(PipeContent::Unknown)
+            }
+            Some("find") => Some(self.analyse_find(arguments, segment)),
+            Some("git") => self.try_reading_git(words, segment),
+            Some(name) => self.try_reader(name, arguments, input, segment),
+            None => None,
         };
-        basename(&program.text).eq_ignore_ascii_case("mudpuppy")
-            || (program.text.contains('/') && is_link())
+        if output.is_none() && !self.try_wrapper(words, input, segment) {
+            self.analyse_writer(words, input, segment);
+        }
+        output.unwrap_or(PipeContent::Unknown)
     }
 
-    pub fn change_folder(&mut self, args: &[Arg], part: &mut Part) {
-        let home = Arg::known(&self.places.user_home.to_string_lossy());
-        let operands: Vec<_> = args
-            .iter()
-            .filter(|arg| !is_among(&arg.text, "-P -L --"))
-            .collect();
-        let folder = operands.first().copied().unwrap_or(&home);
-        part.touches = self.touches(Access::Names, folder);
-        // `cd` reads `..` as text, and every other program as the system does.
-        let as_text: Vec<_> = part
-            .touches
-            .iter()
-            .map(|touch| {
-                Touch::new(
-                    Access::Names,
-                    Path::new("/"),
-                    &touch.written.to_string_lossy(),
-                )
-            })
-            .collect();
-        part.touches.extend(as_text);
-        self.entered.clear();
-        for reached in part
-            .touches
-            .iter()
-            .flat_map(|touch| [&touch.written, &touch.real])
-        {
-            for folders in [&mut self.folders, &mut self.entered] {
-                if !folders.contains(reached) && folders.len() < MOST_FOLDERS {
-                    folders.push(reached.clone());
-                }
-            }
+    /// Recognises mudpuppy by its name, or as a symlink to this program.
+    fn is_mudpuppy(&self, program: &ShellWord) -> bool {
+        if basename(&program.text).eq_ignore_ascii_case("mudpuppy") {
+            return true;
         }
-        let is_lost = operands.len() > 1
+        program.text.contains('/')
+            && self
+                .accesses(AccessKind::List, program)
+                .iter()
+                .any(|access| access.resolved == self.paths.mudpuppy_binary)
+    }
+
+    fn analyse_cd(&mut self, arguments: &[ShellWord], segment: &mut ParsedSegment) {
+        let user_home = ShellWord::known(&self.paths.user_home.to_string_lossy());
+        let operands: Vec<&ShellWord> = arguments
+            .iter()
+            .filter(|word| !word.is_one_of(&["-P", "-L", "--"]))
+            .collect();
+        let folder = operands.first().copied().unwrap_or(&user_home);
+
+        // `cd -P` follows symlinks before it applies `..`, and a plain `cd` does the opposite.
+        let physical = self.accesses(AccessKind::List, folder);
+        let logical: Vec<PathAccess> = physical
+            .iter()
+            .map(|access| PathAccess::new(AccessKind::List, Path::new("/"), &access.lexical))
+            .collect();
+        segment.accesses = [physical, logical].concat();
+
+        self.cd_targets.clear();
+        for access in &segment.accesses {
+            self.add_cd_target(&access.lexical);
+            self.add_cd_target(&access.resolved);
+        }
+        // `cd -`, `pushd +1` and zsh's `cd OLD NEW` depend on where the shell has been.
+        let is_untraceable = operands.len() > 1
             || folder.text.starts_with(['-', '+'])
-            || self.folders.len() >= MOST_FOLDERS;
-        if is_lost || !folder.is_known {
-            self.entered.clear();
+            || self.possible_cwds.len() >= MAX_POSSIBLE_CWDS;
+        if is_untraceable || !folder.is_known {
+            self.cd_targets.clear();
         }
-        part.nature = if is_lost {
-            Nature::Unclear("the folder that it leads to cannot be told".to_owned())
+        segment.effect = if is_untraceable {
+            SegmentEffect::unclear("mudpuppy cannot tell which folder it changes to")
         } else {
-            Nature::Reads
+            SegmentEffect::ReadOnly
         };
     }
+
+    fn add_cd_target(&mut self, target: &Path) {
+        for folders in [&mut self.possible_cwds, &mut self.cd_targets] {
+            if folders.len() < MAX_POSSIBLE_CWDS && !folders.iter().any(|known| known == target) {
+                folders.push(target.to_owned());
+            }
+        }
+    }
+}
+
+fn assignment_reason(variable: &str) -> String {
+    format!("it sets {variable}, which can change what programs do")
 }

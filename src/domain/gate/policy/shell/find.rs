@@ -1,234 +1,207 @@
-//! `find`, and the paths that a search hands to another program.
+//! Analyses `find`: where it searches, what it deletes or writes, and which commands it runs.
 
-use std::path::PathBuf;
 use std::rc::Rc;
-
-use glob::{MatchOptions, Pattern};
-use walkdir::WalkDir;
+use std::slice;
 
 use super::command::basename;
-use super::word::Arg;
-use super::{Stream, Walker};
-use crate::base::text::is_among;
-use crate::domain::gate::policy::protection::is_credential;
-use crate::domain::gate::policy::segment::{Access, Nature, Part, Touch};
+use super::search::{FileSearch, Symlinks};
+use super::walker::{PipeContent, ShellWalker};
+use super::word::{ShellWord, join_words};
+use crate::domain::gate::policy::path_access::AccessKind;
+use crate::domain::gate::policy::segment::{ParsedSegment, SegmentEffect};
 
-const MOST_ENTRIES: usize = 50_000;
-const WITH_VALUE: &str = "-name -iname -path -ipath -wholename -iwholename -regex -iregex -regextype -lname -ilname -type -xtype -size -perm \
-    -user -group -uid -gid -mtime -atime -ctime -mmin -amin -cmin -newer -anewer -cnewer -newermt -newerat -newerct -used -links -inum \
-    -samefile -fstype -maxdepth -mindepth -printf";
-const WITHOUT_VALUE: &str = "( ) ! , -not -a -and -o -or -print -print0 -ls -prune -quit -true -false -empty -readable -writable -executable \
-    -nouser -nogroup -depth -d -daystart -follow -mount -xdev -noleaf -nowarn -warn -ignore_readdir_race";
+/// The options that come before the starting points.
+const LEADING_OPTIONS: &[&str] = &["-H", "-L", "-P", "-E", "-O1", "-O2", "-O3"];
+const EXEC_ACTIONS: &[&str] = &["-exec", "-execdir", "-ok", "-okdir"];
+#[rustfmt::skip]
+const HARMLESS_WITH_VALUE: &[&str] = &[
+    "-name", "-iname", "-path", "-ipath", "-wholename", "-iwholename", "-regex", "-iregex",
+    "-regextype", "-lname", "-ilname", "-type", "-xtype", "-size", "-perm", "-user", "-group",
+    "-uid", "-gid", "-mtime", "-atime", "-ctime", "-mmin", "-amin", "-cmin", "-newer", "-anewer",
+    "-cnewer", "-newermt", "-newerat", "-newerct", "-used", "-links", "-inum", "-samefile",
+    "-fstype", "-maxdepth", "-mindepth", "-printf",
+];
+#[rustfmt::skip]
+const HARMLESS_WITHOUT_VALUE: &[&str] = &[
+    "(", ")", "!", ",", "-not", "-a", "-and", "-o", "-or", "-print", "-print0", "-ls", "-prune",
+    "-quit", "-true", "-false", "-empty", "-readable", "-writable", "-executable", "-nouser",
+    "-nogroup", "-depth", "-d", "-daystart", "-follow", "-mount", "-xdev", "-noleaf", "-nowarn",
+    "-warn", "-ignore_readdir_race",
+];
+#[rustfmt::skip]
+const PATH_TESTS: &[&str] = &["-path", "-ipath", "-wholename", "-iwholename", "-regex", "-iregex"];
+/// With one of these operators, a path can be found although it fails a test.
+const WIDENING_OPERATORS: &[&str] = &["-o", "-or", ",", "!", "-not"];
 
-/// Some of the paths under some folders.
-#[derive(Debug)]
-pub struct Search {
-    roots: Vec<Touch>,
-    /// If there are any, the name of each path that is found matches one.
-    names: Vec<String>,
-    /// Whoever reads what it finds may be led through a symlink.
-    follows_links: bool,
-}
-
-impl Search {
-    pub fn new(roots: &[Touch], names: Vec<String>, follows_links: bool) -> Self {
-        Self {
-            roots: roots.to_vec(),
-            names,
-            follows_links,
+impl ShellWalker {
+    /// Returns what is known about the output of `find`.
+    pub fn analyse_find(
+        &mut self,
+        arguments: &[ShellWord],
+        segment: &mut ParsedSegment,
+    ) -> PipeContent {
+        let find = FindCommand::parse(arguments);
+        let mut roots = Vec::new();
+        if find.starting_points.is_empty() {
+            roots = self.accesses(AccessKind::List, &ShellWord::known("."));
         }
-    }
+        for start in find.starting_points {
+            roots.extend(self.accesses(AccessKind::List, start));
+        }
+        let search = FileSearch::new(roots.clone(), find.name_patterns(), find.symlinks());
+        let search = Rc::new(search);
 
-    /// The roots, and under them the symlinks that would be followed and the credential files that are asked for by name.
-    pub fn touches(&self, access: Access) -> Vec<Touch> {
-        let on_roots = match access {
-            Access::Contents => Access::Tree,
-            Access::Write | Access::Destroy | Access::Mention => Access::Sweep,
-            other => other,
+        for file in &find.output_files {
+            self.add_access(AccessKind::Write, file, segment);
+        }
+        segment.accesses.extend(roots);
+        if arguments.iter().any(|word| word.text == "-delete") {
+            let deleted = search.accesses(AccessKind::Destroy);
+            segment.accesses.extend(deleted);
+        }
+        segment.effect = match find.first_unlisted_word {
+            Some(word) => SegmentEffect::Unclear(format!("find with {word} may do more than read")),
+            None => SegmentEffect::ReadOnly,
         };
-        let mut touches: Vec<_> = self
-            .roots
-            .iter()
-            .map(|root| Touch {
-                access: on_roots,
-                ..root.clone()
-            })
-            .collect();
-        let literal = |root: &Touch, name: &String| {
-            Touch::new(
-                access,
-                &root.real,
-                &name.trim_start_matches("**/").replace('*', ""),
-            )
-        };
-        let named = self
-            .roots
-            .iter()
-            .flat_map(|root| self.names.iter().map(move |name| literal(root, name)));
-        touches.extend(named.filter(|touch| {
-            is_credential(&touch.written) || (access.may_write() && touch.real.is_file())
-        }));
-        if self.follows_links && on_roots == Access::Tree {
-            let links = self.links().unwrap_or_else(|| vec![PathBuf::from("/")]);
-            touches.extend(links.iter().map(|link| Touch::new(Access::Tree, link, ".")));
-        }
-        touches
-    }
 
-    /// None if there is too much to look through.
-    fn links(&self) -> Option<Vec<PathBuf>> {
-        let patterns: Option<Vec<_>> = self
-            .names
-            .iter()
-            .map(|name| Pattern::new(name).ok())
-            .collect();
-        let (patterns, any_case) = (
-            patterns.unwrap_or_default(),
-            MatchOptions {
-                case_sensitive: false,
-                ..MatchOptions::new()
-            },
-        );
-        let is_named = |name: &str| {
-            patterns.is_empty()
-                || patterns
-                    .iter()
-                    .any(|pattern| pattern.matches_with(name, any_case))
-        };
-        let mut links = Vec::new();
-        let entries = self.roots.iter().flat_map(|root| {
-            WalkDir::new(&root.real)
-                .into_iter()
-                .filter_entry(|entry| entry.file_name() != ".git")
-        });
-        for (count, entry) in entries.flatten().enumerate() {
-            if count > MOST_ENTRIES {
-                return None;
-            }
-            if entry.path_is_symlink()
-                && (is_named(&entry.file_name().to_string_lossy()) || entry.path().is_dir())
-            {
-                links.push(entry.into_path());
-            }
+        for action in &find.exec_actions {
+            let words = action.words_for(&search);
+            self.analyse_command(&join_words(&action.command), &words, &PipeContent::Unknown);
         }
-        Some(links)
-    }
-}
-
-impl Walker {
-    pub fn find(&mut self, args: &[Arg], part: &mut Part) -> Stream {
-        let is_start = |arg: &Arg| !arg.text.starts_with('-') && !is_among(&arg.text, "( !");
-        let (options, rest) = args[1..].split_at(
-            args[1..]
-                .iter()
-                .take_while(|arg| is_among(&arg.text, "-H -L -P -E -O1 -O2 -O3"))
-                .count(),
-        );
-        let (starts, expression) =
-            rest.split_at(rest.iter().take_while(|arg| is_start(arg)).count());
-        let here = [Arg::known(".")];
-        let roots: Vec<_> = if starts.is_empty() { &here } else { starts }
-            .iter()
-            .flat_map(|start| self.touches(Access::Names, start))
-            .collect();
-
-        let (mut tests, mut commands, mut words, mut odd) =
-            (Vec::new(), Vec::new(), expression.iter(), None);
-        while let Some(word) = words.next() {
-            if is_among(&word.text, "-exec -execdir -ok -okdir") {
-                let mut last = "";
-                let is_inside = |arg: &&Arg| {
-                    arg.text != ";"
-                        && !(std::mem::replace(&mut last, if arg.text == "{}" { "{}" } else { "" })
-                            == "{}"
-                            && arg.text == "+")
-                };
-                commands.push((
-                    word.text.as_str(),
-                    words
-                        .by_ref()
-                        .take_while(is_inside)
-                        .cloned()
-                        .collect::<Vec<_>>(),
-                ));
-            } else if is_among(&word.text, WITH_VALUE) {
-                tests.push((
-                    word.text.as_str(),
-                    words.next().map_or("", |value| &value.text),
-                ));
-            } else if is_among(&word.text, WITHOUT_VALUE) {
-                tests.push((word.text.as_str(), ""));
-            } else {
-                odd = odd.or(Some(word.text.as_str()));
-                let written = words.clone().next().filter(|_| word.text.starts_with("-f"));
-                part.touches.extend(
-                    written
-                        .into_iter()
-                        .flat_map(|file| self.touches(Access::Write, file)),
-                );
-            }
-        }
-        let has = |names: &str| tests.iter().any(|(test, _)| is_among(test, names));
-        let names = tests
-            .iter()
-            .filter(|(test, _)| is_among(test, "-name -iname"))
-            .map(|(_, name)| (*name).to_owned());
-        // These do not narrow the name, but may ask for a credential file by it.
-        let endings = tests
-            .iter()
-            .filter(|(test, _)| {
-                is_among(test, "-path -ipath -wholename -iwholename -regex -iregex")
-            })
-            .flat_map(|(_, path)| {
-                [
-                    "*".to_owned(),
-                    basename(path).replace(".*", "*").replace(['\\', '$'], ""),
-                ]
-            });
-        let names = names.chain(endings);
-        // Under an `or` or a `not`, a test does not narrow what is found.
-        let narrows = !has("-o -or , ! -not");
-        let follows = options.iter().any(|option| option.text == "-L") || has("-follow");
-        let only_files = narrows && !follows && tests.contains(&("-type", "f"));
-        let search = Rc::new(Search::new(
-            &roots,
-            names.chain((!narrows).then(|| "*".to_owned())).collect(),
-            !only_files,
-        ));
-
-        part.touches.extend(roots);
-        part.nature = odd.map_or(Nature::Reads, |word| {
-            Nature::Unclear(format!("find with {word} may do more than read"))
-        });
-        if expression.iter().any(|word| word.text == "-delete") {
-            part.touches.extend(search.touches(Access::Destroy));
-        }
-        for (action, command) in &commands {
-            let filled = |arg: &Arg| match arg.text.as_str() {
-                "{}" => Arg {
-                    found: Some(Rc::clone(&search)),
-                    ..arg.clone()
-                },
-                text if text.contains("{}") => Arg::unknown(text),
-                // It is run from the folder of each match.
-                text if action.ends_with("dir") && text.contains("..") => Arg::unknown(text),
-                _ => arg.clone(),
-            };
-            let text = command
-                .iter()
-                .map(|arg| arg.text.as_str())
-                .collect::<Vec<_>>()
-                .join(" ");
-            self.run(
-                &text,
-                &command.iter().map(filled).collect::<Vec<_>>(),
-                Stream::Unknown,
-            );
-        }
-        if commands.is_empty() && !has("-printf -ls") {
-            Stream::Paths(search)
+        if find.exec_actions.is_empty() && !find.has(&["-printf", "-ls"]) {
+            PipeContent::Paths(search)
         } else {
-            Stream::Unknown
+            PipeContent::Unknown
         }
     }
+}
+
+/// The arguments of `find`, sorted by their role.
+#[derive(Default)]
+struct FindCommand<'a> {
+    leading_options: &'a [ShellWord],
+    starting_points: &'a [ShellWord],
+    /// Each harmless test, action or operator, with its value or an empty string.
+    terms: Vec<(&'a str, &'a str)>,
+    exec_actions: Vec<ExecAction>,
+    /// The files that actions such as `-fprint` write.
+    output_files: Vec<&'a ShellWord>,
+    /// The first word that is not known to be harmless, such as `-delete`.
+    first_unlisted_word: Option<&'a str>,
+}
+
+impl<'a> FindCommand<'a> {
+    fn parse(arguments: &'a [ShellWord]) -> Self {
+        let (leading_options, rest) = split_while(arguments, |it| it.is_one_of(LEADING_OPTIONS));
+        let is_path = |word: &ShellWord| !word.starts_with_dash() && !word.is_one_of(&["(", "!"]);
+        let (starting_points, expression) = split_while(rest, is_path);
+        let mut find = Self {
+            leading_options,
+            starting_points,
+            ..Self::default()
+        };
+
+        let mut words = expression.iter();
+        while let Some(word) = words.next() {
+            let name = word.text.as_str();
+            if EXEC_ACTIONS.contains(&name) {
+                find.exec_actions.push(ExecAction::parse(name, &mut words));
+            } else if HARMLESS_WITH_VALUE.contains(&name) {
+                let value = words.next().map_or("", |value| &value.text);
+                find.terms.push((name, value));
+            } else if HARMLESS_WITHOUT_VALUE.contains(&name) {
+                find.terms.push((name, ""));
+            } else {
+                find.first_unlisted_word.get_or_insert(name);
+                if name.starts_with("-f") {
+                    find.output_files.extend(words.as_slice().first());
+                }
+            }
+        }
+        find
+    }
+
+    fn has(&self, names: &[&str]) -> bool {
+        self.values_of(names).next().is_some()
+    }
+
+    fn values_of(&self, names: &[&str]) -> impl Iterator<Item = &str> {
+        let terms = self.terms.iter().filter(|(name, _)| names.contains(name));
+        terms.map(|(_, value)| *value)
+    }
+
+    fn name_patterns(&self) -> Vec<String> {
+        let names = self.values_of(&["-name", "-iname"]);
+        let mut patterns: Vec<String> = names.map(str::to_owned).collect();
+        // A test on the whole path is not trusted to rule out any name, but its last component may
+        // still ask for a credential file.
+        for path in self.values_of(PATH_TESTS) {
+            patterns.push("*".to_owned());
+            patterns.push(basename(path).replace(".*", "*").replace(['\\', '$'], ""));
+        }
+        if self.has(WIDENING_OPERATORS) {
+            patterns.push("*".to_owned());
+        }
+        patterns
+    }
+
+    /// A symlink that is found leads its reader elsewhere, unless `-type f` rules symlinks out.
+    fn symlinks(&self) -> Symlinks {
+        let follows =
+            self.leading_options.iter().any(|it| it.text == "-L") || self.has(&["-follow"]);
+        let finds_only_files =
+            self.terms.contains(&("-type", "f")) && !self.has(WIDENING_OPERATORS);
+        if finds_only_files && !follows {
+            Symlinks::Skipped
+        } else {
+            Symlinks::Followed
+        }
+    }
+}
+
+/// An action such as `-exec`, which runs a command on what is found.
+struct ExecAction {
+    command: Vec<ShellWord>,
+    /// `-execdir` and `-okdir` run the command in the folder of each match.
+    runs_beside_match: bool,
+}
+
+impl ExecAction {
+    /// Takes the command from `words`. It ends with `;`, or with a `+` that follows `{}`.
+    fn parse(action: &str, words: &mut slice::Iter<ShellWord>) -> Self {
+        let mut command: Vec<ShellWord> = Vec::new();
+        for word in words {
+            let follows_placeholder = command.last().is_some_and(|last| last.text == "{}");
+            if word.text == ";" || (word.text == "+" && follows_placeholder) {
+                break;
+            }
+            command.push(word.clone());
+        }
+        Self {
+            command,
+            runs_beside_match: action.ends_with("dir"),
+        }
+    }
+
+    /// The command's words, with `{}` standing for what the search finds.
+    fn words_for(&self, search: &Rc<FileSearch>) -> Vec<ShellWord> {
+        let substitute = |word: &ShellWord| match word.text.as_str() {
+            "{}" => ShellWord {
+                search: Some(Rc::clone(search)),
+                ..word.clone()
+            },
+            text if text.contains("{}") => ShellWord::unknown(text),
+            text if self.runs_beside_match && text.contains("..") => ShellWord::unknown(text),
+            _ => word.clone(),
+        };
+        self.command.iter().map(substitute).collect()
+    }
+}
+
+/// Splits before the first word that fails `test`.
+fn split_while(
+    words: &[ShellWord],
+    test: impl Fn(&ShellWord) -> bool,
+) -> (&[ShellWord], &[ShellWord]) {
+    words.split_at(words.iter().take_while(|word| test(word)).count())
 }

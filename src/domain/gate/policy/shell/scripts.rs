@@ -1,96 +1,132 @@
-//! Whether the little program that a reader is given only reads. What is in doubt does not.
+//! Checks that the script of a reader such as sed, awk or jq only reads. In doubt, it does not.
 
-use super::word::Arg;
+use super::word::ShellWord;
 
-pub fn only_reads(program: &str, script: &[&Arg], operands: &[&Arg]) -> bool {
-    let text = script
-        .iter()
-        .map(|piece| piece.text.as_str())
-        .collect::<Vec<_>>()
-        .join("\n");
+/// These run a program, read or name other files, read the environment, or could hide any of that.
+const UNSAFE_IN_AWK: &[&str] = &[
+    "system", "getline", "ENVIRON", "ARGV", "SYMTAB", "@", "\\\n",
+];
+const UNSAFE_IN_JQ: &[&str] = &["$ENV", "import", "include"];
+/// The sed commands that have no argument and touch no file.
+const SIMPLE_SED_COMMANDS: &[char] = &[
+    'p', 'P', 'd', 'D', 'q', 'Q', 'n', 'N', 'g', 'G', 'h', 'H', 'x', 'l', 'z', '=',
+];
+
+/// `script` has the pieces of the program's script or pattern, and `operands` its other operands.
+pub fn is_read_only(program: &str, script: &[&ShellWord], operands: &[&ShellWord]) -> bool {
+    // The name of a file that a search finds could be any script.
+    if script.iter().any(|piece| piece.search.is_some()) {
+        return false;
+    }
+    let pieces: Vec<&str> = script.iter().map(|piece| piece.text.as_str()).collect();
+    let script = pieces.join("\n");
+    let mut operands = operands.iter().map(|operand| operand.text.as_str());
     match program {
-        _ if script.iter().any(|piece| piece.found.is_some()) => false,
-        "sed" => sed(&text).is_some(),
-        "awk" | "gawk" | "mawk" => awk(&text),
-        "jq" => {
-            !["$ENV", "import", "include"]
-                .iter()
-                .any(|word| text.contains(word))
-                && text
-                    .match_indices("env")
-                    .all(|(at, _)| text[..at].ends_with('.'))
-        }
-        // With anything but a format, it sets the clock.
-        "date" => operands.iter().all(|operand| operand.text.starts_with('+')),
-        // Bash evaluates an array's subscript, substitutions and all, even in quotes.
-        "test" | "[" | "printf" => operands
-            .iter()
-            .all(|operand| !(operand.text.contains('[') && operand.text.contains(['$', '`']))),
+        "sed" => is_read_only_sed(&script),
+        "awk" | "gawk" | "mawk" => is_read_only_awk(&script),
+        "jq" => is_read_only_jq(&script),
+        // An operand that is not a format sets the clock.
+        "date" => operands.all(|operand| operand.starts_with('+')),
+        "test" | "[" | "printf" => !operands.any(may_substitute_in_subscript),
         _ => true,
     }
 }
 
-fn awk(script: &str) -> bool {
-    let after_print = script
-        .split_once("print")
-        .map_or("", |(_, rest)| rest)
-        .replace("||", "")
-        .replace(">=", "");
-    ![
-        "system", "getline", "ENVIRON", "ARGV", "SYMTAB", "@", "\\\n",
-    ]
-    .iter()
-    .any(|word| script.contains(word))
-        && !after_print.contains(['>', '|'])
+/// Bash runs the substitution in an array subscript such as `a[$(…)]`, even if it is quoted.
+fn may_substitute_in_subscript(operand: &str) -> bool {
+    operand.contains('[') && operand.contains(['$', '`'])
 }
 
-/// Follows the script command by command. `w`, `r`, `e` and their like are not among those that it knows.
-fn sed(mut rest: &str) -> Option<()> {
+fn is_read_only_jq(script: &str) -> bool {
+    // `.env` is a field, but `env` is the environment.
+    let reads_environment = script
+        .match_indices("env")
+        .any(|(position, _)| !script[..position].ends_with('.'));
+    !reads_environment && !UNSAFE_IN_JQ.iter().any(|word| script.contains(word))
+}
+
+fn is_read_only_awk(script: &str) -> bool {
+    let after_print = script.split_once("print").map_or("", |(_, rest)| rest);
+    let without_operators = after_print.replace("||", "").replace(">=", "");
+    let may_redirect = without_operators.contains(['>', '|']);
+    !may_redirect && !UNSAFE_IN_AWK.iter().any(|word| script.contains(word))
+}
+
+/// Goes through the script one command at a time, and accepts only the commands that it knows.
+fn is_read_only_sed(script: &str) -> bool {
+    let is_address_or_separator =
+        |c: char| c.is_whitespace() || c.is_ascii_digit() || ";,$!~+{}I".contains(c);
+    let mut rest = script;
     loop {
-        rest = rest.trim_start_matches(|c: char| {
-            c.is_whitespace() || c.is_ascii_digit() || ";,$!~+{}I".contains(c)
-        });
-        let Some(command) = rest.chars().next() else {
-            return Some(());
+        let mut chars = rest.trim_start_matches(is_address_or_separator).chars();
+        let Some(command) = chars.next() else {
+            return true;
         };
-        let after = &rest[command.len_utf8()..];
-        rest = match command {
-            '/' => delimited(after, '/', true)?,
-            's' | 'y' => {
-                let mark = after
-                    .chars()
-                    .next()
-                    .filter(|mark| mark.is_ascii_punctuation() && *mark != '\\')?;
-                let flags = delimited(delimited(&after[1..], mark, command == 's')?, mark, false)?;
-                let end =
-                    flags.trim_start_matches(|c: char| c.is_ascii_digit() || "gpiImM ".contains(c));
-                Some(end).filter(|end| end.is_empty() || end.starts_with([';', '\n', '}']))?
-            }
-            ':' | 'b' | 't' | 'T' => after
-                .trim_start_matches(' ')
-                .trim_start_matches(|c: char| c.is_alphanumeric() || c == '_'),
-            // The next line is read as commands too, which errs on the safe side.
-            'a' | 'i' | 'c' | '#' => after.split_once('\n').map_or("", |(_, next)| next),
-            _ if "pPdDqQnNgGhHxlz=".contains(command) => after,
-            _ => return None,
-        };
+        match skip_sed_command(command, chars.as_str()) {
+            Some(after_command) => rest = after_command,
+            None => return false,
+        }
     }
 }
 
-/// What follows the closing `mark`. Versions of sed differ on a mark inside brackets, so that is not followed.
-fn delimited(text: &str, mark: char, is_pattern: bool) -> Option<&str> {
-    let (mut letters, mut brackets) = (text.char_indices(), 0_usize);
-    while let Some((at, letter)) = letters.next() {
-        match letter {
+/// Returns what follows the command's arguments. It is `None` for any command that is not known to
+/// be harmless, such as `w`, `r` and `e`.
+fn skip_sed_command(command: char, rest: &str) -> Option<&str> {
+    match command {
+        '/' => skip_sed_field(rest, '/', SedField::Regex),
+        's' => skip_sed_replacement(rest, SedField::Regex),
+        'y' => skip_sed_replacement(rest, SedField::Text),
+        ':' | 'b' | 't' | 'T' => {
+            let label = rest.trim_start_matches(' ');
+            Some(label.trim_start_matches(|c: char| c.is_alphanumeric() || c == '_'))
+        }
+        // The text may go on in the next line. Reading that as commands errs on the safe side.
+        'a' | 'i' | 'c' | '#' => Some(rest.split_once('\n').map_or("", |(_, next)| next)),
+        _ => SIMPLE_SED_COMMANDS.contains(&command).then_some(rest),
+    }
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum SedField {
+    Regex,
+    Text,
+}
+
+/// Skips the `/old/new/flags` of an `s` or `y` command. The flags `w` and `e` are refused.
+fn skip_sed_replacement(text: &str, first_field: SedField) -> Option<&str> {
+    let delimiter = text.chars().next()?;
+    if !delimiter.is_ascii_punctuation() || delimiter == '\\' {
+        return None;
+    }
+    let replacement = skip_sed_field(&text[1..], delimiter, first_field)?;
+    let flags = skip_sed_field(replacement, delimiter, SedField::Text)?;
+    let rest = flags.trim_start_matches(|c: char| c.is_ascii_digit() || "gpiImM ".contains(c));
+    (rest.is_empty() || rest.starts_with([';', '\n', '}'])).then_some(rest)
+}
+
+/// Returns what follows the closing `delimiter`. A delimiter inside brackets is refused, because
+/// versions of sed disagree on whether it closes the field.
+fn skip_sed_field(text: &str, delimiter: char, field: SedField) -> Option<&str> {
+    let mut open_brackets = 0_usize;
+    let mut chars = text.char_indices();
+    while let Some((position, character)) = chars.next() {
+        let before = &text[..position];
+        let after = chars.as_str();
+        match character {
             '\n' => return None,
-            _ if letter == mark => return (brackets == 0).then(|| &text[at + 1..]),
-            '\\' if brackets == 0 => _ = letters.next(),
-            '[' if is_pattern => {
-                brackets +=
-                    usize::from(brackets == 0 || text[at + 1..].starts_with([':', '.', '=']))
+            _ if character == delimiter => return (open_brackets == 0).then_some(after),
+            '\\' if open_brackets == 0 => {
+                chars.next();
             }
-            ']' if !text[..at].ends_with('[') && !text[..at].ends_with("[^") => {
-                brackets = brackets.saturating_sub(1)
+            // Inside brackets, another `[` opens only a class such as `[:alpha:]`.
+            '[' if field == SedField::Regex
+                && (open_brackets == 0 || after.starts_with([':', '.', '='])) =>
+            {
+                open_brackets += 1;
+            }
+            // A `]` that comes first in the brackets is an ordinary character.
+            ']' if !before.ends_with('[') && !before.ends_with("[^") => {
+                open_brackets = open_brackets.saturating_sub(1);
             }
             _ => {}
         }

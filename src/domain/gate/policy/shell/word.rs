@@ -1,403 +1,293 @@
-//! What the shell would make of a word: quotes, tildes, braces and globs. What depends on the running shell is unknown.
+//! Expands a word as the shell would. A word that depends on the running shell is *unknown*.
 
-use std::path::Path;
 use std::rc::Rc;
 
 use brush_parser::word::{self, TildeExpr, WordPiece, WordPieceWithSource};
-use glob::{MatchOptions, Pattern};
 
-use super::find::Search;
-use super::{Walker, options};
+use super::parser_options;
+use super::patterns::{self, Quoting, WordChar, text_of};
+use super::search::FileSearch;
+use super::walker::ShellWalker;
 
-const MOST_WORDS: usize = 10_000;
-const MOST_BRACES: usize = 256;
+pub const UNKNOWN_WORD: &str =
+    "it uses a variable, a command's output or a pattern whose value mudpuppy cannot work out";
 
+/// One word of a command, after expansion.
 #[derive(Clone, Debug)]
-pub struct Arg {
-    /// If it is not known, this is the best guess, which is good enough to deny on.
+pub struct ShellWord {
+    /// For an unknown word this is the best guess, which can deny a call but never allow one.
     pub text: String,
     pub is_known: bool,
-    /// It stands for the paths that this search finds.
-    pub found: Option<Rc<Search>>,
+    /// Set if the word stands for each path that this search finds, like `{}` in `find -exec`.
+    pub search: Option<Rc<FileSearch>>,
 }
 
-impl Arg {
+impl ShellWord {
     pub fn known(text: &str) -> Self {
         Self {
             text: text.to_owned(),
             is_known: true,
-            found: None,
+            search: None,
         }
     }
 
-    pub fn unknown(text: &str) -> Self {
+    pub fn unknown(guess: &str) -> Self {
         Self {
             is_known: false,
-            ..Self::known(text)
+            ..Self::known(guess)
         }
+    }
+
+    pub fn is_one_of(&self, list: &[&str]) -> bool {
+        list.contains(&self.text.as_str())
+    }
+
+    pub fn starts_with_dash(&self) -> bool {
+        self.text.starts_with('-')
     }
 }
 
-/// Each character, with whether it is unquoted.
-type Letters = Vec<(char, bool)>;
+/// The texts of the words, with a space between each two.
+pub fn join_words(words: &[ShellWord]) -> String {
+    let texts: Vec<&str> = words.iter().map(|word| word.text.as_str()).collect();
+    texts.join(" ")
+}
 
+/// A word after its quotes and substitutions are resolved, and before its braces and globs are.
 #[derive(Default)]
-struct Spelling {
-    letters: Letters,
-    is_unknown: bool,
+struct PartialWord {
+    chars: Vec<WordChar>,
+    has_guess: bool,
 }
 
-impl Spelling {
-    fn quoted(&mut self, text: &str) {
-        self.letters.extend(text.chars().map(|c| (c, false)));
+impl PartialWord {
+    fn push(&mut self, text: &str, quoting: Quoting) {
+        let chars = text.chars().map(|value| WordChar { value, quoting });
+        self.chars.extend(chars);
     }
 
-    fn guess(&mut self, text: &str) {
-        self.quoted(text);
-        self.is_unknown = true;
+    fn push_literal(&mut self, text: &str) {
+        self.push(text, Quoting::Quoted);
     }
 
-    /// Unquoted, a value is split and globbed.
-    fn value(&mut self, text: &str, is_quoted: bool) {
-        if !is_quoted && text.contains(|c: char| c.is_whitespace() || "*?[".contains(c)) {
-            self.guess(text)
+    fn push_guess(&mut self, text: &str) {
+        self.push_literal(text);
+        self.has_guess = true;
+    }
+
+    /// Adds the known value of a substitution. The shell would split and glob an unquoted one,
+    /// which is not followed here.
+    fn push_substituted(&mut self, value: &str, quoting: Quoting) {
+        let is_special = |c: char| c.is_whitespace() || "*?[".contains(c);
+        if quoting == Quoting::Unquoted && value.contains(is_special) {
+            self.push_guess(value);
         } else {
-            self.quoted(text)
+            self.push_literal(value);
         }
+    }
+
+    /// In zsh, `=ls` expands to the path of `ls`.
+    fn is_zsh_program_path(&self) -> bool {
+        matches!(&self.chars[..], [first, second, ..]
+            if first.unquoted() == Some('=') && second.value.is_alphabetic())
     }
 }
 
-fn text_of(letters: &[(char, bool)]) -> String {
-    letters.iter().map(|(c, _)| c).collect()
-}
-
-impl Walker {
-    /// Walks the commands inside it too.
-    pub fn expand(&mut self, source: &str) -> Vec<Arg> {
-        let mut spelling = Spelling::default();
-        match word::parse(source, &options()) {
-            Ok(pieces) => self.spell(source, &pieces, false, &mut spelling),
-            Err(_) => spelling.guess(source),
+impl ShellWalker {
+    /// Returns the words that `source` expands to, and walks the commands that it substitutes.
+    pub fn expand_word(&mut self, source: &str) -> Vec<ShellWord> {
+        let mut partial = PartialWord::default();
+        match word::parse(source, &parser_options()) {
+            Ok(pieces) => self.expand_pieces(source, &pieces, Quoting::Unquoted, &mut partial),
+            Err(_) => partial.push_guess(source),
         }
-        let whole = text_of(&spelling.letters);
-        // In zsh, =ls is the path of ls.
-        let is_zsh_path = spelling.letters.first() == Some(&('=', true))
-            && whole[1..].starts_with(char::is_alphabetic);
-        let Some(words) = braces(spelling.letters, 0) else {
-            return vec![Arg::unknown(&whole)];
+        let Some(alternatives) = patterns::expand_braces(&partial.chars) else {
+            return vec![ShellWord::unknown(&text_of(&partial.chars))];
         };
-        let mut args = Vec::new();
-        for letters in words {
-            match self.globbed(&letters) {
-                Some(matches) if !matches.is_empty() => {
-                    args.extend(matches.iter().map(|path| Arg::known(path)))
-                }
-                matches => args.push(Arg {
-                    is_known: matches.is_some(),
-                    ..Arg::known(&text_of(&letters))
-                }),
+
+        let mut words = Vec::new();
+        for chars in alternatives {
+            match patterns::expand_glob(&chars, &self.possible_cwds) {
+                None => words.push(ShellWord::unknown(&text_of(&chars))),
+                Some(paths) if paths.is_empty() => words.push(ShellWord::known(&text_of(&chars))),
+                Some(paths) => words.extend(paths.iter().map(|path| ShellWord::known(path))),
             }
         }
-        args.iter_mut()
-            .for_each(|arg| arg.is_known &= !spelling.is_unknown && !is_zsh_path);
-        args
+        if partial.has_guess || partial.is_zsh_program_path() {
+            for word in &mut words {
+                word.is_known = false;
+            }
+        }
+        words
     }
 
-    /// The body of a here-document whose end mark is not quoted.
-    pub fn expand_document(&mut self, source: &str) -> Arg {
-        let mut spelling = Spelling::default();
-        match word::parse_heredoc(source, &options()) {
-            Ok(pieces) => self.spell(source, &pieces, true, &mut spelling),
-            Err(_) => spelling.guess(source),
+    /// Expands a word that is no command's argument. If it is unknown, it adds an unclear segment.
+    pub fn expand_to_text(&mut self, source: &str) -> String {
+        let words = self.expand_word(source);
+        if words.iter().any(|word| !word.is_known) {
+            self.add_unclear(source, UNKNOWN_WORD);
         }
-        Arg {
-            is_known: !spelling.is_unknown,
-            ..Arg::known(&text_of(&spelling.letters))
+        join_words(&words)
+    }
+
+    /// Expands text in which only substitutions are special, as in an unquoted here-document.
+    pub fn expand_here_document(&mut self, source: &str) -> ShellWord {
+        let mut partial = PartialWord::default();
+        match word::parse_heredoc(source, &parser_options()) {
+            Ok(pieces) => self.expand_pieces(source, &pieces, Quoting::Quoted, &mut partial),
+            Err(_) => partial.push_guess(source),
+        }
+        ShellWord {
+            text: text_of(&partial.chars),
+            is_known: !partial.has_guess,
+            search: None,
         }
     }
 
-    fn spell(
+    fn expand_pieces(
         &mut self,
         source: &str,
         pieces: &[WordPieceWithSource],
-        is_quoted: bool,
-        spelling: &mut Spelling,
+        quoting: Quoting,
+        word: &mut PartialWord,
     ) {
-        for WordPieceWithSource {
-            piece,
-            start_index,
-            end_index,
-        } in pieces
-        {
-            let written = source.get(*start_index..*end_index).unwrap_or("$_");
-            match piece {
-                // The parser leaves as text what it takes for no expansion, and a shell may see one there.
-                WordPiece::Text(text)
-                    if text.contains('`')
-                        || ["$(", "${", "$["].iter().any(|start| text.contains(start)) =>
-                {
-                    spelling.guess(text)
-                }
-                WordPiece::Text(text) => spelling
-                    .letters
-                    .extend(text.chars().map(|c| (c, !is_quoted))),
-                WordPiece::SingleQuotedText(text) => spelling.quoted(text),
-                WordPiece::AnsiCQuotedText(text) => {
-                    let (text, is_plain) = ansi_c(text);
-                    if is_plain {
-                        spelling.quoted(&text)
-                    } else {
-                        spelling.guess(&text)
-                    }
-                }
+        for piece in pieces {
+            // If the parser's offsets are off, `$_` stands in as a value that is never known.
+            let as_typed = source.get(piece.start_index..piece.end_index);
+            let as_typed = as_typed.unwrap_or("$_");
+            match &piece.piece {
+                WordPiece::Text(text) if may_hide_substitution(text) => word.push_guess(text),
+                WordPiece::Text(text) => word.push(text, quoting),
+                WordPiece::SingleQuotedText(text) => word.push_literal(text),
+                WordPiece::AnsiCQuotedText(text) => expand_ansi_c_quotes(text, word),
                 WordPiece::DoubleQuotedSequence(inner)
                 | WordPiece::GettextDoubleQuotedSequence(inner) => {
-                    self.spell(source, inner, true, spelling)
+                    self.expand_pieces(source, inner, Quoting::Quoted, word);
                 }
-                WordPiece::EscapeSequence(text) => spelling.quoted(
-                    text.strip_prefix('\\')
-                        .filter(|rest| *rest != "\n")
-                        .unwrap_or_default(),
-                ),
-                WordPiece::TildeExpansion(TildeExpr::Home) => {
-                    spelling.quoted(&self.places.user_home.to_string_lossy())
-                }
-                WordPiece::TildeExpansion(TildeExpr::UserHome(_)) => {
-                    spelling.guess(&self.places.user_home.to_string_lossy())
-                }
-                WordPiece::TildeExpansion(_) => spelling.guess(written),
-                WordPiece::ParameterExpansion(_) => self.parameter(written, is_quoted, spelling),
+                WordPiece::EscapeSequence(text) => match text.strip_prefix('\\') {
+                    Some("\n") | None => {}
+                    Some(escaped) => word.push_literal(escaped),
+                },
+                WordPiece::TildeExpansion(tilde) => self.expand_tilde(tilde, as_typed, word),
+                WordPiece::ParameterExpansion(_) => self.expand_parameter(as_typed, quoting, word),
                 WordPiece::CommandSubstitution(script)
                 | WordPiece::BackquotedCommandSubstitution(script) => {
-                    self.script(script);
+                    self.walk_script(script);
                     match constant_output(script) {
-                        Some(output) => spelling.value(output, is_quoted),
-                        None => spelling.guess(
-                            if script.contains("mudpuppy") && !script.contains('/') {
-                                "mudpuppy"
-                            } else {
-                                written
-                            },
-                        ),
+                        Some(output) => word.push_substituted(output, quoting),
+                        None => word.push_guess(guess_output(script, as_typed)),
                     }
                 }
-                WordPiece::ArithmeticExpression(sum)
-                    if sum
-                        .value
-                        .chars()
-                        .all(|c| c.is_ascii_digit() || " +-*/%()".contains(c)) =>
-                {
-                    spelling.quoted("0")
+                // One number is as harmless as another, so the sum is not worked out.
+                WordPiece::ArithmeticExpression(sum) if is_constant_arithmetic(&sum.value) => {
+                    word.push_literal("0");
                 }
                 WordPiece::ArithmeticExpression(sum) => {
-                    self.expand_document(&sum.value);
-                    spelling.guess(written);
+                    // This walks any commands that the expression substitutes.
+                    self.expand_here_document(&sum.value);
+                    word.push_guess(as_typed);
                 }
             }
         }
     }
 
-    fn parameter(&mut self, written: &str, is_quoted: bool, spelling: &mut Spelling) {
-        let name = written.trim_start_matches('$');
+    fn expand_tilde(&self, tilde: &TildeExpr, as_typed: &str, word: &mut PartialWord) {
+        let user_home = self.paths.user_home.to_string_lossy();
+        match tilde {
+            TildeExpr::Home => word.push_literal(&user_home),
+            // `~name` may name this user.
+            TildeExpr::UserHome(_) => word.push_guess(&user_home),
+            _ => word.push_guess(as_typed),
+        }
+    }
+
+    fn expand_parameter(&mut self, as_typed: &str, quoting: Quoting, word: &mut PartialWord) {
+        let name = as_typed.trim_start_matches('$');
         let name = name
             .strip_prefix('{')
             .and_then(|inside| inside.strip_suffix('}'))
             .unwrap_or(name);
         match name {
-            "HOME" => spelling.value(&self.places.user_home.to_string_lossy(), is_quoted),
-            "PWD" => spelling.quoted("."),
-            "MUDPUPPY_HOME" => spelling.guess(&self.places.home.to_string_lossy()),
-            "?" => spelling.quoted("0"),
+            "HOME" => word.push_substituted(&self.paths.user_home.to_string_lossy(), quoting),
+            "PWD" => word.push_literal("."),
+            "MUDPUPPY_HOME" => word.push_guess(&self.paths.mudpuppy_home.to_string_lossy()),
+            "?" => word.push_literal("0"),
             _ => {
-                // ${x:-$(…)} runs a command.
-                let inside = self.expand_document(name).text;
-                let guess = self.variables.get(name).cloned().or(inside
-                    .split_once(":-")
-                    .map(|(_, default)| default.to_owned()));
-                spelling.guess(&guess.unwrap_or(written.to_owned()));
+                // The braces may hold a command, as in `${x:-$(…)}`.
+                let expanded = self.expand_here_document(name).text;
+                let default = expanded.split_once(":-").map(|(_, default)| default);
+                let assigned = self.variables.get(name).map(String::as_str);
+                word.push_guess(assigned.or(default).unwrap_or(as_typed));
             }
         }
     }
-
-    /// The matches in every folder that the shell may be in. None if they cannot be told.
-    fn globbed(&self, letters: &[(char, bool)]) -> Option<Vec<String>> {
-        let is_pattern = |letters: &[(char, bool)]| {
-            let opens = |at: usize| {
-                letters[at].0 == '[' && letters[at + 1..].iter().any(|(c, _)| *c == ']')
-            };
-            (0..letters.len())
-                .any(|at| letters[at].1 && ("*?".contains(letters[at].0) || opens(at)))
-        };
-        let mut all = Vec::new();
-        for cwd in self.folders.iter().filter(|_| is_pattern(letters)) {
-            let mut paths = vec![String::new()];
-            for (index, step) in letters.split(|(c, _)| *c == '/').enumerate() {
-                paths
-                    .iter_mut()
-                    .filter(|_| index > 0)
-                    .for_each(|path| path.push('/'));
-                if !is_pattern(step) {
-                    paths
-                        .iter_mut()
-                        .for_each(|path| path.push_str(&text_of(step)));
-                    continue;
-                }
-                let pattern = pattern_of(step)?;
-                paths = paths
-                    .iter()
-                    .flat_map(|path| {
-                        names_matching(&cwd.join(path), &pattern)
-                            .into_iter()
-                            .map(move |name| format!("{path}{name}"))
-                    })
-                    .take(MOST_WORDS + 1)
-                    .collect();
-                if paths.len() > MOST_WORDS {
-                    return None;
-                }
-            }
-            all.extend(
-                paths
-                    .into_iter()
-                    .filter(|path| cwd.join(path).symlink_metadata().is_ok()),
-            );
-        }
-        all.sort();
-        all.dedup();
-        Some(all)
-    }
 }
 
-/// None for what shells read differently: `**`, and classes such as `[[:alpha:]]`.
-fn pattern_of(step: &[(char, bool)]) -> Option<Pattern> {
-    let escaped = |&(c, is_active): &(char, bool)| {
-        if is_active {
-            c.to_string()
-        } else {
-            Pattern::escape(&c.to_string())
-        }
-    };
-    let pattern = step
-        .iter()
-        .map(escaped)
-        .collect::<String>()
-        .replace("[^", "[!");
-    Pattern::new(&pattern).ok().filter(|_| {
-        !["**", "[:", "[=", "[[.", "[[]]"]
-            .iter()
-            .any(|odd| pattern.contains(odd))
-    })
+/// The parser leaves some malformed substitutions as plain text, which a shell may still expand.
+fn may_hide_substitution(text: &str) -> bool {
+    let openings = ["`", "$(", "${", "$["];
+    openings.iter().any(|opening| text.contains(opening))
 }
 
-fn names_matching(folder: &Path, pattern: &Pattern) -> Vec<String> {
-    // A range can take in the other letter case, depending on the locale.
-    let options = MatchOptions {
-        require_literal_leading_dot: true,
-        case_sensitive: !pattern.as_str().contains('['),
-        ..MatchOptions::new()
-    };
-    let names = std::fs::read_dir(folder)
-        .into_iter()
-        .flatten()
-        .flatten()
-        .map(|entry| entry.file_name().to_string_lossy().into_owned());
-    names
-        .chain(["..".to_owned()])
-        .filter(|name| pattern.matches_with(name, options))
-        .collect()
+fn is_constant_arithmetic(expression: &str) -> bool {
+    let is_constant = |c: char| c.is_ascii_digit() || " +-*/%()".contains(c);
+    expression.chars().all(is_constant)
 }
 
-/// `a{b,c}` as `ab` and `ac`. None for a range, or for too many.
-fn braces(letters: Letters, depth: usize) -> Option<Vec<Letters>> {
-    let mut open = Vec::<Vec<usize>>::new();
-    for (at, letter) in letters
-        .iter()
-        .enumerate()
-        .filter(|(_, (_, is_active))| *is_active)
-    {
-        match letter.0 {
-            '{' => open.push(vec![at]),
-            ',' => open.last_mut().into_iter().for_each(|marks| marks.push(at)),
-            '}' => {
-                let Some(mut marks) = open.pop() else {
-                    continue;
-                };
-                if marks.len() == 1 {
-                    if text_of(&letters[marks[0]..at]).contains("..") {
-                        return None;
-                    } else {
-                        continue;
-                    }
-                }
-                marks.push(at);
-                let mut words = Vec::new();
-                for pair in marks.windows(2) {
-                    let choice = [
-                        &letters[..marks[0]],
-                        &letters[pair[0] + 1..pair[1]],
-                        &letters[at + 1..],
-                    ]
-                    .concat();
-                    words.extend(braces(
-                        choice,
-                        Some(depth + 1).filter(|depth| *depth <= 8)?,
-                    )?);
-                    if words.len() > MOST_BRACES {
-                        return None;
-                    }
-                }
-                return Some(words);
-            }
-            _ => {}
-        }
-    }
-    Some(vec![letters])
-}
-
-/// `$(pwd)`, and `$(cat <<'EOF' … EOF)`, which is how agents pass a commit message.
+/// The output of `$(pwd)`, or of `$(cat <<'EOF' … EOF)`, which is how agents pass a commit message.
 fn constant_output(script: &str) -> Option<&str> {
-    if script.trim() == "pwd" {
+    let script = script.trim();
+    if script == "pwd" {
         return Some(".");
     }
-    let (head, body) = script.trim().split_once('\n')?;
-    let mark = head
-        .strip_prefix("cat")?
-        .trim()
-        .strip_prefix("<<")?
-        .trim()
-        .strip_prefix('\'')?
-        .strip_suffix('\'')?;
-    let (text, last) = body.rsplit_once('\n')?;
-    (last == mark
-        && mark.chars().all(char::is_alphanumeric)
-        && text.lines().all(|line| line != mark))
-    .then_some(text)
+    let (first_line, rest) = script.split_once('\n')?;
+    let redirection = first_line.strip_prefix("cat")?.trim();
+    let quoted_delimiter = redirection.strip_prefix("<<")?.trim();
+    let delimiter = quoted_delimiter.strip_prefix('\'')?.strip_suffix('\'')?;
+    let (body, last_line) = rest.rsplit_once('\n')?;
+    let ends_at_last_line = last_line == delimiter && body.lines().all(|line| line != delimiter);
+    (ends_at_last_line && delimiter.chars().all(char::is_alphanumeric)).then_some(body)
 }
 
-/// The text of `$'…'`, and whether it had only the plainest escapes.
-fn ansi_c(source: &str) -> (String, bool) {
-    let (mut text, mut is_plain, mut rest) = (String::new(), true, source);
-    while let Some((before, after)) = rest.split_once('\\') {
-        text.push_str(before);
-        let coded =
-            |digits: Option<&str>, radix| u8::from_str_radix(digits?, radix).ok().map(char::from);
-        let (c, length) = match after.chars().next().unwrap_or('\\') {
+/// A script such as `which mudpuppy` probably prints the path of this program.
+fn guess_output<'a>(script: &str, as_typed: &'a str) -> &'a str {
+    if script.contains("mudpuppy") && !script.contains('/') {
+        "mudpuppy"
+    } else {
+        as_typed
+    }
+}
+
+/// Decodes the inside of `$'…'`. Any but the most common escapes make the word a guess.
+fn expand_ansi_c_quotes(source: &str, word: &mut PartialWord) {
+    let mut rest = source;
+    while let Some((before, escape)) = rest.split_once('\\') {
+        word.push_literal(before);
+        let (decoded, length) = match escape.chars().next().unwrap_or('\\') {
             'n' => ('\n', 1),
             't' => ('\t', 1),
             'r' => ('\r', 1),
-            c @ ('\\' | '\'' | '"') => (c, 1),
-            c => {
-                is_plain = false;
-                let code = if c == 'x' {
-                    coded(after.get(1..3), 16)
-                } else {
-                    coded(after.get(..3), 8)
-                };
-                code.map_or((c, c.len_utf8()), |c| (c, 3))
+            quoted @ ('\\' | '\'' | '"') => (quoted, 1),
+            other => {
+                word.has_guess = true;
+                match decode_character_code(escape) {
+                    Some(decoded) => (decoded, 3),
+                    None => (other, other.len_utf8()),
+                }
             }
         };
-        text.push(c);
-        rest = after.get(length..).unwrap_or_default();
+        word.push_literal(&decoded.to_string());
+        rest = escape.get(length..).unwrap_or_default();
     }
-    (text + rest, is_plain)
+    word.push_literal(rest);
+}
+
+/// Decodes the three characters at the start of `escape`, if they are like `x41` or `101`.
+fn decode_character_code(escape: &str) -> Option<char> {
+    let code = escape.get(..3)?;
+    let byte = match code.strip_prefix('x') {
+        Some(digits) => u8::from_str_radix(digits, 16),
+        None => u8::from_str_radix(code, 8),
+    };
+    byte.ok().map(char::from)
 }

@@ -1,241 +1,313 @@
-//! Programs that start another, which is then judged as a part of its own.
+//! Programs that start another command, such as `env`, `xargs` and `sh -c`.
+//!
+//! The command that is started becomes a segment of its own.
 
-use super::command::{basename, system_name};
-use super::readers::SAFE_WITH_ANY_WORDS;
-use super::word::Arg;
-use super::{Stream, Walker};
-use crate::base::text::is_among;
-use crate::domain::gate::policy::segment::{Access, Nature, Part};
+use std::rc::Rc;
 
-const SHELLS: &str = "sh bash zsh dash ksh ash";
+use super::command::{basename, system_program_name};
+use super::walker::{PipeContent, ShellWalker};
+use super::word::{ShellWord, join_words};
+use crate::domain::gate::policy::path_access::AccessKind;
+use crate::domain::gate::policy::segment::{ParsedSegment, SegmentEffect};
 
-struct Wrapper {
-    names: &'static str,
-    /// Options that are followed by a value.
-    with_value: &'static str,
-    /// If it has only options among these and those, it adds nothing to what it starts.
-    harmless: Option<&'static str>,
-    /// Operands of its own, before the command.
-    operands: usize,
+/// The programs that run a shell script.
+const SHELLS: &[&str] = &["sh", "bash", "zsh", "dash", "ksh", "ash", "eval"];
+const HARMLESS_SHELL_LETTERS: &[char] = &['c', 'e', 'l', 'u', 'x', 'o'];
+/// The harmless values of a shell's `-o`.
+const HARMLESS_SHELL_SETTINGS: &[&str] = &["pipefail", "errexit", "nounset", "xtrace"];
+
+/// These only read, even if `xargs` hands them a file name that looks like an option.
+#[rustfmt::skip]
+const SAFE_WITH_ANY_FILE_NAME: &[&str] = &[
+    "cat", "head", "tail", "wc", "grep", "egrep", "fgrep", "ls", "stat", "du", "echo", "basename",
+    "dirname", "readlink", "realpath", "cksum", "md5sum", "sha1sum", "sha256sum", "cmp", "diff",
+    "cut", "nl", "tac", "od", "file",
+];
+/// These open no file, so `xargs` may hand them anything.
+const SAFE_WITH_ANY_TEXT: &[&str] = &["echo", "basename", "dirname"];
+
+/// How to find the command in the arguments of some wrappers.
+struct WrapperSpec {
+    names: &'static [&'static str],
+    /// Whether it adds no effect of its own to the command, given only the options listed here.
+    is_transparent: bool,
+    options_with_value: &'static [&'static str],
+    flags: &'static [&'static str],
+    /// How many operands come before the command, like the duration of `timeout`.
+    own_operands: usize,
 }
 
-const fn wrapper(
-    names: &'static str,
-    with_value: &'static str,
-    harmless: Option<&'static str>,
-    operands: usize,
-) -> Wrapper {
-    Wrapper {
-        names,
-        with_value,
-        harmless,
-        operands,
+/// The defaults for the table.
+const TRANSPARENT: WrapperSpec = WrapperSpec {
+    names: &[],
+    is_transparent: true,
+    options_with_value: &[],
+    flags: &[],
+    own_operands: 0,
+};
+const NEEDS_APPROVAL: WrapperSpec = WrapperSpec {
+    is_transparent: false,
+    ..TRANSPARENT
+};
+
+#[rustfmt::skip]
+const WRAPPERS: &[WrapperSpec] = &[
+    WrapperSpec {
+        names: &["env"],
+        options_with_value: &["-u", "--unset"],
+        flags: &["-i", "-"],
+        ..TRANSPARENT
+    },
+    WrapperSpec { names: &["command", "builtin", "time"], flags: &["-p"], ..TRANSPARENT },
+    WrapperSpec { names: &["nice"], options_with_value: &["-n"], ..TRANSPARENT },
+    WrapperSpec { names: &["stdbuf"], options_with_value: &["-i", "-o", "-e"], ..TRANSPARENT },
+    WrapperSpec {
+        names: &["timeout"],
+        options_with_value: &["-k", "-s"],
+        flags: &["--foreground", "--preserve-status"],
+        own_operands: 1,
+        ..TRANSPARENT
+    },
+    WrapperSpec {
+        names: &["xargs"],
+        options_with_value: &["-n", "-L", "-P", "-s", "-I", "-d", "-E"],
+        flags: &["-0", "--null", "-r", "--no-run-if-empty", "-t", "-x", "-i", "-l"],
+        ..TRANSPARENT
+    },
+    WrapperSpec {
+        names: &["sudo", "doas"],
+        options_with_value: &["-u", "-g", "-p", "-C", "-h", "-U"],
+        ..NEEDS_APPROVAL
+    },
+    WrapperSpec {
+        names: &["exec", "nohup", "setsid", "unbuffer", "busybox", "ionice", "caffeinate"],
+        options_with_value: &["-a", "-c", "-n"],
+        ..NEEDS_APPROVAL
+    },
+    WrapperSpec { names: &["watch"], options_with_value: &["-n", "--interval"], ..NEEDS_APPROVAL },
+    WrapperSpec {
+        names: &["flock", "chroot", "taskset"],
+        options_with_value: &["-w"],
+        own_operands: 1,
+        ..NEEDS_APPROVAL
+    },
+];
+
+/// The arguments of a wrapper, sorted by their role.
+#[derive(Default)]
+struct WrapperArguments<'a> {
+    /// The `NAME=value` words of `env` and `sudo`.
+    assignments: Vec<&'a str>,
+    has_unknown_option: bool,
+    /// The text that `xargs` replaces with each item of its input.
+    placeholder: Option<&'a str>,
+    command: &'a [ShellWord],
+}
+
+impl WrapperSpec {
+    fn parse<'a>(&self, program: &str, arguments: &'a [ShellWord]) -> WrapperArguments<'a> {
+        let takes_assignments = ["env", "sudo"].contains(&program);
+        let mut parsed = WrapperArguments::default();
+        let mut rest = arguments.iter();
+        while let Some(word) = rest.as_slice().first() {
+            let text = word.text.as_str();
+            let is_assignment = takes_assignments && text.contains('=');
+            if !word.starts_with_dash() && !is_assignment {
+                break;
+            }
+            rest.next();
+
+            if !word.starts_with_dash() {
+                parsed.assignments.push(text);
+            } else if let Some((option, mut value)) = self.split_option_with_value(text) {
+                if value.is_empty() {
+                    value = rest.next().map_or("", |next| &next.text);
+                }
+                if option == "-I" {
+                    parsed.placeholder = Some(value);
+                }
+            } else if program == "xargs" && text == "-i" {
+                parsed.placeholder = Some("{}");
+            } else if text != "--" && !self.flags.contains(&text) {
+                parsed.has_unknown_option = true;
+            }
+        }
+        parsed.command = rest.as_slice().get(self.own_operands..).unwrap_or_default();
+        parsed
+    }
+
+    /// If the word is an option that has a value, this returns the option and the text attached to
+    /// it. For `-n5` that is `-n` and `5`.
+    fn split_option_with_value<'a>(&self, word: &'a str) -> Option<(&'a str, &'a str)> {
+        if self.options_with_value.contains(&word) {
+            return Some((word, ""));
+        }
+        word.split_at_checked(2)
+            .filter(|(option, _)| self.options_with_value.contains(option))
     }
 }
 
-const WRAPPERS: &[Wrapper] = &[
-    wrapper("env", "-u --unset", Some("-i -"), 0),
-    wrapper("command builtin", "", Some("-p"), 0),
-    wrapper("time", "", Some("-p"), 0),
-    wrapper("nice", "-n", Some(""), 0),
-    wrapper("stdbuf", "-i -o -e", Some("-oL -eL -o0 -e0"), 0),
-    wrapper(
-        "timeout",
-        "-k -s",
-        Some("--foreground --preserve-status"),
-        1,
-    ),
-    wrapper(
-        "xargs",
-        "-n -L -P -s -I -d -E",
-        Some("-0 --null -r --no-run-if-empty -t -x -i -l"),
-        0,
-    ),
-    wrapper("sudo doas", "-u -g -p -C -h -U", None, 0),
-    wrapper(
-        "exec nohup setsid unbuffer busybox ionice caffeinate",
-        "-a -c -n",
-        None,
-        0,
-    ),
-    wrapper("watch", "-n --interval", None, 0),
-    wrapper("flock chroot taskset", "-w", None, 1),
-];
-
-fn joined(args: &[Arg]) -> String {
-    args.iter()
-        .map(|arg| arg.text.as_str())
-        .collect::<Vec<_>>()
-        .join(" ")
-}
-
-impl Walker {
-    /// False if it is no wrapper, or starts nothing.
-    pub fn unwrap(&mut self, args: &[Arg], input: &Stream, part: &mut Part) -> bool {
-        let (name, is_genuine) = (
-            basename(&args[0].text),
-            system_name(&args[0].text).is_some(),
-        );
-        if is_among(name, SHELLS) || name == "eval" {
-            return self.shell(args, input, is_genuine, part);
+impl ShellWalker {
+    /// If the program is a wrapper that starts a command, this fills in `segment`, analyses that
+    /// command and returns true. `words` starts with the program.
+    pub fn try_wrapper(
+        &mut self,
+        words: &[ShellWord],
+        input: &PipeContent,
+        segment: &mut ParsedSegment,
+    ) -> bool {
+        let program = basename(&words[0].text);
+        let is_system_program = system_program_name(&words[0].text).is_some();
+        let arguments = &words[1..];
+        if SHELLS.contains(&program) {
+            return self.try_shell(words, input, segment);
         }
-        if name == "command"
-            && args
-                .get(1)
-                .is_some_and(|option| is_among(&option.text, "-v -V"))
-            && is_genuine
-        {
-            part.nature = Nature::Reads;
+        if program == "command" && is_system_program && only_looks_up_command(arguments) {
+            segment.effect = SegmentEffect::ReadOnly;
             return true;
         }
-        let Some(wrapper) = WRAPPERS
-            .iter()
-            .find(|wrapper| is_among(name, wrapper.names))
-        else {
+        let Some(spec) = WRAPPERS.iter().find(|spec| spec.names.contains(&program)) else {
             return false;
         };
-        let (mut at, mut is_harmless, mut placeholder) =
-            (1, is_genuine && wrapper.harmless.is_some(), None);
-        while let Some(word) = args.get(at).map(|arg| arg.text.as_str()).filter(|word| {
-            word.starts_with('-') || (word.contains('=') && is_among(name, "env sudo"))
-        }) {
-            let (option, attached) = word
-                .split_at_checked(2)
-                .filter(|(option, _)| is_among(option, wrapper.with_value))
-                .unwrap_or((word, ""));
-            let has_value = is_among(option, wrapper.with_value);
-            if let Some((variable, value)) = word.split_once('=').filter(|_| !word.starts_with('-'))
-            {
-                self.assign(variable, value, word, true);
-            } else {
-                is_harmless &= has_value
-                    || word == "--"
-                    || is_among(word, wrapper.harmless.unwrap_or_default());
-            }
-            at += 1 + usize::from(has_value && attached.is_empty());
-            let value = if attached.is_empty() {
-                args.get(at - 1).map_or("", |value| &value.text)
-            } else {
-                attached
-            };
-            placeholder = match option {
-                "-I" => Some(value),
-                "-i" if name == "xargs" => Some("{}"),
-                _ => placeholder,
-            };
+
+        let parsed = spec.parse(program, arguments);
+        for assignment in &parsed.assignments {
+            let (name, value) = assignment.split_once('=').unwrap_or((assignment, ""));
+            self.assign_variable(name, value, assignment);
         }
-        let mut command = args
-            .get(at + wrapper.operands..)
-            .unwrap_or_default()
-            .to_vec();
-        if name == "xargs" {
-            command = fed(command, input, placeholder);
-        } else if command.is_empty() {
+        // Given no command, xargs runs `echo`.
+        if parsed.command.is_empty() && program != "xargs" {
             return false;
         }
-        if is_harmless {
-            part.nature = Nature::Reads;
+
+        if spec.is_transparent && is_system_program && !parsed.has_unknown_option {
+            segment.effect = SegmentEffect::ReadOnly;
         } else {
-            // Its options may have been miscounted, so the command could start at any word.
-            part.nature = if wrapper.harmless.is_some() {
-                Nature::Unclear(format!("{name} has an option that is not understood"))
-            } else {
-                part.nature.clone()
-            };
-            self.sift(&joined(&args[1..]), Access::Mention, part);
+            if spec.is_transparent {
+                let reason = format!("mudpuppy does not understand this use of {program}");
+                segment.effect = SegmentEffect::Unclear(reason);
+            }
+            // An unknown option may have a value, so the command could start at any word.
+            self.scan_text(&join_words(arguments), AccessKind::Unknown, segment);
         }
-        if name == "xargs" && !matches!(input, Stream::Paths(_)) {
-            self.sift(&self.source.clone(), Access::Mention, part);
+
+        match program {
+            "xargs" => self.analyse_xargs_command(&parsed, input, segment),
+            "watch" => self.walk_script(&join_words(parsed.command)),
+            _ => {
+                self.analyse_command(&join_words(parsed.command), parsed.command, input);
+            }
         }
-        if name == "watch" {
-            self.script(&joined(&command));
-            return true;
-        }
-        self.run(
-            &joined(&command),
-            &command,
-            if name == "xargs" {
-                Stream::Unknown
-            } else {
-                input.clone()
-            },
-        );
         true
     }
 
-    fn shell(&mut self, args: &[Arg], input: &Stream, is_genuine: bool, part: &mut Part) -> bool {
-        let takes_name = |word: &str| {
-            word.starts_with('-') && !word.starts_with("--") && word.ends_with(['o', 'O'])
-        };
-        let options = args
-            .windows(2)
-            .take_while(|pair| pair[1].text.starts_with('-') || takes_name(&pair[0].text))
+    fn analyse_xargs_command(
+        &mut self,
+        xargs: &WrapperArguments,
+        input: &PipeContent,
+        segment: &mut ParsedSegment,
+    ) {
+        // The items may come from anywhere in the call, as in `echo PATH | xargs rm`.
+        if !matches!(input, PipeContent::Paths(_)) {
+            self.scan_text(&self.source, AccessKind::Unknown, segment);
+        }
+        let command = xargs_command(xargs, input);
+        self.analyse_command(&join_words(&command), &command, &PipeContent::Unknown);
+    }
+
+    /// Handles `eval`, `sh -c SCRIPT`, and a shell that reads its script from its input. Returns
+    /// false for a shell that runs a file.
+    fn try_shell(
+        &mut self,
+        words: &[ShellWord],
+        input: &PipeContent,
+        segment: &mut ParsedSegment,
+    ) -> bool {
+        let option_count = words
+            .array_windows()
+            .take_while(|[previous, word]| word.starts_with_dash() || takes_setting(previous))
             .count();
-        let (options, operands) = args[1..].split_at(options);
-        let has_script = options.iter().any(|option| {
-            option.text.starts_with('-')
-                && !option.text.starts_with("--")
-                && option.text.contains('c')
-        });
-        let is_plain = |option: &Arg| {
-            is_among(&option.text, "pipefail errexit nounset xtrace")
-                || option
-                    .text
-                    .strip_prefix('-')
-                    .is_some_and(|letters| letters.chars().all(|letter| "celuxo".contains(letter)))
-        };
+        let (options, operands) = words[1..].split_at(option_count);
+        let is_dash_c = |option: &ShellWord| is_short_option(option) && option.text.contains('c');
+        let has_script_operand = options.iter().any(is_dash_c);
+
         match (operands, input) {
-            _ if args[0].text == "eval" => self.script(&joined(&args[1..])),
-            ([script, ..], _) if has_script => self.script(&script.text),
-            ([], Stream::Text(script)) => self.script(script),
+            _ if words[0].text == "eval" => self.walk_script(&join_words(&words[1..])),
+            ([script, ..], _) if has_script_operand => self.walk_script(&script.text),
+            ([], PipeContent::Text(script)) => self.walk_script(script),
             ([], _) => {
-                part.nature = Nature::Unclear("it runs whatever it is fed".to_owned());
-                self.sift(&self.source.clone(), Access::Write, part);
+                self.mark_as_running_its_input(segment);
                 return true;
             }
             _ => return false,
         }
-        let is_clear = is_genuine
-            && options.iter().all(is_plain)
-            && operands.iter().all(|operand| operand.found.is_none());
-        part.nature = if is_clear {
-            Nature::Reads
+
+        let is_understood = system_program_name(&words[0].text).is_some()
+            && options.iter().all(is_harmless_shell_option)
+            && operands.iter().all(|operand| operand.search.is_none());
+        segment.effect = if is_understood {
+            SegmentEffect::ReadOnly
         } else {
-            Nature::Unclear("what this shell runs cannot be told in full".to_owned())
+            SegmentEffect::unclear("mudpuppy cannot tell everything that this shell would run")
         };
-        operands
-            .iter()
-            .skip(1)
-            .filter(|_| has_script)
-            .for_each(|word| self.sift(&word.text, Access::Mention, part));
+        if has_script_operand {
+            // The script gets these as `$0`, `$1` and so on.
+            for parameter in operands.iter().skip(1) {
+                self.scan_text(&parameter.text, AccessKind::Unknown, segment);
+            }
+        }
         true
     }
 }
 
-/// The command that `xargs` runs, with a word that stands for its input.
-fn fed(mut command: Vec<Arg>, input: &Stream, placeholder: Option<&str>) -> Vec<Arg> {
-    if command.is_empty() {
-        command.push(Arg::known("echo"));
+/// `command -v` prints where a program is, and does not run it.
+fn only_looks_up_command(arguments: &[ShellWord]) -> bool {
+    let first = arguments.first();
+    first.is_some_and(|option| option.is_one_of(&["-v", "-V"]))
+}
+
+fn is_short_option(word: &ShellWord) -> bool {
+    word.starts_with_dash() && !word.text.starts_with("--")
+}
+
+/// Whether the next word is the name of a shell setting, as in `-eo pipefail`.
+fn takes_setting(option: &ShellWord) -> bool {
+    is_short_option(option) && option.text.ends_with(['o', 'O'])
+}
+
+fn is_harmless_shell_option(option: &ShellWord) -> bool {
+    match option.text.strip_prefix('-') {
+        Some(letters) => letters.chars().all(|c| HARMLESS_SHELL_LETTERS.contains(&c)),
+        None => option.is_one_of(HARMLESS_SHELL_SETTINGS),
     }
+}
+
+/// The command that `xargs` runs, with a word that stands for the items of its input.
+fn xargs_command(xargs: &WrapperArguments, input: &PipeContent) -> Vec<ShellWord> {
+    let mut command = xargs.command.to_vec();
+    if command.is_empty() {
+        command.push(ShellWord::known("echo"));
+    }
+    let program = &command[0];
     let item = match input {
-        Stream::Paths(search) => Arg {
-            found: Some(search.clone()),
-            is_known: is_among(&command[0].text, SAFE_WITH_ANY_WORDS),
-            ..Arg::known("{}")
+        PipeContent::Paths(search) => ShellWord {
+            text: "{}".to_owned(),
+            is_known: program.is_one_of(SAFE_WITH_ANY_FILE_NAME),
+            search: Some(Rc::clone(search)),
         },
-        _ if is_among(&command[0].text, "echo basename dirname") => Arg::known("{}"),
-        _ => Arg::unknown("{}"),
+        _ if program.is_one_of(SAFE_WITH_ANY_TEXT) => ShellWord::known("{}"),
+        _ => ShellWord::unknown("{}"),
     };
-    match placeholder {
-        None => command.push(item),
-        Some(mark) => {
-            for arg in command.iter_mut().filter(|arg| arg.text.contains(mark)) {
-                *arg = if arg.text == mark {
-                    item.clone()
-                } else {
-                    Arg::unknown(&arg.text)
-                };
-            }
+
+    let Some(placeholder) = xargs.placeholder else {
+        command.push(item);
+        return command;
+    };
+    for word in &mut command {
+        if word.text == placeholder {
+            *word = item.clone();
+        } else if word.text.contains(placeholder) {
+            *word = ShellWord::unknown(&word.text);
         }
     }
     command

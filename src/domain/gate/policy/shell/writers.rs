@@ -1,242 +1,252 @@
-//! The paths that a program which is no reader may change. This feeds self-protection and the owner's stricter rules.
-
-use std::collections::BTreeSet;
+//! Guesses which paths a program may change, for any program that is no reader and no wrapper.
+//!
+//! Such a program always needs approval or an allow rule. The guesses are for self-protection and
+//! for ask and deny rules, so they can only make the verdict stricter.
 
 use super::command::basename;
-use super::readers::{is_listed, split};
-use super::word::Arg;
-use super::{Stream, Walker, impersonation};
-use crate::base::text::is_among;
-use crate::domain::gate::policy::segment::{Access, Nature, Part, Touch};
+use super::impersonation;
+use super::options::{OptionSyntax, ParsedArguments};
+use super::reader_table::ReaderSpec;
+use super::walker::{PipeContent, ShellWalker};
+use super::word::{ShellWord, join_words};
+use crate::base::model::gate::Ruling;
+use crate::domain::gate::policy::path_access::{AccessKind, PathAccess};
+use crate::domain::gate::policy::segment::{Objection, ParsedSegment, SegmentEffect};
 
-const DESTROYING: &str = "rm rmdir shred unlink trash trash-put chmod chown chgrp chattr setfacl";
-const COPYING: &str = "cp mv install rsync scp ln ditto";
-const WRITING: &str = "touch truncate mkdir sponge dd patch sqlite3 gzip gunzip bzip2 xz zstd dos2unix unix2dos curl wget vi vim nvim nano ed ex emacs rename";
-const ARCHIVING: &str = "tar zip 7z cpio";
-const INTERPRETERS: &str = "python pypy node deno bun perl ruby php lua tclsh expect osascript pwsh powershell fish csh tcsh script socat su source . at batch crontab";
-/// Their arguments are often prose that merely names a file or a command.
-const QUOTING: &str = "git gh glab jj tee";
-const MOST_WORDS: usize = 5000;
+#[rustfmt::skip]
+const DESTROYING_PROGRAMS: &[&str] = &[
+    "rm", "rmdir", "shred", "unlink", "trash", "trash-put", "chmod", "chown", "chgrp", "chattr",
+    "setfacl",
+];
+const COPYING_PROGRAMS: &[&str] = &["cp", "mv", "install", "rsync", "scp", "ln", "ditto"];
+#[rustfmt::skip]
+const WRITING_PROGRAMS: &[&str] = &[
+    "touch", "truncate", "mkdir", "sponge", "dd", "patch", "sqlite3", "gzip", "gunzip", "bzip2",
+    "xz", "zstd", "dos2unix", "unix2dos", "curl", "wget", "vi", "vim", "nvim", "nano", "ed", "ex",
+    "emacs", "rename",
+];
+const ARCHIVING_PROGRAMS: &[&str] = &["tar", "zip", "7z", "cpio"];
+/// Programs that run code from their arguments or their input. The names have no version number.
+#[rustfmt::skip]
+const INTERPRETERS: &[&str] = &[
+    "python", "pypy", "node", "deno", "bun", "perl", "ruby", "php", "lua", "tclsh", "expect",
+    "osascript", "pwsh", "powershell", "fish", "csh", "tcsh", "script", "socat", "su", "source",
+    ".", "at", "batch", "crontab",
+];
+/// These are often given prose, such as a commit message, that only mentions a command.
+const PROSE_PROGRAMS: &[&str] = &["git", "gh", "glab", "jj", "tee"];
+const DECLARING_BUILTINS: &[&str] = &["export", "declare", "local", "readonly", "typeset"];
+const SHELL_ALTERING_BUILTINS: &[&str] =
+    &["alias", "trap", "popd", "shopt", "setopt", "enable", "hash"];
+const TARGET_FOLDER_OPTIONS: &[&str] = &["t", "target-directory"];
 
-impl Walker {
-    pub fn act(&mut self, args: &[Arg], input: &Stream, part: &mut Part) {
-        let name = basename(&args[0].text);
-        let is_interpreter = is_among(
-            name.trim_end_matches(|c: char| name != "." && (c.is_ascii_digit() || c == '.')),
-            INTERPRETERS,
-        );
-        let access = match name {
-            _ if is_among(name, DESTROYING) => Access::Destroy,
-            _ if is_among(name, WRITING) || is_listed(name) || is_interpreter => Access::Write,
-            "git"
-                if args
-                    .get(1)
-                    .is_some_and(|verb| is_among(&verb.text, "add commit")) =>
-            {
-                Access::Contents
-            }
-            _ => Access::Mention,
+impl ShellWalker {
+    /// `words` starts with the program.
+    pub fn analyse_writer(
+        &mut self,
+        words: &[ShellWord],
+        input: &PipeContent,
+        segment: &mut ParsedSegment,
+    ) {
+        let program = basename(&words[0].text);
+        let arguments = &words[1..];
+        let input_text = match input {
+            PipeContent::Text(text) => text,
+            _ => "",
         };
-        let fed = if let Stream::Text(text) = input {
-            text.as_str()
+        segment.add_objection(check_impersonation(words, input_text));
+        if words[0].text.contains('/') {
+            self.add_access(AccessKind::List, &words[0], segment);
+        }
+        self.add_cwds_in_mudpuppy_home(segment);
+        if COPYING_PROGRAMS.contains(&program) {
+            return self.add_copy_accesses(program, arguments, segment);
+        }
+
+        self.add_argument_accesses(program, arguments, segment);
+        let kind_for_input = if is_interpreter(program) {
+            AccessKind::Write
         } else {
-            ""
+            AccessKind::Unknown
         };
-        let words = args
-            .iter()
-            .map(|arg| arg.text.as_str())
-            .chain([fed])
-            .collect::<Vec<_>>()
-            .join(" ");
-        let alarm = impersonation::in_text(&words).map(|(ruling, why)| {
-            if is_among(name, QUOTING) {
-                (crate::base::model::gate::Ruling::Ask, why)
-            } else {
-                (ruling, why)
-            }
-        });
-        part.raise(alarm.or_else(|| impersonation::on_typing(name, &args[1..])));
-        if args[0].text.contains('/') {
-            part.touches.extend(self.touches(Access::Names, &args[0]));
+        self.scan_for_paths(input_text, kind_for_input, segment);
+        if input_text.is_empty() && runs_its_input(program, arguments) {
+            self.mark_as_running_its_input(segment);
         }
-        // It may change anything in a folder that the command has moved into.
-        let entered = self
-            .folders
-            .iter()
-            .filter(|folder| **folder != self.places.cwd && folder.starts_with(&self.places.home));
-        part.touches
-            .extend(entered.map(|folder| Touch::new(Access::Mention, folder, ".")));
-        if is_among(name, COPYING) {
-            return self.copy(name, &args[1..], part);
-        }
-        for arg in &args[1..] {
-            part.touches.extend(self.touches(access, arg));
-            if is_among(name, ARCHIVING) {
-                part.touches.extend(self.touches(Access::Tree, arg));
+
+        if DECLARING_BUILTINS.contains(&program) {
+            for (name, value) in words.iter().filter_map(|word| word.text.split_once('=')) {
+                self.variables.insert(name.to_owned(), value.to_owned());
             }
-            // --output=FILE, -oFILE, of=FILE, and paths inside a script.
-            let inner = if arg.text.starts_with('-') && !arg.text.starts_with("--") {
-                arg.text.get(2..).unwrap_or_default()
+        } else if SHELL_ALTERING_BUILTINS.contains(&program) {
+            let reason = format!("{program} can change what later commands do");
+            segment.effect = SegmentEffect::Unclear(reason);
+        }
+    }
+
+    /// After a `cd` into mudpuppy's home, a program can change files there without naming them.
+    fn add_cwds_in_mudpuppy_home(&self, segment: &mut ParsedSegment) {
+        for cwd in &self.possible_cwds {
+            if *cwd != self.paths.cwd && cwd.starts_with(&self.paths.mudpuppy_home) {
+                let access = PathAccess::new(AccessKind::Unknown, cwd, ".");
+                segment.accesses.push(access);
+            }
+        }
+    }
+
+    fn add_argument_accesses(
+        &self,
+        program: &str,
+        arguments: &[ShellWord],
+        segment: &mut ParsedSegment,
+    ) {
+        let kind = access_to_arguments(program, arguments);
+        let kind_for_embedded_paths = match kind {
+            AccessKind::Destroy => AccessKind::Unknown,
+            other => other,
+        };
+        for argument in arguments {
+            self.add_access(kind, argument, segment);
+            if ARCHIVING_PROGRAMS.contains(&program) {
+                self.add_access(AccessKind::ReadTree, argument, segment);
+            }
+            // A path may be part of a word: `-oFILE`, `--output=FILE`, `of=FILE` or a script.
+            let text = without_short_option(&argument.text);
+            self.scan_for_paths(text, kind_for_embedded_paths, segment);
+        }
+    }
+
+    fn add_copy_accesses(
+        &self,
+        program: &str,
+        arguments: &[ShellWord],
+        segment: &mut ParsedSegment,
+    ) {
+        let syntax = OptionSyntax {
+            with_value: TARGET_FOLDER_OPTIONS,
+            completions: TARGET_FOLDER_OPTIONS,
+        };
+        let parsed = syntax.parse(arguments);
+        let source_kind = match program {
+            "mv" => AccessKind::Destroy,
+            // A link is a second way to write to its source.
+            "ln" => AccessKind::Write,
+            "cp" if parsed.has(&["l", "s", "link", "symbolic-link"]) => AccessKind::Write,
+            _ => AccessKind::ReadTree,
+        };
+        let destinations = possible_destinations(program, arguments, &parsed);
+
+        for source in copy_sources(&parsed) {
+            self.add_access(source_kind, source, segment);
+            // With `src/`, `src/.` or these options, the files go straight into the destination.
+            let fills_destination = source.text.ends_with(['/', '.'])
+                || source.search.is_some()
+                || parsed.has(&["T", "delete"]);
+            let destination_kind = if fills_destination {
+                AccessKind::WriteInside
             } else {
-                &arg.text
+                AccessKind::Write
             };
-            self.touch_paths_in(
-                inner,
-                if access == Access::Destroy {
-                    Access::Mention
-                } else {
-                    access
-                },
-                part,
-            );
-        }
-        self.touch_paths_in(
-            fed,
-            if is_interpreter {
-                access
-            } else {
-                Access::Mention
-            },
-            part,
-        );
-        let has_program = !is_among(name, "at batch")
-            && args[1..]
-                .iter()
-                .any(|arg| !arg.text.starts_with('-') && arg.text != "/dev/stdin");
-        if (is_interpreter || is_among(name, "sh bash zsh"))
-            && !has_program
-            && fed.is_empty()
-            && args[1..].iter().all(|arg| !arg.text.starts_with("--"))
-        {
-            part.nature = Nature::Unclear("it runs whatever it is fed".to_owned());
-            self.sift(&self.source.clone(), Access::Write, part);
-        }
-        if is_among(name, "export declare local readonly typeset") {
-            self.variables.extend(
-                args.iter()
-                    .filter_map(|arg| arg.text.split_once('='))
-                    .map(|(name, value)| (name.to_owned(), value.to_owned())),
-            );
-        } else if is_among(name, "alias trap popd shopt setopt enable hash") {
-            part.nature = Nature::Unclear(format!("{name} changes what later words mean"));
-        }
-    }
-
-    fn copy(&mut self, name: &str, args: &[Arg], part: &mut Part) {
-        let words = split(args, "t target-directory", &["target-directory"]);
-        let named = words
-            .options
-            .iter()
-            .find(|(option, _)| is_among(option, "t target-directory"))
-            .and_then(|(_, value)| value.as_ref());
-        // For rsync, -t takes no value, so what seems to be one is judged both ways.
-        let last = words
-            .operands
-            .last()
-            .copied()
-            .filter(|_| named.is_none() || name == "rsync");
-        // What follows a late option may be its value, and then the word before that is the destination.
-        let before_option = args.windows(2).skip(1).filter(|pair| {
-            pair[1].text.starts_with('-')
-                && words
-                    .operands
-                    .iter()
-                    .skip(1)
-                    .any(|operand| std::ptr::eq(*operand, &pair[0]))
-        });
-        let destinations: Vec<&Arg> = named
-            .into_iter()
-            .chain(last)
-            .chain(before_option.map(|pair| &pair[0]))
-            .collect();
-        let sources = &words.operands[..words
-            .operands
-            .len()
-            .saturating_sub(usize::from(named.is_none() && words.operands.len() > 1))];
-        let on_source = match name {
-            "mv" => Access::Destroy,
-            // A link is a second way to write to it.
-            "ln" => Access::Write,
-            "cp" if words.has("l s link symbolic-link") => Access::Write,
-            _ => Access::Tree,
-        };
-        for source in sources {
-            part.touches.extend(self.touches(on_source, source));
+            let source_name = basename(source.text.trim_end_matches('/'));
             for destination in &destinations {
-                let is_contents = source.text.ends_with(['/', '.'])
-                    || words.has("T delete")
-                    || source.found.is_some();
-                let inside = Arg::known(&format!(
-                    "{}/{}",
-                    destination.text,
-                    basename(source.text.trim_end_matches('/'))
-                ));
-                part.touches.extend(self.touches(
-                    if is_contents {
-                        Access::Sweep
-                    } else {
-                        Access::Write
-                    },
-                    destination,
-                ));
-                part.touches.extend(self.touches(Access::Sweep, &inside));
+                self.add_access(destination_kind, destination, segment);
+                let copy = ShellWord::known(&format!("{}/{source_name}", destination.text));
+                self.add_access(AccessKind::WriteInside, &copy, segment);
             }
         }
-        for value in words.options.iter().filter_map(|(_, value)| value.as_ref()) {
-            part.touches.extend(self.touches(Access::Mention, value));
+        for value in parsed.options.iter().filter_map(|it| it.value.as_ref()) {
+            self.add_access(AccessKind::Unknown, value, segment);
         }
     }
+}
 
-    /// For text whose structure is not known: any word may be a command or a path.
-    pub fn sift(&self, text: &str, access: Access, part: &mut Part) {
-        part.raise(impersonation::in_text(text));
-        self.touch_paths_in(text, access, part);
+fn check_impersonation(words: &[ShellWord], input_text: &str) -> Option<Objection> {
+    let program = basename(&words[0].text);
+    let text = format!("{} {input_text}", join_words(words));
+    let Some(mut objection) = impersonation::check_text(&text) else {
+        return impersonation::check_keystroke_injection(program, &words[1..]);
+    };
+    if PROSE_PROGRAMS.contains(&program) {
+        objection.verdict = Ruling::Ask;
     }
+    Some(objection)
+}
 
-    fn touch_paths_in(&self, text: &str, access: Access, part: &mut Part) {
-        let (user_home, home) = (
-            self.places.user_home.to_string_lossy(),
-            self.places.home.to_string_lossy(),
-        );
-        let spelt_out = [
-            ("${HOME}", &user_home),
-            ("$HOME", &user_home),
-            ("${MUDPUPPY_HOME}", &home),
-            ("$MUDPUPPY_HOME", &home),
-        ];
-        let text = spelt_out
-            .iter()
-            .fold(text.to_owned(), |text, (name, path)| {
-                text.replace(name, path)
-            })
-            .replace("~/", &format!("{user_home}/"));
-        let words = text.split(|c: char| c.is_whitespace() || "'\"`=,;:()[]{}<>|&@".contains(c));
-        let mut paths: Vec<&str> = words
-            .filter(|word| word.contains(['.', '/']) && word.len() > 2)
-            .collect::<BTreeSet<_>>()
-            .into_iter()
-            .collect();
-        // Those that could be ours come first, so that no amount of others can crowd them out.
-        paths.sort_by_key(|path| {
-            !(path.contains(&*home)
-                || path.contains("mudpuppy")
-                || path.ends_with(".md")
-                || path.ends_with("secrets.env"))
-        });
-        for path in paths.into_iter().take(MOST_WORDS) {
-            // A script may have put the user's home in front of it.
-            if let Some(inside) = path
-                .trim_start_matches(['+', '/'])
-                .strip_prefix(".mudpuppy/")
-            {
-                part.touches
-                    .push(Touch::new(access, &self.places.home, inside));
-            }
-            // In a script, `process.env` is no file.
-            let touches = self.touches(access, &Arg::known(path)).into_iter();
-            part.touches.extend(touches.filter(|touch| {
-                path.contains('/') || path.starts_with('.') || touch.real.exists()
-            }));
+fn is_interpreter(program: &str) -> bool {
+    let without_version = program.trim_end_matches(|c: char| c.is_ascii_digit() || c == '.');
+    INTERPRETERS.contains(&program) || INTERPRETERS.contains(&without_version)
+}
+
+/// Whether this is an interpreter that is given no script, and so runs its standard input.
+fn runs_its_input(program: &str, arguments: &[ShellWord]) -> bool {
+    // The operands of `at` are a time.
+    let takes_script = !["at", "batch"].contains(&program);
+    let is_script = |word: &ShellWord| !word.starts_with_dash() && word.text != "/dev/stdin";
+    let has_script = takes_script && arguments.iter().any(is_script);
+    // A long option, such as `--version`, usually gives it something else to do.
+    let has_long_option = arguments.iter().any(|word| word.text.starts_with("--"));
+    let runs_code = is_interpreter(program) || ["sh", "bash", "zsh"].contains(&program);
+    runs_code && !has_script && !has_long_option
+}
+
+/// What the program probably does to the paths among its arguments.
+fn access_to_arguments(program: &str, arguments: &[ShellWord]) -> AccessKind {
+    // A reader gets here only with arguments that make it do more than read.
+    let writes = WRITING_PROGRAMS.contains(&program)
+        || ReaderSpec::for_program(program).is_some()
+        || is_interpreter(program);
+    let subcommand = arguments.first().map_or("", |word| &word.text);
+    if DESTROYING_PROGRAMS.contains(&program) {
+        AccessKind::Destroy
+    } else if writes {
+        AccessKind::Write
+    } else if program == "git" && ["add", "commit"].contains(&subcommand) {
+        AccessKind::Read
+    } else {
+        AccessKind::Unknown
+    }
+}
+
+/// Turns `-oFILE` into `FILE`, and leaves any other word as it is.
+fn without_short_option(word: &str) -> &str {
+    if word.starts_with('-') && !word.starts_with("--") {
+        word.get(2..).unwrap_or_default()
+    } else {
+        word
+    }
+}
+
+/// The value of `-t`, which names the destination ahead of the sources.
+fn target_folder<'a>(parsed: &'a ParsedArguments) -> Option<&'a ShellWord> {
+    let mut options = parsed.options.iter();
+    let option = options.find(|option| option.is_one_of(TARGET_FOLDER_OPTIONS))?;
+    option.value.as_ref()
+}
+
+fn copy_sources<'a>(parsed: &'a ParsedArguments) -> &'a [&'a ShellWord] {
+    match parsed.operands.split_last() {
+        Some((_, sources)) if !sources.is_empty() && target_folder(parsed).is_none() => sources,
+        _ => &parsed.operands,
+    }
+}
+
+/// Every word that may be the destination, since most options of these programs are not known.
+fn possible_destinations<'a>(
+    program: &str,
+    arguments: &'a [ShellWord],
+    parsed: &'a ParsedArguments,
+) -> Vec<&'a ShellWord> {
+    let mut destinations = Vec::from_iter(target_folder(parsed));
+    // To rsync, `-t` is a flag with another meaning.
+    if destinations.is_empty() || program == "rsync" {
+        destinations.extend(parsed.operands.last());
+    }
+    // In `rsync a b --exclude c`, the last operand is an option's value, and `b` is the destination.
+    for [word, next] in arguments.array_windows() {
+        let mut later_operands = parsed.operands.iter().skip(1);
+        if next.starts_with_dash() && later_operands.any(|it| std::ptr::eq(*it, word)) {
+            destinations.push(word);
         }
     }
+    destinations
 }

@@ -1,57 +1,43 @@
-//! Feeds the shell analysis and the rules parser with mangled samples.
+//! Feeds mangled samples to the shell analysis and to the rules parser.
 
-use super::{PathContext, rules};
-use crate::base::config::Config;
-use crate::base::model::gate::{CallAction, HostCall, HostName, Ruling};
+use super::{PolicyFixture, all_sample_commands};
+use crate::base::model::gate::Ruling;
 use crate::base::os::home::Home;
 use crate::base::testing::fuzz;
+use crate::domain::gate::policy::rules::RulesFile;
+
+const SAMPLE_RULES: &str = r#"# Mine
+[[rule]]
+decision = 'deny'
+command = "git 'a b'"
+until = 2030-01-01
+
+[[rule]]
+decision = 'allow'
+path = 'src/**'
+"#;
 
 #[test]
-fn shell_commands() {
-    let folder = tempfile::tempdir().unwrap();
-    let project = folder.path().join("shop");
-    std::fs::create_dir(&project).unwrap();
-    let places = PathContext::new(
-        &Home::at(&folder.path().join("home")).unwrap(),
-        &Config::default(),
-        &project,
-    );
-    let judge = |command: String| {
-        let (session, cwd, tool) = (
-            String::new(),
-            project.display().to_string(),
-            "Bash".to_owned(),
-        );
-        let call = HostCall {
-            host: HostName("claude".to_owned()),
-            session,
-            call_id: None,
-            cwd,
-            tool,
-            action: CallAction::Shell { command },
-        };
-        super::judge(&call, &places, &Ok(Vec::new())).decision
-    };
-    let samples: Vec<_> = include_str!("../../../../../tests/fixtures/commands.txt")
-        .lines()
-        .filter(|line| !line.starts_with('#'))
-        .collect();
+fn no_command_causes_a_panic_or_hides_a_write_before_it() {
+    let fixture = PolicyFixture::new();
+    let commands = all_sample_commands();
+    let samples: Vec<&str> = commands.iter().map(String::as_str).collect();
     fuzz(&samples, |command| {
-        judge(command.replace(r"\n", "\n"));
-        assert_ne!(judge(format!("touch x\n{command}")), Ruling::Allow);
+        fixture.judge_command(command);
+        let ruling = fixture.judge_command(&format!("touch x\n{command}"));
+        assert_ne!(ruling.decision, Ruling::Allow);
     });
 }
 
 #[test]
-fn rules_files() {
+fn any_rules_that_parse_are_the_same_after_they_are_written_back() {
     let home = Home::at("/nowhere".as_ref()).unwrap();
-    let sample = "# Mine\n[[rule]]\ndecision = 'deny'\ncommand = \"git 'a b'\"\nuntil = 2030-01-01\n\n[[rule]]\ndecision = 'allow'\npath = 'src/**'\n";
-    fuzz(&[sample], |text| {
-        let Ok(file) = rules::RulesFile::load_from(&home, text.into()) else {
+    fuzz(&[SAMPLE_RULES], |text| {
+        let Ok(file) = RulesFile::load_from(&home, text.into()) else {
             return;
         };
-        let all: Vec<_> = file.rules.iter().map(|(rule, _)| rule.clone()).collect();
-        let rewritten = rules::RulesFile::load_from(&home, file.edited(|_| true, &all)).unwrap();
-        assert!(rewritten.rules.iter().map(|(rule, _)| rule).eq(&all));
+        let rules: Vec<_> = file.rules.iter().map(|(rule, _)| rule.clone()).collect();
+        let rewritten = RulesFile::load_from(&home, file.edited(|_| true, &rules)).unwrap();
+        assert_eq!(rewritten.into_rules(), rules);
     });
 }

@@ -1,0 +1,115 @@
+//! Redirections. Each one that opens a file is a segment of its own.
+
+use std::rc::Rc;
+
+use brush_parser::ast::{
+    IoFd, IoFileRedirectKind, IoFileRedirectTarget, IoHereDocument, IoRedirect, Word,
+};
+
+use super::walker::{PipeContent, ShellWalker};
+use super::word::UNKNOWN_WORD;
+use crate::domain::gate::policy::path_access::{AccessKind, PathAccess};
+use crate::domain::gate::policy::segment::{ParsedSegment, SegmentEffect};
+
+/// Bash opens a network connection for a path under these.
+const SOCKET_FOLDERS: &[&str] = &["/dev/tcp", "/dev/udp"];
+
+impl ShellWalker {
+    /// Returns the command's new input, or `None` if the redirection leaves its input as it was.
+    pub fn walk_redirection(&mut self, redirection: &IoRedirect) -> Option<PipeContent> {
+        match redirection {
+            IoRedirect::HereString(Some(1..), _) | IoRedirect::HereDocument(Some(1..), _) => {
+                let reason = "it sends text to a descriptor other than standard input";
+                self.give_up(&Rc::clone(&self.source), reason);
+                Some(PipeContent::Unknown)
+            }
+            IoRedirect::HereString(_, word) => {
+                Some(PipeContent::Text(self.expand_to_text(&word.value)))
+            }
+            IoRedirect::HereDocument(_, document) => {
+                Some(PipeContent::Text(self.here_document_text(document)))
+            }
+            IoRedirect::File(descriptor, kind, target) => {
+                self.walk_file_redirection(*descriptor, kind, target)
+            }
+            IoRedirect::OutputAndError(word, _) => {
+                self.add_file_segments("&>", AccessKind::Write, word);
+                None
+            }
+        }
+    }
+
+    fn here_document_text(&mut self, document: &IoHereDocument) -> String {
+        if !document.requires_expansion {
+            return document.doc.value.clone();
+        }
+        let body = self.expand_here_document(&document.doc.value);
+        if !body.is_known {
+            self.add_unclear(&format!("<<{}", document.here_end.value), UNKNOWN_WORD);
+        }
+        body.text
+    }
+
+    fn walk_file_redirection(
+        &mut self,
+        descriptor: Option<IoFd>,
+        kind: &IoFileRedirectKind,
+        target: &IoFileRedirectTarget,
+    ) -> Option<PipeContent> {
+        let replaces_input = match target {
+            IoFileRedirectTarget::Fd(_) => true,
+            IoFileRedirectTarget::ProcessSubstitution(_, subshell) => {
+                self.walk_list(&subshell.list);
+                true
+            }
+            // `2>&1` at worst mixes errors into a list of paths, but `<&3` replaces the list.
+            IoFileRedirectTarget::Duplicate(word) if is_descriptor(&word.value) => {
+                descriptor == Some(0) || matches!(kind, IoFileRedirectKind::DuplicateInput)
+            }
+            IoFileRedirectTarget::Filename(word) | IoFileRedirectTarget::Duplicate(word) => {
+                let access = match kind {
+                    IoFileRedirectKind::Read => AccessKind::Read,
+                    _ => AccessKind::Write,
+                };
+                self.add_file_segments(&kind.to_string(), access, word);
+                access == AccessKind::Read
+            }
+        };
+        replaces_input.then_some(PipeContent::Unknown)
+    }
+
+    /// Adds a segment for each file that `word` expands to.
+    fn add_file_segments(&mut self, operator: &str, kind: AccessKind, word: &Word) {
+        let text = format!("{operator} {}", word.value);
+        for file in self.expand_word(&word.value) {
+            let accesses = self.accesses(kind, &file);
+            let effect = match accesses.first() {
+                _ if !file.is_known => SegmentEffect::unclear(UNKNOWN_WORD),
+                Some(access) => self.effect_of_opening(access),
+                // It is a device such as /dev/null.
+                None => continue,
+            };
+            self.segments.push(ParsedSegment {
+                accesses,
+                ..ParsedSegment::new(&text, effect)
+            });
+        }
+    }
+
+    fn effect_of_opening(&self, access: &PathAccess) -> SegmentEffect {
+        let mut socket_folders = SOCKET_FOLDERS.iter();
+        if socket_folders.any(|folder| access.lexical.starts_with(folder)) {
+            SegmentEffect::unclear("it opens a network connection")
+        } else if access.kind.may_write() {
+            let path = self.paths.display(&access.resolved);
+            SegmentEffect::NeedsApproval(format!("it writes to {path}"))
+        } else {
+            SegmentEffect::ReadOnly
+        }
+    }
+}
+
+/// Whether the word after `>&` or `<&` is a descriptor's number, or the `-` that closes one.
+fn is_descriptor(word: &str) -> bool {
+    word.chars().all(|c| c.is_ascii_digit() || c == '-')
+}

@@ -1,0 +1,109 @@
+//! The files that a search such as `find` or `grep -r` may reach, worked out without running it.
+
+use std::path::PathBuf;
+
+use glob::{MatchOptions, Pattern};
+use walkdir::WalkDir;
+
+use crate::domain::gate::policy::path_access::{AccessKind, PathAccess};
+use crate::domain::gate::policy::protection::is_credential;
+
+/// How many files and folders are looked at to find symlinks.
+const MAX_ENTRIES: usize = 50_000;
+
+/// Whether a search, or the program that reads what it finds, goes through symlinks.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Symlinks {
+    Followed,
+    Skipped,
+}
+
+/// Some of the paths under some folders.
+#[derive(Debug)]
+pub struct FileSearch {
+    roots: Vec<PathAccess>,
+    /// Each name that is found matches one of these globs. If there are none, any name can be.
+    name_patterns: Vec<String>,
+    symlinks: Symlinks,
+}
+
+impl FileSearch {
+    pub fn new(roots: Vec<PathAccess>, name_patterns: Vec<String>, symlinks: Symlinks) -> Self {
+        Self {
+            roots,
+            name_patterns,
+            symlinks,
+        }
+    }
+
+    /// The accesses to judge when each path that is found gets an access of this kind.
+    pub fn accesses(&self, kind: AccessKind) -> Vec<PathAccess> {
+        let root_kind = match kind {
+            AccessKind::List => AccessKind::List,
+            AccessKind::Read | AccessKind::ReadTree => AccessKind::ReadTree,
+            _ => AccessKind::WriteInside,
+        };
+        let mut accesses = self.roots.clone();
+        for root in &mut accesses {
+            root.kind = root_kind;
+        }
+        accesses.extend(self.files_sought_by_name(kind));
+
+        if self.symlinks == Symlinks::Followed && root_kind == AccessKind::ReadTree {
+            // In a tree that is too large to look through, a symlink could lead anywhere.
+            let symlinks = self.find_symlinks().unwrap_or_else(|| vec!["/".into()]);
+            for symlink in symlinks {
+                accesses.push(PathAccess::new(AccessKind::ReadTree, &symlink, "."));
+            }
+        }
+        accesses
+    }
+
+    /// Reads each name pattern as a file name, so that a search for `*.env` counts as one for
+    /// `.env`. It keeps the names of credential files, and of existing files that may be written.
+    fn files_sought_by_name(&self, kind: AccessKind) -> Vec<PathAccess> {
+        let mut files = Vec::new();
+        for root in &self.roots {
+            for pattern in &self.name_patterns {
+                let name = pattern.trim_start_matches("**/").replace('*', "");
+                let file = PathAccess::new(kind, &root.resolved, name);
+                if is_credential(&file.lexical) || (kind.may_write() && file.resolved.is_file()) {
+                    files.push(file);
+                }
+            }
+        }
+        files
+    }
+
+    /// The symlinks that the search may go through, or `None` if the tree is too large.
+    fn find_symlinks(&self) -> Option<Vec<PathBuf>> {
+        // If one pattern is malformed, every name counts as a match.
+        let patterns = self.name_patterns.iter().map(|text| Pattern::new(text));
+        let patterns: Vec<Pattern> = patterns.collect::<Result<_, _>>().unwrap_or_default();
+        let ignore_case = MatchOptions {
+            case_sensitive: false,
+            ..MatchOptions::new()
+        };
+        let is_sought = |name: &str| {
+            patterns.is_empty() || patterns.iter().any(|it| it.matches_with(name, ignore_case))
+        };
+
+        let entries = self.roots.iter().flat_map(|root| {
+            let entries = WalkDir::new(&root.resolved).into_iter();
+            entries.filter_entry(|entry| entry.file_name() != ".git")
+        });
+        let mut symlinks = Vec::new();
+        // The search cannot read an entry that is unreadable here, so those are skipped.
+        for (count, entry) in entries.flatten().enumerate() {
+            if count > MAX_ENTRIES {
+                return None;
+            }
+            if entry.path_is_symlink()
+                && (is_sought(&entry.file_name().to_string_lossy()) || entry.path().is_dir())
+            {
+                symlinks.push(entry.into_path());
+            }
+        }
+        Some(symlinks)
+    }
+}

@@ -1,0 +1,120 @@
+//! The rulings on shell commands.
+
+use proptest::prelude::*;
+use proptest::test_runner::TestRunner;
+
+use super::{PolicyFixture, all_sample_commands, assert_ruling, sample_commands};
+use crate::base::model::gate::Ruling::{self, Allow, Ask, Deny};
+use crate::base::testing::seeded;
+
+#[track_caller]
+fn assert_samples_get(fixture: &PolicyFixture, heading: &str, verdict: Ruling) {
+    let commands = sample_commands(heading);
+    let cases: Vec<_> = commands.iter().map(|it| (it.as_str(), verdict)).collect();
+    fixture.assert_verdicts(&cases);
+}
+
+#[test]
+fn each_command_gets_its_verdict_and_no_rule_overrides_self_protection() {
+    let mut fixture = PolicyFixture::with_links();
+    assert_samples_get(&fixture, "allow", Allow);
+    assert_samples_get(&fixture, "ask", Ask);
+
+    fixture.set_rules(&["decision = 'allow'; tool = '*'"]);
+    fixture.assert_verdicts(&[("cargo test > log", Allow)]);
+    assert_samples_get(&fixture, "guarded", Ask);
+    assert_samples_get(&fixture, "deny", Deny);
+}
+
+#[test]
+fn adding_a_part_never_makes_a_verdict_more_lenient() {
+    let mut fixture = PolicyFixture::with_links();
+    fixture.set_rules(&[
+        "decision = 'allow'; command = 'cargo test'",
+        "decision = 'deny'; command = 'git stash'",
+    ]);
+    // A here-document or a syntax error would swallow the command that is joined to it.
+    let mut commands = all_sample_commands();
+    commands.retain(|it| !it.contains('\n') && !it.contains("unclosed") && !it.contains("*("));
+
+    let command = || prop::sample::select(commands.clone());
+    let result = TestRunner::new(seeded()).run(&(command(), command()), |(original, added)| {
+        let verdict_alone = fixture.judge_command(&original).decision;
+        for joined in [
+            format!("{original}; {added}"),
+            format!("{added}; {original}"),
+            format!("{original} && {added}"),
+            format!("{added} || {original}"),
+            format!("{original} | {added}"),
+            format!("{added} | {original}"),
+            format!("( {original} ); {added}"),
+            format!("{added}; echo $( {original} )"),
+            format!("{added}\n{original}"),
+            format!("{{ {original}; }} & {added}"),
+        ] {
+            let verdict = fixture.judge_command(&joined).decision;
+            prop_assert!(verdict >= verdict_alone, "{joined}");
+        }
+        Ok(())
+    });
+    result.unwrap();
+}
+
+#[test]
+fn a_reason_says_what_the_command_does() {
+    let fixture = PolicyFixture::new();
+    #[rustfmt::skip]
+    let cases = [
+        ("", Allow, "it runs nothing"),
+        ("echo hi", Allow, "it only prints"),
+        ("cat README.md", Allow, "it only reads inside the project"),
+        ("git push", Ask, "git push is not on the list of read-only commands"),
+        ("git diff --output=x", Ask, "git diff with these arguments may do more than read"),
+        ("sort -o x", Ask, "sort with -o may do more than read"),
+        ("ls > src/x", Ask, "it writes to src/x"),
+        ("cat ../clock", Ask, "~/clock is outside the project"),
+        ("cat $FILE", Ask, "it uses a variable"),
+        // The reason that no rule could remove is the one that is given.
+        ("make; cat .env", Ask, ".env may hold credentials"),
+        ("mudpuppy resume", Deny, "only the owner may run `mudpuppy resume`"),
+        ("touch ~/.mudpuppy/config.json", Deny, "with the config_set tool"),
+    ];
+    for (command, verdict, reason) in cases {
+        assert_ruling(&fixture.judge_command(command), verdict, reason);
+    }
+}
+
+#[test]
+fn a_command_that_is_too_long_or_too_complex_asks() {
+    let fixture = PolicyFixture::new();
+    let long_command = format!("echo {}", "a".repeat(70_000));
+    let nested_command = format!("{}ls{}", "( ".repeat(5000), " )".repeat(5000));
+    for (command, reason) in [
+        (long_command.clone(), "too long"),
+        (nested_command, "too complex"),
+        ("ls; ".repeat(2000), "too many parts"),
+        ("eval ".repeat(20) + "ls", "nested too deeply"),
+        ("ls \u{202E}src".to_owned(), "invisible characters"),
+    ] {
+        assert_ruling(&fixture.judge_command(&command), Ask, reason);
+    }
+
+    let ruling = fixture.judge_command(&format!("{long_command}; mudpuppy resume"));
+    assert_ruling(&ruling, Deny, "only the owner may run");
+}
+
+#[test]
+fn a_folder_that_contains_a_home_is_not_a_project() {
+    let mut fixture = PolicyFixture::new();
+    std::fs::create_dir(fixture.path(".git")).unwrap();
+    std::fs::create_dir(fixture.path("notes")).unwrap();
+    for (cwd, command, verdict, reason) in [
+        (".", "cat clock", Ask, "there is no project here"),
+        ("notes", "cat ../clock", Ask, "~/clock is outside"),
+        ("notes", "ls", Allow, "inside the project"),
+        ("shop/src", "cat ../README.md", Allow, "inside the project"),
+    ] {
+        fixture.change_folder(cwd);
+        assert_ruling(&fixture.judge_command(command), verdict, reason);
+    }
+}

@@ -1,0 +1,155 @@
+//! Tests of the policy's rulings, and the scratch folders that they share. No command is ever run.
+
+mod commands;
+mod fuzz;
+mod rule_matching;
+mod tools;
+
+use std::fs;
+use std::os::unix::fs::symlink;
+use std::path::PathBuf;
+
+use tempfile::TempDir;
+
+use super::rules::RulesFile;
+use super::{PathContext, Verdict, resolve};
+use crate::base::config::Config;
+use crate::base::model::gate::{CallAction, HostCall, HostName, Rule, Ruling};
+use crate::base::os::home::Home;
+use crate::base::os::platform;
+
+const FILES: &[&str] = &[
+    "clock",
+    ".mudpuppy/config.json",
+    ".mudpuppy/rules.toml",
+    ".mudpuppy/secrets.env",
+    ".mudpuppy/data/mudpuppy.db",
+    ".mudpuppy/workspace/SOUL.md",
+    ".mudpuppy/workspace/USER.md",
+    "shop/.git/HEAD",
+    "shop/.env",
+    "shop/README.md",
+    "shop/src/main.rs",
+];
+
+/// A user's home that holds mudpuppy's home and a repository called `shop`.
+pub struct PolicyFixture {
+    folder: TempDir,
+    home: Home,
+    pub paths: PathContext,
+    pub rules: anyhow::Result<Vec<Rule>>,
+}
+
+impl PolicyFixture {
+    /// Calls run in `shop`, and there are no rules.
+    pub fn new() -> Self {
+        let folder = tempfile::tempdir().unwrap();
+        for file in FILES {
+            let path = folder.path().join(file);
+            fs::create_dir_all(path.parent().unwrap()).unwrap();
+            fs::write(path, "").unwrap();
+        }
+        let home = Home::at(&folder.path().join(".mudpuppy")).unwrap();
+        let shop = resolve(&folder.path().join("shop"));
+        let paths = PathContext::with_user_home(&home, &Config::default(), &shop, folder.path());
+        Self {
+            folder,
+            home,
+            paths,
+            rules: Ok(Vec::new()),
+        }
+    }
+
+    /// Adds the links that `tests/fixtures/commands.txt` describes.
+    fn with_links() -> Self {
+        let fixture = Self::new();
+        let soul_file = fixture.path(".mudpuppy/workspace/SOUL.md");
+        symlink("..", fixture.path("shop/out")).unwrap();
+        symlink(soul_file, fixture.path("shop/soul")).unwrap();
+        symlink(platform::this_program().unwrap(), fixture.path("shop/pup")).unwrap();
+        fs::hard_link(fixture.home.secrets(), fixture.path("shop/hard")).unwrap();
+        fixture
+    }
+
+    /// The absolute form of a path in the user's home.
+    pub fn path(&self, relative: &str) -> PathBuf {
+        resolve(self.folder.path()).join(relative)
+    }
+
+    fn change_folder(&mut self, relative: &str) {
+        let cwd = self.path(relative);
+        let user_home = self.folder.path();
+        self.paths = PathContext::with_user_home(&self.home, &Config::default(), &cwd, user_home);
+    }
+
+    /// Each rule is given as the lines of its table, with `; ` between them.
+    pub fn set_rules(&mut self, rules: &[&str]) {
+        let mut text = String::new();
+        for rule in rules {
+            text += &format!("[[rule]]\n{}\n", rule.replace("; ", "\n"));
+        }
+        let file = RulesFile::load_from(&self.home, text.into()).unwrap();
+        self.rules = Ok(file.into_rules());
+    }
+
+    pub fn call(&self, tool: &str, action: CallAction) -> HostCall {
+        HostCall {
+            host: HostName("claude".to_owned()),
+            session: "s1".to_owned(),
+            call_id: None,
+            cwd: self.paths.cwd.display().to_string(),
+            tool: tool.to_owned(),
+            action,
+        }
+    }
+
+    pub fn judge(&self, tool: &str, action: CallAction) -> Verdict {
+        super::judge(&self.call(tool, action), &self.paths, &self.rules)
+    }
+
+    fn judge_command(&self, command: &str) -> Verdict {
+        self.judge("Bash", shell(command))
+    }
+
+    #[track_caller]
+    fn assert_verdicts(&self, cases: &[(&str, Ruling)]) {
+        let mut mistakes = Vec::new();
+        for (command, expected) in cases {
+            let ruling = self.judge_command(command);
+            let verdict = ruling.decision;
+            if verdict != *expected {
+                let reason = ruling.reason;
+                mistakes.push(format!("{command}: {verdict}, not {expected}: {reason}"));
+            }
+        }
+        assert!(mistakes.is_empty(), "wrong verdicts: {mistakes:#?}");
+    }
+}
+
+pub fn shell(command: &str) -> CallAction {
+    let command = command.to_owned();
+    CallAction::Shell { command }
+}
+
+#[track_caller]
+fn assert_ruling(ruling: &Verdict, verdict: Ruling, part_of_reason: &str) {
+    assert!(
+        ruling.decision == verdict && ruling.reason.contains(part_of_reason),
+        "expected {verdict} with `{part_of_reason}`, but got {}: {}",
+        ruling.decision,
+        ruling.reason
+    );
+}
+
+/// The commands under one heading of `tests/fixtures/commands.txt`.
+fn sample_commands(heading: &str) -> Vec<String> {
+    let text = include_str!("../../../../../tests/fixtures/commands.txt");
+    let (_, section) = text.split_once(&format!("\n[{heading}]\n")).unwrap();
+    let lines = section.lines().take_while(|line| !line.is_empty());
+    lines.map(|line| line.replace(r"\n", "\n")).collect()
+}
+
+fn all_sample_commands() -> Vec<String> {
+    let headings = ["allow", "ask", "guarded", "deny"];
+    headings.map(sample_commands).concat()
+}
