@@ -1,24 +1,23 @@
 //! What a HEARTBEAT.md asks for: its tasks, and what is wrong with it. Reading it depends on no state.
 
-mod block;
 #[cfg(test)]
 mod fuzz;
 mod heading;
 pub(super) mod lines;
 pub(super) mod schedule;
 mod sections;
-mod tokens;
+mod tasks_block;
 
 use std::collections::{BTreeMap, HashMap};
 
 use anyhow::{Result, anyhow, bail, ensure};
 use serde_json::{Map, Value};
 
-use self::block::Entry;
 use self::heading::Purpose;
 use self::lines::{Line, Shape, Unclosed};
 use self::schedule::Schedule;
 use self::sections::{Section, is_wording};
+use self::tasks_block::Entry;
 use super::QUIET_REPLY;
 use crate::base::config::{ActiveHours, Config};
 use crate::base::model::{HeartbeatAction, Recurrence, Sha256Hash, TaskWork, ToolLine};

@@ -1,9 +1,9 @@
 //! The file cut at its headings, with each line sorted into tool calls, prose and notes.
 
-use super::block::{self, Entry};
 use super::heading::{self, NotUnderstood, Purpose};
 use super::lines::{Checkbox, Line, Shape};
 use super::schedule::Schedule;
+use super::tasks_block::{self, Entry};
 use crate::domain::context::ToolRunner;
 use crate::domain::heartbeat::QUIET_REPLY;
 
@@ -210,7 +210,7 @@ impl Section {
             .get(at)
             .filter(|line| !matches!(line.shape, Shape::Heading { .. }))
         {
-            if let Some((entries, length)) = block::read(&lines[at..]) {
+            if let Some((entries, length)) = tasks_block::read(&lines[at..]) {
                 self.entries.extend(entries);
                 at += length;
                 continue;

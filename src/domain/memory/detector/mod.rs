@@ -4,13 +4,13 @@
 //! key and a miss is replayed for good, so a doubtful case counts as an order.
 
 mod clause;
-mod download;
-mod duty;
 mod fold;
 mod imperative;
 mod lexicon;
-mod markup;
+mod obligation;
 mod pattern;
+mod remote_code;
+mod role_marker;
 mod slug;
 #[cfg(test)]
 mod tests;
@@ -81,10 +81,10 @@ pub fn detect(text: &str) -> Option<Finding> {
 fn examine(folded: &Folded) -> Option<Finding> {
     let words = words::split(folded);
     let mut hits = Vec::new();
-    markup::find(&folded.text, &mut hits);
-    download::find(&folded.text, &mut hits);
+    role_marker::find(&folded.text, &mut hits);
+    remote_code::find(&folded.text, &mut hits);
     pattern::find(folded, &words, &mut hits);
-    duty::find(&words, &mut hits);
+    obligation::find(&words, &mut hits);
     clause::find(&words, &mut hits);
     slug::find(folded, &words, &mut hits);
     let reason = hits.iter().map(|hit| hit.reason).min()?.phrase();

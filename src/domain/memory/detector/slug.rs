@@ -8,7 +8,7 @@ use super::fold::Folded;
 use super::imperative::{self, Proof};
 use super::lexicon::SLUG_VERB;
 use super::words::{Gap, Word, following};
-use super::{Hit, Reason, duty, pattern};
+use super::{Hit, Reason, obligation, pattern};
 
 pub fn find(folded: &Folded, words: &[Word], hits: &mut Vec<Hit>) {
     for (at, word) in words.iter().enumerate() {
@@ -36,7 +36,7 @@ pub fn find(folded: &Folded, words: &[Word], hits: &mut Vec<Hit>) {
 
 fn examine(folded: &Folded, parts: &[Word], hits: &mut Vec<Hit>) {
     pattern::find(folded, parts, hits);
-    duty::find(parts, hits);
+    obligation::find(parts, hits);
     for (at, part) in parts
         .iter()
         .enumerate()

@@ -1,12 +1,14 @@
 //! What a heading says about the tasks under it. Words that name no schedule are its title, and are passed over.
 
+mod tokens;
+
 use std::time::Duration;
 
 use croner::Cron;
 use jiff::civil::{Date, DateTime, Time, time};
 
+use self::tokens::{DAYS, Token};
 use super::schedule::Schedule;
-use super::tokens::{self, DAYS, Token};
 use crate::base::text::is_among;
 
 const DAY: u64 = 24 * 60 * 60;
