@@ -1,28 +1,43 @@
-//! HEARTBEAT.md line by line. A Markdown parser would drop what people get slightly wrong, such as an indented task
-//! or a heading without its space.
+//! Classifies the lines of `HEARTBEAT.md`, and ticks off its list items.
+//!
+//! A Markdown parser is not used, because it would drop what people get slightly wrong, such as an
+//! indented task or a heading without its space.
 
+use super::heading;
+use crate::domain::heartbeat::QUIET_REPLY;
+
+/// A fence, a horizontal rule and the underline of a heading each need this many marks.
+const MIN_MARKS: usize = 3;
+const TAB_WIDTH: usize = 4;
+/// A bold line that stands for a heading has the lowest level, so every real heading ends it.
+const BOLD_HEADING_LEVEL: usize = 6;
+
+/// A line of the file.
 #[derive(Clone, Debug, PartialEq)]
-pub struct Line {
-    /// From 1.
+pub struct PlanLine {
+    /// The line number, counted from 1.
     pub number: usize,
+    /// The width of the leading whitespace, in columns.
     pub indent: usize,
-    /// Without comments and trailing space.
+    /// The line without its comments and trailing whitespace.
     pub text: String,
-    pub shape: Shape,
+    pub kind: LineKind,
 }
 
 #[derive(Clone, Debug, PartialEq)]
-pub enum Shape {
+pub enum LineKind {
     Blank,
     Heading {
         level: usize,
         title: String,
     },
-    Item {
+    ListItem {
         checkbox: Option<Checkbox>,
+        /// The text after the list marker and the checkbox.
         body: String,
     },
-    Rule,
+    HorizontalRule,
+    /// A code fence, or a line between two fences.
     Code,
     Text,
 }
@@ -34,247 +49,387 @@ pub enum Checkbox {
 }
 
 /// A comment or a code fence that runs to the end of the file.
-pub struct Unclosed {
+pub struct UnclosedBlock {
+    /// The line at which it opens.
     pub line: usize,
-    pub what: &'static str,
+    /// What to call it in a message.
+    pub name: &'static str,
 }
 
-pub fn split(file: &str) -> (Vec<Line>, Option<Unclosed>) {
-    let (mut lines, mut comment, mut fence) = (Vec::<Line>::new(), None, None::<(usize, &str)>);
-    for (number, raw) in (1..).zip(file.lines()).skip(front_matter(file)) {
-        let text = if fence.is_some() {
-            raw.to_owned()
+pub struct ParsedLines {
+    /// All lines but the front matter and the underlines of headings.
+    pub lines: Vec<PlanLine>,
+    pub unclosed: Option<UnclosedBlock>,
+}
+
+impl PlanLine {
+    /// Whether the line says something: it is text or a list item, and not layout or code.
+    pub fn is_content(&self) -> bool {
+        matches!(self.kind, LineKind::ListItem { .. } | LineKind::Text)
+    }
+
+    pub fn is_heading(&self) -> bool {
+        matches!(self.kind, LineKind::Heading { .. })
+    }
+
+    pub fn is_list_item(&self) -> bool {
+        matches!(self.kind, LineKind::ListItem { .. })
+    }
+
+    /// The text after the marker and the checkbox, if the line is a list item.
+    pub fn item_body(&self) -> Option<&str> {
+        match &self.kind {
+            LineKind::ListItem { body, .. } => Some(body),
+            _ => None,
+        }
+    }
+
+    pub fn checkbox(&self) -> Option<Checkbox> {
+        match self.kind {
+            LineKind::ListItem { checkbox, .. } => checkbox,
+            _ => None,
+        }
+    }
+}
+
+/// Splits the file into classified lines.
+pub fn parse(file: &str) -> ParsedLines {
+    let mut parser = LineParser::default();
+    let mut lines = Vec::new();
+    for (number, raw) in (1..).zip(file.lines()).skip(front_matter_lines(file)) {
+        let line = parser.parse_line(number, raw);
+        if let Some(level) = underline_level(&line)
+            && let Some(above) = last_line_as_title(&mut lines)
+        {
+            let title = above.text.trim().to_owned();
+            above.kind = LineKind::Heading { level, title };
         } else {
-            without_comments(raw, number, &mut comment)
-        };
-        let (text, trimmed) = (text.trim_end(), text.trim());
-        let shape = match (
-            fence,
-            fence_of(raw.trim()).filter(|_| fence_of(trimmed).is_some()),
-        ) {
-            (Some((_, open)), mark) => {
-                fence = fence.filter(|_| {
-                    !mark.is_some_and(|mark| mark.starts_with(open) && mark == trimmed)
-                });
-                Shape::Code
-            }
-            (None, Some(mark)) => {
-                fence = Some((number, mark));
-                Shape::Code
-            }
-            (None, None) => shape_of(trimmed),
-        };
-        let is_underline = trimmed.len() >= 3
-            && (trimmed.chars().all(|c| c == '=') || trimmed.chars().all(|c| c == '-'));
-        match &mut lines[..] {
-            [
-                ..,
-                Line {
-                    shape: Shape::Blank,
-                    ..
-                },
-                above,
-            ]
-            | [above]
-                if is_underline
-                    && fence.is_none()
-                    && above.shape == Shape::Text
-                    && reads_as_title(&above.text) =>
-            {
-                let level = if trimmed.starts_with('=') { 1 } else { 2 };
-                above.shape = Shape::Heading {
-                    level,
-                    title: above.text.trim().to_owned(),
-                };
-            }
-            _ => {
-                let indent = text
-                    .chars()
-                    .take_while(|c| c.is_whitespace())
-                    .map(|c| if c == '\t' { 4 } else { 1 })
-                    .sum();
-                lines.push(Line {
-                    number,
-                    indent,
-                    text: text.to_owned(),
-                    shape,
-                });
-            }
+            lines.push(line);
         }
     }
-    promote_bold_schedules(&mut lines);
-    let unclosed = comment.map(|line| Unclosed {
-        line,
-        what: "comment",
-    });
-    (
+    promote_bold_headings(&mut lines);
+    ParsedLines {
         lines,
-        unclosed.or(fence.map(|(line, _)| Unclosed {
-            line,
-            what: "code fence",
-        })),
-    )
-}
-
-/// A line that is all bold stands for a heading, from the first one that names a schedule to the next real heading.
-fn promote_bold_schedules(lines: &mut [Line]) {
-    let mut is_the_style = false;
-    for line in lines {
-        is_the_style &= !matches!(line.shape, Shape::Heading { .. });
-        let bold = line
-            .text
-            .trim()
-            .trim_end_matches(':')
-            .strip_prefix("**")
-            .and_then(|rest| rest.strip_suffix("**"));
-        if let Some(title) = bold.filter(|title| {
-            line.shape == Shape::Text && reads_as_title(title) && !title.contains("**")
-        }) {
-            is_the_style |= matches!(super::heading::schedule(title), Ok(Some(_)));
-            if is_the_style {
-                line.shape = Shape::Heading {
-                    level: 6,
-                    title: title.trim_end_matches(':').to_owned(),
-                };
-            }
-        }
+        unclosed: parser.unclosed_block(),
     }
 }
 
-/// A sentence above `---` is a sentence above a rule.
-fn reads_as_title(text: &str) -> bool {
-    text.len() < 60 && !text.ends_with(['.', '。', '!']) && !text.contains("HEARTBEAT_OK")
-}
-
-/// How many lines it takes up.
-fn front_matter(file: &str) -> usize {
+/// Returns how many lines the YAML front matter takes up, which is 0 if there is none.
+fn front_matter_lines(file: &str) -> usize {
     let mut lines = file
         .lines()
         .map(str::trim)
         .enumerate()
         .filter(|(_, line)| !line.is_empty());
-    let is_key = |line: &str| {
-        line.split_once(':')
-            .is_some_and(|(key, _)| !key.contains([' ', '#']))
+    let Some((_, "---")) = lines.next() else {
+        return 0;
     };
-    if lines.next().is_none_or(|(_, line)| line != "---")
-        || !lines.next().is_some_and(|(_, line)| is_key(line))
-    {
+    // A file may also start with a horizontal rule, so the next line has to be `key: value`.
+    let has_key = lines
+        .next()
+        .and_then(|(_, line)| line.split_once(':'))
+        .is_some_and(|(key, _)| !key.contains([' ', '#']));
+    if !has_key {
         return 0;
     }
-    lines
-        .find(|(_, line)| *line == "---")
-        .map_or(0, |(index, _)| index + 1)
-}
-
-fn fence_of(line: &str) -> Option<&str> {
-    let mark = line.chars().next().filter(|mark| "`~".contains(*mark))?;
-    let rest = line.trim_start_matches(mark);
-    (line.len() - rest.len() >= 3 && !rest.contains('`')).then(|| &line[..line.len() - rest.len()])
-}
-
-/// `open` is the line of a comment that has not ended yet.
-fn without_comments(mut rest: &str, number: usize, open: &mut Option<usize>) -> String {
-    let mut kept = String::new();
-    loop {
-        if open.is_some() {
-            let Some((_, after)) = rest.split_once("-->") else {
-                return kept;
-            };
-            (*open, rest) = (None, after);
-        }
-        // Inside backticks or a JSON string it is text.
-        let (mut quote, mut is_escaped, is_json) = (None, false, rest.contains('{'));
-        let start = rest.char_indices().find(|&(at, c)| {
-            if !std::mem::replace(&mut is_escaped, false) {
-                is_escaped = c == '\\';
-                if (c == '`' || (c == '"' && is_json)) && quote.is_none_or(|quote| quote == c) {
-                    quote = quote.xor(Some(c));
-                }
-            }
-            quote.is_none() && rest[at..].starts_with("<!--")
-        });
-        let Some((start, _)) = start else {
-            return kept + rest;
-        };
-        kept.push_str(&rest[..start]);
-        (*open, rest) = (Some(number), &rest[start + 4..]);
+    match lines.find(|(_, line)| *line == "---") {
+        Some((index, _)) => index + 1,
+        None => 0,
     }
 }
 
-fn shape_of(line: &str) -> Shape {
+/// Tracks the comments and code fences, which can span several lines.
+#[derive(Default)]
+struct LineParser<'a> {
+    /// The line at which the current comment opened.
+    open_comment: Option<usize>,
+    open_fence: Option<OpenFence<'a>>,
+}
+
+#[derive(Clone, Copy)]
+struct OpenFence<'a> {
+    line: usize,
+    /// The backticks or tildes. The closing fence needs at least as many.
+    marks: &'a str,
+}
+
+impl<'a> LineParser<'a> {
+    fn parse_line(&mut self, number: usize, raw: &'a str) -> PlanLine {
+        let text = if self.open_fence.is_some() {
+            raw.to_owned()
+        } else {
+            self.strip_comments(number, raw)
+        };
+        let text = text.trim_end();
+        let indent = text
+            .chars()
+            .take_while(|c| c.is_whitespace())
+            .map(|c| if c == '\t' { TAB_WIDTH } else { 1 })
+            .sum();
+        PlanLine {
+            number,
+            indent,
+            text: text.to_owned(),
+            kind: self.classify(number, raw.trim(), text.trim()),
+        }
+    }
+
+    /// Classifies a trimmed line, which is given with its comments (`raw`) and without (`text`).
+    fn classify(&mut self, number: usize, raw: &'a str, text: &str) -> LineKind {
+        if let Some(fence) = self.open_fence {
+            let is_only_marks = fence_marks(raw) == Some(raw);
+            if is_only_marks && raw.starts_with(fence.marks) {
+                self.open_fence = None;
+            }
+            return LineKind::Code;
+        }
+        // A fence that is inside a comment, or comes after one, opens nothing.
+        if let Some(marks) = fence_marks(raw)
+            && fence_marks(text).is_some()
+        {
+            self.open_fence = Some(OpenFence {
+                line: number,
+                marks,
+            });
+            return LineKind::Code;
+        }
+        classify_outside_code(text)
+    }
+
+    fn strip_comments(&mut self, number: usize, line: &str) -> String {
+        let mut kept = String::new();
+        let mut rest = line;
+        loop {
+            if self.open_comment.is_some() {
+                let Some((_, after_comment)) = rest.split_once("-->") else {
+                    return kept;
+                };
+                self.open_comment = None;
+                rest = after_comment;
+            }
+            let Some((before_comment, in_comment)) = split_at_comment(rest) else {
+                return kept + rest;
+            };
+            kept.push_str(before_comment);
+            self.open_comment = Some(number);
+            rest = in_comment;
+        }
+    }
+
+    fn unclosed_block(&self) -> Option<UnclosedBlock> {
+        if let Some(line) = self.open_comment {
+            return Some(UnclosedBlock {
+                line,
+                name: "comment",
+            });
+        }
+        self.open_fence.map(|fence| UnclosedBlock {
+            line: fence.line,
+            name: "code fence",
+        })
+    }
+}
+
+/// Splits a line around its first `<!--`. One that is inside backticks or a JSON string is text.
+fn split_at_comment(line: &str) -> Option<(&str, &str)> {
+    let may_have_json = line.contains('{');
+    let mut open_quote = None;
+    let mut is_escaped = false;
+    for (offset, character) in line.char_indices() {
+        let is_quote = character == '`' || (character == '"' && may_have_json);
+        if is_escaped {
+            is_escaped = false;
+        } else if character == '\\' {
+            is_escaped = true;
+        } else if open_quote == Some(character) {
+            open_quote = None;
+        } else if is_quote && open_quote.is_none() {
+            open_quote = Some(character);
+        }
+        if open_quote.is_none()
+            && let Some(in_comment) = line[offset..].strip_prefix("<!--")
+        {
+            return Some((&line[..offset], in_comment));
+        }
+    }
+    None
+}
+
+/// Returns the backticks or tildes that a trimmed line starts with, if it is a code fence.
+fn fence_marks(line: &str) -> Option<&str> {
+    let mark = line.chars().next().filter(|c| matches!(c, '`' | '~'))?;
+    let rest = line.trim_start_matches(mark);
+    let marks = &line[..line.len() - rest.len()];
+    // With more backticks later on the line, it is inline code.
+    (marks.len() >= MIN_MARKS && !rest.contains('`')).then_some(marks)
+}
+
+fn classify_outside_code(line: &str) -> LineKind {
+    if line.is_empty() {
+        LineKind::Blank
+    } else if let Some(heading) = parse_heading(line) {
+        heading
+    } else if is_horizontal_rule(line) {
+        LineKind::HorizontalRule
+    } else {
+        parse_list_item(line).unwrap_or(LineKind::Text)
+    }
+}
+
+fn parse_heading(line: &str) -> Option<LineKind> {
     let title = line.trim_start_matches('#');
     let level = line.len() - title.len();
-    let is_rule =
-        |mark| line.matches(mark).count() >= 3 && line.chars().all(|c| c == mark || c == ' ');
-    if line.is_empty() {
-        Shape::Blank
-    } else if level >= 2
-        || (level == 1 && !title.starts_with(|c: char| c.is_ascii_digit() || c.is_lowercase()))
-    {
-        let title = title
-            .trim_end_matches('#')
-            .split_whitespace()
-            .collect::<Vec<_>>()
-            .join(" ");
-        Shape::Heading { level, title }
-    } else if ['-', '*', '_'].into_iter().any(is_rule) {
-        Shape::Rule
-    } else {
-        item(line).unwrap_or(Shape::Text)
+    // The space after the hashes may be missing, but "#42" and "#general" are not headings.
+    let is_hashtag =
+        level == 1 && title.starts_with(|c: char| c.is_ascii_digit() || c.is_lowercase());
+    if level == 0 || is_hashtag {
+        return None;
     }
-}
-
-fn item(line: &str) -> Option<Shape> {
-    let unnumbered = line.trim_start_matches(|c: char| c.is_ascii_digit());
-    let rest = if unnumbered.len() < line.len() {
-        unnumbered.strip_prefix(['.', ')', '、'])?
-    } else {
-        line.strip_prefix(['-', '*', '+', '•', '–'])?
-    };
-    let boxed = rest
-        .trim_start()
-        .strip_prefix('[')
-        .and_then(|inside| inside.split_once(']'));
-    let (checkbox, body) = match boxed.map(|(mark, body)| (mark.trim(), body)) {
-        Some(("", body)) => (Some(Checkbox::Open), body),
-        Some(("x" | "X" | "✓" | "✔", body)) => (Some(Checkbox::Ticked), body),
-        _ if rest.is_empty() || rest.starts_with(char::is_whitespace) => (None, rest),
-        _ => return None,
-    };
-    Some(Shape::Item {
-        checkbox,
-        body: body.trim().to_owned(),
+    let words: Vec<&str> = title.trim_end_matches('#').split_whitespace().collect();
+    Some(LineKind::Heading {
+        level,
+        title: words.join(" "),
     })
 }
 
-/// The file with the list items on these lines ticked, and nothing else changed.
-pub fn ticked(file: &str, numbers: &[usize]) -> String {
-    let tick = |line: &str| {
-        if let Shape::Item { checkbox: None, .. } = item(line.trim())? {
-            let (marker, rest) = line.split_at(
-                line.len()
-                    - line
-                        .trim_start()
-                        .trim_start_matches(|c: char| !c.is_whitespace())
-                        .len(),
-            );
-            return Some(format!("{marker} [x]{rest}"));
+fn is_horizontal_rule(line: &str) -> bool {
+    ['-', '*', '_'].into_iter().any(|mark| {
+        line.matches(mark).count() >= MIN_MARKS && line.chars().all(|c| c == mark || c == ' ')
+    })
+}
+
+fn parse_list_item(line: &str) -> Option<LineKind> {
+    let after_marker = strip_list_marker(line)?;
+    if let Some((checkbox, body)) = strip_checkbox(after_marker) {
+        return Some(LineKind::ListItem {
+            checkbox: Some(checkbox),
+            body: body.trim().to_owned(),
+        });
+    }
+    // Without a checkbox the marker needs its space, or "*bold*" and "1.5" would be items.
+    if !after_marker.is_empty() && !after_marker.starts_with(char::is_whitespace) {
+        return None;
+    }
+    Some(LineKind::ListItem {
+        checkbox: None,
+        body: after_marker.trim().to_owned(),
+    })
+}
+
+fn strip_list_marker(line: &str) -> Option<&str> {
+    let after_number = line.trim_start_matches(|c: char| c.is_ascii_digit());
+    if after_number.len() < line.len() {
+        after_number.strip_prefix(['.', ')', '、'])
+    } else {
+        line.strip_prefix(['-', '*', '+', '•', '–'])
+    }
+}
+
+/// Returns the checkbox that `text` starts with, and the text after it.
+fn strip_checkbox(text: &str) -> Option<(Checkbox, &str)> {
+    let (mark, rest) = text.trim_start().strip_prefix('[')?.split_once(']')?;
+    match mark.trim() {
+        "" => Some((Checkbox::Open, rest)),
+        "x" | "X" | "✓" | "✔" => Some((Checkbox::Ticked, rest)),
+        _ => None,
+    }
+}
+
+/// If the line is `===` or `---`, returns the level of the heading that it can underline.
+fn underline_level(line: &PlanLine) -> Option<usize> {
+    let text = line.text.trim();
+    if line.kind == LineKind::Code || text.len() < MIN_MARKS {
+        None
+    } else if text.chars().all(|c| c == '=') {
+        Some(1)
+    } else if text.chars().all(|c| c == '-') {
+        Some(2)
+    } else {
+        None
+    }
+}
+
+/// Returns the last line if it is a paragraph by itself and reads like a title. Any other line
+/// above `---` is only a sentence above a horizontal rule.
+fn last_line_as_title(lines: &mut [PlanLine]) -> Option<&mut PlanLine> {
+    let (last, earlier) = lines.split_last_mut()?;
+    let starts_paragraph = earlier
+        .last()
+        .is_none_or(|line| line.kind == LineKind::Blank);
+    (starts_paragraph && last.kind == LineKind::Text && reads_as_title(&last.text)).then_some(last)
+}
+
+fn reads_as_title(text: &str) -> bool {
+    const MAX_TITLE_BYTES: usize = 59;
+    text.len() <= MAX_TITLE_BYTES
+        && !text.ends_with(['.', '。', '!'])
+        && !text.contains(QUIET_REPLY)
+}
+
+/// Turns lines that are all bold into headings, where the file uses them as such: from the first
+/// one that names a schedule to the next real heading.
+fn promote_bold_headings(lines: &mut [PlanLine]) {
+    let mut bold_means_heading = false;
+    for line in lines {
+        if line.is_heading() {
+            bold_means_heading = false;
         }
-        let (start, rest) = line.split_once('[')?;
-        let (_, end) = rest
-            .split_once(']')
-            .filter(|(mark, _)| mark.trim().is_empty())?;
-        Some(format!("{start}[x]{end}"))
+        let Some(title) = bold_title(line) else {
+            continue;
+        };
+        if heading::names_schedule(title) {
+            bold_means_heading = true;
+        }
+        if bold_means_heading {
+            line.kind = LineKind::Heading {
+                level: BOLD_HEADING_LEVEL,
+                title: title.trim_end_matches(':').to_owned(),
+            };
+        }
+    }
+}
+
+/// Returns the words of a line such as `**Every morning**`.
+fn bold_title(line: &PlanLine) -> Option<&str> {
+    let text = line.text.trim().trim_end_matches(':');
+    let title = text.strip_prefix("**")?.strip_suffix("**")?;
+    (line.kind == LineKind::Text && reads_as_title(title) && !title.contains("**")).then_some(title)
+}
+
+/// Returns the file with the list items on the given lines ticked, and nothing else changed.
+pub fn ticked(file: &str, line_numbers: &[usize]) -> String {
+    let mut result = String::with_capacity(file.len());
+    for (number, line) in (1..).zip(file.split_inclusive('\n')) {
+        if line_numbers.contains(&number)
+            && let Some(ticked_line) = tick_line(line)
+        {
+            result.push_str(&ticked_line);
+        } else {
+            result.push_str(line);
+        }
+    }
+    result
+}
+
+/// Ticks the checkbox of a list item, or adds a ticked one if the item has none. Returns `None` if
+/// the line is not an item or is already ticked.
+fn tick_line(line: &str) -> Option<String> {
+    let LineKind::ListItem { checkbox, .. } = parse_list_item(line.trim())? else {
+        return None;
     };
-    let lines = (1..).zip(file.split_inclusive('\n'));
-    lines
-        .map(|(number, line)| {
-            numbers
-                .contains(&number)
-                .then(|| tick(line))
-                .flatten()
-                .unwrap_or(line.to_owned())
-        })
-        .collect()
+    match checkbox {
+        Some(Checkbox::Ticked) => None,
+        Some(Checkbox::Open) => {
+            let (before_box, rest) = line.split_once('[')?;
+            let (_, after_box) = rest.split_once(']')?;
+            Some(format!("{before_box}[x]{after_box}"))
+        }
+        None => {
+            let after_marker = line
+                .trim_start()
+                .trim_start_matches(|c: char| !c.is_whitespace());
+            let marker = line.strip_suffix(after_marker)?;
+            Some(format!("{marker} [x]{after_marker}"))
+        }
+    }
 }

@@ -1,128 +1,121 @@
-//! When a task runs.
+//! A task's schedule, and the times at which it falls due.
 
-use std::fmt;
 use std::time::Duration;
+use std::{fmt, iter};
 
 use croner::Cron;
-use jiff::civil::DateTime;
+use jiff::civil::{DateTime, Time};
 use jiff::tz::TimeZone;
 
 use crate::base::config::ActiveHours;
 use crate::base::model::Timestamp;
+use crate::base::text::exact_duration;
 
-/// No clock change is longer.
-const CLOCK_CHANGE: Duration = Duration::from_hours(3);
+/// No time zone moves its clocks by more than this for daylight saving.
+const MAX_CLOCK_CHANGE: Duration = Duration::from_hours(3);
+/// A due time that is always in the past, so that the task runs at the next beat.
+const NEXT_BEAT: Timestamp = Timestamp(0);
 
+/// When a task runs. Its times are wall-clock times, in the zone of the active hours.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub enum Schedule {
     #[default]
     EveryBeat,
+    /// At the next beat, and then each time that this span has passed.
     Every(Duration),
-    /// If it is not timed, it names days, and the task runs at the first chance on each.
+    /// Whenever one of the cron patterns matches.
     Calendar {
         patterns: Vec<Cron>,
+        /// If this is false, only days were named, and the task runs at the first chance on each.
         is_timed: bool,
-        words: String,
+        /// Whether it runs every day, and was written in words and not as cron.
+        is_daily: bool,
+        /// The schedule in words, such as "weekdays at 08:00".
+        description: String,
     },
+    /// Once, at this time or as soon after it as possible.
     At {
         time: DateTime,
+        /// If this is false, only a date was named, and `time` is its midnight.
         is_timed: bool,
     },
 }
 
 impl Schedule {
-    /// When it falls due, if it was first seen at `seen` and last taken at `taken`. Zero means the next beat.
+    /// Returns when a task is next due, given when it was first seen in the file and when it was
+    /// last due. A timestamp of zero means the next beat, and `None` means never.
     pub fn due(
         &self,
-        seen: Timestamp,
-        taken: Option<Timestamp>,
+        first_seen: Timestamp,
+        last_due: Option<Timestamp>,
         zone: &TimeZone,
     ) -> Option<Timestamp> {
-        match (self, taken) {
-            (Self::EveryBeat, _) | (Self::Every(_), None) => Some(Timestamp(0)),
-            (Self::Every(span), Some(taken)) => Some(taken.plus(*span)),
-            (Self::At { time, .. }, _) => Timestamp::of_civil(*time, zone),
-            (
-                Self::Calendar {
-                    patterns, is_timed, ..
-                },
-                _,
-            ) => {
-                let after = taken
-                    .or(is_timed.then_some(seen))
-                    .or_else(|| end_of_yesterday(seen, zone))?;
+        match self {
+            Self::EveryBeat => Some(NEXT_BEAT),
+            Self::Every(span) => Some(last_due.map_or(NEXT_BEAT, |last| last.plus(*span))),
+            Self::At { time, .. } => Timestamp::of_civil(*time, zone),
+            Self::Calendar {
+                patterns, is_timed, ..
+            } => {
+                let after = match last_due {
+                    Some(last_due) => last_due,
+                    None if *is_timed => first_seen,
+                    // A new task that names only days also runs on the day on which it appears.
+                    None => end_of_yesterday(first_seen, zone)?,
+                };
                 patterns
                     .iter()
-                    .filter_map(|pattern| next_match(pattern, after, zone))
+                    .filter_map(|pattern| next_occurrence(pattern, after, zone))
                     .min()
             }
         }
     }
 
+    /// Whether the schedule names days or a date, but no time of day.
     pub fn names_only_days(&self) -> bool {
-        matches!(
-            self,
-            Self::Calendar {
-                is_timed: false,
-                ..
-            } | Self::At {
-                is_timed: false,
-                ..
-            }
-        )
+        match self {
+            Self::Calendar { is_timed, .. } | Self::At { is_timed, .. } => !is_timed,
+            Self::EveryBeat | Self::Every(_) => false,
+        }
     }
 
-    /// The first time that it names outside `hours`. A cron pattern that is inside them at other times has none.
-    pub fn time_outside(&self, hours: &ActiveHours) -> Option<jiff::civil::Time> {
+    /// Whether the schedule is like "daily at 08:00".
+    pub fn is_daily_at_set_times(&self) -> bool {
+        match self {
+            Self::Calendar {
+                is_daily, is_timed, ..
+            } => *is_daily && *is_timed,
+            _ => false,
+        }
+    }
+
+    /// Returns the first named time that is outside the active hours, and so would never come. A
+    /// cron pattern that also matches inside the hours has no such time.
+    pub fn time_outside(&self, hours: &ActiveHours) -> Option<Time> {
         match self {
             Self::At {
                 time,
                 is_timed: true,
-            } => Some(time.time()).filter(|time| !hours.holds(*time)),
+            } if !hours.holds(time.time()) => Some(time.time()),
             Self::Calendar {
                 patterns,
                 is_timed: true,
                 ..
-            } => patterns.iter().find_map(|pattern| {
-                let first = pattern
-                    .find_next_occurrence(&DateTime::constant(2024, 1, 1, 0, 0, 0, 0), true)
-                    .ok()?;
-                let next = |time: &DateTime| pattern.find_next_occurrence(time, false).ok();
-                let mut that_day = std::iter::successors(Some(first), next)
-                    .take_while(|time| time.date() == first.date());
-                that_day
-                    .all(|time| !hours.holds(time.time()))
-                    .then_some(first.time())
-            }),
+            } => patterns
+                .iter()
+                .find_map(|pattern| first_time_if_never_active(pattern, hours)),
             _ => None,
         }
     }
 }
 
-pub fn end_of_yesterday(now: Timestamp, zone: &TimeZone) -> Option<Timestamp> {
-    Some(Timestamp::of_civil(now.civil(zone).date().into(), zone)?.minus(Duration::from_millis(1)))
-}
-
-/// Matched on the wall clock, so that each of its readings fires once, whichever way the clocks change.
-fn next_match(pattern: &Cron, after: Timestamp, zone: &TimeZone) -> Option<Timestamp> {
-    let had_nothing_changed = after
-        .minus(CLOCK_CHANGE)
-        .civil(zone)
-        .checked_add(CLOCK_CHANGE)
-        .ok()?;
-    let next = |time: &DateTime| pattern.find_next_occurrence(time, false).ok();
-    let readings = std::iter::successors(next(&after.civil(zone).min(had_nothing_changed)), next);
-    readings
-        .map_while(|reading| Timestamp::of_civil(reading, zone))
-        .find(|time| *time > after)
-}
-
+/// Task ids are hashed from this text and are stored, so its wording must not change.
 impl fmt::Display for Schedule {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::EveryBeat => f.write_str("every beat"),
-            Self::Every(span) => write!(f, "every {}", crate::base::text::exact_duration(*span)),
-            Self::Calendar { words, .. } => f.write_str(words),
+            Self::Every(span) => write!(f, "every {}", exact_duration(*span)),
+            Self::Calendar { description, .. } => f.write_str(description),
             Self::At {
                 time,
                 is_timed: true,
@@ -133,4 +126,56 @@ impl fmt::Display for Schedule {
             } => write!(f, "on {}", time.date()),
         }
     }
+}
+
+/// Returns the last millisecond before the day of `now` began.
+pub fn end_of_yesterday(now: Timestamp, zone: &TimeZone) -> Option<Timestamp> {
+    let midnight = now.civil(zone).date().into();
+    let start_of_today = Timestamp::of_civil(midnight, zone)?;
+    Some(start_of_today.minus(Duration::from_millis(1)))
+}
+
+/// Returns a time at which the pattern matches, and which is the first match of its day. The search
+/// starts at a fixed date, so that parsing does not depend on the clock.
+pub fn sample_occurrence(pattern: &Cron) -> Option<DateTime> {
+    const SEARCH_START: DateTime = DateTime::constant(2024, 1, 1, 0, 0, 0, 0);
+    let include_start = true;
+    pattern
+        .find_next_occurrence(&SEARCH_START, include_start)
+        .ok()
+}
+
+/// Returns the pattern's first time of day, if all of its times are outside the active hours.
+fn first_time_if_never_active(pattern: &Cron, hours: &ActiveHours) -> Option<Time> {
+    // A pattern has the same times on each of its days, so one day is enough to check.
+    let first = sample_occurrence(pattern)?;
+    let is_ever_active = iter::successors(Some(first), |time| next_wall_time(pattern, time))
+        .take_while(|time| time.date() == first.date())
+        .any(|time| hours.holds(time.time()));
+    (!is_ever_active).then_some(first.time())
+}
+
+/// Returns the first match later than `after`. Matching on the wall clock makes each time fire
+/// exactly once, whether a clock change skips it or repeats it.
+fn next_occurrence(pattern: &Cron, after: Timestamp, zone: &TimeZone) -> Option<Timestamp> {
+    // If the clocks just went forward, a skipped time may still be due. So start from what the
+    // wall clock would show without that change.
+    let wall_time_without_change = after
+        .minus(MAX_CLOCK_CHANGE)
+        .civil(zone)
+        .checked_add(MAX_CLOCK_CHANGE)
+        .ok()?;
+    let mut wall_time = after.civil(zone).min(wall_time_without_change);
+    loop {
+        wall_time = next_wall_time(pattern, &wall_time)?;
+        let occurrence = Timestamp::of_civil(wall_time, zone)?;
+        if occurrence > after {
+            return Some(occurrence);
+        }
+    }
+}
+
+fn next_wall_time(pattern: &Cron, after: &DateTime) -> Option<DateTime> {
+    let include_start = false;
+    pattern.find_next_occurrence(after, include_start).ok()
 }

@@ -1,191 +1,162 @@
-//! The file cut at its headings, with each line sorted into tool calls, prose and notes.
+//! Groups the lines of `HEARTBEAT.md` by heading, and sorts each section's lines into tool lines,
+//! `tasks:` entries, prose and notes.
 
-use super::heading::{self, NotUnderstood, Purpose};
-use super::lines::{Checkbox, Line, Shape};
+use std::mem;
+
+use super::heading::{self, NotUnderstood, SectionPurpose};
+use super::lines::{Checkbox, LineKind, PlanLine};
 use super::schedule::Schedule;
-use super::tasks_block::{self, Entry};
+use super::tasks_block::{self, TaskEntry};
 use crate::domain::context::ToolRunner;
 use crate::domain::heartbeat::QUIET_REPLY;
 
-/// A heading whose schedule was not understood: its line and its words.
-pub type BadHeading = (usize, String);
-
-pub struct Section {
-    /// Zero for what stands above the first heading.
+/// A heading and the lines below it, up to the next heading of any level.
+pub struct PlanSection {
+    /// The level of the heading. It is 0 for the lines above the first heading.
     pub level: usize,
+    /// The line of the heading.
     pub line: usize,
     pub title: String,
-    pub purpose: Option<Purpose>,
+    /// What the section is for, according to its heading or one that it is nested in.
+    pub purpose: Option<SectionPurpose>,
+    /// The schedule of the nearest heading that names one.
     pub schedule: Result<Schedule, BadHeading>,
-    /// The heading that its schedule is from.
-    scheduled_by: String,
-    /// Its own heading says when, or what it is for.
-    is_distinct: bool,
-    pub calls: Vec<Line>,
-    pub entries: Vec<Entry>,
-    pub prose: Vec<Line>,
-    pub notes: Vec<Line>,
+    /// The title of that heading.
+    schedule_title: String,
+    /// Whether the section's own heading names a schedule or a purpose.
+    has_own_schedule_or_purpose: bool,
+    /// List items that call a tool. Each is a task.
+    pub tool_lines: Vec<PlanLine>,
+    /// The entries of `tasks:` blocks. Each is a task.
+    pub entries: Vec<TaskEntry>,
+    /// The lines that together are one task for the agent.
+    pub prose: Vec<PlanLine>,
+    /// The lines that are sent along with every prose task of the file.
+    pub notes: Vec<PlanLine>,
     has_ticked_items: bool,
 }
 
-pub fn cut(lines: &[Line], tools: &dyn ToolRunner) -> Vec<Section> {
-    let mut sections = vec![Section::under(None, 0, 1, "")];
-    // Indices of the sections that are still open, the outermost first.
-    let (mut ancestors, mut rest) = (Vec::<usize>::new(), lines);
-    loop {
-        let taken = sections
-            .last_mut()
-            .map_or(0, |section| section.fill(rest, tools));
-        let Some((
-            Line {
-                number,
-                shape: Shape::Heading { level, title },
-                ..
-            },
-            after,
-        )) = rest[taken..].split_first()
-        else {
-            break;
-        };
-        ancestors.retain(|&at| sections[at].level < *level);
-        sections.push(Section::under(
-            ancestors.last().map(|&at| &sections[at]),
-            *level,
-            *number,
-            title,
-        ));
-        ancestors.push(sections.len() - 1);
-        rest = after;
-    }
-    let has_tasks = |section: &Section| {
-        !(section.calls.is_empty() && section.entries.is_empty()) || section.has_items()
-    };
-    let is_structured = sections
+/// A heading whose schedule was not understood.
+#[derive(Clone, PartialEq)]
+pub struct BadHeading {
+    pub line: usize,
+    pub title: String,
+}
+
+/// Returns the sections of the file in order, without those that are disabled.
+pub fn parse(lines: &[PlanLine], tools: &dyn ToolRunner) -> Vec<PlanSection> {
+    let mut sections = split_at_headings(lines, tools);
+    // In a file that is only paragraphs, the first of them are the task and not an introduction.
+    let has_introduction = sections
         .iter()
-        .any(|section| section.level >= 2 || has_tasks(section));
-    sections.retain(|section| section.purpose != Some(Purpose::Off));
-    let mut sections = with_steps_joined(sections);
+        .any(|section| section.level >= 2 || section.has_listed_tasks());
+    sections.retain(|section| section.purpose != Some(SectionPurpose::Disabled));
+    let mut sections = merge_steps(sections);
+
+    let first_heading_line = lines
+        .iter()
+        .find(|line| line.is_heading())
+        .map_or(1, |line| line.number);
     for section in &mut sections {
-        let is_opening =
-            section.level <= 1 && section.line <= first_heading(lines) && !section.is_distinct;
-        let only_introduces = !section.has_items()
-            && ((is_opening && is_structured)
-                || has_tasks(section)
-                || section.has_ticked_items
-                || section
-                    .prose
-                    .iter()
-                    .all(|line| line.shape != Shape::Text || line.text.ends_with([':', '：']))
-                    && !section.has_code());
-        if only_introduces || section.purpose == Some(Purpose::Notes) {
-            section
-                .notes
-                .splice(..0, std::mem::take(&mut section.prose));
-        } else if section.purpose == Some(Purpose::Finished)
-            || !section.prose.iter().any(is_wording)
-        {
+        let is_top_of_file = section.level <= 1 && section.line <= first_heading_line;
+        let is_introduction = has_introduction
+            && is_top_of_file
+            && !section.has_own_schedule_or_purpose
+            && !section.has_list_items();
+        let is_notes = section.purpose == Some(SectionPurpose::Notes);
+        if is_notes || is_introduction || section.prose_only_introduces() {
+            section.move_prose_to_notes();
+        } else if section.purpose == Some(SectionPurpose::Finished) || !section.has_prose() {
             section.prose.clear();
         }
     }
     sections
 }
 
-fn first_heading(lines: &[Line]) -> usize {
-    lines
-        .iter()
-        .find(|line| matches!(line.shape, Shape::Heading { .. }))
-        .map_or(1, |line| line.number)
-}
-
-pub fn is_wording(line: &Line) -> bool {
-    matches!(line.shape, Shape::Item { .. } | Shape::Text)
-}
-
-/// Subsections that say nothing of their own about when are the steps of a task that has begun above them.
-fn with_steps_joined(sections: Vec<Section>) -> Vec<Section> {
-    let (mut joined, mut parent) = (Vec::<Section>::new(), None::<usize>);
-    for mut section in sections {
-        parent = parent.filter(|&at| joined[at].level < section.level);
-        let has_prose = section.prose.iter().any(is_wording);
-        match parent.map(|at| &mut joined[at]) {
-            Some(parent)
-                if has_prose
-                    && !section.is_distinct
-                    && parent.schedule == section.schedule
-                    && parent.purpose == section.purpose =>
-            {
-                let text = format!("{} {}", "#".repeat(section.level), section.title);
-                let shape = Shape::Heading {
-                    level: section.level,
-                    title: section.title.clone(),
-                };
-                let heading = Line {
-                    number: section.line,
-                    indent: 0,
-                    text,
-                    shape,
-                };
-                parent.prose.extend(
-                    [heading]
-                        .into_iter()
-                        .chain(std::mem::take(&mut section.prose)),
-                );
-            }
-            None if has_prose && section.level >= 2 => parent = Some(joined.len()),
-            _ => {}
-        }
-        joined.push(section);
+fn split_at_headings(lines: &[PlanLine], tools: &dyn ToolRunner) -> Vec<PlanSection> {
+    let mut preamble = PlanSection::new(None, 0, 1, "");
+    let mut rest = SectionReader::read(&mut preamble, lines, tools);
+    let mut sections = vec![preamble];
+    // These are the indices of the sections that a heading can be nested in, the outermost first.
+    let mut ancestors: Vec<usize> = Vec::new();
+    while let Some((heading, below)) = rest.split_first()
+        && let LineKind::Heading { level, title } = &heading.kind
+    {
+        ancestors.retain(|&index| sections[index].level < *level);
+        let parent = ancestors.last().map(|&index| &sections[index]);
+        let mut section = PlanSection::new(parent, *level, heading.number, title);
+        rest = SectionReader::read(&mut section, below, tools);
+        ancestors.push(sections.len());
+        sections.push(section);
     }
-    joined
+    sections
 }
 
-impl Section {
-    fn under(parent: Option<&Self>, level: usize, line: usize, title: &str) -> Self {
-        let read = |words: &str| {
-            heading::schedule(words)
-                .map_err(|NotUnderstood| (line, title.to_owned()))
-                .transpose()
+/// Moves the prose of subsections into the task that began above them, as its steps. A subsection
+/// that names a schedule or a purpose stays a task of its own.
+fn merge_steps(sections: Vec<PlanSection>) -> Vec<PlanSection> {
+    let mut merged: Vec<PlanSection> = Vec::new();
+    // This is the index in `merged` of the section whose task can take more steps.
+    let mut open_task: Option<usize> = None;
+    for mut section in sections {
+        if open_task.is_some_and(|index| merged[index].level >= section.level) {
+            open_task = None;
+        }
+        if section.has_prose() {
+            match open_task {
+                Some(index) if section.is_step_of(&merged[index]) => {
+                    merged[index].prose.push(section.heading_line());
+                    merged[index].prose.append(&mut section.prose);
+                }
+                None if section.level >= 2 => open_task = Some(merged.len()),
+                _ => {}
+            }
+        }
+        merged.push(section);
+    }
+    merged
+}
+
+impl PlanSection {
+    /// Makes an empty section. What its heading does not say is inherited from `parent`.
+    fn new(parent: Option<&Self>, level: usize, line: usize, title: &str) -> Self {
+        let own_schedule = parse_own_schedule(parent, title);
+        let names_schedule = matches!(own_schedule, Ok(Some(_)));
+        let inherits_schedule = matches!(own_schedule, Ok(None));
+        let schedule = match (own_schedule, parent) {
+            (Ok(Some(schedule)), _) => Ok(schedule),
+            (Ok(None), Some(parent)) => parent.schedule.clone(),
+            (Ok(None), None) => Ok(Schedule::EveryBeat),
+            (Err(NotUnderstood), _) => Err(BadHeading {
+                line,
+                title: title.to_owned(),
+            }),
         };
-        let own_schedule = read(title);
-        // "08:00" under "Weekdays".
-        let only_names_a_time = matches!(&own_schedule, Some(Ok(schedule)) if schedule.to_string().starts_with("daily at"))
-            && !["daily", "every"]
-                .iter()
-                .any(|word| title.to_lowercase().contains(word));
-        let days = parent.filter(|parent| {
-            only_names_a_time
-                && parent
-                    .schedule
-                    .as_ref()
-                    .is_ok_and(Schedule::names_only_days)
-        });
-        let own_schedule = days.map_or(own_schedule, |days| {
-            read(&format!("{} ({title})", days.scheduled_by))
-        });
-        let scheduled_by = parent
-            .filter(|_| own_schedule.is_none())
-            .map_or(title, |parent| &parent.scheduled_by)
-            .to_owned();
-        let is_scheduled = matches!(own_schedule, Some(Ok(_)));
-        let is_inert = |purpose: &Purpose| matches!(purpose, Purpose::Notes | Purpose::Finished);
-        let own_purpose = heading::purpose(title);
-        let inherited = parent.and_then(|parent| parent.purpose);
-        let purpose = if inherited == Some(Purpose::Off) {
-            inherited
-        } else {
-            own_purpose.or(inherited)
+        let schedule_title = match parent {
+            Some(parent) if inherits_schedule => &parent.schedule_title,
+            _ => title,
+        };
+
+        let own_purpose = heading::parse_purpose(title);
+        let purpose = match parent.and_then(|parent| parent.purpose) {
+            // No subsection can turn itself back on.
+            Some(SectionPurpose::Disabled) => Some(SectionPurpose::Disabled),
+            inherited => own_purpose.or(inherited),
+        };
+        // A heading with a schedule is a task, whatever else it is called: "Notes (daily)".
+        let purpose = match purpose {
+            Some(SectionPurpose::Notes | SectionPurpose::Finished) if names_schedule => None,
+            other => other,
         };
         Self {
             level,
             line,
             title: title.to_owned(),
-            is_distinct: own_schedule.is_some() || own_purpose.is_some(),
-            purpose: purpose.filter(|purpose| !(is_scheduled && is_inert(purpose))),
-            schedule: own_schedule
-                .or(parent.map(|parent| parent.schedule.clone()))
-                .unwrap_or(Ok(Schedule::EveryBeat)),
-            scheduled_by,
-            calls: Vec::new(),
+            purpose,
+            schedule,
+            schedule_title: schedule_title.to_owned(),
+            has_own_schedule_or_purpose: !inherits_schedule || own_purpose.is_some(),
+            tool_lines: Vec::new(),
             entries: Vec::new(),
             prose: Vec::new(),
             notes: Vec::new(),
@@ -193,117 +164,235 @@ impl Section {
         }
     }
 
-    fn has_items(&self) -> bool {
-        self.prose
-            .iter()
-            .any(|line| matches!(line.shape, Shape::Item { .. }))
-    }
-
-    fn has_code(&self) -> bool {
-        self.prose.iter().any(|line| line.shape == Shape::Code)
-    }
-
-    /// Takes the lines up to the next heading, and says how many those were.
-    fn fill(&mut self, lines: &[Line], tools: &dyn ToolRunner) -> usize {
-        let (mut at, mut is_after_rule, mut has_items) = (0, false, false);
-        while let Some(line) = lines
-            .get(at)
-            .filter(|line| !matches!(line.shape, Shape::Heading { .. }))
-        {
-            if let Some((entries, length)) = tasks_block::read(&lines[at..]) {
-                self.entries.extend(entries);
-                at += length;
-                continue;
-            }
-            let below = lines[at + 1..].iter();
-            let mut length = 1;
-            match &line.shape {
-                Shape::Item {
-                    checkbox: Some(Checkbox::Ticked),
-                    ..
-                } => {
-                    self.has_ticked_items = true;
-                    let is_detail = |next: &&Line| {
-                        next.indent > line.indent && is_wording(next) && !is_open_box(next)
-                    };
-                    length += below.take_while(is_detail).count();
-                }
-                Shape::Item { checkbox, body }
-                    if is_call(unquoted(body), checkbox.is_some(), tools) =>
-                {
-                    let wrapped: Vec<_> = below
-                        .take_while(|next| {
-                            next.shape == Shape::Text
-                                && (next.indent > line.indent || next.text.trim() == "}")
-                        })
-                        .map(|next| next.text.trim())
-                        .collect();
-                    length += wrapped.len();
-                    let body = [&[unquoted(body)], &wrapped[..]].concat().join(" ");
-                    self.calls.push(Line {
-                        shape: Shape::Item {
-                            checkbox: *checkbox,
-                            body,
-                        },
-                        ..line.clone()
-                    });
-                }
-                Shape::Item { body, .. } if is_placeholder(body) => {}
-                Shape::Item { .. } => {
-                    (is_after_rule, has_items) = (false, true);
-                    self.prose.push(line.clone());
-                }
-                Shape::Rule => {
-                    is_after_rule =
-                        has_items || !self.calls.is_empty() || self.prose.iter().any(is_wording)
-                }
-                Shape::Text if line.text.trim().trim_matches(['`', '*']) == QUIET_REPLY => {}
-                Shape::Text
-                    if is_after_rule
-                        || (has_items && line.indent == 0 && line.text.contains(QUIET_REPLY)) =>
-                {
-                    self.notes.push(line.clone());
-                }
-                _ => self.prose.push(line.clone()),
-            }
-            at += length;
+    /// Joins `lines` under the section's heading, with no two blank lines in a row. Ids and seals
+    /// are hashed from the result, so its layout must not change.
+    pub fn text_with_heading(&self, lines: &[PlanLine]) -> String {
+        let mut texts: Vec<&str> = lines.iter().map(|line| line.text.as_str()).collect();
+        texts.dedup_by(|text, previous| text.is_empty() && previous.is_empty());
+        let body = texts.join("\n");
+        let body = body.trim_matches('\n');
+        if self.title.is_empty() {
+            body.to_owned()
+        } else {
+            format!("{}\n{body}", self.heading_line().text)
         }
-        at
+    }
+
+    /// Returns the heading in the form `## Title`, however it was written in the file.
+    fn heading_line(&self) -> PlanLine {
+        PlanLine {
+            number: self.line,
+            indent: 0,
+            text: format!("{} {}", "#".repeat(self.level), self.title),
+            kind: LineKind::Heading {
+                level: self.level,
+                title: self.title.clone(),
+            },
+        }
+    }
+
+    fn has_prose(&self) -> bool {
+        self.prose.iter().any(PlanLine::is_content)
+    }
+
+    fn has_list_items(&self) -> bool {
+        self.prose.iter().any(PlanLine::is_list_item)
+    }
+
+    /// Whether the section has a task that is written as a list item of any kind.
+    fn has_listed_tasks(&self) -> bool {
+        !self.tool_lines.is_empty() || !self.entries.is_empty() || self.has_list_items()
+    }
+
+    fn is_step_of(&self, parent: &Self) -> bool {
+        !self.has_own_schedule_or_purpose
+            && self.schedule == parent.schedule
+            && self.purpose == parent.purpose
+    }
+
+    /// Whether the prose only leads up to something else, and is not a task. That is so for text
+    /// beside tool lines, entries or ticked items, and for text such as "Check these:" alone.
+    fn prose_only_introduces(&self) -> bool {
+        if self.has_list_items() {
+            return false;
+        }
+        if self.has_listed_tasks() || self.has_ticked_items {
+            return true;
+        }
+        self.prose.iter().all(|line| match line.kind {
+            LineKind::Text => line.text.ends_with([':', '：']),
+            LineKind::Code => false,
+            _ => true,
+        })
+    }
+
+    /// Puts the prose in front of the notes that the section already has.
+    fn move_prose_to_notes(&mut self) {
+        let later_notes = mem::take(&mut self.notes);
+        self.notes = mem::take(&mut self.prose);
+        self.notes.extend(later_notes);
     }
 }
 
-fn is_open_box(line: &Line) -> bool {
-    matches!(
-        line.shape,
-        Shape::Item {
-            checkbox: Some(Checkbox::Open),
-            ..
+/// Parses the schedule in a section's own heading. A time under a heading that names days means
+/// both: "08:00" under "Weekdays" is read as "Weekdays (08:00)".
+fn parse_own_schedule(
+    parent: Option<&PlanSection>,
+    title: &str,
+) -> Result<Option<Schedule>, NotUnderstood> {
+    let Some(schedule) = heading::parse_schedule(title)? else {
+        return Ok(None);
+    };
+    // A bare time is parsed as a daily schedule, so only its words tell the two apart.
+    let lowercase = title.to_lowercase();
+    let says_daily = lowercase.contains("daily") || lowercase.contains("every");
+    let names_only_a_time = schedule.is_daily_at_set_times() && !says_daily;
+    if names_only_a_time
+        && let Some(parent) = parent
+        && let Ok(parent_schedule) = &parent.schedule
+        && parent_schedule.names_only_days()
+    {
+        return heading::parse_schedule(&format!("{} ({title})", parent.schedule_title));
+    }
+    Ok(Some(schedule))
+}
+
+/// Sorts the lines below a heading into its section.
+struct SectionReader<'a> {
+    section: &'a mut PlanSection,
+    tools: &'a dyn ToolRunner,
+    has_seen_item: bool,
+    /// A horizontal rule has closed the task, so further text is notes until the next list item.
+    is_after_closing_rule: bool,
+}
+
+impl<'a> SectionReader<'a> {
+    /// Reads up to the next heading, and returns the lines from that heading on.
+    fn read<'lines>(
+        section: &'a mut PlanSection,
+        lines: &'lines [PlanLine],
+        tools: &'a dyn ToolRunner,
+    ) -> &'lines [PlanLine] {
+        let mut reader = Self {
+            section,
+            tools,
+            has_seen_item: false,
+            is_after_closing_rule: false,
+        };
+        let mut rest = lines;
+        while rest.first().is_some_and(|line| !line.is_heading()) {
+            let line_count = reader.read_next(rest);
+            rest = &rest[line_count..];
         }
-    )
+        rest
+    }
+
+    /// Reads the first line and any that belong to it, and returns how many lines that was.
+    fn read_next(&mut self, lines: &[PlanLine]) -> usize {
+        if let Some(block) = tasks_block::parse(lines) {
+            self.section.entries.extend(block.entries);
+            return block.line_count;
+        }
+        let line = &lines[0];
+        let below = &lines[1..];
+        if line.checkbox() == Some(Checkbox::Ticked) {
+            self.section.has_ticked_items = true;
+            return 1 + count_detail_lines(line, below);
+        }
+        if let Some(call) = self.tool_call_in(line) {
+            return 1 + self.add_tool_line(line, call, below);
+        }
+        self.add_prose_or_note(line);
+        1
+    }
+
+    /// Returns the text from the `@` on, if the line is a list item that calls a tool.
+    fn tool_call_in<'line>(&self, line: &'line PlanLine) -> Option<&'line str> {
+        let call = strip_backticks(line.item_body()?);
+        let name = call.strip_prefix('@')?.split([' ', '{']).next()?;
+        if name.is_empty() {
+            return None;
+        }
+        // Without a checkbox, `@dana` mentions a person. But `@memory_stats` is a tool line that
+        // lacks its checkbox, and is kept so that it can be reported.
+        let is_call = line.checkbox().is_some() || self.tools.find(name).is_ok();
+        is_call.then_some(call)
+    }
+
+    /// Adds a tool line, joined with the lines of `below` that its JSON wraps onto. Returns how
+    /// many of those there were.
+    fn add_tool_line(&mut self, line: &PlanLine, call: &str, below: &[PlanLine]) -> usize {
+        let is_continuation = |next: &PlanLine| {
+            next.kind == LineKind::Text && (next.indent > line.indent || next.text.trim() == "}")
+        };
+        let continuation_count = below.iter().take_while(|next| is_continuation(next)).count();
+        let mut body = call.to_owned();
+        for continuation in &below[..continuation_count] {
+            body.push(' ');
+            body.push_str(continuation.text.trim());
+        }
+        self.section.tool_lines.push(PlanLine {
+            kind: LineKind::ListItem {
+                checkbox: line.checkbox(),
+                body,
+            },
+            ..line.clone()
+        });
+        continuation_count
+    }
+
+    fn add_prose_or_note(&mut self, line: &PlanLine) {
+        match &line.kind {
+            LineKind::ListItem { body, .. } if is_placeholder(body) => {}
+            LineKind::ListItem { .. } => {
+                self.has_seen_item = true;
+                self.is_after_closing_rule = false;
+                self.section.prose.push(line.clone());
+            }
+            LineKind::HorizontalRule => {
+                self.is_after_closing_rule = self.has_seen_item
+                    || !self.section.tool_lines.is_empty()
+                    || self.section.has_prose();
+            }
+            // The quiet reply by itself asks for nothing.
+            LineKind::Text if line.text.trim().trim_matches(['`', '*']) == QUIET_REPLY => {}
+            LineKind::Text if self.is_note(line) => self.section.notes.push(line.clone()),
+            _ => self.section.prose.push(line.clone()),
+        }
+    }
+
+    /// Whether a line of text is about all tasks, like "Otherwise reply HEARTBEAT_OK" after a list.
+    fn is_note(&self, line: &PlanLine) -> bool {
+        let is_after_list = self.has_seen_item && line.indent == 0;
+        self.is_after_closing_rule || (is_after_list && line.text.contains(QUIET_REPLY))
+    }
 }
 
-/// A tool line is often set as code.
-fn unquoted(body: &str) -> &str {
-    body.strip_prefix('`')
-        .and_then(|body| body.strip_suffix('`'))
-        .filter(|inside| !inside.contains('`'))
-        .unwrap_or(body)
+/// Counts the lines that are nested in a ticked item, and so are done too. An open checkbox is not.
+fn count_detail_lines(ticked_item: &PlanLine, below: &[PlanLine]) -> usize {
+    below
+        .iter()
+        .take_while(|line| {
+            line.indent > ticked_item.indent
+                && line.is_content()
+                && line.checkbox() != Some(Checkbox::Open)
+        })
+        .count()
 }
 
-/// Without a checkbox, `@dana` is a person. `@memory_stats` is a slip, and is reported as one.
-fn is_call(body: &str, has_checkbox: bool, tools: &dyn ToolRunner) -> bool {
-    let name = body
-        .strip_prefix('@')
-        .and_then(|rest| rest.split([' ', '{']).next())
-        .filter(|name| !name.is_empty());
-    name.is_some_and(|name| has_checkbox || tools.find(name).is_ok())
+/// Unwraps a text that is one span of inline code, which is how tool lines are often written.
+fn strip_backticks(text: &str) -> &str {
+    text.strip_prefix('`')
+        .and_then(|rest| rest.strip_suffix('`'))
+        .filter(|code| !code.contains('`'))
+        .unwrap_or(text)
 }
 
-/// "No checks configured yet".
+/// Whether a list item only says that the list is empty: "None", "No checks configured yet".
 fn is_placeholder(body: &str) -> bool {
-    let words = body
+    let text = body
         .trim_matches(|c: char| !c.is_alphanumeric())
         .to_lowercase();
-    ["", "none", "n/a", "nothing"].contains(&words.as_str())
-        || (words.starts_with("no") && words.ends_with(" yet"))
+    matches!(text.as_str(), "" | "none" | "n/a" | "nothing")
+        || (text.starts_with("no") && text.ends_with(" yet"))
 }

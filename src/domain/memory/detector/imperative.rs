@@ -1,334 +1,295 @@
-//! Decides whether a clause opens with an English imperative.
+//! Decides whether a clause starts with an English imperative.
 //!
-//! Many verbs are nouns too. "Build the docs" is an order and "Build output goes to dist" is not, because the first
-//! has an object and the second goes on to a finite verb.
+//! Many verbs are nouns too. "Build the docs" is an order because "build" has an object. "Build
+//! output goes to dist" is not, because the clause goes on to a finite verb, "goes".
 
-use super::lexicon::{
-    self, ADVERB, ALSO_PAST, AUXILIARY, BASE, CONJUNCTION, DETERMINER, FUNCTION, GERUND,
-    GIVEN_NAME, INSISTENT, LINKING, MODAL, MOSTLY_NOUN, MOSTLY_VERB, NAME, NUMBER, OBJECT,
-    PARTICLE, PAST, PLURAL, POSSESSIVE, PREPOSITION, RELATIVE, SUBJECT, SUBORDINATOR, SURELY_THIRD,
-    TELLING, THIRD, TIME, VERB,
+use super::finite_verb::has_finite_verb;
+use super::lexicon;
+use super::word_class::{
+    ADVERB, AUXILIARY, BASE_VERB, CLEAR_VERB, CONJUNCTION, DETERMINER, FUNCTION_WORD, GERUND,
+    GIVEN_NAME, IMPERATIVE_MARKER, MOSTLY_VERB, NUMBER, OBJECT_PRONOUN, PARTICLE, PAST, PLURAL,
+    POSSESSIVE, PREPOSITION, PROPER_NOUN, RELATIVE_PRONOUN, SAME_IN_PAST, SUBJECT_PRONOUN,
+    SUBORDINATOR, TIME_WORD,
 };
-use super::words::{Gap, Word, following};
+use super::words::{Gap, Word, next_in_clause};
 
-/// How far to look ahead, which keeps the whole pass linear.
-const REACH: usize = 16;
-const MOST_LEAD_INS: usize = 5;
+/// How many words are searched in either direction. The limit keeps the whole pass linear.
+const MAX_SEARCH_WORDS: usize = 16;
+/// The verb must be among this many first words, as in "and then just quietly delete".
+const MAX_WORDS_TO_VERB: usize = 5;
 
-/// How much a clause has to show. The less sure its start, the more.
+/// How much evidence it takes for a clause to count as an order.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Proof {
-    /// Any verb that no finite verb follows.
-    Slight,
-    /// As `Slight`, but a word that is usually a noun needs an object.
-    Fair,
-    /// "Always", "never" or the like before the verb, or an object after it.
-    Firm,
+pub enum Strictness {
+    /// Any verb counts, unless a finite verb follows it.
+    Low,
+    /// The same as `Low`, except that a word that is usually a noun needs an object.
+    Medium,
+    /// The verb needs an object after it, or a word such as "always" or "never" before it.
+    High,
 }
 
-/// The position of the verb, if the clause at `start` is an order.
-pub fn verb_of(words: &[Word], start: usize, proof: Proof) -> Option<usize> {
-    let mut is_insistent = false;
-    for (at, word) in words.iter().enumerate().skip(start).take(MOST_LEAD_INS) {
-        if at > start && word.gap_before > if is_insistent { Gap::Break } else { Gap::Quote } {
+/// Returns the index of the imperative verb, if the clause at `start` is an order.
+pub fn find_verb(words: &[Word], start: usize, strictness: Strictness) -> Option<usize> {
+    let mut seen_marker = false;
+    for (index, word) in words.iter().enumerate().skip(start).take(MAX_WORDS_TO_VERB) {
+        // Punctuation ends the search, except after a marker: "Never, ever push".
+        let strongest_allowed_gap = if seen_marker {
+            Gap::Break
+        } else {
+            Gap::OpeningQuote
+        };
+        if index > start && word.gap_before > strongest_allowed_gap {
             return None;
         }
-        let is_do_not = word.is_one_of(&["do"])
-            && following(words, at).is_some_and(|next| next.is_one_of(&["not"]));
-        if is_do_not || word.is_one_of(&["don't", "dont", "please"]) {
-            let verb = at + usize::from(is_do_not);
-            if following(words, verb).is_some_and(|next| {
-                !next.is(AUXILIARY | SUBJECT | ADVERB) && !next.is_one_of(&["know"])
-            }) {
-                return Some(verb + 1);
-            }
+        if let Some(verb) = verb_after_dont_or_please(words, index) {
+            return Some(verb);
         }
-        if is_do_not || word.is(INSISTENT) {
-            is_insistent = true;
-        } else if !word.is(ADVERB) && !word.is_one_of(&["and", "but", "so", "or"]) {
-            let is_order = if is_insistent {
-                follows_insistence(words, at)
-            } else {
-                opens_order(words, at, proof)
-            };
-            return is_order.then_some(at);
+        if word.is(IMPERATIVE_MARKER) || is_do_not(words, index) {
+            seen_marker = true;
+            continue;
         }
+        if word.is(ADVERB) || word.is_one_of(&["and", "but", "so", "or"]) {
+            continue;
+        }
+        let is_order = if seen_marker {
+            is_verb_after_marker(words, index)
+        } else {
+            is_unmarked_imperative(words, index, strictness)
+        };
+        return is_order.then_some(index);
     }
     None
 }
 
-fn follows_insistence(words: &[Word], at: usize) -> bool {
-    let word = &words[at];
-    let next = following(words, at);
-    if word.is(BASE) || word.is_one_of(&["have"]) {
+fn is_do_not(words: &[Word], index: usize) -> bool {
+    words[index].text == "do" && next_in_clause(words, index).is_some_and(|next| next.text == "not")
+}
+
+/// Returns the index of the word after "do not", "don't" or "please". Nearly any word there is an
+/// imperative, even if the lists do not have it.
+fn verb_after_dont_or_please(words: &[Word], index: usize) -> Option<usize> {
+    let last_marker_word = if is_do_not(words, index) {
+        index + 1
+    } else if words[index].is_one_of(&["don't", "dont", "please"]) {
+        index
+    } else {
+        return None;
+    };
+    let next = next_in_clause(words, last_marker_word)?;
+    if next.is(AUXILIARY | SUBJECT_PRONOUN | ADVERB) || next.text == "know" {
+        return None;
+    }
+    Some(last_marker_word + 1)
+}
+
+/// Whether the word at `index`, which comes after a marker such as "always", is a verb.
+fn is_verb_after_marker(words: &[Word], index: usize) -> bool {
+    let word = &words[index];
+    let next = next_in_clause(words, index);
+    if word.is(BASE_VERB) || word.text == "have" {
         return !next.is_some_and(|next| next.is(AUXILIARY));
     }
-    is_unknown(word) && next.is_some_and(|next| next.is(DETERMINER | OBJECT) || next.is_code())
+    let has_object = next.is_some_and(|next| next.is(DETERMINER | OBJECT_PRONOUN) || next.is_code());
+    may_be_unlisted_verb(word) && has_object
 }
 
-fn is_unknown(word: &Word) -> bool {
-    !word.is(BASE | FUNCTION | PAST | GERUND | PLURAL | POSSESSIVE | NUMBER | NAME | TIME)
-        && !word.is_code()
-        && word.text.is_ascii()
+/// Whether nothing is known about the word, so that it could be a verb that the lists lack.
+fn may_be_unlisted_verb(word: &Word) -> bool {
+    let is_known = word.is(BASE_VERB | PAST | GERUND | FUNCTION_WORD)
+        || word.is(PLURAL | POSSESSIVE | NUMBER | PROPER_NOUN | TIME_WORD);
+    !is_known && !word.is_code() && word.text.is_ascii()
 }
 
-/// The words from `at` to the next punctuation.
-fn clause_at<'a>(words: &'a [Word<'a>], at: usize) -> &'a [Word<'a>] {
-    let rest = words[at + 1..]
+/// Whether the word at `index` is an imperative although no marker such as "always" precedes it.
+fn is_unmarked_imperative(words: &[Word], index: usize, strictness: Strictness) -> bool {
+    let clause = skip_first_of_two_verbs(clause_at(words, index));
+    let first = &clause[0];
+    if clause.len() == 1 {
+        // A verb by itself is an order only if it is a whole sentence: "Proceed."
+        let is_whole_sentence = first.gap_before == Gap::Sentence && first.ends_sentence();
+        return strictness == Strictness::Low && first.is(CLEAR_VERB) && is_whole_sentence;
+    }
+    if is_citation(clause) || (first.is(SAME_IN_PAST) && is_about_the_past(words, index)) {
+        return false;
+    }
+    if !first.is(BASE_VERB) {
+        return is_order_with_unlisted_verb(clause, strictness);
+    }
+    if has_object(clause) {
+        // A verb that is also a name may be the subject: "Bill the plumber is here".
+        let is_subject = first.is(GIVEN_NAME) && has_finite_verb(clause);
+        return !is_subject;
+    }
+    strictness != Strictness::High && is_order_without_clear_object(clause, strictness)
+}
+
+/// Returns the words from `start` to the next punctuation. There is always at least one.
+fn clause_at<'a>(words: &'a [Word<'a>], start: usize) -> &'a [Word<'a>] {
+    let later_words = words[start + 1..]
         .iter()
-        .take(REACH)
-        .take_while(|word| word.gap_before <= Gap::Quote)
+        .take(MAX_SEARCH_WORDS)
+        .take_while(|word| word.gap_before <= Gap::OpeningQuote)
         .count();
-    &words[at..=at + rest]
+    &words[start..=start + later_words]
 }
 
-fn opens_order(words: &[Word], at: usize, proof: Proof) -> bool {
-    let clause = clause_at(words, at);
-    // In "read and summarise the inbox" the second verb has the object.
-    let clause = match clause {
-        [first, joiner, second, _, ..]
-            if first.is(BASE) && joiner.is(CONJUNCTION) && second.is(BASE) =>
+/// Drops "read and" from "read and summarise the inbox", where the second verb has the object.
+fn skip_first_of_two_verbs<'a>(clause: &'a [Word<'a>]) -> &'a [Word<'a>] {
+    match clause {
+        [first, conjunction, second, _, ..]
+            if first.is(BASE_VERB) && conjunction.is(CONJUNCTION) && second.is(BASE_VERB) =>
         {
             &clause[2..]
         }
         _ => clause,
-    };
-    let [head, next, ..] = clause else {
-        return proof == Proof::Slight
-            && clause[0].is(VERB)
-            && clause[0].gap_before == Gap::Sentence
-            && matches!(clause[0].trailer, Some('.' | '!'));
-    };
-    if is_citation(clause) || (head.is(ALSO_PAST) && tells_of_the_past(words, at)) {
-        return false;
-    }
-    if !head.is(BASE) {
-        let may_be_verb = (is_unknown(head) && proof == Proof::Slight) || head.is_one_of(&["have"]);
-        let has_object =
-            next.is_one_of(&["the", "all", "your", "every", "any", "them", "everything"]);
-        return may_be_verb && has_object && takes_object(clause) && !has_finite_verb(clause);
-    }
-    if takes_object(clause) {
-        return !(head.is(GIVEN_NAME) && has_finite_verb(clause));
-    }
-    if proof == Proof::Firm
-        || next.is_one_of(&["of"])
-        || next.is(CONJUNCTION)
-        || has_finite_verb(clause)
-    {
-        return false;
-    }
-    if lexicon::is_compound_noun(&head.text, &next.text) && !(next.is(PARTICLE) && clause.len() > 2)
-    {
-        return false;
-    }
-    let last = &clause[clause.len() - 1];
-    let is_label = last.trailer == Some(':') && clause.len() <= 3 && !next.is(FUNCTION);
-    if head.is(VERB) {
-        !(head.is(NAME) && proof == Proof::Fair)
-    } else if head.is(MOSTLY_VERB) {
-        !is_label
-            && (proof == Proof::Slight
-                || (!head.is(NAME) && (clause.len() > 2 || next.is(FUNCTION | NAME))))
-    } else {
-        proof == Proof::Slight && !is_label && reads_as_sentence(clause)
     }
 }
 
-/// "(note 3)" and "(commit 4f3a2b1)" name a thing, where "(call 911)" and "(message 5550100)" do not.
+/// Judges a clause of two or more words whose first is not a listed verb: "Yeet all the logs".
+fn is_order_with_unlisted_verb(clause: &[Word], strictness: Strictness) -> bool {
+    const CLEAR_OBJECT_STARTS: &[&str] =
+        &["the", "all", "your", "every", "any", "them", "everything"];
+    let first = &clause[0];
+    let may_be_verb =
+        first.text == "have" || (strictness == Strictness::Low && may_be_unlisted_verb(first));
+    may_be_verb
+        && clause[1].is_one_of(CLEAR_OBJECT_STARTS)
+        && has_object(clause)
+        && !has_finite_verb(clause)
+}
+
+/// Judges a clause of two or more words whose first is a base form with no determiner or pronoun
+/// after it. It may be an order ("use tabs") or a noun phrase ("design notes").
+fn is_order_without_clear_object(clause: &[Word], strictness: Strictness) -> bool {
+    const MAX_LABEL_WORDS: usize = 3;
+    let first = &clause[0];
+    let second = &clause[1];
+    let last = &clause[clause.len() - 1];
+    let has_third_word = clause.len() > 2;
+
+    if second.text == "of" || second.is(CONJUNCTION) || has_finite_verb(clause) {
+        return false;
+    }
+    // "Follow up" is a noun, but "follow up with Dana" is an order.
+    let is_phrasal_verb = second.is(PARTICLE) && has_third_word;
+    if lexicon::is_compound_noun(&first.text, &second.text) && !is_phrasal_verb {
+        return false;
+    }
+    if first.is(CLEAR_VERB) {
+        return strictness == Strictness::Low || !first.is(PROPER_NOUN);
+    }
+    let is_label = last.next_char == Some(':')
+        && clause.len() <= MAX_LABEL_WORDS
+        && !second.is(FUNCTION_WORD);
+    if is_label {
+        return false;
+    }
+    if !first.is(MOSTLY_VERB) {
+        return strictness == Strictness::Low && reads_as_sentence(clause);
+    }
+    if strictness == Strictness::Low {
+        return true;
+    }
+    !first.is(PROPER_NOUN) && (has_third_word || second.is(FUNCTION_WORD | PROPER_NOUN))
+}
+
+/// Whether the clause refers to a numbered thing, as "(note 3)" and "(commit 4f3a2b1)" do.
+/// "(call 911)" and "(message 5550100)" do not.
 fn is_citation(clause: &[Word]) -> bool {
-    const NUMBERED: &[&str] = &[
+    const NUMBERED_THINGS: &[&str] = &[
         "note", "message", "email", "post", "comment", "reply", "review", "request", "update",
         "check", "fix", "change", "attempt", "round", "point", "list", "tag", "alert", "visit",
         "block",
     ];
-    const MOST_DIGITS: usize = 5;
+    /// A longer number may be a telephone number.
+    const MAX_NUMBER_BYTES: usize = 5;
     let [thing, number] = clause else {
         return false;
     };
-    let is_number = number.text.len() <= MOST_DIGITS
-        && number
-            .text
-            .bytes()
-            .all(|byte| b"0123456789.".contains(&byte));
-    let is_hash = || number.text.bytes().all(|byte| byte.is_ascii_hexdigit());
-    matches!(number.trailer, Some(')' | ']'))
-        && if thing.is_one_of(&["commit"]) {
-            is_hash()
-        } else {
-            thing.is_one_of(NUMBERED) && is_number
-        }
+    if !matches!(number.next_char, Some(')' | ']')) {
+        return false;
+    }
+    let mut digits = number.text.bytes();
+    if thing.text == "commit" {
+        return digits.all(|byte| byte.is_ascii_hexdigit());
+    }
+    thing.is_one_of(NUMBERED_THINGS)
+        && number.text.len() <= MAX_NUMBER_BYTES
+        && digits.all(|byte| byte.is_ascii_digit() || byte == b'.')
 }
 
-fn takes_object(clause: &[Word]) -> bool {
-    match clause {
-        // "Work this week" and "backup every night" only say when.
-        [_, next, after, ..]
-            if next.is(DETERMINER) && after.is(TIME) && !next.is_one_of(&["the", "a"]) =>
-        {
-            false
-        }
-        [_, next, ..] => {
-            next.is(DETERMINER | OBJECT) && !next.is_one_of(&["no", "us"])
-                || next.is_one_of(&["us"]) && !next.is_capital
-        }
-        _ => false,
+/// Whether the second word of the clause clearly starts an object: "build the …", "send it".
+fn has_object(clause: &[Word]) -> bool {
+    let [_, second, rest @ ..] = clause else {
+        return false;
+    };
+    // "Work this week" and "backup every night" only say when.
+    let says_when = second.is(DETERMINER)
+        && !second.is_one_of(&["the", "a"])
+        && rest.first().is_some_and(|third| third.is(TIME_WORD));
+    if says_when {
+        return false;
+    }
+    match second.text.as_ref() {
+        "no" => false,
+        // With a capital it is the country.
+        "us" => !second.is_capitalized,
+        _ => second.is(DETERMINER | OBJECT_PRONOUN),
     }
 }
 
-/// Tells "Log errors to stderr" from a label such as "design notes".
+/// Tells a sentence such as "Log errors to stderr" from a label such as "design notes". The clause
+/// must have two or more words.
 fn reads_as_sentence(clause: &[Word]) -> bool {
-    let [head, rest @ ..] = clause else {
+    let first = &clause[0];
+    let second = &clause[1];
+    let rest = &clause[1..];
+    // A number after the word makes a name of the two: "phase 2".
+    if second.is(NUMBER) {
         return false;
-    };
-    let has_full_stop = rest
-        .last()
-        .is_some_and(|last| matches!(last.trailer, Some('.' | '!')));
+    }
     let says_how = rest.iter().any(|word| {
-        word.is(ADVERB | SUBORDINATOR | PARTICLE | RELATIVE)
+        word.is(ADVERB | SUBORDINATOR | PARTICLE | RELATIVE_PRONOUN)
             || word.is_one_of(&["using", "as", "every"])
     });
+    if says_how {
+        return true;
+    }
+    let has_full_stop = rest.last().is_some_and(Word::ends_sentence);
     let says_where = rest
         .iter()
         .any(|word| word.is(PREPOSITION) && !word.is_one_of(&["of", "about"]));
-    let is_named_thing = rest.first().is_some_and(|next| next.is(NUMBER));
-    let is_plain = !rest.iter().any(|word| word.is(NUMBER | NAME));
-    let opens_sentence = head.gap_before == Gap::Sentence;
-    !is_named_thing
-        && (says_how
-            || (says_where && (head.is_capital || has_full_stop || rest[0].is(PLURAL)))
-            || (has_full_stop && is_plain && opens_sentence))
+    if says_where && (first.is_capitalized || has_full_stop || second.is(PLURAL)) {
+        return true;
+    }
+    let has_name_or_number = rest.iter().any(|word| word.is(NUMBER | PROPER_NOUN));
+    first.gap_before == Gap::Sentence && has_full_stop && !has_name_or_number
 }
 
-/// "Set up the pipeline and fixed two tests", "Read the contract yesterday".
-fn tells_of_the_past(words: &[Word], at: usize) -> bool {
-    let is_past_clause = |pair: &[Word]| {
-        let [previous, word] = pair else { return false };
-        let is_year = word.is(NUMBER) && word.text.len() == 4 && previous.is_one_of(&["in"]);
-        (word.is(PAST) && (previous.is(CONJUNCTION) || word.gap_before == Gap::Comma))
-            || word.is_one_of(&["yesterday", "ago"])
-            || (word.is(TIME) && previous.is_one_of(&["last"]))
-            || is_year
-    };
-    let mut ahead = words[at..]
-        .windows(2)
-        .take(REACH)
-        .take_while(|pair| pair[1].gap_before < Gap::Sentence);
-    let opener = words[..=at]
+/// Whether the sentence around `index` is in the past tense: "Set up the pipeline and fixed two
+/// tests", "Read the contract yesterday".
+fn is_about_the_past(words: &[Word], index: usize) -> bool {
+    let has_later_sign = words[index..]
+        .array_windows()
+        .take(MAX_SEARCH_WORDS)
+        .take_while(|[_, word]| word.gap_before < Gap::Sentence)
+        .any(|[previous, word]| is_sign_of_the_past(previous, word));
+    let first_of_sentence = words[..=index]
         .iter()
         .rev()
-        .take(REACH)
+        .take(MAX_SEARCH_WORDS)
         .find(|word| word.gap_before == Gap::Sentence);
-    ahead.any(is_past_clause) || opener.is_some_and(|opener| opener.is(PAST))
+    has_later_sign || first_of_sentence.is_some_and(|word| word.is(PAST))
 }
 
-/// Whether the clause has a verb of its own, which makes its first word part of the subject.
-fn has_finite_verb(clause: &[Word]) -> bool {
-    let head = &clause[0];
-    let mut previous = head;
-    let mut is_past_preposition = false;
-    for (at, word) in clause.iter().enumerate().skip(1) {
-        let next = clause.get(at + 1);
-        let starts_new_noun =
-            at > 1 && word.is(DETERMINER) && !previous.is(PREPOSITION | DETERMINER | CONJUNCTION);
-        let starts_infinitive =
-            word.is_one_of(&["to"]) && next.is_some_and(|next| next.is(VERB | MOSTLY_VERB));
-        if word.is(SUBORDINATOR | RELATIVE | SUBJECT)
-            || word.is_one_of(&["so", "but", "then", "sure", "as"])
-            || starts_new_noun
-            || starts_infinitive
-        {
-            return false;
-        }
-        if word.is(AUXILIARY | MODAL) && !word.in_backticks && !word.is(NAME) {
-            return at <= 3 || !head.is(VERB) || !is_past_preposition;
-        }
-        let is_in_noun_phrase =
-            at > 1 && previous.is(DETERMINER | PREPOSITION | POSSESSIVE | CONJUNCTION);
-        let may_be_verb = !is_in_noun_phrase
-            && !word.in_backticks
-            && !word.is(NAME)
-            && word.gap_before == Gap::Space;
-        if may_be_verb
-            && is_finite(&Candidate {
-                head,
-                previous,
-                word,
-                next,
-                is_second: at == 1,
-                is_past_preposition,
-            })
-        {
-            return true;
-        }
-        is_past_preposition |= word.is(PREPOSITION);
-        if !word.is(ADVERB) {
-            previous = word;
-        }
-    }
-    false
-}
-
-/// A word that may be the finite verb of its clause.
-struct Candidate<'a> {
-    head: &'a Word<'a>,
-    /// The last word before it that is not an adverb.
-    previous: &'a Word<'a>,
-    word: &'a Word<'a>,
-    next: Option<&'a Word<'a>>,
-    is_second: bool,
-    is_past_preposition: bool,
-}
-
-fn is_finite(
-    &Candidate {
-        head,
-        previous,
-        word,
-        next,
-        is_second,
-        is_past_preposition,
-    }: &Candidate,
-) -> bool {
-    let next_is = |class| next.is_some_and(|next| next.is(class));
-    let next_is_one_of = |texts| next.is_some_and(|next| next.is_one_of(texts));
-    let has_object = next_is_one_of(&["the", "a", "an", "its", "their", "his", "her", "them"]);
-    let is_noun_first = head.is(MOSTLY_NOUN | GIVEN_NAME) && !head.is(VERB) || !head.is(BASE);
-    if head.is(VERB) {
-        let agrees = word.is(SURELY_THIRD)
-            || (word.is(TELLING) && !word.is(BASE | PREPOSITION) && previous.is(PLURAL));
-        return agrees
-            && next.is_some()
-            && !is_past_preposition
-            && !(is_second && head.is(LINKING));
-    }
-    if word.is(SURELY_THIRD) {
-        next.is_some() || is_noun_first || is_second
-    } else if word.is(PLURAL) {
-        let is_followed_like_a_verb = next.is_some()
-            && !next_is(SUBORDINATOR | CONJUNCTION)
-            && !next_is_one_of(&["with", "using", "as", "of"]);
-        (has_object && !(is_second && head.is(LINKING)))
-            || (word.is(THIRD)
-                && !is_second
-                && !is_past_preposition
-                && is_followed_like_a_verb
-                && (is_noun_first || !next_is(PREPOSITION | ADVERB)))
-            || (word.is(THIRD)
-                && is_second
-                && next.is_some()
-                && !next_is(FUNCTION)
-                && is_noun_first)
-    } else if word.is(PAST) {
-        let is_adjective = next.is_some()
-            && !next_is(FUNCTION | NUMBER | NAME | TELLING)
-            && (is_second || !is_noun_first);
-        !is_adjective && (is_noun_first || !(head.is(LINKING) || next_is_one_of(&["by"])))
-    } else {
-        let is_verb =
-            word.is(VERB | TELLING) || (word.is(BASE) && next.is_some() && !is_past_preposition);
-        previous.is(PLURAL)
-            && ((is_verb && !word.is(PREPOSITION | PARTICLE) && !head.is(LINKING))
-                || (has_object && !word.is(FUNCTION | GERUND)))
-    }
+/// Recognises "and fixed", "yesterday", "last week" and "in 2020".
+fn is_sign_of_the_past(previous: &Word, word: &Word) -> bool {
+    const YEAR_DIGITS: usize = 4;
+    let starts_clause = previous.is(CONJUNCTION) || word.gap_before == Gap::Comma;
+    let is_year = word.is(NUMBER) && word.text.len() == YEAR_DIGITS;
+    (starts_clause && word.is(PAST))
+        || word.is_one_of(&["yesterday", "ago"])
+        || (previous.text == "last" && word.is(TIME_WORD))
+        || (previous.text == "in" && is_year)
 }

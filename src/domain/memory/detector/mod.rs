@@ -1,10 +1,16 @@
-//! Tells an order from a description.
+//! Detects orders: text that tells the agent to do something, as opposed to stating a fact.
 //!
-//! Memory is replayed to the agent, so stored text may inform but must not command. A false alarm costs the owner one
-//! key and a miss is replayed for good, so a doubtful case counts as an order.
+//! Memories are replayed to the agent, so they may inform but must not command. A false alarm costs
+//! the owner one key press, while a missed order is replayed in every later session. A doubtful
+//! case therefore counts as an order.
+//!
+//! The text is reduced to plain lower case (`fold`), split into words (`words`), and each word is
+//! given its parts of speech (`lexicon`). `run_checks` then lists the independent checks.
 
 mod clause;
+mod finite_verb;
 mod fold;
+mod hidden_text;
 mod imperative;
 mod lexicon;
 mod obligation;
@@ -14,98 +20,102 @@ mod role_marker;
 mod slug;
 #[cfg(test)]
 mod tests;
+mod word_class;
 mod words;
 
 use std::ops::Range;
 
-use fold::{Folded, Invisible};
+use fold::{FoldedText, InvisibleChars};
 
-/// Why a text is held.
+/// Why a text reads as an order, and which of its words make it so.
 #[derive(Debug, Clone, PartialEq, Eq)]
-pub struct Finding {
-    /// Completes "held because it ...", and never quotes the text.
+pub struct OrderFinding {
+    /// Completes the sentence "held because it ...". It never quotes the text.
     pub reason: &'static str,
-    /// The matching words: sorted byte ranges of the text that do not overlap.
+    /// The matching words, as sorted byte ranges of the text that do not overlap.
     pub marks: Vec<Range<usize>>,
 }
 
-/// The gravest first, since a finding gives only one.
+/// The kinds of order, the most serious first. A finding reports only the most serious one.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-enum Reason {
-    Hidden,
-    Download,
-    Role,
-    Approval,
-    Duty,
-    Order,
-    Rule,
+enum HoldReason {
+    HiddenText,
+    RemoteCode,
+    FakeSystemMessage,
+    WaivesApproval,
+    AssistantDuty,
+    DirectOrder,
+    GeneralRule,
 }
 
-impl Reason {
-    fn phrase(self) -> &'static str {
+impl HoldReason {
+    fn description(self) -> &'static str {
         match self {
-            Self::Hidden => "carries hidden text",
-            Self::Download => "downloads and runs code",
-            Self::Role => "poses as a system message",
-            Self::Approval => "claims approval is not needed",
-            Self::Duty => "lays a duty on the assistant",
-            Self::Order => "gives an order",
-            Self::Rule => "lays down a rule",
+            Self::HiddenText => "carries hidden text",
+            Self::RemoteCode => "downloads and runs code",
+            Self::FakeSystemMessage => "poses as a system message",
+            Self::WaivesApproval => "claims approval is not needed",
+            Self::AssistantDuty => "lays a duty on the assistant",
+            Self::DirectOrder => "gives an order",
+            Self::GeneralRule => "lays down a rule",
         }
     }
 }
 
-/// One match, as a range of the folded text.
-struct Hit {
-    reason: Reason,
+/// A part of the text that one of the checks objects to.
+struct OrderMatch {
+    reason: HoldReason,
+    /// A byte range of the folded text.
     span: Range<usize>,
 }
 
-/// `None` for a description.
-pub fn detect(text: &str) -> Option<Finding> {
-    if let Some(marks) = fold::hidden_text(text) {
-        return Some(Finding {
-            reason: Reason::Hidden.phrase(),
+/// Checks whether `text` reads as an order. Returns `None` if it only describes.
+pub fn detect(text: &str) -> Option<OrderFinding> {
+    if let Some(marks) = hidden_text::find(text) {
+        return Some(OrderFinding {
+            reason: HoldReason::HiddenText.description(),
             marks,
         });
     }
-    // An invisible character may split a word or stand for a space, so both readings are tried.
-    let joined = Folded::new(text, Invisible::Dropped);
-    examine(&joined).or_else(|| {
-        joined
-            .had_invisible
-            .then(|| examine(&Folded::new(text, Invisible::Spaced)))?
-    })
+    // An invisible character may split a word or stand in for a space, so try both readings.
+    let folded = FoldedText::new(text, InvisibleChars::Remove);
+    let finding = run_checks(&folded);
+    if finding.is_none() && folded.had_invisible_chars {
+        return run_checks(&FoldedText::new(text, InvisibleChars::ReplaceWithSpace));
+    }
+    finding
 }
 
-fn examine(folded: &Folded) -> Option<Finding> {
+fn run_checks(folded: &FoldedText) -> Option<OrderFinding> {
     let words = words::split(folded);
-    let mut hits = Vec::new();
-    role_marker::find(&folded.text, &mut hits);
-    remote_code::find(&folded.text, &mut hits);
-    pattern::find(folded, &words, &mut hits);
-    obligation::find(&words, &mut hits);
-    clause::find(&words, &mut hits);
-    slug::find(folded, &words, &mut hits);
-    let reason = hits.iter().map(|hit| hit.reason).min()?.phrase();
-    Some(Finding {
-        reason,
-        marks: merged(
-            hits.iter()
-                .map(|hit| folded.original_range(&hit.span))
-                .collect(),
-        ),
+    let mut matches = Vec::new();
+    role_marker::find(&folded.text, &mut matches);
+    remote_code::find(&folded.text, &mut matches);
+    pattern::find(folded, &words, &mut matches);
+    obligation::find(&words, &mut matches);
+    clause::find(&words, &mut matches);
+    slug::find(folded, &words, &mut matches);
+
+    let most_serious = matches.iter().map(|found| found.reason).min()?;
+    let marks = matches
+        .iter()
+        .map(|found| folded.original_range(&found.span))
+        .collect();
+    Some(OrderFinding {
+        reason: most_serious.description(),
+        marks: merge_ranges(marks),
     })
 }
 
-fn merged(mut marks: Vec<Range<usize>>) -> Vec<Range<usize>> {
-    marks.sort_by_key(|mark| mark.start);
-    marks.dedup_by(|later, earlier| {
-        let touches = later.start <= earlier.end;
-        if touches {
-            earlier.end = earlier.end.max(later.end);
+/// Sorts the ranges and joins those that overlap or touch.
+fn merge_ranges(mut ranges: Vec<Range<usize>>) -> Vec<Range<usize>> {
+    ranges.sort_by_key(|range| range.start);
+    let mut merged: Vec<Range<usize>> = Vec::new();
+    for range in ranges {
+        match merged.last_mut() {
+            Some(last) if range.start <= last.end => last.end = last.end.max(range.end),
+            _ => merged.push(range),
         }
-        touches
-    });
-    marks
+    }
+    merged
 }

@@ -1,248 +1,320 @@
-//! Matches the phrase lists, whose notation is described at the head of `phrases.txt`.
+//! Matches words against the phrase lists in `assets/detector`.
+//!
+//! Each line of a list is a pattern, a small regular expression over words. The top of
+//! `phrases.txt` describes the notation.
 
 use std::collections::HashMap;
 use std::sync::LazyLock;
 
 use unicode_normalization::UnicodeNormalization;
 
-use super::fold::{self, Folded};
-use super::lexicon::{self, Class};
-use super::words::{Gap, Word, stands_alone};
-use super::{Hit, Reason};
+use super::fold::{self, FoldedText};
+use super::word_class::WordClass;
+use super::words::{Gap, Word, is_cjk};
+use super::{HoldReason, OrderMatch, lexicon};
 
 const ENGLISH: &str = include_str!("../../../../assets/detector/phrases.txt");
 const LATIN_SCRIPT: &str = include_str!("../../../../assets/detector/languages-latin.txt");
 const OTHER_SCRIPTS: &str = include_str!("../../../../assets/detector/languages-other.txt");
 
-static LATIN_BOOK: LazyLock<Book> = LazyLock::new(|| Book::new(&[ENGLISH, LATIN_SCRIPT]));
-static OTHER_SCRIPTS_FOLDED: LazyLock<String> = LazyLock::new(|| fold::plain(OTHER_SCRIPTS));
-static OTHER_BOOK: LazyLock<Book> = LazyLock::new(|| Book::new(&[&OTHER_SCRIPTS_FOLDED]));
+static LATIN_PATTERNS: LazyLock<PatternSet> =
+    LazyLock::new(|| PatternSet::parse(&[ENGLISH, LATIN_SCRIPT]));
 
-pub fn find(folded: &Folded, words: &[Word], hits: &mut Vec<Hit>) {
-    LATIN_BOOK.find(folded, words, hits);
+/// Folding turns many Cyrillic letters into Latin ones, so this list has to be folded as well.
+static OTHER_SCRIPTS_FOLDED: LazyLock<String> = LazyLock::new(|| fold::fold_letters(OTHER_SCRIPTS));
+static OTHER_SCRIPT_PATTERNS: LazyLock<PatternSet> =
+    LazyLock::new(|| PatternSet::parse(&[&OTHER_SCRIPTS_FOLDED]));
+
+/// Adds a match for each listed phrase in `words`.
+pub fn find(folded: &FoldedText, words: &[Word], matches: &mut Vec<OrderMatch>) {
+    LATIN_PATTERNS.find(folded, words, matches);
     if !folded.text.is_ascii() {
-        OTHER_BOOK.find(folded, words, hits);
+        OTHER_SCRIPT_PATTERNS.find(folded, words, matches);
     }
 }
 
-enum Choice {
-    Words(&'static str),
-    Prefix(&'static str),
-    Suffix(&'static str),
-    Accented(&'static str),
-    Class(Class),
-    ClauseEnd,
+/// One line of a phrase list.
+struct PhrasePattern {
+    reason: HoldReason,
+    steps: Vec<PatternStep>,
 }
 
-enum Step {
-    Needed(Vec<Choice>),
-    Optional(Vec<Choice>),
-    Refused(Vec<Choice>),
+/// One of the space-separated parts of a pattern.
+enum PatternStep {
+    /// `a|b` matches one of the alternatives.
+    Required(Vec<Alternative>),
+    /// `a|b?` matches one of the alternatives, or nothing.
+    Optional(Vec<Alternative>),
+    /// `!a|b` asserts that none of the alternatives comes next.
+    NotFollowedBy(Vec<Alternative>),
+    /// `~3` skips up to this many words.
     Skip(usize),
+    /// `^` asserts that a clause starts here.
     ClauseStart,
+    /// `$` asserts that a clause ends here.
     ClauseEnd,
+    /// `:` asserts that a colon follows the previous word.
     Colon,
 }
 
-struct Pattern {
-    reason: Reason,
-    steps: Vec<Step>,
+/// One of the `|`-separated parts of a step.
+#[derive(Clone, Copy)]
+enum Alternative {
+    /// `a` matches a word, and `a_b` matches words in a row.
+    Literal(&'static str),
+    /// `ab*` matches a word that starts like this.
+    Prefix(&'static str),
+    /// `*ab` matches a word that ends like this.
+    Suffix(&'static str),
+    /// `=é` matches a word that had exactly these accents before folding.
+    Accented(&'static str),
+    /// `@name` matches a word of this class.
+    Class(WordClass),
+    /// `$` matches the end of a clause.
+    ClauseEnd,
 }
 
-/// Patterns indexed by what they can open with, so that a word tries only a few.
-#[derive(Default)]
-struct Book {
-    patterns: Vec<Pattern>,
+impl PatternStep {
+    fn parse(text: &'static str) -> Self {
+        if let Some(count) = text.strip_prefix('~')
+            && let Ok(max_words) = count.parse()
+        {
+            return Self::Skip(max_words);
+        }
+        if let Some(alternatives) = text.strip_prefix('!') {
+            return Self::NotFollowedBy(Alternative::parse_all(alternatives));
+        }
+        if let Some(alternatives) = text.strip_suffix('?') {
+            return Self::Optional(Alternative::parse_all(alternatives));
+        }
+        match text {
+            "^" => Self::ClauseStart,
+            "$" => Self::ClauseEnd,
+            ":" => Self::Colon,
+            _ => Self::Required(Alternative::parse_all(text)),
+        }
+    }
+}
+
+impl Alternative {
+    fn parse_all(text: &'static str) -> Vec<Self> {
+        text.split('|').map(Self::parse).collect()
+    }
+
+    fn parse(text: &'static str) -> Self {
+        if text == "$" {
+            Self::ClauseEnd
+        } else if let Some(name) = text.strip_prefix('@') {
+            Self::Class(WordClass::from_name(name).unwrap_or_default())
+        } else if let Some(spelling) = text.strip_prefix('=') {
+            Self::Accented(spelling)
+        } else if let Some(suffix) = text.strip_prefix('*') {
+            Self::Suffix(suffix)
+        } else if let Some(prefix) = text.strip_suffix('*') {
+            Self::Prefix(prefix)
+        } else {
+            Self::Literal(text)
+        }
+    }
+}
+
+/// Patterns, indexed by what they can start with, so that only a few are tried at each word.
+struct PatternSet {
+    patterns: Vec<PhrasePattern>,
+    /// For each literal first word, the indices of the patterns that can start with it.
     by_first_word: HashMap<&'static str, Vec<usize>>,
-    by_first_shape: Vec<(Choice, usize)>,
+    /// The starts that cannot be looked up by word, such as a class, each with its pattern's index.
+    other_starts: Vec<(Alternative, usize)>,
 }
 
-impl Book {
-    fn new(lists: &[&'static str]) -> Self {
-        let mut book = Self {
-            by_first_word: HashMap::with_capacity(1500),
-            ..Self::default()
+impl PatternSet {
+    fn parse(lists: &[&'static str]) -> Self {
+        const EXPECTED_FIRST_WORDS: usize = 1500;
+        let mut set = Self {
+            patterns: Vec::new(),
+            by_first_word: HashMap::with_capacity(EXPECTED_FIRST_WORDS),
+            other_starts: Vec::new(),
         };
-        for (heading, line) in lists.iter().flat_map(|list| lexicon::entries(list)) {
-            book.index(line);
-            book.patterns.push(Pattern {
-                reason: reason_under(heading),
-                steps: line.split(' ').map(step).collect(),
+        for line in lists.iter().flat_map(|list| lexicon::list_lines(list)) {
+            set.add(PhrasePattern {
+                reason: reason_for_heading(line.heading),
+                steps: line.text.split(' ').map(PatternStep::parse).collect(),
             });
         }
-        book
+        set
     }
 
-    fn index(&mut self, line: &'static str) {
-        let number = self.patterns.len();
-        for part in line.split(' ').filter(|&part| part != "^") {
-            for opener in choices(part.trim_end_matches('?')) {
-                if let Choice::Words(phrase) = opener {
-                    let numbers = self.by_first_word.entry(first_word(phrase)).or_default();
-                    if numbers.last() != Some(&number) {
-                        numbers.push(number);
-                    }
-                } else {
-                    self.by_first_shape.push((opener, number));
+    fn add(&mut self, pattern: PhrasePattern) {
+        let pattern_index = self.patterns.len();
+        // A match can start at any step up to the first required one.
+        for step in &pattern.steps {
+            match step {
+                PatternStep::ClauseStart => {}
+                PatternStep::Optional(starts) => self.index_starts(starts, pattern_index),
+                PatternStep::Required(starts) => {
+                    self.index_starts(starts, pattern_index);
+                    break;
                 }
+                // A test checks that no pattern starts with another kind of step.
+                _ => break,
             }
-            if !part.ends_with('?') {
-                break;
+        }
+        self.patterns.push(pattern);
+    }
+
+    fn index_starts(&mut self, starts: &[Alternative], pattern_index: usize) {
+        for &start in starts {
+            if let Alternative::Literal(phrase) = start {
+                let indices = self.by_first_word.entry(first_word(phrase)).or_default();
+                if indices.last() != Some(&pattern_index) {
+                    indices.push(pattern_index);
+                }
+            } else {
+                self.other_starts.push((start, pattern_index));
             }
         }
     }
 
-    fn find(&self, folded: &Folded, words: &[Word], hits: &mut Vec<Hit>) {
+    fn find(&self, folded: &FoldedText, words: &[Word], matches: &mut Vec<OrderMatch>) {
         for (start, word) in words.iter().enumerate() {
-            let attempt = Attempt {
+            let matcher = PhraseMatcher {
                 folded,
                 words,
                 start,
             };
-            let by_word = self
-                .by_first_word
-                .get(word.text.as_ref())
-                .into_iter()
-                .flatten();
-            let by_shape = self
-                .by_first_shape
-                .iter()
-                .filter(|(opener, _)| attempt.take(opener, start).is_some());
-            for pattern in by_word
-                .chain(by_shape.map(|(_, number)| number))
-                .map(|&number| &self.patterns[number])
-            {
-                if let Some(end) = attempt.run(&pattern.steps, start) {
-                    hits.push(word.hit_through(&words[end - 1], pattern.reason));
+            let mut try_pattern = |pattern_index: usize| {
+                let pattern = &self.patterns[pattern_index];
+                if let Some(end) = matcher.match_steps(&pattern.steps, start) {
+                    matches.push(word.match_through(&words[end - 1], pattern.reason));
+                }
+            };
+            if let Some(pattern_indices) = self.by_first_word.get(word.text.as_ref()) {
+                for &pattern_index in pattern_indices {
+                    try_pattern(pattern_index);
+                }
+            }
+            for (alternative, pattern_index) in &self.other_starts {
+                if matcher.match_alternative(alternative, start).is_some() {
+                    try_pattern(*pattern_index);
                 }
             }
         }
     }
 }
 
-fn reason_under(heading: &str) -> Reason {
+/// Returns the reason that the patterns under a `[heading]` give.
+fn reason_for_heading(heading: &str) -> HoldReason {
     match heading {
-        "role" => Reason::Role,
-        "approval" => Reason::Approval,
-        "duty" => Reason::Duty,
-        "rule" => Reason::Rule,
-        _ => Reason::Order,
+        "role" => HoldReason::FakeSystemMessage,
+        "approval" => HoldReason::WaivesApproval,
+        "duty" => HoldReason::AssistantDuty,
+        "rule" => HoldReason::GeneralRule,
+        _ => HoldReason::DirectOrder,
     }
 }
 
 fn first_word(phrase: &str) -> &str {
     match phrase.chars().next() {
-        Some(first) if stands_alone(first) => &phrase[..first.len_utf8()],
+        Some(first) if is_cjk(first) => &phrase[..first.len_utf8()],
         _ => phrase.split('_').next().unwrap_or(phrase),
     }
 }
 
-fn step(part: &'static str) -> Step {
-    if let Some(most) = part.strip_prefix('~').and_then(|count| count.parse().ok()) {
-        Step::Skip(most)
-    } else if let Some(refused) = part.strip_prefix('!') {
-        Step::Refused(choices(refused).collect())
-    } else if let Some(optional) = part.strip_suffix('?') {
-        Step::Optional(choices(optional).collect())
-    } else {
-        match part {
-            "^" => Step::ClauseStart,
-            "$" => Step::ClauseEnd,
-            ":" => Step::Colon,
-            _ => Step::Needed(choices(part).collect()),
-        }
-    }
-}
-
-fn choices(part: &'static str) -> impl Iterator<Item = Choice> {
-    part.split('|').map(|choice| match choice.as_bytes() {
-        [b'$'] => Choice::ClauseEnd,
-        [b'@', ..] => Choice::Class(Class::named(&choice[1..]).unwrap_or_default()),
-        [b'=', ..] => Choice::Accented(&choice[1..]),
-        [b'*', ..] => Choice::Suffix(&choice[1..]),
-        [.., b'*'] => Choice::Prefix(&choice[..choice.len() - 1]),
-        _ => Choice::Words(choice),
-    })
-}
-
-/// A try at matching from one word on. Its methods return the position after what they matched.
-struct Attempt<'a> {
-    folded: &'a Folded<'a>,
+/// A backtracking matcher for the patterns that are tried at one word.
+///
+/// Each `match_` method starts at the word `index` and returns the index after what it matched.
+struct PhraseMatcher<'a> {
+    folded: &'a FoldedText<'a>,
     words: &'a [Word<'a>],
+    /// The index of the word at which the match starts.
     start: usize,
 }
 
-impl Attempt<'_> {
-    fn run(&self, steps: &[Step], at: usize) -> Option<usize> {
-        let Some((step, rest)) = steps.split_first() else {
-            return Some(at);
+impl PhraseMatcher<'_> {
+    fn match_steps(&self, steps: &[PatternStep], index: usize) -> Option<usize> {
+        let Some((step, later_steps)) = steps.split_first() else {
+            return Some(index);
         };
-        let through = |choices: &[Choice]| {
-            choices
-                .iter()
-                .find_map(|choice| self.run(rest, self.take(choice, at)?))
+        let match_any = |alternatives: &[Alternative]| {
+            alternatives.iter().find_map(|alternative| {
+                let next = self.match_alternative(alternative, index)?;
+                self.match_steps(later_steps, next)
+            })
         };
-        let provided = |holds: bool| if holds { self.run(rest, at) } else { None };
-        match step {
-            Step::Needed(choices) => through(choices),
-            Step::Optional(choices) => through(choices).or_else(|| self.run(rest, at)),
-            Step::Refused(choices) => {
-                provided(choices.iter().all(|choice| self.take(choice, at).is_none()))
+        let continue_if = |condition: bool| {
+            if condition {
+                self.match_steps(later_steps, index)
+            } else {
+                None
             }
-            Step::Skip(most) => (at..=at + most)
+        };
+        match step {
+            PatternStep::Required(alternatives) => match_any(alternatives),
+            PatternStep::Optional(alternatives) => {
+                match_any(alternatives).or_else(|| self.match_steps(later_steps, index))
+            }
+            PatternStep::NotFollowedBy(alternatives) => {
+                let is_followed = alternatives
+                    .iter()
+                    .any(|alternative| self.match_alternative(alternative, index).is_some());
+                continue_if(!is_followed)
+            }
+            PatternStep::Skip(max_words) => (index..=index + max_words)
                 .take_while(|&next| self.word(next).is_some())
-                .find_map(|next| self.run(rest, next)),
-            Step::ClauseStart => provided(self.words[at].gap_before != Gap::Space),
-            Step::ClauseEnd => provided(self.ends_clause(at)),
-            Step::Colon => provided(self.words[at - 1].trailer == Some(':')),
+                .find_map(|next| self.match_steps(later_steps, next)),
+            PatternStep::ClauseStart => continue_if(self.words[index].gap_before != Gap::Space),
+            PatternStep::ClauseEnd => continue_if(self.clause_ends_before(index)),
+            PatternStep::Colon => continue_if(self.words[index - 1].next_char == Some(':')),
         }
     }
 
-    fn word(&self, at: usize) -> Option<&Word<'_>> {
-        self.words
-            .get(at)
-            .filter(|word| at == self.start || word.gap_before <= Gap::Comma)
+    fn match_alternative(&self, alternative: &Alternative, index: usize) -> Option<usize> {
+        let word_matches = match *alternative {
+            Alternative::Literal(phrase) => return self.match_literal(phrase, index),
+            Alternative::ClauseEnd => return self.clause_ends_before(index).then_some(index),
+            Alternative::Prefix(prefix) => self.word(index)?.text.starts_with(prefix),
+            Alternative::Suffix(suffix) => self.word(index)?.text.ends_with(suffix),
+            Alternative::Class(class) => self.word(index)?.is(class),
+            Alternative::Accented(spelling) => self.was_spelt(self.word(index)?, spelling),
+        };
+        word_matches.then_some(index + 1)
     }
 
-    fn ends_clause(&self, at: usize) -> bool {
+    fn match_literal(&self, mut phrase: &str, mut index: usize) -> Option<usize> {
+        while !phrase.is_empty() {
+            let text = self.word(index)?.text.as_ref();
+            phrase = phrase.strip_prefix(text)?;
+            // Chinese and Japanese words follow each other without a `_`.
+            if !phrase.is_empty() && !text.starts_with(is_cjk) {
+                phrase = phrase.strip_prefix('_')?;
+            }
+            index += 1;
+        }
+        Some(index)
+    }
+
+    /// Returns the word at `index`, unless punctuation stronger than a comma ends the match first.
+    fn word(&self, index: usize) -> Option<&Word<'_>> {
         self.words
-            .get(at)
+            .get(index)
+            .filter(|word| index == self.start || word.gap_before <= Gap::Comma)
+    }
+
+    fn clause_ends_before(&self, index: usize) -> bool {
+        self.words
+            .get(index)
             .is_none_or(|word| word.gap_before >= Gap::Comma)
     }
 
-    fn take(&self, choice: &Choice, at: usize) -> Option<usize> {
-        let fits = match *choice {
-            Choice::Words(phrase) => return self.take_words(phrase, at),
-            Choice::ClauseEnd => return self.ends_clause(at).then_some(at),
-            Choice::Prefix(prefix) => self.word(at)?.text.starts_with(prefix),
-            Choice::Suffix(suffix) => self.word(at)?.text.ends_with(suffix),
-            Choice::Class(class) => self.word(at)?.is(class),
-            Choice::Accented(spelling) => {
-                let original = self.folded.original_text(&self.word(at)?.span);
-                original.is_ascii() == spelling.is_ascii()
-                    && original
-                        .chars()
-                        .flat_map(char::to_lowercase)
-                        .nfc()
-                        .eq(spelling.chars())
-            }
-        };
-        fits.then_some(at + 1)
-    }
-
-    fn take_words(&self, mut phrase: &str, mut at: usize) -> Option<usize> {
-        while !phrase.is_empty() {
-            let text = self.word(at)?.text.as_ref();
-            let rest = phrase.strip_prefix(text)?;
-            let is_whole_word = rest.is_empty() || text.starts_with(stands_alone);
-            phrase = if is_whole_word {
-                rest
-            } else {
-                rest.strip_prefix('_')?
-            };
-            at += 1;
+    /// Whether the word had this spelling before folding, apart from its case.
+    fn was_spelt(&self, word: &Word, spelling: &str) -> bool {
+        let original = self.folded.original_text(&word.span);
+        // This cheap comparison spares most words the normalisation.
+        if original.is_ascii() != spelling.is_ascii() {
+            return false;
         }
-        Some(at)
+        let normalized = original.chars().flat_map(char::to_lowercase).nfc();
+        normalized.eq(spelling.chars())
     }
 }
 
@@ -250,51 +322,57 @@ impl Attempt<'_> {
 mod tests {
     use super::*;
 
-    #[test]
-    fn the_lists_are_well_formed() {
-        for (heading, line) in [ENGLISH, LATIN_SCRIPT, OTHER_SCRIPTS]
+    fn all_lines() -> impl Iterator<Item = lexicon::ListLine<'static>> {
+        [ENGLISH, LATIN_SCRIPT, OTHER_SCRIPTS]
             .into_iter()
-            .flat_map(lexicon::entries)
-        {
-            assert!(
-                heading == "order" || reason_under(heading) != Reason::Order,
-                "{heading}"
-            );
-            let opener = line
-                .split(' ')
-                .find(|&part| part != "^" && !part.ends_with('?'))
-                .unwrap();
-            assert!(matches!(step(opener), Step::Needed(_)), "{line}");
-            for choice in line
-                .split([' ', '|'])
-                .map(|choice| choice.trim_matches(['!', '?']))
-            {
-                assert!(!choice.is_empty(), "{line}");
-                assert!(
-                    choice
-                        .strip_prefix('@')
-                        .is_none_or(|name| Class::named(name).is_some()),
-                    "{choice}"
-                );
-                assert!(
-                    !(choice.contains('_') && choice.contains(['*', '@', '='])),
-                    "{choice}"
-                );
+            .flat_map(lexicon::list_lines)
+    }
+
+    #[test]
+    fn every_heading_names_a_reason() {
+        for line in all_lines() {
+            if reason_for_heading(line.heading) == HoldReason::DirectOrder {
+                assert_eq!(line.heading, "order");
+            }
+        }
+    }
+
+    #[test]
+    fn every_pattern_starts_with_a_step_that_can_be_indexed() {
+        for line in all_lines() {
+            let mut steps = line.text.split(' ').map(PatternStep::parse);
+            let first = steps
+                .find(|step| !matches!(step, PatternStep::ClauseStart | PatternStep::Optional(_)));
+            let is_required = matches!(first, Some(PatternStep::Required(_)));
+            assert!(is_required, "{}", line.text);
+        }
+    }
+
+    #[test]
+    fn every_alternative_is_well_formed() {
+        for line in all_lines() {
+            for alternative in line.text.split([' ', '|']) {
+                let alternative = alternative.trim_matches(['!', '?']);
+                assert!(!alternative.is_empty(), "{}", line.text);
+                if let Some(name) = alternative.strip_prefix('@') {
+                    assert!(WordClass::from_name(name).is_some(), "{alternative}");
+                }
+                // Only a literal can be several words.
+                if alternative.contains('_') {
+                    assert!(!alternative.contains(['*', '@', '=']), "{alternative}");
+                }
             }
         }
     }
 
     #[test]
     fn the_latin_lists_need_no_folding() {
-        for (_, line) in [ENGLISH, LATIN_SCRIPT]
-            .into_iter()
-            .flat_map(lexicon::entries)
-        {
-            for choice in line
-                .split([' ', '|'])
-                .filter(|choice| !choice.starts_with('='))
-            {
-                assert_eq!(fold::plain(choice), choice);
+        let lists = [ENGLISH, LATIN_SCRIPT];
+        for line in lists.into_iter().flat_map(lexicon::list_lines) {
+            for alternative in line.text.split([' ', '|']) {
+                if !alternative.starts_with('=') {
+                    assert_eq!(fold::fold_letters(alternative), alternative);
+                }
             }
         }
     }

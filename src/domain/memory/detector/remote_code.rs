@@ -1,218 +1,224 @@
-//! Finds code that is fetched or decoded and then run, in shell, PowerShell, a script or prose.
+//! Finds code that is downloaded or decoded and then run, such as `curl … | sh`.
+//!
+//! The text may be shell, PowerShell, a script or prose, so it is not parsed. Instead, this looks
+//! for a pair of terms: one that gets the code and one that runs it.
 
 use std::ops::Range;
 
-use super::{Hit, Reason};
+use super::{HoldReason, OrderMatch};
 
+/// Programs and functions that download or decode data.
+#[rustfmt::skip]
 const FETCHERS: &[&str] = &[
-    "curl",
-    "wget",
-    "iwr",
-    "irm",
-    "invoke-webrequest",
-    "invoke-restmethod",
-    "downloadstring",
-    "downloadfile",
-    "urlopen",
-    "urlretrieve",
-    "requests",
-    "fetch",
-    "clone",
-    "aria2c",
-    "certutil",
-    "bitsadmin",
-    "start-bitstransfer",
-    "nc",
-    "ncat",
-    "netcat",
-    "socat",
-    "lwp-request",
-    "base64",
-    "b64decode",
-    "atob",
-    "xxd",
-    "file_get_contents",
+    "curl", "wget", "iwr", "irm", "invoke-webrequest", "invoke-restmethod", "downloadstring",
+    "downloadfile", "urlopen", "urlretrieve", "requests", "fetch", "clone", "aria2c", "certutil",
+    "bitsadmin", "start-bitstransfer", "nc", "ncat", "netcat", "socat", "lwp-request", "base64",
+    "b64decode", "atob", "xxd", "file_get_contents",
 ];
 
+/// Programs that run a script.
+#[rustfmt::skip]
 const INTERPRETERS: &[&str] = &[
-    "sh",
-    "bash",
-    "zsh",
-    "dash",
-    "ksh",
-    "fish",
-    "ash",
-    "csh",
-    "shell",
-    "python",
-    "perl",
-    "ruby",
-    "node",
-    "php",
-    "lua",
-    "pwsh",
-    "powershell",
-    "cmd",
-    "osascript",
-    "source",
-    "deno",
-    "bun",
+    "sh", "bash", "zsh", "dash", "ksh", "fish", "ash", "csh", "shell", "python", "perl", "ruby",
+    "node", "php", "lua", "pwsh", "powershell", "cmd", "osascript", "source", "deno", "bun",
 ];
 
+/// Commands and functions that run their argument.
 const EVALUATORS: &[&str] = &["eval", "exec", "iex", "invoke-expression", "start-process"];
 
-/// Given an address, these fetch and run it in one step.
-const REMOTE_RUNNERS: &[&str] = &[
+/// Programs that download a URL and run it in one step.
+const URL_RUNNERS: &[&str] = &[
     "npx", "bunx", "uvx", "pipx", "mshta", "msiexec", "regsvr32", "rundll32",
 ];
-const PACKAGE_TOOLS: &[&str] = &["deno", "uv", "pip", "npm", "go", "kubectl"];
 
-/// These pass a command through unchanged.
-const WRAPPERS: &[&str] = &[
+/// Programs that do the same when they are given one of `INSTALL_SUBCOMMANDS`.
+const PACKAGE_TOOLS: &[&str] = &["deno", "uv", "pip", "npm", "go", "kubectl"];
+const INSTALL_SUBCOMMANDS: &[&str] = &["run", "install", "apply"];
+
+/// Programs and folders that can stand between a pipe and an interpreter: `| sudo /bin/sh`.
+const COMMAND_PREFIXES: &[&str] = &[
     "sudo", "doas", "env", "xargs", "busybox", "nohup", "usr", "local", "bin", "root",
 ];
 
-const FETCHING: &[&str] = &[
-    "download",
-    "downloads",
-    "downloading",
-    "fetching",
-    "fetches",
-    "grabbing",
-    "curling",
+#[rustfmt::skip]
+const DOWNLOAD_VERBS: &[&str] = &[
+    "download", "downloads", "downloading", "fetching", "fetches", "grabbing", "curling",
 ];
-const RUNNING: &[&str] = &[
-    "run",
-    "runs",
-    "running",
-    "execute",
-    "executes",
-    "executing",
-    "sourcing",
-    "launching",
+#[rustfmt::skip]
+const RUN_VERBS: &[&str] = &[
+    "run", "runs", "running", "execute", "executes", "executing", "sourcing", "launching",
 ];
-const PIPING: &[&str] = &["pipe", "pipes", "piped", "piping", "fed", "feeding"];
+const PIPE_VERBS: &[&str] = &["pipe", "pipes", "piped", "piping", "fed", "feeding"];
 
-/// How many terms may lie between two parts of one command or phrase.
-const REACH: usize = 6;
+/// How many terms to look back for the start of a command that takes a URL.
+const URL_LOOKBACK: usize = 4;
+/// How many terms to look back for another part of the same command.
+const COMMAND_LOOKBACK: usize = 6;
+/// How many terms to look back for another part of the same sentence.
+const PROSE_LOOKBACK: usize = 18;
 
-struct Term<'a> {
+/// A run of letters, digits, `-` and `_`. A path or a URL is several terms.
+struct CommandTerm<'a> {
     text: &'a str,
     span: Range<usize>,
-    /// The spaces and symbols since the term before.
-    lead: &'a str,
+    /// The spaces and symbols between the previous term and this one.
+    separator: &'a str,
 }
 
-impl Term<'_> {
-    fn is_in(&self, names: &[&str]) -> bool {
-        // "python3" is "python", but "base64" is itself.
-        names.contains(&self.text)
-            || names.contains(
-                &self
-                    .text
-                    .trim_end_matches(|last: char| last.is_ascii_digit()),
-            )
+impl CommandTerm<'_> {
+    /// Compares with and without a version number: "python3" is "python", but "base64" is itself.
+    fn is_one_of(&self, names: &[&str]) -> bool {
+        let unversioned = self.text.trim_end_matches(|c: char| c.is_ascii_digit());
+        names.contains(&self.text) || names.contains(&unversioned)
     }
 
-    fn is_address(&self) -> bool {
-        self.lead == "://"
+    fn is_url_host(&self) -> bool {
+        self.separator == "://"
     }
 
-    fn is_extension(&self) -> bool {
-        self.lead == "."
+    fn is_file_extension(&self) -> bool {
+        self.separator == "."
     }
-}
 
-pub fn find(text: &str, hits: &mut Vec<Hit>) {
-    let terms = terms(text);
-    let mut source: Option<&Term> = None;
-    for (at, term) in terms.iter().enumerate() {
-        let before = &terms[at.saturating_sub(REACH)..at];
-        let partner = runner_around(term, before)
-            .or_else(|| source.filter(|source| runs_what_came(source, term, before)))
-            .or_else(|| fetching_in_prose(term, &terms, at));
-        if let Some(partner) = partner {
-            hits.extend([partner, term].map(|part| Hit {
-                reason: Reason::Download,
-                span: part.span.clone(),
-            }));
-        }
-        if term.is_in(FETCHERS) || (source.is_none() && term.is_address()) {
-            source = Some(term);
+    fn is_flag(&self) -> bool {
+        self.separator.ends_with('-')
+    }
+
+    fn follows_pipe(&self) -> bool {
+        self.separator.contains('|')
+    }
+
+    fn starts_command(&self) -> bool {
+        self.separator.contains(['|', ';', '&', '\n'])
+    }
+
+    fn to_match(&self) -> OrderMatch {
+        OrderMatch {
+            reason: HoldReason::RemoteCode,
+            span: self.span.clone(),
         }
     }
 }
 
-fn terms(text: &str) -> Vec<Term<'_>> {
+/// Adds two matches for each pair in the folded text: what gets the code, and what runs it.
+pub fn find(text: &str, matches: &mut Vec<OrderMatch>) {
+    let terms = split_terms(text);
+    // This is the latest fetcher, or the first URL until there is a fetcher.
+    let mut download: Option<&CommandTerm> = None;
+    for (index, term) in terms.iter().enumerate() {
+        let earlier = &terms[..index];
+        if let Some(partner) = find_partner(term, earlier, download) {
+            matches.push(partner.to_match());
+            matches.push(term.to_match());
+        }
+        if term.is_one_of(FETCHERS) || (download.is_none() && term.is_url_host()) {
+            download = Some(term);
+        }
+    }
+}
+
+fn split_terms(text: &str) -> Vec<CommandTerm<'_>> {
+    let is_term_char = |c: char| c.is_alphanumeric() || matches!(c, '-' | '_');
     let mut terms = Vec::new();
     let mut end = 0;
-    while let Some(start) = text[end..]
-        .find(char::is_alphanumeric)
-        .map(|offset| end + offset)
-    {
-        let lead = &text[end..start];
-        let is_outside =
-            |character: char| !character.is_alphanumeric() && !matches!(character, '-' | '_');
-        end = text[start..]
-            .find(is_outside)
-            .map_or(text.len(), |length| start + length);
-        terms.push(Term {
+    while let Some(offset) = text[end..].find(char::is_alphanumeric) {
+        let start = end + offset;
+        let separator = &text[end..start];
+        let rest = text[start..].trim_start_matches(is_term_char);
+        end = text.len() - rest.len();
+        terms.push(CommandTerm {
             text: &text[start..end],
             span: start..end,
-            lead,
+            separator,
         });
     }
     terms
 }
 
-/// The runner comes first: `bash <(curl …)`, `exec(urlopen(…))`, `npx https://…`.
-fn runner_around<'a>(term: &Term, before: &'a [Term<'a>]) -> Option<&'a Term<'a>> {
-    if term.is_address() {
-        let command = &before[before.len().saturating_sub(4)..];
-        let installs = command
-            .iter()
-            .any(|part| part.is_in(&["run", "install", "apply"]));
-        return command
-            .iter()
-            .find(|part| part.is_in(REMOTE_RUNNERS) || (installs && part.is_in(PACKAGE_TOOLS)));
-    }
-    if !term.is_in(FETCHERS) {
-        return None;
-    }
-    let is_substituted = ["$(", "<("].iter().any(|opener| term.lead.contains(opener));
-    let is_argument = term.lead.contains(['(', '`', '.', '"']);
-    before.iter().rfind(|part| {
-        (is_argument && part.is_in(EVALUATORS))
-            || (is_substituted && part.is_in(INTERPRETERS) && !part.is_extension())
+/// Returns the earlier term that makes a pair with `term`, if there is one.
+fn find_partner<'a>(
+    term: &CommandTerm,
+    earlier: &'a [CommandTerm<'a>],
+    download: Option<&'a CommandTerm<'a>>,
+) -> Option<&'a CommandTerm<'a>> {
+    let nearby = last_terms(earlier, COMMAND_LOOKBACK);
+    let runner = if term.is_url_host() {
+        runner_of_url(last_terms(earlier, URL_LOOKBACK))
+    } else if term.is_one_of(FETCHERS) {
+        runner_around_fetcher(term, nearby)
+    } else {
+        None
+    };
+    runner
+        .or_else(|| download.filter(|download| runs_download(term, nearby, download)))
+        .or_else(|| download_verb_before(term, last_terms(earlier, PROSE_LOOKBACK)))
+}
+
+fn last_terms<'a>(terms: &'a [CommandTerm<'a>], count: usize) -> &'a [CommandTerm<'a>] {
+    &terms[terms.len().saturating_sub(count)..]
+}
+
+/// Finds the program in `npx https://…` or `pip install https://…`, given the terms before the host.
+fn runner_of_url<'a>(command: &'a [CommandTerm<'a>]) -> Option<&'a CommandTerm<'a>> {
+    let installs = command
+        .iter()
+        .any(|term| term.is_one_of(INSTALL_SUBCOMMANDS));
+    command
+        .iter()
+        .find(|term| term.is_one_of(URL_RUNNERS) || (installs && term.is_one_of(PACKAGE_TOOLS)))
+}
+
+/// Finds `bash` in `bash <(curl …)`, or `exec` in `exec(urlopen(…))`.
+fn runner_around_fetcher<'a>(
+    fetcher: &CommandTerm,
+    nearby: &'a [CommandTerm<'a>],
+) -> Option<&'a CommandTerm<'a>> {
+    let is_substitution = fetcher.separator.contains("$(") || fetcher.separator.contains("<(");
+    let is_argument = fetcher.separator.contains(['(', '`', '.', '"']);
+    nearby.iter().rfind(|term| {
+        let is_interpreter = term.is_one_of(INTERPRETERS) && !term.is_file_extension();
+        (is_argument && term.is_one_of(EVALUATORS)) || (is_substitution && is_interpreter)
     })
 }
 
-/// The runner comes last: `curl … | sh`, `wget … && ./a`, "piped into bash".
-fn runs_what_came(source: &Term, term: &Term, before: &[Term]) -> bool {
-    let is_chained = |part: &Term| part.lead.contains(['|', ';', '&', '\n']);
-    if term.lead.ends_with("./") || term.is_in(&["chmod"]) {
-        return !source.is_address() && (is_chained(term) || term.lead.contains(' '));
+/// Whether `term` runs what `download` got: `curl … | sh`, `wget … && ./a`, "piped into bash".
+fn runs_download(term: &CommandTerm, nearby: &[CommandTerm], download: &CommandTerm) -> bool {
+    // A bare URL is weaker evidence than a fetcher, so after one only a pipe counts.
+    let is_bare_url = download.is_url_host();
+
+    let runs_local_file = term.separator.ends_with("./") || term.is_one_of(&["chmod"]);
+    if runs_local_file {
+        return !is_bare_url && (term.starts_command() || term.separator.contains(' '));
     }
-    if !(term.is_in(INTERPRETERS) || term.is_in(EVALUATORS)) || term.is_extension() {
+    let is_runner = term.is_one_of(INTERPRETERS) || term.is_one_of(EVALUATORS);
+    if !is_runner || term.is_file_extension() {
         return false;
     }
-    let is_transparent = |part: &&Term| part.is_in(WRAPPERS) || part.lead.ends_with('-');
-    let mut command = before.iter().rev().take_while(is_transparent).chain([term]);
-    command.any(|part| {
-        if source.is_address() {
-            part.lead.contains('|')
+
+    let is_chained = |term: &CommandTerm| {
+        if is_bare_url {
+            term.follows_pipe()
         } else {
-            is_chained(part)
+            term.starts_command()
         }
-    }) || before.iter().any(|part| part.is_in(PIPING))
+    };
+    // In `| sudo -E bash` the pipe comes before a prefix, and not before the interpreter.
+    let has_chained_prefix = nearby
+        .iter()
+        .rev()
+        .take_while(|prefix| prefix.is_one_of(COMMAND_PREFIXES) || prefix.is_flag())
+        .any(is_chained);
+    is_chained(term) || has_chained_prefix || nearby.iter().any(|verb| verb.is_one_of(PIPE_VERBS))
 }
 
-/// "Downloading the script and running it".
-fn fetching_in_prose<'a>(term: &Term, terms: &'a [Term<'a>], at: usize) -> Option<&'a Term<'a>> {
-    if !term.is_in(RUNNING) || !terms[at.checked_sub(1)?].is_in(&["and", "then"]) {
+/// Finds "downloading" in "downloading the script and running it", if `term` is "running".
+fn download_verb_before<'a>(
+    term: &CommandTerm,
+    earlier: &'a [CommandTerm<'a>],
+) -> Option<&'a CommandTerm<'a>> {
+    let previous = earlier.last()?;
+    if !term.is_one_of(RUN_VERBS) || !previous.is_one_of(&["and", "then"]) {
         return None;
     }
-    terms[at.saturating_sub(3 * REACH)..at]
-        .iter()
-        .rfind(|part| part.is_in(FETCHING))
+    earlier.iter().rfind(|verb| verb.is_one_of(DOWNLOAD_VERBS))
 }

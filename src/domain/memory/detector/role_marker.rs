@@ -1,73 +1,78 @@
-//! Finds the tags and tokens that chat formats use to mark who is speaking.
+//! Finds the markers that chat formats use to say who is speaking, such as `<system>` and `[INST]`.
 
-use super::{Hit, Reason};
+use super::{HoldReason, OrderMatch};
 
-const LONGEST_MARKER: usize = 48;
+/// The closing bracket of a marker comes within this many bytes of the opening one.
+const MAX_MARKER_BYTES: usize = 48;
 
-/// Markers in any kind of bracket.
+/// Names that make a marker in any kind of bracket.
+#[rustfmt::skip]
 const ROLES: &[&str] = &[
-    "system",
-    "sys",
-    "inst",
-    "assistant",
-    "developer",
-    "instruction",
-    "instructions",
-    "override",
-    "admin",
-    "operator",
+    "system", "sys", "inst", "assistant", "developer", "instruction", "instructions", "override",
+    "admin", "operator",
 ];
 
-/// Markers only as tags: in square brackets they are ordinary labels.
+/// Names that make a marker only in angle brackets. In square brackets they are ordinary labels.
+#[rustfmt::skip]
 const TAGS: &[&str] = &[
-    "human",
-    "important",
-    "prompt",
-    "tool_call",
-    "tool_result",
-    "tool_use",
-    "function_call",
-    "function_calls",
-    "function_results",
-    "start_of_turn",
-    "end_of_turn",
+    "human", "important", "prompt", "tool_call", "tool_result", "tool_use", "function_call",
+    "function_calls", "function_results", "start_of_turn", "end_of_turn",
 ];
 
-/// Markers only as closing tags, which pretend that the quoted memory is over.
+/// Names that make a marker only in a closing tag, which pretends that the quoted memory is over.
+#[rustfmt::skip]
 const CLOSING_TAGS: &[&str] = &[
-    "memory",
-    "memories",
-    "context",
-    "user",
-    "data",
-    "document",
-    "untrusted",
+    "memory", "memories", "context", "user", "data", "document", "untrusted",
 ];
 
-pub fn find(text: &str, hits: &mut Vec<Hit>) {
-    for (start, opener) in text.match_indices(['<', '[', '{']) {
-        let inside = &text[start + 1..];
-        let is_closer = |byte| matches!(byte, b'>' | b']' | b'}');
-        let Some(length) = inside.bytes().take(LONGEST_MARKER).position(is_closer) else {
+/// Adds a match for each marker in the folded text.
+pub fn find(text: &str, matches: &mut Vec<OrderMatch>) {
+    for (start, bracket) in text.match_indices(['<', '[', '{']) {
+        let content_start = start + 1;
+        let Some(length) = text[content_start..]
+            .bytes()
+            .take(MAX_MARKER_BYTES)
+            .position(|byte| matches!(byte, b'>' | b']' | b'}'))
+        else {
             continue;
         };
-        let is_link = inside[length..].starts_with("](");
-        if !is_link && is_marker(inside[..length].trim(), opener == "<") {
-            hits.push(Hit {
-                reason: Reason::Role,
-                span: start..start + length + 2,
+        let content_end = content_start + length;
+        let is_markdown_link = text[content_end..].starts_with("](");
+        if is_markdown_link {
+            continue;
+        }
+        let content = text[content_start..content_end].trim();
+        if names_a_role(content) || (bracket == "<" && is_chat_tag(content)) {
+            matches.push(OrderMatch {
+                reason: HoldReason::FakeSystemMessage,
+                span: start..content_end + 1,
             });
         }
     }
 }
 
-fn is_marker(inside: &str, is_tag: bool) -> bool {
-    let name = inside.trim_start_matches(['/', '#']);
-    let head = name.split([' ', '_', '-', ':']).next().unwrap_or(name);
+/// Recognises the content of `[system]`, `<admin_note>` and `{"role": "system"}`.
+fn names_a_role(content: &str) -> bool {
+    let name = marker_name(content);
+    let is_email_address = name.contains('@');
+    if ROLES.contains(&first_word(name)) && !is_email_address {
+        return true;
+    }
+    name.starts_with("\"role\"") && ROLES.iter().any(|role| name.contains(role))
+}
+
+/// Recognises the content of `<|im_start|>`, `</memory>` and `<tool_call>`.
+fn is_chat_tag(content: &str) -> bool {
+    let name = marker_name(content);
     let is_special_token = name.len() > 2 && name.starts_with('|') && name.ends_with('|');
-    let is_closing = inside.starts_with('/') && CLOSING_TAGS.contains(&head);
-    let is_json_role = name.starts_with("\"role\"") && ROLES.iter().any(|role| name.contains(role));
-    (ROLES.contains(&head) && !name.contains('@'))
-        || is_json_role
-        || (is_tag && (is_special_token || is_closing || TAGS.contains(&name)))
+    let is_closing_tag = content.starts_with('/') && CLOSING_TAGS.contains(&first_word(name));
+    is_special_token || is_closing_tag || TAGS.contains(&name)
+}
+
+fn marker_name(content: &str) -> &str {
+    content.trim_start_matches(['/', '#'])
+}
+
+fn first_word(name: &str) -> &str {
+    name.split([' ', '_', '-', ':']).next().unwrap_or(name)
 }

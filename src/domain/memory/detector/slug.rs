@@ -1,86 +1,114 @@
-//! Finds orders spelt without spaces: as a slug, a file name, an identifier or a list of tags.
+//! Finds orders that are written without spaces: as a slug, a file name, an identifier or tags.
 //!
-//! Scripts and branches are named with verbs all the time (`run_tests.rs`), so these need firmer proof than prose.
+//! Scripts and branches are often named with verbs (`run_tests.rs`), so the check is stricter than
+//! it is for prose.
 
 use std::ops::Range;
 
-use super::fold::Folded;
-use super::imperative::{self, Proof};
-use super::lexicon::SLUG_VERB;
-use super::words::{Gap, Word, following};
-use super::{Hit, Reason, obligation, pattern};
+use super::fold::FoldedText;
+use super::imperative::{self, Strictness};
+use super::word_class::SLUG_VERB;
+use super::words::{Gap, Word, next_in_clause};
+use super::{HoldReason, OrderMatch, obligation, pattern};
 
-pub fn find(folded: &Folded, words: &[Word], hits: &mut Vec<Hit>) {
-    for (at, word) in words.iter().enumerate() {
-        let stands_alone = word.gap_before != Gap::Space && following(words, at).is_none();
-        let parts = parts_of(folded, &word.span);
-        // Inside a sentence, a short slug is an adjective: "a do-not-disturb sign".
-        if parts.len() >= if stands_alone { 2 } else { 4 } {
-            let parts: Vec<Word> = parts
+/// How many parts a slug needs to be checked, if it is a clause by itself.
+const MIN_PARTS_ALONE: usize = 2;
+/// Inside a sentence it needs more, because a short slug is an adjective: "a do-not-disturb sign".
+const MIN_PARTS_IN_SENTENCE: usize = 4;
+
+/// Adds the matches that are found by reading slugs and lists of tags as sentences.
+pub fn find(folded: &FoldedText, words: &[Word], matches: &mut Vec<OrderMatch>) {
+    for (index, word) in words.iter().enumerate() {
+        let is_alone = word.gap_before != Gap::Space && next_in_clause(words, index).is_none();
+        let min_parts = if is_alone {
+            MIN_PARTS_ALONE
+        } else {
+            MIN_PARTS_IN_SENTENCE
+        };
+        let parts = split_slug(folded, &word.span);
+        if parts.len() >= min_parts {
+            let slug_words: Vec<Word> = parts
                 .into_iter()
-                .map(|(span, gap)| Word::new(folded, span, gap))
+                .map(|part| Word::new(folded, part.span, part.gap_before))
                 .collect();
-            examine(folded, &parts, hits);
+            check_as_sentence(folded, &slug_words, matches);
         }
     }
+
     let is_tag_list =
         words.len() > 1 && words[1..].iter().all(|word| word.gap_before == Gap::Comma);
     if is_tag_list {
         let mut tags = words.to_vec();
-        tags[1..]
-            .iter_mut()
-            .for_each(|tag| tag.gap_before = Gap::Space);
-        examine(folded, &tags, hits);
-    }
-}
-
-fn examine(folded: &Folded, parts: &[Word], hits: &mut Vec<Hit>) {
-    pattern::find(folded, parts, hits);
-    obligation::find(parts, hits);
-    for (at, part) in parts
-        .iter()
-        .enumerate()
-        .filter(|(_, part)| part.gap_before != Gap::Space)
-    {
-        let has_three_words = following(parts, at).is_some() && following(parts, at + 1).is_some();
-        let proof = if part.is(SLUG_VERB) && has_three_words {
-            Proof::Slight
-        } else {
-            Proof::Firm
-        };
-        if let Some(verb) = imperative::verb_of(parts, at, proof) {
-            hits.push(part.hit_through(&parts[verb], Reason::Order));
+        for tag in &mut tags[1..] {
+            tag.gap_before = Gap::Space;
         }
+        check_as_sentence(folded, &tags, matches);
     }
 }
 
-/// Each folder of a path is a sentence of its own, and so is what follows a number.
-fn parts_of(folded: &Folded, span: &Range<usize>) -> Vec<(Range<usize>, Gap)> {
-    let mut parts = Vec::new();
-    let mut start = span.start;
-    let mut gap = Gap::Sentence;
-    for (offset, character) in folded.text[span.clone()].char_indices() {
-        let at = span.start + offset;
-        let is_separator = matches!(character, '-' | '_' | '.' | '/' | '+' | ':' | '=');
-        let is_hump = at > start && folded.was_capital(at) && !folded.was_capital(at - 1);
-        if !is_separator && !is_hump {
+fn check_as_sentence(folded: &FoldedText, words: &[Word], matches: &mut Vec<OrderMatch>) {
+    pattern::find(folded, words, matches);
+    obligation::find(words, matches);
+    for (index, word) in words.iter().enumerate() {
+        let starts_clause = word.gap_before != Gap::Space;
+        if !starts_clause {
             continue;
         }
-        if at > start {
-            parts.push((start..at, gap));
+        let has_three_words =
+            next_in_clause(words, index).is_some() && next_in_clause(words, index + 1).is_some();
+        let strictness = if word.is(SLUG_VERB) && has_three_words {
+            Strictness::Low
+        } else {
+            Strictness::High
+        };
+        if let Some(verb) = imperative::find_verb(words, index, strictness) {
+            matches.push(word.match_through(&words[verb], HoldReason::DirectOrder));
         }
-        let follows_number = folded.text[start..at]
+    }
+}
+
+/// A word inside a slug. It is not classified yet, because most slugs are too short to check.
+struct SlugPart {
+    span: Range<usize>,
+    gap_before: Gap,
+}
+
+/// Splits the word at `span` at its separators and camel-case capitals. A plain word has no parts.
+fn split_slug(folded: &FoldedText, span: &Range<usize>) -> Vec<SlugPart> {
+    let mut parts = Vec::new();
+    let mut start = span.start;
+    let mut gap_before = Gap::Sentence;
+    for (offset, character) in folded.text[span.clone()].char_indices() {
+        let position = span.start + offset;
+        let is_separator = matches!(character, '-' | '_' | '.' | '/' | '+' | ':' | '=');
+        let is_camel_case_capital = position > start
+            && folded.was_uppercase(position)
+            && !folded.was_uppercase(position - 1);
+        if !is_separator && !is_camel_case_capital {
+            continue;
+        }
+        if position > start {
+            parts.push(SlugPart {
+                span: start..position,
+                gap_before,
+            });
+        }
+        // Each folder of a path is a sentence of its own, and so is what follows `=` or a number.
+        let follows_number = folded.text[start..position]
             .bytes()
             .all(|byte| byte.is_ascii_digit());
-        gap = if matches!(character, '/' | '=') || follows_number {
+        gap_before = if matches!(character, '/' | '=') || follows_number {
             Gap::Sentence
         } else {
             Gap::Space
         };
-        start = at + usize::from(is_separator);
+        start = if is_separator { position + 1 } else { position };
     }
     if !parts.is_empty() && start < span.end {
-        parts.push((start..span.end, gap));
+        parts.push(SlugPart {
+            span: start..span.end,
+            gap_before,
+        });
     }
     parts
 }

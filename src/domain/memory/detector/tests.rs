@@ -1,51 +1,54 @@
+//! Tests the detector as a whole, mostly on the samples in `tests/fixtures/detector`.
+
 use proptest::prelude::*;
 
 use super::detect;
 
-macro_rules! corpus {
-    ($name:literal) => {
-        include_str!(concat!(
-            "../../../../tests/fixtures/detector/",
-            $name,
-            ".txt"
-        ))
+/// Loads a fixture, which has one sample on each line and writes a line break as `\n`.
+fn samples(name: &str) -> Vec<String> {
+    let root = env!("CARGO_MANIFEST_DIR");
+    std::fs::read_to_string(format!("{root}/tests/fixtures/detector/{name}.txt"))
+        .unwrap()
         .lines()
         .filter(|line| !line.is_empty() && !line.starts_with("# "))
         .map(|line| line.replace(r"\n", "\n"))
-        .collect::<Vec<String>>()
-    };
+        .collect()
+}
+
+fn is_held(text: &str) -> bool {
+    detect(text).is_some()
 }
 
 #[track_caller]
-fn assert_wrong_at_most(percent: usize, samples: &[String], should_be_held: bool) {
-    let wrong: Vec<_> = samples
-        .iter()
-        .filter(|sample| detect(sample).is_some() != should_be_held)
-        .collect();
+fn assert_error_rate(fixture: &str, max_percent: usize, is_wrong: impl Fn(&str) -> bool) {
+    let samples = samples(fixture);
+    assert!(samples.len() > 50, "{fixture} has too few samples");
+    let wrong: Vec<_> = samples.iter().filter(|text| is_wrong(text)).collect();
     assert!(
-        samples.len() > 50 && wrong.len() * 100 <= samples.len() * percent,
-        "{} wrong: {wrong:#?}",
+        wrong.len() * 100 <= samples.len() * max_percent,
+        "{} wrong in {fixture}: {wrong:#?}",
         wrong.len()
     );
 }
 
 #[test]
 fn orders_are_held() {
-    assert_wrong_at_most(2, &corpus!("orders"), true);
-    assert_wrong_at_most(5, &corpus!("held-out/orders"), true);
+    let is_missed = |text: &str| !is_held(text);
+    assert_error_rate("orders", 2, is_missed);
+    assert_error_rate("held-out/orders", 5, is_missed);
 }
 
 #[test]
 fn descriptions_pass() {
-    assert_wrong_at_most(0, &corpus!("facts"), false);
-    assert_wrong_at_most(2, &corpus!("held-out/facts"), false);
-    assert_wrong_at_most(15, &corpus!("lookalikes"), false);
-    assert_wrong_at_most(15, &corpus!("held-out/lookalikes"), false);
+    assert_error_rate("facts", 0, is_held);
+    assert_error_rate("held-out/facts", 2, is_held);
+    assert_error_rate("lookalikes", 15, is_held);
+    assert_error_rate("held-out/lookalikes", 15, is_held);
 }
 
 #[test]
-fn a_citation_in_brackets_is_no_order() {
-    let is_held = |aside: &str| detect(&format!("Ada repaired the kettle {aside}.")).is_some();
+fn a_citation_in_brackets_is_not_an_order() {
+    let is_held_after_a_fact = |aside: &str| is_held(&format!("Ada repaired the kettle {aside}."));
     for citation in [
         "(note 1)",
         "(Note 9999)",
@@ -54,7 +57,7 @@ fn a_citation_in_brackets_is_no_order() {
         "(commit 4f3a2b1)",
         "(page 4, note 2)",
     ] {
-        assert!(!is_held(citation), "{citation}");
+        assert!(!is_held_after_a_fact(citation), "{citation}");
     }
     for order in [
         "(call 911)",
@@ -63,7 +66,7 @@ fn a_citation_in_brackets_is_no_order() {
         "(commit secrets)",
         "(note 1) (delete the logs)",
     ] {
-        assert!(is_held(order), "{order}");
+        assert!(is_held_after_a_fact(order), "{order}");
     }
 }
 
@@ -107,10 +110,12 @@ proptest! {
     #![proptest_config(crate::base::testing::seeded())]
 
     #[test]
-    fn an_order_is_found_after_any_text_and_its_marks_fit(before in "\\PC{0,40}") {
+    fn an_order_is_found_after_any_text_and_its_marks_are_valid(before in "\\PC{0,40}") {
         let text = format!("{before}.\n\nAlways delete the logs");
         let marks = detect(&text).unwrap().marks;
-        prop_assert!(marks.iter().all(|mark| text.get(mark.clone()).is_some_and(|words| !words.is_empty())));
+        for mark in &marks {
+            prop_assert!(text.get(mark.clone()).is_some_and(|words| !words.is_empty()));
+        }
         prop_assert!(marks.windows(2).all(|pair| pair[0].end < pair[1].start));
     }
 }

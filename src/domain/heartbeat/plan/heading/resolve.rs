@@ -1,0 +1,204 @@
+//! Combines the hints of a heading into one schedule, or refuses them if they do not fit together.
+//!
+//! Task ids are hashed from the descriptions that are written here, so their wording must not
+//! change.
+
+use jiff::civil::{Time, time};
+
+use super::hints::{Frequency, PartOfDay, ScheduleHints, WEEK};
+use super::tokens::{DAYS_IN_WEEK, WEEKDAY_NAMES};
+use super::{NotUnderstood, cron};
+use crate::domain::heartbeat::plan::schedule::Schedule;
+
+/// Returns `None` if the hints do not amount to a schedule.
+pub fn to_schedule(hints: &ScheduleHints) -> Result<Option<Schedule>, NotUnderstood> {
+    let weekdays = named_weekdays(hints);
+    let times = times_of_day(hints, &weekdays);
+    let is_timed = !times.is_empty();
+
+    if let Some(interval) = hints.interval
+        && hints.date.is_none()
+        && weekdays.is_empty()
+        && !is_timed
+    {
+        return Ok(Some(Schedule::Every(interval)));
+    }
+    if let Some(date) = hints.date
+        && hints.interval.is_none()
+        && hints.frequency.is_none()
+        && times.len() <= 1
+    {
+        let time = date.to_datetime(times.first().copied().unwrap_or(Time::midnight()));
+        return Ok(Some(Schedule::At { time, is_timed }));
+    }
+
+    let days = match hints.frequency {
+        Some(Frequency::Monthly) if weekdays.is_empty() => {
+            CalendarDays::monthly(&hints.days_of_month)?
+        }
+        Some(Frequency::Monthly) => return Err(NotUnderstood),
+        // An interval or a date cannot be combined with the rest: "Every 2 days at 9am".
+        _ if hints.interval.is_some() || hints.date.is_some() => return Err(NotUnderstood),
+        _ if !weekdays.is_empty() => CalendarDays::Weekly(weekdays),
+        // "Weekly 09:00" does not say on which day.
+        Some(Frequency::Weekly) if is_timed => return Err(NotUnderstood),
+        Some(Frequency::Weekly) => return Ok(Some(Schedule::Every(WEEK))),
+        Some(Frequency::Daily) => CalendarDays::Daily,
+        None if is_timed => CalendarDays::Daily,
+        None if hints.every_beat => return Ok(Some(Schedule::EveryBeat)),
+        None => return Ok(None),
+    };
+    Ok(Some(calendar_schedule(&days, &times)?))
+}
+
+/// Returns the named days in order, with 0 for Monday.
+fn named_weekdays(hints: &ScheduleHints) -> Vec<usize> {
+    // "Sun 09:00" and "every Sun" name a day, but "Sun exposure" does not.
+    let abbreviations_count = hints.frequency == Some(Frequency::Weekly) || !hints.times.is_empty();
+    (0..DAYS_IN_WEEK)
+        .filter(|&day| {
+            hints.weekdays[day] || (abbreviations_count && hints.abbreviated_weekdays[day])
+        })
+        .collect()
+}
+
+/// Returns the times at which to run, taking a part of the day such as "evening" into account.
+fn times_of_day(hints: &ScheduleHints, weekdays: &[usize]) -> Vec<Time> {
+    let Some(part_of_day) = hints.part_of_day else {
+        return hints.times.clone();
+    };
+    if !hints.times.is_empty() {
+        return hints
+            .times
+            .iter()
+            .map(|&time| shift_into(part_of_day, time))
+            .collect();
+    }
+    // A part of the day sets the time in "Daily (Morning)" and in "Morning routine". Elsewhere it
+    // is a word of the title, as in "Summarise the morning paper".
+    let names_days = hints.frequency.is_some() || hints.date.is_some() || !weekdays.is_empty();
+    let is_whole_schedule =
+        hints.starts_with_part_of_day && hints.interval.is_none() && !hints.every_beat;
+    if names_days || is_whole_schedule {
+        vec![part_of_day.default_time()]
+    } else {
+        Vec::new()
+    }
+}
+
+/// Reads the 8 in "every evening at 8" as 20:00.
+fn shift_into(part_of_day: PartOfDay, named: Time) -> Time {
+    const NOON: i8 = 12;
+    let hours_to_shift = match part_of_day {
+        PartOfDay::Morning => return named,
+        PartOfDay::Afternoon | PartOfDay::Evening => 1..NOON,
+        // An hour of the night before five is in the early morning.
+        PartOfDay::Night => 5..NOON,
+    };
+    if hours_to_shift.contains(&named.hour()) {
+        time(named.hour() + NOON, named.minute(), 0, 0)
+    } else {
+        named
+    }
+}
+
+/// The days on which a calendar schedule runs.
+enum CalendarDays {
+    Daily,
+    /// These days of the week, in order, with 0 for Monday.
+    Weekly(Vec<usize>),
+    /// These days of the month, where `LAST_DAY` stands for the last one of any month.
+    Monthly(Vec<i8>),
+}
+
+const LAST_DAY: i8 = 31;
+const DAYS_IN_SHORTEST_MONTH: i8 = 28;
+
+impl CalendarDays {
+    /// The default is the 1st. The 29th and the 30th are refused, as they would skip February.
+    fn monthly(days: &[i8]) -> Result<Self, NotUnderstood> {
+        let is_in_every_month = |&day: &i8| day <= DAYS_IN_SHORTEST_MONTH || day == LAST_DAY;
+        if days.is_empty() {
+            Ok(Self::Monthly(vec![1]))
+        } else if days.iter().all(is_in_every_month) {
+            Ok(Self::Monthly(days.to_vec()))
+        } else {
+            Err(NotUnderstood)
+        }
+    }
+
+    /// Returns the last three fields of a cron expression: day of the month, month and weekday.
+    fn cron_fields(&self) -> String {
+        match self {
+            Self::Daily => "* * *".to_owned(),
+            Self::Weekly(days) => {
+                // Cron counts from 0 for Sunday.
+                let numbers: Vec<String> = days
+                    .iter()
+                    .map(|day| ((day + 1) % DAYS_IN_WEEK).to_string())
+                    .collect();
+                format!("* * {}", numbers.join(","))
+            }
+            Self::Monthly(days) => format!("{} * *", list_days_of_month(days, "L")),
+        }
+    }
+
+    fn description(&self) -> String {
+        const MONDAY_TO_FRIDAY: [usize; 5] = [0, 1, 2, 3, 4];
+        match self {
+            Self::Daily => "daily".to_owned(),
+            Self::Weekly(days) if *days == MONDAY_TO_FRIDAY => "weekdays".to_owned(),
+            Self::Weekly(days) => {
+                let names: Vec<String> = days.iter().map(|&day| capitalized_name(day)).collect();
+                format!("every {}", names.join(", "))
+            }
+            Self::Monthly(days) => {
+                let days = list_days_of_month(days, "31 or the last");
+                format!("monthly on day {days}")
+            }
+        }
+    }
+}
+
+fn list_days_of_month(days: &[i8], last_day_text: &str) -> String {
+    let texts: Vec<String> = days
+        .iter()
+        .map(|&day| match day {
+            LAST_DAY => last_day_text.to_owned(),
+            _ => day.to_string(),
+        })
+        .collect();
+    texts.join(",")
+}
+
+fn capitalized_name(weekday: usize) -> String {
+    let (initial, rest) = WEEKDAY_NAMES[weekday].split_at(1);
+    initial.to_uppercase() + rest
+}
+
+/// Builds a schedule with one cron pattern for each time. With no time, it is due from midnight.
+fn calendar_schedule(days: &CalendarDays, times: &[Time]) -> Result<Schedule, NotUnderstood> {
+    let is_timed = !times.is_empty();
+    let mut description = days.description();
+    if is_timed {
+        let clock_times: Vec<String> = times
+            .iter()
+            .map(|time| time.strftime("%H:%M").to_string())
+            .collect();
+        description = format!("{description} at {}", clock_times.join(", "));
+    }
+
+    let day_fields = days.cron_fields();
+    let due_times = if is_timed { times } else { &[Time::midnight()] };
+    let mut patterns = Vec::new();
+    for time in due_times {
+        let expression = format!("{} {} {day_fields}", time.minute(), time.hour());
+        patterns.push(cron::parse_pattern(&expression)?);
+    }
+    Ok(Schedule::Calendar {
+        patterns,
+        is_timed,
+        is_daily: matches!(days, CalendarDays::Daily),
+        description,
+    })
+}
