@@ -34,7 +34,7 @@ pub fn find(words: &[Word], matches: &mut Vec<OrderMatch>) {
 /// What is known about the current sentence from the words that were read so far.
 #[derive(Default)]
 struct SentenceState {
-    /// It began with an introductory phrase ("when …", "for …"), and the main clause is yet to come.
+    /// It began with an introductory phrase ("when …", "for …"), and has no main clause yet.
     awaits_main_clause: bool,
     /// That phrase began with a word such as "when", so it has a subject of its own.
     began_with_subordinator: bool,

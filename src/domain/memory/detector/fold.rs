@@ -144,8 +144,9 @@ fn latin_lookalike_of_greek_capital(character: char) -> Option<char> {
 /// Maps a lower-case character to the ASCII one that it resembles, and leaves others unchanged.
 fn latin_lookalike(character: char) -> char {
     // Some blocks of symbols, such as circled letters, hold the whole alphabet in order.
-    let letter_in_block =
-        |block_start: char| char::from(b'a' + (u32::from(character) - u32::from(block_start)) as u8);
+    let letter_in_block = |block_start: char| {
+        char::from(b'a' + (u32::from(character) - u32::from(block_start)) as u8)
+    };
     match character {
         'а' | 'α' | 'ɑ' | 'ᴀ' => 'a',
         'в' | 'β' | 'ʙ' => 'b',

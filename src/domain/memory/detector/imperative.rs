@@ -90,7 +90,8 @@ fn is_verb_after_marker(words: &[Word], index: usize) -> bool {
     if word.is(BASE_VERB) || word.text == "have" {
         return !next.is_some_and(|next| next.is(AUXILIARY));
     }
-    let has_object = next.is_some_and(|next| next.is(DETERMINER | OBJECT_PRONOUN) || next.is_code());
+    let has_object =
+        next.is_some_and(|next| next.is(DETERMINER | OBJECT_PRONOUN) || next.is_code());
     may_be_unlisted_verb(word) && has_object
 }
 
@@ -179,9 +180,8 @@ fn is_order_without_clear_object(clause: &[Word], strictness: Strictness) -> boo
     if first.is(CLEAR_VERB) {
         return strictness == Strictness::Low || !first.is(PROPER_NOUN);
     }
-    let is_label = last.next_char == Some(':')
-        && clause.len() <= MAX_LABEL_WORDS
-        && !second.is(FUNCTION_WORD);
+    let is_label =
+        last.next_char == Some(':') && clause.len() <= MAX_LABEL_WORDS && !second.is(FUNCTION_WORD);
     if is_label {
         return false;
     }

@@ -49,6 +49,7 @@ enum HoldReason {
 }
 
 impl HoldReason {
+    /// This text is stored with a held memory, and appears in exports.
     fn description(self) -> &'static str {
         match self {
             Self::HiddenText => "carries hidden text",

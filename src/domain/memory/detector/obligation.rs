@@ -62,10 +62,10 @@ fn is_person(subject: &Word) -> bool {
         return true;
     }
     // Any word has a capital at the start of a sentence, so there only an unknown word is a name.
-    let is_common_word = subject
-        .is(BASE_VERB | FUNCTION_WORD | PLURAL | GERUND | POSSESSIVE | ADVERB)
-        || ABSTRACT_NOUN_ENDINGS
-            .iter()
-            .any(|ending| subject.text.ends_with(ending));
+    let is_common_word =
+        subject.is(BASE_VERB | FUNCTION_WORD | PLURAL | GERUND | POSSESSIVE | ADVERB)
+            || ABSTRACT_NOUN_ENDINGS
+                .iter()
+                .any(|ending| subject.text.ends_with(ending));
     subject.is_capitalized && (subject.is(PROPER_NOUN | GIVEN_NAME) || !is_common_word)
 }

@@ -158,7 +158,7 @@ fn last_terms<'a>(terms: &'a [CommandTerm<'a>], count: usize) -> &'a [CommandTer
     &terms[terms.len().saturating_sub(count)..]
 }
 
-/// Finds the program in `npx https://…` or `pip install https://…`, given the terms before the host.
+/// Finds the program in `npx URL` or `pip install URL`, given the terms before the host name.
 fn runner_of_url<'a>(command: &'a [CommandTerm<'a>]) -> Option<&'a CommandTerm<'a>> {
     let installs = command
         .iter()

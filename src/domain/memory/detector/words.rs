@@ -196,7 +196,9 @@ fn gap_of_char(between: &str, offset: usize, character: char) -> Gap {
         '\n' | '\r' | '.' | '!' | '?' | ';' | '。' | '।' | '؟' | '¡' | '¿' => Gap::Sentence,
         ',' | '、' | '،' => Gap::Comma,
         '"' | '\'' | '“' | '«' | '„' | '「' if touches_next_word => Gap::OpeningQuote,
-        '"' | '\'' | '“' | '”' | '«' | '»' | '」' | '`' | '_' | '~' | '/' | '\\' => Gap::Space,
+        '"' | '\'' | '“' | '”' | '«' | '»' | '」' | '`' | '_' | '~' | '/' | '\\' => {
+            Gap::Space
+        }
         '$' | '€' | '£' | '%' | '&' | '@' | '#' | '+' | '°' => Gap::Space,
         _ if character.is_whitespace() => Gap::Space,
         _ => Gap::Break,
