@@ -23,7 +23,7 @@ const MAX_TASKS: usize = 500;
 const MAX_HEADING_LENGTH: usize = 80;
 const MAX_ERROR_LENGTH: usize = 400;
 
-/// A plan in the making.
+/// Collects the tasks and problems of a plan, one section at a time.
 pub struct PlanBuilder<'a> {
     redactor: &'a Redactor,
     tools: &'a dyn ToolRunner,
@@ -94,7 +94,8 @@ impl<'a> PlanBuilder<'a> {
         };
         if let Some(line) = draft::find_misplaced_schedule(&section.prose) {
             let error = anyhow!(
-                "only a heading sets a schedule, so this task does not run; move it there"
+                "only a heading sets a schedule, so this task does not run; \
+                 move the schedule into the heading"
             );
             self.add_task(section, line.number, None, Err(error));
         } else {
@@ -106,7 +107,7 @@ impl<'a> PlanBuilder<'a> {
     pub fn report_unclosed(&mut self, unclosed: &UnclosedBlock) {
         let name = unclosed.name;
         let problem =
-            format!("this {name} is never closed, so nothing below it is read; close it");
+            format!("this {name} is never closed, so everything below it is ignored; close it");
         self.problems.insert(unclosed.line, problem);
     }
 
@@ -170,7 +171,7 @@ impl<'a> PlanBuilder<'a> {
         ensure!(
             !is_in_arguments && self.redactor.find(&draft.text).is_empty(),
             "this task holds a credential, so it does not run; \
-             move that to secrets.env and name it in heartbeat.agentEnv"
+             move the credential to secrets.env and list its name in heartbeat.agentEnv"
         );
         Ok(draft)
     }
@@ -213,15 +214,15 @@ impl<'a> PlanBuilder<'a> {
         let problem = format!(
             "the schedule in `{title}` was not understood, so nothing under it runs; \
              write it like `Every 4 hours`, `Daily 07:15`, `Weekdays 08:00`, `2027-03-01 09:00` \
-             or `cron: 0 9 * * 1`, in the zone of heartbeat.activeHours"
+             or `cron: 0 9 * * 1` (times are in the time zone of heartbeat.activeHours)"
         );
         self.problems.insert(heading.line, problem);
     }
 
     fn report_outside_active_hours(&mut self, line: usize, time: jiff::civil::Time) {
         let problem = format!(
-            "{} is outside the active hours ({}), so this never runs; \
-             move it, or widen heartbeat.activeHours",
+            "{} is outside the active hours ({}), so this task never runs; \
+             change the time, or widen heartbeat.activeHours",
             time.strftime("%H:%M"),
             self.active_hours
         );
@@ -235,7 +236,8 @@ impl<'a> PlanBuilder<'a> {
         }
         self.has_reported_too_many = true;
         let problem = format!(
-            "a file holds at most {MAX_TASKS} tasks, so nothing from here on runs; remove some"
+            "the file has more than {MAX_TASKS} tasks, so this one and the later ones do not run; \
+             remove some tasks"
         );
         self.problems.insert(line, problem);
     }

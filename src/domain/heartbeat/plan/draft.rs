@@ -70,7 +70,7 @@ impl TaskDraft {
 
     pub fn from_entry(entry: &TaskEntry) -> Result<Self> {
         if let Some(key) = &entry.unknown_key {
-            bail!("`{key}` is not a key of a task; use name, interval and prompt");
+            bail!("`{key}` is not a key of a task; use only `name`, `interval` and `prompt`");
         }
         let TaskEntry { name, prompt, .. } = entry;
         ensure!(
@@ -101,7 +101,7 @@ impl TaskDraft {
         let text = section.text_with_heading(&section.prose);
         ensure!(
             text.len() + notes_bytes <= MAX_TASK_BYTES,
-            "with the file's notes this is over the limit of 256 KiB; shorten it"
+            "this task and the file's notes are together over the limit of 256 KiB; shorten them"
         );
         let open_items: Vec<_> = section
             .prose
@@ -137,10 +137,12 @@ fn parse_arguments(tool_name: &str, json: &str) -> Result<Map<String, Value>> {
     }
     serde_json::from_str(json).map_err(|error| {
         // The JSON is always one line, and "line 1" would be mistaken for a line of the file.
-        let cause = error.to_string().replace(" at line 1 column ", " at column ");
+        let cause = error
+            .to_string()
+            .replace(" at line 1 column ", " at column ");
         anyhow!(
             "only a JSON object may follow @{tool_name} ({cause}); \
-             words for the agent go on a line without @"
+             fix the JSON, or put text for the agent on a line without @"
         )
     })
 }

@@ -16,6 +16,8 @@ pub(super) mod lines;
 pub(super) mod schedule;
 mod sections;
 mod tasks_block;
+#[cfg(test)]
+mod tests;
 
 use self::builder::PlanBuilder;
 use self::schedule::Schedule;

@@ -325,7 +325,10 @@ impl<'a> SectionReader<'a> {
         let is_continuation = |next: &PlanLine| {
             next.kind == LineKind::Text && (next.indent > line.indent || next.text.trim() == "}")
         };
-        let continuation_count = below.iter().take_while(|next| is_continuation(next)).count();
+        let continuation_count = below
+            .iter()
+            .take_while(|next| is_continuation(next))
+            .count();
         let mut body = call.to_owned();
         for continuation in &below[..continuation_count] {
             body.push(' ');
