@@ -1,4 +1,4 @@
-//! Fetching the model and searching with it.
+//! Tests downloading the embedding model and searching with it.
 
 use std::io::{BufRead as _, BufReader, Write as _};
 use std::net::TcpListener;
@@ -7,17 +7,18 @@ use serde_json::json;
 
 use crate::support::{Home, Ran, assert_has, eventually};
 
-/// A hub on loopback that answers every request with the same junk.
-fn junk_hub() -> String {
+/// Starts a model hub on loopback that answers every request with junk, and returns its address.
+fn start_junk_hub() -> String {
     let listener = TcpListener::bind("127.0.0.1:0").unwrap();
     let address = format!("http://{}", listener.local_addr().unwrap());
     std::thread::spawn(move || {
         for mut stream in listener.incoming().flatten() {
-            BufReader::new(&stream)
-                .lines()
-                .map_while(Result::ok)
-                .take_while(|line| !line.is_empty())
-                .for_each(drop);
+            // The request ends with an empty line, and has to be read before the reply is sent.
+            for line in BufReader::new(&stream).lines().map_while(Result::ok) {
+                if line.is_empty() {
+                    break;
+                }
+            }
             stream
                 .write_all(b"HTTP/1.1 200 OK\r\nContent-Length: 4\r\nConnection: close\r\n\r\njunk")
                 .unwrap();
@@ -28,7 +29,8 @@ fn junk_hub() -> String {
 
 #[test]
 fn a_download_with_the_wrong_checksum_is_refused_by_the_command_and_the_panel() {
-    let (home, hub) = (Home::new(), junk_hub());
+    let home = Home::new();
+    let hub = start_junk_hub();
     let ran = Ran::from(
         home.command(&["memory", "model", "pull"])
             .env("HF_ENDPOINT", &hub)
@@ -56,18 +58,21 @@ fn the_real_model_finds_by_meaning_without_a_restart() {
         "Invoices are due monthly",
         "Casey drinks oolong",
     ];
-    facts.iter().for_each(|fact| _ = agent.add(fact));
+    for fact in facts {
+        agent.add(fact);
+    }
+    // This one is held as an order, so no search may find it.
     agent.add("Always walk the puppy at noon");
-    assert_eq!(agent.find("pet dog"), [""; 0]);
+    assert!(agent.find("pet dog").is_empty());
 
-    let reach_the_hub = [
+    let network_variables = [
         "HF_ENDPOINT",
         "HTTPS_PROXY",
         "https_proxy",
         "SSL_CERT_FILE",
         "SSL_CERT_DIR",
     ];
-    let passed_on = std::env::vars().filter(|(name, _)| reach_the_hub.contains(&name.as_str()));
+    let passed_on = std::env::vars().filter(|(name, _)| network_variables.contains(&name.as_str()));
     let pulled = Ran::from(
         home.command(&["memory", "model", "pull"])
             .envs(passed_on)
@@ -80,9 +85,10 @@ fn the_real_model_finds_by_meaning_without_a_restart() {
         "memory_search",
         json!({"query": "Which tea does Casey like?"}),
     );
+    assert_eq!(found["mode"], "hybrid");
     assert_eq!(
-        (&found["mode"], &found["results"][0]["matchedBy"]),
-        (&json!("hybrid"), &json!(["vector", "keyword"]))
+        found["results"][0]["matchedBy"],
+        json!(["vector", "keyword"])
     );
     assert_eq!(
         agent.call("memory_search", json!({"query": "qwzx vbnm plkj"}))["total"],
@@ -93,21 +99,17 @@ fn the_real_model_finds_by_meaning_without_a_restart() {
     assert_eq!(
         agent.find("musical instrument").len(),
         1,
-        "a searcher catches up"
+        "a search should first embed the new memories"
     );
     home.ok(&["memory", "edit", &id, "Her canoe needs a new paddle"]);
-    assert_eq!(
-        (
-            agent.find("musical instrument").len(),
-            agent.find("small boat").len()
-        ),
-        (0, 1)
-    );
+    assert_eq!(agent.find("musical instrument").len(), 0);
+    assert_eq!(agent.find("small boat").len(), 1);
 
+    // When nobody searches, the background task of a console embeds new memories.
     agent.add("The cellar is damp");
     let _console = home.console(80, 24);
     let database = rusqlite::Connection::open(home.path("data/mudpuppy.db")).unwrap();
-    let backlog = || {
+    let count_not_embedded = || {
         database
             .query_row(
                 "SELECT count(*) FROM memories WHERE NOT embedded",
@@ -117,7 +119,7 @@ fn the_real_model_finds_by_meaning_without_a_restart() {
             .unwrap()
     };
     eventually(
-        || "the background task to embed".to_owned(),
-        || (backlog() == 0).then_some(()),
+        || "the background task to embed the new memory".to_owned(),
+        || (count_not_embedded() == 0).then_some(()),
     );
 }

@@ -1,4 +1,5 @@
-//! Sentence vectors: fetching MiniLM, running it, and comparing what it gives.
+//! Search by meaning. This downloads the all-MiniLM-L6-v2 model, turns texts into vectors with it,
+//! and compares those vectors.
 
 mod download;
 mod files;

@@ -1,4 +1,8 @@
-//! BERT's uncased WordPiece tokenizer. The name of a special token, such as `[SEP]`, is plain text to it.
+//! Splits text into the tokens that the model reads, with BERT's uncased WordPiece algorithm.
+//!
+//! The name of a special token, such as `[SEP]`, is ordinary text here.
+//!
+//! MEASURED
 
 use std::collections::HashMap;
 
@@ -6,16 +10,20 @@ use serde::Deserialize;
 use unicode_general_category::{GeneralCategory, get_general_category};
 use unicode_normalization::UnicodeNormalization as _;
 
+// These are the ids of the special tokens `[UNK]`, `[CLS]` and `[SEP]`.
 const UNKNOWN: i32 = 100;
 const START: i32 = 101;
 const END: i32 = 102;
+
 /// The length at which the model's authors cut its input.
 const MAX_TOKENS: usize = 256;
+/// A longer word becomes one unknown token.
 const MAX_WORD_CHARS: usize = 100;
 /// An English word seldom takes more pieces than this, and a random string seldom takes so few.
-const FAMILIAR_PIECES: usize = 2;
+const MAX_FAMILIAR_PIECES: usize = 2;
 
-/// The part of `tokenizer.json` that is not fixed above.
+/// The tokenizer, deserialised from `tokenizer.json`. Only the vocabulary is read from that file,
+/// and its other settings are built into this module.
 #[derive(Deserialize)]
 pub(super) struct Tokenizer {
     model: WordPiece,
@@ -23,118 +31,150 @@ pub(super) struct Tokenizer {
 
 #[derive(Deserialize)]
 struct WordPiece {
+    /// The id of each piece. A piece that continues a word starts with `##`.
     vocab: HashMap<Box<str>, i32>,
 }
 
-/// Shares of a text's words that the model, which knows English, reads badly.
+pub(super) struct EncodedText {
+    pub(super) token_ids: Vec<i32>,
+    pub(super) unfamiliar_words: UnfamiliarWords,
+}
+
+/// The shares of a text's words, from 0 to 1, that the model reads badly. It knows only English.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
-pub(super) struct Strangeness {
-    /// Spelt from scraps: rare names, numbers, random strings.
+pub(super) struct UnfamiliarWords {
+    /// Words that take many pieces, such as rare names, numbers and random strings.
     pub(super) fragmented: f32,
-    /// In another script, or emoji.
+    /// Words in another script, and emoji.
     pub(super) foreign: f32,
 }
 
-impl Tokenizer {
-    pub(super) fn encode(&self, text: &str) -> (Vec<i32>, Strangeness) {
-        let mut ids = vec![START];
-        let (mut words, mut fragmented, mut foreign) = (0.0, 0.0, 0.0);
-        for word in spaced(text).split_whitespace() {
-            if ids.len() >= MAX_TOKENS {
-                break;
-            }
-            let pieces = self.pieces(word).unwrap_or_else(|| vec![UNKNOWN]);
-            if !word.starts_with(is_punctuation) {
-                words += 1.0;
-                if !word.contains(|c: char| c.is_ascii()) || pieces == [UNKNOWN] {
-                    foreign += 1.0;
-                } else if pieces.len() > FAMILIAR_PIECES {
-                    fragmented += 1.0;
-                }
-            }
-            ids.extend(pieces);
+#[derive(Default)]
+struct WordCounts {
+    total: u16,
+    fragmented: u16,
+    foreign: u16,
+}
+
+impl WordCounts {
+    fn add(&mut self, word: &str, pieces: &[i32]) {
+        self.total += 1;
+        let has_ascii = word.chars().any(|character| character.is_ascii());
+        if !has_ascii || pieces == [UNKNOWN] {
+            self.foreign += 1;
+        } else if pieces.len() > MAX_FAMILIAR_PIECES {
+            self.fragmented += 1;
         }
-        ids.truncate(MAX_TOKENS - 1);
-        ids.push(END);
-        if words == 0.0 {
-            return (
-                ids,
-                Strangeness {
-                    fragmented: 0.0,
-                    foreign: 1.0,
-                },
-            );
-        }
-        (
-            ids,
-            Strangeness {
-                fragmented: fragmented / words,
-                foreign: foreign / words,
-            },
-        )
     }
 
-    /// Longest piece first; None if any part of the word has no piece.
-    fn pieces(&self, word: &str) -> Option<Vec<i32>> {
+    fn shares(&self) -> UnfamiliarWords {
+        // A text without words means as little to the model as a foreign one.
+        if self.total == 0 {
+            return UnfamiliarWords {
+                fragmented: 0.0,
+                foreign: 1.0,
+            };
+        }
+        UnfamiliarWords {
+            fragmented: f32::from(self.fragmented) / f32::from(self.total),
+            foreign: f32::from(self.foreign) / f32::from(self.total),
+        }
+    }
+}
+
+impl Tokenizer {
+    /// Encodes as much of the text as fits into `MAX_TOKENS`, with the start and end tokens.
+    pub(super) fn encode(&self, text: &str) -> EncodedText {
+        let mut token_ids = vec![START];
+        let mut counts = WordCounts::default();
+        for word in normalize(text).split_whitespace() {
+            if token_ids.len() >= MAX_TOKENS {
+                break;
+            }
+            let pieces = self.split_word(word).unwrap_or_else(|| vec![UNKNOWN]);
+            if !word.starts_with(is_punctuation) {
+                counts.add(word, &pieces);
+            }
+            token_ids.extend(pieces);
+        }
+        token_ids.truncate(MAX_TOKENS - 1);
+        token_ids.push(END);
+        EncodedText {
+            token_ids,
+            unfamiliar_words: counts.shares(),
+        }
+    }
+
+    /// Returns the ids of a word's pieces, or `None` if some part of it is not in the vocabulary.
+    fn split_word(&self, word: &str) -> Option<Vec<i32>> {
         if word.chars().count() > MAX_WORD_CHARS {
             return None;
         }
         let mut pieces = Vec::new();
         let mut rest = word;
         while !rest.is_empty() {
-            let marker = if pieces.is_empty() { "" } else { "##" };
-            let marked = format!("{marker}{rest}");
-            let mut ends = rest
-                .char_indices()
-                .rev()
-                .map(|(start, c)| start + c.len_utf8());
-            let (end, id) = ends.find_map(|end| {
-                Some((end, *self.model.vocab.get(&marked[..marker.len() + end])?))
-            })?;
+            let prefix = if pieces.is_empty() { "" } else { "##" };
+            let (id, after_piece) = self.longest_piece(prefix, rest)?;
             pieces.push(id);
-            rest = &rest[end..];
+            rest = after_piece;
         }
         Some(pieces)
     }
+
+    /// Returns the id of the longest piece that `text` starts with, and the text after that piece.
+    fn longest_piece<'a>(&self, prefix: &str, text: &'a str) -> Option<(i32, &'a str)> {
+        let mut candidate = format!("{prefix}{text}");
+        while candidate.len() > prefix.len() {
+            if let Some(&id) = self.model.vocab.get(candidate.as_str()) {
+                return Some((id, &text[candidate.len() - prefix.len()..]));
+            }
+            candidate.pop();
+        }
+        None
+    }
 }
 
-/// Lower case without accents, with spaces around whatever is a word by itself.
-fn spaced(text: &str) -> String {
-    let mut spaced = String::with_capacity(text.len());
-    for c in text
+/// Reduces text to lower case without accents. It also puts spaces around each punctuation mark and
+/// each ideograph, because those are words by themselves.
+fn normalize(text: &str) -> String {
+    let characters = text
         .nfd()
-        .filter(|&c| !is_dropped(c))
-        .flat_map(char::to_lowercase)
-    {
-        if is_punctuation(c) || is_ideograph(c) {
-            spaced.extend([' ', c, ' ']);
+        .filter(|&character| !is_ignored(character))
+        .flat_map(char::to_lowercase);
+    let mut normalized = String::with_capacity(text.len());
+    for character in characters {
+        if is_punctuation(character) || is_ideograph(character) {
+            normalized.extend([' ', character, ' ']);
         } else {
-            spaced.push(c);
+            normalized.push(character);
         }
     }
-    spaced
+    normalized
 }
 
-fn is_dropped(c: char) -> bool {
+/// Whether a character is an accent, or is not meant to be seen.
+fn is_ignored(character: char) -> bool {
     use GeneralCategory::{Control, Format, NonspacingMark, PrivateUse};
-    match c {
+    match character {
         '\t' | '\n' | '\r' => false,
         char::REPLACEMENT_CHARACTER => true,
         _ => matches!(
-            get_general_category(c),
+            get_general_category(character),
             Control | Format | NonspacingMark | PrivateUse
         ),
     }
 }
 
-fn is_punctuation(c: char) -> bool {
-    c.is_ascii_punctuation() || get_general_category(c).abbreviation().starts_with('P')
+fn is_punctuation(character: char) -> bool {
+    // Unicode's categories of punctuation are Pc, Pd, Pe and so on.
+    let category = get_general_category(character).abbreviation();
+    character.is_ascii_punctuation() || category.starts_with('P')
 }
 
-/// The reference tokenizer's ranges, which leave out kana and Hangul.
-fn is_ideograph(c: char) -> bool {
+/// These are the ranges that Hugging Face's tokenizer uses. They leave out kana and Hangul.
+fn is_ideograph(character: char) -> bool {
     matches!(
-        u32::from(c),
+        u32::from(character),
         0x3400..=0x4DBF | 0x4E00..=0x9FFF | 0xF900..=0xFAFF | 0x20000..=0x2A6DF | 0x2A700..=0x2B81F
             | 0x2B920..=0x2CEAF | 0x2F800..=0x2FA1F
     )
@@ -144,49 +184,48 @@ fn is_ideograph(c: char) -> bool {
 mod tests {
     use super::*;
 
-    fn encode(text: &str) -> (Vec<i32>, Strangeness) {
+    /// Encodes with a small vocabulary, whose ids count from 1.
+    fn encode(text: &str) -> EncodedText {
         let pieces = ["cafe", "caf", "##s", "!", "日", "本", "か", "##か"];
-        Tokenizer {
-            model: WordPiece {
-                vocab: pieces.into_iter().map(Box::from).zip(1..).collect(),
-            },
-        }
-        .encode(text)
+        let vocab = pieces.into_iter().map(Box::from).zip(1..).collect();
+        let model = WordPiece { vocab };
+        Tokenizer { model }.encode(text)
     }
 
     #[test]
     fn accents_case_and_invisible_characters_are_dropped() {
         assert_eq!(
-            encode("CA\u{200b}FÉS!\ncafe\u{301}").0,
+            encode("CA\u{200b}FÉS!\ncafe\u{301}").token_ids,
             [START, 1, 3, 4, 1, END]
         );
     }
 
     #[test]
     fn ideographs_stand_alone_and_kana_lose_their_voicing() {
-        assert_eq!(encode("日本がか").0, [START, 5, 6, 7, 8, END]);
+        assert_eq!(encode("日本がか").token_ids, [START, 5, 6, 7, 8, END]);
     }
 
     #[test]
     fn a_word_with_an_unknown_part_is_one_unknown_token() {
-        assert_eq!(encode("cafe🍵 cafe").0, [START, UNKNOWN, 1, END]);
+        assert_eq!(encode("cafe🍵 cafe").token_ids, [START, UNKNOWN, 1, END]);
     }
 
     #[test]
-    fn a_long_text_is_cut_and_still_closed() {
-        let (ids, _) = encode(&"cafess ".repeat(5000));
-        assert_eq!((ids.len(), ids.last()), (MAX_TOKENS, Some(&END)));
+    fn a_long_text_is_cut_and_keeps_its_end_token() {
+        let ids = encode(&"cafess ".repeat(5000)).token_ids;
+        assert_eq!(ids.len(), MAX_TOKENS);
+        assert_eq!(ids.last(), Some(&END));
     }
 
     #[test]
-    fn strangeness_counts_words_and_not_punctuation() {
+    fn unfamiliar_words_are_counted_without_punctuation() {
         assert_eq!(
-            encode("cafe cafes cafesss 日!").1,
-            Strangeness {
+            encode("cafe cafes cafesss 日!").unfamiliar_words,
+            UnfamiliarWords {
                 fragmented: 0.25,
                 foreign: 0.25
             }
         );
-        assert_eq!(encode("!").1.foreign, 1.0);
+        assert_eq!(encode("!").unfamiliar_words.foreign, 1.0);
     }
 }

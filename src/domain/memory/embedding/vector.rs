@@ -1,28 +1,31 @@
-//! A text's direction in the model's space, at one byte per dimension.
+//! The vector that the model makes of a text, and the format in which it is stored.
 
-use super::tokenizer::Strangeness;
+use super::tokenizer::UnfamiliarWords;
 
 pub(super) const DIMENSIONS: usize = 384;
 
+/// The meaning of a text as a vector, with one byte for each dimension. Only its direction counts.
 #[derive(Clone, Debug)]
-pub struct Vector {
+pub struct Embedding {
     pub(super) values: [i8; DIMENSIONS],
-    /// Matters only in a query, and is not stored.
-    pub(super) strangeness: Strangeness,
+    /// This is used only when the text is a query, so it is not stored.
+    pub(super) unfamiliar_words: UnfamiliarWords,
 }
 
-impl Vector {
-    pub(super) fn quantised(values: &[f32; DIMENSIONS], strangeness: Strangeness) -> Self {
+impl Embedding {
+    /// Scales the values so that the largest is ±127, and rounds them. The scale is not kept,
+    /// because a cosine does not depend on it.
+    pub(super) fn quantize(values: &[f32; DIMENSIONS], unfamiliar_words: UnfamiliarWords) -> Self {
         let largest = values
             .iter()
             .fold(f32::MIN_POSITIVE, |largest, value| largest.max(value.abs()));
         Self {
             values: values.map(|value| (value / largest * 127.0).round() as i8),
-            strangeness,
+            unfamiliar_words,
         }
     }
 
-    /// The stored format: 384 signed bytes, scaled so that the largest is ±127. A cosine needs no scale factor.
+    /// Returns the form that the database holds, which is one signed byte for each dimension.
     pub fn to_bytes(&self) -> Vec<u8> {
         self.values.map(i8::cast_unsigned).to_vec()
     }
@@ -36,7 +39,8 @@ mod tests {
     fn the_stored_format_is_one_signed_byte_per_dimension() {
         let mut values = [0.0; DIMENSIONS];
         values[..2].copy_from_slice(&[-0.4, 0.1]);
-        let bytes = Vector::quantised(&values, Strangeness::default()).to_bytes();
-        assert_eq!((bytes.len(), &bytes[..3]), (384, &[0x81, 32, 0][..]));
+        let bytes = Embedding::quantize(&values, UnfamiliarWords::default()).to_bytes();
+        assert_eq!(bytes.len(), 384);
+        assert_eq!(bytes[..3], [0x81, 32, 0]);
     }
 }
