@@ -1,23 +1,23 @@
 //! What the owner is shown. The console and the CLI draw the same cards.
 
+mod audit_summary;
 mod card;
 #[cfg(test)]
 mod fuzz;
-mod gate;
-mod gist;
 mod heartbeat;
 mod memory;
-mod record;
+mod request_json;
+mod rules;
 mod telegram;
 
 use anyhow::Result;
 
+pub use audit_summary::{TextFilter, summarize_entry};
 pub use card::{Card, CardNote, Tone, announce};
-pub use gate::{RuleRow, limits_in_force};
-pub use gist::{TextFilter, summarize_entry};
 pub use heartbeat::{HeartbeatRow, TaskView, last_result, outlook, task_state};
 pub use memory::{MemoryView, state_of};
-pub use record::RequestJson;
+pub use request_json::RequestJson;
+pub use rules::{RuleRow, limits_in_force};
 pub use telegram::{TelegramRow, tone_of};
 
 use crate::base::config::{ConfigFile, KeyPath};

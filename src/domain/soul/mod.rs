@@ -1,8 +1,8 @@
 //! The guarded files: reading, proposing, drift, history and undo.
 
+mod credentials;
 mod drift;
 mod history;
-mod masks;
 mod proposal;
 pub mod warnings;
 

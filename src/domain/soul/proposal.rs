@@ -4,7 +4,7 @@ use anyhow::{Context as _, Result, bail, ensure};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use super::{Workspace, masks};
+use super::{Workspace, credentials};
 use crate::base::model::{Amendment, Sha256Hash, SoulFile, SoulUpdate};
 use crate::base::text::diff::Diff;
 use crate::base::text::encoding::{DecodedText, normalised};
@@ -86,7 +86,7 @@ impl Revision {
     }
 
     fn with_text(&self, tx: &Tx, after: String, amendment: Amendment) -> Result<Self> {
-        masks::refuse_new_credentials(&self.before.text, &after, &tx.redactor)?;
+        credentials::refuse_new_credentials(&self.before.text, &after, &tx.redactor)?;
         let bytes = encode(self.update.file, &self.before, &after)?;
         let update = SoulUpdate {
             base_hash: self
@@ -139,7 +139,7 @@ impl Workspace<'_> {
         let base = older.as_ref().unwrap_or(&before.text);
         // Edits are matched against what the agent was shown, or they could be used to guess a masked value.
         let wished = wish.applied_to(&tx.redactor.mask(base), file)?;
-        let mut after = masks::restore(base, wished, &tx.redactor)?;
+        let mut after = credentials::restore(base, wished, &tx.redactor)?;
         if let Some(older) = &older {
             let merged = merge(older, &before.text, &after);
             ensure!(
@@ -152,7 +152,7 @@ impl Workspace<'_> {
             after != before.text,
             "the content is unchanged: {name} already reads like that"
         );
-        masks::refuse_new_credentials(&before.text, &after, &tx.redactor)?;
+        credentials::refuse_new_credentials(&before.text, &after, &tx.redactor)?;
         let bytes = encode(file, &before, &after)?;
         let update = SoulUpdate {
             file,
