@@ -1,4 +1,4 @@
-//! An open home, which is what every feature works on.
+//! The handle on an open home that every feature takes as its first argument.
 
 use anyhow::Result;
 use serde_json::{Map, Value};
@@ -9,6 +9,7 @@ use crate::base::os::home::Home;
 use crate::base::text::redact::Redactor;
 use crate::store::Store;
 
+/// An open home: its paths, its database, and a way to call the agents' tools.
 pub struct Context {
     pub home: Home,
     pub store: Store,
@@ -21,6 +22,7 @@ impl Context {
         ConfigFile::load(&self.home)?.settings()
     }
 
+    /// Builds a redactor from `secrets.env` as it is now.
     pub fn redactor(&self) -> Result<Redactor> {
         secrets::redactor(&self.home)
     }
@@ -29,10 +31,10 @@ impl Context {
 /// What the heartbeat needs from the agents' tools. The tools are a higher layer, so whoever
 /// opens a home passes them in.
 pub trait ToolRunner: Sync {
-    /// Fails with advice if there is no tool with this name.
+    /// Looks a tool up by name. If there is none, the error says what to do.
     fn find(&self, name: &str) -> Result<ToolSummary>;
 
-    /// Checks arguments that a person wrote down, without running the tool.
+    /// Checks arguments from a heartbeat task, without running the tool.
     fn check_arguments(&self, name: &str, arguments: &Map<String, Value>) -> Result<()>;
 
     /// Calls a tool as an agent would, so the call is gated and audited.
@@ -46,8 +48,9 @@ pub trait ToolRunner: Sync {
     ) -> Result<Value>;
 }
 
+/// What the heartbeat needs to know about one tool.
 pub struct ToolSummary {
     pub name: &'static str,
-    /// Its arguments may hold the text of a memory, which must stay out of the audit log.
+    /// Whether its arguments may hold the text of a memory, which must stay out of the audit log.
     pub handles_memory: bool,
 }

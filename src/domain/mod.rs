@@ -1,5 +1,5 @@
-//! The features, one folder each. They work on an open home, and know nothing of who is calling:
-//! an agent, the owner, the console or the bot.
+//! The features, one module each. They work on an open home, and do not know whether an agent,
+//! the command line, the console or the bot is calling.
 
 pub mod context;
 pub mod gate;

@@ -8,6 +8,8 @@ use super::context::{Context, ToolRunner, ToolSummary};
 use crate::base::model::Actor;
 use crate::base::os::home::Home;
 
+const FAKE_TOOL_NAMES: [&str; 5] = ["memory_add", "memory_search", "memory_stats", "telegram_poll", "telegram_send"];
+
 /// Opens a new home. It is deleted when the returned folder is dropped.
 pub fn scratch_context() -> (TempDir, Context) {
     let folder = tempfile::tempdir().unwrap();
@@ -21,15 +23,7 @@ pub struct FakeTools;
 
 impl ToolRunner for FakeTools {
     fn find(&self, name: &str) -> Result<ToolSummary> {
-        let name = [
-            "memory_add",
-            "memory_search",
-            "memory_stats",
-            "telegram_poll",
-            "telegram_send",
-        ]
-        .into_iter()
-        .find(|known| *known == name)
+        let name = FAKE_TOOL_NAMES.into_iter().find(|known| *known == name)
         .with_context(|| format!("there is no tool `{name}`"))?;
         Ok(ToolSummary {
             name,
@@ -38,7 +32,8 @@ impl ToolRunner for FakeTools {
     }
 
     fn check_arguments(&self, name: &str, _: &Map<String, Value>) -> Result<()> {
-        self.find(name).map(drop)
+        self.find(name)?;
+Ok(())
     }
 
     fn call(

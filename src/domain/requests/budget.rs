@@ -1,6 +1,9 @@
-//! Daily limits, counted in the database so that they hold across processes. A day ends at midnight in the heartbeat's zone.
+//! Daily limits on what agents may use.
+//!
+//! Usage is counted in the database, so that a limit holds across processes. A day ends at
+//! midnight in the heartbeat's time zone.
 
-use anyhow::{Result, ensure};
+use anyhow::{Result, bail};
 use strum::VariantArray as _;
 
 use crate::base::config::{BudgetKind, Config};
@@ -9,59 +12,75 @@ use crate::domain::outbox;
 use crate::store::audit::AuditEvent;
 use crate::store::{Store, Tx};
 
-fn today(config: &Config) -> String {
-    Timestamp::now()
-        .civil(&config.heartbeat.hours().zone())
-        .date()
-        .to_string()
+/// Returns how much of a budget has been used today.
+pub fn used(store: &Store, config: &Config, kind: BudgetKind) -> Result<u32> {
+    store.budget_used(kind.into(), &today(config))
 }
 
-fn explained(lane: BudgetKind, limit: u32) -> String {
+/// Returns a message that says the budget is used up, or `None` if some of it is left.
+pub fn obstacle(store: &Store, config: &Config, kind: BudgetKind) -> Result<Option<String>> {
+    let Some(limit) = kind.limit(config) else {
+        return Ok(None);
+    };
+    if used(store, config, kind)? < limit {
+        return Ok(None);
+    }
+    Ok(Some(describe_used_up(kind, limit)))
+}
+
+/// Returns a message for each budget that is used up.
+pub fn obstacles(store: &Store, config: &Config) -> Result<Vec<String>> {
+    let mut messages = Vec::new();
+    for &kind in BudgetKind::VARIANTS {
+        if let Some(message) = obstacle(store, config, kind)? {
+            messages.push(message);
+        }
+    }
+    Ok(messages)
+}
+
+/// Uses one unit of a budget, or fails if none is left.
+pub fn spend(tx: &Tx, config: &Config, kind: BudgetKind) -> Result<()> {
+    if let Some(message) = obstacle(tx, config, kind)? {
+        bail!(message);
+    }
+    count(tx, config, kind, 1)
+}
+
+/// Adds to today's usage, even past the limit.
+///
+/// Only the call that reaches the limit tells the approvers, so they are told once.
+pub fn count(tx: &Tx, config: &Config, kind: BudgetKind, amount: u32) -> Result<()> {
+    let used_before = used(tx, config, kind)?;
+    let used_after = used_before.saturating_add(amount);
+    tx.set_budget_used(kind.into(), &today(config), used_after)?;
+    if let Some(limit) = kind.limit(config)
+        && used_before < limit
+        && limit <= used_after
+    {
+        report_limit_reached(tx, config, kind, limit)?;
+    }
+    Ok(())
+}
+
+fn report_limit_reached(tx: &Tx, config: &Config, kind: BudgetKind, limit: u32) -> Result<()> {
+    let event = AuditEvent::BudgetReached {
+        budget: kind.to_string(),
+        limit,
+    };
+    tx.record(&Actor::system(), event)?;
+    let message = format!("Budget: {}.", describe_used_up(kind, limit));
+    outbox::tell_approvers(tx, config, &message)
+}
+
+fn describe_used_up(kind: BudgetKind, limit: u32) -> String {
     format!(
-        "today's budget.{lane} of {limit} is used up, so that is paused until midnight or until the owner raises it"
+        "today's budget.{kind} of {limit} is used up; wait until midnight, or have the owner \
+         raise it"
     )
 }
 
-pub fn used(store: &Store, config: &Config, lane: BudgetKind) -> Result<u32> {
-    store.budget_used(lane.into(), &today(config))
-}
-
-/// Why the lane is paused, if it is.
-pub fn obstacle(store: &Store, config: &Config, lane: BudgetKind) -> Result<Option<String>> {
-    let Some(limit) = lane.limit(config) else {
-        return Ok(None);
-    };
-    Ok((used(store, config, lane)? >= limit).then(|| explained(lane, limit)))
-}
-
-pub fn obstacles(store: &Store, config: &Config) -> Result<Vec<String>> {
-    BudgetKind::VARIANTS
-        .iter()
-        .filter_map(|lane| obstacle(store, config, *lane).transpose())
-        .collect()
-}
-
-pub fn spend(tx: &Tx, config: &Config, lane: BudgetKind) -> Result<()> {
-    let obstacle = obstacle(tx, config, lane)?;
-    ensure!(obstacle.is_none(), obstacle.unwrap_or_default());
-    count(tx, config, lane, 1)
-}
-
-/// The owner is told by the count that reaches the limit, and so once.
-pub fn count(tx: &Tx, config: &Config, lane: BudgetKind, amount: u32) -> Result<()> {
-    let before = used(tx, config, lane)?;
-    let after = before.saturating_add(amount);
-    tx.set_budget_used(lane.into(), &today(config), after)?;
-    let Some(limit) = lane
-        .limit(config)
-        .filter(|limit| before < *limit && *limit <= after)
-    else {
-        return Ok(());
-    };
-    let budget = lane.to_string();
-    tx.record(
-        &Actor::system(),
-        AuditEvent::BudgetReached { budget, limit },
-    )?;
-    outbox::tell_approvers(tx, config, &format!("Budget: {}.", explained(lane, limit)))
+fn today(config: &Config) -> String {
+    let zone = config.heartbeat.hours().zone();
+    Timestamp::now().civil(&zone).date().to_string()
 }

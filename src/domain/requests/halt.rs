@@ -1,4 +1,4 @@
-//! The switch that anyone may throw, and only the owner may throw back.
+//! The emergency stop. Anyone may halt, and only the owner may resume.
 
 use anyhow::{Result, bail};
 
@@ -9,68 +9,85 @@ use crate::domain::requests::queue;
 use crate::store::audit::AuditEvent;
 use crate::store::{Decision, Store, Tx};
 
+const MAX_REASON_CHARS: usize = 200;
+
 impl Halt {
-    /// Anyone may halt, so only the owner's reason is passed on to agents.
-    pub fn for_agents(&self) -> String {
-        Self {
-            reason: self
-                .reason
-                .clone()
-                .filter(|_| Actor::is_owner_name(&self.by)),
-            ..self.clone()
-        }
-        .explained()
+    /// Says who halted, when and why, and how to resume.
+    pub fn explained(&self) -> String {
+        self.describe_with_reason(self.reason.as_deref())
     }
 
-    pub fn explained(&self) -> String {
-        let reason = self
-            .reason
-            .as_ref()
-            .map(|reason| format!(" ({reason})"))
-            .unwrap_or_default();
+    /// Describes the halt to an agent. Anyone may halt, so the reason is passed on only if the
+    /// owner gave it.
+    pub fn for_agents(&self) -> String {
+        if Actor::is_owner_name(&self.by) {
+            self.explained()
+        } else {
+            self.describe_with_reason(None)
+        }
+    }
+
+    fn describe_with_reason(&self, reason: Option<&str>) -> String {
+        let reason = match reason {
+            Some(reason) => format!(" ({reason})"),
+            None => String::new(),
+        };
         format!(
-            "everything was halted by {} at {}{reason}; only the owner can go on, with `mudpuppy resume`",
+            "everything was halted by {} at {}{reason}; only the owner can lift the halt, with \
+             `mudpuppy resume`",
             self.by,
             self.at.local("%H:%M")
         )
     }
 }
 
-/// Says whether it was halted already. Waiting hooks get a denial.
+/// Halts everything, and denies the calls that hooks are waiting on. Returns whether a halt was
+/// in force already, in which case that one keeps its author and reason.
 pub fn halt(tx: &Tx, by: &Actor, reason: Option<&str>) -> Result<bool> {
-    let earlier = tx.halt()?;
+    let existing = tx.halt()?;
+    let was_halted = existing.is_some();
     let reason = reason
-        .map(|reason| one_line(&tx.redactor.mask(reason), 200))
+        .map(|reason| one_line(&tx.redactor.mask(reason), MAX_REASON_CHARS))
         .filter(|reason| !reason.is_empty());
     let event = AuditEvent::Halt {
         reason: reason.clone(),
-        was_halted: earlier.is_some(),
+        was_halted,
     };
     tx.record(by, event)?;
-    let halt = earlier.clone().unwrap_or(Halt {
+
+    let halt = existing.unwrap_or_else(|| Halt {
         by: by.name.clone(),
         at: Timestamp::now(),
         reason,
     });
     tx.set_halt(Some(&tx.redactor.mask_record(halt.clone())))?;
     tx.drop_passes()?;
-    queue::expire_overdue(tx)?;
-    for call in tx.pending_of_type(RequestType::ToolCall)? {
-        let denial = Decision {
-            status: RequestStatus::Denied,
-            by,
-            reason: Some(tx.redactor.mask(&halt.for_agents())),
-            claims_work: false,
-        };
-        // One that has expired this instant must not undo the halt.
-        tx.write(|tx| queue::decide(tx, &call, &denial))
-            .or_else(|_| queue::expire(tx, &call, None))?;
-    }
-    Ok(earlier.is_some())
+    deny_pending_calls(tx, by, &halt)?;
+    Ok(was_halted)
 }
 
+fn deny_pending_calls(tx: &Tx, by: &Actor, halt: &Halt) -> Result<()> {
+    queue::expire_overdue(tx)?;
+    let denial = Decision {
+        status: RequestStatus::Denied,
+        by,
+        reason: Some(tx.redactor.mask(&halt.for_agents())),
+        claims_work: false,
+    };
+    for call in tx.pending_of_type(RequestType::ToolCall)? {
+        // A call that expired a moment ago cannot be denied, and that must not roll back the halt.
+        let denied = tx.write(|tx| queue::decide(tx, &call, &denial));
+        if denied.is_err() {
+            queue::expire(tx, &call, None)?;
+        }
+    }
+    Ok(())
+}
+
+/// Fails during a halt, with a message that is fit for an agent.
 pub fn refuse_if_halted(store: &Store) -> Result<()> {
-    store
-        .halt()?
-        .map_or(Ok(()), |halt| bail!(halt.for_agents()))
+    if let Some(halt) = store.halt()? {
+        bail!(halt.for_agents());
+    }
+    Ok(())
 }

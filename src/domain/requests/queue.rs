@@ -1,15 +1,18 @@
-//! The lifecycle that every request shares: ask, merge, revise, decide, expire, finish.
-//! Each step is stored together with its audit line.
+//! The lifecycle that every type of request shares.
+//!
+//! A request is submitted, may be revised, and is then decided or expires. If the decision has
+//! work, its outcome is stored last. Each step is stored in one transaction with its audit entry.
 
 use std::time::Duration;
 
 use anyhow::{Result, anyhow, bail, ensure};
 use serde_json::{Value, json};
 
+pub use super::id_prefix::by_prefix;
 use crate::base::config::{BudgetKind, Config};
 use crate::base::model::{
     Actor, Outcome, Payload, Request, RequestStatus, RequestType, Sha256Hash, Source, Timestamp,
-    new_id, short_id,
+    new_id,
 };
 use crate::base::os::stop::StopSignal;
 use crate::base::text::one_line;
@@ -17,69 +20,97 @@ use crate::domain::requests::budget;
 use crate::store::audit::{Attempt, AuditEvent, AuditedDecision, AuditedRequest};
 use crate::store::{self, Decision, RequestFilter, Store, Tx};
 
-const DENIAL_STANDS_FOR: Duration = Duration::from_secs(10 * 60);
-
 /// The reason given for closing a request whose hook has ended.
 pub const WAITER_GONE: &str =
     "its hook has died, so the agent is no longer waiting and nothing will run";
-const PENDING_PER_SESSION: u32 = 500;
-const SUMMARY_LENGTH: usize = 200;
 
+/// For this long after a denial, an identical request gets the same denial without a new card.
+const DENIAL_REUSE_WINDOW: Duration = Duration::from_mins(10);
+const MAX_PENDING_PER_SESSION: u32 = 500;
+const MAX_SUMMARY_CHARS: usize = 200;
+const MAX_AUDITED_REASON_CHARS: usize = 2000;
+
+/// What a caller passes to [`submit`].
 pub struct NewRequest<'a> {
     pub by: &'a Actor,
     pub summary: &'a str,
-    /// Masked already, where it holds free text.
     pub payload: Payload,
-    /// What makes two requests the same one, before masking. None for one that never merges.
+    /// Two requests of one type with the same identity count as identical. It is taken from the
+    /// unmasked input, and only its hash is stored. With `None`, the request is always a new one.
     pub identity: Option<Value>,
 }
 
-/// Queues a request. An identical one that is pending, or was denied a moment ago, is returned instead.
-pub fn submit(tx: &Tx, config: &Config, ask: NewRequest) -> Result<Request> {
+/// Queues a request. If an identical one is pending or was denied recently, returns that instead.
+pub fn submit(tx: &Tx, config: &Config, mut new: NewRequest) -> Result<Request> {
     expire_overdue(tx)?;
-    let (id, now, kind) = (new_id(), Timestamp::now(), ask.payload.kind());
-    let fingerprint = fingerprint(kind, ask.identity.unwrap_or_else(|| json!(id)))?;
-    // A host's call is asked about anew each time.
-    let denied_since = if kind == RequestType::ToolCall {
-        Timestamp(i64::MAX)
-    } else {
-        now.minus(DENIAL_STANDS_FOR)
-    };
-    if let Some(mut earlier) = tx.identical_request(&fingerprint, denied_since)? {
-        earlier.count = tx.count_repeat(&earlier.id)?;
-        let event = AuditEvent::RequestRepeated {
-            request: AuditedRequest::from(&earlier),
-            status: earlier.status,
-            count: earlier.count,
-        };
-        tx.record(ask.by, event)?;
-        return Ok(earlier);
+    let id = new_id();
+    let kind = new.payload.kind();
+    let identity = new.identity.take().unwrap_or_else(|| json!(id));
+    let fingerprint = fingerprint(kind, identity)?;
+    if let Some(identical) = tx.identical_request(&fingerprint, denials_reused_since(kind))? {
+        return record_repeat(tx, identical, new.by);
     }
-    if let Some(session) = &ask.by.session {
-        ensure!(
-            tx.pending_in_session(session)? < PENDING_PER_SESSION,
-            "this session has reached the limit of {PENDING_PER_SESSION} pending requests; wait for the owner to answer some"
-        );
-    }
-    if matches!(ask.by.source, Source::Mcp | Source::Hook) {
+
+    check_session_limit(tx, new.by)?;
+    let is_from_agent = matches!(new.by.source, Source::Mcp | Source::Hook);
+    if is_from_agent {
         budget::spend(tx, config, BudgetKind::Requests)?;
     }
-    let longest = if kind == RequestType::ToolCall {
-        config.gate.timeout.0
+    insert(tx, config, new, id, &fingerprint)
+}
+
+/// Returns the time after which a denial still answers an identical request.
+fn denials_reused_since(kind: RequestType) -> Timestamp {
+    if kind == RequestType::ToolCall {
+        // The owner is asked about a host's call every time, so no denial is recent enough.
+        Timestamp(i64::MAX)
     } else {
-        Duration::MAX
+        Timestamp::now().minus(DENIAL_REUSE_WINDOW)
+    }
+}
+
+fn record_repeat(tx: &Tx, mut request: Request, by: &Actor) -> Result<Request> {
+    request.count = tx.count_repeat(&request.id)?;
+    let event = AuditEvent::RequestRepeated {
+        request: AuditedRequest::from(&request),
+        status: request.status,
+        count: request.count,
     };
-    let payload = tx.redactor.mask_record(ask.payload).into_inner();
-    let request = Request {
+    tx.record(by, event)?;
+    Ok(request)
+}
+
+fn check_session_limit(store: &Store, requester: &Actor) -> Result<()> {
+    if let Some(session) = &requester.session {
+        ensure!(
+            store.pending_in_session(session)? < MAX_PENDING_PER_SESSION,
+            "this session has reached the limit of {MAX_PENDING_PER_SESSION} pending requests; \
+             wait for the owner to answer some"
+        );
+    }
+    Ok(())
+}
+
+fn insert(
+    tx: &Tx,
+    config: &Config,
+    new: NewRequest,
+    id: String,
+    fingerprint: &Sha256Hash,
+) -> Result<Request> {
+    let now = Timestamp::now();
+    // The hash has to cover the payload as it is stored and shown, so masking comes first.
+    let payload = tx.redactor.mask_record(new.payload).into_inner();
+    let masked = tx.redactor.mask_record(Request {
         id,
         status: RequestStatus::Pending,
         outcome: None,
-        summary: one_line(&tx.redactor.mask(ask.summary), SUMMARY_LENGTH),
+        summary: one_line(&tx.redactor.mask(new.summary), MAX_SUMMARY_CHARS),
         hash: Sha256Hash::of_json(&payload)?,
         count: 1,
-        requester: ask.by.clone(),
+        requester: new.by.clone(),
         created_at: now,
-        expires_at: now.plus(config.approvals.ttl.of(kind).min(longest)),
+        expires_at: now.plus(time_to_live(config, payload.kind())),
         awaited_until: None,
         decided_at: None,
         decided_by: None,
@@ -87,70 +118,84 @@ pub fn submit(tx: &Tx, config: &Config, ask: NewRequest) -> Result<Request> {
         reason: None,
         result: None,
         payload,
-    };
-    let request = tx.redactor.mask_record(request);
-    tx.insert_request(&request, &fingerprint)?;
-    let request = request.into_inner();
+    });
+    tx.insert_request(&masked, fingerprint)?;
+
+    let request = masked.into_inner();
     let event = AuditEvent::RequestCreated {
         request: AuditedRequest::from(&request),
         expires_at: request.expires_at,
     };
-    tx.record(ask.by, event)?;
+    tx.record(new.by, event)?;
     Ok(request)
 }
 
+fn time_to_live(config: &Config, kind: RequestType) -> Duration {
+    let configured = config.approvals.ttl.of(kind);
+    if kind == RequestType::ToolCall {
+        // Once the hook has stopped waiting, an answer would reach nobody.
+        configured.min(config.gate.timeout.0)
+    } else {
+        configured
+    }
+}
+
+/// Returns the hash by which identical requests are found.
 pub fn fingerprint(kind: RequestType, identity: Value) -> Result<Sha256Hash> {
     Ok(Sha256Hash::of_json(&(kind, identity))?)
 }
 
-/// The request with this identity that is pending, or else was denied within `span`.
+/// Finds the request with this identity that is pending, or else one that was denied recently.
 pub fn earlier(
     store: &Store,
     kind: RequestType,
     identity: Value,
-    span: Duration,
+    denied_within: Duration,
 ) -> Result<Option<Request>> {
-    store.identical_request(&fingerprint(kind, identity)?, Timestamp::now().minus(span))
+    let denied_since = Timestamp::now().minus(denied_within);
+    store.identical_request(&fingerprint(kind, identity)?, denied_since)
 }
 
-/// Stores a new revision, which needs a new look.
-pub fn revise(tx: &Tx, from: &Request, revised: &Request, by: &Actor, why: &str) -> Result<()> {
-    if !tx.store_revision(&from.hash, &tx.redactor.mask_record(revised.clone()))? {
-        return Err(too_late(&find(tx, &from.id)?));
+/// Replaces a pending request with a new revision, which the owner has to look at again.
+/// Fails if the stored request is no longer pending at the revision `old`.
+pub fn revise(tx: &Tx, old: &Request, revised: &Request, by: &Actor, why: &str) -> Result<()> {
+    let was_stored = tx.store_revision(&old.hash, &tx.redactor.mask_record(revised.clone()))?;
+    if !was_stored {
+        return Err(too_late(&find(tx, &old.id)?));
     }
     let event = AuditEvent::RequestRevised {
         request: AuditedRequest::from(revised),
-        earlier_hash: from.hash.clone(),
+        earlier_hash: old.hash.clone(),
         why: why.to_owned(),
     };
     tx.record(by, event)?;
     Ok(())
 }
 
-/// Takes `request` out of `pending`, if it is still there at this revision.
+/// Stores a decision. Fails if the stored request is no longer pending at this revision.
 pub fn decide(tx: &Tx, request: &Request, decision: &Decision) -> Result<()> {
+    let reason = decision.reason.as_ref();
     let audited = AuditedDecision {
         request: AuditedRequest::from(request),
         status: decision.status,
-        reason: decision
-            .reason
-            .as_ref()
-            .map(|reason| one_line(reason, 2000)),
+        reason: reason.map(|reason| one_line(reason, MAX_AUDITED_REASON_CHARS)),
     };
     let event = match decision.status {
         RequestStatus::Approved => AuditEvent::RequestApproved(audited),
         RequestStatus::Denied => AuditEvent::RequestDenied(audited),
         RequestStatus::Expired => AuditEvent::RequestExpired(audited),
-        RequestStatus::Pending => anyhow::bail!("a decision cannot leave a request pending"),
+        RequestStatus::Pending => bail!("a decision cannot leave a request pending"),
     };
-    let seq = tx.record(decision.by, event)?;
-    if tx.store_decision(request, decision, seq)? {
-        Ok(())
-    } else {
-        Err(too_late(&find(tx, &request.id)?))
+    let audit_seq = tx.record(decision.by, event)?;
+    let was_stored = tx.store_decision(request, decision, audit_seq)?;
+    if !was_stored {
+        return Err(too_late(&find(tx, &request.id)?));
     }
+    Ok(())
 }
 
+/// Stores how the work of a decided request ended. `result` is what the work returned, or
+/// `{"error": …}`.
 pub fn finish(
     tx: &Tx,
     request: &Request,
@@ -158,20 +203,18 @@ pub fn finish(
     outcome: Outcome,
     result: Value,
 ) -> Result<()> {
-    let effect = Request {
+    let finished = Request {
         outcome: Some(outcome),
         ..request.clone()
-    }
-    .state();
-    let error = result
-        .get("error")
-        .and_then(Value::as_str)
-        .filter(|_| outcome != Outcome::Done)
-        .map(str::to_owned);
+    };
     let event = AuditEvent::RequestOutcome {
         request: AuditedRequest::from(request),
         outcome,
-        state: effect.to_owned(),
+        state: finished.state().to_owned(),
+    };
+    let error = match outcome {
+        Outcome::Done => None,
+        Outcome::Failed | Outcome::Unknown => result["error"].as_str().map(str::to_owned),
     };
     let attempt = Attempt {
         error,
@@ -183,51 +226,16 @@ pub fn finish(
 
 /// Closes a request that nobody answered. Nothing is carried out.
 pub fn expire(tx: &Tx, request: &Request, reason: Option<&str>) -> Result<()> {
-    decide(
-        tx,
-        request,
-        &Decision {
-            status: RequestStatus::Expired,
-            by: &Actor::system(),
-            reason: reason.map(|reason| tx.redactor.mask(reason)),
-            claims_work: false,
-        },
-    )
+    let expiry = Decision {
+        status: RequestStatus::Expired,
+        by: &Actor::system(),
+        reason: reason.map(|reason| tx.redactor.mask(reason)),
+        claims_work: false,
+    };
+    decide(tx, request, &expiry)
 }
 
-pub fn expire_overdue(store: &Store) -> Result<()> {
-    // Looked at twice so that the usual case takes no write lock.
-    if store.overdue(Timestamp::now())?.is_empty() {
-        return Ok(());
-    }
-    store.write(|tx| {
-        tx.overdue(Timestamp::now())?
-            .iter()
-            .try_for_each(|request| expire(tx, request, None))
-    })
-}
-
-/// Blocks until the request is no longer pending. If its time runs out, or the waiter is stopped
-/// or `gives_up`, the request is closed as expired.
-pub fn wait(
-    store: &Store,
-    request: &Request,
-    stop: &StopSignal,
-    gives_up: impl Fn() -> bool,
-) -> Result<Request> {
-    store::block_until(store.home(), || {
-        let was_stopped = stop.is_requested();
-        if was_stopped || gives_up() || Timestamp::now() >= request.expires_at {
-            expire_if_pending(store, &request.id, was_stopped.then_some(WAITER_GONE))?;
-        }
-        if store.is_request_pending(&request.id)? {
-            return Ok(None);
-        }
-        find(store, &request.id).map(Some)
-    })
-}
-
-/// Does nothing if an answer came first.
+/// Closes a request, unless it has been decided or closed already.
 pub fn expire_if_pending(store: &Store, id: &str, reason: Option<&str>) -> Result<()> {
     store.write(|tx| {
         let request = find(tx, id)?;
@@ -238,59 +246,69 @@ pub fn expire_if_pending(store: &Store, id: &str, reason: Option<&str>) -> Resul
     })
 }
 
-/// What blocks an agent first, then oldest first.
+/// Closes every pending request whose time has run out.
+pub fn expire_overdue(store: &Store) -> Result<()> {
+    // Usually there is none, so check before taking the write lock.
+    if store.overdue(Timestamp::now())?.is_empty() {
+        return Ok(());
+    }
+    store.write(|tx| {
+        for request in tx.overdue(Timestamp::now())? {
+            expire(tx, &request, None)?;
+        }
+        Ok(())
+    })
+}
+
+/// Blocks until the request is no longer pending, and returns it as it then is.
+///
+/// The request is closed as expired if its time runs out, if `stop` is requested, or if
+/// `should_give_up` returns true.
+pub fn wait(
+    store: &Store,
+    request: &Request,
+    stop: &StopSignal,
+    should_give_up: impl Fn() -> bool,
+) -> Result<Request> {
+    store::block_until(store.home(), || {
+        if stop.is_requested() {
+            expire_if_pending(store, &request.id, Some(WAITER_GONE))?;
+        } else if should_give_up() || Timestamp::now() >= request.expires_at {
+            expire_if_pending(store, &request.id, None)?;
+        }
+        if store.is_request_pending(&request.id)? {
+            return Ok(None);
+        }
+        Ok(Some(find(store, &request.id)?))
+    })
+}
+
+/// Returns the pending requests in inbox order: those that block an agent, then the oldest.
 pub fn waiting(store: &Store) -> Result<Vec<Request>> {
-    let (mut pending, now) = (store.requests(RequestFilter::Pending)?, Timestamp::now());
+    let mut pending = store.requests(RequestFilter::Pending)?;
+    let now = Timestamp::now();
     pending.sort_by_key(|request| request.inbox_order(now));
     Ok(pending)
 }
 
+/// Finds a request by its id, or by a prefix that only its id has.
 pub fn find(store: &Store, prefix: &str) -> Result<Request> {
-    let search = |prefix: &str| store.requests_starting_with(prefix);
     by_prefix(
         prefix,
-        search,
+        |prefix| store.requests_starting_with(prefix),
         |request| &request.id,
         "request",
         "mudpuppy approvals list --all",
     )
 }
 
-/// The one record whose id starts with what was typed.
-pub fn by_prefix<T>(
-    typed: &str,
-    search: impl FnOnce(&str) -> Result<Vec<T>>,
-    id_of: fn(&T) -> &String,
-    noun: &str,
-    listed_by: &str,
-) -> Result<T> {
-    let prefix = typed.trim().to_ascii_lowercase();
-    ensure!(
-        !prefix.is_empty(),
-        "the {noun} id is empty; `{listed_by}` shows the ids"
-    );
-    let mut found = search(&prefix)?;
-    if found.len() > 1 {
-        let ids: Vec<_> = found.iter().map(|record| short_id(id_of(record))).collect();
-        bail!(
-            "`{prefix}` starts more than one {noun} id ({}); type more of it",
-            ids.join(", ")
-        );
-    }
-    found.pop().ok_or_else(|| {
-        anyhow!(
-            "no {noun} has the id `{}`; `{listed_by}` shows the ids",
-            one_line(&prefix, 64)
-        )
-    })
-}
-
-/// Why an answer to `current` did not count.
+/// Explains why a decision or a revision did not count, given the request as it is now.
 pub fn too_late(current: &Request) -> anyhow::Error {
     let id = current.short_id();
     match current.status {
         RequestStatus::Pending if current.expires_at > Timestamp::now() => anyhow!(
-            "request {id} has changed and is now at {}; nothing was decided or written. Look at it again: mudpuppy approvals show {id}",
+            "request {id} has changed and is now at {}; nothing was decided or written. Look at \
+             it again: mudpuppy approvals show {id}",
             current.hash.short()
         ),
         RequestStatus::Expired if let Some(reason) = &current.reason => {
@@ -309,69 +327,61 @@ pub fn too_late(current: &Request) -> anyhow::Error {
 mod tests {
     use super::*;
     use crate::base::model::Question;
-
     use crate::domain::testing::scratch_context;
 
-    /// Callers check these things first, so only a race would show that the update itself has stopped checking.
+    fn submit_question(store: &Store) -> Request {
+        let question = NewRequest {
+            by: &Actor::system(),
+            summary: "Go?",
+            payload: Payload::Question(Question {
+                summary: "Go?".to_owned(),
+                details: None,
+            }),
+            identity: None,
+        };
+        store
+            .write(|tx| submit(tx, &Config::default(), question))
+            .unwrap()
+    }
+
+    fn approve(store: &Store, request: &Request) -> Result<()> {
+        let approval = Decision {
+            status: RequestStatus::Approved,
+            by: &Actor::system(),
+            reason: None,
+            claims_work: false,
+        };
+        store.write(|tx| decide(tx, request, &approval))
+    }
+
+    /// Callers make these checks before they decide. Without this test, only a race would show
+    /// that the database update had stopped making them too.
     #[test]
     fn the_update_is_conditional_on_hash_expiry_and_pending() {
         let (_folder, context) = scratch_context();
-        let store = context.store;
-        let by = &Actor::system();
-        let payload = Payload::Question(Question {
-            summary: "Go?".to_owned(),
-            details: None,
-        });
-        let request = store
-            .write(|tx| {
-                submit(
-                    tx,
-                    &Config::default(),
-                    NewRequest {
-                        by,
-                        summary: "Go?",
-                        payload,
-                        identity: None,
-                    },
-                )
-            })
-            .unwrap();
+        let store = &context.store;
+        let refusal = |request: &Request| approve(store, request).unwrap_err().to_string();
+        let request = submit_question(store);
+
+        let other_revision = Request {
+            hash: Sha256Hash::of("other"),
+            ..request.clone()
+        };
+        assert!(refusal(&other_revision).contains("has changed"));
+
         let overdue = Request {
             id: new_id(),
             expires_at: Timestamp(1),
             ..request.clone()
         };
-        store
-            .write(|tx| {
-                tx.insert_request(
-                    &tx.redactor.mask_record(overdue.clone()),
-                    &Sha256Hash::of("overdue"),
-                )
-            })
-            .unwrap();
+        let insert_overdue = |tx: &Tx| {
+            let masked = tx.redactor.mask_record(overdue.clone());
+            tx.insert_request(&masked, &Sha256Hash::of("overdue"))
+        };
+        store.write(insert_overdue).unwrap();
+        assert!(refusal(&overdue).contains("expired"));
 
-        let approval = Decision {
-            status: RequestStatus::Approved,
-            by,
-            reason: None,
-            claims_work: false,
-        };
-        let refusal = |request: &Request| {
-            store
-                .write(|tx| decide(tx, request, &approval))
-                .err()
-                .map(|error| error.to_string())
-        };
-        assert!(
-            refusal(&Request {
-                hash: Sha256Hash::of("other"),
-                ..request.clone()
-            })
-            .unwrap()
-            .contains("has changed")
-        );
-        assert!(refusal(&overdue).unwrap().contains("expired"));
-        assert_eq!(refusal(&request), None);
-        assert!(refusal(&request).unwrap().contains("already approved"));
+        approve(store, &request).unwrap();
+        assert!(refusal(&request).contains("already approved"));
     }
 }

@@ -1,9 +1,8 @@
-//! Every write to a guarded file, each with its entry in the history.
+//! Changes the soul files. Each change gets an entry in the history, so that it can be undone.
 
-use anyhow::{Result, anyhow, bail, ensure};
+use anyhow::{Result, bail, ensure};
 
-use super::Workspace;
-use super::proposal::within_limit;
+use super::{FileSnapshot, Workspace, check_size};
 use crate::base::model::{
     Actor, ChangeKind, FileChange, FileDrift, Request, Sha256Hash, SoulFile, SoulUpdate, Timestamp,
     new_id, short_id,
@@ -15,128 +14,98 @@ use crate::domain::requests::queue;
 use crate::store::audit::AuditEvent;
 use crate::store::{Store, Tx};
 
+/// Finds a history entry by its id, or by a prefix that only its id has.
 pub fn find_change(store: &Store, prefix: &str) -> Result<FileChange> {
-    let search = |prefix: &str| store.changes_starting_with(prefix);
     queue::by_prefix(
         prefix,
-        search,
+        |prefix| store.changes_starting_with(prefix),
         |change| &change.id,
         "change",
         "mudpuppy soul history",
     )
 }
 
-/// The entry for a decided request, to be filled in by what the decision did.
-fn change_by(
-    request: &Request,
-    file: SoulFile,
-    before: &Sha256Hash,
-    after: &Sha256Hash,
-) -> FileChange {
-    FileChange {
-        id: request.id.clone(),
-        file,
-        kind: ChangeKind::OutsideEdit,
-        before: Some(before.clone()),
-        after: after.clone(),
-        changed_at: Timestamp::now(),
-        author: "outside".to_owned(),
-        decided_by: request.decided_by.clone(),
-        reason: request.summary.clone(),
-        undone_by: None,
-    }
-}
-
 impl Workspace<'_> {
-    pub fn apply(&self, tx: &Tx, request: &Request, update: &SoulUpdate) -> Result<()> {
+    /// Writes an approved proposal to its file.
+    pub fn apply_proposal(&self, tx: &Tx, request: &Request, update: &SoulUpdate) -> Result<()> {
         if update.base_hash == update.new_hash {
             return Ok(());
         }
-        let entry = change_by(request, update.file, &update.base_hash, &update.new_hash);
-        let (author, reason) = (request.requester.name.clone(), update.reason.clone());
-        self.write(
-            tx,
-            &FileChange {
-                kind: ChangeKind::Proposal,
-                author,
-                reason,
-                ..entry
-            },
-        )
-    }
-
-    pub fn keep(&self, tx: &Tx, request: &Request, drift: &FileDrift) -> Result<()> {
-        tx.insert_change(&tx.redactor.mask_record(change_by(
-            request,
-            drift.file,
-            &drift.base_hash,
-            &drift.new_hash,
-        )))?;
-        tx.set_baseline(drift.file, &self.name(), &drift.new_hash)
-    }
-
-    /// The outside edit goes into the history as well, so the revert can be undone.
-    pub fn revert(&self, tx: &Tx, request: &Request, drift: &FileDrift) -> Result<()> {
-        let outside_edit = FileChange {
-            id: new_id(),
-            ..change_by(request, drift.file, &drift.base_hash, &drift.new_hash)
+        let change = FileChange {
+            id: request.id.clone(),
+            file: update.file,
+            kind: ChangeKind::Proposal,
+            before: Some(update.base_hash.clone()),
+            after: update.new_hash.clone(),
+            changed_at: Timestamp::now(),
+            author: request.requester.name.clone(),
+            decided_by: request.decided_by.clone(),
+            reason: update.reason.clone(),
+            undone_by: None,
         };
-        tx.insert_change(&tx.redactor.mask_record(outside_edit.clone()))?;
-        tx.mark_undone(&outside_edit.id, &request.id)?;
-        tx.set_baseline(drift.file, &self.name(), &drift.new_hash)?;
+        self.write_change(tx, &change)
+    }
+
+    /// Accepts an outside edit: it enters the history, and becomes the baseline.
+    pub fn keep_drift(&self, tx: &Tx, request: &Request, drift: &FileDrift) -> Result<()> {
+        let outside_edit = outside_edit_entry(request.id.clone(), request, drift);
+        tx.insert_change(&tx.redactor.mask_record(outside_edit))?;
+        self.set_baseline(tx, drift.file, &drift.new_hash)
+    }
+
+    /// Puts the baseline back in place of an outside edit. The edit enters the history first, so
+    /// that the revert can be undone.
+    pub fn revert_drift(&self, tx: &Tx, request: &Request, drift: &FileDrift) -> Result<()> {
+        let edit_id = new_id();
+        let outside_edit = outside_edit_entry(edit_id.clone(), request, drift);
+        tx.insert_change(&tx.redactor.mask_record(outside_edit))?;
+        tx.mark_undone(&edit_id, &request.id)?;
+        self.set_baseline(tx, drift.file, &drift.new_hash)?;
+
+        let reason = request.reason.as_deref();
         let revert = FileChange {
+            id: request.id.clone(),
+            file: drift.file,
             kind: ChangeKind::Revert,
+            before: Some(drift.new_hash.clone()),
+            after: drift.base_hash.clone(),
+            changed_at: Timestamp::now(),
             author: request.decided_by.clone().unwrap_or_default(),
-            reason: request
-                .reason
-                .clone()
-                .unwrap_or_else(|| "reverted an outside edit".to_owned()),
-            ..change_by(request, drift.file, &drift.new_hash, &drift.base_hash)
+            decided_by: request.decided_by.clone(),
+            reason: reason.unwrap_or("reverted an outside edit").to_owned(),
+            undone_by: None,
         };
-        self.write(tx, &revert)
+        self.write_change(tx, &revert)
     }
 
-    /// Takes one change back and keeps those made since.
+    /// Takes one change back and keeps those made since. Returns the history entry of the undo.
     pub fn undo(&self, tx: &Tx, change: &FileChange, by: &Actor) -> Result<FileChange> {
-        let (id, file, name) = (short_id(&change.id), change.file, change.file.filename());
-        let before = change.before.as_ref().ok_or_else(|| {
-            anyhow!("{id} is where {name} was first seen; there is nothing before it")
-        })?;
-        if let Some(undo) = &change.undone_by {
-            bail!(
-                "{id} is undone already; to bring it back, undo {}",
-                short_id(undo)
-            );
+        let id = short_id(&change.id);
+        let file = change.file;
+        let filename = file.filename();
+        let Some(before) = &change.before else {
+            bail!("{id} is where {filename} was first seen; there is nothing before it");
+        };
+        if let Some(undo_id) = &change.undone_by {
+            let undo_id = short_id(undo_id);
+            bail!("{id} is undone already; to bring it back, undo {undo_id}");
         }
         ensure!(
             !tx.precedes_first_sight(change)?,
             "{id} was made in another workspace, so it cannot be undone in this one"
         );
-        let current = self.read(file)?;
-        let restored = if current.hash == change.after {
-            tx.blob(before)?
-        } else {
-            let now = self.decode(file, &current.bytes)?;
-            let merged = merge(
-                &self.stored(file, &change.after)?.text,
-                &now.text,
-                &self.stored(file, before)?.text,
-            );
-            ensure!(
-                merged.conflicts == 0,
-                "{name} has changed in the same lines since {id}; undo the later change first, or edit the file"
-            );
-            now.encode(&merged.text)
-        };
+
+        let on_disk = self.read(file)?;
+        let restored = self.bytes_without_change(&on_disk, change, before)?;
         ensure!(
-            restored != current.bytes,
-            "{name} no longer holds what {id} changed, so there is nothing to undo"
+            restored != on_disk.bytes,
+            "{filename} no longer holds what {id} changed, so there is nothing to undo"
         );
         let undo = FileChange {
             id: new_id(),
             file,
             kind: ChangeKind::Undo,
-            before: Some(tx.put_blob(&current.bytes)?),
+            before: Some(tx.put_blob(&on_disk.bytes)?),
             after: tx.put_blob(&restored)?,
             changed_at: Timestamp::now(),
             author: by.name.clone(),
@@ -152,11 +121,43 @@ impl Workspace<'_> {
             hash: undo.after.clone(),
         };
         tx.record(by, event)?;
-        self.write(tx, &undo)?;
+        self.write_change(tx, &undo)?;
         Ok(undo)
     }
 
-    /// Changes the file as it is now, in a way that needs no review. False if that changes nothing.
+    /// Returns what the file would hold if `change`, which replaced the version `before`, had
+    /// never been made. Fails if a later change touched the same lines.
+    fn bytes_without_change(
+        &self,
+        on_disk: &FileSnapshot,
+        change: &FileChange,
+        before: &Sha256Hash,
+    ) -> Result<Vec<u8>> {
+        if on_disk.hash == change.after {
+            return self.context.store.blob(before);
+        }
+        let file = change.file;
+        let current = self.decode(file, &on_disk.bytes)?;
+        // Seen from the version after the change, both the later edits and the version before it
+        // are edits, so a three-way merge combines them.
+        let text_after = self.stored_text(file, &change.after)?;
+        let text_before = self.stored_text(file, before)?;
+        let merged = merge(&text_after, &current.text, &text_before);
+        ensure!(
+            merged.conflicts == 0,
+            "{} has changed in the same lines since {}; undo the later change first, or edit the \
+             file",
+            file.filename(),
+            short_id(&change.id)
+        );
+        Ok(current.encode(&merged.text))
+    }
+
+    /// Makes a change that needs no review, such as ticking off a task. Returns false if the file
+    /// stays the same.
+    ///
+    /// `edit` gets the file's current text and returns the new one. `kind`, `by` and `reason` go
+    /// into the history entry.
     pub fn rewrite(
         &self,
         tx: &Tx,
@@ -164,22 +165,22 @@ impl Workspace<'_> {
         (kind, by, reason): (ChangeKind, &Actor, &str),
         edit: impl FnOnce(&str) -> Result<String>,
     ) -> Result<bool> {
-        let current = self.read(file)?;
-        let decoded = self.decode(file, &current.bytes)?;
-        let edited = decoded.encode(&edit(&decoded.text)?);
-        if edited == current.bytes {
+        let on_disk = self.read(file)?;
+        let current = self.decode(file, &on_disk.bytes)?;
+        let edited = current.encode(&edit(&current.text)?);
+        if edited == on_disk.bytes {
             return Ok(false);
         }
         let change = FileChange {
             id: new_id(),
             file,
             kind,
-            before: Some(tx.put_blob(&current.bytes)?),
+            before: Some(tx.put_blob(&on_disk.bytes)?),
             after: tx.put_blob(&edited)?,
             changed_at: Timestamp::now(),
             author: by.name.clone(),
             decided_by: None,
-            reason: tx.redactor.mask(reason).into_inner(),
+            reason: reason.to_owned(),
             undone_by: None,
         };
         let event = AuditEvent::FileWritten {
@@ -189,20 +190,21 @@ impl Workspace<'_> {
             hash: change.after.clone(),
         };
         tx.record(by, event)?;
-        self.write(tx, &change).map(|()| true)
+        self.write_change(tx, &change)?;
+        Ok(true)
     }
 
-    /// Safe to repeat after a crash: a file that already holds the result is left alone.
-    fn write(&self, tx: &Tx, change: &FileChange) -> Result<()> {
+    /// Adds a change to the history and writes it to disk.
+    ///
+    /// This is safe to repeat after a crash: a file that already holds the result is left alone.
+    fn write_change(&self, tx: &Tx, change: &FileChange) -> Result<()> {
         let file = change.file;
-        let before = change
-            .before
-            .as_ref()
-            .map(|hash| tx.blob(hash))
-            .transpose()?
-            .unwrap_or_default();
+        let before = match &change.before {
+            Some(hash) => tx.blob(hash)?,
+            None => Vec::new(),
+        };
         let after = tx.blob(&change.after)?;
-        within_limit(file, after.len())?;
+        check_size(file, after.len())?;
         tx.insert_change(&tx.redactor.mask_record(change.clone()))?;
         self.advance_baseline(tx, file, &before, &after)?;
         if self.read(file)?.hash != change.after {
@@ -212,23 +214,38 @@ impl Workspace<'_> {
         Ok(())
     }
 
-    /// The owner has seen this change, but not an outside edit that it was made on top of.
+    /// Marks the change from `before` to `after` as reviewed.
+    ///
+    /// If `before` has drifted, the owner has seen this change but not the outside edit under it.
+    /// Then only this change is applied to the baseline, and the outside edit remains drift.
     fn advance_baseline(&self, tx: &Tx, file: SoulFile, before: &[u8], after: &[u8]) -> Result<()> {
-        let reviewed = match self
-            .baseline(file)?
-            .filter(|baseline| *baseline != Sha256Hash::of(before))
-        {
-            None => after.to_vec(),
-            Some(baseline) => {
-                let baseline = DecodedText::lossy(&tx.blob(&baseline)?);
-                // Where both touch the same lines, those lines stay on the drift card.
-                baseline.encode(&merge_keeping_ours(
-                    &DecodedText::lossy(before).text,
-                    &baseline.text,
-                    &DecodedText::lossy(after).text,
-                ))
+        let reviewed = match self.baseline(file)? {
+            Some(baseline_hash) if baseline_hash != Sha256Hash::of(before) => {
+                let baseline = DecodedText::lossy(&tx.blob(&baseline_hash)?);
+                let text_before = DecodedText::lossy(before).text;
+                let text_after = DecodedText::lossy(after).text;
+                // Lines that both touch keep the baseline's text, so they stay on the drift card.
+                let merged = merge_keeping_ours(&text_before, &baseline.text, &text_after);
+                baseline.encode(&merged)
             }
+            _ => after.to_vec(),
         };
-        tx.set_baseline(file, &self.name(), &tx.put_blob(&reviewed)?)
+        self.set_baseline(tx, file, &tx.put_blob(&reviewed)?)
+    }
+}
+
+/// Builds the history entry for the outside edit that a drift request was about.
+fn outside_edit_entry(id: String, request: &Request, drift: &FileDrift) -> FileChange {
+    FileChange {
+        id,
+        file: drift.file,
+        kind: ChangeKind::OutsideEdit,
+        before: Some(drift.base_hash.clone()),
+        after: drift.new_hash.clone(),
+        changed_at: Timestamp::now(),
+        author: "outside".to_owned(),
+        decided_by: request.decided_by.clone(),
+        reason: request.summary.clone(),
+        undone_by: None,
     }
 }

@@ -1,33 +1,40 @@
-//! The guarded files: reading, proposing, drift, history and undo.
+//! The soul files: reading them, proposals to change them, drift, history and undo.
+//!
+//! Every version of a file is stored as a *blob*, named by the hash of its bytes. A file's
+//! *baseline* is the version that the owner last reviewed. A file that differs from its baseline
+//! has drifted.
 
 mod credentials;
 mod drift;
 mod history;
 mod proposal;
+mod proposed_change;
 pub mod warnings;
 
 use std::path::PathBuf;
 
-use anyhow::{Context as _, Result};
+use anyhow::{Context as _, Result, ensure};
 use strum::VariantArray as _;
 
 pub use history::find_change;
-pub use proposal::{Edit, ProposedChange, Revision};
+pub use proposed_change::{Edit, ProposedChange};
+pub use proposal::Revision;
 
 use crate::base::config::Config;
 use crate::base::model::{Sha256Hash, SoulFile};
 use crate::base::os::disk;
 use crate::base::text::encoding::DecodedText;
 use crate::domain::context::Context;
+use crate::store::Tx;
 
-/// The workspace as the config has it at this moment.
+/// The folder with the soul files, as the config named it when this value was made.
 pub struct Workspace<'a> {
     context: &'a Context,
     config: Config,
     pub folder: PathBuf,
 }
 
-/// A guarded file on disk. A missing file reads as an empty one.
+/// The contents of a soul file on disk. A missing file reads as an empty one.
 pub struct FileSnapshot {
     pub bytes: Vec<u8>,
     pub hash: Sha256Hash,
@@ -35,10 +42,12 @@ pub struct FileSnapshot {
 }
 
 impl<'a> Workspace<'a> {
+    /// Opens the workspace that `config.json` names now.
     pub fn open(context: &'a Context) -> Result<Self> {
         Ok(Self::with(context, context.config()?))
     }
 
+    /// Opens the workspace that a config names, for a caller that has loaded one already.
     pub fn with(context: &'a Context, config: Config) -> Self {
         Self {
             folder: context.home.workspace(config.workspace.as_deref()),
@@ -51,9 +60,11 @@ impl<'a> Workspace<'a> {
         self.folder.join(file.filename())
     }
 
+    /// Reads a soul file from disk. Fails if it is over the size limit.
     pub fn read(&self, file: SoulFile) -> Result<FileSnapshot> {
         let found = disk::read(&self.path(file), SoulFile::SIZE_LIMIT)?;
-        let (exists, bytes) = (found.is_some(), found.unwrap_or_default());
+        let exists = found.is_some();
+        let bytes = found.unwrap_or_default();
         Ok(FileSnapshot {
             hash: Sha256Hash::of(&bytes),
             bytes,
@@ -61,6 +72,7 @@ impl<'a> Workspace<'a> {
         })
     }
 
+    /// Decodes one version of a soul file. The error names the file.
     pub fn decode(&self, file: SoulFile, bytes: &[u8]) -> Result<DecodedText> {
         DecodedText::new(bytes)
             .with_context(|| format!("cannot read {}", self.path(file).display()))
@@ -68,6 +80,7 @@ impl<'a> Workspace<'a> {
 
     /// Writes the template for each file that is not there, and returns their paths.
     pub fn create_missing(&self) -> Result<Vec<PathBuf>> {
+        // The write lock keeps other processes from checking a file while it is being created.
         self.context.store.write(|_| {
             let mut created = Vec::new();
             for &file in SoulFile::VARIANTS {
@@ -80,7 +93,8 @@ impl<'a> Workspace<'a> {
         })
     }
 
-    /// A file that was never there starts from its template. One that went missing is drift, and stays missing.
+    /// Creates a file from its template if mudpuppy has never seen it. A file that was deleted
+    /// counts as drift, and stays missing.
     pub fn create_if_never_seen(&self, file: SoulFile) -> Result<()> {
         if self.baseline(file)?.is_none() {
             self.create_from_template(file)?;
@@ -88,6 +102,7 @@ impl<'a> Workspace<'a> {
         Ok(())
     }
 
+    /// Returns false, and writes nothing, if the file exists.
     fn create_from_template(&self, file: SoulFile) -> Result<bool> {
         let template = match file {
             SoulFile::Soul => include_str!("../../../assets/templates/SOUL.md"),
@@ -100,22 +115,36 @@ impl<'a> Workspace<'a> {
         disk::create_if_missing(&self.path(file), template.as_bytes())
     }
 
-    /// The same however the setting spells it.
-    fn name(&self) -> String {
-        self.context
-            .home
-            .portable(&self.folder)
-            .components()
-            .collect::<PathBuf>()
-            .to_string_lossy()
-            .into_owned()
+    /// Returns the key under which this workspace's baselines are stored. The path is normalised,
+    /// so that `workspace` and `./workspace/` give the same key.
+    fn baseline_key(&self) -> String {
+        let portable = self.context.home.portable(&self.folder);
+        let normalised: PathBuf = portable.components().collect();
+        normalised.to_string_lossy().into_owned()
     }
 
+    /// Returns the version that the owner last reviewed, or `None` if the file was never seen.
     fn baseline(&self, file: SoulFile) -> Result<Option<Sha256Hash>> {
-        self.context.store.baseline(file, &self.name())
+        self.context.store.baseline(file, &self.baseline_key())
     }
 
-    fn stored(&self, file: SoulFile, hash: &Sha256Hash) -> Result<DecodedText> {
-        self.decode(file, &self.context.store.blob(hash)?)
+    fn set_baseline(&self, tx: &Tx, file: SoulFile, hash: &Sha256Hash) -> Result<()> {
+        tx.set_baseline(file, &self.baseline_key(), hash)
     }
+
+    /// Returns the text of a stored version of a file.
+    fn stored_text(&self, file: SoulFile, hash: &Sha256Hash) -> Result<String> {
+        let bytes = self.context.store.blob(hash)?;
+        Ok(self.decode(file, &bytes)?.text)
+    }
+}
+
+/// Fails if `length` bytes are too many for a soul file.
+fn check_size(file: SoulFile, length: usize) -> Result<()> {
+    ensure!(
+        length <= SoulFile::SIZE_LIMIT,
+        "{} would be over the limit of 2 MiB; make it shorter",
+        file.filename()
+    );
+    Ok(())
 }

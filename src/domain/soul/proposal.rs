@@ -1,53 +1,42 @@
-//! From an agent's wish to the exact bytes that approval writes.
+//! Turns a proposed change into the exact bytes that approval would write, and revises those
+//! bytes when the file changes or the owner amends the proposal.
 
-use anyhow::{Context as _, Result, bail, ensure};
-use schemars::JsonSchema;
-use serde::Deserialize;
+use anyhow::{Result, bail, ensure};
 
-use super::{Workspace, credentials};
+use super::{FileSnapshot, ProposedChange, Workspace, check_size, credentials};
 use crate::base::model::{Amendment, Sha256Hash, SoulFile, SoulUpdate};
 use crate::base::text::diff::Diff;
-use crate::base::text::encoding::{DecodedText, normalised};
+use crate::base::text::encoding::DecodedText;
 use crate::base::text::merge::{has_conflict_markers, merge};
 use crate::store::Tx;
 
-#[derive(Deserialize, JsonSchema)]
-pub struct Edit {
-    /// Text that occurs exactly once in the file.
-    old: String,
-    /// What replaces it.
-    new: String,
-}
-
-pub enum ProposedChange {
-    Replace(String),
-    Append(String),
-    Edits(Vec<Edit>),
-}
-
-/// A proposal with its texts at hand. It can be shown without being stored.
+/// One revision of a proposal, together with the texts that its payload names by hash. It can be
+/// shown without being stored.
 pub struct Revision {
     pub update: SoulUpdate,
-    /// The file that it would replace.
+    /// The file as it is on disk.
     pub before: DecodedText,
-    /// What it would write, or in a conflict the text with markers.
+    /// The text that approval would write or, in a conflict, the text with conflict markers.
     pub after: String,
-    /// Bytes that `update` names and the database may lack.
-    unsaved: Vec<Vec<u8>>,
+    /// Blobs that `update` names and that may not be in the database yet.
+    unsaved_blobs: Vec<Vec<u8>>,
 }
 
 impl Revision {
+    /// Stores the blobs that the payload names. Call it before storing the payload.
     pub fn save(&self, tx: &Tx) -> Result<()> {
-        self.unsaved
-            .iter()
-            .try_for_each(|bytes| tx.put_blob(bytes).map(drop))
+        for bytes in &self.unsaved_blobs {
+            tx.put_blob(bytes)?;
+        }
+        Ok(())
     }
 
+    /// Returns the unmasked diff from the file on disk to the proposed text.
     pub fn diff(&self) -> Diff {
         Diff::new(&self.before.text, &self.after)
     }
 
-    /// Only the hunks for which `accepted` is true.
+    /// Returns a revision with only some of the hunks. `accepted` has one flag for each hunk.
     pub fn with_hunks(&self, tx: &Tx, accepted: &[bool]) -> Result<Self> {
         let diff = self.diff();
         ensure!(
@@ -55,46 +44,44 @@ impl Revision {
             "the proposal has {} hunks; choose among those",
             diff.hunks.len()
         );
-        let applied = accepted.iter().filter(|accepted| **accepted).count();
+        let accepted_count = accepted.iter().filter(|is_accepted| **is_accepted).count();
         ensure!(
-            applied > 0,
+            accepted_count > 0,
             "every hunk is left out; accept at least one, or deny the proposal"
         );
         let amendment = Amendment {
-            hunks_applied: Some(applied),
+            hunks_applied: Some(accepted_count),
             hunks_total: Some(accepted.len()),
             ..self.update.amendment
         };
-        self.with_text(tx, diff.apply(|hunk| accepted[hunk]), amendment)
+        self.amend(tx, diff.apply(|hunk| accepted[hunk]), amendment)
     }
 
-    /// The owner's own version of the text, which also settles a conflict.
-    pub fn edited(&self, tx: &Tx, text: String) -> Result<Self> {
-        let left_markers = has_conflict_markers(&text) && !has_conflict_markers(&self.before.text);
+    /// Returns a revision with the text that the owner wrote, which also resolves a conflict.
+    pub fn with_edited_text(&self, tx: &Tx, text: String) -> Result<Self> {
+        let adds_markers = has_conflict_markers(&text) && !has_conflict_markers(&self.before.text);
         ensure!(
-            !left_markers,
-            "the conflict markers are still there; keep the lines that you want and remove the markers"
+            !adds_markers,
+            "the conflict markers are still there; keep the lines that you want and remove the \
+             markers"
         );
-        self.with_text(
-            tx,
-            text,
-            Amendment {
-                edited: true,
-                ..Amendment::default()
-            },
-        )
+        let amendment = Amendment {
+            edited: true,
+            ..Amendment::default()
+        };
+        self.amend(tx, text, amendment)
     }
 
-    fn with_text(&self, tx: &Tx, after: String, amendment: Amendment) -> Result<Self> {
-        credentials::refuse_new_credentials(&self.before.text, &after, &tx.redactor)?;
-        let bytes = encode(self.update.file, &self.before, &after)?;
+    fn amend(&self, tx: &Tx, after: String, amendment: Amendment) -> Result<Self> {
+        credentials::refuse_new(&self.before.text, &after, &tx.redactor)?;
+        let bytes = encode_like(&self.before, &after, self.update.file)?;
+        // Resolving a conflict makes the conflicting version the new base.
+        let base_hash = match &self.update.conflicts_with {
+            Some(hash_on_disk) => hash_on_disk,
+            None => &self.update.base_hash,
+        };
         let update = SoulUpdate {
-            base_hash: self
-                .update
-                .conflicts_with
-                .as_ref()
-                .unwrap_or(&self.update.base_hash)
-                .clone(),
+            base_hash: base_hash.clone(),
             new_hash: Sha256Hash::of(&bytes),
             conflicts_with: None,
             amendment,
@@ -104,62 +91,56 @@ impl Revision {
             update,
             before: self.before.clone(),
             after,
-            unsaved: vec![bytes],
+            unsaved_blobs: vec![bytes],
         })
     }
 }
 
 impl Workspace<'_> {
-    /// `seen` is the hash of the version that the agent worked from, if it says so.
+    /// Makes the first revision of a proposal, without storing it.
+    ///
+    /// `base_hash` names the version that the agent worked from, if the agent gave it. If the file
+    /// has changed since that version, the change is merged with the file as it is now.
     pub fn propose(
         &self,
         tx: &Tx,
         file: SoulFile,
-        wish: ProposedChange,
-        seen: Option<&str>,
+        change: ProposedChange,
+        base_hash: Option<&str>,
         reason: &str,
     ) -> Result<Revision> {
-        let (name, current) = (file.filename(), self.read(file)?);
-        let before = self.decode(file, &current.bytes)?;
-        let older = match seen
-            .map(str::trim)
-            .filter(|seen| !seen.is_empty() && !current.hash.matches_prefix(seen))
-        {
-            Some(seen) => {
-                let bytes = tx.find_blob(&Sha256Hash(seen.to_ascii_lowercase()))?;
-                let bytes = bytes.with_context(|| {
-                    format!(
-                        "baseHash is no known version of {name}; call soul_read and use its hash"
-                    )
-                })?;
-                Some(self.decode(file, &bytes)?.text)
-            }
-            None => None,
-        };
-        let base = older.as_ref().unwrap_or(&before.text);
-        // Edits are matched against what the agent was shown, or they could be used to guess a masked value.
-        let wished = wish.applied_to(&tx.redactor.mask(base), file)?;
-        let mut after = credentials::restore(base, wished, &tx.redactor)?;
-        if let Some(older) = &older {
-            let merged = merge(older, &before.text, &after);
+        let filename = file.filename();
+        let on_disk = self.read(file)?;
+        let before = self.decode(file, &on_disk.bytes)?;
+        let outdated_base = self.find_outdated_base(tx, file, &on_disk, base_hash)?;
+        let base = outdated_base.as_ref().unwrap_or(&before.text);
+
+        // Edits are matched against the masked text that the agent was shown. Matched against the
+        // real text, they could be used to guess a credential.
+        let masked_after = change.apply_to(&tx.redactor.mask(base), file)?;
+        let mut after = credentials::unmask(base, masked_after, &tx.redactor)?;
+        if outdated_base.is_some() {
+            let merged = merge(base, &before.text, &after);
             ensure!(
                 merged.conflicts == 0,
-                "{name} has changed in the same lines since baseHash; call soul_read and propose again"
+                "{filename} has changed in the same lines since baseHash; call soul_read and \
+                 propose again"
             );
             after = merged.text;
         }
         ensure!(
             after != before.text,
-            "the content is unchanged: {name} already reads like that"
+            "the content is unchanged: {filename} already has that text"
         );
-        credentials::refuse_new_credentials(&before.text, &after, &tx.redactor)?;
-        let bytes = encode(file, &before, &after)?;
+        credentials::refuse_new(&before.text, &after, &tx.redactor)?;
+
+        let bytes = encode_like(&before, &after, file)?;
         let update = SoulUpdate {
             file,
             reason: tx.redactor.mask(reason).into_inner(),
-            base_hash: current.hash,
+            base_hash: on_disk.hash,
             new_hash: Sha256Hash::of(&bytes),
-            rebased: older.is_some(),
+            rebased: outdated_base.is_some(),
             conflicts_with: None,
             amendment: Amendment::default(),
         };
@@ -167,94 +148,69 @@ impl Workspace<'_> {
             update,
             before,
             after,
-            unsaved: vec![current.bytes, bytes],
+            unsaved_blobs: vec![on_disk.bytes, bytes],
         })
     }
 
-    /// The proposal as it applies to the file as it is now.
-    pub fn rebase(&self, update: &SoulUpdate) -> Result<Revision> {
-        let (file, current) = (update.file, self.read(update.file)?);
-        let before = self.decode(file, &current.bytes)?;
-        let proposed = self.stored(file, &update.new_hash)?.text;
-        let update = SoulUpdate {
-            conflicts_with: None,
-            ..update.clone()
-        };
-        if current.hash == update.base_hash {
-            return Ok(Revision {
-                update,
-                before,
-                after: proposed,
-                unsaved: Vec::new(),
-            });
+    /// Returns the text that `base_hash` names, or `None` if it is absent or names the file as it
+    /// is on disk.
+    fn find_outdated_base(
+        &self,
+        tx: &Tx,
+        file: SoulFile,
+        on_disk: &FileSnapshot,
+        base_hash: Option<&str>,
+    ) -> Result<Option<String>> {
+        let base_hash = base_hash.unwrap_or_default().trim();
+        if base_hash.is_empty() || on_disk.hash.matches_prefix(base_hash) {
+            return Ok(None);
         }
-        let merged = merge(
-            &self.stored(file, &update.base_hash)?.text,
-            &before.text,
-            &proposed,
-        );
-        let mut unsaved = vec![current.bytes];
-        let update = if merged.conflicts > 0 {
-            SoulUpdate {
-                conflicts_with: Some(current.hash),
-                ..update
-            }
+        let Some(bytes) = tx.find_blob(&Sha256Hash(base_hash.to_ascii_lowercase()))? else {
+            bail!(
+                "baseHash matches no known version of {}; call soul_read and use its hash",
+                file.filename()
+            );
+        };
+        Ok(Some(self.decode(file, &bytes)?.text))
+    }
+
+    /// Merges a stored proposal with the file as it is now. Stores nothing.
+    pub fn rebase(&self, stored: &SoulUpdate) -> Result<Revision> {
+        let file = stored.file;
+        let on_disk = self.read(file)?;
+        let mut revision = Revision {
+            update: SoulUpdate {
+                conflicts_with: None,
+                ..stored.clone()
+            },
+            before: self.decode(file, &on_disk.bytes)?,
+            after: self.stored_text(file, &stored.new_hash)?,
+            unsaved_blobs: Vec::new(),
+        };
+        if on_disk.hash == stored.base_hash {
+            return Ok(revision);
+        }
+
+        let base = self.stored_text(file, &stored.base_hash)?;
+        let merged = merge(&base, &revision.before.text, &revision.after);
+        revision.after = merged.text;
+        revision.unsaved_blobs.push(on_disk.bytes);
+        if merged.conflicts > 0 {
+            revision.update.conflicts_with = Some(on_disk.hash);
         } else {
-            let bytes = before.encode(&merged.text);
-            let new_hash = Sha256Hash::of(&bytes);
-            unsaved.push(bytes);
-            SoulUpdate {
-                base_hash: current.hash,
-                new_hash,
-                rebased: true,
-                ..update
-            }
-        };
-        Ok(Revision {
-            update,
-            before,
-            after: merged.text,
-            unsaved,
-        })
-    }
-}
-
-impl ProposedChange {
-    fn applied_to(self, base: &str, file: SoulFile) -> Result<String> {
-        match self {
-            Self::Replace(text) => within_limit(file, text.len()).map(|()| normalised(&text)),
-            Self::Append(text) => {
-                within_limit(file, text.len())?;
-                let ended = |text: &str| if text.is_empty() || text.ends_with('\n') { "" } else { "\n" };
-                let text = normalised(&text);
-                Ok([base, ended(base), &text, ended(&text)].concat())
-            }
-            Self::Edits(edits) => edits.iter().enumerate().try_fold(base.to_owned(), |text, (index, edit)| {
-                let (old, name) = (normalised(&edit.old), file.filename());
-                ensure!(!old.is_empty(), "edits[{index}].old is empty; quote the text to replace, or use append");
-                match text.matches(&old).count() {
-                    0 => bail!("edits[{index}].old is not in {name}; call soul_read and quote the text exactly"),
-                    1 => within_limit(file, text.len() - old.len() + edit.new.len())?,
-                    count => {
-                        bail!("edits[{index}].old occurs {count} times in {name}; quote more of the text around it")
-                    }
-                }
-                Ok(text.replacen(&old, &normalised(&edit.new), 1))
-            }),
+            let bytes = revision.before.encode(&revision.after);
+            revision.update.base_hash = on_disk.hash;
+            revision.update.new_hash = Sha256Hash::of(&bytes);
+            revision.update.rebased = true;
+            revision.unsaved_blobs.push(bytes);
         }
+        Ok(revision)
     }
 }
 
-fn encode(file: SoulFile, style: &DecodedText, text: &str) -> Result<Vec<u8>> {
-    let bytes = style.encode(text);
-    within_limit(file, bytes.len()).map(|()| bytes)
-}
-
-pub(super) fn within_limit(file: SoulFile, length: usize) -> Result<()> {
-    ensure!(
-        length <= SoulFile::SIZE_LIMIT,
-        "{} would be over the limit of 2 MiB; make it shorter",
-        file.filename()
-    );
-    Ok(())
+/// Encodes `text` with the encoding and line ends of `original`, and checks the size.
+fn encode_like(original: &DecodedText, text: &str, file: SoulFile) -> Result<Vec<u8>> {
+    let bytes = original.encode(text);
+    check_size(file, bytes.len())?;
+    Ok(bytes)
 }
