@@ -8,7 +8,13 @@ use super::context::{Context, ToolRunner, ToolSummary};
 use crate::base::model::Actor;
 use crate::base::os::home::Home;
 
-const FAKE_TOOL_NAMES: [&str; 5] = ["memory_add", "memory_search", "memory_stats", "telegram_poll", "telegram_send"];
+const FAKE_TOOL_NAMES: [&str; 5] = [
+    "memory_add",
+    "memory_search",
+    "memory_stats",
+    "telegram_poll",
+    "telegram_send",
+];
 
 /// Opens a new home. It is deleted when the returned folder is dropped.
 pub fn scratch_context() -> (TempDir, Context) {
@@ -23,8 +29,10 @@ pub struct FakeTools;
 
 impl ToolRunner for FakeTools {
     fn find(&self, name: &str) -> Result<ToolSummary> {
-        let name = FAKE_TOOL_NAMES.into_iter().find(|known| *known == name)
-        .with_context(|| format!("there is no tool `{name}`"))?;
+        let name = FAKE_TOOL_NAMES
+            .into_iter()
+            .find(|known| *known == name)
+            .with_context(|| format!("there is no tool `{name}`"))?;
         Ok(ToolSummary {
             name,
             handles_memory: name.starts_with("memory_"),
@@ -33,7 +41,7 @@ impl ToolRunner for FakeTools {
 
     fn check_arguments(&self, name: &str, _: &Map<String, Value>) -> Result<()> {
         self.find(name)?;
-Ok(())
+        Ok(())
     }
 
     fn call(

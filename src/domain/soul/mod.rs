@@ -17,8 +17,8 @@ use anyhow::{Context as _, Result, ensure};
 use strum::VariantArray as _;
 
 pub use history::find_change;
-pub use proposed_change::{Edit, ProposedChange};
 pub use proposal::Revision;
+pub use proposed_change::{Edit, ProposedChange};
 
 use crate::base::config::Config;
 use crate::base::model::{Sha256Hash, SoulFile};

@@ -16,7 +16,23 @@ const LARGE_DELETION_LINES: usize = 20;
 const LARGE_REWRITE_MIN_LINES: usize = 10;
 
 /// Programs that run the text that is piped into them.
-const INTERPRETERS: &[&str] = &["sh", "bash", "zsh", "dash", "ksh", "fish", "csh", "python", "perl", "ruby", "node", "php", "pwsh", "powershell", "iex"];
+const INTERPRETERS: &[&str] = &[
+    "sh",
+    "bash",
+    "zsh",
+    "dash",
+    "ksh",
+    "fish",
+    "csh",
+    "python",
+    "perl",
+    "ruby",
+    "node",
+    "php",
+    "pwsh",
+    "powershell",
+    "iex",
+];
 /// Programs that run another program, which is named in their arguments.
 const WRAPPERS: &[&str] = &["sudo", "doas", "env", "xargs"];
 /// Ways to hand a download to a shell without a pipe.
@@ -67,7 +83,10 @@ pub fn for_diff(diff: &Diff) -> Vec<String> {
     let mut warnings = Vec::new();
     if is_large_deletion(diff) {
         let total = plural(diff.old.len(), "line");
-        warnings.push(format!("large deletion: removes {} of {total}", diff.removed()));
+        warnings.push(format!(
+            "large deletion: removes {} of {total}",
+            diff.removed()
+        ));
     }
     for lines in [pipes, hidden_characters, new_links, credentials] {
         warnings.extend(describe_first_few(&lines));
@@ -86,7 +105,10 @@ fn describe_first_few(lines: &[SuspiciousLine]) -> Vec<String> {
     if left_out > 0
         && let Some(last) = warnings.last_mut()
     {
-        last.push_str(&format!(" (and more in {})", plural(left_out, "later line")));
+        last.push_str(&format!(
+            " (and more in {})",
+            plural(left_out, "later line")
+        ));
     }
     warnings
 }
@@ -157,7 +179,10 @@ fn pipes_into_shell(line: &str) -> bool {
         return false;
     }
     let line = line.to_lowercase();
-    if DOWNLOAD_SUBSTITUTIONS.iter().any(|form| line.contains(form)) {
+    if DOWNLOAD_SUBSTITUTIONS
+        .iter()
+        .any(|form| line.contains(form))
+    {
         return true;
     }
     let mentions_download = line.contains("curl") || line.contains("wget");
@@ -214,7 +239,11 @@ mod tests {
             "irm x | IEX",
             "bash <(curl x)",
         ] {
-            assert_eq!(warnings_for_adding(line), ["line 2 adds a pipe into a shell"], "{line}");
+            assert_eq!(
+                warnings_for_adding(line),
+                ["line 2 adds a pipe into a shell"],
+                "{line}"
+            );
         }
     }
 
@@ -241,7 +270,10 @@ mod tests {
             warnings_for_adding("[docs](https://example.org/x)."),
             ["line 2 adds a link: https://example.org/x"]
         );
-        assert_eq!(warnings_for_adding("a\u{200B}b"), ["line 2 adds hidden characters"]);
+        assert_eq!(
+            warnings_for_adding("a\u{200B}b"),
+            ["line 2 adds hidden characters"]
+        );
         assert_eq!(
             for_diff(&Diff::new("keep\none\ntwo\n", "keep\n")),
             ["large deletion: removes 2 of 3 lines"]
