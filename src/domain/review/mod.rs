@@ -6,7 +6,7 @@ mod card;
 mod fuzz;
 mod heartbeat;
 mod memory;
-mod request_json;
+mod request;
 mod rules;
 mod telegram;
 
@@ -16,7 +16,7 @@ pub use audit_summary::{TextFilter, summarize_entry};
 pub use card::{Card, CardNote, Tone, announce};
 pub use heartbeat::{HeartbeatRow, TaskView, last_result, outlook, task_state};
 pub use memory::{MemoryView, state_of};
-pub use request_json::RequestJson;
+pub use request::RequestJson;
 pub use rules::{RuleRow, limits_in_force};
 pub use telegram::{TelegramRow, tone_of};
 

@@ -3,7 +3,7 @@
 use serde::Serialize;
 use serde_json::Value;
 
-use super::Card;
+use crate::domain::review::Card;
 use crate::base::model::{
     Outcome, Payload, Request, RequestStatus, RequestType, Sha256Hash, Source, Timestamp,
 };

@@ -1,0 +1,5 @@
+//! The card of a request.
+
+mod json;
+
+pub use json::RequestJson;
