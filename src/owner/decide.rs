@@ -1,70 +1,104 @@
-//! Answering a request, and editing a proposal first.
+//! Decides a request, and lets the owner edit a proposal first.
+//!
+//! These steps are the same for every type of request. What differs is in `carry_out::payloads`.
 
 use anyhow::{Context as _, Result, bail, ensure};
 
 use super::Owner;
-use super::carry_out::{carry_out, take_turn};
-use crate::base::model::{Payload, Request, RequestStatus, RequestType, RunResult};
+use super::carry_out::{HaltEffect, carry_out, take_turn, work_for};
+use crate::base::model::{Payload, Request, RequestStatus};
 use crate::domain::context::Context;
 use crate::domain::gate::pending_calls;
-use crate::domain::gate::settings_drift;
-use crate::domain::heartbeat;
-use crate::domain::requests::halt;
-use crate::domain::requests::queue;
-use crate::domain::review::{self, CurrentRequest};
-use crate::domain::soul::{Revision, Workspace};
-use crate::domain::telegram::pairing;
-use crate::store::Decision;
+use crate::domain::memory;
+use crate::domain::requests::{halt, queue};
+use crate::domain::review::CurrentRequest;
+use crate::domain::soul::Revision;
+use crate::store::{Decision, Tx};
 
+/// What the owner says to a request.
 #[derive(Clone, Debug, PartialEq)]
 pub enum Answer {
-    /// `hunks` has one flag for each hunk of a proposal. Empty means all of it.
+    /// Approves it once. `hunks` has one flag for each hunk of a proposal, or is empty to accept
+    /// all of them.
     Approve { hunks: Vec<bool> },
-    /// Also allows it from now on: exactly that heartbeat task, or a host's call by the rules on its card.
+    /// Approves it and allows it from now on: exactly that heartbeat task, or a host's call by the
+    /// rules on its card.
     Always,
-    /// The same for a host's call, in its agent session only.
+    /// Approves a host's call, and adds those rules for its agent session only.
     ForSession,
-    /// A yes to a question, with words that reach the agent.
+    /// Approves a question, with a reply that reaches the agent.
     Reply(String),
-    /// For drift, this reverts the file.
+    /// Denies it. For drift, this reverts the file.
     Deny { reason: Option<String> },
 }
 
 impl Answer {
-    /// Why this cannot be allowed beyond once.
+    /// Checks that a request with this payload can take this answer. The error is a sentence for
+    /// the owner.
     pub fn check_lasting(&self, payload: &Payload) -> Result<(), &'static str> {
-        match payload {
-            Payload::HeartbeatAction(_) if *self == Self::Always => Ok(()),
-            Payload::ToolCall(call) if !call.rules.is_empty() => Ok(()),
-            Payload::ToolCall(_) => {
-                Err("No rule can allow this call, so it can be approved only once.")
+        let work = work_for(payload);
+        match self {
+            Self::Always | Self::ForSession => work.check_repeat_approval(self),
+            Self::Reply(_) if !work.takes_reply() => {
+                Err("only a question takes a reply; approve or deny this one")
             }
-            _ => Err("This kind of request can be approved only once."),
+            Self::Approve { .. } | Self::Reply(_) | Self::Deny { .. } => Ok(()),
         }
+    }
+
+    pub(super) fn is_approval(&self) -> bool {
+        match self {
+            Self::Approve { .. } | Self::Always | Self::ForSession | Self::Reply(_) => true,
+            Self::Deny { .. } => false,
+        }
+    }
+
+    /// Returns the reply or the reason for denial, unless it is blank.
+    pub(super) fn reason(&self) -> Option<&str> {
+        let text = match self {
+            Self::Reply(reply) => reply,
+            Self::Deny { reason } => reason.as_ref()?,
+            Self::Approve { .. } | Self::Always | Self::ForSession => return None,
+        };
+        Some(text.trim()).filter(|text| !text.is_empty())
+    }
+
+    fn status(&self) -> RequestStatus {
+        if self.is_approval() {
+            RequestStatus::Approved
+        } else {
+            RequestStatus::Denied
+        }
+    }
+
+    /// Whether this answer leaves work to do for a request with this payload.
+    fn has_work(&self, payload: &Payload) -> bool {
+        self.is_approval() || work_for(payload).is_reverted_on_denial()
     }
 }
 
-/// A proposal that is out for editing.
-pub struct Draft {
+/// A proposal that the owner is editing.
+pub struct ProposalDraft {
     request: Request,
     revision: Revision,
 }
 
-impl Draft {
+impl ProposalDraft {
     pub fn filename(&self) -> &'static str {
         self.revision.update.file.filename()
     }
 
-    /// Unmasked, since it goes to the owner's editor and from there into the file.
+    /// Returns the text to edit. It is not masked, because it goes from the editor into the file.
     pub fn text(&self) -> &str {
         &self.revision.after
     }
 }
 
 impl Owner {
-    /// Decides the revision named by `hash`, or else the stored one, and carries the decision out.
-    /// An error means that nothing was decided; whether the work succeeded is in the outcome.
-    /// A heartbeat task can take minutes, so it is left for the scheduler.
+    /// Decides a request and carries the decision out. Returns the request as it then is.
+    ///
+    /// `hash` names the revision that the owner saw, and defaults to the stored one. A decision
+    /// that is refused is an error. Work that fails is not: the request's outcome says so.
     pub fn decide(
         &self,
         context: &Context,
@@ -72,227 +106,200 @@ impl Owner {
         hash: Option<&str>,
         answer: &Answer,
     ) -> Result<Request> {
-        let _turn = take_turn(context)?;
-        let stored = still_pending(context, id)?;
-        let is_drift = stored.payload.drifted_file().is_some();
-        let (status, reason, hunks) = match answer {
-            Answer::Approve { hunks } => (RequestStatus::Approved, None, hunks.as_slice()),
-            Answer::Reply(words) => {
-                // Anything else would be carried out whatever the words say.
-                anyhow::ensure!(
-                    stored.kind() == RequestType::Question,
-                    "only a question takes a reply; approve or deny this one"
-                );
-                (
-                    RequestStatus::Approved,
-                    Some(words.trim()).filter(|words| !words.is_empty()),
-                    &[][..],
-                )
-            }
-            Answer::Always | Answer::ForSession => {
-                answer
-                    .check_lasting(&stored.payload)
-                    .map_err(anyhow::Error::msg)?;
-                (RequestStatus::Approved, None, &[][..])
-            }
-            Answer::Deny { reason } => (
-                RequestStatus::Denied,
-                reason
-                    .as_deref()
-                    .map(str::trim)
-                    .filter(|reason| !reason.is_empty()),
-                &[][..],
-            ),
-        };
-        let claims_work = status == RequestStatus::Approved || is_drift;
-        // Saying no to a proposal is right whatever has happened to its file.
-        let CurrentRequest {
-            mut request,
-            revision,
-        } = if claims_work || hash.is_some_and(|hash| !stored.hash.matches_prefix(hash)) {
-            self.as_seen(context, stored, hash)?
+        let _lock = take_turn(context)?;
+        let stored = find_pending(context, id)?;
+        answer
+            .check_lasting(&stored.payload)
+            .map_err(anyhow::Error::msg)?;
+
+        let has_work = answer.has_work(&stored.payload);
+        let names_stored_revision = hash.is_none_or(|hash| stored.hash.matches_prefix(hash));
+        // A denial that changes nothing is valid whatever has happened to the file since.
+        let current = if !has_work && names_stored_revision {
+            CurrentRequest::as_stored(stored)
         } else {
-            CurrentRequest {
-                request: stored,
-                revision: None,
-            }
+            self.confirm_revision(context, &stored, hash)?
         };
-        let revision = revision.filter(|_| status == RequestStatus::Approved);
-        if let Some(Revision { update, .. }) = revision
-            .as_ref()
-            .filter(|revision| revision.update.conflicts_with.is_some())
-        {
-            bail!(
-                "{}; nothing was written. Edit it in the console, or deny it",
-                conflict(update.file.filename())
-            );
+        if answer.is_approval() {
+            refuse_conflict(&current)?;
         }
-        context.store.write(|tx| {
-            if status == RequestStatus::Approved
-                && matches!(
-                    request.kind(),
-                    RequestType::HeartbeatAction | RequestType::ToolRequest
-                )
-            {
-                halt::refuse_if_halted(tx)?;
-            }
-            if hunks.contains(&false) {
-                let part = revision
-                    .context("only a proposal for a file has hunks to choose from")?
-                    .with_hunks(tx, hunks)?;
-                part.save(tx)?;
-                let revised = request.revised(Payload::SoulUpdate(part.update))?;
-                queue::revise(
-                    tx,
-                    &request,
-                    &revised,
-                    self.actor(),
-                    "some hunks were left out",
-                )?;
-                request = revised;
-            }
-            queue::decide(
-                tx,
-                &request,
-                &Decision {
-                    status,
-                    by: self.actor(),
-                    reason: reason.map(|reason| tx.redactor.mask(reason)),
-                    claims_work,
-                },
-            )?;
-            match &request.payload {
-                Payload::MemoryChange(change)
-                    if status == RequestStatus::Denied && change.successor.is_some() =>
-                {
-                    self.with_ledger(context, |_, ledger| ledger.uphold(change.target.id))
-                }
-                Payload::ToolCall(call) => {
-                    pending_calls::note_answer(tx, call, status == RequestStatus::Approved)?;
-                    match answer {
-                        Answer::Always => self.add_rules(context, &call.rules),
-                        Answer::ForSession => self.add_rules(context, &call.rules_for_session()),
-                        _ => Ok(()),
-                    }
-                }
-                Payload::TelegramPair(pair) if status == RequestStatus::Denied => {
-                    pairing::turn_away(tx, pair)
-                }
-                Payload::HeartbeatAction(action) if status == RequestStatus::Denied => {
-                    heartbeat::note_result(tx, &action.task_id, RunResult::Denied, reason, None)
-                }
-                Payload::HeartbeatAction(action) if *answer == Answer::Always => {
-                    self.allow_task(context, &action.seal, true)
-                }
-                _ => Ok(()),
-            }
-        })?;
-        if claims_work && request.payload.task().is_none() {
-            carry_out(
-                context,
-                &queue::find(&context.store, &request.id)?,
-                self.actor(),
-            )?;
+        context
+            .store
+            .write(|tx| self.store_answer(context, tx, &current, answer))?;
+
+        let decided = queue::find(&context.store, &current.request.id)?;
+        if has_work && !work_for(&decided.payload).is_run_by_scheduler() {
+            carry_out(context, &decided, self.actor())?;
         }
-        queue::find(&context.store, &request.id)
+        queue::find(&context.store, &decided.id)
     }
 
-    /// `hunks` is as for an approval: those left out are not in the draft.
-    pub fn draft(&self, context: &Context, id: &str, hash: &str, hunks: &[bool]) -> Result<Draft> {
-        let CurrentRequest { request, revision } =
-            self.as_seen(context, still_pending(context, id)?, Some(hash))?;
-        let mut revision = revision.context("only a proposal for a file can be edited")?;
-        if hunks.contains(&false) {
-            revision.after = revision
-                .diff()
-                .apply(|hunk| hunks.get(hunk) != Some(&false));
-        }
-        Ok(Draft { request, revision })
-    }
-
-    /// Stores the edited text as a new revision. It still has to be approved.
-    pub fn save_draft(&self, context: &Context, draft: &Draft, text: String) -> Result<()> {
-        context.store.write(|tx| {
-            let edited = draft.revision.edited(tx, text)?;
-            edited.save(tx)?;
-            let revised = draft.request.revised(Payload::SoulUpdate(edited.update))?;
-            queue::revise(
-                tx,
-                &draft.request,
-                &revised,
-                self.actor(),
-                "the owner edited it",
-            )
-        })
-    }
-
-    /// Brings the request up to date, and fails unless that is the revision that the owner saw.
-    fn as_seen(
+    /// Stores the decision, together with whatever follows from the answer itself.
+    fn store_answer(
         &self,
         context: &Context,
-        stored: Request,
-        hash: Option<&str>,
-    ) -> Result<CurrentRequest> {
-        let current = context.store.write(|tx| {
-            if let Some(file) = stored.payload.file() {
-                Workspace::open(context)?.check_for_drift(file)?;
-            }
-            if let Payload::SettingsDrift(drift) = &stored.payload {
-                settings_drift::check(context, drift.file)?;
-            }
-            let latest = queue::find(tx, &stored.id)?;
-            let current = review::current(context, &latest)?;
-            if current.request.hash != latest.hash {
-                current
-                    .revision
-                    .iter()
-                    .try_for_each(|revision| revision.save(tx))?;
-                queue::revise(
-                    tx,
-                    &latest,
-                    &current.request,
-                    self.actor(),
-                    "what it changes has changed",
-                )?;
-            }
-            Ok(current)
-        })?;
-        if current.request.is_pending()
-            && current
-                .request
-                .hash
-                .matches_prefix(hash.unwrap_or(&stored.hash.0))
-        {
-            return Ok(current);
+        tx: &Tx,
+        current: &CurrentRequest,
+        answer: &Answer,
+    ) -> Result<()> {
+        let work = work_for(&current.request.payload);
+        if answer.is_approval() && work.halt_effect() != HaltEffect::Unaffected {
+            halt::refuse_if_halted(tx)?;
         }
-        let refusal = queue::too_late(&current.request);
-        Err(match &current.request.payload {
-            Payload::SoulUpdate(update) if update.conflicts_with.is_some() => {
-                refusal.context(conflict(update.file.filename()))
+        let request = match answer {
+            Answer::Approve { hunks } if hunks.contains(&false) => {
+                self.keep_only_hunks(tx, current, hunks)?
             }
-            Payload::SoulUpdate(update) if current.request.hash != stored.hash => {
-                refusal.context(format!(
-                    "{} has changed since the proposal, which was rebased onto it",
-                    update.file.filename()
-                ))
-            }
-            _ => refusal,
+            _ => current.request.clone(),
+        };
+        let decision = Decision {
+            status: answer.status(),
+            by: self.actor(),
+            reason: answer.reason().map(|reason| tx.redactor.mask(reason)),
+            claims_work: answer.has_work(&request.payload),
+        };
+        queue::decide(tx, &request, &decision)?;
+        work.on_answer(self, context, tx, answer)
+    }
+
+    /// Revises a proposal so that it holds only the accepted hunks, and returns the new revision.
+    fn keep_only_hunks(
+        &self,
+        tx: &Tx,
+        current: &CurrentRequest,
+        hunks: &[bool],
+    ) -> Result<Request> {
+        let Some(revision) = &current.revision else {
+            bail!("only a proposal for a file has hunks to choose from");
+        };
+        let partial = revision.with_hunks(tx, hunks)?;
+        self.amend_proposal(tx, &current.request, partial, "some hunks were left out")
+    }
+
+    /// Starts to edit a proposal at the revision `hash`. Hunks whose flag is false are left out of
+    /// the draft.
+    pub fn draft(
+        &self,
+        context: &Context,
+        id: &str,
+        hash: &str,
+        hunks: &[bool],
+    ) -> Result<ProposalDraft> {
+        let stored = find_pending(context, id)?;
+        let CurrentRequest { request, revision } =
+            self.confirm_revision(context, &stored, Some(hash))?;
+        let mut revision = revision.context("only a proposal for a file can be edited")?;
+        if hunks.contains(&false) {
+            let is_accepted = |index| hunks.get(index) != Some(&false);
+            revision.after = revision.diff().apply(is_accepted);
+        }
+        Ok(ProposalDraft { request, revision })
+    }
+
+    /// Stores the edited text as a new revision, which still has to be approved.
+    pub fn save_draft(&self, context: &Context, draft: &ProposalDraft, text: String) -> Result<()> {
+        context.store.write(|tx| {
+            let edited = draft.revision.with_edited_text(tx, text)?;
+            self.amend_proposal(tx, &draft.request, edited, "the owner edited it")?;
+            Ok(())
         })
     }
-}
 
-fn conflict(filename: &str) -> String {
-    format!("conflict: {filename} has changed in the same lines since the proposal")
-}
-
-fn still_pending(context: &Context, id: &str) -> Result<Request> {
-    queue::expire_overdue(&context.store)?;
-    crate::domain::memory::change::expire_obsolete(&context.store)?;
-    pending_calls::expire_abandoned(context)?;
-    if queue::find(&context.store, id)?.payload.task().is_some() {
-        heartbeat::tidy(context)?;
+    fn amend_proposal(
+        &self,
+        tx: &Tx,
+        request: &Request,
+        revision: Revision,
+        why: &str,
+    ) -> Result<Request> {
+        revision.save(tx)?;
+        let revised = request.revised(Payload::SoulUpdate(revision.update))?;
+        queue::revise(tx, request, &revised, self.actor(), why)?;
+        Ok(revised)
     }
-    let request = queue::find(&context.store, id)?;
-    ensure!(request.is_pending(), queue::too_late(&request));
+
+    /// Brings a request up to date, and fails unless that gives the revision that the owner saw.
+    fn confirm_revision(
+        &self,
+        context: &Context,
+        stored: &Request,
+        seen_hash: Option<&str>,
+    ) -> Result<CurrentRequest> {
+        // This is a transaction of its own, so that a new revision is kept even if it is refused.
+        let current = context
+            .store
+            .write(|tx| self.store_current_revision(context, tx, stored))?;
+        let seen_hash = seen_hash.unwrap_or(&stored.hash.0);
+        if current.request.is_pending() && current.request.hash.matches_prefix(seen_hash) {
+            Ok(current)
+        } else {
+            Err(explain_stale_revision(stored, &current))
+        }
+    }
+
+    fn store_current_revision(
+        &self,
+        context: &Context,
+        tx: &Tx,
+        stored: &Request,
+    ) -> Result<CurrentRequest> {
+        work_for(&stored.payload).check_for_drift(context)?;
+        // That check may have revised or closed the request.
+        let latest = queue::find(tx, &stored.id)?;
+        let current = CurrentRequest::refresh(context, &latest)?;
+        if current.request.hash != latest.hash {
+            if let Some(revision) = &current.revision {
+                revision.save(tx)?;
+            }
+            let why = "its target has changed since it was asked";
+            queue::revise(tx, &latest, &current.request, self.actor(), why)?;
+        }
+        Ok(current)
+    }
+}
+
+/// Finds a request, and fails unless it is still pending once obsolete ones have been closed.
+fn find_pending(context: &Context, id: &str) -> Result<Request> {
+    let store = &context.store;
+    queue::expire_overdue(store)?;
+    memory::change::expire_obsolete(store)?;
+    pending_calls::expire_abandoned(context)?;
+    work_for(&queue::find(store, id)?.payload).expire_if_obsolete(context)?;
+
+    let request = queue::find(store, id)?;
+    ensure!(request.is_pending(), queue::explain_too_late(&request));
     Ok(request)
+}
+
+/// Fails for a proposal that cannot be merged with its file.
+fn refuse_conflict(current: &CurrentRequest) -> Result<()> {
+    if let Some(conflict) = current.revision.as_ref().and_then(describe_conflict) {
+        bail!("{conflict}; nothing was written. Edit the proposal in the console, or deny it");
+    }
+    Ok(())
+}
+
+/// Explains why the revision that the owner saw is no longer the one to decide.
+fn explain_stale_revision(stored: &Request, current: &CurrentRequest) -> anyhow::Error {
+    let error = queue::explain_too_late(&current.request);
+    let Some(revision) = &current.revision else {
+        return error;
+    };
+    if let Some(conflict) = describe_conflict(revision) {
+        error.context(conflict)
+    } else if current.request.hash != stored.hash {
+        let filename = revision.update.file.filename();
+        error.context(format!(
+            "{filename} has changed, and the proposal was rebased onto it"
+        ))
+    } else {
+        error
+    }
+}
+
+fn describe_conflict(revision: &Revision) -> Option<String> {
+    let filename = revision.update.file.filename();
+    let has_conflict = revision.update.conflicts_with.is_some();
+    has_conflict
+        .then(|| format!("conflict: {filename} has changed in the same lines since the proposal"))
 }

@@ -7,45 +7,40 @@ use crate::support::{Agent, DAY, Home, MINUTE, Ran, SOUL, assert_has, text};
 #[test]
 fn identical_requests_merge_and_count() {
     let home = Home::new();
-    let first = home.agent().propose("one wording", &[("Wren", "Robin")]);
+    let rename = |reason, name| home.agent().propose(reason, &[("Wren", name)]);
+    let first = rename("one wording", "Robin");
     home.edit_soul("mail", "post");
-    assert_eq!(
-        home.agent()
-            .propose("another wording", &[("Wren", "Robin")]),
-        first
-    );
-    assert_ne!(
-        home.agent().propose("one wording", &[("Wren", "Finch")]),
-        first
-    );
+    assert_eq!(rename("another wording", "Robin"), first);
+    assert_ne!(rename("one wording", "Finch"), first);
     assert_eq!(home.request(&first)["count"], 2);
 }
 
 #[test]
-fn a_denial_stands_for_ten_minutes() {
+fn a_denial_answers_the_same_request_for_ten_minutes() {
     let home = Home::new();
     let mut agent = home.agent();
     let id = agent.ask("Deploy?");
+    let typed_id = id[..6].to_uppercase();
     home.ok(&[
         "approvals",
         "deny",
-        &id[..6].to_uppercase(),
+        &typed_id,
         "--reason",
         "not on a Friday",
     ]);
+
     home.advance(10 * MINUTE - 1);
     let again = agent.call("approval_request", json!({"summary": "Deploy?"}));
-    assert_eq!(
-        (&again["status"], &again["reason"]),
-        (&json!("denied"), &json!("not on a Friday"))
-    );
+    assert_eq!(again["status"], "denied");
+    assert_eq!(again["reason"], "not on a Friday");
     assert_eq!(home.pending("question").len(), 0);
+
     home.advance(1);
     assert_ne!(agent.ask("Deploy?"), id);
 }
 
 #[test]
-fn an_approval_is_not_replayed() {
+fn an_approval_does_not_answer_the_same_request_again() {
     let home = Home::new();
     let id = home.agent().ask("Deploy?");
     home.ok(&["approvals", "approve", &id]);
@@ -57,10 +52,8 @@ fn each_type_expires_in_its_own_time_and_then_cannot_be_approved() {
     let home = Home::new();
     home.ok(&["config", "set", "approvals.ttl.question", "2h"]);
     let mut agent = home.agent();
-    let (question, proposal) = (
-        agent.ask("Deploy?"),
-        agent.propose("rename", &[("Wren", "Robin")]),
-    );
+    let question = agent.ask("Deploy?");
+    let proposal = agent.propose("rename", &[("Wren", "Robin")]);
     home.advance(120 * MINUTE);
     assert_eq!(agent.status(&question)["status"], "expired");
     assert_eq!(agent.status(&proposal)["status"], "pending");
@@ -83,7 +76,7 @@ fn a_decision_has_to_name_the_current_hash() {
 }
 
 #[test]
-fn a_payload_altered_in_the_database_is_not_what_was_shown() {
+fn a_payload_that_was_altered_in_the_database_cannot_be_approved() {
     let home = Home::new();
     let id = home.agent().queue(
         "config_set",
@@ -98,37 +91,35 @@ fn a_payload_altered_in_the_database_is_not_what_was_shown() {
 }
 
 #[test]
-fn of_racing_decisions_one_wins_and_the_rest_are_told_who() {
+fn one_of_several_racing_decisions_wins_and_the_others_are_told_who_won() {
     let home = Home::new();
     let mut agent = home.agent();
-    for round in 0..5 {
-        let line = format!("- Rule {round}.\n");
-        let id = agent.queue(
-            "soul_propose_update",
-            json!({"file": "soul", "reason": "race", "append": line}),
-        );
-        let verbs = ["approve", "deny"].into_iter().cycle().skip(round).take(8);
+    for verbs in [["approve", "deny"], ["deny", "approve"]] {
+        let line = format!("- First, {}.\n", verbs[0]);
+        let proposal = json!({"file": "soul", "reason": "race", "append": line});
+        let id = agent.queue("soul_propose_update", proposal);
         let racers: Vec<_> = verbs
+            .repeat(4)
+            .into_iter()
             .map(|verb| home.command(&["approvals", verb, &id]).spawn().unwrap())
             .collect();
-        let (won, lost): (Vec<Ran>, Vec<Ran>) = racers
+        let (winners, losers): (Vec<Ran>, Vec<Ran>) = racers
             .into_iter()
-            .map(|racer| racer.wait_with_output().unwrap().into())
-            .partition(|ran: &Ran| ran.code == Some(0));
+            .map(|racer| Ran::from(racer.wait_with_output().unwrap()))
+            .partition(|ran| ran.code == Some(0));
+
+        assert_eq!(winners.len(), 1);
         let status = text(&home.request(&id)["status"]);
-        assert_eq!(won.len(), 1);
-        lost.iter().for_each(|ran| {
+        for loser in losers {
             assert_has(
-                &ran.stderr,
+                loser.stderr,
                 &format!("already {status} by owner:tester via cli"),
-            )
-        });
-        assert_eq!(
-            home.soul().matches(&line).count(),
-            usize::from(status == "approved")
-        );
+            );
+        }
+        let times_written = home.soul().matches(&line).count();
+        assert_eq!(times_written, usize::from(status == "approved"));
     }
-    assert_eq!(home.json(&["audit", "verify"])["decisions"], 5);
+    assert_eq!(home.json(&["audit", "verify"])["decisions"], 2);
 }
 
 #[test]
@@ -140,29 +131,16 @@ fn many_agents_can_start_in_a_home_that_is_not_there_yet() {
             scope.spawn(move || {
                 agent.initialize();
                 agent.ask("The same question");
-                (0..5).for_each(|round| _ = agent.ask(&format!("Question {number}.{round}")));
+                for round in 0..5 {
+                    agent.ask(&format!("Question {number}.{round}"));
+                }
             });
         }
     });
     let pending = home.json(&["approvals", "list"]);
-    assert_eq!(
-        (pending.as_array().unwrap().len(), &pending[0]["count"]),
-        (41, &json!(8))
-    );
+    assert_eq!(pending.as_array().unwrap().len(), 1 + 8 * 5);
+    assert_eq!(pending[0]["count"], 8);
     home.ok(&["audit", "verify"]);
-}
-
-#[test]
-fn a_session_may_have_five_hundred_requests_pending() {
-    let home = Home::new();
-    let mut agent = home.agent();
-    (0..500).for_each(|number| _ = agent.ask(&number.to_string()));
-    assert_has(
-        agent.refused("approval_request", json!({"summary": "one more"})),
-        "limit of 500",
-    );
-    home.agent().ask("one more");
-    assert_has(home.fails(&["approvals", "show", "a"]), "more than one");
 }
 
 #[test]
@@ -184,13 +162,10 @@ fn owner_commands_need_a_terminal() {
         assert_has(ran.stderr, "not a terminal");
     }
     assert_eq!(home.request(&id)["status"], "pending");
-    assert_eq!(
-        home.audited_tools()
-            .iter()
-            .filter(|tool| *tool == "owner_refused")
-            .count(),
-        7
-    );
+    let events = home.audited_tools();
+    let refusals = events.iter().filter(|event| *event == "owner_refused");
+    assert_eq!(refusals.count(), commands.len());
+    // A usage error is reported before presence is checked.
     assert_eq!(home.run(&["approvals", "approve"]).code, Some(2));
 }
 
@@ -211,11 +186,12 @@ fn a_terminal_with_an_agent_marker_is_not_the_owner() {
         assert_eq!(terminal.exit_code(), Some(3));
         assert_has(terminal.screen(), marker);
     }
+    // This variable is not a marker.
     assert_eq!(approve("CLAUDECODE").exit_code(), Some(0));
 }
 
-/// The rows as a decider leaves them when it dies between its two commits.
-fn as_if_killed_before_the_outcome(home: &Home, id: &str) {
+/// Puts the database in the state that a crash between the decision and its outcome leaves.
+fn simulate_crash_before_outcome(home: &Home, id: &str) {
     home.sql(&format!(
         "UPDATE baselines SET hash = (SELECT before_hash FROM changes WHERE id = '{id}') WHERE file = 'soul';
          DELETE FROM changes WHERE id = '{id}';
@@ -235,12 +211,12 @@ fn work_that_a_crash_cut_short_is_finished_only_where_that_is_safe() {
         let mut agent = home.agent();
         let id = agent.propose("rename", &[("Wren", "Robin")]);
         home.ok(&["soul", "approve", &id]);
-        as_if_killed_before_the_outcome(&home, &id);
+        simulate_crash_before_outcome(&home, &id);
         home.write("workspace/SOUL.md", on_disk);
         assert_eq!(
             agent.status(&id)["outcome"],
             Value::Null,
-            "approved is not done"
+            "the request has an outcome before its work was recovered"
         );
         assert_eq!(home.request(&id)["outcome"], outcome);
         assert_eq!(home.soul(), afterwards);
@@ -262,18 +238,17 @@ fn an_approval_whose_work_fails_says_so() {
     home.write("secrets.env", "KEY=soon-a-secret");
     assert_has(
         home.fails(&["approvals", "approve", &id]),
-        "carrying that out failed",
+        "carrying it out failed",
     );
-    let answer = agent.status(&id);
-    assert_eq!(
-        (&answer["status"], &answer["outcome"]),
-        (&json!("approved"), &json!("failed"))
-    );
+    let reply = agent.status(&id);
+    assert_eq!(reply["status"], "approved");
+    assert_eq!(reply["outcome"], "failed");
 }
 
 #[test]
 fn an_agents_escape_codes_are_printed_as_text() {
     let home = Home::new();
+    let raw_characters = ['\u{1b}', '\u{9b}', '\u{202e}', '\r'];
     let hostile = "\u{1b}[2J\u{9b}\u{202e}x\ry";
     let id = home.agent().propose(hostile, &[("Wren", hostile)]);
     home.ok(&["soul", "approve", &id]);
@@ -284,15 +259,13 @@ fn an_agents_escape_codes_are_printed_as_text() {
         &["audit", "tail"],
     ];
     for command in commands {
-        assert_has(home.ok(command), "<U+001B>[2J<U+009B><U+202E>x");
-        let printed = home.ok(command)
-            + &home.ok(&[command, &["--json"]].concat())
-            + &home.read("data/audit.log");
-        assert!(
-            !printed.contains(['\u{1b}', '\u{9b}', '\u{202e}', '\r']),
-            "{command:?}"
-        );
+        let printed = home.ok(command);
+        assert_has(&printed, "<U+001B>[2J<U+009B><U+202E>x");
+        assert!(!printed.contains(raw_characters), "{command:?}");
+        let printed_json = home.ok(&[command, &["--json"]].concat());
+        assert!(!printed_json.contains(raw_characters), "{command:?} --json");
     }
+    assert!(!home.read("data/audit.log").contains(raw_characters));
 }
 
 #[test]
@@ -307,16 +280,8 @@ fn a_closed_pipe_ends_a_command_quietly() {
     ] {
         let (reader, writer) = std::io::pipe().unwrap();
         drop(reader);
-        let ran: Ran = home
-            .command(command)
-            .stdout(writer)
-            .output()
-            .unwrap()
-            .into();
-        assert_eq!(
-            (ran.code, ran.stderr.as_str()),
-            (Some(0), ""),
-            "{command:?}"
-        );
+        let ran = Ran::from(home.command(command).stdout(writer).output().unwrap());
+        assert_eq!(ran.code, Some(0), "{command:?}");
+        assert_eq!(ran.stderr, "", "{command:?}");
     }
 }

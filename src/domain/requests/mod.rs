@@ -5,3 +5,5 @@ pub mod budget;
 pub mod halt;
 mod id_prefix;
 pub mod queue;
+#[cfg(test)]
+mod tests;

@@ -59,9 +59,23 @@ pub fn submit(tx: &Tx, config: &Config, mut new: NewRequest) -> Result<Request> 
     insert(tx, config, new, id, &fingerprint)
 }
 
+/// Whether a hook is blocked on requests of this type, and gives up after the gate's timeout.
+fn has_waiting_hook(kind: RequestType) -> bool {
+    match kind {
+        RequestType::ToolCall => true,
+        RequestType::SoulUpdate
+        | RequestType::TelegramPair
+        | RequestType::HeartbeatAction
+        | RequestType::ConfigChange
+        | RequestType::FileDrift
+        | RequestType::Question
+        | RequestType::ToolRequest => false,
+    }
+}
+
 /// Returns the time after which a denial still answers an identical request.
 fn denials_reused_since(kind: RequestType) -> Timestamp {
-    if kind == RequestType::ToolCall {
+    if has_waiting_hook(kind) {
         // The owner is asked about a host's call every time, so no denial is recent enough.
         Timestamp(i64::MAX)
     } else {
@@ -132,7 +146,7 @@ fn insert(
 
 fn time_to_live(config: &Config, kind: RequestType) -> Duration {
     let configured = config.approvals.ttl.of(kind);
-    if kind == RequestType::ToolCall {
+    if has_waiting_hook(kind) {
         // Once the hook has stopped waiting, an answer would reach nobody.
         configured.min(config.gate.timeout.0)
     } else {
@@ -161,7 +175,7 @@ pub fn earlier(
 pub fn revise(tx: &Tx, old: &Request, revised: &Request, by: &Actor, why: &str) -> Result<()> {
     let was_stored = tx.store_revision(&old.hash, &tx.redactor.mask_record(revised.clone()))?;
     if !was_stored {
-        return Err(too_late(&find(tx, &old.id)?));
+        return Err(explain_too_late(&find(tx, &old.id)?));
     }
     let event = AuditEvent::RequestRevised {
         request: AuditedRequest::from(revised),
@@ -189,7 +203,7 @@ pub fn decide(tx: &Tx, request: &Request, decision: &Decision) -> Result<()> {
     let audit_seq = tx.record(decision.by, event)?;
     let was_stored = tx.store_decision(request, decision, audit_seq)?;
     if !was_stored {
-        return Err(too_late(&find(tx, &request.id)?));
+        return Err(explain_too_late(&find(tx, &request.id)?));
     }
     Ok(())
 }
@@ -303,7 +317,7 @@ pub fn find(store: &Store, prefix: &str) -> Result<Request> {
 }
 
 /// Explains why a decision or a revision did not count, given the request as it is now.
-pub fn too_late(current: &Request) -> anyhow::Error {
+pub fn explain_too_late(current: &Request) -> anyhow::Error {
     let id = current.short_id();
     match current.status {
         RequestStatus::Pending if current.expires_at > Timestamp::now() => anyhow!(
@@ -320,68 +334,5 @@ pub fn too_late(current: &Request) -> anyhow::Error {
         RequestStatus::Approved | RequestStatus::Denied => {
             anyhow!("request {id} was already {}", current.describe_decision())
         }
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-    use crate::base::model::Question;
-    use crate::domain::testing::scratch_context;
-
-    fn submit_question(store: &Store) -> Request {
-        let question = NewRequest {
-            by: &Actor::system(),
-            summary: "Go?",
-            payload: Payload::Question(Question {
-                summary: "Go?".to_owned(),
-                details: None,
-            }),
-            identity: None,
-        };
-        store
-            .write(|tx| submit(tx, &Config::default(), question))
-            .unwrap()
-    }
-
-    fn approve(store: &Store, request: &Request) -> Result<()> {
-        let approval = Decision {
-            status: RequestStatus::Approved,
-            by: &Actor::system(),
-            reason: None,
-            claims_work: false,
-        };
-        store.write(|tx| decide(tx, request, &approval))
-    }
-
-    /// Callers make these checks before they decide. Without this test, only a race would show
-    /// that the database update had stopped making them too.
-    #[test]
-    fn the_update_is_conditional_on_hash_expiry_and_pending() {
-        let (_folder, context) = scratch_context();
-        let store = &context.store;
-        let refusal = |request: &Request| approve(store, request).unwrap_err().to_string();
-        let request = submit_question(store);
-
-        let other_revision = Request {
-            hash: Sha256Hash::of("other"),
-            ..request.clone()
-        };
-        assert!(refusal(&other_revision).contains("has changed"));
-
-        let overdue = Request {
-            id: new_id(),
-            expires_at: Timestamp(1),
-            ..request.clone()
-        };
-        let insert_overdue = |tx: &Tx| {
-            let masked = tx.redactor.mask_record(overdue.clone());
-            tx.insert_request(&masked, &Sha256Hash::of("overdue"))
-        };
-        store.write(insert_overdue).unwrap();
-        assert!(refusal(&overdue).contains("expired"));
-
-        approve(store, &request).unwrap();
-        assert!(refusal(&request).contains("already approved"));
     }
 }

@@ -1,4 +1,4 @@
-//! Summarises an audit entry in a few words, and matches entries against a filter.
+//! Summarises an audit entry in a few words.
 
 use serde::Deserialize;
 use serde_json::Value;
@@ -7,7 +7,7 @@ use crate::base::model::{RequestStatus, short_id};
 use crate::base::text::{escape, one_line};
 use crate::store::audit::{AuditEntry, AuditEvent, AuditedRequest};
 
-const SUMMARY_LENGTH: usize = 300;
+const MAX_SUMMARY_CHARS: usize = 300;
 
 /// Says what an entry records, escaped and on one line.
 pub fn summarize_entry(entry: &AuditEntry) -> String {
@@ -19,16 +19,15 @@ pub fn summarize_entry(entry: &AuditEntry) -> String {
         summarize_tool_use(entry)
     };
     let summary = summary.unwrap_or_else(|| list_fields(&entry.input));
-    escape::line(&one_line(&summary, SUMMARY_LENGTH)).into_owned()
+    escape::line(&one_line(&summary, MAX_SUMMARY_CHARS)).into_owned()
 }
 
-/// Returns `None` for an event whose input says it all.
+/// Returns `None` for an event that is best summarised by listing its input.
 fn summarize_event(event: AuditEvent) -> Option<String> {
-    let about = |request: &AuditedRequest, text: &str| format!("{} {text}", short_id(&request.id));
     let summary = match event {
         AuditEvent::RequestCreated { request, .. }
-        | AuditEvent::RequestRepeated { request, .. } => about(&request, &request.summary),
-        AuditEvent::RequestRevised { request, why, .. } => about(&request, &why),
+        | AuditEvent::RequestRepeated { request, .. } => with_short_id(&request, &request.summary),
+        AuditEvent::RequestRevised { request, why, .. } => with_short_id(&request, &why),
         AuditEvent::RequestApproved(decision)
         | AuditEvent::RequestDenied(decision)
         | AuditEvent::RequestExpired(decision) => {
@@ -36,7 +35,7 @@ fn summarize_event(event: AuditEvent) -> Option<String> {
                 .reason
                 .as_ref()
                 .unwrap_or(&decision.request.summary);
-            about(&decision.request, text)
+            with_short_id(&decision.request, text)
         }
         AuditEvent::RequestOutcome {
             request,
@@ -46,7 +45,7 @@ fn summarize_event(event: AuditEvent) -> Option<String> {
             // "done approved" would add nothing to "done".
             let is_plain = state.parse() == Ok(RequestStatus::Approved);
             let state = if is_plain { "" } else { &state };
-            about(&request, &format!("{outcome} {state} {}", request.summary))
+            with_short_id(&request, &format!("{outcome} {state} {}", request.summary))
         }
         AuditEvent::ToolCall { decision, call, .. } => format!("{decision} {call}"),
         AuditEvent::Classifier {
@@ -61,7 +60,7 @@ fn summarize_event(event: AuditEvent) -> Option<String> {
             let counts = [
                 (executed, "ran"),
                 (approvals_pending, "asked"),
-                (skipped, "left"),
+                (skipped, "skipped"),
             ];
             summarize_beat(&counts)
         }
@@ -73,6 +72,12 @@ fn summarize_event(event: AuditEvent) -> Option<String> {
     Some(summary)
 }
 
+/// Puts a request's short id before a text.
+fn with_short_id(request: &AuditedRequest, text: &str) -> String {
+    format!("{} {text}", short_id(&request.id))
+}
+
+/// Lists the counts that are not zero, each with its word.
 fn summarize_beat(counts: &[(usize, &str)]) -> String {
     let parts: Vec<_> = counts
         .iter()
@@ -96,7 +101,7 @@ struct CommonReplyFields {
     withheld: Option<i64>,
 }
 
-/// Summarises a call of one of mudpuppy's tools. Returns `None` if its arguments say it all.
+/// Summarises a call of one of mudpuppy's tools. Returns `None` if listing its arguments is enough.
 fn summarize_tool_use(entry: &AuditEntry) -> Option<String> {
     let reply = CommonReplyFields::deserialize(&entry.output).unwrap_or_default();
     let status = reply.status.unwrap_or_default();
@@ -135,51 +140,4 @@ fn list_fields(object: &Value) -> String {
         }
     }
     pairs.join(" ")
-}
-
-/// Every word has to be there, in any letter case. A leading `!` turns that round.
-#[derive(Clone, Debug, Default, PartialEq)]
-pub struct TextFilter {
-    words: Vec<String>,
-    inverted: bool,
-}
-
-impl TextFilter {
-    pub fn new(query: &str) -> Self {
-        let rest = query.trim_start().strip_prefix('!');
-        let words: Vec<_> = rest
-            .unwrap_or(query)
-            .split_whitespace()
-            .map(str::to_lowercase)
-            .collect();
-        Self {
-            inverted: rest.is_some() && !words.is_empty(),
-            words,
-        }
-    }
-
-    /// `text` is not called for an empty filter.
-    pub fn passes(&self, text: impl FnOnce() -> String) -> bool {
-        self.words.is_empty() || {
-            let text = text().to_lowercase();
-            self.words.iter().all(|word| text.contains(word)) != self.inverted
-        }
-    }
-
-    pub fn passes_entry(&self, entry: &AuditEntry) -> bool {
-        self.passes(|| {
-            let AuditEntry {
-                tool,
-                source,
-                input,
-                output,
-                ..
-            } = entry;
-            format!(
-                "{tool} {source} {} {} {input} {output}",
-                entry.actor.as_deref().unwrap_or_default(),
-                summarize_entry(entry)
-            )
-        })
-    }
 }

@@ -5,7 +5,7 @@ use crate::base::text::escape;
 use crate::store::audit::AuditEntry;
 
 #[test]
-fn audit_lines() {
+fn a_mangled_audit_line_is_rejected_or_summarised_safely() {
     let line = |tool: &str, input: &str, output: &str| {
         format!(
             r#"{{"timestamp":1768478400000,"tool":"{tool}","input":{input},"output":{output},"source":"mcp","durationMs":3,"success":true}}"#
@@ -32,13 +32,11 @@ fn audit_lines() {
         let Some(entry) = AuditEntry::parse(text.as_bytes()) else {
             return;
         };
-        assert!(
-            !escape::line(&super::summarize_entry(&entry)).contains('\x1b')
-                && !entry.timestamp.date_and_time().is_empty()
-        );
-        assert_eq!(
-            AuditEntry::parse(&serde_json::to_vec(&entry).unwrap()).map(|again| again.tool),
-            Some(entry.tool)
-        );
+        let summary = super::summarize_entry(&entry);
+        assert!(!escape::line(&summary).contains('\x1b'));
+        assert!(!entry.timestamp.date_and_time().is_empty());
+
+        let written = serde_json::to_vec(&entry).unwrap();
+        assert_eq!(AuditEntry::parse(&written).unwrap().tool, entry.tool);
     });
 }

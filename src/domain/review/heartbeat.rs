@@ -1,15 +1,16 @@
-//! Heartbeat tasks, put into words.
+//! The rows and cards of the heartbeat panel.
 
 use anyhow::Result;
+use serde_json::{Map, Value, json};
 
-use super::card::{CardBuilder, WARNING};
+use super::builder::CardBuilder;
 use super::{Card, Tone};
-use crate::base::model::{
-    AgentReply, HeartbeatAction, Recurrence, RunResult, Sha256Hash, TaskWork, Timestamp,
-};
-use crate::base::text::{one_line, plural};
+use crate::base::model::{AgentReply, RunResult, Sha256Hash, TaskWork};
+use crate::base::text::plural;
 use crate::domain::context::Context;
-use crate::domain::heartbeat::{Agenda, Plan, PlanProblem, Task};
+use crate::domain::heartbeat::{Agenda, PlanProblem, Task};
+
+const NEXT_RUNS_SHOWN: usize = 3;
 
 /// A row of the heartbeat panel.
 #[derive(Clone, Debug, PartialEq)]
@@ -19,211 +20,149 @@ pub enum HeartbeatRow {
     Reply(AgentReply),
 }
 
-/// The task on a card.
+/// What a front end needs in order to act on the task that a card shows.
 #[derive(Clone, Debug)]
 pub struct TaskView {
+    /// Identifies the task exactly as it was shown.
     pub seal: Sha256Hash,
+    /// Whether the owner lets it run without asking.
     pub is_allowed: bool,
 }
 
-/// One word for a list.
+/// Returns a task's state as one word for a list, with its tone.
 pub fn task_state(agenda: &Agenda, task: &Task) -> (&'static str, Tone) {
+    let has_pending_request = agenda.asked.contains(&task.id);
     match agenda.record(task).result {
-        None | Some(RunResult::Done | RunResult::Denied) if agenda.asked.contains(&task.id) => {
+        None | Some(RunResult::Done | RunResult::Denied) if has_pending_request => {
             ("asks", Tone::Warning)
         }
         None => (task.kind(), Tone::Plain),
-        Some(result @ RunResult::Done) => (result.into(), Tone::Good),
-        Some(result @ (RunResult::Failed | RunResult::Unknown)) => (result.into(), Tone::Bad),
-        Some(result) => (result.into(), Tone::Warning),
+        Some(result) => (result.into(), result_tone(result)),
     }
 }
 
-/// When it last ended and how, with what follows from that.
+fn result_tone(result: RunResult) -> Tone {
+    match result {
+        RunResult::Done => Tone::Good,
+        RunResult::Failed | RunResult::Unknown => Tone::Bad,
+        RunResult::Running | RunResult::Denied | RunResult::Waiting => Tone::Warning,
+    }
+}
+
+/// Says how and when a task last ended, and whether failures are delaying its next run.
+/// Returns `None` if it has never run.
 pub fn last_result(agenda: &Agenda, task: &Task) -> Option<String> {
     let record = agenda.record(task);
-    let mut words = format!(
-        "{} at {}",
-        <&str>::from(record.result?),
-        agenda.clock(record.result_at?)
-    );
+    let result: &str = record.result?.into();
+    let mut text = format!("{result} at {}", agenda.clock(record.result_at?));
     if let Some(until) = agenda.backs_off_until(&record) {
-        words += &format!(
-            ", {} in a row; backing off until {}",
-            plural(record.failures as usize, "failure"),
-            agenda.clock(until)
-        );
+        let failures = plural(record.failures as usize, "failure");
+        let until = agenda.clock(until);
+        text += &format!(", {failures} in a row; backing off until {until}");
     }
-    Some(
-        words
-            + &record
-                .note
-                .map(|note| format!(": {note}"))
-                .unwrap_or_default(),
-    )
+    if let Some(note) = &record.note {
+        text += &format!(": {note}");
+    }
+    Some(text)
 }
 
-/// What a task will do, on one line.
+/// Describes a task's schedule and its next few runs, on one line.
 pub fn outlook(agenda: &Agenda, task: &Task) -> String {
-    let runs: Vec<_> = agenda
-        .next_runs(task, 3)
+    let next_runs: Vec<_> = agenda
+        .next_runs(task, NEXT_RUNS_SHOWN)
         .into_iter()
         .map(|time| agenda.clock(time))
         .collect();
-    format!(
-        "{} (next {})",
-        task.when(),
-        if runs.is_empty() {
-            "never".to_owned()
-        } else {
-            runs.join(", ")
-        }
-    )
+    if next_runs.is_empty() {
+        format!("{} (no run is scheduled)", task.when())
+    } else {
+        format!("{} (next {})", task.when(), next_runs.join(", "))
+    }
 }
 
 impl Card {
-    pub fn of_agendum(context: &Context, agendum: &HeartbeatRow) -> Result<Self> {
-        let mut writer = CardBuilder::new(context)?;
-        match agendum {
-            HeartbeatRow::Problem(PlanProblem { line, text }) => {
-                writer.card.title = format!("HEARTBEAT.md line {line}");
-                writer.note(Tone::Bad, WARNING, text);
+    pub fn of_agendum(context: &Context, row: &HeartbeatRow) -> Result<Self> {
+        let mut builder = CardBuilder::new(context)?;
+        match row {
+            HeartbeatRow::Problem(problem) => {
+                builder.set_title(format!("HEARTBEAT.md line {}", problem.line));
+                builder.warn_of_error(&problem.text);
             }
             HeartbeatRow::Reply(reply) => {
-                writer.card.title = format!("Reply · {}", reply.at.date_and_time());
-                writer.note(Tone::Quiet, "Task", &reply.task);
-                writer.note(Tone::Plain, "Said", &reply.text);
+                builder.set_title(format!("Reply · {}", reply.at.date_and_time()));
+                builder.note(Tone::Quiet, "Task", &reply.task);
+                builder.note(Tone::Plain, "Said", &reply.text);
             }
-            HeartbeatRow::Task(task) => writer.task(&Agenda::open(context)?, task),
+            HeartbeatRow::Task(task) => add_task(&mut builder, &Agenda::open(context)?, task),
         }
-        Ok(writer.card)
+        Ok(builder.card)
     }
 }
 
-impl CardBuilder<'_> {
-    fn task(&mut self, agenda: &Agenda, task: &Task) {
-        self.card.title = format!("HEARTBEAT.md line {}", task.line);
-        self.card.task = Some(TaskView {
-            seal: task.seal.clone(),
-            is_allowed: agenda.is_allowed(task),
-        });
-        let can_run = agenda.plan.can_run(task);
-        self.note(
-            Tone::Plain,
-            "When",
-            &if agenda.is_beating() && can_run {
-                outlook(agenda, task)
-            } else {
-                task.when()
-            },
-        );
-        if let Some(last) = last_result(agenda, task) {
-            self.note(task_state(agenda, task).1, "Last", &last);
-        }
-        let (tone, leave) = match (agenda.is_allowed(task), agenda.asks_first(task)) {
-            _ if !can_run => (
-                Tone::Warning,
-                "never by itself, since heartbeat.agentCommand is not set. Agents find it in heartbeat_status",
-            ),
-            (true, _) => (Tone::Good, "unasked: you allowed exactly this task"),
-            (_, true) => (Tone::Quiet, "once you approve it in the inbox"),
-            (_, false) => (Tone::Quiet, "unasked: heartbeat.requireApproval is off"),
-        };
-        self.note(tone, "Runs", leave);
-        if can_run {
-            self.work(&agenda.plan.action(task).work)
-        } else {
-            self.note(Tone::Plain, "Task", &task.text)
-        }
-    }
+fn add_task(builder: &mut CardBuilder, agenda: &Agenda, task: &Task) {
+    builder.set_title(format!("HEARTBEAT.md line {}", task.line));
+    builder.card.task = Some(TaskView {
+        seal: task.seal.clone(),
+        is_allowed: agenda.is_allowed(task),
+    });
 
-    pub(super) fn heartbeat_action(&mut self, action: &HeartbeatAction) {
-        self.card.title = "Heartbeat task".to_owned();
-        let once = if action.section == Recurrence::OneTime {
-            "once, and is then ticked off"
-        } else {
-            &action.schedule
-        };
-        self.note(Tone::Quiet, "When", once);
-        self.work(&action.work);
+    let can_run = agenda.plan.can_run(task);
+    let schedule = if can_run && agenda.is_beating() {
+        outlook(agenda, task)
+    } else {
+        task.when()
+    };
+    builder.note(Tone::Plain, "When", &schedule);
+    if let Some(last_run) = last_result(agenda, task) {
+        let (_, tone) = task_state(agenda, task);
+        builder.note(tone, "Last", &last_run);
     }
-
-    fn work(&mut self, work: &TaskWork) {
-        match work {
-            TaskWork::Tool(call) => {
-                self.note(
-                    Tone::Plain,
-                    "Calls",
-                    &format!(
-                        "{} {:#}",
-                        call.tool,
-                        serde_json::Value::Object(call.input.clone())
-                    ),
-                );
-            }
-            TaskWork::Agent { command, prompt } => {
-                self.note(
-                    Tone::Plain,
-                    "Starts",
-                    &serde_json::json!(command).to_string(),
-                );
-                self.note(Tone::Plain, "Prompt", prompt.trim_end());
-            }
-        }
+    let (tone, condition) = describe_run_condition(agenda, task);
+    builder.note(tone, "Runs", condition);
+    if can_run {
+        add_task_work(builder, &agenda.plan.action(task).work);
+    } else {
+        builder.note(Tone::Plain, "Task", &task.text);
     }
+}
 
-    /// What a change to HEARTBEAT.md would start and stop.
-    pub(super) fn change_of_plan(&mut self, before: &str, after: &str) -> Result<()> {
-        let config = self.context.config()?;
-        let [before, after] = [before, after]
-            .map(|file| Plan::read(file, &config, &self.redactor, self.context.tools));
-        for PlanProblem { line, text } in after
-            .problems
-            .iter()
-            .filter(|new| !before.problems.iter().any(|old| old.text == new.text))
-        {
-            self.note(Tone::Warning, WARNING, &format!("line {line}: {text}"));
-        }
-        let agenda = Agenda::fresh(after, &config, Timestamp::now());
-        let added = agenda
-            .plan
-            .tasks
-            .iter()
-            .filter(|task| before.task(&task.id).is_none());
-        let added: Vec<_> = added
-            .map(|task| {
-                format!(
-                    "line {}, {} {}: {}",
-                    task.line,
-                    task.kind(),
-                    one_line(&task.title, 60),
-                    outlook(&agenda, task)
-                )
-            })
-            .collect();
-        let removed = before
-            .tasks
-            .iter()
-            .filter(|task| agenda.plan.task(&task.id).is_none());
-        let removed: Vec<_> = removed
-            .map(|task| format!("{}: {}", one_line(&task.title, 60), task.when()))
-            .collect();
-        if !added.is_empty() && !config.heartbeat.require_approval {
-            self.note(
-                Tone::Warning,
-                WARNING,
-                "heartbeat.requireApproval is off, so these tasks will run unasked",
+/// Says whether a task that is due runs by itself, after approval, or not at all.
+fn describe_run_condition(agenda: &Agenda, task: &Task) -> (Tone, &'static str) {
+    if !agenda.plan.can_run(task) {
+        let text = "not automatically, because heartbeat.agentCommand is not set. Agents can \
+                    find it with heartbeat_status";
+        (Tone::Warning, text)
+    } else if agenda.is_allowed(task) {
+        (Tone::Good, "without asking: you allowed exactly this task")
+    } else if agenda.asks_first(task) {
+        (Tone::Quiet, "once you approve it in the inbox")
+    } else {
+        (
+            Tone::Quiet,
+            "without asking: heartbeat.requireApproval is off",
+        )
+    }
+}
+
+/// Adds the tool call that a task makes, or the agent command that it starts.
+pub(super) fn add_task_work(builder: &mut CardBuilder, work: &TaskWork) {
+    match work {
+        TaskWork::Tool(call) => {
+            builder.note(
+                Tone::Plain,
+                "Calls",
+                &describe_tool_call(&call.tool, &call.input),
             );
         }
-        if added.is_empty() && removed.is_empty() {
-            self.note(Tone::Quiet, "Tasks", "the same as before");
+        TaskWork::Agent { command, prompt } => {
+            // A JSON list shows exactly where each argument ends.
+            builder.note(Tone::Plain, "Starts", &json!(command).to_string());
+            builder.note(Tone::Plain, "Prompt", prompt.trim_end());
         }
-        for (label, lines) in [("Will run", added), ("Ends", removed)]
-            .into_iter()
-            .filter(|(_, lines)| !lines.is_empty())
-        {
-            self.note(Tone::Plain, label, &lines.join("\n"));
-        }
-        Ok(())
     }
+}
+
+/// Writes a call of one of mudpuppy's tools as its name, followed by its input as indented JSON.
+pub(super) fn describe_tool_call(tool: &str, input: &Map<String, Value>) -> String {
+    format!("{tool} {:#}", json!(input))
 }

@@ -1,30 +1,33 @@
-//! A memory, or an agent's wish to change one, put into words.
+//! The card of a memory: its text, how it relates to other memories, and its history.
 
 use anyhow::Result;
 
-use super::card::{CardBuilder, WARNING};
+use super::builder::CardBuilder;
 use super::{Card, Tone};
 use crate::base::model::{
-    Memory, MemoryChange, MemoryEvent, MemoryEventKind, MemoryKind, MemoryStatus, SealedMemory,
-    Timestamp, short_id,
+    Memory, MemoryEvent, MemoryEventKind, MemoryKind, MemoryStatus, SealedMemory, Timestamp,
+    short_id,
 };
-use crate::base::text::{escape, one_line};
+use crate::base::text::{one_line, plural};
 use crate::domain::context::Context;
 use crate::domain::memory::detector::detect;
 use crate::domain::memory::{self, text_fields};
 
-const ROWS_OF_HISTORY: usize = 20;
+const MAX_LOG_ROWS: usize = 20;
+const MAX_QUOTED_CHARS: usize = 200;
+const LOG_TIME_FORMAT: &str = "%Y-%m-%d %H:%M";
 
-/// The memory on a card.
+/// What a front end needs in order to act on the memory that a card shows.
 #[derive(Clone, Debug)]
 pub struct MemoryView {
     pub memory: Memory,
+    /// Identifies the memory exactly as it was shown.
     pub sealed: SealedMemory,
-    /// The agent session that said it first.
+    /// The agent session that saved it first.
     pub origin: Option<String>,
 }
 
-/// One word for a list.
+/// Returns a memory's state as one word for a list, with its tone. The first arm that fits wins.
 pub fn state_of(memory: &Memory, now: Timestamp) -> (&'static str, Tone) {
     match memory.status() {
         _ if memory.kind == MemoryKind::Excerpt => ("untrusted", Tone::Warning),
@@ -35,243 +38,192 @@ pub fn state_of(memory: &Memory, now: Timestamp) -> (&'static str, Tone) {
         _ if memory.has_expired(now) => ("expired", Tone::Quiet),
         MemoryStatus::Confirmed => ("confirmed", Tone::Good),
         _ if memory.kind == MemoryKind::Journal => ("journal", Tone::Plain),
-        status => (status.into(), Tone::Plain),
+        status @ (MemoryStatus::Inferred | MemoryStatus::Active) => (status.into(), Tone::Plain),
     }
 }
 
 impl Card {
-    /// Only the owner is shown a held or rejected memory's text.
+    /// Builds the card of a memory. Only the owner is shown the text of a held or rejected one.
     pub fn of_memory(context: &Context, id: i64, is_for_owner: bool) -> Result<Self> {
-        let (store, mut writer) = (&context.store, CardBuilder::new(context)?);
-        let whole = memory::find(store, id)?;
-        let (sealed, events) = (memory::seal(store, &whole)?, store.memory_events(id)?);
-        let memory = if is_for_owner {
-            whole
+        let store = &context.store;
+        let mut builder = CardBuilder::new(context)?;
+        let mut memory = memory::find(store, id)?;
+        let sealed = memory::seal(store, &memory)?;
+        let events = store.memory_events(id)?;
+        if !is_for_owner {
+            memory = memory.for_others();
+        }
+
+        let (state, _) = state_of(&memory, Timestamp::now());
+        builder.set_title(format!("Memory {id} · {state}"));
+        add_text(&mut builder, &memory);
+        add_related_memories(&mut builder, &memory)?;
+        add_metadata(&mut builder, &memory);
+        add_log(
+            &mut builder,
+            "History",
+            events.iter().map(describe_event).collect(),
+        );
+        add_accesses(&mut builder, id)?;
+        builder.card.memory = Some(MemoryView {
+            memory,
+            sealed,
+            origin: first_session(events),
+        });
+        Ok(builder.card)
+    }
+}
+
+fn first_session(events: Vec<MemoryEvent>) -> Option<String> {
+    events.into_iter().find_map(|event| match event.kind {
+        MemoryEventKind::Seen { session } => Some(session),
+        _ => None,
+    })
+}
+
+/// Adds every field that the memory's author wrote.
+fn add_text(builder: &mut CardBuilder, memory: &Memory) {
+    if let Some(reason) = &memory.trust.held_because {
+        builder.warn(&format!("held because {reason}"));
+    }
+    add_field(builder, memory, "Text", &memory.fields.content);
+    add_secondary_fields(builder, memory);
+    // Fields with marks go first, so that a long harmless text cannot hide an order in another.
+    let notes = &mut builder.card.notes;
+    notes.sort_by_key(|note| !note.is_warning() && note.marks.is_empty());
+}
+
+/// Adds the fields that the author wrote besides the main text.
+pub(super) fn add_secondary_fields(builder: &mut CardBuilder, memory: &Memory) {
+    let [_content, context, tags, source] = text_fields(&memory.fields).map(|(_, text)| text);
+    // A journal entry keeps the names of its files in the tags.
+    let is_journal = memory.kind == MemoryKind::Journal;
+    let tags_label = if is_journal { "Files" } else { "Tags" };
+    add_field(builder, memory, "Context", &context);
+    add_field(builder, memory, tags_label, &tags);
+    add_field(builder, memory, "Source", &source);
+}
+
+/// Adds one field, unless it is empty. In a held memory, the words that read as an order are marked.
+fn add_field(builder: &mut CardBuilder, memory: &Memory, label: &'static str, text: &str) {
+    if text.is_empty() {
+        return;
+    }
+    let masked = builder.redactor.mask(text);
+    if memory.status() == MemoryStatus::Held
+        && let Some(finding) = detect(&masked)
+    {
+        builder.marked_note(label, &masked, &finding.marks);
+    } else {
+        builder.note(Tone::Plain, label, text);
+    }
+}
+
+/// Adds the memories that replace this one, are replaced by it, or may contradict it.
+fn add_related_memories(builder: &mut CardBuilder, memory: &Memory) -> Result<()> {
+    let store = &builder.context.store;
+    if let Some(successor_id) = memory.trust.superseded_by {
+        let successor = memory::find(store, successor_id)?;
+        builder.note(Tone::Warning, "Superseded by", &quote(successor));
+    }
+
+    let replaced_ids = memory::replaces(store, memory.id)?;
+    for &id in &replaced_ids {
+        // The older memory may have been forgotten since.
+        let Ok(older) = memory::find(store, id) else {
+            continue;
+        };
+        if older.trust.superseded_by == Some(memory.id) {
+            builder.note(Tone::Quiet, "Supersedes", &quote(older));
         } else {
-            whole.for_others()
-        };
-        writer.card.title = format!("Memory {id} · {}", state_of(&memory, Timestamp::now()).0);
-        writer.words(&memory);
-        writer.relations(&memory)?;
-        writer.particulars(&memory);
-        writer.rows("History", events.iter().map(history_row).collect());
-        let given = store.accesses(id)?.into_iter().rev().map(|access| {
-            let (at, session) = (
-                access.last_at.local("%Y-%m-%d %H:%M"),
-                short_id(&access.session),
-            );
-            format!(
-                "{at} {} in session {session}, by {} x{}",
-                access.actor, access.tool, access.times
-            )
-        });
-        writer.rows("Given to", given.collect());
-        let origin = events.into_iter().find_map(|event| match event.kind {
-            MemoryEventKind::Seen { session } => Some(session),
-            _ => None,
-        });
-        Ok(Self {
-            memory: Some(MemoryView {
-                memory,
-                sealed,
-                origin,
-            }),
-            ..writer.card
-        })
+            builder.note(Tone::Warning, "Would supersede", &quote(older));
+        }
     }
+
+    if memory.kind == MemoryKind::Fact && memory.status() != MemoryStatus::Superseded {
+        for other in memory::related(store, memory, memory.project.as_deref())? {
+            if !replaced_ids.contains(&other.id) {
+                builder.note(Tone::Warning, "Possible conflict", &quote(other));
+            }
+        }
+    }
+    Ok(())
 }
 
-impl CardBuilder<'_> {
-    pub(super) fn memory_change(
-        &mut self,
-        MemoryChange { target, successor }: &MemoryChange,
-    ) -> Result<()> {
-        self.card.title = "Confirmed memory".to_owned();
-        let sides = [
-            (
-                if successor.is_some() {
-                    "Replaces"
-                } else {
-                    "Deletes"
-                },
-                Some(target),
-            ),
-            ("With", successor.as_ref()),
-        ];
-        for (label, SealedMemory { id, .. }) in sides
-            .into_iter()
-            .filter_map(|(label, side)| Some((label, side?)))
-        {
-            let Ok(memory) = memory::find(&self.context.store, *id).map(Memory::for_others) else {
-                self.note(Tone::Quiet, label, &format!("#{id}, which is gone"));
-                continue;
-            };
-            self.note(
-                Tone::Plain,
-                label,
-                &format!("#{id} {}", memory.fields.content),
-            );
-            // Approving confirms the successor, so all that it carries is shown.
-            if label == "With" {
-                self.labelled_fields(&memory, 1);
-            }
-        }
-        Ok(())
-    }
+/// Returns a memory's id and the start of its text, as anyone may see it.
+fn quote(memory: Memory) -> String {
+    let memory = memory.for_others();
+    let text = one_line(&memory.fields.content, MAX_QUOTED_CHARS);
+    format!("#{} {text}", memory.id)
+}
 
-    fn words(&mut self, memory: &Memory) {
-        if let Some(because) = &memory.trust.held_because {
-            self.note(Tone::Warning, WARNING, &format!("held because {because}"));
-        }
-        self.labelled_fields(memory, 0);
-        // A long harmless text must not push the order in another field out of sight.
-        self.card
-            .notes
-            .sort_by_key(|note| !note.is_warning() && note.marks.is_empty());
+fn add_metadata(builder: &mut CardBuilder, memory: &Memory) {
+    let fields = &memory.fields;
+    let sessions = plural(memory.trust.seen as usize, "agent session");
+    let mut about = format!(
+        "{}, importance {}, confidence {}, seen in {sessions}",
+        fields.entry_type, fields.importance, fields.confidence
+    );
+    if let Some(expires_at) = fields.expires_at {
+        about += &format!(", expires {}", expires_at.date_and_time());
     }
+    builder.note(Tone::Quiet, "About", &about);
+    builder.note(
+        Tone::Quiet,
+        "Scope",
+        memory.project.as_deref().unwrap_or("global"),
+    );
+}
 
-    fn labelled_fields(&mut self, memory: &Memory, skipped: usize) {
-        let labels = [
-            "Text",
-            "Context",
-            if memory.kind == MemoryKind::Journal {
-                "Files"
-            } else {
-                "Tags"
-            },
-            "Source",
-        ];
-        for (label, (_, text)) in labels
-            .into_iter()
-            .zip(text_fields(&memory.fields))
-            .skip(skipped)
-            .filter(|(_, (_, text))| !text.is_empty())
-        {
-            self.note(Tone::Plain, label, &text);
-            let text = self.redactor.mask(&text);
-            if let (Some(finding), Some(note)) = (
-                detect(&text).filter(|_| memory.status() == MemoryStatus::Held),
-                self.card.notes.last_mut(),
-            ) {
-                // Escaped piece by piece, so that the marks stay on their words.
-                let mut done = 0;
-                note.text.clear();
-                for mark in finding.marks {
-                    note.text.push_str(&escape::block(&text[done..mark.start]));
-                    let start = note.text.len();
-                    note.text.push_str(&escape::block(&text[mark.clone()]));
-                    note.marks.push(start..note.text.len());
-                    done = mark.end;
-                }
-                note.text.push_str(&escape::block(&text[done..]));
-            }
-        }
-    }
-
-    fn relations(&mut self, memory: &Memory) -> Result<()> {
-        let store = &self.context.store;
-        let named = |other: Memory| {
-            let other = other.for_others();
-            format!("#{} {}", other.id, one_line(&other.fields.content, 200))
-        };
-        if let Some(by) = memory.trust.superseded_by {
-            self.note(
-                Tone::Warning,
-                "Superseded by",
-                &named(memory::find(store, by)?),
-            );
-        }
-        let replaced = memory::replaces(store, memory.id)?;
-        for older in replaced
-            .iter()
-            .filter_map(|id| memory::find(store, *id).ok())
-        {
-            let has_happened = older.trust.superseded_by == Some(memory.id);
-            let (tone, label) = if has_happened {
-                (Tone::Quiet, "Supersedes")
-            } else {
-                (Tone::Warning, "Would supersede")
-            };
-            self.note(tone, label, &named(older));
-        }
-        if memory.kind == MemoryKind::Fact && memory.status() != MemoryStatus::Superseded {
-            let related = memory::related(store, memory, memory.project.as_deref())?;
-            for other in related
-                .into_iter()
-                .filter(|other| !replaced.contains(&other.id))
-            {
-                self.note(Tone::Warning, "Possible conflict", &named(other));
-            }
-        }
-        Ok(())
-    }
-
-    fn particulars(
-        &mut self,
-        Memory {
-            fields,
-            project,
-            trust: standing,
-            ..
-        }: &Memory,
-    ) {
-        let mut about = format!(
-            "{}, importance {}, confidence {}",
-            fields.entry_type, fields.importance, fields.confidence
-        );
-        about.push_str(&format!(
-            ", seen in {}",
-            crate::base::text::plural(standing.seen as usize, "agent session")
+/// Adds which agent sessions were given the memory.
+fn add_accesses(builder: &mut CardBuilder, id: i64) -> Result<()> {
+    let latest_first = builder.context.store.accesses(id)?;
+    let mut rows = Vec::new();
+    for access in latest_first.iter().rev() {
+        rows.push(format!(
+            "{} {} in session {}, by {} x{}",
+            access.last_at.local(LOG_TIME_FORMAT),
+            access.actor,
+            short_id(&access.session),
+            access.tool,
+            access.times
         ));
-        about.extend(
-            fields
-                .expires_at
-                .map(|expiry| format!(", expires {}", expiry.date_and_time())),
-        );
-        self.note(Tone::Quiet, "About", &about);
-        self.note(Tone::Quiet, "Scope", project.as_deref().unwrap_or("global"));
     }
+    add_log(builder, "Given to", rows);
+    Ok(())
+}
 
-    /// The latest of `rows`, which are oldest first.
-    fn rows(&mut self, label: &'static str, mut rows: Vec<String>) {
-        if let Some(earlier @ 2..) = rows.len().checked_sub(ROWS_OF_HISTORY) {
-            rows.splice(
-                ..earlier,
-                [format!(
-                    "{earlier} earlier ones; `mudpuppy memory show ID --json` has them all"
-                )],
-            );
-        }
-        if !rows.is_empty() {
-            self.note(Tone::Quiet, label, &rows.join("\n"));
-        }
+/// Adds the latest of `rows`, which are oldest first, and counts those that are left out.
+fn add_log(builder: &mut CardBuilder, label: &'static str, mut rows: Vec<String>) {
+    let excess = rows.len().saturating_sub(MAX_LOG_ROWS);
+    // The count takes a row itself, so leaving out a single row would save nothing.
+    if excess > 1 {
+        let count = format!("{excess} earlier entries; see `mudpuppy memory show ID --json`");
+        rows.splice(..excess, [count]);
+    }
+    if !rows.is_empty() {
+        builder.note(Tone::Quiet, label, &rows.join("\n"));
     }
 }
 
-fn history_row(
-    MemoryEvent {
-        at,
-        actor,
-        kind: what,
-        ..
-    }: &MemoryEvent,
-) -> String {
-    let what = match what {
-        MemoryEventKind::Held { .. } => "held on arrival".to_owned(),
+fn describe_event(event: &MemoryEvent) -> String {
+    let actor = &event.actor;
+    let what = match &event.kind {
+        MemoryEventKind::Held { .. } => "held for review".to_owned(),
         MemoryEventKind::Seen { session } => {
-            format!("said by {actor} in session {}", short_id(session))
+            format!("saved by {actor} in session {}", short_id(session))
         }
         MemoryEventKind::Unseen { session } => {
             format!("session {} forgotten by {actor}", short_id(session))
         }
         MemoryEventKind::Imported { .. } => format!("imported by {actor}"),
-        MemoryEventKind::Challenged { by } => format!("#{by} put forward in its place by {actor}"),
-        MemoryEventKind::Reinstated => format!("put forward again by {actor}"),
+        MemoryEventKind::Challenged { by } => format!("#{by} proposed as a replacement by {actor}"),
+        MemoryEventKind::Reinstated => format!("proposed again by {actor}"),
         MemoryEventKind::Confirmed => format!("confirmed by {actor}"),
         MemoryEventKind::Pinned => format!("pinned by {actor}"),
         MemoryEventKind::Unpinned => format!("unpinned by {actor}"),
-        MemoryEventKind::Rejected => format!("called not true by {actor}"),
+        MemoryEventKind::Rejected => format!("marked not true by {actor}"),
         MemoryEventKind::Forgotten => format!("forgotten by {actor}"),
     };
-    format!("{} {what}", at.local("%Y-%m-%d %H:%M"))
+    format!("{} {what}", event.at.local(LOG_TIME_FORMAT))
 }

@@ -1,120 +1,119 @@
-//! The bot, its people and their messages, put into words.
+//! The rows and cards of the Telegram panel: the bot, its users and their messages.
 
 use anyhow::Result;
 
-use super::card::{CardBuilder, WARNING};
+use super::builder::CardBuilder;
 use super::{Card, Tone};
 use crate::base::config::Config;
-use crate::base::model::telegram::{
-    DeliveryStatus, OutboxPart, TelegramMessage, TelegramPair, TelegramUser,
-};
+use crate::base::model::telegram::{DeliveryStatus, OutboxPart, TelegramMessage, TelegramUser};
 use crate::base::text::plural;
+use crate::base::text::redact::Redactor;
 use crate::domain::context::Context;
 use crate::domain::telegram::cards::{self, DueCard};
 use crate::domain::telegram::{BotHealth, TelegramReport};
 use crate::store::MessageFilter;
 
-const MESSAGES_LISTED: u32 = 100;
-const UNSENT_LISTED: usize = 50;
+const MAX_MESSAGES_LISTED: u32 = 100;
+const MAX_UNSENT_LISTED: usize = 50;
 
 /// A row of the Telegram panel.
 #[derive(Clone, Debug, PartialEq)]
 pub enum TelegramRow {
     Bot(Box<TelegramReport>),
+    /// A paired user.
     Person(TelegramUser),
+    /// A card that has not reached an approver yet.
     Card(DueCard),
+    /// A part of an outgoing message that is queued or has failed.
     Unsent(OutboxPart),
+    /// A message that a user sent to the agent.
     Message(TelegramMessage),
 }
 
 impl TelegramRow {
-    /// The bot first.
+    /// Returns the panel's rows, in the order of the variants.
     pub fn all(context: &Context, config: &Config) -> Result<Vec<Self>> {
         let store = &context.store;
-        let mut all = vec![Self::Bot(TelegramReport::of(context, config)?.into())];
-        all.extend(store.telegram_users()?.into_iter().map(Self::Person));
-        all.extend(
-            cards::undelivered(store)?
-                .into_iter()
-                .take(UNSENT_LISTED)
-                .map(Self::Card),
-        );
-        all.extend(
-            store
-                .unsent_parts()?
-                .into_iter()
-                .rev()
-                .take(UNSENT_LISTED)
-                .map(Self::Unsent),
-        );
-        all.extend(
-            store
-                .messages(MessageFilter::Latest(MESSAGES_LISTED))?
-                .into_iter()
-                .map(Self::Message),
-        );
-        // A secret may have been stored after these were.
+        let report = TelegramReport::of(context, config)?;
+        let users = store.telegram_users()?.into_iter();
+        let cards = cards::undelivered(store)?.into_iter();
+        let unsent_parts = store.unsent_parts()?.into_iter().rev();
+        let messages = store.messages(MessageFilter::Latest(MAX_MESSAGES_LISTED))?;
+
+        let mut rows = vec![Self::Bot(Box::new(report))];
+        rows.extend(users.map(Self::Person));
+        rows.extend(cards.take(MAX_UNSENT_LISTED).map(Self::Card));
+        rows.extend(unsent_parts.take(MAX_UNSENT_LISTED).map(Self::Unsent));
+        rows.extend(messages.into_iter().map(Self::Message));
+
+        // The texts were masked when they were stored, but a secret may have been added since.
         let redactor = context.redactor()?;
-        for contact in &mut all {
-            if let Self::Unsent(OutboxPart { text, .. })
-            | Self::Message(TelegramMessage { text, .. })
-            | Self::Card(DueCard { summary: text, .. }) = contact
-            {
-                *text = redactor.mask(text).into_inner();
-            }
+        for row in &mut rows {
+            row.mask_text(&redactor);
         }
-        Ok(all)
+        Ok(rows)
     }
 
+    fn mask_text(&mut self, redactor: &Redactor) {
+        let text = match self {
+            Self::Bot(_) | Self::Person(_) => return,
+            Self::Card(card) => &mut card.summary,
+            Self::Unsent(part) => &mut part.text,
+            Self::Message(message) => &mut message.text,
+        };
+        *text = redactor.mask(text).into_inner();
+    }
+
+    /// Returns a key by which the console finds this row again after a refresh.
+    ///
+    /// The console shows the first eight characters on the card, so the words are padded to that.
     pub fn id(&self) -> String {
         match self {
             Self::Bot(_) => "bot".to_owned(),
-            Self::Person(person) => format!("user    {}", person.id),
+            Self::Person(user) => format!("user    {}", user.id),
             Self::Card(card) => format!("card    {} {:?}", card.chat, card.subject),
             Self::Unsent(part) => format!("{} {}", part.outbox_id, part.position),
             Self::Message(message) => message.id.clone(),
         }
     }
 
-    /// One word and one line for a list.
+    /// Returns what a list shows for this row: its state in one word, that word's tone, and a text.
     pub fn row(&self) -> (&'static str, Tone, String) {
+        let (state, tone) = self.state();
+        (state, tone, self.text())
+    }
+
+    fn state(&self) -> (&'static str, Tone) {
         match self {
-            Self::Bot(report) => {
-                let name = report
-                    .bot_username
-                    .as_ref()
-                    .map(|name| format!(" · @{name}"))
-                    .unwrap_or_default();
-                (
-                    "bot",
-                    tone_of(report.health),
-                    format!("{}{name}", report.health.words()),
-                )
+            Self::Bot(report) => ("bot", tone_of(report.health)),
+            Self::Person(user) if user.blocked => ("blocked", Tone::Bad),
+            Self::Person(user) if user.approver => ("approver", Tone::Good),
+            Self::Person(_) => ("paired", Tone::Plain),
+            Self::Card(_) => ("card", Tone::Warning),
+            Self::Unsent(part) if part.status == DeliveryStatus::Failed => {
+                (part.status.into(), Tone::Bad)
             }
-            Self::Person(person) => {
-                let (word, tone) = match (person.blocked, person.approver) {
-                    (true, _) => ("blocked", Tone::Bad),
-                    (_, true) => ("approver", Tone::Good),
-                    _ => ("paired", Tone::Plain),
-                };
-                (word, tone, format!("{} {}", person.id, person.names))
-            }
-            Self::Card(card) => ("card", Tone::Warning, format!("unsent: {}", card.summary)),
-            Self::Unsent(part) => (
-                part.status.into(),
-                if part.status == DeliveryStatus::Failed {
-                    Tone::Bad
-                } else {
-                    Tone::Warning
-                },
-                part.text.clone(),
-            ),
-            Self::Message(message) if message.read => ("read", Tone::Quiet, message.text.clone()),
-            Self::Message(message) => ("unread", Tone::Plain, message.text.clone()),
+            Self::Unsent(part) => (part.status.into(), Tone::Warning),
+            Self::Message(message) if message.read => ("read", Tone::Quiet),
+            Self::Message(_) => ("unread", Tone::Plain),
+        }
+    }
+
+    fn text(&self) -> String {
+        match self {
+            Self::Bot(report) => match &report.bot_username {
+                Some(username) => format!("{} · @{username}", report.health.words()),
+                None => report.health.words().to_owned(),
+            },
+            Self::Person(user) => format!("{} {}", user.id, user.names),
+            Self::Card(card) => format!("unsent: {}", card.summary),
+            Self::Unsent(part) => part.text.clone(),
+            Self::Message(message) => message.text.clone(),
         }
     }
 }
 
+/// Returns the tone in which the bot's health is shown.
 pub fn tone_of(health: BotHealth) -> Tone {
     match health {
         BotHealth::Ok => Tone::Good,
@@ -128,136 +127,109 @@ pub fn tone_of(health: BotHealth) -> Tone {
 }
 
 impl Card {
-    pub fn of_contact(context: &Context, contact: &TelegramRow) -> Result<Self> {
-        let mut writer = CardBuilder::new(context)?;
-        writer.card.title = match contact {
-            TelegramRow::Bot(report) => {
-                writer.bot(report);
-                "Telegram bot".to_owned()
-            }
-            TelegramRow::Person(person) => {
-                let role = if person.approver {
-                    "an approver, who can decide every request"
-                } else {
-                    "can write to the agent, and decides nothing"
-                };
-                writer.note(Tone::Plain, "Role", role);
-                writer.note(Tone::Plain, "Calls themselves", &person.names.to_string());
-                let messages = plural(person.message_count as usize, "message");
-                writer.note(
-                    Tone::Quiet,
-                    "Paired",
-                    &format!("{}; {messages} since", person.paired_at.date_and_time()),
-                );
-                if person.blocked {
-                    writer.note(
-                        Tone::Bad,
-                        WARNING,
-                        &BotHealth::BlockedBy(person.id).explained(),
-                    );
-                }
-                format!("User {}", person.id)
-            }
-            TelegramRow::Card(card) => {
-                writer.note(Tone::Plain, "About", &card.summary);
-                let when = "once the bot can reach them, and inside active hours unless an agent is waiting. If Telegram refused it, the audit log says why, and /pending or a restart tries again";
-                writer.note(Tone::Quiet, "Goes", when);
-                format!("Undelivered card for {}", card.chat)
-            }
-            TelegramRow::Unsent(part) => {
-                part.error
-                    .iter()
-                    .for_each(|error| writer.note(Tone::Bad, WARNING, error));
-                writer.note(Tone::Plain, "Text", &part.text);
-                format!(
-                    "To {} · {} · {}",
-                    part.chat,
-                    <&str>::from(part.status),
-                    part.queued_at.date_and_time()
-                )
-            }
-            TelegramRow::Message(message) => {
-                writer.note(Tone::Quiet, "Calls themselves", &message.names.to_string());
-                writer.note(Tone::Plain, "Wrote", &message.text);
-                format!(
-                    "From {} · {}",
-                    message.user_id,
-                    message.timestamp.date_and_time()
-                )
-            }
-        };
-        Ok(writer.card)
+    pub fn of_contact(context: &Context, row: &TelegramRow) -> Result<Self> {
+        let mut builder = CardBuilder::new(context)?;
+        match row {
+            TelegramRow::Bot(report) => add_bot(&mut builder, report),
+            TelegramRow::Person(user) => add_user(&mut builder, user),
+            TelegramRow::Card(card) => add_undelivered_card(&mut builder, card),
+            TelegramRow::Unsent(part) => add_unsent_part(&mut builder, part),
+            TelegramRow::Message(message) => add_message(&mut builder, message),
+        }
+        Ok(builder.card)
     }
 }
 
-impl CardBuilder<'_> {
-    pub(super) fn pairing(&mut self, pair: &TelegramPair) {
-        self.card.title = format!("Pair user {}", pair.user_id);
-        self.note(Tone::Plain, "User id", &pair.user_id.to_string());
-        self.note(
-            Tone::Plain,
-            "Code",
-            &format!(
-                "{}; ask them for it, since anyone can take any name",
-                pair.code
-            ),
-        );
-        self.note(Tone::Quiet, "Calls themselves", &pair.names.to_string());
-        self.note(
-            Tone::Quiet,
-            "Then",
-            "they can write to the agent and it to them. They cannot approve anything",
-        );
+fn add_bot(builder: &mut CardBuilder, report: &TelegramReport) {
+    builder.set_title("Telegram bot");
+    let health = report.health;
+    let state = format!("{}: {}", health.words(), health.explained());
+    builder.note(tone_of(health), "State", &state);
+    if let Some(error) = &report.last_error {
+        builder.note(Tone::Bad, "Error", error);
     }
+    if let Some(username) = &report.bot_username {
+        builder.note(Tone::Plain, "Bot", &format!("@{username}"));
+    }
+    if let Some(polled_at) = report.last_poll_at {
+        builder.note(Tone::Plain, "Last poll", &polled_at.date_and_time());
+    }
+    let people = format!(
+        "{} paired, {}, {} asking to pair",
+        report.paired_users,
+        plural(report.approvers, "approver"),
+        report.pending_requests
+    );
+    builder.note(Tone::Plain, "People", &people);
+    let waiting = format!(
+        "{} unread, {} queued, {} undelivered",
+        report.unread_messages,
+        report.queued_messages,
+        plural(report.undelivered_cards, "card")
+    );
+    builder.note(Tone::Plain, "Waiting", &waiting);
+    if let Some(step) = next_setup_step(report) {
+        builder.note(Tone::Quiet, "Next", step);
+    }
+}
 
-    fn bot(&mut self, report: &TelegramReport) {
-        self.note(
-            tone_of(report.health),
-            "State",
-            &format!("{}: {}", report.health.words(), report.health.explained()),
-        );
-        report
-            .last_error
-            .iter()
-            .for_each(|error| self.note(Tone::Bad, "Error", error));
-        report
-            .bot_username
-            .iter()
-            .for_each(|name| self.note(Tone::Plain, "Bot", &format!("@{name}")));
-        report
-            .last_poll_at
-            .iter()
-            .for_each(|at| self.note(Tone::Plain, "Last poll", &at.date_and_time()));
-        let approvers = plural(report.approvers, "approver");
-        self.note(
-            Tone::Plain,
-            "People",
-            &format!(
-                "{} paired, {approvers}, {} asking",
-                report.paired_users, report.pending_requests
-            ),
-        );
-        let cards = plural(report.undelivered_cards, "card");
-        self.note(
-            Tone::Plain,
-            "Waiting",
-            &format!(
-                "{} unread, {} queued, {cards} undelivered",
-                report.unread_messages, report.queued_messages
-            ),
-        );
-        let next = match report.bot_username {
-            None if matches!(report.health, BotHealth::Off | BotHealth::NoToken) => {
-                "get a token from @BotFather, then run: mudpuppy telegram set-token"
-            }
-            _ if report.paired_users == 0 => {
-                "send /start to the bot, and approve yourself in the inbox"
-            }
-            _ if report.approvers == 0 => {
-                "name an approver, with A in the console or: mudpuppy telegram approver USER_ID"
-            }
-            _ => return,
-        };
-        self.note(Tone::Quiet, "Next", next);
+/// Says what the owner has to do next to set the bot up, if anything.
+fn next_setup_step(report: &TelegramReport) -> Option<&'static str> {
+    let is_off = matches!(report.health, BotHealth::Off | BotHealth::NoToken);
+    if is_off && report.bot_username.is_none() {
+        Some("get a token from @BotFather, then run: mudpuppy telegram set-token")
+    } else if report.paired_users == 0 {
+        Some("send /start to the bot, and approve yourself in the inbox")
+    } else if report.approvers == 0 {
+        Some("name an approver, with A in the console or: mudpuppy telegram approver USER_ID")
+    } else {
+        None
     }
+}
+
+fn add_user(builder: &mut CardBuilder, user: &TelegramUser) {
+    builder.set_title(format!("User {}", user.id));
+    let role = if user.approver {
+        "an approver, who can decide every request"
+    } else {
+        "can message the agent, but cannot decide requests"
+    };
+    builder.note(Tone::Plain, "Role", role);
+    builder.note(Tone::Plain, "Name (unverified)", &user.names.to_string());
+    let paired_at = user.paired_at.date_and_time();
+    let messages = plural(user.message_count as usize, "message");
+    builder.note(
+        Tone::Quiet,
+        "Paired",
+        &format!("{paired_at}; {messages} since"),
+    );
+    if user.blocked {
+        builder.warn_of_error(&BotHealth::BlockedBy(user.id).explained());
+    }
+}
+
+fn add_undelivered_card(builder: &mut CardBuilder, card: &DueCard) {
+    builder.set_title(format!("Undelivered card for {}", card.chat));
+    builder.note(Tone::Plain, "About", &card.summary);
+    let when = "once the bot can reach them. Outside active hours it waits, unless an agent is \
+                blocked on it. If Telegram refused it, the audit log says why; send /pending or \
+                restart the bot to try again";
+    builder.note(Tone::Quiet, "Will be sent", when);
+}
+
+fn add_unsent_part(builder: &mut CardBuilder, part: &OutboxPart) {
+    let status: &str = part.status.into();
+    let queued_at = part.queued_at.date_and_time();
+    builder.set_title(format!("To {} · {status} · {queued_at}", part.chat));
+    if let Some(error) = &part.error {
+        builder.warn_of_error(error);
+    }
+    builder.note(Tone::Plain, "Text", &part.text);
+}
+
+fn add_message(builder: &mut CardBuilder, message: &TelegramMessage) {
+    let sent_at = message.timestamp.date_and_time();
+    builder.set_title(format!("From {} · {sent_at}", message.user_id));
+    builder.note(Tone::Quiet, "Name (unverified)", &message.names.to_string());
+    builder.note(Tone::Plain, "Wrote", &message.text);
 }

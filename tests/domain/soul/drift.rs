@@ -1,13 +1,14 @@
-//! Guarded files that change outside mudpuppy.
+//! Soul files that are changed outside mudpuppy.
 
 use serde_json::json;
 
 use crate::support::{DAY, Home, SOUL, assert_has, text};
 
-fn drift_card(home: &Home) -> String {
-    let cards = home.pending("file_drift");
-    assert_eq!(cards.len(), 1, "{cards:?}");
-    text(&cards[0]["id"])
+/// Returns the id of the one pending drift request.
+fn drift_request(home: &Home) -> String {
+    let pending = home.pending("file_drift");
+    assert_eq!(pending.len(), 1, "{pending:?}");
+    text(&pending[0]["id"])
 }
 
 #[test]
@@ -18,12 +19,12 @@ fn drift_is_flagged_until_it_is_kept() {
     assert_eq!(
         read()["unreviewed"],
         false,
-        "a file seen for the first time is only recorded"
+        "a file that is seen for the first time must not count as drift"
     );
     home.edit_soul("Wren", "Robin");
     assert_eq!(read()["unreviewed"], true);
     assert_has(&read()["content"], "Robin");
-    let id = drift_card(&home);
+    let id = drift_request(&home);
     assert_has(home.ok(&["approvals", "show", &id]), "+I am **Robin**");
     home.ok(&["approvals", "approve", &id]);
     assert_eq!(read()["unreviewed"], false);
@@ -34,7 +35,7 @@ fn drift_is_flagged_until_it_is_kept() {
 fn a_revert_is_confirmed_and_can_be_undone() {
     let home = Home::new();
     home.edit_soul("Wren", "Robin");
-    let id = drift_card(&home);
+    let id = drift_request(&home);
     for (reply, code, soul) in [
         ("\r", 1, SOUL.replace("Wren", "Robin")),
         ("y\r", 0, SOUL.to_owned()),
@@ -42,7 +43,8 @@ fn a_revert_is_confirmed_and_can_be_undone() {
         let mut terminal = home.on_terminal(&["approvals", "deny", &id], (120, 10), &[]);
         terminal.wait_for("Revert SOUL.md");
         terminal.send(reply);
-        assert_eq!((terminal.exit_code(), home.soul()), (Some(code), soul));
+        assert_eq!(terminal.exit_code(), Some(code));
+        assert_eq!(home.soul(), soul);
     }
     home.ok(&["soul", "undo"]);
     assert_eq!(home.soul(), SOUL.replace("Wren", "Robin"));
@@ -50,44 +52,44 @@ fn a_revert_is_confirmed_and_can_be_undone() {
 }
 
 #[test]
-fn an_edit_made_after_the_card_was_seen_is_neither_kept_nor_reverted_unseen() {
+fn a_further_edit_has_to_be_seen_before_drift_is_kept_or_reverted() {
     let home = Home::new();
     home.edit_soul("Wren", "Robin");
-    let id = drift_card(&home);
+    let id = drift_request(&home);
     for (verb, old, new) in [("approve", "mail", "post"), ("deny", "thread", "tale")] {
         home.edit_soul(old, new);
         assert_has(home.fails(&["approvals", verb, &id]), "has changed");
         assert_has(home.soul(), new);
     }
-    assert_eq!(drift_card(&home), id);
+    assert_eq!(drift_request(&home), id);
 }
 
 #[test]
 fn expiry_never_reverts_and_never_counts_as_a_review() {
     let home = Home::new();
     home.edit_soul("Wren", "Robin");
-    let first = drift_card(&home);
+    let first = drift_request(&home);
     home.advance(31 * DAY);
-    assert_ne!(drift_card(&home), first);
+    assert_ne!(drift_request(&home), first);
     assert_eq!(home.request(&first)["status"], "expired");
     assert_eq!(home.soul(), SOUL.replace("Wren", "Robin"));
 }
 
 #[test]
-fn the_same_edit_after_a_revert_raises_a_card_again() {
+fn the_same_edit_after_a_revert_is_drift_again() {
     let home = Home::new();
     for _ in 0..2 {
         home.edit_soul("Wren", "Robin");
-        home.ok(&["approvals", "deny", &drift_card(&home)]);
+        home.ok(&["approvals", "deny", &drift_request(&home)]);
         assert_eq!(home.soul(), SOUL);
     }
 }
 
 #[test]
-fn a_card_goes_when_nothing_is_left_to_review() {
+fn a_drift_request_closes_when_nothing_is_left_to_review() {
     let home = Home::new();
     home.edit_soul("Wren", "Robin");
-    drift_card(&home);
+    drift_request(&home);
     home.write("workspace/SOUL.md", SOUL.replace('\n', "\r\n"));
     assert_eq!(home.pending("file_drift").len(), 0);
 }
@@ -100,7 +102,7 @@ fn a_deleted_file_is_drift_and_can_be_brought_back() {
         &home.agent().call("soul_read", json!({"file": "soul"}))["warning"],
         "SOUL.md deleted",
     );
-    home.ok(&["approvals", "deny", &drift_card(&home)]);
+    home.ok(&["approvals", "deny", &drift_request(&home)]);
     assert_eq!(home.soul(), SOUL);
 }
 
@@ -108,24 +110,20 @@ fn a_deleted_file_is_drift_and_can_be_brought_back() {
 fn a_revert_keeps_what_was_approved_meanwhile_in_other_lines() {
     let home = Home::new();
     home.edit_soul("Wren", "Robin");
-    home.ok(&[
-        "soul",
-        "approve",
-        &home
-            .agent()
-            .propose("on top", &[("Robin", "Finch"), ("mail", "post")]),
-    ]);
-    home.ok(&["approvals", "deny", &drift_card(&home)]);
+    let edits = [("Robin", "Finch"), ("mail", "post")];
+    let id = home.agent().propose("on top of the drift", &edits);
+    home.ok(&["soul", "approve", &id]);
+    home.ok(&["approvals", "deny", &drift_request(&home)]);
     assert_eq!(home.soul(), SOUL.replace("mail", "post"));
 }
 
 #[test]
-fn switching_the_workspace_away_and_back_reviews_nothing() {
+fn switching_the_workspace_away_and_back_does_not_hide_drift() {
     let home = Home::new();
     home.put_outside("other/SOUL.md", "# Other\n");
-    home.set("workspace", serde_json::json!("~/other"));
+    home.set("workspace", json!("~/other"));
     home.ok(&["status"]);
     home.edit_soul("unasked", "ever");
-    home.set("workspace", serde_json::json!("./workspace/"));
+    home.set("workspace", json!("./workspace/"));
     assert_eq!(home.pending("file_drift").len(), 1);
 }

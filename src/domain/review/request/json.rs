@@ -1,12 +1,12 @@
-//! A request as `--json` prints it. These names are a public contract.
+//! A request as `--json` prints it. The field names are released, and must not change.
 
 use serde::Serialize;
 use serde_json::Value;
 
-use crate::domain::review::Card;
 use crate::base::model::{
     Outcome, Payload, Request, RequestStatus, RequestType, Sha256Hash, Source, Timestamp,
 };
+use crate::domain::review::Card;
 
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase")]
@@ -27,14 +27,15 @@ pub struct RequestJson<'a> {
     decided_via: Option<Source>,
     reason: Option<&'a str>,
     result: Option<&'a Value>,
-    payload: Detailed<'a>,
+    payload: PayloadJson<'a>,
     #[serde(skip_serializing_if = "Option::is_none")]
     warnings: Option<Vec<&'a str>>,
 }
 
+/// The stored payload, together with the texts that it names only by hash.
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase")]
-struct Detailed<'a> {
+struct PayloadJson<'a> {
     #[serde(flatten)]
     stored: &'a Payload,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -46,7 +47,7 @@ struct Detailed<'a> {
 }
 
 impl<'a> RequestJson<'a> {
-    /// For listings: without the texts, which can run to megabytes each.
+    /// Returns the form for lists. It leaves out the file texts, which can be megabytes each.
     pub fn brief(request: &'a Request) -> Self {
         let filename = request.payload.file().map(|file| file.filename());
         Self {
@@ -65,7 +66,7 @@ impl<'a> RequestJson<'a> {
             decided_via: request.decided_via,
             reason: request.reason.as_deref(),
             result: request.result.as_ref(),
-            payload: Detailed {
+            payload: PayloadJson {
                 stored: &request.payload,
                 filename,
                 new_content: None,
@@ -75,14 +76,17 @@ impl<'a> RequestJson<'a> {
         }
     }
 
+    /// Returns the form for one request, with the new text, the diff and the warnings of its card.
     pub fn whole(request: &'a Request, card: &'a Card) -> Self {
-        let mut record = Self::brief(request);
-        if let Some((filename, diff)) = record.payload.filename.zip(card.diff.as_ref()) {
-            record.payload.new_content = Some(diff.new.concat());
-            record.payload.diff = Some(diff.unified(filename));
+        let mut json = Self::brief(request);
+        if let Some(filename) = json.payload.filename
+            && let Some(diff) = &card.diff
+        {
+            json.payload.new_content = Some(diff.new.concat());
+            json.payload.diff = Some(diff.unified(filename));
         }
         let warnings = card.notes.iter().filter(|note| note.is_warning());
-        record.warnings = Some(warnings.map(|note| note.text.as_str()).collect());
-        record
+        json.warnings = Some(warnings.map(|note| note.text.as_str()).collect());
+        json
     }
 }

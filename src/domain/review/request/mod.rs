@@ -1,5 +1,165 @@
-//! The card of a request.
+//! The parts of a request's card that are the same for every type.
+//!
+//! What differs from type to type is in [`payloads`].
 
 mod json;
+mod payloads;
+mod soul_update;
+#[cfg(test)]
+mod tests;
+mod tool_call;
+
+use anyhow::{Result, bail};
 
 pub use json::RequestJson;
+
+use self::payloads::card_for;
+use super::builder::CardBuilder;
+use super::card::WARNING_LABEL;
+use super::{Card, CardNote, Tone};
+use crate::base::model::{Outcome, Request, RequestStatus, Timestamp};
+use crate::base::text::{escape, plural, short_duration, time_left};
+use crate::domain::context::Context;
+use crate::domain::soul::Revision;
+
+/// A request as it applies now, which may be one revision ahead of the stored one.
+///
+/// The newer revision is stored only when someone decides or edits it. If looking stored it, one
+/// person's `show` would change what another's `approve` without `--hash` accepts. Its hash depends
+/// only on its content, so a decision can name it before it is stored.
+pub struct CurrentRequest {
+    pub request: Request,
+    /// The texts of a pending proposal. Other requests have none.
+    pub revision: Option<Revision>,
+}
+
+impl CurrentRequest {
+    /// Brings a pending request up to date with whatever it would change. Stores nothing.
+    pub fn refresh(context: &Context, stored: &Request) -> Result<Self> {
+        if stored.is_pending()
+            && let Some(refreshed) = card_for(&stored.payload).refresh(context)?
+        {
+            return Ok(Self {
+                request: stored.revised(refreshed.payload)?,
+                revision: refreshed.revision,
+            });
+        }
+        Ok(Self::as_stored(stored.clone()))
+    }
+
+    /// Takes a request as it is stored, without looking at what it would change.
+    pub fn as_stored(request: Request) -> Self {
+        Self {
+            request,
+            revision: None,
+        }
+    }
+}
+
+impl Card {
+    /// Builds the card for a request as it applies now.
+    pub fn of_request(context: &Context, stored: &Request) -> Result<Self> {
+        let mut builder = CardBuilder::new(context)?;
+        let CurrentRequest { request, revision } = match CurrentRequest::refresh(context, stored) {
+            Ok(current) => current,
+            // A proposal whose file cannot be read can still be looked at and denied.
+            Err(error) => {
+                builder.block_approval(&format!("{error:#}"));
+                CurrentRequest::as_stored(stored.clone())
+            }
+        };
+        add_decision(&mut builder, &request);
+        card_for(&request.payload).add_to(&mut builder, revision.as_ref())?;
+
+        let mut card = builder.card;
+        if request.is_pending() {
+            // Warnings go first, so that nothing that the agent writes can push them out of sight.
+            card.notes.sort_by_key(|note| !note.is_warning());
+        }
+        card.request = Some(request);
+        Ok(card)
+    }
+
+    /// Stands in for a card that could not be built, so that its request can still be denied.
+    pub fn unreadable(context: &Context, request: Option<&Request>, error: &anyhow::Error) -> Self {
+        let masked = match context.redactor() {
+            Ok(redactor) => redactor.mask(&format!("{error:#}")).into_inner(),
+            // Without a redactor, `error` cannot be masked and so must not be shown.
+            Err(redactor_error) => format!("{redactor_error:#}"),
+        };
+        let text = escape::block(&masked);
+        let note = CardNote {
+            tone: Tone::Bad,
+            label: WARNING_LABEL,
+            text: text.clone(),
+            marks: Vec::new(),
+        };
+        Self {
+            title: "Cannot be shown".to_owned(),
+            notes: vec![note],
+            request: request.cloned(),
+            obstacle: Some(text),
+            ..Self::default()
+        }
+    }
+
+    /// Says who asked, when and how often, and how long a pending request has left.
+    pub fn byline(request: &Request, now: Timestamp) -> String {
+        let age = short_duration(now.since(request.created_at));
+        let mut parts = vec![request.requester.name.clone(), format!("{age} ago")];
+        if request.count > 1 {
+            parts.push(format!("asked {}", plural(request.count as usize, "time")));
+        }
+        if request.is_pending() {
+            parts.push(time_left(request.expires_at.since(now)));
+        }
+        parts.join(" · ")
+    }
+}
+
+/// Adds who decided the request and what came of it. Adds nothing while it is pending.
+fn add_decision(builder: &mut CardBuilder, request: &Request) {
+    let Some(decided_at) = request.decided_at else {
+        return;
+    };
+    let (tone, outcome) = match (request.status, request.outcome) {
+        (_, Some(Outcome::Failed)) => (Tone::Bad, "; it failed"),
+        (_, Some(Outcome::Unknown)) => (Tone::Bad, "; it was interrupted, so check the result"),
+        (RequestStatus::Approved, Some(Outcome::Done)) => (Tone::Good, "; done"),
+        (RequestStatus::Approved, None) => (Tone::Warning, "; not carried out yet"),
+        // A denial has an outcome only if it reverted drift.
+        (_, Some(Outcome::Done)) => (Tone::Plain, "; the file was reverted"),
+        (_, None) => (Tone::Plain, ""),
+    };
+    let decision = request.describe_decision();
+    let time = decided_at.date_and_time();
+    builder.note(tone, "Status", &format!("{decision}, {time}{outcome}"));
+
+    if let Some(error) = request.error() {
+        builder.note(Tone::Bad, "Error", error);
+    } else if let Some(result) = &request.result {
+        card_for(&request.payload).add_result(builder, result);
+    }
+    if let Some(reason) = &request.reason {
+        builder.note(Tone::Plain, "Reason", reason);
+    }
+}
+
+/// Says in one sentence what a decision did. If its work failed or was interrupted, the sentence
+/// is returned as an error.
+pub fn announce(decided: &Request) -> Result<String> {
+    if let Some(outcome @ (Outcome::Failed | Outcome::Unknown)) = decided.outcome {
+        bail!(
+            "Request {} was {}, but carrying it out failed: {}",
+            decided.short_id(),
+            decided.status,
+            decided.error().unwrap_or(outcome.into())
+        );
+    }
+    let payload = card_for(&decided.payload);
+    if decided.status == RequestStatus::Approved {
+        Ok(payload.describe_approval(decided))
+    } else {
+        Ok(payload.describe_denial(decided))
+    }
+}

@@ -1,0 +1,237 @@
+//! The card of a host's tool call that the gate asks the owner about.
+
+use std::collections::BTreeSet;
+use std::ops::Range;
+
+use anyhow::Result;
+
+use super::payloads::PayloadCard;
+use crate::base::model::gate::{CallAction, FileEdit, RuleTarget, Segment, ToolCall};
+use crate::base::text::diff::Diff;
+use crate::base::text::{escape, one_line};
+use crate::domain::gate::policy::suggestions;
+use crate::domain::review::Tone;
+use crate::domain::review::builder::CardBuilder;
+use crate::domain::soul::Revision;
+
+const MAX_TITLE_CHARS: usize = 60;
+const MAX_REASONS: usize = 8;
+const MAX_REASON_CHARS: usize = 300;
+
+impl PayloadCard for ToolCall {
+    fn add_to(&self, builder: &mut CardBuilder, _: Option<&Revision>) -> Result<()> {
+        builder.set_title(one_line(&self.call.tool, MAX_TITLE_CHARS));
+        let reasons = ReasonsToAsk::collect(&self.concerns);
+        for reason in &reasons.serious {
+            builder.warn(reason);
+        }
+        for harm in known_harms(&self.concerns) {
+            builder.warn(harm);
+        }
+        add_action(builder, self);
+        if let Some(advice) = &self.advice {
+            builder.note(Tone::Plain, "Classifier", &advice.to_string());
+        }
+        builder.note(Tone::Quiet, "Project", &describe_location(self));
+
+        // For an edit, the routine reasons would only repeat the paths that are listed above.
+        let is_edit = matches!(self.call.action, CallAction::Edit { .. });
+        if !reasons.routine.is_empty() && !is_edit {
+            builder.note(Tone::Quiet, "Asks because", &reasons.routine.join("\n"));
+        }
+        Ok(())
+    }
+}
+
+/// Why the gate asks about a call, cut down to what fits on a card.
+struct ReasonsToAsk {
+    /// From the segments that no allow rule could settle.
+    serious: Vec<String>,
+    /// From the segments that ask only because no rule covers them.
+    routine: Vec<String>,
+}
+
+impl ReasonsToAsk {
+    fn collect(segments: &[Segment]) -> Self {
+        let mut serious = Vec::new();
+        let mut routine = Vec::new();
+        for segment in segments {
+            let reason = one_line(&segment.reason, MAX_REASON_CHARS);
+            if segment.uncovered.is_none() {
+                serious.push(reason);
+            } else {
+                routine.push(reason);
+            }
+        }
+        serious.dedup();
+        routine.dedup();
+
+        let total = serious.len() + routine.len();
+        serious.truncate(MAX_REASONS);
+        routine.truncate(MAX_REASONS - serious.len());
+        if total > MAX_REASONS {
+            routine.push(format!("and {} more", total - MAX_REASONS));
+        }
+        Self { serious, routine }
+    }
+}
+
+/// Returns what the call's commands do that cannot be undone, as far as that is known.
+fn known_harms(segments: &[Segment]) -> BTreeSet<&'static str> {
+    let mut harms = BTreeSet::new();
+    for segment in segments {
+        if let Some(RuleTarget::Command(words)) = &segment.uncovered
+            && let Some(harm) = suggestions::harm_of(words)
+        {
+            harms.insert(harm);
+        }
+    }
+    harms
+}
+
+fn describe_location(tool_call: &ToolCall) -> String {
+    let cwd = &tool_call.call.cwd;
+    match &tool_call.project {
+        Some(project) if project == cwd => project.clone(),
+        Some(project) => format!("{project}, working in {cwd}"),
+        None => format!("none; working in {cwd}"),
+    }
+}
+
+/// Adds what the call would do, in full.
+fn add_action(builder: &mut CardBuilder, tool_call: &ToolCall) {
+    match &tool_call.call.action {
+        CallAction::Shell { command } => {
+            let mut note = builder.make_note(Tone::Plain, "Runs", command);
+            note.marks = locate_segments(&note.text, &tool_call.concerns);
+            builder.card.notes.push(note);
+        }
+        CallAction::Read { paths } => builder.note(Tone::Plain, "Reads", &paths.join("\n")),
+        CallAction::List { paths } => builder.note(Tone::Plain, "Lists", &paths.join("\n")),
+        CallAction::Edit { files } => add_edits(builder, files),
+        CallAction::Fetch { input, .. }
+        | CallAction::Opaque { input }
+        | CallAction::Other { input } => builder.note(Tone::Plain, "Input", &format!("{input:#}")),
+        CallAction::Own | CallAction::Inert => {}
+    }
+}
+
+/// Returns where the segments are in an escaped command, as sorted ranges that do not overlap.
+fn locate_segments(command: &str, segments: &[Segment]) -> Vec<Range<usize>> {
+    let mut ranges = Vec::new();
+    for segment in segments {
+        if !segment.text.is_empty() {
+            ranges.extend(locate_segment(command, &escape::block(&segment.text)));
+        }
+    }
+    ranges.sort_by_key(|range| range.start);
+
+    let mut merged: Vec<Range<usize>> = Vec::new();
+    for range in ranges {
+        match merged.last_mut() {
+            Some(last) if range.start <= last.end => last.end = last.end.max(range.end),
+            _ => merged.push(range),
+        }
+    }
+    merged
+}
+
+/// Returns each place where a segment occurs in a command.
+///
+/// A segment's text is rebuilt from the parsed command, so its spacing and quotes may differ from
+/// what was typed. If all of it is not found, its first word is used instead.
+fn locate_segment(command: &str, segment: &str) -> Vec<Range<usize>> {
+    let with_tight_redirects = segment.replace("> ", ">");
+    let first_word = segment.split(' ').next().unwrap_or_default();
+    let spellings = [segment, &with_tight_redirects, first_word];
+    let Some(spelling) = spellings.into_iter().find(|text| command.contains(text)) else {
+        return Vec::new();
+    };
+    command
+        .match_indices(spelling)
+        .map(|(start, found)| start..start + found.len())
+        .collect()
+}
+
+/// Adds a note for each file, and one diff for all of them.
+fn add_edits(builder: &mut CardBuilder, files: &[FileEdit]) {
+    // With several files, a heading in the diff says where each one starts.
+    let has_headings = files.len() > 1;
+    let mut old_text = String::new();
+    let mut new_text = String::new();
+    for file in files {
+        let label = if file.deletes { "Deletes" } else { "Writes" };
+        builder.note(Tone::Plain, label, &file.path);
+        if has_headings {
+            push_lines(
+                &mut new_text,
+                &format!("═══ {} ═══", escape::line(&file.path)),
+            );
+        }
+        for (before, after) in &file.changes {
+            push_lines(&mut old_text, before.as_deref().unwrap_or_default());
+            push_lines(&mut new_text, after);
+        }
+    }
+    let diff = Diff::new(&old_text, &new_text).masked(&builder.redactor);
+    let heading_count = if has_headings { files.len() } else { 0 };
+    let added = diff.added().saturating_sub(heading_count);
+    builder.card.title += &format!("  +{added} -{}", diff.removed());
+    builder.card.diff = Some(diff);
+}
+
+/// Appends a text, and ends its last line if it has not been ended.
+fn push_lines(buffer: &mut String, text: &str) {
+    buffer.push_str(text);
+    if !text.is_empty() && !text.ends_with('\n') {
+        buffer.push('\n');
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::base::model::gate::Ruling;
+
+    fn segment(text: &str, uncovered: Option<RuleTarget>) -> Segment {
+        Segment {
+            text: text.to_owned(),
+            decision: Ruling::Ask,
+            reason: format!("because of {text}"),
+            rule: None,
+            uncovered,
+        }
+    }
+
+    #[test]
+    fn the_segments_that_ask_are_marked_in_the_command() {
+        let cases: [(&str, &[&str], &[&str]); 5] = [
+            ("ls; rm x; rm x", &["rm x"], &["rm x", "rm x"]),
+            ("echo a >out", &["> out"], &[">out"]),
+            ("ls; rm  'x'", &["rm x"], &["rm"]),
+            (
+                "make all > log",
+                &["all > log", "make all"],
+                &["make all > log"],
+            ),
+            ("ls", &["", "absent"], &[]),
+        ];
+        for (command, texts, expected) in cases {
+            let segments: Vec<_> = texts.iter().map(|text| segment(text, None)).collect();
+            let ranges = locate_segments(command, &segments);
+            let marked: Vec<_> = ranges.into_iter().map(|range| &command[range]).collect();
+            assert_eq!(marked, expected, "{command}");
+        }
+    }
+
+    #[test]
+    fn many_routine_reasons_cannot_crowd_out_a_serious_one() {
+        let mut segments: Vec<_> = (0..10)
+            .map(|number| segment(&number.to_string(), Some(RuleTarget::Tool)))
+            .collect();
+        segments.push(segment("eval", None));
+        let reasons = ReasonsToAsk::collect(&segments);
+        assert_eq!(reasons.serious, ["because of eval"]);
+        assert_eq!(reasons.routine[6..], ["because of 6", "and 3 more"]);
+    }
+}
