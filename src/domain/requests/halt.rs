@@ -33,7 +33,7 @@ impl Halt {
             None => String::new(),
         };
         format!(
-            "everything was halted by {} at {}{reason}; only the owner can lift the halt, with \
+            "everything was halted by {} at {}{reason}; only the owner can go on, with \
              `mudpuppy resume`",
             self.by,
             self.at.local("%H:%M")

@@ -1,7 +1,7 @@
 //! Puts requests, memories, rules and tasks into words for the owner.
 //!
 //! The result is a [`Card`], which the console, the command line and the bot each draw in their
-//! own way. Nothing in this module writes to the database.
+//! own way. Building a card never changes or revises a request.
 
 mod audit_summary;
 mod builder;
