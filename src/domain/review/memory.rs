@@ -104,7 +104,7 @@ pub(super) fn add_secondary_fields(builder: &mut CardBuilder, memory: &Memory) {
     add_field(builder, memory, "Source", &source);
 }
 
-/// Adds one field, unless it is empty. In a held memory, the words that read as an order are marked.
+/// Adds a field, unless it is empty. In a held memory, words that read as an order are marked.
 fn add_field(builder: &mut CardBuilder, memory: &Memory, label: &'static str, text: &str) {
     if text.is_empty() {
         return;

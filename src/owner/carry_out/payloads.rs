@@ -290,9 +290,11 @@ impl PayloadWork for MemoryChange {
         } else {
             writer.rule(MemoryDecision::Forget, &[self.target.id])?;
         }
-        Ok(
-            json!({"success": true, "deleted": successor_id.is_none(), "supersededBy": successor_id}),
-        )
+        Ok(json!({
+            "success": true,
+            "deleted": successor_id.is_none(),
+            "supersededBy": successor_id,
+        }))
     }
 
     fn is_safe_to_repeat(&self, _: &Context, _: &Request) -> Result<bool> {
