@@ -3,4 +3,7 @@
 
 pub mod budget;
 pub mod halt;
+mod id_prefix;
 pub mod queue;
+#[cfg(test)]
+mod tests;
