@@ -1,19 +1,19 @@
 //! HEARTBEAT.md: what it asks for, when, and what has become of each task. `scheduler` does the running.
 
 mod agenda;
-pub mod agent;
+mod agent_command;
 mod plan;
+mod records;
 mod report;
 pub mod scheduler;
-mod upkeep;
 
 use anyhow::{Result, ensure};
 use serde_json::json;
 
 pub use agenda::Agenda;
 pub use plan::{Plan, PlanProblem, Task};
+pub use records::{note_result, tick_off, tidy};
 pub use report::{HeartbeatReport, PlanExplanation};
-pub use upkeep::{note_result, tick_off, tidy};
 
 use crate::base::model::Actor;
 use crate::store::audit::AuditEvent;

@@ -3,7 +3,7 @@
 use anyhow::{Result, bail, ensure};
 
 use super::detector::detect;
-use super::sameness::sameness;
+use super::normalize::sameness;
 use super::trust::Trust;
 use super::{MemoryWriter, find, folded};
 use crate::base::model::{

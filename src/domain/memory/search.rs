@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize};
 
 use super::embedding::{self, Index, Model};
 use super::indexer::Indexer;
-use super::keywords::Keywords;
+use super::keyword_scores::Keywords;
 use super::rank::{Hit, KEYWORD_CANDIDATES, keep_best, rank};
 use crate::base::config::{Config, EmbeddingProvider};
 use crate::base::model::{Memory, MemoryStatus};

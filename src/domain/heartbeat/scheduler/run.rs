@@ -13,7 +13,7 @@ use crate::base::model::{
     Actor, HeartbeatAction, Outcome, Recurrence, Request, RequestStatus, RequestType, RunResult,
     TaskWork, Timestamp, ToolLine,
 };
-use crate::domain::heartbeat::{self, Agenda, Task, agent, note_result};
+use crate::domain::heartbeat::{self, Agenda, Task, agent_command, note_result};
 use crate::domain::memory::project;
 use crate::domain::requests::budget;
 use crate::domain::requests::queue;
@@ -234,7 +234,7 @@ impl Scheduler<'_> {
         ending.unwrap_or_else(|error| {
             // A failed one-time task is tried again, which one that may be half done must not be.
             let is_doubtful =
-                error.is::<agent::CutShort>() && action.section == Recurrence::OneTime;
+                error.is::<agent_command::CutShort>() && action.section == Recurrence::OneTime;
             Ending::of(
                 if is_doubtful {
                     RunResult::Unknown
@@ -291,7 +291,7 @@ impl Scheduler<'_> {
         self.context
             .store
             .write(|tx| budget::count(tx, &config, BudgetKind::AgentRuns, 1))?;
-        let reply = agent::ask(self.context, &config, command, prompt, self.stop);
+        let reply = agent_command::ask(self.context, &config, command, prompt, self.stop);
         let (by, said) = (
             Actor::heartbeat(),
             reply.as_ref().ok().and_then(Option::as_deref),
