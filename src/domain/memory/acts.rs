@@ -1,10 +1,15 @@
-//! What the owner does to memories. Each act is audited by ids and hashes, and can be undone as a whole.
+//! What the owner does to memories. Each act can be undone as a whole. The audit log gets the ids
+//! and hashes of the memories, but never their text.
 
 use anyhow::{Context as _, Result, bail, ensure};
 
 use super::detector::detect;
+use super::submission::reason_to_hold;
 use super::{MemoryWriter, Submission, find};
-use crate::base::model::{Memory, MemoryEventKind, MemoryFields, MemoryKind, Timestamp, short_id};
+use crate::base::model::{
+    Memory, MemoryEvent, MemoryEventKind, MemoryFields, MemoryKind, MemoryStatus, Timestamp,
+    short_id,
+};
 use crate::domain::requests::queue;
 use crate::store::audit::{AuditEvent, AuditedMemories};
 
@@ -19,6 +24,7 @@ pub enum MemoryDecision {
 }
 
 impl MemoryDecision {
+    /// The start of a sentence that goes on with, for example, "memory 7".
     pub fn past_tense(self) -> &'static str {
         match self {
             Self::Confirm => "Confirmed",
@@ -39,7 +45,7 @@ impl MemoryDecision {
         }
     }
 
-    fn happening(self) -> MemoryEventKind {
+    fn memory_event(self) -> MemoryEventKind {
         match self {
             Self::Confirm => MemoryEventKind::Confirmed,
             Self::Pin => MemoryEventKind::Pinned,
@@ -51,211 +57,171 @@ impl MemoryDecision {
 }
 
 impl MemoryWriter<'_> {
-    /// Returns what was done, in a sentence.
-    pub fn rule(&mut self, verdict: MemoryDecision, ids: &[i64]) -> Result<String> {
-        let label = format!("{} {}", verdict.past_tense(), named(ids));
-        self.begin(&label, None)?;
+    /// Applies one decision to several memories, and returns a sentence that says what was done.
+    pub fn rule(&mut self, decision: MemoryDecision, ids: &[i64]) -> Result<String> {
+        let label = format!("{} {}", decision.past_tense(), describe_ids(ids));
+        self.begin_act(&label, None)?;
         for &id in ids {
-            self.own_memory(id)?;
-            self.record(id, [verdict.happening()])?;
+            self.find_editable(id)?;
+            self.record(id, [decision.memory_event()])?;
         }
-        self.audit(verdict.audit_event(), ids).map(|()| label)
+        self.audit(decision.audit_event(), ids)?;
+        Ok(label)
     }
 
-    /// Forgets what the session was first to say. For the rest, its sighting stops counting.
-    pub fn forget_session(&mut self, prefix: &str) -> Result<String> {
-        let search = |prefix: &str| self.tx.sessions_starting_with(prefix);
+    /// Forgets the memories that an agent session created. Where it only repeated a memory, its
+    /// sighting stops counting.
+    pub fn forget_session(&mut self, id_prefix: &str) -> Result<String> {
         let session = queue::by_prefix(
-            prefix,
-            search,
+            id_prefix,
+            |prefix| self.tx.sessions_starting_with(prefix),
             |session| session,
             "session",
             "mudpuppy memory show ID",
         )?;
-        let (mut own, mut echoed) = (Vec::new(), Vec::new());
-        for id in self
-            .tx
-            .seen_in_session(&session)?
-            .into_iter()
-            .filter(|id| find(self.tx, *id).is_ok())
-        {
-            let first = self
-                .tx
-                .memory_events(id)?
-                .into_iter()
-                .find(|event| !matches!(event.kind, MemoryEventKind::Held { .. }));
-            let is_its_own = first.is_some_and(|first| {
-                first.kind
-                    == MemoryEventKind::Seen {
-                        session: session.clone(),
-                    }
-            });
-            if is_its_own { &mut own } else { &mut echoed }.push(id);
+        let mut created = Vec::new();
+        let mut repeated = Vec::new();
+        for id in self.tx.seen_in_session(&session)? {
+            if self.current_status(id)?.is_none() {
+                continue;
+            }
+            if was_created_by(&self.tx.memory_events(id)?, &session) {
+                created.push(id);
+            } else {
+                repeated.push(id);
+            }
         }
-        let label = format!("Forgot session {}: {}", short_id(&session), named(&own));
-        self.begin(&label, None)?;
-        own.iter()
-            .try_for_each(|id| self.record(*id, [MemoryEventKind::Forgotten]))?;
-        echoed.iter().try_for_each(|id| {
-            self.record(
-                *id,
-                [MemoryEventKind::Unseen {
-                    session: session.clone(),
-                }],
-            )
-        })?;
-        self.audit(AuditEvent::OwnerMemoryForget, &own)
-            .map(|()| label)
+
+        let short_session = short_id(&session);
+        let label = format!("Forgot session {short_session}: {}", describe_ids(&created));
+        self.begin_act(&label, None)?;
+        for &id in &created {
+            self.record(id, [MemoryEventKind::Forgotten])?;
+        }
+        for id in repeated {
+            let session = session.clone();
+            self.record(id, [MemoryEventKind::Unseen { session }])?;
+        }
+        self.audit(AuditEvent::OwnerMemoryForget, &created)?;
+        Ok(label)
     }
 
-    /// The owner's own words need no second look.
+    /// Adds a memory that the owner wrote, so it is confirmed even if it reads as an order.
     pub fn add_confirmed(&mut self, submission: Submission) -> Result<i64> {
-        let known = self.known(&submission, submission.memory.project.as_deref())?;
-        self.begin(
-            "Added a memory",
-            known
-                .as_ref()
-                .filter(|known| !known.status().is_shareable()),
-        )?;
-        let id = match known {
-            // What an agent attached to a held or rejected copy has not been seen, so it is replaced.
-            Some(known) if !known.status().is_shareable() => {
-                let fields = submission.memory.fields;
-                self.tx.update_memory(
-                    &self.tx.redactor.mask_record(Memory {
-                        fields,
-                        content_hash: submission.memory.content_hash,
-                        ..known
-                    }),
-                    &submission.sameness,
-                )?;
-                self.record(known.id, [MemoryEventKind::Confirmed])
-                    .map(|()| known.id)?
+        let duplicate = self.find_duplicate(&submission, submission.memory.project.as_deref())?;
+        // The owner has not seen the context, source and tags that an agent gave a held or
+        // rejected duplicate. They are overwritten, so that they are not confirmed with the text.
+        let to_overwrite = duplicate
+            .clone()
+            .filter(|stored| !stored.status().is_shareable());
+        self.begin_act("Added a memory", to_overwrite.as_ref())?;
+        if let Some(stored) = to_overwrite {
+            self.overwrite_with(stored, &submission)?;
+        }
+        let id = match duplicate {
+            Some(stored) => {
+                self.record(stored.id, [MemoryEventKind::Confirmed])?;
+                stored.id
             }
-            Some(known) => self
-                .record(known.id, [MemoryEventKind::Confirmed])
-                .map(|()| known.id)?,
             None => self.create(submission, [MemoryEventKind::Confirmed])?,
         };
-        self.audit(AuditEvent::OwnerMemoryAdd, &[id]).map(|()| id)
+        self.audit(AuditEvent::OwnerMemoryAdd, &[id])?;
+        Ok(id)
     }
 
-    /// Editing confirms the text. An order in another field is dropped, not confirmed along with it.
+    /// Replaces a memory's text and confirms it. If the memory was held or rejected, any other
+    /// field that reads as an order is cleared, so that it is not confirmed with the text.
     pub fn edit(&mut self, id: i64, content: &str) -> Result<String> {
-        let old = self.own_memory(id)?;
-        let is_harmless = |text: &str| old.status().is_shareable() || detect(text).is_none();
-        let fields = MemoryFields {
-            content: content.trim().to_owned(),
-            context: old
-                .fields
-                .context
-                .clone()
-                .filter(|context| is_harmless(context)),
-            source: if is_harmless(&old.fields.source) {
-                old.fields.source.clone()
-            } else {
-                MemoryFields::default().source
-            },
-            tags: if is_harmless(&old.fields.tags.join(", ")) {
-                old.fields.tags.clone()
-            } else {
-                Vec::new()
-            },
-            ..old.fields.clone()
-        };
-        let new = Submission::new(fields, old.kind, old.project.clone(), &self.tx.redactor)?;
-        if let Some(other) = self
-            .known(&new, old.project.as_deref())?
-            .filter(|other| other.id != id)
+        let mut stored = self.find_editable(id)?;
+        let mut fields = stored.fields.clone();
+        content.trim().clone_into(&mut fields.content);
+        if !stored.status().is_shareable() {
+            clear_orders_outside_content(&mut fields);
+        }
+        let project = stored.project.clone();
+        let edited = Submission::new(fields, stored.kind, project, &self.tx.redactor)?;
+        if let Some(duplicate) = self.find_duplicate(&edited, stored.project.as_deref())?
+            && duplicate.id != id
         {
             bail!(
                 "memory {} already says that; confirm it, and forget this one",
-                other.id
+                duplicate.id
             );
         }
+
         let label = format!("Edited and confirmed memory {id}");
-        self.begin(&label, Some(&old))?;
-        let Memory {
-            fields,
-            content_hash,
-            ..
-        } = new.memory;
-        self.tx.update_memory(
-            &self.tx.redactor.mask_record(Memory {
-                fields,
-                content_hash,
-                updated_at: Timestamp::now(),
-                ..old
-            }),
-            &new.sameness,
-        )?;
+        self.begin_act(&label, Some(&stored))?;
+        stored.updated_at = Timestamp::now();
+        self.overwrite_with(stored, &edited)?;
         self.record(id, [MemoryEventKind::Confirmed])?;
-        self.audit(AuditEvent::OwnerMemoryEdit, &[id])
-            .map(|()| label)
+        self.audit(AuditEvent::OwnerMemoryEdit, &[id])?;
+        Ok(label)
     }
 
-    /// The owner's yes to an agent's wish to supersede a confirmed memory.
+    /// Carries out an agent's approved request to supersede a confirmed memory.
     pub fn replace(&mut self, target: i64, successor: i64) -> Result<()> {
-        self.begin(&format!("Replaced memory {target} with {successor}"), None)?;
-        [target, successor]
-            .into_iter()
-            .try_for_each(|id| self.own_memory(id).map(drop))?;
+        self.begin_act(&format!("Replaced memory {target} with {successor}"), None)?;
+        self.find_editable(target)?;
+        self.find_editable(successor)?;
         self.record(target, [MemoryEventKind::Challenged { by: successor }])?;
         self.record(successor, [MemoryEventKind::Confirmed])?;
         self.audit(AuditEvent::OwnerMemoryConfirm, &[successor])
     }
 
-    /// The owner's no: confirming the old memory again clears the claim on it.
+    /// Follows the denial of a request to supersede `target`. Confirming it again clears the
+    /// challenge, which could otherwise succeed later.
     pub fn uphold(&self, target: i64) -> Result<()> {
-        let stands = find(self.tx, target)
-            .is_ok_and(|memory| memory.status() == crate::base::model::MemoryStatus::Confirmed);
-        self.record(target, stands.then_some(MemoryEventKind::Confirmed))
+        let is_confirmed = self.current_status(target)? == Some(MemoryStatus::Confirmed);
+        self.record(target, is_confirmed.then_some(MemoryEventKind::Confirmed))
     }
 
+    /// Undoes the latest act, and returns a sentence that names it.
     pub fn undo(&self) -> Result<String> {
         let undone = self
             .tx
             .take_back_act()?
             .context("there is nothing to undo in memory")?;
-        if let Some((memory, sameness)) = &undone.edited
-            && self.tx.memory(memory.id)?.is_some()
+        if let Some((before_edit, normalized_hash)) = undone.edited
+            && self.tx.memory(before_edit.id)?.is_some()
         {
-            self.tx
-                .update_memory(&self.tx.redactor.mask_record(memory.clone()), sameness)?;
+            self.overwrite(before_edit, &normalized_hash)?;
         }
         self.audit(AuditEvent::OwnerMemoryUndo, &undone.touched)?;
         for &id in &undone.touched {
-            let events = self.tx.memory_events(id)?;
-            // The act itself had brought it in, and no agent has said it since.
-            if !events.iter().any(|event| {
-                matches!(
-                    event.kind,
-                    MemoryEventKind::Seen { .. }
-                        | MemoryEventKind::Imported { .. }
-                        | MemoryEventKind::Confirmed
-                )
-            }) {
-                self.delete(id)?;
-                continue;
-            }
-            // Undoing an addition also takes away the note that it reads as an order.
-            let memory = self.tx.memory(id)?.context("an undone memory is missing")?;
-            let has_note = events
-                .iter()
-                .any(|event| matches!(event.kind, MemoryEventKind::Held { .. }));
-            let because = super::intake::order_in(&memory.fields).filter(|_| !has_note);
-            self.record(id, because.map(|because| MemoryEventKind::Held { because }))?;
+            self.update_after_undo(id)?;
         }
         Ok(format!("Undone: {}", undone.label))
     }
 
-    pub(super) fn begin(&mut self, label: &str, edited: Option<&Memory>) -> Result<()> {
-        let sameness = edited
+    fn update_after_undo(&self, id: i64) -> Result<()> {
+        let events = self.tx.memory_events(id)?;
+        // If no other event accounts for the memory, the undone act is what had added it.
+        if !events.iter().any(can_add_a_memory) {
+            return self.delete(id);
+        }
+        // The act that added an order also owned its `Held` event, so that is recorded again.
+        let memory = self.tx.memory(id)?.context("an undone memory is missing")?;
+        let reason = if events.iter().any(is_hold) {
+            None
+        } else {
+            reason_to_hold(&memory.fields)
+        };
+        self.record(id, reason.map(|because| MemoryEventKind::Held { because }))
+    }
+
+    /// Starts an act, to which all later events of this writer belong. An act that overwrites a
+    /// memory passes it as `before_edit`, so that undo can restore it.
+    pub(super) fn begin_act(&mut self, label: &str, before_edit: Option<&Memory>) -> Result<()> {
+        let normalized_hash = before_edit
             .map(|memory| self.tx.sameness_of(memory.id))
             .transpose()?;
-        let (act, beyond_undo) = self.tx.begin_act(label, edited.zip(sameness.as_ref()))?;
+        let edited = before_edit.zip(normalized_hash.as_ref());
+        let (act, forgotten_for_good) = self.tx.begin_act(label, edited)?;
         self.act = Some(act);
-        beyond_undo.into_iter().try_for_each(|id| self.delete(id))
+        for id in forgotten_for_good {
+            self.delete(id)?;
+        }
+        Ok(())
     }
 
     pub(super) fn audit(
@@ -269,11 +235,27 @@ impl MemoryWriter<'_> {
         }
         let ids = ids.to_vec();
         self.tx
-            .record(self.by, event(AuditedMemories { ids, hashes }))?;
+            .record(self.actor, event(AuditedMemories { ids, hashes }))?;
         Ok(())
     }
 
-    fn own_memory(&self, id: i64) -> Result<Memory> {
+    fn overwrite_with(&self, stored: Memory, submission: &Submission) -> Result<()> {
+        let memory = Memory {
+            fields: submission.memory.fields.clone(),
+            content_hash: submission.memory.content_hash.clone(),
+            ..stored
+        };
+        self.overwrite(memory, &submission.normalized_hash)
+    }
+
+    /// Returns `None` for a memory that has been deleted or forgotten.
+    fn current_status(&self, id: i64) -> Result<Option<MemoryStatus>> {
+        let status = self.tx.memory(id)?.map(|memory| memory.status());
+        Ok(status.filter(|status| *status != MemoryStatus::Forgotten))
+    }
+
+    /// Refuses an excerpt, which changes only with its file.
+    fn find_editable(&self, id: i64) -> Result<Memory> {
         let memory = find(self.tx, id)?;
         ensure!(
             memory.kind != MemoryKind::Excerpt,
@@ -284,7 +266,41 @@ impl MemoryWriter<'_> {
     }
 }
 
-fn named(ids: &[i64]) -> String {
+fn clear_orders_outside_content(fields: &mut MemoryFields) {
+    let is_order = |text: &str| detect(text).is_some();
+    if fields.context.as_deref().is_some_and(is_order) {
+        fields.context = None;
+    }
+    if is_order(&fields.source) {
+        fields.source = MemoryFields::default().source;
+    }
+    if is_order(&fields.tags.join(", ")) {
+        fields.tags.clear();
+    }
+}
+
+fn was_created_by(events: &[MemoryEvent], session: &str) -> bool {
+    let first = events.iter().find(|event| !is_hold(event));
+    match first.map(|event| &event.kind) {
+        Some(MemoryEventKind::Seen { session: creator }) => creator == session,
+        _ => false,
+    }
+}
+
+fn is_hold(event: &MemoryEvent) -> bool {
+    matches!(event.kind, MemoryEventKind::Held { .. })
+}
+
+fn can_add_a_memory(event: &MemoryEvent) -> bool {
+    matches!(
+        event.kind,
+        MemoryEventKind::Seen { .. }
+            | MemoryEventKind::Imported { .. }
+            | MemoryEventKind::Confirmed
+    )
+}
+
+fn describe_ids(ids: &[i64]) -> String {
     match ids {
         [id] => format!("memory {id}"),
         _ => format!("{} memories", ids.len()),

@@ -1,4 +1,4 @@
-//! An agent's wish to delete or supersede a confirmed memory, for as long as it waits for the owner.
+//! An agent's request to delete or supersede a confirmed memory, which the owner has to decide.
 
 use anyhow::Result;
 
@@ -7,49 +7,56 @@ use crate::base::model::{MemoryChange, MemoryStatus, Payload, Request, RequestTy
 use crate::domain::requests::queue;
 use crate::store::Store;
 
-/// With the seals that the two memories have now.
+/// Builds the request's payload from the memories as they are at this moment. Without a
+/// `successor`, the request is to delete `target`.
 pub fn of(store: &Store, target: i64, successor: Option<i64>) -> Result<MemoryChange> {
-    let sealed = |id| seal(store, &find(store, id)?);
+    let seal_of = |id| seal(store, &find(store, id)?);
     Ok(MemoryChange {
-        target: sealed(target)?,
-        successor: successor.map(sealed).transpose()?,
+        target: seal_of(target)?,
+        successor: successor.map(seal_of).transpose()?,
     })
 }
 
-/// Closes those that the owner has settled in the memory panel.
+/// Expires the requests whose memories the owner has dealt with directly, such as by forgetting
+/// one of them.
 pub fn expire_obsolete(store: &Store) -> Result<()> {
-    let moot = |store: &Store| -> Result<Vec<Request>> {
-        let mut moot = Vec::new();
-        for request in store.pending_of_type(RequestType::ToolRequest)? {
-            if let Payload::MemoryChange(change) = &request.payload
-                && !still_matters(store, change)?
-            {
-                moot.push(request);
-            }
-        }
-        Ok(moot)
-    };
-    if moot(store)?.is_empty() {
+    // Checking first means that the usual case takes no write lock.
+    if obsolete_requests(store)?.is_empty() {
         return Ok(());
     }
-    let reason = Some("the owner has dealt with these memories in another way");
+    let reason = "the owner has dealt with these memories in another way";
     store.write(|tx| {
-        moot(tx)?
-            .iter()
-            .try_for_each(|request| queue::expire(tx, request, reason))
+        for request in obsolete_requests(tx)? {
+            queue::expire(tx, &request, Some(reason))?;
+        }
+        Ok(())
     })
 }
 
-fn still_matters(store: &Store, MemoryChange { target, successor }: &MemoryChange) -> Result<bool> {
-    let status = |id| {
-        store
-            .memory(id)
-            .map(|memory| memory.map_or(MemoryStatus::Forgotten, |memory| memory.status()))
-    };
-    Ok(match successor {
-        Some(successor) => {
-            status(target.id)? == MemoryStatus::Confirmed && status(successor.id)?.is_shareable()
+fn obsolete_requests(store: &Store) -> Result<Vec<Request>> {
+    let mut obsolete = Vec::new();
+    for request in store.pending_of_type(RequestType::ToolRequest)? {
+        if let Payload::MemoryChange(change) = &request.payload
+            && !still_applies(store, change)?
+        {
+            obsolete.push(request);
         }
-        None => owner_vouched_for(store, target.id)?,
-    })
+    }
+    Ok(obsolete)
+}
+
+fn still_applies(store: &Store, change: &MemoryChange) -> Result<bool> {
+    let Some(successor) = &change.successor else {
+        return owner_vouched_for(store, change.target.id);
+    };
+    Ok(
+        status_of(store, change.target.id)? == MemoryStatus::Confirmed
+            && status_of(store, successor.id)?.is_shareable(),
+    )
+}
+
+/// A deleted memory counts as forgotten.
+fn status_of(store: &Store, id: i64) -> Result<MemoryStatus> {
+    let memory = store.memory(id)?;
+    Ok(memory.map_or(MemoryStatus::Forgotten, |memory| memory.status()))
 }

@@ -1,4 +1,5 @@
-//! `workspace/memory/YYYY-MM-DD.md`: one line for each memory that an agent may see.
+//! Formats the lines of the daily logs, `workspace/memory/YYYY-MM-DD.md`. A log has one line for
+//! each memory of that day that agents may see.
 
 use std::path::Path;
 
@@ -10,10 +11,12 @@ use crate::base::text::{escape, one_line};
 use crate::store::Tx;
 use crate::store::memory::DailyLogLine;
 
-const LINE_LENGTH: usize = 197;
+const FOLDER: &str = "memory";
+const MAX_SOURCE_LENGTH: usize = 80;
+const MAX_TEXT_LENGTH: usize = 197;
 
-pub fn entry_for(workspace: &Path, memory: &Memory) -> DailyLogLine {
-    entry(
+pub fn line_for(workspace: &Path, memory: &Memory) -> DailyLogLine {
+    format_line(
         workspace,
         memory.created_at,
         memory.fields.entry_type,
@@ -22,54 +25,50 @@ pub fn entry_for(workspace: &Path, memory: &Memory) -> DailyLogLine {
     )
 }
 
-/// The reason is the agent's, so it is left out if it reads as an order.
+/// Logs an approved proposal. An agent wrote its reason, so that is left out if it reads as an
+/// order.
 pub fn note_soul_change(tx: &Tx, workspace: &Path, update: &SoulUpdate) -> Result<()> {
-    let reason = if detect(&update.reason).is_none() {
-        format!(": {}", update.reason)
-    } else {
-        String::new()
-    };
-    let text = format!("Soul file {} updated{reason}", update.file.filename());
-    tx.add_to_daily_log(&entry(
-        workspace,
-        Timestamp::now(),
-        EntryType::Event,
-        "soul-approval",
-        &text,
-    ))
+    let mut text = format!("Soul file {} updated", update.file.filename());
+    if detect(&update.reason).is_none() {
+        text = format!("{text}: {}", update.reason);
+    }
+    let now = Timestamp::now();
+    let line = format_line(workspace, now, EntryType::Event, "soul-approval", &text);
+    tx.add_to_daily_log(&line)
 }
 
-/// Whatever zone each was written in.
-pub fn says_the_same(one: &DailyLogLine, other: &DailyLogLine) -> bool {
-    one.line.split_once("** ").map(|(_, text)| text)
-        == other.line.split_once("** ").map(|(_, text)| text)
+/// Compares two lines without their times, which depend on the time zone of the writer.
+pub fn have_same_text(first: &DailyLogLine, second: &DailyLogLine) -> bool {
+    text_after_time(first) == text_after_time(second)
 }
 
-/// Whether a path within the workspace is one of these logs.
-pub fn is_one(relative: &Path) -> bool {
-    let stem = relative
-        .file_stem()
-        .and_then(|stem| stem.to_str())
-        .unwrap_or_default();
-    relative.parent() == Some(Path::new("memory"))
-        && stem.len() == 10
-        && stem.parse::<jiff::civil::Date>().is_ok()
+fn text_after_time(logged: &DailyLogLine) -> Option<&str> {
+    let (_time, text) = logged.line.split_once("** ")?;
+    Some(text)
 }
 
-fn entry(
+/// `path` is relative to the workspace.
+pub fn is_daily_log(path: &Path) -> bool {
+    let is_date =
+        |stem: &str| stem.len() == "YYYY-MM-DD".len() && stem.parse::<jiff::civil::Date>().is_ok();
+    let stem = path.file_stem().and_then(|stem| stem.to_str());
+    path.parent() == Some(Path::new(FOLDER)) && stem.is_some_and(is_date)
+}
+
+fn format_line(
     workspace: &Path,
-    at: Timestamp,
+    time: Timestamp,
     entry_type: EntryType,
     source: &str,
     text: &str,
 ) -> DailyLogLine {
     let line = format!(
         "- **{}** [{entry_type}] ({}) {}",
-        at.local("%H:%M:%S"),
-        one_line(source, 80),
-        one_line(text, LINE_LENGTH)
+        time.local("%H:%M:%S"),
+        one_line(source, MAX_SOURCE_LENGTH),
+        one_line(text, MAX_TEXT_LENGTH)
     );
-    let file = workspace.join("memory").join(at.local("%Y-%m-%d.md"));
+    let file = workspace.join(FOLDER).join(time.local("%Y-%m-%d.md"));
     DailyLogLine {
         file: file.to_string_lossy().into_owned(),
         line: escape::line(&line).into_owned(),

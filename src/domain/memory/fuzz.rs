@@ -1,22 +1,21 @@
-//! Feeds the detector, the importer and the query parser with mangled samples.
+//! Feeds mangled samples to the detector, the importer and the query parser.
 
+use super::{detector, transfer};
 use crate::base::testing::fuzz;
+use crate::base::text::terms;
 
 const SOUL: &str = include_str!("../../../tests/fixtures/SOUL.md");
+const ORDERS: &str = include_str!("../../../tests/fixtures/detector/orders.txt");
 
 #[test]
-fn memories() {
-    let samples: Vec<_> = include_str!("../../../tests/fixtures/detector/orders.txt")
-        .lines()
-        .chain([SOUL])
-        .collect();
+fn mangled_text_causes_no_panic_and_stays_quoted_in_a_query() {
+    let samples: Vec<_> = ORDERS.lines().chain([SOUL]).collect();
     fuzz(&samples, |text| {
-        super::detector::detect(text);
-        _ = super::transfer::parse(text, "MEMORY.md");
-        assert!(
-            crate::base::text::terms::quoted_phrases(text)
-                .iter()
-                .all(|phrase| phrase.matches('"').count() == 2)
-        );
+        detector::detect(text);
+        // An error is a valid answer to mangled input.
+        _ = transfer::parse(text, "MEMORY.md");
+        for phrase in terms::quoted_phrases(text) {
+            assert_eq!(phrase.matches('"').count(), 2, "{phrase}");
+        }
     });
 }

@@ -1,10 +1,11 @@
-//! Keeps excerpts of the workspace's Markdown searchable. They are as untrusted as the files themselves.
+//! Keeps the workspace's Markdown files searchable, as one excerpt for each section. Excerpts are
+//! as untrusted as the files that they come from.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use anyhow::Result;
 use notify::{EventKindMask, RecommendedWatcher, RecursiveMode, Watcher as _};
@@ -18,170 +19,194 @@ use crate::base::text::encoding::DecodedText;
 use crate::domain::context::Context;
 use crate::store::Tx;
 
-const FILE_LIMIT: usize = 2 << 20;
-const MOST_FILES: usize = 5000;
+const MAX_FILE_BYTES: usize = 2 << 20;
+const MAX_FILES: usize = 5000;
 
 #[derive(Default)]
 pub struct Indexer {
-    /// The workspace as last scanned, None for indexing off, and when that was.
-    scanned: Option<(Option<PathBuf>, Instant)>,
+    last_scan: Option<WorkspaceScan>,
+    /// `None` if the workspace cannot be watched. It is then scanned at an interval.
     watcher: Option<RecommendedWatcher>,
-    changed: Arc<AtomicBool>,
+    /// Set by the watcher's thread.
+    has_changes: Arc<AtomicBool>,
+}
+
+struct WorkspaceScan {
+    /// `None` if indexing was off, in which case the scan removed all excerpts.
+    workspace: Option<PathBuf>,
+    finished_at: Instant,
 }
 
 impl Indexer {
-    /// Scans only if a file event, or for want of those the clock, says that it may be needed.
+    /// Brings the excerpts up to date. It scans the workspace only if something may have changed.
     pub fn refresh(&mut self, context: &Context, config: &Config) -> Result<()> {
         let workspace = config
             .memory
             .auto_index
             .then(|| context.home.workspace(config.workspace.as_deref()));
-        let last_scan = self
-            .scanned
-            .take()
-            .filter(|(scanned, _)| *scanned == workspace)
-            .map(|(_, at)| at);
-        let is_overdue =
-            |at: &Instant| self.watcher.is_none() && at.elapsed() >= config.memory.index_interval.0;
-        if let Some(at) =
-            last_scan.filter(|at| !is_overdue(at) && !self.changed.load(Ordering::SeqCst))
-        {
-            self.scanned = Some((workspace, at));
+        self.last_scan.take_if(|scan| scan.workspace != workspace);
+        if self.is_up_to_date(config.memory.index_interval.0) {
             return Ok(());
         }
-        if last_scan.is_none() || self.watcher.is_none() {
+        if self.last_scan.is_none() || self.watcher.is_none() {
             self.watcher = workspace
                 .as_deref()
-                .and_then(|workspace| self.watch(workspace, context.home.data()));
+                .and_then(|workspace| self.watch(workspace, context.home.data()).ok());
         }
-        self.changed.store(false, Ordering::SeqCst);
+        // If the scan fails, the next call has to scan again.
+        self.last_scan = None;
+        self.has_changes.store(false, Ordering::SeqCst);
         scan(context, workspace.as_deref())?;
-        self.scanned = Some((workspace, Instant::now()));
+        self.last_scan = Some(WorkspaceScan {
+            workspace,
+            finished_at: Instant::now(),
+        });
         Ok(())
     }
 
-    fn watch(&self, workspace: &Path, data: PathBuf) -> Option<RecommendedWatcher> {
-        let (changed, root, thread) = (
-            Arc::clone(&self.changed),
-            workspace.to_owned(),
-            std::thread::current(),
-        );
-        let matters = move |path: &PathBuf| {
-            !path.starts_with(&data) && !path.strip_prefix(&root).is_ok_and(is_skipped)
+    fn is_up_to_date(&self, scan_interval: Duration) -> bool {
+        let Some(scan) = &self.last_scan else {
+            return false;
+        };
+        let is_overdue = self.watcher.is_none() && scan.finished_at.elapsed() >= scan_interval;
+        !is_overdue && !self.has_changes.load(Ordering::SeqCst)
+    }
+
+    fn watch(&self, workspace: &Path, data_folder: PathBuf) -> notify::Result<RecommendedWatcher> {
+        let has_changes = Arc::clone(&self.has_changes);
+        let indexing_thread = std::thread::current();
+        let root = workspace.to_owned();
+        let is_relevant = move |path: &PathBuf| {
+            !path.starts_with(&data_folder) && !path.strip_prefix(&root).is_ok_and(is_excluded)
         };
         let on_event = move |event: notify::Result<notify::Event>| {
-            if !event.is_ok_and(|event| !event.need_rescan() && !event.paths.iter().any(&matters)) {
-                changed.store(true, Ordering::SeqCst);
-                // The background task rests by parking.
-                thread.unpark();
+            let needs_scan = match event {
+                Ok(event) => event.need_rescan() || event.paths.iter().any(&is_relevant),
+                Err(_) => true,
+            };
+            if needs_scan {
+                has_changes.store(true, Ordering::SeqCst);
+                // The background task parks its thread between steps.
+                indexing_thread.unpark();
             }
         };
         let settings = notify::Config::default()
             .with_event_kinds(EventKindMask::CORE)
             .with_follow_symlinks(false);
-        let mut watcher = RecommendedWatcher::new(on_event, settings).ok()?;
-        watcher
-            .watch(workspace, RecursiveMode::Recursive)
-            .ok()
-            .map(|()| watcher)
+        let mut watcher = RecommendedWatcher::new(on_event, settings)?;
+        watcher.watch(workspace, RecursiveMode::Recursive)?;
+        Ok(watcher)
     }
 }
 
-fn is_skipped(relative: &Path) -> bool {
-    let is_private = |name: &str| {
-        name.starts_with('.')
-            || name == "node_modules"
-            || name.split('.').any(|part| part.eq_ignore_ascii_case("env"))
-    };
-    daily_log::is_one(relative)
-        || relative
-            .iter()
-            .any(|name| name.to_str().is_none_or(is_private))
+/// Indexes the files that are new or changed, and removes the excerpts of those that are gone.
+fn scan(context: &Context, workspace: Option<&Path>) -> Result<()> {
+    let store = &context.store;
+    let redactor = context.redactor()?;
+    // Each file that the walk finds is taken out, which leaves those that are gone.
+    let mut old_stamps: HashMap<String, String> = store.indexed_files()?.into_iter().collect();
+    if let Some(workspace) = workspace {
+        for relative_path in markdown_files(workspace, &context.home.data()) {
+            let path = workspace.join(&relative_path);
+            let name = redactor.mask(&relative_path);
+            if old_stamps.remove(name.as_str()) != Some(FileStamp::of(&path).to_string()) {
+                store.write(|tx| index_file(tx, &path, &name))?;
+            }
+        }
+    }
+    for name in old_stamps.keys() {
+        store.write(|tx| {
+            replace_excerpts(tx, name, &[])?;
+            tx.set_indexed_file(name, None)
+        })?;
+    }
+    Ok(())
 }
 
-/// Symlinks are not followed: one that stays inside leads to a file that is indexed anyway.
-fn markdown_files(workspace: &Path, data: &Path) -> Vec<String> {
-    let relative = |path: &Path| path.strip_prefix(workspace).unwrap_or(path).to_owned();
-    let is_markdown = |path: &Path| {
-        path.extension().is_some_and(|extension| {
-            ["md", "markdown"]
-                .iter()
-                .any(|known| extension.eq_ignore_ascii_case(known))
-        })
+/// The file is read under the write lock, so that a slower process cannot store an older version
+/// over a newer one.
+fn index_file(tx: &Tx, path: &Path, name: &str) -> Result<()> {
+    let stamp = FileStamp::of(path).to_string();
+    // A file that is too large or unreadable has no excerpts. It must not make searches fail.
+    let bytes = match disk::read(path, MAX_FILE_BYTES) {
+        Ok(Some(bytes)) => bytes,
+        Ok(None) | Err(_) => Vec::new(),
     };
-    let walk = WalkDir::new(workspace).sort_by_file_name().into_iter();
-    // What cannot be listed cannot be indexed, and its old excerpts go.
-    let entries = walk
-        .filter_entry(|entry| entry.path() != data && !is_skipped(&relative(entry.path())))
-        .flatten();
-    let files = entries.filter(|entry| entry.file_type().is_file() && is_markdown(entry.path()));
-    files
-        .take(MOST_FILES)
+    let text = tx.redactor.mask(&DecodedText::lossy(&bytes).text);
+    replace_excerpts(tx, name, &markdown::sections(&text))?;
+    tx.set_indexed_file(name, Some(&stamp))
+}
+
+/// An unchanged section keeps its row, so that it does not have to be embedded again.
+fn replace_excerpts(tx: &Tx, file_name: &str, sections: &[&str]) -> Result<()> {
+    let mut old_ids: HashMap<Sha256Hash, i64> = tx
+        .excerpts_of(file_name)?
+        .into_iter()
+        .map(|excerpt| (excerpt.content_hash, excerpt.id))
+        .collect();
+    let mut seen = HashSet::new();
+    for section in sections {
+        let hash = Sha256Hash::of(section);
+        if !seen.insert(hash.clone()) {
+            continue;
+        }
+        if old_ids.remove(&hash).is_none() {
+            insert_excerpt(tx, file_name, section, &hash)?;
+        }
+    }
+    for id in old_ids.into_values() {
+        tx.delete_memory(id)?;
+    }
+    Ok(())
+}
+
+fn insert_excerpt(tx: &Tx, file_name: &str, section: &str, hash: &Sha256Hash) -> Result<()> {
+    let fields = MemoryFields {
+        content: section.to_owned(),
+        source: "file-index".to_owned(),
+        context: Some(format!("Indexed from {file_name}")),
+        tags: vec![file_name.to_owned()],
+        ..MemoryFields::default()
+    };
+    let excerpt = Memory {
+        path: Some(file_name.to_owned()),
+        ..Memory::new(fields, hash.clone(), MemoryKind::Excerpt)
+    };
+    tx.insert_memory(&tx.redactor.mask_record(excerpt), hash)?;
+    Ok(())
+}
+
+/// Lists the files to index, relative to the workspace. Symlinks are not followed: they either
+/// lead out of the workspace, or to a file that is indexed anyway.
+fn markdown_files(workspace: &Path, data_folder: &Path) -> Vec<String> {
+    let relative = |path: &Path| path.strip_prefix(workspace).unwrap_or(path).to_owned();
+    WalkDir::new(workspace)
+        .sort_by_file_name()
+        .into_iter()
+        .filter_entry(|entry| entry.path() != data_folder && !is_excluded(&relative(entry.path())))
+        // The files in a folder that cannot be listed count as gone.
+        .flatten()
+        .filter(|entry| entry.file_type().is_file() && is_markdown(entry.path()))
+        .take(MAX_FILES)
         .map(|entry| relative(entry.path()).to_string_lossy().into_owned())
         .collect()
 }
 
-fn scan(context: &Context, workspace: Option<&Path>) -> Result<()> {
-    let redactor = context.redactor()?;
-    let mut known: HashMap<String, String> = context.store.indexed_files()?.into_iter().collect();
-    for (workspace, relative) in workspace.into_iter().flat_map(|root| {
-        markdown_files(root, &context.home.data())
-            .into_iter()
-            .map(move |file| (root, file))
-    }) {
-        let (path, name) = (workspace.join(&relative), redactor.mask(&relative));
-        if known.remove(name.as_str()) != Some(FileStamp::of(&path).to_string()) {
-            context.store.write(|tx| {
-                // Read under the lock, so that a slower process cannot put an older version over a newer one.
-                let stamp = FileStamp::of(&path).to_string();
-                let bytes = disk::read(&path, FILE_LIMIT)
-                    .ok()
-                    .flatten()
-                    .unwrap_or_default();
-                set_excerpts(
-                    tx,
-                    &name,
-                    markdown::sections(&tx.redactor.mask(&DecodedText::lossy(&bytes).text)),
-                )?;
-                tx.set_indexed_file(&name, Some(&stamp))
-            })?;
-        }
-    }
-    known.keys().try_for_each(|gone| {
-        context
-            .store
-            .write(|tx| set_excerpts(tx, gone, Vec::new()).and(tx.set_indexed_file(gone, None)))
-    })
+fn is_markdown(path: &Path) -> bool {
+    let extension = path.extension().unwrap_or_default();
+    extension.eq_ignore_ascii_case("md") || extension.eq_ignore_ascii_case("markdown")
 }
 
-/// A section that is unchanged keeps its row, and with it its vector.
-fn set_excerpts(tx: &Tx, path: &str, sections: Vec<&str>) -> Result<()> {
-    let mut old: HashMap<Sha256Hash, i64> = tx
-        .excerpts_of(path)?
-        .into_iter()
-        .map(|excerpt| (excerpt.content_hash, excerpt.id))
-        .collect();
-    let mut seen = std::collections::HashSet::new();
-    for (section, hash) in sections
-        .into_iter()
-        .map(|section| (section, Sha256Hash::of(section)))
-    {
-        if seen.insert(hash.clone()) && old.remove(&hash).is_none() {
-            let fields = MemoryFields {
-                content: section.to_owned(),
-                source: "file-index".to_owned(),
-                context: Some(format!("Indexed from {path}")),
-                tags: vec![path.to_owned()],
-                ..MemoryFields::default()
-            };
-            tx.insert_memory(
-                &tx.redactor.mask_record(Memory {
-                    path: Some(path.to_owned()),
-                    ..Memory::new(fields, hash.clone(), MemoryKind::Excerpt)
-                }),
-                &hash,
-            )?;
-        }
-    }
-    old.into_values().try_for_each(|id| tx.delete_memory(id))
+/// Excludes whatever may hold secrets or other people's text, and the daily logs, which only
+/// repeat the memories.
+fn is_excluded(relative_path: &Path) -> bool {
+    let is_excluded_name = |name: &str| {
+        name.starts_with('.')
+            || name == "node_modules"
+            || name.split('.').any(|part| part.eq_ignore_ascii_case("env"))
+    };
+    daily_log::is_daily_log(relative_path)
+        || relative_path
+            .iter()
+            .any(|name| name.to_str().is_none_or(is_excluded_name))
 }

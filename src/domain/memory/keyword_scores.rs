@@ -1,4 +1,7 @@
-//! BM25 scores for a query. They add up over its phrases, so those of common phrases, which take the time, are kept.
+//! Scores memories against a query's keywords with BM25.
+//!
+//! A memory's score is the sum of its scores for each phrase of the query. Common phrases take
+//! most of the time, so their scores are cached between searches.
 
 use std::collections::HashMap;
 
@@ -8,50 +11,69 @@ use crate::base::text::terms;
 use crate::store::Store;
 use crate::store::memory::IndexVersion;
 
-/// A phrase in fewer entries is scored afresh.
-const COMMON_FROM: usize = 200;
-/// That is 16 MB.
-const MOST_SCORES_KEPT: usize = 1 << 20;
-/// Older scores go by the store's size at the time, so they are dropped once it has grown by one part in this many.
-const GROWTH: i64 = 20;
+/// A phrase with fewer matches is quick enough to score every time.
+const MIN_MATCHES_TO_CACHE: usize = 200;
+/// This many scores take 16 MB.
+const MAX_CACHED_SCORES: usize = 1 << 20;
+/// BM25 depends on the size of the store, so the cache is cleared once the store has grown by a
+/// twentieth.
+const GROWTH_DIVISOR: i64 = 20;
 
 #[derive(Default)]
-pub struct Keywords {
-    /// When the first of them was kept.
-    edition: IndexVersion,
-    /// Each with the last id that it takes in.
-    common: HashMap<String, (i64, Vec<(i64, f32)>)>,
+pub struct KeywordScorer {
+    /// The version of the word index when the cache was last cleared.
+    cache_version: IndexVersion,
+    cache: HashMap<String, PhraseScores>,
 }
 
-impl Keywords {
-    /// Every match, in the order of ids.
+#[derive(Default)]
+struct PhraseScores {
+    /// Memories with a higher id have not been scored yet.
+    last_id: i64,
+    scores: Vec<(i64, f32)>,
+}
+
+impl KeywordScorer {
+    /// Returns the id and score of every memory that matches, sorted by id.
     pub fn scores(&mut self, store: &Store, query: &str) -> Result<Vec<(i64, f32)>> {
-        let (now, then) = (store.index_version()?, self.edition);
-        let kept: usize = self.common.values().map(|(_, scores)| scores.len()).sum();
-        if now.rewrites != then.rewrites
-            || now.last_id - then.last_id > then.last_id / GROWTH
-            || kept > MOST_SCORES_KEPT
-        {
-            *self = Self {
-                edition: now,
-                common: HashMap::new(),
-            };
+        let version = store.index_version()?;
+        if self.needs_clearing(version) {
+            self.cache = HashMap::new();
+            self.cache_version = version;
         }
-        let mut all = Vec::new();
+        let mut all_scores = Vec::new();
         for phrase in terms::quoted_phrases(query) {
-            let (known, mut scores) = self.common.remove(&phrase).unwrap_or_default();
-            if known < now.last_id {
-                scores.extend(store.keyword_scores(&phrase, known + 1..=now.last_id)?);
+            let mut entry = self.cache.remove(&phrase).unwrap_or_default();
+            if entry.last_id < version.last_id {
+                let new_ids = entry.last_id + 1..=version.last_id;
+                entry.scores.extend(store.keyword_scores(&phrase, new_ids)?);
             }
-            all.extend_from_slice(&scores);
-            self.common
-                .extend((scores.len() >= COMMON_FROM).then_some((phrase, (now.last_id, scores))));
+            entry.last_id = version.last_id;
+            all_scores.extend_from_slice(&entry.scores);
+            if entry.scores.len() >= MIN_MATCHES_TO_CACHE {
+                self.cache.insert(phrase, entry);
+            }
         }
-        all.sort_by_key(|(id, _)| *id);
-        all.dedup_by(|later, first| {
-            first.1 += if later.0 == first.0 { later.1 } else { 0.0 };
-            later.0 == first.0
-        });
-        Ok(all)
+        Ok(sum_by_id(all_scores))
     }
+
+    fn needs_clearing(&self, current: IndexVersion) -> bool {
+        let cached = self.cache_version;
+        let has_edits = current.rewrites != cached.rewrites;
+        let has_grown = current.last_id - cached.last_id > cached.last_id / GROWTH_DIVISOR;
+        let size: usize = self.cache.values().map(|entry| entry.scores.len()).sum();
+        has_edits || has_grown || size > MAX_CACHED_SCORES
+    }
+}
+
+fn sum_by_id(mut scores: Vec<(i64, f32)>) -> Vec<(i64, f32)> {
+    scores.sort_by_key(|(id, _)| *id);
+    scores.dedup_by(|(id, score), (kept_id, total)| {
+        let is_same_memory = id == kept_id;
+        if is_same_memory {
+            *total += *score;
+        }
+        is_same_memory
+    });
+    scores
 }

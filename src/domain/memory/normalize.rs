@@ -1,38 +1,57 @@
-//! When two texts are the same memory: case, spacing and closing punctuation aside, and nothing else.
+//! Decides when two texts are the same memory. Case, spacing and closing punctuation are ignored,
+//! and every other difference counts.
 
 use unicode_normalization::UnicodeNormalization as _;
 use unicode_width::UnicodeWidthChar as _;
 
 use crate::base::model::Sha256Hash;
 
-const CLOSING: &str = ".!?,;:…。．｡！？，、；：؟۔،؛।॥።፧։။។";
+const CLOSING_PUNCTUATION: &str = ".!?,;:…。．｡！？，、；：؟۔،؛।॥።፧։။។";
 
-pub fn sameness(text: &str) -> Sha256Hash {
-    // Lower-casing leaves these apart from what their capitals turn into.
-    let lower = text
+/// Two texts with the same hash are the same memory. The hash is stored in the database, so the
+/// normalisation must not change.
+pub fn normalized_hash(text: &str) -> Sha256Hash {
+    let lowercase = fold_case(text);
+    Sha256Hash::of(normalize_spacing(trim_punctuation(&lowercase)))
+}
+
+fn fold_case(text: &str) -> String {
+    // These letters do not survive a round trip through upper case: `ß` becomes `SS`, then `ss`.
+    let lowercase = text
         .to_lowercase()
         .replace('ς', "σ")
         .replace('ß', "ss")
         .replace("i\u{307}", "i");
-    let lower: String = lower.nfc().collect();
-    let is_closing = |c: char| CLOSING.contains(c);
-    let body = lower
-        .trim_end_matches(|c: char| c.is_whitespace() || is_closing(c))
+    lowercase.nfc().collect()
+}
+
+/// A text that has nothing but punctuation is returned whole.
+fn trim_punctuation(text: &str) -> &str {
+    let trimmed = text
+        .trim_end_matches(|c: char| c.is_whitespace() || is_closing_punctuation(c))
         .trim_start_matches(['¡', '¿', ' ']);
-    let mut key = String::with_capacity(body.len());
-    for word in if body.is_empty() { &lower } else { body }.split_whitespace() {
-        // Chinese and Japanese have no spaces that mean anything, and French puts one before `:`.
-        let is_wide = |c: char| c.width() == Some(2);
-        if !(key.is_empty()
-            || key.ends_with(is_wide)
+    if trimmed.is_empty() { text } else { trimmed }
+}
+
+fn normalize_spacing(text: &str) -> String {
+    let is_wide = |c: char| c.width() == Some(2);
+    let mut normalized = String::with_capacity(text.len());
+    for word in text.split_whitespace() {
+        // Spaces mean nothing in Chinese and Japanese, and French puts one before `:`.
+        let needs_no_space = normalized.is_empty()
+            || normalized.ends_with(is_wide)
             || word.starts_with(is_wide)
-            || word.chars().all(is_closing))
-        {
-            key.push(' ');
+            || word.chars().all(is_closing_punctuation);
+        if !needs_no_space {
+            normalized.push(' ');
         }
-        key.push_str(word);
+        normalized.push_str(word);
     }
-    Sha256Hash::of(key)
+    normalized
+}
+
+fn is_closing_punctuation(character: char) -> bool {
+    CLOSING_PUNCTUATION.contains(character)
 }
 
 #[cfg(test)]
@@ -40,7 +59,7 @@ mod tests {
     use super::*;
 
     #[test]
-    fn case_spacing_and_closing_punctuation_do_not_count_in_any_script() {
+    fn case_spacing_and_closing_punctuation_are_ignored_in_any_script() {
         for (one, other) in [
             ("Dana likes tea.", "  dana\tLIKES\n tea !"),
             ("Дана любит чай", "ДАНА ЛЮБИТ ЧАЙ…"),
@@ -50,12 +69,12 @@ mod tests {
             ("¡Le gusta el té!", "le gusta el té"),
             ("दाना को चाय पसंद है।", "दाना को चाय पसंद है"),
         ] {
-            assert_eq!(sameness(one), sameness(other), "{one}");
+            assert_eq!(normalized_hash(one), normalized_hash(other), "{one}");
         }
     }
 
     #[test]
-    fn letters_and_symbols_that_matter_do() {
+    fn other_differences_make_a_different_memory() {
         for (one, other) in [
             ("Uses C++", "Uses C"),
             ("Uses C#", "Uses C"),
@@ -67,7 +86,7 @@ mod tests {
             ("50%", "50"),
             ("?", "!"),
         ] {
-            assert_ne!(sameness(one), sameness(other), "{one}");
+            assert_ne!(normalized_hash(one), normalized_hash(other), "{one}");
         }
     }
 }

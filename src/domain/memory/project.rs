@@ -1,4 +1,5 @@
-//! The project that a process is in. It is observed, never taken from an argument.
+//! Finds the project that a process works in. It comes from the working folder and never from a
+//! tool's arguments, so that an agent cannot reach another project's memories.
 
 use std::path::{Path, PathBuf};
 
@@ -7,8 +8,10 @@ use anyhow::{Context as _, Result};
 use crate::base::config::Config;
 use crate::base::os::home::Home;
 
-/// The nearest folder with `.git`, else `folder` itself. A repository of dotfiles in the user's home does not
-/// make everything under it one project.
+/// Returns the nearest folder with `.git` at or above `folder`, or else `folder` itself.
+///
+/// The search stops below the user's home folder, because a repository of dotfiles there would
+/// make everything one project.
 pub fn around(folder: &Path) -> Result<String> {
     let folder = folder
         .canonicalize()
@@ -18,8 +21,8 @@ pub fn around(folder: &Path) -> Result<String> {
         .unwrap_or_default();
     let root = folder
         .ancestors()
-        .take_while(|above| !user_home.starts_with(above))
-        .find(|above| above.join(".git").exists());
+        .take_while(|ancestor| !user_home.starts_with(ancestor))
+        .find(|ancestor| ancestor.join(".git").exists());
     Ok(root.unwrap_or(&folder).to_string_lossy().into_owned())
 }
 
@@ -27,7 +30,7 @@ pub fn current() -> Result<String> {
     around(Path::new("."))
 }
 
-/// Turning a folder off covers the projects inside it.
+/// Says whether the owner has turned memory off for this project, or for a folder above it.
 pub fn has_memory_off(project: &str, home: &Home, config: &Config) -> bool {
     config
         .memory
@@ -36,7 +39,7 @@ pub fn has_memory_off(project: &str, home: &Home, config: &Config) -> bool {
         .any(|folder| Path::new(project).starts_with(configured(folder, home)))
 }
 
-/// A folder from the settings, spelt as an observed one would be.
+/// Makes a folder from the settings canonical, so that it can be compared with a project.
 pub fn configured(folder: &str, home: &Home) -> PathBuf {
     let folder = home.resolve(folder);
     folder.canonicalize().unwrap_or(folder)

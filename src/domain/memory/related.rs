@@ -1,5 +1,6 @@
-//! Close neighbours by keyword: what a new fact may contradict.
+//! Finds the facts that share most of their words with a memory, since it may contradict them.
 
+use std::cmp::Reverse;
 use std::collections::HashMap;
 
 use anyhow::Result;
@@ -8,52 +9,59 @@ use crate::base::model::{Memory, MemoryKind, MemoryStatus, Timestamp};
 use crate::base::text::terms;
 use crate::store::Store;
 
-const WORDS: usize = 8;
-/// Looking only at a word's newest uses covers rare words fully and keeps common ones from slowing an add.
-const USES_PER_WORD: u32 = 30;
-const CANDIDATES: usize = 6;
-const MOST: usize = 3;
+const MAX_WORDS: usize = 8;
+/// Reading only a word's newest matches covers rare words fully, and keeps common words from
+/// slowing down `memory_add`.
+const MAX_MATCHES_PER_WORD: u32 = 30;
+const MAX_CANDIDATES: usize = 6;
+const MAX_RELATED: usize = 3;
 
-/// Facts in force that share half their words with `memory`, and that an agent in `project` may see.
+/// Lists current facts that share half their words with `memory`. With a `project`, it lists only
+/// those that an agent in that project may see.
 pub fn related(store: &Store, memory: &Memory, project: Option<&str>) -> Result<Vec<Memory>> {
     let words = terms::significant(&memory.fields.content);
-    let mut shared: HashMap<i64, usize> = HashMap::new();
-    for word in words.iter().take(WORDS) {
-        store
-            .newest_matches(word, USES_PER_WORD)?
-            .into_iter()
-            .for_each(|id| *shared.entry(id).or_default() += 1);
-    }
-    shared.remove(&memory.id);
-    let mut candidates: Vec<(i64, usize)> = shared.into_iter().collect();
-    candidates.sort_unstable_by_key(|&(id, count)| std::cmp::Reverse((count, id)));
-
-    let (mut related, now) = (Vec::new(), Timestamp::now());
-    for (id, by_stem) in candidates.into_iter().take(CANDIDATES) {
-        let in_force = |other: &Memory| {
-            other.status().is_shareable()
-                && other.status() != MemoryStatus::Superseded
-                && !other.has_expired(now)
-        };
-        let visible = |other: &Memory| {
-            other.kind == MemoryKind::Fact
-                && project.is_none_or(|project| other.belongs_in(project))
-        };
-        let Some(other) = store
-            .memory(id)?
-            .filter(|other| in_force(other) && visible(other))
-        else {
-            continue;
-        };
-        let theirs = terms::significant(&other.fields.content);
-        let common = by_stem.max(theirs.iter().filter(|word| words.contains(word)).count());
-        let shorter = words.len().min(theirs.len());
-        if common * 2 >= shorter
-            && (common >= 2 || words.len().max(theirs.len()) <= 2)
-            && related.len() < MOST
+    let mut related = Vec::new();
+    for (id, shared_stems) in candidates(store, &words, memory.id)? {
+        if let Some(other) = store.memory(id)?
+            && is_current_fact(&other)
+            && project.is_none_or(|project| other.belongs_in(project))
+            && shares_enough_words(&words, &other, shared_stems)
         {
             related.push(other);
         }
     }
+    related.truncate(MAX_RELATED);
     Ok(related)
+}
+
+/// Lists the memories that match the most `words` in the stemmed index, each with that count.
+fn candidates(store: &Store, words: &[String], own_id: i64) -> Result<Vec<(i64, usize)>> {
+    let mut counts: HashMap<i64, usize> = HashMap::new();
+    for word in words.iter().take(MAX_WORDS) {
+        for id in store.newest_matches(word, MAX_MATCHES_PER_WORD)? {
+            *counts.entry(id).or_default() += 1;
+        }
+    }
+    counts.remove(&own_id);
+    let mut candidates = Vec::from_iter(counts);
+    candidates.sort_unstable_by_key(|&(id, count)| Reverse((count, id)));
+    candidates.truncate(MAX_CANDIDATES);
+    Ok(candidates)
+}
+
+fn is_current_fact(memory: &Memory) -> bool {
+    memory.kind == MemoryKind::Fact
+        && memory.status().is_shareable()
+        && memory.status() != MemoryStatus::Superseded
+        && !memory.has_expired(Timestamp::now())
+}
+
+fn shares_enough_words(words: &[String], other: &Memory, shared_stems: usize) -> bool {
+    let other_words = terms::significant(&other.fields.content);
+    let shared_words = other_words.iter().filter(|word| words.contains(word));
+    let shared = shared_stems.max(shared_words.count());
+    let shorter = words.len().min(other_words.len());
+    let longer = words.len().max(other_words.len());
+    // A single shared word is enough only if both texts are very short.
+    shared * 2 >= shorter && (shared >= 2 || longer <= 2)
 }

@@ -1,17 +1,17 @@
-//! Hybrid search, and the state that one process keeps for it: the model, the vectors and the indexer.
+//! Searches memories by keyword, by meaning or by both.
 
 use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
 use anyhow::{Result, ensure};
-use rustc_hash::FxHashSet;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::embedding::{self, Index, Model};
+use super::embedding;
 use super::indexer::Indexer;
-use super::keyword_scores::Keywords;
-use super::rank::{Hit, KEYWORD_CANDIDATES, keep_best, rank};
+use super::keyword_scores::KeywordScorer;
+use super::rank::{KEYWORD_CANDIDATES, RankedHit, keep_best, rank, share_of};
+use super::vector_search::VectorSearch;
 use crate::base::config::{Config, EmbeddingProvider};
 use crate::base::model::{Memory, MemoryStatus};
 use crate::base::os::home::Home;
@@ -19,11 +19,11 @@ use crate::domain::context::Context;
 use crate::store::Store;
 use crate::store::memory::SearchFilters;
 
-const UNLOAD_AFTER: Duration = Duration::from_secs(120);
-/// A search spends at most this long on the backlog. What is left is still found by keyword.
-const CATCH_UP_FOR: Duration = Duration::from_secs(3);
-const BATCH: u32 = 32;
-const SUPERSEDED_WEIGHT: f32 = 0.5;
+const UNLOAD_MODEL_AFTER: Duration = Duration::from_secs(120);
+/// A search spends at most this long on embedding new memories. It finds the rest by keyword.
+const EMBEDDING_TIME_PER_SEARCH: Duration = Duration::from_secs(3);
+const EMBEDDING_BATCH_SIZE: u32 = 32;
+const SUPERSEDED_SCORE_FACTOR: f32 = 0.5;
 
 #[derive(
     Clone, Copy, Debug, Default, PartialEq, strum::EnumString, Serialize, Deserialize, JsonSchema,
@@ -42,133 +42,113 @@ pub struct SearchQuery<'a> {
     pub mode: SearchMode,
     pub limit: usize,
     pub filters: SearchFilters,
-    /// None searches every project.
+    /// `None` searches every project.
     pub project: Option<&'a str>,
 }
 
 #[derive(Serialize)]
-pub struct Found {
-    pub results: Vec<Scored>,
+pub struct SearchResults {
+    pub results: Vec<ScoredMemory>,
     total: usize,
-    /// Held memories that match by keyword.
+    /// How many held memories match by keyword. They are never among the results.
     pub withheld: usize,
-    /// The mode that was used.
+    /// The mode that was used, which is `Keyword` whenever there is no model.
     pub mode: SearchMode,
-    /// Why the search was less than was asked for.
+    /// Why the search was less thorough than the query asked for.
     #[serde(rename = "notice", skip_serializing_if = "Option::is_none")]
     pub shortfall: Option<String>,
 }
 
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase")]
-pub struct Scored {
+pub struct ScoredMemory {
     #[serde(flatten)]
     pub memory: Memory,
     pub score: f64,
     matched_by: Vec<SearchMode>,
 }
 
-impl Scored {
-    fn new(memory: Memory, hit: &Hit) -> Self {
-        let sides = [
-            (hit.by_vector, SearchMode::Vector),
-            (hit.by_keyword, SearchMode::Keyword),
-        ];
-        let matched_by = sides
-            .into_iter()
-            .filter_map(|(matched, side)| matched.then_some(side))
-            .collect();
+impl ScoredMemory {
+    fn new(memory: Memory, hit: &RankedHit) -> Self {
+        let mut matched_by = Vec::new();
+        if hit.by_vector {
+            matched_by.push(SearchMode::Vector);
+        }
+        if hit.by_keyword {
+            matched_by.push(SearchMode::Keyword);
+        }
+        // Three decimals are enough, but a hit must not be rounded down to 0.
+        let thousandths = (f64::from(hit.score) * 1000.0).round().max(1.0);
         Self {
             memory,
-            score: (f64::from(hit.score) * 1e3).round().max(1.0) / 1e3,
+            score: thousandths / 1000.0,
             matched_by,
         }
     }
 }
 
+/// Runs searches, and keeps in memory whatever makes the next one quick.
 #[derive(Default)]
 pub struct Searcher {
     indexer: Indexer,
-    keywords: Keywords,
-    loaded: Option<Loaded>,
-}
-
-struct Loaded {
-    folder: PathBuf,
-    model: Model,
-    last_used: Instant,
-    index: Index,
-    withdrawn: FxHashSet<i64>,
-    position: i64,
+    keywords: KeywordScorer,
+    /// `None` while the model is not loaded.
+    vectors: Option<VectorSearch>,
 }
 
 impl Searcher {
     pub fn model_folder(home: &Home, config: &Config) -> Result<PathBuf> {
-        config
-            .memory
-            .model_dir
-            .as_deref()
-            .map_or_else(embedding::cache_folder, |folder| Ok(home.resolve(folder)))
+        match &config.memory.model_dir {
+            Some(folder) => Ok(home.resolve(folder)),
+            None => embedding::cache_folder(),
+        }
     }
 
-    /// Whether embeddings are wanted and the model is not there.
+    /// Says whether the settings ask for embeddings although the model is not installed.
     pub fn lacks_model(home: &Home, config: &Config) -> bool {
-        config.memory.embedding_provider == EmbeddingProvider::Local
+        uses_embeddings(config)
             && !Self::model_folder(home, config).is_ok_and(|folder| embedding::is_present(&folder))
     }
 
-    /// Loads the model and embeds a word, if embeddings are wanted.
+    /// Checks that the model loads and runs, if the settings ask for embeddings.
     pub fn try_model(home: &Home, config: &Config) -> Result<()> {
-        let is_wanted = config.memory.embedding_provider == EmbeddingProvider::Local;
-        is_wanted
-            .then(|| Self::default().load(home, config)?.model.embed("newt"))
-            .transpose()
-            .map(drop)
+        if uses_embeddings(config) {
+            Self::default().load_model(home, config)?.check()?;
+        }
+        Ok(())
     }
 
     pub fn index_workspace(&mut self, context: &Context, config: &Config) -> Result<()> {
         self.indexer.refresh(context, config)
     }
 
-    /// `go_on` is told after each batch how many were in it. The model is loaded only if there is a backlog.
+    /// Embeds the memories that have no vector yet, and loads the model only if there are any.
+    /// After each batch, `keep_going` is given its size and can stop the work.
     pub fn embed_backlog(
         &mut self,
         context: &Context,
         config: &Config,
-        mut go_on: impl FnMut(usize) -> bool,
+        mut keep_going: impl FnMut(usize) -> bool,
     ) -> Result<()> {
         loop {
-            let batch = context.store.unembedded(BATCH)?;
+            let batch = context.store.unembedded(EMBEDDING_BATCH_SIZE)?;
             if batch.is_empty() {
                 return Ok(());
             }
-            let model = &self.load(&context.home, config)?.model;
-            let vectors: Vec<_> = batch
-                .iter()
-                .map(|(.., content)| model.embed(content))
-                .collect::<Result<_>>()?;
-            let store_all = |tx: &crate::store::Tx| {
-                batch
-                    .iter()
-                    .zip(&vectors)
-                    .try_for_each(|((id, hash, _), vector)| {
-                        tx.store_vector(*id, hash, &vector.to_bytes())
-                    })
-            };
-            context.store.write(store_all)?;
-            if !go_on(batch.len()) {
+            self.load_model(&context.home, config)?
+                .embed_and_store(&context.store, &batch)?;
+            if !keep_going(batch.len()) {
                 return Ok(());
             }
         }
     }
 
+    /// Frees the model and the caches if the model has not been used for a while.
     pub fn unload_if_idle(&mut self) {
-        if self
-            .loaded
-            .take_if(|loaded| loaded.last_used.elapsed() >= UNLOAD_AFTER)
-            .is_some()
-        {
-            self.keywords = Keywords::default();
+        let is_idle = |vectors: &VectorSearch| vectors.last_used.elapsed() >= UNLOAD_MODEL_AFTER;
+        if self.vectors.as_ref().is_some_and(is_idle) {
+            self.vectors = None;
+            self.keywords = KeywordScorer::default();
         }
     }
 
@@ -177,138 +157,123 @@ impl Searcher {
         context: &Context,
         config: &Config,
         query: &SearchQuery,
-    ) -> Result<Found> {
-        self.index_workspace(context, config)?;
-        // Tried afresh each time, so that a model which arrives later needs no restart.
-        let no_model = (query.mode != SearchMode::Keyword)
-            .then(|| self.catch_up(context, config).err())
-            .flatten();
+    ) -> Result<SearchResults> {
         let store = &context.store;
+        self.index_workspace(context, config)?;
+        let (mode, notice) = self.prepare_mode(context, config, query.mode)?;
         let scope = store.search_scope(query.project, &query.filters)?;
-        let mut keyword = self.keywords.scores(store, query.text)?;
-        let withheld = keyword
+
+        let mut keyword_scores = self.keywords.scores(store, query.text)?;
+        let withheld = keyword_scores
             .iter()
             .filter(|(id, _)| scope.withholds(*id))
             .count();
-
-        let (mut mode, mut vector, mut shortfall) = (SearchMode::Keyword, Vec::new(), None);
-        match (&mut self.loaded, no_model.map(|error| format!("{error:#}"))) {
-            _ if query.mode == SearchMode::Keyword => {}
-            (Some(loaded), None) => {
-                loaded.read_on(store)?;
-                let wanted = |id| scope.admits(id) && !loaded.withdrawn.contains(&id);
-                (mode, vector) = (
-                    query.mode,
-                    loaded
-                        .index
-                        .similarities(&loaded.model.embed(query.text)?, wanted),
-                );
-                let waiting = store.unembedded_count()?;
-                shortfall = (waiting > 0).then(|| {
-                    format!(
-                        "{waiting} entries are not embedded yet and can be found by keyword only"
-                    )
-                });
-            }
-            (_, why) => {
-                shortfall = Some(format!(
-                    "searched by keyword only: {}",
-                    why.as_deref().unwrap_or("the model is not loaded")
-                ))
-            }
-        }
-
-        keyword.retain(|(id, _)| mode != SearchMode::Vector && scope.admits(*id));
-        // Twice the limit, so that superseded facts can sink below it.
+        keyword_scores.retain(|(id, _)| mode != SearchMode::Vector && scope.admits(*id));
+        // Ranking twice the limit leaves replacements for superseded facts that drop out.
         let candidates = query.limit.saturating_mul(2);
-        keep_best(&mut keyword, KEYWORD_CANDIDATES.max(candidates), |hit| *hit);
-        let weights = config.memory.hybrid_weights;
-        let (vector_weight, keyword_weight) = match mode {
-            SearchMode::Hybrid => (weights.vector as f32, weights.keyword as f32),
-            SearchMode::Vector => (1.0, 0.0),
-            SearchMode::Keyword => (0.0, 1.0),
+        let keyword_candidates = KEYWORD_CANDIDATES.max(candidates);
+        keep_best(&mut keyword_scores, keyword_candidates, |hit| *hit);
+
+        let vector_scores = match &mut self.vectors {
+            Some(vectors) if mode != SearchMode::Keyword => {
+                vectors.scores(store, query.text, |id| scope.admits(id))?
+            }
+            _ => Vec::new(),
         };
-        let (mut results, mut in_force) = (Vec::new(), 0);
-        for mut hit in rank(&keyword, &vector, vector_weight, keyword_weight, candidates) {
-            let Some(memory) = store
-                .memory(hit.id)?
-                .filter(|memory| memory.status().is_shareable())
-            else {
-                continue;
-            };
-            if memory.status() == MemoryStatus::Superseded {
-                hit.score *= SUPERSEDED_WEIGHT;
-            } else {
-                in_force += 1;
-            }
-            results.push((memory, hit));
-            if in_force == query.limit {
-                break;
-            }
-        }
-        results.sort_by(|a, b| b.1.score.total_cmp(&a.1.score));
-        let results: Vec<_> = results
-            .into_iter()
-            .take(query.limit)
-            .map(|(memory, hit)| Scored::new(memory, &hit))
-            .collect();
-        Ok(Found {
+
+        let share = vector_share(mode, config);
+        let hits = rank(&keyword_scores, &vector_scores, share, candidates);
+        let results = read_results(store, hits, query.limit)?;
+        Ok(SearchResults {
             total: results.len(),
             results,
             withheld,
             mode,
-            shortfall,
+            shortfall: notice,
         })
     }
 
-    fn catch_up(&mut self, context: &Context, config: &Config) -> Result<()> {
-        self.load(&context.home, config)?;
-        let deadline = Instant::now() + CATCH_UP_FOR;
+    /// Gets ready to search in the `requested` mode. Returns the mode that is possible, and a
+    /// notice if the search will be less thorough than requested.
+    fn prepare_mode(
+        &mut self,
+        context: &Context,
+        config: &Config,
+        requested: SearchMode,
+    ) -> Result<(SearchMode, Option<String>)> {
+        if requested == SearchMode::Keyword {
+            return Ok((requested, None));
+        }
+        // Every search tries again, so that a model which is installed later needs no restart.
+        if let Err(error) = self.load_and_embed(context, config) {
+            let notice = format!("searched by keyword only: {error:#}");
+            return Ok((SearchMode::Keyword, Some(notice)));
+        }
+        let backlog = context.store.unembedded_count()?;
+        let notice = (backlog > 0).then(|| {
+            format!("{backlog} entries are not embedded yet and can be found by keyword only")
+        });
+        Ok((requested, notice))
+    }
+
+    fn load_and_embed(&mut self, context: &Context, config: &Config) -> Result<()> {
+        self.load_model(&context.home, config)?;
+        let deadline = Instant::now() + EMBEDDING_TIME_PER_SEARCH;
         self.embed_backlog(context, config, |_| Instant::now() < deadline)
     }
 
-    fn load(&mut self, home: &Home, config: &Config) -> Result<&mut Loaded> {
-        let loaded = self.loaded.take();
-        ensure!(
-            config.memory.embedding_provider == EmbeddingProvider::Local,
-            "memory.embeddingProvider is none"
-        );
+    /// Loads the model that the settings name, unless it is loaded already. After an error, no
+    /// model is loaded.
+    fn load_model(&mut self, home: &Home, config: &Config) -> Result<&mut VectorSearch> {
+        let loaded = self.vectors.take();
+        ensure!(uses_embeddings(config), "memory.embeddingProvider is none");
         let folder = Self::model_folder(home, config)?;
-        let loaded = match loaded.filter(|loaded| loaded.folder == folder) {
-            Some(loaded) => Loaded {
-                last_used: Instant::now(),
-                ..loaded
-            },
-            None => {
-                ensure!(
-                    embedding::is_present(&folder),
-                    "the embedding model is not installed; the owner can run `mudpuppy memory model pull`"
-                );
-                let model = Model::load(&folder)?;
-                Loaded {
-                    folder,
-                    model,
-                    last_used: Instant::now(),
-                    index: Index::default(),
-                    withdrawn: FxHashSet::default(),
-                    position: 0,
-                }
-            }
+        let mut vectors = match loaded.filter(|vectors| vectors.model_folder == folder) {
+            Some(vectors) => vectors,
+            None => VectorSearch::load(folder)?,
         };
-        Ok(self.loaded.insert(loaded))
+        vectors.last_used = Instant::now();
+        Ok(self.vectors.insert(vectors))
     }
 }
 
-impl Loaded {
-    fn read_on(&mut self, store: &Store) -> Result<()> {
-        self.position = store.vectors_after(self.position, |id, vector| {
-            if vector.is_empty() {
-                self.withdrawn.insert(id);
-            } else {
-                self.withdrawn.remove(&id);
-                self.index.insert(id, vector);
-            }
-        })?;
-        Ok(())
+fn uses_embeddings(config: &Config) -> bool {
+    config.memory.embedding_provider == EmbeddingProvider::Local
+}
+
+/// The part of a score that comes from vectors, from 0 to 1. The rest comes from keywords.
+fn vector_share(mode: SearchMode, config: &Config) -> f32 {
+    let weights = config.memory.hybrid_weights;
+    match mode {
+        SearchMode::Hybrid => share_of(weights.vector as f32, weights.keyword as f32),
+        SearchMode::Vector => 1.0,
+        SearchMode::Keyword => 0.0,
     }
+}
+
+/// Reads the memories of the best hits, and moves superseded facts down the list.
+fn read_results(store: &Store, hits: Vec<RankedHit>, limit: usize) -> Result<Vec<ScoredMemory>> {
+    let mut results = Vec::new();
+    let mut current_count = 0;
+    for mut hit in hits {
+        // Another process may have deleted or rejected the memory since it was scored.
+        let memory = store.memory(hit.id)?;
+        let Some(memory) = memory.filter(|memory| memory.status().is_shareable()) else {
+            continue;
+        };
+        if memory.status() == MemoryStatus::Superseded {
+            hit.score *= SUPERSEDED_SCORE_FACTOR;
+        } else {
+            current_count += 1;
+        }
+        results.push((memory, hit));
+        if current_count == limit {
+            break;
+        }
+    }
+    results.sort_by(|(_, first), (_, second)| second.score.total_cmp(&first.score));
+    let best = results.into_iter().take(limit);
+    Ok(best
+        .map(|(memory, hit)| ScoredMemory::new(memory, &hit))
+        .collect())
 }

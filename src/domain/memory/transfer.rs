@@ -1,267 +1,169 @@
-//! Export and import: JSON lines, our own Markdown, and any MEMORY.md.
+//! The file formats for exporting and importing memories: JSON, JSON lines, mudpuppy's own
+//! Markdown, and any other Markdown such as a `MEMORY.md`. `import` stores what is parsed here.
 
 use std::collections::{HashMap, HashSet};
 
-use anyhow::{Context as _, Result, anyhow};
+use anyhow::{Result, anyhow};
 use serde::{Deserialize, Serialize};
 
-use super::{MemoryWriter, Submission, markdown};
-use crate::base::model::{
-    Memory, MemoryEventKind, MemoryFields, MemoryKind, MemoryStatus, Timestamp, TrustState,
-};
+pub use super::import::Imported;
+use super::markdown::{self, MarkdownNote};
+use crate::base::model::{Memory, MemoryFields, MemoryKind, MemoryStatus, Timestamp, TrustState};
 use crate::base::text::escape;
-use crate::store::audit::AuditEvent;
 
-/// In Markdown, everything but a memory's text stands in a comment that starts like this.
-const DETAILS: &str = " <!-- mudpuppy ";
+/// In exported Markdown, a memory's text is followed by a comment that starts like this and holds
+/// the other fields as JSON.
+const DETAILS_START: &str = " <!-- mudpuppy ";
+const JSON_EXTENSIONS: [&str; 3] = [".jsonl", ".json", ".ndjson"];
 
-/// One memory in a file. Only `content` has to be there.
+/// One memory in a file. Only `content` is required.
 #[derive(Default, Serialize, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
 pub struct ExportedMemory {
-    id: Option<i64>,
+    pub(super) id: Option<i64>,
     #[serde(flatten)]
-    fields: MemoryFields,
-    kind: MemoryKind,
-    project: Option<String>,
-    created_at: Option<Timestamp>,
+    pub(super) fields: MemoryFields,
+    pub(super) kind: MemoryKind,
+    pub(super) project: Option<String>,
+    pub(super) created_at: Option<Timestamp>,
     #[serde(flatten)]
-    standing: TrustState,
+    pub(super) trust: TrustState,
+    /// Where it was read, for error messages. The entries of a JSON array have no line.
     #[serde(skip)]
-    line: usize,
-}
-
-#[derive(Default, Serialize)]
-pub struct Imported {
-    pub added: usize,
-    pub held: usize,
-    pub duplicates: usize,
+    pub(super) line: Option<usize>,
 }
 
 impl From<Memory> for ExportedMemory {
-    fn from(
-        Memory {
-            id,
-            fields,
-            kind,
-            project,
-            created_at,
-            trust: standing,
-            ..
-        }: Memory,
-    ) -> Self {
+    fn from(memory: Memory) -> Self {
         Self {
-            id: Some(id),
-            fields,
-            kind,
-            project,
-            created_at: Some(created_at),
-            standing,
-            line: 0,
+            id: Some(memory.id),
+            fields: memory.fields,
+            kind: memory.kind,
+            project: memory.project,
+            created_at: Some(memory.created_at),
+            trust: memory.trust,
+            line: None,
         }
     }
 }
 
 impl ExportedMemory {
-    /// A list item. If Markdown could not give the text back exactly, the comment holds that too.
+    /// Formats the memory as a list item on one line. If that changes its text, the comment also
+    /// holds the exact text.
     pub fn to_markdown(&self) -> Result<String> {
-        let content = &self.fields.content;
-        let shown = escape::line(
-            &content
-                .split_whitespace()
-                .collect::<Vec<_>>()
-                .join(" ")
-                .replace("<!--", "&lt;!--"),
-        )
-        .into_owned();
+        let words: Vec<_> = self.fields.content.split_whitespace().collect();
+        let one_line = words.join(" ").replace("<!--", "&lt;!--");
+        let visible_text = escape::line(&one_line);
+
         let mut details = serde_json::to_value(self)?;
         if let Some(details) = details.as_object_mut() {
-            details
-                .retain(|name, value| !value.is_null() && (name != "content" || shown != *content));
+            details.retain(|_, value| !value.is_null());
+            if visible_text == self.fields.content {
+                details.retain(|name, _| name != "content");
+            }
         }
-        Ok(format!(
-            "- {shown}{DETAILS}{} -->",
-            escape::json(details.to_string())
-                .replace('>', "\\u003e")
-                .replace('<', "\\u003c")
-        ))
+        // Without angle brackets, no field can end the comment.
+        let details = escape::json(details.to_string())
+            .replace('>', "\\u003e")
+            .replace('<', "\\u003c");
+        Ok(format!("- {visible_text}{DETAILS_START}{details} -->"))
     }
 }
 
-/// Tells the formats apart by the file's name and how the text starts. Any error names its line.
+/// Parses a file of memories. The format follows from the file's name and the start of its text.
+/// Every error names its line.
 pub fn parse(text: &str, filename: &str) -> Result<Vec<ExportedMemory>> {
-    let start = text.trim_start();
-    if start
-        .strip_prefix('[')
-        .is_some_and(|rest| rest.trim_start().starts_with(['{', ']']))
-    {
-        let listed: Vec<ExportedMemory> = serde_json::from_str(text)?;
-        return Ok(listed);
+    if is_json_array(text) {
+        Ok(serde_json::from_str(text)?)
+    } else if is_json_lines(text, filename) {
+        parse_json_lines(text)
+    } else {
+        parse_markdown(text, filename)
     }
-    if start.starts_with('{')
-        || [".jsonl", ".json", ".ndjson"]
-            .iter()
-            .any(|ending| filename.to_lowercase().ends_with(ending))
-    {
-        let mut stream = serde_json::Deserializer::from_str(text).into_iter::<ExportedMemory>();
-        let (mut all, mut line, mut counted_to) = (Vec::new(), 1, 0);
-        while let Some(portable) = stream.next().transpose()? {
-            line += text[counted_to..stream.byte_offset()].matches('\n').count();
-            counted_to = stream.byte_offset();
-            all.push(ExportedMemory { line, ..portable });
-        }
-        return Ok(all);
+}
+
+/// A bracket alone is not enough, because Markdown can start with a link.
+fn is_json_array(text: &str) -> bool {
+    let after_bracket = text.trim_start().strip_prefix('[');
+    after_bracket.is_some_and(|rest| rest.trim_start().starts_with(['{', ']']))
+}
+
+fn is_json_lines(text: &str, filename: &str) -> bool {
+    let filename = filename.to_lowercase();
+    let has_extension = |extension: &&str| filename.ends_with(extension);
+    text.trim_start().starts_with('{') || JSON_EXTENSIONS.iter().any(has_extension)
+}
+
+fn parse_json_lines(text: &str) -> Result<Vec<ExportedMemory>> {
+    let mut stream = serde_json::Deserializer::from_str(text).into_iter::<ExportedMemory>();
+    let mut memories = Vec::new();
+    let mut line = 1;
+    let mut previous_end = 0;
+    while let Some(mut memory) = stream.next().transpose()? {
+        let end = stream.byte_offset();
+        line += text[previous_end..end].matches('\n').count();
+        previous_end = end;
+        memory.line = Some(line);
+        memories.push(memory);
     }
-    let from_note = |note: markdown::Note| {
-        let Some((shown, details)) = note.text.rsplit_once(DETAILS) else {
-            let fields = MemoryFields {
-                content: note.text,
-                context: note.heading.map(str::to_owned),
-                source: filename.to_owned(),
-                ..MemoryFields::default()
-            };
-            let standing = TrustState {
-                status: MemoryStatus::Active,
-                ..TrustState::default()
-            };
-            return Ok(ExportedMemory {
-                fields,
-                standing,
-                line: note.line,
-                ..ExportedMemory::default()
-            });
-        };
-        let details = serde_json::from_str(details.trim_end().trim_end_matches("-->"));
-        let mut portable: ExportedMemory = details.map_err(|error| {
-            anyhow!(
-                "line {}: its comment is damaged ({error}); mend or remove it",
-                note.line
-            )
-        })?;
-        if portable.fields.content.is_empty() {
-            shown.clone_into(&mut portable.fields.content);
-        }
-        Ok(ExportedMemory {
-            line: note.line,
-            ..portable
-        })
-    };
+    Ok(memories)
+}
+
+fn parse_markdown(text: &str, filename: &str) -> Result<Vec<ExportedMemory>> {
+    // Pasted text can have a no-break space after a bullet, which Markdown does not accept.
     let text = text.replace("\n-\u{A0}", "\n- ");
     let mut notes = markdown::notes(&text);
-    // "Birthday in May" under two names is two facts.
-    let mut headings = HashMap::<String, HashSet<Option<&str>>>::new();
-    notes.iter().for_each(|note| {
-        _ = headings
-            .entry(note.text.to_lowercase())
-            .or_default()
-            .insert(note.heading)
-    });
-    for note in &mut notes {
-        if let Some(heading) = note
-            .heading
-            .filter(|_| headings[&note.text.to_lowercase()].len() > 1)
+    add_headings_to_ambiguous_notes(&mut notes);
+    let parse_note = |note: &MarkdownNote| match note.text.rsplit_once(DETAILS_START) {
+        Some((visible_text, details)) => parse_exported_note(visible_text, details, note.line),
+        None => Ok(from_plain_note(note, filename)),
+    };
+    notes.iter().map(parse_note).collect()
+}
+
+/// "Birthday in May" under the headings "Alice" and "Bob" is two facts. Putting the heading in
+/// front of the text keeps the second from being dropped as a duplicate.
+fn add_headings_to_ambiguous_notes(notes: &mut [MarkdownNote]) {
+    let mut headings_by_text: HashMap<String, HashSet<Option<&str>>> = HashMap::new();
+    for note in notes.iter() {
+        let headings = headings_by_text.entry(note.text.to_lowercase());
+        headings.or_default().insert(note.heading);
+    }
+    for note in notes {
+        if let Some(heading) = note.heading
+            && headings_by_text[&note.text.to_lowercase()].len() > 1
         {
             note.text = format!("{heading}: {}", note.text);
         }
     }
-    notes.into_iter().map(from_note).collect()
 }
 
-impl MemoryWriter<'_> {
-    /// All or nothing. A file cannot confirm an order unless the owner says that it may.
-    pub fn import(
-        &mut self,
-        mut all: Vec<ExportedMemory>,
-        trust_confirmations: bool,
-    ) -> Result<Imported> {
-        all.sort_by_key(|portable| portable.id);
-        let mut checked = Vec::new();
-        for (
-            index,
-            ExportedMemory {
-                id,
-                fields,
-                kind,
-                project,
-                created_at,
-                standing,
-                line,
-            },
-        ) in all.into_iter().enumerate()
-        {
-            let place = || {
-                if line > 0 {
-                    format!("line {line}")
-                } else {
-                    format!("entry {}", index + 1)
-                }
-            };
-            let kind = if kind == MemoryKind::Journal && project.is_some() {
-                kind
-            } else {
-                MemoryKind::Fact
-            };
-            let mut submission =
-                Submission::new(fields, kind, project, &self.tx.redactor).with_context(place)?;
-            submission.memory.created_at = created_at.unwrap_or(submission.memory.created_at);
-            checked.push((id, submission, standing));
-        }
-        self.begin("Imported memories", None)?;
-        let (mut imported, mut added, mut new_ids, mut successions) =
-            (Imported::default(), Vec::new(), HashMap::new(), Vec::new());
-        for (old_id, mut submission, standing) in checked {
-            if let Some(known) = self.known(&submission, submission.memory.project.as_deref())? {
-                new_ids.extend(old_id.map(|old_id| (old_id, known.id)));
-                imported.duplicates += 1;
-                continue;
-            }
-            if standing.status == MemoryStatus::Held {
-                submission
-                    .held_because
-                    .get_or_insert_with(|| "it was held where it came from".to_owned());
-            }
-            let may_confirm = submission.held_because.is_none() || trust_confirmations;
-            let verdict = match standing.status {
-                MemoryStatus::Rejected | MemoryStatus::Forgotten => Some(MemoryEventKind::Rejected),
-                MemoryStatus::Confirmed if may_confirm => Some(if standing.pinned {
-                    MemoryEventKind::Pinned
-                } else {
-                    MemoryEventKind::Confirmed
-                }),
-                _ => None,
-            };
-            imported.held += usize::from(submission.held_because.is_some() && verdict.is_none());
-            let seen = if standing.status == MemoryStatus::Superseded {
-                standing.seen.min(1)
-            } else {
-                standing.seen
-            };
-            let arrival = MemoryEventKind::Imported {
-                seen,
-                active: standing.status == MemoryStatus::Active,
-            };
-            let id = self.create(submission, [arrival].into_iter().chain(verdict))?;
-            new_ids.extend(old_id.map(|old_id| (old_id, id)));
-            successions.extend(
-                standing
-                    .superseded_by
-                    .map(|old_successor| (id, old_successor)),
-            );
-            added.push(id);
-        }
-        for (id, old_successor) in successions {
-            self.record(
-                id,
-                new_ids
-                    .get(&old_successor)
-                    .filter(|by| **by != id)
-                    .map(|&by| MemoryEventKind::Challenged { by }),
-            )?;
-        }
-        self.audit(AuditEvent::OwnerMemoryImport, &added)?;
-        Ok(Imported {
-            added: added.len(),
-            ..imported
-        })
+fn parse_exported_note(visible_text: &str, details: &str, line: usize) -> Result<ExportedMemory> {
+    let json = details.trim_end().trim_end_matches("-->");
+    let mut memory: ExportedMemory = serde_json::from_str(json).map_err(|error| {
+        anyhow!("line {line}: its comment is damaged ({error}); fix or remove the comment")
+    })?;
+    if memory.fields.content.is_empty() {
+        visible_text.clone_into(&mut memory.fields.content);
+    }
+    memory.line = Some(line);
+    Ok(memory)
+}
+
+/// The owner chose to import the note, so it starts as active.
+fn from_plain_note(note: &MarkdownNote, filename: &str) -> ExportedMemory {
+    ExportedMemory {
+        fields: MemoryFields {
+            content: note.text.clone(),
+            context: note.heading.map(str::to_owned),
+            source: filename.to_owned(),
+            ..MemoryFields::default()
+        },
+        trust: TrustState {
+            status: MemoryStatus::Active,
+            ..TrustState::default()
+        },
+        line: Some(note.line),
+        ..ExportedMemory::default()
     }
 }
