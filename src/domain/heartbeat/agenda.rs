@@ -1,4 +1,8 @@
-//! The plan together with what has happened: which tasks are due, and when the next beat is.
+//! Combines the plan with what has already run, to say which tasks are due and when the next beat
+//! is. Once an agenda is loaded, it reads neither the store nor the clock.
+
+#[cfg(test)]
+mod tests;
 
 use std::cell::RefCell;
 use std::collections::HashMap;
@@ -17,7 +21,9 @@ use crate::base::text::redact::Redactor;
 use crate::domain::context::{Context, ToolRunner};
 use crate::domain::soul::Workspace;
 
-const LONGEST_BACKOFF: Duration = Duration::from_hours(24);
+const MAX_BACKOFF: Duration = Duration::from_hours(24);
+/// Within this distance from now, the name of a weekday can mean only one date.
+const WEEKDAY_RANGE: Duration = Duration::from_hours(6 * 24);
 
 #[derive(Clone, Default)]
 pub struct Agenda {
@@ -26,58 +32,73 @@ pub struct Agenda {
     pub state: HeartbeatState,
     pub is_halted: bool,
     pub records: HashMap<Sha256Hash, TaskRecord>,
-    /// The tasks that have a card in the inbox.
+    /// The ids of the tasks that have a pending request.
     pub asked: Vec<Sha256Hash>,
-    /// An editor may be half way through saving it, so nothing follows from a task's absence.
-    pub is_blank: bool,
+    /// The file is empty or unreadable. An editor may be in the middle of saving it, so a missing
+    /// task must not be taken as removed.
+    pub(super) is_file_empty: bool,
     pub now: Timestamp,
 }
 
-impl Agenda {
-    pub fn load(context: &Context, config: &Config) -> Result<Self> {
-        let (workspace, file) = (
-            Workspace::with(context, config.clone()),
-            SoulFile::Heartbeat,
-        );
-        let text = workspace
-            .read(file)
-            .and_then(|found| workspace.decode(file, &found.bytes))
-            .map(|file| file.text);
-        let plan = match &text {
-            Ok(text) => remembered_plan(text, config, context.redactor()?, context.tools),
-            Err(error) => Plan::unreadable(error),
-        };
-        let cards = context
-            .store
-            .pending_of_type(RequestType::HeartbeatAction)?;
-        Ok(Self {
-            state: context.store.heartbeat_state()?,
-            is_halted: context.store.halt()?.is_some(),
-            records: context.store.task_records()?,
-            asked: cards
-                .iter()
-                .filter_map(|card| Some(card.payload.task()?.task_id.clone()))
-                .collect(),
-            is_blank: text.unwrap_or_default().is_empty(),
-            ..Self::fresh(plan, config, Timestamp::now())
-        })
-    }
+/// Which tasks a beat covers.
+#[derive(Clone, Copy, PartialEq)]
+pub enum BeatScope {
+    /// Every task that is due. This beat also restarts the interval.
+    AllDue,
+    /// Only the tasks that fell due since the last beat. This is an extra beat within the interval,
+    /// for a task with a time of its own.
+    NewlyDue,
+}
 
+impl BeatScope {
+    /// Notes in `state` that a beat with this scope has started.
+    pub fn record_beat(self, state: &mut HeartbeatState, now: Timestamp) {
+        state.is_beat_requested = false;
+        state.last_any_beat = Some(now);
+        if self == Self::AllDue {
+            state.last_interval_beat = Some(now);
+        }
+    }
+}
+
+impl Agenda {
+    /// Loads the agenda with the current settings.
     pub fn open(context: &Context) -> Result<Self> {
         Self::load(context, &context.config()?)
     }
 
-    /// As if a beat had just passed and the file were saved now.
-    pub fn fresh(plan: Plan, config: &Config, now: Timestamp) -> Self {
-        let pulse = HeartbeatState {
-            last_interval_beat: Some(now),
-            last_any_beat: Some(now),
-            ..HeartbeatState::default()
+    /// A `HEARTBEAT.md` that cannot be read is not an error. It becomes a problem of the plan.
+    pub fn load(context: &Context, config: &Config) -> Result<Self> {
+        let store = &context.store;
+        let text = read_file(context, config);
+        let plan = match &text {
+            Ok(text) => cached_plan(text, config, context.redactor()?, context.tools),
+            Err(error) => Plan::unreadable(error),
         };
+        let pending = store.pending_of_type(RequestType::HeartbeatAction)?;
+        let pending_actions = pending.iter().filter_map(|request| request.payload.task());
+        Ok(Self {
+            config: config.clone(),
+            plan,
+            state: store.heartbeat_state()?,
+            is_halted: store.halt()?.is_some(),
+            records: store.task_records()?,
+            asked: pending_actions
+                .map(|action| action.task_id.clone())
+                .collect(),
+            is_file_empty: text.unwrap_or_default().is_empty(),
+            now: Timestamp::now(),
+        })
+    }
+
+    /// Shows what a plan would do if its file were saved at `now`, just after a beat.
+    pub fn fresh(plan: Plan, config: &Config, now: Timestamp) -> Self {
+        let mut state = HeartbeatState::default();
+        BeatScope::AllDue.record_beat(&mut state, now);
         Self {
             config: config.clone(),
             plan,
-            state: pulse,
+            state,
             now,
             ..Self::default()
         }
@@ -91,18 +112,27 @@ impl Agenda {
         self.hours().zone()
     }
 
+    fn interval(&self) -> Duration {
+        self.config.heartbeat.interval.0
+    }
+
+    /// Says whether the heartbeat is turned on, and neither paused nor halted.
     pub fn is_beating(&self) -> bool {
         self.config.heartbeat.enabled && self.state.paused_by.is_none() && !self.is_halted
     }
 
+    /// A task without a stored record counts as first seen now.
     pub fn record(&self, task: &Task) -> TaskRecord {
-        let new = || TaskRecord {
-            first_seen: self.now,
-            ..TaskRecord::default()
-        };
-        self.records.get(&task.id).cloned().unwrap_or_else(new)
+        match self.records.get(&task.id) {
+            Some(record) => record.clone(),
+            None => TaskRecord {
+                first_seen: self.now,
+                ..TaskRecord::default()
+            },
+        }
     }
 
+    /// Says whether the owner has allowed this exact version of the task to run without approval.
     pub fn is_allowed(&self, task: &Task) -> bool {
         self.records
             .get(&task.id)
@@ -113,169 +143,197 @@ impl Agenda {
         self.config.heartbeat.require_approval && !self.is_allowed(task)
     }
 
-    /// When the interval is next up. If the clock was set back by more than an interval, that is now.
-    pub fn next_on_interval(&self) -> Timestamp {
-        let interval = self.config.heartbeat.interval.0;
-        self.state
-            .last_interval_beat
-            .filter(|last| *last <= self.now.plus(interval))
-            .map_or(self.now, |last| last.plus(interval))
+    /// When the interval next ends, which may be in the past.
+    fn next_interval_beat(&self) -> Timestamp {
+        match self.state.last_interval_beat {
+            Some(last) if last <= self.now.plus(self.interval()) => last.plus(self.interval()),
+            // There has been no beat yet, or the clock was set back by more than one interval.
+            _ => self.now,
+        }
     }
 
-    /// The next beat of any kind. It is now, if one is overdue.
+    /// When the next beat of any scope is, or `None` if there will be none. An overdue beat is now.
     pub fn next_beat(&self) -> Option<Timestamp> {
-        let runnable = self
-            .plan
-            .tasks
-            .iter()
-            .filter(|task| self.plan.can_run(task));
-        let timed = runnable
+        if !self.is_beating() {
+            return None;
+        }
+        let tasks = self.plan.tasks.iter();
+        let earliest = tasks
+            .filter(|task| self.plan.can_run(task))
             .filter_map(|task| self.due_at(task, &self.record(task)))
-            .filter(|due| self.is_new(*due));
-        let next = timed
-            .chain([self.next_on_interval()])
-            .min()
-            .filter(|_| self.is_beating())?;
-        self.hours().first_open(next.max(self.now))
+            .filter(|due_at| self.is_after_last_beat(*due_at))
+            .fold(self.next_interval_beat(), Timestamp::min);
+        self.hours().first_open(earliest.max(self.now))
     }
 
-    /// In the order of their turns. Between beats on the interval, only what has fallen due since the last one.
-    pub fn due(&self, is_on_interval: bool) -> Vec<&Task> {
+    /// The scope of a beat that the schedule starts now.
+    pub fn scheduled_scope(&self) -> BeatScope {
+        if self.next_interval_beat() <= self.now {
+            BeatScope::AllDue
+        } else {
+            BeatScope::NewlyDue
+        }
+    }
+
+    /// Lists the tasks for a beat. The task whose last turn was longest ago comes first.
+    pub fn due(&self, scope: BeatScope) -> Vec<&Task> {
+        let is_in_scope = |due_at| scope == BeatScope::AllDue || self.is_after_last_beat(due_at);
         let is_due = |task: &&Task| {
             self.due_at(task, &self.record(task))
-                .is_some_and(|due| due <= self.now && (is_on_interval || self.is_new(due)))
+                .is_some_and(|due_at| due_at <= self.now && is_in_scope(due_at))
         };
         let mut due: Vec<_> = self.plan.tasks.iter().filter(is_due).collect();
         due.sort_by_cached_key(|task| self.record(task).turn);
         due
     }
 
-    /// Prose that nothing will run. Nobody says when it is done, so a dated task is listed for the rest of its day.
-    pub fn left_to_agents(&self) -> Vec<&Task> {
-        let yesterday = end_of_yesterday(self.now, &self.zone());
-        let is_due = |task: &&Task| {
+    /// Lists the prose tasks that are due but cannot run, because there is no agent command. An
+    /// agent can pick them up from `heartbeat_status`.
+    pub fn due_without_command(&self) -> Vec<&Task> {
+        if !self.is_beating() || !self.hours().is_open(self.now) {
+            return Vec::new();
+        }
+        let zone = self.zone();
+        let is_due = |task: &Task| {
             let record = self.record(task);
-            let taken_at = if matches!(task.schedule, Schedule::Calendar { .. }) {
-                yesterday
-            } else {
-                record.last_due_at
+            let last_due_at = match task.schedule {
+                // Nobody reports such a task as done, so it stays listed for the rest of its day.
+                Schedule::Calendar { .. } => end_of_yesterday(self.now, &zone),
+                _ => record.last_due_at,
             };
-            task.schedule
-                .due(record.first_seen, taken_at, &self.zone())
-                .is_some_and(|due| due <= self.now)
+            let due_at = task.schedule.due(record.first_seen, last_due_at, &zone);
+            due_at.is_some_and(|due_at| due_at <= self.now)
         };
-        let is_on = self.is_beating() && self.hours().is_open(self.now);
-        self.plan
-            .tasks
-            .iter()
-            .filter(|task| is_on && !self.plan.can_run(task))
-            .filter(is_due)
+        let tasks = self.plan.tasks.iter();
+        tasks
+            .filter(|task| !self.plan.can_run(task) && is_due(task))
             .collect()
     }
 
-    /// None while nothing is going to run it.
+    /// Returns `None` while nothing is going to run the task.
     pub fn next_run(&self, task: &Task) -> Option<Timestamp> {
-        self.next_runs(task, 1)
-            .pop()
-            .filter(|_| self.is_beating() && self.plan.can_run(task))
+        if !self.is_beating() || !self.plan.can_run(task) {
+            return None;
+        }
+        self.next_runs(task, 1).pop()
     }
 
-    /// The next times that it runs or is put to the owner, if all goes well. At most `count`.
+    /// Predicts up to `count` times at which the task runs or asks for approval, assuming that each
+    /// run succeeds.
     pub fn next_runs(&self, task: &Task, count: usize) -> Vec<Timestamp> {
-        let (hours, interval, mut record) = (
-            self.hours(),
-            self.config.heartbeat.interval.0,
-            self.record(task),
-        );
-        let (mut runs, mut beat) = (
-            Vec::new(),
-            hours.first_open(self.next_on_interval().max(self.now)),
-        );
-        while let Some(due) = self
-            .due_at(task, &record)
-            .filter(|_| runs.len() < if task.is_once { 1 } else { count })
+        let hours = self.hours();
+        let count = if task.is_once { 1 } else { count };
+        let mut record = self.record(task);
+        let mut interval_beat = self.next_interval_beat().max(self.now);
+        let mut runs = Vec::new();
+        while runs.len() < count
+            && let Some(due_at) = self.due_at(task, &record)
         {
-            let Some(run) = (if self.is_new(due) {
-                hours.first_open(due.max(self.now))
+            let earliest = if self.is_after_last_beat(due_at) {
+                due_at.max(self.now)
             } else {
-                beat
-            }) else {
+                interval_beat
+            };
+            let Some(run) = hours.first_open(earliest) else {
                 break;
             };
             runs.push(run);
-            (record.last_due_at, record.failures, beat) =
-                (Some(run), 0, hours.first_open(run.plus(interval)));
+            record.last_due_at = Some(run);
+            record.failures = 0;
+            interval_beat = run.plus(self.interval());
         }
         runs
     }
 
-    /// A first failure is tried again at the next chance. After that the pause doubles.
+    /// After one failure, a task is tried again at the next beat. Each further failure in a row
+    /// doubles the wait.
     pub fn backs_off_until(&self, record: &TaskRecord) -> Option<Timestamp> {
-        let doublings = record
-            .failures
-            .checked_sub(1)
-            .filter(|doublings| *doublings > 0)?;
-        let pause = self
-            .config
-            .heartbeat
-            .interval
-            .0
-            .saturating_mul(1 << doublings.min(20))
-            .min(LONGEST_BACKOFF);
-        Some(record.result_at?.plus(pause))
+        if record.failures < 2 {
+            return None;
+        }
+        let factor = 2_u32.saturating_pow(record.failures - 1);
+        let wait = self.interval().saturating_mul(factor).min(MAX_BACKOFF);
+        Some(record.result_at?.plus(wait))
     }
 
+    /// When the task falls due, which may be in the past.
     fn due_at(&self, task: &Task, record: &TaskRecord) -> Option<Timestamp> {
-        // A one-time task goes round again only if it surely did not happen, and was not refused.
-        let rests = match record.result {
-            None | Some(RunResult::Failed) => false,
-            Some(RunResult::Running) => true,
-            Some(_) => task.is_once,
+        let may_run_again = match record.result {
+            None | Some(RunResult::Failed) => true,
+            Some(RunResult::Running) => false,
+            // A one-time task is repeated only if it surely had no effect and was not denied.
+            Some(_) => !task.is_once,
         };
-        let schedule = if task.is_once && record.last_due_at.is_some() {
+        if !may_run_again {
+            return None;
+        }
+        let is_retry = task.is_once && record.last_due_at.is_some();
+        let schedule = if is_retry {
             &Schedule::EveryBeat
         } else {
             &task.schedule
         };
-        let due = schedule
-            .due(record.first_seen, record.last_due_at, &self.zone())
-            .filter(|_| !rests)?;
-        Some(due.max(self.backs_off_until(record).unwrap_or_default()))
+        let due_at = schedule.due(record.first_seen, record.last_due_at, &self.zone())?;
+        Some(due_at.max(self.backs_off_until(record).unwrap_or_default()))
     }
 
-    /// No beat has had it yet. What a beat had no room for waits for the next one on the interval.
-    fn is_new(&self, due: Timestamp) -> bool {
-        self.state.last_any_beat.is_some_and(|last| due > last)
+    /// A task that falls due after the last beat gets a beat of its own. One that was due before
+    /// it, and for which that beat had no room, waits until the interval ends.
+    fn is_after_last_beat(&self, due_at: Timestamp) -> bool {
+        self.state.last_any_beat.is_some_and(|last| due_at > last)
     }
 
-    /// With the weekday or the date, where that is not today.
+    /// Formats a time in the heartbeat's zone, with its weekday or date unless it is today.
     pub fn clock(&self, time: Timestamp) -> String {
-        let (zone, is_near) = (self.zone(), time.0.abs_diff(self.now.0) < 6 * 86_400_000);
-        let format = match time.civil(&zone).date() == self.now.civil(&zone).date() {
-            true => "%H:%M",
-            false if is_near => "%a %H:%M",
-            false => "%Y-%m-%d %H:%M",
+        let zone = self.zone();
+        let local = time.civil(&zone);
+        let distance = Duration::from_millis(time.0.abs_diff(self.now.0));
+        let format = if local.date() == self.now.civil(&zone).date() {
+            "%H:%M"
+        } else if distance < WEEKDAY_RANGE {
+            "%a %H:%M"
+        } else {
+            "%Y-%m-%d %H:%M"
         };
-        time.civil(&zone).strftime(format).to_string()
+        local.strftime(format).to_string()
     }
 }
 
-/// A beat looks at the file several times, and a console at every change in the home.
-fn remembered_plan(
-    file: &str,
-    config: &Config,
+fn read_file(context: &Context, config: &Config) -> Result<String> {
+    let workspace = Workspace::with(context, config.clone());
+    let contents = workspace.read(SoulFile::Heartbeat)?;
+    Ok(workspace.decode(SoulFile::Heartbeat, &contents.bytes)?.text)
+}
+
+/// A plan, with everything that it was parsed from.
+struct CachedPlan {
+    text: String,
+    config: Config,
     redactor: Redactor,
-    tools: &dyn ToolRunner,
-) -> Plan {
-    thread_local!(static LAST: RefCell<Option<(String, Config, Redactor, Plan)>> = const { RefCell::new(None) });
-    LAST.with_borrow_mut(|last| {
-        last.take_if(|(old_file, old_config, old_redactor, _)| {
-            (&old_file[..], &*old_config, &*old_redactor) != (file, config, &redactor)
+    plan: Plan,
+}
+
+/// Parses the file only if something has changed. A beat loads the agenda several times, and a
+/// console loads it after every change in the home.
+fn cached_plan(text: &str, config: &Config, redactor: Redactor, tools: &dyn ToolRunner) -> Plan {
+    thread_local! {
+        static CACHE: RefCell<Option<CachedPlan>> = const { RefCell::new(None) };
+    }
+    CACHE.with_borrow_mut(|cache| {
+        if let Some(cached) = cache
+            && cached.text == text
+            && cached.config == *config
+            && cached.redactor == redactor
+        {
+            return cached.plan.clone();
+        }
+        let plan = Plan::read(text, config, &redactor, tools);
+        *cache = Some(CachedPlan {
+            text: text.to_owned(),
+            config: config.clone(),
+            redactor,
+            plan: plan.clone(),
         });
-        let read = || {
-            let plan = Plan::read(file, config, &redactor, tools);
-            (file.to_owned(), config.clone(), redactor, plan)
-        };
-        last.get_or_insert_with(read).3.clone()
+        plan
     })
 }

@@ -1,13 +1,15 @@
-//! Running `heartbeat.agentCommand` on a prompt.
+//! Runs `heartbeat.agentCommand` with a prompt on its standard input, and returns its reply.
 
 use std::ffi::OsString;
-use std::process::Stdio;
+use std::pin::pin;
+use std::process::{ExitStatus, Stdio};
 use std::time::Duration;
 
-use anyhow::{Context as _, Result, anyhow, ensure};
+use anyhow::{Context as _, Result, bail};
 use rustix::process::{Pid, Signal, kill_process_group};
 use tokio::io::{AsyncRead, AsyncReadExt as _, AsyncWriteExt as _};
-use tokio::process::Command;
+use tokio::process::{Child, ChildStdin, Command};
+use tokio::time::timeout;
 
 use super::QUIET_REPLY;
 use crate::base::config::{Config, secrets};
@@ -17,31 +19,55 @@ use crate::base::text::{exact_duration, one_line};
 use crate::domain::context::Context;
 use crate::domain::requests::halt;
 
-const ALWAYS_PASSED: [&str; 8] = [
+/// The agent gets these variables and those in `heartbeat.agentEnv`, and no others.
+const INHERITED_VARIABLES: [&str; 8] = [
     "HOME", "PATH", "USER", "LOGNAME", "LANG", "LC_ALL", "TZ", "TMPDIR",
 ];
-const LOOK_FOR_HALT_EVERY: Duration = Duration::from_millis(200);
-const OUTPUT_LIMIT: u64 = 64 << 10;
-/// A process that has left the group can hold the pipes open for ever.
-const LAST_OUTPUT_WITHIN: Duration = Duration::from_secs(1);
+const HALT_POLL_INTERVAL: Duration = Duration::from_millis(200);
+const MAX_OUTPUT_BYTES: u64 = 64 << 10;
+const MAX_ERROR_LENGTH: usize = 1000;
+/// How long the pipes may stay open after the agent has ended. A process that has left the agent's
+/// process group could hold them open for ever.
+const PIPE_CLOSE_TIMEOUT: Duration = Duration::from_secs(1);
 
-/// It was ended from outside, with some of its work perhaps done.
+/// The agent was killed before it finished, so it may have done a part of its work.
 #[derive(Debug, thiserror::Error)]
 #[error("{0}")]
-pub struct CutShort(String);
+pub struct AgentInterrupted(String);
 
-/// What the agent has to tell the owner, if anything.
-pub fn ask(
+/// Returns the agent's reply, or `None` if it has nothing to tell the owner.
+pub fn run(
     context: &Context,
     config: &Config,
-    argv: &[String],
+    command_line: &[String],
     prompt: &str,
     stop: &StopSignal,
 ) -> Result<Option<String>> {
-    let home = &context.home;
-    let (program, arguments) = argv
+    let (program, arguments) = command_line
         .split_first()
         .context("heartbeat.agentCommand is empty")?;
+    let command = build_command(&context.home, config, program, arguments)?;
+    let interruption = await_interruption(context, stop, config.heartbeat.agent_timeout.0);
+    let runtime = tokio::runtime::Builder::new_current_thread()
+        .enable_all()
+        .build()?;
+    let reply = runtime
+        .block_on(run_to_end(command, prompt, interruption))
+        .with_context(|| format!("the agent command `{program}` failed"))?;
+    Ok((!is_quiet(&reply)).then_some(reply))
+}
+
+/// Models tend to put quotes or Markdown around the word that they were asked for.
+fn is_quiet(reply: &str) -> bool {
+    reply.is_empty() || reply.trim_matches(['`', '*', '"', '.']) == QUIET_REPLY
+}
+
+fn build_command(
+    home: &Home,
+    config: &Config,
+    program: &str,
+    arguments: &[String],
+) -> Result<Command> {
     let mut command = if program.starts_with("~/") {
         Command::new(home.resolve(program))
     } else {
@@ -50,138 +76,144 @@ pub fn ask(
     command
         .args(arguments)
         .current_dir(home.workspace(config.workspace.as_deref()))
-        .process_group(0);
-    command
+        // With a process group of its own, the agent's children can be killed along with it.
+        .process_group(0)
         .env_clear()
         .envs(environment(home, config)?)
         .env("MUDPUPPY_HOME", home.root())
-        .env("MUDPUPPY_AGENT", "1");
-    command
+        .env("MUDPUPPY_AGENT", "1")
         .stdin(Stdio::piped())
         .stdout(Stdio::piped())
         .stderr(Stdio::piped());
-    let runtime = tokio::runtime::Builder::new_current_thread()
-        .enable_all()
-        .build()?;
-    let reply = runtime.block_on(converse(
-        command,
-        prompt,
-        config.heartbeat.agent_timeout.0,
-        interruption(context, stop),
-    ));
-    let reply = reply.with_context(|| format!("the agent command `{program}` failed"))?;
-    let is_quiet = reply.is_empty() || reply.trim_matches(['`', '*', '"', '.']) == QUIET_REPLY;
-    Ok((!is_quiet).then_some(reply))
+    Ok(command)
 }
 
-async fn interruption(context: &Context, stop: &StopSignal) -> anyhow::Error {
-    while tokio::time::timeout(LOOK_FOR_HALT_EVERY, stop.requested())
-        .await
-        .is_err()
-    {
-        if let Err(halt) = halt::refuse_if_halted(&context.store) {
-            return halt.context("it was ended");
+/// A variable in `heartbeat.agentEnv` is looked up in `secrets.env` first.
+fn environment<'a>(home: &Home, config: &'a Config) -> Result<Vec<(&'a str, OsString)>> {
+    let configured = config.heartbeat.agent_env.iter().map(|name| name.trim());
+    let mut variables = Vec::new();
+    for name in INHERITED_VARIABLES.into_iter().chain(configured) {
+        if !INHERITED_VARIABLES.contains(&name)
+            && let Some(secret) = secrets::value(home, name)?
+        {
+            variables.push((name, secret.into()));
+        } else if let Some(value) = std::env::var_os(name) {
+            variables.push((name, value));
         }
     }
-    anyhow!("it was ended because mudpuppy was told to stop")
+    Ok(variables)
 }
 
-fn environment<'a>(home: &Home, config: &'a Config) -> Result<Vec<(&'a str, OsString)>> {
-    let mut passed = Vec::new();
-    for name in ALWAYS_PASSED
-        .into_iter()
-        .chain(config.heartbeat.agent_env.iter().map(|name| name.trim()))
-    {
-        let stored = if ALWAYS_PASSED.contains(&name) {
-            None
-        } else {
-            secrets::value(home, name)?
-        };
-        passed.extend(
-            stored
-                .map(OsString::from)
-                .or_else(|| std::env::var_os(name))
-                .map(|value| (name, value)),
-        );
+/// Resolves when the agent has to be killed: at its time limit, on a halt, or on a stop signal.
+async fn await_interruption(
+    context: &Context,
+    stop: &StopSignal,
+    time_limit: Duration,
+) -> AgentInterrupted {
+    let reason = tokio::select! {
+        () = tokio::time::sleep(time_limit) => format!(
+            "it was ended at its time limit of {} (heartbeat.agentTimeout)",
+            exact_duration(time_limit)
+        ),
+        halt = await_halt(context) => format!("it was ended: {halt:#}"),
+        _ = stop.requested() => "it was ended because mudpuppy was told to stop".to_owned(),
+    };
+    AgentInterrupted(reason)
+}
+
+async fn await_halt(context: &Context) -> anyhow::Error {
+    loop {
+        tokio::time::sleep(HALT_POLL_INTERVAL).await;
+        if let Err(halt) = halt::refuse_if_halted(&context.store) {
+            return halt;
+        }
     }
-    Ok(passed)
 }
 
-async fn converse(
+/// Returns the standard output of a command that succeeds.
+async fn run_to_end(
     mut command: Command,
     prompt: &str,
-    limit: Duration,
-    interruption: impl Future<Output = anyhow::Error>,
+    interruption: impl Future<Output = AgentInterrupted>,
 ) -> Result<String> {
-    let mut interruption = std::pin::pin!(interruption);
-    let mut child = command
-        .spawn()
-        .context("it cannot be started; heartbeat.agentCommand is a program, then each argument")?;
-    let group = child.id().and_then(|id| Pid::from_raw(id.try_into().ok()?));
-    let (stdin, stdout, stderr) = (child.stdin.take(), child.stdout.take(), child.stderr.take());
-    let (mut said, mut complaints) = (Vec::new(), Vec::new());
-    let ended = {
-        // An agent that does not read all of its prompt is judged by its exit code.
-        let write = async move { stdin?.write_all(prompt.as_bytes()).await.ok() };
-        let mut pipes = std::pin::pin!(async {
-            tokio::join!(
-                write,
-                read_bounded(stdout, &mut said),
-                read_bounded(stderr, &mut complaints)
-            )
-        });
-        let (mut deadline, mut pipes_are_open) = (std::pin::pin!(tokio::time::sleep(limit)), true);
-        let ended = loop {
-            tokio::select! {
-                status = child.wait() => break status.map_err(anyhow::Error::from),
-                _ = &mut pipes, if pipes_are_open => pipes_are_open = false,
-                () = &mut deadline => break Err(CutShort(format!("it was ended at its time limit of {} (heartbeat.agentTimeout)", exact_duration(limit))).into()),
-                why = &mut interruption => break Err(CutShort(format!("{why:#}")).into()),
-            }
-        };
-        // That fails if nothing is left of the group, which is the aim.
-        group
-            .into_iter()
-            .for_each(|group| _ = kill_process_group(group, Signal::KILL));
-        child.kill().await?;
-        if pipes_are_open {
-            _ = tokio::time::timeout(LAST_OUTPUT_WITHIN, pipes).await;
-        }
-        ended?
+    let mut child = command.spawn().context(
+        "it cannot be started; heartbeat.agentCommand must list a program, then each argument",
+    )?;
+    let mut stdout = Vec::new();
+    let mut stderr = Vec::new();
+    let write_stdin = write_prompt(child.stdin.take(), prompt);
+    let read_stdout = read_bounded(child.stdout.take(), &mut stdout);
+    let read_stderr = read_bounded(child.stderr.take(), &mut stderr);
+    let serve_pipes = async {
+        tokio::join!(write_stdin, read_stdout, read_stderr);
     };
-    let (said, complaints) = (text_of(said), text_of(complaints));
-    ensure!(
-        ended.success(),
-        "it ended with {ended}. {}",
-        one_line(
-            if complaints.is_empty() {
-                &said
-            } else {
-                &complaints
-            },
-            1000
-        )
-    );
-    Ok(said)
+    let status = supervise(child, serve_pipes, interruption).await?;
+
+    let stdout = decode_output(&stdout);
+    if status.success() {
+        return Ok(stdout);
+    }
+    let stderr = decode_output(&stderr);
+    let explanation = if stderr.is_empty() { stdout } else { stderr };
+    bail!(
+        "it ended with {status}. {}",
+        one_line(&explanation, MAX_ERROR_LENGTH)
+    )
 }
 
-/// Keeps one byte past the limit and drains the rest, so that the writer never blocks.
-async fn read_bounded(pipe: Option<impl AsyncRead + Unpin>, kept: &mut Vec<u8>) -> Option<u64> {
-    let mut start = pipe?.take(OUTPUT_LIMIT + 1);
-    while start.read_buf(kept).await.ok()? > 0 {}
-    tokio::io::copy(&mut start.into_inner(), &mut tokio::io::sink())
+/// Serves the pipes until the child exits or is interrupted, and then kills its process group.
+async fn supervise(
+    mut child: Child,
+    serve_pipes: impl Future<Output = ()>,
+    interruption: impl Future<Output = AgentInterrupted>,
+) -> Result<ExitStatus> {
+    let process_group = child.id().and_then(|id| Pid::from_raw(id.try_into().ok()?));
+    let mut serve_pipes = pin!(serve_pipes);
+    let mut interruption = pin!(interruption);
+    let mut pipes_are_open = true;
+    let status = loop {
+        tokio::select! {
+            status = child.wait() => break status.map_err(anyhow::Error::from),
+            interrupted = &mut interruption => break Err(interrupted.into()),
+            () = &mut serve_pipes, if pipes_are_open => pipes_are_open = false,
+        }
+    };
+    if let Some(process_group) = process_group {
+        // This fails if the group has no processes left, which is what we want anyway.
+        _ = kill_process_group(process_group, Signal::KILL);
+    }
+    child.kill().await?;
+    if pipes_are_open {
+        // After a timeout, the output that has been read so far is used.
+        _ = timeout(PIPE_CLOSE_TIMEOUT, serve_pipes).await;
+    }
+    status
+}
+
+/// A failed write is not an error. An agent need not read its whole prompt, and is judged by its
+/// exit code.
+async fn write_prompt(stdin: Option<ChildStdin>, prompt: &str) -> Option<()> {
+    stdin?.write_all(prompt.as_bytes()).await.ok()
+}
+
+/// Keeps one byte more than the limit, which shows that there was more. The rest is read and
+/// dropped, so that the agent never blocks on a full pipe. A failed read ends the output.
+async fn read_bounded(pipe: Option<impl AsyncRead + Unpin>, output: &mut Vec<u8>) -> Option<()> {
+    let mut limited = pipe?.take(MAX_OUTPUT_BYTES + 1);
+    while limited.read_buf(output).await.ok()? > 0 {}
+    let mut rest = limited.into_inner();
+    tokio::io::copy(&mut rest, &mut tokio::io::sink())
         .await
-        .ok()
+        .ok()?;
+    Some(())
 }
 
-fn text_of(bytes: Vec<u8>) -> String {
-    let text = String::from_utf8_lossy(&bytes).replace("\r\n", "\n");
-    if bytes.len() as u64 <= OUTPUT_LIMIT {
+fn decode_output(bytes: &[u8]) -> String {
+    let text = String::from_utf8_lossy(bytes).replace("\r\n", "\n");
+    if bytes.len() as u64 <= MAX_OUTPUT_BYTES {
         return text.trim().to_owned();
     }
-    // Cut between words: half a credential would not be masked.
-    let whole_words = text
-        .rsplit_once(char::is_whitespace)
-        .map_or("", |(start, _)| start);
+    // The last word is dropped, because the redactor would not recognise half a credential.
+    let (whole_words, _cut_word) = text.rsplit_once(char::is_whitespace).unwrap_or_default();
     format!("{}\n[cut at 64 KiB]", whole_words.trim())
 }

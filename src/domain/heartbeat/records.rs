@@ -1,151 +1,127 @@
-//! Keeping records and cards in step with the file, and ticking off what is done.
+//! Stores the results of tasks, and keeps task records and requests in step with `HEARTBEAT.md`.
 
 use anyhow::Result;
 
-use super::plan::lines;
-use super::{Agenda, Plan};
-use crate::base::model::{
-    Actor, ChangeKind, HeartbeatAction, Request, RequestType, RunResult, Sha256Hash, SoulFile,
-    Timestamp,
-};
+use super::Agenda;
+use crate::base::model::{HeartbeatAction, Request, RequestType, RunResult, Sha256Hash, Timestamp};
 use crate::base::text::one_line;
 use crate::domain::context::Context;
 use crate::domain::requests::queue;
-use crate::domain::soul::Workspace;
-use crate::store::Tx;
+use crate::store::{Store, Tx};
 
-/// The file is written at most this often for one tick, when an editor keeps getting there first.
-const TICK_TRIES: usize = 3;
+const MAX_NOTE_LENGTH: usize = 2000;
 
-enum Chore {
-    Meet(Sha256Hash),
-    Drop(Sha256Hash),
-    Disallow(Sha256Hash),
-    Withdraw(Box<Request>),
-}
-
-/// What was known, allowed or asked of a task goes when the task is edited.
-pub fn tidy(context: &Context) -> Result<()> {
-    // Looked at twice so that the usual case takes no write lock.
-    if chores(context)?.is_empty() {
-        return Ok(());
-    }
-    context.store.write(|tx| {
-        chores(context)?.iter().try_for_each(|chore| match chore {
-            Chore::Meet(id) => tx.update_task(id, |_| {}),
-            Chore::Drop(id) => tx.drop_task(id),
-            Chore::Disallow(id) => tx.update_task(id, |record| record.allowed_seal = None),
-            Chore::Withdraw(card) => queue::expire(
-                tx,
-                card,
-                Some("the task has been edited, ticked off or removed"),
-            ),
-        })
+/// Stores a task's latest result. `linked_id` names the request that it runs for, or the request
+/// or message that it waits for.
+pub fn note_result(
+    tx: &Tx,
+    task_id: &Sha256Hash,
+    result: RunResult,
+    note: Option<&str>,
+    linked_id: Option<&str>,
+) -> Result<()> {
+    let note = note.map(|note| one_line(&tx.redactor.mask(note), MAX_NOTE_LENGTH));
+    tx.update_task(task_id, |record| {
+        match result {
+            RunResult::Failed | RunResult::Unknown => record.failures += 1,
+            RunResult::Done => record.failures = 0,
+            RunResult::Running | RunResult::Waiting | RunResult::Denied => {}
+        }
+        record.result = Some(result);
+        record.result_at = Some(Timestamp::now());
+        record.note = note;
+        record.linked_id = linked_id.map(str::to_owned);
     })
 }
 
-fn chores(context: &Context) -> Result<Vec<Chore>> {
-    // Broken settings stop the heartbeat, and are reported wherever they are read.
+/// Creates a record for each new task. A task that was edited or removed loses its record, its
+/// permission to run without approval, and its pending request.
+pub fn tidy(context: &Context) -> Result<()> {
+    // Checking first means that the usual case takes no write lock.
+    if needed_updates(context)?.is_empty() {
+        return Ok(());
+    }
+    context.store.write(|tx| {
+        for update in needed_updates(context)? {
+            update.apply(tx)?;
+        }
+        Ok(())
+    })
+}
+
+enum TaskUpdate {
+    CreateRecord(Sha256Hash),
+    DeleteRecord(Sha256Hash),
+    RevokePermission(Sha256Hash),
+    ExpireRequest(Box<Request>),
+}
+
+impl TaskUpdate {
+    fn apply(&self, tx: &Tx) -> Result<()> {
+        match self {
+            Self::CreateRecord(id) => tx.update_task(id, |_| {}),
+            Self::DeleteRecord(id) => tx.drop_task(id),
+            Self::RevokePermission(id) => tx.update_task(id, |record| record.allowed_seal = None),
+            Self::ExpireRequest(request) => {
+                let reason = "the task has been edited, ticked off or removed";
+                queue::expire(tx, request, Some(reason))
+            }
+        }
+    }
+}
+
+fn needed_updates(context: &Context) -> Result<Vec<TaskUpdate>> {
+    // Invalid settings stop the heartbeat, and every command that reads them reports the error.
     let Ok(config) = context.config() else {
         return Ok(Vec::new());
     };
-    let Agenda {
-        plan,
-        records,
-        is_blank,
-        ..
-    } = Agenda::load(context, &config)?;
-    // A timed task counts from when it is met, so one that is met while the heartbeat is off would be overdue later.
-    let unmet = plan
-        .tasks
-        .iter()
-        .filter(|task| config.heartbeat.enabled && !records.contains_key(&task.id));
-    let mut chores: Vec<_> = unmet.map(|task| Chore::Meet(task.id.clone())).collect();
-    for (id, record) in records.into_iter().filter(|_| !is_blank) {
-        match plan.task(&id) {
-            None if record.result != Some(RunResult::Running) => chores.push(Chore::Drop(id)),
-            Some(task) if record.allowed_seal.is_some_and(|seal| seal != task.seal) => {
-                chores.push(Chore::Disallow(id))
+    let agenda = Agenda::load(context, &config)?;
+    let mut updates = Vec::new();
+    // A task's schedule counts from the creation of its record. A record that was created while
+    // the heartbeat is off would make the task overdue as soon as it is turned on.
+    if config.heartbeat.enabled {
+        updates.extend(missing_records(&agenda));
+    }
+    if !agenda.is_file_empty {
+        updates.extend(outdated_records(&agenda));
+        updates.extend(outdated_requests(&context.store, &agenda)?);
+    }
+    Ok(updates)
+}
+
+fn missing_records(agenda: &Agenda) -> impl Iterator<Item = TaskUpdate> {
+    let tasks = agenda.plan.tasks.iter();
+    tasks
+        .filter(|task| !agenda.records.contains_key(&task.id))
+        .map(|task| TaskUpdate::CreateRecord(task.id.clone()))
+}
+
+fn outdated_records(agenda: &Agenda) -> Vec<TaskUpdate> {
+    let mut updates = Vec::new();
+    for (id, record) in &agenda.records {
+        match agenda.plan.task(id) {
+            // A running task keeps its record, so that a crash during the run is still noticed.
+            None if record.result != Some(RunResult::Running) => {
+                updates.push(TaskUpdate::DeleteRecord(id.clone()));
+            }
+            Some(task) if record.allowed_seal.is_some() && !agenda.is_allowed(task) => {
+                updates.push(TaskUpdate::RevokePermission(id.clone()));
             }
             _ => {}
         }
     }
-    let stands = |action: &HeartbeatAction| {
-        plan.task(&action.task_id)
-            .is_some_and(|task| task.seal == action.seal)
+    updates
+}
+
+fn outdated_requests(store: &Store, agenda: &Agenda) -> Result<Vec<TaskUpdate>> {
+    let is_current = |action: &HeartbeatAction| {
+        let task = agenda.plan.task(&action.task_id);
+        task.is_some_and(|task| task.seal == action.seal)
     };
-    let cards = context
-        .store
+    Ok(store
         .pending_of_type(RequestType::HeartbeatAction)?
-        .into_iter();
-    let moot = cards.filter(|card| !is_blank && !card.payload.task().is_some_and(stands));
-    chores.extend(moot.map(|card| Chore::Withdraw(card.into())));
-    Ok(chores)
-}
-
-pub fn note_result(
-    tx: &Tx,
-    task: &Sha256Hash,
-    result: RunResult,
-    note: Option<&str>,
-    tied_to: Option<&str>,
-) -> Result<()> {
-    let note = note.map(|note| one_line(&tx.redactor.mask(note), 2000));
-    tx.update_task(task, |record| {
-        record.failures = match result {
-            RunResult::Failed | RunResult::Unknown => record.failures + 1,
-            RunResult::Done => 0,
-            _ => record.failures,
-        };
-        (record.result, record.result_at) = (Some(result), Some(Timestamp::now()));
-        (record.note, record.linked_id) = (note, tied_to.map(str::to_owned));
-    })
-}
-
-/// Ticks the boxes of a one-time task in the file as it is now. A box that was added to its section meanwhile stays open.
-pub fn tick_off(context: &Context, done: &HeartbeatAction) -> Result<()> {
-    let config = context.config()?;
-    let (workspace, by, reason) = (
-        Workspace::with(context, config.clone()),
-        Actor::heartbeat(),
-        format!("done: {}", done.title),
-    );
-    let tick = |tx: &Tx| {
-        let has_ticked = workspace.rewrite(
-            tx,
-            SoulFile::Heartbeat,
-            (ChangeKind::Tick, &by, &reason),
-            |file| {
-                let plan = Plan::read(file, &config, &tx.redactor, context.tools);
-                let was_done =
-                    |(_, text): &&(usize, String)| done.task_text.lines().any(|line| line == text);
-                let numbers: Vec<usize> = match plan.task(&done.task_id) {
-                    Some(task) => task.boxes.iter().map(|(number, _)| *number).collect(),
-                    None => {
-                        let heading = done.task_text.lines().next();
-                        let edited = plan
-                            .tasks
-                            .iter()
-                            .find(|task| task.is_once && task.text.lines().next() == heading);
-                        edited
-                            .into_iter()
-                            .flat_map(|task| &task.boxes)
-                            .filter(was_done)
-                            .map(|(number, _)| *number)
-                            .collect()
-                    }
-                };
-                Ok(lines::ticked(file, &numbers))
-            },
-        )?;
-        // If the owner opens the box again, that is a new task.
-        if has_ticked {
-            tx.drop_task(&done.task_id)
-        } else {
-            Ok(())
-        }
-    };
-    (1..TICK_TRIES).fold(context.store.write(tick), |tried, _| {
-        tried.or_else(|_| context.store.write(tick))
-    })
+        .into_iter()
+        .filter(|request| !request.payload.task().is_some_and(is_current))
+        .map(|request| TaskUpdate::ExpireRequest(Box::new(request)))
+        .collect())
 }
