@@ -1,5 +1,5 @@
-//! The home as a whole: creating and opening it, keeping it tidy, backups, and importing the
-//! data of the TypeScript mudpuppy.
+//! Operations on a whole home: creating and opening it, bringing its requests up to date, backing
+//! it up, and importing the data of the TypeScript mudpuppy.
 
 pub mod backup;
 mod legacy;

@@ -1,9 +1,10 @@
-//! Opening a home: making it on first use, and taking in an older one.
+//! Opens a home, and creates it on first use.
 
 use std::path::PathBuf;
 
 use anyhow::{Result, ensure};
 
+use super::legacy;
 use crate::base::config::{ConfigFile, Presence};
 use crate::base::os::disk;
 use crate::base::os::home::Home;
@@ -13,26 +14,27 @@ use crate::domain::gate::settings_drift;
 use crate::domain::soul::Workspace;
 use crate::store::Store;
 
-const SECRETS_TEMPLATE: &str = "# KEY=value, one on each line. Each value of 8 characters or more is masked wherever it turns up.\n";
+const SECRETS_TEMPLATE: &str = "# KEY=value, one on each line. Each value of 8 characters or more \
+    is masked wherever it appears.\n";
 
 impl Context {
-    /// Makes the home if this is its first use.
+    /// Opens the home. A new one is created with the default settings.
     pub fn open(home: &Home, tools: &'static dyn ToolRunner) -> Result<Self> {
         if home.is_new() {
-            return Self::init(home, tools, Presence::default()).map(|(context, _)| context);
+            let (context, _created) = Self::init(home, tools, Presence::default())?;
+            return Ok(context);
         }
         disk::create_folder(&home.data())?;
         let store = Store::open(home)?;
+        // A process that died may have left audit lines or daily log lines unwritten.
         store.flush();
-        Self {
-            home: home.clone(),
-            store,
-            tools,
-        }
-        .with_legacy_data()
+        Self::with_store(home, store, tools)
     }
 
-    /// Creates what is missing, and returns those files. `presence` counts only for a new home.
+    /// Opens the home and creates every file that is missing. Returns the paths of those files.
+    ///
+    /// `presence` applies only to a new home. Otherwise an agent could turn the presence check off
+    /// by deleting `config.json` and running `init`.
     pub fn init(
         home: &Home,
         tools: &'static dyn ToolRunner,
@@ -49,30 +51,37 @@ impl Context {
             home.root().display()
         );
         disk::create_folder(&home.data())?;
-        let mut created = Vec::new();
-        for (path, text) in [
-            (home.config(), ConfigFile::initial(presence)?.as_str()),
-            (home.secrets(), SECRETS_TEMPLATE),
-            (home.rules(), rules::TEMPLATE),
-        ] {
-            created.extend(disk::create_if_missing(&path, text.as_bytes())?.then_some(path));
-        }
-        let context = Self {
-            home: home.clone(),
-            store: Store::open(home)?,
-            tools,
-        }
-        .with_legacy_data()?;
+        let mut created = create_settings_files(home, presence)?;
+        let context = Self::with_store(home, Store::open(home)?, tools)?;
         created.extend(Workspace::open(&context)?.create_missing()?);
         settings_drift::check_all(&context)?;
         Ok((context, created))
     }
 
-    /// It happens in whichever command runs first, so it is said on standard error.
-    fn with_legacy_data(self) -> Result<Self> {
-        crate::domain::home::legacy::import(&self)?
-            .into_iter()
-            .for_each(|summary| eprintln!("{summary}"));
-        Ok(self)
+    /// Also imports the data of the TypeScript mudpuppy, if that has not been done yet.
+    fn with_store(home: &Home, store: Store, tools: &'static dyn ToolRunner) -> Result<Self> {
+        let home = home.clone();
+        let context = Self { home, store, tools };
+        if let Some(summary) = legacy::import(&context)? {
+            // This can happen in any command, including those whose output a program reads.
+            eprintln!("{summary}");
+        }
+        Ok(context)
     }
+}
+
+/// Returns the paths of the files that were missing.
+fn create_settings_files(home: &Home, presence: Presence) -> Result<Vec<PathBuf>> {
+    let config = ConfigFile::initial(presence)?;
+    let mut created = Vec::new();
+    for (path, text) in [
+        (home.config(), config.as_str()),
+        (home.secrets(), SECRETS_TEMPLATE),
+        (home.rules(), rules::TEMPLATE),
+    ] {
+        if disk::create_if_missing(&path, text.as_bytes())? {
+            created.push(path);
+        }
+    }
+    Ok(created)
 }

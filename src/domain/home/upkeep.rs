@@ -1,4 +1,6 @@
-//! Bringing the queue up to date before anyone looks at it.
+//! Brings the requests up to date before they are shown to the owner.
+
+use anyhow::Result;
 
 use crate::domain::context::Context;
 use crate::domain::gate::classifier::capture;
@@ -9,19 +11,18 @@ use crate::domain::memory::change;
 use crate::domain::requests::queue;
 use crate::domain::soul::Workspace;
 
-/// Expires what is overdue or moot and looks for drift. Returns a line for each thing that stood in the way.
+/// Expires the requests that are overdue or obsolete, and makes requests for any drift. A step that
+/// fails does not stop the others. Returns one message for each failure.
 pub fn catch_up(context: &Context) -> Vec<String> {
-    let steps = [
+    let results = [
         queue::expire_overdue(&context.store),
         change::expire_obsolete(&context.store),
         heartbeat::tidy(context),
         pending_calls::expire_abandoned(context),
         settings_drift::check_all(context),
-        context
-            .config()
-            .map_or(Ok(()), |config| capture::expire(context, &config)),
+        expire_captured_prompts(context),
     ];
-    let mut problems: Vec<_> = steps
+    let mut problems: Vec<_> = results
         .into_iter()
         .filter_map(Result::err)
         .map(|error| format!("{error:#}"))
@@ -32,4 +33,12 @@ pub fn catch_up(context: &Context) -> Vec<String> {
     }
     problems.dedup();
     problems
+}
+
+fn expire_captured_prompts(context: &Context) -> Result<()> {
+    // Invalid settings are reported when `catch_up` opens the workspace.
+    let Ok(config) = context.config() else {
+        return Ok(());
+    };
+    capture::expire(context, &config)
 }
