@@ -1,9 +1,9 @@
 //! The heartbeat: reading the file, running tasks, the clock, and the panel.
 
 pub mod agent;
-mod clock;
+mod daemon;
 mod file;
-mod running;
+mod tool_tasks;
 
 use serde_json::{Value, json};
 

@@ -1,10 +1,10 @@
 //! Memory, through the tools, the command line and the panel.
 
 mod digest;
-mod files;
 mod held;
 mod model;
 mod search;
+mod transfer;
 mod trust;
 
 use serde_json::{Value, json};
