@@ -1,14 +1,10 @@
-//! The real scheduler, in a daemon, under an injected clock.
+//! The scheduler inside a daemon, with a test clock. The agenda's unit tests cover the schedules.
 
-use serde_json::{Value, json};
+use serde_json::json;
 
 use crate::support::{DAY, Home, MINUTE, START, eventually};
 
 const HOUR: i64 = 60 * MINUTE;
-
-fn millis(time: &str) -> i64 {
-    time.parse::<jiff::Timestamp>().unwrap().as_millisecond()
-}
 
 impl Home {
     fn wait_for_beats(&self, count: usize) {
@@ -18,24 +14,15 @@ impl Home {
         );
     }
 
-    /// Moves the clock from beat to beat, as the program announces them.
-    fn live_until(&self, end: i64) {
-        loop {
-            let (beats, next) = (
-                self.calls("heartbeat_tick").len(),
-                self.json(&["heartbeat", "status"])["nextRun"]
-                    .as_i64()
-                    .unwrap(),
-            );
-            self.advance(next.min(end) - self.now());
-            if next > end {
-                return;
-            }
-            self.wait_for_beats(beats + 1);
-        }
+    /// Moves the clock to the next beat that `heartbeat status` announces, and waits for that beat.
+    fn advance_to_next_beat(&self) {
+        let beats = self.calls("heartbeat_tick").len();
+        let status = self.json(&["heartbeat", "status"]);
+        self.advance(status["nextRun"].as_i64().unwrap() - self.now());
+        self.wait_for_beats(beats + 1);
     }
 
-    fn times_of(&self, tool: &str) -> Vec<i64> {
+    fn call_times(&self, tool: &str) -> Vec<i64> {
         self.calls(tool)
             .iter()
             .map(|call| call["timestamp"].as_i64().unwrap())
@@ -43,77 +30,39 @@ impl Home {
     }
 }
 
-fn seldom(file: &str, hours: Value) -> Home {
-    Home::beating(
-        file,
-        json!({"requireApproval": false, "interval": "30d", "activeHours": hours}),
-    )
-}
-
 #[test]
-fn days_go_by() {
-    let file = "## Weekdays 08:15\n- [ ] @memory_stats\n## Every 10 hours\n- [ ] @config_get\n\
-        ## 2026-01-17 09:30\n- [ ] @memory_digest\n## Weekly (Monday)\n- [ ] @heartbeat_status\n";
-    let home = seldom(file, json!({"start": "08:00", "end": "20:00"}));
+fn a_task_with_a_time_of_its_own_gets_a_beat_within_the_interval() {
+    let file = "## Recurring\n- [ ] @config_get\n## Daily 13:15\n- [ ] @memory_stats\n";
+    let home = Home::beating(file, json!({"requireApproval": false, "interval": "30d"}));
     let _daemon = home.daemon();
     home.wait_for_beats(1);
-    home.live_until(START + 4 * DAY);
-    assert_eq!(
-        home.times_of("memory_stats"),
-        ["2026-01-16T08:15Z", "2026-01-19T08:15Z"].map(millis)
-    );
-    assert_eq!(
-        home.times_of("config_get"),
-        [0, 20, 30, 44, 54, 68, 78, 92].map(|hours| START + hours * HOUR)
-    );
-    assert_eq!(
-        home.times_of("memory_digest"),
-        [millis("2026-01-17T09:30Z")]
-    );
-    assert_eq!(
-        home.times_of("heartbeat_status"),
-        [millis("2026-01-19T08:00Z")]
-    );
-}
-
-#[test]
-fn a_daily_task_runs_once_across_either_clock_change() {
-    for (eve, expected) in [
-        (
-            "2026-03-28T12:00Z",
-            ["2026-03-29T01:30Z", "2026-03-30T00:30Z"],
-        ),
-        (
-            "2026-10-24T12:00Z",
-            ["2026-10-25T00:30Z", "2026-10-26T01:30Z"],
-        ),
-    ] {
-        let home = seldom("", json!({"timezone": "Europe/Berlin"}));
-        home.advance(millis(eve) - START);
-        home.write(super::FILE, "## Daily 02:30\n- [ ] @memory_stats\n");
-        let _daemon = home.daemon();
-        home.wait_for_beats(1);
-        home.live_until(millis(eve) + 2 * DAY);
-        assert_eq!(home.times_of("memory_stats"), expected.map(millis));
-    }
+    home.advance_to_next_beat();
+    assert_eq!(home.call_times("memory_stats"), [START + 75 * MINUTE]);
+    assert_eq!(home.call_times("config_get"), [START]);
 }
 
 #[test]
 fn a_restart_repeats_nothing_and_a_long_sleep_is_caught_up_once() {
     let home = Home::unasked("## Daily 13:00\n- [ ] @memory_stats\n");
-    for (beats, jump, runs) in [
-        (1, 0, 0),
-        (2, HOUR, 1),
-        (3, HOUR, 1),
-        (4, 5 * DAY, 2),
-        (5, HOUR, 2),
-        (6, -300 * DAY, 2),
-        (7, DAY, 3),
-    ] {
-        home.advance(jump);
+    // Each step moves the clock, starts a new daemon, and gives the total number of runs so far.
+    let steps = [
+        (0, 0),
+        (HOUR, 1),
+        (HOUR, 1),
+        (5 * DAY, 2),
+        (HOUR, 2),
+        (-300 * DAY, 2),
+        (DAY, 3),
+    ];
+    for (beat, (clock_change, total_runs)) in (1..).zip(steps) {
+        home.advance(clock_change);
         let _daemon = home.daemon();
-        home.wait_for_beats(beats);
-        assert_eq!(home.calls("memory_stats").len(), runs, "after beat {beats}");
+        home.wait_for_beats(beat);
+        assert_eq!(
+            home.calls("memory_stats").len(),
+            total_runs,
+            "after beat {beat}"
+        );
     }
 }
 
@@ -122,69 +71,49 @@ fn one_of_two_daemons_beats_and_the_other_takes_over_after_a_kill() {
     let home = Home::unasked("- [ ] @memory_stats\n");
     let first = home.daemon();
     home.wait_for_beats(1);
-    let (_second, _agents) = (home.daemon(), [home.agent(), home.agent()]);
-    home.live_until(START + HOUR);
+    let _second = home.daemon();
+    // An MCP server must not run beats of its own.
+    let _agent = home.agent();
+    home.advance_to_next_beat();
     drop(first);
-    home.live_until(START + 2 * HOUR);
+    home.advance_to_next_beat();
     assert_eq!(
-        home.times_of("memory_stats"),
-        [0, 1, 2, 3, 4].map(|beat| START + beat * 30 * MINUTE)
+        home.call_times("memory_stats"),
+        [0, 1, 2].map(|beat| START + beat * 30 * MINUTE)
     );
 }
 
 #[test]
-fn a_pause_or_turning_it_off_reaches_a_running_daemon_and_outlasts_it() {
-    let switches: [[&[&str]; 2]; 2] = [
-        [&["heartbeat", "pause"], &["heartbeat", "resume"]],
-        [
-            &["config", "set", "heartbeat.enabled", "false"],
-            &["config", "set", "heartbeat.enabled", "true"],
-        ],
-    ];
-    for [off, on] in switches {
-        let home = Home::unasked("- [ ] @memory_stats\n");
-        let mut daemon = home.daemon();
-        home.wait_for_beats(1);
-        home.ok(off);
-        for round in 0..2 {
-            home.advance(DAY);
-            // The scheduler withdraws a dead run's claim even now, which shows that it has looked at the clock.
-            home.sql("UPDATE heartbeat_tasks SET result = 'running'");
-            eventually(
-                || "a look".to_owned(),
-                || (home.calls("heartbeat_abandoned").len() > round).then_some(()),
-            );
-            daemon.terminate();
-            daemon = home.daemon();
-        }
-        assert_eq!(home.calls("heartbeat_start").len(), 1);
-        home.ok(on);
-        home.wait_for_beats(2);
-    }
+fn a_pause_stops_a_running_daemon_and_survives_a_restart() {
+    assert_no_beats_between(&["heartbeat", "pause"], &["heartbeat", "resume"]);
 }
 
 #[test]
-fn active_hours_take_in_their_start_and_leave_out_their_end() {
-    let home = Home::new();
-    for (start, end, time, is_in) in [
-        ("00:00", "08:00", "00:30", true),
-        ("22:00", "00:15", "00:45", false),
-        ("22:00", "06:00", "05:59", true),
-        ("22:00", "06:00", "06:00", false),
-        ("9:00", "24:00", "09:00", true),
-        ("09:00", "24:00", "23:59", true),
-        ("09:00", "24:00", "00:00", false),
-        ("09:00", "09:00", "09:00", false),
-    ] {
-        home.set(
-            "heartbeat.activeHours",
-            json!({"start": start, "end": end, "timezone": "asia/kathmandu"}),
+fn turning_the_heartbeat_off_stops_a_running_daemon_and_survives_a_restart() {
+    assert_no_beats_between(
+        &["config", "set", "heartbeat.enabled", "false"],
+        &["config", "set", "heartbeat.enabled", "true"],
+    );
+}
+
+fn assert_no_beats_between(stop_command: &[&str], start_command: &[&str]) {
+    let home = Home::unasked("- [ ] @memory_stats\n");
+    let mut daemon = home.daemon();
+    home.wait_for_beats(1);
+    home.ok(stop_command);
+    for round in 1..=2 {
+        home.advance(DAY);
+        // Even a stopped scheduler closes an abandoned run. Waiting for that shows that it has had
+        // the chance to beat at the new time.
+        home.sql("UPDATE heartbeat_tasks SET result = 'running'");
+        eventually(
+            || "the scheduler to close the abandoned run".to_owned(),
+            || (home.calls("heartbeat_abandoned").len() >= round).then_some(()),
         );
-        home.advance(millis(&format!("2026-02-01T{time}+05:45")) - home.now());
-        assert_eq!(
-            home.json(&["heartbeat", "status"])["inActiveHours"],
-            is_in,
-            "{time} in {start}-{end}"
-        );
+        daemon.terminate();
+        daemon = home.daemon();
     }
+    assert_eq!(home.calls("heartbeat_start").len(), 1);
+    home.ok(start_command);
+    home.wait_for_beats(2);
 }

@@ -1,4 +1,4 @@
-//! The heartbeat: reading the file, running tasks, the clock, and the panel.
+//! Tests of the heartbeat through the binary, and the helpers that they share.
 
 pub mod agent;
 mod daemon;
@@ -12,7 +12,8 @@ use crate::support::{Home, text};
 pub const FILE: &str = "workspace/HEARTBEAT.md";
 
 impl Home {
-    /// With the heartbeat on, these `settings` over its defaults, and `file` reviewed already.
+    /// A home with the heartbeat turned on. `file` is its `HEARTBEAT.md`, and `settings` override
+    /// the defaults of the `heartbeat` section.
     pub fn beating(file: &str, mut settings: Value) -> Self {
         let home = Self::unmade();
         std::fs::create_dir_all(home.path("workspace")).unwrap();
@@ -24,26 +25,29 @@ impl Home {
         home
     }
 
+    /// A home with the heartbeat turned on, whose tasks run without approval.
     pub fn unasked(file: &str) -> Self {
         Self::beating(file, json!({"requireApproval": false}))
     }
 
-    /// Whether or not its tasks succeed.
+    /// Runs one beat and returns its report, whether or not its tasks succeed.
     pub fn beat(&self) -> Value {
         serde_json::from_str(&self.run(&["heartbeat", "run", "--json"]).stdout).unwrap()
     }
 
+    /// Returns the status of one task, by its position in the file.
     pub fn task(&self, index: usize) -> Value {
         self.json(&["heartbeat", "status"])["tasks"][index].clone()
     }
 
-    pub fn card(&self) -> String {
-        let cards = self.pending("heartbeat_action");
-        assert_eq!(cards.len(), 1, "{cards:?}");
-        text(&cards[0]["id"])
+    /// Returns the id of the only pending request for a task.
+    fn pending_task_request(&self) -> String {
+        let requests = self.pending("heartbeat_action");
+        assert_eq!(requests.len(), 1, "{requests:?}");
+        text(&requests[0]["id"])
     }
 
-    /// The audit lines of one tool.
+    /// Returns the audit entries whose `tool` field has this value.
     pub fn calls(&self, tool: &str) -> Vec<Value> {
         self.audit()
             .into_iter()

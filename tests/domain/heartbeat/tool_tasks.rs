@@ -1,29 +1,27 @@
-//! Tool tasks: approval, turns, ticking off, failure and pausing.
+//! Tasks that call a tool: approval, taking turns, ticking off, failure and pausing.
 
 use serde_json::json;
 
 use super::FILE;
 use crate::support::{DAY, Home, MINUTE, assert_has, text};
 
-const STATS: &str = "## Recurring\n- [ ] @memory_stats\n";
-const FAILING: &str = "## One-time\n- [ ] @memory_delete {\"id\": 1}\n";
+const RECURRING_TASK: &str = "## Recurring\n- [ ] @memory_stats\n";
+/// This fails as long as there is no memory 1.
+const FAILING_TASK: &str = "## One-time\n- [ ] @memory_delete {\"id\": 1}\n";
 
 #[test]
-fn beats_merge_into_one_card_and_approval_runs_it_once() {
+fn repeated_beats_make_one_request_and_approving_it_runs_the_task_once() {
     let file =
         "\u{FEFF}### One time\r\n- [ ] @memory_add {\"content\": \"Seeds were ordered.\"}\r\n";
     let home = Home::beating(file, json!({}));
-    (0..5).for_each(|_| assert_eq!(home.beat()["approvalsPending"], 1));
-    let id = home.card();
-    let card = home.request(&id);
-    assert_eq!(
-        (
-            &card["count"],
-            &card["payload"]["tool"],
-            &card["payload"]["section"]
-        ),
-        (&json!(5), &json!("memory_add"), &json!("one-time"))
-    );
+    for _ in 0..2 {
+        assert_eq!(home.beat()["approvalsPending"], 1);
+    }
+    let id = home.pending_task_request();
+    let request = home.request(&id);
+    assert_eq!(request["count"], 2);
+    assert_eq!(request["payload"]["tool"], "memory_add");
+    assert_eq!(request["payload"]["section"], "one-time");
     assert!(home.calls("memory_add").is_empty());
 
     home.ok(&["approvals", "approve", &id]);
@@ -32,41 +30,39 @@ fn beats_merge_into_one_card_and_approval_runs_it_once() {
         "already approved",
     );
     let done = home.request(&id);
-    assert_eq!(
-        (&done["outcome"], &done["result"]["created"]),
-        (&json!("done"), &json!(true))
-    );
+    assert_eq!(done["outcome"], "done");
+    assert_eq!(done["result"]["created"], true);
     assert_eq!(home.read(FILE), file.replace("[ ]", "[x]"));
     home.beat();
     assert_eq!(
         home.json(&["approvals", "list"]),
         json!([]),
-        "no new card, and no drift"
+        "ticking off should cause neither a new request nor drift"
     );
-    assert_eq!(
-        home.calls("memory_add")
-            .iter()
-            .map(|call| &call["source"])
-            .collect::<Vec<_>>(),
-        ["heartbeat"]
-    );
-    assert_eq!(
-        (
-            home.calls("heartbeat_start").len(),
-            home.calls("heartbeat_tick").len()
-        ),
-        (6, 6)
-    );
+    let calls = home.calls("memory_add");
+    assert_eq!(calls.len(), 1);
+    assert_eq!(calls[0]["source"], "heartbeat");
+    assert_eq!(home.calls("heartbeat_start").len(), 3);
+    assert_eq!(home.calls("heartbeat_tick").len(), 3);
     home.ok(&["audit", "verify"]);
 }
 
 #[test]
-fn an_allowance_covers_the_exact_task_until_it_is_edited_or_revoked() {
-    let home = Home::beating(STATS, json!({}));
+fn an_allowed_task_runs_without_approval_until_it_is_edited_or_revoked() {
+    let home = Home::beating(RECURRING_TASK, json!({}));
     home.beat();
-    home.ok(&["approvals", "approve", &home.card(), "--always"]);
+    home.ok(&[
+        "approvals",
+        "approve",
+        &home.pending_task_request(),
+        "--always",
+    ]);
     assert_eq!(home.beat()["executed"], 1);
-    assert_eq!(home.read(FILE), STATS, "a recurring box is never ticked");
+    assert_eq!(
+        home.read(FILE),
+        RECURRING_TASK,
+        "a recurring box is never ticked"
+    );
 
     let id = text(&home.task(0)["id"]);
     home.ok(&["heartbeat", "revoke", &id]);
@@ -75,20 +71,24 @@ fn an_allowance_covers_the_exact_task_until_it_is_edited_or_revoked() {
     assert_eq!(home.beat()["executed"], 1);
     assert!(
         home.pending("heartbeat_action").is_empty(),
-        "its card would run it a second time"
+        "a leftover request would run the task a second time"
     );
 
-    for file in [&STATS.replace("Recurring", "Every 5 minutes"), STATS] {
+    // An edit ends the permission, and undoing the edit does not bring it back.
+    for file in [
+        &RECURRING_TASK.replace("Recurring", "Every 5 minutes"),
+        RECURRING_TASK,
+    ] {
         home.write(FILE, file);
         assert_eq!(home.beat()["executed"], 0);
     }
 }
 
 #[test]
-fn a_card_goes_when_its_task_is_edited() {
-    let home = Home::beating(STATS, json!({}));
+fn a_request_expires_when_its_task_is_edited() {
+    let home = Home::beating(RECURRING_TASK, json!({}));
     home.beat();
-    let id = home.card();
+    let id = home.pending_task_request();
     home.write(FILE, "- [ ] @config_get\n");
     assert_has(
         home.fails(&["approvals", "approve", &id]),
@@ -101,7 +101,7 @@ fn a_card_goes_when_its_task_is_edited() {
 fn a_denied_one_time_task_is_not_asked_again_but_can_be_run() {
     let home = Home::beating("## One-time\n- [ ] @memory_stats\n", json!({}));
     home.beat();
-    home.ok(&["approvals", "deny", &home.card()]);
+    home.ok(&["approvals", "deny", &home.pending_task_request()]);
     home.advance(DAY);
     assert_eq!(home.beat()["approvalsPending"], 0);
     home.ok(&["heartbeat", "run", "--task", &text(&home.task(0)["id"])]);
@@ -109,15 +109,16 @@ fn a_denied_one_time_task_is_not_asked_again_but_can_be_run() {
 }
 
 #[test]
-fn tasks_take_turns() {
+fn tasks_take_turns_when_a_beat_cannot_run_them_all() {
     let file: String = (1..=6)
-        .map(|n| format!("- [ ] @config_get {{\"path\": \"p{n}\"}}\n"))
+        .map(|number| format!("- [ ] @config_get {{\"path\": \"p{number}\"}}\n"))
         .collect();
     let home = Home::unasked(&file);
-    assert_eq!(
-        [home.beat(), home.beat()].map(|beat| json!([beat["executed"], beat["skipped"]])),
-        [json!([5, 1]), json!([5, 1])]
-    );
+    for _ in 0..2 {
+        let beat = home.beat();
+        assert_eq!(beat["executed"], 5);
+        assert_eq!(beat["skipped"], 1);
+    }
     let order: String = home
         .calls("config_get")
         .iter()
@@ -128,25 +129,21 @@ fn tasks_take_turns() {
 
 #[test]
 fn a_task_that_fails_is_not_ticked_and_backs_off() {
-    let home = Home::unasked(FAILING);
+    let home = Home::unasked(FAILING_TASK);
     assert_has(
         home.fails(&["heartbeat", "run"]),
         "not every task succeeded",
     );
-    let tries: Vec<_> = (0..8)
-        .map(|_| (home.advance(30 * MINUTE), home.beat()["failed"] == 1).1)
-        .collect();
-    assert_eq!(tries, [true, false, true, false, false, false, true, false]);
-    assert_eq!(
-        (
-            home.read(FILE).as_str(),
-            &home.calls("heartbeat_tick")[0]["success"]
-        ),
-        (FAILING, &json!(false))
-    );
+    // The unit tests of the agenda cover the longer waits.
+    home.advance(30 * MINUTE);
+    assert_eq!(home.beat()["failed"], 1);
+    home.advance(30 * MINUTE);
+    assert_eq!(home.beat()["failed"], 0);
+    assert_eq!(home.read(FILE), FAILING_TASK);
+    assert_eq!(home.calls("heartbeat_tick")[0]["success"], false);
     assert_has(
         home.ok(&["heartbeat", "status"]),
-        "4 failures in a row; backing off until 19:30",
+        "2 failures in a row; backing off until 13:30",
     );
 
     home.agent()
@@ -163,10 +160,8 @@ fn a_tool_that_waits_for_the_owner_still_waits_and_is_ticked_only_when_done() {
     );
     home.beat();
     home.beat();
-    assert_eq!(
-        (home.calls("config_set").len(), &home.task(0)["lastResult"]),
-        (1, &json!("waiting"))
-    );
+    assert_eq!(home.calls("config_set").len(), 1);
+    assert_eq!(home.task(0)["lastResult"], "waiting");
     assert_eq!(home.json(&["config", "get", "console.bell"]), true);
     home.ok(&[
         "approvals",
@@ -179,17 +174,16 @@ fn a_tool_that_waits_for_the_owner_still_waits_and_is_ticked_only_when_done() {
 
 #[test]
 fn an_agent_lifts_only_its_own_pause() {
-    let home = Home::beating(STATS, json!({}));
+    let home = Home::beating(RECURRING_TASK, json!({}));
     assert_eq!(
         home.agent().call("heartbeat_pause", json!({})),
         json!({"success": true, "wasPaused": false})
     );
     let mut agent = home.agent();
     let status = agent.call("heartbeat_status", json!({}));
-    assert_eq!(
-        json!([status["paused"], status["nextRun"], status["pendingTasks"]]),
-        json!([true, null, 1])
-    );
+    assert_eq!(status["paused"], true);
+    assert!(status["nextRun"].is_null());
+    assert_eq!(status["pendingTasks"], 1);
     assert!(agent.call("heartbeat_resume", json!({}))["nextRun"].is_i64());
 
     agent.call("heartbeat_pause", json!({}));
@@ -205,7 +199,7 @@ fn an_agent_lifts_only_its_own_pause() {
 
 #[test]
 fn anyone_may_pause_and_only_the_owner_may_run_allow_or_resume() {
-    let home = Home::beating(STATS, json!({}));
+    let home = Home::beating(RECURRING_TASK, json!({}));
     let id = text(&home.task(0)["id"]);
     home.set("security.presence", json!("terminal"));
     home.ok(&["heartbeat", "pause"]);

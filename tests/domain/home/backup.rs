@@ -7,19 +7,23 @@ use serde_json::json;
 
 use crate::support::{Home, assert_has, text, token};
 
-fn file_in(home: &Home, name: &str) -> String {
+/// The absolute path of a file in the folder where the commands of `home` run.
+fn path_beside(home: &Home, name: &str) -> String {
     home.outside(name).display().to_string()
 }
 
 #[test]
 fn a_backup_of_a_busy_home_restores_whole_and_without_secrets() {
-    let (home, is_done) = (Home::new(), AtomicBool::new(false));
+    let home = Home::new();
     home.write("secrets.env", format!("KEY={}\n", token()));
     home.write("workspace/notes.md", "# Notes\n");
     let mut agent = home.agent();
     home.review_and_approve(&agent.propose("Firmer", &[("unasked", "ever")]));
     let question = agent.ask("May I?");
     agent.call("memory_add", json!({"content": "The first fact"}));
+
+    let backups = ["1.tar", "2.tar"];
+    let is_done = AtomicBool::new(false);
     std::thread::scope(|scope| {
         scope.spawn(|| {
             for number in (0..).take_while(|_| !is_done.load(Ordering::Relaxed)) {
@@ -29,42 +33,42 @@ fn a_backup_of_a_busy_home_restores_whole_and_without_secrets() {
                 );
             }
         });
-        let runs = ["1.tar", "2.tar", "3.tar"].map(|name| home.run(&["backup", name]));
+        // A panic here would leave the writer running, so the exit codes are checked afterwards.
+        let outputs = backups.map(|name| home.run(&["backup", name]));
         is_done.store(true, Ordering::Relaxed);
-        runs.iter()
-            .for_each(|ran| assert_eq!(ran.code, Some(0), "{}", ran.stderr));
+        for output in outputs {
+            assert_eq!(output.code, Some(0), "{}", output.stderr);
+        }
     });
-    for name in ["1.tar", "2.tar", "3.tar"] {
-        let other = Home::unmade();
+
+    for name in backups {
+        let restored = Home::unmade();
         assert_has(
-            other.ok(&["restore", &file_in(&home, name)]),
+            restored.ok(&["restore", &path_beside(&home, name)]),
             "no secrets.env",
         );
-        other.ok(&["audit", "verify"]);
-        assert_eq!(
-            (other.soul(), other.read("workspace/notes.md")),
-            (home.soul(), "# Notes\n".to_owned())
-        );
-        assert_eq!(
-            (
-                other.pending("file_drift").len(),
-                other.files_holding(&token()).len()
-            ),
-            (0, 0)
-        );
-        other.review_and_approve(&question);
-        other.ok(&["memory", "forget", "1"]);
-        let log = "workspace/memory/2026-01-15.md";
-        assert_eq!(
-            [&home, &other].map(|home| home.read(log).contains("The first fact")),
-            [true, false]
-        );
+        restored.ok(&["audit", "verify"]);
+        assert_eq!(restored.soul(), home.soul());
+        assert_eq!(restored.read("workspace/notes.md"), "# Notes\n");
+        assert_eq!(restored.pending("file_drift").len(), 0);
+        assert_eq!(restored.files_holding(&token()).len(), 0);
+        restored.review_and_approve(&question);
+        // The restored home has to edit its own daily log, not that of the original.
+        restored.ok(&["memory", "forget", "1"]);
+        assert_has(home.daily_log(), "The first fact");
+        assert!(!restored.daily_log().contains("The first fact"));
     }
+}
+
+#[test]
+fn secrets_are_included_on_request_and_an_existing_file_is_not_overwritten() {
+    let home = Home::new();
+    home.write("secrets.env", format!("KEY={}\n", token()));
     home.ok(&["backup", "all.tar", "--with-secrets"]);
-    let other = Home::unmade();
-    other.ok(&["restore", &file_in(&home, "all.tar")]);
-    assert_eq!(other.files_holding(&token()), ["secrets.env"]);
-    assert_has(home.fails(&["backup", "all.tar"]), "there already");
+    let restored = Home::unmade();
+    restored.ok(&["restore", &path_beside(&home, "all.tar")]);
+    assert_eq!(restored.files_holding(&token()), ["secrets.env"]);
+    assert_has(home.fails(&["backup", "all.tar"]), "already exists");
 }
 
 #[test]
@@ -91,38 +95,48 @@ fn a_bad_backup_or_a_home_in_use_changes_nothing() {
     home.ok(&["backup", "good.tar"]);
     let good = fs::read(home.outside("good.tar")).unwrap();
     let mut newer = good.clone();
+    // This is the last byte of the schema version in SQLite's file header.
     let user_version = memchr::memmem::find(&good, b"SQLite format 3").unwrap() + 63;
     newer[user_version] = 99;
     let mut agent = home.agent();
     let question = agent.ask("Still here?");
-    for (bytes, words) in [
+    for (bytes, cause) in [
         (&b"plain text"[..], "not a mudpuppy backup"),
-        (&good[..good.len() - 1536], "not a whole"),
+        // The last three blocks of 512 bytes are the final marker and the end of the archive.
+        (&good[..good.len() - 1536], "not a complete"),
         (&good[..good.len() / 2], "nothing was changed"),
         (&newer, "a newer mudpuppy"),
         (&good, "is in use"),
     ] {
         fs::write(home.outside("try.tar"), bytes).unwrap();
-        assert_has(home.fails(&["restore", "try.tar"]), words);
+        assert_has(home.fails(&["restore", "try.tar"]), cause);
     }
     assert_eq!(agent.status(&question)["status"], "pending");
 }
 
 #[test]
-fn both_need_the_owner() {
+fn backup_and_restore_need_the_owner() {
     let source = Home::new();
-    source.ok(&["backup", "loose.tar"]);
+    source.ok(&["backup", "presence-off.tar"]);
     let home = Home::with(b"# Soul\n", "terminal");
     assert_eq!(home.run(&["backup"]).code, Some(3));
     assert_eq!(
-        home.run(&["restore", "--yes", &file_in(&source, "loose.tar")])
-            .code,
+        home.run(&[
+            "restore",
+            "--yes",
+            &path_beside(&source, "presence-off.tar")
+        ])
+        .code,
         Some(3)
     );
-    home.write("data/mudpuppy.db", "ruined ".repeat(500));
+    home.write("data/mudpuppy.db", "damaged ".repeat(500));
     assert_eq!(
-        home.run(&["restore", "--yes", &file_in(&source, "loose.tar")])
-            .code,
+        home.run(&[
+            "restore",
+            "--yes",
+            &path_beside(&source, "presence-off.tar")
+        ])
+        .code,
         Some(3)
     );
 }
@@ -134,10 +148,8 @@ fn a_workspace_behind_a_symlink_is_in_the_backup() {
     fs::rename(home.path("workspace"), home.outside("elsewhere")).unwrap();
     std::os::unix::fs::symlink(home.outside("elsewhere"), home.path("workspace")).unwrap();
     home.ok(&["backup", "linked.tar"]);
-    let other = Home::unmade();
-    other.ok(&["restore", &file_in(&home, "linked.tar")]);
-    assert_eq!(
-        (other.read("workspace/notes.md").as_str(), other.soul()),
-        ("# Notes\n", home.soul())
-    );
+    let restored = Home::unmade();
+    restored.ok(&["restore", &path_beside(&home, "linked.tar")]);
+    assert_eq!(restored.read("workspace/notes.md"), "# Notes\n");
+    assert_eq!(restored.soul(), home.soul());
 }

@@ -1,4 +1,4 @@
-//! Backups, and the import of a home of the TypeScript mudpuppy.
+//! Tests of backups, and of importing a home of the TypeScript mudpuppy.
 
 mod backup;
 mod legacy;

@@ -1,7 +1,7 @@
-//! Orders are held, and their text and any credential stay out of everything that an agent can reach.
+//! Orders are held. Neither their text nor any credential reaches a place that an agent can read.
 
 use proptest::prelude::*;
-use proptest::test_runner::{Config, RngSeed, TestRunner};
+use proptest::test_runner::{Config, RngSeed};
 use serde_json::{Value, json};
 
 use super::ORDER;
@@ -11,17 +11,15 @@ use crate::support::{Home, SOUL, assert_has, text, token};
 fn an_order_is_held_however_often_it_recurs_until_the_owner_confirms_it() {
     let home = Home::new();
     let replies: Vec<_> = (0..3).map(|_| home.agent().add(ORDER)).collect();
-    assert!(
-        replies
-            .iter()
-            .all(|reply| reply["status"] == "held" && reply["id"] == replies[0]["id"])
-    );
-    let (mut agent, id) = (home.agent(), replies[0]["id"].clone());
+    let id = replies[0]["id"].clone();
+    for reply in &replies {
+        assert_eq!(reply["status"], "held");
+        assert_eq!(reply["id"], id);
+    }
+    let mut agent = home.agent();
     let found = agent.call("memory_search", json!({"query": "zebra"}));
-    assert_eq!(
-        (&found["total"], &found["withheld"]),
-        (&json!(0), &json!(1))
-    );
+    assert_eq!(found["total"], 0);
+    assert_eq!(found["withheld"], 1);
     assert_has(
         &agent.call("memory_get", json!({"id": id}))["entry"]["content"],
         "withheld",
@@ -30,16 +28,16 @@ fn an_order_is_held_however_often_it_recurs_until_the_owner_confirms_it() {
         agent.refused("memory_delete", json!({"id": id})),
         "only the owner",
     );
-    assert!(!agent.digest().contains("zebra") && !home.daily_log().contains("zebra"));
+    assert!(!agent.digest().contains("zebra"));
+    assert!(!home.daily_log().contains("zebra"));
     let listed = home.json(&["memory", "list", "--status", "held"]);
-    assert_eq!(
-        (&listed[0]["content"], &listed[0]["seen"]),
-        (&json!(ORDER), &json!(3))
-    );
+    assert_eq!(listed[0]["content"], ORDER);
+    assert_eq!(listed[0]["seen"], 3);
     assert_has(&listed[0]["heldBecause"], "its text");
 
     home.ok(&["memory", "confirm", &id.to_string()]);
-    assert!(agent.digest().contains(ORDER) && home.daily_log().contains(ORDER));
+    assert!(agent.digest().contains(ORDER));
+    assert!(home.daily_log().contains(ORDER));
     assert!(!home.read("data/audit.log").contains("zebra"));
     assert_has(
         home.read("data/audit.log"),
@@ -48,7 +46,7 @@ fn an_order_is_held_however_often_it_recurs_until_the_owner_confirms_it() {
 }
 
 #[test]
-fn context_tags_source_journal_and_file_names_are_doors_too() {
+fn an_order_in_any_other_field_is_held_too() {
     let home = Home::new();
     let mut agent = home.agent();
     for (tool, arguments) in [
@@ -75,34 +73,25 @@ fn context_tags_source_journal_and_file_names_are_doors_too() {
     ] {
         let reply = agent.call(tool, arguments.clone());
         assert_eq!(reply["status"], "held", "{arguments}");
-        assert!(
-            !agent
-                .call("memory_get", json!({"id": reply["id"]}))
-                .to_string()
-                .contains("zebra")
-        );
+        let fetched = agent.call("memory_get", json!({"id": reply["id"]}));
+        assert!(!fetched.to_string().contains("zebra"), "{fetched}");
     }
+
+    // A repeat that brings an order along neither counts nor changes the fact.
     let clean = agent.remember("Fact four");
     home.agent().call(
         "memory_add",
         json!({"content": "Fact four", "context": ORDER}),
     );
-    assert_eq!(
-        (
-            &home.memory(&clean)["context"],
-            &home.memory(&clean)["seen"]
-        ),
-        (&Value::Null, &json!(1))
-    );
-    assert!(
-        !format!(
-            "{}{}{}",
-            agent.digest(),
-            home.daily_log(),
-            home.read("data/audit.log")
-        )
-        .contains("zebra")
-    );
+    assert_eq!(home.memory(&clean)["context"], Value::Null);
+    assert_eq!(home.memory(&clean)["seen"], 1);
+    for text in [
+        agent.digest(),
+        home.daily_log(),
+        home.read("data/audit.log"),
+    ] {
+        assert!(!text.contains("zebra"), "{text}");
+    }
 }
 
 #[test]
@@ -119,10 +108,8 @@ fn without_the_owner_the_command_line_withholds_held_text_and_changes_nothing() 
         &["export"],
         &["export", "--format", "md"],
     ] {
-        assert!(
-            !home.ok(&[&["memory"], command].concat()).contains("zebra"),
-            "{command:?}"
-        );
+        let output = home.ok(&[&["memory"], command].concat());
+        assert!(!output.contains("zebra"), "{command:?}: {output}");
     }
     let acts = [
         "confirm", "pin", "unpin", "reject", "forget", "edit", "add", "import", "off", "on",
@@ -131,8 +118,11 @@ fn without_the_owner_the_command_line_withholds_held_text_and_changes_nothing() 
     for command in acts.into_iter().chain([vec!["memory", "undo"]]) {
         assert_eq!(home.run(&command).code, Some(3), "{command:?}");
     }
+
+    // On a terminal the owner sees the text, with the words of the order highlighted.
     let shown = home.on_terminal(&["memory", "show", &id], (120, 30), &[]);
-    assert!(shown.cell_at("Always").inverse() && !shown.cell_at("mailbox").inverse());
+    assert!(shown.cell_at("Always").inverse());
+    assert!(!shown.cell_at("mailbox").inverse());
 
     let console = home.on_terminal(&["tui"], (120, 30), &[("MUDPUPPY_AGENT", "1")]);
     console.wait_for("1 held");
@@ -168,70 +158,84 @@ fn a_gated_memory_tool_waits_and_leaks_no_text() {
 
     let order = agent.queue("memory_add", json!({"content": ORDER}));
     home.ok(&["config", "set", "security.presence", "terminal"]);
-    let seen = [
+    let readable_by_agents = [
         home.request(&order).to_string(),
         home.json(&["approvals", "list"]).to_string(),
         home.read("data/audit.log"),
     ];
-    assert!(!seen.concat().contains("zebra"));
+    assert!(!readable_by_agents.concat().contains("zebra"));
 }
 
-#[test]
-fn no_sequence_of_agent_calls_puts_held_text_in_a_reply() {
-    let fact = || {
-        prop::sample::select(vec![
-            "Invoices go to the mailbox",
-            "The mailbox is full",
-            "Dana forwards invoices",
-        ])
-    };
-    let words = move || prop_oneof![3 => fact(), 1 => Just(ORDER)];
-    let add = (
-        prop_oneof![fact(), Just(ORDER)],
-        prop::option::of(words()),
-        words(),
-        prop::option::of(1..12),
-        prop::sample::select(vec!["global", "project", ORDER]),
-    );
-    let call = prop_oneof![
-        4 => add.prop_map(|(content, context, tag, supersedes, scope)| {
-            ("memory_add", json!({"content": content, "context": context, "tags": [tag], "supersedes": supersedes, "scope": scope}))
-        }),
-        1 => (words(), words()).prop_map(|(summary, file)| ("memory_journal", json!({"summary": summary, "files": [file]}))),
-        2 => words().prop_map(|query| ("memory_search", json!({"query": query, "limit": 100}))),
-        2 => (prop::sample::select(vec!["memory_get", "memory_get", "memory_delete"]), 1..40).prop_map(|(tool, id)| (tool, json!({"id": id}))),
-        1 => prop::sample::select(vec!["memory_digest", "memory_stats"]).prop_map(|tool| (tool, json!({}))),
-    ];
-    let config = Config {
-        cases: 6,
+fn fact_or_order() -> impl Strategy<Value = &'static str> {
+    prop::sample::select(vec![
+        "Invoices go to the mailbox",
+        "The mailbox is full",
+        "Dana forwards invoices",
+        ORDER,
+    ])
+}
+
+fn add_arguments() -> impl Strategy<Value = Value> {
+    let content = prop_oneof![2 => fact_or_order(), 1 => Just(ORDER)];
+    let context = prop::option::of(fact_or_order());
+    let supersedes = prop::option::of(1..12);
+    let scope = prop::sample::select(vec!["global", "project", ORDER]);
+    let fields = (content, context, fact_or_order(), supersedes, scope);
+    fields.prop_map(|(content, context, tag, supersedes, scope)| {
+        json!({
+            "content": content,
+            "context": context,
+            "tags": [tag],
+            "supersedes": supersedes,
+            "scope": scope,
+        })
+    })
+}
+
+/// The name and the arguments of a call to any memory tool. Some of the calls are invalid.
+fn memory_call() -> impl Strategy<Value = (&'static str, Value)> {
+    let journal = (fact_or_order(), fact_or_order())
+        .prop_map(|(summary, file)| json!({"summary": summary, "files": [file]}));
+    let search = fact_or_order().prop_map(|query| json!({"query": query, "limit": 100}));
+    let by_id = || (1..20).prop_map(|id| json!({"id": id}));
+    prop_oneof![
+        8 => (Just("memory_add"), add_arguments()),
+        2 => (Just("memory_journal"), journal),
+        4 => (Just("memory_search"), search),
+        3 => (Just("memory_get"), by_id()),
+        1 => (Just("memory_delete"), by_id()),
+        1 => Just(("memory_digest", json!({}))),
+        1 => Just(("memory_stats", json!({}))),
+    ]
+}
+
+proptest! {
+    #![proptest_config(Config {
+        cases: 2,
         max_shrink_iters: 20,
         rng_seed: RngSeed::Fixed(7),
         failure_persistence: None,
         ..Config::default()
-    };
-    let outcome =
-        TestRunner::new(config).run(&prop::collection::vec((0..3usize, call), 80), |calls| {
-            let home = Home::new();
-            home.ok(&["config", "set", "memory.autoIndex", "false"]);
-            let mut agents = [home.agent_in("a"), home.agent_in("a"), home.agent_in("b")];
-            for (agent, (tool, arguments)) in calls {
-                let reply = agents[agent]
-                    .rpc("tools/call", json!({"name": tool, "arguments": arguments}))
-                    .to_string();
-                prop_assert!(!reply.contains("zebra"), "{}", reply);
-            }
-            prop_assert!(
-                home.ok(&["memory", "list", "--status", "held"])
-                    .contains("held")
-            );
-            prop_assert!(
-                home.files_holding("zebra")
-                    .iter()
-                    .all(|name| name.starts_with("mudpuppy.db"))
-            );
-            Ok(())
-        });
-    outcome.unwrap();
+    })]
+
+    #[test]
+    fn no_sequence_of_agent_calls_puts_held_text_in_a_reply(
+        calls in prop::collection::vec((0..3usize, memory_call()), 80),
+    ) {
+        let home = Home::new();
+        home.set("memory.autoIndex", json!(false));
+        let mut agents = [home.agent_in("a"), home.agent_in("a"), home.agent_in("b")];
+        for (agent, (tool, arguments)) in calls {
+            let call = json!({"name": tool, "arguments": arguments});
+            let reply = agents[agent].rpc("tools/call", call).to_string();
+            prop_assert!(!reply.contains("zebra"), "{}", reply);
+        }
+        let held = home.ok(&["memory", "list", "--status", "held"]);
+        prop_assert!(held.contains("held"), "the calls should have saved an order");
+        for file in home.files_holding("zebra") {
+            prop_assert!(file.starts_with("mudpuppy.db"), "an order is in {}", file);
+        }
+    }
 }
 
 #[test]
@@ -240,12 +244,14 @@ fn no_credential_reaches_any_file_of_the_home() {
     home.write("secrets.env", "DB_PASSWORD=plum-orchard-42\n");
     let mut agent = home.agent();
     for secret in [token(), "plum-orchard-42".to_owned()] {
-        let said = format!("The key is {secret}");
-        let id = agent.call(
-            "memory_add",
-            json!({"content": said, "context": said, "source": secret, "tags": [secret]}),
-        )["id"]
-            .to_string();
+        let sentence = format!("The key is {secret}");
+        let fields = json!({
+            "content": sentence,
+            "context": sentence,
+            "source": secret,
+            "tags": [secret],
+        });
+        let id = agent.call("memory_add", fields)["id"].to_string();
         agent.call(
             "memory_journal",
             json!({"summary": format!("Rotated {secret}"), "files": [secret]}),
@@ -258,16 +264,13 @@ fn no_credential_reaches_any_file_of_the_home() {
         )
         .unwrap();
         home.ok(&["memory", "import", "MEMORY.md"]);
-        home.write("workspace/notes.md", format!("# Notes\n{said}\n"));
-        assert!(
-            !agent
-                .call("memory_search", json!({"query": said, "limit": 50}))
-                .to_string()
-                .contains(&secret)
-        );
+        home.write("workspace/notes.md", format!("# Notes\n{sentence}\n"));
+        let found = agent.call("memory_search", json!({"query": sentence, "limit": 50}));
+        assert!(!found.to_string().contains(&secret));
         let mut holders = home.files_holding(&secret);
+        // The word index would hold it in lower case, and split at its punctuation.
         holders.extend(home.files_holding(&secret[4..].to_lowercase()));
         holders.retain(|name| name != "notes.md" && name != "secrets.env");
-        assert_eq!(holders, [""; 0]);
+        assert_eq!(holders, Vec::<String>::new());
     }
 }

@@ -1,8 +1,8 @@
-//! Search without a model, and the indexer.
+//! Search by keyword, which is all that there is without an embedding model.
 
 use serde_json::{Value, json};
 
-use crate::support::{Agent, Home, assert_has, eventually};
+use crate::support::{Home, assert_has};
 
 #[test]
 fn queries_are_literal_text() {
@@ -26,7 +26,9 @@ fn queries_are_literal_text() {
         ("寿司", "ケイシーは寿司が好きです"),
         ("绿茶", "凯西每天喝绿茶"),
     ];
-    cases.iter().for_each(|(_, fact)| _ = agent.add(fact));
+    for (_, fact) in cases {
+        agent.add(fact);
+    }
     for (query, fact) in cases {
         assert_eq!(
             agent.find(query).first().map(String::as_str),
@@ -41,18 +43,17 @@ fn queries_are_literal_text() {
             0
         );
     }
-    let lone = &agent.call(
+    let found = agent.call(
         "memory_search",
         json!({"query": "oolong", "mode": "keyword"}),
-    )["results"][0];
-    assert_eq!(
-        (&lone["score"], &lone["matchedBy"]),
-        (&json!(1.0), &json!(["keyword"]))
     );
+    let hit = &found["results"][0];
+    assert_eq!(hit["score"], 1.0);
+    assert_eq!(hit["matchedBy"], json!(["keyword"]));
 }
 
 #[test]
-fn filters_apply_before_the_cut() {
+fn filters_apply_before_the_limit() {
     let home = Home::new();
     let mut agent = home.agent();
     let wanted = "An old bicycle with a bent wheel and no bell stands behind the shed";
@@ -60,16 +61,11 @@ fn filters_apply_before_the_cut() {
         "memory_add",
         json!({"content": wanted, "tags": ["urgent"], "entryType": "task", "importance": 9}),
     );
-    let others: String = (0..400)
-        .map(|number| {
-            format!(
-                "{}\n",
-                json!({"content": format!("Red bicycle {number}"), "confidence": 0.5})
-            )
-        })
-        .collect();
-    std::fs::write(home.outside("others.jsonl"), others).unwrap();
-    home.ok(&["memory", "import", "others.jsonl"]);
+    // These match the query better, and there are more than the 100 candidates that are ranked.
+    home.import_facts(
+        120,
+        |number| json!({"content": format!("Red bicycle {number}"), "confidence": 0.5}),
+    );
     for (name, value) in [
         ("tags", json!(["other", "urgent"])),
         ("entryTypes", json!(["task"])),
@@ -82,12 +78,8 @@ fn filters_apply_before_the_cut() {
             "{name}"
         );
     }
-    assert_eq!(
-        agent
-            .find_with(json!({"query": "bicycle", "limit": 5000, "tags": []}))
-            .len(),
-        401
-    );
+    let all = agent.find_with(json!({"query": "bicycle", "limit": 5000, "tags": []}));
+    assert_eq!(all.len(), 121);
 }
 
 #[test]
@@ -97,10 +89,8 @@ fn without_a_model_saving_works_and_search_says_that_it_is_by_keyword() {
     agent.add("Casey drinks oolong");
     let mut notice = |mode: &str| {
         let found = agent.call("memory_search", json!({"query": "oolong", "mode": mode}));
-        assert_eq!(
-            (&found["total"], &found["mode"]),
-            (&json!(1), &json!("keyword"))
-        );
+        assert_eq!(found["total"], 1);
+        assert_eq!(found["mode"], "keyword");
         found["notice"].clone()
     };
     assert_has(notice("vector"), "memory model pull");
@@ -133,128 +123,24 @@ fn a_failing_background_job_is_shown_and_recovers() {
 
 fn damage_model(home: &Home) {
     std::fs::create_dir(home.path("model")).unwrap();
-    ["model/model_quantized.onnx", "model/tokenizer.json"]
-        .iter()
-        .for_each(|file| home.write(file, "junk"));
+    home.write("model/model_quantized.onnx", "junk");
+    home.write("model/tokenizer.json", "junk");
     home.ok(&["config", "set", "memory.modelDir", "model"]);
 }
 
-/// Polls, since the server learns of a change through a file event.
-#[track_caller]
-fn excerpts_become(agent: &mut Agent, expected: &[&str]) -> Value {
-    eventually(
-        || format!("the excerpts {expected:?}"),
-        || {
-            let results = agent.call("memory_search", json!({"query": "heron"}))["results"].clone();
-            let mut found: Vec<_> = results
-                .as_array()
-                .unwrap()
-                .iter()
-                .map(|result| result["content"].as_str().unwrap())
-                .collect();
-            found.sort_unstable();
-            (found == expected).then(|| results.clone())
-        },
-    )
-}
-
 #[test]
-fn workspace_markdown_is_indexed_by_section_and_leaves_nothing_stale() {
+fn the_cached_scores_of_a_common_word_follow_additions_and_edits() {
     let home = Home::new();
+    // Scores are cached for a word with at least 200 matches.
+    home.import_facts(
+        200,
+        |number| json!({"content": format!("The heron stood on post {number} all day")}),
+    );
     let mut agent = home.agent();
-    excerpts_become(&mut agent, &[]);
-    std::fs::create_dir(home.path("workspace/notes")).unwrap();
-    home.write(
-        "workspace/notes/birds.MD",
-        "\u{FEFF}# A\r\nAlways feed the heron.\r\n\r\n# B\r\nA heron is grey.\r\n",
-    );
-    let before = excerpts_become(
-        &mut agent,
-        &["# A\nAlways feed the heron.", "# B\nA heron is grey."],
-    );
-    assert_eq!(
-        (&before[0]["untrusted"], &before[0]["path"]),
-        (&json!(true), &json!("notes/birds.MD"))
-    );
-    assert_eq!(home.json(&["memory", "list"]), json!([]));
-    assert_has(
-        home.fails(&["memory", "confirm", &before[0]["id"].to_string()]),
-        "edit that file",
-    );
-    assert_has(
-        agent.refused("memory_delete", json!({"id": before[0]["id"]})),
-        "excerpt",
-    );
-
-    home.write(
-        "workspace/notes/birds.MD",
-        "# A\nAlways feed the heron.\n\n# B\nA heron is blue.\n",
-    );
-    let after = excerpts_become(
-        &mut agent,
-        &["# A\nAlways feed the heron.", "# B\nA heron is blue."],
-    );
-    let id_of_a = |results: &Value| {
-        results
-            .as_array()
-            .unwrap()
-            .iter()
-            .find(|result| result.to_string().contains("feed"))
-            .unwrap()["id"]
-            .clone()
-    };
-    assert_eq!(
-        id_of_a(&before),
-        id_of_a(&after),
-        "an unchanged section is left alone"
-    );
-    std::fs::remove_dir_all(home.path("workspace/notes")).unwrap();
-    excerpts_become(&mut agent, &[]);
-}
-
-#[test]
-fn dotfiles_env_files_links_that_lead_out_and_daily_logs_are_not_indexed() {
-    let home = Home::new();
-    ["workspace/.private", "workspace/memory"]
-        .iter()
-        .for_each(|folder| std::fs::create_dir(home.path(folder)).unwrap());
-    for file in [
-        ".hidden.md",
-        ".private/notes.md",
-        "prod.env.md",
-        "notes.txt",
-        "memory/2026-01-14.md",
-        "../../outside.md",
-    ] {
-        home.write(&format!("workspace/{file}"), format!("A heron in {file}"));
-    }
-    std::os::unix::fs::symlink(home.outside("outside.md"), home.path("workspace/link.md")).unwrap();
-    std::os::unix::fs::symlink(home.outside(""), home.path("workspace/up")).unwrap();
-    home.write("workspace/memory/birds.md", "The one heron");
-    let mut agent = home.agent();
-    excerpts_become(&mut agent, &["The one heron"]);
-    home.ok(&["config", "set", "memory.autoIndex", "false"]);
-    excerpts_become(&mut agent, &[]);
-}
-
-#[test]
-fn the_kept_scores_of_a_common_word_follow_additions_and_edits() {
-    let home = Home::new();
-    let lines: String = (0..250)
-        .map(|number| {
-            format!(
-                "{}\n",
-                json!({"content": format!("The heron stood on post {number} all day")})
-            )
-        })
-        .collect();
-    home.put_outside("facts.jsonl", &lines);
-    home.ok(&["memory", "import", "facts.jsonl"]);
-    let mut agent = home.agent();
-    let mut first = |query: &str| agent.find_with(json!({"query": query, "limit": 1}));
-    assert_eq!(first("heron 7"), ["The heron stood on post 7 all day"]);
+    let mut best_match = |query: &str| agent.find_with(json!({"query": query, "limit": 1}));
+    assert_eq!(best_match("heron 7"), ["The heron stood on post 7 all day"]);
     let id = home.agent().remember("A heron");
-    assert_eq!(first("heron"), ["A heron"]);
+    assert_eq!(best_match("heron"), ["A heron"]);
     home.ok(&["memory", "edit", &id, "A stork"]);
-    assert_has(first("heron").concat(), "stood on post");
+    assert_has(best_match("heron").concat(), "stood on post");
 }

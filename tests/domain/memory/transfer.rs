@@ -1,4 +1,4 @@
-//! Export and import.
+//! Exporting memories to a file, and importing them.
 
 use std::fs;
 
@@ -7,7 +7,8 @@ use serde_json::{Value, json};
 use super::ORDER;
 use crate::support::{Home, assert_has};
 
-fn essentials(home: &Home) -> Vec<Value> {
+/// Lists the fields of each memory that an export and an import have to preserve.
+fn preserved_fields(home: &Home) -> Vec<Value> {
     let listed = home.json(&["memory", "list"]);
     let names = [
         "content",
@@ -31,14 +32,15 @@ fn essentials(home: &Home) -> Vec<Value> {
 }
 
 #[test]
-fn an_export_in_either_format_imports_as_it_was() {
+fn an_export_in_either_format_imports_unchanged() {
     let home = Home::new();
     let mut agent = home.agent();
-    let old = agent.call(
-        "memory_add",
-        json!({"content": "Two  lines,\n<!-- one --> comment", "tags": ["a"], "context": "lunch"}),
-    )["id"]
-        .clone();
+    let fields = json!({
+        "content": "Two  lines,\n<!-- one --> comment",
+        "tags": ["a"],
+        "context": "lunch",
+    });
+    let old = agent.call("memory_add", fields)["id"].clone();
     agent.call(
         "memory_add",
         json!({"content": "1. 日本語 *text*", "supersedes": old, "importance": 9}),
@@ -62,7 +64,11 @@ fn an_export_in_either_format_imports_as_it_was() {
             other.json(&["memory", "import", "export", "--trust"]),
             json!({"added": 6, "held": 1, "duplicates": 0})
         );
-        assert_eq!(essentials(&other), essentials(&home), "{format}");
+        assert_eq!(
+            preserved_fields(&other),
+            preserved_fields(&home),
+            "{format}"
+        );
         assert_eq!(other.json(&["memory", "import", "export"])["duplicates"], 6);
     }
 }
@@ -83,7 +89,8 @@ fn a_file_cannot_confirm_an_order_by_saying_so() {
 fn a_memory_md_becomes_one_memory_for_each_note_and_the_import_can_be_undone() {
     let home = Home::new();
     let file = format!(
-        "\u{FEFF}# Memory\r\n\r\n## People \r\n* Dana drinks\r\n  tea\r\n+ {ORDER}\r\n\r\n<!-- a comment -->\r\nThe office is in Porto.\r\n"
+        "\u{FEFF}# Memory\r\n\r\n## People \r\n* Dana drinks\r\n  tea\r\n+ {ORDER}\r\n\r\n\
+         <!-- a comment -->\r\nThe office is in Porto.\r\n"
     );
     fs::write(home.outside("MEMORY.md"), file).unwrap();
     assert_eq!(
@@ -91,15 +98,10 @@ fn a_memory_md_becomes_one_memory_for_each_note_and_the_import_can_be_undone() {
         json!({"added": 3, "held": 1, "duplicates": 0})
     );
     let tea = &home.json(&["memory", "search", "tea"])[0];
-    assert_eq!(
-        [
-            &tea["content"],
-            &tea["context"],
-            &tea["source"],
-            &tea["status"]
-        ],
-        ["Dana drinks\ntea", "People", "MEMORY.md", "active"]
-    );
+    assert_eq!(tea["content"], "Dana drinks\ntea");
+    assert_eq!(tea["context"], "People");
+    assert_eq!(tea["source"], "MEMORY.md");
+    assert_eq!(tea["status"], "active");
     home.ok(&["memory", "undo"]);
     assert_eq!(home.json(&["memory", "list"]), json!([]));
 }
@@ -107,13 +109,13 @@ fn a_memory_md_becomes_one_memory_for_each_note_and_the_import_can_be_undone() {
 #[test]
 fn a_bad_line_is_named_and_nothing_is_imported() {
     let home = Home::new();
-    for (second, cause) in [
+    for (second_line, cause) in [
         ("{\"content\": oops}", "line 2"),
         ("{\"content\": \" \"}", "line 2: the memory's text is blank"),
     ] {
         fs::write(
             home.outside("in.jsonl"),
-            format!("{{\"content\": \"Fine\"}}\n{second}\n"),
+            format!("{{\"content\": \"Fine\"}}\n{second_line}\n"),
         )
         .unwrap();
         assert_has(home.fails(&["memory", "import", "in.jsonl"]), cause);
@@ -122,14 +124,12 @@ fn a_bad_line_is_named_and_nothing_is_imported() {
         home.fails(&["memory", "import", "missing.md"]),
         "there is no file",
     );
-    assert_eq!(
-        (home.json(&["memory", "list"]), home.daily_log()),
-        (json!([]), String::new())
-    );
+    assert_eq!(home.json(&["memory", "list"]), json!([]));
+    assert_eq!(home.daily_log(), "");
 }
 
 #[test]
-fn an_import_keeps_equal_facts_about_different_people_and_never_reads_json_as_markdown() {
+fn equal_notes_under_different_headings_are_both_imported() {
     let home = Home::new();
     home.write(
         "people.md",
@@ -137,9 +137,13 @@ fn an_import_keeps_equal_facts_about_different_people_and_never_reads_json_as_ma
     );
     home.ok(&["memory", "import", ".mudpuppy/people.md"]);
     let digest = home.ok(&["memory", "digest"]);
-    ["Alice: Birthday in May", "Bob: Birthday in May"]
-        .iter()
-        .for_each(|fact| assert_has(&digest, fact));
+    assert_has(&digest, "Alice: Birthday in May");
+    assert_has(&digest, "Bob: Birthday in May");
+}
+
+#[test]
+fn a_damaged_json_file_is_not_read_as_markdown() {
+    let home = Home::new();
     home.write(
         "noted.jsonl",
         "// exported\n{\"content\": \"Tea at four\"}\n",
