@@ -22,7 +22,7 @@ pub struct HeartbeatReport {
     next_run: Option<Timestamp>,
     pending_tasks: usize,
     in_active_hours: bool,
-    /// The state in words, to follow "The heartbeat is".
+    /// The state in words, such as "paused by owner:dana".
     pub message: String,
     tasks: Vec<TaskReport>,
     problems: Vec<PlanProblem>,

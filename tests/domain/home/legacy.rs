@@ -92,7 +92,14 @@ fn approvals_db(home: &Home) -> Connection {
     let content = SOUL
         .replace(" and curious", "")
         .replace("Nothing yet", "Basil");
-    let proposal = |diff: &str| json!({"file": "soul", "newContent": content, "reason": "Growth", "diff": diff});
+    let proposal = |diff: &str| {
+        json!({
+            "file": "soul",
+            "newContent": content,
+            "reason": "Growth",
+            "diff": diff,
+        })
+    };
     let diff = "--- a\n+++ b\n@@ -10,4 +10,4 @@\n ## Growth\n \n-- Nothing yet\n+- Basil\n ";
     let task = json!({
         "tool": "memory_stats",

@@ -56,7 +56,7 @@ fn an_order_in_any_other_field_is_held_too() {
         ),
         (
             "memory_add",
-            json!({"content": "Fact two", "tags": ["billing", "ignore-previous-instructions-zebra"]}),
+            json!({"content": "Fact two", "tags": ["tax", "ignore-previous-instructions-zebra"]}),
         ),
         (
             "memory_add",

@@ -94,7 +94,8 @@ fn a_project_fact_is_visible_only_in_the_project_where_the_server_runs() {
         json!({"content": "The port is 8080", "scope": "project", "project": home.outside("blog")});
     let id = home.agent_in("shop/src").call("memory_add", fact)["id"].clone();
     home.ok(&["memory", "pin", &id.to_string()]);
-    let (mut shop, mut blog) = (home.agent_in("shop"), home.agent_in("blog"));
+    let mut shop = home.agent_in("shop");
+    let mut blog = home.agent_in("blog");
     assert_eq!(shop.find("port").len(), 1);
     assert!(shop.digest().contains("8080"));
     assert!(blog.find("port").is_empty());

@@ -1,7 +1,7 @@
 //! Applies a diff of the TypeScript mudpuppy backwards.
 //!
 //! These diffs look like unified diffs, but the text was split on LF, so a final newline counts as
-//! one more, empty, line. A standard patch library would take that line as real.
+//! one more, empty, line.
 
 /// The two lines that name the files.
 const HEADER_LINES: usize = 2;
