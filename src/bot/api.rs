@@ -13,7 +13,7 @@ use teloxide::types::{
 };
 use teloxide::{ApiError, Bot, RequestError};
 
-use super::card::Rendered;
+use super::card_message::Rendered;
 use crate::base::config::Config;
 use crate::base::model::telegram::{BotProblem, Markup, OutboxPart};
 use crate::base::text::one_line;

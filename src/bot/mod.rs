@@ -1,10 +1,10 @@
 //! The Telegram bot. Calls are in flight on a runtime of its own; all else happens between them, in the database.
 
 mod api;
-mod card;
+mod buttons;
+mod card_message;
 mod incoming;
-mod post;
-mod tap;
+mod send_queue;
 
 use std::time::{Duration, Instant};
 
@@ -14,7 +14,7 @@ use tokio::runtime::Runtime;
 use tokio::task::JoinSet;
 
 use self::api::{Answer, Api, Failure};
-use self::post::{Post, SendJob};
+use self::send_queue::{Post, SendJob};
 use crate::base::config::Config;
 use crate::base::model::Timestamp;
 use crate::base::model::telegram::{BotProblem, BotState};
@@ -276,14 +276,14 @@ impl BotConnection {
     fn take_in(&mut self, context: &Context, config: &Config, update: &Update) -> Result<()> {
         // A decision is stored before its update is. If a crash comes between, the repeat finds it decided.
         if let UpdateKind::CallbackQuery(query) = &update.kind
-            && let Some(done) = tap::handle(context, query)?
+            && let Some(done) = buttons::handle(context, query)?
         {
             let (api, id, is_refusal) = (self.api.clone(), query.id.clone(), done.is_err());
             let text = context
                 .redactor()?
                 .mask(&done.unwrap_or_else(|error| format!("{error:#}")));
-            if let Some((chat, message, subject)) = tap::stray_card(context, query)? {
-                let (api, card) = (api.clone(), card::closed(context, &subject));
+            if let Some((chat, message, subject)) = buttons::stray_card(context, query)? {
+                let (api, card) = (api.clone(), card_message::closed(context, &subject));
                 self.runtime
                     .spawn(async move { api.edit_card(chat, message, card.ok()?).await.ok() });
             }

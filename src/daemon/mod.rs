@@ -1,11 +1,11 @@
 //! The background task. Every console and daemon offers to run it; the one that gets `background.lock` does.
 //! The lock dies with its holder, and then another takes over.
 
-mod bot;
+mod bot_job;
 pub mod detached;
-mod heartbeat;
-mod job;
-mod memory;
+mod heartbeat_job;
+mod memory_job;
+mod supervisor;
 
 use std::fs::{File, TryLockError};
 use std::thread::{self, JoinHandle};
@@ -13,7 +13,7 @@ use std::time::Duration;
 
 use anyhow::{Context as _, Result};
 
-pub use job::is_job_thread;
+pub use supervisor::is_job_thread;
 
 use crate::base::os::disk;
 use crate::base::os::home::Home;
@@ -64,9 +64,9 @@ fn take_over(lock: &File, home: &Home, stop: &StopSignal) {
     tracing::info!(pid = std::process::id(), "the background task has started");
     thread::scope(|scope| {
         let jobs = [
-            scope.spawn(|| job::supervise::<memory::Upkeep>(home, stop)),
-            scope.spawn(|| job::supervise::<heartbeat::HeartbeatJob>(home, stop)),
-            scope.spawn(|| job::supervise::<bot::Bot>(home, stop)),
+            scope.spawn(|| supervisor::supervise::<memory_job::Upkeep>(home, stop)),
+            scope.spawn(|| supervisor::supervise::<heartbeat_job::HeartbeatJob>(home, stop)),
+            scope.spawn(|| supervisor::supervise::<bot_job::Bot>(home, stop)),
         ];
         while !stop.is_requested() {
             thread::park();

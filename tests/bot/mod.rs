@@ -4,7 +4,7 @@ mod cards;
 pub mod fake;
 mod health;
 mod messages;
-mod people;
+mod users;
 
 use serde_json::{Value, json};
 

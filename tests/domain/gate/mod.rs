@@ -1,9 +1,9 @@
 //! The gate: hooks, the policy, the owner's answers, the halt and presence.
 
-mod answers;
 mod classifier;
 mod commands;
-mod limits;
+mod halt_and_budgets;
+mod pending_calls;
 mod rules;
 
 use crate::support::{Home, text};

@@ -2,8 +2,8 @@
 
 use anyhow::Result;
 
-use super::brief::INPUT_LIMIT;
-use super::screen;
+use super::leak_check;
+use super::prompt::INPUT_LIMIT;
 use crate::base::config::Config;
 use crate::base::model::Timestamp;
 use crate::base::model::classifier::{ClassifierFailure, SessionNoteKind};
@@ -25,8 +25,8 @@ pub fn note(tx: &Tx, session: &str, kind: SessionNoteKind, text: &str) -> Result
     tx.add_session_note(
         session,
         kind,
-        &screen::masked(text, &tx.redactor),
-        screen::flaw_in(text, &tx.redactor),
+        &leak_check::masked(text, &tx.redactor),
+        leak_check::flaw_in(text, &tx.redactor),
     )
 }
 

@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 
 use rustix::fs::{Mode, OFlags, openat};
 
-use super::screen;
+use super::leak_check;
 use crate::base::model::gate::{CallAction, HostCall};
 use crate::base::text::is_among;
 use crate::base::text::redact::Redactor;
@@ -58,7 +58,7 @@ impl Evidence {
                 && !evidence.offered.iter().any(|known| known == name);
             if is_new
                 && !sounds_secret
-                && screen::flaw_in(name, redactor).is_none()
+                && leak_check::flaw_in(name, redactor).is_none()
                 && evidence.read(name, redactor).is_some()
             {
                 evidence.offered.push(name.to_owned());
@@ -85,7 +85,7 @@ impl Evidence {
         let mut text = String::new();
         let length = file.take(LARGEST + 1).read_to_string(&mut text).ok()?;
         (length as u64 == about.len()
-            && screen::flaw_in(text.trim_start_matches('\u{FEFF}'), redactor).is_none())
+            && leak_check::flaw_in(text.trim_start_matches('\u{FEFF}'), redactor).is_none())
         .then_some(text)
     }
 }

@@ -1,10 +1,10 @@
 //! A model judges a call that nothing else settles against what the human asked for. Only one exact answer allows.
 
-mod brief;
 pub mod capture;
 mod evidence;
+mod leak_check;
+mod prompt;
 mod provider;
-mod screen;
 
 use std::time::{Duration, Instant};
 
@@ -12,8 +12,8 @@ use anyhow::Result;
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 
-use self::brief::{Brief, FileRead};
 use self::evidence::Evidence;
+use self::prompt::{Brief, FileRead};
 use self::provider::{Client, MOST_TOKENS, Said};
 use crate::base::config::{BudgetKind, Config, secrets};
 use crate::base::model::Sha256Hash;

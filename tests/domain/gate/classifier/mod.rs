@@ -1,8 +1,8 @@
 //! The classifier, against fakes of both providers. Nobody attends, so a call that comes to the owner reads as `Asks`.
 
-mod context;
-mod endings;
 mod fake;
+mod prompt;
+mod verdicts;
 
 use serde_json::{Value, json};
 

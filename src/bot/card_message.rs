@@ -3,7 +3,7 @@
 use anyhow::Result;
 use teloxide::types::{InlineKeyboardButton, MessageEntity};
 
-use super::tap::Tap;
+use super::buttons::Tap;
 use crate::base::model::Timestamp;
 use crate::base::model::telegram::CardSubject;
 use crate::base::text::redact::{Maskable, Masked, Redactor};

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use anyhow::Result;
 
-use super::job::Job;
+use super::supervisor::Job;
 use crate::base::config::Config;
 use crate::base::model::{SoulFile, Timestamp};
 use crate::base::os::disk::FileStamp;

@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use anyhow::{Context as _, Result, ensure};
 
-use super::job::Job;
+use super::supervisor::Job;
 use crate::base::config::{Config, EmbeddingProvider};
 use crate::base::os::stop::StopSignal;
 use crate::domain::context::Context;

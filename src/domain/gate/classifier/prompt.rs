@@ -3,7 +3,7 @@
 use serde::Serialize;
 use serde_json::{Value, json};
 
-use super::{ClassifierJob, Fault, screen};
+use super::{ClassifierJob, Fault, leak_check};
 use crate::base::model::classifier::{ClassifierFailure, SessionNote, SessionNoteKind};
 use crate::base::text::redact::Redactor;
 
@@ -113,14 +113,14 @@ impl Brief {
             human_messages: kept.iter().map(|note| note.text.clone()).collect(),
             messages_left_out: latest.ordinal as usize - kept.len(),
         };
-        screen::check(
+        leak_check::check(
             &json!({"trusted": trusted, "untrusted": untrusted}),
             redactor,
         )?;
 
         // What is optional goes in whole or not at all, and is never a reason to fail.
         let is_clean =
-            |text: &String| !text.is_empty() && screen::flaw_in(text, redactor).is_none();
+            |text: &String| !text.is_empty() && leak_check::flaw_in(text, redactor).is_none();
         let previous = messages
             .len()
             .checked_sub(2)

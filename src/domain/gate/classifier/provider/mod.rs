@@ -4,7 +4,7 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::Fault;
-use super::brief::POLICY;
+use super::prompt::POLICY;
 use crate::base::config::{ClassifierConfig, MaxTokensField, Provider};
 use crate::base::model::classifier::ClassifierFailure;
 

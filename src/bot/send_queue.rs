@@ -7,7 +7,7 @@ use anyhow::Result;
 use teloxide::types::InlineKeyboardButton;
 
 use super::api::{Answer, Api, Failure};
-use super::{backoff, card};
+use super::{backoff, card_message};
 use crate::base::config::Config;
 use crate::base::model::telegram::{
     CardSubject, DeliveryStatus, OutboxPart, SentCard, TelegramUser,
@@ -81,7 +81,7 @@ impl Post {
                     Box::pin(async move { api.send(&part).await })
                 }
                 SendJob::Card(wanted) | SendJob::File(wanted, _) => {
-                    let mut card = card::open(context, &wanted.subject)?;
+                    let mut card = card_message::open(context, &wanted.subject)?;
                     match card.attachment.take().filter(|_| {
                         self.chats
                             .get(&chat)
@@ -109,7 +109,7 @@ impl Post {
                     let Some(message) = *message_id else {
                         return Ok(Box::pin(async { Ok(0) }));
                     };
-                    let card = card::closed(context, subject)?;
+                    let card = card_message::closed(context, subject)?;
                     Box::pin(async move { api.edit_card(chat, message, card).await })
                 }
             })
