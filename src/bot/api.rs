@@ -1,261 +1,253 @@
-//! The calls to Telegram. Each has a deadline, and its error is put into our own words, which never hold the token.
+//! The calls to Telegram's Bot API. Each has a deadline, and takes text only in masked form.
 
 use std::time::Duration;
 
 use anyhow::{Context as _, Result};
 use teloxide::payloads::{
-    EditMessageTextSetters as _, GetUpdatesSetters as _, SendMessageSetters as _,
+    AnswerCallbackQuerySetters as _, EditMessageTextSetters as _, GetUpdatesSetters as _,
+    SendMessageSetters as _,
 };
 use teloxide::requests::Requester as _;
 use teloxide::types::{
     AllowedUpdate, CallbackQueryId, ChatId, InlineKeyboardMarkup, InputFile, LinkPreviewOptions,
-    MessageId, ParseMode, ReplyParameters, Update, User,
+    Message, MessageId, ParseMode, ReplyParameters, Update, User,
 };
-use teloxide::{ApiError, Bot, RequestError};
+use teloxide::{Bot, RequestError};
 
-use super::card_message::Rendered;
+use super::api_failure::{ApiFailure, ApiResult};
+use super::buttons::TapReply;
+use super::card_message::{self, CardMessage};
 use crate::base::config::Config;
-use crate::base::model::telegram::{BotProblem, Markup, OutboxPart};
+use crate::base::model::telegram::{BotProblem, CardSubject, Markup, OutboxPart};
 use crate::base::text::one_line;
 use crate::base::text::redact::Masked;
+use crate::domain::context::Context;
 use crate::domain::telegram::Token;
 
-/// teloxide sleeps ten seconds after a 5xx, which must not pass for a stall.
-const ANSWER_WITHIN: Duration = Duration::from_secs(12);
-const UPLOAD_WITHIN: Duration = Duration::from_secs(90);
-const LONGEST_POLL: Duration = Duration::from_secs(50);
+/// teloxide sleeps this long before it reports a 5xx status.
+const SERVER_ERROR_SLEEP: Duration = Duration::from_secs(10);
+/// It is longer than that sleep, so that a server error is not mistaken for a stall.
+const CALL_DEADLINE: Duration = SERVER_ERROR_SLEEP.saturating_add(Duration::from_secs(2));
+const UPLOAD_DEADLINE: Duration = Duration::from_secs(90);
+const MAX_POLL_TIMEOUT: Duration = Duration::from_secs(50);
+/// Telegram's limit for the answer to a tap, in UTF-16 units.
+const MAX_TAP_REPLY_UNITS: usize = 200;
+const MAX_TAP_REPLY_CHARS: usize = 190;
 
-#[derive(Clone)]
-pub struct Api(Bot);
+/// A preview would make Telegram fetch an address that an agent chose.
+const NO_LINK_PREVIEW: LinkPreviewOptions = LinkPreviewOptions {
+    is_disabled: true,
+    url: None,
+    prefer_small_media: false,
+    prefer_large_media: false,
+    show_above_text: false,
+};
 
-#[derive(Clone, Debug)]
-pub enum Failure {
-    /// The call may work later as it is.
-    Passing(BotProblem, String),
-    RetryAfter(Duration),
-    Blocked(String),
-    BadMarkup,
-    /// This call will never work.
-    Refused(String),
-    /// Telegram did it, in words that teloxide cannot read. With the `result`.
-    Unreadable(serde_json::Value),
+/// Everything that the bot can put in a chat.
+pub enum Outgoing {
+    Message(Masked<OutboxPart>),
+    File {
+        chat: i64,
+        name: String,
+        text: Masked,
+    },
+    Card {
+        chat: i64,
+        card: Masked<CardMessage>,
+    },
+    /// Replaces the text of a card that was sent, and removes its buttons.
+    ClosedCard {
+        chat: i64,
+        message_id: i32,
+        card: Masked<CardMessage>,
+    },
+    /// There is nothing to change in the chat, so no call is made.
+    Nothing,
 }
 
-pub type Answer<T> = Result<T, Failure>;
+impl Outgoing {
+    pub fn closed_card(
+        context: &Context,
+        chat: i64,
+        message_id: i32,
+        subject: &CardSubject,
+    ) -> Result<Self> {
+        Ok(Self::ClosedCard {
+            chat,
+            message_id,
+            card: card_message::closed(context, subject)?,
+        })
+    }
+}
 
-impl Api {
+#[derive(Clone)]
+pub struct BotApi {
+    bot: Bot,
+}
+
+impl BotApi {
     pub fn new(token: &Token, config: &Config) -> Result<Self> {
         let url: reqwest::Url = config.telegram.api_url.parse()?;
         // A redirect would hand the token, which is in the path, to another host.
-        let client = reqwest::Client::builder()
+        let mut client = reqwest::Client::builder()
             .tcp_nodelay(true)
             .redirect(reqwest::redirect::Policy::none());
-        let is_local = matches!(url.host_str(), Some("localhost" | "127.0.0.1" | "[::1]"));
-        let client = if is_local { client.no_proxy() } else { client }
-            .build()
-            .context("cannot set up HTTPS")?;
-        Ok(Self(
-            Bot::with_client(token.reveal(), client).set_api_url(url),
-        ))
+        if matches!(url.host_str(), Some("localhost" | "127.0.0.1" | "[::1]")) {
+            client = client.no_proxy();
+        }
+        let client = client.build().context("cannot set up HTTPS")?;
+        let bot = Bot::with_client(token.reveal(), client).set_api_url(url);
+        Ok(Self { bot })
     }
 
-    pub async fn me(&self) -> Answer<User> {
-        match self.call(ANSWER_WITHIN, self.0.get_me()).await {
-            Err(Failure::Unreadable(result)) => {
-                serde_json::from_value(result).map_err(|error| Failure::Refused(error.to_string()))
-            }
-            me => me.map(|me| me.user),
+    pub async fn own_profile(&self) -> ApiResult<User> {
+        match self.call(CALL_DEADLINE, self.bot.get_me()).await {
+            Ok(profile) => Ok(profile.user),
+            // teloxide requires fields that some servers leave out and that we do not need.
+            Err(ApiFailure::UnparsedResult(result)) => serde_json::from_value(result)
+                .map_err(|error| ApiFailure::Permanent(error.to_string())),
+            Err(failure) => Err(failure),
         }
     }
 
-    pub async fn drop_webhook(&self) -> Answer<()> {
-        self.call(ANSWER_WITHIN, self.0.delete_webhook())
-            .await
-            .map(drop)
+    pub async fn delete_webhook(&self) -> ApiResult<()> {
+        self.call(CALL_DEADLINE, self.bot.delete_webhook()).await?;
+        Ok(())
     }
 
-    /// Not teloxide's own polling, which confirms a batch before it is stored.
-    pub async fn updates(&self, offset: Option<i32>, wait: Duration) -> Answer<Vec<Update>> {
-        let wait = wait.min(LONGEST_POLL);
-        let kinds = [AllowedUpdate::Message, AllowedUpdate::CallbackQuery];
+    /// Polls once. teloxide's own polling loop would confirm updates before they are stored.
+    pub async fn poll(&self, offset: Option<i32>, timeout: Duration) -> ApiResult<Vec<Update>> {
+        let timeout = timeout.min(MAX_POLL_TIMEOUT);
         let mut request = self
-            .0
+            .bot
             .get_updates()
-            .timeout(wait.as_secs_f32().ceil() as u32)
-            .allowed_updates(kinds);
+            .timeout(timeout.as_secs_f32().ceil() as u32)
+            .allowed_updates([AllowedUpdate::Message, AllowedUpdate::CallbackQuery]);
         request.offset = offset;
-        self.call(wait + ANSWER_WITHIN, request).await
+        self.call(timeout + CALL_DEADLINE, request).await
     }
 
-    pub async fn send(&self, part: &Masked<OutboxPart>) -> Answer<i32> {
-        let mut request = self.0.send_message(ChatId(part.chat), &part.text);
-        // Telegram still takes its first Markdown, and so do our tools; teloxide only deprecates the name.
-        request.parse_mode = part.options.markup.and_then(|markup: Markup| {
-            serde_json::from_value::<ParseMode>(serde_json::json!(markup)).ok()
-        });
-        request.link_preview_options = (!part.options.previews_links).then(no_preview);
-        request.reply_parameters = part
-            .options
-            .reply_to
-            .map(|id| ReplyParameters::new(MessageId(id)).allow_sending_without_reply());
-        message_id(self.call(ANSWER_WITHIN, request).await)
+    /// Returns the id of the message in its chat, or 0 if that is not known.
+    pub async fn send(&self, outgoing: Outgoing) -> ApiResult<i32> {
+        let result = match outgoing {
+            Outgoing::Message(part) => self.send_message(&part).await,
+            Outgoing::File { chat, name, text } => self.send_file(chat, name, text).await,
+            Outgoing::Card { chat, card } => self.send_card(chat, card).await,
+            Outgoing::ClosedCard {
+                chat,
+                message_id,
+                card,
+            } => self.close_card(chat, message_id, card).await,
+            Outgoing::Nothing => return Ok(0),
+        };
+        match result {
+            Ok(message) => Ok(message.id.0),
+            // The message has arrived, so it must not be sent again.
+            Err(ApiFailure::UnparsedResult(result)) => {
+                Ok(result["message_id"].as_i64().unwrap_or_default() as i32)
+            }
+            Err(failure) => Err(failure),
+        }
     }
 
-    pub async fn send_file(&self, chat: i64, name: String, text: Masked) -> Answer<i32> {
-        let request = self.0.send_document(
-            ChatId(chat),
-            InputFile::memory(text.into_inner()).file_name(name),
-        );
-        message_id(self.call(UPLOAD_WITHIN, request).await)
-    }
-
-    pub async fn send_card(&self, chat: i64, card: Masked<Rendered>) -> Answer<i32> {
-        let card = card.into_inner();
-        let request = self
-            .0
-            .send_message(ChatId(chat), card.text)
-            .entities(card.entities)
-            .link_preview_options(no_preview());
-        message_id(
-            self.call(
-                ANSWER_WITHIN,
-                request.reply_markup(InlineKeyboardMarkup::new([card.buttons])),
-            )
-            .await,
-        )
-    }
-
-    /// Takes the buttons away too.
-    pub async fn edit_card(&self, chat: i64, message: i32, card: Masked<Rendered>) -> Answer<i32> {
-        let card = card.into_inner();
-        let request = self
-            .0
-            .edit_message_text(ChatId(chat), MessageId(message), card.text)
-            .entities(card.entities);
-        let request = request
-            .link_preview_options(no_preview())
-            .reply_markup(InlineKeyboardMarkup::default());
-        message_id(self.call(ANSWER_WITHIN, request).await)
-    }
-
-    pub async fn answer_tap(
-        &self,
-        id: CallbackQueryId,
-        text: &Masked,
-        is_refusal: bool,
-    ) -> Answer<()> {
-        let mut request = self.0.answer_callback_query(id);
-        let mut text = one_line(text, 190);
-        while text.encode_utf16().count() > 200 {
+    /// Shows the reply as a brief notice, or as an alert if the tap was refused.
+    pub async fn answer_tap(&self, tap: CallbackQueryId, reply: &TapReply) -> ApiResult<()> {
+        let mut text = one_line(&reply.text, MAX_TAP_REPLY_CHARS);
+        while text.encode_utf16().count() > MAX_TAP_REPLY_UNITS {
             text.pop();
         }
-        (request.text, request.show_alert) = (Some(text), Some(is_refusal));
-        self.call(ANSWER_WITHIN, request).await.map(drop)
+        let request = self
+            .bot
+            .answer_callback_query(tap)
+            .text(text)
+            .show_alert(reply.is_refusal);
+        self.call(CALL_DEADLINE, request).await?;
+        Ok(())
+    }
+
+    async fn send_message(&self, part: &Masked<OutboxPart>) -> ApiResult<Message> {
+        let mut request = self.bot.send_message(ChatId(part.chat), &part.text);
+        request.parse_mode = part.options.markup.and_then(parse_mode);
+        if !part.options.previews_links {
+            request = request.link_preview_options(NO_LINK_PREVIEW);
+        }
+        if let Some(original) = part.options.reply_to {
+            let reply = ReplyParameters::new(MessageId(original)).allow_sending_without_reply();
+            request = request.reply_parameters(reply);
+        }
+        self.call(CALL_DEADLINE, request).await
+    }
+
+    async fn send_file(&self, chat: i64, name: String, text: Masked) -> ApiResult<Message> {
+        let file = InputFile::memory(text.into_inner()).file_name(name);
+        let request = self.bot.send_document(ChatId(chat), file);
+        self.call(UPLOAD_DEADLINE, request).await
+    }
+
+    async fn send_card(&self, chat: i64, card: Masked<CardMessage>) -> ApiResult<Message> {
+        let card = card.into_inner();
+        let request = self
+            .bot
+            .send_message(ChatId(chat), card.text)
+            .entities(card.entities)
+            .link_preview_options(NO_LINK_PREVIEW)
+            .reply_markup(InlineKeyboardMarkup::new([card.buttons]));
+        self.call(CALL_DEADLINE, request).await
+    }
+
+    async fn close_card(
+        &self,
+        chat: i64,
+        message_id: i32,
+        card: Masked<CardMessage>,
+    ) -> ApiResult<Message> {
+        let card = card.into_inner();
+        let request = self
+            .bot
+            .edit_message_text(ChatId(chat), MessageId(message_id), card.text)
+            .entities(card.entities)
+            .link_preview_options(NO_LINK_PREVIEW)
+            .reply_markup(InlineKeyboardMarkup::default());
+        self.call(CALL_DEADLINE, request).await
     }
 
     async fn call<T>(
         &self,
         deadline: Duration,
         request: impl IntoFuture<Output = Result<T, RequestError>>,
-    ) -> Answer<T> {
-        let stalled = Failure::Passing(
-            BotProblem::Stalled,
-            format!("no answer in {} s", deadline.as_secs()),
-        );
-        tokio::time::timeout(deadline, request)
-            .await
-            .or(Err(stalled))?
-            .map_err(|error| self.failure(error))
-    }
-
-    /// teloxide drops the status code, so errors are told apart by their words.
-    fn failure(&self, error: RequestError) -> Failure {
-        let clean = |text: &str| {
-            one_line(
-                &text.replace(self.0.token().rsplit(':').next().unwrap_or_default(), "…"),
-                200,
-            )
+    ) -> ApiResult<T> {
+        let Ok(result) = tokio::time::timeout(deadline, request).await else {
+            let detail = format!("no answer in {} s", deadline.as_secs());
+            return Err(ApiFailure::Temporary(BotProblem::Stalled, detail));
         };
-        let words = match error {
-            RequestError::RetryAfter(seconds) => return Failure::RetryAfter(seconds.duration()),
-            RequestError::Api(ApiError::InvalidToken) => "Unauthorized".to_owned(),
-            RequestError::Api(ApiError::Unknown(words)) => clean(&words),
-            RequestError::Api(error) => clean(&error.to_string()),
-            RequestError::MigrateToChatId(_) => {
-                return Failure::Refused("the group has moved".to_owned());
-            }
-            RequestError::InvalidJson { raw, .. } => {
-                let reply = serde_json::from_str::<serde_json::Value>(&raw)
-                    .ok()
-                    .filter(|reply| reply["ok"] == true);
-                let garbled = || {
-                    Failure::Passing(
-                        BotProblem::ServerError,
-                        format!("the answer was: {}", clean(&raw)),
-                    )
-                };
-                return reply.map_or_else(garbled, |reply| {
-                    Failure::Unreadable(reply["result"].clone())
-                });
-            }
-            RequestError::Network(_) | RequestError::Io(_) => {
-                return Failure::Passing(
-                    BotProblem::Offline,
-                    clean(&anyhow::Error::from(error).root_cause().to_string()),
-                );
-            }
-        };
-        // Only the start counts: the rest may quote the message.
-        let says = |start: &str| {
-            words
-                .to_lowercase()
-                .trim_start_matches("bad request: ")
-                .starts_with(start)
-        };
-        match () {
-            () if says("can't parse entities") => Failure::BadMarkup,
-            () if words.starts_with("Bad Request") || says("request entity too large") => {
-                Failure::Refused(words)
-            }
-            () if says("forbidden") => Failure::Blocked(words),
-            () if says("unauthorized") => Failure::Passing(BotProblem::TokenRefused, words),
-            () if words.contains("ebhook") => Failure::Passing(BotProblem::Webhook, words),
-            () if says("conflict") => Failure::Passing(BotProblem::OtherPoller, words),
-            () => Failure::Passing(BotProblem::ServerError, words),
-        }
+        result.map_err(|error| ApiFailure::from_error(error, self.bot.token()))
     }
 }
 
-impl Failure {
-    pub fn words(&self) -> String {
-        match self {
-            Self::Passing(_, words) | Self::Blocked(words) | Self::Refused(words) => words.clone(),
-            Self::RetryAfter(wait) => {
-                format!("Telegram has asked the bot to wait {} s", wait.as_secs())
-            }
-            Self::BadMarkup => "Telegram cannot parse the markup".to_owned(),
-            Self::Unreadable(_) => "Telegram's answer cannot be read".to_owned(),
-        }
-    }
+/// Converts through the name that both types serialise to. That avoids naming the first Markdown
+/// mode, which Telegram and our tools still accept but teloxide has deprecated.
+fn parse_mode(markup: Markup) -> Option<ParseMode> {
+    serde_json::from_value(serde_json::json!(markup)).ok()
 }
 
-/// A message that has arrived must not be sent again, however odd the receipt.
-fn message_id(sent: Answer<teloxide::types::Message>) -> Answer<i32> {
-    match sent {
-        Err(Failure::Unreadable(result)) => {
-            Ok(result["message_id"].as_i64().unwrap_or_default() as i32)
-        }
-        sent => sent.map(|message| message.id.0),
-    }
-}
+#[cfg(test)]
+mod tests {
+    use super::*;
 
-/// A preview would have Telegram fetch an address that an agent chose.
-fn no_preview() -> LinkPreviewOptions {
-    LinkPreviewOptions {
-        is_disabled: true,
-        url: None,
-        prefer_small_media: false,
-        prefer_large_media: false,
-        show_above_text: false,
+    #[tokio::test]
+    async fn a_call_that_misses_its_deadline_has_stalled() {
+        let mut config = Config::default();
+        config.telegram.api_url = "http://127.0.0.1".to_owned();
+        let api = BotApi::new(&Token::parse("1:test").unwrap(), &config).unwrap();
+        let never_answered = std::future::pending::<Result<(), RequestError>>();
+        let failure = api.call(Duration::ZERO, never_answered).await.unwrap_err();
+        assert_eq!(failure.problem(), BotProblem::Stalled);
+    }
+
+    #[test]
+    fn every_markup_has_a_parse_mode() {
+        for markup in [Markup::Html, Markup::Markdown, Markup::MarkdownV2] {
+            assert!(parse_mode(markup).is_some(), "{markup:?}");
+        }
     }
 }

@@ -1,11 +1,14 @@
-//! The console's cards, as Telegram messages. They are plain text with entities, so nothing in them is ever markup.
+//! Lays out a card as a Telegram message.
+//!
+//! The message is plain text, styled by *entities* (ranges that are sent beside the text), so
+//! nothing in a card can be read as markup.
 
 use anyhow::Result;
 use teloxide::types::{InlineKeyboardButton, MessageEntity};
 
-use super::buttons::Tap;
-use crate::base::model::Timestamp;
+use super::buttons::{ButtonChoice, ButtonData};
 use crate::base::model::telegram::CardSubject;
+use crate::base::model::{MemoryStatus, Request, Timestamp};
 use crate::base::text::redact::{Maskable, Masked, Redactor};
 use crate::base::text::{escape, one_line};
 use crate::domain::context::Context;
@@ -14,168 +17,202 @@ use crate::domain::outbox::{MESSAGE_LIMIT, length};
 use crate::domain::requests::queue;
 use crate::domain::review::{self, Card, CardNote};
 
+// These keep the short form of a long card within one message.
+const MAX_SUMMARY_CHARS: usize = 300;
+const MAX_WARNINGS: usize = 5;
+const MAX_WARNING_CHARS: usize = 200;
+const MAX_ERROR_CHARS: usize = 500;
+
 #[derive(Default)]
-pub struct Rendered {
+pub struct CardMessage {
     pub text: String,
     pub entities: Vec<MessageEntity>,
     pub buttons: Vec<InlineKeyboardButton>,
-    /// A file name and the whole card, when that is too long for a message.
-    pub attachment: Option<(String, String)>,
+    /// The whole card, if it is too long for a message.
+    pub attachment: Option<CardAttachment>,
 }
 
-impl Maskable for Rendered {
+pub struct CardAttachment {
+    pub name: String,
+    pub text: String,
+}
+
+impl Maskable for CardMessage {
     fn mask_text(&mut self, redactor: &Redactor) {
         if redactor.has_secret(&self.text) {
             self.text.mask_text(redactor);
-            // Their offsets no longer fit the text.
+            // Masking changes the length of the text, so their offsets no longer fit.
             self.entities.clear();
         }
-        if let Some((_, text)) = &mut self.attachment {
-            text.mask_text(redactor);
+        if let Some(attachment) = &mut self.attachment {
+            attachment.text.mask_text(redactor);
         }
     }
 }
 
-/// With buttons for the revision that it shows.
-pub fn open(context: &Context, subject: &CardSubject) -> Result<Rendered> {
+/// Returns the subject's card, with buttons that decide the revision that it shows.
+pub fn with_buttons(context: &Context, subject: &CardSubject) -> Result<CardMessage> {
     let card = match subject {
         CardSubject::Request(id) => {
             let request = queue::find(&context.store, id)?;
-            Card::of_request(context, &request)
-                .unwrap_or_else(|error| Card::unreadable(context, Some(&request), &error))
+            Card::of_request(context, &request).unwrap_or_else(|error| {
+                tracing::warn!("cannot build the card of request {id}: {error:#}");
+                Card::unreadable(context, Some(&request), &error)
+            })
         }
         CardSubject::Memory(id) => Card::of_memory(context, *id, true)?,
     };
-    let (labels, revision) = match (&card.request, &card.memory) {
-        (Some(request), _) if request.payload.drifted_file().is_some() => {
-            (["Keep", "Revert"], request.hash.0.as_str())
-        }
-        (Some(request), _) => (["Approve", "Deny"], request.hash.0.as_str()),
-        (None, view) => (
-            ["Confirm", "Not true"],
-            view.as_ref().map_or("", |view| &view.sealed.seal.0),
-        ),
-    };
-    let choices = labels
-        .into_iter()
-        .zip([true, false])
-        .filter(|(_, is_yes)| !is_yes || card.obstacle.is_none());
-    let buttons = choices.map(|(label, is_yes)| {
-        InlineKeyboardButton::callback(label, Tap::data(subject, revision, is_yes))
-    });
-    Ok(Rendered {
-        buttons: buttons.collect(),
-        ..laid_out(&card)
+    Ok(CardMessage {
+        buttons: buttons(&card, subject),
+        ..lay_out(&card)
     })
 }
 
-/// What takes a card's place once its buttons would do nothing.
-pub fn closed(context: &Context, subject: &CardSubject) -> Result<Masked<Rendered>> {
+fn buttons(card: &Card, subject: &CardSubject) -> Vec<InlineKeyboardButton> {
+    let (yes_label, no_label) = match &card.request {
+        Some(request) if request.payload.drifted_file().is_some() => ("Keep", "Revert"),
+        Some(_) => ("Approve", "Deny"),
+        None => ("Confirm", "Not true"),
+    };
+    let revision = match (&card.request, &card.memory) {
+        (Some(request), _) => request.hash.0.as_str(),
+        (None, Some(memory)) => memory.sealed.seal.0.as_str(),
+        (None, None) => "",
+    };
+    let mut buttons = Vec::new();
+    if card.obstacle.is_none() {
+        buttons.push(ButtonData::new(subject, revision, ButtonChoice::Yes).button(yes_label));
+    }
+    buttons.push(ButtonData::new(subject, revision, ButtonChoice::No).button(no_label));
+    buttons
+}
+
+/// Returns the text that replaces a card once it is decided or out of date.
+pub fn closed(context: &Context, subject: &CardSubject) -> Result<Masked<CardMessage>> {
     let redactor = context.redactor()?;
     let text = match subject {
         CardSubject::Request(id) => {
             let request = queue::find(&context.store, id)?;
-            let whole = Card::of_request(context, &request)
-                .ok()
-                .filter(|_| !request.is_pending())
-                .map(|card| laid_out(&card));
-            if let Some(whole) = whole.filter(|whole| whole.attachment.is_none()) {
-                return Ok(redactor.mask_record(whole));
+            if let Some(message) = decided_card(context, &request) {
+                return Ok(redactor.mask_record(message));
             }
-            let state = if request.is_pending() {
-                "this card is out of date".to_owned()
-            } else {
-                request.describe_decision()
-            };
-            let failure = request
-                .error()
-                .map(|error| format!("; it failed: {}", one_line(error, 500)))
-                .unwrap_or_default();
-            format!(
-                "{}\nRequest {}: {state}{failure}.",
-                request.summary,
-                request.short_id()
-            )
+            request_status(&request)
         }
-        CardSubject::Memory(id) => {
-            match memory::find(&context.store, *id)
-                .map(|memory| review::state_of(&memory, Timestamp::now()).0)
-            {
-                Ok("held") => format!("Memory {id}: this card is out of date."),
-                Ok(state) => format!("Memory {id}: {state}."),
-                Err(_) => format!("Memory {id}: forgotten."),
-            }
-        }
+        CardSubject::Memory(id) => memory_status(context, *id),
     };
-    Ok(redactor.mask_record(Rendered {
+    // Masking comes first, because escaping could break a secret up so that it is not found.
+    Ok(redactor.mask_record(CardMessage {
         text: escape::block(&redactor.mask(&text)),
-        ..Rendered::default()
+        ..CardMessage::default()
     }))
 }
 
-fn laid_out(card: &Card) -> Rendered {
-    let title = escape::line(&card.title).into_owned();
-    let byline = card.request.as_ref().map(|request| {
-        format!(
-            "\n{} · {}",
-            request.short_id(),
-            Card::byline(request, Timestamp::now())
-        )
-    });
-    let head = format!("{title}{}\n", byline.unwrap_or_default());
-    // The indent keeps a line break in outside text from passing for another note.
-    let line =
-        |note: &CardNote| format!("\n{}{}", note.prefix(), note.text.replace('\n', "\n  │ "));
-    let (above, below) = card.notes_around_diff();
-    let above = head.clone() + &above.iter().map(line).collect::<String>();
-    let diff = card.diff.as_ref().filter(|diff| !diff.hunks.is_empty());
-    let diff = diff.map(|diff| {
-        escape::block(
-            diff.unified(title.split(' ').next().unwrap_or_default())
-                .trim_end_matches('\n'),
-        )
-    });
-    let whole = diff
-        .as_ref()
-        .map_or(above.clone(), |diff| format!("{above}\n\n{diff}"))
-        + &below.iter().map(line).collect::<String>();
-    let mut entities = vec![MessageEntity::bold(0, length(&title))];
-    if length(&whole) <= MESSAGE_LIMIT {
-        entities.extend(diff.map(|diff| {
-            MessageEntity::pre(Some("diff".to_owned()), length(&above) + 2, length(&diff))
-        }));
-        return Rendered {
-            text: whole,
+/// Returns the full card of a request that is no longer pending, if it fits in a message.
+fn decided_card(context: &Context, request: &Request) -> Option<CardMessage> {
+    if request.is_pending() {
+        return None;
+    }
+    let id = &request.id;
+    let card = Card::of_request(context, request)
+        .inspect_err(|error| tracing::warn!("cannot build the card of request {id}: {error:#}"))
+        .ok()?;
+    Some(lay_out(&card)).filter(|message| message.attachment.is_none())
+}
+
+fn request_status(request: &Request) -> String {
+    let mut status = if request.is_pending() {
+        "this card is out of date".to_owned()
+    } else {
+        request.describe_decision()
+    };
+    if let Some(error) = request.error() {
+        status += &format!("; it failed: {}", one_line(error, MAX_ERROR_CHARS));
+    }
+    let id = request.short_id();
+    format!("{}\nRequest {id}: {status}.", request.summary)
+}
+
+fn memory_status(context: &Context, id: i64) -> String {
+    let status = match memory::find(&context.store, id) {
+        Ok(memory) if memory.status() == MemoryStatus::Held => "this card is out of date",
+        Ok(memory) => review::state_of(&memory, Timestamp::now()).0,
+        Err(_) => "forgotten",
+    };
+    format!("Memory {id}: {status}.")
+}
+
+fn lay_out(card: &Card) -> CardMessage {
+    let title = escape::line(&card.title);
+    let bold_title = MessageEntity::bold(0, length(&title));
+    let heading = heading(card, &title);
+    let (notes_above, notes_below) = card.notes_around_diff();
+
+    let mut text = heading.clone();
+    let mut entities = vec![bold_title.clone()];
+    text.extend(notes_above.iter().map(note_line));
+    if let Some(diff) = diff_text(card, &title) {
+        text += "\n\n";
+        let language = Some("diff".to_owned());
+        entities.push(MessageEntity::pre(language, length(&text), length(&diff)));
+        text += &diff;
+    }
+    text.extend(notes_below.iter().map(note_line));
+    if length(&text) <= MESSAGE_LIMIT {
+        return CardMessage {
+            text,
             entities,
-            ..Rendered::default()
+            ..CardMessage::default()
         };
     }
-    let name = card
-        .request
-        .as_ref()
-        .map_or("memory.txt".to_owned(), |request| {
-            format!("request-{}.txt", request.short_id())
-        });
-    let warnings = card
-        .notes
-        .iter()
-        .filter(|note| note.is_warning())
-        .take(5)
-        .map(|note| format!("\n! {}", one_line(&note.text, 200)));
-    let summary = card
-        .request
-        .as_ref()
-        .map(|request| format!("\n{}", escape::line(&request.summary)))
-        .unwrap_or_default();
-    let text = format!(
-        "{head}{}{}\n\nThis is too long for a message. Read all of it in {name}, attached above, before you decide.",
-        one_line(&summary, 300),
-        warnings.collect::<String>()
-    );
-    Rendered {
-        text,
-        entities,
-        attachment: Some((name, whole + "\n")),
-        ..Rendered::default()
+
+    let attachment = CardAttachment {
+        name: match &card.request {
+            Some(request) => format!("request-{}.txt", request.short_id()),
+            None => "memory.txt".to_owned(),
+        },
+        text: text + "\n",
+    };
+    CardMessage {
+        text: heading + &short_form(card, &attachment.name),
+        entities: vec![bold_title],
+        buttons: Vec::new(),
+        attachment: Some(attachment),
     }
+}
+
+fn heading(card: &Card, title: &str) -> String {
+    let Some(request) = &card.request else {
+        return format!("{title}\n");
+    };
+    let byline = Card::byline(request, Timestamp::now());
+    format!("{title}\n{} · {byline}\n", request.short_id())
+}
+
+/// Later lines are indented, so that a line break in outside text cannot fake another note.
+fn note_line(note: &CardNote) -> String {
+    format!("\n{}{}", note.prefix(), note.text.replace('\n', "\n  │ "))
+}
+
+fn diff_text(card: &Card, title: &str) -> Option<String> {
+    let diff = card.diff.as_ref().filter(|diff| !diff.hunks.is_empty())?;
+    // The title of a card with a diff starts with the name of the file.
+    let file_name = title.split(' ').next().unwrap_or_default();
+    let unified = diff.unified(file_name);
+    Some(escape::block(unified.trim_end_matches('\n')))
+}
+
+/// The summary and the warnings, and a pointer to the file that holds the rest.
+fn short_form(card: &Card, file_name: &str) -> String {
+    let mut text = match &card.request {
+        Some(request) => one_line(&escape::line(&request.summary), MAX_SUMMARY_CHARS),
+        None => String::new(),
+    };
+    let warnings = card.notes.iter().filter(|note| note.is_warning());
+    for warning in warnings.take(MAX_WARNINGS) {
+        text += &format!("\n! {}", one_line(&warning.text, MAX_WARNING_CHARS));
+    }
+    format!(
+        "{text}\n\nThis card is too long for a message. \
+         Read all of it in {file_name}, attached above, before you decide."
+    )
 }

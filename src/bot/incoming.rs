@@ -1,152 +1,110 @@
-//! What a message to the bot leads to.
+//! Handles a message to the bot: it is a command, text for the agent, or something to ignore.
 
 use anyhow::Result;
-use teloxide::types::{self, MediaKind, MessageKind, User};
+use teloxide::types::{MediaKind, Message, MessageKind, User};
 
+use super::commands::{BotCommand, CommandSender};
 use crate::base::config::Config;
-use crate::base::model::telegram::{ProfileNames, SentCard, TelegramMessage, TelegramUser};
+use crate::base::model::telegram::{ProfileNames, TelegramMessage, TelegramUser};
 use crate::base::model::{Actor, Timestamp, new_id};
+use crate::base::text::one_line;
 use crate::base::text::redact::Redactor;
-use crate::base::text::{escape, one_line, plural};
 use crate::domain::context::Context;
-use crate::domain::heartbeat::{self, Agenda};
-use crate::domain::outbox;
-use crate::domain::requests::queue;
 use crate::domain::telegram::pairing;
-use crate::owner::{self, Owner};
 use crate::store::Tx;
 use crate::store::audit::AuditEvent;
 
-const HELP: &str = "What you write here reaches the agent when it next looks.\n/status: what is going on\n/help: this";
-const HELP_FOR_APPROVERS: &str = "\n/pending: what is waiting, with fresh cards\n/halt: stop every agent\nOnly a button decides; a message never does.";
-const LISTED: usize = 10;
+const MAX_NAME_CHARS: usize = 64;
 
-pub fn names_of(user: &User, redactor: &Redactor) -> ProfileNames {
-    let tame = |name: &str| one_line(&redactor.mask(name), 64);
+#[derive(Debug, PartialEq)]
+pub enum Received {
+    /// An approver has sent `/pending`, and so expects cards even outside the active hours.
+    RequestForCards,
+    Other,
+}
+
+pub fn profile_names(user: &User, redactor: &Redactor) -> ProfileNames {
+    let clean = |name: &str| one_line(&redactor.mask(name), MAX_NAME_CHARS);
     ProfileNames {
-        username: user.username.as_deref().map(tame),
-        first_name: Some(tame(&user.first_name)),
+        username: user.username.as_deref().map(clean),
+        first_name: Some(clean(&user.first_name)),
     }
 }
 
-/// Returns the chat that has asked for its cards, if one has.
-pub fn receive(
-    context: &Context,
-    tx: &Tx,
-    config: &Config,
-    message: &types::Message,
-) -> Result<Option<i64>> {
-    let is_private = message.chat.is_private();
-    // A post in the name of a chat has no sender who could be paired.
-    let sender = message
-        .from
-        .as_ref()
-        .filter(|user| !user.is_bot && message.sender_chat.is_none());
-    let Some(user) = sender.filter(|_| is_private || config.telegram.allow_groups) else {
-        return Ok(None);
+pub fn receive(context: &Context, tx: &Tx, config: &Config, message: &Message) -> Result<Received> {
+    let Some(profile) = accepted_sender(message, config) else {
+        return Ok(Received::Other);
     };
-    let (id, chat, names) = (
-        user.id.0 as i64,
-        message.chat.id.0,
-        names_of(user, &tx.redactor),
-    );
-    let command = message
-        .text()
-        // "/help me fix the build" is a message. A link to the bot can add a word to /start.
-        .filter(|text| {
-            text.starts_with("/start")
-                || text.starts_with("/halt")
-                || !text.trim().contains(char::is_whitespace)
-        })
-        .and_then(|text| {
-            text.trim()
-                .strip_prefix('/')?
-                .split([' ', '@', '\n'])
-                .next()
-        })
-        .map(str::to_lowercase);
-    let Some(person) = tx.telegram_user(id)? else {
-        return if command.as_deref() == Some("start") {
-            pairing::knock(tx, config, id, chat, names).map(|()| None)
-        } else {
-            Ok(None)
+    let user_id = profile.id.0 as i64;
+    let chat = message.chat.id.0;
+    let names = profile_names(profile, &tx.redactor);
+    let command = message.text().and_then(BotCommand::parse);
+
+    let Some(mut user) = tx.telegram_user(user_id)? else {
+        // All that a stranger can do is ask to be paired.
+        if command == Some(BotCommand::Start) {
+            pairing::request(tx, config, user_id, chat, names)?;
+        }
+        return Ok(Received::Other);
+    };
+    user.names = names;
+    if message.chat.is_private() {
+        user.blocked = false;
+    }
+
+    let mut received = Received::Other;
+    if let Some(command) = command {
+        let sender = CommandSender {
+            user: &user,
+            chat,
+            can_decide: user.approver && message.chat.is_private(),
         };
-    };
-    let mut person = TelegramUser {
-        names,
-        blocked: person.blocked && !is_private,
-        ..person
-    };
-    let approves = person.approver && is_private;
-    match (command.as_deref(), content(message)) {
-        (Some("start" | "help"), _) => outbox::say(
-            tx,
-            chat,
-            &format!(
-                "You are paired. {HELP}{}",
-                if approves { HELP_FOR_APPROVERS } else { "" }
-            ),
-        )?,
-        (Some("status"), _) if approves => outbox::say(tx, chat, &status(context, config)?)?,
-        (Some("status"), _) => outbox::say(
-            tx,
-            chat,
-            &format!(
-                "You are paired, and have sent {}.",
-                plural(person.message_count as usize, "message")
-            ),
-        )?,
-        (Some("halt"), _) if approves => {
-            let reason = message
-                .text()
-                .and_then(|text| text.split_once(' '))
-                .map(|(_, reason)| reason);
-            owner::halt(context, Owner::approver(tx, id)?, reason)?;
-            outbox::say(
-                tx,
-                chat,
-                "Halted: no gated call, acting tool or beat runs. Only `mudpuppy resume` or the console lifts that.",
-            )?;
+        command.run(context, tx, config, &sender)?;
+        if command == BotCommand::Pending && sender.can_decide {
+            received = Received::RequestForCards;
         }
-        (Some("halt"), _) => {
-            outbox::say(tx, chat, "Only an approver can halt, in a private chat.")?
-        }
-        (Some("pending"), _) if approves => pending(tx, chat)?,
-        (Some("pending"), _) => outbox::say(
-            tx,
-            chat,
-            "Only approvers see what is waiting, in a private chat.",
-        )?,
-        (_, Some(text)) => {
-            let (names, timestamp, telegram_message_id) =
-                (person.names.clone(), Timestamp::now(), message.id.0);
-            let stored = TelegramMessage {
-                id: new_id(),
-                user_id: id,
-                names,
-                text,
-                timestamp,
-                read: false,
-                telegram_message_id,
-                chat_id: chat,
-            };
-            tx.insert_message(&tx.redactor.mask_record(stored.clone()))?;
-            let event = AuditEvent::TelegramReceived {
-                user_id: id,
-                message_id: stored.id.clone(),
-            };
-            tx.record(&Actor::telegram(id), event)?;
-            person.message_count += 1;
-        }
-        (_, None) => {}
+    } else if let Some(text) = text_for_agent(message) {
+        store_message(tx, &user, message, text)?;
+        user.message_count += 1;
     }
-    tx.put_telegram_user(&tx.redactor.mask_record(person))?;
-    Ok((approves && command.as_deref() == Some("pending")).then_some(chat))
+    tx.put_telegram_user(&tx.redactor.mask_record(user))?;
+    Ok(received)
 }
 
-/// None for what nobody wrote, such as a notice that someone has joined.
-fn content(message: &types::Message) -> Option<String> {
-    let kind = match &message.kind {
+/// Returns the person who wrote the message, unless the bot is to ignore it.
+fn accepted_sender<'a>(message: &'a Message, config: &Config) -> Option<&'a User> {
+    let is_allowed_chat = message.chat.is_private() || config.telegram.allow_groups;
+    // A post in the name of a group or channel has no sender who could be paired.
+    if !is_allowed_chat || message.sender_chat.is_some() {
+        return None;
+    }
+    message.from.as_ref().filter(|user| !user.is_bot)
+}
+
+fn store_message(tx: &Tx, sender: &TelegramUser, message: &Message, text: String) -> Result<()> {
+    let stored = TelegramMessage {
+        id: new_id(),
+        user_id: sender.id,
+        names: sender.names.clone(),
+        text,
+        timestamp: Timestamp::now(),
+        read: false,
+        telegram_message_id: message.id.0,
+        chat_id: message.chat.id.0,
+    };
+    let event = AuditEvent::TelegramReceived {
+        user_id: sender.id,
+        message_id: stored.id.clone(),
+    };
+    tx.insert_message(&tx.redactor.mask_record(stored))?;
+    tx.record(&Actor::telegram(sender.id), event)?;
+    Ok(())
+}
+
+/// Returns the text, or the kind of media and its caption. A service message, such as the notice
+/// that someone has joined, has neither.
+fn text_for_agent(message: &Message) -> Option<String> {
+    let media = match &message.kind {
         MessageKind::Common(common) => match &common.media_kind {
             MediaKind::Text(text) => return Some(text.text.clone()),
             MediaKind::Migration(_) => return None,
@@ -166,63 +124,6 @@ fn content(message: &types::Message) -> Option<String> {
         MessageKind::Empty {} => "other media",
         _ => return None,
     };
-    Some(
-        format!("[{kind}] {}", message.caption().unwrap_or_default())
-            .trim_end()
-            .to_owned(),
-    )
-}
-
-fn status(context: &Context, config: &Config) -> Result<String> {
-    let store = &context.store;
-    let limits: String = crate::domain::review::limits_in_force(context, config)?
-        .iter()
-        .map(|line| format!("{line}.\n"))
-        .collect();
-    Ok(format!(
-        "{limits}{} waiting, {} held in memory, {} unread by the agent.\nThe heartbeat is {}.",
-        plural(queue::waiting(store)?.len(), "request"),
-        store.held_count()?,
-        plural(store.unread_messages()? as usize, "message"),
-        heartbeat::HeartbeatReport::of(&Agenda::load(context, config)?, true).message
-    ))
-}
-
-/// Old cards may be far up the chat, so the first few are sent again.
-fn pending(tx: &Tx, chat: i64) -> Result<()> {
-    queue::expire_overdue(tx)?;
-    let (waiting, held) = (queue::waiting(tx)?, tx.held_count()?);
-    let line = |request: &crate::base::model::Request| {
-        format!(
-            "\n{} {}: {}",
-            request.short_id(),
-            request.kind().label(),
-            escape::line(&request.summary)
-        )
-    };
-    let list: String = waiting.iter().take(LISTED).map(line).collect();
-    let text = format!(
-        "{} waiting, {held} held in memory.{list}",
-        plural(waiting.len(), "request")
-    );
-    outbox::say(
-        tx,
-        chat,
-        if waiting.is_empty() && held == 0 {
-            "Nothing is waiting."
-        } else {
-            &text
-        },
-    )?;
-    let cards = tx
-        .sent_cards()?
-        .into_iter()
-        .filter(|card| card.chat == chat)
-        .take(LISTED);
-    cards.into_iter().try_for_each(|card| {
-        tx.put_card(&SentCard {
-            revision: None,
-            ..card
-        })
-    })
+    let text = format!("[{media}] {}", message.caption().unwrap_or_default());
+    Some(text.trim_end().to_owned())
 }
