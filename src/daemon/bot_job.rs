@@ -1,4 +1,4 @@
-//! Runs the bot while it is on and has a token, and starts it afresh when either changes.
+//! The job that runs the Telegram bot while it is enabled and has a token.
 
 use std::time::Duration;
 
@@ -11,12 +11,15 @@ use crate::bot::BotConnection;
 use crate::domain::context::Context;
 use crate::domain::telegram::Token;
 
-const LOOK_EVERY: Duration = Duration::from_secs(1);
+/// How often to look at the settings and the token while the bot is off.
+const CHECK_INTERVAL: Duration = Duration::from_secs(1);
 
 #[derive(Default)]
-pub struct Bot(Option<BotConnection>);
+pub struct BotJob {
+    connection: Option<BotConnection>,
+}
 
-impl Job for Bot {
+impl Job for BotJob {
     const NAME: &str = "telegram";
 
     fn step(&mut self, context: &Context, config: &Config, stop: &StopSignal) -> Result<Duration> {
@@ -25,18 +28,23 @@ impl Job for Bot {
         } else {
             None
         };
-        let mut session = match (self.0.take(), token) {
-            (None, None) => return Ok(LOOK_EVERY),
+        let mut connection = match (self.connection.take(), token) {
+            (None, None) => return Ok(CHECK_INTERVAL),
             (None, Some(token)) => BotConnection::start(context, config, token)?,
-            (Some(session), Some(token)) if session.is_for(context, config, &token)? => session,
-            (Some(session), _) => return session.end(context, config).map(|()| Duration::ZERO),
+            (Some(running), Some(token)) if running.is_current(context, config, &token)? => running,
+            // If the bot is still enabled, the next step starts it with the new settings.
+            (Some(outdated), _) => {
+                outdated.shut_down(context, config)?;
+                return Ok(Duration::ZERO);
+            }
         };
-        session.turn(context, config, stop)?;
+        connection.step(context, config, stop)?;
         if stop.is_requested() {
-            session.end(context, config)?;
+            connection.shut_down(context, config)?;
         } else {
-            self.0 = Some(session);
+            self.connection = Some(connection);
         }
+        // The connection does its own waiting.
         Ok(Duration::ZERO)
     }
 }

@@ -1,5 +1,7 @@
-//! The daemon that `telegram start` leaves behind. It ends by itself when the bot is turned off, so stopping it takes
-//! no process id, and can hit no other process.
+//! The detached daemon, which `mudpuppy telegram start` leaves running.
+//!
+//! It exits by itself when the bot is turned off. Stopping it therefore needs no process id, and
+//! cannot hit another process that has been given the same id.
 
 use std::path::PathBuf;
 use std::process::{Command, Stdio};
@@ -8,38 +10,39 @@ use std::time::{Duration, Instant};
 use anyhow::{Context as _, Result, ensure};
 
 use super::BackgroundTask;
-use crate::base::os::disk;
+use crate::base::os::disk::{self, FileStamp};
 use crate::base::os::home::Home;
+use crate::base::os::platform;
 use crate::base::os::stop::StopSignal;
 use crate::domain::context::Context;
 
-const LOOK_EVERY: Duration = Duration::from_millis(500);
-const PATIENCE: Duration = Duration::from_secs(20);
+const CONFIG_CHECK_INTERVAL: Duration = Duration::from_millis(500);
+/// How long a command waits for the daemon to start or to exit.
+const WAIT_LIMIT: Duration = Duration::from_secs(20);
+const LOCK_CHECK_INTERVAL: Duration = Duration::from_millis(20);
 
-fn lock_of(home: &Home) -> PathBuf {
+/// The daemon holds this lock for as long as it runs.
+fn lock_path(home: &Home) -> PathBuf {
     home.data().join("detached.lock")
 }
 
 pub fn is_running(home: &Home) -> bool {
-    disk::is_locked(&lock_of(home))
+    disk::is_locked(&lock_path(home))
 }
 
-/// Returns once the background task runs.
+/// Starts the daemon, and returns once the background task is running.
 pub fn launch(home: &Home) -> Result<()> {
-    let mut command = Command::new(crate::base::os::platform::this_program()?);
-    command
+    let mut daemon = Command::new(platform::this_program()?)
         .args(["daemon", "--detached", "--home"])
         .arg(home.root())
-        .current_dir("/");
-    let mut child = command
+        .current_dir("/")
         .stdin(Stdio::null())
         .stdout(Stdio::null())
         .stderr(Stdio::null())
         .spawn()
         .context("cannot start the daemon")?;
-    wait_until(|| {
-        home.runs_background_task() || child.try_wait().is_ok_and(|ended| ended.is_some())
-    });
+    let mut has_exited = || matches!(daemon.try_wait(), Ok(Some(_)));
+    poll_until(|| home.runs_background_task() || has_exited());
     ensure!(
         home.runs_background_task(),
         "the daemon did not start; run `mudpuppy daemon` to see why"
@@ -47,39 +50,51 @@ pub fn launch(home: &Home) -> Result<()> {
     Ok(())
 }
 
+/// Waits for the daemon to exit. Call it after turning the bot off.
 pub fn wait_for_end(home: &Home) -> Result<()> {
-    wait_until(|| !is_running(home));
+    poll_until(|| !is_running(home));
     ensure!(
         !is_running(home),
-        "the bot is turned off, but its daemon has not ended yet; `mudpuppy status` shows when it has"
+        "the bot is turned off, but its daemon has not exited yet; \
+         check again with `mudpuppy status`"
     );
     Ok(())
 }
 
+/// The daemon's main function. It returns when the bot is turned off or a stop is requested.
 pub fn run(context: &Context, stop: &StopSignal) -> Result<()> {
-    // Out of reach of the terminal that it was started from. That fails only for the leader of a shell's job.
-    _ = rustix::process::setsid();
-    let lock = disk::open_private(&lock_of(&context.home))?;
+    // A new session keeps the daemon alive when its terminal closes. This fails only if a shell
+    // started it directly, and then it may as well stay in that shell's care.
+    if let Err(error) = rustix::process::setsid() {
+        tracing::warn!("the daemon cannot detach from its terminal: {error}");
+    }
+    let lock = disk::open_private(&lock_path(&context.home))?;
     lock.lock().context("cannot lock data/detached.lock")?;
     let _background = BackgroundTask::offer(&context.home)?;
-    let (mut seen, path) = (None, context.home.config());
+
+    let mut checked_stamp = None;
     while !stop.is_requested() {
-        let stamp = Some(disk::FileStamp::of(&path));
-        if std::mem::replace(&mut seen, stamp.clone()) != stamp
-            && context
-                .config()
-                .is_ok_and(|config| !config.telegram.enabled)
-        {
+        let stamp = Some(FileStamp::of(&context.home.config()));
+        if stamp != checked_stamp && is_bot_turned_off(context) {
             break;
         }
-        std::thread::park_timeout(LOOK_EVERY);
+        checked_stamp = stamp;
+        std::thread::park_timeout(CONFIG_CHECK_INTERVAL);
     }
     Ok(())
 }
 
-fn wait_until(mut is_so: impl FnMut() -> bool) {
-    let deadline = Instant::now() + PATIENCE;
-    while !is_so() && Instant::now() < deadline {
-        std::thread::sleep(Duration::from_millis(20));
+/// Settings that cannot be read do not count as off. The jobs log that problem.
+fn is_bot_turned_off(context: &Context) -> bool {
+    let config = context.config();
+    config.is_ok_and(|config| !config.telegram.enabled)
+}
+
+/// Waits until the condition holds or the time is up. It polls, because taking or releasing a lock
+/// neither changes the store nor causes a file event.
+fn poll_until(mut condition: impl FnMut() -> bool) {
+    let deadline = Instant::now() + WAIT_LIMIT;
+    while !condition() && Instant::now() < deadline {
+        std::thread::sleep(LOCK_CHECK_INTERVAL);
     }
 }

@@ -1,5 +1,6 @@
-//! Looks at the clock, and has the scheduler beat when it is time.
+//! The job that watches the clock and runs the heartbeat's scheduler when there is work for it.
 
+use std::ops::Range;
 use std::time::Duration;
 
 use anyhow::Result;
@@ -14,57 +15,70 @@ use crate::domain::heartbeat::scheduler::{self, Scheduler};
 use crate::domain::heartbeat::{self, Agenda};
 use crate::store::StoreWatcher;
 
-/// A sleep does not count the time that a laptop is suspended, so none is long.
-const LOOK_EVERY: Duration = Duration::from_secs(1);
+/// A sleep does not count the time for which a laptop is suspended, so no sleep may be long.
+const CHECK_INTERVAL: Duration = Duration::from_secs(1);
 
-/// The settings and HEARTBEAT.md, as they were when the scheduler found nothing to do.
-type CacheKey = (Config, FileStamp);
+/// A period in which nothing is due, which saves loading the agenda every second. It holds as long
+/// as the settings, `HEARTBEAT.md` and the store stay the same.
+struct IdlePeriod {
+    times: Range<Timestamp>,
+    config: Config,
+    plan_stamp: FileStamp,
+}
 
 #[derive(Default)]
 pub struct HeartbeatJob {
-    /// There is nothing to do in this span of time, unless the key or the store changes.
-    idle: Option<(CacheKey, std::ops::Range<Timestamp>)>,
+    idle: Option<IdlePeriod>,
     watcher: Option<StoreWatcher>,
+}
+
+impl HeartbeatJob {
+    fn has_store_changed(&mut self, context: &Context) -> Result<bool> {
+        let watcher = match &mut self.watcher {
+            Some(watcher) => watcher,
+            None => self.watcher.insert(StoreWatcher::start(&context.home)?),
+        };
+        Ok(watcher.take_change())
+    }
 }
 
 impl Job for HeartbeatJob {
     const NAME: &str = "heartbeat";
 
     fn step(&mut self, context: &Context, config: &Config, stop: &StopSignal) -> Result<Duration> {
-        let file = context
-            .home
-            .workspace(config.workspace.as_deref())
-            .join(SoulFile::Heartbeat.filename());
-        let watcher = match &mut self.watcher {
-            Some(watcher) => watcher,
-            None => self.watcher.insert(StoreWatcher::start(&context.home)?),
-        };
-        if watcher.take_change() {
+        if self.has_store_changed(context)? {
             self.idle = None;
         }
-        let key = (config.clone(), FileStamp::of(&file));
+        let workspace = context.home.workspace(config.workspace.as_deref());
+        let plan_stamp = FileStamp::of(&workspace.join(SoulFile::Heartbeat.filename()));
         let now = Timestamp::now();
-        if let Some((_, span)) = self
-            .idle
-            .as_ref()
-            .filter(|(seen, span)| *seen == key && span.contains(&now))
+        if let Some(idle) = &self.idle
+            && idle.config == *config
+            && idle.plan_stamp == plan_stamp
+            && idle.times.contains(&now)
         {
-            return Ok(LOOK_EVERY.min(span.end.since(now)));
+            return Ok(CHECK_INTERVAL.min(idle.times.end.since(now)));
         }
+
         heartbeat::tidy(context)?;
         let agenda = Agenda::load(context, config)?;
-        let next = agenda.next_beat().unwrap_or(Timestamp(i64::MAX));
-        self.idle = Some((key, now..next));
-        if next <= agenda.now
+        let next_beat = agenda.next_beat().unwrap_or(Timestamp(i64::MAX));
+        self.idle = Some(IdlePeriod {
+            times: now..next_beat,
+            config: config.clone(),
+            plan_stamp,
+        });
+        let has_work = next_beat <= agenda.now
             || agenda.state.is_beat_requested
-            || scheduler::has_loose_ends(&context.store, &agenda)?
-        {
+            || scheduler::has_loose_ends(&context.store, &agenda)?;
+        if has_work {
             match Scheduler::try_take(context, stop)? {
-                Some(turn) => turn.work()?,
-                // Its holder may die without a trace in the database.
+                Some(scheduler) => scheduler.work()?,
+                // Another process has the scheduler. If it dies, the store does not change, so
+                // the next step has to look again.
                 None => self.idle = None,
             }
         }
-        Ok(LOOK_EVERY)
+        Ok(CHECK_INTERVAL)
     }
 }

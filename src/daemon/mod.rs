@@ -1,5 +1,7 @@
-//! The background task. Every console and daemon offers to run it; the one that gets `background.lock` does.
-//! The lock dies with its holder, and then another takes over.
+//! The background task, which runs the heartbeat, the bot and the memory indexer as jobs.
+//!
+//! Every console and daemon tries to take `background.lock`, and the one that gets it runs the
+//! jobs. The lock is released when that process ends, and then another one takes over.
 
 mod bot_job;
 pub mod detached;
@@ -15,29 +17,42 @@ use anyhow::{Context as _, Result};
 
 pub use supervisor::is_job_thread;
 
+use self::bot_job::BotJob;
+use self::heartbeat_job::HeartbeatJob;
+use self::memory_job::MemoryJob;
+use self::supervisor::supervise;
 use crate::base::os::disk;
 use crate::base::os::home::Home;
 use crate::base::os::stop::StopSignal;
 
-const TRY_LOCK_EVERY: Duration = Duration::from_millis(500);
+const LOCK_RETRY_INTERVAL: Duration = Duration::from_millis(500);
 
-/// Dropping it stops the jobs, waits for them and frees the lock.
+/// Dropping this stops the jobs, waits for them and releases the lock.
 pub struct BackgroundTask {
     stop: StopSignal,
     thread: Option<JoinHandle<()>>,
 }
 
 impl BackgroundTask {
+    /// Returns at once. The jobs start as soon as no other process is running them.
     pub fn offer(home: &Home) -> Result<Self> {
-        let (lock, stop) = (
-            disk::open_private(&home.background_lock())?,
-            StopSignal::default(),
-        );
-        let (home, asked) = (home.clone(), stop.clone());
-        let thread = thread::Builder::new().spawn(move || take_over(&lock, &home, &asked));
+        let lock = disk::open_private(&home.background_lock())?;
+        let stop = StopSignal::default();
+        let run = {
+            let home = home.clone();
+            let stop = stop.clone();
+            move || {
+                if wait_for_lock(&lock, &stop) {
+                    run_jobs(&home, &stop);
+                }
+            }
+        };
+        let thread = thread::Builder::new()
+            .spawn(run)
+            .context("cannot start the background task")?;
         Ok(Self {
             stop,
-            thread: Some(thread.context("cannot start the background task")?),
+            thread: Some(thread),
         })
     }
 }
@@ -47,31 +62,47 @@ impl Drop for BackgroundTask {
         self.stop.request();
         if let Some(thread) = self.thread.take() {
             thread.thread().unpark();
-            // The jobs catch their own panics, and nothing else there can fail.
-            let _ = thread.join();
+            if thread.join().is_err() {
+                tracing::warn!("the background task ended with a panic");
+            }
         }
     }
 }
 
-fn take_over(lock: &File, home: &Home, stop: &StopSignal) {
-    // Where the file system has no locks, running twice is better than never: each job's work is claimed in the database.
-    while let Err(TryLockError::WouldBlock) = lock.try_lock() {
-        thread::park_timeout(TRY_LOCK_EVERY);
+/// Returns false if a stop was requested first.
+fn wait_for_lock(lock: &File, stop: &StopSignal) -> bool {
+    loop {
+        match lock.try_lock() {
+            Ok(()) => return true,
+            Err(TryLockError::WouldBlock) => thread::park_timeout(LOCK_RETRY_INTERVAL),
+            // Some file systems have no locks. Running twice is then better than not at all, and
+            // the jobs claim their work in the database.
+            Err(TryLockError::Error(error)) => {
+                tracing::warn!("the background task runs without its lock: {error}");
+                return true;
+            }
+        }
         if stop.is_requested() {
-            return;
+            return false;
         }
     }
+}
+
+/// Runs each job on a thread of its own, until a stop is requested and this thread is unparked.
+fn run_jobs(home: &Home, stop: &StopSignal) {
     tracing::info!(pid = std::process::id(), "the background task has started");
     thread::scope(|scope| {
         let jobs = [
-            scope.spawn(|| supervisor::supervise::<memory_job::Upkeep>(home, stop)),
-            scope.spawn(|| supervisor::supervise::<heartbeat_job::HeartbeatJob>(home, stop)),
-            scope.spawn(|| supervisor::supervise::<bot_job::Bot>(home, stop)),
+            scope.spawn(|| supervise::<MemoryJob>(home, stop)),
+            scope.spawn(|| supervise::<HeartbeatJob>(home, stop)),
+            scope.spawn(|| supervise::<BotJob>(home, stop)),
         ];
         while !stop.is_requested() {
             thread::park();
         }
-        jobs.iter().for_each(|job| job.thread().unpark());
+        for job in &jobs {
+            job.thread().unpark();
+        }
     });
     tracing::info!("the background task has stopped");
 }
