@@ -1,4 +1,7 @@
-//! Which cards approvers should have. The bot sends what is lacking, so no card is queued that could go stale.
+//! Which cards each approver should have on their phone.
+//!
+//! Cards are never queued, since a queued card could go stale. The bot compares this list with what
+//! it has sent, and sends the difference.
 
 use anyhow::Result;
 
@@ -8,9 +11,11 @@ use crate::domain::memory;
 use crate::domain::requests::queue;
 use crate::store::Store;
 
-/// One planted page can yield hundreds. The next ones come as these are answered.
-const HELD_AT_ONCE: u32 = 10;
+/// One hostile web page can lead to hundreds of held memories. The later ones get their cards as
+/// these are decided.
+const MAX_MEMORY_CARDS: u32 = 10;
 
+/// A card that one approver should have.
 #[derive(Clone, Debug, PartialEq)]
 pub struct DueCard {
     pub chat: i64,
@@ -21,58 +26,60 @@ pub struct DueCard {
 }
 
 impl DueCard {
-    pub fn is(&self, sent: &SentCard) -> bool {
+    /// Whether `sent` is in the same chat and about the same subject, at whatever revision.
+    pub fn is_same_card(&self, sent: &SentCard) -> bool {
         self.chat == sent.chat && self.subject == sent.subject
     }
 }
 
-/// What blocks an agent first, and held memories last.
+/// Lists each approver's cards: the requests in the order of the inbox, then the held memories.
 pub fn wanted(store: &Store) -> Result<Vec<DueCard>> {
-    let (mut wanted, now) = (Vec::new(), Timestamp::now());
-    for chat in store
-        .telegram_users()?
-        .into_iter()
-        .filter(|person| person.approver)
-        .map(|person| person.id)
-    {
-        for request in queue::waiting(store)?
-            .into_iter()
-            .filter(|request| request.expires_at > now)
-        {
-            let blocks_an_agent = request.blocks_an_agent(now);
-            wanted.push(DueCard {
-                chat,
-                subject: CardSubject::Request(request.id),
-                revision: request.hash,
-                summary: request.summary,
-                blocks_an_agent,
-            });
-        }
-        for id in store.held_ids(HELD_AT_ONCE)? {
-            let (revision, summary) = (
-                memory::seal(store, &memory::find(store, id)?)?.seal,
-                format!("held memory {id}"),
-            );
-            wanted.push(DueCard {
-                chat,
-                subject: CardSubject::Memory(id),
-                revision,
-                summary,
-                blocks_an_agent: false,
-            });
+    let mut cards = Vec::new();
+    for user in store.telegram_users()? {
+        if user.approver {
+            // A private chat has the same id as its user.
+            cards.extend(request_cards(store, user.id)?);
+            cards.extend(memory_cards(store, user.id)?);
         }
     }
-    Ok(wanted)
+    Ok(cards)
 }
 
+/// Lists the wanted cards that have not been sent, or that Telegram has refused.
 pub fn undelivered(store: &Store) -> Result<Vec<DueCard>> {
-    let sent = store.sent_cards()?;
-    let has_arrived = |card: &DueCard| {
-        sent.iter()
-            .any(|sent| card.is(sent) && sent.message_id.is_some())
-    };
-    Ok(wanted(store)?
+    let mut delivered = store.sent_cards()?;
+    delivered.retain(|sent| sent.message_id.is_some());
+    let mut cards = wanted(store)?;
+    cards.retain(|card| !delivered.iter().any(|sent| card.is_same_card(sent)));
+    Ok(cards)
+}
+
+fn request_cards(store: &Store, chat: i64) -> Result<Vec<DueCard>> {
+    let now = Timestamp::now();
+    let cards = queue::waiting(store)?
         .into_iter()
-        .filter(|card| !has_arrived(card))
-        .collect())
+        .filter(|request| request.expires_at > now)
+        .map(|request| DueCard {
+            chat,
+            blocks_an_agent: request.blocks_an_agent(now),
+            subject: CardSubject::Request(request.id),
+            revision: request.hash,
+            summary: request.summary,
+        });
+    Ok(cards.collect())
+}
+
+fn memory_cards(store: &Store, chat: i64) -> Result<Vec<DueCard>> {
+    let mut cards = Vec::new();
+    for id in store.held_ids(MAX_MEMORY_CARDS)? {
+        let memory = memory::find(store, id)?;
+        cards.push(DueCard {
+            chat,
+            subject: CardSubject::Memory(id),
+            revision: memory::seal(store, &memory)?.seal,
+            summary: format!("held memory {id}"),
+            blocks_an_agent: false,
+        });
+    }
+    Ok(cards)
 }

@@ -1,4 +1,4 @@
-//! What has become of a message in the outbox.
+//! Tells a sender what has become of its message in the outbox.
 
 use std::time::{Duration, Instant};
 
@@ -7,81 +7,87 @@ use serde::Serialize;
 use serde_json::Value;
 
 use super::BotHealth;
-use crate::base::model::telegram::DeliveryStatus;
+use crate::base::model::telegram::{DeliveryStatus, OutboxPart};
 use crate::domain::context::Context;
 
 /// How long a sender waits for its message to leave before it is told that the message is queued.
 const SEND_WAIT: Duration = Duration::from_secs(8);
 
-/// What has become of a letter. These names are a public contract.
+/// The result of `telegram_send`. The JSON field names are released and must not change.
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase")]
 pub struct Delivery {
     success: bool,
     pub status: DeliveryStatus,
     pub outbox_id: String,
+    /// Telegram's id for the first part.
     #[serde(skip_serializing_if = "Option::is_none")]
     message_id: Option<i32>,
+    /// Why the message failed, if it did.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub error: Option<String>,
+    /// Advice for the sender, while the message is queued.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub message: Option<String>,
-    /// It is queued and nothing stands in its way, so it is worth a short wait.
+    /// The message is queued and the bot is working, so it is worth a short wait.
     #[serde(skip)]
-    pub is_imminent: bool,
+    is_about_to_be_sent: bool,
 }
 
 impl Delivery {
-    /// None if there is no such letter, or no longer.
-    pub fn of(context: &Context, letter: &str) -> Result<Option<Self>> {
-        let parts = context.store.outbox_parts(letter)?;
-        let first_that = |passage| parts.iter().find(|part| part.status == passage);
-        let Some(telling) = first_that(DeliveryStatus::Failed)
-            .or(first_that(DeliveryStatus::Queued))
-            .or(parts.first())
-        else {
+    /// Returns `None` if the outbox has no such message, or no longer has it.
+    pub fn of(context: &Context, outbox_id: &str) -> Result<Option<Self>> {
+        let parts = context.store.outbox_parts(outbox_id)?;
+        let Some(first_part) = parts.first() else {
             return Ok(None);
         };
-        let (status, bot) = (telling.status, context.store.bot_state()?);
-        let health = BotHealth::of(context, &context.config()?, &bot)?;
-        let obstacle = match health {
-            BotHealth::Ok
-            | BotHealth::BlockedBy(_)
-            | BotHealth::Starting
-            | BotHealth::CannotSend => bot.send_error,
-            _ => Some(health.explained()),
+        // A long message has several parts, and takes the status of the one that has done worst.
+        let first_with = |status| parts.iter().find(|part| part.status == status);
+        let worst_part = first_with(DeliveryStatus::Failed)
+            .or(first_with(DeliveryStatus::Queued))
+            .unwrap_or(first_part);
+        let delay_reason = delay_reason(context)?;
+
+        let status = worst_part.status;
+        let is_queued = status == DeliveryStatus::Queued;
+        let error = match (status, &worst_part.error) {
+            (DeliveryStatus::Failed, Some(error)) => Some(failure_message(&parts, error)),
+            _ => None,
         };
-        let arrived = parts
-            .iter()
-            .filter(|part| part.status == DeliveryStatus::Sent)
-            .count();
-        let failure = if arrived == 0 {
-            "the message was not sent".to_owned()
-        } else {
-            format!("only {arrived} of {} parts were sent", parts.len())
-        };
-        let why = obstacle
-            .as_ref()
-            .map(|why| format!(": {why}"))
-            .unwrap_or_default();
         Ok(Some(Self {
             success: status == DeliveryStatus::Sent,
             status,
-            outbox_id: letter.to_owned(),
-            message_id: parts.first().and_then(|part| part.message_id),
-            error: telling
-                .error
-                .as_ref()
-                .filter(|_| status == DeliveryStatus::Failed)
-                .map(|why| format!("{failure}: {why}")),
-            message: (status == DeliveryStatus::Queued).then(|| {
-                format!(
-                    "Queued, not sent yet{why}. It goes out by itself, so do not send it again."
-                )
-            }),
-            is_imminent: status == DeliveryStatus::Queued && obstacle.is_none(),
+            outbox_id: outbox_id.to_owned(),
+            message_id: first_part.message_id,
+            error,
+            message: is_queued.then(|| queued_message(delay_reason.as_deref())),
+            is_about_to_be_sent: is_queued && delay_reason.is_none(),
         }))
     }
+}
+
+/// Says why the bot cannot send just now, if it cannot.
+fn delay_reason(context: &Context) -> Result<Option<String>> {
+    let bot = context.store.bot_state()?;
+    let health = BotHealth::of(context, &context.config()?, &bot)?;
+    if health.is_polling() || health == BotHealth::Starting {
+        Ok(bot.send_error)
+    } else {
+        Ok(Some(health.explained()))
+    }
+}
+
+fn failure_message(parts: &[OutboxPart], error: &str) -> String {
+    let is_sent = |part: &&OutboxPart| part.status == DeliveryStatus::Sent;
+    match parts.iter().filter(is_sent).count() {
+        0 => format!("the message was not sent: {error}"),
+        sent => format!("only {sent} of {} parts were sent: {error}", parts.len()),
+    }
+}
+
+fn queued_message(delay_reason: Option<&str>) -> String {
+    let reason = delay_reason.map_or(String::new(), |reason| format!(": {reason}"));
+    format!("Queued, not sent yet{reason}. The bot will send it, so do not send it again.")
 }
 
 /// A message that a tool has put in the outbox. The caller waits for it after the tool's
@@ -109,7 +115,7 @@ impl QueuedSend {
         let delivery = self
             .delivery(context)?
             .context("the message is no longer in the outbox")?;
-        let is_settled = !delivery.is_imminent || Instant::now() >= self.deadline;
+        let is_settled = !delivery.is_about_to_be_sent || Instant::now() >= self.deadline;
         Ok(is_settled.then_some(delivery))
     }
 }

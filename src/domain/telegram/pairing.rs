@@ -1,5 +1,6 @@
-//! Letting someone in, and putting them out.
+//! Pairing: a stranger sends `/start` and gets a code, and the owner approves or denies them.
 
+use std::cmp::Reverse;
 use std::time::Duration;
 
 use anyhow::Result;
@@ -14,98 +15,100 @@ use crate::domain::requests::queue::{self, NewRequest};
 use crate::store::audit::AuditEvent;
 use crate::store::{Store, Tx};
 
-const MOST_PENDING: usize = 5;
-/// After that, a repeated /start is neither answered nor stored.
-const MOST_ANSWERS: u32 = 3;
-const DENIAL_STANDS_FOR: Duration = Duration::from_hours(24);
+// Anyone on Telegram can send `/start`, so these limit what strangers can put in the inbox.
+const MAX_PENDING_REQUESTS: usize = 5;
+const MAX_REPLIES_PER_REQUEST: u32 = 3;
+const IGNORE_AFTER_DENIAL: Duration = Duration::from_hours(24);
 
-/// Newest first.
+/// Lists the pairing requests that wait for the owner, newest first, each with its payload.
 pub fn waiting(store: &Store) -> Result<Vec<(Request, TelegramPair)>> {
-    let requests = store
-        .pending_of_type(RequestType::TelegramPair)?
-        .into_iter()
-        .filter(|request| request.expires_at > Timestamp::now());
-    let with_pair = |request: Request| {
-        if let Payload::TelegramPair(pair) = request.payload.clone() {
-            Some((request, pair))
-        } else {
-            None
+    let now = Timestamp::now();
+    let mut waiting = Vec::new();
+    for request in store.pending_of_type(RequestType::TelegramPair)? {
+        if let Payload::TelegramPair(pair) = request.payload.clone()
+            && request.expires_at > now
+        {
+            waiting.push((request, pair));
         }
-    };
-    let mut waiting: Vec<_> = requests.filter_map(with_pair).collect();
-    waiting.sort_by_key(|(request, _)| std::cmp::Reverse(request.created_at));
+    }
+    waiting.sort_by_key(|(request, _)| Reverse(request.created_at));
     Ok(waiting)
 }
 
-/// A stranger's /start.
-pub fn knock(tx: &Tx, config: &Config, user_id: i64, chat: i64, names: ProfileNames) -> Result<()> {
+/// Handles a stranger's `/start`: asks the owner, and sends the stranger a code to identify
+/// themselves by. Over the limits it stores nothing and sends nothing.
+pub fn request(
+    tx: &Tx,
+    config: &Config,
+    user_id: i64,
+    chat: i64,
+    names: ProfileNames,
+) -> Result<()> {
     queue::expire_overdue(tx)?;
-    let is_heard = match queue::earlier(
-        tx,
-        RequestType::TelegramPair,
-        json!(user_id),
-        DENIAL_STANDS_FOR,
-    )? {
-        Some(earlier) => earlier.is_pending() && earlier.count < MOST_ANSWERS,
-        None => waiting(tx)?.len() < MOST_PENDING,
-    };
-    if !is_heard {
+    if !is_within_limits(tx, user_id)? {
         return Ok(());
     }
-    let code = format!("{:06}", (uuid::Uuid::new_v4().as_u128() as u32) % 1_000_000);
-    let summary = format!("{user_id} wants to pair, code {code}");
-    let payload = Payload::TelegramPair(TelegramPair {
-        user_id,
-        code,
-        names,
-    });
-    let request = queue::submit(
-        tx,
-        config,
-        NewRequest {
-            by: &Actor::telegram(user_id),
-            summary: &summary,
-            payload,
-            identity: Some(json!(user_id)),
-        },
-    )?;
-    let Payload::TelegramPair(TelegramPair { code, .. }) = request.payload else {
+    let code = random_code();
+    let new_request = NewRequest {
+        by: &Actor::telegram(user_id),
+        summary: &format!("{user_id} wants to pair, code {code}"),
+        payload: Payload::TelegramPair(TelegramPair {
+            user_id,
+            code,
+            names,
+        }),
+        identity: Some(json!(user_id)),
+    };
+    // A repeated `/start` merges into the user's earlier request, and so keeps its code.
+    let Payload::TelegramPair(pair) = queue::submit(tx, config, new_request)?.payload else {
         return Ok(());
     };
-    outbox::say(
-        tx,
-        chat,
-        &format!("Your pairing code is {code}. Tell it to the owner, who has to approve you."),
-    )
+    let reply = format!(
+        "Your pairing code is {}. Give it to the owner of this bot, who has to approve you.",
+        pair.code
+    );
+    outbox::say(tx, chat, &reply)
 }
 
+fn is_within_limits(store: &Store, user_id: i64) -> Result<bool> {
+    let kind = RequestType::TelegramPair;
+    let earlier = queue::earlier(store, kind, json!(user_id), IGNORE_AFTER_DENIAL)?;
+    Ok(match earlier {
+        Some(earlier) => earlier.is_pending() && earlier.count < MAX_REPLIES_PER_REQUEST,
+        None => waiting(store)?.len() < MAX_PENDING_REQUESTS,
+    })
+}
+
+/// Six digits. The low bits of a version 4 UUID are random.
+fn random_code() -> String {
+    let random = uuid::Uuid::new_v4().as_u128() as u32;
+    format!("{:06}", random % 1_000_000)
+}
+
+/// Pairs the user and tells them so. A user who is paired already keeps their record.
 pub fn admit(tx: &Tx, pair: &TelegramPair) -> Result<()> {
-    let (id, names) = (pair.user_id, pair.names.clone());
-    let new = TelegramUser {
-        id,
-        names,
+    let user = tx.telegram_user(pair.user_id)?.unwrap_or(TelegramUser {
+        id: pair.user_id,
+        names: pair.names.clone(),
         paired_at: Timestamp::now(),
         message_count: 0,
         approver: false,
         blocked: false,
-    };
-    tx.put_telegram_user(
-        &tx.redactor
-            .mask_record(tx.telegram_user(id)?.unwrap_or(new)),
-    )?;
-    outbox::say(
-        tx,
-        id,
-        "You are paired. What you write here now reaches the agent.",
-    )
+    });
+    tx.put_telegram_user(&tx.redactor.mask_record(user))?;
+    let welcome = "You are paired. What you write here now reaches the agent. \
+                   Send /help to see the commands.";
+    outbox::say(tx, pair.user_id, welcome)
 }
 
 pub fn turn_away(tx: &Tx, pair: &TelegramPair) -> Result<()> {
-    outbox::say(tx, pair.user_id, "Your pairing request was not accepted.")
+    let notice = "Your pairing request was denied. You can send /start again in 24 hours.";
+    outbox::say(tx, pair.user_id, notice)
 }
 
-pub fn revoke(tx: &Tx, user: i64, by: &Actor) -> Result<()> {
-    paired(tx, user)?;
-    tx.record(by, AuditEvent::TelegramRevoke { user_id: user })?;
-    tx.delete_telegram_user(user)
+/// Unpairs the user, deletes their messages and cancels what is queued for them.
+pub fn revoke(tx: &Tx, user_id: i64, by: &Actor) -> Result<()> {
+    paired(tx, user_id)?;
+    tx.record(by, AuditEvent::TelegramRevoke { user_id })?;
+    tx.delete_telegram_user(user_id)
 }
