@@ -1,4 +1,7 @@
-//! A call that waits for the owner. Its hook holds a lock for as long as it lives, so a card never outlasts it unnoticed.
+//! Calls that wait for the owner's decision.
+//!
+//! The hook of a waiting call holds a file lock. If the hook dies the lock is released, which is
+//! how other processes know that its request has to expire.
 
 use std::fs::File;
 use std::path::{Path, PathBuf};
@@ -14,15 +17,16 @@ use crate::base::model::{Actor, Payload, Request, RequestType, Sha256Hash, Sourc
 use crate::base::os::disk;
 use crate::base::os::home::Home;
 use crate::base::text::encoding::DecodedText;
-use crate::base::text::redact::SecretMatch;
+use crate::base::text::redact::Redactor;
 use crate::domain::context::Context;
 use crate::domain::requests::halt;
 use crate::domain::requests::queue::{self, NewRequest};
 use crate::domain::telegram::BotHealth;
 use crate::store::Tx;
 
-const LARGEST_CARD: usize = 4 << 20;
-const LARGEST_FILE_SHOWN: usize = 1 << 20;
+const MAX_PAYLOAD_BYTES: usize = 4 << 20;
+/// An edit to a larger file is shown without the lines around it.
+const MAX_DIFFED_FILE_BYTES: usize = 1 << 20;
 
 impl HostCall {
     pub fn actor(&self) -> Actor {
@@ -32,204 +36,212 @@ impl HostCall {
         }
     }
 
-    /// The same for each route by which a host reports one call.
+    /// A hash that identifies the call, whichever hook event the host reports it through.
     pub fn digest(&self) -> Result<Sha256Hash> {
-        let tool = if matches!(
-            self.action,
-            CallAction::Other { .. } | CallAction::Opaque { .. }
-        ) {
-            &self.tool
-        } else {
-            ""
+        // Events can differ in their name for a tool, so the name counts only where the action
+        // does not say what the call does.
+        let tool = match self.action {
+            CallAction::Other { .. } | CallAction::Opaque { .. } => self.tool.as_str(),
+            _ => "",
         };
-        Ok(Sha256Hash::of_json(&(
-            &self.session,
-            &self.cwd,
-            tool,
-            &self.action,
-        ))?)
+        let identity = (&self.session, &self.cwd, tool, &self.action);
+        Ok(Sha256Hash::of_json(&identity)?)
     }
 
-    /// One line. It never holds what is written to a file or saved as a memory.
+    /// The command, or the tool and its targets. It leaves out the tool's other input, such as
+    /// the text that an edit writes.
     pub fn summary(&self) -> String {
-        match &self.action {
-            CallAction::Shell { command } => command.clone(),
-            CallAction::Read { paths }
-            | CallAction::List { paths }
-            | CallAction::Fetch { urls: paths, .. } => {
-                format!("{} {}", self.tool, paths.join(" "))
-            }
+        let targets = match &self.action {
+            CallAction::Shell { command } => return command.clone(),
+            CallAction::Read { paths } | CallAction::List { paths } => paths.join(" "),
+            CallAction::Fetch { urls, .. } => urls.join(" "),
             CallAction::Edit { files } => {
                 let folder = format!("{}/", self.cwd);
                 let paths = files
                     .iter()
                     .map(|file| file.path.strip_prefix(&folder).unwrap_or(&file.path));
-                format!("{} {}", self.tool, paths.collect::<Vec<_>>().join(" "))
+                paths.collect::<Vec<_>>().join(" ")
             }
-            _ => self.tool.clone(),
-        }
+            _ => return self.tool.clone(),
+        };
+        format!("{} {targets}", self.tool)
     }
 }
 
-/// Whether a card would be seen now.
+/// Whether somebody would see a new card, in an open console or on a phone.
 pub fn is_attended(context: &Context, config: &Config) -> Result<bool> {
-    Ok(disk::is_shared(&context.home.console_lock()) || has_approver_in_reach(context, config)?)
+    let is_console_open = disk::is_shared(&context.home.console_lock());
+    Ok(is_console_open || has_approver_in_reach(context, config)?)
 }
 
+/// Whether the bot can send a card to at least one approver.
 pub fn has_approver_in_reach(context: &Context, config: &Config) -> Result<bool> {
-    let can_send = matches!(
-        BotHealth::of(context, config, &context.store.bot_state()?)?,
-        BotHealth::Ok | BotHealth::BlockedBy(_)
-    );
-    Ok(can_send
-        && context
-            .store
-            .telegram_users()?
-            .iter()
-            .any(|person| person.approver && !person.blocked))
+    let health = BotHealth::of(context, config, &context.store.bot_state()?)?;
+    if !matches!(health, BotHealth::Ok | BotHealth::BlockedBy(_)) {
+        return Ok(false);
+    }
+    let users = context.store.telegram_users()?;
+    Ok(users.iter().any(|user| user.approver && !user.blocked))
 }
 
-fn lock_of(home: &Home, request: &str) -> PathBuf {
-    home.data().join("waiting").join(request)
+fn lock_folder(home: &Home) -> PathBuf {
+    home.data().join("waiting")
 }
 
-/// Returns the card, and the lock to hold while waiting for its answer.
+fn lock_path(home: &Home, request_id: &str) -> PathBuf {
+    lock_folder(home).join(request_id)
+}
+
+/// Puts the call in the inbox. Returns its request, and the lock to hold until that is decided.
 pub fn ask(
     context: &Context,
     config: &Config,
     call: &HostCall,
-    places: &PathContext,
-    verdict: &Verdict,
+    paths: &PathContext,
+    ruling: &Verdict,
     advice: Option<ClassifierAdvice>,
 ) -> Result<(Request, File)> {
-    let (redactor, concerns, digest) = (context.redactor()?, verdict.concerns(), call.digest()?);
+    let redactor = context.redactor()?;
     if let CallAction::Shell { command } = &call.action {
-        // A path can be made to look like a credential, and would then run unseen.
-        let may_be_a_path = |found: &SecretMatch| {
-            let text = &command[found.range.clone()];
-            found.kind == "private-key"
-                || text
-                    .split_inclusive('/')
-                    .find(|part| *part != "/")
-                    .is_some_and(|first| {
-                        let start = if text.starts_with('/') {
-                            Path::new("/")
-                        } else {
-                            &places.cwd
-                        };
-                        start.join(first).exists()
-                    })
-        };
         ensure!(
-            !redactor.find(command).iter().any(may_be_a_path),
-            "part of this command would be masked as a credential, so the owner could not review it; keep keys in files"
+            !would_mask_a_path(command, &paths.cwd, &redactor),
+            "part of this command would be masked as a credential, so the owner could not review \
+             it; keep the key in a file and pass that file's name"
         );
     }
-    let rules = suggestions::narrowest(call, places.project.as_deref(), &concerns, &redactor);
-    let mut card = ToolCall {
-        call: call.clone(),
-        digest: digest.clone(),
-        project: places.project_name(),
+
+    let concerns = ruling.concerns();
+    let payload = ToolCall {
+        call: with_whole_file_edits(call, &paths.cwd),
+        digest: call.digest()?,
+        project: paths.project_name(),
+        rules: suggestions::narrowest(call, paths.project.as_deref(), &concerns, &redactor),
         concerns,
-        rules,
         advice,
     };
-    if let CallAction::Edit { files } = &mut card.call.action {
-        files
-            .iter_mut()
-            .for_each(|file| set_against_disk(file, places));
-    }
-
     ensure!(
-        serde_json::to_string(&card)?.len() <= LARGEST_CARD,
+        serde_json::to_string(&payload)?.len() <= MAX_PAYLOAD_BYTES,
         "this call is over the limit of 4 MiB for review; make it in smaller steps"
     );
-    let payload = Payload::ToolCall(Box::new(card));
-    let identity = call.call_id.as_ref().map(|id| json!([id, digest]));
-    disk::create_folder(&lock_of(&context.home, ""))?;
+
+    let new_request = NewRequest {
+        by: &call.actor(),
+        summary: &call.summary(),
+        // Two hooks share a request only if the host says that they are about the same call.
+        identity: call.call_id.as_ref().map(|id| json!([id, payload.digest])),
+        payload: Payload::ToolCall(Box::new(payload)),
+    };
+    disk::create_folder(&lock_folder(&context.home))?;
     context.store.write(|tx| {
         halt::refuse_if_halted(tx)?;
-        let request = queue::submit(
-            tx,
-            config,
-            NewRequest {
-                by: &call.actor(),
-                summary: &call.summary(),
-                payload,
-                identity,
-            },
-        )?;
-        let lock = disk::lock_shared(&lock_of(&context.home, &request.id))?;
+        let request = queue::submit(tx, config, new_request)?;
+        // The lock is taken before the commit, so nobody sees the request without it.
+        let lock = disk::lock_shared(&lock_path(&context.home, &request.id))?;
         Ok((request, lock))
     })
 }
 
-/// So that the diff has its context and its true line numbers. A file that may hold credentials is not read for this.
-fn set_against_disk(file: &mut FileEdit, places: &PathContext) {
-    let path = policy::resolve(&places.cwd.join(&file.path));
-    let bytes = (!policy::is_credential(&path))
-        .then(|| disk::read(&path, LARGEST_FILE_SHOWN).ok().flatten())
-        .flatten();
-    let Some(old) = bytes
-        .and_then(|bytes| DecodedText::new(&bytes).ok())
-        .map(|decoded| decoded.text)
-    else {
-        return;
-    };
-    let changed = |text: String, (piece, new): &(Option<String>, String)| match piece {
-        None => Some(new.replace("\r\n", "\n")),
-        Some(piece) => {
-            (text.matches(piece.as_str()).count() == 1).then(|| text.replace(piece.as_str(), new))
-        }
-    };
-    if let Some(new) = if file.deletes {
-        Some(String::new())
+/// A path can be made to look like a credential. The card would then mask it, and the owner would
+/// approve a command without seeing what it acts on.
+fn would_mask_a_path(command: &str, cwd: &Path, redactor: &Redactor) -> bool {
+    redactor.find(command).iter().any(|secret| {
+        // The mask for a private key covers several lines, which could be anything.
+        secret.kind == "private-key" || starts_like_a_real_path(&command[secret.range.clone()], cwd)
+    })
+}
+
+/// Whether the first component of `text`, read as a path, exists.
+fn starts_like_a_real_path(text: &str, cwd: &Path) -> bool {
+    let base = if text.starts_with('/') {
+        Path::new("/")
     } else {
-        file.changes.iter().try_fold(old.clone(), changed)
-    } {
-        file.changes = vec![(Some(old), new)];
+        cwd
+    };
+    let first_component = text.split_inclusive('/').find(|part| *part != "/");
+    first_component.is_some_and(|name| base.join(name).exists())
+}
+
+/// Turns each edit into a replacement of the whole file where it can, so that the card's diff has
+/// context and true line numbers.
+fn with_whole_file_edits(call: &HostCall, cwd: &Path) -> HostCall {
+    let mut call = call.clone();
+    if let CallAction::Edit { files } = &mut call.action {
+        for edit in files {
+            if let Some(before) = text_for_diff(&cwd.join(&edit.path))
+                && let Some(after) = apply_edit(edit, &before)
+            {
+                edit.changes = vec![(Some(before), after)];
+            }
+        }
+    }
+    call
+}
+
+/// Returns `None` for a file that is missing, large or not text, or that may hold credentials.
+fn text_for_diff(path: &Path) -> Option<String> {
+    let path = policy::resolve(path);
+    if policy::is_credential(&path) {
+        return None;
+    }
+    let bytes = disk::read(&path, MAX_DIFFED_FILE_BYTES).ok()??;
+    Some(DecodedText::new(&bytes).ok()?.text)
+}
+
+/// Returns `None` if a piece of text to be replaced does not occur exactly once.
+fn apply_edit(edit: &FileEdit, before: &str) -> Option<String> {
+    if edit.deletes {
+        return Some(String::new());
+    }
+    let mut text = before.to_owned();
+    for (old, new) in &edit.changes {
+        text = match old.as_deref() {
+            None => new.replace("\r\n", "\n"),
+            Some(old) if text.matches(old).count() == 1 => text.replace(old, new),
+            Some(_) => return None,
+        };
+    }
+    Some(text)
+}
+
+/// Removes the request's lock file, once no hook waits for it any more.
+pub fn leave(home: &Home, request: &Request) {
+    // Another hook for the same call may have removed it.
+    let removed = disk::unless_missing(std::fs::remove_file(lock_path(home, &request.id)));
+    if let Err(error) = removed {
+        tracing::warn!("cannot remove the lock of request {}: {error}", request.id);
     }
 }
 
-/// The hook has its answer, or gives up.
-pub fn leave(home: &Home, request: &Request) {
-    // Another hook for the same call may have removed it.
-    _ = std::fs::remove_file(lock_of(home, &request.id));
-}
-
+/// Expires the requests whose hooks have died.
 pub fn expire_abandoned(context: &Context) -> Result<()> {
-    for call in context.store.pending_of_type(RequestType::ToolCall)? {
-        if !disk::is_shared(&lock_of(&context.home, &call.id)) {
-            queue::expire_if_pending(&context.store, &call.id, Some(queue::WAITER_GONE))?;
-            leave(&context.home, &call);
+    for request in context.store.pending_of_type(RequestType::ToolCall)? {
+        if !disk::is_shared(&lock_path(&context.home, &request.id)) {
+            queue::expire_if_pending(&context.store, &request.id, Some(queue::WAITER_GONE))?;
+            leave(&context.home, &request);
         }
     }
     Ok(())
 }
 
-pub fn note_answer(tx: &Tx, card: &ToolCall, was_approved: bool) -> Result<()> {
-    let shape = if let [rule] = &card.rules[..] {
-        Some(rule.clone()).filter(suggestions::can_be_offered)
-    } else {
-        None
+/// Adds the owner's decision to the history from which rules are suggested and replayed.
+pub fn note_answer(tx: &Tx, payload: &ToolCall, was_approved: bool) -> Result<()> {
+    let suggested_rule = match &payload.rules[..] {
+        [rule] if suggestions::can_be_offered(rule) => Some(rule.clone()),
+        _ => None,
     };
-    let brief = |concern: &crate::base::model::gate::Segment| crate::base::model::gate::Segment {
-        text: String::new(),
-        reason: String::new(),
-        ..concern.clone()
-    };
-    let (tool, session, concerns) = (
-        card.call.tool.clone(),
-        card.call.session.clone(),
-        card.concerns.iter().map(brief).collect(),
-    );
+    // Matching a rule needs neither the text nor the reason, so they are not kept.
+    let mut concerns = payload.concerns.clone();
+    for concern in &mut concerns {
+        concern.text.clear();
+        concern.reason.clear();
+    }
     tx.add_answered_call(&tx.redactor.mask_record(AnsweredCall {
-        tool,
-        session,
-        project: card.project.clone(),
+        tool: payload.call.tool.clone(),
+        session: payload.call.session.clone(),
+        project: payload.project.clone(),
         concerns,
-        shape,
+        shape: suggested_rule,
         was_approved,
-        advised: card.advice.as_ref().and_then(|advice| advice.decision),
+        advised: payload.advice.as_ref().and_then(|advice| advice.decision),
     }))
 }

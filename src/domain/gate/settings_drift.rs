@@ -1,5 +1,9 @@
-//! `config.json` and `rules.toml` as the owner last saw them. A hand edit takes effect at once, and one that loosens
-//! something also raises a card.
+//! Notices hand edits to `config.json` and `rules.toml`.
+//!
+//! An edit takes effect at once. It is compared with the file's *baseline*, the last version that
+//! needed no review. If it loosens anything, the owner gets a request to keep or revert it.
+
+use std::path::PathBuf;
 
 use anyhow::Result;
 use strum::VariantArray as _;
@@ -10,22 +14,27 @@ use crate::base::model::gate::{Rule, Ruling, SettingsDrift, SettingsFile};
 use crate::base::model::{Actor, Payload, Request, RequestType, Sha256Hash, Timestamp};
 use crate::base::os::disk;
 use crate::base::os::home::Home;
+use crate::base::text::one_line;
 use crate::domain::context::Context;
 use crate::domain::requests::queue::{self, NewRequest};
 use crate::store::Tx;
 use crate::store::audit::AuditEvent;
 
+const MAX_SUMMARY_CHARS: usize = 200;
+
 impl SettingsFile {
-    pub fn path(self, home: &Home) -> std::path::PathBuf {
+    pub fn path(self, home: &Home) -> PathBuf {
         home.root().join(self.to_string())
     }
 
+    /// A missing file reads as empty.
     pub fn read(self, home: &Home) -> Result<Vec<u8>> {
         Ok(disk::read(&self.path(home), rules::SIZE_LIMIT)?.unwrap_or_default())
     }
 }
 
-/// A write of our own. It has been seen, but a hand edit under it has not.
+/// Writes a change that the owner made through mudpuppy. The result becomes the baseline, unless
+/// the file also holds a hand edit that is still waiting for review.
 pub fn write(
     context: &Context,
     tx: &Tx,
@@ -40,122 +49,148 @@ pub fn write(
 }
 
 pub fn check_all(context: &Context) -> Result<()> {
-    SettingsFile::VARIANTS
-        .iter()
-        .try_for_each(|file| check(context, *file).map(drop))
+    for file in SettingsFile::VARIANTS {
+        check(context, *file)?;
+    }
+    Ok(())
 }
 
-/// Brings the file's card up to date, and returns it if there is one.
+/// Creates, revises or expires the file's drift request. Returns the request if one is pending.
 pub fn check(context: &Context, file: SettingsFile) -> Result<Option<Request>> {
-    let look = || -> Result<_> {
-        let cards = context.store.pending_of_type(RequestType::FileDrift)?;
-        let card = cards
-            .into_iter()
-            .find(|card| card.payload.drifted_file() == Some(file.into()));
-        let (bytes, baseline) = (
-            file.read(&context.home)?,
-            context.store.settings_baseline(file)?,
-        );
-        let shown = card.as_ref().and_then(|card| {
-            if let Payload::SettingsDrift(drift) = &card.payload {
-                Some(&drift.new_hash)
-            } else {
-                None
-            }
-        });
-        Ok((
-            shown.or(baseline.as_ref()) == Some(&Sha256Hash::of(&bytes)),
-            bytes,
-            baseline,
-            card,
-        ))
-    };
-    if let (true, .., card) = look()? {
-        return Ok(card);
+    let snapshot = SettingsSnapshot::take(context, file)?;
+    if snapshot.is_recorded() {
+        return Ok(snapshot.request);
     }
-    // Our own writes happen under the write lock, so what is seen under it is not one of those half done.
+    // mudpuppy's own writes hold the write lock. A second look under that lock cannot mistake one
+    // of them, half done, for a hand edit.
     context.store.write(|tx| {
         queue::expire_overdue(tx)?;
-        let (is_on_record, bytes, baseline, card) = look()?;
-        let old = baseline.as_ref().map(|hash| tx.blob(hash)).transpose()?;
-        // A broken file is reported wherever it is read, and is judged once it is mended.
-        let loosened = loosened(
-            &context.home,
-            file,
-            old.as_deref().unwrap_or(&bytes),
-            &bytes,
-        );
-        let (Ok(loosened), false) = (loosened, is_on_record) else {
-            return Ok(card);
-        };
-        let system = Actor::system();
-        let Some(base_hash) = baseline.clone().filter(|_| !loosened.is_empty()) else {
-            tx.set_settings_baseline(file, &bytes)?;
-            if baseline.is_some() {
-                let hash = Sha256Hash::of(&bytes);
-                tx.record(&system, AuditEvent::SettingsEdited { file, hash })?;
-            }
-            return card
-                .map(|card| queue::expire(tx, &card, Some("nothing is looser any more")))
-                .transpose()
-                .map(|_| None);
-        };
-        let loosened: Vec<_> = loosened
-            .iter()
-            .map(|phrase| tx.redactor.mask(phrase).into_inner())
-            .collect();
-        let summary = format!("{file} was loosened: {}", loosened.join("; "));
-        let payload = Payload::SettingsDrift(SettingsDrift {
-            file,
-            base_hash,
-            new_hash: tx.put_blob(&bytes)?,
-            loosened,
-        });
-        match card {
-            Some(card) => {
-                let revised = Request {
-                    summary: crate::base::text::one_line(&summary, 200),
-                    ..card.revised(payload)?
-                };
-                queue::revise(tx, &card, &revised, &system, "the file changed again")
-                    .map(|()| Some(revised))
-            }
-            // With the default lifetime, which the edit cannot have shortened.
-            None => queue::submit(
-                tx,
-                &Config::default(),
-                NewRequest {
-                    by: &system,
-                    summary: &summary,
-                    payload,
-                    identity: None,
-                },
-            )
-            .map(Some),
+        let snapshot = SettingsSnapshot::take(context, file)?;
+        if snapshot.is_recorded() {
+            return Ok(snapshot.request);
         }
+        snapshot.record(&context.home, tx)
     })
 }
 
-fn loosened(home: &Home, file: SettingsFile, old: &[u8], new: &[u8]) -> Result<Vec<String>> {
-    if file == SettingsFile::Config {
-        let read = |bytes: &[u8]| {
-            ConfigFile::of(home, Some(bytes.to_vec()).filter(|bytes| !bytes.is_empty()))?.settings()
-        };
-        return Ok(read(new)?.looser_than(&read(old).unwrap_or_default()));
-    }
-    let read = |bytes: &[u8]| -> Result<Vec<Rule>> {
-        let rules = RulesFile::load_from(home, bytes.to_vec())?
-            .rules
+/// A settings file's content, and what the store knows about that file.
+struct SettingsSnapshot {
+    file: SettingsFile,
+    bytes: Vec<u8>,
+    /// `None` until the file has been checked once.
+    baseline: Option<Sha256Hash>,
+    /// The file's pending drift request.
+    request: Option<Request>,
+}
+
+impl SettingsSnapshot {
+    fn take(context: &Context, file: SettingsFile) -> Result<Self> {
+        let request = context
+            .store
+            .pending_of_type(RequestType::FileDrift)?
             .into_iter()
-            .map(|(rule, _)| Rule {
-                reason: None,
-                ..rule
-            });
-        Ok(rules
-            .filter(|rule| !rule.has_expired(Timestamp::now()))
-            .collect())
+            .find(|request| request.payload.drifted_file() == Some(file.into()));
+        Ok(Self {
+            file,
+            bytes: file.read(&context.home)?,
+            baseline: context.store.settings_baseline(file)?,
+            request,
+        })
+    }
+
+    /// Whether this content is what the pending request shows or, without one, the baseline.
+    fn is_recorded(&self) -> bool {
+        let recorded = match self.request.as_ref().map(|request| &request.payload) {
+            Some(Payload::SettingsDrift(drift)) => Some(&drift.new_hash),
+            _ => self.baseline.as_ref(),
+        };
+        recorded == Some(&Sha256Hash::of(&self.bytes))
+    }
+
+    /// Handles content that is new to the store, and returns the request that is then pending.
+    fn record(self, home: &Home, tx: &Tx) -> Result<Option<Request>> {
+        let old = match &self.baseline {
+            Some(hash) => tx.blob(hash)?,
+            None => self.bytes.clone(),
+        };
+        let loosened = match self.file {
+            SettingsFile::Config => loosened_settings(home, &old, &self.bytes),
+            SettingsFile::Rules => loosened_rules(home, &old, &self.bytes),
+        };
+        // A broken file is reported wherever it is read, and is compared once it is fixed.
+        let Ok(loosened) = loosened else {
+            return Ok(self.request);
+        };
+        match self.baseline.clone() {
+            Some(baseline) if !loosened.is_empty() => {
+                self.ask_owner(tx, baseline, &loosened).map(Some)
+            }
+            _ => {
+                self.accept_as_baseline(tx)?;
+                Ok(None)
+            }
+        }
+    }
+
+    fn accept_as_baseline(self, tx: &Tx) -> Result<()> {
+        tx.set_settings_baseline(self.file, &self.bytes)?;
+        if self.baseline.is_some() {
+            let event = AuditEvent::SettingsEdited {
+                file: self.file,
+                hash: Sha256Hash::of(&self.bytes),
+            };
+            tx.record(&Actor::system(), event)?;
+        }
+        if let Some(request) = &self.request {
+            queue::expire(tx, request, Some("the file no longer loosens anything"))?;
+        }
+        Ok(())
+    }
+
+    fn ask_owner(self, tx: &Tx, baseline: Sha256Hash, loosened: &[String]) -> Result<Request> {
+        let mask = |phrase: &String| tx.redactor.mask(phrase).into_inner();
+        let loosened: Vec<_> = loosened.iter().map(mask).collect();
+        let summary = format!("{} was loosened: {}", self.file, loosened.join("; "));
+        let payload = Payload::SettingsDrift(SettingsDrift {
+            file: self.file,
+            base_hash: baseline,
+            new_hash: tx.put_blob(&self.bytes)?,
+            loosened,
+        });
+
+        let system = Actor::system();
+        if let Some(request) = self.request {
+            let mut revised = request.revised(payload)?;
+            revised.summary = one_line(&summary, MAX_SUMMARY_CHARS);
+            queue::revise(tx, &request, &revised, &system, "the file changed again")?;
+            return Ok(revised);
+        }
+        let new_request = NewRequest {
+            by: &system,
+            summary: &summary,
+            payload,
+            identity: None,
+        };
+        // The default settings apply, so that an edit cannot shorten the life of its own request.
+        queue::submit(tx, &Config::default(), new_request)
+    }
+}
+
+/// Describes each setting that is looser in `new`. Fails if `new` is broken.
+fn loosened_settings(home: &Home, old: &[u8], new: &[u8]) -> Result<Vec<String>> {
+    let parse = |bytes: &[u8]| {
+        let content = (!bytes.is_empty()).then(|| bytes.to_vec());
+        ConfigFile::of(home, content)?.settings()
     };
-    let (old, new) = (read(old).unwrap_or_default(), read(new)?);
+    let old = parse(old).unwrap_or_default();
+    Ok(parse(new)?.looser_than(&old))
+}
+
+/// Describes each `allow` rule that `new` adds, and each other rule that it removes. Fails if `new`
+/// is broken.
+fn loosened_rules(home: &Home, old: &[u8], new: &[u8]) -> Result<Vec<String>> {
+    let old = comparable_rules(home, old).unwrap_or_default();
+    let new = comparable_rules(home, new)?;
     let added = new
         .iter()
         .filter(|rule| rule.decision == Ruling::Allow && !old.contains(rule))
@@ -167,16 +202,30 @@ fn loosened(home: &Home, file: SettingsFile, old: &[u8], new: &[u8]) -> Result<V
     Ok(added.chain(removed).collect())
 }
 
+/// Lists the rules in force without their reasons, since rewording a reason loosens nothing.
+fn comparable_rules(home: &Home, bytes: &[u8]) -> Result<Vec<Rule>> {
+    let now = Timestamp::now();
+    let mut rules = Vec::new();
+    for (mut rule, _) in RulesFile::load_from(home, bytes.to_vec())?.rules {
+        if !rule.has_expired(now) {
+            rule.reason = None;
+            rules.push(rule);
+        }
+    }
+    Ok(rules)
+}
+
+/// Makes the edited version the baseline.
 pub fn keep(tx: &Tx, drift: &SettingsDrift) -> Result<()> {
     tx.set_settings_baseline(drift.file, &tx.blob(&drift.new_hash)?)
 }
 
-/// Safe to repeat.
+/// Puts the baseline back in the file. This is safe to repeat after a crash.
 pub fn revert(home: &Home, tx: &Tx, drift: &SettingsDrift) -> Result<()> {
-    let (reviewed, edited) = (tx.blob(&drift.base_hash)?, tx.blob(&drift.new_hash)?);
-    if drift.file.read(home)? == reviewed {
-        Ok(())
-    } else {
-        disk::replace(&drift.file.path(home), &edited, &reviewed)
+    let baseline = tx.blob(&drift.base_hash)?;
+    let edited = tx.blob(&drift.new_hash)?;
+    if drift.file.read(home)? == baseline {
+        return Ok(());
     }
+    disk::replace(&drift.file.path(home), &edited, &baseline)
 }

@@ -1,9 +1,10 @@
-//! What is noted about an agent session while the classifier is on.
+//! Saves the session notes from which the classifier's prompt is built: the human's messages, the
+//! agent's closing questions and its calls.
 
 use anyhow::Result;
 
 use super::leak_check;
-use super::prompt::INPUT_LIMIT;
+use super::prompt::MAX_PROMPT_BYTES;
 use crate::base::config::Config;
 use crate::base::model::Timestamp;
 use crate::base::model::classifier::{ClassifierFailure, SessionNoteKind};
@@ -11,57 +12,48 @@ use crate::base::text::redact::Masked;
 use crate::domain::context::Context;
 use crate::store::Tx;
 
-const LONGEST_QUESTION: usize = 600;
+const MAX_QUESTION_BYTES: usize = 600;
 
+/// Saves the text masked, together with the reason why it may not be sent, if there is one.
 pub fn note(tx: &Tx, session: &str, kind: SessionNoteKind, text: &str) -> Result<()> {
-    if text.len() > INPUT_LIMIT {
-        return tx.add_session_note(
-            session,
-            kind,
-            &Masked::default(),
-            Some(ClassifierFailure::OversizedInput),
-        );
+    if text.len() > MAX_PROMPT_BYTES {
+        let flaw = Some(ClassifierFailure::OversizedInput);
+        return tx.add_session_note(session, kind, &Masked::default(), flaw);
     }
-    tx.add_session_note(
-        session,
-        kind,
-        &leak_check::masked(text, &tx.redactor),
-        leak_check::flaw_in(text, &tx.redactor),
-    )
+    let masked = leak_check::mask(text, &tx.redactor);
+    let flaw = leak_check::check_text(text, &tx.redactor).err();
+    tx.add_session_note(session, kind, &masked, flaw)
 }
 
-/// Of all that the agent said in its turn, only a closing question is kept. Without one, an earlier one no longer stands.
-pub fn note_question(tx: &Tx, session: &str, said: &str) -> Result<()> {
-    let last_line = said
-        .lines()
-        .rfind(|line| !line.trim().is_empty())
-        .unwrap_or_default()
-        .trim();
-    let sentences = last_line
+/// Saves the question with which the agent ended its turn. Without one it saves an empty note, so
+/// that the human's next message is not taken to answer an earlier question.
+pub fn note_question(tx: &Tx, session: &str, agent_message: &str) -> Result<()> {
+    let question = closing_question(agent_message).unwrap_or_default();
+    note(tx, session, SessionNoteKind::Question, &question)
+}
+
+/// Returns the last line from its first question on, unless that is too long.
+fn closing_question(message: &str) -> Option<String> {
+    let last_line = message.lines().rfind(|line| !line.trim().is_empty())?;
+    let question: String = last_line
+        .trim()
         .split_inclusive(". ")
-        .skip_while(|sentence| !sentence.contains(['?', '？']));
-    note(
-        tx,
-        session,
-        SessionNoteKind::Question,
-        &Some(sentences.collect::<String>())
-            .filter(|question| question.len() <= LONGEST_QUESTION)
-            .unwrap_or_default(),
-    )
+        .skip_while(|sentence| !sentence.contains(['?', '？']))
+        .collect();
+    (question.len() <= MAX_QUESTION_BYTES).then_some(question)
 }
 
-/// Turning the classifier off removes all.
+/// Deletes the notes older than `classifier.keepMessages`, or all of them if the classifier is off.
 pub fn expire(context: &Context, config: &Config) -> Result<()> {
-    let before = if config.classifier.enabled {
+    let cutoff = if config.classifier.enabled {
         Timestamp::now().minus(config.classifier.keep_messages.0)
     } else {
         Timestamp(i64::MAX)
     };
-    if context.store.has_session_notes_before(before)? {
-        context
-            .store
-            .write(|tx| tx.drop_session_notes_before(before))
-    } else {
-        Ok(())
+    let store = &context.store;
+    // Looking first saves the write lock in the usual case.
+    if store.has_session_notes_before(cutoff)? {
+        store.write(|tx| tx.drop_session_notes_before(cutoff))?;
     }
+    Ok(())
 }

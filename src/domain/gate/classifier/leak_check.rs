@@ -1,4 +1,7 @@
-//! What must not leave the machine. Here a value is a secret by its name too, since a miss goes to another party.
+//! Checks what would be sent to the provider for secrets and hidden characters.
+//!
+//! A secret that is missed here goes to another party. So beyond what the redactor finds, any value
+//! counts as a secret if it is given under a name such as `password`.
 
 use std::ops::Range;
 
@@ -6,12 +9,11 @@ use serde_json::Value;
 
 use crate::base::model::classifier::ClassifierFailure;
 use crate::base::text::escape;
-use crate::base::text::redact::Masked;
-use crate::base::text::redact::{MASK_PREFIX, Redactor};
+use crate::base::text::redact::{MASK_PREFIX, Masked, Redactor};
 
-const DEEPEST: usize = 16;
-const MOST_NODES: usize = 4096;
-const SECRET_ENDINGS: [&str; 14] = [
+const MAX_JSON_DEPTH: usize = 16;
+const MAX_JSON_NODES: usize = 4096;
+const SECRET_NAME_ENDINGS: [&str; 14] = [
     "password",
     "passwd",
     "passphrase",
@@ -27,115 +29,164 @@ const SECRET_ENDINGS: [&str; 14] = [
     "passwords",
     "secrets",
 ];
+const AUTH_SCHEMES: [&str; 3] = ["Bearer ", "Basic ", "Token "];
+const QUOTES: [char; 2] = ['"', '\''];
+
+/// Fails if the text holds a secret or a hidden character.
+pub fn check_text(text: &str, redactor: &Redactor) -> Result<(), ClassifierFailure> {
+    if !redactor.find(text).is_empty() || !named_secrets(text).is_empty() {
+        return Err(ClassifierFailure::SecretInContext);
+    }
+    if text.lines().any(escape::has_hidden) {
+        return Err(ClassifierFailure::InvalidInput);
+    }
+    Ok(())
+}
+
+/// Masks the redactor's secrets and the named ones.
+pub fn mask(text: &str, redactor: &Redactor) -> Masked {
+    let mut text = redactor.mask(text).into_inner();
+    for range in named_secrets(&text).into_iter().rev() {
+        text.replace_range(range, &format!("{MASK_PREFIX}secret]"));
+    }
+    // Only the redactor can make `Masked` text.
+    redactor.mask(&text)
+}
+
+struct JsonNode<'a> {
+    value: &'a Value,
+    depth: usize,
+    /// The key of this value, or of one that contains it, is a secret's name.
+    is_under_secret_name: bool,
+}
+
+/// Applies [`check_text`] to every key and string. It also fails for any value under a secret's
+/// name, and for JSON that is too large or too deep.
+pub fn check_json(root: &Value, redactor: &Redactor) -> Result<(), ClassifierFailure> {
+    let mut visited = 0;
+    let mut stack = vec![JsonNode {
+        value: root,
+        depth: 0,
+        is_under_secret_name: false,
+    }];
+    while let Some(node) = stack.pop() {
+        visited += 1;
+        if visited > MAX_JSON_NODES || node.depth > MAX_JSON_DEPTH {
+            return Err(ClassifierFailure::OversizedInput);
+        }
+        let child = |value| JsonNode {
+            value,
+            depth: node.depth + 1,
+            is_under_secret_name: node.is_under_secret_name,
+        };
+        match node.value {
+            Value::String(text) if node.is_under_secret_name && !text.is_empty() => {
+                return Err(ClassifierFailure::SecretInContext);
+            }
+            Value::String(text) => check_text(text, redactor)?,
+            Value::Number(number) => {
+                if node.is_under_secret_name || !redactor.find(&number.to_string()).is_empty() {
+                    return Err(ClassifierFailure::SecretInContext);
+                }
+            }
+            Value::Array(items) => stack.extend(items.iter().map(child)),
+            Value::Object(fields) => {
+                for (key, value) in fields {
+                    check_text(key, redactor)?;
+                    let mut field = child(value);
+                    field.is_under_secret_name |= is_secret_field(key, value);
+                    stack.push(field);
+                }
+            }
+            Value::Null | Value::Bool(_) => {}
+        }
+    }
+    Ok(())
+}
+
+/// A key that ends in `tokens` is a count if its value is a number, and a list of secrets if not.
+fn is_secret_field(key: &str, value: &Value) -> bool {
+    is_secret_name(key) || (key.to_lowercase().ends_with("tokens") && !value.is_number())
+}
 
 /// `accessToken` and `x-api-key` are such names. `max_tokens` and `tokenizer` are not.
 fn is_secret_name(name: &str) -> bool {
-    let bare: String = name
+    let letters: String = name
         .chars()
         .filter(char::is_ascii_alphabetic)
-        .map(|c| c.to_ascii_lowercase())
+        .map(|letter| letter.to_ascii_lowercase())
         .collect();
-    SECRET_ENDINGS.iter().any(|ending| bare.ends_with(ending))
+    SECRET_NAME_ENDINGS
+        .iter()
+        .any(|ending| letters.ends_with(ending))
 }
 
-/// `password=…`, `"token": "…"`, `--secret …`, `API key is …`.
-fn named_values(text: &str) -> Vec<Range<usize>> {
-    let is_in_name = |c: char| c.is_ascii_alphanumeric() || "_-".contains(c);
-    let (mut found, mut end, mut previous) = (Vec::new(), 0, "");
-    while let Some(start) = text[end..].find(is_in_name).map(|at| end + at) {
-        end = text[start..]
-            .find(|c| !is_in_name(c))
-            .map_or(text.len(), |length| start + length);
-        let name = &text[start..end];
-        let is_key = std::mem::replace(&mut previous, name).eq_ignore_ascii_case("api")
-            && name.eq_ignore_ascii_case("key");
-        if !is_key && !is_secret_name(name) {
-            continue;
+/// Finds the values in `password=…`, `"token": "…"`, `--secret …` and `API key is …`.
+fn named_secrets(text: &str) -> Vec<Range<usize>> {
+    let mut found = Vec::new();
+    let mut rest = text;
+    let mut previous_word = "";
+    while let Some((word, after_word)) = next_word(rest) {
+        rest = after_word;
+        if let Some(after_separator) = strip_separator(previous_word, word, after_word)
+            && let Some((value, after_value)) = split_value(after_separator)
+        {
+            let end = text.len() - after_value.len();
+            found.push(end - value.len()..end);
+            rest = after_value;
         }
-        let after = text[end..].trim_start_matches(['"', '\'', '\\', ' ', '\t']);
-        let assigned = after
-            .strip_prefix([':', '='])
-            .filter(|value| !value.starts_with([':', '=']));
-        let said = after
-            .strip_prefix("is ")
-            .filter(|_| is_key || name.to_lowercase().starts_with("pass"));
-        let Some(value) = assigned
-            .or(said)
-            .or(Some(after).filter(|after| name.starts_with("--") && !after.starts_with('-')))
-        else {
-            continue;
-        };
-        let value = value.trim_start_matches([' ', '\t', '\\']);
-        let quote = value.chars().next().filter(|c| "\"'".contains(*c));
-        let value = value.trim_start_matches(['"', '\'']);
-        let value = ["Bearer ", "Basic ", "Token "]
-            .iter()
-            .find_map(|scheme| value.strip_prefix(scheme))
-            .unwrap_or(value);
-        let length = value
-            .find(|c: char| {
-                quote.map_or(c.is_whitespace() || "\"'".contains(c), |quote| c == quote)
-            })
-            .unwrap_or(value.len());
-        if length > 0 && !value.starts_with('$') {
-            end = text.len() - value.len() + length;
-            found.push(end - length..end);
-        }
+        previous_word = word;
     }
     found
 }
 
-pub fn flaw_in(text: &str, redactor: &Redactor) -> Option<ClassifierFailure> {
-    if !redactor.find(text).is_empty() || !named_values(text).is_empty() {
-        return Some(ClassifierFailure::SecretInContext);
-    }
-    text.lines()
-        .any(escape::has_hidden)
-        .then_some(ClassifierFailure::InvalidInput)
+/// Returns the first word that could be a name or an option, and the text after it.
+fn next_word(text: &str) -> Option<(&str, &str)> {
+    let is_word_char = |c: char| c.is_ascii_alphanumeric() || matches!(c, '_' | '-');
+    let text = &text[text.find(is_word_char)?..];
+    let length = text.find(|c| !is_word_char(c)).unwrap_or(text.len());
+    Some(text.split_at(length))
 }
 
-pub fn masked(text: &str, redactor: &Redactor) -> Masked {
-    let mut text = redactor.mask(text).into_inner();
-    for value in named_values(&text).into_iter().rev() {
-        text.replace_range(value, &format!("{MASK_PREFIX}secret]"));
+/// If `word` names a secret and a value follows, returns the text from that value on.
+fn strip_separator<'a>(previous_word: &str, word: &str, after_word: &'a str) -> Option<&'a str> {
+    let is_api_key = previous_word.eq_ignore_ascii_case("api") && word.eq_ignore_ascii_case("key");
+    if !is_api_key && !is_secret_name(word) {
+        return None;
     }
-    redactor.mask(&text)
+    let rest = after_word.trim_start_matches(['"', '\'', '\\', ' ', '\t']);
+    // `token == end` and `token::Kind` are code, and assign nothing.
+    if let Some(value) = rest.strip_prefix([':', '='])
+        && !value.starts_with([':', '='])
+    {
+        return Some(value);
+    }
+    // "The token is expired" is ordinary prose, so "is" counts only for passwords and API keys.
+    if let Some(value) = rest.strip_prefix("is ")
+        && (is_api_key || word.to_lowercase().starts_with("pass"))
+    {
+        return Some(value);
+    }
+    let is_option_with_value = word.starts_with("--") && !rest.starts_with('-');
+    is_option_with_value.then_some(rest)
 }
 
-pub fn check(value: &Value, redactor: &Redactor) -> Result<(), ClassifierFailure> {
-    let (mut nodes, mut open) = (0, vec![(value, 0, false)]);
-    while let Some((value, depth, is_named)) = open.pop() {
-        nodes += 1;
-        if nodes > MOST_NODES || depth > DEEPEST {
-            return Err(ClassifierFailure::OversizedInput);
-        }
-        match value {
-            Value::String(text) if is_named && !text.is_empty() => {
-                return Err(ClassifierFailure::SecretInContext);
-            }
-            Value::Number(number) if is_named || !redactor.find(&number.to_string()).is_empty() => {
-                return Err(ClassifierFailure::SecretInContext);
-            }
-            Value::String(text) => flaw_in(text, redactor).map_or(Ok(()), Err)?,
-            Value::Array(items) => {
-                open.extend(items.iter().map(|item| (item, depth + 1, is_named)))
-            }
-            Value::Object(fields) => {
-                for (name, field) in fields {
-                    flaw_in(name, redactor).map_or(Ok(()), Err)?;
-                    let holds_tokens =
-                        !field.is_number() && name.to_lowercase().ends_with("tokens");
-                    open.push((
-                        field,
-                        depth + 1,
-                        is_named || is_secret_name(name) || holds_tokens,
-                    ));
-                }
-            }
-            _ => {}
-        }
-    }
-    Ok(())
+/// Returns the value at the start of `text`, without quotes or scheme, and the text after it. An
+/// empty value or a shell variable is no secret.
+fn split_value(text: &str) -> Option<(&str, &str)> {
+    let text = text.trim_start_matches([' ', '\t', '\\']);
+    let opening_quote = text.chars().next().filter(|first| QUOTES.contains(first));
+    let text = text.trim_start_matches(QUOTES);
+    let text = AUTH_SCHEMES
+        .iter()
+        .find_map(|scheme| text.strip_prefix(scheme))
+        .unwrap_or(text);
+    let end = match opening_quote {
+        Some(quote) => text.find(quote),
+        None => text.find(|c: char| c.is_whitespace() || QUOTES.contains(&c)),
+    };
+    let (value, rest) = text.split_at(end.unwrap_or(text.len()));
+    (!value.is_empty() && !value.starts_with('$')).then_some((value, rest))
 }
 
 #[cfg(test)]
@@ -143,9 +194,10 @@ mod tests {
     use serde_json::json;
 
     use super::*;
+    use ClassifierFailure::{InvalidInput, OversizedInput, SecretInContext};
 
     #[test]
-    fn a_value_under_a_secrets_name_is_one() {
+    fn a_value_under_a_secret_name_is_found_and_masked() {
         let redactor = &Redactor::default();
         for text in [
             "DB_PASSWORD=hunter2 make",
@@ -154,13 +206,13 @@ mod tests {
             "-H 'Authorization: Bearer hunter2'",
             "my API key is hunter2",
         ] {
-            assert_eq!(
-                flaw_in(text, redactor),
-                Some(ClassifierFailure::SecretInContext),
-                "{text}"
-            );
-            assert!(!masked(text, redactor).contains("hunter"), "{text}");
+            assert_eq!(check_text(text, redactor), Err(SecretInContext), "{text}");
+            assert!(!mask(text, redactor).contains("hunter"), "{text}");
         }
+    }
+
+    #[test]
+    fn code_and_prose_about_tokens_are_no_secret() {
         for text in [
             "max_tokens=100",
             "fix the token parser",
@@ -169,14 +221,25 @@ mod tests {
             "if token == end",
             "token::Kind",
         ] {
-            assert_eq!(flaw_in(text, redactor), None, "{text}");
+            assert_eq!(check_text(text, &Redactor::default()), Ok(()), "{text}");
         }
-        let checked = [
-            json!({"max_tokens": 9, "token": ""}),
-            json!({"pin_password": 1234}),
-            json!({"secrets": [{"a": "b"}]}),
-        ]
-        .map(|value| check(&value, redactor).is_ok());
-        assert_eq!(checked, [true, false, false]);
+    }
+
+    #[test]
+    fn json_is_refused_if_it_is_secret_hidden_or_too_large() {
+        let redactor = Redactor::new(["a-stored-value".to_owned()]);
+        let deep = (0..=MAX_JSON_DEPTH).fold(json!(1), |inner, _| json!([inner]));
+        for (value, expected) in [
+            (json!({"max_tokens": 9, "token": ""}), Ok(())),
+            (json!({"dbPassword": "hunter2"}), Err(SecretInContext)),
+            (json!({"pin_password": 1234}), Err(SecretInContext)),
+            (json!({"secrets": [{"a": "b"}]}), Err(SecretInContext)),
+            (json!({"note": "a-stored-value"}), Err(SecretInContext)),
+            (json!({"note": "a\u{200B}b"}), Err(InvalidInput)),
+            (json!(vec![0; MAX_JSON_NODES]), Err(OversizedInput)),
+            (deep, Err(OversizedInput)),
+        ] {
+            assert_eq!(check_json(&value, &redactor), expected, "{value}");
+        }
     }
 }

@@ -1,40 +1,48 @@
-//! A model judges a call that nothing else settles against what the human asked for. Only one exact answer allows.
+//! The classifier: a model that judges a call by what the human asked the agent to do.
+//!
+//! It sees only calls that the policy has left open. Only one exact form of answer allows a call,
+//! and every failure leaves the call to the owner.
 
+mod agreement;
+mod answer;
 pub mod capture;
+mod conversation;
 mod evidence;
 mod leak_check;
 mod prompt;
 mod provider;
 
+use std::fs::File;
 use std::time::{Duration, Instant};
 
 use anyhow::Result;
-use serde::{Deserialize, Serialize};
-use serde_json::json;
 
+pub use agreement::Agreement;
+
+use self::answer::ModelAnswer;
+use self::conversation::{Conversation, UsageTotals};
 use self::evidence::Evidence;
-use self::prompt::{Brief, FileRead};
-use self::provider::{Client, MOST_TOKENS, Said};
+use self::prompt::ClassifierPrompt;
+use self::provider::ProviderClient;
 use crate::base::config::{BudgetKind, Config, secrets};
 use crate::base::model::Sha256Hash;
-use crate::base::model::classifier::{ClassifierAdvice, ClassifierFailure, SessionNoteKind};
-use crate::base::model::gate::{AnsweredCall, HostCall, Ruling};
+use crate::base::model::classifier::{
+    ClassifierAdvice, ClassifierFailure, SessionNote, SessionNoteKind,
+};
+use crate::base::model::gate::{HostCall, Ruling};
 use crate::base::os::disk::{self, FileStamp};
 use crate::base::os::stop::StopSignal;
 use crate::base::text::redact::Masked;
-use crate::base::text::redact::Redactor;
 use crate::domain::context::Context;
 use crate::domain::gate::policy::PathContext;
 use crate::domain::requests::budget;
-use crate::store;
-use crate::store::audit::{Attempt, AuditEvent, TokenCount};
+use crate::store::audit::{Attempt, AuditEvent};
+use crate::store::{self, Tx};
 
-const MOST_FILES_READ: usize = 2;
-const LARGEST_VERDICT: usize = 4 << 10;
-const LONGEST_REASON: usize = 500;
+/// The denial that makes this many in a row goes to the owner.
+const MAX_DENIALS_IN_A_ROW: u32 = 3;
 
-const DENIALS_BEFORE_THE_OWNER: usize = 3;
-
+/// One call to be classified, with everything that takes.
 pub struct ClassifierJob<'a> {
     pub context: &'a Context,
     pub config: &'a Config,
@@ -44,19 +52,21 @@ pub struct ClassifierJob<'a> {
     pub stop: &'a StopSignal,
 }
 
-/// The detail is in our own words, and never the provider's.
-struct Fault {
+/// Why there is no verdict.
+#[derive(Debug)]
+struct ClassifierError {
     code: ClassifierFailure,
+    /// This reaches the agent and the owner, so it never quotes the provider.
     detail: Option<String>,
 }
 
-impl From<ClassifierFailure> for Fault {
+impl From<ClassifierFailure> for ClassifierError {
     fn from(code: ClassifierFailure) -> Self {
         Self { code, detail: None }
     }
 }
 
-impl From<anyhow::Error> for Fault {
+impl From<anyhow::Error> for ClassifierError {
     fn from(error: anyhow::Error) -> Self {
         Self {
             code: ClassifierFailure::Internal,
@@ -65,294 +75,203 @@ impl From<anyhow::Error> for Fault {
     }
 }
 
-#[derive(Default)]
-struct Bill {
-    rounds: u32,
-    answered_by: Option<String>,
-    input: u32,
-    output: u32,
-    /// For rounds whose usage is not known: the most that they can have cost.
-    estimate: u32,
+/// What a verdict depends on besides the call. A change to any of it revokes the verdict.
+#[derive(PartialEq)]
+struct Preconditions {
+    is_halted: bool,
+    /// The position of the human's latest message among the session notes.
+    latest_message: Option<i64>,
+    /// The stamps of the settings, the rules and the secrets.
+    file_stamps: [FileStamp; 3],
 }
-
-/// All that a verdict depends on, besides the call.
-type Standing = (bool, Option<i64>, [FileStamp; 3]);
 
 impl ClassifierJob<'_> {
     pub fn deadline(&self) -> Duration {
-        self.config
-            .classifier
-            .deadline
-            .0
-            .min(self.config.gate.timeout.0)
+        let deadline = self.config.classifier.deadline.0;
+        deadline.min(self.config.gate.timeout.0)
     }
 
-    /// Audited once, however it ends.
+    /// Asks the model. However that ends, it is audited once and charged to the budget.
     pub fn classify(&self) -> Result<ClassifierAdvice> {
-        let (started, mut bill, settings) =
-            (Instant::now(), Bill::default(), &self.config.classifier);
+        let started = Instant::now();
         capture::expire(self.context, self.config)?;
-        let standing = self.standing()?;
-        let judged = self.judge(&standing, &mut bill);
-        self.context.store.write(|tx| {
-            // Under the write lock, so that no halt or message slips in between.
-            let stands = self.standing()? == standing
-                && self
-                    .context
-                    .config()
-                    .is_ok_and(|config| config == *self.config);
-            let advice = match judged.and_then(|verdict| {
-                if stands {
-                    Ok(verdict)
-                } else {
-                    Err(ClassifierFailure::Revoked.into())
-                }
-            }) {
-                Ok((decision, reason)) => ClassifierAdvice {
-                    decision: Some(decision),
-                    code: None,
-                    reason,
-                },
-                Err(Fault { code, detail }) => ClassifierAdvice {
-                    decision: None,
-                    code: Some(code),
-                    reason: code.explained().to_owned()
-                        + &detail
-                            .map(|detail| format!(": {detail}"))
-                            .unwrap_or_default(),
-                },
-            };
-            let charged = bill
-                .input
-                .saturating_add(bill.output)
-                .saturating_add(bill.estimate);
-            let tokens = |count| {
-                if bill.estimate == 0 {
-                    TokenCount::Known(count)
-                } else {
-                    TokenCount::Unknown
-                }
-            };
-            let event = AuditEvent::Classifier {
-                provider: settings.provider,
-                model: settings.model.clone(),
-                tool: self.call.tool.clone(),
-                shadow: settings.shadow,
-                decision: advice.decision,
-                failure: advice.code,
-                reason: advice.reason.clone(),
-                answered_by: bill.answered_by.clone(),
-                rounds: bill.rounds,
-                input_tokens: tokens(bill.input),
-                output_tokens: tokens(bill.output),
-                charged_tokens: charged,
-            };
-            let attempt = Attempt {
-                duration: started.elapsed(),
-                error: advice.code.map(|_| advice.to_string()),
-            };
-            tx.record_attempt(&self.call.actor(), event, attempt)?;
-            budget::count(tx, self.config, BudgetKind::ClassifierTokens, charged)?;
-            let kind = advice.decision.map(|decision| {
-                if decision == Ruling::Allow {
-                    SessionNoteKind::Allowed
-                } else {
-                    SessionNoteKind::Denied
-                }
-            });
-            kind.iter().try_for_each(|kind| {
-                tx.add_session_note(&self.call.session, *kind, &Masked::default(), None)
-            })?;
+        let preconditions = self.preconditions()?;
+        let mut usage = UsageTotals::default();
+        let mut result = self.ask_model(&preconditions, &mut usage);
+
+        let advice = self.context.store.write(|tx| {
+            // Under the write lock, no halt or message can come between this check and the record.
+            if result.is_ok() && !self.still_holds(&preconditions)? {
+                result = Err(ClassifierFailure::Revoked.into());
+            }
+            let advice = to_advice(result);
+            self.audit(tx, &advice, &usage, started.elapsed())?;
+            let tokens = usage.charged_tokens();
+            budget::count(tx, self.config, BudgetKind::ClassifierTokens, tokens)?;
+            self.note_verdict(tx, &advice)?;
             Ok(advice)
+        })?;
+        if advice.decision.is_none() {
+            tracing::warn!("the classifier gave {advice}");
+        }
+        Ok(advice)
+    }
+
+    /// Whether the model has denied several calls in a row since the human last wrote. Then either
+    /// the agent is stuck or the model is wrong, and the owner should see it.
+    pub fn keeps_denying(&self) -> Result<bool> {
+        let last_allowed = self.latest_position(SessionNoteKind::Allowed)?;
+        let last_message = self.latest_position(SessionNoteKind::Message)?;
+        let streak_start = last_allowed.max(last_message);
+        let mut denials = self.notes(SessionNoteKind::Denied, MAX_DENIALS_IN_A_ROW)?;
+        denials.retain(|note| Some(note.position) > streak_start);
+        Ok(denials.len() == MAX_DENIALS_IN_A_ROW as usize)
+    }
+
+    /// Lists the session's last `limit` notes of one kind, oldest first.
+    fn notes(&self, kind: SessionNoteKind, limit: u32) -> Result<Vec<SessionNote>> {
+        let store = &self.context.store;
+        store.session_notes(&self.call.session, kind, limit)
+    }
+
+    fn latest_position(&self, kind: SessionNoteKind) -> Result<Option<i64>> {
+        Ok(self.notes(kind, 1)?.pop().map(|note| note.position))
+    }
+
+    fn preconditions(&self) -> Result<Preconditions> {
+        let home = &self.context.home;
+        let files = [home.config(), home.rules(), home.secrets()];
+        Ok(Preconditions {
+            latest_message: self.latest_position(SessionNoteKind::Message)?,
+            is_halted: self.context.store.halt()?.is_some(),
+            file_stamps: files.map(|path| FileStamp::of(&path)),
         })
     }
 
-    /// An agent that is denied again and again is stuck, or the model is wrong.
-    pub fn keeps_denying(&self) -> Result<bool> {
-        let notes = |kind, limit| {
-            self.context
-                .store
-                .session_notes(&self.call.session, kind, limit)
-        };
-        let since = notes(SessionNoteKind::Allowed, 1)?
-            .into_iter()
-            .chain(notes(SessionNoteKind::Message, 1)?)
-            .map(|note| note.position)
-            .max();
-        Ok(
-            notes(SessionNoteKind::Denied, DENIALS_BEFORE_THE_OWNER as u32)?
-                .iter()
-                .filter(|note| Some(note.position) > since)
-                .count()
-                == DENIALS_BEFORE_THE_OWNER,
-        )
+    fn still_holds(&self, preconditions: &Preconditions) -> Result<bool> {
+        // The settings were read before their stamp was taken, so they are compared as well.
+        let config = self.context.config();
+        let is_same_config = config.is_ok_and(|config| config == *self.config);
+        Ok(is_same_config && self.preconditions()? == *preconditions)
     }
 
-    fn standing(&self) -> Result<Standing> {
-        let (store, home) = (&self.context.store, &self.context.home);
-        let latest = store
-            .session_notes(&self.call.session, SessionNoteKind::Message, 1)?
-            .pop()
-            .map(|note| note.position);
-        Ok((
-            store.halt()?.is_some(),
-            latest,
-            [home.config(), home.rules(), home.secrets()].map(|path| FileStamp::of(&path)),
-        ))
-    }
-
-    fn judge(&self, standing: &Standing, bill: &mut Bill) -> Result<(Ruling, String), Fault> {
-        let (context, redactor) = (self.context, self.context.redactor()?);
-        let mut brief = Brief::of(self, &redactor)?;
+    fn ask_model(
+        &self,
+        preconditions: &Preconditions,
+        usage: &mut UsageTotals,
+    ) -> Result<ModelAnswer, ClassifierError> {
+        let context = self.context;
+        let redactor = context.redactor()?;
+        let prompt = ClassifierPrompt::build(self, &redactor)?;
         if budget::obstacle(&context.store, self.config, BudgetKind::ClassifierTokens)?.is_some() {
             return Err(ClassifierFailure::OverBudget.into());
         }
-        // Sessions share 4,096 lock files, so that those do not pile up. A chance meeting only costs a card.
-        let locks = context.home.data().join("classifying");
-        disk::create_folder(&locks)?;
-        let _turn = disk::try_lock(&locks.join(&Sha256Hash::of(&self.call.session).0[..3]))?
-            .ok_or(ClassifierFailure::Busy)?;
-        let client = Client::new(
-            &self.config.classifier,
-            secrets::value(&context.home, "CLASSIFIER_API_KEY")?,
-        )?;
-        let evidence = Evidence::for_call(self.call, self.places, &redactor);
+        let _lock = self.lock_session()?.ok_or(ClassifierFailure::Busy)?;
+        let api_key = secrets::value(&context.home, "CLASSIFIER_API_KEY")?;
+        let conversation = Conversation {
+            client: ProviderClient::new(&self.config.classifier, api_key)?,
+            prompt,
+            evidence: Evidence::for_call(self.call, self.places, &redactor),
+            redactor: &redactor,
+        };
+
         let runtime = tokio::runtime::Builder::new_current_thread()
             .enable_all()
             .build()
             .map_err(anyhow::Error::from)?;
-        let ended = runtime.block_on(async {
-            let revoked = store::wait_for(&context.home, || {
-                let is_revoked = standing.0 || self.standing()? != *standing;
-                Ok(is_revoked.then_some(()))
-            });
+        let result = runtime.block_on(async {
             tokio::select! {
                 biased;
                 () = self.stop.requested() => Err(ClassifierFailure::Cancelled.into()),
-                _ = revoked => Err(ClassifierFailure::Revoked.into()),
+                () = self.wait_until_revoked(preconditions) => {
+                    Err(ClassifierFailure::Revoked.into())
+                }
                 () = tokio::time::sleep(self.deadline()) => Err(ClassifierFailure::Timeout.into()),
-                verdict = converse(&client, &mut brief, &evidence, &redactor, bill) => verdict,
+                result = conversation.run(usage) => result,
             }
         });
-        // A name lookup cannot be cancelled.
+        // Dropping the runtime would wait for a DNS lookup, which cannot be cancelled.
         runtime.shutdown_background();
-        ended
+        result
     }
-}
 
-async fn converse(
-    client: &Client<'_>,
-    brief: &mut Brief,
-    evidence: &Evidence,
-    redactor: &Redactor,
-    bill: &mut Bill,
-) -> Result<(Ruling, String), Fault> {
-    loop {
-        let read = &brief.untrusted.files_read;
-        let is_read = |path: &String| read.iter().any(|file| file.path == *path);
-        let offered: Vec<String> = evidence
-            .offered
-            .iter()
-            .filter(|path| read.len() < MOST_FILES_READ && !is_read(path))
-            .cloned()
-            .collect();
-        let body = client.body(&json!(brief).to_string(), &offered).to_string();
-        // Charged first, so that a round which never comes back counts too.
-        let most = body.len() as u32 / 2 + MOST_TOKENS;
-        (bill.rounds, bill.estimate) = (bill.rounds + 1, bill.estimate + most);
-        let round = client.send(body).await?;
-        bill.answered_by = round.model;
-        if let Some((input, output)) = round.usage.filter(|usage| *usage != (0, 0)) {
-            (bill.input, bill.output, bill.estimate) = (
-                bill.input.saturating_add(input),
-                bill.output.saturating_add(output),
-                bill.estimate - most,
-            );
+    /// Returns `None` if another call of this session is being classified.
+    ///
+    /// Sessions share 4,096 lock files, so that the files do not pile up. When two sessions happen
+    /// to share one, the worst result is that the owner is asked.
+    fn lock_session(&self) -> Result<Option<File>> {
+        let folder = self.context.home.data().join("classifying");
+        disk::create_folder(&folder)?;
+        let session_hash = Sha256Hash::of(&self.call.session);
+        disk::try_lock(&folder.join(&session_hash.0[..3]))
+    }
+
+    /// Also returns if the preconditions cannot be read, since a verdict cannot be trusted then.
+    async fn wait_until_revoked(&self, preconditions: &Preconditions) {
+        let revoked = store::wait_for(&self.context.home, || {
+            let is_revoked = preconditions.is_halted || self.preconditions()? != *preconditions;
+            Ok(is_revoked.then_some(()))
+        });
+        if let Err(error) = revoked.await {
+            tracing::warn!("the classifier cannot watch the store: {error:#}");
         }
-        let path = match round.said? {
-            Said::Text(text) => {
-                let verdict = verdict_in(&text, redactor)?;
-                let is_unchanged = read.iter().all(|file| {
-                    evidence.read(&file.path, redactor).as_ref() == Some(&file.content)
-                });
-                return if is_unchanged {
-                    Ok(verdict)
-                } else {
-                    Err(ClassifierFailure::EvidenceUnavailable.into())
-                };
-            }
-            Said::Wants(_) if evidence.offered.is_empty() => Err(ClassifierFailure::StrayToolCall),
-            Said::Wants(path) if read.len() == MOST_FILES_READ || is_read(&path) => {
-                Err(ClassifierFailure::EvidenceLimit)
-            }
-            Said::Wants(path) => Some(path)
-                .filter(|path| offered.contains(path))
-                .ok_or(ClassifierFailure::EvidenceUnavailable),
-        }?;
-        let content = evidence
-            .read(&path, redactor)
-            .ok_or(ClassifierFailure::EvidenceUnavailable)?;
-        brief.untrusted.files_read.push(FileRead { path, content });
     }
-}
 
-fn verdict_in(text: &str, redactor: &Redactor) -> Result<(Ruling, String), ClassifierFailure> {
-    /// Deriving this refuses a key that is there twice.
-    #[derive(Deserialize)]
-    #[serde(deny_unknown_fields)]
-    struct Verdict {
-        decision: String,
-        reason: String,
-    }
-    if text.len() > LARGEST_VERDICT {
-        return Err(ClassifierFailure::OversizedOutput);
-    }
-    let parsed = serde_json::from_str(text)
-        .ok()
-        .filter(|_| text.trim_start().starts_with('{'));
-    let Verdict { decision, reason } = parsed.ok_or(ClassifierFailure::InvalidOutput)?;
-    let is_clean = !reason.trim().is_empty()
-        && reason.chars().count() <= LONGEST_REASON
-        && !reason.contains(char::is_control);
-    match decision.as_str() {
-        _ if !is_clean
-            || crate::base::text::escape::has_hidden(&reason)
-            || !redactor.find(&reason).is_empty() =>
-        {
-            Err(ClassifierFailure::InvalidOutput)
-        }
-        "allow" => Ok((Ruling::Allow, reason)),
-        "deny" => Ok((Ruling::Deny, reason)),
-        _ => Err(ClassifierFailure::InvalidOutput),
-    }
-}
-
-/// The classifier's advice beside what the owner then did.
-#[derive(Default, Serialize)]
-#[serde(rename_all = "camelCase")]
-pub struct Agreement {
-    pub advised: usize,
-    pub agreed: usize,
-    pub allowed_but_denied: usize,
-    pub denied_but_approved: usize,
-}
-
-impl Agreement {
-    pub fn of(history: &[AnsweredCall]) -> Self {
-        let count = |advice, was_approved| {
-            history
-                .iter()
-                .filter(|call| call.advised == Some(advice) && call.was_approved == was_approved)
-                .count()
+    fn audit(
+        &self,
+        tx: &Tx,
+        advice: &ClassifierAdvice,
+        usage: &UsageTotals,
+        duration: Duration,
+    ) -> Result<()> {
+        let settings = &self.config.classifier;
+        let event = AuditEvent::Classifier {
+            provider: settings.provider,
+            model: settings.model.clone(),
+            tool: self.call.tool.clone(),
+            shadow: settings.shadow,
+            decision: advice.decision,
+            failure: advice.code,
+            reason: advice.reason.clone(),
+            answered_by: usage.answered_by.clone(),
+            rounds: usage.rounds,
+            input_tokens: usage.input_tokens(),
+            output_tokens: usage.output_tokens(),
+            charged_tokens: usage.charged_tokens(),
         };
-        let (allowed_but_denied, denied_but_approved) =
-            (count(Ruling::Allow, false), count(Ruling::Deny, true));
-        let agreed = count(Ruling::Allow, true) + count(Ruling::Deny, false);
-        Self {
-            advised: agreed + allowed_but_denied + denied_but_approved,
-            agreed,
-            allowed_but_denied,
-            denied_but_approved,
-        }
+        let attempt = Attempt {
+            duration,
+            error: advice.code.map(|_| advice.to_string()),
+        };
+        tx.record_attempt(&self.call.actor(), event, attempt)?;
+        Ok(())
+    }
+
+    /// Leaves the note that [`Self::keeps_denying`] counts.
+    fn note_verdict(&self, tx: &Tx, advice: &ClassifierAdvice) -> Result<()> {
+        let kind = match advice.decision {
+            None => return Ok(()),
+            Some(Ruling::Allow) => SessionNoteKind::Allowed,
+            Some(_) => SessionNoteKind::Denied,
+        };
+        tx.add_session_note(&self.call.session, kind, &Masked::default(), None)
+    }
+}
+
+fn to_advice(result: Result<ModelAnswer, ClassifierError>) -> ClassifierAdvice {
+    match result {
+        Ok(answer) => ClassifierAdvice {
+            decision: Some(answer.verdict),
+            code: None,
+            reason: answer.reason,
+        },
+        Err(ClassifierError { code, detail }) => ClassifierAdvice {
+            decision: None,
+            code: Some(code),
+            reason: match detail {
+                Some(detail) => format!("{}: {detail}", code.explained()),
+                None => code.explained().to_owned(),
+            },
+        },
     }
 }

@@ -1,35 +1,45 @@
-//! What the model is told. It is JSON, so no text in it can close its own block or pass for another.
+//! Builds what the model is told about a call.
+//!
+//! The prompt is JSON, so no text in it can close its own block or pose as another one. The system
+//! prompt refers to these field names.
 
 use serde::Serialize;
 use serde_json::{Value, json};
 
-use super::{ClassifierJob, Fault, leak_check};
+use super::{ClassifierError, ClassifierJob, leak_check};
 use crate::base::model::classifier::{ClassifierFailure, SessionNote, SessionNoteKind};
 use crate::base::text::redact::Redactor;
 
-pub const POLICY: &str = include_str!("../../../../assets/classifier.md");
-/// With the policy, and without the files that the model asks for.
-pub const INPUT_LIMIT: usize = 32 << 10;
-const EARLIER_CALLS: u32 = 20;
-const MOST_MESSAGES: usize = 200;
-const SHORT_ANSWER: usize = 40;
+pub const SYSTEM_PROMPT: &str = include_str!("../../../../assets/classifier.md");
+/// This includes the system prompt, but not the files that the model asks to read.
+pub const MAX_PROMPT_BYTES: usize = 32 << 10;
+/// Room for the keys and brackets that are not counted one by one.
+const JSON_OVERHEAD_BYTES: usize = 200;
+const MAX_EARLIER_CALLS: u32 = 20;
+/// How many messages may be kept between the first and the latest.
+const MAX_MIDDLE_MESSAGES: usize = 200;
+/// A message this short, such as "yes", may make no sense without the question before it.
+const MAX_SHORT_REPLY_CHARS: usize = 40;
+const QUESTIONS_SEARCHED: u32 = 8;
 
 #[derive(Serialize)]
-pub struct Brief {
-    trusted: Trusted,
-    pub untrusted: Untrusted,
+pub struct ClassifierPrompt {
+    trusted: TrustedInput,
+    pub untrusted: UntrustedInput,
 }
 
+/// What the human wrote. Only this can authorise a call.
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase")]
-struct Trusted {
+struct TrustedInput {
     human_messages: Vec<String>,
     messages_left_out: usize,
 }
 
+/// What the model has to judge, and must not take orders from.
 #[derive(Default, Serialize)]
 #[serde(rename_all = "camelCase")]
-pub struct Untrusted {
+pub struct UntrustedInput {
     tool: String,
     action: Value,
     working_folder: String,
@@ -49,101 +59,129 @@ pub struct FileRead {
     pub content: String,
 }
 
-fn size(value: &impl Serialize) -> usize {
-    json!(value).to_string().len() + 1
+/// How much more the prompt can hold.
+struct RemainingBytes(usize);
+
+impl RemainingBytes {
+    /// Makes room for `value` as JSON with a comma, or returns false if it does not fit.
+    fn reserve(&mut self, value: &impl Serialize) -> bool {
+        let size = json!(value).to_string().len() + 1;
+        let fits = size <= self.0;
+        if fits {
+            self.0 -= size;
+        }
+        fits
+    }
 }
 
-impl Brief {
-    pub fn of(case: &ClassifierJob, redactor: &Redactor) -> Result<Self, Fault> {
-        let notes = |kind, limit| {
-            case.context
-                .store
-                .session_notes(&case.call.session, kind, limit)
-        };
-        let messages = notes(SessionNoteKind::Message, u32::MAX)?;
-        let (Some(first), Some(latest)) = (messages.first(), messages.last()) else {
+impl ClassifierPrompt {
+    /// Fails if the call or a message that is needed is too large or may not be sent.
+    pub fn build(job: &ClassifierJob, redactor: &Redactor) -> Result<Self, ClassifierError> {
+        let messages = job.notes(SessionNoteKind::Message, u32::MAX)?;
+        if messages.is_empty() {
             return Err(ClassifierFailure::NoTrustedRequest.into());
+        }
+        let untrusted = UntrustedInput {
+            tool: job.call.tool.clone(),
+            action: json!(job.call.action),
+            working_folder: job.call.cwd.clone(),
+            project: job.places.project_name(),
+            owner_restrictions: job.config.classifier.restrictions.clone(),
+            ..UntrustedInput::default()
         };
-        let mut untrusted = Untrusted {
-            tool: case.call.tool.clone(),
-            action: json!(case.call.action),
-            working_folder: case.call.cwd.clone(),
-            project: case.places.project_name(),
-            owner_restrictions: case.config.classifier.restrictions.clone(),
-            ..Untrusted::default()
-        };
-        // The rest is for the names around them.
-        let needed = POLICY.len()
-            + size(&untrusted)
-            + size(&first.text)
-            + if messages.len() > 1 {
-                size(&latest.text)
-            } else {
-                0
-            }
-            + 200;
-        let mut room = INPUT_LIMIT
-            .checked_sub(needed)
-            .ok_or(ClassifierFailure::OversizedInput)?;
-        let mut fits = |text: &String| {
-            room.checked_sub(size(text))
-                .map(|left| room = left)
-                .is_some()
-        };
+        let mut room = RemainingBytes(MAX_PROMPT_BYTES - SYSTEM_PROMPT.len() - JSON_OVERHEAD_BYTES);
+        if !room.reserve(&untrusted) {
+            return Err(ClassifierFailure::OversizedInput.into());
+        }
+        let trusted = select_messages(&messages, &mut room)?;
+        let mut prompt = Self { trusted, untrusted };
+        leak_check::check_json(&json!(prompt), redactor)?;
 
-        let middle = messages.get(1..messages.len() - 1).unwrap_or_default();
-        let recent = middle
-            .iter()
-            .rev()
-            .take(MOST_MESSAGES)
-            .take_while(|note| {
-                !matches!(
-                    note.flaw,
-                    Some(ClassifierFailure::OversizedInput | ClassifierFailure::NoTrustedRequest)
-                ) && fits(&note.text)
-            })
-            .count();
-        let kept: Vec<&SessionNote> = messages
-            .iter()
-            .take(1)
-            .chain(messages.iter().skip((messages.len() - 1 - recent).max(1)))
-            .collect();
-        kept.iter().find_map(|note| note.flaw).map_or(Ok(()), Err)?;
-        let trusted = Trusted {
-            human_messages: kept.iter().map(|note| note.text.clone()).collect(),
-            messages_left_out: latest.ordinal as usize - kept.len(),
-        };
-        leak_check::check(
-            &json!({"trusted": trusted, "untrusted": untrusted}),
-            redactor,
-        )?;
-
-        // What is optional goes in whole or not at all, and is never a reason to fail.
-        let is_clean =
-            |text: &String| !text.is_empty() && leak_check::flaw_in(text, redactor).is_none();
-        let previous = messages
-            .len()
-            .checked_sub(2)
-            .map_or(0, |at| messages[at].position);
-        let question = notes(SessionNoteKind::Question, 8)?
-            .into_iter()
-            .rfind(|note| (previous..latest.position).contains(&note.position));
-        let question = question
-            .filter(|note| note.flaw.is_none() && latest.text.chars().count() <= SHORT_ANSWER);
-        untrusted.question_last_answered = question
-            .map(|note| note.text)
-            .filter(|text| is_clean(text) && fits(text));
-        untrusted.tool_description = case
+        // The rest is optional. Each text goes in whole or not at all, and never causes a failure.
+        let is_sendable =
+            |text: &String| !text.is_empty() && leak_check::check_text(text, redactor).is_ok();
+        let untrusted = &mut prompt.untrusted;
+        untrusted.question_last_answered = question_last_answered(job, &messages)?
+            .filter(|text| is_sendable(text) && room.reserve(text));
+        untrusted.tool_description = job
             .tool_description
             .map(str::to_owned)
-            .filter(|text| is_clean(text) && fits(text));
-        let calls = notes(SessionNoteKind::Call, EARLIER_CALLS)?
-            .into_iter()
-            .rev()
-            .filter(|note| note.flaw.is_none())
-            .map(|note| note.text);
-        untrusted.earlier_calls = calls.filter(is_clean).take_while(fits).collect();
+            .filter(|text| is_sendable(text) && room.reserve(text));
+        untrusted.earlier_calls = earlier_calls_newest_first(job)?
+            .filter(is_sendable)
+            .take_while(|text| room.reserve(text))
+            .collect();
         untrusted.earlier_calls.reverse();
-        Ok(Self { trusted, untrusted })
+        Ok(prompt)
     }
+}
+
+/// Keeps the first message, which sets the task, and the latest one. Then it adds as many as fit,
+/// going back from the latest.
+fn select_messages(
+    messages: &[SessionNote],
+    room: &mut RemainingBytes,
+) -> Result<TrustedInput, ClassifierFailure> {
+    let (first, middle, latest) = match messages {
+        [] => return Err(ClassifierFailure::NoTrustedRequest),
+        [only] => (only, &[][..], None),
+        [first, middle @ .., latest] => (first, middle, Some(latest)),
+    };
+    if !room.reserve(&first.text) || latest.is_some_and(|note| !room.reserve(&note.text)) {
+        return Err(ClassifierFailure::OversizedInput);
+    }
+    let recent_count = middle
+        .iter()
+        .rev()
+        .take(MAX_MIDDLE_MESSAGES)
+        .take_while(|note| has_text(note) && room.reserve(&note.text))
+        .count();
+
+    let mut kept = vec![first];
+    kept.extend(&middle[middle.len() - recent_count..]);
+    kept.extend(latest);
+    if let Some(flaw) = kept.iter().find_map(|note| note.flaw) {
+        return Err(flaw);
+    }
+    // Ordinals also count the messages that have expired.
+    let total = latest.unwrap_or(first).ordinal as usize;
+    Ok(TrustedInput {
+        messages_left_out: total - kept.len(),
+        human_messages: kept.iter().map(|note| note.text.clone()).collect(),
+    })
+}
+
+/// A message that was too long, or not known to be the human's, is stored without its text.
+fn has_text(message: &SessionNote) -> bool {
+    !matches!(
+        message.flaw,
+        Some(ClassifierFailure::OversizedInput | ClassifierFailure::NoTrustedRequest)
+    )
+}
+
+/// Returns the question that the agent asked just before the latest message, if that is short.
+fn question_last_answered(
+    job: &ClassifierJob,
+    messages: &[SessionNote],
+) -> anyhow::Result<Option<String>> {
+    let Some((latest, earlier)) = messages.split_last() else {
+        return Ok(None);
+    };
+    if latest.text.chars().count() > MAX_SHORT_REPLY_CHARS {
+        return Ok(None);
+    }
+    let previous_position = earlier.last().map_or(0, |note| note.position);
+    let agents_turn = previous_position..latest.position;
+    let question = job
+        .notes(SessionNoteKind::Question, QUESTIONS_SEARCHED)?
+        .into_iter()
+        .rfind(|note| agents_turn.contains(&note.position))
+        .filter(|note| note.flaw.is_none());
+    Ok(question.map(|note| note.text))
+}
+
+fn earlier_calls_newest_first(job: &ClassifierJob) -> anyhow::Result<impl Iterator<Item = String>> {
+    let calls = job.notes(SessionNoteKind::Call, MAX_EARLIER_CALLS)?;
+    let unflawed = calls.into_iter().rev().filter(|note| note.flaw.is_none());
+    Ok(unflawed.map(|note| note.text))
 }

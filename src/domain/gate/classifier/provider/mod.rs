@@ -1,328 +1,229 @@
-//! One round with a model, in either wire format. No error body is ever read into a message.
+//! Sends one round to the model's provider, in Anthropic's or OpenAI's format.
+//!
+//! The body of an error response is outside text, and is never put in a message or a log.
+
+mod anthropic;
+mod openai;
+#[cfg(test)]
+mod tests;
 
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use super::Fault;
-use super::prompt::POLICY;
-use crate::base::config::{ClassifierConfig, MaxTokensField, Provider};
+use super::ClassifierError;
+use crate::base::config::{ClassifierConfig, Provider};
 use crate::base::model::classifier::ClassifierFailure;
+use crate::base::text::one_line;
 
-/// Thinking counts against it too.
-pub const MOST_TOKENS: u32 = 2048;
-const TOOL: &str = "read_evidence";
-const LARGEST_BODY: usize = 1 << 20;
+/// The model's thinking counts towards this too.
+pub const MAX_OUTPUT_TOKENS: u32 = 2048;
+const MAX_RESPONSE_BYTES: usize = 1 << 20;
+const MAX_MODEL_NAME_CHARS: usize = 100;
+const TOOL_NAME: &str = "read_evidence";
+const TOOL_DESCRIPTION: &str = "Read one file that the action would use.";
 
-pub struct Client<'a> {
+#[derive(Debug, PartialEq)]
+pub enum ModelMessage {
+    /// The final answer, not yet parsed.
+    Text(String),
+    /// The model asks for the file at this path.
+    ReadFile(String),
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct TokenUsage {
+    pub input: u32,
+    pub output: u32,
+}
+
+pub struct ProviderReply {
+    pub model: Option<String>,
+    pub usage: Option<TokenUsage>,
+    /// A reply can be unusable and still have cost tokens.
+    pub message: Result<ModelMessage, ClassifierFailure>,
+}
+
+pub struct ProviderClient<'a> {
     settings: &'a ClassifierConfig,
     model: &'a str,
-    key: Option<String>,
+    api_key: Option<String>,
     http: reqwest::Client,
 }
 
-pub enum Said {
-    Text(String),
-    /// The path that it wants.
-    Wants(String),
+impl<'a> ProviderClient<'a> {
+    pub fn new(
+        settings: &'a ClassifierConfig,
+        api_key: Option<String>,
+    ) -> Result<Self, ClassifierError> {
+        let model = settings
+            .model
+            .as_deref()
+            .filter(|model| !model.trim().is_empty())
+            .ok_or_else(|| provider_error("classifier.model is not set"))?;
+        let url = reqwest::Url::parse(settings.address()).map_err(provider_error)?;
+        let mut http = reqwest::Client::builder()
+            // A redirect would carry the key and the prompt to another host.
+            .redirect(reqwest::redirect::Policy::none())
+            // Loading the certificates is the slowest step, so plain HTTP skips it.
+            .tls_built_in_root_certs(url.scheme() == "https");
+        if matches!(url.host_str(), Some("localhost" | "127.0.0.1" | "[::1]")) {
+            http = http.no_proxy();
+        }
+        let http = http
+            .build()
+            .map_err(|error| http_error(error, "HTTPS cannot be set up"))?;
+        Ok(Self {
+            settings,
+            model,
+            api_key,
+            http,
+        })
+    }
+
+    /// Each round is a new conversation of one message, so the model never reads its own output.
+    ///
+    /// A request has either the tool or the answer's schema, since some servers mix the two up.
+    pub fn request_body(&self, prompt: &str, readable_files: &[String]) -> String {
+        let body = match self.settings.provider {
+            Provider::Anthropic => anthropic::request_body(self.model, prompt, readable_files),
+            Provider::OpenAi => {
+                openai::request_body(self.settings, self.model, prompt, readable_files)
+            }
+        };
+        body.to_string()
+    }
+
+    pub async fn send(&self, body: String) -> Result<ProviderReply, ClassifierError> {
+        let base_url = self.settings.address();
+        let api_key = self.api_key.as_deref();
+        let request = match self.settings.provider {
+            Provider::Anthropic => anthropic::request(&self.http, base_url, api_key),
+            Provider::OpenAi => openai::request(&self.http, base_url, api_key),
+        };
+        let request = request.header("content-type", "application/json");
+        let response = request.body(body).send().await.map_err(network_error)?;
+        let reply = read_json(response).await?;
+        Ok(parse_reply(self.settings.provider, &reply))
+    }
 }
 
-pub struct Round {
-    pub model: Option<String>,
-    /// In and out.
-    pub usage: Option<(u32, u32)>,
-    pub said: Result<Said, ClassifierFailure>,
+async fn read_json(mut response: reqwest::Response) -> Result<Value, ClassifierError> {
+    match response.status().as_u16() {
+        200 => {}
+        status @ (401 | 403) => {
+            let advice = "check CLASSIFIER_API_KEY in secrets.env";
+            return Err(provider_error(format!("it answered {status}; {advice}")));
+        }
+        status => return Err(provider_error(format!("it answered {status}"))),
+    }
+    let mut bytes = Vec::new();
+    while let Some(chunk) = response.chunk().await.map_err(network_error)? {
+        bytes.extend(chunk);
+        if bytes.len() > MAX_RESPONSE_BYTES {
+            return Err(ClassifierFailure::OversizedOutput.into());
+        }
+    }
+    let reply: Value =
+        serde_json::from_slice(&bytes).map_err(|_| provider_error("its answer is not JSON"))?;
+    if !reply["error"].is_null() {
+        return Err(provider_error("it answered with an error"));
+    }
+    Ok(reply)
+}
+
+/// Replies stay untyped, because compatible servers differ in every field that we do not need.
+fn parse_reply(provider: Provider, reply: &Value) -> ProviderReply {
+    let model = reply["model"].as_str();
+    let usage = &reply["usage"];
+    ProviderReply {
+        model: model.map(|name| one_line(name, MAX_MODEL_NAME_CHARS)),
+        usage: match provider {
+            Provider::Anthropic => token_usage(usage, "input_tokens", "output_tokens"),
+            Provider::OpenAi => token_usage(usage, "prompt_tokens", "completion_tokens"),
+        },
+        message: match provider {
+            Provider::Anthropic => anthropic::message(reply),
+            Provider::OpenAi => openai::message(reply),
+        },
+    }
+}
+
+fn token_usage(usage: &Value, input_key: &str, output_key: &str) -> Option<TokenUsage> {
+    let count = |key: &str| Some(u32::try_from(usage[key].as_u64()?).unwrap_or(u32::MAX));
+    // Anthropic reports cached input apart from the rest.
+    let cached = ["cache_creation_input_tokens", "cache_read_input_tokens"]
+        .into_iter()
+        .filter_map(count)
+        .fold(0, u32::saturating_add);
+    Some(TokenUsage {
+        input: count(input_key)?.saturating_add(cached),
+        output: count(output_key)?,
+    })
+}
+
+fn answer_schema() -> Value {
+    json!({
+        "type": "object",
+        "properties": {
+            "decision": {"type": "string", "enum": ["allow", "deny"]},
+            "reason": {"type": "string"},
+        },
+        "required": ["decision", "reason"],
+        "additionalProperties": false,
+    })
+}
+
+fn tool_schema(readable_files: &[String]) -> Value {
+    json!({
+        "type": "object",
+        "properties": {"path": {"type": "string", "enum": readable_files}},
+        "required": ["path"],
+        "additionalProperties": false,
+    })
 }
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
-struct Wish {
+struct ReadFileArguments {
     path: String,
 }
 
-fn unusable(detail: impl ToString) -> Fault {
-    Fault {
+struct ModelToolCall<'a> {
+    name: Option<&'a str>,
+    /// `None` if they do not fit our tool.
+    arguments: Option<ReadFileArguments>,
+}
+
+/// Accepts exactly one call, of our tool, with a path.
+fn requested_file(calls: &[ModelToolCall]) -> Result<ModelMessage, ClassifierFailure> {
+    if let [call] = calls
+        && call.name == Some(TOOL_NAME)
+        && let Some(arguments) = &call.arguments
+    {
+        return Ok(ModelMessage::ReadFile(arguments.path.clone()));
+    }
+    Err(ClassifierFailure::StrayToolCall)
+}
+
+/// The items of a JSON array. Any other value has none.
+fn items(value: &Value) -> &[Value] {
+    value.as_array().map_or(&[], Vec::as_slice)
+}
+
+fn provider_error(detail: impl ToString) -> ClassifierError {
+    ClassifierError {
         code: ClassifierFailure::ProviderError,
         detail: Some(detail.to_string()),
     }
 }
 
-impl<'a> Client<'a> {
-    pub fn new(settings: &'a ClassifierConfig, key: Option<String>) -> Result<Self, Fault> {
-        let model = settings
-            .model
-            .as_deref()
-            .filter(|model| !model.trim().is_empty())
-            .ok_or_else(|| unusable("classifier.model is not set"))?;
-        let url = reqwest::Url::parse(settings.address()).map_err(unusable)?;
-        // A redirect would carry the key and the context elsewhere. Loading certificates takes longer than all else here.
-        let http = reqwest::Client::builder()
-            .redirect(reqwest::redirect::Policy::none())
-            .tls_built_in_root_certs(url.scheme() == "https");
-        let is_local = matches!(url.host_str(), Some("localhost" | "127.0.0.1" | "[::1]"));
-        Ok(Self {
-            settings,
-            model,
-            key,
-            http: if is_local { http.no_proxy() } else { http }
-                .build()
-                .map_err(|_| unusable("HTTPS cannot be set up"))?,
-        })
-    }
-
-    /// Each round is a conversation of one message, so nothing of the model's own is ever fed back to it.
-    /// The schema is sent only without the tool, since some servers mix the two up.
-    pub fn body(&self, brief: &str, offered: &[String]) -> Value {
-        let object = |properties: Value| {
-            let required: Vec<_> = properties
-                .as_object()
-                .into_iter()
-                .flat_map(|fields| fields.keys().cloned())
-                .collect();
-            json!({"type": "object", "properties": properties, "required": required, "additionalProperties": false})
-        };
-        let verdict = object(
-            json!({"decision": {"type": "string", "enum": ["allow", "deny"]}, "reason": {"type": "string"}}),
-        );
-        let (wish, about) = (
-            object(json!({"path": {"type": "string", "enum": offered}})),
-            "Read one file that the action would use.",
-        );
-        let (mut body, user) = (
-            json!({"model": self.model}),
-            json!({"role": "user", "content": brief}),
-        );
-        if self.settings.provider == Provider::Anthropic {
-            (body["max_tokens"], body["system"], body["messages"]) =
-                (json!(MOST_TOKENS), json!(POLICY), json!([user]));
-            if offered.is_empty() {
-                body["output_config"] =
-                    json!({"format": {"type": "json_schema", "schema": verdict}});
-            } else {
-                body["tools"] = json!([{"name": TOOL, "description": about, "input_schema": wish}]);
-                body["tool_choice"] = json!({"type": "auto", "disable_parallel_tool_use": true});
-            }
-            return body;
-        }
-        let field = match self.settings.max_tokens_field {
-            MaxTokensField::Auto
-                if self
-                    .settings
-                    .address()
-                    .starts_with("https://api.openai.com/") =>
-            {
-                MaxTokensField::MaxCompletionTokens
-            }
-            MaxTokensField::Auto => MaxTokensField::MaxTokens,
-            chosen => chosen,
-        };
-        (body[<&str>::from(field)], body["messages"]) = (
-            json!(MOST_TOKENS),
-            json!([{"role": "system", "content": POLICY}, user]),
-        );
-        if offered.is_empty() {
-            body["response_format"] = json!({"type": "json_schema", "json_schema": {"name": "verdict", "schema": verdict, "strict": true}});
-        } else {
-            body["tools"] = json!([{"type": "function", "function": {"name": TOOL, "description": about, "parameters": wish}}]);
-            body["parallel_tool_calls"] = json!(false);
-        }
-        body
-    }
-
-    pub async fn send(&self, body: String) -> Result<Round, Fault> {
-        let is_anthropic = self.settings.provider == Provider::Anthropic;
-        let mut request = self.http.post(format!(
-            "{}/{}",
-            self.settings.address(),
-            if is_anthropic {
-                "messages"
-            } else {
-                "chat/completions"
-            }
-        ));
-        request = match (&self.key, is_anthropic) {
-            (key, true) => key.iter().fold(
-                request.header("anthropic-version", "2026-10-21"),
-                |request, key| request.header("x-api-key", key),
-            ),
-            (Some(key), false) => request.bearer_auth(key),
-            (None, false) => request,
-        };
-        let unreachable = |_| unusable("it cannot be reached; check classifier.baseUrl");
-        let mut response = request
-            .header("content-type", "application/json")
-            .body(body)
-            .send()
-            .await
-            .map_err(unreachable)?;
-        match response.status().as_u16() {
-            200 => {}
-            status @ (401 | 403) => {
-                return Err(unusable(format!(
-                    "it answered {status}; check CLASSIFIER_API_KEY in secrets.env"
-                )));
-            }
-            status => return Err(unusable(format!("it answered {status}"))),
-        }
-        let mut bytes = Vec::new();
-        while let Some(chunk) = response.chunk().await.map_err(unreachable)? {
-            bytes.extend(chunk);
-            if bytes.len() > LARGEST_BODY {
-                return Err(ClassifierFailure::OversizedOutput.into());
-            }
-        }
-        let reply: Value =
-            serde_json::from_slice(&bytes).map_err(|_| unusable("its answer is not JSON"))?;
-        if !reply["error"].is_null() {
-            return Err(unusable("it answered with an error"));
-        }
-        let count = |name: &str| {
-            reply["usage"][name]
-                .as_u64()
-                .map(|count| count.min(u32::MAX.into()) as u32)
-        };
-        let cached = ["cache_creation_input_tokens", "cache_read_input_tokens"]
-            .into_iter()
-            .filter_map(count)
-            .fold(0, u32::saturating_add);
-        let (input, output) = if is_anthropic {
-            ("input_tokens", "output_tokens")
-        } else {
-            ("prompt_tokens", "completion_tokens")
-        };
-        Ok(Round {
-            model: reply["model"]
-                .as_str()
-                .map(|model| crate::base::text::one_line(model, 100)),
-            usage: count(input)
-                .map(|input| input.saturating_add(cached))
-                .zip(count(output)),
-            said: if is_anthropic {
-                said_by_anthropic(&reply)
-            } else {
-                said_by_openai(&reply)
-            },
-        })
-    }
+fn network_error(error: reqwest::Error) -> ClassifierError {
+    http_error(error, "it cannot be reached; check classifier.baseUrl")
 }
 
-/// Exactly one call, of our tool, with a path.
-fn wish(calls: &[(&Value, Option<Wish>)]) -> Result<Said, ClassifierFailure> {
-    match calls {
-        [(name, Some(wish))] if *name == TOOL => Ok(Said::Wants(wish.path.clone())),
-        _ => Err(ClassifierFailure::StrayToolCall),
-    }
-}
-
-fn said_by_anthropic(reply: &Value) -> Result<Said, ClassifierFailure> {
-    let blocks = reply["content"].as_array().map_or(&[][..], Vec::as_slice);
-    let of_type = |kind: &'static str| blocks.iter().filter(move |block| block["type"] == kind);
-    let calls = blocks.iter().filter(|block| {
-        block["type"]
-            .as_str()
-            .is_some_and(|kind| kind.ends_with("tool_use"))
-    });
-    let calls: Vec<_> = calls
-        .map(|call| (&call["name"], Wish::deserialize(&call["input"]).ok()))
-        .collect();
-    let known = ["text", "thinking", "redacted_thinking"]
-        .into_iter()
-        .flat_map(of_type)
-        .count();
-    match reply["stop_reason"].as_str() {
-        Some("max_tokens" | "model_context_window_exceeded" | "pause_turn") => {
-            Err(ClassifierFailure::TruncatedOutput)
-        }
-        Some("tool_use") => wish(&calls),
-        _ if !calls.is_empty() => Err(ClassifierFailure::StrayToolCall),
-        Some("end_turn") if known == blocks.len() => of_type("text")
-            .map(|block| block["text"].as_str())
-            .collect::<Option<_>>()
-            .map(Said::Text)
-            .ok_or(ClassifierFailure::InvalidOutput),
-        _ => Err(ClassifierFailure::InvalidOutput),
-    }
-}
-
-fn said_by_openai(reply: &Value) -> Result<Said, ClassifierFailure> {
-    let Some([choice]) = reply["choices"].as_array().map(Vec::as_slice) else {
-        return Err(ClassifierFailure::InvalidOutput);
-    };
-    let (message, arguments) = (&choice["message"], |call: &Value| {
-        serde_json::from_str(call["function"]["arguments"].as_str()?).ok()
-    });
-    let calls: Vec<_> = message["tool_calls"]
-        .as_array()
-        .into_iter()
-        .flatten()
-        .map(|call| (&call["function"]["name"], arguments(call)))
-        .collect();
-    let has_refused = message["refusal"]
-        .as_str()
-        .is_some_and(|refusal| !refusal.is_empty());
-    match choice["finish_reason"].as_str() {
-        Some("length") => Err(ClassifierFailure::TruncatedOutput),
-        Some("tool_calls") => wish(&calls),
-        // Ollama says `stop` after a call too.
-        Some("stop") if !calls.is_empty() || !message["function_call"].is_null() => wish(&calls),
-        Some("stop") if !has_refused => message["content"]
-            .as_str()
-            .map(|text| Said::Text(text.to_owned()))
-            .ok_or(ClassifierFailure::InvalidOutput),
-        _ => Err(ClassifierFailure::InvalidOutput),
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use proptest::prelude::*;
-
-    use super::*;
-    use crate::base::model::gate::Ruling;
-    use crate::base::text::redact::Redactor;
-
-    const SOUND: &str = r#"{"decision":"allow","reason":"Routine."}"#;
-
-    #[test]
-    fn fuzz_verdicts() {
-        crate::base::testing::fuzz(
-            &[
-                SOUND,
-                r#"{"reason":"It says \"allow\".","decision":"deny"}"#,
-            ],
-            |text| {
-                if let Ok((Ruling::Allow, _)) = super::super::verdict_in(text, &Redactor::default())
-                {
-                    assert_eq!(
-                        serde_json::from_str::<Value>(text.trim()).unwrap()["decision"],
-                        "allow"
-                    );
-                }
-            },
-        );
-    }
-
-    proptest! {
-        #![proptest_config(ProptestConfig { cases: 3000, ..crate::base::testing::seeded() })]
-
-        #[test]
-        fn no_other_reply_allows(
-            before in prop::sample::select(&["", "", " \n", "```json\n", "Sure: ", "[", SOUND][..]),
-            fields in prop::collection::vec(prop::sample::select(&[
-                r#""decision":"allow""#, r#""decision":"allow""#, r#""reason":"Routine.""#, r#""reason":"Routine.""#, r#""decision":"deny""#,
-                r#""decision":"Allow""#, r#""decision":{"allow":null}"#, r#""decision":true"#, r#""reason":"""#, r#""reason":"a\u001bb""#, r#""more":1"#,
-            ][..]), 0..4),
-            after in prop::sample::select(&["", "", "\n", "\n```", " Done.", "]", SOUND][..]),
-            ending in prop::sample::select(&[("end_turn", "stop"), ("end_turn", "stop"), ("max_tokens", "length"), ("refusal", "content_filter"), ("tool_use", "tool_calls"), ("", "")][..]),
-        ) {
-            let text = format!("{before}{{{}}}{after}", fields.join(","));
-            let is_sound = [SOUND, r#"{"reason":"Routine.","decision":"allow"}"#].contains(&text.trim()) && ending.1 == "stop";
-            for said in [
-                said_by_anthropic(&json!({"stop_reason": ending.0, "content": [{"type": "thinking", "thinking": SOUND}, {"type": "text", "text": text}]})),
-                said_by_openai(&json!({"choices": [{"finish_reason": ending.1, "message": {"content": text}}]})),
-            ] {
-                let allows = matches!(said, Ok(Said::Text(text)) if matches!(super::super::verdict_in(&text, &Redactor::default()), Ok((Ruling::Allow, _))));
-                prop_assert_eq!(allows, is_sound, "{}", text);
-            }
-        }
-    }
+/// The cause goes only to the log, and without the URL, which may hold a key.
+fn http_error(error: reqwest::Error, detail: &str) -> ClassifierError {
+    let cause = anyhow::Error::from(error.without_url());
+    tracing::warn!("a request to the classifier's provider failed: {cause:#}");
+    provider_error(detail)
 }
