@@ -1,88 +1,72 @@
-//! Trouble with Telegram, the token, and starting and stopping.
+//! Problems with Telegram or the token, and starting and stopping the bot.
 
 use serde_json::json;
 
-use super::fake::{Fake, Fault};
+use super::fake::{ApiFault, token_of};
 use crate::support::{Home, assert_has};
 
-fn is_named_and_passes(fault: Fault, words: &str) {
-    let (home, fake) = Home::new().with_bot();
+const WEBHOOK_IS_SET: ApiFault = ApiFault::Error(
+    409,
+    "Conflict: can't use getUpdates method while webhook is active",
+);
+
+/// Which error is which problem is tested in `bot::api_failure`, and the stalled poll in `bot::api`.
+#[test]
+fn a_failing_poll_is_named_and_logged_without_the_token_until_it_works_again() {
+    let (home, fake) = Home::with_bot();
+    let token = fake.token();
+    let (_, secret) = token.split_once(':').unwrap();
     let console = home.console(110, 24);
     console.wait_for("bot ok");
     console.press("4");
-    fake.fault("getupdates", Some(fault));
-    let screen = console.wait_for(&format!("bot {words}"));
-    let status = home.agent().call("telegram_status", json!({}));
-    assert_eq!(
-        json!([status["running"], status["reachable"]]),
-        json!([true, false])
-    );
-    fake.fault("getupdates", None);
-    console.wait_for("bot ok");
-    let secret = fake.state().token.split_once(':').unwrap().1.to_owned();
-    assert!(!format!("{screen}{status}").contains(&secret));
-    assert_eq!(home.files_holding(&secret), ["secrets.env"]);
+    let mut agent = home.agent();
+
+    let conflict = "Conflict: terminated by other getUpdates request for TOKEN";
+    for (fault, state) in [
+        (ApiFault::Error(401, "Unauthorized"), "token refused"),
+        (ApiFault::Error(409, conflict), "conflict"),
+    ] {
+        fake.break_method("getupdates", fault);
+        let screen = console.wait_for(&format!("bot {state}"));
+        let status = agent.call("telegram_status", json!({}));
+        assert_eq!(status["running"], true);
+        assert_eq!(status["reachable"], false);
+        assert!(!format!("{screen}{status}").contains(secret));
+
+        fake.repair_method("getupdates");
+        console.wait_for("bot ok");
+    }
+    assert_has(home.read("data/mudpuppy.log"), "polling failed: Conflict");
+    assert_eq!(home.files_holding(secret), ["secrets.env"]);
 }
 
 #[test]
-fn a_refused_token_a_second_poller_and_a_webhook_each_have_their_words() {
-    is_named_and_passes(Fault::Answer(401, "Unauthorized"), "token refused");
-    is_named_and_passes(
-        Fault::Answer(
-            409,
-            "Conflict: terminated by other getUpdates request for TOKEN",
-        ),
-        "conflict",
-    );
-    is_named_and_passes(
-        Fault::Answer(
-            409,
-            "Conflict: can't use getUpdates method while webhook is active",
-        ),
-        "webhook set",
-    );
-}
-
-#[test]
-fn a_server_error_has_its_words() {
-    is_named_and_passes(Fault::Answer(502, "Bad Gateway"), "server error");
-}
-
-#[test]
-fn a_poll_that_stalls_meets_its_deadline() {
-    is_named_and_passes(Fault::Stall, "stalled");
-}
-
-#[test]
-fn an_address_that_refuses_is_offline_until_the_setting_is_mended() {
-    let (home, fake) = Home::new().with_bot();
-    let closed = std::net::TcpListener::bind("127.0.0.1:0")
-        .unwrap()
-        .local_addr()
-        .unwrap();
-    home.set("telegram.apiUrl", json!(format!("http://{closed}")));
+fn the_bot_is_offline_until_its_address_is_corrected() {
+    let (home, fake) = Home::with_bot();
+    let listener = std::net::TcpListener::bind("127.0.0.1:0").unwrap();
+    let closed_address = listener.local_addr().unwrap();
+    drop(listener);
+    home.set("telegram.apiUrl", json!(format!("http://{closed_address}")));
     let _daemon = home.daemon();
-    assert_has(&home.bot_state("offline")["lastError"], "refused");
+    assert_has(&home.wait_for_bot_state("offline")["lastError"], "refused");
+
     home.set("telegram.apiUrl", json!(fake.url));
-    assert_eq!(home.bot_state("ok")["reachable"], true);
-    assert_has(
-        home.fails(&["config", "set", "telegram.apiUrl", "mailto:x"]),
-        "not an http",
-    );
+    assert_eq!(home.wait_for_bot_state("ok")["reachable"], true);
+    let error = home.fails(&["config", "set", "telegram.apiUrl", "mailto:x"]);
+    assert_has(error, "not an http");
 }
 
 #[test]
 fn set_token_prompts_without_echo_and_keeps_other_secrets() {
-    let (home, fake) = (Home::new(), Fake::start());
-    let token = fake.state().token.clone();
+    let home = Home::new();
+    let token = token_of(700_000_001);
     home.write(
         "secrets.env",
         "OTHER=kept-as-it-is\r\nexport TELEGRAM_BOT_TOKEN=\"1:old\"\r\n",
     );
-    assert_has(
-        home.fails(&["telegram", "set-token", "my password"]),
-        "not a bot token",
-    );
+    let error = home.fails(&["telegram", "set-token", "my password"]);
+    assert_has(error, "not a bot token");
+
     let mut prompt = home.on_terminal(&["telegram", "set-token"], (120, 10), &[]);
     prompt.wait_for("Bot token:");
     prompt.send(&format!("{token}\r"));
@@ -96,24 +80,19 @@ fn set_token_prompts_without_echo_and_keeps_other_secrets() {
 }
 
 #[test]
-fn start_detaches_a_daemon_and_stop_ends_only_that() {
+fn start_detaches_a_daemon_and_stop_ends_only_that_one() {
     assert_has(Home::new().fails(&["telegram", "start"]), "set-token");
-    let (home, fake) = Home::new().with_bot();
-    fake.fault(
-        "getupdates",
-        Some(Fault::Answer(
-            409,
-            "Conflict: can't use getUpdates method while webhook is active",
-        )),
-    );
-    let started = [0, 1].map(|_| home.json(&["telegram", "start"])["daemonStarted"].clone());
-    home.bot_state("webhook set");
+    let (home, fake) = Home::with_bot();
+    fake.break_method("getupdates", WEBHOOK_IS_SET);
+    let first_start = home.json(&["telegram", "start"]);
+    let second_start = home.json(&["telegram", "start"]);
+    home.wait_for_bot_state("webhook set");
     home.ok(&["telegram", "restart", "--drop-webhook"]);
-    home.bot_state("ok");
-    assert_eq!(
-        (started, &home.json(&["telegram", "stop"])["daemonEnded"]),
-        ([json!(true), json!(false)], &json!(true))
-    );
+    home.wait_for_bot_state("ok");
+    // The daemon is stopped before these assertions, so that a failing one does not leave it behind.
+    assert_eq!(home.json(&["telegram", "stop"])["daemonEnded"], true);
+    assert_eq!(first_start["daemonStarted"], true);
+    assert_eq!(second_start["daemonStarted"], false);
     assert_eq!(home.json(&["status"])["backgroundTask"], false);
 
     let console = home.console(110, 24);

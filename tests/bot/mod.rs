@@ -1,73 +1,97 @@
-//! The bot, against a fake Bot API.
+//! The Telegram bot, against a fake Bot API.
+//!
+//! The bot sends a chat one message a second, so each message that a test waits for costs real
+//! time. Tests of anything but pairing therefore put their users straight into the database.
 
 mod cards;
 pub mod fake;
 mod health;
-mod messages;
+mod receiving;
+mod sending;
 mod users;
 
 use serde_json::{Value, json};
 
 use self::fake::Fake;
-use crate::support::{Daemon, Home, eventually, text};
+use crate::support::{Daemon, Home, START, eventually, text};
 
-/// More than 32 bits.
+/// This id does not fit in 32 bits.
 const ADA: i64 = 4_815_162_342;
 const BOB: i64 = 1002;
+const GROUP: i64 = -77;
 
 impl Home {
-    /// Set up for the fake, with nothing running yet.
-    fn with_bot(self) -> (Self, Fake) {
+    /// A home whose bot is set up to use the fake. Nothing is running yet.
+    fn with_bot() -> (Self, Fake) {
+        let home = Self::new();
         let fake = Fake::start();
-        self.set("telegram", json!({"apiUrl": fake.url, "pollTimeout": "1s"}));
-        self.ok(&["telegram", "set-token", &fake.state().token]);
-        (self, fake)
+        home.set("telegram", json!({"apiUrl": fake.url, "pollTimeout": "1s"}));
+        home.ok(&["telegram", "set-token", &fake.token()]);
+        (home, fake)
     }
 
-    fn pair(&self, fake: &Fake, user: i64) {
-        fake.say(user, "/start");
-        self.ok(&["approvals", "approve", &text(&self.pairing_of(user)["id"])]);
-        fake.wait_for(user, "You are paired");
+    fn insert_paired_user(&self, user: i64) {
+        self.sql(&format!(
+            "INSERT INTO telegram_people (id, names, paired_at, message_count, approver, blocked)
+             VALUES ({user}, '{{}}', {START}, 0, 0, 0)"
+        ));
     }
 
-    fn pairing_of(&self, user: i64) -> Value {
+    fn wait_for_pairing_request(&self, user: i64) -> Value {
+        let is_from_user = |request: &Value| request["payload"]["userId"] == user;
         eventually(
             || "a pairing request".to_owned(),
-            || {
-                self.pending("telegram_pair")
-                    .into_iter()
-                    .find(|request| request["payload"]["userId"] == user)
-            },
+            || self.pending("telegram_pair").into_iter().find(is_from_user),
         )
     }
 
-    fn bot_state(&self, state: &str) -> Value {
+    /// Returns the output of `telegram status` once it has this state.
+    fn wait_for_bot_state(&self, state: &str) -> Value {
         let status = || self.json(&["telegram", "status"]);
         eventually(
             || format!("{state:?} in {}", status()),
             || Some(status()).filter(|status| status["state"] == state),
         )
     }
+
+    /// The texts of the unread messages, as an agent gets them from `telegram_poll`.
+    fn polled_texts(&self) -> Vec<String> {
+        message_texts(&self.agent().call("telegram_poll", json!({})))
+    }
 }
 
-/// A running bot, with Ada paired.
-fn paired() -> (Home, Fake, Daemon) {
-    let (home, fake) = Home::new().with_bot();
+/// A running bot, with Ada as a paired user.
+fn bot_with_user() -> (Home, Fake, Daemon) {
+    let (home, fake) = Home::with_bot();
+    home.insert_paired_user(ADA);
+    let daemon = start_bot(&home, &fake);
+    (home, fake, daemon)
+}
+
+/// A running bot, with Ada as an approver.
+fn bot_with_approver() -> (Home, Fake, Daemon) {
+    let (home, fake) = Home::with_bot();
+    home.insert_paired_user(ADA);
+    home.sql("UPDATE telegram_people SET approver = 1");
+    let daemon = start_bot(&home, &fake);
+    (home, fake, daemon)
+}
+
+/// Returns once the bot has stored its first poll, and so counts as healthy.
+fn start_bot(home: &Home, fake: &Fake) -> Daemon {
     let daemon = home.daemon();
-    home.pair(&fake, ADA);
-    (home, fake, daemon)
+    wait_until("a second poll", || fake.state().poll_count >= 2);
+    daemon
 }
 
-fn with_approver() -> (Home, Fake, Daemon) {
-    let (home, fake, daemon) = paired();
-    home.ok(&["telegram", "approver", &ADA.to_string()]);
-    (home, fake, daemon)
+#[track_caller]
+fn wait_until(what: &str, mut condition: impl FnMut() -> bool) {
+    eventually(|| what.to_owned(), || condition().then_some(()));
 }
 
-fn texts(polled: &Value) -> Vec<String> {
-    polled["messages"]
-        .as_array()
-        .unwrap()
+fn message_texts(poll_result: &Value) -> Vec<String> {
+    let messages = poll_result["messages"].as_array().unwrap();
+    messages
         .iter()
         .map(|message| text(&message["text"]))
         .collect()

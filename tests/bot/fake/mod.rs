@@ -1,0 +1,218 @@
+//! A fake Telegram. This file is what a test does with it, and `server` is what the bot sees.
+
+mod server;
+
+use std::collections::HashMap;
+use std::sync::{Arc, Condvar, Mutex, MutexGuard};
+use std::time::Instant;
+
+use serde_json::{Value, json};
+
+use super::wait_until;
+use crate::support::{eventually, http, text};
+
+const BOT_ID: u32 = 700_000_001;
+
+/// It is put together at run time, so that no scanner takes it for a leak.
+pub fn token_of(bot_id: u32) -> String {
+    format!("{bot_id}:AA{}", "Hq3_x-9Zk2M".repeat(3))
+}
+
+/// How a method of the API fails.
+#[derive(Clone)]
+pub enum ApiFault {
+    /// An HTTP status and a description. `TOKEN` in the description is replaced with the token.
+    Error(u16, &'static str),
+    /// A temporary error. It has status 200, because teloxide sleeps ten seconds after a 5xx.
+    Temporary(&'static str),
+    RetryAfter(u32),
+}
+
+/// A message from the bot, as it reads after any edits.
+#[derive(Clone, Debug)]
+pub struct SentMessage {
+    pub id: usize,
+    pub chat: i64,
+    pub text: String,
+    /// The body of the call that sent or last edited it.
+    pub request: Value,
+    pub is_document: bool,
+    pub sent_at: Instant,
+}
+
+impl SentMessage {
+    pub fn button_labels(&self) -> Vec<String> {
+        let labels = buttons_of(&self.request).map(|button| text(&button["text"]));
+        labels.collect()
+    }
+
+    pub fn button_data(&self, label: &str) -> String {
+        let button = buttons_of(&self.request).find(|button| button["text"] == label);
+        text(&button.unwrap()["callback_data"])
+    }
+}
+
+fn buttons_of(request: &Value) -> impl Iterator<Item = &Value> {
+    let rows = request["reply_markup"]["inline_keyboard"].as_array();
+    rows.into_iter()
+        .flatten()
+        .flat_map(|row| row.as_array().unwrap())
+}
+
+#[derive(Default)]
+pub struct TelegramState {
+    /// The only token that is accepted.
+    pub token: String,
+    /// The updates that the bot has not confirmed yet.
+    pub updates: Vec<Value>,
+    pub last_update_id: i64,
+    pub poll_count: usize,
+    pub tap_answers: Vec<Value>,
+    /// How many calls have failed because of a fault or a wrong token.
+    pub failed_calls: usize,
+    /// Makes every poll repeat the updates, as if its offset had been lost.
+    pub ignores_offsets: bool,
+    sent: Vec<SentMessage>,
+    /// The keys are method names in lower case.
+    faults: HashMap<&'static str, ApiFault>,
+}
+
+#[derive(Default)]
+struct SharedState {
+    state: Mutex<TelegramState>,
+    /// Wakes the polls that are being held open.
+    changed: Condvar,
+}
+
+pub struct Fake {
+    pub url: String,
+    shared: Arc<SharedState>,
+}
+
+impl Fake {
+    pub fn start() -> Self {
+        let shared = Arc::new(SharedState::default());
+        let server_state = Arc::clone(&shared);
+        let url = http::serve(move |request| server::respond(&server_state, &request));
+        let fake = Self { url, shared };
+        fake.state().token = token_of(BOT_ID);
+        fake.state().last_update_id = 5000;
+        fake
+    }
+
+    pub fn state(&self) -> MutexGuard<'_, TelegramState> {
+        self.shared.state.lock().unwrap()
+    }
+
+    pub fn token(&self) -> String {
+        self.state().token.clone()
+    }
+
+    /// Makes every call of `method` fail until it is repaired.
+    pub fn break_method(&self, method: &'static str, fault: ApiFault) {
+        self.state().faults.insert(method, fault);
+        self.shared.changed.notify_all();
+    }
+
+    pub fn repair_method(&self, method: &str) {
+        self.state().faults.remove(method);
+    }
+
+    pub fn push_update(&self, kind: &str, content: Value) {
+        let mut state = self.state();
+        state.last_update_id += 1;
+        let update = json!({"update_id": state.last_update_id, kind: content});
+        state.updates.push(update);
+        self.shared.changed.notify_all();
+    }
+
+    /// Sends the bot a message with any content, in any chat.
+    pub fn post(&self, from: i64, chat: i64, mut content: Value) {
+        content["from"] = user_json(from);
+        let id = self.state().last_update_id as usize;
+        self.push_update("message", message_json(id, chat, content));
+    }
+
+    /// Sends the bot a text in the user's private chat.
+    pub fn say(&self, from: i64, text: &str) {
+        self.post(from, from, json!({"text": text}));
+    }
+
+    /// Taps a button that carries `data`, as if `card` were in `chat`.
+    pub fn tap_without_waiting(&self, from: i64, chat: i64, card: &SentMessage, data: &str) {
+        let tap = json!({
+            "id": "tap",
+            "from": user_json(from),
+            "chat_instance": "1",
+            "message": message_json(card.id, chat, json!({"text": card.text})),
+            "data": data,
+        });
+        self.push_update("callback_query", tap);
+    }
+
+    /// Like [`Self::tap_without_waiting`], but returns the bot's answer.
+    pub fn tap(&self, from: i64, chat: i64, card: &SentMessage, data: &str) -> String {
+        let index = self.state().tap_answers.len();
+        self.tap_without_waiting(from, chat, card, data);
+        let answer = eventually(
+            || "the answer to a tap".to_owned(),
+            || self.state().tap_answers.get(index).cloned(),
+        );
+        text(&answer["text"])
+    }
+
+    /// Taps one of the card's own buttons as the user who received it, and returns the answer.
+    pub fn tap_button(&self, card: &SentMessage, label: &str) -> String {
+        self.tap(card.chat, card.chat, card, &card.button_data(label))
+    }
+
+    /// Waits until the bot has stored every update and told Telegram so.
+    pub fn wait_until_confirmed(&self) {
+        wait_until("all updates to be confirmed", || {
+            self.state().updates.is_empty()
+        });
+    }
+
+    pub fn wait_for_more_polls(&self, count: usize) {
+        let target = self.state().poll_count + count;
+        wait_until("more polls", || self.state().poll_count >= target);
+    }
+
+    pub fn sent_to(&self, chat: i64) -> Vec<SentMessage> {
+        let mut sent = self.state().sent.clone();
+        sent.retain(|message| message.chat == chat);
+        sent
+    }
+
+    /// Waits for a message in the chat that contains `part`, and returns the latest such message.
+    #[track_caller]
+    pub fn wait_for(&self, chat: i64, part: &str) -> SentMessage {
+        let has_part = |message: &SentMessage| message.text.contains(part);
+        eventually(
+            || format!("{part:?} in {:#?}", self.sent_to(chat)),
+            || self.sent_to(chat).into_iter().rfind(has_part),
+        )
+    }
+}
+
+/// Every user has an escape sequence in their name, which must never reach a terminal.
+fn user_json(id: i64) -> Value {
+    json!({
+        "id": id,
+        "is_bot": false,
+        "first_name": "Ada \u{1b}[2J",
+        "username": format!("user{id}"),
+    })
+}
+
+fn message_json(id: usize, chat: i64, content: Value) -> Value {
+    let mut message = content;
+    message["message_id"] = json!(id);
+    message["date"] = json!(1_768_478_400);
+    message["chat"] = if chat > 0 {
+        json!({"id": chat, "type": "private"})
+    } else {
+        json!({"id": chat, "type": "group", "title": "G"})
+    };
+    message
+}
