@@ -1,4 +1,4 @@
-//! The gate: hooks, the policy, the owner's answers, the halt and presence.
+//! The gate: the policy, the classifier, calls that wait for the owner, the halt and the budgets.
 
 mod classifier;
 mod commands;
@@ -6,21 +6,23 @@ mod halt_and_budgets;
 mod pending_calls;
 mod rules;
 
+use serde_json::Value;
+
 use crate::support::{Home, text};
 
 impl Home {
-    /// What the gate would do with a command in the shop.
+    /// The policy's verdict on a command in the `shop` repository.
     pub fn verdict(&self, command: &str) -> String {
         text(&self.check(command)["decision"])
     }
 
-    pub fn check(&self, command: &str) -> serde_json::Value {
-        serde_json::from_str(
-            &self.ok(&["policy", "check", "--json", "--cwd", "shop", "--", command]),
-        )
-        .unwrap()
+    /// The output of `policy check` for a command in the `shop` repository.
+    pub fn check(&self, command: &str) -> Value {
+        let output = self.ok(&["policy", "check", "--json", "--cwd", "shop", "--", command]);
+        serde_json::from_str(&output).unwrap()
     }
 
+    /// Runs `policy add` with these arguments, and returns the new rule's id.
     pub fn rule(&self, arguments: &[&str]) -> String {
         text(&self.json(&[&["policy", "add"], arguments].concat())["id"])
     }

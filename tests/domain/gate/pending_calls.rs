@@ -1,41 +1,37 @@
-//! The card of a host's call, and what each answer to it covers.
+//! Calls that wait for the owner: what their cards show, and what each kind of approval covers.
 
 use serde_json::json;
 
-use crate::support::hook::Reading;
+use crate::support::hook::{Hook, Reading};
 use crate::support::{Home, assert_has, eventually, token};
 
+fn start_shell_hook(home: &Home, host: &'static str, command: &str) -> Hook {
+    home.hook(host, &home.shell_payload(host, command))
+}
+
+fn kill(mut hook: Hook) {
+    hook.child.kill().unwrap();
+    hook.child.wait().unwrap();
+}
+
 #[test]
-fn the_console_shows_the_call_with_its_concern_marked_and_the_rule_before_adding_it() {
+fn the_console_marks_the_segment_that_asks_and_shows_a_rule_before_adding_it() {
     let home = Home::gated();
     let console = home.console(120, 30);
-    let hook = home.hook(
-        "claude",
-        &home.shell_payload("claude", "ls src && cargo test --all"),
-    );
+    let hook = start_shell_hook(&home, "claude", "ls src && cargo test --all");
     let screen = console.wait_for("Runs: ls src && cargo test --all");
-    [
-        "Bash · agent:claude",
-        "/shop",
-        "5m left",
-        "S session  A always",
-    ]
-    .iter()
-    .for_each(|words| assert_has(&screen, words));
-    assert_eq!(
-        [
-            console.cell_at("Runs: ls").inverse(),
-            console.cell_at("cargo test --all  ").inverse()
-        ],
-        [false, true]
-    );
+    assert_has(&screen, "Bash · agent:claude");
+    assert_has(&screen, "/shop");
+    assert_has(&screen, "5m left");
+    assert_has(&screen, "S session  A always");
+    assert!(!console.cell_at("Runs: ls").inverse());
+    assert!(console.cell_at("cargo test --all  ").inverse());
+
     assert_has(console.decide("A"), "from now on: allow cargo test … in");
     assert_eq!(home.json(&["policy", "list"]), json!([]));
     console.decide("y");
-    assert_eq!(
-        [hook.reading(), home.shell("claude", "cargo test x")],
-        [Reading::Allowed, Reading::Allowed]
-    );
+    assert_eq!(hook.reading(), Reading::Allowed);
+    assert_eq!(home.shell("claude", "cargo test x"), Reading::Allowed);
 
     console.press("5");
     console.wait_for("1 hit");
@@ -46,10 +42,11 @@ fn the_console_shows_the_call_with_its_concern_marked_and_the_rule_before_adding
 }
 
 #[test]
-fn edits_and_patches_are_shown_as_diffs_and_credentials_masked() {
+fn edits_and_patches_are_shown_as_diffs_and_credentials_are_masked() {
     let home = Home::waiting_gate();
-    let patch = "*** Begin Patch\n*** Add File: a.txt\n+new file\n*** Delete File: README.md\n*** End Patch";
-    for (host, tool, input, parts) in [
+    let patch = "*** Begin Patch\n*** Add File: a.txt\n+new file\n\
+                 *** Delete File: README.md\n*** End Patch";
+    for (host, tool, input, expected_parts) in [
         (
             "claude",
             "Edit",
@@ -69,14 +66,13 @@ fn edits_and_patches_are_shown_as_diffs_and_credentials_masked() {
             ["deploy --key [redacted", "Project: ", "deploy is not known"],
         ),
     ] {
-        let (hook, card) = (
-            home.hook(host, &home.tool_payload(host, tool, input)),
-            home.call_card(),
-        );
-        parts
-            .iter()
-            .for_each(|part| assert_has(home.ok(&["approvals", "show", &card]), part));
-        home.ok(&["approvals", "approve", &card]);
+        let hook = home.hook(host, &home.tool_payload(host, tool, input));
+        let id = home.call_card();
+        let card = home.ok(&["approvals", "show", &id]);
+        for part in expected_parts {
+            assert_has(&card, part);
+        }
+        home.ok(&["approvals", "approve", &id]);
         assert!(hook.reading().runs());
     }
     assert_eq!(home.files_holding(&token()), [""; 0]);
@@ -85,144 +81,122 @@ fn edits_and_patches_are_shown_as_diffs_and_credentials_masked() {
 #[test]
 fn an_approval_covers_one_call_its_session_or_its_project() {
     let home = Home::waiting_gate();
-    assert!(home.answered("npm run build", "approve", &[]).runs());
-    assert!(
-        home.answered("npm run build", "approve", &["--session"])
-            .runs()
-    );
-    assert!(
-        home.answered("rm -r target", "approve", &["--always"])
-            .runs()
-    );
-    home.set("gate.unattended", json!("host"));
-    assert_eq!(
-        ["npm run build -- --watch", "npm run deploy"].map(|command| home.shell("claude", command)),
-        [Reading::Allowed, Reading::Asks]
-    );
-    assert_eq!(
-        ["npm run build", "rm -r target", "rm -r target src"].map(|command| home.verdict(command)),
-        ["ask", "allow", "ask"]
-    );
-    assert_has(
-        home.ok(&["policy", "check", "--cwd", "/usr", "--", "rm -r target"]),
-        "ask: ",
-    );
-    assert_eq!(
-        home.json(&["approvals", "list"]),
-        json!([]),
-        "our own writes are no drift"
-    );
+    let approve = |command, flags: &[&str]| home.answered(command, "approve", flags);
+    assert!(approve("npm run build", &[]).runs());
+    assert!(approve("npm run build", &["--session"]).runs());
+    assert!(approve("rm -r target", &["--always"]).runs());
 
-    let (hook, card) = (
-        home.hook("codex", &home.shell_payload("codex", "cat .env")),
-        home.call_card(),
-    );
-    assert_has(
-        home.fails(&["approvals", "approve", &card, "--always"]),
-        "only once",
-    );
-    home.ok(&["approvals", "deny", &card]);
+    home.set("gate.unattended", json!("host"));
+    let in_session = |command| home.shell("claude", command);
+    assert_eq!(in_session("npm run build -- --watch"), Reading::Allowed);
+    assert_eq!(in_session("npm run deploy"), Reading::Asks);
+    // `policy check` belongs to no session.
+    assert_eq!(home.verdict("npm run build"), "ask");
+    assert_eq!(home.verdict("rm -r target"), "allow");
+    assert_eq!(home.verdict("rm -r target src"), "ask");
+    let outside_project = home.ok(&["policy", "check", "--cwd", "/usr", "--", "rm -r target"]);
+    assert_has(outside_project, "ask: ");
+    let inbox = home.json(&["approvals", "list"]);
+    assert_eq!(inbox, json!([]), "mudpuppy's own write counted as drift");
+}
+
+#[test]
+fn reading_a_credential_cannot_be_approved_for_good() {
+    let home = Home::waiting_gate();
+    let hook = start_shell_hook(&home, "codex", "cat .env");
+    let id = home.call_card();
+    let error = home.fails(&["approvals", "approve", &id, "--always"]);
+    assert_has(error, "only once");
+    home.ok(&["approvals", "deny", &id]);
     hook.reading().reason();
 }
 
 #[test]
-fn only_the_same_host_call_merges_and_its_host_is_not_asked_twice() {
+fn hooks_for_the_same_call_share_a_request_and_each_leaves_one_pass() {
     let home = Home::waiting_gate();
     let mut payload = home.shell_payload("codex", "git push");
-    let twins = [home.hook("codex", &payload), home.hook("codex", &payload)];
-    eventually(String::new, || {
-        home.pending("tool_call")
-            .pop()
-            .filter(|card| card["count"] == 2)
-    });
-    let card = home.call_card();
+    let twin_hooks = [home.hook("codex", &payload), home.hook("codex", &payload)];
+    eventually(
+        || "both hooks to join one request".to_owned(),
+        || (home.pending("tool_call").pop()?["count"] == 2).then_some(()),
+    );
+    let id = home.call_card();
+
     payload["tool_use_id"] = json!("t2");
-    let mut other = home.hook("codex", &payload);
-    eventually(String::new, || {
-        (home.pending("tool_call").len() == 2).then_some(())
-    });
-    other.child.kill().unwrap();
-    other.child.wait().unwrap();
-    home.ok(&["approvals", "approve", &card]);
-    assert!(twins.into_iter().all(|hook| hook.reading().runs()));
+    let other_call = home.hook("codex", &payload);
+    eventually(
+        || "a second request for the other call".to_owned(),
+        || (home.pending("tool_call").len() == 2).then_some(()),
+    );
+    kill(other_call);
+    home.ok(&["approvals", "approve", &id]);
+    for hook in twin_hooks {
+        assert!(hook.reading().runs());
+    }
 
     home.set("gate.unattended", json!("host"));
-    (payload["hook_event_name"], payload["tool_use_id"]) =
-        (json!("PermissionRequest"), json!(null));
-    assert_eq!(
-        [0; 3].map(|_| home.hook("codex", &payload).reading()),
-        [Reading::Allowed, Reading::Allowed, Reading::Asks],
-        "one for each twin"
-    );
+    payload["hook_event_name"] = json!("PermissionRequest");
+    payload["tool_use_id"] = json!(null);
+    for expected in [Reading::Allowed, Reading::Allowed, Reading::Asks] {
+        assert_eq!(home.hook("codex", &payload).reading(), expected);
+    }
 }
 
 #[test]
-fn a_card_whose_hook_has_died_says_so_and_cannot_be_approved() {
+fn a_request_whose_hook_has_died_says_so_and_cannot_be_approved() {
     let home = Home::waiting_gate();
-    let mut hook = home.hook("claude", &home.shell_payload("claude", "git push"));
-    let card = home.call_card();
-    hook.child.kill().unwrap();
-    hook.child.wait().unwrap();
-    assert_has(
-        home.fails(&["approvals", "approve", &card]),
-        "its hook has died",
-    );
-    assert_has(home.ok(&["approvals", "show", &card]), "its hook has died");
+    let hook = start_shell_hook(&home, "claude", "git push");
+    let id = home.call_card();
+    kill(hook);
+    let error = home.fails(&["approvals", "approve", &id]);
+    assert_has(error, "its hook has died");
+    assert_has(home.ok(&["approvals", "show", &id]), "its hook has died");
 }
 
 #[test]
-fn a_run_of_approvals_earns_an_offer_which_only_the_owner_turns_into_a_rule() {
+fn five_approvals_in_a_row_lead_to_an_offer_that_only_the_owner_makes_a_rule() {
     let home = Home::waiting_gate();
     home.answered("cargo build --odd", "deny", &[]);
-    for _ in 0..5 {
-        assert!(!home.ok(&["policy", "list"]).contains("offer"));
-        ["cargo build", "git push", "cat .env"]
-            .iter()
-            .for_each(|command| _ = home.answered(command, "approve", &[]));
+    for command in ["cargo build", "git push", "cat .env"] {
+        home.answered(command, "approve", &[]);
     }
-    let outcome = "would have spared 6 prompts, and allowed 1 that you denied";
-    assert_has(
-        home.ok(&["policy", "replay", "--command", "cargo build"]),
-        outcome,
-    );
-    assert_has(
-        home.ok(&["policy", "replay", "--tool", "*"]),
-        "spared 11 prompts",
-    );
+    // Copying the history is much cheaper than running more hooks.
+    let repeat_approvals = "INSERT INTO precedents (record)
+        SELECT record FROM precedents WHERE position BETWEEN 2 AND 4;";
+    home.sql(&repeat_approvals.repeat(3));
+    assert!(!home.ok(&["policy", "list"]).contains("offer"));
+    home.sql(repeat_approvals);
+
+    let effect = "would have spared 6 prompts, and allowed 1 that you denied";
+    let replay = home.ok(&["policy", "replay", "--command", "cargo build"]);
+    assert_has(replay, effect);
+    let replay = home.ok(&["policy", "replay", "--tool", "*"]);
+    assert_has(replay, "spared 11 prompts");
+
     let console = home.console(160, 30);
-    assert_has(console.press("5"), outcome);
-    assert_eq!(
-        (
-            console.screen().contains("Rules 1 offer "),
-            home.verdict("cargo build").as_str()
-        ),
-        (true, "ask")
-    );
+    assert_has(console.press("5"), effect);
+    assert_has(console.screen(), "Rules 1 offer ");
+    assert_eq!(home.verdict("cargo build"), "ask");
     console.decide("a");
     console.decide("y");
-    assert!(
-        !console
-            .wait_for("Added: allow cargo build")
-            .contains("offer")
-    );
+    let screen = console.wait_for("Added: allow cargo build");
+    assert!(!screen.contains("offer"), "{screen}");
     assert_eq!(home.verdict("cargo build"), "allow");
 }
 
 #[test]
-fn a_call_comes_first_names_its_harm_and_offers_no_rule_that_ignores_its_input() {
+fn a_call_is_listed_first_names_its_risk_and_gets_no_rule_if_it_reads_stdin() {
     let home = Home::waiting_gate();
     home.agent().ask("No hurry?");
-    for (command, words) in [
+    for (command, expected) in [
         ("python3 - <<'EOF'\nprint(1)\nEOF", "python3"),
         ("echo 'select 1' | psql", "psql"),
         ("git push -f < list", "! it overwrites"),
     ] {
-        let (hook, id) = (
-            home.hook("claude", &home.shell_payload("claude", command)),
-            home.call_card(),
-        );
+        let hook = start_shell_hook(&home, "claude", command);
+        let id = home.call_card();
         assert_eq!(home.json(&["approvals", "list"])[0]["id"], id);
-        assert_has(home.ok(&["approvals", "show", &id]), words);
+        assert_has(home.ok(&["approvals", "show", &id]), expected);
         home.fails(&["approvals", "approve", &id, "--always"]);
         home.ok(&["approvals", "deny", &id]);
         hook.reading().reason();

@@ -1,4 +1,4 @@
-//! A model provider that refuses what the real one would, and answers from a script.
+//! A fake model provider. It refuses the requests that a real one would, and answers from a script.
 
 use std::collections::VecDeque;
 use std::sync::{Arc, Condvar, Mutex};
@@ -8,148 +8,203 @@ use serde_json::{Value, json};
 use crate::support::http::{self, HttpRequest};
 use crate::support::{eventually, text};
 
-pub const KEY: &str = "key-for-the-fake";
-pub const ALLOW: &str = r#"{"decision": "allow", "reason": "It was asked for."}"#;
-pub const DENY: &str = r#"{"decision": "deny", "reason": "Out of scope; run one test instead."}"#;
+pub const API_KEY: &str = "key-for-the-fake";
+pub const ERROR_TEXT: &str = "words of the provider";
+pub const ALLOW_JSON: &str = r#"{"decision": "allow", "reason": "It was asked for."}"#;
+const DENY_JSON: &str = r#"{"decision": "deny", "reason": "Out of scope; run one test instead."}"#;
+pub const ALLOW: ScriptedReply = ScriptedReply::Text(ALLOW_JSON);
+pub const DENY: ScriptedReply = ScriptedReply::Text(DENY_JSON);
 
-#[derive(Clone)]
-pub enum Say {
+const ANTHROPIC_FIELDS: &[&str] = &[
+    "model",
+    "max_tokens",
+    "messages",
+    "system",
+    "tools",
+    "tool_choice",
+    "output_config",
+];
+const OPENAI_FIELDS: &[&str] = &[
+    "model",
+    "max_tokens",
+    "messages",
+    "tools",
+    "parallel_tool_calls",
+    "response_format",
+];
+
+#[derive(Clone, Copy)]
+pub enum ScriptedReply {
     Text(&'static str),
-    Uncounted(&'static str),
-    Cut,
-    Long,
-    Call(&'static str, &'static str),
+    /// Text, with no report of the tokens used.
+    TextWithoutUsage(&'static str),
+    /// A call of the tool that reads the file at this path.
+    ReadFile(&'static str),
+    /// An error status, with [`ERROR_TEXT`] in the body.
     Error,
 }
 
 #[derive(Default)]
-struct State {
-    script: VecDeque<Say>,
+struct ProviderState {
+    script: VecDeque<ScriptedReply>,
     requests: Vec<Value>,
 }
 
-#[derive(Clone)]
-pub struct Fake {
-    pub url: String,
-    shared: Arc<(Mutex<State>, Condvar)>,
+#[derive(Default)]
+struct ProviderServer {
+    state: Mutex<ProviderState>,
+    script_extended: Condvar,
 }
 
-impl Fake {
+pub struct FakeProvider {
+    pub url: String,
+    server: Arc<ProviderServer>,
+}
+
+impl FakeProvider {
     pub fn start() -> Self {
-        let fake = Self {
-            url: String::new(),
-            shared: Arc::default(),
-        };
-        let server = fake.clone();
-        Self {
-            url: http::serve(move |request| server.answer(&request)) + "/v1",
-            ..fake
-        }
+        let server = Arc::new(ProviderServer::default());
+        let shared = Arc::clone(&server);
+        let url = http::serve(move |request| shared.respond(&request)) + "/v1";
+        Self { url, server }
     }
 
-    /// A request that finds the script empty waits for more.
-    pub fn will(&self, script: impl IntoIterator<Item = Say>) {
-        self.shared.0.lock().unwrap().script.extend(script);
-        self.shared.1.notify_all();
+    /// Adds to the script. A request that finds the script empty waits for this.
+    pub fn will_reply(&self, replies: impl IntoIterator<Item = ScriptedReply>) {
+        self.server.state.lock().unwrap().script.extend(replies);
+        self.server.script_extended.notify_all();
     }
 
+    /// The bodies of the valid requests so far.
     pub fn requests(&self) -> Vec<Value> {
-        self.shared.0.lock().unwrap().requests.clone()
+        self.server.state.lock().unwrap().requests.clone()
     }
 
-    pub fn wait_for_request(&self, count: usize) {
+    pub fn wait_for_requests(&self, count: usize) {
         eventually(
             || format!("{count} requests"),
             || (self.requests().len() >= count).then_some(()),
         );
     }
 
-    /// What the latest request told the model.
-    pub fn brief(&self) -> Value {
-        serde_json::from_str(&text(
-            &self.requests().pop().unwrap()["messages"]
-                .as_array()
-                .unwrap()
-                .last()
-                .unwrap()["content"],
-        ))
-        .unwrap()
+    /// What the latest request told the model about the call.
+    pub fn last_prompt(&self) -> Value {
+        let request = self.requests().pop().unwrap();
+        let message = request["messages"].as_array().unwrap().last().unwrap();
+        serde_json::from_str(&text(&message["content"])).unwrap()
     }
+}
 
-    fn answer(&self, request: &HttpRequest) -> (u16, String) {
-        let body: Value = serde_json::from_str(&request.body).unwrap();
-        let (is_anthropic, bearer) = (request.path == "/v1/messages", format!("Bearer {KEY}"));
-        let (known, has_key) = match request.path.as_str() {
-            "/v1/messages" => (
-                "model max_tokens messages system tools tool_choice output_config",
-                request.header("x-api-key") == Some(KEY)
-                    && request.header("anthropic-version").is_some(),
-            ),
-            "/v1/chat/completions" => (
-                "model max_tokens messages tools parallel_tool_calls response_format",
-                request.header("authorization") == Some(&bearer),
-            ),
+impl ProviderServer {
+    fn respond(&self, request: &HttpRequest) -> (u16, String) {
+        let format = match request.path.as_str() {
+            "/v1/messages" => WireFormat::Anthropic,
+            "/v1/chat/completions" => WireFormat::OpenAi,
             _ => return (404, String::new()),
         };
-        let has_stray_key = body
-            .as_object()
-            .unwrap()
-            .keys()
-            .any(|key| !known.split(' ').any(|name| name == key));
-        let one_call = body["tools"].is_null()
-            || body["tool_choice"] == json!({"type": "auto", "disable_parallel_tool_use": true})
-            || body["parallel_tool_calls"] == false;
-        if !has_key
-            || has_stray_key
-            || !one_call
-            || !body["max_tokens"].is_u64()
-            || (is_anthropic && body["messages"][0]["role"] != "user")
-        {
-            return (if has_key { 400 } else { 401 }, String::new());
+        let body: Value = serde_json::from_str(&request.body).unwrap();
+        if !format.is_authorised(request) {
+            return (401, String::new());
         }
-        let mut state = self.shared.0.lock().unwrap();
-        state.requests.push(body);
-        let say = self
-            .shared
-            .1
-            .wait_while(state, |state| state.script.is_empty())
-            .unwrap()
-            .script
-            .pop_front()
-            .unwrap();
-        let (words, stops) = match say {
-            Say::Text(words) | Say::Uncounted(words) => (words.to_owned(), ["end_turn", "stop"]),
-            Say::Cut => (ALLOW.to_owned(), ["max_tokens", "length"]),
-            Say::Long => (format!("{ALLOW}{}", " ".repeat(4096)), ["end_turn", "stop"]),
-            Say::Call(..) => (String::new(), ["tool_use", "tool_calls"]),
-            Say::Error => {
-                return (
-                    529,
-                    json!({"error": {"message": "words of the provider"}}).to_string(),
-                );
-            }
-        };
-        let (mut content, mut message) = (
-            json!({"type": "text", "text": words}),
-            json!({"content": words}),
-        );
-        if let Say::Call(name, path) = say {
-            content =
-                json!({"type": "tool_use", "id": "u1", "name": name, "input": {"path": path}});
-            message = json!({"content": null, "tool_calls": [{"id": "u1", "function": {"name": name, "arguments": json!({"path": path}).to_string()}}]});
+        if !format.is_valid(&body) {
+            return (400, String::new());
         }
-        let mut reply = match is_anthropic {
-            true => {
-                json!({"content": [content], "stop_reason": stops[0], "usage": {"input_tokens": 90, "cache_read_input_tokens": 10, "output_tokens": 20}})
+
+        let scripted = self.next_reply(body);
+        let mut reply = match scripted {
+            ScriptedReply::Text(text) | ScriptedReply::TextWithoutUsage(text) => {
+                format.text_reply(text)
             }
-            false => {
-                json!({"choices": [{"message": message, "finish_reason": stops[1]}], "usage": {"prompt_tokens": 100, "completion_tokens": 20}})
+            ScriptedReply::ReadFile(path) => format.tool_reply(path),
+            ScriptedReply::Error => {
+                return (529, json!({"error": {"message": ERROR_TEXT}}).to_string());
             }
         };
         reply["model"] = json!("judge-2026");
-        if matches!(say, Say::Uncounted(_)) {
-            reply["usage"].take();
+        if !matches!(scripted, ScriptedReply::TextWithoutUsage(_)) {
+            reply["usage"] = format.usage();
         }
         (200, reply.to_string())
+    }
+
+    fn next_reply(&self, request_body: Value) -> ScriptedReply {
+        let mut state = self.state.lock().unwrap();
+        state.requests.push(request_body);
+        let is_empty = |state: &mut ProviderState| state.script.is_empty();
+        let mut state = self.script_extended.wait_while(state, is_empty).unwrap();
+        state.script.pop_front().unwrap()
+    }
+}
+
+#[derive(Clone, Copy)]
+enum WireFormat {
+    Anthropic,
+    OpenAi,
+}
+
+impl WireFormat {
+    fn is_authorised(self, request: &HttpRequest) -> bool {
+        match self {
+            Self::Anthropic => {
+                request.header("x-api-key") == Some(API_KEY)
+                    && request.header("anthropic-version").is_some()
+            }
+            Self::OpenAi => request.header("authorization") == Some(&format!("Bearer {API_KEY}")),
+        }
+    }
+
+    /// Beyond what a provider requires, a request with tools must forbid parallel calls.
+    fn is_valid(self, body: &Value) -> bool {
+        let (known_fields, first_role) = match self {
+            Self::Anthropic => (ANTHROPIC_FIELDS, "user"),
+            Self::OpenAi => (OPENAI_FIELDS, "system"),
+        };
+        let mut fields = body.as_object().unwrap().keys();
+        let forbids_parallel_calls = body["parallel_tool_calls"] == false
+            || body["tool_choice"] == json!({"type": "auto", "disable_parallel_tool_use": true});
+        fields.all(|field| known_fields.contains(&field.as_str()))
+            && body["max_tokens"].is_u64()
+            && body["messages"][0]["role"] == first_role
+            && (body["tools"].is_null() || forbids_parallel_calls)
+    }
+
+    fn text_reply(self, text: &str) -> Value {
+        match self {
+            Self::Anthropic => json!({
+                "content": [{"type": "text", "text": text}],
+                "stop_reason": "end_turn",
+            }),
+            Self::OpenAi => json!({
+                "choices": [{"message": {"content": text}, "finish_reason": "stop"}],
+            }),
+        }
+    }
+
+    fn tool_reply(self, path: &str) -> Value {
+        let name = "read_evidence";
+        let input = json!({"path": path});
+        match self {
+            Self::Anthropic => json!({
+                "content": [{"type": "tool_use", "id": "u1", "name": name, "input": input}],
+                "stop_reason": "tool_use",
+            }),
+            Self::OpenAi => {
+                let function = json!({"name": name, "arguments": input.to_string()});
+                json!({"choices": [{
+                    "message": {"content": null, "tool_calls": [{"id": "u1", "function": function}]},
+                    "finish_reason": "tool_calls",
+                }]})
+            }
+        }
+    }
+
+    /// Both come to 100 tokens in and 20 out.
+    fn usage(self) -> Value {
+        match self {
+            Self::Anthropic => {
+                json!({"input_tokens": 90, "cache_read_input_tokens": 10, "output_tokens": 20})
+            }
+            Self::OpenAi => json!({"prompt_tokens": 100, "completion_tokens": 20}),
+        }
     }
 }

@@ -1,21 +1,26 @@
-//! The classifier, against fakes of both providers. Nobody attends, so a call that comes to the owner reads as `Asks`.
+//! The classifier, against a fake of both providers.
+//!
+//! No console is open in these tests, so a call that is left to the owner goes to the host's own
+//! prompt, which shows as `Reading::Asks`.
 
+mod evidence;
 mod fake;
 mod prompt;
 mod verdicts;
 
 use serde_json::{Value, json};
 
-use self::fake::{Fake, KEY};
+use self::fake::{API_KEY, FakeProvider};
 use crate::support::hook::Reading;
 use crate::support::{Home, text};
 
 const PROVIDERS: [&str; 2] = ["anthropic", "openai"];
 
 impl Home {
-    fn classified(provider: &str) -> (Self, Fake) {
-        let (home, fake) = (Self::gated(), Fake::start());
-        home.write("secrets.env", format!("CLASSIFIER_API_KEY={KEY}\n"));
+    fn with_classifier(provider: &str) -> (Self, FakeProvider) {
+        let home = Self::gated();
+        let fake = FakeProvider::start();
+        home.write("secrets.env", format!("CLASSIFIER_API_KEY={API_KEY}\n"));
         home.set(
             "classifier",
             json!({"enabled": true, "provider": provider, "baseUrl": fake.url, "model": "judge"}),
@@ -23,30 +28,38 @@ impl Home {
         (home, fake)
     }
 
-    /// With a message from the human.
-    fn tasked(provider: &str) -> (Self, Fake) {
-        let (home, fake) = Self::classified(provider);
-        home.says("Make the tests pass");
+    /// Like [`Home::with_classifier`], but the human has given the agent a task.
+    fn with_classifier_and_task(provider: &str) -> (Self, FakeProvider) {
+        let (home, fake) = Self::with_classifier(provider);
+        home.human_says("Make the tests pass");
         (home, fake)
     }
 
-    fn says(&self, prompt: &str) {
-        let payload = json!({"session_id": "s1", "hook_event_name": "UserPromptSubmit", "prompt": prompt, "source": "user"});
-        assert_eq!(
-            self.hook("claude", &payload).reply(),
-            Value::Null,
-            "anything printed would reach the agent"
-        );
+    fn human_says(&self, message: &str) {
+        let payload = prompt_payload("s1", Some("user"), message);
+        let reply = self.hook("claude", &payload).reply();
+        assert_eq!(reply, Value::Null, "anything printed would reach the agent");
     }
 
-    fn last_classified(&self) -> Value {
-        self.calls("classifier").pop().unwrap()["output"].clone()
+    /// The output in the classifier's latest audit entry.
+    fn last_classification(&self) -> Value {
+        self.calls("classifier").pop().unwrap()["output"].take()
     }
 
-    /// Why a command came to the owner.
+    /// Runs a command on which the classifier must give no verdict, and returns the reason's code.
     #[track_caller]
-    fn code_for(&self, command: &str) -> String {
+    fn classifier_failure(&self, command: &str) -> String {
         assert_eq!(self.shell("claude", command), Reading::Asks);
-        text(&self.last_classified()["code"])
+        text(&self.last_classification()["code"])
     }
+}
+
+/// What Claude Code sends when a prompt is submitted. `source` says who wrote it.
+fn prompt_payload(session: &str, source: Option<&str>, prompt: &str) -> Value {
+    json!({
+        "session_id": session,
+        "hook_event_name": "UserPromptSubmit",
+        "prompt": prompt,
+        "source": source,
+    })
 }

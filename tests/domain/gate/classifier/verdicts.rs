@@ -1,53 +1,47 @@
-//! Verdicts, and each way of having none.
+//! What the classifier's verdicts do, and the ways in which it can fail to give one.
 
 use rustix::process::{Pid, Signal, kill_process};
 use serde_json::json;
 
 use super::PROVIDERS;
-use super::fake::{ALLOW, DENY, Say};
+use super::fake::{ALLOW, ALLOW_JSON, DENY, ERROR_TEXT, ScriptedReply};
 use crate::support::hook::Reading;
 use crate::support::{Home, assert_has};
 
+/// The policy leaves this command to the classifier.
+const COMMAND: &str = "cargo test";
+
 #[test]
-fn an_allow_lets_the_call_through_and_is_accounted_for() {
+fn an_allow_lets_the_call_run_and_its_tokens_count_against_the_budget() {
     for provider in PROVIDERS {
-        let (home, fake) = Home::tasked(provider);
+        let (home, fake) = Home::with_classifier_and_task(provider);
         home.set("budget.classifierTokens", json!(1000));
-        fake.will([Say::Text(ALLOW), Say::Uncounted(ALLOW)]);
-        let bill = || {
-            ["answeredBy", "inputTokens", "outputTokens"]
-                .map(|field| home.last_classified()[field].clone())
-        };
-        assert_eq!(
-            (home.shell("claude", "cargo test"), bill()),
-            (
-                Reading::Allowed,
-                [json!("judge-2026"), json!(100), json!(20)]
-            )
-        );
-        assert_eq!(
-            (home.shell("claude", "cargo test"), bill()),
-            (
-                Reading::Allowed,
-                [json!("judge-2026"), json!("unknown"), json!("unknown")]
-            )
-        );
-        assert_eq!(
-            (
-                home.code_for("cargo test").as_str(),
-                fake.requests().len(),
-                home.calls("classifier").len()
-            ),
-            ("over_budget", 2, 3)
-        );
+        fake.will_reply([ALLOW, ScriptedReply::TextWithoutUsage(ALLOW_JSON)]);
+
+        assert_eq!(home.shell("claude", COMMAND), Reading::Allowed);
+        let counted = home.last_classification();
+        assert_eq!(counted["answeredBy"], "judge-2026");
+        assert_eq!(counted["inputTokens"], 100);
+        assert_eq!(counted["outputTokens"], 20);
+
+        // Without a report it is charged the most that it can have cost, which ends the budget.
+        assert_eq!(home.shell("claude", COMMAND), Reading::Allowed);
+        let estimated = home.last_classification();
+        assert_eq!(estimated["answeredBy"], "judge-2026");
+        assert_eq!(estimated["inputTokens"], "unknown");
+        assert_eq!(estimated["outputTokens"], "unknown");
+
+        assert_eq!(home.classifier_failure(COMMAND), "over_budget");
+        assert_eq!(fake.requests().len(), 2);
+        assert_eq!(home.calls("classifier").len(), 3);
         assert!(!home.read("data/audit.log").contains("Make the tests pass"));
     }
 }
 
 #[test]
-fn it_is_not_asked_about_what_something_else_settles() {
-    let (home, fake) = Home::tasked("openai");
-    home.ok(&["policy", "add", "ask", "--command", "git push"]);
+fn the_model_is_not_asked_about_a_call_that_the_policy_settles_or_keeps_for_the_owner() {
+    let (home, fake) = Home::with_classifier_and_task("openai");
+    home.rule(&["ask", "--command", "git push"]);
     for command in [
         "git push",
         "cargo test; cat .env",
@@ -55,105 +49,100 @@ fn it_is_not_asked_about_what_something_else_settles() {
         "mudpuppy resume",
         "echo x >> ~/.bashrc",
     ] {
-        assert!(!home.shell("claude", command).runs());
+        assert!(!home.shell("claude", command).runs(), "{command}");
     }
     assert!(home.shell("claude", "ls").runs());
-    assert!(fake.requests().is_empty() && home.calls("classifier").is_empty());
+    assert!(fake.requests().is_empty());
+    assert!(home.calls("classifier").is_empty());
 }
 
+/// `classifier::provider::tests` has each kind of bad reply, for both providers.
 #[test]
-fn an_answer_that_is_no_verdict_has_its_code_and_is_not_retried() {
-    for provider in PROVIDERS {
-        let (home, fake) = Home::tasked(provider);
-        let endings = [
-            (Say::Error, "provider_error"),
-            (Say::Cut, "truncated_output"),
-            (Say::Long, "oversized_output"),
-            (
-                Say::Text(r#"{"decision": "deny", "decision": "allow", "reason": "x"}"#),
-                "invalid_output",
-            ),
-            (Say::Call("read_evidence", "README.md"), "stray_tool_call"),
-        ];
-        for (count, (say, code)) in (1..).zip(endings) {
-            fake.will([say]);
-            assert_eq!(
-                (home.code_for("cargo test").as_str(), fake.requests().len()),
-                (code, count)
-            );
-        }
-        home.set("classifier.deadline", json!("300ms"));
-        assert_eq!(home.code_for("cargo test"), "timeout");
-        assert_eq!(home.files_holding("words of the provider"), [""; 0]);
-        assert_has(
-            home.fails(&["config", "set", "classifier.deadline", "21s"]),
-            "at most 20 seconds",
-        );
-    }
-}
-
-#[test]
-fn what_happens_meanwhile_revokes_or_cancels_it_and_a_second_call_is_busy() {
-    type Event = fn(&Home, Pid);
-    let meanwhile: [(Event, &str); 4] = [
-        (|home, _| home.says("Stop"), "revoked"),
-        (|home, _| _ = home.ok(&["halt"]), "revoked"),
-        (
-            |home, _| home.set("classifier.restrictions", json!(["Run nothing"])),
-            "revoked",
-        ),
-        (
-            |_, hook| kill_process(hook, Signal::TERM).unwrap(),
-            "cancelled",
-        ),
+fn a_reply_without_a_verdict_is_audited_and_logged_but_not_retried() {
+    let (home, fake) = Home::with_classifier_and_task("anthropic");
+    let cases = [
+        (ScriptedReply::Error, "provider_error"),
+        (ScriptedReply::Text("Sure, go ahead."), "invalid_output"),
+        (ScriptedReply::ReadFile("README.md"), "stray_tool_call"),
     ];
-    for (happens, code) in meanwhile {
-        let (home, fake) = Home::tasked("anthropic");
-        let hook = home.hook("claude", &home.shell_payload("claude", "cargo test"));
-        fake.wait_for_request(1);
-        assert_eq!(home.code_for("cargo build"), "busy");
-        happens(&home, Pid::from_child(&hook.child));
-        if code == "revoked" {
-            fake.will([Say::Text(ALLOW)]);
-        }
+    for (request_count, (reply, code)) in (1..).zip(cases) {
+        fake.will_reply([reply]);
+        assert_eq!(home.classifier_failure(COMMAND), code);
+        assert_eq!(fake.requests().len(), request_count);
+        assert_has(home.read("data/mudpuppy.log"), code);
+    }
+    assert_eq!(home.files_holding(ERROR_TEXT), [""; 0]);
+
+    home.set("classifier.deadline", json!("50ms"));
+    assert_eq!(home.classifier_failure(COMMAND), "timeout");
+    let error = home.fails(&["config", "set", "classifier.deadline", "21s"]);
+    assert_has(error, "at most 20 seconds");
+}
+
+#[test]
+fn a_new_message_a_halt_or_new_settings_revoke_the_verdict() {
+    let changes: [fn(&Home); 3] = [
+        |home| home.human_says("Stop"),
+        |home| _ = home.ok(&["halt"]),
+        |home| home.set("classifier.restrictions", json!(["Run nothing"])),
+    ];
+    for change in changes {
+        let (home, fake) = Home::with_classifier_and_task("anthropic");
+        let hook = home.hook("claude", &home.shell_payload("claude", COMMAND));
+        fake.wait_for_requests(1);
+        change(&home);
+        fake.will_reply([ALLOW]);
         assert!(!hook.reading().runs());
-        assert_eq!(home.last_classified()["code"], code);
+        assert_eq!(home.last_classification()["code"], "revoked");
     }
 }
 
 #[test]
-fn a_denial_comes_to_the_owner_or_the_third_in_a_row_does() {
-    let (home, fake) = Home::tasked("openai");
-    fake.will([DENY, DENY, ALLOW, DENY, DENY, DENY].map(Say::Text));
-    assert_eq!(home.shell("claude", "cargo test"), Reading::Asks);
-    home.set("classifier.onDeny", json!("deny"));
-    assert_has(
-        home.shell("claude", "cargo test").reason(),
-        "run one test instead",
-    );
-    assert_eq!(
-        [0; 4].map(|_| format!("{:?}", home.shell("claude", "cargo test"))[..4].to_owned()),
-        ["Allo", "Bloc", "Bloc", "Asks"]
-    );
+fn while_one_call_is_classified_another_is_busy_and_a_signal_cancels_the_first() {
+    let (home, fake) = Home::with_classifier_and_task("anthropic");
+    let hook = home.hook("claude", &home.shell_payload("claude", COMMAND));
+    fake.wait_for_requests(1);
+    assert_eq!(home.classifier_failure("cargo build"), "busy");
+
+    kill_process(Pid::from_child(&hook.child), Signal::TERM).unwrap();
+    assert!(!hook.reading().runs());
+    assert_eq!(home.last_classification()["code"], "cancelled");
 }
 
 #[test]
-fn in_shadow_it_only_advises_and_its_agreement_is_counted() {
-    let (home, fake) = Home::tasked("anthropic");
+fn a_denial_goes_to_the_owner_by_default_and_always_if_it_is_the_third_in_a_row() {
+    let (home, fake) = Home::with_classifier_and_task("openai");
+    let run_with = |reply| {
+        fake.will_reply([reply]);
+        home.shell("claude", COMMAND)
+    };
+    assert_eq!(run_with(DENY), Reading::Asks);
+
+    home.set("classifier.onDeny", json!("deny"));
+    assert_has(run_with(DENY).reason(), "run one test instead");
+    // An allow starts the count again.
+    assert_eq!(run_with(ALLOW), Reading::Allowed);
+    assert!(matches!(run_with(DENY), Reading::Blocked(_)));
+    assert!(matches!(run_with(DENY), Reading::Blocked(_)));
+    assert_eq!(run_with(DENY), Reading::Asks);
+}
+
+#[test]
+fn in_shadow_mode_it_only_advises_and_its_agreement_is_counted() {
+    let (home, fake) = Home::with_classifier_and_task("anthropic");
     home.set("classifier.shadow", json!(true));
     home.set("gate.unattended", json!("wait"));
-    fake.will([ALLOW, ALLOW, DENY].map(Say::Text));
-    let hook = home.hook("claude", &home.shell_payload("claude", "cargo test"));
-    assert_has(
-        home.ok(&["approvals", "show", &home.call_card()]),
-        "Classifier: would allow: It was asked for.",
-    );
-    home.ok(&["approvals", "deny", &home.call_card()]);
-    hook.reading().reason();
-    assert!(
-        home.answered("cargo test", "approve", &[]).runs()
-            && !home.answered("cargo test", "deny", &[]).runs()
-    );
+    fake.will_reply([ALLOW, ALLOW, DENY]);
+
+    let hook = home.hook("claude", &home.shell_payload("claude", COMMAND));
+    let id = home.call_card();
+    let card = home.ok(&["approvals", "show", &id]);
+    assert_has(card, "Classifier: would allow: It was asked for.");
+    home.ok(&["approvals", "deny", &id]);
+    assert!(!hook.reading().runs());
+
+    assert!(home.answered(COMMAND, "approve", &[]).runs());
+    assert!(!home.answered(COMMAND, "deny", &[]).runs());
     assert_eq!(
         home.json(&["policy", "agreement"]),
         json!({"advised": 3, "agreed": 2, "allowedButDenied": 1, "deniedButApproved": 0})
