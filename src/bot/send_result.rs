@@ -32,7 +32,7 @@ pub fn record(tx: &Tx, job: SendJob, result: ApiResult<i32>) -> Result<()> {
         (SendJob::Card(card) | SendJob::CardFile { card, .. }, result) => {
             record_card(tx, card, result)
         }
-        // A refused edit means that the message is gone or has this text already, so it is done too.
+        // A refused edit counts as done: the message is gone, or has this text already.
         (SendJob::CloseCard { card, is_running }, _) if is_running => tx.put_card(&SentCard {
             shows_running: true,
             ..card

@@ -10,7 +10,7 @@ const WEBHOOK_IS_SET: ApiFault = ApiFault::Error(
     "Conflict: can't use getUpdates method while webhook is active",
 );
 
-/// Which error is which problem is tested in `bot::api_failure`, and the stalled poll in `bot::api`.
+/// `bot::api_failure` tests each kind of error, and `bot::api` a call that stalls.
 #[test]
 fn a_failing_poll_is_named_and_logged_without_the_token_until_it_works_again() {
     let (home, fake) = Home::with_bot();
@@ -89,7 +89,7 @@ fn start_detaches_a_daemon_and_stop_ends_only_that_one() {
     home.wait_for_bot_state("webhook set");
     home.ok(&["telegram", "restart", "--drop-webhook"]);
     home.wait_for_bot_state("ok");
-    // The daemon is stopped before these assertions, so that a failing one does not leave it behind.
+    // The daemon is stopped first, so that a failing assertion does not leave it running.
     assert_eq!(home.json(&["telegram", "stop"])["daemonEnded"], true);
     assert_eq!(first_start["daemonStarted"], true);
     assert_eq!(second_start["daemonStarted"], false);

@@ -190,8 +190,9 @@ impl WireFormat {
             }),
             Self::OpenAi => {
                 let function = json!({"name": name, "arguments": input.to_string()});
+                let call = json!({"id": "u1", "function": function});
                 json!({"choices": [{
-                    "message": {"content": null, "tool_calls": [{"id": "u1", "function": function}]},
+                    "message": {"content": null, "tool_calls": [call]},
                     "finish_reason": "tool_calls",
                 }]})
             }
