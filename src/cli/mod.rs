@@ -8,9 +8,9 @@ mod daemon;
 mod demo;
 mod doctor;
 
-mod heartbeat;
 #[cfg(test)]
-mod manual;
+mod docs_tests;
+mod heartbeat;
 mod memory;
 mod output;
 mod policy;

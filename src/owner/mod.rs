@@ -3,11 +3,11 @@
 mod carry_out;
 mod decide;
 pub mod doctor;
-mod gate;
 mod heartbeat;
 mod memory;
 mod passphrase;
 mod presence;
+mod rules;
 mod telegram;
 
 use anyhow::{Result, ensure};
@@ -15,9 +15,9 @@ use serde_json::Value;
 
 pub use carry_out::recover;
 pub use decide::Answer;
-pub use gate::halt;
 pub use passphrase::{stay_unlocked, unlock, unlocked_until};
 pub use presence::{NotOwner, Owner};
+pub use rules::halt;
 
 use crate::base::config::{ConfigFile, KeyPath, Presence};
 use crate::base::model::gate::SettingsFile;

@@ -4,9 +4,9 @@ mod approval;
 mod audit_filter;
 mod config;
 mod heartbeat;
-mod recall;
-mod remember;
-mod runner;
+mod memory_read;
+mod memory_write;
+mod registry;
 mod soul;
 mod spec;
 mod telegram;
@@ -19,7 +19,7 @@ use serde::Serialize;
 use serde_json::{Map, Value, json};
 
 pub use approval::ApprovalWait;
-pub use runner::Registry;
+pub use registry::Registry;
 pub use spec::{ToolEffect, ToolSpec};
 
 use crate::base::config::Config;
@@ -36,13 +36,13 @@ use crate::store::audit::{Attempt, AuditEvent};
 pub const TOOLS: &[ToolSpec] = &[
     ToolSpec::of::<soul::Read>(),
     ToolSpec::of::<soul::ProposeUpdate>(),
-    ToolSpec::of::<recall::GetDigest>(),
-    ToolSpec::of::<recall::Search>(),
-    ToolSpec::of::<recall::Get>(),
-    ToolSpec::of::<recall::Stats>(),
-    ToolSpec::of::<remember::Add>(),
-    ToolSpec::of::<remember::Journal>(),
-    ToolSpec::of::<remember::Delete>(),
+    ToolSpec::of::<memory_read::GetDigest>(),
+    ToolSpec::of::<memory_read::Search>(),
+    ToolSpec::of::<memory_read::Get>(),
+    ToolSpec::of::<memory_read::Stats>(),
+    ToolSpec::of::<memory_write::Add>(),
+    ToolSpec::of::<memory_write::Journal>(),
+    ToolSpec::of::<memory_write::Delete>(),
     ToolSpec::of::<telegram::Status>(),
     ToolSpec::of::<telegram::Poll>(),
     ToolSpec::of::<telegram::Send>(),

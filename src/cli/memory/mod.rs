@@ -1,9 +1,9 @@
 //! `mudpuppy memory`.
 
-mod files;
 mod read;
+mod transfer;
 
-pub use files::pull_model;
+pub use transfer::pull_model;
 
 use std::path::PathBuf;
 
@@ -44,10 +44,10 @@ pub enum Command {
     /// Print the digest as an agent in this project gets it
     Digest,
     /// Print every memory, as JSON lines or Markdown
-    Export(files::Export),
+    Export(transfer::Export),
     /// Manage the embedding model
     #[command(subcommand)]
-    Model(files::Model),
+    Model(transfer::Model),
     #[command(flatten)]
     Act(Act),
 }
@@ -96,7 +96,7 @@ pub enum Act {
     /// Take back your latest act on memory (owner only)
     Undo,
     /// Import an export, or a MEMORY.md (owner only)
-    Import(files::Import),
+    Import(transfer::Import),
     /// Turn memory off for a project (owner only)
     Off(Folder),
     /// Turn memory on again for a project (owner only)
@@ -136,7 +136,7 @@ impl Command {
             Self::Show { id } => read::show(context, output, id),
             Self::Digest => read::digest(context, output),
             Self::Export(export) => export.run(context, output),
-            Self::Model(files::Model::Pull) => files::pull_model(context, output),
+            Self::Model(transfer::Model::Pull) => files::pull_model(context, output),
             Self::Act(act) => {
                 let owner = super::as_owner(context, &format!("memory {}", <&str>::from(&act)))?;
                 act.run(&owner, context, output)
