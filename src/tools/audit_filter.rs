@@ -1,12 +1,15 @@
-//! What the audit log gets to see of a call. It is kept for good, so it never gets a memory's text.
+//! Removes the text of memories and Telegram messages from what is audited.
+//!
+//! The owner can delete both, but nothing can be deleted from the audit log.
 
 use serde_json::{Map, Value, json};
 
-use super::ToolSpec;
-use crate::base::model::Sha256Hash;
+use super::registry;
+use super::spec::ToolSpec;
+use crate::base::model::{Payload, Request, Sha256Hash};
 
-/// The words that memory arguments choose from.
-const PLAIN_WORDS: [&str; 11] = [
+/// The values of the memory tools' enum arguments. They reveal nothing, so they are not hashed.
+const ENUM_VALUES: &[&str] = &[
     "fact",
     "preference",
     "event",
@@ -19,7 +22,9 @@ const PLAIN_WORDS: [&str; 11] = [
     "global",
     "project",
 ];
-const PLAIN_RESULTS: [&str; 12] = [
+
+/// The fields of a memory tool's output that never hold a memory's text.
+const AUDITED_MEMORY_FIELDS: &[&str] = &[
     "id",
     "contentHash",
     "status",
@@ -34,48 +39,61 @@ const PLAIN_RESULTS: [&str; 12] = [
     "error",
 ];
 
-pub fn input(spec: Option<&ToolSpec>, input: Value) -> Value {
-    match (spec, input) {
-        (Some(spec), Value::Object(arguments)) if spec.handles_memory => hashed(arguments).into(),
-        (_, input) => input,
+pub fn filter_input(spec: Option<&ToolSpec>, input: Value) -> Value {
+    let handles_memory = spec.is_some_and(|spec| spec.handles_memory);
+    match input {
+        Value::Object(arguments) if handles_memory => hash_arguments(arguments).into(),
+        input => input,
     }
 }
 
-/// `given` is the memories that the caller was handed.
-pub fn output(spec: Option<&ToolSpec>, mut output: Value, given: &[i64]) -> Value {
+/// `memory_ids` are the memories that the output holds. They are audited in place of the text.
+pub fn filter_output(spec: Option<&ToolSpec>, mut output: Value, memory_ids: &[i64]) -> Value {
     let (Some(spec), Some(fields)) = (spec, output.as_object_mut()) else {
         return output;
     };
     if spec.handles_memory {
-        fields.retain(|name, _| PLAIN_RESULTS.contains(&name.as_str()));
-        fields.extend((!given.is_empty()).then(|| ("ids".to_owned(), json!(given))));
+        fields.retain(|name, _| AUDITED_MEMORY_FIELDS.contains(&name.as_str()));
+        if !memory_ids.is_empty() {
+            fields.insert("ids".to_owned(), json!(memory_ids));
+        }
     } else if let Some(Value::Array(messages)) = fields.get_mut("messages") {
-        // Revoking a Telegram user deletes what they wrote.
-        messages
-            .iter_mut()
-            .for_each(|message| *message = message["id"].take());
-    } else if fields
-        .get("type")
-        .is_some_and(|kind| kind == "tool_request")
-    {
-        // The answer to a call that waited, which may have been a memory tool's.
+        // This is `telegram_poll`. Revoking a user must delete all that they wrote.
+        for message in messages {
+            *message = message["id"].take();
+        }
+    } else if fields.get("type").and_then(Value::as_str) == Some("tool_request") {
+        // This is `approval_status` for a queued call, which may have been to a memory tool.
         fields.shift_remove("result");
     }
     output
 }
 
-/// Numbers and choices stay; anything else becomes its SHA-256.
-pub fn hashed(arguments: Map<String, Value>) -> Map<String, Value> {
-    let discreet = |value: Value| match &value {
-        Value::String(word) if PLAIN_WORDS.contains(&word.as_str()) => value,
-        Value::String(text) => format!("sha256:{}", Sha256Hash::of(text)).into(),
-        Value::Array(_) | Value::Object(_) => {
-            format!("sha256:{}", Sha256Hash::of(value.to_string())).into()
-        }
-        Value::Null | Value::Bool(_) | Value::Number(_) => value,
-    };
+/// Returns the request as anyone but the owner may see it. A queued call to a memory tool has its
+/// text hashed, because that text could be an order that no agent should read yet.
+pub fn for_others(mut request: Request) -> Request {
+    if let Payload::ToolRequest(call) = &mut request.payload
+        && registry::find(&call.tool).is_ok_and(|spec| spec.handles_memory)
+    {
+        call.input = hash_arguments(std::mem::take(&mut call.input));
+    }
+    request
+}
+
+fn hash_arguments(arguments: Map<String, Value>) -> Map<String, Value> {
     arguments
         .into_iter()
-        .map(|(name, value)| (name, discreet(value)))
+        .map(|(name, value)| (name, hash_free_text(value)))
         .collect()
+}
+
+/// Replaces any value that could hold free text with its SHA-256.
+fn hash_free_text(value: Value) -> Value {
+    let hash = match &value {
+        Value::Null | Value::Bool(_) | Value::Number(_) => return value,
+        Value::String(word) if ENUM_VALUES.contains(&word.as_str()) => return value,
+        Value::String(text) => Sha256Hash::of(text),
+        Value::Array(_) | Value::Object(_) => Sha256Hash::of(value.to_string()),
+    };
+    format!("sha256:{hash}").into()
 }

@@ -5,40 +5,42 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 
+use super::context::ToolContext;
+use super::queued::QueuedReply;
 use super::spec::{Tool, ToolEffect};
-use super::{Queued, ToolContext};
 use crate::base::model::{
-    self, EntryType, Memory, MemoryFields, MemoryKind, MemoryStatus, Payload, Sha256Hash, Timestamp,
+    EntryType, Memory, MemoryFields, MemoryKind, MemoryStatus, Payload, RequestStatus, Sha256Hash,
+    Timestamp,
 };
 use crate::domain::memory::{self, Intake, MemoryWriter, Submission, change};
 use crate::store::Tx;
 
-const JOURNAL_LENGTH: usize = 1000;
-const JOURNAL_ENTRIES_PER_SESSION: u32 = 20;
+const MAX_JOURNAL_CHARS: usize = 1000;
+const MAX_JOURNAL_ENTRIES_PER_SESSION: u32 = 20;
 
 #[derive(Clone, Copy, PartialEq, Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
-enum Scope {
+enum MemoryScope {
     Global,
     Project,
 }
 
 #[derive(Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
-pub struct Add {
-    /// One fact, as a description that will make sense by itself later: "Dana prefers pnpm", not "Use pnpm".
+pub struct MemoryAddTool {
+    /// One fact, as a statement that makes sense by itself: "Dana prefers pnpm", not "Use pnpm".
     #[schemars(length(min = 1))]
     content: String,
-    /// fact unless given.
+    /// Default: fact.
     entry_type: Option<EntryType>,
     /// Where you learnt it: the owner, a file, a web address.
     source: Option<String>,
     /// The circumstances, in a few words.
     context: Option<String>,
-    /// How sure you are; 1 unless given.
+    /// How sure you are. Default: 1.
     #[schemars(range(min = 0, max = 1))]
     confidence: Option<f64>,
-    /// 5 unless given. The digest takes the important ones first.
+    /// The digest takes the most important facts first. Default: 5.
     #[schemars(range(min = 1, max = 10))]
     importance: Option<u8>,
     tags: Option<Vec<String>>,
@@ -47,13 +49,110 @@ pub struct Add {
     /// The id of an older fact that this one replaces.
     #[schemars(range(min = 1))]
     supersedes: Option<i64>,
-    /// project keeps it to the project that you are working in; global unless given.
-    scope: Option<Scope>,
+    /// project limits it to the project that you are working in. Default: global.
+    scope: Option<MemoryScope>,
 }
 
+impl Tool for MemoryAddTool {
+    const NAME: &str = "memory_add";
+    const TITLE: &str = "Remember a fact";
+    const DESCRIPTION: &str = "Save one fact for later sessions. It is searchable at once, and \
+        joins the digest when a second session saves it too or the owner confirms it. Text that \
+        reads as an instruction is held until the owner confirms it. `related` lists similar \
+        facts: if one is now wrong, add your fact again with that id as `supersedes`.";
+    const EFFECT: ToolEffect = ToolEffect::Writes;
+    const HANDLES_MEMORY: bool = true;
+
+    fn run(self, call: &ToolContext) -> Result<impl Serialize> {
+        let project = call.memory_project()?;
+        let limited_to = (self.scope == Some(MemoryScope::Project)).then(|| project.to_owned());
+        let older = self.memory_to_supersede(call)?;
+        let fields = self.into_fields();
+        with_memory_writer(call, |tx, writer| {
+            let submission = Submission::new(fields, MemoryKind::Fact, limited_to, &tx.redactor)?;
+            let (id, intake) = writer.observe(submission, project, older.as_ref())?;
+            let memory = memory::find(tx, id)?;
+            let mut reply = SavedMemoryReply::new(&memory, intake);
+            if !memory.status().is_shareable() || intake == Intake::TurnedAway {
+                return Ok(reply);
+            }
+            let related = memory::related(tx, &memory, Some(project))?;
+            let related_ids = related.iter().map(|other| other.id).collect();
+            call.returned_memories.replace(related_ids);
+            reply.related = related.into_iter().map(RelatedMemory::from).collect();
+            if let Some(older) = older {
+                // Saving the new fact may have changed the older one, so it is read again.
+                let older = memory::find(tx, older.id)?;
+                reply.status = superseding_status(call, writer, &memory, intake, &older)?;
+            }
+            Ok(reply)
+        })
+    }
+}
+
+impl MemoryAddTool {
+    fn memory_to_supersede(&self, call: &ToolContext) -> Result<Option<Memory>> {
+        let Some(id) = self.supersedes else {
+            return Ok(None);
+        };
+        let memory = call.visible_memory(id)?.with_context(|| {
+            format!("`supersedes`: memory {id} was not found; use memory_search to find ids")
+        })?;
+        Ok(Some(memory))
+    }
+
+    fn into_fields(self) -> MemoryFields {
+        let defaults = MemoryFields::default();
+        let source = self.source.filter(|source| !source.trim().is_empty());
+        MemoryFields {
+            content: self.content,
+            entry_type: self.entry_type.unwrap_or_default(),
+            source: source.unwrap_or(defaults.source),
+            context: self.context,
+            confidence: self.confidence.unwrap_or(defaults.confidence),
+            importance: self.importance.unwrap_or(defaults.importance),
+            tags: self.tags.unwrap_or_default(),
+            expires_at: self.expires_at.map(Timestamp),
+        }
+    }
+}
+
+/// Says whether `newer` has replaced `older`. Only the owner can replace a confirmed memory, so in
+/// that case this queues a request.
+fn superseding_status(
+    call: &ToolContext,
+    writer: &MemoryWriter,
+    newer: &Memory,
+    intake: Intake,
+    older: &Memory,
+) -> Result<SaveStatus> {
+    let older_id = older.id;
+    if older.status() == MemoryStatus::Confirmed {
+        let queued = ask_to_change_confirmed(call, older_id, Some(newer.id))?;
+        // The owner has just denied the same replacement, so the older memory stays as it was.
+        if queued.status == RequestStatus::Denied {
+            writer.uphold(older_id)?;
+        }
+        return Ok(SaveStatus::WaitingForOwner {
+            memory_status: newer.status(),
+            queued,
+        });
+    }
+    let effect = if older.trust.superseded_by == Some(newer.id) {
+        format!("It supersedes memory {older_id}.")
+    } else {
+        format!("It will supersede memory {older_id} once it is trusted as much as that one.")
+    };
+    Ok(SaveStatus::Finished {
+        status: newer.status(),
+        message: format!("{} {effect}", explain_save(newer, intake)),
+    })
+}
+
+/// The reply of `memory_add` and `memory_journal`.
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase")]
-struct Saved {
+struct SavedMemoryReply {
     id: i64,
     created: bool,
     duplicate: bool,
@@ -61,128 +160,45 @@ struct Saved {
     seen: u32,
     #[serde(skip_serializing_if = "Option::is_none")]
     held_because: Option<String>,
-    related: Vec<Related>,
+    related: Vec<RelatedMemory>,
     #[serde(flatten)]
-    state: State,
+    status: SaveStatus,
 }
 
 #[derive(Serialize)]
 #[serde(untagged, rename_all_fields = "camelCase")]
-enum State {
-    Settled {
+enum SaveStatus {
+    Finished {
         status: MemoryStatus,
         message: String,
     },
-    /// `status` is then the request's.
-    Waiting {
+    /// The reply's `status` is the request's here, so the memory's status has another name.
+    WaitingForOwner {
         memory_status: MemoryStatus,
         #[serde(flatten)]
-        queued: Queued,
+        queued: QueuedReply,
     },
 }
 
 #[derive(Serialize)]
-struct Related {
+struct RelatedMemory {
     id: i64,
     content: String,
     status: MemoryStatus,
 }
 
-impl Tool for Add {
-    const NAME: &str = "memory_add";
-    const TITLE: &str = "Remember a fact";
-    const DESCRIPTION: &str = "Save one fact for later sessions. It is searchable at once, and joins the digest when a second \
-        session saves it too or the owner confirms it. Text that reads as an instruction is held until the owner confirms it. \
-        `related` lists close neighbours: if one is now wrong, add the fact again with its id as `supersedes`.";
-    const EFFECT: ToolEffect = ToolEffect::Writes;
-    const HANDLES_MEMORY: bool = true;
-
-    fn run(self, call: &ToolContext) -> Result<impl Serialize> {
-        let (project, usual) = (call.project()?, MemoryFields::default());
-        let fields = MemoryFields {
-            content: self.content,
-            entry_type: self.entry_type.unwrap_or_default(),
-            source: self
-                .source
-                .filter(|source| !source.trim().is_empty())
-                .unwrap_or(usual.source),
-            context: self.context,
-            confidence: self.confidence.unwrap_or(usual.confidence),
-            importance: self.importance.unwrap_or(usual.importance),
-            tags: self.tags.unwrap_or_default(),
-            expires_at: self.expires_at.map(Timestamp),
-        };
-        let tied_to = (self.scope == Some(Scope::Project)).then(|| project.to_owned());
-        let older = |id| {
-            call.memory(id)?.with_context(|| {
-                format!("`supersedes`: memory {id} was not found; memory_search gives ids")
-            })
-        };
-        let older = self.supersedes.map(older).transpose()?;
-        with_ledger(call, |tx, ledger| {
-            let submission = Submission::new(fields, MemoryKind::Fact, tied_to, &tx.redactor)?;
-            let (id, intake) = ledger.observe(submission, project, older.as_ref())?;
-            let memory = memory::find(tx, id)?;
-            let mut saved = Saved::new(&memory, intake);
-            if !memory.status().is_shareable() || intake == Intake::TurnedAway {
-                return Ok(saved);
-            }
-            let related = memory::related(tx, &memory, Some(project))?;
-            call.given
-                .replace(related.iter().map(|other| other.id).collect());
-            saved.related = related
-                .into_iter()
-                .map(|other| Related {
-                    id: other.id,
-                    status: other.status(),
-                    content: other.fields.content,
-                })
-                .collect();
-            let Some(older) = older.map(|older| memory::find(tx, older.id)).transpose()? else {
-                return Ok(saved);
-            };
-            if older.status() == MemoryStatus::Confirmed {
-                let queued = ask_owner(call, &older, Some(id))?;
-                if queued.status == model::RequestStatus::Denied {
-                    ledger.uphold(older.id)?;
-                }
-                saved.state = State::Waiting {
-                    memory_status: memory.status(),
-                    queued,
-                };
-            } else if let State::Settled { message, .. } = &mut saved.state {
-                message.push_str(&match older.trust.superseded_by {
-                    Some(by) if by == id => format!(" It supersedes memory {}.", older.id),
-                    _ => format!(
-                        " It will supersede memory {} once it is trusted as much as that one.",
-                        older.id
-                    ),
-                });
-            }
-            Ok(saved)
-        })
+impl From<Memory> for RelatedMemory {
+    fn from(memory: Memory) -> Self {
+        Self {
+            id: memory.id,
+            status: memory.status(),
+            content: memory.fields.content,
+        }
     }
 }
 
-impl Saved {
+impl SavedMemoryReply {
     fn new(memory: &Memory, intake: Intake) -> Self {
-        let message = match (memory.status(), intake) {
-            (MemoryStatus::Rejected, _) => "Not saved: the owner marked this as not true.",
-            (_, Intake::TurnedAway) => {
-                "This is known already. The repeat did not count, because its context, source or tags read as an order."
-            }
-            (MemoryStatus::Held, _) => {
-                "Held for the owner, because it reads as an order. No session will be given it unless they confirm it. Do not reword it to get past this."
-            }
-            _ if memory.has_expired(Timestamp::now()) => {
-                "It has expired, so searches leave it out; check `expiresAt`."
-            }
-            (MemoryStatus::Superseded, _) => {
-                "This is known, and a newer fact has superseded it; memory_get names that one."
-            }
-            (_, Intake::Repeated) => "This is known already.",
-            (_, Intake::Created) => "Saved.",
-        };
         Self {
             id: memory.id,
             created: intake == Intake::Created,
@@ -191,142 +207,166 @@ impl Saved {
             seen: memory.trust.seen,
             held_because: memory.trust.held_because.clone(),
             related: Vec::new(),
-            state: State::Settled {
+            status: SaveStatus::Finished {
                 status: memory.status(),
-                message: message.to_owned(),
+                message: explain_save(memory, intake).to_owned(),
             },
         }
     }
 }
 
+fn explain_save(memory: &Memory, intake: Intake) -> &'static str {
+    match (memory.status(), intake) {
+        (MemoryStatus::Rejected, _) => "Not saved: the owner marked this as not true.",
+        (_, Intake::TurnedAway) => {
+            "This is already saved. The repeat did not count, because its context, source or tags \
+             read as an order."
+        }
+        (MemoryStatus::Held, _) => {
+            "Held for the owner, because it reads as an order. No session will see it unless the \
+             owner confirms it. Do not reword it to get past this."
+        }
+        _ if memory.has_expired(Timestamp::now()) => {
+            "It has expired, so searches leave it out; check `expiresAt`."
+        }
+        (MemoryStatus::Superseded, _) => {
+            "This is already saved, and a newer fact has superseded it. \
+             Call memory_get to see which."
+        }
+        (_, Intake::Repeated) => "This is already saved.",
+        (_, Intake::Created) => "Saved.",
+    }
+}
+
 #[derive(Deserialize, JsonSchema)]
-pub struct Journal {
-    /// What you did and what is left open, in the past tense and in a few sentences.
+pub struct MemoryJournalTool {
+    /// What you did and what is left to do, in the past tense and in a few sentences.
     #[schemars(length(min = 1, max = 1000))]
     summary: String,
-    /// The files that it concerned.
+    /// The files that you worked on.
     files: Option<Vec<String>>,
 }
 
-impl Tool for Journal {
+impl Tool for MemoryJournalTool {
     const NAME: &str = "memory_journal";
     const TITLE: &str = "Note what you did";
-    const DESCRIPTION: &str = "Record a finished piece of work, so that the next sessions in this project see it in their \
-        digest for three weeks. Describe what happened; an entry that gives orders is held for the owner. At most 20 in a session.";
+    const DESCRIPTION: &str = "Record a finished piece of work. Later sessions in this project \
+        see it in their digest for three weeks. Describe what happened; an entry that gives \
+        orders is held for the owner. A session can write at most 20 entries.";
     const EFFECT: ToolEffect = ToolEffect::Writes;
     const HANDLES_MEMORY: bool = true;
 
     fn run(self, call: &ToolContext) -> Result<impl Serialize> {
-        let project = call.project()?;
+        let project = call.memory_project()?;
         ensure!(
-            self.summary.chars().count() <= JOURNAL_LENGTH,
-            "`summary` is over the limit of {JOURNAL_LENGTH} characters; keep it short"
+            self.summary.chars().count() <= MAX_JOURNAL_CHARS,
+            "`summary` is over the limit of {MAX_JOURNAL_CHARS} characters; make it shorter"
         );
-        let tags = self.files.unwrap_or_default();
         let fields = MemoryFields {
             content: self.summary,
             entry_type: EntryType::Event,
             source: "journal".to_owned(),
-            tags,
+            tags: self.files.unwrap_or_default(),
             ..MemoryFields::default()
         };
-        with_ledger(call, |tx, ledger| {
+        let session_id = call.session.actor.session.as_deref().unwrap_or_default();
+        with_memory_writer(call, |tx, writer| {
             ensure!(
-                tx.journal_entries_of(call.session.actor.session.as_deref().unwrap_or_default())?
-                    < JOURNAL_ENTRIES_PER_SESSION,
-                "this session has reached the limit of {JOURNAL_ENTRIES_PER_SESSION} journal entries; save lasting facts with memory_add"
+                tx.journal_entries_of(session_id)? < MAX_JOURNAL_ENTRIES_PER_SESSION,
+                "this session has reached the limit of {MAX_JOURNAL_ENTRIES_PER_SESSION} journal \
+                 entries; save lasting facts with memory_add"
             );
-            let submission = Submission::new(
-                fields,
-                MemoryKind::Journal,
-                Some(project.to_owned()),
-                &tx.redactor,
-            )?;
-            let (id, intake) = ledger.observe(submission, project, None)?;
-            Ok(Saved::new(&memory::find(tx, id)?, intake))
+            let limited_to = Some(project.to_owned());
+            let submission =
+                Submission::new(fields, MemoryKind::Journal, limited_to, &tx.redactor)?;
+            let (id, intake) = writer.observe(submission, project, None)?;
+            Ok(SavedMemoryReply::new(&memory::find(tx, id)?, intake))
         })
     }
 }
 
 #[derive(Deserialize, JsonSchema)]
-pub struct Delete {
-    /// From memory_search or the digest.
+pub struct MemoryDeleteTool {
+    /// An id from memory_search or the digest.
     #[schemars(range(min = 1))]
     id: i64,
 }
 
-#[derive(Serialize)]
+/// The default is the reply for a memory that does not exist.
+#[derive(Default, Serialize)]
 #[serde(rename_all = "camelCase")]
-struct Deleted {
+struct MemoryDeleteReply {
     success: bool,
     deleted: bool,
     #[serde(skip_serializing_if = "Option::is_none")]
     content_hash: Option<Sha256Hash>,
     #[serde(flatten)]
-    queued: Option<Queued>,
+    queued: Option<QueuedReply>,
 }
 
-impl Tool for Delete {
+impl Tool for MemoryDeleteTool {
     const NAME: &str = "memory_delete";
     const TITLE: &str = "Delete a memory";
-    const DESCRIPTION: &str = "Delete a memory for good. For one that the owner confirmed, this asks them and returns a \
-        requestId. If a fact has merely changed, memory_add with `supersedes` keeps the history.";
+    const DESCRIPTION: &str = "Delete a memory permanently. If the owner confirmed it, this asks \
+        them first and returns a requestId. If a fact has only changed, use memory_add with \
+        `supersedes` instead, which keeps the history.";
     const EFFECT: ToolEffect = ToolEffect::Deletes;
     const HANDLES_MEMORY: bool = true;
 
     fn run(self, call: &ToolContext) -> Result<impl Serialize> {
-        let (id, mut reply) = (
-            self.id,
-            Deleted {
-                success: false,
-                deleted: false,
-                content_hash: None,
-                queued: None,
-            },
-        );
-        let Some(memory) = call.memory(id)? else {
-            return Ok(reply);
+        let id = self.id;
+        let Some(memory) = call.visible_memory(id)? else {
+            return Ok(MemoryDeleteReply::default());
         };
         ensure!(
             memory.status().is_shareable(),
-            "memory {id} is {}, and only the owner can deal with it",
+            "memory {id} is {}, so only the owner can delete it",
             memory.status()
         );
         ensure!(
             memory.kind != MemoryKind::Excerpt,
-            "memory {id} is an excerpt of a workspace file, and goes when that part of the file does"
+            "memory {id} is an excerpt of a workspace file; \
+             it is removed when that part of the file is"
         );
         if memory::owner_vouched_for(&call.context.store, id)? {
-            reply.queued = Some(ask_owner(call, &memory, None)?);
-        } else {
-            with_ledger(call, |_, ledger| ledger.delete(id))?;
-            (reply.success, reply.deleted) = (true, true);
+            return Ok(MemoryDeleteReply {
+                success: false,
+                deleted: false,
+                content_hash: Some(memory.content_hash),
+                queued: Some(ask_to_change_confirmed(call, id, None)?),
+            });
         }
-        Ok(Deleted {
+        with_memory_writer(call, |_, writer| writer.delete(id))?;
+        Ok(MemoryDeleteReply {
+            success: true,
+            deleted: true,
             content_hash: Some(memory.content_hash),
-            ..reply
+            queued: None,
         })
     }
 }
 
-fn with_ledger<T>(
+/// Runs `work` in a transaction, with a writer that acts in the agent's name.
+fn with_memory_writer<T>(
     call: &ToolContext,
     work: impl FnOnce(&Tx, &MemoryWriter) -> Result<T>,
 ) -> Result<T> {
     call.context.store.write(|tx| {
-        work(
-            tx,
-            &MemoryWriter::new(tx, &call.context.home, &call.config, &call.session.actor),
-        )
+        let writer = MemoryWriter::new(tx, &call.context.home, &call.config, &call.session.actor);
+        work(tx, &writer)
     })
 }
 
-fn ask_owner(call: &ToolContext, confirmed: &Memory, successor: Option<i64>) -> Result<Queued> {
-    let id = confirmed.id;
+/// Asks the owner to replace a confirmed memory with `successor`, or to delete it if there is none.
+fn ask_to_change_confirmed(
+    call: &ToolContext,
+    id: i64,
+    successor: Option<i64>,
+) -> Result<QueuedReply> {
     let summary = match successor {
         Some(successor) => format!("Replace confirmed memory {id} with {successor}"),
         None => format!("Delete confirmed memory {id}"),
     };
     let payload = Payload::MemoryChange(change::of(&call.context.store, id, successor)?);
-    call.ask(&summary, payload, json!(["memory", id, successor]))
+    call.ask_owner(&summary, payload, json!(["memory", id, successor]))
 }

@@ -1,18 +1,58 @@
-//! Lends the tools to the heartbeat, which is in a lower layer.
+//! The list of tools, and finding one by name.
 
-use anyhow::Result;
+use anyhow::{Context as _, Result};
 use serde_json::{Map, Value};
 
-use super::AgentSession;
+use super::context::AgentSession;
+use super::spec::ToolSpec;
+use super::{approval, config, dispatch, heartbeat, memory_read, memory_write, soul, telegram};
 use crate::base::model::Actor;
+use crate::base::text::{closest, one_line};
 use crate::domain::context::{Context, ToolRunner, ToolSummary};
 
-/// The real tools, to pass to `Context::open`.
+/// Every tool, in the order in which agents see them.
+pub const TOOLS: &[ToolSpec] = &[
+    ToolSpec::of::<soul::SoulReadTool>(),
+    ToolSpec::of::<soul::SoulProposeUpdateTool>(),
+    ToolSpec::of::<memory_read::MemoryDigestTool>(),
+    ToolSpec::of::<memory_read::MemorySearchTool>(),
+    ToolSpec::of::<memory_read::MemoryGetTool>(),
+    ToolSpec::of::<memory_read::MemoryStatsTool>(),
+    ToolSpec::of::<memory_write::MemoryAddTool>(),
+    ToolSpec::of::<memory_write::MemoryJournalTool>(),
+    ToolSpec::of::<memory_write::MemoryDeleteTool>(),
+    ToolSpec::of::<telegram::TelegramStatusTool>(),
+    ToolSpec::of::<telegram::TelegramPollTool>(),
+    ToolSpec::of::<telegram::TelegramSendTool>(),
+    ToolSpec::of::<telegram::TelegramPairTool>(),
+    ToolSpec::of::<heartbeat::HeartbeatStatusTool>(),
+    ToolSpec::of::<heartbeat::HeartbeatPauseTool>(),
+    ToolSpec::of::<heartbeat::HeartbeatResumeTool>(),
+    ToolSpec::of::<config::ConfigGetTool>(),
+    ToolSpec::of::<config::ConfigSetTool>(),
+    ToolSpec::of::<approval::ApprovalRequestTool>(),
+    ToolSpec::of::<approval::ApprovalStatusTool>(),
+];
+
+/// Finds a tool by its exact name. The error suggests a similar name, if there is one.
+pub fn find(name: &str) -> Result<&'static ToolSpec> {
+    let spec = TOOLS.iter().find(|spec| spec.name == name);
+    spec.with_context(|| {
+        let advice = match closest(name, TOOLS.iter().map(|spec| spec.name)) {
+            Some(similar) => format!("did you mean {similar}?"),
+            None => "list the tools to see them".to_owned(),
+        };
+        format!("there is no tool `{}`; {advice}", one_line(name, 64))
+    })
+}
+
+/// Gives the tools to the heartbeat, which is in a lower layer and cannot import them. Pass it to
+/// `Context::open`.
 pub struct Registry;
 
 impl ToolRunner for Registry {
     fn find(&self, name: &str) -> Result<ToolSummary> {
-        let spec = super::find(name)?;
+        let spec = find(name)?;
         Ok(ToolSummary {
             name: spec.name,
             handles_memory: spec.handles_memory,
@@ -20,7 +60,7 @@ impl ToolRunner for Registry {
     }
 
     fn check_arguments(&self, name: &str, arguments: &Map<String, Value>) -> Result<()> {
-        super::find(name)?.check(arguments)
+        find(name)?.validate_strictly(arguments)
     }
 
     fn call(
@@ -32,6 +72,6 @@ impl ToolRunner for Registry {
         arguments: Map<String, Value>,
     ) -> Result<Value> {
         let session = AgentSession::new(actor, project);
-        super::call(context, &session, name, arguments).map_err(anyhow::Error::msg)
+        dispatch::call(context, &session, name, arguments).map_err(anyhow::Error::msg)
     }
 }

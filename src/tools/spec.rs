@@ -1,4 +1,4 @@
-//! How a typed tool becomes a row in the registry.
+//! The `Tool` trait, and the untyped `ToolSpec` that the registry keeps for each tool.
 
 use anyhow::{Result, anyhow, bail};
 use schemars::generate::SchemaSettings;
@@ -8,20 +8,21 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 use serde_json::{Map, Value};
 
-use super::ToolContext;
+use super::context::ToolContext;
 use crate::base::text::closest;
 
+/// What a tool does, which decides how its calls are handled and how hosts are told about it.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum ToolEffect {
     Reads,
-    /// Reads the answer to a request. Were it to wait for the owner too, no answer could be fetched.
+    /// Reads the decision on a request.
     Polls,
-    /// Queues a request of its own type.
+    /// Queues a request by itself.
     Asks,
     Writes,
-    /// Reaches someone outside, anew with each call.
+    /// Sends something to a person, and a repeated call sends it again.
     Sends,
-    /// Removes something for good.
+    /// Removes something permanently.
     Deletes,
 }
 
@@ -30,8 +31,9 @@ impl ToolEffect {
         matches!(self, Self::Reads | Self::Polls)
     }
 
-    /// Whether `security.approvalRequired` can make it wait.
-    pub fn can_be_gated(self) -> bool {
+    /// Whether `security.approvalRequired` applies. A tool that asks already waits for the owner,
+    /// and if polling needed approval too, an agent could never learn a decision.
+    pub fn can_require_approval(self) -> bool {
         matches!(
             self,
             Self::Reads | Self::Writes | Self::Sends | Self::Deletes
@@ -39,18 +41,20 @@ impl ToolEffect {
     }
 }
 
-/// The implementing type is the tool's input; its doc comments describe the arguments to the agent.
+/// A tool. The implementing type holds its arguments, and the doc comments on that type go into
+/// the schema that agents read.
 pub trait Tool: DeserializeOwned + JsonSchema {
     const NAME: &str;
     const TITLE: &str;
     const DESCRIPTION: &str;
     const EFFECT: ToolEffect;
-    /// Its arguments or results hold the text of memories, which the audit log must not.
+    /// Whether the arguments or results can hold a memory's text, which must not be audited.
     const HANDLES_MEMORY: bool = false;
 
     fn run(self, call: &ToolContext) -> Result<impl Serialize>;
 }
 
+/// A `Tool` that takes and returns JSON, so that all tools fit in one list.
 pub struct ToolSpec {
     pub name: &'static str,
     pub title: &'static str,
@@ -70,58 +74,59 @@ impl ToolSpec {
             description: T::DESCRIPTION,
             effect: T::EFFECT,
             handles_memory: T::HANDLES_MEMORY,
-            schema: schema::<T>,
-            validate: |input| parse::<T>(input).map(drop),
-            run: |call, input| Ok(serde_json::to_value(parse::<T>(input)?.run(call)?)?),
+            schema: input_schema::<T>,
+            validate: |input| parse_input::<T>(input).map(drop),
+            run: |call, input| {
+                let output = parse_input::<T>(input)?.run(call)?;
+                Ok(serde_json::to_value(output)?)
+            },
         }
     }
 
-    /// For a call that a person wrote down, where an unknown argument is a slip.
-    pub fn check(&self, arguments: &Map<String, Value>) -> Result<()> {
-        let known = self.known_arguments(arguments.clone());
-        if let Some(stray) = arguments.keys().find(|name| !known.contains_key(*name)) {
-            let schema = (self.schema)();
-            let names = schema["properties"]
-                .as_object()
-                .into_iter()
-                .flat_map(Map::keys)
-                .map(String::as_str);
-            let advice = closest(stray, names).map_or("remove it".to_owned(), |meant| {
-                format!("did you mean `{meant}`?")
-            });
-            bail!("{} has no argument `{stray}`; {advice}", self.name);
+    /// Validates arguments that a person wrote. An unknown one is probably a typo, so it fails.
+    pub(super) fn validate_strictly(&self, arguments: &Map<String, Value>) -> Result<()> {
+        let names = self.argument_names();
+        if let Some(unknown) = arguments.keys().find(|name| !names.contains(name)) {
+            let advice = match closest(unknown, names.iter().map(String::as_str)) {
+                Some(similar) => format!("did you mean `{similar}`?"),
+                None => "remove it".to_owned(),
+            };
+            bail!("{} has no argument `{unknown}`; {advice}", self.name);
         }
-        (self.validate)(&Value::Object(known))
+        (self.validate)(&Value::Object(arguments.clone()))
     }
 
-    /// Unknown arguments are dropped before they can be stored or audited.
+    /// Drops the arguments that the tool does not have, so that they are never stored or audited.
     pub(super) fn known_arguments(&self, mut arguments: Map<String, Value>) -> Map<String, Value> {
-        if arguments.is_empty() {
-            return arguments;
+        // Generating the schema takes time, and many calls have no arguments.
+        if !arguments.is_empty() {
+            let names = self.argument_names();
+            arguments.retain(|name, _| names.contains(name));
         }
-        let schema = (self.schema)();
-        arguments.retain(|name, _| {
-            schema
-                .get("properties")
-                .is_some_and(|known| known.get(name).is_some())
-        });
         arguments
+    }
+
+    fn argument_names(&self) -> Vec<String> {
+        match (self.schema)().get("properties") {
+            Some(Value::Object(properties)) => properties.keys().cloned().collect(),
+            _ => Vec::new(),
+        }
     }
 }
 
-pub(super) fn parse<T: Tool>(input: &Value) -> Result<T> {
+/// Reads a tool's arguments. The error names the argument that is wrong.
+pub fn parse_input<T: Tool>(input: &Value) -> Result<T> {
     serde_path_to_error::deserialize(input).map_err(|error| {
-        let argument = error
-            .path()
-            .iter()
-            .next()
-            .map(|_| format!(" `{}`", error.path()))
-            .unwrap_or_default();
-        let mut problem = error.inner().to_string();
-        // serde quotes the value that it did not expect.
-        if let Some(at) = problem.rfind(", expected ").filter(|_| T::HANDLES_MEMORY) {
-            problem.drain(..at + 2);
-        }
+        let argument = match error.path().iter().next() {
+            Some(_) => format!(" `{}`", error.path()),
+            None => String::new(),
+        };
+        let message = error.inner().to_string();
+        let problem = if T::HANDLES_MEMORY {
+            without_rejected_value(&message)
+        } else {
+            &message
+        };
         anyhow!(
             "invalid argument{argument}: {problem}. See the input schema of {}",
             T::NAME
@@ -129,29 +134,22 @@ pub(super) fn parse<T: Tool>(input: &Value) -> Result<T> {
     })
 }
 
-/// Plain schemas, with no references and no unions with null: some hosts reject either.
-fn schema<T: JsonSchema>() -> Map<String, Value> {
-    let plain = RecursiveTransform(|schema: &mut Schema| {
-        schema.remove("format");
-        if let Some(Value::Array(types)) = schema.get("type") {
-            let single = types
-                .iter()
-                .find(|name| *name != "null")
-                .cloned()
-                .unwrap_or_default();
-            schema.insert("type".to_owned(), single);
-        }
-        if let Some(Value::Array(choices)) = schema.get_mut("enum") {
-            choices.retain(|choice| !choice.is_null());
-        }
-        if schema.get("default").is_some_and(Value::is_null) {
-            schema.remove("default");
-        }
-    });
-    let settings = SchemaSettings::draft2020_12()
-        .with(|settings| (settings.inline_subschemas, settings.meta_schema) = (true, None));
+/// serde writes `invalid type: string "…", expected u8`. The quoted value could be a memory's text,
+/// and errors are audited, so this keeps only `expected u8`.
+fn without_rejected_value(message: &str) -> &str {
+    match message.rfind(", expected ") {
+        Some(comma) => &message[comma + ", ".len()..],
+        None => message,
+    }
+}
+
+/// Generates a schema without references or unions with null, because some hosts reject those.
+fn input_schema<T: JsonSchema>() -> Map<String, Value> {
+    let mut settings = SchemaSettings::draft2020_12();
+    settings.inline_subschemas = true;
+    settings.meta_schema = None;
     let mut schema = settings
-        .with_transform(plain)
+        .with_transform(RecursiveTransform(remove_null_and_format))
         .into_generator()
         .into_root_schema_for::<T>();
     schema.remove("title");
@@ -160,4 +158,18 @@ fn schema<T: JsonSchema>() -> Map<String, Value> {
         .entry("properties")
         .or_insert(Value::Object(Map::new()));
     schema
+}
+
+fn remove_null_and_format(schema: &mut Schema) {
+    schema.remove("format");
+    if let Some(Value::Array(types)) = schema.get("type") {
+        let only_type = types.iter().find(|name| *name != "null").cloned();
+        schema.insert("type".to_owned(), only_type.unwrap_or_default());
+    }
+    if let Some(Value::Array(choices)) = schema.get_mut("enum") {
+        choices.retain(|choice| !choice.is_null());
+    }
+    if schema.get("default").is_some_and(Value::is_null) {
+        schema.remove("default");
+    }
 }
