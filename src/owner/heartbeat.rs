@@ -1,7 +1,10 @@
-//! The owner's hand on the heartbeat.
+//! The owner's controls for the heartbeat: pausing it, running tasks and editing `HEARTBEAT.md`.
+//!
+//! A task is named by its seal, a hash of its content, so that an action never applies to a task
+//! that was edited after the owner saw it.
 
 use anyhow::{Context as _, Result, ensure};
-use serde_json::json;
+use serde_json::{Value, json};
 
 use super::{Answer, Owner};
 use crate::base::model::{ChangeKind, Request, RequestType, RunResult, Sha256Hash, SoulFile};
@@ -10,11 +13,14 @@ use crate::base::text::merge::merge;
 use crate::domain::context::Context;
 use crate::domain::heartbeat::scheduler::{self, Beat, Scheduler};
 use crate::domain::heartbeat::{self, Agenda, Task};
+use crate::domain::requests::halt;
 use crate::domain::soul::Workspace;
+use crate::store::Tx;
 use crate::store::audit::{AuditEvent, AuditedTask};
 
 impl Owner {
-    pub fn pause_heartbeat(&self, context: &Context) -> Result<serde_json::Value> {
+    /// Returns the same output as the `heartbeat_pause` tool.
+    pub fn pause_heartbeat(&self, context: &Context) -> Result<Value> {
         heartbeat::pause_on_record(&context.store, self.actor())
     }
 
@@ -31,70 +37,44 @@ impl Owner {
         })
     }
 
-    /// In this process.
-    pub fn beat(&self, context: &Context, stop: &StopSignal) -> Result<Beat> {
-        let turn = Scheduler::take(context, stop)?;
+    /// Runs one beat in this process, and returns when it has ended.
+    pub fn run_beat(&self, context: &Context, stop: &StopSignal) -> Result<Beat> {
+        let scheduler = Scheduler::take(context, stop)?;
         context
             .store
             .write(|tx| tx.record(self.actor(), AuditEvent::HeartbeatRun))?;
-        turn.beat_now()
+        scheduler.beat_now()
     }
 
-    /// In the background task.
+    /// Asks the background task to run one beat, and returns at once.
     pub fn want_beat(&self, context: &Context) -> Result<()> {
-        crate::domain::requests::halt::refuse_if_halted(&context.store)?;
+        halt::refuse_if_halted(&context.store)?;
         context.store.write(|tx| {
             tx.record(self.actor(), AuditEvent::HeartbeatRun)?;
-            tx.update_heartbeat_state(|pulse| pulse.is_beat_requested = true)
+            tx.update_heartbeat_state(|state| state.is_beat_requested = true)
         })
     }
 
-    /// Approves the task's card, which is made if there is none. The scheduler then runs it.
+    /// Approves a request to run the task, and returns that request. The scheduler then runs it.
     pub fn start_task(&self, context: &Context, seal: &Sha256Hash) -> Result<Request> {
-        let card = context.store.write(|tx| {
+        let request = context.store.write(|tx| {
             let agenda = Agenda::open(context)?;
-            let task = sealed(&agenda, seal)?;
-            ensure!(
-                agenda.plan.can_run(task),
-                "prose needs an agent to run it; set heartbeat.agentCommand"
-            );
-            ensure!(
-                agenda.record(task).result != Some(RunResult::Running),
-                "that task is running now"
-            );
-            crate::domain::requests::halt::refuse_if_halted(tx)?;
-            let is_due = |card: &Request| {
-                card.payload
-                    .task()
-                    .is_some_and(|action| action.task_id == task.id)
-            };
-            ensure!(
-                !scheduler::approved(tx)?.iter().any(is_due),
-                "that task is approved already, and runs next"
-            );
-            let mut cards = tx
-                .pending_of_type(RequestType::HeartbeatAction)?
-                .into_iter();
-            let waiting = cards.find(|card| {
-                card.payload
-                    .task()
-                    .is_some_and(|action| action.seal == *seal)
-            });
-            waiting.map_or_else(|| scheduler::ask(tx, &agenda, task, false), Ok)
+            let task = task_with_seal(&agenda, seal)?;
+            ensure_can_start(tx, &agenda, task)?;
+            match pending_request_for(tx, seal)? {
+                Some(request) => Ok(request),
+                None => scheduler::ask(tx, &agenda, task, false),
+            }
         })?;
-        self.decide(
-            context,
-            &card.id,
-            Some(&card.hash.0),
-            &Answer::Approve { hunks: Vec::new() },
-        )
+        let approval = Answer::Approve { hunks: Vec::new() };
+        self.decide(context, &request.id, Some(&request.hash.0), &approval)
     }
 
-    /// Lets exactly this task run unasked, or takes that back.
+    /// Sets whether the task may run without approval. An edit to the task ends that permission.
     pub fn allow_task(&self, context: &Context, seal: &Sha256Hash, is_allowed: bool) -> Result<()> {
         context.store.write(|tx| {
             let agenda = Agenda::open(context)?;
-            let task = sealed(&agenda, seal)?;
+            let task = task_with_seal(&agenda, seal)?;
             let audited = AuditedTask {
                 title: task.title.clone(),
                 id: task.id.clone(),
@@ -107,39 +87,60 @@ impl Owner {
             };
             tx.record(self.actor(), event)?;
             tx.update_task(&task.id, |record| {
-                record.allowed_seal = is_allowed.then(|| seal.clone())
+                record.allowed_seal = is_allowed.then(|| seal.clone());
             })
         })
     }
 
-    /// Writes what the owner made of `original`, merged with what has happened to the file meanwhile.
+    /// Saves the owner's edit of `original`, merged with any changes made to the file meanwhile.
     pub fn edit_heartbeat(&self, context: &Context, original: &str, edited: &str) -> Result<()> {
-        let (workspace, file) = (Workspace::open(context)?, SoulFile::Heartbeat);
+        let workspace = Workspace::open(context)?;
+        let file = SoulFile::Heartbeat;
+        let merge_with = |current: &str| {
+            let merged = merge(original, current, edited);
+            ensure!(
+                merged.conflicts == 0,
+                "{} changed in the same lines while you edited it; edit it again",
+                file.filename()
+            );
+            Ok(merged.text)
+        };
         context.store.write(|tx| {
-            workspace.rewrite(
-                tx,
-                file,
-                (ChangeKind::Edit, self.actor(), "edited in the console"),
-                |now| {
-                    let merged = merge(original, now, edited);
-                    ensure!(
-                        merged.conflicts == 0,
-                        "{} changed in the same lines while you edited it",
-                        file.filename()
-                    );
-                    Ok(merged.text)
-                },
-            )?;
-            workspace.check_for_drift(file).map(drop)
+            let history_entry = (ChangeKind::Edit, self.actor(), "edited in the console");
+            workspace.rewrite(tx, file, history_entry, merge_with)?;
+            workspace.check_for_drift(file)?;
+            Ok(())
         })
     }
 }
 
-fn sealed<'a>(agenda: &'a Agenda, seal: &Sha256Hash) -> Result<&'a Task> {
-    agenda
-        .plan
-        .tasks
+fn task_with_seal<'a>(agenda: &'a Agenda, seal: &Sha256Hash) -> Result<&'a Task> {
+    let task = agenda.plan.tasks.iter().find(|task| task.seal == *seal);
+    task.context("that task has changed; look at it again")
+}
+
+fn ensure_can_start(tx: &Tx, agenda: &Agenda, task: &Task) -> Result<()> {
+    ensure!(
+        agenda.plan.can_run(task),
+        "a prose task needs an agent to run it; set heartbeat.agentCommand"
+    );
+    ensure!(
+        agenda.record(task).result != Some(RunResult::Running),
+        "that task is running now; wait for it to end"
+    );
+    halt::refuse_if_halted(tx)?;
+    let is_approved = scheduler::approved(tx)?
         .iter()
-        .find(|task| task.seal == *seal)
-        .context("that task has changed; look at it again")
+        .filter_map(|request| request.payload.task())
+        .any(|action| action.task_id == task.id);
+    ensure!(!is_approved, "that task is already approved, and runs next");
+    Ok(())
+}
+
+fn pending_request_for(tx: &Tx, seal: &Sha256Hash) -> Result<Option<Request>> {
+    let pending = tx.pending_of_type(RequestType::HeartbeatAction)?;
+    Ok(pending.into_iter().find(|request| {
+        let action = request.payload.task();
+        action.is_some_and(|action| action.seal == *seal)
+    }))
 }

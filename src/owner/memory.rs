@@ -1,4 +1,6 @@
-//! The owner's acts on memory.
+//! The owner's acts on memory. Those that return a `String` describe what they did in it.
+
+use std::path::Path;
 
 use anyhow::{Result, ensure};
 use serde_json::json;
@@ -8,83 +10,92 @@ use crate::base::config::KeyPath;
 use crate::base::model::{MemoryFields, MemoryKind, SealedMemory};
 use crate::domain::context::Context;
 use crate::domain::memory::transfer::{ExportedMemory, Imported};
-use crate::domain::memory::{self, MemoryDecision, MemoryWriter, Submission, change};
+use crate::domain::memory::{self, MemoryDecision, MemoryWriter, Submission, change, project};
 use crate::store::Tx;
 
 impl Owner {
-    /// All or none, and only if each memory is still as the owner saw it.
+    /// Applies `decision` to all of the memories, or to none if any has changed since it was shown.
     pub fn rule_on(
         &self,
         context: &Context,
-        verdict: MemoryDecision,
-        seen: &[SealedMemory],
+        decision: MemoryDecision,
+        shown: &[SealedMemory],
     ) -> Result<String> {
-        self.with_ledger(context, |tx, ledger| {
-            seen.iter().try_for_each(|seen| is_unchanged(tx, seen))?;
-            ledger.rule(
-                verdict,
-                &seen.iter().map(|seen| seen.id).collect::<Vec<_>>(),
-            )
+        self.with_ledger(context, |tx, writer| {
+            for memory in shown {
+                ensure_unchanged(tx, memory)?;
+            }
+            let ids: Vec<_> = shown.iter().map(|memory| memory.id).collect();
+            writer.rule(decision, &ids)
         })
     }
 
+    /// Replaces a memory's text, unless the memory has changed since it was shown.
     pub fn edit_memory(
         &self,
         context: &Context,
-        seen: &SealedMemory,
+        shown: &SealedMemory,
         content: &str,
     ) -> Result<String> {
-        self.with_ledger(context, |tx, ledger| {
-            is_unchanged(tx, seen).and_then(|()| ledger.edit(seen.id, content))
+        self.with_ledger(context, |tx, writer| {
+            ensure_unchanged(tx, shown)?;
+            writer.edit(shown.id, content)
         })
     }
 
+    /// Adds a confirmed fact, limited to `project` if one is given, and returns its id.
     pub fn add_memory(
         &self,
         context: &Context,
         fields: MemoryFields,
         project: Option<String>,
     ) -> Result<i64> {
-        self.with_ledger(context, |tx, ledger| {
-            ledger.add_confirmed(Submission::new(
-                fields,
-                MemoryKind::Fact,
-                project,
-                &tx.redactor,
-            )?)
+        self.with_ledger(context, |tx, writer| {
+            let submission = Submission::new(fields, MemoryKind::Fact, project, &tx.redactor)?;
+            writer.add_confirmed(submission)
         })
     }
 
+    /// Forgets the memories that this agent session was the first to save.
     pub fn forget_session(&self, context: &Context, session: &str) -> Result<String> {
-        self.with_ledger(context, |_, ledger| ledger.forget_session(session))
+        self.with_ledger(context, |_, writer| writer.forget_session(session))
     }
 
+    /// Undoes the owner's latest act.
     pub fn undo_in_memory(&self, context: &Context) -> Result<String> {
-        self.with_ledger(context, |_, ledger| ledger.undo())
+        self.with_ledger(context, |_, writer| writer.undo())
     }
 
+    /// With `trust_confirmations`, text that reads as an order stays confirmed if the file says so.
     pub fn import_memories(
         &self,
         context: &Context,
-        all: Vec<ExportedMemory>,
+        memories: Vec<ExportedMemory>,
         trust_confirmations: bool,
     ) -> Result<Imported> {
-        self.with_ledger(context, |_, ledger| ledger.import(all, trust_confirmations))
+        self.with_ledger(context, |_, writer| {
+            writer.import(memories, trust_confirmations)
+        })
     }
 
-    pub fn switch_memory(&self, context: &Context, project: &str, on: bool) -> Result<()> {
-        let mut off = context.config()?.memory.disabled_projects;
-        off.retain(|folder| {
-            memory::project::configured(folder, &context.home) != std::path::Path::new(project)
-        });
-        off.extend((!on).then(|| project.to_owned()));
-        self.set_config(
-            context,
-            &KeyPath::parse("memory.disabledProjects")?,
-            &json!(off),
-        )
+    /// Turns memory on or off for the project in `folder`.
+    pub fn set_memory_enabled(
+        &self,
+        context: &Context,
+        folder: &str,
+        is_enabled: bool,
+    ) -> Result<()> {
+        let mut disabled = context.config()?.memory.disabled_projects;
+        disabled.retain(|entry| project::configured(entry, &context.home) != Path::new(folder));
+        if !is_enabled {
+            disabled.push(folder.to_owned());
+        }
+        let key = KeyPath::parse("memory.disabledProjects")?;
+        self.set_config(context, &key, &json!(disabled))
     }
 
+    /// Runs `act` in a transaction, with a writer that acts in the owner's name. Then it expires
+    /// the requests that `act` has made pointless.
     pub(super) fn with_ledger<T>(
         &self,
         context: &Context,
@@ -92,21 +103,20 @@ impl Owner {
     ) -> Result<T> {
         let config = context.config()?;
         context.store.write(|tx| {
-            let done = act(
-                tx,
-                &mut MemoryWriter::new(tx, &context.home, &config, self.actor()),
-            )?;
-            change::expire_obsolete(tx).map(|()| done)
+            let mut writer = MemoryWriter::new(tx, &context.home, &config, self.actor());
+            let value = act(tx, &mut writer)?;
+            change::expire_obsolete(tx)?;
+            Ok(value)
         })
     }
 }
 
-fn is_unchanged(tx: &Tx, seen: &SealedMemory) -> Result<()> {
-    let now = memory::seal(tx, &memory::find(tx, seen.id)?)?;
+fn ensure_unchanged(tx: &Tx, shown: &SealedMemory) -> Result<()> {
+    let current = memory::seal(tx, &memory::find(tx, shown.id)?)?;
     ensure!(
-        now == *seen,
+        current == *shown,
         "memory {} has changed since it was shown, so nothing was done; look at it again",
-        seen.id
+        shown.id
     );
     Ok(())
 }

@@ -1,4 +1,4 @@
-//! The owner's rules, and the end of a halt.
+//! Adding, removing and replacing the rules in `rules.toml`.
 
 use std::time::Duration;
 
@@ -10,16 +10,23 @@ use crate::base::model::gate::{Rule, SettingsFile, ToolCall};
 use crate::domain::context::Context;
 use crate::domain::gate::policy::rules::RulesFile;
 use crate::domain::gate::settings_drift;
-use crate::domain::requests::halt;
 use crate::domain::requests::queue;
 use crate::store::audit::AuditEvent;
 
-/// A host can resume a session much later, and the owner will have forgotten by then.
-const SESSION_RULES_LAST: Duration = Duration::from_hours(24);
+/// A rule for one agent session expires, because a host can resume that session after the owner
+/// has forgotten the rule.
+const SESSION_RULE_LIFETIME: Duration = Duration::from_hours(24);
+
+/// The `until` of a rule that lasts for `lifetime` from now. `rules.toml` holds whole seconds.
+pub fn rule_expiry(lifetime: Duration) -> Timestamp {
+    let Timestamp(millis) = Timestamp::now().plus(lifetime);
+    Timestamp(millis / 1000 * 1000)
+}
 
 impl ToolCall {
+    /// The rules that would allow this call, limited to its agent session.
     pub fn rules_for_session(&self) -> Vec<Rule> {
-        let until = Timestamp(Timestamp::now().plus(SESSION_RULES_LAST).0 / 1000 * 1000);
+        let until = rule_expiry(SESSION_RULE_LIFETIME);
         self.rules
             .iter()
             .map(|rule| Rule {
@@ -32,14 +39,14 @@ impl ToolCall {
 }
 
 impl Owner {
-    /// Session rules that have run out go at the same time.
+    /// Appends rules to the file, and drops any session rules that have expired.
     pub fn add_rules(&self, context: &Context, rules: &[Rule]) -> Result<()> {
         context.store.write(|tx| {
             for rule in rules {
                 rule.check()?;
                 ensure!(
                     tx.redactor.find(&rule.to_toml()).is_empty(),
-                    "that rule holds a credential; match on less of the command"
+                    "that rule holds a credential; write one that matches less of the command"
                 );
                 let event = AuditEvent::RuleAdded {
                     rule: rule.to_string(),
@@ -48,47 +55,32 @@ impl Owner {
                 tx.record(self.actor(), event)?;
             }
             let file = RulesFile::load(&context.home)?;
-            let edited = file.edited(
-                |rule| rule.session.is_some() && rule.has_expired(Timestamp::now()),
-                rules,
-            );
+            let now = Timestamp::now();
+            let is_stale = |rule: &Rule| rule.session.is_some() && rule.has_expired(now);
+            let edited = file.edited(is_stale, rules);
+            // A file that does not parse would disable every rule, so it is never written.
             RulesFile::load_from(&context.home, edited.clone())?;
             settings_drift::write(context, tx, SettingsFile::Rules, &file.bytes, &edited)
         })
     }
 
-    pub fn remove_rule(&self, context: &Context, id: &str) -> Result<Rule> {
+    /// Removes the rule whose id starts with `id_prefix`, and returns it.
+    pub fn remove_rule(&self, context: &Context, id_prefix: &str) -> Result<Rule> {
         context.store.write(|tx| {
             let file = RulesFile::load(&context.home)?;
-            let search = |prefix: &str| {
-                let mut found: Vec<_> = file
-                    .rules
-                    .iter()
-                    .map(|(rule, _)| (rule.id(), rule.clone()))
-                    .filter(|(id, _)| id.starts_with(prefix))
-                    .collect();
-                found.dedup();
-                Ok(found)
-            };
-            let (id, removed) =
-                queue::by_prefix(id, search, |(id, _)| id, "rule", "mudpuppy policy list")?;
+            let removed = find_rule(&file, id_prefix)?;
             let event = AuditEvent::RuleRemoved {
                 rule: removed.to_string(),
-                id,
+                id: removed.id(),
             };
             tx.record(self.actor(), event)?;
-            settings_drift::write(
-                context,
-                tx,
-                SettingsFile::Rules,
-                &file.bytes,
-                &file.edited(|rule| *rule == removed, &[]),
-            )?;
+            let edited = file.edited(|rule| *rule == removed, &[]);
+            settings_drift::write(context, tx, SettingsFile::Rules, &file.bytes, &edited)?;
             Ok(removed)
         })
     }
 
-    /// What the owner has made of `original` in an editor.
+    /// Saves the file as the owner edited it. Fails if it no longer holds `original`.
     pub fn replace_rules(&self, context: &Context, original: &[u8], edited: Vec<u8>) -> Result<()> {
         let edited = RulesFile::load_from(&context.home, edited)?;
         context.store.write(|tx| {
@@ -100,6 +92,7 @@ impl Owner {
         })
     }
 
+    /// Declines a suggested rule, so that it is not suggested again.
     pub fn decline_rule(&self, context: &Context, rule: &Rule) -> Result<()> {
         context.store.write(|tx| {
             let event = AuditEvent::RuleDeclined {
@@ -109,21 +102,21 @@ impl Owner {
             tx.decline(&rule.id())
         })
     }
-
-    /// Says whether anything was halted.
-    pub fn resume(&self, context: &Context) -> Result<bool> {
-        context.store.write(|tx| {
-            let was_halted = tx.halt()?.is_some();
-            tx.record(self.actor(), AuditEvent::Resume { was_halted })?;
-            tx.set_halt(None).map(|()| was_halted)
-        })
-    }
 }
 
-/// Anyone may halt. The owner's name goes on it where that is known.
-pub fn halt(context: &Context, owner: Option<Owner>, reason: Option<&str>) -> Result<bool> {
-    let by = owner.map_or_else(crate::base::model::Actor::unknown, |owner| {
-        owner.actor().clone()
-    });
-    context.store.write(|tx| halt::halt(tx, &by, reason))
+fn find_rule(file: &RulesFile, id_prefix: &str) -> Result<Rule> {
+    let search = |prefix: &str| {
+        let mut matches: Vec<_> = file
+            .rules
+            .iter()
+            .map(|(rule, _)| (rule.id(), rule.clone()))
+            .filter(|(id, _)| id.starts_with(prefix))
+            .collect();
+        // A rule that is written twice has one id, and must not make that id ambiguous.
+        matches.dedup();
+        Ok(matches)
+    };
+    let list_command = "mudpuppy policy list";
+    let (_, rule) = queue::by_prefix(id_prefix, search, |(id, _)| id, "rule", list_command)?;
+    Ok(rule)
 }

@@ -1,4 +1,4 @@
-//! The owner's say over the bot and its people.
+//! The owner's controls for the Telegram bot and its users.
 
 use anyhow::{Result, ensure};
 
@@ -10,8 +10,12 @@ use crate::domain::outbox;
 use crate::domain::telegram::{self, BotHealth, Token, pairing};
 use crate::store::audit::AuditEvent;
 
+const NEW_APPROVER_MESSAGE: &str =
+    "You are now an approver: requests arrive here with buttons. /help lists the commands.";
+
 impl Owner {
-    pub fn set_token(&self, context: &Context, token: &Token) -> Result<()> {
+    /// Stores the bot's token and turns the bot on.
+    pub fn set_bot_token(&self, context: &Context, token: &Token) -> Result<()> {
         token.store(&context.home)?;
         let event = AuditEvent::TelegramSetToken {
             bot_id: token.bot_id,
@@ -20,46 +24,45 @@ impl Owner {
         self.switch_bot(context, true)
     }
 
-    pub fn switch_bot(&self, context: &Context, is_on: bool) -> Result<()> {
-        ensure!(
-            !is_on || Token::load(&context.home)?.is_some(),
-            BotHealth::NoToken.explained()
-        );
-        self.set_config(context, &KeyPath::parse("telegram.enabled")?, &is_on.into())
+    /// Turns the bot on or off. Turning it on needs a token.
+    pub fn switch_bot(&self, context: &Context, is_enabled: bool) -> Result<()> {
+        if is_enabled {
+            let has_token = Token::load(&context.home)?.is_some();
+            ensure!(has_token, BotHealth::NoToken.explained());
+        }
+        let key = KeyPath::parse("telegram.enabled")?;
+        self.set_config(context, &key, &is_enabled.into())
     }
 
-    /// The bot connects afresh, in whichever process it runs.
-    pub fn restart_bot(&self, context: &Context, drops_webhook: bool) -> Result<()> {
+    /// Makes the bot reconnect, in whichever process it runs.
+    pub fn restart_bot(&self, context: &Context, drop_webhook: bool) -> Result<()> {
         context.store.write(|tx| {
-            let event = AuditEvent::TelegramRestart {
-                drop_webhook: drops_webhook,
-            };
-            tx.record(self.actor(), event)?;
-            tx.update_bot_state(|bot| {
-                (bot.restarts, bot.drops_webhook) = (bot.restarts.wrapping_add(1), drops_webhook)
+            tx.record(self.actor(), AuditEvent::TelegramRestart { drop_webhook })?;
+            tx.update_bot_state(|state| {
+                state.restarts = state.restarts.wrapping_add(1);
+                state.drops_webhook = drop_webhook;
             })
         })
     }
 
-    pub fn set_approver(&self, context: &Context, user: i64, approver: bool) -> Result<()> {
+    /// Sets whether a paired user may decide requests.
+    pub fn set_approver(&self, context: &Context, user_id: i64, approver: bool) -> Result<()> {
         context.store.write(|tx| {
-            let person = telegram::paired(tx, user)?;
-            let event = AuditEvent::TelegramApprover { user_id: user, approver };
-tx.record(self.actor(), event)?;
-            if approver && !person.approver {
-                outbox::say(
-                    tx,
-                    user,
-                    "You are now an approver: requests arrive here with buttons. /help lists the commands.",
-                )?;
+            let user = telegram::paired(tx, user_id)?;
+            let event = AuditEvent::TelegramApprover { user_id, approver };
+            tx.record(self.actor(), event)?;
+            if approver && !user.approver {
+                outbox::say(tx, user_id, NEW_APPROVER_MESSAGE)?;
             }
-            tx.put_telegram_user(&tx.redactor.mask_record(TelegramUser { approver, ..person }))
+            let updated = TelegramUser { approver, ..user };
+            tx.put_telegram_user(&tx.redactor.mask_record(updated))
         })
     }
 
-    pub fn revoke_user(&self, context: &Context, user: i64) -> Result<()> {
+    /// Unpairs a user and deletes their messages.
+    pub fn revoke_user(&self, context: &Context, user_id: i64) -> Result<()> {
         context
             .store
-            .write(|tx| pairing::revoke(tx, user, self.actor()))
+            .write(|tx| pairing::revoke(tx, user_id, self.actor()))
     }
 }

@@ -1,4 +1,4 @@
-//! The presence check and `doctor`.
+//! Tests of the passphrase and of `mudpuppy doctor`.
 
 mod doctor;
-mod presence;
+mod passphrase;

@@ -10,7 +10,7 @@ use crate::hosts::setup::{HookProbe, Installation, SetupProblem, SetupScope};
 use crate::hosts::{self, DEFAULT_HOST, HOSTS, Host};
 
 impl Examination {
-    pub fn hosts(&mut self, home: &Home, config: &Config) {
+    pub fn check_hosts(&mut self, home: &Home, config: &Config) {
         let probe = match self.depth {
             CheckDepth::Quick => HookProbe::Skip,
             CheckDepth::Full => HookProbe::Run,
