@@ -1,4 +1,4 @@
-//! mudpuppy: an agent asks, its owner decides, and all of it is on record.
+//! mudpuppy lets a person supervise an AI agent: it asks, its owner decides, and all is audited.
 //!
 //! Each module here is a layer. `docs/architecture.md` gives their order and their jobs, and
 //! `docs/glossary.md` explains the terms.

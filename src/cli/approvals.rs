@@ -1,13 +1,15 @@
-//! `mudpuppy approvals`.
+//! `mudpuppy approvals`: lists, shows and decides requests.
 
-use std::io::IsTerminal as _;
+use std::io::{IsTerminal as _, stdin};
 
 use anyhow::{Result, ensure};
-use clap::builder::{PossibleValuesParser, TypedValueParser as _};
+use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{Args, Subcommand};
 use strum::VariantNames as _;
 
 use super::output::{BOLD, CYAN, DIM, Output, PLAIN};
+use super::presence::{is_owner_present, is_owner_present_after_prompt, require_owner};
+use super::{catch_up, prompt};
 use crate::base::model::{Payload, Request, RequestStatus, RequestType, Timestamp};
 use crate::base::os::stop::StopSignal;
 use crate::base::text::short_duration;
@@ -20,145 +22,167 @@ use crate::store::RequestFilter;
 use crate::tools;
 
 #[derive(Subcommand)]
-pub enum Command {
-    /// List what is waiting: what blocks an agent first, then oldest first
+pub enum ApprovalsCommand {
+    /// List pending requests: those that block an agent first, then the oldest
     List {
         /// Also list decided and expired requests, newest first
         #[arg(long)]
         all: bool,
         /// Only requests of this type
         #[arg(long = "type", value_name = "TYPE", ignore_case = true)]
-        #[arg(value_parser = PossibleValuesParser::new(RequestType::VARIANTS).try_map(|name| name.parse::<RequestType>()))]
-        kind: Option<RequestType>,
+        #[arg(value_parser = request_type_parser())]
+        request_type: Option<RequestType>,
     },
     #[command(flatten)]
-    One(OnOne),
+    Request(RequestCommand),
 }
 
+// The commands for a single request, which `mudpuppy soul` also has.
 #[derive(Subcommand)]
-pub enum OnOne {
+pub enum RequestCommand {
     /// Show a request in full
     Show {
-        /// The request's id, or any unique start of it
+        /// The request's id, or a unique prefix of it
         id: String,
     },
     /// Approve a request and carry it out; for drift, keep the change (owner only)
-    Approve {
-        #[command(flatten)]
-        target: Target,
-        /// Also from now on: exactly this heartbeat task, or a host's call by the rules that `show` lists
-        #[arg(long)]
-        always: bool,
-        /// The same for a host's call, in its agent session only
-        #[arg(long, conflicts_with = "always")]
-        session: bool,
-        /// For a question: words that reach the agent with the yes
-        #[arg(long, conflicts_with_all = ["always", "session"])]
-        reply: Option<String>,
-    },
+    Approve(ApproveArgs),
     /// Deny a request; for drift, revert the file (owner only)
-    Deny {
-        #[command(flatten)]
-        target: Target,
-        /// Why; the agent is told
-        #[arg(long)]
-        reason: Option<String>,
-        /// Revert drift without being asked to confirm
-        #[arg(long, short)]
-        yes: bool,
-    },
+    Deny(DenyArgs),
 }
 
 #[derive(Args)]
-pub struct Target {
-    /// The request's id, or any unique start of it
+pub struct RequestSelector {
+    /// The request's id, or a unique prefix of it
     id: String,
-    /// Only if the request is still at this hash, as `show` printed it
+    /// Decide only if the request still has this hash, which `show` prints
     #[arg(long)]
     hash: Option<String>,
 }
 
-impl Command {
+#[derive(Args)]
+pub struct ApproveArgs {
+    #[command(flatten)]
+    selector: RequestSelector,
+    /// Also allow it from now on: this exact heartbeat task, or a call by the rules that `show` lists
+    #[arg(long)]
+    always: bool,
+    /// Like --always for a call, but only in its agent session
+    #[arg(long, conflicts_with = "always")]
+    session: bool,
+    /// For a question: a reply that the agent gets with the approval
+    #[arg(long, conflicts_with_all = ["always", "session"])]
+    reply: Option<String>,
+}
+
+#[derive(Args)]
+pub struct DenyArgs {
+    #[command(flatten)]
+    selector: RequestSelector,
+    /// Why; the agent sees it
+    #[arg(long)]
+    reason: Option<String>,
+    /// Revert drift without asking for confirmation
+    #[arg(long, short)]
+    yes: bool,
+}
+
+fn request_type_parser() -> impl TypedValueParser<Value = RequestType> {
+    PossibleValuesParser::new(RequestType::VARIANTS).try_map(|name| name.parse::<RequestType>())
+}
+
+impl ApprovalsCommand {
     pub fn run(self, context: &Context, output: &mut Output) -> Result<()> {
         match self {
-            Self::List { all, kind } => list(context, output, all, kind),
-            Self::One(command) => command.run(context, output),
+            Self::List { all, request_type } => list(context, output, all, request_type),
+            Self::Request(command) => command.run(context, output),
         }
     }
 }
 
-impl OnOne {
+impl RequestCommand {
     pub fn run(self, context: &Context, output: &mut Output) -> Result<()> {
-        let (target, answer, confirmed) = match self {
-            Self::Show { id } => return show(context, output, &id),
-            Self::Approve {
-                target,
-                always: true,
-                ..
-            } => (target, Answer::Always, true),
-            Self::Approve {
-                target,
-                session: true,
-                ..
-            } => (target, Answer::ForSession, true),
-            Self::Approve {
-                target,
-                reply: Some(words),
-                ..
-            } => (target, Answer::Reply(words), true),
-            Self::Approve { target, .. } => (target, Answer::Approve { hunks: Vec::new() }, true),
-            Self::Deny {
-                target,
-                reason,
-                yes,
-            } => (target, Answer::Deny { reason }, yes),
-        };
-        let verb = if matches!(answer, Answer::Deny { .. }) {
-            "deny"
-        } else {
-            "approve"
-        };
-        let owner = super::as_owner(context, &format!("approvals {verb} {}", target.id))?;
-        let mut hash = target.hash;
-        let request = queue::find(&context.store, &target.id)?;
-        if let (Some(name), false, true) = (
-            request.payload.drifted_file(),
-            confirmed,
-            request.is_pending(),
-        ) {
-            confirm(&format!(
-                "Revert {name} to the version that you last reviewed?"
-            ))?;
-            hash = hash.or(Some(request.hash.0));
+        match self {
+            Self::Show { id } => show(context, output, &id),
+            Self::Approve(args) => approve(context, output, args),
+            Self::Deny(args) => deny(context, output, args),
         }
-        see_through(
-            context,
-            output,
-            owner.decide(context, &request.id, hash.as_deref(), &answer)?,
-        )
     }
 }
 
-/// Reports a decision. An approved heartbeat task is run first, since there may be no background task to do that.
-pub fn see_through(context: &Context, output: &mut Output, mut decided: Request) -> Result<()> {
+fn approve(context: &Context, output: &mut Output, args: ApproveArgs) -> Result<()> {
+    let RequestSelector { id, hash } = args.selector;
+    let answer = if args.always {
+        Answer::Always
+    } else if args.session {
+        Answer::ForSession
+    } else if let Some(reply) = args.reply {
+        Answer::Reply(reply)
+    } else {
+        Answer::Approve { hunks: Vec::new() }
+    };
+    let owner = require_owner(context, &format!("approvals approve {id}"))?;
+    let request = queue::find(&context.store, &id)?;
+    let decided = owner.decide(context, &request.id, hash.as_deref(), &answer)?;
+    finish_and_report(context, output, decided)
+}
+
+fn deny(context: &Context, output: &mut Output, args: DenyArgs) -> Result<()> {
+    let RequestSelector { id, mut hash } = args.selector;
+    let owner = require_owner(context, &format!("approvals deny {id}"))?;
+    let request = queue::find(&context.store, &id)?;
+    if let Some(filename) = request.payload.drifted_file()
+        && request.is_pending()
+        && !args.yes
+    {
+        confirm_revert(filename)?;
+        // The file may change again during the prompt, and that change must not be reverted unseen.
+        hash = hash.or(Some(request.hash.0));
+    }
+    let answer = Answer::Deny {
+        reason: args.reason,
+    };
+    let decided = owner.decide(context, &request.id, hash.as_deref(), &answer)?;
+    finish_and_report(context, output, decided)
+}
+
+fn confirm_revert(filename: &str) -> Result<()> {
+    // Only a script in a home with presence off gets here without a terminal. It cannot be asked.
+    if !stdin().is_terminal() {
+        return Ok(());
+    }
+    let question = format!(
+        "Revert {filename} to the version that you last reviewed? The edit stays on record."
+    );
+    ensure!(
+        prompt::agrees(&question)?,
+        "not confirmed; the file was not changed"
+    );
+    Ok(())
+}
+
+/// Prints the result of a decision, and fails if the approved work did. An approved heartbeat task
+/// is run first, because there may be no background task to run it.
+pub fn finish_and_report(
+    context: &Context,
+    output: &mut Output,
+    mut decided: Request,
+) -> Result<()> {
     if decided.payload.task().is_some() && decided.status == RequestStatus::Approved {
         Scheduler::take(context, &StopSignal::on_signals()?)?.tie_loose_ends()?;
         decided = queue::find(&context.store, &decided.id)?;
     }
+    let announcement = announce(&decided);
     if output.wants_json {
         output.json(&RequestJson::brief(&decided))?;
+        return announcement.map(drop);
     }
-    let sentence = announce(&decided)?;
-    if !output.wants_json {
-        output.say(&sentence)?;
-        if decided.payload.file().is_some()
-            && !context.store.changes_starting_with(&decided.id)?.is_empty()
-        {
-            output.line(&[(
-                DIM,
-                &format!("To take it back: mudpuppy soul undo {}", decided.short_id()),
-            )])?;
-        }
+    output.text(&announcement?)?;
+    let has_changed_a_file = decided.payload.file().is_some()
+        && !context.store.changes_starting_with(&decided.id)?.is_empty();
+    if has_changed_a_file {
+        let hint = format!("To undo it: mudpuppy soul undo {}", decided.short_id());
+        output.line(&[(DIM, &hint)])?;
     }
     Ok(())
 }
@@ -166,118 +190,102 @@ pub fn see_through(context: &Context, output: &mut Output, mut decided: Request)
 pub fn list(
     context: &Context,
     output: &mut Output,
-    all: bool,
-    kind: Option<RequestType>,
+    include_decided: bool,
+    only_type: Option<RequestType>,
 ) -> Result<()> {
-    crate::domain::home::upkeep::catch_up(context)
-        .iter()
-        .for_each(|problem| output.warn(problem));
+    catch_up(context, output);
     let mut requests = queue::waiting(&context.store)?;
-    if all {
+    if include_decided {
         requests.extend(context.store.requests(RequestFilter::Decided(u32::MAX))?);
     }
-    requests.retain(|request| kind.is_none_or(|kind| request.kind() == kind));
-    if !super::owner_is_present(context) {
+    if let Some(request_type) = only_type {
+        requests.retain(|request| request.kind() == request_type);
+    }
+    if !is_owner_present(context) {
         requests = requests.into_iter().map(tools::for_others).collect();
     }
+
     if output.wants_json {
-        return output.json(&requests.iter().map(RequestJson::brief).collect::<Vec<_>>());
+        let summaries: Vec<_> = requests.iter().map(RequestJson::brief).collect();
+        return output.json(&summaries);
+    }
+    if requests.is_empty() && include_decided {
+        return output.text("There are no requests.");
     }
     if requests.is_empty() {
-        return output.say(if all {
-            "There are no requests."
-        } else {
-            "Nothing is waiting."
-        });
+        return output.text("Nothing is waiting.");
     }
     let now = Timestamp::now();
-    requests
-        .iter()
-        .try_for_each(|request| row(output, request, now))
-}
-
-fn row(output: &mut Output, request: &Request, now: Timestamp) -> Result<()> {
-    let file = match &request.payload {
-        Payload::SoulUpdate(update) => format!("{}: ", update.file.filename()),
-        _ => String::new(),
-    };
-    output.line(&[
-        (CYAN, request.short_id()),
-        (
-            PLAIN,
-            &format!(
-                "  {:<13}  {:<8}",
-                request.kind().to_string(),
-                request.state()
-            ),
-        ),
-        (
-            DIM,
-            &format!(" {:>4}  ", short_duration(now.since(request.created_at))),
-        ),
-        (PLAIN, &format!("{file}{}", request.summary)),
-        (
-            BOLD,
-            &if request.count > 1 {
-                format!("  x{}", request.count)
-            } else {
-                String::new()
-            },
-        ),
-    ])
-}
-
-fn show(context: &Context, output: &mut Output, id: &str) -> Result<()> {
-    crate::domain::home::upkeep::catch_up(context)
-        .iter()
-        .for_each(|problem| output.warn(problem));
-    let stored = queue::find(&context.store, id)?;
-    let discreet = tools::for_others(stored.clone());
-    let stored = if discreet == stored || super::presence::owner_shows_up(context)? {
-        stored
-    } else {
-        discreet
-    };
-    let card = Card::of_request(context, &stored)?;
-    let request = card.request.as_ref().unwrap_or(&stored);
-    if output.wants_json {
-        return output.json(&RequestJson::whole(request, &card));
-    }
-    output.line(&[
-        (BOLD, &card.title),
-        (
-            DIM,
-            &format!("  {}", Card::byline(request, Timestamp::now())),
-        ),
-    ])?;
-    output.line(&[(
-        DIM,
-        &format!("{} {} {}", request.kind(), request.id, request.status),
-    )])?;
-    output.line(&[(DIM, &format!("hash {}", request.hash))])?;
-    output.card(&card)?;
-    if request.is_pending() && card.obstacle.is_none() {
-        let command = format!(
-            "mudpuppy approvals approve {} --hash {}",
-            request.short_id(),
-            request.hash.short()
-        );
-        output.say("")?;
-        output.line(&[(DIM, "To approve exactly this: "), (PLAIN, &command)])?;
-        for rule in request.payload.call().iter().flat_map(|call| &call.rules) {
-            output.line(&[
-                (DIM, "--always or --session would add: "),
-                (PLAIN, &rule.to_string()),
-            ])?;
-        }
+    for request in &requests {
+        print_row(output, request, now)?;
     }
     Ok(())
 }
 
-/// Only a home with presence off gets here without a terminal, and its scripts have nobody to ask.
-fn confirm(question: &str) -> Result<()> {
-    let is_confirmed = !std::io::stdin().is_terminal()
-        || super::prompt::agrees(&format!("{question} The edit stays on record."))?;
-    ensure!(is_confirmed, "not confirmed; the file is as it was");
+fn print_row(output: &mut Output, request: &Request, now: Timestamp) -> Result<()> {
+    let request_type = request.kind().to_string();
+    let state = request.state();
+    let age = short_duration(now.since(request.created_at));
+    let summary = match &request.payload {
+        Payload::SoulUpdate(update) => format!("{}: {}", update.file.filename(), request.summary),
+        _ => request.summary.clone(),
+    };
+    let repeats = match request.count {
+        0 | 1 => String::new(),
+        count => format!("  x{count}"),
+    };
+    output.line(&[
+        (CYAN, request.short_id()),
+        (PLAIN, &format!("  {request_type:<13}  {state:<8}")),
+        (DIM, &format!(" {age:>4}  ")),
+        (PLAIN, &summary),
+        (BOLD, &repeats),
+    ])
+}
+
+fn show(context: &Context, output: &mut Output, id: &str) -> Result<()> {
+    catch_up(context, output);
+    let stored = find_as_caller_may_see(context, id)?;
+    let card = Card::of_request(context, &stored)?;
+    // Making the card can rebase the request, and the card then has the new revision.
+    let request = card.request.as_ref().unwrap_or(&stored);
+    if output.wants_json {
+        return output.json(&RequestJson::whole(request, &card));
+    }
+    let byline = Card::byline(request, Timestamp::now());
+    let identity = format!("{} {} {}", request.kind(), request.id, request.status);
+    output.line(&[(BOLD, &card.title), (DIM, &format!("  {byline}"))])?;
+    output.line(&[(DIM, &identity)])?;
+    output.line(&[(DIM, &format!("hash {}", request.hash))])?;
+    output.card(&card)?;
+    if request.is_pending() && card.obstacle.is_none() {
+        print_how_to_approve(output, request)?;
+    }
+    Ok(())
+}
+
+/// Asks for the passphrase only if the request holds something that only the owner may see.
+fn find_as_caller_may_see(context: &Context, id: &str) -> Result<Request> {
+    let full = queue::find(&context.store, id)?;
+    let public = tools::for_others(full.clone());
+    if public == full || is_owner_present_after_prompt(context)? {
+        Ok(full)
+    } else {
+        Ok(public)
+    }
+}
+
+fn print_how_to_approve(output: &mut Output, request: &Request) -> Result<()> {
+    let id = request.short_id();
+    let hash = request.hash.short();
+    let command = format!("mudpuppy approvals approve {id} --hash {hash}");
+    output.text("")?;
+    output.line(&[(DIM, "To approve exactly this: "), (PLAIN, &command)])?;
+    if let Some(call) = request.payload.call() {
+        for rule in &call.rules {
+            let label = "--always or --session would add: ";
+            output.line(&[(DIM, label), (PLAIN, &rule.to_string())])?;
+        }
+    }
     Ok(())
 }

@@ -1,16 +1,17 @@
-//! `mudpuppy config`.
+//! `mudpuppy config`: reads and changes settings.
 
 use anyhow::{Context as _, Result};
 use clap::Subcommand;
 use serde_json::{Value, json};
 
 use super::output::Output;
+use super::presence::require_owner;
 use crate::base::config::{ConfigFile, KeyPath};
 use crate::domain::context::Context;
 use crate::owner;
 
 #[derive(Subcommand)]
-pub enum Command {
+pub enum ConfigCommand {
     /// Print a setting as JSON, or all of them
     Get {
         /// A dotted name such as security.presence
@@ -20,46 +21,59 @@ pub enum Command {
     Set {
         /// A dotted name such as approvals.ttl.question
         path: String,
-        /// JSON, or else plain text; null puts the default back
+        /// JSON or plain text; null restores the default
         #[arg(allow_hyphen_values = true)]
         value: String,
     },
 }
 
-impl Command {
+impl ConfigCommand {
     pub fn run(self, context: &Context, output: &mut Output) -> Result<()> {
-        let document = ConfigFile::load(&context.home)?;
         match self {
-            Self::Get { path } => {
-                document.settings()?;
-                document
-                    .warnings()
-                    .iter()
-                    .for_each(|warning| output.warn(warning));
-                let key = KeyPath::parse(path.as_deref().unwrap_or_default())?;
-                output.json(&document.get(&key)?.with_context(|| key.unknown())?)
-            }
-            Self::Set { path, value } => {
-                let owner = super::as_owner(context, &format!("config set {path}"))?;
-                let key = KeyPath::parse(&path)?;
-                // A folder called 2026 is text, although it reads as JSON.
-                let as_json = serde_json::from_str::<Value>(&value).ok();
-                let as_text = Value::String(value);
-                let value = as_json.filter(|json| {
-                    document.with(&key, json).is_ok() || document.with(&key, &as_text).is_err()
-                });
-                owner.set_config(context, &key, &value.unwrap_or(as_text))?;
-                owner::config_warnings(context)
-                    .iter()
-                    .for_each(|warning| output.warn(warning));
-                let now = ConfigFile::load(&context.home)?
-                    .get(&key)?
-                    .unwrap_or_default();
-                output.report(
-                    &json!({"path": key.to_string(), "value": now}),
-                    &format!("{key} = {now}"),
-                )
-            }
+            Self::Get { path } => get(context, output, path.as_deref().unwrap_or_default()),
+            Self::Set { path, value } => set(context, output, &path, value),
         }
+    }
+}
+
+fn get(context: &Context, output: &mut Output, path: &str) -> Result<()> {
+    let file = ConfigFile::load(&context.home)?;
+    // An invalid value anywhere in the file is an error, whichever setting was asked for.
+    file.settings()?;
+    for warning in file.warnings() {
+        output.warn(&warning);
+    }
+    let key = KeyPath::parse(path)?;
+    let value = file.get(&key)?.with_context(|| key.unknown())?;
+    output.json(&value)
+}
+
+fn set(context: &Context, output: &mut Output, path: &str, typed: String) -> Result<()> {
+    let file = ConfigFile::load(&context.home)?;
+    let owner = require_owner(context, &format!("config set {path}"))?;
+    let key = KeyPath::parse(path)?;
+    owner.set_config(context, &key, &parse_value(&file, &key, typed))?;
+    for warning in owner::config_warnings(context) {
+        output.warn(&warning);
+    }
+    let saved = ConfigFile::load(&context.home)?.get(&key)?;
+    let saved = saved.unwrap_or_default();
+    output.report(
+        &json!({"path": key.to_string(), "value": saved}),
+        &format!("{key} = {saved}"),
+    )
+}
+
+/// Reads `typed` as JSON, unless the setting accepts it only as text. For example, `2026` is valid
+/// JSON, but as the workspace it is the name of a folder.
+fn parse_value(file: &ConfigFile, key: &KeyPath, typed: String) -> Value {
+    let Ok(as_json) = serde_json::from_str(&typed) else {
+        return Value::String(typed);
+    };
+    let as_text = Value::String(typed);
+    if file.with(key, &as_json).is_err() && file.with(key, &as_text).is_ok() {
+        as_text
+    } else {
+        as_json
     }
 }

@@ -1,4 +1,4 @@
-//! `mudpuppy daemon`.
+//! `mudpuppy daemon`: runs the background task without a console.
 
 use anyhow::Result;
 use serde_json::json;
@@ -7,30 +7,37 @@ use super::output::Output;
 use crate::base::os::stop::StopSignal;
 use crate::daemon::{BackgroundTask, detached};
 use crate::domain::context::Context;
+use crate::domain::memory::Searcher;
 
-/// Runs until it gets a signal.
+/// Runs until the process gets a signal.
 pub fn run(context: &Context, output: &mut Output, is_detached: bool) -> Result<()> {
+    // Broken settings are reported here, while someone is still watching the output.
     context.config()?;
-    let (stop, stands_by) = (
-        StopSignal::on_signals()?,
-        context.home.runs_background_task(),
-    );
+    let stop = StopSignal::on_signals()?;
     if is_detached {
         return detached::run(context, &stop);
     }
+    let is_standby = context.home.runs_background_task();
     let _background = BackgroundTask::offer(&context.home)?;
-    let role = if stands_by {
-        "Another process runs the background task; standing by for"
+    let home = context.home.root().display();
+    let text = if is_standby {
+        format!("Another process runs the background task for {home}; standing by to take over")
     } else {
-        "Running the background task for"
+        format!("Running the background task for {home}")
     };
-    output.report(
-        &json!({"pid": std::process::id(), "standby": stands_by}),
-        &format!("{role} {}", context.home.root().display()),
-    )?;
+    let report = json!({"pid": std::process::id(), "standby": is_standby});
+    output.report(&report, &text)?;
     output.flush()?;
+    // A signal unparks this thread.
     while !stop.is_requested() {
         std::thread::park();
     }
     Ok(())
+}
+
+/// Embeds every memory that has no embedding yet. The background task runs this as a child
+/// process, so that the model's memory is freed afterwards.
+pub fn embed_backlog(context: &Context) -> Result<()> {
+    let keep_going = |_batch_size| true;
+    Searcher::default().embed_backlog(context, &context.config()?, keep_going)
 }

@@ -1,59 +1,73 @@
-//! `mudpuppy demo`: a scripted agent makes real calls through the registry, into a home that does not matter.
+//! `mudpuppy demo`: a scripted agent makes real tool calls in a temporary home.
+//!
+//! The script is `assets/demo.json`.
 
 use std::io::Write as _;
 use std::path::PathBuf;
-use std::sync::mpsc::{self, Receiver, TryRecvError};
 use std::time::{Duration, Instant};
 
 use anyhow::{Context as _, Result, anyhow, ensure};
 use serde::Deserialize;
 use serde_json::{Map, Value, json};
 
+use super::output::Output;
 use crate::base::config::Presence;
 use crate::base::model::{Actor, SoulFile, new_id};
 use crate::base::os::disk;
 use crate::base::os::home::Home;
+use crate::base::os::stop::StopSignal;
 use crate::domain::context::Context;
 use crate::domain::memory::project;
 use crate::domain::requests::queue;
 use crate::domain::soul::Workspace;
 use crate::store;
-use crate::tools;
-use crate::tools::AgentSession;
-use crate::tools::Registry;
+use crate::tools::{self, AgentSession, Registry};
+
+const SCRIPT: &str = include_str!("../../assets/demo.json");
 
 #[derive(Deserialize)]
-struct Step {
-    /// Milliseconds before it. The steps before the first pause are there when the console opens.
-    #[serde(default)]
-    pause: u64,
+struct DemoStep {
+    /// The delay before this step. Steps before the first delay run before the console opens.
+    #[serde(default, rename = "pause")]
+    delay_millis: u64,
     #[serde(flatten)]
-    act: Act,
+    action: DemoAction,
 }
 
 #[derive(Deserialize)]
 #[serde(untagged, rename_all_fields = "camelCase")]
-enum Act {
-    Call {
+enum DemoAction {
+    CallTool {
         tool: String,
         arguments: Map<String, Value>,
     },
-    Drift {
+    /// Appends to a soul file directly, which causes drift.
+    EditSoulFile {
         file: SoulFile,
-        append_behind_our_back: String,
+        #[serde(rename = "appendBehindOurBack")]
+        append: String,
     },
-    /// What follows comes from another agent session.
+    /// The following steps come from a new agent session.
     Restart { new_session: bool },
 }
 
-struct Agent {
-    context: Context,
-    session: AgentSession,
-    unanswered: Vec<String>,
+/// Runs the whole script at once in the empty folder `root`.
+pub fn seed(root: Option<PathBuf>, output: &mut Output) -> Result<()> {
+    let root = root.context("--seed-only needs --home DIR, an empty folder to fill")?;
+    let home = Home::at(&root)?;
+    ensure_empty(&home)?;
+    let mut agent = DemoAgent::new(&home)?;
+    for step in load_script()? {
+        agent.perform(&step.action)?;
+    }
+    let root = home.root().to_string_lossy();
+    let text = format!(
+        "The demo home is ready, with presence off. Open it with: mudpuppy tui --home {root}"
+    );
+    output.report(&json!({"home": root}), &text)
 }
 
-pub fn seed_only(root: Option<PathBuf>) -> Result<Home> {
-    let home = Home::at(&root.context("--seed-only needs --home DIR, an empty folder to fill")?)?;
+fn ensure_empty(home: &Home) -> Result<()> {
     let entries = disk::unless_missing(std::fs::read_dir(home.root()))
         .with_context(|| disk::failed("list", home.root()))?;
     ensure!(
@@ -61,105 +75,117 @@ pub fn seed_only(root: Option<PathBuf>) -> Result<Home> {
         "{} is not empty; name an empty or new folder",
         home.root().display()
     );
-    let mut agent = Agent::new(&home)?;
-    script()?.iter().try_for_each(|step| agent.act(&step.act))?;
-    Ok(home)
+    Ok(())
 }
 
-pub fn play(console: fn(Context) -> Result<()>) -> Result<()> {
+/// Opens the console on a temporary home, while the agent follows the script on another thread.
+pub fn play(run_console: fn(Context) -> Result<()>) -> Result<()> {
     let folder = tempfile::Builder::new()
         .prefix("mudpuppy-demo-")
         .tempdir()
         .context("cannot make a temporary folder")?;
     let home = Home::at(folder.path())?;
-    let mut agent = Agent::new(&home)?;
-    let mut opening = script()?;
-    let rest = opening.split_off(opening.iter().take_while(|step| step.pause == 0).count());
-    opening.iter().try_for_each(|step| agent.act(&step.act))?;
+    let mut agent = DemoAgent::new(&home)?;
+    let mut steps = load_script()?.into_iter().peekable();
+    while let Some(step) = steps.next_if(|step| step.delay_millis == 0) {
+        agent.perform(&step.action)?;
+    }
 
-    let (curtain, closed) = mpsc::channel::<()>();
-    let acting = std::thread::spawn(move || agent.perform(&rest, &closed));
-    let shown = Context::open(&home, &Registry).and_then(console);
-    drop(curtain);
-    shown.and(
-        acting
-            .join()
-            .map_err(|_| anyhow!("the scripted agent panicked"))?,
-    )
+    let stop = StopSignal::default();
+    let agent_thread = std::thread::spawn({
+        let stop = stop.clone();
+        move || agent.follow_script(steps, &stop)
+    });
+    let console_result = Context::open(&home, &Registry).and_then(run_console);
+    stop.request();
+    let agent_result = agent_thread
+        .join()
+        .map_err(|_| anyhow!("the scripted agent panicked"))?;
+    console_result.and(agent_result)
 }
 
-fn new_session() -> Result<AgentSession> {
-    Ok(AgentSession::new(
-        Actor::agent("demo", &new_id()),
-        project::current()?,
-    ))
+fn load_script() -> Result<Vec<DemoStep>> {
+    Ok(serde_json::from_str(SCRIPT)?)
 }
 
-fn script() -> Result<Vec<Step>> {
-    Ok(serde_json::from_str(include_str!(
-        "../../assets/demo.json"
-    ))?)
+fn new_agent_session() -> Result<AgentSession> {
+    let actor = Actor::agent("demo", &new_id());
+    Ok(AgentSession::new(actor, project::current()?))
 }
 
-impl Agent {
+struct DemoAgent {
+    context: Context,
+    session: AgentSession,
+    pending_request_ids: Vec<String>,
+}
+
+impl DemoAgent {
     fn new(home: &Home) -> Result<Self> {
         let (context, _) = Context::init(home, &Registry, Presence::Off)?;
         Ok(Self {
             context,
-            session: new_session()?,
-            unanswered: Vec::new(),
+            session: new_agent_session()?,
+            pending_request_ids: Vec::new(),
         })
     }
 
-    fn perform(&mut self, steps: &[Step], closed: &Receiver<()>) -> Result<()> {
-        let mut steps = steps.iter().peekable();
+    /// Performs each step after its delay, and reads the owner's decisions, until stopped.
+    fn follow_script(
+        &mut self,
+        steps: impl Iterator<Item = DemoStep>,
+        stop: &StopSignal,
+    ) -> Result<()> {
+        let mut steps = steps.peekable();
         let mut last_step_at = Instant::now();
         let home = self.context.home.clone();
         store::block_until(&home, || {
-            if closed.try_recv() != Err(TryRecvError::Empty) {
+            if stop.is_requested() {
                 return Ok(Some(()));
             }
-            let is_due = |step: &&Step| last_step_at.elapsed() >= Duration::from_millis(step.pause);
+            let waited = last_step_at.elapsed();
+            let is_due = |step: &DemoStep| waited >= Duration::from_millis(step.delay_millis);
             if let Some(step) = steps.next_if(is_due) {
                 last_step_at = Instant::now();
-                self.act(&step.act)?;
+                self.perform(&step.action)?;
             }
-            self.collect_answers()?;
+            self.read_decisions()?;
             Ok(None)
         })
     }
 
-    fn act(&mut self, act: &Act) -> Result<()> {
-        match act {
-            Act::Call { tool, arguments } => {
-                let output = tools::call(&self.context, &self.session, tool, arguments.clone())
-                    .map_err(|error| anyhow!(error))?;
-                self.unanswered
-                    .extend(output["requestId"].as_str().map(str::to_owned));
+    fn perform(&mut self, action: &DemoAction) -> Result<()> {
+        match action {
+            DemoAction::CallTool { tool, arguments } => self.call_tool(tool, arguments.clone())?,
+            DemoAction::EditSoulFile { file, append } => {
+                let path = Workspace::open(&self.context)?.path(*file);
+                disk::open_private(&path)?.write_all(append.as_bytes())?;
             }
-            Act::Restart { new_session: false } => {}
-            Act::Restart { new_session: true } => self.session = new_session()?,
-            Act::Drift {
-                file,
-                append_behind_our_back: text,
-            } => {
-                disk::open_private(&Workspace::open(&self.context)?.path(*file))?
-                    .write_all(text.as_bytes())?;
+            DemoAction::Restart { new_session } => {
+                if *new_session {
+                    self.session = new_agent_session()?;
+                }
             }
         }
         Ok(())
     }
 
-    /// Asks only about requests that have been answered, to keep polling out of the audit pane.
-    fn collect_answers(&mut self) -> Result<()> {
-        for id in std::mem::take(&mut self.unanswered) {
+    fn call_tool(&mut self, tool: &str, arguments: Map<String, Value>) -> Result<()> {
+        let reply = tools::call(&self.context, &self.session, tool, arguments)
+            .map_err(anyhow::Error::msg)?;
+        if let Some(id) = reply["requestId"].as_str() {
+            self.pending_request_ids.push(id.to_owned());
+        }
+        Ok(())
+    }
+
+    /// Calls `approval_status` only for decided requests, so that polls do not fill the audit pane.
+    fn read_decisions(&mut self) -> Result<()> {
+        for id in std::mem::take(&mut self.pending_request_ids) {
             if queue::find(&self.context.store, &id)?.is_pending() {
-                self.unanswered.push(id);
+                self.pending_request_ids.push(id);
             } else {
-                self.act(&Act::Call {
-                    tool: "approval_status".to_owned(),
-                    arguments: Map::from_iter([("id".to_owned(), json!(id))]),
-                })?;
+                let arguments = Map::from_iter([("id".to_owned(), json!(id))]);
+                self.call_tool("approval_status", arguments)?;
             }
         }
         Ok(())

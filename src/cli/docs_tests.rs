@@ -1,139 +1,171 @@
-//! Keeps the manual true: `docs/reference.md` is written from the code, and the threat model may name only real tests.
+//! Keeps the docs true: `docs/reference.md` is generated from the code, and the threat model may
+//! name only tests that exist.
 
 use std::fmt::Write as _;
-use std::path::Path;
+use std::fs;
+use std::path::{Path, PathBuf};
 
-use clap::CommandFactory as _;
-use serde_json::Value;
+use clap::{Arg, Command, CommandFactory as _};
+use serde_json::{Value, json};
+use walkdir::WalkDir;
 
+use super::args::Cli;
 use crate::app::keymap;
 use crate::base::config::Config;
-use crate::tools::TOOLS;
+use crate::tools::{TOOLS, ToolSpec};
 
-fn repository(relative: &str) -> std::path::PathBuf {
+fn repository_path(relative: &str) -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join(relative)
 }
 
-fn commands(page: &mut String, path: &str, command: &clap::Command) {
-    for inner in command.get_subcommands() {
-        let path = format!("{path}{} ", inner.get_name());
-        if inner.has_subcommands() {
-            commands(page, &path, inner);
+fn reference_page() -> String {
+    let mut program = Cli::command().disable_help_subcommand(true);
+    program.build();
+    let commands = command_rows("", &program);
+    let keys = keymap::help(&[]).join("\n");
+    let tools: String = TOOLS.iter().map(tool_row).collect();
+    let defaults = default_rows("", &json!(Config::default()));
+    format!(
+        "# Reference
+
+This page is written from the code, by `UPDATE_DOCS=1 cargo test the_reference`.
+
+## Commands
+
+Each takes `--home DIR`, `--json` and `--help`.
+
+| `mudpuppy …` | |
+|---|---|
+{commands}
+## Keys
+
+```text
+{keys}
+```
+
+## Tools
+
+| Tool | Arguments | |
+|---|---|---|
+{tools}
+## Defaults
+
+Durations are in milliseconds. [Configuration](configuration.md) says what each setting means.
+
+| Key | Default |
+|---|---|
+{defaults}"
+    )
+}
+
+/// A table row for each command under `parent`. `prefix` is the words that lead to `parent`.
+fn command_rows(prefix: &str, parent: &Command) -> String {
+    let mut rows = String::new();
+    for command in parent.get_subcommands() {
+        let name = format!("{prefix}{}", command.get_name());
+        if command.has_subcommands() {
+            rows.push_str(&command_rows(&format!("{name} "), command));
             continue;
         }
-        let word = |argument: &clap::Arg| {
-            let value = argument
-                .get_value_names()
-                .map_or(argument.get_id().as_str().to_uppercase(), |names| {
-                    names[0].to_string()
-                });
-            let word = argument.get_long().map_or(value.clone(), |long| {
-                if argument.get_action().takes_values() {
-                    format!("--{long} {value}")
-                } else {
-                    format!("--{long}")
-                }
-            });
-            if argument.is_required_set() {
-                word
-            } else {
-                format!("[{word}]")
-            }
-        };
-        let words: Vec<_> = inner
-            .get_arguments()
-            .filter(|argument| {
-                !argument.is_hide_set() && !argument.is_global_set() && argument.get_id() != "help"
-            })
-            .map(word)
-            .collect();
-        let usage = format!("{path}{}", words.join(" "))
-            .trim_end()
-            .replace('|', "\\|");
-        writeln!(page, "| `{usage}` | {} |", inner.get_about().unwrap()).unwrap();
+        let arguments = command.get_arguments().filter(|arg| is_documented(arg));
+        let mut words = vec![name];
+        words.extend(arguments.map(argument_usage));
+        let usage = words.join(" ").replace('|', "\\|");
+        writeln!(rows, "| `{usage}` | {} |", command.get_about().unwrap()).unwrap();
+    }
+    rows
+}
+
+fn is_documented(argument: &Arg) -> bool {
+    !argument.is_hide_set() && !argument.is_global_set() && argument.get_id() != "help"
+}
+
+fn argument_usage(argument: &Arg) -> String {
+    let value = match argument.get_value_names() {
+        Some(names) => names[0].to_string(),
+        None => argument.get_id().as_str().to_uppercase(),
+    };
+    let usage = match argument.get_long() {
+        Some(flag) if argument.get_action().takes_values() => format!("--{flag} {value}"),
+        Some(flag) => format!("--{flag}"),
+        None => value,
+    };
+    if argument.is_required_set() {
+        usage
+    } else {
+        format!("[{usage}]")
     }
 }
 
-fn defaults(page: &mut String, path: &str, value: &Value) {
-    match value {
-        Value::Object(fields) => fields.iter().for_each(|(name, field)| {
-            defaults(
-                page,
-                format!("{path}.{name}").trim_start_matches('.'),
-                field,
-            )
-        }),
-        _ => writeln!(page, "| `{path}` | `{value}` |").unwrap(),
+fn tool_row(tool: &ToolSpec) -> String {
+    let schema = Value::Object((tool.schema)());
+    let required = schema["required"].as_array().cloned().unwrap_or_default();
+    let mut arguments = Vec::new();
+    for name in schema["properties"].as_object().unwrap().keys() {
+        if required.contains(&json!(name)) {
+            arguments.push(format!("`{name}`"));
+        } else {
+            arguments.push(format!("`{name}?`"));
+        }
     }
+    let arguments = arguments.join(", ");
+    format!("| `{}` | {arguments} | {} |\n", tool.name, tool.title)
+}
+
+/// A table row for each setting in `value`, which is the part of the settings at `key`.
+fn default_rows(key: &str, value: &Value) -> String {
+    let Value::Object(fields) = value else {
+        return format!("| `{key}` | `{value}` |\n");
+    };
+    let mut rows = String::new();
+    for (name, field) in fields {
+        let field_key = format!("{key}.{name}");
+        rows.push_str(&default_rows(field_key.trim_start_matches('.'), field));
+    }
+    rows
 }
 
 #[test]
-fn the_reference_is_what_the_code_says() {
-    let mut page =
-        "# Reference\n\nThis page is written from the code, by `UPDATE_DOCS=1 cargo test the_reference`.\n\n\
-        ## Commands\n\nEach takes `--home DIR`, `--json` and `--help`.\n\n| `mudpuppy …` | |\n|---|---|\n"
-            .to_owned();
-    let mut program = super::Cli::command().disable_help_subcommand(true);
-    program.build();
-    commands(&mut page, "", &program);
-    write!(
-        page,
-        "\n## Keys\n\n```text\n{}\n```\n\n## Tools\n\n| Tool | Arguments | |\n|---|---|---|\n",
-        keymap::help(&[]).join("\n")
-    )
-    .unwrap();
-    for tool in TOOLS {
-        let schema = (tool.schema)();
-        let is_required = |name: &str| {
-            schema
-                .get("required")
-                .and_then(Value::as_array)
-                .is_some_and(|required| required.contains(&name.into()))
-        };
-        let names = schema["properties"]
-            .as_object()
-            .unwrap()
-            .keys()
-            .map(|name| format!("`{name}{}`", if is_required(name) { "" } else { "?" }));
-        writeln!(
-            page,
-            "| `{}` | {} | {} |",
-            tool.name,
-            names.collect::<Vec<_>>().join(", "),
-            tool.title
-        )
-        .unwrap();
-    }
-    page.push_str("\n## Defaults\n\nDurations are in milliseconds. [Configuration](configuration.md) says what each setting means.\n\n| Key | Default |\n|---|---|\n");
-    defaults(&mut page, "", &serde_json::json!(Config::default()));
+fn the_reference_matches_the_code() {
+    let path = repository_path("docs/reference.md");
+    let page = reference_page();
     if std::env::var_os("UPDATE_DOCS").is_some() {
-        std::fs::write(repository("docs/reference.md"), &page).unwrap();
+        fs::write(&path, &page).unwrap();
     }
     assert!(
-        std::fs::read_to_string(repository("docs/reference.md")).unwrap() == page,
-        "run: UPDATE_DOCS=1 cargo test the_reference"
+        fs::read_to_string(&path).unwrap() == page,
+        "docs/reference.md is out of date; run: UPDATE_DOCS=1 cargo test the_reference"
     );
+}
+
+fn all_rust_source() -> String {
+    let mut source = String::new();
+    for folder in ["src", "tests"] {
+        for entry in WalkDir::new(repository_path(folder)) {
+            let path = entry.unwrap().into_path();
+            if path.extension().is_some_and(|extension| extension == "rs") {
+                source.push_str(&fs::read_to_string(path).unwrap());
+            }
+        }
+    }
+    source
 }
 
 #[test]
 fn the_threat_model_names_only_tests_that_exist() {
-    let files = ["src", "tests"]
-        .into_iter()
-        .flat_map(|folder| walkdir::WalkDir::new(repository(folder)))
-        .flatten();
-    let sources: String = files
-        .filter(|file| file.path().extension().is_some_and(|ending| ending == "rs"))
-        .map(|file| std::fs::read_to_string(file.path()).unwrap())
-        .collect();
-    let page = std::fs::read_to_string(repository("docs/threat-model.md")).unwrap();
-    let named: Vec<_> = page
+    let page = fs::read_to_string(repository_path("docs/threat-model.md")).unwrap();
+    // The third column of each table names tests, in backticks.
+    let test_names: Vec<_> = page
         .lines()
         .filter_map(|line| line.split(" | ").nth(2))
         .flat_map(|cell| cell.split('`').skip(1).step_by(2))
         .collect();
-    let missing: Vec<_> = named
+    assert!(test_names.len() > 10, "has the table's layout changed?");
+
+    let source = all_rust_source();
+    let missing: Vec<_> = test_names
         .iter()
-        .filter(|name| !sources.contains(&format!("fn {name}(")))
+        .filter(|name| !source.contains(&format!("fn {name}(")))
         .collect();
-    assert!(named.len() > 10 && missing.is_empty(), "{missing:?}");
+    assert!(missing.is_empty(), "no such tests: {missing:?}");
 }

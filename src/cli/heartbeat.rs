@@ -1,140 +1,82 @@
-//! `mudpuppy heartbeat`.
+//! `mudpuppy heartbeat`: shows, explains, runs and pauses the tasks of `HEARTBEAT.md`.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use anyhow::{Context as _, Result, ensure};
 use clap::Subcommand;
 use serde_json::json;
 
-use super::output::{BOLD, CYAN, DIM, Output, PLAIN, RED, of_tone};
-use super::{approvals, as_owner};
+use super::approvals;
+use super::output::{BOLD, CYAN, DIM, Output, PLAIN, RED, tone_style};
+use super::presence::require_owner;
 use crate::base::model::{Actor, SoulFile, Source, Timestamp, short_id};
+use crate::base::os::disk;
 use crate::base::os::stop::StopSignal;
+use crate::base::text::encoding::DecodedText;
+use crate::base::text::{exact_duration, one_line};
 use crate::domain::context::Context;
 use crate::domain::heartbeat::scheduler::{Beat, BeatCounts};
 use crate::domain::heartbeat::{
     self, Agenda, HeartbeatReport, Plan, PlanExplanation, PlanProblem, Task,
 };
-use crate::domain::review::{last_result, outlook, task_state};
+use crate::domain::requests::queue;
+use crate::domain::review;
 use crate::domain::soul::Workspace;
 use crate::owner::Owner;
 
-use crate::base::os::disk;
-use crate::base::text::encoding::DecodedText;
-use crate::base::text::{exact_duration, one_line};
-use crate::domain::requests::queue;
+/// Aligns a line with the text column of `Output::labelled`.
+const INDENT: &str = "           ";
 
 #[derive(Subcommand)]
-pub enum Command {
-    /// Show whether it beats, and each task with its next run and last result
+pub enum HeartbeatCommand {
+    /// Show whether the heartbeat is on, and each task with its next run and last result
     Status,
-    /// Say what a file will do, and when
+    /// Say which tasks a heartbeat file has, and when they will run
     Explain {
         /// Read this file instead of the workspace's HEARTBEAT.md
         #[arg(long)]
         file: Option<PathBuf>,
-        /// Count from this time, such as 2027-03-01T09:00:00Z
+        /// Treat this as the current time, such as 2027-03-01T09:00:00Z
         #[arg(long, value_name = "RFC3339")]
         now: Option<jiff::Timestamp>,
     },
-    /// Run one beat here and now, even while off, paused or outside active hours (owner only)
+    /// Run one beat now, even while off, paused or outside active hours (owner only)
     Run {
         /// Run only this task, whether or not it is due; this counts as approving it
         #[arg(long, value_name = "ID")]
         task: Option<String>,
     },
-    /// Stop beating until resumed
+    /// Run no scheduled tasks until resumed
     Pause,
-    /// Lift any pause (owner only)
+    /// End the pause, whoever started it (owner only)
     Resume,
-    /// Let a task run unasked until it is edited (owner only)
+    /// Let a task run without approval until it is edited (owner only)
     Allow {
         /// The task's id, as `status` shows it
         id: String,
     },
-    /// Make an allowed task ask again (owner only)
+    /// Make an allowed task need approval again (owner only)
     Revoke {
         /// The task's id, as `status` shows it
         id: String,
     },
 }
 
-impl Command {
+impl HeartbeatCommand {
     pub fn run(self, context: &Context, output: &mut Output) -> Result<()> {
         match self {
             Self::Status => status(context, output),
-            Self::Explain { file, now } => explain(
-                context,
-                output,
-                file.as_deref(),
-                now.map_or_else(Timestamp::now, |now| Timestamp(now.as_millisecond())),
-            ),
-            Self::Run { task: None } => beat(
-                as_owner(context, "heartbeat run")?.beat(context, &StopSignal::on_signals()?)?,
-                output,
-            ),
-            Self::Run { task: Some(id) } => {
-                let approved = as_owner(context, "heartbeat run")?
-                    .start_task(context, &find(context, &id)?.seal)?;
-                approvals::see_through(context, output, approved)
+            Self::Explain { file, now } => {
+                let now = now.map_or_else(Timestamp::now, |now| Timestamp(now.as_millisecond()));
+                explain(context, output, file, now)
             }
-            Self::Pause => output.report(
-                &pause(context)?,
-                "Paused. `mudpuppy heartbeat resume` lifts it.",
-            ),
-            Self::Resume => {
-                as_owner(context, "heartbeat resume")?.resume_heartbeat(context)?;
-                let agenda = Agenda::open(context)?;
-                let state =
-                    HeartbeatReport::of(&agenda, context.home.runs_background_task()).message;
-                output.report(
-                    &json!({"success": true, "nextRun": agenda.next_beat()}),
-                    &format!("Resumed. The heartbeat is {state}"),
-                )
-            }
-            Self::Allow { ref id } | Self::Revoke { ref id } => {
-                let is_allowed = matches!(self, Self::Allow { .. });
-                let (verb, from_now) = if is_allowed {
-                    ("allow", "runs unasked until it is edited")
-                } else {
-                    ("revoke", "is no longer allowed")
-                };
-                let (owner, task) = (
-                    as_owner(context, &format!("heartbeat {verb}"))?,
-                    find(context, id)?,
-                );
-                owner.allow_task(context, &task.seal, is_allowed)?;
-                output.report(
-                    &json!({"id": short_id(&task.id.0), "allowed": is_allowed}),
-                    &format!("{} {from_now}.", task.title),
-                )
-            }
+            Self::Run { task: None } => run_beat(context, output),
+            Self::Run { task: Some(id) } => run_task(context, output, &id),
+            Self::Pause => pause(context, output),
+            Self::Resume => resume(context, output),
+            Self::Allow { id } => set_allowed(context, output, &id, true),
+            Self::Revoke { id } => set_allowed(context, output, &id, false),
         }
-    }
-}
-
-fn find(context: &Context, id: &str) -> Result<Task> {
-    let tasks = Agenda::open(context)?.plan.tasks;
-    let search = |prefix: &str| {
-        Ok(tasks
-            .into_iter()
-            .filter(|task| task.id.0.starts_with(prefix))
-            .collect())
-    };
-    queue::by_prefix(
-        id,
-        search,
-        |task| &task.id.0,
-        "task",
-        "mudpuppy heartbeat status",
-    )
-}
-
-/// Anyone may pause. Only the owner can lift a pause that was made here.
-fn pause(context: &Context) -> Result<serde_json::Value> {
-    match Owner::authenticate(context, Source::Cli) {
-        Ok(owner) => owner.pause_heartbeat(context),
-        Err(_) => heartbeat::pause_on_record(&context.store, &Actor::unknown()),
     }
 }
 
@@ -145,165 +87,196 @@ fn status(context: &Context, output: &mut Output) -> Result<()> {
     if output.wants_json {
         return output.json(&report);
     }
-    let (settings, hours) = (&agenda.config.heartbeat, agenda.hours());
-    let hours = if hours.is_all_day() {
-        String::new()
+    let interval = exact_duration(agenda.config.heartbeat.interval.0);
+    let hours = agenda.hours();
+    let schedule = if hours.is_all_day() {
+        format!("every {interval}")
     } else {
-        format!(", {hours}")
+        format!("every {interval}, {hours}")
     };
-    output.line(&[(BOLD, "heartbeat  "), (PLAIN, &report.message)])?;
-    output.line(&[
-        (BOLD, "beats      "),
-        (
-            PLAIN,
-            &format!("every {}{hours}", exact_duration(settings.interval.0)),
-        ),
-    ])?;
-    output.line(&[
-        (BOLD, "last beat  "),
-        (
-            PLAIN,
-            &agenda
-                .state
-                .last_any_beat
-                .map_or("never".to_owned(), |last| agenda.clock(last)),
-        ),
-    ])?;
+    let last_beat = match agenda.state.last_any_beat {
+        Some(time) => agenda.clock(time),
+        None => "never".to_owned(),
+    };
+    output.labelled(BOLD, "heartbeat", &report.message)?;
+    output.labelled(BOLD, "beats", &schedule)?;
+    output.labelled(BOLD, "last beat", &last_beat)?;
     for task in &agenda.plan.tasks {
-        let next = match agenda.next_run(task) {
-            _ if !agenda.plan.can_run(task) => ", but heartbeat.agentCommand is not set".to_owned(),
-            next => next
-                .map(|next| format!(", next {}", agenda.clock(next)))
-                .unwrap_or_default(),
-        };
-        let allowed = match agenda.is_allowed(task) {
-            true => ", allowed",
-            false if agenda.asked.contains(&task.id) => ", waiting for you",
-            false => "",
-        };
-        output.line(&[
-            (CYAN, short_id(&task.id.0)),
-            (PLAIN, &format!("   {}  ", one_line(&task.title, 60))),
-            (DIM, &format!("{}{next}{allowed}", task.when())),
-        ])?;
-        if let Some(last) = last_result(&agenda, task) {
-            output.line(&[(
-                of_tone(task_state(&agenda, task).1),
-                &format!("           {}", one_line(&last, 300)),
-            )])?;
-        }
+        print_task_status(output, &agenda, task)?;
     }
-    problems(&agenda.plan.problems, output)
+    print_problems(output, &agenda.plan.problems)
 }
 
-fn problems(problems: &[PlanProblem], output: &mut Output) -> Result<()> {
-    problems.iter().try_for_each(|PlanProblem { line, text }| {
-        output.line(&[
-            (RED, "problem    "),
-            (PLAIN, &format!("line {line}: {text}")),
-        ])
-    })
+fn print_task_status(output: &mut Output, agenda: &Agenda, task: &Task) -> Result<()> {
+    let mut details = task.when().to_string();
+    if !agenda.plan.can_run(task) {
+        details.push_str(", but heartbeat.agentCommand is not set");
+    } else if let Some(next) = agenda.next_run(task) {
+        details.push_str(&format!(", next {}", agenda.clock(next)));
+    }
+    if agenda.is_allowed(task) {
+        details.push_str(", allowed");
+    } else if agenda.asked.contains(&task.id) {
+        details.push_str(", waiting for you");
+    }
+    output.line(&[
+        (CYAN, short_id(&task.id.0)),
+        (PLAIN, &format!("   {}  ", one_line(&task.title, 60))),
+        (DIM, &details),
+    ])?;
+    if let Some(result) = review::last_result(agenda, task) {
+        let (_, tone) = review::task_state(agenda, task);
+        let result = format!("{INDENT}{}", one_line(&result, 300));
+        output.line(&[(tone_style(tone), &result)])?;
+    }
+    Ok(())
+}
+
+fn print_problems(output: &mut Output, problems: &[PlanProblem]) -> Result<()> {
+    for problem in problems {
+        let text = format!("line {}: {}", problem.line, problem.text);
+        output.labelled(RED, "problem", &text)?;
+    }
+    Ok(())
 }
 
 fn explain(
     context: &Context,
     output: &mut Output,
-    file: Option<&Path>,
+    file: Option<PathBuf>,
     now: Timestamp,
 ) -> Result<()> {
     let config = context.config()?;
-    let path = file.map_or_else(
-        || Workspace::with(context, config.clone()).path(SoulFile::Heartbeat),
-        Path::to_owned,
-    );
+    let path =
+        file.unwrap_or_else(|| Workspace::with(context, config.clone()).path(SoulFile::Heartbeat));
     let bytes = disk::read(&path, SoulFile::SIZE_LIMIT)?
         .with_context(|| format!("there is no file {}; check the path", path.display()))?;
-    let text = DecodedText::new(&bytes)
-        .with_context(|| format!("cannot read {}", path.display()))?
-        .text;
-    let agenda = Agenda::fresh(
-        Plan::read(&text, &config, &context.redactor()?, context.tools),
-        &config,
-        now,
-    );
+    let decoded =
+        DecodedText::new(&bytes).with_context(|| format!("cannot read {}", path.display()))?;
+    let plan = Plan::read(&decoded.text, &config, &context.redactor()?, context.tools);
+    let agenda = Agenda::fresh(plan, &config, now);
     if output.wants_json {
         return output.json(&PlanExplanation::all(&agenda));
     }
-    for task in &agenda.plan.tasks {
+    print_explanation(output, &agenda)
+}
+
+fn print_explanation(output: &mut Output, agenda: &Agenda) -> Result<()> {
+    let plan = &agenda.plan;
+    for task in &plan.tasks {
         output.line(&[
             (CYAN, &format!("line {:<5} {:<5}  ", task.line, task.kind())),
-            (BOLD, &outlook(&agenda, task)),
+            (BOLD, &review::outlook(agenda, task)),
         ])?;
-        task.text.lines().try_for_each(|line| {
-            output.line(&[(PLAIN, format!("           {line}").trim_end())])
-        })?;
+        for line in task.text.lines() {
+            output.text(format!("{INDENT}{line}").trim_end())?;
+        }
     }
-    problems(&agenda.plan.problems, output)?;
-    if agenda.plan.tasks.is_empty() {
-        output.say("This file has no task to run.")?;
-    } else if !agenda.plan.notes.is_empty() {
-        let lines: Vec<_> = agenda
-            .plan
-            .note_lines
-            .iter()
-            .map(usize::to_string)
-            .collect();
-        output.line(&[(
-            DIM,
-            &format!(
-                "Notes that go along with each prose task start at line {}.",
-                lines.join(", ")
-            ),
-        )])?;
+    print_problems(output, &plan.problems)?;
+    if plan.tasks.is_empty() {
+        return output.text("This file has no task to run.");
     }
-    if agenda
-        .plan
-        .tasks
-        .iter()
-        .any(|task| !agenda.plan.can_run(task))
-    {
-        output.line(&[(DIM, "Prose runs only once heartbeat.agentCommand is set.")])?;
+    if !plan.notes.is_empty() {
+        let lines: Vec<_> = plan.note_lines.iter().map(usize::to_string).collect();
+        let lines = lines.join(", ");
+        let text = format!("Each prose task also gets the notes that start at line {lines}.");
+        output.line(&[(DIM, &text)])?;
+    }
+    if plan.tasks.iter().any(|task| !plan.can_run(task)) {
+        let text = "Prose tasks do not run until heartbeat.agentCommand is set.";
+        output.line(&[(DIM, text)])?;
     }
     Ok(())
 }
 
-fn beat(
-    Beat {
-        tally,
-        ran,
-        problems: found,
-    }: Beat,
-    output: &mut Output,
-) -> Result<()> {
+fn run_beat(context: &Context, output: &mut Output) -> Result<()> {
+    let owner = require_owner(context, "heartbeat run")?;
+    let beat = owner.run_beat(context, &StopSignal::on_signals()?)?;
+    if output.wants_json {
+        let mut report = serde_json::to_value(&beat.tally)?;
+        report["tasks"] = json!(beat.ran);
+        report["problems"] = json!(beat.problems);
+        output.json(&report)?;
+    } else {
+        print_beat(output, &beat)?;
+    }
+    ensure!(
+        beat.tally.failed == 0,
+        "not every task succeeded; `mudpuppy heartbeat status` says when each is tried again"
+    );
+    Ok(())
+}
+
+fn print_beat(output: &mut Output, beat: &Beat) -> Result<()> {
+    for run in &beat.ran {
+        output.labelled(BOLD, run.result.into(), &run.task)?;
+        for line in run.note.as_deref().unwrap_or_default().lines() {
+            output.text(&format!("{INDENT}{line}"))?;
+        }
+    }
+    print_problems(output, &beat.problems)?;
     let BeatCounts {
         executed,
         failed,
         skipped,
         approvals_pending,
-    } = tally;
-    if output.wants_json {
-        let mut record = serde_json::to_value(&tally)?;
-        (record["tasks"], record["problems"]) = (json!(ran), json!(found));
-        output.json(&record)?;
+    } = beat.tally;
+    output.text(&format!(
+        "{executed} ran, {failed} failed, {approvals_pending} waiting for you, {skipped} skipped."
+    ))
+}
+
+fn run_task(context: &Context, output: &mut Output, id: &str) -> Result<()> {
+    let owner = require_owner(context, "heartbeat run")?;
+    let task = find_task(context, id)?;
+    let approved = owner.start_task(context, &task.seal)?;
+    approvals::finish_and_report(context, output, approved)
+}
+
+/// Anyone may pause, but only the owner can end a pause that was started here.
+fn pause(context: &Context, output: &mut Output) -> Result<()> {
+    let report = match Owner::authenticate(context, Source::Cli) {
+        Ok(owner) => owner.pause_heartbeat(context)?,
+        Err(_) => heartbeat::pause_on_record(&context.store, &Actor::unknown())?,
+    };
+    let text = "Paused. To end the pause, run: mudpuppy heartbeat resume";
+    output.report(&report, text)
+}
+
+fn resume(context: &Context, output: &mut Output) -> Result<()> {
+    require_owner(context, "heartbeat resume")?.resume_heartbeat(context)?;
+    let agenda = Agenda::open(context)?;
+    let report = HeartbeatReport::of(&agenda, context.home.runs_background_task());
+    output.report(
+        &json!({"success": true, "nextRun": agenda.next_beat()}),
+        &format!("Resumed. The heartbeat is {}", report.message),
+    )
+}
+
+fn set_allowed(context: &Context, output: &mut Output, id: &str, is_allowed: bool) -> Result<()> {
+    let (command, effect) = if is_allowed {
+        (
+            "heartbeat allow",
+            "runs without approval until it is edited",
+        )
     } else {
-        for ran in ran {
-            output.line(&[
-                (BOLD, &format!("{:<11}", <&str>::from(ran.result))),
-                (PLAIN, &ran.task),
-            ])?;
-            ran.note
-                .iter()
-                .flat_map(|note| note.lines())
-                .try_for_each(|line| output.say(&format!("           {line}")))?;
-        }
-        problems(&found, output)?;
-        output.say(&format!(
-            "{executed} ran, {failed} failed, {approvals_pending} waiting for you, {skipped} left."
-        ))?;
-    }
-    ensure!(
-        failed == 0,
-        "not every task succeeded; `mudpuppy heartbeat status` says when each is tried again"
-    );
-    Ok(())
+        ("heartbeat revoke", "is no longer allowed in advance")
+    };
+    let owner = require_owner(context, command)?;
+    let task = find_task(context, id)?;
+    owner.allow_task(context, &task.seal, is_allowed)?;
+    output.report(
+        &json!({"id": short_id(&task.id.0), "allowed": is_allowed}),
+        &format!("{} {effect}.", task.title),
+    )
+}
+
+fn find_task(context: &Context, id_prefix: &str) -> Result<Task> {
+    let mut tasks = Agenda::open(context)?.plan.tasks;
+    let search = |prefix: &str| {
+        tasks.retain(|task| task.id.0.starts_with(prefix));
+        Ok(tasks)
+    };
+    let list_command = "mudpuppy heartbeat status";
+    queue::by_prefix(id_prefix, search, |task| &task.id.0, "task", list_command)
 }

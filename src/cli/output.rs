@@ -1,4 +1,5 @@
-//! Printing. Everything passes the redactor and the escaper; colour goes only to terminals.
+//! Printing for all commands. Secrets are masked and control characters are escaped in everything
+//! that is printed, and colour is used only on a terminal.
 
 use std::io::{self, BufWriter, ErrorKind, Stdout, Write as _};
 
@@ -6,6 +7,7 @@ use anstream::{AutoStream, ColorChoice};
 use anstyle::{AnsiColor, Style};
 use anyhow::Result;
 use serde::Serialize;
+use serde_json::Value;
 
 use crate::base::text::escape;
 use crate::base::text::redact::Redactor;
@@ -19,101 +21,132 @@ pub const GREEN: Style = AnsiColor::Green.on_default();
 pub const YELLOW: Style = AnsiColor::Yellow.on_default();
 pub const CYAN: Style = AnsiColor::Cyan.on_default();
 
+/// The width of the label column in `Output::labelled`.
+const LABEL_WIDTH: usize = 11;
+/// A unified diff starts with its `---` and `+++` lines.
+const DIFF_HEADER_LINES: usize = 2;
+
 pub struct Output {
+    /// Whether `--json` was given.
     pub wants_json: bool,
+    /// It knows the owner's own secrets only once the home is open.
     pub redactor: Redactor,
     stdout: BufWriter<Stdout>,
-    colour: bool,
+    uses_colour: bool,
 }
 
 impl Output {
     pub fn new(wants_json: bool) -> Self {
-        let colour = AutoStream::choice(&io::stdout()) != ColorChoice::Never;
         Self {
             wants_json,
             redactor: Redactor::default(),
             stdout: BufWriter::new(io::stdout()),
-            colour,
+            uses_colour: AutoStream::choice(&io::stdout()) != ColorChoice::Never,
         }
     }
 
-    /// One line, made of styled parts.
+    /// Prints one line made of styled parts. A line break inside a part is escaped.
     pub fn line(&mut self, parts: &[(Style, &str)]) -> Result<()> {
         for (style, text) in parts {
-            let style = if self.colour { *style } else { PLAIN };
-            write!(
-                self.stdout,
-                "{style}{}{style:#}",
-                escape::line(&self.redactor.mask(text))
-            )?;
+            let style = if self.uses_colour { *style } else { PLAIN };
+            let masked = self.redactor.mask(text);
+            write!(self.stdout, "{style}{}{style:#}", escape::line(&masked))?;
         }
         Ok(writeln!(self.stdout)?)
     }
 
-    pub fn say(&mut self, text: &str) -> Result<()> {
-        text.split('\n')
-            .try_for_each(|line| self.line(&[(PLAIN, line)]))
+    /// Prints one line of a two-column report.
+    pub fn labelled(&mut self, label_style: Style, label: &str, text: &str) -> Result<()> {
+        let label = format!("{label:<LABEL_WIDTH$}");
+        self.line(&[(label_style, &label), (PLAIN, text)])
     }
 
-    pub fn json(&mut self, value: &impl Serialize) -> Result<()> {
-        self.write_json(value, serde_json::to_string_pretty)
-    }
-
-    pub fn json_line(&mut self, value: &impl Serialize) -> Result<()> {
-        self.write_json(value, serde_json::to_string)
-    }
-
-    /// The outcome of a command: `value` with `--json`, else `text`.
-    pub fn report(&mut self, value: &impl Serialize, text: &str) -> Result<()> {
-        if self.wants_json {
-            self.json(value)
-        } else {
-            self.say(text)
-        }
-    }
-
-    pub fn card(&mut self, card: &Card) -> Result<()> {
-        let (above, below) = card.notes_around_diff();
-        self.notes(above)?;
-        self.diff(card)?;
-        self.notes(below)
-    }
-
-    fn notes(&mut self, notes: &[CardNote]) -> Result<()> {
-        for note in notes {
-            let label = note.prefix();
-            let indent = " ".repeat(label.len());
-            let (style, mut start) = (of_tone(note.tone), 0);
-            for (index, line) in note.text.split('\n').enumerate() {
-                let mut parts = vec![(
-                    style.bold(),
-                    if index == 0 { &label } else { indent.as_str() },
-                )];
-                parts.extend(
-                    note.pieces(start..start + line.len())
-                        .map(|(text, is_marked)| {
-                            (if is_marked { YELLOW.invert() } else { style }, text)
-                        }),
-                );
-                self.line(&parts)?;
-                start += line.len() + 1;
-            }
+    /// Prints unstyled text, which may have several lines.
+    pub fn text(&mut self, text: &str) -> Result<()> {
+        for line in text.split('\n') {
+            self.line(&[(PLAIN, line)])?;
         }
         Ok(())
     }
 
-    fn diff(&mut self, card: &Card) -> Result<()> {
+    /// Prints indented JSON.
+    pub fn json(&mut self, value: &impl Serialize) -> Result<()> {
+        let json = serde_json::to_string_pretty(&self.masked_json(value)?)?;
+        Ok(writeln!(self.stdout, "{}", escape::json(json))?)
+    }
+
+    /// Prints JSON on a single line.
+    pub fn json_line(&mut self, value: &impl Serialize) -> Result<()> {
+        let json = serde_json::to_string(&self.masked_json(value)?)?;
+        Ok(writeln!(self.stdout, "{}", escape::json(json))?)
+    }
+
+    /// Prints the result of a command: `value` with `--json`, and `text` without it.
+    pub fn report(&mut self, value: &impl Serialize, text: &str) -> Result<()> {
+        if self.wants_json {
+            self.json(value)
+        } else {
+            self.text(text)
+        }
+    }
+
+    /// Prints the body of a card, without its title.
+    pub fn card(&mut self, card: &Card) -> Result<()> {
+        let (above, below) = card.notes_around_diff();
+        for note in above {
+            self.card_note(note)?;
+        }
+        self.card_diff(card)?;
+        for note in below {
+            self.card_note(note)?;
+        }
+        Ok(())
+    }
+
+    pub fn warn(&mut self, text: &str) {
+        self.write_to_stderr(YELLOW, "warning", text);
+    }
+
+    pub fn error(&mut self, error: &anyhow::Error) {
+        self.write_to_stderr(RED, "error", &format!("{error:#}"));
+    }
+
+    pub fn flush(&mut self) -> Result<()> {
+        Ok(self.stdout.flush()?)
+    }
+
+    fn card_note(&mut self, note: &CardNote) -> Result<()> {
+        let label = note.prefix();
+        let indent = " ".repeat(label.len());
+        let style = tone_style(note.tone);
+        let mut line_start = 0;
+        for line in note.text.split('\n') {
+            let margin = if line_start == 0 { &label } else { &indent };
+            let line_end = line_start + line.len();
+            let mut parts = vec![(style.bold(), margin.as_str())];
+            for (text, is_marked) in note.pieces(line_start..line_end) {
+                let piece_style = if is_marked { YELLOW.invert() } else { style };
+                parts.push((piece_style, text));
+            }
+            self.line(&parts)?;
+            line_start = line_end + 1;
+        }
+        Ok(())
+    }
+
+    fn card_diff(&mut self, card: &Card) -> Result<()> {
         let Some(diff) = card.diff.as_ref().filter(|diff| !diff.hunks.is_empty()) else {
             return Ok(());
         };
-        self.say("")?;
-        let patch = diff.unified(card.title.split(' ').next().unwrap_or_default());
-        for (index, line) in patch.split_terminator('\n').enumerate() {
-            let style = match line.as_bytes().first() {
-                _ if index < 2 => BOLD,
-                Some(b'@') => CYAN,
-                Some(b'+') => GREEN,
-                Some(b'-') => RED,
+        self.text("")?;
+        // The title of a card with a diff starts with the name of the file.
+        let filename = card.title.split(' ').next().unwrap_or_default();
+        for (index, line) in diff.unified(filename).split_terminator('\n').enumerate() {
+            let style = match line.chars().next() {
+                _ if index < DIFF_HEADER_LINES => BOLD,
+                Some('@') => CYAN,
+                Some('+') => GREEN,
+                Some('-') => RED,
                 _ => PLAIN,
             };
             self.line(&[(style, line)])?;
@@ -121,47 +154,31 @@ impl Output {
         Ok(())
     }
 
-    pub fn warn(&mut self, text: &str) {
-        self.complain(YELLOW, "warning", text);
-    }
-
-    pub fn error(&mut self, error: &anyhow::Error) {
-        self.complain(RED, "error", &format!("{error:#}"));
-    }
-
-    pub fn flush(&mut self) -> Result<()> {
-        Ok(self.stdout.flush()?)
-    }
-
-    fn write_json(
-        &mut self,
-        value: &impl Serialize,
-        format: fn(&serde_json::Value) -> serde_json::Result<String>,
-    ) -> Result<()> {
+    fn masked_json(&self, value: &impl Serialize) -> Result<Value> {
         let mut value = serde_json::to_value(value)?;
         self.redactor.mask_json(&mut value);
-        Ok(writeln!(self.stdout, "{}", escape::json(format(&value)?))?)
+        Ok(value)
     }
 
-    /// If these writes fail there is nowhere left to say so.
-    fn complain(&mut self, style: Style, word: &str, text: &str) {
+    /// Errors are ignored here, because there is nowhere left to report them.
+    fn write_to_stderr(&mut self, style: Style, label: &str, text: &str) {
+        // Flushing first keeps the two streams in order on a terminal.
+        _ = self.stdout.flush();
         let style = style.bold();
-        let _ = self.stdout.flush();
-        let _ = writeln!(
-            anstream::stderr(),
-            "{style}{word}:{style:#} {}",
-            escape::line(&self.redactor.mask(text))
-        );
+        let masked = self.redactor.mask(text);
+        let text = escape::line(&masked);
+        _ = writeln!(anstream::stderr(), "{style}{label}:{style:#} {text}");
     }
 }
 
+/// Whether the reader of standard output has gone, as `head` does. That is not a failure.
 pub fn is_closed_pipe(error: &anyhow::Error) -> bool {
     error
         .downcast_ref::<io::Error>()
         .is_some_and(|error| error.kind() == ErrorKind::BrokenPipe)
 }
 
-pub fn of_tone(tone: Tone) -> Style {
+pub fn tone_style(tone: Tone) -> Style {
     match tone {
         Tone::Plain => PLAIN,
         Tone::Quiet => DIM,

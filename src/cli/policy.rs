@@ -1,32 +1,37 @@
-//! `mudpuppy policy`.
+//! `mudpuppy policy`: explains what the gate would do, and manages the rules.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
+use anstyle::Style;
 use anyhow::{Context as _, Result};
 use clap::{Args, Subcommand};
+use serde::Serialize;
 use serde_json::json;
 
-use super::as_owner;
-use super::output::{BOLD, CYAN, DIM, GREEN, Output, PLAIN, RED, YELLOW, of_tone};
+use super::output::{BOLD, CYAN, DIM, GREEN, Output, PLAIN, RED, YELLOW, tone_style};
+use super::presence::require_owner;
 use crate::base::config::Period;
 use crate::base::model::Timestamp;
-use crate::base::model::gate::HostName;
-use crate::base::model::gate::{CallAction, HostCall, Rule, Ruling};
-use crate::base::text::{plural, shell_quoted};
+use crate::base::model::gate::{CallAction, HostCall, HostName, Rule, Ruling};
+use crate::base::text::plural;
 use crate::domain::context::Context;
 use crate::domain::gate::classifier::Agreement;
 use crate::domain::gate::policy::rules::{self, RulesFile};
 use crate::domain::gate::policy::suggestions::{self, Replay};
-use crate::domain::gate::policy::{self, PathContext, Verdict};
+use crate::domain::gate::policy::{self, PathContext};
 use crate::domain::memory::project;
 use crate::domain::review::RuleRow;
 use crate::hosts::DEFAULT_HOST;
+use crate::owner;
+
+const NO_RULES_HINT: &str = "There are no rules. Add one like this: \
+    mudpuppy policy add allow --command 'cargo test' --project .";
 
 #[derive(Subcommand)]
-pub enum Command {
-    /// Say what the gate would do with a shell command, part by part. Nothing is run
+pub enum PolicyCommand {
+    /// Show the verdict on a shell command and on each segment of it; nothing is run
     Check {
-        /// The folder that it would run in [default: this one]
+        /// The folder that it would run in [default: the current folder]
         #[arg(long, value_name = "DIR")]
         cwd: Option<PathBuf>,
         /// The command: in one pair of quotes, or as separate words
@@ -37,154 +42,105 @@ pub enum Command {
     List,
     /// Add a rule to rules.toml (owner only)
     Add {
+        /// The verdict on the calls that match
         #[arg(value_name = "allow|ask|deny")]
-        decision: Ruling,
+        verdict: Ruling,
         #[command(flatten)]
-        conditions: Conditions,
+        conditions: RuleArgs,
     },
     /// Remove a rule from rules.toml (owner only)
     Remove {
         /// The rule's id, as `list` shows it
         id: String,
     },
-    /// Compare the classifier's advice with your own answers
+    /// Compare the classifier's advice with your own decisions
     Agreement,
-    /// Try a rule on the calls that you have answered; with none, the rules in force
+    /// Try a rule on the calls that you have decided; without one, try your current rules
     Replay {
+        /// The verdict on the calls that match
         #[arg(value_name = "allow|ask|deny", default_value = "allow")]
-        decision: Ruling,
+        verdict: Ruling,
         #[command(flatten)]
-        conditions: Conditions,
+        conditions: RuleArgs,
     },
 }
 
 #[derive(Args)]
-pub struct Conditions {
+pub struct RuleArgs {
     /// A host's tool, with * for any text; or shell, read, write or fetch
     #[arg(long)]
     tool: Option<String>,
     /// A program and its first arguments, such as "cargo test"
     #[arg(long, allow_hyphen_values = true)]
     command: Option<String>,
-    /// Nothing may follow the command
+    /// Match only if no further arguments follow the command
     #[arg(long, requires = "command")]
     exact: bool,
     /// A glob; a relative one starts at the call's project
     #[arg(long)]
     path: Option<String>,
-    /// A domain, with its subdomains
+    /// A domain, including its subdomains
     #[arg(long)]
     domain: Option<String>,
-    /// Only in the project around this folder
+    /// Only in the project that contains this folder
     #[arg(long, value_name = "DIR")]
     project: Option<PathBuf>,
     /// Only in this agent session, as the audit log names it
     #[arg(long, value_name = "ID")]
     session: Option<String>,
-    /// Only for so long, such as 2h
+    /// Expire after this long, such as 2h
     #[arg(long = "for", value_name = "PERIOD")]
     period: Option<String>,
-    /// Why; the agent is told when the rule denies
+    /// Why; the agent sees it when the rule denies a call
     #[arg(long)]
     reason: Option<String>,
 }
 
-impl Conditions {
-    fn rule(self, decision: Ruling) -> Result<Rule> {
-        let span = self.period.map(|period| {
-            Period::parse(&period)
-                .with_context(|| format!("`{period}` is not a period; write it like 30m, 2h or 7d"))
-        });
+impl RuleArgs {
+    fn into_rule(self, verdict: Ruling) -> Result<Rule> {
         let mut rule = Rule {
-            decision,
+            decision: verdict,
             tool: self.tool,
-            command: self
-                .command
-                .as_deref()
-                .map(rules::words_of)
-                .transpose()?
-                .unwrap_or_default(),
             exact: self.exact,
             path: self.path,
-            domain: None,
-            project: self.project.as_deref().map(project::around).transpose()?,
             session: self.session,
-            until: span
-                .transpose()?
-                .map(|span| Timestamp(Timestamp::now().plus(span).0 / 1000 * 1000)),
             reason: self.reason,
+            ..Rule::default()
         };
-        self.domain
-            .iter()
-            .try_for_each(|domain| rule.set_domain(domain))?;
+        if let Some(command) = &self.command {
+            rule.command = rules::words_of(command)?;
+        }
+        if let Some(folder) = &self.project {
+            rule.project = Some(project::around(folder)?);
+        }
+        if let Some(period) = &self.period {
+            let lifetime = Period::parse(period).with_context(|| {
+                format!("`{period}` is not a period; write it like 30m, 2h or 7d")
+            })?;
+            rule.until = Some(owner::rule_expiry(lifetime));
+        }
+        if let Some(domain) = &self.domain {
+            rule.set_domain(domain)?;
+        }
         Ok(rule)
     }
 }
 
-impl Command {
+impl PolicyCommand {
     pub fn run(self, context: &Context, output: &mut Output) -> Result<()> {
         match self {
             Self::Check { cwd, command } => check(context, output, cwd, &command),
             Self::List => list(context, output),
-            Self::Agreement => {
-                let agreement @ Agreement {
-                    advised,
-                    agreed,
-                    allowed_but_denied,
-                    denied_but_approved,
-                } = Agreement::of(&context.store.answered_calls()?);
-                let text = match advised {
-                    0 => {
-                        "The classifier has advised on no call that you answered. Set classifier.shadow to measure it."
-                            .to_owned()
-                    }
-                    _ => format!(
-                        "It agreed with you on {agreed} of {}. It would have allowed {allowed_but_denied} that you denied, and denied {denied_but_approved} that you approved.",
-                        plural(advised, "call")
-                    ),
-                };
-                output.report(&agreement, &text)
-            }
             Self::Add {
-                decision,
+                verdict,
                 conditions,
-            } => {
-                let (owner, rule) = (as_owner(context, "policy add")?, conditions.rule(decision)?);
-                owner.add_rules(context, std::slice::from_ref(&rule))?;
-                output.report(
-                    &json!({"id": rule.id(), "rule": rule}),
-                    &format!("Added {}: {rule}", rule.id()),
-                )
-            }
-            Self::Remove { id } => {
-                let rule = as_owner(context, "policy remove")?.remove_rule(context, &id)?;
-                output.report(
-                    &json!({"id": rule.id(), "rule": rule}),
-                    &format!("Removed {}: {rule}", rule.id()),
-                )
-            }
+            } => add(context, output, verdict, conditions),
+            Self::Remove { id } => remove(context, output, &id),
+            Self::Agreement => agreement(context, output),
             Self::Replay {
-                decision,
+                verdict,
                 conditions,
-            } => {
-                let rule = conditions.rule(decision)?;
-                let (name, rules) = match rule
-                    == (Rule {
-                        decision,
-                        ..Rule::default()
-                    }) {
-                    true => ("Your rules", rules::in_effect(context)?),
-                    false => ("This rule", rule.check().map(|()| vec![rule])?),
-                };
-                let replay = Replay::of(&rules, &context.store.answered_calls()?);
-                output.report(
-                    &replay,
-                    &format!(
-                        "{name} {replay}, of {} that you have answered.",
-                        plural(replay.calls, "call")
-                    ),
-                )
-            }
+            } => replay(context, output, conditions.into_rule(verdict)?),
         }
     }
 }
@@ -196,123 +152,191 @@ fn check(
     words: &[String],
 ) -> Result<()> {
     let cwd = std::path::absolute(cwd.unwrap_or(".".into()))?;
-    // The shell has taken the quotes off separate words.
-    let requoted = |word: &String| {
-        if word.contains(char::is_whitespace) && words.len() > 1 {
-            shell_quoted(word)
+    let call = shell_call(join_words(words)?, &cwd);
+    let rules = rules::in_effect(context);
+    if let Err(error) = &rules {
+        output.warn(&format!("{error:#}"));
+    }
+    let paths = PathContext::new(&context.home, &context.config()?, &cwd);
+    let mut ruling = policy::judge(&call, &paths, &rules);
+    if let Some(halt) = context.store.halt()? {
+        ruling.decision = Ruling::Deny;
+        ruling.reason = halt.explained();
+    }
+
+    if output.wants_json {
+        return output.json(&ruling);
+    }
+    for segment in &ruling.segments {
+        let verdict = segment.decision;
+        output.line(&[
+            (verdict_style(verdict), &format!("{verdict:<6}")),
+            (PLAIN, &segment.text),
+            (DIM, &format!("  {}", segment.reason)),
+        ])?;
+    }
+    let verdict = ruling.decision;
+    output.line(&[
+        (verdict_style(verdict).bold(), &format!("{verdict}: ")),
+        (BOLD, &ruling.reason),
+    ])
+}
+
+/// Rebuilds the command that the user typed. A single word is the whole command. Among several,
+/// one with a space had quotes that the user's shell removed. The rest stay unquoted, so that `|`
+/// and `&&` are still operators.
+fn join_words(words: &[String]) -> Result<String> {
+    let mut quoted = Vec::new();
+    for word in words {
+        if words.len() > 1 && word.contains(char::is_whitespace) {
+            quoted.push(shlex::try_quote(word)?);
         } else {
-            word.clone()
+            quoted.push(word.into());
         }
-    };
-    let action = CallAction::Shell {
-        command: words.iter().map(requoted).collect::<Vec<_>>().join(" "),
-    };
-    let call = HostCall {
+    }
+    Ok(quoted.join(" "))
+}
+
+/// The call that a host would send to run `command` in `cwd`.
+fn shell_call(command: String, cwd: &Path) -> HostCall {
+    HostCall {
         host: HostName(DEFAULT_HOST.name().to_owned()),
         session: String::new(),
         call_id: None,
         cwd: cwd.display().to_string(),
         tool: "Bash".to_owned(),
-        action,
-    };
-    let rules = rules::in_effect(context);
-    rules
-        .as_ref()
-        .err()
-        .into_iter()
-        .for_each(|error| output.warn(&format!("{error:#}")));
-    let mut verdict = policy::judge(
-        &call,
-        &PathContext::new(&context.home, &context.config()?, &cwd),
-        &rules,
-    );
-    if let Some(halt) = context.store.halt()? {
-        verdict = Verdict {
-            decision: Ruling::Deny,
-            reason: halt.explained(),
-            ..verdict
-        };
+        action: CallAction::Shell { command },
     }
-    if output.wants_json {
-        return output.json(&verdict);
+}
+
+fn verdict_style(verdict: Ruling) -> Style {
+    match verdict {
+        Ruling::Allow => GREEN,
+        Ruling::Ask => YELLOW,
+        Ruling::Deny => RED,
     }
-    let colour = |ruling| [GREEN, YELLOW, RED][ruling as usize];
-    for segment in &verdict.segments {
-        output.line(&[
-            (
-                colour(segment.decision),
-                &format!("{:<6}", segment.decision),
-            ),
-            (PLAIN, &segment.text),
-            (DIM, &format!("  {}", segment.reason)),
-        ])?;
-    }
-    output.line(&[
-        (
-            colour(verdict.decision).bold(),
-            &format!("{}: ", verdict.decision),
-        ),
-        (BOLD, &verdict.reason),
-    ])
+}
+
+/// One item of `policy list --json`.
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+struct ListedRule<'a> {
+    #[serde(flatten)]
+    rule: &'a Rule,
+    id: String,
+    line: usize,
+    hits: u32,
+    last_hit: Option<Timestamp>,
 }
 
 fn list(context: &Context, output: &mut Output) -> Result<()> {
-    let (file, hits) = (RulesFile::load(&context.home)?, context.store.rule_hits()?);
-    let mut records = Vec::new();
+    let file = RulesFile::load(&context.home)?;
+    let hits_by_id = context.store.rule_hits()?;
+    let mut listed = Vec::new();
     for (rule, lines) in &file.rules {
-        let (id, mut record) = (rule.id(), json!(rule));
-        let (count, last) = hits.get(&id).copied().unzip();
-        (
-            record["id"],
-            record["line"],
-            record["hits"],
-            record["lastHit"],
-        ) = (
-            json!(id),
-            json!(lines.start + 1),
-            json!(count.unwrap_or(0)),
-            json!(last),
-        );
-        records.push(record);
-        if !output.wants_json {
-            let (word, tone) = RuleRow::Rule {
-                rule: rule.clone(),
-                id: id.clone(),
-                line: 0,
-                hits: None,
-            }
-            .state(Timestamp::now());
-            let rest = rule
-                .to_string()
-                .split_once(' ')
-                .map(|(_, rest)| rest.to_owned())
-                .unwrap_or_default();
-            output.line(&[
-                (CYAN, &id),
-                (of_tone(tone), &format!("  {word:<7} ")),
-                (PLAIN, &rest),
-                (
-                    DIM,
-                    &format!("  {}", plural(count.unwrap_or(0) as usize, "hit")),
-                ),
-            ])?;
-        }
+        let id = rule.id();
+        let (hits, last_hit) = hits_by_id.get(&id).copied().unzip();
+        listed.push(ListedRule {
+            rule,
+            id,
+            line: lines.start + 1,
+            hits: hits.unwrap_or(0),
+            last_hit,
+        });
     }
     if output.wants_json {
-        return output.json(&records);
+        return output.json(&listed);
     }
-    if records.is_empty() {
-        output.say(
-            "There are no rules. Add one like this: mudpuppy policy add allow --command 'cargo test' --project .",
-        )?;
+    if listed.is_empty() {
+        output.text(NO_RULES_HINT)?;
     }
-    let rules: Vec<_> = file.rules.into_iter().map(|(rule, _)| rule).collect();
-    let offers = suggestions::offers(&context.store, &rules, &context.store.answered_calls()?)?;
-    offers.iter().try_for_each(|offer| {
+    for rule in &listed {
+        print_rule(output, rule)?;
+    }
+    let rules: Vec<_> = listed.iter().map(|listed| listed.rule.clone()).collect();
+    print_suggestions(context, output, &rules)
+}
+
+fn print_rule(output: &mut Output, listed: &ListedRule) -> Result<()> {
+    let row = RuleRow::Rule {
+        rule: listed.rule.clone(),
+        id: listed.id.clone(),
+        line: 0,
+        hits: None,
+    };
+    let (state, tone) = row.state(Timestamp::now());
+    // The description starts with the verdict. `state` takes its place, as it can be "expired".
+    let description = listed.rule.to_string();
+    let (_, conditions) = description.split_once(' ').unwrap_or_default();
+    output.line(&[
+        (CYAN, &listed.id),
+        (tone_style(tone), &format!("  {state:<7} ")),
+        (PLAIN, conditions),
+        (DIM, &format!("  {}", plural(listed.hits as usize, "hit"))),
+    ])
+}
+
+fn print_suggestions(context: &Context, output: &mut Output, rules: &[Rule]) -> Result<()> {
+    let decided_calls = context.store.answered_calls()?;
+    for suggestion in suggestions::offers(&context.store, rules, &decided_calls)? {
         output.line(&[
             (YELLOW, "offer     "),
-            (PLAIN, &offer.rule.to_string()),
-            (DIM, &format!("  {}", offer.replay)),
-        ])
-    })
+            (PLAIN, &suggestion.rule.to_string()),
+            (DIM, &format!("  {}", suggestion.replay)),
+        ])?;
+    }
+    Ok(())
+}
+
+fn add(context: &Context, output: &mut Output, verdict: Ruling, args: RuleArgs) -> Result<()> {
+    let owner = require_owner(context, "policy add")?;
+    let rule = args.into_rule(verdict)?;
+    owner.add_rules(context, std::slice::from_ref(&rule))?;
+    report_rule(output, "Added", &rule)
+}
+
+fn remove(context: &Context, output: &mut Output, id: &str) -> Result<()> {
+    let rule = require_owner(context, "policy remove")?.remove_rule(context, id)?;
+    report_rule(output, "Removed", &rule)
+}
+
+fn report_rule(output: &mut Output, verb: &str, rule: &Rule) -> Result<()> {
+    let id = rule.id();
+    let text = format!("{verb} {id}: {rule}");
+    output.report(&json!({"id": id, "rule": rule}), &text)
+}
+
+fn agreement(context: &Context, output: &mut Output) -> Result<()> {
+    let agreement = Agreement::of(&context.store.answered_calls()?);
+    if agreement.advised == 0 {
+        let text = "The classifier has not advised on any call that you decided. \
+            Turn on classifier.shadow to measure it.";
+        return output.report(&agreement, text);
+    }
+    let text = format!(
+        "It agreed with you on {} of {}. \
+         It would have allowed {} that you denied, and denied {} that you approved.",
+        agreement.agreed,
+        plural(agreement.advised, "call"),
+        agreement.allowed_but_denied,
+        agreement.denied_but_approved
+    );
+    output.report(&agreement, &text)
+}
+
+fn replay(context: &Context, output: &mut Output, rule: Rule) -> Result<()> {
+    let without_conditions = Rule {
+        decision: rule.decision,
+        ..Rule::default()
+    };
+    let (subject, rules) = if rule == without_conditions {
+        ("Your rules", rules::in_effect(context)?)
+    } else {
+        rule.check()?;
+        ("This rule", vec![rule])
+    };
+    let replay = Replay::of(&rules, &context.store.answered_calls()?);
+    let calls = plural(replay.calls, "call");
+    let text = format!("{subject} {replay}, of {calls} that you have decided.");
+    output.report(&replay, &text)
 }

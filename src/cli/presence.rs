@@ -1,113 +1,100 @@
-//! Finding the owner at the command line, and `mudpuppy passphrase`.
+//! The presence check on the command line, where it can ask for the passphrase or an approver.
 
-use std::io::{IsTerminal as _, Write as _};
+use std::io::{IsTerminal as _, Write as _, stderr, stdin};
 
-use anyhow::{Result, ensure};
-use serde_json::json;
+use anyhow::Result;
 
-use super::output::Output;
 use super::prompt;
 use crate::base::model::{Actor, Source};
-use crate::base::text::shell_quoted;
 use crate::domain::context::Context;
 use crate::domain::gate::pending_calls::has_approver_in_reach;
 use crate::owner::{self, NotOwner, Owner};
 use crate::store::audit::{Attempt, AuditEvent};
 
-/// For commands that anyone may run, but that show the owner more.
-pub fn owner_is_present(context: &Context) -> bool {
+/// For commands that anyone may run, but that show the owner more. It never prompts.
+pub fn is_owner_present(context: &Context) -> bool {
     Owner::authenticate(context, Source::Cli).is_ok()
 }
 
-/// For when something would be withheld from anyone else: it asks for the passphrase, if that is what is missing.
-pub fn owner_shows_up(context: &Context) -> Result<bool> {
-    if Owner::authenticate(context, Source::Cli)
-        .is_err_and(|why| matches!(why.downcast_ref(), Some(NotOwner::Locked)))
+/// Like `is_owner_present`, but it first offers to enter the passphrase if that would help. Call
+/// it only when there is something to withhold.
+pub fn is_owner_present_after_prompt(context: &Context) -> Result<bool> {
+    if let Err(refusal) = Owner::authenticate(context, Source::Cli)
+        && refusal.downcast_ref() == Some(&NotOwner::Locked)
     {
-        let given =
-            prompt::ask("Passphrase, or Enter to go on without what only the owner may see: ")?;
-        (!given.is_empty())
-            .then(|| owner::unlock(context, Source::Cli, &given))
-            .transpose()?;
+        let question = "Passphrase, or Enter to continue without what only the owner may see: ";
+        offer_unlock(context, question)?;
     }
-    Ok(owner_is_present(context))
+    Ok(is_owner_present(context))
 }
 
-/// The presence check for an owner-only command. A refusal is audited: it may be an agent trying the door.
-pub fn as_owner(context: &Context, command: &str) -> Result<Owner> {
-    Owner::authenticate(context, Source::Cli)
-        .or_else(|absent| by_other_means(context, absent))
-        .or_else(|error| {
-            if error.is::<NotOwner>() {
-                let event = AuditEvent::OwnerRefused {
-                    command: command.to_owned(),
-                };
-                let attempt = Attempt::failed(&error);
-                context
-                    .store
-                    .write(|tx| tx.record_attempt(&Actor::unknown(), event, attempt))?;
-            }
-            Err(error)
-        })
+/// The presence check for an owner-only command. A refusal is audited under the name `command`,
+/// because the caller may be an agent.
+pub fn require_owner(context: &Context, command: &str) -> Result<Owner> {
+    let result = Owner::authenticate(context, Source::Cli)
+        .or_else(|refusal| authenticate_interactively(context, refusal));
+    if let Err(error) = &result
+        && error.is::<NotOwner>()
+    {
+        let event = AuditEvent::OwnerRefused {
+            command: command.to_owned(),
+        };
+        context
+            .store
+            .write(|tx| tx.record_attempt(&Actor::unknown(), event, Attempt::failed(error)))?;
+    }
+    result
 }
 
-/// Only someone at a terminal is offered these.
-fn by_other_means(context: &Context, absent: anyhow::Error) -> Result<Owner> {
-    let can_be_vouched_for = std::io::stdin().is_terminal()
-        && context
-            .config()
-            .and_then(|config| has_approver_in_reach(context, &config))
-            .unwrap_or(false);
-    match absent.downcast_ref() {
-        Some(NotOwner::Locked) => {
-            let given = prompt::ask(if can_be_vouched_for {
-                "Passphrase, or Enter to ask an approver: "
-            } else {
-                "Passphrase: "
-            })?;
-            if !given.is_empty() {
-                return owner::unlock(context, Source::Cli, &given)
-                    .and_then(|()| Owner::authenticate(context, Source::Cli));
-            }
-        }
-        Some(NotOwner::AgentMarker(_)) => {}
-        _ => return Err(absent),
-    }
-    if !can_be_vouched_for {
-        return Err(absent);
-    }
-    writeln!(
-        std::io::stderr(),
-        "Asking an approver to vouch for this command; waiting for two minutes."
-    )?;
-    let words = std::env::args_os()
-        .skip(1)
-        .map(|word| shell_quoted(&word.to_string_lossy()));
-    Owner::vouched_for(
-        context,
-        &format!("mudpuppy {}", words.collect::<Vec<_>>().join(" ")),
-    )
-}
-
-pub fn passphrase(context: &Context, output: &mut Output, removes: bool) -> Result<()> {
-    let owner = as_owner(context, "passphrase")?;
-    let new = (!removes)
-        .then(|| prompt::ask("New passphrase: "))
-        .transpose()?;
-    if let Some(new) = new.as_ref().filter(|_| std::io::stdin().is_terminal()) {
-        ensure!(
-            prompt::ask("Once more: ")? == *new,
-            "the two differ; nothing was changed"
-        );
-    }
-    owner.set_passphrase(context, new.as_deref())?;
-    let text = if removes {
-        "There is no passphrase now."
-    } else {
-        "It is set, and deciding now takes it. The console asks once, until it has been idle."
+/// Offers someone at a terminal the passphrase, then an approver. Returns `refusal` if neither
+/// applies.
+fn authenticate_interactively(context: &Context, refusal: anyhow::Error) -> Result<Owner> {
+    let is_locked = match refusal.downcast_ref() {
+        Some(NotOwner::Locked) => true,
+        Some(NotOwner::AgentMarker(_)) => false,
+        _ => return Err(refusal),
     };
-    output.report(
-        &json!({"presence": context.config()?.security.presence}),
-        text,
-    )
+    let can_ask_approver = stdin().is_terminal() && can_reach_approver(context);
+    let question = if can_ask_approver {
+        "Passphrase, or Enter to ask an approver: "
+    } else {
+        "Passphrase: "
+    };
+    if is_locked && offer_unlock(context, question)? {
+        Owner::authenticate(context, Source::Cli)
+    } else if can_ask_approver {
+        ask_approver(context)
+    } else {
+        Err(refusal)
+    }
+}
+
+/// Asks for the passphrase and unlocks. Returns false if nothing was typed, and fails if it is wrong.
+fn offer_unlock(context: &Context, question: &str) -> Result<bool> {
+    let entered = prompt::ask(question)?;
+    if entered.is_empty() {
+        return Ok(false);
+    }
+    owner::unlock(context, Source::Cli, &entered)?;
+    Ok(true)
+}
+
+/// An error counts as no, so that the owner can still use the passphrase to fix broken settings.
+fn can_reach_approver(context: &Context) -> bool {
+    let config = context.config();
+    let is_in_reach = config.and_then(|config| has_approver_in_reach(context, &config));
+    is_in_reach.unwrap_or(false)
+}
+
+fn ask_approver(context: &Context) -> Result<Owner> {
+    writeln!(
+        stderr(),
+        "Asking an approver to confirm this command on Telegram; waiting for up to two minutes."
+    )?;
+    let arguments: Vec<_> = std::env::args_os()
+        .skip(1)
+        .map(|argument| argument.to_string_lossy().into_owned())
+        .collect();
+    let arguments = shlex::try_join(arguments.iter().map(String::as_str))?;
+    Owner::authenticate_by_approver(context, &format!("mudpuppy {arguments}"))
 }

@@ -9,7 +9,8 @@ use clap::{Args, ValueEnum};
 use serde_json::json;
 
 use super::output::Output;
-use super::{as_owner, memory, prompt};
+use super::presence::require_owner;
+use super::{memory, prompt};
 use crate::base::config::Config;
 use crate::base::model::gate::{Rule, Ruling};
 use crate::base::os::platform::{self, Service};
@@ -85,7 +86,7 @@ struct SetupPlan {
 
 impl Setup {
     pub fn run(self, context: &Context, output: &mut Output) -> Result<()> {
-        let owner = as_owner(context, "setup")?;
+        let owner = require_owner(context, "setup")?;
         let config = context.config()?;
         let mut plan = match self.target {
             SetupTarget::Host(host) => self.plan_for_host(host, context, &config)?,
@@ -105,7 +106,7 @@ impl Setup {
         }
 
         self.confirm(output)?;
-        owner.note_setup(context, &files, self.remove)?;
+        owner.record_setup(context, &files, self.remove)?;
         let backups = apply_edits(&plan.edits)?;
 
         let mut summary = Vec::new();
@@ -233,7 +234,7 @@ fn show_edits(edits: &[SettingsEdit], output: &mut Output) -> Result<()> {
     for edit in edits {
         let path = edit.path.display().to_string();
         if edit.creates_skill() {
-            output.say(&format!("\nNew: {path}, which teaches the agent the tools"))?;
+            output.text(&format!("\nNew: {path}, which teaches the agent the tools"))?;
             continue;
         }
         let after = edit.after.as_deref().unwrap_or_default();

@@ -1,119 +1,136 @@
-//! The memory commands that only look. An agent can run them, so without the owner they withhold what tools do.
+//! The memory commands that only read.
+//!
+//! An agent can run them, so unless the owner is present they withhold the same text as the tools.
 
 use anyhow::{Result, ensure};
+use clap::Args;
 use serde::Serialize;
 use serde_json::json;
 
 use crate::base::model::{Memory, MemoryAccess, MemoryEvent, MemoryStatus, Timestamp};
 use crate::base::text::{one_line, plural};
-use crate::cli::output::{BOLD, CYAN, DIM, Output, PLAIN, of_tone};
-use crate::cli::owner_is_present;
+use crate::cli::output::{BOLD, CYAN, DIM, Output, PLAIN, tone_style};
+use crate::cli::presence::{is_owner_present, is_owner_present_after_prompt};
 use crate::domain::context::Context;
 use crate::domain::memory::{self, Lister, SearchMode, SearchQuery, Searcher, project};
 use crate::domain::review::{Card, state_of};
 use crate::store::memory::SearchFilters;
 
-/// In the order of the panel.
-pub fn all(context: &Context, only: Option<MemoryStatus>) -> Result<Vec<Memory>> {
-    let is_for_owner = owner_is_present(context);
-    let ids = Lister::default().outline(&context.store, "", only)?.ids;
-    let memories = ids
-        .into_iter()
-        .filter_map(|id| context.store.memory(id).transpose());
-    memories
-        .map(|memory| {
-            Ok(if is_for_owner {
-                memory?
-            } else {
-                memory?.for_others()
-            })
-        })
+const MAX_ROW_TEXT_LENGTH: usize = 200;
+
+#[derive(Args)]
+pub struct MemorySearchArgs {
+    /// Plain text, with no operators
+    #[arg(required = true)]
+    query: Vec<String>,
+    /// vector matches by meaning, keyword by words, and hybrid by both
+    #[arg(long, value_name = "hybrid|vector|keyword", default_value = "hybrid")]
+    mode: SearchMode,
+    /// The most results to print
+    #[arg(long, short = 'n', default_value_t = 10)]
+    #[arg(value_parser = clap::value_parser!(u32).range(1..))]
+    limit: u32,
+    /// Include other projects' memories
+    #[arg(long)]
+    all_projects: bool,
+}
+
+/// Loads memories with all of their text, in the order of the console's panel.
+pub fn load_memories(context: &Context, status: Option<MemoryStatus>) -> Result<Vec<Memory>> {
+    let ids = Lister::default().outline(&context.store, "", status)?.ids;
+    ids.into_iter()
+        .filter_map(|id| context.store.memory(id).transpose())
         .collect()
 }
 
-pub fn list(context: &Context, output: &mut Output, only: Option<MemoryStatus>) -> Result<()> {
-    let memories = all(context, only)?;
-    match only {
-        _ if output.wants_json => output.json(&memories),
-        _ if !memories.is_empty() => memories.iter().try_for_each(|memory| row(output, memory)),
-        Some(status) => output.say(&format!("No memory is {status}.")),
-        None => output.say("There are no memories yet. Agents save them with memory_add."),
+pub fn list(context: &Context, output: &mut Output, status: Option<MemoryStatus>) -> Result<()> {
+    let mut memories = load_memories(context, status)?;
+    if !is_owner_present(context) {
+        memories = memories.into_iter().map(Memory::for_others).collect();
     }
+    if output.wants_json {
+        return output.json(&memories);
+    }
+    if memories.is_empty() {
+        return match status {
+            Some(status) => output.text(&format!("No memory is {status}.")),
+            None => output.text("There are no memories yet. Agents save them with memory_add."),
+        };
+    }
+    for memory in &memories {
+        print_row(output, memory)?;
+    }
+    Ok(())
 }
 
-pub fn row(output: &mut Output, memory: &Memory) -> Result<()> {
+pub fn print_row(output: &mut Output, memory: &Memory) -> Result<()> {
     let (state, tone) = state_of(memory, Timestamp::now());
-    let standing = &memory.trust;
-    let remark = standing
-        .held_because
-        .clone()
-        .or(standing.superseded_by.map(|by| format!("by {by}")))
-        .or(memory.path.clone());
+    // Masking comes first, because a secret that is cut short would not be recognised.
+    let content = output.redactor.mask(&memory.fields.content);
+    let content = one_line(&content, MAX_ROW_TEXT_LENGTH);
+    let remark = if let Some(reason) = &memory.trust.held_because {
+        format!("  ({reason})")
+    } else if let Some(successor) = memory.trust.superseded_by {
+        format!("  (by {successor})")
+    } else if let Some(path) = &memory.path {
+        format!("  ({path})")
+    } else {
+        String::new()
+    };
     output.line(&[
         (CYAN, &format!("{:>6}", memory.id)),
-        (of_tone(tone), &format!("  {state:<10}")),
+        (tone_style(tone), &format!("  {state:<10}")),
         (DIM, &format!("  {}  ", memory.created_at.local("%Y-%m-%d"))),
-        (
-            PLAIN,
-            &one_line(&output.redactor.mask(&memory.fields.content), 200),
-        ),
-        (
-            DIM,
-            &remark
-                .map(|remark| format!("  ({remark})"))
-                .unwrap_or_default(),
-        ),
+        (PLAIN, &content),
+        (DIM, &remark),
     ])
 }
 
-pub fn search(
-    context: &Context,
-    output: &mut Output,
-    text: &str,
-    mode: SearchMode,
-    limit: usize,
-    all_projects: bool,
-) -> Result<()> {
+pub fn search(context: &Context, output: &mut Output, args: &MemorySearchArgs) -> Result<()> {
+    let text = args.query.join(" ");
     ensure!(
         !text.trim().is_empty(),
         "the query is empty; give some words to look for"
     );
-    let project = (!all_projects)
-        .then(|| enabled_project(context))
-        .transpose()?;
+    let project = if args.all_projects {
+        None
+    } else {
+        Some(project_with_memory_on(context)?)
+    };
     let query = SearchQuery {
-        text,
-        mode,
-        limit,
+        text: &text,
+        mode: args.mode,
+        limit: args.limit as usize,
         filters: SearchFilters::default(),
         project: project.as_deref(),
     };
     let found = Searcher::default().search(context, &context.config()?, &query)?;
-    found
-        .shortfall
-        .iter()
-        .for_each(|shortfall| output.warn(shortfall));
+    if let Some(warning) = &found.shortfall {
+        output.warn(warning);
+    }
     if found.withheld > 0 {
+        let held = plural(found.withheld, "held item");
         output.warn(&format!(
-            "left out: {}; see `mudpuppy memory list --status held`",
-            plural(found.withheld, "held item")
+            "left out: {held}; see `mudpuppy memory list --status held`"
         ));
     }
+
     if output.wants_json {
         return output.json(&found.results);
     }
     if found.results.is_empty() {
-        return output.say("Nothing was found.");
+        return output.text("Nothing was found.");
     }
-    found
-        .results
-        .iter()
-        .try_for_each(|result| row(output, &result.memory))
+    for result in &found.results {
+        print_row(output, &result.memory)?;
+    }
+    Ok(())
 }
 
+/// The output of `memory show --json`.
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase")]
-struct Shown<'a> {
+struct MemoryWithHistory<'a> {
     #[serde(flatten)]
     memory: Option<&'a Memory>,
     history: Vec<MemoryEvent>,
@@ -121,13 +138,12 @@ struct Shown<'a> {
 }
 
 pub fn show(context: &Context, output: &mut Output, id: i64) -> Result<()> {
-    let is_open = memory::find(&context.store, id)?.status().is_shareable()
-        || crate::cli::presence::owner_shows_up(context)?;
-    let card = Card::of_memory(context, id, is_open)?;
+    let status = memory::find(&context.store, id)?.status();
+    let may_see_text = status.is_shareable() || is_owner_present_after_prompt(context)?;
+    let card = Card::of_memory(context, id, may_see_text)?;
     if output.wants_json {
-        let memory = card.memory.as_ref().map(|view| &view.memory);
-        return output.json(&Shown {
-            memory,
+        return output.json(&MemoryWithHistory {
+            memory: card.memory.as_ref().map(|view| &view.memory),
             history: context.store.memory_events(id)?,
             given_to: context.store.accesses(id)?,
         });
@@ -137,20 +153,17 @@ pub fn show(context: &Context, output: &mut Output, id: i64) -> Result<()> {
 }
 
 pub fn digest(context: &Context, output: &mut Output) -> Result<()> {
-    let text = memory::digest(
-        &context.store,
-        &enabled_project(context)?,
-        context.config()?.memory.digest_tokens,
-    )?
-    .text;
-    output.report(&json!({"digest": text}), &text)
+    let project = project_with_memory_on(context)?;
+    let max_tokens = context.config()?.memory.digest_tokens;
+    let digest = memory::digest(&context.store, &project, max_tokens)?;
+    output.report(&json!({"digest": digest.text}), &digest.text)
 }
 
-fn enabled_project(context: &Context) -> Result<String> {
+/// Returns the current project, or fails if the owner has turned memory off there.
+fn project_with_memory_on(context: &Context) -> Result<String> {
     let project = project::current()?;
-    let is_off = project::has_memory_off(&project, &context.home, &context.config()?);
     ensure!(
-        !is_off,
+        !project::has_memory_off(&project, &context.home, &context.config()?),
         "memory is off for {project}; the owner can run `mudpuppy memory on`"
     );
     Ok(project)

@@ -1,28 +1,29 @@
-//! The memory commands that deal in files: export, import, and fetching the model.
+//! `mudpuppy memory export` and `mudpuppy memory import`.
 
 use std::io::Read as _;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context as _, Result, ensure};
-use clap::{Args, Subcommand, ValueEnum};
-use indicatif::{ProgressBar, ProgressStyle};
-use serde_json::json;
+use clap::{Args, ValueEnum};
 
-use crate::base::config::EmbeddingProvider;
+use super::read::load_memories;
+use crate::base::model::Memory;
 use crate::base::os::disk;
 use crate::base::text::encoding::DecodedText;
 use crate::base::text::plural;
 use crate::cli::output::Output;
-use crate::cli::presence::{owner_is_present, owner_shows_up};
+use crate::cli::presence::is_owner_present_after_prompt;
 use crate::domain::context::Context;
-use crate::domain::memory::transfer::{self, ExportedMemory, Imported};
-use crate::domain::memory::{Searcher, embedding};
+use crate::domain::memory::transfer::{self, ExportedMemory};
 use crate::owner::Owner;
 
-const IMPORT_LIMIT: usize = 256 << 20;
+const IMPORT_LIMIT_MIB: usize = 256;
+const IMPORT_LIMIT_BYTES: usize = IMPORT_LIMIT_MIB << 20;
+/// The filename that stands for standard input.
+const STDIN_NAME: &str = "-";
 
 #[derive(Clone, Copy, ValueEnum)]
-enum Format {
+enum ExportFormat {
     #[value(alias = "json")]
     Jsonl,
     #[value(alias = "md")]
@@ -30,150 +31,108 @@ enum Format {
 }
 
 #[derive(Args)]
-pub struct Export {
+pub struct ExportArgs {
+    /// The format to print
     #[arg(long, value_enum, ignore_case = true, default_value = "jsonl")]
-    format: Format,
-}
-
-impl Export {
-    pub fn run(self, context: &Context, output: &mut Output) -> Result<()> {
-        let mut memories = super::read::all(context, None)?;
-        if memories
-            .iter()
-            .any(|memory| !memory.status().is_shareable())
-            && !owner_is_present(context)
-            && owner_shows_up(context)?
-        {
-            memories = super::read::all(context, None)?;
-        }
-        memories.sort_by_key(|memory| memory.id);
-        if !owner_is_present(context) {
-            let left_out = memories
-                .extract_if(.., |memory| !memory.status().is_shareable())
-                .count();
-            if left_out > 0 {
-                output.warn(&format!(
-                    "left out, since only the owner may see them: {}",
-                    plural(left_out, "held or rejected item")
-                ));
-            }
-        }
-        let mut portables = memories.into_iter().map(ExportedMemory::from);
-        match self.format {
-            _ if output.wants_json => output.json(&portables.collect::<Vec<_>>()),
-            Format::Jsonl => portables.try_for_each(|portable| output.json_line(&portable)),
-            Format::Markdown => {
-                output.say("# Memory\n")?;
-                portables.try_for_each(|portable| output.say(&portable.to_markdown()?))
-            }
-        }
-    }
+    format: ExportFormat,
 }
 
 #[derive(Args)]
-pub struct Import {
-    /// JSON lines or Markdown; - for standard input
+pub struct ImportArgs {
+    /// A file of JSON lines or Markdown; - for standard input
     file: PathBuf,
-    /// Also keep the file's confirmations of text that reads as an order. Only for an export of your own
+    /// Keep text that reads as an order confirmed, if the file says so; use only on your own export
     #[arg(long)]
     trust: bool,
 }
 
-impl Import {
-    pub fn run(self, owner: &Owner, context: &Context, output: &mut Output) -> Result<()> {
-        let (name, bytes) = (
-            self.file.file_name().unwrap_or_default().to_string_lossy(),
-            self.read()?,
-        );
-        let import = || {
-            let all = transfer::parse(
-                &DecodedText::new(&bytes)?.text,
-                if name == "-" { "import" } else { &name },
-            )?;
-            ensure!(
-                !all.is_empty(),
-                "it holds no list item, paragraph or JSON object"
-            );
-            owner.import_memories(context, all, self.trust)
-        };
-        let imported @ Imported {
-            added,
-            held,
-            duplicates,
-        } = import()
-            .with_context(|| format!("nothing was imported from {}", self.file.display()))?;
-        let review = if held > 0 {
-            " Review those in the console, or with `mudpuppy memory list --status held`."
-        } else {
-            ""
-        };
-        output.report(
-            &imported,
-            &format!("Imported {added}, skipped {duplicates} already known, held {held}.{review}"),
-        )
+pub fn export(context: &Context, output: &mut Output, args: &ExportArgs) -> Result<()> {
+    let mut memories = memories_caller_may_see(context, output)?;
+    memories.sort_by_key(|memory| memory.id);
+    let exported = memories.into_iter().map(ExportedMemory::from);
+    if output.wants_json {
+        return output.json(&exported.collect::<Vec<_>>());
     }
-
-    fn read(&self) -> Result<Vec<u8>> {
-        if self.file != Path::new("-") {
-            return disk::read(&self.file, IMPORT_LIMIT)?
-                .with_context(|| format!("there is no file {}", self.file.display()));
+    match args.format {
+        ExportFormat::Jsonl => {
+            for memory in exported {
+                output.json_line(&memory)?;
+            }
         }
-        let mut bytes = Vec::new();
-        std::io::stdin()
-            .take(IMPORT_LIMIT as u64 + 1)
-            .read_to_end(&mut bytes)
-            .context("cannot read standard input")?;
-        ensure!(
-            bytes.len() <= IMPORT_LIMIT,
-            "the input is over the limit of 256 MiB; import it in parts"
-        );
-        Ok(bytes)
+        ExportFormat::Markdown => {
+            output.text("# Memory\n")?;
+            for memory in exported {
+                output.text(&memory.to_markdown()?)?;
+            }
+        }
     }
+    Ok(())
 }
 
-#[derive(Subcommand)]
-pub enum Model {
-    /// Fetch the model (23 MB) unless it is there, and embed every entry
-    Pull,
+/// Leaves out held and rejected memories, with a warning, unless the owner is present.
+fn memories_caller_may_see(context: &Context, output: &mut Output) -> Result<Vec<Memory>> {
+    let mut memories = load_memories(context, None)?;
+    let is_private = |memory: &&Memory| !memory.status().is_shareable();
+    let private_count = memories.iter().filter(is_private).count();
+    if private_count > 0 && !is_owner_present_after_prompt(context)? {
+        memories.retain(|memory| memory.status().is_shareable());
+        let left_out = plural(private_count, "held or rejected item");
+        output.warn(&format!(
+            "left out, since only the owner may see them: {left_out}"
+        ));
+    }
+    Ok(memories)
 }
 
-pub fn pull_model(context: &Context, output: &mut Output) -> Result<()> {
-    let config = context.config()?;
+pub fn import(
+    owner: &Owner,
+    context: &Context,
+    output: &mut Output,
+    args: &ImportArgs,
+) -> Result<()> {
+    let bytes = read_input(&args.file)?;
+    let imported = parse_memories(&args.file, &bytes)
+        .and_then(|memories| owner.import_memories(context, memories, args.trust))
+        .with_context(|| format!("nothing was imported from {}", args.file.display()))?;
+    let mut text = format!(
+        "Imported {}, skipped {} already known, held {}.",
+        imported.added, imported.duplicates, imported.held
+    );
+    if imported.held > 0 {
+        text.push_str(
+            " Review the held ones in the console, or with `mudpuppy memory list --status held`.",
+        );
+    }
+    output.report(&imported, &text)
+}
+
+fn read_input(file: &Path) -> Result<Vec<u8>> {
+    if file != Path::new(STDIN_NAME) {
+        return disk::read(file, IMPORT_LIMIT_BYTES)?
+            .with_context(|| format!("there is no file {}; check the path", file.display()));
+    }
+    let mut bytes = Vec::new();
+    std::io::stdin()
+        .take(IMPORT_LIMIT_BYTES as u64 + 1)
+        .read_to_end(&mut bytes)
+        .context("cannot read standard input")?;
     ensure!(
-        config.memory.embedding_provider == EmbeddingProvider::Local,
-        "memory.embeddingProvider is none, so no model would be used; set it to local first"
+        bytes.len() <= IMPORT_LIMIT_BYTES,
+        "the input is over the limit of {IMPORT_LIMIT_MIB} MiB; import it in parts"
     );
-    let folder = Searcher::model_folder(&context.home, &config)?;
-    let bar = progress_bar(
-        "Downloading {wide_bar} {decimal_bytes}/{decimal_total_bytes}",
-        0,
-    )?;
-    embedding::pull(&folder, &mut |done, total| {
-        bar.set_length(total);
-        bar.set_position(done);
-    })?;
-    drop(bar);
-
-    let mut searcher = Searcher::default();
-    searcher.index_workspace(context, &config)?;
-    let backlog = context.store.unembedded_count()?;
-    let bar = progress_bar("Embedding {wide_bar} {pos}/{len}", backlog.into())?;
-    searcher.embed_backlog(context, &config, |batch| {
-        bar.inc(batch as u64);
-        true
-    })?;
-    drop(bar);
-    let text = format!(
-        "The model is ready in {}, and every entry is embedded ({backlog} just now).",
-        folder.display()
-    );
-    output.report(
-        &json!({"folder": folder.to_string_lossy(), "embedded": backlog}),
-        &text,
-    )
+    Ok(bytes)
 }
 
-/// On standard error, and only if that is a terminal.
-fn progress_bar(template: &str, length: u64) -> Result<ProgressBar> {
-    Ok(ProgressBar::new(length).with_style(ProgressStyle::with_template(template)?))
+fn parse_memories(file: &Path, bytes: &[u8]) -> Result<Vec<ExportedMemory>> {
+    let filename = file.file_name().unwrap_or_default().to_string_lossy();
+    let source_name = match filename.as_ref() {
+        STDIN_NAME => "import",
+        name => name,
+    };
+    let memories = transfer::parse(&DecodedText::new(bytes)?.text, source_name)?;
+    ensure!(
+        !memories.is_empty(),
+        "it holds no list item, paragraph or JSON object"
+    );
+    Ok(memories)
 }

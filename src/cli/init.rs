@@ -1,0 +1,34 @@
+//! `mudpuppy init`: creates the home, or the files that it lacks.
+
+use anyhow::Result;
+use serde_json::json;
+
+use super::output::Output;
+use crate::base::config::Presence;
+use crate::base::os::home::Home;
+use crate::domain::context::Context;
+use crate::tools::Registry;
+
+pub fn run(home: &Home, output: &mut Output, wanted: Option<Presence>) -> Result<()> {
+    let (context, created) = Context::init(home, &Registry, wanted.unwrap_or_default())?;
+    let presence = context.config()?.security.presence;
+    if let Some(wanted) = wanted
+        && wanted != presence
+    {
+        output.warn(&format!(
+            "--presence works only for a new home, so it stays {presence}. \
+             The owner can run: mudpuppy config set security.presence {wanted}"
+        ));
+    }
+    let root = home.root().to_string_lossy();
+    let created: Vec<_> = created.iter().map(|path| path.to_string_lossy()).collect();
+    if output.wants_json {
+        return output.json(&json!({"home": root, "created": created, "presence": presence}));
+    }
+    for path in created {
+        output.text(&format!("created {path}"))?;
+    }
+    output.text(&format!(
+        "{root} is ready. Open the console with: mudpuppy tui"
+    ))
+}
