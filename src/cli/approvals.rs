@@ -64,7 +64,7 @@ pub struct RequestSelector {
 pub struct ApproveArgs {
     #[command(flatten)]
     selector: RequestSelector,
-    /// Also allow it from now on: this exact heartbeat task, or a call by the rules that `show` lists
+    /// Also allow it from now on: this exact heartbeat task, or calls by the rules `show` lists
     #[arg(long)]
     always: bool,
     /// Like --always for a call, but only in its agent session

@@ -69,7 +69,7 @@ fn authenticate_interactively(context: &Context, refusal: anyhow::Error) -> Resu
     }
 }
 
-/// Asks for the passphrase and unlocks. Returns false if nothing was typed, and fails if it is wrong.
+/// Asks for the passphrase and unlocks. Returns false if none was typed. A wrong one is an error.
 fn offer_unlock(context: &Context, question: &str) -> Result<bool> {
     let entered = prompt::ask(question)?;
     if entered.is_empty() {

@@ -210,7 +210,7 @@ impl ApprovalWait {
         if tool != ApprovalStatusTool::NAME {
             return Ok(None);
         }
-        let Ok(input) = parse_input::<ApprovalStatusTool>(&arguments.clone().into()) else {
+        let Ok(input) = parse_input::<ApprovalStatusTool>(&Value::Object(arguments.clone())) else {
             return Ok(None);
         };
         let seconds = input.wait_seconds.unwrap_or(0.0);

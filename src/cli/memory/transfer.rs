@@ -125,7 +125,7 @@ fn read_input(file: &Path) -> Result<Vec<u8>> {
 
 fn parse_memories(file: &Path, bytes: &[u8]) -> Result<Vec<ExportedMemory>> {
     let filename = file.file_name().unwrap_or_default().to_string_lossy();
-    let source_name = match filename.as_ref() {
+    let source_name = match &*filename {
         STDIN_NAME => "import",
         name => name,
     };

@@ -77,7 +77,7 @@ impl Examination {
         }
     }
 
-    /// Runs every check that can run, however broken the home is. Returns the settings if they load.
+    /// Runs every check that can run, even in a broken home. Returns the settings if they load.
     fn check_home(&mut self, home: &Home, fix_permissions: bool) -> Option<Config> {
         // Opening comes first because it creates a home that does not exist yet.
         let opened = Context::open(home, &Registry);

@@ -78,7 +78,7 @@ fn a_broken_or_edited_file_is_an_error() {
         ("rules.toml", "[[rule]", "rules", "line 1"),
         (
             "data/mudpuppy.db",
-            &not_a_database,
+            not_a_database.as_str(),
             "database",
             "left as it is",
         ),
