@@ -11,6 +11,7 @@ mod memory;
 mod rules;
 mod telegram;
 mod theme;
+#[path = "placeholder.rs"]
 mod welcome;
 
 use ratatui::Frame;
