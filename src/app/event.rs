@@ -1,90 +1,66 @@
-//! What goes into `update`, and what comes out.
+//! What goes into `update`, and what comes out of it.
 
-use std::collections::HashMap;
-use std::sync::Arc;
 use std::time::Instant;
 
 use crossterm::event::{KeyEvent, MouseEvent};
+use ratatui::layout::Size;
 
-use super::inbox::Item;
-use super::memory_panel::MemoryNews;
+use super::command::ConsoleCommand;
 use super::modal::Pager;
-use super::state::{Flash, Standing};
-use crate::base::model::gate::Rule;
-use crate::base::model::{AgentReply, FileChange, Memory, Request, SealedMemory, Sha256Hash};
-use crate::domain::heartbeat::Agenda;
-use crate::domain::memory::{MemoryDecision, Outline};
-use crate::domain::review::{Card, RuleRow, TelegramRow};
-use crate::owner::Answer;
+use super::panels::{PanelData, PanelItem, PanelQuery};
+use super::state::{Flash, HomeStatus};
+use crate::domain::review::Card;
 use crate::store::audit::AuditBatch;
 
-pub enum Event {
-    /// Keys that arrived together. A person's come one at a time.
+/// Something that happened, which `update` applies to the state.
+pub enum ConsoleEvent {
+    /// Keys that arrived together, and when. Keys that are typed by hand arrive one at a time.
     Keys(Vec<KeyEvent>, Instant),
     Paste(String),
     Mouse(MouseEvent),
-    Resize(u16, u16),
-    /// The terminal said what colour its background is.
+    Resize(Size),
+    /// The terminal reported the colour of its background.
     Background {
         is_light: bool,
     },
-    /// The state is now on the screen.
+    /// The state was put on the screen at this time.
     Drawn(Instant),
+    /// The time that `next_tick` asked for has come.
     Tick(Instant),
-    Snapshot(Box<Snapshot>),
-    Audit(AuditBatch),
-    Loaded(Box<(Item, Card)>),
-    Outline(Outline),
-    MemoryRows(HashMap<i64, Option<Memory>>),
-    /// Bytes done and in all, or None when fetching the model has ended.
-    Download(Option<(u64, u64)>),
-    /// How many errors a quick `doctor` has found.
-    Checked(usize),
-    Read(Pager),
-    Flash(Flash),
+    /// The home was read again.
+    Refreshed(Box<HomeSnapshot>),
+    AuditEntries(AuditBatch),
+    CardLoaded(PanelItem, Box<Card>),
+    /// The answer to a panel's query.
+    PanelData(PanelData),
+    /// How many errors a quick `doctor` found.
+    DoctorErrors(usize),
+    ShowPager(Pager),
+    ShowFlash(Flash),
+    /// The editor has closed, and its text waits to be saved. The string describes that job.
+    SaveQueued(String),
+    /// The database is free, and the oldest pending command is running.
+    CommandStarted,
+    /// The oldest pending command has ended. One that opens the editor has no message yet.
+    CommandFinished(Option<Flash>),
 }
 
-/// The home, as last read.
-pub struct Snapshot {
-    pub waiting: Vec<Arc<Request>>,
-    pub decided: Vec<Arc<Request>>,
-    pub changes: Vec<FileChange>,
-    pub memory: MemoryNews,
-    pub agenda: Agenda,
-    pub replies: Vec<AgentReply>,
-    pub contacts: Vec<TelegramRow>,
-    pub rules: Vec<RuleRow>,
-    pub standing: Standing,
-    /// A file that cards depend on has changed.
+/// The home as it was last read.
+pub struct HomeSnapshot {
+    pub status: HomeStatus,
+    /// One item for each panel.
+    pub panels: Vec<PanelData>,
+    /// Whether a file that cards depend on may have changed since the last snapshot.
     pub files_changed: bool,
 }
 
-/// A request or a memory at the revision that the owner saw.
-#[derive(Clone, Debug, PartialEq)]
-pub struct Seen {
-    pub id: String,
-    pub hash: Sha256Hash,
-}
-
+/// Work that `update` leaves to the runtime.
 #[derive(Clone, Debug, PartialEq)]
 pub enum Effect {
-    Load(Box<Item>),
-    Decide(Seen, Answer),
-    Edit(Seen, Vec<bool>),
-    Undo(String),
-    LoadOutline(String),
-    LoadRows(Vec<i64>),
-    Memory(MemoryAct),
-    EditMemory(SealedMemory),
-    /// For a project other than the console's own, if one is given.
-    ShowDigest(Option<String>),
-    PullModel,
-    Heartbeat(HeartbeatAct),
-    EditHeartbeat,
-    Telegram(TelegramAct),
-    Gate(GateAct),
-    EditRules,
-    Unlock(String),
+    /// Reads from the home, on the reader thread. A read never waits for a command.
+    Read(ReadRequest),
+    /// Changes the home, on the writer thread. Commands run one at a time, in order.
+    Run(ConsoleCommand),
     Bell,
     Repaint,
     Suspend,
@@ -92,34 +68,9 @@ pub enum Effect {
 }
 
 #[derive(Clone, Debug, PartialEq)]
-pub enum MemoryAct {
-    Rule(MemoryDecision, Vec<SealedMemory>),
-    ForgetSession(String),
-    Undo,
-}
-
-/// A task is named by its seal.
-#[derive(Clone, Debug, PartialEq)]
-pub enum HeartbeatAct {
-    Run(Sha256Hash),
-    Allow(Sha256Hash, bool),
-    Beat,
-    Pause(bool),
-    Turn(bool),
-}
-
-#[derive(Clone, Debug, PartialEq)]
-pub enum TelegramAct {
-    Turn(bool),
-    Approver(i64, bool),
-    Revoke(i64),
-}
-
-#[derive(Clone, Debug, PartialEq)]
-pub enum GateAct {
-    AddRule(Box<Rule>),
-    DeclineRule(Box<Rule>),
-    RemoveRule(String),
-    Halt,
-    Resume,
+pub enum ReadRequest {
+    /// Takes a new snapshot at once.
+    Refresh,
+    Card(PanelItem),
+    Panel(PanelQuery),
 }

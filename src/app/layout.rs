@@ -1,152 +1,142 @@
-//! Where the panes go. It lives here because scrolling and the mouse need it as much as drawing does.
+//! Where the panes go. This is not in `ui`, because scrolling and the mouse need it too.
 
-use super::state::{Focus, Panel, State};
+use ratatui::layout::Constraint::{Fill, Length};
+use ratatui::layout::{Layout, Margin, Rect, Size};
 
-pub const SMALLEST: (u16, u16) = (30, 8);
-const SIDE_BY_SIDE_FROM: u16 = 100;
-const AUDIT_FROM_HEIGHT: u16 = 18;
+use super::state::{ConsoleState, Focus};
 
-#[derive(Clone, Copy, Debug, Default, PartialEq)]
-pub struct Area {
-    pub x: u16,
-    pub y: u16,
-    pub width: u16,
-    pub height: u16,
+/// On a smaller terminal the console shows only a notice, and decides nothing.
+pub const MIN_SIZE: Size = Size::new(30, 8);
+/// From this width, the list and the card stand side by side.
+const WIDE_FROM: u16 = 100;
+/// From this height, the audit pane has a place below them.
+const TALL_FROM: u16 = 18;
+const MAX_PAGER_WIDTH: u16 = 100;
+
+/// The area of each pane, with its border. A pane that is not shown has an empty one.
+#[derive(Clone, Copy, Default)]
+pub struct PaneLayout {
+    pub header: Rect,
+    pub banner: Rect,
+    pub list: Rect,
+    pub card: Rect,
+    pub audit: Rect,
+    pub footer: Rect,
+    /// The pager is drawn over the other panes.
+    pub pager: Rect,
 }
 
-impl Area {
-    /// Rows inside the border.
-    pub fn rows(self) -> usize {
-        self.height.saturating_sub(2).into()
-    }
-
-    /// Columns inside the border.
-    pub fn columns(self) -> usize {
-        self.width.saturating_sub(2).into()
-    }
-
-    pub fn is_empty(self) -> bool {
-        self.rows() == 0 || self.columns() == 0
-    }
-
-    pub fn contains(self, x: u16, y: u16) -> bool {
-        (self.x..self.x + self.width).contains(&x) && (self.y..self.y + self.height).contains(&y)
-    }
-
-    fn take_top(&mut self, rows: u16) -> Self {
-        let top = Self {
-            height: rows.min(self.height),
-            ..*self
-        };
-        (self.y, self.height) = (self.y + top.height, self.height - top.height);
-        top
-    }
-
-    fn take_bottom(&mut self, rows: u16) -> Self {
-        let height = rows.min(self.height);
-        self.height -= height;
-        Self {
-            y: self.y + self.height,
-            height,
-            ..*self
-        }
-    }
-
-    fn take_left(&mut self, columns: u16) -> Self {
-        let left = Self {
-            width: columns.min(self.width),
-            ..*self
-        };
-        (self.x, self.width) = (self.x + left.width, self.width - left.width);
-        left
-    }
+/// How a panel shares its room between the list and the card.
+#[derive(Clone, Copy, PartialEq)]
+pub enum PaneSplit {
+    Even,
+    /// Most of it goes to the card, which is the long thing to read.
+    LargeCard,
+    /// The same, but on a narrow screen the list takes one row each from card and audit pane.
+    LargeCardLongList,
 }
 
-/// A pane that has no room is empty.
-#[derive(Default)]
-pub struct Panes {
-    pub header: Area,
-    pub banner: Area,
-    pub list: Area,
-    pub detail: Area,
-    pub audit: Area,
-    pub footer: Area,
-    /// Where the help and an expanded entry open.
-    pub overlay: Area,
-}
-
-impl Panes {
-    pub fn of(state: &State) -> Self {
-        let (width, height) = state.size;
+impl PaneLayout {
+    pub fn of(state: &ConsoleState) -> Self {
         if state.is_too_small() {
             return Self::default();
         }
-        let mut body = Area {
-            x: 0,
-            y: 0,
-            width,
-            height,
-        };
-        let mut panes = Self {
-            header: body.take_top(1),
-            footer: body.take_bottom(1),
-            ..Self::default()
-        };
-        let margin = width.saturating_sub(100) / 2;
-        panes.overlay = Area {
-            x: margin,
-            width: width - 2 * margin,
-            ..body
-        };
-        panes.banner = body.take_top((state.banner().len() as u16).min(height / 4));
+        let Size { width, height } = state.size;
+        let screen = Rect::new(0, 0, width, height);
+        let [header, middle, footer] =
+            Layout::vertical([Length(1), Fill(1), Length(1)]).areas(screen);
+        let banner_height = state.banner_rows().len().min(usize::from(height / 4)) as u16;
+        let [banner, body] = Layout::vertical([Length(banner_height), Fill(1)]).areas(middle);
+        let pager_margin = width.saturating_sub(MAX_PAGER_WIDTH) / 2;
+        Self {
+            header,
+            banner,
+            footer,
+            pager: middle.inner(Margin::new(pager_margin, 0)),
+            ..Self::split_body(state, body)
+        }
+    }
 
-        let (is_wide, is_tall) = (width >= SIDE_BY_SIDE_FROM, height >= AUDIT_FROM_HEIGHT);
+    /// Places the list, the card and the audit pane.
+    fn split_body(state: &ConsoleState, body: Rect) -> Self {
+        let is_wide = state.size.width >= WIDE_FROM;
+        let is_tall = state.size.height >= TALL_FROM;
         if state.audit_is_full_screen || (state.focus == Focus::Audit && !is_tall) {
-            panes.audit = body;
-            return panes;
+            return Self {
+                audit: body,
+                ..Self::default()
+            };
         }
-        let card_takes_all = state.focus == Focus::Detail && !is_wide;
-        // On a small screen, a long queue borrows a row from the audit pane and one from the card.
-        let borrowed = u16::from(
-            !is_wide && state.panel == Panel::Inbox && state.inbox.rows.unfiltered_count() > 3,
-        );
-        if is_tall && !card_takes_all {
-            panes.audit = body.take_bottom((height / 5).clamp(5, 12) - borrowed);
+        if state.focus == Focus::Card && !is_wide {
+            return Self {
+                card: body,
+                ..Self::default()
+            };
         }
-        // In the inbox the card is the long read; elsewhere the list matters as much.
-        let is_inbox = state.panel == Panel::Inbox;
-        if is_wide {
-            panes.list = body.take_left(if is_inbox {
-                (width * 3 / 10).clamp(38, 56)
-            } else {
-                width / 2
-            });
-        } else if !card_takes_all {
-            panes.list = body.take_top(if is_inbox {
-                (body.height * 3 / 10).clamp(3, 10) + 2 * borrowed * u16::from(is_tall)
-            } else {
-                body.height / 2
-            });
+
+        let split = state.open_panel().pane_split();
+        let mut audit_height = 0;
+        let mut extra_list_rows = 0;
+        if is_tall {
+            audit_height = (state.size.height / 5).clamp(5, 12);
+            if !is_wide && split == PaneSplit::LargeCardLongList {
+                audit_height -= 1;
+                extra_list_rows = 2;
+            }
         }
-        panes.detail = body;
-        panes
+        let [panel, audit] = Layout::vertical([Fill(1), Length(audit_height)]).areas(body);
+
+        let [list, card] = if is_wide {
+            let list_width = match split {
+                PaneSplit::Even => panel.width / 2,
+                _ => three_tenths(panel.width).clamp(38, 56),
+            };
+            Layout::horizontal([Length(list_width), Fill(1)]).areas(panel)
+        } else {
+            let list_height = match split {
+                PaneSplit::Even => panel.height / 2,
+                _ => three_tenths(panel.height).clamp(3, 10) + extra_list_rows,
+            };
+            Layout::vertical([Length(list_height), Fill(1)]).areas(panel)
+        };
+        Self {
+            list,
+            card,
+            audit,
+            ..Self::default()
+        }
     }
 }
 
-/// The first row to draw so that `selected` is in view, moving as little as possible from `top`.
-pub fn scrolled_to(selected: usize, top: usize, rows: usize, total: usize) -> usize {
-    top.min(selected)
-        .max((selected + 1).saturating_sub(rows.max(1)))
-        .min(total.saturating_sub(rows))
+fn three_tenths(cells: u16) -> u16 {
+    cells.saturating_mul(3) / 10
 }
 
-/// `position` moved by `step`, staying within `0..=last`.
-pub fn moved(position: usize, step: isize, last: usize) -> usize {
-    position.saturating_add_signed(step).min(last)
+/// Measures the inside of a pane, which has a border one cell thick.
+pub trait PaneArea: Copy {
+    fn inner_height(self) -> usize;
+
+    fn inner_width(self) -> usize;
+
+    fn has_room(self) -> bool {
+        self.inner_height() > 0 && self.inner_width() > 0
+    }
 }
 
-/// The item `step` places after `current`, going round.
-pub fn cycled<T: Copy + PartialEq>(all: &[T], current: T, step: isize) -> T {
-    let at = all.iter().position(|item| *item == current).unwrap_or(0);
-    all[(at as isize + step).rem_euclid(all.len() as isize) as usize]
+impl PaneArea for Rect {
+    fn inner_height(self) -> usize {
+        self.height.saturating_sub(2).into()
+    }
+
+    fn inner_width(self) -> usize {
+        self.width.saturating_sub(2).into()
+    }
+}
+
+/// Wrapping needs room for one wide character.
+pub const MIN_TEXT_COLUMNS: usize = 2;
+
+/// The columns that are left for text after a space on either side.
+pub fn text_columns(width: usize) -> usize {
+    width.saturating_sub(2).max(MIN_TEXT_COLUMNS)
 }

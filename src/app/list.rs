@@ -1,63 +1,160 @@
-//! A list that is held whole, with its filter and selection.
+//! The list that each panel has: its rows, filter, selection and scrolling.
 
-use super::inbox::Item;
-use super::layout::{moved, scrolled_to};
-use crate::domain::review::TextFilter;
+use std::borrow::Cow;
 
-#[derive(Default)]
-pub struct Rows {
-    all: Vec<Item>,
-    pub query: String,
-    /// Those that pass the filter.
-    pub items: Vec<Item>,
-    pub selected: usize,
-    pub top: usize,
+use anyhow::Result;
+
+use crate::base::model::Request;
+use crate::domain::context::Context;
+use crate::domain::review::{Card, TextFilter};
+
+/// A row of a panel's list.
+pub trait ListItem {
+    /// Identifies the row within its panel, and stays the same when its content changes.
+    fn id(&self) -> Cow<'_, str>;
+
+    /// The text in which the filter looks.
+    fn search_text(&self) -> String;
+
+    /// Reads the row's card. This is called on the reader thread.
+    fn load_card(&self, context: &Context) -> Result<Card>;
+
+    /// The request that the row stands for. It can be denied even if its card cannot be read.
+    fn request(&self) -> Option<&Request> {
+        None
+    }
 }
 
-impl Rows {
-    pub fn selection(&self) -> Option<&Item> {
-        self.items.get(self.selected)
+/// What the keys and the mouse need from the list of whichever panel is open.
+pub trait PanelList {
+    fn position(&self) -> ListPosition;
+
+    fn position_mut(&mut self) -> &mut ListPosition;
+
+    fn filter_query(&self) -> &str;
+
+    fn set_filter_query(&mut self, query: &str);
+}
+
+/// The selection and the scrolling of a list.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct ListPosition {
+    pub selected: usize,
+    /// The index of the first row on the screen.
+    pub top: usize,
+    pub length: usize,
+}
+
+impl ListPosition {
+    pub fn move_by(&mut self, step: isize) {
+        self.selected = step_within(self.selected, step, self.length.saturating_sub(1));
     }
 
-    pub fn unfiltered_count(&self) -> usize {
-        self.all.len()
+    /// Takes note of new contents. A `selected` that is past their end selects the last row.
+    pub fn reset(&mut self, selected: usize, length: usize) {
+        self.length = length;
+        self.selected = selected.min(length.saturating_sub(1));
     }
 
-    pub fn replace(&mut self, all: Vec<Item>) {
+    /// Scrolls as little as is needed to have the selection among `height` rows.
+    pub fn scroll_into_view(&mut self, height: usize) {
+        let earliest_top = (self.selected + 1).saturating_sub(height.max(1));
+        let last_page_top = self.length.saturating_sub(height);
+        self.top = self
+            .top
+            .clamp(earliest_top, self.selected)
+            .min(last_page_top);
+    }
+
+    /// The part of `items` that is on the screen.
+    pub fn visible<'a, T>(&self, items: &'a [T], height: usize) -> &'a [T] {
+        let from_top = items.get(self.top..).unwrap_or_default();
+        &from_top[..height.min(from_top.len())]
+    }
+}
+
+/// Moves `index` by `step`, staying within `0..=last`.
+pub fn step_within(index: usize, step: isize, last: usize) -> usize {
+    index.saturating_add_signed(step).min(last)
+}
+
+/// The item that is `step` places after `current`, wrapping round at either end.
+pub fn cycle<T: Copy + PartialEq>(all: &[T], current: T, step: isize) -> T {
+    let index = all.iter().position(|item| *item == current).unwrap_or(0);
+    all[(index as isize + step).rem_euclid(all.len() as isize) as usize]
+}
+
+/// A list whose rows are all held in memory.
+pub struct FilteredList<T> {
+    all: Vec<T>,
+    query: String,
+    /// The rows that pass the filter. `position` counts in these.
+    matching: Vec<T>,
+    position: ListPosition,
+}
+
+// Deriving this would require `T: Default`.
+impl<T> Default for FilteredList<T> {
+    fn default() -> Self {
+        Self {
+            all: Vec::new(),
+            query: String::new(),
+            matching: Vec::new(),
+            position: ListPosition::default(),
+        }
+    }
+}
+
+impl<T: ListItem + Clone> FilteredList<T> {
+    pub fn all(&self) -> &[T] {
+        &self.all
+    }
+
+    pub fn matching(&self) -> &[T] {
+        &self.matching
+    }
+
+    pub fn selection(&self) -> Option<&T> {
+        self.matching.get(self.position.selected)
+    }
+
+    pub fn replace(&mut self, all: Vec<T>) {
         self.all = all;
-        self.refilter();
+        self.apply_filter();
     }
 
-    pub fn set_query(&mut self, query: &str) {
-        query.clone_into(&mut self.query);
-        self.refilter();
-    }
-
-    pub fn step(&mut self, step: isize) {
-        self.selected = moved(self.selected, step, self.items.len().saturating_sub(1));
-    }
-
-    pub fn fit(&mut self, height: usize) {
-        self.top = scrolled_to(self.selected, self.top, height, self.items.len());
-    }
-
-    /// The selection stays on its item, or else in its place.
-    fn refilter(&mut self) {
-        let (filter, id) = (
-            TextFilter::new(&self.query),
-            self.selection().map(|item| item.id().into_owned()),
-        );
-        self.items = self
+    /// The selection stays on its row. If that row has gone, it stays at the same index.
+    fn apply_filter(&mut self) {
+        let selected_id = self.selection().map(|item| item.id().into_owned());
+        let filter = TextFilter::new(&self.query);
+        self.matching = self
             .all
             .iter()
-            .filter(|item| filter.passes(|| item.searchable()))
+            .filter(|item| filter.passes(|| item.search_text()))
             .cloned()
             .collect();
-        self.selected = self
-            .items
-            .iter()
-            .position(|item| Some(&*item.id()) == id.as_deref())
-            .unwrap_or(self.selected);
-        self.step(0);
+        let selected = selected_id
+            .and_then(|id| self.matching.iter().position(|item| item.id() == id))
+            .unwrap_or(self.position.selected);
+        self.position.reset(selected, self.matching.len());
+    }
+}
+
+impl<T: ListItem + Clone> PanelList for FilteredList<T> {
+    fn position(&self) -> ListPosition {
+        self.position
+    }
+
+    fn position_mut(&mut self) -> &mut ListPosition {
+        &mut self.position
+    }
+
+    fn filter_query(&self) -> &str {
+        &self.query
+    }
+
+    fn set_filter_query(&mut self, query: &str) {
+        query.clone_into(&mut self.query);
+        self.apply_filter();
     }
 }

@@ -1,47 +1,25 @@
-//! The console. `update` turns a state and an event into a new state and effects, and does no I/O;
-//! `runner` gathers the events, runs the effects and has `ui` draw.
+//! The console.
+//!
+//! All that it knows is in one [`state::ConsoleState`]. `update` applies an event to that state and
+//! returns effects, and does no I/O. `runtime` gathers the events, runs the effects on worker
+//! threads and has the `ui` layer draw the state. What is particular to one panel is in that
+//! panel's folder under `panels`.
 
-#[path = "panels/audit/mod.rs"]
-pub mod audit_pane;
-#[path = "command.rs"]
-mod chores;
-#[path = "card_view/mod.rs"]
-pub mod detail;
-mod event;
-#[path = "runtime/reader.rs"]
-mod feed;
-#[path = "type_ahead.rs"]
-mod guard;
-#[path = "panels/heartbeat/mod.rs"]
-pub mod heartbeat_panel;
-#[path = "panels/inbox/mod.rs"]
-pub mod inbox;
-#[path = "runtime/input.rs"]
-mod input;
+pub mod card_view;
+mod command;
+pub mod event;
 pub mod keymap;
 pub mod layout;
-#[path = "panels/memory/keys.rs"]
-mod memory_keys;
-#[path = "panels/memory/mod.rs"]
-pub mod memory_panel;
+pub mod list;
+mod loader;
 pub mod modal;
-#[path = "panels/memory/loader.rs"]
-mod outliner;
-#[path = "panels/inbox/loader.rs"]
-mod requests_reader;
-#[path = "list.rs"]
-pub mod rows;
-#[path = "panels/rules/keys.rs"]
-mod rules_panel;
-#[path = "panels/rules/loader.rs"]
-mod rules_reader;
-#[path = "runtime/mod.rs"]
-mod runner;
+pub mod panels;
+mod pending;
+mod runtime;
 pub mod state;
-#[path = "panels/telegram/keys.rs"]
-pub mod telegram_panel;
-#[path = "runtime/terminal.rs"]
-mod terminal;
+#[cfg(test)]
+pub mod testing;
+mod type_ahead;
 mod update;
 
-pub use runner::{Draw, run};
+pub use runtime::{Draw, run};

@@ -1,92 +1,121 @@
-//! What takes the keyboard for a while: a prompt, a confirmation, or something to read.
+//! The things that take over the keyboard for a while: a prompt, a confirmation and the pager.
 
-use unicode_segmentation::UnicodeSegmentation as _;
+use tui_input::{Input, InputRequest};
 
-use super::event::{Effect, Seen};
+use super::command::ConsoleCommand;
+use super::event::Effect;
+use super::layout::text_columns;
 use crate::base::text::wrap::wrapped;
 use crate::domain::review::TextFilter;
 
-const LONGEST_INPUT: usize = 4000;
+const MAX_INPUT_CHARACTERS: usize = 4000;
 
+/// A line of text that is being typed.
 pub struct Prompt {
-    pub purpose: Purpose,
-    pub text: String,
+    pub label: String,
+    input: Input,
+    purpose: PromptPurpose,
 }
 
-#[derive(Clone, PartialEq)]
-pub enum Purpose {
-    /// Tied to the request that was on the screen when the prompt opened.
-    Denial(Seen),
-    Reply(Seen),
+enum PromptPurpose {
+    /// The text filters the focused pane as it is typed.
     Filter,
+    /// The text is never shown.
     Passphrase,
+    /// The finished text is turned into an effect.
+    Effect(Box<dyn FnOnce(String) -> Effect>),
 }
 
 impl Prompt {
-    pub fn label(&self) -> String {
-        match &self.purpose {
-            Purpose::Denial(seen) => format!(
-                "Deny {}, reason (optional): ",
-                crate::base::model::short_id(&seen.id)
-            ),
-            Purpose::Reply(seen) => {
-                format!(
-                    "Approve {}, and say: ",
-                    crate::base::model::short_id(&seen.id)
-                )
+    /// A prompt whose text is handed to `on_submit`, unless it is cancelled.
+    pub fn new(label: String, on_submit: impl FnOnce(String) -> Effect + 'static) -> Self {
+        Self {
+            label,
+            input: Input::default(),
+            purpose: PromptPurpose::Effect(Box::new(on_submit)),
+        }
+    }
+
+    pub fn filter(query: &str) -> Self {
+        Self {
+            label: "/".to_owned(),
+            input: query.into(),
+            purpose: PromptPurpose::Filter,
+        }
+    }
+
+    pub fn passphrase() -> Self {
+        Self {
+            label: "Passphrase: ".to_owned(),
+            input: Input::default(),
+            purpose: PromptPurpose::Passphrase,
+        }
+    }
+
+    pub fn is_filter(&self) -> bool {
+        matches!(self.purpose, PromptPurpose::Filter)
+    }
+
+    pub(super) fn text(&self) -> &str {
+        self.input.value()
+    }
+
+    /// The text to show before the cursor, and the text to show after it.
+    pub fn shown_around_cursor(&self) -> (&str, &str) {
+        if matches!(self.purpose, PromptPurpose::Passphrase) {
+            return ("", "");
+        }
+        let text = self.text();
+        let next_character = text.char_indices().nth(self.input.cursor());
+        text.split_at(next_character.map_or(text.len(), |(offset, _)| offset))
+    }
+
+    /// Inserts text at the cursor. A pasted line break becomes a space, so a paste never submits.
+    pub(super) fn insert(&mut self, text: &str) {
+        let room = MAX_INPUT_CHARACTERS.saturating_sub(self.text().chars().count());
+        for character in text.chars().take(room) {
+            let printable = if character.is_control() {
+                ' '
+            } else {
+                character
+            };
+            self.edit(InputRequest::InsertChar(printable));
+        }
+    }
+
+    pub(super) fn edit(&mut self, request: InputRequest) {
+        self.input.handle(request);
+    }
+
+    pub(super) fn submit(self) -> Option<Effect> {
+        let text = String::from(self.input);
+        match self.purpose {
+            PromptPurpose::Filter => None,
+            PromptPurpose::Passphrase => {
+                Some(Effect::Run(ConsoleCommand::Unlock { passphrase: text }))
             }
-            Purpose::Filter => "/".to_owned(),
-            Purpose::Passphrase => "Passphrase: ".to_owned(),
+            PromptPurpose::Effect(on_submit) => Some(on_submit(text)),
         }
-    }
-
-    pub fn shown_text(&self) -> &str {
-        if self.purpose == Purpose::Passphrase {
-            ""
-        } else {
-            &self.text
-        }
-    }
-
-    /// A pasted line break is a space: it never sends.
-    pub fn insert(&mut self, text: &str) {
-        let room = LONGEST_INPUT.saturating_sub(self.text.chars().count());
-        self.text.extend(
-            text.chars()
-                .take(room)
-                .map(|c| if c.is_control() { ' ' } else { c }),
-        );
-    }
-
-    pub fn delete_character(&mut self) {
-        self.text.truncate(
-            self.text
-                .grapheme_indices(true)
-                .next_back()
-                .map_or(0, |(at, _)| at),
-        );
-    }
-
-    pub fn delete_word(&mut self) {
-        self.text
-            .truncate(self.text.trim_end().rfind(' ').map_or(0, |space| space + 1));
     }
 }
 
+/// A yes-or-no question, and the effect of a yes.
 pub struct Confirmation {
+    /// Escaped for the terminal.
     pub question: String,
     pub(super) effect: Effect,
 }
 
+/// A text to scroll through over the panes, such as the help or a whole audit entry.
 pub struct Pager {
     pub title: String,
-    /// Escaped.
     lines: Vec<String>,
     pub query: String,
     pub scroll: usize,
 }
 
 impl Pager {
+    /// The title and the lines must be escaped already.
     pub fn new(title: &str, lines: Vec<String>) -> Self {
         Self {
             title: title.to_owned(),
@@ -96,14 +125,13 @@ impl Pager {
         }
     }
 
-    pub fn rows(&self, columns: usize) -> Vec<&str> {
+    /// The lines that pass the filter, wrapped for a pane of this inner width.
+    pub fn rows(&self, width: usize) -> Vec<&str> {
         let filter = TextFilter::new(&self.query);
-        let matching = self
-            .lines
+        self.lines
             .iter()
-            .filter(|line| filter.passes(|| (*line).clone()));
-        matching
-            .flat_map(|line| wrapped(line, columns.saturating_sub(2).max(2)))
+            .filter(|line| filter.passes(|| line.to_string()))
+            .flat_map(|line| wrapped(line, text_columns(width)))
             .collect()
     }
 }

@@ -1,51 +1,97 @@
 //! Everything that the console knows, and what follows from it.
 
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
-use super::audit_pane::AuditPane;
-use super::detail::Detail;
-use super::event::Seen;
-use super::guard::{Guard, Press};
-use super::heartbeat_panel::{self, HeartbeatPanel};
-use super::inbox::{Inbox, Item, List};
-use super::keymap::{Action, Scope};
-use super::layout::{Panes, SMALLEST};
-use super::memory_keys;
-use super::memory_panel::MemoryPanel;
+use ratatui::layout::Size;
+
+use super::card_view::{CardView, DiffStyle, ShownRevision};
+use super::event::Effect;
+use super::keymap::{KeyRefusal, KeyScope, global, require, typing};
+use super::layout::{MIN_SIZE, PaneArea as _, PaneLayout, text_columns};
 use super::modal::{Confirmation, Pager, Prompt};
-use super::rows::Rows;
-use super::rules_panel;
-use super::telegram_panel::{self, TelegramPanel};
-use crate::base::config::{Config, Presence};
-use crate::base::model::{Payload, Timestamp};
+use super::panels::audit::{self, AuditPane};
+use super::panels::{Panel, PanelId, PanelItem, Panels};
+use super::pending::PendingCommands;
+use super::type_ahead::{KeyPress, TypeAheadGuard};
+use crate::base::config::Config;
+use crate::base::model::Timestamp;
 use crate::base::text::escape;
 use crate::base::text::wrap::wrapped;
 use crate::domain::review::Tone;
-use crate::owner::Answer;
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, strum::VariantArray)]
+const FLASH_LASTS: Duration = Duration::from_secs(4);
+
+#[derive(Default)]
+pub struct ConsoleState {
+    pub size: Size,
+    /// Where the panes are. `update` keeps it in step with the other fields.
+    pub layout: PaneLayout,
+    /// The time from which the ages on the screen are counted.
+    pub now: Timestamp,
+    pub home: HomeStatus,
+    /// Whether the home has been read at least once.
+    pub(super) has_loaded: bool,
+    pub invocation: ProgramInvocation,
+    /// None until the terminal has reported its background, which some never do.
+    pub background_is_light: Option<bool>,
+    pub doctor_errors: usize,
+
+    pub panels: Panels,
+    pub open_panel_id: PanelId,
+    pub audit: AuditPane,
+    pub audit_is_full_screen: bool,
+    pub focus: Focus,
+
+    /// The card of the selected row. None if nothing is selected or the card is still being read.
+    pub card: Option<CardView>,
+    /// The row whose card was last asked for. Clearing this has the card read again.
+    pub(super) requested_card: Option<PanelItem>,
+    pub diff_style: DiffStyle,
+
+    pub pager: Option<Pager>,
+    pub prompt: Option<Prompt>,
+    pub confirmation: Option<Confirmation>,
+    pub flash: Option<Flash>,
+    pub pending: PendingCommands,
+    pub(super) guard: TypeAheadGuard,
+}
+
+/// The pane that takes the movement keys.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub enum Focus {
     #[default]
     List,
-    Detail,
+    Card,
     Audit,
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, strum::Display, strum::VariantArray)]
-pub enum Panel {
-    #[default]
-    Inbox,
-    Memory,
-    Heartbeat,
-    Telegram,
-    Rules,
+/// The facts about the home that matter whichever panel is open.
+#[derive(Default)]
+pub struct HomeStatus {
+    pub config: Config,
+    /// Why this console cannot decide anything, if it cannot.
+    pub read_only_reason: Option<String>,
+    /// Whether the console is read-only just because the passphrase has not been given.
+    pub is_locked: bool,
+    pub is_halted: bool,
+    /// Lines for the banner.
+    pub problems: Vec<String>,
 }
 
-/// A message about the last key. The next key clears it.
+/// What to type in a shell to run this program on this home.
+#[derive(Default)]
+pub struct ProgramInvocation {
+    pub program: String,
+    /// Empty for the default home.
+    pub home_arguments: Vec<String>,
+}
+
+/// A message about the last key or command. The next key clears it.
 pub struct Flash {
     pub tone: Tone,
+    /// Escaped for the terminal.
     pub text: String,
-    pub(super) shown_at: Option<Instant>,
+    shown_at: Option<Instant>,
 }
 
 impl Flash {
@@ -56,219 +102,121 @@ impl Flash {
             shown_at: None,
         }
     }
+
+    pub(super) fn is_error(&self) -> bool {
+        self.tone == Tone::Bad
+    }
+
+    pub(super) fn note_drawn(&mut self, at: Instant) {
+        self.shown_at.get_or_insert(at);
+    }
+
+    /// When the message goes away by itself. An error stays until a key is pressed.
+    pub(super) fn expires_at(&self) -> Option<Instant> {
+        if self.is_error() {
+            return None;
+        }
+        Some(self.shown_at? + FLASH_LASTS)
+    }
 }
 
-/// What holds until something in the home changes.
-#[derive(Default)]
-pub struct Standing {
-    pub config: Config,
-    /// Why nothing can be decided here.
-    pub read_only: Option<String>,
-    /// The passphrase would change that.
-    pub is_locked: bool,
-    pub problems: Vec<String>,
-}
+impl ConsoleState {
+    pub fn open_panel(&self) -> &dyn Panel {
+        self.panels.get(self.open_panel_id)
+    }
 
-#[derive(Default)]
-pub struct State {
-    pub size: (u16, u16),
-    pub now: Timestamp,
-    pub standing: Standing,
-    /// The command that starts this home's MCP server.
-    pub server_command: Vec<String>,
-    pub background_is_light: Option<bool>,
-    pub panel: Panel,
-    pub inbox: Inbox,
-    pub memory: MemoryPanel,
-    pub heartbeat: HeartbeatPanel,
-    pub telegram: TelegramPanel,
-    pub rules: Rows,
-    pub offers: usize,
-    pub doctor_errors: usize,
-    pub detail: Option<Detail>,
-    pub prefers_unified: bool,
-    pub audit: AuditPane,
-    pub audit_is_full_screen: bool,
-    pub focus: Focus,
-    pub pager: Option<Pager>,
-    pub prompt: Option<Prompt>,
-    pub confirmation: Option<Confirmation>,
-    pub flash: Option<Flash>,
-    pub(super) guard: Guard,
-    pub(super) has_read_home: bool,
-}
+    pub(super) fn open_panel_mut(&mut self) -> &mut dyn Panel {
+        self.panels.get_mut(self.open_panel_id)
+    }
 
-impl State {
+    pub fn has_selection(&self) -> bool {
+        self.open_panel().list().position().length > 0
+    }
+
     pub fn is_too_small(&self) -> bool {
-        self.size.0 < SMALLEST.0 || self.size.1 < SMALLEST.1
+        self.size.width < MIN_SIZE.width || self.size.height < MIN_SIZE.height
     }
 
-    pub fn presence_is_off(&self) -> bool {
-        self.standing.config.security.presence == Presence::Off
-    }
-
-    /// The rows under the header, wrapped.
-    pub fn banner(&self) -> Vec<String> {
-        let read_only = self
-            .standing
-            .read_only
-            .iter()
-            .map(|why| format!("Read-only: {why}"));
-        let lines: Vec<_> = read_only
-            .chain(self.standing.problems.iter().cloned())
-            .map(|line| escape::line(&line).into_owned())
-            .collect();
-        lines
-            .iter()
-            .flat_map(|line| wrapped(line, usize::from(self.size.0).saturating_sub(2).max(2)))
-            .map(str::to_owned)
-            .collect()
-    }
-
-    /// The card, if it can be seen.
-    pub fn shown_detail(&self) -> Option<&Detail> {
-        self.detail
-            .as_ref()
-            .filter(|_| self.pager.is_none() && !Panes::of(self).detail.is_empty())
-    }
-
-    /// The card, if it was on the screen when the key went down.
-    pub(super) fn drawn_detail(&self, press: Press) -> Result<(&Detail, Seen), &'static str> {
-        let shown = self
-            .detail
-            .as_ref()
-            .and_then(|detail| Some((detail, detail.seen()?)));
-        shown
-            .filter(|(_, seen)| self.guard.was_drawn(seen, press))
-            .ok_or("This changed as the key was pressed. Look, then press again.")
-    }
-
-    pub fn selection(&self) -> Option<Item> {
-        match self.panel {
-            Panel::Memory => self.memory.selection().map(Item::Memory),
-            _ => self.rows()?.selection().cloned(),
+    pub(super) fn set_clock(&mut self, now: Timestamp) {
+        self.now = now;
+        for &id in PanelId::ALL {
+            self.panels.get_mut(id).set_clock(now);
         }
     }
 
-    /// The open panel's list: its selected row, its first row on the screen, and its length.
-    pub fn list_position(&self) -> (usize, usize, usize) {
-        match self.panel {
-            Panel::Memory => (
-                self.memory.selected,
-                self.memory.top,
-                self.memory.outline.ids.len(),
-            ),
-            _ => self.rows().map_or((0, 0, 0), |rows| {
-                (rows.selected, rows.top, rows.items.len())
-            }),
+    /// The warnings under the header, escaped and wrapped into screen rows.
+    pub fn banner_rows(&self) -> Vec<String> {
+        let mut lines = Vec::new();
+        lines.extend(self.pending.blocked_message());
+        lines.extend(self.read_only_message());
+        lines.extend(self.home.problems.iter().cloned());
+
+        let columns = text_columns(self.size.width.into());
+        let mut rows = Vec::new();
+        for line in lines {
+            rows.extend(wrapped(&escape::line(&line), columns).map(str::to_owned));
         }
+        rows
     }
 
-    /// The open panel's list, if it is a plain one.
-    pub fn rows(&self) -> Option<&Rows> {
-        match self.panel {
-            Panel::Heartbeat => Some(&self.heartbeat.rows),
-            Panel::Telegram => Some(&self.telegram.rows),
-            Panel::Rules => Some(&self.rules),
-            Panel::Inbox => Some(&self.inbox.rows),
-            Panel::Memory => None,
-        }
+    pub(super) fn read_only_message(&self) -> Option<String> {
+        let reason = self.home.read_only_reason.as_ref()?;
+        Some(format!("Read-only: {reason}"))
     }
 
-    pub(super) fn rows_mut(&mut self) -> Option<&mut Rows> {
-        match self.panel {
-            Panel::Heartbeat => Some(&mut self.heartbeat.rows),
-            Panel::Telegram => Some(&mut self.telegram.rows),
-            Panel::Rules => Some(&mut self.rules),
-            Panel::Inbox => Some(&mut self.inbox.rows),
-            Panel::Memory => None,
+    /// The card, unless the pager covers it or its pane has no room.
+    pub(super) fn visible_card(&self) -> Option<&CardView> {
+        if self.pager.is_some() || !self.layout.card.has_room() {
+            return None;
         }
+        self.card.as_ref()
     }
 
-    /// Which parts of the keymap apply, the most specific first.
-    pub fn scopes(&self) -> Vec<Scope> {
+    /// The card that a deciding key was aimed at, and its revision.
+    ///
+    /// The key is refused unless this very revision was on the screen when the key went down.
+    pub(super) fn card_seen_at(
+        &self,
+        press: KeyPress,
+    ) -> Result<(&CardView, ShownRevision), KeyRefusal> {
+        const CHANGED: &str = "This changed as the key was pressed. Read it, then press again.";
+        let view = self.card.as_ref().ok_or(CHANGED)?;
+        let revision = view.revision().ok_or(CHANGED)?;
+        require(self.guard.was_drawn(&revision, press), CHANGED)?;
+        require(
+            !self.pending.locks_card(&revision.id),
+            "You have answered this already. The answer is still being saved.",
+        )?;
+        Ok((view, revision))
+    }
+
+    /// Asks a yes-or-no question. The effect is run after a yes.
+    pub(super) fn ask_to_confirm(&mut self, question: &str, effect: impl Into<Effect>) {
+        self.confirmation = Some(Confirmation {
+            question: escape::line(question).into_owned(),
+            effect: effect.into(),
+        });
+    }
+
+    /// The parts of the key table that apply now, the most specific first.
+    pub fn key_scopes(&self) -> Vec<KeyScope> {
         if self.prompt.is_some() {
-            return vec![Scope::Typing];
-        } else if self.confirmation.is_some() {
-            return vec![Scope::Confirming];
-        } else if self.pager.is_some() {
-            return vec![Scope::Reading, Scope::Moving];
+            return vec![typing::TYPING];
         }
-        let specific: &[Scope] = match (
-            self.focus,
-            self.inbox.list,
-            self.detail.as_ref().and_then(Detail::pending_payload),
-        ) {
-            (Focus::Audit, ..) => &[Scope::Audit],
-            _ if self.panel == Panel::Memory => &[Scope::Memory, Scope::Card],
-            _ if self.panel == Panel::Heartbeat => &[Scope::Heartbeat, Scope::Card],
-            _ if self.panel == Panel::Telegram => &[Scope::Telegram, Scope::Card],
-            _ if self.panel == Panel::Rules => &[Scope::Rules, Scope::Card],
-            (_, _, Some(payload)) if payload.drifted_file().is_some() => {
-                &[Scope::Drift, Scope::Inbox, Scope::Card]
-            }
-            (_, List::Waiting, _) => &[Scope::Waiting, Scope::Inbox, Scope::Card],
-            _ => &[Scope::Inbox, Scope::Card],
-        };
-        [specific, &[Scope::Moving, Scope::Everywhere]].concat()
-    }
-
-    /// Why an action does nothing just now. The footer hides it, and pressing its key says this.
-    pub fn obstacle(&self, action: Action) -> Option<String> {
-        use Action::{
-            Always, Approve, Deny, Edit, Follow, ForSession, Hunk, Open, ToggleHunk, Undo,
-        };
-        if let Some(why) = self
-            .standing
-            .read_only
-            .as_ref()
-            .filter(|_| action.is_the_owners())
-        {
-            return Some(format!("Read-only: {why}"));
+        if self.confirmation.is_some() {
+            return vec![global::CONFIRMING];
         }
-        let detail = self.shown_detail();
-        let payload = detail.and_then(Detail::pending_payload);
-        let reason = match action {
-            Action::OnMemory(action) => memory_keys::obstacle(self, action)?,
-            Action::OnTelegram(key) => telegram_panel::obstacle(self, key)?,
-            Action::OnHeartbeat(key) => heartbeat_panel::obstacle(self, key)?,
-            Action::OnRules(key) => rules_panel::obstacle(self, key)?,
-            Action::Halt(wanted) if wanted == self.heartbeat.agenda.is_halted => {
-                "That is so already."
-            }
-            Action::Unlock if !self.standing.is_locked => "The console is not locked.",
-            Always if let Some(payload) = payload => Answer::Always.check_lasting(payload).err()?,
-            ForSession if let Some(payload) = payload => {
-                Answer::ForSession.check_lasting(payload).err()?
-            }
-            Always | ForSession | Approve | Deny | Edit | ToggleHunk if payload.is_none() => {
-                "No waiting request is on the screen."
-            }
-            Approve if detail?.card.obstacle.is_some() => return detail?.card.obstacle.clone(),
-            Approve if !detail?.accepted.is_empty() && !detail?.accepted.contains(&true) => {
-                "Every hunk is left out. Tick one, or deny."
-            }
-            Action::Reply if !matches!(payload, Some(Payload::Question(_))) => {
-                "Only a question takes a reply."
-            }
-            Edit if !matches!(payload, Some(Payload::SoulUpdate(_))) => {
-                "Only a proposal for a file can be edited."
-            }
-            ToggleHunk if !detail?.offers_hunks() => "This request has no hunks to choose between.",
-            Hunk(_) if detail.is_none_or(|detail| detail.hunks().len() < 2) => {
-                "There is no other hunk."
-            }
-            Undo if self.inbox.undoable().is_none() => "There is nothing here to undo.",
-            Open if self.focus == Focus::Audit && self.audit.matching == 0 => {
-                "There is no entry to expand."
-            }
-            Open if self.focus == Focus::Detail => {
-                "The card has the focus; esc goes back to the list."
-            }
-            Open if self.focus == Focus::List && detail.is_none() => "Nothing is selected.",
-            Follow if self.audit.cursor.is_none() => "Already following.",
-            _ => return None,
-        };
-        Some(reason.to_owned())
+        if self.pager.is_some() {
+            return vec![global::PAGER, global::MOVING];
+        }
+        let mut scopes = Vec::new();
+        if self.focus == Focus::Audit {
+            scopes.push(audit::keys::AUDIT);
+        } else {
+            scopes.extend(self.open_panel().key_scopes(self.card.as_ref()));
+            scopes.push(global::CARD);
+        }
+        scopes.extend([global::MOVING, global::EVERYWHERE]);
+        scopes
     }
 }

@@ -1,112 +1,132 @@
-//! Makes sure that a key which decides was meant: pressed once, by hand, at something that was on the screen.
+//! Makes sure that a deciding key was meant: pressed once, by hand, at something on the screen.
 
 use std::time::{Duration, Instant};
 
 use crossterm::event::KeyEvent;
 
-use super::event::{Effect, Seen};
+use super::card_view::ShownRevision;
+use super::event::Effect;
+use super::keymap::{KeyOutcome, require};
 
-/// About a reaction time: a key that comes sooner was aimed at what was there before.
-const LOOK: Duration = Duration::from_millis(400);
-/// Nobody types faster; a paste that the terminal split in two does.
-const BURST: Duration = Duration::from_millis(15);
-/// A held key waits up to about this long before it starts to repeat…
+/// A key that comes sooner than this after a card appears was aimed at what was there before.
+const REACTION_TIME: Duration = Duration::from_millis(400);
+/// Nobody types faster than this, but a paste that the terminal split in two arrives so.
+const BURST_GAP: Duration = Duration::from_millis(15);
+/// A held key waits up to about this long before it starts to repeat.
 const LONGEST_REPEAT_DELAY: Duration = Duration::from_millis(1200);
-/// …and then repeats at least this often.
-const SLOWEST_REPEAT: Duration = Duration::from_millis(130);
+/// Once a held key repeats, it does so at least this often.
+const SLOWEST_REPEAT_INTERVAL: Duration = Duration::from_millis(130);
 
+/// The timing of one key.
 #[derive(Clone, Copy)]
-pub struct Press {
-    pub at: Instant,
-    /// It came with other keys, as in a paste.
+pub struct KeyPress {
+    at: Instant,
+    /// Whether it came together with other keys, as in a paste.
     pub in_burst: bool,
+    /// The time since the key before it, if that was the same key.
     since_same_key: Option<Duration>,
 }
 
 #[derive(Default)]
-pub struct Guard {
-    drawn: Option<(Seen, Instant)>,
-    /// The owner asked for what is drawn next, so it takes no time to notice.
-    expected: bool,
-    armed_at: Option<Instant>,
+pub struct TypeAheadGuard {
+    /// The revision on the screen, and when it was first drawn.
+    drawn: Option<(ShownRevision, Instant)>,
+    /// The owner asked for what is drawn next, and so needs no time to notice it.
+    expects_change: bool,
+    /// Approvals are refused before this time, because the card has only just appeared.
+    accepts_from: Option<Instant>,
     last_key: Option<(KeyEvent, Instant)>,
-    held_back: Option<(Instant, Effect)>,
+    delayed: Option<DelayedApproval>,
 }
 
-impl Guard {
-    /// Every key passes here, whatever it means.
-    pub fn press(&mut self, key: KeyEvent, at: Instant, with_others: bool) -> Press {
-        let previous = self
-            .last_key
-            .replace((key, at))
-            .map(|(previous, then)| (previous, at.saturating_duration_since(then)));
-        let since_same_key = previous
-            .filter(|(previous, _)| *previous == key)
-            .map(|(_, gap)| gap);
-        if since_same_key.is_some() {
-            self.held_back = None;
-        }
-        Press {
+/// An approval whose key may be the first repeat of a held key. A second repeat cancels it.
+struct DelayedApproval {
+    due: Instant,
+    effect: Effect,
+}
+
+impl TypeAheadGuard {
+    /// Records a key, whatever it means. `batch_size` is how many keys arrived together.
+    pub fn note_key(&mut self, key: KeyEvent, at: Instant, batch_size: usize) -> KeyPress {
+        let mut press = KeyPress {
             at,
-            in_burst: with_others || previous.is_some_and(|(_, gap)| gap < BURST),
-            since_same_key,
+            in_burst: batch_size > 1,
+            since_same_key: None,
+        };
+        if let Some((previous_key, previous_at)) = self.last_key.replace((key, at)) {
+            let gap = at.saturating_duration_since(previous_at);
+            press.in_burst |= gap < BURST_GAP;
+            if previous_key == key {
+                press.since_same_key = Some(gap);
+                self.delayed = None;
+            }
         }
+        press
     }
 
+    /// Says that the owner has moved to another card, which is therefore no surprise.
     pub fn expect_change(&mut self) {
-        self.expected = true;
+        self.expects_change = true;
     }
 
-    /// For a key that does not depend on what is drawn.
-    pub fn disarm(&mut self) {
-        self.armed_at = None;
-    }
-
-    pub fn note_drawn(&mut self, shown: Option<Seen>, at: Instant) {
-        let expected = std::mem::take(&mut self.expected);
-        if shown.as_ref() != self.drawn.as_ref().map(|(seen, _)| seen) {
-            self.drawn = shown.map(|seen| (seen, at));
-            self.armed_at = (!expected).then(|| at + LOOK);
+    /// Records which revision the latest frame shows.
+    pub fn note_drawn(&mut self, shown: Option<ShownRevision>, at: Instant) {
+        let was_expected = std::mem::take(&mut self.expects_change);
+        let previous = self.drawn.as_ref().map(|(revision, _)| revision);
+        if shown.as_ref() == previous {
+            return;
         }
+        self.drawn = shown.map(|revision| (revision, at));
+        self.accepts_from = if was_expected {
+            None
+        } else {
+            Some(at + REACTION_TIME)
+        };
     }
 
-    /// Whether `seen` was on the screen when the key went down.
-    pub fn was_drawn(&self, seen: &Seen, press: Press) -> bool {
+    /// Whether `revision` was on the screen when the key went down.
+    pub fn was_drawn(&self, revision: &ShownRevision, press: KeyPress) -> bool {
         self.drawn
             .as_ref()
-            .is_some_and(|(drawn, since)| drawn == seen && *since <= press.at)
+            .is_some_and(|(drawn, since)| drawn == revision && *since <= press.at)
     }
 
-    /// An approval: now, a moment later through `release`, or not at all.
-    pub fn admit(
-        &mut self,
-        approval: Effect,
-        press: Press,
-    ) -> Result<Option<Effect>, &'static str> {
-        match press.since_same_key {
-            Some(gap) if gap < LOOK => {
-                Err("That key is repeating, so it decided nothing. Pause, then press it once.")
-            }
-            _ if self.armed_at.is_some_and(|armed| press.at < armed) => {
-                Err("This has only just appeared. Look, then press again.")
-            }
-            // This may be a held key's first repeat. If so, the second one cancels it.
-            Some(gap) if gap < LONGEST_REPEAT_DELAY => {
-                self.held_back = Some((press.at + SLOWEST_REPEAT, approval));
-                Ok(None)
-            }
-            _ => Ok(Some(approval)),
+    /// Lets an approval through, refuses it, or keeps it for `take_due` to return a moment later.
+    pub fn admit(&mut self, approval: impl Into<Effect>, press: KeyPress) -> KeyOutcome {
+        let repeats_within = |limit| press.since_same_key.is_some_and(|gap| gap < limit);
+        require(
+            !repeats_within(REACTION_TIME),
+            "That key is repeating, so it decided nothing. Pause, then press it once.",
+        )?;
+        require(
+            self.accepts_from.is_none_or(|from| from <= press.at),
+            "This has only just appeared. Read it, then press again.",
+        )?;
+        if repeats_within(LONGEST_REPEAT_DELAY) {
+            self.delayed = Some(DelayedApproval {
+                due: press.at + SLOWEST_REPEAT_INTERVAL,
+                effect: approval.into(),
+            });
+            return Ok(None);
         }
+        Ok(Some(approval.into()))
     }
 
-    pub fn due(&self) -> Option<Instant> {
-        self.held_back.as_ref().map(|(due, _)| *due)
+    /// `admit` for a key that is not aimed at the card, so that a new card is no reason to refuse.
+    pub fn admit_without_card(&mut self, effect: impl Into<Effect>, press: KeyPress) -> KeyOutcome {
+        self.accepts_from = None;
+        self.admit(effect, press)
     }
 
-    pub fn release(&mut self, now: Instant) -> Option<Effect> {
-        self.held_back
-            .take_if(|(due, _)| *due <= now)
-            .map(|(_, approval)| approval)
+    /// When the delayed approval is due, if there is one.
+    pub fn due_at(&self) -> Option<Instant> {
+        self.delayed.as_ref().map(|delayed| delayed.due)
+    }
+
+    /// Returns the delayed approval once it is due.
+    pub fn take_due(&mut self, now: Instant) -> Option<Effect> {
+        let delayed = self.delayed.take_if(|delayed| delayed.due <= now)?;
+        Some(delayed.effect)
     }
 }
 
@@ -117,26 +137,35 @@ mod tests {
     use super::*;
     use crate::base::model::Sha256Hash;
 
-    fn card(number: usize) -> Seen {
-        Seen {
+    fn card(number: usize) -> ShownRevision {
+        ShownRevision {
             id: number.to_string(),
             hash: Sha256Hash::of(""),
         }
     }
 
-    /// How many cards of an endless queue get approved by `a` at these times. The first is drawn at zero.
-    fn approved(presses: impl IntoIterator<Item = u64>) -> usize {
-        let (start, mut guard, mut approved) = (Instant::now(), Guard::default(), 0);
-        let presses: Vec<u64> = presses.into_iter().collect();
+    fn press_a(guard: &mut TypeAheadGuard, at: Instant) -> KeyPress {
+        guard.note_key(KeyCode::Char('a').into(), at, 1)
+    }
+
+    /// Counts the cards of an endless queue that `a` approves when pressed at these milliseconds.
+    /// The first card is drawn at zero.
+    fn count_approved(presses: &[u64]) -> usize {
+        let start = Instant::now();
+        let mut guard = TypeAheadGuard::default();
+        let mut approved = 0;
         guard.note_drawn(Some(card(0)), start);
         for millis in 0..10_000 {
             let now = start + Duration::from_millis(millis);
-            let mut effect = guard.release(now);
-            if presses.contains(&millis) {
-                let press = guard.press(KeyCode::Char('a').into(), now, false);
-                effect = effect.or(guard.admit(Effect::Bell, press).ok().flatten());
+            if guard.take_due(now).is_some() {
+                approved += 1;
             }
-            approved += usize::from(effect.is_some());
+            if presses.contains(&millis) {
+                let press = press_a(&mut guard, now);
+                if let Ok(Some(_)) = guard.admit(Effect::Bell, press) {
+                    approved += 1;
+                }
+            }
             guard.note_drawn(Some(card(approved)), now);
         }
         approved
@@ -145,32 +174,30 @@ mod tests {
     #[test]
     fn a_held_key_approves_one_card_whatever_the_keyboard_settings() {
         for (delay, interval) in [(225, 30), (500, 33), (500, 90), (660, 40), (1000, 100)] {
-            let repeats = (1000 + delay..8000).step_by(interval);
-            assert_eq!(
-                approved([1000].into_iter().chain(repeats)),
-                1,
-                "{delay} {interval}"
-            );
+            let mut presses = vec![1000];
+            presses.extend((1000 + delay..8000).step_by(interval));
+            assert_eq!(count_approved(&presses), 1, "{delay} {interval}");
         }
     }
 
     #[test]
     fn separate_presses_all_count() {
-        assert_eq!(approved([1000, 1600, 2300, 4000]), 4);
+        assert_eq!(count_approved(&[1000, 1600, 2300, 4000]), 4);
     }
 
     #[test]
     fn a_card_that_has_just_appeared_is_not_approved() {
-        assert_eq!(approved([300]), 0);
+        assert_eq!(count_approved(&[300]), 0);
     }
 
     #[test]
     fn a_key_that_went_down_before_the_card_was_drawn_does_not_count_for_it() {
-        let (start, mut guard) = (Instant::now(), Guard::default());
-        let early = guard.press(KeyCode::Char('a').into(), start, false);
+        let start = Instant::now();
+        let mut guard = TypeAheadGuard::default();
+        let early = press_a(&mut guard, start);
         guard.expect_change();
-        guard.note_drawn(Some(card(0)), start + BURST);
-        let late = guard.press(KeyCode::Char('a').into(), start + LOOK, false);
+        guard.note_drawn(Some(card(0)), start + BURST_GAP);
+        let late = press_a(&mut guard, start + REACTION_TIME);
         assert!(!guard.was_drawn(&card(0), early));
         assert!(!guard.was_drawn(&card(1), late));
         assert!(guard.was_drawn(&card(0), late));

@@ -1,167 +1,147 @@
-//! A card laid out in screen rows. That is done once for each width, so a frame costs only what is visible.
+//! The card on the screen: its rows, its scrolling and the hunks that the owner has ticked.
 
-use std::ops::Range;
+pub mod diff_text;
+pub mod rows;
 
-use super::event::Seen;
-use super::inbox::Item;
-use super::layout::moved;
-use crate::base::model::Payload;
-use crate::base::text::diff::{CONTEXT, Diff, Hunk};
-use crate::base::text::escape;
-use crate::base::text::wrap::wrap;
+use ratatui::layout::Rect;
+
+use self::diff_text::{DiffSide, DiffText};
+use self::rows::{CardRows, RowOptions};
+use super::layout::PaneArea as _;
+use super::list::step_within;
+use super::panels::PanelItem;
+use crate::base::model::{Payload, Request, Sha256Hash};
+use crate::base::text::diff::{CONTEXT, Hunk};
 use crate::domain::review::Card;
 
-const SPLIT_FROM_COLUMNS: usize = 110;
-/// In a lower pane, context would push the change itself out of sight.
+const SIDE_BY_SIDE_FROM_COLUMNS: usize = 110;
+/// In a pane with fewer rows, the full context would push the change itself out of sight.
 const FULL_CONTEXT_FROM_ROWS: usize = 16;
+const MIN_LINE_NUMBER_DIGITS: usize = 3;
 
-#[derive(Clone, Copy, Default, PartialEq)]
-struct Shape {
-    columns: usize,
-    split: bool,
-    context: usize,
+/// A request, a memory or a task, at the revision that the owner was shown.
+#[derive(Clone, Debug, PartialEq)]
+pub struct ShownRevision {
+    pub id: String,
+    pub hash: Sha256Hash,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Side {
-    Old,
-    New,
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub enum DiffStyle {
+    /// Side by side where there is room, and unified elsewhere.
+    #[default]
+    SideBySide,
+    Unified,
 }
 
-/// One screen row's worth of a line.
-#[derive(Clone, Debug)]
-pub struct Piece {
-    pub side: Side,
-    pub line: usize,
-    pub bytes: Range<usize>,
-    /// None for context.
-    pub hunk: Option<usize>,
-}
-
-#[derive(Clone, Debug)]
-pub enum Row {
-    Note {
-        index: usize,
-        bytes: Range<usize>,
-    },
-    /// With the new side's line of the heading that the hunk is under.
-    Hunk {
-        index: usize,
-        heading: Option<usize>,
-    },
-    Unified(Piece),
-    Split(Option<Piece>, Option<Piece>),
-    NoFinalNewline(Side),
-}
-
-/// One side of a diff, escaped.
-#[derive(Default)]
-pub struct Text {
-    pub lines: Vec<String>,
-    /// The lines inside each code fence, and its language.
-    pub fences: Vec<(Range<usize>, String)>,
-}
-
-pub struct Detail {
-    /// As it was listed when the card was made.
-    pub item: Item,
+pub struct CardView {
+    /// The row of the list, as it was when the card was read.
+    pub item: PanelItem,
     pub card: Card,
-    old: Text,
-    new: Text,
-    pub accepted: Vec<bool>,
-    pub hunk: usize,
+    old_text: DiffText,
+    new_text: DiffText,
+    /// One flag for each hunk. An approval applies the hunks that are ticked.
+    pub ticked_hunks: Vec<bool>,
+    /// The hunk that the marker is on.
+    pub current_hunk: usize,
+    /// The index of the first row on the screen.
     pub scroll: usize,
-    pub rows: Vec<Row>,
-    hunk_rows: Vec<usize>,
-    shape: Shape,
     height: usize,
+    /// These are made again only when `row_options` changes, so a frame costs only what it shows.
+    pub rows: CardRows,
+    row_options: RowOptions,
 }
 
-impl Detail {
-    /// A hunk that was left out of `previous` stays left out, in a new revision too.
-    pub fn new(item: Item, card: Card, previous: Option<Self>) -> Self {
-        let (old, new) = card
-            .diff
-            .as_ref()
-            .map(|diff| (Text::new(&diff.old), Text::new(&diff.new)))
-            .unwrap_or_default();
-        let previous = previous.filter(|previous| previous.item.id() == item.id());
-        let earlier = previous
-            .iter()
-            .flat_map(|previous| changed_lines(&previous.card).zip(&previous.accepted));
-        let left_out: Vec<_> = earlier
-            .filter(|(_, accepted)| !**accepted)
-            .map(|(lines, _)| lines)
-            .collect();
-        let hash = |card: &Card| card.request.as_ref().map(|request| request.hash.clone());
-        let mut accepted: Vec<bool> = changed_lines(&card)
-            .map(|lines| !left_out.contains(&lines))
-            .collect();
-        let (mut hunk, mut scroll) = (0, 0);
-        if let Some(same) = previous
-            .filter(|same| hash(&same.card) == hash(&card) && same.accepted.len() == accepted.len())
-        {
-            (accepted, hunk, scroll) = (same.accepted, same.hunk, same.scroll);
-        }
-        Self {
+impl CardView {
+    /// `previous` is the view that this one replaces. If it showed the same row, the owner's place
+    /// and ticks are carried over.
+    pub fn new(item: PanelItem, card: Card, previous: Option<Self>) -> Self {
+        let mut view = Self {
             item,
             card,
-            old,
-            new,
-            accepted,
-            hunk,
-            scroll,
-            rows: Vec::new(),
-            hunk_rows: Vec::new(),
-            shape: Shape::default(),
+            old_text: DiffText::default(),
+            new_text: DiffText::default(),
+            ticked_hunks: Vec::new(),
+            current_hunk: 0,
+            scroll: 0,
             height: 0,
+            rows: CardRows::default(),
+            row_options: RowOptions::default(),
+        };
+        if let Some(diff) = &view.card.diff {
+            view.old_text = DiffText::new(&diff.old);
+            view.new_text = DiffText::new(&diff.new);
+            view.ticked_hunks = vec![true; diff.hunks.len()];
         }
+        if let Some(previous) = previous
+            && previous.item.is_same_row(&view.item)
+        {
+            view.carry_over(previous);
+        }
+        view
     }
 
-    /// The revision on this card, if a key can act on it.
-    pub fn seen(&self) -> Option<Seen> {
-        if let Some(view) = &self.card.memory {
-            return Some(Seen {
-                id: self.item.id().into_owned(),
-                hash: view.sealed.seal.clone(),
-            });
+    fn carry_over(&mut self, previous: Self) {
+        let is_same_revision = previous.request_hash() == self.request_hash()
+            && previous.ticked_hunks.len() == self.ticked_hunks.len();
+        if is_same_revision {
+            self.ticked_hunks = previous.ticked_hunks;
+            self.current_hunk = previous.current_hunk;
+            self.scroll = previous.scroll;
+            return;
         }
-        if let Some(view) = &self.card.task {
-            return Some(Seen {
-                id: self.item.id().into_owned(),
-                hash: view.seal.clone(),
-            });
+        // In a new revision the hunks may have moved, so they are recognised by their lines.
+        let mut left_out = Vec::new();
+        for (lines, &is_ticked) in hunk_lines(&previous.card).zip(&previous.ticked_hunks) {
+            if !is_ticked {
+                left_out.push(lines);
+            }
         }
-        let request = self
-            .card
-            .request
-            .as_ref()
-            .filter(|request| request.is_pending())?;
-        Some(Seen {
-            id: request.id.clone(),
-            hash: request.hash.clone(),
+        self.ticked_hunks = hunk_lines(&self.card)
+            .map(|lines| !left_out.contains(&lines))
+            .collect();
+    }
+
+    fn request_hash(&self) -> Option<&Sha256Hash> {
+        self.card.request.as_ref().map(|request| &request.hash)
+    }
+
+    /// The revision on this card, if it is something that a key can decide.
+    pub fn revision(&self) -> Option<ShownRevision> {
+        let hash = if let Some(memory) = &self.card.memory {
+            &memory.sealed.seal
+        } else if let Some(task) = &self.card.task {
+            &task.seal
+        } else {
+            &self.pending_request()?.hash
+        };
+        Some(ShownRevision {
+            id: self.item.id().into_owned(),
+            hash: hash.clone(),
         })
     }
 
+    fn pending_request(&self) -> Option<&Request> {
+        let request = self.card.request.as_ref()?;
+        request.is_pending().then_some(request)
+    }
+
     pub fn pending_payload(&self) -> Option<&Payload> {
-        self.card
-            .request
-            .as_ref()
-            .filter(|request| request.is_pending())
-            .map(|request| &request.payload)
+        Some(&self.pending_request()?.payload)
     }
 
+    /// Whether the owner can tick and untick hunks.
     pub fn offers_hunks(&self) -> bool {
-        matches!(self.pending_payload(), Some(Payload::SoulUpdate(_)))
-            && self.card.obstacle.is_none()
-            && (self.accepted.len() > 1 || self.accepted == [false])
+        let is_proposal = matches!(self.pending_payload(), Some(Payload::SoulUpdate(_)));
+        // A single hunk that was unticked in an earlier revision must be possible to tick again.
+        let has_choice = self.ticked_hunks.len() > 1 || self.ticked_hunks == [false];
+        is_proposal && self.card.obstacle.is_none() && has_choice
     }
 
-    pub fn text(&self, side: Side) -> &Text {
-        if side == Side::Old {
-            &self.old
-        } else {
-            &self.new
+    pub fn text(&self, side: DiffSide) -> &DiffText {
+        match side {
+            DiffSide::Old => &self.old_text,
+            DiffSide::New => &self.new_text,
         }
     }
 
@@ -169,220 +149,76 @@ impl Detail {
         self.card.diff.as_ref().map_or(&[], |diff| &diff.hunks)
     }
 
-    /// Columns for a line number.
-    pub fn digits(&self) -> usize {
-        self.old
-            .lines
-            .len()
-            .max(self.new.lines.len())
-            .max(100)
-            .ilog10() as usize
-            + 1
+    /// How many columns a line number takes.
+    pub fn line_number_digits(&self) -> usize {
+        let line_count = self.old_text.lines.len().max(self.new_text.lines.len());
+        let digits = line_count.max(1).ilog10() as usize + 1;
+        digits.max(MIN_LINE_NUMBER_DIGITS)
     }
 
-    pub fn fit(&mut self, columns: usize, height: usize, wants_split: bool) {
-        let context = if height >= FULL_CONTEXT_FROM_ROWS {
-            CONTEXT
-        } else {
-            1
-        };
-        let shape = Shape {
+    /// Lays the card out for `pane`, unless it is laid out that way already.
+    pub fn fit(&mut self, pane: Rect, style: DiffStyle) {
+        let columns = pane.inner_width();
+        self.height = pane.inner_height();
+        let has_two_sides = !self.old_text.lines.is_empty() && !self.new_text.lines.is_empty();
+        let options = RowOptions {
             columns,
-            split: wants_split
-                && !self.old.lines.is_empty()
-                && !self.new.lines.is_empty()
-                && columns >= SPLIT_FROM_COLUMNS,
-            context,
-        };
-        if std::mem::replace(&mut self.shape, shape) != shape {
-            self.lay_out();
-        }
-        self.height = height;
-        self.scroll = self.scroll.min(self.rows.len().saturating_sub(height));
-    }
-
-    /// The hunk marker follows, so that it is never on a hunk out of sight.
-    pub fn scroll_by(&mut self, step: isize) {
-        self.scroll = moved(
-            self.scroll,
-            step,
-            self.rows.len().saturating_sub(self.height),
-        );
-        let hunk_at = |row: usize| {
-            self.hunk_rows
-                .partition_point(|start| *start <= row)
-                .saturating_sub(1)
-        };
-        self.hunk = self.hunk.clamp(
-            hunk_at(self.scroll),
-            hunk_at(self.scroll + self.height.saturating_sub(1)),
-        );
-    }
-
-    pub fn step_hunk(&mut self, step: isize) {
-        self.hunk = moved(self.hunk, step, self.hunk_rows.len().saturating_sub(1));
-        let Some(&start) = self.hunk_rows.get(self.hunk) else {
-            return;
-        };
-        let end = self
-            .hunk_rows
-            .get(self.hunk + 1)
-            .copied()
-            .unwrap_or(self.rows.len());
-        self.scroll = self.scroll.max(end.saturating_sub(self.height)).min(start);
-    }
-
-    pub fn toggle_hunk(&mut self) {
-        self.step_hunk(0);
-        if let Some(accepted) = self.accepted.get_mut(self.hunk) {
-            *accepted = !*accepted;
-        }
-    }
-
-    fn lay_out(&mut self) {
-        let Shape { columns, split, .. } = self.shape;
-        let mut rows = Vec::new();
-        for (index, note) in self.card.notes.iter().enumerate() {
-            let mut start = 0;
-            for line in note.text.split('\n') {
-                let pieces = wrap(line, columns.saturating_sub(note.prefix().len() + 1).max(2));
-                rows.extend(pieces.into_iter().map(|piece| Row::Note {
-                    index,
-                    bytes: start + piece.start..start + piece.end,
-                }));
-                start += line.len() + 1;
-            }
-        }
-        let above = self.card.notes_around_diff().0.len();
-        let below = rows.split_off(
-            rows.partition_point(|row| matches!(row, Row::Note { index, .. } if *index < above)),
-        );
-        let mut hunk_rows = Vec::new();
-        if let Some(diff) = &self.card.diff {
-            // A gutter is the number and " + "; halves have a rule between them.
-            let room = if split { (columns - 1) / 2 } else { columns }
-                .saturating_sub(self.digits() + 3)
-                .max(2);
-            let (mut heading, mut scanned) = (None, 0);
-            for (index, hunk) in diff.hunks.iter().enumerate() {
-                heading = (scanned..hunk.new.start)
-                    .rfind(|&line| self.new.is_heading(line))
-                    .or(heading);
-                scanned = hunk.new.start;
-                hunk_rows.push(rows.len());
-                rows.push(Row::Hunk { index, heading });
-                self.push_hunk(&mut rows, diff, index, room);
-            }
-        }
-        rows.extend(below);
-        (self.rows, self.hunk_rows) = (rows, hunk_rows);
-    }
-
-    fn push_hunk(&self, rows: &mut Vec<Row>, diff: &Diff, index: usize, room: usize) {
-        let (Hunk { old, new }, (before, after)) =
-            (&diff.hunks[index], diff.context(index, self.shape.context));
-        let pieces = |side, line: Option<usize>, hunk| -> Vec<Piece> {
-            let Some(line) = line else { return Vec::new() };
-            wrap(&self.text(side).lines[line], room)
-                .into_iter()
-                .map(|bytes| Piece {
-                    side,
-                    line,
-                    bytes,
-                    hunk,
-                })
-                .collect()
-        };
-        let runs = [
-            (
-                old.start - before..old.start,
-                new.start - before..new.start,
-                None,
-            ),
-            (old.clone(), new.clone(), Some(index)),
-            (old.end..old.end + after, new.end..new.end + after, None),
-        ];
-        for (mut old, mut new, hunk) in runs {
-            if self.shape.split {
-                for _ in 0..old.len().max(new.len()) {
-                    let (left, right) = (
-                        pieces(Side::Old, old.next(), hunk),
-                        pieces(Side::New, new.next(), hunk),
-                    );
-                    rows.extend(
-                        (0..left.len().max(right.len()))
-                            .map(|row| Row::Split(left.get(row).cloned(), right.get(row).cloned())),
-                    );
-                }
+            is_side_by_side: style == DiffStyle::SideBySide
+                && has_two_sides
+                && columns >= SIDE_BY_SIDE_FROM_COLUMNS,
+            context_lines: if self.height >= FULL_CONTEXT_FROM_ROWS {
+                CONTEXT
             } else {
-                let removed = old
-                    .filter(|_| hunk.is_some())
-                    .flat_map(|line| pieces(Side::Old, Some(line), hunk));
-                rows.extend(
-                    removed
-                        .chain(new.flat_map(|line| pieces(Side::New, Some(line), hunk)))
-                        .map(Row::Unified),
-                );
-            }
+                1
+            },
+        };
+        if options != self.row_options {
+            self.row_options = options;
+            self.rows = CardRows::of(self, options);
         }
-        for (side, lines) in [
-            (Side::Old, &diff.old[old.clone()]),
-            (Side::New, &diff.new[new.clone()]),
-        ] {
-            rows.extend(
-                lines
-                    .last()
-                    .is_some_and(|line| !line.ends_with('\n'))
-                    .then_some(Row::NoFinalNewline(side)),
-            );
+        self.scroll = self.scroll.min(self.max_scroll());
+    }
+
+    fn max_scroll(&self) -> usize {
+        self.rows.all.len().saturating_sub(self.height)
+    }
+
+    /// Scrolls the card. The marker follows, so that it is never on a hunk that is out of sight.
+    pub fn scroll_by(&mut self, step: isize) {
+        self.scroll = step_within(self.scroll, step, self.max_scroll());
+        let last_row = self.scroll + self.height.saturating_sub(1);
+        let first_hunk = self.rows.hunk_at(self.scroll);
+        let last_hunk = self.rows.hunk_at(last_row);
+        self.current_hunk = self.current_hunk.clamp(first_hunk, last_hunk);
+    }
+
+    pub fn move_hunk_marker(&mut self, step: isize) {
+        let last_hunk = self.hunks().len().saturating_sub(1);
+        self.current_hunk = step_within(self.current_hunk, step, last_hunk);
+        self.scroll_to_current_hunk();
+    }
+
+    pub fn toggle_current_hunk(&mut self) {
+        self.scroll_to_current_hunk();
+        if let Some(is_ticked) = self.ticked_hunks.get_mut(self.current_hunk) {
+            *is_ticked = !*is_ticked;
+        }
+    }
+
+    /// Shows all of the hunk, or its start if it is taller than the pane.
+    fn scroll_to_current_hunk(&mut self) {
+        if let Some(rows) = self.rows.of_hunk(self.current_hunk) {
+            let shows_end = rows.end.saturating_sub(self.height);
+            self.scroll = self.scroll.max(shows_end).min(rows.start);
         }
     }
 }
 
-fn changed_lines(card: &Card) -> impl Iterator<Item = (&[String], &[String])> {
+/// The removed and the added lines of each hunk.
+fn hunk_lines(card: &Card) -> impl Iterator<Item = (&[String], &[String])> {
     card.diff.iter().flat_map(|diff| {
         diff.hunks
             .iter()
             .map(|hunk| (&diff.old[hunk.old.clone()], &diff.new[hunk.new.clone()]))
     })
-}
-
-impl Text {
-    fn new(lines: &[String]) -> Self {
-        let lines: Vec<String> = lines
-            .iter()
-            .map(|line| escape::line(line.trim_end_matches('\n')).into_owned())
-            .collect();
-        let is_fence = |line: &str| {
-            ["```", "~~~"]
-                .iter()
-                .any(|fence| line.trim_start().starts_with(fence))
-        };
-        let marks: Vec<usize> = (0..lines.len())
-            .filter(|&line| is_fence(&lines[line]))
-            .collect();
-        let fence = |pair: &[usize]| {
-            let language = lines[pair[0]].trim_matches(['`', '~', ' ']).to_owned();
-            (
-                pair[0] + 1..pair.get(1).copied().unwrap_or(lines.len()),
-                language,
-            )
-        };
-        Self {
-            fences: marks.chunks(2).map(fence).collect(),
-            lines,
-        }
-    }
-
-    /// The language of the code fence that a line is in.
-    pub fn fence_at(&self, line: usize) -> Option<&str> {
-        let (lines, language) = self
-            .fences
-            .get(self.fences.partition_point(|(lines, _)| lines.end <= line))?;
-        lines.contains(&line).then_some(language)
-    }
-
-    fn is_heading(&self, line: usize) -> bool {
-        self.lines[line].starts_with('#') && self.fence_at(line).is_none()
-    }
 }

@@ -1,0 +1,214 @@
+//! Breaks a card into screen rows. A row points into the card's text, and holds no copy of it.
+
+use std::ops::Range;
+
+use super::CardView;
+use super::diff_text::DiffSide;
+use crate::app::layout::MIN_TEXT_COLUMNS;
+use crate::base::text::diff::{Diff, Hunk};
+use crate::base::text::wrap::wrap;
+
+/// The width of " + " or " - " between a line's number and its text.
+pub const SIGN_COLUMNS: usize = 3;
+
+/// The width of each side of a side-by-side diff. One column goes to the rule between them.
+pub fn half_width(columns: usize) -> usize {
+    (columns - 1) / 2
+}
+
+/// Everything besides the card itself on which its rows depend.
+#[derive(Clone, Copy, Default, PartialEq)]
+pub struct RowOptions {
+    pub columns: usize,
+    pub is_side_by_side: bool,
+    /// How many unchanged lines are shown on either side of a hunk.
+    pub context_lines: usize,
+}
+
+pub enum CardRow {
+    /// These bytes of the note with this index.
+    Note { index: usize, bytes: Range<usize> },
+    HunkHeader {
+        index: usize,
+        /// The line, on the new side, of the Markdown heading that the hunk is under.
+        heading: Option<usize>,
+    },
+    Unified(LinePiece),
+    SideBySide(Option<LinePiece>, Option<LinePiece>),
+    NoFinalNewline(DiffSide),
+}
+
+/// As much of a diff's line as fits in one screen row.
+pub struct LinePiece {
+    pub side: DiffSide,
+    pub line: usize,
+    pub bytes: Range<usize>,
+    /// The hunk that changes the line. None for a line of context.
+    pub hunk: Option<usize>,
+}
+
+#[derive(Default)]
+pub struct CardRows {
+    pub all: Vec<CardRow>,
+    /// The index of each hunk's header row.
+    hunk_starts: Vec<usize>,
+}
+
+impl CardRows {
+    pub fn of(view: &CardView, options: RowOptions) -> Self {
+        let mut builder = RowBuilder {
+            view,
+            options,
+            rows: Self::default(),
+        };
+        let (notes_above, _) = view.card.notes_around_diff();
+        builder.push_notes(0..notes_above.len());
+        if let Some(diff) = &view.card.diff {
+            builder.push_diff(diff);
+        }
+        builder.push_notes(notes_above.len()..view.card.notes.len());
+        builder.rows
+    }
+
+    /// The hunk that a row belongs to. The rows above the diff count for the first hunk.
+    pub fn hunk_at(&self, row: usize) -> usize {
+        let hunks_started = self.hunk_starts.partition_point(|&start| start <= row);
+        hunks_started.saturating_sub(1)
+    }
+
+    /// The rows from a hunk's header to the next one, or to the end of the card.
+    pub fn of_hunk(&self, hunk: usize) -> Option<Range<usize>> {
+        let start = *self.hunk_starts.get(hunk)?;
+        let next_start = self.hunk_starts.get(hunk + 1).copied();
+        Some(start..next_start.unwrap_or(self.all.len()))
+    }
+}
+
+struct RowBuilder<'a> {
+    view: &'a CardView,
+    options: RowOptions,
+    rows: CardRows,
+}
+
+impl RowBuilder<'_> {
+    fn push_notes(&mut self, indexes: Range<usize>) {
+        for index in indexes {
+            let note = &self.view.card.notes[index];
+            let indent = 1 + note.prefix().len();
+            let columns = self.options.columns.saturating_sub(indent);
+            let mut line_start = 0;
+            for line in note.text.split('\n') {
+                for piece in wrap(line, columns.max(MIN_TEXT_COLUMNS)) {
+                    let bytes = line_start + piece.start..line_start + piece.end;
+                    self.rows.all.push(CardRow::Note { index, bytes });
+                }
+                line_start += line.len() + 1;
+            }
+        }
+    }
+
+    fn push_diff(&mut self, diff: &Diff) {
+        let new_text = self.view.text(DiffSide::New);
+        let mut heading = None;
+        let mut searched_to = 0;
+        for (index, hunk) in diff.hunks.iter().enumerate() {
+            let closer = (searched_to..hunk.new.start).rfind(|&line| new_text.is_heading(line));
+            heading = closer.or(heading);
+            searched_to = hunk.new.start;
+            self.rows.hunk_starts.push(self.rows.all.len());
+            self.rows.all.push(CardRow::HunkHeader { index, heading });
+            self.push_hunk(diff, index);
+        }
+    }
+
+    fn push_hunk(&mut self, diff: &Diff, index: usize) {
+        let Hunk { old, new } = &diff.hunks[index];
+        let (before, after) = diff.context(index, self.options.context_lines);
+        self.push_lines(
+            old.start - before..old.start,
+            new.start - before..new.start,
+            None,
+        );
+        self.push_lines(old.clone(), new.clone(), Some(index));
+        self.push_lines(old.end..old.end + after, new.end..new.end + after, None);
+
+        if lacks_final_newline(&diff.old[old.clone()]) {
+            self.rows.all.push(CardRow::NoFinalNewline(DiffSide::Old));
+        }
+        if lacks_final_newline(&diff.new[new.clone()]) {
+            self.rows.all.push(CardRow::NoFinalNewline(DiffSide::New));
+        }
+    }
+
+    /// Adds the lines of a hunk, or lines of context if `hunk` is None.
+    fn push_lines(&mut self, old: Range<usize>, new: Range<usize>, hunk: Option<usize>) {
+        if self.options.is_side_by_side {
+            self.push_side_by_side(old, new, hunk);
+            return;
+        }
+        // Context is the same on both sides, so it is shown once.
+        if hunk.is_some() {
+            self.push_unified(DiffSide::Old, old, hunk);
+        }
+        self.push_unified(DiffSide::New, new, hunk);
+    }
+
+    fn push_unified(&mut self, side: DiffSide, lines: Range<usize>, hunk: Option<usize>) {
+        for line in lines {
+            let pieces = self.wrap_line(side, Some(line), hunk);
+            let rows = pieces.into_iter().map(CardRow::Unified);
+            self.rows.all.extend(rows);
+        }
+    }
+
+    fn push_side_by_side(
+        &mut self,
+        mut old: Range<usize>,
+        mut new: Range<usize>,
+        hunk: Option<usize>,
+    ) {
+        for _ in 0..old.len().max(new.len()) {
+            let mut left = self.wrap_line(DiffSide::Old, old.next(), hunk).into_iter();
+            let mut right = self.wrap_line(DiffSide::New, new.next(), hunk).into_iter();
+            for _ in 0..left.len().max(right.len()) {
+                let row = CardRow::SideBySide(left.next(), right.next());
+                self.rows.all.push(row);
+            }
+        }
+    }
+
+    /// The pieces of a line. There are none if this side has run out of lines.
+    fn wrap_line(
+        &self,
+        side: DiffSide,
+        line: Option<usize>,
+        hunk: Option<usize>,
+    ) -> Vec<LinePiece> {
+        let Some(line) = line else {
+            return Vec::new();
+        };
+        let piece = |bytes| LinePiece {
+            side,
+            line,
+            bytes,
+            hunk,
+        };
+        let text = &self.view.text(side).lines[line];
+        let ranges = wrap(text, self.diff_text_columns());
+        ranges.into_iter().map(piece).collect()
+    }
+
+    fn diff_text_columns(&self) -> usize {
+        let side_width = if self.options.is_side_by_side {
+            half_width(self.options.columns)
+        } else {
+            self.options.columns
+        };
+        let gutter = self.view.line_number_digits() + SIGN_COLUMNS;
+        side_width.saturating_sub(gutter).max(MIN_TEXT_COLUMNS)
+    }
+}
+
+fn lacks_final_newline(lines: &[String]) -> bool {
+    lines.last().is_some_and(|line| !line.ends_with('\n'))
+}

@@ -1,0 +1,221 @@
+//! The keys that belong to no panel, and what they do.
+
+use crokey::key;
+use crossterm::event::KeyCode;
+
+use super::{ActionHandler, Binding, KeyAction, KeyOutcome, KeyRefusal, KeyScope, require};
+use crate::app::command::ConsoleCommand;
+use crate::app::event::Effect;
+use crate::app::layout::PaneArea as _;
+use crate::app::modal::{Pager, Prompt};
+use crate::app::panels::PanelId;
+use crate::app::state::{ConsoleState, Focus};
+use crate::app::type_ahead::KeyPress;
+use crate::app::update::{PASTE_REFUSAL, navigation};
+
+pub const CARD: KeyScope = KeyScope::new("The card");
+pub const MOVING: KeyScope = KeyScope::new("Moving");
+pub const EVERYWHERE: KeyScope = KeyScope::new("Everywhere");
+pub const PAGER: KeyScope = KeyScope::new("Help and expanded entries");
+pub const CONFIRMING: KeyScope = KeyScope::new("Confirming");
+
+/// A step that is longer than any list or text.
+const TO_THE_END: isize = isize::MAX / 2;
+
+#[derive(Clone, Copy, Debug, PartialEq, strum::Display)]
+#[strum(serialize_all = "snake_case")]
+pub enum GlobalAction {
+    FocusCard,
+    ScrollCardDown,
+    ScrollCardUp,
+    Down,
+    Up,
+    PageDown,
+    PageUp,
+    Top,
+    Bottom,
+    Filter,
+    Halt,
+    Resume,
+    Unlock,
+    NextPane,
+    PreviousPane,
+    ToggleFullAudit,
+    Back,
+    Repaint,
+    Suspend,
+    Help,
+    Quit,
+    Confirm,
+}
+
+impl From<GlobalAction> for KeyAction {
+    fn from(action: GlobalAction) -> Self {
+        Self::Global(action)
+    }
+}
+
+pub fn card_bindings() -> Vec<Binding> {
+    use GlobalAction::*;
+    vec![
+        Binding::new(CARD, FocusCard, &[key!(enter), key!(l), key!(right)])
+            .hint("read")
+            .help("focus the card; on a narrow screen it fills the window"),
+        Binding::new(CARD, ScrollCardDown, &[key!(shift - j)]).help("scroll the card down"),
+        Binding::new(CARD, ScrollCardUp, &[key!(shift - k)]).help("scroll the card up"),
+    ]
+}
+
+pub fn bindings() -> Vec<Binding> {
+    let mut bindings = moving_bindings();
+    for (digit, &panel) in ('1'..='9').zip(PanelId::ALL) {
+        let keys = [KeyCode::Char(digit).into()];
+        let binding = Binding::new(EVERYWHERE, KeyAction::OpenPanel(panel), &keys);
+        bindings.push(binding.help(panel.tab_help()));
+    }
+    bindings.extend(everywhere_bindings());
+    bindings.extend(modal_bindings());
+    bindings
+}
+
+fn moving_bindings() -> Vec<Binding> {
+    use GlobalAction::*;
+    vec![
+        Binding::new(MOVING, Down, &[key!(j), key!(down)]).help("down"),
+        Binding::new(MOVING, Up, &[key!(k), key!(up)]).help("up"),
+        Binding::new(MOVING, PageDown, &[key!(pagedown), key!(ctrl - d)]).help("a page down"),
+        Binding::new(MOVING, PageUp, &[key!(pageup), key!(ctrl - u)]).help("a page up"),
+        Binding::new(MOVING, Top, &[key!(g), key!(home)]).help("to the top"),
+        Binding::new(MOVING, Bottom, &[key!(shift - g), key!(end)]).help("to the bottom"),
+        Binding::new(MOVING, Filter, &[key!('/')])
+            .hint("filter")
+            .help("filter; a leading ! inverts"),
+    ]
+}
+
+fn everywhere_bindings() -> Vec<Binding> {
+    use GlobalAction::*;
+    vec![
+        Binding::new(EVERYWHERE, Halt, &[key!(shift - h)])
+            .help("halt every gated call, acting tool and beat"),
+        Binding::new(EVERYWHERE, Resume, &[key!(shift - h)])
+            .hint("resume")
+            .help("end the halt"),
+        Binding::new(EVERYWHERE, Unlock, &[key!(shift - u)])
+            .hint("unlock")
+            .help("enter the passphrase"),
+        Binding::new(EVERYWHERE, NextPane, &[key!(tab)]).help("next pane"),
+        Binding::new(EVERYWHERE, PreviousPane, &[key!(backtab)]).help("previous pane"),
+        Binding::new(EVERYWHERE, ToggleFullAudit, &[key!(shift - l)])
+            .hint("audit")
+            .help("the audit log, full screen"),
+        Binding::new(EVERYWHERE, Back, &[key!(esc), key!(h), key!(left)])
+            .help("back one level; never decides"),
+        Binding::new(EVERYWHERE, Repaint, &[key!(ctrl - l)]).help("draw the screen again"),
+        Binding::new(EVERYWHERE, Suspend, &[key!(ctrl - z)]).help("suspend"),
+        Binding::new(EVERYWHERE, Help, &[key!('?')])
+            .hint("help")
+            .help("this list"),
+        Binding::new(EVERYWHERE, Quit, &[key!(q), key!(ctrl - c)])
+            .hint("quit")
+            .help("quit"),
+    ]
+}
+
+fn modal_bindings() -> Vec<Binding> {
+    use GlobalAction::*;
+    let close_keys = [key!(esc), key!(q), key!('?'), key!(enter), key!(ctrl - c)];
+    let no_keys = [key!(n), key!(esc), key!(q), key!(ctrl - c)];
+    vec![
+        Binding::new(PAGER, Back, &close_keys)
+            .hint("close")
+            .help("close"),
+        Binding::new(CONFIRMING, Confirm, &[key!(y)])
+            .hint("yes")
+            .help("go ahead"),
+        Binding::new(CONFIRMING, Back, &no_keys)
+            .hint("no")
+            .help("cancel"),
+    ]
+}
+
+impl ActionHandler for GlobalAction {
+    fn needs_owner(&self) -> bool {
+        // Anyone may halt.
+        *self == Self::Resume
+    }
+
+    fn check(&self, state: &ConsoleState) -> Result<(), KeyRefusal> {
+        match self {
+            Self::Halt => require(!state.home.is_halted, "Agents are halted already."),
+            Self::Resume => require(state.home.is_halted, "Agents are not halted."),
+            Self::Unlock => require(state.home.is_locked, "The console is not locked."),
+            Self::FocusCard => {
+                require(
+                    state.focus != Focus::Card,
+                    "The card has the focus; esc goes back to the list.",
+                )?;
+                let has_card = state.has_selection() && state.layout.card.has_room();
+                require(has_card, "Nothing is selected.")
+            }
+            // Suspending waits for the commands, so the console would hang while they are blocked.
+            Self::Suspend => require(
+                state.pending.blocked_message().is_none(),
+                "The console cannot be suspended while it waits for the database; q quits.",
+            ),
+            _ => Ok(()),
+        }
+    }
+
+    fn perform(&self, state: &mut ConsoleState, press: KeyPress) -> KeyOutcome {
+        match self {
+            Self::FocusCard => state.focus = Focus::Card,
+            Self::ScrollCardDown => navigation::move_in(state, Focus::Card, 1),
+            Self::ScrollCardUp => navigation::move_in(state, Focus::Card, -1),
+            Self::Down => navigation::move_in(state, state.focus, 1),
+            Self::Up => navigation::move_in(state, state.focus, -1),
+            Self::PageDown => navigation::turn_page(state, 1),
+            Self::PageUp => navigation::turn_page(state, -1),
+            Self::Top => navigation::move_in(state, state.focus, -TO_THE_END),
+            Self::Bottom => navigation::move_in(state, state.focus, TO_THE_END),
+            Self::Filter => state.prompt = Some(Prompt::filter(navigation::filter_query(state))),
+            Self::NextPane => navigation::cycle_focus(state, 1),
+            Self::PreviousPane => navigation::cycle_focus(state, -1),
+            Self::ToggleFullAudit => navigation::toggle_full_audit(state),
+            Self::Back => navigation::go_back(state),
+            Self::Help => state.pager = Some(Pager::new("Keys", super::help(&state.key_scopes()))),
+            Self::Unlock => state.prompt = Some(Prompt::passphrase()),
+            Self::Resume => state.ask_to_confirm(
+                "End the halt, and let agents go on?",
+                Effect::Run(ConsoleCommand::Resume),
+            ),
+            Self::Halt => {
+                require(!press.in_burst, PASTE_REFUSAL)?;
+                return Ok(Some(Effect::Run(ConsoleCommand::Halt)));
+            }
+            Self::Confirm => {
+                let confirmed = state.confirmation.take();
+                return Ok(confirmed.map(|confirmation| confirmation.effect));
+            }
+            Self::Repaint => return Ok(Some(Effect::Repaint)),
+            Self::Suspend => return Ok(Some(Effect::Suspend)),
+            Self::Quit => return Ok(Some(Effect::Quit)),
+        }
+        Ok(None)
+    }
+}
+
+/// As an action, a panel's id opens that panel.
+impl ActionHandler for PanelId {
+    fn needs_owner(&self) -> bool {
+        false
+    }
+
+    fn perform(&self, state: &mut ConsoleState, _: KeyPress) -> KeyOutcome {
+        state.open_panel_id = *self;
+        state.open_panel_mut().on_open();
+        navigation::focus_list(state);
+        state.guard.expect_change();
+        Ok(None)
+    }
+}
