@@ -2,12 +2,14 @@
 
 use std::process::{self, ExitStatus};
 
-use anyhow::{Result, anyhow};
+use anyhow::Result;
 
 use super::panels::PanelCommand;
+use super::state::Flash;
 use crate::base::model::Source;
 use crate::base::os::editor::EditorFile;
 use crate::domain::context::Context;
+use crate::domain::review::Tone;
 use crate::owner::{self, Owner};
 
 /// A change to the home that the owner asked for with a key.
@@ -16,7 +18,7 @@ pub trait HomeCommand {
     fn describe(&self) -> String;
 
     /// The id of the card that takes no further answer until this command has finished.
-    fn locked_card(&self) -> Option<&str> {
+    fn locked_card(&self) -> Option<String> {
         None
     }
 
@@ -48,7 +50,7 @@ impl HomeCommand for ConsoleCommand {
         }
     }
 
-    fn locked_card(&self) -> Option<&str> {
+    fn locked_card(&self) -> Option<String> {
         match self {
             Self::Panel(command) => command.inner().locked_card(),
             _ => None,
@@ -79,6 +81,17 @@ impl HomeCommand for ConsoleCommand {
 /// Checks that it is the owner who sits at this console.
 pub fn authenticate(context: &Context) -> Result<Owner> {
     Owner::authenticate(context, Source::Tui)
+}
+
+/// Turns the result of some work into a message with no secret in it.
+pub fn result_flash(context: &Context, result: Result<String>) -> Flash {
+    // Without the stored secrets the redactor still knows the common patterns, and the banner
+    // says why the secrets cannot be read.
+    let redactor = context.redactor().unwrap_or_default();
+    match result {
+        Ok(message) => Flash::new(Tone::Good, &redactor.mask(&message)),
+        Err(error) => Flash::new(Tone::Bad, &redactor.mask(&format!("{error:#}"))),
+    }
 }
 
 /// Stores an edited text, and returns a message for the owner.
@@ -123,8 +136,8 @@ impl EditSession {
     }
 
     /// Gives up on saving. An edited text is kept in its scratch file, and the error says where.
-    pub fn abandon(self, reason: &str) -> Result<String> {
-        let refuse = |_| Err(anyhow!("{reason}"));
+    pub fn abandon(self, reason: anyhow::Error) -> Result<String> {
+        let refuse = |_| Err(reason);
         let success = Ok(ExitStatus::default());
         self.file.finish(success, &self.original, refuse)
     }

@@ -33,6 +33,8 @@ pub enum ConsoleEvent {
     CardLoaded(PanelItem, Box<Card>),
     /// The answer to a panel's query.
     PanelData(PanelData),
+    /// The reader has dealt with one `ReadRequest`.
+    ReadFinished,
     /// How many errors a quick `doctor` found.
     DoctorErrors(usize),
     ShowPager(Pager),
@@ -41,7 +43,8 @@ pub enum ConsoleEvent {
     SaveQueued(String),
     /// The database is free, and the oldest pending command is running.
     CommandStarted,
-    /// The oldest pending command has ended. One that opens the editor has no message yet.
+    /// The oldest pending command has ended, and the home has been read since. A command that
+    /// opens the editor has no message yet.
     CommandFinished(Option<Flash>),
 }
 
@@ -69,8 +72,6 @@ pub enum Effect {
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum ReadRequest {
-    /// Takes a new snapshot at once.
-    Refresh,
     Card(PanelItem),
     Panel(PanelQuery),
 }

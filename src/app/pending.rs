@@ -47,7 +47,7 @@ impl PendingCommands {
     pub fn push(&mut self, command: &dyn HomeCommand) {
         self.queue.push_back(PendingCommand {
             description: command.describe(),
-            locked_card: command.locked_card().map(str::to_owned),
+            locked_card: command.locked_card(),
         });
     }
 
@@ -88,9 +88,13 @@ impl PendingCommands {
         }
     }
 
+    pub fn is_blocked(&self) -> bool {
+        self.progress == CommandProgress::Blocked
+    }
+
     /// The line for the banner while the commands are blocked.
     pub fn blocked_message(&self) -> Option<String> {
-        if self.progress != CommandProgress::Blocked {
+        if !self.is_blocked() {
             return None;
         }
         let commands = self.describe_all();
@@ -101,7 +105,7 @@ impl PendingCommands {
 
     /// The line above the footer while commands are pending and not blocked.
     pub fn working_message(&self) -> Option<String> {
-        if self.is_empty() || self.progress == CommandProgress::Blocked {
+        if self.is_empty() || self.is_blocked() {
             return None;
         }
         Some(format!("Working: {}", self.describe_all()))

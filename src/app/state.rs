@@ -30,7 +30,9 @@ pub struct ConsoleState {
     pub now: Timestamp,
     pub home: HomeStatus,
     /// Whether the home has been read at least once.
-    pub(super) has_loaded: bool,
+    pub has_loaded: bool,
+    /// How many read requests the reader has not yet dealt with.
+    pub(super) unfinished_reads: usize,
     pub invocation: ProgramInvocation,
     /// None until the terminal has reported its background, which some never do.
     pub background_is_light: Option<bool>,
@@ -131,6 +133,20 @@ impl ConsoleState {
 
     pub fn has_selection(&self) -> bool {
         self.open_panel().list().position().length > 0
+    }
+
+    /// Whether a worker is about to change what is on the screen.
+    pub fn is_busy(&self) -> bool {
+        let is_writing = !self.pending.is_empty() && !self.pending.is_blocked();
+        !self.has_loaded || self.unfinished_reads > 0 || is_writing
+    }
+
+    pub(super) fn selection(&self) -> Option<PanelItem> {
+        self.panels.selection(self.open_panel_id)
+    }
+
+    pub fn waiting_count(&self) -> usize {
+        self.panels.inbox.data.waiting.len()
     }
 
     pub fn is_too_small(&self) -> bool {

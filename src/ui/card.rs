@@ -1,4 +1,4 @@
-//! The card: notes, then the diff with syntax colour under word marks.
+//! Draws the card: its notes, and its diff with the changed words marked over the syntax colours.
 
 use std::ops::Range;
 
@@ -7,275 +7,246 @@ use ratatui::style::{Style, Stylize as _};
 use ratatui::text::{Line, Span};
 use unicode_segmentation::UnicodeSegmentation as _;
 
-use super::highlight::Highlighter;
+use super::highlight::{Highlighter, StyledRange};
+use super::pane;
 use super::theme::{self, Theme};
-use super::{corner, fill, joined, more_below, pane};
-use crate::app::detail::{Detail, Piece, Row, Side};
-use crate::app::layout::Area;
-use crate::app::state::{Focus, State};
+use crate::app::card_view::CardView;
+use crate::app::card_view::diff_text::DiffSide;
+use crate::app::card_view::rows::{CardRow, LinePiece, SIGN_COLUMNS, half_width};
+use crate::app::layout::PaneArea as _;
+use crate::app::state::{ConsoleState, Focus};
+use crate::base::model::{Timestamp, short_id};
 use crate::base::text::diff::{NO_FINAL_NEWLINE, changed_words};
 use crate::base::text::escape;
 use crate::base::text::wrap::{fit, width};
 use crate::domain::review::Card;
 
-pub fn draw(
-    frame: &mut Frame,
-    area: Area,
-    state: &State,
-    detail: &Detail,
-    theme: &Theme,
-    highlighter: &mut Highlighter,
-) {
-    if area.is_empty() {
-        return;
-    }
-    let mut pen = Pen {
-        detail,
-        theme,
-        highlighter,
-    };
-    let lines = detail
-        .rows
-        .iter()
-        .skip(detail.scroll)
-        .take(area.rows())
-        .map(|row| pen.row(row, area.columns()))
-        .collect();
+/// For text that the owner must not miss, such as a hidden character.
+const POINTED_OUT: Style = Style::new().yellow().reversed();
 
-    let byline = detail
-        .card
-        .request
-        .as_ref()
-        .map(|request| format!("· {}", Card::byline(request, state.now)));
-    let room = area.columns().saturating_sub(width(&detail.card.title) + 3);
-    let title = Line::from(vec![
-        format!(" {} ", escape::line(&detail.card.title)).bold(),
-        byline
-            .map(|byline| format!("{} ", fit(&byline, room).trim_end()))
-            .unwrap_or_default()
-            .into(),
-    ]);
-    let ticked = detail.accepted.iter().filter(|accepted| **accepted).count();
-    let status = [
-        detail
-            .offers_hunks()
-            .then(|| format!("{ticked} of {} hunks", detail.accepted.len())),
-        more_below(detail.scroll, area.rows(), detail.rows.len()),
-    ];
-    let id = format!(" {} ", crate::base::model::short_id(&detail.item.id())).dim();
-    fill(
-        frame,
-        area,
-        pane(title, state.focus == Focus::Detail)
+pub struct CardPainter<'a> {
+    view: &'a CardView,
+    theme: &'a Theme,
+    highlighter: &'a mut Highlighter,
+}
+
+impl<'a> CardPainter<'a> {
+    pub fn new(view: &'a CardView, theme: &'a Theme, highlighter: &'a mut Highlighter) -> Self {
+        Self {
+            view,
+            theme,
+            highlighter,
+        }
+    }
+
+    pub fn draw(mut self, frame: &mut Frame, state: &ConsoleState) {
+        let area = state.layout.card;
+        if !area.has_room() {
+            return;
+        }
+        let view = self.view;
+        let columns = area.inner_width();
+        let height = area.inner_height();
+        let visible = view.rows.all.iter().skip(view.scroll).take(height);
+        let lines = visible.map(|row| self.row_line(row, columns)).collect();
+
+        let id = format!(" {} ", short_id(&view.item.inner().id())).dim();
+        let border = pane::border(self.title(columns, state.now), state.focus == Focus::Card)
             .title_bottom(id)
-            .title_bottom(corner(joined(status))),
-        lines,
-    );
-}
+            .title_bottom(pane::status_line(&self.status(height)));
+        pane::draw(frame, area, border, lines);
+    }
 
-struct Pen<'a, 'b> {
-    detail: &'a Detail,
-    theme: &'b Theme,
-    highlighter: &'b mut Highlighter,
-}
+    fn title(&self, columns: usize, now: Timestamp) -> Line<'static> {
+        let card = &self.view.card;
+        let heading = format!(" {} ", escape::line(&card.title));
+        let room = columns.saturating_sub(width(&heading) + 1);
+        let mut title = Line::from(heading.bold());
+        if let Some(request) = &card.request {
+            let byline = format!("· {}", Card::byline(request, now));
+            title.push_span(format!("{} ", fit(&byline, room).trim_end()));
+        }
+        title
+    }
 
-impl<'a> Pen<'a, '_> {
-    fn row(&mut self, row: &Row, columns: usize) -> Line<'a> {
-        let detail = self.detail;
+    fn status(&self, height: usize) -> Vec<String> {
+        let view = self.view;
+        let mut status = Vec::new();
+        if view.offers_hunks() {
+            let ticked = view.ticked_hunks.iter().filter(|&&ticked| ticked).count();
+            status.push(format!("{ticked} of {} hunks", view.ticked_hunks.len()));
+        }
+        status.extend(pane::more_below(view.scroll, height, view.rows.all.len()));
+        status
+    }
+
+    fn row_line(&mut self, row: &CardRow, columns: usize) -> Line<'a> {
         match row {
-            Row::Note { index, bytes } => {
-                let note = &detail.card.notes[*index];
-                let prefix = if bytes.start == 0 {
-                    note.prefix()
-                } else {
-                    " ".repeat(note.prefix().len())
+            CardRow::Note { index, bytes } => self.note_line(*index, bytes.clone()),
+            CardRow::HunkHeader { index, heading } => self.hunk_header(*index, *heading, columns),
+            CardRow::Unified(piece) => self.diff_spans(piece, columns).into(),
+            CardRow::SideBySide(left, right) => {
+                let mut spans = self.half_spans(left.as_ref(), half_width(columns));
+                spans.push(Span::styled("│", theme::BORDER));
+                spans.extend(self.half_spans(right.as_ref(), half_width(columns)));
+                spans.into()
+            }
+            CardRow::NoFinalNewline(side) => {
+                let when = match side {
+                    DiffSide::Old => "before",
+                    DiffSide::New => "after",
                 };
-                let pieces = note.pieces(bytes.clone()).map(|(text, is_marked)| {
-                    if is_marked {
-                        text.yellow().reversed()
-                    } else {
-                        text.into()
-                    }
-                });
-                [format!(" {prefix}").bold()]
-                    .into_iter()
-                    .chain(pieces)
-                    .collect::<Line>()
-                    .style(theme::of_tone(note.tone))
+                Line::styled(format!(" {NO_FINAL_NEWLINE} ({when})"), theme::QUIET)
             }
-            Row::Hunk { index, heading } => {
-                let is_current = *index == detail.hunk && detail.hunks().len() > 1;
-                let tick = match (detail.offers_hunks(), detail.accepted[*index]) {
-                    (false, _) => "",
-                    (true, true) => "[x] ",
-                    (true, false) => "[ ] ",
-                };
-                let heading = heading.map_or("", |line| {
-                    detail.text(Side::New).lines[line].trim_start_matches(['#', ' '])
-                });
-                let text = fit(
-                    &format!("{}{tick}@@ {heading}", if is_current { '>' } else { ' ' }),
-                    columns,
-                );
-                Line::styled(
-                    text,
-                    if is_current {
-                        theme::ACCENT.bold()
-                    } else {
-                        theme::ACCENT
-                    },
-                )
-            }
-            Row::Unified(piece) => self.piece(Some(piece), columns).into(),
-            Row::Split(left, right) => {
-                let half = (columns - 1) / 2;
-                [
-                    self.piece(left.as_ref(), half),
-                    vec![Span::styled("│", theme::BORDER)],
-                    self.piece(right.as_ref(), half),
-                ]
-                .concat()
-                .into()
-            }
-            Row::NoFinalNewline(side) => Line::styled(
-                format!(
-                    " {NO_FINAL_NEWLINE} ({})",
-                    if *side == Side::Old {
-                        "before"
-                    } else {
-                        "after"
-                    }
-                ),
-                theme::QUIET,
-            ),
         }
     }
 
-    fn piece(&mut self, piece: Option<&Piece>, columns: usize) -> Vec<Span<'a>> {
-        let Some(piece) = piece else {
-            return vec![" ".repeat(columns).into()];
-        };
-        let (detail, digits) = (self.detail, self.detail.digits());
-        let text = detail.text(piece.side);
-        let line = text.lines[piece.line].as_str();
-        let change = piece.hunk.map(|_| self.theme.change(piece.side));
-        let is_left_out = piece.hunk.is_some_and(|hunk| !detail.accepted[hunk]);
-        let base = change
-            .as_ref()
-            .filter(|_| !is_left_out)
-            .map_or(Style::new(), |change| change.line);
-
-        let is_markdown = detail.card.title.contains(".md");
-        let mut layers = self
-            .highlighter
-            .line(
-                text.fence_at(piece.line)
-                    .unwrap_or(if is_markdown { "md" } else { "json" }),
-                line,
-            )
-            .to_vec();
-        match &change {
-            Some(_) if is_left_out => {
-                layers.push((
-                    0..line.len(),
-                    if piece.side == Side::New {
-                        theme::QUIET.crossed_out()
-                    } else {
-                        theme::QUIET
-                    },
-                ));
-            }
-            Some(change) => layers.extend(
-                self.marked_words(piece)
-                    .into_iter()
-                    .map(|range| (range, change.word)),
-            ),
-            None => {}
-        }
-        layers.extend(
-            escapes(line, &piece.bytes).map(|range| (range, Style::new().yellow().reversed())),
-        );
-
-        let number = if piece.bytes.start == 0 {
-            (piece.line + 1).to_string()
+    fn note_line(&self, index: usize, bytes: Range<usize>) -> Line<'a> {
+        let note = &self.view.card.notes[index];
+        let is_first_row = bytes.start == 0;
+        let prefix = if is_first_row {
+            note.prefix()
         } else {
-            String::new()
+            " ".repeat(note.prefix().len())
         };
-        let sign = match (&change, piece.side) {
+        let mut line = Line::from(format!(" {prefix}").bold());
+        for (text, is_marked) in note.pieces(bytes) {
+            let style = if is_marked { POINTED_OUT } else { Style::new() };
+            line.push_span(Span::styled(text, style));
+        }
+        line.style(theme::of_tone(note.tone))
+    }
+
+    fn hunk_header(&self, index: usize, heading_line: Option<usize>, columns: usize) -> Line<'a> {
+        let view = self.view;
+        let checkbox = match (view.offers_hunks(), view.ticked_hunks[index]) {
+            (false, _) => "",
+            (true, true) => "[x] ",
+            (true, false) => "[ ] ",
+        };
+        let heading = heading_line.map_or("", |line| {
+            view.text(DiffSide::New).lines[line].trim_start_matches(['#', ' '])
+        });
+        let has_marker = index == view.current_hunk && view.hunks().len() > 1;
+        let marker = if has_marker { '>' } else { ' ' };
+        let text = fit(&format!("{marker}{checkbox}@@ {heading}"), columns);
+        let line = Line::styled(text, theme::ACCENT);
+        if has_marker { line.bold() } else { line }
+    }
+
+    /// One side of a side-by-side row. It is blank where that side has no line.
+    fn half_spans(&mut self, piece: Option<&LinePiece>, columns: usize) -> Vec<Span<'a>> {
+        match piece {
+            Some(piece) => self.diff_spans(piece, columns),
+            None => vec![" ".repeat(columns).into()],
+        }
+    }
+
+    /// A line number, a sign and a piece of a line, padded to `columns`.
+    fn diff_spans(&mut self, piece: &LinePiece, columns: usize) -> Vec<Span<'a>> {
+        let line = self.view.text(piece.side).lines[piece.line].as_str();
+        let change = self.theme.change_styles(piece.side);
+        let is_ticked = piece.hunk.is_some_and(|hunk| self.view.ticked_hunks[hunk]);
+        let base_style = if is_ticked { change.line } else { Style::new() };
+
+        let digits = self.view.line_number_digits();
+        let is_first_row = piece.bytes.start == 0;
+        let number = if is_first_row {
+            format!("{:>digits$}", piece.line + 1)
+        } else {
+            " ".repeat(digits)
+        };
+        let sign = match (piece.hunk, piece.side) {
             (None, _) => "   ".into(),
-            (Some(change), side) => Span::styled(
-                if side == Side::Old { " - " } else { " + " },
-                base.patch(change.sign),
-            ),
+            (Some(_), DiffSide::Old) => Span::styled(" - ", base_style.patch(change.sign)),
+            (Some(_), DiffSide::New) => Span::styled(" + ", base_style.patch(change.sign)),
         };
-        let padding = columns.saturating_sub(digits + 3 + width(&line[piece.bytes.clone()]));
-        let mut spans = vec![
-            Span::styled(format!("{number:>digits$}"), theme::QUIET),
-            sign,
-        ];
-        spans.extend(layered(line, &piece.bytes, base, &layers));
-        spans.push(Span::styled(" ".repeat(padding), base));
+        let used = digits + SIGN_COLUMNS + width(&line[piece.bytes.clone()]);
+        let padding = " ".repeat(columns.saturating_sub(used));
+
+        let layers = self.style_layers(piece, line);
+        let mut spans = vec![Span::styled(number, theme::QUIET), sign];
+        spans.extend(styled_runs(line, &piece.bytes, base_style, layers));
+        spans.push(Span::styled(padding, base_style));
         spans
     }
 
-    /// A line is compared with the one at the same place on the hunk's other side.
-    fn marked_words(&self, piece: &Piece) -> Vec<Range<usize>> {
-        let marks = piece.hunk.and_then(|index| {
-            let hunk = &self.detail.hunks()[index];
-            let offset = piece.line
-                - if piece.side == Side::Old {
-                    hunk.old.start
-                } else {
-                    hunk.new.start
+    /// The styles for the parts of a line. Later ones go over earlier ones.
+    fn style_layers(&mut self, piece: &LinePiece, line: &str) -> Vec<StyledRange> {
+        let view = self.view;
+        let is_markdown = view.card.title.contains(".md");
+        let file_language = if is_markdown { "md" } else { "json" };
+        let block_language = view.text(piece.side).code_language_at(piece.line);
+        let language = block_language.unwrap_or(file_language);
+        let mut layers = self.highlighter.highlight(language, line).to_vec();
+
+        match piece.hunk {
+            Some(hunk) if view.ticked_hunks[hunk] => {
+                let style = self.theme.change_styles(piece.side).word;
+                let words = self.changed_word_ranges(piece, hunk).unwrap_or_default();
+                layers.extend(words.into_iter().map(|range| (range, style)));
+            }
+            Some(_) => {
+                let left_out = match piece.side {
+                    DiffSide::Old => theme::QUIET,
+                    DiffSide::New => theme::QUIET.crossed_out(),
                 };
-            let line = |side, lines: &Range<usize>| {
-                Some(self.detail.text(side).lines[lines.clone().nth(offset)?].as_str())
-            };
-            changed_words(line(Side::Old, &hunk.old)?, line(Side::New, &hunk.new)?)
+                layers.push((0..line.len(), left_out));
+            }
+            None => {}
+        }
+        layers.extend(escape_ranges(line, &piece.bytes).map(|range| (range, POINTED_OUT)));
+        layers
+    }
+
+    /// Compares a line with the one at the same place on the other side of its hunk, if any.
+    fn changed_word_ranges(&self, piece: &LinePiece, hunk: usize) -> Option<Vec<Range<usize>>> {
+        let hunk = &self.view.hunks()[hunk];
+        let offset = match piece.side {
+            DiffSide::Old => piece.line - hunk.old.start,
+            DiffSide::New => piece.line - hunk.new.start,
+        };
+        let old_line = &self.view.text(DiffSide::Old).lines[hunk.old.clone().nth(offset)?];
+        let new_line = &self.view.text(DiffSide::New).lines[hunk.new.clone().nth(offset)?];
+        let changes = changed_words(old_line, new_line)?.into_iter();
+        let ranges = changes.map(|change| match piece.side {
+            DiffSide::Old => change.old,
+            DiffSide::New => change.new,
         });
-        marks
-            .into_iter()
-            .flatten()
-            .map(|mark| {
-                if piece.side == Side::Old {
-                    mark.old
-                } else {
-                    mark.new
-                }
-            })
-            .collect()
+        Some(ranges.collect())
     }
 }
 
-/// Where `<U+200B>` and its like stand in a piece of a line.
-fn escapes(line: &str, piece: &Range<usize>) -> impl Iterator<Item = Range<usize>> {
-    let (start, text) = (piece.start, &line[piece.clone()]);
-    text.match_indices("<U+").map(move |(at, _)| {
-        start + at..start + text[at..].find('>').map_or(text.len(), |end| at + end + 1)
+/// Finds the escaped characters, such as `<U+200B>`, that start in a piece of a line.
+fn escape_ranges(line: &str, piece: &Range<usize>) -> impl Iterator<Item = Range<usize>> {
+    let text = &line[piece.clone()];
+    let offset = piece.start;
+    text.match_indices("<U+").map(move |(start, _)| {
+        let closing = text[start..].find('>');
+        let end = closing.map_or(text.len(), |distance| start + distance + 1);
+        offset + start..offset + end
     })
 }
 
-/// `line[piece]` in runs of one style. Runs end between graphemes, so that none is drawn in two halves.
-fn layered<'a>(
+/// Splits `line[piece]` into runs of one style. A run ends between graphemes, so that none is
+/// drawn in two halves.
+fn styled_runs<'a>(
     line: &'a str,
     piece: &Range<usize>,
-    base: Style,
-    layers: &[(Range<usize>, Style)],
+    base_style: Style,
+    mut layers: Vec<StyledRange>,
 ) -> Vec<Span<'a>> {
-    let layers: Vec<_> = layers
-        .iter()
-        .filter(|(range, _)| range.start < piece.end && range.end > piece.start)
-        .collect();
-    let mut runs: Vec<(Range<usize>, Style)> = Vec::new();
+    layers.retain(|(range, _)| range.start < piece.end && range.end > piece.start);
+    let mut runs: Vec<StyledRange> = Vec::new();
     for (offset, grapheme) in line[piece.clone()].grapheme_indices(true) {
-        let at = piece.start + offset;
+        let start = piece.start + offset;
         let style = layers
             .iter()
-            .filter(|(range, _)| range.contains(&at))
-            .fold(base, |style, (_, layer)| style.patch(*layer));
+            .filter(|(range, _)| range.contains(&start))
+            .fold(base_style, |style, (_, layer)| style.patch(*layer));
         match runs.last_mut() {
-            Some((run, same)) if *same == style => run.end += grapheme.len(),
-            _ => runs.push((at..at + grapheme.len(), style)),
+            Some((run, run_style)) if *run_style == style => run.end += grapheme.len(),
+            _ => runs.push((start..start + grapheme.len(), style)),
         }
     }
     runs.into_iter()

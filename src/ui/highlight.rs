@@ -1,4 +1,4 @@
-//! Syntax colour, a line at a time. No line depends on the one above, so only visible lines are ever parsed.
+//! Syntax colours. Each line is parsed by itself, so only the visible lines are ever parsed.
 
 use std::collections::HashMap;
 use std::ops::Range;
@@ -8,11 +8,12 @@ use ratatui::style::Style;
 use syntect::easy::ScopeRangeIterator;
 use syntect::parsing::{ParseState, Scope, ScopeStack, SyntaxSet};
 
-const LONGEST_LINE: usize = 2000;
-const CACHED_LINES: usize = 4000;
+/// A longer line stays plain, because parsing it could hold up a frame.
+const MAX_LINE_BYTES: usize = 2000;
+const MAX_CACHED_LINES: usize = 4000;
 
-/// Outer scopes are applied first. Nothing is dimmed: a comment reaches the agent like any other text.
-const STYLES: &[(&str, Style)] = &[
+/// Nothing is dimmed, because a comment reaches the agent like any other text.
+const SCOPE_STYLES: &[(&str, Style)] = &[
     ("markup.heading", Style::new().blue().bold()),
     ("markup.bold", Style::new().bold()),
     ("markup.italic", Style::new().italic()),
@@ -30,61 +31,74 @@ const STYLES: &[(&str, Style)] = &[
     ("support.function", Style::new().blue()),
 ];
 
-pub type Styled = Rc<[(Range<usize>, Style)]>;
+/// Bytes of a line, and their style.
+pub type StyledRange = (Range<usize>, Style);
 
 #[derive(Default)]
 pub struct Highlighter {
-    /// Loaded with the first diff.
-    grammars: Option<(SyntaxSet, Vec<(Scope, Style)>)>,
-    cache: HashMap<(String, String), Styled>,
+    /// These are slow to load, so that waits for the first diff.
+    grammars: Option<Grammars>,
+    /// The key is the language and the line.
+    cache: HashMap<(String, String), Rc<[StyledRange]>>,
 }
 
 impl Highlighter {
-    /// `language` is a name or a file extension. An unknown one, or a line that will not parse, stays plain.
-    pub fn line(&mut self, language: &str, line: &str) -> Styled {
-        if line.len() > LONGEST_LINE || line.is_empty() {
+    /// `language` is a name or a file extension. If it is unknown or the line does not parse, the
+    /// line stays plain.
+    pub fn highlight(&mut self, language: &str, line: &str) -> Rc<[StyledRange]> {
+        if line.len() > MAX_LINE_BYTES || line.is_empty() {
             return Rc::default();
         }
-        if self.cache.len() > CACHED_LINES {
+        if self.cache.len() > MAX_CACHED_LINES {
             self.cache.clear();
         }
-        let (syntaxes, styles) = self.grammars.get_or_insert_with(|| {
-            let styles = STYLES
-                .iter()
-                .filter_map(|(name, style)| Some((Scope::new(name).ok()?, *style)));
-            (SyntaxSet::load_defaults_newlines(), styles.collect())
-        });
-        let entry = self.cache.entry((language.to_owned(), line.to_owned()));
-        Rc::clone(
-            entry.or_insert_with(|| parse(syntaxes, styles, language, line).unwrap_or_default()),
-        )
+        let grammars = self.grammars.get_or_insert_with(Grammars::load);
+        let parse = || grammars.parse(language, line).unwrap_or_default().into();
+        let key = (language.to_owned(), line.to_owned());
+        Rc::clone(self.cache.entry(key).or_insert_with(parse))
     }
 }
 
-fn parse(
-    syntaxes: &SyntaxSet,
-    styles: &[(Scope, Style)],
-    language: &str,
-    line: &str,
-) -> Option<Styled> {
-    // Alone, a nested list item would read as indented code.
-    let indent = line.len() - line.trim_start().len();
-    let text = format!("{}\n", &line[indent..]);
-    let operations = ParseState::new(syntaxes.find_syntax_by_token(language)?)
-        .parse_line(&text, syntaxes)
-        .ok()?;
-    let (mut stack, mut styled) = (ScopeStack::new(), Vec::new());
-    for (range, operation) in ScopeRangeIterator::new(&operations, &text) {
-        stack.apply(operation).ok()?;
-        let matching = stack.as_slice().iter().filter_map(|scope| {
-            styles
-                .iter()
-                .find(|(prefix, _)| prefix.is_prefix_of(*scope))
-        });
-        styled.push((
-            range.start + indent..range.end + indent,
-            matching.fold(Style::new(), |all, (_, style)| all.patch(*style)),
-        ));
+struct Grammars {
+    syntaxes: SyntaxSet,
+    scope_styles: Vec<(Scope, Style)>,
+}
+
+impl Grammars {
+    fn load() -> Self {
+        let parse_scope = |&(name, style)| Some((Scope::new(name).ok()?, style));
+        Self {
+            syntaxes: SyntaxSet::load_defaults_newlines(),
+            scope_styles: SCOPE_STYLES.iter().filter_map(parse_scope).collect(),
+        }
     }
-    Some(styled.into())
+
+    fn parse(&self, language: &str, line: &str) -> Option<Vec<StyledRange>> {
+        // By itself, a nested list item would read as indented code.
+        let indent = line.len() - line.trim_start().len();
+        let text = format!("{}\n", &line[indent..]);
+        let mut parser = ParseState::new(self.syntaxes.find_syntax_by_token(language)?);
+        let operations = parser.parse_line(&text, &self.syntaxes).ok()?;
+
+        let mut scopes = ScopeStack::new();
+        let mut ranges = Vec::new();
+        for (range, operation) in ScopeRangeIterator::new(&operations, &text) {
+            scopes.apply(operation).ok()?;
+            let in_line = range.start + indent..range.end + indent;
+            ranges.push((in_line, self.style_of(&scopes)));
+        }
+        Some(ranges)
+    }
+
+    /// An inner scope's style goes over an outer one's.
+    fn style_of(&self, scopes: &ScopeStack) -> Style {
+        let mut style = Style::new();
+        for &scope in scopes.as_slice() {
+            let mut known = self.scope_styles.iter();
+            if let Some((_, scope_style)) = known.find(|(prefix, _)| prefix.is_prefix_of(scope)) {
+                style = style.patch(*scope_style);
+            }
+        }
+        style
+    }
 }

@@ -1,106 +1,126 @@
-//! The list pane, whichever panel fills it.
+//! Draws the list pane, whichever panel fills it.
 
 use ratatui::Frame;
 use ratatui::style::{Style, Stylize as _};
 use ratatui::text::{Line, Span};
 
-use super::{corner, fill, filter_status, joined, pane, theme};
-use crate::app::inbox::Item;
-use crate::app::layout::Area;
-use crate::app::rows::Rows;
-use crate::app::state::{Focus, State};
+use super::{pane, theme};
+use crate::app::layout::PaneArea as _;
+use crate::app::list::{FilteredList, ListItem, PanelList as _};
+use crate::app::state::{ConsoleState, Focus};
 use crate::base::text::escape;
 use crate::base::text::wrap::{fit, width};
 
 pub const NOTHING_MATCHES: &str = "Nothing matches; esc clears the filter.";
+/// No pane shows more characters of a row's text than this.
+pub const MAX_ROW_TEXT: usize = 200;
+/// The selection marker, the mark, and a space after each of the three cells.
+const ROW_PADDING: usize = 5;
 
-pub struct Listing {
+/// What a panel puts in the list pane.
+pub struct ListPane {
     pub title: Line<'static>,
-    /// Those on the screen.
-    pub rows: Vec<Cells>,
+    /// Only the rows that are on the screen.
+    pub rows: Vec<ListRow>,
     pub when_empty: &'static str,
-    pub status: Vec<Option<String>>,
+    pub status: Vec<String>,
 }
 
 #[derive(Default)]
-pub struct Cells {
+pub struct ListRow {
     pub is_marked: bool,
-    pub label: String,
-    pub label_style: Style,
-    pub text: String,
-    pub text_style: Style,
-    pub right: String,
+    /// A word for the row's type or state, padded to the width of its column.
+    pub label: Span<'static>,
+    /// This is escaped and cut to fit when the row is drawn.
+    pub text: Span<'static>,
+    /// A short text at the right edge, such as an age.
+    pub trailer: String,
 }
 
-impl Listing {
-    pub fn of_rows(
-        title: Line<'static>,
-        rows: &Rows,
-        area: Area,
-        when_empty: &'static str,
-        cells: impl Fn(&Item) -> Cells,
-    ) -> Self {
+impl ListRow {
+    pub fn new(label: String, label_style: Style, text: String, trailer: String) -> Self {
         Self {
-            title,
-            rows: rows
-                .items
-                .iter()
-                .skip(rows.top)
-                .take(area.rows())
-                .map(cells)
-                .collect(),
-            when_empty: if rows.unfiltered_count() > 0 {
-                NOTHING_MATCHES
-            } else {
-                when_empty
-            },
-            status: vec![filter_status(
-                &rows.query,
-                rows.items.len(),
-                rows.unfiltered_count(),
-            )],
+            is_marked: false,
+            label: Span::styled(label, label_style),
+            text: text.into(),
+            trailer,
         }
     }
 
-    pub fn draw(mut self, frame: &mut Frame, area: Area, state: &State) {
-        let ((selected, top, length), is_focused) =
-            (state.list_position(), state.focus == Focus::List);
-        let line = |(index, cells): (usize, Cells)| {
-            cells.line(area.columns(), (index == selected).then_some(is_focused))
-        };
-        let mut lines: Vec<Line> = (top..).zip(self.rows).map(line).collect();
+    fn line(self, columns: usize) -> Line<'static> {
+        let text = format!(" {} ", self.fitted_text(columns));
+        Line::from(vec![
+            " ".into(),
+            self.mark().bold(),
+            self.label,
+            Span::styled(text, self.text.style),
+            self.trailer.dim(),
+        ])
+    }
+
+    fn selected_line(self, columns: usize, is_focused: bool) -> Line<'static> {
+        let text = self.fitted_text(columns);
+        let line = format!(">{}{} {text} {} ", self.mark(), self.label, self.trailer);
+        Line::styled(line, theme::selected(is_focused))
+    }
+
+    fn mark(&self) -> &'static str {
+        if self.is_marked { "*" } else { " " }
+    }
+
+    fn fitted_text(&self, columns: usize) -> String {
+        let taken = width(&self.label.content) + width(&self.trailer) + ROW_PADDING;
+        let text = escape::line(&self.text.content);
+        fit(&text, columns.saturating_sub(taken))
+    }
+}
+
+impl ListPane {
+    /// The pane for `height` rows of a list that is held in memory.
+    pub fn of_list<T: ListItem + Clone>(
+        title: impl Into<Line<'static>>,
+        list: &FilteredList<T>,
+        height: usize,
+        when_empty: &'static str,
+        row: impl Fn(&T) -> ListRow,
+    ) -> Self {
+        let matching = list.matching();
+        let total = list.all().len();
+        let visible = list.position().visible(matching, height);
+        let filter_status = pane::filter_status(list.filter_query(), matching.len(), total);
+        Self {
+            title: title.into(),
+            rows: visible.iter().map(row).collect(),
+            when_empty: if total == 0 {
+                when_empty
+            } else {
+                NOTHING_MATCHES
+            },
+            status: Vec::from_iter(filter_status),
+        }
+    }
+
+    pub fn draw(mut self, frame: &mut Frame, state: &ConsoleState) {
+        let area = state.layout.list;
+        let position = state.open_panel().list().position();
+        let is_focused = state.focus == Focus::List;
+        let mut lines = Vec::new();
+        for (index, row) in (position.top..).zip(self.rows) {
+            lines.push(if index == position.selected {
+                row.selected_line(area.inner_width(), is_focused)
+            } else {
+                row.line(area.inner_width())
+            });
+        }
         if lines.is_empty() {
             lines.push(Line::styled(format!(" {}", self.when_empty), theme::QUIET));
         }
-        self.status
-            .push((length > area.rows()).then(|| format!("{} of {length}", selected + 1)));
-        fill(
-            frame,
-            area,
-            pane(self.title, is_focused).title_bottom(corner(joined(self.status))),
-            lines,
-        );
-    }
-}
-
-impl Cells {
-    /// `selected` says, for the selected row, whether its pane has the focus.
-    fn line(self, columns: usize, selected: Option<bool>) -> Line<'static> {
-        let text = fit(
-            &escape::line(&self.text),
-            columns.saturating_sub(width(&self.label) + width(&self.right) + 5),
-        );
-        let mark = if self.is_marked { "*" } else { " " };
-        let Some(is_focused) = selected else {
-            let (label, text) = (
-                Span::styled(self.label, self.label_style),
-                Span::styled(format!(" {text} "), self.text_style),
-            );
-            return vec![" ".into(), mark.bold(), label, text, self.right.dim()].into();
-        };
-        Line::styled(
-            format!(">{mark}{} {text} {} ", self.label, self.right),
-            theme::selected(is_focused),
-        )
+        if position.length > area.inner_height() {
+            let place = format!("{} of {}", position.selected + 1, position.length);
+            self.status.push(place);
+        }
+        let status = pane::status_line(&self.status);
+        let border = pane::border(self.title, is_focused).title_bottom(status);
+        pane::draw(frame, area, border, lines);
     }
 }

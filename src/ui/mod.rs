@@ -1,169 +1,77 @@
-//! Draws the console's state. Nothing here reads or changes anything else.
+//! Draws the console's state. Nothing here changes that state or does any I/O.
 
 mod audit;
-mod bars;
 mod card;
-mod heartbeat;
+mod footer;
+mod header;
 mod highlight;
-mod inbox;
 mod list;
-mod memory;
-mod rules;
-mod telegram;
+mod pager;
+mod pane;
+mod panels;
+mod placeholder;
+#[cfg(test)]
+mod tests;
 mod theme;
-#[path = "placeholder.rs"]
-mod welcome;
 
 use ratatui::Frame;
-use ratatui::layout::Rect;
-use ratatui::style::{Style, Stylize as _};
-use ratatui::text::Line;
-use ratatui::widgets::{Block, BorderType, Clear, Paragraph, Wrap};
+use ratatui::widgets::{Paragraph, Wrap};
 
+use self::card::CardPainter;
 use self::highlight::Highlighter;
-use self::theme::{Capabilities, Theme};
+use self::theme::{TerminalColors, Theme};
 use crate::app::Draw;
-use crate::app::layout::{Area, Panes, SMALLEST};
-use crate::app::modal::Pager;
-use crate::app::state::{Panel, State};
-use crate::base::text::escape;
+use crate::app::layout::{MIN_SIZE, PaneArea as _};
+use crate::app::state::ConsoleState;
 
 pub struct Painter {
-    capabilities: Capabilities,
+    colors: TerminalColors,
     highlighter: Highlighter,
 }
 
 impl Painter {
     pub fn from_environment() -> Self {
         Self {
-            capabilities: Capabilities::from_environment(),
+            colors: TerminalColors::from_environment(),
             highlighter: Highlighter::default(),
         }
     }
 }
 
 impl Draw for Painter {
-    fn draw(&mut self, frame: &mut Frame, state: &State) {
-        let theme = Theme::new(self.capabilities, state);
+    fn draw(&mut self, frame: &mut Frame, state: &ConsoleState) {
+        if !state.has_loaded {
+            return draw_notice(frame, "Reading the home…");
+        }
         if state.is_too_small() {
             let notice = format!(
-                "{} waiting. Too small to decide anything: {}x{} is the least.",
-                state.inbox.waiting.len(),
-                SMALLEST.0,
-                SMALLEST.1
+                "{} waiting. Too small to decide anything: the console needs {}x{}.",
+                state.waiting_count(),
+                MIN_SIZE.width,
+                MIN_SIZE.height
             );
-            frame.render_widget(
-                Paragraph::new(notice).wrap(Wrap { trim: true }),
-                frame.area(),
-            );
-            return;
+            return draw_notice(frame, &notice);
         }
-        let panes = Panes::of(state);
-        bars::header(frame, &panes, state);
-        match state.panel {
-            Panel::Inbox => inbox::draw(frame, panes.list, state),
-            Panel::Memory => memory::draw(frame, panes.list, state),
-            Panel::Rules => rules::draw(frame, panes.list, state),
-            Panel::Telegram => telegram::draw(frame, panes.list, state),
-            Panel::Heartbeat => heartbeat::draw(frame, panes.list, state),
+
+        let theme = Theme::new(self.colors, state);
+        let panel = panels::view_of(state, state.open_panel_id);
+        header::draw(frame, state);
+        let list = panel.list_pane(state.layout.list.inner_height(), state.now);
+        list.draw(frame, state);
+        match &state.card {
+            Some(view) => CardPainter::new(view, &theme, &mut self.highlighter).draw(frame, state),
+            None => placeholder::draw(frame, state.layout.card, panel.placeholder(state)),
         }
-        match &state.detail {
-            Some(detail) => card::draw(
-                frame,
-                panes.detail,
-                state,
-                detail,
-                &theme,
-                &mut self.highlighter,
-            ),
-            None => welcome::draw(frame, panes.detail, state),
-        }
-        audit::draw(frame, panes.audit, state);
+        audit::draw(frame, state);
         if let Some(pager) = &state.pager {
-            draw_pager(frame, panes.overlay, pager);
+            pager::draw(frame, state.layout.pager, pager);
         }
-        bars::footer(frame, panes.footer, state);
-        theme.finish(frame.buffer_mut());
+        footer::draw(frame, state);
+        theme.adjust_colors(frame.buffer_mut());
     }
 }
 
-/// A bordered pane. The focused one has a heavier border, which shows without colour too.
-fn pane<'a>(title: impl Into<Line<'a>>, is_focused: bool) -> Block<'a> {
-    let (border, style) = if is_focused {
-        (BorderType::Thick, theme::ACCENT)
-    } else {
-        (BorderType::Plain, theme::BORDER)
-    };
-    Block::bordered()
-        .border_type(border)
-        .border_style(style)
-        .title_style(theme::TITLE)
-        .title(title)
-}
-
-fn fill(frame: &mut Frame, area: Area, block: Block, lines: Vec<Line>) {
-    if !area.is_empty() {
-        frame.render_widget(Paragraph::new(lines).block(block), rect(frame, area));
-    }
-}
-
-/// The terminal can shrink between the layout and the frame.
-fn rect(frame: &Frame, area: Area) -> Rect {
-    Rect::new(area.x, area.y, area.width, area.height).intersection(frame.area())
-}
-
-fn corner(text: String) -> Line<'static> {
-    Line::from(if text.is_empty() {
-        text
-    } else {
-        format!(" {text} ")
-    })
-    .right_aligned()
-}
-
-/// Says how much lies below, so that a long card cannot pass for a short one.
-fn more_below(scroll: usize, height: usize, total: usize) -> Option<String> {
-    total
-        .checked_sub(scroll + height)
-        .filter(|below| *below > 0)
-        .map(|below| format!("↓ {below} more"))
-}
-
-fn filter_status(query: &str, matching: usize, total: usize) -> Option<String> {
-    (!query.is_empty()).then(|| format!("/{} {matching} of {total}", escape::line(query)))
-}
-
-fn draw_pager(frame: &mut Frame, area: Area, pager: &Pager) {
-    let rows = pager.rows(area.columns());
-    let styled = |row: &&str| {
-        Line::styled(
-            format!(" {row}"),
-            if row.starts_with(char::is_uppercase) {
-                Style::new().bold()
-            } else {
-                Style::new()
-            },
-        )
-    };
-    let status = [
-        (!pager.query.is_empty()).then(|| format!("/{}", escape::line(&pager.query))),
-        more_below(pager.scroll, area.rows(), rows.len()),
-    ];
-    let block =
-        pane(format!(" {} ", pager.title).bold(), true).title_bottom(corner(joined(status)));
-    frame.render_widget(Clear, rect(frame, area));
-    fill(
-        frame,
-        area,
-        block,
-        rows.iter()
-            .skip(pager.scroll)
-            .take(area.rows())
-            .map(styled)
-            .collect(),
-    );
-}
-
-fn joined(parts: impl IntoIterator<Item = Option<String>>) -> String {
-    parts.into_iter().flatten().collect::<Vec<_>>().join(" · ")
+fn draw_notice(frame: &mut Frame, notice: &str) {
+    let paragraph = Paragraph::new(notice).wrap(Wrap { trim: true });
+    frame.render_widget(paragraph, frame.area());
 }

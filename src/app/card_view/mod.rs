@@ -116,7 +116,7 @@ impl CardView {
             &self.pending_request()?.hash
         };
         Some(ShownRevision {
-            id: self.item.id().into_owned(),
+            id: self.item.inner().id().into_owned(),
             hash: hash.clone(),
         })
     }

@@ -27,7 +27,10 @@ pub struct RowOptions {
 
 pub enum CardRow {
     /// These bytes of the note with this index.
-    Note { index: usize, bytes: Range<usize> },
+    Note {
+        index: usize,
+        bytes: Range<usize>,
+    },
     HunkHeader {
         index: usize,
         /// The line, on the new side, of the Markdown heading that the hunk is under.

@@ -22,8 +22,7 @@ pub const CONFIRMING: KeyScope = KeyScope::new("Confirming");
 /// A step that is longer than any list or text.
 const TO_THE_END: isize = isize::MAX / 2;
 
-#[derive(Clone, Copy, Debug, PartialEq, strum::Display)]
-#[strum(serialize_all = "snake_case")]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub enum GlobalAction {
     FocusCard,
     ScrollCardDown,
@@ -71,7 +70,7 @@ pub fn bindings() -> Vec<Binding> {
     for (digit, &panel) in ('1'..='9').zip(PanelId::ALL) {
         let keys = [KeyCode::Char(digit).into()];
         let binding = Binding::new(EVERYWHERE, KeyAction::OpenPanel(panel), &keys);
-        bindings.push(binding.help(panel.tab_help()));
+        bindings.push(binding.help(panel.help()));
     }
     bindings.extend(everywhere_bindings());
     bindings.extend(modal_bindings());
@@ -160,7 +159,7 @@ impl ActionHandler for GlobalAction {
             }
             // Suspending waits for the commands, so the console would hang while they are blocked.
             Self::Suspend => require(
-                state.pending.blocked_message().is_none(),
+                !state.pending.is_blocked(),
                 "The console cannot be suspended while it waits for the database; q quits.",
             ),
             _ => Ok(()),

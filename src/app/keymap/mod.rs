@@ -9,7 +9,6 @@ mod tests;
 pub mod typing;
 
 use std::borrow::Cow;
-use std::fmt;
 use std::sync::LazyLock;
 
 use crokey::{KeyCombination, KeyCombinationFormat, key};
@@ -95,20 +94,6 @@ impl KeyAction {
             return Err(message.into());
         }
         handler.check(state)
-    }
-}
-
-/// Writes the action's stable name, such as `inbox.approve`. Settings will refer to actions by
-/// these names, so a test pins them.
-impl fmt::Display for KeyAction {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self {
-            Self::Global(action) => write!(f, "console.{action}"),
-            Self::Typing(action) => write!(f, "prompt.{action}"),
-            Self::Audit(action) => write!(f, "audit.{action}"),
-            Self::OpenPanel(panel) => write!(f, "{}.open", panel.name()),
-            Self::Panel(action) => action.fmt(f),
-        }
     }
 }
 

@@ -12,8 +12,7 @@ use crate::app::update::navigation;
 
 pub const TYPING: KeyScope = KeyScope::new("Typing");
 
-#[derive(Clone, Copy, Debug, PartialEq, strum::Display)]
-#[strum(serialize_all = "snake_case")]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub enum TypingAction {
     Submit,
     DeleteCharacter,

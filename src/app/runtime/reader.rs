@@ -1,322 +1,295 @@
-//! Keeps the console in step with the home.
+//! The thread that keeps the console in step with the home. It decides when to read, and
+//! `home_reader` does the reading. It never writes, so another process's write cannot block it.
 
 use std::fs::File;
-use std::path::PathBuf;
-use std::time::{Duration, Instant};
+use std::sync::mpsc::{self, RecvTimeoutError, SyncSender};
+use std::sync::{Arc, Mutex, MutexGuard};
+use std::thread::{self, JoinHandle};
+use std::time::Duration;
 
-use anyhow::Result;
-use strum::VariantArray as _;
+use anyhow::{Context as _, Result, anyhow};
+use tokio::sync::mpsc::{UnboundedReceiver, UnboundedSender};
 
-use super::event::{Event, Snapshot};
-use super::memory_panel::MemoryNews;
-use super::requests_reader::{HISTORY_ROWS, RequestsReader};
-use super::rules_reader::RulesReader;
-use super::state::Standing;
-use crate::base::model::{SoulFile, Source, Timestamp};
-use crate::base::os::disk::{self, FileStamp};
+use super::EventSender;
+use super::home_reader::HomeReader;
+use super::watched_files::WatchedFiles;
+use super::writer::{UpkeepRequester, UpkeepScope, lock};
+use crate::app::event::{ConsoleEvent, HomeSnapshot, ReadRequest};
+use crate::app::state::Flash;
+use crate::base::model::Timestamp;
+use crate::base::os::disk;
+use crate::base::os::home::Home;
 use crate::domain::context::Context;
-use crate::domain::gate::pending_calls;
-use crate::domain::heartbeat::Agenda;
-use crate::domain::memory::Searcher;
-use crate::domain::review;
-use crate::domain::review::TelegramRow;
-use crate::owner::{self, NotOwner, Owner};
+use crate::owner::doctor::{self, CheckDepth};
 use crate::store::StoreWatcher;
-use crate::store::audit::{AuditBatch, AuditFollower};
 
-const HEALTH_CHECKED_EVERY: Duration = Duration::from_secs(30);
-const FIRST_AUDIT_ROWS: usize = 500;
-/// Editors save in several steps, and the file is missing or empty between them.
-const FILES_SETTLE_FOR: Duration = Duration::from_millis(25);
+/// The first snapshot waits this long for the first upkeep, so that it shows nothing overdue.
+const FIRST_UPKEEP_PATIENCE: Duration = Duration::from_millis(500);
+const DOCTOR_INTERVAL: Duration = Duration::from_mins(5);
 
-pub struct Feed {
-    pub watch: StoreWatcher,
-    workspace: PathBuf,
-    requests: RequestsReader,
-    rules: RulesReader,
-    /// Held while this console can decide, which tells hooks to wait for it.
-    pub attending: Option<File>,
-    follower: Option<AuditFollower>,
-
-    stamps: Vec<FileStamp>,
-    /// What the files look like now, and since when, while that differs from `stamps`.
-    settling: Option<(Vec<FileStamp>, Instant)>,
-    next_deadline: Option<Timestamp>,
-    /// Looking failed or left work undone, so it is tried again although nothing changes.
-    troubled: bool,
-    /// The death of one leaves no trace to be woken by.
-    has_waiting_hooks: bool,
+pub enum ReaderJob {
+    Read(ReadRequest),
+    /// Takes a snapshot although nothing is known to have changed.
+    Refresh,
+    /// This goes through the reader, so that the message appears together with its effects.
+    CommandFinished(Option<Flash>),
+    /// `problems` is None after an upkeep that was not a full one.
+    UpkeepFinished {
+        problems: Option<Vec<String>>,
+    },
+    Stop,
 }
 
-impl Feed {
-    pub fn new(context: &Context) -> Result<Self> {
-        let mut watch = StoreWatcher::start(&context.home)?;
-        watch.also_watch(context.home.root().to_owned());
-        Ok(Self {
-            watch,
-            workspace: PathBuf::new(),
-            requests: RequestsReader::default(),
-            rules: RulesReader::default(),
-            attending: None,
-            follower: None,
+/// The lock on this file tells hooks that a console is open and can decide their calls.
+/// The mutex around it is held whenever the thread is reading.
+type ConsoleLock = Arc<Mutex<Option<File>>>;
 
-            stamps: Vec::new(),
-            settling: None,
-            next_deadline: None,
-            troubled: false,
-            has_waiting_hooks: false,
+pub struct ReaderHandle {
+    jobs: UnboundedSender<ReaderJob>,
+    console_lock: ConsoleLock,
+    thread: JoinHandle<()>,
+}
+
+impl ReaderHandle {
+    /// `jobs` and `inbox` are the two ends of one channel.
+    pub fn start(
+        context: Context,
+        events: EventSender,
+        jobs: UnboundedSender<ReaderJob>,
+        inbox: UnboundedReceiver<ReaderJob>,
+        upkeep: UpkeepRequester,
+    ) -> Result<Self> {
+        let runtime = tokio::runtime::Builder::new_current_thread()
+            .enable_time()
+            .build()?;
+        let mut watcher = StoreWatcher::start(&context.home)?;
+        watcher.also_watch(context.home.root().to_owned());
+        let console_lock = ConsoleLock::default();
+        let reader = ReaderThread {
+            doctor_trigger: start_doctor_checks(context.home.clone(), events.clone()),
+            context,
+            events,
+            watcher,
+            files: WatchedFiles::default(),
+            home_reader: HomeReader::default(),
+            console_lock: Arc::clone(&console_lock),
+            upkeep: UpkeepState::new(upkeep),
+        };
+        let thread = thread::Builder::new()
+            .name("console reader".to_owned())
+            .spawn(move || runtime.block_on(reader.run(inbox)))
+            .context("cannot start a thread for the console")?;
+        Ok(Self {
+            jobs,
+            console_lock,
+            thread,
         })
     }
 
-    /// After our own write there is nothing to wait for.
-    pub fn look_now(&mut self) {
-        self.stamps.clear();
+    pub fn send(&self, job: ReaderJob) {
+        // This cannot fail: the thread runs until `stop`, and a panic in it ends the process.
+        _ = self.jobs.send(job);
     }
 
-    pub fn look(&mut self, context: &Context) -> Vec<Event> {
-        let files_changed = self.files_changed(context);
-        self.troubled |=
-            self.has_waiting_hooks && pending_calls::expire_abandoned(context).is_err();
-        let is_due = self
-            .next_deadline
-            .is_some_and(|deadline| deadline <= Timestamp::now());
-        let is_stale = self.watch.take_change() || files_changed || is_due || self.troubled;
-        let mut problems = Vec::new();
-        if is_stale && self.settling.is_none() {
-            problems = self.upkeep(context);
+    /// Stops the reading until the guard is dropped. Hooks do not wait for this console until
+    /// its next snapshot.
+    pub fn pause(&self) -> MutexGuard<'_, Option<File>> {
+        let mut console_lock = lock(&self.console_lock);
+        *console_lock = None;
+        console_lock
+    }
+
+    pub fn stop(self) -> Result<()> {
+        self.send(ReaderJob::Stop);
+        let ended = self.thread.join();
+        ended.map_err(|_| anyhow!("the console's reader thread panicked"))
+    }
+}
+
+struct ReaderThread {
+    context: Context,
+    events: EventSender,
+    watcher: StoreWatcher,
+    files: WatchedFiles,
+    home_reader: HomeReader,
+    console_lock: ConsoleLock,
+    upkeep: UpkeepState,
+    doctor_trigger: SyncSender<()>,
+}
+
+impl ReaderThread {
+    async fn run(mut self, mut inbox: UnboundedReceiver<ReaderJob>) {
+        self.upkeep.request(UpkeepScope::Everything);
+        let first_job = tokio::time::timeout(FIRST_UPKEEP_PATIENCE, inbox.recv()).await;
+        let mut job = first_job.unwrap_or(None);
+        while !matches!(job, Some(ReaderJob::Stop)) {
+            self.handle(job);
+            job = tokio::select! {
+                biased;
+                job = inbox.recv() => Some(job.unwrap_or(ReaderJob::Stop)),
+                () = self.watcher.maybe_changed() => None,
+            };
         }
-        let audit = self
-            .read_audit(context)
-            .map_err(|error| problems.push(format!("{error:#}")))
-            .ok();
-        let audit = audit
-            .filter(|lines| !lines.entries.is_empty() || lines.malformed > 0)
-            .map(Event::Audit);
-        let snapshot = (is_stale || !problems.is_empty())
-            .then(|| self.snapshot(context, problems, files_changed));
-        snapshot
-            .map(|snapshot| Event::Snapshot(snapshot.into()))
-            .into_iter()
-            .chain(audit)
-            .collect()
     }
 
-    fn upkeep(&mut self, context: &Context) -> Vec<String> {
-        context.store.flush();
-        let recovery = owner::recover(context)
-            .err()
-            .map(|error| format!("{error:#}"));
-        let mut problems = crate::domain::home::upkeep::catch_up(context);
-        problems.extend(recovery.into_iter().chain(context.store.flush_problem()));
-        problems
+    /// Without a job, it was the watcher that woke the thread.
+    fn handle(&mut self, job: Option<ReaderJob>) {
+        let console_lock = Arc::clone(&self.console_lock);
+        let mut console_lock = lock(&console_lock);
+        let mut must_refresh = false;
+        let mut finished_command = None;
+        match job {
+            Some(ReaderJob::Read(request)) => {
+                self.home_reader
+                    .answer(request, &self.context, &self.events);
+            }
+            Some(ReaderJob::Refresh) => self.files.forget(),
+            Some(ReaderJob::CommandFinished(flash)) => {
+                self.files.forget();
+                finished_command = Some(ConsoleEvent::CommandFinished(flash));
+            }
+            Some(ReaderJob::UpkeepFinished { problems }) => {
+                if self.upkeep.note_finished(problems) {
+                    // Asking for upkeep here would have it run again and again while it fails.
+                    let snapshot = self.take_snapshot(false, &mut console_lock);
+                    self.events.send(snapshot);
+                }
+            }
+            Some(ReaderJob::Stop) => return,
+            // Retries are left to the watcher's pace. A job may be the result of the last retry.
+            None => must_refresh = self.check_schedule(),
+        }
+        let mut events = self.read_changes(must_refresh, &mut console_lock);
+        events.extend(finished_command);
+        self.events.send_together(events);
     }
 
-    fn snapshot(
+    /// Returns whether the home has to be read although nothing in it has changed.
+    fn check_schedule(&mut self) -> bool {
+        let schedule = &self.home_reader.schedule;
+        if schedule.has_waiting_hooks {
+            self.upkeep.request(UpkeepScope::AbandonedCalls);
+        }
+        let is_due = schedule.deadline.is_some_and(|due| due <= Timestamp::now());
+        is_due || schedule.needs_retry
+    }
+
+    fn read_changes(
         &mut self,
-        context: &Context,
-        mut problems: Vec<String>,
+        must_refresh: bool,
+        console_lock: &mut Option<File>,
+    ) -> Vec<ConsoleEvent> {
+        let files_changed = self.files.take_change(&self.context, &mut self.watcher);
+        // This is taken before reading, so that a commit in between is noticed next time.
+        let store_changed = self.watcher.take_change();
+        let is_stale = must_refresh || files_changed || store_changed;
+        // Upkeep would report a file that an editor is half way through saving as drift.
+        if is_stale && !self.files.is_settling() {
+            self.upkeep.request(UpkeepScope::Everything);
+        }
+        if files_changed {
+            // If the channel is full, a check is due already.
+            _ = self.doctor_trigger.try_send(());
+        }
+
+        let had_audit_problem = self.home_reader.has_audit_problem();
+        let audit_entries = self.home_reader.read_audit(&self.context);
+        let banner_changed = self.home_reader.has_audit_problem() != had_audit_problem;
+        let mut events = Vec::new();
+        if is_stale || banner_changed {
+            events.push(self.take_snapshot(files_changed, console_lock));
+        }
+        events.extend(audit_entries.map(ConsoleEvent::AuditEntries));
+        events
+    }
+
+    fn take_snapshot(
+        &mut self,
         files_changed: bool,
-    ) -> Snapshot {
-        let mut report = |error: anyhow::Error| problems.push(format!("{error:#}"));
-        // Taken before reading, so that a commit in between is noticed next time.
-        self.watch.take_change();
-        let redactor = context.redactor().map_err(&mut report).unwrap_or_default();
-        self.requests
-            .read_on(&context.store, &redactor)
-            .unwrap_or_else(&mut report);
-        let (waiting, decided) = (self.requests.waiting(), self.requests.decided.clone());
-        let mut changes = context
-            .store
-            .changes(None, HISTORY_ROWS)
-            .map_err(&mut report)
-            .unwrap_or_default();
-        let config = context.config();
-        let memory = MemoryNews {
-            clock: context
-                .store
-                .memory_change_count()
-                .map_err(&mut report)
-                .unwrap_or_default(),
-            held: context
-                .store
-                .held_count()
-                .map_err(&mut report)
-                .unwrap_or_default(),
-            lacks_model: config
-                .as_ref()
-                .is_ok_and(|config| Searcher::lacks_model(&context.home, config)),
-        };
-        let agenda = config
-            .as_ref()
-            .ok()
-            .and_then(|config| Agenda::load(context, config).map_err(&mut report).ok());
-        let replies = context
-            .store
-            .replies()
-            .map_err(&mut report)
-            .unwrap_or_default();
-        let contacts = config
-            .as_ref()
-            .ok()
-            .and_then(|config| TelegramRow::all(context, config).map_err(&mut report).ok());
-        let limits = config.as_ref().ok().and_then(|config| {
-            review::limits_in_force(context, config)
-                .map_err(&mut report)
-                .ok()
-        });
-        let mut limits = limits.unwrap_or_default();
-        let failing_jobs = context
-            .store
-            .failing_jobs()
-            .map_err(&mut report)
-            .unwrap_or_default();
-        let rules = self.rules.rows(context).unwrap_or_else(|error| {
-            limits.push(format!("{error:#}"));
-            Vec::new()
-        });
-        let owner = config
-            .as_ref()
-            .map_err(|error| anyhow::anyhow!("{error:#}"))
-            .and_then(|_| Owner::authenticate(context, Source::Tui));
-        let is_locked = owner
-            .as_ref()
-            .is_err_and(|why| matches!(why.downcast_ref(), Some(NotOwner::Locked)));
-        if !(owner.is_ok() || is_locked) {
-            self.attending = None;
-        } else if self.attending.is_none() {
-            self.attending = disk::lock_shared(&context.home.console_lock())
-                .map_err(&mut report)
-                .ok();
-        }
-        let why = owner.err().map(|why| {
-            if is_locked {
-                "locked; U asks for the passphrase".to_owned()
-            } else {
-                format!("{why:#}")
+        console_lock: &mut Option<File>,
+    ) -> ConsoleEvent {
+        let problems = self.upkeep.problems.clone();
+        let mut snapshot = self.home_reader.snapshot(&self.context, problems);
+        snapshot.files_changed = files_changed;
+        self.update_console_lock(&mut snapshot, console_lock);
+        ConsoleEvent::Refreshed(snapshot.into())
+    }
+
+    /// Holds the lock as long as the owner can decide here, with or without the passphrase.
+    fn update_console_lock(&mut self, snapshot: &mut HomeSnapshot, held: &mut Option<File>) {
+        let status = &mut snapshot.status;
+        let can_decide = status.read_only_reason.is_none() || status.is_locked;
+        if !can_decide {
+            *held = None;
+        } else if held.is_none() {
+            match disk::lock_shared(&self.context.home.console_lock()) {
+                Ok(file) => *held = Some(file),
+                Err(error) => {
+                    status.problems.push(format!("{error:#}"));
+                    self.home_reader.schedule.needs_retry = true;
+                }
             }
-        });
-        let read_only = why.map(|why| redactor.mask(&why).into_inner());
+        }
+    }
+}
 
-        self.troubled = !problems.is_empty()
-            || decided
-                .iter()
-                .any(|request| request.state() == "running" && request.payload.task().is_none());
-        let now = Timestamp::now();
-        let deadlines = waiting.iter().flat_map(|request| {
-            [
-                Some(request.expires_at),
-                request.awaited_until.filter(|until| *until > now),
-            ]
-        });
-        // A bot that has hung writes nothing, so only looking again shows that it is no longer healthy.
-        let health_check = config
-            .as_ref()
-            .is_ok_and(|config| config.telegram.enabled)
-            .then(|| now.plus(HEALTH_CHECKED_EVERY));
-        let midnight_check = (!limits.is_empty()).then(|| now.plus(HEALTH_CHECKED_EVERY));
-        self.next_deadline = deadlines
-            .flatten()
-            .chain(health_check)
-            .chain(midnight_check)
-            .chain(owner::unlocked_until())
-            .min();
-        self.has_waiting_hooks = waiting
-            .iter()
-            .any(|request| request.payload.call().is_some());
-        problems.splice(..0, limits);
-        problems.extend(
-            failing_jobs
-                .into_iter()
-                .chain(owner::config_warnings(context)),
-        );
-        problems
-            .iter_mut()
-            .for_each(|problem| *problem = redactor.mask(problem).into_inner());
-        problems.retain(|problem| Some(problem) != read_only.as_ref());
-        problems.dedup();
+/// Keeps at most one upkeep with the writer, so that none pile up while the database is held.
+struct UpkeepState {
+    writer: UpkeepRequester,
+    is_running: bool,
+    /// What was asked for while one was running.
+    next: Option<UpkeepScope>,
+    /// What failed in the last full upkeep.
+    problems: Vec<String>,
+}
 
-        // A secret may have been stored after these were.
-        changes
-            .iter_mut()
-            .for_each(|change| change.reason = redactor.mask(&change.reason).into_inner());
-        Snapshot {
-            waiting,
-            decided,
-            changes,
-            memory,
-            agenda: agenda.unwrap_or_default(),
-            replies,
-            rules,
-            contacts: contacts.unwrap_or_default(),
-            files_changed,
-            standing: Standing {
-                config: config.unwrap_or_default(),
-                read_only,
-                is_locked,
-                problems,
-            },
+impl UpkeepState {
+    fn new(writer: UpkeepRequester) -> Self {
+        Self {
+            writer,
+            is_running: false,
+            next: None,
+            problems: Vec::new(),
         }
     }
 
-    fn read_audit(&mut self, context: &Context) -> Result<AuditBatch> {
-        let mut lines = match &mut self.follower {
-            Some(follower) => follower.poll()?,
-            None => {
-                let (follower, lines) =
-                    AuditFollower::start(&context.home.audit_log(), FIRST_AUDIT_ROWS)?;
-                self.follower = Some(follower);
-                lines
-            }
+    fn request(&mut self, scope: UpkeepScope) {
+        if self.is_running {
+            self.next = self.next.max(Some(scope));
+        } else {
+            self.is_running = true;
+            self.writer.request(scope);
+        }
+    }
+
+    /// Returns whether the problems have changed.
+    fn note_finished(&mut self, problems: Option<Vec<String>>) -> bool {
+        self.is_running = false;
+        if let Some(scope) = self.next.take() {
+            self.request(scope);
+        }
+        let Some(problems) = problems else {
+            return false;
         };
-        if !lines.entries.is_empty() {
-            let redactor = context.redactor()?;
-            lines.entries = lines
-                .entries
-                .into_iter()
-                .map(|entry| entry.masked(&redactor))
-                .collect();
-        }
-        Ok(lines)
+        let have_changed = problems != self.problems;
+        self.problems = problems;
+        have_changed
     }
+}
 
-    fn files_changed(&mut self, context: &Context) -> bool {
-        let stamps = self.stamp_files(context);
-        if stamps == self.stamps {
-            self.settling = None;
-            return false;
+/// Runs a quick `doctor` now and then, and whenever the returned sender is used. The thread ends
+/// when that sender is dropped.
+fn start_doctor_checks(home: Home, events: EventSender) -> SyncSender<()> {
+    let (trigger, triggers) = mpsc::sync_channel(1);
+    thread::spawn(move || {
+        while triggers.recv_timeout(DOCTOR_INTERVAL) != Err(RecvTimeoutError::Disconnected) {
+            // The demo deletes its home when it ends, and a check must not create it again.
+            if home.is_new() {
+                return;
+            }
+            let findings = doctor::examine(&home, CheckDepth::Quick, false);
+            events.send(ConsoleEvent::DoctorErrors(doctor::errors(&findings)));
         }
-        let since = self
-            .settling
-            .take()
-            .filter(|(seen, _)| *seen == stamps)
-            .map_or_else(Instant::now, |(_, since)| since);
-        if since.elapsed() < FILES_SETTLE_FOR && !self.stamps.is_empty() {
-            self.settling = Some((stamps, since));
-            self.watch.look_again_soon();
-            return false;
-        }
-        let workspace = context
-            .config()
-            .map(|config| context.home.workspace(config.workspace.as_deref()));
-        if let Ok(workspace) = workspace {
-            self.workspace.clone_from(&workspace);
-            self.watch.also_watch(workspace);
-        }
-        self.stamps = self.stamp_files(context);
-        true
-    }
-
-    fn stamp_files(&self, context: &Context) -> Vec<FileStamp> {
-        let guarded = SoulFile::VARIANTS
-            .iter()
-            .map(|file| self.workspace.join(file.filename()));
-        guarded
-            .chain([
-                context.home.config(),
-                context.home.rules(),
-                context.home.secrets(),
-            ])
-            .map(|path| FileStamp::of(&path))
-            .collect()
-    }
+    });
+    trigger
 }

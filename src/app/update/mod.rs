@@ -32,7 +32,13 @@ pub fn update(state: &mut ConsoleState, event: ConsoleEvent) -> Vec<Effect> {
         }
     }
     fit_to_screen(state);
-    effects.extend(request_missing_data(state).map(Effect::Read));
+    effects.extend(request_list_data(state).map(Effect::Read));
+    effects.extend(request_card(state).map(Effect::Read));
+    for effect in &effects {
+        if matches!(effect, Effect::Read(_)) {
+            state.unfinished_reads += 1;
+        }
+    }
     // Losing the selection can move the focus, and with it the panes.
     fit_to_screen(state);
     effects
@@ -70,15 +76,13 @@ fn apply_event(state: &mut ConsoleState, event: ConsoleEvent) -> Vec<Effect> {
         ConsoleEvent::PanelData(data) => {
             apply_panel_data(state, data);
         }
+        ConsoleEvent::ReadFinished => state.unfinished_reads -= 1,
         ConsoleEvent::DoctorErrors(count) => state.doctor_errors = count,
         ConsoleEvent::ShowPager(pager) => state.pager = Some(pager),
         ConsoleEvent::ShowFlash(flash) => state.flash = Some(flash),
         ConsoleEvent::SaveQueued(description) => state.pending.push_save(description),
         ConsoleEvent::CommandStarted => state.pending.note_started(),
-        ConsoleEvent::CommandFinished(flash) => {
-            on_command_finished(state, flash);
-            effects.push(Effect::Read(ReadRequest::Refresh));
-        }
+        ConsoleEvent::CommandFinished(flash) => on_command_finished(state, flash),
     }
     effects
 }
@@ -191,23 +195,23 @@ fn apply_panel_data(state: &mut ConsoleState, data: PanelData) -> DataChange {
 
 fn on_card_loaded(state: &mut ConsoleState, item: PanelItem, card: Card) {
     // The selection may have moved on while the card was being read.
-    let selection = state.open_panel().selection();
+    let selection = state.selection();
     if selection.is_some_and(|selected| selected.is_same_row(&item)) {
         state.card = Some(CardView::new(item, card, state.card.take()));
     }
 }
 
-/// Asks for what the open panel lacks: first the rows of its list, then the selected row's card.
-fn request_missing_data(state: &mut ConsoleState) -> Option<ReadRequest> {
+fn request_list_data(state: &mut ConsoleState) -> Option<ReadRequest> {
     let list_height = state.layout.list.inner_height();
-    let query = state.open_panel_mut().after_update(list_height);
-    let selection = state.open_panel().selection();
+    let query = state.panels.after_update(state.open_panel_id, list_height);
+    query.map(ReadRequest::Panel)
+}
+
+/// Asks for the selected row's card, unless that has been asked for already.
+fn request_card(state: &mut ConsoleState) -> Option<ReadRequest> {
+    let selection = state.selection();
     drop_card_unless_selected(state, selection.as_ref());
-    // The answer may change what is selected, so the card waits for it.
-    if let Some(query) = query {
-        return Some(ReadRequest::Panel(query));
-    }
-    if state.requested_card == selection {
+    if state.requested_card == selection || state.open_panel().is_list_loading() {
         return None;
     }
     state.requested_card.clone_from(&selection);

@@ -1,11 +1,15 @@
-//! Measuring and wrapping in terminal cells. The text must be escaped already.
+//! Measures and wraps text in terminal cells. The text must be escaped already.
+//!
+//! This does not use `textwrap`, which measures and breaks by character. It would split a joined
+//! emoji and disagree with ratatui about its width. It also drops the spaces at a break and gives
+//! no byte ranges, whereas a diff must show every byte and lays its styles over those ranges.
 
 use std::ops::Range;
 
 use unicode_segmentation::UnicodeSegmentation;
 use unicode_width::UnicodeWidthStr;
 
-/// Summed per grapheme, as the console draws it.
+/// The width in cells, summed by grapheme, which is how the console draws text.
 pub fn width(text: &str) -> usize {
     if text.is_ascii() {
         text.len()
@@ -14,45 +18,53 @@ pub fn width(text: &str) -> usize {
     }
 }
 
-/// Byte ranges that cover all of `line` and each fit in `columns`, broken after a space where there is one.
+/// A place where a row can end.
+struct BreakPoint {
+    offset: usize,
+    /// The cells from the start of the row to this place.
+    row_width: usize,
+}
+
+/// Splits `line` into byte ranges that each fit in `columns`, and together cover all of it.
+/// A row ends after a space where there is one.
 pub fn wrap(line: &str, columns: usize) -> Vec<Range<usize>> {
-    if width(line) <= columns {
-        return std::iter::once(0..line.len()).collect();
-    }
     let mut rows = Vec::new();
-    let (mut start, mut used) = (0, 0);
-    let mut last_space: Option<(usize, usize)> = None;
-    for (at, grapheme) in line.grapheme_indices(true) {
-        let cells = grapheme.width();
-        while used + cells > columns && at > start {
-            let (end, cells_before) = last_space.take().unwrap_or((at, used));
-            rows.push(start..end);
-            (start, used) = (end, used - cells_before);
-        }
-        used += cells;
-        if grapheme == " " {
-            last_space = Some((at + 1, used));
+    let mut row_start = 0;
+    if width(line) > columns {
+        let mut row_width = 0;
+        let mut after_last_space = None;
+        for (offset, grapheme) in line.grapheme_indices(true) {
+            let cells = grapheme.width();
+            while row_width + cells > columns && offset > row_start {
+                let here = BreakPoint { offset, row_width };
+                let end = after_last_space.take().unwrap_or(here);
+                rows.push(row_start..end.offset);
+                row_start = end.offset;
+                row_width -= end.row_width;
+            }
+            row_width += cells;
+            if grapheme == " " {
+                let offset = offset + 1;
+                after_last_space = Some(BreakPoint { offset, row_width });
+            }
         }
     }
-    rows.push(start..line.len());
+    rows.push(row_start..line.len());
     rows
 }
 
-/// `text` wrapped, line breaks included.
+/// The rows of `text`, which may have several lines.
 pub fn wrapped(text: &str, columns: usize) -> impl Iterator<Item = &str> {
     text.split('\n')
         .flat_map(move |line| wrap(line, columns).into_iter().map(|range| &line[range]))
 }
 
-/// `text` in exactly `columns` cells: padded, or cut with an ellipsis.
+/// Makes `text` exactly `columns` cells wide, by padding it or by cutting it with an ellipsis.
 pub fn fit(text: &str, columns: usize) -> String {
+    let needs_ellipsis = width(text) > columns && columns > 0;
+    let room = columns - usize::from(needs_ellipsis);
     let mut fitted = String::new();
     let mut used = 0;
-    let room = if width(text) > columns {
-        columns.saturating_sub(1)
-    } else {
-        columns
-    };
     for grapheme in text.graphemes(true) {
         if used + grapheme.width() > room {
             break;
@@ -60,7 +72,7 @@ pub fn fit(text: &str, columns: usize) -> String {
         used += grapheme.width();
         fitted.push_str(grapheme);
     }
-    if room < columns {
+    if needs_ellipsis {
         fitted.push('…');
     }
     fitted + &" ".repeat(room - used)
@@ -71,7 +83,8 @@ mod tests {
     use proptest::prelude::*;
 
     use super::*;
-    use crate::base::testing::seeded;
+    use crate::base::testing::{fuzz, seeded};
+    use crate::base::text::escape;
 
     #[test]
     fn words_stay_whole_where_they_can() {
@@ -79,6 +92,14 @@ mod tests {
             wrapped("one two three\n日本語です", 8).collect::<Vec<_>>(),
             ["one two ", "three", "日本語で", "す"]
         );
+    }
+
+    #[test]
+    fn a_joined_emoji_is_two_cells_wide_and_is_never_split() {
+        let family = "👩\u{200D}👧";
+        let line = family.repeat(3);
+        let rows: Vec<_> = wrapped(&line, 5).collect();
+        assert_eq!(rows, [&family.repeat(2), family]);
     }
 
     proptest! {
@@ -92,13 +113,6 @@ mod tests {
             prop_assert_eq!(width(&fit(&line, columns)), columns);
         }
     }
-}
-
-#[cfg(test)]
-mod fuzz {
-    use super::*;
-    use crate::base::testing::fuzz;
-    use crate::base::text::escape;
 
     #[test]
     fn wrapping_loses_nothing_and_fitting_fills_the_width() {

@@ -1,86 +1,96 @@
-//! The heartbeat's list: problems, tasks, then what the agent has replied.
+//! Draws the Heartbeat panel.
 
-use ratatui::Frame;
 use ratatui::style::Stylize as _;
+use ratatui::text::Span;
 
-use super::list::{Cells, Listing};
-use super::theme;
-use crate::app::inbox::Item;
-use crate::app::layout::Area;
-use crate::app::state::State;
+use super::PanelView;
+use crate::app::panels::heartbeat::HeartbeatPanel;
+use crate::app::state::ConsoleState;
+use crate::base::model::Timestamp;
 use crate::base::text::{exact_duration, one_line, short_duration};
 use crate::domain::heartbeat::Agenda;
 use crate::domain::review::{HeartbeatRow, Tone, task_state};
+use crate::ui::list::{ListPane, ListRow, MAX_ROW_TEXT};
+use crate::ui::placeholder::Placeholder;
+use crate::ui::theme;
 
-pub fn draw(frame: &mut Frame, area: Area, state: &State) {
-    let agenda = &state.heartbeat.agenda;
-    let title = match &agenda.state.paused_by {
-        _ if !agenda.config.heartbeat.enabled => " Off: o turns it on ".yellow(),
-        Some(pauser) => format!(" Paused by {pauser} ").yellow(),
-        None => format!(
-            " Beats every {} ",
-            exact_duration(agenda.config.heartbeat.interval.0)
-        )
-        .into(),
-    };
-    let cells = |item: &Item| {
-        if let Item::Agendum(agendum) = item {
-            cells(agenda, agendum)
-        } else {
-            Cells::default()
+impl PanelView for HeartbeatPanel {
+    fn list_pane(&self, height: usize, _: Timestamp) -> ListPane {
+        let title = title(&self.agenda).bold();
+        let when_empty = "HEARTBEAT.md has no tasks.";
+        ListPane::of_list(title, &self.list, height, when_empty, |row| {
+            list_row(&self.agenda, row)
+        })
+    }
+
+    fn badge(&self) -> Option<String> {
+        let new_replies = self.new_reply_count();
+        if new_replies > 0 {
+            return Some(format!("{new_replies} new"));
         }
-    };
-    Listing::of_rows(
-        title.bold().into(),
-        &state.heartbeat.rows,
-        area,
-        "HEARTBEAT.md has no tasks.",
-        cells,
-    )
-    .draw(frame, area, state);
+        let troubles = self.trouble_count();
+        (troubles > 0).then(|| format!("{troubles}!"))
+    }
+
+    fn header_status(&self) -> Option<Span<'static>> {
+        let agenda = &self.agenda;
+        if !agenda.config.heartbeat.enabled {
+            return None;
+        }
+        let status = match agenda.next_beat() {
+            Some(next) if next <= agenda.now => "beat now".to_owned(),
+            Some(next) => format!("beat {}", agenda.clock(next)),
+            None if agenda.is_halted => return None,
+            None if agenda.state.paused_by.is_some() => "beat paused".to_owned(),
+            None => "no beat due".to_owned(),
+        };
+        Some(status.dim())
+    }
+
+    fn placeholder(&self, _: &ConsoleState) -> Option<Placeholder> {
+        self.list.all().is_empty().then(|| {
+            Placeholder::new("What goes here")
+                .text("Recurring tasks. Press e and list them, with the schedule in a heading:")
+                .blank_line()
+                .example("## Weekdays 08:00")
+                .example("- Look through the inbox and tell me what is urgent.")
+                .blank_line()
+                .example("## Every 4 hours")
+                .example("- [ ] @memory_stats")
+        })
+    }
 }
 
-/// For the status bar.
-pub fn pulse(agenda: &Agenda) -> Option<String> {
-    let words = match agenda.next_beat() {
-        Some(next) if next <= agenda.now => "beat now".to_owned(),
-        Some(next) => format!("beat {}", agenda.clock(next)),
-        None if agenda.is_halted => return None,
-        None if agenda.state.paused_by.is_some() => "beat paused".to_owned(),
-        None => "beat never".to_owned(),
-    };
-    agenda.config.heartbeat.enabled.then_some(words)
+fn title(agenda: &Agenda) -> Span<'static> {
+    let settings = &agenda.config.heartbeat;
+    if !settings.enabled {
+        " Off: o turns it on ".yellow()
+    } else if let Some(actor) = &agenda.state.paused_by {
+        format!(" Paused by {actor} ").yellow()
+    } else {
+        format!(" Beats every {} ", exact_duration(settings.interval.0)).into()
+    }
 }
 
-fn cells(agenda: &Agenda, agendum: &HeartbeatRow) -> Cells {
-    let ((word, tone), text, right) = match agendum {
-        HeartbeatRow::Problem(problem) => (
-            ("problem", Tone::Bad),
-            problem.text.clone(),
-            format!("line {}", problem.line),
-        ),
-        HeartbeatRow::Reply(reply) => (
-            ("reply", Tone::Quiet),
-            one_line(&format!("{} · {}", reply.text, reply.task), 200),
-            short_duration(agenda.now.since(reply.at)),
-        ),
+fn list_row(agenda: &Agenda, row: &HeartbeatRow) -> ListRow {
+    let labelled = |label: &str, tone, text, trailer| {
+        ListRow::new(format!("{label:<7}"), theme::of_tone(tone), text, trailer)
+    };
+    match row {
+        HeartbeatRow::Problem(problem) => {
+            let place = format!("line {}", problem.line);
+            labelled("problem", Tone::Bad, problem.text.clone(), place)
+        }
         HeartbeatRow::Task(task) => {
-            let next = agenda
-                .next_run(task)
-                .map(|next| agenda.clock(next))
-                .unwrap_or_default();
-            (
-                task_state(agenda, task),
-                format!("{} · {}", task.title, task.when()),
-                next,
-            )
+            let (label, tone) = task_state(agenda, task);
+            let text = format!("{} · {}", task.title, task.when());
+            let next_run = agenda.next_run(task).map(|next| agenda.clock(next));
+            labelled(label, tone, text, next_run.unwrap_or_default())
         }
-    };
-    Cells {
-        label: format!("{word:<7}"),
-        label_style: theme::of_tone(tone),
-        text,
-        right,
-        ..Cells::default()
+        HeartbeatRow::Reply(reply) => {
+            let text = one_line(&format!("{} · {}", reply.text, reply.task), MAX_ROW_TEXT);
+            let age = short_duration(agenda.now.since(reply.at));
+            labelled("reply", Tone::Quiet, text, age)
+        }
     }
 }

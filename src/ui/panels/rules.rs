@@ -1,42 +1,48 @@
-//! The list of rules, with offers first.
+//! Draws the Rules panel.
 
-use ratatui::Frame;
 use ratatui::style::Stylize as _;
 
-use super::list::{Cells, Listing};
-use super::theme;
-use crate::app::inbox::Item;
-use crate::app::layout::Area;
-use crate::app::state::State;
+use super::PanelView;
+use crate::app::panels::rules::RulesPanel;
+use crate::app::state::ConsoleState;
+use crate::base::model::Timestamp;
 use crate::base::text::plural;
 use crate::domain::review::RuleRow;
+use crate::ui::list::{ListPane, ListRow};
+use crate::ui::placeholder::Placeholder;
+use crate::ui::theme;
 
-pub fn draw(frame: &mut Frame, area: Area, state: &State) {
-    let cells = |item: &Item| {
-        let Item::Rule(row) = item else {
-            return Cells::default();
-        };
-        let (word, tone) = row.state(state.now);
-        let right = match &**row {
-            RuleRow::Offer(offer) => format!("spares {}", offer.replay.spared),
-            RuleRow::Rule { hits, .. } => {
-                plural(hits.map_or(0, |(count, _)| count as usize), "hit")
-            }
-        };
-        Cells {
-            label: format!("{word:<7}"),
-            label_style: theme::of_tone(tone),
-            text: row.rule().subject(),
-            right,
-            ..Cells::default()
-        }
+impl PanelView for RulesPanel {
+    fn list_pane(&self, height: usize, now: Timestamp) -> ListPane {
+        let title = " Rules ".bold();
+        ListPane::of_list(title, &self.list, height, "There are no rules.", |row| {
+            list_row(row, now)
+        })
+    }
+
+    fn badge(&self) -> Option<String> {
+        (self.offer_count > 0).then(|| plural(self.offer_count, "offer"))
+    }
+
+    fn placeholder(&self, _: &ConsoleState) -> Option<Placeholder> {
+        self.list.all().is_empty().then(|| {
+            Placeholder::new("What goes here")
+                .text(
+                    "A rule allows or denies an agent's calls without asking you. Press A on a \
+                     call's card to add one. After five approvals of similar calls, a rule is \
+                     offered here. You can also run:",
+                )
+                .example("mudpuppy policy add allow --command 'cargo test' --project .")
+        })
+    }
+}
+
+fn list_row(row: &RuleRow, now: Timestamp) -> ListRow {
+    let (label, tone) = row.state(now);
+    let trailer = match row {
+        RuleRow::Offer(offer) => format!("saves {}", plural(offer.replay.spared, "prompt")),
+        RuleRow::Rule { hits, .. } => plural(hits.map_or(0, |(count, _)| count as usize), "hit"),
     };
-    Listing::of_rows(
-        " Rules ".bold().into(),
-        &state.rules,
-        area,
-        "There are no rules.",
-        cells,
-    )
-    .draw(frame, area, state);
+    let text = row.rule().subject();
+    ListRow::new(format!("{label:<7}"), theme::of_tone(tone), text, trailer)
 }

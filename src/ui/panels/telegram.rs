@@ -1,57 +1,61 @@
-//! The Telegram list: the bot, its people, what has not gone out, then messages.
+//! Draws the Telegram panel.
 
-use ratatui::Frame;
+use std::time::Duration;
+
 use ratatui::style::Stylize as _;
 use ratatui::text::Span;
 
-use super::list::{Cells, Listing};
-use super::theme;
-use crate::app::inbox::Item;
-use crate::app::layout::Area;
-use crate::app::state::State;
+use super::PanelView;
+use crate::app::panels::telegram::TelegramPanel;
+use crate::base::model::Timestamp;
 use crate::base::text::{one_line, short_duration};
 use crate::domain::review::{TelegramRow, tone_of};
 use crate::domain::telegram::BotHealth;
+use crate::ui::list::{ListPane, ListRow, MAX_ROW_TEXT};
+use crate::ui::theme;
 
-pub fn draw(frame: &mut Frame, area: Area, state: &State) {
-    let cells = |item: &Item| {
-        let Item::Contact(contact) = item else {
-            return Cells::default();
-        };
-        let right = match contact {
-            TelegramRow::Bot(report) => match report.last_poll_at.map(|at| state.now.since(at)) {
-                Some(age) if age.as_secs() < 60 => format!("{}s", age.as_secs()),
-                age => age.map(short_duration).unwrap_or_default(),
-            },
-            TelegramRow::Unsent(part) => short_duration(state.now.since(part.queued_at)),
-            TelegramRow::Message(message) => short_duration(state.now.since(message.timestamp)),
-            TelegramRow::Person(_) | TelegramRow::Card(_) => String::new(),
-        };
-        let (word, tone, text) = contact.row();
-        Cells {
-            label: format!("{word:<8}"),
-            label_style: theme::of_tone(tone),
-            text: one_line(&text, 200),
-            right,
-            ..Cells::default()
-        }
-    };
-    Listing::of_rows(
-        " Telegram ".bold().into(),
-        &state.telegram.rows,
-        area,
-        "The settings cannot be read.",
-        cells,
-    )
-    .draw(frame, area, state);
+impl PanelView for TelegramPanel {
+    fn list_pane(&self, height: usize, now: Timestamp) -> ListPane {
+        // The bot always has a row, unless the settings are broken.
+        let when_empty = "The settings cannot be read.";
+        ListPane::of_list(" Telegram ".bold(), &self.list, height, when_empty, |row| {
+            list_row(row, now)
+        })
+    }
+
+    fn badge(&self) -> Option<String> {
+        let unsent = self.report.undelivered_cards;
+        (unsent > 0).then(|| format!("{unsent} unsent"))
+    }
+
+    fn header_status(&self) -> Option<Span<'static>> {
+        let health = self.report.health;
+        let style = theme::of_tone(tone_of(health));
+        (health != BotHealth::Off).then(|| Span::styled(format!("bot {}", health.words()), style))
+    }
 }
 
-/// For the status bar.
-pub fn health(health: BotHealth) -> Option<Span<'static>> {
-    (health != BotHealth::Off).then(|| {
-        Span::styled(
-            format!("bot {}", health.words()),
-            theme::of_tone(tone_of(health)),
-        )
-    })
+fn list_row(row: &TelegramRow, now: Timestamp) -> ListRow {
+    let age = match row {
+        TelegramRow::Bot(report) => report.last_poll_at.map(|at| poll_age(now.since(at))),
+        TelegramRow::Unsent(part) => Some(short_duration(now.since(part.queued_at))),
+        TelegramRow::Message(message) => Some(short_duration(now.since(message.timestamp))),
+        TelegramRow::Person(_) | TelegramRow::Card(_) => None,
+    };
+    let (label, tone, text) = row.row();
+    ListRow::new(
+        format!("{label:<8}"),
+        theme::of_tone(tone),
+        one_line(&text, MAX_ROW_TEXT),
+        age.unwrap_or_default(),
+    )
+}
+
+/// A healthy bot polls more than once a minute, so this age is shown in seconds.
+fn poll_age(age: Duration) -> String {
+    if age < Duration::from_mins(1) {
+        format!("{}s", age.as_secs())
+    } else {
+        short_duration(age)
+    }
 }

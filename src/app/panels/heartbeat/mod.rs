@@ -1,118 +1,145 @@
-//! The heartbeat's list, and what its keys do.
+//! The Heartbeat panel: the plan's problems and tasks, then the agent's replies.
 
-use super::event::{Effect, HeartbeatAct};
-use super::guard::Press;
-use super::keymap::HeartbeatKey;
-use super::rows::Rows;
-use super::state::State;
+mod commands;
+mod keys;
+mod loader;
+#[cfg(test)]
+mod tests;
+
+use std::borrow::Cow;
+use std::convert::Infallible;
+use std::time::Duration;
+
+use anyhow::Result;
+
+use self::loader::HeartbeatData;
+use super::{DataChange, Panel, PanelDefinition};
+use crate::app::card_view::CardView;
+use crate::app::keymap::{Binding, KeyScope};
+use crate::app::list::{FilteredList, ListItem, PanelList};
 use crate::base::model::{AgentReply, RunResult, Timestamp};
+use crate::domain::context::Context;
 use crate::domain::heartbeat::Agenda;
-use crate::domain::review::HeartbeatRow;
+use crate::domain::review::{Card, HeartbeatRow};
 
-/// When the console opens, replies of about the last night count as new.
-const NEW_FOR: std::time::Duration = std::time::Duration::from_hours(16);
+/// This is long enough for last night's replies to count as new when the console opens.
+const REPLY_IS_NEW_FOR: Duration = Duration::from_hours(16);
 
 #[derive(Default)]
 pub struct HeartbeatPanel {
     pub agenda: Agenda,
-    pub rows: Rows,
+    pub list: FilteredList<HeartbeatRow>,
+    /// Newest first.
     replies: Vec<AgentReply>,
-    /// The newest reply when the panel was last open.
-    seen_reply: Option<i64>,
+    /// The id of the newest reply when the panel was last open.
+    last_seen_reply: Option<i64>,
 }
 
 impl HeartbeatPanel {
-    /// Says whether a reply has arrived.
-    pub fn replace(&mut self, agenda: Agenda, replies: Vec<AgentReply>) -> bool {
-        let problems = agenda
-            .plan
-            .problems
-            .iter()
-            .cloned()
-            .map(HeartbeatRow::Problem);
-        let tasks = agenda
-            .plan
-            .tasks
-            .iter()
-            .map(|task| HeartbeatRow::Task(task.clone().into()));
-        let all = problems
-            .chain(tasks)
-            .chain(replies.iter().cloned().map(HeartbeatRow::Reply));
-        self.rows
-            .replace(all.map(super::inbox::Item::Agendum).collect());
-        let has_arrival =
-            replies.first().map(|reply| reply.id) > self.replies.first().map(|reply| reply.id);
-        (self.agenda, self.replies) = (agenda, replies);
-        has_arrival
+    pub fn new_reply_count(&self) -> usize {
+        let is_new = |reply: &&AgentReply| {
+            let is_unseen = self.last_seen_reply.is_none_or(|seen| reply.id > seen);
+            is_unseen && self.agenda.now.since(reply.at) < REPLY_IS_NEW_FOR
+        };
+        self.replies.iter().filter(is_new).count()
     }
 
-    pub fn note_seen(&mut self) {
-        self.seen_reply = self.replies.first().map(|reply| reply.id);
-    }
-
-    /// For the tab: what most needs a look.
-    pub fn badge(&self, now: Timestamp) -> Option<String> {
-        let is_new =
-            |reply: &&AgentReply| Some(reply.id) > self.seen_reply && now.since(reply.at) < NEW_FOR;
-        let results = self
-            .agenda
-            .plan
+    /// Counts the plan's problems and the tasks whose last run did not succeed.
+    pub fn trouble_count(&self) -> usize {
+        let plan = &self.agenda.plan;
+        let failed_tasks = plan
             .tasks
             .iter()
-            .filter_map(|task| self.agenda.records.get(&task.id)?.result);
-        let failing = results
-            .filter(|result| matches!(result, RunResult::Failed | RunResult::Unknown))
-            .count();
-        match (
-            self.replies.iter().filter(is_new).count(),
-            failing + self.agenda.plan.problems.len(),
-        ) {
-            (0, 0) => None,
-            (0, wrong) => Some(format!("{wrong}!")),
-            (new, _) => Some(format!("{new} new")),
+            .filter_map(|task| self.agenda.records.get(&task.id)?.result)
+            .filter(|result| matches!(result, RunResult::Failed | RunResult::Unknown));
+        plan.problems.len() + failed_tasks.count()
+    }
+
+    fn newest_reply(&self) -> Option<i64> {
+        self.replies.first().map(|reply| reply.id)
+    }
+
+    fn rows(&self) -> Vec<HeartbeatRow> {
+        let plan = &self.agenda.plan;
+        let mut rows = Vec::new();
+        rows.extend(plan.problems.iter().cloned().map(HeartbeatRow::Problem));
+        for task in &plan.tasks {
+            rows.push(HeartbeatRow::Task(task.clone().into()));
         }
+        rows.extend(self.replies.iter().cloned().map(HeartbeatRow::Reply));
+        rows
     }
 }
 
-/// Why the key does nothing just now.
-pub fn obstacle(state: &State, key: HeartbeatKey) -> Option<&'static str> {
-    let (agenda, shown) = (
-        &state.heartbeat.agenda,
-        state
-            .shown_detail()
-            .and_then(|detail| detail.card.task.as_ref()),
-    );
-    let (is_on, is_paused) = (
-        agenda.config.heartbeat.enabled,
-        agenda.state.paused_by.is_some(),
-    );
-    match key {
-        HeartbeatKey::Run | HeartbeatKey::Allow(_) if shown.is_none() => {
-            Some("No task is on the screen.")
+impl PanelDefinition for HeartbeatPanel {
+    type Item = HeartbeatRow;
+    type Action = keys::HeartbeatKeyAction;
+    type Command = commands::HeartbeatPanelCommand;
+    type Loader = loader::HeartbeatLoader;
+
+    const HELP: &'static str = "the heartbeat";
+
+    fn bindings() -> Vec<Binding> {
+        keys::bindings()
+    }
+
+    fn selection(&self) -> Option<HeartbeatRow> {
+        self.list.selection().cloned()
+    }
+
+    fn apply(&mut self, data: HeartbeatData) -> DataChange {
+        let previous_reply = self.newest_reply();
+        self.agenda = data.agenda;
+        self.replies = data.replies;
+        self.list.replace(self.rows());
+        DataChange {
+            has_arrivals: self.newest_reply() > previous_reply,
+            card_is_stale: true,
         }
-        HeartbeatKey::Allow(true) if !agenda.config.heartbeat.require_approval => {
-            Some("No task asks: heartbeat.requireApproval is off.")
-        }
-        HeartbeatKey::Allow(wanted) if wanted == shown?.is_allowed => Some("That is so already."),
-        HeartbeatKey::Pause(true) if !is_on => Some("The heartbeat is off; o turns it on."),
-        HeartbeatKey::Pause(wanted) if wanted == is_paused => Some("That is so already."),
-        HeartbeatKey::Turn(wanted) if wanted == is_on => Some("That is so already."),
-        _ => None,
+    }
+
+    fn after_update(&mut self, _: usize) -> Option<Infallible> {
+        self.last_seen_reply = self.newest_reply();
+        None
     }
 }
 
-pub fn act(state: &mut State, key: HeartbeatKey, press: Press) -> Result<Option<Effect>, String> {
-    let drawn = || state.drawn_detail(press).map(|(_, seen)| seen.hash);
-    let act = match key {
-        HeartbeatKey::Edit => return Ok(Some(Effect::EditHeartbeat)),
-        HeartbeatKey::Run => HeartbeatAct::Run(drawn()?),
-        HeartbeatKey::Allow(is_allowed) => HeartbeatAct::Allow(drawn()?, is_allowed),
-        HeartbeatKey::Beat => HeartbeatAct::Beat,
-        HeartbeatKey::Pause(is_paused) => HeartbeatAct::Pause(is_paused),
-        HeartbeatKey::Turn(is_on) => HeartbeatAct::Turn(is_on),
-    };
-    if !matches!(key, HeartbeatKey::Run | HeartbeatKey::Allow(_)) {
-        state.guard.disarm();
+impl Panel for HeartbeatPanel {
+    fn list(&self) -> &dyn PanelList {
+        &self.list
     }
-    Ok(state.guard.admit(Effect::Heartbeat(act), press)?)
+
+    fn list_mut(&mut self) -> &mut dyn PanelList {
+        &mut self.list
+    }
+
+    fn key_scopes(&self, _: Option<&CardView>) -> Vec<KeyScope> {
+        vec![keys::HEARTBEAT]
+    }
+
+    fn set_clock(&mut self, now: Timestamp) {
+        self.agenda.now = now;
+    }
+}
+
+impl ListItem for HeartbeatRow {
+    fn id(&self) -> Cow<'_, str> {
+        match self {
+            Self::Task(task) => task.id.0.as_str().into(),
+            Self::Problem(problem) => format!("!{}", problem.line).into(),
+            Self::Reply(reply) => format!("#{}", reply.id).into(),
+        }
+    }
+
+    fn search_text(&self) -> String {
+        match self {
+            Self::Task(task) => format!("{} {} {}", task.kind(), task.when(), task.text),
+            Self::Problem(problem) => format!("problem {}", problem.text),
+            Self::Reply(reply) => format!("reply {} {}", reply.task, reply.text),
+        }
+    }
+
+    fn load_card(&self, context: &Context) -> Result<Card> {
+        Card::of_agendum(context, self)
+    }
 }

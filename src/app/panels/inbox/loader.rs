@@ -1,93 +1,144 @@
-//! Keeps the inbox's requests, and reads only those that have changed.
+//! Reads the data of the Inbox panel. It keeps the requests, and reads only those that changed.
 
-use std::collections::HashMap;
+use std::cmp::Reverse;
+use std::collections::{HashMap, HashSet};
+use std::convert::Infallible;
 use std::sync::Arc;
 
 use anyhow::Result;
 
-use crate::base::model::{Request, Timestamp};
+use crate::app::loader::{Loader, Refresh};
+use crate::base::model::{FileChange, Request};
 use crate::base::text::redact::Redactor;
 use crate::store::{RequestFilter, Store};
 
-pub const HISTORY_ROWS: u32 = 500;
+/// How many decided requests and how many changes are listed.
+const HISTORY_ROWS: u32 = 500;
 
 #[derive(Default)]
-pub struct RequestsReader {
-    clock: Option<i64>,
+pub struct InboxData {
+    /// Those that block an agent come first.
+    pub waiting: Vec<Arc<Request>>,
+    /// Newest first.
+    pub decided: Vec<Arc<Request>>,
+    /// Newest first.
+    pub changes: Vec<FileChange>,
+    /// Changes whenever a memory does.
+    pub memory_version: i64,
+}
+
+#[derive(Default)]
+pub struct InboxLoader {
+    /// The version of the requests when they were last read.
+    version: Option<i64>,
+    /// The redactor with which they were masked.
     redactor: Redactor,
     /// Oldest first.
     pending: Vec<Arc<Request>>,
     /// Newest first.
-    pub decided: Vec<Arc<Request>>,
+    decided: Vec<Arc<Request>>,
 }
 
-impl RequestsReader {
-    /// Summaries are masked again, since a secret may have been stored after they were.
-    pub fn read_on(&mut self, store: &Store, redactor: &Redactor) -> Result<()> {
-        let read = |listing| -> Result<Vec<_>> {
-            let masked = |request: Request| {
-                Arc::new(Request {
-                    summary: redactor.mask(&request.summary).into_inner(),
-                    ..request
-                })
-            };
-            Ok(store.requests(listing)?.into_iter().map(masked).collect())
-        };
-        let clock = store.requests_version()?;
-        match self
-            .clock
-            .filter(|known| self.redactor == *redactor && clock - known < HISTORY_ROWS.into())
-        {
-            Some(known) if known == clock => {}
-            Some(known) => self.merge(read(RequestFilter::ChangedAfter(known))?),
+impl Loader for InboxLoader {
+    type Data = InboxData;
+    type Query = Infallible;
+
+    fn load(&mut self, refresh: &mut Refresh) -> InboxData {
+        let store = &refresh.context.store;
+        refresh.or_report(self.update_requests(store, refresh.redactor));
+        self.schedule_refreshes(refresh);
+
+        let mut waiting = self.pending.clone();
+        waiting.sort_by_key(|request| request.inbox_order(refresh.now));
+        let mut changes = refresh.or_report(store.changes(None, HISTORY_ROWS));
+        // A secret may have been stored after the change was.
+        for change in &mut changes {
+            change.reason = refresh.redactor.mask(&change.reason).into_inner();
+        }
+        InboxData {
+            waiting,
+            decided: self.decided.clone(),
+            changes,
+            memory_version: refresh.or_report(store.memory_change_count()),
+        }
+    }
+}
+
+impl InboxLoader {
+    fn update_requests(&mut self, store: &Store, redactor: &Redactor) -> Result<()> {
+        let read = |filter| read_masked(store, redactor, filter);
+        let version = store.requests_version()?;
+        let can_catch_up_from =
+            |known: i64| self.redactor == *redactor && version - known < HISTORY_ROWS.into();
+        match self.version.filter(|&known| can_catch_up_from(known)) {
+            Some(known) if known == version => {}
+            Some(known) => {
+                let changed = read(RequestFilter::ChangedAfter(known))?;
+                self.merge_decided(&changed);
+                self.merge_pending(&changed);
+            }
             None => {
-                (self.pending, self.decided) = (
-                    read(RequestFilter::Pending)?,
-                    read(RequestFilter::Decided(HISTORY_ROWS))?,
-                )
+                self.pending = read(RequestFilter::Pending)?;
+                self.decided = read(RequestFilter::Decided(HISTORY_ROWS))?;
             }
         }
-        (self.clock, self.redactor) = (Some(clock), redactor.clone());
+        self.version = Some(version);
+        self.redactor = redactor.clone();
         Ok(())
     }
 
-    /// What blocks an agent first.
-    pub fn waiting(&self) -> Vec<Arc<Request>> {
-        let (mut waiting, now) = (self.pending.clone(), Timestamp::now());
-        waiting.sort_by_key(|request| request.inbox_order(now));
-        waiting
+    fn merge_decided(&mut self, changed: &[Arc<Request>]) {
+        let changed_ids: HashSet<&String> = changed.iter().map(|request| &request.id).collect();
+        self.decided.retain(|old| !changed_ids.contains(&old.id));
+        let newest_first = changed.iter().rev().filter(|new| !new.is_pending());
+        self.decided.splice(..0, newest_first.cloned());
+        self.decided
+            .sort_by_key(|request| Reverse(request.decided_at));
+        self.decided.truncate(HISTORY_ROWS as usize);
     }
 
-    fn merge(&mut self, changed: Vec<Arc<Request>>) {
-        let mut by_id: HashMap<_, _> = changed
-            .iter()
-            .map(|request| (request.id.as_str(), request))
-            .collect();
-        self.decided
-            .retain(|old| !by_id.contains_key(old.id.as_str()));
-        self.decided.splice(
-            ..0,
-            changed
-                .iter()
-                .rev()
-                .filter(|request| !request.is_pending())
-                .cloned(),
-        );
-        self.decided
-            .sort_by_key(|request| std::cmp::Reverse(request.decided_at));
-        self.decided.truncate(HISTORY_ROWS as usize);
+    /// A request that has changed keeps its place, and new ones go at the end.
+    fn merge_pending(&mut self, changed: &[Arc<Request>]) {
+        let mut unplaced: HashMap<_, _> = changed.iter().map(|new| (&new.id, new)).collect();
         for old in &mut self.pending {
-            by_id
-                .remove(old.id.as_str())
-                .into_iter()
-                .for_each(|new| *old = Arc::clone(new));
+            if let Some(new) = unplaced.remove(&old.id) {
+                *old = Arc::clone(new);
+            }
         }
-        self.pending.extend(
-            changed
-                .iter()
-                .filter(|request| by_id.contains_key(request.id.as_str()))
-                .cloned(),
-        );
+        let arrivals = changed.iter().filter(|new| unplaced.contains_key(&new.id));
+        self.pending.extend(arrivals.cloned());
         self.pending.retain(|request| request.is_pending());
     }
+
+    /// Tells the reader about the changes that no commit will announce.
+    fn schedule_refreshes(&self, refresh: &mut Refresh) {
+        for request in &self.pending {
+            refresh.repeat_at(request.expires_at);
+            if let Some(until) = request.awaited_until
+                && until > refresh.now
+            {
+                refresh.repeat_at(until);
+            }
+            refresh.schedule.has_waiting_hooks |= request.payload.call().is_some();
+        }
+        // The process that carries out a request may die, and then upkeep has to finish the work.
+        // Heartbeat tasks are left to the scheduler.
+        refresh.schedule.needs_retry |= self.decided.iter().any(|request| {
+            let is_running = request.status == RequestStatus::Approved && request.outcome.is_none();
+            is_running && request.payload.task().is_none()
+        });
+    }
+}
+
+/// Summaries are masked again, because a secret may have been stored after they were.
+fn read_masked(
+    store: &Store,
+    redactor: &Redactor,
+    filter: RequestFilter,
+) -> Result<Vec<Arc<Request>>> {
+    let mask = |mut request: Request| {
+        request.summary = redactor.mask(&request.summary).into_inner();
+        Arc::new(request)
+    };
+    Ok(store.requests(filter)?.into_iter().map(mask).collect())
 }

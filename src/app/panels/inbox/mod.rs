@@ -1,59 +1,179 @@
-//! The three lists of the inbox, and what is selected in them.
+//! The Inbox panel: waiting requests, decided requests, and the history of the soul files.
+
+mod commands;
+mod keys;
+mod loader;
+#[cfg(test)]
+mod tests;
 
 use std::borrow::Cow;
 use std::sync::Arc;
 
-use super::rows::Rows;
+use anyhow::Result;
+use rustc_hash::FxHashSet;
+
+use self::loader::InboxData;
+use super::{DataChange, Panel, PanelDefinition};
+use crate::app::card_view::CardView;
+use crate::app::command::authenticate;
+use crate::app::keymap::{Binding, KeyScope};
+use crate::app::layout::PaneSplit;
+use crate::app::list::{FilteredList, ListItem, PanelList};
 use crate::base::model::{ChangeKind, FileChange, Request, RequestStatus};
-use crate::domain::review::{HeartbeatRow, RuleRow, TelegramRow};
+use crate::domain::context::Context;
+use crate::domain::review::Card;
+use crate::tools;
+
+/// A narrow screen has room for this many rows without taking any from the other panes.
+const SHORT_LIST_ROWS: usize = 3;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, strum::Display, strum::VariantArray)]
-pub enum List {
+pub enum InboxTab {
     #[default]
     Waiting,
     Decided,
-    /// The history of the guarded files.
     Changes,
 }
 
-/// Whatever can be selected, and so have a card.
 #[derive(Clone, Debug, PartialEq)]
-pub enum Item {
+pub enum InboxItem {
     Request(Arc<Request>),
     Change(Box<FileChange>),
-    Memory(i64),
-    Agendum(HeartbeatRow),
-    Contact(TelegramRow),
-    Rule(Box<RuleRow>),
 }
 
-impl Item {
-    pub fn id(&self) -> Cow<'_, str> {
-        match self {
-            Self::Request(request) => request.id.as_str().into(),
-            Self::Change(change) => change.id.as_str().into(),
-            Self::Memory(id) => format!("#{id}").into(),
-            Self::Contact(contact) => contact.id().into(),
-            Self::Rule(row) => {
-                if let RuleRow::Rule { id, .. } = &**row {
-                    id.as_str().into()
-                } else {
-                    row.rule().id().into()
-                }
-            }
-            Self::Agendum(HeartbeatRow::Task(task)) => task.id.0.as_str().into(),
-            Self::Agendum(HeartbeatRow::Problem(problem)) => format!("!{}", problem.line).into(),
-            Self::Agendum(HeartbeatRow::Reply(reply)) => format!("#{}", reply.id).into(),
+#[derive(Default)]
+pub struct InboxPanel {
+    pub tab: InboxTab,
+    pub data: InboxData,
+    /// The rows of the open tab.
+    pub list: FilteredList<InboxItem>,
+}
+
+impl InboxPanel {
+    /// Opens a tab with its first row selected.
+    fn open_tab(&mut self, tab: InboxTab) {
+        self.tab = tab;
+        self.list.replace(Vec::new());
+        self.fill_list();
+    }
+
+    fn return_to_waiting(&mut self) {
+        if self.tab != InboxTab::Waiting {
+            self.open_tab(InboxTab::Waiting);
         }
     }
 
-    pub(super) fn searchable(&self) -> String {
+    fn fill_list(&mut self) {
+        let request_item = |request: &Arc<Request>| InboxItem::Request(Arc::clone(request));
+        let change_item = |change: &FileChange| InboxItem::Change(change.clone().into());
+        self.list.replace(match self.tab {
+            InboxTab::Waiting => self.data.waiting.iter().map(request_item).collect(),
+            InboxTab::Decided => self.data.decided.iter().map(request_item).collect(),
+            InboxTab::Changes => self.data.changes.iter().map(change_item).collect(),
+        });
+    }
+
+    /// The change that the undo key would take back.
+    fn undoable_change(&self) -> Option<&FileChange> {
+        let changes = self.data.changes.iter();
+        let mut undoable = changes.filter(|change| change.can_be_undone());
+        if self.tab != InboxTab::Waiting {
+            let selected_id = self.list.selection()?.id();
+            return undoable.find(|change| change.id == selected_id);
+        }
+        let latest =
+            undoable.find(|change| !matches!(change.kind, ChangeKind::Undo | ChangeKind::Tick))?;
+        // After a decision that changed no file, the key would seem to take that decision back.
+        let mut decided = self.data.decided.iter();
+        let last_decision = decided.find(|request| request.status != RequestStatus::Expired);
+        let is_latest_act = last_decision.is_none_or(|request| {
+            request.payload.file().is_some() || request.decided_at <= Some(latest.changed_at)
+        });
+        is_latest_act.then_some(latest)
+    }
+}
+
+impl PanelDefinition for InboxPanel {
+    type Item = InboxItem;
+    type Action = keys::InboxAction;
+    type Command = commands::InboxCommand;
+    type Loader = loader::InboxLoader;
+
+    const HELP: &'static str = "the inbox";
+
+    fn bindings() -> Vec<Binding> {
+        keys::bindings()
+    }
+
+    fn selection(&self) -> Option<InboxItem> {
+        self.list.selection().cloned()
+    }
+
+    fn apply(&mut self, data: InboxData) -> DataChange {
+        let waiting = self.data.waiting.iter();
+        let known_ids: FxHashSet<&String> = waiting.map(|request| &request.id).collect();
+        let is_new = |request: &Arc<Request>| !known_ids.contains(&request.id);
+        let change = DataChange {
+            has_arrivals: data.waiting.iter().any(is_new),
+            // The card of a request to change a memory shows that memory as it is at present.
+            card_is_stale: data.memory_version != self.data.memory_version,
+        };
+        self.data = data;
+        self.fill_list();
+        change
+    }
+}
+
+impl Panel for InboxPanel {
+    fn list(&self) -> &dyn PanelList {
+        &self.list
+    }
+
+    fn list_mut(&mut self) -> &mut dyn PanelList {
+        &mut self.list
+    }
+
+    fn key_scopes(&self, card: Option<&CardView>) -> Vec<KeyScope> {
+        let payload = card.and_then(CardView::pending_payload);
+        if payload.is_some_and(|payload| payload.drifted_file().is_some()) {
+            vec![keys::DRIFT, keys::INBOX]
+        } else if self.tab == InboxTab::Waiting {
+            vec![keys::WAITING, keys::INBOX]
+        } else {
+            vec![keys::INBOX]
+        }
+    }
+
+    fn pane_split(&self) -> PaneSplit {
+        if self.list.all().len() > SHORT_LIST_ROWS {
+            PaneSplit::LargeCardLongList
+        } else {
+            PaneSplit::LargeCard
+        }
+    }
+
+    fn on_open(&mut self) {
+        self.return_to_waiting();
+    }
+
+    fn on_back(&mut self) {
+        self.return_to_waiting();
+    }
+}
+
+impl ListItem for InboxItem {
+    fn id(&self) -> Cow<'_, str> {
+        match self {
+            Self::Request(request) => request.id.as_str().into(),
+            Self::Change(change) => change.id.as_str().into(),
+        }
+    }
+
+    fn search_text(&self) -> String {
         match self {
             Self::Request(request) => {
-                let (kind, file) = (
-                    request.kind(),
-                    request.payload.file().map_or("", |file| file.filename()),
-                );
+                let kind = request.kind();
+                let file = request.payload.file().map_or("", |file| file.filename());
                 format!(
                     "{} {kind} {} {file} {} {} {}",
                     request.id,
@@ -64,102 +184,29 @@ impl Item {
                 )
             }
             Self::Change(change) => {
-                format!(
-                    "{} {} {} {}",
-                    change.id,
-                    change.file.filename(),
-                    change.author,
-                    change.reason
-                )
-            }
-            Self::Memory(_) => self.id().into_owned(),
-            Self::Rule(row) => format!("{} {}", self.id(), row.rule()),
-            Self::Contact(contact) => {
-                let (word, _, text) = contact.row();
-                format!("{word} {text}")
-            }
-            Self::Agendum(HeartbeatRow::Task(task)) => {
-                format!("{} {} {}", task.kind(), task.when(), task.text)
-            }
-            Self::Agendum(HeartbeatRow::Problem(problem)) => format!("problem {}", problem.text),
-            Self::Agendum(HeartbeatRow::Reply(reply)) => {
-                format!("reply {} {}", reply.task, reply.text)
+                let file = change.file.filename();
+                format!("{} {file} {} {}", change.id, change.author, change.reason)
             }
         }
     }
-}
 
-#[derive(Default)]
-pub struct Inbox {
-    pub list: List,
-    pub waiting: Vec<Arc<Request>>,
-    pub decided: Vec<Arc<Request>>,
-    changes: Vec<FileChange>,
-    /// The current list.
-    pub rows: Rows,
-}
-
-impl Inbox {
-    /// Returns whether anything new is waiting.
-    pub fn replace(
-        &mut self,
-        waiting: Vec<Arc<Request>>,
-        decided: Vec<Arc<Request>>,
-        changes: Vec<FileChange>,
-    ) -> bool {
-        let known: rustc_hash::FxHashSet<&str> = self
-            .waiting
-            .iter()
-            .map(|request| request.id.as_str())
-            .collect();
-        let has_arrivals = waiting
-            .iter()
-            .any(|request| !known.contains(request.id.as_str()));
-        (self.waiting, self.decided, self.changes) = (waiting, decided, changes);
-        self.fill();
-        has_arrivals
-    }
-
-    pub fn show(&mut self, list: List) {
-        self.list = list;
-        self.rows.replace(Vec::new());
-        self.fill();
-    }
-
-    /// What the undo key would take back.
-    pub fn undoable(&self) -> Option<&FileChange> {
-        let mut in_force = self.changes.iter().filter(|change| change.can_be_undone());
-        match self.list {
-            // After an answer that changed no file, the key would seem to take that answer back.
-            List::Waiting => in_force
-                .find(|change| !matches!(change.kind, ChangeKind::Undo | ChangeKind::Tick))
-                .filter(|change| {
-                    let last_answer = self
-                        .decided
-                        .iter()
-                        .find(|request| request.status != RequestStatus::Expired);
-                    last_answer.is_none_or(|answer| {
-                        answer.payload.file().is_some()
-                            || answer.decided_at <= Some(change.changed_at)
-                    })
-                }),
-            List::Decided | List::Changes => in_force.find(|change| {
-                self.rows
-                    .selection()
-                    .is_some_and(|item| item.id() == change.id)
-            }),
+    fn load_card(&self, context: &Context) -> Result<Card> {
+        match self {
+            Self::Request(request) if authenticate(context).is_ok() => {
+                Card::of_request(context, request)
+            }
+            // An agent may have started this console, so it must not show what agents may not see.
+            Self::Request(request) => {
+                Card::of_request(context, &tools::for_others(Request::clone(request)))
+            }
+            Self::Change(change) => Card::of_change(context, change),
         }
     }
 
-    fn fill(&mut self) {
-        self.rows.replace(match self.list {
-            List::Waiting => self.waiting.iter().cloned().map(Item::Request).collect(),
-            List::Decided => self.decided.iter().cloned().map(Item::Request).collect(),
-            List::Changes => self
-                .changes
-                .iter()
-                .map(|change| Item::Change(change.clone().into()))
-                .collect(),
-        });
+    fn request(&self) -> Option<&Request> {
+        match self {
+            Self::Request(request) => Some(request),
+            Self::Change(_) => None,
+        }
     }
 }

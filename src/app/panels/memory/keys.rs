@@ -1,113 +1,177 @@
-//! What the keys of the memory panel do.
+//! The keys of the Memory panel, and what they do.
 
-use super::event::{Effect, MemoryAct};
-use super::guard::Press;
-use super::keymap::MemoryAction;
-use super::modal::Confirmation;
-use super::state::State;
+use crokey::key;
+
+use super::commands::MemoryPanelCommand;
+use super::loader::{DownloadProgress, MemoryPanelQuery};
+use crate::app::event::{Effect, ReadRequest};
+use crate::app::keymap::{ActionHandler, Binding, KeyOutcome, KeyRefusal, KeyScope, require};
+use crate::app::panels::PanelQuery;
+use crate::app::state::ConsoleState;
+use crate::app::type_ahead::KeyPress;
 use crate::base::model::{MemoryStatus, short_id};
 use crate::domain::memory::MemoryDecision;
 use crate::domain::review::MemoryView;
 
-/// Why the key does nothing just now.
-pub fn obstacle(state: &State, action: MemoryAction) -> Option<&'static str> {
-    let (panel, shown) = (
-        &state.memory,
-        state
-            .shown_detail()
-            .and_then(|detail| detail.card.memory.as_ref()),
-    );
-    match (action, shown.map(|view| view.memory.status())) {
-        (MemoryAction::PullModel, _) if panel.download.is_some() => {
-            Some("The model is being fetched.")
+pub const MEMORY: KeyScope = KeyScope::new("Memory");
+
+const NO_MEMORY: &str = "No memory is on the screen.";
+const NO_SESSION: &str = "This memory did not come from an agent session.";
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum MemoryAction {
+    /// Decides the marked memories, or else the one on the card.
+    Decide(MemoryDecision),
+    Edit,
+    Undo,
+    Mark,
+    ShowDigest,
+    DownloadModel,
+    ForgetSession,
+}
+
+pub fn bindings() -> Vec<Binding> {
+    use MemoryAction::*;
+    use MemoryDecision::{Confirm, Forget, Pin, Reject};
+    vec![
+        Binding::new(MEMORY, Decide(Confirm), &[key!(c)])
+            .hint("confirm")
+            .help("confirm; this also brings back a superseded memory"),
+        Binding::new(MEMORY, Decide(Pin), &[key!(p)])
+            .hint("pin")
+            .help("confirm and keep in the digest, or unpin"),
+        Binding::new(MEMORY, Decide(Reject), &[key!(x)])
+            .hint("not true")
+            .help("mark as not true, so that agents cannot save it again"),
+        Binding::new(MEMORY, Edit, &[key!(e)])
+            .hint("edit")
+            .help("edit in $VISUAL or $EDITOR, which also confirms"),
+        Binding::new(MEMORY, Decide(Forget), &[key!(f)])
+            .hint("forget")
+            .help("forget"),
+        Binding::new(MEMORY, Undo, &[key!(u)])
+            .hint("undo")
+            .help("undo your last change to memory"),
+        Binding::new(MEMORY, Mark, &[key!(space)])
+            .hint("mark")
+            .help("mark, so that c, p, x or f acts on several"),
+        Binding::new(MEMORY, ShowDigest, &[key!(v)])
+            .hint("digest")
+            .help("view the digest as an agent gets it"),
+        Binding::new(MEMORY, DownloadModel, &[key!(m)])
+            .hint("model")
+            .help("download the model for search by meaning (23 MB)"),
+        Binding::new(MEMORY, ForgetSession, &[key!(shift - f)])
+            .help("forget everything from this memory's agent session"),
+    ]
+}
+
+impl ActionHandler for MemoryAction {
+    fn needs_owner(&self) -> bool {
+        !matches!(self, Self::ShowDigest | Self::DownloadModel)
+    }
+
+    fn check(&self, state: &ConsoleState) -> Result<(), KeyRefusal> {
+        let panel = &state.panels.memory;
+        match self {
+            Self::Decide(_) if !panel.marked.is_empty() => Ok(()),
+            Self::Decide(decision) => check_decision(*decision, shown_memory(state)?),
+            Self::Edit | Self::Mark => shown_memory(state).map(drop),
+            Self::ForgetSession => require(shown_memory(state)?.origin.is_some(), NO_SESSION),
+            Self::DownloadModel => {
+                require(panel.download.is_none(), "The model is being downloaded.")?;
+                require(panel.summary.lacks_model, "No model needs downloading.")
+            }
+            Self::Undo | Self::ShowDigest => Ok(()),
         }
-        (MemoryAction::PullModel, _) => {
-            (!panel.news.lacks_model).then_some("No model needs fetching.")
+    }
+
+    fn perform(&self, state: &mut ConsoleState, press: KeyPress) -> KeyOutcome {
+        match self {
+            Self::Decide(decision) => decide(state, *decision, press),
+            Self::Edit => {
+                let shown = memory_seen_at(state, press)?.sealed.clone();
+                Ok(Some(MemoryPanelCommand::Edit(shown).into()))
+            }
+            Self::Undo => {
+                let undo = MemoryPanelCommand::Undo;
+                let effect = state.guard.admit_without_card(undo, press)?;
+                state.panels.memory.marked.clear();
+                Ok(effect)
+            }
+            Self::Mark => mark_and_move_on(state, press),
+            Self::ShowDigest => {
+                let shown = shown_memory(state).ok();
+                let project = shown.and_then(|view| view.memory.project.clone());
+                Ok(Some(read(MemoryPanelQuery::Digest { project })))
+            }
+            Self::DownloadModel => {
+                state.panels.memory.download = Some(DownloadProgress::default());
+                Ok(Some(read(MemoryPanelQuery::DownloadModel)))
+            }
+            Self::ForgetSession => ask_to_forget_session(state, press),
         }
-        (MemoryAction::Digest | MemoryAction::Undo, _) => None,
-        (MemoryAction::Rule(_), _) if !panel.marked.is_empty() => None,
-        (_, None) => Some("No memory is on the screen."),
-        (MemoryAction::Rule(MemoryDecision::Confirm), Some(MemoryStatus::Confirmed)) => {
-            Some("It is confirmed already.")
-        }
-        (MemoryAction::Rule(MemoryDecision::Reject), Some(MemoryStatus::Rejected)) => {
-            Some("It is marked as not true already.")
-        }
-        (MemoryAction::ForgetSession, _) if shown?.origin.is_none() => {
-            Some("No agent session said this.")
-        }
-        _ => None,
     }
 }
 
-pub fn act(
-    state: &mut State,
-    action: MemoryAction,
-    press: Press,
-) -> Result<Option<Effect>, String> {
-    let act = match action {
-        MemoryAction::PullModel => {
-            state.memory.download = Some((0, 0));
-            return Ok(Some(Effect::PullModel));
+fn check_decision(decision: MemoryDecision, shown: &MemoryView) -> Result<(), KeyRefusal> {
+    match (decision, shown.memory.status()) {
+        (MemoryDecision::Confirm, MemoryStatus::Confirmed) => {
+            Err("This memory is confirmed already.".into())
         }
-        MemoryAction::Digest => {
-            let project = state
-                .detail
-                .as_ref()
-                .and_then(|detail| detail.card.memory.as_ref()?.memory.project.clone());
-            return Ok(Some(Effect::ShowDigest(project)));
+        (MemoryDecision::Reject, MemoryStatus::Rejected) => {
+            Err("This memory is marked as not true already.".into())
         }
-        MemoryAction::Mark => {
-            let shown = drawn(state, press)?.sealed;
-            state.memory.toggle_mark(shown);
-            state.memory.step(1);
-            state.guard.expect_change();
-            return Ok(None);
-        }
-        MemoryAction::Edit => return Ok(Some(Effect::EditMemory(drawn(state, press)?.sealed))),
-        MemoryAction::ForgetSession => {
-            let session = drawn(state, press)?.origin.unwrap_or_default();
-            let question = format!(
-                "Forget all that session {} was first to say? It can be undone.",
-                short_id(&session)
-            );
-            state.confirmation = Some(Confirmation {
-                question,
-                effect: Effect::Memory(MemoryAct::ForgetSession(session)),
-            });
-            return Ok(None);
-        }
-        MemoryAction::Undo => {
-            // It is aimed at the last act, not at what has appeared since.
-            state.guard.disarm();
-            MemoryAct::Undo
-        }
-        MemoryAction::Rule(verdict) if !state.memory.marked.is_empty() => {
-            MemoryAct::Rule(verdict, state.memory.marked.values().cloned().collect())
-        }
-        MemoryAction::Rule(verdict) => {
-            let MemoryView { memory, sealed, .. } = drawn(state, press)?;
-            MemoryAct::Rule(
-                if verdict == MemoryDecision::Pin && memory.trust.pinned {
-                    MemoryDecision::Unpin
-                } else {
-                    verdict
-                },
-                vec![sealed],
-            )
-        }
-    };
-    let admitted = state.guard.admit(Effect::Memory(act), press)?;
-    state.memory.marked.clear();
-    Ok(admitted)
+        _ => Ok(()),
+    }
 }
 
-fn drawn(state: &State, press: Press) -> Result<MemoryView, String> {
-    Ok(state
-        .drawn_detail(press)?
-        .0
-        .card
-        .memory
-        .clone()
-        .ok_or("No memory is on the screen.")?)
+fn decide(state: &mut ConsoleState, mut decision: MemoryDecision, press: KeyPress) -> KeyOutcome {
+    let mut memories: Vec<_> = state.panels.memory.marked.values().cloned().collect();
+    if memories.is_empty() {
+        let shown = memory_seen_at(state, press)?;
+        if decision == MemoryDecision::Pin && shown.memory.trust.pinned {
+            decision = MemoryDecision::Unpin;
+        }
+        memories.push(shown.sealed.clone());
+    }
+    let command = MemoryPanelCommand::Decide(decision, memories);
+    let effect = state.guard.admit(command, press)?;
+    state.panels.memory.marked.clear();
+    Ok(effect)
+}
+
+fn mark_and_move_on(state: &mut ConsoleState, press: KeyPress) -> KeyOutcome {
+    let shown = memory_seen_at(state, press)?.sealed.clone();
+    let panel = &mut state.panels.memory;
+    panel.toggle_mark(shown);
+    panel.position.move_by(1);
+    state.guard.expect_change();
+    Ok(None)
+}
+
+fn ask_to_forget_session(state: &mut ConsoleState, press: KeyPress) -> KeyOutcome {
+    let origin = memory_seen_at(state, press)?.origin.clone();
+    let session = origin.ok_or(NO_SESSION)?;
+    let question = format!(
+        "Forget every memory that session {} was the first to save? You can undo this.",
+        short_id(&session)
+    );
+    state.ask_to_confirm(&question, MemoryPanelCommand::ForgetSession(session));
+    Ok(None)
+}
+
+fn read(query: MemoryPanelQuery) -> Effect {
+    Effect::Read(ReadRequest::Panel(PanelQuery::Memory(query)))
+}
+
+fn shown_memory(state: &ConsoleState) -> Result<&MemoryView, KeyRefusal> {
+    let view = state.visible_card().ok_or(NO_MEMORY)?;
+    Ok(view.card.memory.as_ref().ok_or(NO_MEMORY)?)
+}
+
+/// The memory on the card, provided that it was on the screen when the key went down.
+fn memory_seen_at(state: &ConsoleState, press: KeyPress) -> Result<&MemoryView, KeyRefusal> {
+    let (view, _) = state.card_seen_at(press)?;
+    Ok(view.card.memory.as_ref().ok_or(NO_MEMORY)?)
 }

@@ -1,54 +1,96 @@
-//! The list of rules and offers, and what its keys do.
+//! The keys of the Rules panel, and what they do.
 
-use super::event::{Effect, GateAct};
-use super::inbox::Item;
-use super::keymap::RulesKey;
-use super::modal::Confirmation;
-use super::state::State;
-use crate::base::text::escape;
+use crokey::key;
+
+use super::commands::RulesCommand;
+use crate::app::keymap::{ActionHandler, Binding, KeyOutcome, KeyRefusal, KeyScope};
+use crate::app::panels::PanelItem;
+use crate::app::state::ConsoleState;
+use crate::app::type_ahead::KeyPress;
+use crate::base::model::gate::Rule;
 use crate::domain::review::RuleRow;
 
-fn selected(state: &State) -> Option<&RuleRow> {
-    if let Item::Rule(row) = &state.shown_detail()?.item {
-        Some(row)
-    } else {
-        None
-    }
+pub const RULES: KeyScope = KeyScope::new("Rules");
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum RulesAction {
+    AcceptOffer,
+    DeclineOffer,
+    Remove,
+    Edit,
 }
 
-/// Why the key does nothing just now.
-pub fn obstacle(state: &State, key: RulesKey) -> Option<&'static str> {
-    match (key, selected(state)) {
-        (RulesKey::Edit, _)
-        | (RulesKey::Accept | RulesKey::Decline, Some(RuleRow::Offer(_)))
-        | (RulesKey::Revoke, Some(RuleRow::Rule { .. })) => None,
-        (RulesKey::Revoke, _) => Some("No rule is selected."),
-        _ => Some("No offer is selected."),
-    }
+pub fn bindings() -> Vec<Binding> {
+    use RulesAction::*;
+    vec![
+        Binding::new(RULES, AcceptOffer, &[key!(a)])
+            .hint("add")
+            .help("add the rule that is offered"),
+        Binding::new(RULES, DeclineOffer, &[key!(d)])
+            .hint("decline")
+            .help("do not offer this rule again"),
+        Binding::new(RULES, Remove, &[key!(x)])
+            .hint("remove")
+            .help("remove this rule, after a confirmation"),
+        Binding::new(RULES, Edit, &[key!(e)])
+            .hint("edit")
+            .help("edit rules.toml in $VISUAL or $EDITOR"),
+    ]
 }
 
-pub fn act(state: &mut State, key: RulesKey) -> Option<Effect> {
-    if key == RulesKey::Edit {
-        return Some(Effect::EditRules);
+impl ActionHandler for RulesAction {
+    fn needs_owner(&self) -> bool {
+        true
     }
-    let rule = selected(state)?.rule().clone();
-    let words = escape::line(&rule.to_string()).into_owned();
-    let (question, act) = match key {
-        RulesKey::Accept => (
-            format!("Add the rule: {words}?"),
-            GateAct::AddRule(rule.into()),
-        ),
-        RulesKey::Revoke => (
-            format!("Remove the rule: {words}?"),
-            GateAct::RemoveRule(rule.id()),
-        ),
-        RulesKey::Decline | RulesKey::Edit => {
-            return Some(Effect::Gate(GateAct::DeclineRule(rule.into())));
+
+    fn check(&self, state: &ConsoleState) -> Result<(), KeyRefusal> {
+        match self {
+            Self::AcceptOffer | Self::DeclineOffer => shown_offer(state).map(drop),
+            Self::Remove => shown_rule(state).map(drop),
+            Self::Edit => Ok(()),
         }
-    };
-    state.confirmation = Some(Confirmation {
-        question,
-        effect: Effect::Gate(act),
-    });
-    None
+    }
+
+    fn perform(&self, state: &mut ConsoleState, _: KeyPress) -> KeyOutcome {
+        match self {
+            Self::AcceptOffer => {
+                let rule = shown_offer(state)?.clone();
+                let question = format!("Add the rule: {rule}?");
+                state.ask_to_confirm(&question, RulesCommand::Add(rule.into()));
+                Ok(None)
+            }
+            Self::DeclineOffer => {
+                let rule = shown_offer(state)?.clone();
+                Ok(Some(RulesCommand::Decline(rule.into()).into()))
+            }
+            Self::Remove => {
+                let rule = shown_rule(state)?;
+                let question = format!("Remove the rule: {rule}?");
+                state.ask_to_confirm(&question, RulesCommand::Remove { id: rule.id() });
+                Ok(None)
+            }
+            Self::Edit => Ok(Some(RulesCommand::Edit.into())),
+        }
+    }
+}
+
+fn shown_row(state: &ConsoleState) -> Option<&RuleRow> {
+    match &state.visible_card()?.item {
+        PanelItem::Rules(row) => Some(row),
+        _ => None,
+    }
+}
+
+fn shown_offer(state: &ConsoleState) -> Result<&Rule, KeyRefusal> {
+    match shown_row(state) {
+        Some(RuleRow::Offer(offer)) => Ok(&offer.rule),
+        _ => Err("No offer is selected.".into()),
+    }
+}
+
+fn shown_rule(state: &ConsoleState) -> Result<&Rule, KeyRefusal> {
+    match shown_row(state) {
+        Some(RuleRow::Rule { rule, .. }) => Ok(rule),
+        _ => Err("No rule is selected.".into()),
+    }
 }

@@ -1,88 +1,100 @@
-//! The Telegram list, and what its keys do.
+//! The keys of the Telegram panel, and what they do.
 
-use super::event::{Effect, TelegramAct};
-use super::guard::Press;
-use super::inbox::Item;
-use super::keymap::TelegramKey;
-use super::modal::Confirmation;
-use super::rows::Rows;
-use super::state::State;
+use crokey::key;
+
+use super::commands::TelegramCommand;
+use crate::app::keymap::{ActionHandler, Binding, KeyOutcome, KeyRefusal, KeyScope, require};
+use crate::app::panels::PanelItem;
+use crate::app::state::ConsoleState;
+use crate::app::type_ahead::KeyPress;
 use crate::base::model::telegram::TelegramUser;
-use crate::base::text::escape;
 use crate::domain::review::TelegramRow;
-use crate::domain::telegram::{BotHealth, TelegramReport};
+use crate::domain::telegram::BotHealth;
 
-#[derive(Default)]
-pub struct TelegramPanel {
-    pub report: TelegramReport,
-    pub rows: Rows,
+pub const TELEGRAM: KeyScope = KeyScope::new("Telegram");
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum TelegramAction {
+    TurnOn,
+    TurnOff,
+    AddApprover,
+    RemoveApprover,
+    Unpair,
 }
 
-impl TelegramPanel {
-    pub fn replace(&mut self, contacts: Vec<TelegramRow>) {
-        self.report = if let Some(TelegramRow::Bot(report)) = contacts.first() {
-            *report.clone()
-        } else {
-            TelegramReport::default()
+pub fn bindings() -> Vec<Binding> {
+    use TelegramAction::*;
+    vec![
+        Binding::new(TELEGRAM, TurnOn, &[key!(o)])
+            .hint("turn on")
+            .help("turn the bot on"),
+        Binding::new(TELEGRAM, AddApprover, &[key!(shift - a)])
+            .hint("approver")
+            .help("let this user decide requests from the phone"),
+        Binding::new(TELEGRAM, RemoveApprover, &[key!(shift - a)])
+            .hint("remove approver")
+            .help("stop this user from deciding requests"),
+        Binding::new(TELEGRAM, Unpair, &[key!(x)])
+            .hint("unpair")
+            .help("unpair this user and delete their messages"),
+        Binding::new(TELEGRAM, TurnOff, &[key!(shift - o)]).help("turn the bot off"),
+    ]
+}
+
+impl ActionHandler for TelegramAction {
+    fn needs_owner(&self) -> bool {
+        true
+    }
+
+    fn check(&self, state: &ConsoleState) -> Result<(), KeyRefusal> {
+        let is_on = state.panels.telegram.report.health != BotHealth::Off;
+        match self {
+            Self::TurnOn => require(!is_on, "The bot is on already."),
+            Self::TurnOff => require(is_on, "The bot is off already."),
+            Self::AddApprover => require(
+                !shown_user(state)?.approver,
+                "This user is an approver already.",
+            ),
+            Self::RemoveApprover => {
+                require(shown_user(state)?.approver, "This user is not an approver.")
+            }
+            Self::Unpair => shown_user(state).map(drop),
+        }
+    }
+
+    fn perform(&self, state: &mut ConsoleState, press: KeyPress) -> KeyOutcome {
+        let guard = &mut state.guard;
+        let (question, command) = match self {
+            Self::TurnOn => return guard.admit_without_card(TelegramCommand::TurnOn, press),
+            Self::TurnOff => return guard.admit_without_card(TelegramCommand::TurnOff, press),
+            Self::AddApprover => {
+                let TelegramUser { id, names, .. } = shown_user(state)?;
+                let question = format!("Let {id} {names} decide every request from the phone?");
+                (question, TelegramCommand::AddApprover { user: *id })
+            }
+            Self::RemoveApprover => {
+                let TelegramUser { id, names, .. } = shown_user(state)?;
+                let question = format!("Stop {id} {names} from deciding requests?");
+                (question, TelegramCommand::RemoveApprover { user: *id })
+            }
+            Self::Unpair => {
+                let TelegramUser { id, names, .. } = shown_user(state)?;
+                let question = format!("Unpair {id} {names} and delete their messages?");
+                (question, TelegramCommand::Unpair { user: *id })
+            }
         };
-        self.rows
-            .replace(contacts.into_iter().map(Item::Contact).collect());
+        state.ask_to_confirm(&question, command);
+        Ok(None)
     }
 }
 
-fn selected(state: &State) -> Option<&TelegramUser> {
-    if let Item::Contact(TelegramRow::Person(person)) = &state.shown_detail()?.item {
-        Some(person)
+fn shown_user(state: &ConsoleState) -> Result<&TelegramUser, KeyRefusal> {
+    if let Some(view) = state.visible_card()
+        && let PanelItem::Telegram(row) = &view.item
+        && let TelegramRow::Person(user) = row.as_ref()
+    {
+        Ok(user)
     } else {
-        None
+        Err("No paired user is selected.".into())
     }
-}
-
-/// Why the key does nothing just now.
-pub fn obstacle(state: &State, key: TelegramKey) -> Option<&'static str> {
-    match (key, selected(state)) {
-        (TelegramKey::Turn(wanted), _) => (wanted
-            == (state.telegram.report.health != BotHealth::Off))
-            .then_some("That is so already."),
-        (_, None) => Some("No paired user is selected."),
-        (TelegramKey::Approver(wanted), Some(person)) => {
-            (wanted == person.approver).then_some("That is so already.")
-        }
-        (TelegramKey::Revoke, Some(_)) => None,
-    }
-}
-
-pub fn act(state: &mut State, key: TelegramKey, press: Press) -> Result<Option<Effect>, String> {
-    let person = selected(state).map(|person| {
-        (
-            person.id,
-            format!("{} {}", person.id, escape::line(&person.names.to_string())),
-        )
-    });
-    let (question, act) = match (key, person) {
-        (TelegramKey::Turn(is_on), _) => {
-            state.guard.disarm();
-            return Ok(state
-                .guard
-                .admit(Effect::Telegram(TelegramAct::Turn(is_on)), press)?);
-        }
-        (_, None) => return Ok(None),
-        (TelegramKey::Approver(true), Some((id, who))) => (
-            format!("Let {who} decide every request from the phone?"),
-            TelegramAct::Approver(id, true),
-        ),
-        (TelegramKey::Approver(false), Some((id, who))) => (
-            format!("Stop {who} from deciding requests?"),
-            TelegramAct::Approver(id, false),
-        ),
-        (TelegramKey::Revoke, Some((id, who))) => (
-            format!("Unpair {who} and delete their messages?"),
-            TelegramAct::Revoke(id),
-        ),
-    };
-    state.confirmation = Some(Confirmation {
-        question,
-        effect: Effect::Telegram(act),
-    });
-    Ok(None)
 }

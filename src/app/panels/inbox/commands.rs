@@ -1,0 +1,101 @@
+//! What the Inbox panel changes in the home.
+
+use anyhow::Result;
+
+use crate::app::card_view::ShownRevision;
+use crate::app::command::{CommandOutcome, EditSession, HomeCommand, authenticate};
+use crate::base::model::gate::ToolCall;
+use crate::base::model::{Payload, short_id};
+use crate::domain::context::Context;
+use crate::domain::review::announce;
+use crate::owner::{Answer, Owner};
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum InboxCommand {
+    /// This fails unless the request is still pending, and still at the revision that was shown.
+    Decide(ShownRevision, Answer),
+    EditProposal {
+        shown: ShownRevision,
+        ticked_hunks: Vec<bool>,
+    },
+    Undo {
+        change_id: String,
+    },
+}
+
+impl HomeCommand for InboxCommand {
+    fn describe(&self) -> String {
+        let (verb, id) = match self {
+            Self::Decide(shown, Answer::Deny { .. }) => ("deny", &shown.id),
+            Self::Decide(shown, _) => ("approve", &shown.id),
+            Self::EditProposal { shown, .. } => ("edit", &shown.id),
+            Self::Undo { change_id } => ("undo", change_id),
+        };
+        format!("{verb} {}", short_id(id))
+    }
+
+    fn locked_card(&self) -> Option<String> {
+        match self {
+            Self::Decide(shown, _) | Self::EditProposal { shown, .. } => Some(shown.id.clone()),
+            Self::Undo { .. } => None,
+        }
+    }
+
+    fn run(&self, context: &Context) -> Result<CommandOutcome> {
+        let owner = authenticate(context)?;
+        let message = match self {
+            Self::Decide(shown, answer) => {
+                let decided = owner.decide(context, &shown.id, Some(&shown.hash.0), answer)?;
+                announce(&decided)? + &lasting_effect(answer, &decided.payload)
+            }
+            Self::Undo { change_id } => {
+                let change = owner.undo(context, Some(change_id))?;
+                format!("Undone: {} is written.", change.file.filename())
+            }
+            Self::EditProposal {
+                shown,
+                ticked_hunks,
+            } => return start_edit(context, owner, shown, ticked_hunks).map(CommandOutcome::Edit),
+        };
+        Ok(CommandOutcome::Done(message))
+    }
+}
+
+/// A sentence, with a space before it, about what an answer allows beyond this one request.
+fn lasting_effect(answer: &Answer, payload: &Payload) -> String {
+    match (answer, payload) {
+        (Answer::Always, Payload::ToolCall(call)) => {
+            format!(" Rule added: allow {}.", describe_rules(call))
+        }
+        (Answer::ForSession, Payload::ToolCall(call)) => format!(
+            " Rule added for this agent session: allow {}.",
+            describe_rules(call)
+        ),
+        (Answer::Always, _) => " This task runs without asking until it is edited.".to_owned(),
+        _ => String::new(),
+    }
+}
+
+/// What the rules on a call's card would allow, such as "cargo test … in /work/shop".
+pub fn describe_rules(call: &ToolCall) -> String {
+    let subjects: Vec<String> = call.rules.iter().map(|rule| rule.subject()).collect();
+    let subjects = subjects.join("; ");
+    match &call.project {
+        Some(project) => format!("{subjects} in {project}"),
+        None => subjects,
+    }
+}
+
+fn start_edit(
+    context: &Context,
+    owner: Owner,
+    shown: &ShownRevision,
+    ticked_hunks: &[bool],
+) -> Result<EditSession> {
+    let draft = owner.draft(context, &shown.id, &shown.hash.0, ticked_hunks)?;
+    let text = draft.text().to_owned();
+    EditSession::new(context, draft.filename(), text, move |context, edited| {
+        owner.save_draft(context, &draft, edited)?;
+        Ok("Edited. Look it over; nothing is written until you approve it.".to_owned())
+    })
+}

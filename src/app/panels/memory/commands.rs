@@ -1,0 +1,86 @@
+//! What the Memory panel changes in the home.
+
+use anyhow::Result;
+
+use super::MemoryItem;
+use crate::app::command::{CommandOutcome, EditSession, HomeCommand, authenticate};
+use crate::app::list::ListItem as _;
+use crate::base::model::SealedMemory;
+use crate::base::text::one_line;
+use crate::domain::context::Context;
+use crate::domain::memory::{self, MemoryDecision};
+use crate::owner::Owner;
+
+const QUOTE_LENGTH: usize = 32;
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum MemoryPanelCommand {
+    Decide(MemoryDecision, Vec<SealedMemory>),
+    Edit(SealedMemory),
+    ForgetSession(String),
+    Undo,
+}
+
+impl HomeCommand for MemoryPanelCommand {
+    fn describe(&self) -> String {
+        match self {
+            Self::Decide(decision, memories) => {
+                let verb = <&str>::from(decision);
+                match &memories[..] {
+                    [only] => format!("{verb} memory {}", only.id),
+                    several => format!("{verb} {} memories", several.len()),
+                }
+            }
+            Self::Edit(memory) => format!("edit memory {}", memory.id),
+            Self::ForgetSession(_) => "forget a session's memories".to_owned(),
+            Self::Undo => "undo your last change to memory".to_owned(),
+        }
+    }
+
+    fn locked_card(&self) -> Option<String> {
+        let memory = match self {
+            Self::Decide(_, memories) if memories.len() == 1 => &memories[0],
+            Self::Edit(memory) => memory,
+            _ => return None,
+        };
+        Some(MemoryItem(memory.id).id().into_owned())
+    }
+
+    fn run(&self, context: &Context) -> Result<CommandOutcome> {
+        let owner = authenticate(context)?;
+        let message = match self {
+            Self::Decide(decision, memories) => {
+                // The quote is taken first, because a forgotten memory has no text.
+                let quote = quote_if_single(context, memories)?;
+                let done = owner.rule_on(context, *decision, memories)?;
+                format!("{done}{quote}; u undoes it.")
+            }
+            Self::ForgetSession(session) => {
+                format!("{}; u undoes it.", owner.forget_session(context, session)?)
+            }
+            Self::Undo => owner.undo_in_memory(context)?,
+            Self::Edit(shown) => {
+                return start_edit(context, owner, shown.clone()).map(CommandOutcome::Edit);
+            }
+        };
+        Ok(CommandOutcome::Done(message))
+    }
+}
+
+/// The start of the memory's text, with a space before it. For several memories it is empty.
+fn quote_if_single(context: &Context, memories: &[SealedMemory]) -> Result<String> {
+    if let [only] = memories
+        && let Some(memory) = context.store.memory(only.id)?
+    {
+        let start = one_line(&memory.fields.content, QUOTE_LENGTH);
+        return Ok(format!(" “{start}”"));
+    }
+    Ok(String::new())
+}
+
+fn start_edit(context: &Context, owner: Owner, shown: SealedMemory) -> Result<EditSession> {
+    let text = memory::find(&context.store, shown.id)?.fields.content + "\n";
+    EditSession::new(context, "memory.md", text, move |context, edited| {
+        owner.edit_memory(context, &shown, &edited)
+    })
+}
