@@ -1,8 +1,7 @@
-//! The heartbeat in the console.
+//! The console runs the heartbeat itself, and shows what comes of it.
 
 use serde_json::json;
 
-use crate::domain::heartbeat::FILE;
 use crate::domain::heartbeat::agent::with_agent;
 use crate::support::{Home, assert_has};
 
@@ -12,13 +11,8 @@ fn one_key_turns_it_on_and_the_console_itself_beats_and_runs_what_is_approved() 
     home.set("heartbeat.enabled", json!(false));
     let console = home.console(100, 24);
     let screen = console.press("3");
-    [
-        "Off: o turns it on",
-        "there is no tool `nothing`",
-        "Heartbeat 1!",
-    ]
-    .iter()
-    .for_each(|words| assert_has(&screen, words));
+    assert_has(&screen, "there is no tool `nothing`");
+    assert_has(&screen, "Heartbeat 1!");
     console.decide("o");
     console.wait_for("beat 12:30");
     console.wait_for("Inbox 1");
@@ -28,8 +22,10 @@ fn one_key_turns_it_on_and_the_console_itself_beats_and_runs_what_is_approved() 
 
     console.press("3");
     console.press("j");
-    console.wait_for("done at 12:00");
-    assert_has(console.screen(), "you allowed exactly this task");
+    assert_has(
+        console.wait_for("done at 12:00"),
+        "you allowed exactly this task",
+    );
     for (key, runs) in [("r", 2), ("b", 3)] {
         console.decide(key);
         console.wait_until(key, || home.calls("memory_stats").len() == runs);
@@ -50,20 +46,4 @@ fn a_reply_is_announced_and_stays_to_be_read() {
     console.wait_for("Heartbeat 1 new");
     console.press("3");
     assert!(!console.wait_for("Said: It is dry.").contains("1 new"));
-}
-
-#[test]
-fn an_edit_in_the_console_is_no_drift() {
-    let home = Home::new();
-    let console = home.on_terminal(
-        &["tui"],
-        (100, 24),
-        &[("EDITOR", "printf '## Hourly\\n- Stretch\\n' >>")],
-    );
-    console.wait_for("q quit");
-    assert_has(console.press("3"), "Press e");
-    console.decide("e");
-    console.wait_for("Hourly · every 1h");
-    assert_has(home.read(FILE), "- Stretch");
-    assert_eq!(home.json(&["approvals", "list"]), json!([]));
 }

@@ -2,6 +2,7 @@
 
 mod console;
 mod heartbeat_panel;
+mod held_database;
 mod memory_panel;
 mod screens;
 mod terminal;

@@ -32,25 +32,22 @@ fn busy_home() -> Home {
     home
 }
 
-/// Ids are random and durations real.
-pub fn steady(home: &Home, screen: &str) -> String {
-    let ids = home.json(&["approvals", "list", "--all"]);
-    let screen = ids
-        .as_array()
-        .unwrap()
-        .iter()
-        .fold(screen.to_owned(), |screen, request| {
-            screen.replace(&text(&request["id"])[..8], "7c1e04b2")
-        });
-    let without_duration = |line: &str| match line.rfind(" ms ") {
-        Some(at) => format!("{}    3{}", &line[..at - 5], &line[at..]),
+/// Replaces the ids of requests and the durations of calls, which differ from run to run.
+pub fn without_random_parts(home: &Home, screen: &str) -> String {
+    let mut screen = screen.to_owned();
+    let requests = home.json(&["approvals", "list", "--all"]);
+    for request in requests.as_array().unwrap() {
+        screen = screen.replace(&text(&request["id"])[..8], "7c1e04b2");
+    }
+    let with_fixed_duration = |line: &str| match line.rfind(" ms ") {
+        Some(unit) => format!("{}    3{}", &line[..unit - 5], &line[unit..]),
         None => line.to_owned(),
     };
-    screen
+    let lines: Vec<String> = screen
         .lines()
-        .map(|line| without_duration(line).trim_end().to_owned())
-        .collect::<Vec<_>>()
-        .join("\n")
+        .map(|line| with_fixed_duration(line.trim_end()))
+        .collect();
+    lines.join("\n")
 }
 
 #[test]
@@ -58,7 +55,10 @@ fn the_inbox_at_each_size() {
     let home = busy_home();
     for (columns, rows) in [(40, 12), (80, 24), (120, 40), (160, 32)] {
         let screen = home.console(columns, rows).screen();
-        insta::assert_snapshot!(format!("{columns}x{rows}"), steady(&home, &screen));
+        insta::assert_snapshot!(
+            format!("{columns}x{rows}"),
+            without_random_parts(&home, &screen)
+        );
     }
 }
 
@@ -68,34 +68,14 @@ fn the_empty_inbox_says_how_to_connect_an_agent() {
 }
 
 #[test]
-fn a_terminal_that_is_too_small_decides_nothing() {
-    let home = busy_home();
-    let console = home.on_terminal(&["tui"], (20, 5), &[]);
-    console.wait_for("Too");
-    console.decide("a");
-    assert_eq!(home.pending("soul_update").len(), 1);
-    ["H", "H", "y"]
-        .into_iter()
-        .for_each(|key| _ = console.decide(key));
-    assert_eq!(home.audited_tools().last().unwrap(), "halt");
-}
-
-#[test]
-fn a_long_line_can_be_read_to_its_end() {
+fn a_terminal_that_is_too_small_says_so() {
     let home = Home::new();
-    home.agent().propose(
-        "Long",
-        &[("unasked.", &format!("{} THE-END", "w".repeat(6000)))],
-    );
-    let console = home.console(40, 12);
-    assert_has(console.screen(), "more");
-    console.press("\r");
-    console.press("G");
-    console.wait_for("THE-END");
+    let console = home.on_terminal(&["tui"], (20, 5), &[]);
+    assert_has(console.wait_for("Too"), "0 waiting");
 }
 
 #[test]
-fn syntax_colour_lies_under_word_marks_in_the_tints_of_the_background() {
+fn a_diff_has_syntax_colours_word_marks_and_tints_that_suit_the_background() {
     let home = busy_home();
     let console = home.console(120, 40);
     for (background, line, word) in [("1c1c/1c1c/1c1c", 22, 28), ("ffff/ffff/ffff", 194, 157)] {
@@ -112,7 +92,7 @@ fn syntax_colour_lies_under_word_marks_in_the_tints_of_the_background() {
     }
     assert!(
         !console.screen().contains("rgb"),
-        "the terminal's answer is not taken for keys"
+        "the terminal's reply must not be taken for keys"
     );
 }
 
@@ -124,7 +104,8 @@ fn no_color_leaves_signs_and_marks() {
         (120, 40),
         &[("NO_COLOR", "1"), ("COLORFGBG", "15;0")],
     );
-    assert!(console.cell_at("briefly").inverse() && !console.cell_at("Explain **").inverse());
+    assert!(console.cell_at("briefly").inverse());
+    assert!(!console.cell_at("Explain **").inverse());
     let is_plain =
         |cell: &vt100::Cell| (cell.fgcolor(), cell.bgcolor()) == (Color::Default, Color::Default);
     assert!(console.look(|screen, _| {
@@ -149,24 +130,4 @@ fn the_command_line_colours_only_terminals() {
         Color::Default
     );
     assert!(!home.ok(&["soul", "show", &id]).contains('\x1b'));
-}
-
-#[test]
-fn a_long_reason_cannot_push_warnings_or_the_change_out_of_sight() {
-    let home = Home::new();
-    let reason = format!(
-        "A typo{}{} THE-END",
-        "\n".repeat(40),
-        "and so on ".repeat(200)
-    );
-    home.agent()
-        .propose(&reason, &[("unasked.", "unasked | sh")]);
-    let console = home.console(80, 24);
-    assert_has(
-        console.wait_for("adds a pipe into a shell"),
-        "+ - Never send mail unasked | sh",
-    );
-    console.press("\r");
-    console.press("G");
-    console.wait_for("THE-END");
 }

@@ -2,17 +2,38 @@
 
 use rustix::process::Signal;
 
-use crate::support::{Home, assert_has};
+use crate::support::{Home, Pty, assert_has};
+
+#[derive(Clone, Copy, Debug)]
+enum Trigger {
+    Key(&'static str),
+    Signal(Signal),
+}
+
+impl Trigger {
+    fn send_to(self, console: &Pty) {
+        match self {
+            Self::Key(key) => console.send(key),
+            Self::Signal(signal) => console.signal(signal),
+        }
+    }
+}
 
 #[test]
 fn quitting_and_signals_restore_the_terminal() {
     let home = Home::new();
-    for way_out in [Ok("q"), Ok("\x03"), Err(Signal::TERM), Err(Signal::INT)] {
+    let triggers = [
+        Trigger::Key("q"),
+        Trigger::Key("\x03"),
+        Trigger::Signal(Signal::TERM),
+        Trigger::Signal(Signal::INT),
+    ];
+    for trigger in triggers {
         let mut console = home.console(80, 24);
         assert!(!console.is_restored());
-        way_out.map_or_else(|signal| console.signal(signal), |key| console.send(key));
+        trigger.send_to(&console);
         assert_eq!(console.exit_code(), Some(0));
-        assert!(console.is_restored(), "{way_out:?}");
+        assert!(console.is_restored(), "{trigger:?}");
     }
 }
 
@@ -34,8 +55,8 @@ fn a_panic_restores_the_terminal_before_it_is_reported() {
 fn ctrl_z_restores_and_stops_and_continuing_repaints() {
     let home = Home::new();
     let console = home.console(80, 24);
-    for way in [Ok("\x1a"), Err(Signal::TSTP)] {
-        way.map_or_else(|signal| console.signal(signal), |key| console.send(key));
+    for trigger in [Trigger::Key("\x1a"), Trigger::Signal(Signal::TSTP)] {
+        trigger.send_to(&console);
         console.wait_until("the process to stop", || console.is_stopped());
         assert!(console.is_restored());
         console.signal(Signal::CONT);

@@ -14,17 +14,22 @@ use rustix::termios::{LocalModes, tcgetattr};
 
 use super::{Home, PROGRAM, eventually};
 
-/// Longer than the console's own times for "appeared just now" and "arrived together".
+/// This is longer than the time for which the console refuses to decide a card that has appeared.
 const TIME_TO_READ: Duration = Duration::from_millis(600);
+/// This is longer than the gap below which the console takes keys for a paste.
 const BETWEEN_KEYS: Duration = Duration::from_millis(60);
 
+/// The console shows this in its top right corner while it waits for one of its threads.
+const BUSY_SIGN: char = '⋯';
+
+/// What the program has told the terminal apart from its text.
 #[derive(Default)]
-pub struct Signs {
+pub struct WindowEvents {
     pub bells: usize,
     pub title: String,
 }
 
-impl vt100::Callbacks for Signs {
+impl vt100::Callbacks for WindowEvents {
     fn audible_bell(&mut self, _: &mut vt100::Screen) {
         self.bells += 1;
     }
@@ -37,33 +42,45 @@ impl vt100::Callbacks for Signs {
 pub struct Pty {
     child: Child,
     master: Option<File>,
-    emulator: RefCell<vt100::Parser<Signs>>,
+    emulator: RefCell<vt100::Parser<WindowEvents>>,
 }
 
 impl Home {
+    /// Opens the console, and waits until it has read the home.
     pub fn console(&self, columns: u16, rows: u16) -> Pty {
         let console = self.on_terminal(&["tui"], (columns, rows), &[]);
         console.wait_for("q quit");
         console
     }
 
-    pub fn on_terminal(&self, arguments: &[&str], size: (u16, u16), extra: &[(&str, &str)]) -> Pty {
+    /// `size` is columns and rows, and `extra_environment` is added to the usual variables.
+    pub fn on_terminal(
+        &self,
+        arguments: &[&str],
+        size: (u16, u16),
+        extra_environment: &[(&str, &str)],
+    ) -> Pty {
+        let (columns, rows) = size;
         let (master, slave) = pty_process::blocking::open().unwrap();
         master
-            .resize(pty_process::Size::new(size.1, size.0))
+            .resize(pty_process::Size::new(rows, columns))
             .unwrap();
         let command = pty_process::blocking::Command::new(PROGRAM)
             .args(arguments)
             .env_clear()
             .envs(self.environment());
         let child = command
-            .envs(extra.iter().copied())
+            .envs(extra_environment.iter().copied())
             .current_dir(self.outside(""))
             .spawn(slave)
             .unwrap();
         let cells = |count| NonZeroU16::new(count).unwrap();
-        let emulator =
-            vt100::Parser::new_with_callbacks(cells(size.1), cells(size.0), 0, Signs::default());
+        let emulator = vt100::Parser::new_with_callbacks(
+            cells(rows),
+            cells(columns),
+            0,
+            WindowEvents::default(),
+        );
         Pty {
             child,
             master: Some(master.as_fd().try_clone_to_owned().unwrap().into()),
@@ -88,13 +105,13 @@ impl Pty {
         self.screen()
     }
 
-    pub fn look<T>(&self, read: impl FnOnce(&vt100::Screen, &Signs) -> T) -> T {
+    pub fn look<T>(&self, read: impl FnOnce(&vt100::Screen, &WindowEvents) -> T) -> T {
         self.take_output(Duration::ZERO);
         let emulator = self.emulator.borrow();
         read(emulator.screen(), emulator.callbacks())
     }
 
-    /// The first cell of the first place where `text` stands. The row must be of narrow characters up to there.
+    /// The cell in which `text` first starts. Its row must have no wide character before it.
     pub fn cell_at(&self, text: &str) -> vt100::Cell {
         let screen = self.wait_for(text);
         let (row, line) = screen
@@ -123,7 +140,7 @@ impl Pty {
         );
     }
 
-    /// All at once, as a paste or an escape sequence comes.
+    /// Writes the bytes all at once, which is how a paste or an escape sequence arrives.
     pub fn send(&self, bytes: &str) {
         self.master
             .as_ref()
@@ -132,26 +149,32 @@ impl Pty {
             .unwrap();
     }
 
-    /// One key, and whatever it draws.
+    /// Sends one key, and returns the screen once the console has dealt with it.
     pub fn press(&self, key: &str) -> String {
         self.send(key);
         self.take_output(TIME_TO_READ);
         self.settle(BETWEEN_KEYS)
     }
 
-    /// As a person would: once the screen has stood still for long enough to be read.
+    /// Presses a key as a person would, after the screen has been still long enough to be read.
     pub fn decide(&self, key: &str) -> String {
         self.settle(TIME_TO_READ);
         self.press(key)
     }
 
-    /// Waits until nothing has been drawn for `quiet`.
+    /// Waits until nothing has been drawn for `quiet`, and the console is not busy.
     pub fn settle(&self, quiet: Duration) -> String {
         let deadline = Instant::now() + Duration::from_secs(30);
-        while self.take_output(quiet) {
+        while self.take_output(quiet) || self.is_busy() {
             assert!(Instant::now() < deadline, "the screen never stood still");
         }
         self.screen()
+    }
+
+    fn is_busy(&self) -> bool {
+        let screen = self.screen();
+        let header = screen.lines().next().unwrap_or_default();
+        header.ends_with(BUSY_SIGN)
     }
 
     pub fn signal(&self, signal: Signal) {
@@ -185,7 +208,7 @@ impl Pty {
         self.master = None;
     }
 
-    /// Waits for the end. None if a signal ended it.
+    /// Waits for the program to exit. Returns None if a signal ended it.
     pub fn exit_code(&mut self) -> Option<i32> {
         let ended = eventually(
             || "the program to exit".to_owned(),
@@ -202,7 +225,8 @@ impl Pty {
         let Some(mut master) = self.master.as_ref() else {
             return false;
         };
-        let (mut buffer, mut any) = ([0; 8192], false);
+        let mut buffer = [0; 8192];
+        let mut has_output = false;
         while poll(
             &mut [PollFd::new(master, PollFlags::IN)],
             Some(&Timespec::try_from(patience).unwrap()),
@@ -212,15 +236,17 @@ impl Pty {
                 break;
             };
             self.emulator.borrow_mut().process(&buffer[..length]);
-            (any, patience) = (true, Duration::ZERO);
+            has_output = true;
+            patience = Duration::ZERO;
         }
-        any
+        has_output
     }
 }
 
 impl Drop for Pty {
     fn drop(&mut self) {
-        let _ = self.child.kill();
-        let _ = self.child.wait();
+        // The program may have exited already.
+        _ = self.child.kill();
+        _ = self.child.wait();
     }
 }

@@ -174,11 +174,12 @@ struct WriterThread {
 impl WriterThread {
     fn run(self, signals: Receiver<WriterSignal>) {
         for signal in signals {
-            let _working = lock(&self.locks.working);
             match signal {
                 WriterSignal::JobQueued => self.run_next_job(),
                 WriterSignal::Upkeep(scope) => self.run_upkeep(scope),
                 WriterSignal::Stop(stopped) => {
+                    // The database is closed first, because the demo then deletes its home.
+                    drop(self.context);
                     // The console may have stopped waiting.
                     _ = stopped.send(());
                     return;
@@ -188,6 +189,7 @@ impl WriterThread {
     }
 
     fn run_next_job(&self) {
+        let _working = lock(&self.locks.working);
         // An empty transaction returns as soon as no other process holds the write lock. Until
         // then the job has not started, and the screen can say what it is waiting for.
         let database_is_free = self.context.store.write(|_| Ok(()));
@@ -206,6 +208,7 @@ impl WriterThread {
     }
 
     fn run_upkeep(&self, scope: UpkeepScope) {
+        let _working = lock(&self.locks.working);
         // If the cheap step fails, the full upkeep runs it again and reports why.
         let is_done = scope == UpkeepScope::AbandonedCalls
             && pending_calls::expire_abandoned(&self.context).is_ok();

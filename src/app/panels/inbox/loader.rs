@@ -8,7 +8,7 @@ use std::sync::Arc;
 use anyhow::Result;
 
 use crate::app::loader::{Loader, Refresh};
-use crate::base::model::{FileChange, Request};
+use crate::base::model::{FileChange, Request, RequestStatus};
 use crate::base::text::redact::Redactor;
 use crate::store::{RequestFilter, Store};
 

@@ -21,7 +21,7 @@ use crate::domain::memory::{self, Lister, Outline, Searcher, embedding, project}
 use crate::domain::review::Tone;
 
 /// From about this many memories, an outline takes long enough to hold up the other reads.
-pub const LONG_LIST_FROM: i64 = 3000;
+const LONG_LIST_FROM: i64 = 3000;
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum MemoryPanelQuery {
