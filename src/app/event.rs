@@ -8,7 +8,7 @@ use ratatui::layout::Size;
 use super::command::ConsoleCommand;
 use super::modal::Pager;
 use super::panels::{PanelData, PanelItem, PanelQuery};
-use super::state::{Flash, HomeStatus};
+use super::state::{Flash, HomeOverview};
 use crate::domain::review::Card;
 use crate::store::audit::AuditBatch;
 
@@ -50,7 +50,7 @@ pub enum ConsoleEvent {
 
 /// The home as it was last read.
 pub struct HomeSnapshot {
-    pub status: HomeStatus,
+    pub status: HomeOverview,
     /// One item for each panel.
     pub panels: Vec<PanelData>,
     /// Whether a file that cards depend on may have changed since the last snapshot.

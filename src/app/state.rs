@@ -28,7 +28,7 @@ pub struct ConsoleState {
     pub layout: PaneLayout,
     /// The time from which the ages on the screen are counted.
     pub now: Timestamp,
-    pub home: HomeStatus,
+    pub home: HomeOverview,
     /// Whether the home has been read at least once.
     pub has_loaded: bool,
     /// How many read requests the reader has not yet dealt with.
@@ -69,7 +69,7 @@ pub enum Focus {
 
 /// The facts about the home that matter whichever panel is open.
 #[derive(Default)]
-pub struct HomeStatus {
+pub struct HomeOverview {
     pub config: Config,
     /// Why this console cannot decide anything, if it cannot.
     pub read_only_reason: Option<String>,

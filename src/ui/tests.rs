@@ -46,7 +46,7 @@ fn each_key_leaves_its_trace_on_the_screen() {
         ("/ ! d e p l", "enter keep"),
         ("enter", "/!depl 1 of 2"),
         ("space", "1 of 2 hunks"),
-        ("/ z z z", "Nothing matches"),
+        ("esc / z z z", "Nothing matches"),
         ("esc ]", "Nothing has been decided yet"),
         ("2 space", "1 marked"),
         ("3", "Off: o turns it on"),

@@ -9,7 +9,7 @@ use crate::app::command::authenticate;
 use crate::app::event::{ConsoleEvent, HomeSnapshot, ReadRequest};
 use crate::app::loader::{Refresh, RefreshSchedule};
 use crate::app::panels::Loaders;
-use crate::app::state::HomeStatus;
+use crate::app::state::HomeOverview;
 use crate::base::config::Config;
 use crate::base::model::Timestamp;
 use crate::base::text::redact::Redactor;
@@ -124,11 +124,11 @@ fn read_limits(refresh: &mut Refresh) {
 }
 
 /// This comes last, because it gathers the banner from all that was read before.
-fn read_status(refresh: &mut Refresh, config: &Result<Config>) -> HomeStatus {
+fn read_status(refresh: &mut Refresh, config: &Result<Config>) -> HomeOverview {
     let context = refresh.context;
-    let mut status = HomeStatus {
+    let mut status = HomeOverview {
         is_halted: refresh.or_report(context.store.halt()).is_some(),
-        ..HomeStatus::default()
+        ..HomeOverview::default()
     };
     let mut read_only_reason = None;
     match config {

@@ -42,7 +42,7 @@ fn each_decision_has_a_key_and_the_next_held_memory_comes_up() {
     console.press("p x f c");
     assert!(memory(&console, ids[0]).unwrap().trust.pinned);
     assert_eq!(status(&console, ids[1]), Some(MemoryStatus::Rejected));
-    assert_eq!(status(&console, ids[2]), None);
+    assert_eq!(status(&console, ids[2]), Some(MemoryStatus::Forgotten));
     assert_eq!(status(&console, ids[3]), Some(MemoryStatus::Confirmed));
 }
 

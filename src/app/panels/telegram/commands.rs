@@ -6,7 +6,7 @@ use crate::app::command::{CommandOutcome, HomeCommand, authenticate};
 use crate::domain::context::Context;
 
 #[derive(Clone, Debug, PartialEq)]
-pub enum TelegramCommand {
+pub enum TelegramPanelCommand {
     TurnOn,
     TurnOff,
     AddApprover { user: i64 },
@@ -14,7 +14,7 @@ pub enum TelegramCommand {
     Unpair { user: i64 },
 }
 
-impl HomeCommand for TelegramCommand {
+impl HomeCommand for TelegramPanelCommand {
     fn describe(&self) -> String {
         match self {
             Self::TurnOn => "turn the bot on".to_owned(),

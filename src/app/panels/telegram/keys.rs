@@ -2,7 +2,7 @@
 
 use crokey::key;
 
-use super::commands::TelegramCommand;
+use super::commands::TelegramPanelCommand;
 use crate::app::keymap::{ActionHandler, Binding, KeyOutcome, KeyRefusal, KeyScope, require};
 use crate::app::panels::PanelItem;
 use crate::app::state::ConsoleState;
@@ -65,22 +65,22 @@ impl ActionHandler for TelegramAction {
     fn perform(&self, state: &mut ConsoleState, press: KeyPress) -> KeyOutcome {
         let guard = &mut state.guard;
         let (question, command) = match self {
-            Self::TurnOn => return guard.admit_without_card(TelegramCommand::TurnOn, press),
-            Self::TurnOff => return guard.admit_without_card(TelegramCommand::TurnOff, press),
+            Self::TurnOn => return guard.admit_without_card(TelegramPanelCommand::TurnOn, press),
+            Self::TurnOff => return guard.admit_without_card(TelegramPanelCommand::TurnOff, press),
             Self::AddApprover => {
                 let TelegramUser { id, names, .. } = shown_user(state)?;
                 let question = format!("Let {id} {names} decide every request from the phone?");
-                (question, TelegramCommand::AddApprover { user: *id })
+                (question, TelegramPanelCommand::AddApprover { user: *id })
             }
             Self::RemoveApprover => {
                 let TelegramUser { id, names, .. } = shown_user(state)?;
                 let question = format!("Stop {id} {names} from deciding requests?");
-                (question, TelegramCommand::RemoveApprover { user: *id })
+                (question, TelegramPanelCommand::RemoveApprover { user: *id })
             }
             Self::Unpair => {
                 let TelegramUser { id, names, .. } = shown_user(state)?;
                 let question = format!("Unpair {id} {names} and delete their messages?");
-                (question, TelegramCommand::Unpair { user: *id })
+                (question, TelegramPanelCommand::Unpair { user: *id })
             }
         };
         state.ask_to_confirm(&question, command);

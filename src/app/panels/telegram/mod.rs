@@ -28,7 +28,7 @@ pub struct TelegramPanel {
 impl PanelDefinition for TelegramPanel {
     type Item = TelegramRow;
     type Action = keys::TelegramAction;
-    type Command = commands::TelegramCommand;
+    type Command = commands::TelegramPanelCommand;
     type Loader = loader::TelegramLoader;
 
     const HELP: &'static str = "Telegram";

@@ -1,6 +1,6 @@
 //! Tests of the Telegram panel.
 
-use super::commands::TelegramCommand;
+use super::commands::TelegramPanelCommand;
 use crate::app::event::{ConsoleEvent, Effect};
 use crate::app::panels::PanelData;
 use crate::app::testing::TestConsole;
@@ -21,7 +21,7 @@ fn user_row(id: i64, approver: bool) -> TelegramRow {
 
 #[test]
 fn each_key_asks_for_its_command_or_says_why_it_cannot() {
-    use TelegramCommand::*;
+    use TelegramPanelCommand::*;
     let mut console = TestConsole::new();
     console.holds_commands = true;
     let bot = TelegramRow::Bot(Box::default());
