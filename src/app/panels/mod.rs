@@ -18,12 +18,15 @@ pub mod telegram;
 use std::time::Duration;
 
 use super::card_view::CardView;
-use super::command::HomeCommand;
-use super::keymap::{ActionHandler, Binding, KeyScope};
+use super::command::{ConsoleCommand, HomeCommand};
+use super::event::Effect;
+use super::keymap::{ActionHandler, Binding, KeyAction, KeyScope};
 use super::layout::PaneSplit;
 use super::list::{ListItem, PanelList};
-use super::loader::Loader;
+use super::loader::{Loader, Refresh};
+use super::runtime::EventSender;
 use crate::base::model::Timestamp;
+use crate::domain::context::Context;
 
 // The tabs, in order. The audit pane is not among them, because it is shown below every panel.
 registry::define_panels! {

@@ -3,7 +3,7 @@
 //! Events and effects stay plain values that tests can compare, so these are enums and not trait
 //! objects. The macro holds no logic: each method passes the call on to the right panel.
 
-/// Takes rows of the form `TabName => module::StateType`.
+/// Takes rows of the form `TabName => module::StateType`. It uses the imports of its caller.
 macro_rules! define_panels {
     ($($tab:ident => $module:ident::$state:ident,)*) => {
         /// Names a panel. It displays as the label of the panel's tab.
@@ -65,7 +65,11 @@ macro_rules! define_panels {
                 }
             }
 
-            pub(super) fn after_update(&mut self, id: PanelId, height: usize) -> Option<PanelQuery> {
+            pub(super) fn after_update(
+                &mut self,
+                id: PanelId,
+                height: usize,
+            ) -> Option<PanelQuery> {
                 match id {
                     $(PanelId::$tab => self.$module.after_update(height).map(PanelQuery::$tab),)*
                 }
@@ -79,15 +83,15 @@ macro_rules! define_panels {
         }
 
         impl Loaders {
-            pub fn load(&mut self, refresh: &mut $crate::app::loader::Refresh) -> Vec<PanelData> {
+            pub fn load(&mut self, refresh: &mut Refresh) -> Vec<PanelData> {
                 vec![$(PanelData::$tab(self.$module.load(refresh).into()),)*]
             }
 
             pub fn answer(
                 &mut self,
                 query: PanelQuery,
-                context: &$crate::domain::context::Context,
-                events: &$crate::app::runtime::EventSender,
+                context: &Context,
+                events: &EventSender,
             ) {
                 match query {
                     $(PanelQuery::$tab(query) => self.$module.answer(query, context, events),)*
@@ -157,16 +161,16 @@ macro_rules! define_panels {
         }
 
         $(
-            impl From<<$module::$state as PanelDefinition>::Action> for $crate::app::keymap::KeyAction {
+            impl From<<$module::$state as PanelDefinition>::Action> for KeyAction {
                 fn from(action: <$module::$state as PanelDefinition>::Action) -> Self {
                     Self::Panel(PanelAction::$tab(action))
                 }
             }
 
-            impl From<<$module::$state as PanelDefinition>::Command> for $crate::app::event::Effect {
+            impl From<<$module::$state as PanelDefinition>::Command> for Effect {
                 fn from(command: <$module::$state as PanelDefinition>::Command) -> Self {
                     let command = PanelCommand::$tab(command);
-                    Self::Run($crate::app::command::ConsoleCommand::Panel(command))
+                    Self::Run(ConsoleCommand::Panel(command))
                 }
             }
         )*

@@ -12,7 +12,13 @@ use crate::app::testing::TestConsole;
 fn batch(numbers: Range<usize>) -> AuditBatch {
     let entry = |number| {
         let tool = format!("tool{number}");
-        let line = json!({"timestamp": 0, "tool": tool, "source": "mcp", "durationMs": 1, "success": true});
+        let line = json!({
+            "timestamp": 0,
+            "tool": tool,
+            "source": "mcp",
+            "durationMs": 1,
+            "success": true,
+        });
         serde_json::from_value(line).unwrap()
     };
     AuditBatch {
