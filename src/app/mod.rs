@@ -1,29 +1,25 @@
-//! The console. `update` turns a state and an event into a new state and effects, and does no I/O;
-//! `runner` gathers the events, runs the effects and has `ui` draw.
+//! The console.
+//!
+//! All that it knows is in one [`state::ConsoleState`]. `update` applies an event to that state and
+//! returns effects, and does no I/O. `runtime` gathers the events, runs the effects on worker
+//! threads and has the `ui` layer draw the state. What is particular to one panel is in that
+//! panel's folder under `panels`.
 
-pub mod audit_pane;
-mod chores;
-pub mod detail;
-mod event;
-mod feed;
-mod guard;
-pub mod heartbeat_panel;
-pub mod inbox;
-mod input;
+pub mod card_view;
+mod command;
+pub mod event;
 pub mod keymap;
 pub mod layout;
-mod memory_keys;
-pub mod memory_panel;
+pub mod list;
+mod loader;
 pub mod modal;
-mod outliner;
-mod requests_reader;
-pub mod rows;
-mod rules_panel;
-mod rules_reader;
-mod runner;
+pub mod panels;
+mod pending;
+mod runtime;
 pub mod state;
-pub mod telegram_panel;
-mod terminal;
+#[cfg(test)]
+pub mod testing;
+mod type_ahead;
 mod update;
 
-pub use runner::{Draw, run};
+pub use runtime::{Draw, run};
