@@ -262,7 +262,7 @@ impl Owner {
 fn find_pending(context: &Context, id: &str) -> Result<Request> {
     let store = &context.store;
     queue::expire_overdue(store)?;
-    memory::change::expire_obsolete(store)?;
+    memory::change_request::expire_obsolete(store)?;
     pending_calls::expire_abandoned(context)?;
     work_for(&queue::find(store, id)?.payload).expire_if_obsolete(context)?;
 

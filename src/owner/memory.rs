@@ -10,7 +10,9 @@ use crate::base::config::KeyPath;
 use crate::base::model::{MemoryFields, MemoryKind, SealedMemory};
 use crate::domain::context::Context;
 use crate::domain::memory::transfer::{ExportedMemory, Imported};
-use crate::domain::memory::{self, MemoryDecision, MemoryWriter, Submission, change, project};
+use crate::domain::memory::{
+    self, MemoryDecision, MemoryWriter, Submission, change_request, project,
+};
 use crate::store::Tx;
 
 impl Owner {
@@ -105,7 +107,7 @@ impl Owner {
         context.store.write(|tx| {
             let mut writer = MemoryWriter::new(tx, &context.home, &config, self.actor());
             let value = act(tx, &mut writer)?;
-            change::expire_obsolete(tx)?;
+            change_request::expire_obsolete(tx)?;
             Ok(value)
         })
     }

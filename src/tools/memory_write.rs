@@ -12,7 +12,7 @@ use crate::base::model::{
     EntryType, Memory, MemoryFields, MemoryKind, MemoryStatus, Payload, RequestStatus, Sha256Hash,
     Timestamp,
 };
-use crate::domain::memory::{self, Intake, MemoryWriter, Submission, change};
+use crate::domain::memory::{self, Intake, MemoryWriter, Submission, change_request};
 use crate::store::Tx;
 
 const MAX_JOURNAL_CHARS: usize = 1000;
@@ -367,6 +367,6 @@ fn ask_to_change_confirmed(
         Some(successor) => format!("Replace confirmed memory {id} with {successor}"),
         None => format!("Delete confirmed memory {id}"),
     };
-    let payload = Payload::MemoryChange(change::of(&call.context.store, id, successor)?);
+    let payload = Payload::MemoryChange(change_request::of(&call.context.store, id, successor)?);
     call.ask_owner(&summary, payload, json!(["memory", id, successor]))
 }

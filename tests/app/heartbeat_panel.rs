@@ -24,7 +24,7 @@ fn one_key_turns_it_on_and_the_console_itself_beats_and_runs_what_is_approved() 
     console.press("j");
     assert_has(
         console.wait_for("done at 12:00"),
-        "you allowed exactly this task",
+        "you allowed exactly this",
     );
     for (key, runs) in [("r", 2), ("b", 3)] {
         console.decide(key);

@@ -26,7 +26,7 @@ fn a_tap_decides_once_even_after_a_restart_and_the_card_says_so() {
     daemon.terminate();
     let _daemon = home.daemon();
 
-    assert_has(fake.tap_button(&card, "Approve"), "SOUL.md is written");
+    assert_has(fake.tap_button(&card, "Approve"), "updated SOUL.md");
     assert_has(home.soul(), NEW_TEXT);
     assert_eq!(home.request(&id)["decidedBy"], "owner:telegram:4815162342");
     let closed = fake.wait_for(ADA, "approved by owner:telegram");
@@ -79,7 +79,7 @@ fn a_stale_card_is_replaced_by_the_merged_one() {
     assert_eq!(fake.wait_for(ADA, "out of date").id, stale.id);
 
     let merged = fake.wait_for(ADA, "this is the merged result");
-    assert_has(fake.tap_button(&merged, "Approve"), "is written");
+    assert_has(fake.tap_button(&merged, "Approve"), "updated SOUL.md");
     let drift = fake.wait_for(ADA, "outside mudpuppy");
     assert_eq!(drift.button_labels(), ["Keep", "Revert"]);
 }

@@ -33,24 +33,6 @@ pub fn closest<'a>(typed: &str, candidates: impl IntoIterator<Item = &'a str>) -
     (count_typos(best) <= allowed_typos).then_some(best)
 }
 
-/// Whether `word` is one of the words in `list`.
-pub fn is_among(word: &str, list: &str) -> bool {
-    list.split_ascii_whitespace().any(|listed| listed == word)
-}
-
-/// As one word for a shell.
-pub fn shell_quoted(word: &str) -> String {
-    let is_plain = !word.is_empty()
-        && word
-            .chars()
-            .all(|c| c.is_alphanumeric() || "/._-=:,+@%".contains(c));
-    if is_plain {
-        word.to_owned()
-    } else {
-        format!("'{}'", word.replace('\'', r"'\''"))
-    }
-}
-
 /// Formats a count with its noun: "1 line", "2 lines".
 pub fn plural(count: usize, noun: &str) -> String {
     let suffix = if count == 1 { "" } else { "s" };

@@ -7,7 +7,7 @@ use crate::domain::gate::classifier::capture;
 use crate::domain::gate::pending_calls;
 use crate::domain::gate::settings_drift;
 use crate::domain::heartbeat;
-use crate::domain::memory::change;
+use crate::domain::memory::change_request;
 use crate::domain::requests::queue;
 use crate::domain::soul::Workspace;
 
@@ -16,7 +16,7 @@ use crate::domain::soul::Workspace;
 pub fn catch_up(context: &Context) -> Vec<String> {
     let results = [
         queue::expire_overdue(&context.store),
-        change::expire_obsolete(&context.store),
+        change_request::expire_obsolete(&context.store),
         heartbeat::tidy(context),
         pending_calls::expire_abandoned(context),
         settings_drift::check_all(context),

@@ -5,7 +5,7 @@
 //! memory's status from its events, and `detector` finds the orders that have to be held.
 
 mod acts;
-pub mod change;
+pub mod change_request;
 mod daily_log;
 pub mod detector;
 mod digest;

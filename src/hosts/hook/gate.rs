@@ -53,31 +53,31 @@ pub struct Gate<'a> {
 
 /// The gate's result for a call, and the step that gave it.
 struct Settlement {
-    verdict: Verdict,
+    ruling: Verdict,
     by: SettledBy,
 }
 
 impl Settlement {
     fn allow(by: SettledBy, reason: String) -> Self {
-        let verdict = Verdict::plain(Ruling::Allow, reason);
-        Self { verdict, by }
+        let ruling = Verdict::plain(Ruling::Allow, reason);
+        Self { ruling, by }
     }
 
     fn deny(by: SettledBy, reason: String) -> Self {
-        let verdict = Verdict::plain(Ruling::Deny, reason);
-        Self { verdict, by }
+        let ruling = Verdict::plain(Ruling::Deny, reason);
+        Self { ruling, by }
     }
 
     fn is_allowed(&self) -> bool {
-        self.verdict.decision == Ruling::Allow
+        self.ruling.decision == Ruling::Allow
     }
 
     /// The ids of the rules that gave a segment the same decision as the whole call.
     fn matched_rules(&self) -> impl Iterator<Item = &String> {
-        self.verdict
+        self.ruling
             .segments
             .iter()
-            .filter(|segment| segment.decision == self.verdict.decision)
+            .filter(|segment| segment.decision == self.ruling.decision)
             .filter_map(|segment| segment.rule.as_ref())
     }
 
@@ -90,7 +90,7 @@ impl Settlement {
 /// A call that the policy has left open, on its way to the classifier and the owner.
 struct Escalation {
     /// The policy's result, which says why the call needs approval.
-    verdict: Verdict,
+    ruling: Verdict,
     paths: PathContext,
     /// What the classifier said, if it was asked and did not settle the call.
     advice: Option<ClassifierAdvice>,
@@ -106,7 +106,7 @@ impl Gate<'_> {
         let started = Instant::now();
         let settlement = self.settle()?;
 
-        let masked_reason = self.context.redactor()?.mask(&settlement.verdict.reason);
+        let masked_reason = self.context.redactor()?.mask(&settlement.ruling.reason);
         let reason = escape::line(&one_line(&masked_reason, MAX_REASON_CHARS)).into_owned();
         if self.config.security.audit_log || !settlement.is_routine() {
             self.context.store.write(|tx| {
@@ -116,7 +116,7 @@ impl Gate<'_> {
             })?;
         }
 
-        Ok(match settlement.verdict.decision {
+        Ok(match settlement.ruling.decision {
             // Some of these tools put a question to the user, which `allow` would skip.
             Ruling::Allow if self.call.action == CallAction::Inert => HookReply::NoObjection,
             Ruling::Allow => HookReply::Allow(reason),
@@ -133,10 +133,10 @@ impl Gate<'_> {
 
         // The policy covers self-protection, the owner's rules and reading inside the project.
         let paths = PathContext::new(&self.context.home, self.config, Path::new(&self.call.cwd));
-        let verdict = policy::judge(self.call, &paths, &rules::in_effect(self.context));
-        if verdict.decision != Ruling::Ask {
+        let ruling = policy::judge(self.call, &paths, &rules::in_effect(self.context));
+        if ruling.decision != Ruling::Ask {
             let by = SettledBy::Policy;
-            return Ok(Settlement { verdict, by });
+            return Ok(Settlement { ruling, by });
         }
 
         if let Some(settlement) = self.allow_if_just_approved()? {
@@ -144,7 +144,7 @@ impl Gate<'_> {
         }
 
         let mut escalation = Escalation {
-            verdict,
+            ruling,
             paths,
             advice: None,
             started: Instant::now(),
@@ -159,7 +159,7 @@ impl Gate<'_> {
         }
         if self.should_host_ask()? {
             return Ok(Settlement {
-                verdict: escalation.verdict,
+                ruling: escalation.ruling,
                 by: SettledBy::Host,
             });
         }
@@ -193,7 +193,7 @@ impl Gate<'_> {
             return Ok(None);
         }
         // If self-protection or a rule asks about any segment, only the owner may decide.
-        let concerns = escalation.verdict.concerns();
+        let concerns = escalation.ruling.concerns();
         if concerns.iter().any(|concern| concern.uncovered.is_none()) {
             return Ok(None);
         }
@@ -226,7 +226,7 @@ impl Gate<'_> {
             }
             _ => {}
         }
-        escalation.verdict.reason += &format!(". Classifier: {advice}");
+        escalation.ruling.reason += &format!(". Classifier: {advice}");
         escalation.advice = Some(advice);
         Ok(None)
     }
@@ -246,7 +246,7 @@ impl Gate<'_> {
             self.config,
             self.call,
             &escalation.paths,
-            &escalation.verdict,
+            &escalation.ruling,
             escalation.advice,
         )?;
 
@@ -268,10 +268,10 @@ impl Gate<'_> {
             _ if escalation.stop.is_requested() => {
                 Settlement::deny(SettledBy::Timeout, HOOK_STOPPED.to_owned())
             }
-            _ => timed_out(&escalation.verdict),
+            _ => timed_out(&escalation.ruling),
         };
         // Rules that matched some of the segments still get their hits counted.
-        settlement.verdict.segments = escalation.verdict.segments;
+        settlement.ruling.segments = escalation.ruling.segments;
         Ok(settlement)
     }
 
@@ -287,7 +287,7 @@ impl Gate<'_> {
             tool: self.call.tool.clone(),
             call: self.call.summary(),
             cwd: self.call.cwd.clone(),
-            decision: settlement.verdict.decision,
+            decision: settlement.ruling.decision,
             settled_by: settlement.by,
             reason: reason.to_owned(),
         };
@@ -340,11 +340,11 @@ fn denied_by_owner(request: &Request) -> Settlement {
     Settlement::deny(SettledBy::Owner, reason)
 }
 
-fn timed_out(policy_verdict: &Verdict) -> Settlement {
+fn timed_out(policy_ruling: &Verdict) -> Settlement {
     let reason = format!(
         "the owner did not answer in time, which is not a yes, so this call did not run. \
          Go on without it, or tell the owner that you need it. Why it needs approval: {}",
-        policy_verdict.reason
+        policy_ruling.reason
     );
     Settlement::deny(SettledBy::Timeout, reason)
 }

@@ -93,9 +93,9 @@ fn a_proposal_says_which_tasks_it_would_start_and_end() {
         "Will run: line 2, tool @config_get: weekdays at 08:00 (next Fri 08:00, Mon 08:00, Tue 08:00)",
     );
     for expected in [
-        "Ends: @memory_stats: every 1h",
+        "Will stop: @memory_stats: every 1h",
         "! line 3: there is no tool `nothing`",
-        "will run unasked",
+        "will run without asking",
     ] {
         assert_has(&shown, expected);
     }

@@ -220,7 +220,7 @@ impl PayloadCard for MemoryChange {
     /// Seals both memories again, so that an edit to either makes a new revision.
     fn refresh(&self, context: &Context) -> Result<Option<RefreshedPayload>> {
         let successor_id = self.successor.as_ref().map(|successor| successor.id);
-        let change = memory::change::of(&context.store, self.target.id, successor_id)?;
+        let change = memory::change_request::of(&context.store, self.target.id, successor_id)?;
         Ok(Some(RefreshedPayload {
             payload: Payload::MemoryChange(change),
             revision: None,
