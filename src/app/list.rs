@@ -130,7 +130,7 @@ impl<T: ListItem + Clone> FilteredList<T> {
         self.matching = self
             .all
             .iter()
-            .filter(|item| filter.passes(|| item.search_text()))
+            .filter(|item| filter.matches(|| item.search_text()))
             .cloned()
             .collect();
         let selected = selected_id

@@ -130,7 +130,7 @@ impl Pager {
         let filter = TextFilter::new(&self.query);
         self.lines
             .iter()
-            .filter(|line| filter.passes(|| line.to_string()))
+            .filter(|line| filter.matches(|| line.to_string()))
             .flat_map(|line| wrapped(line, text_columns(width)))
             .collect()
     }

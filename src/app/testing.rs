@@ -22,12 +22,12 @@ use super::runtime::writer::{WriterJob, run_full_upkeep};
 use super::runtime::{EventSender, WorkerReport};
 use super::state::ConsoleState;
 use super::update::{next_tick, update};
-use crate::base::config::Presence;
+use crate::base::config::PresenceMode;
 use crate::base::model::{Actor, Request, Timestamp, new_id};
 use crate::base::os::home::Home;
 use crate::domain::context::Context;
 use crate::domain::requests::queue;
-use crate::tools::{self, AgentSession, Registry};
+use crate::tools::{self, AgentSession, ToolRegistry};
 
 pub const SOUL: &str = include_str!("../../tests/fixtures/SOUL.md");
 /// Two replacements in `SOUL` that are far enough apart to make two hunks.
@@ -70,7 +70,7 @@ impl TestConsole {
         let home = Home::at(folder.path()).unwrap();
         fs::create_dir_all(home.workspace(None)).unwrap();
         fs::write(home.workspace(None).join(filename), text).unwrap();
-        let (context, _) = Context::init(&home, &Registry, Presence::Off).unwrap();
+        let (context, _) = Context::init(&home, &ToolRegistry, PresenceMode::Off).unwrap();
         let (events, messages) = EventSender::channel();
         let mut console = Self {
             state: ConsoleState::default(),

@@ -22,7 +22,7 @@ use crate::base::model::telegram::{BotProblem, CardSubject, Markup, OutboxPart};
 use crate::base::text::one_line;
 use crate::base::text::redact::Masked;
 use crate::domain::context::Context;
-use crate::domain::telegram::Token;
+use crate::domain::telegram::BotToken;
 
 /// teloxide sleeps this long before it reports a 5xx status.
 const SERVER_ERROR_SLEEP: Duration = Duration::from_secs(10);
@@ -86,7 +86,7 @@ pub struct BotApi {
 }
 
 impl BotApi {
-    pub fn new(token: &Token, config: &Config) -> Result<Self> {
+    pub fn new(token: &BotToken, config: &Config) -> Result<Self> {
         let url: reqwest::Url = config.telegram.api_url.parse()?;
         // A redirect would hand the token, which is in the path, to another host.
         let mut client = reqwest::Client::builder()
@@ -238,7 +238,7 @@ mod tests {
     async fn a_call_that_misses_its_deadline_has_stalled() {
         let mut config = Config::default();
         config.telegram.api_url = "http://127.0.0.1".to_owned();
-        let api = BotApi::new(&Token::parse("1:test").unwrap(), &config).unwrap();
+        let api = BotApi::new(&BotToken::parse("1:test").unwrap(), &config).unwrap();
         let never_answered = std::future::pending::<Result<(), RequestError>>();
         let failure = api.call(Duration::ZERO, never_answered).await.unwrap_err();
         assert_eq!(failure.problem(), BotProblem::Stalled);

@@ -9,8 +9,8 @@ use crate::base::model::{Actor, MemoryStatus, Timestamp};
 use crate::base::text::redact::Masked;
 use crate::domain::context::Context;
 use crate::domain::memory::{self, MemoryDecision};
-use crate::domain::review::{announce, state_of};
-use crate::owner::{Answer, Owner};
+use crate::domain::review::{memory_state, report_decision};
+use crate::owner::{Owner, OwnerAnswer};
 use crate::store::Store;
 use crate::store::audit::{Attempt, AuditEvent};
 
@@ -96,10 +96,10 @@ impl ButtonData {
 
     fn decide_request(&self, context: &Context, owner: &Owner, id: &str) -> Result<String> {
         let decision = match self.choice {
-            ButtonChoice::Yes => Answer::Approve { hunks: Vec::new() },
-            ButtonChoice::No => Answer::Deny { reason: None },
+            ButtonChoice::Yes => OwnerAnswer::Approve { hunks: Vec::new() },
+            ButtonChoice::No => OwnerAnswer::Deny { reason: None },
         };
-        announce(&owner.decide(context, id, Some(&self.revision), &decision)?)
+        report_decision(&owner.decide(context, id, Some(&self.revision), &decision)?)
     }
 
     fn decide_memory(&self, context: &Context, owner: &Owner, id: i64) -> Result<String> {
@@ -109,7 +109,7 @@ impl ButtonData {
         };
         context.store.write(|tx| {
             let memory = memory::find(tx, id)?;
-            let (state, _) = state_of(&memory, Timestamp::now());
+            let (state, _) = memory_state(&memory, Timestamp::now());
             ensure!(
                 memory.status() == MemoryStatus::Held,
                 "memory {id} is already {state}"
@@ -119,7 +119,7 @@ impl ButtonData {
                 sealed.seal.matches_prefix(&self.revision),
                 "memory {id} has changed; decide on the new card that follows"
             );
-            owner.rule_on(context, decision, &[sealed])
+            owner.decide_memories(context, decision, &[sealed])
         })
     }
 }
@@ -196,7 +196,7 @@ fn mark_out_of_date(store: &Store, tap: &CallbackQuery, subject: &CardSubject) -
     };
     if let Some(mut card) = store.sent_cards()?.into_iter().find(is_tapped) {
         card.revision = None;
-        store.write(|tx| tx.put_card(&card))?;
+        store.write(|tx| tx.save_sent_card(&card))?;
     }
     Ok(())
 }

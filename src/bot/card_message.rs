@@ -13,7 +13,7 @@ use crate::base::text::redact::{Maskable, Masked, Redactor};
 use crate::base::text::{escape, one_line};
 use crate::domain::context::Context;
 use crate::domain::memory;
-use crate::domain::outbox::{MESSAGE_LIMIT, length};
+use crate::domain::outbox::{MESSAGE_LIMIT, utf16_length};
 use crate::domain::requests::queue;
 use crate::domain::review::{self, Card, CardNote};
 
@@ -80,7 +80,7 @@ fn buttons(card: &Card, subject: &CardSubject) -> Vec<InlineKeyboardButton> {
         (None, None) => "",
     };
     let mut buttons = Vec::new();
-    if card.obstacle.is_none() {
+    if card.approval_blocker.is_none() {
         buttons.push(ButtonData::new(subject, revision, ButtonChoice::Yes).button(yes_label));
     }
     buttons.push(ButtonData::new(subject, revision, ButtonChoice::No).button(no_label));
@@ -135,7 +135,7 @@ fn request_status(request: &Request) -> String {
 fn memory_status(context: &Context, id: i64) -> String {
     let status = match memory::find(&context.store, id) {
         Ok(memory) if memory.status() == MemoryStatus::Held => "this card is out of date",
-        Ok(memory) => review::state_of(&memory, Timestamp::now()).0,
+        Ok(memory) => review::memory_state(&memory, Timestamp::now()).0,
         Err(_) => "forgotten",
     };
     format!("Memory {id}: {status}.")
@@ -143,7 +143,7 @@ fn memory_status(context: &Context, id: i64) -> String {
 
 fn lay_out(card: &Card) -> CardMessage {
     let title = escape::line(&card.title);
-    let bold_title = MessageEntity::bold(0, length(&title));
+    let bold_title = MessageEntity::bold(0, utf16_length(&title));
     let heading = heading(card, &title);
     let (notes_above, notes_below) = card.notes_around_diff();
 
@@ -153,11 +153,15 @@ fn lay_out(card: &Card) -> CardMessage {
     if let Some(diff) = diff_text(card, &title) {
         text += "\n\n";
         let language = Some("diff".to_owned());
-        entities.push(MessageEntity::pre(language, length(&text), length(&diff)));
+        entities.push(MessageEntity::pre(
+            language,
+            utf16_length(&text),
+            utf16_length(&diff),
+        ));
         text += &diff;
     }
     text.extend(notes_below.iter().map(note_line));
-    if length(&text) <= MESSAGE_LIMIT {
+    if utf16_length(&text) <= MESSAGE_LIMIT {
         return CardMessage {
             text,
             entities,

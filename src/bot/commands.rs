@@ -97,17 +97,17 @@ impl<'a> BotCommand<'a> {
             }
             Self::Halt { .. } => HALT_REFUSED.to_owned(),
         };
-        outbox::say(tx, sender.chat, &reply)
+        outbox::queue_text(tx, sender.chat, &reply)
     }
 }
 
 fn status_for_approver(context: &Context, config: &Config) -> Result<String> {
     let mut text = String::new();
-    for limit in review::limits_in_force(context, config)? {
+    for limit in review::describe_active_limits(context, config)? {
         text += &format!("{limit}.\n");
     }
     let store = &context.store;
-    let requests = plural(queue::waiting(store)?.len(), "request");
+    let requests = plural(queue::pending_in_inbox_order(store)?.len(), "request");
     let held = store.held_count()?;
     let messages = plural(store.unread_messages()? as usize, "message");
     let heartbeat = HeartbeatReport::of(&Agenda::load(context, config)?, true).message;
@@ -118,7 +118,7 @@ fn status_for_approver(context: &Context, config: &Config) -> Result<String> {
 }
 
 fn pending_list(tx: &Tx) -> Result<String> {
-    let waiting = queue::waiting(tx)?;
+    let waiting = queue::pending_in_inbox_order(tx)?;
     let held = tx.held_count()?;
     if waiting.is_empty() && held == 0 {
         return Ok("Nothing is waiting.".to_owned());
@@ -139,7 +139,7 @@ fn send_cards_again(tx: &Tx, chat: i64) -> Result<()> {
     cards.retain(|card| card.chat == chat);
     for mut card in cards.into_iter().take(MAX_LISTED) {
         card.revision = None;
-        tx.put_card(&card)?;
+        tx.save_sent_card(&card)?;
     }
     Ok(())
 }

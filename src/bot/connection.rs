@@ -19,7 +19,7 @@ use crate::base::model::Timestamp;
 use crate::base::model::telegram::{BotProblem, BotState};
 use crate::base::os::stop::StopSignal;
 use crate::domain::context::Context;
-use crate::domain::telegram::Token;
+use crate::domain::telegram::BotToken;
 use crate::store::{StoreWatcher, Tx};
 
 /// A card can become due without a change to the store, as when the active hours begin.
@@ -51,7 +51,7 @@ struct NextPoll {
 
 /// A running bot. It lasts until its token or address changes, or the owner restarts it.
 pub struct BotConnection {
-    token: Token,
+    token: BotToken,
     api_url: String,
     /// The stored restart count when this connection started. `telegram restart` raises it.
     restarts: u32,
@@ -70,7 +70,7 @@ pub struct BotConnection {
 }
 
 impl BotConnection {
-    pub fn start(context: &Context, config: &Config, token: Token) -> Result<Self> {
+    pub fn start(context: &Context, config: &Config, token: BotToken) -> Result<Self> {
         let previous = context.store.bot_state()?;
         context.store.write(|tx| {
             forget_refused_cards(tx)?;
@@ -96,7 +96,7 @@ impl BotConnection {
             next_send_check: Instant::now(),
             token,
         };
-        if previous.drops_webhook {
+        if previous.should_drop_webhook {
             connection.delete_webhook();
         }
         connection.request_profile();
@@ -115,7 +115,7 @@ impl BotConnection {
     }
 
     /// Whether the token and address are unchanged, and nobody has asked for a restart.
-    pub fn is_current(&self, context: &Context, config: &Config, token: &Token) -> Result<bool> {
+    pub fn is_current(&self, context: &Context, config: &Config, token: &BotToken) -> Result<bool> {
         Ok(self.token == *token
             && self.api_url == config.telegram.api_url
             && self.restarts == context.store.bot_state()?.restarts)
@@ -305,7 +305,7 @@ impl BotConnection {
                     self.pacer.mark_awake(chat, Instant::now());
                 }
             }
-            tx.note_update(self.token.bot_id, update.id.0)
+            tx.mark_update_seen(self.token.bot_id, update.id.0)
         })
     }
 
@@ -372,7 +372,7 @@ impl BotConnection {
 fn forget_refused_cards(tx: &Tx) -> Result<()> {
     for card in tx.sent_cards()? {
         if card.message_id.is_none() {
-            tx.drop_card(card.chat, &card.subject)?;
+            tx.delete_sent_card(card.chat, &card.subject)?;
         }
     }
     Ok(())
@@ -380,7 +380,7 @@ fn forget_refused_cards(tx: &Tx) -> Result<()> {
 
 /// One bot's offsets and message ids mean nothing to another.
 fn forget_previous_bot(tx: &Tx, new_bot_id: i64) -> Result<()> {
-    tx.drop_all_cards()?;
+    tx.delete_all_sent_cards()?;
     tx.update_bot_state(|bot| {
         *bot = BotState {
             bot_id: new_bot_id,
@@ -399,7 +399,7 @@ fn mark_started(bot: &mut BotState) {
     bot.pid = std::process::id();
     bot.started_at = Some(now);
     bot.polled_at = None;
-    bot.drops_webhook = false;
+    bot.should_drop_webhook = false;
     // A rate limit outlasts a restart. The first poll finds any other problem again.
     if bot.problem != Some(BotProblem::RateLimited) {
         bot.problem = None;

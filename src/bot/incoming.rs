@@ -67,7 +67,7 @@ pub fn receive(context: &Context, tx: &Tx, config: &Config, message: &Message) -
         store_message(tx, &user, message, text)?;
         user.message_count += 1;
     }
-    tx.put_telegram_user(&tx.redactor.mask_record(user))?;
+    tx.save_telegram_user(&tx.redactor.mask_record(user))?;
     Ok(received)
 }
 

@@ -33,11 +33,13 @@ pub fn record(tx: &Tx, job: SendJob, result: ApiResult<i32>) -> Result<()> {
             record_card(tx, card, result)
         }
         // A refused edit counts as done: the message is gone, or has this text already.
-        (SendJob::CloseCard { card, is_running }, _) if is_running => tx.put_card(&SentCard {
-            shows_running: true,
-            ..card
-        }),
-        (SendJob::CloseCard { card, .. }, _) => tx.drop_card(card.chat, &card.subject),
+        (SendJob::CloseCard { card, is_running }, _) if is_running => {
+            tx.save_sent_card(&SentCard {
+                shows_running: true,
+                ..card
+            })
+        }
+        (SendJob::CloseCard { card, .. }, _) => tx.delete_sent_card(card.chat, &card.subject),
     }
 }
 
@@ -63,7 +65,7 @@ fn update_blocked_flag(tx: &Tx, chat: i64, result: &ApiResult<i32>) -> Result<()
         && user.blocked != blocked
     {
         let user = TelegramUser { blocked, ..user };
-        tx.put_telegram_user(&tx.redactor.mask_record(user))?;
+        tx.save_telegram_user(&tx.redactor.mask_record(user))?;
     }
     Ok(())
 }
@@ -81,7 +83,7 @@ fn record_message(tx: &Tx, mut part: OutboxPart, result: ApiResult<i32>) -> Resu
         Err(ApiFailure::Temporary(_, detail)) => part.error = Some(detail),
         Err(failure) => return mark_failed(tx, part, &failure.to_string()),
     }
-    tx.update_part(&tx.redactor.mask_record(part))
+    tx.update_outbox_part(&tx.redactor.mask_record(part))
 }
 
 /// Gives up on a part, and on the later parts of its message, which make no sense without it.
@@ -93,7 +95,7 @@ pub fn mark_failed(tx: &Tx, part: OutboxPart, error: &str) -> Result<()> {
     for mut part in abandoned {
         part.status = DeliveryStatus::Failed;
         part.error = Some(error.to_owned());
-        tx.update_part(&tx.redactor.mask_record(part))?;
+        tx.update_outbox_part(&tx.redactor.mask_record(part))?;
     }
     Ok(())
 }
@@ -119,7 +121,7 @@ fn record_card(tx: &Tx, card: DueCard, result: ApiResult<i32>) -> Result<()> {
         Err(failure) => Attempt::failed(failure),
     };
     tx.record_attempt(&Actor::system(), event, attempt)?;
-    tx.put_card(&SentCard {
+    tx.save_sent_card(&SentCard {
         chat: card.chat,
         subject: card.subject,
         revision: Some(card.revision),

@@ -16,8 +16,8 @@ use crate::base::text::short_duration;
 use crate::domain::context::Context;
 use crate::domain::heartbeat::scheduler::Scheduler;
 use crate::domain::requests::queue;
-use crate::domain::review::{Card, RequestJson, announce};
-use crate::owner::Answer;
+use crate::domain::review::{Card, RequestJson, report_decision};
+use crate::owner::OwnerAnswer;
 use crate::store::RequestFilter;
 use crate::tools;
 
@@ -113,13 +113,13 @@ impl RequestCommand {
 fn approve(context: &Context, output: &mut Output, args: ApproveArgs) -> Result<()> {
     let RequestSelector { id, hash } = args.selector;
     let answer = if args.always {
-        Answer::Always
+        OwnerAnswer::Always
     } else if args.session {
-        Answer::ForSession
+        OwnerAnswer::ForSession
     } else if let Some(reply) = args.reply {
-        Answer::Reply(reply)
+        OwnerAnswer::Reply(reply)
     } else {
-        Answer::Approve { hunks: Vec::new() }
+        OwnerAnswer::Approve { hunks: Vec::new() }
     };
     let owner = require_owner(context, &format!("approvals approve {id}"))?;
     let request = queue::find(&context.store, &id)?;
@@ -139,7 +139,7 @@ fn deny(context: &Context, output: &mut Output, args: DenyArgs) -> Result<()> {
         // The file may change again during the prompt, and that change must not be reverted unseen.
         hash = hash.or(Some(request.hash.0));
     }
-    let answer = Answer::Deny {
+    let answer = OwnerAnswer::Deny {
         reason: args.reason,
     };
     let decided = owner.decide(context, &request.id, hash.as_deref(), &answer)?;
@@ -155,7 +155,7 @@ fn confirm_revert(filename: &str) -> Result<()> {
         "Revert {filename} to the version that you last reviewed? The edit stays on record."
     );
     ensure!(
-        prompt::agrees(&question)?,
+        prompt::confirm(&question)?,
         "not confirmed; the file was not changed"
     );
     Ok(())
@@ -169,10 +169,10 @@ pub fn finish_and_report(
     mut decided: Request,
 ) -> Result<()> {
     if decided.payload.task().is_some() && decided.status == RequestStatus::Approved {
-        Scheduler::take(context, &StopSignal::on_signals()?)?.tie_loose_ends()?;
+        Scheduler::acquire(context, &StopSignal::on_signals()?)?.follow_up()?;
         decided = queue::find(&context.store, &decided.id)?;
     }
-    let announcement = announce(&decided);
+    let announcement = report_decision(&decided);
     if output.wants_json {
         output.json(&RequestJson::brief(&decided))?;
         return announcement.map(drop);
@@ -194,7 +194,7 @@ pub fn list(
     only_type: Option<RequestType>,
 ) -> Result<()> {
     catch_up(context, output);
-    let mut requests = queue::waiting(&context.store)?;
+    let mut requests = queue::pending_in_inbox_order(&context.store)?;
     if include_decided {
         requests.extend(context.store.requests(RequestFilter::Decided(u32::MAX))?);
     }
@@ -202,7 +202,10 @@ pub fn list(
         requests.retain(|request| request.kind() == request_type);
     }
     if !is_owner_present(context) {
-        requests = requests.into_iter().map(tools::for_others).collect();
+        requests = requests
+            .into_iter()
+            .map(tools::without_memory_text)
+            .collect();
     }
 
     if output.wants_json {
@@ -250,7 +253,7 @@ fn show(context: &Context, output: &mut Output, id: &str) -> Result<()> {
     // Making the card can rebase the request, and the card then has the new revision.
     let request = card.request.as_ref().unwrap_or(&stored);
     if output.wants_json {
-        return output.json(&RequestJson::whole(request, &card));
+        return output.json(&RequestJson::detailed(request, &card));
     }
     let byline = Card::byline(request, Timestamp::now());
     let identity = format!("{} {} {}", request.kind(), request.id, request.status);
@@ -258,7 +261,7 @@ fn show(context: &Context, output: &mut Output, id: &str) -> Result<()> {
     output.line(&[(DIM, &identity)])?;
     output.line(&[(DIM, &format!("hash {}", request.hash))])?;
     output.card(&card)?;
-    if request.is_pending() && card.obstacle.is_none() {
+    if request.is_pending() && card.approval_blocker.is_none() {
         print_how_to_approve(output, request)?;
     }
     Ok(())
@@ -267,7 +270,7 @@ fn show(context: &Context, output: &mut Output, id: &str) -> Result<()> {
 /// Asks for the passphrase only if the request holds something that only the owner may see.
 fn find_as_caller_may_see(context: &Context, id: &str) -> Result<Request> {
     let full = queue::find(&context.store, id)?;
-    let public = tools::for_others(full.clone());
+    let public = tools::without_memory_text(full.clone());
     if public == full || is_owner_present_after_prompt(context)? {
         Ok(full)
     } else {

@@ -13,7 +13,7 @@ use super::policy::PolicyCommand;
 use super::setup::Setup;
 use super::soul::SoulCommand;
 use super::telegram::TelegramCommand;
-use crate::base::config::Presence;
+use crate::base::config::PresenceMode;
 use crate::hosts::Host;
 
 const AFTER_HELP: &str = "Start with `mudpuppy demo`.\n\
@@ -73,7 +73,7 @@ pub enum CliCommand {
     Init {
         /// How a new home recognises the owner: terminal, or off for scripts
         #[arg(long, value_name = "terminal|off")]
-        presence: Option<Presence>,
+        presence: Option<PresenceMode>,
     },
     /// Add mudpuppy's MCP server, hooks and skill to an agent's host (owner only)
     Setup(Setup),

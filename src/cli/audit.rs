@@ -116,7 +116,7 @@ fn search(context: &Context, output: &mut Output, args: &AuditSearchArgs) -> Res
         }
         // The text is matched after masking. Otherwise repeated searches could spell out a secret.
         let entry = entry.masked(&redactor);
-        if !text_filter.passes_entry(&entry) {
+        if !text_filter.matches_entry(&entry) {
             return Ok(());
         }
         let Some(count) = args.count else {

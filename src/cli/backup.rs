@@ -15,7 +15,7 @@ use crate::domain::context::Context;
 use crate::domain::home::backup::{self, OUTSIDE_WORKSPACE};
 use crate::owner::Owner;
 use crate::store::audit::AuditEvent;
-use crate::tools::Registry;
+use crate::tools::ToolRegistry;
 
 const DEFAULT_FILENAME_FORMAT: &str = "mudpuppy-%Y%m%d-%H%M%S.tar";
 
@@ -47,7 +47,7 @@ pub fn restore(home: &Home, output: &mut Output, file: &Path, is_confirmed: bool
         }
         let root = home.root().display();
         ensure!(
-            prompt::agrees(&format!(
+            prompt::confirm(&format!(
                 "Move {root} aside, and put the backup in its place?"
             ))?,
             "not confirmed; nothing was changed"
@@ -56,7 +56,7 @@ pub fn restore(home: &Home, output: &mut Output, file: &Path, is_confirmed: bool
     };
     let old_home = backup::restore(home, file, confirm)?;
 
-    let store = Context::open(home, &Registry)?.store;
+    let store = Context::open(home, &ToolRegistry)?.store;
     let event = AuditEvent::Restore {
         file: file.to_string_lossy().into_owned(),
     };
@@ -73,7 +73,7 @@ pub fn restore(home: &Home, output: &mut Output, file: &Path, is_confirmed: bool
 }
 
 fn require_owner_even_if_damaged(home: &Home) -> Result<Owner> {
-    match Context::open(home, &Registry) {
+    match Context::open(home, &ToolRegistry) {
         Ok(context) => require_owner(&context, "restore"),
         Err(_) => Owner::authenticate_without_db(home),
     }

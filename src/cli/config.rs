@@ -44,7 +44,7 @@ fn get(context: &Context, output: &mut Output, path: &str) -> Result<()> {
         output.warn(&warning);
     }
     let key = KeyPath::parse(path)?;
-    let value = file.get(&key)?.with_context(|| key.unknown())?;
+    let value = file.get(&key)?.with_context(|| key.unknown_key_message())?;
     output.json(&value)
 }
 
@@ -71,7 +71,7 @@ fn parse_value(file: &ConfigFile, key: &KeyPath, typed: String) -> Value {
         return Value::String(typed);
     };
     let as_text = Value::String(typed);
-    if file.with(key, &as_json).is_err() && file.with(key, &as_text).is_ok() {
+    if file.with_value(key, &as_json).is_err() && file.with_value(key, &as_text).is_ok() {
         as_text
     } else {
         as_json

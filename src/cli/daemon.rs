@@ -18,7 +18,7 @@ pub fn run(context: &Context, output: &mut Output, is_detached: bool) -> Result<
         return detached::run(context, &stop);
     }
     let is_standby = context.home.runs_background_task();
-    let _background = BackgroundTask::offer(&context.home)?;
+    let _background = BackgroundTask::start_or_stand_by(&context.home)?;
     let home = context.home.root().display();
     let text = if is_standby {
         format!("Another process runs the background task for {home}; standing by to take over")

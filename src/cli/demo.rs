@@ -11,7 +11,7 @@ use serde::Deserialize;
 use serde_json::{Map, Value, json};
 
 use super::output::Output;
-use crate::base::config::Presence;
+use crate::base::config::PresenceMode;
 use crate::base::model::{Actor, SoulFile, new_id};
 use crate::base::os::disk;
 use crate::base::os::home::Home;
@@ -21,7 +21,7 @@ use crate::domain::memory::project;
 use crate::domain::requests::queue;
 use crate::domain::soul::Workspace;
 use crate::store;
-use crate::tools::{self, AgentSession, Registry};
+use crate::tools::{self, AgentSession, ToolRegistry};
 
 const SCRIPT: &str = include_str!("../../assets/demo.json");
 
@@ -69,7 +69,7 @@ pub fn seed(root: Option<PathBuf>, output: &mut Output) -> Result<()> {
 
 fn ensure_empty(home: &Home) -> Result<()> {
     let entries = disk::unless_missing(std::fs::read_dir(home.root()))
-        .with_context(|| disk::failed("list", home.root()))?;
+        .with_context(|| disk::failure_message("list", home.root()))?;
     ensure!(
         entries.is_none_or(|mut entries| entries.next().is_none()),
         "{} is not empty; name an empty or new folder",
@@ -96,7 +96,7 @@ pub fn play(run_console: fn(Context) -> Result<()>) -> Result<()> {
         let stop = stop.clone();
         move || agent.follow_script(steps, &stop)
     });
-    let console_result = Context::open(&home, &Registry).and_then(run_console);
+    let console_result = Context::open(&home, &ToolRegistry).and_then(run_console);
     stop.request();
     let agent_result = agent_thread
         .join()
@@ -121,7 +121,7 @@ struct DemoAgent {
 
 impl DemoAgent {
     fn new(home: &Home) -> Result<Self> {
-        let (context, _) = Context::init(home, &Registry, Presence::Off)?;
+        let (context, _) = Context::init(home, &ToolRegistry, PresenceMode::Off)?;
         Ok(Self {
             context,
             session: new_agent_session()?,

@@ -13,7 +13,7 @@ pub fn run(home: &Home, output: &mut Output, fix_permissions: bool) -> Result<()
     let findings = doctor::examine(home, CheckDepth::Full, fix_permissions);
     // If the secrets cannot be read, that is one of the findings.
     output.redactor = secrets::redactor(home).unwrap_or_default();
-    let error_count = doctor::errors(&findings);
+    let error_count = doctor::error_count(&findings);
     if output.wants_json {
         output.json(&findings)?;
     } else {

@@ -9,11 +9,11 @@ use crate::base::model::Source;
 use crate::base::os::home::Home;
 use crate::domain::context::Context;
 use crate::owner::{self, Owner};
-use crate::tools::Registry;
+use crate::tools::ToolRegistry;
 
 pub fn halt(home: &Home, output: &mut Output, reason: Option<&str>) -> Result<()> {
     // Other commands first finish interrupted work. An emergency stop must not.
-    let context = Context::open(home, &Registry)?;
+    let context = Context::open(home, &ToolRegistry)?;
     let owner = Owner::authenticate(&context, Source::Cli).ok();
     let was_halted = owner::halt(&context, owner, reason)?;
     output.report(

@@ -81,7 +81,7 @@ impl HeartbeatCommand {
 }
 
 fn status(context: &Context, output: &mut Output) -> Result<()> {
-    heartbeat::tidy(context)?;
+    heartbeat::sync_with_file(context)?;
     let agenda = Agenda::open(context)?;
     let report = HeartbeatReport::of(&agenda, context.home.runs_background_task());
     if output.wants_json {
@@ -95,7 +95,7 @@ fn status(context: &Context, output: &mut Output) -> Result<()> {
         format!("every {interval}, {hours}")
     };
     let last_beat = match agenda.state.last_any_beat {
-        Some(time) => agenda.clock(time),
+        Some(time) => agenda.format_time(time),
         None => "never".to_owned(),
     };
     output.labelled(BOLD, "heartbeat", &report.message)?;
@@ -108,15 +108,15 @@ fn status(context: &Context, output: &mut Output) -> Result<()> {
 }
 
 fn print_task_status(output: &mut Output, agenda: &Agenda, task: &Task) -> Result<()> {
-    let mut details = task.when().to_string();
+    let mut details = task.timing().to_string();
     if !agenda.plan.can_run(task) {
         details.push_str(", but heartbeat.agentCommand is not set");
     } else if let Some(next) = agenda.next_run(task) {
-        details.push_str(&format!(", next {}", agenda.clock(next)));
+        details.push_str(&format!(", next {}", agenda.format_time(next)));
     }
     if agenda.is_allowed(task) {
         details.push_str(", allowed");
-    } else if agenda.asked.contains(&task.id) {
+    } else if agenda.awaiting_approval.contains(&task.id) {
         details.push_str(", waiting for you");
     }
     output.line(&[
@@ -124,7 +124,7 @@ fn print_task_status(output: &mut Output, agenda: &Agenda, task: &Task) -> Resul
         (PLAIN, &format!("   {}  ", one_line(&task.title, 60))),
         (DIM, &details),
     ])?;
-    if let Some(result) = review::last_result(agenda, task) {
+    if let Some(result) = review::describe_last_run(agenda, task) {
         let (_, tone) = review::task_state(agenda, task);
         let result = format!("{INDENT}{}", one_line(&result, 300));
         output.line(&[(tone_style(tone), &result)])?;
@@ -147,14 +147,15 @@ fn explain(
     now: Timestamp,
 ) -> Result<()> {
     let config = context.config()?;
-    let path =
-        file.unwrap_or_else(|| Workspace::with(context, config.clone()).path(SoulFile::Heartbeat));
+    let path = file.unwrap_or_else(|| {
+        Workspace::with_config(context, config.clone()).path(SoulFile::Heartbeat)
+    });
     let bytes = disk::read(&path, SoulFile::SIZE_LIMIT)?
         .with_context(|| format!("there is no file {}; check the path", path.display()))?;
     let decoded =
         DecodedText::new(&bytes).with_context(|| format!("cannot read {}", path.display()))?;
-    let plan = Plan::read(&decoded.text, &config, &context.redactor()?, context.tools);
-    let agenda = Agenda::fresh(plan, &config, now);
+    let plan = Plan::parse(&decoded.text, &config, &context.redactor()?, context.tools);
+    let agenda = Agenda::preview(plan, &config, now);
     if output.wants_json {
         return output.json(&PlanExplanation::all(&agenda));
     }
@@ -166,7 +167,7 @@ fn print_explanation(output: &mut Output, agenda: &Agenda) -> Result<()> {
     for task in &plan.tasks {
         output.line(&[
             (CYAN, &format!("line {:<5} {:<5}  ", task.line, task.kind())),
-            (BOLD, &review::outlook(agenda, task)),
+            (BOLD, &review::describe_schedule(agenda, task)),
         ])?;
         for line in task.text.lines() {
             output.text(format!("{INDENT}{line}").trim_end())?;
@@ -193,22 +194,22 @@ fn run_beat(context: &Context, output: &mut Output) -> Result<()> {
     let owner = require_owner(context, "heartbeat run")?;
     let beat = owner.run_beat(context, &StopSignal::on_signals()?)?;
     if output.wants_json {
-        let mut report = serde_json::to_value(&beat.tally)?;
-        report["tasks"] = json!(beat.ran);
+        let mut report = serde_json::to_value(&beat.counts)?;
+        report["tasks"] = json!(beat.runs);
         report["problems"] = json!(beat.problems);
         output.json(&report)?;
     } else {
         print_beat(output, &beat)?;
     }
     ensure!(
-        beat.tally.failed == 0,
+        beat.counts.failed == 0,
         "not every task succeeded; `mudpuppy heartbeat status` says when each is tried again"
     );
     Ok(())
 }
 
 fn print_beat(output: &mut Output, beat: &Beat) -> Result<()> {
-    for run in &beat.ran {
+    for run in &beat.runs {
         output.labelled(BOLD, run.result.into(), &run.task)?;
         for line in run.note.as_deref().unwrap_or_default().lines() {
             output.text(&format!("{INDENT}{line}"))?;
@@ -220,7 +221,7 @@ fn print_beat(output: &mut Output, beat: &Beat) -> Result<()> {
         failed,
         skipped,
         approvals_pending,
-    } = beat.tally;
+    } = beat.counts;
     output.text(&format!(
         "{executed} ran, {failed} failed, {approvals_pending} waiting for you, {skipped} skipped."
     ))
@@ -237,7 +238,7 @@ fn run_task(context: &Context, output: &mut Output, id: &str) -> Result<()> {
 fn pause(context: &Context, output: &mut Output) -> Result<()> {
     let report = match Owner::authenticate(context, Source::Cli) {
         Ok(owner) => owner.pause_heartbeat(context)?,
-        Err(_) => heartbeat::pause_on_record(&context.store, &Actor::unknown())?,
+        Err(_) => heartbeat::pause_and_audit(&context.store, &Actor::unknown())?,
     };
     let text = "Paused. To end the pause, run: mudpuppy heartbeat resume";
     output.report(&report, text)
@@ -264,7 +265,7 @@ fn set_allowed(context: &Context, output: &mut Output, id: &str, is_allowed: boo
     };
     let owner = require_owner(context, command)?;
     let task = find_task(context, id)?;
-    owner.allow_task(context, &task.seal, is_allowed)?;
+    owner.set_task_allowed(context, &task.seal, is_allowed)?;
     output.report(
         &json!({"id": short_id(&task.id.0), "allowed": is_allowed}),
         &format!("{} {effect}.", task.title),
@@ -278,5 +279,5 @@ fn find_task(context: &Context, id_prefix: &str) -> Result<Task> {
         Ok(tasks)
     };
     let list_command = "mudpuppy heartbeat status";
-    queue::by_prefix(id_prefix, search, |task| &task.id.0, "task", list_command)
+    queue::find_by_prefix(id_prefix, search, |task| &task.id.0, "task", list_command)
 }

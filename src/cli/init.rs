@@ -4,13 +4,13 @@ use anyhow::Result;
 use serde_json::json;
 
 use super::output::Output;
-use crate::base::config::Presence;
+use crate::base::config::PresenceMode;
 use crate::base::os::home::Home;
 use crate::domain::context::Context;
-use crate::tools::Registry;
+use crate::tools::ToolRegistry;
 
-pub fn run(home: &Home, output: &mut Output, wanted: Option<Presence>) -> Result<()> {
-    let (context, created) = Context::init(home, &Registry, wanted.unwrap_or_default())?;
+pub fn run(home: &Home, output: &mut Output, wanted: Option<PresenceMode>) -> Result<()> {
+    let (context, created) = Context::init(home, &ToolRegistry, wanted.unwrap_or_default())?;
     let presence = context.config()?.security.presence;
     if let Some(wanted) = wanted
         && wanted != presence

@@ -41,7 +41,7 @@ use crate::domain::context::Context;
 use crate::domain::home::upkeep;
 use crate::hosts::{hook, mcp};
 use crate::owner::{self, NotOwner};
-use crate::tools::Registry;
+use crate::tools::ToolRegistry;
 use crate::ui::Painter;
 
 // clap exits with 2 for wrong usage.
@@ -85,7 +85,7 @@ fn run(cli: Cli, output: &mut Output) -> Result<()> {
     let home = || Home::locate(cli.home.clone());
     match cli.command {
         // These commands do not use the owner's home.
-        CliCommand::Demo { seed_only: true } => demo::seed(Home::chosen(cli.home), output),
+        CliCommand::Demo { seed_only: true } => demo::seed(Home::explicit_root(cli.home), output),
         CliCommand::Demo { seed_only: false } => demo::play(run_console),
         CliCommand::Completions { shell } => print_completions(shell),
         CliCommand::Man => Ok(clap_mangen::Man::new(Cli::command()).render(&mut stdout())?),
@@ -162,9 +162,9 @@ fn print_completions(shell: clap_complete::Shell) -> Result<()> {
 
 /// Opens the home, and finishes any approved work that a crash interrupted.
 fn open_home(home: &Home, output: &mut Output) -> Result<Context> {
-    let context = Context::open(home, &Registry)?;
+    let context = Context::open(home, &ToolRegistry)?;
     output.redactor = context.redactor()?;
-    if let Err(error) = owner::recover(&context) {
+    if let Err(error) = owner::recover_abandoned_work(&context) {
         output.warn(&format!(
             "an approved request is not carried out yet: {error:#}"
         ));

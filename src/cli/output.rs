@@ -124,7 +124,7 @@ impl Output {
             let margin = if line_start == 0 { &label } else { &indent };
             let line_end = line_start + line.len();
             let mut parts = vec![(style.bold(), margin.as_str())];
-            for (text, is_marked) in note.pieces(line_start..line_end) {
+            for (text, is_marked) in note.split_at_marks(line_start..line_end) {
                 let piece_style = if is_marked { YELLOW.invert() } else { style };
                 parts.push((piece_style, text));
             }

@@ -12,11 +12,11 @@ use crate::domain::context::Context;
 
 pub fn set(context: &Context, output: &mut Output) -> Result<()> {
     let owner = require_owner(context, "passphrase")?;
-    let passphrase = prompt::ask("New passphrase: ")?;
+    let passphrase = prompt::read_secret("New passphrase: ")?;
     // A person types without seeing the text and may make a typo. A script does not.
     if stdin().is_terminal() {
         ensure!(
-            prompt::ask("Repeat it: ")? == passphrase,
+            prompt::read_secret("Repeat it: ")? == passphrase,
             "the two passphrases differ; nothing was changed"
         );
     }

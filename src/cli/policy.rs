@@ -10,12 +10,12 @@ use serde_json::json;
 
 use super::output::{BOLD, CYAN, DIM, GREEN, Output, PLAIN, RED, YELLOW, tone_style};
 use super::presence::require_owner;
-use crate::base::config::Period;
+use crate::base::config::DurationSetting;
 use crate::base::model::Timestamp;
-use crate::base::model::gate::{CallAction, HostCall, HostName, Rule, Ruling};
+use crate::base::model::gate::{CallAction, HostCall, HostName, Rule, Verdict};
 use crate::base::text::plural;
 use crate::domain::context::Context;
-use crate::domain::gate::classifier::Agreement;
+use crate::domain::gate::classifier::ClassifierAgreement;
 use crate::domain::gate::policy::rules::{self, RulesFile};
 use crate::domain::gate::policy::suggestions::{self, Replay};
 use crate::domain::gate::policy::{self, PathContext};
@@ -44,7 +44,7 @@ pub enum PolicyCommand {
     Add {
         /// The verdict on the calls that match
         #[arg(value_name = "allow|ask|deny")]
-        verdict: Ruling,
+        verdict: Verdict,
         #[command(flatten)]
         conditions: RuleArgs,
     },
@@ -59,7 +59,7 @@ pub enum PolicyCommand {
     Replay {
         /// The verdict on the calls that match
         #[arg(value_name = "allow|ask|deny", default_value = "allow")]
-        verdict: Ruling,
+        verdict: Verdict,
         #[command(flatten)]
         conditions: RuleArgs,
     },
@@ -97,7 +97,7 @@ pub struct RuleArgs {
 }
 
 impl RuleArgs {
-    fn into_rule(self, verdict: Ruling) -> Result<Rule> {
+    fn into_rule(self, verdict: Verdict) -> Result<Rule> {
         let mut rule = Rule {
             decision: verdict,
             tool: self.tool,
@@ -108,13 +108,13 @@ impl RuleArgs {
             ..Rule::default()
         };
         if let Some(command) = &self.command {
-            rule.command = rules::words_of(command)?;
+            rule.command = rules::split_command(command)?;
         }
         if let Some(folder) = &self.project {
-            rule.project = Some(project::around(folder)?);
+            rule.project = Some(project::root_of(folder)?);
         }
         if let Some(period) = &self.period {
-            let lifetime = Period::parse(period).with_context(|| {
+            let lifetime = DurationSetting::parse(period).with_context(|| {
                 format!("`{period}` is not a period; write it like 30m, 2h or 7d")
             })?;
             rule.until = Some(owner::rule_expiry(lifetime));
@@ -153,15 +153,15 @@ fn check(
 ) -> Result<()> {
     let cwd = std::path::absolute(cwd.unwrap_or(".".into()))?;
     let call = shell_call(join_words(words)?, &cwd);
-    let rules = rules::in_effect(context);
+    let rules = rules::load_cached(context);
     if let Err(error) = &rules {
         output.warn(&format!("{error:#}"));
     }
     let paths = PathContext::new(&context.home, &context.config()?, &cwd);
     let mut ruling = policy::judge(&call, &paths, &rules);
     if let Some(halt) = context.store.halt()? {
-        ruling.decision = Ruling::Deny;
-        ruling.reason = halt.explained();
+        ruling.verdict = Verdict::Deny;
+        ruling.reason = halt.describe();
     }
 
     if output.wants_json {
@@ -175,7 +175,7 @@ fn check(
             (DIM, &format!("  {}", segment.reason)),
         ])?;
     }
-    let verdict = ruling.decision;
+    let verdict = ruling.verdict;
     output.line(&[
         (verdict_style(verdict).bold(), &format!("{verdict}: ")),
         (BOLD, &ruling.reason),
@@ -209,11 +209,11 @@ fn shell_call(command: String, cwd: &Path) -> HostCall {
     }
 }
 
-fn verdict_style(verdict: Ruling) -> Style {
+fn verdict_style(verdict: Verdict) -> Style {
     match verdict {
-        Ruling::Allow => GREEN,
-        Ruling::Ask => YELLOW,
-        Ruling::Deny => RED,
+        Verdict::Allow => GREEN,
+        Verdict::Ask => YELLOW,
+        Verdict::Deny => RED,
     }
 }
 
@@ -288,7 +288,7 @@ fn print_suggestions(context: &Context, output: &mut Output, rules: &[Rule]) -> 
     Ok(())
 }
 
-fn add(context: &Context, output: &mut Output, verdict: Ruling, args: RuleArgs) -> Result<()> {
+fn add(context: &Context, output: &mut Output, verdict: Verdict, args: RuleArgs) -> Result<()> {
     let owner = require_owner(context, "policy add")?;
     let rule = args.into_rule(verdict)?;
     owner.add_rules(context, std::slice::from_ref(&rule))?;
@@ -307,7 +307,7 @@ fn report_rule(output: &mut Output, verb: &str, rule: &Rule) -> Result<()> {
 }
 
 fn agreement(context: &Context, output: &mut Output) -> Result<()> {
-    let agreement = Agreement::of(&context.store.answered_calls()?);
+    let agreement = ClassifierAgreement::of(&context.store.answered_calls()?);
     if agreement.advised == 0 {
         let text = "The classifier has not advised on any call that you decided. \
             Turn on classifier.shadow to measure it.";
@@ -330,9 +330,9 @@ fn replay(context: &Context, output: &mut Output, rule: Rule) -> Result<()> {
         ..Rule::default()
     };
     let (subject, rules) = if rule == without_conditions {
-        ("Your rules", rules::in_effect(context)?)
+        ("Your rules", rules::load_cached(context)?)
     } else {
-        rule.check()?;
+        rule.validate()?;
         ("This rule", vec![rule])
     };
     let replay = Replay::of(&rules, &context.store.answered_calls()?);

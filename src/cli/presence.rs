@@ -7,7 +7,7 @@ use anyhow::Result;
 use super::prompt;
 use crate::base::model::{Actor, Source};
 use crate::domain::context::Context;
-use crate::domain::gate::pending_calls::has_approver_in_reach;
+use crate::domain::gate::pending_calls::has_reachable_approver;
 use crate::owner::{self, NotOwner, Owner};
 use crate::store::audit::{Attempt, AuditEvent};
 
@@ -71,7 +71,7 @@ fn authenticate_interactively(context: &Context, refusal: anyhow::Error) -> Resu
 
 /// Asks for the passphrase and unlocks. Returns false if none was typed. A wrong one is an error.
 fn offer_unlock(context: &Context, question: &str) -> Result<bool> {
-    let entered = prompt::ask(question)?;
+    let entered = prompt::read_secret(question)?;
     if entered.is_empty() {
         return Ok(false);
     }
@@ -82,7 +82,7 @@ fn offer_unlock(context: &Context, question: &str) -> Result<bool> {
 /// An error counts as no, so that the owner can still use the passphrase to fix broken settings.
 fn can_reach_approver(context: &Context) -> bool {
     let config = context.config();
-    let is_in_reach = config.and_then(|config| has_approver_in_reach(context, &config));
+    let is_in_reach = config.and_then(|config| has_reachable_approver(context, &config));
     is_in_reach.unwrap_or(false)
 }
 

@@ -11,7 +11,7 @@ use crossterm::terminal::{disable_raw_mode, enable_raw_mode};
 ///
 /// The `rpassword` crate is not used because Esc does not cancel it, and because it prints the
 /// prompt before it turns echo off, so a secret that is sent at once can appear on the screen.
-pub fn ask(prompt: &str) -> Result<String> {
+pub fn read_secret(prompt: &str) -> Result<String> {
     if !stdin().is_terminal() {
         return read_piped_line();
     }
@@ -56,7 +56,7 @@ fn prompt_in_raw_mode(prompt: &str) -> Result<String> {
 }
 
 /// Asks a yes-or-no question. Anything but "y" or "yes" means no, and so does the end of input.
-pub fn agrees(question: &str) -> Result<bool> {
+pub fn confirm(question: &str) -> Result<bool> {
     write!(stderr(), "{question} [y/N] ")?;
     let mut reply = String::new();
     stdin().read_line(&mut reply)?;

@@ -12,8 +12,8 @@ use super::output::Output;
 use super::presence::require_owner;
 use super::{memory, prompt};
 use crate::base::config::Config;
-use crate::base::model::gate::{Rule, Ruling};
-use crate::base::os::platform::{self, Service};
+use crate::base::model::gate::{Rule, Verdict};
+use crate::base::os::platform::{self, ServiceFile};
 use crate::base::text::diff::Diff;
 use crate::domain::context::Context;
 use crate::domain::gate::policy::rules::RulesFile;
@@ -168,11 +168,11 @@ impl Setup {
     }
 
     fn plan_for_daemon(&self, context: &Context) -> Result<SetupPlan> {
-        let service = Service::of(&platform::this_program()?, context.home.root())?;
+        let service = ServiceFile::new(&platform::this_program()?, context.home.root())?;
         let (new_text, command) = if self.remove {
-            (None, service.to_stop)
+            (None, service.stop_command)
         } else {
-            (Some(service.text), service.to_start)
+            (Some(service.text), service.start_command)
         };
         let edit = SettingsEdit::plan(&service.path, |_| Ok(new_text))?;
         Ok(SetupPlan {
@@ -192,7 +192,7 @@ impl Setup {
             "--json shows no diff to agree to; add --yes or --print"
         );
         ensure!(
-            prompt::agrees("\nMake these changes?")?,
+            prompt::confirm("\nMake these changes?")?,
             "not confirmed, so nothing was changed; --yes skips the question"
         );
         Ok(())
@@ -203,11 +203,11 @@ impl Setup {
         if self.no_rules || !RulesFile::load(&context.home)?.rules.is_empty() {
             return Ok(None);
         }
-        if !self.yes && !prompt::agrees(STARTER_RULE_QUESTION)? {
+        if !self.yes && !prompt::confirm(STARTER_RULE_QUESTION)? {
             return Ok(None);
         }
         let rule = Rule {
-            decision: Ruling::Allow,
+            decision: Verdict::Allow,
             tool: Some("write".to_owned()),
             path: Some("**".to_owned()),
             ..Rule::default()
@@ -218,7 +218,7 @@ impl Setup {
 
     /// Offers to fetch the embedding model, and returns whether it was fetched.
     fn offer_model(&self, context: &Context, output: &mut Output) -> Result<bool> {
-        if self.yes || !prompt::agrees(MODEL_QUESTION)? {
+        if self.yes || !prompt::confirm(MODEL_QUESTION)? {
             return Ok(false);
         }
         // The host is set up by now, so a failed download does not fail the command.

@@ -87,7 +87,7 @@ fn print_change(output: &mut Output, change: &FileChange) -> Result<()> {
 }
 
 fn undo(context: &Context, output: &mut Output, id: Option<&str>) -> Result<()> {
-    let undo = require_owner(context, "soul undo")?.undo(context, id)?;
+    let undo = require_owner(context, "soul undo")?.undo_file_change(context, id)?;
     let text = format!(
         "{} is written ({}).\nTo redo the change: mudpuppy soul undo {}",
         undo.file.filename(),

@@ -9,7 +9,7 @@ use serde_json::json;
 
 use super::output::{BOLD, Output, YELLOW};
 use super::presence::is_owner_present;
-use crate::base::config::{Config, Presence};
+use crate::base::config::{Config, PresenceMode};
 use crate::base::os::home::Home;
 use crate::domain::context::Context;
 use crate::domain::gate::policy::rules;
@@ -72,7 +72,7 @@ struct HomeStatus {
     version: &'static str,
     home: PathBuf,
     workspace: PathBuf,
-    presence: Presence,
+    presence: PresenceMode,
     owner_present: bool,
     pending: usize,
     pending_by_type: BTreeMap<String, usize>,
@@ -92,7 +92,7 @@ impl HomeStatus {
         let agenda = Agenda::load(context, config)?;
         problems.extend(heartbeat_problems(&agenda));
 
-        let pending = queue::waiting(&context.store)?;
+        let pending = queue::pending_in_inbox_order(&context.store)?;
         let mut pending_by_type = BTreeMap::new();
         for request in &pending {
             let request_type = request.kind().to_string();
@@ -110,7 +110,7 @@ impl HomeStatus {
             pending_by_type,
             held_memories: context.store.held_count()?,
             heartbeat: HeartbeatReport::of(&agenda, background_task).message,
-            telegram: bot_health.explained(),
+            telegram: bot_health.explanation(),
             background_task,
             halted: agenda.is_halted,
             audit_log: config.security.audit_log,
@@ -120,10 +120,10 @@ impl HomeStatus {
 
     fn describe_presence(&self) -> &'static str {
         match self.presence {
-            Presence::Off => "off: any process of yours can decide",
-            Presence::Passphrase => "passphrase: deciding asks for it",
-            Presence::Terminal if self.owner_present => "terminal: you can decide here",
-            Presence::Terminal => "terminal: this shell cannot decide",
+            PresenceMode::Off => "off: any process of yours can decide",
+            PresenceMode::Passphrase => "passphrase: deciding asks for it",
+            PresenceMode::Terminal if self.owner_present => "terminal: you can decide here",
+            PresenceMode::Terminal => "terminal: this shell cannot decide",
         }
     }
 
@@ -141,9 +141,9 @@ impl HomeStatus {
 }
 
 fn catch_up_and_list_problems(context: &Context, config: &Config) -> Result<Vec<String>> {
-    let mut problems = review::limits_in_force(context, config)?;
+    let mut problems = review::describe_active_limits(context, config)?;
     problems.extend(upkeep::catch_up(context));
-    if let Err(error) = rules::in_effect(context) {
+    if let Err(error) = rules::load_cached(context) {
         problems.push(format!("{error:#}"));
     }
     problems.extend(owner::config_warnings(context));
@@ -160,7 +160,7 @@ fn heartbeat_problems(agenda: &Agenda) -> Vec<String> {
     }
     for task in &agenda.plan.tasks {
         if agenda.record(task).failures > 0
-            && let Some(result) = review::last_result(agenda, task)
+            && let Some(result) = review::describe_last_run(agenda, task)
         {
             problems.push(format!("{}: {result}", task.title));
         }

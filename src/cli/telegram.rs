@@ -12,7 +12,7 @@ use crate::base::text::plural;
 use crate::daemon::detached;
 use crate::domain::context::Context;
 use crate::domain::review::{Card, TelegramRow};
-use crate::domain::telegram::{TelegramReport, Token, pairing};
+use crate::domain::telegram::{BotToken, TelegramReport, pairing};
 
 #[derive(Subcommand)]
 pub enum TelegramCommand {
@@ -69,9 +69,9 @@ fn set_token(context: &Context, output: &mut Output, token: Option<String>) -> R
     let owner = require_owner(context, "telegram set-token")?;
     let token = match token {
         Some(token) => token,
-        None => prompt::ask("Bot token: ")?,
+        None => prompt::read_secret("Bot token: ")?,
     };
-    owner.set_bot_token(context, &Token::parse(&token)?)?;
+    owner.set_bot_token(context, &BotToken::parse(&token)?)?;
     let next_step = if context.home.runs_background_task() {
         "Send it /start"
     } else {
@@ -84,13 +84,13 @@ fn set_token(context: &Context, output: &mut Output, token: Option<String>) -> R
 }
 
 fn start(context: &Context, output: &mut Output) -> Result<()> {
-    require_owner(context, "telegram start")?.switch_bot(context, true)?;
+    require_owner(context, "telegram start")?.set_bot_enabled(context, true)?;
     launch_daemon_if_needed(context, output)
 }
 
 fn restart(context: &Context, output: &mut Output, drop_webhook: bool) -> Result<()> {
     let owner = require_owner(context, "telegram restart")?;
-    owner.switch_bot(context, true)?;
+    owner.set_bot_enabled(context, true)?;
     owner.restart_bot(context, drop_webhook)?;
     launch_daemon_if_needed(context, output)
 }
@@ -113,8 +113,8 @@ fn launch_daemon_if_needed(context: &Context, output: &mut Output) -> Result<()>
 fn stop(context: &Context, output: &mut Output) -> Result<()> {
     let owner = require_owner(context, "telegram stop")?;
     let had_daemon = detached::is_running(&context.home);
-    owner.switch_bot(context, false)?;
-    detached::wait_for_end(&context.home)?;
+    owner.set_bot_enabled(context, false)?;
+    detached::wait_for_exit(&context.home)?;
     let text = if !had_daemon {
         "The bot is off."
     } else if context.config()?.heartbeat.enabled {
@@ -131,7 +131,7 @@ fn status(context: &Context, output: &mut Output) -> Result<()> {
     if output.wants_json {
         return output.json(&report);
     }
-    let card = Card::of_contact(context, &TelegramRow::Bot(report.into()))?;
+    let card = Card::of_telegram_row(context, &TelegramRow::Bot(report.into()))?;
     output.card(&card)
 }
 
@@ -143,7 +143,7 @@ fn list_users(context: &Context, output: &mut Output) -> Result<()> {
     for user in &users {
         print_user(output, user)?;
     }
-    let pending_count = pairing::waiting(&context.store)?.len();
+    let pending_count = pairing::pending_requests(&context.store)?.len();
     if pending_count > 0 {
         output.text(&format!(
             "{pending_count} waiting to be paired: mudpuppy approvals list --type telegram_pair"

@@ -9,7 +9,7 @@ use crate::base::config::Config;
 use crate::base::os::stop::StopSignal;
 use crate::bot::BotConnection;
 use crate::domain::context::Context;
-use crate::domain::telegram::Token;
+use crate::domain::telegram::BotToken;
 
 /// How often to look at the settings and the token while the bot is off.
 const CHECK_INTERVAL: Duration = Duration::from_secs(1);
@@ -24,7 +24,7 @@ impl Job for BotJob {
 
     fn step(&mut self, context: &Context, config: &Config, stop: &StopSignal) -> Result<Duration> {
         let token = if config.telegram.enabled {
-            Token::load(&context.home)?
+            BotToken::load(&context.home)?
         } else {
             None
         };

@@ -27,7 +27,7 @@ fn lock_path(home: &Home) -> PathBuf {
 }
 
 pub fn is_running(home: &Home) -> bool {
-    disk::is_locked(&lock_path(home))
+    disk::has_exclusive_lock(&lock_path(home))
 }
 
 /// Starts the daemon, and returns once the background task is running.
@@ -51,7 +51,7 @@ pub fn launch(home: &Home) -> Result<()> {
 }
 
 /// Waits for the daemon to exit. Call it after turning the bot off.
-pub fn wait_for_end(home: &Home) -> Result<()> {
+pub fn wait_for_exit(home: &Home) -> Result<()> {
     poll_until(|| !is_running(home));
     ensure!(
         !is_running(home),
@@ -70,7 +70,7 @@ pub fn run(context: &Context, stop: &StopSignal) -> Result<()> {
     }
     let lock = disk::open_private(&lock_path(&context.home))?;
     lock.lock().context("cannot lock data/detached.lock")?;
-    let _background = BackgroundTask::offer(&context.home)?;
+    let _background = BackgroundTask::start_or_stand_by(&context.home)?;
 
     let mut checked_stamp = None;
     while !stop.is_requested() {

@@ -60,7 +60,7 @@ impl Job for HeartbeatJob {
             return Ok(CHECK_INTERVAL.min(idle.times.end.since(now)));
         }
 
-        heartbeat::tidy(context)?;
+        heartbeat::sync_with_file(context)?;
         let agenda = Agenda::load(context, config)?;
         let next_beat = agenda.next_beat().unwrap_or(Timestamp(i64::MAX));
         self.idle = Some(IdlePeriod {
@@ -70,10 +70,10 @@ impl Job for HeartbeatJob {
         });
         let has_work = next_beat <= agenda.now
             || agenda.state.is_beat_requested
-            || scheduler::has_loose_ends(&context.store, &agenda)?;
+            || scheduler::needs_follow_up(&context.store, &agenda)?;
         if has_work {
-            match Scheduler::try_take(context, stop)? {
-                Some(scheduler) => scheduler.work()?,
+            match Scheduler::try_acquire(context, stop)? {
+                Some(scheduler) => scheduler.run_due_work()?,
                 // Another process has the scheduler. If it dies, the store does not change, so
                 // the next step has to look again.
                 None => self.idle = None,

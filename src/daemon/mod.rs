@@ -35,7 +35,7 @@ pub struct BackgroundTask {
 
 impl BackgroundTask {
     /// Returns at once. The jobs start as soon as no other process is running them.
-    pub fn offer(home: &Home) -> Result<Self> {
+    pub fn start_or_stand_by(home: &Home) -> Result<Self> {
         let lock = disk::open_private(&home.background_lock())?;
         let stop = StopSignal::default();
         let run = {

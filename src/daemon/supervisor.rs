@@ -14,7 +14,7 @@ use crate::base::os::disk::FileStamp;
 use crate::base::os::home::Home;
 use crate::base::os::stop::StopSignal;
 use crate::domain::context::Context;
-use crate::tools::Registry;
+use crate::tools::ToolRegistry;
 
 const MIN_RESTART_PAUSE: Duration = Duration::from_secs(1);
 const MAX_RESTART_PAUSE: Duration = Duration::from_secs(60);
@@ -64,7 +64,7 @@ pub fn supervise<J: Job>(home: &Home, stop: &StopSignal) {
 
 /// Returns `Ok` only when a stop is requested.
 fn run_steps<J: Job>(home: &Home, stop: &StopSignal, failures: &mut u32) -> Result<()> {
-    let context = Context::open(home, &Registry)?;
+    let context = Context::open(home, &ToolRegistry)?;
     let mut job = J::default();
     let mut is_shown_as_failing = context.store.job_is_failing(J::NAME)?;
     let mut cached_config = CachedConfig::default();
@@ -77,7 +77,7 @@ fn run_steps<J: Job>(home: &Home, stop: &StopSignal, failures: &mut u32) -> Resu
         if is_shown_as_failing {
             is_shown_as_failing = false;
             tracing::info!("the {} job works again", J::NAME);
-            context.store.write(|tx| tx.note_job_recovery(J::NAME))?;
+            context.store.write(|tx| tx.clear_job_failure(J::NAME))?;
         }
         if started.elapsed() >= STABLE_AFTER {
             *failures = 0;
@@ -120,10 +120,10 @@ fn panic_to_error(panic: &(dyn Any + Send)) -> anyhow::Error {
 }
 
 fn store_failure(home: &Home, job_name: &str, error: &anyhow::Error, failures: u32) -> Result<()> {
-    let context = Context::open(home, &Registry)?;
+    let context = Context::open(home, &ToolRegistry)?;
     context.store.write(|tx| {
         let message = tx.redactor.mask(&format!("{error:#}"));
-        tx.note_job_failure(job_name, &message, failures)
+        tx.set_job_failure(job_name, &message, failures)
     })
 }
 
@@ -168,7 +168,7 @@ mod tests {
 
         let shown = std::fs::read_to_string(folder.path().join("shown")).unwrap();
         assert!(shown.contains("panicked (first try)"), "{shown}");
-        let context = Context::open(&home, &Registry).unwrap();
+        let context = Context::open(&home, &ToolRegistry).unwrap();
         assert!(context.store.failing_jobs().unwrap().is_empty());
     }
 

@@ -16,19 +16,19 @@ use crate::store::Tx;
 pub const MESSAGE_LIMIT: usize = 4096;
 
 /// Returns the length of a text in UTF-16 units.
-pub fn length(text: &str) -> usize {
+pub fn utf16_length(text: &str) -> usize {
     text.encode_utf16().count()
 }
 
 /// Masks and queues a message, in several parts if it is too long for one. Returns its outbox id.
-pub fn post(tx: &Tx, chat: i64, text: &str, mut options: SendOptions) -> Result<String> {
+pub fn queue_message(tx: &Tx, chat: i64, text: &str, mut options: SendOptions) -> Result<String> {
     let outbox_id = new_id();
     for part in tx.redactor.mask(text).parts(split_message) {
         // Telegram refuses a message that is only whitespace.
         if part.trim().is_empty() {
             continue;
         }
-        tx.queue_part(&outbox_id, chat, &part, &options)?;
+        tx.queue_outbox_part(&outbox_id, chat, &part, &options)?;
         // Only the first part is sent as a reply.
         options.reply_to = None;
     }
@@ -36,8 +36,8 @@ pub fn post(tx: &Tx, chat: i64, text: &str, mut options: SendOptions) -> Result<
 }
 
 /// Queues a plain-text message.
-pub fn say(tx: &Tx, chat: i64, text: &str) -> Result<()> {
-    post(tx, chat, text, SendOptions::default())?;
+pub fn queue_text(tx: &Tx, chat: i64, text: &str) -> Result<()> {
+    queue_message(tx, chat, text, SendOptions::default())?;
     Ok(())
 }
 
@@ -49,7 +49,7 @@ pub fn tell_approvers(tx: &Tx, config: &Config, text: &str) -> Result<()> {
     }
     for user in tx.telegram_users()? {
         if user.approver {
-            say(tx, user.id, text)?;
+            queue_text(tx, user.id, text)?;
         }
     }
     Ok(())
@@ -119,7 +119,7 @@ mod tests {
         ) {
             let text = graphemes.concat();
             let parts = split_message(&text);
-            prop_assert!(parts.iter().all(|part| length(part) <= MESSAGE_LIMIT));
+            prop_assert!(parts.iter().all(|part| utf16_length(part) <= MESSAGE_LIMIT));
             let rejoined: Vec<_> = parts.iter().flat_map(|part| part.graphemes(true)).collect();
             prop_assert_eq!(rejoined, graphemes);
         }

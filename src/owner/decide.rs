@@ -5,7 +5,7 @@
 use anyhow::{Context as _, Result, bail, ensure};
 
 use super::Owner;
-use super::carry_out::{HaltEffect, carry_out, take_turn, work_for};
+use super::carry_out::{HaltEffect, carry_out, lock_work, work_for};
 use crate::base::model::{Payload, Request, RequestStatus};
 use crate::domain::context::Context;
 use crate::domain::gate::pending_calls;
@@ -13,11 +13,11 @@ use crate::domain::memory;
 use crate::domain::requests::{halt, queue};
 use crate::domain::review::CurrentRequest;
 use crate::domain::soul::Revision;
-use crate::store::{Decision, Tx};
+use crate::store::{DecisionRecord, Tx};
 
 /// What the owner says to a request.
 #[derive(Clone, Debug, PartialEq)]
-pub enum Answer {
+pub enum OwnerAnswer {
     /// Approves it once. `hunks` has one flag for each hunk of a proposal, or is empty to accept
     /// all of them.
     Approve { hunks: Vec<bool> },
@@ -32,10 +32,10 @@ pub enum Answer {
     Deny { reason: Option<String> },
 }
 
-impl Answer {
+impl OwnerAnswer {
     /// Checks that a request with this payload can take this answer. The error is a sentence for
     /// the owner.
-    pub fn check_lasting(&self, payload: &Payload) -> Result<(), &'static str> {
+    pub fn check_allowed_for(&self, payload: &Payload) -> Result<(), &'static str> {
         let work = work_for(payload);
         match self {
             Self::Always | Self::ForSession => work.check_repeat_approval(self),
@@ -104,12 +104,12 @@ impl Owner {
         context: &Context,
         id: &str,
         hash: Option<&str>,
-        answer: &Answer,
+        answer: &OwnerAnswer,
     ) -> Result<Request> {
-        let _lock = take_turn(context)?;
+        let _lock = lock_work(context)?;
         let stored = find_pending(context, id)?;
         answer
-            .check_lasting(&stored.payload)
+            .check_allowed_for(&stored.payload)
             .map_err(anyhow::Error::msg)?;
 
         let has_work = answer.has_work(&stored.payload);
@@ -140,19 +140,19 @@ impl Owner {
         context: &Context,
         tx: &Tx,
         current: &CurrentRequest,
-        answer: &Answer,
+        answer: &OwnerAnswer,
     ) -> Result<()> {
         let work = work_for(&current.request.payload);
         if answer.is_approval() && work.halt_effect() != HaltEffect::Unaffected {
             halt::refuse_if_halted(tx)?;
         }
         let request = match answer {
-            Answer::Approve { hunks } if hunks.contains(&false) => {
+            OwnerAnswer::Approve { hunks } if hunks.contains(&false) => {
                 self.keep_only_hunks(tx, current, hunks)?
             }
             _ => current.request.clone(),
         };
-        let decision = Decision {
+        let decision = DecisionRecord {
             status: answer.status(),
             by: self.actor(),
             reason: answer.reason().map(|reason| tx.redactor.mask(reason)),
@@ -178,7 +178,7 @@ impl Owner {
 
     /// Starts to edit a proposal at the revision `hash`. Hunks whose flag is false are left out of
     /// the draft.
-    pub fn draft(
+    pub fn start_draft(
         &self,
         context: &Context,
         id: &str,

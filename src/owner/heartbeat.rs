@@ -6,7 +6,7 @@
 use anyhow::{Context as _, Result, ensure};
 use serde_json::{Value, json};
 
-use super::{Answer, Owner};
+use super::{Owner, OwnerAnswer};
 use crate::base::model::{ChangeKind, Request, RequestType, RunResult, Sha256Hash, SoulFile};
 use crate::base::os::stop::StopSignal;
 use crate::base::text::merge::merge;
@@ -21,7 +21,7 @@ use crate::store::audit::{AuditEvent, AuditedTask};
 impl Owner {
     /// Returns the same output as the `heartbeat_pause` tool.
     pub fn pause_heartbeat(&self, context: &Context) -> Result<Value> {
-        heartbeat::pause_on_record(&context.store, self.actor())
+        heartbeat::pause_and_audit(&context.store, self.actor())
     }
 
     pub fn resume_heartbeat(&self, context: &Context) -> Result<()> {
@@ -39,7 +39,7 @@ impl Owner {
 
     /// Runs one beat in this process, and returns when it has ended.
     pub fn run_beat(&self, context: &Context, stop: &StopSignal) -> Result<Beat> {
-        let scheduler = Scheduler::take(context, stop)?;
+        let scheduler = Scheduler::acquire(context, stop)?;
         context
             .store
             .write(|tx| tx.record(self.actor(), AuditEvent::HeartbeatRun))?;
@@ -47,7 +47,7 @@ impl Owner {
     }
 
     /// Asks the background task to run one beat, and returns at once.
-    pub fn want_beat(&self, context: &Context) -> Result<()> {
+    pub fn request_beat(&self, context: &Context) -> Result<()> {
         halt::refuse_if_halted(&context.store)?;
         context.store.write(|tx| {
             tx.record(self.actor(), AuditEvent::HeartbeatRun)?;
@@ -63,15 +63,20 @@ impl Owner {
             ensure_can_start(tx, &agenda, task)?;
             match pending_request_for(tx, seal)? {
                 Some(request) => Ok(request),
-                None => scheduler::ask(tx, &agenda, task, false),
+                None => scheduler::request_approval(tx, &agenda, task, false),
             }
         })?;
-        let approval = Answer::Approve { hunks: Vec::new() };
+        let approval = OwnerAnswer::Approve { hunks: Vec::new() };
         self.decide(context, &request.id, Some(&request.hash.0), &approval)
     }
 
     /// Sets whether the task may run without approval. An edit to the task ends that permission.
-    pub fn allow_task(&self, context: &Context, seal: &Sha256Hash, is_allowed: bool) -> Result<()> {
+    pub fn set_task_allowed(
+        &self,
+        context: &Context,
+        seal: &Sha256Hash,
+        is_allowed: bool,
+    ) -> Result<()> {
         context.store.write(|tx| {
             let agenda = Agenda::open(context)?;
             let task = task_with_seal(&agenda, seal)?;
@@ -129,7 +134,7 @@ fn ensure_can_start(tx: &Tx, agenda: &Agenda, task: &Task) -> Result<()> {
         "that task is running now; wait for it to end"
     );
     halt::refuse_if_halted(tx)?;
-    let is_approved = scheduler::approved(tx)?
+    let is_approved = scheduler::approved_requests(tx)?
         .iter()
         .filter_map(|request| request.payload.task())
         .any(|action| action.task_id == task.id);

@@ -34,7 +34,7 @@ impl Owner {
             with_secrets,
         };
         context.store.write(|tx| tx.record(self.actor(), event))?;
-        backup::write(context, file, with_secrets)
+        backup::create(context, file, with_secrets)
     }
 
     /// Starts a new audit log, and records in it what was wrong with the old one.

@@ -9,26 +9,26 @@ use super::Owner;
 use crate::base::config::KeyPath;
 use crate::base::model::{MemoryFields, MemoryKind, SealedMemory};
 use crate::domain::context::Context;
-use crate::domain::memory::transfer::{ExportedMemory, Imported};
+use crate::domain::memory::transfer::{ExportedMemory, ImportCounts};
 use crate::domain::memory::{
-    self, MemoryDecision, MemoryWriter, Submission, change_request, project,
+    self, MemoryDecision, MemoryWriter, NewMemory, change_request, project,
 };
 use crate::store::Tx;
 
 impl Owner {
     /// Applies `decision` to all of the memories, or to none if any has changed since it was shown.
-    pub fn rule_on(
+    pub fn decide_memories(
         &self,
         context: &Context,
         decision: MemoryDecision,
         shown: &[SealedMemory],
     ) -> Result<String> {
-        self.with_ledger(context, |tx, writer| {
+        self.with_memory_writer(context, |tx, writer| {
             for memory in shown {
                 ensure_unchanged(tx, memory)?;
             }
             let ids: Vec<_> = shown.iter().map(|memory| memory.id).collect();
-            writer.rule(decision, &ids)
+            writer.apply_decision(decision, &ids)
         })
     }
 
@@ -39,7 +39,7 @@ impl Owner {
         shown: &SealedMemory,
         content: &str,
     ) -> Result<String> {
-        self.with_ledger(context, |tx, writer| {
+        self.with_memory_writer(context, |tx, writer| {
             ensure_unchanged(tx, shown)?;
             writer.edit(shown.id, content)
         })
@@ -52,20 +52,20 @@ impl Owner {
         fields: MemoryFields,
         project: Option<String>,
     ) -> Result<i64> {
-        self.with_ledger(context, |tx, writer| {
-            let submission = Submission::new(fields, MemoryKind::Fact, project, &tx.redactor)?;
+        self.with_memory_writer(context, |tx, writer| {
+            let submission = NewMemory::new(fields, MemoryKind::Fact, project, &tx.redactor)?;
             writer.add_confirmed(submission)
         })
     }
 
     /// Forgets the memories that this agent session was the first to save.
     pub fn forget_session(&self, context: &Context, session: &str) -> Result<String> {
-        self.with_ledger(context, |_, writer| writer.forget_session(session))
+        self.with_memory_writer(context, |_, writer| writer.forget_session(session))
     }
 
     /// Undoes the owner's latest act.
-    pub fn undo_in_memory(&self, context: &Context) -> Result<String> {
-        self.with_ledger(context, |_, writer| writer.undo())
+    pub fn undo_memory_act(&self, context: &Context) -> Result<String> {
+        self.with_memory_writer(context, |_, writer| writer.undo())
     }
 
     /// With `trust_confirmations`, text that reads as an order stays confirmed if the file says so.
@@ -74,8 +74,8 @@ impl Owner {
         context: &Context,
         memories: Vec<ExportedMemory>,
         trust_confirmations: bool,
-    ) -> Result<Imported> {
-        self.with_ledger(context, |_, writer| {
+    ) -> Result<ImportCounts> {
+        self.with_memory_writer(context, |_, writer| {
             writer.import(memories, trust_confirmations)
         })
     }
@@ -88,7 +88,8 @@ impl Owner {
         is_enabled: bool,
     ) -> Result<()> {
         let mut disabled = context.config()?.memory.disabled_projects;
-        disabled.retain(|entry| project::configured(entry, &context.home) != Path::new(folder));
+        disabled
+            .retain(|entry| project::resolve_configured(entry, &context.home) != Path::new(folder));
         if !is_enabled {
             disabled.push(folder.to_owned());
         }
@@ -98,7 +99,7 @@ impl Owner {
 
     /// Runs `act` in a transaction, with a writer that acts in the owner's name. Then it expires
     /// the requests that `act` has made pointless.
-    pub(super) fn with_ledger<T>(
+    pub(super) fn with_memory_writer<T>(
         &self,
         context: &Context,
         act: impl FnOnce(&Tx, &mut MemoryWriter) -> Result<T>,

@@ -17,8 +17,8 @@ mod settings;
 mod soul;
 mod telegram;
 
-pub use carry_out::recover;
-pub use decide::Answer;
+pub use carry_out::recover_abandoned_work;
+pub use decide::OwnerAnswer;
 pub use halt::halt;
 pub use passphrase::{stay_unlocked, unlock, unlocked_until};
 pub use presence::{NotOwner, Owner};

@@ -13,11 +13,11 @@ use serde_json::json;
 use unicode_normalization::UnicodeNormalization as _;
 
 use super::{NotOwner, Owner};
-use crate::base::config::{ConfigFile, KeyPath, Presence};
+use crate::base::config::{ConfigFile, KeyPath, PresenceMode};
 use crate::base::model::{Actor, Source, Timestamp};
 use crate::domain::context::Context;
 use crate::store::audit::{Attempt, AuditEvent};
-use crate::store::{Passphrase, Tx};
+use crate::store::{StoredPassphrase, Tx};
 
 const MIN_LENGTH: usize = 8;
 const TRIES_WITHOUT_DELAY: u32 = 3;
@@ -76,7 +76,7 @@ fn begin_try(tx: &Tx) -> Result<String> {
     let time_left = stored.failed_at.plus(delay).since(now).min(delay);
     let seconds_left = time_left.as_secs().max(1);
     ensure!(time_left.is_zero(), NotOwner::TooManyTries { seconds_left });
-    tx.set_passphrase(Some(&Passphrase {
+    tx.set_passphrase(Some(&StoredPassphrase {
         hash: stored.hash.clone(),
         failures: stored.failures + 1,
         failed_at: now,
@@ -144,18 +144,18 @@ impl Owner {
             passphrase.chars().count() >= MIN_LENGTH,
             "a passphrase needs at least {MIN_LENGTH} characters; nothing was changed"
         );
-        let stored = Passphrase {
+        let stored = StoredPassphrase {
             hash: hash_passphrase(passphrase)?,
             failures: 0,
             failed_at: Timestamp(0),
         };
-        self.store_passphrase(context, Some(&stored), Presence::Passphrase)
+        self.store_passphrase(context, Some(&stored), PresenceMode::Passphrase)
     }
 
     /// Removes the passphrase. If it was required, a terminal is required instead.
     pub fn remove_passphrase(&self, context: &Context) -> Result<()> {
         let presence = match ConfigFile::load(&context.home)?.presence() {
-            Presence::Passphrase => Presence::Terminal,
+            PresenceMode::Passphrase => PresenceMode::Terminal,
             other => other,
         };
         self.store_passphrase(context, None, presence)
@@ -164,8 +164,8 @@ impl Owner {
     fn store_passphrase(
         &self,
         context: &Context,
-        passphrase: Option<&Passphrase>,
-        presence: Presence,
+        passphrase: Option<&StoredPassphrase>,
+        presence: PresenceMode,
     ) -> Result<()> {
         let key = KeyPath::parse("security.presence")?;
         context.store.write(|tx| {

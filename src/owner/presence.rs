@@ -9,7 +9,7 @@ use std::time::Duration;
 use anyhow::{Result, bail, ensure};
 
 use super::passphrase::unlocked_until;
-use crate::base::config::{ConfigFile, Presence};
+use crate::base::config::{ConfigFile, PresenceMode};
 use crate::base::model::{Actor, Payload, Question, RequestStatus, Source};
 use crate::base::os::home::Home;
 use crate::base::os::stop::StopSignal;
@@ -147,13 +147,17 @@ impl Caller {
     }
 
     /// `has_passphrase` reads the database, so it is called only if the result depends on it.
-    fn check(self, presence: Presence, has_passphrase: impl Fn() -> Result<bool>) -> Result<()> {
-        if presence == Presence::Off || self.is_unlocked {
+    fn check(
+        self,
+        presence: PresenceMode,
+        has_passphrase: impl Fn() -> Result<bool>,
+    ) -> Result<()> {
+        if presence == PresenceMode::Off || self.is_unlocked {
             return Ok(());
         }
         // A terminal that the owner opened from an agent's host can inherit its marker. The
         // passphrase lets the owner in there too.
-        let needs_passphrase = presence == Presence::Passphrase || self.agent_marker.is_some();
+        let needs_passphrase = presence == PresenceMode::Passphrase || self.agent_marker.is_some();
         if self.has_terminal && needs_passphrase && has_passphrase()? {
             bail!(NotOwner::Locked);
         }
@@ -194,14 +198,14 @@ mod tests {
         ..AGENT_TERMINAL
     };
 
-    fn refusal(caller: Caller, presence: Presence, has_passphrase: bool) -> Option<NotOwner> {
+    fn refusal(caller: Caller, presence: PresenceMode, has_passphrase: bool) -> Option<NotOwner> {
         let error = caller.check(presence, || Ok(has_passphrase)).err()?;
         Some(error.downcast().unwrap())
     }
 
     #[test]
     fn without_a_passphrase_the_owner_needs_a_terminal_with_no_agent_marker() {
-        for presence in [Presence::Terminal, Presence::Passphrase] {
+        for presence in [PresenceMode::Terminal, PresenceMode::Passphrase] {
             for (caller, expected) in [
                 (TERMINAL, None),
                 (SCRIPT, Some(NotOwner::NoTerminal)),
@@ -215,13 +219,17 @@ mod tests {
     #[test]
     fn a_passphrase_is_asked_for_only_on_a_terminal_that_is_not_enough_by_itself() {
         for (caller, presence, expected) in [
-            (TERMINAL, Presence::Passphrase, Some(NotOwner::Locked)),
-            (SCRIPT, Presence::Passphrase, Some(NotOwner::NoTerminal)),
-            (UNLOCKED, Presence::Passphrase, None),
-            (TERMINAL, Presence::Terminal, None),
-            (AGENT_TERMINAL, Presence::Terminal, Some(NotOwner::Locked)),
-            (SCRIPT, Presence::Off, None),
-            (AGENT_TERMINAL, Presence::Off, None),
+            (TERMINAL, PresenceMode::Passphrase, Some(NotOwner::Locked)),
+            (SCRIPT, PresenceMode::Passphrase, Some(NotOwner::NoTerminal)),
+            (UNLOCKED, PresenceMode::Passphrase, None),
+            (TERMINAL, PresenceMode::Terminal, None),
+            (
+                AGENT_TERMINAL,
+                PresenceMode::Terminal,
+                Some(NotOwner::Locked),
+            ),
+            (SCRIPT, PresenceMode::Off, None),
+            (AGENT_TERMINAL, PresenceMode::Off, None),
         ] {
             let found = refusal(caller, presence, true);
             assert_eq!(found, expected, "{caller:?} with {presence}");

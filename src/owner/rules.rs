@@ -43,7 +43,7 @@ impl Owner {
     pub fn add_rules(&self, context: &Context, rules: &[Rule]) -> Result<()> {
         context.store.write(|tx| {
             for rule in rules {
-                rule.check()?;
+                rule.validate()?;
                 ensure!(
                     tx.redactor.find(&rule.to_toml()).is_empty(),
                     "that rule holds a credential; write one that matches less of the command"
@@ -59,7 +59,7 @@ impl Owner {
             let is_stale = |rule: &Rule| rule.session.is_some() && rule.has_expired(now);
             let edited = file.edited(is_stale, rules);
             // A file that does not parse would disable every rule, so it is never written.
-            RulesFile::load_from(&context.home, edited.clone())?;
+            RulesFile::parse(&context.home, edited.clone())?;
             settings_drift::write(context, tx, SettingsFile::Rules, &file.bytes, &edited)
         })
     }
@@ -82,7 +82,7 @@ impl Owner {
 
     /// Saves the file as the owner edited it. Fails if it no longer holds `original`.
     pub fn replace_rules(&self, context: &Context, original: &[u8], edited: Vec<u8>) -> Result<()> {
-        let edited = RulesFile::load_from(&context.home, edited)?;
+        let edited = RulesFile::parse(&context.home, edited)?;
         context.store.write(|tx| {
             let event = AuditEvent::RulesEdited {
                 rule_count: edited.rules.len(),
@@ -93,13 +93,13 @@ impl Owner {
     }
 
     /// Declines a suggested rule, so that it is not suggested again.
-    pub fn decline_rule(&self, context: &Context, rule: &Rule) -> Result<()> {
+    pub fn decline_suggested_rule(&self, context: &Context, rule: &Rule) -> Result<()> {
         context.store.write(|tx| {
             let event = AuditEvent::RuleDeclined {
                 rule: rule.to_string(),
             };
             tx.record(self.actor(), event)?;
-            tx.decline(&rule.id())
+            tx.decline_suggestion(&rule.id())
         })
     }
 }
@@ -117,6 +117,6 @@ fn find_rule(file: &RulesFile, id_prefix: &str) -> Result<Rule> {
         Ok(matches)
     };
     let list_command = "mudpuppy policy list";
-    let (_, rule) = queue::by_prefix(id_prefix, search, |(id, _)| id, "rule", list_command)?;
+    let (_, rule) = queue::find_by_prefix(id_prefix, search, |(id, _)| id, "rule", list_command)?;
     Ok(rule)
 }

@@ -4,7 +4,7 @@ use anyhow::{Result, ensure};
 use serde_json::Value;
 
 use super::Owner;
-use crate::base::config::{ConfigFile, KeyPath, Presence};
+use crate::base::config::{ConfigFile, KeyPath, PresenceMode};
 use crate::base::model::Actor;
 use crate::base::model::gate::SettingsFile;
 use crate::base::os::disk;
@@ -33,12 +33,12 @@ pub(super) fn write_setting(
     value: &Value,
 ) -> Result<()> {
     ensure!(
-        !tx.redactor.finds_in_json(value),
+        !tx.redactor.json_has_secret(value),
         "that value holds a credential, so it was not saved; put it in {}",
         context.home.secrets().display()
     );
     let file = ConfigFile::load(&context.home)?;
-    let changed = file.with(key, value)?;
+    let changed = file.with_value(key, value)?;
     let event = AuditEvent::ConfigWritten {
         path: key.to_string(),
         value: value.clone(),
@@ -73,7 +73,8 @@ pub(super) fn setting_warnings(context: &Context) -> Vec<String> {
         let names = config.security.approval_required.iter();
         warnings.extend(names.filter_map(|name| misspelt_tool_warning(name)));
     }
-    if file.presence() == Presence::Passphrase && matches!(context.store.passphrase(), Ok(None)) {
+    if file.presence() == PresenceMode::Passphrase && matches!(context.store.passphrase(), Ok(None))
+    {
         let warning = "security.presence is passphrase, but none is set, so a terminal is enough; \
             run: mudpuppy passphrase";
         warnings.push(warning.to_owned());

@@ -10,8 +10,8 @@ use crate::domain::soul::{self, Workspace};
 impl Owner {
     /// Undoes the change with this id, or else the latest one that is not yet undone. Returns the
     /// undo, which is itself a change in the file's history.
-    pub fn undo(&self, context: &Context, id: Option<&str>) -> Result<FileChange> {
-        let _lock = carry_out::take_turn(context)?;
+    pub fn undo_file_change(&self, context: &Context, id: Option<&str>) -> Result<FileChange> {
+        let _lock = carry_out::lock_work(context)?;
         let workspace = Workspace::open(context)?;
         context.store.write(|tx| {
             let change = match id {

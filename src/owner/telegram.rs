@@ -7,7 +7,7 @@ use crate::base::config::KeyPath;
 use crate::base::model::telegram::TelegramUser;
 use crate::domain::context::Context;
 use crate::domain::outbox;
-use crate::domain::telegram::{self, BotHealth, Token, pairing};
+use crate::domain::telegram::{self, BotHealth, BotToken, pairing};
 use crate::store::audit::AuditEvent;
 
 const NEW_APPROVER_MESSAGE: &str =
@@ -15,20 +15,20 @@ const NEW_APPROVER_MESSAGE: &str =
 
 impl Owner {
     /// Stores the bot's token and turns the bot on.
-    pub fn set_bot_token(&self, context: &Context, token: &Token) -> Result<()> {
+    pub fn set_bot_token(&self, context: &Context, token: &BotToken) -> Result<()> {
         token.store(&context.home)?;
         let event = AuditEvent::TelegramSetToken {
             bot_id: token.bot_id,
         };
         context.store.write(|tx| tx.record(self.actor(), event))?;
-        self.switch_bot(context, true)
+        self.set_bot_enabled(context, true)
     }
 
     /// Turns the bot on or off. Turning it on needs a token.
-    pub fn switch_bot(&self, context: &Context, is_enabled: bool) -> Result<()> {
+    pub fn set_bot_enabled(&self, context: &Context, is_enabled: bool) -> Result<()> {
         if is_enabled {
-            let has_token = Token::load(&context.home)?.is_some();
-            ensure!(has_token, BotHealth::NoToken.explained());
+            let has_token = BotToken::load(&context.home)?.is_some();
+            ensure!(has_token, BotHealth::NoToken.explanation());
         }
         let key = KeyPath::parse("telegram.enabled")?;
         self.set_config(context, &key, &is_enabled.into())
@@ -40,7 +40,7 @@ impl Owner {
             tx.record(self.actor(), AuditEvent::TelegramRestart { drop_webhook })?;
             tx.update_bot_state(|state| {
                 state.restarts = state.restarts.wrapping_add(1);
-                state.drops_webhook = drop_webhook;
+                state.should_drop_webhook = drop_webhook;
             })
         })
     }
@@ -48,14 +48,14 @@ impl Owner {
     /// Sets whether a paired user may decide requests.
     pub fn set_approver(&self, context: &Context, user_id: i64, approver: bool) -> Result<()> {
         context.store.write(|tx| {
-            let user = telegram::paired(tx, user_id)?;
+            let user = telegram::paired_user(tx, user_id)?;
             let event = AuditEvent::TelegramApprover { user_id, approver };
             tx.record(self.actor(), event)?;
             if approver && !user.approver {
-                outbox::say(tx, user_id, NEW_APPROVER_MESSAGE)?;
+                outbox::queue_text(tx, user_id, NEW_APPROVER_MESSAGE)?;
             }
             let updated = TelegramUser { approver, ..user };
-            tx.put_telegram_user(&tx.redactor.mask_record(updated))
+            tx.save_telegram_user(&tx.redactor.mask_record(updated))
         })
     }
 

@@ -64,7 +64,7 @@ impl Store {
 
     /// Says whether the change was made before the workspace moved. A move shows in the history as
     /// the file being seen for the first time again.
-    pub fn precedes_first_sight(&self, change: &FileChange) -> Result<bool> {
+    pub fn is_from_earlier_workspace(&self, change: &FileChange) -> Result<bool> {
         let sql = "SELECT EXISTS (SELECT 1 FROM changes WHERE file = ? AND kind = 'first_seen'
                    AND position > (SELECT position FROM changes WHERE id = ?))";
         self.scalar(sql, params![change.file, change.id])

@@ -13,7 +13,7 @@ use crate::base::text::redact::Masked;
 
 const ANSWERED_CALLS_KEPT: u32 = 2000;
 
-pub struct Passphrase {
+pub struct StoredPassphrase {
     /// Argon2id, as a PHC string.
     pub hash: String,
     /// Wrong tries in a row, which lengthen the wait before the next one.
@@ -56,7 +56,7 @@ impl Store {
     }
 
     /// Says whether this rule was suggested to the owner and turned down.
-    pub fn is_declined(&self, rule: &str) -> Result<bool> {
+    pub fn is_suggestion_declined(&self, rule: &str) -> Result<bool> {
         self.scalar(
             "SELECT EXISTS (SELECT 1 FROM rule_marks WHERE id = ? AND declined)",
             [rule],
@@ -85,10 +85,10 @@ impl Store {
         self.optional_row(sql, [file], |row| row.get(0))
     }
 
-    pub fn passphrase(&self) -> Result<Option<Passphrase>> {
+    pub fn passphrase(&self) -> Result<Option<StoredPassphrase>> {
         let sql = "SELECT hash, failures, failed_at FROM passphrase";
         self.optional_row(sql, [], |row| {
-            Ok(Passphrase {
+            Ok(StoredPassphrase {
                 hash: row.get(0)?,
                 failures: row.get(1)?,
                 failed_at: row.get(2)?,
@@ -116,7 +116,7 @@ impl Tx<'_> {
         )
     }
 
-    pub fn keep_parsed_rules(&self, hash: &Sha256Hash, rules: &[Rule]) -> Result<()> {
+    pub fn cache_parsed_rules(&self, hash: &Sha256Hash, rules: &[Rule]) -> Result<()> {
         self.execute("DELETE FROM parsed_rules", [])?;
         self.execute(
             "INSERT INTO parsed_rules VALUES (?, ?)",
@@ -124,13 +124,13 @@ impl Tx<'_> {
         )
     }
 
-    pub fn count_hit(&self, rule: &str) -> Result<()> {
+    pub fn count_rule_hit(&self, rule: &str) -> Result<()> {
         let sql = "INSERT INTO rule_marks VALUES (?1, 1, ?2, 0)
                    ON CONFLICT DO UPDATE SET hits = hits + 1, last_hit = ?2";
         self.execute(sql, params![rule, Timestamp::now()])
     }
 
-    pub fn decline(&self, rule: &str) -> Result<()> {
+    pub fn decline_suggestion(&self, rule: &str) -> Result<()> {
         self.execute(
             "INSERT INTO rule_marks VALUES (?, 0, NULL, 1) ON CONFLICT DO UPDATE SET declined = 1",
             [rule],
@@ -194,7 +194,7 @@ impl Tx<'_> {
         )
     }
 
-    pub fn set_passphrase(&self, passphrase: Option<&Passphrase>) -> Result<()> {
+    pub fn set_passphrase(&self, passphrase: Option<&StoredPassphrase>) -> Result<()> {
         self.execute("DELETE FROM passphrase", [])?;
         if let Some(new) = passphrase {
             self.execute(

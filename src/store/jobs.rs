@@ -29,12 +29,12 @@ impl Store {
 }
 
 impl Tx<'_> {
-    pub fn note_job_failure(&self, name: &str, error: &Masked, failures: u32) -> Result<()> {
+    pub fn set_job_failure(&self, name: &str, error: &Masked, failures: u32) -> Result<()> {
         let sql = "INSERT OR REPLACE INTO failing_jobs VALUES (?, ?, ?)";
         self.execute(sql, params![name, error, failures])
     }
 
-    pub fn note_job_recovery(&self, name: &str) -> Result<()> {
+    pub fn clear_job_failure(&self, name: &str) -> Result<()> {
         self.execute("DELETE FROM failing_jobs WHERE name = ?", [name])
     }
 }

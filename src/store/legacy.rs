@@ -33,7 +33,7 @@ impl OldDatabase {
             if !path.exists() {
                 return Ok(None);
             }
-            let folder = disk::scratch_folder(path.parent().unwrap_or(path))?;
+            let folder = disk::temp_folder_in(path.parent().unwrap_or(path))?;
             let copy = folder.path().join("old.db");
             let stamps_before = stamps();
             copy_if_present(path, &copy)?;
@@ -101,7 +101,7 @@ impl Store {
 }
 
 impl Tx<'_> {
-    pub fn note_import(&self, summary: &Masked) -> Result<()> {
+    pub fn mark_imported(&self, summary: &Masked) -> Result<()> {
         self.execute(
             "INSERT INTO legacy_import VALUES (?, ?)",
             params![Timestamp::now(), summary],

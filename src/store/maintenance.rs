@@ -15,7 +15,7 @@ pub struct DatabaseSnapshot(Connection);
 
 impl Store {
     /// Runs SQLite's integrity check, and returns the first fault that it finds.
-    pub fn damage(&self) -> Option<String> {
+    pub fn integrity_problem(&self) -> Option<String> {
         match self.scalar::<String>("PRAGMA integrity_check(1)", []) {
             Ok(finding) if finding == "ok" => None,
             Ok(finding) => Some(finding),
@@ -39,7 +39,7 @@ impl Store {
 impl Tx<'_> {
     /// Takes a snapshot. This needs the write lock, so that files which are read in the same
     /// transaction agree with the snapshot.
-    pub fn freeze(&self) -> Result<DatabaseSnapshot> {
+    pub fn snapshot(&self) -> Result<DatabaseSnapshot> {
         let db =
             Connection::open_with_flags(self.home.database(), OpenFlags::SQLITE_OPEN_READ_ONLY)?;
         db.execute_batch("BEGIN")?;

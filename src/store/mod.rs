@@ -33,9 +33,9 @@ use rusqlite::types::FromSql;
 use rusqlite::{Connection, ErrorCode, OptionalExtension as _, Params, Row, Statement};
 use rusqlite_migration::{M, Migrations};
 
-pub use gate::Passphrase;
+pub use gate::StoredPassphrase;
 pub use legacy::OldDatabase;
-pub use requests::{Decision, RequestFilter};
+pub use requests::{DecisionRecord, RequestFilter};
 pub use telegram::MessageFilter;
 pub use watcher::{StoreWatcher, block_until, wait_for};
 
@@ -258,7 +258,7 @@ impl Store {
                 | ErrorCode::DiskFull
                 | ErrorCode::SystemIoFailure
                 | ErrorCode::CannotOpen,
-            ) => anyhow!("{}: {error}", disk::failed("write to", &path)),
+            ) => anyhow!("{}: {error}", disk::failure_message("write to", &path)),
             _ => error.into(),
         }
     }

@@ -31,7 +31,7 @@ pub enum RequestFilter {
 }
 
 /// An answer to a request, or its expiry.
-pub struct Decision<'a> {
+pub struct DecisionRecord<'a> {
     pub status: RequestStatus,
     pub by: &'a Actor,
     pub reason: Option<Masked>,
@@ -183,7 +183,7 @@ impl Tx<'_> {
     pub fn store_decision(
         &self,
         request: &Request,
-        decision: &Decision,
+        decision: &DecisionRecord,
         audit_seq: i64,
     ) -> Result<bool> {
         self.update_one(

@@ -23,7 +23,7 @@ impl Store {
                 position: row.get(0)?,
                 ordinal: row.get(1)?,
                 text: row.get(2)?,
-                flaw: row.get(3)?,
+                problem: row.get(3)?,
             })
         })?;
         notes.reverse();

@@ -47,7 +47,7 @@ impl Store {
                 offset: row.get("next_offset")?,
                 quiet_until: row.get("quiet_until")?,
                 restarts: row.get("restarts")?,
-                drops_webhook: row.get("drops_webhook")?,
+                should_drop_webhook: row.get("drops_webhook")?,
             })
         })?;
         Ok(state.unwrap_or_default())
@@ -184,13 +184,13 @@ impl Tx<'_> {
                 bot.offset,
                 bot.quiet_until,
                 bot.restarts,
-                bot.drops_webhook
+                bot.should_drop_webhook
             ],
         )
     }
 
     /// Notes that an update was handled, and moves the polling offset past it.
-    pub fn note_update(&self, bot: i64, update: u32) -> Result<()> {
+    pub fn mark_update_seen(&self, bot: i64, update: u32) -> Result<()> {
         let now = Timestamp::now();
         self.execute(
             "DELETE FROM telegram_updates WHERE at < ?",
@@ -203,7 +203,7 @@ impl Tx<'_> {
         self.update_bot_state(|bot| bot.offset = Some(update.wrapping_add(1) as i32))
     }
 
-    pub fn put_telegram_user(&self, user: &Masked<TelegramUser>) -> Result<()> {
+    pub fn save_telegram_user(&self, user: &Masked<TelegramUser>) -> Result<()> {
         let TelegramUser {
             id,
             names,
@@ -257,7 +257,7 @@ impl Tx<'_> {
         self.execute("UPDATE telegram_messages SET read = 1 WHERE id = ?", [id])
     }
 
-    pub fn queue_part(
+    pub fn queue_outbox_part(
         &self,
         outbox_id: &str,
         chat: i64,
@@ -273,7 +273,7 @@ impl Tx<'_> {
         self.execute(sql, params![outbox_id, chat, text, Json(options), now])
     }
 
-    pub fn update_part(&self, part: &Masked<OutboxPart>) -> Result<()> {
+    pub fn update_outbox_part(&self, part: &Masked<OutboxPart>) -> Result<()> {
         // A part may be cancelled while it is being sent. It then stays so, unless it did arrive.
         self.execute(
             "UPDATE telegram_outbox SET (manner, passage, message_id, error) = (?1, ?2, ?3, ?4)
@@ -289,7 +289,7 @@ impl Tx<'_> {
     }
 
     /// Notes a card that was sent. It does nothing if the user has been revoked meanwhile.
-    pub fn put_card(&self, card: &SentCard) -> Result<()> {
+    pub fn save_sent_card(&self, card: &SentCard) -> Result<()> {
         self.execute(
             "INSERT OR REPLACE INTO telegram_cards
              SELECT id, ?, ?, ?, ? FROM telegram_people WHERE id = ?",
@@ -303,14 +303,14 @@ impl Tx<'_> {
         )
     }
 
-    pub fn drop_card(&self, chat: i64, subject: &CardSubject) -> Result<()> {
+    pub fn delete_sent_card(&self, chat: i64, subject: &CardSubject) -> Result<()> {
         self.execute(
             "DELETE FROM telegram_cards WHERE chat_id = ? AND subject = ?",
             params![chat, Json(subject)],
         )
     }
 
-    pub fn drop_all_cards(&self) -> Result<()> {
+    pub fn delete_all_sent_cards(&self) -> Result<()> {
         self.execute("DELETE FROM telegram_cards", [])
     }
 }

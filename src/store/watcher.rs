@@ -25,7 +25,7 @@ pub struct StoreWatcher {
 impl StoreWatcher {
     /// Commits from before this call are not reported.
     pub fn start(home: &Home) -> Result<Self> {
-        let file_events = FileWatcher::on([home.data()]);
+        let file_events = FileWatcher::new([home.data()]);
         let db = Connection::open_with_flags(home.database(), OpenFlags::SQLITE_OPEN_READ_WRITE)
             .with_context(|| format!("cannot watch {}", home.database().display()))?;
         // Looking must never block, whoever holds the database.
@@ -72,7 +72,7 @@ impl StoreWatcher {
 
     /// Makes `maybe_changed` return every few milliseconds, for a short while.
     pub fn look_again_soon(&mut self) {
-        self.file_events.stay_eager();
+        self.file_events.poll_fast_briefly();
     }
 }
 
@@ -119,14 +119,14 @@ mod tests {
         assert!(!watcher.take_change());
 
         let rolled_back = store.write::<()>(|tx| {
-            tx.count_hit("rule")?;
+            tx.count_rule_hit("rule")?;
             assert!(!watcher.take_change(), "nothing is committed yet");
             anyhow::bail!("roll back")
         });
         assert!(rolled_back.is_err());
         assert!(!watcher.take_change());
 
-        store.write(|tx| tx.count_hit("rule")).unwrap();
+        store.write(|tx| tx.count_rule_hit("rule")).unwrap();
         assert!(watcher.take_change());
         assert!(!watcher.take_change());
     }
@@ -141,7 +141,7 @@ mod tests {
             probes += 1;
             // By the second probe the watcher has started.
             if probes == 2 {
-                other.write(|tx| tx.count_hit("rule"))?;
+                other.write(|tx| tx.count_rule_hit("rule"))?;
             }
             Ok(hits.into_keys().next())
         });

@@ -122,7 +122,10 @@ impl Tool for ApprovalStatusTool {
 /// Carrying out an approved `telegram_send` only puts the message in the outbox. The agent needs to
 /// know whether it was delivered, so this takes the outcome from the delivery.
 fn with_delivery_outcome(context: &Context, mut request: Request) -> Result<Request> {
-    if let Some(send) = request.result.as_ref().and_then(QueuedSend::of)
+    if let Some(send) = request
+        .result
+        .as_ref()
+        .and_then(QueuedSend::from_tool_output)
         && let Some(delivery) = send.delivery(context)?
     {
         request.outcome = match delivery.status {

@@ -71,7 +71,7 @@ pub fn filter_output(spec: Option<&ToolSpec>, mut output: Value, memory_ids: &[i
 
 /// Returns the request as anyone but the owner may see it. A queued call to a memory tool has its
 /// text hashed, because that text could be an order that no agent should read yet.
-pub fn for_others(mut request: Request) -> Request {
+pub fn without_memory_text(mut request: Request) -> Request {
     if let Payload::ToolRequest(call) = &mut request.payload
         && registry::find(&call.tool).is_ok_and(|spec| spec.handles_memory)
     {

@@ -40,7 +40,7 @@ impl Tool for ConfigGetTool {
         Ok(match file.get(&key)? {
             Some(all) if key.is_root() => ConfigGetReply::Config(all),
             Some(value) => ConfigGetReply::Value(value),
-            None => ConfigGetReply::Hint(key.unknown()),
+            None => ConfigGetReply::Hint(key.unknown_key_message()),
         })
     }
 }
@@ -104,13 +104,13 @@ impl Tool for ConfigSetTool {
 /// Returns `value` if the setting accepts it. Hosts tend to send every value as a string when the
 /// schema names no type, so a string that the setting rejects is also tried as JSON.
 fn valid_value(file: &ConfigFile, key: &KeyPath, value: Value) -> Result<Value> {
-    let Err(error) = file.with(key, &value) else {
+    let Err(error) = file.with_value(key, &value) else {
         return Ok(value);
     };
     if let Some(text) = value.as_str()
         && let Ok(parsed) = serde_json::from_str::<Value>(text)
         && !parsed.is_null()
-        && file.with(key, &parsed).is_ok()
+        && file.with_value(key, &parsed).is_ok()
     {
         return Ok(parsed);
     }

@@ -30,7 +30,7 @@ impl AgentSession {
     }
 
     /// Frees the embedding model if it has not been used for a while. Call this periodically.
-    pub fn release_idle_memory(&self) {
+    pub fn unload_model_if_idle(&self) {
         self.searcher.borrow_mut().unload_if_idle();
     }
 }
@@ -95,7 +95,7 @@ impl ToolContext<'_> {
     /// carried out with the mask in place of the credential.
     pub fn refuse_credentials(&self, value: &Value) -> Result<()> {
         ensure!(
-            !self.context.redactor()?.finds_in_json(value),
+            !self.context.redactor()?.json_has_secret(value),
             "this holds a credential, so it was refused and not stored. \
              Ask the owner to put the credential in secrets.env"
         );

@@ -7,7 +7,7 @@ use anyhow::{Result, ensure};
 use serde_json::{Map, Value, json};
 
 use super::context::{AgentSession, ToolContext};
-use super::limits::{NESTING_LIMIT, check_text_size, depth};
+use super::limits::{NESTING_LIMIT, check_text_size, nesting_depth};
 use super::spec::ToolSpec;
 use super::{audit_filter, registry};
 use crate::base::config::Config;
@@ -192,7 +192,7 @@ impl IncomingCall<'_> {
     }
 
     fn is_nested_too_deep(&self) -> bool {
-        depth(&self.input) > NESTING_LIMIT
+        nesting_depth(&self.input) > NESTING_LIMIT
     }
 
     fn masked_message(&self, error: &anyhow::Error) -> String {

@@ -22,10 +22,10 @@ pub fn check_text_size(name: &str, text: &str) -> Result<()> {
 }
 
 /// Counts the levels of arrays and objects in `value`.
-pub fn depth(value: &Value) -> usize {
+pub fn nesting_depth(value: &Value) -> usize {
     match value {
-        Value::Array(items) => 1 + items.iter().map(depth).max().unwrap_or(0),
-        Value::Object(fields) => 1 + fields.values().map(depth).max().unwrap_or(0),
+        Value::Array(items) => 1 + items.iter().map(nesting_depth).max().unwrap_or(0),
+        Value::Object(fields) => 1 + fields.values().map(nesting_depth).max().unwrap_or(0),
         _ => 0,
     }
 }

@@ -137,7 +137,7 @@ impl Tool for MemoryGetTool {
             call.context.store.write(|tx| tx.count_get(memory.id))?;
             call.returned_memories.replace(vec![memory.id]);
         }
-        Ok(json!({"entry": memory.for_others()}))
+        Ok(json!({"entry": memory.without_withheld_text()}))
     }
 }
 

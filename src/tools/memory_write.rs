@@ -12,7 +12,7 @@ use crate::base::model::{
     EntryType, Memory, MemoryFields, MemoryKind, MemoryStatus, Payload, RequestStatus, Sha256Hash,
     Timestamp,
 };
-use crate::domain::memory::{self, Intake, MemoryWriter, Submission, change_request};
+use crate::domain::memory::{self, MemoryWriter, NewMemory, SaveOutcome, change_request};
 use crate::store::Tx;
 
 const MAX_JOURNAL_CHARS: usize = 1000;
@@ -69,11 +69,11 @@ impl Tool for MemoryAddTool {
         let older = self.memory_to_supersede(call)?;
         let fields = self.into_fields();
         with_memory_writer(call, |tx, writer| {
-            let submission = Submission::new(fields, MemoryKind::Fact, limited_to, &tx.redactor)?;
-            let (id, intake) = writer.observe(submission, project, older.as_ref())?;
+            let submission = NewMemory::new(fields, MemoryKind::Fact, limited_to, &tx.redactor)?;
+            let (id, intake) = writer.save_for_agent(submission, project, older.as_ref())?;
             let memory = memory::find(tx, id)?;
             let mut reply = SavedMemoryReply::new(&memory, intake);
-            if !memory.status().is_shareable() || intake == Intake::TurnedAway {
+            if !memory.status().is_shareable() || intake == SaveOutcome::Ignored {
                 return Ok(reply);
             }
             let related = memory::related(tx, &memory, Some(project))?;
@@ -123,7 +123,7 @@ fn superseding_status(
     call: &ToolContext,
     writer: &MemoryWriter,
     newer: &Memory,
-    intake: Intake,
+    intake: SaveOutcome,
     older: &Memory,
 ) -> Result<SaveStatus> {
     let older_id = older.id;
@@ -131,7 +131,7 @@ fn superseding_status(
         let queued = ask_to_change_confirmed(call, older_id, Some(newer.id))?;
         // The owner has just denied the same replacement, so the older memory stays as it was.
         if queued.status == RequestStatus::Denied {
-            writer.uphold(older_id)?;
+            writer.dismiss_challenges(older_id)?;
         }
         return Ok(SaveStatus::WaitingForOwner {
             memory_status: newer.status(),
@@ -198,11 +198,11 @@ impl From<Memory> for RelatedMemory {
 }
 
 impl SavedMemoryReply {
-    fn new(memory: &Memory, intake: Intake) -> Self {
+    fn new(memory: &Memory, intake: SaveOutcome) -> Self {
         Self {
             id: memory.id,
-            created: intake == Intake::Created,
-            duplicate: intake != Intake::Created,
+            created: intake == SaveOutcome::Created,
+            duplicate: intake != SaveOutcome::Created,
             content_hash: memory.content_hash.clone(),
             seen: memory.trust.seen,
             held_because: memory.trust.held_because.clone(),
@@ -215,10 +215,10 @@ impl SavedMemoryReply {
     }
 }
 
-fn explain_save(memory: &Memory, intake: Intake) -> &'static str {
+fn explain_save(memory: &Memory, intake: SaveOutcome) -> &'static str {
     match (memory.status(), intake) {
         (MemoryStatus::Rejected, _) => "Not saved: the owner marked this as not true.",
-        (_, Intake::TurnedAway) => {
+        (_, SaveOutcome::Ignored) => {
             "This is already saved. The repeat did not count, because its context, source or tags \
              read as an order."
         }
@@ -233,8 +233,8 @@ fn explain_save(memory: &Memory, intake: Intake) -> &'static str {
             "This is already saved, and a newer fact has superseded it. \
              Call memory_get to see which."
         }
-        (_, Intake::Repeated) => "This is already saved.",
-        (_, Intake::Created) => "Saved.",
+        (_, SaveOutcome::Repeated) => "This is already saved.",
+        (_, SaveOutcome::Created) => "Saved.",
     }
 }
 
@@ -277,9 +277,8 @@ impl Tool for MemoryJournalTool {
                  entries; save lasting facts with memory_add"
             );
             let limited_to = Some(project.to_owned());
-            let submission =
-                Submission::new(fields, MemoryKind::Journal, limited_to, &tx.redactor)?;
-            let (id, intake) = writer.observe(submission, project, None)?;
+            let submission = NewMemory::new(fields, MemoryKind::Journal, limited_to, &tx.redactor)?;
+            let (id, intake) = writer.save_for_agent(submission, project, None)?;
             Ok(SavedMemoryReply::new(&memory::find(tx, id)?, intake))
         })
     }
@@ -328,7 +327,7 @@ impl Tool for MemoryDeleteTool {
             "memory {id} is an excerpt of a workspace file; \
              it is removed when that part of the file is"
         );
-        if memory::owner_vouched_for(&call.context.store, id)? {
+        if memory::is_confirmed_by_owner(&call.context.store, id)? {
             return Ok(MemoryDeleteReply {
                 success: false,
                 deleted: false,
@@ -367,6 +366,10 @@ fn ask_to_change_confirmed(
         Some(successor) => format!("Replace confirmed memory {id} with {successor}"),
         None => format!("Delete confirmed memory {id}"),
     };
-    let payload = Payload::MemoryChange(change_request::of(&call.context.store, id, successor)?);
+    let payload = Payload::MemoryChange(change_request::payload_for(
+        &call.context.store,
+        id,
+        successor,
+    )?);
     call.ask_owner(&summary, payload, json!(["memory", id, successor]))
 }

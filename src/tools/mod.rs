@@ -22,9 +22,9 @@ mod soul;
 mod telegram;
 
 pub use approval::ApprovalWait;
-pub use audit_filter::for_others;
+pub use audit_filter::without_memory_text;
 pub use context::AgentSession;
 pub use dispatch::{call, run_approved};
-pub use limits::{NESTING_LIMIT, depth};
-pub use registry::{Registry, TOOLS, find};
+pub use limits::{NESTING_LIMIT, nesting_depth};
+pub use registry::{TOOLS, ToolRegistry, find};
 pub use spec::{ToolEffect, ToolSpec};

@@ -48,9 +48,9 @@ pub fn find(name: &str) -> Result<&'static ToolSpec> {
 
 /// Gives the tools to the heartbeat, which is in a lower layer and cannot import them. Pass it to
 /// `Context::open`.
-pub struct Registry;
+pub struct ToolRegistry;
 
-impl ToolRunner for Registry {
+impl ToolRunner for ToolRegistry {
     fn find(&self, name: &str) -> Result<ToolSummary> {
         let spec = find(name)?;
         Ok(ToolSummary {

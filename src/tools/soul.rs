@@ -12,7 +12,7 @@ use super::spec::{Tool, ToolEffect};
 use crate::base::model::{Payload, Request, Sha256Hash, SoulFile, Timestamp};
 use crate::base::text::diff::Diff;
 use crate::domain::requests::queue;
-use crate::domain::soul::{Edit, ProposedChange, Workspace};
+use crate::domain::soul::{ProposedChange, ProposedEdit, Workspace};
 
 const MAX_EDITS: usize = 500;
 
@@ -46,7 +46,7 @@ impl Tool for SoulReadTool {
 
     fn run(self, call: &ToolContext) -> Result<impl Serialize> {
         let file = self.file;
-        let workspace = Workspace::with(call.context, call.config.clone());
+        let workspace = Workspace::with_config(call.context, call.config.clone());
         workspace.create_if_never_seen(file)?;
         queue::expire_overdue(&call.context.store)?;
         // The file is read before the check for drift, so that an edit between the two is flagged
@@ -83,7 +83,7 @@ pub struct SoulProposeUpdateTool {
     #[schemars(length(min = 1))]
     reason: String,
     /// Replacements, applied in order. Best for changing a few lines.
-    edits: Option<Vec<Edit>>,
+    edits: Option<Vec<ProposedEdit>>,
     /// Lines to add at the end of the file.
     append: Option<String>,
     /// The whole new text of the file. Whatever it leaves out is deleted.
@@ -117,7 +117,7 @@ impl Tool for SoulProposeUpdateTool {
         require_text("reason", &self.reason)?;
         let change = self.take_change()?;
         let file = self.file;
-        let workspace = Workspace::with(call.context, call.config.clone());
+        let workspace = Workspace::with_config(call.context, call.config.clone());
         workspace.create_if_never_seen(file)?;
         call.context.store.write(|tx| {
             workspace.check_for_drift(file)?;

@@ -21,7 +21,7 @@ use crate::base::model::{Payload, Request, RequestStatus, Source, Timestamp, Too
 use crate::domain::outbox;
 use crate::domain::requests::{budget, queue};
 use crate::domain::telegram::{self, Delivery, TelegramReport, pairing};
-use crate::store::{Decision, MessageFilter, Store};
+use crate::store::{DecisionRecord, MessageFilter, Store};
 
 /// Text that closes one of these tags is sent as HTML.
 const HTML_TAGS: &[&str] = &[
@@ -139,7 +139,7 @@ impl Tool for TelegramSendTool {
 
     fn run(self, call: &ToolContext) -> Result<impl Serialize> {
         require_text("text", &self.text)?;
-        let length = outbox::length(&self.text);
+        let length = outbox::utf16_length(&self.text);
         let limit = call.config.security.max_message_length;
         ensure!(
             length <= limit as usize,
@@ -151,8 +151,8 @@ impl Tool for TelegramSendTool {
             reply_to: self.reply_to_message_id,
         };
         let outbox_id = call.context.store.write(|tx| {
-            let user = telegram::paired(tx, self.user_id)?;
-            let outbox_id = outbox::post(tx, user.id, &self.text, options)?;
+            let user = telegram::paired_user(tx, self.user_id)?;
+            let outbox_id = outbox::queue_message(tx, user.id, &self.text, options)?;
             budget::spend(tx, &call.config, BudgetKind::TelegramSends)?;
             Ok(outbox_id)
         })?;
@@ -214,7 +214,7 @@ impl Tool for TelegramPairTool {
 }
 
 fn list_pairings(store: &Store) -> Result<Value> {
-    let pending: Vec<_> = pairing::waiting(store)?
+    let pending: Vec<_> = pairing::pending_requests(store)?
         .into_iter()
         .map(|(request, pair)| PendingPairing {
             names: pair.names,
@@ -239,14 +239,14 @@ impl TelegramPairTool {
     fn deny(&self, call: &ToolContext) -> Result<Value> {
         call.context.store.write(|tx| {
             let (request, pair) = self.find_pending(tx)?;
-            let denial = Decision {
+            let denial = DecisionRecord {
                 status: RequestStatus::Denied,
                 by: &call.session.actor,
                 reason: None,
                 claims_work: false,
             };
             queue::decide(tx, &request, &denial)?;
-            pairing::turn_away(tx, &pair)?;
+            pairing::notify_denied(tx, &pair)?;
             let message = format!("The pairing request of user {} is denied.", pair.user_id);
             Ok(json!({"success": true, "message": message}))
         })
@@ -256,7 +256,7 @@ impl TelegramPairTool {
     fn revoke(&self, call: &ToolContext) -> Result<Value> {
         let store = &call.context.store;
         let user_id = self.user_id.context("revoke needs `userId`")?;
-        let user_id = telegram::paired(store, user_id)?.id;
+        let user_id = telegram::paired_user(store, user_id)?.id;
         if call.is_approved {
             store.write(|tx| pairing::revoke(tx, user_id, &call.session.actor))?;
             let message = format!("User {user_id} is no longer paired.");
@@ -277,7 +277,7 @@ impl TelegramPairTool {
 
     /// Finds the pending pairing request that `requestId` names, or else that `userId` names.
     fn find_pending(&self, store: &Store) -> Result<(Request, TelegramPair)> {
-        let mut pending = pairing::waiting(store)?.into_iter();
+        let mut pending = pairing::pending_requests(store)?.into_iter();
         let found = if let Some(id_prefix) = &self.request_id {
             let id = queue::find(store, id_prefix)?.id;
             pending.find(|(request, _)| request.id == id)

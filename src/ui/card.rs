@@ -110,7 +110,7 @@ impl<'a> CardPainter<'a> {
             " ".repeat(note.prefix().len())
         };
         let mut line = Line::from(format!(" {prefix}").bold());
-        for (text, is_marked) in note.pieces(bytes) {
+        for (text, is_marked) in note.split_at_marks(bytes) {
             let style = if is_marked { POINTED_OUT } else { Style::new() };
             line.push_span(Span::styled(text, style));
         }

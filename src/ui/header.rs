@@ -9,7 +9,7 @@ use super::panels::view_of;
 use super::{pane, theme};
 use crate::app::panels::PanelId;
 use crate::app::state::ConsoleState;
-use crate::base::config::Presence;
+use crate::base::config::PresenceMode;
 
 /// Stands in the top right corner while the screen is waiting for a worker.
 const BUSY_SIGN: &str = "⋯";
@@ -67,7 +67,7 @@ fn mode_warning(state: &ConsoleState) -> Option<Span<'static>> {
         Some("locked".yellow())
     } else if home.read_only_reason.is_some() {
         Some("read-only".yellow())
-    } else if home.config.security.presence == Presence::Off {
+    } else if home.config.security.presence == PresenceMode::Off {
         Some("presence off".yellow())
     } else {
         None

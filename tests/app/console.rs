@@ -135,7 +135,7 @@ fn without_presence_the_console_is_read_only_and_says_why() {
 
 #[test]
 fn the_demo_plays_in_a_home_of_its_own() {
-    let home = Home::unmade();
+    let home = Home::uninitialised();
     fs::create_dir(home.outside("tmp")).unwrap();
     let temporary = home.outside("tmp").display().to_string();
     let mut console = home.on_terminal(
@@ -154,7 +154,7 @@ fn the_demo_plays_in_a_home_of_its_own() {
 
 #[test]
 fn the_demo_seeds_only_an_empty_home_that_was_named() {
-    let home = Home::unmade();
+    let home = Home::uninitialised();
     assert_has(home.fails(&["demo", "--seed-only"]), "needs --home");
     home.ok(&["demo", "--seed-only", "--home", "~/.mudpuppy"]);
     assert_eq!(

@@ -7,7 +7,7 @@ use crate::support::{Home, assert_has};
 
 #[test]
 fn one_key_turns_it_on_and_the_console_itself_beats_and_runs_what_is_approved() {
-    let home = Home::beating("- [ ] @memory_stats\n- [ ] @nothing\n", json!({}));
+    let home = Home::with_heartbeat("- [ ] @memory_stats\n- [ ] @nothing\n", json!({}));
     home.set("heartbeat.enabled", json!(false));
     let console = home.console(100, 24);
     let screen = console.press("3");
@@ -18,7 +18,9 @@ fn one_key_turns_it_on_and_the_console_itself_beats_and_runs_what_is_approved() 
     console.wait_for("Inbox 1");
     console.press("1");
     console.decide("A");
-    console.wait_until("the run", || home.calls("memory_stats").len() == 1);
+    console.wait_until("the run", || {
+        home.audit_entries_of("memory_stats").len() == 1
+    });
 
     console.press("3");
     console.press("j");
@@ -28,7 +30,7 @@ fn one_key_turns_it_on_and_the_console_itself_beats_and_runs_what_is_approved() 
     );
     for (key, runs) in [("r", 2), ("b", 3)] {
         console.decide(key);
-        console.wait_until(key, || home.calls("memory_stats").len() == runs);
+        console.wait_until(key, || home.audit_entries_of("memory_stats").len() == runs);
     }
     console.decide("A");
     console.wait_for("once you approve it");

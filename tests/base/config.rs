@@ -8,7 +8,7 @@ use crate::support::{Home, SOUL, assert_has, text, token};
 
 #[test]
 fn the_home_is_made_on_first_use_and_is_private() {
-    let home = Home::unmade();
+    let home = Home::uninitialised();
     home.agent().call("soul_read", json!({"file": "identity"}));
     let mode = |path| home.path(path).metadata().unwrap().permissions().mode() & 0o777;
     for folder in ["", "data", "workspace"] {
@@ -28,7 +28,7 @@ fn the_home_is_made_on_first_use_and_is_private() {
 
 #[test]
 fn the_home_flag_overrides_the_variable_and_version_creates_no_home() {
-    let home = Home::unmade();
+    let home = Home::uninitialised();
     let run = |arguments: &[&str]| {
         home.command(arguments)
             .env("MUDPUPPY_HOME", "~/by-variable")

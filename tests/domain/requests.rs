@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use crate::support::{Agent, DAY, Home, MINUTE, Ran, SOUL, assert_has, text};
+use crate::support::{Agent, CommandOutput, DAY, Home, MINUTE, SOUL, assert_has, text};
 
 #[test]
 fn identical_requests_merge_and_count() {
@@ -103,9 +103,9 @@ fn one_of_several_racing_decisions_wins_and_the_others_are_told_who_won() {
             .into_iter()
             .map(|verb| home.command(&["approvals", verb, &id]).spawn().unwrap())
             .collect();
-        let (winners, losers): (Vec<Ran>, Vec<Ran>) = racers
+        let (winners, losers): (Vec<CommandOutput>, Vec<CommandOutput>) = racers
             .into_iter()
-            .map(|racer| Ran::from(racer.wait_with_output().unwrap()))
+            .map(|racer| CommandOutput::from(racer.wait_with_output().unwrap()))
             .partition(|ran| ran.code == Some(0));
 
         assert_eq!(winners.len(), 1);
@@ -124,7 +124,7 @@ fn one_of_several_racing_decisions_wins_and_the_others_are_told_who_won() {
 
 #[test]
 fn many_agents_can_start_in_a_home_that_is_not_there_yet() {
-    let home = Home::unmade();
+    let home = Home::uninitialised();
     let mut agents: Vec<Agent> = (0..8).map(|_| home.agent_without_handshake()).collect();
     std::thread::scope(|scope| {
         for (number, agent) in agents.iter_mut().enumerate() {
@@ -280,7 +280,7 @@ fn a_closed_pipe_ends_a_command_quietly() {
     ] {
         let (reader, writer) = std::io::pipe().unwrap();
         drop(reader);
-        let ran = Ran::from(home.command(command).stdout(writer).output().unwrap());
+        let ran = CommandOutput::from(home.command(command).stdout(writer).output().unwrap());
         assert_eq!(ran.code, Some(0), "{command:?}");
         assert_eq!(ran.stderr, "", "{command:?}");
     }

@@ -200,7 +200,7 @@ fn importing(killer: &mut Killer, home: &Home, marker: &str) {
 }
 
 fn importing_an_old_home(killer: &mut Killer, _: &Home, _: &str) {
-    let (old, _running) = Home::of_typescript();
+    let (old, _running) = Home::from_typescript_version();
     killer.run(&old, "legacy", &["status"], "");
     old.assert_consistent();
     assert_eq!(

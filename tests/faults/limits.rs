@@ -7,7 +7,7 @@ use std::io::Write as _;
 use serde_json::{Value, json};
 
 use crate::support::hook::{Hook, Reading};
-use crate::support::{Agent, Home, Ran, assert_has, assert_has_all};
+use crate::support::{Agent, CommandOutput, Home, assert_has, assert_has_all};
 
 const CAPS: &str = "ulimit -d 200000; ulimit -t 60";
 const KIB: usize = 1 << 10;
@@ -15,7 +15,7 @@ const MIB: usize = 1 << 20;
 const BEYOND_MEMORY: usize = 256 * MIB;
 
 fn capped_agent(home: &Home) -> Agent {
-    let mut agent = Agent::of(home.limited(CAPS, &["mcp"]));
+    let mut agent = Agent::spawn(home.limited(CAPS, &["mcp"]));
     agent.initialize();
     agent
 }
@@ -181,7 +181,8 @@ fn a_huge_foreign_line_in_the_audit_log_is_skipped() {
     log.set_len(BEYOND_MEMORY as u64).unwrap();
     log.write_all(b"\n").unwrap();
     capped_agent(&home).ask("After");
-    let run = |arguments: &[&str]| Ran::from(home.limited(CAPS, arguments).output().unwrap());
+    let run =
+        |arguments: &[&str]| CommandOutput::from(home.limited(CAPS, arguments).output().unwrap());
     for reader in ["tail", "search"] {
         let ran = run(&["audit", reader]);
         assert_has_all(

@@ -8,7 +8,9 @@ use std::process::Command;
 use serde_json::json;
 
 use crate::support::hook::{Hook, Reading};
-use crate::support::{Agent, DAY, Home, PROGRAM, Ran, SOUL, assert_has, assert_has_all, text};
+use crate::support::{
+    Agent, CommandOutput, DAY, Home, PROGRAM, SOUL, assert_has, assert_has_all, text,
+};
 
 const NOBODY: u32 = 65534;
 
@@ -28,7 +30,7 @@ fn assert_closed_until_repaired(
         payload.as_bytes(),
     )
     .reading();
-    let approval: Ran = start(&["approvals", "approve", id])
+    let approval: CommandOutput = start(&["approvals", "approve", id])
         .output()
         .unwrap()
         .into();
@@ -48,7 +50,7 @@ fn a_full_disk_closes_the_gate_and_loses_nothing() {
     let mut bystander = home.agent();
     let id = bystander.propose("Firmer", &[("unasked", "ever")]);
     let start = |arguments: &[&str]| home.limited("trap '' XFSZ; ulimit -f 0", arguments);
-    let mut agent = Agent::of(start(&["mcp"]));
+    let mut agent = Agent::spawn(start(&["mcp"]));
     agent.initialize();
     assert_has(
         agent.refused("memory_add", json!({"content": "The shelf is full"})),

@@ -43,7 +43,7 @@ fn each_host_understands_the_policy_the_owner_and_a_timeout() {
         home.advance(5 * MINUTE);
         assert_has(unanswered.reading().reason(), "did not answer in time");
     }
-    assert_eq!(home.calls("tool_call").len(), 5 * HOSTS.len());
+    assert_eq!(home.audit_entries_of("tool_call").len(), 5 * HOSTS.len());
     home.ok(&["audit", "verify"]);
 }
 
@@ -66,7 +66,7 @@ fn without_the_host_flag_each_host_still_gets_its_own_format() {
         let payload = home.shell_payload(host, "mudpuppy resume").to_string();
         let hook = Hook::start(home.command(&["hook"]), host, "", payload.as_bytes());
         assert!(matches!(hook.reading(), Reading::Blocked(_)), "{host}");
-        let entry = home.calls("tool_call").pop().unwrap();
+        let entry = home.audit_entries_of("tool_call").pop().unwrap();
         assert_eq!(entry["input"]["host"], host);
     }
 }

@@ -93,7 +93,7 @@ fn the_hook_that_is_written_for_each_host_gates_a_call_without_any_environment()
         assert!(matches!(reading, Reading::Blocked(_)), "{host}");
     }
     // The calls were judged by this home, and each setup after the first found the starter rule.
-    assert_eq!(home.calls("tool_call").len(), HOSTS.len());
+    assert_eq!(home.audit_entries_of("tool_call").len(), HOSTS.len());
     assert_eq!(home.json(&["policy", "list"]).as_array().unwrap().len(), 1);
 
     let codex_config = home.read_outside(".codex/config.toml");
@@ -110,7 +110,7 @@ fn the_server_that_is_written_finds_its_home_without_any_environment() {
         .args(server["args"].as_array().unwrap().iter().map(text))
         .env_clear()
         .stdout(Stdio::piped());
-    let mut agent = Agent::of(command);
+    let mut agent = Agent::spawn(command);
     agent.initialize();
     let id = agent.ask("Is this the right home?");
     assert_eq!(home.request(&id)["type"], "question");
@@ -198,7 +198,7 @@ fn the_rest_of_a_file_stays_a_second_run_changes_nothing_and_remove_restores_it(
 
 #[test]
 fn hooks_that_the_first_release_quoted_differently_are_up_to_date_and_can_be_removed() {
-    let user = Home::unmade();
+    let user = Home::uninitialised();
     let home = user.outside("josé").display().to_string();
     user.ok(&["--home", &home, "init", "--presence", "off"]);
     for ExpectedHook { host, file, .. } in expected_hooks() {
@@ -300,7 +300,7 @@ fn the_daemon_gets_a_service_file() {
 
 #[test]
 fn completions_and_the_man_page_name_the_commands() {
-    let home = Home::unmade();
+    let home = Home::uninitialised();
     for shell in ["bash", "zsh", "fish"] {
         assert_has(home.ok(&["completions", shell]), "heartbeat");
     }

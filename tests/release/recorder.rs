@@ -31,7 +31,7 @@ pub struct Running(pub Child);
 impl Recorder {
     /// The home is an empty folder, with a repository called `shop` beside it.
     pub fn new(program: &Path) -> Self {
-        let home = Home::unmade();
+        let home = Home::uninitialised();
         fs::DirBuilder::new()
             .mode(0o700)
             .create(home.path(""))
@@ -143,7 +143,7 @@ impl Recorder {
     pub fn mcp_server(&mut self) -> Agent {
         let mut command = self.command("mcp");
         command.current_dir(self.project());
-        Agent::of(command)
+        Agent::spawn(command)
     }
 
     /// Starts a new agent session.

@@ -25,18 +25,18 @@ impl Home {
         std::fs::create_dir_all(self.outside(folder)).unwrap();
         let mut command = self.command(&["mcp"]);
         command.current_dir(self.outside(folder));
-        let mut agent = Agent::of(command);
+        let mut agent = Agent::spawn(command);
         agent.initialize();
         agent
     }
 
     pub fn agent_without_handshake(&self) -> Agent {
-        Agent::of(self.command(&["mcp"]))
+        Agent::spawn(self.command(&["mcp"]))
     }
 }
 
 impl Agent {
-    pub fn of(mut command: std::process::Command) -> Self {
+    pub fn spawn(mut command: std::process::Command) -> Self {
         let mut server = command
             .stdin(Stdio::piped())
             .stderr(Stdio::null())

@@ -5,7 +5,7 @@ use std::process::{Child, Command, Stdio};
 
 use serde_json::{Value, json};
 
-use crate::support::{Home, Ran, eventually, text};
+use crate::support::{CommandOutput, Home, eventually, text};
 
 pub const HOSTS: [&str; 4] = ["claude", "codex", "gemini", "cursor"];
 
@@ -163,7 +163,7 @@ impl Hook {
 
     /// Waits for the hook, and returns what its host would do next.
     pub fn reading(self) -> Reading {
-        let ran = Ran::from(self.child.wait_with_output().unwrap());
+        let ran = CommandOutput::from(self.child.wait_with_output().unwrap());
         let reply: Value = serde_json::from_str(&ran.stdout).unwrap_or_default();
         if self.event == "PermissionRequest" {
             return read_permission_reply(&reply);

@@ -71,7 +71,7 @@ pub struct Home {
 }
 
 /// The exit code and output of a finished command.
-pub struct Ran {
+pub struct CommandOutput {
     pub code: Option<i32>,
     pub stdout: String,
     pub stderr: String,
@@ -79,7 +79,7 @@ pub struct Ran {
 
 impl Home {
     /// A user folder in which mudpuppy has never run.
-    pub fn unmade() -> Self {
+    pub fn uninitialised() -> Self {
         let home = Self {
             user: tempfile::tempdir().unwrap(),
         };
@@ -93,7 +93,7 @@ impl Home {
     }
 
     pub fn with(soul: &[u8], presence: &str) -> Self {
-        let home = Self::unmade();
+        let home = Self::uninitialised();
         fs::DirBuilder::new()
             .recursive(true)
             .mode(0o700)
@@ -192,7 +192,7 @@ impl Home {
         command
     }
 
-    pub fn run(&self, arguments: &[&str]) -> Ran {
+    pub fn run(&self, arguments: &[&str]) -> CommandOutput {
         self.command(arguments).output().unwrap().into()
     }
 
@@ -292,7 +292,7 @@ impl Home {
     }
 }
 
-impl From<std::process::Output> for Ran {
+impl From<std::process::Output> for CommandOutput {
     fn from(output: std::process::Output) -> Self {
         let text = |bytes| String::from_utf8(bytes).unwrap();
         Self {

@@ -11,7 +11,7 @@ use super::layout::PaneArea as _;
 use super::list::step_within;
 use super::panels::PanelItem;
 use crate::base::model::{Payload, Request, Sha256Hash};
-use crate::base::text::diff::{CONTEXT, Hunk};
+use crate::base::text::diff::{CONTEXT_LINES, Hunk};
 use crate::domain::review::Card;
 
 const SIDE_BY_SIDE_FROM_COLUMNS: usize = 110;
@@ -135,7 +135,7 @@ impl CardView {
         let is_proposal = matches!(self.pending_payload(), Some(Payload::SoulUpdate(_)));
         // A single hunk that was unticked in an earlier revision must be possible to tick again.
         let has_choice = self.ticked_hunks.len() > 1 || self.ticked_hunks == [false];
-        is_proposal && self.card.obstacle.is_none() && has_choice
+        is_proposal && self.card.approval_blocker.is_none() && has_choice
     }
 
     pub fn text(&self, side: DiffSide) -> &DiffText {
@@ -167,7 +167,7 @@ impl CardView {
                 && has_two_sides
                 && columns >= SIDE_BY_SIDE_FROM_COLUMNS,
             context_lines: if self.height >= FULL_CONTEXT_FROM_ROWS {
-                CONTEXT
+                CONTEXT_LINES
             } else {
                 1
             },

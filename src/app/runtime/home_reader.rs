@@ -116,7 +116,7 @@ fn read_limits(refresh: &mut Refresh) {
     let Some(config) = refresh.config else {
         return;
     };
-    let limits = refresh.or_report(review::limits_in_force(refresh.context, config));
+    let limits = refresh.or_report(review::describe_active_limits(refresh.context, config));
     if !limits.is_empty() {
         refresh.repeat_at(refresh.now.plus(LIMITS_CHECK_INTERVAL));
     }

@@ -288,7 +288,7 @@ fn start_doctor_checks(home: Home, events: EventSender) -> SyncSender<()> {
                 return;
             }
             let findings = doctor::examine(&home, CheckDepth::Quick, false);
-            events.send(ConsoleEvent::DoctorErrors(doctor::errors(&findings)));
+            events.send(ConsoleEvent::DoctorErrors(doctor::error_count(&findings)));
         }
     });
     trigger

@@ -69,7 +69,7 @@ impl Workers {
     pub fn start(context: Context, events: EventSender) -> Result<Self> {
         let home = context.home.clone();
         let reader_context = Context::open(&home, context.tools)?;
-        let background_task = Some(BackgroundTask::offer(&home)?);
+        let background_task = Some(BackgroundTask::start_or_stand_by(&home)?);
         let (reader_jobs, reader_inbox) = unbounded_channel();
         let writer = WriterHandle::start(context, events.clone(), reader_jobs.clone())?;
         let reader = ReaderHandle::start(
@@ -114,7 +114,7 @@ impl Workers {
             kill_process(getpid(), Signal::STOP)?;
         }
         self.refresh();
-        self.background_task = Some(BackgroundTask::offer(&self.home)?);
+        self.background_task = Some(BackgroundTask::start_or_stand_by(&self.home)?);
         Ok(())
     }
 

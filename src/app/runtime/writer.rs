@@ -226,7 +226,7 @@ impl WriterThread {
 /// each thing that failed.
 pub fn run_full_upkeep(context: &Context) -> Vec<String> {
     context.store.flush();
-    let recovery = owner::recover(context);
+    let recovery = owner::recover_abandoned_work(context);
     let mut problems = upkeep::catch_up(context);
     if let Err(error) = recovery {
         problems.push(format!("{error:#}"));

@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 use strum::{EnumString, IntoStaticStr, VariantNames};
 
-use super::duration::Period;
+use super::duration::DurationSetting;
 use super::validate;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -11,14 +11,14 @@ use super::validate;
 pub struct ClassifierConfig {
     pub enabled: bool,
     #[serde(deserialize_with = "validate::one_of")]
-    pub provider: Provider,
+    pub provider: ClassifierProvider,
     /// The API's address, up to and including `/v1`. `None` means the provider's own.
     #[serde(deserialize_with = "validate::optional_http_url")]
     pub base_url: Option<String>,
     pub model: Option<String>,
     /// The time limit for judging one call.
     #[serde(deserialize_with = "validate::classifier_deadline")]
-    pub deadline: Period,
+    pub deadline: DurationSetting,
     /// The owner's rules in plain sentences, which the model must always follow.
     pub restrictions: Vec<String>,
     #[serde(deserialize_with = "validate::one_of")]
@@ -29,7 +29,7 @@ pub struct ClassifierConfig {
     /// person.
     pub trust_unmarked_prompts: bool,
     /// How long the owner's messages to the agent are stored for the classifier.
-    pub keep_messages: Period,
+    pub keep_messages: DurationSetting,
     #[serde(deserialize_with = "validate::one_of")]
     pub max_tokens_field: MaxTokensField,
 }
@@ -38,15 +38,15 @@ impl Default for ClassifierConfig {
     fn default() -> Self {
         Self {
             enabled: false,
-            provider: Provider::Anthropic,
+            provider: ClassifierProvider::Anthropic,
             base_url: None,
             model: None,
-            deadline: Period::seconds(15),
+            deadline: DurationSetting::seconds(15),
             restrictions: Vec::new(),
             on_deny: OnDeny::Ask,
             shadow: false,
             trust_unmarked_prompts: false,
-            keep_messages: Period::days(1),
+            keep_messages: DurationSetting::days(1),
             max_tokens_field: MaxTokensField::Auto,
         }
     }
@@ -54,10 +54,10 @@ impl Default for ClassifierConfig {
 
 impl ClassifierConfig {
     /// The base URL that requests go to.
-    pub fn address(&self) -> &str {
+    pub fn effective_base_url(&self) -> &str {
         let default = match self.provider {
-            Provider::Anthropic => "https://api.anthropic.com/v1",
-            Provider::OpenAi => "https://api.openai.com/v1",
+            ClassifierProvider::Anthropic => "https://api.anthropic.com/v1",
+            ClassifierProvider::OpenAi => "https://api.openai.com/v1",
         };
         self.base_url.as_deref().unwrap_or(default)
     }
@@ -69,7 +69,7 @@ impl ClassifierConfig {
 )]
 #[serde(rename_all = "lowercase")]
 #[strum(serialize_all = "lowercase")]
-pub enum Provider {
+pub enum ClassifierProvider {
     Anthropic,
     OpenAi,
 }

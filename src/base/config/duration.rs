@@ -11,9 +11,9 @@ const TEN_YEARS: Duration = Duration::from_hours(10 * 365 * 24);
 
 /// A duration setting. It is read from either notation and serialised as milliseconds.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Period(pub Duration);
+pub struct DurationSetting(pub Duration);
 
-impl Period {
+impl DurationSetting {
     pub const fn seconds(count: u64) -> Self {
         Self(Duration::from_secs(count))
     }
@@ -38,14 +38,14 @@ impl Period {
     }
 }
 
-impl Serialize for Period {
+impl Serialize for DurationSetting {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         let millis = u64::try_from(self.0.as_millis()).unwrap_or(u64::MAX);
         serializer.serialize_u64(millis)
     }
 }
 
-impl<'de> Deserialize<'de> for Period {
+impl<'de> Deserialize<'de> for DurationSetting {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
         let value = Value::deserialize(deserializer)?;
         match duration_from_json(&value) {
@@ -61,7 +61,7 @@ impl<'de> Deserialize<'de> for Period {
 fn duration_from_json(value: &Value) -> Option<Duration> {
     match value {
         Value::Number(millis) => Duration::try_from_secs_f64(millis.as_f64()? / 1000.0).ok(),
-        Value::String(text) => Period::parse(text),
+        Value::String(text) => DurationSetting::parse(text),
         _ => None,
     }
 }

@@ -9,7 +9,7 @@ use std::path::PathBuf;
 use anyhow::{Context as _, Result, anyhow, bail, ensure};
 use serde_json::{Map, Value};
 
-use super::{Config, KeyPath, Presence, duplicate_keys, validate};
+use super::{Config, KeyPath, PresenceMode, duplicate_keys, validate};
 use crate::base::os::disk;
 use crate::base::os::home::Home;
 use crate::base::text::encoding::DecodedText;
@@ -50,11 +50,11 @@ impl ConfigFile {
     /// Reads the file, and fails on a syntax error. A missing file gives the defaults.
     pub fn load(home: &Home) -> Result<Self> {
         let bytes = disk::read(&home.config(), SIZE_LIMIT)?;
-        Self::of(home, bytes)
+        Self::from_bytes(home, bytes)
     }
 
     /// Parses `bytes` as the config file of `home`. `None` stands for a missing file.
-    pub fn of(home: &Home, bytes: Option<Vec<u8>>) -> Result<Self> {
+    pub fn from_bytes(home: &Home, bytes: Option<Vec<u8>>) -> Result<Self> {
         let path = home.config();
         let Some(bytes) = bytes else {
             return Ok(Self {
@@ -83,7 +83,7 @@ impl ConfigFile {
     }
 
     /// Returns the text of a new config file: the defaults, with the given presence mode.
-    pub fn initial(presence: Presence) -> Result<String> {
+    pub fn initial_text(presence: PresenceMode) -> Result<String> {
         let mut config = Config::default();
         config.security.presence = presence;
         Ok(format!("{:#}\n", to_json_without_nulls(&config)?))
@@ -118,10 +118,12 @@ impl ConfigFile {
 
     /// Returns `security.presence` even if another setting is invalid, so that the owner can still
     /// run `config set` to fix that one. If it cannot be read either, the strictest mode applies.
-    pub fn presence(&self) -> Presence {
+    pub fn presence(&self) -> PresenceMode {
         match self.settings() {
             Ok(config) => config.security.presence,
-            Err(_) => self.unvalidated_presence().unwrap_or(Presence::Passphrase),
+            Err(_) => self
+                .unvalidated_presence()
+                .unwrap_or(PresenceMode::Passphrase),
         }
     }
 
@@ -131,7 +133,7 @@ impl ConfigFile {
             Ok(normalised) => normalised
                 .unknown_keys
                 .iter()
-                .map(|key| format!("config.json: {}", key.unknown()))
+                .map(|key| format!("config.json: {}", key.unknown_key_message()))
                 .collect(),
             Err(error) => vec![format!("config.json: {error}")],
         }
@@ -151,16 +153,16 @@ impl ConfigFile {
 
     /// Returns a copy with one value changed, or an error if the result would be invalid.
     /// Null removes the key, and may also remove one that is not a setting.
-    pub fn with(&self, key: &KeyPath, value: &Value) -> Result<Self> {
+    pub fn with_value(&self, key: &KeyPath, value: &Value) -> Result<Self> {
         ensure!(
             !key.is_root(),
             "name one setting, such as security.auditLog"
         );
         let is_removal = value.is_null() && self.get(key)?.is_some();
-        ensure!(key.is_known() || is_removal, key.unknown());
+        ensure!(key.is_known() || is_removal, key.unknown_key_message());
         let normalised = key.normalise(value)?;
         if let Some(unknown_key) = normalised.unknown_keys.first() {
-            bail!(unknown_key.unknown());
+            bail!(unknown_key.unknown_key_message());
         }
 
         let mut edited = self.clone();
@@ -178,7 +180,7 @@ impl ConfigFile {
         (&self.bytes, after)
     }
 
-    fn unvalidated_presence(&self) -> Option<Presence> {
+    fn unvalidated_presence(&self) -> Option<PresenceMode> {
         let key = KeyPath::parse("security.presence").ok()?;
         let value = self.get(&key).ok().flatten()?;
         validate::parse_variant(&value)

@@ -12,7 +12,8 @@ fn a_damaged_config_loads_or_gives_an_error_that_names_the_file() {
     let home = Home::at("/nowhere".as_ref()).unwrap();
     let defaults = serde_json::to_string(&Config::default()).unwrap();
     fuzz(&[&defaults, HEARTBEAT_SAMPLE], |text| {
-        let loaded = ConfigFile::of(&home, Some(text.into())).and_then(|file| file.settings());
+        let loaded =
+            ConfigFile::from_bytes(&home, Some(text.into())).and_then(|file| file.settings());
         if let Err(error) = loaded {
             assert!(format!("{error:#}").contains("config.json"));
         }

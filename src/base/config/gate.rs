@@ -3,14 +3,14 @@
 use serde::{Deserialize, Serialize};
 use strum::{EnumString, VariantNames};
 
-use super::duration::Period;
+use super::duration::DurationSetting;
 use super::{Config, validate};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct GateConfig {
     /// How long a call waits for the owner's decision.
-    pub timeout: Period,
+    pub timeout: DurationSetting,
     #[serde(deserialize_with = "validate::one_of")]
     pub unattended: Unattended,
 }
@@ -18,7 +18,7 @@ pub struct GateConfig {
 impl Default for GateConfig {
     fn default() -> Self {
         Self {
-            timeout: Period::minutes(5),
+            timeout: DurationSetting::minutes(5),
             unattended: Unattended::Host,
         }
     }

@@ -37,7 +37,7 @@ impl ActiveHours {
 
     /// Whether a wall-clock time is in the window. The start is included and the end is not, so a
     /// window that ends where it starts is never open.
-    pub fn holds(&self, time: Time) -> bool {
+    pub fn contains(&self, time: Time) -> bool {
         let time = ClockTime::new(time.hour() as u16, time.minute() as u16);
         let start = self.start();
         let end = self.end();
@@ -51,12 +51,12 @@ impl ActiveHours {
 
     /// Whether the window is open at an instant.
     pub fn is_open(&self, at: Timestamp) -> bool {
-        self.holds(at.civil(&self.zone()).time())
+        self.contains(at.civil(&self.zone()).time())
     }
 
     /// Returns `earliest` if the window is open then, and otherwise the time when it next opens.
     /// Returns `None` if it never opens.
-    pub fn first_open(&self, earliest: Timestamp) -> Option<Timestamp> {
+    pub fn next_open_time(&self, earliest: Timestamp) -> Option<Timestamp> {
         if self.is_open(earliest) {
             return Some(earliest);
         }
@@ -67,7 +67,7 @@ impl ActiveHours {
         let start_offset = Duration::from_mins(start_minutes.into());
         let opening_on = |days_ahead: u64| {
             let offset = Duration::from_hours(days_ahead * 24) + start_offset;
-            Timestamp::of_civil(midnight.checked_add(offset).ok()?, &zone)
+            Timestamp::from_civil(midnight.checked_add(offset).ok()?, &zone)
         };
         (0..DAYS_TO_SEARCH)
             .filter_map(opening_on)

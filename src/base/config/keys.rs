@@ -75,7 +75,7 @@ impl KeyPath {
     }
 
     /// Returns the message that there is no such setting, with a suggestion if one is close.
-    pub fn unknown(&self) -> String {
+    pub fn unknown_key_message(&self) -> String {
         match self.suggestion() {
             Some(suggestion) => format!("`{self}` is not a setting; did you mean `{suggestion}`?"),
             None => format!("`{self}` is not a setting; `mudpuppy config get` lists them all"),

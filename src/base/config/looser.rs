@@ -23,7 +23,7 @@ const SECURITY_SENSITIVE_KEYS: &[&str] = &[
 
 /// Whether a change to the dotted `key` could loosen the config. That is so for a sensitive key,
 /// for any key inside one, and for a section that contains one.
-pub fn governs_the_agent(key: &str) -> bool {
+pub fn is_security_sensitive(key: &str) -> bool {
     SECURITY_SENSITIVE_KEYS
         .iter()
         .any(|sensitive| key.starts_with(sensitive) || sensitive.starts_with(key))
@@ -63,11 +63,12 @@ impl ConfigComparison<'_> {
     fn check_classifier(&mut self) {
         let old = &self.old.classifier;
         let new = &self.new.classifier;
-        let is_different_model = new.address() != old.address() || new.model != old.model;
+        let is_different_model =
+            new.effective_base_url() != old.effective_base_url() || new.model != old.model;
         if new.enabled && (!old.enabled || is_different_model) {
             self.report(format!(
                 "classifier.enabled sends calls to {}",
-                new.address()
+                new.effective_base_url()
             ));
         }
         if new.enabled && old.shadow && !new.shadow {

@@ -17,11 +17,11 @@ pub mod secrets;
 mod settings;
 mod validate;
 
-pub use classifier::{ClassifierConfig, MaxTokensField, OnDeny, Provider};
-pub use duration::Period;
+pub use classifier::{ClassifierConfig, ClassifierProvider, MaxTokensField, OnDeny};
+pub use duration::DurationSetting;
 pub use file::ConfigFile;
 pub use gate::{BudgetKind, Unattended};
 pub use hours::ActiveHours;
 pub use keys::KeyPath;
-pub use looser::governs_the_agent;
-pub use settings::{Config, EmbeddingProvider, Presence, ThemeChoice};
+pub use looser::is_security_sensitive;
+pub use settings::{Config, EmbeddingProvider, PresenceMode, ThemeChoice};

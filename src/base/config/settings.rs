@@ -5,7 +5,7 @@ use std::time::Duration;
 use serde::{Deserialize, Serialize};
 use strum::{Display, EnumString, VariantNames};
 
-use super::duration::Period;
+use super::duration::DurationSetting;
 use super::gate::{BudgetConfig, GateConfig};
 use super::{ActiveHours, ClassifierConfig, validate};
 use crate::base::model::RequestType;
@@ -51,7 +51,7 @@ impl Default for Config {
 #[serde(default, rename_all = "camelCase")]
 pub struct SecurityConfig {
     #[serde(deserialize_with = "validate::one_of")]
-    pub presence: Presence,
+    pub presence: PresenceMode,
     /// The names of mudpuppy's tools that wait for the owner's approval.
     pub approval_required: Vec<String>,
     /// Whether read-only tool calls are audited too. Everything else always is.
@@ -59,17 +59,17 @@ pub struct SecurityConfig {
     /// The longest text that `telegram_send` accepts.
     pub max_message_length: u32,
     /// How long a console stays unlocked without a key press.
-    pub idle_lock: Period,
+    pub idle_lock: DurationSetting,
 }
 
 impl Default for SecurityConfig {
     fn default() -> Self {
         Self {
-            presence: Presence::default(),
+            presence: PresenceMode::default(),
             approval_required: vec!["soul_propose_update".to_owned(), "telegram_pair".to_owned()],
             audit_log: true,
             max_message_length: 4096,
-            idle_lock: Period::minutes(15),
+            idle_lock: DurationSetting::minutes(15),
         }
     }
 }
@@ -90,7 +90,7 @@ impl SecurityConfig {
 )]
 #[serde(rename_all = "lowercase")]
 #[strum(serialize_all = "lowercase")]
-pub enum Presence {
+pub enum PresenceMode {
     /// Standard input is a terminal, and the passphrase is given.
     Passphrase,
     /// Standard input is a terminal, and no agent's environment variable is set.
@@ -110,34 +110,34 @@ pub struct ApprovalsConfig {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct RequestTtls {
-    soul_update: Period,
-    config_change: Period,
-    file_drift: Period,
-    pub question: Period,
-    tool_request: Period,
-    telegram_pair: Period,
-    heartbeat_action: Period,
-    tool_call: Period,
+    soul_update: DurationSetting,
+    config_change: DurationSetting,
+    file_drift: DurationSetting,
+    pub question: DurationSetting,
+    tool_request: DurationSetting,
+    telegram_pair: DurationSetting,
+    heartbeat_action: DurationSetting,
+    tool_call: DurationSetting,
 }
 
 impl Default for RequestTtls {
     fn default() -> Self {
         Self {
-            soul_update: Period::days(7),
-            config_change: Period::days(7),
-            file_drift: Period::days(30),
-            question: Period::days(1),
-            tool_request: Period::days(1),
-            telegram_pair: Period::minutes(60),
-            heartbeat_action: Period::days(1),
-            tool_call: Period::minutes(60),
+            soul_update: DurationSetting::days(7),
+            config_change: DurationSetting::days(7),
+            file_drift: DurationSetting::days(30),
+            question: DurationSetting::days(1),
+            tool_request: DurationSetting::days(1),
+            telegram_pair: DurationSetting::minutes(60),
+            heartbeat_action: DurationSetting::days(1),
+            tool_call: DurationSetting::minutes(60),
         }
     }
 }
 
 impl RequestTtls {
     /// The time to live for requests of one type.
-    pub fn of(&self, request_type: RequestType) -> Duration {
+    pub fn for_type(&self, request_type: RequestType) -> Duration {
         let ttl = match request_type {
             RequestType::SoulUpdate => self.soul_update,
             RequestType::ConfigChange => self.config_change,
@@ -192,7 +192,7 @@ pub struct MemoryConfig {
     /// Whether the workspace's Markdown files are indexed for search.
     pub auto_index: bool,
     /// How often to look for changed files where file events do not work.
-    pub index_interval: Period,
+    pub index_interval: DurationSetting,
     /// Where the embedding model is kept. The default is in the user's cache folder.
     pub model_dir: Option<String>,
     /// The size limit of the digest that a new agent session is given.
@@ -208,7 +208,7 @@ impl Default for MemoryConfig {
             embedding_model: "Xenova/all-MiniLM-L6-v2".to_owned(),
             hybrid_weights: HybridWeights::default(),
             auto_index: true,
-            index_interval: Period::seconds(5),
+            index_interval: DurationSetting::seconds(5),
             model_dir: None,
             digest_tokens: 1500,
             disabled_projects: Vec::new(),
@@ -254,7 +254,7 @@ pub struct HeartbeatConfig {
     pub enabled: bool,
     /// The time between beats.
     #[serde(deserialize_with = "validate::heartbeat_interval")]
-    pub interval: Period,
+    pub interval: DurationSetting,
     pub max_actions_per_beat: u32,
     pub require_approval: bool,
     /// The time of day in which tasks may run. `None` means all day.
@@ -264,20 +264,20 @@ pub struct HeartbeatConfig {
     /// The names of further environment variables to pass to that program.
     pub agent_env: Vec<String>,
     /// How long that program may run.
-    pub agent_timeout: Period,
+    pub agent_timeout: DurationSetting,
 }
 
 impl Default for HeartbeatConfig {
     fn default() -> Self {
         Self {
             enabled: false,
-            interval: Period::minutes(30),
+            interval: DurationSetting::minutes(30),
             max_actions_per_beat: 5,
             require_approval: true,
             active_hours: None,
             agent_command: Vec::new(),
             agent_env: Vec::new(),
-            agent_timeout: Period::minutes(10),
+            agent_timeout: DurationSetting::minutes(10),
         }
     }
 }
@@ -298,7 +298,7 @@ pub struct TelegramConfig {
     #[serde(deserialize_with = "validate::http_url")]
     pub api_url: String,
     /// How long one long poll for updates may wait.
-    pub poll_timeout: Period,
+    pub poll_timeout: DurationSetting,
 }
 
 impl Default for TelegramConfig {
@@ -307,7 +307,7 @@ impl Default for TelegramConfig {
             enabled: false,
             allow_groups: false,
             api_url: "https://api.telegram.org".to_owned(),
-            poll_timeout: Period::seconds(25),
+            poll_timeout: DurationSetting::seconds(25),
         }
     }
 }

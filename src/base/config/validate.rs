@@ -10,7 +10,7 @@ use serde::{Deserialize, Deserializer};
 use serde_json::Value;
 use strum::VariantNames;
 
-use super::duration::Period;
+use super::duration::DurationSetting;
 
 const MIN_HEARTBEAT_INTERVAL: Duration = Duration::from_secs(1);
 const MAX_HEARTBEAT_INTERVAL: Duration = Duration::from_hours(31 * 24);
@@ -45,8 +45,8 @@ pub(super) fn fraction<'de, D: Deserializer<'de>>(deserializer: D) -> Result<f64
 
 pub(super) fn heartbeat_interval<'de, D: Deserializer<'de>>(
     deserializer: D,
-) -> Result<Period, D::Error> {
-    let interval = Period::deserialize(deserializer)?;
+) -> Result<DurationSetting, D::Error> {
+    let interval = DurationSetting::deserialize(deserializer)?;
     if !(MIN_HEARTBEAT_INTERVAL..=MAX_HEARTBEAT_INTERVAL).contains(&interval.0) {
         return Err(D::Error::custom(
             "it has to be between 1 second and 31 days; a number is milliseconds, \
@@ -58,8 +58,8 @@ pub(super) fn heartbeat_interval<'de, D: Deserializer<'de>>(
 
 pub(super) fn classifier_deadline<'de, D: Deserializer<'de>>(
     deserializer: D,
-) -> Result<Period, D::Error> {
-    let deadline = Period::deserialize(deserializer)?;
+) -> Result<DurationSetting, D::Error> {
+    let deadline = DurationSetting::deserialize(deserializer)?;
     if deadline.0 > MAX_CLASSIFIER_DEADLINE {
         return Err(D::Error::custom("it can be at most 20 seconds"));
     }

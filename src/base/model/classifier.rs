@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 use strum::{Display, EnumString, IntoStaticStr};
 
-use super::gate::Ruling;
+use super::gate::Verdict;
 
 /// Why the classifier gave no verdict. In each case the owner is asked instead.
 #[derive(
@@ -33,7 +33,7 @@ pub enum ClassifierFailure {
 
 impl ClassifierFailure {
     /// The cause, as a clause for the card.
-    pub fn explained(self) -> &'static str {
+    pub fn explanation(self) -> &'static str {
         match self {
             Self::Busy => "it is still judging another call of this session",
             Self::Cancelled => "the hook was told to stop",
@@ -66,7 +66,7 @@ impl ClassifierFailure {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct ClassifierAdvice {
     /// `None` if the classifier failed.
-    pub decision: Option<Ruling>,
+    pub decision: Option<Verdict>,
     /// Why it failed, if it did.
     pub code: Option<ClassifierFailure>,
     pub reason: String,
@@ -106,5 +106,5 @@ pub struct SessionNote {
     pub ordinal: u32,
     pub text: String,
     /// Why the text must not be sent to the classifier, such as a secret in it.
-    pub flaw: Option<ClassifierFailure>,
+    pub problem: Option<ClassifierFailure>,
 }

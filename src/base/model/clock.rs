@@ -60,7 +60,7 @@ impl Timestamp {
 
     /// The instant at which a wall clock in `zone` shows `time`. A time that daylight saving skips
     /// is moved later by the length of the gap. A time that it repeats means the first occurrence.
-    pub fn of_civil(time: DateTime, zone: &TimeZone) -> Option<Self> {
+    pub fn from_civil(time: DateTime, zone: &TimeZone) -> Option<Self> {
         zone.to_timestamp(time)
             .ok()
             .map(|instant| Self(instant.as_millisecond()))

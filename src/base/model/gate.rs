@@ -25,7 +25,7 @@ use super::{Sha256Hash, Timestamp};
 )]
 #[serde(rename_all = "lowercase")]
 #[strum(serialize_all = "lowercase", ascii_case_insensitive)]
-pub enum Ruling {
+pub enum Verdict {
     Allow,
     #[default]
     Ask,
@@ -130,7 +130,7 @@ pub enum RuleTarget {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Segment {
     pub text: String,
-    pub decision: Ruling,
+    pub decision: Verdict,
     pub reason: String,
     /// The id of the rule that gave the verdict.
     #[serde(default, skip_serializing_if = "Option::is_none")]
@@ -145,7 +145,7 @@ pub struct Segment {
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Rule {
-    pub decision: Ruling,
+    pub decision: Verdict,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub tool: Option<String>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
@@ -195,7 +195,7 @@ pub struct AnsweredCall {
     pub shape: Option<Rule>,
     pub was_approved: bool,
     /// What the classifier would have done.
-    pub advised: Option<Ruling>,
+    pub advised: Option<Verdict>,
 }
 
 /// The emergency stop, while it is on.

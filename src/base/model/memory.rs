@@ -198,7 +198,7 @@ impl Memory {
 
     /// The memory as anyone but the owner may see it. If it is held or rejected, everything that
     /// its author wrote is removed.
-    pub fn for_others(self) -> Self {
+    pub fn without_withheld_text(self) -> Self {
         if self.status().is_shareable() {
             return self;
         }

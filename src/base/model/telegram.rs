@@ -158,5 +158,5 @@ pub struct BotState {
     pub quiet_until: Timestamp,
     pub restarts: u32,
     /// The owner has asked to delete the bot's webhook, which prevents polling.
-    pub drops_webhook: bool,
+    pub should_drop_webhook: bool,
 }

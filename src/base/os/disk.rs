@@ -34,7 +34,7 @@ pub fn create_folder(path: &Path) -> Result<()> {
         .recursive(true)
         .mode(PRIVATE_FOLDER_MODE)
         .create(path)
-        .with_context(|| failed("create the folder", path))
+        .with_context(|| failure_message("create the folder", path))
 }
 
 /// Opens a file for reading and appending. A missing file is created private.
@@ -45,18 +45,19 @@ pub fn open_private(path: &Path) -> Result<File> {
         .create(true)
         .mode(PRIVATE_FILE_MODE)
         .open(path)
-        .with_context(|| failed("open", path))
+        .with_context(|| failure_message("open", path))
 }
 
 /// Takes a shared lock, which lasts until the returned file is dropped.
 pub fn lock_shared(path: &Path) -> Result<File> {
     let file = open_private(path)?;
-    file.lock_shared().with_context(|| failed("lock", path))?;
+    file.lock_shared()
+        .with_context(|| failure_message("lock", path))?;
     Ok(file)
 }
 
 /// Whether some process holds a shared lock on the file.
-pub fn is_shared(path: &Path) -> bool {
+pub fn has_shared_lock(path: &Path) -> bool {
     // The probe itself holds the lock for an instant, so it may collide with another process's
     // probe. A second attempt tells that apart from a real holder.
     const ATTEMPTS: usize = 2;
@@ -64,7 +65,7 @@ pub fn is_shared(path: &Path) -> bool {
 }
 
 /// Whether some process holds the exclusive lock on the file.
-pub fn is_locked(path: &Path) -> bool {
+pub fn has_exclusive_lock(path: &Path) -> bool {
     would_block(path, File::try_lock_shared)
 }
 
@@ -79,7 +80,9 @@ pub fn try_lock(path: &Path) -> Result<Option<File>> {
     match file.try_lock() {
         Ok(()) => Ok(Some(file)),
         Err(TryLockError::WouldBlock) => Ok(None),
-        Err(TryLockError::Error(error)) => Err(error).with_context(|| failed("lock", path)),
+        Err(TryLockError::Error(error)) => {
+            Err(error).with_context(|| failure_message("lock", path))
+        }
     }
 }
 
@@ -91,13 +94,13 @@ pub fn is_readable_by_others(path: &Path) -> bool {
 /// Sets a file's mode to 0600. A missing file is not an error.
 pub fn make_private(path: &Path) -> Result<()> {
     unless_missing(fs::set_permissions(path, private_file_permissions()))
-        .with_context(|| failed("protect", path))?;
+        .with_context(|| failure_message("protect", path))?;
     Ok(())
 }
 
 /// Reads a regular file of at most `max_bytes`. Returns `None` if it is missing.
 pub fn read(path: &Path, max_bytes: usize) -> Result<Option<Vec<u8>>> {
-    let cannot_read = || failed("read", path);
+    let cannot_read = || failure_message("read", path);
     let Some(metadata) = unless_missing(fs::metadata(path)).with_context(cannot_read)? else {
         return Ok(None);
     };
@@ -129,11 +132,11 @@ pub fn create_if_missing(path: &Path, bytes: &[u8]) -> Result<bool> {
         return Ok(false);
     }
     let temp_file = write_temp_beside(path, bytes, private_file_permissions())
-        .with_context(|| failed("create", path))?;
+        .with_context(|| failure_message("create", path))?;
     match temp_file.persist_noclobber(path).map_err(io::Error::from) {
         Ok(_) => Ok(true),
         Err(error) if error.kind() == ErrorKind::AlreadyExists => Ok(false),
-        Err(error) => Err(error).with_context(|| failed("create", path)),
+        Err(error) => Err(error).with_context(|| failure_message("create", path)),
     }
 }
 
@@ -141,8 +144,8 @@ pub fn create_if_missing(path: &Path, bytes: &[u8]) -> Result<bool> {
 ///
 /// A missing file counts as empty. The file keeps its mode, and a symlink stays a symlink.
 pub fn replace(path: &Path, expected: &[u8], bytes: &[u8]) -> Result<()> {
-    let was_replaced =
-        replace_if_unchanged(path, expected, bytes).with_context(|| failed("write", path))?;
+    let was_replaced = replace_if_unchanged(path, expected, bytes)
+        .with_context(|| failure_message("write", path))?;
     ensure!(
         was_replaced,
         "{} changed just now, so nothing was written; look at it and try again",
@@ -176,7 +179,7 @@ fn write_temp_beside(
     bytes: &[u8],
     permissions: Permissions,
 ) -> io::Result<NamedTempFile> {
-    let mut temp_file = scratch_file(parent_folder(target))?;
+    let mut temp_file = temp_file_in(parent_folder(target))?;
     temp_file.write_all(bytes)?;
     temp_file.as_file().set_permissions(permissions)?;
     temp_file.as_file().sync_all()?;
@@ -184,7 +187,7 @@ fn write_temp_beside(
 }
 
 /// Creates a private temporary file in `folder`, after removing abandoned ones.
-pub fn scratch_file(folder: &Path) -> io::Result<NamedTempFile> {
+pub fn temp_file_in(folder: &Path) -> io::Result<NamedTempFile> {
     remove_abandoned_temp_files(folder);
     tempfile::Builder::new()
         .prefix(TEMP_PREFIX)
@@ -192,13 +195,13 @@ pub fn scratch_file(folder: &Path) -> io::Result<NamedTempFile> {
 }
 
 /// Creates a private temporary folder in `folder`, after removing abandoned ones.
-pub fn scratch_folder(folder: &Path) -> Result<TempDir> {
+pub fn temp_folder_in(folder: &Path) -> Result<TempDir> {
     remove_abandoned_temp_files(folder);
     tempfile::Builder::new()
         .prefix(TEMP_PREFIX)
         .permissions(Permissions::from_mode(PRIVATE_FOLDER_MODE))
         .tempdir_in(folder)
-        .with_context(|| failed("write in", folder))
+        .with_context(|| failure_message("write in", folder))
 }
 
 /// Removes the temporary files and folders that killed processes left in `folder`. This is only
@@ -275,7 +278,7 @@ pub fn unless_missing<T>(result: io::Result<T>) -> io::Result<Option<T>> {
 }
 
 /// Builds the message for a failed file operation: "cannot `verb` `path`", with advice.
-pub fn failed(verb: &str, path: &Path) -> String {
+pub fn failure_message(verb: &str, path: &Path) -> String {
     format!(
         "cannot {verb} {} (check the path, its permissions and free space)",
         path.display()

@@ -27,7 +27,7 @@ impl EditorFile {
     pub fn new(home: &Home, filename: &str, text: &str) -> Result<Self> {
         let folder = home.data();
         let path = write_draft(&folder, filename, text)
-            .with_context(|| disk::failed("write a draft in", &folder))?;
+            .with_context(|| disk::failure_message("write a draft in", &folder))?;
         Ok(Self { path })
     }
 

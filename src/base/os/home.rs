@@ -25,7 +25,7 @@ impl Home {
     }
 
     /// The folder that `--home` or else `MUDPUPPY_HOME` names, if either does.
-    pub fn chosen(flag: Option<PathBuf>) -> Option<PathBuf> {
+    pub fn explicit_root(flag: Option<PathBuf>) -> Option<PathBuf> {
         flag.or_else(|| {
             std::env::var_os("MUDPUPPY_HOME")
                 .filter(|value| !value.is_empty())
@@ -35,7 +35,7 @@ impl Home {
 
     /// Finds the home from `--home`, else from `MUDPUPPY_HOME`, else at the default place.
     pub fn locate(flag: Option<PathBuf>) -> Result<Self> {
-        let root = Self::chosen(flag)
+        let root = Self::explicit_root(flag)
             .or_else(Self::default_root)
             .context("cannot find your home folder; set MUDPUPPY_HOME or pass --home")?;
         Self::at(&root)
@@ -89,7 +89,7 @@ impl Home {
 
     /// Makes a path inside the home relative to it, so that it stays valid when the home is moved
     /// or restored elsewhere. Any other path is returned unchanged.
-    pub fn portable(&self, path: &Path) -> PathBuf {
+    pub fn portable_path(&self, path: &Path) -> PathBuf {
         path.strip_prefix(&self.root).unwrap_or(path).to_owned()
     }
 
@@ -109,7 +109,7 @@ impl Home {
 
     /// Whether a console or daemon is running the background task for this home.
     pub fn runs_background_task(&self) -> bool {
-        disk::is_locked(&self.background_lock())
+        disk::has_exclusive_lock(&self.background_lock())
     }
 
     pub fn audit_log(&self) -> PathBuf {

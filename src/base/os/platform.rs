@@ -13,7 +13,7 @@ pub fn user_home() -> Result<PathBuf> {
 }
 
 /// The folder that an environment variable names. A relative path counts as not set.
-pub fn folder_in(variable: &str) -> Option<PathBuf> {
+pub fn folder_from_env(variable: &str) -> Option<PathBuf> {
     std::env::var_os(variable)
         .map(PathBuf::from)
         .filter(|folder| folder.is_absolute())
@@ -21,7 +21,7 @@ pub fn folder_in(variable: &str) -> Option<PathBuf> {
 
 /// The folder in which the user's programs keep their caches.
 pub fn cache_folder() -> Result<PathBuf> {
-    if let Some(folder) = folder_in("XDG_CACHE_HOME") {
+    if let Some(folder) = folder_from_env("XDG_CACHE_HOME") {
         return Ok(folder);
     }
     let relative = if IS_MACOS { "Library/Caches" } else { ".cache" };
@@ -42,20 +42,20 @@ pub fn this_program() -> Result<PathBuf> {
 }
 
 /// The file that tells systemd or launchd to keep the daemon running.
-pub struct Service {
+pub struct ServiceFile {
     /// Where the file has to be installed.
     pub path: PathBuf,
     pub text: String,
     /// The shell command with which the owner starts the service.
-    pub to_start: String,
+    pub start_command: String,
     /// The shell command with which the owner stops it.
-    pub to_stop: String,
+    pub stop_command: String,
 }
 
-impl Service {
+impl ServiceFile {
     /// Builds the service that runs `program daemon` for `home`. It gets the current `PATH`,
     /// because the daemon looks for the heartbeat's agent command there.
-    pub fn of(program: &Path, home: &Path) -> Result<Self> {
+    pub fn new(program: &Path, home: &Path) -> Result<Self> {
         let program = program.to_string_lossy();
         let home = home.to_string_lossy();
         let search_path = std::env::var("PATH").unwrap_or_default();
@@ -90,8 +90,8 @@ impl Service {
         Ok(Self {
             path,
             text,
-            to_start: format!("launchctl bootstrap gui/$UID {quoted_path}"),
-            to_stop: format!("launchctl bootout gui/$UID/{LAUNCHD_LABEL}"),
+            start_command: format!("launchctl bootstrap gui/$UID {quoted_path}"),
+            stop_command: format!("launchctl bootout gui/$UID/{LAUNCHD_LABEL}"),
         })
     }
 
@@ -113,13 +113,15 @@ impl Service {
              [Install]\n\
              WantedBy=default.target\n"
         );
-        let config_folder = folder_in("XDG_CONFIG_HOME").unwrap_or(user_home()?.join(".config"));
+        let config_folder =
+            folder_from_env("XDG_CONFIG_HOME").unwrap_or(user_home()?.join(".config"));
         Ok(Self {
             path: config_folder.join("systemd/user/mudpuppy.service"),
             text,
-            to_start: "systemctl --user daemon-reload && systemctl --user enable --now mudpuppy"
-                .to_owned(),
-            to_stop: "systemctl --user disable --now mudpuppy".to_owned(),
+            start_command:
+                "systemctl --user daemon-reload && systemctl --user enable --now mudpuppy"
+                    .to_owned(),
+            stop_command: "systemctl --user disable --now mudpuppy".to_owned(),
         })
     }
 }

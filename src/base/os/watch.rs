@@ -28,7 +28,7 @@ pub struct FileWatcher {
 
 impl FileWatcher {
     /// Starts to watch `folders`.
-    pub fn on(folders: impl IntoIterator<Item = PathBuf>) -> Self {
+    pub fn new(folders: impl IntoIterator<Item = PathBuf>) -> Self {
         let file_event = Arc::new(Notify::new());
         let notifier = Arc::clone(&file_event);
         // `CORE` leaves out reads. Otherwise each check would cause the event for the next one.
@@ -56,12 +56,12 @@ impl FileWatcher {
     pub async fn wait(&mut self) {
         let event = tokio::time::timeout(self.poll_interval(), self.file_event.notified()).await;
         if event.is_ok() {
-            self.stay_eager();
+            self.poll_fast_briefly();
         }
     }
 
     /// Polls quickly for a short while, because a change is expected.
-    pub fn stay_eager(&mut self) {
+    pub fn poll_fast_briefly(&mut self) {
         self.poll_fast_until = Instant::now() + FAST_POLL_WINDOW;
     }
 

@@ -13,7 +13,7 @@ use unicode_segmentation::UnicodeSegmentation as _;
 use super::redact::Redactor;
 
 /// How many unchanged lines are shown on each side of a change.
-pub const CONTEXT: usize = 3;
+pub const CONTEXT_LINES: usize = 3;
 /// The line that a unified diff puts after a last line that has no line end.
 pub const NO_FINAL_NEWLINE: &str = "\\ No newline at end of file";
 
@@ -122,7 +122,7 @@ impl Diff {
     pub fn unified(&self, filename: &str) -> String {
         let mut patch = format!("--- current/{filename}\n+++ proposed/{filename}\n");
         let share_context =
-            |earlier: &Hunk, later: &Hunk| later.old.start - earlier.old.end <= 2 * CONTEXT;
+            |earlier: &Hunk, later: &Hunk| later.old.start - earlier.old.end <= 2 * CONTEXT_LINES;
         for hunks in self.hunks.chunk_by(share_context) {
             self.push_section(&mut patch, hunks);
         }
@@ -133,8 +133,8 @@ impl Diff {
     fn push_section(&self, patch: &mut String, hunks: &[Hunk]) {
         let first = &hunks[0];
         let last = &hunks[hunks.len() - 1];
-        let lines_before = first.old.start.min(CONTEXT);
-        let lines_after = (self.old.len() - last.old.end).min(CONTEXT);
+        let lines_before = first.old.start.min(CONTEXT_LINES);
+        let lines_after = (self.old.len() - last.old.end).min(CONTEXT_LINES);
         let old = first.old.start - lines_before..last.old.end + lines_after;
         let new = first.new.start - lines_before..last.new.end + lines_after;
         patch.push_str(&format!(

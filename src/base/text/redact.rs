@@ -193,7 +193,7 @@ impl Redactor {
         has_secret
     }
 
-    pub fn finds_in_json(&self, value: &Value) -> bool {
+    pub fn json_has_secret(&self, value: &Value) -> bool {
         self.mask_json(&mut value.clone())
     }
 }

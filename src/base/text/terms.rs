@@ -63,7 +63,7 @@ pub fn all_words_expression(query: &str) -> Option<String> {
 }
 
 /// Like [`quoted_phrases`], but leaves stop words out even when the text has nothing else.
-pub fn significant(text: &str) -> Vec<String> {
+pub fn significant_phrases(text: &str) -> Vec<String> {
     let mut phrases = quoted_phrases(text);
     phrases.retain(|phrase| !is_stop_word(phrase.trim_matches('"')));
     phrases

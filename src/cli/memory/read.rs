@@ -12,8 +12,8 @@ use crate::base::text::{one_line, plural};
 use crate::cli::output::{BOLD, CYAN, DIM, Output, PLAIN, tone_style};
 use crate::cli::presence::{is_owner_present, is_owner_present_after_prompt};
 use crate::domain::context::Context;
-use crate::domain::memory::{self, Lister, SearchMode, SearchQuery, Searcher, project};
-use crate::domain::review::{Card, state_of};
+use crate::domain::memory::{self, MemoryLister, SearchMode, SearchQuery, Searcher, project};
+use crate::domain::review::{Card, memory_state};
 use crate::store::memory::SearchFilters;
 
 const MAX_ROW_TEXT_LENGTH: usize = 200;
@@ -37,7 +37,9 @@ pub struct MemorySearchArgs {
 
 /// Loads memories with all of their text, in the order of the console's panel.
 pub fn load_memories(context: &Context, status: Option<MemoryStatus>) -> Result<Vec<Memory>> {
-    let ids = Lister::default().outline(&context.store, "", status)?.ids;
+    let ids = MemoryLister::default()
+        .outline(&context.store, "", status)?
+        .ids;
     ids.into_iter()
         .filter_map(|id| context.store.memory(id).transpose())
         .collect()
@@ -46,7 +48,10 @@ pub fn load_memories(context: &Context, status: Option<MemoryStatus>) -> Result<
 pub fn list(context: &Context, output: &mut Output, status: Option<MemoryStatus>) -> Result<()> {
     let mut memories = load_memories(context, status)?;
     if !is_owner_present(context) {
-        memories = memories.into_iter().map(Memory::for_others).collect();
+        memories = memories
+            .into_iter()
+            .map(Memory::without_withheld_text)
+            .collect();
     }
     if output.wants_json {
         return output.json(&memories);
@@ -64,7 +69,7 @@ pub fn list(context: &Context, output: &mut Output, status: Option<MemoryStatus>
 }
 
 pub fn print_row(output: &mut Output, memory: &Memory) -> Result<()> {
-    let (state, tone) = state_of(memory, Timestamp::now());
+    let (state, tone) = memory_state(memory, Timestamp::now());
     // Masking comes first, because a secret that is cut short would not be recognised.
     let content = output.redactor.mask(&memory.fields.content);
     let content = one_line(&content, MAX_ROW_TEXT_LENGTH);
@@ -105,7 +110,7 @@ pub fn search(context: &Context, output: &mut Output, args: &MemorySearchArgs) -
         project: project.as_deref(),
     };
     let found = Searcher::default().search(context, &context.config()?, &query)?;
-    if let Some(warning) = &found.shortfall {
+    if let Some(warning) = &found.notice {
         output.warn(warning);
     }
     if found.withheld > 0 {

@@ -106,7 +106,7 @@ impl MemoryWriteCommand {
                 Some(session) => runner.report(&owner.forget_session(context, &session)?, &[]),
                 None => runner.decide(MemoryDecision::Forget, &ids),
             },
-            Self::Undo => runner.report(&owner.undo_in_memory(context)?, &[]),
+            Self::Undo => runner.report(&owner.undo_memory_act(context)?, &[]),
             Self::Import(args) => transfer::import(&owner, context, output, &args),
             Self::Off(args) => runner.set_enabled(&args, false),
             Self::On(args) => runner.set_enabled(&args, true),
@@ -141,7 +141,9 @@ impl MemoryCommandRunner<'_> {
     fn decide(&mut self, decision: MemoryDecision, ids: &[i64]) -> Result<()> {
         let sealed = ids.iter().map(|&id| self.seal(id));
         let sealed = sealed.collect::<Result<Vec<_>>>()?;
-        let message = self.owner.rule_on(self.context, decision, &sealed)?;
+        let message = self
+            .owner
+            .decide_memories(self.context, decision, &sealed)?;
         self.report(&message, ids)
     }
 
@@ -166,7 +168,7 @@ impl MemoryCommandRunner<'_> {
 
     fn set_enabled(&mut self, args: &ProjectFolderArgs, is_enabled: bool) -> Result<()> {
         let context = self.context;
-        let project = project::around(&args.folder)?;
+        let project = project::root_of(&args.folder)?;
         let owner = self.owner;
         owner.set_memory_enabled(context, &project, is_enabled)?;
         let is_off = project::has_memory_off(&project, &context.home, &context.config()?);

@@ -9,7 +9,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Result, ensure};
 use serde_json::json;
 
-use super::policy::{self, PathContext, Verdict, suggestions};
+use super::policy::{self, PathContext, Ruling, suggestions};
 use crate::base::config::Config;
 use crate::base::model::classifier::ClassifierAdvice;
 use crate::base::model::gate::{AnsweredCall, CallAction, FileEdit, HostCall, ToolCall};
@@ -70,12 +70,12 @@ impl HostCall {
 
 /// Whether somebody would see a new card, in an open console or on a phone.
 pub fn is_attended(context: &Context, config: &Config) -> Result<bool> {
-    let is_console_open = disk::is_shared(&context.home.console_lock());
-    Ok(is_console_open || has_approver_in_reach(context, config)?)
+    let is_console_open = disk::has_shared_lock(&context.home.console_lock());
+    Ok(is_console_open || has_reachable_approver(context, config)?)
 }
 
 /// Whether the bot can send a card to at least one approver.
-pub fn has_approver_in_reach(context: &Context, config: &Config) -> Result<bool> {
+pub fn has_reachable_approver(context: &Context, config: &Config) -> Result<bool> {
     let health = BotHealth::of(context, config, &context.store.bot_state()?)?;
     if !matches!(health, BotHealth::Ok | BotHealth::BlockedBy(_)) {
         return Ok(false);
@@ -93,12 +93,12 @@ fn lock_path(home: &Home, request_id: &str) -> PathBuf {
 }
 
 /// Puts the call in the inbox. Returns its request, and the lock to hold until that is decided.
-pub fn ask(
+pub fn submit(
     context: &Context,
     config: &Config,
     call: &HostCall,
     paths: &PathContext,
-    ruling: &Verdict,
+    ruling: &Ruling,
     advice: Option<ClassifierAdvice>,
 ) -> Result<(Request, File)> {
     let redactor = context.redactor()?;
@@ -115,7 +115,7 @@ pub fn ask(
         call: with_whole_file_edits(call, &paths.cwd),
         digest: call.digest()?,
         project: paths.project_name(),
-        rules: suggestions::narrowest(call, paths.project.as_deref(), &concerns, &redactor),
+        rules: suggestions::narrowest_rules(call, paths.project.as_deref(), &concerns, &redactor),
         concerns,
         advice,
     };
@@ -179,7 +179,7 @@ fn with_whole_file_edits(call: &HostCall, cwd: &Path) -> HostCall {
 
 /// Returns `None` for a file that is missing, large or not text, or that may hold credentials.
 fn text_for_diff(path: &Path) -> Option<String> {
-    let path = policy::resolve(path);
+    let path = policy::resolve_symlinks(path);
     if policy::is_credential(&path) {
         return None;
     }
@@ -204,7 +204,7 @@ fn apply_edit(edit: &FileEdit, before: &str) -> Option<String> {
 }
 
 /// Removes the request's lock file, once no hook waits for it any more.
-pub fn leave(home: &Home, request: &Request) {
+pub fn remove_lock_file(home: &Home, request: &Request) {
     // Another hook for the same call may have removed it.
     let removed = disk::unless_missing(std::fs::remove_file(lock_path(home, &request.id)));
     if let Err(error) = removed {
@@ -215,16 +215,16 @@ pub fn leave(home: &Home, request: &Request) {
 /// Expires the requests whose hooks have died.
 pub fn expire_abandoned(context: &Context) -> Result<()> {
     for request in context.store.pending_of_type(RequestType::ToolCall)? {
-        if !disk::is_shared(&lock_path(&context.home, &request.id)) {
-            queue::expire_if_pending(&context.store, &request.id, Some(queue::WAITER_GONE))?;
-            leave(&context.home, &request);
+        if !disk::has_shared_lock(&lock_path(&context.home, &request.id)) {
+            queue::expire_if_pending(&context.store, &request.id, Some(queue::HOOK_DIED_REASON))?;
+            remove_lock_file(&context.home, &request);
         }
     }
     Ok(())
 }
 
 /// Adds the owner's decision to the history from which rules are suggested and replayed.
-pub fn note_answer(tx: &Tx, payload: &ToolCall, was_approved: bool) -> Result<()> {
+pub fn record_decision(tx: &Tx, payload: &ToolCall, was_approved: bool) -> Result<()> {
     let suggested_rule = match &payload.rules[..] {
         [rule] if suggestions::can_be_offered(rule) => Some(rule.clone()),
         _ => None,

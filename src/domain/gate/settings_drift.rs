@@ -10,7 +10,7 @@ use strum::VariantArray as _;
 
 use super::policy::rules::{self, RulesFile};
 use crate::base::config::{Config, ConfigFile};
-use crate::base::model::gate::{Rule, Ruling, SettingsDrift, SettingsFile};
+use crate::base::model::gate::{Rule, SettingsDrift, SettingsFile, Verdict};
 use crate::base::model::{Actor, Payload, Request, RequestType, Sha256Hash, Timestamp};
 use crate::base::os::disk;
 use crate::base::os::home::Home;
@@ -180,7 +180,7 @@ impl SettingsSnapshot {
 fn loosened_settings(home: &Home, old: &[u8], new: &[u8]) -> Result<Vec<String>> {
     let parse = |bytes: &[u8]| {
         let content = (!bytes.is_empty()).then(|| bytes.to_vec());
-        ConfigFile::of(home, content)?.settings()
+        ConfigFile::from_bytes(home, content)?.settings()
     };
     let old = parse(old).unwrap_or_default();
     Ok(parse(new)?.looser_than(&old))
@@ -193,11 +193,11 @@ fn loosened_rules(home: &Home, old: &[u8], new: &[u8]) -> Result<Vec<String>> {
     let new = comparable_rules(home, new)?;
     let added = new
         .iter()
-        .filter(|rule| rule.decision == Ruling::Allow && !old.contains(rule))
+        .filter(|rule| rule.decision == Verdict::Allow && !old.contains(rule))
         .map(|rule| format!("added: {rule}"));
     let removed = old
         .iter()
-        .filter(|rule| rule.decision != Ruling::Allow && !new.contains(rule))
+        .filter(|rule| rule.decision != Verdict::Allow && !new.contains(rule))
         .map(|rule| format!("removed: {rule}"));
     Ok(added.chain(removed).collect())
 }
@@ -206,7 +206,7 @@ fn loosened_rules(home: &Home, old: &[u8], new: &[u8]) -> Result<Vec<String>> {
 fn comparable_rules(home: &Home, bytes: &[u8]) -> Result<Vec<Rule>> {
     let now = Timestamp::now();
     let mut rules = Vec::new();
-    for (mut rule, _) in RulesFile::load_from(home, bytes.to_vec())?.rules {
+    for (mut rule, _) in RulesFile::parse(home, bytes.to_vec())?.rules {
         if !rule.has_expired(now) {
             rule.reason = None;
             rules.push(rule);

@@ -33,7 +33,7 @@ pub struct Agenda {
     pub is_halted: bool,
     pub records: HashMap<Sha256Hash, TaskRecord>,
     /// The ids of the tasks that have a pending request.
-    pub asked: Vec<Sha256Hash>,
+    pub awaiting_approval: Vec<Sha256Hash>,
     /// The file is empty or unreadable. An editor may be in the middle of saving it, so a missing
     /// task must not be taken as removed.
     pub(super) is_file_empty: bool,
@@ -83,7 +83,7 @@ impl Agenda {
             state: store.heartbeat_state()?,
             is_halted: store.halt()?.is_some(),
             records: store.task_records()?,
-            asked: pending_actions
+            awaiting_approval: pending_actions
                 .map(|action| action.task_id.clone())
                 .collect(),
             is_file_empty: text.unwrap_or_default().is_empty(),
@@ -92,7 +92,7 @@ impl Agenda {
     }
 
     /// Shows what a plan would do if its file were saved at `now`, just after a beat.
-    pub fn fresh(plan: Plan, config: &Config, now: Timestamp) -> Self {
+    pub fn preview(plan: Plan, config: &Config, now: Timestamp) -> Self {
         let mut state = HeartbeatState::default();
         BeatScope::AllDue.record_beat(&mut state, now);
         Self {
@@ -117,7 +117,7 @@ impl Agenda {
     }
 
     /// Says whether the heartbeat is turned on, and neither paused nor halted.
-    pub fn is_beating(&self) -> bool {
+    pub fn is_active(&self) -> bool {
         self.config.heartbeat.enabled && self.state.paused_by.is_none() && !self.is_halted
     }
 
@@ -139,7 +139,7 @@ impl Agenda {
             .is_some_and(|record| record.allowed_seal.as_ref() == Some(&task.seal))
     }
 
-    pub fn asks_first(&self, task: &Task) -> bool {
+    pub fn needs_approval(&self, task: &Task) -> bool {
         self.config.heartbeat.require_approval && !self.is_allowed(task)
     }
 
@@ -154,7 +154,7 @@ impl Agenda {
 
     /// When the next beat of any scope is, or `None` if there will be none. An overdue beat is now.
     pub fn next_beat(&self) -> Option<Timestamp> {
-        if !self.is_beating() {
+        if !self.is_active() {
             return None;
         }
         let tasks = self.plan.tasks.iter();
@@ -163,7 +163,7 @@ impl Agenda {
             .filter_map(|task| self.due_at(task, &self.record(task)))
             .filter(|due_at| self.is_after_last_beat(*due_at))
             .fold(self.next_interval_beat(), Timestamp::min);
-        self.hours().first_open(earliest.max(self.now))
+        self.hours().next_open_time(earliest.max(self.now))
     }
 
     /// The scope of a beat that the schedule starts now.
@@ -190,7 +190,7 @@ impl Agenda {
     /// Lists the prose tasks that are due but cannot run, because there is no agent command. An
     /// agent can pick them up from `heartbeat_status`.
     pub fn due_without_command(&self) -> Vec<&Task> {
-        if !self.is_beating() || !self.hours().is_open(self.now) {
+        if !self.is_active() || !self.hours().is_open(self.now) {
             return Vec::new();
         }
         let zone = self.zone();
@@ -201,7 +201,9 @@ impl Agenda {
                 Schedule::Calendar { .. } => end_of_yesterday(self.now, &zone),
                 _ => record.last_due_at,
             };
-            let due_at = task.schedule.due(record.first_seen, last_due_at, &zone);
+            let due_at = task
+                .schedule
+                .next_due(record.first_seen, last_due_at, &zone);
             due_at.is_some_and(|due_at| due_at <= self.now)
         };
         let tasks = self.plan.tasks.iter();
@@ -212,7 +214,7 @@ impl Agenda {
 
     /// Returns `None` while nothing is going to run the task.
     pub fn next_run(&self, task: &Task) -> Option<Timestamp> {
-        if !self.is_beating() || !self.plan.can_run(task) {
+        if !self.is_active() || !self.plan.can_run(task) {
             return None;
         }
         self.next_runs(task, 1).pop()
@@ -234,7 +236,7 @@ impl Agenda {
             } else {
                 interval_beat
             };
-            let Some(run) = hours.first_open(earliest) else {
+            let Some(run) = hours.next_open_time(earliest) else {
                 break;
             };
             runs.push(run);
@@ -273,7 +275,7 @@ impl Agenda {
         } else {
             &task.schedule
         };
-        let due_at = schedule.due(record.first_seen, record.last_due_at, &self.zone())?;
+        let due_at = schedule.next_due(record.first_seen, record.last_due_at, &self.zone())?;
         Some(due_at.max(self.backs_off_until(record).unwrap_or_default()))
     }
 
@@ -284,7 +286,7 @@ impl Agenda {
     }
 
     /// Formats a time in the heartbeat's zone, with its weekday or date unless it is today.
-    pub fn clock(&self, time: Timestamp) -> String {
+    pub fn format_time(&self, time: Timestamp) -> String {
         let zone = self.zone();
         let local = time.civil(&zone);
         let distance = Duration::from_millis(time.0.abs_diff(self.now.0));
@@ -300,7 +302,7 @@ impl Agenda {
 }
 
 fn read_file(context: &Context, config: &Config) -> Result<String> {
-    let workspace = Workspace::with(context, config.clone());
+    let workspace = Workspace::with_config(context, config.clone());
     let contents = workspace.read(SoulFile::Heartbeat)?;
     Ok(workspace.decode(SoulFile::Heartbeat, &contents.bytes)?.text)
 }
@@ -327,7 +329,7 @@ fn cached_plan(text: &str, config: &Config, redactor: Redactor, tools: &dyn Tool
         {
             return cached.plan.clone();
         }
-        let plan = Plan::read(text, config, &redactor, tools);
+        let plan = Plan::parse(text, config, &redactor, tools);
         *cache = Some(CachedPlan {
             text: text.to_owned(),
             config: config.clone(),

@@ -12,9 +12,9 @@ pub mod scheduler;
 mod tick_off;
 
 pub use agenda::Agenda;
-pub use pause::{pause, pause_on_record, resume};
+pub use pause::{pause, pause_and_audit, resume};
 pub use plan::{Plan, PlanProblem, Task};
-pub use records::{note_result, tidy};
+pub use records::{record_result, sync_with_file};
 pub use report::{HeartbeatReport, PlanExplanation};
 
 /// The reply with which an agent says that nothing needs the owner's attention.

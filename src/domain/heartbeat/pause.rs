@@ -19,7 +19,7 @@ pub fn pause(tx: &Tx, actor: &Actor) -> Result<Value> {
 }
 
 /// Pauses and writes the audit entry. A tool call uses `pause`, since every call is audited anyway.
-pub fn pause_on_record(store: &Store, actor: &Actor) -> Result<Value> {
+pub fn pause_and_audit(store: &Store, actor: &Actor) -> Result<Value> {
     store.write(|tx| {
         let output = pause(tx, actor)?;
         let event = AuditEvent::ToolUsed {

@@ -13,7 +13,7 @@ const MAX_NOTE_LENGTH: usize = 2000;
 
 /// Stores a task's latest result. `linked_id` names the request that it runs for, or the request
 /// or message that it waits for.
-pub fn note_result(
+pub fn record_result(
     tx: &Tx,
     task_id: &Sha256Hash,
     result: RunResult,
@@ -36,7 +36,7 @@ pub fn note_result(
 
 /// Creates a record for each new task. A task that was edited or removed loses its record, its
 /// permission to run without approval, and its pending request.
-pub fn tidy(context: &Context) -> Result<()> {
+pub fn sync_with_file(context: &Context) -> Result<()> {
     // Checking first means that the usual case takes no write lock.
     if needed_updates(context)?.is_empty() {
         return Ok(());

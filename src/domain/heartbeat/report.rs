@@ -72,7 +72,7 @@ fn describe_state(agenda: &Agenda, has_background_task: bool) -> String {
     } else if !has_background_task {
         "on, but nothing beats until `mudpuppy tui` or `mudpuppy daemon` runs".to_owned()
     } else if let Some(next) = agenda.next_beat() {
-        format!("on; the next beat is at {}", agenda.clock(next))
+        format!("on; the next beat is at {}", agenda.format_time(next))
     } else {
         let hours = agenda.hours();
         format!("on, but the active hours ({hours}) are never open")

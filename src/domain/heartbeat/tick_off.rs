@@ -32,15 +32,15 @@ fn write_ticks(
     config: &Config,
     action: &HeartbeatAction,
 ) -> Result<()> {
-    let workspace = Workspace::with(context, config.clone());
+    let workspace = Workspace::with_config(context, config.clone());
     let reason = format!("done: {}", action.title);
     let has_changed = workspace.rewrite(
         tx,
         SoulFile::Heartbeat,
         (ChangeKind::Tick, &Actor::heartbeat(), &reason),
         |text| {
-            let plan = Plan::read(text, config, &tx.redactor, context.tools);
-            Ok(lines::ticked(text, &lines_to_tick(&plan, action)))
+            let plan = Plan::parse(text, config, &tx.redactor, context.tools);
+            Ok(lines::tick_items(text, &lines_to_tick(&plan, action)))
         },
     )?;
     // With its record gone, the task counts as new if the owner clears the box again.
@@ -52,7 +52,7 @@ fn write_ticks(
 
 fn lines_to_tick(plan: &Plan, action: &HeartbeatAction) -> Vec<usize> {
     if let Some(task) = plan.task(&action.task_id) {
-        return task.boxes.iter().map(|(number, _)| *number).collect();
+        return task.open_items.iter().map(|(number, _)| *number).collect();
     }
     // The task was edited during the run, which changed its id, so it is found by its heading. A
     // box that the edit added has not been done, and stays open.
@@ -62,7 +62,7 @@ fn lines_to_tick(plan: &Plan, action: &HeartbeatAction) -> Vec<usize> {
         return Vec::new();
     };
     edited
-        .boxes
+        .open_items
         .iter()
         .filter(|(_, text)| action.task_text.lines().any(|line| line == text))
         .map(|(number, _)| *number)

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use anyhow::{Result, ensure};
 
 use super::legacy;
-use crate::base::config::{ConfigFile, Presence};
+use crate::base::config::{ConfigFile, PresenceMode};
 use crate::base::os::disk;
 use crate::base::os::home::Home;
 use crate::domain::context::{Context, ToolRunner};
@@ -21,7 +21,7 @@ impl Context {
     /// Opens the home. A new one is created with the default settings.
     pub fn open(home: &Home, tools: &'static dyn ToolRunner) -> Result<Self> {
         if home.is_new() {
-            let (context, _created) = Self::init(home, tools, Presence::default())?;
+            let (context, _created) = Self::init(home, tools, PresenceMode::default())?;
             return Ok(context);
         }
         disk::create_folder(&home.data())?;
@@ -38,12 +38,12 @@ impl Context {
     pub fn init(
         home: &Home,
         tools: &'static dyn ToolRunner,
-        presence: Presence,
+        presence: PresenceMode,
     ) -> Result<(Self, Vec<PathBuf>)> {
         let presence = if home.is_new() {
             presence
         } else {
-            Presence::default()
+            PresenceMode::default()
         };
         ensure!(
             !home.root().is_file(),
@@ -71,8 +71,8 @@ impl Context {
 }
 
 /// Returns the paths of the files that were missing.
-fn create_settings_files(home: &Home, presence: Presence) -> Result<Vec<PathBuf>> {
-    let config = ConfigFile::initial(presence)?;
+fn create_settings_files(home: &Home, presence: PresenceMode) -> Result<Vec<PathBuf>> {
+    let config = ConfigFile::initial_text(presence)?;
     let mut created = Vec::new();
     for (path, text) in [
         (home.config(), config.as_str()),

@@ -17,7 +17,7 @@ pub fn catch_up(context: &Context) -> Vec<String> {
     let results = [
         queue::expire_overdue(&context.store),
         change_request::expire_obsolete(&context.store),
-        heartbeat::tidy(context),
+        heartbeat::sync_with_file(context),
         pending_calls::expire_abandoned(context),
         settings_drift::check_all(context),
         expire_captured_prompts(context),

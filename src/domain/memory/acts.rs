@@ -5,7 +5,7 @@ use anyhow::{Context as _, Result, bail, ensure};
 
 use super::detector::detect;
 use super::submission::reason_to_hold;
-use super::{MemoryWriter, Submission, find};
+use super::{MemoryWriter, NewMemory, find};
 use crate::base::model::{
     Memory, MemoryEvent, MemoryEventKind, MemoryFields, MemoryKind, MemoryStatus, Timestamp,
     short_id,
@@ -58,7 +58,7 @@ impl MemoryDecision {
 
 impl MemoryWriter<'_> {
     /// Applies one decision to several memories, and returns a sentence that says what was done.
-    pub fn rule(&mut self, decision: MemoryDecision, ids: &[i64]) -> Result<String> {
+    pub fn apply_decision(&mut self, decision: MemoryDecision, ids: &[i64]) -> Result<String> {
         let label = format!("{} {}", decision.past_tense(), describe_ids(ids));
         self.begin_act(&label, None)?;
         for &id in ids {
@@ -72,7 +72,7 @@ impl MemoryWriter<'_> {
     /// Forgets the memories that an agent session created. Where it only repeated a memory, its
     /// sighting stops counting.
     pub fn forget_session(&mut self, id_prefix: &str) -> Result<String> {
-        let session = queue::by_prefix(
+        let session = queue::find_by_prefix(
             id_prefix,
             |prefix| self.tx.sessions_starting_with(prefix),
             |session| session,
@@ -107,7 +107,7 @@ impl MemoryWriter<'_> {
     }
 
     /// Adds a memory that the owner wrote, so it is confirmed even if it reads as an order.
-    pub fn add_confirmed(&mut self, submission: Submission) -> Result<i64> {
+    pub fn add_confirmed(&mut self, submission: NewMemory) -> Result<i64> {
         let duplicate = self.find_duplicate(&submission, submission.memory.project.as_deref())?;
         // The owner has not seen the context, source and tags that an agent gave a held or
         // rejected duplicate. They are overwritten, so that they are not confirmed with the text.
@@ -139,7 +139,7 @@ impl MemoryWriter<'_> {
             clear_orders_outside_content(&mut fields);
         }
         let project = stored.project.clone();
-        let edited = Submission::new(fields, stored.kind, project, &self.tx.redactor)?;
+        let edited = NewMemory::new(fields, stored.kind, project, &self.tx.redactor)?;
         if let Some(duplicate) = self.find_duplicate(&edited, stored.project.as_deref())?
             && duplicate.id != id
         {
@@ -170,7 +170,7 @@ impl MemoryWriter<'_> {
 
     /// Follows the denial of a request to supersede `target`. Confirming it again clears the
     /// challenge, which could otherwise succeed later.
-    pub fn uphold(&self, target: i64) -> Result<()> {
+    pub fn dismiss_challenges(&self, target: i64) -> Result<()> {
         let is_confirmed = self.current_status(target)? == Some(MemoryStatus::Confirmed);
         self.record(target, is_confirmed.then_some(MemoryEventKind::Confirmed))
     }
@@ -179,7 +179,7 @@ impl MemoryWriter<'_> {
     pub fn undo(&self) -> Result<String> {
         let undone = self
             .tx
-            .take_back_act()?
+            .undo_last_act()?
             .context("there is nothing to undo in memory")?;
         if let Some((before_edit, normalized_hash)) = undone.edited
             && self.tx.memory(before_edit.id)?.is_some()
@@ -213,7 +213,7 @@ impl MemoryWriter<'_> {
     /// memory passes it as `before_edit`, so that undo can restore it.
     pub(super) fn begin_act(&mut self, label: &str, before_edit: Option<&Memory>) -> Result<()> {
         let normalized_hash = before_edit
-            .map(|memory| self.tx.sameness_of(memory.id))
+            .map(|memory| self.tx.normalized_hash_of(memory.id))
             .transpose()?;
         let edited = before_edit.zip(normalized_hash.as_ref());
         let (act, forgotten_for_good) = self.tx.begin_act(label, edited)?;
@@ -239,7 +239,7 @@ impl MemoryWriter<'_> {
         Ok(())
     }
 
-    fn overwrite_with(&self, stored: Memory, submission: &Submission) -> Result<()> {
+    fn overwrite_with(&self, stored: Memory, submission: &NewMemory) -> Result<()> {
         let memory = Memory {
             fields: submission.memory.fields.clone(),
             content_hash: submission.memory.content_hash.clone(),

@@ -2,14 +2,14 @@
 
 use anyhow::Result;
 
-use super::{find, owner_vouched_for, seal};
+use super::{find, is_confirmed_by_owner, seal};
 use crate::base::model::{MemoryChange, MemoryStatus, Payload, Request, RequestType};
 use crate::domain::requests::queue;
 use crate::store::Store;
 
 /// Builds the request's payload from the memories as they are at this moment. Without a
 /// `successor`, the request is to delete `target`.
-pub fn of(store: &Store, target: i64, successor: Option<i64>) -> Result<MemoryChange> {
+pub fn payload_for(store: &Store, target: i64, successor: Option<i64>) -> Result<MemoryChange> {
     let seal_of = |id| seal(store, &find(store, id)?);
     Ok(MemoryChange {
         target: seal_of(target)?,
@@ -47,7 +47,7 @@ fn obsolete_requests(store: &Store) -> Result<Vec<Request>> {
 
 fn still_applies(store: &Store, change: &MemoryChange) -> Result<bool> {
     let Some(successor) = &change.successor else {
-        return owner_vouched_for(store, change.target.id);
+        return is_confirmed_by_owner(store, change.target.id);
     };
     Ok(
         status_of(store, change.target.id)? == MemoryStatus::Confirmed

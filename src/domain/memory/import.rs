@@ -6,7 +6,7 @@ use anyhow::{Context as _, Result};
 use serde::Serialize;
 
 use super::transfer::ExportedMemory;
-use super::{MemoryWriter, Submission, daily_log};
+use super::{MemoryWriter, NewMemory, daily_log};
 use crate::base::model::{
     MemoryEventKind, MemoryFields, MemoryKind, MemoryStatus, Timestamp, TrustState,
 };
@@ -14,7 +14,7 @@ use crate::base::text::redact::Redactor;
 use crate::store::audit::AuditEvent;
 
 #[derive(Default, Serialize)]
-pub struct Imported {
+pub struct ImportCounts {
     pub added: usize,
     /// How many of the added memories are held.
     pub held: usize,
@@ -29,7 +29,7 @@ pub struct ImportedMemory {
 /// A memory from a file that has passed validation.
 struct ImportEntry {
     id_in_file: Option<i64>,
-    submission: Submission,
+    submission: NewMemory,
     trust_in_file: TrustState,
 }
 
@@ -40,10 +40,10 @@ impl MemoryWriter<'_> {
         &mut self,
         memories: Vec<ExportedMemory>,
         trust_confirmations: bool,
-    ) -> Result<Imported> {
+    ) -> Result<ImportCounts> {
         let entries = validate_all(memories, &self.tx.redactor)?;
         self.begin_act("Imported memories", None)?;
-        let mut counts = Imported::default();
+        let mut counts = ImportCounts::default();
         let mut added_ids = Vec::new();
         // Maps each id in the file to the id of that memory in this home.
         let mut stored_ids = HashMap::new();
@@ -120,7 +120,7 @@ impl MemoryWriter<'_> {
     ) -> Result<ImportedMemory> {
         let redactor = &self.tx.redactor;
         let mut submission =
-            Submission::without_validation(fields, MemoryKind::Fact, None, redactor);
+            NewMemory::without_validation(fields, MemoryKind::Fact, None, redactor);
         submission.memory.created_at = created_at;
         let memory = &submission.memory;
         let masked = redactor.mask_record(memory.clone());
@@ -160,8 +160,8 @@ fn validate_all(
             MemoryKind::Journal if memory.project.is_some() => MemoryKind::Journal,
             _ => MemoryKind::Fact,
         };
-        let mut submission = Submission::new(memory.fields, kind, memory.project, redactor)
-            .with_context(location)?;
+        let mut submission =
+            NewMemory::new(memory.fields, kind, memory.project, redactor).with_context(location)?;
         if let Some(created_at) = memory.created_at {
             submission.memory.created_at = created_at;
         }

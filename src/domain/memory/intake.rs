@@ -4,7 +4,7 @@ use anyhow::{Result, bail, ensure};
 
 use super::submission::{reason_to_hold, validate};
 use super::trust::TrustLevel;
-use super::{MemoryWriter, Submission, find, history_of};
+use super::{MemoryWriter, NewMemory, find, history_of};
 use crate::base::model::{Memory, MemoryEventKind, MemoryKind, MemoryStatus, Timestamp};
 
 /// Memories can supersede each other in a cycle, so a walk along successors needs a bound.
@@ -12,24 +12,24 @@ const MAX_SUCCESSORS: usize = 100;
 
 /// What became of a memory that an agent saved.
 #[derive(Clone, Copy, PartialEq)]
-pub enum Intake {
+pub enum SaveOutcome {
     Created,
     /// It was stored already, and this counts as a sighting of it.
     Repeated,
     /// It was stored already, and this does not count as a sighting. Either the owner rejected the
     /// memory, or the repeat came with an order in another field.
-    TurnedAway,
+    Ignored,
 }
 
 impl MemoryWriter<'_> {
     /// Saves a memory for an agent that works in `project`, and returns its id. `supersedes` is an
     /// older fact that the agent says this one replaces.
-    pub fn observe(
+    pub fn save_for_agent(
         &self,
-        submission: Submission,
+        submission: NewMemory,
         project: &str,
         supersedes: Option<&Memory>,
-    ) -> Result<(i64, Intake)> {
+    ) -> Result<(i64, SaveOutcome)> {
         let duplicate = self.find_duplicate(&submission, Some(project))?;
         if let Some(target) = supersedes {
             let successor = duplicate.as_ref().unwrap_or(&submission.memory);
@@ -37,10 +37,13 @@ impl MemoryWriter<'_> {
         }
         let (id, outcome) = match duplicate {
             Some(stored) => (stored.id, self.record_repeat(&stored, submission)?),
-            None => (self.create(submission, [self.sighting()])?, Intake::Created),
+            None => (
+                self.create(submission, [self.sighting()])?,
+                SaveOutcome::Created,
+            ),
         };
         if let Some(target) = supersedes
-            && outcome != Intake::TurnedAway
+            && outcome != SaveOutcome::Ignored
         {
             self.challenge(target, &find(self.tx, id)?)?;
         }
@@ -53,11 +56,14 @@ impl MemoryWriter<'_> {
     /// scope are, so that an agent cannot get around a rejection by changing them.
     pub(super) fn find_duplicate(
         &self,
-        submission: &Submission,
+        submission: &NewMemory,
         project: Option<&str>,
     ) -> Result<Option<Memory>> {
         let mut duplicate = None;
-        for stored in self.tx.memories_alike(&submission.normalized_hash)? {
+        for stored in self
+            .tx
+            .memories_with_normalized_hash(&submission.normalized_hash)?
+        {
             let is_visible = stored.project.is_none() || stored.project.as_deref() == project;
             if stored.status() == MemoryStatus::Rejected && is_visible {
                 return Ok(Some(stored));
@@ -82,14 +88,14 @@ impl MemoryWriter<'_> {
             || history_of(self.tx, stored.id)?.was_seen_by(self.session()))
     }
 
-    fn record_repeat(&self, stored: &Memory, repeat: Submission) -> Result<Intake> {
+    fn record_repeat(&self, stored: &Memory, repeat: NewMemory) -> Result<SaveOutcome> {
         let history = history_of(self.tx, stored.id)?;
         let level = history.level();
         let adds_order = repeat.held_because.is_some()
             && !history.was_ever_held()
             && level != TrustLevel::Confirmed;
         if level == TrustLevel::Rejected || adds_order {
-            return Ok(Intake::TurnedAway);
+            return Ok(SaveOutcome::Ignored);
         }
         let is_undecided = matches!(level, TrustLevel::Inferred | TrustLevel::Active);
         if is_undecided && stored.project == repeat.memory.project {
@@ -97,11 +103,11 @@ impl MemoryWriter<'_> {
         }
         let is_new_session = !history.was_seen_by(self.session());
         self.record(stored.id, is_new_session.then(|| self.sighting()))?;
-        Ok(Intake::Repeated)
+        Ok(SaveOutcome::Repeated)
     }
 
     /// Lets a repeat add tags and a missing context, raise the importance and put off the expiry.
-    fn merge_fields(&self, stored: &Memory, repeat: Submission) -> Result<()> {
+    fn merge_fields(&self, stored: &Memory, repeat: NewMemory) -> Result<()> {
         let added = repeat.memory.fields;
         let mut fields = stored.fields.clone();
         for tag in added.tags {

@@ -12,7 +12,7 @@ use crate::store::Store;
 
 /// The ids of the listed memories, in the order in which they are shown.
 #[derive(Default)]
-pub struct Outline {
+pub struct MemoryOutline {
     pub ids: Vec<i64>,
     /// How many of the first ids are held.
     pub held: usize,
@@ -24,7 +24,7 @@ pub struct Outline {
 
 /// Caches the id and status of every memory, because reading them is most of the work of a list.
 #[derive(Default)]
-pub struct Lister {
+pub struct MemoryLister {
     /// `Store::memory_change_count` at the time when `memories` was read.
     change_count: Option<i64>,
     /// Sorted newest first.
@@ -38,7 +38,7 @@ struct ListedMemory {
     superseded_by: Option<i64>,
 }
 
-impl Lister {
+impl MemoryLister {
     /// Lists the memories that have every word of `query`, where a word may be half typed. A
     /// leading `!` lists all the others instead.
     pub fn outline(
@@ -46,7 +46,7 @@ impl Lister {
         store: &Store,
         query: &str,
         only_status: Option<MemoryStatus>,
-    ) -> Result<Outline> {
+    ) -> Result<MemoryOutline> {
         self.refresh(store)?;
         let mut memories = self.matching(store, query)?;
         if let Some(status) = only_status {
@@ -59,7 +59,7 @@ impl Lister {
             .collect();
         let held = ids.len();
         ids.extend(group_by_successor(&memories));
-        Ok(Outline {
+        Ok(MemoryOutline {
             ids,
             held,
             total: self.memories.len(),
@@ -90,7 +90,7 @@ impl Lister {
         };
         let mut memories = self.memories.clone();
         if let Some(expression) = terms::all_words_expression(words) {
-            let matches = FxHashSet::from_iter(store.spelt_like(&expression)?);
+            let matches = FxHashSet::from_iter(store.unstemmed_matches(&expression)?);
             memories.retain(|memory| matches.contains(&memory.id) == wants_matches);
         }
         Ok(memories)

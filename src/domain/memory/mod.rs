@@ -34,11 +34,11 @@ use anyhow::{Context as _, Result};
 pub use acts::MemoryDecision;
 pub use daily_log::note_soul_change;
 pub use digest::digest;
-pub use intake::Intake;
-pub use listing::{Lister, Outline};
+pub use intake::SaveOutcome;
+pub use listing::{MemoryLister, MemoryOutline};
 pub use related::related;
 pub use search::{SearchMode, SearchQuery, Searcher};
-pub use submission::{EARLIEST_EXPIRY, Submission, text_fields};
+pub use submission::{EARLIEST_EXPIRY, NewMemory, text_fields};
 pub use writer::MemoryWriter;
 
 use self::trust::{TrustHistory, TrustLevel};
@@ -54,7 +54,7 @@ pub fn find(store: &Store, id: i64) -> Result<Memory> {
 }
 
 /// Lists the memories that `id` supersedes, or will supersede once it is trusted enough.
-pub fn replaces(store: &Store, id: i64) -> Result<Vec<i64>> {
+pub fn supersession_targets(store: &Store, id: i64) -> Result<Vec<i64>> {
     let mut targets = Vec::new();
     for target in store.challenged_by(id)? {
         if history_of(store, target)?.is_challenged_by(id) {
@@ -67,7 +67,7 @@ pub fn replaces(store: &Store, id: i64) -> Result<Vec<i64>> {
 /// Hashes everything that the owner accepts by confirming this memory. Comparing two seals shows
 /// whether the memory changed between being shown and being decided.
 pub fn seal(store: &Store, memory: &Memory) -> Result<SealedMemory> {
-    let targets = replaces(store, memory.id)?;
+    let targets = supersession_targets(store, memory.id)?;
     Ok(SealedMemory {
         id: memory.id,
         seal: Sha256Hash::of_json(&(&memory.fields, &memory.project, targets))?,
@@ -75,7 +75,7 @@ pub fn seal(store: &Store, memory: &Memory) -> Result<SealedMemory> {
 }
 
 /// Unlike the memory's status, this stays true after a confirmed memory has been superseded.
-pub fn owner_vouched_for(store: &Store, id: i64) -> Result<bool> {
+pub fn is_confirmed_by_owner(store: &Store, id: i64) -> Result<bool> {
     Ok(history_of(store, id)?.level() == TrustLevel::Confirmed)
 }
 

@@ -12,7 +12,7 @@ use crate::base::os::home::Home;
 ///
 /// The search stops below the user's home folder, because a repository of dotfiles there would
 /// make everything one project.
-pub fn around(folder: &Path) -> Result<String> {
+pub fn root_of(folder: &Path) -> Result<String> {
     let folder = folder
         .canonicalize()
         .with_context(|| format!("cannot find the folder {}", folder.display()))?;
@@ -27,7 +27,7 @@ pub fn around(folder: &Path) -> Result<String> {
 }
 
 pub fn current() -> Result<String> {
-    around(Path::new("."))
+    root_of(Path::new("."))
 }
 
 /// Says whether the owner has turned memory off for this project, or for a folder above it.
@@ -36,11 +36,11 @@ pub fn has_memory_off(project: &str, home: &Home, config: &Config) -> bool {
         .memory
         .disabled_projects
         .iter()
-        .any(|folder| Path::new(project).starts_with(configured(folder, home)))
+        .any(|folder| Path::new(project).starts_with(resolve_configured(folder, home)))
 }
 
 /// Makes a folder from the settings canonical, so that it can be compared with a project.
-pub fn configured(folder: &str, home: &Home) -> PathBuf {
+pub fn resolve_configured(folder: &str, home: &Home) -> PathBuf {
     let folder = home.resolve(folder);
     folder.canonicalize().unwrap_or(folder)
 }

@@ -19,7 +19,7 @@ const MAX_RELATED: usize = 3;
 /// Lists current facts that share half their words with `memory`. With a `project`, it lists only
 /// those that an agent in that project may see.
 pub fn related(store: &Store, memory: &Memory, project: Option<&str>) -> Result<Vec<Memory>> {
-    let words = terms::significant(&memory.fields.content);
+    let words = terms::significant_phrases(&memory.fields.content);
     let mut related = Vec::new();
     for (id, shared_stems) in candidates(store, &words, memory.id)? {
         if let Some(other) = store.memory(id)?
@@ -57,7 +57,7 @@ fn is_current_fact(memory: &Memory) -> bool {
 }
 
 fn shares_enough_words(words: &[String], other: &Memory, shared_stems: usize) -> bool {
-    let other_words = terms::significant(&other.fields.content);
+    let other_words = terms::significant_phrases(&other.fields.content);
     let shared_words = other_words.iter().filter(|word| words.contains(word));
     let shared = shared_stems.max(shared_words.count());
     let shorter = words.len().min(other_words.len());

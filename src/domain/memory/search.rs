@@ -55,8 +55,8 @@ pub struct SearchResults {
     /// The mode that was used, which is `Keyword` whenever there is no model.
     pub mode: SearchMode,
     /// Why the search was less thorough than the query asked for.
-    #[serde(rename = "notice", skip_serializing_if = "Option::is_none")]
-    pub shortfall: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub notice: Option<String>,
 }
 
 #[derive(Serialize)]
@@ -111,7 +111,7 @@ impl Searcher {
     }
 
     /// Checks that the model loads and runs, if the settings ask for embeddings.
-    pub fn try_model(home: &Home, config: &Config) -> Result<()> {
+    pub fn check_model(home: &Home, config: &Config) -> Result<()> {
         if uses_embeddings(config) {
             Self::default().load_model(home, config)?.check()?;
         }
@@ -168,7 +168,7 @@ impl Searcher {
             .iter()
             .filter(|(id, _)| scope.withholds(*id))
             .count();
-        keyword_scores.retain(|(id, _)| mode != SearchMode::Vector && scope.admits(*id));
+        keyword_scores.retain(|(id, _)| mode != SearchMode::Vector && scope.includes(*id));
         // Ranking twice the limit leaves replacements for superseded facts that drop out.
         let candidates = query.limit.saturating_mul(2);
         let keyword_candidates = KEYWORD_CANDIDATES.max(candidates);
@@ -176,7 +176,7 @@ impl Searcher {
 
         let vector_scores = match &mut self.vectors {
             Some(vectors) if mode != SearchMode::Keyword => {
-                vectors.scores(store, query.text, |id| scope.admits(id))?
+                vectors.scores(store, query.text, |id| scope.includes(id))?
             }
             _ => Vec::new(),
         };
@@ -189,7 +189,7 @@ impl Searcher {
             results,
             withheld,
             mode,
-            shortfall: notice,
+            notice,
         })
     }
 

@@ -16,14 +16,14 @@ const MAX_TAGS: usize = 64;
 pub const EARLIEST_EXPIRY: Timestamp = Timestamp(100_000_000_000);
 
 /// A memory that has been validated and masked, but is not stored yet.
-pub struct Submission {
+pub struct NewMemory {
     pub(super) memory: Memory,
     /// A stored memory with the same hash is a duplicate of this one.
     pub(super) normalized_hash: Sha256Hash,
     pub(super) held_because: Option<String>,
 }
 
-impl Submission {
+impl NewMemory {
     /// A memory without a `project` is global.
     pub fn new(
         fields: MemoryFields,

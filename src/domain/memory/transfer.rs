@@ -6,7 +6,7 @@ use std::collections::{HashMap, HashSet};
 use anyhow::{Result, anyhow};
 use serde::{Deserialize, Serialize};
 
-pub use super::import::Imported;
+pub use super::import::ImportCounts;
 use super::markdown::{self, MarkdownNote};
 use crate::base::model::{Memory, MemoryFields, MemoryKind, MemoryStatus, Timestamp, TrustState};
 use crate::base::text::escape;

@@ -6,15 +6,15 @@ use std::time::Instant;
 use anyhow::{Result, ensure};
 use rustc_hash::FxHashSet;
 
-use super::embedding::{self, Index, Model};
+use super::embedding::{self, EmbeddingIndex, EmbeddingModel};
 use crate::base::model::Sha256Hash;
 use crate::store::Store;
 
 pub struct VectorSearch {
     pub model_folder: PathBuf,
     pub last_used: Instant,
-    model: Model,
-    index: Index,
+    model: EmbeddingModel,
+    index: EmbeddingIndex,
     /// The memories that were edited or deleted after their vector entered `index`.
     stale_ids: FxHashSet<i64>,
     /// How far `index` has read in the store's list of vectors.
@@ -28,10 +28,10 @@ impl VectorSearch {
             "the embedding model is not installed; the owner can run `mudpuppy memory model pull`"
         );
         Ok(Self {
-            model: Model::load(&model_folder)?,
+            model: EmbeddingModel::load(&model_folder)?,
             model_folder,
             last_used: Instant::now(),
-            index: Index::default(),
+            index: EmbeddingIndex::default(),
             stale_ids: FxHashSet::default(),
             position: 0,
         })

@@ -7,7 +7,7 @@ use std::path::PathBuf;
 use anyhow::Result;
 
 use super::trust::TrustHistory;
-use super::{Submission, daily_log, history_of};
+use super::{NewMemory, daily_log, history_of};
 use crate::base::config::Config;
 use crate::base::model::{Actor, Memory, MemoryEventKind, MemoryStatus, Sha256Hash, TrustState};
 use crate::base::os::home::Home;
@@ -30,15 +30,15 @@ impl<'a> MemoryWriter<'a> {
         Self {
             tx,
             actor,
-            workspace: home.portable(&home.workspace(config.workspace.as_deref())),
+            workspace: home.portable_path(&home.workspace(config.workspace.as_deref())),
             act: None,
         }
     }
 
     /// Deletes a memory permanently. Any memory that it superseded becomes current again.
     pub fn delete(&self, id: i64) -> Result<()> {
-        if let Some(line) = self.tx.logged(id)? {
-            self.tx.take_from_daily_log(&line)?;
+        if let Some(line) = self.tx.daily_log_line(id)? {
+            self.tx.remove_from_daily_log(&line)?;
         }
         self.tx.delete_memory(id)?;
         self.update_predecessors(id)
@@ -47,7 +47,7 @@ impl<'a> MemoryWriter<'a> {
     /// Stores a new memory with its first events, and returns its id. An order is stored as held.
     pub(super) fn create(
         &self,
-        submission: Submission,
+        submission: NewMemory,
         events: impl IntoIterator<Item = MemoryEventKind>,
     ) -> Result<i64> {
         let held = submission.held_event();
@@ -115,7 +115,7 @@ impl<'a> MemoryWriter<'a> {
         memory: &Memory,
         status: MemoryStatus,
     ) -> Result<Option<DailyLogLine>> {
-        let current = self.tx.logged(memory.id)?;
+        let current = self.tx.daily_log_line(memory.id)?;
         let wanted = status
             .is_shareable()
             .then(|| daily_log::line_for(&self.workspace, memory));
@@ -125,7 +125,7 @@ impl<'a> MemoryWriter<'a> {
             return Ok(current);
         }
         if let Some(line) = &current {
-            self.tx.take_from_daily_log(line)?;
+            self.tx.remove_from_daily_log(line)?;
         }
         if let Some(line) = &wanted {
             self.tx.add_to_daily_log(line)?;

@@ -18,7 +18,7 @@ pub fn used(store: &Store, config: &Config, kind: BudgetKind) -> Result<u32> {
 }
 
 /// Returns a message that says the budget is used up, or `None` if some of it is left.
-pub fn obstacle(store: &Store, config: &Config, kind: BudgetKind) -> Result<Option<String>> {
+pub fn used_up_message(store: &Store, config: &Config, kind: BudgetKind) -> Result<Option<String>> {
     let Some(limit) = kind.limit(config) else {
         return Ok(None);
     };
@@ -29,10 +29,10 @@ pub fn obstacle(store: &Store, config: &Config, kind: BudgetKind) -> Result<Opti
 }
 
 /// Returns a message for each budget that is used up.
-pub fn obstacles(store: &Store, config: &Config) -> Result<Vec<String>> {
+pub fn used_up_messages(store: &Store, config: &Config) -> Result<Vec<String>> {
     let mut messages = Vec::new();
     for &kind in BudgetKind::VARIANTS {
-        if let Some(message) = obstacle(store, config, kind)? {
+        if let Some(message) = used_up_message(store, config, kind)? {
             messages.push(message);
         }
     }
@@ -41,16 +41,16 @@ pub fn obstacles(store: &Store, config: &Config) -> Result<Vec<String>> {
 
 /// Uses one unit of a budget, or fails if none is left.
 pub fn spend(tx: &Tx, config: &Config, kind: BudgetKind) -> Result<()> {
-    if let Some(message) = obstacle(tx, config, kind)? {
+    if let Some(message) = used_up_message(tx, config, kind)? {
         bail!(message);
     }
-    count(tx, config, kind, 1)
+    add_usage(tx, config, kind, 1)
 }
 
 /// Adds to today's usage, even past the limit.
 ///
 /// Only the call that reaches the limit tells the approvers, so they are told once.
-pub fn count(tx: &Tx, config: &Config, kind: BudgetKind, amount: u32) -> Result<()> {
+pub fn add_usage(tx: &Tx, config: &Config, kind: BudgetKind, amount: u32) -> Result<()> {
     let used_before = used(tx, config, kind)?;
     let used_after = used_before.saturating_add(amount);
     tx.set_budget_used(kind.into(), &today(config), used_after)?;

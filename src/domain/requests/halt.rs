@@ -7,21 +7,21 @@ use crate::base::model::{Actor, RequestStatus, RequestType, Timestamp};
 use crate::base::text::one_line;
 use crate::domain::requests::queue;
 use crate::store::audit::AuditEvent;
-use crate::store::{Decision, Store, Tx};
+use crate::store::{DecisionRecord, Store, Tx};
 
 const MAX_REASON_CHARS: usize = 200;
 
 impl Halt {
     /// Says who halted, when and why, and how to resume.
-    pub fn explained(&self) -> String {
+    pub fn describe(&self) -> String {
         self.describe_with_reason(self.reason.as_deref())
     }
 
     /// Describes the halt to an agent. Anyone may halt, so the reason is passed on only if the
     /// owner gave it.
-    pub fn for_agents(&self) -> String {
+    pub fn describe_for_agents(&self) -> String {
         if Actor::is_owner_name(&self.by) {
-            self.explained()
+            self.describe()
         } else {
             self.describe_with_reason(None)
         }
@@ -68,10 +68,10 @@ pub fn halt(tx: &Tx, by: &Actor, reason: Option<&str>) -> Result<bool> {
 
 fn deny_pending_calls(tx: &Tx, by: &Actor, halt: &Halt) -> Result<()> {
     queue::expire_overdue(tx)?;
-    let denial = Decision {
+    let denial = DecisionRecord {
         status: RequestStatus::Denied,
         by,
-        reason: Some(tx.redactor.mask(&halt.for_agents())),
+        reason: Some(tx.redactor.mask(&halt.describe_for_agents())),
         claims_work: false,
     };
     for call in tx.pending_of_type(RequestType::ToolCall)? {
@@ -87,7 +87,7 @@ fn deny_pending_calls(tx: &Tx, by: &Actor, halt: &Halt) -> Result<()> {
 /// Fails during a halt, with a message that is fit for an agent.
 pub fn refuse_if_halted(store: &Store) -> Result<()> {
     if let Some(halt) = store.halt()? {
-        bail!(halt.for_agents());
+        bail!(halt.describe_for_agents());
     }
     Ok(())
 }

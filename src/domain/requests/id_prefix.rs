@@ -12,7 +12,7 @@ const MAX_QUOTED_CHARS: usize = 64;
 ///
 /// `search` returns the records that match a lowercase prefix. The errors call a record a `noun`,
 /// such as "request", and point to `list_command` for the ids.
-pub fn by_prefix<T>(
+pub fn find_by_prefix<T>(
     typed: &str,
     search: impl FnOnce(&str) -> Result<Vec<T>>,
     id_of: fn(&T) -> &String,

@@ -8,7 +8,7 @@ use std::time::Duration;
 use anyhow::{Result, anyhow, bail, ensure};
 use serde_json::{Value, json};
 
-pub use super::id_prefix::by_prefix;
+pub use super::id_prefix::find_by_prefix;
 use crate::base::config::{BudgetKind, Config};
 use crate::base::model::{
     Actor, Outcome, Payload, Request, RequestStatus, RequestType, Sha256Hash, Source, Timestamp,
@@ -18,10 +18,10 @@ use crate::base::os::stop::StopSignal;
 use crate::base::text::one_line;
 use crate::domain::requests::budget;
 use crate::store::audit::{Attempt, AuditEvent, AuditedDecision, AuditedRequest};
-use crate::store::{self, Decision, RequestFilter, Store, Tx};
+use crate::store::{self, DecisionRecord, RequestFilter, Store, Tx};
 
 /// The reason given for closing a request whose hook has ended.
-pub const WAITER_GONE: &str =
+pub const HOOK_DIED_REASON: &str =
     "its hook has died, so the agent is no longer waiting and nothing will run";
 
 /// For this long after a denial, an identical request gets the same denial without a new card.
@@ -145,7 +145,7 @@ fn insert(
 }
 
 fn time_to_live(config: &Config, kind: RequestType) -> Duration {
-    let configured = config.approvals.ttl.of(kind);
+    let configured = config.approvals.ttl.for_type(kind);
     if has_waiting_hook(kind) {
         // Once the hook has stopped waiting, an answer would reach nobody.
         configured.min(config.gate.timeout.0)
@@ -160,7 +160,7 @@ pub fn fingerprint(kind: RequestType, identity: Value) -> Result<Sha256Hash> {
 }
 
 /// Finds the request with this identity that is pending, or else one that was denied recently.
-pub fn earlier(
+pub fn find_identical(
     store: &Store,
     kind: RequestType,
     identity: Value,
@@ -187,7 +187,7 @@ pub fn revise(tx: &Tx, old: &Request, revised: &Request, by: &Actor, why: &str) 
 }
 
 /// Stores a decision. Fails if the stored request is no longer pending at this revision.
-pub fn decide(tx: &Tx, request: &Request, decision: &Decision) -> Result<()> {
+pub fn decide(tx: &Tx, request: &Request, decision: &DecisionRecord) -> Result<()> {
     let reason = decision.reason.as_ref();
     let audited = AuditedDecision {
         request: AuditedRequest::from(request),
@@ -240,7 +240,7 @@ pub fn finish(
 
 /// Closes a request that nobody answered. Nothing is carried out.
 pub fn expire(tx: &Tx, request: &Request, reason: Option<&str>) -> Result<()> {
-    let expiry = Decision {
+    let expiry = DecisionRecord {
         status: RequestStatus::Expired,
         by: &Actor::system(),
         reason: reason.map(|reason| tx.redactor.mask(reason)),
@@ -286,7 +286,7 @@ pub fn wait(
 ) -> Result<Request> {
     store::block_until(store.home(), || {
         if stop.is_requested() {
-            expire_if_pending(store, &request.id, Some(WAITER_GONE))?;
+            expire_if_pending(store, &request.id, Some(HOOK_DIED_REASON))?;
         } else if should_give_up() || Timestamp::now() >= request.expires_at {
             expire_if_pending(store, &request.id, None)?;
         }
@@ -298,7 +298,7 @@ pub fn wait(
 }
 
 /// Returns the pending requests in inbox order: those that block an agent, then the oldest.
-pub fn waiting(store: &Store) -> Result<Vec<Request>> {
+pub fn pending_in_inbox_order(store: &Store) -> Result<Vec<Request>> {
     let mut pending = store.requests(RequestFilter::Pending)?;
     let now = Timestamp::now();
     pending.sort_by_key(|request| request.inbox_order(now));
@@ -307,7 +307,7 @@ pub fn waiting(store: &Store) -> Result<Vec<Request>> {
 
 /// Finds a request by its id, or by a prefix that only its id has.
 pub fn find(store: &Store, prefix: &str) -> Result<Request> {
-    by_prefix(
+    find_by_prefix(
         prefix,
         |prefix| store.requests_starting_with(prefix),
         |request| &request.id,

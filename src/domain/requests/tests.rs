@@ -8,7 +8,7 @@ use crate::base::model::{
     Actor, Payload, Question, Request, RequestStatus, Sha256Hash, Timestamp, new_id,
 };
 use crate::domain::testing::scratch_context;
-use crate::store::{Decision, Store, Tx};
+use crate::store::{DecisionRecord, Store, Tx};
 
 fn ask(tx: &Tx, session: &str) -> Result<Request> {
     let question = NewRequest {
@@ -24,7 +24,7 @@ fn ask(tx: &Tx, session: &str) -> Result<Request> {
 }
 
 fn approve(store: &Store, request: &Request) -> Result<()> {
-    let approval = Decision {
+    let approval = DecisionRecord {
         status: RequestStatus::Approved,
         by: &Actor::system(),
         reason: None,

@@ -52,7 +52,7 @@ impl<'a> CardBuilder<'a> {
     /// Adds a warning that also says why the request cannot be approved.
     pub fn block_approval(&mut self, why: &str) {
         let note = self.make_note(Tone::Bad, WARNING_LABEL, why);
-        self.card.obstacle = Some(note.text.clone());
+        self.card.approval_blocker = Some(note.text.clone());
         self.card.notes.push(note);
     }
 

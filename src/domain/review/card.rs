@@ -25,7 +25,7 @@ pub struct Card {
     pub memory: Option<MemoryView>,
     pub task: Option<TaskView>,
     /// Why the request cannot be approved as it is. It can still be denied.
-    pub obstacle: Option<String>,
+    pub approval_blocker: Option<String>,
 }
 
 impl Card {
@@ -74,7 +74,7 @@ impl CardNote {
 
     /// Cuts a byte range of the text wherever a mark starts or ends. Each piece comes with whether
     /// it is marked.
-    pub fn pieces(&self, bytes: Range<usize>) -> impl Iterator<Item = (&str, bool)> {
+    pub fn split_at_marks(&self, bytes: Range<usize>) -> impl Iterator<Item = (&str, bool)> {
         let mut pieces = Vec::new();
         let mut position = bytes.start;
         for mark in &self.marks {
@@ -101,7 +101,7 @@ mod tests {
             text: "ls; rm x; mv y".to_owned(),
             marks: vec![4..8, 10..14],
         };
-        let pieces = |bytes| note.pieces(bytes).collect::<Vec<_>>();
+        let pieces = |bytes| note.split_at_marks(bytes).collect::<Vec<_>>();
         assert_eq!(pieces(0..6), [("ls; ", false), ("rm", true)]);
         assert_eq!(pieces(7..12), [("x", true), ("; ", false), ("mv", true)]);
     }

@@ -26,7 +26,7 @@ impl TextFilter {
     }
 
     /// Whether a text matches. An empty filter matches everything, without calling `make_text`.
-    pub fn passes(&self, make_text: impl FnOnce() -> String) -> bool {
+    pub fn matches(&self, make_text: impl FnOnce() -> String) -> bool {
         if self.words.is_empty() {
             return true;
         }
@@ -36,8 +36,8 @@ impl TextFilter {
     }
 
     /// Whether an audit entry matches, by its fields and its summary together.
-    pub fn passes_entry(&self, entry: &AuditEntry) -> bool {
-        self.passes(|| {
+    pub fn matches_entry(&self, entry: &AuditEntry) -> bool {
+        self.matches(|| {
             format!(
                 "{} {} {} {} {} {}",
                 entry.tool,

@@ -31,7 +31,7 @@ pub struct TaskView {
 
 /// Returns a task's state as one word for a list, with its tone.
 pub fn task_state(agenda: &Agenda, task: &Task) -> (&'static str, Tone) {
-    let has_pending_request = agenda.asked.contains(&task.id);
+    let has_pending_request = agenda.awaiting_approval.contains(&task.id);
     match agenda.record(task).result {
         None | Some(RunResult::Done | RunResult::Denied) if has_pending_request => {
             ("asks", Tone::Warning)
@@ -51,13 +51,13 @@ fn result_tone(result: RunResult) -> Tone {
 
 /// Says how and when a task last ended, and whether failures are delaying its next run.
 /// Returns `None` if it has never run.
-pub fn last_result(agenda: &Agenda, task: &Task) -> Option<String> {
+pub fn describe_last_run(agenda: &Agenda, task: &Task) -> Option<String> {
     let record = agenda.record(task);
     let result: &str = record.result?.into();
-    let mut text = format!("{result} at {}", agenda.clock(record.result_at?));
+    let mut text = format!("{result} at {}", agenda.format_time(record.result_at?));
     if let Some(until) = agenda.backs_off_until(&record) {
         let failures = plural(record.failures as usize, "failure");
-        let until = agenda.clock(until);
+        let until = agenda.format_time(until);
         text += &format!(", {failures} in a row; backing off until {until}");
     }
     if let Some(note) = &record.note {
@@ -67,21 +67,21 @@ pub fn last_result(agenda: &Agenda, task: &Task) -> Option<String> {
 }
 
 /// Describes a task's schedule and its next few runs, on one line.
-pub fn outlook(agenda: &Agenda, task: &Task) -> String {
+pub fn describe_schedule(agenda: &Agenda, task: &Task) -> String {
     let next_runs: Vec<_> = agenda
         .next_runs(task, NEXT_RUNS_SHOWN)
         .into_iter()
-        .map(|time| agenda.clock(time))
+        .map(|time| agenda.format_time(time))
         .collect();
     if next_runs.is_empty() {
-        format!("{} (no run is scheduled)", task.when())
+        format!("{} (no run is scheduled)", task.timing())
     } else {
-        format!("{} (next {})", task.when(), next_runs.join(", "))
+        format!("{} (next {})", task.timing(), next_runs.join(", "))
     }
 }
 
 impl Card {
-    pub fn of_agendum(context: &Context, row: &HeartbeatRow) -> Result<Self> {
+    pub fn of_heartbeat_row(context: &Context, row: &HeartbeatRow) -> Result<Self> {
         let mut builder = CardBuilder::new(context)?;
         match row {
             HeartbeatRow::Problem(problem) => {
@@ -107,13 +107,13 @@ fn add_task(builder: &mut CardBuilder, agenda: &Agenda, task: &Task) {
     });
 
     let can_run = agenda.plan.can_run(task);
-    let schedule = if can_run && agenda.is_beating() {
-        outlook(agenda, task)
+    let schedule = if can_run && agenda.is_active() {
+        describe_schedule(agenda, task)
     } else {
-        task.when()
+        task.timing()
     };
     builder.note(Tone::Plain, "When", &schedule);
-    if let Some(last_run) = last_result(agenda, task) {
+    if let Some(last_run) = describe_last_run(agenda, task) {
         let (_, tone) = task_state(agenda, task);
         builder.note(tone, "Last", &last_run);
     }
@@ -134,7 +134,7 @@ fn describe_run_condition(agenda: &Agenda, task: &Task) -> (Tone, &'static str) 
         (Tone::Warning, text)
     } else if agenda.is_allowed(task) {
         (Tone::Good, "without asking: you allowed exactly this task")
-    } else if agenda.asks_first(task) {
+    } else if agenda.needs_approval(task) {
         (Tone::Quiet, "once you approve it in the inbox")
     } else {
         (

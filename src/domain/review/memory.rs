@@ -24,11 +24,11 @@ pub struct MemoryView {
     /// Identifies the memory exactly as it was shown.
     pub sealed: SealedMemory,
     /// The agent session that saved it first.
-    pub origin: Option<String>,
+    pub first_session: Option<String>,
 }
 
 /// Returns a memory's state as one word for a list, with its tone. The first arm that fits wins.
-pub fn state_of(memory: &Memory, now: Timestamp) -> (&'static str, Tone) {
+pub fn memory_state(memory: &Memory, now: Timestamp) -> (&'static str, Tone) {
     match memory.status() {
         _ if memory.kind == MemoryKind::Excerpt => ("untrusted", Tone::Warning),
         MemoryStatus::Held => ("held", Tone::Warning),
@@ -51,10 +51,10 @@ impl Card {
         let sealed = memory::seal(store, &memory)?;
         let events = store.memory_events(id)?;
         if !is_for_owner {
-            memory = memory.for_others();
+            memory = memory.without_withheld_text();
         }
 
-        let (state, _) = state_of(&memory, Timestamp::now());
+        let (state, _) = memory_state(&memory, Timestamp::now());
         builder.set_title(format!("Memory {id} · {state}"));
         add_text(&mut builder, &memory);
         add_related_memories(&mut builder, &memory)?;
@@ -68,7 +68,7 @@ impl Card {
         builder.card.memory = Some(MemoryView {
             memory,
             sealed,
-            origin: first_session(events),
+            first_session: first_session(events),
         });
         Ok(builder.card)
     }
@@ -127,7 +127,7 @@ fn add_related_memories(builder: &mut CardBuilder, memory: &Memory) -> Result<()
         builder.note(Tone::Warning, "Superseded by", &quote(successor));
     }
 
-    let replaced_ids = memory::replaces(store, memory.id)?;
+    let replaced_ids = memory::supersession_targets(store, memory.id)?;
     for &id in &replaced_ids {
         // The older memory may have been forgotten since.
         let Ok(older) = memory::find(store, id) else {
@@ -152,7 +152,7 @@ fn add_related_memories(builder: &mut CardBuilder, memory: &Memory) -> Result<()
 
 /// Returns a memory's id and the start of its text, as anyone may see it.
 fn quote(memory: Memory) -> String {
-    let memory = memory.for_others();
+    let memory = memory.without_withheld_text();
     let text = one_line(&memory.fields.content, MAX_QUOTED_CHARS);
     format!("#{} {text}", memory.id)
 }

@@ -6,17 +6,17 @@ use super::builder::CardBuilder;
 use super::{Card, Tone};
 use crate::base::config::Config;
 use crate::base::model::Timestamp;
-use crate::base::model::gate::{Rule, Ruling};
+use crate::base::model::gate::{Rule, Verdict};
 use crate::base::text::plural;
 use crate::domain::context::Context;
-use crate::domain::gate::policy::suggestions::{Offer, Replay};
+use crate::domain::gate::policy::suggestions::{Replay, RuleOffer};
 use crate::domain::requests::budget;
 
 /// A row of the rules panel.
 #[derive(Clone, Debug, PartialEq)]
 pub enum RuleRow {
     /// A rule that mudpuppy suggests, and that the owner has not added.
-    Offer(Offer),
+    Offer(RuleOffer),
     /// A rule in `rules.toml`.
     Rule {
         rule: Rule,
@@ -30,7 +30,7 @@ pub enum RuleRow {
 impl RuleRow {
     pub fn rule(&self) -> &Rule {
         match self {
-            Self::Offer(Offer { rule, .. }) | Self::Rule { rule, .. } => rule,
+            Self::Offer(RuleOffer { rule, .. }) | Self::Rule { rule, .. } => rule,
         }
     }
 
@@ -41,9 +41,9 @@ impl RuleRow {
             Self::Rule { rule, .. } if rule.has_expired(now) => ("expired", Tone::Quiet),
             Self::Rule { rule, .. } => {
                 let tone = match rule.decision {
-                    Ruling::Allow => Tone::Good,
-                    Ruling::Ask => Tone::Plain,
-                    Ruling::Deny => Tone::Bad,
+                    Verdict::Allow => Tone::Good,
+                    Verdict::Ask => Tone::Plain,
+                    Verdict::Deny => Tone::Bad,
                 };
                 (rule.decision.into(), tone)
             }
@@ -52,17 +52,17 @@ impl RuleRow {
 }
 
 /// Returns a line for the halt, if there is one, and a line for each budget that is used up.
-pub fn limits_in_force(context: &Context, config: &Config) -> Result<Vec<String>> {
+pub fn describe_active_limits(context: &Context, config: &Config) -> Result<Vec<String>> {
     let mut lines = Vec::new();
     if let Some(halt) = context.store.halt()? {
-        lines.push(format!("HALTED: {}", halt.explained()));
+        lines.push(format!("HALTED: {}", halt.describe()));
     }
-    lines.extend(budget::obstacles(&context.store, config)?);
+    lines.extend(budget::used_up_messages(&context.store, config)?);
     Ok(lines)
 }
 
 impl Card {
-    pub fn of_rule(context: &Context, row: &RuleRow) -> Result<Self> {
+    pub fn of_rule_row(context: &Context, row: &RuleRow) -> Result<Self> {
         let mut builder = CardBuilder::new(context)?;
         match row {
             RuleRow::Offer(_) => {

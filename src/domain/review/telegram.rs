@@ -21,11 +21,11 @@ const MAX_UNSENT_LISTED: usize = 50;
 pub enum TelegramRow {
     Bot(Box<TelegramReport>),
     /// A paired user.
-    Person(TelegramUser),
+    User(TelegramUser),
     /// A card that has not reached an approver yet.
-    Card(DueCard),
+    UndeliveredCard(DueCard),
     /// A part of an outgoing message that is queued or has failed.
-    Unsent(OutboxPart),
+    UnsentPart(OutboxPart),
     /// A message that a user sent to the agent.
     Message(TelegramMessage),
 }
@@ -41,9 +41,9 @@ impl TelegramRow {
         let messages = store.messages(MessageFilter::Latest(MAX_MESSAGES_LISTED))?;
 
         let mut rows = vec![Self::Bot(Box::new(report))];
-        rows.extend(users.map(Self::Person));
-        rows.extend(cards.take(MAX_UNSENT_LISTED).map(Self::Card));
-        rows.extend(unsent_parts.take(MAX_UNSENT_LISTED).map(Self::Unsent));
+        rows.extend(users.map(Self::User));
+        rows.extend(cards.take(MAX_UNSENT_LISTED).map(Self::UndeliveredCard));
+        rows.extend(unsent_parts.take(MAX_UNSENT_LISTED).map(Self::UnsentPart));
         rows.extend(messages.into_iter().map(Self::Message));
 
         // The texts were masked when they were stored, but a secret may have been added since.
@@ -56,9 +56,9 @@ impl TelegramRow {
 
     fn mask_text(&mut self, redactor: &Redactor) {
         let text = match self {
-            Self::Bot(_) | Self::Person(_) => return,
-            Self::Card(card) => &mut card.summary,
-            Self::Unsent(part) => &mut part.text,
+            Self::Bot(_) | Self::User(_) => return,
+            Self::UndeliveredCard(card) => &mut card.summary,
+            Self::UnsentPart(part) => &mut part.text,
             Self::Message(message) => &mut message.text,
         };
         *text = redactor.mask(text).into_inner();
@@ -70,30 +70,30 @@ impl TelegramRow {
     pub fn id(&self) -> String {
         match self {
             Self::Bot(_) => "bot".to_owned(),
-            Self::Person(user) => format!("user    {}", user.id),
-            Self::Card(card) => format!("card    {} {:?}", card.chat, card.subject),
-            Self::Unsent(part) => format!("{} {}", part.outbox_id, part.position),
+            Self::User(user) => format!("user    {}", user.id),
+            Self::UndeliveredCard(card) => format!("card    {} {:?}", card.chat, card.subject),
+            Self::UnsentPart(part) => format!("{} {}", part.outbox_id, part.position),
             Self::Message(message) => message.id.clone(),
         }
     }
 
     /// Returns what a list shows for this row: its state in one word, that word's tone, and a text.
-    pub fn row(&self) -> (&'static str, Tone, String) {
+    pub fn list_entry(&self) -> (&'static str, Tone, String) {
         let (state, tone) = self.state();
         (state, tone, self.text())
     }
 
     fn state(&self) -> (&'static str, Tone) {
         match self {
-            Self::Bot(report) => ("bot", tone_of(report.health)),
-            Self::Person(user) if user.blocked => ("blocked", Tone::Bad),
-            Self::Person(user) if user.approver => ("approver", Tone::Good),
-            Self::Person(_) => ("paired", Tone::Plain),
-            Self::Card(_) => ("card", Tone::Warning),
-            Self::Unsent(part) if part.status == DeliveryStatus::Failed => {
+            Self::Bot(report) => ("bot", health_tone(report.health)),
+            Self::User(user) if user.blocked => ("blocked", Tone::Bad),
+            Self::User(user) if user.approver => ("approver", Tone::Good),
+            Self::User(_) => ("paired", Tone::Plain),
+            Self::UndeliveredCard(_) => ("card", Tone::Warning),
+            Self::UnsentPart(part) if part.status == DeliveryStatus::Failed => {
                 (part.status.into(), Tone::Bad)
             }
-            Self::Unsent(part) => (part.status.into(), Tone::Warning),
+            Self::UnsentPart(part) => (part.status.into(), Tone::Warning),
             Self::Message(message) if message.read => ("read", Tone::Quiet),
             Self::Message(_) => ("unread", Tone::Plain),
         }
@@ -102,19 +102,19 @@ impl TelegramRow {
     fn text(&self) -> String {
         match self {
             Self::Bot(report) => match &report.bot_username {
-                Some(username) => format!("{} · @{username}", report.health.words()),
-                None => report.health.words().to_owned(),
+                Some(username) => format!("{} · @{username}", report.health.label()),
+                None => report.health.label().to_owned(),
             },
-            Self::Person(user) => format!("{} {}", user.id, user.names),
-            Self::Card(card) => format!("unsent: {}", card.summary),
-            Self::Unsent(part) => part.text.clone(),
+            Self::User(user) => format!("{} {}", user.id, user.names),
+            Self::UndeliveredCard(card) => format!("unsent: {}", card.summary),
+            Self::UnsentPart(part) => part.text.clone(),
             Self::Message(message) => message.text.clone(),
         }
     }
 }
 
 /// Returns the tone in which the bot's health is shown.
-pub fn tone_of(health: BotHealth) -> Tone {
+pub fn health_tone(health: BotHealth) -> Tone {
     match health {
         BotHealth::Ok => Tone::Good,
         BotHealth::Off | BotHealth::Starting => Tone::Quiet,
@@ -122,18 +122,18 @@ pub fn tone_of(health: BotHealth) -> Tone {
         | BotHealth::NotRunning
         | BotHealth::BlockedBy(_)
         | BotHealth::CannotSend => Tone::Warning,
-        BotHealth::Troubled(_) => Tone::Bad,
+        BotHealth::CannotPoll(_) => Tone::Bad,
     }
 }
 
 impl Card {
-    pub fn of_contact(context: &Context, row: &TelegramRow) -> Result<Self> {
+    pub fn of_telegram_row(context: &Context, row: &TelegramRow) -> Result<Self> {
         let mut builder = CardBuilder::new(context)?;
         match row {
             TelegramRow::Bot(report) => add_bot(&mut builder, report),
-            TelegramRow::Person(user) => add_user(&mut builder, user),
-            TelegramRow::Card(card) => add_undelivered_card(&mut builder, card),
-            TelegramRow::Unsent(part) => add_unsent_part(&mut builder, part),
+            TelegramRow::User(user) => add_user(&mut builder, user),
+            TelegramRow::UndeliveredCard(card) => add_undelivered_card(&mut builder, card),
+            TelegramRow::UnsentPart(part) => add_unsent_part(&mut builder, part),
             TelegramRow::Message(message) => add_message(&mut builder, message),
         }
         Ok(builder.card)
@@ -143,8 +143,8 @@ impl Card {
 fn add_bot(builder: &mut CardBuilder, report: &TelegramReport) {
     builder.set_title("Telegram bot");
     let health = report.health;
-    let state = format!("{}: {}", health.words(), health.explained());
-    builder.note(tone_of(health), "State", &state);
+    let state = format!("{}: {}", health.label(), health.explanation());
+    builder.note(health_tone(health), "State", &state);
     if let Some(error) = &report.last_error {
         builder.note(Tone::Bad, "Error", error);
     }
@@ -204,7 +204,7 @@ fn add_user(builder: &mut CardBuilder, user: &TelegramUser) {
         &format!("{paired_at}; {messages} since"),
     );
     if user.blocked {
-        builder.warn_of_error(&BotHealth::BlockedBy(user.id).explained());
+        builder.warn_of_error(&BotHealth::BlockedBy(user.id).explanation());
     }
 }
 

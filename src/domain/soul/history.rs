@@ -16,7 +16,7 @@ use crate::store::{Store, Tx};
 
 /// Finds a history entry by its id, or by a prefix that only its id has.
 pub fn find_change(store: &Store, prefix: &str) -> Result<FileChange> {
-    queue::by_prefix(
+    queue::find_by_prefix(
         prefix,
         |prefix| store.changes_starting_with(prefix),
         |change| &change.id,
@@ -91,7 +91,7 @@ impl Workspace<'_> {
             bail!("{id} is undone already; to bring it back, undo {undo_id}");
         }
         ensure!(
-            !tx.precedes_first_sight(change)?,
+            !tx.is_from_earlier_workspace(change)?,
             "{id} was made in another workspace, so it cannot be undone in this one"
         );
 

@@ -18,7 +18,7 @@ use strum::VariantArray as _;
 
 pub use history::find_change;
 pub use proposal::Revision;
-pub use proposed_change::{Edit, ProposedChange};
+pub use proposed_change::{ProposedChange, ProposedEdit};
 
 use crate::base::config::Config;
 use crate::base::model::{Sha256Hash, SoulFile};
@@ -44,11 +44,11 @@ pub struct FileSnapshot {
 impl<'a> Workspace<'a> {
     /// Opens the workspace that `config.json` names now.
     pub fn open(context: &'a Context) -> Result<Self> {
-        Ok(Self::with(context, context.config()?))
+        Ok(Self::with_config(context, context.config()?))
     }
 
     /// Opens the workspace that a config names, for a caller that has loaded one already.
-    pub fn with(context: &'a Context, config: Config) -> Self {
+    pub fn with_config(context: &'a Context, config: Config) -> Self {
         Self {
             folder: context.home.workspace(config.workspace.as_deref()),
             context,
@@ -118,7 +118,7 @@ impl<'a> Workspace<'a> {
     /// Returns the key under which this workspace's baselines are stored. The path is normalised,
     /// so that `workspace` and `./workspace/` give the same key.
     fn baseline_key(&self) -> String {
-        let portable = self.context.home.portable(&self.folder);
+        let portable = self.context.home.portable_path(&self.folder);
         let normalised: PathBuf = portable.components().collect();
         normalised.to_string_lossy().into_owned()
     }

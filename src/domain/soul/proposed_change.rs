@@ -10,7 +10,7 @@ use crate::base::text::encoding::normalised;
 
 // One search-and-replace. Doc comments here become part of the tool's schema, which agents read.
 #[derive(Deserialize, JsonSchema)]
-pub struct Edit {
+pub struct ProposedEdit {
     /// Text that occurs exactly once in the file.
     old: String,
     /// What replaces it.
@@ -24,7 +24,7 @@ pub enum ProposedChange {
     /// Add these lines at the end.
     Append(String),
     /// Make these edits, one after another.
-    Edits(Vec<Edit>),
+    Edits(Vec<ProposedEdit>),
 }
 
 impl ProposedChange {
@@ -54,7 +54,7 @@ impl ProposedChange {
     }
 }
 
-impl Edit {
+impl ProposedEdit {
     /// Returns `text` with the edit made. Errors name the edit by its `index` in the proposal.
     fn apply_to(&self, text: &str, file: SoulFile, index: usize) -> Result<String> {
         let filename = file.filename();

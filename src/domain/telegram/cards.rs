@@ -56,7 +56,7 @@ pub fn undelivered(store: &Store) -> Result<Vec<DueCard>> {
 
 fn request_cards(store: &Store, chat: i64) -> Result<Vec<DueCard>> {
     let now = Timestamp::now();
-    let cards = queue::waiting(store)?
+    let cards = queue::pending_in_inbox_order(store)?
         .into_iter()
         .filter(|request| request.expires_at > now)
         .map(|request| DueCard {

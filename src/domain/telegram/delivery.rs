@@ -73,7 +73,7 @@ fn delay_reason(context: &Context) -> Result<Option<String>> {
     if health.is_polling() || health == BotHealth::Starting {
         Ok(bot.send_error)
     } else {
-        Ok(Some(health.explained()))
+        Ok(Some(health.explanation()))
     }
 }
 
@@ -99,7 +99,7 @@ pub struct QueuedSend {
 
 impl QueuedSend {
     /// Returns `None` unless `output` is the result of a tool that queued a message.
-    pub fn of(output: &Value) -> Option<Self> {
+    pub fn from_tool_output(output: &Value) -> Option<Self> {
         Some(Self {
             outbox_id: output.get("outboxId")?.as_str()?.to_owned(),
             deadline: Instant::now() + SEND_WAIT,

@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use anyhow::Result;
 
-use super::Token;
+use super::BotToken;
 use crate::base::config::Config;
 use crate::base::model::Timestamp;
 use crate::base::model::telegram::{BotProblem, BotState};
@@ -28,7 +28,7 @@ pub enum BotHealth {
     /// Polling works, but the last send failed and will be retried.
     CannotSend,
     /// Polling does not work.
-    Troubled(BotProblem),
+    CannotPoll(BotProblem),
 }
 
 impl BotHealth {
@@ -36,7 +36,7 @@ impl BotHealth {
         if !config.telegram.enabled {
             return Ok(Self::Off);
         }
-        let Some(token) = Token::load(&context.home)? else {
+        let Some(token) = BotToken::load(&context.home)? else {
             return Ok(Self::NoToken);
         };
         if !context.home.runs_background_task() {
@@ -47,13 +47,13 @@ impl BotHealth {
             return Ok(Self::Starting);
         }
         if let Some(problem) = bot.problem {
-            return Ok(Self::Troubled(problem));
+            return Ok(Self::CannotPoll(problem));
         }
         let Some(polled_at) = bot.polled_at else {
             return Ok(Self::Starting);
         };
         if Timestamp::now().since(polled_at) > config.telegram.poll_timeout.0 + STALL_MARGIN {
-            return Ok(Self::Troubled(BotProblem::Stalled));
+            return Ok(Self::CannotPoll(BotProblem::Stalled));
         }
         if bot.send_error.is_some() {
             return Ok(Self::CannotSend);
@@ -73,7 +73,7 @@ impl BotHealth {
     }
 
     /// A word or two for the status bar. It is also the `state` in JSON, so it must not change.
-    pub fn words(self) -> &'static str {
+    pub fn label(self) -> &'static str {
         match self {
             Self::Off => "off",
             Self::NoToken => "no token",
@@ -82,18 +82,18 @@ impl BotHealth {
             Self::Ok => "ok",
             Self::BlockedBy(_) => "blocked",
             Self::CannotSend => "cannot send",
-            Self::Troubled(BotProblem::TokenRefused) => "token refused",
-            Self::Troubled(BotProblem::OtherPoller) => "conflict",
-            Self::Troubled(BotProblem::Webhook) => "webhook set",
-            Self::Troubled(BotProblem::ServerError) => "server error",
-            Self::Troubled(BotProblem::Stalled) => "stalled",
-            Self::Troubled(BotProblem::Offline) => "offline",
-            Self::Troubled(BotProblem::RateLimited) => "rate limited",
+            Self::CannotPoll(BotProblem::TokenRefused) => "token refused",
+            Self::CannotPoll(BotProblem::OtherPoller) => "conflict",
+            Self::CannotPoll(BotProblem::Webhook) => "webhook set",
+            Self::CannotPoll(BotProblem::ServerError) => "server error",
+            Self::CannotPoll(BotProblem::Stalled) => "stalled",
+            Self::CannotPoll(BotProblem::Offline) => "offline",
+            Self::CannotPoll(BotProblem::RateLimited) => "rate limited",
         }
     }
 
     /// The cause and the next step.
-    pub fn explained(self) -> String {
+    pub fn explanation(self) -> String {
         let explanation = match self {
             Self::Off => "the bot is off; the owner can run `mudpuppy telegram start`",
             Self::NoToken => {
@@ -109,7 +109,7 @@ impl BotHealth {
                  the bot tries again when they write to it, and every few minutes"
             ),
             Self::CannotSend => "polling works, but sending fails; the bot keeps trying",
-            Self::Troubled(problem) => explain_problem(problem),
+            Self::CannotPoll(problem) => explain_problem(problem),
         };
         explanation.to_owned()
     }
@@ -148,7 +148,7 @@ mod tests {
     #[test]
     fn the_bot_is_ok_only_after_a_recent_successful_poll() {
         let (_folder, context) = scratch_context();
-        let token = Token::parse("7:for-a-test").unwrap();
+        let token = BotToken::parse("7:for-a-test").unwrap();
         token.store(&context.home).unwrap();
         let _lock = disk::try_lock(&context.home.background_lock()).unwrap();
         let mut config = Config::default();
@@ -179,7 +179,7 @@ mod tests {
             };
             change(&mut bot);
             let health = BotHealth::of(&context, &config, &bot).unwrap();
-            assert_eq!(health.words(), label, "{bot:?}");
+            assert_eq!(health.label(), label, "{bot:?}");
         }
     }
 }

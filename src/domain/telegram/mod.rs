@@ -13,13 +13,13 @@ use anyhow::{Context as _, Result};
 pub use delivery::{Delivery, QueuedSend};
 pub use health::BotHealth;
 pub use report::TelegramReport;
-pub use token::Token;
+pub use token::BotToken;
 
 use crate::base::model::telegram::TelegramUser;
 use crate::store::Store;
 
 /// Fails with advice if the user is not paired.
-pub fn paired(store: &Store, user_id: i64) -> Result<TelegramUser> {
+pub fn paired_user(store: &Store, user_id: i64) -> Result<TelegramUser> {
     store.telegram_user(user_id)?.with_context(|| {
         format!(
             "user {user_id} is not paired; \

@@ -6,7 +6,7 @@ use std::time::Duration;
 use anyhow::Result;
 use serde_json::json;
 
-use super::paired;
+use super::paired_user;
 use crate::base::config::Config;
 use crate::base::model::telegram::{ProfileNames, TelegramPair, TelegramUser};
 use crate::base::model::{Actor, Payload, Request, RequestType, Timestamp};
@@ -21,7 +21,7 @@ const MAX_REPLIES_PER_REQUEST: u32 = 3;
 const IGNORE_AFTER_DENIAL: Duration = Duration::from_hours(24);
 
 /// Lists the pairing requests that wait for the owner, newest first, each with its payload.
-pub fn waiting(store: &Store) -> Result<Vec<(Request, TelegramPair)>> {
+pub fn pending_requests(store: &Store) -> Result<Vec<(Request, TelegramPair)>> {
     let now = Timestamp::now();
     let mut waiting = Vec::new();
     for request in store.pending_of_type(RequestType::TelegramPair)? {
@@ -67,15 +67,15 @@ pub fn request(
         "Your pairing code is {}. Give it to the owner of this bot, who has to approve you.",
         pair.code
     );
-    outbox::say(tx, chat, &reply)
+    outbox::queue_text(tx, chat, &reply)
 }
 
 fn is_within_limits(store: &Store, user_id: i64) -> Result<bool> {
     let kind = RequestType::TelegramPair;
-    let earlier = queue::earlier(store, kind, json!(user_id), IGNORE_AFTER_DENIAL)?;
+    let earlier = queue::find_identical(store, kind, json!(user_id), IGNORE_AFTER_DENIAL)?;
     Ok(match earlier {
         Some(earlier) => earlier.is_pending() && earlier.count < MAX_REPLIES_PER_REQUEST,
-        None => waiting(store)?.len() < MAX_PENDING_REQUESTS,
+        None => pending_requests(store)?.len() < MAX_PENDING_REQUESTS,
     })
 }
 
@@ -86,7 +86,7 @@ fn random_code() -> String {
 }
 
 /// Pairs the user and tells them so. A user who is paired already keeps their record.
-pub fn admit(tx: &Tx, pair: &TelegramPair) -> Result<()> {
+pub fn pair_user(tx: &Tx, pair: &TelegramPair) -> Result<()> {
     let user = tx.telegram_user(pair.user_id)?.unwrap_or(TelegramUser {
         id: pair.user_id,
         names: pair.names.clone(),
@@ -95,20 +95,20 @@ pub fn admit(tx: &Tx, pair: &TelegramPair) -> Result<()> {
         approver: false,
         blocked: false,
     });
-    tx.put_telegram_user(&tx.redactor.mask_record(user))?;
+    tx.save_telegram_user(&tx.redactor.mask_record(user))?;
     let welcome = "You are paired. What you write here now reaches the agent. \
                    Send /help to see the commands.";
-    outbox::say(tx, pair.user_id, welcome)
+    outbox::queue_text(tx, pair.user_id, welcome)
 }
 
-pub fn turn_away(tx: &Tx, pair: &TelegramPair) -> Result<()> {
+pub fn notify_denied(tx: &Tx, pair: &TelegramPair) -> Result<()> {
     let notice = "Your pairing request was denied. You can send /start again in 24 hours.";
-    outbox::say(tx, pair.user_id, notice)
+    outbox::queue_text(tx, pair.user_id, notice)
 }
 
 /// Unpairs the user, deletes their messages and cancels what is queued for them.
 pub fn revoke(tx: &Tx, user_id: i64, by: &Actor) -> Result<()> {
-    paired(tx, user_id)?;
+    paired_user(tx, user_id)?;
     tx.record(by, AuditEvent::TelegramRevoke { user_id })?;
     tx.delete_telegram_user(user_id)
 }

@@ -49,7 +49,7 @@ impl TelegramReport {
         let bot = store.bot_state()?;
         let health = BotHealth::of(context, config, &bot)?;
         let running = health.is_running();
-        let state = health.words();
+        let state = health.label();
         let error_detail = bot.detail.or(bot.send_error).filter(|_| running);
         let users = store.telegram_users()?;
         let mut queued_parts = store.unsent_parts()?;
@@ -67,13 +67,13 @@ impl TelegramReport {
             last_poll_at: bot.polled_at,
             paired_users: users.len(),
             approvers: users.iter().filter(|user| user.approver).count(),
-            pending_requests: pairing::waiting(store)?.len(),
+            pending_requests: pairing::pending_requests(store)?.len(),
             unread_messages: store.unread_messages()?,
             queued_messages: queued_parts.len(),
             undelivered_cards: cards::undelivered(store)?.len(),
             last_error: error_detail.map(|detail| format!("{state}: {detail}")),
             error: (!health.is_polling()).then(|| format!("bot: {state}")),
-            hint: (health != BotHealth::Ok).then(|| health.explained()),
+            hint: (health != BotHealth::Ok).then(|| health.explanation()),
         })
     }
 }

@@ -11,12 +11,12 @@ const MAX_LENGTH: usize = 128;
 /// A token of the form `BOT_ID:SECRET`. It has no `Debug` or `Display`, so that it cannot slip into
 /// a message.
 #[derive(Clone, PartialEq)]
-pub struct Token {
+pub struct BotToken {
     pub bot_id: i64,
     text: String,
 }
 
-impl Token {
+impl BotToken {
     pub fn parse(text: &str) -> Result<Self> {
         let text = text.trim();
         let bot_id = bot_id_of(text).context(

@@ -159,7 +159,7 @@ fn searched_paths(input: &Value, pattern_arguments: &[&str]) -> Vec<String> {
             pattern => std::slice::from_ref(pattern),
         };
         for pattern in patterns.iter().filter_map(Value::as_str) {
-            for alternative in policy::alternatives(pattern) {
+            for alternative in policy::expand_search_braces(pattern) {
                 let path = Path::new(folder).join(without_wildcards(&alternative));
                 paths.push(path.to_string_lossy().into_owned());
             }

@@ -13,14 +13,14 @@ use super::reply::{HookReply, ReplyFormat};
 use super::watchdog::Watchdog;
 use crate::base::config::{Config, OnDeny, Unattended};
 use crate::base::model::classifier::{ClassifierAdvice, SessionNoteKind};
-use crate::base::model::gate::{CallAction, HostCall, Ruling, SettledBy};
+use crate::base::model::gate::{CallAction, HostCall, SettledBy, Verdict};
 use crate::base::model::{Request, RequestStatus, Timestamp};
 use crate::base::os::stop::StopSignal;
 use crate::base::text::{escape, one_line};
 use crate::domain::context::Context;
-use crate::domain::gate::classifier::{ClassifierJob, capture};
+use crate::domain::gate::classifier::{Classification, capture};
 use crate::domain::gate::pending_calls;
-use crate::domain::gate::policy::{self, PathContext, Verdict, rules};
+use crate::domain::gate::policy::{self, PathContext, Ruling, rules};
 use crate::domain::requests::{halt, queue};
 use crate::store::Tx;
 use crate::store::audit::{Attempt, AuditEvent};
@@ -53,23 +53,23 @@ pub struct Gate<'a> {
 
 /// The gate's result for a call, and the step that gave it.
 struct Settlement {
-    ruling: Verdict,
+    ruling: Ruling,
     by: SettledBy,
 }
 
 impl Settlement {
     fn allow(by: SettledBy, reason: String) -> Self {
-        let ruling = Verdict::plain(Ruling::Allow, reason);
+        let ruling = Ruling::without_segments(Verdict::Allow, reason);
         Self { ruling, by }
     }
 
     fn deny(by: SettledBy, reason: String) -> Self {
-        let ruling = Verdict::plain(Ruling::Deny, reason);
+        let ruling = Ruling::without_segments(Verdict::Deny, reason);
         Self { ruling, by }
     }
 
     fn is_allowed(&self) -> bool {
-        self.ruling.decision == Ruling::Allow
+        self.ruling.verdict == Verdict::Allow
     }
 
     /// The ids of the rules that gave a segment the same decision as the whole call.
@@ -77,7 +77,7 @@ impl Settlement {
         self.ruling
             .segments
             .iter()
-            .filter(|segment| segment.decision == self.ruling.decision)
+            .filter(|segment| segment.decision == self.ruling.verdict)
             .filter_map(|segment| segment.rule.as_ref())
     }
 
@@ -90,7 +90,7 @@ impl Settlement {
 /// A call that the policy has left open, on its way to the classifier and the owner.
 struct Escalation {
     /// The policy's result, which says why the call needs approval.
-    ruling: Verdict,
+    ruling: Ruling,
     paths: PathContext,
     /// What the classifier said, if it was asked and did not settle the call.
     advice: Option<ClassifierAdvice>,
@@ -116,12 +116,12 @@ impl Gate<'_> {
             })?;
         }
 
-        Ok(match settlement.ruling.decision {
+        Ok(match settlement.ruling.verdict {
             // Some of these tools put a question to the user, which `allow` would skip.
-            Ruling::Allow if self.call.action == CallAction::Inert => HookReply::NoObjection,
-            Ruling::Allow => HookReply::Allow(reason),
-            Ruling::Ask => HookReply::Ask(reason),
-            Ruling::Deny => HookReply::Deny(reason),
+            Verdict::Allow if self.call.action == CallAction::Inert => HookReply::NoObjection,
+            Verdict::Allow => HookReply::Allow(reason),
+            Verdict::Ask => HookReply::Ask(reason),
+            Verdict::Deny => HookReply::Deny(reason),
         })
     }
 
@@ -133,8 +133,8 @@ impl Gate<'_> {
 
         // The policy covers self-protection, the owner's rules and reading inside the project.
         let paths = PathContext::new(&self.context.home, self.config, Path::new(&self.call.cwd));
-        let ruling = policy::judge(self.call, &paths, &rules::in_effect(self.context));
-        if ruling.decision != Ruling::Ask {
+        let ruling = policy::judge(self.call, &paths, &rules::load_cached(self.context));
+        if ruling.verdict != Verdict::Ask {
             let by = SettledBy::Policy;
             return Ok(Settlement { ruling, by });
         }
@@ -168,7 +168,7 @@ impl Gate<'_> {
 
     fn deny_if_halted(&self) -> Result<Option<Settlement>> {
         let halt = self.context.store.halt()?;
-        Ok(halt.map(|halt| Settlement::deny(SettledBy::Halt, halt.for_agents())))
+        Ok(halt.map(|halt| Settlement::deny(SettledBy::Halt, halt.describe_for_agents())))
     }
 
     /// Allows the call if it has just been approved through another route.
@@ -198,11 +198,11 @@ impl Gate<'_> {
             return Ok(None);
         }
 
-        let job = ClassifierJob {
+        let job = Classification {
             context: self.context,
             config: self.config,
             call: self.call,
-            places: &escalation.paths,
+            paths: &escalation.paths,
             tool_description: self.tool_description,
             stop: &escalation.stop,
         };
@@ -212,7 +212,7 @@ impl Gate<'_> {
         match advice.decision {
             // In shadow mode the classifier only advises.
             _ if settings.shadow => {}
-            Some(Ruling::Allow) => {
+            Some(Verdict::Allow) => {
                 let reason = format!("the classifier allowed it: {}", advice.reason);
                 return Ok(Some(Settlement::allow(SettledBy::Classifier, reason)));
             }
@@ -241,7 +241,7 @@ impl Gate<'_> {
     /// Puts the call in the owner's inbox, and waits until it is decided or expires.
     fn ask_owner(&self, escalation: Escalation) -> Result<Settlement> {
         // The lock tells other processes that this hook is still waiting.
-        let (request, _lock) = pending_calls::ask(
+        let (request, _lock) = pending_calls::submit(
             self.context,
             self.config,
             self.call,
@@ -255,7 +255,7 @@ impl Gate<'_> {
         self.watchdog.set_time_limit(time_left());
         let is_overdue = || time_left().is_zero();
         let closed = queue::wait(&self.context.store, &request, &escalation.stop, is_overdue)?;
-        pending_calls::leave(&self.context.home, &request);
+        pending_calls::remove_lock_file(&self.context.home, &request);
 
         let mut settlement = match closed.status {
             RequestStatus::Approved => {
@@ -287,7 +287,7 @@ impl Gate<'_> {
             tool: self.call.tool.clone(),
             call: self.call.summary(),
             cwd: self.call.cwd.clone(),
-            decision: settlement.ruling.decision,
+            decision: settlement.ruling.verdict,
             settled_by: settlement.by,
             reason: reason.to_owned(),
         };
@@ -306,14 +306,14 @@ impl Gate<'_> {
             return Ok(());
         }
         for rule in settlement.matched_rules() {
-            tx.count_hit(rule)?;
+            tx.count_rule_hit(rule)?;
         }
 
         let is_repeat = settlement.by == SettledBy::EarlierAnswer;
         let is_relevant = !matches!(self.call.action, CallAction::Own | CallAction::Inert);
         if self.config.classifier.enabled && is_relevant && !is_repeat {
             let summary = self.call.summary();
-            capture::note(tx, &self.call.session, SessionNoteKind::Call, &summary)?;
+            capture::save_note(tx, &self.call.session, SessionNoteKind::Call, &summary)?;
         }
         Ok(())
     }
@@ -340,7 +340,7 @@ fn denied_by_owner(request: &Request) -> Settlement {
     Settlement::deny(SettledBy::Owner, reason)
 }
 
-fn timed_out(policy_ruling: &Verdict) -> Settlement {
+fn timed_out(policy_ruling: &Ruling) -> Settlement {
     let reason = format!(
         "the owner did not answer in time, which is not a yes, so this call did not run. \
          Go on without it, or tell the owner that you need it. Why it needs approval: {}",

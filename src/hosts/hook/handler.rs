@@ -19,7 +19,7 @@ use crate::base::text::redact::Masked;
 use crate::domain::context::Context;
 use crate::domain::gate::classifier::capture;
 use crate::hosts::Host;
-use crate::tools::Registry;
+use crate::tools::ToolRegistry;
 
 /// One run of the hook, once its payload has been read.
 pub struct EventHandler<'a> {
@@ -58,7 +58,7 @@ impl EventHandler<'_> {
 
     /// Opens the database. Not every event needs it, so each handler does this for itself.
     fn open_context(&self) -> Result<Context> {
-        Context::open(self.home, &Registry)
+        Context::open(self.home, &ToolRegistry)
     }
 
     fn session(&self) -> Option<String> {
@@ -130,7 +130,7 @@ impl EventHandler<'_> {
         capture::expire(&context, config)?;
         context
             .store
-            .write(|tx| capture::note(tx, session, SessionNoteKind::Message, prompt))
+            .write(|tx| capture::save_note(tx, session, SessionNoteKind::Message, prompt))
     }
 
     /// An unverified prompt authorises nothing. But it may be a human's "stop", so the prompts
@@ -160,7 +160,7 @@ impl EventHandler<'_> {
         {
             self.open_context()?
                 .store
-                .write(|tx| capture::note_question(tx, &session, message))?;
+                .write(|tx| capture::save_question(tx, &session, message))?;
         }
         Ok(())
     }

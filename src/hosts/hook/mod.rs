@@ -146,7 +146,7 @@ fn read_json_input() -> Result<Value> {
     let json: serde_json::Value = serde_json::from_slice(strip_bom(&bytes))
         .context("the payload has to be JSON that is nested at most 64 deep")?;
     ensure!(
-        json.is_object() && tools::depth(&json) <= NESTING_LIMIT,
+        json.is_object() && tools::nesting_depth(&json) <= NESTING_LIMIT,
         "the payload has to be an object that is nested at most 64 deep"
     );
     Ok(json)

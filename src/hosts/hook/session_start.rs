@@ -27,7 +27,7 @@ pub fn introduction(context: &Context, payload: &HookPayload, host: &dyn Host) -
     let session = agent_session(payload, host)?;
     let mut paragraphs = vec![PREAMBLE.to_owned()];
     if let Some(halt) = context.store.halt()? {
-        paragraphs.push(format!("Note: {}.", halt.for_agents()));
+        paragraphs.push(format!("Note: {}.", halt.describe_for_agents()));
     }
     paragraphs.extend(drift_warnings(context)?);
     paragraphs.push(soul_file_text(context, &session, SoulFile::Soul));
@@ -43,7 +43,7 @@ fn agent_session(payload: &HookPayload, host: &dyn Host) -> Result<AgentSession>
         ..Actor::agent(host.name(), &session_id)
     };
     let folder = payload.working_folder()?;
-    let project = project::around(Path::new(&folder)).unwrap_or(folder);
+    let project = project::root_of(Path::new(&folder)).unwrap_or(folder);
     Ok(AgentSession::new(actor, project))
 }
 

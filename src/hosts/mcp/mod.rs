@@ -96,7 +96,7 @@ impl McpServer {
     async fn unload_model_when_idle(self) {
         loop {
             tokio::time::sleep(IDLE_CHECK_INTERVAL).await;
-            self.state().session.release_idle_memory();
+            self.state().session.unload_model_if_idle();
         }
     }
 
@@ -119,7 +119,7 @@ impl McpServer {
     /// Turns a tool's output into its result. If the tool queued a Telegram message, this waits a
     /// moment for it to be sent, and reports that instead.
     async fn await_delivery(&self, output: Value) -> CallToolResult {
-        let Some(send) = QueuedSend::of(&output) else {
+        let Some(send) = QueuedSend::from_tool_output(&output) else {
             return CallToolResult::structured(output);
         };
         let home = self.state().context.home.clone();

@@ -84,7 +84,8 @@ impl SettingsEdit {
     }
 
     fn delete(&self) -> Result<()> {
-        std::fs::remove_file(&self.path).with_context(|| disk::failed("remove", &self.path))?;
+        std::fs::remove_file(&self.path)
+            .with_context(|| disk::failure_message("remove", &self.path))?;
         // The skill has a folder of its own. Removing that fails, as it should, unless it is empty.
         if self.folder().ends_with("mudpuppy") {
             _ = std::fs::remove_dir(self.folder());

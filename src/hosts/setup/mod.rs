@@ -48,7 +48,7 @@ impl SetupScope {
     /// The folder to which an environment variable moves the settings. A project's never move.
     pub fn folder_from_env(&self, variable: &str) -> Option<PathBuf> {
         match self {
-            Self::User(_) => platform::folder_in(variable),
+            Self::User(_) => platform::folder_from_env(variable),
             Self::Project(_) => None,
         }
     }

@@ -28,7 +28,7 @@ const INTERRUPTED: &str = "mudpuppy stopped while carrying this out, and it is n
 
 /// Waits for the work lock, and then finishes any abandoned work. The lock is held until the
 /// returned file is dropped.
-pub(super) fn take_turn(context: &Context) -> Result<File> {
+pub(super) fn lock_work(context: &Context) -> Result<File> {
     let lock = disk::open_private(&lock_path(context))?;
     lock.lock().context("cannot lock data/work.lock")?;
     finish_abandoned(context)?;
@@ -37,7 +37,7 @@ pub(super) fn take_turn(context: &Context) -> Result<File> {
 
 /// Finishes abandoned work, unless another process holds the lock. This needs no `Owner`, because
 /// the owner has decided already.
-pub fn recover(context: &Context) -> Result<()> {
+pub fn recover_abandoned_work(context: &Context) -> Result<()> {
     if claimed_requests(context)?.is_empty() {
         return Ok(());
     }

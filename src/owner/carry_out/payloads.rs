@@ -19,7 +19,7 @@ use crate::domain::heartbeat;
 use crate::domain::memory::{self, MemoryDecision, MemoryWriter};
 use crate::domain::soul::Workspace;
 use crate::domain::telegram::pairing;
-use crate::owner::{Answer, Owner, write_setting};
+use crate::owner::{Owner, OwnerAnswer, write_setting};
 use crate::store::Tx;
 use crate::tools::{self, ToolEffect};
 
@@ -56,7 +56,7 @@ pub trait PayloadWork {
 
     /// Checks that `answer`, which approves beyond this one request, is possible. The error is a
     /// sentence for the owner.
-    fn check_repeat_approval(&self, _answer: &Answer) -> Result<(), &'static str> {
+    fn check_repeat_approval(&self, _answer: &OwnerAnswer) -> Result<(), &'static str> {
         Err(ONLY_ONCE)
     }
 
@@ -78,7 +78,7 @@ pub trait PayloadWork {
         _owner: &Owner,
         _context: &Context,
         _tx: &Tx,
-        _answer: &Answer,
+        _answer: &OwnerAnswer,
     ) -> Result<()> {
         Ok(())
     }
@@ -124,7 +124,7 @@ impl PayloadWork for SoulUpdate {
     fn perform(&self, work: &WorkContext) -> Result<Value> {
         let workspace = Workspace::open(work.context)?;
         workspace.apply_proposal(work.tx, work.request, self)?;
-        let folder = work.context.home.portable(&workspace.folder);
+        let folder = work.context.home.portable_path(&workspace.folder);
         memory::note_soul_change(work.tx, &folder, self)?;
         Ok(json!({
             "file": self.file,
@@ -233,7 +233,9 @@ impl PayloadWork for ConfigChange {
         let file = ConfigFile::load(&context.home)?;
         let key = KeyPath::parse(&self.path)?;
         let current = file.get(&key)?;
-        let once_changed = file.with(&key, &self.value).and_then(|file| file.get(&key));
+        let once_changed = file
+            .with_value(&key, &self.value)
+            .and_then(|file| file.get(&key));
         let has_new_value = once_changed.is_ok_and(|value| value == current);
         Ok(has_new_value || current.unwrap_or_default() == self.previous)
     }
@@ -288,7 +290,7 @@ impl PayloadWork for MemoryChange {
         if let Some(successor_id) = successor_id {
             writer.replace(self.target.id, successor_id)?;
         } else {
-            writer.rule(MemoryDecision::Forget, &[self.target.id])?;
+            writer.apply_decision(MemoryDecision::Forget, &[self.target.id])?;
         }
         Ok(json!({
             "success": true,
@@ -306,9 +308,17 @@ impl PayloadWork for MemoryChange {
     }
 
     /// Denying a replacement confirms the old memory again, which ends the successor's claim.
-    fn on_answer(&self, owner: &Owner, context: &Context, _: &Tx, answer: &Answer) -> Result<()> {
+    fn on_answer(
+        &self,
+        owner: &Owner,
+        context: &Context,
+        _: &Tx,
+        answer: &OwnerAnswer,
+    ) -> Result<()> {
         if !answer.is_approval() && self.successor.is_some() {
-            owner.with_ledger(context, |_, writer| writer.uphold(self.target.id))?;
+            owner.with_memory_writer(context, |_, writer| {
+                writer.dismiss_challenges(self.target.id)
+            })?;
         }
         Ok(())
     }
@@ -332,8 +342,8 @@ impl PayloadWork for HeartbeatAction {
     }
 
     /// A task belongs to no agent session, so it can only be allowed always.
-    fn check_repeat_approval(&self, answer: &Answer) -> Result<(), &'static str> {
-        if *answer == Answer::Always {
+    fn check_repeat_approval(&self, answer: &OwnerAnswer) -> Result<(), &'static str> {
+        if *answer == OwnerAnswer::Always {
             Ok(())
         } else {
             Err(ONLY_ONCE)
@@ -341,23 +351,33 @@ impl PayloadWork for HeartbeatAction {
     }
 
     fn expire_if_obsolete(&self, context: &Context) -> Result<()> {
-        heartbeat::tidy(context)
+        heartbeat::sync_with_file(context)
     }
 
-    fn on_answer(&self, owner: &Owner, context: &Context, tx: &Tx, answer: &Answer) -> Result<()> {
+    fn on_answer(
+        &self,
+        owner: &Owner,
+        context: &Context,
+        tx: &Tx,
+        answer: &OwnerAnswer,
+    ) -> Result<()> {
         match answer {
-            Answer::Always => owner.allow_task(context, &self.seal, true),
-            Answer::Deny { .. } => {
-                heartbeat::note_result(tx, &self.task_id, RunResult::Denied, answer.reason(), None)
-            }
-            Answer::Approve { .. } | Answer::ForSession | Answer::Reply(_) => Ok(()),
+            OwnerAnswer::Always => owner.set_task_allowed(context, &self.seal, true),
+            OwnerAnswer::Deny { .. } => heartbeat::record_result(
+                tx,
+                &self.task_id,
+                RunResult::Denied,
+                answer.reason(),
+                None,
+            ),
+            OwnerAnswer::Approve { .. } | OwnerAnswer::ForSession | OwnerAnswer::Reply(_) => Ok(()),
         }
     }
 }
 
 impl PayloadWork for TelegramPair {
     fn perform(&self, work: &WorkContext) -> Result<Value> {
-        pairing::admit(work.tx, self)?;
+        pairing::pair_user(work.tx, self)?;
         Ok(json!({"success": true, "userId": self.user_id}))
     }
 
@@ -369,9 +389,9 @@ impl PayloadWork for TelegramPair {
         HaltEffect::Unaffected
     }
 
-    fn on_answer(&self, _: &Owner, _: &Context, tx: &Tx, answer: &Answer) -> Result<()> {
+    fn on_answer(&self, _: &Owner, _: &Context, tx: &Tx, answer: &OwnerAnswer) -> Result<()> {
         if !answer.is_approval() {
-            pairing::turn_away(tx, self)?;
+            pairing::notify_denied(tx, self)?;
         }
         Ok(())
     }
@@ -392,7 +412,7 @@ impl PayloadWork for ToolCall {
         HaltEffect::Unaffected
     }
 
-    fn check_repeat_approval(&self, _: &Answer) -> Result<(), &'static str> {
+    fn check_repeat_approval(&self, _: &OwnerAnswer) -> Result<(), &'static str> {
         if self.rules.is_empty() {
             Err("No rule can allow this call, so it can be approved only once.")
         } else {
@@ -400,12 +420,20 @@ impl PayloadWork for ToolCall {
         }
     }
 
-    fn on_answer(&self, owner: &Owner, context: &Context, tx: &Tx, answer: &Answer) -> Result<()> {
-        pending_calls::note_answer(tx, self, answer.is_approval())?;
+    fn on_answer(
+        &self,
+        owner: &Owner,
+        context: &Context,
+        tx: &Tx,
+        answer: &OwnerAnswer,
+    ) -> Result<()> {
+        pending_calls::record_decision(tx, self, answer.is_approval())?;
         match answer {
-            Answer::Always => owner.add_rules(context, &self.rules),
-            Answer::ForSession => owner.add_rules(context, &self.rules_for_session()),
-            Answer::Approve { .. } | Answer::Reply(_) | Answer::Deny { .. } => Ok(()),
+            OwnerAnswer::Always => owner.add_rules(context, &self.rules),
+            OwnerAnswer::ForSession => owner.add_rules(context, &self.rules_for_session()),
+            OwnerAnswer::Approve { .. } | OwnerAnswer::Reply(_) | OwnerAnswer::Deny { .. } => {
+                Ok(())
+            }
         }
     }
 }

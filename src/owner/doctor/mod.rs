@@ -14,7 +14,7 @@ use super::settings::setting_warnings;
 use crate::base::config::Config;
 use crate::base::os::home::Home;
 use crate::domain::context::Context;
-use crate::tools::Registry;
+use crate::tools::ToolRegistry;
 
 const RESTORE_REMEDY: &str =
     "run: mudpuppy restore BACKUP (mudpuppy never replaces the database by itself)";
@@ -56,7 +56,7 @@ pub fn examine(home: &Home, depth: CheckDepth, fix_permissions: bool) -> Vec<Doc
 }
 
 /// Counts the findings that are errors.
-pub fn errors(findings: &[DoctorFinding]) -> usize {
+pub fn error_count(findings: &[DoctorFinding]) -> usize {
     findings
         .iter()
         .filter(|finding| finding.severity == Severity::Error)
@@ -80,7 +80,7 @@ impl Examination {
     /// Runs every check that can run, even in a broken home. Returns the settings if they load.
     fn check_home(&mut self, home: &Home, fix_permissions: bool) -> Option<Config> {
         // Opening comes first because it creates a home that does not exist yet.
-        let opened = Context::open(home, &Registry);
+        let opened = Context::open(home, &ToolRegistry);
         self.check_permissions(home, fix_permissions);
         let config = self.check_settings_files(home);
         if let Some(context) = self.fail_on_error("database", opened, RESTORE_REMEDY) {

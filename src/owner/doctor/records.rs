@@ -11,7 +11,7 @@ use crate::store::Store;
 impl Examination {
     pub fn check_records(&mut self, context: &Context) -> Result<()> {
         let store = &context.store;
-        if let Some(damage) = store.damage() {
+        if let Some(damage) = store.integrity_problem() {
             let message = format!("the database is damaged: {damage}");
             self.fail("database", &message, RESTORE_REMEDY);
         }

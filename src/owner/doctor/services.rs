@@ -27,7 +27,7 @@ impl Examination {
         }
         for task in &agenda.plan.tasks {
             if agenda.record(task).failures > 0 {
-                let result = review::last_result(&agenda, task).unwrap_or_default();
+                let result = review::describe_last_run(&agenda, task).unwrap_or_default();
                 self.warn(
                     "heartbeat",
                     &format!("{}: {result}", task.title),
@@ -39,7 +39,7 @@ impl Examination {
     }
 
     pub fn check_services(&mut self, context: &Context, config: &Config) -> Result<()> {
-        for limit in review::limits_in_force(context, config)? {
+        for limit in review::describe_active_limits(context, config)? {
             let remedy = "end the halt with `mudpuppy resume`, or raise the budget";
             self.warn("limits", &limit, remedy);
         }
@@ -69,8 +69,8 @@ impl Examination {
             BotHealth::Off | BotHealth::Ok | BotHealth::Starting | BotHealth::NotRunning
         );
         if has_own_problem {
-            let message = format!("bot: {}", health.words());
-            self.fail("telegram", &message, &health.explained());
+            let message = format!("bot: {}", health.label());
+            self.fail("telegram", &message, &health.explanation());
         }
         Ok(())
     }
@@ -92,7 +92,7 @@ impl Examination {
                 "the embedding model is not installed, so memory is searched by keyword only";
             self.warn("model", message, remedy);
         } else {
-            self.fail_on_error("model", Searcher::try_model(home, config), remedy);
+            self.fail_on_error("model", Searcher::check_model(home, config), remedy);
         }
     }
 }

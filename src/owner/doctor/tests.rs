@@ -7,12 +7,12 @@ use serde_json::{Value, json};
 use tempfile::TempDir;
 
 use super::{CheckDepth, DoctorFinding, Examination, Severity};
-use crate::base::config::{KeyPath, Presence};
+use crate::base::config::{KeyPath, PresenceMode};
 use crate::base::model::Actor;
 use crate::base::os::home::Home;
 use crate::domain::context::Context;
 use crate::owner::write_setting;
-use crate::tools::Registry;
+use crate::tools::ToolRegistry;
 
 struct HealthyHome {
     home: Home,
@@ -23,7 +23,7 @@ impl HealthyHome {
     fn new() -> Self {
         let folder = tempfile::tempdir().unwrap();
         let home = Home::at(&folder.path().join(".mudpuppy")).unwrap();
-        Context::init(&home, &Registry, Presence::Terminal).unwrap();
+        Context::init(&home, &ToolRegistry, PresenceMode::Terminal).unwrap();
         let healthy = Self {
             home,
             _folder: folder,
@@ -35,7 +35,7 @@ impl HealthyHome {
     }
 
     fn set(&self, key: &str, value: Value) {
-        let context = Context::open(&self.home, &Registry).unwrap();
+        let context = Context::open(&self.home, &ToolRegistry).unwrap();
         let key = KeyPath::parse(key).unwrap();
         let store = &context.store;
         let written = store.write(|tx| write_setting(&context, tx, &Actor::system(), &key, &value));

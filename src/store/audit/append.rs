@@ -107,11 +107,12 @@ impl Tx<'_> {
             {
                 // The log may have been deleted, and the rename needs a file.
                 disk::open_private(&path)?;
-                fs::rename(&path, &archive).with_context(|| disk::failed("archive", &path))?;
+                fs::rename(&path, &archive)
+                    .with_context(|| disk::failure_message("archive", &path))?;
             }
             let file = disk::open_private(&path)?;
             let stray = append(&file, lines_of_one_file, last_appended.as_bytes())
-                .with_context(|| disk::failed("append to", &path))?;
+                .with_context(|| disk::failure_message("append to", &path))?;
             stray_fragments.extend(stray);
         }
         self.execute("DELETE FROM audit_outbox", [])?;
@@ -132,7 +133,9 @@ impl Store {
     pub fn audit_archives(&self) -> Result<Vec<PathBuf>> {
         let folder = self.home.data();
         let mut archives = Vec::new();
-        for entry in fs::read_dir(&folder).with_context(|| disk::failed("list", &folder))? {
+        for entry in
+            fs::read_dir(&folder).with_context(|| disk::failure_message("list", &folder))?
+        {
             let entry = entry?;
             if entry
                 .file_name()

@@ -13,9 +13,9 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
 use super::AuditEntry;
-use crate::base::config::Provider;
+use crate::base::config::ClassifierProvider;
 use crate::base::model::classifier::ClassifierFailure;
-use crate::base::model::gate::{HostName, Ruling, SettingsFile, SettledBy};
+use crate::base::model::gate::{HostName, SettingsFile, SettledBy, Verdict};
 use crate::base::model::telegram::CardSubject;
 use crate::base::model::{
     Outcome, Request, RequestStatus, RequestType, Sha256Hash, SoulFile, Timestamp,
@@ -84,19 +84,19 @@ pub enum AuditEvent {
         call: String,
         cwd: String,
         #[serde(rename = "output.decision")]
-        decision: Ruling,
+        decision: Verdict,
         #[serde(rename = "output.by")]
         settled_by: SettledBy,
         #[serde(rename = "output.reason")]
         reason: String,
     },
     Classifier {
-        provider: Provider,
+        provider: ClassifierProvider,
         model: Option<String>,
         tool: String,
         shadow: bool,
         #[serde(rename = "output.decision")]
-        decision: Option<Ruling>,
+        decision: Option<Verdict>,
         #[serde(rename = "output.code")]
         failure: Option<ClassifierFailure>,
         #[serde(rename = "output.reason")]

@@ -133,7 +133,7 @@ pub fn scan(path: &Path, mut visit: impl FnMut(AuditEntry) -> Result<()>) -> Res
 }
 
 pub(super) fn open(path: &Path) -> Result<Option<File>> {
-    disk::unless_missing(File::open(path)).with_context(|| disk::failed("read", path))
+    disk::unless_missing(File::open(path)).with_context(|| disk::failure_message("read", path))
 }
 
 /// Reads the log as it grows, like `tail -F`. After a rotation it finishes the old file and goes on
@@ -159,7 +159,7 @@ impl AuditFollower {
         };
         let lines = follower
             .read_tail(count)
-            .with_context(|| disk::failed("read", path))?;
+            .with_context(|| disk::failure_message("read", path))?;
         Ok((follower, lines))
     }
 
@@ -223,7 +223,7 @@ impl AuditFollower {
         let mut grown = Vec::new();
         file.take(LONGEST_LINE as u64)
             .read_to_end(&mut grown)
-            .with_context(|| disk::failed("read", &self.path))?;
+            .with_context(|| disk::failure_message("read", &self.path))?;
         let is_at_end = grown.len() < LONGEST_LINE;
         let whole = match memchr::memrchr(b'\n', &grown) {
             Some(newline) => newline + 1,

@@ -41,7 +41,7 @@ impl Tx<'_> {
         self.change_daily_log(logged, false)
     }
 
-    pub fn take_from_daily_log(&self, logged: &DailyLogLine) -> Result<()> {
+    pub fn remove_from_daily_log(&self, logged: &DailyLogLine) -> Result<()> {
         self.change_daily_log(logged, true)
     }
 
@@ -102,7 +102,8 @@ fn append<'a>(path: &Path, lines: impl Iterator<Item = &'a str>) -> Result<()> {
     let text: String = lines.flat_map(|line| [line, "\n"]).collect();
     let day = path.file_stem().unwrap_or_default().display();
     let heading = format!("# Daily Log - {day}\n\n");
-    append_missing(file, &heading, text.as_bytes()).with_context(|| disk::failed("append to", path))
+    append_missing(file, &heading, text.as_bytes())
+        .with_context(|| disk::failure_message("append to", path))
 }
 
 /// Appends `text`, less any start of it that a process wrote before it died.

@@ -13,7 +13,7 @@ use crate::store::{Store, Tx};
 /// How many acts back `undo` can go.
 const UNDOABLE_ACTS: u32 = 50;
 
-pub struct UndoneAction {
+pub struct UndoneAct {
     pub label: String,
     /// The memories whose events were removed.
     pub touched: Vec<i64>,
@@ -163,7 +163,7 @@ impl Tx<'_> {
     }
 
     /// Removes the latest act and its events.
-    pub fn take_back_act(&self) -> Result<Option<UndoneAction>> {
+    pub fn undo_last_act(&self) -> Result<Option<UndoneAct>> {
         let sql = "SELECT id, label, edited FROM memory_acts ORDER BY id DESC LIMIT 1";
         let latest = self.optional_row(sql, [], |row| {
             let id: i64 = row.get(0)?;
@@ -180,7 +180,7 @@ impl Tx<'_> {
         touched.sort_unstable();
         touched.dedup();
         self.execute("DELETE FROM memory_acts WHERE id = ?", [id])?;
-        Ok(Some(UndoneAction {
+        Ok(Some(UndoneAct {
             label,
             touched,
             edited: edited.map(|edited| edited.0),

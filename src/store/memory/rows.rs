@@ -41,14 +41,17 @@ impl Store {
 
     /// Finds the memories whose text is the same apart from case, spacing and closing punctuation.
     /// The `sameness` column holds the hash of that normalised text.
-    pub fn memories_alike(&self, normalized_hash: &Sha256Hash) -> Result<Vec<Memory>> {
+    pub fn memories_with_normalized_hash(
+        &self,
+        normalized_hash: &Sha256Hash,
+    ) -> Result<Vec<Memory>> {
         self.memories_where(
             "WHERE sameness = ? AND kind != 'excerpt' AND status != 'forgotten' ORDER BY id",
             [normalized_hash],
         )
     }
 
-    pub fn sameness_of(&self, id: i64) -> Result<Sha256Hash> {
+    pub fn normalized_hash_of(&self, id: i64) -> Result<Sha256Hash> {
         self.scalar("SELECT sameness FROM memories WHERE id = ?", [id])
     }
 
@@ -114,7 +117,7 @@ impl Store {
     }
 
     /// Returns the line that the memory has in a daily log, if it has one.
-    pub fn logged(&self, id: i64) -> Result<Option<DailyLogLine>> {
+    pub fn daily_log_line(&self, id: i64) -> Result<Option<DailyLogLine>> {
         let sql = "SELECT log_file, log_line FROM memories WHERE id = ? AND log_line IS NOT NULL";
         self.optional_row(sql, [id], |row| {
             Ok(DailyLogLine {

@@ -39,7 +39,7 @@ pub struct SearchScope {
 }
 
 impl SearchScope {
-    pub fn admits(&self, id: i64) -> bool {
+    pub fn includes(&self, id: i64) -> bool {
         !self.excluded.contains(&id) && self.passes_filters(id)
     }
 
@@ -138,7 +138,7 @@ impl Store {
     }
 
     /// Matches against the unstemmed index.
-    pub fn spelt_like(&self, expression: &str) -> Result<Vec<i64>> {
+    pub fn unstemmed_matches(&self, expression: &str) -> Result<Vec<i64>> {
         let sql = "SELECT rowid FROM memory_spellings WHERE memory_spellings MATCH ?";
         self.column(sql, [expression])
     }

@@ -39,7 +39,7 @@ impl PanelView for HeartbeatPanel {
         }
         let status = match agenda.next_beat() {
             Some(next) if next <= agenda.now => "beat now".to_owned(),
-            Some(next) => format!("beat {}", agenda.clock(next)),
+            Some(next) => format!("beat {}", agenda.format_time(next)),
             None if agenda.is_halted => return None,
             None if agenda.state.paused_by.is_some() => "beat paused".to_owned(),
             None => "no beat due".to_owned(),
@@ -83,8 +83,8 @@ fn list_row(agenda: &Agenda, row: &HeartbeatRow) -> ListRow {
         }
         HeartbeatRow::Task(task) => {
             let (label, tone) = task_state(agenda, task);
-            let text = format!("{} · {}", task.title, task.when());
-            let next_run = agenda.next_run(task).map(|next| agenda.clock(next));
+            let text = format!("{} · {}", task.title, task.timing());
+            let next_run = agenda.next_run(task).map(|next| agenda.format_time(next));
             labelled(label, tone, text, next_run.unwrap_or_default())
         }
         HeartbeatRow::Reply(reply) => {

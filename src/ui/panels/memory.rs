@@ -7,7 +7,7 @@ use crate::app::panels::memory::{DownloadProgress, MemoryPanel};
 use crate::app::state::ConsoleState;
 use crate::base::model::{Memory, MemoryStatus, Timestamp};
 use crate::base::text::{one_line, short_duration};
-use crate::domain::review::state_of;
+use crate::domain::review::memory_state;
 use crate::ui::list::{ListPane, ListRow, MAX_ROW_TEXT, NOTHING_MATCHES};
 use crate::ui::placeholder::Placeholder;
 use crate::ui::{pane, theme};
@@ -84,7 +84,7 @@ fn download_status(progress: DownloadProgress) -> String {
 }
 
 fn list_row(memory: &Memory, now: Timestamp) -> ListRow {
-    let (label, tone) = state_of(memory, now);
+    let (label, tone) = memory_state(memory, now);
     let status = memory.status();
     let mut text = one_line(&memory.fields.content, MAX_ROW_TEXT);
     // A superseded memory is listed under the one that replaced it.

@@ -9,7 +9,7 @@ use super::PanelView;
 use crate::app::panels::telegram::TelegramPanel;
 use crate::base::model::Timestamp;
 use crate::base::text::{one_line, short_duration};
-use crate::domain::review::{TelegramRow, tone_of};
+use crate::domain::review::{TelegramRow, health_tone};
 use crate::domain::telegram::BotHealth;
 use crate::ui::list::{ListPane, ListRow, MAX_ROW_TEXT};
 use crate::ui::theme;
@@ -30,19 +30,19 @@ impl PanelView for TelegramPanel {
 
     fn header_status(&self) -> Option<Span<'static>> {
         let health = self.report.health;
-        let style = theme::of_tone(tone_of(health));
-        (health != BotHealth::Off).then(|| Span::styled(format!("bot {}", health.words()), style))
+        let style = theme::of_tone(health_tone(health));
+        (health != BotHealth::Off).then(|| Span::styled(format!("bot {}", health.label()), style))
     }
 }
 
 fn list_row(row: &TelegramRow, now: Timestamp) -> ListRow {
     let age = match row {
         TelegramRow::Bot(report) => report.last_poll_at.map(|at| poll_age(now.since(at))),
-        TelegramRow::Unsent(part) => Some(short_duration(now.since(part.queued_at))),
+        TelegramRow::UnsentPart(part) => Some(short_duration(now.since(part.queued_at))),
         TelegramRow::Message(message) => Some(short_duration(now.since(message.timestamp))),
-        TelegramRow::Person(_) | TelegramRow::Card(_) => None,
+        TelegramRow::User(_) | TelegramRow::UndeliveredCard(_) => None,
     };
-    let (label, tone, text) = row.row();
+    let (label, tone, text) = row.list_entry();
     ListRow::new(
         format!("{label:<8}"),
         theme::of_tone(tone),

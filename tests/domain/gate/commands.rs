@@ -8,7 +8,7 @@ use crate::support::{Home, PROGRAM, assert_has};
 #[test]
 fn policy_check_explains_each_segment() {
     let home = Home::gated();
-    let ruling = home.check("cat README.md | tee copy; cat /etc/hosts");
+    let ruling = home.policy_check("cat README.md | tee copy; cat /etc/hosts");
     let segments = ruling["segments"].as_array().unwrap();
     let verdicts: Vec<_> = segments
         .iter()

@@ -14,7 +14,7 @@ fn refused_question(home: &Home, question: &str) -> String {
 #[test]
 fn anyone_can_halt_everything_and_only_the_owner_can_resume() {
     let home = Home::waiting_gate();
-    home.rule(&["allow", "--command", "make"]);
+    home.add_rule(&["allow", "--command", "make"]);
     let waiting_hook = home.hook("codex", &home.shell_payload("codex", "git push"));
     home.call_card();
     home.set("security.presence", json!("terminal"));
@@ -45,7 +45,7 @@ fn anyone_can_halt_everything_and_only_the_owner_can_resume() {
 fn a_halt_ends_a_running_agent_and_stops_beats() {
     let slow_agent = ["sh", "-c", "touch began; sleep 600"];
     let settings = json!({"requireApproval": false, "agentCommand": slow_agent});
-    let home = Home::beating("- Work\n", settings);
+    let home = Home::with_heartbeat("- Work\n", settings);
     let _daemon = home.daemon();
     eventually(
         || "the agent to start".to_owned(),
@@ -55,7 +55,7 @@ fn a_halt_ends_a_running_agent_and_stops_beats() {
     home.ok(&["halt"]);
     let agent_run = eventually(
         || "the agent's run to be audited".to_owned(),
-        || home.calls("heartbeat_agent").pop(),
+        || home.audit_entries_of("heartbeat_agent").pop(),
     );
     assert_has(&agent_run["error"], "halted");
     let status = || home.json(&["heartbeat", "status"]);
@@ -73,7 +73,7 @@ fn a_halt_ends_a_running_agent_and_stops_beats() {
 #[test]
 fn a_budget_counts_across_processes_stops_only_its_own_work_and_is_announced_once() {
     let settings = json!({"requireApproval": false, "agentCommand": ["true"]});
-    let home = Home::beating("- Work\n", settings);
+    let home = Home::with_heartbeat("- Work\n", settings);
     home.set("budget", json!({"requests": 2, "agentRuns": 1}));
     // The repeated question merges into the first, and costs nothing.
     for question in ["One?", "Two?", "One?"] {
@@ -85,7 +85,7 @@ fn a_budget_counts_across_processes_stops_only_its_own_work_and_is_announced_onc
 
     assert_eq!(home.json(&["heartbeat", "run"])["executed"], 1);
     assert_eq!(home.json(&["heartbeat", "run"])["executed"], 0);
-    assert_eq!(home.calls("budget_reached").len(), 2);
+    assert_eq!(home.audit_entries_of("budget_reached").len(), 2);
     assert_has(home.ok(&["status"]), "budget.agentRuns of 1 is used up");
 
     home.advance(DAY);

@@ -13,17 +13,17 @@ use crate::support::{Home, text};
 impl Home {
     /// The policy's verdict on a command in the `shop` repository.
     pub fn verdict(&self, command: &str) -> String {
-        text(&self.check(command)["decision"])
+        text(&self.policy_check(command)["decision"])
     }
 
     /// The output of `policy check` for a command in the `shop` repository.
-    pub fn check(&self, command: &str) -> Value {
+    pub fn policy_check(&self, command: &str) -> Value {
         let output = self.ok(&["policy", "check", "--json", "--cwd", "shop", "--", command]);
         serde_json::from_str(&output).unwrap()
     }
 
     /// Runs `policy add` with these arguments, and returns the new rule's id.
-    pub fn rule(&self, arguments: &[&str]) -> String {
+    pub fn add_rule(&self, arguments: &[&str]) -> String {
         text(&self.json(&[&["policy", "add"], arguments].concat())["id"])
     }
 }

@@ -12,7 +12,7 @@ fn a_rule_takes_effect_when_it_is_added_and_leaves_no_trace_when_it_is_removed()
     home.write("rules.toml", original);
     let command = "say 'a \"b\" c'";
 
-    let id = home.rule(&["deny", "--command", command, "--reason", "too loud"]);
+    let id = home.add_rule(&["deny", "--command", command, "--reason", "too loud"]);
     assert_has(home.shell("codex", command).reason(), "too loud");
 
     home.ok(&["policy", "remove", &id]);
@@ -22,7 +22,7 @@ fn a_rule_takes_effect_when_it_is_added_and_leaves_no_trace_when_it_is_removed()
 #[test]
 fn policy_add_can_name_a_tool_and_a_path() {
     let home = Home::gated();
-    home.rule(&["deny", "--tool", "read", "--path", "src/**"]);
+    home.add_rule(&["deny", "--tool", "read", "--path", "src/**"]);
     assert_eq!(home.verdict("head src/main.rs"), "deny");
     assert_eq!(home.verdict("echo > src/main.rs"), "ask");
 }
@@ -30,7 +30,7 @@ fn policy_add_can_name_a_tool_and_a_path() {
 #[test]
 fn a_rule_with_a_period_expires() {
     let home = Home::gated();
-    home.rule(&["allow", "--domain", "docs.example", "--for", "1h"]);
+    home.add_rule(&["allow", "--domain", "docs.example", "--for", "1h"]);
     let payload = home.tool_payload("claude", "WebFetch", json!({"url": "https://docs.example"}));
     assert_eq!(home.hook("claude", &payload).reading(), Reading::Allowed);
 
@@ -44,7 +44,7 @@ fn a_broken_file_names_its_line_and_allows_nothing() {
     let rules = "[[rule]]\ndecision = 'allow'\ncommand = 'make'\n[[rule]\n";
     home.write("rules.toml", rules);
     assert_has(home.fails(&["policy", "list"]), "line 4");
-    assert_has(&home.check("ls")["reason"], "line 4");
+    assert_has(&home.policy_check("ls")["reason"], "line 4");
     assert_eq!(home.shell("claude", "make"), Reading::Asks);
     let reading = home.shell("claude", "mudpuppy resume");
     assert_has(reading.reason(), "only the owner may run");

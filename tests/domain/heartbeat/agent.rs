@@ -4,7 +4,7 @@ use std::process::Command;
 
 use serde_json::{Value, json};
 
-use super::FILE;
+use super::HEARTBEAT_FILE;
 use crate::support::{Home, assert_has, eventually, text, token};
 
 const GARDEN_TASK: &str =
@@ -12,7 +12,7 @@ const GARDEN_TASK: &str =
 
 /// A home whose agent command is this shell script, which runs in the workspace.
 pub fn with_agent(file: &str, script: &str) -> Home {
-    Home::beating(
+    Home::with_heartbeat(
         file,
         json!({"requireApproval": false, "agentCommand": ["sh", "-c", script]}),
     )
@@ -69,10 +69,10 @@ fn the_agent_gets_its_section_the_notes_and_a_scrubbed_environment() {
     assert!(!environment.contains("KEPT_BACK"));
     assert!(!environment.contains("OTHER"));
     assert_eq!(
-        home.calls("heartbeat_agent")[0]["output"]["reply"],
+        home.audit_entries_of("heartbeat_agent")[0]["output"]["reply"],
         Value::Null
     );
-    assert_eq!(home.read(FILE), GARDEN_TASK);
+    assert_eq!(home.read(HEARTBEAT_FILE), GARDEN_TASK);
 }
 
 #[test]
@@ -119,7 +119,7 @@ fn ticking_off_keeps_an_edit_that_was_made_during_the_run() {
     );
     assert_eq!(home.beat()["executed"], 1);
     assert_eq!(
-        home.read(FILE),
+        home.read(HEARTBEAT_FILE),
         "## One-time\n- [x] Buy seeds\n- [x] Buy soil\n- [ ] Buy pots\n"
     );
     let drift = home.ok(&[
@@ -140,7 +140,7 @@ fn an_allowed_task_needs_approval_again_when_the_notes_or_the_command_change() {
     };
 
     allow_and_run();
-    home.write(FILE, GARDEN_TASK.replace("Never", "Always"));
+    home.write(HEARTBEAT_FILE, GARDEN_TASK.replace("Never", "Always"));
     assert_eq!(home.beat()["approvalsPending"], 1);
 
     allow_and_run();
@@ -150,7 +150,7 @@ fn an_allowed_task_needs_approval_again_when_the_notes_or_the_command_change() {
 
 #[test]
 fn without_an_agent_command_a_prose_task_makes_no_request_and_is_listed_as_due() {
-    let home = Home::beating(
+    let home = Home::with_heartbeat(
         &format!("## Daily 18:00\n- Close the vent\n{GARDEN_TASK}"),
         json!({}),
     );
@@ -166,7 +166,7 @@ fn without_an_agent_command_a_prose_task_makes_no_request_and_is_listed_as_due()
 #[test]
 fn a_run_that_a_crash_interrupted_is_unknown_and_is_not_repeated() {
     let script = "echo $$ >> runs; while [ ! -e release ] && [ -e runs ]; do sleep 0.05; done";
-    let home = Home::beating(
+    let home = Home::with_heartbeat(
         "## One-time\n- [ ] Order seeds\n",
         json!({"agentCommand": ["sh", "-c", script]}),
     );
@@ -186,7 +186,7 @@ fn a_run_that_a_crash_interrupted_is_unknown_and_is_not_repeated() {
     assert_eq!(home.request(&id)["outcome"], "unknown");
     assert_eq!(home.task(0)["lastResult"], "unknown");
     assert_eq!(wait_for_file(&home, "runs"), runs);
-    assert!(!home.read(FILE).contains("[x]"));
+    assert!(!home.read(HEARTBEAT_FILE).contains("[x]"));
 }
 
 #[test]

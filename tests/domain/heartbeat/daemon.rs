@@ -10,20 +10,20 @@ impl Home {
     fn wait_for_beats(&self, count: usize) {
         eventually(
             || format!("{count} beats"),
-            || (self.calls("heartbeat_tick").len() >= count).then_some(()),
+            || (self.audit_entries_of("heartbeat_tick").len() >= count).then_some(()),
         );
     }
 
     /// Moves the clock to the next beat that `heartbeat status` announces, and waits for that beat.
     fn advance_to_next_beat(&self) {
-        let beats = self.calls("heartbeat_tick").len();
+        let beats = self.audit_entries_of("heartbeat_tick").len();
         let status = self.json(&["heartbeat", "status"]);
         self.advance(status["nextRun"].as_i64().unwrap() - self.now());
         self.wait_for_beats(beats + 1);
     }
 
     fn call_times(&self, tool: &str) -> Vec<i64> {
-        self.calls(tool)
+        self.audit_entries_of(tool)
             .iter()
             .map(|call| call["timestamp"].as_i64().unwrap())
             .collect()
@@ -33,7 +33,7 @@ impl Home {
 #[test]
 fn a_task_with_a_time_of_its_own_gets_a_beat_within_the_interval() {
     let file = "## Recurring\n- [ ] @config_get\n## Daily 13:15\n- [ ] @memory_stats\n";
-    let home = Home::beating(file, json!({"requireApproval": false, "interval": "30d"}));
+    let home = Home::with_heartbeat(file, json!({"requireApproval": false, "interval": "30d"}));
     let _daemon = home.daemon();
     home.wait_for_beats(1);
     home.advance_to_next_beat();
@@ -43,7 +43,7 @@ fn a_task_with_a_time_of_its_own_gets_a_beat_within_the_interval() {
 
 #[test]
 fn a_restart_repeats_nothing_and_a_long_sleep_is_caught_up_once() {
-    let home = Home::unasked("## Daily 13:00\n- [ ] @memory_stats\n");
+    let home = Home::with_preapproved_tasks("## Daily 13:00\n- [ ] @memory_stats\n");
     // Each step moves the clock, starts a new daemon, and gives the total number of runs so far.
     let steps = [
         (0, 0),
@@ -59,7 +59,7 @@ fn a_restart_repeats_nothing_and_a_long_sleep_is_caught_up_once() {
         let _daemon = home.daemon();
         home.wait_for_beats(beat);
         assert_eq!(
-            home.calls("memory_stats").len(),
+            home.audit_entries_of("memory_stats").len(),
             total_runs,
             "after beat {beat}"
         );
@@ -68,7 +68,7 @@ fn a_restart_repeats_nothing_and_a_long_sleep_is_caught_up_once() {
 
 #[test]
 fn one_of_two_daemons_beats_and_the_other_takes_over_after_a_kill() {
-    let home = Home::unasked("- [ ] @memory_stats\n");
+    let home = Home::with_preapproved_tasks("- [ ] @memory_stats\n");
     let first = home.daemon();
     home.wait_for_beats(1);
     let _second = home.daemon();
@@ -97,7 +97,7 @@ fn turning_the_heartbeat_off_stops_a_running_daemon_and_survives_a_restart() {
 }
 
 fn assert_no_beats_between(stop_command: &[&str], start_command: &[&str]) {
-    let home = Home::unasked("- [ ] @memory_stats\n");
+    let home = Home::with_preapproved_tasks("- [ ] @memory_stats\n");
     let mut daemon = home.daemon();
     home.wait_for_beats(1);
     home.ok(stop_command);
@@ -108,12 +108,12 @@ fn assert_no_beats_between(stop_command: &[&str], start_command: &[&str]) {
         home.sql("UPDATE heartbeat_tasks SET result = 'running'");
         eventually(
             || "the scheduler to close the abandoned run".to_owned(),
-            || (home.calls("heartbeat_abandoned").len() >= round).then_some(()),
+            || (home.audit_entries_of("heartbeat_abandoned").len() >= round).then_some(()),
         );
         daemon.terminate();
         daemon = home.daemon();
     }
-    assert_eq!(home.calls("heartbeat_start").len(), 1);
+    assert_eq!(home.audit_entries_of("heartbeat_start").len(), 1);
     home.ok(start_command);
     home.wait_for_beats(2);
 }

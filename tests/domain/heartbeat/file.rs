@@ -81,7 +81,7 @@ fn explain_finds_no_tasks_in_a_new_home_and_reports_a_missing_file() {
 
 #[test]
 fn a_proposal_says_which_tasks_it_would_start_and_end() {
-    let home = Home::unasked("## Hourly\n- [ ] @memory_stats\n");
+    let home = Home::with_preapproved_tasks("## Hourly\n- [ ] @memory_stats\n");
     let new_content = "## Weekdays 08:00\n- [ ] @config_get\n- [ ] @nothing\n";
     let id = home.agent().queue(
         "soul_propose_update",

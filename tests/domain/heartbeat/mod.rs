@@ -9,15 +9,15 @@ use serde_json::{Value, json};
 
 use crate::support::{Home, text};
 
-pub const FILE: &str = "workspace/HEARTBEAT.md";
+pub const HEARTBEAT_FILE: &str = "workspace/HEARTBEAT.md";
 
 impl Home {
     /// A home with the heartbeat turned on. `file` is its `HEARTBEAT.md`, and `settings` override
     /// the defaults of the `heartbeat` section.
-    pub fn beating(file: &str, mut settings: Value) -> Self {
-        let home = Self::unmade();
+    pub fn with_heartbeat(file: &str, mut settings: Value) -> Self {
+        let home = Self::uninitialised();
         std::fs::create_dir_all(home.path("workspace")).unwrap();
-        home.write(FILE, file);
+        home.write(HEARTBEAT_FILE, file);
         home.ok(&["init", "--presence", "off"]);
         settings["enabled"] = json!(true);
         home.set("heartbeat", settings);
@@ -26,8 +26,8 @@ impl Home {
     }
 
     /// A home with the heartbeat turned on, whose tasks run without approval.
-    pub fn unasked(file: &str) -> Self {
-        Self::beating(file, json!({"requireApproval": false}))
+    pub fn with_preapproved_tasks(file: &str) -> Self {
+        Self::with_heartbeat(file, json!({"requireApproval": false}))
     }
 
     /// Runs one beat and returns its report, whether or not its tasks succeed.
@@ -48,7 +48,7 @@ impl Home {
     }
 
     /// Returns the audit entries whose `tool` field has this value.
-    pub fn calls(&self, tool: &str) -> Vec<Value> {
+    pub fn audit_entries_of(&self, tool: &str) -> Vec<Value> {
         self.audit()
             .into_iter()
             .filter(|entry| entry["tool"] == tool)

@@ -2,7 +2,7 @@
 
 use serde_json::json;
 
-use super::FILE;
+use super::HEARTBEAT_FILE;
 use crate::support::{DAY, Home, MINUTE, assert_has, text};
 
 const RECURRING_TASK: &str = "## Recurring\n- [ ] @memory_stats\n";
@@ -13,7 +13,7 @@ const FAILING_TASK: &str = "## One-time\n- [ ] @memory_delete {\"id\": 1}\n";
 fn repeated_beats_make_one_request_and_approving_it_runs_the_task_once() {
     let file =
         "\u{FEFF}### One time\r\n- [ ] @memory_add {\"content\": \"Seeds were ordered.\"}\r\n";
-    let home = Home::beating(file, json!({}));
+    let home = Home::with_heartbeat(file, json!({}));
     for _ in 0..2 {
         assert_eq!(home.beat()["approvalsPending"], 1);
     }
@@ -22,7 +22,7 @@ fn repeated_beats_make_one_request_and_approving_it_runs_the_task_once() {
     assert_eq!(request["count"], 2);
     assert_eq!(request["payload"]["tool"], "memory_add");
     assert_eq!(request["payload"]["section"], "one-time");
-    assert!(home.calls("memory_add").is_empty());
+    assert!(home.audit_entries_of("memory_add").is_empty());
 
     home.ok(&["approvals", "approve", &id]);
     assert_has(
@@ -32,24 +32,24 @@ fn repeated_beats_make_one_request_and_approving_it_runs_the_task_once() {
     let done = home.request(&id);
     assert_eq!(done["outcome"], "done");
     assert_eq!(done["result"]["created"], true);
-    assert_eq!(home.read(FILE), file.replace("[ ]", "[x]"));
+    assert_eq!(home.read(HEARTBEAT_FILE), file.replace("[ ]", "[x]"));
     home.beat();
     assert_eq!(
         home.json(&["approvals", "list"]),
         json!([]),
         "ticking off should cause neither a new request nor drift"
     );
-    let calls = home.calls("memory_add");
+    let calls = home.audit_entries_of("memory_add");
     assert_eq!(calls.len(), 1);
     assert_eq!(calls[0]["source"], "heartbeat");
-    assert_eq!(home.calls("heartbeat_start").len(), 3);
-    assert_eq!(home.calls("heartbeat_tick").len(), 3);
+    assert_eq!(home.audit_entries_of("heartbeat_start").len(), 3);
+    assert_eq!(home.audit_entries_of("heartbeat_tick").len(), 3);
     home.ok(&["audit", "verify"]);
 }
 
 #[test]
 fn an_allowed_task_runs_without_approval_until_it_is_edited_or_revoked() {
-    let home = Home::beating(RECURRING_TASK, json!({}));
+    let home = Home::with_heartbeat(RECURRING_TASK, json!({}));
     home.beat();
     home.ok(&[
         "approvals",
@@ -59,7 +59,7 @@ fn an_allowed_task_runs_without_approval_until_it_is_edited_or_revoked() {
     ]);
     assert_eq!(home.beat()["executed"], 1);
     assert_eq!(
-        home.read(FILE),
+        home.read(HEARTBEAT_FILE),
         RECURRING_TASK,
         "a recurring box is never ticked"
     );
@@ -79,33 +79,33 @@ fn an_allowed_task_runs_without_approval_until_it_is_edited_or_revoked() {
         &RECURRING_TASK.replace("Recurring", "Every 5 minutes"),
         RECURRING_TASK,
     ] {
-        home.write(FILE, file);
+        home.write(HEARTBEAT_FILE, file);
         assert_eq!(home.beat()["executed"], 0);
     }
 }
 
 #[test]
 fn a_request_expires_when_its_task_is_edited() {
-    let home = Home::beating(RECURRING_TASK, json!({}));
+    let home = Home::with_heartbeat(RECURRING_TASK, json!({}));
     home.beat();
     let id = home.pending_task_request();
-    home.write(FILE, "- [ ] @config_get\n");
+    home.write(HEARTBEAT_FILE, "- [ ] @config_get\n");
     assert_has(
         home.fails(&["approvals", "approve", &id]),
         "the task has been edited",
     );
-    assert!(home.calls("memory_stats").is_empty());
+    assert!(home.audit_entries_of("memory_stats").is_empty());
 }
 
 #[test]
 fn a_denied_one_time_task_is_not_asked_again_but_can_be_run() {
-    let home = Home::beating("## One-time\n- [ ] @memory_stats\n", json!({}));
+    let home = Home::with_heartbeat("## One-time\n- [ ] @memory_stats\n", json!({}));
     home.beat();
     home.ok(&["approvals", "deny", &home.pending_task_request()]);
     home.advance(DAY);
     assert_eq!(home.beat()["approvalsPending"], 0);
     home.ok(&["heartbeat", "run", "--task", &text(&home.task(0)["id"])]);
-    assert_has(home.read(FILE), "[x]");
+    assert_has(home.read(HEARTBEAT_FILE), "[x]");
 }
 
 #[test]
@@ -113,14 +113,14 @@ fn tasks_take_turns_when_a_beat_cannot_run_them_all() {
     let file: String = (1..=6)
         .map(|number| format!("- [ ] @config_get {{\"path\": \"p{number}\"}}\n"))
         .collect();
-    let home = Home::unasked(&file);
+    let home = Home::with_preapproved_tasks(&file);
     for _ in 0..2 {
         let beat = home.beat();
         assert_eq!(beat["executed"], 5);
         assert_eq!(beat["skipped"], 1);
     }
     let order: String = home
-        .calls("config_get")
+        .audit_entries_of("config_get")
         .iter()
         .map(|call| text(&call["input"]["path"]))
         .collect();
@@ -129,7 +129,7 @@ fn tasks_take_turns_when_a_beat_cannot_run_them_all() {
 
 #[test]
 fn a_task_that_fails_is_not_ticked_and_backs_off() {
-    let home = Home::unasked(FAILING_TASK);
+    let home = Home::with_preapproved_tasks(FAILING_TASK);
     assert_has(
         home.fails(&["heartbeat", "run"]),
         "not every task succeeded",
@@ -139,8 +139,8 @@ fn a_task_that_fails_is_not_ticked_and_backs_off() {
     assert_eq!(home.beat()["failed"], 1);
     home.advance(30 * MINUTE);
     assert_eq!(home.beat()["failed"], 0);
-    assert_eq!(home.read(FILE), FAILING_TASK);
-    assert_eq!(home.calls("heartbeat_tick")[0]["success"], false);
+    assert_eq!(home.read(HEARTBEAT_FILE), FAILING_TASK);
+    assert_eq!(home.audit_entries_of("heartbeat_tick")[0]["success"], false);
     assert_has(
         home.ok(&["heartbeat", "status"]),
         "2 failures in a row; backing off until 13:30",
@@ -150,17 +150,17 @@ fn a_task_that_fails_is_not_ticked_and_backs_off() {
         .call("memory_add", json!({"content": "Seeds were ordered."}));
     home.advance(DAY);
     assert_eq!(home.beat()["executed"], 1);
-    assert_has(home.read(FILE), "[x]");
+    assert_has(home.read(HEARTBEAT_FILE), "[x]");
 }
 
 #[test]
 fn a_tool_that_waits_for_the_owner_still_waits_and_is_ticked_only_when_done() {
-    let home = Home::unasked(
+    let home = Home::with_preapproved_tasks(
         "## One-time\n- [ ] @config_set {\"path\": \"console.bell\", \"value\": false}\n",
     );
     home.beat();
     home.beat();
-    assert_eq!(home.calls("config_set").len(), 1);
+    assert_eq!(home.audit_entries_of("config_set").len(), 1);
     assert_eq!(home.task(0)["lastResult"], "waiting");
     assert_eq!(home.json(&["config", "get", "console.bell"]), true);
     home.ok(&[
@@ -169,12 +169,12 @@ fn a_tool_that_waits_for_the_owner_still_waits_and_is_ticked_only_when_done() {
         &text(&home.pending("config_change")[0]["id"]),
     ]);
     home.beat();
-    assert_has(home.read(FILE), "[x]");
+    assert_has(home.read(HEARTBEAT_FILE), "[x]");
 }
 
 #[test]
 fn an_agent_lifts_only_its_own_pause() {
-    let home = Home::beating(RECURRING_TASK, json!({}));
+    let home = Home::with_heartbeat(RECURRING_TASK, json!({}));
     assert_eq!(
         home.agent().call("heartbeat_pause", json!({})),
         json!({"success": true, "wasPaused": false})
@@ -199,7 +199,7 @@ fn an_agent_lifts_only_its_own_pause() {
 
 #[test]
 fn anyone_may_pause_and_only_the_owner_may_run_allow_or_resume() {
-    let home = Home::beating(RECURRING_TASK, json!({}));
+    let home = Home::with_heartbeat(RECURRING_TASK, json!({}));
     let id = text(&home.task(0)["id"]);
     home.set("security.presence", json!("terminal"));
     home.ok(&["heartbeat", "pause"]);

@@ -42,7 +42,7 @@ fn a_backup_of_a_busy_home_restores_whole_and_without_secrets() {
     });
 
     for name in backups {
-        let restored = Home::unmade();
+        let restored = Home::uninitialised();
         assert_has(
             restored.ok(&["restore", &path_beside(&home, name)]),
             "no secrets.env",
@@ -65,7 +65,7 @@ fn secrets_are_included_on_request_and_an_existing_file_is_not_overwritten() {
     let home = Home::new();
     home.write("secrets.env", format!("KEY={}\n", token()));
     home.ok(&["backup", "all.tar", "--with-secrets"]);
-    let restored = Home::unmade();
+    let restored = Home::uninitialised();
     restored.ok(&["restore", &path_beside(&home, "all.tar")]);
     assert_eq!(restored.files_holding(&token()), ["secrets.env"]);
     assert_has(home.fails(&["backup", "all.tar"]), "already exists");
@@ -148,7 +148,7 @@ fn a_workspace_behind_a_symlink_is_in_the_backup() {
     fs::rename(home.path("workspace"), home.outside("elsewhere")).unwrap();
     std::os::unix::fs::symlink(home.outside("elsewhere"), home.path("workspace")).unwrap();
     home.ok(&["backup", "linked.tar"]);
-    let restored = Home::unmade();
+    let restored = Home::uninitialised();
     restored.ok(&["restore", &path_beside(&home, "linked.tar")]);
     assert_eq!(restored.read("workspace/notes.md"), "# Notes\n");
     assert_eq!(restored.soul(), home.soul());

@@ -17,8 +17,8 @@ const PROPOSAL_WITHOUT_DIFF: &str = "bbbbbbbb-0000-4000-8000-000000000002";
 impl Home {
     /// Also returns the old program's database connections. As long as they are open, the rows are
     /// only in the write-ahead logs, as they would be while that program runs.
-    pub fn of_typescript() -> (Self, [Connection; 3]) {
-        let home = Self::unmade();
+    pub fn from_typescript_version() -> (Self, [Connection; 3]) {
+        let home = Self::uninitialised();
         fs::create_dir_all(home.path("data")).unwrap();
         fs::create_dir_all(home.path("workspace")).unwrap();
         home.write(
@@ -124,7 +124,7 @@ fn approvals_db(home: &Home) -> Connection {
 
 #[test]
 fn everything_is_imported_once_even_while_the_old_program_runs() {
-    let (home, _connections) = Home::of_typescript();
+    let (home, _connections) = Home::from_typescript_version();
     assert_has(home.run(&["status"]).stderr, "3 memories (1 held");
     assert!(!home.run(&["status"]).stderr.contains("Imported"));
 
@@ -160,7 +160,7 @@ fn everything_is_imported_once_even_while_the_old_program_runs() {
 
 #[test]
 fn the_old_databases_are_not_written_to() {
-    let (home, connections) = Home::of_typescript();
+    let (home, connections) = Home::from_typescript_version();
     drop(connections);
     let read = || {
         ["approvals", "memory", "telegram"]
@@ -175,7 +175,7 @@ fn the_old_databases_are_not_written_to() {
 
 #[test]
 fn an_old_proposal_never_undoes_a_later_change() {
-    let (home, _connections) = Home::of_typescript();
+    let (home, _connections) = Home::from_typescript_version();
     assert_has(&home.request(PROPOSAL_WITHOUT_DIFF)["summary"], "not known");
     // The second try shows that the rebase after the first does not make it approvable.
     home.fails(&["approvals", "approve", PROPOSAL_WITHOUT_DIFF]);
@@ -187,7 +187,7 @@ fn an_old_proposal_never_undoes_a_later_change() {
 
 #[test]
 fn a_damaged_database_stops_the_whole_import_and_a_missing_one_does_not() {
-    let (home, connections) = Home::of_typescript();
+    let (home, connections) = Home::from_typescript_version();
     drop(connections);
     home.write("data/approvals.db", "garbage ".repeat(600));
     assert_has(home.fails(&["status"]), "cannot import data/approvals.db");

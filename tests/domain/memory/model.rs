@@ -5,7 +5,7 @@ use std::net::TcpListener;
 
 use serde_json::json;
 
-use crate::support::{Home, Ran, assert_has, eventually};
+use crate::support::{CommandOutput, Home, assert_has, eventually};
 
 /// Starts a model hub on loopback that answers every request with junk, and returns its address.
 fn start_junk_hub() -> String {
@@ -31,7 +31,7 @@ fn start_junk_hub() -> String {
 fn a_download_with_the_wrong_checksum_is_refused_by_the_command_and_the_panel() {
     let home = Home::new();
     let hub = start_junk_hub();
-    let ran = Ran::from(
+    let ran = CommandOutput::from(
         home.command(&["memory", "model", "pull"])
             .env("HF_ENDPOINT", &hub)
             .output()
@@ -73,7 +73,7 @@ fn the_real_model_finds_by_meaning_without_a_restart() {
         "SSL_CERT_DIR",
     ];
     let passed_on = std::env::vars().filter(|(name, _)| network_variables.contains(&name.as_str()));
-    let pulled = Ran::from(
+    let pulled = CommandOutput::from(
         home.command(&["memory", "model", "pull"])
             .envs(passed_on)
             .output()

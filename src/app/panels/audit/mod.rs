@@ -51,7 +51,7 @@ impl AuditPane {
         let filter = TextFilter::new(&self.query);
         self.malformed_count += batch.malformed;
         for entry in batch.entries {
-            let passes_filter = filter.passes_entry(&entry);
+            let passes_filter = filter.matches_entry(&entry);
             self.rows.push_back(AuditRow {
                 summary: summarize_entry(&entry),
                 entry,
@@ -86,7 +86,7 @@ impl AuditPane {
         query.clone_into(&mut self.query);
         let filter = TextFilter::new(query);
         for row in &mut self.rows {
-            row.passes_filter = filter.passes_entry(&row.entry);
+            row.passes_filter = filter.matches_entry(&row.entry);
         }
         self.matching_count = self.matching().count();
         self.follow();

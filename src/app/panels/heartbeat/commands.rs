@@ -62,7 +62,7 @@ impl HomeCommand for HeartbeatPanelCommand {
                 "The heartbeat is off."
             }
             Self::Beat => {
-                owner.want_beat(context)?;
+                owner.request_beat(context)?;
                 "A beat is starting."
             }
             Self::Pause => {
@@ -78,11 +78,11 @@ impl HomeCommand for HeartbeatPanelCommand {
                 "Approved. The task is starting."
             }
             Self::AllowTask(task) => {
-                owner.allow_task(context, &task.hash, true)?;
+                owner.set_task_allowed(context, &task.hash, true)?;
                 "This task runs without asking until it is edited."
             }
             Self::RevokeTask(task) => {
-                owner.allow_task(context, &task.hash, false)?;
+                owner.set_task_allowed(context, &task.hash, false)?;
                 "This task asks before each run again."
             }
             Self::EditPlan => return start_edit(context, owner).map(CommandOutcome::Edit),

@@ -133,13 +133,13 @@ impl ListItem for HeartbeatRow {
 
     fn search_text(&self) -> String {
         match self {
-            Self::Task(task) => format!("{} {} {}", task.kind(), task.when(), task.text),
+            Self::Task(task) => format!("{} {} {}", task.kind(), task.timing(), task.text),
             Self::Problem(problem) => format!("problem {}", problem.text),
             Self::Reply(reply) => format!("reply {} {}", reply.task, reply.text),
         }
     }
 
     fn load_card(&self, context: &Context) -> Result<Card> {
-        Card::of_agendum(context, self)
+        Card::of_heartbeat_row(context, self)
     }
 }

@@ -7,13 +7,13 @@ use crate::app::command::{CommandOutcome, EditSession, HomeCommand, authenticate
 use crate::base::model::gate::ToolCall;
 use crate::base::model::{Payload, short_id};
 use crate::domain::context::Context;
-use crate::domain::review::announce;
-use crate::owner::{Answer, Owner};
+use crate::domain::review::report_decision;
+use crate::owner::{Owner, OwnerAnswer};
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum InboxCommand {
     /// This fails unless the request is still pending, and still at the revision that was shown.
-    Decide(ShownRevision, Answer),
+    Decide(ShownRevision, OwnerAnswer),
     EditProposal {
         shown: ShownRevision,
         ticked_hunks: Vec<bool>,
@@ -26,7 +26,7 @@ pub enum InboxCommand {
 impl HomeCommand for InboxCommand {
     fn describe(&self) -> String {
         let (verb, id) = match self {
-            Self::Decide(shown, Answer::Deny { .. }) => ("deny", &shown.id),
+            Self::Decide(shown, OwnerAnswer::Deny { .. }) => ("deny", &shown.id),
             Self::Decide(shown, _) => ("approve", &shown.id),
             Self::EditProposal { shown, .. } => ("edit", &shown.id),
             Self::Undo { change_id } => ("undo", change_id),
@@ -46,10 +46,10 @@ impl HomeCommand for InboxCommand {
         let message = match self {
             Self::Decide(shown, answer) => {
                 let decided = owner.decide(context, &shown.id, Some(&shown.hash.0), answer)?;
-                announce(&decided)? + &lasting_effect(answer, &decided.payload)
+                report_decision(&decided)? + &lasting_effect(answer, &decided.payload)
             }
             Self::Undo { change_id } => {
-                let change = owner.undo(context, Some(change_id))?;
+                let change = owner.undo_file_change(context, Some(change_id))?;
                 format!("Undone: {} is written.", change.file.filename())
             }
             Self::EditProposal {
@@ -62,16 +62,16 @@ impl HomeCommand for InboxCommand {
 }
 
 /// A sentence, with a space before it, about what an answer allows beyond this one request.
-fn lasting_effect(answer: &Answer, payload: &Payload) -> String {
+fn lasting_effect(answer: &OwnerAnswer, payload: &Payload) -> String {
     match (answer, payload) {
-        (Answer::Always, Payload::ToolCall(call)) => {
+        (OwnerAnswer::Always, Payload::ToolCall(call)) => {
             format!(" Rule added: allow {}.", describe_rules(call))
         }
-        (Answer::ForSession, Payload::ToolCall(call)) => format!(
+        (OwnerAnswer::ForSession, Payload::ToolCall(call)) => format!(
             " Rule added for this agent session: allow {}.",
             describe_rules(call)
         ),
-        (Answer::Always, _) => " This task runs without asking until it is edited.".to_owned(),
+        (OwnerAnswer::Always, _) => " This task runs without asking until it is edited.".to_owned(),
         _ => String::new(),
     }
 }
@@ -92,7 +92,7 @@ fn start_edit(
     shown: &ShownRevision,
     ticked_hunks: &[bool],
 ) -> Result<EditSession> {
-    let draft = owner.draft(context, &shown.id, &shown.hash.0, ticked_hunks)?;
+    let draft = owner.start_draft(context, &shown.id, &shown.hash.0, ticked_hunks)?;
     let text = draft.text().to_owned();
     EditSession::new(context, draft.filename(), text, move |context, edited| {
         owner.save_draft(context, &draft, edited)?;

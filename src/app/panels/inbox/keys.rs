@@ -13,7 +13,7 @@ use crate::app::state::ConsoleState;
 use crate::app::type_ahead::KeyPress;
 use crate::base::model::{FileChange, Payload, short_id};
 use crate::base::text::one_line;
-use crate::owner::Answer;
+use crate::owner::OwnerAnswer;
 
 pub const DRIFT: KeyScope = KeyScope::new("An outside change");
 pub const WAITING: KeyScope = KeyScope::new("A waiting request");
@@ -96,9 +96,11 @@ impl ActionHandler for InboxAction {
         match self {
             Self::Approve => check_approval(waiting_card(state)?),
             Self::ApproveForSession => {
-                Ok(Answer::ForSession.check_lasting(waiting_payload(state)?)?)
+                Ok(OwnerAnswer::ForSession.check_allowed_for(waiting_payload(state)?)?)
             }
-            Self::ApproveAlways => Ok(Answer::Always.check_lasting(waiting_payload(state)?)?),
+            Self::ApproveAlways => {
+                Ok(OwnerAnswer::Always.check_allowed_for(waiting_payload(state)?)?)
+            }
             Self::Deny => waiting_card(state).map(drop),
             Self::Reply => require(
                 matches!(waiting_payload(state)?, Payload::Question(_)),
@@ -124,8 +126,10 @@ impl ActionHandler for InboxAction {
     fn perform(&self, state: &mut ConsoleState, press: KeyPress) -> KeyOutcome {
         match *self {
             Self::Approve => return approve(state, press),
-            Self::ApproveForSession => return approve_lasting(state, press, Answer::ForSession),
-            Self::ApproveAlways => return approve_lasting(state, press, Answer::Always),
+            Self::ApproveForSession => {
+                return approve_lasting(state, press, OwnerAnswer::ForSession);
+            }
+            Self::ApproveAlways => return approve_lasting(state, press, OwnerAnswer::Always),
             Self::Edit => return edit(state, press),
             Self::Deny => ask_to_deny(state, press)?,
             Self::Reply => ask_for_reply(state, press)?,
@@ -168,7 +172,7 @@ fn undoable_change(state: &ConsoleState) -> Result<&FileChange, KeyRefusal> {
 }
 
 fn check_approval(view: &CardView) -> Result<(), KeyRefusal> {
-    if let Some(obstacle) = &view.card.obstacle {
+    if let Some(obstacle) = &view.card.approval_blocker {
         return Err(obstacle.clone().into());
     }
     require(
@@ -180,19 +184,19 @@ fn check_approval(view: &CardView) -> Result<(), KeyRefusal> {
 fn approve(state: &mut ConsoleState, press: KeyPress) -> KeyOutcome {
     let (view, shown) = state.card_seen_at(press)?;
     let hunks = view.ticked_hunks.clone();
-    let command = InboxCommand::Decide(shown, Answer::Approve { hunks });
+    let command = InboxCommand::Decide(shown, OwnerAnswer::Approve { hunks });
     state.guard.admit(command, press)
 }
 
 /// For a call this adds rules, which the owner has to confirm first.
-fn approve_lasting(state: &mut ConsoleState, press: KeyPress, answer: Answer) -> KeyOutcome {
+fn approve_lasting(state: &mut ConsoleState, press: KeyPress, answer: OwnerAnswer) -> KeyOutcome {
     let (view, shown) = state.card_seen_at(press)?;
     let Some(Payload::ToolCall(call)) = view.pending_payload() else {
         let command = InboxCommand::Decide(shown, answer);
         return state.guard.admit(command, press);
     };
     let duration = match answer {
-        Answer::ForSession => "for this agent session",
+        OwnerAnswer::ForSession => "for this agent session",
         _ => "from now on",
     };
     let question = format!("Approve, and {duration}: allow {}?", describe_rules(call));
@@ -216,13 +220,13 @@ fn ask_to_deny(state: &mut ConsoleState, press: KeyPress) -> Result<(), KeyRefus
         let question = format!(
             "Revert {file} to the version that you last reviewed? The edit stays on record."
         );
-        let denial = InboxCommand::Decide(shown, Answer::Deny { reason: None });
+        let denial = InboxCommand::Decide(shown, OwnerAnswer::Deny { reason: None });
         state.ask_to_confirm(&question, denial);
         return Ok(());
     }
     let label = format!("Deny {}, reason (optional): ", short_id(&shown.id));
     state.prompt = Some(Prompt::new(label, |text| {
-        InboxCommand::Decide(shown, Answer::Deny { reason: Some(text) }).into()
+        InboxCommand::Decide(shown, OwnerAnswer::Deny { reason: Some(text) }).into()
     }));
     Ok(())
 }
@@ -231,7 +235,7 @@ fn ask_for_reply(state: &mut ConsoleState, press: KeyPress) -> Result<(), KeyRef
     let (_, shown) = state.card_seen_at(press)?;
     let label = format!("Approve {}, and say: ", short_id(&shown.id));
     state.prompt = Some(Prompt::new(label, |text| {
-        InboxCommand::Decide(shown, Answer::Reply(text)).into()
+        InboxCommand::Decide(shown, OwnerAnswer::Reply(text)).into()
     }));
     Ok(())
 }

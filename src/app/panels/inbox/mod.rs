@@ -196,9 +196,10 @@ impl ListItem for InboxItem {
                 Card::of_request(context, request)
             }
             // An agent may have started this console, so it must not show what agents may not see.
-            Self::Request(request) => {
-                Card::of_request(context, &tools::for_others(Request::clone(request)))
-            }
+            Self::Request(request) => Card::of_request(
+                context,
+                &tools::without_memory_text(Request::clone(request)),
+            ),
             Self::Change(change) => Card::of_change(context, change),
         }
     }

@@ -5,7 +5,7 @@ use serde_json::json;
 use super::InboxTab;
 use crate::app::command::authenticate;
 use crate::app::testing::{SOUL, TWO_EDITS, TestConsole};
-use crate::owner::Answer;
+use crate::owner::OwnerAnswer;
 
 fn ticked_hunks(console: &TestConsole) -> &[bool] {
     &console.state.card.as_ref().unwrap().ticked_hunks
@@ -193,7 +193,7 @@ fn a_denial_goes_to_its_own_request_even_if_that_was_decided_elsewhere() {
     let first = console.ask("First");
     let second = console.ask("Second");
     console.press("d");
-    let approval = Answer::Approve { hunks: Vec::new() };
+    let approval = OwnerAnswer::Approve { hunks: Vec::new() };
     let owner = authenticate(&console.context).unwrap();
     owner
         .decide(&console.context, &first, None, &approval)

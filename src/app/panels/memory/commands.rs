@@ -52,13 +52,13 @@ impl HomeCommand for MemoryPanelCommand {
             Self::Decide(decision, memories) => {
                 // The quote is taken first, because a forgotten memory has no text.
                 let quote = quote_if_single(context, memories)?;
-                let done = owner.rule_on(context, *decision, memories)?;
+                let done = owner.decide_memories(context, *decision, memories)?;
                 format!("{done}{quote}; u undoes it.")
             }
             Self::ForgetSession(session) => {
                 format!("{}; u undoes it.", owner.forget_session(context, session)?)
             }
-            Self::Undo => owner.undo_in_memory(context)?,
+            Self::Undo => owner.undo_memory_act(context)?,
             Self::Edit(shown) => {
                 return start_edit(context, owner, shown.clone()).map(CommandOutcome::Edit);
             }

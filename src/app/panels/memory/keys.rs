@@ -77,7 +77,9 @@ impl ActionHandler for MemoryAction {
             Self::Decide(_) if !panel.marked.is_empty() => Ok(()),
             Self::Decide(decision) => check_decision(*decision, shown_memory(state)?),
             Self::Edit | Self::Mark => shown_memory(state).map(drop),
-            Self::ForgetSession => require(shown_memory(state)?.origin.is_some(), NO_SESSION),
+            Self::ForgetSession => {
+                require(shown_memory(state)?.first_session.is_some(), NO_SESSION)
+            }
             Self::DownloadModel => {
                 require(panel.download.is_none(), "The model is being downloaded.")?;
                 require(panel.summary.lacks_model, "No model needs downloading.")
@@ -151,7 +153,7 @@ fn mark_and_move_on(state: &mut ConsoleState, press: KeyPress) -> KeyOutcome {
 }
 
 fn ask_to_forget_session(state: &mut ConsoleState, press: KeyPress) -> KeyOutcome {
-    let origin = memory_seen_at(state, press)?.origin.clone();
+    let origin = memory_seen_at(state, press)?.first_session.clone();
     let session = origin.ok_or(NO_SESSION)?;
     let question = format!(
         "Forget every memory that session {} was the first to save? You can undo this.",

@@ -17,7 +17,7 @@ use crate::app::state::Flash;
 use crate::base::model::Memory;
 use crate::base::text::escape;
 use crate::domain::context::Context;
-use crate::domain::memory::{self, Lister, Outline, Searcher, embedding, project};
+use crate::domain::memory::{self, MemoryLister, MemoryOutline, Searcher, embedding, project};
 use crate::domain::review::Tone;
 
 /// From about this many memories, an outline takes long enough to hold up the other reads.
@@ -37,7 +37,7 @@ pub enum MemoryPanelQuery {
 
 pub enum MemoryPanelData {
     Summary(MemorySummary),
-    Outline(Outline),
+    Outline(MemoryOutline),
     OutlineFailed,
     Rows(HashMap<i64, Memory>),
     /// None when the download has ended, well or badly.
@@ -67,7 +67,7 @@ impl From<MemoryPanelData> for ConsoleEvent {
 
 #[derive(Default)]
 pub struct MemoryLoader {
-    lister: Lister,
+    lister: MemoryLister,
     /// Takes searches to the thread that makes the outlines of a long list.
     outline_thread: Option<Sender<String>>,
 }
@@ -137,7 +137,7 @@ impl MemoryLoader {
 
 /// Runs until the loader is dropped. Of the searches that have piled up, it answers the newest.
 fn serve_outlines(context: &Context, searches: &Receiver<String>, events: &EventSender) {
-    let mut lister = Lister::default();
+    let mut lister = MemoryLister::default();
     while let Ok(oldest) = searches.recv() {
         let search = searches.try_iter().last().unwrap_or(oldest);
         let outline = lister.outline(&context.store, &search, None);
@@ -145,7 +145,7 @@ fn serve_outlines(context: &Context, searches: &Receiver<String>, events: &Event
     }
 }
 
-fn send_outline(context: &Context, outline: Result<Outline>, events: &EventSender) {
+fn send_outline(context: &Context, outline: Result<MemoryOutline>, events: &EventSender) {
     match outline {
         Ok(outline) => events.send(MemoryPanelData::Outline(outline)),
         Err(error) => {
@@ -174,7 +174,7 @@ fn read_rows(context: &Context, ids: &[i64], events: &EventSender) -> MemoryPane
         match context.store.memory(id) {
             Ok(Some(mut memory)) => {
                 if !is_for_owner {
-                    memory = memory.for_others();
+                    memory = memory.without_withheld_text();
                 }
                 // A secret may have been stored after the memory was.
                 memory.fields.content = redactor.mask(&memory.fields.content).into_inner();

@@ -20,7 +20,7 @@ use crate::app::keymap::{Binding, KeyScope};
 use crate::app::list::{ListItem, ListPosition, PanelList};
 use crate::base::model::{Memory, SealedMemory};
 use crate::domain::context::Context;
-use crate::domain::memory::Outline;
+use crate::domain::memory::MemoryOutline;
 use crate::domain::review::Card;
 
 #[derive(Default)]
@@ -28,7 +28,7 @@ pub struct MemoryPanel {
     pub summary: MemorySummary,
     query: String,
     /// The ids of the memories that match the query, in the order of the list.
-    pub outline: Outline,
+    pub outline: MemoryOutline,
     /// The version of the memories and the query for which an outline was last requested.
     requested_outline: Option<(i64, String)>,
     awaits_outline: bool,
@@ -52,7 +52,7 @@ impl MemoryPanel {
         self.position.visible(&self.outline.ids, height)
     }
 
-    fn replace_outline(&mut self, outline: Outline) {
+    fn replace_outline(&mut self, outline: MemoryOutline) {
         let selected = self.selection_in(&outline);
         self.position.reset(selected, outline.ids.len());
         self.outline = outline;
@@ -60,7 +60,7 @@ impl MemoryPanel {
     }
 
     /// Which row of a new outline to select.
-    fn selection_in(&self, outline: &Outline) -> usize {
+    fn selection_in(&self, outline: &MemoryOutline) -> usize {
         let is_new_search =
             outline.query != self.outline.query && outline.query.as_deref() != Some("");
         if is_new_search {

@@ -35,7 +35,7 @@ impl HomeCommand for RulesCommand {
                 format!("Added: {rule}")
             }
             Self::Decline(rule) => {
-                owner.decline_rule(context, rule)?;
+                owner.decline_suggested_rule(context, rule)?;
                 "That rule will not be offered again.".to_owned()
             }
             Self::Remove { id } => format!("Removed: {}", owner.remove_rule(context, id)?),

@@ -9,7 +9,7 @@ use crate::base::model::gate::Rule;
 use crate::base::os::disk::FileStamp;
 use crate::domain::context::Context;
 use crate::domain::gate::policy::rules::RulesFile;
-use crate::domain::gate::policy::suggestions::{self, Offer};
+use crate::domain::gate::policy::suggestions::{self, RuleOffer};
 use crate::domain::review::RuleRow;
 use crate::store::Store;
 
@@ -20,7 +20,7 @@ pub struct RulesLoader {
     rules: Vec<ParsedRule>,
     /// The state of the file when `rules` was parsed.
     file_stamp: Option<FileStamp>,
-    offers: Vec<Offer>,
+    offers: Vec<RuleOffer>,
     /// The version of the answered calls from which `offers` was worked out.
     history_version: Option<i64>,
 }

@@ -77,6 +77,6 @@ impl ListItem for RuleRow {
     }
 
     fn load_card(&self, context: &Context) -> Result<Card> {
-        Card::of_rule(context, self)
+        Card::of_rule_row(context, self)
     }
 }

@@ -4,12 +4,12 @@ use crate::app::event::ConsoleEvent;
 use crate::app::panels::PanelData;
 use crate::app::testing::TestConsole;
 use crate::base::model::gate::Rule;
-use crate::domain::gate::policy::suggestions::Offer;
+use crate::domain::gate::policy::suggestions::RuleOffer;
 use crate::domain::review::RuleRow;
 
 fn console_with_offer() -> TestConsole {
     let mut console = TestConsole::new();
-    let offer = RuleRow::Offer(Offer {
+    let offer = RuleRow::Offer(RuleOffer {
         rule: Rule {
             command: vec!["make".to_owned()],
             ..Rule::default()

@@ -29,11 +29,11 @@ impl HomeCommand for TelegramPanelCommand {
         let owner = authenticate(context)?;
         let message = match *self {
             Self::TurnOn => {
-                owner.switch_bot(context, true)?;
+                owner.set_bot_enabled(context, true)?;
                 "The bot is on.".to_owned()
             }
             Self::TurnOff => {
-                owner.switch_bot(context, false)?;
+                owner.set_bot_enabled(context, false)?;
                 "The bot is off.".to_owned()
             }
             Self::AddApprover { user } => {

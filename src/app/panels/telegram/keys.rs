@@ -91,7 +91,7 @@ impl ActionHandler for TelegramAction {
 fn shown_user(state: &ConsoleState) -> Result<&TelegramUser, KeyRefusal> {
     if let Some(view) = state.visible_card()
         && let PanelItem::Telegram(row) = &view.item
-        && let TelegramRow::Person(user) = row.as_ref()
+        && let TelegramRow::User(user) = row.as_ref()
     {
         Ok(user)
     } else {

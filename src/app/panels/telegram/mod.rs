@@ -79,11 +79,11 @@ impl ListItem for TelegramRow {
     }
 
     fn search_text(&self) -> String {
-        let (label, _, text) = self.row();
+        let (label, _, text) = self.list_entry();
         format!("{label} {text}")
     }
 
     fn load_card(&self, context: &Context) -> Result<Card> {
-        Card::of_contact(context, self)
+        Card::of_telegram_row(context, self)
     }
 }

@@ -9,7 +9,7 @@ use crate::base::model::telegram::{ProfileNames, TelegramUser};
 use crate::domain::review::TelegramRow;
 
 fn user_row(id: i64, approver: bool) -> TelegramRow {
-    TelegramRow::Person(TelegramUser {
+    TelegramRow::User(TelegramUser {
         id,
         names: ProfileNames::default(),
         paired_at: Timestamp::now(),

@@ -2,12 +2,12 @@
 
 use serde::Serialize;
 
-use crate::base::model::gate::{AnsweredCall, Ruling};
+use crate::base::model::gate::{AnsweredCall, Verdict};
 
 /// The output of `mudpuppy policy agreement`. Each field is a number of calls.
 #[derive(Default, Serialize)]
 #[serde(rename_all = "camelCase")]
-pub struct Agreement {
+pub struct ClassifierAgreement {
     /// The classifier gave a verdict. This is the sum of the other three.
     pub advised: usize,
     pub agreed: usize,
@@ -17,15 +17,15 @@ pub struct Agreement {
     pub denied_but_approved: usize,
 }
 
-impl Agreement {
+impl ClassifierAgreement {
     pub fn of(history: &[AnsweredCall]) -> Self {
         let mut counts = Self::default();
         for call in history {
             match call.advised {
-                None | Some(Ruling::Ask) => continue,
-                Some(Ruling::Allow) if !call.was_approved => counts.allowed_but_denied += 1,
-                Some(Ruling::Deny) if call.was_approved => counts.denied_but_approved += 1,
-                Some(Ruling::Allow | Ruling::Deny) => counts.agreed += 1,
+                None | Some(Verdict::Ask) => continue,
+                Some(Verdict::Allow) if !call.was_approved => counts.allowed_but_denied += 1,
+                Some(Verdict::Deny) if call.was_approved => counts.denied_but_approved += 1,
+                Some(Verdict::Allow | Verdict::Deny) => counts.agreed += 1,
             }
             counts.advised += 1;
         }

@@ -4,7 +4,7 @@
 use serde::Deserialize;
 
 use crate::base::model::classifier::ClassifierFailure;
-use crate::base::model::gate::Ruling;
+use crate::base::model::gate::Verdict;
 use crate::base::text::escape;
 use crate::base::text::redact::Redactor;
 
@@ -14,7 +14,7 @@ const MAX_REASON_CHARS: usize = 500;
 #[derive(Debug)]
 pub struct ModelAnswer {
     /// `Allow` or `Deny`.
-    pub verdict: Ruling,
+    pub verdict: Verdict,
     pub reason: String,
 }
 
@@ -39,8 +39,8 @@ impl ModelAnswer {
         let AnswerJson { decision, reason } =
             serde_json::from_str(text).map_err(|_| ClassifierFailure::InvalidOutput)?;
         let verdict = match decision.as_str() {
-            "allow" => Ruling::Allow,
-            "deny" => Ruling::Deny,
+            "allow" => Verdict::Allow,
+            "deny" => Verdict::Deny,
             _ => return Err(ClassifierFailure::InvalidOutput),
         };
         if !is_fit_to_show(&reason, redactor) {

@@ -15,7 +15,7 @@ use crate::store::Tx;
 const MAX_QUESTION_BYTES: usize = 600;
 
 /// Saves the text masked, together with the reason why it may not be sent, if there is one.
-pub fn note(tx: &Tx, session: &str, kind: SessionNoteKind, text: &str) -> Result<()> {
+pub fn save_note(tx: &Tx, session: &str, kind: SessionNoteKind, text: &str) -> Result<()> {
     if text.len() > MAX_PROMPT_BYTES {
         let flaw = Some(ClassifierFailure::OversizedInput);
         return tx.add_session_note(session, kind, &Masked::default(), flaw);
@@ -27,9 +27,9 @@ pub fn note(tx: &Tx, session: &str, kind: SessionNoteKind, text: &str) -> Result
 
 /// Saves the question with which the agent ended its turn. Without one it saves an empty note, so
 /// that the human's next message is not taken to answer an earlier question.
-pub fn note_question(tx: &Tx, session: &str, agent_message: &str) -> Result<()> {
+pub fn save_question(tx: &Tx, session: &str, agent_message: &str) -> Result<()> {
     let question = closing_question(agent_message).unwrap_or_default();
-    note(tx, session, SessionNoteKind::Question, &question)
+    save_note(tx, session, SessionNoteKind::Question, &question)
 }
 
 /// Returns the last line from its first question on, unless that is too long.

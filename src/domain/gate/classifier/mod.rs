@@ -17,7 +17,7 @@ use std::time::{Duration, Instant};
 
 use anyhow::Result;
 
-pub use agreement::Agreement;
+pub use agreement::ClassifierAgreement;
 
 use self::answer::ModelAnswer;
 use self::conversation::{Conversation, UsageTotals};
@@ -29,7 +29,7 @@ use crate::base::model::Sha256Hash;
 use crate::base::model::classifier::{
     ClassifierAdvice, ClassifierFailure, SessionNote, SessionNoteKind,
 };
-use crate::base::model::gate::{HostCall, Ruling};
+use crate::base::model::gate::{HostCall, Verdict};
 use crate::base::os::disk::{self, FileStamp};
 use crate::base::os::stop::StopSignal;
 use crate::base::text::redact::Masked;
@@ -43,11 +43,11 @@ use crate::store::{self, Tx};
 const MAX_DENIALS_IN_A_ROW: u32 = 3;
 
 /// One call to be classified, with everything that takes.
-pub struct ClassifierJob<'a> {
+pub struct Classification<'a> {
     pub context: &'a Context,
     pub config: &'a Config,
     pub call: &'a HostCall,
-    pub places: &'a PathContext,
+    pub paths: &'a PathContext,
     pub tool_description: Option<&'a str>,
     pub stop: &'a StopSignal,
 }
@@ -85,7 +85,7 @@ struct Preconditions {
     file_stamps: [FileStamp; 3],
 }
 
-impl ClassifierJob<'_> {
+impl Classification<'_> {
     pub fn deadline(&self) -> Duration {
         let deadline = self.config.classifier.deadline.0;
         deadline.min(self.config.gate.timeout.0)
@@ -107,7 +107,7 @@ impl ClassifierJob<'_> {
             let advice = to_advice(result);
             self.audit(tx, &advice, &usage, started.elapsed())?;
             let tokens = usage.charged_tokens();
-            budget::count(tx, self.config, BudgetKind::ClassifierTokens, tokens)?;
+            budget::add_usage(tx, self.config, BudgetKind::ClassifierTokens, tokens)?;
             self.note_verdict(tx, &advice)?;
             Ok(advice)
         })?;
@@ -163,7 +163,9 @@ impl ClassifierJob<'_> {
         let context = self.context;
         let redactor = context.redactor()?;
         let prompt = ClassifierPrompt::build(self, &redactor)?;
-        if budget::obstacle(&context.store, self.config, BudgetKind::ClassifierTokens)?.is_some() {
+        if budget::used_up_message(&context.store, self.config, BudgetKind::ClassifierTokens)?
+            .is_some()
+        {
             return Err(ClassifierFailure::OverBudget.into());
         }
         let _lock = self.lock_session()?.ok_or(ClassifierFailure::Busy)?;
@@ -171,7 +173,7 @@ impl ClassifierJob<'_> {
         let conversation = Conversation {
             client: ProviderClient::new(&self.config.classifier, api_key)?,
             prompt,
-            evidence: Evidence::for_call(self.call, self.places, &redactor),
+            evidence: Evidence::for_call(self.call, self.paths, &redactor),
             redactor: &redactor,
         };
 
@@ -251,7 +253,7 @@ impl ClassifierJob<'_> {
     fn note_verdict(&self, tx: &Tx, advice: &ClassifierAdvice) -> Result<()> {
         let kind = match advice.decision {
             None => return Ok(()),
-            Some(Ruling::Allow) => SessionNoteKind::Allowed,
+            Some(Verdict::Allow) => SessionNoteKind::Allowed,
             Some(_) => SessionNoteKind::Denied,
         };
         tx.add_session_note(&self.call.session, kind, &Masked::default(), None)
@@ -269,8 +271,8 @@ fn to_advice(result: Result<ModelAnswer, ClassifierError>) -> ClassifierAdvice {
             decision: None,
             code: Some(code),
             reason: match detail {
-                Some(detail) => format!("{}: {detail}", code.explained()),
-                None => code.explained().to_owned(),
+                Some(detail) => format!("{}: {detail}", code.explanation()),
+                None => code.explanation().to_owned(),
             },
         },
     }

@@ -6,7 +6,7 @@
 use serde::Serialize;
 use serde_json::{Value, json};
 
-use super::{ClassifierError, ClassifierJob, leak_check};
+use super::{Classification, ClassifierError, leak_check};
 use crate::base::model::classifier::{ClassifierFailure, SessionNote, SessionNoteKind};
 use crate::base::text::redact::Redactor;
 
@@ -76,7 +76,7 @@ impl RemainingBytes {
 
 impl ClassifierPrompt {
     /// Fails if the call or a message that is needed is too large or may not be sent.
-    pub fn build(job: &ClassifierJob, redactor: &Redactor) -> Result<Self, ClassifierError> {
+    pub fn build(job: &Classification, redactor: &Redactor) -> Result<Self, ClassifierError> {
         let messages = job.notes(SessionNoteKind::Message, u32::MAX)?;
         if messages.is_empty() {
             return Err(ClassifierFailure::NoTrustedRequest.into());
@@ -85,7 +85,7 @@ impl ClassifierPrompt {
             tool: job.call.tool.clone(),
             action: json!(job.call.action),
             working_folder: job.call.cwd.clone(),
-            project: job.places.project_name(),
+            project: job.paths.project_name(),
             owner_restrictions: job.config.classifier.restrictions.clone(),
             ..UntrustedInput::default()
         };
@@ -140,7 +140,7 @@ fn select_messages(
     let mut kept = vec![first];
     kept.extend(&middle[middle.len() - recent_count..]);
     kept.extend(latest);
-    if let Some(flaw) = kept.iter().find_map(|note| note.flaw) {
+    if let Some(flaw) = kept.iter().find_map(|note| note.problem) {
         return Err(flaw);
     }
     // Ordinals also count the messages that have expired.
@@ -154,14 +154,14 @@ fn select_messages(
 /// A message that was too long, or not known to be the human's, is stored without its text.
 fn has_text(message: &SessionNote) -> bool {
     !matches!(
-        message.flaw,
+        message.problem,
         Some(ClassifierFailure::OversizedInput | ClassifierFailure::NoTrustedRequest)
     )
 }
 
 /// Returns the question that the agent asked just before the latest message, if that is short.
 fn question_last_answered(
-    job: &ClassifierJob,
+    job: &Classification,
     messages: &[SessionNote],
 ) -> anyhow::Result<Option<String>> {
     let Some((latest, earlier)) = messages.split_last() else {
@@ -176,12 +176,17 @@ fn question_last_answered(
         .notes(SessionNoteKind::Question, QUESTIONS_SEARCHED)?
         .into_iter()
         .rfind(|note| agents_turn.contains(&note.position))
-        .filter(|note| note.flaw.is_none());
+        .filter(|note| note.problem.is_none());
     Ok(question.map(|note| note.text))
 }
 
-fn earlier_calls_newest_first(job: &ClassifierJob) -> anyhow::Result<impl Iterator<Item = String>> {
+fn earlier_calls_newest_first(
+    job: &Classification,
+) -> anyhow::Result<impl Iterator<Item = String>> {
     let calls = job.notes(SessionNoteKind::Call, MAX_EARLIER_CALLS)?;
-    let unflawed = calls.into_iter().rev().filter(|note| note.flaw.is_none());
+    let unflawed = calls
+        .into_iter()
+        .rev()
+        .filter(|note| note.problem.is_none());
     Ok(unflawed.map(|note| note.text))
 }

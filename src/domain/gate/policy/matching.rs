@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 
 use glob::{MatchOptions, Pattern};
 
-use super::path_access::{AccessKind, PathAccess, resolve};
+use super::path_access::{AccessKind, PathAccess, resolve_symlinks};
 use super::segment::ParsedSegment;
 use super::shell::basename;
 use crate::base::model::Timestamp;
@@ -121,7 +121,7 @@ impl Rule {
     fn is_in_force(&self, scope: &CallScope) -> bool {
         let is_this_session = |session| session == scope.session;
         let contains_this_project = |folder: &str| {
-            let folder = resolve(&expand_tilde(Path::new(folder)));
+            let folder = resolve_symlinks(&expand_tilde(Path::new(folder)));
             scope.project.is_some_and(|path| path.starts_with(folder))
         };
         !self.has_expired(scope.now)
@@ -317,7 +317,7 @@ impl PathPattern {
             root = base?.join(root);
         }
         Some(Self {
-            root: resolve(&root),
+            root: resolve_symlinks(&root),
             glob: glob.trim_end_matches('/').to_owned(),
         })
     }

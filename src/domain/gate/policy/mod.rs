@@ -22,29 +22,29 @@ use std::path::PathBuf;
 
 use serde::Serialize;
 
-pub use self::path_access::resolve;
+pub use self::path_access::resolve_symlinks;
 pub use self::path_context::PathContext;
 pub use self::protection::is_credential;
 use self::steps::SegmentJudge;
-use crate::base::model::gate::{CallAction, HostCall, Rule, Ruling, Segment};
+use crate::base::model::gate::{CallAction, HostCall, Rule, Segment, Verdict};
 
 /// How many of the choices in a search pattern's braces are looked at.
 const MAX_ALTERNATIVES: usize = 64;
 
 /// The verdict on a whole call, with its reason and the verdict on each segment.
 #[derive(Clone, Debug, PartialEq, Serialize)]
-pub struct Verdict {
+pub struct Ruling {
     #[serde(rename = "decision")]
-    pub decision: Ruling,
+    pub verdict: Verdict,
     pub reason: String,
     pub segments: Vec<Segment>,
 }
 
-impl Verdict {
+impl Ruling {
     /// A ruling on the call as a whole, which lists no segments.
-    pub fn plain(verdict: Ruling, reason: String) -> Self {
+    pub fn without_segments(verdict: Verdict, reason: String) -> Self {
         Self {
-            decision: verdict,
+            verdict: verdict,
             reason,
             segments: Vec::new(),
         }
@@ -60,11 +60,11 @@ impl Verdict {
         });
         match strictest {
             Some(segment) => Self {
-                decision: segment.decision,
+                verdict: segment.decision,
                 reason: segment.reason.clone(),
                 segments,
             },
-            None => Self::plain(Ruling::Allow, "it runs nothing".to_owned()),
+            None => Self::without_segments(Verdict::Allow, "it runs nothing".to_owned()),
         }
     }
 
@@ -72,15 +72,15 @@ impl Verdict {
     pub fn concerns(&self) -> Vec<Segment> {
         self.segments
             .iter()
-            .filter(|segment| segment.decision != Ruling::Allow)
+            .filter(|segment| segment.decision != Verdict::Allow)
             .cloned()
             .collect()
     }
 }
 
 /// Gives the policy's ruling on a call. If `rules` is an error, no segment is allowed.
-pub fn judge(call: &HostCall, paths: &PathContext, rules: &anyhow::Result<Vec<Rule>>) -> Verdict {
-    let allow = |reason: &str| Verdict::plain(Ruling::Allow, reason.to_owned());
+pub fn judge(call: &HostCall, paths: &PathContext, rules: &anyhow::Result<Vec<Rule>>) -> Ruling {
+    let allow = |reason: &str| Ruling::without_segments(Verdict::Allow, reason.to_owned());
     match call.action {
         CallAction::Own => allow("it is one of mudpuppy's tools, which do their own checks"),
         CallAction::Inert => allow("it has no effect outside the conversation"),
@@ -88,7 +88,7 @@ pub fn judge(call: &HostCall, paths: &PathContext, rules: &anyhow::Result<Vec<Ru
             let judge = SegmentJudge::new(call, paths, rules);
             let segments = calls::split(call, paths);
             let judged = segments.iter().map(|segment| judge.judge(segment));
-            Verdict::from_segments(judged.collect())
+            Ruling::from_segments(judged.collect())
         }
     }
 }
@@ -103,7 +103,7 @@ pub fn paths_named(call: &HostCall, paths: &PathContext) -> Vec<PathBuf> {
 }
 
 /// Expands the first braces of a search pattern: `*.{env,pem}` gives `*.env` and `*.pem`.
-pub fn alternatives(pattern: &str) -> Vec<String> {
+pub fn expand_search_braces(pattern: &str) -> Vec<String> {
     if let Some((before, rest)) = pattern.split_once('{')
         && let Some((choices, after)) = rest.split_once('}')
     {

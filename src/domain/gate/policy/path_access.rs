@@ -58,7 +58,7 @@ impl PathAccess {
         Self {
             kind,
             lexical,
-            resolved: resolve(&path),
+            resolved: resolve_symlinks(&path),
         }
     }
 
@@ -74,7 +74,7 @@ impl PathAccess {
 }
 
 /// Follows the symlinks in a path. Unlike `canonicalize`, it accepts a path that does not exist.
-pub fn resolve(path: &Path) -> PathBuf {
+pub fn resolve_symlinks(path: &Path) -> PathBuf {
     let mut resolved = PathBuf::new();
     let mut remaining = reversed_components(path);
     let mut symlinks_followed = 0;

@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use super::path_access::{PathAccess, resolve};
+use super::path_access::{PathAccess, resolve_symlinks};
 use super::protection::GuardedPath;
 use crate::base::config::Config;
 use crate::base::os::home::Home;
@@ -36,15 +36,15 @@ impl PathContext {
         cwd: &Path,
         user_home: &Path,
     ) -> Self {
-        let user_home = resolve(user_home);
-        let mudpuppy_home = resolve(home.root());
-        let workspace = resolve(&home.workspace(config.workspace.as_deref()));
+        let user_home = resolve_symlinks(user_home);
+        let mudpuppy_home = resolve_symlinks(home.root());
+        let workspace = resolve_symlinks(&home.workspace(config.workspace.as_deref()));
         Self {
             cwd: cwd.to_owned(),
-            project: find_project(&resolve(cwd), &[&user_home, &mudpuppy_home]),
+            project: find_project(&resolve_symlinks(cwd), &[&user_home, &mudpuppy_home]),
             mudpuppy_binary: platform::this_program().unwrap_or_default(),
-            secrets_file: resolve(&mudpuppy_home.join("secrets.env")),
-            data_folder: resolve(&mudpuppy_home.join("data")),
+            secrets_file: resolve_symlinks(&mudpuppy_home.join("secrets.env")),
+            data_folder: resolve_symlinks(&mudpuppy_home.join("data")),
             guarded: GuardedPath::all(&mudpuppy_home, &workspace),
             user_home,
             mudpuppy_home,
@@ -55,7 +55,7 @@ impl PathContext {
     /// The same context, with the symlinks in the working folder followed.
     pub fn with_real_cwd(&self) -> Self {
         Self {
-            cwd: resolve(&self.cwd),
+            cwd: resolve_symlinks(&self.cwd),
             ..self.clone()
         }
     }

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 
 use strum::VariantArray as _;
 
-use super::path_access::{AccessKind, PathAccess, resolve};
+use super::path_access::{AccessKind, PathAccess, resolve_symlinks};
 use super::path_context::PathContext;
 use super::segment::Objection;
 use crate::base::model::SoulFile;
@@ -84,7 +84,7 @@ impl GuardedPath {
         let mut guarded = Vec::new();
         for (path, advice) in soul_files.chain(own_files) {
             if path.is_symlink() {
-                let path = resolve(&path);
+                let path = resolve_symlinks(&path);
                 guarded.push(Self { path, advice });
             }
             guarded.push(Self { path, advice });

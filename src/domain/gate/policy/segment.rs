@@ -1,7 +1,7 @@
 //! What the analysis has found out about one segment of a call, before it is judged.
 
 use super::path_access::PathAccess;
-use crate::base::model::gate::{RuleTarget, Ruling};
+use crate::base::model::gate::{RuleTarget, Verdict};
 
 /// What a segment does, as far as the analysis can tell.
 #[derive(Clone, Debug, PartialEq)]
@@ -23,21 +23,21 @@ impl SegmentEffect {
 /// Self-protection's reason to ask about a segment or to deny it. No allow rule overrides it.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Objection {
-    pub verdict: Ruling,
+    pub verdict: Verdict,
     pub reason: String,
 }
 
 impl Objection {
     pub fn ask(reason: impl Into<String>) -> Self {
         Self {
-            verdict: Ruling::Ask,
+            verdict: Verdict::Ask,
             reason: reason.into(),
         }
     }
 
     pub fn deny(reason: impl Into<String>) -> Self {
         Self {
-            verdict: Ruling::Deny,
+            verdict: Verdict::Deny,
             reason: reason.into(),
         }
     }

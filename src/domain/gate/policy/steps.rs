@@ -8,7 +8,7 @@ use super::path_context::PathContext;
 use super::protection;
 use super::segment::{ParsedSegment, SegmentEffect};
 use crate::base::model::Timestamp;
-use crate::base::model::gate::{HostCall, Rule, RuleTarget, Ruling, Segment};
+use crate::base::model::gate::{HostCall, Rule, RuleTarget, Segment, Verdict};
 
 /// Judges the segments of one call.
 pub struct SegmentJudge<'a> {
@@ -80,7 +80,7 @@ impl<'a> SegmentJudge<'a> {
     /// The broken file may hold a rule that denies this segment, so nothing is allowed.
     fn ask_if_rules_are_broken(&self, segment: &ParsedSegment) -> Option<Segment> {
         let error = self.rules_error?;
-        Some(judged(segment, Ruling::Ask, format!("{error:#}")))
+        Some(judged(segment, Verdict::Ask, format!("{error:#}")))
     }
 
     /// Even a deny rule only asks here, because the segment may never reach the rule's path.
@@ -91,7 +91,7 @@ impl<'a> SegmentJudge<'a> {
         let reason = format!("it covers a folder with a path that matches {}", cite(rule));
         Some(Segment {
             rule: Some(rule.id()),
-            ..judged(segment, Ruling::Ask, reason)
+            ..judged(segment, Verdict::Ask, reason)
         })
     }
 
@@ -106,7 +106,7 @@ impl<'a> SegmentJudge<'a> {
         } else {
             "it only reads inside the project"
         };
-        Some(judged(segment, Ruling::Allow, reason.to_owned()))
+        Some(judged(segment, Verdict::Allow, reason.to_owned()))
     }
 
     /// Allows the segment if a rule allows its target, or if rules allow each of its paths.
@@ -150,7 +150,7 @@ impl<'a> SegmentJudge<'a> {
         };
         Segment {
             uncovered,
-            ..judged(segment, Ruling::Ask, reason)
+            ..judged(segment, Verdict::Ask, reason)
         }
     }
 
@@ -170,25 +170,25 @@ impl<'a> SegmentJudge<'a> {
 
     fn deny_and_ask_rules(&self) -> impl Iterator<Item = &Rule> {
         let rules = self.rules.iter();
-        rules.filter(|rule| rule.decision != Ruling::Allow)
+        rules.filter(|rule| rule.decision != Verdict::Allow)
     }
 
     fn rule_allowing(&self, target: &RuleTarget) -> Option<&Rule> {
-        self.rules
-            .iter()
-            .find(|rule| rule.decision == Ruling::Allow && rule.matches_target(target, &self.scope))
+        self.rules.iter().find(|rule| {
+            rule.decision == Verdict::Allow && rule.matches_target(target, &self.scope)
+        })
     }
 }
 
 /// No allow rule may cover what the analysis did not understand.
 fn ask_if_unclear(segment: &ParsedSegment) -> Option<Segment> {
     match &segment.effect {
-        SegmentEffect::Unclear(reason) => Some(judged(segment, Ruling::Ask, reason.clone())),
+        SegmentEffect::Unclear(reason) => Some(judged(segment, Verdict::Ask, reason.clone())),
         _ => None,
     }
 }
 
-fn judged(segment: &ParsedSegment, verdict: Ruling, reason: String) -> Segment {
+fn judged(segment: &ParsedSegment, verdict: Verdict, reason: String) -> Segment {
     Segment {
         text: segment.text.clone(),
         decision: verdict,

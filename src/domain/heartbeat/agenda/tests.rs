@@ -20,7 +20,7 @@ fn agenda(file: &str, settings: Value, now: &str) -> Agenda {
         ..Config::default()
     };
     config.heartbeat.enabled = true;
-    let plan = Plan::read(file, &config, &Redactor::default(), &FakeTools);
+    let plan = Plan::parse(file, &config, &Redactor::default(), &FakeTools);
     assert_eq!(plan.problems, []);
     Agenda {
         config,

@@ -166,7 +166,7 @@ impl<'a> PlanBuilder<'a> {
     fn refuse_credentials(&self, draft: TaskDraft) -> Result<TaskDraft> {
         let is_in_arguments = draft.tool_call.as_ref().is_some_and(|call| {
             let arguments = Value::Object(call.input.clone());
-            self.redactor.finds_in_json(&arguments)
+            self.redactor.json_has_secret(&arguments)
         });
         ensure!(
             !is_in_arguments && self.redactor.find(&draft.text).is_empty(),
@@ -202,10 +202,10 @@ impl<'a> PlanBuilder<'a> {
             line,
             title: draft.title,
             text: draft.text,
-            call: draft.tool_call,
+            tool_call: draft.tool_call,
             schedule,
             is_once,
-            boxes: draft.open_items,
+            open_items: draft.open_items,
         });
     }
 

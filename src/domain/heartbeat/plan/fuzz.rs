@@ -42,7 +42,7 @@ const FILE_FRAGMENTS: &[&str] = &[
 const BEFORE_CLOCK_CHANGE: Timestamp = Timestamp(1_774_745_000_000);
 
 fn parse(file: &str) -> Plan {
-    Plan::read(file, &Config::default(), &Redactor::default(), &FakeTools)
+    Plan::parse(file, &Config::default(), &Redactor::default(), &FakeTools)
 }
 
 fn assert_plan_is_consistent(file: &str) {
@@ -54,8 +54,8 @@ fn assert_plan_is_consistent(file: &str) {
     let now = BEFORE_CLOCK_CHANGE;
     let zone = TimeZone::get("Europe/Berlin").unwrap();
     for task in &plan.tasks {
-        assert!(!task.when().is_empty());
-        let next_due = task.schedule.due(now, Some(now), &zone);
+        assert!(!task.timing().is_empty());
+        let next_due = task.schedule.next_due(now, Some(now), &zone);
         if !task.is_once && task.schedule != Schedule::EveryBeat {
             let is_later = next_due.is_none_or(|next_due| next_due > now);
             assert!(is_later, "the task would run again at once");
@@ -91,8 +91,8 @@ proptest! {
     fn any_file_parses_and_ticking_changes_only_checkboxes(file in random_file()) {
         for task in parse(&file).tasks {
             prop_assert!((1..=file.lines().count()).contains(&task.line));
-            let line_numbers: Vec<_> = task.boxes.iter().map(|(number, _)| *number).collect();
-            let ticked_file = lines::ticked(&file, &line_numbers);
+            let line_numbers: Vec<_> = task.open_items.iter().map(|(number, _)| *number).collect();
+            let ticked_file = lines::tick_items(&file, &line_numbers);
             prop_assert_eq!(without_checkboxes(&ticked_file), without_checkboxes(&file));
         }
     }

@@ -397,7 +397,7 @@ fn bold_title(line: &PlanLine) -> Option<&str> {
 }
 
 /// Returns the file with the list items on the given lines ticked, and nothing else changed.
-pub fn ticked(file: &str, line_numbers: &[usize]) -> String {
+pub fn tick_items(file: &str, line_numbers: &[usize]) -> String {
     let mut result = String::with_capacity(file.len());
     for (number, line) in (1..).zip(file.split_inclusive('\n')) {
         if line_numbers.contains(&number)

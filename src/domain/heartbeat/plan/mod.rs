@@ -55,12 +55,12 @@ pub struct Task {
     pub title: String,
     pub text: String,
     /// The tool to call, or `None` for prose.
-    pub call: Option<ToolLine>,
+    pub tool_call: Option<ToolLine>,
     pub schedule: Schedule,
     /// Whether the task runs only once, and is then ticked off in the file.
     pub is_once: bool,
     /// The line number and the text of each list item of the task that is not ticked yet.
-    pub boxes: Vec<(usize, String)>,
+    pub open_items: Vec<(usize, String)>,
 }
 
 /// Something in the file that keeps a task from running.
@@ -73,7 +73,7 @@ pub struct PlanProblem {
 
 impl Plan {
     /// Parses the text of the file. This cannot fail: whatever is wrong becomes a problem.
-    pub fn read(file: &str, config: &Config, redactor: &Redactor, tools: &dyn ToolRunner) -> Self {
+    pub fn parse(file: &str, config: &Config, redactor: &Redactor, tools: &dyn ToolRunner) -> Self {
         let parsed = lines::parse(file);
         let sections = sections::parse(&parsed.lines, tools);
         let mut builder = PlanBuilder::new(&sections, config, redactor, tools);
@@ -104,12 +104,12 @@ impl Plan {
 
     /// Whether there is something to run the task with. Prose needs an agent command.
     pub fn can_run(&self, task: &Task) -> bool {
-        task.call.is_some() || !self.agent_command.is_empty()
+        task.tool_call.is_some() || !self.agent_command.is_empty()
     }
 
     /// Builds the payload of a request to run `task`.
     pub fn action(&self, task: &Task) -> HeartbeatAction {
-        let work = match &task.call {
+        let work = match &task.tool_call {
             Some(call) => TaskWork::Tool(call.clone()),
             None => TaskWork::Agent {
                 command: self.agent_command.clone(),
@@ -152,11 +152,15 @@ impl Plan {
 impl Task {
     /// The word for this kind of task in lists and reports: "tool" or "prose".
     pub fn kind(&self) -> &'static str {
-        if self.call.is_some() { "tool" } else { "prose" }
+        if self.tool_call.is_some() {
+            "tool"
+        } else {
+            "prose"
+        }
     }
 
     /// Says when the task runs, such as "daily at 09:00" or "once".
-    pub fn when(&self) -> String {
+    pub fn timing(&self) -> String {
         describe_timing(&self.schedule, self.is_once)
     }
 }

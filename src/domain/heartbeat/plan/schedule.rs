@@ -44,7 +44,7 @@ pub enum Schedule {
 impl Schedule {
     /// Returns when a task is next due, given when it was first seen in the file and when it was
     /// last due. A timestamp of zero means the next beat, and `None` means never.
-    pub fn due(
+    pub fn next_due(
         &self,
         first_seen: Timestamp,
         last_due: Option<Timestamp>,
@@ -53,7 +53,7 @@ impl Schedule {
         match self {
             Self::EveryBeat => Some(NEXT_BEAT),
             Self::Every(span) => Some(last_due.map_or(NEXT_BEAT, |last| last.plus(*span))),
-            Self::At { time, .. } => Timestamp::of_civil(*time, zone),
+            Self::At { time, .. } => Timestamp::from_civil(*time, zone),
             Self::Calendar {
                 patterns, is_timed, ..
             } => {
@@ -96,7 +96,7 @@ impl Schedule {
             Self::At {
                 time,
                 is_timed: true,
-            } if !hours.holds(time.time()) => Some(time.time()),
+            } if !hours.contains(time.time()) => Some(time.time()),
             Self::Calendar {
                 patterns,
                 is_timed: true,
@@ -131,7 +131,7 @@ impl fmt::Display for Schedule {
 /// Returns the last millisecond before the day of `now` began.
 pub fn end_of_yesterday(now: Timestamp, zone: &TimeZone) -> Option<Timestamp> {
     let midnight = now.civil(zone).date().into();
-    let start_of_today = Timestamp::of_civil(midnight, zone)?;
+    let start_of_today = Timestamp::from_civil(midnight, zone)?;
     Some(start_of_today.minus(Duration::from_millis(1)))
 }
 
@@ -151,7 +151,7 @@ fn first_time_if_never_active(pattern: &Cron, hours: &ActiveHours) -> Option<Tim
     let first = sample_occurrence(pattern)?;
     let is_ever_active = iter::successors(Some(first), |time| next_wall_time(pattern, time))
         .take_while(|time| time.date() == first.date())
-        .any(|time| hours.holds(time.time()));
+        .any(|time| hours.contains(time.time()));
     (!is_ever_active).then_some(first.time())
 }
 
@@ -168,7 +168,7 @@ fn next_occurrence(pattern: &Cron, after: Timestamp, zone: &TimeZone) -> Option<
     let mut wall_time = after.civil(zone).min(wall_time_without_change);
     loop {
         wall_time = next_wall_time(pattern, &wall_time)?;
-        let occurrence = Timestamp::of_civil(wall_time, zone)?;
+        let occurrence = Timestamp::from_civil(wall_time, zone)?;
         if occurrence > after {
             return Some(occurrence);
         }

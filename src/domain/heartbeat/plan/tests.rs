@@ -15,7 +15,7 @@ fn parse(file: &str) -> Plan {
 }
 
 fn parse_with(file: &str, config: &Config) -> Plan {
-    Plan::read(file, config, &Redactor::default(), &FakeTools)
+    Plan::parse(file, config, &Redactor::default(), &FakeTools)
 }
 
 /// Asserts that the file has no problems and exactly these tasks, each as "line kind schedule".
@@ -26,7 +26,7 @@ fn assert_tasks(file: &str, expected: &[&str]) {
     let tasks: Vec<String> = plan
         .tasks
         .iter()
-        .map(|task| format!("{} {} {}", task.line, task.kind(), task.when()))
+        .map(|task| format!("{} {} {}", task.line, task.kind(), task.timing()))
         .collect();
     assert_eq!(tasks, expected, "{file}");
 }

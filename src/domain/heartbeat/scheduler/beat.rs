@@ -6,14 +6,14 @@ use anyhow::Result;
 use serde::Serialize;
 
 use super::outcome::{TaskRun, notify_approvers};
-use super::{BeatTrigger, Scheduler, approved, ask};
+use super::{BeatTrigger, Scheduler, approved_requests, request_approval};
 use crate::base::config::BudgetKind;
 use crate::base::model::{
     Actor, HeartbeatAction, RequestType, RunResult, Sha256Hash, TaskRecord, Timestamp,
 };
 use crate::base::text::plural;
 use crate::domain::heartbeat::agenda::BeatScope;
-use crate::domain::heartbeat::{Agenda, PlanProblem, Task, note_result};
+use crate::domain::heartbeat::{Agenda, PlanProblem, Task, record_result};
 use crate::domain::requests::{budget, queue};
 use crate::store::audit::{Attempt, AuditEvent, BeatAgenda};
 use crate::store::{Store, Tx};
@@ -23,8 +23,8 @@ const MAX_CLOCK_SKEW: Duration = Duration::from_hours(24);
 
 /// What one beat did.
 pub struct Beat {
-    pub tally: BeatCounts,
-    pub ran: Vec<TaskRun>,
+    pub counts: BeatCounts,
+    pub runs: Vec<TaskRun>,
     pub problems: Vec<PlanProblem>,
 }
 
@@ -103,7 +103,7 @@ impl Scheduler<'_> {
         let (to_ask, mut to_run): (Vec<&Task>, Vec<&Task>) = due
             .iter()
             .filter(|task| agenda.plan.can_run(task))
-            .partition(|task| agenda.asks_first(task));
+            .partition(|task| agenda.needs_approval(task));
         to_run.truncate(agenda.config.heartbeat.max_actions_per_beat as usize);
         let mut counts = BeatCounts {
             skipped: due.len() - to_ask.len() - to_run.len(),
@@ -140,8 +140,8 @@ impl Scheduler<'_> {
             })?;
         }
         Ok(Beat {
-            tally: counts,
-            ran: runs,
+            counts: counts,
+            runs: runs,
             problems: agenda.plan.problems.clone(),
         })
     }
@@ -160,13 +160,13 @@ impl Scheduler<'_> {
         let agenda = Agenda::open(self.context)?;
         let may_continue = !self.stop.is_requested()
             && !agenda.is_halted
-            && (trigger == BeatTrigger::Owner || agenda.is_beating());
+            && (trigger == BeatTrigger::Owner || agenda.is_active());
         let is_unchanged = agenda
             .plan
             .task(&task.id)
-            .is_some_and(|current| current.seal == task.seal && !agenda.asks_first(current));
-        let has_budget = task.call.is_some()
-            || budget::obstacle(tx, &agenda.config, BudgetKind::AgentRuns)?.is_none();
+            .is_some_and(|current| current.seal == task.seal && !agenda.needs_approval(current));
+        let has_budget = task.tool_call.is_some()
+            || budget::used_up_message(tx, &agenda.config, BudgetKind::AgentRuns)?.is_none();
         if !(may_continue && is_unchanged && has_budget) {
             return Ok(None);
         }
@@ -175,7 +175,7 @@ impl Scheduler<'_> {
             return Ok(None);
         }
         expire_requests_for(tx, &task.id)?;
-        note_result(tx, &task.id, RunResult::Running, None, None)?;
+        record_result(tx, &task.id, RunResult::Running, None, None)?;
         Ok(Some(agenda.plan.action(task)))
     }
 }
@@ -185,7 +185,9 @@ fn request_approvals(tx: &Tx, agenda: &Agenda, tasks: &[&Task]) -> Result<usize>
     let mut pending = 0;
     for task in tasks {
         use_turn(tx, &task.id, agenda.now)?;
-        if !is_approved_to_run(tx, &task.id)? && ask(tx, agenda, task, true)?.is_pending() {
+        if !is_approved_to_run(tx, &task.id)?
+            && request_approval(tx, agenda, task, true)?.is_pending()
+        {
             pending += 1;
         }
     }
@@ -203,7 +205,7 @@ fn use_turn(tx: &Tx, task_id: &Sha256Hash, now: Timestamp) -> Result<()> {
 
 /// A task with an approved request is about to run for that, so a beat must leave it alone.
 fn is_approved_to_run(store: &Store, task_id: &Sha256Hash) -> Result<bool> {
-    Ok(approved(store)?
+    Ok(approved_requests(store)?
         .iter()
         .filter_map(|request| request.payload.task())
         .any(|action| action.task_id == *task_id))

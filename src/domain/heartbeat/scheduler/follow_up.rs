@@ -4,11 +4,11 @@ use anyhow::Result;
 use serde_json::json;
 
 use super::outcome::{RunOutcome, notify_approvers};
-use super::{Scheduler, approved};
+use super::{Scheduler, approved_requests};
 use crate::base::model::{
     Actor, HeartbeatAction, Outcome, Recurrence, Request, RunResult, Sha256Hash, TaskRecord,
 };
-use crate::domain::heartbeat::{Agenda, note_result};
+use crate::domain::heartbeat::{Agenda, record_result};
 use crate::domain::requests::queue;
 use crate::domain::telegram::{Delivery, QueuedSend};
 use crate::store::audit::{Attempt, AuditEvent};
@@ -17,17 +17,17 @@ use crate::store::{Store, Tx};
 const ABANDONED: &str = "mudpuppy stopped while this ran, so whether it took effect is not known";
 
 /// Says whether `Scheduler::follow_up` may have something to do. It needs no lock.
-pub fn has_loose_ends(store: &Store, agenda: &Agenda) -> Result<bool> {
+pub fn needs_follow_up(store: &Store, agenda: &Agenda) -> Result<bool> {
     let is_unfinished = |record: &TaskRecord| {
         matches!(record.result, Some(RunResult::Running | RunResult::Waiting))
     };
-    Ok(agenda.records.values().any(is_unfinished) || !approved(store)?.is_empty())
+    Ok(agenda.records.values().any(is_unfinished) || !approved_requests(store)?.is_empty())
 }
 
 impl Scheduler<'_> {
     /// Closes the runs that a dead process left, checks on tools that were waiting, and runs the
     /// tasks that the owner has approved.
-    pub fn tie_loose_ends(&self) -> Result<()> {
+    pub fn follow_up(&self) -> Result<()> {
         let store = &self.context.store;
         let agenda = Agenda::open(self.context)?;
         for (id, record) in &agenda.records {
@@ -39,13 +39,15 @@ impl Scheduler<'_> {
                     self.check_waiting_task(&agenda.plan.action(task), record)?;
                 }
                 // The task is done, but its boxes could not be ticked at the time.
-                (Some(RunResult::Done), Some(task)) if task.is_once && !task.boxes.is_empty() => {
+                (Some(RunResult::Done), Some(task))
+                    if task.is_once && !task.open_items.is_empty() =>
+                {
                     self.try_tick_off(&agenda.plan.action(task))?;
                 }
                 _ => {}
             }
         }
-        for request in approved(store)? {
+        for request in approved_requests(store)? {
             if self.stop.is_requested() {
                 break;
             }
@@ -71,7 +73,10 @@ impl Scheduler<'_> {
             return Ok(RunOutcome::of_delivery(delivery));
         }
         let request = queue::find(&self.context.store, linked_id)?;
-        if let Some(send) = request.result.as_ref().and_then(QueuedSend::of)
+        if let Some(send) = request
+            .result
+            .as_ref()
+            .and_then(QueuedSend::from_tool_output)
             && let Some(delivery) = send.delivery(self.context)?
         {
             return Ok(RunOutcome::of_delivery(delivery));
@@ -96,7 +101,8 @@ impl Scheduler<'_> {
             return store.write(|tx| queue::finish(tx, request, &actor, Outcome::Failed, output));
         }
         let request_id = Some(request.id.as_str());
-        store.write(|tx| note_result(tx, &action.task_id, RunResult::Running, None, request_id))?;
+        store
+            .write(|tx| record_result(tx, &action.task_id, RunResult::Running, None, request_id))?;
         let run = self.run_task(action, Some(request))?;
         store.write(|tx| notify_approvers(tx, &agenda.config, &[run]))
     }
@@ -110,7 +116,7 @@ fn is_still_to_do(agenda: &Agenda, task_id: &Sha256Hash) -> bool {
 /// The run may or may not have had its effect, so it is marked as unknown and not repeated.
 fn close_abandoned_run(tx: &Tx, task_id: &Sha256Hash, record: &TaskRecord) -> Result<()> {
     let actor = Actor::system();
-    note_result(tx, task_id, RunResult::Unknown, Some(ABANDONED), None)?;
+    record_result(tx, task_id, RunResult::Unknown, Some(ABANDONED), None)?;
     let event = AuditEvent::HeartbeatAbandoned {
         task: task_id.clone(),
         error: ABANDONED.to_owned(),

@@ -15,7 +15,7 @@ use anyhow::{Result, ensure};
 use serde_json::json;
 
 pub use beat::{Beat, BeatCounts};
-pub use follow_up::has_loose_ends;
+pub use follow_up::needs_follow_up;
 
 use crate::base::model::{Actor, Payload, Request};
 use crate::base::os::disk;
@@ -46,7 +46,7 @@ enum BeatTrigger {
 
 impl<'a> Scheduler<'a> {
     /// Returns `None` if another process holds the lock.
-    pub fn try_take(context: &'a Context, stop: &'a StopSignal) -> Result<Option<Self>> {
+    pub fn try_acquire(context: &'a Context, stop: &'a StopSignal) -> Result<Option<Self>> {
         let lock = disk::try_lock(&context.home.data().join("heartbeat.lock"))?;
         Ok(lock.map(|lock| Self {
             context,
@@ -56,9 +56,9 @@ impl<'a> Scheduler<'a> {
     }
 
     /// Waits until no other process holds the lock.
-    pub fn take(context: &'a Context, stop: &'a StopSignal) -> Result<Self> {
+    pub fn acquire(context: &'a Context, stop: &'a StopSignal) -> Result<Self> {
         loop {
-            if let Some(scheduler) = Self::try_take(context, stop)? {
+            if let Some(scheduler) = Self::try_acquire(context, stop)? {
                 return Ok(scheduler);
             }
             ensure!(
@@ -70,8 +70,8 @@ impl<'a> Scheduler<'a> {
     }
 
     /// Runs the tasks that the owner has approved, and then a beat if one is due.
-    pub fn work(&self) -> Result<()> {
-        self.tie_loose_ends()?;
+    pub fn run_due_work(&self) -> Result<()> {
+        self.follow_up()?;
         let agenda = Agenda::open(self.context)?;
         if agenda.state.is_beat_requested {
             self.run_beat(&agenda, BeatTrigger::Owner)?;
@@ -84,14 +84,14 @@ impl<'a> Scheduler<'a> {
     /// Runs a beat for the owner. Only a halt prevents it.
     pub fn beat_now(&self) -> Result<Beat> {
         halt::refuse_if_halted(&self.context.store)?;
-        heartbeat::tidy(self.context)?;
-        self.tie_loose_ends()?;
+        heartbeat::sync_with_file(self.context)?;
+        self.follow_up()?;
         self.run_beat(&Agenda::open(self.context)?, BeatTrigger::Owner)
     }
 }
 
 /// Lists the requests for tasks that the owner has approved and that have not finished yet.
-pub fn approved(store: &Store) -> Result<Vec<Request>> {
+pub fn approved_requests(store: &Store) -> Result<Vec<Request>> {
     let mut requests = store.requests(RequestFilter::Claimed)?;
     requests.retain(|request| request.payload.task().is_some());
     Ok(requests)
@@ -99,7 +99,12 @@ pub fn approved(store: &Store) -> Result<Vec<Request>> {
 
 /// Asks the owner to approve a task. With `merge_repeats`, a request that is already waiting for
 /// the same task has its count raised, and no new one is made.
-pub fn ask(tx: &Tx, agenda: &Agenda, task: &Task, merge_repeats: bool) -> Result<Request> {
+pub fn request_approval(
+    tx: &Tx,
+    agenda: &Agenda,
+    task: &Task,
+    merge_repeats: bool,
+) -> Result<Request> {
     let request = NewRequest {
         by: &Actor::heartbeat(),
         summary: &task.title,

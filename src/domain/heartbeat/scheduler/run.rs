@@ -13,7 +13,7 @@ use crate::base::model::{
     Actor, HeartbeatAction, Recurrence, Request, RunResult, TaskWork, ToolLine,
 };
 use crate::domain::heartbeat::agent_command::{self, AgentInterrupted};
-use crate::domain::heartbeat::note_result;
+use crate::domain::heartbeat::record_result;
 use crate::domain::heartbeat::tick_off::tick_off;
 use crate::domain::memory::project;
 use crate::domain::requests::{budget, queue};
@@ -54,11 +54,11 @@ impl Scheduler<'_> {
         let output = context.tools.call(
             context,
             Actor::heartbeat(),
-            project::around(&workspace)?,
+            project::root_of(&workspace)?,
             &call.tool,
             call.input.clone(),
         )?;
-        if let Some(send) = QueuedSend::of(&output) {
+        if let Some(send) = QueuedSend::from_tool_output(&output) {
             let delivery = store::block_until(&context.home, || send.settled(context))?;
             return Ok(RunOutcome::of_delivery(delivery));
         }
@@ -86,7 +86,7 @@ impl Scheduler<'_> {
         let started = Instant::now();
         let store = &self.context.store;
         let config = self.context.config()?;
-        store.write(|tx| budget::count(tx, &config, BudgetKind::AgentRuns, 1))?;
+        store.write(|tx| budget::add_usage(tx, &config, BudgetKind::AgentRuns, 1))?;
         let reply = agent_command::run(self.context, &config, command, prompt, self.stop);
         store.write(|tx| record_agent_run(tx, title, &reply, started))?;
         Ok(RunOutcome::new(RunResult::Done, reply?))
@@ -102,7 +102,7 @@ impl Scheduler<'_> {
         self.context.store.write(|tx| {
             let note = outcome.note.as_deref();
             let linked_id = outcome.linked_id.as_deref();
-            note_result(tx, &action.task_id, outcome.result, note, linked_id)?;
+            record_result(tx, &action.task_id, outcome.result, note, linked_id)?;
             if let Some(request) = approval {
                 let actor = Actor::heartbeat();
                 let output = outcome.output.clone();

@@ -26,7 +26,7 @@ impl OpenedFile {
     /// Returns `None` if there is no such file.
     fn open(path: &Path) -> Result<Option<Self>> {
         let file = disk::unless_missing(File::open(path));
-        let Some(file) = file.with_context(|| disk::failed("read", path))? else {
+        let Some(file) = file.with_context(|| disk::failure_message("read", path))? else {
             return Ok(None);
         };
         Ok(Some(Self {
@@ -38,7 +38,7 @@ impl OpenedFile {
 }
 
 /// Writes a backup to the new file `target`, and returns how many files it holds.
-pub fn write(context: &Context, target: &Path, with_secrets: bool) -> Result<usize> {
+pub fn create(context: &Context, target: &Path, with_secrets: bool) -> Result<usize> {
     ensure!(
         target.symlink_metadata().is_err(),
         "{} already exists; choose another name",
@@ -47,7 +47,7 @@ pub fn write(context: &Context, target: &Path, with_secrets: bool) -> Result<usi
     let target = std::path::absolute(target)?;
     let home = &context.home;
     let workspace = home.workspace(context.config()?.workspace.as_deref());
-    let scratch = disk::scratch_folder(&home.data())?;
+    let scratch = disk::temp_folder_in(&home.data())?;
 
     let tracked = tracked_paths(home, &workspace);
     let snapshot = take_snapshot(context, &tracked, &scratch.path().join("copy.db"))?;
@@ -58,9 +58,9 @@ pub fn write(context: &Context, target: &Path, with_secrets: bool) -> Result<usi
         .iter()
         .filter_map(|path| OpenedFile::open(path).transpose());
 
-    let write_failed = || disk::failed("write", &target);
+    let write_failed = || disk::failure_message("write", &target);
     let folder = target.parent().unwrap_or(&target);
-    let staged = disk::scratch_file(folder).with_context(write_failed)?;
+    let staged = disk::temp_file_in(folder).with_context(write_failed)?;
     let mut archive = ArchiveWriter::start(staged.as_file()).with_context(write_failed)?;
     let mut count = 0;
     for opened in snapshot.into_iter().map(Ok).chain(other_files) {
@@ -102,7 +102,7 @@ fn take_snapshot(
         for path in tracked.iter().chain(&tx.audit_archives()?) {
             files.extend(OpenedFile::open(path)?);
         }
-        tx.freeze()
+        tx.snapshot()
     })?;
     database.copy_to(database_copy)?;
     let copy = OpenedFile::open(database_copy)?.context("the copy of the database is missing")?;

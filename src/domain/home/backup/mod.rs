@@ -4,7 +4,7 @@ mod archive;
 mod create;
 mod restore;
 
-pub use create::write;
+pub use create::create;
 pub use restore::restore;
 
 /// The folder in a backup that holds the files of a workspace outside the home. They are restored

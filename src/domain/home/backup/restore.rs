@@ -25,7 +25,7 @@ pub fn restore(
     let parent = root.parent().context("the home cannot be /")?;
     disk::create_folder(parent)?;
     // Unpacking beside the home means that a rename can put the result in its place.
-    let scratch = disk::scratch_folder(parent)?;
+    let scratch = disk::temp_folder_in(parent)?;
     let restored = Home::at(&scratch.path().join("home"))?;
     unpack_and_check(backup, &restored).with_context(|| {
         format!(
@@ -45,7 +45,7 @@ pub fn restore(
     }
     let old_home = move_aside(&root)?;
     fs::rename(restored.root(), &root).with_context(|| {
-        let failure = disk::failed("write", &root);
+        let failure = disk::failure_message("write", &root);
         match &old_home {
             Some(old_home) => format!("{failure}; the old home is in {}", old_home.display()),
             None => failure,
@@ -56,7 +56,7 @@ pub fn restore(
 
 fn unpack_and_check(backup: &Path, restored: &Home) -> Result<()> {
     archive::unpack(backup, restored)?;
-    if let Some(damage) = Store::open(restored)?.damage() {
+    if let Some(damage) = Store::open(restored)?.integrity_problem() {
         bail!("its database is damaged: {damage}");
     }
     Ok(())
@@ -82,6 +82,6 @@ fn move_aside(root: &Path) -> Result<Option<PathBuf>> {
     while Path::new(&new_path).exists() {
         new_path.push('_');
     }
-    fs::rename(root, &new_path).with_context(|| disk::failed("move", root))?;
+    fs::rename(root, &new_path).with_context(|| disk::failure_message("move", root))?;
     Ok(Some(new_path.into()))
 }

@@ -46,7 +46,7 @@ pub fn import(context: &Context) -> Result<Option<String>> {
             summary: summary.clone(),
         };
         tx.record(&Actor::system(), event)?;
-        tx.note_import(&tx.redactor.mask(&summary))?;
+        tx.mark_imported(&tx.redactor.mask(&summary))?;
         Ok(Some(summary))
     })
 }

@@ -132,7 +132,7 @@ fn convert_task(
 ) -> Result<ConvertedPayload> {
     let tasks = agenda.plan.tasks.iter();
     let current_task = tasks
-        .filter(|task| task.call.as_ref() == Some(&old_task.call))
+        .filter(|task| task.tool_call.as_ref() == Some(&old_task.call))
         .max_by_key(|task| task.is_once == old_task.is_once());
     let action = match current_task {
         Some(task) => agenda.plan.action(task),

@@ -83,7 +83,7 @@ fn pending_duplicate(
         return Ok(None);
     }
     let identity = converted.identity.clone();
-    let earlier = queue::earlier(tx, converted.payload.kind(), identity, Duration::ZERO)?;
+    let earlier = queue::find_identical(tx, converted.payload.kind(), identity, Duration::ZERO)?;
     Ok(earlier.filter(Request::is_pending))
 }
 
@@ -108,7 +108,7 @@ fn build_request(
         _ => None,
     };
     // A request that had no expiry gets the usual time to live, counted from the import.
-    let default_expiry = now.plus(config.approvals.ttl.of(kind));
+    let default_expiry = now.plus(config.approvals.ttl.for_type(kind));
     Ok(Request {
         id: row.id.to_lowercase(),
         status,

@@ -73,7 +73,7 @@ fn import_user(tx: &Tx, row: &LegacyUser) -> Result<()> {
         approver: false,
         blocked: false,
     };
-    tx.put_telegram_user(&tx.redactor.mask_record(user))?;
+    tx.save_telegram_user(&tx.redactor.mask_record(user))?;
     Ok(())
 }
 

@@ -9,7 +9,7 @@ use anyhow::{Context as _, Result, ensure};
 use reqwest::blocking::{Client, Response};
 
 use super::files::{CHUNK_BYTES, ModelFile, REPOSITORY, REVISION, VOCABULARY, WEIGHTS};
-use crate::base::os::disk::{self, failed};
+use crate::base::os::disk::{self, failure_message};
 
 const DEFAULT_HUB: &str = "https://huggingface.co";
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(15);
@@ -80,8 +80,8 @@ fn save(
 ) -> Result<()> {
     let name = file.hub_path;
     let path = file.path_in(folder);
-    let cannot_write = || failed("write", &path);
-    let mut temporary = disk::scratch_file(folder).with_context(cannot_write)?;
+    let cannot_write = || failure_message("write", &path);
+    let mut temporary = disk::temp_file_in(folder).with_context(cannot_write)?;
     let mut buffer = vec![0; CHUNK_BYTES];
     let mut received = 0;
     loop {

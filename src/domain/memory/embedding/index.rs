@@ -21,7 +21,7 @@ const FOREIGN_MARGIN: f32 = 0.7;
 const HALF_WEIGHT_ENTRIES: f32 = 20.0;
 
 /// The vectors of the texts that can be searched, by id.
-pub struct Index {
+pub struct EmbeddingIndex {
     entries: Vec<IndexEntry>,
     /// The position of each id in `entries`.
     positions: FxHashMap<i64, usize>,
@@ -36,7 +36,7 @@ struct IndexEntry {
     values: [i8; DIMENSIONS],
 }
 
-impl Default for Index {
+impl Default for EmbeddingIndex {
     fn default() -> Self {
         Self {
             entries: Vec::new(),
@@ -46,7 +46,7 @@ impl Default for Index {
     }
 }
 
-impl Index {
+impl EmbeddingIndex {
     /// Adds or replaces an entry. `stored` comes from `Embedding::to_bytes`, and is ignored if it
     /// has the wrong length.
     pub fn insert(&mut self, id: i64, stored: &[u8]) {
@@ -205,8 +205,8 @@ mod tests {
         )
     }
 
-    fn index(entries: &[&[f32]]) -> Index {
-        let mut index = Index::default();
+    fn index(entries: &[&[f32]]) -> EmbeddingIndex {
+        let mut index = EmbeddingIndex::default();
         for (id, start) in (1..).zip(entries) {
             index.insert(id, &vector(start).to_bytes());
         }
@@ -219,7 +219,10 @@ mod tests {
             index(&[&[1.0], &[0.1, 1.0], &[], &[1.0]]).similarities(&vector(&[1.0]), |id| id != 4);
         assert!(found[0].1 > 0.9);
         assert_eq!(found[1..], [(2, 0.0), (3, 0.0)]);
-        assert_eq!(Index::default().similarities(&vector(&[1.0]), |_| true), []);
+        assert_eq!(
+            EmbeddingIndex::default().similarities(&vector(&[1.0]), |_| true),
+            []
+        );
     }
 
     #[test]

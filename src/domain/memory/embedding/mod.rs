@@ -10,5 +10,5 @@ mod vector;
 
 pub use download::pull;
 pub use files::{cache_folder, is_present};
-pub use index::Index;
-pub use model::Model;
+pub use index::EmbeddingIndex;
+pub use model::EmbeddingModel;

@@ -14,7 +14,7 @@ use super::vector::{DIMENSIONS, Embedding};
 const REPAIR_ADVICE: &str = "run `mudpuppy memory model pull`";
 
 /// The loaded model, which runs in this process.
-pub struct Model {
+pub struct EmbeddingModel {
     network: rten::Model,
     tokenizer: Tokenizer,
     /// The pool has one thread. A sentence is too little work to split, and the agent needs the
@@ -22,7 +22,7 @@ pub struct Model {
     pool: Arc<ThreadPool>,
 }
 
-impl Model {
+impl EmbeddingModel {
     /// Loads the model from `folder`. Fails with advice if a file is missing or damaged.
     pub fn load(folder: &Path) -> Result<Self> {
         let weights = verified_path(&WEIGHTS, folder)?;
@@ -125,7 +125,12 @@ mod tests {
     #[test]
     fn a_missing_or_damaged_file_is_an_error_that_says_what_to_do() {
         let folder = tempfile::tempdir().unwrap();
-        let error = || Model::load(folder.path()).err().unwrap().to_string();
+        let error = || {
+            EmbeddingModel::load(folder.path())
+                .err()
+                .unwrap()
+                .to_string()
+        };
         assert!(error().starts_with("cannot load"));
         assert!(error().contains(REPAIR_ADVICE));
 
@@ -137,6 +142,6 @@ mod tests {
     #[test]
     fn a_model_can_move_to_another_thread() {
         fn assert_send<T: Send>() {}
-        assert_send::<Model>();
+        assert_send::<EmbeddingModel>();
     }
 }

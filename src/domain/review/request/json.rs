@@ -77,7 +77,7 @@ impl<'a> RequestJson<'a> {
     }
 
     /// Returns the form for one request, with the new text, the diff and the warnings of its card.
-    pub fn whole(request: &'a Request, card: &'a Card) -> Self {
+    pub fn detailed(request: &'a Request, card: &'a Card) -> Self {
         let mut json = Self::brief(request);
         if let Some(filename) = json.payload.filename
             && let Some(diff) = &card.diff

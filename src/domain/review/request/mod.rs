@@ -98,7 +98,7 @@ impl Card {
             title: "Cannot be shown".to_owned(),
             notes: vec![note],
             request: request.cloned(),
-            obstacle: Some(text),
+            approval_blocker: Some(text),
             ..Self::default()
         }
     }
@@ -147,7 +147,7 @@ fn add_decision(builder: &mut CardBuilder, request: &Request) {
 
 /// Says in one sentence what a decision did. If its work failed or was interrupted, the sentence
 /// is returned as an error.
-pub fn announce(decided: &Request) -> Result<String> {
+pub fn report_decision(decided: &Request) -> Result<String> {
     if let Some(outcome @ (Outcome::Failed | Outcome::Unknown)) = decided.outcome {
         bail!(
             "Request {} was {}, but carrying it out failed: {}",

@@ -138,7 +138,7 @@ impl PayloadCard for ConfigChange {
         } else {
             builder.note(Tone::Plain, "Sets", path);
         }
-        if config::governs_the_agent(path) {
+        if config::is_security_sensitive(path) {
             builder.warn(
                 "this setting controls what the agent may do without asking, or what you see",
             );
@@ -220,7 +220,8 @@ impl PayloadCard for MemoryChange {
     /// Seals both memories again, so that an edit to either makes a new revision.
     fn refresh(&self, context: &Context) -> Result<Option<RefreshedPayload>> {
         let successor_id = self.successor.as_ref().map(|successor| successor.id);
-        let change = memory::change_request::of(&context.store, self.target.id, successor_id)?;
+        let change =
+            memory::change_request::payload_for(&context.store, self.target.id, successor_id)?;
         Ok(Some(RefreshedPayload {
             payload: Payload::MemoryChange(change),
             revision: None,
@@ -238,7 +239,7 @@ fn add_memory_text(builder: &mut CardBuilder, label: &'static str, id: i64) -> O
         );
         return None;
     };
-    let memory = memory.for_others();
+    let memory = memory.without_withheld_text();
     builder.note(
         Tone::Plain,
         label,

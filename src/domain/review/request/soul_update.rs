@@ -8,7 +8,7 @@ use crate::base::text::one_line;
 use crate::domain::context::Context;
 use crate::domain::heartbeat::{Agenda, Plan};
 use crate::domain::review::builder::CardBuilder;
-use crate::domain::review::{Tone, outlook};
+use crate::domain::review::{Tone, describe_schedule};
 use crate::domain::soul::{Revision, Workspace};
 
 /// A longer reason is cut here, so that it cannot push the diff out of sight. All of it then
@@ -108,13 +108,13 @@ fn describe_hunks(amendment: Amendment) -> Option<String> {
 /// Adds which tasks a change to `HEARTBEAT.md` would start and stop, and any new problems.
 fn add_plan_changes(builder: &mut CardBuilder, revision: &Revision) -> Result<()> {
     let config = builder.context.config()?;
-    let read_plan = |text| Plan::read(text, &config, &builder.redactor, builder.context.tools);
+    let read_plan = |text| Plan::parse(text, &config, &builder.redactor, builder.context.tools);
     let old_plan = read_plan(&revision.before.text);
     let new_plan = read_plan(&revision.after);
     warn_of_new_problems(builder, &old_plan, &new_plan);
 
     let removed = describe_removed_tasks(&old_plan, &new_plan);
-    let new_agenda = Agenda::fresh(new_plan, &config, Timestamp::now());
+    let new_agenda = Agenda::preview(new_plan, &config, Timestamp::now());
     let added = describe_added_tasks(&old_plan, &new_agenda);
     if added.is_empty() && removed.is_empty() {
         builder.note(Tone::Quiet, "Tasks", "the same as before");
@@ -146,7 +146,7 @@ fn describe_added_tasks(old_plan: &Plan, new_agenda: &Agenda) -> Vec<String> {
     for task in &new_agenda.plan.tasks {
         if old_plan.task(&task.id).is_none() {
             let title = one_line(&task.title, MAX_TASK_TITLE_CHARS);
-            let schedule = outlook(new_agenda, task);
+            let schedule = describe_schedule(new_agenda, task);
             lines.push(format!(
                 "line {}, {} {title}: {schedule}",
                 task.line,
@@ -162,7 +162,7 @@ fn describe_removed_tasks(old_plan: &Plan, new_plan: &Plan) -> Vec<String> {
     for task in &old_plan.tasks {
         if new_plan.task(&task.id).is_none() {
             let title = one_line(&task.title, MAX_TASK_TITLE_CHARS);
-            lines.push(format!("{title}: {}", task.when()));
+            lines.push(format!("{title}: {}", task.timing()));
         }
     }
     lines

@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use super::announce;
+use super::report_decision;
 use crate::base::model::RequestStatus::{Approved, Denied};
 use crate::base::model::{Actor, Outcome, Request, RequestStatus, Sha256Hash, Timestamp};
 
@@ -55,7 +55,10 @@ fn a_decision_is_reported_with_what_it_did() {
         (Approved, &reset, "Approved 7c1e04b2: reset gate."),
     ];
     for (status, payload, expected) in cases {
-        assert_eq!(announce(&decided(status, payload)).unwrap(), expected);
+        assert_eq!(
+            report_decision(&decided(status, payload)).unwrap(),
+            expected
+        );
     }
 }
 
@@ -68,7 +71,7 @@ fn work_that_was_not_done_is_reported_as_an_error() {
             ..decided(Approved, &question())
         };
         assert_eq!(
-            announce(&request).unwrap_err().to_string(),
+            report_decision(&request).unwrap_err().to_string(),
             "Request 7c1e04b2 was approved, but carrying it out failed: the disk is full"
         );
     }

@@ -81,7 +81,7 @@ fn known_harms(segments: &[Segment]) -> BTreeSet<&'static str> {
     let mut harms = BTreeSet::new();
     for segment in segments {
         if let Some(RuleTarget::Command(words)) = &segment.uncovered
-            && let Some(harm) = suggestions::harm_of(words)
+            && let Some(harm) = suggestions::harm_warning(words)
         {
             harms.insert(harm);
         }
@@ -191,12 +191,12 @@ fn push_lines(buffer: &mut String, text: &str) {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::base::model::gate::Ruling;
+    use crate::base::model::gate::Verdict;
 
     fn segment(text: &str, uncovered: Option<RuleTarget>) -> Segment {
         Segment {
             text: text.to_owned(),
-            decision: Ruling::Ask,
+            decision: Verdict::Ask,
             reason: format!("because of {text}"),
             rule: None,
             uncovered,

@@ -18,7 +18,7 @@ use crate::domain::context::Context;
 use crate::domain::requests::{halt, queue};
 use crate::domain::testing::{FakeTools, scratch_context};
 use crate::hosts::host_named;
-use crate::store::{self, Decision};
+use crate::store::{self, DecisionRecord};
 
 /// The policy neither allows nor denies this command.
 const NEEDS_APPROVAL: &str = "git push";
@@ -128,7 +128,7 @@ impl GateFixture {
 fn decide_waiting_call(context: &Context, status: RequestStatus, reason: Option<&str>) {
     let calls = context.store.pending_of_type(RequestType::ToolCall);
     let request = calls.unwrap().remove(0);
-    let decision = Decision {
+    let decision = DecisionRecord {
         status,
         by: &Actor::system(),
         reason: reason.map(|reason| context.redactor().unwrap().mask(reason)),

@@ -55,7 +55,7 @@ fn the_model_may_read_two_of_the_offered_files_and_then_has_no_tool() {
         let offers: Value = fake.requests().iter().map(offered_files).collect();
         let expected = json!([["a.sh", "b.sh", "c.sh"], ["b.sh", "c.sh"], null]);
         assert_eq!(offers, expected);
-        assert_eq!(home.calls("classifier").len(), 1);
+        assert_eq!(home.audit_entries_of("classifier").len(), 1);
         assert_eq!(home.last_classification()["inputTokens"], 300);
     }
 }

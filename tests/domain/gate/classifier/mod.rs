@@ -43,7 +43,7 @@ impl Home {
 
     /// The output in the classifier's latest audit entry.
     fn last_classification(&self) -> Value {
-        self.calls("classifier").pop().unwrap()["output"].take()
+        self.audit_entries_of("classifier").pop().unwrap()["output"].take()
     }
 
     /// Runs a command on which the classifier must give no verdict, and returns the reason's code.

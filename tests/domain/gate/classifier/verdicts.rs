@@ -33,7 +33,7 @@ fn an_allow_lets_the_call_run_and_its_tokens_count_against_the_budget() {
 
         assert_eq!(home.classifier_failure(COMMAND), "over_budget");
         assert_eq!(fake.requests().len(), 2);
-        assert_eq!(home.calls("classifier").len(), 3);
+        assert_eq!(home.audit_entries_of("classifier").len(), 3);
         assert!(!home.read("data/audit.log").contains("Make the tests pass"));
     }
 }
@@ -41,7 +41,7 @@ fn an_allow_lets_the_call_run_and_its_tokens_count_against_the_budget() {
 #[test]
 fn the_model_is_not_asked_about_a_call_that_the_policy_settles_or_keeps_for_the_owner() {
     let (home, fake) = Home::with_classifier_and_task("openai");
-    home.rule(&["ask", "--command", "git push"]);
+    home.add_rule(&["ask", "--command", "git push"]);
     for command in [
         "git push",
         "cargo test; cat .env",
@@ -53,7 +53,7 @@ fn the_model_is_not_asked_about_a_call_that_the_policy_settles_or_keeps_for_the_
     }
     assert!(home.shell("claude", "ls").runs());
     assert!(fake.requests().is_empty());
-    assert!(home.calls("classifier").is_empty());
+    assert!(home.audit_entries_of("classifier").is_empty());
 }
 
 /// `classifier::provider::tests` has each kind of bad reply, for both providers.

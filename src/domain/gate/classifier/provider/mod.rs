@@ -11,7 +11,7 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::ClassifierError;
-use crate::base::config::{ClassifierConfig, Provider};
+use crate::base::config::{ClassifierConfig, ClassifierProvider};
 use crate::base::model::classifier::ClassifierFailure;
 use crate::base::text::one_line;
 
@@ -60,7 +60,7 @@ impl<'a> ProviderClient<'a> {
             .as_deref()
             .filter(|model| !model.trim().is_empty())
             .ok_or_else(|| provider_error("classifier.model is not set"))?;
-        let url = reqwest::Url::parse(settings.address()).map_err(provider_error)?;
+        let url = reqwest::Url::parse(settings.effective_base_url()).map_err(provider_error)?;
         let mut http = reqwest::Client::builder()
             // A redirect would carry the key and the prompt to another host.
             .redirect(reqwest::redirect::Policy::none())
@@ -85,8 +85,10 @@ impl<'a> ProviderClient<'a> {
     /// A request has either the tool or the answer's schema, since some servers mix the two up.
     pub fn request_body(&self, prompt: &str, readable_files: &[String]) -> String {
         let body = match self.settings.provider {
-            Provider::Anthropic => anthropic::request_body(self.model, prompt, readable_files),
-            Provider::OpenAi => {
+            ClassifierProvider::Anthropic => {
+                anthropic::request_body(self.model, prompt, readable_files)
+            }
+            ClassifierProvider::OpenAi => {
                 openai::request_body(self.settings, self.model, prompt, readable_files)
             }
         };
@@ -94,11 +96,11 @@ impl<'a> ProviderClient<'a> {
     }
 
     pub async fn send(&self, body: String) -> Result<ProviderReply, ClassifierError> {
-        let base_url = self.settings.address();
+        let base_url = self.settings.effective_base_url();
         let api_key = self.api_key.as_deref();
         let request = match self.settings.provider {
-            Provider::Anthropic => anthropic::request(&self.http, base_url, api_key),
-            Provider::OpenAi => openai::request(&self.http, base_url, api_key),
+            ClassifierProvider::Anthropic => anthropic::request(&self.http, base_url, api_key),
+            ClassifierProvider::OpenAi => openai::request(&self.http, base_url, api_key),
         };
         let request = request.header("content-type", "application/json");
         let response = request.body(body).send().await.map_err(network_error)?;
@@ -132,18 +134,18 @@ async fn read_json(mut response: reqwest::Response) -> Result<Value, ClassifierE
 }
 
 /// Replies stay untyped, because compatible servers differ in every field that we do not need.
-fn parse_reply(provider: Provider, reply: &Value) -> ProviderReply {
+fn parse_reply(provider: ClassifierProvider, reply: &Value) -> ProviderReply {
     let model = reply["model"].as_str();
     let usage = &reply["usage"];
     ProviderReply {
         model: model.map(|name| one_line(name, MAX_MODEL_NAME_CHARS)),
         usage: match provider {
-            Provider::Anthropic => token_usage(usage, "input_tokens", "output_tokens"),
-            Provider::OpenAi => token_usage(usage, "prompt_tokens", "completion_tokens"),
+            ClassifierProvider::Anthropic => token_usage(usage, "input_tokens", "output_tokens"),
+            ClassifierProvider::OpenAi => token_usage(usage, "prompt_tokens", "completion_tokens"),
         },
         message: match provider {
-            Provider::Anthropic => anthropic::message(reply),
-            Provider::OpenAi => openai::message(reply),
+            ClassifierProvider::Anthropic => anthropic::message(reply),
+            ClassifierProvider::OpenAi => openai::message(reply),
         },
     }
 }

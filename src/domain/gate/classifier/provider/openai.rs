@@ -55,7 +55,9 @@ pub fn request_body(
 
 /// OpenAI has replaced `max_tokens`, while some other servers know only that name.
 fn max_tokens_field(settings: &ClassifierConfig) -> MaxTokensField {
-    let is_openai = settings.address().starts_with("https://api.openai.com/");
+    let is_openai = settings
+        .effective_base_url()
+        .starts_with("https://api.openai.com/");
     match settings.max_tokens_field {
         MaxTokensField::Auto if is_openai => MaxTokensField::MaxCompletionTokens,
         MaxTokensField::Auto => MaxTokensField::MaxTokens,

@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 
 use super::{ModelMessage, TOOL_NAME, anthropic, openai};
 use crate::base::model::classifier::ClassifierFailure;
-use crate::base::model::gate::Ruling;
+use crate::base::model::gate::Verdict;
 use crate::base::testing;
 use crate::base::text::redact::Redactor;
 use crate::domain::gate::classifier::answer::ModelAnswer;
@@ -63,7 +63,7 @@ fn parse_tool_reply(name: &str, input: &Value, call_count: usize) -> ParsedByBot
 
 fn allows(text: &str) -> bool {
     let answer = ModelAnswer::parse(text, &Redactor::default());
-    answer.is_ok_and(|answer| answer.verdict == Ruling::Allow)
+    answer.is_ok_and(|answer| answer.verdict == Verdict::Allow)
 }
 
 #[test]

@@ -11,7 +11,7 @@ use std::ops::Range;
 
 use anyhow::{Context as _, Result, anyhow};
 
-pub use self::parse::words_of;
+pub use self::parse::split_command;
 use crate::base::model::Sha256Hash;
 use crate::base::model::gate::Rule;
 use crate::base::os::disk;
@@ -28,16 +28,16 @@ pub const TEMPLATE: &str = include_str!("../../../../../assets/templates/rules.t
 ///
 /// Parsing a thousand rules takes longer than all the rest of a hook, so the store caches the
 /// result under the file's hash.
-pub fn in_effect(context: &Context) -> Result<Vec<Rule>> {
+pub fn load_cached(context: &Context) -> Result<Vec<Rule>> {
     let bytes = read_bytes(&context.home)?;
     let hash = Sha256Hash::of(&bytes);
     if let Some(rules) = context.store.parsed_rules(&hash)? {
         return Ok(rules);
     }
-    let rules = RulesFile::load_from(&context.home, bytes)?.into_rules();
+    let rules = RulesFile::parse(&context.home, bytes)?.into_rules();
     context
         .store
-        .write(|tx| tx.keep_parsed_rules(&hash, &rules))?;
+        .write(|tx| tx.cache_parsed_rules(&hash, &rules))?;
     Ok(rules)
 }
 
@@ -56,11 +56,11 @@ pub struct RulesFile {
 
 impl RulesFile {
     pub fn load(home: &Home) -> Result<Self> {
-        Self::load_from(home, read_bytes(home)?)
+        Self::parse(home, read_bytes(home)?)
     }
 
     /// Parses `bytes`. The home is needed only to name the file in an error.
-    pub fn load_from(home: &Home, bytes: Vec<u8>) -> Result<Self> {
+    pub fn parse(home: &Home, bytes: Vec<u8>) -> Result<Self> {
         let path = home.rules();
         let path = path.display();
         let decoded = DecodedText::new(&bytes).with_context(|| format!("cannot read {path}"))?;

@@ -7,7 +7,7 @@ use brush_parser::Token;
 use toml_edit::{Document, Item, Table};
 
 use crate::base::model::Timestamp;
-use crate::base::model::gate::{Rule, Ruling};
+use crate::base::model::gate::{Rule, Verdict};
 use crate::base::text::{closest, escape};
 use crate::domain::gate::policy::matching::url_host;
 
@@ -90,13 +90,13 @@ fn parse_rule(table: &Table, lines: &LineIndex) -> Result<Rule> {
         let message = "this rule has no `decision`; add allow, ask or deny";
         return Err(lines.error(table.span(), message));
     }
-    rule.check()
+    rule.validate()
         .map_err(|error| lines.error(table.span(), error))?;
     Ok(rule)
 }
 
 /// Splits a rule's `command` into words as a shell would. It must be a single, simple command.
-pub fn words_of(command: &str) -> Result<Vec<String>> {
+pub fn split_command(command: &str) -> Result<Vec<String>> {
     // Text that is pasted from a web page often has no-break spaces.
     let command = command.replace(|c: char| c.is_whitespace() && !c.is_ascii(), " ");
     ensure!(
@@ -122,7 +122,7 @@ pub fn words_of(command: &str) -> Result<Vec<String>> {
 
 impl Rule {
     /// Fails if the rule's keys do not make sense together, or if a pattern is malformed.
-    pub fn check(&self) -> Result<()> {
+    pub fn validate(&self) -> Result<()> {
         let subject_count = usize::from(!self.command.is_empty())
             + usize::from(self.path.is_some())
             + usize::from(self.domain.is_some());
@@ -131,7 +131,7 @@ impl Rule {
             "this rule matches nothing; give it a `tool`, `command`, `path` or `domain`"
         );
         ensure!(
-            subject_count <= 1 || self.decision != Ruling::Allow,
+            subject_count <= 1 || self.decision != Verdict::Allow,
             "an allow rule takes only one of `command`, `path` and `domain`; write a rule for each"
         );
         for pattern in self.path.iter().chain(&self.tool) {
@@ -200,7 +200,7 @@ fn text_value(key: &str, value: &Item) -> Result<String> {
 /// A command is written either as one string or as a list of words.
 fn command_value(value: &Item) -> Result<Vec<String>> {
     let Some(words) = value.as_array() else {
-        return words_of(&text_value("command", value)?);
+        return split_command(&text_value("command", value)?);
     };
     words
         .iter()
@@ -220,6 +220,6 @@ fn until_value(value: &Item) -> Result<Timestamp> {
     }
     let local_time = text.parse().ok();
     local_time
-        .and_then(|time| Timestamp::of_civil(time, &jiff::tz::TimeZone::system()))
+        .and_then(|time| Timestamp::from_civil(time, &jiff::tz::TimeZone::system()))
         .context("`until` has to be a date or a time, such as 2027-03-01T09:00:00Z")
 }

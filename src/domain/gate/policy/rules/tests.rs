@@ -1,17 +1,17 @@
 //! Parsing, editing and writing `rules.toml`.
 
-use super::{RulesFile, words_of};
-use crate::base::model::gate::{Rule, Ruling};
+use super::{RulesFile, split_command};
+use crate::base::model::gate::{Rule, Verdict};
 use crate::base::os::home::Home;
 
 fn load(bytes: impl Into<Vec<u8>>) -> anyhow::Result<RulesFile> {
-    RulesFile::load_from(&Home::at("/nowhere".as_ref())?, bytes.into())
+    RulesFile::parse(&Home::at("/nowhere".as_ref())?, bytes.into())
 }
 
 fn deny_command(command: &str) -> Rule {
     Rule {
-        decision: Ruling::Deny,
-        command: words_of(command).unwrap(),
+        decision: Verdict::Deny,
+        command: split_command(command).unwrap(),
         ..Rule::default()
     }
 }
@@ -52,7 +52,7 @@ fn adding_and_removing_a_rule_keeps_every_other_byte() {
     let [(first, _), (second, _)] = &file.rules[..] else {
         panic!("the file should have two rules: {:?}", file.rules);
     };
-    assert_eq!(first.decision, Ruling::Allow);
+    assert_eq!(first.decision, Verdict::Allow);
     assert_eq!(first.command, ["make", "all"]);
     assert_eq!(second.command, ["say", "a \"b\" c"]);
 

@@ -223,7 +223,7 @@ impl<'a> ReaderCommand<'a> {
             if value.text.starts_with('!') {
                 patterns.push("*".to_owned());
             } else {
-                patterns.extend(policy::alternatives(&value.text));
+                patterns.extend(policy::expand_search_braces(&value.text));
             }
         }
         patterns

@@ -9,7 +9,7 @@ use super::options::{OptionSyntax, ParsedArguments};
 use super::reader_table::ReaderSpec;
 use super::walker::{PipeContent, ShellWalker};
 use super::word::{ShellWord, join_words};
-use crate::base::model::gate::Ruling;
+use crate::base::model::gate::Verdict;
 use crate::domain::gate::policy::path_access::{AccessKind, PathAccess};
 use crate::domain::gate::policy::segment::{Objection, ParsedSegment, SegmentEffect};
 
@@ -167,7 +167,7 @@ fn check_impersonation(words: &[ShellWord], input_text: &str) -> Option<Objectio
         return impersonation::check_keystroke_injection(program, &words[1..]);
     };
     if PROSE_PROGRAMS.contains(&program) {
-        objection.verdict = Ruling::Ask;
+        objection.verdict = Verdict::Ask;
     }
     Some(objection)
 }

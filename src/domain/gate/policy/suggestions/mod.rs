@@ -11,10 +11,10 @@ use anyhow::Result;
 use glob::Pattern;
 
 pub use self::replay::Replay;
-pub use self::risk::{can_be_offered, harm_of};
+pub use self::risk::{can_be_offered, harm_warning};
 use super::matching::ToolCategory;
 use crate::base::model::gate::{
-    AnsweredCall, CallAction, HostCall, Rule, RuleTarget, Ruling, Segment,
+    AnsweredCall, CallAction, HostCall, Rule, RuleTarget, Segment, Verdict,
 };
 use crate::base::text::redact::{MASK_PREFIX, Redactor};
 use crate::store::Store;
@@ -44,7 +44,7 @@ const INTERPRETERS: &[&str] = &["python", "python3", "node", "bash", "sh"];
 /// The narrowest rules that would allow all of `concerns` in this project.
 ///
 /// The list is empty unless there is a fitting rule for every one of them.
-pub fn narrowest(
+pub fn narrowest_rules(
     call: &HostCall,
     project: Option<&Path>,
     concerns: &[Segment],
@@ -65,7 +65,7 @@ pub fn narrowest(
 
 fn narrowest_rule(call: &HostCall, project: Option<&Path>, concern: &Segment) -> Option<Rule> {
     let mut rule = Rule {
-        decision: Ruling::Allow,
+        decision: Verdict::Allow,
         project: project.map(|project| project.to_string_lossy().into_owned()),
         ..Rule::default()
     };
@@ -152,14 +152,14 @@ fn command_prefix(words: &[String]) -> Option<&[String]> {
 
 /// A rule that the owner's answers call for, with what it would have done.
 #[derive(Clone, Debug, PartialEq)]
-pub struct Offer {
+pub struct RuleOffer {
     pub rule: Rule,
     pub replay: Replay,
 }
 
 /// Offers a rule for each kind of call that the owner keeps approving, unless a rule covers it
 /// already or the owner has declined the offer. `history` has the newest answer first.
-pub fn offers(store: &Store, rules: &[Rule], history: &[AnsweredCall]) -> Result<Vec<Offer>> {
+pub fn offers(store: &Store, rules: &[Rule], history: &[AnsweredCall]) -> Result<Vec<RuleOffer>> {
     let mut offers = Vec::new();
     let mut seen = Vec::new();
     for call in history {
@@ -169,9 +169,9 @@ pub fn offers(store: &Store, rules: &[Rule], history: &[AnsweredCall]) -> Result
         seen.push(rule);
         if approvals_in_a_row(rule, history) >= APPROVALS_FOR_AN_OFFER
             && !is_settled_by_permanent_rule(call, rules)
-            && !store.is_declined(&rule.id())?
+            && !store.is_suggestion_declined(&rule.id())?
         {
-            offers.push(Offer {
+            offers.push(RuleOffer {
                 rule: rule.clone(),
                 replay: Replay::of(std::slice::from_ref(rule), history),
             });
@@ -195,5 +195,5 @@ fn is_settled_by_permanent_rule(call: &AnsweredCall, rules: &[Rule]) -> bool {
         .filter(|rule| rule.session.is_none() && rule.until.is_none())
         .cloned()
         .collect();
-    replay::verdict_under(&permanent, call) != Ruling::Ask
+    replay::verdict_under(&permanent, call) != Verdict::Ask
 }

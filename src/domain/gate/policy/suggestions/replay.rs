@@ -6,7 +6,7 @@ use std::path::Path;
 use serde::Serialize;
 
 use crate::base::model::Timestamp;
-use crate::base::model::gate::{AnsweredCall, Rule, Ruling, Segment};
+use crate::base::model::gate::{AnsweredCall, Rule, Segment, Verdict};
 use crate::base::text::plural;
 use crate::domain::gate::policy::matching::CallScope;
 
@@ -29,15 +29,15 @@ impl Replay {
     pub fn of(rules: &[Rule], history: &[AnsweredCall]) -> Self {
         let mut replay = Self {
             calls: history.len(),
-            has_allow_rule: rules.iter().any(|rule| rule.decision == Ruling::Allow),
+            has_allow_rule: rules.iter().any(|rule| rule.decision == Verdict::Allow),
             ..Self::default()
         };
         for call in history {
             match verdict_under(rules, call) {
-                Ruling::Ask => continue,
-                Ruling::Allow if !call.was_approved => replay.allowed_but_denied += 1,
-                Ruling::Deny if call.was_approved => replay.denied_but_approved += 1,
-                Ruling::Allow | Ruling::Deny => {}
+                Verdict::Ask => continue,
+                Verdict::Allow if !call.was_approved => replay.allowed_but_denied += 1,
+                Verdict::Deny if call.was_approved => replay.denied_but_approved += 1,
+                Verdict::Allow | Verdict::Deny => {}
             }
             replay.spared += 1;
         }
@@ -46,7 +46,7 @@ impl Replay {
 }
 
 /// The verdict that `rules` would have given to a call that the owner was asked about.
-pub fn verdict_under(rules: &[Rule], call: &AnsweredCall) -> Ruling {
+pub fn verdict_under(rules: &[Rule], call: &AnsweredCall) -> Verdict {
     let scope = CallScope {
         tool: &call.tool,
         session: &call.session,
@@ -64,9 +64,9 @@ pub fn verdict_under(rules: &[Rule], call: &AnsweredCall) -> Ruling {
     };
     call.concerns
         .iter()
-        .map(|concern| verdict_on(concern).unwrap_or(Ruling::Ask))
+        .map(|concern| verdict_on(concern).unwrap_or(Verdict::Ask))
         .max()
-        .unwrap_or(Ruling::Ask)
+        .unwrap_or(Verdict::Ask)
 }
 
 /// Continues a sentence whose subject is the rules.

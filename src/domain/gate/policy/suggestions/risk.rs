@@ -29,7 +29,7 @@ const OVERWRITING_PUSH_OPTIONS: &[&str] =
     &["-f", "--force", "--force-with-lease", "--mirror", "-d", "--delete"];
 
 /// A warning for the card, if this is one of a few well-known commands that cannot be undone.
-pub fn harm_of(words: &[String]) -> Option<&'static str> {
+pub fn harm_warning(words: &[String]) -> Option<&'static str> {
     let has_any = |wanted: &[&str]| {
         let mut names = words.iter().filter_map(|word| word.split('=').next());
         names.any(|name| wanted.contains(&name))

@@ -1,6 +1,6 @@
 //! Which rules are suggested for a command.
 
-use super::{can_be_offered, narrowest};
+use super::{can_be_offered, narrowest_rules};
 use crate::base::model::gate::Rule;
 use crate::base::text::redact::Redactor;
 use crate::domain::gate::policy::tests::{PolicyFixture, shell};
@@ -9,7 +9,7 @@ fn suggest(fixture: &PolicyFixture, command: &str) -> Vec<Rule> {
     let concerns = fixture.judge("Bash", shell(command)).concerns();
     let call = fixture.call("Bash", shell(command));
     let project = fixture.paths.project.as_deref();
-    narrowest(&call, project, &concerns, &Redactor::new([]))
+    narrowest_rules(&call, project, &concerns, &Redactor::new([]))
 }
 
 #[test]

@@ -4,11 +4,11 @@ use proptest::prelude::*;
 use proptest::test_runner::TestRunner;
 
 use super::{PolicyFixture, all_sample_commands, assert_ruling, sample_commands};
-use crate::base::model::gate::Ruling::{self, Allow, Ask, Deny};
+use crate::base::model::gate::Verdict::{self, Allow, Ask, Deny};
 use crate::base::testing::seeded;
 
 #[track_caller]
-fn assert_samples_get(fixture: &PolicyFixture, heading: &str, verdict: Ruling) {
+fn assert_samples_get(fixture: &PolicyFixture, heading: &str, verdict: Verdict) {
     let commands = sample_commands(heading);
     let cases: Vec<_> = commands.iter().map(|it| (it.as_str(), verdict)).collect();
     fixture.assert_verdicts(&cases);
@@ -39,7 +39,7 @@ fn adding_a_part_never_makes_a_verdict_more_lenient() {
 
     let command = || prop::sample::select(commands.clone());
     let result = TestRunner::new(seeded()).run(&(command(), command()), |(original, added)| {
-        let verdict_alone = fixture.judge_command(&original).decision;
+        let verdict_alone = fixture.judge_command(&original).verdict;
         for joined in [
             format!("{original}; {added}"),
             format!("{added}; {original}"),
@@ -52,7 +52,7 @@ fn adding_a_part_never_makes_a_verdict_more_lenient() {
             format!("{added}\n{original}"),
             format!("{{ {original}; }} & {added}"),
         ] {
-            let verdict = fixture.judge_command(&joined).decision;
+            let verdict = fixture.judge_command(&joined).verdict;
             prop_assert!(verdict >= verdict_alone, "{joined}");
         }
         Ok(())

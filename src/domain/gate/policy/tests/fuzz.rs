@@ -1,7 +1,7 @@
 //! Feeds mangled samples to the shell analysis and to the rules parser.
 
 use super::{PolicyFixture, all_sample_commands};
-use crate::base::model::gate::Ruling;
+use crate::base::model::gate::Verdict;
 use crate::base::os::home::Home;
 use crate::base::testing::fuzz;
 use crate::domain::gate::policy::rules::RulesFile;
@@ -25,7 +25,7 @@ fn no_command_causes_a_panic_or_hides_a_write_before_it() {
     fuzz(&samples, |command| {
         fixture.judge_command(command);
         let ruling = fixture.judge_command(&format!("touch x\n{command}"));
-        assert_ne!(ruling.decision, Ruling::Allow);
+        assert_ne!(ruling.verdict, Verdict::Allow);
     });
 }
 
@@ -33,11 +33,11 @@ fn no_command_causes_a_panic_or_hides_a_write_before_it() {
 fn any_rules_that_parse_are_the_same_after_they_are_written_back() {
     let home = Home::at("/nowhere".as_ref()).unwrap();
     fuzz(&[SAMPLE_RULES], |text| {
-        let Ok(file) = RulesFile::load_from(&home, text.into()) else {
+        let Ok(file) = RulesFile::parse(&home, text.into()) else {
             return;
         };
         let rules: Vec<_> = file.rules.iter().map(|(rule, _)| rule.clone()).collect();
-        let rewritten = RulesFile::load_from(&home, file.edited(|_| true, &rules)).unwrap();
+        let rewritten = RulesFile::parse(&home, file.edited(|_| true, &rules)).unwrap();
         assert_eq!(rewritten.into_rules(), rules);
     });
 }

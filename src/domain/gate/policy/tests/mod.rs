@@ -12,9 +12,9 @@ use std::path::PathBuf;
 use tempfile::TempDir;
 
 use super::rules::RulesFile;
-use super::{PathContext, Verdict, resolve};
+use super::{PathContext, Ruling, resolve_symlinks};
 use crate::base::config::Config;
-use crate::base::model::gate::{CallAction, HostCall, HostName, Rule, Ruling};
+use crate::base::model::gate::{CallAction, HostCall, HostName, Rule, Verdict};
 use crate::base::os::home::Home;
 use crate::base::os::platform;
 
@@ -50,7 +50,7 @@ impl PolicyFixture {
             fs::write(path, "").unwrap();
         }
         let home = Home::at(&folder.path().join(".mudpuppy")).unwrap();
-        let shop = resolve(&folder.path().join("shop"));
+        let shop = resolve_symlinks(&folder.path().join("shop"));
         let paths = PathContext::with_user_home(&home, &Config::default(), &shop, folder.path());
         Self {
             folder,
@@ -73,7 +73,7 @@ impl PolicyFixture {
 
     /// The absolute form of a path in the user's home.
     pub fn path(&self, relative: &str) -> PathBuf {
-        resolve(self.folder.path()).join(relative)
+        resolve_symlinks(self.folder.path()).join(relative)
     }
 
     fn change_folder(&mut self, relative: &str) {
@@ -88,7 +88,7 @@ impl PolicyFixture {
         for rule in rules {
             text += &format!("[[rule]]\n{}\n", rule.replace("; ", "\n"));
         }
-        let file = RulesFile::load_from(&self.home, text.into()).unwrap();
+        let file = RulesFile::parse(&self.home, text.into()).unwrap();
         self.rules = Ok(file.into_rules());
     }
 
@@ -103,20 +103,20 @@ impl PolicyFixture {
         }
     }
 
-    pub fn judge(&self, tool: &str, action: CallAction) -> Verdict {
+    pub fn judge(&self, tool: &str, action: CallAction) -> Ruling {
         super::judge(&self.call(tool, action), &self.paths, &self.rules)
     }
 
-    fn judge_command(&self, command: &str) -> Verdict {
+    fn judge_command(&self, command: &str) -> Ruling {
         self.judge("Bash", shell(command))
     }
 
     #[track_caller]
-    fn assert_verdicts(&self, cases: &[(&str, Ruling)]) {
+    fn assert_verdicts(&self, cases: &[(&str, Verdict)]) {
         let mut mistakes = Vec::new();
         for (command, expected) in cases {
             let ruling = self.judge_command(command);
-            let verdict = ruling.decision;
+            let verdict = ruling.verdict;
             if verdict != *expected {
                 let reason = ruling.reason;
                 mistakes.push(format!("{command}: {verdict}, not {expected}: {reason}"));
@@ -132,11 +132,11 @@ pub fn shell(command: &str) -> CallAction {
 }
 
 #[track_caller]
-fn assert_ruling(ruling: &Verdict, verdict: Ruling, part_of_reason: &str) {
+fn assert_ruling(ruling: &Ruling, verdict: Verdict, part_of_reason: &str) {
     assert!(
-        ruling.decision == verdict && ruling.reason.contains(part_of_reason),
+        ruling.verdict == verdict && ruling.reason.contains(part_of_reason),
         "expected {verdict} with `{part_of_reason}`, but got {}: {}",
-        ruling.decision,
+        ruling.verdict,
         ruling.reason
     );
 }

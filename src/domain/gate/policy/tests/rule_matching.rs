@@ -1,7 +1,7 @@
 //! Which commands a rule matches, and which rule or step wins when several apply.
 
 use super::{PolicyFixture, assert_ruling};
-use crate::base::model::gate::Ruling::{Allow, Ask, Deny};
+use crate::base::model::gate::Verdict::{Allow, Ask, Deny};
 
 #[test]
 fn deny_beats_ask_and_ask_beats_allow_and_reading() {
@@ -72,7 +72,7 @@ fn a_rule_matches_only_if_all_of_its_keys_do() {
         ("exact = true", Ask),
     ] {
         fixture.set_rules(&[&format!("decision = 'allow'; command = 'make'; {key}")]);
-        assert_eq!(fixture.judge_command("make all").decision, verdict, "{key}");
+        assert_eq!(fixture.judge_command("make all").verdict, verdict, "{key}");
     }
 }
 

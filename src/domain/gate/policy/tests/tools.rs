@@ -3,7 +3,7 @@
 use serde_json::json;
 
 use super::{PolicyFixture, assert_ruling};
-use crate::base::model::gate::Ruling::{Allow, Ask, Deny};
+use crate::base::model::gate::Verdict::{Allow, Ask, Deny};
 use crate::base::model::gate::{CallAction, FileEdit};
 
 fn read(paths: &[&str]) -> CallAction {
@@ -95,7 +95,7 @@ fn mudpuppys_own_tools_and_inert_tools_are_allowed_whatever_the_rules_say() {
     let mut fixture = PolicyFixture::new();
     fixture.set_rules(&["decision = 'deny'; tool = '*'"]);
     for action in [CallAction::Own, CallAction::Inert] {
-        assert_eq!(fixture.judge("tool", action).decision, Allow);
+        assert_eq!(fixture.judge("tool", action).verdict, Allow);
     }
 }
 
@@ -113,7 +113,7 @@ fn a_domain_rule_allows_the_domain_and_its_subdomains() {
     ];
     for (urls, verdict) in cases {
         let ruling = fixture.judge("WebFetch", fetch(urls));
-        assert_eq!(ruling.decision, verdict, "{urls:?}");
+        assert_eq!(ruling.verdict, verdict, "{urls:?}");
     }
 }
 
@@ -126,6 +126,6 @@ fn a_tool_rule_can_have_a_wildcard() {
         ("mcp__tracker__close", Ask),
     ] {
         let ruling = fixture.judge(tool, CallAction::Other { input: json!({}) });
-        assert_eq!(ruling.decision, verdict, "{tool}");
+        assert_eq!(ruling.verdict, verdict, "{tool}");
     }
 }
