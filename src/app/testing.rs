@@ -19,7 +19,7 @@ use super::command::{ConsoleCommand, EditSession};
 use super::event::{ConsoleEvent, Effect, ReadRequest};
 use super::runtime::home_reader::HomeReader;
 use super::runtime::writer::{WriterJob, run_full_upkeep};
-use super::runtime::{EventSender, WorkerReport};
+use super::runtime::{EventSender, LoopMessage};
 use super::state::ConsoleState;
 use super::update::{next_tick, update};
 use crate::base::config::PresenceMode;
@@ -52,7 +52,7 @@ pub struct TestConsole {
     open_editor: Option<EditSession>,
     reader: HomeReader,
     events: EventSender,
-    messages: UnboundedReceiver<WorkerReport>,
+    messages: UnboundedReceiver<LoopMessage>,
     agent: AgentSession,
     now: Instant,
     _folder: TempDir,
@@ -263,15 +263,15 @@ impl TestConsole {
         }
     }
 
-    fn take_message(&mut self, message: WorkerReport) {
+    fn take_message(&mut self, message: LoopMessage) {
         match message {
-            WorkerReport::Events(events) => {
+            LoopMessage::Events(events) => {
                 for event in events {
                     self.apply(event);
                 }
             }
-            WorkerReport::OpenEditor(session) => self.open_editor = Some(session),
-            WorkerReport::RefreshWanted => self.read_home(),
+            LoopMessage::OpenEditor(session) => self.open_editor = Some(session),
+            LoopMessage::RefreshWanted => self.read_home(),
         }
     }
 

@@ -110,7 +110,7 @@ fn status_for_approver(context: &Context, config: &Config) -> Result<String> {
     let requests = plural(queue::pending_in_inbox_order(store)?.len(), "request");
     let held = store.held_count()?;
     let messages = plural(store.unread_messages()? as usize, "message");
-    let heartbeat = HeartbeatReport::of(&Agenda::load(context, config)?, true).message;
+    let heartbeat = HeartbeatReport::of(&Agenda::load_with_config(context, config)?, true).message;
     Ok(format!(
         "{text}{requests} waiting, {held} held in memory, {messages} unread by the agent.\n\
          The heartbeat is {heartbeat}."

@@ -10,7 +10,7 @@ use tokio::task::JoinSet;
 use super::api::{BotApi, Outgoing};
 use super::api_failure::{ApiFailure, ApiResult};
 use super::buttons;
-use super::incoming::{self, Received};
+use super::incoming::{self, FollowUp};
 use super::pacing::ChatPacer;
 use super::send_job::SendJob;
 use super::{backoff, send_queue, send_result};
@@ -298,10 +298,10 @@ impl BotConnection {
         }
         context.store.write(|tx| {
             if let UpdateKind::Message(message) = &update.kind {
-                let received = incoming::receive(context, tx, config, message)?;
+                let follow_up = incoming::receive(context, tx, config, message)?;
                 let chat = message.chat.id.0;
                 self.pacer.mark_unblocked(chat);
-                if received == Received::RequestForCards {
+                if follow_up == FollowUp::SendCards {
                     self.pacer.mark_awake(chat, Instant::now());
                 }
             }

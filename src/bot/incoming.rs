@@ -16,11 +16,12 @@ use crate::store::audit::AuditEvent;
 
 const MAX_NAME_CHARS: usize = 64;
 
+/// What the bot still has to do after a message is stored.
 #[derive(Debug, PartialEq)]
-pub enum Received {
+pub enum FollowUp {
     /// An approver has sent `/pending`, and so expects cards even outside the active hours.
-    RequestForCards,
-    Other,
+    SendCards,
+    Nothing,
 }
 
 pub fn profile_names(user: &User, redactor: &Redactor) -> ProfileNames {
@@ -31,9 +32,10 @@ pub fn profile_names(user: &User, redactor: &Redactor) -> ProfileNames {
     }
 }
 
-pub fn receive(context: &Context, tx: &Tx, config: &Config, message: &Message) -> Result<Received> {
-    let Some(profile) = accepted_sender(message, config) else {
-        return Ok(Received::Other);
+/// Runs a command, stores a text for the agent, or ignores the message.
+pub fn receive(context: &Context, tx: &Tx, config: &Config, message: &Message) -> Result<FollowUp> {
+    let Some(profile) = human_sender(message, config) else {
+        return Ok(FollowUp::Nothing);
     };
     let user_id = profile.id.0 as i64;
     let chat = message.chat.id.0;
@@ -45,14 +47,15 @@ pub fn receive(context: &Context, tx: &Tx, config: &Config, message: &Message) -
         if command == Some(BotCommand::Start) {
             pairing::request(tx, config, user_id, chat, names)?;
         }
-        return Ok(Received::Other);
+        return Ok(FollowUp::Nothing);
     };
     user.names = names;
     if message.chat.is_private() {
+        // A private message shows that they no longer block the bot.
         user.blocked = false;
     }
 
-    let mut received = Received::Other;
+    let mut follow_up = FollowUp::Nothing;
     if let Some(command) = command {
         let sender = CommandSender {
             user: &user,
@@ -61,18 +64,18 @@ pub fn receive(context: &Context, tx: &Tx, config: &Config, message: &Message) -
         };
         command.run(context, tx, config, &sender)?;
         if command == BotCommand::Pending && sender.can_decide {
-            received = Received::RequestForCards;
+            follow_up = FollowUp::SendCards;
         }
     } else if let Some(text) = text_for_agent(message) {
         store_message(tx, &user, message, text)?;
         user.message_count += 1;
     }
     tx.save_telegram_user(&tx.redactor.mask_record(user))?;
-    Ok(received)
+    Ok(follow_up)
 }
 
 /// Returns the person who wrote the message, unless the bot is to ignore it.
-fn accepted_sender<'a>(message: &'a Message, config: &Config) -> Option<&'a User> {
+fn human_sender<'a>(message: &'a Message, config: &Config) -> Option<&'a User> {
     let is_allowed_chat = message.chat.is_private() || config.telegram.allow_groups;
     // A post in the name of a group or channel has no sender who could be paired.
     if !is_allowed_chat || message.sender_chat.is_some() {

@@ -82,7 +82,7 @@ impl HeartbeatCommand {
 
 fn status(context: &Context, output: &mut Output) -> Result<()> {
     heartbeat::sync_with_file(context)?;
-    let agenda = Agenda::open(context)?;
+    let agenda = Agenda::load(context)?;
     let report = HeartbeatReport::of(&agenda, context.home.runs_background_task());
     if output.wants_json {
         return output.json(&report);
@@ -246,7 +246,7 @@ fn pause(context: &Context, output: &mut Output) -> Result<()> {
 
 fn resume(context: &Context, output: &mut Output) -> Result<()> {
     require_owner(context, "heartbeat resume")?.resume_heartbeat(context)?;
-    let agenda = Agenda::open(context)?;
+    let agenda = Agenda::load(context)?;
     let report = HeartbeatReport::of(&agenda, context.home.runs_background_task());
     output.report(
         &json!({"success": true, "nextRun": agenda.next_beat()}),
@@ -273,7 +273,7 @@ fn set_allowed(context: &Context, output: &mut Output, id: &str, is_allowed: boo
 }
 
 fn find_task(context: &Context, id_prefix: &str) -> Result<Task> {
-    let mut tasks = Agenda::open(context)?.plan.tasks;
+    let mut tasks = Agenda::load(context)?.plan.tasks;
     let search = |prefix: &str| {
         tasks.retain(|task| task.id.0.starts_with(prefix));
         Ok(tasks)

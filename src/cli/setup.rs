@@ -1,4 +1,5 @@
-//! `mudpuppy setup`: shows the edits to a host's settings or a service file, asks, and applies them.
+//! `mudpuppy setup`: shows the edits to a host's settings or a service file, asks, and applies
+//! them.
 
 use std::path::PathBuf;
 use std::sync::LazyLock;

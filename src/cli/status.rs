@@ -39,7 +39,7 @@ pub fn status(context: &Context, output: &mut Output) -> Result<()> {
     if output.wants_json {
         return output.json(&status);
     }
-    let mut memory = format!("{} held", status.held_memories);
+    let mut memory = format!("{} held for your review", status.held_memories);
     if Searcher::lacks_model(&context.home, &config) {
         memory.push_str("; search is by keyword until you run `mudpuppy memory model pull`");
     }
@@ -81,6 +81,7 @@ struct HomeStatus {
     telegram: String,
     background_task: bool,
     halted: bool,
+    /// Whether calls that only read are audited too.
     audit_log: bool,
     problems: Vec<String>,
 }
@@ -89,7 +90,7 @@ impl HomeStatus {
     fn collect(context: &Context, config: &Config) -> Result<Self> {
         // This also expires requests and finds drift, so it comes before anything is counted.
         let mut problems = catch_up_and_list_problems(context, config)?;
-        let agenda = Agenda::load(context, config)?;
+        let agenda = Agenda::load_with_config(context, config)?;
         problems.extend(heartbeat_problems(&agenda));
 
         let pending = queue::pending_in_inbox_order(&context.store)?;
@@ -123,7 +124,9 @@ impl HomeStatus {
             PresenceMode::Off => "off: any process of yours can decide",
             PresenceMode::Passphrase => "passphrase: deciding asks for it",
             PresenceMode::Terminal if self.owner_present => "terminal: you can decide here",
-            PresenceMode::Terminal => "terminal: this shell cannot decide",
+            PresenceMode::Terminal => {
+                "terminal: this shell cannot decide; use a terminal of your own, outside any agent"
+            }
         }
     }
 
@@ -159,7 +162,7 @@ fn heartbeat_problems(agenda: &Agenda) -> Vec<String> {
         problems.push(format!("HEARTBEAT.md line {line}: {}", problem.text));
     }
     for task in &agenda.plan.tasks {
-        if agenda.record(task).failures > 0
+        if agenda.record_of(task).failures > 0
             && let Some(result) = review::describe_last_run(agenda, task)
         {
             problems.push(format!("{}: {result}", task.title));

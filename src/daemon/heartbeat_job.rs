@@ -61,7 +61,7 @@ impl Job for HeartbeatJob {
         }
 
         heartbeat::sync_with_file(context)?;
-        let agenda = Agenda::load(context, config)?;
+        let agenda = Agenda::load_with_config(context, config)?;
         let next_beat = agenda.next_beat().unwrap_or(Timestamp(i64::MAX));
         self.idle = Some(IdlePeriod {
             times: now..next_beat,

@@ -1,7 +1,8 @@
 //! What an agent's host runs: the hook and the MCP server. Setup installs both.
 //!
 //! Everything that differs between hosts is behind the [`Host`] trait. To support another host,
-//! implement that trait in a file of its own and add it to [`HOSTS`].
+//! implement that trait in a file of its own and add it to [`HOSTS`]. Then list its settings in
+//! `domain/gate/policy/protection.rs`, so that an agent cannot switch the hook off by itself.
 
 mod claude;
 mod codex;

@@ -58,7 +58,7 @@ impl Owner {
     /// Approves a request to run the task, and returns that request. The scheduler then runs it.
     pub fn start_task(&self, context: &Context, seal: &Sha256Hash) -> Result<Request> {
         let request = context.store.write(|tx| {
-            let agenda = Agenda::open(context)?;
+            let agenda = Agenda::load(context)?;
             let task = task_with_seal(&agenda, seal)?;
             ensure_can_start(tx, &agenda, task)?;
             match pending_request_for(tx, seal)? {
@@ -78,7 +78,7 @@ impl Owner {
         is_allowed: bool,
     ) -> Result<()> {
         context.store.write(|tx| {
-            let agenda = Agenda::open(context)?;
+            let agenda = Agenda::load(context)?;
             let task = task_with_seal(&agenda, seal)?;
             let audited = AuditedTask {
                 title: task.title.clone(),
@@ -130,7 +130,7 @@ fn ensure_can_start(tx: &Tx, agenda: &Agenda, task: &Task) -> Result<()> {
         "a prose task needs an agent to run it; set heartbeat.agentCommand"
     );
     ensure!(
-        agenda.record(task).result != Some(RunResult::Running),
+        agenda.record_of(task).result != Some(RunResult::Running),
         "that task is running now; wait for it to end"
     );
     halt::refuse_if_halted(tx)?;

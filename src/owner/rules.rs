@@ -39,22 +39,25 @@ impl ToolCall {
 }
 
 impl Owner {
-    /// Appends rules to the file, and drops any session rules that have expired.
+    /// Appends the rules that the file lacks, and drops any session rules that have expired.
     pub fn add_rules(&self, context: &Context, rules: &[Rule]) -> Result<()> {
         context.store.write(|tx| {
+            let file = RulesFile::load(&context.home)?;
             for rule in rules {
                 rule.validate()?;
                 ensure!(
                     tx.redactor.find(&rule.to_toml()).is_empty(),
                     "that rule holds a credential; write one that matches less of the command"
                 );
+                if file.rules.iter().any(|(existing, _)| existing == rule) {
+                    continue;
+                }
                 let event = AuditEvent::RuleAdded {
                     rule: rule.to_string(),
                     id: rule.id(),
                 };
                 tx.record(self.actor(), event)?;
             }
-            let file = RulesFile::load(&context.home)?;
             let now = Timestamp::now();
             let is_stale = |rule: &Rule| rule.session.is_some() && rule.has_expired(now);
             let edited = file.edited(is_stale, rules);
@@ -113,6 +116,7 @@ fn find_rule(file: &RulesFile, id_prefix: &str) -> Result<Rule> {
             .filter(|(id, _)| id.starts_with(prefix))
             .collect();
         // A rule that is written twice has one id, and must not make that id ambiguous.
+        matches.sort_by(|(a, _), (b, _)| a.cmp(b));
         matches.dedup();
         Ok(matches)
     };

@@ -58,7 +58,7 @@ impl Store {
             |row| {
                 let record = TaskRecord {
                     first_seen: row.get("first_seen")?,
-                    last_due_at: row.get("taken_at")?,
+                    last_attempt_at: row.get("taken_at")?,
                     turn: row.get("turn")?,
                     result: row.get("result")?,
                     result_at: row.get("result_at")?,
@@ -106,7 +106,7 @@ impl Tx<'_> {
             params![
                 id,
                 record.first_seen,
-                record.last_due_at,
+                record.last_attempt_at,
                 record.turn,
                 record.result,
                 record.result_at,

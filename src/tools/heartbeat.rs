@@ -23,7 +23,7 @@ impl Tool for HeartbeatStatusTool {
     const EFFECT: ToolEffect = ToolEffect::Reads;
 
     fn run(self, call: &ToolContext) -> Result<impl Serialize> {
-        let agenda = Agenda::load(call.context, &call.config)?;
+        let agenda = Agenda::load_with_config(call.context, &call.config)?;
         let has_background_task = call.context.home.runs_background_task();
         Ok(HeartbeatReport::of(&agenda, has_background_task))
     }
@@ -59,7 +59,7 @@ impl Tool for HeartbeatResumeTool {
     fn run(self, call: &ToolContext) -> Result<impl Serialize> {
         let store = &call.context.store;
         store.write(|tx| heartbeat::resume(tx, &call.session.actor))?;
-        let agenda = Agenda::load(call.context, &call.config)?;
+        let agenda = Agenda::load_with_config(call.context, &call.config)?;
         Ok(json!({"success": true, "nextRun": agenda.next_beat()}))
     }
 }

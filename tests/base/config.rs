@@ -171,7 +171,7 @@ fn an_agent_cannot_change_a_setting_without_approval() {
     assert_eq!(agent.call("config_get", setting.clone())["value"], true);
     assert_has(
         home.ok(&["approvals", "show", &id]),
-        "what the agent may do without you",
+        "what the agent may do without asking",
     );
     home.ok(&["approvals", "approve", &id]);
     assert_eq!(

@@ -70,7 +70,11 @@ impl Killer {
     }
 
     fn call(&mut self, home: &Home, tool: &str, arguments: Value) -> bool {
-        let hello = json!({"protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": {"name": "doomed", "version": "1"}});
+        let hello = json!({
+            "protocolVersion": "2025-06-18",
+            "capabilities": {},
+            "clientInfo": {"name": "doomed", "version": "1"},
+        });
         let messages = [
             ("initialize", hello),
             ("tools/call", json!({"name": tool, "arguments": arguments})),

@@ -113,7 +113,12 @@ fn an_mcp_message_or_a_hook_payload_is_limited_to_16_mib() {
 fn json_nesting_is_limited_to_64_levels() {
     let home = Home::gated();
     let mut agent = capped_agent(&home);
-    let call = json!({"jsonrpc": "2.0", "id": 9, "method": "tools/call", "params": {"name": "config_set", "arguments": {"path": "x", "value": "NEST"}}});
+    let call = json!({
+        "jsonrpc": "2.0",
+        "id": 9,
+        "method": "tools/call",
+        "params": {"name": "config_set", "arguments": {"path": "x", "value": "NEST"}},
+    });
     let mut payload = home.shell_payload("claude", "ls");
     payload["more"] = json!("NEST");
     for (depth, is_refused) in [(63, false), (64, true), (MIB, true)] {

@@ -9,7 +9,6 @@ const EXEMPT: &[&str] = &[
     "hosts/mod.rs",
     // Self-protection guards the settings of any agent program, whether it is supported or not.
     "domain/gate/policy",
-    "ui/welcome.rs",
 ];
 
 /// The names of the files and folders that hold only tests.

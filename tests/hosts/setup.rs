@@ -135,6 +135,9 @@ fn the_doctor_finds_nothing_wrong_with_what_setup_wrote() {
 #[test]
 fn an_agent_cannot_edit_the_files_that_setup_wrote_without_approval() {
     let home = Home::gated();
+    // A host that the program has and this test lacks would go unchecked.
+    let refusal = home.run(&["setup", "no-such-host"]).stderr;
+    assert_has(refusal, &format!("values: {}, daemon]", HOSTS.join(", ")));
     for host in HOSTS {
         let mut setup = home.command(&["setup", host, "--project", "--yes", "--json"]);
         let output = setup.current_dir(home.outside("shop")).output().unwrap();

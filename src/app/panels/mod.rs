@@ -6,6 +6,7 @@
 //!    type, `keys.rs` the keys, `commands.rs` what they change, and `loader.rs` what it reads.
 //! 2. Add its module and its row below.
 //! 3. Draw it in a file under `ui/panels`. The compiler points to the place that names that file.
+//! 4. If its rows need a new kind of card, build that in `domain/review`.
 
 pub mod audit;
 pub mod heartbeat;

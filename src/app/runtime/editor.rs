@@ -39,7 +39,7 @@ impl ConsoleLoop<'_> {
                 _ = self.signals.terminate.recv() => break,
                 _ = self.signals.hangup.recv() => break,
                 exit = editor.wait() => return exit.context("cannot wait for the editor"),
-                Some(message) = self.messages.recv() => self.on_worker_report(message),
+                Some(message) = self.messages.recv() => self.on_worker_message(message),
             }
         }
         self.is_quitting = true;

@@ -30,7 +30,7 @@ use self::input::{InputMessage, TerminalInput};
 pub use self::screen::Draw;
 use self::screen::Screen;
 use self::workers::Workers;
-pub use self::workers::{EventSender, WorkerReport};
+pub use self::workers::{EventSender, LoopMessage};
 use super::command::EditSession;
 use super::event::{ConsoleEvent, Effect};
 use super::state::{ConsoleState, ProgramInvocation};
@@ -89,7 +89,7 @@ struct ConsoleLoop<'a> {
     screen: Screen,
     input: TerminalInput,
     workers: &'a mut Workers,
-    messages: UnboundedReceiver<WorkerReport>,
+    messages: UnboundedReceiver<LoopMessage>,
     signals: Signals,
     terminal_jobs: VecDeque<TerminalJob>,
     /// When the state first differed from the screen. None while the screen is up to date.
@@ -150,7 +150,7 @@ impl ConsoleLoop<'_> {
         let wake_at = self.next_wake();
         tokio::select! {
             Some(message) = self.input.messages.recv() => self.on_input(message),
-            Some(message) = self.messages.recv() => self.on_worker_report(message),
+            Some(message) = self.messages.recv() => self.on_worker_message(message),
             () = tokio::time::sleep_until(wake_at.into()) => {}
             _ = self.signals.terminate.recv() => self.is_quitting = true,
             _ = self.signals.hangup.recv() => self.is_quitting = true,
@@ -164,7 +164,7 @@ impl ConsoleLoop<'_> {
     /// Handles everything that has piled up, so that only the newest state is drawn.
     fn take_ready_events(&mut self) {
         while let Ok(message) = self.messages.try_recv() {
-            self.on_worker_report(message);
+            self.on_worker_message(message);
         }
         // Keys go before the tick: a repeat has to cancel a delayed approval before that is due.
         while let Ok(message) = self.input.messages.try_recv() {
@@ -195,17 +195,17 @@ impl ConsoleLoop<'_> {
         }
     }
 
-    fn on_worker_report(&mut self, message: WorkerReport) {
+    fn on_worker_message(&mut self, message: LoopMessage) {
         match message {
-            WorkerReport::Events(events) => {
+            LoopMessage::Events(events) => {
                 for event in events {
                     self.apply(event);
                 }
             }
-            WorkerReport::OpenEditor(session) => {
+            LoopMessage::OpenEditor(session) => {
                 self.terminal_jobs.push_back(TerminalJob::Edit(session));
             }
-            WorkerReport::RefreshWanted => self.workers.refresh(),
+            LoopMessage::RefreshWanted => self.workers.refresh(),
         }
     }
 

@@ -15,7 +15,7 @@ use crate::daemon::BackgroundTask;
 use crate::domain::context::Context;
 
 /// What a worker tells the console's loop.
-pub enum WorkerReport {
+pub enum LoopMessage {
     /// Events that belong together. No frame is drawn between them.
     Events(Vec<ConsoleEvent>),
     OpenEditor(EditSession),
@@ -25,10 +25,10 @@ pub enum WorkerReport {
 
 /// A worker's way to the console's loop. Sending never blocks.
 #[derive(Clone)]
-pub struct EventSender(UnboundedSender<WorkerReport>);
+pub struct EventSender(UnboundedSender<LoopMessage>);
 
 impl EventSender {
-    pub fn channel() -> (Self, UnboundedReceiver<WorkerReport>) {
+    pub fn channel() -> (Self, UnboundedReceiver<LoopMessage>) {
         let (sender, receiver) = unbounded_channel();
         (Self(sender), receiver)
     }
@@ -39,19 +39,19 @@ impl EventSender {
 
     pub fn send_together(&self, events: Vec<ConsoleEvent>) {
         if !events.is_empty() {
-            self.send_message(WorkerReport::Events(events));
+            self.send_message(LoopMessage::Events(events));
         }
     }
 
     pub fn open_editor(&self, session: EditSession) {
-        self.send_message(WorkerReport::OpenEditor(session));
+        self.send_message(LoopMessage::OpenEditor(session));
     }
 
     pub fn request_refresh(&self) {
-        self.send_message(WorkerReport::RefreshWanted);
+        self.send_message(LoopMessage::RefreshWanted);
     }
 
-    fn send_message(&self, message: WorkerReport) {
+    fn send_message(&self, message: LoopMessage) {
         // This fails only after the console has closed, when nobody is left to tell.
         _ = self.0.send(message);
     }

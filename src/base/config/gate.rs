@@ -36,7 +36,7 @@ pub enum Unattended {
     Wait,
 }
 
-/// The daily limits. `None` means no limit.
+/// The daily limits. `null` means no limit, and a missing key takes its default.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
 pub struct BudgetConfig {

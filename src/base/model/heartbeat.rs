@@ -78,7 +78,7 @@ pub enum RunResult {
 pub struct TaskRecord {
     pub first_seen: Timestamp,
     /// When the task last ran, or last asked for approval.
-    pub last_due_at: Option<Timestamp>,
+    pub last_attempt_at: Option<Timestamp>,
     /// The task's place in the queue. Of the tasks that are due, the lowest runs first.
     pub turn: i64,
     pub result: Option<RunResult>,

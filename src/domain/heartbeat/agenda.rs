@@ -63,12 +63,12 @@ impl BeatScope {
 
 impl Agenda {
     /// Loads the agenda with the current settings.
-    pub fn open(context: &Context) -> Result<Self> {
-        Self::load(context, &context.config()?)
+    pub fn load(context: &Context) -> Result<Self> {
+        Self::load_with_config(context, &context.config()?)
     }
 
     /// A `HEARTBEAT.md` that cannot be read is not an error. It becomes a problem of the plan.
-    pub fn load(context: &Context, config: &Config) -> Result<Self> {
+    pub fn load_with_config(context: &Context, config: &Config) -> Result<Self> {
         let store = &context.store;
         let text = read_file(context, config);
         let plan = match &text {
@@ -122,7 +122,7 @@ impl Agenda {
     }
 
     /// A task without a stored record counts as first seen now.
-    pub fn record(&self, task: &Task) -> TaskRecord {
+    pub fn record_of(&self, task: &Task) -> TaskRecord {
         match self.records.get(&task.id) {
             Some(record) => record.clone(),
             None => TaskRecord {
@@ -160,7 +160,7 @@ impl Agenda {
         let tasks = self.plan.tasks.iter();
         let earliest = tasks
             .filter(|task| self.plan.can_run(task))
-            .filter_map(|task| self.due_at(task, &self.record(task)))
+            .filter_map(|task| self.due_at(task, &self.record_of(task)))
             .filter(|due_at| self.is_after_last_beat(*due_at))
             .fold(self.next_interval_beat(), Timestamp::min);
         self.hours().next_open_time(earliest.max(self.now))
@@ -179,11 +179,11 @@ impl Agenda {
     pub fn due(&self, scope: BeatScope) -> Vec<&Task> {
         let is_in_scope = |due_at| scope == BeatScope::AllDue || self.is_after_last_beat(due_at);
         let is_due = |task: &&Task| {
-            self.due_at(task, &self.record(task))
+            self.due_at(task, &self.record_of(task))
                 .is_some_and(|due_at| due_at <= self.now && is_in_scope(due_at))
         };
         let mut due: Vec<_> = self.plan.tasks.iter().filter(is_due).collect();
-        due.sort_by_cached_key(|task| self.record(task).turn);
+        due.sort_by_cached_key(|task| self.record_of(task).turn);
         due
     }
 
@@ -195,15 +195,16 @@ impl Agenda {
         }
         let zone = self.zone();
         let is_due = |task: &Task| {
-            let record = self.record(task);
-            let last_due_at = match task.schedule {
-                // Nobody reports such a task as done, so it stays listed for the rest of its day.
+            let record = self.record_of(task);
+            let last_attempt_at = match task.schedule {
+                // Nobody reports such a task as done. Taking it to have last run yesterday keeps
+                // it listed for the rest of today.
                 Schedule::Calendar { .. } => end_of_yesterday(self.now, &zone),
-                _ => record.last_due_at,
+                _ => record.last_attempt_at,
             };
             let due_at = task
                 .schedule
-                .next_due(record.first_seen, last_due_at, &zone);
+                .next_due(record.first_seen, last_attempt_at, &zone);
             due_at.is_some_and(|due_at| due_at <= self.now)
         };
         let tasks = self.plan.tasks.iter();
@@ -225,7 +226,7 @@ impl Agenda {
     pub fn next_runs(&self, task: &Task, count: usize) -> Vec<Timestamp> {
         let hours = self.hours();
         let count = if task.is_once { 1 } else { count };
-        let mut record = self.record(task);
+        let mut record = self.record_of(task);
         let mut interval_beat = self.next_interval_beat().max(self.now);
         let mut runs = Vec::new();
         while runs.len() < count
@@ -240,7 +241,7 @@ impl Agenda {
                 break;
             };
             runs.push(run);
-            record.last_due_at = Some(run);
+            record.last_attempt_at = Some(run);
             record.failures = 0;
             interval_beat = run.plus(self.interval());
         }
@@ -263,19 +264,19 @@ impl Agenda {
         let may_run_again = match record.result {
             None | Some(RunResult::Failed) => true,
             Some(RunResult::Running) => false,
-            // A one-time task is repeated only if it surely had no effect and was not denied.
+            // After any other result, a one-time task may have had its effect or was denied.
             Some(_) => !task.is_once,
         };
         if !may_run_again {
             return None;
         }
-        let is_retry = task.is_once && record.last_due_at.is_some();
+        let is_retry = task.is_once && record.last_attempt_at.is_some();
         let schedule = if is_retry {
             &Schedule::EveryBeat
         } else {
             &task.schedule
         };
-        let due_at = schedule.next_due(record.first_seen, record.last_due_at, &self.zone())?;
+        let due_at = schedule.next_due(record.first_seen, record.last_attempt_at, &self.zone())?;
         Some(due_at.max(self.backs_off_until(record).unwrap_or_default()))
     }
 

@@ -75,7 +75,7 @@ fn needed_updates(context: &Context) -> Result<Vec<TaskUpdate>> {
     let Ok(config) = context.config() else {
         return Ok(Vec::new());
     };
-    let agenda = Agenda::load(context, &config)?;
+    let agenda = Agenda::load_with_config(context, &config)?;
     let mut updates = Vec::new();
     // A task's schedule counts from the creation of its record. A record that was created while
     // the heartbeat is off would make the task overdue as soon as it is turned on.

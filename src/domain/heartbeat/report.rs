@@ -98,7 +98,7 @@ struct TaskReport {
 
 impl TaskReport {
     fn of(agenda: &Agenda, task: &Task) -> Self {
-        let record = agenda.record(task);
+        let record = agenda.record_of(task);
         Self {
             id: short_id(&task.id.0).to_owned(),
             line: task.line,

@@ -32,7 +32,7 @@ pub struct TaskView {
 /// Returns a task's state as one word for a list, with its tone.
 pub fn task_state(agenda: &Agenda, task: &Task) -> (&'static str, Tone) {
     let has_pending_request = agenda.awaiting_approval.contains(&task.id);
-    match agenda.record(task).result {
+    match agenda.record_of(task).result {
         None | Some(RunResult::Done | RunResult::Denied) if has_pending_request => {
             ("asks", Tone::Warning)
         }
@@ -52,7 +52,7 @@ fn result_tone(result: RunResult) -> Tone {
 /// Says how and when a task last ended, and whether failures are delaying its next run.
 /// Returns `None` if it has never run.
 pub fn describe_last_run(agenda: &Agenda, task: &Task) -> Option<String> {
-    let record = agenda.record(task);
+    let record = agenda.record_of(task);
     let result: &str = record.result?.into();
     let mut text = format!("{result} at {}", agenda.format_time(record.result_at?));
     if let Some(until) = agenda.backs_off_until(&record) {
@@ -93,7 +93,7 @@ impl Card {
                 builder.note(Tone::Quiet, "Task", &reply.task);
                 builder.note(Tone::Plain, "Said", &reply.text);
             }
-            HeartbeatRow::Task(task) => add_task(&mut builder, &Agenda::open(context)?, task),
+            HeartbeatRow::Task(task) => add_task(&mut builder, &Agenda::load(context)?, task),
         }
         Ok(builder.card)
     }

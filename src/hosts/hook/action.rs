@@ -226,8 +226,8 @@ fn fetch_from_prompt_action(input: &Value) -> Option<CallAction> {
     })
 }
 
-/// Every URL in the text. Each `://` starts one, even in the middle of another, since we cannot know
-/// where the host splits them.
+/// Every URL in the text. Each `://` starts one, even in the middle of another, since we cannot
+/// know where the host splits them.
 fn find_urls(text: &str) -> Vec<String> {
     let mut urls = Vec::new();
     for word in text.split_whitespace() {

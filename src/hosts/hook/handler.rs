@@ -166,7 +166,8 @@ impl EventHandler<'_> {
     }
 }
 
-/// Identifies the installed hook and the event through which a call arrived. The database stores it.
+/// Identifies the installed hook and the event through which a call arrived. The database stores
+/// it.
 fn route(installed_for: Option<&dyn Host>, event_name: &str) -> String {
     format!("{installed_for:?} {event_name}")
 }

@@ -1,4 +1,5 @@
-//! Reads the JSON that a host sends to the hook: which host and event it is, and what call it holds.
+//! Reads the JSON that a host sends to the hook: which host and event it is, and what call it
+//! holds.
 
 #[cfg(test)]
 mod tests;

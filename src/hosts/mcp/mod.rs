@@ -233,7 +233,8 @@ impl ServerHandler for McpServer {
 
         match self.run_tool(&request, &call.name, arguments) {
             Ok(output) => Ok(self.await_delivery(output).await.into()),
-            // An unknown tool is a protocol error. Other failures are results for the agent to read.
+            // An unknown tool is a protocol error. Other failures are results for the agent to
+            // read.
             Err(error) if tools::find(&call.name).is_err() => {
                 Err(ErrorData::invalid_params(error, None))
             }

@@ -76,7 +76,8 @@ impl JsonDocument {
         Ok(())
     }
 
-    /// Makes `wanted` the only mudpuppy hooks in the file. One that is there already stays in place.
+    /// Makes `wanted` the only mudpuppy hooks in the file. One that is there already stays in
+    /// place.
     pub fn set_hooks(&self, wanted: &[WantedHook], installation: &Installation) -> Result<()> {
         let top = self.top_object()?;
         let hooks = child_object(&top, "hooks")?;

@@ -1,6 +1,7 @@
 //! Puts mudpuppy into a host's settings, takes it out again, and checks what is there.
 //!
-//! Every edit is worked out before any is written, so one file that cannot be parsed stops them all.
+//! Every edit is worked out before any is written, so one file that cannot be parsed stops them
+//! all.
 
 mod checks;
 mod edit;

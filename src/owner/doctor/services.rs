@@ -14,7 +14,7 @@ use crate::domain::telegram::BotHealth;
 
 impl Examination {
     pub fn check_heartbeat(&mut self, context: &Context, config: &Config) -> Result<()> {
-        let agenda = Agenda::load(context, config)?;
+        let agenda = Agenda::load_with_config(context, config)?;
         for problem in &agenda.plan.problems {
             self.fail(
                 "heartbeat",
@@ -26,7 +26,7 @@ impl Examination {
             return Ok(());
         }
         for task in &agenda.plan.tasks {
-            if agenda.record(task).failures > 0 {
+            if agenda.record_of(task).failures > 0 {
                 let result = review::describe_last_run(&agenda, task).unwrap_or_default();
                 self.warn(
                     "heartbeat",

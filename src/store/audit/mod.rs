@@ -1,4 +1,5 @@
-//! `data/audit.log`: JSON lines, each holding the hash of the one before, with the head in the database.
+//! `data/audit.log`: JSON lines, each holding the hash of the one before, with the head in the
+//! database.
 
 mod append;
 mod entry;

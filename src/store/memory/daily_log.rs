@@ -2,6 +2,9 @@
 //!
 //! Like an audit line, each change is first committed to an outbox together with its cause. It is
 //! then made in a way that is safe to repeat after a crash.
+//!
+//! A line is recognised by its text, which includes its time to the second. Two identical lines
+//! cannot be told apart, so one copy may be lost. The memory itself is in the database.
 
 use std::fs::File;
 use std::io::{self, Write as _};
@@ -74,6 +77,7 @@ impl Tx<'_> {
                 })
             },
         )?;
+        // Only the oldest batch is tried, so a log that cannot be written holds up later ones.
         let mut batches =
             waiting.chunk_by(|a, b| a.logged.file == b.logged.file && a.is_removal == b.is_removal);
         let Some(batch @ [.., last]) = batches.next() else {
@@ -106,16 +110,17 @@ fn append<'a>(path: &Path, lines: impl Iterator<Item = &'a str>) -> Result<()> {
         .with_context(|| disk::failure_message("append to", path))
 }
 
-/// Appends `text`, less any start of it that a process wrote before it died.
+/// Appends `text`. If a crashed process already wrote its beginning, appends only the rest.
 fn append_missing(mut file: File, heading: &str, text: &[u8]) -> io::Result<()> {
     let length = file.metadata()?.len();
     // One byte more than the text, for the newline before it.
     let mut tail = vec![0; length.min(text.len() as u64 + 1) as usize];
     let tail_start = length - tail.len() as u64;
     file.read_exact_at(&mut tail, tail_start)?;
+    // Look for the longest tail of the file that starts a line and is the beginning of `text`.
     let already_written = memchr::memchr_iter(b'\n', &tail)
         .map(|newline| &tail[newline + 1..])
-        .find(|end| text.starts_with(end));
+        .find(|suffix| text.starts_with(suffix));
     let addition = match already_written {
         Some(written) => text[written.len()..].to_vec(),
         None if length == 0 => [heading.as_bytes(), text].concat(),

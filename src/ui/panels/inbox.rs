@@ -13,6 +13,7 @@ use crate::base::model::{
 };
 use crate::base::text::{one_line, short_duration, time_left};
 use crate::domain::review::Tone;
+use crate::hosts::{DEFAULT_HOST, other_host_names};
 use crate::ui::list::{ListPane, ListRow, MAX_ROW_TEXT};
 use crate::ui::placeholder::Placeholder;
 use crate::ui::theme;
@@ -116,7 +117,7 @@ fn how_to_connect(invocation: &ProgramInvocation) -> Placeholder {
     let home_arguments = invocation.home_arguments.iter().map(String::as_str);
     let mut setup = vec![invocation.program.as_str(), "setup"];
     setup.extend(home_arguments.clone());
-    setup.push("claude");
+    setup.push(DEFAULT_HOST.name());
     // Quoting fails only for a NUL, which no path can hold.
     let setup = shlex::try_join(setup).unwrap_or_default();
 
@@ -127,7 +128,7 @@ fn how_to_connect(invocation: &ProgramInvocation) -> Placeholder {
     Placeholder::new("Connect an agent")
         .text("Requests appear here as they are made. If no agent is connected yet, run:")
         .example(&setup)
-        .aside("(or codex, gemini, cursor)")
+        .aside(&format!("(or {})", other_host_names()))
         .text("Any other MCP client takes this server:")
         .example(&server.to_string())
         .blank_line()

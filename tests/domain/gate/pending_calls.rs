@@ -63,7 +63,11 @@ fn edits_and_patches_are_shown_as_diffs_and_credentials_are_masked() {
             "claude",
             "Bash",
             json!({"command": format!("deploy --key {}", token())}),
-            ["deploy --key [redacted", "Project: ", "deploy is not known"],
+            [
+                "deploy --key [redacted",
+                "Project: ",
+                "deploy is not on the list",
+            ],
         ),
     ] {
         let hook = home.hook(host, &home.tool_payload(host, tool, input));

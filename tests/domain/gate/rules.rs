@@ -20,6 +20,18 @@ fn a_rule_takes_effect_when_it_is_added_and_leaves_no_trace_when_it_is_removed()
 }
 
 #[test]
+fn a_rule_that_is_added_twice_is_written_and_audited_once() {
+    let home = Home::gated();
+    home.add_rule(&["allow", "--command", "make"]);
+    let rules = home.read("rules.toml");
+    let audited = home.audited_tools();
+
+    home.add_rule(&["allow", "--command", "make"]);
+    assert_eq!(home.read("rules.toml"), rules);
+    assert_eq!(home.audited_tools(), audited);
+}
+
+#[test]
 fn policy_add_can_name_a_tool_and_a_path() {
     let home = Home::gated();
     home.add_rule(&["deny", "--tool", "read", "--path", "src/**"]);

@@ -1,4 +1,5 @@
-//! Proposals for the soul files: what is refused, what is written, and how it merges with other edits.
+//! Proposals for the soul files: what is refused, what is written, and how it merges with other
+//! edits.
 
 use std::fs;
 use std::os::unix::fs::PermissionsExt as _;
@@ -109,7 +110,14 @@ fn a_base_hash_keeps_what_changed_since_the_agent_read_the_file() {
     let mut agent = home.agent();
     let hash = text(&agent.call("soul_read", json!({"file": "soul"}))["hash"]);
     home.edit_soul("mail", "post");
-    let based_on = |hash: &str, content: &str| json!({"file": "soul", "reason": "because", "baseHash": hash, "newContent": content});
+    let based_on = |hash: &str, content: &str| {
+        json!({
+            "file": "soul",
+            "reason": "because",
+            "baseHash": hash,
+            "newContent": content,
+        })
+    };
 
     let conflicting = based_on(&hash, &SOUL.replace("mail", "parcels"));
     assert_has(agent.refused(PROPOSE, conflicting), "same lines");

@@ -22,7 +22,7 @@ impl Loader for HeartbeatLoader {
     fn load(&mut self, refresh: &mut Refresh) -> HeartbeatData {
         let context = refresh.context;
         let agenda = match refresh.config {
-            Some(config) => refresh.or_report(Agenda::load(context, config)),
+            Some(config) => refresh.or_report(Agenda::load_with_config(context, config)),
             None => Agenda::default(),
         };
         let replies = refresh.or_report(context.store.replies());

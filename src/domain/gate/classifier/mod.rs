@@ -39,10 +39,10 @@ use crate::domain::requests::budget;
 use crate::store::audit::{Attempt, AuditEvent};
 use crate::store::{self, Tx};
 
-/// The denial that makes this many in a row goes to the owner.
+/// When the model denies this many calls in a row, the owner is asked about the last one.
 const MAX_DENIALS_IN_A_ROW: u32 = 3;
 
-/// One call to be classified, with everything that takes.
+/// One call to classify, and what is needed to classify it.
 pub struct Classification<'a> {
     pub context: &'a Context,
     pub config: &'a Config,
@@ -101,7 +101,7 @@ impl Classification<'_> {
 
         let advice = self.context.store.write(|tx| {
             // Under the write lock, no halt or message can come between this check and the record.
-            if result.is_ok() && !self.still_holds(&preconditions)? {
+            if result.is_ok() && !self.still_holds(&preconditions) {
                 result = Err(ClassifierFailure::Revoked.into());
             }
             let advice = to_advice(result);
@@ -148,11 +148,18 @@ impl Classification<'_> {
         })
     }
 
-    fn still_holds(&self, preconditions: &Preconditions) -> Result<bool> {
+    fn still_holds(&self, preconditions: &Preconditions) -> bool {
         // The settings were read before their stamp was taken, so they are compared as well.
         let config = self.context.config();
         let is_same_config = config.is_ok_and(|config| config == *self.config);
-        Ok(is_same_config && self.preconditions()? == *preconditions)
+        match self.preconditions() {
+            Ok(current) => is_same_config && current == *preconditions,
+            // The verdict is dropped, but the tokens that it cost must still be recorded.
+            Err(error) => {
+                tracing::warn!("the classifier cannot check its verdict: {error:#}");
+                false
+            }
+        }
     }
 
     fn ask_model(

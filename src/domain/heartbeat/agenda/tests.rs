@@ -34,14 +34,14 @@ fn agenda(file: &str, settings: Value, now: &str) -> Agenda {
 /// Returns the times of the runs of the first task.
 fn run_until(mut agenda: Agenda, end: &str, result: RunResult) -> Vec<Timestamp> {
     let task = agenda.plan.tasks[0].clone();
-    let mut record = agenda.record(&task);
+    let mut record = agenda.record_of(&task);
     let mut runs = Vec::new();
     while let Some(now) = agenda.next_beat().filter(|next| *next <= time(end)) {
         agenda.now = now;
         let scope = agenda.scheduled_scope();
         if agenda.due(scope).contains(&&task) {
             runs.push(now);
-            record.last_due_at = Some(now);
+            record.last_attempt_at = Some(now);
             record.result = Some(result);
             record.result_at = Some(now);
             record.failures += u32::from(result == RunResult::Failed);

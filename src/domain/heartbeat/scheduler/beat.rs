@@ -157,7 +157,7 @@ impl Scheduler<'_> {
         beat_time: Timestamp,
         trigger: BeatTrigger,
     ) -> Result<Option<HeartbeatAction>> {
-        let agenda = Agenda::open(self.context)?;
+        let agenda = Agenda::load(self.context)?;
         let may_continue = !self.stop.is_requested()
             && !agenda.is_halted
             && (trigger == BeatTrigger::Owner || agenda.is_active());
@@ -198,7 +198,7 @@ fn request_approvals(tx: &Tx, agenda: &Agenda, tasks: &[&Task]) -> Result<usize>
 fn use_turn(tx: &Tx, task_id: &Sha256Hash, now: Timestamp) -> Result<()> {
     let turn = tx.next_turn()?;
     tx.update_task(task_id, |record| {
-        record.last_due_at = Some(now);
+        record.last_attempt_at = Some(now);
         record.turn = turn;
     })
 }
@@ -229,7 +229,7 @@ fn prepare_records(tx: &Tx, agenda: &Agenda) -> Result<()> {
     let now = agenda.now;
     let has_future_time = |record: &TaskRecord| {
         let latest = Some(record.first_seen)
-            .max(record.last_due_at)
+            .max(record.last_attempt_at)
             .max(record.result_at);
         latest > Some(now.plus(MAX_CLOCK_SKEW))
     };
@@ -237,7 +237,7 @@ fn prepare_records(tx: &Tx, agenda: &Agenda) -> Result<()> {
         if agenda.records.get(&task.id).is_none_or(has_future_time) {
             tx.update_task(&task.id, |record| {
                 record.first_seen = record.first_seen.min(now);
-                record.last_due_at = record.last_due_at.map(|time| time.min(now));
+                record.last_attempt_at = record.last_attempt_at.map(|time| time.min(now));
                 record.result_at = record.result_at.map(|time| time.min(now));
             })?;
         }

@@ -29,7 +29,7 @@ impl Scheduler<'_> {
     /// tasks that the owner has approved.
     pub fn follow_up(&self) -> Result<()> {
         let store = &self.context.store;
-        let agenda = Agenda::open(self.context)?;
+        let agenda = Agenda::load(self.context)?;
         for (id, record) in &agenda.records {
             match (record.result, agenda.plan.task(id)) {
                 (Some(RunResult::Running), _) => {
@@ -86,7 +86,7 @@ impl Scheduler<'_> {
 
     fn run_approved(&self, request: &Request) -> Result<()> {
         let store = &self.context.store;
-        let agenda = Agenda::open(self.context)?;
+        let agenda = Agenda::load(self.context)?;
         let Some(action) = request.payload.task() else {
             return Ok(());
         };
@@ -110,7 +110,7 @@ impl Scheduler<'_> {
 
 fn is_still_to_do(agenda: &Agenda, task_id: &Sha256Hash) -> bool {
     let task = agenda.plan.task(task_id);
-    task.is_some_and(|task| agenda.record(task).result != Some(RunResult::Done))
+    task.is_some_and(|task| agenda.record_of(task).result != Some(RunResult::Done))
 }
 
 /// The run may or may not have had its effect, so it is marked as unknown and not repeated.

@@ -72,7 +72,7 @@ impl<'a> Scheduler<'a> {
     /// Runs the tasks that the owner has approved, and then a beat if one is due.
     pub fn run_due_work(&self) -> Result<()> {
         self.follow_up()?;
-        let agenda = Agenda::open(self.context)?;
+        let agenda = Agenda::load(self.context)?;
         if agenda.state.is_beat_requested {
             self.run_beat(&agenda, BeatTrigger::Owner)?;
         } else if agenda.next_beat().is_some_and(|next| next <= agenda.now) {
@@ -86,7 +86,7 @@ impl<'a> Scheduler<'a> {
         halt::refuse_if_halted(&self.context.store)?;
         heartbeat::sync_with_file(self.context)?;
         self.follow_up()?;
-        self.run_beat(&Agenda::open(self.context)?, BeatTrigger::Owner)
+        self.run_beat(&Agenda::load(self.context)?, BeatTrigger::Owner)
     }
 }
 

@@ -43,7 +43,7 @@ impl LegacyRequest {
 
 /// Returns its part of the import's summary.
 pub fn import(context: &Context, tx: &Tx, config: &Config, files: &[LegacyFile]) -> Result<String> {
-    let agenda = Agenda::load(context, config)?;
+    let agenda = Agenda::load_with_config(context, config)?;
     let mut rows: Vec<LegacyRequest> = Vec::new();
     for file in files {
         rows.extend(file.rows("pending_approvals")?);

@@ -15,8 +15,8 @@ const DEFAULT_HUB: &str = "https://huggingface.co";
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(15);
 /// This applies to each read, so a slow download can finish and a stalled one does not hang.
 const READ_TIMEOUT: Duration = Duration::from_secs(60);
-const RETRY_ADVICE: &str =
-    "check the network and HF_ENDPOINT, then run `mudpuppy memory model pull` again";
+const RETRY_ADVICE: &str = "check the network (and HF_ENDPOINT, if you use a mirror), then run \
+     `mudpuppy memory model pull` again";
 
 /// Downloads the files that are missing or damaged. `progress` gets the bytes done and the total.
 /// This blocks, so it must not be called from async code.
@@ -102,10 +102,13 @@ fn save(
             .with_context(cannot_write)?;
         progress(received);
     }
-    let is_intact = file.matches(temporary.path()).with_context(cannot_write)?;
+    let is_intact = file
+        .matches(temporary.path())
+        .with_context(|| disk::failure_message("read", temporary.path()))?;
     ensure!(
         is_intact,
-        "the download of {name} has the wrong checksum and was discarded; {RETRY_ADVICE}"
+        "the download of {name} is incomplete or has the wrong checksum and was discarded; \
+         {RETRY_ADVICE}"
     );
     temporary.as_file().sync_all().with_context(cannot_write)?;
     temporary.persist(&path).with_context(cannot_write)?;

@@ -10,9 +10,11 @@ use crate::base::model::gate::Rule;
 use crate::base::text::one_line;
 
 const ID_LENGTH: usize = 8;
+/// How much of an agent session's id is shown.
+const MAX_SESSION_CHARS: usize = 16;
 
 impl Rule {
-    /// A hash of the rule's contents, so it stays the same when the file is edited elsewhere.
+    /// A hash of the rule's contents, so it stays the same when other parts of the file change.
     pub fn id(&self) -> String {
         Sha256Hash::of(self.to_toml()).0[..ID_LENGTH].to_owned()
     }
@@ -52,6 +54,7 @@ impl Rule {
         }
     }
 
+    /// A time after the year 9999 cannot be written, so such a rule gets no expiry.
     fn until_as_toml(&self) -> Option<Value> {
         let time = jiff::Timestamp::from_millisecond(self.until?.0).ok()?;
         time.to_string().parse().ok()
@@ -82,7 +85,7 @@ impl fmt::Display for Rule {
             write!(f, " in {project}")?;
         }
         if let Some(session) = &self.session {
-            write!(f, " for session {}", one_line(session, 16))?;
+            write!(f, " for session {}", one_line(session, MAX_SESSION_CHARS))?;
         }
         if let Some(until) = self.until {
             write!(f, " until {}", until.local("%Y-%m-%d %H:%M"))?;

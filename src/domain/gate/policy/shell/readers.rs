@@ -1,4 +1,5 @@
-//! Decides whether a program from the reader table only reads with its arguments, and what it reads.
+//! Decides whether a program from the reader table only reads with its arguments, and what it
+//! reads.
 
 use std::rc::Rc;
 

@@ -17,7 +17,8 @@ impl ShellWalker {
         self.scan_for_paths(text, kind, segment);
     }
 
-    /// The code that such a program runs may come from anywhere in the call, so all of it is scanned.
+    /// The code that such a program runs may come from anywhere in the call, so all of it is
+    /// scanned.
     pub fn mark_as_running_its_input(&self, segment: &mut ParsedSegment) {
         segment.effect = SegmentEffect::unclear("it runs whatever code arrives on its input");
         self.scan_text(&self.source, AccessKind::Write, segment);
@@ -59,7 +60,8 @@ impl ShellWalker {
             .filter(|word| word.contains(['.', '/']) && word.len() > 2)
             .collect();
 
-        // Paths that may be guarded come first, so that other words cannot push them past the limit.
+        // Paths that may be guarded come first, so that other words cannot push them past the
+        // limit.
         let mudpuppy_home = self.paths.mudpuppy_home.to_string_lossy();
         let may_be_guarded = |word: &&str| {
             word.contains(&*mudpuppy_home)

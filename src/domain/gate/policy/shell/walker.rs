@@ -37,7 +37,8 @@ pub struct ShellWalker {
     /// The whole command. It is scanned when one part of it may be the input of another.
     pub source: Rc<str>,
     pub segments: Vec<ParsedSegment>,
-    /// Every folder that the shell may be in. A `cd` adds to these, since it can fail or be skipped.
+    /// Every folder that the shell may be in. A `cd` adds to these, since it can fail or be
+    /// skipped.
     pub possible_cwds: Vec<PathBuf>,
     /// Where the latest `cd` leads if it succeeds.
     pub cd_targets: Vec<PathBuf>,

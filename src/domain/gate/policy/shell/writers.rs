@@ -241,7 +241,8 @@ fn possible_destinations<'a>(
     if destinations.is_empty() || program == "rsync" {
         destinations.extend(parsed.operands.last());
     }
-    // In `rsync a b --exclude c`, the last operand is an option's value, and `b` is the destination.
+    // In `rsync a b --exclude c`, the last operand is an option's value, and `b` is the
+    // destination.
     for [word, next] in arguments.array_windows() {
         let mut later_operands = parsed.operands.iter().skip(1);
         if next.starts_with_dash() && later_operands.any(|it| std::ptr::eq(*it, word)) {

@@ -36,6 +36,8 @@ fn adding_a_part_never_makes_a_verdict_more_lenient() {
     // A here-document or a syntax error would swallow the command that is joined to it.
     let mut commands = all_sample_commands();
     commands.retain(|it| !it.contains('\n') && !it.contains("unclosed") && !it.contains("*("));
+    // A `!` after a pipe is a syntax error too.
+    commands.retain(|it| !it.starts_with('!'));
 
     let command = || prop::sample::select(commands.clone());
     let result = TestRunner::new(seeded()).run(&(command(), command()), |(original, added)| {
