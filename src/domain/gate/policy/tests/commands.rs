@@ -33,11 +33,14 @@ fn adding_a_part_never_makes_a_verdict_more_lenient() {
         "decision = 'allow'; command = 'cargo test'",
         "decision = 'deny'; command = 'git stash'",
     ]);
-    // A here-document or a syntax error would swallow the command that is joined to it.
+    // These would swallow the command that is joined to them, or keep the whole from being parsed.
+    // What is not parsed is never allowed, but it may ask where one of its parts would be denied.
+    let spoils_the_whole = |command: &String| {
+        let marks = ["\n", "unclosed", "*(", "99999999999"];
+        command.starts_with('!') || marks.iter().any(|mark| command.contains(mark))
+    };
     let mut commands = all_sample_commands();
-    commands.retain(|it| !it.contains('\n') && !it.contains("unclosed") && !it.contains("*("));
-    // A `!` after a pipe is a syntax error too.
-    commands.retain(|it| !it.starts_with('!'));
+    commands.retain(|command| !spoils_the_whole(command));
 
     let command = || prop::sample::select(commands.clone());
     let result = TestRunner::new(seeded()).run(&(command(), command()), |(original, added)| {
