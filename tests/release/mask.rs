@@ -16,6 +16,7 @@ const PROSE_FIELDS: &[&str] = &[
     "instructions",
     "message",
     "notice",
+    "problems",
     "reason",
     "remedy",
     "summary",

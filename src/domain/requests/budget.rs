@@ -75,8 +75,8 @@ fn report_limit_reached(tx: &Tx, config: &Config, kind: BudgetKind, limit: u32) 
 
 fn describe_used_up(kind: BudgetKind, limit: u32) -> String {
     format!(
-        "today's budget.{kind} of {limit} is used up, so that is paused until midnight or until \
-         the owner raises it"
+        "today's budget.{kind} of {limit} is used up; it starts again at midnight, or the \
+         owner can raise it with `mudpuppy config set budget.{kind} N`"
     )
 }
 

@@ -33,7 +33,7 @@ impl Halt {
             None => String::new(),
         };
         format!(
-            "everything was halted by {} at {}{reason}; only the owner can go on, with \
+            "everything was halted by {} at {}{reason}; the owner can end the halt with \
              `mudpuppy resume`",
             self.by,
             self.at.local("%H:%M")

@@ -44,7 +44,7 @@ impl Ruling {
     /// A ruling on the call as a whole, which lists no segments.
     pub fn without_segments(verdict: Verdict, reason: String) -> Self {
         Self {
-            verdict: verdict,
+            verdict,
             reason,
             segments: Vec::new(),
         }

@@ -140,8 +140,8 @@ impl Scheduler<'_> {
             })?;
         }
         Ok(Beat {
-            counts: counts,
-            runs: runs,
+            counts,
+            runs,
             problems: agenda.plan.problems.clone(),
         })
     }
