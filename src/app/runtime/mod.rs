@@ -77,6 +77,9 @@ pub fn run(context: Context, painter: Box<dyn Draw>) -> Result<()> {
             changed_at: None,
             is_quitting: false,
         };
+        // The first lookup scans the time zone database, which takes milliseconds. This thread is
+        // idle until the first snapshot arrives, so it does that for the reader.
+        jiff::tz::TimeZone::system();
         console.run().await
     });
     // Stopping may have to wait for the database, so the owner gets the terminal back first.
