@@ -11,6 +11,7 @@ mod shapes;
 pub mod terms;
 pub mod wrap;
 
+use std::ops::Range;
 use std::time::Duration;
 
 const MINUTES_PER_HOUR: u64 = 60;
@@ -31,6 +32,19 @@ pub fn closest<'a>(typed: &str, candidates: impl IntoIterator<Item = &'a str>) -
         .filter(|candidate| candidate.len().abs_diff(typed.len()) <= max_length_difference)
         .min_by_key(|candidate| count_typos(candidate))?;
     (count_typos(best) <= allowed_typos).then_some(best)
+}
+
+/// Sorts ranges of text and joins those that overlap or touch.
+pub fn merge_ranges(mut ranges: Vec<Range<usize>>) -> Vec<Range<usize>> {
+    ranges.sort_by_key(|range| range.start);
+    let mut merged: Vec<Range<usize>> = Vec::new();
+    for range in ranges {
+        match merged.last_mut() {
+            Some(last) if range.start <= last.end => last.end = last.end.max(range.end),
+            _ => merged.push(range),
+        }
+    }
+    merged
 }
 
 /// Formats a count with its noun: "1 line", "2 lines".

@@ -262,7 +262,7 @@ mod tests {
     fn indexed_text_keeps_the_symbols_that_matter() {
         for (text, expected) in [
             ("C++17, C# and C.", "c++ 17 c# and c"),
-            ("a+b issue#12 #tea 18+ 100%", "a b issue 12 tea 18 100 %"),
+            ("a+b room#12 #tea 18+ 100%", "a b room 12 tea 18 100 %"),
             ("Ｃａｆé cof\u{ad}fee🍵", "cafe coffee 🍵"),
             ("猫がRustを", "猫 が rust を"),
             ("हिन्दी", "हिन्दी"),

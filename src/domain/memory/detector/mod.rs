@@ -27,6 +27,8 @@ use std::ops::Range;
 
 use fold::{FoldedText, InvisibleChars};
 
+use crate::base::text::merge_ranges;
+
 /// Why a text reads as an order, and which of its words make it so.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct OrderFinding {
@@ -106,17 +108,4 @@ fn run_checks(folded: &FoldedText) -> Option<OrderFinding> {
         reason: most_serious.description(),
         marks: merge_ranges(marks),
     })
-}
-
-/// Sorts the ranges and joins those that overlap or touch.
-fn merge_ranges(mut ranges: Vec<Range<usize>>) -> Vec<Range<usize>> {
-    ranges.sort_by_key(|range| range.start);
-    let mut merged: Vec<Range<usize>> = Vec::new();
-    for range in ranges {
-        match merged.last_mut() {
-            Some(last) if range.start <= last.end => last.end = last.end.max(range.end),
-            _ => merged.push(range),
-        }
-    }
-    merged
 }

@@ -8,7 +8,7 @@ use anyhow::Result;
 use super::payloads::PayloadCard;
 use crate::base::model::gate::{CallAction, FileEdit, RuleTarget, Segment, ToolCall};
 use crate::base::text::diff::Diff;
-use crate::base::text::{escape, one_line};
+use crate::base::text::{escape, merge_ranges, one_line};
 use crate::domain::gate::policy::suggestions;
 use crate::domain::review::Tone;
 use crate::domain::review::builder::CardBuilder;
@@ -124,16 +124,7 @@ fn locate_segments(command: &str, segments: &[Segment]) -> Vec<Range<usize>> {
             ranges.extend(locate_segment(command, &escape::block(&segment.text)));
         }
     }
-    ranges.sort_by_key(|range| range.start);
-
-    let mut merged: Vec<Range<usize>> = Vec::new();
-    for range in ranges {
-        match merged.last_mut() {
-            Some(last) if range.start <= last.end => last.end = last.end.max(range.end),
-            _ => merged.push(range),
-        }
-    }
-    merged
+    merge_ranges(ranges)
 }
 
 /// Returns each place where a segment occurs in a command.
