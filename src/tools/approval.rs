@@ -173,7 +173,14 @@ fn explain_done(request: &Request) -> String {
             "The owner approved, with a reply in `reason`. Follow that reply."
         }
         Payload::Question(_) => "The owner approved. Go ahead with what you described, once.",
-        _ => "Approved and done; see `result`.",
+        Payload::ConfigChange(_)
+        | Payload::FileDrift(_)
+        | Payload::ToolRequest(_)
+        | Payload::MemoryChange(_)
+        | Payload::HeartbeatAction(_)
+        | Payload::TelegramPair(_)
+        | Payload::ToolCall(_)
+        | Payload::SettingsDrift(_) => "Approved and done; see `result`.",
     };
     message.to_owned()
 }

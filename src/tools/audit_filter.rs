@@ -72,10 +72,21 @@ pub fn filter_output(spec: Option<&ToolSpec>, mut output: Value, memory_ids: &[i
 /// Returns the request as anyone but the owner may see it. A queued call to a memory tool has its
 /// text hashed, because that text could be an order that no agent should read yet.
 pub fn without_memory_text(mut request: Request) -> Request {
-    if let Payload::ToolRequest(call) = &mut request.payload
-        && registry::find(&call.tool).is_ok_and(|spec| spec.handles_memory)
-    {
-        call.input = hash_arguments(std::mem::take(&mut call.input));
+    match &mut request.payload {
+        Payload::ToolRequest(call) => {
+            if registry::find(&call.tool).is_ok_and(|spec| spec.handles_memory) {
+                call.input = hash_arguments(std::mem::take(&mut call.input));
+            }
+        }
+        Payload::SoulUpdate(_)
+        | Payload::ConfigChange(_)
+        | Payload::FileDrift(_)
+        | Payload::Question(_)
+        | Payload::MemoryChange(_)
+        | Payload::HeartbeatAction(_)
+        | Payload::TelegramPair(_)
+        | Payload::ToolCall(_)
+        | Payload::SettingsDrift(_) => {}
     }
     request
 }

@@ -214,7 +214,14 @@ impl Payload {
         match self {
             Self::FileDrift(drift) => Some(drift.file.filename()),
             Self::SettingsDrift(drift) => Some(drift.file.into()),
-            _ => None,
+            Self::SoulUpdate(_)
+            | Self::ConfigChange(_)
+            | Self::Question(_)
+            | Self::ToolRequest(_)
+            | Self::MemoryChange(_)
+            | Self::HeartbeatAction(_)
+            | Self::TelegramPair(_)
+            | Self::ToolCall(_) => None,
         }
     }
 
@@ -239,7 +246,14 @@ impl Payload {
             Self::SoulUpdate(SoulUpdate { file, .. }) | Self::FileDrift(FileDrift { file, .. }) => {
                 Some(*file)
             }
-            _ => None,
+            Self::ConfigChange(_)
+            | Self::Question(_)
+            | Self::ToolRequest(_)
+            | Self::MemoryChange(_)
+            | Self::HeartbeatAction(_)
+            | Self::TelegramPair(_)
+            | Self::ToolCall(_)
+            | Self::SettingsDrift(_) => None,
         }
     }
 }
