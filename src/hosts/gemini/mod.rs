@@ -1,5 +1,7 @@
 //! Gemini CLI. Its hooks can deny a call or ask about it, but cannot skip Gemini's own prompt.
 
+mod settings;
+
 use serde_json::{Value, json};
 
 use super::claude;
@@ -8,7 +10,6 @@ use super::hook::event::{HookEvent, HostEvent};
 use super::hook::payload::HookPayload;
 use super::hook::reply::{HookReply, ReplyFormat};
 use super::host::{Confidence, Host};
-use super::setup::json_hooks::{HookFormat, HookLayout, JsonHookSettings, ServerFormat};
 use super::setup::{HostSettings, SetupScope};
 
 const EVENTS: &[HostEvent] = &[
@@ -82,25 +83,10 @@ impl Host for Gemini {
     }
 
     fn settings(&self, scope: &SetupScope) -> Box<dyn HostSettings> {
-        let folder = scope.root().join(".gemini");
-        Box::new(JsonHookSettings {
-            hooks_file: folder.join("settings.json"),
-            hook_format: HookFormat {
-                layout: HookLayout::Grouped { match_all: ".*" },
-                fail_closed: None,
-                timeout_units_per_second: 1000,
-                default_timeout_seconds: 60,
-                file_version: None,
-            },
-            server_file: folder.join("settings.json"),
-            server_format: ServerFormat::Json,
-            skills_folder: folder.join("skills"),
-            accepts_comments: true,
-        })
+        settings::for_scope(scope)
     }
 
     fn steps_after_setup(&self) -> &'static str {
-        "Restart Gemini CLI, and trust the folder if it asks. \
-         It lets a call through if a hook times out."
+        settings::STEPS_AFTER_SETUP
     }
 }

@@ -1,14 +1,15 @@
 //! Codex. Its hooks follow Claude Code's protocol, but before a tool call they can only deny.
 
+mod settings;
+
 use serde_json::Value;
 
-use super::claude::{self, Claude};
+use super::claude::Claude;
 use super::hook::action::ToolKind;
 use super::hook::event::{HookEvent, HostEvent};
 use super::hook::payload::HookPayload;
 use super::hook::reply::{HookReply, ReplyFormat};
 use super::host::{Confidence, Host};
-use super::setup::json_hooks::{HookFormat, HookLayout, JsonHookSettings, ServerFormat};
 use super::setup::{HostSettings, SetupScope};
 
 const EVENTS: &[HostEvent] = &[
@@ -65,23 +66,10 @@ impl Host for Codex {
     }
 
     fn settings(&self, scope: &SetupScope) -> Box<dyn HostSettings> {
-        let folder = scope
-            .folder_from_env("CODEX_HOME")
-            .unwrap_or_else(|| scope.root().join(".codex"));
-        Box::new(JsonHookSettings {
-            hooks_file: folder.join("hooks.json"),
-            hook_format: HookFormat {
-                layout: HookLayout::Grouped { match_all: ".*" },
-                ..claude::hook_format()
-            },
-            server_file: folder.join("config.toml"),
-            server_format: ServerFormat::Toml,
-            skills_folder: folder.join("skills"),
-            accepts_comments: false,
-        })
+        settings::for_scope(scope)
     }
 
     fn steps_after_setup(&self) -> &'static str {
-        "Start Codex, open /hooks and trust mudpuppy's. Until you do, Codex skips them."
+        settings::STEPS_AFTER_SETUP
     }
 }

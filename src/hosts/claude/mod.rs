@@ -1,12 +1,13 @@
 //! Claude Code. Other hosts copied its hook protocol, so they reuse parts of this file.
 
+pub(super) mod settings;
+
 use serde_json::{Value, json};
 
 use super::Host;
 use super::hook::action::ToolKind;
 use super::hook::event::{HookEvent, HostEvent};
 use super::hook::reply::{HookReply, ReplyFormat};
-use super::setup::json_hooks::{HookFormat, HookLayout, JsonHookSettings, ServerFormat};
 use super::setup::{HostSettings, SetupScope};
 
 const EVENTS: &[HostEvent] = &[
@@ -78,37 +79,11 @@ impl Host for Claude {
     }
 
     fn settings(&self, scope: &SetupScope) -> Box<dyn HostSettings> {
-        let root = scope.root();
-        let moved_folder = scope.folder_from_env("CLAUDE_CONFIG_DIR");
-        let server_file = match (scope, &moved_folder) {
-            (SetupScope::Project(_), _) => root.join(".mcp.json"),
-            (SetupScope::User(_), Some(folder)) => folder.join(".claude.json"),
-            (SetupScope::User(_), None) => root.join(".claude.json"),
-        };
-        let folder = moved_folder.unwrap_or_else(|| root.join(".claude"));
-        Box::new(JsonHookSettings {
-            hooks_file: folder.join("settings.json"),
-            hook_format: hook_format(),
-            server_file,
-            server_format: ServerFormat::JsonWithType,
-            skills_folder: folder.join("skills"),
-            accepts_comments: false,
-        })
+        settings::for_scope(scope)
     }
 
     fn steps_after_setup(&self) -> &'static str {
-        "Restart Claude Code. Versions before 2.1.295 let a call through if the hook cannot start."
-    }
-}
-
-/// How Claude Code's settings describe a hook.
-pub fn hook_format() -> HookFormat {
-    HookFormat {
-        layout: HookLayout::Grouped { match_all: "*" },
-        fail_closed: Some(("onFailure", json!("block"))),
-        timeout_units_per_second: 1,
-        default_timeout_seconds: 600,
-        file_version: None,
+        settings::STEPS_AFTER_SETUP
     }
 }
 
