@@ -1,0 +1,1 @@
+"""Runs real agent hosts against mudpuppy and a scripted model, cut off from this machine."""
