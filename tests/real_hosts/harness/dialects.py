@@ -29,8 +29,8 @@ class Dialect(ABC):
         """What each call so far gave the model."""
 
     @abstractmethod
-    def events(self, call: Call | None, number: int) -> list[Json]:
-        """The events that make the call, or else end the turn. `number` makes their ids unique."""
+    def events(self, answer: Call | str, number: int) -> list[Json]:
+        """The events that make a call, or end the turn with text. `number` goes into their ids."""
 
 
 class Anthropic(Dialect):
@@ -39,14 +39,16 @@ class Anthropic(Dialect):
         blocks = [block for content in contents if isinstance(content, list) for block in content]
         return [_as_text(block.get("content")) for block in blocks if "tool_use_id" in block]
 
-    def events(self, call: Call | None, number: int) -> list[Json]:
+    def events(self, answer: Call | str, number: int) -> list[Json]:
         block: Json
-        if call:
-            block = {"type": "tool_use", "id": f"toolu_{number}", "name": call.tool, "input": {}}
-            delta = {"type": "input_json_delta", "partial_json": json.dumps(call.input)}
+        if isinstance(answer, Call):
+            block = {"type": "tool_use", "id": f"toolu_{number}", "name": answer.tool, "input": {}}
+            delta = {"type": "input_json_delta", "partial_json": json.dumps(answer.input)}
+            stop_reason = "tool_use"
         else:
             block = {"type": "text", "text": ""}
-            delta = {"type": "text_delta", "text": FINAL_WORDS}
+            delta = {"type": "text_delta", "text": answer}
+            stop_reason = "end_turn"
         usage = {"input_tokens": 1, "output_tokens": 1}
         message = {
             "id": f"msg_{number}",
@@ -56,13 +58,12 @@ class Anthropic(Dialect):
             "content": [],
             "usage": usage,
         }
-        ending = {"stop_reason": "tool_use" if call else "end_turn"}
         return [
             {"type": "message_start", "message": message},
             {"type": "content_block_start", "index": 0, "content_block": block},
             {"type": "content_block_delta", "index": 0, "delta": delta},
             {"type": "content_block_stop", "index": 0},
-            {"type": "message_delta", "delta": ending, "usage": usage},
+            {"type": "message_delta", "delta": {"stop_reason": stop_reason}, "usage": usage},
             {"type": "message_stop"},
         ]
 
@@ -77,25 +78,25 @@ class OpenAiResponses(Dialect):
     def tool_results(self, request: Json) -> list[str]:
         return [_as_text(item["output"]) for item in request["input"] if "output" in item]
 
-    def events(self, call: Call | None, number: int) -> list[Json]:
+    def events(self, answer: Call | str, number: int) -> list[Json]:
         response = {"id": f"resp_{number}"}
         return [
             {"type": "response.created", "response": response},
-            {"type": "response.output_item.done", "item": self._item(call, number)},
+            {"type": "response.output_item.done", "item": self._item(answer, number)},
             {"type": "response.completed", "response": response},
         ]
 
-    def _item(self, call: Call | None, number: int) -> Json:
-        if call is None:
-            content = [{"type": "output_text", "text": FINAL_WORDS}]
+    def _item(self, answer: Call | str, number: int) -> Json:
+        if isinstance(answer, str):
+            content = [{"type": "output_text", "text": answer}]
             return {"type": "message", "role": "assistant", "content": content}
-        namespace, _, name = call.tool.rpartition(".")
+        namespace, _, name = answer.tool.rpartition(".")
         item = {"call_id": f"call_{number}", "name": name}
         if namespace:
             item["namespace"] = namespace
-        if isinstance(call.input, str):
-            return {**item, "type": "custom_tool_call", "input": call.input}
-        return {**item, "type": "function_call", "arguments": json.dumps(call.input)}
+        if isinstance(answer.input, str):
+            return {**item, "type": "custom_tool_call", "input": answer.input}
+        return {**item, "type": "function_call", "arguments": json.dumps(answer.input)}
 
 
 class Gemini(Dialect):
@@ -104,10 +105,11 @@ class Gemini(Dialect):
         responses = [part["functionResponse"] for part in parts if "functionResponse" in part]
         return ["\n".join(map(_as_text, each["response"].values())) for each in responses]
 
-    def events(self, call: Call | None, number: int) -> list[Json]:
-        part: Json = {"text": FINAL_WORDS}
-        if call:
-            part = {"functionCall": {"id": f"call_{number}", "name": call.tool, "args": call.input}}
+    def events(self, answer: Call | str, number: int) -> list[Json]:
+        part: Json = {"text": answer}
+        if isinstance(answer, Call):
+            call = {"id": f"call_{number}", "name": answer.tool, "args": answer.input}
+            part = {"functionCall": call}
         candidate = {"content": {"role": "model", "parts": [part]}, "finishReason": "STOP"}
         return [{"candidates": [candidate], "usageMetadata": {"totalTokenCount": 2}}]
 

@@ -81,6 +81,14 @@ class Host(ABC):
     def write(self, path: str, text: str) -> Call:
         """A call that creates a file with one line of text."""
 
+    @abstractmethod
+    def edit(self, path: str, old: str, new: str) -> Call:
+        """A call that replaces one line of a file."""
+
+    @abstractmethod
+    def read(self, path: str) -> Call:
+        """A call that reads a file."""
+
     def mudpuppy_tool(self, name: str, **arguments: object) -> Call:
         return Call(self.tool_prefix + name, arguments)
 

@@ -43,6 +43,13 @@ class Claude(Host):
     def write(self, path: str, text: str) -> Call:
         return Call("Write", {"file_path": str(PROJECT / path), "content": text + "\n"})
 
+    def edit(self, path: str, old: str, new: str) -> Call:
+        file = str(PROJECT / path)
+        return Call("Edit", {"file_path": file, "old_string": old, "new_string": new})
+
+    def read(self, path: str) -> Call:
+        return Call("Read", {"file_path": str(PROJECT / path)})
+
 
 class Codex(Host):
     name = "codex"
@@ -83,6 +90,13 @@ class Codex(Host):
         patch = f"*** Begin Patch\n*** Add File: {path}\n+{text}\n*** End Patch\n"
         return Call("apply_patch", patch)
 
+    def edit(self, path: str, old: str, new: str) -> Call:
+        patch = f"*** Begin Patch\n*** Update File: {path}\n@@\n-{old}\n+{new}\n*** End Patch\n"
+        return Call("apply_patch", patch)
+
+    def read(self, path: str) -> Call:
+        return self.shell(f"cat {path}")
+
 
 class Gemini(Host):
     name = "gemini"
@@ -117,6 +131,13 @@ class Gemini(Host):
 
     def write(self, path: str, text: str) -> Call:
         return Call("write_file", {"file_path": path, "content": text + "\n"})
+
+    def edit(self, path: str, old: str, new: str) -> Call:
+        change = {"old_string": old, "new_string": new, "instruction": "Change the line."}
+        return Call("replace", {"file_path": path, **change})
+
+    def read(self, path: str) -> Call:
+        return Call("read_file", {"file_path": path})
 
 
 class OpenCode(Host):
@@ -154,6 +175,12 @@ class OpenCode(Host):
     def write(self, path: str, text: str) -> Call:
         return Call("write", {"filePath": path, "content": text + "\n"})
 
+    def edit(self, path: str, old: str, new: str) -> Call:
+        return Call("edit", {"filePath": path, "oldString": old, "newString": new})
+
+    def read(self, path: str) -> Call:
+        return Call("read", {"filePath": path})
+
 
 class Pi(Host):
     name = "pi"
@@ -185,3 +212,9 @@ class Pi(Host):
 
     def write(self, path: str, text: str) -> Call:
         return Call("write", {"path": path, "content": text + "\n"})
+
+    def edit(self, path: str, old: str, new: str) -> Call:
+        return Call("edit", {"path": path, "edits": [{"oldText": old, "newText": new}]})
+
+    def read(self, path: str) -> Call:
+        return Call("read", {"path": path})

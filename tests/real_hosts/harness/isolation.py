@@ -19,7 +19,7 @@ PACKAGES = SUITE / "node_modules"
 BUILT_PROGRAM = Path("/opt/built/mudpuppy")
 # The copy that setup points the hosts at. A test may move or replace it.
 INSTALLED_PROGRAM = Path("/opt/bin/mudpuppy")
-# This folder exists only if UPDATE_FIXTURES is set. It is the one way to write to the repository.
+# This folder is writable if UPDATE_FIXTURES is set. Nothing else in the repository ever is.
 FIXTURES = Path("/opt/fixtures")
 
 _ENVIRONMENT = {
@@ -98,6 +98,8 @@ def _mount_options(scratch: Path) -> list[str]:
     options += ["--ro-bind", str(_SUITE_OUTSIDE), str(SUITE)]
     options += ["--ro-bind", str(_binary_under_test()), str(BUILT_PROGRAM)]
     options += ["--tmpfs", str(INSTALLED_PROGRAM.parent)]
+
+    fixtures = [str(_SUITE_OUTSIDE.parent / "fixtures/hosts"), str(FIXTURES)]
     if os.environ.get("UPDATE_FIXTURES"):
-        options += ["--bind", str(_SUITE_OUTSIDE.parent / "fixtures/hosts"), str(FIXTURES)]
-    return options
+        return [*options, "--bind", *fixtures, "--setenv", "UPDATE_FIXTURES", "1"]
+    return [*options, "--ro-bind", *fixtures]

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from http import HTTPStatus
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
-from .dialects import Call, Dialect, Json, dialect_at
+from .dialects import FINAL_WORDS, Call, Dialect, Json, dialect_at
 from .waiting import wait_for
 
 # A step is a call, or something to do after the call before it has ended.
@@ -61,14 +61,14 @@ class Model:
 
     def answer(self, dialect: Dialect, request: Json) -> list[Json]:
         if not dialect.is_agent_turn(request):
-            return dialect.events(None, 0)
+            return dialect.events("A title", 0)
         with self._lock:
             self.requests.append(request)
             self.results = dialect.tool_results(request)
             call = self._call_at(len(self.results))
             if call is None:
                 self.finished_turns += 1
-            return dialect.events(call, len(self.requests))
+            return dialect.events(call or FINAL_WORDS, len(self.requests))
 
     def _call_at(self, position: int) -> Call | None:
         """A host that repeats a request gets the same call again."""
