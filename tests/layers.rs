@@ -26,6 +26,7 @@ const LAYERS: &[(&[&str], &[&str])] = &[
             "requests",
             "soul",
             "memory",
+            "sessions",
             "telegram",
             "gate",
             "heartbeat",

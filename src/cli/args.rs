@@ -59,7 +59,14 @@ pub enum CliCommand {
         seed_only: bool,
     },
     /// Serve the agent's tools over MCP, on standard input and output
-    Mcp,
+    Mcp {
+        /// The folder that the agent works in, if its host starts the server somewhere else
+        #[arg(long, value_name = "DIR")]
+        project: Option<String>,
+        /// The agent runs on another machine
+        #[arg(long)]
+        remote: bool,
+    },
     /// Run the background task without a console, until stopped
     Daemon {
         /// Exit when the bot is turned off; `telegram start` uses this
@@ -105,6 +112,9 @@ pub enum CliCommand {
         /// The host that sent the call
         #[arg(long)]
         host: Option<&'static dyn Host>,
+        /// The agent runs on another machine, so no path is looked up on this one
+        #[arg(long)]
+        remote: bool,
     },
     /// Explain, list, add and try out the rules for an agent's tool calls
     #[command(subcommand)]

@@ -52,8 +52,8 @@ pub fn main() -> ExitCode {
     let cli = Cli::parse();
     start_log(&cli);
     // The hook replies and exits in the way that its host expects.
-    if let CliCommand::Hook { host } = cli.command {
-        return hook::run(cli.home, host);
+    if let CliCommand::Hook { host, remote } = cli.command {
+        return hook::run(cli.home, host, remote || is_run_by_sshd());
     }
     let mut output = Output::new(cli.json);
     let Err(error) = run(cli, &mut output).and_then(|()| output.flush()) else {
@@ -99,7 +99,10 @@ fn run(cli: Cli, output: &mut Output) -> Result<()> {
 
         // These keep the home open until they exit, and report problems themselves.
         CliCommand::Tui => run_console(open_home(&home()?, output)?),
-        CliCommand::Mcp => mcp::serve(open_home(&home()?, output)?),
+        CliCommand::Mcp { project, remote } => {
+            let context = open_home(&home()?, output)?;
+            mcp::serve(context, project, remote || is_run_by_sshd())
+        }
 
         command => {
             let context = open_home(&home()?, output)?;
@@ -142,11 +145,22 @@ fn run_in_open_home(command: CliCommand, context: &Context, output: &mut Output)
         | CliCommand::Hook { .. }
         | CliCommand::Init { .. }
         | CliCommand::Man
-        | CliCommand::Mcp
+        | CliCommand::Mcp { .. }
         | CliCommand::Restore { .. }
         | CliCommand::Tui
         | CliCommand::Version => Ok(()),
     }
+}
+
+/// Whether this is the command of an SSH connection, so that its caller is on another machine even
+/// without `--remote`. The variable alone would also be true of an agent in an SSH login.
+fn is_run_by_sshd() -> bool {
+    if std::env::var_os("SSH_CONNECTION").is_none() {
+        return false;
+    }
+    let parent = std::os::unix::process::parent_id();
+    let name = std::fs::read_to_string(format!("/proc/{parent}/comm"));
+    name.is_ok_and(|name| name.starts_with("sshd"))
 }
 
 fn run_console(context: Context) -> Result<()> {

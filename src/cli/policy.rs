@@ -157,7 +157,7 @@ fn check(
     if let Err(error) = &rules {
         output.warn(&format!("{error:#}"));
     }
-    let paths = PathContext::new(&context.home, &context.config()?, &cwd);
+    let paths = PathContext::new(&context.home, &context.config()?, &cwd, policy::Disk::Local);
     let mut ruling = policy::judge(&call, &paths, &rules);
     if let Some(halt) = context.store.halt()? {
         ruling.verdict = Verdict::Deny;
@@ -201,11 +201,10 @@ fn join_words(words: &[String]) -> Result<String> {
 fn shell_call(command: String, cwd: &Path) -> HostCall {
     HostCall {
         host: HostName(DEFAULT_HOST.name().to_owned()),
-        session: String::new(),
-        call_id: None,
         cwd: cwd.display().to_string(),
         tool: "Bash".to_owned(),
         action: CallAction::Shell { command },
+        ..HostCall::default()
     }
 }
 

@@ -9,6 +9,7 @@ pub mod memory;
 pub mod outbox;
 pub mod requests;
 pub mod review;
+pub mod sessions;
 pub mod soul;
 pub mod telegram;
 #[cfg(test)]

@@ -8,6 +8,7 @@ use super::hook::event::{HookEvent, HostEvent};
 use super::hook::payload::{HookPayload, ToolUse};
 use super::hook::reply::{HookReply, ReplyFormat};
 use super::host::{Confidence, Host};
+use super::own_server::OwnServer;
 use super::setup::json_hooks::{HookFormat, HookLayout, JsonHookSettings, ServerFormat};
 use super::setup::{self, HostSettings, SetupScope};
 
@@ -26,6 +27,7 @@ const EVENTS: &[HostEvent] = &[
     HostEvent::installed("beforeSubmitPrompt", HookEvent::Prompt),
     HostEvent::installed("sessionStart", HookEvent::SessionStart),
     HostEvent::installed("afterAgentResponse", HookEvent::TurnEnd),
+    HostEvent::installed("sessionEnd", HookEvent::SessionEnd),
 ];
 
 #[derive(Debug)]
@@ -38,6 +40,14 @@ impl Host for Cursor {
 
     fn agent_markers(&self) -> &'static [&'static str] {
         &["CURSOR_AGENT"]
+    }
+
+    fn mcp_client_names(&self) -> &'static [&'static str] {
+        &["cursor-vscode", "Cursor"]
+    }
+
+    fn project_folder<'a>(&self, payload: &'a HookPayload) -> Option<&'a str> {
+        payload.workspace_roots.first().map(String::as_str)
     }
 
     fn recognize(&self, payload: &HookPayload) -> Option<Confidence> {
@@ -57,6 +67,14 @@ impl Host for Cursor {
             "Delete" => Some(ToolKind::Delete),
             _ => None,
         }
+    }
+
+    fn borrows_tool_names(&self) -> bool {
+        true
+    }
+
+    fn is_own_server(&self, _: &HookPayload, own: &OwnServer) -> bool {
+        !own.is_replaced_in(".cursor/mcp.json")
     }
 
     fn nonstandard_tool_use(&self, payload: &HookPayload) -> Option<ToolUse> {

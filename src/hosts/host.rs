@@ -6,14 +6,17 @@ use serde_json::Value;
 
 use super::hook::action::ToolKind;
 use super::hook::event::HostEvent;
-use super::hook::payload::{HookPayload, ToolUse};
+use super::hook::payload::{HookPayload, PromptAuthor, ToolUse};
 use super::hook::reply::{HookReply, ReplyFormat};
+use super::own_server::OwnServer;
 use super::setup::{self, HostSettings, SetupScope};
+use crate::base::model::gate::HostCall;
+use crate::base::model::session::UnconfirmedMessage;
 
 /// A program that runs an agent.
 ///
-/// A host need not list the events and tools that it shares with another one. The hook looks a name
-/// up in the sending host first, and then in all the others.
+/// A host need not list the events that it shares with another one. The hook looks a name up in the
+/// sending host first, and then in all the others.
 pub trait Host: Debug + Sync {
     /// The name on the command line, in session ids and in the audit log.
     fn name(&self) -> &'static str;
@@ -21,6 +24,25 @@ pub trait Host: Debug + Sync {
     /// The environment variables that this host sets in its agent's shell. A command that finds
     /// one of them is not being run by the owner.
     fn agent_markers(&self) -> &'static [&'static str];
+
+    /// What this host calls itself when it connects to the MCP server.
+    fn mcp_client_names(&self) -> &'static [&'static str];
+
+    /// The variable in which the MCP server finds this host's id for the agent session.
+    fn session_variable(&self) -> Option<&'static str> {
+        None
+    }
+
+    /// The folder in which the session started, by the host's word and never by the model's.
+    /// Without one, it is the working folder of the session's first event.
+    fn project_folder<'a>(&self, _payload: &'a HookPayload) -> Option<&'a str> {
+        None
+    }
+
+    /// How many bytes of context the host takes at the start of a session, if it has a limit.
+    fn context_limit(&self) -> Option<usize> {
+        None
+    }
 
     /// How strongly the payload suggests that this host sent it.
     fn recognize(&self, _payload: &HookPayload) -> Option<Confidence> {
@@ -33,6 +55,16 @@ pub trait Host: Debug + Sync {
     /// What the tool does, if it is one of this host's built-in tools.
     fn tool_kind(&self, tool: &str) -> Option<ToolKind>;
 
+    /// Whether a tool that this host does not list is looked up in the other hosts. That is wrong
+    /// wherever a plugin can give any name to a tool of its own.
+    fn borrows_tool_names(&self) -> bool {
+        false
+    }
+
+    /// Corrects a call that the host will not take as it is written, or adds what only the event
+    /// says about it.
+    fn correct_call(&self, _payload: &HookPayload, _call: &mut HostCall) {}
+
     /// Reads the tool and its arguments from an event that does not carry them in the usual
     /// `tool_name` and `tool_input` fields.
     fn nonstandard_tool_use(&self, _payload: &HookPayload) -> Option<ToolUse> {
@@ -44,13 +76,42 @@ pub trait Host: Debug + Sync {
         tool.strip_prefix("mcp__mudpuppy__")
     }
 
-    /// Whether `"source": "user"` in a prompt's payload means that a human typed it.
+    /// Whether the server of a tool with mudpuppy's prefix really is mudpuppy's.
+    fn is_own_server(&self, payload: &HookPayload, own: &OwnServer) -> bool;
+
+    /// Whether anything in this host tells a typed prompt from a machine's.
     fn marks_typed_prompts(&self) -> bool {
         false
     }
 
-    /// Whether this host asks its user when the hook replies `ask` before a tool call.
+    /// Who wrote the prompt in this payload. It is not a subagent's, and its `source` is `user` or
+    /// absent.
+    fn prompt_author(&self, _payload: &HookPayload) -> PromptAuthor {
+        PromptAuthor::Unverified
+    }
+
+    /// Looks up a prompt whose author was [`PromptAuthor::OnRecord`], during a later event of its
+    /// session. Returns `None` if the host's record does not hold it yet.
+    fn author_on_record(
+        &self,
+        _payload: &HookPayload,
+        _message: &UnconfirmedMessage,
+    ) -> Option<PromptAuthor> {
+        None
+    }
+
+    /// Whether this host can ever ask its user when the hook replies `ask` before a tool call.
     fn enforces_ask(&self) -> bool;
+
+    /// What use the host's own prompt is for the call in this payload.
+    fn prompting(&self, _payload: &HookPayload) -> Prompting {
+        Prompting::Never
+    }
+
+    /// Whether the host's prompt is on the screen now, or `None` if the host does not say.
+    fn is_prompt_showing(&self, _payload: &HookPayload) -> Option<bool> {
+        None
+    }
 
     /// The JSON that tells this host the reply, or `None` if the hook is to print nothing.
     /// [`ReplyFormat::render`] has already turned an `ask` that would be ignored into a denial.
@@ -66,6 +127,21 @@ pub trait Host: Debug + Sync {
     fn probe_payload(&self, event_name: &str) -> Value {
         setup::standard_probe_payload(event_name)
     }
+}
+
+/// What use a host's own prompt is for one call.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Prompting {
+    /// Nobody would be asked, so the call waits for the owner or for its time-out.
+    Never,
+    /// The host asks its user only after the hook has returned. It is left to do so when nobody
+    /// would see a card.
+    Instead,
+    /// The host shows its prompt while a hook waits in its permission event. The first answer wins.
+    Alongside,
+    /// As `Instead`, but the sender may be any program that speaks this host's protocol. Its
+    /// permission event may be all that it sends, so that event is judged like any other call.
+    Unknown,
 }
 
 /// How sure it is that a payload comes from a given host.

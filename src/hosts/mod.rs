@@ -11,6 +11,7 @@ mod gemini;
 pub mod hook;
 mod host;
 pub mod mcp;
+mod own_server;
 pub mod setup;
 
 use clap::builder::PossibleValue;

@@ -155,10 +155,11 @@ impl Tx<'_> {
         call_hash: &Sha256Hash,
         call_id: Option<&str>,
         route: &str,
+        is_from_owner: bool,
     ) -> Result<()> {
         self.execute(
-            "INSERT INTO passes VALUES (?, ?, ?, json_array(?))",
-            params![call_hash, call_id, Timestamp::now(), route],
+            "INSERT INTO passes VALUES (?, ?, ?, json_array(?), ?)",
+            params![call_hash, call_id, Timestamp::now(), route, is_from_owner],
         )
     }
 
@@ -170,6 +171,7 @@ impl Tx<'_> {
         call_id: Option<&str>,
         route: &str,
         not_before: Timestamp,
+        needs_owner: bool,
     ) -> Result<bool> {
         self.execute(
             "DELETE FROM passes WHERE at NOT BETWEEN ? AND ?",
@@ -178,9 +180,9 @@ impl Tx<'_> {
         let sql = "UPDATE passes SET routes = json_insert(routes, '$[#]', ?3)
                    WHERE rowid = (
                        SELECT max(rowid) FROM passes
-                       WHERE digest = ?1 AND coalesce(call_id = ?2, 1)
+                       WHERE digest = ?1 AND coalesce(call_id = ?2, 1) AND is_from_owner >= ?4
                          AND ?3 NOT IN (SELECT value FROM json_each(routes)))";
-        self.update_one(sql, params![call_hash, call_id, route])
+        self.update_one(sql, params![call_hash, call_id, route, needs_owner])
     }
 
     pub fn drop_passes(&self) -> Result<()> {

@@ -19,6 +19,7 @@ mod maintenance;
 pub mod memory;
 mod requests;
 mod session_notes;
+mod sessions;
 mod telegram;
 mod watcher;
 
@@ -36,6 +37,7 @@ use rusqlite_migration::{M, Migrations};
 pub use gate::StoredPassphrase;
 pub use legacy::OldDatabase;
 pub use requests::{DecisionRecord, RequestFilter};
+pub use sessions::StoredPrompt;
 pub use telegram::MessageFilter;
 pub use watcher::{StoreWatcher, block_until, wait_for};
 
@@ -45,7 +47,10 @@ use crate::base::os::home::Home;
 use crate::base::text::redact::Redactor;
 
 /// Only ever add to this list. Users' databases have already run the migrations that are in it.
-const MIGRATIONS: &[M] = &[M::up(include_str!("../../assets/migrations/001.sql"))];
+const MIGRATIONS: &[M] = &[
+    M::up(include_str!("../../assets/migrations/001.sql")),
+    M::up(include_str!("../../assets/migrations/002.sql")),
+];
 
 /// How long a write waits for another process to finish its own.
 const BUSY_TIMEOUT: Duration = Duration::from_secs(20);

@@ -15,7 +15,7 @@ use crate::domain::requests::queue::{self, NewRequest};
 /// One agent session. mudpuppy fills it in, so no argument can change who is calling.
 pub struct AgentSession {
     pub actor: Actor,
-    pub(super) project: String,
+    pub project: String,
     /// Keeps the embedding model loaded between searches.
     pub(super) searcher: RefCell<Searcher>,
 }

@@ -1,10 +1,10 @@
-//! A host is one file and one row in a list. No other code may know a host by its name.
+//! A host is one file or folder, and one row in a list. No other code may know a host by its name.
 
 use std::path::Path;
 
 use crate::support::hook::HOSTS;
 
-/// The paths under `src` that may name hosts, besides each host's own file.
+/// The paths under `src` that may name hosts, besides each host's own.
 const EXEMPT: &[&str] = &[
     "hosts/mod.rs",
     // Self-protection guards the settings of any agent program, whether it is supported or not.
@@ -15,7 +15,7 @@ const EXEMPT: &[&str] = &[
 const TEST_MODULES: &[&str] = &["fuzz", "testing", "tests"];
 
 fn is_exempt(path: &Path) -> bool {
-    let is_host_file = |host: &&str| path == Path::new(&format!("hosts/{host}.rs"));
+    let is_host_file = |host: &&str| path.with_extension("").starts_with(format!("hosts/{host}"));
     let module = path.with_extension("");
     let is_in_module = |name: &&str| module.iter().any(|part| part == *name);
     HOSTS.iter().any(is_host_file)

@@ -7,6 +7,20 @@ use serde_json::{Map, Value, json};
 
 use super::compare::differences;
 
+/// The steps to which a release gave a wrong answer. Other tests have the right ones.
+const CORRECTED: &[&str] = &[
+    // An `ask` hangs Gemini CLI, so its calls wait for the owner.
+    "hook: gemini ask",
+    "hook: gemini in another session",
+    // Codex asks this to leave its sandbox, which being a reader does not allow.
+    "hook: codex PermissionRequest ls",
+];
+
+/// Whether this is the audit entry of one of those steps.
+fn records_a_corrected_step(entry: &Value) -> bool {
+    entry["input"]["host"] == "gemini" && entry["output"]["decision"] == "ask"
+}
+
 #[derive(Default)]
 pub struct Transcript {
     pub answers: Map<String, Value>,
@@ -41,8 +55,12 @@ impl Transcript {
         assert!(!lines.is_empty(), "{} is empty", saved.display());
         let mut found = Vec::new();
         for line in lines.lines() {
-            let (step, released): (String, Value) = serde_json::from_str(line).unwrap();
+            let (step, mut released): (String, Value) = serde_json::from_str(line).unwrap();
+            if let Value::Array(items) = &mut released {
+                items.retain(|item| !records_a_corrected_step(item));
+            }
             match self.answers.get(&step) {
+                _ if CORRECTED.contains(&step.as_str()) => {}
                 Some(current) => {
                     found.extend(differences(&format!("`{step}` "), &released, current))
                 }

@@ -14,6 +14,8 @@ pub enum Source {
     Cli,
     Tui,
     Hook,
+    /// The prompt in an agent's own terminal, as its host reports it.
+    Terminal,
     Heartbeat,
     Telegram,
     /// mudpuppy's own work, such as expiring requests or recovering from a crash.
@@ -53,6 +55,15 @@ impl Actor {
         Self {
             name: format!("agent:{name}"),
             source: Source::Mcp,
+            session: Some(session.to_owned()),
+        }
+    }
+
+    /// Whoever answered at the prompt of this host. mudpuppy has only the host's word for it.
+    pub fn terminal(host: &str, session: &str) -> Self {
+        Self {
+            name: format!("user:{host}"),
+            source: Source::Terminal,
             session: Some(session.to_owned()),
         }
     }

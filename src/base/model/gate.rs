@@ -1,10 +1,12 @@
 //! A host's tool call, the rules that can settle it, and the card that asks about it.
 
 use serde::{Deserialize, Serialize};
-use serde_json::Value;
+use serde_json::{Map, Value};
 use strum::{Display, EnumString, IntoStaticStr};
 
 use super::classifier::ClassifierAdvice;
+use super::edit::FileEdit;
+use super::question::ChoiceQuestion;
 use super::{Sha256Hash, Timestamp};
 
 /// What the gate does with a call. The variants are ordered from most lenient to strictest.
@@ -46,7 +48,7 @@ pub enum SettledBy {
 }
 
 /// The name of a host, such as `claude`. Only the `hosts` layer knows which names there are.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(transparent)]
 pub struct HostName(pub String);
 
@@ -86,23 +88,48 @@ pub enum CallAction {
     Other {
         input: Value,
     },
+    /// Asks the user to choose between options.
+    Question {
+        questions: Vec<ChoiceQuestion>,
+    },
+    /// Asks the user to accept a plan, after which the agent starts to change things.
+    Plan {
+        plan: String,
+    },
     /// Calls one of mudpuppy's own tools, which do their own asking.
     Own,
     /// Has no effect outside the conversation.
     Inert,
 }
 
-/// What a call would do to one file.
+impl CallAction {
+    /// Whether the call's whole purpose is to ask the user something.
+    pub fn asks_user(&self) -> bool {
+        matches!(self, Self::Question { .. } | Self::Plan { .. })
+    }
+}
+
+/// A call of which nothing is known, and which the gate therefore asks about.
+impl Default for CallAction {
+    fn default() -> Self {
+        Self::Opaque { input: Value::Null }
+    }
+}
+
+/// How a call wants out of its host's sandbox.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub struct FileEdit {
-    pub path: String,
-    /// Pairs of old text and new text. An old text of `None` stands for the whole file.
-    pub changes: Vec<(Option<String>, String)>,
-    pub deletes: bool,
+#[serde(rename_all = "camelCase")]
+pub struct SandboxEscape {
+    /// Whether it runs with no sandbox, or with a wider one.
+    pub runs_outside: bool,
+    /// The network addresses that it may reach, as the host spells them.
+    pub reaches: Vec<String>,
+    /// Why the agent says that it needs this.
+    pub justification: Option<String>,
 }
 
 /// A tool call as a host reported it, in the same form for every host.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub struct HostCall {
     pub host: HostName,
@@ -112,6 +139,14 @@ pub struct HostCall {
     pub cwd: String,
     pub tool: String,
     pub action: CallAction,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub sandbox_escape: Option<SandboxEscape>,
+    /// The tool's arguments that mudpuppy does not know. They may change what the call does.
+    #[serde(default, skip_serializing_if = "Map::is_empty")]
+    pub unknown_fields: Map<String, Value>,
+    /// Whether the agent runs on another machine, whose files cannot be seen from here.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub is_remote: bool,
 }
 
 /// What an allow rule would have to match in order to cover a segment.
@@ -182,6 +217,9 @@ pub struct ToolCall {
     /// The narrowest rules that would allow this call in future. Empty if no rule can.
     pub rules: Vec<Rule>,
     pub advice: Option<ClassifierAdvice>,
+    /// Whether the agent's terminal shows the same question, so that either place can answer.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub is_also_at_terminal: bool,
 }
 
 /// A call that the owner has decided, kept to show what a new rule would have done.

@@ -2,8 +2,9 @@
 
 use super::classifier::ClassifierAdvice;
 use super::gate::{
-    AnsweredCall, CallAction, FileEdit, Halt, HostCall, Rule, RuleTarget, Segment, ToolCall,
+    AnsweredCall, CallAction, Halt, HostCall, Rule, RuleTarget, SandboxEscape, Segment, ToolCall,
 };
+use super::session::{HostPrompt, SessionRecord};
 use super::telegram::{BotState, OutboxPart, ProfileNames, TelegramMessage, TelegramUser};
 use super::{FileChange, Memory, Payload, Request, TaskRecord};
 use crate::base::text::redact::{Maskable, Redactor};
@@ -25,14 +26,17 @@ mask_fields! {
     ClassifierAdvice { reason }
     FileChange { reason }
     Halt { reason }
-    HostCall { session, call_id, cwd, tool, action }
+    HostCall { session, call_id, cwd, tool, action, sandbox_escape, unknown_fields }
+    HostPrompt { session, call_id, advice }
     Memory { fields.content, fields.source, fields.context, fields.tags, path }
     OutboxPart { text, error }
     ProfileNames { username, first_name }
     // The payload is masked before it is hashed, and cannot change afterwards.
     Request { summary, reason, result }
     Rule { tool, command, path, domain, project, session, reason }
+    SandboxEscape { reaches, justification }
     Segment { text, reason, uncovered }
+    SessionRecord { id, folder, project }
     TaskRecord { note }
     TelegramMessage { names, text }
     TelegramUser { names }
@@ -72,17 +76,9 @@ impl Maskable for CallAction {
                 input.mask_text(redactor);
             }
             Self::Opaque { input } | Self::Other { input } => input.mask_text(redactor),
+            Self::Question { questions } => questions.mask_text(redactor),
+            Self::Plan { plan } => plan.mask_text(redactor),
             Self::Own | Self::Inert => {}
-        }
-    }
-}
-
-impl Maskable for FileEdit {
-    fn mask_text(&mut self, redactor: &Redactor) {
-        self.path.mask_text(redactor);
-        for (old, new) in &mut self.changes {
-            old.mask_text(redactor);
-            new.mask_text(redactor);
         }
     }
 }

@@ -3,12 +3,15 @@
 mod actor;
 pub mod classifier;
 mod clock;
+pub mod edit;
 pub mod gate;
 mod hash;
 mod heartbeat;
 mod masking;
 mod memory;
+pub mod question;
 mod request;
+pub mod session;
 mod soul;
 pub mod telegram;
 

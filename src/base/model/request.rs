@@ -126,6 +126,10 @@ impl Request {
         self.status == RequestStatus::Pending
     }
 
+    pub fn is_overdue(&self) -> bool {
+        Timestamp::now() >= self.expires_at
+    }
+
     pub fn blocks_an_agent(&self, now: Timestamp) -> bool {
         self.kind().always_blocks() || self.awaited_until.is_some_and(|until| until > now)
     }

@@ -76,6 +76,16 @@ impl Maskable for Value {
     }
 }
 
+impl Maskable for serde_json::Map<String, Value> {
+    fn mask_text(&mut self, redactor: &Redactor) {
+        let mut object = Value::Object(std::mem::take(self));
+        object.mask_text(redactor);
+        if let Value::Object(fields) = object {
+            *self = fields;
+        }
+    }
+}
+
 impl<T: Maskable> Maskable for Option<T> {
     fn mask_text(&mut self, redactor: &Redactor) {
         if let Some(value) = self {

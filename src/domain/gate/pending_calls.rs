@@ -9,14 +9,14 @@ use std::path::{Path, PathBuf};
 use anyhow::{Result, ensure};
 use serde_json::json;
 
-use super::policy::{self, PathContext, Ruling, suggestions};
+use super::edit_preview::with_whole_file_edits;
+use super::policy::{Disk, PathContext, Ruling, suggestions};
 use crate::base::config::Config;
 use crate::base::model::classifier::ClassifierAdvice;
-use crate::base::model::gate::{AnsweredCall, CallAction, FileEdit, HostCall, ToolCall};
+use crate::base::model::gate::{AnsweredCall, CallAction, HostCall, ToolCall};
 use crate::base::model::{Actor, Payload, Request, RequestType, Sha256Hash, Source};
 use crate::base::os::disk;
 use crate::base::os::home::Home;
-use crate::base::text::encoding::DecodedText;
 use crate::base::text::redact::Redactor;
 use crate::domain::context::Context;
 use crate::domain::requests::halt;
@@ -25,8 +25,6 @@ use crate::domain::telegram::BotHealth;
 use crate::store::Tx;
 
 const MAX_PAYLOAD_BYTES: usize = 4 << 20;
-/// An edit to a larger file is shown without the lines around it.
-const MAX_DIFFED_FILE_BYTES: usize = 1 << 20;
 
 impl HostCall {
     pub fn actor(&self) -> Actor {
@@ -45,7 +43,8 @@ impl HostCall {
             _ => "",
         };
         let identity = (&self.session, &self.cwd, tool, &self.action);
-        Ok(Sha256Hash::of_json(&identity)?)
+        let widened_by = (&self.sandbox_escape, &self.unknown_fields);
+        Ok(Sha256Hash::of_json(&(identity, widened_by))?)
     }
 
     /// The command, or the tool and its targets. It leaves out the tool's other input, such as
@@ -61,6 +60,14 @@ impl HostCall {
                     .iter()
                     .map(|file| file.path.strip_prefix(&folder).unwrap_or(&file.path));
                 paths.collect::<Vec<_>>().join(" ")
+            }
+            CallAction::Question { questions } => {
+                let texts = questions.iter().map(|it| it.question.as_str());
+                return texts.collect::<Vec<_>>().join(" ");
+            }
+            CallAction::Plan { plan } => {
+                let first_line = plan.trim_start_matches(['#', ' ', '\n']).lines().next();
+                return format!("Plan: {}", first_line.unwrap_or("(empty)"));
             }
             _ => return self.tool.clone(),
         };
@@ -100,24 +107,32 @@ pub fn submit(
     paths: &PathContext,
     ruling: &Ruling,
     advice: Option<ClassifierAdvice>,
+    is_also_at_terminal: bool,
 ) -> Result<(Request, File)> {
     let redactor = context.redactor()?;
     if let CallAction::Shell { command } = &call.action {
         ensure!(
-            !would_mask_a_path(command, &paths.cwd, &redactor),
+            !would_mask_a_path(command, paths, &redactor),
             "part of this command would be masked as a credential, so the owner could not review \
              it; keep the key in a file and pass that file's name"
         );
     }
 
     let concerns = ruling.concerns();
+    // A rule for the project would not cover a call that runs somewhere else.
+    let rules = if paths.runs_outside_project() {
+        Vec::new()
+    } else {
+        suggestions::narrowest_rules(call, paths.project.as_deref(), &concerns, &redactor)
+    };
     let payload = ToolCall {
         call: with_whole_file_edits(call, &paths.cwd),
         digest: call.digest()?,
         project: paths.project_name(),
-        rules: suggestions::narrowest_rules(call, paths.project.as_deref(), &concerns, &redactor),
+        rules,
         concerns,
         advice,
+        is_also_at_terminal,
     };
     ensure!(
         serde_json::to_string(&payload)?.len() <= MAX_PAYLOAD_BYTES,
@@ -143,64 +158,26 @@ pub fn submit(
 
 /// A path can be made to look like a credential. The card would then mask it, and the owner would
 /// approve a command without seeing what it acts on.
-fn would_mask_a_path(command: &str, cwd: &Path, redactor: &Redactor) -> bool {
+fn would_mask_a_path(command: &str, paths: &PathContext, redactor: &Redactor) -> bool {
     redactor.find(command).iter().any(|secret| {
         // The mask for a private key covers several lines, which could be anything.
-        secret.kind == "private-key" || starts_like_a_real_path(&command[secret.range.clone()], cwd)
+        secret.kind == "private-key"
+            || starts_like_a_real_path(&command[secret.range.clone()], paths)
     })
 }
 
 /// Whether the first component of `text`, read as a path, exists.
-fn starts_like_a_real_path(text: &str, cwd: &Path) -> bool {
+fn starts_like_a_real_path(text: &str, paths: &PathContext) -> bool {
     let base = if text.starts_with('/') {
         Path::new("/")
     } else {
-        cwd
+        &paths.cwd
     };
     let first_component = text.split_inclusive('/').find(|part| *part != "/");
-    first_component.is_some_and(|name| base.join(name).exists())
-}
-
-/// Turns each edit into a replacement of the whole file where it can, so that the card's diff has
-/// context and true line numbers.
-fn with_whole_file_edits(call: &HostCall, cwd: &Path) -> HostCall {
-    let mut call = call.clone();
-    if let CallAction::Edit { files } = &mut call.action {
-        for edit in files {
-            if let Some(before) = text_for_diff(&cwd.join(&edit.path))
-                && let Some(after) = apply_edit(edit, &before)
-            {
-                edit.changes = vec![(Some(before), after)];
-            }
-        }
+    match paths.disk {
+        Disk::Local => first_component.is_some_and(|name| base.join(name).exists()),
+        Disk::Remote => text.contains('/'),
     }
-    call
-}
-
-/// Returns `None` for a file that is missing, large or not text, or that may hold credentials.
-fn text_for_diff(path: &Path) -> Option<String> {
-    let path = policy::resolve_symlinks(path);
-    if policy::is_credential(&path) {
-        return None;
-    }
-    let bytes = disk::read(&path, MAX_DIFFED_FILE_BYTES).ok()??;
-    Some(DecodedText::new(&bytes).ok()?.text)
-}
-
-/// Returns `None` if a piece of text to be replaced does not occur exactly once.
-fn apply_edit(edit: &FileEdit, before: &str) -> Option<String> {
-    if edit.deletes {
-        return Some(String::new());
-    }
-    let mut text = before.to_owned();
-    for (old, new) in &edit.changes {
-        text = match old.as_deref() {
-            None => new.replace("\r\n", "\n"),
-            Some(old) if text.matches(old).count() == 1 => text.replace(old, new),
-            Some(_) => return None,
-        };
-    }
-    Some(text)
 }
 
 /// Removes the request's lock file, once no hook waits for it any more.
@@ -225,6 +202,10 @@ pub fn expire_abandoned(context: &Context) -> Result<()> {
 
 /// Adds the owner's decision to the history from which rules are suggested and replayed.
 pub fn record_decision(tx: &Tx, payload: &ToolCall, was_approved: bool) -> Result<()> {
+    // No rule could have answered the agent's own question, or one that only its host had.
+    if payload.concerns.is_empty() {
+        return Ok(());
+    }
     let suggested_rule = match &payload.rules[..] {
         [rule] if suggestions::can_be_offered(rule) => Some(rule.clone()),
         _ => None,

@@ -238,6 +238,12 @@ pub fn finish(
     tx.store_outcome(&request.id, outcome, tx.redactor.mask_record(result))
 }
 
+/// Marks an approved request as done, when there was nothing to carry out.
+pub fn finish_without_work(tx: &Tx, request: &Request) -> Result<()> {
+    let no_result = tx.redactor.mask_record(Value::Null);
+    tx.store_outcome(&request.id, Outcome::Done, no_result)
+}
+
 /// Closes a request that nobody answered. Nothing is carried out.
 pub fn expire(tx: &Tx, request: &Request, reason: Option<&str>) -> Result<()> {
     let expiry = DecisionRecord {

@@ -1,21 +1,43 @@
 //! Claude Code. Other hosts copied its hook protocol, so they reuse parts of this file.
 
+mod records;
 pub(super) mod settings;
+
+use std::path::{Path, PathBuf};
 
 use serde_json::{Value, json};
 
-use super::Host;
 use super::hook::action::ToolKind;
 use super::hook::event::{HookEvent, HostEvent};
+use super::hook::payload::{HookPayload, PromptAuthor};
 use super::hook::reply::{HookReply, ReplyFormat};
+use super::host::{Host, Prompting};
+use super::own_server::OwnServer;
+use super::setup::json::JsonDocument;
 use super::setup::{HostSettings, SetupScope};
+use crate::base::model::session::UnconfirmedMessage;
+use crate::base::os::disk;
+use crate::base::text::encoding::DecodedText;
+
+/// A skill's text can hold commands, which run while it loads. The host never asks about them.
+const SKILL_COMMAND: &str = "PreSkillShellCommand";
+const PERMISSION_REQUEST: &str = "PermissionRequest";
+const PROJECT_VARIABLE: &str = "CLAUDE_PROJECT_DIR";
+
+/// Claude Code cuts context that is longer than 10,000 characters.
+const CONTEXT_LIMIT: usize = 10_000;
+const MAX_SETTINGS_BYTES: usize = 4 << 20;
 
 const EVENTS: &[HostEvent] = &[
     HostEvent::installed("PreToolUse", HookEvent::BeforeTool),
-    HostEvent::optional("PermissionRequest", HookEvent::PermissionRequest),
+    HostEvent::installed(SKILL_COMMAND, HookEvent::BeforeTool),
+    HostEvent::installed(PERMISSION_REQUEST, HookEvent::PermissionRequest),
+    HostEvent::installed("PostToolUse", HookEvent::AfterTool),
+    HostEvent::installed("PostToolUseFailure", HookEvent::AfterTool),
     HostEvent::installed("UserPromptSubmit", HookEvent::Prompt),
     HostEvent::installed("SessionStart", HookEvent::SessionStart),
     HostEvent::installed("Stop", HookEvent::TurnEnd),
+    HostEvent::installed("SessionEnd", HookEvent::SessionEnd),
 ];
 
 #[derive(Debug)]
@@ -29,6 +51,22 @@ impl Host for Claude {
     fn agent_markers(&self) -> &'static [&'static str] {
         // `CLAUDECODE` is not a marker, because the owner's own IDE terminal has it too.
         &["CLAUDE_CODE_CHILD_SESSION"]
+    }
+
+    fn mcp_client_names(&self) -> &'static [&'static str] {
+        &["claude-code"]
+    }
+
+    fn session_variable(&self) -> Option<&'static str> {
+        Some("CLAUDE_CODE_SESSION_ID")
+    }
+
+    fn project_folder<'a>(&self, payload: &'a HookPayload) -> Option<&'a str> {
+        payload.variable(PROJECT_VARIABLE)
+    }
+
+    fn context_limit(&self) -> Option<usize> {
+        Some(CONTEXT_LIMIT)
     }
 
     fn events(&self) -> &'static [HostEvent] {
@@ -47,12 +85,54 @@ impl Host for Claude {
             "MultiEdit" => ToolKind::ReplaceMany,
             "NotebookEdit" => ToolKind::EditNotebook,
             "WebFetch" => ToolKind::FetchUrl,
-            "Agent" | "AskUserQuestion" | "BashOutput" | "EnterPlanMode" | "ExitPlanMode"
-            | "Task" | "TaskCreate" | "TaskGet" | "TaskList" | "TaskOutput" | "TaskUpdate"
+            "Agent" | "Task" => ToolKind::StartAgent,
+            "Skill" => ToolKind::LoadSkill,
+            "LSP" => ToolKind::LookUpCode,
+            "AskUserQuestion" => ToolKind::Question,
+            "ExitPlanMode" => ToolKind::Plan,
+            "BashOutput" | "CronList" | "EnterPlanMode" | "KillShell" | "ListAgents"
+            | "ReadNotifications" | "ReportFindings" | "ScheduleWakeup" | "SendMessage"
+            | "TaskCreate" | "TaskGet" | "TaskList" | "TaskOutput" | "TaskStop" | "TaskUpdate"
             | "TodoRead" | "TodoWrite" | "ToolSearch" => ToolKind::Inert,
             _ => return None,
         };
         Some(kind)
+    }
+
+    fn borrows_tool_names(&self) -> bool {
+        true
+    }
+
+    fn is_own_server(&self, payload: &HookPayload, own: &OwnServer) -> bool {
+        let server = payload.extra_field("mcp_server");
+        match server.and_then(|server| server["source"].as_str()) {
+            // A project has no say in these.
+            Some("user" | "local" | "enterprise" | "managed" | "dynamic") => true,
+            Some("project") => own.is_defined_in(".mcp.json"),
+            Some(_) => false,
+            None => !own.is_replaced_in(".mcp.json"),
+        }
+    }
+
+    fn prompt_author(&self, payload: &HookPayload) -> PromptAuthor {
+        if payload.source == "user" {
+            PromptAuthor::Human
+        } else if payload.is_remote || records::has_piped_input(payload) {
+            PromptAuthor::Unverified
+        } else if payload.prompt_id.is_string() {
+            PromptAuthor::OnRecord
+        } else {
+            PromptAuthor::Unverified
+        }
+    }
+
+    fn author_on_record(
+        &self,
+        payload: &HookPayload,
+        message: &UnconfirmedMessage,
+    ) -> Option<PromptAuthor> {
+        let transcript = payload.extra_field("transcript_path")?.as_str()?;
+        records::author_in_transcript(Path::new(transcript), message)
     }
 
     fn marks_typed_prompts(&self) -> bool {
@@ -63,11 +143,38 @@ impl Host for Claude {
         true
     }
 
+    fn prompting(&self, payload: &HookPayload) -> Prompting {
+        let entry_point = payload.variable("CLAUDE_CODE_ENTRYPOINT");
+        let attended = payload.variable("CLAUDE_CODE_SESSION_ATTENDED");
+        match (entry_point, attended) {
+            _ if payload.hook_event_name == SKILL_COMMAND => Prompting::Never,
+            // Under `-p`, `ask` is a refusal.
+            (Some("sdk-cli"), _) | (None | Some("cli"), Some("0")) => Prompting::Never,
+            // For a subagent, the prompt opens only once the hook has returned.
+            (None | Some("cli"), Some("1"))
+                if !payload.is_from_subagent() && !lacks_permission_hook(payload) =>
+            {
+                Prompting::Alongside
+            }
+            (None, None) if !payload.is_remote && self.project_folder(payload).is_none() => {
+                Prompting::Unknown
+            }
+            _ => Prompting::Instead,
+        }
+    }
+
+    fn is_prompt_showing(&self, payload: &HookPayload) -> Option<bool> {
+        records::is_prompt_showing(payload)
+    }
+
     fn render_reply(&self, format: ReplyFormat, reply: &HookReply) -> Option<Value> {
         match (format.event, reply) {
             (_, HookReply::Context(text)) => Some(session_context(text)),
             (HookEvent::BeforeTool, _) => {
-                let output = pre_tool_use_output(reply)?;
+                let mut output = pre_tool_use_output(reply)?;
+                if format.event_name == Some(SKILL_COMMAND) {
+                    output["hookEventName"] = json!(SKILL_COMMAND);
+                }
                 Some(json!({"hookSpecificOutput": output}))
             }
             (HookEvent::PermissionRequest, _) => permission_request_reply(reply),
@@ -87,6 +194,36 @@ impl Host for Claude {
     }
 }
 
+/// Whether the settings run mudpuppy before a call but not for the host's prompt, as those from an
+/// earlier setup do. An `ask` would then never reach the inbox.
+fn lacks_permission_hook(payload: &HookPayload) -> bool {
+    if payload.hook_event_name == PERMISSION_REQUEST {
+        return false;
+    }
+    let project = payload.variable(PROJECT_VARIABLE);
+    let project_folder = project.map(|project| Path::new(project).join(".claude"));
+    let folders = [records::config_folder(payload), project_folder];
+    let read = |file: PathBuf| -> Option<Value> {
+        let bytes = disk::read(&file, MAX_SETTINGS_BYTES).ok()??;
+        Some(
+            JsonDocument::parse(&DecodedText::lossy(&bytes).text)
+                .ok()?
+                .value(),
+        )
+    };
+    let settings: Vec<Value> = folders
+        .iter()
+        .flatten()
+        .flat_map(|folder| ["settings.json", "settings.local.json"].map(|name| folder.join(name)))
+        .filter_map(read)
+        .collect();
+    let runs_mudpuppy = |event: &str| {
+        let mut hooks = settings.iter().map(|file| &file["hooks"][event]);
+        hooks.any(|hooks| hooks.to_string().contains("mudpuppy"))
+    };
+    runs_mudpuppy("PreToolUse") && !runs_mudpuppy(PERMISSION_REQUEST)
+}
+
 /// The reply that adds text to a new session's context.
 pub fn session_context(text: &str) -> Value {
     json!({"hookSpecificOutput": {"hookEventName": "SessionStart", "additionalContext": text}})
@@ -98,7 +235,7 @@ pub fn pre_tool_use_output(reply: &HookReply) -> Option<Value> {
         HookReply::Allow(reason) => ("allow", reason),
         HookReply::Ask(reason) => ("ask", reason),
         HookReply::Deny(reason) => ("deny", reason),
-        HookReply::NoObjection | HookReply::Context(_) => return None,
+        HookReply::NoObjection | HookReply::Answered(_) | HookReply::Context(_) => return None,
     };
     Some(json!({
         "hookEventName": "PreToolUse",
@@ -110,6 +247,7 @@ pub fn pre_tool_use_output(reply: &HookReply) -> Option<Value> {
 fn permission_request_reply(reply: &HookReply) -> Option<Value> {
     let decision = match reply {
         HookReply::Allow(_) => json!({"behavior": "allow"}),
+        HookReply::Answered(input) => json!({"behavior": "allow", "updatedInput": input}),
         HookReply::Deny(reason) => json!({"behavior": "deny", "message": reason}),
         // The host is about to ask its user, and goes on to do so if the hook prints nothing.
         _ => return None,

@@ -1,5 +1,6 @@
 //! Codex. Its hooks follow Claude Code's protocol, but before a tool call they can only deny.
 
+mod history;
 mod settings;
 
 use serde_json::Value;
@@ -7,10 +8,16 @@ use serde_json::Value;
 use super::claude::Claude;
 use super::hook::action::ToolKind;
 use super::hook::event::{HookEvent, HostEvent};
-use super::hook::payload::HookPayload;
+use super::hook::payload::{HookPayload, PromptAuthor};
 use super::hook::reply::{HookReply, ReplyFormat};
-use super::host::{Confidence, Host};
+use super::host::{Confidence, Host, Prompting};
+use super::own_server::OwnServer;
 use super::setup::{HostSettings, SetupScope};
+use crate::base::model::gate::{CallAction, HostCall, SandboxEscape};
+use crate::base::model::session::UnconfirmedMessage;
+
+/// Codex cuts context at 2,500 tokens, and counts four bytes as one.
+const CONTEXT_LIMIT: usize = 10_000;
 
 const EVENTS: &[HostEvent] = &[
     HostEvent::installed("PreToolUse", HookEvent::BeforeTool),
@@ -18,6 +25,7 @@ const EVENTS: &[HostEvent] = &[
     HostEvent::installed("UserPromptSubmit", HookEvent::Prompt),
     HostEvent::installed("SessionStart", HookEvent::SessionStart),
     HostEvent::installed("Stop", HookEvent::TurnEnd),
+    HostEvent::installed("SessionEnd", HookEvent::SessionEnd),
 ];
 
 #[derive(Debug)]
@@ -30,6 +38,14 @@ impl Host for Codex {
 
     fn agent_markers(&self) -> &'static [&'static str] {
         &["CODEX_THREAD_ID"]
+    }
+
+    fn mcp_client_names(&self) -> &'static [&'static str] {
+        &["codex-mcp-client"]
+    }
+
+    fn context_limit(&self) -> Option<usize> {
+        Some(CONTEXT_LIMIT)
     }
 
     fn recognize(&self, payload: &HookPayload) -> Option<Confidence> {
@@ -46,10 +62,75 @@ impl Host for Codex {
             "Bash" | "exec_command" | "local_shell" | "shell" | "shell_command" => ToolKind::Shell,
             "apply_patch" => ToolKind::Patch,
             "view_image" => ToolKind::ReadFile,
-            "request_user_input" | "update_plan" => ToolKind::Inert,
+            "close_agent"
+            | "followup_task"
+            | "interrupt_agent"
+            | "list_agent_models"
+            | "list_agents"
+            | "request_user_input"
+            | "request_user_input_async"
+            | "resume_agent"
+            | "send_input"
+            | "send_message"
+            | "send_message_to_user_async"
+            | "spawn_agent"
+            | "update_plan"
+            | "wait_agent" => ToolKind::Inert,
             _ => return None,
         };
         Some(kind)
+    }
+
+    fn borrows_tool_names(&self) -> bool {
+        true
+    }
+
+    /// Codex asks for permission to run a command only if it wants more than its sandbox gives.
+    /// Nothing in the payload says so, except that a description may say why or for which host.
+    fn correct_call(&self, payload: &HookPayload, call: &mut HostCall) {
+        let is_command = matches!(
+            call.action,
+            CallAction::Shell { .. } | CallAction::Opaque { .. }
+        );
+        if payload.hook_event_name != "PermissionRequest" || !is_command {
+            return;
+        }
+        let description = payload.tool_input["description"].as_str();
+        let address = description.and_then(|text| text.strip_prefix("network-access "));
+        call.sandbox_escape = Some(SandboxEscape {
+            // The model writes the description, and could word it like a request for one host.
+            runs_outside: true,
+            reaches: address.map(str::to_owned).into_iter().collect(),
+            justification: description.filter(|_| address.is_none()).map(str::to_owned),
+        });
+    }
+
+    fn is_own_server(&self, _: &HookPayload, own: &OwnServer) -> bool {
+        !own.is_replaced_in(".codex/config.toml")
+    }
+
+    fn marks_typed_prompts(&self) -> bool {
+        true
+    }
+
+    fn prompt_author(&self, payload: &HookPayload) -> PromptAuthor {
+        if payload.is_remote {
+            return PromptAuthor::Unverified;
+        }
+        PromptAuthor::OnRecord
+    }
+
+    fn author_on_record(
+        &self,
+        payload: &HookPayload,
+        message: &UnconfirmedMessage,
+    ) -> Option<PromptAuthor> {
+        history::has_message(payload, message)?.then_some(PromptAuthor::Human)
+    }
+
+    /// This is asked only about the permission event, which comes before Codex's prompt.
+    fn prompting(&self, _: &HookPayload) -> Prompting {
+        Prompting::Instead
     }
 
     fn enforces_ask(&self) -> bool {

@@ -1,6 +1,9 @@
-//! Gemini CLI. Its hooks can deny a call or ask about it, but cannot skip Gemini's own prompt.
+//! Gemini CLI. Its hooks can deny a call, but can neither open nor skip Gemini's own prompt.
 
+mod paths;
 mod settings;
+
+use std::path::Path;
 
 use serde_json::{Value, json};
 
@@ -10,13 +13,16 @@ use super::hook::event::{HookEvent, HostEvent};
 use super::hook::payload::HookPayload;
 use super::hook::reply::{HookReply, ReplyFormat};
 use super::host::{Confidence, Host};
+use super::own_server::{OwnServer, ServerCommand};
 use super::setup::{HostSettings, SetupScope};
+use crate::base::model::gate::{CallAction, HostCall};
 
 const EVENTS: &[HostEvent] = &[
     HostEvent::installed("BeforeTool", HookEvent::BeforeTool),
     HostEvent::installed("BeforeAgent", HookEvent::Prompt),
     HostEvent::installed("SessionStart", HookEvent::SessionStart),
     HostEvent::installed("AfterAgent", HookEvent::TurnEnd),
+    HostEvent::installed("SessionEnd", HookEvent::SessionEnd),
 ];
 
 #[derive(Debug)]
@@ -29,6 +35,14 @@ impl Host for Gemini {
 
     fn agent_markers(&self) -> &'static [&'static str] {
         &["GEMINI_CLI"]
+    }
+
+    fn mcp_client_names(&self) -> &'static [&'static str] {
+        &["gemini-cli-mcp-client"]
+    }
+
+    fn project_folder<'a>(&self, payload: &'a HookPayload) -> Option<&'a str> {
+        payload.variable("GEMINI_PROJECT_DIR")
     }
 
     fn recognize(&self, payload: &HookPayload) -> Option<Confidence> {
@@ -50,10 +64,49 @@ impl Host for Gemini {
             "write_file" => ToolKind::Write,
             "replace" => ToolKind::Replace,
             "web_fetch" => ToolKind::FetchFromPrompt,
-            "ask_user" | "enter_plan_mode" | "exit_plan_mode" | "write_todos" => ToolKind::Inert,
+            "activate_skill" => ToolKind::LoadSkill,
+            "ask_user"
+            | "complete_task"
+            | "enter_plan_mode"
+            | "exit_plan_mode"
+            | "invoke_agent"
+            | "list_background_processes"
+            | "read_background_output"
+            | "update_topic"
+            | "write_todos" => ToolKind::Inert,
             _ => return None,
         };
         Some(kind)
+    }
+
+    fn borrows_tool_names(&self) -> bool {
+        true
+    }
+
+    fn correct_call(&self, payload: &HookPayload, call: &mut HostCall) {
+        let disk = payload.disk();
+        let action = std::mem::take(&mut call.action);
+        // A shell tool's `dir_path` is part of the working folder by now.
+        let corrected = match (&action, payload.tool_input["dir_path"].as_str()) {
+            (CallAction::Shell { .. }, Some(folder)) => {
+                let decoded = paths::decode(folder, Path::new(&call.cwd), disk);
+                (decoded.as_deref() == Some(folder)).then_some(action)
+            }
+            _ => paths::correct(action, Path::new(&call.cwd), disk),
+        };
+        call.action = corrected.unwrap_or_else(|| CallAction::Opaque {
+            input: payload.tool_input.clone(),
+        });
+    }
+
+    fn is_own_server(&self, payload: &HookPayload, own: &OwnServer) -> bool {
+        let context = payload.extra_field("mcp_context").unwrap_or(&Value::Null);
+        let says_how_it_starts = ["command", "url", "tcp"]
+            .iter()
+            .any(|it| !context[it].is_null());
+        let server = serde_json::from_value::<ServerCommand>(context.clone());
+        let is_another = says_how_it_starts && !server.is_ok_and(|it| own.is_started_by(&it));
+        !is_another && !own.is_replaced_in(".gemini/settings.json")
     }
 
     fn mudpuppy_tool_name<'a>(&self, tool: &'a str, payload: &HookPayload) -> Option<&'a str> {
@@ -68,14 +121,14 @@ impl Host for Gemini {
     }
 
     fn enforces_ask(&self) -> bool {
-        true
+        // An `ask` hangs a headless run for good, and overrides the user's own deny rules.
+        false
     }
 
     fn render_reply(&self, format: ReplyFormat, reply: &HookReply) -> Option<Value> {
         let can_block = matches!(format.event, HookEvent::BeforeTool | HookEvent::Prompt);
         let output = match reply {
             HookReply::Context(text) => claude::session_context(text),
-            HookReply::Ask(reason) if can_block => json!({"decision": "ask", "reason": reason}),
             HookReply::Deny(reason) if can_block => json!({"decision": "deny", "reason": reason}),
             _ => json!({}),
         };

@@ -4,10 +4,11 @@
 
 use std::path::Path;
 
-use serde_json::Value;
+use serde_json::{Map, Value};
 
-use super::patch;
-use crate::base::model::gate::{CallAction, FileEdit};
+use super::{arguments, patch};
+use crate::base::model::edit::FileEdit;
+use crate::base::model::gate::CallAction;
 use crate::domain::gate::policy;
 
 const FILE_ARGUMENTS: &[&str] = &[
@@ -25,12 +26,27 @@ const SHELL_FOLDER_ARGUMENTS: &[&str] = &[
     "directory",
     "cwd",
 ];
+const COMMAND_ARGUMENTS: &[&str] = &["command", "cmd"];
+const CONTENT_ARGUMENTS: &[&str] = &["content", "contents"];
+const PATCH_ARGUMENTS: &[&str] = &["command", "input", "patch"];
+/// Each of these makes a replacement apply wherever its old text occurs.
+const REPLACE_ALL_ARGUMENTS: &[&str] = &["replace_all", "allow_multiple"];
 
 /// What a host's tool does, which decides how its arguments are read.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum ToolKind {
     /// Has no effect outside the conversation, like a to-do list.
     Inert,
+    /// Starts another agent, whose calls come through the gate too unless it runs elsewhere.
+    StartAgent,
+    /// Loads a skill, whose text may make the host run commands or allow tools.
+    LoadSkill,
+    /// Asks the user multiple-choice questions.
+    Question,
+    /// Asks the user to accept a plan.
+    Plan,
+    /// Asks a language server about a file.
+    LookUpCode,
     /// Runs a POSIX shell command, given as a string or as a list of words.
     Shell,
     /// Runs code in a language that the gate cannot analyse.
@@ -66,10 +82,62 @@ impl ToolKind {
         self.parse(&input).unwrap_or(CallAction::Opaque { input })
     }
 
+    /// The arguments that `action`, which was made from `input`, leaves out.
+    pub fn unknown_arguments(self, input: &Value, action: &CallAction) -> Map<String, Value> {
+        let known: &[&[&str]] = match (action, self) {
+            (CallAction::Shell { .. } | CallAction::Edit { .. }, Self::Shell) => {
+                &[COMMAND_ARGUMENTS, SHELL_FOLDER_ARGUMENTS]
+            }
+            (CallAction::Edit { .. }, Self::Patch) => &[PATCH_ARGUMENTS],
+            (CallAction::Edit { .. }, Self::Delete) => &[FILE_ARGUMENTS],
+            (CallAction::Edit { .. }, Self::EditNotebook) => &[FILE_ARGUMENTS, &["new_source"]],
+            (CallAction::Edit { .. }, Self::ReplaceMany) => &[FILE_ARGUMENTS, &["edits"]],
+            (CallAction::Edit { .. }, _) if input.get("old_string").is_none() => {
+                &[FILE_ARGUMENTS, CONTENT_ARGUMENTS]
+            }
+            (CallAction::Edit { .. }, _) => &[
+                FILE_ARGUMENTS,
+                &["old_string"],
+                &["new_string"],
+                &["replace_all"],
+                &["allow_multiple"],
+            ],
+            (CallAction::Read { .. }, Self::ReadFile) => &[FILE_ARGUMENTS],
+            (CallAction::Read { .. } | CallAction::List { .. }, _) => &[SEARCH_FOLDER_ARGUMENTS],
+            (CallAction::Question { .. }, _) => &[&["questions"]],
+            (CallAction::Plan { .. }, _) => &[&["plan"], &["planFilePath"]],
+            // The other actions hold the whole input, or never get a card.
+            _ => return Map::new(),
+        };
+        arguments::unknown(input, known)
+    }
+
     fn parse(self, input: &Value) -> Option<CallAction> {
         let has_old_string = input.get("old_string").is_some();
         match self {
             Self::Inert => Some(CallAction::Inert),
+            Self::StartAgent => {
+                let isolation = &input["isolation"];
+                Some(inert_if(
+                    isolation.is_null() || isolation == "worktree",
+                    input,
+                ))
+            }
+            Self::LoadSkill => {
+                let name = string_argument(input, &["skill", "name"]);
+                Some(inert_if(name == Some("mudpuppy"), input))
+            }
+            // A question that cannot be read is left to the host, which shows it by itself.
+            Self::Question => Some(question_action(input).unwrap_or(CallAction::Inert)),
+            Self::Plan => Some(CallAction::Plan {
+                plan: input["plan"].as_str().unwrap_or_default().to_owned(),
+            }),
+            Self::LookUpCode => Some(match input["filePath"].as_str() {
+                Some(path) => CallAction::Read {
+                    paths: vec![path.to_owned()],
+                },
+                None => CallAction::Inert,
+            }),
             Self::Shell => shell_action(input),
             Self::Opaque => None,
             Self::ReadFile => Some(CallAction::Read {
@@ -90,14 +158,11 @@ impl ToolKind {
             }),
             Self::WriteOrReplace if has_old_string => Self::Replace.parse(input),
             Self::Write | Self::WriteOrReplace => {
-                let content = string_argument(input, &["content", "contents"])?;
+                let content = string_argument(input, CONTENT_ARGUMENTS)?;
                 edit_action(input, vec![(None, content.to_owned())])
             }
-            Self::Replace => edit_action(input, vec![replacement(input)?]),
-            Self::ReplaceMany => {
-                let edits = input["edits"].as_array()?;
-                edit_action(input, edits.iter().map(replacement).collect::<Option<_>>()?)
-            }
+            Self::Replace => replace_action(input, std::slice::from_ref(input)),
+            Self::ReplaceMany => replace_action(input, input["edits"].as_array()?),
             Self::EditNotebook => {
                 let source = input["new_source"].as_str().unwrap_or_default();
                 edit_action(input, vec![(Some(String::new()), source.to_owned())])
@@ -127,10 +192,23 @@ fn file_path(input: &Value) -> Option<String> {
     string_argument(input, FILE_ARGUMENTS).map(str::to_owned)
 }
 
+fn inert_if(is_inert: bool, input: &Value) -> CallAction {
+    if is_inert {
+        return CallAction::Inert;
+    }
+    let input = input.clone();
+    CallAction::Other { input }
+}
+
+fn question_action(input: &Value) -> Option<CallAction> {
+    let questions: Vec<_> = serde_json::from_value(input["questions"].clone()).ok()?;
+    (!questions.is_empty()).then_some(CallAction::Question { questions })
+}
+
 fn shell_action(input: &Value) -> Option<CallAction> {
     let command = match input["command"].as_array() {
         Some(words) => join_words(words)?,
-        None => string_argument(input, &["command", "cmd"])?.to_owned(),
+        None => string_argument(input, COMMAND_ARGUMENTS)?.to_owned(),
     };
     match patch::parse_shell_command(&command) {
         Some(files) => Some(CallAction::Edit { files }),
@@ -185,11 +263,25 @@ fn replacement(edit: &Value) -> Option<TextChange> {
     Some((Some(old.to_owned()), new.to_owned()))
 }
 
+fn replace_action(input: &Value, edits: &[Value]) -> Option<CallAction> {
+    let replaces_all = |&index: &usize| {
+        let mut switches = REPLACE_ALL_ARGUMENTS.iter();
+        switches.any(|name| arguments::is_on(&edits[index][name]))
+    };
+    let file = FileEdit {
+        path: file_path(input)?,
+        changes: edits.iter().map(replacement).collect::<Option<_>>()?,
+        replaces_all: (0..edits.len()).filter(replaces_all).collect(),
+        ..FileEdit::default()
+    };
+    Some(CallAction::Edit { files: vec![file] })
+}
+
 fn edit_action(input: &Value, changes: Vec<TextChange>) -> Option<CallAction> {
     let file = FileEdit {
         path: file_path(input)?,
         changes,
-        deletes: false,
+        ..FileEdit::default()
     };
     Some(CallAction::Edit { files: vec![file] })
 }
@@ -197,8 +289,8 @@ fn edit_action(input: &Value, changes: Vec<TextChange>) -> Option<CallAction> {
 fn delete_action(input: &Value) -> Option<CallAction> {
     let file = FileEdit {
         path: file_path(input)?,
-        changes: Vec::new(),
         deletes: true,
+        ..FileEdit::default()
     };
     Some(CallAction::Edit { files: vec![file] })
 }
@@ -206,7 +298,7 @@ fn delete_action(input: &Value) -> Option<CallAction> {
 fn patch_action(input: &Value) -> Option<CallAction> {
     let text = match input.as_str() {
         Some(text) => text,
-        None => string_argument(input, &["command", "input", "patch"])?,
+        None => string_argument(input, PATCH_ARGUMENTS)?,
     };
     let files = patch::parse(text)?;
     Some(CallAction::Edit { files })

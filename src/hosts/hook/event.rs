@@ -7,11 +7,16 @@ pub enum HookEvent {
     BeforeTool,
     /// The host is about to ask its user whether the agent may use a tool.
     PermissionRequest,
+    /// The user has answered that question at the host's prompt. `allowed` says how.
+    PromptAnswered,
+    /// A tool has run, successfully or not.
+    AfterTool,
     /// A prompt is about to be sent to the agent.
     Prompt,
     SessionStart,
     /// The agent has finished its answer.
     TurnEnd,
+    SessionEnd,
     /// An event that mudpuppy has no use for.
     Other,
 }

@@ -1,25 +1,34 @@
 //! What the hook does for each event.
 //!
-//! A call goes through the gate, and a new session gets its introduction. Prompts and the ends of
-//! turns are only recorded, as context for the classifier.
+//! A call goes through the gate, and a new session gets its introduction. The other events are
+//! only recorded.
+
+use std::path::Path;
 
 use anyhow::Result;
+use rustix::event::{PollFd, PollFlags, Timespec, poll};
 
 use super::event::HookEvent;
 use super::gate::Gate;
 use super::payload::{HookPayload, PromptAuthor};
 use super::reply::{HookReply, ReplyFormat};
-use super::session_start;
 use super::watchdog::{DEFAULT_TIME_LIMIT, Watchdog};
+use super::{answered, prompts, session_start};
 use crate::base::config::{Config, ConfigFile};
-use crate::base::model::classifier::{ClassifierFailure, SessionNoteKind};
+use crate::base::model::gate::HostCall;
+use crate::base::model::session::SessionRecord;
+use crate::base::model::{Actor, Source};
 use crate::base::os::home::Home;
 use crate::base::os::stop::StopSignal;
-use crate::base::text::redact::Masked;
 use crate::domain::context::Context;
 use crate::domain::gate::classifier::capture;
+use crate::domain::gate::host_prompts::TerminalAnswer;
+use crate::domain::gate::policy::PathContext;
+use crate::domain::sessions::{self, StartingPlace};
 use crate::hosts::Host;
-use crate::tools::ToolRegistry;
+use crate::hosts::own_server::OwnServer;
+use crate::hosts::setup::PROBE_SESSION;
+use crate::tools::{AgentSession, ToolRegistry};
 
 /// One run of the hook, once its payload has been read.
 pub struct EventHandler<'a> {
@@ -38,22 +47,16 @@ impl EventHandler<'_> {
         self.watchdog.set_time_limit(time_limit);
 
         match self.format.event {
-            HookEvent::BeforeTool | HookEvent::PermissionRequest => self.gate_call(&config),
-            HookEvent::SessionStart => {
-                let context = self.open_context()?;
-                let text = session_start::introduction(&context, self.payload, self.format.host)?;
-                Ok(HookReply::Context(text))
-            }
-            HookEvent::Prompt if config.classifier.enabled => {
-                self.record_prompt(&config)?;
-                Ok(HookReply::NoObjection)
-            }
-            HookEvent::TurnEnd if config.classifier.enabled => {
-                self.record_closing_question()?;
-                Ok(HookReply::NoObjection)
-            }
-            HookEvent::Prompt | HookEvent::TurnEnd | HookEvent::Other => Ok(HookReply::NoObjection),
+            HookEvent::BeforeTool | HookEvent::PermissionRequest => return self.gate_call(&config),
+            HookEvent::SessionStart => return self.start_session(&config),
+            HookEvent::AfterTool => self.record_answer(TerminalAnswer::Yes)?,
+            HookEvent::PromptAnswered => self.record_answer(self.payload.terminal_answer())?,
+            HookEvent::Prompt => self.record_prompt(&config)?,
+            HookEvent::TurnEnd if config.classifier.enabled => self.record_closing_question()?,
+            HookEvent::SessionEnd => self.end_session()?,
+            HookEvent::TurnEnd | HookEvent::Other => {}
         }
+        Ok(HookReply::NoObjection)
     }
 
     /// Opens the database. Not every event needs it, so each handler does this for itself.
@@ -61,8 +64,10 @@ impl EventHandler<'_> {
         Context::open(self.home, &ToolRegistry)
     }
 
-    fn session(&self) -> Option<String> {
-        self.payload.session(self.format.host)
+    /// The id of the agent session. The doctor's probe belongs to none.
+    fn session_id(&self) -> Option<String> {
+        let is_probe = self.payload.host_session_id() == Some(PROBE_SESSION);
+        self.payload.session(self.format.host).filter(|_| !is_probe)
     }
 
     fn load_config(&self) -> Result<Config> {
@@ -70,92 +75,187 @@ impl EventHandler<'_> {
         // Without the settings, only the session's earlier prompts show that the classifier is on.
         if config.is_err()
             && self.format.event == HookEvent::Prompt
-            && let Some(session) = self.session()
-            && let Ok(true) = self.has_recorded_prompt(&session)
+            && let Some(session) = self.session_id()
+            && let Ok(context) = self.open_context()
+            && let Ok(true) = prompts::has_any(&context.store, &session)
         {
             self.watchdog.block_prompt_on_failure();
         }
         config
     }
 
+    /// Where the session starts, if this is the first that is heard of it.
+    fn starting_place(&self, config: &Config) -> Result<StartingPlace> {
+        let folder = self.payload.starting_folder(self.format.host)?;
+        let paths = PathContext::new(self.home, config, Path::new(&folder), self.payload.disk());
+        let project = paths.project_name();
+        Ok(StartingPlace { folder, project })
+    }
+
+    /// Returns the session's record, which is made now if there is none and the payload says where.
+    fn session(&self, context: &Context, config: &Config) -> Result<Option<SessionRecord>> {
+        let Some(id) = self.session_id() else {
+            return Ok(None);
+        };
+        let id = context.redactor()?.mask(&id);
+        if !self.payload.names_a_folder(self.format.host) {
+            return context.store.agent_session(&id);
+        }
+        let place = || self.starting_place(config);
+        sessions::find_or_start(&context.store, &id, self.format.host.name(), place).map(Some)
+    }
+
+    /// The session's place, or that of this one event if the host names no session.
+    fn place_of(&self, session: Option<&SessionRecord>, config: &Config) -> Result<StartingPlace> {
+        match session {
+            Some(session) => Ok(session.into()),
+            None => self.starting_place(config),
+        }
+    }
+
+    fn start_session(&self, config: &Config) -> Result<HookReply> {
+        let context = self.open_context()?;
+        let host = self.format.host;
+        let mut session = self.session(&context, config)?;
+        if let Some(record) = &mut session {
+            // Only a person can resume a session in another folder. A host also reports a start
+            // when it compacts a conversation, and by then the agent may have moved.
+            let place = if self.payload.is_resumed() {
+                self.starting_place(config)?
+            } else {
+                (&*record).into()
+            };
+            *record = context
+                .store
+                .write(|tx| sessions::start(tx, &record.id, host.name(), place))?;
+        }
+
+        let place = self.place_of(session.as_ref(), config)?;
+        let actor = Actor {
+            source: Source::Hook,
+            ..Actor::agent(host.name(), &self.session_id().unwrap_or_default())
+        };
+        let agent = AgentSession::new(actor, place.memory_scope(self.payload.is_remote));
+        let text = session_start::introduction(&context, &agent, host.context_limit())?;
+        Ok(HookReply::Context(text))
+    }
+
+    fn end_session(&self) -> Result<()> {
+        let Some(id) = self.session_id() else {
+            return Ok(());
+        };
+        let store = self.open_context()?.store;
+        store.write(|tx| tx.end_agent_session(&id))
+    }
+
     fn gate_call(&self, config: &Config) -> Result<HookReply> {
         let context = self.open_context()?;
-        let call = self.payload.call(self.format.host)?;
+        let host = self.format.host;
+        let session = self.session(&context, config)?;
+        let place = self.place_of(session.as_ref(), config)?;
+        let project = place.project.as_deref().map(Path::new);
+        let own_server = OwnServer {
+            home: self.home,
+            folder: Path::new(&place.folder),
+            project,
+        };
+        let call = self.payload.call(host, Some(&own_server))?;
         let gate = Gate {
             context: &context,
             config,
             call: &call,
-            tool_description: self.payload.tool_description.as_str(),
+            paths: self.paths_of(&call, project, config),
+            session: session.as_ref(),
+            payload: self.payload,
             format: self.format,
             route: route(self.installed_for, &self.payload.hook_event_name),
             watchdog: self.watchdog,
             listen_for_stop: StopSignal::on_signals,
+            is_host_gone: is_output_closed,
         };
         gate.decide()
     }
 
-    /// Records a prompt as the classifier's evidence of what the human wants.
-    ///
-    /// If that fails, the prompt is blocked. Otherwise an earlier prompt would go on authorising
-    /// what this one takes back.
-    fn record_prompt(&self, config: &Config) -> Result<()> {
-        let Some(session) = self.session() else {
-            return Ok(());
+    fn paths_of(&self, call: &HostCall, project: Option<&Path>, config: &Config) -> PathContext {
+        let cwd = Path::new(&call.cwd);
+        let paths = PathContext::new(self.home, config, cwd, self.payload.disk());
+        // A window of an editor may have several projects open, and the host says which.
+        let mut roots = self.payload.workspace_roots.iter().map(Path::new);
+        let project = match roots.find(|root| paths.disk.resolve(cwd).starts_with(root)) {
+            Some(root) => paths.project_around(root),
+            None => project.map(Path::to_owned),
         };
-        let Some(prompt) = self.payload.prompt() else {
-            return Ok(());
-        };
-        match self.prompt_author() {
-            PromptAuthor::Human => self.record_trusted_prompt(config, &session, prompt),
-            PromptAuthor::Unverified if config.classifier.trust_unmarked_prompts => {
-                self.record_trusted_prompt(config, &session, prompt)
-            }
-            PromptAuthor::Unverified => self.revoke_earlier_prompts(&session),
-            PromptAuthor::Program => Ok(()),
-        }
+        paths.in_project(project)
     }
 
-    fn prompt_author(&self) -> PromptAuthor {
+    fn record_answer(&self, answer: TerminalAnswer) -> Result<()> {
+        let Some(session) = self.session_id() else {
+            return Ok(());
+        };
+        let store = self.open_context()?.store;
+        // Most calls were never put to the user, and those cost no write.
+        if store.host_prompts(&session)?.is_empty() {
+            return Ok(());
+        }
+        answered::record(&store, &self.payload.call(self.format.host, None)?, answer)
+    }
+
+    fn record_prompt(&self, config: &Config) -> Result<()> {
+        let author = self.prompt_author(config);
+        // If the prompt cannot be recorded, it is blocked. Otherwise an earlier prompt would go on
+        // authorising what this one takes back.
+        if author == PromptAuthor::Human {
+            self.watchdog.block_prompt_on_failure();
+        }
+        let context = self.open_context()?;
+        let store = &context.store;
+        let Some(id) = self.session_id() else {
+            return Ok(());
+        };
+        let follows_a_prompt = author != PromptAuthor::Program && prompts::has_any(store, &id)?;
+        if follows_a_prompt {
+            self.watchdog.block_prompt_on_failure();
+        }
+
+        self.session(&context, config)?;
+        if author != PromptAuthor::Program {
+            capture::expire(&context, config)?;
+        }
+        let text = self.payload.prompt().unwrap_or_default();
+        store.write(|tx| {
+            tx.touch_agent_session(&id)?;
+            match author {
+                PromptAuthor::Human => prompts::save_typed(tx, &id, text),
+                PromptAuthor::OnRecord => {
+                    prompts::save_unconfirmed(tx, &id, text, self.payload.prompt_id.as_str())
+                }
+                PromptAuthor::Unverified if follows_a_prompt => prompts::revoke_earlier(tx, &id),
+                PromptAuthor::Unverified | PromptAuthor::Program => Ok(()),
+            }
+        })
+    }
+
+    /// Whom the classifier is to take for the prompt's author. It ignores a program's prompts.
+    fn prompt_author(&self, config: &Config) -> PromptAuthor {
         // The heartbeat sets this for the agents that it starts.
-        let marker = std::env::var_os("MUDPUPPY_AGENT");
-        if marker.is_some_and(|value| !value.is_empty()) {
+        let is_heartbeat = self.payload.variable("MUDPUPPY_AGENT").is_some();
+        let is_usable = self.session_id().is_some() && self.payload.prompt().is_some();
+        if !config.classifier.enabled || is_heartbeat || !is_usable {
             return PromptAuthor::Program;
         }
-        self.payload.prompt_author(self.format.host)
-    }
-
-    fn record_trusted_prompt(&self, config: &Config, session: &str, prompt: &str) -> Result<()> {
-        self.watchdog.block_prompt_on_failure();
-        let context = self.open_context()?;
-        capture::expire(&context, config)?;
-        context
-            .store
-            .write(|tx| capture::save_note(tx, session, SessionNoteKind::Message, prompt))
-    }
-
-    /// An unverified prompt authorises nothing. But it may be a human's "stop", so the prompts
-    /// before it no longer authorise anything either.
-    fn revoke_earlier_prompts(&self, session: &str) -> Result<()> {
-        if !self.has_recorded_prompt(session)? {
-            return Ok(());
+        match self.payload.prompt_author(self.format.host) {
+            PromptAuthor::Unverified | PromptAuthor::OnRecord
+                if config.classifier.trust_unmarked_prompts =>
+            {
+                PromptAuthor::Human
+            }
+            author => author,
         }
-        self.watchdog.block_prompt_on_failure();
-        let no_text = Masked::default();
-        let failure = Some(ClassifierFailure::NoTrustedRequest);
-        self.open_context()?
-            .store
-            .write(|tx| tx.add_session_note(session, SessionNoteKind::Message, &no_text, failure))
-    }
-
-    fn has_recorded_prompt(&self, session: &str) -> Result<bool> {
-        let store = self.open_context()?.store;
-        let prompts = store.session_notes(session, SessionNoteKind::Message, 1)?;
-        Ok(!prompts.is_empty())
     }
 
     /// Records the question that ends the agent's turn, which gives a reply of "yes" its meaning.
     fn record_closing_question(&self) -> Result<()> {
-        if let Some(session) = self.session()
+        if let Some(session) = self.session_id()
             && let Some(message) = self.payload.final_message()
         {
             self.open_context()?
@@ -164,6 +264,17 @@ impl EventHandler<'_> {
         }
         Ok(())
     }
+}
+
+/// Whether nobody would read the reply. A lost SSH connection sends no signal, and shows only here.
+fn is_output_closed() -> bool {
+    let stdout = std::io::stdout();
+    let mut watched = [PollFd::new(&stdout, PollFlags::empty())];
+    let has_event = poll(&mut watched, Some(&Timespec::default())).is_ok();
+    has_event
+        && watched[0]
+            .revents()
+            .intersects(PollFlags::ERR | PollFlags::HUP)
 }
 
 /// Identifies the installed hook and the event through which a call arrived. The database stores
@@ -177,9 +288,8 @@ mod tests {
     use super::*;
     use crate::hosts::host_named;
 
-    /// With a new spelling, an approval from just before an upgrade could be used once more.
     #[test]
-    fn a_route_is_spelled_as_the_first_release_stored_it() {
+    fn a_route_names_the_installed_hook_and_the_event() {
         let with_flag = route(Some(host_named("claude")), "PreToolUse");
         assert_eq!(with_flag, "Some(Claude) PreToolUse");
         assert_eq!(route(None, "BeforeTool"), "None BeforeTool");

@@ -3,11 +3,14 @@
 //! [`run`] is the entry point. It makes sure that any failure denies the call.
 
 pub(super) mod action;
+mod answered;
+mod arguments;
 pub(super) mod event;
 mod gate;
 mod handler;
 mod patch;
 pub(super) mod payload;
+mod prompts;
 pub(super) mod reply;
 mod session_start;
 mod watchdog;
@@ -38,9 +41,15 @@ const MAX_ERROR_CHARS: usize = 1000;
 /// fallback for when the hook cannot tell which reply the host would understand.
 const EXIT_BLOCK: u8 = 2;
 
-/// Runs the hook. `installed_for` is the `--host` flag.
-pub fn run(home: Option<PathBuf>, installed_for: Option<&'static dyn Host>) -> ExitCode {
-    let report = watchdog::supervise(move |watchdog| handle_input(home, installed_for, watchdog));
+/// Runs the hook. `installed_for` is the `--host` flag, and `is_remote` says that the agent runs on
+/// another machine.
+pub fn run(
+    home: Option<PathBuf>,
+    installed_for: Option<&'static dyn Host>,
+    is_remote: bool,
+) -> ExitCode {
+    let report =
+        watchdog::supervise(move |watchdog| handle_input(home, installed_for, is_remote, watchdog));
 
     let assumed_host = installed_for.unwrap_or(DEFAULT_HOST);
     let assumed_format = ReplyFormat::new(assumed_host, HookEvent::BeforeTool);
@@ -95,6 +104,7 @@ fn deny_unrecorded_prompt(problem: &str) -> HookReply {
 fn handle_input(
     home: Option<PathBuf>,
     installed_for: Option<&'static dyn Host>,
+    is_remote: bool,
     watchdog: &Watchdog,
 ) -> Result<HookReply> {
     let json = read_json_input()?;
@@ -104,14 +114,17 @@ fn handle_input(
         watchdog.set_reply_format(ReplyFormat::new(host, HookEvent::PermissionRequest));
     }
     // Serde's own message is left out, because it quotes the value, which may be a secret.
-    let payload: HookPayload = serde_json::from_value(json)
+    let mut payload: HookPayload = serde_json::from_value(json)
         .ok()
         .context("a field of the payload has the wrong type")?;
+    payload.is_remote = is_remote;
+    payload.read_environment();
 
     let host = payload.host(installed_for);
     let format = ReplyFormat {
         host,
         event: payload.event(host)?,
+        event_name: payload.known_event(host).map(|known| known.name),
         is_foreign_hook: installed_for.is_some_and(|other| other.name() != host.name()),
     };
     watchdog.set_reply_format(format);

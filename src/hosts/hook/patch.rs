@@ -9,7 +9,7 @@
 //! *** End Patch
 //! ```
 
-use crate::base::model::gate::FileEdit;
+use crate::base::model::edit::FileEdit;
 
 /// Parses the patch in `apply_patch <<'EOF' … EOF`, if that is the whole command.
 ///
@@ -120,6 +120,7 @@ mod tests {
             path: path.to_owned(),
             changes,
             deletes,
+            ..FileEdit::default()
         };
         let hunk = (Some("y\nz\n".to_owned()), "y\né\n".to_owned());
         let expected = vec![

@@ -4,6 +4,7 @@
 #[cfg(test)]
 mod tests;
 
+use std::collections::HashMap;
 use std::path::Path;
 
 use anyhow::{Context as _, Result, ensure};
@@ -11,11 +12,16 @@ use serde::Deserialize;
 use serde_json::{Map, Value, json};
 
 use super::action::{self, ToolKind};
-use super::event::HookEvent;
+use super::arguments;
+use super::event::{HookEvent, HostEvent};
 use crate::base::model::gate::{CallAction, HostCall, HostName};
-use crate::base::model::new_id;
+use crate::base::model::{Sha256Hash, new_id};
 use crate::base::text::one_line;
+use crate::domain::gate::host_prompts::TerminalAnswer;
+use crate::domain::gate::policy::Disk;
+use crate::domain::sessions;
 use crate::hosts::host::Confidence;
+use crate::hosts::own_server::OwnServer;
 use crate::hosts::{DEFAULT_HOST, HOSTS, Host};
 use crate::tools;
 
@@ -32,8 +38,8 @@ pub struct HookPayload {
     /// Takes the place of `session_id` in some hosts.
     conversation_id: Option<String>,
     cwd: Option<String>,
-    /// Takes the place of `cwd` in some hosts.
-    workspace_roots: Vec<String>,
+    /// The folders that are open in an editor's window.
+    pub workspace_roots: Vec<String>,
 
     pub tool_name: Option<String>,
     pub tool_input: Value,
@@ -46,10 +52,15 @@ pub struct HookPayload {
     /// If this is true, the hook does not judge the call.
     pub review_only: Option<bool>,
 
+    /// What the user answered at the host's own prompt.
+    allowed: Value,
+
     prompt: Value,
-    /// Where the prompt came from, such as `user` or `sdk`.
-    source: Value,
-    /// Set if the prompt is for a subagent.
+    /// The host's id for the turn.
+    pub prompt_id: Value,
+    /// Where the prompt came from, such as `user`, or why the session starts, such as `resume`.
+    pub source: Value,
+    /// Set if the event is a subagent's.
     agent_id: Value,
 
     // Each host puts the agent's final message of a turn in one of these three.
@@ -59,6 +70,13 @@ pub struct HookPayload {
 
     #[serde(flatten)]
     extra_fields: Map<String, Value>,
+
+    /// Whether the agent runs on another machine. No payload can set this or the next field.
+    #[serde(skip)]
+    pub is_remote: bool,
+    /// The variables that the host gave the hook.
+    #[serde(skip)]
+    pub environment: HashMap<String, String>,
 }
 
 /// A tool's name and arguments, as the host gave them.
@@ -73,6 +91,8 @@ pub enum PromptAuthor {
     Human,
     /// The host does not say, or its word is not known to be reliable.
     Unverified,
+    /// The host's own record will say. See [`Host::author_on_record`].
+    OnRecord,
     Program,
 }
 
@@ -80,6 +100,41 @@ impl HookPayload {
     /// A field that only one host sends. A null counts as absent.
     pub fn extra_field(&self, name: &str) -> Option<&Value> {
         self.extra_fields.get(name).filter(|value| !value.is_null())
+    }
+
+    /// Takes in this process's environment, unless the host is not where that came from.
+    pub fn read_environment(&mut self) {
+        if !self.is_remote {
+            let as_text = |text: std::ffi::OsString| text.to_string_lossy().into_owned();
+            let variables = std::env::vars_os().map(|(name, it)| (as_text(name), as_text(it)));
+            self.environment = variables.collect();
+        }
+    }
+
+    /// One of the variables that the host gave the hook. An empty one counts as absent.
+    pub fn variable(&self, name: &str) -> Option<&str> {
+        let value = self.environment.get(name)?;
+        Some(value.as_str()).filter(|value| !value.is_empty())
+    }
+
+    pub fn disk(&self) -> Disk {
+        Disk::of(self.is_remote)
+    }
+
+    pub fn is_from_subagent(&self) -> bool {
+        !self.agent_id.is_null()
+    }
+
+    pub fn is_resumed(&self) -> bool {
+        self.source == "resume"
+    }
+
+    pub fn terminal_answer(&self) -> TerminalAnswer {
+        if self.allowed == true {
+            TerminalAnswer::Yes
+        } else {
+            TerminalAnswer::No
+        }
     }
 
     /// The host that sent this payload.
@@ -105,20 +160,41 @@ impl HookPayload {
             ensure!(has_call, "the payload has no hook_event_name");
             return Ok(HookEvent::BeforeTool);
         }
-        let known = lookup_order(host)
-            .flat_map(|host| host.events())
-            .find(|known| known.name.eq_ignore_ascii_case(&self.hook_event_name));
+        let known = self.known_event(host);
         Ok(known.map_or(HookEvent::Other, |known| known.event))
+    }
+
+    pub fn known_event(&self, host: &'static dyn Host) -> Option<&'static HostEvent> {
+        lookup_order(host)
+            .flat_map(|host| host.events())
+            .find(|known| known.name.eq_ignore_ascii_case(&self.hook_event_name))
+    }
+
+    /// The host's own id for the agent session.
+    pub fn host_session_id(&self) -> Option<&str> {
+        let id = self.conversation_id.as_ref().or(self.session_id.as_ref())?;
+        Some(id.as_str()).filter(|id| !id.is_empty())
     }
 
     /// The agent session as `HOST:ID`, or `None` if the host names no session.
     pub fn session(&self, host: &dyn Host) -> Option<String> {
-        let id = self.conversation_id.as_ref().or(self.session_id.as_ref())?;
-        if id.is_empty() {
-            return None;
-        }
-        let id = one_line(id, MAX_SESSION_ID_CHARS);
+        let id = one_line(self.host_session_id()?, MAX_SESSION_ID_CHARS);
         Some(format!("{}:{id}", host.name()))
+    }
+
+    /// Whether the payload says where the agent works.
+    pub fn names_a_folder(&self, host: &dyn Host) -> bool {
+        let mut folders = self.cwd.iter().chain(&self.workspace_roots);
+        folders.any(|folder| !folder.is_empty()) || host.project_folder(self).is_some()
+    }
+
+    /// The folder in which the session started, if this is its first event.
+    pub fn starting_folder(&self, host: &dyn Host) -> Result<String> {
+        let named_by_host = host.project_folder(self);
+        match named_by_host.filter(|folder| Path::new(folder).is_absolute()) {
+            Some(folder) => Ok(folder.to_owned()),
+            None => self.working_folder(),
+        }
     }
 
     /// The agent's working folder, as an absolute path.
@@ -135,12 +211,11 @@ impl HookPayload {
     }
 
     pub fn prompt_author(&self, host: &dyn Host) -> PromptAuthor {
-        if !self.agent_id.is_null() {
+        if self.is_from_subagent() {
             return PromptAuthor::Program;
         }
         match self.source.as_str() {
-            Some("user") if host.marks_typed_prompts() => PromptAuthor::Human,
-            Some("user") | None => PromptAuthor::Unverified,
+            Some("user") | None => host.prompt_author(self),
             Some(_) => PromptAuthor::Program,
         }
     }
@@ -154,34 +229,59 @@ impl HookPayload {
     }
 
     /// The tool call in this payload, in the form that the gate judges.
-    pub fn call(&self, host: &'static dyn Host) -> Result<HostCall> {
+    ///
+    /// No tool counts as mudpuppy's own unless its server can be compared with `own_server`.
+    pub fn call(
+        &self,
+        host: &'static dyn Host,
+        own_server: Option<&OwnServer>,
+    ) -> Result<HostCall> {
         let tool = self.tool_use(host)?;
-        let kind = lookup_order(host).find_map(|host| host.tool_kind(&tool.name));
+        let mut namers =
+            lookup_order(host).filter(|it| host.borrows_tool_names() || it.name() == host.name());
+        let kind = namers.find_map(|host| host.tool_kind(&tool.name));
+        let is_shell = matches!(kind, Some(ToolKind::Shell | ToolKind::Opaque));
 
         let mut cwd = self.working_folder()?;
-        if kind == Some(ToolKind::Shell)
-            && let Some(folder) = action::shell_folder(&tool.input)
-        {
+        if is_shell && let Some(folder) = action::shell_folder(&tool.input) {
             cwd = Path::new(&cwd).join(folder).to_string_lossy().into_owned();
         }
 
+        // The settings on another machine cannot be seen, so there the name has to do.
+        let is_own = self.own_tool_name(host, &tool.name).is_some()
+            && own_server.is_some_and(|own| self.is_remote || host.is_own_server(self, own));
+        let input = tool.input.clone();
         let action = match kind {
-            _ if self.is_mudpuppy_tool(host, &tool.name) => CallAction::Own,
-            Some(kind) => kind.action(tool.input),
-            None => CallAction::Other { input: tool.input },
+            _ if is_own => CallAction::Own,
+            Some(kind) => kind.action(input),
+            None => CallAction::Other { input },
         };
+        let unknown_fields = kind.map(|kind| kind.unknown_arguments(&tool.input, &action));
         // A call without a session gets a new one, so that it shares nothing with other calls.
         let session = self
             .session(host)
             .unwrap_or_else(|| format!("{}:{}", host.name(), new_id()));
-        Ok(HostCall {
+        let mut call = HostCall {
             host: HostName(host.name().to_owned()),
             session,
             call_id: self.tool_use_id.clone(),
             cwd,
             tool: tool.name,
             action,
-        })
+            sandbox_escape: arguments::sandbox_escape(&tool.input).filter(|_| is_shell),
+            unknown_fields: unknown_fields.unwrap_or_default(),
+            is_remote: self.is_remote,
+        };
+        host.correct_call(self, &mut call);
+        Ok(call)
+    }
+
+    /// The hash by which the MCP server will know this call, if it is of one of mudpuppy's tools.
+    pub fn own_call_hash(&self, host: &'static dyn Host) -> Result<Option<Sha256Hash>> {
+        let tool = self.tool_use(host)?;
+        let name = self.own_tool_name(host, &tool.name);
+        name.map(|name| sessions::own_call_hash(name, &tool.input))
+            .transpose()
     }
 
     /// Reads the payload's own `command` field as the use of a shell tool.
@@ -206,11 +306,10 @@ impl HookPayload {
         })
     }
 
-    fn is_mudpuppy_tool(&self, host: &dyn Host, tool: &str) -> bool {
-        let Some(name) = host.mudpuppy_tool_name(tool, self) else {
-            return false;
-        };
-        tools::TOOLS.iter().any(|spec| spec.name == name)
+    fn own_tool_name<'a>(&self, host: &dyn Host, tool: &'a str) -> Option<&'a str> {
+        let name = host.mudpuppy_tool_name(tool, self)?;
+        let is_known = tools::TOOLS.iter().any(|spec| spec.name == name);
+        is_known.then_some(name)
     }
 }
 

@@ -17,6 +17,9 @@ pub enum HookReply {
     /// The host goes on as it would without the hook, and applies its own permissions.
     NoObjection,
     Allow(String),
+    /// The owner has answered the agent's question, or accepted its plan. These are the tool's
+    /// arguments, with the answers added.
+    Answered(Value),
     /// The host is to ask its own user.
     Ask(String),
     Deny(String),
@@ -29,6 +32,8 @@ pub enum HookReply {
 pub struct ReplyFormat {
     pub host: &'static dyn Host,
     pub event: HookEvent,
+    /// The host's name for the event, if it is known.
+    pub event_name: Option<&'static str>,
     /// The hook was installed for another host, whose settings this host also reads.
     pub is_foreign_hook: bool,
 }
@@ -39,6 +44,7 @@ impl ReplyFormat {
         Self {
             host,
             event,
+            event_name: None,
             is_foreign_hook: false,
         }
     }
@@ -56,7 +62,7 @@ impl ReplyFormat {
             HookReply::Ask(reason) if self.enforces_ask() => HookReply::Ask(signed(reason)),
             // A host that does not enforce `ask` would run the tool.
             HookReply::Ask(reason) | HookReply::Deny(reason) => HookReply::Deny(signed(reason)),
-            HookReply::NoObjection | HookReply::Context(_) => reply,
+            HookReply::NoObjection | HookReply::Answered(_) | HookReply::Context(_) => reply,
         };
         self.host.render_reply(self, &reply)
     }

@@ -2,18 +2,13 @@
 //!
 //! These are read through mudpuppy's own tools, so the reads are gated and audited like any other.
 
-use std::path::Path;
-
 use anyhow::Result;
 use serde_json::{Map, json};
 use strum::VariantArray as _;
 
-use super::payload::HookPayload;
-use crate::base::model::{Actor, SoulFile, Source};
+use crate::base::model::SoulFile;
 use crate::domain::context::Context;
-use crate::domain::memory::project;
 use crate::domain::soul::Workspace;
-use crate::hosts::Host;
 use crate::tools::{self, AgentSession};
 
 /// A longer file is left for the agent to read by itself.
@@ -23,28 +18,20 @@ const PREAMBLE: &str = "Your owner keeps the files that say who you are in mudpu
     Change them only with its soul_propose_update tool.";
 
 /// Builds the text to add to the new session's context.
-pub fn introduction(context: &Context, payload: &HookPayload, host: &dyn Host) -> Result<String> {
-    let session = agent_session(payload, host)?;
+pub fn introduction(
+    context: &Context,
+    session: &AgentSession,
+    _limit: Option<usize>,
+) -> Result<String> {
     let mut paragraphs = vec![PREAMBLE.to_owned()];
     if let Some(halt) = context.store.halt()? {
         paragraphs.push(format!("Note: {}.", halt.describe_for_agents()));
     }
     paragraphs.extend(drift_warnings(context)?);
-    paragraphs.push(soul_file_text(context, &session, SoulFile::Soul));
-    paragraphs.push(soul_file_text(context, &session, SoulFile::Identity));
-    paragraphs.push(digest_text(context, &session));
+    paragraphs.push(soul_file_text(context, session, SoulFile::Soul));
+    paragraphs.push(soul_file_text(context, session, SoulFile::Identity));
+    paragraphs.push(digest_text(context, session));
     Ok(paragraphs.join("\n\n"))
-}
-
-fn agent_session(payload: &HookPayload, host: &dyn Host) -> Result<AgentSession> {
-    let session_id = payload.session(host).unwrap_or_default();
-    let actor = Actor {
-        source: Source::Hook,
-        ..Actor::agent(host.name(), &session_id)
-    };
-    let folder = payload.working_folder()?;
-    let project = project::root_of(Path::new(&folder)).unwrap_or(folder);
-    Ok(AgentSession::new(actor, project))
 }
 
 fn drift_warnings(context: &Context) -> Result<Vec<String>> {

@@ -1,8 +1,10 @@
 //! `mudpuppy mcp`: serves mudpuppy's tools over the Model Context Protocol, on standard input and
-//! output. One process is one agent session.
+//! output.
 
+mod caller;
 mod stdio;
 
+use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
@@ -18,10 +20,13 @@ use rmcp::service::{RequestContext, ServerInitializeError};
 use rmcp::{ErrorData, RoleServer, ServerHandler, ServiceExt as _};
 use serde_json::{Map, Value, json};
 
+use self::caller::Caller;
 use self::stdio::StdioTransport;
-use crate::base::model::{Actor, new_id};
+use crate::base::config::Config;
+use crate::base::model::Actor;
 use crate::domain::context::Context;
-use crate::domain::memory::project;
+use crate::domain::gate::policy::{Disk, PathContext};
+use crate::domain::sessions::StartingPlace;
 use crate::domain::telegram::QueuedSend;
 use crate::store;
 use crate::tools::{self, AgentSession, ApprovalWait, ToolEffect, ToolSpec};
@@ -41,21 +46,52 @@ const INSTRUCTIONS: &str = "mudpuppy keeps the files that say who you are, and i
     you when it has.";
 
 /// Serves one client until it closes standard input.
-pub fn serve(context: Context) -> Result<()> {
+///
+/// `project` is the folder that the agent works in, if the server is not started there.
+pub fn serve(context: Context, project: Option<String>, is_remote: bool) -> Result<()> {
+    let place = server_place(&context, project.map(PathBuf::from), is_remote)?;
     let runtime = tokio::runtime::Builder::new_current_thread()
         .enable_time()
         .build()?;
-    runtime.block_on(run_session(context))
+    runtime.block_on(run_session(context, Caller::unknown(place, is_remote)))
 }
 
-async fn run_session(context: Context) -> Result<()> {
+fn server_place(
+    context: &Context,
+    named: Option<PathBuf>,
+    is_remote: bool,
+) -> Result<StartingPlace> {
+    // A host that has no folder open passes on its placeholder, such as `${workspaceFolder}`.
+    let named =
+        named.filter(|it| !it.as_os_str().is_empty() && !it.to_string_lossy().contains("${"));
+    let folder = std::path::absolute(named.as_deref().unwrap_or(Path::new(".")))
+        .context("cannot find the working folder")?;
+    let paths = PathContext::new(
+        &context.home,
+        &Config::default(),
+        &folder,
+        Disk::of(is_remote),
+    );
+    Ok(StartingPlace {
+        folder: folder.to_string_lossy().into_owned(),
+        // Where a remote agent works has nothing to do with where its server starts.
+        project: paths
+            .project_name()
+            .filter(|_| named.is_some() || !is_remote),
+    })
+}
+
+async fn run_session(context: Context, caller: Caller) -> Result<()> {
     let transport = StdioTransport::start();
-    let session_id = new_id();
-    // The client's name is not known yet. Each call fills it in.
-    let session = AgentSession::new(Actor::agent("", &session_id), project::current()?);
+    // Who is calling is not known yet. Each call fills that in.
+    let session = AgentSession::new(Actor::agent("", ""), String::new());
+    let state = McpState {
+        context,
+        caller,
+        session,
+    };
     let server = McpServer {
-        state: Arc::new(Mutex::new(McpState { context, session })),
-        session_id,
+        state: Arc::new(Mutex::new(state)),
         input_closed: Arc::clone(&transport.input_closed),
     };
     tokio::spawn(server.clone().unload_model_when_idle());
@@ -77,7 +113,6 @@ async fn run_session(context: Context) -> Result<()> {
 #[derive(Clone)]
 struct McpServer {
     state: Arc<Mutex<McpState>>,
-    session_id: String,
     input_closed: Arc<AtomicBool>,
 }
 
@@ -85,6 +120,7 @@ struct McpServer {
 /// does not hold up the others.
 struct McpState {
     context: Context,
+    caller: Caller,
     session: AgentSession,
 }
 
@@ -107,8 +143,16 @@ impl McpServer {
         tool: &str,
         arguments: Map<String, Value>,
     ) -> Result<Value, String> {
-        let McpState { context, session } = &mut *self.state();
-        session.actor = Actor::agent(&client_name(context, request), &self.session_id);
+        let McpState {
+            context,
+            caller,
+            session,
+        } = &mut *self.state();
+        let client = client_name(context, request);
+        session.actor = caller
+            .identify(&context.store, &client, tool, &arguments)
+            .map_err(|error| format!("{error:#}"))?;
+        session.project.clone_from(&caller.memory_scope);
         let result = tools::call(context, session, tool, arguments);
         if let Some(problem) = context.store.flush_problem() {
             eprintln!("mudpuppy: {problem}");

@@ -6,7 +6,7 @@
 mod checks;
 mod edit;
 mod hook_command;
-mod json;
+pub(super) mod json;
 pub(super) mod json_hooks;
 mod toml;
 
@@ -25,6 +25,9 @@ use crate::base::os::platform;
 
 /// The skill file, which teaches an agent mudpuppy's tools.
 pub const SKILL: &str = include_str!("../../../assets/SKILL.md");
+
+/// The session id in the doctor's test calls, which no agent makes.
+pub const PROBE_SESSION: &str = "doctor";
 
 /// Whose settings are meant.
 pub enum SetupScope {
@@ -117,7 +120,7 @@ pub enum HookProbe {
 pub fn standard_probe_payload(event_name: &str) -> Value {
     json!({
         "hook_event_name": event_name,
-        "session_id": "doctor",
+        "session_id": PROBE_SESSION,
         "tool_name": "Bash",
         "tool_input": {"command": "mudpuppy resume"},
     })

@@ -15,7 +15,7 @@ use serde_json::{Map, Value};
 use super::AuditEntry;
 use crate::base::config::ClassifierProvider;
 use crate::base::model::classifier::ClassifierFailure;
-use crate::base::model::gate::{HostName, SettingsFile, SettledBy, Verdict};
+use crate::base::model::gate::{HostName, SandboxEscape, SettingsFile, SettledBy, Verdict};
 use crate::base::model::telegram::CardSubject;
 use crate::base::model::{
     Outcome, Request, RequestStatus, RequestType, Sha256Hash, SoulFile, Timestamp,
@@ -83,6 +83,8 @@ pub enum AuditEvent {
         tool: String,
         call: String,
         cwd: String,
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        sandbox_escape: Option<SandboxEscape>,
         #[serde(rename = "output.decision")]
         decision: Verdict,
         #[serde(rename = "output.by")]

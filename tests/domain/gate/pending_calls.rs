@@ -118,7 +118,7 @@ fn reading_a_credential_cannot_be_approved_for_good() {
 #[test]
 fn hooks_for_the_same_call_share_a_request_and_each_leaves_one_pass() {
     let home = Home::waiting_gate();
-    let mut payload = home.shell_payload("codex", "git push");
+    let mut payload = home.tool_payload("codex", "mcp__tracker__close", json!({"id": 7}));
     let twin_hooks = [home.hook("codex", &payload), home.hook("codex", &payload)];
     eventually(
         || "both hooks to join one request".to_owned(),

@@ -71,9 +71,9 @@ fn decide_shell_calls(recorder: &mut Recorder, host: &str) {
         json!(denial.contains("history is shared")),
     );
 
-    // Only two hosts can be told to ask their user. With the others, the call waits for the owner.
+    // Only one host can be told to ask its user. With the others, the call waits for the owner.
     let undecided = shell_call(host, &project, "make deploy");
-    if matches!(host, "claude" | "gemini") {
+    if host == "claude" {
         recorder.hook(host, "ask", &undecided);
         return;
     }

@@ -51,8 +51,9 @@ pub fn call_hooks(recorder: &mut Recorder, project: &str) {
     let other_project = format!("{project}-other");
     let payload = shell_call("claude", &other_project, "npm run lint");
     recorder.hook("claude", "in another project", &payload);
-    let payload = shell_call("gemini", project, "just build");
-    recorder.hook("gemini", "in another session", &payload);
+    let mut payload = shell_call("claude", project, "just build");
+    payload["session_id"] = json!("s2");
+    recorder.hook("claude", "in another session", &payload);
     for (tool, input) in [
         (
             "Write",

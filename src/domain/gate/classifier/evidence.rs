@@ -33,11 +33,14 @@ pub struct Evidence {
 }
 
 impl Evidence {
-    /// Only a shell command in a project has any files to offer.
+    /// Only a shell command in a project on this machine has any files to offer.
     pub fn for_call(call: &HostCall, paths: &PathContext, redactor: &Redactor) -> Self {
         let (CallAction::Shell { command }, Some(project)) = (&call.action, &paths.project) else {
             return Self::default();
         };
+        if call.is_remote {
+            return Self::default();
+        }
         let paths = paths.with_real_cwd();
         let task_files = task_files(command).map(|name| paths.cwd.join(name));
         let mut evidence = Self {

@@ -4,7 +4,7 @@
 //! prompt refers to these field names.
 
 use serde::Serialize;
-use serde_json::{Value, json};
+use serde_json::{Map, Value, json};
 
 use super::{Classification, ClassifierError, leak_check};
 use crate::base::model::classifier::{ClassifierFailure, SessionNote, SessionNoteKind};
@@ -42,6 +42,8 @@ struct TrustedInput {
 pub struct UntrustedInput {
     tool: String,
     action: Value,
+    #[serde(skip_serializing_if = "Map::is_empty")]
+    other_arguments: Map<String, Value>,
     working_folder: String,
     project: Option<String>,
     owner_restrictions: Vec<String>,
@@ -77,13 +79,19 @@ impl RemainingBytes {
 impl ClassifierPrompt {
     /// Fails if the call or a message that is needed is too large or may not be sent.
     pub fn build(job: &Classification, redactor: &Redactor) -> Result<Self, ClassifierError> {
-        let messages = job.notes(SessionNoteKind::Message, u32::MAX)?;
+        let mut messages = job.notes(SessionNoteKind::Message, u32::MAX)?;
+        // The task starts with the first message that a person typed.
+        let is_untrusted =
+            |note: &&SessionNote| note.problem == Some(ClassifierFailure::NoTrustedRequest);
+        let untrusted_count = messages.iter().take_while(is_untrusted).count();
+        messages.drain(..untrusted_count);
         if messages.is_empty() {
             return Err(ClassifierFailure::NoTrustedRequest.into());
         }
         let untrusted = UntrustedInput {
             tool: job.call.tool.clone(),
             action: json!(job.call.action),
+            other_arguments: job.call.unknown_fields.clone(),
             working_folder: job.call.cwd.clone(),
             project: job.paths.project_name(),
             owner_restrictions: job.config.classifier.restrictions.clone(),

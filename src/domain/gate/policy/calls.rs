@@ -5,12 +5,12 @@ use std::path::Path;
 use serde_json::Value;
 
 use super::matching::url_host;
-use super::path_access::{AccessKind, MAX_PATH_BYTES, PathAccess};
-use super::path_context::PathContext;
-use super::segment::{ParsedSegment, SegmentEffect};
+use super::path_access::{AccessKind, MAX_PATH_BYTES};
+use super::path_context::{PathContext, expand_tilde};
+use super::segment::{Objection, ParsedSegment, SegmentEffect};
 use super::shell;
-use crate::base::model::gate::{CallAction, FileEdit, HostCall, RuleTarget};
-use crate::base::os::home::expand_tilde;
+use crate::base::model::edit::FileEdit;
+use crate::base::model::gate::{CallAction, HostCall, RuleTarget};
 use crate::base::text::one_line;
 
 /// An unknown tool's argument with one of these names may be a command.
@@ -36,14 +36,44 @@ pub fn split(call: &HostCall, context: &PathContext) -> Vec<ParsedSegment> {
         }
         CallAction::Opaque { input } => vec![opaque_segment(&call.tool, input)],
         CallAction::Other { input } => vec![unknown_tool_segment(&call.tool, input, context)],
-        CallAction::Own | CallAction::Inert => Vec::new(),
+        CallAction::Own
+        | CallAction::Inert
+        | CallAction::Question { .. }
+        | CallAction::Plan { .. } => Vec::new(),
     }
+}
+
+/// A segment for each way in which the call wants out of its host's sandbox.
+///
+/// Only the owner can allow these. A host that the call reaches is its segment's target, so that a
+/// deny rule for the domain still matches.
+pub fn sandbox_segments(call: &HostCall) -> Vec<ParsedSegment> {
+    let Some(escape) = &call.sandbox_escape else {
+        return Vec::new();
+    };
+    let segment = |reason: String, target| ParsedSegment {
+        target,
+        objection: Some(Objection::ask(&reason)),
+        ..ParsedSegment::new("", SegmentEffect::NeedsApproval(reason))
+    };
+    let mut segments = Vec::new();
+    if escape.runs_outside {
+        segments.push(segment("it may run outside the sandbox".to_owned(), None));
+    }
+    for address in &escape.reaches {
+        let bare_address = format!("//{}", address.trim().trim_start_matches("*."));
+        let host = url_host(address).or_else(|| url_host(&bare_address));
+        let reason = format!("it reaches {} from the sandbox", one_line(address, 200));
+        segments.push(segment(reason, host.map(RuleTarget::Domain)));
+    }
+    segments
 }
 
 fn file_segment(kind: AccessKind, path: &str, context: &PathContext) -> ParsedSegment {
     // Hosts differ on whether they expand a tilde, so the path is judged both ways.
-    let expanded = PathAccess::new(kind, &context.cwd, expand_tilde(Path::new(path.trim())));
-    let literal = PathAccess::new(kind, &context.cwd, path);
+    let from_home = expand_tilde(Path::new(path.trim()), &context.user_home);
+    let expanded = context.access(kind, &context.cwd, from_home);
+    let literal = context.access(kind, &context.cwd, path);
     let effect = if kind.may_write() {
         let shown = context.display(&expanded.resolved);
         SegmentEffect::NeedsApproval(format!("it writes to {shown}"))

@@ -6,12 +6,14 @@ use std::path::{Path, PathBuf};
 
 use glob::{MatchOptions, Pattern};
 
-use super::path_access::{AccessKind, PathAccess, resolve_symlinks};
+use super::disk::Disk;
+use super::path_access::{AccessKind, PathAccess};
+use super::path_context::expand_tilde;
+use super::protection::fold_name;
 use super::segment::ParsedSegment;
 use super::shell::basename;
 use crate::base::model::Timestamp;
 use crate::base::model::gate::{Rule, RuleTarget};
-use crate::base::os::home::expand_tilde;
 
 const GLOB_CHARACTERS: [char; 3] = ['*', '?', '['];
 
@@ -24,10 +26,16 @@ const OPTION_SYNONYMS: &[(&str, &[char])] = &[
 ];
 
 /// With which tool, in which session, where and when a call is made. A rule can be limited to each.
+#[derive(Clone, Copy)]
 pub struct CallScope<'a> {
     pub tool: &'a str,
     pub session: &'a str,
+    /// Where a rule's relative `path` starts.
     pub project: Option<&'a Path>,
+    /// A rule's `project` has to be one of these folders, or above one.
+    pub project_names: &'a [PathBuf],
+    pub user_home: &'a Path,
+    pub disk: Disk,
     pub now: Timestamp,
 }
 
@@ -63,7 +71,7 @@ impl Rule {
             RuleTarget::Command(words) => no_path && no_domain && self.matches_prefix(words),
             // A rule with only a tool, such as `Bash`, covers that tool's redirections too.
             RuleTarget::Read(path) | RuleTarget::Write(path) => {
-                let covers_path = |pattern| covers_exactly(pattern, scope.project, Path::new(path));
+                let covers_path = |pattern| covers_exactly(pattern, scope, Path::new(path));
                 no_command && no_domain && self.path.as_deref().is_none_or(covers_path)
             }
             RuleTarget::Domain(host) => {
@@ -96,7 +104,8 @@ impl Rule {
     /// Whether the segment reads or changes a whole folder that contains this rule's path.
     pub(super) fn restricts_path_inside(&self, segment: &ParsedSegment, scope: &CallScope) -> bool {
         let pattern = self.path.as_deref().filter(|_| self.command.is_empty());
-        let Some(pattern) = pattern.and_then(|text| PathPattern::new(text, scope.project)) else {
+        let Some(pattern) = pattern.and_then(|text| PathPattern::new(text, scope.project, scope))
+        else {
             return false;
         };
         let contains_path = |access: &PathAccess| {
@@ -106,11 +115,11 @@ impl Rule {
                 _ => return false,
             };
             self.matches_tool(Some(category), scope)
-                && access.resolved.is_dir()
+                && scope.disk.may_be_folder(&access.resolved)
                 && pattern.root.starts_with(&access.resolved)
         };
         segment.accesses.iter().any(contains_path)
-            && pattern.root.exists()
+            && scope.disk.may_exist(&pattern.root)
             && self.is_in_force(scope)
     }
 
@@ -121,8 +130,12 @@ impl Rule {
     fn is_in_force(&self, scope: &CallScope) -> bool {
         let is_this_session = |session| session == scope.session;
         let contains_this_project = |folder: &str| {
-            let folder = resolve_symlinks(&expand_tilde(Path::new(folder)));
-            scope.project.is_some_and(|path| path.starts_with(folder))
+            let folder = expand_tilde(Path::new(folder), scope.user_home);
+            let folder = scope.disk.resolve(&folder);
+            scope
+                .project_names
+                .iter()
+                .any(|name| name.starts_with(&folder))
         };
         !self.has_expired(scope.now)
             && self.session.as_deref().is_none_or(is_this_session)
@@ -165,7 +178,7 @@ impl Rule {
             // Otherwise a rule against every write would match any argument of any program.
             return access.kind != AccessKind::Unknown;
         };
-        PathPattern::new(pattern, Some(base)).is_some_and(|pattern| {
+        PathPattern::new(pattern, Some(base), scope).is_some_and(|pattern| {
             pattern.covers(&access.resolved, LetterCase::Ignored)
                 || pattern.covers(&access.lexical, LetterCase::Ignored)
         })
@@ -271,7 +284,7 @@ fn is_in_domain(host: &str, domain: &str) -> bool {
 }
 
 /// Whether an allow rule's path pattern covers `path`.
-fn covers_exactly(pattern: &str, base: Option<&Path>, path: &Path) -> bool {
+fn covers_exactly(pattern: &str, scope: &CallScope, path: &Path) -> bool {
     // Most rules are for other paths. This finds that out without looking at the disk.
     let last_literal_name = pattern
         .split('/')
@@ -281,7 +294,8 @@ fn covers_exactly(pattern: &str, base: Option<&Path>, path: &Path) -> bool {
     if last_literal_name.is_some_and(|literal| !path.iter().any(|name| name == literal)) {
         return false;
     }
-    PathPattern::new(pattern, base).is_some_and(|it| it.covers(path, LetterCase::Exact))
+    PathPattern::new(pattern, scope.project, scope)
+        .is_some_and(|it| it.covers(path, LetterCase::Exact))
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -300,7 +314,7 @@ struct PathPattern {
 
 impl PathPattern {
     /// Returns `None` if the pattern is relative and there is no `base` to start from.
-    fn new(pattern: &str, base: Option<&Path>) -> Option<Self> {
+    fn new(pattern: &str, base: Option<&Path>, scope: &CallScope) -> Option<Self> {
         // As in `.gitignore`, a name without a slash matches at any depth.
         let pattern = if pattern.contains('/') || ["~", "."].contains(&pattern) {
             pattern.to_owned()
@@ -312,19 +326,24 @@ impl PathPattern {
             None => pattern.len(),
         };
         let (root, glob) = pattern.split_at(glob_start);
-        let mut root = expand_tilde(Path::new(root));
+        let mut root = expand_tilde(Path::new(root), scope.user_home);
         if root.is_relative() {
             root = base?.join(root);
         }
         Some(Self {
-            root: resolve_symlinks(&root),
+            root: scope.disk.resolve(&root),
             glob: glob.trim_end_matches('/').to_owned(),
         })
     }
 
-    /// Whether the pattern matches `path` or a folder above it. `case` applies to the glob only.
+    /// Whether the pattern matches `path` or a folder above it.
     fn covers(&self, path: &Path, case: LetterCase) -> bool {
-        let Ok(inside) = path.strip_prefix(&self.root) else {
+        let spelled = |text: &str| match case {
+            LetterCase::Exact => text.to_owned(),
+            LetterCase::Ignored => fold_name(text),
+        };
+        let path = PathBuf::from(spelled(&path.to_string_lossy()));
+        let Ok(inside) = path.strip_prefix(spelled(&self.root.to_string_lossy())) else {
             return false;
         };
         if self.glob.is_empty() || self.glob == "**" {
@@ -335,7 +354,7 @@ impl PathPattern {
             require_literal_separator: true,
             require_literal_leading_dot: false,
         };
-        Pattern::new(&self.glob).is_ok_and(|glob| {
+        Pattern::new(&spelled(&self.glob)).is_ok_and(|glob| {
             let mut candidates = inside.ancestors();
             candidates.any(|candidate| glob.matches_path_with(candidate, options))
         })

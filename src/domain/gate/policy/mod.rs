@@ -5,6 +5,7 @@
 //! command or asks anyone.
 
 mod calls;
+mod disk;
 mod matching;
 mod path_access;
 mod path_context;
@@ -16,13 +17,14 @@ mod steps;
 pub mod suggestions;
 #[cfg(test)]
 mod tests;
+mod worktrees;
 
 use std::cmp::Reverse;
 use std::path::PathBuf;
 
 use serde::Serialize;
 
-pub use self::path_access::resolve_symlinks;
+pub use self::disk::{Disk, resolve_symlinks};
 pub use self::path_context::PathContext;
 pub use self::protection::is_credential;
 use self::steps::SegmentJudge;
@@ -83,10 +85,13 @@ pub fn judge(call: &HostCall, paths: &PathContext, rules: &anyhow::Result<Vec<Ru
     let allow = |reason: &str| Ruling::without_segments(Verdict::Allow, reason.to_owned());
     match call.action {
         CallAction::Own => allow("it is one of mudpuppy's tools, which do their own checks"),
-        CallAction::Inert => allow("it has no effect outside the conversation"),
+        CallAction::Inert | CallAction::Question { .. } | CallAction::Plan { .. } => {
+            allow("it has no effect outside the conversation")
+        }
         _ => {
             let judge = SegmentJudge::new(call, paths, rules);
-            let segments = calls::split(call, paths);
+            let mut segments = calls::split(call, paths);
+            segments.extend(calls::sandbox_segments(call));
             let judged = segments.iter().map(|segment| judge.judge(segment));
             Ruling::from_segments(judged.collect())
         }

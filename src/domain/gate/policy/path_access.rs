@@ -1,11 +1,10 @@
 //! A path that a segment uses, how it uses it, and where the path really leads.
 
-use std::path::{Component, Path, PathBuf};
+use std::path::{Path, PathBuf};
 
+use super::disk::{Disk, without_parent_steps};
 use crate::base::model::gate::RuleTarget;
 
-/// Linux gives up on a path after this many symlinks, and so do we.
-const MAX_SYMLINKS: usize = 40;
 /// Text of this length is too long for the system to take as a path.
 pub const MAX_PATH_BYTES: usize = 4096;
 
@@ -44,21 +43,12 @@ pub struct PathAccess {
 }
 
 impl PathAccess {
-    /// A relative `path` starts at `cwd`.
-    pub fn new(kind: AccessKind, cwd: &Path, path: impl AsRef<Path>) -> Self {
-        let path = cwd.join(path);
-        let mut lexical = PathBuf::new();
-        for component in path.components() {
-            if component == Component::ParentDir {
-                lexical.pop();
-            } else {
-                lexical.push(component);
-            }
-        }
+    /// `path` has to be absolute.
+    pub fn new(kind: AccessKind, disk: Disk, path: &Path) -> Self {
         Self {
             kind,
-            lexical,
-            resolved: resolve_symlinks(&path),
+            lexical: without_parent_steps(path),
+            resolved: disk.resolve(path),
         }
     }
 
@@ -71,36 +61,4 @@ impl PathAccess {
             RuleTarget::Read(path)
         }
     }
-}
-
-/// Follows the symlinks in a path. Unlike `canonicalize`, it accepts a path that does not exist.
-pub fn resolve_symlinks(path: &Path) -> PathBuf {
-    let mut resolved = PathBuf::new();
-    let mut remaining = reversed_components(path);
-    let mut symlinks_followed = 0;
-    while let Some(component) = remaining.pop() {
-        if component == Path::new("..") {
-            resolved.pop();
-        } else if component != Path::new(".") {
-            resolved.push(component);
-            if let Ok(target) = std::fs::read_link(&resolved)
-                && symlinks_followed < MAX_SYMLINKS
-                && !is_own_descriptor(&resolved)
-            {
-                symlinks_followed += 1;
-                resolved.pop();
-                remaining.extend(reversed_components(&target));
-            }
-        }
-    }
-    resolved
-}
-
-fn reversed_components(path: &Path) -> Vec<PathBuf> {
-    path.iter().rev().map(PathBuf::from).collect()
-}
-
-/// Links to this process's open files are not followed, since the agent's shell has other ones.
-fn is_own_descriptor(path: &Path) -> bool {
-    path.starts_with("/proc") && path.starts_with(format!("/proc/{}/fd", std::process::id()))
 }

@@ -1,12 +1,16 @@
 //! Self-protection for paths: mudpuppy's own files, credentials, and settings that run code.
 
+use std::ffi::OsStr;
 use std::fs::Metadata;
 use std::os::unix::fs::MetadataExt as _;
 use std::path::{Path, PathBuf};
 
 use strum::VariantArray as _;
+use unicode_general_category::{GeneralCategory, get_general_category};
+use unicode_normalization::UnicodeNormalization as _;
 
-use super::path_access::{AccessKind, PathAccess, resolve_symlinks};
+use super::disk::{Disk, resolve_symlinks};
+use super::path_access::{AccessKind, PathAccess};
 use super::path_context::PathContext;
 use super::segment::Objection;
 use crate::base::model::SoulFile;
@@ -18,6 +22,7 @@ use crate::base::model::SoulFile;
 const SETTINGS_FILES: &[&str] = &[
     "claude.md", "claude.local.md", "agents.md", "agents.override.md", "gemini.md", ".cursorrules",
     ".mcp.json", "mcp.json", ".claude.json", "claude_desktop_config.json", "managed-settings.json",
+    "opencode.json", "opencode.jsonc",
     ".gitconfig", "gitconfig", ".bashrc", ".bash_profile", ".bash_login", ".bash_logout",
     ".bash_aliases", ".profile", ".zshrc", ".zshenv", ".zprofile", ".zlogin", ".kshrc", ".cshrc",
     ".tcshrc", ".envrc", "bash.bashrc", "zshrc", "zshenv",
@@ -27,6 +32,7 @@ const SETTINGS_FOLDERS: &[&str] = &[
     "/.claude/", "/.codex/", "/.gemini/", "/.cursor/", "/.git/", "/.husky/", "/.githooks/",
     "/.config/git/", "/.config/fish/", "/.config/systemd/", "/library/launchagents/",
     "/etc/profile/", "/etc/profile.d/", "/etc/claude-code/", "/etc/codex/", "/.bashrc.d/",
+    "/.opencode/", "/.config/opencode/", "/etc/opencode/", "/.pi/", "/etc/gemini-cli/",
 ];
 /// These lie in a settings folder, but Claude Code does its ordinary work in them.
 const WORK_FOLDERS: &[&str] = &["/.claude/worktrees/", "/.claude/plans/"];
@@ -98,7 +104,7 @@ pub fn check_access(access: &PathAccess, paths: &PathContext) -> Option<Objectio
     if access.kind == AccessKind::List {
         return None;
     }
-    let metadata = std::fs::metadata(&access.resolved).ok();
+    let metadata = paths.disk.metadata(&access.resolved);
     let check = AccessCheck {
         access,
         paths,
@@ -186,9 +192,11 @@ impl AccessCheck<'_> {
         {
             return Some(Objection::ask("contains files that hold credentials"));
         }
-        let has_credential_name = is_credential(resolved) || is_credential(lexical);
+        let disk = self.paths.disk;
+        let has_credential_name =
+            is_credential_on(disk, resolved) || is_credential_on(disk, lexical);
         // A word that is handed to an unknown program may be no path at all.
-        (has_credential_name && (*kind != AccessKind::Unknown || resolved.exists()))
+        (has_credential_name && (*kind != AccessKind::Unknown || disk.may_exist(resolved)))
             .then(|| Objection::ask("may hold credentials"))
     }
 
@@ -204,16 +212,26 @@ impl AccessCheck<'_> {
         }
         let reason = if is_terminal(resolved) {
             "is a terminal"
-        } else if self.reaches(&self.paths.mudpuppy_binary) || resolved.ends_with("bin/mudpuppy") {
+        } else if self.reaches(&self.paths.mudpuppy_binary)
+            || lowercase_with_slash(resolved).ends_with("/bin/mudpuppy/")
+        {
             "is the mudpuppy program"
         } else if is_settings(resolved) || is_settings(lexical) {
             "controls how an agent, git or the shell behaves"
-        } else if *kind == AccessKind::Destroy && resolved.join(".git").exists() {
+        } else if *kind == AccessKind::Destroy && self.is_repository(resolved) {
             "is a whole git repository"
         } else {
             return None;
         };
         Some(Objection::ask(reason))
+    }
+
+    fn is_repository(&self, path: &Path) -> bool {
+        let is_project = self.paths.project.as_deref() == Some(path);
+        match self.paths.disk {
+            Disk::Local => path.join(".git").exists(),
+            Disk::Remote => is_project,
+        }
     }
 
     /// Whether the access is to `path` or to something under it, directly or through a link.
@@ -247,18 +265,48 @@ fn is_under(path: &Path, folder: &Path) -> bool {
     let mut names = path.iter();
     folder.iter().all(|wanted| {
         let name = names.next();
-        name.is_some_and(|name| name.eq_ignore_ascii_case(wanted))
+        name.is_some_and(|name| is_same_name(name, wanted))
     })
+}
+
+fn is_same_name(left: &OsStr, right: &OsStr) -> bool {
+    if left.is_ascii() && right.is_ascii() {
+        return left.eq_ignore_ascii_case(right);
+    }
+    fold_name(&left.to_string_lossy()) == fold_name(&right.to_string_lossy())
+}
+
+/// Spells a name in lower case, and in one way for all names that a Mac takes for the same file.
+///
+/// There `ſ` is `s`, `ß` is `ss` and `ﬁ` is `fi`, which going through upper case gives too. An
+/// accent may be a character of its own, and the older file system ignores invisible characters.
+pub(super) fn fold_name(name: &str) -> String {
+    if name.is_ascii() {
+        return name.to_ascii_lowercase();
+    }
+    let visible = name
+        .nfd()
+        .filter(|&c| get_general_category(c) != GeneralCategory::Format);
+    visible
+        .flat_map(char::to_lowercase)
+        .flat_map(char::to_uppercase)
+        .flat_map(char::to_lowercase)
+        .collect()
 }
 
 /// Whether the path's name or folder is one that usually holds credentials.
 pub fn is_credential(path: &Path) -> bool {
+    is_credential_on(Disk::Local, path)
+}
+
+pub(super) fn is_credential_on(disk: Disk, path: &Path) -> bool {
     let name = lowercase_name(path);
     let extension = name.rsplit_once('.').map_or("", |(_, extension)| extension);
     let is_listed =
         CREDENTIAL_FILES.contains(&name.as_str()) || CREDENTIAL_EXTENSIONS.contains(&extension);
     let is_env_variant = name.starts_with(".env.") && !SAMPLE_EXTENSIONS.contains(&extension);
-    (is_listed && !path.is_dir())
+    let is_folder = || disk.metadata(path).is_some_and(|it| it.is_dir());
+    (is_listed && !is_folder())
         || is_env_variant
         || has_folder(&lowercase_with_slash(path), CREDENTIAL_FOLDERS)
 }
@@ -278,12 +326,12 @@ fn is_terminal(path: &Path) -> bool {
 
 fn lowercase_name(path: &Path) -> String {
     let name = path.file_name().unwrap_or_default();
-    name.to_string_lossy().to_lowercase()
+    fold_name(&name.to_string_lossy())
 }
 
 /// The final slash lets a listed folder match itself as well as what is under it.
 fn lowercase_with_slash(path: &Path) -> String {
-    format!("{}/", path.to_string_lossy().to_lowercase())
+    format!("{}/", fold_name(&path.to_string_lossy()))
 }
 
 fn has_folder(path: &str, folders: &[&str]) -> bool {

@@ -13,7 +13,10 @@ use crate::base::model::gate::{HostCall, Rule, RuleTarget, Segment, Verdict};
 /// Judges the segments of one call.
 pub struct SegmentJudge<'a> {
     paths: &'a PathContext,
+    /// Where allow rules are matched.
     scope: CallScope<'a>,
+    /// Where ask and deny rules are matched: there, and in the project of the working folder.
+    restricting_scopes: Vec<CallScope<'a>>,
     rules: &'a [Rule],
     /// Why `rules.toml` could not be read. `rules` is then empty.
     rules_error: Option<&'a anyhow::Error>,
@@ -25,14 +28,29 @@ impl<'a> SegmentJudge<'a> {
         paths: &'a PathContext,
         rules: &'a anyhow::Result<Vec<Rule>>,
     ) -> Self {
+        let scope = CallScope {
+            tool: &call.tool,
+            session: &call.session,
+            project: paths.project.as_deref(),
+            project_names: &paths.project_names,
+            user_home: &paths.user_home,
+            disk: paths.disk,
+            now: Timestamp::now(),
+        };
+        let mut restricting_scopes = vec![scope];
+        if paths.working_project != paths.project {
+            for project in [&paths.project, &paths.working_project] {
+                restricting_scopes.push(CallScope {
+                    project: project.as_deref(),
+                    project_names: project.as_slice(),
+                    ..scope
+                });
+            }
+        }
         Self {
             paths,
-            scope: CallScope {
-                tool: &call.tool,
-                session: &call.session,
-                project: paths.project.as_deref(),
-                now: Timestamp::now(),
-            },
+            scope,
+            restricting_scopes,
             rules: rules.as_deref().unwrap_or_default(),
             rules_error: rules.as_ref().err(),
         }
@@ -72,7 +90,10 @@ impl<'a> SegmentJudge<'a> {
     fn apply_deny_and_ask_rules(&self, segment: &ParsedSegment) -> Option<Segment> {
         let rule = self
             .deny_and_ask_rules()
-            .filter(|rule| rule.restricts(segment, &self.scope, &self.paths.cwd))
+            .filter(|rule| {
+                let mut scopes = self.restricting_scopes.iter();
+                scopes.any(|scope| rule.restricts(segment, scope, &self.paths.cwd))
+            })
             .max_by_key(|rule| rule.decision)?;
         Some(judged_by_rule(segment, rule))
     }
@@ -85,9 +106,10 @@ impl<'a> SegmentJudge<'a> {
 
     /// Even a deny rule only asks here, because the segment may never reach the rule's path.
     fn ask_if_folder_contains_restricted_path(&self, segment: &ParsedSegment) -> Option<Segment> {
-        let rule = self
-            .deny_and_ask_rules()
-            .find(|rule| rule.restricts_path_inside(segment, &self.scope))?;
+        let rule = self.deny_and_ask_rules().find(|rule| {
+            let mut scopes = self.restricting_scopes.iter();
+            scopes.any(|scope| rule.restricts_path_inside(segment, scope))
+        })?;
         let reason = format!("it covers a folder with a path that matches {}", cite(rule));
         Some(Segment {
             rule: Some(rule.id()),
@@ -137,8 +159,8 @@ impl<'a> SegmentJudge<'a> {
                 let path = self.paths.display(&access.resolved);
                 format!("{path} is outside the project")
             }
-            _ => "there is no project here, because this folder contains the user's home or \
-                  mudpuppy's"
+            _ => "there is no project here, because the agent started in a folder that contains \
+                  the user's home or mudpuppy's"
                 .to_owned(),
         };
         // A rule for one path would not be enough for a command that reads several.

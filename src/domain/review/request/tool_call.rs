@@ -6,7 +6,8 @@ use std::ops::Range;
 use anyhow::Result;
 
 use super::payloads::PayloadCard;
-use crate::base::model::gate::{CallAction, FileEdit, RuleTarget, Segment, ToolCall};
+use crate::base::model::edit::FileEdit;
+use crate::base::model::gate::{CallAction, RuleTarget, Segment, ToolCall};
 use crate::base::text::diff::Diff;
 use crate::base::text::{escape, merge_ranges, one_line};
 use crate::domain::gate::policy::suggestions;
@@ -112,6 +113,12 @@ fn add_action(builder: &mut CardBuilder, tool_call: &ToolCall) {
         CallAction::Fetch { input, .. }
         | CallAction::Opaque { input }
         | CallAction::Other { input } => builder.note(Tone::Plain, "Input", &format!("{input:#}")),
+        CallAction::Question { questions } => {
+            for question in questions {
+                builder.note(Tone::Plain, "Asks", &question.question);
+            }
+        }
+        CallAction::Plan { plan } => builder.note(Tone::Plain, "Plan", plan),
         CallAction::Own | CallAction::Inert => {}
     }
 }

@@ -15,6 +15,7 @@ use crate::base::model::{Actor, RequestStatus, RequestType};
 use crate::base::os::disk;
 use crate::base::os::stop::StopSignal;
 use crate::domain::context::Context;
+use crate::domain::gate::policy::{Disk, PathContext};
 use crate::domain::requests::{halt, queue};
 use crate::domain::testing::{FakeTools, scratch_context};
 use crate::hosts::host_named;
@@ -66,11 +67,20 @@ impl GateFixture {
             "tool_input": input,
         });
         let payload: HookPayload = serde_json::from_value(payload).unwrap();
+        let call = payload.call(host, None).unwrap();
         let gate = Gate {
             context: &self.context,
             config: &self.config,
-            call: &payload.call(host).unwrap(),
-            tool_description: None,
+            call: &call,
+            paths: PathContext::new(
+                &self.context.home,
+                &self.config,
+                call.cwd.as_ref(),
+                Disk::Local,
+            ),
+            session: None,
+            payload: &payload,
+            is_host_gone: || false,
             format: ReplyFormat::new(host, event),
             route: format!("{event:?}"),
             watchdog: &Watchdog::disconnected(),
@@ -217,7 +227,7 @@ fn an_inert_tool_is_left_to_the_host() {
 fn with_nobody_there_only_a_host_that_enforces_it_is_told_to_ask() {
     for (host, event, expected) in [
         ("claude", BeforeTool, "ask by host"),
-        ("gemini", BeforeTool, "ask by host"),
+        ("gemini", BeforeTool, "deny by timeout"),
         ("codex", PermissionRequest, "ask by host"),
         ("codex", BeforeTool, "deny by timeout"),
         ("cursor", BeforeTool, "deny by timeout"),

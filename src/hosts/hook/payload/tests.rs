@@ -4,8 +4,11 @@ use serde_json::{Value, json};
 
 use super::super::event::HookEvent;
 use super::{HookPayload, PromptAuthor};
-use crate::base::model::gate::{CallAction, FileEdit, HostCall};
+use crate::base::model::edit::FileEdit;
+use crate::base::model::gate::{CallAction, HostCall};
+use crate::base::os::home::Home;
 use crate::base::testing::fuzz;
+use crate::hosts::own_server::OwnServer;
 use crate::hosts::{HOSTS, host_named};
 
 const PATCH: &str = "*** Begin Patch\n*** Add File: a\n+x\n*** End Patch";
@@ -15,7 +18,14 @@ fn payload(json: Value) -> HookPayload {
 }
 
 fn read_call(host: &str, json: Value) -> HostCall {
-    payload(json).call(host_named(host)).unwrap()
+    let own_server = OwnServer {
+        home: &Home::at("/home/ana/.mudpuppy".as_ref()).unwrap(),
+        folder: "/shop".as_ref(),
+        project: Some("/shop".as_ref()),
+    };
+    payload(json)
+        .call(host_named(host), Some(&own_server))
+        .unwrap()
 }
 
 fn tool_payload(tool: &str, input: &Value) -> Value {
@@ -56,6 +66,7 @@ fn edit(changes: &[(Option<&str>, &str)]) -> CallAction {
             .map(|(old, new)| (old.map(str::to_owned), new.to_string()))
             .collect(),
         deletes: changes.is_empty(),
+        ..FileEdit::default()
     };
     CallAction::Edit { files: vec![file] }
 }
@@ -106,7 +117,10 @@ fn an_event_is_known_whichever_host_sends_it() {
         ("Stop", HookEvent::TurnEnd),
         ("AfterAgent", HookEvent::TurnEnd),
         ("afterAgentResponse", HookEvent::TurnEnd),
-        ("PostToolUse", HookEvent::Other),
+        ("PostToolUse", HookEvent::AfterTool),
+        ("PreSkillShellCommand", HookEvent::BeforeTool),
+        ("sessionEnd", HookEvent::SessionEnd),
+        ("Notification", HookEvent::Other),
     ] {
         let payload = payload(json!({"hook_event_name": name}));
         for &host in HOSTS {
@@ -121,7 +135,7 @@ fn a_payload_without_an_event_name_has_to_hold_a_call() {
     assert!(payload(json!({})).event(host).is_err());
     let bare_command = payload(json!({"command": "ls"}));
     assert_eq!(bare_command.event(host).unwrap(), HookEvent::BeforeTool);
-    assert_eq!(bare_command.call(host).unwrap().action, shell("ls"));
+    assert_eq!(bare_command.call(host, None).unwrap().action, shell("ls"));
 }
 
 #[test]
@@ -301,13 +315,15 @@ fn calls_share_a_session_only_if_the_host_names_one() {
 
 #[test]
 fn a_prompt_is_a_humans_only_if_a_reliable_host_says_so() {
-    use PromptAuthor::{Human, Program, Unverified};
+    use PromptAuthor::{Human, OnRecord, Program, Unverified};
     for (host, json, expected) in [
         ("claude", json!({"source": "user"}), Human),
         ("claude", json!({"source": "user", "agent_id": 1}), Program),
         ("claude", json!({"source": "sdk"}), Program),
         ("claude", json!({}), Unverified),
-        ("codex", json!({"source": "user"}), Unverified),
+        ("claude", json!({"prompt_id": "p1"}), OnRecord),
+        ("codex", json!({"source": "user"}), OnRecord),
+        ("gemini", json!({"source": "user"}), Unverified),
     ] {
         let author = payload(json.clone()).prompt_author(host_named(host));
         assert_eq!(author, expected, "{host}, {json}");
@@ -333,7 +349,7 @@ fn fuzz_payloads() {
         let Ok(payload) = serde_json::from_str::<HookPayload>(text) else {
             return;
         };
-        let Ok(call) = payload.call(payload.host(None)) else {
+        let Ok(call) = payload.call(payload.host(None), None) else {
             return;
         };
         let skips_policy = matches!(call.action, CallAction::Own | CallAction::Inert);

@@ -111,7 +111,7 @@ fn gemini_always_gets_an_object_and_is_never_told_to_allow() {
     let table = [
         (BeforeTool, NoObjection, json!({})),
         (BeforeTool, allow(), json!({})),
-        (BeforeTool, ask(), decision("ask")),
+        (BeforeTool, ask(), decision("deny")),
         (BeforeTool, deny(), decision("deny")),
         (Prompt, NoObjection, json!({})),
         (Prompt, deny(), decision("deny")),

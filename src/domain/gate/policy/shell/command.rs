@@ -201,7 +201,7 @@ impl ShellWalker {
         let physical = self.accesses(AccessKind::List, folder);
         let logical: Vec<PathAccess> = physical
             .iter()
-            .map(|access| PathAccess::new(AccessKind::List, Path::new("/"), &access.lexical))
+            .map(|access| PathAccess::new(AccessKind::List, self.paths.disk, &access.lexical))
             .collect();
         segment.accesses = [physical, logical].concat();
 

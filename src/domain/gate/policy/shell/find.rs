@@ -56,7 +56,7 @@ impl ShellWalker {
         }
         segment.accesses.extend(roots);
         if arguments.iter().any(|word| word.text == "-delete") {
-            let deleted = search.accesses(AccessKind::Destroy);
+            let deleted = search.accesses(AccessKind::Destroy, self.paths.disk);
             segment.accesses.extend(deleted);
         }
         segment.effect = match find.first_unlisted_word {

@@ -9,6 +9,7 @@ use super::search::{FileSearch, Symlinks};
 use super::walker::{PipeContent, ShellWalker};
 use super::word::ShellWord;
 use crate::base::text::one_line;
+use crate::domain::gate::policy::Disk;
 use crate::domain::gate::policy::path_access::AccessKind;
 use crate::domain::gate::policy::segment::{Objection, ParsedSegment, SegmentEffect};
 
@@ -73,7 +74,8 @@ impl ShellWalker {
             return None;
         }
         let folders = self.accesses(AccessKind::List, &git.folder);
-        if folders.iter().any(|it| is_in_bare_repository(&it.resolved)) {
+        let is_local = self.paths.disk == Disk::Local;
+        if is_local && folders.iter().any(|it| is_in_bare_repository(&it.resolved)) {
             let reason = "it runs git in a bare repository, whose settings can run any program";
             segment.effect = SegmentEffect::NeedsApproval(reason.to_owned());
             return None;

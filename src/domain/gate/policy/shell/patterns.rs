@@ -4,6 +4,8 @@ use std::path::{Path, PathBuf};
 
 use glob::{MatchOptions, Pattern};
 
+use crate::domain::gate::policy::Disk;
+
 const MAX_GLOB_MATCHES: usize = 10_000;
 const MAX_BRACE_WORDS: usize = 256;
 const MAX_BRACE_GROUPS: usize = 8;
@@ -84,10 +86,14 @@ fn expand_choices(
 
 /// The paths that a word matches in any of `cwds`. The list is empty if the word is no glob.
 ///
-/// Returns `None` if there are too many, or if shells would disagree about them.
-pub fn expand_glob(word: &[WordChar], cwds: &[PathBuf]) -> Option<Vec<String>> {
+/// Returns `None` if there are too many, if shells would disagree about them, or if they cannot
+/// be seen.
+pub fn expand_glob(word: &[WordChar], cwds: &[PathBuf], disk: Disk) -> Option<Vec<String>> {
     let mut matches = Vec::new();
     if is_glob(word) {
+        if disk == Disk::Remote {
+            return None;
+        }
         for cwd in cwds {
             matches.extend(glob_matches_in(cwd, word)?);
         }

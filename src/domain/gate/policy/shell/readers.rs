@@ -85,7 +85,7 @@ impl ShellWalker {
         let values = command.parsed.values_except(EXCLUDE_OPTIONS);
         for word in values.chain(command.pattern) {
             let accesses = self.accesses(kind, word).into_iter();
-            let files = accesses.filter(|access| access.resolved.is_file());
+            let files = accesses.filter(|access| self.paths.disk.may_be_file(&access.resolved));
             segment.accesses.extend(files);
         }
     }
@@ -108,7 +108,9 @@ impl ShellWalker {
         }
         let search = FileSearch::new(roots.clone(), command.name_patterns(), command.symlinks());
         if kind == AccessKind::ReadTree {
-            segment.accesses.extend(search.accesses(kind));
+            segment
+                .accesses
+                .extend(search.accesses(kind, self.paths.disk));
         }
         segment.accesses.extend(roots);
         search

@@ -5,8 +5,9 @@ use std::path::PathBuf;
 use glob::{MatchOptions, Pattern};
 use walkdir::WalkDir;
 
+use crate::domain::gate::policy::disk::Disk;
 use crate::domain::gate::policy::path_access::{AccessKind, PathAccess};
-use crate::domain::gate::policy::protection::is_credential;
+use crate::domain::gate::policy::protection::is_credential_on;
 
 /// How many files and folders are looked at to find symlinks.
 const MAX_ENTRIES: usize = 50_000;
@@ -37,7 +38,7 @@ impl FileSearch {
     }
 
     /// The accesses to judge when each path that is found gets an access of this kind.
-    pub fn accesses(&self, kind: AccessKind) -> Vec<PathAccess> {
+    pub fn accesses(&self, kind: AccessKind, disk: Disk) -> Vec<PathAccess> {
         let root_kind = match kind {
             AccessKind::List => AccessKind::List,
             AccessKind::Read | AccessKind::ReadTree => AccessKind::ReadTree,
@@ -47,13 +48,14 @@ impl FileSearch {
         for root in &mut accesses {
             root.kind = root_kind;
         }
-        accesses.extend(self.files_sought_by_name(kind));
+        accesses.extend(self.files_sought_by_name(kind, disk));
 
-        if self.symlinks == Symlinks::Followed && root_kind == AccessKind::ReadTree {
+        let follows_symlinks = self.symlinks == Symlinks::Followed && disk == Disk::Local;
+        if follows_symlinks && root_kind == AccessKind::ReadTree {
             // In a tree that is too large to look through, a symlink could lead anywhere.
             let symlinks = self.find_symlinks().unwrap_or_else(|| vec!["/".into()]);
             for symlink in symlinks {
-                accesses.push(PathAccess::new(AccessKind::ReadTree, &symlink, "."));
+                accesses.push(PathAccess::new(AccessKind::ReadTree, disk, &symlink));
             }
         }
         accesses
@@ -61,13 +63,14 @@ impl FileSearch {
 
     /// Reads each name pattern as a file name, so that a search for `*.env` counts as one for
     /// `.env`. It keeps the names of credential files, and of existing files that may be written.
-    fn files_sought_by_name(&self, kind: AccessKind) -> Vec<PathAccess> {
+    fn files_sought_by_name(&self, kind: AccessKind, disk: Disk) -> Vec<PathAccess> {
         let mut files = Vec::new();
         for root in &self.roots {
             for pattern in &self.name_patterns {
                 let name = pattern.trim_start_matches("**/").replace('*', "");
-                let file = PathAccess::new(kind, &root.resolved, name);
-                if is_credential(&file.lexical) || (kind.may_write() && file.resolved.is_file()) {
+                let file = PathAccess::new(kind, disk, &root.resolved.join(name));
+                let may_be_written = kind.may_write() && disk.may_be_file(&file.resolved);
+                if may_be_written || is_credential_on(disk, &file.lexical) {
                     files.push(file);
                 }
             }

@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use super::impersonation;
 use super::walker::ShellWalker;
 use super::word::ShellWord;
-use crate::domain::gate::policy::path_access::{AccessKind, PathAccess};
+use crate::domain::gate::policy::path_access::AccessKind;
 use crate::domain::gate::policy::segment::{ParsedSegment, SegmentEffect};
 
 const MAX_PATHS: usize = 5000;
@@ -31,13 +31,15 @@ impl ShellWalker {
             // A script may put the user's home in front, as in `HOME + '/.mudpuppy/rules.toml'`.
             let relative = path.trim_start_matches(['+', '/']);
             if let Some(inside) = relative.strip_prefix(".mudpuppy/") {
-                let access = PathAccess::new(kind, &self.paths.mudpuppy_home, inside);
+                let access = self.paths.access(kind, &self.paths.mudpuppy_home, inside);
                 segment.accesses.push(access);
             }
             // A word such as `process.env` counts as a path only if there is such a file.
             let is_clearly_a_path = path.contains('/') || path.starts_with('.');
             let mut accesses = self.accesses(kind, &ShellWord::known(path));
-            accesses.retain(|access| is_clearly_a_path || access.resolved.exists());
+            if !is_clearly_a_path {
+                accesses.retain(|access| self.paths.disk.metadata(&access.resolved).is_some());
+            }
             segment.accesses.extend(accesses);
         }
     }

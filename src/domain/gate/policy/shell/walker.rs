@@ -99,17 +99,17 @@ impl ShellWalker {
     /// The accesses that a word stands for as a path: one for each folder that the shell may be in.
     pub fn accesses(&self, kind: AccessKind, word: &ShellWord) -> Vec<PathAccess> {
         if let Some(search) = &word.search {
-            return search.accesses(kind);
+            return search.accesses(kind, self.paths.disk);
         }
         let path = word.text.as_str();
         if HARMLESS_DEVICES.contains(&path) || path.len() >= MAX_PATH_BYTES {
             return Vec::new();
         }
         if path.starts_with('/') {
-            return vec![PathAccess::new(kind, &self.paths.cwd, path)];
+            return vec![self.paths.access(kind, &self.paths.cwd, path)];
         }
         let cwds = self.possible_cwds.iter();
-        cwds.map(|cwd| PathAccess::new(kind, cwd, path)).collect()
+        cwds.map(|cwd| self.paths.access(kind, cwd, path)).collect()
     }
 
     /// Records that `segment` uses `word` as a path.

@@ -107,7 +107,7 @@ impl ShellWalker {
 
         let mut words = Vec::new();
         for chars in alternatives {
-            match patterns::expand_glob(&chars, &self.possible_cwds) {
+            match patterns::expand_glob(&chars, &self.possible_cwds, self.paths.disk) {
                 None => words.push(ShellWord::unknown(&text_of(&chars))),
                 Some(paths) if paths.is_empty() => words.push(ShellWord::known(&text_of(&chars))),
                 Some(paths) => words.extend(paths.iter().map(|path| ShellWord::known(path))),

@@ -88,7 +88,7 @@ impl ShellWalker {
     fn add_cwds_in_mudpuppy_home(&self, segment: &mut ParsedSegment) {
         for cwd in &self.possible_cwds {
             if *cwd != self.paths.cwd && cwd.starts_with(&self.paths.mudpuppy_home) {
-                let access = PathAccess::new(AccessKind::Unknown, cwd, ".");
+                let access = PathAccess::new(AccessKind::Unknown, self.paths.disk, cwd);
                 segment.accesses.push(access);
             }
         }

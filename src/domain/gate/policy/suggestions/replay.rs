@@ -1,13 +1,14 @@
 //! Tries rules on the calls that the owner has answered, to show what they would have done.
 
 use std::fmt;
-use std::path::Path;
+use std::path::PathBuf;
 
 use serde::Serialize;
 
 use crate::base::model::Timestamp;
 use crate::base::model::gate::{AnsweredCall, Rule, Segment, Verdict};
 use crate::base::text::plural;
+use crate::domain::gate::policy::disk::Disk;
 use crate::domain::gate::policy::matching::CallScope;
 
 /// How some rules compare with the owner's own answers.
@@ -47,10 +48,15 @@ impl Replay {
 
 /// The verdict that `rules` would have given to a call that the owner was asked about.
 pub fn verdict_under(rules: &[Rule], call: &AnsweredCall) -> Verdict {
+    let project = call.project.as_deref().map(PathBuf::from);
+    let user_home = std::env::home_dir().unwrap_or_default();
     let scope = CallScope {
         tool: &call.tool,
         session: &call.session,
-        project: call.project.as_deref().map(Path::new),
+        project: project.as_deref(),
+        project_names: project.as_slice(),
+        user_home: &user_home,
+        disk: Disk::Local,
         // No rule counts as expired in a replay.
         now: Timestamp(0),
     };

@@ -11,6 +11,7 @@ use std::path::PathBuf;
 
 use tempfile::TempDir;
 
+use super::Disk;
 use super::rules::RulesFile;
 use super::{PathContext, Ruling, resolve_symlinks};
 use crate::base::config::Config;
@@ -51,7 +52,13 @@ impl PolicyFixture {
         }
         let home = Home::at(&folder.path().join(".mudpuppy")).unwrap();
         let shop = resolve_symlinks(&folder.path().join("shop"));
-        let paths = PathContext::with_user_home(&home, &Config::default(), &shop, folder.path());
+        let paths = PathContext::with_user_home(
+            &home,
+            &Config::default(),
+            &shop,
+            Disk::Local,
+            folder.path(),
+        );
         Self {
             folder,
             home,
@@ -79,7 +86,13 @@ impl PolicyFixture {
     fn change_folder(&mut self, relative: &str) {
         let cwd = self.path(relative);
         let user_home = self.folder.path();
-        self.paths = PathContext::with_user_home(&self.home, &Config::default(), &cwd, user_home);
+        self.paths = PathContext::with_user_home(
+            &self.home,
+            &Config::default(),
+            &cwd,
+            Disk::Local,
+            user_home,
+        );
     }
 
     /// Each rule is given as the lines of its table, with `; ` between them.
@@ -96,10 +109,10 @@ impl PolicyFixture {
         HostCall {
             host: HostName("claude".to_owned()),
             session: "s1".to_owned(),
-            call_id: None,
             cwd: self.paths.cwd.display().to_string(),
             tool: tool.to_owned(),
             action,
+            ..HostCall::default()
         }
     }
 

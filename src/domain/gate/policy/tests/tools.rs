@@ -3,8 +3,9 @@
 use serde_json::json;
 
 use super::{PolicyFixture, assert_ruling};
+use crate::base::model::edit::FileEdit;
+use crate::base::model::gate::CallAction;
 use crate::base::model::gate::Verdict::{Allow, Ask, Deny};
-use crate::base::model::gate::{CallAction, FileEdit};
 
 fn read(paths: &[&str]) -> CallAction {
     let paths = paths.iter().map(ToString::to_string).collect();

@@ -1,0 +1,46 @@
+//! Takes note that the user has answered at the host's own prompt.
+
+use std::time::Duration;
+
+use anyhow::Result;
+
+use super::gate::audit_call;
+use crate::base::model::RequestStatus;
+use crate::base::model::gate::{HostCall, SettledBy};
+use crate::domain::gate::host_prompts::{self, TerminalAnswer};
+use crate::domain::requests::queue;
+use crate::store::{Store, Tx};
+
+/// Closes the call's card if it is still open, and sees to it that the audit log has the answer.
+/// Does nothing for a call that the host did not ask about.
+pub fn record(store: &Store, call: &HostCall, answer: TerminalAnswer) -> Result<()> {
+    store.write(|tx| {
+        let Some(stored) = host_prompts::find_answered(tx, call)? else {
+            return Ok(());
+        };
+        tx.remove_host_prompt(stored.id)?;
+        let Some(request_id) = &stored.prompt.request_id else {
+            return audit(tx, call, answer, answer.describe());
+        };
+
+        // If this closes the card, the hook that waits for it writes the audit entry.
+        host_prompts::close_card(tx, request_id, answer)?;
+        let request = queue::find(tx, request_id)?;
+        if request.status == RequestStatus::Expired {
+            audit(tx, call, answer, answer.describe())?;
+        } else if request.status != answer.status() {
+            let (id, decision) = (request.short_id(), request.describe_decision());
+            let reason = format!(
+                "{}, and that counted; request {id} was {decision} too late",
+                answer.describe()
+            );
+            audit(tx, call, answer, &reason)?;
+        }
+        Ok(())
+    })
+}
+
+fn audit(tx: &Tx, call: &HostCall, answer: TerminalAnswer, reason: &str) -> Result<()> {
+    let verdict = answer.verdict();
+    audit_call(tx, call, verdict, SettledBy::Host, reason, Duration::ZERO)
+}

@@ -1,0 +1,132 @@
+//! What the gate stores about a call once it is settled.
+
+use std::time::Duration;
+
+use anyhow::Result;
+
+use super::{Gate, Settlement};
+use crate::base::model::Timestamp;
+use crate::base::model::classifier::SessionNoteKind;
+use crate::base::model::gate::{CallAction, HostCall, SettledBy, Verdict};
+use crate::base::model::session::HostPrompt;
+use crate::domain::gate::classifier::capture;
+use crate::domain::gate::host_prompts;
+use crate::domain::requests::halt;
+use crate::domain::sessions;
+use crate::hosts::hook::event::HookEvent;
+use crate::store::Tx;
+use crate::store::audit::{Attempt, AuditEvent};
+
+/// Where routine calls are not audited, one of them this often shows that the session is alive.
+const LAST_SEEN_PRECISION: Duration = Duration::from_mins(1);
+
+impl Gate<'_> {
+    /// Stores everything in one transaction, so that a call costs one write to the disk.
+    pub(super) fn record(
+        &self,
+        settlement: &Settlement,
+        reason: &str,
+        duration: Duration,
+    ) -> Result<()> {
+        let is_audited = self.config.security.audit_log || !settlement.is_routine();
+        if !is_audited && !self.has_news_for_session() {
+            return Ok(());
+        }
+        self.context.store.write(|tx| {
+            tx.touch_agent_session(&self.call.session)?;
+            if is_audited {
+                let verdict = settlement.ruling.verdict;
+                audit_call(tx, self.call, verdict, settlement.by, reason, duration)?;
+            }
+            // A permission request is about a call that has been through the gate already.
+            if self.format.event == HookEvent::BeforeTool {
+                self.record_first_sight(tx, settlement)?;
+                self.prepare_for_later_events(tx, settlement)?;
+            }
+            if settlement.was_approved() {
+                // A halt that began after the approval still stops the call.
+                halt::refuse_if_halted(tx)?;
+            }
+            Ok(())
+        })
+    }
+
+    fn has_news_for_session(&self) -> bool {
+        let is_stale = |seen_at| Timestamp::now().since(seen_at) >= LAST_SEEN_PRECISION;
+        self.call.action == CallAction::Own
+            || self.call.action.asks_user()
+            || self.session.is_some_and(|it| is_stale(it.last_seen_at))
+    }
+
+    /// Counts the rules' hits, and adds the call to the history that the classifier sees.
+    fn record_first_sight(&self, tx: &Tx, settlement: &Settlement) -> Result<()> {
+        for rule in settlement.matched_rules() {
+            tx.count_rule_hit(rule)?;
+        }
+
+        let action = &self.call.action;
+        let is_repeat = settlement.by == SettledBy::EarlierAnswer;
+        let is_relevant =
+            !matches!(action, CallAction::Own | CallAction::Inert) && !action.asks_user();
+        if self.config.classifier.enabled && is_relevant && !is_repeat {
+            let summary = self.call.summary();
+            capture::save_note(tx, &self.call.session, SessionNoteKind::Call, &summary)?;
+        }
+        Ok(())
+    }
+
+    /// Leaves what the next hook for this call, or the MCP server, has to know about it.
+    fn prepare_for_later_events(&self, tx: &Tx, settlement: &Settlement) -> Result<()> {
+        let call = self.call;
+        if settlement.was_approved() {
+            let is_from_owner = settlement.by == SettledBy::Owner;
+            let call_id = call.call_id.as_deref();
+            return tx.add_pass(&call.digest()?, call_id, &self.route, is_from_owner);
+        }
+        if call.action == CallAction::Own
+            && let Some(hash) = self.payload.own_call_hash(self.format.host)?
+        {
+            return sessions::announce(tx, &call.session, &hash);
+        }
+        let will_host_ask = settlement.ruling.verdict == Verdict::Ask
+            || (settlement.is_allowed() && call.action.asks_user());
+        if will_host_ask {
+            let prompt = HostPrompt {
+                session: call.session.clone(),
+                digest: call.digest()?,
+                call_id: call.call_id.clone(),
+                advice: settlement.advice.clone(),
+                request_id: None,
+            };
+            host_prompts::add(tx, prompt)?;
+        }
+        Ok(())
+    }
+}
+
+/// Writes the audit entry that says what became of a call.
+pub fn audit_call(
+    tx: &Tx,
+    call: &HostCall,
+    decision: Verdict,
+    settled_by: SettledBy,
+    reason: &str,
+    duration: Duration,
+) -> Result<()> {
+    let event = AuditEvent::ToolCall {
+        host: call.host.clone(),
+        tool: call.tool.clone(),
+        call: call.summary(),
+        cwd: call.cwd.clone(),
+        sandbox_escape: call.sandbox_escape.clone(),
+        decision,
+        settled_by,
+        reason: reason.to_owned(),
+    };
+    let attempt = Attempt {
+        duration,
+        error: None,
+    };
+    tx.record_attempt(&call.actor(), event, attempt)?;
+    Ok(())
+}

@@ -1,0 +1,204 @@
+//! The gate's last step: the call waits in the inbox until somebody answers or its time runs out.
+
+use std::time::{Duration, Instant};
+
+use anyhow::Result;
+
+use super::{Escalation, Gate, Settlement};
+use crate::base::model::gate::{CallAction, SettledBy, Verdict};
+use crate::base::model::session::HostPrompt;
+use crate::base::model::{Request, RequestStatus, Source};
+use crate::domain::gate::host_prompts::{self, TerminalAnswer};
+use crate::domain::gate::pending_calls;
+use crate::domain::gate::policy::Ruling;
+use crate::domain::requests::queue;
+use crate::hosts::hook::event::HookEvent;
+use crate::hosts::host::Prompting;
+use crate::store;
+
+/// A host stops the hook when its user refuses. If it has not done so this long after its prompt
+/// has gone, the user said yes.
+const REFUSAL_DELAY: Duration = Duration::from_secs(1);
+
+const HOOK_STOPPED: &str = "the hook was stopped before the owner answered, so this call did not \
+    run. Make it again if it is still needed";
+const STILL_AT_TERMINAL: &str = "nobody answered in time, but the agent's terminal still asks";
+
+impl Gate<'_> {
+    /// Puts the call in the owner's inbox, and waits until it is decided or expires.
+    pub(super) fn ask_owner(&self, escalation: Escalation) -> Result<Settlement> {
+        let context = self.context;
+        // The lock tells other processes that this hook is still waiting.
+        let (request, _lock) = context.store.write(|tx| {
+            let (request, lock) = pending_calls::submit(
+                context,
+                self.config,
+                self.call,
+                &self.paths,
+                &escalation.ruling,
+                escalation.advice.clone(),
+                self.is_terminal_asking(&escalation),
+            )?;
+            if self.format.event == HookEvent::PermissionRequest {
+                let request_id = Some(request.id.clone());
+                let prompt = self.host_prompt(&escalation)?;
+                host_prompts::add(
+                    tx,
+                    HostPrompt {
+                        request_id,
+                        ..prompt
+                    },
+                )?;
+            }
+            Ok((request, lock))
+        })?;
+
+        let closed = self.wait_until_closed(&request, &escalation)?;
+        pending_calls::remove_lock_file(&context.home, &request);
+
+        let mut settlement = self.settle_by_card(&closed, &escalation)?;
+        // Rules that matched some of the segments still get their hits counted.
+        settlement.ruling.segments = escalation.ruling.segments;
+        Ok(settlement)
+    }
+
+    /// Whether the host shows its own prompt for this call while this hook waits.
+    fn is_terminal_asking(&self, escalation: &Escalation) -> bool {
+        self.format.event == HookEvent::PermissionRequest
+            && escalation.prompting == Prompting::Alongside
+    }
+
+    fn wait_until_closed(&self, request: &Request, escalation: &Escalation) -> Result<Request> {
+        let store = &self.context.store;
+        let timeout = self.config.gate.timeout.0;
+        let time_left = || timeout.saturating_sub(escalation.started.elapsed());
+        self.watchdog.set_time_limit(time_left());
+
+        let is_terminal_asking = self.is_terminal_asking(escalation);
+        let answer_at_terminal =
+            |answer| store.write(|tx| host_prompts::close_card(tx, &request.id, answer));
+        let expire = |reason| queue::expire_if_pending(store, &request.id, reason);
+        let mut prompt = PromptWatch::default();
+
+        store::block_until(store.home(), || {
+            let is_stopped = escalation.stop.is_requested();
+            let is_overdue = time_left().is_zero() || request.is_overdue();
+            if is_stopped && is_terminal_asking {
+                answer_at_terminal(TerminalAnswer::No)?;
+            } else if is_stopped || (self.is_host_gone)() {
+                expire(Some(queue::HOOK_DIED_REASON))?;
+            } else if is_overdue {
+                expire(is_terminal_asking.then_some(STILL_AT_TERMINAL))?;
+            } else if is_terminal_asking
+                && prompt.was_accepted(self.format.host.is_prompt_showing(self.payload))
+            {
+                answer_at_terminal(TerminalAnswer::Yes)?;
+            }
+            if store.is_request_pending(&request.id)? {
+                return Ok(None);
+            }
+            Ok(Some(queue::find(store, &request.id)?))
+        })
+    }
+
+    fn settle_by_card(&self, closed: &Request, escalation: &Escalation) -> Result<Settlement> {
+        let was_at_terminal = closed.decided_via == Some(Source::Terminal);
+        Ok(match closed.status {
+            RequestStatus::Approved if was_at_terminal => {
+                Settlement::at_terminal(TerminalAnswer::Yes)
+            }
+            RequestStatus::Denied if was_at_terminal => Settlement::at_terminal(TerminalAnswer::No),
+            RequestStatus::Approved => Settlement {
+                reply: closed.reason.clone(),
+                ..Settlement::allow(SettledBy::Owner, "the owner approved it".to_owned())
+            },
+            // A halt denies every waiting call.
+            RequestStatus::Denied => self
+                .deny_if_halted()?
+                .unwrap_or_else(|| self.denied_by_owner(closed)),
+            _ if self.is_terminal_asking(escalation) => {
+                let ruling = Ruling::without_segments(Verdict::Ask, STILL_AT_TERMINAL.to_owned());
+                Settlement::new(ruling, SettledBy::Host)
+            }
+            _ if closed.reason.as_deref() == Some(queue::HOOK_DIED_REASON) => {
+                Settlement::deny(SettledBy::Timeout, HOOK_STOPPED.to_owned())
+            }
+            _ => timed_out(&escalation.ruling),
+        })
+    }
+
+    fn denied_by_owner(&self, request: &Request) -> Settlement {
+        let (denial, next_step) = match self.call.action {
+            CallAction::Plan { .. } => ("the owner sent the plan back", "Revise it and ask again"),
+            CallAction::Question { .. } => {
+                ("the owner declined to answer", "Go on without an answer")
+            }
+            _ => (
+                "the owner denied this call",
+                "Do not try it by another route",
+            ),
+        };
+        let reason = match &request.reason {
+            Some(reason) => format!("{denial}: {reason}. {next_step}"),
+            None => format!("{denial}. {next_step}"),
+        };
+        Settlement::deny(SettledBy::Owner, reason)
+    }
+}
+
+fn timed_out(policy_ruling: &Ruling) -> Settlement {
+    let reason = format!(
+        "the owner did not answer in time, which is not a yes, so this call did not run. \
+         Go on without it, or tell the owner that you need it. Why it needs approval: {}",
+        policy_ruling.reason
+    );
+    Settlement::deny(SettledBy::Timeout, reason)
+}
+
+/// Follows a host's prompt, for a host that reports a yes only when the call has ended. Without
+/// this, the card of a long command would go on asking while the command runs.
+#[derive(Default)]
+struct PromptWatch {
+    was_showing: bool,
+    gone_since: Option<Instant>,
+}
+
+impl PromptWatch {
+    /// Takes one more observation, which is `None` if the host does not say.
+    fn was_accepted(&mut self, is_showing: Option<bool>) -> bool {
+        self.observe(is_showing, Instant::now())
+    }
+
+    fn observe(&mut self, is_showing: Option<bool>, now: Instant) -> bool {
+        self.was_showing |= is_showing == Some(true);
+        if !self.was_showing || is_showing != Some(false) {
+            self.gone_since = None;
+            return false;
+        }
+        now - *self.gone_since.get_or_insert(now) >= REFUSAL_DELAY
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_prompt_counts_as_accepted_once_it_was_seen_and_has_stayed_away() {
+        let (shown, gone, unknown) = (Some(true), Some(false), None);
+        for (observations, expected) in [
+            ([shown, gone, gone], true),
+            ([gone, gone, gone], false),
+            ([shown, shown, gone], false),
+            ([shown, unknown, unknown], false),
+        ] {
+            let mut watch = PromptWatch::default();
+            let mut now = Instant::now();
+            let results = observations.map(|is_showing| {
+                now += REFUSAL_DELAY;
+                watch.observe(is_showing, now)
+            });
+            assert_eq!(results, [false, false, expected], "{observations:?}");
+        }
+    }
+}

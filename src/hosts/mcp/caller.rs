@@ -1,0 +1,66 @@
+//! Works out which agent session a call comes from, so that the hook and the server name it alike.
+
+use anyhow::Result;
+use serde_json::{Map, Value};
+
+use crate::base::model::{Actor, new_id};
+use crate::domain::sessions::{self, StartingPlace};
+use crate::hosts::{HOSTS, Host};
+use crate::store::Store;
+
+/// The agent session that the server's last call came from.
+pub struct Caller {
+    /// Where the server runs. It has no project if its host started it in the user's home folder.
+    server_place: StartingPlace,
+    is_remote: bool,
+    session_id: String,
+    /// Whether a hook knows `session_id`. If not, the server made it up.
+    is_on_record: bool,
+    /// The project whose memories the agent sees.
+    pub memory_scope: String,
+}
+
+impl Caller {
+    pub fn unknown(server_place: StartingPlace, is_remote: bool) -> Self {
+        Self {
+            memory_scope: server_place.memory_scope(is_remote),
+            server_place,
+            is_remote,
+            session_id: new_id(),
+            is_on_record: false,
+        }
+    }
+
+    /// Finds the author of a call. If no hook saw it, the author of the last one stays.
+    pub fn identify(
+        &mut self,
+        store: &Store,
+        client_name: &str,
+        tool: &str,
+        arguments: &Map<String, Value>,
+    ) -> Result<Actor> {
+        let is_client = |host: &&dyn Host| host.mcp_client_names().contains(&client_name);
+        let Some(host) = HOSTS.iter().copied().find(is_client) else {
+            return Ok(Actor::agent(client_name, &self.session_id));
+        };
+
+        let hash = sessions::own_call_hash(tool, &Value::Object(arguments.clone()))?;
+        let project = self.server_place.project.as_deref();
+        let mut session = sessions::find_caller(store, host.name(), project, &hash)?;
+        // The variable names the session in which the server started, which may be over.
+        if session.is_none()
+            && !self.is_on_record
+            && let Some(Ok(id)) = host.session_variable().map(std::env::var)
+        {
+            session = store.agent_session(&format!("{}:{id}", host.name()))?;
+        }
+        if let Some(session) = session {
+            if project.is_none() {
+                self.memory_scope = StartingPlace::from(&session).memory_scope(self.is_remote);
+            }
+            self.session_id = session.id;
+            self.is_on_record = true;
+        }
+        Ok(Actor::agent(host.name(), &self.session_id))
+    }
+}

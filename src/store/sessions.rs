@@ -1,0 +1,141 @@
+//! Agent sessions, their calls of mudpuppy's own tools, and the prompts that their hosts show.
+
+use anyhow::Result;
+use rusqlite::{Row, params};
+
+use super::columns::Json;
+use super::{Store, Tx};
+use crate::base::model::gate::HostName;
+use crate::base::model::session::{HostPrompt, SessionRecord};
+use crate::base::model::{Sha256Hash, Timestamp};
+use crate::base::text::redact::Masked;
+
+const SESSION_COLUMNS: &str = "id, host, folder, project, started_at, last_seen_at, ended_at";
+
+/// A [`HostPrompt`] and the number by which the store knows it.
+pub struct StoredPrompt {
+    pub id: i64,
+    pub prompt: HostPrompt,
+}
+
+impl Store {
+    pub fn agent_session(&self, id: &str) -> Result<Option<SessionRecord>> {
+        let sql = format!("SELECT {SESSION_COLUMNS} FROM agent_sessions WHERE id = ?");
+        self.optional_row(&sql, [id], read_session)
+    }
+
+    /// When a hook last heard from this host, or `None` if none ever has.
+    pub fn last_seen_by_host(&self, host: &str) -> Result<Option<Timestamp>> {
+        let sql = "SELECT max(last_seen_at) FROM agent_sessions WHERE host = ?";
+        self.scalar(sql, [host])
+    }
+
+    /// Lists the sessions that have announced a call with this hash since then, the latest first.
+    pub fn sessions_announcing(
+        &self,
+        hash: &Sha256Hash,
+        since: Timestamp,
+    ) -> Result<Vec<SessionRecord>> {
+        let sql = format!(
+            "SELECT {SESSION_COLUMNS} FROM announced_calls JOIN agent_sessions ON id = session
+             WHERE hash = ? AND at >= ? ORDER BY announced_calls.rowid DESC"
+        );
+        self.rows(&sql, params![hash, since], read_session)
+    }
+
+    /// Lists the prompts of a session whose end is not known yet, the latest first.
+    pub fn host_prompts(&self, session: &str) -> Result<Vec<StoredPrompt>> {
+        let sql = "SELECT id, session, digest, call_id, advice, request_id FROM host_prompts
+                   WHERE session = ? ORDER BY id DESC";
+        self.rows(sql, [session], |row| {
+            let prompt = HostPrompt {
+                session: row.get(1)?,
+                digest: row.get(2)?,
+                call_id: row.get(3)?,
+                advice: row.get::<_, Option<Json<_>>>(4)?.map(|advice| advice.0),
+                request_id: row.get(5)?,
+            };
+            let id = row.get(0)?;
+            Ok(StoredPrompt { id, prompt })
+        })
+    }
+}
+
+impl Tx<'_> {
+    pub fn save_agent_session(&self, session: &Masked<SessionRecord>) -> Result<()> {
+        self.execute(
+            "INSERT OR REPLACE INTO agent_sessions VALUES (?, ?, ?, ?, ?, ?, ?)",
+            params![
+                session.id,
+                session.host.0,
+                session.folder,
+                session.project,
+                session.started_at,
+                session.last_seen_at,
+                session.ended_at,
+            ],
+        )
+    }
+
+    /// Notes that the session is alive now.
+    pub fn touch_agent_session(&self, id: &str) -> Result<()> {
+        let sql = "UPDATE agent_sessions SET last_seen_at = ?, ended_at = NULL WHERE id = ?";
+        self.execute(sql, params![Timestamp::now(), id])
+    }
+
+    pub fn end_agent_session(&self, id: &str) -> Result<()> {
+        let sql = "UPDATE agent_sessions SET last_seen_at = ?1, ended_at = ?1 WHERE id = ?2";
+        self.execute(sql, params![Timestamp::now(), id])?;
+        self.execute("DELETE FROM host_prompts WHERE session = ?", [id])
+    }
+
+    /// Records a call on its way to the MCP server, and forgets those from before `keep_since`.
+    pub fn announce_call(
+        &self,
+        hash: &Sha256Hash,
+        session: &str,
+        keep_since: Timestamp,
+    ) -> Result<()> {
+        self.execute("DELETE FROM announced_calls WHERE at < ?", [keep_since])?;
+        self.execute(
+            "INSERT INTO announced_calls VALUES (?, ?, ?)",
+            params![hash, session, Timestamp::now()],
+        )
+    }
+
+    /// Adds a prompt, forgets those from before `keep_since`, and returns the new one's id.
+    pub fn add_host_prompt(
+        &self,
+        prompt: &Masked<HostPrompt>,
+        keep_since: Timestamp,
+    ) -> Result<i64> {
+        self.execute("DELETE FROM host_prompts WHERE at < ?", [keep_since])?;
+        self.scalar(
+            "INSERT INTO host_prompts VALUES (NULL, ?, ?, ?, ?, ?, ?) RETURNING id",
+            params![
+                prompt.session,
+                prompt.digest,
+                prompt.call_id,
+                prompt.advice.as_ref().map(Json),
+                prompt.request_id,
+                Timestamp::now(),
+            ],
+        )
+    }
+
+    pub fn remove_host_prompt(&self, id: i64) -> Result<()> {
+        self.execute("DELETE FROM host_prompts WHERE id = ?", [id])
+    }
+}
+
+fn read_session(row: &Row) -> rusqlite::Result<SessionRecord> {
+    Ok(SessionRecord {
+        id: row.get(0)?,
+        host: HostName(row.get(1)?),
+        folder: row.get(2)?,
+        project: row.get(3)?,
+        started_at: row.get(4)?,
+        last_seen_at: row.get(5)?,
+        ended_at: row.get(6)?,
+    })
+}
