@@ -10,7 +10,7 @@ use serde_json::{Map, Value, json};
 
 use super::context::ToolContext;
 use super::limits::{check_text_size, require_text};
-use super::spec::{Tool, ToolEffect, parse_input};
+use super::spec::{Tool, ToolEffect, preview_input};
 use crate::base::model::telegram::DeliveryStatus;
 use crate::base::model::{
     Outcome, Payload, Question, Request, RequestStatus, RequestType, SoulUpdate, Timestamp,
@@ -220,7 +220,7 @@ impl ApprovalWait {
         if tool != ApprovalStatusTool::NAME {
             return Ok(None);
         }
-        let Ok(input) = parse_input::<ApprovalStatusTool>(&Value::Object(arguments.clone())) else {
+        let Ok(input) = preview_input::<ApprovalStatusTool>(arguments) else {
             return Ok(None);
         };
         let seconds = input.wait_seconds.unwrap_or(0.0);

@@ -36,7 +36,7 @@ pub fn call(
     // An unknown tool and broken settings are reported by `run`, so that the failure is audited.
     let spec = registry::find(name).ok();
     let config = context.config();
-    let arguments = spec.map_or_else(Map::new, |spec| spec.known_arguments(arguments));
+    let arguments = spec.map_or_else(Map::new, |spec| spec.clean_arguments(arguments));
     let call = IncomingCall {
         context,
         session,

@@ -11,6 +11,7 @@ mod limits;
 mod queued;
 mod registry;
 mod spec;
+mod stringified;
 
 // The tools.
 mod approval;

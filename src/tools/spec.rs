@@ -9,6 +9,7 @@ use serde::de::DeserializeOwned;
 use serde_json::{Map, Value};
 
 use super::context::ToolContext;
+use super::stringified;
 use crate::base::text::closest;
 
 /// What a tool does, which decides how its calls are handled and how hosts are told about it.
@@ -96,12 +97,14 @@ impl ToolSpec {
         (self.validate)(&Value::Object(arguments.clone()))
     }
 
-    /// Drops the arguments that the tool does not have, so that they are never stored or audited.
-    pub(super) fn known_arguments(&self, mut arguments: Map<String, Value>) -> Map<String, Value> {
+    /// Decodes an agent's stringified arguments. Drops those that the tool does not have, so that
+    /// they are never stored or audited.
+    pub(super) fn clean_arguments(&self, mut arguments: Map<String, Value>) -> Map<String, Value> {
         // Generating the schema takes time, and many calls have no arguments.
         if !arguments.is_empty() {
-            let names = self.argument_names();
-            arguments.retain(|name, _| names.contains(name));
+            let schema = Value::Object((self.schema)());
+            arguments.retain(|name, _| schema["properties"].get(name).is_some());
+            stringified::decode_fields(&mut arguments, &schema);
         }
         arguments
     }
@@ -114,8 +117,14 @@ impl ToolSpec {
     }
 }
 
+/// Reads the arguments of an agent's call ahead of the call itself, and in the same way.
+pub fn preview_input<T: Tool>(arguments: &Map<String, Value>) -> Result<T> {
+    let arguments = ToolSpec::of::<T>().clean_arguments(arguments.clone());
+    parse_input(&Value::Object(arguments))
+}
+
 /// Reads a tool's arguments. The error names the argument that is wrong.
-pub fn parse_input<T: Tool>(input: &Value) -> Result<T> {
+fn parse_input<T: Tool>(input: &Value) -> Result<T> {
     serde_path_to_error::deserialize(input).map_err(|error| {
         let argument = match error.path().iter().next() {
             Some(_) => format!(" `{}`", error.path()),

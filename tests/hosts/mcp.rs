@@ -2,6 +2,7 @@
 
 use serde_json::{Value, json};
 
+use crate::support::hook::Hook;
 use crate::support::{Home, SOUL, assert_has, eventually, text, token};
 
 // JSON-RPC's error codes.
@@ -46,6 +47,39 @@ fn a_client_may_skip_the_handshake() {
 }
 
 #[test]
+fn half_an_emoji_is_read_as_a_replacement_character_by_the_server_the_hook_and_import() {
+    let with_half_an_emoji = |json: Value| json.to_string().replace("HALF", r"\ud83c");
+    let home = Home::gated();
+    let mut agent = home.agent();
+    let call = json!({"name": "memory_add", "arguments": {"content": "The tea is green HALF"}});
+    let request = json!({"jsonrpc": "2.0", "id": 70, "method": "tools/call", "params": call});
+    agent.send_line(&with_half_an_emoji(request));
+    assert_eq!(agent.receive()["result"]["isError"], false);
+
+    let exported = with_half_an_emoji(json!({"content": "The cup is blue HALF"}));
+    home.put_outside("notes.jsonl", &exported);
+    home.ok(&["memory", "import", "notes.jsonl"]);
+    let memories = home.ok(&["memory", "export"]);
+    assert_has(&memories, "green \u{FFFD}");
+    assert_has(&memories, "blue \u{FFFD}");
+
+    let payload = with_half_an_emoji(home.shell_payload("claude", "echo 'HALF'"));
+    let hook = Hook::start(home.command(&["hook"]), "claude", "", payload.as_bytes());
+    assert!(hook.reading().runs());
+}
+
+#[test]
+fn stringified_arguments_are_read_by_the_schema() {
+    let home = Home::new();
+    let mut agent = home.agent();
+    let arguments = json!({"content": "The van is red.", "tags": "[\"cars\"]", "importance": "8"});
+    let id = agent.call("memory_add", arguments)["id"].to_string();
+    let saved = home.json(&["memory", "show", &id]);
+    assert_eq!(saved["tags"], json!(["cars"]));
+    assert_eq!(saved["importance"], 8);
+}
+
+#[test]
 fn the_server_exits_when_its_input_ends_even_in_a_wait() {
     let home = Home::new();
     assert_eq!(home.agent_without_handshake().hang_up(), Some(0));
@@ -68,9 +102,10 @@ fn a_wait_ends_with_the_answer_and_puts_its_request_first_meanwhile() {
     let mut agent = home.agent();
     agent.propose("older", &[("Wren", "Robin")]);
     let id = agent.propose("awaited", &[("at length", "briefly")]);
+    // The wait starts before the tool runs, and has to read a stringified argument too.
     agent.send(
         "tools/call",
-        json!({"name": "approval_status", "arguments": {"id": id, "waitSeconds": 50}}),
+        json!({"name": "approval_status", "arguments": {"id": id, "waitSeconds": "50"}}),
     );
     eventually(
         || "the awaited request to be first in the inbox".to_owned(),

@@ -5,6 +5,7 @@ pub mod encoding;
 pub mod escape;
 #[cfg(test)]
 mod fuzz;
+pub mod json;
 pub mod merge;
 pub mod redact;
 mod shapes;

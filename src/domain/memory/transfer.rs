@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 pub use super::import::ImportCounts;
 use super::markdown::{self, MarkdownNote};
 use crate::base::model::{Memory, MemoryFields, MemoryKind, MemoryStatus, Timestamp, TrustState};
-use crate::base::text::escape;
+use crate::base::text::{escape, json};
 
 /// In exported Markdown, a memory's text is followed by a comment that starts like this and holds
 /// the other fields as JSON.
@@ -74,9 +74,9 @@ impl ExportedMemory {
 /// Every error names its line.
 pub fn parse(text: &str, filename: &str) -> Result<Vec<ExportedMemory>> {
     if is_json_array(text) {
-        Ok(serde_json::from_str(text)?)
+        Ok(serde_json::from_str(&json::repair(text.as_bytes()))?)
     } else if is_json_lines(text, filename) {
-        parse_json_lines(text)
+        parse_json_lines(&json::repair(text.as_bytes()))
     } else {
         parse_markdown(text, filename)
     }

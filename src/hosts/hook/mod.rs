@@ -29,7 +29,7 @@ use self::reply::{HookReply, ReplyFormat};
 use self::watchdog::Watchdog;
 use super::{DEFAULT_HOST, Host};
 use crate::base::os::home::Home;
-use crate::base::text::encoding::strip_bom;
+use crate::base::text::json;
 use crate::base::text::redact::Redactor;
 use crate::base::text::{escape, one_line};
 use crate::tools::{self, NESTING_LIMIT};
@@ -156,7 +156,7 @@ fn read_json_input() -> Result<Value> {
         bytes.len() <= MAX_PAYLOAD_BYTES,
         "the payload is over the limit of 16 MiB"
     );
-    let json: serde_json::Value = serde_json::from_slice(strip_bom(&bytes))
+    let json: serde_json::Value = serde_json::from_str(&json::repair(&bytes))
         .context("the payload has to be JSON that is nested at most 64 deep")?;
     ensure!(
         json.is_object() && tools::nesting_depth(&json) <= NESTING_LIMIT,

@@ -15,7 +15,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 use tokio::sync::mpsc::{self, UnboundedReceiver, UnboundedSender};
 
-use crate::base::text::encoding::strip_bom;
+use crate::base::text::json;
 
 const MAX_MESSAGE_BYTES: u64 = 16 * 1024 * 1024;
 const READ_BUFFER_BYTES: usize = 64 * 1024;
@@ -101,13 +101,14 @@ fn read_messages(sender: &UnboundedSender<ClientMessage>) -> io::Result<()> {
             refuse_oversized(&line, &mut input)?;
             continue;
         }
-        let text = strip_bom(&line).trim_ascii();
+        let text = json::repair(&line);
+        let text = text.trim_ascii();
         if text.is_empty() {
             continue;
         }
-        match serde_json::from_slice(text) {
+        match serde_json::from_str(text) {
             Ok(message) => sender.send(message).map_err(io::Error::other)?,
-            Err(error) => refuse(serde_json::from_slice(text), explain_parse_error(&error))?,
+            Err(error) => refuse(serde_json::from_str(text), explain_parse_error(&error))?,
         }
     }
 }

@@ -8,6 +8,7 @@ use serde::Deserialize;
 use super::LegacyFile;
 use crate::base::config::Config;
 use crate::base::model::{Actor, MemoryFields, Timestamp};
+use crate::base::text::json;
 use crate::domain::context::Context;
 use crate::domain::memory::{EARLIEST_EXPIRY, MemoryWriter};
 use crate::store::Tx;
@@ -100,7 +101,7 @@ impl LegacyMemory {
 
 /// Anything that is not a JSON list of strings becomes a single tag.
 fn parse_tags(text: &str) -> Vec<String> {
-    serde_json::from_str(text).unwrap_or_else(|_| vec![text.to_owned()])
+    serde_json::from_str(&json::repair(text.as_bytes())).unwrap_or_else(|_| vec![text.to_owned()])
 }
 
 /// The old program also accepted an expiry in seconds, and then hid the memory at once.

@@ -12,6 +12,7 @@ use crate::base::model::{
     Amendment, HeartbeatAction, Payload, Question, Recurrence, Sha256Hash, SoulFile, SoulUpdate,
     TaskWork, ToolLine,
 };
+use crate::base::text::json;
 use crate::domain::heartbeat::Agenda;
 use crate::store::Tx;
 
@@ -64,7 +65,7 @@ pub fn convert(tx: &Tx, agenda: &Agenda, row: &LegacyRequest) -> Result<Converte
     if let Some(user_id) = row.user_id {
         return convert_pairing(tx, row, user_id);
     }
-    match serde_json::from_str(&row.payload) {
+    match serde_json::from_str(&json::repair(row.payload.as_bytes())) {
         Ok(LegacyPayload::Proposal(proposal)) => convert_proposal(tx, proposal),
         Ok(LegacyPayload::Task(task)) => convert_task(tx, agenda, &task, &row.id),
         Err(_) => Ok(convert_unreadable(tx, row)),
