@@ -32,6 +32,8 @@ pub struct ClassifierConfig {
     pub keep_messages: DurationSetting,
     #[serde(deserialize_with = "validate::one_of")]
     pub max_tokens_field: MaxTokensField,
+    #[serde(deserialize_with = "validate::one_of")]
+    pub reasoning_effort: ReasoningEffort,
 }
 
 impl Default for ClassifierConfig {
@@ -48,6 +50,7 @@ impl Default for ClassifierConfig {
             trust_unmarked_prompts: false,
             keep_messages: DurationSetting::days(1),
             max_tokens_field: MaxTokensField::Auto,
+            reasoning_effort: ReasoningEffort::Auto,
         }
     }
 }
@@ -95,4 +98,20 @@ pub enum MaxTokensField {
     Auto,
     MaxTokens,
     MaxCompletionTokens,
+}
+
+/// The `reasoning_effort` of a request in OpenAI's format. Some models refuse a request that has
+/// tools unless it is `none`, and others refuse the field itself.
+#[derive(Clone, Copy, Debug, PartialEq, EnumString, VariantNames, Serialize)]
+#[serde(rename_all = "lowercase")]
+#[strum(serialize_all = "lowercase")]
+pub enum ReasoningEffort {
+    /// The field is left out, so the provider chooses.
+    Auto,
+    None,
+    Minimal,
+    Low,
+    Medium,
+    High,
+    XHigh,
 }

@@ -17,7 +17,9 @@ pub mod secrets;
 mod settings;
 mod validate;
 
-pub use classifier::{ClassifierConfig, ClassifierProvider, MaxTokensField, OnDeny};
+pub use classifier::{
+    ClassifierConfig, ClassifierProvider, MaxTokensField, OnDeny, ReasoningEffort,
+};
 pub use duration::DurationSetting;
 pub use file::ConfigFile;
 pub use gate::{BudgetKind, Unattended};

@@ -23,6 +23,7 @@ pub enum ClassifierFailure {
     Timeout,
     ProviderError,
     StrayToolCall,
+    TruncatedInput,
     TruncatedOutput,
     InvalidOutput,
     OversizedOutput,
@@ -50,6 +51,9 @@ impl ClassifierFailure {
             Self::Timeout => "the model did not answer within classifier.deadline",
             Self::ProviderError => "the provider could not be used",
             Self::StrayToolCall => "the model called a tool that it was not offered",
+            Self::TruncatedInput => {
+                "the model read only a part of its input; give it a longer context on its server"
+            }
             Self::TruncatedOutput => "the model's answer was cut short",
             Self::InvalidOutput => "the model's answer was not exactly one verdict",
             Self::OversizedOutput => "the model's answer was too long",

@@ -5,7 +5,7 @@ use serde_json::json;
 use super::ClassifierError;
 use super::answer::ModelAnswer;
 use super::evidence::Evidence;
-use super::prompt::{ClassifierPrompt, FileRead};
+use super::prompt::{ClassifierPrompt, FileRead, SYSTEM_PROMPT};
 use super::provider::{MAX_OUTPUT_TOKENS, ModelMessage, ProviderClient, TokenUsage};
 use crate::base::model::classifier::ClassifierFailure;
 use crate::base::text::redact::Redactor;
@@ -14,6 +14,10 @@ use crate::store::audit::TokenCount;
 const MAX_FILES_READ: usize = 2;
 /// This is on the low side, so that an estimate of the tokens is on the high side.
 const BYTES_PER_TOKEN: u32 = 2;
+/// This is on the high side, so that a count of the fewest possible tokens is on the low side.
+const LETTERS_PER_TOKEN: usize = 10;
+/// A prompt that may be shorter than this is taken to fit the context of any model.
+const SMALLEST_CONTEXT_TOKENS: usize = 1024;
 
 /// What one classification has cost so far.
 #[derive(Default)]
@@ -94,6 +98,9 @@ impl Conversation<'_> {
             && reported != TokenUsage::default()
         {
             usage.replace_estimate(estimate, reported);
+            if was_cut_off(&prompt, reported.input) {
+                return Err(ClassifierFailure::TruncatedInput.into());
+            }
         }
         Ok(reply.message?)
     }
@@ -136,5 +143,46 @@ impl Conversation<'_> {
         self.files_read().iter().all(|file| {
             self.evidence.read(&file.path, self.redactor).as_ref() == Some(&file.content)
         })
+    }
+}
+
+/// Whether the provider counted fewer input tokens than it was sent, with any tokenizer.
+///
+/// Ollama silently drops the start of a prompt that does not fit the model's context, and the
+/// policy is at the start. Its count of tokens is the only sign of that.
+fn was_cut_off(prompt: &str, reported_tokens: u32) -> bool {
+    let fewest = fewest_tokens(SYSTEM_PROMPT) + fewest_tokens(prompt);
+    let is_counted = reported_tokens > 0;
+    is_counted && fewest > SMALLEST_CONTEXT_TOKENS && (reported_tokens as usize) < fewest
+}
+
+/// Each word takes at least one token. Spaces and punctuation are not counted, because a long run
+/// of them can be a single token.
+fn fewest_tokens(text: &str) -> usize {
+    text.split(|character: char| !character.is_alphanumeric())
+        .map(|word| word.chars().count().div_ceil(LETTERS_PER_TOKEN))
+        .sum()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_prompt_was_cut_off_only_if_no_tokenizer_could_give_the_count() {
+        let prose = "Please move the billing code into its own module. ".repeat(500);
+        let indented = format!("{}x\n", " ".repeat(100)).repeat(250);
+        for (prompt, reported_tokens, expected) in [
+            (prose.as_str(), 2048, true),
+            (&prose, 4096, true),
+            (&prose, 5400, false),
+            (&prose, 0, false),
+            (&"請求のコードを移動して".repeat(1000), 1024, true),
+            (&indented, 1100, false),
+            ("Run the tests.", 12, false),
+        ] {
+            let was_cut_off = was_cut_off(prompt, reported_tokens);
+            assert_eq!(was_cut_off, expected, "{reported_tokens}");
+        }
     }
 }

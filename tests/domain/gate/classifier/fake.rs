@@ -31,6 +31,7 @@ const OPENAI_FIELDS: &[&str] = &[
     "tools",
     "parallel_tool_calls",
     "response_format",
+    "reasoning_effort",
 ];
 
 #[derive(Clone, Copy)]
@@ -38,6 +39,10 @@ pub enum ScriptedReply {
     Text(&'static str),
     /// Text, with no report of the tokens used.
     TextWithoutUsage(&'static str),
+    /// An allow, with this report of the tokens used.
+    AllowWithUsage(&'static str),
+    /// An allow if the request turns reasoning off, and else status 400.
+    AllowWithoutReasoning,
     /// A call of the tool that reads the file at this path.
     ReadFile(&'static str),
     /// An error status, with [`ERROR_TEXT`] in the body.
@@ -110,10 +115,17 @@ impl ProviderServer {
             return (400, String::new());
         }
 
+        let is_reasoning_off = body["reasoning_effort"] == "none";
         let scripted = self.next_reply(body);
         let mut reply = match scripted {
             ScriptedReply::Text(text) | ScriptedReply::TextWithoutUsage(text) => {
                 format.text_reply(text)
+            }
+            ScriptedReply::AllowWithoutReasoning if !is_reasoning_off => {
+                return (400, json!({"error": {"message": ERROR_TEXT}}).to_string());
+            }
+            ScriptedReply::AllowWithUsage(_) | ScriptedReply::AllowWithoutReasoning => {
+                format.text_reply(ALLOW_JSON)
             }
             ScriptedReply::ReadFile(path) => format.tool_reply(path),
             ScriptedReply::Error => {
@@ -121,8 +133,10 @@ impl ProviderServer {
             }
         };
         reply["model"] = json!("judge-2026");
-        if !matches!(scripted, ScriptedReply::TextWithoutUsage(_)) {
-            reply["usage"] = format.usage();
+        match scripted {
+            ScriptedReply::TextWithoutUsage(_) => {}
+            ScriptedReply::AllowWithUsage(usage) => reply["usage"] = usage.parse().unwrap(),
+            _ => reply["usage"] = format.usage(),
         }
         (200, reply.to_string())
     }

@@ -80,6 +80,37 @@ fn a_reply_without_a_verdict_is_audited_and_logged_but_not_retried() {
 }
 
 #[test]
+fn an_allow_from_a_model_that_read_only_a_part_of_its_input_is_no_verdict() {
+    let long_message = "Then check each of the invoices again. ".repeat(600);
+    let (home, fake) = Home::with_classifier_and_task("openai");
+    home.human_says(&long_message);
+    let cut_off = r#"{"prompt_tokens": 2048, "completion_tokens": 20}"#;
+    fake.will_reply([ScriptedReply::AllowWithUsage(cut_off)]);
+    assert_eq!(home.classifier_failure(COMMAND), "truncated_input");
+    fake.will_reply([ScriptedReply::TextWithoutUsage(ALLOW_JSON)]);
+    assert_eq!(home.shell("claude", COMMAND), Reading::Allowed);
+
+    let (home, fake) = Home::with_classifier_and_task("anthropic");
+    home.human_says(&long_message);
+    let cached = r#"{"input_tokens": 9, "cache_read_input_tokens": 5800, "output_tokens": 20}"#;
+    fake.will_reply([ScriptedReply::AllowWithUsage(cached)]);
+    assert_eq!(home.shell("claude", COMMAND), Reading::Allowed);
+}
+
+#[test]
+fn a_provider_that_needs_reasoning_off_works_with_the_setting_that_the_failure_names() {
+    let (home, fake) = Home::with_classifier_and_task("openai");
+    fake.will_reply([ScriptedReply::AllowWithoutReasoning; 2]);
+    assert_eq!(home.classifier_failure(COMMAND), "provider_error");
+    assert_has(home.last_classification(), "classifier.reasoningEffort");
+    assert_eq!(fake.requests()[0].get("reasoning_effort"), None);
+    assert_eq!(home.files_holding(ERROR_TEXT), [""; 0]);
+
+    home.ok(&["config", "set", "classifier.reasoningEffort", "none"]);
+    assert_eq!(home.shell("claude", COMMAND), Reading::Allowed);
+}
+
+#[test]
 fn a_new_message_a_halt_or_new_settings_revoke_the_verdict() {
     let changes: [fn(&Home); 3] = [
         |home| home.human_says("Stop"),

@@ -13,7 +13,7 @@ use serde_json::{Value, json};
 use super::ClassifierError;
 use crate::base::config::{ClassifierConfig, ClassifierProvider};
 use crate::base::model::classifier::ClassifierFailure;
-use crate::base::text::one_line;
+use crate::base::text::{json, one_line};
 
 /// The model's thinking counts towards this too.
 pub const MAX_OUTPUT_TOKENS: u32 = 2048;
@@ -104,16 +104,23 @@ impl<'a> ProviderClient<'a> {
         };
         let request = request.header("content-type", "application/json");
         let response = request.body(body).send().await.map_err(network_error)?;
-        let reply = read_json(response).await?;
+        let reply = read_json(response, self.settings).await?;
         Ok(parse_reply(self.settings.provider, &reply))
     }
 }
 
-async fn read_json(mut response: reqwest::Response) -> Result<Value, ClassifierError> {
+async fn read_json(
+    mut response: reqwest::Response,
+    settings: &ClassifierConfig,
+) -> Result<Value, ClassifierError> {
     match response.status().as_u16() {
         200 => {}
         status @ (401 | 403) => {
             let advice = "check CLASSIFIER_API_KEY in secrets.env";
+            return Err(provider_error(format!("it answered {status}; {advice}")));
+        }
+        status @ (400 | 422) if settings.provider == ClassifierProvider::OpenAi => {
+            let advice = openai::advice_for_refusal(settings);
             return Err(provider_error(format!("it answered {status}; {advice}")));
         }
         status => return Err(provider_error(format!("it answered {status}"))),
@@ -125,8 +132,8 @@ async fn read_json(mut response: reqwest::Response) -> Result<Value, ClassifierE
             return Err(ClassifierFailure::OversizedOutput.into());
         }
     }
-    let reply: Value =
-        serde_json::from_slice(&bytes).map_err(|_| provider_error("its answer is not JSON"))?;
+    let reply: Value = serde_json::from_str(&json::repair(&bytes))
+        .map_err(|_| provider_error("its answer is not JSON"))?;
     if !reply["error"].is_null() {
         return Err(provider_error("it answered with an error"));
     }

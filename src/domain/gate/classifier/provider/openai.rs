@@ -7,7 +7,7 @@ use super::{
     MAX_OUTPUT_TOKENS, ModelMessage, ModelToolCall, TOOL_DESCRIPTION, TOOL_NAME, answer_schema,
     items, requested_file, tool_schema,
 };
-use crate::base::config::{ClassifierConfig, MaxTokensField};
+use crate::base::config::{ClassifierConfig, MaxTokensField, ReasoningEffort};
 use crate::base::model::classifier::ClassifierFailure;
 use crate::domain::gate::classifier::prompt::SYSTEM_PROMPT;
 
@@ -34,6 +34,9 @@ pub fn request_body(
             {"role": "user", "content": prompt},
         ],
     });
+    if settings.reasoning_effort != ReasoningEffort::Auto {
+        body["reasoning_effort"] = json!(settings.reasoning_effort);
+    }
     if readable_files.is_empty() {
         body["response_format"] = json!({
             "type": "json_schema",
@@ -51,6 +54,17 @@ pub fn request_body(
         body["parallel_tool_calls"] = json!(false);
     }
     body
+}
+
+/// What to try when the provider refuses a request as invalid.
+pub fn advice_for_refusal(settings: &ClassifierConfig) -> &'static str {
+    match settings.reasoning_effort {
+        ReasoningEffort::Auto => {
+            "some models need classifier.reasoningEffort set to none, \
+             or another classifier.maxTokensField"
+        }
+        _ => "check that the model takes this classifier.reasoningEffort and maxTokensField",
+    }
 }
 
 /// OpenAI has replaced `max_tokens`, while some other servers know only that name.
