@@ -20,7 +20,9 @@ use crate::domain::context::Context;
 use crate::domain::gate::policy::rules::RulesFile;
 use crate::domain::memory::{Searcher, project};
 use crate::domain::review::Card;
-use crate::hosts::setup::{Installation, SettingsEdit, SetupAction, SetupScope};
+use crate::hosts::setup::{
+    IDLE_CLASSIFIER_REMEDY, Installation, SettingsEdit, SetupAction, SetupScope, idle_classifier,
+};
 use crate::hosts::{HOSTS, Host};
 use crate::owner::Owner;
 
@@ -30,6 +32,8 @@ const MODEL_QUESTION: &str = "Fetch the model for searching memory by meaning (2
 const MODEL_STEP: &str = "For search by meaning, run: mudpuppy memory model pull";
 const CONSOLE_STEP: &str =
     "Open `mudpuppy tui` and leave it open. `mudpuppy doctor` checks all of this.";
+const OTHER_PROCESS_STEP: &str = "The service has stopped. A console, or a daemon that was \
+    started by hand, still runs the heartbeat and the bot.";
 const PRINT_ONLY_NOTE: &str = "\nNothing was written. \
     A real run also offers to allow edits inside projects, if you have no rules.";
 
@@ -83,6 +87,7 @@ struct SetupPlan {
     edits: Vec<SettingsEdit>,
     /// What the owner has to do once the edits are made.
     next_steps: Vec<String>,
+    service_to_stop: Option<ServiceFile>,
 }
 
 impl Setup {
@@ -98,17 +103,29 @@ impl Setup {
             show_edits(&plan.edits, output)?;
         }
         let files: Vec<_> = plan.edits.iter().map(|edit| &edit.path).collect();
-        let nothing_changed = json!({"changed": [], "wouldChange": files});
-        if files.is_empty() {
-            return output.report(&nothing_changed, "Nothing needs to change.");
-        }
-        if self.print {
-            return output.report(&nothing_changed, PRINT_ONLY_NOTE);
+        if files.is_empty() || self.print {
+            let note = if files.is_empty() {
+                "Nothing needs to change."
+            } else {
+                PRINT_ONLY_NOTE
+            };
+            let warnings = self.warnings(context, &config)?;
+            let mut lines = vec![note.to_owned()];
+            lines.extend(warnings.iter().map(|warning| format!("Warning: {warning}")));
+            let report = json!({"changed": [], "wouldChange": files, "warnings": warnings});
+            return output.report(&report, &lines.join("\n"));
         }
 
         self.confirm(output)?;
+        if let Some(service) = &plan.service_to_stop {
+            plan.next_steps.extend(stop_service(service, context)?);
+        }
         owner.record_setup(context, &files, self.remove)?;
         let backups = apply_edits(&plan.edits)?;
+
+        let warnings = self.warnings(context, &config)?;
+        let as_steps = warnings.iter().map(|warning| format!("Warning: {warning}"));
+        plan.next_steps.splice(..0, as_steps);
 
         let mut summary = Vec::new();
         for backup in &backups {
@@ -129,12 +146,19 @@ impl Setup {
             }
             plan.next_steps.push(CONSOLE_STEP.to_owned());
         }
-        summary.push("Done. Still to do:".to_owned());
+        if plan.next_steps.is_empty() {
+            summary.push("Done.".to_owned());
+        } else {
+            summary.push("Done. Still to do:".to_owned());
+        }
         summary.extend(plan.next_steps.iter().map(|step| format!("- {step}")));
-        output.report(
-            &json!({"changed": files, "backups": backups, "toDo": plan.next_steps}),
-            &format!("\n{}", summary.join("\n")),
-        )
+        let report = json!({
+            "changed": files,
+            "backups": backups,
+            "toDo": plan.next_steps,
+            "warnings": warnings,
+        });
+        output.report(&report, &format!("\n{}", summary.join("\n")))
     }
 
     fn plan_for_host(
@@ -143,42 +167,57 @@ impl Setup {
         context: &Context,
         config: &Config,
     ) -> Result<SetupPlan> {
-        let scope = if self.project {
-            SetupScope::Project(project::current()?.into())
+        let (action, next_step) = if self.remove {
+            (SetupAction::Remove, format!("Restart {}.", host.name()))
         } else {
-            SetupScope::user()?
+            (SetupAction::Install, host.steps_after_setup().to_owned())
         };
         let installation = Installation::new(host, &context.home, config)?;
-        let settings = host.settings(&scope);
-        if self.remove {
-            return Ok(SetupPlan {
-                edits: settings.edits(&installation, SetupAction::Remove)?,
-                next_steps: vec![format!("Restart {}.", host.name())],
-            });
-        }
-
-        let mut next_steps = Vec::new();
-        for warning in settings.warnings(&installation) {
-            next_steps.push(format!("{warning}. Check that its hooks run."));
-        }
-        next_steps.push(host.steps_after_setup().to_owned());
         Ok(SetupPlan {
-            edits: settings.edits(&installation, SetupAction::Install)?,
-            next_steps,
+            edits: host.settings(&self.scope()?).edits(&installation, action)?,
+            next_steps: vec![next_step],
+            service_to_stop: None,
         })
     }
 
-    fn plan_for_daemon(&self, context: &Context) -> Result<SetupPlan> {
-        let service = ServiceFile::new(&platform::this_program()?, context.home.root())?;
-        let (new_text, command) = if self.remove {
-            (None, service.stop_command)
+    fn scope(&self) -> Result<SetupScope> {
+        if self.project {
+            Ok(SetupScope::Project(project::current()?.into()))
         } else {
-            (Some(service.text), service.start_command)
+            SetupScope::user()
+        }
+    }
+
+    /// What keeps the host from working with mudpuppy, as its settings are at this moment.
+    fn warnings(&self, context: &Context, config: &Config) -> Result<Vec<String>> {
+        let host = match self.target {
+            SetupTarget::Host(host) if !self.remove => host,
+            _ => return Ok(Vec::new()),
         };
-        let edit = SettingsEdit::plan(&service.path, |_| Ok(new_text))?;
+        let installation = Installation::new(host, &context.home, config)?;
+        let mut warnings = host.settings(&self.scope()?).warnings(&installation);
+        if let Some(idle) = idle_classifier(host, config) {
+            warnings.push(format!("{idle}; {IDLE_CLASSIFIER_REMEDY}"));
+        }
+        Ok(warnings)
+    }
+
+    fn plan_for_daemon(&self, context: &Context) -> Result<SetupPlan> {
+        let service = ServiceFile::new(&platform::stable_program()?, context.home.root())?;
+        let new_text = (!self.remove).then(|| service.text.clone());
+        let edits = Vec::from_iter(SettingsEdit::plan(&service.path, |_| Ok(new_text))?);
+        if self.remove {
+            return Ok(SetupPlan {
+                edits,
+                next_steps: Vec::new(),
+                service_to_stop: Some(service),
+            });
+        }
+        let start_step = format!("Run: {}", service.start_command);
         Ok(SetupPlan {
-            edits: edit.into_iter().collect(),
-            next_steps: vec![format!("Run: {command}")],
+            edits,
+            next_steps: vec![start_step, service.lifetime_note.to_owned()],
+            service_to_stop: None,
         })
     }
 
@@ -228,6 +267,22 @@ impl Setup {
             return Ok(false);
         }
         Ok(true)
+    }
+}
+
+/// Stops the daemon's service. Returns a note for the owner if there is more to know.
+fn stop_service(service: &ServiceFile, context: &Context) -> Result<Option<String>> {
+    match (service.stop(), context.home.runs_background_task()) {
+        (Ok(()), false) => Ok(None),
+        (Ok(()), true) => Ok(Some(OTHER_PROCESS_STEP.to_owned())),
+        // The service may never have been started, or the system may have no service manager.
+        (Err(error), false) => Ok(Some(format!(
+            "No daemon was running, but check that none starts at your next login: {error:#}"
+        ))),
+        (Err(error), true) => Err(error.context(
+            "the daemon may still be running, so its service file stays; \
+             stop it, close any console and try again",
+        )),
     }
 }
 

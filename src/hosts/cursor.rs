@@ -9,7 +9,9 @@ use super::hook::payload::{HookPayload, ToolUse};
 use super::hook::reply::{HookReply, ReplyFormat};
 use super::host::{Confidence, Host};
 use super::own_server::OwnServer;
-use super::setup::json_hooks::{HookFormat, HookLayout, JsonHookSettings, ServerFormat};
+use super::setup::json_hooks::{
+    HookFormat, HookLayout, JsonDialect, JsonHookSettings, ServerFormat,
+};
 use super::setup::{self, HostSettings, SetupScope};
 
 const BEFORE_MCP: &str = "beforeMCPExecution";
@@ -129,7 +131,15 @@ impl Host for Cursor {
             server_file: folder.join("mcp.json"),
             server_format: ServerFormat::Json,
             skills_folder: folder.join("skills"),
-            accepts_comments: false,
+            extra_server_arguments: &[],
+            dialect: JsonDialect {
+                accepts_comments: false,
+                accepts_byte_order_mark: false,
+                is_confirmed: false,
+            },
+            moved: None,
+            // Cursor documents no setting that turns hooks off.
+            find_switches: |_search| Ok(Vec::new()),
         })
     }
 

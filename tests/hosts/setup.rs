@@ -1,12 +1,14 @@
 //! `mudpuppy setup`, on hosts' settings in a scratch HOME.
 
 use std::fs;
+use std::os::unix::fs::{PermissionsExt as _, symlink};
+use std::path::Path;
 use std::process::{Command, Stdio};
 
 use serde_json::{Value, json};
 
 use crate::support::hook::{HOSTS, Hook, Reading};
-use crate::support::{Agent, Home, PROGRAM, assert_has, text};
+use crate::support::{Agent, CommandOutput, Home, PROGRAM, assert_has, text};
 
 impl Home {
     /// Writes a file in the user's folder, beside the home.
@@ -122,10 +124,14 @@ fn the_doctor_finds_nothing_wrong_with_what_setup_wrote() {
     for host in HOSTS {
         home.ok(&["setup", host, "--yes"]);
     }
-    for finding in home.json(&["doctor"]).as_array().unwrap() {
+    let findings: Vec<Value> =
+        serde_json::from_str(&home.run(&["doctor", "--json"]).stdout).unwrap();
+    for finding in findings {
         let check = text(&finding["check"]);
+        // Only its user can tell Codex to trust the hooks.
+        let is_about_trust = text(&finding["message"]).contains("[hooks.state]");
         assert!(
-            !["hooks", "server", "skill"].contains(&&*check),
+            is_about_trust || !["hooks", "server", "skill"].contains(&&*check),
             "{finding}"
         );
     }
@@ -215,7 +221,7 @@ fn hooks_that_the_first_release_quoted_differently_are_up_to_date_and_can_be_rem
 
         assert_has(user.ok(&setup), "Nothing needs to change");
         user.ok(&[&setup[..], &["--remove"]].concat());
-        assert!(!user.read_outside(file).contains("--home"), "{host}");
+        assert!(!user.outside(file).exists(), "{host}");
     }
 }
 
@@ -290,14 +296,137 @@ fn print_writes_nothing_and_project_stays_in_the_project() {
 }
 
 #[test]
-fn the_daemon_gets_a_service_file() {
+fn remove_deletes_the_files_that_setup_made_and_no_others() {
+    let home = Home::gated();
+    let users_own = [".claude.json", ".codex/config.toml", "dotfiles/other"];
+    for file in users_own {
+        home.put_outside(file, "");
+    }
+    let linked = home.outside(".gemini/settings.json");
+    fs::create_dir(home.outside(".gemini")).unwrap();
+    symlink(home.outside("dotfiles/new.json"), &linked).unwrap();
+    for host in HOSTS {
+        home.ok(&["setup", host, "--yes"]);
+    }
+    // The second run makes a backup, which does not make the file the user's.
+    home.set("gate.timeout", json!("20m"));
+    assert_ne!(
+        home.json(&["setup", "claude", "--yes"])["backups"],
+        json!([])
+    );
+    let servers = home.read_outside(".cursor/mcp.json");
+    home.put_outside(".cursor/mcp.json", &format!("// Mine\n{servers}"));
+
+    for host in HOSTS {
+        home.ok(&["setup", host, "--remove", "--yes"]);
+    }
+    for file in [".claude/settings.json", ".cursor/hooks.json"] {
+        assert!(!home.outside(file).exists(), "{file}");
+    }
+    assert_eq!(home.read_outside(".claude.json").trim(), "{}");
+    assert_eq!(home.read_outside(".codex/config.toml"), "");
+    assert_has(home.read_outside(".cursor/mcp.json"), "// Mine");
+    assert!(linked.is_symlink());
+
+    assert!(!home.outside(".codex/hooks.json").exists());
+    home.put_outside(".codex/hooks.json", "{}");
+    home.ok(&["setup", "codex", "--remove", "--yes"]);
+    assert_eq!(home.read_outside(".codex/hooks.json"), "{}");
+}
+
+#[test]
+fn a_package_managers_link_is_installed_accepted_and_guarded() {
+    let home = Home::gated();
+    let link = home.outside("shop/tools/mudpuppy");
+    fs::create_dir(home.outside("shop/tools")).unwrap();
+    symlink(PROGRAM, &link).unwrap();
+    let link_text = link.display().to_string();
+    let stdout =
+        |mut command: Command| String::from_utf8(command.output().unwrap().stdout).unwrap();
+    let with_link_in_path = |arguments| {
+        let mut command = home.command(arguments);
+        command.env("PATH", home.outside("shop/tools"));
+        stdout(command)
+    };
+
+    home.ok(&["setup", "claude", "--yes"]);
+    assert_has(with_link_in_path(&["doctor"]), "an upgrade may remove");
+    with_link_in_path(&["setup", "claude", "--yes"]);
+    let relative_link = Path::new("shop/src/../tools/mudpuppy");
+    let mut shell = home.command_of(
+        Path::new("/bin/sh"),
+        &["-c", "$0 setup daemon --yes --json"],
+    );
+    shell.arg(relative_link);
+    let service: Value = serde_json::from_str(&stdout(shell)).unwrap();
+    for file in [
+        &text(&service["changed"][0]),
+        ".claude/settings.json",
+        ".claude.json",
+    ] {
+        assert_has(home.read_outside(file), &link_text);
+    }
+
+    for report in [with_link_in_path(&["doctor"]), home.ok(&["doctor"])] {
+        assert!(
+            !report.contains("hooks:") && !report.contains("server:"),
+            "{report}"
+        );
+    }
+    for command in [
+        format!("ln -sf /bin/true {link_text}"),
+        format!("rm {link_text}"),
+        format!("cp /bin/true {PROGRAM}"),
+    ] {
+        let ruling = home.ok(&["policy", "check", "--", &command]);
+        assert_has(ruling, "is the mudpuppy program");
+    }
+}
+
+/// Runs `setup daemon --remove` with a fake service manager, which is this shell script.
+fn remove_daemon(home: &Home, script: &str) -> CommandOutput {
+    for name in ["fakes/systemctl", "fakes/launchctl"] {
+        home.put_outside(name, &format!("#!/bin/sh\n{script}\n"));
+        fs::set_permissions(home.outside(name), fs::Permissions::from_mode(0o700)).unwrap();
+    }
+    let mut command = home.command(&["setup", "daemon", "--remove", "--yes"]);
+    command.env("PATH", home.outside("fakes"));
+    command.output().unwrap().into()
+}
+
+#[test]
+fn the_daemon_gets_a_service_file_and_is_stopped_before_that_is_removed() {
     let home = Home::new();
-    let file = text(&home.json(&["setup", "daemon", "--yes"])["changed"][0]);
+    let report = home.json(&["setup", "daemon", "--yes"]);
+    let file = text(&report["changed"][0]);
     let service = fs::read_to_string(&file).unwrap();
     for word in [PROGRAM, "daemon", "--home"] {
         assert_has(&service, word);
     }
-    home.ok(&["setup", "daemon", "--remove", "--yes"]);
+
+    let removal = remove_daemon(&home, &format!("test -f {file} && echo \"$@\" > asked"));
+    assert_eq!(removal.code, Some(0), "{}", removal.stderr);
+    assert!(!fs::exists(file).unwrap());
+    let asked = home.read_outside("asked");
+    if cfg!(target_os = "linux") {
+        assert_eq!(asked, "--user disable --now mudpuppy\n");
+        assert_has(&report["toDo"], "loginctl enable-linger");
+    }
+}
+
+#[test]
+fn the_service_file_stays_for_as_long_as_a_daemon_that_cannot_be_stopped_runs() {
+    let home = Home::new();
+    let file = text(&home.json(&["setup", "daemon", "--yes"])["changed"][0]);
+    let failing = "echo no bus >&2; exit 1";
+    let daemon = home.daemon();
+    let refusal = remove_daemon(&home, failing);
+    assert_eq!(refusal.code, Some(1));
+    assert_has(refusal.stderr, "no bus");
+    assert!(fs::exists(&file).unwrap());
+
+    drop(daemon);
+    assert_has(remove_daemon(&home, failing).stdout, "no bus");
     assert!(!fs::exists(file).unwrap());
 }
 

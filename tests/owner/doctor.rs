@@ -77,6 +77,12 @@ fn each_fault_is_found_and_fails_the_command() {
         (PROGRAM, "/gone/mudpuppy", "moved or removed"),
         ("PreToolUse", "PostToolUse", "PreToolUse hook is missing"),
         ("\"*\"", "\"Bash\"", "some tools only"),
+        (
+            "\"type\"",
+            r#""if": "Bash(git *)", "type""#,
+            "some calls only",
+        ),
+        ("\"type\"", r#""async": true, "type""#, "`async` on"),
     ] {
         assert_has(&settings, old);
         home.put_outside(HOST_SETTINGS, &settings.replace(old, new));

@@ -1,10 +1,12 @@
 //! The paths and service files that differ between Linux and macOS.
 
-use std::path::{Path, PathBuf};
+use std::path::{Component, Path, PathBuf};
+use std::process::{Command, Stdio};
 
-use anyhow::{Context as _, Result};
+use anyhow::{Context as _, Result, ensure};
 
 const IS_MACOS: bool = cfg!(target_os = "macos");
+const PROGRAM_NAME: &str = "mudpuppy";
 const LAUNCHD_LABEL: &str = "dev.mudpuppy.daemon";
 
 /// The user's home folder, `~`. This is not mudpuppy's home.
@@ -28,6 +30,15 @@ pub fn cache_folder() -> Result<PathBuf> {
     Ok(user_home()?.join(relative))
 }
 
+/// The folder in which an administrator keeps a program's settings, given its name on each system.
+pub fn system_settings_folder(linux_name: &str, macos_name: &str) -> PathBuf {
+    if IS_MACOS {
+        Path::new("/Library/Application Support").join(macos_name)
+    } else {
+        Path::new("/etc").join(linux_name)
+    }
+}
+
 /// The path of the mudpuppy binary.
 pub fn this_program() -> Result<PathBuf> {
     let path = std::env::current_exe().context("cannot find the mudpuppy binary")?;
@@ -41,6 +52,47 @@ pub fn this_program() -> Result<PathBuf> {
     }
 }
 
+/// Whether `path` is a full path that leads to the running binary.
+pub fn is_this_program(path: &Path) -> bool {
+    let leads_here = || Some(path.canonicalize().ok()? == real_program().ok()?);
+    path.is_absolute() && leads_here() == Some(true)
+}
+
+fn real_program() -> Result<PathBuf> {
+    let path = this_program()?;
+    path.canonicalize()
+        .with_context(|| format!("cannot find the mudpuppy binary at {}", path.display()))
+}
+
+/// The path of this binary to write into other programs' settings.
+///
+/// A package manager keeps each version in a folder of its own, and points a symlink at the current
+/// one. Only the link outlives an upgrade, so it is preferred: the one that a shell finds in
+/// `PATH`, or else the one by which this process was started.
+pub fn stable_program() -> Result<PathBuf> {
+    let real = real_program()?;
+    let link = [program_in_search_path(), program_as_started()]
+        .into_iter()
+        .flatten()
+        .find(|path| *path != real && path.ends_with(PROGRAM_NAME) && is_this_program(path));
+    Ok(link.unwrap_or(real))
+}
+
+fn program_in_search_path() -> Option<PathBuf> {
+    std::env::split_paths(&std::env::var_os("PATH")?)
+        .map(|folder| folder.join(PROGRAM_NAME))
+        .find(|path| is_this_program(path))
+}
+
+fn program_as_started() -> Option<PathBuf> {
+    let path = std::path::absolute(std::env::args_os().next()?).ok()?;
+    if !path.components().any(|part| part == Component::ParentDir) {
+        return Some(path);
+    }
+    // A path with `..` works only for as long as the working folder exists.
+    Some(path.parent()?.canonicalize().ok()?.join(path.file_name()?))
+}
+
 /// The file that tells systemd or launchd to keep the daemon running.
 pub struct ServiceFile {
     /// Where the file has to be installed.
@@ -48,8 +100,11 @@ pub struct ServiceFile {
     pub text: String,
     /// The shell command with which the owner starts the service.
     pub start_command: String,
-    /// The shell command with which the owner stops it.
-    pub stop_command: String,
+    /// When the service runs, and how to change that.
+    pub lifetime_note: &'static str,
+    /// The command that stops the service for good, and then its arguments.
+    stop_program: &'static str,
+    stop_arguments: Vec<String>,
 }
 
 impl ServiceFile {
@@ -64,6 +119,22 @@ impl ServiceFile {
         } else {
             Self::for_systemd(&program, &home, &search_path)
         }
+    }
+
+    /// Stops the service. systemd can disable it only while the file is still there.
+    pub fn stop(&self) -> Result<()> {
+        let command = format!("{} {}", self.stop_program, self.stop_arguments.join(" "));
+        let output = Command::new(self.stop_program)
+            .args(&self.stop_arguments)
+            .stdin(Stdio::null())
+            .output()
+            .with_context(|| format!("cannot run `{command}`"))?;
+        ensure!(
+            output.status.success(),
+            "`{command}` failed: {}",
+            String::from_utf8_lossy(&output.stderr).trim()
+        );
+        Ok(())
     }
 
     fn for_launchd(program: &str, home: &str, search_path: &str) -> Result<Self> {
@@ -86,12 +157,18 @@ impl ServiceFile {
              </dict></plist>\n"
         );
         let path = user_home()?.join(format!("Library/LaunchAgents/{LAUNCHD_LABEL}.plist"));
+        let user_id = rustix::process::getuid().as_raw();
         let quoted_path = shlex::try_quote(&path.to_string_lossy())?.into_owned();
         Ok(Self {
             path,
             text,
             start_command: format!("launchctl bootstrap gui/$UID {quoted_path}"),
-            stop_command: format!("launchctl bootout gui/$UID/{LAUNCHD_LABEL}"),
+            lifetime_note: "The daemon runs only while you are logged in.",
+            stop_program: "launchctl",
+            stop_arguments: vec![
+                "bootout".to_owned(),
+                format!("gui/{user_id}/{LAUNCHD_LABEL}"),
+            ],
         })
     }
 
@@ -121,7 +198,12 @@ impl ServiceFile {
             start_command:
                 "systemctl --user daemon-reload && systemctl --user enable --now mudpuppy"
                     .to_owned(),
-            stop_command: "systemctl --user disable --now mudpuppy".to_owned(),
+            lifetime_note: "The daemon stops when you log out. To keep it running, \
+                and to start it at boot, turn lingering on: loginctl enable-linger",
+            stop_program: "systemctl",
+            stop_arguments: ["--user", "disable", "--now", "mudpuppy"]
+                .map(String::from)
+                .into(),
         })
     }
 }

@@ -2,6 +2,7 @@
 
 mod history;
 mod settings;
+mod trust;
 
 use serde_json::Value;
 

@@ -4,16 +4,15 @@ use std::io::{self, Write as _};
 use std::path::Path;
 use std::process::{Command, Stdio};
 
-use anyhow::{Context as _, Result};
 use serde_json::Value;
 
-use super::edit::read_settings_file;
 use super::hook_command::HookCommand;
-use super::json::JsonDocument;
+use super::installed::InstalledHook;
 use super::json_hooks::JsonHookSettings;
-use super::{HookProbe, HostSettings as _, Installation, SetupAction, SetupProblem};
+use super::{HookProbe, HostSettings as _, Installation, SetupAction, SetupProblem, switches};
 use crate::base::os::home::expand_tilde;
-use crate::base::text::encoding::DecodedText;
+use crate::base::os::platform;
+use crate::hosts::hook::event::HookEvent;
 
 /// The host has to wait more than this much longer than the gate, to give the hook time to deny.
 const MIN_TIMEOUT_MARGIN_SECONDS: u64 = 5;
@@ -21,13 +20,16 @@ const MIN_TIMEOUT_MARGIN_SECONDS: u64 = 5;
 /// The matchers that select every tool.
 const MATCH_ALL: &[&str] = &["", "*", ".*"];
 
+/// The keys with which a hook runs in the background, where its reply decides nothing.
+const BACKGROUND_KEYS: &[&str] = &["async", "asyncRewake"];
+
 /// Returns every problem, or `None` if mudpuppy is not installed in these settings.
 pub fn check_settings(
     settings: &JsonHookSettings,
     installation: &Installation,
     probe: HookProbe,
 ) -> Option<Vec<SetupProblem>> {
-    let hooks_json = match read_json(&settings.hooks_file) {
+    let hooks_json = match switches::read_json(&settings.hooks_file) {
         Ok(json) => json,
         Err(error) => {
             let problem = SetupProblem::error("hooks", format!("{error:#}"))
@@ -39,59 +41,52 @@ pub fn check_settings(
         settings,
         installation,
         probe,
-        hooks_json,
+        hooks: InstalledHook::all(&hooks_json, installation),
     };
-    if !checker.is_installed() {
-        return None;
+    if checker.hooks.is_empty() {
+        if let Some(problem) = checker.left_behind_problem() {
+            return Some(vec![problem]);
+        }
+        if !settings.skill_file().exists() {
+            return None;
+        }
     }
-    Some(checker.all_problems())
-}
-
-/// The value of a JSON file, which is null if there is no such file.
-fn read_json(path: &Path) -> Result<Value> {
-    let bytes = read_settings_file(path)?.unwrap_or_default();
-    let text = DecodedText::new(&bytes)?.text;
-    let document =
-        JsonDocument::parse(&text).with_context(|| format!("cannot read {}", path.display()))?;
-    Ok(document.value())
+    let mut problems = switches::find(settings, installation, &hooks_json);
+    problems.extend(checker.all_problems());
+    Some(problems)
 }
 
 struct SettingsChecker<'a> {
     settings: &'a JsonHookSettings,
     installation: &'a Installation,
     probe: HookProbe,
-    /// The content of the hooks file.
-    hooks_json: Value,
-}
-
-/// One of mudpuppy's hooks, as the settings have it.
-struct InstalledHook<'a> {
-    json: &'a Value,
-    /// The pattern that selects the tools for which it runs.
-    matcher: Option<&'a str>,
-    command: HookCommand,
+    hooks: Vec<InstalledHook<'a>>,
 }
 
 impl SettingsChecker<'_> {
-    fn is_installed(&self) -> bool {
-        let mut events = self.installation.events();
-        self.settings.skill_file().exists()
-            || events.any(|event| self.find_hook(event.name).is_some())
+    /// Finds hooks that stayed in the usual place when a variable moved the settings.
+    fn left_behind_problem(&self) -> Option<SetupProblem> {
+        let moved = self.settings.moved.as_ref()?;
+        if !moved.has_hooks_in_usual_place(self.installation) {
+            return None;
+        }
+        let message = format!(
+            "{} is set, so {} reads {} and not the hooks in {}",
+            moved.variable,
+            self.installation.host.name(),
+            self.settings.hooks_file.display(),
+            moved.usual_hooks_file.display()
+        );
+        Some(SetupProblem::error("hooks", message))
     }
 
     fn all_problems(&self) -> Vec<SetupProblem> {
-        let mut problems = Vec::new();
-        for warning in self.settings.warnings(self.installation) {
-            problems
-                .push(SetupProblem::warning("hooks", warning).with_remedy("make it plain JSON"));
-        }
-
-        let hook_problems = self.hook_problems();
-        let hooks_are_sound = hook_problems.is_empty();
-        problems.extend(hook_problems);
+        let mut problems = self.hook_problems();
+        let hooks_are_sound = problems.is_empty();
 
         // The skill and the server are right if running setup again would not change them.
-        let edits = match self.settings.edits(self.installation, SetupAction::Install) {
+        let as_installed = self.with_installed_program();
+        let edits = match self.settings.edits(&as_installed, SetupAction::Install) {
             Ok(edits) => edits,
             Err(error) => {
                 problems.push(SetupProblem::error("server", format!("{error:#}")));
@@ -106,7 +101,33 @@ impl SettingsChecker<'_> {
         if hooks_are_sound && would_change(&self.settings.server_file) {
             problems.push(self.server_problem());
         }
+        problems.extend(self.unstable_path_problem(&as_installed.program));
         problems
+    }
+
+    /// The installation with the path that the hooks use, if that is another way to this binary.
+    fn with_installed_program(&self) -> Installation {
+        let mut installation = self.installation.clone();
+        if let Some(hook) = self.hooks.first()
+            && platform::is_this_program(Path::new(&hook.command.program))
+        {
+            installation.program = hook.command.program.clone().into();
+        }
+        installation
+    }
+
+    fn unstable_path_problem(&self, installed: &Path) -> Option<SetupProblem> {
+        let stable = &self.installation.program;
+        if installed == stable || installed.canonicalize().ok()? != installed {
+            return None;
+        }
+        let message = format!(
+            "the hooks in {} run {}, which an upgrade may remove, and not the link {}",
+            self.settings.hooks_file.display(),
+            installed.display(),
+            stable.display()
+        );
+        Some(SetupProblem::warning("hooks", message))
     }
 
     fn skill_problem(&self) -> SetupProblem {
@@ -129,24 +150,13 @@ impl SettingsChecker<'_> {
 
     fn hook_problems(&self) -> Vec<SetupProblem> {
         let file = self.settings.hooks_file.display();
-        let mut problems = Vec::new();
-        if self.hooks_json["disableAllHooks"] == true {
-            let message = format!("{file} has disableAllHooks on");
-            problems.push(SetupProblem::error("hooks", message).with_remedy("remove that key"));
-        }
+        let mut problems = Vec::from_iter(self.missing_hooks_problem());
         for event in self.installation.events() {
             let name = event.name;
-            let gates_call = event.event.gates_call();
-            let Some(hook) = self.find_hook(name) else {
-                let message = format!("the {name} hook is missing from {file}");
-                if gates_call {
-                    problems.push(SetupProblem::error("hooks", message));
-                } else {
-                    problems.push(SetupProblem::warning("hooks", message));
-                }
-                continue;
-            };
-            if gates_call && let Some(fault) = self.gating_fault(&hook, name) {
+            if event.event.gates_call()
+                && let Some(hook) = self.hook_for(name)
+                && let Some(fault) = self.gating_fault(hook, name)
+            {
                 let message = format!("the {name} hook in {file} {fault}");
                 problems.push(SetupProblem::error("hooks", message));
             }
@@ -154,24 +164,41 @@ impl SettingsChecker<'_> {
         problems
     }
 
-    /// The first of mudpuppy's hooks for an event, whether it stands alone or in a group.
-    fn find_hook(&self, event_name: &str) -> Option<InstalledHook<'_>> {
-        for entry in self.hooks_json["hooks"][event_name].as_array()? {
-            let hooks = match entry["hooks"].as_array() {
-                Some(group) => group.as_slice(),
-                None => std::slice::from_ref(entry),
-            };
-            for hook in hooks {
-                if let Some(command) = HookCommand::from_settings(hook, self.installation) {
-                    return Some(InstalledHook {
-                        json: hook,
-                        matcher: entry["matcher"].as_str(),
-                        command,
-                    });
-                }
-            }
+    /// One problem for all missing hooks, since an earlier version's setup left out several.
+    fn missing_hooks_problem(&self) -> Option<SetupProblem> {
+        let events = self.installation.events();
+        let missing: Vec<_> = events
+            .filter(|event| self.hook_for(event.name).is_none())
+            .collect();
+        let names: Vec<_> = missing.iter().map(|event| event.name).collect();
+        let subject = match names.as_slice() {
+            [] => return None,
+            [name] => format!("the {name} hook is"),
+            _ => format!("the hooks for {} are", names.join(", ")),
+        };
+        let file = self.settings.hooks_file.display();
+        let message = format!("{subject} missing from {file}; run setup again");
+        if missing
+            .iter()
+            .any(|event| self.is_part_of_gate(event.event))
+        {
+            Some(SetupProblem::error("hooks", message))
+        } else {
+            Some(SetupProblem::warning("hooks", message))
         }
-        None
+    }
+
+    /// Whether something runs unjudged if the hook does not get this event.
+    fn is_part_of_gate(&self, event: HookEvent) -> bool {
+        match event {
+            // A host that enforces `ask` only repeats here what the gate has judged already.
+            HookEvent::PermissionRequest => !self.installation.host.enforces_ask(),
+            _ => event.gates_call(),
+        }
+    }
+
+    fn hook_for(&self, event_name: &str) -> Option<&InstalledHook<'_>> {
+        self.hooks.iter().find(|hook| hook.event_name == event_name)
     }
 
     /// The first way in which a call could get past this hook. It completes "the hook …".
@@ -199,6 +226,12 @@ impl SettingsChecker<'_> {
         {
             return Some("is run for some tools only".to_owned());
         }
+        if !hook.json["if"].is_null() {
+            return Some("is run for some calls only, because of its `if`".to_owned());
+        }
+        if let Some(key) = BACKGROUND_KEYS.iter().find(|&key| hook.json[key] == true) {
+            return Some(format!("has `{key}` on, so no call waits for its answer"));
+        }
         if self.probe == HookProbe::Run && !self.denies_probe(&hook.command, event_name) {
             return Some("did not deny a test call that must be denied".to_owned());
         }
@@ -214,10 +247,7 @@ impl SettingsChecker<'_> {
                 "points at {program}, which has been moved or removed"
             ));
         }
-        let is_this_binary = path
-            .canonicalize()
-            .is_ok_and(|path| path == self.installation.program);
-        if !is_this_binary {
+        if !platform::is_this_program(path) {
             return Some(format!(
                 "runs {program}, which is not this binary by its full path"
             ));

@@ -17,6 +17,13 @@ pub fn read_settings_file(path: &Path) -> Result<Option<Vec<u8>>> {
     disk::read(path, MAX_SETTINGS_BYTES)
 }
 
+/// The text of a settings file, which is empty if there is no such file.
+pub fn read_settings_text(path: &Path) -> Result<String> {
+    let bytes = read_settings_file(path)?.unwrap_or_default();
+    let decoded = DecodedText::new(&bytes).with_context(|| disk::failure_message("read", path))?;
+    Ok(decoded.text)
+}
+
 pub struct SettingsEdit {
     pub path: PathBuf,
     /// The file as it was read, or `None` if it does not exist.
@@ -59,6 +66,22 @@ impl SettingsEdit {
         }))
     }
 
+    /// Plans to take mudpuppy's entries out of a file, with `remove`. If setup made the file and
+    /// `is_blank` says that nothing else is left in it, the file is deleted.
+    pub fn plan_removal(
+        path: &Path,
+        remove: impl Fn(&str) -> Result<String>,
+        is_blank: impl FnOnce(&str) -> bool,
+    ) -> Result<Option<Self>> {
+        let Some(mut edit) = Self::plan(path, |text| remove(text).map(Some))? else {
+            return Ok(None);
+        };
+        if edit.after.as_deref().is_some_and(is_blank) && was_made_by_setup(path, remove)? {
+            edit.after = None;
+        }
+        Ok(Some(edit))
+    }
+
     /// Whether this edit writes the skill where there was none.
     pub fn creates_skill(&self) -> bool {
         self.before.text.is_empty() && self.after.as_deref() == Some(SKILL)
@@ -96,6 +119,23 @@ impl SettingsEdit {
     fn folder(&self) -> &Path {
         self.path.parent().unwrap_or(&self.path)
     }
+}
+
+/// Setup backs up every file that it finds, even an empty one. So a file that was there before has
+/// a backup without mudpuppy's entries, and a file that setup made has none.
+fn was_made_by_setup(path: &Path, remove: impl Fn(&str) -> Result<String>) -> Result<bool> {
+    if path.is_symlink() {
+        return Ok(false);
+    }
+    let escaped_path = glob::Pattern::escape(&path.to_string_lossy());
+    for backup in glob::glob(&format!("{escaped_path}.mudpuppy-*.bak"))? {
+        let has_our_entries = read_settings_text(&backup?)
+            .is_ok_and(|text| remove(&text).is_ok_and(|rest| rest != text));
+        if !has_our_entries {
+            return Ok(false);
+        }
+    }
+    Ok(true)
 }
 
 /// Saves `bytes` beside `path`, under a name that no file has yet.

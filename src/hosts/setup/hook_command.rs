@@ -6,6 +6,7 @@ use anyhow::Result;
 use serde_json::Value;
 
 use super::Installation;
+use crate::base::os::platform;
 
 /// A command in a host's settings that runs mudpuppy's hook, wherever that binary is now.
 pub struct HookCommand {
@@ -24,7 +25,9 @@ impl HookCommand {
         let (program, arguments) = words.split_first()?;
 
         let path = Path::new(program);
-        let is_mudpuppy = path.ends_with("mudpuppy") || path == installation.program;
+        let is_mudpuppy = path.ends_with("mudpuppy")
+            || path == installation.program
+            || platform::is_this_program(path);
         if !is_mudpuppy || !arguments.iter().any(|word| word == "hook") {
             return None;
         }

@@ -7,13 +7,14 @@ use std::path::{Path, PathBuf};
 use anyhow::Result;
 use serde_json::{Value, json};
 
-use super::edit::read_settings_file;
+pub use super::dialect::JsonDialect;
+use super::installed::InstalledHook;
 use super::json::{JsonDocument, WantedHook};
+use super::switches::{self, FindSwitches};
 use super::{
-    HookProbe, HostSettings, Installation, SKILL, SettingsEdit, SetupAction, SetupProblem, checks,
-    hook_command, toml,
+    HookProbe, HostSettings, Installation, SKILL, SettingsEdit, SetupAction, SetupProblem,
+    SetupScope, checks, hook_command, toml,
 };
-use crate::base::text::encoding::DecodedText;
 use crate::hosts::hook::event::HookEvent;
 
 /// The host's time-out for a hook that never waits for the owner.
@@ -30,9 +31,35 @@ pub struct JsonHookSettings {
     /// The file that lists the MCP servers. It may be the same as `hooks_file`.
     pub server_file: PathBuf,
     pub server_format: ServerFormat,
+    /// What this host adds to the usual arguments of the server, in JSON settings.
+    pub extra_server_arguments: &'static [&'static str],
     pub skills_folder: PathBuf,
-    /// Whether the host is known to accept comments and trailing commas in JSON.
-    pub accepts_comments: bool,
+    pub dialect: JsonDialect,
+    pub moved: Option<MovedSettings>,
+    pub find_switches: FindSwitches,
+}
+
+/// Says that an environment variable has moved the user's settings from their usual place.
+pub struct MovedSettings {
+    pub(super) variable: &'static str,
+    pub(super) usual_hooks_file: PathBuf,
+}
+
+impl MovedSettings {
+    /// Returns `None` unless `variable` is set. The hooks file is relative to the user's home.
+    pub fn by(variable: &'static str, scope: &SetupScope, usual_hooks_file: &str) -> Option<Self> {
+        scope.folder_from_env(variable)?;
+        Some(Self {
+            variable,
+            usual_hooks_file: scope.root().join(usual_hooks_file),
+        })
+    }
+
+    /// Whether mudpuppy's hooks are in the usual place. A broken file there has none that run.
+    pub(super) fn has_hooks_in_usual_place(&self, installation: &Installation) -> bool {
+        let json = switches::read_json(&self.usual_hooks_file).unwrap_or_default();
+        !InstalledHook::all(&json, installation).is_empty()
+    }
 }
 
 /// How a host's settings describe a hook.
@@ -91,22 +118,26 @@ impl HostSettings for JsonHookSettings {
     }
 
     fn warnings(&self, installation: &Installation) -> Vec<String> {
-        if self.accepts_comments {
-            return Vec::new();
+        // A file that cannot be read is reported when its edit is planned.
+        let hooks_json = switches::read_json(&self.hooks_file).unwrap_or_default();
+        let mut warnings = Vec::new();
+        for problem in switches::find(self, installation, &hooks_json) {
+            warnings.push(match problem.remedy {
+                Some(remedy) => format!("{}; {remedy}", problem.message),
+                None => problem.message,
+            });
         }
-        let mut json_files = vec![&self.hooks_file];
-        if self.server_format != ServerFormat::Toml {
-            json_files.push(&self.server_file);
+        if let Some(moved) = &self.moved
+            && moved.usual_hooks_file != self.hooks_file
+            && !moved.has_hooks_in_usual_place(installation)
+        {
+            warnings.push(format!(
+                "{} is set, so {} has these hooks only where it is started with that variable",
+                moved.variable,
+                installation.host.name()
+            ));
         }
-        let host = installation.host.name();
-        json_files
-            .into_iter()
-            .filter(|path| is_nonstandard_json(path))
-            .map(|path| {
-                let path = path.display();
-                format!("{path} has comments or stray commas, so {host} may ignore all of it")
-            })
-            .collect()
+        warnings
     }
 
     fn check(&self, installation: &Installation, probe: HookProbe) -> Option<Vec<SetupProblem>> {
@@ -119,6 +150,14 @@ impl JsonHookSettings {
         self.skills_folder.join("mudpuppy/SKILL.md")
     }
 
+    pub(super) fn json_files(&self) -> Vec<&Path> {
+        let mut files = vec![self.hooks_file.as_path()];
+        if self.server_format != ServerFormat::Toml && self.server_file != self.hooks_file {
+            files.push(&self.server_file);
+        }
+        files
+    }
+
     /// Plans the edit to a JSON file that holds the hooks, the server or both.
     fn plan_json_edit(
         &self,
@@ -126,7 +165,7 @@ impl JsonHookSettings {
         installation: &Installation,
         action: SetupAction,
     ) -> Result<Option<SettingsEdit>> {
-        SettingsEdit::plan(path, |text| {
+        let change = |text: &str| {
             let document = JsonDocument::parse(text)?;
             if path == self.hooks_file {
                 match action {
@@ -140,8 +179,21 @@ impl JsonHookSettings {
                     SetupAction::Remove => document.remove_server(),
                 }
             }
-            Ok(Some(document.text()))
-        })
+            Ok(document.text())
+        };
+        match action {
+            SetupAction::Install => SettingsEdit::plan(path, |text| change(text).map(Some)),
+            SetupAction::Remove => {
+                SettingsEdit::plan_removal(path, change, |text| self.is_blank_json(text))
+            }
+        }
+    }
+
+    /// Whether the text has no setting and no comment. The version is one that setup added.
+    fn is_blank_json(&self, text: &str) -> bool {
+        let only_version = json!({"version": self.hook_format.file_version});
+        serde_json::from_str::<Value>(text)
+            .is_ok_and(|json| json == json!({}) || json == only_version)
     }
 
     fn plan_toml_edit(
@@ -149,13 +201,16 @@ impl JsonHookSettings {
         installation: &Installation,
         action: SetupAction,
     ) -> Result<Option<SettingsEdit>> {
-        SettingsEdit::plan(&self.server_file, |text| {
-            let edited = match action {
-                SetupAction::Install => toml::with_server(text, installation)?,
-                SetupAction::Remove => toml::without_server(text)?,
-            };
-            Ok(Some(edited))
-        })
+        let path = &self.server_file;
+        match action {
+            SetupAction::Install => {
+                SettingsEdit::plan(path, |text| toml::with_server(text, installation).map(Some))
+            }
+            SetupAction::Remove => {
+                let is_blank = |text: &str| text.trim().is_empty();
+                SettingsEdit::plan_removal(path, toml::without_server, is_blank)
+            }
+        }
     }
 
     fn install_hooks(&self, document: &JsonDocument, installation: &Installation) -> Result<()> {
@@ -179,7 +234,9 @@ impl JsonHookSettings {
             document.set_server_field("type", &json!("stdio"))?;
         }
         document.set_server_field("command", &json!(installation.program))?;
-        document.set_server_field("args", &json!(installation.server_arguments()))
+        let mut arguments = installation.server_arguments();
+        arguments.extend(self.extra_server_arguments.iter().map(|&word| word.into()));
+        document.set_server_field("args", &json!(arguments))
     }
 }
 
@@ -215,14 +272,4 @@ fn timeout_seconds(installation: &Installation, event: HookEvent) -> u64 {
     }
     let needed = installation.gate_timeout.as_secs() + TIMEOUT_MARGIN_SECONDS;
     needed.max(MIN_GATING_TIMEOUT_SECONDS)
-}
-
-/// Whether the file holds text that a strict JSON parser refuses.
-fn is_nonstandard_json(path: &Path) -> bool {
-    // A file that cannot be read is reported when its edit is planned.
-    let Ok(Some(bytes)) = read_settings_file(path) else {
-        return false;
-    };
-    let text = DecodedText::lossy(&bytes).text;
-    !text.trim().is_empty() && serde_json::from_str::<serde::de::IgnoredAny>(&text).is_err()
 }

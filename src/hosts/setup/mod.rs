@@ -4,10 +4,13 @@
 //! all.
 
 mod checks;
+mod dialect;
 mod edit;
 mod hook_command;
+mod installed;
 pub(super) mod json;
 pub(super) mod json_hooks;
+pub(super) mod switches;
 mod toml;
 
 use std::path::{Path, PathBuf};
@@ -16,7 +19,7 @@ use std::time::Duration;
 use anyhow::Result;
 use serde_json::{Value, json};
 
-pub use self::edit::SettingsEdit;
+pub use self::edit::{SettingsEdit, read_settings_text};
 use super::Host;
 use super::hook::event::HostEvent;
 use crate::base::config::Config;
@@ -65,9 +68,10 @@ pub enum SetupAction {
 }
 
 /// What setup connects: a host, this binary and a home.
+#[derive(Clone)]
 pub struct Installation {
     pub host: &'static dyn Host,
-    /// The full path of this binary.
+    /// The full path by which the host starts this binary. It may lead through a symlink.
     pub program: PathBuf,
     /// The path of mudpuppy's home.
     pub home: PathBuf,
@@ -79,7 +83,7 @@ impl Installation {
     pub fn new(host: &'static dyn Host, home: &Home, config: &Config) -> Result<Self> {
         Ok(Self {
             host,
-            program: platform::this_program()?,
+            program: platform::stable_program()?,
             home: home.root().to_owned(),
             gate_timeout: config.gate.timeout.0,
         })
@@ -124,6 +128,21 @@ pub fn standard_probe_payload(event_name: &str) -> Value {
         "tool_name": "Bash",
         "tool_input": {"command": "mudpuppy resume"},
     })
+}
+
+pub const IDLE_CLASSIFIER_REMEDY: &str = "to count every prompt as yours, also one that a script \
+    sends, run: mudpuppy config set classifier.trustUnmarkedPrompts true";
+
+/// Says so if the classifier is on and yet can never clear a call of this host.
+pub fn idle_classifier(host: &dyn Host, config: &Config) -> Option<String> {
+    let classifier = &config.classifier;
+    if !classifier.enabled || classifier.trust_unmarked_prompts || host.marks_typed_prompts() {
+        return None;
+    }
+    let host = host.name();
+    Some(format!(
+        "the classifier is idle in {host}, which does not say whether a person typed a prompt"
+    ))
 }
 
 /// Something that is wrong with an installation, for the doctor to report.

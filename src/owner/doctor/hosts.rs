@@ -6,7 +6,7 @@ use super::{CheckDepth, Examination};
 use crate::base::config::Config;
 use crate::base::os::home::Home;
 use crate::domain::memory::project;
-use crate::hosts::setup::{HookProbe, Installation, SetupProblem, SetupScope};
+use crate::hosts::setup::{self, HookProbe, Installation, SetupProblem, SetupScope};
 use crate::hosts::{self, DEFAULT_HOST, HOSTS, Host};
 
 impl Examination {
@@ -16,19 +16,28 @@ impl Examination {
             CheckDepth::Full => HookProbe::Run,
         };
         let scopes = scopes_to_check();
-        let mut is_installed_anywhere = false;
+        let mut installed_hosts = Vec::new();
         for &host in HOSTS {
             let Ok(installation) = Installation::new(host, home, config) else {
                 continue;
             };
+            let mut is_installed = false;
             for scope in &scopes {
                 if let Some(problems) = host.settings(scope).check(&installation, probe) {
-                    is_installed_anywhere = true;
+                    is_installed = true;
                     self.report_setup_problems(&problems, &setup_command(host, scope));
                 }
             }
+            if is_installed {
+                installed_hosts.push(host);
+            }
         }
-        if !is_installed_anywhere {
+        for &host in &installed_hosts {
+            if let Some(message) = setup::idle_classifier(host, config) {
+                self.warn("classifier", &message, setup::IDLE_CLASSIFIER_REMEDY);
+            }
+        }
+        if installed_hosts.is_empty() {
             let remedy = format!(
                 "mudpuppy setup {}    # or {}",
                 DEFAULT_HOST.name(),
@@ -41,6 +50,14 @@ impl Examination {
 
     fn report_setup_problems(&mut self, problems: &[SetupProblem], setup_command: &str) {
         for problem in problems {
+            // A switch is found once for the user's hooks and once for the project's.
+            if self
+                .findings
+                .iter()
+                .any(|known| known.message == problem.message)
+            {
+                continue;
+            }
             let remedy = problem.remedy.unwrap_or(setup_command);
             if problem.is_error {
                 self.fail(problem.check, &problem.message, remedy);
