@@ -3,4 +3,5 @@
 mod mcp;
 mod names;
 mod replies;
+mod session_start;
 mod setup;

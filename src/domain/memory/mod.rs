@@ -33,7 +33,7 @@ use anyhow::{Context as _, Result};
 
 pub use acts::MemoryDecision;
 pub use daily_log::note_soul_change;
-pub use digest::digest;
+pub use digest::{DIGEST_CLOSING, digest};
 pub use intake::SaveOutcome;
 pub use listing::{MemoryLister, MemoryOutline};
 pub use related::related;
