@@ -7,6 +7,7 @@ use clap::{Parser, Subcommand};
 use super::approvals::ApprovalsCommand;
 use super::audit::AuditCommand;
 use super::config::ConfigCommand;
+use super::doctor::Doctor;
 use super::heartbeat::HeartbeatCommand;
 use super::memory::MemoryCommand;
 use super::policy::PolicyCommand;
@@ -85,11 +86,7 @@ pub enum CliCommand {
     /// Add mudpuppy's MCP server, hooks and skill to an agent's host (owner only)
     Setup(Setup),
     /// Check the home and the hosts, and say how to fix each problem; exits 1 on an error
-    Doctor {
-        /// Make the home's files private if other users can read them
-        #[arg(long)]
-        fix: bool,
-    },
+    Doctor(Doctor),
     /// Show what is waiting and what is wrong
     Status,
     /// List, read and decide requests

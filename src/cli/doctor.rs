@@ -1,6 +1,7 @@
 //! `mudpuppy doctor`: prints the findings of `owner::doctor`.
 
 use anyhow::{Result, ensure};
+use clap::Args;
 
 use super::output::{DIM, GREEN, Output, PLAIN, RED, YELLOW};
 use crate::base::config::secrets;
@@ -9,12 +10,24 @@ use crate::base::os::home::Home;
 use crate::base::text::plural;
 use crate::owner::doctor::{self, CheckDepth, DoctorFinding, Severity};
 
-pub fn run(home: &Home, output: &mut Output, fix_permissions: bool) -> Result<()> {
-    let findings = doctor::examine(home, CheckDepth::Full, fix_permissions);
+#[derive(Args)]
+pub struct Doctor {
+    /// Make the home's files private if other users can read them
+    #[arg(long)]
+    fix: bool,
+    /// With --json, also list what is no problem, such as when each host last called
+    #[arg(long)]
+    all: bool,
+}
+
+pub fn run(home: &Home, output: &mut Output, options: Doctor) -> Result<()> {
+    let mut findings = doctor::examine(home, CheckDepth::Full, options.fix);
     // If the secrets cannot be read, that is one of the findings.
     output.redactor = secrets::redactor(home).unwrap_or_default();
     let error_count = doctor::error_count(&findings);
     if output.wants_json {
+        // Scripts take an empty list to mean that all is well.
+        findings.retain(|finding| options.all || finding.severity != Severity::Info);
         output.json(&findings)?;
     } else {
         for finding in &findings {
@@ -36,6 +49,7 @@ fn print_finding(output: &mut Output, finding: &DoctorFinding) -> Result<()> {
         Severity::Error => (RED, "error    "),
         Severity::Warning => (YELLOW, "warning  "),
         Severity::Fixed => (GREEN, "fixed    "),
+        Severity::Info => (PLAIN, "info     "),
     };
     let message = format!("{}: {}", finding.check, finding.message);
     output.line(&[(style.bold(), label), (PLAIN, &message)])?;

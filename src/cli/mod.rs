@@ -93,7 +93,7 @@ fn run(cli: Cli, output: &mut Output) -> Result<()> {
         // These must work on a home that is missing or damaged, or must not finish pending work.
         CliCommand::Version => status::version(&home()?, output),
         CliCommand::Init { presence } => init::run(&home()?, output, presence),
-        CliCommand::Doctor { fix } => doctor::run(&home()?, output, fix),
+        CliCommand::Doctor(options) => doctor::run(&home()?, output, options),
         CliCommand::Restore { file, yes } => backup::restore(&home()?, output, &file, yes),
         CliCommand::Halt { reason } => halt::halt(&home()?, output, reason.as_deref()),
 
@@ -140,7 +140,7 @@ fn run_in_open_home(command: CliCommand, context: &Context, output: &mut Output)
         // compile until it is handled somewhere.
         CliCommand::Completions { .. }
         | CliCommand::Demo { .. }
-        | CliCommand::Doctor { .. }
+        | CliCommand::Doctor(_)
         | CliCommand::Halt { .. }
         | CliCommand::Hook { .. }
         | CliCommand::Init { .. }

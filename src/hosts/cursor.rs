@@ -13,6 +13,7 @@ use super::setup::json_hooks::{
     HookFormat, HookLayout, JsonDialect, JsonHookSettings, ServerFormat,
 };
 use super::setup::{self, HostSettings, SetupScope};
+use crate::base::text::json;
 
 const BEFORE_MCP: &str = "beforeMCPExecution";
 const BEFORE_READ: &str = "beforeReadFile";
@@ -131,7 +132,8 @@ impl Host for Cursor {
             server_file: folder.join("mcp.json"),
             server_format: ServerFormat::Json,
             skills_folder: folder.join("skills"),
-            extra_server_arguments: &[],
+            // Cursor starts the server in the home folder, and expands this variable.
+            extra_server_arguments: &["--project", "${workspaceFolder}"],
             dialect: JsonDialect {
                 accepts_comments: false,
                 accepts_byte_order_mark: false,
@@ -162,7 +164,7 @@ fn mcp_tool_use(payload: &HookPayload) -> Option<ToolUse> {
     let decoded_input = payload
         .tool_input
         .as_str()
-        .and_then(|text| serde_json::from_str(text).ok());
+        .and_then(|text| serde_json::from_str(&json::repair(text.as_bytes())).ok());
     Some(ToolUse {
         name: format!("{MCP_PREFIX}{name}"),
         input: decoded_input.unwrap_or_else(|| payload.tool_input.clone()),

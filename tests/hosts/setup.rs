@@ -119,6 +119,29 @@ fn the_server_that_is_written_finds_its_home_without_any_environment() {
 }
 
 #[test]
+fn cursors_server_is_told_the_workspace() {
+    let home = Home::new();
+    home.ok(&["setup", "cursor", "--yes"]);
+    let server = &home.json_outside(".cursor/mcp.json")["mcpServers"]["mudpuppy"];
+    let agent_in = |folder: &str| {
+        let workspace = home.outside(folder);
+        fs::create_dir_all(&workspace).unwrap();
+        let mut command = home.command(&[]);
+        for word in server["args"].as_array().unwrap() {
+            command.arg(text(word).replace("${workspaceFolder}", workspace.to_str().unwrap()));
+        }
+        let mut agent = Agent::spawn(command);
+        agent.initialize();
+        agent
+    };
+    let fact = json!({"content": "The oven takes an hour to heat.", "scope": "project"});
+    agent_in("bakery").call("memory_add", fact);
+    let search = |folder| agent_in(folder).call("memory_search", json!({"query": "oven"}));
+    assert_has(search("bakery"), "an hour");
+    assert!(!search("garage").to_string().contains("an hour"));
+}
+
+#[test]
 fn the_doctor_finds_nothing_wrong_with_what_setup_wrote() {
     let home = Home::new();
     for host in HOSTS {

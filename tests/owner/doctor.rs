@@ -8,7 +8,7 @@ use std::path::Path;
 
 use serde_json::{Value, json};
 
-use crate::support::{Home, PROGRAM, assert_has, text};
+use crate::support::{Home, MINUTE, PROGRAM, assert_has, text};
 
 const HOST_SETTINGS: &str = ".claude/settings.json";
 const SKILL: &str = ".claude/skills/mudpuppy/SKILL.md";
@@ -75,7 +75,7 @@ fn each_fault_is_found_and_fails_the_command() {
         ("\"block\"", "\"allow\"", "fails open: if it breaks"),
         (": 600", ": 60", "fails open: it times out"),
         (PROGRAM, "/gone/mudpuppy", "moved or removed"),
-        ("PreToolUse", "PostToolUse", "PreToolUse hook is missing"),
+        ("PreToolUse", "Notification", "PreToolUse hook is missing"),
         ("\"*\"", "\"Bash\"", "some tools only"),
         (
             "\"type\"",
@@ -96,6 +96,47 @@ fn each_fault_is_found_and_fails_the_command() {
     let report = run_doctor(&home, &[]);
     report.assert_finding("error skill", "altered");
     assert_eq!(report.code, Some(1), "{report:#?}");
+}
+
+#[test]
+fn each_installed_host_is_listed_with_its_last_call_which_is_never_the_doctors_own() {
+    let home = healthy_home();
+    home.ok(&["setup", "cursor", "--yes"]);
+    home.ok(&["doctor"]);
+    assert_has(home.ok(&["doctor"]), "claude has never called");
+
+    assert!(home.shell("claude", "ls").runs());
+    home.advance(7 * MINUTE);
+    let report = run_doctor(&home, &["--all"]);
+    report.assert_finding("info connection", "claude last called 7m ago");
+    report.assert_finding("info connection", "cursor has never called");
+    assert!(!report.findings.concat().contains("codex"));
+    assert_eq!(report.code, Some(0), "{report:#?}");
+}
+
+#[test]
+fn hooks_that_an_earlier_setup_left_out_are_one_finding_and_an_error_only_if_calls_get_past() {
+    let home = healthy_home();
+    let mut settings: Value = serde_json::from_str(&home.read_outside(HOST_SETTINGS)).unwrap();
+    let harmless = ["PermissionRequest", "PostToolUse", "SessionEnd"];
+    for (events, start) in [
+        (&harmless[..], "warning hooks"),
+        (&["PreSkillShellCommand"], "error hooks"),
+    ] {
+        for event in events {
+            settings["hooks"]
+                .as_object_mut()
+                .unwrap()
+                .remove(*event)
+                .unwrap();
+        }
+        home.put_outside(HOST_SETTINGS, &settings.to_string());
+        let report = run_doctor(&home, &[]);
+        report.assert_finding(start, events[0]);
+        report.assert_finding(start, "run setup again");
+        // The other finding is about `security.presence`.
+        assert_eq!(report.findings.len(), 2, "{report:#?}");
+    }
 }
 
 #[test]

@@ -9,6 +9,9 @@ use crate::base::model::Sha256Hash;
 use crate::hosts::setup::switches::InstalledHook;
 
 const DEFAULT_TIMEOUT_SECONDS: u64 = 600;
+/// Codex waits no longer than this for the hooks of these events, whatever their time-out is.
+const BRIEF_EVENTS: [&str; 2] = ["SessionEnd", "Interrupt"];
+const BRIEF_TIMEOUT_SECONDS: u64 = 3;
 /// The optional fields of a hook that are part of its hash.
 const HASHED_FIELDS: &[&str] = &["additionalContextLimit", "onFailure", "statusMessage"];
 
@@ -60,10 +63,14 @@ fn find_state<'a>(hook: &InstalledHook, hooks_file: &Path, states: &'a Item) -> 
 
 /// The hash by which Codex notices a change. It covers the hook with its defaults filled in.
 fn hash(event_name: &str, matcher: Option<&str>, hook: &Value) -> String {
+    let mut timeout = hook["timeout"].as_u64().unwrap_or(DEFAULT_TIMEOUT_SECONDS);
+    if BRIEF_EVENTS.contains(&event_name) {
+        timeout = timeout.min(BRIEF_TIMEOUT_SECONDS);
+    }
     let mut handler = json!({
         "type": "command",
         "command": hook["command"],
-        "timeout": hook["timeout"].as_u64().unwrap_or(DEFAULT_TIMEOUT_SECONDS),
+        "timeout": timeout,
         "async": hook["async"] == true,
     });
     for &field in HASHED_FIELDS {
@@ -104,6 +111,10 @@ mod tests {
             "sha256:26cdb52cbb2d2e016b51a9762a0675b6350c1afc15dec7058643175c4b5f60eb"
         );
         let short = json!({"command": command, "timeout": 30});
+        assert_eq!(
+            hash("SessionEnd", None, &short),
+            "sha256:852b26195a9dab76df3348621ceffc90831ecc3a6fbb58519ba22e882dec5af6"
+        );
         assert_eq!(
             hash("Stop", None, &short),
             "sha256:94cbb540eb8ac224b9628b612f640938928001a0dfd61df00987fc00cb844cc5"

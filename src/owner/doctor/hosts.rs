@@ -2,15 +2,19 @@
 
 use std::path::PathBuf;
 
-use super::{CheckDepth, Examination};
+use super::{CheckDepth, Examination, RESTORE_REMEDY, Severity};
 use crate::base::config::Config;
+use crate::base::model::Timestamp;
 use crate::base::os::home::Home;
+use crate::base::text::short_duration;
+use crate::domain::context::Context;
 use crate::domain::memory::project;
 use crate::hosts::setup::{self, HookProbe, Installation, SetupProblem, SetupScope};
 use crate::hosts::{self, DEFAULT_HOST, HOSTS, Host};
 
 impl Examination {
-    pub fn check_hosts(&mut self, home: &Home, config: &Config) {
+    /// Returns the hosts that have mudpuppy in their settings.
+    pub fn check_hosts(&mut self, home: &Home, config: &Config) -> Vec<&'static dyn Host> {
         let probe = match self.depth {
             CheckDepth::Quick => HookProbe::Skip,
             CheckDepth::Full => HookProbe::Run,
@@ -45,6 +49,25 @@ impl Examination {
             );
             let message = "no host has mudpuppy's hooks, so no agent's own tool calls are gated";
             self.warn("hooks", message, &remedy);
+        }
+        installed_hosts
+    }
+
+    /// Settings can only promise that a host runs the hook. A call that arrived proves it.
+    pub fn report_last_calls(&mut self, context: &Context, hosts: &[&dyn Host]) {
+        for host in hosts {
+            let name = host.name();
+            let last_seen = context.store.last_seen_by_host(name);
+            let message = match self.fail_on_error("database", last_seen, RESTORE_REMEDY) {
+                Some(Some(time)) => {
+                    let age = short_duration(Timestamp::now().since(time));
+                    format!("{name} last called {age} ago, at {}", time.date_and_time())
+                }
+                Some(None) => format!("{name} has never called"),
+                None => return,
+            };
+            let remedy = format!("to test it, start {name}, and then run doctor again");
+            self.report("connection", Severity::Info, &message, &remedy);
         }
     }
 

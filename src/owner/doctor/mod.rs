@@ -34,6 +34,8 @@ pub enum Severity {
     Warning,
     /// It was an error, and `--fix` has corrected it.
     Fixed,
+    /// Nothing is wrong.
+    Info,
 }
 
 #[derive(Debug, Serialize)]
@@ -48,9 +50,13 @@ pub struct DoctorFinding {
 /// Checks the home and the hosts. With `fix_permissions`, it also makes the home's files private.
 pub fn examine(home: &Home, depth: CheckDepth, fix_permissions: bool) -> Vec<DoctorFinding> {
     let mut examination = Examination::new(depth);
-    let config = examination.check_home(home, fix_permissions);
-    let config = config.unwrap_or_default();
-    examination.check_hosts(home, &config);
+    let (context, config) = examination.check_home(home, fix_permissions);
+    let hosts = examination.check_hosts(home, &config);
+    if let Some(context) = &context
+        && depth == CheckDepth::Full
+    {
+        examination.report_last_calls(context, &hosts);
+    }
     examination.check_loosened_settings(&config);
     examination.findings
 }
@@ -77,18 +83,20 @@ impl Examination {
         }
     }
 
-    /// Runs every check that can run, even in a broken home. Returns the settings if they load.
-    fn check_home(&mut self, home: &Home, fix_permissions: bool) -> Option<Config> {
+    /// Runs every check that can run, even in a broken home. Returns the home if it opens, and
+    /// the settings, which are the defaults if they do not load.
+    fn check_home(&mut self, home: &Home, fix_permissions: bool) -> (Option<Context>, Config) {
         // Opening comes first because it creates a home that does not exist yet.
         let opened = Context::open(home, &ToolRegistry);
         self.check_permissions(home, fix_permissions);
         let config = self.check_settings_files(home);
-        if let Some(context) = self.fail_on_error("database", opened, RESTORE_REMEDY) {
-            let result = self.check_open_home(&context, config.as_ref());
+        let context = self.fail_on_error("database", opened, RESTORE_REMEDY);
+        if let Some(context) = &context {
+            let result = self.check_open_home(context, config.as_ref());
             let remedy = "fix the cause, or run: mudpuppy restore BACKUP";
             self.fail_on_error("database", result, remedy);
         }
-        config
+        (context, config.unwrap_or_default())
     }
 
     fn check_open_home(&mut self, context: &Context, config: Option<&Config>) -> Result<()> {
