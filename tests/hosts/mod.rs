@@ -3,5 +3,9 @@
 mod mcp;
 mod names;
 mod replies;
+mod sandbox;
 mod session_start;
+mod sessions;
 mod setup;
+mod terminal;
+mod tools;

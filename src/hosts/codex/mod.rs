@@ -29,6 +29,13 @@ const EVENTS: &[HostEvent] = &[
     HostEvent::installed("SessionEnd", HookEvent::SessionEnd),
 ];
 
+/// The tools with which an agent runs its subagents, whose calls come through the gate too.
+#[rustfmt::skip]
+const SUBAGENT_TOOLS: &[&str] = &[
+    "close_agent", "followup_task", "interrupt_agent", "list_agent_models", "list_agents",
+    "resume_agent", "send_input", "send_message", "spawn_agent", "wait_agent",
+];
+
 #[derive(Debug)]
 pub struct Codex;
 
@@ -63,20 +70,13 @@ impl Host for Codex {
             "Bash" | "exec_command" | "local_shell" | "shell" | "shell_command" => ToolKind::Shell,
             "apply_patch" => ToolKind::Patch,
             "view_image" => ToolKind::ReadFile,
-            "close_agent"
-            | "followup_task"
-            | "interrupt_agent"
-            | "list_agent_models"
-            | "list_agents"
-            | "request_user_input"
+            "request_user_input"
             | "request_user_input_async"
-            | "resume_agent"
-            | "send_input"
-            | "send_message"
             | "send_message_to_user_async"
-            | "spawn_agent"
             | "update_plan"
-            | "wait_agent" => ToolKind::Inert,
+            | "clocksleep"
+            | "clockcurr_time" => ToolKind::Inert,
+            _ if is_subagent_tool(tool) => ToolKind::Inert,
             _ => return None,
         };
         Some(kind)
@@ -154,4 +154,9 @@ impl Host for Codex {
     fn steps_after_setup(&self) -> &'static str {
         settings::STEPS_AFTER_SETUP
     }
+}
+
+/// Codex may put a tool's namespace before its name, with nothing in between.
+fn is_subagent_tool(tool: &str) -> bool {
+    SUBAGENT_TOOLS.contains(&tool.strip_prefix("collaboration").unwrap_or(tool))
 }

@@ -236,6 +236,11 @@ impl Gate<'_> {
         }
     }
 
+    /// Whether the host is asking its user, for whom the classifier does not speak.
+    fn is_question_for_a_person(&self, escalation: &Escalation) -> bool {
+        self.is_permission_request() && escalation.prompting != Prompting::Unknown
+    }
+
     fn take_expected_prompt(&self) -> Result<Option<HostPrompt>> {
         if !self.is_permission_request() {
             return Ok(None);
@@ -252,9 +257,7 @@ impl Gate<'_> {
     fn allow_if_just_approved(&self, escalation: &Escalation) -> Result<Option<Settlement>> {
         let digest = self.call.digest()?;
         let call_id = self.call.call_id.as_deref();
-        // A host's own question is for a person, so the classifier's yes does not answer it.
-        let needs_owner =
-            self.is_permission_request() && escalation.prompting != Prompting::Unknown;
+        let needs_owner = self.is_question_for_a_person(escalation);
         let has_pass = self.context.store.write(|tx| {
             let not_before = Timestamp::now().minus(PASS_LIFETIME);
             tx.spend_pass(&digest, call_id, &self.route, not_before, needs_owner)
@@ -269,13 +272,13 @@ impl Gate<'_> {
     /// Lets the classifier settle the call. If it does not, its advice is added to `escalation`.
     fn ask_classifier(&self, escalation: &mut Escalation) -> Result<Option<Settlement>> {
         let settings = &self.config.classifier;
-        if !settings.enabled {
+        if !settings.enabled || self.is_question_for_a_person(escalation) {
             return Ok(None);
         }
         // If self-protection or a rule asks about any segment, only the owner may decide.
         let concerns = escalation.ruling.concerns();
         let is_for_owner = |concern: &Segment| concern.uncovered.is_none();
-        // So it is with a question that only the host has, which is about no segment.
+        // So it is with the agent's own question, which has no segment.
         if concerns.is_empty() || concerns.iter().any(is_for_owner) {
             return Ok(None);
         }

@@ -3,6 +3,7 @@
 //! No console is open in these tests, so a call that is left to the owner goes to the host's own
 //! prompt, which shows as `Reading::Asks`.
 
+mod authors;
 mod evidence;
 mod fake;
 mod prompt;
