@@ -82,10 +82,11 @@ class Remote(IsolatedTest):
     def follow_the_recipe(self):
         self.host.set_up(self.owner)
         settings = HOME / ".claude/settings.json"
-        local_hook = f"{INSTALLED_PROGRAM} hook --host claude --home {HOME}/.mudpuppy"
-        self.assertIn(local_hook, settings.read_text())
-        remote_hook = f"{SSH} mudpuppy-hook || exit 2"
-        settings.write_text(settings.read_text().replace(local_hook, remote_hook))
+        changed = json.loads(settings.read_text())
+        for event, (group,) in changed["hooks"].items():
+            on_failure = "" if event in ("UserPromptSubmit", "Stop") else " || exit 2"
+            group["hooks"][0]["command"] = f"{SSH} mudpuppy-hook{on_failure}"
+        write_json(settings, changed)
 
         servers = HOME / ".claude.json"
         program, *arguments = f"{SSH} mudpuppy-server".split()
