@@ -90,7 +90,7 @@ pub fn announce(tx: &Tx, session: &str, call: &Sha256Hash) -> Result<()> {
     tx.announce_call(call, session, oldest_announcement())
 }
 
-/// Finds the session of `host` that has announced this call.
+/// Finds the session of `host` that has announced this call, or with `None` any call.
 ///
 /// Agents in different projects often make the same call, such as `memory_digest`. So a server
 /// that knows its `project` considers only the sessions there.
@@ -98,7 +98,7 @@ pub fn find_caller(
     store: &Store,
     host: &str,
     project: Option<&str>,
-    call: &Sha256Hash,
+    call: Option<&Sha256Hash>,
 ) -> Result<Option<SessionRecord>> {
     let sessions = store.sessions_announcing(call, oldest_announcement())?;
     Ok(sessions.into_iter().find(|session| {

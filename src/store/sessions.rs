@@ -30,15 +30,16 @@ impl Store {
         self.scalar(sql, [host])
     }
 
-    /// Lists the sessions that have announced a call with this hash since then, the latest first.
+    /// Lists the sessions that have announced a call since then, the latest first. With a hash,
+    /// only that call counts.
     pub fn sessions_announcing(
         &self,
-        hash: &Sha256Hash,
+        hash: Option<&Sha256Hash>,
         since: Timestamp,
     ) -> Result<Vec<SessionRecord>> {
         let sql = format!(
             "SELECT {SESSION_COLUMNS} FROM announced_calls JOIN agent_sessions ON id = session
-             WHERE hash = ? AND at >= ? ORDER BY announced_calls.rowid DESC"
+             WHERE coalesce(hash = ?, 1) AND at >= ? ORDER BY announced_calls.rowid DESC"
         );
         self.rows(&sql, params![hash, since], read_session)
     }

@@ -231,6 +231,15 @@ fn the_server_names_an_agent_and_its_session_as_the_hook_does() {
 }
 
 #[test]
+fn a_call_that_was_altered_after_the_hook_stays_in_its_session() {
+    let home = Home::gated();
+    let mut agent = home.client("codex-mcp-client", "shop", &[]);
+    home.announce("codex", "s4", "shop", &journal_entry("Opened the shop "));
+    agent.call("memory_journal", journal_entry("Opened the shop"));
+    assert_eq!(home.last_caller(), "agent:codex in codex:s4");
+}
+
+#[test]
 fn a_server_that_starts_in_the_home_folder_uses_the_workspaces_memories() {
     let home = Home::gated();
     let shop = home.outside("shop").display().to_string();

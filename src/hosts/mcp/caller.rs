@@ -46,13 +46,18 @@ impl Caller {
 
         let hash = sessions::own_call_hash(tool, &Value::Object(arguments.clone()))?;
         let project = self.server_place.project.as_deref();
-        let mut session = sessions::find_caller(store, host.name(), project, &hash)?;
+        let mut session = sessions::find_caller(store, host.name(), project, Some(&hash))?;
         // The variable names the session in which the server started, which may be over.
         if session.is_none()
             && !self.is_on_record
             && let Some(Ok(id)) = host.session_variable().map(std::env::var)
         {
             session = store.agent_session(&format!("{}:{id}", host.name()))?;
+        }
+        // A host may alter the arguments after the hook. One agent must still not count as two
+        // sessions, since two sessions can make a fact active.
+        if session.is_none() && !self.is_on_record && project.is_some() {
+            session = sessions::find_caller(store, host.name(), project, None)?;
         }
         if let Some(session) = session {
             if project.is_none() {
