@@ -47,7 +47,7 @@ fn a_client_may_skip_the_handshake() {
 }
 
 #[test]
-fn half_an_emoji_is_read_as_a_replacement_character_by_the_server_the_hook_and_import() {
+fn half_an_emoji_is_read_as_a_replacement_character_wherever_json_comes_in() {
     let with_half_an_emoji = |json: Value| json.to_string().replace("HALF", r"\ud83c");
     let home = Home::gated();
     let mut agent = home.agent();
@@ -62,6 +62,16 @@ fn half_an_emoji_is_read_as_a_replacement_character_by_the_server_the_hook_and_i
     let memories = home.ok(&["memory", "export"]);
     assert_has(&memories, "green \u{FFFD}");
     assert_has(&memories, "blue \u{FFFD}");
+
+    let old_entry = json!({
+        "timestamp": 1, "tool": "old_tool", "input": "HALF",
+        "source": "mcp", "durationMs": 0, "success": true,
+    });
+    home.write(
+        "data/audit.log",
+        with_half_an_emoji(old_entry) + "\n" + &home.read("data/audit.log"),
+    );
+    assert_has(home.ok(&["audit", "search", "--all"]), "old_tool");
 
     let payload = with_half_an_emoji(home.shell_payload("claude", "echo 'HALF'"));
     let hook = Hook::start(home.command(&["hook"]), "claude", "", payload.as_bytes());

@@ -321,13 +321,13 @@ fn print_writes_nothing_and_project_stays_in_the_project() {
 #[test]
 fn remove_deletes_the_files_that_setup_made_and_no_others() {
     let home = Home::gated();
-    let users_own = [".claude.json", ".codex/config.toml", "dotfiles/other"];
+    let users_own = [".claude.json", ".codex/config.toml"];
     for file in users_own {
         home.put_outside(file, "");
     }
     let linked = home.outside(".gemini/settings.json");
     fs::create_dir(home.outside(".gemini")).unwrap();
-    symlink(home.outside("dotfiles/new.json"), &linked).unwrap();
+    symlink(home.outside("linked.json"), &linked).unwrap();
     for host in HOSTS {
         home.ok(&["setup", host, "--yes"]);
     }

@@ -97,13 +97,15 @@ impl Installed {
         let settings: Value = serde_json::from_str(&self.home.read_outside(file)).unwrap();
         let mut states = String::new();
         for (event, groups) in settings["hooks"].as_object().unwrap() {
-            let words = event.replace(char::is_uppercase, "_");
-            let lower_case = event.to_lowercase();
-            let mut name = String::new();
-            for (marked, letter) in words.chars().zip(lower_case.chars()) {
-                name.extend((marked == '_' && !name.is_empty()).then_some('_'));
-                name.push(letter);
-            }
+            let name = match event.as_str() {
+                "PreToolUse" => "pre_tool_use",
+                "PostToolUse" => "post_tool_use",
+                "PermissionRequest" => "permission_request",
+                "UserPromptSubmit" => "user_prompt_submit",
+                "SessionStart" => "session_start",
+                "SessionEnd" => "session_end",
+                other => &other.to_lowercase(),
+            };
             let mut identity = groups[0].clone();
             identity["event_name"] = json!(name);
             identity["hooks"][0]["async"] = json!(false);

@@ -102,7 +102,7 @@ pub struct ServiceFile {
     pub start_command: String,
     /// When the service runs, and how to change that.
     pub lifetime_note: &'static str,
-    /// The command that stops the service for good, and then its arguments.
+    /// The program that stops the service for good.
     stop_program: &'static str,
     stop_arguments: Vec<String>,
 }

@@ -3,6 +3,8 @@
 use std::borrow::Cow;
 use std::ops::RangeInclusive;
 
+use super::encoding::strip_bom;
+
 const HIGH_SURROGATES: RangeInclusive<u16> = 0xD800..=0xDBFF;
 const LOW_SURROGATES: RangeInclusive<u16> = 0xDC00..=0xDFFF;
 /// This is as long as the escape that it replaces, so a parser's errors keep their columns.
@@ -14,7 +16,7 @@ const ESCAPE_LENGTH: usize = REPLACEMENT_ESCAPE.len();
 /// JavaScript programs cut text in the middle of an emoji and then write the half that is left as
 /// an escape such as `\ud83d`. JSON allows that, but a Rust string cannot hold it.
 pub fn repair(bytes: &[u8]) -> Cow<'_, str> {
-    let (mut text, _had_errors) = encoding_rs::UTF_8.decode_with_bom_removal(bytes);
+    let mut text = String::from_utf8_lossy(strip_bom(bytes));
     let mut position = 0;
     while let Some(start) = next_backslash(&text, position) {
         let end = start + ESCAPE_LENGTH;

@@ -12,6 +12,7 @@ use serde_json::Value;
 
 use crate::base::model::session::UnconfirmedMessage;
 use crate::base::os::disk;
+use crate::base::text::json;
 use crate::hosts::hook::payload::{HookPayload, PromptAuthor};
 
 const MAX_STATUS_BYTES: usize = 64 << 10;
@@ -99,7 +100,7 @@ pub fn author_in_transcript(
         .map_while(Result::ok)
         .skip_while(|line| turn.find(line).is_none());
     for line in from_turn {
-        if let Ok(entry) = serde_json::from_slice::<TranscriptEntry>(&line)
+        if let Ok(entry) = serde_json::from_str::<TranscriptEntry>(&json::repair(&line))
             && let Some((text, its_author)) = entry.prompt()
             && message.has_text(&text)
         {

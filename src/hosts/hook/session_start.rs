@@ -132,7 +132,8 @@ fn digest_section(context: &Context, session: &AgentSession) -> Section {
     Section {
         text: digest_text(context, session),
         ending_if_cut: format!(
-            "{DIGEST_CLOSING}\n[The rest of the digest did not fit. Call memory_digest for all of it.]"
+            "{DIGEST_CLOSING}\n[The rest of the digest did not fit. \
+             Call memory_digest for all of it.]"
         ),
     }
 }

@@ -8,9 +8,8 @@ use serde_json::{Value, json};
 
 use super::event::{AuditEvent, EncodedEvent};
 use crate::base::model::{Actor, Sha256Hash, Timestamp};
-use crate::base::text::encoding::strip_bom;
-use crate::base::text::escape;
 use crate::base::text::redact::{Maskable, Masked, Redactor};
+use crate::base::text::{escape, json};
 
 /// The most bytes that an entry's input, output or error may have.
 const VALUE_LIMIT: usize = 16 << 10;
@@ -64,7 +63,7 @@ pub struct AuditEntry {
 
 impl AuditEntry {
     pub fn parse(line: &[u8]) -> Option<Self> {
-        serde_json::from_slice(strip_bom(line)).ok()
+        serde_json::from_str(&json::repair(line)).ok()
     }
 
     /// Masks an entry that was read back. Another program may have written it, or a secret may

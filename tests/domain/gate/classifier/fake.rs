@@ -136,7 +136,7 @@ impl ProviderServer {
         match scripted {
             ScriptedReply::TextWithoutUsage(_) => {}
             ScriptedReply::AllowWithUsage(usage) => reply["usage"] = usage.parse().unwrap(),
-            _ => reply["usage"] = format.usage(),
+            _ => reply["usage"] = format.usage(request),
         }
         (200, reply.to_string())
     }
@@ -213,13 +213,17 @@ impl WireFormat {
         }
     }
 
-    /// Both come to 100 tokens in and 20 out.
-    fn usage(self) -> Value {
+    /// Both come to 20 tokens out, and to 100 in unless that is too few to be believed.
+    fn usage(self, request: &HttpRequest) -> Value {
+        let input = match request.body.len() {
+            ..6000 => 100,
+            length => length / 3,
+        };
         match self {
             Self::Anthropic => {
-                json!({"input_tokens": 90, "cache_read_input_tokens": 10, "output_tokens": 20})
+                json!({"input_tokens": input - 10, "cache_read_input_tokens": 10, "output_tokens": 20})
             }
-            Self::OpenAi => json!({"prompt_tokens": 100, "completion_tokens": 20}),
+            Self::OpenAi => json!({"prompt_tokens": input, "completion_tokens": 20}),
         }
     }
 }
