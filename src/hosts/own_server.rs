@@ -73,12 +73,11 @@ impl OwnServer<'_> {
             return true;
         }
         let real_path = program.canonicalize().ok();
-        let is_this_binary = real_path.is_some() && real_path == platform::this_program().ok();
         let is_in_project = self.project.is_some_and(|project| {
             program.starts_with(project) || real_path.is_some_and(|it| it.starts_with(project))
         });
         let is_installed = program.ends_with("mudpuppy") && !is_in_project;
-        program.is_absolute() && (is_this_binary || is_installed)
+        platform::is_this_program(program) || (program.is_absolute() && is_installed)
     }
 }
 

@@ -63,7 +63,7 @@ impl PathContext {
             project_names: Vec::new(),
             disk,
             user_home: disk.resolve(user_home),
-            mudpuppy_binary: platform::this_program().unwrap_or_default(),
+            mudpuppy_binary: resolve_symlinks(&platform::this_program().unwrap_or_default()),
             secrets_file: resolve_symlinks(&mudpuppy_home.join("secrets.env")),
             data_folder: resolve_symlinks(&mudpuppy_home.join("data")),
             guarded: GuardedPath::all(&mudpuppy_home, &workspace),
