@@ -3,6 +3,8 @@
 //! Everything that differs between hosts is behind the [`Host`] trait. To support another host,
 //! implement that trait in a file of its own and add it to [`HOSTS`]. Then list its settings in
 //! `domain/gate/policy/protection.rs`, so that an agent cannot switch the hook off by itself.
+//!
+//! A host that has plugins and no hooks also needs a file in `assets/plugins`. See [`plugin`].
 
 mod claude;
 mod codex;
@@ -11,7 +13,10 @@ mod gemini;
 pub mod hook;
 mod host;
 pub mod mcp;
+mod opencode;
 mod own_server;
+mod pi;
+mod plugin;
 pub mod setup;
 
 use clap::builder::PossibleValue;
@@ -24,6 +29,8 @@ pub const HOSTS: &[&dyn Host] = &[
     &codex::Codex,
     &gemini::Gemini,
     &cursor::Cursor,
+    &opencode::OpenCode,
+    &pi::Pi,
 ];
 
 /// The host to assume when nothing says which one it is.

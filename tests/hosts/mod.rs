@@ -1,7 +1,10 @@
 //! The hook, the MCP server and setup, as each host sees them.
 
+mod captured;
 mod mcp;
 mod names;
+mod plugin_calls;
+mod plugins;
 mod replies;
 mod sandbox;
 mod session_start;

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use crate::support::hook::HOSTS;
+use crate::support::hook::{HOSTS, PLUGIN_HOSTS};
 
 /// The paths under `src` that may name hosts, besides each host's own.
 const EXEMPT: &[&str] = &[
@@ -18,16 +18,17 @@ fn is_exempt(path: &Path) -> bool {
     let is_host_file = |host: &&str| path.with_extension("").starts_with(format!("hosts/{host}"));
     let module = path.with_extension("");
     let is_in_module = |name: &&str| module.iter().any(|part| part == *name);
-    HOSTS.iter().any(is_host_file)
+    HOSTS.iter().chain(&PLUGIN_HOSTS).any(is_host_file)
         || EXEMPT.iter().any(|exempt| path.starts_with(exempt))
         || TEST_MODULES.iter().any(is_in_module)
 }
 
 fn names_a_host(line: &str) -> bool {
     let line = line.to_lowercase();
-    HOSTS.iter().any(|&host| match host {
-        // This is an ordinary word too, so it counts only as a string or as the settings folder.
+    HOSTS.iter().chain(&PLUGIN_HOSTS).any(|&host| match host {
+        // These occur in other words, so they count only as a string or as the settings folder.
         "cursor" => line.contains("\"cursor\"") || line.contains("\".cursor"),
+        "pi" => line.contains("\"pi\"") || line.contains("\".pi"),
         _ => line.contains(host),
     })
 }

@@ -7,7 +7,7 @@ use std::process::{Command, Stdio};
 
 use serde_json::{Value, json};
 
-use crate::support::hook::{HOSTS, Hook, Reading};
+use crate::support::hook::{HOSTS, Hook, PLUGIN_HOSTS, Reading};
 use crate::support::{Agent, CommandOutput, Home, PROGRAM, assert_has, text};
 
 impl Home {
@@ -166,8 +166,9 @@ fn an_agent_cannot_edit_the_files_that_setup_wrote_without_approval() {
     let home = Home::gated();
     // A host that the program has and this test lacks would go unchecked.
     let refusal = home.run(&["setup", "no-such-host"]).stderr;
-    assert_has(refusal, &format!("values: {}, daemon]", HOSTS.join(", ")));
-    for host in HOSTS {
+    let hosts = [&HOSTS[..], &PLUGIN_HOSTS].concat();
+    assert_has(refusal, &format!("values: {}, daemon]", hosts.join(", ")));
+    for host in hosts {
         let mut setup = home.command(&["setup", host, "--project", "--yes", "--json"]);
         let output = setup.current_dir(home.outside("shop")).output().unwrap();
         let report: Value = serde_json::from_slice(&output.stdout).unwrap();

@@ -8,6 +8,8 @@ use serde_json::{Value, json};
 use crate::support::{CommandOutput, Home, eventually, text};
 
 pub const HOSTS: [&str; 4] = ["claude", "codex", "gemini", "cursor"];
+/// The hosts that run the hook through one of mudpuppy's plugins.
+pub const PLUGIN_HOSTS: [&str; 2] = ["opencode", "pi"];
 
 /// What the host does after it has read the hook's reply.
 #[derive(Debug, PartialEq)]
@@ -84,6 +86,12 @@ impl Home {
                 "tool_use_id": "t1",
                 "cursor_version": "3.18.9",
             }),
+            "opencode" | "pi" => json!({
+                "hook_event_name": "PreToolUse",
+                "session_id": "s1",
+                "tool_use_id": "t1",
+                "tool_origin": "builtin",
+            }),
             _ => panic!("no payload for {host}"),
         };
         payload["cwd"] = json!(self.outside("shop"));
@@ -99,6 +107,7 @@ impl Home {
         let tool = match host {
             "gemini" => "run_shell_command",
             "cursor" => "Shell",
+            "opencode" | "pi" => "bash",
             _ => "Bash",
         };
         self.tool_payload(host, tool, json!({"command": command}))
@@ -165,6 +174,9 @@ impl Hook {
     pub fn reading(self) -> Reading {
         let ran = CommandOutput::from(self.child.wait_with_output().unwrap());
         let reply: Value = serde_json::from_str(&ran.stdout).unwrap_or_default();
+        if PLUGIN_HOSTS.contains(&self.host) {
+            return read_plugin_reply(&reply);
+        }
         if self.event == "PermissionRequest" {
             return read_permission_reply(&reply);
         }
@@ -183,6 +195,15 @@ impl Hook {
             ("cursor", "allow") => Reading::Proceeds,
             (host, _) => panic!("{host} would take this for a broken hook: {}", ran.stdout),
         }
+    }
+}
+
+fn read_plugin_reply(reply: &Value) -> Reading {
+    match string_or_empty(&reply["decision"]) {
+        "allow" | "none" => Reading::Proceeds,
+        "ask" => Reading::Asks,
+        "deny" => Reading::Blocked(text(&reply["reason"])),
+        _ => panic!("a plugin would take this for a broken hook: {reply}"),
     }
 }
 

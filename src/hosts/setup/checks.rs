@@ -95,7 +95,7 @@ impl SettingsChecker<'_> {
         };
         let would_change = |path: &Path| edits.iter().any(|edit| edit.path == path);
         if would_change(&self.settings.skill_file()) {
-            problems.push(self.skill_problem());
+            problems.push(skill_problem(&self.settings.skill_file()));
         }
         // A moved binary shows in the hooks and in the server, and needs reporting only once.
         if hooks_are_sound && would_change(&self.settings.server_file) {
@@ -128,17 +128,6 @@ impl SettingsChecker<'_> {
             stable.display()
         );
         Some(SetupProblem::warning("hooks", message))
-    }
-
-    fn skill_problem(&self) -> SetupProblem {
-        let path = self.settings.skill_file();
-        let name = path.display();
-        if path.exists() {
-            let message = format!("{name} has been altered, or is from another version");
-            SetupProblem::error("skill", message)
-        } else {
-            SetupProblem::warning("skill", format!("{name} is missing"))
-        }
     }
 
     fn server_problem(&self) -> SetupProblem {
@@ -203,7 +192,7 @@ impl SettingsChecker<'_> {
 
     /// The first way in which a call could get past this hook. It completes "the hook …".
     fn gating_fault(&self, hook: &InstalledHook, event_name: &str) -> Option<String> {
-        if let Some(fault) = self.command_fault(&hook.command) {
+        if let Some(fault) = command_fault(&hook.command, self.installation) {
             return Some(fault);
         }
         let format = &self.settings.hook_format;
@@ -232,46 +221,58 @@ impl SettingsChecker<'_> {
         if let Some(key) = BACKGROUND_KEYS.iter().find(|&key| hook.json[key] == true) {
             return Some(format!("has `{key}` on, so no call waits for its answer"));
         }
-        if self.probe == HookProbe::Run && !self.denies_probe(&hook.command, event_name) {
+        if self.probe == HookProbe::Run
+            && !denies_probe(&hook.command, event_name, self.installation)
+        {
             return Some("did not deny a test call that must be denied".to_owned());
         }
         None
     }
+}
 
-    /// Checks that the command runs this binary on this home.
-    fn command_fault(&self, command: &HookCommand) -> Option<String> {
-        let program = &command.program;
-        let path = Path::new(program);
-        if program.contains('/') && !expand_tilde(path).exists() {
-            return Some(format!(
-                "points at {program}, which has been moved or removed"
-            ));
-        }
-        if !platform::is_this_program(path) {
-            return Some(format!(
-                "runs {program}, which is not this binary by its full path"
-            ));
-        }
-        if let Some(home) = command.home()
-            && home != self.installation.home
-        {
-            return Some("is for another home".to_owned());
-        }
-        None
+pub fn skill_problem(path: &Path) -> SetupProblem {
+    let name = path.display();
+    if path.exists() {
+        let message = format!("{name} has been altered, or is from another version");
+        SetupProblem::error("skill", message)
+    } else {
+        SetupProblem::warning("skill", format!("{name} is missing"))
     }
+}
 
-    /// Runs the hook as its host would, on a call that has to be denied.
-    ///
-    /// A settings file must not get anything else run as the owner. So only this binary is ever
-    /// started, whatever program the settings name, and only with the `hook` subcommand.
-    fn denies_probe(&self, command: &HookCommand, event_name: &str) -> bool {
-        if command.subcommand() != Some("hook") {
-            return false;
-        }
-        let payload = self.installation.host.probe_payload(event_name);
-        let reply = run_hook(&self.installation.program, &command.arguments, &payload);
-        reply.is_ok_and(|reply| reply.contains("\"deny\""))
+/// Checks that the command runs this binary on this home.
+pub fn command_fault(command: &HookCommand, installation: &Installation) -> Option<String> {
+    let program = &command.program;
+    let path = Path::new(program);
+    if program.contains('/') && !expand_tilde(path).exists() {
+        return Some(format!(
+            "points at {program}, which has been moved or removed"
+        ));
     }
+    if !platform::is_this_program(path) {
+        return Some(format!(
+            "runs {program}, which is not this binary by its full path"
+        ));
+    }
+    if let Some(home) = command.home()
+        && home != installation.home
+    {
+        return Some("is for another home".to_owned());
+    }
+    None
+}
+
+/// Runs the hook as its host would, on a call that has to be denied.
+///
+/// A settings file must not get anything else run as the owner. So only this binary is ever
+/// started, whatever program the settings name, and only with the `hook` subcommand.
+pub fn denies_probe(command: &HookCommand, event_name: &str, installation: &Installation) -> bool {
+    if command.subcommand() != Some("hook") {
+        return false;
+    }
+    let payload = installation.host.probe_payload(event_name);
+    let reply = run_hook(&installation.program, &command.arguments, &payload);
+    reply.is_ok_and(|reply| reply.contains("\"deny\""))
 }
 
 /// Starts the hook, sends it the payload and returns what it prints.

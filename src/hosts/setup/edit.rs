@@ -31,6 +31,7 @@ pub struct SettingsEdit {
     pub before: DecodedText,
     /// The new text, or `None` to delete the file.
     pub after: Option<String>,
+    needs_backup: bool,
 }
 
 impl SettingsEdit {
@@ -61,6 +62,7 @@ impl SettingsEdit {
         Ok(Some(Self {
             path: path.to_owned(),
             original_bytes,
+            needs_backup: before.text != SKILL,
             before,
             after,
         }))
@@ -82,6 +84,11 @@ impl SettingsEdit {
         Ok(Some(edit))
     }
 
+    /// For a file that holds nothing of the user's.
+    pub fn skip_backup(&mut self) {
+        self.needs_backup = false;
+    }
+
     /// Whether this edit writes the skill where there was none.
     pub fn creates_skill(&self) -> bool {
         self.before.text.is_empty() && self.after.as_deref() == Some(SKILL)
@@ -90,7 +97,7 @@ impl SettingsEdit {
     /// Makes the change. Returns the path of the backup, if the file held anything of the user's.
     pub fn apply(&self) -> Result<Option<PathBuf>> {
         let backup = match &self.original_bytes {
-            Some(bytes) if self.before.text != SKILL => Some(back_up(&self.path, bytes)?),
+            Some(bytes) if self.needs_backup => Some(back_up(&self.path, bytes)?),
             _ => None,
         };
         match &self.after {

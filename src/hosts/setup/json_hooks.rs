@@ -268,7 +268,7 @@ impl HookFormat {
 }
 
 /// How long the host is to wait for the hook.
-fn timeout_seconds(installation: &Installation, event: HookEvent) -> u64 {
+pub(super) fn timeout_seconds(installation: &Installation, event: HookEvent) -> u64 {
     if event == HookEvent::SessionEnd {
         return SESSION_END_TIMEOUT_SECONDS;
     }

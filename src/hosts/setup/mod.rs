@@ -10,6 +10,7 @@ mod hook_command;
 mod installed;
 pub(super) mod json;
 pub(super) mod json_hooks;
+pub(super) mod plugin;
 pub(super) mod switches;
 mod toml;
 

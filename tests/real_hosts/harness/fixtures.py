@@ -30,7 +30,9 @@ def check_or_update(host: str, runs: list[HookRun], given: set[str]) -> None:
 
 
 def _as_fixture(run: HookRun, given: set[str]) -> Json:
-    names = sorted(run.environment.keys() - given - _NOT_FROM_HOST)
+    from_host = run.environment.keys() - given - _NOT_FROM_HOST
+    # These lead back to the host's process, which is gone when the payload is replayed.
+    names = sorted(name for name in from_host if not name.endswith(("_SOCKET", "_TOKEN")))
     return asdict(HookRun(run.payload, {name: run.environment[name] for name in names}))
 
 

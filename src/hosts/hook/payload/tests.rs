@@ -71,11 +71,11 @@ fn edit(changes: &[(Option<&str>, &str)]) -> CallAction {
     CallAction::Edit { files: vec![file] }
 }
 
-/// Checks a host's tools. Each other host has to read them in the same way.
+/// Checks a host's tools. Each host that borrows tool names has to read them in the same way.
 #[track_caller]
 fn assert_actions(table: &[(&str, Value, CallAction)]) {
     for (tool, input, expected) in table {
-        for host in HOSTS {
+        for host in HOSTS.iter().filter(|host| host.borrows_tool_names()) {
             let call = read_call(host.name(), tool_payload(tool, input));
             assert_eq!(call.action, *expected, "{host:?}, {tool}, {input}");
         }
