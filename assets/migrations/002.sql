@@ -42,3 +42,22 @@ CREATE TABLE unconfirmed_messages (
 
 -- Whether the owner gave the approval, and not the classifier.
 ALTER TABLE passes ADD COLUMN is_from_owner INTEGER NOT NULL DEFAULT 0;
+
+-- The bot's messages that show a question or a plan. A reply to one is never a message for the
+-- agent, so the row outlives the card.
+CREATE TABLE telegram_reply_targets (
+    chat_id    INTEGER NOT NULL REFERENCES telegram_people ON DELETE CASCADE,
+    message_id INTEGER NOT NULL,
+    request_id TEXT NOT NULL,
+    PRIMARY KEY (chat_id, message_id)
+) STRICT, WITHOUT ROWID;
+
+-- What an approver has answered so far, as JSON, and which version of that their card shows.
+CREATE TABLE telegram_drafts (
+    chat_id       INTEGER NOT NULL REFERENCES telegram_people ON DELETE CASCADE,
+    request_id    TEXT NOT NULL,
+    draft         TEXT NOT NULL,
+    version       INTEGER NOT NULL,
+    shown_version INTEGER NOT NULL,
+    PRIMARY KEY (chat_id, request_id)
+) STRICT, WITHOUT ROWID;

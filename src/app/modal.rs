@@ -22,6 +22,8 @@ enum PromptPurpose {
     Filter,
     /// The text is never shown.
     Passphrase,
+    /// The text answers the question that the picker shows.
+    Answer,
     /// The finished text is turned into an effect.
     Effect(Box<dyn FnOnce(String) -> Effect>),
 }
@@ -49,6 +51,14 @@ impl Prompt {
             label: "Passphrase: ".to_owned(),
             input: Input::default(),
             purpose: PromptPurpose::Passphrase,
+        }
+    }
+
+    pub fn answer() -> Self {
+        Self {
+            label: "Your answer: ".to_owned(),
+            input: Input::default(),
+            purpose: PromptPurpose::Answer,
         }
     }
 
@@ -90,7 +100,7 @@ impl Prompt {
     pub(super) fn submit(self) -> Option<Effect> {
         let text = String::from(self.input);
         match self.purpose {
-            PromptPurpose::Filter => None,
+            PromptPurpose::Filter | PromptPurpose::Answer => None,
             PromptPurpose::Passphrase => {
                 Some(Effect::Run(ConsoleCommand::Unlock { passphrase: text }))
             }

@@ -10,6 +10,7 @@ use super::keymap::{KeyRefusal, KeyScope, global, require, typing};
 use super::layout::{MIN_SIZE, PaneArea as _, PaneLayout, text_columns};
 use super::modal::{Confirmation, Pager, Prompt};
 use super::panels::audit::{self, AuditPane};
+use super::panels::inbox::picker::{self, Picker};
 use super::panels::{Panel, PanelId, PanelItem, Panels};
 use super::pending::PendingCommands;
 use super::type_ahead::{KeyPress, TypeAheadGuard};
@@ -51,6 +52,7 @@ pub struct ConsoleState {
     pub diff_style: DiffStyle,
 
     pub pager: Option<Pager>,
+    pub picker: Option<Picker>,
     pub prompt: Option<Prompt>,
     pub confirmation: Option<Confirmation>,
     pub flash: Option<Flash>,
@@ -221,6 +223,9 @@ impl ConsoleState {
         }
         if self.confirmation.is_some() {
             return vec![global::CONFIRMING];
+        }
+        if self.picker.is_some() {
+            return vec![picker::PICKING];
         }
         if self.pager.is_some() {
             return vec![global::PAGER, global::MOVING];

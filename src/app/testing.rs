@@ -23,9 +23,12 @@ use super::runtime::{EventSender, LoopMessage};
 use super::state::ConsoleState;
 use super::update::{next_tick, update};
 use crate::base::config::PresenceMode;
+use crate::base::model::gate::{HostCall, Verdict};
 use crate::base::model::{Actor, Request, Timestamp, new_id};
 use crate::base::os::home::Home;
 use crate::domain::context::Context;
+use crate::domain::gate::pending_calls;
+use crate::domain::gate::policy::{Disk, PathContext, Ruling};
 use crate::domain::requests::queue;
 use crate::tools::{self, AgentSession, ToolRegistry};
 
@@ -54,6 +57,8 @@ pub struct TestConsole {
     events: EventSender,
     messages: UnboundedReceiver<LoopMessage>,
     agent: AgentSession,
+    /// A call expires unless its lock is held.
+    hook_locks: Vec<fs::File>,
     now: Instant,
     _folder: TempDir,
 }
@@ -86,6 +91,7 @@ impl TestConsole {
             events,
             messages,
             agent: AgentSession::new(Actor::agent("test", &new_id()), "/project".to_owned()),
+            hook_locks: Vec::new(),
             now: Instant::now(),
             _folder: folder,
         };
@@ -189,6 +195,25 @@ impl TestConsole {
     /// Has the agent ask a question, and returns the request's id.
     pub fn ask(&mut self, summary: &str) -> String {
         request_id(&self.call("approval_request", json!({"summary": summary})))
+    }
+
+    /// Puts a host's call in the inbox, and returns the request's id. `action` is in its stored form.
+    pub fn submit_call(&mut self, action: Value) -> String {
+        let call = HostCall {
+            action: serde_json::from_value(action).unwrap(),
+            cwd: "/project".to_owned(),
+            ..HostCall::default()
+        };
+        let context = &self.context;
+        let config = context.config().unwrap();
+        let paths = PathContext::new(&context.home, &config, call.cwd.as_ref(), Disk::Local);
+        let ruling = Ruling::without_segments(Verdict::Ask, String::new());
+        let submitted =
+            pending_calls::submit(context, &config, &call, &paths, &ruling, None, false);
+        let (request, lock) = submitted.unwrap();
+        self.hook_locks.push(lock);
+        self.refresh();
+        request.id
     }
 
     /// Has the agent propose replacements in SOUL.md, and returns the request's id.

@@ -2,11 +2,11 @@
 
 use std::time::{Duration, Instant};
 
-use crossterm::event::KeyEvent;
+use crossterm::event::{KeyCode, KeyEvent};
 
 use super::card_view::ShownRevision;
 use super::event::Effect;
-use super::keymap::{KeyOutcome, require};
+use super::keymap::{KeyOutcome, KeyRefusal, require};
 
 /// A key that comes sooner than this after a card appears was aimed at what was there before.
 const REACTION_TIME: Duration = Duration::from_millis(400);
@@ -17,14 +17,21 @@ const LONGEST_REPEAT_DELAY: Duration = Duration::from_millis(1200);
 /// Once a held key repeats, it does so at least this often.
 const SLOWEST_REPEAT_INTERVAL: Duration = Duration::from_millis(130);
 
-/// The timing of one key.
+/// One key, and its timing.
 #[derive(Clone, Copy)]
 pub struct KeyPress {
+    pub code: KeyCode,
     at: Instant,
     /// Whether it came together with other keys, as in a paste.
     pub in_burst: bool,
     /// The time since the key before it, if that was the same key.
     since_same_key: Option<Duration>,
+}
+
+impl KeyPress {
+    fn repeats_within(self, limit: Duration) -> bool {
+        self.since_same_key.is_some_and(|gap| gap < limit)
+    }
 }
 
 #[derive(Default)]
@@ -49,6 +56,7 @@ impl TypeAheadGuard {
     /// Records a key, whatever it means. `batch_size` is how many keys arrived together.
     pub fn note_key(&mut self, key: KeyEvent, at: Instant, batch_size: usize) -> KeyPress {
         let mut press = KeyPress {
+            code: key.code,
             at,
             in_burst: batch_size > 1,
             since_same_key: None,
@@ -91,18 +99,22 @@ impl TypeAheadGuard {
             .is_some_and(|(drawn, since)| drawn == revision && *since <= press.at)
     }
 
-    /// Lets an approval through, refuses it, or keeps it for `take_due` to return a moment later.
-    pub fn admit(&mut self, approval: impl Into<Effect>, press: KeyPress) -> KeyOutcome {
-        let repeats_within = |limit| press.since_same_key.is_some_and(|gap| gap < limit);
+    /// Refuses a key that is being held down, or that came too soon after a card appeared.
+    pub fn require_deliberate(&self, press: KeyPress) -> Result<(), KeyRefusal> {
         require(
-            !repeats_within(REACTION_TIME),
+            !press.repeats_within(REACTION_TIME),
             "That key is repeating, so it decided nothing. Pause, then press it once.",
         )?;
         require(
             self.accepts_from.is_none_or(|from| from <= press.at),
             "This has only just appeared. Read it, then press again.",
-        )?;
-        if repeats_within(LONGEST_REPEAT_DELAY) {
+        )
+    }
+
+    /// Lets an approval through, refuses it, or keeps it for `take_due` to return a moment later.
+    pub fn admit(&mut self, approval: impl Into<Effect>, press: KeyPress) -> KeyOutcome {
+        self.require_deliberate(press)?;
+        if press.repeats_within(LONGEST_REPEAT_DELAY) {
             self.delayed = Some(DelayedApproval {
                 due: press.at + SLOWEST_REPEAT_INTERVAL,
                 effect: approval.into(),
@@ -132,8 +144,6 @@ impl TypeAheadGuard {
 
 #[cfg(test)]
 mod tests {
-    use crossterm::event::KeyCode;
-
     use super::*;
     use crate::base::model::Sha256Hash;
 

@@ -9,8 +9,8 @@ use teloxide::payloads::{
 };
 use teloxide::requests::Requester as _;
 use teloxide::types::{
-    AllowedUpdate, CallbackQueryId, ChatId, InlineKeyboardMarkup, InputFile, LinkPreviewOptions,
-    Message, MessageId, ParseMode, ReplyParameters, Update, User,
+    AllowedUpdate, CallbackQueryId, ChatId, InputFile, LinkPreviewOptions, Message, MessageId,
+    ParseMode, ReplyParameters, Update, User,
 };
 use teloxide::{Bot, RequestError};
 
@@ -55,8 +55,8 @@ pub enum Outgoing {
         chat: i64,
         card: Masked<CardMessage>,
     },
-    /// Replaces the text of a card that was sent, and removes its buttons.
-    ClosedCard {
+    /// Replaces the text and the buttons of a card that was sent.
+    EditedCard {
         chat: i64,
         message_id: i32,
         card: Masked<CardMessage>,
@@ -72,7 +72,7 @@ impl Outgoing {
         message_id: i32,
         subject: &CardSubject,
     ) -> Result<Self> {
-        Ok(Self::ClosedCard {
+        Ok(Self::EditedCard {
             chat,
             message_id,
             card: card_message::closed(context, subject)?,
@@ -133,11 +133,11 @@ impl BotApi {
             Outgoing::Message(part) => self.send_message(&part).await,
             Outgoing::File { chat, name, text } => self.send_file(chat, name, text).await,
             Outgoing::Card { chat, card } => self.send_card(chat, card).await,
-            Outgoing::ClosedCard {
+            Outgoing::EditedCard {
                 chat,
                 message_id,
                 card,
-            } => self.close_card(chat, message_id, card).await,
+            } => self.edit_card(chat, message_id, card).await,
             Outgoing::Nothing => return Ok(0),
         };
         match result {
@@ -185,29 +185,31 @@ impl BotApi {
     }
 
     async fn send_card(&self, chat: i64, card: Masked<CardMessage>) -> ApiResult<Message> {
+        let keyboard = card.keyboard();
         let card = card.into_inner();
         let request = self
             .bot
             .send_message(ChatId(chat), card.text)
             .entities(card.entities)
             .link_preview_options(NO_LINK_PREVIEW)
-            .reply_markup(InlineKeyboardMarkup::new([card.buttons]));
+            .reply_markup(keyboard);
         self.call(CALL_DEADLINE, request).await
     }
 
-    async fn close_card(
+    async fn edit_card(
         &self,
         chat: i64,
         message_id: i32,
         card: Masked<CardMessage>,
     ) -> ApiResult<Message> {
+        let keyboard = card.keyboard();
         let card = card.into_inner();
         let request = self
             .bot
             .edit_message_text(ChatId(chat), MessageId(message_id), card.text)
             .entities(card.entities)
             .link_preview_options(NO_LINK_PREVIEW)
-            .reply_markup(InlineKeyboardMarkup::default());
+            .reply_markup(keyboard);
         self.call(CALL_DEADLINE, request).await
     }
 

@@ -1,9 +1,10 @@
 //! A card's buttons, and what a tap on one does. A client can send any data with a tap, so all of
 //! it is checked.
 
-use anyhow::{Result, ensure};
+use anyhow::{Result, anyhow, ensure};
 use teloxide::types::{CallbackQuery, InlineKeyboardButton};
 
+use super::questions::AnswerButton;
 use crate::base::model::telegram::{CardSubject, SentCard};
 use crate::base::model::{Actor, MemoryStatus, Timestamp};
 use crate::base::text::redact::Masked;
@@ -17,7 +18,7 @@ use crate::store::audit::{Attempt, AuditEvent};
 /// With a request's id, this many digits of the hash fill the 64 bytes that a button can carry.
 const REVISION_DIGITS: usize = 24;
 
-const NOT_AN_APPROVER: &str = "Only an approver can decide, and only in a private chat.";
+pub const NOT_AN_APPROVER: &str = "Only an approver can decide, and only in a private chat.";
 const UNKNOWN_BUTTON: &str = "That button is not one of mudpuppy's. Send /pending for new cards.";
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -82,10 +83,6 @@ impl ButtonData {
         })
     }
 
-    fn of_tap(tap: &CallbackQuery) -> Option<Self> {
-        Self::parse(tap.data.as_deref()?)
-    }
-
     /// Carries out the choice, and returns a sentence that says what was done.
     fn decide(&self, context: &Context, owner: &Owner) -> Result<String> {
         match &self.subject {
@@ -124,6 +121,14 @@ impl ButtonData {
     }
 }
 
+/// What a button with this data is about, whichever format it has.
+pub fn subject_of(data: &str) -> Option<CardSubject> {
+    match AnswerButton::parse(data) {
+        Some(button) => Some(CardSubject::Request(button.request_id)),
+        None => Some(ButtonData::parse(data)?.subject),
+    }
+}
+
 /// What the user who tapped is shown: what was done, or why nothing was.
 pub struct TapReply {
     pub text: Masked,
@@ -155,18 +160,24 @@ pub fn handle_tap(context: &Context, tap: &CallbackQuery) -> Result<Option<TapRe
         return Ok(None);
     }
     let Some(owner) = Owner::approver(store, user)?.filter(|_| is_in_own_chat(tap)) else {
-        audit_refusal(store, user)?;
+        audit_refusal(store, user, "tap")?;
         return TapReply::refused(context, NOT_AN_APPROVER).map(Some);
     };
-    let Some(data) = ButtonData::of_tap(tap) else {
-        return TapReply::refused(context, UNKNOWN_BUTTON).map(Some);
-    };
-    let reply = match data.decide(context, &owner) {
-        Ok(text) => TapReply::done(context, &text)?,
-        Err(error) => {
-            mark_out_of_date(store, tap, &data.subject)?;
-            TapReply::refused(context, &format!("{error:#}"))?
+    let data = tap.data.as_deref().unwrap_or_default();
+    let result = if let Some(button) = AnswerButton::parse(data) {
+        button.press(context, &owner, user)
+    } else if let Some(button) = ButtonData::parse(data) {
+        let result = button.decide(context, &owner);
+        if result.is_err() {
+            mark_out_of_date(store, tap, &button.subject)?;
         }
+        result
+    } else {
+        Err(anyhow!(UNKNOWN_BUTTON))
+    };
+    let reply = match result {
+        Ok(text) => TapReply::done(context, &text)?,
+        Err(error) => TapReply::refused(context, &format!("{error:#}"))?,
     };
     Ok(Some(reply))
 }
@@ -177,9 +188,9 @@ fn is_in_own_chat(tap: &CallbackQuery) -> bool {
     chat.is_some_and(|chat| chat.is_private() && chat.id.0 == tap.from.id.0 as i64)
 }
 
-fn audit_refusal(store: &Store, user: i64) -> Result<()> {
+pub fn audit_refusal(store: &Store, user: i64, attempted: &str) -> Result<()> {
     let event = AuditEvent::OwnerRefused {
-        command: "tap".to_owned(),
+        command: attempted.to_owned(),
     };
     let attempt = Attempt::failed(NOT_AN_APPROVER);
     store.write(|tx| tx.record_attempt(&Actor::telegram(user), event, attempt))?;
@@ -211,7 +222,8 @@ pub struct UnrecordedCard {
 /// Returns the tapped card if it is unrecorded. A crash between sending a card and storing it
 /// leaves such a duplicate, and a tap is the only chance to close it.
 pub fn unrecorded_card(context: &Context, tap: &CallbackQuery) -> Result<Option<UnrecordedCard>> {
-    let Some((message, data)) = tap.message.as_ref().zip(ButtonData::of_tap(tap)) else {
+    let subject = tap.data.as_deref().and_then(subject_of);
+    let Some((message, subject)) = tap.message.as_ref().zip(subject) else {
         return Ok(None);
     };
     let chat = message.chat().id.0;
@@ -223,10 +235,17 @@ pub fn unrecorded_card(context: &Context, tap: &CallbackQuery) -> Result<Option<
     if context.store.sent_cards()?.iter().any(is_tapped) {
         return Ok(None);
     }
+    // A step towards the answers closes nothing. Closing would take the buttons from a card whose
+    // sending is about to be stored.
+    if let Some(button) = tap.data.as_deref().and_then(AnswerButton::parse)
+        && context.store.is_request_pending(&button.request_id)?
+    {
+        return Ok(None);
+    }
     Ok(Some(UnrecordedCard {
         chat,
         message_id,
-        subject: data.subject,
+        subject,
     }))
 }
 

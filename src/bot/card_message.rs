@@ -4,11 +4,12 @@
 //! nothing in a card can be read as markup.
 
 use anyhow::Result;
-use teloxide::types::{InlineKeyboardButton, MessageEntity};
+use teloxide::types::{InlineKeyboardButton, InlineKeyboardMarkup, MessageEntity};
 
 use super::buttons::{ButtonChoice, ButtonData};
+use super::questions::{self, MAX_INSTRUCTION_UNITS};
 use crate::base::model::telegram::CardSubject;
-use crate::base::model::{MemoryStatus, Request, Timestamp};
+use crate::base::model::{MemoryStatus, Request, RequestStatus, Timestamp};
 use crate::base::text::redact::{Maskable, Masked, Redactor};
 use crate::base::text::{escape, one_line};
 use crate::domain::context::Context;
@@ -21,6 +22,7 @@ use crate::domain::review::{self, Card, CardNote};
 const MAX_SUMMARY_CHARS: usize = 300;
 const MAX_WARNINGS: usize = 5;
 const MAX_WARNING_CHARS: usize = 200;
+const MAX_REASON_CHARS: usize = 500;
 const MAX_ERROR_CHARS: usize = 500;
 
 #[derive(Default)]
@@ -28,8 +30,17 @@ pub struct CardMessage {
     pub text: String,
     pub entities: Vec<MessageEntity>,
     pub buttons: Vec<InlineKeyboardButton>,
+    /// Whether each button has a row to itself, as options with long labels need.
+    stacks_buttons: bool,
     /// The whole card, if it is too long for a message.
     pub attachment: Option<CardAttachment>,
+}
+
+impl CardMessage {
+    pub fn keyboard(&self) -> InlineKeyboardMarkup {
+        let row_length = if self.stacks_buttons { 1 } else { usize::MAX };
+        InlineKeyboardMarkup::new(self.buttons.chunks(row_length).map(<[_]>::to_vec))
+    }
 }
 
 pub struct CardAttachment {
@@ -51,7 +62,7 @@ impl Maskable for CardMessage {
 }
 
 /// Returns the subject's card, with buttons that decide the revision that it shows.
-pub fn with_buttons(context: &Context, subject: &CardSubject) -> Result<CardMessage> {
+pub fn with_buttons(context: &Context, chat: i64, subject: &CardSubject) -> Result<CardMessage> {
     let card = match subject {
         CardSubject::Request(id) => {
             let request = queue::find(&context.store, id)?;
@@ -62,17 +73,33 @@ pub fn with_buttons(context: &Context, subject: &CardSubject) -> Result<CardMess
         }
         CardSubject::Memory(id) => Card::of_memory(context, *id, true)?,
     };
-    Ok(CardMessage {
-        buttons: buttons(&card, subject),
-        ..lay_out(&card)
-    })
+    let Some(request) = card.request.as_ref().filter(|it| it.payload.asks_user()) else {
+        return Ok(CardMessage {
+            buttons: buttons(&card, subject),
+            ..lay_out(&card, MESSAGE_LIMIT)
+        });
+    };
+
+    let redactor = context.redactor()?;
+    let draft = context.store.answer_draft(chat, &request.id)?;
+    // The instructions change with each answer, and that must not make the card too long.
+    let mut message = lay_out(&card, MESSAGE_LIMIT - MAX_INSTRUCTION_UNITS);
+    if let Some(instructions) = questions::instructions(request, &draft, &redactor) {
+        message.text += &format!("\n\n{instructions}");
+    }
+    message.buttons = questions::buttons(request, &draft, &redactor);
+    message.stacks_buttons = !message.buttons.is_empty();
+    message.buttons.extend(buttons(&card, subject));
+    Ok(message)
 }
 
 fn buttons(card: &Card, subject: &CardSubject) -> Vec<InlineKeyboardButton> {
-    let (yes_label, no_label) = match &card.request {
-        Some(request) if request.payload.drifted_file().is_some() => ("Keep", "Revert"),
-        Some(_) => ("Approve", "Deny"),
-        None => ("Confirm", "Not true"),
+    let (yes_label, no_label) = match card.request.as_ref().map(|request| &request.payload) {
+        Some(payload) if payload.drifted_file().is_some() => (Some("Keep"), "Revert"),
+        Some(payload) if payload.questions().is_some() => (None, "Decline to answer"),
+        Some(payload) if payload.is_plan() => (Some("Approve"), "Send back"),
+        Some(_) => (Some("Approve"), "Deny"),
+        None => (Some("Confirm"), "Not true"),
     };
     let revision = match (&card.request, &card.memory) {
         (Some(request), _) => request.hash.0.as_str(),
@@ -80,7 +107,7 @@ fn buttons(card: &Card, subject: &CardSubject) -> Vec<InlineKeyboardButton> {
         (None, None) => "",
     };
     let mut buttons = Vec::new();
-    if card.approval_blocker.is_none() {
+    if let Some(yes_label) = yes_label.filter(|_| card.approval_blocker.is_none()) {
         buttons.push(ButtonData::new(subject, revision, ButtonChoice::Yes).button(yes_label));
     }
     buttons.push(ButtonData::new(subject, revision, ButtonChoice::No).button(no_label));
@@ -116,7 +143,7 @@ fn decided_card(context: &Context, request: &Request) -> Option<CardMessage> {
     let card = Card::of_request(context, request)
         .inspect_err(|error| tracing::warn!("cannot build the card of request {id}: {error:#}"))
         .ok()?;
-    Some(lay_out(&card)).filter(|message| message.attachment.is_none())
+    Some(lay_out(&card, MESSAGE_LIMIT)).filter(|message| message.attachment.is_none())
 }
 
 fn request_status(request: &Request) -> String {
@@ -129,7 +156,18 @@ fn request_status(request: &Request) -> String {
         status += &format!("; it failed: {}", one_line(error, MAX_ERROR_CHARS));
     }
     let id = request.short_id();
-    format!("{}\nRequest {id}: {status}.", request.summary)
+    let mut text = format!("{}\nRequest {id}: {status}.", request.summary);
+    if let Some(reason) = request
+        .reason
+        .as_ref()
+        .filter(|_| request.payload.asks_user())
+    {
+        let is_answer = request.status == RequestStatus::Approved;
+        let label = if is_answer { "Answer" } else { "Reason" };
+        let reason = one_line(&reason.replace('\n', "; "), MAX_REASON_CHARS);
+        text += &format!("\n{label}: {reason}");
+    }
+    text
 }
 
 fn memory_status(context: &Context, id: i64) -> String {
@@ -141,7 +179,8 @@ fn memory_status(context: &Context, id: i64) -> String {
     format!("Memory {id}: {status}.")
 }
 
-fn lay_out(card: &Card) -> CardMessage {
+/// A card of more than `max_units` UTF-16 units gets a short form and an attachment.
+fn lay_out(card: &Card, max_units: usize) -> CardMessage {
     let title = escape::line(&card.title);
     let bold_title = MessageEntity::bold(0, utf16_length(&title));
     let heading = heading(card, &title);
@@ -150,7 +189,8 @@ fn lay_out(card: &Card) -> CardMessage {
     let mut text = heading.clone();
     let mut entities = vec![bold_title.clone()];
     text.extend(notes_above.iter().map(note_line));
-    if let Some(diff) = diff_text(card, &title) {
+    for file in card.diffs.iter().filter(|file| !file.diff.hunks.is_empty()) {
+        let diff = escape::block(file.unified().trim_end_matches('\n'));
         text += "\n\n";
         let language = Some("diff".to_owned());
         entities.push(MessageEntity::pre(
@@ -161,7 +201,7 @@ fn lay_out(card: &Card) -> CardMessage {
         text += &diff;
     }
     text.extend(notes_below.iter().map(note_line));
-    if utf16_length(&text) <= MESSAGE_LIMIT {
+    if utf16_length(&text) <= max_units {
         return CardMessage {
             text,
             entities,
@@ -179,8 +219,8 @@ fn lay_out(card: &Card) -> CardMessage {
     CardMessage {
         text: heading + &short_form(card, &attachment.name),
         entities: vec![bold_title],
-        buttons: Vec::new(),
         attachment: Some(attachment),
+        ..CardMessage::default()
     }
 }
 
@@ -195,14 +235,6 @@ fn heading(card: &Card, title: &str) -> String {
 /// Later lines are indented, so that a line break in outside text cannot fake another note.
 fn note_line(note: &CardNote) -> String {
     format!("\n{}{}", note.prefix(), note.text.replace('\n', "\n  │ "))
-}
-
-fn diff_text(card: &Card, title: &str) -> Option<String> {
-    let diff = card.diff.as_ref().filter(|diff| !diff.hunks.is_empty())?;
-    // The title of a card with a diff starts with the name of the file.
-    let file_name = title.split(' ').next().unwrap_or_default();
-    let unified = diff.unified(file_name);
-    Some(escape::block(unified.trim_end_matches('\n')))
 }
 
 /// The summary and the warnings, and a pointer to the file that holds the rest.

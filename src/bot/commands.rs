@@ -21,7 +21,8 @@ const HELP: &str = "You are paired. The agent reads what you write here when it 
     /help: show this list";
 const HELP_FOR_APPROVERS: &str = "/pending: list what is waiting, and send its cards again\n\
     /halt: stop every agent\n\
-    To approve or deny, tap a button on the card. A written reply decides nothing.";
+    To approve or deny, tap a button on the card. A written reply to a card counts only \
+    for the agent's questions and plans.";
 const HALTED: &str = "Halted. Gated calls, tools that change anything and the heartbeat are \
     stopped. To continue, run `mudpuppy resume` or use the console.";
 const HALT_REFUSED: &str = "Only an approver can halt, and only in a private chat.";
@@ -126,7 +127,7 @@ fn pending_list(tx: &Tx) -> Result<String> {
     let requests = plural(waiting.len(), "request");
     let mut text = format!("{requests} waiting, {held} held in memory.");
     for request in waiting.iter().take(MAX_LISTED) {
-        let label = request.kind().label();
+        let label = request.label();
         let summary = escape::line(&request.summary);
         text += &format!("\n{} {label}: {summary}", request.short_id());
     }

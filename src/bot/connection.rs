@@ -9,11 +9,10 @@ use tokio::task::JoinSet;
 
 use super::api::{BotApi, Outgoing};
 use super::api_failure::{ApiFailure, ApiResult};
-use super::buttons;
 use super::incoming::{self, FollowUp};
 use super::pacing::ChatPacer;
 use super::send_job::SendJob;
-use super::{backoff, send_queue, send_result};
+use super::{backoff, buttons, card_replies, send_queue, send_result};
 use crate::base::config::Config;
 use crate::base::model::Timestamp;
 use crate::base::model::telegram::{BotProblem, BotState};
@@ -296,8 +295,14 @@ impl BotConnection {
         if let UpdateKind::CallbackQuery(tap) = &update.kind {
             self.handle_tap(context, tap)?;
         }
+        let card_reply = match &update.kind {
+            UpdateKind::Message(message) => card_replies::handle(context, message)?,
+            _ => None,
+        };
         context.store.write(|tx| {
-            if let UpdateKind::Message(message) = &update.kind {
+            if let Some(reply) = card_reply {
+                reply.store(tx)?;
+            } else if let UpdateKind::Message(message) = &update.kind {
                 let follow_up = incoming::receive(context, tx, config, message)?;
                 let chat = message.chat.id.0;
                 self.pacer.mark_unblocked(chat);
@@ -381,6 +386,7 @@ fn forget_refused_cards(tx: &Tx) -> Result<()> {
 /// One bot's offsets and message ids mean nothing to another.
 fn forget_previous_bot(tx: &Tx, new_bot_id: i64) -> Result<()> {
     tx.delete_all_sent_cards()?;
+    tx.delete_all_reply_targets()?;
     tx.update_bot_state(|bot| {
         *bot = BotState {
             bot_id: new_bot_id,

@@ -5,7 +5,7 @@ use teloxide::types::InlineKeyboardButton;
 
 use super::api::Outgoing;
 use super::card_message;
-use crate::base::model::telegram::{OutboxPart, SentCard};
+use crate::base::model::telegram::{CardSubject, OutboxPart, SentCard};
 use crate::domain::context::Context;
 use crate::domain::telegram::cards::DueCard;
 
@@ -17,6 +17,13 @@ pub enum SendJob {
         card: DueCard,
         /// The buttons that will follow. Their data says which revision the file shows.
         buttons: Vec<InlineKeyboardButton>,
+    },
+    /// Edits a question's card, so that it shows how far its reader has come.
+    ShowDraft {
+        chat: i64,
+        message_id: i32,
+        request_id: String,
+        version: i64,
     },
     /// Replaces a card that has been decided or is out of date.
     CloseCard {
@@ -31,6 +38,7 @@ impl SendJob {
         match self {
             Self::Message(part) => part.chat,
             Self::Card(card) | Self::CardFile { card, .. } => card.chat,
+            Self::ShowDraft { chat, .. } => *chat,
             Self::CloseCard { card, .. } => card.chat,
         }
     }
@@ -50,7 +58,7 @@ impl SendJob {
             // It was masked when it was queued, but the owner may have stored a secret since.
             Self::Message(part) => Ok(Outgoing::Message(redactor.mask_record(part.clone()))),
             Self::Card(card) | Self::CardFile { card, .. } => {
-                let mut message = card_message::with_buttons(context, &card.subject)?;
+                let mut message = card_message::with_buttons(context, chat, &card.subject)?;
                 if let Some(file) = message.attachment.take()
                     && message.buttons != file_sent_for
                 {
@@ -66,6 +74,19 @@ impl SendJob {
                 }
                 let card = redactor.mask_record(message);
                 Ok(Outgoing::Card { chat, card })
+            }
+            Self::ShowDraft {
+                message_id,
+                request_id,
+                ..
+            } => {
+                let subject = CardSubject::Request(request_id.clone());
+                let message = card_message::with_buttons(context, chat, &subject)?;
+                Ok(Outgoing::EditedCard {
+                    chat,
+                    message_id: *message_id,
+                    card: redactor.mask_record(message),
+                })
             }
             Self::CloseCard { card, .. } => match card.message_id {
                 Some(message_id) => Outgoing::closed_card(context, chat, message_id, &card.subject),

@@ -48,7 +48,7 @@ fn all_jobs(store: &Store, config: &Config, pacer: &ChatPacer) -> Result<Vec<Sen
     if messages.len() <= MAX_MESSAGES_BEFORE_CARDS {
         jobs.append(&mut messages);
     }
-    jobs.extend(cards_to_close(store, &wanted, sent));
+    jobs.extend(cards_to_edit(store, &wanted, sent)?);
     jobs.extend(urgent_cards.into_iter().map(SendJob::Card));
     jobs.append(&mut messages);
     jobs.extend(other_cards.into_iter().map(SendJob::Card));
@@ -74,13 +74,14 @@ fn new_cards(
         .collect()
 }
 
-fn cards_to_close(store: &Store, wanted: &[DueCard], sent: Vec<SentCard>) -> Vec<SendJob> {
+fn cards_to_edit(store: &Store, wanted: &[DueCard], sent: Vec<SentCard>) -> Result<Vec<SendJob>> {
     let mut jobs = Vec::new();
     for card in sent {
         let is_current = wanted.iter().any(|wanted| {
             wanted.is_same_card(&card) && Some(&wanted.revision) == card.revision.as_ref()
         });
         if is_current {
+            jobs.extend(draft_to_show(store, card)?);
             continue;
         }
         let is_running = is_work_running(store, &card.subject);
@@ -88,7 +89,21 @@ fn cards_to_close(store: &Store, wanted: &[DueCard], sent: Vec<SentCard>) -> Vec
             jobs.push(SendJob::CloseCard { card, is_running });
         }
     }
-    jobs
+    Ok(jobs)
+}
+
+fn draft_to_show(store: &Store, card: SentCard) -> Result<Option<SendJob>> {
+    let (CardSubject::Request(request_id), Some(message_id)) = (card.subject, card.message_id)
+    else {
+        return Ok(None);
+    };
+    let version = store.unshown_draft_version(card.chat, &request_id)?;
+    Ok(version.map(|version| SendJob::ShowDraft {
+        chat: card.chat,
+        message_id,
+        request_id,
+        version,
+    }))
 }
 
 /// Whether the subject is a request that is approved and has no outcome yet.

@@ -4,8 +4,11 @@
 use anyhow::Result;
 
 use super::api_failure::{ApiFailure, ApiResult};
+use super::questions;
 use super::send_job::SendJob;
-use crate::base::model::telegram::{DeliveryStatus, OutboxPart, SentCard, TelegramUser};
+use crate::base::model::telegram::{
+    CardSubject, DeliveryStatus, OutboxPart, SentCard, TelegramUser,
+};
 use crate::base::model::{Actor, Timestamp};
 use crate::domain::telegram::cards::DueCard;
 use crate::store::Tx;
@@ -18,6 +21,12 @@ pub fn record(tx: &Tx, job: SendJob, result: ApiResult<i32>) -> Result<()> {
     }
     update_send_error(tx, &result)?;
     update_blocked_flag(tx, job.chat(), &result)?;
+    if let (SendJob::Card(card) | SendJob::CardFile { card, .. }, Ok(message_id)) = (&job, &result)
+        && let CardSubject::Request(id) = &card.subject
+        && questions::takes_replies(tx, id)
+    {
+        tx.add_reply_target(card.chat, *message_id, id)?;
+    }
 
     match (job, result) {
         (_, Err(ApiFailure::RetryAfter(wait))) => {
@@ -33,13 +42,25 @@ pub fn record(tx: &Tx, job: SendJob, result: ApiResult<i32>) -> Result<()> {
             record_card(tx, card, result)
         }
         // A refused edit counts as done: the message is gone, or has this text already.
+        (
+            SendJob::ShowDraft {
+                chat,
+                request_id,
+                version,
+                ..
+            },
+            _,
+        ) => tx.mark_draft_shown(chat, &request_id, version),
         (SendJob::CloseCard { card, is_running }, _) if is_running => {
             tx.save_sent_card(&SentCard {
                 shows_running: true,
                 ..card
             })
         }
-        (SendJob::CloseCard { card, .. }, _) => tx.delete_sent_card(card.chat, &card.subject),
+        (SendJob::CloseCard { card, .. }, _) => {
+            tx.delete_obsolete_drafts()?;
+            tx.delete_sent_card(card.chat, &card.subject)
+        }
     }
 }
 

@@ -2,7 +2,7 @@
 
 use std::io::{IsTerminal as _, stdin};
 
-use anyhow::{Result, ensure};
+use anyhow::{Context as _, Result, ensure};
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{Args, Subcommand};
 use strum::VariantNames as _;
@@ -10,9 +10,10 @@ use strum::VariantNames as _;
 use super::output::{BOLD, CYAN, DIM, Output, PLAIN};
 use super::presence::{is_owner_present, is_owner_present_after_prompt, require_owner};
 use super::{catch_up, prompt};
+use crate::base::model::question::AnswerDraft;
 use crate::base::model::{Payload, Request, RequestStatus, RequestType, Timestamp};
 use crate::base::os::stop::StopSignal;
-use crate::base::text::short_duration;
+use crate::base::text::{plural, short_duration};
 use crate::domain::context::Context;
 use crate::domain::heartbeat::scheduler::Scheduler;
 use crate::domain::requests::queue;
@@ -73,6 +74,11 @@ pub struct ApproveArgs {
     /// For a question: a reply that the agent gets with the approval
     #[arg(long, conflicts_with_all = ["always", "session"])]
     reply: Option<String>,
+    /// For multiple-choice questions, once for each: an option's number or label (several with
+    /// commas), or your own words
+    #[arg(long = "answer", value_name = "ANSWER")]
+    #[arg(conflicts_with_all = ["always", "session", "reply"])]
+    answers: Vec<String>,
 }
 
 #[derive(Args)]
@@ -112,19 +118,40 @@ impl RequestCommand {
 
 fn approve(context: &Context, output: &mut Output, args: ApproveArgs) -> Result<()> {
     let RequestSelector { id, hash } = args.selector;
+    let owner = require_owner(context, &format!("approvals approve {id}"))?;
+    let request = queue::find(&context.store, &id)?;
     let answer = if args.always {
         OwnerAnswer::Always
     } else if args.session {
         OwnerAnswer::ForSession
     } else if let Some(reply) = args.reply {
         OwnerAnswer::Reply(reply)
+    } else if !args.answers.is_empty() {
+        OwnerAnswer::Reply(join_answers(&request, &args.answers)?)
     } else {
         OwnerAnswer::Approve { hunks: Vec::new() }
     };
-    let owner = require_owner(context, &format!("approvals approve {id}"))?;
-    let request = queue::find(&context.store, &id)?;
     let decided = owner.decide(context, &request.id, hash.as_deref(), &answer)?;
     finish_and_report(context, output, decided)
+}
+
+/// Turns the values of `--answer` into the reply to a request's questions.
+fn join_answers(request: &Request, answers: &[String]) -> Result<String> {
+    let id = request.short_id();
+    let questions = request.payload.questions().with_context(|| {
+        format!("request {id} has no multiple-choice question; leave out --answer")
+    })?;
+    let mut draft = AnswerDraft::default();
+    for (question, answer) in questions.iter().zip(answers) {
+        draft.write(&question.interpret(answer)?);
+    }
+    let reply = draft.reply(questions);
+    reply
+        .filter(|_| answers.len() == questions.len())
+        .with_context(|| {
+            let count = plural(questions.len(), "question");
+            format!("request {id} has {count}; give one --answer for each, in order and not empty")
+        })
 }
 
 fn deny(context: &Context, output: &mut Output, args: DenyArgs) -> Result<()> {
@@ -226,7 +253,7 @@ pub fn list(
 }
 
 fn print_row(output: &mut Output, request: &Request, now: Timestamp) -> Result<()> {
-    let request_type = request.kind().to_string();
+    let request_type = request.shown_kind();
     let state = request.state();
     let age = short_duration(now.since(request.created_at));
     let summary = match &request.payload {
@@ -283,7 +310,15 @@ fn print_how_to_approve(output: &mut Output, request: &Request) -> Result<()> {
     let hash = request.hash.short();
     let command = format!("mudpuppy approvals approve {id} --hash {hash}");
     output.text("")?;
+    if let Some(questions) = request.payload.questions() {
+        let answers = " --answer NUMBER_OR_TEXT".repeat(questions.len());
+        return output.line(&[(DIM, "To answer: "), (PLAIN, &command), (PLAIN, &answers)]);
+    }
     output.line(&[(DIM, "To approve exactly this: "), (PLAIN, &command)])?;
+    if request.payload.is_plan() {
+        let command = format!("mudpuppy approvals deny {id} --reason TEXT");
+        output.line(&[(DIM, "To send it back: "), (PLAIN, &command)])?;
+    }
     if let Some(call) = request.payload.call() {
         for rule in &call.rules {
             let label = "--always or --session would add: ";

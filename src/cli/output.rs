@@ -11,7 +11,7 @@ use serde_json::Value;
 
 use crate::base::text::escape;
 use crate::base::text::redact::Redactor;
-use crate::domain::review::{Card, CardNote, Tone};
+use crate::domain::review::{Card, CardNote, FileDiff, Tone};
 
 pub const PLAIN: Style = Style::new();
 pub const BOLD: Style = Style::new().bold();
@@ -23,8 +23,6 @@ pub const CYAN: Style = AnsiColor::Cyan.on_default();
 
 /// The width of the label column in `Output::labelled`.
 const LABEL_WIDTH: usize = 11;
-/// A unified diff starts with its `---` and `+++` lines.
-const DIFF_HEADER_LINES: usize = 2;
 
 pub struct Output {
     /// Whether `--json` was given.
@@ -96,7 +94,9 @@ impl Output {
         for note in above {
             self.card_note(note)?;
         }
-        self.card_diff(card)?;
+        for file in &card.diffs {
+            self.file_diff(file)?;
+        }
         for note in below {
             self.card_note(note)?;
         }
@@ -134,16 +134,14 @@ impl Output {
         Ok(())
     }
 
-    fn card_diff(&mut self, card: &Card) -> Result<()> {
-        let Some(diff) = card.diff.as_ref().filter(|diff| !diff.hunks.is_empty()) else {
+    fn file_diff(&mut self, file: &FileDiff) -> Result<()> {
+        if file.diff.hunks.is_empty() {
             return Ok(());
-        };
+        }
         self.text("")?;
-        // The title of a card with a diff starts with the name of the file.
-        let filename = card.title.split(' ').next().unwrap_or_default();
-        for (index, line) in diff.unified(filename).split_terminator('\n').enumerate() {
+        for (index, line) in file.unified().split_terminator('\n').enumerate() {
             let style = match line.chars().next() {
-                _ if index < DIFF_HEADER_LINES => BOLD,
+                _ if index < file.header_lines() => BOLD,
                 Some('@') => CYAN,
                 Some('+') => GREEN,
                 Some('-') => RED,

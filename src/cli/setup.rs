@@ -19,7 +19,7 @@ use crate::base::text::diff::Diff;
 use crate::domain::context::Context;
 use crate::domain::gate::policy::rules::RulesFile;
 use crate::domain::memory::{Searcher, project};
-use crate::domain::review::Card;
+use crate::domain::review::{Card, FileDiff};
 use crate::hosts::setup::{
     IDLE_CLASSIFIER_REMEDY, Installation, SettingsEdit, SetupAction, SetupScope, idle_classifier,
 };
@@ -294,9 +294,9 @@ fn show_edits(edits: &[SettingsEdit], output: &mut Output) -> Result<()> {
             continue;
         }
         let after = edit.after.as_deref().unwrap_or_default();
+        let diff = Diff::new(&edit.before.text, after);
         output.card(&Card {
-            title: path.trim_start_matches('/').replace(' ', "␣"),
-            diff: Some(Diff::new(&edit.before.text, after)),
+            diffs: vec![FileDiff::new(path.trim_start_matches('/'), diff)],
             ..Card::default()
         })?;
     }

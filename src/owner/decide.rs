@@ -26,7 +26,8 @@ pub enum OwnerAnswer {
     Always,
     /// Approves a host's call, and adds those rules for its agent session only.
     ForSession,
-    /// Approves a question, with a reply that reaches the agent.
+    /// Approves a question, with a reply that reaches the agent. For a host's questions it has
+    /// one line for each.
     Reply(String),
     /// Denies it. For drift, this reverts the file.
     Deny { reason: Option<String> },
@@ -42,7 +43,8 @@ impl OwnerAnswer {
             Self::Reply(_) if !work.takes_reply() => {
                 Err("only a question takes a reply; approve or deny this one")
             }
-            Self::Approve { .. } | Self::Reply(_) | Self::Deny { .. } => Ok(()),
+            Self::Approve { .. } | Self::Reply(_) => work.check_reply(self.reason()),
+            Self::Deny { .. } => Ok(()),
         }
     }
 
@@ -95,6 +97,19 @@ impl ProposalDraft {
 }
 
 impl Owner {
+    /// Finds a request, and fails unless it is still pending once obsolete ones have been closed.
+    pub fn find_pending(context: &Context, id: &str) -> Result<Request> {
+        let store = &context.store;
+        queue::expire_overdue(store)?;
+        memory::change_request::expire_obsolete(store)?;
+        pending_calls::expire_abandoned(context)?;
+        work_for(&queue::find(store, id)?.payload).expire_if_obsolete(context)?;
+
+        let request = queue::find(store, id)?;
+        ensure!(request.is_pending(), queue::explain_too_late(&request));
+        Ok(request)
+    }
+
     /// Decides a request and carries the decision out. Returns the request as it then is.
     ///
     /// `hash` names the revision that the owner saw, and defaults to the stored one. A decision
@@ -107,7 +122,7 @@ impl Owner {
         answer: &OwnerAnswer,
     ) -> Result<Request> {
         let _lock = lock_work(context)?;
-        let stored = find_pending(context, id)?;
+        let stored = Self::find_pending(context, id)?;
         answer
             .check_allowed_for(&stored.payload)
             .map_err(anyhow::Error::msg)?;
@@ -185,7 +200,7 @@ impl Owner {
         hash: &str,
         hunks: &[bool],
     ) -> Result<ProposalDraft> {
-        let stored = find_pending(context, id)?;
+        let stored = Self::find_pending(context, id)?;
         let CurrentRequest { request, revision } =
             self.confirm_revision(context, &stored, Some(hash))?;
         let mut revision = revision.context("only a proposal for a file can be edited")?;
@@ -256,19 +271,6 @@ impl Owner {
         }
         Ok(current)
     }
-}
-
-/// Finds a request, and fails unless it is still pending once obsolete ones have been closed.
-fn find_pending(context: &Context, id: &str) -> Result<Request> {
-    let store = &context.store;
-    queue::expire_overdue(store)?;
-    memory::change_request::expire_obsolete(store)?;
-    pending_calls::expire_abandoned(context)?;
-    work_for(&queue::find(store, id)?.payload).expire_if_obsolete(context)?;
-
-    let request = queue::find(store, id)?;
-    ensure!(request.is_pending(), queue::explain_too_late(&request));
-    Ok(request)
 }
 
 /// Fails for a proposal that cannot be merged with its file.

@@ -21,6 +21,7 @@ mod requests;
 mod session_notes;
 mod sessions;
 mod telegram;
+mod telegram_answers;
 mod watcher;
 
 use std::cell::{Cell, RefCell};

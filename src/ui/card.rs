@@ -83,7 +83,22 @@ impl<'a> CardPainter<'a> {
     fn row_line(&mut self, row: &CardRow, columns: usize) -> Line<'a> {
         match row {
             CardRow::Note { index, bytes } => self.note_line(*index, bytes.clone()),
-            CardRow::HunkHeader { index, heading } => self.hunk_header(*index, *heading, columns),
+            CardRow::FileHeading { file, bytes } => {
+                let heading = self.view.files[*file]
+                    .heading
+                    .as_deref()
+                    .unwrap_or_default();
+                Line::from(vec![" ".into(), heading[bytes.clone()].bold().underlined()])
+            }
+            CardRow::HunkHeader {
+                file,
+                index,
+                heading,
+            } => {
+                let lines = &self.view.text(*file, DiffSide::New).lines;
+                let heading = heading.map_or("", |line| &lines[line]);
+                self.hunk_header(*index, heading, columns)
+            }
             CardRow::Unified(piece) => self.diff_spans(piece, columns).into(),
             CardRow::SideBySide(left, right) => {
                 let mut spans = self.half_spans(left.as_ref(), half_width(columns));
@@ -101,7 +116,7 @@ impl<'a> CardPainter<'a> {
         }
     }
 
-    fn note_line(&self, index: usize, bytes: Range<usize>) -> Line<'a> {
+    fn note_line(&mut self, index: usize, bytes: Range<usize>) -> Line<'a> {
         let note = &self.view.card.notes[index];
         let is_first_row = bytes.start == 0;
         let prefix = if is_first_row {
@@ -110,6 +125,10 @@ impl<'a> CardPainter<'a> {
             " ".repeat(note.prefix().len())
         };
         let mut line = Line::from(format!(" {prefix}").bold());
+        if note.is_markdown {
+            line.extend(self.markdown_spans(&note.text, bytes));
+            return line;
+        }
         for (text, is_marked) in note.split_at_marks(bytes) {
             let style = if is_marked { POINTED_OUT } else { Style::new() };
             line.push_span(Span::styled(text, style));
@@ -117,16 +136,24 @@ impl<'a> CardPainter<'a> {
         line.style(theme::of_tone(note.tone))
     }
 
-    fn hunk_header(&self, index: usize, heading_line: Option<usize>, columns: usize) -> Line<'a> {
+    /// Colours `text[bytes]`, which lies within one line.
+    fn markdown_spans(&mut self, text: &'a str, bytes: Range<usize>) -> Vec<Span<'a>> {
+        let start = text[..bytes.start].rfind('\n').map_or(0, |end| end + 1);
+        let line = text[start..].split('\n').next().unwrap_or_default();
+        let piece = bytes.start - start..bytes.end - start;
+        let mut layers = self.highlighter.highlight("md", line).to_vec();
+        layers.extend(escape_ranges(line, &piece).map(|range| (range, POINTED_OUT)));
+        styled_runs(line, &piece, Style::new(), layers)
+    }
+
+    fn hunk_header(&self, index: usize, heading: &str, columns: usize) -> Line<'a> {
         let view = self.view;
         let checkbox = match (view.offers_hunks(), view.ticked_hunks[index]) {
             (false, _) => "",
             (true, true) => "[x] ",
             (true, false) => "[ ] ",
         };
-        let heading = heading_line.map_or("", |line| {
-            view.text(DiffSide::New).lines[line].trim_start_matches(['#', ' '])
-        });
+        let heading = heading.trim_start_matches(['#', ' ']);
         let has_marker = index == view.current_hunk && view.hunks().len() > 1;
         let marker = if has_marker { '>' } else { ' ' };
         let text = fit(&format!("{marker}{checkbox}@@ {heading}"), columns);
@@ -144,14 +171,14 @@ impl<'a> CardPainter<'a> {
 
     /// A line number, a sign and a piece of a line, padded to `columns`.
     fn diff_spans(&mut self, piece: &LinePiece, columns: usize) -> Vec<Span<'a>> {
-        let line = self.view.text(piece.side).lines[piece.line].as_str();
+        let line = self.view.text(piece.file, piece.side).lines[piece.line].as_str();
         let change = self.theme.change_styles(piece.side);
         let is_ticked = piece.hunk.is_some_and(|hunk| self.view.ticked_hunks[hunk]);
         let base_style = if is_ticked { change.line } else { Style::new() };
 
         let digits = self.view.line_number_digits();
         let is_first_row = piece.bytes.start == 0;
-        let number = if is_first_row {
+        let number = if is_first_row && !self.view.card.diffs[piece.file].is_fragment {
             format!("{:>digits$}", piece.line + 1)
         } else {
             " ".repeat(digits)
@@ -174,10 +201,7 @@ impl<'a> CardPainter<'a> {
     /// The styles for the parts of a line. Later ones go over earlier ones.
     fn style_layers(&mut self, piece: &LinePiece, line: &str) -> Vec<StyledRange> {
         let view = self.view;
-        let is_markdown = view.card.title.contains(".md");
-        let file_language = if is_markdown { "md" } else { "json" };
-        let block_language = view.text(piece.side).code_language_at(piece.line);
-        let language = block_language.unwrap_or(file_language);
+        let language = view.text(piece.file, piece.side).language_at(piece.line);
         let mut layers = self.highlighter.highlight(language, line).to_vec();
 
         match piece.hunk {
@@ -206,8 +230,10 @@ impl<'a> CardPainter<'a> {
             DiffSide::Old => piece.line - hunk.old.start,
             DiffSide::New => piece.line - hunk.new.start,
         };
-        let old_line = &self.view.text(DiffSide::Old).lines[hunk.old.clone().nth(offset)?];
-        let new_line = &self.view.text(DiffSide::New).lines[hunk.new.clone().nth(offset)?];
+        let old_line =
+            &self.view.text(piece.file, DiffSide::Old).lines[hunk.old.clone().nth(offset)?];
+        let new_line =
+            &self.view.text(piece.file, DiffSide::New).lines[hunk.new.clone().nth(offset)?];
         let changes = changed_words(old_line, new_line)?.into_iter();
         let ranges = changes.map(|change| match piece.side {
             DiffSide::Old => change.old,

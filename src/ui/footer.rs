@@ -95,10 +95,17 @@ impl FooterMessage {
 fn hints(state: &ConsoleState, columns: usize) -> Line<'static> {
     let mut optional = Vec::new();
     let mut fixed = Line::default();
+    let mut hinted_keys = Vec::new();
     for binding in keymap::bindings_in(&state.key_scopes()) {
         let Some(hint) = hint(state, binding) else {
             continue;
         };
+        // A key means what the most specific scope says.
+        let key = binding.key_names().next();
+        if hinted_keys.contains(&key) {
+            continue;
+        }
+        hinted_keys.push(key);
         match binding.action {
             KeyAction::Global(GlobalAction::Help | GlobalAction::Quit) => fixed.extend(hint),
             _ => optional.push(hint),

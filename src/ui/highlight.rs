@@ -31,6 +31,14 @@ const SCOPE_STYLES: &[(&str, Style)] = &[
     ("support.function", Style::new().blue()),
 ];
 
+/// Languages that have no grammar here, and a grammar that colours them well enough.
+const STAND_INS: &[(&[&str], &str)] = &[
+    (&["ts", "tsx", "typescript", "jsx", "mjs", "cjs"], "js"),
+    (&["toml", "ini"], "properties"),
+    (&["jsonl", "jsonc"], "json"),
+    (&["kt", "kts"], "java"),
+];
+
 /// Bytes of a line, and their style.
 pub type StyledRange = (Range<usize>, Style);
 
@@ -77,6 +85,10 @@ impl Grammars {
         // By itself, a nested list item would read as indented code.
         let indent = line.len() - line.trim_start().len();
         let text = format!("{}\n", &line[indent..]);
+        let stand_in = STAND_INS
+            .iter()
+            .find(|(names, _)| names.contains(&language));
+        let language = stand_in.map_or(language, |(_, grammar)| grammar);
         let mut parser = ParseState::new(self.syntaxes.find_syntax_by_token(language)?);
         let operations = parser.parse_line(&text, &self.syntaxes).ok()?;
 

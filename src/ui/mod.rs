@@ -9,6 +9,7 @@ mod list;
 mod pager;
 mod pane;
 mod panels;
+mod picker;
 mod placeholder;
 #[cfg(test)]
 mod tests;
@@ -65,6 +66,9 @@ impl Draw for Painter {
         audit::draw(frame, state);
         if let Some(pager) = &state.pager {
             pager::draw(frame, state.layout.pager, pager);
+        }
+        if let Some(picker) = &state.picker {
+            picker::draw(frame, state, picker);
         }
         footer::draw(frame, state);
         theme.adjust_colors(frame.buffer_mut());

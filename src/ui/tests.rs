@@ -130,3 +130,20 @@ fn the_words_that_make_a_memory_an_order_are_marked() {
     assert!(marked.contains("forward"), "{marked}");
     assert!(!marked.contains("mailbox"), "{marked}");
 }
+
+#[test]
+fn the_marked_option_stays_in_sight_at_any_size() {
+    let mut console = TestConsole::new();
+    let option = |number| serde_json::json!({"label": format!("猫 {number}"), "preview": "a\nb"});
+    let options: Vec<_> = (1..=30).map(option).collect();
+    let question = serde_json::json!({"question": "Which? ".repeat(50), "options": options});
+    console.submit_call(serde_json::json!({"kind": "question", "questions": [question]}));
+    console.press("a");
+    console.press(&"down ".repeat(29));
+    for (width, height) in [(30, 8), (80, 24), (200, 9), (120, 60)] {
+        console.resize(width, height);
+        assert_shows(&console, ">30  猫");
+    }
+    console.resize(1, 1);
+    draw(&console);
+}

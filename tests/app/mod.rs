@@ -1,5 +1,6 @@
 //! The console, on a pseudo-terminal.
 
+mod calls;
 mod console;
 mod heartbeat_panel;
 mod held_database;

@@ -6,6 +6,7 @@
 mod cards;
 pub mod fake;
 mod health;
+mod questions;
 mod receiving;
 mod sending;
 mod users;

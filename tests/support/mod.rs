@@ -5,6 +5,7 @@ mod daemon;
 pub mod hook;
 pub mod http;
 mod pty;
+pub mod questions;
 
 use std::fs;
 use std::os::unix::fs::DirBuilderExt as _;

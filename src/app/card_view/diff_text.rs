@@ -1,8 +1,11 @@
-//! One side of a diff, prepared for the screen.
+//! The two sides of a diff, prepared for the screen.
 
 use std::ops::Range;
 
 use crate::base::text::escape;
+use crate::domain::review::FileDiff;
+
+const MARKDOWN_EXTENSIONS: [&str; 2] = ["md", "markdown"];
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum DiffSide {
@@ -10,10 +13,45 @@ pub enum DiffSide {
     New,
 }
 
-#[derive(Default)]
+pub struct FileText {
+    /// Escaped. None if the card's title names the file.
+    pub heading: Option<String>,
+    old: DiffText,
+    new: DiffText,
+}
+
+impl FileText {
+    pub fn new(file: &FileDiff) -> Self {
+        // A name without an extension, such as Makefile, stands for its language itself.
+        let extension = file.name.rsplit(['.', '/']).next().unwrap_or_default();
+        let language = extension.to_lowercase();
+        Self {
+            heading: file.heading(),
+            old: DiffText::new(&file.diff.old, &language),
+            new: DiffText::new(&file.diff.new, &language),
+        }
+    }
+
+    pub fn side(&self, side: DiffSide) -> &DiffText {
+        match side {
+            DiffSide::Old => &self.old,
+            DiffSide::New => &self.new,
+        }
+    }
+
+    pub fn has_two_sides(&self) -> bool {
+        !self.old.lines.is_empty() && !self.new.lines.is_empty()
+    }
+
+    pub fn line_count(&self) -> usize {
+        self.old.lines.len().max(self.new.lines.len())
+    }
+}
+
 pub struct DiffText {
     /// Escaped, and without their line ends.
     pub lines: Vec<String>,
+    language: String,
     code_blocks: Vec<FencedBlock>,
 }
 
@@ -25,26 +63,42 @@ struct FencedBlock {
 }
 
 impl DiffText {
-    pub fn new(raw_lines: &[String]) -> Self {
+    fn new(raw_lines: &[String], language: &str) -> Self {
         let lines: Vec<String> = raw_lines
             .iter()
             .map(|line| escape::line(line.trim_end_matches('\n')).into_owned())
             .collect();
-        Self {
-            code_blocks: find_code_blocks(&lines),
+        let mut text = Self {
             lines,
+            language: language.to_owned(),
+            code_blocks: Vec::new(),
+        };
+        if text.is_markdown() {
+            text.code_blocks = find_code_blocks(&text.lines);
         }
+        text
+    }
+
+    fn is_markdown(&self) -> bool {
+        MARKDOWN_EXTENSIONS.contains(&self.language.as_str())
+    }
+
+    /// The name or file extension of the language that a line is written in.
+    pub fn language_at(&self, line: usize) -> &str {
+        self.code_language_at(line).unwrap_or(&self.language)
     }
 
     /// The language of the code block that a line is in, if it is in one.
-    pub fn code_language_at(&self, line: usize) -> Option<&str> {
+    fn code_language_at(&self, line: usize) -> Option<&str> {
         let blocks = &self.code_blocks;
         let block = blocks.get(blocks.partition_point(|block| block.lines.end <= line))?;
         block.lines.contains(&line).then_some(&block.language)
     }
 
     pub fn is_heading(&self, line: usize) -> bool {
-        self.lines[line].starts_with('#') && self.code_language_at(line).is_none()
+        self.is_markdown()
+            && self.lines[line].starts_with('#')
+            && self.code_language_at(line).is_none()
     }
 }
 

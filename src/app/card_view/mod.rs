@@ -5,14 +5,14 @@ pub mod rows;
 
 use ratatui::layout::Rect;
 
-use self::diff_text::{DiffSide, DiffText};
+use self::diff_text::{DiffSide, DiffText, FileText};
 use self::rows::{CardRows, RowOptions};
 use super::layout::PaneArea as _;
 use super::list::step_within;
 use super::panels::PanelItem;
 use crate::base::model::{Payload, Request, Sha256Hash};
 use crate::base::text::diff::{CONTEXT_LINES, Hunk};
-use crate::domain::review::Card;
+use crate::domain::review::{Card, FileDiff};
 
 const SIDE_BY_SIDE_FROM_COLUMNS: usize = 110;
 /// In a pane with fewer rows, the full context would push the change itself out of sight.
@@ -38,8 +38,10 @@ pub struct CardView {
     /// The row of the list, as it was when the card was read.
     pub item: PanelItem,
     pub card: Card,
-    old_text: DiffText,
-    new_text: DiffText,
+    /// One for each of the card's diffs.
+    pub files: Vec<FileText>,
+    /// The hunks of all the diffs, in order.
+    hunks: Vec<Hunk>,
     /// One flag for each hunk. An approval applies the hunks that are ticked.
     pub ticked_hunks: Vec<bool>,
     /// The hunk that the marker is on.
@@ -56,23 +58,20 @@ impl CardView {
     /// `previous` is the view that this one replaces. If it showed the same row, the owner's place
     /// and ticks are carried over.
     pub fn new(item: PanelItem, card: Card, previous: Option<Self>) -> Self {
+        let hunks = card.diffs.iter().flat_map(|file| file.diff.hunks.clone());
+        let hunks: Vec<Hunk> = hunks.collect();
         let mut view = Self {
             item,
+            files: card.diffs.iter().map(FileText::new).collect(),
             card,
-            old_text: DiffText::default(),
-            new_text: DiffText::default(),
-            ticked_hunks: Vec::new(),
+            ticked_hunks: vec![true; hunks.len()],
+            hunks,
             current_hunk: 0,
             scroll: 0,
             height: 0,
             rows: CardRows::default(),
             row_options: RowOptions::default(),
         };
-        if let Some(diff) = &view.card.diff {
-            view.old_text = DiffText::new(&diff.old);
-            view.new_text = DiffText::new(&diff.new);
-            view.ticked_hunks = vec![true; diff.hunks.len()];
-        }
         if let Some(previous) = previous
             && previous.item.is_same_row(&view.item)
         {
@@ -138,21 +137,18 @@ impl CardView {
         is_proposal && self.card.approval_blocker.is_none() && has_choice
     }
 
-    pub fn text(&self, side: DiffSide) -> &DiffText {
-        match side {
-            DiffSide::Old => &self.old_text,
-            DiffSide::New => &self.new_text,
-        }
+    pub fn text(&self, file: usize, side: DiffSide) -> &DiffText {
+        self.files[file].side(side)
     }
 
     pub fn hunks(&self) -> &[Hunk] {
-        self.card.diff.as_ref().map_or(&[], |diff| &diff.hunks)
+        &self.hunks
     }
 
     /// How many columns a line number takes.
     pub fn line_number_digits(&self) -> usize {
-        let line_count = self.old_text.lines.len().max(self.new_text.lines.len());
-        let digits = line_count.max(1).ilog10() as usize + 1;
+        let line_count = self.files.iter().map(FileText::line_count).max();
+        let digits = line_count.unwrap_or_default().max(1).ilog10() as usize + 1;
         digits.max(MIN_LINE_NUMBER_DIGITS)
     }
 
@@ -160,7 +156,7 @@ impl CardView {
     pub fn fit(&mut self, pane: Rect, style: DiffStyle) {
         let columns = pane.inner_width();
         self.height = pane.inner_height();
-        let has_two_sides = !self.old_text.lines.is_empty() && !self.new_text.lines.is_empty();
+        let has_two_sides = self.files.iter().any(FileText::has_two_sides);
         let options = RowOptions {
             columns,
             is_side_by_side: style == DiffStyle::SideBySide
@@ -216,7 +212,7 @@ impl CardView {
 
 /// The removed and the added lines of each hunk.
 fn hunk_lines(card: &Card) -> impl Iterator<Item = (&[String], &[String])> {
-    card.diff.iter().flat_map(|diff| {
+    card.diffs.iter().flat_map(|FileDiff { diff, .. }| {
         diff.hunks
             .iter()
             .map(|hunk| (&diff.old[hunk.old.clone()], &diff.new[hunk.new.clone()]))

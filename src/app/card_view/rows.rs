@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use super::CardView;
 use super::diff_text::DiffSide;
-use crate::app::layout::MIN_TEXT_COLUMNS;
+use crate::app::layout::{MIN_TEXT_COLUMNS, text_columns};
 use crate::base::text::diff::{Diff, Hunk};
 use crate::base::text::wrap::wrap;
 
@@ -31,7 +31,13 @@ pub enum CardRow {
         index: usize,
         bytes: Range<usize>,
     },
+    /// These bytes of the heading of the file with this index.
+    FileHeading {
+        file: usize,
+        bytes: Range<usize>,
+    },
     HunkHeader {
+        file: usize,
         index: usize,
         /// The line, on the new side, of the Markdown heading that the hunk is under.
         heading: Option<usize>,
@@ -43,6 +49,7 @@ pub enum CardRow {
 
 /// As much of a diff's line as fits in one screen row.
 pub struct LinePiece {
+    pub file: usize,
     pub side: DiffSide,
     pub line: usize,
     pub bytes: Range<usize>,
@@ -53,7 +60,7 @@ pub struct LinePiece {
 #[derive(Default)]
 pub struct CardRows {
     pub all: Vec<CardRow>,
-    /// The index of each hunk's header row.
+    /// The index of each hunk's first row.
     hunk_starts: Vec<usize>,
 }
 
@@ -62,12 +69,14 @@ impl CardRows {
         let mut builder = RowBuilder {
             view,
             options,
+            file: 0,
             rows: Self::default(),
         };
         let (notes_above, _) = view.card.notes_around_diff();
         builder.push_notes(0..notes_above.len());
-        if let Some(diff) = &view.card.diff {
-            builder.push_diff(diff);
+        for (index, file) in view.card.diffs.iter().enumerate() {
+            builder.file = index;
+            builder.push_diff(&file.diff);
         }
         builder.push_notes(notes_above.len()..view.card.notes.len());
         builder.rows
@@ -90,6 +99,8 @@ impl CardRows {
 struct RowBuilder<'a> {
     view: &'a CardView,
     options: RowOptions,
+    /// The index of the file whose rows are being added.
+    file: usize,
     rows: CardRows,
 }
 
@@ -111,22 +122,42 @@ impl RowBuilder<'_> {
     }
 
     fn push_diff(&mut self, diff: &Diff) {
-        let new_text = self.view.text(DiffSide::New);
+        let file = self.file;
+        let new_text = self.view.text(file, DiffSide::New);
         let mut heading = None;
         let mut searched_to = 0;
-        for (index, hunk) in diff.hunks.iter().enumerate() {
+        for (index_in_file, hunk) in diff.hunks.iter().enumerate() {
             let closer = (searched_to..hunk.new.start).rfind(|&line| new_text.is_heading(line));
             heading = closer.or(heading);
             searched_to = hunk.new.start;
+            let index = self.rows.hunk_starts.len();
             self.rows.hunk_starts.push(self.rows.all.len());
-            self.rows.all.push(CardRow::HunkHeader { index, heading });
-            self.push_hunk(diff, index);
+            if index_in_file == 0 {
+                self.push_file_heading();
+            }
+            self.rows.all.push(CardRow::HunkHeader {
+                file,
+                index,
+                heading,
+            });
+            self.push_hunk(diff, index_in_file, index);
         }
     }
 
-    fn push_hunk(&mut self, diff: &Diff, index: usize) {
-        let Hunk { old, new } = &diff.hunks[index];
-        let (before, after) = diff.context(index, self.options.context_lines);
+    fn push_file_heading(&mut self) {
+        let file = self.file;
+        let Some(heading) = &self.view.files[file].heading else {
+            return;
+        };
+        for bytes in wrap(heading, text_columns(self.options.columns)) {
+            self.rows.all.push(CardRow::FileHeading { file, bytes });
+        }
+    }
+
+    /// `index` counts the hunks of the whole card.
+    fn push_hunk(&mut self, diff: &Diff, index_in_file: usize, index: usize) {
+        let Hunk { old, new } = &diff.hunks[index_in_file];
+        let (before, after) = diff.context(index_in_file, self.options.context_lines);
         self.push_lines(
             old.start - before..old.start,
             new.start - before..new.start,
@@ -191,12 +222,13 @@ impl RowBuilder<'_> {
             return Vec::new();
         };
         let piece = |bytes| LinePiece {
+            file: self.file,
             side,
             line,
             bytes,
             hunk,
         };
-        let text = &self.view.text(side).lines[line];
+        let text = &self.view.text(self.file, side).lines[line];
         let ranges = wrap(text, self.diff_text_columns());
         ranges.into_iter().map(piece).collect()
     }

@@ -18,6 +18,7 @@ use self::global::GlobalAction;
 use self::typing::TypingAction;
 use super::event::Effect;
 use super::panels::audit::{self, keys::AuditAction};
+use super::panels::inbox::picker::{self, PickerAction};
 use super::panels::{PanelAction, PanelId};
 use super::state::ConsoleState;
 use super::type_ahead::KeyPress;
@@ -31,6 +32,7 @@ static BINDINGS: LazyLock<Vec<Binding>> = LazyLock::new(|| {
     bindings.extend(global::card_bindings());
     bindings.extend(audit::keys::bindings());
     bindings.extend(global::bindings());
+    bindings.extend(picker::bindings());
     bindings.extend(typing::bindings());
     bindings
 });
@@ -69,6 +71,7 @@ pub trait ActionHandler {
 pub enum KeyAction {
     Global(GlobalAction),
     Typing(TypingAction),
+    Picker(PickerAction),
     Audit(AuditAction),
     OpenPanel(PanelId),
     Panel(PanelAction),
@@ -79,6 +82,7 @@ impl KeyAction {
         match self {
             Self::Global(action) => action,
             Self::Typing(action) => action,
+            Self::Picker(action) => action,
             Self::Audit(action) => action,
             Self::OpenPanel(panel) => panel,
             Self::Panel(action) => action.inner(),

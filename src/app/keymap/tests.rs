@@ -12,6 +12,7 @@ fn scopes_that_apply_together_share_no_key() {
         vec![audit::keys::AUDIT, MOVING, EVERYWHERE],
         vec![PAGER, MOVING],
         vec![CONFIRMING],
+        vec![picker::PICKING],
         vec![typing::TYPING],
     ];
     let state = ConsoleState::default();

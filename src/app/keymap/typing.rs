@@ -6,6 +6,7 @@ use tui_input::InputRequest;
 use super::global::GlobalAction;
 use super::{ActionHandler, Binding, KeyAction, KeyOutcome, KeyScope};
 use crate::app::modal::Prompt;
+use crate::app::panels::inbox::picker;
 use crate::app::state::ConsoleState;
 use crate::app::type_ahead::KeyPress;
 use crate::app::update::navigation;
@@ -55,8 +56,9 @@ impl ActionHandler for TypingAction {
         false
     }
 
-    fn perform(&self, state: &mut ConsoleState, _: KeyPress) -> KeyOutcome {
+    fn perform(&self, state: &mut ConsoleState, press: KeyPress) -> KeyOutcome {
         let request = match self {
+            Self::Submit if state.picker.is_some() => return picker::submit_words(state, press),
             Self::Submit => return Ok(state.prompt.take().and_then(Prompt::submit)),
             Self::DeleteCharacter => InputRequest::DeletePrevChar,
             Self::DeleteWord => InputRequest::DeletePrevWord,

@@ -119,6 +119,7 @@ fn try_action(
 ) -> KeyOutcome {
     use GlobalAction::{Confirm, Quit, Suspend, Unlock};
     if state.home.is_locked && action.handler().needs_owner() {
+        state.picker = None;
         action = Unlock.into();
     }
     if action.handler().needs_owner() || action == Confirm.into() {

@@ -119,7 +119,7 @@ pub fn set_filter_query(state: &mut ConsoleState, query: &str) {
 }
 
 pub fn on_mouse(state: &mut ConsoleState, mouse: MouseEvent) {
-    if state.prompt.is_some() || state.confirmation.is_some() {
+    if state.prompt.is_some() || state.confirmation.is_some() || state.picker.is_some() {
         return;
     }
     let Some(pane) = pane_at(state, Position::new(mouse.column, mouse.row)) else {

@@ -1,5 +1,7 @@
 //! What a host's call would do to one file.
 
+use std::ops::Not;
+
 use serde::{Deserialize, Serialize};
 
 use crate::base::text::redact::{Maskable, Redactor};
@@ -14,14 +16,78 @@ pub struct FileEdit {
     /// The indexes of the changes that replace every occurrence of their old text.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub replaces_all: Vec<usize>,
+    /// One for each change if the changes are the hunks of a patch, and otherwise none.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub anchors: Vec<HunkAnchor>,
+    /// The file that moves to `path`, and whose text the changes apply to. The edit before this
+    /// one deletes it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub moved_from: Option<String>,
+    /// Filled in when the call gets a card.
+    #[serde(default, skip_serializing_if = "DiskFindings::is_empty")]
+    pub findings: DiskFindings,
+}
+
+impl FileEdit {
+    /// Whether all that this edit does is to remove the file that `next` moves.
+    pub fn is_source_of(&self, next: &Self) -> bool {
+        self.changes.is_empty() && next.moved_from.as_ref() == Some(&self.path)
+    }
+}
+
+/// What a patch says about the place of one hunk, apart from the hunk's own lines.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct HunkAnchor {
+    /// A line that comes somewhere before the hunk, such as the start of its function.
+    pub after_line: Option<String>,
+    pub is_at_end: bool,
+}
+
+/// What a look at the disk has shown about an edit.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct DiskFindings {
+    /// The file that is really changed, if the path goes through a symlink.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub real_path: Option<String>,
+    /// Whether a move lands on a file that exists.
+    #[serde(skip_serializing_if = "Not::not")]
+    pub overwrites: bool,
+    /// Why the changes are still as the agent gave them, and not the file before and after.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub obstacle: Option<PreviewObstacle>,
+}
+
+impl DiskFindings {
+    fn is_empty(&self) -> bool {
+        *self == Self::default()
+    }
+}
+
+/// Why the result of an edit cannot be worked out.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum PreviewObstacle {
+    Remote,
+    Credentials,
+    Unreadable,
+    TooLarge,
+    /// The text to replace is not in the file, or is there more than once.
+    PlaceUnknown,
 }
 
 impl Maskable for FileEdit {
     fn mask_text(&mut self, redactor: &Redactor) {
         self.path.mask_text(redactor);
+        self.moved_from.mask_text(redactor);
+        self.findings.real_path.mask_text(redactor);
         for (old, new) in &mut self.changes {
             old.mask_text(redactor);
             new.mask_text(redactor);
+        }
+        for anchor in &mut self.anchors {
+            anchor.after_line.mask_text(redactor);
         }
     }
 }

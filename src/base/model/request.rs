@@ -4,7 +4,8 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 use strum::{Display, EnumString, IntoStaticStr, VariantNames};
 
-use super::gate::{SettingsDrift, ToolCall};
+use super::gate::{CallAction, SettingsDrift, ToolCall};
+use super::question::ChoiceQuestion;
 use super::telegram::TelegramPair;
 use super::{Actor, HeartbeatAction, SealedMemory, Sha256Hash, SoulFile, Source, Timestamp};
 
@@ -118,6 +119,24 @@ impl Request {
         self.payload.kind()
     }
 
+    /// The type under which the owner sees it. A host's questions and plans are stored as calls.
+    pub fn shown_kind(&self) -> &'static str {
+        match self.payload.call().map(|call| &call.call.action) {
+            Some(CallAction::Question { .. }) => "question",
+            Some(CallAction::Plan { .. }) => "plan",
+            _ => self.kind().into(),
+        }
+    }
+
+    /// Like [`Self::shown_kind`], for a narrow column.
+    pub fn label(&self) -> &'static str {
+        match self.payload.call().map(|call| &call.call.action) {
+            Some(CallAction::Question { .. }) => RequestType::Question.label(),
+            Some(CallAction::Plan { .. }) => "plan",
+            _ => self.kind().label(),
+        }
+    }
+
     pub fn short_id(&self) -> &str {
         super::short_id(&self.id)
     }
@@ -174,6 +193,14 @@ impl Request {
     /// late.
     pub fn describe_decision(&self) -> String {
         match (self.status, &self.decided_by, self.decided_via) {
+            (RequestStatus::Approved, _, Some(Source::Terminal)) => {
+                let is_question = self.payload.questions().is_some();
+                let verb = if is_question { "answered" } else { "approved" };
+                format!("{verb} at the agent's own terminal")
+            }
+            (RequestStatus::Denied, _, Some(Source::Terminal)) => {
+                "refused or dismissed at the agent's own terminal".to_owned()
+            }
             (RequestStatus::Approved | RequestStatus::Denied, Some(who), Some(via)) => {
                 format!("{} by {who} via {via}", self.status)
             }
@@ -235,6 +262,25 @@ impl Payload {
         } else {
             None
         }
+    }
+
+    /// The multiple-choice questions, if this is a call that asks some.
+    pub fn questions(&self) -> Option<&[ChoiceQuestion]> {
+        match &self.call()?.call.action {
+            CallAction::Question { questions } => Some(questions),
+            _ => None,
+        }
+    }
+
+    /// Whether this is an agent's multiple-choice question or its plan.
+    pub fn asks_user(&self) -> bool {
+        self.call().is_some_and(|call| call.call.action.asks_user())
+    }
+
+    /// Whether this is a call that asks the owner to accept a plan.
+    pub fn is_plan(&self) -> bool {
+        let action = self.call().map(|call| &call.call.action);
+        matches!(action, Some(CallAction::Plan { .. }))
     }
 
     pub fn task(&self) -> Option<&HeartbeatAction> {

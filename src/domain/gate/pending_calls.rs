@@ -13,7 +13,7 @@ use super::edit_preview::with_whole_file_edits;
 use super::policy::{Disk, PathContext, Ruling, suggestions};
 use crate::base::config::Config;
 use crate::base::model::classifier::ClassifierAdvice;
-use crate::base::model::gate::{AnsweredCall, CallAction, HostCall, ToolCall};
+use crate::base::model::gate::{AnsweredCall, CallAction, HostCall, SandboxEscape, ToolCall};
 use crate::base::model::{Actor, Payload, Request, RequestType, Sha256Hash, Source};
 use crate::base::os::disk;
 use crate::base::os::home::Home;
@@ -66,12 +66,22 @@ impl HostCall {
                 return texts.collect::<Vec<_>>().join(" ");
             }
             CallAction::Plan { plan } => {
-                let first_line = plan.trim_start_matches(['#', ' ', '\n']).lines().next();
-                return format!("Plan: {}", first_line.unwrap_or("(empty)"));
+                let first_line = plan.trim().trim_start_matches('#').lines().next();
+                let title = first_line.unwrap_or("(empty)").trim();
+                return format!("Plan: {}", title.trim_start_matches("Plan: "));
             }
             _ => return self.tool.clone(),
         };
         format!("{} {targets}", self.tool)
+    }
+}
+
+/// Puts a way out of the sandbox before a call's summary, where no list can cut it off.
+pub fn flag_escape(summary: String, escape: Option<&SandboxEscape>) -> String {
+    match escape {
+        Some(escape) if escape.runs_outside => format!("[leaves sandbox] {summary}"),
+        Some(escape) => format!("[reaches {}] {summary}", escape.reaches.join(" ")),
+        None => summary,
     }
 }
 
@@ -141,7 +151,7 @@ pub fn submit(
 
     let new_request = NewRequest {
         by: &call.actor(),
-        summary: &call.summary(),
+        summary: &flag_escape(call.summary(), call.sandbox_escape.as_ref()),
         // Two hooks share a request only if the host says that they are about the same call.
         identity: call.call_id.as_ref().map(|id| json!([id, payload.digest])),
         payload: Payload::ToolCall(Box::new(payload)),

@@ -3,8 +3,10 @@
 use serde::Deserialize;
 use serde_json::Value;
 
+use crate::base::model::gate::{SettledBy, Verdict};
 use crate::base::model::{RequestStatus, short_id};
 use crate::base::text::{escape, one_line};
+use crate::domain::gate::pending_calls::flag_escape;
 use crate::store::audit::{AuditEntry, AuditEvent, AuditedRequest};
 
 const MAX_SUMMARY_CHARS: usize = 300;
@@ -47,7 +49,20 @@ fn summarize_event(event: AuditEvent) -> Option<String> {
             let state = if is_plain { "" } else { &state };
             with_short_id(&request, &format!("{outcome} {state} {}", request.summary))
         }
-        AuditEvent::ToolCall { decision, call, .. } => format!("{decision} {call}"),
+        AuditEvent::ToolCall {
+            decision,
+            settled_by,
+            call,
+            sandbox_escape,
+            ..
+        } => {
+            let call = flag_escape(call, sandbox_escape.as_ref());
+            if settled_by == SettledBy::Host && decision != Verdict::Ask {
+                format!("{decision} at its terminal: {call}")
+            } else {
+                format!("{decision} {call}")
+            }
+        }
         AuditEvent::Classifier {
             decision, reason, ..
         } => format!("{} {reason}", decision?),

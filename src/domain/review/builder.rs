@@ -5,7 +5,7 @@ use std::ops::Range;
 use anyhow::Result;
 
 use super::card::WARNING_LABEL;
-use super::{Card, CardNote, Tone};
+use super::{Card, CardNote, FileDiff, Tone};
 use crate::base::model::Sha256Hash;
 use crate::base::text::diff::Diff;
 use crate::base::text::encoding::DecodedText;
@@ -34,7 +34,7 @@ impl<'a> CardBuilder<'a> {
     }
 
     /// Adds a labelled note.
-    pub fn note(&mut self, tone: Tone, label: &'static str, text: &str) {
+    pub fn note(&mut self, tone: Tone, label: &str, text: &str) {
         let note = self.make_note(tone, label, text);
         self.card.notes.push(note);
     }
@@ -57,21 +57,16 @@ impl<'a> CardBuilder<'a> {
     }
 
     /// Makes a note without adding it, for a caller that wants to mark parts of it first.
-    pub fn make_note(&self, tone: Tone, label: &'static str, text: &str) -> CardNote {
+    pub fn make_note(&self, tone: Tone, label: &str, text: &str) -> CardNote {
         let masked = self.redactor.mask(text);
         let mut lines: Vec<&str> = masked.split('\n').collect();
         // A run of blank lines could be mistaken for the end of the text.
         lines.dedup_by(|line, previous| line.trim().is_empty() && previous.trim().is_empty());
-        CardNote {
-            tone,
-            label,
-            text: escape::block(&lines.join("\n")),
-            marks: Vec::new(),
-        }
+        CardNote::new(tone, label, escape::block(&lines.join("\n")))
     }
 
     /// Adds a note in which some byte ranges of an already masked text are highlighted.
-    pub fn marked_note(&mut self, label: &'static str, masked: &str, marks: &[Range<usize>]) {
+    pub fn marked_note(&mut self, label: &str, masked: &str, marks: &[Range<usize>]) {
         // Escaping changes lengths, so it is done piece by piece to keep each mark on its words.
         let mut text = String::new();
         let mut escaped_marks = Vec::new();
@@ -85,10 +80,8 @@ impl<'a> CardBuilder<'a> {
         }
         text.push_str(&escape::block(&masked[position..]));
         self.card.notes.push(CardNote {
-            tone: Tone::Plain,
-            label,
-            text,
             marks: escaped_marks,
+            ..CardNote::new(Tone::Plain, label, text)
         });
     }
 
@@ -111,15 +104,15 @@ impl<'a> CardBuilder<'a> {
     pub fn set_file_diff(&mut self, filename: &str, diff: Diff) {
         let diff = diff.masked(&self.redactor);
         self.set_title(format!("{filename}  +{} -{}", diff.added(), diff.removed()));
-        self.card.diff = Some(diff);
+        self.card.diffs = vec![FileDiff::new(filename, diff)];
     }
 
     /// Adds a warning for each suspicious part of the card's diff.
     pub fn warn_about_diff(&mut self) {
-        let Some(diff) = &self.card.diff else {
+        let Some(file) = self.card.diffs.first() else {
             return;
         };
-        for warning in warnings::for_diff(diff) {
+        for warning in warnings::for_diff(&file.diff) {
             self.warn(&warning);
         }
     }

@@ -1,23 +1,27 @@
-//! What a card holds: a title, labelled notes and perhaps a diff.
+//! What a card holds: a title, labelled notes and perhaps some diffs.
 
 use std::ops::Range;
 
 use super::{MemoryView, TaskView};
 use crate::base::model::Request;
 use crate::base::text::diff::Diff;
+use crate::base::text::escape;
+
+/// A unified diff starts with its `---` and `+++` lines.
+const PATCH_HEADER_LINES: usize = 2;
 
 /// The label that makes a note a warning.
 pub(super) const WARNING_LABEL: &str = "!";
 
 /// Something laid out for the owner to read.
 ///
-/// The notes are masked and escaped. The diff is only masked, so whoever draws the diff or the
-/// title has to escape it.
+/// The notes are masked and escaped. The diffs are only masked, so whoever draws them or the
+/// title has to escape that.
 #[derive(Clone, Debug, Default)]
 pub struct Card {
     pub title: String,
     pub notes: Vec<CardNote>,
-    pub diff: Option<Diff>,
+    pub diffs: Vec<FileDiff>,
     /// How many of the notes, counted from the end, are drawn after the diff.
     pub notes_below: usize,
     /// The request at the revision that the card shows.
@@ -32,6 +36,57 @@ impl Card {
     /// Returns the notes to draw above the diff, and those to draw below it.
     pub fn notes_around_diff(&self) -> (&[CardNote], &[CardNote]) {
         self.notes.split_at(self.notes.len() - self.notes_below)
+    }
+}
+
+/// A change to one file.
+#[derive(Clone, Debug)]
+pub struct FileDiff {
+    /// The file's name or path, which also tells its language.
+    pub name: String,
+    pub diff: Diff,
+    /// How much changes, such as `+2 -1`. It is `None` if the card's title names this very change.
+    pub extent: Option<String>,
+    /// Whether the texts are only part of the file, so that their line numbers are unknown.
+    pub is_fragment: bool,
+}
+
+impl FileDiff {
+    pub fn new(name: &str, diff: Diff) -> Self {
+        Self {
+            name: name.to_owned(),
+            diff,
+            extent: None,
+            is_fragment: false,
+        }
+    }
+
+    /// The line that introduces the diff, escaped.
+    pub fn heading(&self) -> Option<String> {
+        let extent = self.extent.as_ref()?;
+        Some(format!("{}  {extent}", escape::line(&self.name)))
+    }
+
+    /// The diff as text. Its first [`Self::header_lines`] name the file.
+    pub fn unified(&self) -> String {
+        let patch = self.diff.unified(&escape::line(&self.name));
+        let Some(heading) = self.heading() else {
+            return patch;
+        };
+        let mut text = format!("=== {heading}\n");
+        for line in patch.split_inclusive('\n').skip(PATCH_HEADER_LINES) {
+            let has_false_numbers = self.is_fragment && line.starts_with("@@");
+            text += if has_false_numbers { "@@\n" } else { line };
+        }
+        text
+    }
+
+    pub fn header_lines(&self) -> usize {
+        if self.extent.is_some() {
+            1
+        } else {
+            PATCH_HEADER_LINES
+        }
     }
 }
 
@@ -52,13 +107,25 @@ pub enum Tone {
 #[derive(Clone, Debug, PartialEq)]
 pub struct CardNote {
     pub tone: Tone,
-    pub(super) label: &'static str,
+    pub(super) label: String,
     pub text: String,
     /// The byte ranges of `text` to highlight. They are sorted and do not overlap.
     pub marks: Vec<Range<usize>>,
+    pub is_markdown: bool,
 }
 
 impl CardNote {
+    /// `text` has to be masked and escaped already.
+    pub(super) fn new(tone: Tone, label: &str, text: String) -> Self {
+        Self {
+            tone,
+            label: label.to_owned(),
+            text,
+            marks: Vec::new(),
+            is_markdown: false,
+        }
+    }
+
     pub fn is_warning(&self) -> bool {
         self.label == WARNING_LABEL
     }
@@ -96,10 +163,8 @@ mod tests {
     #[test]
     fn a_wrapped_line_keeps_its_share_of_each_mark() {
         let note = CardNote {
-            tone: Tone::Plain,
-            label: "Runs",
-            text: "ls; rm x; mv y".to_owned(),
             marks: vec![4..8, 10..14],
+            ..CardNote::new(Tone::Plain, "Runs", "ls; rm x; mv y".to_owned())
         };
         let pieces = |bytes| note.split_at_marks(bytes).collect::<Vec<_>>();
         assert_eq!(pieces(0..6), [("ls; ", false), ("rm", true)]);

@@ -17,7 +17,7 @@ mod rules;
 mod telegram;
 
 pub use audit_summary::summarize_entry;
-pub use card::{Card, CardNote, Tone};
+pub use card::{Card, CardNote, FileDiff, Tone};
 pub use filter::TextFilter;
 pub use heartbeat::{HeartbeatRow, TaskView, describe_last_run, describe_schedule, task_state};
 pub use memory::{MemoryView, memory_state};

@@ -9,7 +9,7 @@
 //! *** End Patch
 //! ```
 
-use crate::base::model::edit::FileEdit;
+use crate::base::model::edit::{FileEdit, HunkAnchor};
 
 /// Parses the patch in `apply_patch <<'EOF' … EOF`, if that is the whole command.
 ///
@@ -58,12 +58,22 @@ fn read_header(header: &str, files: &mut Vec<FileEdit>) -> Option<()> {
         ..FileEdit::default()
     };
     match operation {
-        "Begin Patch" | "End Patch" | "End of File" => return Some(()),
+        "Begin Patch" | "End Patch" => return Some(()),
+        "End of File" => {
+            if let Some(anchor) = files.last_mut().and_then(|file| file.anchors.last_mut()) {
+                anchor.is_at_end = true;
+            }
+            return Some(());
+        }
         "Add File" => file.changes.push((None, String::new())),
         "Update File" => {}
         "Delete File" => file.deletes = true,
         // A move deletes the file that the header before it named.
-        "Move to" => files.last_mut()?.deletes = true,
+        "Move to" => {
+            let source = files.last_mut()?;
+            source.deletes = true;
+            file.moved_from = Some(source.path.clone());
+        }
         _ => return None,
     }
     if file.path.is_empty() {
@@ -78,6 +88,11 @@ fn read_hunk_line(line: &str, file: &mut FileEdit) -> Option<()> {
     let starts_hunk = line.starts_with("@@") || file.changes.is_empty();
     if starts_hunk {
         file.changes.push((Some(String::new()), String::new()));
+        let after_line = line.strip_prefix("@@ ").filter(|text| !text.is_empty());
+        file.anchors.push(HunkAnchor {
+            after_line: after_line.map(str::to_owned),
+            is_at_end: false,
+        });
     }
 
     let mut chars = line.chars();
@@ -110,7 +125,7 @@ mod tests {
 
     const PATCH: &str = "*** Begin Patch\n\
         *** Add File: a\n+x\n\
-        *** Update File: b\n*** Move to: c\n@@ fn\n y\n-z\n+é\n\
+        *** Update File: b\n*** Move to: c\n@@ fn\n y\n-z\n+é\n*** End of File\n\
         *** Delete File: d\n\
         *** End Patch";
 
@@ -123,10 +138,18 @@ mod tests {
             ..FileEdit::default()
         };
         let hunk = (Some("y\nz\n".to_owned()), "y\né\n".to_owned());
+        let anchor = HunkAnchor {
+            after_line: Some("fn".to_owned()),
+            is_at_end: true,
+        };
         let expected = vec![
             file("a", vec![(None, "x\n".to_owned())], false),
             file("b", vec![], true),
-            file("c", vec![hunk], false),
+            FileEdit {
+                anchors: vec![anchor],
+                moved_from: Some("b".to_owned()),
+                ..file("c", vec![hunk], false)
+            },
             file("d", vec![], true),
         ];
         assert_eq!(parse(PATCH), Some(expected));

@@ -7,7 +7,8 @@ use anyhow::{Result, bail};
 use serde_json::{Value, json};
 
 use crate::base::config::{ConfigFile, KeyPath};
-use crate::base::model::gate::{SettingsDrift, ToolCall};
+use crate::base::model::gate::{CallAction, SettingsDrift, ToolCall};
+use crate::base::model::question::pair_with_answers;
 use crate::base::model::telegram::TelegramPair;
 use crate::base::model::{
     Actor, ConfigChange, FileDrift, HeartbeatAction, MemoryChange, Payload, Question, Request,
@@ -24,6 +25,8 @@ use crate::store::Tx;
 use crate::tools::{self, ToolEffect};
 
 const ONLY_ONCE: &str = "This kind of request can be approved only once.";
+const ANSWERS_NEEDED: &str = "every question needs an answer: choose on its card, or give \
+    `approvals approve` one --answer for each";
 
 /// What deciding one type of request does.
 ///
@@ -52,6 +55,12 @@ pub trait PayloadWork {
     /// one, or "only on staging" would count as a plain yes.
     fn takes_reply(&self) -> bool {
         false
+    }
+
+    /// Checks that an approval with this reply, or with none, says all that the agent needs. The
+    /// error is a sentence for the owner.
+    fn check_reply(&self, _reply: Option<&str>) -> Result<(), &'static str> {
+        Ok(())
     }
 
     /// Checks that `answer`, which approves beyond this one request, is possible. The error is a
@@ -412,8 +421,22 @@ impl PayloadWork for ToolCall {
         HaltEffect::Unaffected
     }
 
+    fn takes_reply(&self) -> bool {
+        matches!(self.call.action, CallAction::Question { .. })
+    }
+
+    fn check_reply(&self, reply: Option<&str>) -> Result<(), &'static str> {
+        let CallAction::Question { questions } = &self.call.action else {
+            return Ok(());
+        };
+        let answers = pair_with_answers(questions, reply.unwrap_or_default());
+        answers.map(drop).ok_or(ANSWERS_NEEDED)
+    }
+
     fn check_repeat_approval(&self, _: &OwnerAnswer) -> Result<(), &'static str> {
-        if self.rules.is_empty() {
+        if self.call.action.asks_user() {
+            Err("No rule can answer a question or accept a plan, so each is decided only once.")
+        } else if self.rules.is_empty() {
             Err("No rule can allow this call, so it can be approved only once.")
         } else {
             Ok(())

@@ -67,7 +67,10 @@ fn title(open_tab: InboxTab) -> Line<'static> {
 /// A request that blocks an agent shows the time that it has left instead of its age.
 fn waiting_row(request: &Request, now: Timestamp) -> ListRow {
     let is_blocking = request.blocks_an_agent(now);
+    let call = request.payload.call();
+    let leaves_sandbox = call.is_some_and(|call| call.call.sandbox_escape.is_some());
     let label_style = match request.kind() {
+        _ if leaves_sandbox => theme::of_tone(Tone::Bad).bold(),
         _ if is_blocking => Style::new().magenta(),
         RequestType::FileDrift | RequestType::ConfigChange => Style::new().yellow(),
         _ => theme::ACCENT,
@@ -86,7 +89,7 @@ fn waiting_row(request: &Request, now: Timestamp) -> ListRow {
     if request.count > 1 {
         trailer = format!("x{} {trailer}", request.count);
     }
-    let label = format!("{:<6}", request.kind().label());
+    let label = format!("{:<6}", request.label());
     ListRow::new(label, label_style, text, trailer)
 }
 

@@ -138,6 +138,16 @@ impl Fake {
         self.post(from, from, json!({"text": text}));
     }
 
+    /// Sends the bot a reply to one of its messages, which is quoted as `original` reads.
+    pub fn reply(&self, original: &SentMessage, mut content: Value) {
+        let mut quoted = json!({"text": original.text});
+        if !original.button_labels().is_empty() {
+            quoted["reply_markup"] = original.request["reply_markup"].clone();
+        }
+        content["reply_to_message"] = message_json(original.id, original.chat, quoted);
+        self.post(original.chat, original.chat, content);
+    }
+
     /// Taps a button that carries `data`, as if `card` were in `chat`.
     pub fn tap_without_waiting(&self, from: i64, chat: i64, card: &SentMessage, data: &str) {
         let tap = json!({

@@ -1,5 +1,6 @@
 //! The gate: the policy, the classifier, calls that wait for the owner, the halt and the budgets.
 
+mod cards;
 mod classifier;
 mod commands;
 mod halt_and_budgets;

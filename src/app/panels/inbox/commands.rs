@@ -27,6 +27,7 @@ impl HomeCommand for InboxCommand {
     fn describe(&self) -> String {
         let (verb, id) = match self {
             Self::Decide(shown, OwnerAnswer::Deny { .. }) => ("deny", &shown.id),
+            Self::Decide(shown, OwnerAnswer::Reply(_)) => ("answer", &shown.id),
             Self::Decide(shown, _) => ("approve", &shown.id),
             Self::EditProposal { shown, .. } => ("edit", &shown.id),
             Self::Undo { change_id } => ("undo", change_id),

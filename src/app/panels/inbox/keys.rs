@@ -5,6 +5,7 @@ use strum::VariantArray as _;
 
 use super::InboxTab;
 use super::commands::{InboxCommand, describe_rules};
+use super::picker::{self, Picker};
 use crate::app::card_view::{CardView, DiffStyle};
 use crate::app::keymap::{ActionHandler, Binding, KeyOutcome, KeyRefusal, KeyScope, require};
 use crate::app::list::cycle;
@@ -16,6 +17,8 @@ use crate::base::text::one_line;
 use crate::owner::OwnerAnswer;
 
 pub const DRIFT: KeyScope = KeyScope::new("An outside change");
+pub const QUESTION: KeyScope = KeyScope::new("An agent's question");
+pub const PLAN: KeyScope = KeyScope::new("An agent's plan");
 pub const WAITING: KeyScope = KeyScope::new("A waiting request");
 pub const INBOX: KeyScope = KeyScope::new("Inbox");
 
@@ -28,6 +31,8 @@ pub enum InboxAction {
     ApproveAlways,
     Deny,
     Reply,
+    Answer,
+    AnswerInWords,
     Edit,
     ToggleHunk,
     /// Moves the hunk marker by this many hunks.
@@ -47,6 +52,21 @@ pub fn bindings() -> Vec<Binding> {
         Binding::new(DRIFT, Deny, &[key!(d)])
             .hint("revert")
             .help("revert the file, after a confirmation"),
+        Binding::new(QUESTION, Answer, &[key!(a)])
+            .hint("answer")
+            .help("choose from the options, one question after another"),
+        Binding::new(QUESTION, AnswerInWords, &[key!(r)])
+            .hint("own words")
+            .help("start with an answer in your own words"),
+        Binding::new(QUESTION, Deny, &[key!(d)])
+            .hint("decline")
+            .help("let the agent go on without an answer"),
+        Binding::new(PLAN, Approve, &[key!(a)])
+            .hint("approve")
+            .help("approve the plan, so that the agent starts on it"),
+        Binding::new(PLAN, Deny, &[key!(d)])
+            .hint("send back")
+            .help("send the plan back; type what should change, then press enter"),
         Binding::new(WAITING, Approve, &[key!(a)])
             .hint("approve")
             .help("approve, with the hunks that are ticked"),
@@ -101,7 +121,7 @@ impl ActionHandler for InboxAction {
             Self::ApproveAlways => {
                 Ok(OwnerAnswer::Always.check_allowed_for(waiting_payload(state)?)?)
             }
-            Self::Deny => waiting_card(state).map(drop),
+            Self::Deny | Self::Answer | Self::AnswerInWords => waiting_card(state).map(drop),
             Self::Reply => require(
                 matches!(waiting_payload(state)?, Payload::Question(_)),
                 "Only a question takes a reply.",
@@ -133,6 +153,11 @@ impl ActionHandler for InboxAction {
             Self::Edit => return edit(state, press),
             Self::Deny => ask_to_deny(state, press)?,
             Self::Reply => ask_for_reply(state, press)?,
+            Self::Answer => open_picker(state, press)?,
+            Self::AnswerInWords => {
+                open_picker(state, press)?;
+                picker::ask_for_words(state);
+            }
             Self::Undo => ask_to_undo(state)?,
             Self::ToggleHunk => state.card.as_mut().ok_or(NO_REQUEST)?.toggle_current_hunk(),
             Self::MoveHunk(step) => state
@@ -224,7 +249,14 @@ fn ask_to_deny(state: &mut ConsoleState, press: KeyPress) -> Result<(), KeyRefus
         state.ask_to_confirm(&question, denial);
         return Ok(());
     }
-    let label = format!("Deny {}, reason (optional): ", short_id(&shown.id));
+    let id = short_id(&shown.id);
+    let label = match view.pending_payload() {
+        Some(payload) if payload.is_plan() => format!("Send plan {id} back. What should change? "),
+        Some(payload) if payload.questions().is_some() => {
+            format!("Decline to answer {id}, reason (optional): ")
+        }
+        _ => format!("Deny {id}, reason (optional): "),
+    };
     state.prompt = Some(Prompt::new(label, |text| {
         InboxCommand::Decide(shown, OwnerAnswer::Deny { reason: Some(text) }).into()
     }));
@@ -237,6 +269,15 @@ fn ask_for_reply(state: &mut ConsoleState, press: KeyPress) -> Result<(), KeyRef
     state.prompt = Some(Prompt::new(label, |text| {
         InboxCommand::Decide(shown, OwnerAnswer::Reply(text)).into()
     }));
+    Ok(())
+}
+
+fn open_picker(state: &mut ConsoleState, press: KeyPress) -> Result<(), KeyRefusal> {
+    let (view, shown) = state.card_seen_at(press)?;
+    let questions = view.pending_payload().and_then(Payload::questions);
+    let questions = questions.ok_or(NO_REQUEST)?.to_vec();
+    state.guard.require_deliberate(press)?;
+    state.picker = Some(Picker::new(shown, questions));
     Ok(())
 }
 

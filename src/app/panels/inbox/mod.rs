@@ -3,6 +3,9 @@
 mod commands;
 mod keys;
 mod loader;
+pub mod picker;
+#[cfg(test)]
+mod picker_tests;
 #[cfg(test)]
 mod tests;
 
@@ -19,7 +22,7 @@ use crate::app::command::authenticate;
 use crate::app::keymap::{Binding, KeyScope};
 use crate::app::layout::PaneSplit;
 use crate::app::list::{FilteredList, ListItem, PanelList};
-use crate::base::model::{ChangeKind, FileChange, Request, RequestStatus};
+use crate::base::model::{ChangeKind, FileChange, Payload, Request, RequestStatus};
 use crate::domain::context::Context;
 use crate::domain::review::Card;
 use crate::tools;
@@ -137,6 +140,10 @@ impl Panel for InboxPanel {
         let payload = card.and_then(CardView::pending_payload);
         if payload.is_some_and(|payload| payload.drifted_file().is_some()) {
             vec![keys::DRIFT, keys::INBOX]
+        } else if payload.is_some_and(|payload| payload.questions().is_some()) {
+            vec![keys::QUESTION, keys::WAITING, keys::INBOX]
+        } else if payload.is_some_and(Payload::is_plan) {
+            vec![keys::PLAN, keys::WAITING, keys::INBOX]
         } else if self.tab == InboxTab::Waiting {
             vec![keys::WAITING, keys::INBOX]
         } else {
@@ -175,9 +182,10 @@ impl ListItem for InboxItem {
                 let kind = request.kind();
                 let file = request.payload.file().map_or("", |file| file.filename());
                 format!(
-                    "{} {kind} {} {file} {} {} {}",
+                    "{} {kind} {} {} {file} {} {} {}",
                     request.id,
-                    kind.label(),
+                    request.shown_kind(),
+                    request.label(),
                     request.state(),
                     request.requester.name,
                     request.summary

@@ -6,7 +6,7 @@ use serde_json::Value;
 use crate::base::model::{
     Outcome, Payload, Request, RequestStatus, RequestType, Sha256Hash, Source, Timestamp,
 };
-use crate::domain::review::Card;
+use crate::domain::review::{Card, FileDiff};
 
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase")]
@@ -80,7 +80,7 @@ impl<'a> RequestJson<'a> {
     pub fn detailed(request: &'a Request, card: &'a Card) -> Self {
         let mut json = Self::brief(request);
         if let Some(filename) = json.payload.filename
-            && let Some(diff) = &card.diff
+            && let [FileDiff { diff, .. }] = &card.diffs[..]
         {
             json.payload.new_content = Some(diff.new.concat());
             json.payload.diff = Some(diff.unified(filename));

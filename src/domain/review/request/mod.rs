@@ -2,8 +2,10 @@
 //!
 //! What differs from type to type is in [`payloads`].
 
+mod file_edits;
 mod json;
 mod payloads;
+mod question;
 mod soul_update;
 #[cfg(test)]
 mod tests;
@@ -68,6 +70,7 @@ impl Card {
                 CurrentRequest::as_stored(stored.clone())
             }
         };
+        builder.card.request = Some(request.clone());
         add_decision(&mut builder, &request);
         card_for(&request.payload).add_to(&mut builder, revision.as_ref())?;
 
@@ -76,7 +79,6 @@ impl Card {
             // Warnings go first, so that nothing that the agent writes can push them out of sight.
             card.notes.sort_by_key(|note| !note.is_warning());
         }
-        card.request = Some(request);
         Ok(card)
     }
 
@@ -88,12 +90,7 @@ impl Card {
             Err(redactor_error) => format!("{redactor_error:#}"),
         };
         let text = escape::block(&masked);
-        let note = CardNote {
-            tone: Tone::Bad,
-            label: WARNING_LABEL,
-            text: text.clone(),
-            marks: Vec::new(),
-        };
+        let note = CardNote::new(Tone::Bad, WARNING_LABEL, text.clone());
         Self {
             title: "Cannot be shown".to_owned(),
             notes: vec![note],
@@ -125,6 +122,8 @@ fn add_decision(builder: &mut CardBuilder, request: &Request) {
     let (tone, outcome) = match (request.status, request.outcome) {
         (_, Some(Outcome::Failed)) => (Tone::Bad, "; it failed"),
         (_, Some(Outcome::Unknown)) => (Tone::Bad, "; it was interrupted, so check the result"),
+        // A host runs its own call, so mudpuppy cannot say that it is done.
+        (RequestStatus::Approved, _) if request.payload.call().is_some() => (Tone::Good, ""),
         (RequestStatus::Approved, Some(Outcome::Done)) => (Tone::Good, "; done"),
         (RequestStatus::Approved, None) => (Tone::Warning, "; not carried out yet"),
         // A denial has an outcome only if it reverted drift.
@@ -141,7 +140,7 @@ fn add_decision(builder: &mut CardBuilder, request: &Request) {
         card_for(&request.payload).add_result(builder, result);
     }
     if let Some(reason) = &request.reason {
-        builder.note(Tone::Plain, "Reason", reason);
+        card_for(&request.payload).add_reason(builder, request, reason);
     }
 }
 

@@ -18,10 +18,10 @@ use crate::base::text::one_line;
 use crate::domain::context::Context;
 use crate::domain::heartbeat::QUIET_REPLY;
 use crate::domain::memory;
-use crate::domain::review::Tone;
 use crate::domain::review::builder::CardBuilder;
 use crate::domain::review::heartbeat::{add_task_work, describe_tool_call};
 use crate::domain::review::memory::add_secondary_fields;
+use crate::domain::review::{FileDiff, Tone};
 use crate::domain::soul::Revision;
 
 /// How much of a summary is repeated after a decision, so that the sentence fits in 80 columns.
@@ -42,14 +42,19 @@ pub(super) trait PayloadCard {
     /// Adds what the work returned, if that is worth reading.
     fn add_result(&self, _builder: &mut CardBuilder, _result: &Value) {}
 
+    /// Adds what was written with the decision.
+    fn add_reason(&self, builder: &mut CardBuilder, _request: &Request, reason: &str) {
+        builder.note(Tone::Plain, "Reason", reason);
+    }
+
     /// Tells the owner what approving the request did.
     fn describe_approval(&self, request: &Request) -> String {
-        approved(request, &short_summary(request))
+        announce("Approved", request)
     }
 
     /// Tells the owner what denying the request did.
     fn describe_denial(&self, request: &Request) -> String {
-        format!("Denied {}: {}", request.short_id(), short_summary(request))
+        announce("Denied", request)
     }
 }
 
@@ -77,6 +82,11 @@ pub(super) fn card_for(payload: &Payload) -> &dyn PayloadCard {
 /// Returns a sentence such as "Approved 7c1e04b2: updated SOUL.md."
 pub(super) fn approved(request: &Request, effect: &str) -> String {
     format!("Approved {}: {effect}", request.short_id())
+}
+
+/// Returns a sentence such as "Denied 7c1e04b2: git push".
+pub(super) fn announce(verb: &str, request: &Request) -> String {
+    format!("{verb} {}: {}", request.short_id(), short_summary(request))
 }
 
 fn short_summary(request: &Request) -> String {
@@ -145,7 +155,8 @@ impl PayloadCard for ConfigChange {
         }
         let before = setting_as_text(path, &self.previous);
         let after = setting_as_text(path, &self.value);
-        builder.card.diff = Some(Diff::new(&before, &after).masked(&builder.redactor));
+        let diff = Diff::new(&before, &after).masked(&builder.redactor);
+        builder.card.diffs = vec![FileDiff::new("config.json", diff)];
         Ok(())
     }
 

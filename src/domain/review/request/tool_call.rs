@@ -5,10 +5,11 @@ use std::ops::Range;
 
 use anyhow::Result;
 
-use super::payloads::PayloadCard;
-use crate::base::model::edit::FileEdit;
-use crate::base::model::gate::{CallAction, RuleTarget, Segment, ToolCall};
-use crate::base::text::diff::Diff;
+use super::file_edits::add_edits;
+use super::payloads::{PayloadCard, announce};
+use super::question::{add_answers, add_plan, add_questions};
+use crate::base::model::gate::{CallAction, HostCall, RuleTarget, Segment, ToolCall};
+use crate::base::model::{Request, RequestStatus};
 use crate::base::text::{escape, merge_ranges, one_line};
 use crate::domain::gate::policy::suggestions;
 use crate::domain::review::Tone;
@@ -16,6 +17,7 @@ use crate::domain::review::builder::CardBuilder;
 use crate::domain::soul::Revision;
 
 const MAX_TITLE_CHARS: usize = 60;
+const MAX_REPEATED_ANSWER_CHARS: usize = 150;
 const MAX_REASONS: usize = 8;
 const MAX_REASON_CHARS: usize = 300;
 
@@ -30,6 +32,7 @@ impl PayloadCard for ToolCall {
             builder.warn(harm);
         }
         add_action(builder, self);
+        add_extra_arguments(builder, &self.call);
         if let Some(advice) = &self.advice {
             builder.note(Tone::Plain, "Classifier", &advice.to_string());
         }
@@ -40,7 +43,72 @@ impl PayloadCard for ToolCall {
         if !reasons.routine.is_empty() && !is_edit {
             builder.note(Tone::Quiet, "Asks because", &reasons.routine.join("\n"));
         }
+        if self.concerns.is_empty() && !self.call.action.asks_user() {
+            let host = &self.call.host;
+            let reason = format!("only {host} asks about it; mudpuppy would let it pass");
+            builder.note(Tone::Quiet, "Asks because", &reason);
+        }
+        let is_pending = builder
+            .card
+            .request
+            .as_ref()
+            .is_some_and(Request::is_pending);
+        if self.is_also_at_terminal && is_pending {
+            let text = "the agent's terminal asks too, and the first answer wins";
+            builder.note(Tone::Quiet, "Also", text);
+        }
         Ok(())
+    }
+
+    fn add_reason(&self, builder: &mut CardBuilder, request: &Request, reason: &str) {
+        if request.status == RequestStatus::Approved
+            && let Some(questions) = request.payload.questions()
+            && add_answers(builder, questions, reason)
+        {
+            return;
+        }
+        builder.note(Tone::Plain, "Reason", reason);
+    }
+
+    fn describe_approval(&self, request: &Request) -> String {
+        match (&self.call.action, &request.reason) {
+            (CallAction::Question { .. }, Some(reply)) => {
+                let answers = one_line(&reply.replace('\n', "; "), MAX_REPEATED_ANSWER_CHARS);
+                format!("Answered {}: {answers}", request.short_id())
+            }
+            _ => announce("Approved", request),
+        }
+    }
+
+    fn describe_denial(&self, request: &Request) -> String {
+        match (&self.call.action, &request.reason) {
+            (CallAction::Question { .. }, _) => announce("Declined to answer", request),
+            (CallAction::Plan { .. }, Some(reason)) => {
+                let reason = one_line(reason, MAX_REPEATED_ANSWER_CHARS);
+                format!("Sent plan {} back: {reason}", request.short_id())
+            }
+            (CallAction::Plan { .. }, None) => announce("Sent back", request),
+            _ => announce("Denied", request),
+        }
+    }
+}
+
+/// Adds the arguments that are no part of the call's action.
+fn add_extra_arguments(builder: &mut CardBuilder, call: &HostCall) {
+    let escape = call.sandbox_escape.as_ref();
+    if let Some(justification) = escape.and_then(|escape| escape.justification.as_ref()) {
+        builder.note(Tone::Plain, "The agent claims", justification);
+    }
+    if call.unknown_fields.is_empty() {
+        return;
+    }
+    let names: Vec<&str> = call.unknown_fields.keys().map(String::as_str).collect();
+    let names = one_line(&names.join(", "), MAX_REASON_CHARS);
+    builder.warn(&format!(
+        "arguments that mudpuppy does not know may change what it does: {names}"
+    ));
+    for (name, value) in &call.unknown_fields {
+        builder.note(Tone::Plain, "Argument", &format!("{name} = {value:#}"));
     }
 }
 
@@ -92,10 +160,15 @@ fn known_harms(segments: &[Segment]) -> BTreeSet<&'static str> {
 
 fn describe_location(tool_call: &ToolCall) -> String {
     let cwd = &tool_call.call.cwd;
-    match &tool_call.project {
+    let location = match &tool_call.project {
         Some(project) if project == cwd => project.clone(),
         Some(project) => format!("{project}, working in {cwd}"),
         None => format!("none; working in {cwd}"),
+    };
+    if tool_call.call.is_remote {
+        format!("on another machine: {location}")
+    } else {
+        location
     }
 }
 
@@ -113,12 +186,8 @@ fn add_action(builder: &mut CardBuilder, tool_call: &ToolCall) {
         CallAction::Fetch { input, .. }
         | CallAction::Opaque { input }
         | CallAction::Other { input } => builder.note(Tone::Plain, "Input", &format!("{input:#}")),
-        CallAction::Question { questions } => {
-            for question in questions {
-                builder.note(Tone::Plain, "Asks", &question.question);
-            }
-        }
-        CallAction::Plan { plan } => builder.note(Tone::Plain, "Plan", plan),
+        CallAction::Question { questions } => add_questions(builder, questions),
+        CallAction::Plan { plan } => add_plan(builder, plan),
         CallAction::Own | CallAction::Inert => {}
     }
 }
@@ -149,41 +218,6 @@ fn locate_segment(command: &str, segment: &str) -> Vec<Range<usize>> {
         .match_indices(spelling)
         .map(|(start, found)| start..start + found.len())
         .collect()
-}
-
-/// Adds a note for each file, and one diff for all of them.
-fn add_edits(builder: &mut CardBuilder, files: &[FileEdit]) {
-    // With several files, a heading in the diff says where each one starts.
-    let has_headings = files.len() > 1;
-    let mut old_text = String::new();
-    let mut new_text = String::new();
-    for file in files {
-        let label = if file.deletes { "Deletes" } else { "Writes" };
-        builder.note(Tone::Plain, label, &file.path);
-        if has_headings {
-            push_lines(
-                &mut new_text,
-                &format!("═══ {} ═══", escape::line(&file.path)),
-            );
-        }
-        for (before, after) in &file.changes {
-            push_lines(&mut old_text, before.as_deref().unwrap_or_default());
-            push_lines(&mut new_text, after);
-        }
-    }
-    let diff = Diff::new(&old_text, &new_text).masked(&builder.redactor);
-    let heading_count = if has_headings { files.len() } else { 0 };
-    let added = diff.added().saturating_sub(heading_count);
-    builder.card.title += &format!("  +{added} -{}", diff.removed());
-    builder.card.diff = Some(diff);
-}
-
-/// Appends a text, and ends its last line if it has not been ended.
-fn push_lines(buffer: &mut String, text: &str) {
-    buffer.push_str(text);
-    if !text.is_empty() && !text.ends_with('\n') {
-        buffer.push('\n');
-    }
 }
 
 #[cfg(test)]
