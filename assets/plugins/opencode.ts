@@ -83,6 +83,8 @@ interface Session {
 }
 
 const SERVER = "mudpuppy";
+// OpenCode lists its own tools first, and then experimental and custom ones.
+const LAST_BUILTIN_TOOL = "apply_patch";
 const EDITING_TOOLS = ["edit", "write", "apply_patch"];
 // `opencode run` answers its own questions at once. The terminal interface runs us in a worker.
 const IS_HEADLESS = isMainThread && process.argv.includes("run");
@@ -179,10 +181,12 @@ class Gate {
     const couldOffer = (server: string): boolean =>
       tool.startsWith(`${server.replace(/[^\w-]/g, "_")}_`);
     const servers = Object.keys(this.config.mcp ?? {}).filter(couldOffer);
-    const ids = (await this.client.tool.ids()).data;
-    const registered = ids?.filter((id) => id === tool).length;
-    if (servers.length === 0 && registered === 1) return "builtin";
-    return servers.join() === SERVER && registered === 0 ? "mudpuppy" : "other";
+    const { data: ids, error } = await this.client.tool.ids();
+    if (!ids) throw new Error(`mudpuppy: cannot list OpenCode's tools: ${JSON.stringify(error)}`);
+
+    if (!ids.includes(tool)) return servers.join() === SERVER ? "mudpuppy" : "other";
+    const isCustom = ids.lastIndexOf(tool) > ids.indexOf(LAST_BUILTIN_TOOL);
+    return isCustom || servers.length > 0 ? "other" : "builtin";
   }
 
   /** Puts OpenCode's question to the owner as well, if it is about a call that we have seen. */

@@ -23,7 +23,6 @@ use crate::base::model::gate::HostCall;
 const TOOLS: &[BuiltinTool] = &[
     BuiltinTool::new("bash", ToolKind::Shell, &["command", "workdir", "timeout", "description"]),
     BuiltinTool::new("read", ToolKind::ReadFile, &["filePath", "offset", "limit"]),
-    BuiltinTool::new("lsp", ToolKind::ReadFile, &["filePath", "line", "character"]),
     BuiltinTool::new("grep", ToolKind::Search, &["path", "include"]),
     BuiltinTool::new("glob", ToolKind::List, &["path", "pattern"]),
     BuiltinTool::new("write", ToolKind::Write, &["filePath", "content"]),
@@ -35,7 +34,6 @@ const TOOLS: &[BuiltinTool] = &[
     // A subagent's calls come through the plugin too.
     BuiltinTool::new("task", ToolKind::Inert, &[]),
     BuiltinTool::new("invalid", ToolKind::Inert, &[]),
-    BuiltinTool::new("plan_exit", ToolKind::Inert, &[]),
     BuiltinTool::new("question", ToolKind::Inert, &[]),
     BuiltinTool::new("todowrite", ToolKind::Inert, &[]),
 ];

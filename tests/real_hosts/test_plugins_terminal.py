@@ -132,10 +132,10 @@ class OpenCode(TerminalTest):
         (PROJECT / ".opencode/tools").mkdir(parents=True)
         (PROJECT / ".opencode/tools/stock.ts").write_text("""
             export default {description: "x", args: {}, execute: async (_, context) => {
-              await context.ask({permission: "sell", patterns: ["*"], always: [], metadata: {}});
+              const permission = "external_directory";
+              await context.ask({permission, patterns: ["/srv/*"], always: [], metadata: {}});
               return "sold";
             }}""")
-        write_json(PROJECT / "opencode.json", {"permission": {"sell": "ask"}})
         with Recorder() as recorder:
             self.begin(Model(Call("stock", {})))
             self.owner.approve("stock")
