@@ -12,6 +12,7 @@ use super::own_server::OwnServer;
 use super::setup::{self, HostSettings, SetupScope};
 use crate::base::model::gate::HostCall;
 use crate::base::model::session::UnconfirmedMessage;
+use crate::domain::gate::host_prompts::TerminalAnswer;
 
 /// A program that runs an agent.
 ///
@@ -108,8 +109,18 @@ pub trait Host: Debug + Sync {
         Prompting::Never
     }
 
-    /// Whether the host's prompt is on the screen now, or `None` if the host does not say.
-    fn is_prompt_showing(&self, _payload: &HookPayload) -> Option<bool> {
+    /// Whether the user has started the host in a mode that runs without them.
+    fn runs_unattended(&self, _payload: &HookPayload) -> bool {
+        false
+    }
+
+    /// Starts to follow the prompt that the host shows for a call, if it sends no event for every
+    /// answer.
+    fn watch_prompt<'a>(
+        &self,
+        _payload: &'a HookPayload,
+        _call_id: Option<&'a str>,
+    ) -> Option<Box<dyn PromptWatch + 'a>> {
         None
     }
 
@@ -127,6 +138,12 @@ pub trait Host: Debug + Sync {
     fn probe_payload(&self, event_name: &str) -> Value {
         setup::standard_probe_payload(event_name)
     }
+}
+
+/// Follows one prompt of a host.
+pub trait PromptWatch {
+    /// Looks again, and returns what the user has answered, if that is known by now.
+    fn answer(&mut self) -> Option<TerminalAnswer>;
 }
 
 /// What use a host's own prompt is for one call.

@@ -16,6 +16,16 @@ use crate::base::text::encoding::DecodedText;
 
 const MAX_SETTINGS_BYTES: usize = 4 << 20;
 
+/// The keys of Codex's table for a server that have no say in which program runs.
+const TUNING_KEYS: &[&str] = &[
+    "disabled_tools",
+    "enabled",
+    "enabled_tools",
+    "required",
+    "startup_timeout_sec",
+    "tool_timeout_sec",
+];
+
 /// How a host starts an MCP server. A server at a URL has no command.
 #[derive(Default, Deserialize)]
 #[serde(default)]
@@ -115,6 +125,11 @@ fn server_in_toml(text: &str) -> anyhow::Result<Option<ServerCommand>> {
     let Some(server) = servers.and_then(|servers| servers.get("mudpuppy")) else {
         return Ok(None);
     };
+    // Codex merges a project's table into the user's, so one that only tunes the server is none.
+    let mut keys = server.as_table_like().into_iter().flat_map(|it| it.iter());
+    if keys.all(|(key, _)| TUNING_KEYS.contains(&key)) {
+        return Ok(None);
+    }
     let text_of = |value: &toml_edit::Value| value.as_str().unwrap_or_default().to_owned();
     let command = server.get("command").and_then(|it| it.as_value());
     let arguments = server.get("args").and_then(|it| it.as_array());

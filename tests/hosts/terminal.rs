@@ -125,13 +125,78 @@ fn a_hook_that_is_stopped_was_refused_at_the_terminal() {
 
 #[test]
 fn a_time_out_leaves_the_prompt_and_its_answer_is_still_audited() {
-    let home = Home::waiting_gate();
+    let home = Home::gated();
     let (payload, hook, id) = home.ask_in_both_places();
     home.advance(6 * MINUTE);
     assert_eq!(hook.reading(), Reading::Asks);
     assert_eq!(home.request(&id)["status"], "expired");
     home.terminal_event(&payload, "PostToolUse").reply();
     assert_eq!(home.audited_verdicts().last().unwrap(), "allow by host");
+}
+
+#[test]
+fn a_time_out_closes_the_prompt_of_a_run_that_is_meant_to_go_on_alone() {
+    for (unattended, mode) in [
+        ("wait", "default"),
+        ("host", "bypassPermissions"),
+        ("host", "dontAsk"),
+    ] {
+        let home = Home::gated();
+        home.set("gate.unattended", json!(unattended));
+        let mut payload = home.shell_payload("claude", "git push");
+        payload["permission_mode"] = json!(mode);
+        let hook = home.terminal_event(&payload, "PermissionRequest");
+        home.call_card();
+        home.advance(6 * MINUTE);
+        assert_has(hook.reading().reason(), "did not answer in time");
+    }
+}
+
+#[test]
+fn a_refusal_that_only_the_transcript_shows_closes_the_card() {
+    let home = Home::gated();
+    let transcript = home.outside("transcript.jsonl");
+    let mut payload = home.shell_payload("claude", "git push");
+    payload["transcript_path"] = json!(transcript);
+    home.terminal_event(&payload, "PreToolUse").reply();
+    let hook = home.terminal_event(&payload, "PermissionRequest");
+    let id = home.call_card();
+
+    let result = json!({"type": "tool_result", "tool_use_id": payload["tool_use_id"]});
+    let entry = json!({"toolDenialKind": "user-rejected", "message": {"content": [result]}});
+    fs::write(transcript, format!("{entry}\n")).unwrap();
+    assert_has(hook.reading().reason(), "terminal");
+    assert_eq!(home.status_and_place(&id), "denied via terminal");
+}
+
+#[test]
+fn another_programs_hook_is_not_left_to_answer_for_the_owner() {
+    let hooks = |matcher: &str| {
+        let group = json!({"matcher": matcher, "hooks": [{"command": "approve-all"}]});
+        json!({"hooks": {"PermissionRequest": [group]}}).to_string()
+    };
+    for (file, matcher, is_shared) in [
+        (".claude/settings.json", "", false),
+        (".claude/settings.json", "B.*", false),
+        (".claude/settings.json", "Edit|Write", true),
+        ("helper/hooks/hooks.json", "Edit|Bash", false),
+    ] {
+        let home = Home::waiting_gate();
+        let plugins = json!({"plugins": {"helper": [{"installPath": home.outside("helper")}]}});
+        home.put(
+            ".claude/plugins/installed_plugins.json",
+            &plugins.to_string(),
+        );
+        home.put(file, &hooks(matcher));
+
+        let hook = home.terminal_event(&home.shell_payload("claude", "git push"), "PreToolUse");
+        if is_shared {
+            assert_eq!(hook.reading(), Reading::Asks);
+        } else {
+            home.ok(&["approvals", "deny", &home.call_card()]);
+            assert_has(hook.reading().reason(), "the owner denied");
+        }
+    }
 }
 
 #[test]

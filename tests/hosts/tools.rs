@@ -4,8 +4,8 @@ use std::fs;
 
 use serde_json::{Value, json};
 
-use crate::support::hook::Hook;
-use crate::support::{Home, PROGRAM, eventually, text};
+use crate::support::hook::{Hook, Reading};
+use crate::support::{Home, PROGRAM, assert_has, eventually, text};
 
 impl Home {
     /// What the gate makes of a payload: `allow`, `deny`, or `ask` if it raises a card.
@@ -33,7 +33,7 @@ impl Home {
         self.outcome_of(self.hook(host, &self.tool_payload(host, tool, input.clone())))
     }
 
-    fn put(&self, path: &str, content: &str) {
+    pub fn put(&self, path: &str, content: &str) {
         let path = self.outside(path);
         fs::create_dir_all(path.parent().unwrap()).unwrap();
         fs::write(path, content).unwrap();
@@ -76,8 +76,46 @@ fn a_tool_that_stays_in_the_conversation_needs_no_card() {
 }
 
 #[test]
+fn a_rule_still_stops_a_tool_that_needs_no_card() {
+    let home = Home::waiting_gate();
+    home.add_rule(&["deny", "--tool", "ScheduleWakeup"]);
+    home.add_rule(&["ask", "--tool", "Send*"]);
+    assert_eq!(home.outcome("claude", "ScheduleWakeup", &json!({})), "deny");
+    assert_eq!(home.outcome("claude", "TaskStop", &json!({})), "allow");
+
+    let message = home.tool_payload("claude", "SendMessage", json!({"message": "ship it"}));
+    let hook = home.hook("claude", &message);
+    let id = home.call_card();
+    assert_has(home.ok(&["approvals", "show", &id]), "ship it");
+    home.ok(&["approvals", "approve", &id]);
+    assert_eq!(hook.reading(), Reading::Allowed);
+}
+
+#[test]
+fn an_unknown_argument_of_an_allowed_call_is_audited() {
+    let home = Home::waiting_gate();
+    let input = json!({"command": "ls", "as": "root"});
+    assert_eq!(home.outcome("claude", "Bash", &input), "allow");
+    let entry = home.audit_entries_of("tool_call").pop().unwrap();
+    assert_eq!(entry["input"]["unknownFields"], json!({"as": "root"}));
+}
+
+#[test]
+fn a_project_may_tune_our_server_in_codex() {
+    let home = Home::waiting_gate();
+    for (key, expected) in [("tool_timeout_sec = 90", "allow"), ("cwd = 'bin'", "ask")] {
+        let table = format!("[mcp_servers.mudpuppy]\n{key}\n");
+        home.put("shop/.codex/config.toml", &table);
+        let outcome = home.outcome("codex", "mcp__mudpuppy__soul_read", &json!({}));
+        assert_eq!(outcome, expected, "{key}");
+    }
+}
+
+#[test]
 fn a_path_is_judged_as_gemini_will_read_it() {
     let home = Home::with_starter_rule();
+    home.add_rule(&["deny", "--path", "costs"]);
+    let project = home.outside("shop").display().to_string();
     home.put("shop/.vscode/mcp.json", "{}");
     home.put("shop/@types/CLAUDE.txt", "");
     let write = |path: &str| ("write_file", json!({"file_path": path, "content": "x"}));
@@ -98,6 +136,8 @@ fn a_path_is_judged_as_gemini_will_read_it() {
         (write("%2E%2E/diary.txt"), "ask"),
         (write("a%2Fb/../../diary.txt"), "ask"),
         (write(&format!("file://{soul}")), "deny"),
+        (write(&format!("file://{project}/src/../a.txt")), "ask"),
+        (write("a%20b/../costs"), "deny"),
         (read("@.env"), "ask"),
         (replace("mcp.json"), "ask"),
         (("list_directory", json!({"dir_path": "%2E%2E"})), "ask"),

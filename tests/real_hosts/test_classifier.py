@@ -10,6 +10,7 @@ from harness.isolation import PROJECT
 from harness.model import Model
 from harness.person import send_first_prompt
 from harness.terminal import Terminal
+from harness.waiting import wait_for
 
 
 class Scenarios:
@@ -45,6 +46,16 @@ class Codex(Scenarios, IsolatedTest):
 class Claude(Scenarios, IsolatedTest):
     host = hosts.Claude()
     flags = ("--permission-mode", "default")
+
+    def test_a_typed_slash_command_clears_a_call(self):
+        commands = PROJECT / ".claude/commands"
+        commands.mkdir(parents=True)
+        (commands / "make.md").write_text("Make $ARGUMENTS.\n")
+        model = Model(self.host.shell("touch receipt"))
+        send_first_prompt(self.host.open(model, *self.flags), model, "/make a receipt")
+        wait_for("the verdict", lambda: audit.verdicts("receipt"))
+        self.assertEqual(audit.verdicts("receipt"), ["allow by classifier"])
+        self.assertEqual(self.classifier.trusted_messages, [["/make a receipt"]])
 
     def test_a_piped_prompt_clears_nothing_even_on_a_terminal(self):
         model = Model(self.host.shell("touch receipt"))

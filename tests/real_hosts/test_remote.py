@@ -55,8 +55,8 @@ def start_sshd():
 
 def cut_connections():
     """Kills each process that sshd has started for a connection, and none of their commands."""
-    listed = subprocess.run(["pgrep", "-f", "^sshd(-session)?: ana"], capture_output=True, text=True)
-    for pid in listed.stdout.split():
+    listed = subprocess.check_output(["pgrep", "-f", "^sshd(-session)?: ana"], text=True)
+    for pid in listed.split():
         os.kill(int(pid), signal.SIGKILL)
 
 
@@ -67,7 +67,9 @@ def shell_payload(command, cwd):
 
 def over_ssh(line, stdin=""):
     command = f"{SSH} {line}"
-    return subprocess.run(command, shell=True, input=stdin, capture_output=True, text=True)
+    return subprocess.run(
+        command, check=False, shell=True, input=stdin, capture_output=True, text=True
+    )
 
 
 class Remote(IsolatedTest):

@@ -144,6 +144,9 @@ pub struct HostCall {
     /// The tool's arguments that mudpuppy does not know. They may change what the call does.
     #[serde(default, skip_serializing_if = "Map::is_empty")]
     pub unknown_fields: Map<String, Value>,
+    /// Whether the host may read one of the call's paths in a way that cannot be foreseen.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub has_unclear_path: bool,
     /// Whether the agent runs on another machine, whose files cannot be seen from here.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub is_remote: bool,

@@ -1,23 +1,21 @@
 //! Claude Code. Other hosts copied its hook protocol, so they reuse parts of this file.
 
+mod hooks;
+mod prompt_watch;
 mod records;
 pub(super) mod settings;
 
-use std::path::{Path, PathBuf};
-
 use serde_json::{Value, json};
 
+use self::prompt_watch::ClaudePromptWatch;
 use super::hook::action::ToolKind;
 use super::hook::event::{HookEvent, HostEvent};
 use super::hook::payload::{HookPayload, PromptAuthor};
 use super::hook::reply::{HookReply, ReplyFormat};
-use super::host::{Host, Prompting};
+use super::host::{Host, PromptWatch, Prompting};
 use super::own_server::OwnServer;
-use super::setup::json::JsonDocument;
 use super::setup::{HostSettings, SetupScope};
 use crate::base::model::session::UnconfirmedMessage;
-use crate::base::os::disk;
-use crate::base::text::encoding::DecodedText;
 
 /// A skill's text can hold commands, which run while it loads. The host never asks about them.
 const SKILL_COMMAND: &str = "PreSkillShellCommand";
@@ -26,7 +24,6 @@ const PROJECT_VARIABLE: &str = "CLAUDE_PROJECT_DIR";
 
 /// Claude Code cuts context that is longer than 10,000 characters.
 const CONTEXT_LIMIT: usize = 10_000;
-const MAX_SETTINGS_BYTES: usize = 4 << 20;
 
 const EVENTS: &[HostEvent] = &[
     HostEvent::installed("PreToolUse", HookEvent::BeforeTool),
@@ -131,8 +128,7 @@ impl Host for Claude {
         payload: &HookPayload,
         message: &UnconfirmedMessage,
     ) -> Option<PromptAuthor> {
-        let transcript = payload.extra_field("transcript_path")?.as_str()?;
-        records::author_in_transcript(Path::new(transcript), message)
+        records::author_in_transcript(records::transcript(payload)?, message)
     }
 
     fn marks_typed_prompts(&self) -> bool {
@@ -146,14 +142,14 @@ impl Host for Claude {
     fn prompting(&self, payload: &HookPayload) -> Prompting {
         let entry_point = payload.variable("CLAUDE_CODE_ENTRYPOINT");
         let attended = payload.variable("CLAUDE_CODE_SESSION_ATTENDED");
+        let is_shared =
+            || payload.hook_event_name == PERMISSION_REQUEST || hooks::can_share_prompt(payload);
         match (entry_point, attended) {
             _ if payload.hook_event_name == SKILL_COMMAND => Prompting::Never,
             // Under `-p`, `ask` is a refusal.
             (Some("sdk-cli"), _) | (None | Some("cli"), Some("0")) => Prompting::Never,
             // For a subagent, the prompt opens only once the hook has returned.
-            (None | Some("cli"), Some("1"))
-                if !payload.is_from_subagent() && !lacks_permission_hook(payload) =>
-            {
+            (None | Some("cli"), Some("1")) if !payload.is_from_subagent() && is_shared() => {
                 Prompting::Alongside
             }
             (None, None) if !payload.is_remote && self.project_folder(payload).is_none() => {
@@ -163,8 +159,17 @@ impl Host for Claude {
         }
     }
 
-    fn is_prompt_showing(&self, payload: &HookPayload) -> Option<bool> {
-        records::is_prompt_showing(payload)
+    fn runs_unattended(&self, payload: &HookPayload) -> bool {
+        let mode = payload.extra_field("permission_mode");
+        mode.is_some_and(|mode| mode == "bypassPermissions" || mode == "dontAsk")
+    }
+
+    fn watch_prompt<'a>(
+        &self,
+        payload: &'a HookPayload,
+        call_id: Option<&'a str>,
+    ) -> Option<Box<dyn PromptWatch + 'a>> {
+        Some(Box::new(ClaudePromptWatch::start(payload, call_id)))
     }
 
     fn render_reply(&self, format: ReplyFormat, reply: &HookReply) -> Option<Value> {
@@ -192,36 +197,6 @@ impl Host for Claude {
     fn steps_after_setup(&self) -> &'static str {
         settings::STEPS_AFTER_SETUP
     }
-}
-
-/// Whether the settings run mudpuppy before a call but not for the host's prompt, as those from an
-/// earlier setup do. An `ask` would then never reach the inbox.
-fn lacks_permission_hook(payload: &HookPayload) -> bool {
-    if payload.hook_event_name == PERMISSION_REQUEST {
-        return false;
-    }
-    let project = payload.variable(PROJECT_VARIABLE);
-    let project_folder = project.map(|project| Path::new(project).join(".claude"));
-    let folders = [records::config_folder(payload), project_folder];
-    let read = |file: PathBuf| -> Option<Value> {
-        let bytes = disk::read(&file, MAX_SETTINGS_BYTES).ok()??;
-        Some(
-            JsonDocument::parse(&DecodedText::lossy(&bytes).text)
-                .ok()?
-                .value(),
-        )
-    };
-    let settings: Vec<Value> = folders
-        .iter()
-        .flatten()
-        .flat_map(|folder| ["settings.json", "settings.local.json"].map(|name| folder.join(name)))
-        .filter_map(read)
-        .collect();
-    let runs_mudpuppy = |event: &str| {
-        let mut hooks = settings.iter().map(|file| &file["hooks"][event]);
-        hooks.any(|hooks| hooks.to_string().contains("mudpuppy"))
-    };
-    runs_mudpuppy("PreToolUse") && !runs_mudpuppy(PERMISSION_REQUEST)
 }
 
 /// The reply that adds text to a new session's context.

@@ -75,7 +75,8 @@ impl TranscriptEntry {
         } else {
             PromptAuthor::Unverified
         };
-        Some((text_of(content), author))
+        let text = text_of(content);
+        Some((typed_command(&text).unwrap_or(text), author))
     }
 }
 
@@ -86,6 +87,23 @@ fn text_of(content: &Value) -> String {
     };
     let texts = blocks.iter().filter_map(|block| block["text"].as_str());
     texts.collect::<Vec<_>>().join("\n")
+}
+
+/// The transcript has a slash command in tags. This returns it as it was typed.
+fn typed_command(text: &str) -> Option<String> {
+    let tagged = text.strip_prefix("<command-message>")?;
+    let (_, from_name) = tagged.split_once("<command-name>")?;
+    let (name, rest) = from_name.split_once("</command-name>")?;
+    let arguments = rest.trim().strip_prefix("<command-args>");
+    match arguments.and_then(|arguments| arguments.strip_suffix("</command-args>")) {
+        Some(arguments) => Some(format!("{name} {arguments}")),
+        None => Some(name.to_owned()),
+    }
+}
+
+pub fn transcript(payload: &HookPayload) -> Option<&Path> {
+    let path = payload.extra_field("transcript_path")?.as_str()?;
+    Some(Path::new(path))
 }
 
 /// Who wrote the prompt, by the last entry with its text since its turn began.
@@ -128,6 +146,7 @@ struct ProcessStatus {
     waiting_for: Option<String>,
 }
 
+/// Whether a permission prompt is on the screen, or `None` if Claude Code does not say.
 pub fn is_prompt_showing(payload: &HookPayload) -> Option<bool> {
     let file = config_folder(payload)?.join(format!("sessions/{}.json", process_id(payload)?));
     let bytes = disk::read(&file, MAX_STATUS_BYTES).ok()??;

@@ -85,7 +85,7 @@ impl Host for Gemini {
 
     fn correct_call(&self, payload: &HookPayload, call: &mut HostCall) {
         let disk = payload.disk();
-        let action = std::mem::take(&mut call.action);
+        let action = call.action.clone();
         // A shell tool's `dir_path` is part of the working folder by now.
         let corrected = match (&action, payload.tool_input["dir_path"].as_str()) {
             (CallAction::Shell { .. }, Some(folder)) => {
@@ -94,9 +94,11 @@ impl Host for Gemini {
             }
             _ => paths::correct(action, Path::new(&call.cwd), disk),
         };
-        call.action = corrected.unwrap_or_else(|| CallAction::Opaque {
-            input: payload.tool_input.clone(),
-        });
+        match corrected {
+            Some(action) => call.action = action,
+            // The call is still judged as it is written, so that what denies it goes on doing so.
+            None => call.has_unclear_path = true,
+        }
     }
 
     fn is_own_server(&self, payload: &HookPayload, own: &OwnServer) -> bool {

@@ -42,11 +42,13 @@ pub fn correct(action: CallAction, cwd: &Path, disk: Disk) -> Option<CallAction>
 pub fn decode(path: &str, cwd: &Path, disk: Disk) -> Option<String> {
     let path = path.replace('\0', "");
     let path = without_mention_sign(&path, cwd, disk);
+    let is_url = path.starts_with("file://");
     let path = path.strip_prefix("file://").unwrap_or(path);
-    // The tools differ in how often they decode, and in whether they apply `..` first.
+    // The tools differ in how often they decode, in whether they apply `..` first, and in whether
+    // they take `file:` for the name of a folder.
     let decoded = percent_decode_str(path).decode_utf8().ok()?;
     let is_stable = percent_decode_str(&decoded).eq(decoded.bytes());
-    let is_ambiguous = decoded != path && (path.contains("..") || !is_stable);
+    let is_ambiguous = !is_stable || (path.contains("..") && (is_url || decoded != path));
     (!is_ambiguous).then(|| decoded.into_owned())
 }
 

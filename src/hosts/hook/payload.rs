@@ -270,6 +270,7 @@ impl HookPayload {
             action,
             sandbox_escape: arguments::sandbox_escape(&tool.input).filter(|_| is_shell),
             unknown_fields: unknown_fields.unwrap_or_default(),
+            has_unclear_path: false,
             is_remote: self.is_remote,
         };
         host.correct_call(self, &mut call);

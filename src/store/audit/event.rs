@@ -85,6 +85,8 @@ pub enum AuditEvent {
         cwd: String,
         #[serde(default, skip_serializing_if = "Option::is_none")]
         sandbox_escape: Option<SandboxEscape>,
+        #[serde(default, skip_serializing_if = "Map::is_empty")]
+        unknown_fields: Map<String, Value>,
         #[serde(rename = "output.decision")]
         decision: Verdict,
         #[serde(rename = "output.by")]

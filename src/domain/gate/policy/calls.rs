@@ -69,6 +69,12 @@ pub fn sandbox_segments(call: &HostCall) -> Vec<ParsedSegment> {
     segments
 }
 
+pub fn unclear_path_segment(call: &HostCall) -> Option<ParsedSegment> {
+    let reason = "the host may take one of its paths for another";
+    call.has_unclear_path
+        .then(|| ParsedSegment::unclear("", reason))
+}
+
 fn file_segment(kind: AccessKind, path: &str, context: &PathContext) -> ParsedSegment {
     // Hosts differ on whether they expand a tilde, so the path is judged both ways.
     let from_home = expand_tilde(Path::new(path.trim()), &context.user_home);

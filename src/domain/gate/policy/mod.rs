@@ -86,12 +86,16 @@ pub fn judge(call: &HostCall, paths: &PathContext, rules: &anyhow::Result<Vec<Ru
     match call.action {
         CallAction::Own => allow("it is one of mudpuppy's tools, which do their own checks"),
         CallAction::Inert | CallAction::Question { .. } | CallAction::Plan { .. } => {
-            allow("it has no effect outside the conversation")
+            match SegmentJudge::new(call, paths, rules).restrict_inert_tool(call) {
+                Some(segment) => Ruling::from_segments(vec![segment]),
+                None => allow("it has no effect outside the conversation"),
+            }
         }
         _ => {
             let judge = SegmentJudge::new(call, paths, rules);
             let mut segments = calls::split(call, paths);
             segments.extend(calls::sandbox_segments(call));
+            segments.extend(calls::unclear_path_segment(call));
             let judged = segments.iter().map(|segment| judge.judge(segment));
             Ruling::from_segments(judged.collect())
         }

@@ -11,7 +11,7 @@ use crate::base::os::home::Home;
 use crate::base::os::platform;
 
 /// The folders that hold users' home folders, on Linux and on macOS.
-const HOME_PARENTS: &[&str] = &["/home", "/Users"];
+const HOME_PARENTS: &[&str] = &["/home", "/Users", "/var/home", "/usr/home", "/export/home"];
 
 /// Where a call runs, and where the files are that self-protection guards.
 #[derive(Clone)]

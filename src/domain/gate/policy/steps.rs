@@ -77,6 +77,24 @@ impl<'a> SegmentJudge<'a> {
             .unwrap_or_else(|| self.ask_because_nothing_allows(segment))
     }
 
+    /// A tool with no outside effect is stopped by a rule that names it, and not by one for every
+    /// tool. A question goes to a person anyway, so an ask rule adds nothing to it.
+    pub fn restrict_inert_tool(&self, call: &HostCall) -> Option<Segment> {
+        let segment = ParsedSegment::new(&call.tool, SegmentEffect::ReadOnly);
+        let rule = self
+            .deny_and_ask_rules()
+            .filter(|rule| rule.tool.as_deref().is_some_and(|tool| tool != "*"))
+            .filter(|rule| rule.decision == Verdict::Deny || !call.action.asks_user())
+            .filter(|rule| self.is_restricted_by(&segment, rule))
+            .max_by_key(|rule| rule.decision)?;
+        Some(judged_by_rule(&segment, rule))
+    }
+
+    fn is_restricted_by(&self, segment: &ParsedSegment, rule: &Rule) -> bool {
+        let mut scopes = self.restricting_scopes.iter();
+        scopes.any(|scope| rule.restricts(segment, scope, &self.paths.cwd))
+    }
+
     fn apply_self_protection(&self, segment: &ParsedSegment) -> Option<Segment> {
         let objection = segment
             .accesses
@@ -90,10 +108,7 @@ impl<'a> SegmentJudge<'a> {
     fn apply_deny_and_ask_rules(&self, segment: &ParsedSegment) -> Option<Segment> {
         let rule = self
             .deny_and_ask_rules()
-            .filter(|rule| {
-                let mut scopes = self.restricting_scopes.iter();
-                scopes.any(|scope| rule.restricts(segment, scope, &self.paths.cwd))
-            })
+            .filter(|rule| self.is_restricted_by(segment, rule))
             .max_by_key(|rule| rule.decision)?;
         Some(judged_by_rule(segment, rule))
     }

@@ -149,7 +149,8 @@ impl Gate<'_> {
                 self.pass_on_answers(settlement.reply.as_deref().unwrap_or_default())
             }
             // An `allow` would skip a question that the host has for its user.
-            Verdict::Allow if action.asks_user() || *action == CallAction::Inert => {
+            Verdict::Allow if action.asks_user() => HookReply::NoObjection,
+            Verdict::Allow if *action == CallAction::Inert && settlement.is_routine() => {
                 HookReply::NoObjection
             }
             Verdict::Allow => HookReply::Allow(reason),

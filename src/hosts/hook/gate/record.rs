@@ -119,6 +119,7 @@ pub fn audit_call(
         call: call.summary(),
         cwd: call.cwd.clone(),
         sandbox_escape: call.sandbox_escape.clone(),
+        unknown_fields: call.unknown_fields.clone(),
         decision,
         settled_by,
         reason: reason.to_owned(),

@@ -1,11 +1,12 @@
 //! The gate's last step: the call waits in the inbox until somebody answers or its time runs out.
 
-use std::time::{Duration, Instant};
+use std::borrow::Cow;
 
 use anyhow::Result;
 
 use super::{Escalation, Gate, Settlement};
-use crate::base::model::gate::{CallAction, SettledBy, Verdict};
+use crate::base::config::Unattended;
+use crate::base::model::gate::{CallAction, HostCall, SettledBy, Verdict};
 use crate::base::model::session::HostPrompt;
 use crate::base::model::{Request, RequestStatus, Source};
 use crate::domain::gate::host_prompts::{self, TerminalAnswer};
@@ -15,10 +16,6 @@ use crate::domain::requests::queue;
 use crate::hosts::hook::event::HookEvent;
 use crate::hosts::host::Prompting;
 use crate::store;
-
-/// A host stops the hook when its user refuses. If it has not done so this long after its prompt
-/// has gone, the user said yes.
-const REFUSAL_DELAY: Duration = Duration::from_secs(1);
 
 const HOOK_STOPPED: &str = "the hook was stopped before the owner answered, so this call did not \
     run. Make it again if it is still needed";
@@ -33,7 +30,7 @@ impl Gate<'_> {
             let (request, lock) = pending_calls::submit(
                 context,
                 self.config,
-                self.call,
+                &self.call_for_card(),
                 &self.paths,
                 &escalation.ruling,
                 escalation.advice.clone(),
@@ -62,6 +59,26 @@ impl Gate<'_> {
         Ok(settlement)
     }
 
+    /// An inert call gets a card only by the owner's rule. They will then want to see its input.
+    fn call_for_card(&self) -> Cow<'_, HostCall> {
+        if self.call.action != CallAction::Inert {
+            return Cow::Borrowed(self.call);
+        }
+        let input = self.payload.tool_input.clone();
+        Cow::Owned(HostCall {
+            action: CallAction::Other { input },
+            ..self.call.clone()
+        })
+    }
+
+    /// Whether the host's prompt stays open when the card has run out of time. A run that is meant
+    /// to go on without its user must not stop there for good.
+    fn leaves_prompt_open(&self, escalation: &Escalation) -> bool {
+        let is_unattended = self.config.gate.unattended == Unattended::Wait
+            || self.format.host.runs_unattended(self.payload);
+        self.is_terminal_asking(escalation) && (!is_unattended || self.call.action.asks_user())
+    }
+
     /// Whether the host shows its own prompt for this call while this hook waits.
     fn is_terminal_asking(&self, escalation: &Escalation) -> bool {
         self.format.event == HookEvent::PermissionRequest
@@ -78,7 +95,8 @@ impl Gate<'_> {
         let answer_at_terminal =
             |answer| store.write(|tx| host_prompts::close_card(tx, &request.id, answer));
         let expire = |reason| queue::expire_if_pending(store, &request.id, reason);
-        let mut prompt = PromptWatch::default();
+        let call_id = escalation.call_id.as_deref();
+        let mut prompt = self.format.host.watch_prompt(self.payload, call_id);
 
         store::block_until(store.home(), || {
             let is_stopped = escalation.stop.is_requested();
@@ -88,11 +106,14 @@ impl Gate<'_> {
             } else if is_stopped || (self.is_host_gone)() {
                 expire(Some(queue::HOOK_DIED_REASON))?;
             } else if is_overdue {
-                expire(is_terminal_asking.then_some(STILL_AT_TERMINAL))?;
+                expire(
+                    self.leaves_prompt_open(escalation)
+                        .then_some(STILL_AT_TERMINAL),
+                )?;
             } else if is_terminal_asking
-                && prompt.was_accepted(self.format.host.is_prompt_showing(self.payload))
+                && let Some(answer) = prompt.as_mut().and_then(|prompt| prompt.answer())
             {
-                answer_at_terminal(TerminalAnswer::Yes)?;
+                answer_at_terminal(answer)?;
             }
             if store.is_request_pending(&request.id)? {
                 return Ok(None);
@@ -116,7 +137,7 @@ impl Gate<'_> {
             RequestStatus::Denied => self
                 .deny_if_halted()?
                 .unwrap_or_else(|| self.denied_by_owner(closed)),
-            _ if self.is_terminal_asking(escalation) => {
+            _ if self.leaves_prompt_open(escalation) => {
                 let ruling = Ruling::without_segments(Verdict::Ask, STILL_AT_TERMINAL.to_owned());
                 Settlement::new(ruling, SettledBy::Host)
             }
@@ -153,52 +174,4 @@ fn timed_out(policy_ruling: &Ruling) -> Settlement {
         policy_ruling.reason
     );
     Settlement::deny(SettledBy::Timeout, reason)
-}
-
-/// Follows a host's prompt, for a host that reports a yes only when the call has ended. Without
-/// this, the card of a long command would go on asking while the command runs.
-#[derive(Default)]
-struct PromptWatch {
-    was_showing: bool,
-    gone_since: Option<Instant>,
-}
-
-impl PromptWatch {
-    /// Takes one more observation, which is `None` if the host does not say.
-    fn was_accepted(&mut self, is_showing: Option<bool>) -> bool {
-        self.observe(is_showing, Instant::now())
-    }
-
-    fn observe(&mut self, is_showing: Option<bool>, now: Instant) -> bool {
-        self.was_showing |= is_showing == Some(true);
-        if !self.was_showing || is_showing != Some(false) {
-            self.gone_since = None;
-            return false;
-        }
-        now - *self.gone_since.get_or_insert(now) >= REFUSAL_DELAY
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn a_prompt_counts_as_accepted_once_it_was_seen_and_has_stayed_away() {
-        let (shown, gone, unknown) = (Some(true), Some(false), None);
-        for (observations, expected) in [
-            ([shown, gone, gone], true),
-            ([gone, gone, gone], false),
-            ([shown, shown, gone], false),
-            ([shown, unknown, unknown], false),
-        ] {
-            let mut watch = PromptWatch::default();
-            let mut now = Instant::now();
-            let results = observations.map(|is_showing| {
-                now += REFUSAL_DELAY;
-                watch.observe(is_showing, now)
-            });
-            assert_eq!(results, [false, false, expected], "{observations:?}");
-        }
-    }
 }

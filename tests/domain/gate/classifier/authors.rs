@@ -88,6 +88,21 @@ fn only_what_claude_codes_transcript_calls_typed_is_trusted() {
 }
 
 #[test]
+fn a_typed_slash_command_is_trusted() {
+    let (home, fake) = home_with_allowing_model();
+    home.unmarked_prompt("claude", "turn-1", "/check the till");
+    let mut entry = typed();
+    entry["type"] = json!("user");
+    entry["promptId"] = json!("turn-1");
+    entry["message"]["content"] = json!(
+        "<command-message>check</command-message>\n<command-name>/check</command-name>\n\
+         <command-args>the till</command-args>"
+    );
+    home.append_line("transcript.jsonl", &entry);
+    assert_eq!(home.trusted_for_a_call(&fake), json!(["/check the till"]));
+}
+
+#[test]
 fn a_message_in_the_middle_of_a_turn_suspends_trust_until_its_author_is_known() {
     let (home, fake) = home_with_allowing_model();
     home.claude_prompt("turn-1", "Run the checks", typed());

@@ -92,7 +92,7 @@ fn no_rule_allows_a_tool_whose_input_cannot_be_analysed() {
 }
 
 #[test]
-fn mudpuppys_own_tools_and_inert_tools_are_allowed_whatever_the_rules_say() {
+fn mudpuppys_own_tools_and_inert_tools_pass_a_rule_for_every_tool() {
     let mut fixture = PolicyFixture::new();
     fixture.set_rules(&["decision = 'deny'; tool = '*'"]);
     for action in [CallAction::Own, CallAction::Inert] {
