@@ -24,7 +24,7 @@ HUNKS = {
 class Patches(IsolatedTest):
     def test_the_card_shows_what_codex_writes(self):
         host = hosts.Codex()
-        host.set_up(self.owner)
+        host.set_up(self.owner, "--no-rules")
         self.owner.configure("gate.unattended", "wait")
         patch = "*** Begin Patch\n"
         for name, hunks in HUNKS.items():

@@ -35,13 +35,16 @@ impl FileEdit {
     }
 }
 
-/// What a patch says about the place of one hunk, apart from the hunk's own lines.
+/// What a patch says about the place of one hunk.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub struct HunkAnchor {
     /// A line that comes somewhere before the hunk, such as the start of its function.
     pub after_line: Option<String>,
     pub is_at_end: bool,
+    /// The lines that the hunk quotes without changing them, each as its index in the old text and
+    /// in the new text.
+    pub context_lines: Vec<(usize, usize)>,
 }
 
 /// What a look at the disk has shown about an edit.

@@ -37,12 +37,13 @@ pub fn parse_shell_command(command: &str) -> Option<Vec<FileEdit>> {
 /// The files that a patch changes. Returns `None` if there are none, or a line is not understood.
 pub fn parse(patch: &str) -> Option<Vec<FileEdit>> {
     let mut files = Vec::new();
+    let mut line_counts = LineCounts::default();
     for line in patch.lines() {
         // Codex accepts an indented header too.
         if let Some(header) = line.trim().strip_prefix("*** ") {
             read_header(header, &mut files)?;
         } else if let Some(file) = files.last_mut() {
-            read_hunk_line(line, file)?;
+            read_hunk_line(line, file, &mut line_counts)?;
         } else if !line.trim().is_empty() {
             return None;
         }
@@ -83,16 +84,24 @@ fn read_header(header: &str, files: &mut Vec<FileEdit>) -> Option<()> {
     Some(())
 }
 
+/// How many lines the old and the new text of the current hunk have so far.
+#[derive(Default)]
+struct LineCounts {
+    old: usize,
+    new: usize,
+}
+
 /// Adds a line of a hunk to the file's changes. Returns `None` if the line is not understood.
-fn read_hunk_line(line: &str, file: &mut FileEdit) -> Option<()> {
+fn read_hunk_line(line: &str, file: &mut FileEdit, counts: &mut LineCounts) -> Option<()> {
     let starts_hunk = line.starts_with("@@") || file.changes.is_empty();
     if starts_hunk {
         file.changes.push((Some(String::new()), String::new()));
         let after_line = line.strip_prefix("@@ ").filter(|text| !text.is_empty());
         file.anchors.push(HunkAnchor {
             after_line: after_line.map(str::to_owned),
-            is_at_end: false,
+            ..HunkAnchor::default()
         });
+        *counts = LineCounts::default();
     }
 
     let mut chars = line.chars();
@@ -104,6 +113,14 @@ fn read_hunk_line(line: &str, file: &mut FileEdit) -> Option<()> {
         Some(_) => return None,
     };
     let text = chars.as_str();
+    if is_in_old
+        && is_in_new
+        && let Some(anchor) = file.anchors.last_mut()
+    {
+        anchor.context_lines.push((counts.old, counts.new));
+    }
+    counts.old += usize::from(is_in_old);
+    counts.new += usize::from(is_in_new);
 
     let (old, new) = file.changes.last_mut()?;
     // A file that is being added has no old text.
@@ -141,6 +158,7 @@ mod tests {
         let anchor = HunkAnchor {
             after_line: Some("fn".to_owned()),
             is_at_end: true,
+            context_lines: vec![(0, 0)],
         };
         let expected = vec![
             file("a", vec![(None, "x\n".to_owned())], false),
@@ -153,6 +171,13 @@ mod tests {
             file("d", vec![], true),
         ];
         assert_eq!(parse(PATCH), Some(expected));
+    }
+
+    #[test]
+    fn context_lines_are_counted_from_the_start_of_their_hunk() {
+        let files = parse("*** Update File: a\n-a\n b\n@@\n+c\n+d\n e\n-f\n g").unwrap();
+        assert_eq!(files[0].anchors[0].context_lines, [(1, 0)]);
+        assert_eq!(files[0].anchors[1].context_lines, [(0, 2), (2, 3)]);
     }
 
     #[test]

@@ -72,6 +72,14 @@ fn apply_hunks(edit: &FileEdit, before: &str) -> Option<String> {
             start = find(&old);
         }
         let start = start?;
+        // A context line may have matched loosely. It stays as the file spells it.
+        for &(old_index, new_index) in &anchor.context_lines {
+            if old_index < old.len()
+                && let Some(line) = new.get_mut(new_index)
+            {
+                *line = lines[start + old_index];
+            }
+        }
         result.extend(&lines[copied_to..start]);
         result.extend(new);
         copied_to = start + old.len();

@@ -72,10 +72,22 @@ fn a_hunk_lands_where_codex_puts_it() {
         edit.anchors.push(HunkAnchor {
             after_line: after_line.map(str::to_owned),
             is_at_end,
+            ..HunkAnchor::default()
         });
         let after = apply::apply_edit(&edit, before).ok();
         assert_eq!(after.as_deref(), expected, "{after_line:?} {old:?}");
     }
+}
+
+#[test]
+fn a_context_line_that_matches_loosely_stays_as_the_file_spells_it() {
+    let mut edit = replacing("f", "   two\n  x\n", "NEW\n   two\n  x\n");
+    edit.anchors.push(HunkAnchor {
+        context_lines: vec![(0, 1)],
+        ..HunkAnchor::default()
+    });
+    let after = apply::apply_edit(&edit, "one\ntwo\nx\n");
+    assert_eq!(after.as_deref(), Ok("one\nNEW\ntwo\n  x\n"));
 }
 
 #[test]
