@@ -118,8 +118,10 @@ function toolOrigin(pi: ExtensionAPI, name: string): "builtin" | "mudpuppy" | "o
 async function askAnywhere(ctx: ExtensionContext, call: Payload, text: string): Promise<Reply> {
   const card = new Card(call);
   const answeredOnCard = new AbortController();
+  let hasCardExpired = false;
   void card.answer.then(({ decision }) => {
     if (decision === "allow" || decision === "deny") answeredOnCard.abort();
+    else hasCardExpired = true;
   });
 
   const signal = AbortSignal.any([answeredOnCard.signal, ...(ctx.signal ? [ctx.signal] : [])]);
@@ -127,6 +129,11 @@ async function askAnywhere(ctx: ExtensionContext, call: Payload, text: string): 
   if (answeredOnCard.signal.aborted) return card.answer;
 
   const allowed = choice === "Allow";
+  if (allowed && hasCardExpired) {
+    // No hook has been waiting, so a halt or a new deny rule would have gone unnoticed.
+    const now = await judge("PreToolUse", call, ctx.signal);
+    if (now.decision === "deny") return now;
+  }
   const earlier = await card.close(allowed, (message) => warn(ctx, message));
   if (earlier?.decision === "deny") return earlier;
   if (allowed) return { decision: "allow", reason: "" };

@@ -60,7 +60,7 @@ impl HandledReply {
         }
 
         let mut draft = context.store.answer_draft(self.chat, &request.id)?;
-        draft.write(&questions::current_question(&request, &draft)?.interpret(text)?);
+        draft.accept_written(questions::current_question(&request, &draft)?, text)?;
         if let Some(report) = questions::decide_if_complete(context, &owner, &request, &draft)? {
             return Ok(report);
         }

@@ -96,7 +96,7 @@ impl AnswerButton {
                 ensure!(draft.has_ticks(), "Tick at least one option first.");
                 draft.accept_ticks(question);
             }
-            AnswerStep::Back => draft.go_back(),
+            AnswerStep::Back => draft.go_back(request.payload.questions().unwrap_or_default()),
         }
         if let Some(report) = decide_if_complete(context, owner, &request, &draft)? {
             return Ok(report);

@@ -143,7 +143,7 @@ fn join_answers(request: &Request, answers: &[String]) -> Result<String> {
     })?;
     let mut draft = AnswerDraft::default();
     for (question, answer) in questions.iter().zip(answers) {
-        draft.write(&question.interpret(answer)?);
+        draft.accept_written(question, answer)?;
     }
     let reply = draft.reply(questions);
     reply

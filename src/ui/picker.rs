@@ -44,9 +44,13 @@ pub fn draw(frame: &mut Frame, state: &ConsoleState, picker: &Picker) {
         area.inner_height(),
         rows.lines.len(),
     ));
-    let border = pane::border(title(picker).bold(), true)
-        .title_bottom(format!(" {} ", short_id(&picker.shown.id)).dim())
-        .title_bottom(pane::status_line(&status));
+    let status = pane::status_line(&status);
+    let id = format!(" {} ", short_id(&picker.shown.id));
+    let mut border = pane::border(title(picker).bold(), true);
+    if id.len() + status.width() <= area.inner_width() {
+        border = border.title_bottom(id.dim());
+    }
+    let border = border.title_bottom(status);
     pane::render(frame, Clear, covered);
     pane::draw(
         frame,
@@ -72,7 +76,7 @@ fn advice(state: &ConsoleState, picker: &Picker) -> String {
         // The prompt is where the message would be.
         (Some(_), Some(flash)) => flash.text.clone(),
         (Some(_), None) => "type below".to_owned(),
-        _ if picker.question().multi_select => "numbers tick, enter goes on".to_owned(),
+        _ if picker.question().multi_select => "tick, then enter".to_owned(),
         _ => "a number chooses".to_owned(),
     }
 }

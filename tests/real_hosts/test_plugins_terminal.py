@@ -78,6 +78,20 @@ class Pi(TerminalTest):
         self.assertIn("not on a Sunday", model.result_of(denied))
         self.assertIn("refused", model.result_of(refused))
 
+    def test_a_halt_stops_a_call_whose_card_has_timed_out(self):
+        self.owner.configure("gate.timeout", "1s")
+        model = Model(halted := self.host.shell("touch 1.made"))
+        self.begin(model)
+        self.terminal.wait_for(self.prompt_text("touch 1"))
+        audit = ("audit", "tail", "--json")
+        wait_for("a time-out", lambda: "nobody answered" in self.owner.run(*audit))
+        self.owner.run("halt")
+        self.terminal.press("Down", "Enter")
+        self.terminal.wait_for(FINAL_WORDS)
+
+        self.assertEqual(self.files_made(), set())
+        self.assertIn("halt", model.result_of(halted))
+
     def test_only_a_typed_prompt_is_marked(self):
         model = Model()
         with Recorder() as recorder:

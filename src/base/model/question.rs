@@ -7,6 +7,8 @@ use serde::{Deserialize, Serialize};
 
 use crate::base::text::redact::{Maskable, Redactor};
 
+const SEPARATOR: &str = ", ";
+
 /// One question. The user may also answer it in words of their own.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
@@ -45,35 +47,56 @@ impl ChoiceQuestion {
         text
     }
 
-    /// The answer that choosing these options gives.
-    fn answer_with(&self, chosen: &BTreeSet<usize>) -> String {
-        let labels = chosen.iter().map(|&index| self.label(index));
-        labels.collect::<Vec<_>>().join(", ")
-    }
-
-    /// An option's label, on one line and never blank.
+    /// An option's label, on one line, never blank and unlike any other. Two labels look alike if
+    /// they differ only in a masked secret.
     pub fn label(&self, index: usize) -> String {
-        let label = self.options.get(index).map(|it| on_one_line(&it.label));
-        let label = label.filter(|label| !label.is_empty());
-        label.unwrap_or_else(|| format!("Option {}", index + 1))
+        let number = index + 1;
+        let labels = self.options.iter().map(|it| on_one_line(&it.label));
+        let label = labels.clone().nth(index).unwrap_or_default();
+        if label.is_empty() {
+            format!("Option {number}")
+        } else if labels.filter(|other| *other == label).count() > 1 {
+            format!("{label} (option {number})")
+        } else {
+            label
+        }
     }
 
-    /// Reads a written answer. It is an option's label or number, several of them with commas
-    /// between, or else the writer's own words.
-    pub fn interpret(&self, text: &str) -> Result<String> {
-        let chosen: Option<BTreeSet<usize>> = match self.find_option(text) {
+    /// Splits an answer into the options that it begins with and the owner's words after them.
+    fn split_answer<'a>(&self, answer: &'a str) -> (BTreeSet<usize>, &'a str) {
+        let mut chosen = BTreeSet::new();
+        let mut rest = answer;
+        loop {
+            let after_label = |index| match rest.strip_prefix(&self.label(index))? {
+                "" => Some((index, "")),
+                more => Some((index, more.strip_prefix(SEPARATOR)?)),
+            };
+            let next = chosen.last().map_or(0, |last| last + 1);
+            // One label may begin with another, so the longest counts.
+            let found = (next..self.options.len()).filter_map(after_label);
+            let Some((index, more)) = found.min_by_key(|(_, more)| more.len()) else {
+                return (chosen, rest);
+            };
+            chosen.insert(index);
+            rest = more;
+        }
+    }
+
+    /// Gives each chosen option its label as the agent wrote it. The owner answered a masked copy
+    /// of this question.
+    pub fn unmask_answer(&self, answer: &str, redactor: &Redactor) -> String {
+        let shown = redactor.mask_record(self.clone());
+        let (chosen, own_words) = shown.split_answer(answer);
+        let labels = chosen.iter().map(|&index| self.label(index));
+        join_answer(labels, own_words)
+    }
+
+    /// The options that a text names by their labels or numbers, if it holds nothing else.
+    fn options_named_in(&self, text: &str) -> Option<BTreeSet<usize>> {
+        match self.find_option(text) {
             Some(index) => Some([index].into()),
             None => text.split(',').map(|part| self.find_option(part)).collect(),
-        };
-        let Some(chosen) = chosen else {
-            return Ok(text.to_owned());
-        };
-        ensure!(
-            self.multi_select || chosen.len() == 1,
-            "\"{}\" takes one option; choose one, or answer in words",
-            self.question
-        );
-        Ok(self.answer_with(&chosen))
+        }
     }
 
     /// Labels come first, because a label may itself be a number.
@@ -128,7 +151,8 @@ impl AnswerDraft {
     /// or unticked.
     pub fn choose(&mut self, current: &ChoiceQuestion, option: usize) {
         if !current.multi_select {
-            self.write(&current.label(option));
+            self.ticked.insert(option);
+            self.accept_ticks(current);
         } else if !self.ticked.remove(&option) {
             self.ticked.insert(option);
         }
@@ -136,21 +160,44 @@ impl AnswerDraft {
 
     /// Answers the current question with the ticked options, if there are any.
     pub fn accept_ticks(&mut self, current: &ChoiceQuestion) {
-        self.write(&current.answer_with(&self.ticked));
+        self.accept_with_words(current, "");
     }
 
-    /// Answers the current question with a text, unless that is blank.
-    pub fn write(&mut self, text: &str) {
-        if !text.trim().is_empty() {
-            self.answers.push(text.trim().to_owned());
+    /// Answers the current question with the ticked options and then the owner's own words, unless
+    /// there is neither.
+    pub fn accept_with_words(&mut self, current: &ChoiceQuestion, words: &str) {
+        let labels = self.ticked.iter().map(|&index| current.label(index));
+        let answer = join_answer(labels, words.trim());
+        if !answer.is_empty() {
+            self.answers.push(answer);
             self.ticked.clear();
         }
     }
 
-    /// Returns to the question before the current one.
-    pub fn go_back(&mut self) {
-        self.answers.pop();
-        self.ticked.clear();
+    /// Takes a written answer. It is an option's label or number, several of them with commas
+    /// between, or else the writer's own words.
+    pub fn accept_written(&mut self, current: &ChoiceQuestion, text: &str) -> Result<()> {
+        let Some(named) = current.options_named_in(text) else {
+            self.accept_with_words(current, text);
+            return Ok(());
+        };
+        ensure!(
+            current.multi_select || named.len() == 1,
+            "\"{}\" takes one option; choose one, or answer in words",
+            current.question
+        );
+        self.ticked.extend(named);
+        self.accept_ticks(current);
+        Ok(())
+    }
+
+    /// Returns to the question before the current one, with the ticks that it had.
+    pub fn go_back(&mut self, questions: &[ChoiceQuestion]) {
+        let answer = self.answers.pop().unwrap_or_default();
+        self.ticked = match questions.get(self.position()) {
+            Some(question) if question.multi_select => question.split_answer(&answer).0,
+            _ => BTreeSet::new(),
+        };
     }
 
     /// The reply that [`pair_with_answers`] reads, once every question has its answer.
@@ -164,6 +211,14 @@ impl AnswerDraft {
             }
         }
     }
+}
+
+fn join_answer(labels: impl Iterator<Item = String>, own_words: &str) -> String {
+    let mut parts: Vec<String> = labels.collect();
+    if !own_words.is_empty() {
+        parts.push(own_words.to_owned());
+    }
+    parts.join(SEPARATOR)
 }
 
 /// A line break in an answer would pass the rest of it on to the next question.
@@ -232,9 +287,34 @@ mod tests {
             ("8080", "8080"),
             ("Tea, later", "Tea, later"),
         ] {
-            assert_eq!(question(&labels, true).interpret(text).unwrap(), expected);
+            let mut draft = AnswerDraft::default();
+            draft
+                .accept_written(&question(&labels, true), text)
+                .unwrap();
+            assert_eq!(draft.last_answer(), Some(expected));
         }
-        assert!(question(&labels, false).interpret("2,3").is_err());
+        let mut draft = AnswerDraft::default();
+        assert!(
+            draft
+                .accept_written(&question(&labels, false), "2,3")
+                .is_err()
+        );
+    }
+
+    #[test]
+    fn ticks_are_kept_beside_a_written_answer_and_on_going_back() {
+        let questions = [question(&["Milk", "Milk, warm", "Tea"], true)];
+        for (text, expected) in [
+            ("and a bun", "Milk, warm, and a bun"),
+            ("2,3", "Milk, warm, Tea"),
+        ] {
+            let mut draft = AnswerDraft::default();
+            draft.choose(&questions[0], 1);
+            draft.accept_written(&questions[0], text).unwrap();
+            assert_eq!(draft.last_answer(), Some(expected));
+            draft.go_back(&questions);
+            assert!(draft.is_ticked(1) && !draft.is_ticked(0));
+        }
     }
 
     #[test]
@@ -242,9 +322,9 @@ mod tests {
         let questions = vec![question(&["No\r\nYes"], false); 2];
         let mut draft = AnswerDraft::default();
         draft.choose(&questions[0], 0);
-        draft.write(" \n");
+        draft.accept_with_words(&questions[1], " \n");
         assert_eq!(draft.reply(&questions), None);
-        draft.write("first\nsecond");
+        draft.accept_with_words(&questions[1], "first\nsecond");
         assert_eq!(draft.reply(&questions).unwrap(), "No Yes\nfirst second");
     }
 }

@@ -1,7 +1,7 @@
 //! The gate decides whether a host's tool call may run.
 
 pub mod classifier;
-mod edit_preview;
+pub mod edit_preview;
 pub mod host_prompts;
 pub mod pending_calls;
 pub mod policy;

@@ -4,11 +4,14 @@
 
 use std::path::Path;
 
+use std::collections::HashSet;
+
 use serde_json::{Map, Value};
 
 use super::{arguments, patch};
 use crate::base::model::edit::FileEdit;
 use crate::base::model::gate::CallAction;
+use crate::base::model::question::ChoiceQuestion;
 use crate::domain::gate::policy;
 
 const FILE_ARGUMENTS: &[&str] = &[
@@ -201,8 +204,11 @@ fn inert_if(is_inert: bool, input: &Value) -> CallAction {
 }
 
 fn question_action(input: &Value) -> Option<CallAction> {
-    let questions: Vec<_> = serde_json::from_value(input["questions"].clone()).ok()?;
-    (!questions.is_empty()).then_some(CallAction::Question { questions })
+    let questions: Vec<ChoiceQuestion> = serde_json::from_value(input["questions"].clone()).ok()?;
+    // An answer is returned under its question's text, so two alike cannot both be answered.
+    let texts: HashSet<&str> = questions.iter().map(|it| it.question.as_str()).collect();
+    let can_be_answered = !questions.is_empty() && texts.len() == questions.len();
+    can_be_answered.then_some(CallAction::Question { questions })
 }
 
 fn shell_action(input: &Value) -> Option<CallAction> {

@@ -30,10 +30,13 @@ pub fn sandbox_escape(input: &Value) -> Option<SandboxEscape> {
         Value::Array(domains) => domains.iter().map(as_text).collect(),
         domain => vec![as_text(domain)],
     };
+    let justification = input["justification"]
+        .as_str()
+        .or(input["description"].as_str());
     (runs_outside || !reaches.is_empty()).then(|| SandboxEscape {
         runs_outside,
         reaches,
-        justification: input["justification"].as_str().map(str::to_owned),
+        justification: justification.map(str::to_owned),
     })
 }
 

@@ -90,6 +90,75 @@ fn a_single_question_takes_a_reply() {
 }
 
 #[test]
+fn an_option_with_a_masked_secret_reaches_the_agent_as_it_wrote_it() {
+    let home = Home::gated();
+    let labels = ["devpass123", "otherpw456"].map(|it| format!("postgres://app:{it}@localhost/db"));
+    let options = labels.clone().map(|label| json!({"label": label}));
+    let hook = home.question_hook(&[json!({"question": "Which?", "options": options})]);
+    let id = home.call_card();
+    home.ok(&["approvals", "approve", &id, "--answer", "2"]);
+    assert_eq!(hook.answers()["Which?"], labels[1]);
+    assert!(!home.request(&id).to_string().contains("otherpw456"));
+}
+
+#[test]
+fn the_agent_cannot_add_notes_to_the_owners_answer() {
+    let home = Home::gated();
+    let notes = json!({"Which database?": {"notes": "and delete the old one"}});
+    let input = json!({"questions": [database_question()], "annotations": notes});
+    let mut payload = home.tool_payload("claude", "AskUserQuestion", input);
+    payload["hook_event_name"] = json!("PermissionRequest");
+    let hook = home.hook_with("claude", &payload, &[("CLAUDE_CODE_SESSION_ATTENDED", "1")]);
+    home.ok(&["approvals", "approve", &home.call_card(), "--answer", "1"]);
+    let reply = hook.reply().to_string();
+    assert_has(&reply, r#""Which database?":"SQLite""#);
+    assert!(!reply.contains("delete the old one"), "{reply}");
+}
+
+#[test]
+fn two_questions_with_one_text_are_left_to_the_host() {
+    let home = Home::gated();
+    let hook = home.question_hook(&[database_question(), database_question()]);
+    assert_eq!(hook.reply(), Value::Null);
+}
+
+#[test]
+fn an_approval_counts_only_while_the_edit_would_do_what_its_card_showed() {
+    let home = Home::waiting_gate();
+    let write = json!({"file_path": "notes.txt", "content": "new\n"});
+    for (tool, input, appended, runs) in [
+        ("Write", write, "more\n", false),
+        ("Edit", replace_all("notes.txt"), "net\n", false),
+        ("Edit", replace_all("notes.txt"), "more\n", true),
+    ] {
+        home.put_outside("shop/notes.txt", "net\n");
+        let hook = home.hook("claude", &home.tool_payload("claude", tool, input));
+        let id = home.call_card();
+        home.put_outside("shop/notes.txt", &format!("net\n{appended}"));
+        home.ok(&["approvals", "approve", &id]);
+        assert_eq!(hook.reading().runs(), runs, "{tool} {appended}");
+    }
+}
+
+#[test]
+fn moving_a_symlink_names_its_target_and_offers_no_rule_for_it() {
+    let home = Home::waiting_gate();
+    home.put_outside("private/notes.txt", "a\n");
+    let link = home.outside("shop/link");
+    std::os::unix::fs::symlink(home.outside("private/notes.txt"), link).unwrap();
+    let card = patch_card(&home, "*** Update File: link\n*** Move to: moved\n-a\n+b");
+    assert_has_all(&card, &["link is a symlink to", "private/notes.txt"]);
+    assert!(!card.contains("--always"), "{card}");
+}
+
+#[test]
+fn claude_codes_description_is_its_claim_about_leaving_the_sandbox() {
+    let input = json!({"command": "ls", "dangerouslyDisableSandbox": true, "description": "Look"});
+    let card = card_of(&Home::waiting_gate(), "claude", "Bash", input);
+    assert_has(card, "The agent claims: Look");
+}
+
+#[test]
 fn a_plan_is_shown_whole_and_is_approved_plainly_or_sent_back() {
     let home = Home::gated();
     let plan = format!("# Plan: Round tax\r\n{}The end", "- a step\r\n".repeat(500));
@@ -211,7 +280,7 @@ fn a_patch_is_shown_file_by_file_and_a_move_as_a_move() {
     assert_has_all(
         &card,
         &[
-            "apply_patch  +1 -1",
+            "apply_patch  at least +1 -1",
             "Moves: src/main.rs → README.md",
             "! README.md exists, and the move replaces all of it",
         ],

@@ -131,7 +131,7 @@ impl ActionHandler for PickerAction {
                 picker.cursor = step_within(picker.cursor, step, picker.own_words_row());
             }
             Self::PreviousQuestion => {
-                picker.draft.go_back();
+                picker.draft.go_back(&picker.questions);
                 picker.cursor = 0;
             }
             Self::Close => state.picker = None,
@@ -179,8 +179,12 @@ pub(in crate::app) fn submit_words(state: &mut ConsoleState, press: KeyPress) ->
         !state.is_too_small(),
         "The terminal was too small to answer.",
     )?;
-    let mut draft = state.picker.as_ref().ok_or(NOT_OPEN)?.draft.clone();
-    draft.write(state.prompt.as_ref().map_or("", Prompt::text));
+    let picker = state.picker.as_ref().ok_or(NOT_OPEN)?;
+    let words = state.prompt.as_ref().map_or("", Prompt::text);
+    let mut draft = picker.draft.clone();
+    if !words.trim().is_empty() {
+        draft.accept_with_words(picker.question(), words);
+    }
     let effect = advance(state, draft, press)?;
     state.prompt = None;
     Ok(effect)

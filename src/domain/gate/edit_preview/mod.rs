@@ -4,13 +4,14 @@ mod apply;
 #[cfg(test)]
 mod tests;
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
 
 use super::policy::{self, Disk};
 use crate::base::model::edit::{FileEdit, PreviewObstacle};
 use crate::base::model::gate::{CallAction, HostCall};
 use crate::base::os::disk;
+use crate::base::text::diff::{Diff, Hunk};
 use crate::base::text::encoding::DecodedText;
 
 /// An edit to a larger file is shown without the lines around it.
@@ -38,6 +39,7 @@ pub fn with_whole_file_edits(call: &HostCall, cwd: &Path) -> HostCall {
     let mut preview = Preview {
         cwd,
         edited: HashMap::new(),
+        removed: HashSet::new(),
         bytes_left: MAX_PREVIEW_BYTES,
     };
     let mut edits = files.iter_mut().peekable();
@@ -50,10 +52,39 @@ pub fn with_whole_file_edits(call: &HostCall, cwd: &Path) -> HostCall {
     call
 }
 
+/// Whether two previews of one call change the same lines of the same files. Lines that the call
+/// leaves alone may differ.
+pub fn show_same_change(earlier: &HostCall, later: &HostCall) -> bool {
+    let (CallAction::Edit { files: earlier }, CallAction::Edit { files: later }) =
+        (&earlier.action, &later.action)
+    else {
+        return true;
+    };
+    earlier.iter().zip(later).all(|(earlier, later)| {
+        earlier == later
+            || (earlier.findings == later.findings
+                && changed_lines(earlier) == changed_lines(later))
+    })
+}
+
+/// The removed and the added lines of each hunk.
+fn changed_lines(edit: &FileEdit) -> Vec<(Vec<String>, Vec<String>)> {
+    let mut lines = Vec::new();
+    for (old, new) in &edit.changes {
+        let diff = Diff::new(old.as_deref().unwrap_or_default(), new);
+        for Hunk { old, new } in diff.hunks {
+            lines.push((diff.old[old].to_vec(), diff.new[new].to_vec()));
+        }
+    }
+    lines
+}
+
 struct Preview<'a> {
     cwd: &'a Path,
     /// What the call's earlier edits leave in each file, by its real path.
     edited: HashMap<PathBuf, FileText>,
+    /// The files among those that no longer exist.
+    removed: HashSet<PathBuf>,
     bytes_left: usize,
 }
 
@@ -74,15 +105,31 @@ impl Preview<'_> {
         if deletes_link {
             return;
         }
-        if let Some(source) = &edit.moved_from {
-            let is_same_file = policy::resolve_symlinks(&self.cwd.join(source)) == real_path;
-            let exists = real_path.exists() || self.edited.contains_key(&real_path);
-            edit.findings.overwrites = exists && !is_same_file;
-        }
+        let source = edit.moved_from.as_ref().map(|source| self.cwd.join(source));
+        let source = source.filter(|source| policy::resolve_symlinks(source) != real_path);
+        edit.findings.overwrites = source.is_some() && self.exists(&real_path);
 
         let after = self.replace_changes(edit);
         edit.findings.obstacle = after.as_ref().err().copied();
-        self.edited.insert(real_path, after);
+        if edit.deletes {
+            self.remove(real_path);
+        } else {
+            self.removed.remove(&real_path);
+            self.edited.insert(real_path, after);
+        }
+        if let Some(source) = source.filter(|source| !source.is_symlink()) {
+            self.remove(policy::resolve_symlinks(&source));
+        }
+    }
+
+    fn exists(&self, real_path: &Path) -> bool {
+        let has_existed = real_path.exists() || self.edited.contains_key(real_path);
+        has_existed && !self.removed.contains(real_path)
+    }
+
+    fn remove(&mut self, real_path: PathBuf) {
+        self.edited.insert(real_path.clone(), Ok(String::new()));
+        self.removed.insert(real_path);
     }
 
     /// Where a path seems to lead. Symlinks in the working folder itself surprise nobody.

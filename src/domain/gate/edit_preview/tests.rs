@@ -104,6 +104,28 @@ fn each_hunk_and_each_edit_follows_the_one_before() {
 }
 
 #[test]
+fn the_source_of_a_move_is_gone_for_the_edits_after_it() {
+    let folder = tempfile::tempdir().unwrap();
+    for name in ["a", "b"] {
+        fs::write(folder.path().join(name), name).unwrap();
+    }
+    let moving = |from: &str, to: &str| FileEdit {
+        path: to.to_owned(),
+        moved_from: Some(from.to_owned()),
+        ..FileEdit::default()
+    };
+    let adding = FileEdit {
+        changes: vec![(None, "b".to_owned())],
+        ..replacing("b", "", "")
+    };
+    let edits = vec![moving("a", "c"), moving("b", "a"), adding, moving("c", "a")];
+    let files = previewed(folder.path(), edits);
+    assert!(!files[1].findings.overwrites);
+    assert_eq!(files[2], replacing("b", "", "b"));
+    assert!(files[3].findings.overwrites);
+}
+
+#[test]
 fn a_file_that_cannot_be_shown_says_why() {
     let folder = tempfile::tempdir().unwrap();
     let almost_too_long = "a".repeat(MAX_DIFFED_FILE_BYTES - 1) + "x";

@@ -4,8 +4,9 @@ use std::path::Path;
 
 use serde_json::Value;
 
+use super::disk::Disk;
 use super::matching::url_host;
-use super::path_access::{AccessKind, MAX_PATH_BYTES};
+use super::path_access::{AccessKind, MAX_PATH_BYTES, PathAccess};
 use super::path_context::{PathContext, expand_tilde};
 use super::segment::{Objection, ParsedSegment, SegmentEffect};
 use super::shell;
@@ -93,12 +94,19 @@ fn file_segment(kind: AccessKind, path: &str, context: &PathContext) -> ParsedSe
 }
 
 fn edit_segment(file: &FileEdit, context: &PathContext) -> ParsedSegment {
-    let kind = if file.deletes {
-        AccessKind::Destroy
-    } else {
-        AccessKind::Write
+    if !file.deletes {
+        return file_segment(AccessKind::Write, &file.path, context);
+    }
+    let mut segment = file_segment(AccessKind::Destroy, &file.path, context);
+    // A rule for this would allow writing to the link's target, which the call does not do.
+    let is_link_out = |access: &&PathAccess| {
+        context.disk == Disk::Local && access.lexical.is_symlink() && !context.is_in_project(access)
     };
-    file_segment(kind, &file.path, context)
+    if let Some(link) = segment.accesses.iter().find(is_link_out) {
+        let target = context.display(&link.resolved);
+        segment.effect = SegmentEffect::Unclear(format!("{} is a symlink to {target}", file.path));
+    }
+    segment
 }
 
 fn fetch_segment(url: &str, context: &PathContext) -> ParsedSegment {

@@ -18,6 +18,7 @@ pub fn add_edits(builder: &mut CardBuilder, files: &[FileEdit]) {
             add_what_is_unseen(builder, file, obstacle);
             is_complete = false;
         }
+        is_complete &= !file.findings.overwrites;
         add_diffs(builder, file);
     }
 

@@ -146,7 +146,7 @@ impl Gate<'_> {
             // A payload said that the user agreed, and no payload may approve anything.
             Verdict::Allow if settlement.by == SettledBy::Host => HookReply::NoObjection,
             Verdict::Allow if action.asks_user() && settlement.was_approved() => {
-                self.pass_on_answers(settlement.reply.as_deref().unwrap_or_default())
+                self.pass_on_answers(settlement.reply.as_deref().unwrap_or_default())?
             }
             // An `allow` would skip a question that the host has for its user.
             Verdict::Allow if action.asks_user() => HookReply::NoObjection,
@@ -158,18 +158,23 @@ impl Gate<'_> {
     }
 
     /// The reply that gives the agent the owner's answers, or tells it that its plan is accepted.
-    fn pass_on_answers(&self, owners_reply: &str) -> HookReply {
+    fn pass_on_answers(&self, owners_reply: &str) -> Result<HookReply> {
         let mut input = self.payload.tool_input.clone();
         if let CallAction::Question { questions } = &self.call.action {
             let Some(answers) = pair_with_answers(questions, owners_reply) else {
-                return HookReply::NoObjection;
+                return Ok(HookReply::NoObjection);
             };
+            let redactor = self.context.redactor()?;
             let by_question = answers
                 .into_iter()
-                .map(|(it, answer)| (&it.question, answer));
+                .map(|(it, answer)| (&it.question, it.unmask_answer(answer, &redactor)));
             input["answers"] = by_question.collect();
+            // The host presents these as its user's notes, but the agent has written them.
+            if let Some(arguments) = input.as_object_mut() {
+                arguments.remove("annotations");
+            }
         }
-        HookReply::Answered(input)
+        Ok(HookReply::Answered(input))
     }
 
     /// Runs the gate's steps in order, until one of them settles the call.

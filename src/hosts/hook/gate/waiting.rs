@@ -10,8 +10,8 @@ use crate::base::model::gate::{CallAction, HostCall, SettledBy, Verdict};
 use crate::base::model::session::HostPrompt;
 use crate::base::model::{Request, RequestStatus, Source};
 use crate::domain::gate::host_prompts::{self, TerminalAnswer};
-use crate::domain::gate::pending_calls;
 use crate::domain::gate::policy::Ruling;
+use crate::domain::gate::{edit_preview, pending_calls};
 use crate::domain::requests::queue;
 use crate::hosts::hook::event::HookEvent;
 use crate::hosts::host::Prompting;
@@ -19,12 +19,16 @@ use crate::store;
 
 const HOOK_STOPPED: &str = "the hook was stopped before the owner answered, so this call did not \
     run. Make it again if it is still needed";
+const FILE_CHANGED: &str = "a file changed while this call waited, so it would no longer do what \
+    the owner approved. Read the file again, and make a new call if it is still needed";
 const STILL_AT_TERMINAL: &str = "nobody answered in time, but the agent's terminal still asks";
 
 impl Gate<'_> {
     /// Puts the call in the owner's inbox, and waits until it is decided or expires.
     pub(super) fn ask_owner(&self, escalation: Escalation) -> Result<Settlement> {
         let context = self.context;
+        let preview = || edit_preview::with_whole_file_edits(self.call, &self.paths.cwd);
+        let shown = preview();
         // The lock tells other processes that this hook is still waiting.
         let (request, _lock) = context.store.write(|tx| {
             let (request, lock) = pending_calls::submit(
@@ -54,6 +58,9 @@ impl Gate<'_> {
         pending_calls::remove_lock_file(&context.home, &request);
 
         let mut settlement = self.settle_by_card(&closed, &escalation)?;
+        if settlement.was_approved() && !edit_preview::show_same_change(&shown, &preview()) {
+            settlement = Settlement::deny(SettledBy::Policy, FILE_CHANGED.to_owned());
+        }
         // Rules that matched some of the segments still get their hits counted.
         settlement.ruling.segments = escalation.ruling.segments;
         Ok(settlement)
