@@ -41,10 +41,16 @@ def hook(home):
         assert b'"allow"' in command(home, home.binary, "hook", "--host", "claude", input=payload)
 
     query = lambda: command(home, "/usr/bin/sqlite3", home.root + "/data/mudpuppy.db", "SELECT seq FROM audit_head")
-    report("Hook by the last rule, nothing else running", series(allowed))
+
+    def report_beside_floor(what):
+        # The two take turns, so that a slow spell of the machine falls on both.
+        hooks, queries = zip(*[(timed(allowed), timed(query)) for _ in range(201)][1:])
+        report(what, hooks)
+        report("  floor: one sqlite3 query", queries)
+
+    report_beside_floor("Hook by the last rule, nothing else running")
     with Agent(home):
-        report("The same beside an MCP server", series(allowed))
-        report("  floor: one sqlite3 query", series(query))
+        report_beside_floor("The same beside an MCP server")
     report("  floor: mudpuppy --version", series(lambda: command(home, home.binary, "--version")))
     with open(home.folder.name + "/synced", "ab", buffering=0) as file:
         report("  floor: one append and fsync", series(lambda: (file.write(b"x" * 400), os.fsync(file.fileno()))))
