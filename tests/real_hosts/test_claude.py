@@ -21,6 +21,12 @@ def change_settings(**changes):
     write_json(SETTINGS, json.loads(SETTINGS.read_text()) | changes)
 
 
+def answer_prompt(terminal, key):
+    """Claude Code ignores a key that comes in the first moments of its prompt."""
+    terminal.wait_for(PROMPT)
+    press_until(terminal, key, lambda: PROMPT not in terminal.screen())
+
+
 class ClaudeTerminal(IsolatedTest):
     host = hosts.Claude()
 
@@ -43,8 +49,7 @@ class ClaudeTerminal(IsolatedTest):
     def answer_at_prompt(self, terminal, text, key):
         """Waits until both places ask, and answers in the agent's terminal."""
         card = self.owner.wait_for_card(text)
-        terminal.wait_for(PROMPT)
-        terminal.press(key)
+        answer_prompt(terminal, key)
         return card
 
     def test_the_first_answer_wins_and_the_other_place_closes(self):
@@ -89,8 +94,7 @@ class ClaudeTerminal(IsolatedTest):
         terminal = self.open(model)
         wait_for("the card to expire", lambda: len(audit.verdicts("late")) == 2)
         self.assertEqual(self.owner.cards(), [])
-        terminal.wait_for(PROMPT)
-        terminal.press("Enter")
+        answer_prompt(terminal, "Enter")
         model.wait_for_turns(1)
         self.assertTrue((PROJECT / "late").exists())
         self.assertEqual(audit.verdicts("late")[-1], "allow by host")
@@ -102,7 +106,9 @@ class ClaudeTerminal(IsolatedTest):
         terminal.wait_for(PROMPT)
         press_until(terminal, "Down", lambda: re.search(r"❯ \d\. No", terminal.screen()))
         terminal.press("Tab")
-        terminal.submit("use the other till")
+        terminal.type("use the other till")
+        terminal.wait_for("use the other till")
+        answer_prompt(terminal, "Enter")
         self.assertIn("use the other till", model.result_of(call))
         self.assertEqual(self.decided(card), ("denied", "terminal"))
 
