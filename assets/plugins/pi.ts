@@ -131,8 +131,8 @@ async function askAnywhere(ctx: ExtensionContext, call: Payload, text: string): 
   const allowed = choice === "Allow";
   if (allowed && hasCardExpired) {
     // No hook has been waiting, so a halt or a new deny rule would have gone unnoticed.
-    const now = await judge("PreToolUse", call, ctx.signal);
-    if (now.decision === "deny") return now;
+    const recheck = await judge("PreToolUse", call, ctx.signal);
+    if (recheck.decision === "deny") return recheck;
   }
   const earlier = await card.close(allowed, (message) => warn(ctx, message));
   if (earlier?.decision === "deny") return earlier;

@@ -27,8 +27,8 @@ use crate::base::model::gate::{HostCall, Verdict};
 use crate::base::model::{Actor, Request, Timestamp, new_id};
 use crate::base::os::home::Home;
 use crate::domain::context::Context;
-use crate::domain::gate::pending_calls;
 use crate::domain::gate::policy::{Disk, PathContext, Ruling};
+use crate::domain::gate::{edit_preview, pending_calls};
 use crate::domain::requests::queue;
 use crate::tools::{self, AgentSession, ToolRegistry};
 
@@ -208,8 +208,14 @@ impl TestConsole {
         let config = context.config().unwrap();
         let paths = PathContext::new(&context.home, &config, call.cwd.as_ref(), Disk::Local);
         let ruling = Ruling::without_segments(Verdict::Ask, String::new());
-        let submitted =
-            pending_calls::submit(context, &config, &call, &paths, &ruling, None, false);
+        let card = pending_calls::NewCard {
+            call: &call,
+            preview: &edit_preview::with_whole_file_edits(&call, &paths.cwd),
+            ruling: &ruling,
+            advice: None,
+            is_also_at_terminal: false,
+        };
+        let submitted = pending_calls::submit(context, &config, &paths, card);
         let (request, lock) = submitted.unwrap();
         self.hook_locks.push(lock);
         self.refresh();

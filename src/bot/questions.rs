@@ -141,8 +141,9 @@ pub fn decide_if_complete(
 /// Says which question is being answered. The result is neither masked nor escaped.
 pub fn describe_progress(current: &ChoiceQuestion, draft: &AnswerDraft) -> String {
     if draft.has_ticks() {
-        let ticked = (0..current.options.len()).filter(|&index| draft.is_ticked(index));
-        let labels: Vec<String> = ticked.map(|index| current.label(index)).collect();
+        let options = current.labels().into_iter().enumerate();
+        let ticked = options.filter(|(index, _)| draft.is_ticked(*index));
+        let labels: Vec<String> = ticked.map(|(_, label)| label).collect();
         return format!("Ticked: {}", labels.join(", "));
     }
     format!(
@@ -204,13 +205,18 @@ pub fn buttons(
     };
 
     let mut buttons = Vec::new();
-    for index in 0..question.options.len().min(MAX_OPTION_BUTTONS) {
+    for (index, label) in question
+        .labels()
+        .iter()
+        .enumerate()
+        .take(MAX_OPTION_BUTTONS)
+    {
         let checkbox = match (question.multi_select, draft.is_ticked(index)) {
             (false, _) => "",
             (true, true) => "☑ ",
             (true, false) => "☐ ",
         };
-        let label = shorten(&question.label(index), MAX_LABEL_CHARS, redactor);
+        let label = shorten(label, MAX_LABEL_CHARS, redactor);
         let label = format!("{checkbox}{}. {label}", index + 1);
         buttons.push(button(&label, AnswerStep::Option(index)));
     }

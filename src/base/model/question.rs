@@ -1,12 +1,13 @@
 //! The multiple-choice questions that an agent puts to its user through its host.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashMap};
 
 use anyhow::{Result, ensure};
 use serde::{Deserialize, Serialize};
 
 use crate::base::text::redact::{Maskable, Redactor};
 
+/// Stands between the parts of an answer.
 const SEPARATOR: &str = ", ";
 
 /// One question. The user may also answer it in words of their own.
@@ -47,33 +48,45 @@ impl ChoiceQuestion {
         text
     }
 
-    /// An option's label, on one line, never blank and unlike any other. Two labels look alike if
-    /// they differ only in a masked secret.
-    pub fn label(&self, index: usize) -> String {
-        let number = index + 1;
-        let labels = self.options.iter().map(|it| on_one_line(&it.label));
-        let label = labels.clone().nth(index).unwrap_or_default();
-        if label.is_empty() {
-            format!("Option {number}")
-        } else if labels.filter(|other| *other == label).count() > 1 {
-            format!("{label} (option {number})")
-        } else {
-            label
+    /// The options' labels, each on one line and never blank. Labels that look alike, as they do if
+    /// they differ only in a masked secret, get their option's number.
+    pub fn labels(&self) -> Vec<String> {
+        let mut counts: HashMap<String, usize> = HashMap::new();
+        for option in &self.options {
+            *counts.entry(on_one_line(&option.label)).or_default() += 1;
         }
+        let label_of = |(option, number): (&ChoiceOption, usize)| match on_one_line(&option.label) {
+            label if label.is_empty() => format!("Option {number}"),
+            label if counts[&label] > 1 => format!("{label} (option {number})"),
+            label => label,
+        };
+        self.options.iter().zip(1..).map(label_of).collect()
+    }
+
+    /// The answer that these options give, with the owner's own words after them.
+    fn join_answer(&self, chosen: &BTreeSet<usize>, own_words: &str) -> String {
+        let labels = self.labels();
+        let chosen_labels = chosen.iter().filter_map(|&index| labels.get(index));
+        let mut parts: Vec<&str> = chosen_labels.map(String::as_str).collect();
+        if !own_words.is_empty() {
+            parts.push(own_words);
+        }
+        parts.join(SEPARATOR)
     }
 
     /// Splits an answer into the options that it begins with and the owner's words after them.
     fn split_answer<'a>(&self, answer: &'a str) -> (BTreeSet<usize>, &'a str) {
+        let labels = self.labels();
         let mut chosen = BTreeSet::new();
         let mut rest = answer;
         loop {
-            let after_label = |index| match rest.strip_prefix(&self.label(index))? {
+            let after_label = |index: usize| match rest.strip_prefix(&labels[index])? {
                 "" => Some((index, "")),
                 more => Some((index, more.strip_prefix(SEPARATOR)?)),
             };
             let next = chosen.last().map_or(0, |last| last + 1);
             // One label may begin with another, so the longest counts.
-            let found = (next..self.options.len()).filter_map(after_label);
+            let found = (next..labels.len()).filter_map(after_label);
             let Some((index, more)) = found.min_by_key(|(_, more)| more.len()) else {
                 return (chosen, rest);
             };
@@ -87,27 +100,29 @@ impl ChoiceQuestion {
     pub fn unmask_answer(&self, answer: &str, redactor: &Redactor) -> String {
         let shown = redactor.mask_record(self.clone());
         let (chosen, own_words) = shown.split_answer(answer);
-        let labels = chosen.iter().map(|&index| self.label(index));
-        join_answer(labels, own_words)
+        self.join_answer(&chosen, own_words)
     }
 
     /// The options that a text names by their labels or numbers, if it holds nothing else.
     fn options_named_in(&self, text: &str) -> Option<BTreeSet<usize>> {
-        match self.find_option(text) {
+        let labels = self.labels();
+        match find_option(&labels, text) {
             Some(index) => Some([index].into()),
-            None => text.split(',').map(|part| self.find_option(part)).collect(),
+            None => text
+                .split(',')
+                .map(|part| find_option(&labels, part))
+                .collect(),
         }
     }
+}
 
-    /// Labels come first, because a label may itself be a number.
-    fn find_option(&self, text: &str) -> Option<usize> {
-        let text = text.trim();
-        let find =
-            |is_match: &dyn Fn(usize) -> bool| (0..self.options.len()).find(|&i| is_match(i));
-        find(&|index| self.label(index) == text)
-            .or_else(|| find(&|index| self.label(index).to_lowercase() == text.to_lowercase()))
-            .or_else(|| find(&|index| (index + 1).to_string() == text))
-    }
+/// Labels come before numbers, because a label may itself be a number.
+fn find_option(labels: &[String], text: &str) -> Option<usize> {
+    let text = text.trim();
+    let find = |is_match: &dyn Fn(usize) -> bool| (0..labels.len()).find(|&i| is_match(i));
+    find(&|index| labels[index] == text)
+        .or_else(|| find(&|index| labels[index].to_lowercase() == text.to_lowercase()))
+        .or_else(|| find(&|index| (index + 1).to_string() == text))
 }
 
 impl ChoiceOption {
@@ -166,8 +181,7 @@ impl AnswerDraft {
     /// Answers the current question with the ticked options and then the owner's own words, unless
     /// there is neither.
     pub fn accept_with_words(&mut self, current: &ChoiceQuestion, words: &str) {
-        let labels = self.ticked.iter().map(|&index| current.label(index));
-        let answer = join_answer(labels, words.trim());
+        let answer = current.join_answer(&self.ticked, words.trim());
         if !answer.is_empty() {
             self.answers.push(answer);
             self.ticked.clear();
@@ -211,14 +225,6 @@ impl AnswerDraft {
             }
         }
     }
-}
-
-fn join_answer(labels: impl Iterator<Item = String>, own_words: &str) -> String {
-    let mut parts: Vec<String> = labels.collect();
-    if !own_words.is_empty() {
-        parts.push(own_words.to_owned());
-    }
-    parts.join(SEPARATOR)
 }
 
 /// A line break in an answer would pass the rest of it on to the next question.

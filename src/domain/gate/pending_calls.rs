@@ -9,7 +9,6 @@ use std::path::{Path, PathBuf};
 use anyhow::{Result, ensure};
 use serde_json::json;
 
-use super::edit_preview::with_whole_file_edits;
 use super::policy::{Disk, PathContext, Ruling, suggestions};
 use crate::base::config::Config;
 use crate::base::model::classifier::ClassifierAdvice;
@@ -109,16 +108,24 @@ fn lock_path(home: &Home, request_id: &str) -> PathBuf {
     lock_folder(home).join(request_id)
 }
 
+/// What goes on a call's card.
+pub struct NewCard<'a> {
+    pub call: &'a HostCall,
+    /// The call as the owner will see it, with its edits worked out against the disk.
+    pub preview: &'a HostCall,
+    pub ruling: &'a Ruling,
+    pub advice: Option<ClassifierAdvice>,
+    pub is_also_at_terminal: bool,
+}
+
 /// Puts the call in the inbox. Returns its request, and the lock to hold until that is decided.
 pub fn submit(
     context: &Context,
     config: &Config,
-    call: &HostCall,
     paths: &PathContext,
-    ruling: &Ruling,
-    advice: Option<ClassifierAdvice>,
-    is_also_at_terminal: bool,
+    card: NewCard,
 ) -> Result<(Request, File)> {
+    let call = card.call;
     let redactor = context.redactor()?;
     if let CallAction::Shell { command } = &call.action {
         ensure!(
@@ -128,7 +135,7 @@ pub fn submit(
         );
     }
 
-    let concerns = ruling.concerns();
+    let concerns = card.ruling.concerns();
     // A rule for the project would not cover a call that runs somewhere else.
     let rules = if paths.runs_outside_project() {
         Vec::new()
@@ -136,13 +143,13 @@ pub fn submit(
         suggestions::narrowest_rules(call, paths.project.as_deref(), &concerns, &redactor)
     };
     let payload = ToolCall {
-        call: with_whole_file_edits(call, &paths.cwd),
+        call: card.preview.clone(),
         digest: call.digest()?,
         project: paths.project_name(),
         rules,
         concerns,
-        advice,
-        is_also_at_terminal,
+        advice: card.advice,
+        is_also_at_terminal: card.is_also_at_terminal,
     };
     ensure!(
         serde_json::to_string(&payload)?.len() <= MAX_PAYLOAD_BYTES,

@@ -54,7 +54,7 @@ pub fn with_whole_file_edits(call: &HostCall, cwd: &Path) -> HostCall {
 
 /// Whether two previews of one call change the same lines of the same files. Lines that the call
 /// leaves alone may differ.
-pub fn show_same_change(earlier: &HostCall, later: &HostCall) -> bool {
+pub fn is_same_change(earlier: &HostCall, later: &HostCall) -> bool {
     let (CallAction::Edit { files: earlier }, CallAction::Edit { files: later }) =
         (&earlier.action, &later.action)
     else {
@@ -83,7 +83,7 @@ struct Preview<'a> {
     cwd: &'a Path,
     /// What the call's earlier edits leave in each file, by its real path.
     edited: HashMap<PathBuf, FileText>,
-    /// The files among those that no longer exist.
+    /// The files that those edits have deleted or moved away.
     removed: HashSet<PathBuf>,
     bytes_left: usize,
 }
@@ -106,6 +106,7 @@ impl Preview<'_> {
             return;
         }
         let source = edit.moved_from.as_ref().map(|source| self.cwd.join(source));
+        // A move onto the same file neither replaces nor removes anything.
         let source = source.filter(|source| policy::resolve_symlinks(source) != real_path);
         edit.findings.overwrites = source.is_some() && self.exists(&real_path);
 

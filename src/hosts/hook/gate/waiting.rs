@@ -9,9 +9,10 @@ use crate::base::config::Unattended;
 use crate::base::model::gate::{CallAction, HostCall, SettledBy, Verdict};
 use crate::base::model::session::HostPrompt;
 use crate::base::model::{Request, RequestStatus, Source};
+use crate::domain::gate::edit_preview;
 use crate::domain::gate::host_prompts::{self, TerminalAnswer};
+use crate::domain::gate::pending_calls::{self, NewCard};
 use crate::domain::gate::policy::Ruling;
-use crate::domain::gate::{edit_preview, pending_calls};
 use crate::domain::requests::queue;
 use crate::hosts::hook::event::HookEvent;
 use crate::hosts::host::Prompting;
@@ -27,19 +28,19 @@ impl Gate<'_> {
     /// Puts the call in the owner's inbox, and waits until it is decided or expires.
     pub(super) fn ask_owner(&self, escalation: Escalation) -> Result<Settlement> {
         let context = self.context;
-        let preview = || edit_preview::with_whole_file_edits(self.call, &self.paths.cwd);
-        let shown = preview();
+        let call = self.call_for_card();
+        let preview_now = || edit_preview::with_whole_file_edits(&call, &self.paths.cwd);
+        let shown = preview_now();
+        let card = NewCard {
+            call: &call,
+            preview: &shown,
+            ruling: &escalation.ruling,
+            advice: escalation.advice.clone(),
+            is_also_at_terminal: self.is_terminal_asking(&escalation),
+        };
         // The lock tells other processes that this hook is still waiting.
         let (request, _lock) = context.store.write(|tx| {
-            let (request, lock) = pending_calls::submit(
-                context,
-                self.config,
-                &self.call_for_card(),
-                &self.paths,
-                &escalation.ruling,
-                escalation.advice.clone(),
-                self.is_terminal_asking(&escalation),
-            )?;
+            let (request, lock) = pending_calls::submit(context, self.config, &self.paths, card)?;
             if self.format.event == HookEvent::PermissionRequest {
                 let request_id = Some(request.id.clone());
                 let prompt = self.host_prompt(&escalation)?;
@@ -58,7 +59,7 @@ impl Gate<'_> {
         pending_calls::remove_lock_file(&context.home, &request);
 
         let mut settlement = self.settle_by_card(&closed, &escalation)?;
-        if settlement.was_approved() && !edit_preview::show_same_change(&shown, &preview()) {
+        if settlement.was_approved() && !edit_preview::is_same_change(&shown, &preview_now()) {
             settlement = Settlement::deny(SettledBy::Policy, FILE_CHANGED.to_owned());
         }
         // Rules that matched some of the segments still get their hits counted.
