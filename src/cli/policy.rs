@@ -157,8 +157,9 @@ fn check(
     if let Err(error) = &rules {
         output.warn(&format!("{error:#}"));
     }
-    let paths = PathContext::new(&context.home, &context.config()?, &cwd, policy::Disk::Local);
-    let mut ruling = policy::judge(&call, &paths, &rules);
+    let config = context.config()?;
+    let paths = PathContext::new(&context.home, &config, &cwd, policy::Disk::Local);
+    let mut ruling = policy::judge(&call, &paths, &rules, config.gate.profile);
     if let Some(halt) = context.store.halt()? {
         ruling.verdict = Verdict::Deny;
         ruling.reason = halt.describe();

@@ -1,6 +1,7 @@
 //! The trait that describes one host: what it sends, which replies it reads, and how it is set up.
 
 use std::fmt::Debug;
+use std::path::Path;
 
 use serde_json::Value;
 
@@ -111,6 +112,17 @@ pub trait Host: Debug + Sync {
 
     /// Whether the user has started the host in a mode that runs without them.
     fn runs_unattended(&self, _payload: &HookPayload) -> bool {
+        false
+    }
+
+    /// Whether the host is sure to run this call inside its sandbox, with `mudpuppy_home` hidden.
+    /// In doubt, it is not.
+    fn is_sure_to_sandbox(
+        &self,
+        _payload: &HookPayload,
+        _call: &HostCall,
+        _mudpuppy_home: &Path,
+    ) -> bool {
         false
     }
 

@@ -5,6 +5,7 @@ use strum::{EnumString, VariantNames};
 
 use super::duration::DurationSetting;
 use super::{Config, validate};
+use crate::base::model::effect::Profile;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
@@ -13,6 +14,8 @@ pub struct GateConfig {
     pub timeout: DurationSetting,
     #[serde(deserialize_with = "validate::one_of")]
     pub unattended: Unattended,
+    #[serde(deserialize_with = "validate::one_of")]
+    pub profile: Profile,
 }
 
 impl Default for GateConfig {
@@ -20,6 +23,7 @@ impl Default for GateConfig {
         Self {
             timeout: DurationSetting::minutes(5),
             unattended: Unattended::Host,
+            profile: Profile::Strict,
         }
     }
 }

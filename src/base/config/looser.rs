@@ -4,6 +4,7 @@
 use strum::VariantArray as _;
 
 use super::{BudgetKind, Config, Unattended};
+use crate::base::model::effect::Profile;
 
 /// The sections and settings that restrict the agent or keep the owner informed.
 const SECURITY_SENSITIVE_KEYS: &[&str] = &[
@@ -151,6 +152,9 @@ impl ConfigComparison<'_> {
         let new = &self.new.gate;
         if old.unattended == Unattended::Wait && new.unattended == Unattended::Host {
             self.report("gate.unattended leaves calls to the host");
+        }
+        if old.profile == Profile::Strict && new.profile == Profile::Balanced {
+            self.report("gate.profile lets routine work pass unasked");
         }
     }
 

@@ -6,6 +6,7 @@ use strum::{Display, EnumString, IntoStaticStr};
 
 use super::classifier::ClassifierAdvice;
 use super::edit::FileEdit;
+use super::effect::Effect;
 use super::question::ChoiceQuestion;
 use super::{Sha256Hash, Timestamp};
 
@@ -165,7 +166,8 @@ pub enum RuleTarget {
 }
 
 /// One part of a call, with its verdict.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
 pub struct Segment {
     pub text: String,
     pub decision: Verdict,
@@ -177,6 +179,19 @@ pub struct Segment {
     /// reason cannot be cleared by an allow rule or by the classifier.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub uncovered: Option<RuleTarget>,
+    /// `None` in a segment that a release without effects has stored.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub effect: Option<Effect>,
+    /// One plain sentence that says what it does, such as "Pushes to origin/main".
+    #[serde(default, skip_serializing_if = "String::is_empty")]
+    pub description: String,
+    /// How many words of the `uncovered` command say what it is for: two of `cargo test -q`, and
+    /// three of `npm run build`. It is `None` if the gate does not know the program.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub naming_words: Option<usize>,
+    /// Whether a pipe or a redirection feeds the command, so that its words do not tell it all.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub has_input: bool,
 }
 
 /// An entry of `rules.toml`. It matches when every condition that is set holds.
@@ -191,6 +206,9 @@ pub struct Rule {
     /// If true, the command may have no arguments beyond `command`.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub exact: bool,
+    /// The gravest effect that an allow rule covers.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub effect: Option<Effect>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub path: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]

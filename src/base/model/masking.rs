@@ -35,7 +35,7 @@ mask_fields! {
     Request { summary, reason, result }
     Rule { tool, command, path, domain, project, session, reason }
     SandboxEscape { reaches, justification }
-    Segment { text, reason, uncovered }
+    Segment { text, reason, uncovered, description }
     SessionRecord { id, folder, project }
     TaskRecord { note }
     TelegramMessage { names, text }

@@ -4,6 +4,7 @@ mod actor;
 pub mod classifier;
 mod clock;
 pub mod edit;
+pub mod effect;
 pub mod gate;
 mod hash;
 mod heartbeat;

@@ -28,6 +28,7 @@ pub use self::disk::{Disk, resolve_symlinks};
 pub use self::path_context::PathContext;
 pub use self::protection::is_credential;
 use self::steps::SegmentJudge;
+use crate::base::model::effect::Profile;
 use crate::base::model::gate::{CallAction, HostCall, Rule, Segment, Verdict};
 
 /// How many of the choices in a search pattern's braces are looked at.
@@ -40,6 +41,9 @@ pub struct Ruling {
     pub verdict: Verdict,
     pub reason: String,
     pub segments: Vec<Segment>,
+    /// Whether it asks only about what is unknown, so that the host's own permissions decide.
+    #[serde(rename = "leftToHost", skip_serializing_if = "std::ops::Not::not")]
+    pub is_left_to_host: bool,
 }
 
 impl Ruling {
@@ -49,6 +53,7 @@ impl Ruling {
             verdict,
             reason,
             segments: Vec::new(),
+            is_left_to_host: false,
         }
     }
 
@@ -65,6 +70,7 @@ impl Ruling {
                 verdict: segment.decision,
                 reason: segment.reason.clone(),
                 segments,
+                is_left_to_host: false,
             },
             None => Self::without_segments(Verdict::Allow, "it runs nothing".to_owned()),
         }
@@ -81,7 +87,12 @@ impl Ruling {
 }
 
 /// Gives the policy's ruling on a call. If `rules` is an error, no segment is allowed.
-pub fn judge(call: &HostCall, paths: &PathContext, rules: &anyhow::Result<Vec<Rule>>) -> Ruling {
+pub fn judge(
+    call: &HostCall,
+    paths: &PathContext,
+    rules: &anyhow::Result<Vec<Rule>>,
+    _profile: Profile,
+) -> Ruling {
     let allow = |reason: &str| Ruling::without_segments(Verdict::Allow, reason.to_owned());
     match call.action {
         CallAction::Own => allow("it is one of mudpuppy's tools, which do their own checks"),

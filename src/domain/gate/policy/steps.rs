@@ -8,6 +8,7 @@ use super::path_context::PathContext;
 use super::protection;
 use super::segment::{ParsedSegment, SegmentEffect};
 use crate::base::model::Timestamp;
+use crate::base::model::effect::Effect;
 use crate::base::model::gate::{HostCall, Rule, RuleTarget, Segment, Verdict};
 
 /// Judges the segments of one call.
@@ -229,9 +230,13 @@ fn judged(segment: &ParsedSegment, verdict: Verdict, reason: String) -> Segment 
     Segment {
         text: segment.text.clone(),
         decision: verdict,
+        description: reason.clone(),
+        effect: Some(match segment.effect {
+            SegmentEffect::ReadOnly => Effect::Read,
+            _ => Effect::Unknown,
+        }),
         reason,
-        rule: None,
-        uncovered: None,
+        ..Segment::default()
     }
 }
 

@@ -230,8 +230,8 @@ mod tests {
             text: text.to_owned(),
             decision: Verdict::Ask,
             reason: format!("because of {text}"),
-            rule: None,
             uncovered,
+            ..Segment::default()
         }
     }
 

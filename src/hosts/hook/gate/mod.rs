@@ -184,7 +184,8 @@ impl Gate<'_> {
         }
 
         // The policy covers self-protection, the owner's rules and reading inside the project.
-        let mut ruling = policy::judge(self.call, &self.paths, &rules::load_cached(self.context));
+        let rules = rules::load_cached(self.context);
+        let mut ruling = policy::judge(self.call, &self.paths, &rules, self.config.gate.profile);
         if ruling.verdict == Verdict::Allow && self.has_host_its_own_question() {
             let reason = format!("{} asks about it", self.call.host);
             ruling = Ruling::without_segments(Verdict::Ask, reason);

@@ -117,7 +117,12 @@ impl PolicyFixture {
     }
 
     pub fn judge(&self, tool: &str, action: CallAction) -> Ruling {
-        super::judge(&self.call(tool, action), &self.paths, &self.rules)
+        super::judge(
+            &self.call(tool, action),
+            &self.paths,
+            &self.rules,
+            Default::default(),
+        )
     }
 
     fn judge_command(&self, command: &str) -> Ruling {
