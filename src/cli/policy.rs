@@ -82,6 +82,10 @@ pub struct RuleArgs {
     /// A domain, including its subdomains
     #[arg(long)]
     domain: Option<String>,
+    /// The gravest effect to allow: read, inspect, routine, unknown, outward, destructive or
+    /// sensitive
+    #[arg(long)]
+    effect: Option<String>,
     /// Only in the project that contains this folder
     #[arg(long, value_name = "DIR")]
     project: Option<PathBuf>,
@@ -109,6 +113,9 @@ impl RuleArgs {
         };
         if let Some(command) = &self.command {
             rule.command = rules::split_command(command)?;
+        }
+        if let Some(effect) = &self.effect {
+            rule.effect = Some(rules::parse_effect(effect)?);
         }
         if let Some(folder) = &self.project {
             rule.project = Some(project::root_of(folder)?);

@@ -29,6 +29,7 @@ impl Rule {
             ("exact", self.exact.then(|| true.into())),
             ("path", text(&self.path)),
             ("domain", text(&self.domain)),
+            ("effect", self.effect.map(|it| it.to_string().into())),
             ("project", text(&self.project)),
             ("session", text(&self.session)),
             ("until", self.until_as_toml()),
@@ -60,8 +61,17 @@ impl Rule {
         time.to_string().parse().ok()
     }
 
-    /// What the rule matches, such as `cargo test …`, without its verdict, project or period.
+    /// What the rule matches, such as `cargo test … (up to routine)`, without its verdict, project
+    /// or period.
     pub fn subject(&self) -> String {
+        match self.effect {
+            Some(effect) => format!("{} (up to {effect})", self.pattern()),
+            None => self.pattern(),
+        }
+    }
+
+    /// The command, path, domain or tool that the rule names, such as `cargo test …`.
+    pub fn pattern(&self) -> String {
         let mut words: Vec<Cow<str>> = Vec::new();
         if let Some(tool) = &self.tool {
             words.push(tool.into());

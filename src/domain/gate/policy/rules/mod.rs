@@ -11,7 +11,7 @@ use std::ops::Range;
 
 use anyhow::{Context as _, Result, anyhow};
 
-pub use self::parse::split_command;
+pub use self::parse::{parse_effect, split_command};
 use crate::base::model::Sha256Hash;
 use crate::base::model::gate::Rule;
 use crate::base::os::disk;

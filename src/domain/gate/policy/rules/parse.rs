@@ -4,16 +4,18 @@ use std::ops::Range;
 
 use anyhow::{Context as _, Result, anyhow, bail, ensure};
 use brush_parser::Token;
+use strum::VariantArray as _;
 use toml_edit::{Document, Item, Table};
 
 use crate::base::model::Timestamp;
+use crate::base::model::effect::Effect;
 use crate::base::model::gate::{Rule, Verdict};
 use crate::base::text::{closest, escape};
 use crate::domain::gate::policy::matching::url_host;
 
-const KEYS: [&str; 10] = [
-    "decision", "tool", "command", "exact", "path", "domain", "project", "session", "until",
-    "reason",
+const KEYS: [&str; 11] = [
+    "decision", "tool", "command", "exact", "path", "domain", "effect", "project", "session",
+    "until", "reason",
 ];
 
 /// Returns the rules in the order of the file, each with its lines, counted from 0.
@@ -120,6 +122,14 @@ pub fn split_command(command: &str) -> Result<Vec<String>> {
     Ok(words)
 }
 
+/// Reads a rule's `effect`.
+pub fn parse_effect(name: &str) -> Result<Effect> {
+    name.trim().parse().map_err(|_| {
+        let names: Vec<String> = Effect::VARIANTS.iter().map(Effect::to_string).collect();
+        anyhow!("`{name}` is not an effect; use one of {}", names.join(", "))
+    })
+}
+
 impl Rule {
     /// Fails if the rule's keys do not make sense together, or if a pattern is malformed.
     pub fn validate(&self) -> Result<()> {
@@ -133,6 +143,11 @@ impl Rule {
         ensure!(
             subject_count <= 1 || self.decision != Verdict::Allow,
             "an allow rule takes only one of `command`, `path` and `domain`; write a rule for each"
+        );
+        ensure!(
+            self.effect.is_none() || self.decision == Verdict::Allow,
+            "`effect` limits what an allow rule covers; remove it from this {} rule",
+            self.decision
         );
         for pattern in self.path.iter().chain(&self.tool) {
             glob::Pattern::new(pattern)
@@ -175,6 +190,7 @@ impl Rule {
             "exact" => self.exact = value.as_bool().context("`exact` has to be true or false")?,
             "path" => self.path = Some(text()?),
             "domain" => self.set_domain(&text()?)?,
+            "effect" => self.effect = Some(parse_effect(&text()?)?),
             "project" => self.project = Some(text()?),
             "session" => self.session = Some(text()?),
             "until" => self.until = Some(until_value(value)?),

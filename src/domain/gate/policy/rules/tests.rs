@@ -1,6 +1,7 @@
 //! Parsing, editing and writing `rules.toml`.
 
 use super::{RulesFile, split_command};
+use crate::base::model::effect::Effect;
 use crate::base::model::gate::{Rule, Verdict};
 use crate::base::os::home::Home;
 
@@ -30,6 +31,12 @@ fn an_error_names_its_line() {
         ("[[rule]]\ncommand = 'ls | sh'", "line 5: `command` is one program"),
         ("[[rule]]\ncommand = 'ls *'", "line 5: `command` already matches"),
         ("[[rule]]\ndomain = 'a.example/b'", "line 5: `a.example/b` is not a domain"),
+        ("effect = 'mild'", "line 4: `mild` is not an effect; use one of read, inspect, routine,"),
+        ("effect = 2", "line 4: `effect` has to be text in quotes"),
+        (
+            "[[rule]]\ndecision = 'deny'\ncommand = 'ls'\neffect = 'outward'",
+            "line 4: `effect` limits what an allow rule covers; remove it from this deny rule",
+        ),
         ("[[rule]]\nuntil = 'soon'", "line 5: `until` has to be a date"),
         (
             "[[rule]]\ndecision = 'deny'\ncomand = 'ls'",
@@ -73,4 +80,14 @@ fn the_toml_that_ids_are_made_from_does_not_change() {
             format!("[[rule]]\ndecision = \"deny\"\ncommand = {expected}\n")
         );
     }
+}
+
+#[test]
+fn an_effect_is_read_written_and_shown() {
+    let toml = "[[rule]]\ndecision = \"allow\"\ncommand = \"cargo\"\neffect = \"routine\"\n";
+    let rules = load(toml.replace("routine", "Routine")).unwrap();
+    let rule = &rules.into_rules()[0];
+    assert_eq!(rule.effect, Some(Effect::Routine));
+    assert_eq!(rule.to_toml(), toml);
+    assert_eq!(rule.to_string(), "allow cargo … (up to routine)");
 }

@@ -6,6 +6,7 @@ use std::path::PathBuf;
 use serde::Serialize;
 
 use crate::base::model::Timestamp;
+use crate::base::model::effect::Effect;
 use crate::base::model::gate::{AnsweredCall, Rule, Segment, Verdict};
 use crate::base::text::plural;
 use crate::domain::gate::policy::disk::Disk;
@@ -62,8 +63,10 @@ pub fn verdict_under(rules: &[Rule], call: &AnsweredCall) -> Verdict {
     };
     let verdict_on = |concern: &Segment| {
         let target = concern.uncovered.as_ref()?;
+        let effect = concern.effect.unwrap_or(Effect::Unknown);
         rules
             .iter()
+            .filter(|rule| rule.effect.is_none_or(|gravest| effect <= gravest))
             .filter(|rule| rule.matches_target(target, &scope))
             .map(|rule| rule.decision)
             .max()
