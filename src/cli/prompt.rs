@@ -57,9 +57,20 @@ fn prompt_in_raw_mode(prompt: &str) -> Result<String> {
 
 /// Asks a yes-or-no question. Anything but "y" or "yes" means no, and so does the end of input.
 pub fn confirm(question: &str) -> Result<bool> {
-    write!(stderr(), "{question} [y/N] ")?;
+    let reply = read_reply(&format!("{question} [y/N] "))?;
+    Ok(matches!(reply.as_deref(), Some("y" | "yes")))
+}
+
+/// As [`confirm`], but Enter alone means yes.
+pub fn recommend(question: &str) -> Result<bool> {
+    let reply = read_reply(&format!("{question} [Y/n] "))?;
+    Ok(matches!(reply.as_deref(), Some("" | "y" | "yes")))
+}
+
+/// The reply in lower case, or `None` at the end of input.
+fn read_reply(prompt: &str) -> Result<Option<String>> {
+    write!(stderr(), "{prompt}")?;
     let mut reply = String::new();
-    stdin().read_line(&mut reply)?;
-    let reply = reply.trim().to_lowercase();
-    Ok(reply == "y" || reply == "yes")
+    let length = stdin().read_line(&mut reply)?;
+    Ok((length > 0).then(|| reply.trim().to_lowercase()))
 }

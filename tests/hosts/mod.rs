@@ -10,5 +10,6 @@ mod sandbox;
 mod session_start;
 mod sessions;
 mod setup;
+mod setup_profile;
 mod terminal;
 mod tools;

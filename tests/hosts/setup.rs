@@ -285,6 +285,8 @@ fn setup_needs_the_owner_shows_the_diff_and_asks() {
     assert_eq!(home.run(&["setup", "claude", "--yes"]).code, Some(3));
 
     let mut declined = home.on_terminal(&["setup", "codex"], (200, 200), &[]);
+    declined.wait_for("Use balanced?");
+    declined.send("n\r");
     let screen = declined.wait_for("Make these changes?");
     assert_has(screen, "+[mcp_servers.mudpuppy]");
     declined.send("\r");
@@ -293,6 +295,7 @@ fn setup_needs_the_owner_shows_the_diff_and_asks() {
 
     let mut accepted = home.on_terminal(&["setup", "codex"], (200, 200), &[]);
     for (question, answer) in [
+        ("Use balanced?", "n\r"),
         ("Make these changes?", "y\r"),
         ("inside their project", "n\r"),
         ("Fetch the model", "n\r"),

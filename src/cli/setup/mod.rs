@@ -1,6 +1,9 @@
 //! `mudpuppy setup`: shows the edits to a host's settings or a service file, asks, and applies
 //! them.
 
+mod profile;
+
+use std::io::{IsTerminal as _, stdin};
 use std::path::PathBuf;
 use std::sync::LazyLock;
 
@@ -9,10 +12,12 @@ use clap::builder::PossibleValue;
 use clap::{Args, ValueEnum};
 use serde_json::json;
 
+use self::profile::ProfileChange;
 use super::output::Output;
 use super::presence::require_owner;
 use super::{memory, prompt};
 use crate::base::config::Config;
+use crate::base::model::effect::Profile;
 use crate::base::model::gate::{Rule, Verdict};
 use crate::base::os::platform::{self, ServiceFile};
 use crate::base::text::diff::Diff;
@@ -34,8 +39,8 @@ const CONSOLE_STEP: &str =
     "Open `mudpuppy tui` and leave it open. `mudpuppy doctor` checks all of this.";
 const OTHER_PROCESS_STEP: &str = "The service has stopped. A console, or a daemon that was \
     started by hand, still runs the heartbeat and the bot.";
-const PRINT_ONLY_NOTE: &str = "\nNothing was written. \
-    A real run also offers to allow edits inside projects, if you have no rules.";
+const PRINT_ONLY_NOTE: &str = "\nNothing was written.";
+const STARTER_RULE_NOTE: &str = "A real run also offers to allow edits inside projects.";
 
 #[derive(Clone, Copy)]
 enum SetupTarget {
@@ -66,7 +71,8 @@ impl ValueEnum for SetupTarget {
 #[derive(Args)]
 pub struct Setup {
     target: SetupTarget,
-    /// Make the changes and add the starter rule without asking. The model is not fetched
+    /// Make the changes without asking, and add the starter rule under the strict profile. The
+    /// model is not fetched
     #[arg(long, short)]
     yes: bool,
     /// In the settings of the project around this folder, instead of your own
@@ -81,10 +87,16 @@ pub struct Setup {
     /// Do not offer the starter rule
     #[arg(long)]
     no_rules: bool,
+    /// Which calls pass without a rule, in every host: reading (strict), or routine work too
+    /// (balanced)
+    #[arg(long, value_parser = profile::parser(), conflicts_with = "remove")]
+    profile: Option<Profile>,
 }
 
+#[derive(Default)]
 struct SetupPlan {
     edits: Vec<SettingsEdit>,
+    profile_change: Option<ProfileChange>,
     /// What the owner has to do once the edits are made.
     next_steps: Vec<String>,
     service_to_stop: Option<ServiceFile>,
@@ -98,21 +110,36 @@ impl Setup {
             SetupTarget::Host(host) => self.plan_for_host(host, context, &config)?,
             SetupTarget::Daemon => self.plan_for_daemon(context)?,
         };
+        let profile = self.choose_profile(config.gate.profile, output)?;
+        plan.profile_change = ProfileChange::between(config.gate.profile, profile);
 
         if !output.wants_json {
             show_edits(&plan.edits, output)?;
+            if let Some(change) = plan.profile_change {
+                change.show(output)?;
+            }
         }
-        let files: Vec<_> = plan.edits.iter().map(|edit| &edit.path).collect();
+        let edited_files: Vec<_> = plan.edits.iter().map(|edit| &edit.path).collect();
+        let config_file = plan.profile_change.map(|_| context.home.config());
+        let files: Vec<_> = edited_files.iter().copied().chain(&config_file).collect();
         if files.is_empty() || self.print {
-            let note = if files.is_empty() {
-                "Nothing needs to change."
+            let mut lines = Vec::new();
+            if files.is_empty() {
+                lines.push("Nothing needs to change.".to_owned());
             } else {
-                PRINT_ONLY_NOTE
-            };
+                lines.push(PRINT_ONLY_NOTE.to_owned());
+                if self.offers_starter_rule(profile, context)? {
+                    lines.push(STARTER_RULE_NOTE.to_owned());
+                }
+            }
             let warnings = self.warnings(context, &config)?;
-            let mut lines = vec![note.to_owned()];
             lines.extend(warnings.iter().map(|warning| format!("Warning: {warning}")));
-            let report = json!({"changed": [], "wouldChange": files, "warnings": warnings});
+            let report = json!({
+                "changed": [],
+                "wouldChange": files,
+                "warnings": warnings,
+                "profile": profile,
+            });
             return output.report(&report, &lines.join("\n"));
         }
 
@@ -120,7 +147,9 @@ impl Setup {
         if let Some(service) = &plan.service_to_stop {
             plan.next_steps.extend(stop_service(service, context)?);
         }
-        owner.record_setup(context, &files, self.remove)?;
+        if !edited_files.is_empty() {
+            owner.record_setup(context, &edited_files, self.remove)?;
+        }
         let backups = apply_edits(&plan.edits)?;
 
         let warnings = self.warnings(context, &config)?;
@@ -131,8 +160,13 @@ impl Setup {
         for backup in &backups {
             summary.push(format!("Backed up as {}", backup.display()));
         }
-        if matches!(self.target, SetupTarget::Host(_)) && !self.remove {
-            if let Some(rule) = self.offer_starter_rule(&owner, context)? {
+        if let Some(change) = plan.profile_change {
+            summary.push(change.apply(&owner, context)?);
+        }
+        if self.installs_in_host() {
+            if self.offers_starter_rule(profile, context)?
+                && let Some(rule) = self.offer_starter_rule(&owner, context)?
+            {
                 summary.push(format!(
                     "Rule added: agents may edit files inside their project. \
                      To undo that, run: mudpuppy policy remove {}",
@@ -157,8 +191,30 @@ impl Setup {
             "backups": backups,
             "toDo": plan.next_steps,
             "warnings": warnings,
+            "profile": profile,
         });
         output.report(&report, &format!("\n{}", summary.join("\n")))
+    }
+
+    fn installs_in_host(&self) -> bool {
+        matches!(self.target, SetupTarget::Host(_)) && !self.remove
+    }
+
+    /// Whether setup asks about what no flag has chosen. A script that pipes in its answers gets
+    /// only the questions that it was written for.
+    fn offers_choices(&self, output: &Output) -> bool {
+        let is_scripted = self.yes || self.print || output.wants_json || !stdin().is_terminal();
+        self.installs_in_host() && !is_scripted
+    }
+
+    fn choose_profile(&self, current: Profile, output: &mut Output) -> Result<Profile> {
+        match self.profile {
+            Some(profile) => Ok(profile),
+            None if current == Profile::Strict && self.offers_choices(output) => {
+                profile::ask(output)
+            }
+            None => Ok(current),
+        }
     }
 
     fn plan_for_host(
@@ -176,7 +232,7 @@ impl Setup {
         Ok(SetupPlan {
             edits: host.settings(&self.scope()?).edits(&installation, action)?,
             next_steps: vec![next_step],
-            service_to_stop: None,
+            ..SetupPlan::default()
         })
     }
 
@@ -203,21 +259,26 @@ impl Setup {
     }
 
     fn plan_for_daemon(&self, context: &Context) -> Result<SetupPlan> {
+        ensure!(
+            self.profile.is_none(),
+            "--profile is for a host's setup; to change only the profile, run: \
+             mudpuppy config set gate.profile NAME"
+        );
         let service = ServiceFile::new(&platform::stable_program()?, context.home.root())?;
         let new_text = (!self.remove).then(|| service.text.clone());
         let edits = Vec::from_iter(SettingsEdit::plan(&service.path, |_| Ok(new_text))?);
         if self.remove {
             return Ok(SetupPlan {
                 edits,
-                next_steps: Vec::new(),
                 service_to_stop: Some(service),
+                ..SetupPlan::default()
             });
         }
         let start_step = format!("Run: {}", service.start_command);
         Ok(SetupPlan {
             edits,
             next_steps: vec![start_step, service.lifetime_note.to_owned()],
-            service_to_stop: None,
+            ..SetupPlan::default()
         })
     }
 
@@ -238,11 +299,14 @@ impl Setup {
         Ok(())
     }
 
-    /// Offers an owner who has no rules one that allows edits. Returns the rule if it was added.
+    /// The starter rule is for an owner who has no rules. The balanced profile makes it needless.
+    fn offers_starter_rule(&self, profile: Profile, context: &Context) -> Result<bool> {
+        let is_wanted = self.installs_in_host() && !self.no_rules && profile == Profile::Strict;
+        Ok(is_wanted && RulesFile::load(&context.home)?.rules.is_empty())
+    }
+
+    /// Offers a rule that allows edits. Returns the rule if it was added.
     fn offer_starter_rule(&self, owner: &Owner, context: &Context) -> Result<Option<Rule>> {
-        if self.no_rules || !RulesFile::load(&context.home)?.rules.is_empty() {
-            return Ok(None);
-        }
         if !self.yes && !prompt::confirm(STARTER_RULE_QUESTION)? {
             return Ok(None);
         }
