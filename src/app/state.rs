@@ -11,6 +11,7 @@ use super::layout::{MIN_SIZE, PaneArea as _, PaneLayout, text_columns};
 use super::modal::{Confirmation, Pager, Prompt};
 use super::panels::audit::{self, AuditPane};
 use super::panels::inbox::picker::{self, Picker};
+use super::panels::inbox::rule_picker::{self, RulePicker};
 use super::panels::{Panel, PanelId, PanelItem, Panels};
 use super::pending::PendingCommands;
 use super::type_ahead::{KeyPress, TypeAheadGuard};
@@ -53,6 +54,7 @@ pub struct ConsoleState {
 
     pub pager: Option<Pager>,
     pub picker: Option<Picker>,
+    pub rule_picker: Option<RulePicker>,
     pub prompt: Option<Prompt>,
     pub confirmation: Option<Confirmation>,
     pub flash: Option<Flash>,
@@ -226,6 +228,9 @@ impl ConsoleState {
         }
         if self.picker.is_some() {
             return vec![picker::PICKING];
+        }
+        if self.rule_picker.is_some() {
+            return vec![rule_picker::PICKING_A_RULE];
         }
         if self.pager.is_some() {
             return vec![global::PAGER, global::MOVING];

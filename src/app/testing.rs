@@ -23,8 +23,8 @@ use super::runtime::{EventSender, LoopMessage};
 use super::state::ConsoleState;
 use super::update::{next_tick, update};
 use crate::base::config::PresenceMode;
-use crate::base::model::gate::{HostCall, Verdict};
-use crate::base::model::{Actor, Request, Timestamp, new_id};
+use crate::base::model::gate::{HostCall, RuleTarget, Segment, Verdict};
+use crate::base::model::{Actor, Request, Timestamp, effect, new_id};
 use crate::base::os::home::Home;
 use crate::domain::context::Context;
 use crate::domain::gate::policy::{Disk, PathContext, Ruling};
@@ -199,15 +199,36 @@ impl TestConsole {
 
     /// Puts a host's call in the inbox, and returns the request's id. `action` is in its stored form.
     pub fn submit_call(&mut self, action: Value) -> String {
+        self.submit_with_concerns(action, Vec::new())
+    }
+
+    /// The same for a chain of commands that all ask. Two words of each say what it is for.
+    pub fn submit_commands(&mut self, parts: &[(&str, effect::Effect)]) -> String {
+        let concern = |&(text, effect): &(&str, effect::Effect)| Segment {
+            text: text.to_owned(),
+            uncovered: shlex::split(text).map(RuleTarget::Command),
+            effect: Some(effect),
+            description: format!("Does what {text} does"),
+            naming_words: Some(2),
+            ..Segment::default()
+        };
+        let texts: Vec<&str> = parts.iter().map(|(text, _)| *text).collect();
+        let action = json!({"kind": "shell", "command": texts.join(" && ")});
+        self.submit_with_concerns(action, parts.iter().map(concern).collect())
+    }
+
+    fn submit_with_concerns(&mut self, action: Value, concerns: Vec<Segment>) -> String {
         let call = HostCall {
             action: serde_json::from_value(action).unwrap(),
+            session: "test:s1".to_owned(),
             cwd: "/project".to_owned(),
             ..HostCall::default()
         };
         let context = &self.context;
         let config = context.config().unwrap();
         let paths = PathContext::new(&context.home, &config, call.cwd.as_ref(), Disk::Local);
-        let ruling = Ruling::without_segments(Verdict::Ask, String::new());
+        let mut ruling = Ruling::without_segments(Verdict::Ask, String::new());
+        ruling.segments = concerns;
         let card = pending_calls::NewCard {
             call: &call,
             preview: &edit_preview::with_whole_file_edits(&call, &paths.cwd),

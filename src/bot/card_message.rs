@@ -16,11 +16,11 @@ use crate::domain::context::Context;
 use crate::domain::memory;
 use crate::domain::outbox::{MESSAGE_LIMIT, utf16_length};
 use crate::domain::requests::queue;
-use crate::domain::review::{self, Card, CardNote};
+use crate::domain::review::{self, Card, CardNote, Tone};
 
 // These keep the short form of a long card within one message.
 const MAX_SUMMARY_CHARS: usize = 300;
-const MAX_WARNINGS: usize = 5;
+const MAX_WARNINGS: usize = 8;
 const MAX_WARNING_CHARS: usize = 200;
 const MAX_REASON_CHARS: usize = 500;
 const MAX_ERROR_CHARS: usize = 500;
@@ -188,7 +188,16 @@ fn lay_out(card: &Card, max_units: usize) -> CardMessage {
 
     let mut text = heading.clone();
     let mut entities = vec![bold_title.clone()];
-    text.extend(notes_above.iter().map(note_line));
+    for note in notes_above {
+        let line = note_line(note);
+        if note.is_lead && note.tone != Tone::Plain {
+            entities.push(MessageEntity::bold(
+                utf16_length(&text),
+                utf16_length(&line),
+            ));
+        }
+        text += &line;
+    }
     for file in card.diffs.iter().filter(|file| !file.diff.hunks.is_empty()) {
         let diff = escape::block(file.unified().trim_end_matches('\n'));
         text += "\n\n";
@@ -237,15 +246,16 @@ fn note_line(note: &CardNote) -> String {
     format!("\n{}{}", note.prefix(), note.text.replace('\n', "\n  │ "))
 }
 
-/// The summary and the warnings, and a pointer to the file that holds the rest.
+/// The summary, the effects and the warnings, and a pointer to the file that holds the rest.
 fn short_form(card: &Card, file_name: &str) -> String {
     let mut text = match &card.request {
         Some(request) => one_line(&escape::line(&request.summary), MAX_SUMMARY_CHARS),
         None => String::new(),
     };
-    let warnings = card.notes.iter().filter(|note| note.is_warning());
-    for warning in warnings.take(MAX_WARNINGS) {
-        text += &format!("\n! {}", one_line(&warning.text, MAX_WARNING_CHARS));
+    let is_kept = |note: &&CardNote| note.is_lead || note.is_warning();
+    for note in card.notes.iter().filter(is_kept).take(MAX_WARNINGS) {
+        let note_text = one_line(&note.text, MAX_WARNING_CHARS);
+        text += &format!("\n{}{note_text}", note.prefix());
     }
     format!(
         "{text}\n\nThis card is too long for a message. \

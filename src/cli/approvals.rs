@@ -7,17 +7,20 @@ use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{Args, Subcommand};
 use strum::VariantNames as _;
 
-use super::output::{BOLD, CYAN, DIM, Output, PLAIN};
+use super::lasting::{self, LastingArgs};
+use super::output::{BOLD, CYAN, DIM, Output, PLAIN, tone_style};
 use super::presence::{is_owner_present, is_owner_present_after_prompt, require_owner};
 use super::{catch_up, prompt};
+use crate::base::model::gate::ToolCall;
 use crate::base::model::question::AnswerDraft;
 use crate::base::model::{Payload, Request, RequestStatus, RequestType, Timestamp};
 use crate::base::os::stop::StopSignal;
 use crate::base::text::{plural, short_duration};
 use crate::domain::context::Context;
+use crate::domain::gate::release;
 use crate::domain::heartbeat::scheduler::Scheduler;
 use crate::domain::requests::queue;
-use crate::domain::review::{Card, RequestJson, report_decision};
+use crate::domain::review::{Card, RequestJson, Tone, report_added_rules, report_decision};
 use crate::owner::OwnerAnswer;
 use crate::store::RequestFilter;
 use crate::tools;
@@ -65,19 +68,15 @@ pub struct RequestSelector {
 pub struct ApproveArgs {
     #[command(flatten)]
     selector: RequestSelector,
-    /// Also allow it from now on: this exact heartbeat task, or calls by the rules `show` lists
-    #[arg(long)]
-    always: bool,
-    /// Like --always for a call, but only in its agent session
-    #[arg(long, conflicts_with = "always")]
-    session: bool,
+    #[command(flatten)]
+    lasting: LastingArgs,
     /// For a question: a reply that the agent gets with the approval
-    #[arg(long, conflicts_with_all = ["always", "session"])]
+    #[arg(long, conflicts_with_all = ["lasting"])]
     reply: Option<String>,
     /// For multiple-choice questions, once for each: an option's number or label (several with
     /// commas), or your own words
     #[arg(long = "answer", value_name = "ANSWER")]
-    #[arg(conflicts_with_all = ["always", "session", "reply"])]
+    #[arg(conflicts_with_all = ["lasting", "reply"])]
     answers: Vec<String>,
 }
 
@@ -120,10 +119,8 @@ fn approve(context: &Context, output: &mut Output, args: ApproveArgs) -> Result<
     let RequestSelector { id, hash } = args.selector;
     let owner = require_owner(context, &format!("approvals approve {id}"))?;
     let request = queue::find(&context.store, &id)?;
-    let answer = if args.always {
-        OwnerAnswer::Always
-    } else if args.session {
-        OwnerAnswer::ForSession
+    let answer = if let Some(answer) = args.lasting.answer(context, &request)? {
+        answer
     } else if let Some(reply) = args.reply {
         OwnerAnswer::Reply(reply)
     } else if !args.answers.is_empty() {
@@ -131,8 +128,16 @@ fn approve(context: &Context, output: &mut Output, args: ApproveArgs) -> Result<
     } else {
         OwnerAnswer::Approve { hunks: Vec::new() }
     };
-    let decided = owner.decide(context, &request.id, hash.as_deref(), &answer)?;
-    finish_and_report(context, output, decided)
+    let decide = || owner.decide(context, &request.id, hash.as_deref(), &answer);
+    let OwnerAnswer::WithRules(rules) = &answer else {
+        return finish_and_report(context, output, decide()?);
+    };
+    let (decided, released) = release::watch(context, decide)?;
+    finish_and_report(context, output, decided)?;
+    if !output.wants_json {
+        output.text(&released.append_to(report_added_rules(rules)))?;
+    }
+    Ok(())
 }
 
 /// Turns the values of `--answer` into the reply to a request's questions.
@@ -264,10 +269,16 @@ fn print_row(output: &mut Output, request: &Request, now: Timestamp) -> Result<(
         0 | 1 => String::new(),
         count => format!("  x{count}"),
     };
+    let effect = request.payload.call().and_then(ToolCall::effect);
+    let effect_name = effect.map(|it| format!("{it}: ")).unwrap_or_default();
     output.line(&[
         (CYAN, request.short_id()),
         (PLAIN, &format!("  {request_type:<13}  {state:<8}")),
         (DIM, &format!(" {age:>4}  ")),
+        (
+            tone_style(effect.map_or(Tone::Plain, Tone::of_effect)),
+            &effect_name,
+        ),
         (PLAIN, &summary),
         (BOLD, &repeats),
     ])
@@ -276,7 +287,7 @@ fn print_row(output: &mut Output, request: &Request, now: Timestamp) -> Result<(
 fn show(context: &Context, output: &mut Output, id: &str) -> Result<()> {
     catch_up(context, output);
     let stored = find_as_caller_may_see(context, id)?;
-    let card = Card::of_request(context, &stored)?;
+    let card = Card::of_request(context, &stored)?.with_rule_menu(context)?;
     // Making the card can rebase the request, and the card then has the new revision.
     let request = card.request.as_ref().unwrap_or(&stored);
     if output.wants_json {
@@ -289,7 +300,7 @@ fn show(context: &Context, output: &mut Output, id: &str) -> Result<()> {
     output.line(&[(DIM, &format!("hash {}", request.hash))])?;
     output.card(&card)?;
     if request.is_pending() && card.approval_blocker.is_none() {
-        print_how_to_approve(output, request)?;
+        print_how_to_approve(output, request, &card)?;
     }
     Ok(())
 }
@@ -305,7 +316,7 @@ fn find_as_caller_may_see(context: &Context, id: &str) -> Result<Request> {
     }
 }
 
-fn print_how_to_approve(output: &mut Output, request: &Request) -> Result<()> {
+fn print_how_to_approve(output: &mut Output, request: &Request, card: &Card) -> Result<()> {
     let id = request.short_id();
     let hash = request.hash.short();
     let command = format!("mudpuppy approvals approve {id} --hash {hash}");
@@ -319,11 +330,8 @@ fn print_how_to_approve(output: &mut Output, request: &Request) -> Result<()> {
         let command = format!("mudpuppy approvals deny {id} --reason TEXT");
         output.line(&[(DIM, "To send it back: "), (PLAIN, &command)])?;
     }
-    if let Some(call) = request.payload.call() {
-        for rule in &call.rules {
-            let label = "--always or --session would add: ";
-            output.line(&[(DIM, label), (PLAIN, &rule.to_string())])?;
-        }
+    match &card.rule_menu {
+        Some(menu) => lasting::print_choices(output, menu),
+        None => Ok(()),
     }
-    Ok(())
 }

@@ -15,6 +15,7 @@ mod doctor;
 mod halt;
 mod heartbeat;
 mod init;
+mod lasting;
 mod memory;
 mod output;
 mod passphrase;

@@ -17,12 +17,12 @@ use crate::base::text::plural;
 use crate::domain::context::Context;
 use crate::domain::gate::classifier::ClassifierAgreement;
 use crate::domain::gate::policy::rules::{self, RulesFile};
-use crate::domain::gate::policy::suggestions::{self, Replay};
+use crate::domain::gate::policy::suggestions::{self, AnswerHistory};
 use crate::domain::gate::policy::{self, PathContext};
+use crate::domain::gate::release;
 use crate::domain::memory::project;
 use crate::domain::review::RuleRow;
 use crate::hosts::DEFAULT_HOST;
-use crate::owner;
 
 const NO_RULES_HINT: &str = "There are no rules. Add one like this: \
     mudpuppy policy add allow --command 'cargo test' --project .";
@@ -124,7 +124,7 @@ impl RuleArgs {
             let lifetime = DurationSetting::parse(period).with_context(|| {
                 format!("`{period}` is not a period; write it like 30m, 2h or 7d")
             })?;
-            rule.until = Some(owner::rule_expiry(lifetime));
+            rule.until = Some(rules::expiry_after(lifetime));
         }
         if let Some(domain) = &self.domain {
             rule.set_domain(domain)?;
@@ -284,8 +284,8 @@ fn print_rule(output: &mut Output, listed: &ListedRule) -> Result<()> {
 }
 
 fn print_suggestions(context: &Context, output: &mut Output, rules: &[Rule]) -> Result<()> {
-    let decided_calls = context.store.answered_calls()?;
-    for suggestion in suggestions::offers(&context.store, rules, &decided_calls)? {
+    let history = AnswerHistory::load(context)?;
+    for suggestion in suggestions::offers(&context.store, rules, &history)? {
         output.line(&[
             (YELLOW, "offer     "),
             (PLAIN, &suggestion.rule.to_string()),
@@ -298,18 +298,17 @@ fn print_suggestions(context: &Context, output: &mut Output, rules: &[Rule]) -> 
 fn add(context: &Context, output: &mut Output, verdict: Verdict, args: RuleArgs) -> Result<()> {
     let owner = require_owner(context, "policy add")?;
     let rule = args.into_rule(verdict)?;
-    owner.add_rules(context, std::slice::from_ref(&rule))?;
-    report_rule(output, "Added", &rule)
+    let add = || owner.add_rules(context, std::slice::from_ref(&rule));
+    let ((), released) = release::watch(context, add)?;
+    let id = rule.id();
+    let json = json!({"id": id, "rule": rule, "released": released.count()});
+    output.report(&json, &released.append_to(format!("Added {id}: {rule}")))
 }
 
 fn remove(context: &Context, output: &mut Output, id: &str) -> Result<()> {
     let rule = require_owner(context, "policy remove")?.remove_rule(context, id)?;
-    report_rule(output, "Removed", &rule)
-}
-
-fn report_rule(output: &mut Output, verb: &str, rule: &Rule) -> Result<()> {
     let id = rule.id();
-    let text = format!("{verb} {id}: {rule}");
+    let text = format!("Removed {id}: {rule}");
     output.report(&json!({"id": id, "rule": rule}), &text)
 }
 
@@ -342,7 +341,7 @@ fn replay(context: &Context, output: &mut Output, rule: Rule) -> Result<()> {
         rule.validate()?;
         ("This rule", vec![rule])
     };
-    let replay = Replay::of(&rules, &context.store.answered_calls()?);
+    let replay = AnswerHistory::load(context)?.replay(&rules);
     let calls = plural(replay.calls, "call");
     let text = format!("{subject} {replay}, of {calls} that you have decided.");
     output.report(&replay, &text)

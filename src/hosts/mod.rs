@@ -15,6 +15,7 @@ mod host;
 pub mod mcp;
 mod opencode;
 mod own_server;
+mod past_calls;
 mod pi;
 mod plugin;
 pub mod setup;
@@ -22,6 +23,7 @@ pub mod setup;
 use clap::builder::PossibleValue;
 
 pub use self::host::Host;
+pub use self::past_calls::action_from_summary;
 
 /// Every supported host, in the order in which help texts and the doctor list them.
 pub const HOSTS: &[&dyn Host] = &[

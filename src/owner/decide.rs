@@ -6,6 +6,7 @@ use anyhow::{Context as _, Result, bail, ensure};
 
 use super::Owner;
 use super::carry_out::{HaltEffect, carry_out, lock_work, work_for};
+use crate::base::model::gate::Rule;
 use crate::base::model::{Payload, Request, RequestStatus};
 use crate::domain::context::Context;
 use crate::domain::gate::pending_calls;
@@ -24,8 +25,8 @@ pub enum OwnerAnswer {
     /// Approves it and allows it from now on: exactly that heartbeat task, or a host's call by the
     /// rules on its card.
     Always,
-    /// Approves a host's call, and adds those rules for its agent session only.
-    ForSession,
+    /// Approves a host's call, and adds these rules, which the owner has chosen.
+    WithRules(Vec<Rule>),
     /// Approves a question, with a reply that reaches the agent. For a host's questions it has
     /// one line for each.
     Reply(String),
@@ -39,7 +40,7 @@ impl OwnerAnswer {
     pub fn check_allowed_for(&self, payload: &Payload) -> Result<(), &'static str> {
         let work = work_for(payload);
         match self {
-            Self::Always | Self::ForSession => work.check_repeat_approval(self),
+            Self::Always | Self::WithRules(_) => work.check_repeat_approval(self),
             Self::Reply(_) if !work.takes_reply() => {
                 Err("only a question takes a reply; approve or deny this one")
             }
@@ -50,7 +51,7 @@ impl OwnerAnswer {
 
     pub(super) fn is_approval(&self) -> bool {
         match self {
-            Self::Approve { .. } | Self::Always | Self::ForSession | Self::Reply(_) => true,
+            Self::Approve { .. } | Self::Always | Self::WithRules(_) | Self::Reply(_) => true,
             Self::Deny { .. } => false,
         }
     }
@@ -60,7 +61,7 @@ impl OwnerAnswer {
         let text = match self {
             Self::Reply(reply) => reply,
             Self::Deny { reason } => reason.as_ref()?,
-            Self::Approve { .. } | Self::Always | Self::ForSession => return None,
+            Self::Approve { .. } | Self::Always | Self::WithRules(_) => return None,
         };
         Some(text.trim()).filter(|text| !text.is_empty())
     }

@@ -22,6 +22,5 @@ pub use decide::OwnerAnswer;
 pub use halt::halt;
 pub use passphrase::{stay_unlocked, unlock, unlocked_until};
 pub use presence::{NotOwner, Owner};
-pub use rules::rule_expiry;
 pub use settings::config_warnings;
 use settings::write_setting;

@@ -1,42 +1,15 @@
 //! Adding, removing and replacing the rules in `rules.toml`.
 
-use std::time::Duration;
-
 use anyhow::{Result, ensure};
 
 use super::Owner;
 use crate::base::model::Timestamp;
-use crate::base::model::gate::{Rule, SettingsFile, ToolCall};
+use crate::base::model::gate::{Rule, SettingsFile};
 use crate::domain::context::Context;
 use crate::domain::gate::policy::rules::RulesFile;
 use crate::domain::gate::settings_drift;
 use crate::domain::requests::queue;
 use crate::store::audit::AuditEvent;
-
-/// A rule for one agent session expires, because a host can resume that session after the owner
-/// has forgotten the rule.
-const SESSION_RULE_LIFETIME: Duration = Duration::from_hours(24);
-
-/// The `until` of a rule that lasts for `lifetime` from now. `rules.toml` holds whole seconds.
-pub fn rule_expiry(lifetime: Duration) -> Timestamp {
-    let Timestamp(millis) = Timestamp::now().plus(lifetime);
-    Timestamp(millis / 1000 * 1000)
-}
-
-impl ToolCall {
-    /// The rules that would allow this call, limited to its agent session.
-    pub fn rules_for_session(&self) -> Vec<Rule> {
-        let until = rule_expiry(SESSION_RULE_LIFETIME);
-        self.rules
-            .iter()
-            .map(|rule| Rule {
-                session: Some(self.call.session.clone()),
-                until: Some(until),
-                ..rule.clone()
-            })
-            .collect()
-    }
-}
 
 impl Owner {
     /// Appends the rules that the file lacks, and drops any session rules that have expired.
@@ -53,7 +26,8 @@ impl Owner {
                     continue;
                 }
                 let event = AuditEvent::RuleAdded {
-                    rule: rule.to_string(),
+                    rule: rule.without_effect().to_string(),
+                    effect: rule.effect,
                     id: rule.id(),
                 };
                 tx.record(self.actor(), event)?;
@@ -73,7 +47,8 @@ impl Owner {
             let file = RulesFile::load(&context.home)?;
             let removed = find_rule(&file, id_prefix)?;
             let event = AuditEvent::RuleRemoved {
-                rule: removed.to_string(),
+                rule: removed.without_effect().to_string(),
+                effect: removed.effect,
                 id: removed.id(),
             };
             tx.record(self.actor(), event)?;

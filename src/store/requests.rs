@@ -18,12 +18,16 @@ const COLUMNS: &str = "id, status, outcome, summary, hash, count, requester, sou
     created_at, expires_at, awaited_until, decided_at, decided_by, decided_via, reason, result, \
     payload";
 
+const LARGE_PAYLOAD_BYTES: u32 = 256 << 10;
+
 #[derive(Clone, Copy)]
 pub enum RequestFilter {
     /// Oldest first.
     Pending,
     /// At most this many decided requests, newest first.
     Decided(u32),
+    /// The same for the calls of hosts, without the few whose payload is very large.
+    DecidedCalls(u32),
     /// Decided, with work that has no outcome yet.
     Claimed,
     /// Those that have changed since `requests_version` returned this number, oldest first.
@@ -49,6 +53,11 @@ impl Store {
             RequestFilter::Decided(limit) => self.requests_where(
                 "WHERE decided_at IS NOT NULL ORDER BY decided_at DESC, rowid DESC LIMIT ?",
                 [limit],
+            ),
+            RequestFilter::DecidedCalls(limit) => self.requests_where(
+                "WHERE decided_at IS NOT NULL AND type = ? AND octet_length(payload) < ?
+                 ORDER BY decided_at DESC, rowid DESC LIMIT ?",
+                params![RequestType::ToolCall, LARGE_PAYLOAD_BYTES, limit],
             ),
             RequestFilter::Claimed => self.requests_where("WHERE claimed", []),
             RequestFilter::ChangedAfter(version) => {

@@ -11,6 +11,7 @@ mod pane;
 mod panels;
 mod picker;
 mod placeholder;
+mod rule_picker;
 #[cfg(test)]
 mod tests;
 mod theme;
@@ -69,6 +70,9 @@ impl Draw for Painter {
         }
         if let Some(picker) = &state.picker {
             picker::draw(frame, state, picker);
+        }
+        if let Some(picker) = &state.rule_picker {
+            rule_picker::draw(frame, state, picker);
         }
         footer::draw(frame, state);
         theme.adjust_colors(frame.buffer_mut());

@@ -7,6 +7,7 @@ use ratatui::style::Modifier;
 use super::*;
 use crate::app::panels::PanelId;
 use crate::app::testing::{TWO_EDITS, TestConsole};
+use crate::base::model::effect::Effect;
 
 fn draw_with(painter: &mut Painter, console: &TestConsole) -> Terminal<TestBackend> {
     let size = console.state.size;
@@ -146,4 +147,46 @@ fn the_marked_option_stays_in_sight_at_any_size() {
     }
     console.resize(1, 1);
     draw(&console);
+}
+
+#[test]
+fn the_rule_picker_shows_every_choice_and_what_it_adds_at_each_size() {
+    for (columns, rows) in [(40, 12), (80, 24), (120, 40)] {
+        let mut console = TestConsole::new();
+        console.resize(columns, rows);
+        console.submit_commands(&[("cargo test -q", Effect::Routine)]);
+        console.press("A");
+        for part in [
+            "project]",
+            "these words",
+            ">2 this subcommand",
+            "routine work",
+            "spared 0",
+            "allow cargo test … (up to routine)",
+            "in /project",
+            "enter add",
+        ] {
+            assert_shows(&console, part);
+        }
+        for (columns, rows) in [(30, 8), (31, 9), (300, 8), (1, 1)] {
+            console.resize(columns, rows);
+            draw(&console);
+        }
+    }
+}
+
+#[test]
+fn a_card_leads_with_its_gravest_effect() {
+    let mut console = TestConsole::new();
+    console.submit_commands(&[
+        ("cargo test", Effect::Routine),
+        ("git push", Effect::Outward),
+        ("git clean", Effect::Destructive),
+    ]);
+    let notes = &console.state.card.as_ref().unwrap().card.notes;
+    let prefixes: Vec<String> = notes.iter().take(3).map(|note| note.prefix()).collect();
+    assert_eq!(prefixes, ["! Destructive: ", "! Outward: ", "Runs: "]);
+    assert_shows(&console, "! Destructive: Does what git clean does");
+    assert_shows(&console, "call ! cargo test");
+    assert_shows(&console, "No rule: git clean: what is destructive");
 }

@@ -16,7 +16,16 @@ const CORRECTED: &[&str] = &[
     "hook: codex PermissionRequest ls",
 ];
 
-/// Whether this is the audit entry of one of those steps.
+/// The differences that follow from rules having effects. No field is lost by them.
+const RULES_HAVE_EFFECTS: &[&str] = &[
+    // The rule for `make clean` covers that task up to its effect, and not just those words.
+    "`approvals show ID #3` .stdout.payload.rules[0].exact is gone",
+    "`approvals deny --reason 'not now' ID` .stdout.payload.rules[0].exact is gone",
+    // The rule above this one has a line for its effect.
+    "`policy list` .stdout[8].line was 48 and is now 49",
+];
+
+/// Whether this is the audit entry of one of the corrected steps.
 fn records_a_corrected_step(entry: &Value) -> bool {
     entry["input"]["host"] == "gemini" && entry["output"]["decision"] == "ask"
 }
@@ -67,6 +76,7 @@ impl Transcript {
                 None => found.push(format!("`{step}` was not run")),
             }
         }
+        found.retain(|difference| !RULES_HAVE_EFFECTS.contains(&difference.as_str()));
         assert!(
             found.is_empty(),
             "this build breaks {}:\n{}",

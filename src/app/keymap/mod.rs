@@ -19,6 +19,7 @@ use self::typing::TypingAction;
 use super::event::Effect;
 use super::panels::audit::{self, keys::AuditAction};
 use super::panels::inbox::picker::{self, PickerAction};
+use super::panels::inbox::rule_picker::{self, RulePickerAction};
 use super::panels::{PanelAction, PanelId};
 use super::state::ConsoleState;
 use super::type_ahead::KeyPress;
@@ -33,6 +34,7 @@ static BINDINGS: LazyLock<Vec<Binding>> = LazyLock::new(|| {
     bindings.extend(audit::keys::bindings());
     bindings.extend(global::bindings());
     bindings.extend(picker::bindings());
+    bindings.extend(rule_picker::bindings());
     bindings.extend(typing::bindings());
     bindings
 });
@@ -72,6 +74,7 @@ pub enum KeyAction {
     Global(GlobalAction),
     Typing(TypingAction),
     Picker(PickerAction),
+    RulePicker(RulePickerAction),
     Audit(AuditAction),
     OpenPanel(PanelId),
     Panel(PanelAction),
@@ -83,6 +86,7 @@ impl KeyAction {
             Self::Global(action) => action,
             Self::Typing(action) => action,
             Self::Picker(action) => action,
+            Self::RulePicker(action) => action,
             Self::Audit(action) => action,
             Self::OpenPanel(panel) => panel,
             Self::Panel(action) => action.inner(),

@@ -13,6 +13,7 @@ fn scopes_that_apply_together_share_no_key() {
         vec![PAGER, MOVING],
         vec![CONFIRMING],
         vec![picker::PICKING],
+        vec![rule_picker::PICKING_A_RULE],
         vec![typing::TYPING],
     ];
     let state = ConsoleState::default();

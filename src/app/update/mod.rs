@@ -120,6 +120,7 @@ fn try_action(
     use GlobalAction::{Confirm, Quit, Suspend, Unlock};
     if state.home.is_locked && action.handler().needs_owner() {
         state.picker = None;
+        state.rule_picker = None;
         action = Unlock.into();
     }
     if action.handler().needs_owner() || action == Confirm.into() {

@@ -119,7 +119,8 @@ pub fn set_filter_query(state: &mut ConsoleState, query: &str) {
 }
 
 pub fn on_mouse(state: &mut ConsoleState, mouse: MouseEvent) {
-    if state.prompt.is_some() || state.confirmation.is_some() || state.picker.is_some() {
+    let is_picking = state.picker.is_some() || state.rule_picker.is_some();
+    if state.prompt.is_some() || state.confirmation.is_some() || is_picking {
         return;
     }
     let Some(pane) = pane_at(state, Position::new(mouse.column, mouse.row)) else {

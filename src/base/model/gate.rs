@@ -235,12 +235,25 @@ pub struct ToolCall {
     pub project: Option<String>,
     /// The segments that need approval.
     pub concerns: Vec<Segment>,
-    /// The narrowest rules that would allow this call in future. Empty if no rule can.
+    /// The rules that "always" adds by default: one for each concern that can have one.
     pub rules: Vec<Rule>,
     pub advice: Option<ClassifierAdvice>,
     /// Whether the agent's terminal shows the same question, so that either place can answer.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub is_also_at_terminal: bool,
+}
+
+impl ToolCall {
+    /// The first of the concerns with the gravest effect.
+    pub fn gravest_concern(&self) -> Option<&Segment> {
+        let with_effect = self.concerns.iter().filter(|it| it.effect.is_some());
+        with_effect.min_by_key(|it| std::cmp::Reverse(it.effect))
+    }
+
+    /// `None` if the gate has no concern, or if a release without effects has stored the call.
+    pub fn effect(&self) -> Option<Effect> {
+        self.gravest_concern()?.effect
+    }
 }
 
 /// A call that the owner has decided, kept to show what a new rule would have done.

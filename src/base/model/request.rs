@@ -189,10 +189,18 @@ impl Request {
         }
     }
 
+    /// Whether this is a call that went ahead without an answer, because a new rule covered it.
+    pub fn was_released(&self) -> bool {
+        self.kind() == RequestType::ToolCall
+            && self.status == RequestStatus::Approved
+            && self.decided_via == Some(Source::System)
+    }
+
     /// Says who decided, such as "approved by owner:ada via tui", for someone who answered too
     /// late.
     pub fn describe_decision(&self) -> String {
         match (self.status, &self.decided_by, self.decided_via) {
+            _ if self.was_released() => "released by a new rule".to_owned(),
             (RequestStatus::Approved, _, Some(Source::Terminal)) => {
                 let is_question = self.payload.questions().is_some();
                 let verb = if is_question { "answered" } else { "approved" };

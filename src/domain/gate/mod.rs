@@ -3,6 +3,9 @@
 pub mod classifier;
 pub mod edit_preview;
 pub mod host_prompts;
+mod masked_paths;
 pub mod pending_calls;
 pub mod policy;
+pub mod release;
 pub mod settings_drift;
+pub mod spared_prompts;

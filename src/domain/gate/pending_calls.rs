@@ -4,19 +4,20 @@
 //! how other processes know that its request has to expire.
 
 use std::fs::File;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use anyhow::{Result, ensure};
 use serde_json::json;
 
-use super::policy::{Disk, PathContext, Ruling, suggestions};
+use super::masked_paths::would_mask_a_path;
+use super::policy::suggestions::{self, CallRules};
+use super::policy::{PathContext, Ruling};
 use crate::base::config::Config;
 use crate::base::model::classifier::ClassifierAdvice;
 use crate::base::model::gate::{AnsweredCall, CallAction, HostCall, SandboxEscape, ToolCall};
 use crate::base::model::{Actor, Payload, Request, RequestType, Sha256Hash, Source};
 use crate::base::os::disk;
 use crate::base::os::home::Home;
-use crate::base::text::redact::Redactor;
 use crate::domain::context::Context;
 use crate::domain::requests::halt;
 use crate::domain::requests::queue::{self, NewRequest};
@@ -136,16 +137,17 @@ pub fn submit(
     }
 
     let concerns = card.ruling.concerns();
+    let project = paths.project_name();
     // A rule for the project would not cover a call that runs somewhere else.
     let rules = if paths.runs_outside_project() {
         Vec::new()
     } else {
-        suggestions::narrowest_rules(call, paths.project.as_deref(), &concerns, &redactor)
+        CallRules::new(call, project.as_deref(), &concerns, &redactor).by_default()
     };
     let payload = ToolCall {
         call: card.preview.clone(),
         digest: call.digest()?,
-        project: paths.project_name(),
+        project,
         rules,
         concerns,
         advice: card.advice,
@@ -171,30 +173,6 @@ pub fn submit(
         let lock = disk::lock_shared(&lock_path(&context.home, &request.id))?;
         Ok((request, lock))
     })
-}
-
-/// A path can be made to look like a credential. The card would then mask it, and the owner would
-/// approve a command without seeing what it acts on.
-fn would_mask_a_path(command: &str, paths: &PathContext, redactor: &Redactor) -> bool {
-    redactor.find(command).iter().any(|secret| {
-        // The mask for a private key covers several lines, which could be anything.
-        secret.kind == "private-key"
-            || starts_like_a_real_path(&command[secret.range.clone()], paths)
-    })
-}
-
-/// Whether the first component of `text`, read as a path, exists.
-fn starts_like_a_real_path(text: &str, paths: &PathContext) -> bool {
-    let base = if text.starts_with('/') {
-        Path::new("/")
-    } else {
-        &paths.cwd
-    };
-    let first_component = text.split_inclusive('/').find(|part| *part != "/");
-    match paths.disk {
-        Disk::Local => first_component.is_some_and(|name| base.join(name).exists()),
-        Disk::Remote => text.contains('/'),
-    }
 }
 
 /// Removes the request's lock file, once no hook waits for it any more.
@@ -223,23 +201,29 @@ pub fn record_decision(tx: &Tx, payload: &ToolCall, was_approved: bool) -> Resul
     if payload.concerns.is_empty() {
         return Ok(());
     }
-    let suggested_rule = match &payload.rules[..] {
-        [rule] if suggestions::can_be_offered(rule) => Some(rule.clone()),
-        _ => None,
-    };
-    // Matching a rule needs neither the text nor the reason, so they are not kept.
-    let mut concerns = payload.concerns.clone();
-    for concern in &mut concerns {
-        concern.text.clear();
-        concern.reason.clear();
+    tx.add_answered_call(
+        &tx.redactor
+            .mask_record(AnsweredCall::of(payload, was_approved)),
+    )
+}
+
+impl AnsweredCall {
+    pub fn of(payload: &ToolCall, was_approved: bool) -> Self {
+        // Matching a rule needs none of the prose, so it is not kept.
+        let mut concerns = payload.concerns.clone();
+        for concern in &mut concerns {
+            concern.text.clear();
+            concern.reason.clear();
+            concern.description.clear();
+        }
+        Self {
+            tool: payload.call.tool.clone(),
+            session: payload.call.session.clone(),
+            project: payload.project.clone(),
+            concerns,
+            shape: suggestions::shape_of(payload),
+            was_approved,
+            advised: payload.advice.as_ref().and_then(|advice| advice.decision),
+        }
     }
-    tx.add_answered_call(&tx.redactor.mask_record(AnsweredCall {
-        tool: payload.call.tool.clone(),
-        session: payload.call.session.clone(),
-        project: payload.project.clone(),
-        concerns,
-        shape: suggested_rule,
-        was_approved,
-        advised: payload.advice.as_ref().and_then(|advice| advice.decision),
-    }))
 }

@@ -3,13 +3,14 @@
 use anyhow::{Result, bail};
 
 use crate::base::model::gate::Halt;
-use crate::base::model::{Actor, RequestStatus, RequestType, Timestamp};
+use crate::base::model::{Actor, Request, RequestStatus, RequestType, Timestamp};
 use crate::base::text::one_line;
 use crate::domain::requests::queue;
 use crate::store::audit::AuditEvent;
 use crate::store::{DecisionRecord, Store, Tx};
 
 const MAX_REASON_CHARS: usize = 200;
+const HALTED_BY: &str = "everything was halted by";
 
 impl Halt {
     /// Says who halted, when and why, and how to resume.
@@ -33,8 +34,7 @@ impl Halt {
             None => String::new(),
         };
         format!(
-            "everything was halted by {} at {}{reason}; the owner can end the halt with \
-             `mudpuppy resume`",
+            "{HALTED_BY} {} at {}{reason}; the owner can end the halt with `mudpuppy resume`",
             self.by,
             self.at.local("%H:%M")
         )
@@ -64,6 +64,14 @@ pub fn halt(tx: &Tx, by: &Actor, reason: Option<&str>) -> Result<bool> {
     tx.drop_passes()?;
     deny_pending_calls(tx, by, &halt)?;
     Ok(was_halted)
+}
+
+/// Whether it was a halt that denied this request.
+pub fn has_denied(request: &Request) -> bool {
+    request
+        .reason
+        .as_ref()
+        .is_some_and(|it| it.starts_with(HALTED_BY))
 }
 
 fn deny_pending_calls(tx: &Tx, by: &Actor, halt: &Halt) -> Result<()> {

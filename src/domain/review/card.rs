@@ -4,14 +4,19 @@ use std::ops::Range;
 
 use super::{MemoryView, TaskView};
 use crate::base::model::Request;
+use crate::base::model::effect::Effect;
 use crate::base::text::diff::Diff;
 use crate::base::text::escape;
+use crate::domain::gate::policy::suggestions::RuleMenu;
 
 /// A unified diff starts with its `---` and `+++` lines.
 const PATCH_HEADER_LINES: usize = 2;
 
 /// The label that makes a note a warning.
 pub(super) const WARNING_LABEL: &str = "!";
+
+/// The label of the note that says why a call, or a part of it, gets no rule.
+pub(super) const NO_RULE_LABEL: &str = "No rule";
 
 /// Something laid out for the owner to read.
 ///
@@ -28,11 +33,19 @@ pub struct Card {
     pub request: Option<Request>,
     pub memory: Option<MemoryView>,
     pub task: Option<TaskView>,
+    /// The rules that can be added with the approval of a waiting call.
+    pub rule_menu: Option<RuleMenu>,
     /// Why the request cannot be approved as it is. It can still be denied.
     pub approval_blocker: Option<String>,
 }
 
 impl Card {
+    /// Why the call, or some of its parts, can get no rule.
+    pub fn why_no_rule(&self) -> Option<&str> {
+        let note = self.notes.iter().find(|note| note.label == NO_RULE_LABEL)?;
+        Some(&note.text)
+    }
+
     /// Returns the notes to draw above the diff, and those to draw below it.
     pub fn notes_around_diff(&self) -> (&[CardNote], &[CardNote]) {
         self.notes.split_at(self.notes.len() - self.notes_below)
@@ -100,6 +113,16 @@ pub enum Tone {
     Bad,
 }
 
+impl Tone {
+    pub fn of_effect(effect: Effect) -> Self {
+        match effect {
+            Effect::Read | Effect::Inspect | Effect::Routine | Effect::Unknown => Self::Plain,
+            Effect::Outward => Self::Warning,
+            Effect::Destructive | Effect::Sensitive => Self::Bad,
+        }
+    }
+}
+
 /// One labelled text on a card.
 ///
 /// Front ends indent the text under its label, so that a line break in it cannot be mistaken for
@@ -112,6 +135,10 @@ pub struct CardNote {
     /// The byte ranges of `text` to highlight. They are sorted and do not overlap.
     pub marks: Vec<Range<usize>>,
     pub is_markdown: bool,
+    /// Whether it says what a call does. Its label is then the effect, and it comes first.
+    pub is_lead: bool,
+    /// Whether the owner should check it. A shortened card keeps these notes.
+    pub(super) is_warning: bool,
 }
 
 impl CardNote {
@@ -123,16 +150,18 @@ impl CardNote {
             text,
             marks: Vec::new(),
             is_markdown: false,
+            is_lead: false,
+            is_warning: label == WARNING_LABEL,
         }
     }
 
     pub fn is_warning(&self) -> bool {
-        self.label == WARNING_LABEL
+        self.is_warning
     }
 
     /// Returns what is drawn before the text, such as `Why: `.
     pub fn prefix(&self) -> String {
-        if self.is_warning() {
+        if self.label == WARNING_LABEL {
             format!("{WARNING_LABEL} ")
         } else {
             format!("{}: ", self.label)

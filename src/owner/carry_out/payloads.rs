@@ -379,7 +379,9 @@ impl PayloadWork for HeartbeatAction {
                 answer.reason(),
                 None,
             ),
-            OwnerAnswer::Approve { .. } | OwnerAnswer::ForSession | OwnerAnswer::Reply(_) => Ok(()),
+            OwnerAnswer::Approve { .. } | OwnerAnswer::WithRules(_) | OwnerAnswer::Reply(_) => {
+                Ok(())
+            }
         }
     }
 }
@@ -437,7 +439,7 @@ impl PayloadWork for ToolCall {
         if self.call.action.asks_user() {
             Err("No rule can answer a question or accept a plan, so each is decided only once.")
         } else if self.rules.is_empty() {
-            Err("No rule can allow this call, so it can be approved only once.")
+            Err("No rule can allow this call, so it can be approved only once. Its card says why.")
         } else {
             Ok(())
         }
@@ -453,7 +455,7 @@ impl PayloadWork for ToolCall {
         pending_calls::record_decision(tx, self, answer.is_approval())?;
         match answer {
             OwnerAnswer::Always => owner.add_rules(context, &self.rules),
-            OwnerAnswer::ForSession => owner.add_rules(context, &self.rules_for_session()),
+            OwnerAnswer::WithRules(rules) => owner.add_rules(context, rules),
             OwnerAnswer::Approve { .. } | OwnerAnswer::Reply(_) | OwnerAnswer::Deny { .. } => {
                 Ok(())
             }

@@ -56,6 +56,7 @@ pub fn examine(home: &Home, depth: CheckDepth, fix_permissions: bool) -> Vec<Doc
         && depth == CheckDepth::Full
     {
         examination.report_last_calls(context, &hosts);
+        examination.report_spared_prompts(context, &config);
     }
     examination.check_loosened_settings(&config);
     examination.findings

@@ -2,10 +2,13 @@
 
 use anyhow::Result;
 
-use super::{Examination, RESTORE_REMEDY};
+use super::{Examination, RESTORE_REMEDY, Severity};
+use crate::base::config::Config;
 use crate::base::model::RequestType;
 use crate::domain::context::Context;
+use crate::domain::gate::spared_prompts::{SparedPrompts, TURN_ON_BALANCED};
 use crate::domain::home::upkeep;
+use crate::hosts;
 use crate::store::Store;
 
 impl Examination {
@@ -22,6 +25,28 @@ impl Examination {
             self.fail("background", &failure, remedy);
         }
         Ok(())
+    }
+
+    /// Tells a strict home what the other profile would have spared it.
+    pub fn report_spared_prompts(&mut self, context: &Context, config: &Config) {
+        match SparedPrompts::estimate(context, config, hosts::action_from_summary) {
+            Ok(None) => {}
+            Ok(Some(estimate)) => {
+                let remedy = format!(
+                    "routine work then runs unasked, code that the agent wrote included. \
+                     To turn it on, run: {TURN_ON_BALANCED}"
+                );
+                self.report("profile", Severity::Info, &estimate.to_string(), &remedy);
+            }
+            Err(error) => {
+                let message = format!("cannot tell what balanced would have spared: {error:#}");
+                self.warn(
+                    "profile",
+                    &message,
+                    "fix the cause, then run `mudpuppy doctor` again",
+                );
+            }
+        }
     }
 
     fn check_audit_log(&mut self, store: &Store) -> Result<()> {

@@ -15,6 +15,7 @@ use serde_json::{Map, Value};
 use super::AuditEntry;
 use crate::base::config::ClassifierProvider;
 use crate::base::model::classifier::ClassifierFailure;
+use crate::base::model::effect::Effect;
 use crate::base::model::gate::{HostName, SandboxEscape, SettingsFile, SettledBy, Verdict};
 use crate::base::model::telegram::CardSubject;
 use crate::base::model::{
@@ -118,11 +119,15 @@ pub enum AuditEvent {
     },
     RuleAdded {
         rule: String,
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        effect: Option<Effect>,
         #[serde(rename = "output.id")]
         id: String,
     },
     RuleRemoved {
         rule: String,
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        effect: Option<Effect>,
         #[serde(rename = "output.id")]
         id: String,
     },

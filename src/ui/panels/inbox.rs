@@ -8,6 +8,7 @@ use strum::VariantArray as _;
 use super::PanelView;
 use crate::app::panels::inbox::{InboxItem, InboxPanel, InboxTab};
 use crate::app::state::{ConsoleState, ProgramInvocation};
+use crate::base::model::gate::ToolCall;
 use crate::base::model::{
     FileChange, Outcome, Payload, Request, RequestStatus, RequestType, SoulFile, Timestamp,
 };
@@ -69,8 +70,10 @@ fn waiting_row(request: &Request, now: Timestamp) -> ListRow {
     let is_blocking = request.blocks_an_agent(now);
     let call = request.payload.call();
     let leaves_sandbox = call.is_some_and(|call| call.call.sandbox_escape.is_some());
+    let risk = call.and_then(ToolCall::effect).filter(|it| it.is_risky());
     let label_style = match request.kind() {
         _ if leaves_sandbox => theme::of_tone(Tone::Bad).bold(),
+        _ if let Some(effect) = risk => theme::of_tone(Tone::of_effect(effect)).bold(),
         _ if is_blocking => Style::new().magenta(),
         RequestType::FileDrift | RequestType::ConfigChange => Style::new().yellow(),
         _ => theme::ACCENT,
@@ -89,7 +92,8 @@ fn waiting_row(request: &Request, now: Timestamp) -> ListRow {
     if request.count > 1 {
         trailer = format!("x{} {trailer}", request.count);
     }
-    let label = format!("{:<6}", request.label());
+    let marker = if risk.is_some() { " !" } else { "" };
+    let label = format!("{:<6}", format!("{}{marker}", request.label()));
     ListRow::new(label, label_style, text, trailer)
 }
 

@@ -6,6 +6,7 @@ use super::PanelView;
 use crate::app::panels::rules::RulesPanel;
 use crate::app::state::ConsoleState;
 use crate::base::model::Timestamp;
+use crate::base::model::gate::Rule;
 use crate::base::text::plural;
 use crate::domain::review::RuleRow;
 use crate::ui::list::{ListPane, ListRow};
@@ -40,9 +41,10 @@ impl PanelView for RulesPanel {
 fn list_row(row: &RuleRow, now: Timestamp) -> ListRow {
     let (label, tone) = row.state(now);
     let trailer = match row {
+        RuleRow::Balanced(it) => format!("saves {}", plural(it.spared, "prompt")),
         RuleRow::Offer(offer) => format!("saves {}", plural(offer.replay.spared, "prompt")),
         RuleRow::Rule { hits, .. } => plural(hits.map_or(0, |(count, _)| count as usize), "hit"),
     };
-    let text = row.rule().subject();
+    let text = row.rule().map_or("balanced".to_owned(), Rule::subject);
     ListRow::new(format!("{label:<7}"), theme::of_tone(tone), text, trailer)
 }

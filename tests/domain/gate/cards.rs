@@ -148,7 +148,8 @@ fn moving_a_symlink_names_its_target_and_offers_no_rule_for_it() {
     std::os::unix::fs::symlink(home.outside("private/notes.txt"), link).unwrap();
     let card = patch_card(&home, "*** Update File: link\n*** Move to: moved\n-a\n+b");
     assert_has_all(&card, &["link is a symlink to", "private/notes.txt"]);
-    assert!(!card.contains("--always"), "{card}");
+    let mut offers = card.lines().filter(|line| line.contains("would add"));
+    assert!(!offers.any(|line| line.contains("private")), "{card}");
 }
 
 #[test]

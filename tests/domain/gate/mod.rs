@@ -1,11 +1,14 @@
 //! The gate: the policy, the classifier, calls that wait for the owner, the halt and the budgets.
 
+mod always;
 mod cards;
 mod classifier;
 mod commands;
 mod halt_and_budgets;
 mod pending_calls;
+mod release;
 mod rules;
+mod spared_prompts;
 
 use serde_json::Value;
 

@@ -27,7 +27,9 @@ fn the_console_marks_the_segment_that_asks_and_shows_a_rule_before_adding_it() {
     assert!(!console.cell_at("Runs: ls").inverse());
     assert!(console.cell_at("cargo test --all  ").inverse());
 
-    assert_has(console.decide("A"), "from now on: allow cargo test … in");
+    let picker = console.decide("A");
+    assert_has(&picker, "[this project]");
+    assert_has(&picker, "allow cargo test … (up to routine)");
     assert_eq!(home.json(&["policy", "list"]), json!([]));
     console.decide("y");
     assert_eq!(hook.reading(), Reading::Allowed);
@@ -195,7 +197,7 @@ fn a_call_is_listed_first_names_its_risk_and_gets_no_rule_if_it_reads_stdin() {
     for (command, expected) in [
         ("python3 - <<'EOF'\nprint(1)\nEOF", "python3"),
         ("echo 'select 1' | psql", "psql"),
-        ("git push -f < list", "! it overwrites"),
+        ("git push -f < list", "! Destructive: "),
     ] {
         let hook = start_shell_hook(&home, "claude", command);
         let id = home.call_card();

@@ -4,10 +4,10 @@ use anyhow::Result;
 
 use crate::app::card_view::ShownRevision;
 use crate::app::command::{CommandOutcome, EditSession, HomeCommand, authenticate};
-use crate::base::model::gate::ToolCall;
-use crate::base::model::{Payload, short_id};
+use crate::base::model::short_id;
 use crate::domain::context::Context;
-use crate::domain::review::report_decision;
+use crate::domain::gate::release;
+use crate::domain::review::{report_added_rules, report_decision};
 use crate::owner::{Owner, OwnerAnswer};
 
 #[derive(Clone, Debug, PartialEq)]
@@ -45,10 +45,7 @@ impl HomeCommand for InboxCommand {
     fn run(&self, context: &Context) -> Result<CommandOutcome> {
         let owner = authenticate(context)?;
         let message = match self {
-            Self::Decide(shown, answer) => {
-                let decided = owner.decide(context, &shown.id, Some(&shown.hash.0), answer)?;
-                report_decision(&decided)? + &lasting_effect(answer, &decided.payload)
-            }
+            Self::Decide(shown, answer) => decide(context, &owner, shown, answer)?,
             Self::Undo { change_id } => {
                 let change = owner.undo_file_change(context, Some(change_id))?;
                 format!("Undone: {} is written.", change.file.filename())
@@ -62,29 +59,22 @@ impl HomeCommand for InboxCommand {
     }
 }
 
-/// A sentence, with a space before it, about what an answer allows beyond this one request.
-fn lasting_effect(answer: &OwnerAnswer, payload: &Payload) -> String {
-    match (answer, payload) {
-        (OwnerAnswer::Always, Payload::ToolCall(call)) => {
-            format!(" Rule added: allow {}.", describe_rules(call))
+fn decide(
+    context: &Context,
+    owner: &Owner,
+    shown: &ShownRevision,
+    answer: &OwnerAnswer,
+) -> Result<String> {
+    let decide =
+        || report_decision(&owner.decide(context, &shown.id, Some(&shown.hash.0), answer)?);
+    Ok(match answer {
+        OwnerAnswer::WithRules(rules) => {
+            let (report, released) = release::watch(context, decide)?;
+            released.append_to(format!("{report} {}", report_added_rules(rules)))
         }
-        (OwnerAnswer::ForSession, Payload::ToolCall(call)) => format!(
-            " Rule added for this agent session: allow {}.",
-            describe_rules(call)
-        ),
-        (OwnerAnswer::Always, _) => " This task runs without asking until it is edited.".to_owned(),
-        _ => String::new(),
-    }
-}
-
-/// What the rules on a call's card would allow, such as "cargo test … in /work/shop".
-pub fn describe_rules(call: &ToolCall) -> String {
-    let subjects: Vec<String> = call.rules.iter().map(|rule| rule.subject()).collect();
-    let subjects = subjects.join("; ");
-    match &call.project {
-        Some(project) => format!("{subjects} in {project}"),
-        None => subjects,
-    }
+        OwnerAnswer::Always => decide()? + " This task runs without asking until it is edited.",
+        _ => decide()?,
+    })
 }
 
 fn start_edit(

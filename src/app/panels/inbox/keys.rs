@@ -4,8 +4,9 @@ use crokey::key;
 use strum::VariantArray as _;
 
 use super::InboxTab;
-use super::commands::{InboxCommand, describe_rules};
+use super::commands::InboxCommand;
 use super::picker::{self, Picker};
+use super::rule_picker::RulePicker;
 use crate::app::card_view::{CardView, DiffStyle};
 use crate::app::keymap::{ActionHandler, Binding, KeyOutcome, KeyRefusal, KeyScope, require};
 use crate::app::list::cycle;
@@ -14,6 +15,7 @@ use crate::app::state::ConsoleState;
 use crate::app::type_ahead::KeyPress;
 use crate::base::model::{FileChange, Payload, short_id};
 use crate::base::text::one_line;
+use crate::domain::gate::policy::suggestions::RuleScope;
 use crate::owner::OwnerAnswer;
 
 pub const DRIFT: KeyScope = KeyScope::new("An outside change");
@@ -72,10 +74,10 @@ pub fn bindings() -> Vec<Binding> {
             .help("approve, with the hunks that are ticked"),
         Binding::new(WAITING, ApproveForSession, &[key!(shift - s)])
             .hint("session")
-            .help("approve, and allow such calls in that agent session"),
+            .help("approve, and choose a rule for that agent session"),
         Binding::new(WAITING, ApproveAlways, &[key!(shift - a)])
             .hint("always")
-            .help("approve, and allow such calls or this task from now on"),
+            .help("approve, and choose a rule or allow this task from now on"),
         Binding::new(WAITING, Deny, &[key!(d)])
             .hint("deny")
             .help("deny; type a reason if you like, then press enter"),
@@ -115,12 +117,8 @@ impl ActionHandler for InboxAction {
     fn check(&self, state: &ConsoleState) -> Result<(), KeyRefusal> {
         match self {
             Self::Approve => check_approval(waiting_card(state)?),
-            Self::ApproveForSession => {
-                Ok(OwnerAnswer::ForSession.check_allowed_for(waiting_payload(state)?)?)
-            }
-            Self::ApproveAlways => {
-                Ok(OwnerAnswer::Always.check_allowed_for(waiting_payload(state)?)?)
-            }
+            Self::ApproveForSession => check_lasting(state, &OwnerAnswer::WithRules(Vec::new())),
+            Self::ApproveAlways => check_lasting(state, &OwnerAnswer::Always),
             Self::Deny | Self::Answer | Self::AnswerInWords => waiting_card(state).map(drop),
             Self::Reply => require(
                 matches!(waiting_payload(state)?, Payload::Question(_)),
@@ -146,10 +144,8 @@ impl ActionHandler for InboxAction {
     fn perform(&self, state: &mut ConsoleState, press: KeyPress) -> KeyOutcome {
         match *self {
             Self::Approve => return approve(state, press),
-            Self::ApproveForSession => {
-                return approve_lasting(state, press, OwnerAnswer::ForSession);
-            }
-            Self::ApproveAlways => return approve_lasting(state, press, OwnerAnswer::Always),
+            Self::ApproveForSession => return approve_lasting(state, press, RuleScope::Session),
+            Self::ApproveAlways => return approve_lasting(state, press, RuleScope::Project),
             Self::Edit => return edit(state, press),
             Self::Deny => ask_to_deny(state, press)?,
             Self::Reply => ask_for_reply(state, press)?,
@@ -213,19 +209,31 @@ fn approve(state: &mut ConsoleState, press: KeyPress) -> KeyOutcome {
     state.guard.admit(command, press)
 }
 
-/// For a call this adds rules, which the owner has to confirm first.
-fn approve_lasting(state: &mut ConsoleState, press: KeyPress, answer: OwnerAnswer) -> KeyOutcome {
+fn check_lasting(state: &ConsoleState, answer: &OwnerAnswer) -> Result<(), KeyRefusal> {
+    let card = &waiting_card(state)?.card;
+    let checked = answer.check_allowed_for(waiting_payload(state)?);
+    checked.map_err(|refusal| match card.why_no_rule() {
+        Some(why) => format!(
+            "No rule: {}. It can be approved only once.",
+            one_line(why, 200)
+        )
+        .into(),
+        None => refusal.into(),
+    })
+}
+
+/// Allows a heartbeat task from now on. For a call, the owner first chooses the rules.
+fn approve_lasting(state: &mut ConsoleState, press: KeyPress, scope: RuleScope) -> KeyOutcome {
     let (view, shown) = state.card_seen_at(press)?;
-    let Some(Payload::ToolCall(call)) = view.pending_payload() else {
-        let command = InboxCommand::Decide(shown, answer);
+    if view.pending_payload().and_then(Payload::call).is_none() {
+        let command = InboxCommand::Decide(shown, OwnerAnswer::Always);
         return state.guard.admit(command, press);
-    };
-    let duration = match answer {
-        OwnerAnswer::ForSession => "for this agent session",
-        _ => "from now on",
-    };
-    let question = format!("Approve, and {duration}: allow {}?", describe_rules(call));
-    state.ask_to_confirm(&question, InboxCommand::Decide(shown, answer));
+    }
+    let menu = view.card.rule_menu.clone();
+    let menu = menu.ok_or("No rule can be offered now. The card says why.")?;
+    let left_out = view.card.why_no_rule().map(str::to_owned);
+    state.guard.require_deliberate(press)?;
+    state.rule_picker = Some(RulePicker::new(shown, menu, scope, left_out));
     Ok(None)
 }
 

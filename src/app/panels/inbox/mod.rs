@@ -6,6 +6,10 @@ mod loader;
 pub mod picker;
 #[cfg(test)]
 mod picker_tests;
+pub mod rule_picker;
+pub mod rule_picker_rows;
+#[cfg(test)]
+mod rule_picker_tests;
 #[cfg(test)]
 mod tests;
 
@@ -201,7 +205,7 @@ impl ListItem for InboxItem {
     fn load_card(&self, context: &Context) -> Result<Card> {
         match self {
             Self::Request(request) if authenticate(context).is_ok() => {
-                Card::of_request(context, request)
+                Card::of_request(context, request)?.with_rule_menu(context)
             }
             // An agent may have started this console, so it must not show what agents may not see.
             Self::Request(request) => Card::of_request(

@@ -6,6 +6,7 @@ use crate::app::command::{CommandOutcome, EditSession, HomeCommand, authenticate
 use crate::base::model::gate::{Rule, SettingsFile};
 use crate::base::text::encoding::DecodedText;
 use crate::domain::context::Context;
+use crate::domain::gate::release;
 use crate::owner::Owner;
 
 #[derive(Clone, Debug, PartialEq)]
@@ -31,8 +32,9 @@ impl HomeCommand for RulesCommand {
         let owner = authenticate(context)?;
         let message = match self {
             Self::Add(rule) => {
-                owner.add_rules(context, std::slice::from_ref(rule))?;
-                format!("Added: {rule}")
+                let add = || owner.add_rules(context, std::slice::from_ref(rule));
+                let ((), released) = release::watch(context, add)?;
+                released.append_to(format!("Added: {rule}"))
             }
             Self::Decline(rule) => {
                 owner.decline_suggested_rule(context, rule)?;
@@ -50,7 +52,8 @@ fn start_edit(context: &Context, owner: Owner) -> Result<EditSession> {
     let original = DecodedText::new(&bytes)?;
     let text = original.text.clone();
     EditSession::new(context, "rules.toml", text, move |context, edited| {
-        owner.replace_rules(context, &bytes, original.encode(&edited))?;
-        Ok("rules.toml is written.".to_owned())
+        let save = || owner.replace_rules(context, &bytes, original.encode(&edited));
+        let ((), released) = release::watch(context, save)?;
+        Ok(released.append_to("rules.toml is written.".to_owned()))
     })
 }

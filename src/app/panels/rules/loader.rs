@@ -1,17 +1,23 @@
 //! Reads the rows of the Rules panel.
 
-use std::convert::Infallible;
+use std::thread;
 
 use anyhow::Result;
 
+use crate::app::command::result_flash;
+use crate::app::event::ConsoleEvent;
 use crate::app::loader::{Loader, Refresh};
+use crate::app::panels::PanelData;
+use crate::app::runtime::EventSender;
+use crate::base::model::effect::Profile;
 use crate::base::model::gate::Rule;
 use crate::base::os::disk::FileStamp;
 use crate::domain::context::Context;
 use crate::domain::gate::policy::rules::RulesFile;
-use crate::domain::gate::policy::suggestions::{self, RuleOffer};
+use crate::domain::gate::policy::suggestions::{self, AnswerHistory, RuleOffer};
+use crate::domain::gate::spared_prompts::SparedPrompts;
 use crate::domain::review::RuleRow;
-use crate::store::Store;
+use crate::hosts;
 
 /// Parsing the file and replaying the history are too slow to repeat for every change in the
 /// home, so each is done only when its own input has changed.
@@ -31,22 +37,60 @@ struct ParsedRule {
     line: usize,
 }
 
-impl Loader for RulesLoader {
-    type Data = Vec<RuleRow>;
-    type Query = Infallible;
+pub enum RulesData {
+    Rows { rows: Vec<RuleRow>, is_strict: bool },
+    Estimate(Option<SparedPrompts>),
+}
 
-    fn load(&mut self, refresh: &mut Refresh) -> Vec<RuleRow> {
-        self.read_rows(refresh.context).unwrap_or_else(|error| {
+/// Asks what the `balanced` profile would have spared.
+#[derive(Clone, Debug, PartialEq)]
+pub struct EstimateWanted;
+
+impl Loader for RulesLoader {
+    type Data = RulesData;
+    type Query = EstimateWanted;
+
+    fn load(&mut self, refresh: &mut Refresh) -> RulesData {
+        let rows = self.read_rows(refresh.context).unwrap_or_else(|error| {
             refresh.notices.push(format!("{error:#}"));
             Vec::new()
-        })
+        });
+        let is_strict = refresh
+            .config
+            .is_some_and(|it| it.gate.profile == Profile::Strict);
+        RulesData::Rows { rows, is_strict }
     }
+
+    /// Judging hundreds of calls takes a while, so it gets a thread and a connection of its own.
+    fn answer(&mut self, _: EstimateWanted, context: &Context, events: &EventSender) {
+        let own_context = match Context::open(&context.home, context.tools) {
+            Ok(own_context) => own_context,
+            Err(error) => return send_estimate(context, Err(error), events),
+        };
+        let events = events.clone();
+        thread::spawn(move || {
+            let estimate = own_context.config().and_then(|config| {
+                SparedPrompts::estimate(&own_context, &config, hosts::action_from_summary)
+            });
+            send_estimate(&own_context, estimate, &events);
+        });
+    }
+}
+
+fn send_estimate(context: &Context, result: Result<Option<SparedPrompts>>, events: &EventSender) {
+    let estimate = result.unwrap_or_else(|error| {
+        let error = error.context("cannot tell what the balanced profile would have spared");
+        events.send(ConsoleEvent::ShowFlash(result_flash(context, Err(error))));
+        None
+    });
+    let data = PanelData::Rules(RulesData::Estimate(estimate).into());
+    events.send(ConsoleEvent::PanelData(data));
 }
 
 impl RulesLoader {
     fn read_rows(&mut self, context: &Context) -> Result<Vec<RuleRow>> {
         self.update_rules(context)?;
-        self.update_offers(&context.store)?;
+        self.update_offers(context)?;
         let hits = context.store.rule_hits()?;
         let offers = self.offers.iter().cloned().map(RuleRow::Offer);
         let rules = self.rules.iter().map(|parsed| RuleRow::Rule {
@@ -78,7 +122,8 @@ impl RulesLoader {
         Ok(())
     }
 
-    fn update_offers(&mut self, store: &Store) -> Result<()> {
+    fn update_offers(&mut self, context: &Context) -> Result<()> {
+        let store = &context.store;
         let version = Some(store.answered_calls_version()?);
         if self.history_version == version {
             return Ok(());
@@ -88,7 +133,7 @@ impl RulesLoader {
             .iter()
             .map(|parsed| parsed.rule.clone())
             .collect();
-        self.offers = suggestions::offers(store, &rules, &store.answered_calls()?)?;
+        self.offers = suggestions::offers(store, &rules, &AnswerHistory::load(context)?)?;
         self.history_version = version;
         Ok(())
     }

@@ -1,5 +1,6 @@
 //! Tests of the Rules panel.
 
+use super::loader::RulesData;
 use crate::app::event::ConsoleEvent;
 use crate::app::panels::PanelData;
 use crate::app::testing::TestConsole;
@@ -16,9 +17,11 @@ fn console_with_offer() -> TestConsole {
         },
         replay: Default::default(),
     });
-    console.send(ConsoleEvent::PanelData(PanelData::Rules(
-        vec![offer].into(),
-    )));
+    let data = RulesData::Rows {
+        rows: vec![offer],
+        is_strict: false,
+    };
+    console.send(ConsoleEvent::PanelData(PanelData::Rules(data.into())));
     console.press("5");
     console
 }
@@ -63,5 +66,5 @@ fn an_edit_is_saved_only_if_it_parses() {
     console.press("e");
     console.edit(|text| text.replace("make", "ninja"));
     let row = console.state.panels.rules.list.selection().unwrap();
-    assert_eq!(row.rule().command, ["ninja"]);
+    assert_eq!(row.rule().unwrap().command, ["ninja"]);
 }

@@ -3,6 +3,8 @@
 use serde::Serialize;
 use serde_json::Value;
 
+use crate::base::model::effect::Effect;
+use crate::base::model::gate::ToolCall;
 use crate::base::model::{
     Outcome, Payload, Request, RequestStatus, RequestType, Sha256Hash, Source, Timestamp,
 };
@@ -27,6 +29,9 @@ pub struct RequestJson<'a> {
     decided_via: Option<Source>,
     reason: Option<&'a str>,
     result: Option<&'a Value>,
+    /// The gravest effect of a host's call.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    effect: Option<Effect>,
     payload: PayloadJson<'a>,
     #[serde(skip_serializing_if = "Option::is_none")]
     warnings: Option<Vec<&'a str>>,
@@ -66,6 +71,7 @@ impl<'a> RequestJson<'a> {
             decided_via: request.decided_via,
             reason: request.reason.as_deref(),
             result: request.result.as_ref(),
+            effect: request.payload.call().and_then(ToolCall::effect),
             payload: PayloadJson {
                 stored: &request.payload,
                 filename,

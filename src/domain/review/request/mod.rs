@@ -22,6 +22,7 @@ use super::{Card, CardNote, Tone};
 use crate::base::model::{Outcome, Request, RequestStatus, Timestamp};
 use crate::base::text::{escape, plural, short_duration, time_left};
 use crate::domain::context::Context;
+use crate::domain::gate::policy::suggestions::{AnswerHistory, RuleMenu};
 use crate::domain::soul::Revision;
 
 /// A request as it applies now, which may be one revision ahead of the stored one.
@@ -77,9 +78,31 @@ impl Card {
         let mut card = builder.card;
         if request.is_pending() {
             // Warnings go first, so that nothing that the agent writes can push them out of sight.
-            card.notes.sort_by_key(|note| !note.is_warning());
+            card.notes
+                .sort_by_key(|note| (!note.is_lead, !note.is_warning()));
         }
         Ok(card)
+    }
+
+    /// Adds the rules that the owner can choose from, if this is the card of a waiting call.
+    /// Without them it can still be decided, so a failure only adds a note.
+    pub fn with_rule_menu(self, context: &Context) -> Result<Self> {
+        let pending = self.request.as_ref().filter(|it| it.is_pending());
+        let call = pending.and_then(|request| request.payload.call());
+        let Some(call) = call.filter(|call| !call.rules.is_empty()) else {
+            return Ok(self);
+        };
+        let mut builder = CardBuilder::new(context)?;
+        let menu = AnswerHistory::load(context)
+            .map(|history| RuleMenu::of(call, &builder.redactor, &history));
+        builder.card = self;
+        match menu {
+            Ok(menu) => builder.card.rule_menu = menu,
+            Err(error) => builder.warn_of_error(&format!(
+                "your past answers cannot be read, so no rule is offered: {error:#}"
+            )),
+        }
+        Ok(builder.card)
     }
 
     /// Stands in for a card that could not be built, so that its request can still be denied.

@@ -1,6 +1,6 @@
 //! The card of a host's tool call that the gate asks the owner about.
 
-use std::collections::BTreeSet;
+use std::iter::once;
 use std::ops::Range;
 
 use anyhow::Result;
@@ -8,28 +8,31 @@ use anyhow::Result;
 use super::file_edits::add_edits;
 use super::payloads::{PayloadCard, announce};
 use super::question::{add_answers, add_plan, add_questions};
-use crate::base::model::gate::{CallAction, HostCall, RuleTarget, Segment, ToolCall};
+use crate::base::model::effect::Effect;
+use crate::base::model::gate::{CallAction, HostCall, Segment, ToolCall};
 use crate::base::model::{Request, RequestStatus};
 use crate::base::text::{escape, merge_ranges, one_line};
-use crate::domain::gate::policy::suggestions;
+use crate::domain::gate::policy::suggestions::CallRules;
 use crate::domain::review::Tone;
 use crate::domain::review::builder::CardBuilder;
+use crate::domain::review::card::NO_RULE_LABEL;
 use crate::domain::soul::Revision;
 
 const MAX_TITLE_CHARS: usize = 60;
 const MAX_REPEATED_ANSWER_CHARS: usize = 150;
+/// The sentences come before the warnings and hold the agent's words, so they are kept short.
+const MAX_SENTENCE_CHARS: usize = 160;
+const MAX_EFFECTS: usize = 3;
 const MAX_REASONS: usize = 8;
 const MAX_REASON_CHARS: usize = 300;
 
 impl PayloadCard for ToolCall {
     fn add_to(&self, builder: &mut CardBuilder, _: Option<&Revision>) -> Result<()> {
         builder.set_title(one_line(&self.call.tool, MAX_TITLE_CHARS));
-        let reasons = ReasonsToAsk::collect(&self.concerns);
+        let mut reasons = ReasonsToAsk::collect(&self.concerns);
+        add_effects(builder, self, &mut reasons);
         for reason in &reasons.serious {
             builder.warn(reason);
-        }
-        for harm in known_harms(&self.concerns) {
-            builder.warn(harm);
         }
         add_action(builder, self);
         add_extra_arguments(builder, &self.call);
@@ -53,6 +56,9 @@ impl PayloadCard for ToolCall {
             .request
             .as_ref()
             .is_some_and(Request::is_pending);
+        if is_pending {
+            add_why_no_rule(builder, self);
+        }
         if self.is_also_at_terminal && is_pending {
             let text = "the agent's terminal asks too, and the first answer wins";
             builder.note(Tone::Quiet, "Also", text);
@@ -145,17 +151,72 @@ impl ReasonsToAsk {
     }
 }
 
-/// Returns what the call's commands do that cannot be undone, as far as that is known.
-fn known_harms(segments: &[Segment]) -> BTreeSet<&'static str> {
-    let mut harms = BTreeSet::new();
-    for segment in segments {
-        if let Some(RuleTarget::Command(words)) = &segment.uncovered
-            && let Some(harm) = suggestions::harm_warning(words)
-        {
-            harms.insert(harm);
+/// Leads with what the gravest concern does, and warns of any other that is risky. A reason that
+/// would only say the same again is dropped.
+fn add_effects(builder: &mut CardBuilder, tool_call: &ToolCall, reasons: &mut ReasonsToAsk) {
+    let Some(gravest) = tool_call.gravest_concern() else {
+        return;
+    };
+    let is_risky = |it: &&Segment| it.effect.is_some_and(Effect::is_risky);
+    let mut said = Vec::new();
+    for concern in once(gravest).chain(tool_call.concerns.iter().filter(is_risky)) {
+        let Some(effect) = concern.effect else {
+            continue;
+        };
+        let sentence = one_line(&concern.description, MAX_SENTENCE_CHARS);
+        if said.contains(&sentence) || said.len() == MAX_EFFECTS {
+            continue;
+        }
+        let is_repeated = |reason: &String| says_the_same(reason, &sentence);
+        let is_serious = reasons.serious.iter().any(is_repeated);
+        let (tone, label) = effect_heading(effect, is_serious);
+        let mut note = builder.make_note(tone, &label, &sentence);
+        note.is_lead = true;
+        note.is_warning = is_serious || effect >= Effect::Destructive;
+        reasons.serious.retain(|reason| !is_repeated(reason));
+        reasons.routine.retain(|reason| !is_repeated(reason));
+        builder.card.notes.push(note);
+        said.push(sentence);
+    }
+}
+
+/// What is risky or serious is marked with `!`, so that it stands out without colour too.
+fn effect_heading(effect: Effect, is_serious: bool) -> (Tone, String) {
+    let name = effect.to_string();
+    let name = name[..1].to_uppercase() + &name[1..];
+    match Tone::of_effect(effect) {
+        Tone::Plain if !is_serious => (Tone::Plain, name),
+        Tone::Plain => (Tone::Warning, format!("! {name}")),
+        tone => (tone, format!("! {name}")),
+    }
+}
+
+/// Whether a reason such as "it pushes to origin" is the sentence "Pushes to origin".
+fn says_the_same(reason: &str, sentence: &str) -> bool {
+    let without_subject = reason.strip_prefix("it ").unwrap_or(reason);
+    reason.eq_ignore_ascii_case(sentence) || without_subject.eq_ignore_ascii_case(sentence)
+}
+
+/// Says why "always" is not offered, or which parts of the call it leaves out.
+fn add_why_no_rule(builder: &mut CardBuilder, tool_call: &ToolCall) {
+    let mut lines = Vec::new();
+    for (text, reason) in CallRules::of(tool_call, &builder.redactor).left_out {
+        let line = if tool_call.concerns.len() == 1 || text.is_empty() {
+            reason.describe().to_owned()
+        } else {
+            format!("{}: {}", one_line(text, MAX_TITLE_CHARS), reason.describe())
+        };
+        if !lines.contains(&line) {
+            lines.push(line);
         }
     }
-    harms
+    if lines.len() > MAX_EFFECTS {
+        let more = lines.split_off(MAX_EFFECTS).len();
+        lines.push(format!("and {more} more"));
+    }
+    if !lines.is_empty() {
+        builder.note(Tone::Quiet, NO_RULE_LABEL, &lines.join("\n"));
+    }
 }
 
 fn describe_location(tool_call: &ToolCall) -> String {
@@ -223,7 +284,7 @@ fn locate_segment(command: &str, segment: &str) -> Vec<Range<usize>> {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::base::model::gate::Verdict;
+    use crate::base::model::gate::{RuleTarget, Verdict};
 
     fn segment(text: &str, uncovered: Option<RuleTarget>) -> Segment {
         Segment {

@@ -140,7 +140,7 @@ fn decide_waiting_call(context: &Context, status: RequestStatus, reason: Option<
     let request = calls.unwrap().remove(0);
     let decision = DecisionRecord {
         status,
-        by: &Actor::system(),
+        by: &Actor::telegram(7),
         reason: reason.map(|reason| context.redactor().unwrap().mask(reason)),
         claims_work: false,
     };

@@ -9,10 +9,13 @@ use crate::base::config::Unattended;
 use crate::base::model::gate::{CallAction, HostCall, SettledBy, Verdict};
 use crate::base::model::session::HostPrompt;
 use crate::base::model::{Request, RequestStatus, Source};
+use crate::base::os::disk::FileStamp;
 use crate::domain::gate::edit_preview;
 use crate::domain::gate::host_prompts::{self, TerminalAnswer};
 use crate::domain::gate::pending_calls::{self, NewCard};
-use crate::domain::gate::policy::Ruling;
+use crate::domain::gate::policy::rules::RulesFile;
+use crate::domain::gate::policy::{self, Ruling};
+use crate::domain::gate::release;
 use crate::domain::requests::queue;
 use crate::hosts::hook::event::HookEvent;
 use crate::hosts::host::Prompting;
@@ -22,6 +25,8 @@ const HOOK_STOPPED: &str = "the hook was stopped before the owner answered, so t
     run. Make it again if it is still needed";
 const FILE_CHANGED: &str = "a file changed while this call waited, so it would no longer do what \
     the owner approved. Read the file again, and make a new call if it is still needed";
+const RULE_IS_GONE: &str = "the rules changed again just as one of them allowed this call, so it \
+    did not run. Make it again if it is still needed";
 const STILL_AT_TERMINAL: &str = "nobody answered in time, but the agent's terminal still asks";
 
 impl Gate<'_> {
@@ -58,6 +63,9 @@ impl Gate<'_> {
         let closed = self.wait_until_closed(&request, &escalation)?;
         pending_calls::remove_lock_file(&context.home, &request);
 
+        if closed.was_released() {
+            return self.settle_by_new_rule(closed);
+        }
         let mut settlement = self.settle_by_card(&closed, &escalation)?;
         if settlement.was_approved() && !edit_preview::is_same_change(&shown, &preview_now()) {
             settlement = Settlement::deny(SettledBy::Policy, FILE_CHANGED.to_owned());
@@ -106,6 +114,9 @@ impl Gate<'_> {
         let call_id = escalation.call_id.as_deref();
         let mut prompt = self.format.host.watch_prompt(self.payload, call_id);
 
+        // The rules may have changed since they were read, so the first look always judges.
+        let mut judged_rules = None;
+
         store::block_until(store.home(), || {
             let is_stopped = escalation.stop.is_requested();
             let is_overdue = time_left().is_zero() || request.is_overdue();
@@ -122,12 +133,52 @@ impl Gate<'_> {
                 && let Some(answer) = prompt.as_mut().and_then(|prompt| prompt.answer())
             {
                 answer_at_terminal(answer)?;
+            } else {
+                let rules = Some(FileStamp::of(&store.home().rules()));
+                if judged_rules != rules {
+                    judged_rules = rules;
+                    self.release_if_covered(request, escalation)?;
+                }
             }
             if store.is_request_pending(&request.id)? {
                 return Ok(None);
             }
             Ok(Some(queue::find(store, &request.id)?))
         })
+    }
+
+    /// Closes the card if a rule allows the call by now.
+    fn release_if_covered(&self, request: &Request, escalation: &Escalation) -> Result<()> {
+        if !request.payload.call().is_some_and(release::can_be_released) {
+            return Ok(());
+        }
+        let concerns = escalation.ruling.concerns();
+        let Some(reason) = release::reason_to_release(&concerns, &self.judge_again()) else {
+            return Ok(());
+        };
+        let store = &self.context.store;
+        store.write(|tx| release::close_card(tx, &request.id, &reason))
+    }
+
+    /// The file is parsed here, because the cache would need the database, which may be busy.
+    fn judge_again(&self) -> Ruling {
+        let rules = RulesFile::load(&self.context.home).map(RulesFile::into_rules);
+        policy::judge(self.call, &self.paths, &rules, self.config.gate.profile)
+    }
+
+    /// Another hook for the same call may have released it, so this one judges it once more.
+    fn settle_by_new_rule(&self, closed: Request) -> Result<Settlement> {
+        if let Some(denial) = self.deny_if_halted()? {
+            return Ok(denial);
+        }
+        let mut ruling = self.judge_again();
+        if ruling.verdict != Verdict::Allow {
+            return Ok(Settlement::deny(SettledBy::Policy, RULE_IS_GONE.to_owned()));
+        }
+        if let Some(reason) = closed.reason {
+            ruling.reason = reason;
+        }
+        Ok(Settlement::new(ruling, SettledBy::Policy))
     }
 
     fn settle_by_card(&self, closed: &Request, escalation: &Escalation) -> Result<Settlement> {

@@ -44,6 +44,14 @@ impl Rule {
         toml
     }
 
+    /// The rule as a release without effects would have made it.
+    pub fn without_effect(&self) -> Self {
+        Self {
+            effect: None,
+            ..self.clone()
+        }
+    }
+
     /// One string if no word needs quotes, and otherwise a list of words.
     fn command_as_toml(&self) -> Option<Value> {
         if self.command.is_empty() {
@@ -71,7 +79,7 @@ impl Rule {
     }
 
     /// The command, path, domain or tool that the rule names, such as `cargo test …`.
-    pub fn pattern(&self) -> String {
+    fn pattern(&self) -> String {
         let mut words: Vec<Cow<str>> = Vec::new();
         if let Some(tool) = &self.tool {
             words.push(tool.into());

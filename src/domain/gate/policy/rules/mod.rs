@@ -8,12 +8,13 @@ mod parse;
 mod tests;
 
 use std::ops::Range;
+use std::time::Duration;
 
 use anyhow::{Context as _, Result, anyhow};
 
 pub use self::parse::{parse_effect, split_command};
-use crate::base::model::Sha256Hash;
 use crate::base::model::gate::Rule;
+use crate::base::model::{Sha256Hash, Timestamp};
 use crate::base::os::disk;
 use crate::base::os::home::Home;
 use crate::base::text::encoding::DecodedText;
@@ -39,6 +40,12 @@ pub fn load_cached(context: &Context) -> Result<Vec<Rule>> {
         .store
         .write(|tx| tx.cache_parsed_rules(&hash, &rules))?;
     Ok(rules)
+}
+
+/// The `until` of a rule that lasts for `lifetime` from now. `rules.toml` holds whole seconds.
+pub fn expiry_after(lifetime: Duration) -> Timestamp {
+    let Timestamp(millis) = Timestamp::now().plus(lifetime);
+    Timestamp(millis / 1000 * 1000)
 }
 
 /// A missing file reads as an empty one.
