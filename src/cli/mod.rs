@@ -40,6 +40,7 @@ use crate::base::log;
 use crate::base::os::home::Home;
 use crate::domain::context::Context;
 use crate::domain::home::upkeep;
+use crate::hosts::setup::sandbox::hidden;
 use crate::hosts::{hook, mcp};
 use crate::owner::{self, NotOwner};
 use crate::tools::ToolRegistry;
@@ -83,7 +84,11 @@ fn start_log(cli: &Cli) {
 }
 
 fn run(cli: Cli, output: &mut Output) -> Result<()> {
-    let home = || Home::locate(cli.home.clone());
+    let home = || {
+        let home = Home::locate(cli.home.clone())?;
+        hidden::ensure_visible(&home)?;
+        anyhow::Ok(home)
+    };
     match cli.command {
         // These commands do not use the owner's home.
         CliCommand::Demo { seed_only: true } => demo::seed(Home::explicit_root(cli.home), output),
@@ -92,7 +97,7 @@ fn run(cli: Cli, output: &mut Output) -> Result<()> {
         CliCommand::Man => Ok(clap_mangen::Man::new(Cli::command()).render(&mut stdout())?),
 
         // These must work on a home that is missing or damaged, or must not finish pending work.
-        CliCommand::Version => status::version(&home()?, output),
+        CliCommand::Version => status::version(&Home::locate(cli.home)?, output),
         CliCommand::Init { presence } => init::run(&home()?, output, presence),
         CliCommand::Doctor(options) => doctor::run(&home()?, output, options),
         CliCommand::Restore { file, yes } => backup::restore(&home()?, output, &file, yes),

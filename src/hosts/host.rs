@@ -10,6 +10,8 @@ use super::hook::event::HostEvent;
 use super::hook::payload::{HookPayload, PromptAuthor, ToolUse};
 use super::hook::reply::{HookReply, ReplyFormat};
 use super::own_server::OwnServer;
+use super::setup::allow_list::ReadAllowList;
+use super::setup::sandbox::SandboxSupport;
 use super::setup::{self, HostSettings, SetupScope};
 use crate::base::model::gate::HostCall;
 use crate::base::model::session::UnconfirmedMessage;
@@ -142,6 +144,21 @@ pub trait Host: Debug + Sync {
 
     /// This host's settings for the user or for a project, which setup edits and the doctor checks.
     fn settings(&self, scope: &SetupScope) -> Box<dyn HostSettings>;
+
+    /// The settings of this host's own sandbox, for the user or for a project.
+    fn sandbox(&self, _scope: &SetupScope) -> SandboxSupport {
+        Err("this host has no sandbox")
+    }
+
+    /// The file in which this host keeps its login, from the user's home folder.
+    fn login_file(&self) -> Option<&'static str> {
+        None
+    }
+
+    /// How to read this host's allow-list, or else a clause that says why none is imported.
+    fn allow_list(&self) -> Result<ReadAllowList, &'static str> {
+        Err("this host has no allow-list")
+    }
 
     /// What the owner still has to do in this host after setup.
     fn steps_after_setup(&self) -> &'static str;

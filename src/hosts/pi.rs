@@ -118,6 +118,10 @@ impl Host for Pi {
         })
     }
 
+    fn login_file(&self) -> Option<&'static str> {
+        Some(".pi/agent/auth.json")
+    }
+
     fn steps_after_setup(&self) -> &'static str {
         "Restart pi, or type /reload. `pi --no-extensions` runs without the gate. \
          A project's extension is loaded only when pi starts in the project's top folder."

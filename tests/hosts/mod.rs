@@ -10,6 +10,8 @@ mod sandbox;
 mod session_start;
 mod sessions;
 mod setup;
+mod setup_import;
 mod setup_profile;
+mod setup_sandbox;
 mod terminal;
 mod tools;

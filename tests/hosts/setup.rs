@@ -284,16 +284,16 @@ fn setup_needs_the_owner_shows_the_diff_and_asks() {
     let home = Home::with(b"# Soul\n", "terminal");
     assert_eq!(home.run(&["setup", "claude", "--yes"]).code, Some(3));
 
-    let mut declined = home.on_terminal(&["setup", "codex"], (200, 200), &[]);
+    let mut declined = home.on_terminal(&["setup", "cursor"], (200, 200), &[]);
     declined.wait_for("Use balanced?");
     declined.send("n\r");
     let screen = declined.wait_for("Make these changes?");
-    assert_has(screen, "+[mcp_servers.mudpuppy]");
+    assert_has(screen, "+  \"mcpServers\": {");
     declined.send("\r");
     assert_eq!(declined.exit_code(), Some(1));
-    assert!(!home.outside(".codex").exists());
+    assert!(!home.outside(".cursor").exists());
 
-    let mut accepted = home.on_terminal(&["setup", "codex"], (200, 200), &[]);
+    let mut accepted = home.on_terminal(&["setup", "cursor"], (200, 200), &[]);
     for (question, answer) in [
         ("Use balanced?", "n\r"),
         ("Make these changes?", "y\r"),
@@ -303,7 +303,7 @@ fn setup_needs_the_owner_shows_the_diff_and_asks() {
         accepted.wait_for(question);
         accepted.send(answer);
     }
-    accepted.wait_for("open /hooks and trust");
+    accepted.wait_for("turn the mudpuppy server on");
     assert_eq!(accepted.exit_code(), Some(0));
     assert_eq!(home.json(&["policy", "list"]), json!([]));
 }

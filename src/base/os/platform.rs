@@ -1,11 +1,12 @@
 //! The paths and service files that differ between Linux and macOS.
 
+use std::os::unix::fs::PermissionsExt as _;
 use std::path::{Component, Path, PathBuf};
 use std::process::{Command, Stdio};
 
 use anyhow::{Context as _, Result, ensure};
 
-const IS_MACOS: bool = cfg!(target_os = "macos");
+pub const IS_MACOS: bool = cfg!(target_os = "macos");
 const PROGRAM_NAME: &str = "mudpuppy";
 const LAUNCHD_LABEL: &str = "dev.mudpuppy.daemon";
 
@@ -37,6 +38,33 @@ pub fn system_settings_folder(linux_name: &str, macos_name: &str) -> PathBuf {
     } else {
         Path::new("/etc").join(linux_name)
     }
+}
+
+/// The program that a shell would find by this name, in a folder of `PATH` that has a full path.
+pub fn find_program(name: &str) -> Option<PathBuf> {
+    let is_program = |path: &PathBuf| {
+        let metadata = path.metadata();
+        metadata.is_ok_and(|it| it.is_file() && it.permissions().mode() & 0o111 != 0)
+    };
+    std::env::split_paths(&std::env::var_os("PATH")?)
+        .filter(|folder| folder.is_absolute())
+        .map(|folder| folder.join(name))
+        .find(is_program)
+}
+
+/// The arguments of a running process with spaces in between, or `None` if they cannot be seen.
+pub fn command_line_of(process_id: u32) -> Option<String> {
+    let bytes = if IS_MACOS {
+        let arguments = ["-ww", "-o", "args=", "-p", &process_id.to_string()];
+        Command::new("/bin/ps")
+            .args(arguments)
+            .output()
+            .ok()?
+            .stdout
+    } else {
+        std::fs::read(format!("/proc/{process_id}/cmdline")).ok()?
+    };
+    (!bytes.is_empty()).then(|| String::from_utf8_lossy(&bytes).replace('\0', " "))
 }
 
 /// The path of the mudpuppy binary.

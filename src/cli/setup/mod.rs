@@ -1,17 +1,22 @@
 //! `mudpuppy setup`: shows the edits to a host's settings or a service file, asks, and applies
 //! them.
 
+mod daemon;
+mod import;
+mod plan;
 mod profile;
+mod sandbox;
 
 use std::io::{IsTerminal as _, stdin};
-use std::path::PathBuf;
 use std::sync::LazyLock;
 
-use anyhow::{Context as _, Result, ensure};
+use anyhow::{Result, ensure};
 use clap::builder::PossibleValue;
 use clap::{Args, ValueEnum};
-use serde_json::json;
+use serde_json::{Value, json};
 
+use self::import::Import;
+use self::plan::SetupPlan;
 use self::profile::ProfileChange;
 use super::output::Output;
 use super::presence::require_owner;
@@ -19,14 +24,11 @@ use super::{memory, prompt};
 use crate::base::config::Config;
 use crate::base::model::effect::Profile;
 use crate::base::model::gate::{Rule, Verdict};
-use crate::base::os::platform::{self, ServiceFile};
-use crate::base::text::diff::Diff;
 use crate::domain::context::Context;
 use crate::domain::gate::policy::rules::RulesFile;
 use crate::domain::memory::{Searcher, project};
-use crate::domain::review::{Card, FileDiff};
 use crate::hosts::setup::{
-    IDLE_CLASSIFIER_REMEDY, Installation, SettingsEdit, SetupAction, SetupScope, idle_classifier,
+    IDLE_CLASSIFIER_REMEDY, Installation, SetupAction, SetupScope, idle_classifier,
 };
 use crate::hosts::{HOSTS, Host};
 use crate::owner::Owner;
@@ -37,8 +39,7 @@ const MODEL_QUESTION: &str = "Fetch the model for searching memory by meaning (2
 const MODEL_STEP: &str = "For search by meaning, run: mudpuppy memory model pull";
 const CONSOLE_STEP: &str =
     "Open `mudpuppy tui` and leave it open. `mudpuppy doctor` checks all of this.";
-const OTHER_PROCESS_STEP: &str = "The service has stopped. A console, or a daemon that was \
-    started by hand, still runs the heartbeat and the bot.";
+const HOOKS_STAY_NOTE: &str = "The hooks stay. To take them out too, leave out --sandbox.";
 const PRINT_ONLY_NOTE: &str = "\nNothing was written.";
 const STARTER_RULE_NOTE: &str = "A real run also offers to allow edits inside projects.";
 
@@ -91,88 +92,177 @@ pub struct Setup {
     /// (balanced)
     #[arg(long, value_parser = profile::parser(), conflicts_with = "remove")]
     profile: Option<Profile>,
-}
-
-#[derive(Default)]
-struct SetupPlan {
-    edits: Vec<SettingsEdit>,
-    profile_change: Option<ProfileChange>,
-    /// What the owner has to do once the edits are made.
-    next_steps: Vec<String>,
-    service_to_stop: Option<ServiceFile>,
+    /// Turn on the host's sandbox, with mudpuppy's home and your credentials hidden from it. With
+    /// --remove, take out only the sandbox
+    #[arg(long)]
+    sandbox: bool,
+    /// Add the host's allow-list to the rules, under the balanced profile
+    #[arg(long, conflicts_with = "remove")]
+    import_allow_list: bool,
 }
 
 impl Setup {
     pub fn run(self, context: &Context, output: &mut Output) -> Result<()> {
         let owner = require_owner(context, "setup")?;
         let config = context.config()?;
-        let mut plan = match self.target {
-            SetupTarget::Host(host) => self.plan_for_host(host, context, &config)?,
+        let plan = match self.target {
+            SetupTarget::Host(host) if self.remove => self.plan_removal(host, context, &config)?,
+            SetupTarget::Host(host) => self.plan_installation(host, context, &config, output)?,
             SetupTarget::Daemon => self.plan_for_daemon(context)?,
         };
-        let profile = self.choose_profile(config.gate.profile, output)?;
-        plan.profile_change = ProfileChange::between(config.gate.profile, profile);
-
         if !output.wants_json {
-            show_edits(&plan.edits, output)?;
-            if let Some(change) = plan.profile_change {
-                change.show(output)?;
+            plan.show(output)?;
+        }
+        if self.print || plan.files(&context.home).is_empty() {
+            return self.report_unchanged(&plan, context, output);
+        }
+        self.confirm(output)?;
+        self.carry_out(plan, &owner, context, output)
+    }
+
+    fn plan_installation(
+        &self,
+        host: &'static dyn Host,
+        context: &Context,
+        config: &Config,
+        output: &mut Output,
+    ) -> Result<SetupPlan> {
+        let scope = self.scope()?;
+        let installation = Installation::new(host, &context.home, config)?;
+        let mut plan = SetupPlan {
+            edits: host
+                .settings(&scope)
+                .edits(&installation, SetupAction::Install)?,
+            next_steps: vec![host.steps_after_setup().to_owned()],
+            ..SetupPlan::default()
+        };
+        let offers_choices = self.offers_choices(output);
+
+        let current = config.gate.profile;
+        let profile = match self.profile {
+            Some(profile) => profile,
+            None if offers_choices && current == Profile::Strict => profile::ask(output)?,
+            None => current,
+        };
+        plan.profile_change = ProfileChange::between(current, profile);
+
+        if self.sandbox || (offers_choices && sandbox::ask(host, &scope, output)?) {
+            plan.notes = sandbox::turn_on(host, &scope, &context.home, &mut plan.edits)?;
+        }
+
+        if self.import_allow_list {
+            plan.import = Some(Import::plan(host, &scope, context)?);
+            ensure!(
+                profile == Profile::Balanced,
+                "an allow-list is imported only under the balanced profile, so nothing was \
+                 changed; add --profile balanced"
+            );
+        } else if offers_choices && profile == Profile::Balanced {
+            plan.import = Import::offer(host, &scope, context, output)?;
+        }
+        Ok(plan)
+    }
+
+    fn plan_removal(
+        &self,
+        host: &'static dyn Host,
+        context: &Context,
+        config: &Config,
+    ) -> Result<SetupPlan> {
+        let scope = self.scope()?;
+        let mut plan = SetupPlan {
+            next_steps: vec![format!("Restart {}.", host.name())],
+            ..SetupPlan::default()
+        };
+        if self.sandbox {
+            sandbox::require(host, &scope)?.turn_off(&mut plan.edits)?;
+            plan.notes.push(HOOKS_STAY_NOTE.to_owned());
+            return Ok(plan);
+        }
+        let installation = Installation::new(host, &context.home, config)?;
+        plan.edits = host
+            .settings(&scope)
+            .edits(&installation, SetupAction::Remove)?;
+        if let Ok(sandbox) = host.sandbox(&scope) {
+            sandbox.turn_off(&mut plan.edits)?;
+        }
+        Ok(plan)
+    }
+
+    fn plan_for_daemon(&self, context: &Context) -> Result<SetupPlan> {
+        ensure!(
+            self.profile.is_none() && !self.sandbox && !self.import_allow_list,
+            "--profile, --sandbox and --import-allow-list are for a host's setup; \
+             to change only the profile, run: mudpuppy config set gate.profile NAME"
+        );
+        let action = if self.remove {
+            SetupAction::Remove
+        } else {
+            SetupAction::Install
+        };
+        daemon::plan(context, action)
+    }
+
+    /// Ends a run that writes nothing, because it need not or was only to print.
+    fn report_unchanged(
+        &self,
+        plan: &SetupPlan,
+        context: &Context,
+        output: &mut Output,
+    ) -> Result<()> {
+        let config = context.config()?;
+        let profile = self.profile.unwrap_or(config.gate.profile);
+        let files = plan.files(&context.home);
+        let mut lines = Vec::new();
+        if files.is_empty() {
+            lines.push("Nothing needs to change.".to_owned());
+        } else {
+            lines.push(PRINT_ONLY_NOTE.to_owned());
+            if self.offers_starter_rule(profile, context)? {
+                lines.push(STARTER_RULE_NOTE.to_owned());
             }
+        }
+        let warnings = self.warnings(context, &config)?;
+        lines.extend(warnings.iter().map(|warning| format!("Warning: {warning}")));
+        let report = json!({"changed": [], "wouldChange": files, "warnings": warnings});
+        output.report(&with_choices(report, plan, profile), &lines.join("\n"))
+    }
+
+    fn carry_out(
+        &self,
+        mut plan: SetupPlan,
+        owner: &Owner,
+        context: &Context,
+        output: &mut Output,
+    ) -> Result<()> {
+        if let Some(service) = &plan.service_to_stop {
+            plan.next_steps
+                .extend(daemon::stop_service(service, context)?);
         }
         let edited_files: Vec<_> = plan.edits.iter().map(|edit| &edit.path).collect();
-        let config_file = plan.profile_change.map(|_| context.home.config());
-        let files: Vec<_> = edited_files.iter().copied().chain(&config_file).collect();
-        if files.is_empty() || self.print {
-            let mut lines = Vec::new();
-            if files.is_empty() {
-                lines.push("Nothing needs to change.".to_owned());
-            } else {
-                lines.push(PRINT_ONLY_NOTE.to_owned());
-                if self.offers_starter_rule(profile, context)? {
-                    lines.push(STARTER_RULE_NOTE.to_owned());
-                }
-            }
-            let warnings = self.warnings(context, &config)?;
-            lines.extend(warnings.iter().map(|warning| format!("Warning: {warning}")));
-            let report = json!({
-                "changed": [],
-                "wouldChange": files,
-                "warnings": warnings,
-                "profile": profile,
-            });
-            return output.report(&report, &lines.join("\n"));
-        }
-
-        self.confirm(output)?;
-        if let Some(service) = &plan.service_to_stop {
-            plan.next_steps.extend(stop_service(service, context)?);
-        }
         if !edited_files.is_empty() {
             owner.record_setup(context, &edited_files, self.remove)?;
         }
-        let backups = apply_edits(&plan.edits)?;
-
-        let warnings = self.warnings(context, &config)?;
-        let as_steps = warnings.iter().map(|warning| format!("Warning: {warning}"));
-        plan.next_steps.splice(..0, as_steps);
-
+        let backups = plan.apply_edits()?;
         let mut summary = Vec::new();
         for backup in &backups {
             summary.push(format!("Backed up as {}", backup.display()));
         }
         if let Some(change) = plan.profile_change {
-            summary.push(change.apply(&owner, context)?);
+            summary.push(change.apply(owner, context)?);
+        }
+        if let Some(import) = plan.new_rules() {
+            summary.push(import.apply(owner, context)?);
+        }
+
+        let config = context.config()?;
+        let warnings = self.warnings(context, &config)?;
+        let as_steps = warnings.iter().map(|warning| format!("Warning: {warning}"));
+        plan.next_steps.splice(..0, as_steps);
+        if self.offers_starter_rule(config.gate.profile, context)? {
+            summary.extend(self.offer_starter_rule(owner, context)?);
         }
         if self.installs_in_host() {
-            if self.offers_starter_rule(profile, context)?
-                && let Some(rule) = self.offer_starter_rule(&owner, context)?
-            {
-                summary.push(format!(
-                    "Rule added: agents may edit files inside their project. \
-                     To undo that, run: mudpuppy policy remove {}",
-                    rule.id()
-                ));
-            }
             if Searcher::lacks_model(&context.home, &config)
                 && !self.offer_model(context, output)?
             {
@@ -180,6 +270,7 @@ impl Setup {
             }
             plan.next_steps.push(CONSOLE_STEP.to_owned());
         }
+
         if plan.next_steps.is_empty() {
             summary.push("Done.".to_owned());
         } else {
@@ -187,12 +278,12 @@ impl Setup {
         }
         summary.extend(plan.next_steps.iter().map(|step| format!("- {step}")));
         let report = json!({
-            "changed": files,
+            "changed": plan.files(&context.home),
             "backups": backups,
             "toDo": plan.next_steps,
             "warnings": warnings,
-            "profile": profile,
         });
+        let report = with_choices(report, &plan, config.gate.profile);
         output.report(&report, &format!("\n{}", summary.join("\n")))
     }
 
@@ -203,37 +294,7 @@ impl Setup {
     /// Whether setup asks about what no flag has chosen. A script that pipes in its answers gets
     /// only the questions that it was written for.
     fn offers_choices(&self, output: &Output) -> bool {
-        let is_scripted = self.yes || self.print || output.wants_json || !stdin().is_terminal();
-        self.installs_in_host() && !is_scripted
-    }
-
-    fn choose_profile(&self, current: Profile, output: &mut Output) -> Result<Profile> {
-        match self.profile {
-            Some(profile) => Ok(profile),
-            None if current == Profile::Strict && self.offers_choices(output) => {
-                profile::ask(output)
-            }
-            None => Ok(current),
-        }
-    }
-
-    fn plan_for_host(
-        &self,
-        host: &'static dyn Host,
-        context: &Context,
-        config: &Config,
-    ) -> Result<SetupPlan> {
-        let (action, next_step) = if self.remove {
-            (SetupAction::Remove, format!("Restart {}.", host.name()))
-        } else {
-            (SetupAction::Install, host.steps_after_setup().to_owned())
-        };
-        let installation = Installation::new(host, &context.home, config)?;
-        Ok(SetupPlan {
-            edits: host.settings(&self.scope()?).edits(&installation, action)?,
-            next_steps: vec![next_step],
-            ..SetupPlan::default()
-        })
+        !self.yes && !self.print && !output.wants_json && stdin().is_terminal()
     }
 
     fn scope(&self) -> Result<SetupScope> {
@@ -251,35 +312,13 @@ impl Setup {
             _ => return Ok(Vec::new()),
         };
         let installation = Installation::new(host, &context.home, config)?;
-        let mut warnings = host.settings(&self.scope()?).warnings(&installation);
+        let scope = self.scope()?;
+        let mut warnings = host.settings(&scope).warnings(&installation);
+        warnings.extend(sandbox::warning(host, &scope, &context.home));
         if let Some(idle) = idle_classifier(host, config) {
             warnings.push(format!("{idle}; {IDLE_CLASSIFIER_REMEDY}"));
         }
         Ok(warnings)
-    }
-
-    fn plan_for_daemon(&self, context: &Context) -> Result<SetupPlan> {
-        ensure!(
-            self.profile.is_none(),
-            "--profile is for a host's setup; to change only the profile, run: \
-             mudpuppy config set gate.profile NAME"
-        );
-        let service = ServiceFile::new(&platform::stable_program()?, context.home.root())?;
-        let new_text = (!self.remove).then(|| service.text.clone());
-        let edits = Vec::from_iter(SettingsEdit::plan(&service.path, |_| Ok(new_text))?);
-        if self.remove {
-            return Ok(SetupPlan {
-                edits,
-                service_to_stop: Some(service),
-                ..SetupPlan::default()
-            });
-        }
-        let start_step = format!("Run: {}", service.start_command);
-        Ok(SetupPlan {
-            edits,
-            next_steps: vec![start_step, service.lifetime_note.to_owned()],
-            ..SetupPlan::default()
-        })
     }
 
     /// Fails unless the owner agrees to the edits that have been shown.
@@ -305,8 +344,8 @@ impl Setup {
         Ok(is_wanted && RulesFile::load(&context.home)?.rules.is_empty())
     }
 
-    /// Offers a rule that allows edits. Returns the rule if it was added.
-    fn offer_starter_rule(&self, owner: &Owner, context: &Context) -> Result<Option<Rule>> {
+    /// Offers a rule that allows edits. If it was added, returns a line that says so.
+    fn offer_starter_rule(&self, owner: &Owner, context: &Context) -> Result<Option<String>> {
         if !self.yes && !prompt::confirm(STARTER_RULE_QUESTION)? {
             return Ok(None);
         }
@@ -317,7 +356,11 @@ impl Setup {
             ..Rule::default()
         };
         owner.add_rules(context, std::slice::from_ref(&rule))?;
-        Ok(Some(rule))
+        Ok(Some(format!(
+            "Rule added: agents may edit files inside their project. \
+             To undo that, run: mudpuppy policy remove {}",
+            rule.id()
+        )))
     }
 
     /// Offers to fetch the embedding model, and returns whether it was fetched.
@@ -334,48 +377,12 @@ impl Setup {
     }
 }
 
-/// Stops the daemon's service. Returns a note for the owner if there is more to know.
-fn stop_service(service: &ServiceFile, context: &Context) -> Result<Option<String>> {
-    match (service.stop(), context.home.runs_background_task()) {
-        (Ok(()), false) => Ok(None),
-        (Ok(()), true) => Ok(Some(OTHER_PROCESS_STEP.to_owned())),
-        // The service may never have been started, or the system may have no service manager.
-        (Err(error), false) => Ok(Some(format!(
-            "No daemon was running, but check that none starts at your next login: {error:#}"
-        ))),
-        (Err(error), true) => Err(error.context(
-            "the daemon may still be running, so its service file stays; \
-             stop it, close any console and try again",
-        )),
+/// Adds to a JSON report what was chosen besides the host's files.
+fn with_choices(mut report: Value, plan: &SetupPlan, profile: Profile) -> Value {
+    report["profile"] = json!(profile);
+    report["notes"] = json!(plan.notes);
+    if let Some(import) = &plan.import {
+        report["imported"] = import.to_json();
     }
-}
-
-fn show_edits(edits: &[SettingsEdit], output: &mut Output) -> Result<()> {
-    for edit in edits {
-        let path = edit.path.display().to_string();
-        if edit.creates_skill() {
-            output.text(&format!("\nNew: {path}, which teaches the agent the tools"))?;
-            continue;
-        }
-        let after = edit.after.as_deref().unwrap_or_default();
-        let diff = Diff::new(&edit.before.text, after);
-        output.card(&Card {
-            diffs: vec![FileDiff::new(path.trim_start_matches('/'), diff)],
-            ..Card::default()
-        })?;
-    }
-    Ok(())
-}
-
-/// Applies the edits in order, and returns the backups that were made.
-fn apply_edits(edits: &[SettingsEdit]) -> Result<Vec<PathBuf>> {
-    let mut backups = Vec::new();
-    for edit in edits {
-        let backup = edit.apply().context(
-            "setup stopped partway; each file that it changed has a .bak beside it, \
-             and running it again finishes the job",
-        )?;
-        backups.extend(backup);
-    }
-    Ok(backups)
+    report
 }

@@ -3,7 +3,10 @@
 mod hooks;
 mod prompt_watch;
 mod records;
+mod sandbox;
 pub(super) mod settings;
+
+use std::path::Path;
 
 use serde_json::{Value, json};
 
@@ -14,7 +17,10 @@ use super::hook::payload::{HookPayload, PromptAuthor};
 use super::hook::reply::{HookReply, ReplyFormat};
 use super::host::{Host, PromptWatch, Prompting};
 use super::own_server::OwnServer;
+use super::setup::allow_list::ReadAllowList;
+use super::setup::sandbox::SandboxSupport;
 use super::setup::{HostSettings, SetupScope};
+use crate::base::model::gate::HostCall;
 use crate::base::model::session::UnconfirmedMessage;
 
 /// A skill's text can hold commands, which run while it loads. The host never asks about them.
@@ -192,6 +198,22 @@ impl Host for Claude {
 
     fn settings(&self, scope: &SetupScope) -> Box<dyn HostSettings> {
         settings::for_scope(scope)
+    }
+
+    fn sandbox(&self, scope: &SetupScope) -> SandboxSupport {
+        Ok(Box::new(sandbox::ClaudeSandbox::new(scope)))
+    }
+
+    fn is_sure_to_sandbox(&self, payload: &HookPayload, call: &HostCall, home: &Path) -> bool {
+        sandbox::is_sure_to_sandbox(payload, call, home)
+    }
+
+    fn login_file(&self) -> Option<&'static str> {
+        Some(".claude/.credentials.json")
+    }
+
+    fn allow_list(&self) -> Result<ReadAllowList, &'static str> {
+        Err("Claude Code applies its own allow-list under the balanced profile")
     }
 
     fn steps_after_setup(&self) -> &'static str {

@@ -158,7 +158,7 @@ pub fn is_prompt_showing(payload: &HookPayload) -> Option<bool> {
     }
 }
 
-fn process_id(payload: &HookPayload) -> Option<u32> {
+pub fn process_id(payload: &HookPayload) -> Option<u32> {
     payload.variable("CLAUDE_PID")?.parse().ok()
 }
 

@@ -48,13 +48,16 @@ pub fn for_scope(scope: &SetupScope) -> Box<dyn HostSettings> {
         moved: MovedSettings::by(FOLDER_VARIABLE, scope, ".claude/settings.json"),
         find_switches: |search| {
             let user_folder = settings_folder(&SetupScope::user()?);
-            let managed_folder = platform::system_settings_folder("claude-code", "ClaudeCode");
-            find_switches(search, &user_folder, &managed_folder)
+            find_switches(search, &user_folder, &managed_folder())
         },
     })
 }
 
-fn settings_folder(scope: &SetupScope) -> PathBuf {
+pub(super) fn managed_folder() -> PathBuf {
+    platform::system_settings_folder("claude-code", "ClaudeCode")
+}
+
+pub(super) fn settings_folder(scope: &SetupScope) -> PathBuf {
     scope
         .folder_from_env(FOLDER_VARIABLE)
         .unwrap_or_else(|| scope.root().join(".claude"))
@@ -105,7 +108,7 @@ fn find_switches(
 }
 
 /// The administrator's settings. A later file wins.
-fn managed_files(folder: &Path) -> Result<Vec<PathBuf>> {
+pub(super) fn managed_files(folder: &Path) -> Result<Vec<PathBuf>> {
     let parts_folder = folder.join("managed-settings.d");
     let cannot_list = || disk::failure_message("list", &parts_folder);
     let entries = disk::unless_missing(parts_folder.read_dir()).with_context(cannot_list)?;
@@ -122,7 +125,7 @@ fn managed_files(folder: &Path) -> Result<Vec<PathBuf>> {
 }
 
 /// Leaves out each file that is not plain JSON, as Claude Code does.
-fn read_layers(files: Vec<PathBuf>) -> Result<Vec<SettingsLayer>> {
+pub(super) fn read_layers(files: Vec<PathBuf>) -> Result<Vec<SettingsLayer>> {
     files
         .into_iter()
         .filter(|path| DIALECT.fault_in(path).is_none())

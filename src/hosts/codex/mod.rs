@@ -1,8 +1,11 @@
 //! Codex. Its hooks follow Claude Code's protocol, but before a tool call they can only deny.
 
 mod history;
+mod sandbox;
 mod settings;
 mod trust;
+
+use std::path::Path;
 
 use serde_json::Value;
 
@@ -13,6 +16,8 @@ use super::hook::payload::{HookPayload, PromptAuthor};
 use super::hook::reply::{HookReply, ReplyFormat};
 use super::host::{Confidence, Host, Prompting};
 use super::own_server::OwnServer;
+use super::setup::allow_list::ReadAllowList;
+use super::setup::sandbox::SandboxSupport;
 use super::setup::{HostSettings, SetupScope};
 use crate::base::model::gate::{CallAction, HostCall, SandboxEscape};
 use crate::base::model::session::UnconfirmedMessage;
@@ -149,6 +154,22 @@ impl Host for Codex {
 
     fn settings(&self, scope: &SetupScope) -> Box<dyn HostSettings> {
         settings::for_scope(scope)
+    }
+
+    fn sandbox(&self, scope: &SetupScope) -> SandboxSupport {
+        Ok(Box::new(sandbox::CodexSandbox::new(scope)))
+    }
+
+    fn is_sure_to_sandbox(&self, payload: &HookPayload, call: &HostCall, home: &Path) -> bool {
+        sandbox::is_sure_to_sandbox(payload, call, home)
+    }
+
+    fn login_file(&self) -> Option<&'static str> {
+        Some(".codex/auth.json")
+    }
+
+    fn allow_list(&self) -> Result<ReadAllowList, &'static str> {
+        Err("Codex applies its own rules under the balanced profile")
     }
 
     fn steps_after_setup(&self) -> &'static str {

@@ -18,7 +18,7 @@ pub const STEPS_AFTER_SETUP: &str =
     "Start Codex, open /hooks and trust mudpuppy's. Until you do, Codex skips them.";
 
 const FOLDER_VARIABLE: &str = "CODEX_HOME";
-const SYSTEM_FOLDER: &str = "/etc/codex";
+pub const SYSTEM_FOLDER: &str = "/etc/codex";
 /// The names of the feature that runs hooks. The first wins over the older one.
 const FEATURE_NAMES: [&str; 2] = ["hooks", "codex_hooks"];
 /// Codex refuses a `hooks.json` that has any other key at the top.
@@ -49,27 +49,27 @@ pub fn for_scope(scope: &SetupScope) -> Box<dyn HostSettings> {
     })
 }
 
-fn settings_folder(scope: &SetupScope) -> PathBuf {
+pub fn settings_folder(scope: &SetupScope) -> PathBuf {
     scope
         .folder_from_env(FOLDER_VARIABLE)
         .unwrap_or_else(|| scope.root().join(".codex"))
 }
 
 /// One of the TOML files that Codex merges into its settings. A missing one is empty.
-struct ConfigFile {
-    path: PathBuf,
-    document: DocumentMut,
+pub struct ConfigLayer {
+    pub path: PathBuf,
+    pub document: DocumentMut,
 }
 
-impl ConfigFile {
-    fn read(path: PathBuf) -> Result<Self> {
+impl ConfigLayer {
+    pub fn read(path: PathBuf) -> Result<Self> {
         let document = read_settings_text(&path)?
             .parse()
             .with_context(|| format!("cannot read {}", path.display()))?;
         Ok(Self { path, document })
     }
 
-    fn get(&self, table: &str, key: &str) -> Option<&Item> {
+    pub fn get(&self, table: &str, key: &str) -> Option<&Item> {
         self.document.get(table)?.get(key)
     }
 
@@ -101,10 +101,10 @@ fn find_switches(
     user_folder: &Path,
     system_folder: &Path,
 ) -> Result<Vec<SetupProblem>> {
-    let user = ConfigFile::read(user_folder.join("config.toml"))?;
-    let system = ConfigFile::read(system_folder.join("config.toml"))?;
-    let managed = ConfigFile::read(system_folder.join("managed_config.toml"))?;
-    let requirements = ConfigFile::read(system_folder.join("requirements.toml"))?;
+    let user = ConfigLayer::read(user_folder.join("config.toml"))?;
+    let system = ConfigLayer::read(system_folder.join("config.toml"))?;
+    let managed = ConfigLayer::read(system_folder.join("managed_config.toml"))?;
+    let requirements = ConfigLayer::read(system_folder.join("requirements.toml"))?;
     let is_trusted = user.trusts_project(search);
     let project_files = if is_trusted {
         read_project_files(search)?
@@ -133,15 +133,15 @@ fn find_switches(
 }
 
 /// The settings of each folder from the working one up to the project.
-fn read_project_files(search: &SwitchSearch) -> Result<Vec<ConfigFile>> {
+fn read_project_files(search: &SwitchSearch) -> Result<Vec<ConfigLayer>> {
     let folders = search.folder.ancestors();
     folders
         .take_while(|folder| folder.starts_with(search.project))
-        .map(|folder| ConfigFile::read(folder.join(".codex/config.toml")))
+        .map(|folder| ConfigLayer::read(folder.join(".codex/config.toml")))
         .collect()
 }
 
-fn feature_problem(strongest_first: &[&ConfigFile]) -> Option<SetupProblem> {
+fn feature_problem(strongest_first: &[&ConfigLayer]) -> Option<SetupProblem> {
     for name in FEATURE_NAMES {
         for file in strongest_first {
             let Some(is_on) = file.get("features", name).and_then(Item::as_bool) else {
@@ -158,7 +158,7 @@ fn feature_problem(strongest_first: &[&ConfigFile]) -> Option<SetupProblem> {
     None
 }
 
-fn managed_only_problem(requirements: &ConfigFile) -> Option<SetupProblem> {
+fn managed_only_problem(requirements: &ConfigLayer) -> Option<SetupProblem> {
     let key = "allow_managed_hooks_only";
     if !requirements.document.get(key)?.as_bool()? {
         return None;
@@ -177,7 +177,7 @@ fn unknown_key_problem(search: &SwitchSearch) -> Option<SetupProblem> {
 }
 
 /// Only the user's own file can trust or disable a hook.
-fn skipped_hook_problems(search: &SwitchSearch, user: &ConfigFile) -> Vec<SetupProblem> {
+fn skipped_hook_problems(search: &SwitchSearch, user: &ConfigLayer) -> Vec<SetupProblem> {
     let states = user.get("hooks", "state");
     let mut problems = Vec::new();
     for &reason in SkipReason::VARIANTS {

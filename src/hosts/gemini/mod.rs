@@ -1,5 +1,6 @@
 //! Gemini CLI. Its hooks can deny a call, but can neither open nor skip Gemini's own prompt.
 
+mod allow_list;
 mod paths;
 mod settings;
 
@@ -14,6 +15,8 @@ use super::hook::payload::HookPayload;
 use super::hook::reply::{HookReply, ReplyFormat};
 use super::host::{Confidence, Host};
 use super::own_server::{OwnServer, ServerCommand};
+use super::setup::allow_list::ReadAllowList;
+use super::setup::sandbox::SandboxSupport;
 use super::setup::{HostSettings, SetupScope};
 use crate::base::model::gate::{CallAction, HostCall};
 
@@ -139,6 +142,21 @@ impl Host for Gemini {
 
     fn settings(&self, scope: &SetupScope) -> Box<dyn HostSettings> {
         settings::for_scope(scope)
+    }
+
+    fn sandbox(&self, _scope: &SetupScope) -> SandboxSupport {
+        Err(
+            "Gemini CLI's sandbox for tools can hide only files of the project, and its other \
+             sandbox takes in the hook, which needs mudpuppy's home",
+        )
+    }
+
+    fn login_file(&self) -> Option<&'static str> {
+        Some(".gemini/oauth_creds.json")
+    }
+
+    fn allow_list(&self) -> Result<ReadAllowList, &'static str> {
+        Ok(allow_list::read)
     }
 
     fn steps_after_setup(&self) -> &'static str {

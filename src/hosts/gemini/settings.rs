@@ -51,17 +51,24 @@ pub fn for_scope(scope: &SetupScope) -> Box<dyn HostSettings> {
     })
 }
 
-fn settings_folder(scope: &SetupScope) -> PathBuf {
+pub fn settings_folder(scope: &SetupScope) -> PathBuf {
     let moved_home = scope.folder_from_env(HOME_VARIABLE);
     let root = moved_home.as_deref().unwrap_or(scope.root());
     root.join(".gemini")
 }
 
+pub fn system_folder() -> PathBuf {
+    platform::system_settings_folder("gemini-cli", "GeminiCli")
+}
+
+pub fn system_file() -> PathBuf {
+    platform::folder_from_env("GEMINI_CLI_SYSTEM_SETTINGS_PATH")
+        .unwrap_or_else(|| system_folder().join("settings.json"))
+}
+
 fn find_switches(search: &SwitchSearch) -> Result<Vec<SetupProblem>> {
     let user_folder = settings_folder(&SetupScope::user()?);
-    let system_folder = platform::system_settings_folder("gemini-cli", "GeminiCli");
-    let system_file = platform::folder_from_env("GEMINI_CLI_SYSTEM_SETTINGS_PATH")
-        .unwrap_or_else(|| system_folder.join("settings.json"));
+    let system_file = system_file();
     let defaults_file = platform::folder_from_env("GEMINI_CLI_SYSTEM_DEFAULTS_PATH")
         .unwrap_or_else(|| system_file.with_file_name("system-defaults.json"));
     let mut layers = vec![

@@ -32,6 +32,10 @@ pub struct SettingsEdit {
     /// The new text, or `None` to delete the file.
     pub after: Option<String>,
     needs_backup: bool,
+    /// Whether the file is to be deleted once nothing is left in it.
+    is_disposable: bool,
+    /// Whether the file only notes what setup has changed in another one.
+    pub is_receipt: bool,
 }
 
 impl SettingsEdit {
@@ -43,10 +47,7 @@ impl SettingsEdit {
         path: &Path,
         change: impl FnOnce(&str) -> Result<Option<String>>,
     ) -> Result<Option<Self>> {
-        let unusable = || {
-            let path = path.display();
-            format!("cannot use {path}, so nothing was changed; fix it and try again")
-        };
+        let unusable = || unusable_message(path);
         let original_bytes = read_settings_file(path)?;
         let bytes = original_bytes.as_deref().unwrap_or_default();
         let before = DecodedText::new(bytes).with_context(unusable)?;
@@ -63,6 +64,8 @@ impl SettingsEdit {
             path: path.to_owned(),
             original_bytes,
             needs_backup: before.text != SKILL,
+            is_disposable: false,
+            is_receipt: false,
             before,
             after,
         }))
@@ -78,10 +81,38 @@ impl SettingsEdit {
         let Some(mut edit) = Self::plan(path, |text| remove(text).map(Some))? else {
             return Ok(None);
         };
-        if edit.after.as_deref().is_some_and(is_blank) && was_made_by_setup(path, remove)? {
+        edit.is_disposable = was_made_by_setup(path, remove)?;
+        if edit.is_disposable && edit.after.as_deref().is_some_and(is_blank) {
             edit.after = None;
         }
         Ok(Some(edit))
+    }
+
+    /// Plans a further change to a file, on top of any edit of it that is among `edits`.
+    pub fn amend(
+        edits: &mut Vec<Self>,
+        path: &Path,
+        change: impl FnOnce(&str) -> Result<String>,
+    ) -> Result<()> {
+        let Some(edit) = edits.iter_mut().find(|edit| edit.path == path) else {
+            edits.extend(Self::plan(path, |text| change(text).map(Some))?);
+            return Ok(());
+        };
+        let Some(planned) = &edit.after else {
+            return Ok(());
+        };
+        let text = change(planned).with_context(|| unusable_message(path))?;
+        let is_blank = ["", "{}"].contains(&text.split_whitespace().collect::<String>().as_str());
+        edit.after = (!(is_blank && edit.is_disposable)).then_some(text);
+        Ok(())
+    }
+
+    pub fn for_receipt(self) -> Self {
+        Self {
+            is_receipt: true,
+            needs_backup: false,
+            ..self
+        }
     }
 
     /// For a file that holds nothing of the user's.
@@ -126,6 +157,11 @@ impl SettingsEdit {
     fn folder(&self) -> &Path {
         self.path.parent().unwrap_or(&self.path)
     }
+}
+
+fn unusable_message(path: &Path) -> String {
+    let path = path.display();
+    format!("cannot use {path}, so nothing was changed; fix it and try again")
 }
 
 /// Setup backs up every file that it finds, even an empty one. So a file that was there before has

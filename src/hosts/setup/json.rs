@@ -153,6 +153,77 @@ impl JsonDocument {
         }
     }
 
+    /// The value of a setting, whose `key` names it from the top down with dots in between.
+    pub fn get(&self, key: &str) -> Option<Value> {
+        self.property(key)?.to_serde_value()
+    }
+
+    pub fn set(&self, key: &str, value: &Value) -> Result<()> {
+        let (parent, name) = self.parent_of(key)?;
+        match parent.get(name) {
+            Some(property) => property.set_value(to_cst(value)),
+            None => _ = parent.append(name, to_cst(value)),
+        }
+        Ok(())
+    }
+
+    pub fn remove(&self, key: &str) {
+        if let Some(property) = self.property(key) {
+            property.remove();
+        }
+    }
+
+    /// Removes an object or a list that holds nothing, not even a comment.
+    pub fn remove_empty(&self, key: &str) {
+        let value = self.property(key).and_then(|property| property.value());
+        let text = value.map(|value| value.to_string()).unwrap_or_default();
+        if ["{}", "[]"].contains(&text.split_whitespace().collect::<String>().as_str()) {
+            self.remove(key);
+        }
+    }
+
+    /// Appends an item to a list that lacks it. Returns whether it did.
+    pub fn add_item(&self, key: &str, item: &Value) -> Result<bool> {
+        let (parent, name) = self.parent_of(key)?;
+        let list = parent
+            .array_value_or_create(name)
+            .with_context(|| format!("`{key}` is not a list"))?;
+        if self.find_item(key, item).is_some() {
+            return Ok(false);
+        }
+        if list.elements().is_empty() {
+            list.ensure_multiline();
+        }
+        list.append(to_cst(item));
+        Ok(true)
+    }
+
+    pub fn remove_item(&self, key: &str, item: &Value) {
+        if let Some(element) = self.find_item(key, item) {
+            element.remove();
+        }
+    }
+
+    fn find_item(&self, key: &str, item: &Value) -> Option<CstNode> {
+        let mut elements = self.property(key)?.array_value()?.elements().into_iter();
+        elements.find(|element| element.to_serde_value().as_ref() == Some(item))
+    }
+
+    fn property(&self, key: &str) -> Option<CstObjectProp> {
+        let mut names = key.split('.');
+        let last = names.next_back()?;
+        let parent = names.try_fold(self.root.object_value()?, |it, name| it.object_value(name));
+        parent?.get(last)
+    }
+
+    /// The object that holds a setting, which is created if it is missing, and the name in there.
+    fn parent_of<'a>(&self, key: &'a str) -> Result<(CstObject, &'a str)> {
+        let mut names = key.split('.');
+        let last = names.next_back().unwrap_or(key);
+        let parent = names.try_fold(self.top_object()?, |it, name| child_object(&it, name))?;
+        Ok((parent, last))
+    }
+
     /// The top-level object, which is created if the file is empty.
     fn top_object(&self) -> Result<CstObject> {
         self.root

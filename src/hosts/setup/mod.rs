@@ -3,6 +3,7 @@
 //! Every edit is worked out before any is written, so one file that cannot be parsed stops them
 //! all.
 
+pub mod allow_list;
 mod checks;
 mod dialect;
 mod edit;
@@ -11,8 +12,10 @@ mod installed;
 pub(super) mod json;
 pub(super) mod json_hooks;
 pub(super) mod plugin;
+pub(super) mod receipt;
+pub mod sandbox;
 pub(super) mod switches;
-mod toml;
+pub(super) mod toml;
 
 use std::path::{Path, PathBuf};
 use std::time::Duration;
@@ -114,7 +117,7 @@ pub trait HostSettings {
     fn check(&self, installation: &Installation, probe: HookProbe) -> Option<Vec<SetupProblem>>;
 }
 
-/// Whether a check also runs each gating hook, which takes time and shows in the audit log.
+/// Whether a check also runs what it checks. That takes time, and a hook shows in the audit log.
 #[derive(Clone, Copy, PartialEq)]
 pub enum HookProbe {
     Run,
@@ -148,7 +151,7 @@ pub fn idle_classifier(host: &dyn Host, config: &Config) -> Option<String> {
 
 /// Something that is wrong with an installation, for the doctor to report.
 pub struct SetupProblem {
-    /// The name of the doctor's check: `hooks`, `server` or `skill`.
+    /// The name of the doctor's check: `hooks`, `server`, `skill` or `sandbox`.
     pub check: &'static str,
     /// If this is false, the problem is only a warning.
     pub is_error: bool,

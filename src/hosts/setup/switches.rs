@@ -57,6 +57,12 @@ pub fn read_json(path: &Path) -> Result<Value> {
     Ok(document.value())
 }
 
+/// The strings of the list at `pointer`. Like the hosts, this passes over anything else.
+pub fn strings_at<'a>(json: &'a Value, pointer: &str) -> impl Iterator<Item = &'a str> + use<'a> {
+    let list = json.pointer(pointer).and_then(Value::as_array);
+    list.into_iter().flatten().filter_map(Value::as_str)
+}
+
 /// Every reason why the host would not run the hooks in `hooks_json` if it were started here.
 pub(super) fn find(
     settings: &JsonHookSettings,

@@ -56,20 +56,25 @@ fn runs_command(server: &dyn TableLike, program: &str, arguments: &[String]) -> 
 
 /// Returns `text` without mudpuppy's server.
 pub fn without_server(text: &str) -> Result<String> {
+    without_table(text, "mcp_servers", "mudpuppy")
+}
+
+/// Returns `text` without the table `[PARENT.NAME]` and all that is in it.
+pub fn without_table(text: &str, parent: &str, name: &str) -> Result<String> {
     let document = Document::parse(text)?;
-    let servers = document.get("mcp_servers");
-    let Some(server) = servers.and_then(|servers| servers.get("mudpuppy")) else {
+    let siblings = document.get(parent);
+    let Some(table) = siblings.and_then(|siblings| siblings.get(name)) else {
         return Ok(text.to_owned());
     };
-    if servers.is_some_and(Item::is_inline_table) {
+    if siblings.is_some_and(Item::is_inline_table) {
         let mut document = document.into_mut();
-        if let Some(servers) = document["mcp_servers"].as_table_like_mut() {
-            servers.remove("mudpuppy");
+        if let Some(siblings) = document[parent].as_table_like_mut() {
+            siblings.remove(name);
         }
         return Ok(document.to_string());
     }
     let mut edited = text.to_owned();
-    for lines in merge_ranges(lines_of(server, text)).into_iter().rev() {
+    for lines in merge_ranges(lines_of(table, text)).into_iter().rev() {
         let follows_blank_line = text[..lines.start].ends_with("\n\n");
         let start = lines.start - usize::from(follows_blank_line);
         edited.replace_range(start..lines.end, "");
@@ -78,7 +83,7 @@ pub fn without_server(text: &str) -> Result<String> {
 }
 
 /// The whole lines that define `item`: its header or its value, and all that is in it.
-fn lines_of(item: &Item, text: &str) -> Vec<Range<usize>> {
+pub fn lines_of(item: &Item, text: &str) -> Vec<Range<usize>> {
     let mut lines = Vec::new();
     if let Some(span) = item.span() {
         let start = text[..span.start].rfind('\n').map_or(0, |index| index + 1);

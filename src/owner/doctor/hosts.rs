@@ -5,20 +5,19 @@ use std::path::PathBuf;
 use super::{CheckDepth, Examination, RESTORE_REMEDY, Severity};
 use crate::base::config::Config;
 use crate::base::model::Timestamp;
+use crate::base::model::effect::Profile;
 use crate::base::os::home::Home;
 use crate::base::text::short_duration;
 use crate::domain::context::Context;
 use crate::domain::memory::project;
+use crate::hosts::setup::sandbox::{self, SandboxStatus};
 use crate::hosts::setup::{self, HookProbe, Installation, SetupProblem, SetupScope};
 use crate::hosts::{self, DEFAULT_HOST, HOSTS, Host};
 
 impl Examination {
     /// Returns the hosts that have mudpuppy in their settings.
     pub fn check_hosts(&mut self, home: &Home, config: &Config) -> Vec<&'static dyn Host> {
-        let probe = match self.depth {
-            CheckDepth::Quick => HookProbe::Skip,
-            CheckDepth::Full => HookProbe::Run,
-        };
+        let probe = self.probe();
         let scopes = scopes_to_check();
         let mut installed_hosts = Vec::new();
         for &host in HOSTS {
@@ -33,6 +32,7 @@ impl Examination {
                 }
             }
             if is_installed {
+                self.check_sandbox(host, &scopes, home, config.gate.profile);
                 installed_hosts.push(host);
             }
         }
@@ -51,6 +51,45 @@ impl Examination {
             self.warn("hooks", message, &remedy);
         }
         installed_hosts
+    }
+
+    fn probe(&self) -> HookProbe {
+        match self.depth {
+            CheckDepth::Quick => HookProbe::Skip,
+            CheckDepth::Full => HookProbe::Run,
+        }
+    }
+
+    fn check_sandbox(
+        &mut self,
+        host: &dyn Host,
+        scopes: &[SetupScope],
+        home: &Home,
+        profile: Profile,
+    ) {
+        let name = host.name();
+        for scope in scopes {
+            let command = setup_command(host, scope);
+            match sandbox::status(host, scope, home, self.probe()) {
+                SandboxStatus::NotSetUp => continue,
+                SandboxStatus::Unsupported => {}
+                SandboxStatus::Faulty(problem) => self.report_setup_problems(&[problem], &command),
+                SandboxStatus::Sound => {
+                    let message =
+                        format!("{name} hides mudpuppy's home and your credentials from commands");
+                    let remedy = format!("to turn that off: {command} --sandbox --remove");
+                    self.report(sandbox::CHECK, Severity::Info, &message, &remedy);
+                }
+            }
+            return;
+        }
+        if profile == Profile::Balanced {
+            let message = format!(
+                "setup has not hidden mudpuppy's home from the code that {name} runs unasked"
+            );
+            let remedy = format!("mudpuppy setup {name} --sandbox");
+            self.report(sandbox::CHECK, Severity::Info, &message, &remedy);
+        }
     }
 
     /// Settings can only promise that a host runs the hook. A call that arrived proves it.

@@ -1,5 +1,7 @@
 //! Cursor. Besides its own hooks, it runs those that it finds in Claude Code's settings.
 
+mod allow_list;
+
 use serde_json::{Value, json};
 
 use super::claude;
@@ -9,9 +11,11 @@ use super::hook::payload::{HookPayload, ToolUse};
 use super::hook::reply::{HookReply, ReplyFormat};
 use super::host::{Confidence, Host};
 use super::own_server::OwnServer;
+use super::setup::allow_list::ReadAllowList;
 use super::setup::json_hooks::{
     HookFormat, HookLayout, JsonDialect, JsonHookSettings, ServerFormat,
 };
+use super::setup::sandbox::SandboxSupport;
 use super::setup::{self, HostSettings, SetupScope};
 use crate::base::text::json;
 
@@ -143,6 +147,16 @@ impl Host for Cursor {
             // Cursor documents no setting that turns hooks off.
             find_switches: |_search| Ok(Vec::new()),
         })
+    }
+
+    fn sandbox(&self, _scope: &SetupScope) -> SandboxSupport {
+        Err(
+            "Cursor's sandbox is turned on in its own window, and has no setting that hides a folder",
+        )
+    }
+
+    fn allow_list(&self) -> Result<ReadAllowList, &'static str> {
+        Ok(allow_list::read)
     }
 
     fn steps_after_setup(&self) -> &'static str {

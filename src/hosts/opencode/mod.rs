@@ -3,7 +3,9 @@
 //! A plugin cannot open OpenCode's prompt, so a call waits for its card. Nothing in OpenCode tells
 //! a typed prompt from one that came through `--prompt`, a pipe or its server.
 
-use std::path::Path;
+mod allow_list;
+
+use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 use serde_json::Value;
@@ -15,9 +17,13 @@ use super::hook::reply::{HookReply, ReplyFormat};
 use super::host::{Host, Prompting};
 use super::own_server::OwnServer;
 use super::plugin::{self, BuiltinTool, resolve_like_node};
+use super::setup::allow_list::ReadAllowList;
 use super::setup::plugin::{PluginSearch, PluginSettings};
 use super::setup::{HostSettings, SetupProblem, SetupScope};
 use crate::base::model::gate::HostCall;
+
+const USER_FOLDER: &str = ".config/opencode";
+const FOLDER_VARIABLE: &str = "XDG_CONFIG_HOME";
 
 #[rustfmt::skip]
 const TOOLS: &[BuiltinTool] = &[
@@ -90,19 +96,25 @@ impl Host for OpenCode {
 
     fn settings(&self, scope: &SetupScope) -> Box<dyn HostSettings> {
         let usual_folder = match scope {
-            SetupScope::User(home) => home.join(".config/opencode"),
+            SetupScope::User(home) => home.join(USER_FOLDER),
             SetupScope::Project(project) => project.join(".opencode"),
         };
-        let variable = "XDG_CONFIG_HOME";
-        let moved = scope.folder_from_env(variable);
         Box::new(PluginSettings {
-            source: include_str!("../../assets/plugins/opencode.ts"),
+            source: include_str!("../../../assets/plugins/opencode.ts"),
             path_in_folder: "plugins/mudpuppy.ts",
             usual_folder,
-            moved: moved.map(|folder| (variable, folder.join("opencode"))),
+            moved: moved_folder(scope).map(|folder| (FOLDER_VARIABLE, folder)),
             is_for_project: matches!(scope, SetupScope::Project(_)),
             find_switches,
         })
+    }
+
+    fn login_file(&self) -> Option<&'static str> {
+        Some(".local/share/opencode/auth.json")
+    }
+
+    fn allow_list(&self) -> Result<ReadAllowList, &'static str> {
+        Ok(allow_list::read)
     }
 
     fn steps_after_setup(&self) -> &'static str {
@@ -113,6 +125,10 @@ impl Host for OpenCode {
     fn probe_payload(&self, event_name: &str) -> Value {
         plugin::probe_payload(event_name)
     }
+}
+
+fn moved_folder(scope: &SetupScope) -> Option<PathBuf> {
+    Some(scope.folder_from_env(FOLDER_VARIABLE)?.join("opencode"))
 }
 
 fn translate(name: &str, value: &Value, cwd: &Path) -> Option<(String, Value)> {
