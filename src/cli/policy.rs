@@ -12,6 +12,7 @@ use super::output::{BOLD, CYAN, DIM, GREEN, Output, PLAIN, RED, YELLOW, tone_sty
 use super::presence::require_owner;
 use crate::base::config::DurationSetting;
 use crate::base::model::Timestamp;
+use crate::base::model::effect::Effect;
 use crate::base::model::gate::{CallAction, HostCall, HostName, Rule, Verdict};
 use crate::base::text::plural;
 use crate::domain::context::Context;
@@ -170,6 +171,7 @@ fn check(
     if let Some(halt) = context.store.halt()? {
         ruling.verdict = Verdict::Deny;
         ruling.reason = halt.describe();
+        ruling.is_left_to_host = false;
     }
 
     if output.wants_json {
@@ -179,14 +181,27 @@ fn check(
         let verdict = segment.decision;
         output.line(&[
             (verdict_style(verdict), &format!("{verdict:<6}")),
+            (
+                DIM,
+                &format!("{:<12}", segment.effect.unwrap_or(Effect::Unknown)),
+            ),
             (PLAIN, &segment.text),
             (DIM, &format!("  {}", segment.reason)),
         ])?;
     }
     let verdict = ruling.verdict;
+    if !ruling.description.is_empty() {
+        output.line(&[(PLAIN, &format!("{}: {}", ruling.effect, ruling.description))])?;
+    }
+    let remark = if ruling.is_left_to_host {
+        ", so it is left to the host"
+    } else {
+        ""
+    };
     output.line(&[
         (verdict_style(verdict).bold(), &format!("{verdict}: ")),
         (BOLD, &ruling.reason),
+        (BOLD, remark),
     ])
 }
 

@@ -192,6 +192,9 @@ pub struct Segment {
     /// Whether a pipe or a redirection feeds the command, so that its words do not tell it all.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub has_input: bool,
+    /// Whether it asks only because it is unknown, which the balanced profile leaves to the host.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub left_to_host: bool,
 }
 
 /// An entry of `rules.toml`. It matches when every condition that is set holds.

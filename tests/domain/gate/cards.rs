@@ -147,7 +147,7 @@ fn moving_a_symlink_names_its_target_and_offers_no_rule_for_it() {
     let link = home.outside("shop/link");
     std::os::unix::fs::symlink(home.outside("private/notes.txt"), link).unwrap();
     let card = patch_card(&home, "*** Update File: link\n*** Move to: moved\n-a\n+b");
-    assert_has_all(&card, &["link is a symlink to", "private/notes.txt"]);
+    assert_has_all(&card, &["link, which is a symlink to", "private/notes.txt"]);
     let mut offers = card.lines().filter(|line| line.contains("would add"));
     assert!(!offers.any(|line| line.contains("private")), "{card}");
 }
@@ -200,7 +200,7 @@ fn a_way_out_of_the_sandbox_and_unknown_arguments_stand_out() {
         card_of(&home, "claude", "Bash", input),
         &[
             "[leaves sandbox] make",
-            "! it may run outside the sandbox",
+            "! Sensitive: May run outside the sandbox",
             "The agent claims: It needs the cache",
             "may change what it does: runAs",
             "\"user\": \"root\"",

@@ -22,10 +22,13 @@ fn policy_check_explains_each_segment() {
             json!(["cat /etc/hosts", "ask"])
         ]
     );
-    assert_eq!(segments[2]["reason"], "/etc/hosts is outside the project");
+    assert_eq!(
+        segments[2]["reason"],
+        "it reads /etc/hosts, which is outside the project"
+    );
 
     let output = home.ok(&["policy", "check", "--cwd", ".", "--", "cat clock"]);
-    assert_has(output, "ask: there is no project here");
+    assert_has(output, "there is no project here");
 }
 
 #[test]

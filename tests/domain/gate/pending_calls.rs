@@ -68,7 +68,7 @@ fn edits_and_patches_are_shown_as_diffs_and_credentials_are_masked() {
             [
                 "deploy --key [redacted",
                 "Project: ",
-                "deploy is not on the list",
+                "Runs deploy, which mudpuppy does not know",
             ],
         ),
     ] {
@@ -162,7 +162,7 @@ fn a_request_whose_hook_has_died_says_so_and_cannot_be_approved() {
 #[test]
 fn five_approvals_in_a_row_lead_to_an_offer_that_only_the_owner_makes_a_rule() {
     let home = Home::waiting_gate();
-    home.answered("cargo build --odd", "deny", &[]);
+    home.answered("cargo build --release", "deny", &[]);
     for command in ["cargo build", "git push", "cat .env"] {
         home.answered(command, "approve", &[]);
     }

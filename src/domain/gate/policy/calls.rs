@@ -4,13 +4,15 @@ use std::path::Path;
 
 use serde_json::Value;
 
+use super::addresses::{self, url_host};
 use super::disk::Disk;
-use super::matching::url_host;
 use super::path_access::{AccessKind, MAX_PATH_BYTES, PathAccess};
 use super::path_context::{PathContext, expand_tilde};
-use super::segment::{Objection, ParsedSegment, SegmentEffect};
+use super::recovery::Missing;
+use super::segment::{Action, Decider, Definition, Objection, ParsedSegment};
 use super::shell;
 use crate::base::model::edit::FileEdit;
+use crate::base::model::effect::Effect;
 use crate::base::model::gate::{CallAction, HostCall, RuleTarget};
 use crate::base::text::one_line;
 
@@ -18,6 +20,32 @@ use crate::base::text::one_line;
 const COMMAND_ARGUMENTS: &[&str] = &["command", "cmd", "script", "code"];
 /// An unknown tool with one of these in its name is taken to write to the paths that it is given.
 const WRITING_VERBS: &[&str] = &["write", "edit", "move", "delete", "create"];
+/// The hosts' names for their own web search.
+const WEB_SEARCH_TOOLS: &[&str] = &["WebSearch", "google_web_search", "websearch", "web_search"];
+/// A tool whose name has one of these words is taken at its word.
+const DELETING_VERBS: &[&str] = &[
+    "delete",
+    "destroy",
+    "drop",
+    "purge",
+    "truncate",
+    "terminate",
+];
+#[rustfmt::skip]
+const OUTWARD_VERBS: &[&str] = &[
+    "send", "post", "publish", "push", "merge", "deploy", "reply", "invite", "pay", "refund",
+    "upload", "submit", "share", "transfer",
+];
+/// Changing one of these is outward, as in `create_pull_request`.
+const CHANGING_VERBS: &[&str] = &[
+    "create", "add", "update", "close", "edit", "save", "write", "apply",
+];
+#[rustfmt::skip]
+const SHARED_THINGS: &[&str] = &[
+    "issue", "pull", "pr", "comment", "review", "release", "repository", "ticket", "message",
+    "event", "migration", "payment", "invoice",
+];
+const LOOKING_VERBS: &[&str] = &["get", "list", "read", "search", "fetch", "find", "view"];
 
 pub fn split(call: &HostCall, context: &PathContext) -> Vec<ParsedSegment> {
     let file_segments = |kind: AccessKind, paths: &[String]| {
@@ -29,7 +57,10 @@ pub fn split(call: &HostCall, context: &PathContext) -> Vec<ParsedSegment> {
         CallAction::Read { paths } => file_segments(AccessKind::ReadTree, paths),
         CallAction::List { paths } => file_segments(AccessKind::List, paths),
         CallAction::Edit { files } => {
-            let segments = files.iter().map(|file| edit_segment(file, context));
+            let is_moved = |file: &FileEdit| files.iter().any(|next| file.is_source_of(next));
+            let segments = files
+                .iter()
+                .map(|file| edit_segment(file, is_moved(file), context));
             segments.collect()
         }
         CallAction::Fetch { urls, .. } => {
@@ -52,28 +83,28 @@ pub fn sandbox_segments(call: &HostCall) -> Vec<ParsedSegment> {
     let Some(escape) = &call.sandbox_escape else {
         return Vec::new();
     };
-    let segment = |reason: String, target| ParsedSegment {
+    let segment = |does: String, target| ParsedSegment {
         target,
-        objection: Some(Objection::ask(&reason)),
-        ..ParsedSegment::new("", SegmentEffect::NeedsApproval(reason))
+        objection: Some(Objection::ask(&does)),
+        ..ParsedSegment::new("", Effect::Sensitive, does)
     };
     let mut segments = Vec::new();
     if escape.runs_outside {
-        segments.push(segment("it may run outside the sandbox".to_owned(), None));
+        segments.push(segment("may run outside the sandbox".to_owned(), None));
     }
     for address in &escape.reaches {
         let bare_address = format!("//{}", address.trim().trim_start_matches("*."));
         let host = url_host(address).or_else(|| url_host(&bare_address));
-        let reason = format!("it reaches {} from the sandbox", one_line(address, 200));
-        segments.push(segment(reason, host.map(RuleTarget::Domain)));
+        let does = format!("reaches {} from the sandbox", one_line(address, 200));
+        segments.push(segment(does, host.map(RuleTarget::Domain)));
     }
     segments
 }
 
 pub fn unclear_path_segment(call: &HostCall) -> Option<ParsedSegment> {
-    let reason = "the host may take one of its paths for another";
+    let does = "has a path that the host may take for another";
     call.has_unclear_path
-        .then(|| ParsedSegment::unclear("", reason))
+        .then(|| ParsedSegment::unclear("", Decider::Owner, does))
 }
 
 fn file_segment(kind: AccessKind, path: &str, context: &PathContext) -> ParsedSegment {
@@ -81,30 +112,34 @@ fn file_segment(kind: AccessKind, path: &str, context: &PathContext) -> ParsedSe
     let from_home = expand_tilde(Path::new(path.trim()), &context.user_home);
     let expanded = context.access(kind, &context.cwd, from_home);
     let literal = context.access(kind, &context.cwd, path);
-    let effect = if kind.may_write() {
-        let shown = context.display(&expanded.resolved);
-        SegmentEffect::NeedsApproval(format!("it writes to {shown}"))
-    } else {
-        SegmentEffect::ReadOnly
+    let (effect, verb) = match kind {
+        AccessKind::List => (Effect::Read, "lists"),
+        _ if kind.may_write() => (Effect::Routine, "writes to"),
+        _ => (Effect::Read, "reads"),
     };
-    let mut segment = ParsedSegment::new(path, effect);
+    let does = format!("{verb} {}", context.display(&expanded.resolved));
+    let mut segment = ParsedSegment::new(path, effect, does);
     segment.accesses = vec![expanded, literal];
     segment.accesses.dedup();
     segment
 }
 
-fn edit_segment(file: &FileEdit, context: &PathContext) -> ParsedSegment {
+fn edit_segment(file: &FileEdit, is_moved: bool, context: &PathContext) -> ParsedSegment {
     if !file.deletes {
         return file_segment(AccessKind::Write, &file.path, context);
     }
     let mut segment = file_segment(AccessKind::Destroy, &file.path, context);
+    if let Some(access) = segment.accesses.first().filter(|_| !is_moved) {
+        segment.action = context.action_of_deleting(access, Missing::IsScratch);
+    }
     // A rule for this would allow writing to the link's target, which the call does not do.
     let is_link_out = |access: &&PathAccess| {
         context.disk == Disk::Local && access.lexical.is_symlink() && !context.is_in_project(access)
     };
     if let Some(link) = segment.accesses.iter().find(is_link_out) {
         let target = context.display(&link.resolved);
-        segment.effect = SegmentEffect::Unclear(format!("{} is a symlink to {target}", file.path));
+        let does = format!("deletes {}, which is a symlink to {target}", file.path);
+        segment.add_doubt(Decider::Owner, does);
     }
     segment
 }
@@ -113,24 +148,23 @@ fn fetch_segment(url: &str, context: &PathContext) -> ParsedSegment {
     if url.to_lowercase().starts_with("http")
         && let Some(host) = url_host(url)
     {
-        let effect = SegmentEffect::NeedsApproval(format!("it contacts {host}"));
+        let Action { effect, does } = addresses::fetch_action(url);
         return ParsedSegment {
             target: Some(RuleTarget::Domain(host)),
-            ..ParsedSegment::new(url, effect)
+            ..ParsedSegment::new(url, effect, does)
         };
     }
-    let effect = SegmentEffect::unclear("it fetches something that is not a web address");
-    match url.strip_prefix("file:") {
-        Some(path) => ParsedSegment {
-            effect,
-            ..file_segment(AccessKind::ReadTree, path, context)
-        },
-        None => ParsedSegment::new(url, effect),
+    let does = "fetches something that is not a web address";
+    let mut segment = ParsedSegment::unclear(url, Decider::Owner, does);
+    if let Some(path) = url.strip_prefix("file:") {
+        segment.accesses = file_segment(AccessKind::ReadTree, path, context).accesses;
     }
+    segment
 }
 
 fn opaque_segment(tool: &str, input: &Value) -> ParsedSegment {
-    let mut segment = ParsedSegment::unclear(tool, "mudpuppy cannot analyse this tool's input");
+    let does = "has input that mudpuppy cannot analyse";
+    let mut segment = ParsedSegment::unclear(tool, Decider::Owner, does);
     segment.add_objection(shell::check_text(&input.to_string()));
     segment
 }
@@ -138,8 +172,8 @@ fn opaque_segment(tool: &str, input: &Value) -> ParsedSegment {
 /// Another server's tool may be a shell or a file tool, so self-protection checks each argument
 /// that looks like a command or a path.
 fn unknown_tool_segment(tool: &str, input: &Value, context: &PathContext) -> ParsedSegment {
-    let reason = format!("no rule allows the tool {}", one_line(tool, 80));
-    let mut segment = ParsedSegment::new(tool, SegmentEffect::NeedsApproval(reason));
+    let Action { effect, does } = action_by_name(tool);
+    let mut segment = ParsedSegment::new(tool, effect, does);
     segment.target = Some(RuleTarget::Tool);
 
     let tool = tool.to_lowercase();
@@ -151,13 +185,52 @@ fn unknown_tool_segment(tool: &str, input: &Value, context: &PathContext) -> Par
     for (name, text) in named_strings("", input) {
         if COMMAND_ARGUMENTS.contains(&name) {
             segment.add_objection(shell::check_text(text));
+            if is_shell_argument(name, input) {
+                let file = format!("its argument `{name}`");
+                let segments = shell::split(text, context);
+                segment.definitions.push(Definition { file, segments });
+            }
         }
         if looks_like_path(name, text) {
             let accesses = file_segment(kind, text, context).accesses;
-            segment.accesses.extend(accesses);
+            let is_guess = kind == AccessKind::Unknown || !name.to_lowercase().contains("path");
+            segment
+                .accesses
+                .extend(accesses.into_iter().map(|it| PathAccess { is_guess, ..it }));
         }
     }
     segment
+}
+
+/// A name can make a tool risky, but only a host's own tool is ever milder than unknown.
+fn action_by_name(tool: &str) -> Action {
+    if WEB_SEARCH_TOOLS.contains(&tool) {
+        return Action::new(Effect::Inspect, "searches the web");
+    }
+    let words = shell::split_name(tool.rsplit("__").next().unwrap_or(tool));
+    let has_any = |list: &[&str]| words.iter().any(|word| list.contains(&word.as_str()));
+    let (effect, remark) = if has_any(DELETING_VERBS) {
+        (Effect::Destructive, "by its name deletes something")
+    } else if has_any(LOOKING_VERBS) {
+        (Effect::Unknown, "mudpuppy does not know")
+    } else if has_any(OUTWARD_VERBS) || (has_any(CHANGING_VERBS) && has_any(SHARED_THINGS)) {
+        (
+            Effect::Outward,
+            "by its name changes something that others see",
+        )
+    } else {
+        (Effect::Unknown, "mudpuppy does not know")
+    };
+    Action::new(
+        effect,
+        format!("calls the tool {}, which {remark}", one_line(tool, 80)),
+    )
+}
+
+/// Whether a command argument is for a shell, and not code in some other language.
+fn is_shell_argument(name: &str, input: &Value) -> bool {
+    let language = input["language"].as_str().unwrap_or_default();
+    ["command", "cmd"].contains(&name) || ["shell", "bash", "sh"].contains(&language)
 }
 
 fn looks_like_path(name: &str, text: &str) -> bool {

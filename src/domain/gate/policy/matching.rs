@@ -6,12 +6,13 @@ use std::path::{Path, PathBuf};
 
 use glob::{MatchOptions, Pattern};
 
+use super::addresses;
 use super::disk::Disk;
 use super::path_access::{AccessKind, PathAccess};
 use super::path_context::expand_tilde;
 use super::protection::fold_name;
-use super::segment::ParsedSegment;
-use super::shell::basename;
+use super::segment::{CommandShape, ParsedSegment};
+use super::shell::{self, basename};
 use crate::base::model::Timestamp;
 use crate::base::model::gate::{Rule, RuleTarget};
 
@@ -85,7 +86,8 @@ impl Rule {
 
     /// The loose match that ask and deny rules use. With no project, a path starts at `cwd`.
     pub(super) fn restricts(&self, segment: &ParsedSegment, scope: &CallScope, cwd: &Path) -> bool {
-        if !self.command.is_empty() && !self.resembles_command(command_words(segment)) {
+        let mut commands = segment.commands.iter();
+        if !self.command.is_empty() && !commands.any(|it| self.resembles_command(it)) {
             return false;
         }
         if let Some(domain) = &self.domain
@@ -121,6 +123,43 @@ impl Rule {
         segment.accesses.iter().any(contains_path)
             && scope.disk.may_exist(&pattern.root)
             && self.is_in_force(scope)
+    }
+
+    /// Whether the rule forbids reading one of these files. Without a list, any file may be one.
+    pub(super) fn restricts_reading_any(
+        &self,
+        files: Option<&[PathBuf]>,
+        scope: &CallScope,
+    ) -> bool {
+        let pattern = self
+            .path
+            .as_deref()
+            .and_then(|it| PathPattern::new(it, scope.project, scope));
+        let covers_any = |pattern: PathPattern| match files {
+            Some(files) => files
+                .iter()
+                .any(|it| pattern.covers(it, LetterCase::Ignored)),
+            None => scope
+                .project
+                .is_some_and(|project| pattern.root.starts_with(project)),
+        };
+        self.matches_tool(Some(ToolCategory::Read), scope)
+            && self.is_in_force(scope)
+            && pattern.is_some_and(covers_any)
+    }
+
+    /// Whether the rule might match the segment if its unknown words were known.
+    pub(super) fn could_restrict(&self, segment: &ParsedSegment, scope: &CallScope) -> bool {
+        let is_same_program = |command: &CommandShape| {
+            let programs = self.command.first().zip(command.words.first());
+            programs.is_some_and(|(wanted, given)| basename(wanted) == basename(given))
+        };
+        let could_match = if self.command.is_empty() {
+            self.path.is_some() || self.domain.is_some()
+        } else {
+            segment.commands.iter().any(is_same_program)
+        };
+        could_match && self.is_in_force(scope)
     }
 
     pub fn has_expired(&self, now: Timestamp) -> bool {
@@ -186,11 +225,11 @@ impl Rule {
 
     /// Matches the command with its options in any place and any spelling, so that a rule for
     /// `git push --force` catches `git -C x push origin -uf`.
-    fn resembles_command(&self, words: &[String]) -> bool {
+    fn resembles_command(&self, command: &CommandShape) -> bool {
         let Some((wanted_program, wanted)) = self.command.split_first() else {
             return false;
         };
-        let Some((program, arguments)) = words.split_first() else {
+        let Some((program, arguments)) = command.words.split_first() else {
             return false;
         };
         if basename(program) != basename(wanted_program)
@@ -200,16 +239,31 @@ impl Rule {
         }
         let (options, subcommands): (Vec<&String>, Vec<&String>) =
             wanted.iter().partition(|word| word.starts_with('-'));
+        // A parsed command shows which letters are options, and which are part of a value.
+        let given = command.options.as_deref().unwrap_or(arguments);
+        let has = |option: &&String| has_option(given, option) || has_word(arguments, option);
         has_subcommands(arguments, &subcommands)
-            && options.iter().all(|option| has_option(arguments, option))
+            && (options.iter().all(has) || self.names_same_risk(command, &options))
+    }
+
+    /// Whether the rule's one option makes a risky form that the command has in another spelling,
+    /// as `+main` is for `git push --force`.
+    fn names_same_risk(&self, command: &CommandShape, options: &[&String]) -> bool {
+        if command.risky_forms.is_empty() || options.len() != 1 {
+            return false;
+        }
+        let (_, forms) = shell::describe_words(&self.command).unzip();
+        forms
+            .unwrap_or_default()
+            .iter()
+            .any(|form| command.risky_forms.contains(form))
     }
 }
 
-fn command_words(segment: &ParsedSegment) -> &[String] {
-    match &segment.target {
-        Some(RuleTarget::Command(words)) => words,
-        _ => &[],
-    }
+/// Whether `arguments` has `option` as it is written, perhaps with a value.
+fn has_word(arguments: &[String], option: &str) -> bool {
+    let mut words = arguments.iter();
+    words.any(|word| word == option || word.split('=').next() == Some(option))
 }
 
 /// Whether `arguments` starts with `subcommands`, apart from options and what may be their values.
@@ -234,10 +288,7 @@ fn has_option(arguments: &[String], option: &str) -> bool {
         let mut words = arguments.iter();
         words.any(|word| is_short(word) && word.contains(letter))
     };
-    let has_long = |long: &str| {
-        let mut words = arguments.iter();
-        words.any(|word| word == long || word.split('=').next() == Some(long))
-    };
+    let has_long = |long: &str| has_word(arguments, long);
     let has_any_spelling = |(long, letters): &(&str, &[char])| {
         has_long(long) || letters.iter().copied().any(has_short)
     };
@@ -259,23 +310,10 @@ fn mentions_domain(segment: &ParsedSegment, domain: &str) -> bool {
     if let Some(RuleTarget::Domain(host)) = &segment.target {
         return is_in_domain(host, domain);
     }
-    // An address may have no scheme, as in `git@host:path`.
-    let bare_host = |word: &str| url_host(&format!("//{}", word.split(':').next()?));
-    command_words(segment)
-        .iter()
-        .filter_map(|word| url_host(word).or_else(|| bare_host(word)))
+    let words = segment.words().iter();
+    words
+        .flat_map(|word| addresses::hosts_in(word))
         .any(|host| is_in_domain(&host, domain))
-}
-
-/// The host of a URL, in lower case. The scheme may be left out, as in `//example.com`.
-pub fn url_host(url: &str) -> Option<String> {
-    let parsed = if url.starts_with("//") {
-        reqwest::Url::parse(&format!("https:{url}"))
-    } else {
-        reqwest::Url::parse(url)
-    };
-    let url = parsed.ok()?;
-    Some(url.host_str()?.trim_end_matches('.').to_lowercase())
 }
 
 fn is_in_domain(host: &str, domain: &str) -> bool {

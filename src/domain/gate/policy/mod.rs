@@ -1,15 +1,20 @@
 //! The policy: the ruling that a host's tool call gets from the fixed checks and the owner's rules.
 //!
 //! [`calls`] splits a call into segments, with the help of [`shell`] for shell commands. [`steps`]
-//! gives each segment a verdict, and the strictest one decides the call. Nothing here runs a
-//! command or asks anyone.
+//! gives each segment a verdict, and the strictest one decides the call. Nothing here runs the
+//! call or asks anyone.
 
+mod addresses;
+mod assessment;
 mod calls;
 mod disk;
+mod git_index;
 mod matching;
 mod path_access;
 mod path_context;
+mod places;
 mod protection;
+mod recovery;
 pub mod rules;
 mod segment;
 mod shell;
@@ -27,8 +32,9 @@ use serde::Serialize;
 pub use self::disk::{Disk, resolve_symlinks};
 pub use self::path_context::PathContext;
 pub use self::protection::is_credential;
-use self::steps::SegmentJudge;
-use crate::base::model::effect::Profile;
+use self::segment::Action;
+use self::steps::{NO_OUTSIDE_EFFECT, SegmentJudge};
+use crate::base::model::effect::{Effect, Profile};
 use crate::base::model::gate::{CallAction, HostCall, Rule, Segment, Verdict};
 
 /// How many of the choices in a search pattern's braces are looked at.
@@ -40,6 +46,10 @@ pub struct Ruling {
     #[serde(rename = "decision")]
     pub verdict: Verdict,
     pub reason: String,
+    /// That of the gravest segment.
+    pub effect: Effect,
+    /// What the gravest segment does, as a sentence.
+    pub description: String,
     pub segments: Vec<Segment>,
     /// Whether it asks only about what is unknown, so that the host's own permissions decide.
     #[serde(rename = "leftToHost", skip_serializing_if = "std::ops::Not::not")]
@@ -52,6 +62,8 @@ impl Ruling {
         Self {
             verdict,
             reason,
+            effect: Effect::Read,
+            description: String::new(),
             segments: Vec::new(),
             is_left_to_host: false,
         }
@@ -59,20 +71,31 @@ impl Ruling {
 
     /// Takes the verdict and the reason of the strictest segment.
     fn from_segments(segments: Vec<Segment>) -> Self {
-        // Among equal verdicts, the best reason is one that no allow rule could remove, then one
-        // that names a rule, and then the first.
-        let strictest = segments.iter().min_by_key(|segment| {
-            let is_final = segment.uncovered.is_none();
-            Reverse((segment.decision, is_final, segment.rule.is_some()))
+        // Among equal verdicts, the best reason is one that needs the owner, then one that no allow
+        // rule could remove, then one that names a rule, then the gravest, and then the first.
+        let strictest = segments.iter().min_by_key(|it| {
+            let is_final = it.uncovered.is_none();
+            Reverse((
+                it.decision,
+                !it.left_to_host,
+                is_final,
+                it.rule.is_some(),
+                it.effect,
+            ))
         });
-        match strictest {
-            Some(segment) => Self {
-                verdict: segment.decision,
-                reason: segment.reason.clone(),
-                segments,
-                is_left_to_host: false,
-            },
-            None => Self::without_segments(Verdict::Allow, "it runs nothing".to_owned()),
+        let gravest = segments
+            .iter()
+            .min_by_key(|segment| Reverse(segment.effect));
+        let Some((strictest, gravest)) = strictest.zip(gravest) else {
+            return Self::without_segments(Verdict::Allow, "it runs nothing".to_owned());
+        };
+        Self {
+            verdict: strictest.decision,
+            reason: strictest.reason.clone(),
+            effect: gravest.effect.unwrap_or(Effect::Unknown),
+            description: gravest.description.clone(),
+            is_left_to_host: strictest.left_to_host,
+            segments,
         }
     }
 
@@ -91,19 +114,22 @@ pub fn judge(
     call: &HostCall,
     paths: &PathContext,
     rules: &anyhow::Result<Vec<Rule>>,
-    _profile: Profile,
+    profile: Profile,
 ) -> Ruling {
-    let allow = |reason: &str| Ruling::without_segments(Verdict::Allow, reason.to_owned());
+    let allow = |does: &str| Ruling {
+        description: Action::new(Effect::Read, does).sentence(),
+        ..Ruling::without_segments(Verdict::Allow, format!("it {does}"))
+    };
     match call.action {
-        CallAction::Own => allow("it is one of mudpuppy's tools, which do their own checks"),
+        CallAction::Own => allow("is one of mudpuppy's tools, which do their own checks"),
         CallAction::Inert | CallAction::Question { .. } | CallAction::Plan { .. } => {
-            match SegmentJudge::new(call, paths, rules).restrict_inert_tool(call) {
+            match SegmentJudge::new(call, paths, rules, profile).restrict_inert_tool(call) {
                 Some(segment) => Ruling::from_segments(vec![segment]),
-                None => allow("it has no effect outside the conversation"),
+                None => allow(NO_OUTSIDE_EFFECT),
             }
         }
         _ => {
-            let judge = SegmentJudge::new(call, paths, rules);
+            let judge = SegmentJudge::new(call, paths, rules, profile);
             let mut segments = calls::split(call, paths);
             segments.extend(calls::sandbox_segments(call));
             segments.extend(calls::unclear_path_segment(call));

@@ -40,6 +40,8 @@ pub struct PathAccess {
     pub lexical: PathBuf,
     /// The absolute path with every symlink followed.
     pub resolved: PathBuf,
+    /// Whether the word was only taken for a path. That can object to a call, but has no effect.
+    pub is_guess: bool,
 }
 
 impl PathAccess {
@@ -49,6 +51,14 @@ impl PathAccess {
             kind,
             lexical: without_parent_steps(path),
             resolved: disk.resolve(path),
+            is_guess: false,
+        }
+    }
+
+    pub fn into_guess(self) -> Self {
+        Self {
+            is_guess: true,
+            ..self
         }
     }
 

@@ -156,13 +156,20 @@ impl PathContext {
     }
 
     pub(super) fn is_in_project(&self, access: &PathAccess) -> bool {
+        self.checkout_around(access).is_some()
+    }
+
+    /// The project or the worktree of it that holds the path, if either does.
+    pub(super) fn checkout_around(&self, access: &PathAccess) -> Option<PathBuf> {
         // Where /proc/self leads depends on which process looks.
         if access.lexical.starts_with("/proc") {
-            return false;
+            return None;
         }
-        let project = self.project.as_ref();
-        project.is_some_and(|project| access.resolved.starts_with(project))
-            || self.worktree_around(&access.resolved).is_some()
+        let project = self
+            .project
+            .clone()
+            .filter(|it| access.resolved.starts_with(it));
+        project.or_else(|| self.worktree_around(&access.resolved))
     }
 
     /// Shortens a path for a message: relative to the project, or else with `~` for the home.
@@ -174,6 +181,7 @@ impl PathContext {
             return inside.display().to_string();
         }
         match path.strip_prefix(&self.user_home) {
+            Ok(inside) if inside == Path::new("") => "~".to_owned(),
             Ok(inside) => Path::new("~").join(inside).display().to_string(),
             Err(_) => path.display().to_string(),
         }

@@ -14,10 +14,11 @@ use super::path_access::{AccessKind, PathAccess};
 use super::path_context::PathContext;
 use super::segment::Objection;
 use crate::base::model::SoulFile;
+use crate::base::model::gate::Verdict;
 
 // Names are in lower case. A folder has a slash at each end, and matches anywhere in a path.
 
-/// Files that instruct or configure an agent, git or the shell.
+/// Files that instruct or configure an agent, git or the shell, or that run by themselves.
 #[rustfmt::skip]
 const SETTINGS_FILES: &[&str] = &[
     "claude.md", "claude.local.md", "agents.md", "agents.override.md", "gemini.md", ".cursorrules",
@@ -26,6 +27,11 @@ const SETTINGS_FILES: &[&str] = &[
     ".gitconfig", "gitconfig", ".bashrc", ".bash_profile", ".bash_login", ".bash_logout",
     ".bash_aliases", ".profile", ".zshrc", ".zshenv", ".zprofile", ".zlogin", ".kshrc", ".cshrc",
     ".tcshrc", ".envrc", "bash.bashrc", "zshrc", "zshenv",
+    "copilot-instructions.md", ".windsurfrules", ".clinerules", ".gitmodules",
+    ".pre-commit-config.yaml", ".pre-commit-config.yml", "lefthook.yml", "lefthook.yaml",
+    ".lefthook.yml", "lefthook-local.yml", "hk.pkl", ".gitlab-ci.yml", ".devcontainer.json",
+    "mise.toml", ".mise.toml", "mise.local.toml", ".yarnrc", ".yarnrc.yml", ".pnpmfile.cjs",
+    "bunfig.toml", "sitecustomize.py", "usercustomize.py", "pyvenv.cfg", ".nvim.lua", ".exrc",
 ];
 #[rustfmt::skip]
 const SETTINGS_FOLDERS: &[&str] = &[
@@ -33,6 +39,11 @@ const SETTINGS_FOLDERS: &[&str] = &[
     "/.config/git/", "/.config/fish/", "/.config/systemd/", "/library/launchagents/",
     "/etc/profile/", "/etc/profile.d/", "/etc/claude-code/", "/etc/codex/", "/.bashrc.d/",
     "/.opencode/", "/.config/opencode/", "/etc/opencode/", "/.pi/", "/etc/gemini-cli/",
+    "/.agents/", "/.windsurf/", "/.clinerules/", "/.vscode/", "/.idea/", "/.zed/",
+    "/.devcontainer/", "/.github/workflows/", "/.github/actions/", "/.github/hooks/", "/.circleci/",
+    "/.cargo/config/", "/.cargo/config.toml/", "/.direnv/",
+    // The programs in these come first on the agent's PATH, so one could stand in for `cat`.
+    "/.venv/bin/", "/venv/bin/", "/node_modules/.bin/",
 ];
 /// These lie in a settings folder, but Claude Code does its ordinary work in them.
 const WORK_FOLDERS: &[&str] = &["/.claude/worktrees/", "/.claude/plans/"];
@@ -43,9 +54,11 @@ const CREDENTIAL_FILES: &[&str] = &[
     ".vault-token", "credentials", "credentials.json", ".credentials.json", "credentials.toml",
     "auth.json", "oauth_creds.json", "secrets.json", "secrets.yaml", "secrets.yml", "secrets.toml",
     "id_rsa", "id_dsa", "id_ecdsa", "id_ed25519", "shadow", "environ",
+    ".envrc", ".dev.vars", ".flaskenv", ".my.cnf", ".s3cfg", ".boto", ".terraformrc", "_netrc",
+    "kubeconfig", "service-account.json", "terraform.tfvars.json", "terraform.tfstate.backup",
 ];
 const CREDENTIAL_EXTENSIONS: &[&str] = &[
-    "env", "pem", "key", "p12", "pfx", "jks", "keystore", "kdbx", "tfstate",
+    "env", "pem", "key", "p12", "pfx", "jks", "keystore", "kdbx", "tfstate", "tfvars", "ppk",
 ];
 #[rustfmt::skip]
 const CREDENTIAL_FOLDERS: &[&str] = &[
@@ -110,18 +123,39 @@ pub fn check_access(access: &PathAccess, paths: &PathContext) -> Option<Objectio
         paths,
         hard_linked_file: metadata.filter(|file| file.is_file() && file.nlink() > 1),
     };
-    let mut objection = check
+    let (verdict, finding) = check
         .check_secrets()
         .or_else(|| check.check_guarded_paths())
         .or_else(|| check.check_mudpuppy_folders())
         .or_else(|| check.check_credentials())
         .or_else(|| check.check_sensitive_writes())?;
-    objection.reason = format!("{} {}", paths.display(&access.resolved), objection.reason);
-    Some(objection)
+    let path = paths.display(&access.resolved);
+    let verb = match access.kind {
+        _ if access.is_guess => "names",
+        AccessKind::Unknown => "names",
+        kind if kind.may_write() => "changes",
+        _ => "reads",
+    };
+    let without_advice = finding.split(';').next().unwrap_or_default();
+    Some(Objection {
+        verdict,
+        reason: format!("{path} {finding}"),
+        does: format!("{verb} {path}, which {without_advice}"),
+    })
 }
 
-/// The checks on one access. Each reason that they give continues a sentence that starts with the
-/// path.
+/// A verdict, and the end of a sentence that starts with the path.
+type Finding = (Verdict, String);
+
+fn ask(text: impl Into<String>) -> Finding {
+    (Verdict::Ask, text.into())
+}
+
+fn deny(text: impl Into<String>) -> Finding {
+    (Verdict::Deny, text.into())
+}
+
+/// The checks on one access.
 struct AccessCheck<'a> {
     access: &'a PathAccess,
     paths: &'a PathContext,
@@ -130,7 +164,7 @@ struct AccessCheck<'a> {
 }
 
 impl AccessCheck<'_> {
-    fn check_secrets(&self) -> Option<Objection> {
+    fn check_secrets(&self) -> Option<Finding> {
         let reason = if self.reaches(&self.paths.secrets_file) {
             "holds mudpuppy's secrets, which agents may not read or write"
         } else if self.access.kind == AccessKind::ReadTree && self.is_mudpuppy_home() {
@@ -138,10 +172,10 @@ impl AccessCheck<'_> {
         } else {
             return None;
         };
-        Some(Objection::deny(reason))
+        Some(deny(reason))
     }
 
-    fn check_guarded_paths(&self) -> Option<Objection> {
+    fn check_guarded_paths(&self) -> Option<Finding> {
         let kind = self.access.kind;
         if !kind.may_write() {
             return None;
@@ -149,10 +183,10 @@ impl AccessCheck<'_> {
         let mut guarded = self.paths.guarded.iter();
         if let Some(GuardedPath { advice, .. }) = guarded.find(|it| self.reaches(&it.path)) {
             return Some(match kind {
-                AccessKind::Unknown => Objection::ask(format!(
+                AccessKind::Unknown => ask(format!(
                     "is guarded by mudpuppy, and this call may write to it; {advice}"
                 )),
-                _ => Objection::deny(format!("is guarded by mudpuppy; {advice}")),
+                _ => deny(format!("is guarded by mudpuppy; {advice}")),
             });
         }
 
@@ -160,15 +194,15 @@ impl AccessCheck<'_> {
         let changes_contents =
             kind == AccessKind::Destroy || (kind == AccessKind::WriteInside && is_in_home);
         (changes_contents && self.contains_guarded_path()).then(|| {
-            Objection::deny(format!(
+            deny(format!(
                 "contains files that mudpuppy guards; {SOUL_FILE_ADVICE}"
             ))
         })
     }
 
-    fn check_mudpuppy_folders(&self) -> Option<Objection> {
+    fn check_mudpuppy_folders(&self) -> Option<Finding> {
         if self.reaches(&self.paths.data_folder) || self.is_mudpuppy_home() {
-            return Some(Objection::ask("holds mudpuppy's own data"));
+            return Some(ask("holds mudpuppy's own data"));
         }
         let PathAccess { kind, resolved, .. } = self.access;
         // A workspace that is also the project is exempt, since every build tool is handed it.
@@ -177,35 +211,37 @@ impl AccessCheck<'_> {
         let may_change_contents =
             *kind == AccessKind::WriteInside || (kind.may_write() && is_workspace);
         (may_change_contents && self.contains_guarded_path())
-            .then(|| Objection::ask("contains files that mudpuppy guards"))
+            .then(|| ask("contains files that mudpuppy guards"))
     }
 
-    fn check_credentials(&self) -> Option<Objection> {
+    fn check_credentials(&self) -> Option<Finding> {
         let PathAccess {
             kind,
             lexical,
             resolved,
+            ..
         } = self.access;
         let contains = |path: &Path| is_under(path, resolved);
         if *kind == AccessKind::ReadTree
             && (contains(&self.paths.secrets_file) || contains(&self.paths.user_home))
         {
-            return Some(Objection::ask("contains files that hold credentials"));
+            return Some(ask("contains files that hold credentials"));
         }
         let disk = self.paths.disk;
         let has_credential_name =
             is_credential_on(disk, resolved) || is_credential_on(disk, lexical);
         // A word that is handed to an unknown program may be no path at all.
         (has_credential_name && (*kind != AccessKind::Unknown || disk.may_exist(resolved)))
-            .then(|| Objection::ask("may hold credentials"))
+            .then(|| ask("may hold credentials"))
     }
 
     /// Looks for a write through which an agent could act as the owner or switch the gate off.
-    fn check_sensitive_writes(&self) -> Option<Objection> {
+    fn check_sensitive_writes(&self) -> Option<Finding> {
         let PathAccess {
             kind,
             lexical,
             resolved,
+            ..
         } = self.access;
         if !kind.may_write() {
             return None;
@@ -217,13 +253,15 @@ impl AccessCheck<'_> {
         {
             "is the mudpuppy program"
         } else if is_settings(resolved) || is_settings(lexical) {
-            "controls how an agent, git or the shell behaves"
+            "controls how an agent or a tool behaves, or runs by itself"
+        } else if !self.access.is_guess && lowercase_name(resolved) == "head" {
+            "makes git take its folder for a repository, whose settings can run any program"
         } else if *kind == AccessKind::Destroy && self.is_repository(resolved) {
             "is a whole git repository"
         } else {
             return None;
         };
-        Some(Objection::ask(reason))
+        Some(ask(reason))
     }
 
     fn is_repository(&self, path: &Path) -> bool {
@@ -304,7 +342,10 @@ pub(super) fn is_credential_on(disk: Disk, path: &Path) -> bool {
     let extension = name.rsplit_once('.').map_or("", |(_, extension)| extension);
     let is_listed =
         CREDENTIAL_FILES.contains(&name.as_str()) || CREDENTIAL_EXTENSIONS.contains(&extension);
-    let is_env_variant = name.starts_with(".env.") && !SAMPLE_EXTENSIONS.contains(&extension);
+    let is_env_variant = [".env.", ".envrc.", ".dev.vars."]
+        .iter()
+        .any(|it| name.starts_with(it))
+        && !SAMPLE_EXTENSIONS.contains(&extension);
     let is_folder = || disk.metadata(path).is_some_and(|it| it.is_dir());
     (is_listed && !is_folder())
         || is_env_variant

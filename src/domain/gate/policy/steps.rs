@@ -2,18 +2,23 @@
 
 use std::cmp::Reverse;
 
+use super::assessment::{self, Assessment};
+use super::git_index;
 use super::matching::CallScope;
 use super::path_access::PathAccess;
 use super::path_context::PathContext;
-use super::protection;
-use super::segment::{ParsedSegment, SegmentEffect};
+use super::segment::{Decider, ParsedSegment};
+use super::shell;
 use crate::base::model::Timestamp;
-use crate::base::model::effect::Effect;
+use crate::base::model::effect::{Effect, Profile};
 use crate::base::model::gate::{HostCall, Rule, RuleTarget, Segment, Verdict};
+
+pub const NO_OUTSIDE_EFFECT: &str = "has no effect outside the conversation";
 
 /// Judges the segments of one call.
 pub struct SegmentJudge<'a> {
     paths: &'a PathContext,
+    profile: Profile,
     /// Where allow rules are matched.
     scope: CallScope<'a>,
     /// Where ask and deny rules are matched: there, and in the project of the working folder.
@@ -28,6 +33,7 @@ impl<'a> SegmentJudge<'a> {
         call: &'a HostCall,
         paths: &'a PathContext,
         rules: &'a anyhow::Result<Vec<Rule>>,
+        profile: Profile,
     ) -> Self {
         let scope = CallScope {
             tool: &call.tool,
@@ -50,6 +56,7 @@ impl<'a> SegmentJudge<'a> {
         }
         Self {
             paths,
+            profile,
             scope,
             restricting_scopes,
             rules: rules.as_deref().unwrap_or_default(),
@@ -61,49 +68,50 @@ impl<'a> SegmentJudge<'a> {
     ///
     /// The hook checks for a halt before this, and takes an `ask` to the classifier and the owner.
     pub fn judge(&self, segment: &ParsedSegment) -> Segment {
-        let protection = self.apply_self_protection(segment);
+        let assessment = assessment::assess(segment, self.paths);
+        let protection = assessment
+            .objection
+            .as_ref()
+            .map(|it| judged(it.verdict, it.reason.clone()));
         let restriction = self.apply_deny_and_ask_rules(segment);
         // Self-protection comes first, except that a rule's `deny` beats its `ask`.
         let strictest = [protection, restriction]
             .into_iter()
             .flatten()
             .min_by_key(|judged| Reverse(judged.decision));
-        strictest
-            .or_else(|| self.ask_if_rules_are_broken(segment))
-            .or_else(|| ask_if_unclear(segment))
+        let judged = strictest
+            .or_else(|| self.ask_if_rules_are_broken())
             .or_else(|| self.ask_if_folder_contains_restricted_path(segment))
-            // These two both allow. Reading is first so that a rule gets a hit only when needed.
-            .or_else(|| self.allow_reading_inside_project(segment))
-            .or_else(|| self.apply_allow_rules(segment))
-            .unwrap_or_else(|| self.ask_because_nothing_allows(segment))
+            .or_else(|| self.ask_if_tracked_file_is_restricted(segment))
+            .or_else(|| self.ask_if_in_doubt(segment, &assessment))
+            // These two both allow. The profile is first, so a rule gets a hit only when needed.
+            .or_else(|| self.allow_by_profile(segment, &assessment))
+            .or_else(|| self.apply_allow_rules(segment, &assessment))
+            .unwrap_or_else(|| self.ask_because_nothing_allows(segment, &assessment));
+        described(judged, segment, &assessment)
     }
 
     /// A tool with no outside effect is stopped by a rule that names it, and not by one for every
     /// tool. A question goes to a person anyway, so an ask rule adds nothing to it.
     pub fn restrict_inert_tool(&self, call: &HostCall) -> Option<Segment> {
-        let segment = ParsedSegment::new(&call.tool, SegmentEffect::ReadOnly);
+        let segment = ParsedSegment::new(&call.tool, Effect::Read, NO_OUTSIDE_EFFECT);
         let rule = self
             .deny_and_ask_rules()
             .filter(|rule| rule.tool.as_deref().is_some_and(|tool| tool != "*"))
             .filter(|rule| rule.decision == Verdict::Deny || !call.action.asks_user())
             .filter(|rule| self.is_restricted_by(&segment, rule))
             .max_by_key(|rule| rule.decision)?;
-        Some(judged_by_rule(&segment, rule))
+        let assessment = assessment::assess(&segment, self.paths);
+        Some(described(judged_by_rule(rule), &segment, &assessment))
     }
 
+    /// Whether the rule matches the segment, or a command in a script or a task that it runs.
     fn is_restricted_by(&self, segment: &ParsedSegment, rule: &Rule) -> bool {
         let mut scopes = self.restricting_scopes.iter();
+        let mut inner = segment.definitions.iter().flat_map(|it| &it.segments);
+        let has_subject = !rule.command.is_empty() || rule.path.is_some() || rule.domain.is_some();
         scopes.any(|scope| rule.restricts(segment, scope, &self.paths.cwd))
-    }
-
-    fn apply_self_protection(&self, segment: &ParsedSegment) -> Option<Segment> {
-        let objection = segment
-            .accesses
-            .iter()
-            .filter_map(|access| protection::check_access(access, self.paths))
-            .chain(segment.objection.clone())
-            .min_by_key(|objection| Reverse(objection.verdict))?;
-        Some(judged(segment, objection.verdict, objection.reason))
+            || (has_subject && inner.any(|it| self.is_restricted_by(it, rule)))
     }
 
     fn apply_deny_and_ask_rules(&self, segment: &ParsedSegment) -> Option<Segment> {
@@ -111,13 +119,13 @@ impl<'a> SegmentJudge<'a> {
             .deny_and_ask_rules()
             .filter(|rule| self.is_restricted_by(segment, rule))
             .max_by_key(|rule| rule.decision)?;
-        Some(judged_by_rule(segment, rule))
+        Some(judged_by_rule(rule))
     }
 
     /// The broken file may hold a rule that denies this segment, so nothing is allowed.
-    fn ask_if_rules_are_broken(&self, segment: &ParsedSegment) -> Option<Segment> {
+    fn ask_if_rules_are_broken(&self) -> Option<Segment> {
         let error = self.rules_error?;
-        Some(judged(segment, Verdict::Ask, format!("{error:#}")))
+        Some(judged(Verdict::Ask, format!("{error:#}")))
     }
 
     /// Even a deny rule only asks here, because the segment may never reach the rule's path.
@@ -126,59 +134,95 @@ impl<'a> SegmentJudge<'a> {
             let mut scopes = self.restricting_scopes.iter();
             scopes.any(|scope| rule.restricts_path_inside(segment, scope))
         })?;
-        let reason = format!("it covers a folder with a path that matches {}", cite(rule));
+        Some(ask_by_rule(
+            "it covers a folder with a path that matches",
+            rule,
+        ))
+    }
+
+    /// `git show` and its kind print files without naming them.
+    fn ask_if_tracked_file_is_restricted(&self, segment: &ParsedSegment) -> Option<Segment> {
+        let is_for_path = |rule: &&Rule| rule.path.is_some() && rule.command.is_empty();
+        let mut rules = self.deny_and_ask_rules().filter(is_for_path).peekable();
+        if !segment.shows_tracked_files || rules.peek().is_none() {
+            return None;
+        }
+        let project = self.paths.project.as_ref()?;
+        let files = git_index::tracked_files(project, self.paths.disk);
+        let rule = rules.find(|rule| {
+            let mut scopes = self.restricting_scopes.iter();
+            scopes.any(|scope| rule.restricts_reading_any(files.as_deref(), scope))
+        })?;
+        Some(ask_by_rule(
+            "it can print a tracked file that matches",
+            rule,
+        ))
+    }
+
+    /// No allow rule may cover what the analysis did not understand.
+    fn ask_if_in_doubt(&self, segment: &ParsedSegment, assessment: &Assessment) -> Option<Segment> {
+        let doubt = segment.doubt.as_ref()?;
+        let may_evade = |rule: &Rule| {
+            let mut scopes = self.restricting_scopes.iter();
+            scopes.any(|scope| rule.could_restrict(segment, scope))
+        };
+        let is_open_to_host =
+            doubt.decider == Decider::Host && !self.deny_and_ask_rules().any(may_evade);
         Some(Segment {
-            rule: Some(rule.id()),
-            ..judged(segment, Verdict::Ask, reason)
+            left_to_host: is_open_to_host && self.leaves_to_host(assessment),
+            ..judged(Verdict::Ask, format!("it {}", doubt.does))
         })
     }
 
-    fn allow_reading_inside_project(&self, segment: &ParsedSegment) -> Option<Segment> {
-        let mut accesses = segment.accesses.iter();
-        let stays_inside = accesses.all(|access| self.paths.is_in_project(access));
-        if segment.effect != SegmentEffect::ReadOnly || !stays_inside {
-            return None;
-        }
-        let reason = if segment.accesses.is_empty() {
-            "it only prints"
-        } else {
-            "it only reads inside the project"
+    fn leaves_to_host(&self, assessment: &Assessment) -> bool {
+        self.profile == Profile::Balanced && assessment.action.effect == Effect::Unknown
+    }
+
+    fn allow_by_profile(
+        &self,
+        segment: &ParsedSegment,
+        assessment: &Assessment,
+    ) -> Option<Segment> {
+        let reason = match assessment.action.effect {
+            effect if !self.profile.allows(effect) => return None,
+            Effect::Read if segment.accesses.is_empty() => "it only prints".to_owned(),
+            Effect::Read => "it only reads inside the project".to_owned(),
+            _ => format!("it {}", assessment.action.does),
         };
-        Some(judged(segment, Verdict::Allow, reason.to_owned()))
+        Some(judged(Verdict::Allow, reason))
     }
 
     /// Allows the segment if a rule allows its target, or if rules allow each of its paths.
-    fn apply_allow_rules(&self, segment: &ParsedSegment) -> Option<Segment> {
-        if let Some(target) = &segment.target
-            && let Some(rule) = self.rule_allowing(target)
-        {
-            return Some(judged_by_rule(segment, rule));
+    fn apply_allow_rules(
+        &self,
+        segment: &ParsedSegment,
+        assessment: &Assessment,
+    ) -> Option<Segment> {
+        let aliases = segment.aliases.iter().cloned().map(RuleTarget::Command);
+        for target in segment.target.iter().cloned().chain(aliases) {
+            let mut rules = self.rules_allowing(&target);
+            if let Some(rule) = rules.find(|rule| reaches_effect(rule, segment, assessment)) {
+                return Some(judged_by_rule(rule));
+            }
         }
         let path_rules: Vec<&Rule> = self
-            .accesses_needing_a_rule(segment)
+            .accesses_needing_a_rule(segment, assessment)
             .iter()
-            .map(|access| self.rule_allowing(&access.target()))
+            .map(|access| self.rule_allowing_access(access, assessment))
             .collect::<Option<_>>()?;
-        Some(judged_by_rule(segment, path_rules.first()?))
+        Some(judged_by_rule(path_rules.first()?))
     }
 
     /// Asks, and records what an allow rule would have to match, so that one can be suggested.
-    fn ask_because_nothing_allows(&self, segment: &ParsedSegment) -> Segment {
-        let accesses = self.accesses_needing_a_rule(segment);
+    fn ask_because_nothing_allows(
+        &self,
+        segment: &ParsedSegment,
+        assessment: &Assessment,
+    ) -> Segment {
+        let accesses = self.accesses_needing_a_rule(segment, assessment);
         let unallowed = accesses
             .iter()
-            .find(|access| self.rule_allowing(&access.target()).is_none());
-
-        let reason = match (&segment.effect, unallowed) {
-            (SegmentEffect::NeedsApproval(reason), _) => reason.clone(),
-            (_, Some(access)) if self.paths.project.is_some() => {
-                let path = self.paths.display(&access.resolved);
-                format!("{path} is outside the project")
-            }
-            _ => "there is no project here, because the agent started in a folder that contains \
-                  the user's home or mudpuppy's"
-                .to_owned(),
-        };
+            .find(|access| self.rule_allowing_access(access, assessment).is_none());
         // A rule for one path would not be enough for a command that reads several.
         let uncovered = match unallowed {
             Some(access) if segment.target.is_none() || accesses.len() == 1 => {
@@ -188,16 +232,34 @@ impl<'a> SegmentJudge<'a> {
         };
         Segment {
             uncovered,
-            ..judged(segment, Verdict::Ask, reason)
+            naming_words: segment.naming_words,
+            has_input: segment.has_input,
+            left_to_host: self.leaves_to_host(assessment),
+            ..judged(Verdict::Ask, format!("it {}", assessment.action.does))
         }
     }
 
     /// The accesses that path rules would all have to allow in order to allow the segment.
-    fn accesses_needing_a_rule<'s>(&self, segment: &'s ParsedSegment) -> Vec<&'s PathAccess> {
+    fn accesses_needing_a_rule<'s>(
+        &self,
+        segment: &'s ParsedSegment,
+        assessment: &Assessment,
+    ) -> Vec<&'s PathAccess> {
         let accesses = segment.accesses.iter();
-        if segment.effect == SegmentEffect::ReadOnly {
-            let outside = accesses.filter(|access| !self.paths.is_in_project(access));
-            outside.collect()
+        let needs_rule = |access: &&PathAccess| {
+            let action = self.paths.action_of(access);
+            action.is_some_and(|it| !self.profile.allows(it.effect))
+        };
+        let own_effect = segment.action.effect;
+        let only_looks = !own_effect.may_change()
+            && self.profile.allows(own_effect)
+            && !assessment.is_from_definition
+            && !segment
+                .accesses
+                .iter()
+                .any(|it| !it.is_guess && it.kind.may_write());
+        if only_looks {
+            accesses.filter(needs_rule).collect()
         } else if segment.target.is_none() {
             accesses.collect()
         } else {
@@ -211,39 +273,70 @@ impl<'a> SegmentJudge<'a> {
         rules.filter(|rule| rule.decision != Verdict::Allow)
     }
 
-    fn rule_allowing(&self, target: &RuleTarget) -> Option<&Rule> {
-        self.rules.iter().find(|rule| {
+    fn rule_allowing_access(&self, access: &PathAccess, assessment: &Assessment) -> Option<&Rule> {
+        let target = access.target();
+        let mut rules = self.rules_allowing(&target);
+        rules.find(|rule| {
+            rule.effect
+                .is_none_or(|limit| assessment.action.effect <= limit)
+        })
+    }
+
+    fn rules_allowing(&self, target: &RuleTarget) -> impl Iterator<Item = &'a Rule> {
+        self.rules.iter().filter(|rule| {
             rule.decision == Verdict::Allow && rule.matches_target(target, &self.scope)
         })
     }
 }
 
-/// No allow rule may cover what the analysis did not understand.
-fn ask_if_unclear(segment: &ParsedSegment) -> Option<Segment> {
-    match &segment.effect {
-        SegmentEffect::Unclear(reason) => Some(judged(segment, Verdict::Ask, reason.clone())),
-        _ => None,
+/// Whether a rule that matches the segment's words also covers what the segment does.
+fn reaches_effect(rule: &Rule, segment: &ParsedSegment, assessment: &Assessment) -> bool {
+    let effect = assessment.action.effect;
+    if let Some(limit) = rule.effect {
+        return effect <= limit;
+    }
+    // A rule without a limit covers whatever it matches, with two exceptions. One that names a
+    // routine task is not for a risky command that has been put into it.
+    if assessment.is_from_definition && segment.action.effect <= Effect::Routine {
+        return rule.command.is_empty();
+    }
+    // And one that names an outward command, such as `git push`, is not for its graver forms.
+    let is_graver_form =
+        effect > Effect::Outward && segment.commands.iter().any(|it| !it.risky_forms.is_empty());
+    let names_outward_command =
+        || shell::describe_words(&rule.command).is_some_and(|(it, _)| it == Effect::Outward);
+    !(is_graver_form && rule.command.len() > 1 && !rule.exact && names_outward_command())
+}
+
+/// Adds what the segment is and does to its verdict.
+fn described(judged: Segment, segment: &ParsedSegment, assessment: &Assessment) -> Segment {
+    Segment {
+        text: segment.text.clone(),
+        effect: Some(assessment.action.effect),
+        description: assessment.action.sentence(),
+        ..judged
     }
 }
 
-fn judged(segment: &ParsedSegment, verdict: Verdict, reason: String) -> Segment {
+fn judged(verdict: Verdict, reason: String) -> Segment {
     Segment {
-        text: segment.text.clone(),
         decision: verdict,
-        description: reason.clone(),
-        effect: Some(match segment.effect {
-            SegmentEffect::ReadOnly => Effect::Read,
-            _ => Effect::Unknown,
-        }),
         reason,
         ..Segment::default()
     }
 }
 
-fn judged_by_rule(segment: &ParsedSegment, rule: &Rule) -> Segment {
+fn judged_by_rule(rule: &Rule) -> Segment {
     Segment {
         rule: Some(rule.id()),
-        ..judged(segment, rule.decision, format!("it matches {}", cite(rule)))
+        ..judged(rule.decision, format!("it matches {}", cite(rule)))
+    }
+}
+
+fn ask_by_rule(start_of_reason: &str, rule: &Rule) -> Segment {
+    Segment {
+        rule: Some(rule.id()),
+        ..judged(Verdict::Ask, format!("{start_of_reason} {}", cite(rule)))
     }
 }
 

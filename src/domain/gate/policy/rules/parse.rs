@@ -11,7 +11,7 @@ use crate::base::model::Timestamp;
 use crate::base::model::effect::Effect;
 use crate::base::model::gate::{Rule, Verdict};
 use crate::base::text::{closest, escape};
-use crate::domain::gate::policy::matching::url_host;
+use crate::domain::gate::policy::addresses::url_host;
 
 const KEYS: [&str; 11] = [
     "decision", "tool", "command", "exact", "path", "domain", "effect", "project", "session",

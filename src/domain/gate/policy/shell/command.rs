@@ -1,27 +1,22 @@
 //! One simple command: its assignments, its words, and which module analyses its program.
 
-use std::path::Path;
-
 use brush_parser::ast::{self, CommandPrefixOrSuffixItem as CommandItem};
 
 use super::impersonation;
+use super::programs;
 use super::walker::{MAX_SCRIPT_DEPTH, NESTED_TOO_DEEPLY, PipeContent, ShellWalker};
-use super::word::{ShellWord, UNKNOWN_WORD};
+use super::word::{ShellWord, UNKNOWN_WORD, join_words};
+use crate::base::model::effect::Effect;
 use crate::base::model::gate::RuleTarget;
 use crate::base::text::one_line;
-use crate::domain::gate::policy::path_access::{AccessKind, PathAccess};
-use crate::domain::gate::policy::segment::{ParsedSegment, SegmentEffect};
+use crate::domain::gate::policy::path_access::AccessKind;
+use crate::domain::gate::policy::segment::{CommandShape, Decider, ParsedSegment};
 
 const SYSTEM_FOLDERS: &[&str] = &["/bin", "/usr/bin", "/usr/local/bin", "/opt/homebrew/bin"];
-/// These change how a program formats its output, but not which code it runs.
-#[rustfmt::skip]
-const HARMLESS_VARIABLES: &[&str] = &[
-    "LANG", "LANGUAGE", "LC_ALL", "LC_COLLATE", "LC_CTYPE", "LC_NUMERIC", "LC_TIME", "TZ",
-    "NO_COLOR", "FORCE_COLOR", "CLICOLOR", "COLUMNS", "CI", "RUST_BACKTRACE", "RUST_LOG",
-    "CARGO_TERM_COLOR", "NODE_ENV", "PYTHONUNBUFFERED", "PYTHONDONTWRITEBYTECODE",
-];
-const MAX_POSSIBLE_CWDS: usize = 16;
+/// Where a project keeps the tools that its lock file names.
+const TOOL_FOLDERS: &[&str] = &["node_modules/.bin", ".venv/bin", "venv/bin", "vendor/bin"];
 const MAX_COMMAND_DEPTH: usize = 2 * MAX_SCRIPT_DEPTH;
+const MAX_NAME_CHARS: usize = 60;
 
 /// The text after the last slash.
 pub fn basename(path: &str) -> &str {
@@ -34,13 +29,6 @@ pub fn system_program_name(program: &str) -> Option<&str> {
         Some((folder, name)) => SYSTEM_FOLDERS.contains(&folder).then_some(name),
         None => Some(program),
     }
-}
-
-/// The effect of a command that the analysis does not know to be a reader.
-pub fn not_read_only(command: &str) -> SegmentEffect {
-    SegmentEffect::NeedsApproval(format!(
-        "{command} is not on the list of read-only commands"
-    ))
 }
 
 impl ShellWalker {
@@ -63,49 +51,35 @@ impl ShellWalker {
                 }
                 CommandItem::AssignmentWord(_, word) if words.is_empty() => {
                     let (name, value) = word.value.split_once('=').unwrap_or((&word.value, ""));
-                    let value = self.expand_to_text(value);
-                    self.assign_variable(name, &value, &word.value);
+                    let value = self.expand_value(value);
+                    match program {
+                        Some(_) => self.export_variable(name, &value, &word.value),
+                        None => self.assign_variable(name, &value, &word.value),
+                    }
                 }
                 CommandItem::Word(word) | CommandItem::AssignmentWord(_, word) => {
                     words_as_typed.push(word.value.as_str());
                     words.extend(self.expand_word(&word.value));
                 }
                 CommandItem::ProcessSubstitution(_, subshell) => {
-                    self.walk_list(&subshell.list);
+                    self.walk_subshell(|walker| walker.walk_list(&subshell.list));
                     words_as_typed.push("<(…)");
                     words.push(ShellWord::known("/dev/stdin"));
                     input = PipeContent::Unknown;
                 }
             }
         }
-        self.analyse_command(&words_as_typed.join(" "), &words, &input)
-    }
-
-    /// An assignment needs approval, because variables such as PATH change which code is run.
-    pub fn assign_variable(&mut self, name: &str, value: &str, text: &str) {
-        self.variables.insert(name.to_owned(), value.to_owned());
-        if HARMLESS_VARIABLES.contains(&name) {
-            return;
+        if let PipeContent::Text(text) = &input {
+            self.texts.push(text.clone());
+        } else if words
+            .first()
+            .is_some_and(|it| it.is_one_of(&["echo", "printf"]))
+        {
+            self.texts
+                .push(join_words(&words[1..]).replace("\\n", "\n"));
         }
-        let effect = SegmentEffect::NeedsApproval(assignment_reason(name));
-        let mut segment = ParsedSegment::new(text, effect);
-        segment.target = Some(RuleTarget::Command(vec![format!("{name}={value}")]));
-        self.scan_text(value, AccessKind::Unknown, &mut segment);
-        self.segments.push(segment);
-    }
-
-    /// A loop's variable reaches programs only if it has been exported before.
-    pub fn assign_loop_variable(&mut self, name: &str, value: &str) {
-        self.variables.insert(name.to_owned(), value.to_owned());
-        // Exported names have capitals, except for `http_proxy` and its kind, and zsh's `path`.
-        let may_be_exported =
-            name.contains(char::is_uppercase) || name.ends_with("path") || name.ends_with("proxy");
-        if HARMLESS_VARIABLES.contains(&name) || !may_be_exported {
-            return;
-        }
-        let mut segment = ParsedSegment::unclear(&format!("for {name}"), &assignment_reason(name));
-        self.scan_text(value, AccessKind::Unknown, &mut segment);
-        self.segments.push(segment);
+        let text = self.documents.shorten(&words_as_typed.join(" "));
+        self.analyse_command(&text, &words, &input)
     }
 
     /// Adds a segment for a command whose words are expanded, and then segments for any commands
@@ -126,19 +100,31 @@ impl ShellWalker {
         let name = system_name.unwrap_or(&program.text);
         let mut rule_words = vec![name.to_owned()];
         rule_words.extend(arguments.iter().map(|word| word.text.clone()));
-        let mut segment = ParsedSegment::new(text, not_read_only(&one_line(name, 60)));
-        segment.target = Some(RuleTarget::Command(rule_words));
+        let mut segment = ParsedSegment::new(text, Effect::Unknown, unknown_program(name));
+        segment.has_input = !matches!(input, PipeContent::Nothing);
+        segment.target = Some(RuleTarget::Command(rule_words.clone()));
+        segment.commands = vec![CommandShape {
+            words: rule_words,
+            ..CommandShape::default()
+        }];
 
         let position = self.segments.len();
         self.depth += 1;
         let output = self.analyse_program(system_name, words, input, &mut segment);
         self.depth -= 1;
 
+        if !is_literal {
+            segment.add_doubt(
+                Decider::Owner,
+                "runs a program that mudpuppy cannot work out",
+            );
+        }
+        if words.iter().any(|word| word.is_followed || !word.is_known) {
+            segment.action.effect = segment.action.effect.max(Effect::Inspect);
+        }
         let has_found_paths = words.iter().any(|word| word.search.is_some());
-        if words.iter().any(|word| !word.is_known) {
-            segment.effect = SegmentEffect::unclear(UNKNOWN_WORD);
-        } else if has_found_paths && segment.effect != SegmentEffect::ReadOnly {
-            segment.effect = SegmentEffect::unclear("it acts on whatever files a search finds");
+        if has_found_paths && segment.action.effect > Effect::Inspect {
+            segment.add_doubt(Decider::Host, "acts on whatever files a search finds");
         }
         self.segments.insert(position, segment);
         output
@@ -157,24 +143,64 @@ impl ShellWalker {
             self.give_up(&segment.text, NESTED_TOO_DEEPLY);
             return PipeContent::Unknown;
         }
-        if self.is_mudpuppy(&words[0]) {
-            impersonation::analyse_mudpuppy(arguments, segment);
+        if let Some(name) = system_name
+            && self.try_builtin(name, arguments, segment)
+        {
             return PipeContent::Unknown;
         }
-        let output = match system_name {
-            Some("cd" | "pushd") => {
-                self.analyse_cd(arguments, segment);
-                Some(PipeContent::Unknown)
+
+        let mut output = PipeContent::Unknown;
+        if self.is_mudpuppy(&words[0]) {
+            impersonation::analyse_mudpuppy(&words[0], arguments, segment);
+        } else if system_name == Some("find") {
+            output = self.analyse_find(arguments, segment);
+        } else if self.try_shell(words, input, segment) {
+            // It has dealt with its script.
+        } else if let Some(output) = self.try_program_in_data(system_name, words, input, segment) {
+            return output;
+        } else {
+            self.add_guesses(words, input, segment);
+            if words[0].text.contains('/') {
+                self.add_script(&words[0], segment);
             }
-            Some("find") => Some(self.analyse_find(arguments, segment)),
-            Some("git") => self.try_reading_git(words, segment),
-            Some(name) => self.try_reader(name, arguments, input, segment),
-            None => None,
-        };
-        if output.is_none() && !self.try_wrapper(words, input, segment) {
-            self.analyse_writer(words, input, segment);
         }
-        output.unwrap_or(PipeContent::Unknown)
+        doubt_unknown_words(arguments, segment);
+        output
+    }
+
+    /// A program at some path may be anything. What its name does then counts only if it is graver.
+    fn try_program_in_data(
+        &mut self,
+        system_name: Option<&str>,
+        words: &[ShellWord],
+        input: &PipeContent,
+        segment: &mut ParsedSegment,
+    ) -> Option<PipeContent> {
+        if let Some(name) = system_name {
+            return self.try_known(name, words, input, segment);
+        }
+        let path = words[0].text.as_str();
+        let relative = path.trim_start_matches("./");
+        let listed_path = [path, relative]
+            .into_iter()
+            .find(|it| it.contains('/') && programs::is_known(it));
+        let output =
+            self.try_known(listed_path.unwrap_or(basename(path)), words, input, segment)?;
+
+        self.add_access(AccessKind::List, &words[0], segment);
+        let folder = path.rsplit_once('/').map_or("", |(folder, _)| folder);
+        let is_tool = TOOL_FOLDERS
+            .iter()
+            .any(|it| std::path::Path::new(folder).ends_with(it));
+        if listed_path.is_some() || is_tool {
+            segment.raise(Effect::Routine, "runs one of the project's tools");
+        } else {
+            segment.raise(Effect::Unknown, unknown_program(path));
+            self.add_guesses(words, input, segment);
+            self.add_script(&words[0], segment);
+            return Some(PipeContent::Unknown);
+        }
+        Some(output)
     }
 
     /// Recognises mudpuppy by its name, or as a symlink to this program.
@@ -188,51 +214,15 @@ impl ShellWalker {
                 .iter()
                 .any(|access| access.resolved == self.paths.mudpuppy_binary)
     }
+}
 
-    fn analyse_cd(&mut self, arguments: &[ShellWord], segment: &mut ParsedSegment) {
-        let user_home = ShellWord::known(&self.paths.user_home.to_string_lossy());
-        let operands: Vec<&ShellWord> = arguments
-            .iter()
-            .filter(|word| !word.is_one_of(&["-P", "-L", "--"]))
-            .collect();
-        let folder = operands.first().copied().unwrap_or(&user_home);
-
-        // `cd -P` follows symlinks before it applies `..`, and a plain `cd` does the opposite.
-        let physical = self.accesses(AccessKind::List, folder);
-        let logical: Vec<PathAccess> = physical
-            .iter()
-            .map(|access| PathAccess::new(AccessKind::List, self.paths.disk, &access.lexical))
-            .collect();
-        segment.accesses = [physical, logical].concat();
-
-        self.cd_targets.clear();
-        for access in &segment.accesses {
-            self.add_cd_target(&access.lexical);
-            self.add_cd_target(&access.resolved);
-        }
-        // `cd -`, `pushd +1` and zsh's `cd OLD NEW` depend on where the shell has been.
-        let is_untraceable = operands.len() > 1
-            || folder.text.starts_with(['-', '+'])
-            || self.possible_cwds.len() >= MAX_POSSIBLE_CWDS;
-        if is_untraceable || !folder.is_known {
-            self.cd_targets.clear();
-        }
-        segment.effect = if is_untraceable {
-            SegmentEffect::unclear("mudpuppy cannot tell which folder it changes to")
-        } else {
-            SegmentEffect::ReadOnly
-        };
-    }
-
-    fn add_cd_target(&mut self, target: &Path) {
-        for folders in [&mut self.possible_cwds, &mut self.cd_targets] {
-            if folders.len() < MAX_POSSIBLE_CWDS && !folders.iter().any(|known| known == target) {
-                folders.push(target.to_owned());
-            }
-        }
+pub fn doubt_unknown_words(words: &[ShellWord], segment: &mut ParsedSegment) {
+    if words.iter().any(|word| !word.is_known) {
+        segment.add_doubt(Decider::Host, UNKNOWN_WORD);
     }
 }
 
-fn assignment_reason(variable: &str) -> String {
-    format!("it sets {variable}, which can change what programs do")
+fn unknown_program(name: &str) -> String {
+    let name = one_line(name, MAX_NAME_CHARS);
+    format!("runs {name}, which mudpuppy does not know")
 }

@@ -7,8 +7,9 @@ use super::command::basename;
 use super::search::{FileSearch, Symlinks};
 use super::walker::{PipeContent, ShellWalker};
 use super::word::{ShellWord, join_words};
+use crate::base::model::effect::Effect;
 use crate::domain::gate::policy::path_access::AccessKind;
-use crate::domain::gate::policy::segment::{ParsedSegment, SegmentEffect};
+use crate::domain::gate::policy::segment::{Decider, ParsedSegment};
 
 /// The options that come before the starting points.
 const LEADING_OPTIONS: &[&str] = &["-H", "-L", "-P", "-E", "-O1", "-O2", "-O3"];
@@ -41,12 +42,16 @@ impl ShellWalker {
         segment: &mut ParsedSegment,
     ) -> PipeContent {
         let find = FindCommand::parse(arguments);
+        segment.set_action(Effect::Read, "lists files");
         let mut roots = Vec::new();
         if find.starting_points.is_empty() {
             roots = self.accesses(AccessKind::List, &ShellWord::known("."));
         }
         for start in find.starting_points {
-            roots.extend(self.accesses(AccessKind::List, start));
+            match &start.search {
+                Some(search) => roots.extend_from_slice(search.roots()),
+                None => roots.extend(self.accesses(AccessKind::List, start)),
+            }
         }
         let search = FileSearch::new(roots.clone(), find.name_patterns(), find.symlinks());
         let search = Rc::new(search);
@@ -56,13 +61,12 @@ impl ShellWalker {
         }
         segment.accesses.extend(roots);
         if arguments.iter().any(|word| word.text == "-delete") {
-            let deleted = search.accesses(AccessKind::Destroy, self.paths.disk);
-            segment.accesses.extend(deleted);
+            self.add_deletion(&ShellWord::found_by(&search), segment);
         }
-        segment.effect = match find.first_unlisted_word {
-            Some(word) => SegmentEffect::Unclear(format!("find with {word} may do more than read")),
-            None => SegmentEffect::ReadOnly,
-        };
+        if let Some(word) = find.first_unlisted_word {
+            let does = format!("runs find with {word}, which may do more than read");
+            segment.add_doubt(Decider::Host, does);
+        }
 
         for action in &find.exec_actions {
             let words = action.words_for(&search);
@@ -186,10 +190,7 @@ impl ExecAction {
     /// The command's words, with `{}` standing for what the search finds.
     fn words_for(&self, search: &Rc<FileSearch>) -> Vec<ShellWord> {
         let substitute = |word: &ShellWord| match word.text.as_str() {
-            "{}" => ShellWord {
-                search: Some(Rc::clone(search)),
-                ..word.clone()
-            },
+            "{}" => ShellWord::found_by(search),
             text if text.contains("{}") => ShellWord::unknown(text),
             text if self.runs_beside_match && text.contains("..") => ShellWord::unknown(text),
             _ => word.clone(),

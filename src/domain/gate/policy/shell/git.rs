@@ -1,209 +1,182 @@
-//! Decides which uses of git only read, and what they read.
+//! What the data cannot say about git: revisions that name files, and repositories to distrust.
 
 use std::path::Path;
-use std::rc::Rc;
 
-use super::command::not_read_only;
-use super::options::{OptionSyntax, ParsedArguments};
+use super::conditions::is_number;
+use super::programs::{Analysis, Argument, Invocation, Role};
 use super::search::{FileSearch, Symlinks};
-use super::walker::{PipeContent, ShellWalker};
+use super::walker::ShellWalker;
 use super::word::ShellWord;
-use crate::base::text::one_line;
+use crate::base::model::effect::Effect;
 use crate::domain::gate::policy::Disk;
-use crate::domain::gate::policy::path_access::AccessKind;
-use crate::domain::gate::policy::segment::{Objection, ParsedSegment, SegmentEffect};
-
-const HARMLESS_GLOBAL_OPTIONS: &[&str] = &["--no-pager", "-P", "--no-optional-locks"];
-#[rustfmt::skip]
-const GLOBAL_OPTIONS_WITH_VALUE: &[&str] =
-    &["-C", "-c", "--git-dir", "--work-tree", "--namespace", "--config-env"];
+use crate::domain::gate::policy::path_access::{AccessKind, PathAccess};
+use crate::domain::gate::policy::segment::{Objection, ParsedSegment};
 
 #[rustfmt::skip]
-const READING_SUBCOMMANDS: &[&str] = &[
-    "status", "log", "diff", "show", "blame", "grep", "ls-files", "ls-tree", "rev-parse",
-    "rev-list", "describe", "shortlog", "cat-file", "merge-base", "name-rev", "show-ref",
-    "for-each-ref", "count-objects", "check-ignore", "diff-tree", "cherry", "version", "--version",
+const NAME_ONLY_OPTIONS: &[&str] = &[
+    "--stat", "--shortstat", "--numstat", "--name-only", "--name-status", "--quiet", "-s",
+    "--no-patch",
 ];
-/// These print the names of files, but not their contents.
-const NAME_ONLY_SUBCOMMANDS: &[&str] = &["status", "ls-files", "check-ignore"];
+const PATCH_OPTIONS: &[&str] = &["-p", "-u", "--patch", "-U", "--unified", "--cc", "-c"];
+const NEW_BRANCH_OPTIONS: &[&str] = &["-b", "-B", "--orphan"];
 
-/// Options that write a file, run a program, or read outside the repository.
-#[rustfmt::skip]
-const UNSAFE_OPTIONS: &[&str] = &[
-    "output", "ext-diff", "textconv", "filters", "O", "open-files-in-pager", "show-signature",
-    "no-index", "contents", "help",
-];
-/// Options whose value is not a path.
-const TEXT_OPTIONS: &[&str] = &[
-    "e", "n", "G", "grep", "author", "since", "until", "format", "pretty", "date", "sort",
-];
-/// The other options that have a value. It is judged as a path.
-#[rustfmt::skip]
-const PATH_OPTIONS: &[&str] =
-    &["S", "L", "contains", "merged", "no-merged", "points-at", "f", "file"];
-/// The options with which `branch`, `tag` and `remote` still only list.
-#[rustfmt::skip]
-const LISTING_OPTIONS: &[&str] = &[
-    "a", "r", "v", "l", "n", "all", "remotes", "verbose", "list", "show-current", "contains",
-    "merged", "no-merged", "sort", "format", "points-at", "color", "no-color",
-];
+pub fn is_git(invocation: &Invocation) -> bool {
+    invocation.name.split(' ').next() == Some("git")
+}
 
 impl ShellWalker {
-    /// If git only reads with these words, this fills in `segment` and returns what is known about
-    /// its output. `words` starts with the program.
-    pub fn try_reading_git(
-        &self,
-        words: &[ShellWord],
-        segment: &mut ParsedSegment,
-    ) -> Option<PipeContent> {
-        if changes_settings(words) {
-            let reason = "it changes git's settings, which can make git run any program";
-            segment.add_objection(Some(Objection::ask(reason)));
+    pub fn analyse_git(&self, invocation: &Invocation, segment: &mut ParsedSegment) {
+        let folders = self.accesses(AccessKind::List, &ShellWord::known("."));
+        if folders
+            .iter()
+            .any(|it| self.may_be_bare_repository(&it.resolved))
+        {
+            let does =
+                "runs git in what may be a bare repository, whose settings can run any program";
+            segment.raise(Effect::Unknown, does);
         }
-        let git = GitCommand::parse(&words[1..])?;
-        if !git.is_read_only() {
-            segment.effect = not_read_only(&format!("git {}", one_line(git.subcommand, 40)));
-            return None;
+        segment.accesses.extend(folders);
+        if invocation.arguments().any(|it| it.word.search.is_some()) {
+            segment.raise(Effect::Unknown, "hands git whatever files a search finds");
         }
-        if git.has_unsafe_argument() {
-            let reason = format!(
-                "git {} with these arguments may do more than read",
-                git.subcommand
+        // Git takes some options out before it pairs the others with their values. So in
+        // `git log -S -q -G --output=x`, it is `-G` that is the value of `-S`.
+        let is_like_option = |word: &ShellWord| {
+            word.starts_with_dash()
+                && word.text.len() > 1
+                && !word.text.contains(char::is_whitespace)
+                && !is_number(word)
+        };
+        if invocation
+            .option_values()
+            .any(|it| it.is_whole_word && is_like_option(&it.word))
+        {
+            segment.raise(
+                Effect::Unknown,
+                "gives git a value that it may take for an option",
             );
-            segment.effect = SegmentEffect::NeedsApproval(reason);
-            return None;
         }
-        let folders = self.accesses(AccessKind::List, &git.folder);
-        let is_local = self.paths.disk == Disk::Local;
-        if is_local && folders.iter().any(|it| is_in_bare_repository(&it.resolved)) {
-            let reason = "it runs git in a bare repository, whose settings can run any program";
-            segment.effect = SegmentEffect::NeedsApproval(reason.to_owned());
-            return None;
+        if invocation.name.starts_with("git config") && segment.action.effect > Effect::Unknown {
+            let does = "changes git's settings, which can make git run any program";
+            segment.add_objection(Some(Objection::ask(does)));
         }
-
-        segment.effect = SegmentEffect::ReadOnly;
-        self.add_git_file_accesses(&git, segment);
-        segment.accesses.extend(folders.clone());
-        if !git.prints_only_file_names() {
-            return Some(PipeContent::Unknown);
+        match invocation.entry.analysis {
+            Some(Analysis::GitCheckout) => self.analyse_checkout(invocation, segment),
+            Some(Analysis::GitContents) => self.analyse_contents(invocation, segment),
+            _ => {}
         }
-        let search = FileSearch::new(folders, git.name_patterns(), Symlinks::Followed);
-        Some(PipeContent::Paths(Rc::new(search)))
     }
 
-    fn add_git_file_accesses(&self, git: &GitCommand, segment: &mut ParsedSegment) {
-        let kind = if NAME_ONLY_SUBCOMMANDS.contains(&git.subcommand) {
-            AccessKind::List
-        } else {
-            AccessKind::Read
+    /// A revision can name a file too, as in `HEAD:.env`.
+    pub fn add_revision(&self, word: &ShellWord, segment: &mut ParsedSegment) {
+        let path = word.text.rsplit(':').next().unwrap_or_default();
+        self.add_access(AccessKind::Read, &word.with_text(path), segment);
+    }
+
+    /// A bare repository can arrive among a project's files, or be put together by an earlier part
+    /// of the call. Git would then use its settings, which can name a program to run.
+    fn may_be_bare_repository(&self, folder: &Path) -> bool {
+        let earlier_accesses = self.segments.iter().flat_map(|it| &it.accesses);
+        let filled: Vec<&PathAccess> = earlier_accesses
+            .filter(|it| it.kind == AccessKind::WriteInside && !it.resolved.is_file())
+            .collect();
+        let is_filled = |folder: &Path| {
+            filled
+                .iter()
+                .any(|it| it.resolved == folder || it.resolved.parent() == Some(folder))
         };
-        let operands = git.parsed.operands.iter().copied();
-        for word in operands.chain(git.parsed.values_except(TEXT_OPTIONS)) {
-            // A revision can name a file too, as in `HEAD:.env`.
-            let path = word.text.rsplit(':').next().unwrap_or_default();
-            let path = if path.starts_with('/') {
-                path.to_owned()
-            } else {
-                format!("{}/{path}", git.folder.text)
-            };
-            self.add_access(kind, &ShellWord::known(&path), segment);
-        }
-        // Given only a pattern, `git grep` searches the whole folder.
-        if git.subcommand == "grep" && git.parsed.operands.len() < 2 {
-            self.add_access(AccessKind::ReadTree, &git.folder, segment);
-        }
+        let below_checkout = folder
+            .ancestors()
+            .take_while(|it| !it.join(".git").exists());
+        self.paths.disk == Disk::Local
+            && below_checkout
+                .into_iter()
+                .any(|it| it.join("HEAD").is_file() || is_filled(it))
     }
-}
 
-struct GitCommand<'a> {
-    /// The value of `-C`, or `.`.
-    folder: ShellWord,
-    /// The first word after the harmless global options. It may be some other global option.
-    subcommand: &'a str,
-    /// The words after the subcommand.
-    arguments: &'a [ShellWord],
-    parsed: ParsedArguments<'a>,
-}
-
-impl<'a> GitCommand<'a> {
-    /// Returns `None` if there is no subcommand.
-    fn parse(mut words: &'a [ShellWord]) -> Option<Self> {
-        let mut folder = ShellWord::known(".");
-        loop {
-            words = match words {
-                [option, rest @ ..] if option.is_one_of(HARMLESS_GLOBAL_OPTIONS) => rest,
-                [option, value, rest @ ..] if option.text == "-C" && folder.text == "." => {
-                    folder = value.clone();
-                    rest
-                }
-                _ => break,
-            };
-        }
-        let (subcommand, arguments) = words.split_first()?;
-        let syntax = OptionSyntax {
-            with_value: &[TEXT_OPTIONS, PATH_OPTIONS].concat(),
-            // `--text` is an option of its own, and not an abbreviation of `--textconv`.
-            completions: &[&["text"], UNSAFE_OPTIONS].concat(),
+    /// `git checkout` switches to a branch, but throws away the changes to a path.
+    fn analyse_checkout(&self, invocation: &Invocation, segment: &mut ParsedSegment) {
+        let makes_branch = invocation.has(NEW_BRANCH_OPTIONS);
+        let is_path = |(index, operand): &(usize, &Argument)| {
+            let is_after_dashes = invocation.dashes.is_some_and(|it| operand.position > it);
+            is_after_dashes || (!makes_branch && (*index > 0 || self.may_be_path(&operand.word)))
         };
-        Some(Self {
-            folder,
-            subcommand: &subcommand.text,
-            arguments,
-            parsed: syntax.parse(arguments),
-        })
-    }
-
-    fn is_read_only(&self) -> bool {
-        let first_operand = self.parsed.operands.first().map_or("", |word| &word.text);
-        let only_lists = self.parsed.has_only(LISTING_OPTIONS);
-        match self.subcommand {
-            "branch" | "tag" => {
-                only_lists && (first_operand.is_empty() || self.parsed.has(&["l", "list"]))
-            }
-            "remote" => only_lists && ["", "get-url"].contains(&first_operand),
-            "stash" | "worktree" => {
-                let action = self.arguments.first();
-                action.is_some_and(|word| word.is_one_of(&["list", "show"]))
-            }
-            "reflog" => ["", "show"].contains(&first_operand),
-            other => READING_SUBCOMMANDS.contains(&other),
+        for (_, path) in invocation.operands.iter().enumerate().filter(is_path) {
+            let does = format!(
+                "discards the changes to {} that are not committed",
+                path.word.text
+            );
+            segment.raise(Effect::Destructive, does);
         }
     }
 
-    fn has_unsafe_argument(&self) -> bool {
-        // The raw words are checked too, in case the parser took `--output` for an option's value.
-        let is_unsafe = |it: &ShellWord| it.text.starts_with("--output") || it.search.is_some();
-        self.parsed.has(UNSAFE_OPTIONS) || self.arguments.iter().any(is_unsafe)
+    fn may_be_path(&self, word: &ShellWord) -> bool {
+        let extension = Path::new(&word.text).extension().and_then(|it| it.to_str());
+        let is_like_file =
+            extension.is_some_and(|it| it != "x" && it.chars().all(char::is_alphabetic));
+        let accesses = self.accesses(AccessKind::List, word);
+        !word.is_known
+            || is_like_file
+            || word.text.contains(['*', '?', '[', ':'])
+            || accesses
+                .iter()
+                .any(|it| self.paths.disk.may_exist(&it.resolved))
     }
 
-    fn prints_only_file_names(&self) -> bool {
-        self.subcommand == "ls-files" && self.folder.text == "." && self.parsed.has_only(&["z"])
-    }
-
-    fn name_patterns(&self) -> Vec<String> {
-        let operands = self.parsed.operands.iter().map(|word| &word.text);
-        let patterns = operands.filter(|text| text.starts_with(['*', '.']));
-        patterns.cloned().collect()
+    /// Unless they are limited to some files, these subcommands can print any that git tracks.
+    fn analyse_contents(&self, invocation: &Invocation, segment: &mut ParsedSegment) {
+        let mut paths = Vec::new();
+        let mut names_only_files = true;
+        for word in invocation.words_in_role(Role::Revision) {
+            let path = word.with_text(word.text.rsplit(':').next().unwrap_or_default());
+            let accesses = self.accesses(AccessKind::ReadTree, &path).into_iter();
+            let existing: Vec<_> = accesses
+                .filter(|it| self.paths.disk.may_exist(&it.resolved))
+                .collect();
+            names_only_files &= !word.text.contains(['*', '?', '[', '(', '!'])
+                && existing.iter().all(|it| it.resolved.is_file());
+            paths.extend(existing);
+        }
+        let shows_contents = match invocation.name.as_str() {
+            "git log" => invocation.has(PATCH_OPTIONS),
+            _ => invocation.has(PATCH_OPTIONS) || !invocation.has(NAME_ONLY_OPTIONS),
+        };
+        segment.shows_tracked_files = shows_contents && (paths.is_empty() || !names_only_files);
+        if invocation.name == "git grep" {
+            if paths.is_empty() {
+                paths = self.accesses(AccessKind::ReadTree, &ShellWord::known("."));
+            }
+            segment.accesses.extend(paths);
+        }
     }
 }
 
-/// Whether this is a `git config` that does more than get or list. `words` starts with the program.
-fn changes_settings(words: &[ShellWord]) -> bool {
-    let subcommand = words.array_windows().find_map(|[previous, word]| {
-        let is_option = word.starts_with_dash() || previous.is_one_of(GLOBAL_OPTIONS_WITH_VALUE);
-        (!is_option).then_some(word.text.as_str())
-    });
-    let only_reads = words.iter().any(|word| {
-        word.text.starts_with("--get") || word.is_one_of(&["get", "--list", "-l", "list"])
-    });
-    subcommand == Some("config") && !only_reads
+/// The files that `git ls-files` prints, if it prints nothing else.
+pub fn listed_files(invocation: &Invocation, segment: &ParsedSegment) -> Option<FileSearch> {
+    if invocation.name != "git ls-files" || !invocation.has_only(&["-z"]) {
+        return None;
+    }
+    let operands = invocation.operands.iter().map(|it| &it.word.text);
+    let patterns = operands.filter(|text| text.starts_with(['*', '.']));
+    let roots = segment.accesses.clone();
+    Some(FileSearch::new(
+        roots,
+        patterns.cloned().collect(),
+        Symlinks::Followed,
+    ))
 }
 
-/// A bare repository can arrive among a project's files. Git would then use its settings, which can
-/// name a program to run.
-fn is_in_bare_repository(folder: &Path) -> bool {
-    folder
-        .ancestors()
-        .take_while(|ancestor| !ancestor.join(".git").exists())
-        .any(|ancestor| ancestor.join("HEAD").is_file())
+/// Where `git push` goes, as in `origin/main`.
+pub fn push_destinations(invocation: &Invocation) -> String {
+    let mut operands = invocation.operands.iter().map(|it| it.word.text.as_str());
+    let remote = operands.next().unwrap_or_default();
+    let branches =
+        operands.filter_map(|refspec| refspec.trim_start_matches('+').rsplit(':').next());
+    let destinations: Vec<String> = branches
+        .map(|branch| format!("{remote}/{branch}"))
+        .collect();
+    if destinations.is_empty() {
+        return remote.to_owned();
+    }
+    destinations.join(", ")
 }

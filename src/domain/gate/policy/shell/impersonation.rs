@@ -3,7 +3,8 @@
 
 use super::command::basename;
 use super::word::ShellWord;
-use crate::domain::gate::policy::segment::{Objection, ParsedSegment, SegmentEffect};
+use crate::base::model::effect::Effect;
+use crate::domain::gate::policy::segment::{Objection, ParsedSegment};
 
 // When mudpuppy is the program, whatever is not listed as open to agents is denied.
 
@@ -48,7 +49,8 @@ const TMUX_COMMANDS: &[&str] = &[
 ];
 
 /// Analyses a command whose program is mudpuppy itself.
-pub fn analyse_mudpuppy(arguments: &[ShellWord], segment: &mut ParsedSegment) {
+pub fn analyse_mudpuppy(program: &ShellWord, arguments: &[ShellWord], segment: &mut ParsedSegment) {
+    segment.set_action(Effect::Unknown, "runs mudpuppy");
     let mut words = without_options(arguments.iter().map(|word| word.text.as_str()));
     let command = words.next().unwrap_or("help");
     let subcommand = words.next().unwrap_or("help");
@@ -58,10 +60,10 @@ pub fn analyse_mudpuppy(arguments: &[ShellWord], segment: &mut ParsedSegment) {
     let first_option = arguments.iter().find(|word| word.starts_with_dash());
     let only_prints_help = first_option.is_some_and(|option| option.text == "--help");
     // A program that is named by its path could be anything, and `--home` could write anywhere.
-    let is_usual_mudpuppy = segment.text.starts_with("mudpuppy")
-        && !arguments.iter().any(|word| word.text.starts_with("--home"));
+    let is_usual_mudpuppy =
+        program.text == "mudpuppy" && !arguments.iter().any(|word| word.text.starts_with("--home"));
     if (is_harmless || only_prints_help) && is_usual_mudpuppy {
-        segment.effect = SegmentEffect::ReadOnly;
+        segment.set_action(Effect::Read, "asks mudpuppy for what is open to anyone");
         return;
     }
 
@@ -89,7 +91,10 @@ pub fn check_text(text: &str) -> Option<Objection> {
         }
     }
     let names_secrets = text.contains("secrets.env") && text.contains(".mudpuppy");
-    names_secrets.then(|| Objection::deny("agents may not read or write mudpuppy's secrets.env"))
+    names_secrets.then(|| {
+        let reason = "agents may not read or write mudpuppy's secrets.env";
+        Objection::deny("names mudpuppy's secrets.env", reason)
+    })
 }
 
 /// Objects to a command that can send keystrokes to another terminal.
@@ -110,8 +115,8 @@ pub fn check_keystroke_injection(program: &str, arguments: &[ShellWord]) -> Opti
         // TIOCSTI is the ioctl that fakes a terminal's input.
         _ => has_word_starting_with(&["TIOCSTI", "termios.TIOCSTI"]),
     };
-    let reason = "it can type into another terminal, where the owner's console may be open";
-    can_type.then(|| Objection::ask(reason))
+    let does = "can type into another terminal, where the owner's console may be open";
+    can_type.then(|| Objection::ask(does))
 }
 
 /// Recognises the program's name after a prefix too, as in `alias.x=!mudpuppy`.
@@ -149,8 +154,12 @@ fn without_options<'a>(words: impl Iterator<Item = &'a str>) -> impl Iterator<It
 }
 
 fn deny_owner_command(command: &str) -> Objection {
-    Objection::deny(format!(
-        "only the owner may run `mudpuppy {command}`. Ask through mudpuppy's tools, such as \
+    let does = format!("runs `mudpuppy {command}`, which is for the owner alone");
+    Objection::deny(
+        &does,
+        format!(
+            "only the owner may run `mudpuppy {command}`. Ask through mudpuppy's tools, such as \
          approval_request, and wait for the answer"
-    ))
+        ),
+    )
 }

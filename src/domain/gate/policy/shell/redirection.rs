@@ -7,9 +7,10 @@ use brush_parser::ast::{
 };
 
 use super::walker::{PipeContent, ShellWalker};
-use super::word::UNKNOWN_WORD;
+use super::word::{UNKNOWN_WORD, WRITES_TO_UNKNOWN_PATH};
+use crate::base::model::effect::Effect;
 use crate::domain::gate::policy::path_access::{AccessKind, PathAccess};
-use crate::domain::gate::policy::segment::{ParsedSegment, SegmentEffect};
+use crate::domain::gate::policy::segment::{Decider, ParsedSegment};
 
 /// Bash opens a network connection for a path under these.
 const SOCKET_FOLDERS: &[&str] = &["/dev/tcp", "/dev/udp"];
@@ -19,7 +20,7 @@ impl ShellWalker {
     pub fn walk_redirection(&mut self, redirection: &IoRedirect) -> Option<PipeContent> {
         match redirection {
             IoRedirect::HereString(Some(1..), _) | IoRedirect::HereDocument(Some(1..), _) => {
-                let reason = "it sends text to a descriptor other than standard input";
+                let reason = "sends text to a descriptor other than standard input";
                 self.give_up(&Rc::clone(&self.source), reason);
                 Some(PipeContent::Unknown)
             }
@@ -44,9 +45,7 @@ impl ShellWalker {
             return document.doc.value.clone();
         }
         let body = self.expand_here_document(&document.doc.value);
-        if !body.is_known {
-            self.add_unclear(&format!("<<{}", document.here_end.value), UNKNOWN_WORD);
-        }
+        self.check_value(&format!("<<{}", document.here_end.value), &body);
         body.text
     }
 
@@ -56,10 +55,14 @@ impl ShellWalker {
         kind: &IoFileRedirectKind,
         target: &IoFileRedirectTarget,
     ) -> Option<PipeContent> {
+        if may_reopen_input_for_writing(descriptor, kind, target) {
+            let does = "makes an input into an output, through which it could write to a file";
+            self.add_unclear(&format!("{kind}{target}"), Decider::Owner, does);
+        }
         let replaces_input = match target {
             IoFileRedirectTarget::Fd(_) => true,
             IoFileRedirectTarget::ProcessSubstitution(_, subshell) => {
-                self.walk_list(&subshell.list);
+                self.walk_subshell(|walker| walker.walk_list(&subshell.list));
                 true
             }
             // `2>&1` at worst mixes errors into a list of paths, but `<&3` replaces the list.
@@ -83,29 +86,53 @@ impl ShellWalker {
         let text = format!("{operator} {}", word.value);
         for file in self.expand_word(&word.value) {
             let accesses = self.accesses(kind, &file);
-            let effect = match accesses.first() {
-                _ if !file.is_known => SegmentEffect::unclear(UNKNOWN_WORD),
-                Some(access) => self.effect_of_opening(access),
+            let mut segment = match accesses.first() {
+                _ if !file.is_known && kind.may_write() => {
+                    ParsedSegment::unclear(&text, Decider::Owner, WRITES_TO_UNKNOWN_PATH)
+                }
+                _ if !file.is_known => ParsedSegment::unclear(&text, Decider::Host, UNKNOWN_WORD),
+                Some(access) => self.segment_for_opening(&text, access),
                 // It is a device such as /dev/null.
                 None => continue,
             };
-            self.segments.push(ParsedSegment {
-                accesses,
-                ..ParsedSegment::new(&text, effect)
-            });
+            if file.is_followed {
+                segment.raise(Effect::Inspect, format!("opens {}", file.text));
+            }
+            segment.accesses = accesses;
+            self.segments.push(segment);
         }
     }
 
-    fn effect_of_opening(&self, access: &PathAccess) -> SegmentEffect {
+    fn segment_for_opening(&self, text: &str, access: &PathAccess) -> ParsedSegment {
+        let path = self.paths.display(&access.resolved);
         let mut socket_folders = SOCKET_FOLDERS.iter();
         if socket_folders.any(|folder| access.lexical.starts_with(folder)) {
-            SegmentEffect::unclear("it opens a network connection")
+            ParsedSegment::unclear(text, Decider::Owner, "opens a network connection")
         } else if access.kind.may_write() {
-            let path = self.paths.display(&access.resolved);
-            SegmentEffect::NeedsApproval(format!("it writes to {path}"))
+            ParsedSegment::new(text, Effect::Routine, format!("writes to {path}"))
         } else {
-            SegmentEffect::ReadOnly
+            ParsedSegment::new(text, Effect::Read, format!("reads {path}"))
         }
+    }
+}
+
+/// On Linux, `/dev/stdout` opens afresh whatever descriptor 1 leads to, even if that is a file that
+/// was opened for reading. So an input must never become an output.
+fn may_reopen_input_for_writing(
+    descriptor: Option<IoFd>,
+    kind: &IoFileRedirectKind,
+    target: &IoFileRedirectTarget,
+) -> bool {
+    let is_output = |descriptor: &str| ["1", "2", "-"].contains(&descriptor);
+    match (kind, target) {
+        (IoFileRedirectKind::Read | IoFileRedirectKind::DuplicateInput, _) => {
+            matches!(descriptor, Some(1 | 2))
+        }
+        (_, IoFileRedirectTarget::Fd(source)) => !is_output(&source.to_string()),
+        (_, IoFileRedirectTarget::Duplicate(word)) => {
+            is_descriptor(&word.value) && !is_output(&word.value)
+        }
+        _ => false,
     }
 }
 

@@ -1,5 +1,6 @@
 //! Checks that the script of a reader such as sed, awk or jq only reads. In doubt, it does not.
 
+use super::programs::Role;
 use super::word::ShellWord;
 
 /// These run a program, read or name other files, read the environment, or could hide any of that.
@@ -12,29 +13,20 @@ const SIMPLE_SED_COMMANDS: &[char] = &[
     'p', 'P', 'd', 'D', 'q', 'Q', 'n', 'N', 'g', 'G', 'h', 'H', 'x', 'l', 'z', '=',
 ];
 
-/// `script` has the pieces of the program's script or pattern, and `operands` its other operands.
-pub fn is_read_only(program: &str, script: &[&ShellWord], operands: &[&ShellWord]) -> bool {
+/// `script` has the pieces of a script in the language that `role` names.
+pub fn is_read_only(role: &Role, script: &[&ShellWord]) -> bool {
     // The name of a file that a search finds could be any script.
     if script.iter().any(|piece| piece.search.is_some()) {
         return false;
     }
     let pieces: Vec<&str> = script.iter().map(|piece| piece.text.as_str()).collect();
     let script = pieces.join("\n");
-    let mut operands = operands.iter().map(|operand| operand.text.as_str());
-    match program {
-        "sed" => is_read_only_sed(&script),
-        "awk" | "gawk" | "mawk" => is_read_only_awk(&script),
-        "jq" => is_read_only_jq(&script),
-        // An operand that is not a format sets the clock.
-        "date" => operands.all(|operand| operand.starts_with('+')),
-        "test" | "[" | "printf" => !operands.any(may_substitute_in_subscript),
-        _ => true,
+    match role {
+        Role::Sed => is_read_only_sed(&script),
+        Role::Awk => is_read_only_awk(&script),
+        Role::Jq => is_read_only_jq(&script),
+        _ => false,
     }
-}
-
-/// Bash runs the substitution in an array subscript such as `a[$(…)]`, even if it is quoted.
-fn may_substitute_in_subscript(operand: &str) -> bool {
-    operand.contains('[') && operand.contains(['$', '`'])
 }
 
 fn is_read_only_jq(script: &str) -> bool {

@@ -1,6 +1,6 @@
 //! The files that a search such as `find` or `grep -r` may reach, worked out without running it.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use glob::{MatchOptions, Pattern};
 use walkdir::WalkDir;
@@ -8,6 +8,8 @@ use walkdir::WalkDir;
 use crate::domain::gate::policy::disk::Disk;
 use crate::domain::gate::policy::path_access::{AccessKind, PathAccess};
 use crate::domain::gate::policy::protection::is_credential_on;
+use crate::domain::gate::policy::recovery;
+use crate::domain::gate::policy::segment::{Decider, ParsedSegment};
 
 /// How many files and folders are looked at to find symlinks.
 const MAX_ENTRIES: usize = 50_000;
@@ -37,28 +39,45 @@ impl FileSearch {
         }
     }
 
-    /// The accesses to judge when each path that is found gets an access of this kind.
-    pub fn accesses(&self, kind: AccessKind, disk: Disk) -> Vec<PathAccess> {
+    /// Records that each path that is found gets an access of this kind.
+    pub fn add_accesses(&self, kind: AccessKind, disk: Disk, segment: &mut ParsedSegment) {
         let root_kind = match kind {
             AccessKind::List => AccessKind::List,
             AccessKind::Read | AccessKind::ReadTree => AccessKind::ReadTree,
             _ => AccessKind::WriteInside,
         };
-        let mut accesses = self.roots.clone();
-        for root in &mut accesses {
-            root.kind = root_kind;
-        }
-        accesses.extend(self.files_sought_by_name(kind, disk));
+        let roots = self.roots.iter().cloned();
+        segment.accesses.extend(roots.map(|root| PathAccess {
+            kind: root_kind,
+            ..root
+        }));
+        segment
+            .accesses
+            .extend(self.files_sought_by_name(kind, disk));
 
         let follows_symlinks = self.symlinks == Symlinks::Followed && disk == Disk::Local;
-        if follows_symlinks && root_kind == AccessKind::ReadTree {
-            // In a tree that is too large to look through, a symlink could lead anywhere.
-            let symlinks = self.find_symlinks().unwrap_or_else(|| vec!["/".into()]);
-            for symlink in symlinks {
-                accesses.push(PathAccess::new(AccessKind::ReadTree, disk, &symlink));
-            }
+        if !follows_symlinks || root_kind != AccessKind::ReadTree {
+            return;
         }
-        accesses
+        let Some(symlinks) = self.find_symlinks() else {
+            let does = "goes through more than 50,000 files, which are too many to check for \
+                        symlinks that lead out of the project";
+            return segment.add_doubt(Decider::Host, does);
+        };
+        let through_symlinks = symlinks
+            .iter()
+            .map(|it| PathAccess::new(root_kind, disk, it));
+        segment.accesses.extend(through_symlinks);
+    }
+
+    pub fn roots(&self) -> &[PathAccess] {
+        &self.roots
+    }
+
+    /// Whether all that it can find is the output of a build.
+    pub fn finds_only_build_output(&self) -> bool {
+        let is_built = |pattern: &String| recovery::is_build_output(Path::new(pattern));
+        !self.name_patterns.is_empty() && self.name_patterns.iter().all(is_built)
     }
 
     /// Reads each name pattern as a file name, so that a search for `*.env` counts as one for

@@ -3,10 +3,11 @@
 use std::collections::BTreeSet;
 
 use super::impersonation;
-use super::walker::ShellWalker;
+use super::walker::{PipeContent, ShellWalker};
 use super::word::ShellWord;
-use crate::domain::gate::policy::path_access::AccessKind;
-use crate::domain::gate::policy::segment::{ParsedSegment, SegmentEffect};
+use crate::base::model::effect::Effect;
+use crate::domain::gate::policy::path_access::{AccessKind, PathAccess};
+use crate::domain::gate::policy::segment::{Decider, ParsedSegment};
 
 const MAX_PATHS: usize = 5000;
 
@@ -19,8 +20,11 @@ impl ShellWalker {
 
     /// The code that such a program runs may come from anywhere in the call, so all of it is
     /// scanned.
-    pub fn mark_as_running_its_input(&self, segment: &mut ParsedSegment) {
-        segment.effect = SegmentEffect::unclear("it runs whatever code arrives on its input");
+    pub fn mark_as_running_its_input(&self, input: &PipeContent, segment: &mut ParsedSegment) {
+        segment.add_doubt(Decider::Owner, "runs whatever code arrives on its input");
+        if matches!(input, PipeContent::Download) {
+            segment.raise(Effect::Sensitive, "runs code straight from the network");
+        }
         self.scan_text(&self.source, AccessKind::Write, segment);
     }
 
@@ -32,7 +36,7 @@ impl ShellWalker {
             let relative = path.trim_start_matches(['+', '/']);
             if let Some(inside) = relative.strip_prefix(".mudpuppy/") {
                 let access = self.paths.access(kind, &self.paths.mudpuppy_home, inside);
-                segment.accesses.push(access);
+                segment.accesses.push(access.into_guess());
             }
             // A word such as `process.env` counts as a path only if there is such a file.
             let is_clearly_a_path = path.contains('/') || path.starts_with('.');
@@ -40,7 +44,9 @@ impl ShellWalker {
             if !is_clearly_a_path {
                 accesses.retain(|access| self.paths.disk.metadata(&access.resolved).is_some());
             }
-            segment.accesses.extend(accesses);
+            segment
+                .accesses
+                .extend(accesses.into_iter().map(PathAccess::into_guess));
         }
     }
 

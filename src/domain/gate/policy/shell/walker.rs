@@ -1,28 +1,29 @@
 //! Walks the syntax tree of a shell script: lists, pipelines, conditions and loops.
 
-use std::collections::HashMap;
 use std::path::PathBuf;
 use std::rc::Rc;
 
 use brush_parser::Parser;
-use brush_parser::ast::{self, AndOr, CompoundCommand, ExtendedTestExpr};
+use brush_parser::ast::{self, AndOr, CompoundCommand, SeparatorOperator};
 
+use super::definitions::DefinitionBudget;
 use super::parser_options;
+use super::quoted_documents::QuotedDocuments;
 use super::search::FileSearch;
+use super::variables::Variables;
 use super::word::ShellWord;
 use crate::base::text::one_line;
 use crate::domain::gate::policy::path_access::{AccessKind, MAX_PATH_BYTES, PathAccess};
 use crate::domain::gate::policy::path_context::PathContext;
-use crate::domain::gate::policy::protection;
-use crate::domain::gate::policy::segment::{ParsedSegment, SegmentEffect};
+use crate::domain::gate::policy::segment::{Decider, ParsedSegment};
 
 /// How much of a script that is not understood is shown as its segment.
 pub const MAX_SHOWN_CHARS: usize = 200;
 pub const MAX_SCRIPT_DEPTH: usize = 12;
 const MAX_SEGMENTS: usize = 500;
 
-pub const NESTED_TOO_DEEPLY: &str = "it is nested too deeply to analyse";
-const TOO_MANY_SEGMENTS: &str = "it has too many parts to analyse";
+pub const NESTED_TOO_DEEPLY: &str = "is nested too deeply to analyse";
+const TOO_MANY_SEGMENTS: &str = "has too many parts to analyse";
 
 /// Reading or writing these changes no file and reveals none.
 #[rustfmt::skip]
@@ -42,8 +43,13 @@ pub struct ShellWalker {
     pub possible_cwds: Vec<PathBuf>,
     /// Where the latest `cd` leads if it succeeds.
     pub cd_targets: Vec<PathBuf>,
-    /// The last value that each variable was given. It is a guess, and never allows anything.
-    pub variables: HashMap<String, String>,
+    pub variables: Variables,
+    pub documents: QuotedDocuments,
+    /// The here-documents and the printed texts so far, any of which may have gone into a file.
+    pub texts: Vec<String>,
+    /// How often the body of a loop has been walked.
+    pub iterations: usize,
+    pub budget: DefinitionBudget,
     /// How many scripts and commands enclose the one that is being walked.
     pub depth: usize,
 }
@@ -51,7 +57,11 @@ pub struct ShellWalker {
 /// What is known about a command's standard input or output.
 #[derive(Clone)]
 pub enum PipeContent {
+    /// No pipe or redirection feeds the command.
+    Nothing,
     Unknown,
+    /// What a program has fetched from the network.
+    Download,
     /// The text of a here-document or a here-string.
     Text(String),
     /// The paths that a search finds.
@@ -59,13 +69,17 @@ pub enum PipeContent {
 }
 
 impl ShellWalker {
-    pub fn new(source: &str, paths: PathContext) -> Self {
+    pub fn new(source: &str, paths: PathContext, budget: DefinitionBudget) -> Self {
         Self {
             source: source.into(),
             segments: Vec::new(),
             possible_cwds: vec![paths.cwd.clone()],
             cd_targets: Vec::new(),
-            variables: HashMap::new(),
+            variables: Variables::default(),
+            documents: QuotedDocuments::default(),
+            texts: Vec::new(),
+            iterations: 0,
+            budget,
             depth: 0,
             paths,
         }
@@ -76,7 +90,7 @@ impl ShellWalker {
             return self.give_up(script, NESTED_TOO_DEEPLY);
         }
         let Ok(program) = Parser::new(script.as_bytes(), &parser_options()).parse_program() else {
-            return self.give_up(script, "it could not be parsed as a shell command");
+            return self.give_up(script, "could not be parsed as a shell command");
         };
         self.depth += 1;
         for list in &program.complete_commands {
@@ -85,41 +99,90 @@ impl ShellWalker {
         self.depth -= 1;
     }
 
+    /// Walks what may not run, or runs in another process. Its assignments may not hold after it.
+    pub fn walk_branch<T>(&mut self, walk: impl FnOnce(&mut Self) -> T) -> T {
+        let before = self.variables.clone();
+        let result = walk(self);
+        self.variables.doubt_changes_since(&before);
+        result
+    }
+
+    /// Walks what runs in a subshell, whose `cd` does not outlast it.
+    pub fn walk_subshell<T>(&mut self, walk: impl FnOnce(&mut Self) -> T) -> T {
+        let cwds = (self.possible_cwds.clone(), self.cd_targets.clone());
+        let result = self.walk_branch(walk);
+        (self.possible_cwds, self.cd_targets) = cwds;
+        result
+    }
+
+    /// Walks a script that a new shell runs, which sees only the variables that are exported.
+    pub fn walk_in_new_shell(&mut self, script: &str) {
+        let variables = self.variables.clone();
+        self.variables.forget_all();
+        self.walk_subshell(|walker| walker.walk_script(script));
+        self.variables = variables;
+    }
+
     /// Adds an unclear segment for text that cannot be analysed. Self-protection still scans it.
-    pub fn give_up(&mut self, text: &str, reason: &str) {
-        let mut segment = ParsedSegment::unclear(&one_line(text, MAX_SHOWN_CHARS), reason);
+    pub fn give_up(&mut self, text: &str, does: &str) {
+        let shown = one_line(text, MAX_SHOWN_CHARS);
+        let mut segment = ParsedSegment::unclear(&shown, Decider::Owner, does);
         self.scan_text(text, AccessKind::Write, &mut segment);
         self.segments.push(segment);
     }
 
-    pub fn add_unclear(&mut self, text: &str, reason: &str) {
-        self.segments.push(ParsedSegment::unclear(text, reason));
+    pub fn add_unclear(&mut self, text: &str, decider: Decider, does: &str) {
+        self.segments
+            .push(ParsedSegment::unclear(text, decider, does));
     }
 
     /// The accesses that a word stands for as a path: one for each folder that the shell may be in.
     pub fn accesses(&self, kind: AccessKind, word: &ShellWord) -> Vec<PathAccess> {
-        if let Some(search) = &word.search {
-            return search.accesses(kind, self.paths.disk);
-        }
         let path = word.text.as_str();
-        if HARMLESS_DEVICES.contains(&path) || path.len() >= MAX_PATH_BYTES {
+        // Writing to /dev/stdin would write to the file that the input comes from.
+        let is_harmless =
+            HARMLESS_DEVICES.contains(&path) && !(path == "/dev/stdin" && kind.may_write());
+        if is_harmless || path.len() >= MAX_PATH_BYTES {
             return Vec::new();
         }
-        if path.starts_with('/') {
-            return vec![self.paths.access(kind, &self.paths.cwd, path)];
-        }
-        let cwds = self.possible_cwds.iter();
-        cwds.map(|cwd| self.paths.access(kind, cwd, path)).collect()
+        let cwd_count = if path.starts_with('/') {
+            1
+        } else {
+            self.possible_cwds.len()
+        };
+        let cwds = self.possible_cwds.iter().take(cwd_count);
+        let accesses = cwds.map(|cwd| self.paths.access(kind, cwd, path));
+        accesses
+            .map(|it| PathAccess {
+                is_guess: !word.is_known,
+                ..it
+            })
+            .collect()
     }
 
     /// Records that `segment` uses `word` as a path.
     pub fn add_access(&self, kind: AccessKind, word: &ShellWord, segment: &mut ParsedSegment) {
-        segment.accesses.extend(self.accesses(kind, word));
+        match &word.search {
+            Some(search) => search.add_accesses(kind, self.paths.disk, segment),
+            None => segment.accesses.extend(self.accesses(kind, word)),
+        }
+    }
+
+    /// Records that `segment` may use `word` as a path.
+    pub fn add_guess(&self, kind: AccessKind, word: &ShellWord, segment: &mut ParsedSegment) {
+        let first = segment.accesses.len();
+        self.add_access(kind, word, segment);
+        for access in &mut segment.accesses[first..] {
+            access.is_guess = true;
+        }
     }
 
     pub fn walk_list(&mut self, list: &ast::CompoundList) {
-        for ast::CompoundListItem(chain, _) in &list.0 {
-            self.walk_chain(chain);
+        for ast::CompoundListItem(chain, separator) in &list.0 {
+            match separator {
+                SeparatorOperator::Async => self.walk_branch(|walker| walker.walk_chain(chain)),
+                SeparatorOperator::Sequence => self.walk_chain(chain),
+            }
         }
     }
 
@@ -132,11 +195,14 @@ impl ShellWalker {
         });
 
         let mut earlier_cwds = Vec::new();
+        // Only the first pipeline is sure to run.
+        let mut sure_variables = None;
         for pipeline in std::iter::once(&chain.first).chain(later_pipelines) {
             self.cd_targets.clear();
-            let mut pipe = PipeContent::Unknown;
-            for command in &pipeline.seq {
-                pipe = self.walk_command(command, pipe);
+            self.walk_pipeline(pipeline);
+            let sure_variables = sure_variables.get_or_insert_with(|| self.variables.clone());
+            if !stops_on_failure {
+                self.variables.doubt_changes_since(sure_variables);
             }
             // What follows `cd X &&` can only run in X.
             if stops_on_failure && is_lone_cd(pipeline) && !self.cd_targets.is_empty() {
@@ -144,11 +210,25 @@ impl ShellWalker {
                 self.possible_cwds.append(&mut self.cd_targets);
             }
         }
+        if let Some(sure_variables) = &sure_variables {
+            self.variables.doubt_changes_since(sure_variables);
+        }
         // What follows the chain runs even if a `cd` in it has failed.
         for cwd in earlier_cwds {
             if !self.possible_cwds.contains(&cwd) {
                 self.possible_cwds.push(cwd);
             }
+        }
+    }
+
+    fn walk_pipeline(&mut self, pipeline: &ast::Pipeline) {
+        if let [command] = &pipeline.seq[..] {
+            self.walk_command(command, PipeContent::Nothing);
+            return;
+        }
+        let mut pipe = PipeContent::Nothing;
+        for command in &pipeline.seq {
+            pipe = self.walk_branch(|walker| walker.walk_command(command, pipe));
         }
     }
 
@@ -160,86 +240,91 @@ impl ShellWalker {
         }
         let redirections = match command {
             ast::Command::Simple(simple) => return self.walk_simple_command(simple, input),
-            ast::Command::Compound(compound, redirections) => {
-                self.walk_compound(compound);
-                redirections
-            }
-            ast::Command::Function(function) => {
-                let reason = "it defines a function, which can change what later commands do";
-                self.add_unclear(&function.fname.value, reason);
-                self.walk_compound(&function.body.0);
-                &function.body.1
-            }
-            ast::Command::ExtendedTest(test, redirections) => {
-                let mut words = vec![ShellWord::known("test")];
-                self.collect_test_words(&test.expr, &mut words);
-                self.analyse_command(&command.to_string(), &words, &PipeContent::Unknown);
-                redirections
-            }
+            ast::Command::Compound(_, redirections)
+            | ast::Command::ExtendedTest(_, redirections) => redirections,
+            ast::Command::Function(function) => &function.body.1,
         };
+        // The shell opens these before it runs the command, which may change a variable in them.
+        let mut has_input = !matches!(input, PipeContent::Nothing);
         for redirection in redirections.iter().flat_map(|list| &list.0) {
-            self.walk_redirection(redirection);
+            has_input |= self.walk_redirection(redirection).is_some();
+        }
+        let first = self.segments.len();
+        match command {
+            ast::Command::Simple(_) => {}
+            ast::Command::Compound(compound, _) => self.walk_compound(compound),
+            ast::Command::Function(function) => self.walk_function(function),
+            ast::Command::ExtendedTest(test, _) => self.walk_extended_test(&test.expr),
+        }
+        for segment in &mut self.segments[first..] {
+            segment.has_input |= has_input;
         }
         PipeContent::Unknown
     }
 
     /// Adds one unclear segment for the whole command, however often it is called.
     fn give_up_on_further_segments(&mut self) {
-        let effect = SegmentEffect::unclear(TOO_MANY_SEGMENTS);
         let mut latest = self.segments.iter().rev().take(MAX_SEGMENTS);
-        if !latest.any(|segment| segment.effect == effect) {
+        if !latest.any(|segment| segment.action.does == TOO_MANY_SEGMENTS) {
             self.give_up(&Rc::clone(&self.source), TOO_MANY_SEGMENTS);
         }
+    }
+
+    fn walk_function(&mut self, function: &ast::FunctionDefinition) {
+        let does = "defines a function, which can change what later commands do";
+        self.add_unclear(&function.fname.value, Decider::Host, does);
+        self.variables.forget_all();
+        self.walk_branch(|walker| walker.walk_compound(&function.body.0));
     }
 
     fn walk_compound(&mut self, compound: &CompoundCommand) {
         match compound {
             CompoundCommand::BraceGroup(group) => self.walk_list(&group.list),
-            CompoundCommand::Subshell(subshell) => self.walk_list(&subshell.list),
+            CompoundCommand::Subshell(it) => {
+                self.walk_subshell(|walker| walker.walk_list(&it.list))
+            }
             CompoundCommand::IfClause(clause) => self.walk_if(clause),
             CompoundCommand::WhileClause(clause) | CompoundCommand::UntilClause(clause) => {
                 let ast::WhileOrUntilClauseCommand(condition, body, ..) = clause;
-                self.walk_loop(&[condition, &body.list]);
+                self.walk_open_loop(&[condition, &body.list]);
             }
             CompoundCommand::ForClause(clause) => self.walk_for(clause),
             CompoundCommand::CaseClause(clause) => self.walk_case(clause),
-            CompoundCommand::Coprocess(_)
-            | CompoundCommand::Arithmetic(_)
-            | CompoundCommand::ArithmeticForClause(_) => {
-                let reason = "it uses arithmetic or a coprocess, which mudpuppy does not analyse";
-                self.give_up(&compound.to_string(), reason);
+            CompoundCommand::Arithmetic(command) => self.walk_arithmetic(&command.expr.value),
+            CompoundCommand::ArithmeticForClause(clause) => {
+                let parts = [&clause.initializer, &clause.condition, &clause.updater];
+                for expression in parts.into_iter().flatten() {
+                    self.walk_arithmetic(&expression.value);
+                }
+                self.walk_open_loop(&[&clause.body.list]);
+            }
+            CompoundCommand::Coprocess(_) => {
+                let does = "uses a coprocess, which mudpuppy does not analyse";
+                self.give_up(&compound.to_string(), does);
             }
         }
+    }
+
+    fn walk_arithmetic(&mut self, expression: &str) {
+        let does = "uses arithmetic, which mudpuppy does not analyse";
+        // To some shells, `((ls))` is a command in two subshells.
+        if expression.contains(['$', '`', ';', '\n'])
+            || !expression.contains(['=', '<', '>', '+', '-'])
+        {
+            return self.give_up(expression, does);
+        }
+        self.add_unclear(expression, Decider::Host, does);
+        self.variables.forget_all();
     }
 
     fn walk_if(&mut self, clause: &ast::IfClauseCommand) {
         self.walk_list(&clause.condition);
-        self.walk_list(&clause.then);
+        self.walk_branch(|walker| walker.walk_list(&clause.then));
         for branch in clause.elses.iter().flatten() {
-            if let Some(condition) = &branch.condition {
-                self.walk_list(condition);
+            for list in branch.condition.iter().chain([&branch.body]) {
+                self.walk_branch(|walker| walker.walk_list(list));
             }
-            self.walk_list(&branch.body);
         }
-    }
-
-    fn walk_for(&mut self, clause: &ast::ForClauseCommand) {
-        let mut values = Vec::new();
-        for word in clause.values.iter().flatten() {
-            values.extend(self.expand_word(&word.value));
-        }
-        // The body is walked once, with the value that self-protection objects to most.
-        let strictest_verdict = |value: &&ShellWord| {
-            self.accesses(AccessKind::Write, value)
-                .iter()
-                .filter_map(|access| protection::check_access(access, &self.paths))
-                .map(|objection| objection.verdict)
-                .max()
-        };
-        let riskiest = values.iter().max_by_key(strictest_verdict);
-        let value = riskiest.map_or("", |value| &value.text);
-        self.assign_loop_variable(&clause.variable_name, value);
-        self.walk_loop(&[&clause.body.list]);
     }
 
     fn walk_case(&mut self, clause: &ast::CaseClauseCommand) {
@@ -248,39 +333,7 @@ impl ShellWalker {
             self.expand_to_text(&pattern.value);
         }
         for body in clause.cases.iter().filter_map(|case| case.cmd.as_ref()) {
-            self.walk_list(body);
-        }
-    }
-
-    fn walk_loop(&mut self, lists: &[&ast::CompoundList]) {
-        let cwds_before = self.possible_cwds.len();
-        for list in lists {
-            self.walk_list(list);
-        }
-        if self.possible_cwds.len() > cwds_before {
-            let reason = "it changes folder inside a loop, so it could end up anywhere";
-            self.add_unclear("cd", reason);
-        }
-    }
-
-    /// Flattens `[[ … ]]` into arguments for `test`, which is how it is judged.
-    fn collect_test_words(&mut self, test: &ExtendedTestExpr, words: &mut Vec<ShellWord>) {
-        match test {
-            ExtendedTestExpr::And(left, right) | ExtendedTestExpr::Or(left, right) => {
-                self.collect_test_words(left, words);
-                self.collect_test_words(right, words);
-            }
-            ExtendedTestExpr::Not(inner) | ExtendedTestExpr::Parenthesized(inner) => {
-                self.collect_test_words(inner, words);
-            }
-            ExtendedTestExpr::UnaryTest(predicate, operand) => {
-                words.push(ShellWord::known(&predicate.to_string()));
-                words.extend(self.expand_word(&operand.value));
-            }
-            ExtendedTestExpr::BinaryTest(_, left, right) => {
-                words.extend(self.expand_word(&left.value));
-                words.extend(self.expand_word(&right.value));
-            }
+            self.walk_branch(|walker| walker.walk_list(body));
         }
     }
 }

@@ -8,16 +8,27 @@ use super::parser_options;
 use super::patterns::{self, Quoting, WordChar, text_of};
 use super::search::FileSearch;
 use super::walker::ShellWalker;
+use crate::base::model::effect::Effect;
+use crate::domain::gate::policy::segment::{Decider, ParsedSegment};
 
 pub const UNKNOWN_WORD: &str =
-    "it uses a variable, a command's output or a pattern whose value mudpuppy cannot work out";
+    "uses a variable, a command's output or a pattern whose value mudpuppy cannot work out";
+pub const WRITES_TO_UNKNOWN_PATH: &str = "writes to a path that mudpuppy cannot work out";
 
 /// One word of a command, after expansion.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Default)]
 pub struct ShellWord {
     /// For an unknown word this is the best guess, which can deny a call but never allow one.
     pub text: String,
     pub is_known: bool,
+    /// Whether it is known only by following a variable. That is more than reading, so the strict
+    /// profile asks about it.
+    pub is_followed: bool,
+    /// For an unknown word: whether all that is unknown comes from commands that are judged too.
+    /// It is then no secret, though it could be any text.
+    pub is_output: bool,
+    /// For an unknown word: whether the shell may split it into several.
+    pub may_split: bool,
     /// Set if the word stands for each path that this search finds, like `{}` in `find -exec`.
     pub search: Option<Rc<FileSearch>>,
 }
@@ -27,15 +38,36 @@ impl ShellWord {
         Self {
             text: text.to_owned(),
             is_known: true,
-            search: None,
+            ..Self::default()
         }
     }
 
     pub fn unknown(guess: &str) -> Self {
         Self {
-            is_known: false,
-            ..Self::known(guess)
+            text: guess.to_owned(),
+            may_split: true,
+            ..Self::default()
         }
+    }
+
+    pub fn found_by(search: &Rc<FileSearch>) -> Self {
+        Self {
+            search: Some(Rc::clone(search)),
+            ..Self::known("{}")
+        }
+    }
+
+    /// A part of this word, or a word that is made from it, and is as well known as it is.
+    pub fn with_text(&self, text: &str) -> Self {
+        Self {
+            text: text.to_owned(),
+            ..self.clone()
+        }
+    }
+
+    /// Whether it is one word that holds no secret, whatever its text.
+    pub fn is_plain_data(&self) -> bool {
+        self.is_known || (self.is_output && !self.may_split)
     }
 
     pub fn is_one_of(&self, list: &[&str]) -> bool {
@@ -58,6 +90,10 @@ pub fn join_words(words: &[ShellWord]) -> String {
 struct PartialWord {
     chars: Vec<WordChar>,
     has_guess: bool,
+    /// Whether a guess is for something other than a command's output.
+    has_foreign_guess: bool,
+    has_unquoted_guess: bool,
+    is_followed: bool,
 }
 
 impl PartialWord {
@@ -73,13 +109,44 @@ impl PartialWord {
     fn push_guess(&mut self, text: &str) {
         self.push_literal(text);
         self.has_guess = true;
+        self.has_foreign_guess = true;
+        self.has_unquoted_guess = true;
+    }
+
+    fn push_output(&mut self, guess: &str, quoting: Quoting) {
+        self.push_literal(guess);
+        self.has_guess = true;
+        self.has_unquoted_guess |= quoting == Quoting::Unquoted;
+    }
+
+    /// Adds the value of a variable or of a substitution, as well as that is known.
+    fn push_value(&mut self, value: &ShellWord, quoting: Quoting) {
+        self.is_followed |= value.is_followed;
+        if value.is_known {
+            self.push_substituted(&value.text, quoting);
+        } else if value.is_output {
+            self.push_output(&value.text, quoting);
+        } else {
+            self.push_guess(&value.text);
+        }
+    }
+
+    fn into_word(self) -> ShellWord {
+        ShellWord {
+            text: text_of(&self.chars),
+            is_known: !self.has_guess,
+            is_followed: self.is_followed,
+            is_output: self.has_guess && !self.has_foreign_guess,
+            may_split: self.has_unquoted_guess,
+            search: None,
+        }
     }
 
     /// Adds the known value of a substitution. The shell would split and glob an unquoted one,
     /// which is not followed here.
     fn push_substituted(&mut self, value: &str, quoting: Quoting) {
-        let is_special = |c: char| c.is_whitespace() || "*?[".contains(c);
-        if quoting == Quoting::Unquoted && value.contains(is_special) {
+        let is_special = |c: char| c.is_whitespace() || "*?[\\".contains(c);
+        if quoting == Quoting::Unquoted && (value.contains(is_special) || value.is_empty()) {
             self.push_guess(value);
         } else {
             self.push_literal(value);
@@ -96,52 +163,80 @@ impl PartialWord {
 impl ShellWalker {
     /// Returns the words that `source` expands to, and walks the commands that it substitutes.
     pub fn expand_word(&mut self, source: &str) -> Vec<ShellWord> {
-        let mut partial = PartialWord::default();
-        match word::parse(source, &parser_options()) {
-            Ok(pieces) => self.expand_pieces(source, &pieces, Quoting::Unquoted, &mut partial),
-            Err(_) => partial.push_guess(source),
+        let mut partial = self.expand_to_partial(source, Quoting::Unquoted);
+        if partial.is_zsh_program_path() {
+            partial.push_guess("");
         }
-        let Some(alternatives) = patterns::expand_braces(&partial.chars) else {
-            return vec![ShellWord::unknown(&text_of(&partial.chars))];
+        let chars = std::mem::take(&mut partial.chars);
+        let whole = partial.into_word();
+        let Some(alternatives) = patterns::expand_braces(&chars) else {
+            let guess = ShellWord::unknown(&text_of(&chars));
+            return vec![ShellWord {
+                is_output: whole.is_known,
+                ..guess
+            }];
         };
 
         let mut words = Vec::new();
         for chars in alternatives {
             match patterns::expand_glob(&chars, &self.possible_cwds, self.paths.disk) {
                 None => words.push(ShellWord::unknown(&text_of(&chars))),
-                Some(paths) if paths.is_empty() => words.push(ShellWord::known(&text_of(&chars))),
-                Some(paths) => words.extend(paths.iter().map(|path| ShellWord::known(path))),
-            }
-        }
-        if partial.has_guess || partial.is_zsh_program_path() {
-            for word in &mut words {
-                word.is_known = false;
+                Some(paths) if paths.is_empty() => words.push(whole.with_text(&text_of(&chars))),
+                Some(paths) => words.extend(paths.iter().map(|path| whole.with_text(path))),
             }
         }
         words
     }
 
-    /// Expands a word that is no command's argument. If it is unknown, it adds an unclear segment.
+    /// Expands the value of an assignment, which the shell neither splits nor globs.
+    pub fn expand_value(&mut self, source: &str) -> ShellWord {
+        let mut partial = self.expand_to_partial(source, Quoting::Quoted);
+        // A value in parentheses is an array, and zsh and bash expand what follows a colon.
+        let has_special_part = [":~", ":="].iter().any(|it| source.contains(it));
+        if source.starts_with(['(', '=']) || has_special_part {
+            partial.push_guess("");
+        }
+        partial.into_word()
+    }
+
+    fn expand_to_partial(&mut self, source: &str, quoting: Quoting) -> PartialWord {
+        let mut partial = PartialWord::default();
+        match word::parse(source, &parser_options()) {
+            Ok(pieces) => self.expand_pieces(source, &pieces, quoting, &mut partial),
+            Err(_) => partial.push_guess(source),
+        }
+        partial
+    }
+
+    /// Expands a word that is no command's argument.
     pub fn expand_to_text(&mut self, source: &str) -> String {
         let words = self.expand_word(source);
-        if words.iter().any(|word| !word.is_known) {
-            self.add_unclear(source, UNKNOWN_WORD);
+        for word in &words {
+            self.check_value(source, word);
         }
         join_words(&words)
+    }
+
+    /// Adds a segment for a value that is no command's argument, unless it is written out.
+    pub fn check_value(&mut self, text: &str, value: &ShellWord) {
+        if !value.is_known {
+            self.add_unclear(text, Decider::Host, UNKNOWN_WORD);
+        } else if value.is_followed {
+            self.segments
+                .push(ParsedSegment::new(text, Effect::Inspect, "uses a variable"));
+        }
     }
 
     /// Expands text in which only substitutions are special, as in an unquoted here-document.
     pub fn expand_here_document(&mut self, source: &str) -> ShellWord {
         let mut partial = PartialWord::default();
+        self.depth += 1;
         match word::parse_heredoc(source, &parser_options()) {
             Ok(pieces) => self.expand_pieces(source, &pieces, Quoting::Quoted, &mut partial),
             Err(_) => partial.push_guess(source),
         }
-        ShellWord {
-            text: text_of(&partial.chars),
-            is_known: !partial.has_guess,
-            search: None,
-        }
+        self.depth -= 1;
+        partial.into_word()
     }
 
     fn expand_pieces(
@@ -169,14 +264,17 @@ impl ShellWalker {
                     Some(escaped) => word.push_literal(escaped),
                 },
                 WordPiece::TildeExpansion(tilde) => self.expand_tilde(tilde, as_typed, word),
-                WordPiece::ParameterExpansion(_) => self.expand_parameter(as_typed, quoting, word),
-                WordPiece::CommandSubstitution(script)
-                | WordPiece::BackquotedCommandSubstitution(script) => {
-                    self.walk_script(script);
-                    match constant_output(script) {
-                        Some(output) => word.push_substituted(output, quoting),
-                        None => word.push_guess(guess_output(script, as_typed)),
-                    }
+                WordPiece::ParameterExpansion(_) => {
+                    let following = source.get(piece.end_index..).unwrap_or_default();
+                    word.push_value(&self.parameter_value(as_typed, following), quoting);
+                }
+                WordPiece::CommandSubstitution(script) => {
+                    word.push_value(&self.substitution_value(script, as_typed), quoting);
+                }
+                WordPiece::BackquotedCommandSubstitution(script) => {
+                    self.depth += 1;
+                    word.push_value(&self.substitution_value(script, as_typed), quoting);
+                    self.depth -= 1;
                 }
                 // One number is as harmless as another, so the sum is not worked out.
                 WordPiece::ArithmeticExpression(sum) if is_constant_arithmetic(&sum.value) => {
@@ -185,6 +283,7 @@ impl ShellWalker {
                 WordPiece::ArithmeticExpression(sum) => {
                     // This walks any commands that the expression substitutes.
                     self.expand_here_document(&sum.value);
+                    self.variables.forget_all();
                     word.push_guess(as_typed);
                 }
             }
@@ -194,31 +293,13 @@ impl ShellWalker {
     fn expand_tilde(&self, tilde: &TildeExpr, as_typed: &str, word: &mut PartialWord) {
         let user_home = self.paths.user_home.to_string_lossy();
         match tilde {
+            TildeExpr::Home if let Some(home) = self.variables.get("HOME") => {
+                word.push_guess(&home.text)
+            }
             TildeExpr::Home => word.push_literal(&user_home),
             // `~name` may name this user.
             TildeExpr::UserHome(_) => word.push_guess(&user_home),
             _ => word.push_guess(as_typed),
-        }
-    }
-
-    fn expand_parameter(&mut self, as_typed: &str, quoting: Quoting, word: &mut PartialWord) {
-        let name = as_typed.trim_start_matches('$');
-        let name = name
-            .strip_prefix('{')
-            .and_then(|inside| inside.strip_suffix('}'))
-            .unwrap_or(name);
-        match name {
-            "HOME" => word.push_substituted(&self.paths.user_home.to_string_lossy(), quoting),
-            "PWD" => word.push_literal("."),
-            "MUDPUPPY_HOME" => word.push_guess(&self.paths.mudpuppy_home.to_string_lossy()),
-            "?" => word.push_literal("0"),
-            _ => {
-                // The braces may hold a command, as in `${x:-$(…)}`.
-                let expanded = self.expand_here_document(name).text;
-                let default = expanded.split_once(":-").map(|(_, default)| default);
-                let assigned = self.variables.get(name).map(String::as_str);
-                word.push_guess(assigned.or(default).unwrap_or(as_typed));
-            }
         }
     }
 }
@@ -234,30 +315,6 @@ fn is_constant_arithmetic(expression: &str) -> bool {
     expression.chars().all(is_constant)
 }
 
-/// The output of `$(pwd)`, or of `$(cat <<'EOF' … EOF)`, which is how agents pass a commit message.
-fn constant_output(script: &str) -> Option<&str> {
-    let script = script.trim();
-    if script == "pwd" {
-        return Some(".");
-    }
-    let (first_line, rest) = script.split_once('\n')?;
-    let redirection = first_line.strip_prefix("cat")?.trim();
-    let quoted_delimiter = redirection.strip_prefix("<<")?.trim();
-    let delimiter = quoted_delimiter.strip_prefix('\'')?.strip_suffix('\'')?;
-    let (body, last_line) = rest.rsplit_once('\n')?;
-    let ends_at_last_line = last_line == delimiter && body.lines().all(|line| line != delimiter);
-    (ends_at_last_line && delimiter.chars().all(char::is_alphanumeric)).then_some(body)
-}
-
-/// A script such as `which mudpuppy` probably prints the path of this program.
-fn guess_output<'a>(script: &str, as_typed: &'a str) -> &'a str {
-    if script.contains("mudpuppy") && !script.contains('/') {
-        "mudpuppy"
-    } else {
-        as_typed
-    }
-}
-
 /// Decodes the inside of `$'…'`. Any but the most common escapes make the word a guess.
 fn expand_ansi_c_quotes(source: &str, word: &mut PartialWord) {
     let mut rest = source;
@@ -269,7 +326,7 @@ fn expand_ansi_c_quotes(source: &str, word: &mut PartialWord) {
             'r' => ('\r', 1),
             quoted @ ('\\' | '\'' | '"') => (quoted, 1),
             other => {
-                word.has_guess = true;
+                word.push_guess("");
                 match decode_character_code(escape) {
                     Some(decoded) => (decoded, 3),
                     None => (other, other.len_utf8()),

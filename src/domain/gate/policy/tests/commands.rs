@@ -73,11 +73,11 @@ fn a_reason_says_what_the_command_does() {
         ("", Allow, "it runs nothing"),
         ("echo hi", Allow, "it only prints"),
         ("cat README.md", Allow, "it only reads inside the project"),
-        ("git push", Ask, "git push is not on the list of read-only commands"),
-        ("git diff --output=x", Ask, "git diff with these arguments may do more than read"),
-        ("sort -o x", Ask, "sort with -o may do more than read"),
+        ("git push", Ask, "it pushes to the remote"),
+        ("git diff --output=x", Ask, "git diff with --output, which mudpuppy does not know"),
+        ("sort -o x", Ask, "it writes"),
         ("ls > src/x", Ask, "it writes to src/x"),
-        ("cat ../clock", Ask, "~/clock is outside the project"),
+        ("cat ../clock", Ask, "~/clock, which is outside the project"),
         ("cat $FILE", Ask, "it uses a variable"),
         // The reason that no rule could remove is the one that is given.
         ("make; cat .env", Ask, ".env may hold credentials"),
@@ -115,7 +115,7 @@ fn a_folder_that_contains_a_home_is_not_a_project() {
     std::fs::create_dir(fixture.path("notes")).unwrap();
     for (cwd, command, verdict, reason) in [
         (".", "cat clock", Ask, "there is no project here"),
-        ("notes", "cat ../clock", Ask, "~/clock is outside"),
+        ("notes", "cat ../clock", Ask, "~/clock, which is outside"),
         ("notes", "ls", Allow, "inside the project"),
         ("shop/src", "cat ../README.md", Allow, "inside the project"),
     ] {

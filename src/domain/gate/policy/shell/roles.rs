@@ -1,0 +1,230 @@
+//! What each role of a word amounts to: which paths it touches, and which effect it brings.
+
+use super::programs::{Argument, Invocation, Role};
+use super::search::{FileSearch, Symlinks};
+use super::walker::{PipeContent, ShellWalker};
+use super::word::{ShellWord, WRITES_TO_UNKNOWN_PATH};
+use super::{scripts, sql};
+use crate::base::model::effect::Effect;
+use crate::domain::gate::policy::path_access::AccessKind;
+use crate::domain::gate::policy::recovery::Missing;
+use crate::domain::gate::policy::segment::{Decider, ParsedSegment};
+use crate::domain::gate::policy::{self, addresses};
+
+impl ShellWalker {
+    /// Applies the role of every word. Returns the search that the command makes, if it makes one.
+    pub fn apply_roles(
+        &mut self,
+        invocation: &Invocation,
+        input: &PipeContent,
+        segment: &mut ParsedSegment,
+    ) -> Option<FileSearch> {
+        let mut arguments: Vec<Argument> = invocation.arguments().cloned().collect();
+        arguments.extend(default_operand(invocation));
+        let is_reader = segment.action.effect == Effect::Read;
+        for argument in &arguments {
+            self.apply_role(&argument.role, &argument.word, segment);
+        }
+        // Text may be a path after all, which self-protection and the owner's rules should see.
+        for operand in invocation
+            .operands
+            .iter()
+            .filter(|it| it.role.is_text() && !is_reader)
+        {
+            self.add_guess(AccessKind::Unknown, &operand.word, segment);
+        }
+        self.add_values_that_bsd_reads(invocation, segment);
+        check_scripts(invocation, segment);
+        sql::check_statements(invocation, input, segment);
+
+        let searched = arguments
+            .iter()
+            .filter(|it| it.role == Role::Tree && it.word.search.is_none());
+        let roots: Vec<_> = searched
+            .flat_map(|it| self.accesses(AccessKind::ReadTree, &it.word))
+            .collect();
+        if roots.is_empty() {
+            return None;
+        }
+        let symlinks = if invocation.follows_symlinks() {
+            Symlinks::Followed
+        } else {
+            Symlinks::Skipped
+        };
+        let search = FileSearch::new(roots, name_patterns(invocation), symlinks);
+        search.add_accesses(AccessKind::ReadTree, self.paths.disk, segment);
+        Some(search)
+    }
+
+    pub fn apply_role(&mut self, role: &Role, word: &ShellWord, segment: &mut ParsedSegment) {
+        match role {
+            Role::Path | Role::Read | Role::Tree | Role::Write if word.text == "-" => {}
+            // The cloud CLIs take any value from a file in this way.
+            Role::Text
+                if let Some((_, file)) = word
+                    .text
+                    .split_once("://")
+                    .filter(|(scheme, _)| ["file", "fileb"].contains(scheme))
+                    && segment.action.effect > Effect::Read =>
+            {
+                self.add_access(AccessKind::Read, &word.with_text(file), segment);
+            }
+            Role::Path => self.add_access(AccessKind::List, word, segment),
+            Role::Read => self.add_access(AccessKind::Read, word, segment),
+            Role::Tree => self.add_access(AccessKind::ReadTree, word, segment),
+            Role::Write => self.add_change(AccessKind::Write, word, segment),
+            Role::Inside => self.add_change(AccessKind::WriteInside, word, segment),
+            Role::Alter => self.add_change(AccessKind::Destroy, word, segment),
+            Role::Remove => self.add_deletion(word, segment),
+            Role::Revision => self.add_revision(word, segment),
+            Role::Data => self.add_data_file(word, segment),
+            Role::Url => self.add_url(word, segment),
+            Role::Script => {
+                self.add_guess(AccessKind::Read, word, segment);
+                self.add_script(word, segment);
+            }
+            Role::Shell if word.is_known => self.walk_in_new_shell(&word.text),
+            Role::Shell => self.give_up(&word.text, "runs a script that mudpuppy cannot work out"),
+            // The others are text, or are dealt with for the command as a whole.
+            _ => {}
+        }
+    }
+
+    pub fn add_change(&self, kind: AccessKind, word: &ShellWord, segment: &mut ParsedSegment) {
+        if !word.is_known {
+            segment.add_doubt(Decider::Owner, WRITES_TO_UNKNOWN_PATH);
+        }
+        self.add_access(kind, word, segment);
+    }
+
+    pub fn add_deletion(&self, word: &ShellWord, segment: &mut ParsedSegment) {
+        let is_in_definition = self.budget.is_in_definition();
+        self.add_change(AccessKind::Destroy, word, segment);
+        if let Some(search) = &word.search {
+            let is_scratch =
+                |it: &policy::path_access::PathAccess| self.paths.is_temporary(&it.resolved);
+            if !search.finds_only_build_output() && !search.roots().iter().all(is_scratch) {
+                segment.raise(Effect::Destructive, "deletes whatever files a search finds");
+            }
+        } else if !word.is_known {
+            if !is_in_definition {
+                segment.raise(
+                    Effect::Destructive,
+                    "deletes a path that mudpuppy cannot work out",
+                );
+            }
+        } else {
+            let missing = if is_in_definition {
+                Missing::IsScratch
+            } else {
+                Missing::MayAppear
+            };
+            for access in self.accesses(AccessKind::Destroy, word) {
+                if segment.action.effect.is_risky() {
+                    break;
+                }
+                segment
+                    .action
+                    .raise_to(self.paths.action_of_deleting(&access, missing));
+            }
+            self.check_sweep_of_temporary_folder(segment);
+        }
+    }
+
+    /// Each file in `/tmp` is scratch, but all of them together are other programs' too.
+    fn check_sweep_of_temporary_folder(&self, segment: &mut ParsedSegment) {
+        let mut swept = segment
+            .text
+            .split(' ')
+            .filter_map(|it| it.strip_suffix('*'));
+        let folders = self.paths.temporary_folders();
+        let is_temporary_folder = |folder: &str| {
+            let folder = ShellWord::known(&format!("{}.", folder.replace(['"', '\''], "")));
+            let accesses = self.accesses(AccessKind::List, &folder);
+            folder.text.contains("TMPDIR")
+                || accesses.iter().any(|it| folders.contains(&it.resolved))
+        };
+        if swept.any(is_temporary_folder) {
+            segment.raise(
+                Effect::Destructive,
+                "deletes the temporary files of every program",
+            );
+        }
+    }
+
+    fn add_data_file(&self, word: &ShellWord, segment: &mut ParsedSegment) {
+        let text = &word.text;
+        let named = text.split_once("=@").or_else(|| text.split_once("=<"));
+        if let Some(file) = text.strip_prefix('@').or(named.map(|(_, file)| file)) {
+            // curl takes what follows a semicolon for the file's type or name.
+            let file = file.split(';').next().unwrap_or(file);
+            self.add_access(AccessKind::Read, &word.with_text(file), segment);
+        }
+    }
+
+    fn add_url(&self, word: &ShellWord, segment: &mut ParsedSegment) {
+        if let Some(path) = word.text.strip_prefix("file:") {
+            self.add_access(AccessKind::ReadTree, &word.with_text(path), segment);
+        }
+        segment.action.raise_to(addresses::fetch_action(&word.text));
+    }
+
+    /// On BSD the first operand ends the options, so a value that comes later is a file to read.
+    fn add_values_that_bsd_reads(&self, invocation: &Invocation, segment: &mut ParsedSegment) {
+        let reads = |it: &&Argument| matches!(it.role, Role::Read | Role::Tree);
+        let Some(first) = invocation.operands.first() else {
+            return;
+        };
+        if invocation.name_length > 0 || invocation.operands.iter().find(reads).is_none() {
+            return;
+        }
+        for value in invocation
+            .option_values()
+            .filter(|it| it.is_whole_word && it.position > first.position)
+        {
+            let accesses = self.accesses(AccessKind::ReadTree, &value.word).into_iter();
+            let files = accesses.filter(|access| self.paths.disk.may_be_file(&access.resolved));
+            segment.accesses.extend(files);
+        }
+    }
+}
+
+/// What the command acts on if none of its operands is a path or a task.
+pub fn default_operand(invocation: &Invocation) -> Option<Argument> {
+    let role = invocation.operand_roles().last();
+    let has_one = invocation.operands.iter().any(|it| it.role == role);
+    let word = ShellWord::known(invocation.default_operand().filter(|_| !has_one)?);
+    Some(Argument {
+        word,
+        position: 0,
+        is_whole_word: true,
+        role,
+    })
+}
+
+fn check_scripts(invocation: &Invocation, segment: &mut ParsedSegment) {
+    for role in [Role::Sed, Role::Awk, Role::Jq] {
+        let script: Vec<&ShellWord> = invocation.words_in_role(role.clone()).collect();
+        if !script.is_empty() && !scripts::is_read_only(&role, &script) {
+            let does = format!(
+                "gives {} a script that may do more than read",
+                invocation.name
+            );
+            segment.raise(Effect::Unknown, does);
+        }
+    }
+}
+
+/// The patterns that choose which files are searched.
+fn name_patterns(invocation: &Invocation) -> Vec<String> {
+    let mut patterns = Vec::new();
+    for value in invocation.words_in_role(Role::Glob) {
+        // A negated pattern chooses every other file.
+        if value.text.starts_with('!') {
+            patterns.push("*".to_owned());
+        } else {
+            patterns.extend(policy::expand_search_braces(&value.text));
+        }
+    }
+    patterns
+}

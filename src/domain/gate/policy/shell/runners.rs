@@ -1,0 +1,165 @@
+//! Programs that start another command.
+//!
+//! The command of a *wrapper*, such as `sudo` or `xargs`, is a segment of its own. A *runner*, such
+//! as `uv run`, makes one segment with its command, which a rule for either of them can match.
+
+use super::programs::{Analysis, Invocation, Syntax};
+use super::walker::{PipeContent, ShellWalker};
+use super::word::{ShellWord, UNKNOWN_WORD, join_words};
+use crate::base::model::effect::Effect;
+use crate::domain::gate::policy::path_access::AccessKind;
+use crate::domain::gate::policy::segment::{Decider, ParsedSegment};
+
+/// These only read, even if `xargs` hands them a file name that looks like an option.
+#[rustfmt::skip]
+const SAFE_WITH_ANY_FILE_NAME: &[&str] = &[
+    "cat", "head", "tail", "wc", "grep", "egrep", "fgrep", "ls", "stat", "du", "echo", "basename",
+    "dirname", "readlink", "realpath", "cksum", "md5sum", "sha1sum", "sha256sum", "cmp", "diff",
+    "cut", "nl", "tac", "od", "file",
+];
+/// These open no file, so `xargs` may hand them anything.
+const SAFE_WITH_ANY_TEXT: &[&str] = &["echo", "basename", "dirname"];
+
+impl ShellWalker {
+    /// Analyses the command that the program starts, if any, and returns what is known about its
+    /// output.
+    pub fn start_commands(
+        &mut self,
+        invocation: &Invocation,
+        input: &PipeContent,
+        segment: &mut ParsedSegment,
+    ) -> Option<PipeContent> {
+        for word in &invocation.assignments {
+            let (name, value) = word.text.split_once('=')?;
+            self.export_variable(name, &word.with_text(value), &word.text);
+        }
+        let is_xargs = invocation.entry.analysis == Some(Analysis::Xargs);
+        if invocation.started.is_empty() && !is_xargs {
+            return None;
+        }
+        if invocation.unlisted.is_some() {
+            // That option may have a value, so the command could start at any word.
+            let decider = if invocation.entry.is_wrapper {
+                Decider::Owner
+            } else {
+                Decider::Host
+            };
+            let does = segment.action.does.clone();
+            if invocation.entry.effect == Effect::Read {
+                segment.add_doubt(decider, does);
+            }
+            self.add_other_possible_starts(invocation, segment);
+        }
+
+        let command = &invocation.started;
+        if is_xargs {
+            // The items may come from anywhere in the call, as in `echo PATH | xargs rm`.
+            if !matches!(input, PipeContent::Paths(_)) {
+                self.scan_text(&self.source, AccessKind::Unknown, segment);
+            }
+            let command = xargs_command(invocation, input);
+            self.analyse_command(&join_words(&command), &command, &PipeContent::Unknown);
+        } else if invocation.entry.has_syntax(Syntax::JoinsWords)
+            && !command.iter().all(is_plain_word)
+        {
+            if command.iter().any(|word| !word.is_known) {
+                segment.add_doubt(Decider::Owner, UNKNOWN_WORD);
+            }
+            self.walk_in_new_shell(&join_words(command));
+        } else if invocation.entry.is_wrapper {
+            self.walk_branch(|it| it.analyse_command(&join_words(command), command, input));
+        } else {
+            let first = self.segments.len();
+            self.walk_branch(|it| it.analyse_command(&join_words(command), command, input));
+            let started = self.segments.remove(first);
+            for later in &mut self.segments[first..] {
+                later.aliases.push(segment.words().to_vec());
+            }
+            absorb(segment, started);
+        }
+        Some(PipeContent::Unknown)
+    }
+
+    /// The first word may be the value of an unlisted option.
+    fn add_other_possible_starts(&mut self, invocation: &Invocation, segment: &mut ParsedSegment) {
+        let later_words = invocation.started.get(1..).unwrap_or_default();
+        let start = later_words.iter().position(|word| !word.starts_with_dash());
+        if let Some(start) = start {
+            self.add_possible_command(&later_words[start..], segment);
+        }
+    }
+
+    /// A command that may or may not run counts for ask and deny rules, and if it is risky.
+    pub fn add_possible_command(&mut self, command: &[ShellWord], segment: &mut ParsedSegment) {
+        let first = self.segments.len();
+        self.walk_subshell(|it| it.analyse_command("", command, &PipeContent::Nothing));
+        for possible in self.segments.split_off(first) {
+            if possible.action.effect.is_risky() {
+                segment.action.raise_to(possible.action);
+            }
+            segment.commands.extend(possible.commands);
+        }
+    }
+}
+
+/// Whether a shell would take the word as it is.
+fn is_plain_word(word: &ShellWord) -> bool {
+    let is_plain = |c: char| c.is_alphanumeric() || "-_./:,@+".contains(c);
+    word.is_known && !word.text.is_empty() && word.text.chars().all(is_plain)
+}
+
+/// Makes one segment of a runner and the command that it starts.
+fn absorb(runner: &mut ParsedSegment, started: ParsedSegment) {
+    // A rule for the command says nothing about a runner that installs something first.
+    if runner.action.effect <= Effect::Routine {
+        runner.aliases.push(started.words().to_vec());
+        runner.aliases.extend(started.aliases.iter().cloned());
+    }
+    let own_words = runner.words().len().saturating_sub(started.words().len());
+    runner.naming_words = Some(own_words + started.naming_words.unwrap_or(started.words().len()));
+    if started.action.effect >= runner.action.effect {
+        runner.action = started.action;
+    }
+    if let Some(doubt) = started.doubt {
+        runner.add_doubt(doubt.decider, doubt.does);
+    }
+    runner.add_objection(started.objection);
+    runner.commands.extend(started.commands);
+    runner.accesses.extend(started.accesses);
+    runner.folders.extend(started.folders);
+    runner.definitions.extend(started.definitions);
+    runner.shows_tracked_files |= started.shows_tracked_files;
+}
+
+/// The command that `xargs` runs, with a word that stands for the items of its input.
+fn xargs_command(xargs: &Invocation, input: &PipeContent) -> Vec<ShellWord> {
+    let mut command = xargs.started.clone();
+    if command.is_empty() {
+        command.push(ShellWord::known("echo"));
+    }
+    let program = &command[0];
+    let item = match input {
+        PipeContent::Paths(search) => ShellWord {
+            is_known: program.is_one_of(SAFE_WITH_ANY_FILE_NAME),
+            ..ShellWord::found_by(search)
+        },
+        _ if program.is_one_of(SAFE_WITH_ANY_TEXT) => ShellWord::known("{}"),
+        _ => ShellWord::unknown("{}"),
+    };
+
+    let replacing_options = ["-I", "-i", "-J", "--replace"];
+    if !xargs.has(&replacing_options) {
+        command.push(item);
+        return command;
+    }
+    let chosen = xargs.values_of(&replacing_options).last();
+    let placeholder = chosen.map_or("{}", |it| &it.word.text);
+    for word in &mut command {
+        if word.text == placeholder {
+            *word = item.clone();
+        } else if word.text.contains(placeholder) {
+            *word = ShellWord::unknown(&word.text);
+        }
+    }
+    command
+}

@@ -1,0 +1,42 @@
+//! Looks for statements that change a database. Finding none proves nothing, so it lowers no effect.
+
+use super::programs::{Invocation, Role};
+use super::walker::PipeContent;
+use crate::base::model::effect::Effect;
+use crate::domain::gate::policy::segment::ParsedSegment;
+
+const DELETING_WORDS: &[&str] = &["DROP", "TRUNCATE", "DELETE"];
+#[rustfmt::skip]
+const CHANGING_WORDS: &[&str] = &[
+    "INSERT", "UPDATE", "UPSERT", "MERGE", "ALTER", "CREATE", "RENAME", "GRANT", "REVOKE", "CALL",
+    "COPY", "LOAD", "VACUUM", "REINDEX",
+];
+
+pub fn check_statements(invocation: &Invocation, input: &PipeContent, segment: &mut ParsedSegment) {
+    let mut texts: Vec<&str> = invocation
+        .words_in_role(Role::Sql)
+        .map(|it| it.text.as_str())
+        .collect();
+    if let PipeContent::Text(text) = input
+        && invocation.entry.takes(&Role::Sql)
+    {
+        texts.push(text);
+    }
+    let statements = texts.join(";").to_uppercase();
+    // Every second piece between single quotes is a string.
+    let code = statements.split('\'').step_by(2);
+    let words: Vec<&str> = code
+        .flat_map(|it| it.split(|c: char| !c.is_alphanumeric() && c != '_'))
+        .collect();
+    let has_any = |wanted: &[&str]| words.iter().any(|word| wanted.contains(word));
+
+    let is_file = invocation.operands.iter().any(|it| it.role == Role::Write);
+    if has_any(DELETING_WORDS) {
+        segment.raise(Effect::Destructive, "deletes data from a database");
+    } else if has_any(CHANGING_WORDS) && !is_file && !invocation.is_local() {
+        segment.raise(
+            Effect::Outward,
+            "changes a database that may be on another machine",
+        );
+    }
+}

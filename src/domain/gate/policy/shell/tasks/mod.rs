@@ -1,0 +1,206 @@
+//! Tasks, as in `npm run lint` and `make test`. A task is judged by its name, and then by its
+//! definition if that can be read.
+
+mod names;
+mod recipes;
+mod tables;
+#[cfg(test)]
+mod tests;
+
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
+
+pub use self::names::split_name;
+use super::definitions::is_shell_script;
+use super::programs::{Invocation, Role, TaskSource};
+use super::roles::default_operand;
+use super::walker::ShellWalker;
+use crate::base::model::effect::Effect;
+use crate::base::text::one_line;
+use crate::domain::gate::policy::segment::ParsedSegment;
+
+const MAX_NAME_CHARS: usize = 60;
+/// Where mise keeps tasks that are files. `a:b` is the file `a/b`.
+const MISE_TASK_FOLDERS: &[&str] = &[
+    "mise-tasks",
+    ".mise-tasks",
+    ".mise/tasks",
+    "mise/tasks",
+    ".config/mise/tasks",
+];
+
+/// What a file says about one task.
+#[derive(Debug, Default, PartialEq)]
+struct Task {
+    /// Each is run by a shell of its own.
+    scripts: Vec<String>,
+    /// The tasks that run with it.
+    dependencies: Vec<String>,
+}
+
+impl TaskSource {
+    fn file_names(self) -> &'static [&'static str] {
+        match self {
+            Self::Package => &["package.json"],
+            Self::Deno => &["deno.json", "deno.jsonc", "package.json"],
+            Self::Composer => &["composer.json"],
+            Self::Make => &["GNUmakefile", "makefile", "Makefile"],
+            Self::Just => &["justfile", "Justfile", ".justfile"],
+            Self::Mise => &[
+                "mise.local.toml",
+                "mise.toml",
+                ".mise.toml",
+                ".config/mise.toml",
+            ],
+            Self::Taskfile => &[
+                "Taskfile.yml",
+                "Taskfile.yaml",
+                "taskfile.yml",
+                "taskfile.yaml",
+            ],
+            Self::Unread => &[],
+        }
+    }
+
+    /// `name` is `None` for the task that runs when none is named.
+    fn find(self, text: &str, name: Option<&str>) -> Task {
+        match self {
+            Self::Package | Self::Deno | Self::Composer => {
+                tables::json_task(text, name.unwrap_or_default())
+            }
+            Self::Mise => tables::mise_task(text, name.unwrap_or("default")),
+            Self::Make => recipes::make_target(text, name),
+            Self::Just => recipes::just_recipe(text, name),
+            Self::Taskfile => recipes::taskfile_task(text, name.unwrap_or("default")),
+            Self::Unread => Task::default(),
+        }
+    }
+}
+
+impl ShellWalker {
+    /// Judges the tasks that the command runs, if it is a task runner.
+    pub fn add_tasks(&self, invocation: &Invocation, segment: &mut ParsedSegment) {
+        let mut named: Vec<&str> = invocation
+            .words_in_role(Role::Task)
+            .map(|it| it.text.as_str())
+            .collect();
+        named.extend(invocation.entry.task.as_deref());
+        let default = default_operand(invocation).filter(|it| it.role == Role::Task);
+        // A form such as `make --dry-run` runs nothing.
+        if segment.action.effect < Effect::Routine {
+            return;
+        }
+        let by_name = invocation
+            .words_in_role(Role::Task)
+            .chain(default.iter().map(|it| &it.word));
+        for name in by_name {
+            let shown = one_line(&name.text, MAX_NAME_CHARS);
+            match names::effect_of(&name.text) {
+                Effect::Routine if segment.action.effect == Effect::Routine => {
+                    segment.set_action(Effect::Routine, format!("runs the task {shown}"));
+                }
+                Effect::Routine => {}
+                Effect::Unknown => segment.raise(
+                    Effect::Unknown,
+                    format!("runs the task {shown}, whose name does not say that it is routine"),
+                ),
+                effect => segment.raise(
+                    effect,
+                    format!("runs the task {shown}, which by its name is {effect}"),
+                ),
+            }
+        }
+
+        // A task can have the name of a tool, and then runs in its place.
+        if invocation.starts_tool() {
+            named.push(&invocation.started[0].text);
+        }
+        let mut tasks: Vec<Option<&str>> = named.into_iter().map(Some).collect();
+        if default.is_some() {
+            tasks.push(None);
+        }
+        let Some(source) = invocation.entry.tasks else {
+            return;
+        };
+        for cwd in &self.possible_cwds {
+            let folder = self.paths.disk.resolve(cwd);
+            let mut names = source.file_names().iter();
+            if let Some(name) = names.find(|it| self.is_written_earlier(&folder.join(it))) {
+                segment.raise(
+                    Effect::Unknown,
+                    format!("runs a task from the {name} that it has just written"),
+                );
+            }
+            for folder in self.folders_with_tasks(cwd, source) {
+                self.add_definitions_in(&folder, source, &tasks, segment);
+            }
+        }
+    }
+
+    /// Runners look upwards for their file. mise merges all that it finds, and the others take the
+    /// nearest.
+    fn folders_with_tasks(&self, cwd: &Path, source: TaskSource) -> Vec<PathBuf> {
+        let top = self.paths.project_around(cwd).unwrap_or(cwd.to_owned());
+        let cwd = self.paths.disk.resolve(cwd);
+        let mut folders = cwd.ancestors().take_while(|it| it.starts_with(&top));
+        let has_file = |folder: &&Path| {
+            source
+                .file_names()
+                .iter()
+                .any(|it| folder.join(it).is_file())
+        };
+        match source {
+            TaskSource::Mise => folders.map(Path::to_owned).collect(),
+            _ => folders
+                .find(has_file)
+                .map(Path::to_owned)
+                .into_iter()
+                .collect(),
+        }
+    }
+
+    fn add_definitions_in(
+        &self,
+        folder: &Path,
+        source: TaskSource,
+        tasks: &[Option<&str>],
+        segment: &mut ParsedSegment,
+    ) {
+        let paths = source.file_names().iter().map(|name| folder.join(name));
+        let files: Vec<(PathBuf, String)> = paths
+            .filter_map(|it| Some((it.clone(), self.read_definitions(&it)?)))
+            .collect();
+        let mut waiting: Vec<Option<String>> =
+            tasks.iter().map(|it| it.map(str::to_owned)).collect();
+        let mut seen = BTreeSet::new();
+        while let Some(name) = waiting.pop() {
+            if !seen.insert(name.clone()) {
+                continue;
+            }
+            for (file, text) in &files {
+                let task = source.find(text, name.as_deref());
+                for script in &task.scripts {
+                    self.add_definition(file, script, folder, segment);
+                }
+                waiting.extend(task.dependencies.into_iter().map(Some));
+            }
+            if let (TaskSource::Mise, Some(name)) = (source, &name) {
+                self.add_mise_file_task(folder, name, segment);
+            }
+        }
+    }
+
+    fn add_mise_file_task(&self, folder: &Path, name: &str, segment: &mut ParsedSegment) {
+        for tasks in MISE_TASK_FOLDERS {
+            let path = folder.join(tasks).join(name.replace(':', "/"));
+            for file in [path.join("_default"), path.with_extension("sh"), path] {
+                if let Some(text) = self
+                    .read_definitions(&file)
+                    .filter(|it| is_shell_script(it))
+                {
+                    self.add_definition(&file, &text, folder, segment);
+                }
+            }
+        }
+    }
+}

@@ -1,0 +1,210 @@
+//! Tasks that are a heading with indented lines under it: those of make, just and Task.
+//!
+//! These are no full parsers. They find the commands of an ordinary file, and may miss others.
+
+use std::collections::HashMap;
+
+use super::Task;
+
+/// How often a variable whose value names another one is expanded.
+const EXPANSION_ROUNDS: usize = 3;
+
+/// A line that is not indented, with the indented ones that follow it.
+struct Block<'a> {
+    heading: &'a str,
+    lines: Vec<&'a str>,
+}
+
+fn blocks<'a>(lines: impl Iterator<Item = &'a str>) -> Vec<Block<'a>> {
+    let mut blocks: Vec<Block> = Vec::new();
+    for line in lines.filter(|it| !it.trim().is_empty() && !it.starts_with('#')) {
+        // The branches of a condition in a Makefile belong to the recipe around them.
+        let is_condition = ["ifeq", "ifneq", "ifdef", "ifndef", "else", "endif"]
+            .contains(&line.split([' ', '(']).next().unwrap_or(line));
+        match blocks.last_mut() {
+            _ if is_condition => {}
+            Some(block) if line.starts_with([' ', '\t']) => block.lines.push(line),
+            _ => blocks.push(Block {
+                heading: line,
+                lines: Vec::new(),
+            }),
+        }
+    }
+    blocks
+}
+
+impl Block<'_> {
+    /// The text on each side of the colon in `target: prerequisites`.
+    fn rule(&self) -> Option<(&str, &str)> {
+        let (targets, rest) = self.heading.split_once(':')?;
+        let rest = rest.trim_start_matches(':');
+        (!rest.starts_with('=')).then_some((targets, rest))
+    }
+
+    fn commands(&self) -> impl Iterator<Item = &str> {
+        self.lines
+            .iter()
+            .map(|it| it.trim_start_matches([' ', '\t', '@', '-', '+']))
+    }
+}
+
+/// The values of lines such as `NAME := value`.
+fn variables<'a>(blocks: &[Block<'a>]) -> HashMap<&'a str, &'a str> {
+    let assignments = blocks
+        .iter()
+        .filter_map(|block| block.heading.split_once('='));
+    assignments
+        .map(|(name, value)| (name.trim_end_matches([' ', '\t', ':', '?']), value.trim()))
+        .map(|(name, value)| (name.trim_start_matches("export "), value))
+        .collect()
+}
+
+pub(super) fn make_target(text: &str, name: Option<&str>) -> Task {
+    let text = text.replace("\\\n", " ");
+    let blocks = blocks(text.lines());
+    let mut variables = variables(&blocks);
+    variables.entry("MAKE").or_insert("make");
+    variables.entry("RM").or_insert("rm -f");
+    let expand = |line: &str| {
+        let mut line = line.replace("$$", "\0");
+        for _ in 0..EXPANSION_ROUNDS {
+            for (open, close) in [("$(", ")"), ("${", "}")] {
+                if line.len() < text.len() * 2 {
+                    line = replace_between(&line, open, close, |name| variables.get(name).copied());
+                }
+            }
+        }
+        line.replace('\0', "$")
+    };
+
+    let rules = blocks
+        .iter()
+        .filter_map(|block| Some((block, block.rule()?)));
+    let rules: Vec<_> = rules
+        .filter(|(_, (targets, _))| !targets.contains('='))
+        .collect();
+    let first_target = rules
+        .iter()
+        .flat_map(|(_, (targets, _))| targets.split_whitespace())
+        .find(|it| !it.starts_with(['.', '%']));
+    let wanted = name
+        .or(variables.get(".DEFAULT_GOAL").copied())
+        .or(first_target);
+
+    let mut task = Task::default();
+    for (block, (targets, rest)) in rules {
+        if !targets.split_whitespace().any(|it| Some(it) == wanted) {
+            continue;
+        }
+        let rest = rest.split('#').next().unwrap_or_default();
+        let (prerequisites, inline) = rest
+            .split_once(';')
+            .map_or((rest, None), |(a, b)| (a, Some(b)));
+        task.dependencies
+            .extend(expand(prerequisites).split_whitespace().map(str::to_owned));
+        task.scripts
+            .extend(block.commands().chain(inline).map(expand));
+    }
+    task
+}
+
+pub(super) fn just_recipe(text: &str, name: Option<&str>) -> Task {
+    let text = text.replace("\\\n", " ");
+    let blocks = blocks(text.lines());
+    let variables = variables(&blocks);
+    let recipes = blocks
+        .iter()
+        .filter_map(|block| Some((block, block.rule()?)));
+    let is_wanted = |heading: &str| {
+        let recipe = heading.trim_start_matches('@').split(' ').next();
+        name.is_none() || recipe == name
+    };
+    let mut task = Task::default();
+    if let Some((block, (_, dependencies))) = recipes.into_iter().find(|(_, (it, _))| is_wanted(it))
+    {
+        let names = dependencies
+            .split([' ', '(', ')'])
+            .filter(|it| !it.is_empty());
+        task.dependencies.extend(names.map(str::to_owned));
+        let script = block.commands().collect::<Vec<_>>().join("\n");
+        task.scripts.push(fill_templates(&script, &variables));
+    }
+    let alias = name.and_then(|name| variables.get(format!("alias {name}").as_str()));
+    task.dependencies.extend(alias.map(|it| (*it).to_owned()));
+    task
+}
+
+pub(super) fn taskfile_task(text: &str, name: &str) -> Task {
+    let top = blocks(text.lines());
+    let Some(tasks) = top.iter().find(|it| it.heading.trim_end() == "tasks:") else {
+        return Task::default();
+    };
+    let indent = tasks
+        .lines
+        .first()
+        .map_or(0, |it| it.len() - it.trim_start().len());
+    let tasks = blocks(tasks.lines.iter().filter_map(|line| line.get(indent..)));
+    let mut task = Task::default();
+    for block in &tasks {
+        let heading = block.heading.replace(['"', '\''], "");
+        let Some(inline) = heading
+            .strip_prefix(name)
+            .and_then(|it| it.strip_prefix(':'))
+            .filter(|it| it.is_empty() || it.starts_with(' '))
+        else {
+            continue;
+        };
+        // Any value may be a command or a task. One that is neither is only an unknown program.
+        for line in block.commands().chain([inline]) {
+            let (key, value) = line
+                .split_once(": ")
+                .filter(|(key, _)| !key.contains(' '))
+                .unwrap_or(("", line));
+            if ["desc", "summary"].contains(&key) {
+                continue;
+            }
+            let items = value.trim().strip_prefix('[').map_or(vec![value], |list| {
+                list.trim_end_matches(']').split(',').collect()
+            });
+            for item in items
+                .iter()
+                .map(|it| unquote(it.trim()))
+                .filter(|it| !it.is_empty())
+            {
+                task.dependencies.push(item.to_owned());
+                task.scripts.push(fill_templates(item, &HashMap::new()));
+            }
+        }
+    }
+    task
+}
+
+fn unquote(text: &str) -> &str {
+    let inside = |quote| text.strip_prefix(quote)?.strip_suffix(quote);
+    inside('"').or_else(|| inside('\'')).unwrap_or(text)
+}
+
+/// Replaces each `{{ name }}` with its value, or else with a variable that the shell does not know.
+fn fill_templates(script: &str, variables: &HashMap<&str, &str>) -> String {
+    replace_between(script, "{{", "}}", |name| {
+        variables.get(name.trim()).map(|it| unquote(it))
+    })
+}
+
+fn replace_between<'a>(
+    text: &str,
+    open: &str,
+    close: &str,
+    value_of: impl Fn(&str) -> Option<&'a str>,
+) -> String {
+    let mut replaced = String::new();
+    let mut rest = text;
+    while let Some((before, inside)) = rest.split_once(open)
+        && let Some((name, after)) = inside.split_once(close)
+    {
+        replaced.push_str(before);
+        replaced.push_str(value_of(name).unwrap_or("${unknown}"));
+        rest = after;
+    }
+    replaced + rest
+}
