@@ -112,6 +112,12 @@ pub trait Host: Debug + Sync {
         Prompting::Never
     }
 
+    /// Whether the host applies its own permissions to this call if the hook replies nothing, and
+    /// then brings any question of its own back through its permission event.
+    fn hands_questions_back(&self, _payload: &HookPayload) -> bool {
+        false
+    }
+
     /// Whether the user has started the host in a mode that runs without them.
     fn runs_unattended(&self, _payload: &HookPayload) -> bool {
         false

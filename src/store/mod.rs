@@ -51,6 +51,7 @@ use crate::base::text::redact::Redactor;
 const MIGRATIONS: &[M] = &[
     M::up(include_str!("../../assets/migrations/001.sql")),
     M::up(include_str!("../../assets/migrations/002.sql")),
+    M::up(include_str!("../../assets/migrations/003.sql")),
 ];
 
 /// How long a write waits for another process to finish its own.

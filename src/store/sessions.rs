@@ -46,8 +46,8 @@ impl Store {
 
     /// Lists the prompts of a session whose end is not known yet, the latest first.
     pub fn host_prompts(&self, session: &str) -> Result<Vec<StoredPrompt>> {
-        let sql = "SELECT id, session, digest, call_id, advice, request_id FROM host_prompts
-                   WHERE session = ? ORDER BY id DESC";
+        let sql = "SELECT id, session, digest, call_id, advice, request_id, is_certain
+                   FROM host_prompts WHERE session = ? ORDER BY id DESC";
         self.rows(sql, [session], |row| {
             let prompt = HostPrompt {
                 session: row.get(1)?,
@@ -55,6 +55,7 @@ impl Store {
                 call_id: row.get(3)?,
                 advice: row.get::<_, Option<Json<_>>>(4)?.map(|advice| advice.0),
                 request_id: row.get(5)?,
+                is_certain: row.get(6)?,
             };
             let id = row.get(0)?;
             Ok(StoredPrompt { id, prompt })
@@ -112,7 +113,7 @@ impl Tx<'_> {
     ) -> Result<i64> {
         self.execute("DELETE FROM host_prompts WHERE at < ?", [keep_since])?;
         self.scalar(
-            "INSERT INTO host_prompts VALUES (NULL, ?, ?, ?, ?, ?, ?) RETURNING id",
+            "INSERT INTO host_prompts VALUES (NULL, ?, ?, ?, ?, ?, ?, ?) RETURNING id",
             params![
                 prompt.session,
                 prompt.digest,
@@ -120,6 +121,7 @@ impl Tx<'_> {
                 prompt.advice.as_ref().map(Json),
                 prompt.request_id,
                 Timestamp::now(),
+                prompt.is_certain,
             ],
         )
     }

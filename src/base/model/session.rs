@@ -32,6 +32,8 @@ pub struct HostPrompt {
     pub advice: Option<ClassifierAdvice>,
     /// The request that puts the same question in the inbox, if there is one.
     pub request_id: Option<String>,
+    /// False if the call was left to the host, which may let it run without asking.
+    pub is_certain: bool,
 }
 
 /// A prompt whose author only the host's own record can tell, and which that record did not hold

@@ -165,6 +165,11 @@ impl Host for Claude {
         }
     }
 
+    fn hands_questions_back(&self, payload: &HookPayload) -> bool {
+        // A skill's command runs unless the hook refuses it.
+        payload.hook_event_name != SKILL_COMMAND
+    }
+
     fn runs_unattended(&self, payload: &HookPayload) -> bool {
         let mode = payload.extra_field("permission_mode");
         mode.is_some_and(|mode| mode == "bypassPermissions" || mode == "dontAsk")

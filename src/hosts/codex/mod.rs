@@ -139,6 +139,10 @@ impl Host for Codex {
         Prompting::Instead
     }
 
+    fn hands_questions_back(&self, _: &HookPayload) -> bool {
+        true
+    }
+
     fn enforces_ask(&self) -> bool {
         // Codex takes `ask` for a broken hook, and then runs the tool.
         false

@@ -8,6 +8,7 @@ use super::gate::audit_call;
 use crate::base::model::RequestStatus;
 use crate::base::model::gate::{HostCall, SettledBy};
 use crate::domain::gate::host_prompts::{self, TerminalAnswer};
+use crate::domain::gate::policy::Ruling;
 use crate::domain::requests::queue;
 use crate::store::{Store, Tx};
 
@@ -19,6 +20,9 @@ pub fn record(store: &Store, call: &HostCall, answer: TerminalAnswer) -> Result<
             return Ok(());
         };
         tx.remove_host_prompt(stored.id)?;
+        if !stored.prompt.is_certain {
+            return Ok(());
+        }
         let Some(request_id) = &stored.prompt.request_id else {
             return audit(tx, call, answer, answer.describe());
         };
@@ -42,5 +46,6 @@ pub fn record(store: &Store, call: &HostCall, answer: TerminalAnswer) -> Result<
 
 fn audit(tx: &Tx, call: &HostCall, answer: TerminalAnswer, reason: &str) -> Result<()> {
     let verdict = answer.verdict();
-    audit_call(tx, call, verdict, SettledBy::Host, reason, Duration::ZERO)
+    let ruling = Ruling::without_segments(verdict, reason.to_owned());
+    audit_call(tx, call, &ruling, SettledBy::Host, Duration::ZERO)
 }

@@ -88,6 +88,19 @@ pub enum AuditEvent {
         sandbox_escape: Option<SandboxEscape>,
         #[serde(default, skip_serializing_if = "Map::is_empty")]
         unknown_fields: Map<String, Value>,
+        /// That of the call's gravest part. An entry has none if the policy did not judge the call.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        effect: Option<Effect>,
+        /// What that part does, as a sentence.
+        #[serde(default, skip_serializing_if = "String::is_empty")]
+        description: String,
+        /// Whether the hook replied nothing, so that the host's own permissions decided.
+        #[serde(
+            rename = "output.leftToHost",
+            default,
+            skip_serializing_if = "std::ops::Not::not"
+        )]
+        is_left_to_host: bool,
         #[serde(rename = "output.decision")]
         decision: Verdict,
         #[serde(rename = "output.by")]

@@ -1,5 +1,6 @@
 //! Takes one call through the gate, in the order that `docs/gate.md` gives, and records the result.
 
+mod host_permissions;
 mod record;
 #[cfg(test)]
 mod tests;
@@ -18,6 +19,7 @@ use super::watchdog::Watchdog;
 use crate::base::config::{Config, OnDeny, Unattended};
 use crate::base::model::Timestamp;
 use crate::base::model::classifier::ClassifierAdvice;
+use crate::base::model::effect::{Effect, Profile};
 use crate::base::model::gate::{CallAction, HostCall, Segment, SettledBy, Verdict};
 use crate::base::model::question::pair_with_answers;
 use crate::base::model::session::{HostPrompt, SessionRecord};
@@ -133,14 +135,21 @@ impl Gate<'_> {
     /// Decides the call, which may mean waiting for the owner, and returns the reply for the host.
     pub fn decide(&self) -> Result<HookReply> {
         let started = Instant::now();
-        let settlement = self.settle()?;
+        let mut settlement = self.settle()?;
 
-        let masked_reason = self.context.redactor()?.mask(&settlement.ruling.reason);
-        let reason = escape::line(&one_line(&masked_reason, MAX_REASON_CHARS)).into_owned();
-        self.record(&settlement, &reason, started.elapsed())?;
+        let redactor = self.context.redactor()?;
+        for text in [
+            &mut settlement.ruling.reason,
+            &mut settlement.ruling.description,
+        ] {
+            *text = escape::line(&one_line(&redactor.mask(text), MAX_REASON_CHARS)).into_owned();
+        }
+        self.record(&settlement, started.elapsed())?;
 
+        let reason = settlement.ruling.reason.clone();
         let action = &self.call.action;
         Ok(match settlement.ruling.verdict {
+            Verdict::Ask if settlement.ruling.is_left_to_host => HookReply::NoObjection,
             Verdict::Ask => HookReply::Ask(reason),
             Verdict::Deny => HookReply::Deny(reason),
             // A payload said that the user agreed, and no payload may approve anything.
@@ -153,6 +162,7 @@ impl Gate<'_> {
             Verdict::Allow if *action == CallAction::Inert && settlement.is_routine() => {
                 HookReply::NoObjection
             }
+            Verdict::Allow if self.would_allow_override_mode(&settlement) => HookReply::NoObjection,
             Verdict::Allow => HookReply::Allow(reason),
         })
     }
@@ -183,9 +193,17 @@ impl Gate<'_> {
             return Ok(settlement);
         }
 
-        // The policy covers self-protection, the owner's rules and reading inside the project.
+        // The policy covers self-protection, the owner's rules and what the profile lets pass.
         let rules = rules::load_cached(self.context);
-        let mut ruling = policy::judge(self.call, &self.paths, &rules, self.config.gate.profile);
+        let ruling = policy::judge(self.call, &self.paths, &rules, self.config.gate.profile);
+        let (effect, description) = (ruling.effect, ruling.description.clone());
+        let mut settlement = self.settle_after_policy(ruling)?;
+        settlement.ruling.effect = effect;
+        settlement.ruling.description = description;
+        Ok(settlement)
+    }
+
+    fn settle_after_policy(&self, mut ruling: Ruling) -> Result<Settlement> {
         if ruling.verdict == Verdict::Allow && self.has_host_its_own_question() {
             let reason = format!("{} asks about it", self.call.host);
             ruling = Ruling::without_segments(Verdict::Ask, reason);
@@ -213,6 +231,9 @@ impl Gate<'_> {
         }
         // A halt may have begun while the classifier was at work.
         if let Some(settlement) = self.deny_if_halted()? {
+            return Ok(settlement);
+        }
+        if let Some(settlement) = self.pass_unknown_call(&mut escalation) {
             return Ok(settlement);
         }
         if self.should_host_ask(escalation.prompting)? {
@@ -282,9 +303,14 @@ impl Gate<'_> {
         if !settings.enabled || self.is_question_for_a_person(escalation) {
             return Ok(None);
         }
-        // If self-protection or a rule asks about any segment, only the owner may decide.
+        // If self-protection or a rule asks about any segment, only the owner may decide. Under the
+        // balanced profile that holds for every risky effect.
         let concerns = escalation.ruling.concerns();
-        let is_for_owner = |concern: &Segment| concern.uncovered.is_none();
+        let is_balanced = self.config.gate.profile == Profile::Balanced;
+        let is_for_owner = |concern: &Segment| {
+            concern.uncovered.is_none()
+                || (is_balanced && concern.effect.is_some_and(Effect::is_risky))
+        };
         // So it is with the agent's own question, which has no segment.
         if concerns.is_empty() || concerns.iter().any(is_for_owner) {
             return Ok(None);
@@ -360,6 +386,7 @@ impl Gate<'_> {
             call_id: escalation.call_id.clone(),
             advice: escalation.advice.clone(),
             request_id: None,
+            is_certain: true,
         })
     }
 }

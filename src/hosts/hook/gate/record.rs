@@ -11,6 +11,7 @@ use crate::base::model::gate::{CallAction, HostCall, SettledBy, Verdict};
 use crate::base::model::session::HostPrompt;
 use crate::domain::gate::classifier::capture;
 use crate::domain::gate::host_prompts;
+use crate::domain::gate::policy::Ruling;
 use crate::domain::requests::halt;
 use crate::domain::sessions;
 use crate::hosts::hook::event::HookEvent;
@@ -22,12 +23,7 @@ const LAST_SEEN_PRECISION: Duration = Duration::from_mins(1);
 
 impl Gate<'_> {
     /// Stores everything in one transaction, so that a call costs one write to the disk.
-    pub(super) fn record(
-        &self,
-        settlement: &Settlement,
-        reason: &str,
-        duration: Duration,
-    ) -> Result<()> {
+    pub(super) fn record(&self, settlement: &Settlement, duration: Duration) -> Result<()> {
         let is_audited = self.config.security.audit_log || !settlement.is_routine();
         if !is_audited && !self.has_news_for_session() {
             return Ok(());
@@ -35,8 +31,7 @@ impl Gate<'_> {
         self.context.store.write(|tx| {
             tx.touch_agent_session(&self.call.session)?;
             if is_audited {
-                let verdict = settlement.ruling.verdict;
-                audit_call(tx, self.call, verdict, settlement.by, reason, duration)?;
+                audit_call(tx, self.call, &settlement.ruling, settlement.by, duration)?;
             }
             // A permission request is about a call that has been through the gate already.
             if self.format.event == HookEvent::BeforeTool {
@@ -88,15 +83,18 @@ impl Gate<'_> {
         {
             return sessions::announce(tx, &call.session, &hash);
         }
+        let is_certain = !settlement.ruling.is_left_to_host;
         let will_host_ask = settlement.ruling.verdict == Verdict::Ask
             || (settlement.is_allowed() && call.action.asks_user());
-        if will_host_ask {
+        // A question that may never come is worth a record only for the classifier's advice.
+        if will_host_ask && (is_certain || settlement.advice.is_some()) {
             let prompt = HostPrompt {
                 session: call.session.clone(),
                 digest: call.digest()?,
                 call_id: call.call_id.clone(),
                 advice: settlement.advice.clone(),
                 request_id: None,
+                is_certain,
             };
             host_prompts::add(tx, prompt)?;
         }
@@ -108,9 +106,8 @@ impl Gate<'_> {
 pub fn audit_call(
     tx: &Tx,
     call: &HostCall,
-    decision: Verdict,
+    ruling: &Ruling,
     settled_by: SettledBy,
-    reason: &str,
     duration: Duration,
 ) -> Result<()> {
     let event = AuditEvent::ToolCall {
@@ -120,9 +117,12 @@ pub fn audit_call(
         cwd: call.cwd.clone(),
         sandbox_escape: call.sandbox_escape.clone(),
         unknown_fields: call.unknown_fields.clone(),
-        decision,
+        effect: (!ruling.description.is_empty()).then_some(ruling.effect),
+        description: ruling.description.clone(),
+        is_left_to_host: ruling.is_left_to_host,
+        decision: ruling.verdict,
         settled_by,
-        reason: reason.to_owned(),
+        reason: ruling.reason.clone(),
     };
     let attempt = Attempt {
         duration,
