@@ -70,7 +70,7 @@ fn decide(
     Ok(match answer {
         OwnerAnswer::WithRules(rules) => {
             let (report, released) = release::watch(context, decide)?;
-            released.append_to(format!("{report} {}", report_added_rules(rules)))
+            released.append_to(format!("{report} · {}", report_added_rules(rules)))
         }
         OwnerAnswer::Always => decide()? + " This task runs without asking until it is edited.",
         _ => decide()?,

@@ -12,6 +12,7 @@ use crate::domain::review::describe_scope;
 
 /// The rows of the border, and one below it for a message.
 const FRAME_ROWS: usize = 3;
+const MIN_PANE_ROWS: usize = 3;
 /// With fewer columns, the words are shortened.
 const ROOMY_FROM_COLUMNS: usize = 64;
 /// One long label must not push every choice's history to the side.
@@ -43,13 +44,18 @@ impl RulePickerLayout {
         let footer = panes.footer;
         let columns = text_columns(footer.inner_width());
         let rows_at = |marked| RowWriter::rows(picker, marked, columns);
-        // The box keeps its height while the mark moves, and leaves no torn piece of the audit pane.
+        // The box keeps its height while the mark moves, and covers all of the audit pane.
         let tallest = (0..picker.choices().len())
             .map(|it| rows_at(it).len())
             .max();
         let wanted = (tallest.unwrap_or(0) + FRAME_ROWS).max(panes.audit.height.into());
         let room = footer.y.saturating_sub(panes.header.bottom());
-        let height = wanted.min(room.into()) as u16;
+        // A strip with only a pane's border in it is of no use.
+        let height = if wanted + MIN_PANE_ROWS > room.into() {
+            room
+        } else {
+            wanted as u16
+        };
         let covered = Rect {
             y: footer.y - height,
             height,
