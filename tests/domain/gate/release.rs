@@ -94,14 +94,11 @@ fn a_call_is_judged_whole_and_unmasked() {
 fn no_rule_releases_the_question_of_a_host_or_a_way_out_of_the_sandbox() {
     let home = Home::waiting_gate();
     home.add_rule(&["allow", "--command", "zap test"]);
-    let mut asked_by_host = home.shell_payload("codex", "zap test");
-    asked_by_host["hook_event_name"] = json!("PermissionRequest");
+    let asked_by_host = home.prompt_hook("Bash", json!({"command": "zap test"}));
+    let asked_by_host = (asked_by_host, home.call_card());
     let mut escape = home.shell_payload("claude", "zap build");
     escape["tool_input"]["dangerouslyDisableSandbox"] = json!(true);
-    let kept = [
-        wait_in_inbox(&home, "codex", asked_by_host),
-        wait_in_inbox(&home, "claude", escape),
-    ];
+    let kept = [asked_by_host, wait_in_inbox(&home, "claude", escape)];
     let (covered, _) = wait_with(&home, "zap build");
 
     let added = home.json(&["policy", "add", "allow", "--tool", "*"]);
@@ -110,4 +107,14 @@ fn no_rule_releases_the_question_of_a_host_or_a_way_out_of_the_sandbox() {
     for call in kept {
         deny(&home, call);
     }
+}
+
+#[test]
+fn a_call_that_the_terminal_asks_about_too_is_released() {
+    let home = Home::gated();
+    let hook = home.prompt_hook("Bash", json!({"command": "git push"}));
+    home.call_card();
+    let output = home.ok(&["policy", "add", "allow", "--command", "git push"]);
+    assert_has(output, "That released 1 waiting call.");
+    assert_eq!(hook.reading(), Reading::Allowed);
 }
