@@ -163,6 +163,8 @@ fn add_from_audit_log(
             sandbox_escape,
             decision,
             settled_by: SettledBy::Host,
+            // Such a call may have run with no prompt at all.
+            is_left_to_host: false,
             ..
         }) = entry.event()
         else {

@@ -54,13 +54,19 @@ fn summarize_event(event: AuditEvent) -> Option<String> {
             settled_by,
             call,
             sandbox_escape,
+            effect,
+            is_left_to_host,
             ..
         } => {
             let call = flag_escape(call, sandbox_escape.as_ref());
-            if settled_by == SettledBy::Host && decision != Verdict::Ask {
-                format!("{decision} at its terminal: {call}")
+            // The effect comes before the call, where a narrow pane cannot cut it off.
+            let effect = effect.map(|it| format!(" ({it})")).unwrap_or_default();
+            if is_left_to_host {
+                format!("left to its host{effect}: {call}")
+            } else if settled_by == SettledBy::Host && decision != Verdict::Ask {
+                format!("{decision} at its terminal{effect}: {call}")
             } else {
-                format!("{decision} {call}")
+                format!("{decision}{effect} {call}")
             }
         }
         AuditEvent::Classifier {

@@ -206,7 +206,10 @@ fn a_way_out_of_the_sandbox_and_unknown_arguments_stand_out() {
             "\"user\": \"root\"",
         ],
     );
-    assert_has(home.ok(&["audit", "tail"]), "deny [leaves sandbox] make");
+    assert_has(
+        home.ok(&["audit", "tail"]),
+        "deny (sensitive) [leaves sandbox] make",
+    );
     let input = json!({"command": "make", "allowed_domains": ["cache.example"]});
     let card = card_of(&home, "claude", "Bash", input);
     assert_has(card, "[reaches cache.example] make");
@@ -300,5 +303,22 @@ fn a_write_through_a_symlink_names_its_target() {
     assert_has_all(
         card_of(&home, "claude", "Write", input),
         &[&warning, "-Dear diary"],
+    );
+}
+
+#[test]
+fn the_audit_log_names_each_call_with_its_effect() {
+    let home = Home::gated();
+    home.set("gate.profile", json!("balanced"));
+    for command in ["cargo test", "zap build", "git push"] {
+        home.shell("claude", command);
+    }
+    assert_has_all(
+        home.ok(&["audit", "tail"]),
+        &[
+            "allow (routine) cargo test",
+            "left to its host (unknown): zap build",
+            "ask (outward) git push",
+        ],
     );
 }

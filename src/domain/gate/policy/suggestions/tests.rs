@@ -1,5 +1,5 @@
-//! Which rules are suggested for a call. The segments are built by hand, so that these tests do
-//! not depend on what the gate knows about a program.
+//! Which rules are suggested for a call. The segments are built by hand, so that these tests
+//! depend little on what the gate knows about a program.
 
 use super::widths::NoRule;
 use super::*;
@@ -117,6 +117,8 @@ fn no_rule_ends_where_any_code_could_follow() {
         ("awk x README.md", Unknown, Some(1)),
         ("curl -d x example.org", Outward, Some(1)),
         ("zap node -e x", Unknown, None),
+        ("psql shop -f x", Unknown, None),
+        ("ssh web uptime", Outward, None),
         ("zap run x", Unknown, None),
     ] {
         let found = choices(&[command(text, effect, naming_words)]);
@@ -166,6 +168,7 @@ fn a_chain_gets_a_rule_for_each_part_that_can_have_one() {
         command("pytest a", Routine, Some(1)),
         command("pytest --version", Inspect, Some(1)),
         with_input(command("psql", Unknown, Some(1))),
+        with_input(command("uv run psql shop", Unknown, Some(4))),
         with_input(command("python3 x.py", Routine, Some(2))),
         command("git push --force", Destructive, Some(2)),
         command("sudo make", Sensitive, Some(1)),
@@ -183,7 +186,14 @@ fn a_chain_gets_a_rule_for_each_part_that_can_have_one() {
     let (destructive, sensitive) = (NoRule::Destructive, NoRule::Sensitive);
     assert_eq!(
         reasons,
-        [HasInput, destructive, sensitive, CannotBeShown, AlwaysAsks]
+        [
+            HasInput,
+            HasInput,
+            destructive,
+            sensitive,
+            CannotBeShown,
+            AlwaysAsks
+        ]
     );
 }
 

@@ -10,6 +10,7 @@ use crate::base::model::effect::Effect;
 use crate::base::model::gate::{Rule, RuleTarget, Segment, Verdict};
 use crate::base::text::redact::{MASK_PREFIX, Redactor};
 use crate::domain::gate::policy::matching::ToolCategory;
+use crate::domain::gate::policy::shell;
 
 /// A rule this long is too much to read on a card.
 const MAX_RULE_BYTES: usize = 2000;
@@ -195,7 +196,7 @@ fn for_command(
     if !segment.has_input {
         rules.push(command_rule(RuleWidth::Exact, "these words", words, effect));
     }
-    if let Some(prefix) = naming_prefix(words, segment.naming_words, effect) {
+    if let Some(prefix) = naming_prefix(words, segment, effect) {
         let label = match prefix {
             [_] => "this program",
             [.., last] if is_script(last) => "this script",
@@ -220,9 +221,15 @@ fn for_command(
 
 /// The first words that say what a command is for, such as `cargo test`. It is `None` if every
 /// word matters.
-fn naming_prefix(words: &[String], known: Option<usize>, effect: Effect) -> Option<&[String]> {
-    let length = match known {
+fn naming_prefix<'a>(
+    words: &'a [String],
+    segment: &Segment,
+    effect: Effect,
+) -> Option<&'a [String]> {
+    let length = match segment.naming_words {
         Some(length) => length,
+        // The word after a known program may be a host or a database, as in `ssh web`.
+        None if effect.is_risky() || shell::describe_words(words).is_some() => return None,
         None if words.get(1).is_some_and(|next| names_a_job(next)) => 2,
         None => return None,
     };
@@ -231,8 +238,13 @@ fn naming_prefix(words: &[String], known: Option<usize>, effect: Effect) -> Opti
     // With no subcommand, only the effect limits the rule. From `unknown` on it is no limit: a
     // rule for `awk` or `curl` would cover any script or address.
     let is_unlimited = length == 1 && effect >= Effect::Unknown;
+    // Such a prefix is the exact words by another name.
+    let leaves_out_input = segment.has_input
+        && segment.naming_words == Some(words.len())
+        && effect == Effect::Unknown
+        && !is_script(last);
     let is_open_ended = is_unlimited || last.starts_with('-') || is_interpreter(last);
-    (!is_open_ended).then_some(prefix)
+    (!is_open_ended && !leaves_out_input).then_some(prefix)
 }
 
 /// Whether the word after an unknown program looks like its subcommand or script. After `run`
