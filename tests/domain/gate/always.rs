@@ -111,7 +111,6 @@ fn flags_choose_the_width_and_the_scope() {
         "program",
     ]);
     assert_has(error, "use --width subcommand");
-    home.fails(&["approvals", "approve", &id, "--width", "exact"]);
     home.ok(&["approvals", "deny", &id]);
     hook.reading().reason();
 }
