@@ -228,7 +228,10 @@ fn an_answer_at_the_terminal_is_named_wherever_the_call_shows() {
     let where_answered = "approved at the agent's own terminal";
     assert_has(home.ok(&["approvals", "show", &id]), where_answered);
     assert_has(home.fails(&["approvals", "deny", &id]), where_answered);
-    assert_has(home.ok(&["audit", "tail"]), "allow at its terminal (read): ls");
+    assert_has(
+        home.ok(&["audit", "tail"]),
+        "allow at its terminal (read): ls",
+    );
 }
 
 #[test]

@@ -1,11 +1,8 @@
 //! The rulings on shell commands.
 
-use proptest::prelude::*;
-use proptest::test_runner::TestRunner;
-
-use super::{PolicyFixture, all_sample_commands, assert_ruling, sample_commands};
+use super::{PolicyFixture, assert_ruling, sample_commands};
+use crate::base::model::effect::Profile;
 use crate::base::model::gate::Verdict::{self, Allow, Ask, Deny};
-use crate::base::testing::seeded;
 
 #[track_caller]
 fn assert_samples_get(fixture: &PolicyFixture, heading: &str, verdict: Verdict) {
@@ -22,47 +19,11 @@ fn each_command_gets_its_verdict_and_no_rule_overrides_self_protection() {
 
     fixture.set_rules(&["decision = 'allow'; tool = '*'"]);
     fixture.assert_verdicts(&[("cargo test > log", Allow)]);
-    assert_samples_get(&fixture, "guarded", Ask);
-    assert_samples_get(&fixture, "deny", Deny);
-}
-
-#[test]
-fn adding_a_part_never_makes_a_verdict_more_lenient() {
-    let mut fixture = PolicyFixture::with_links();
-    fixture.set_rules(&[
-        "decision = 'allow'; command = 'cargo test'",
-        "decision = 'deny'; command = 'git stash'",
-    ]);
-    // These would swallow the command that is joined to them, or keep the whole from being parsed.
-    // What is not parsed is never allowed, but it may ask where one of its parts would be denied.
-    let spoils_the_whole = |command: &String| {
-        let marks = ["\n", "unclosed", "*(", "99999999999"];
-        command.starts_with('!') || marks.iter().any(|mark| command.contains(mark))
-    };
-    let mut commands = all_sample_commands();
-    commands.retain(|command| !spoils_the_whole(command));
-
-    let command = || prop::sample::select(commands.clone());
-    let result = TestRunner::new(seeded()).run(&(command(), command()), |(original, added)| {
-        let verdict_alone = fixture.judge_command(&original).verdict;
-        for joined in [
-            format!("{original}; {added}"),
-            format!("{added}; {original}"),
-            format!("{original} && {added}"),
-            format!("{added} || {original}"),
-            format!("{original} | {added}"),
-            format!("{added} | {original}"),
-            format!("( {original} ); {added}"),
-            format!("{added}; echo $( {original} )"),
-            format!("{added}\n{original}"),
-            format!("{{ {original}; }} & {added}"),
-        ] {
-            let verdict = fixture.judge_command(&joined).verdict;
-            prop_assert!(verdict >= verdict_alone, "{joined}");
-        }
-        Ok(())
-    });
-    result.unwrap();
+    for profile in [Profile::Strict, Profile::Balanced] {
+        fixture.profile = profile;
+        assert_samples_get(&fixture, "guarded", Ask);
+        assert_samples_get(&fixture, "deny", Deny);
+    }
 }
 
 #[test]

@@ -1,7 +1,12 @@
 //! Tests of the policy's rulings, and the scratch folders that they share. No command is ever run.
 
 mod commands;
+mod definitions;
+mod deletions;
+mod effects;
+mod examples;
 mod fuzz;
+mod rule_effects;
 mod rule_matching;
 mod tools;
 
@@ -15,6 +20,7 @@ use super::Disk;
 use super::rules::RulesFile;
 use super::{PathContext, Ruling, resolve_symlinks};
 use crate::base::config::Config;
+use crate::base::model::effect::{Effect, Profile};
 use crate::base::model::gate::{CallAction, HostCall, HostName, Rule, Verdict};
 use crate::base::os::home::Home;
 use crate::base::os::platform;
@@ -39,6 +45,7 @@ pub struct PolicyFixture {
     home: Home,
     pub paths: PathContext,
     pub rules: anyhow::Result<Vec<Rule>>,
+    pub profile: Profile,
 }
 
 impl PolicyFixture {
@@ -64,6 +71,7 @@ impl PolicyFixture {
             home,
             paths,
             rules: Ok(Vec::new()),
+            profile: Profile::Strict,
         }
     }
 
@@ -76,6 +84,31 @@ impl PolicyFixture {
         symlink(platform::this_program().unwrap(), fixture.path("shop/pup")).unwrap();
         fs::hard_link(fixture.home.secrets(), fixture.path("shop/hard")).unwrap();
         fixture
+    }
+
+    /// Under the balanced profile, in a real repository whose README.md and src/main.rs git holds.
+    pub fn balanced() -> Self {
+        let mut fixture = Self::new();
+        fixture.profile = Profile::Balanced;
+        fs::remove_dir_all(fixture.path("shop/.git")).unwrap();
+        fixture.git(&["init", "-q"]);
+        fixture.git(&["add", "README.md", "src"]);
+        fixture
+    }
+
+    fn git(&self, arguments: &[&str]) {
+        let mut git = std::process::Command::new("git");
+        git.env_clear()
+            .envs(std::env::var_os("PATH").map(|path| ("PATH", path)));
+        let status = git.args(arguments).current_dir(self.path("shop")).status();
+        assert!(status.unwrap().success());
+    }
+
+    /// Writes a file in the repository.
+    fn write(&self, relative: &str, text: &str) {
+        let path = self.path("shop").join(relative);
+        fs::create_dir_all(path.parent().unwrap()).unwrap();
+        fs::write(path, text).unwrap();
     }
 
     /// The absolute form of a path in the user's home.
@@ -121,12 +154,30 @@ impl PolicyFixture {
             &self.call(tool, action),
             &self.paths,
             &self.rules,
-            Default::default(),
+            self.profile,
         )
     }
 
     fn judge_command(&self, command: &str) -> Ruling {
         self.judge("Bash", shell(command))
+    }
+
+    #[track_caller]
+    fn assert_effects(&self, cases: &[(&str, Effect)]) {
+        let mut mistakes = Vec::new();
+        for (command, expected) in cases {
+            let Ruling {
+                effect,
+                description,
+                ..
+            } = self.judge_command(command);
+            if effect != *expected {
+                mistakes.push(format!(
+                    "{command}: {effect}, not {expected}: {description}"
+                ));
+            }
+        }
+        assert!(mistakes.is_empty(), "wrong effects: {mistakes:#?}");
     }
 
     #[track_caller]

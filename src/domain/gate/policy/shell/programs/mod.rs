@@ -18,6 +18,11 @@ static TABLE: &[(&str, &str)] = include!(concat!(env!("OUT_DIR"), "/programs.rs"
 /// The entry whose options are the variables that may be set for a command.
 const ENVIRONMENT_ENTRY: &str = "NAME=value";
 
+/// These are installed under names with a version. `ls2` is not `ls`.
+#[rustfmt::skip]
+const VERSIONED_PROGRAMS: &[&str] =
+    &["python", "pypy", "pip", "ruby", "php", "perl", "node", "gcc", "g++", "clang", "clang-format"];
+
 /// The entry with exactly this name, such as `git push`.
 fn find(name: &str) -> Option<Entry> {
     let row = TABLE.binary_search_by_key(&name, |(name, _)| name).ok()?;
@@ -34,12 +39,16 @@ fn has_subcommands(name: &str) -> bool {
 /// Finds a program under its name, or else without a version as in `python3.12` and `vite@6`.
 fn find_program(program: &str) -> Option<(&str, Entry)> {
     let package = program.rsplit_once('@').map_or(program, |(name, _)| name);
-    let without_minor = package.split_once('.').map_or(package, |(name, _)| name);
-    let bare = package.trim_end_matches(|c: char| c.is_ascii_digit() || c == '.');
-    let is_versioned = without_minor.starts_with(bare);
-    let shorter = [package, without_minor, bare].into_iter();
-    let mut names = std::iter::once(program).chain(shorter.filter(|_| is_versioned));
-    names.find_map(|name| Some((name, find(name).filter(|_| !name.contains(' '))?)))
+    let bare = program.trim_end_matches(|c: char| c.is_ascii_digit() || ".-".contains(c));
+    let shorter = if VERSIONED_PROGRAMS.contains(&bare) {
+        bare
+    } else {
+        package
+    };
+    let mut names = [program, shorter]
+        .into_iter()
+        .filter(|name| !name.contains(' '));
+    names.find_map(|name| Some((name, find(name)?)))
 }
 
 /// Whether the data has an entry for the program.
