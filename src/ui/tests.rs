@@ -158,8 +158,9 @@ fn the_rule_picker_shows_every_choice_and_what_it_adds_at_each_size() {
         console.press("A");
         for part in [
             "project]",
-            "these words",
-            ">2 this subcommand",
+            "words",
+            ">2 ",
+            "subcommand",
             "routine work",
             "spared 0",
             "allow cargo test … (up to routine)",

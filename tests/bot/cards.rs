@@ -183,6 +183,7 @@ fn an_approver_decides_a_call_halts_and_vouches_for_a_terminal() {
     home.set("security.presence", json!("terminal"));
     let hook = home.hook("claude", &home.shell_payload("claude", "git push"));
     let card = fake.wait_for(ADA, "Runs: git push");
+    fake.wait_for(ADA, "! Outward: Pushes");
     fake.tap_button(&card, "Approve");
     assert!(hook.reading().runs());
 

@@ -136,17 +136,10 @@ impl RowWriter {
     }
 
     fn write_widths(&mut self, picker: &RulePicker, marked: usize) {
-        let shorten = |label: &String| {
-            if self.is_roomy {
-                label.clone()
-            } else {
-                label.replace("this program's ", "its ")
-            }
-        };
         let choices = picker.choices();
-        let labels: Vec<String> = choices.iter().map(|it| shorten(&it.label)).collect();
+        let labels: Vec<String> = choices.iter().map(|it| self.shorten(&it.label)).collect();
         let widest = labels.iter().map(|label| width(label)).max().unwrap_or(0);
-        let padded = widest.min(MAX_LABEL_COLUMNS).min(self.columns / 2);
+        let padded = widest.min(MAX_LABEL_COLUMNS);
         for (index, (choice, label)) in choices.iter().zip(&labels).enumerate() {
             let (kind, marker) = match choice.replay.allowed_but_denied {
                 _ if index == marked => (PickerRowKind::Marked, '>'),
@@ -157,6 +150,16 @@ impl RowWriter {
             let text = format!("{label:<padded$}  {}", self.describe(&choice.replay));
             self.push(kind, heading, &format!("{marker}{} ", index + 1), &text);
         }
+    }
+
+    /// Drops words such as "this" from a label where a row would otherwise wrap.
+    fn shorten(&self, label: &str) -> String {
+        if self.is_roomy && label.len() <= MAX_LABEL_COLUMNS {
+            return label.to_owned();
+        }
+        let is_filler = |word: &&str| ["this", "these", "its", "program's"].contains(word);
+        let words: Vec<&str> = label.split(' ').filter(|word| !is_filler(word)).collect();
+        words.join(" ")
     }
 
     fn describe(&self, replay: &Replay) -> String {

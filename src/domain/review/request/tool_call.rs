@@ -191,10 +191,13 @@ fn effect_heading(effect: Effect, is_serious: bool) -> (Tone, String) {
     }
 }
 
-/// Whether a reason such as "it pushes to origin" is the sentence "Pushes to origin".
+/// Whether a reason adds nothing to a sentence, as "it pushes" to "Pushes", or ".env may hold
+/// credentials" to "Reads .env, which may hold credentials".
 fn says_the_same(reason: &str, sentence: &str) -> bool {
-    let without_subject = reason.strip_prefix("it ").unwrap_or(reason);
-    reason.eq_ignore_ascii_case(sentence) || without_subject.eq_ignore_ascii_case(sentence)
+    let reason = reason.strip_prefix("it ").unwrap_or(reason).to_lowercase();
+    let sentence = sentence.to_lowercase();
+    let as_statement = sentence.replacen(", which ", " ", 1);
+    reason == sentence || as_statement.ends_with(&format!(" {reason}"))
 }
 
 /// Says why "always" is not offered, or which parts of the call it leaves out.
