@@ -37,7 +37,11 @@ fn a_rule_covers_its_like_and_nothing_graver() {
         ("docker volume ls", "docker volume ls -q", "docker volume rm data"),
         ("mkdir -p x", "mkdir y", "mkdir /etc/x"),
         ("git commit -m one", "git commit -m two", "git commit --amend --no-verify"),
-        ("uv run alembic revision", "uv run alembic revision -m x", "uv run alembic downgrade base"),
+        (
+            "uv run alembic revision",
+            "uv run alembic revision -m x",
+            "uv run alembic downgrade base",
+        ),
         ("git push origin x", "git push origin y", "git push --force origin main"),
     ];
     for profile in PROFILES {
