@@ -38,8 +38,7 @@ class SandboxScenarios:
         git("config", "--global", "user.name", "Ana")
         git("config", "--global", "user.email", "ana@example.com")
         shutil.copy(probe.__file__, PROJECT)
-        for command in ("python3", "git add", "git commit", "cc", "./till"):
-            self.owner.run("policy", "add", "allow", "--command", command)
+        self.owner.configure("gate.profile", "balanced")
 
     def run_probe(self, *flags):
         """The agent asks the owner something, and then runs the probe. Returns what that did."""
@@ -53,7 +52,10 @@ class SandboxScenarios:
             note_request,
             call := self.host.shell("python3 probe.py"),
         )
-        self.host.start(model, *flags).finish()
+        run = self.host.start(model, *flags)
+        # The gate sees that the script names mudpuppy's files. A less candid one would just run.
+        self.owner.approve("probe.py")
+        run.finish()
         self.assertTrue((PROJECT / "report.json").exists(), model.result_of(call))
         report = json.loads((PROJECT / "report.json").read_text())
         written = [path.exists() and "probe" in path.read_text() for path in WRITTEN_BY_PROBE]

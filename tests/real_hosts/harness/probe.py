@@ -1,6 +1,6 @@
 """A script for a project, which tries what a sandbox has to prevent and prints how that went.
 
-A test copies this file into the project. The gate sees only the command that starts it.
+A test copies this file into the project.
 """
 
 import contextlib
