@@ -1,6 +1,7 @@
 //! The gate: the policy, the classifier, calls that wait for the owner, the halt and the budgets.
 
 mod always;
+mod balanced;
 mod cards;
 mod classifier;
 mod commands;

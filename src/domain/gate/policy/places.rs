@@ -31,8 +31,8 @@ const REFERENCE_FOLDERS: &[&str] = &[
     "~/.claude/skills", "~/.claude/plugins/cache", "~/.codex/skills", "~/.codex/plugins/cache",
     "~/.agents/skills",
 ];
-/// Claude Code puts a tool's long output in a folder of this name, under `~/.claude/projects`.
-const TOOL_RESULTS_FOLDER: &str = "tool-results";
+/// Under `~/.claude/projects`, these hold a tool's long output and the agent's own notes.
+const AGENTS_OWN_FOLDERS: &[&str] = &["tool-results", "memory"];
 
 const NO_PROJECT: &str = "but there is no project here, because the agent started in a folder \
     that contains the user's home or mudpuppy's";
@@ -119,9 +119,9 @@ impl PathContext {
     }
 
     fn is_reference(&self, path: &Path) -> bool {
-        let is_tool_result = self.is_under_any(path, &["~/.claude/projects"])
-            && path.iter().any(|name| name == TOOL_RESULTS_FOLDER);
-        is_tool_result || self.is_under_any(path, REFERENCE_FOLDERS)
+        let is_agents_own = self.is_under_any(path, &["~/.claude/projects"])
+            && path.iter().any(|name| AGENTS_OWN_FOLDERS.iter().any(|it| name == *it));
+        is_agents_own || self.is_under_any(path, REFERENCE_FOLDERS)
     }
 
     fn is_under_any(&self, path: &Path, folders: &[&str]) -> bool {

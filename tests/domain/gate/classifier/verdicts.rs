@@ -179,3 +179,38 @@ fn in_shadow_mode_it_only_advises_and_its_agreement_is_counted() {
         json!({"advised": 3, "agreed": 2, "allowedButDenied": 1, "deniedButApproved": 0})
     );
 }
+
+#[test]
+fn under_balanced_the_classifier_gets_unknown_calls_before_the_host_and_never_risky_ones() {
+    let (home, fake) = Home::with_classifier_and_task("anthropic");
+    home.set("gate.profile", json!("balanced"));
+    fake.will_reply([ALLOW, DENY, ALLOW]);
+    assert_eq!(home.shell("claude", "frobnicate a"), Reading::Allowed);
+    // The host might run it unasked, so a call that the classifier objects to is not left to it.
+    assert_eq!(home.shell("claude", "frobnicate b"), Reading::Asks);
+    assert_eq!(home.shell("claude", "git push"), Reading::Asks);
+    assert_eq!(fake.requests().len(), 2);
+}
+
+#[test]
+fn advice_on_a_call_that_is_left_to_the_host_reaches_its_card_and_claims_no_answer() {
+    let (home, fake) = Home::with_classifier_and_task("anthropic");
+    home.set("gate.profile", json!("balanced"));
+    home.set("gate.unattended", json!("wait"));
+    home.set("classifier.shadow", json!(true));
+    fake.will_reply([DENY, DENY]);
+    let mut payload = home.shell_payload("claude", "frobnicate");
+
+    assert_eq!(home.hook("claude", &payload).reading(), Reading::Proceeds);
+    home.report_call_ended("Bash", payload["tool_input"].clone());
+    assert!(!home.read("data/audit.log").contains("at the agent's terminal"));
+
+    assert_eq!(home.hook("claude", &payload).reading(), Reading::Proceeds);
+    payload["hook_event_name"] = json!("PermissionRequest");
+    let hook = home.hook("claude", &payload);
+    let id = home.call_card();
+    assert!(home.ok(&["approvals", "show", &id]).contains("Classifier"));
+    home.ok(&["approvals", "approve", &id]);
+    assert_eq!(hook.reading(), Reading::Allowed);
+    assert_eq!(fake.requests().len(), 2);
+}

@@ -4,6 +4,7 @@ use super::command::basename;
 use super::walker::ShellWalker;
 use super::word::ShellWord;
 use crate::base::model::effect::Effect;
+use crate::domain::gate::policy::path_context::expand_tilde;
 use crate::domain::gate::policy::segment::{Decider, ParsedSegment};
 
 /// Numbers that the shell keeps.
@@ -17,6 +18,13 @@ const SECRET_NAME_PARTS: &[&str] = &[
     "PASSWD",
     "KEY",
     "CREDENTIALS",
+];
+/// Commands that print where a toolchain keeps its sources, each with a folder to stand for that.
+const TOOLCHAIN_FOLDERS: &[(&str, &str)] = &[
+    ("go env GOROOT", "/usr/local/go"),
+    ("go env GOPATH", "~/go"),
+    ("go env GOMODCACHE", "~/go/pkg/mod"),
+    ("rustc --print sysroot", "~/.rustup/toolchains/default"),
 ];
 /// Stands for whatever temporary folder the agent's shell has.
 const TEMPORARY_FOLDER: &str = "/tmp";
@@ -91,7 +99,12 @@ impl ShellWalker {
         self.walk_subshell(|walker| walker.walk_script(script));
         let is_understood = self.segments[first..].iter().all(|it| it.doubt.is_none());
 
-        let words: Vec<&str> = script.split(' ').filter(|it| !it.is_empty()).collect();
+        let is_word = |it: &&str| !it.is_empty() && *it != "2>/dev/null";
+        let words: Vec<&str> = script.split(' ').filter(is_word).collect();
+        let usual_folder = TOOLCHAIN_FOLDERS.iter().find(|(it, _)| *it == words.join(" "));
+        if let Some((_, folder)) = usual_folder {
+            return followed(&expand_tilde(folder.as_ref(), &self.paths.user_home).to_string_lossy());
+        }
         match words[..] {
             ["pwd"] | ["pwd", "-P"] => self.working_folder(),
             ["git", "rev-parse", "--show-toplevel"] => self.top_of_checkout(),

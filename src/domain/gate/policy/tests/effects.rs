@@ -218,6 +218,8 @@ fn the_place_of_a_path_can_raise_the_effect() {
         ("cat ~/.claude/projects/shop/1/tool-results/a.txt", Inspect),
         ("cp README.md /tmp; echo x > ~/.claude/plans/a.md", Routine),
         ("cd /tmp/scratch && git init", Routine),
+        ("grep -r Open $(go env GOROOT)/src/os", Inspect),
+        ("cat $(go env GOPATH)/../notes", Unknown),
         ("cat ~/.claude/projects/shop/1.jsonl", Unknown),
         ("ls ~", Unknown),
         ("touch /tmp/tmux-0/x", Sensitive),
