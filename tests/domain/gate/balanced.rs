@@ -34,9 +34,15 @@ fn a_home_is_strict_until_its_owner_says_otherwise() {
     assert_has_all(error, &["strict", "balanced"]);
 
     let mut agent = home.agent();
-    let id = agent.queue("config_set", json!({"key": "gate.profile", "value": "balanced"}));
+    let id = agent.queue(
+        "config_set",
+        json!({"path": "gate.profile", "value": "balanced"}),
+    );
     assert_eq!(home.verdict("cargo test"), "ask");
-    assert_has_all(home.ok(&["approvals", "show", &id]), &["routine work pass unasked"]);
+    assert_has_all(
+        home.ok(&["approvals", "show", &id]),
+        &["routine work pass unasked"],
+    );
 }
 
 #[test]
@@ -60,7 +66,10 @@ fn routine_work_passes_in_every_host_and_the_audit_names_its_effect() {
     let home = balanced_home();
     assert_eq!(home.shell("claude", "cargo test"), Reading::Allowed);
     for host in ["codex", "gemini", "cursor", "opencode", "pi"] {
-        assert!(home.shell(host, "git add src && git commit -m x").runs(), "{host}");
+        assert!(
+            home.shell(host, "git add src && git commit -m x").runs(),
+            "{host}"
+        );
     }
     let entry = &home.audit_entries_of("tool_call")[0];
     assert_eq!(entry["input"]["effect"], "routine");
@@ -91,14 +100,20 @@ fn an_unknown_call_gets_a_card_where_nobody_else_would_ask() {
     }
     let mut skill_command = home.shell_payload("claude", "frobnicate");
     skill_command["hook_event_name"] = json!("PreSkillShellCommand");
-    assert_raises_card(&home, "claude", &skill_command);
+    let hook = home.hook("claude", &skill_command);
+    home.ok(&["approvals", "deny", &home.call_card()]);
+    assert_eq!(hook.reply()["hookSpecificOutput"]["permissionDecision"], "deny");
 }
 
 #[test]
 fn what_is_risky_or_cannot_be_read_asks_in_bypass_mode_too() {
     let home = balanced_home();
     for command in ["frobnicate; git push", "git push; echo 'unclosed"] {
-        assert_raises_card(&home, "claude", &in_mode(&home, "bypassPermissions", command));
+        assert_raises_card(
+            &home,
+            "claude",
+            &in_mode(&home, "bypassPermissions", command),
+        );
     }
 }
 

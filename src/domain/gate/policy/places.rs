@@ -120,7 +120,9 @@ impl PathContext {
 
     fn is_reference(&self, path: &Path) -> bool {
         let is_agents_own = self.is_under_any(path, &["~/.claude/projects"])
-            && path.iter().any(|name| AGENTS_OWN_FOLDERS.iter().any(|it| name == *it));
+            && path
+                .iter()
+                .any(|name| AGENTS_OWN_FOLDERS.iter().any(|it| name == *it));
         is_agents_own || self.is_under_any(path, REFERENCE_FOLDERS)
     }
 

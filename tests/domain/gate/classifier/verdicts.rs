@@ -203,7 +203,11 @@ fn advice_on_a_call_that_is_left_to_the_host_reaches_its_card_and_claims_no_answ
 
     assert_eq!(home.hook("claude", &payload).reading(), Reading::Proceeds);
     home.report_call_ended("Bash", payload["tool_input"].clone());
-    assert!(!home.read("data/audit.log").contains("at the agent's terminal"));
+    assert!(
+        !home
+            .read("data/audit.log")
+            .contains("at the agent's terminal")
+    );
 
     assert_eq!(home.hook("claude", &payload).reading(), Reading::Proceeds);
     payload["hook_event_name"] = json!("PermissionRequest");

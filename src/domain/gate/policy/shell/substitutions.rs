@@ -101,9 +101,13 @@ impl ShellWalker {
 
         let is_word = |it: &&str| !it.is_empty() && *it != "2>/dev/null";
         let words: Vec<&str> = script.split(' ').filter(is_word).collect();
-        let usual_folder = TOOLCHAIN_FOLDERS.iter().find(|(it, _)| *it == words.join(" "));
+        let usual_folder = TOOLCHAIN_FOLDERS
+            .iter()
+            .find(|(it, _)| *it == words.join(" "));
         if let Some((_, folder)) = usual_folder {
-            return followed(&expand_tilde(folder.as_ref(), &self.paths.user_home).to_string_lossy());
+            return followed(
+                &expand_tilde(folder.as_ref(), &self.paths.user_home).to_string_lossy(),
+            );
         }
         match words[..] {
             ["pwd"] | ["pwd", "-P"] => self.working_folder(),
