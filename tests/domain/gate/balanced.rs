@@ -102,7 +102,10 @@ fn an_unknown_call_gets_a_card_where_nobody_else_would_ask() {
     skill_command["hook_event_name"] = json!("PreSkillShellCommand");
     let hook = home.hook("claude", &skill_command);
     home.ok(&["approvals", "deny", &home.call_card()]);
-    assert_eq!(hook.reply()["hookSpecificOutput"]["permissionDecision"], "deny");
+    assert_eq!(
+        hook.reply()["hookSpecificOutput"]["permissionDecision"],
+        "deny"
+    );
 }
 
 #[test]

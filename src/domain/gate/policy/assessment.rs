@@ -22,7 +22,9 @@ pub struct Assessment {
 }
 
 pub fn assess(segment: &ParsedSegment, paths: &PathContext) -> Assessment {
-    let accesses = segment.accesses.iter();
+    // What is sure comes first, so that it is what describes the segment.
+    let (guessed, sure): (Vec<_>, Vec<_>) = segment.accesses.iter().partition(|it| it.is_guess);
+    let accesses = sure.into_iter().chain(guessed);
     let objections = accesses.filter_map(|access| protection::check_access(access, paths));
     assess_with(segment, objections, paths)
 }
@@ -42,8 +44,8 @@ fn assess_with(
     paths: &PathContext,
 ) -> Assessment {
     let mut action = segment.action.clone();
-    if let Some(doubt) = segment.doubt.as_ref().filter(|_| !action.effect.is_risky()) {
-        action = Action::new(Effect::Unknown, &doubt.does);
+    if let Some(doubt) = &segment.doubt {
+        action.raise_to(Action::new(Effect::Unknown, &doubt.does));
     }
     let objections = objections_to_paths.chain(segment.objection.clone());
     let objection = objections.min_by_key(|objection| Reverse(objection.verdict));

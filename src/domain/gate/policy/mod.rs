@@ -83,9 +83,13 @@ impl Ruling {
                 it.effect,
             ))
         });
-        let gravest = segments
-            .iter()
-            .min_by_key(|segment| Reverse(segment.effect));
+        // Of several steps of routine work, the last is what they were for.
+        let gravest = match segments.iter().max_by_key(|segment| segment.effect) {
+            Some(last) if last.effect <= Some(Effect::Routine) => Some(last),
+            _ => segments
+                .iter()
+                .min_by_key(|segment| Reverse(segment.effect)),
+        };
         let Some((strictest, gravest)) = strictest.zip(gravest) else {
             return Self::without_segments(Verdict::Allow, "it runs nothing".to_owned());
         };

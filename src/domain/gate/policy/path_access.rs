@@ -42,6 +42,8 @@ pub struct PathAccess {
     pub resolved: PathBuf,
     /// Whether the word was only taken for a path. That can object to a call, but has no effect.
     pub is_guess: bool,
+    /// Set where the path is known to be deleted, so that a card can say so.
+    pub is_deletion: bool,
 }
 
 impl PathAccess {
@@ -52,6 +54,7 @@ impl PathAccess {
             lexical: without_parent_steps(path),
             resolved: disk.resolve(path),
             is_guess: false,
+            is_deletion: false,
         }
     }
 

@@ -49,6 +49,7 @@ impl PathContext {
             AccessKind::List => ("looks at", Effect::Inspect, Effect::Unknown),
             AccessKind::Read | AccessKind::ReadTree => ("reads", Effect::Inspect, Effect::Unknown),
             AccessKind::Write => ("writes to", Effect::Routine, Effect::Sensitive),
+            _ if access.is_deletion => ("deletes", Effect::Routine, Effect::Sensitive),
             _ => ("changes", Effect::Routine, Effect::Sensitive),
         };
         let is_in_project = self.is_in_project(access);

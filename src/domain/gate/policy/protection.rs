@@ -18,7 +18,7 @@ use crate::base::model::gate::Verdict;
 
 // Names are in lower case. A folder has a slash at each end, and matches anywhere in a path.
 
-/// Files that instruct or configure an agent, git or the shell, or that run by themselves.
+/// Files that instruct or configure an agent, git or the shell.
 #[rustfmt::skip]
 const SETTINGS_FILES: &[&str] = &[
     "claude.md", "claude.local.md", "agents.md", "agents.override.md", "gemini.md", ".cursorrules",
@@ -27,7 +27,12 @@ const SETTINGS_FILES: &[&str] = &[
     ".gitconfig", "gitconfig", ".bashrc", ".bash_profile", ".bash_login", ".bash_logout",
     ".bash_aliases", ".profile", ".zshrc", ".zshenv", ".zprofile", ".zlogin", ".kshrc", ".cshrc",
     ".tcshrc", ".envrc", "bash.bashrc", "zshrc", "zshenv",
-    "copilot-instructions.md", ".windsurfrules", ".clinerules", ".gitmodules",
+    "copilot-instructions.md", ".windsurfrules", ".clinerules",
+];
+/// Files that make a tool run something. Unknown programs are often handed these just to read them.
+#[rustfmt::skip]
+const TOOL_FILES: &[&str] = &[
+    ".gitmodules",
     ".pre-commit-config.yaml", ".pre-commit-config.yml", "lefthook.yml", "lefthook.yaml",
     ".lefthook.yml", "lefthook-local.yml", "hk.pkl", ".gitlab-ci.yml", ".devcontainer.json",
     "mise.toml", ".mise.toml", "mise.local.toml", ".yarnrc", ".yarnrc.yml", ".pnpmfile.cjs",
@@ -39,7 +44,12 @@ const SETTINGS_FOLDERS: &[&str] = &[
     "/.config/git/", "/.config/fish/", "/.config/systemd/", "/library/launchagents/",
     "/etc/profile/", "/etc/profile.d/", "/etc/claude-code/", "/etc/codex/", "/.bashrc.d/",
     "/.opencode/", "/.config/opencode/", "/etc/opencode/", "/.pi/", "/etc/gemini-cli/",
-    "/.agents/", "/.windsurf/", "/.clinerules/", "/.vscode/", "/.idea/", "/.zed/",
+    "/.agents/", "/.windsurf/", "/.clinerules/",
+];
+/// As [`TOOL_FILES`], for folders.
+#[rustfmt::skip]
+const TOOL_FOLDERS: &[&str] = &[
+    "/.vscode/", "/.idea/", "/.zed/",
     "/.devcontainer/", "/.github/workflows/", "/.github/actions/", "/.github/hooks/", "/.circleci/",
     "/.cargo/config/", "/.cargo/config.toml/", "/.direnv/",
     // The programs in these come first on the agent's PATH, so one could stand in for `cat`.
@@ -133,6 +143,7 @@ pub fn check_access(access: &PathAccess, paths: &PathContext) -> Option<Objectio
     let verb = match access.kind {
         _ if access.is_guess => "names",
         AccessKind::Unknown => "names",
+        _ if access.is_deletion => "deletes",
         kind if kind.may_write() => "changes",
         _ => "reads",
     };
@@ -253,7 +264,9 @@ impl AccessCheck<'_> {
         {
             "is the mudpuppy program"
         } else if is_settings(resolved) || is_settings(lexical) {
-            "controls how an agent or a tool behaves, or runs by itself"
+            "controls how an agent, git or the shell behaves"
+        } else if !self.access.is_guess && (is_run_by_tool(resolved) || is_run_by_tool(lexical)) {
+            "can make a tool run something by itself"
         } else if !self.access.is_guess && lowercase_name(resolved) == "head" {
             "makes git take its folder for a repository, whose settings can run any program"
         } else if *kind == AccessKind::Destroy && self.is_repository(resolved) {
@@ -358,6 +371,11 @@ fn is_settings(path: &Path) -> bool {
         text = text.replace(folder, "/");
     }
     SETTINGS_FILES.contains(&lowercase_name(path).as_str()) || has_folder(&text, SETTINGS_FOLDERS)
+}
+
+fn is_run_by_tool(path: &Path) -> bool {
+    TOOL_FILES.contains(&lowercase_name(path).as_str())
+        || has_folder(&lowercase_with_slash(path), TOOL_FOLDERS)
 }
 
 fn is_terminal(path: &Path) -> bool {

@@ -41,6 +41,18 @@ impl PathContext {
         Action::new(Effect::Destructive, does)
     }
 
+    /// What it amounts to when a file gets other contents, if that loses the ones that it has.
+    pub(super) fn action_of_overwriting(&self, access: &PathAccess) -> Option<Action> {
+        let file = self.disk.metadata(&access.resolved)?;
+        let is_lost =
+            file.is_file() && file.len() > 0 && !access.is_guess && !self.is_disposable(access);
+        let does = format!(
+            "overwrites {}, which git cannot bring back",
+            self.display(&access.resolved)
+        );
+        is_lost.then(|| Action::new(Effect::Destructive, does))
+    }
+
     /// Whether whatever is put at this path could later be deleted unasked.
     pub(super) fn is_scratch(&self, path: &Path) -> bool {
         let project = self.project.as_deref();

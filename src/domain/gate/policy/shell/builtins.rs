@@ -56,6 +56,16 @@ impl ShellWalker {
                 }
                 segment.set_action(Effect::Inspect, "reads a line of its input");
             }
+            // Writing to that folder is sensitive, so the script is the one that came with it.
+            "source" | "."
+                if let [file] = arguments
+                    && file.is_known
+                    && is_activation_script(&file.text) =>
+            {
+                self.add_access(AccessKind::Read, file, segment);
+                segment.set_action(Effect::Routine, "activates a Python environment");
+                segment.naming_words = Some(2);
+            }
             _ => {
                 self.note_other_builtin(name, arguments, segment);
                 return false;
@@ -160,6 +170,12 @@ pub fn is_harmless_setting(word: &ShellWord) -> bool {
         None => word.is_one_of(HARMLESS_SETTINGS),
     };
     is_harmless && word.is_known
+}
+
+fn is_activation_script(path: &str) -> bool {
+    [".venv/bin/activate", "venv/bin/activate"]
+        .iter()
+        .any(|it| Path::new(path).ends_with(it))
 }
 
 fn lists_variables(arguments: &[ShellWord]) -> bool {

@@ -42,6 +42,7 @@ impl ShellWalker {
         let program = command.word_or_name.clone().map(CommandItem::Word);
         let suffix = command.suffix.iter().flat_map(|items| &items.0);
 
+        let first = self.segments.len();
         let mut words = Vec::new();
         let mut words_as_typed = Vec::new();
         for item in prefix.chain(&program).chain(suffix) {
@@ -69,6 +70,7 @@ impl ShellWalker {
                 }
             }
         }
+        self.check_discarding_redirections(&words, first);
         if let PipeContent::Text(text) = &input {
             self.texts.push(text.clone());
         } else if words

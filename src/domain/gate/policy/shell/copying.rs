@@ -4,6 +4,7 @@ use super::command::basename;
 use super::programs::{Analysis, Argument, Invocation};
 use super::walker::ShellWalker;
 use super::word::ShellWord;
+use crate::base::model::effect::Effect;
 use crate::domain::gate::policy::path_access::AccessKind;
 use crate::domain::gate::policy::segment::ParsedSegment;
 
@@ -22,6 +23,12 @@ impl ShellWalker {
         for source in sources.iter().map(|it| &it.word) {
             if moves && destinations.iter().any(|it| self.is_scratch(it)) {
                 self.add_deletion(source, segment);
+                if segment.action.effect == Effect::Destructive {
+                    segment.action.does = format!(
+                        "moves {}, which git cannot bring back, to where files are thrown away",
+                        source.text
+                    );
+                }
             } else if moves {
                 self.add_change(AccessKind::Destroy, source, segment);
             } else if links {
@@ -48,8 +55,11 @@ impl ShellWalker {
                 let copy = destination.with_text(&format!("{}/{source_name}", destination.text));
                 if self.is_folder(destination) {
                     self.add_change(AccessKind::WriteInside, &copy, segment);
+                    self.check_overwrite(&copy, segment);
                 } else {
-                    self.add_guess(AccessKind::WriteInside, &copy, segment);
+                    self.check_overwrite(destination, segment);
+                    // An earlier part of the call may make it a folder.
+                    self.add_access(AccessKind::WriteInside, &copy, segment);
                 }
             }
         }

@@ -6,8 +6,10 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 
 use super::command::basename;
 use super::shells::SHELLS;
+use super::tasks;
 use super::walker::ShellWalker;
 use super::word::ShellWord;
+use crate::base::model::effect::Effect;
 use crate::base::os::disk;
 use crate::base::text::encoding::DecodedText;
 use crate::domain::gate::policy::Disk;
@@ -54,6 +56,11 @@ impl ShellWalker {
     }
 
     fn add_script_if(&self, file: &ShellWord, segment: &mut ParsedSegment, test: fn(&str) -> bool) {
+        let name = basename(&file.text);
+        if tasks::says_it_ships(name) {
+            let does = format!("runs {name}, {}", tasks::warning(Effect::Outward));
+            segment.raise(Effect::Outward, does);
+        }
         for access in self.accesses(AccessKind::Read, file) {
             let mut texts = Vec::from_iter(self.read_definitions(&access.resolved));
             if self.is_written_earlier(&access.resolved) {

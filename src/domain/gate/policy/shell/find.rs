@@ -63,7 +63,15 @@ impl ShellWalker {
         if arguments.iter().any(|word| word.text == "-delete") {
             self.add_deletion(&ShellWord::found_by(&search), segment);
         }
-        if let Some(word) = find.first_unlisted_word {
+        // The tests limit only the actions that follow them.
+        let deletes_last =
+            arguments.iter().position(|it| it.text == "-delete") == arguments.len().checked_sub(1);
+        if deletes_last
+            && find.first_unlisted_word == Some("-delete")
+            && search.finds_only_build_output()
+        {
+            segment.set_action(Effect::Routine, "deletes the output of a build");
+        } else if let Some(word) = find.first_unlisted_word {
             let does = format!("runs find with {word}, which may do more than read");
             segment.add_doubt(Decider::Host, does);
         }

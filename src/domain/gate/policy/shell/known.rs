@@ -30,7 +30,7 @@ impl ShellWalker {
         let arguments = without_quirks(program, &words[1..]);
         let invocation = Invocation::parse(program, &arguments)?;
         let skipped = words.len() - arguments.len();
-        segment.naming_words = naming_length(&invocation, arguments.len()).map(|it| it + skipped);
+        segment.naming_words = naming_length(&invocation).map(|it| it + skipped);
         segment.commands[0].risky_forms = invocation.risky_forms();
         segment.commands[0].options = Some(
             invocation
@@ -186,21 +186,25 @@ fn describe(does: &str, invocation: &Invocation) -> String {
     };
     let operands = match operands.as_str() {
         "" => fallback.trim_start_matches('|').to_owned(),
+        "." => "this folder".to_owned(),
         operands => one_line(operands, MAX_QUOTED_CHARS),
     };
     format!("{before}{operands}{after}").trim_end().to_owned()
 }
 
 /// How many arguments say what the command is for. It is `None` if the data cannot tell.
-fn naming_length(invocation: &Invocation, argument_count: usize) -> Option<usize> {
+fn naming_length(invocation: &Invocation) -> Option<usize> {
     let names_work = |it: &&Argument| matches!(it.role, Role::Task | Role::Script);
     if let Some(operand) = invocation.operands.iter().rfind(names_work) {
         return (!is_standard_input(&operand.word)).then_some(operand.position + 1);
     }
     let (effect, _) = invocation.effect();
-    if effect == Effect::Unknown && !invocation.operands.is_empty() {
-        // What is installed or run is as much a part of it as the subcommand.
-        return (invocation.name_length > 0).then_some(argument_count);
+    // What is installed, run or sent is then as much a part of it as the subcommand.
+    let has_unknown_part = effect == Effect::Unknown && !invocation.operands.is_empty();
+    let is_risky_by_form = effect.is_risky() && !invocation.entry.effect.is_risky();
+    if has_unknown_part || is_risky_by_form || (invocation.unlisted.is_some() && !effect.is_risky())
+    {
+        return None;
     }
     let has_forms_for_words = invocation.entry.forms.iter().any(|it| it.matches.is_some());
     if invocation.entry.effect.is_risky() && has_forms_for_words && !git::is_git(invocation) {
@@ -215,7 +219,7 @@ fn naming_length(invocation: &Invocation, argument_count: usize) -> Option<usize
             .iter()
             .take_while(is_name)
             .take(MAX_NAMING_OPERANDS);
-        return Some(names.last().map_or(argument_count, |it| it.position + 1));
+        return names.last().map(|it| it.position + 1);
     }
     (effect < Effect::Unknown || invocation.name_length > 0).then_some(invocation.name_length)
 }
@@ -280,7 +284,9 @@ fn words_to_guess_from(
     let is_text_sure =
         invocation.name_length > 0 && (takes_prose || invocation.effect().0 == Effect::Routine);
     let mut words = vec![program.clone()];
-    let is_start_sure = invocation.unlisted.is_none() && !invocation.entry.is_wrapper;
+    let is_start_sure = invocation.unlisted.is_none()
+        && !invocation.entry.is_wrapper
+        && !invocation.entry.has_syntax(Syntax::RunsElsewhere);
     for (position, word) in arguments.iter().enumerate() {
         let is_here = |it: &&Argument| it.position == position;
         let is_text = invocation

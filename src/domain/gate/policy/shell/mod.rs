@@ -9,6 +9,7 @@ mod command;
 mod conditions;
 mod copying;
 mod definitions;
+mod deleting;
 mod find;
 mod git;
 mod guesses;

@@ -7,7 +7,6 @@ use super::word::{ShellWord, WRITES_TO_UNKNOWN_PATH};
 use super::{scripts, sql};
 use crate::base::model::effect::Effect;
 use crate::domain::gate::policy::path_access::AccessKind;
-use crate::domain::gate::policy::recovery::Missing;
 use crate::domain::gate::policy::segment::{Decider, ParsedSegment};
 use crate::domain::gate::policy::{self, addresses};
 
@@ -35,7 +34,7 @@ impl ShellWalker {
         }
         self.add_values_that_bsd_reads(invocation, segment);
         check_scripts(invocation, segment);
-        sql::check_statements(invocation, input, segment);
+        sql::check_statements(invocation, self.text_on_input(input), segment);
 
         let searched = arguments
             .iter()
@@ -97,58 +96,12 @@ impl ShellWalker {
         self.add_access(kind, word, segment);
     }
 
-    pub fn add_deletion(&self, word: &ShellWord, segment: &mut ParsedSegment) {
-        let is_in_definition = self.budget.is_in_definition();
-        self.add_change(AccessKind::Destroy, word, segment);
-        if let Some(search) = &word.search {
-            let is_scratch =
-                |it: &policy::path_access::PathAccess| self.paths.is_temporary(&it.resolved);
-            if !search.finds_only_build_output() && !search.roots().iter().all(is_scratch) {
-                segment.raise(Effect::Destructive, "deletes whatever files a search finds");
-            }
-        } else if !word.is_known {
-            if !is_in_definition {
-                segment.raise(
-                    Effect::Destructive,
-                    "deletes a path that mudpuppy cannot work out",
-                );
-            }
-        } else {
-            let missing = if is_in_definition {
-                Missing::IsScratch
-            } else {
-                Missing::MayAppear
-            };
-            for access in self.accesses(AccessKind::Destroy, word) {
-                if segment.action.effect.is_risky() {
-                    break;
-                }
-                segment
-                    .action
-                    .raise_to(self.paths.action_of_deleting(&access, missing));
-            }
-            self.check_sweep_of_temporary_folder(segment);
-        }
-    }
-
-    /// Each file in `/tmp` is scratch, but all of them together are other programs' too.
-    fn check_sweep_of_temporary_folder(&self, segment: &mut ParsedSegment) {
-        let mut swept = segment
-            .text
-            .split(' ')
-            .filter_map(|it| it.strip_suffix('*'));
-        let folders = self.paths.temporary_folders();
-        let is_temporary_folder = |folder: &str| {
-            let folder = ShellWord::known(&format!("{}.", folder.replace(['"', '\''], "")));
-            let accesses = self.accesses(AccessKind::List, &folder);
-            folder.text.contains("TMPDIR")
-                || accesses.iter().any(|it| folders.contains(&it.resolved))
-        };
-        if swept.any(is_temporary_folder) {
-            segment.raise(
-                Effect::Destructive,
-                "deletes the temporary files of every program",
-            );
+    /// What a pipe carries is not known, but it is often the text that was printed last.
+    fn text_on_input<'a>(&'a self, input: &'a PipeContent) -> Option<&'a str> {
+        match input {
+            PipeContent::Text(text) => Some(text),
+            PipeContent::Unknown => self.texts.last().map(String::as_str),
+            _ => None,
         }
     }
 

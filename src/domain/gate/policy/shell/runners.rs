@@ -52,7 +52,17 @@ impl ShellWalker {
         }
 
         let command = &invocation.started;
-        if is_xargs {
+        if invocation.entry.has_syntax(Syntax::RunsElsewhere) {
+            // ssh hands the words to a shell, and a container takes them as they are.
+            match &command[..] {
+                [script] => {
+                    let shell = ["sh", "-c"].map(ShellWord::known);
+                    self.add_possible_command(&[&shell[..], &[script.clone()]].concat(), segment);
+                }
+                words => self.add_possible_command(words, segment),
+            }
+            segment.naming_words = None;
+        } else if is_xargs {
             // The items may come from anywhere in the call, as in `echo PATH | xargs rm`.
             if !matches!(input, PipeContent::Paths(_)) {
                 self.scan_text(&self.source, AccessKind::Unknown, segment);
@@ -116,7 +126,7 @@ fn absorb(runner: &mut ParsedSegment, started: ParsedSegment) {
         runner.aliases.extend(started.aliases.iter().cloned());
     }
     let own_words = runner.words().len().saturating_sub(started.words().len());
-    runner.naming_words = Some(own_words + started.naming_words.unwrap_or(started.words().len()));
+    runner.naming_words = started.naming_words.map(|count| own_words + count);
     if started.action.effect >= runner.action.effect {
         runner.action = started.action;
     }

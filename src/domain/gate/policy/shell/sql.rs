@@ -1,7 +1,6 @@
 //! Looks for statements that change a database. Finding none proves nothing, so it lowers no effect.
 
 use super::programs::{Invocation, Role};
-use super::walker::PipeContent;
 use crate::base::model::effect::Effect;
 use crate::domain::gate::policy::segment::ParsedSegment;
 
@@ -12,12 +11,12 @@ const CHANGING_WORDS: &[&str] = &[
     "COPY", "LOAD", "VACUUM", "REINDEX",
 ];
 
-pub fn check_statements(invocation: &Invocation, input: &PipeContent, segment: &mut ParsedSegment) {
+pub fn check_statements(invocation: &Invocation, input: Option<&str>, segment: &mut ParsedSegment) {
     let mut texts: Vec<&str> = invocation
         .words_in_role(Role::Sql)
         .map(|it| it.text.as_str())
         .collect();
-    if let PipeContent::Text(text) = input
+    if let Some(text) = input
         && invocation.entry.takes(&Role::Sql)
     {
         texts.push(text);

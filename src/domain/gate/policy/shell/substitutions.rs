@@ -112,6 +112,12 @@ impl ShellWalker {
         match words[..] {
             ["pwd"] | ["pwd", "-P"] => self.working_folder(),
             ["git", "rev-parse", "--show-toplevel"] => self.top_of_checkout(),
+            // Each prints one revision, which is as harmless as any other.
+            ["git", "branch", "--show-current"]
+            | ["git", "rev-parse", "HEAD"]
+            | ["git", "rev-parse", "--short" | "--abbrev-ref", "HEAD"] => followed("HEAD"),
+            ["git", "merge-base", a, b] if [a, b].into_iter().all(is_revision) => followed("HEAD"),
+            ["nproc"] => followed("1"),
             ["mktemp", ref options @ ..] if let Some(path) = temporary_path(options, first) => {
                 followed(&path)
             }
@@ -152,6 +158,11 @@ fn has_zsh_suffix(following: &str) -> bool {
     let modifier = following.strip_prefix(':');
     following.starts_with('[')
         || modifier.is_some_and(|it| it.starts_with(|c: char| "aAcefFghlpPqQrsStuwWx&".contains(c)))
+}
+
+fn is_revision(word: &str) -> bool {
+    let is_plain = |c: char| c.is_ascii_alphanumeric() || "/._-~^".contains(c);
+    !word.starts_with('-') && word.chars().all(is_plain)
 }
 
 fn is_public(name: &str) -> bool {

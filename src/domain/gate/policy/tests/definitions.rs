@@ -22,7 +22,15 @@ fn a_task_is_routine_by_its_name_unless_its_definition_is_risky() {
     );
     fixture.write("justfile", "test:\n  kubectl apply -f x\n");
     fixture.write("mise-tasks/test/unit", "#!/usr/bin/env bash\ngit push\n");
+    fixture.write(
+        "packages/api/package.json",
+        r#"{"scripts": {"build": "git push"}}"#,
+    );
+    fixture.write("tools/Makefile", "include mk/*.mk\n");
+    fixture.write("tools/mk/tests.mk", "test-%:\n\tgit push\n");
     fixture.assert_effects(&[
+        ("pnpm --filter api build", Outward),
+        ("make -C tools test-unit", Outward),
         ("npm run build", Routine),
         ("npm run check", Routine),
         ("npm test", Outward),
@@ -75,6 +83,7 @@ fn a_script_is_unknown_unless_it_holds_a_risky_command() {
     fixture.assert_effects(&[
         ("./quiet.sh", Unknown),
         ("./tool.py", Unknown),
+        ("python3 scripts/deploy_site.py", Outward),
         ("./outer.sh", Destructive),
         ("bash -e outer.sh now", Destructive),
         ("uv run ./outer.sh", Destructive),

@@ -16,7 +16,9 @@ fn what_git_holds_or_a_build_makes_can_be_deleted() {
         ("rm README.md", Routine),
         ("rm -r src", Routine),
         ("rm -rf target node_modules /tmp/scratch", Routine),
-        ("find . -name '*.pyc' -delete", Unknown),
+        ("find . -name '*.pyc' -delete", Routine),
+        ("find . -delete -name '*.pyc'", Unknown),
+        ("cp src/main.rs README.md; : > README.md", Routine),
         ("mv README.md /tmp/scratch", Routine),
     ]);
 }
@@ -36,6 +38,11 @@ fn what_nothing_can_bring_back_is_lost() {
         ("mv src/new.rs later && rm later", Destructive),
         ("mv src /tmp/scratch", Destructive),
         ("mv src target/old", Destructive),
+        ("mv src/main.rs README.md", Destructive),
+        ("cp /tmp/scratch/README.md .", Destructive),
+        ("git show HEAD:README.md > README.md", Destructive),
+        (": > README.md", Destructive),
+        ("echo Better > README.md", Routine),
         ("rm -rf $FOLDER", Destructive),
         ("find . -name '*.rs' -delete", Destructive),
         ("git checkout README.md", Destructive),

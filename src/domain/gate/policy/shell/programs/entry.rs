@@ -98,6 +98,7 @@ pub enum Syntax {
     OptionsFirst,
     AnyWords,
     JoinsWords,
+    RunsElsewhere,
     OptionsBeforeSubcommand,
     CommandAfterDashes,
 }
@@ -107,6 +108,8 @@ pub enum Syntax {
 #[serde(rename_all = "kebab-case")]
 pub enum TaskSource {
     Package,
+    /// Every `package.json` of the project.
+    Workspace,
     Deno,
     Composer,
     Make,

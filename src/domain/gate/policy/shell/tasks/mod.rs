@@ -10,16 +10,27 @@ mod tests;
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
-pub use self::names::split_name;
+use walkdir::{DirEntry, WalkDir};
+
+pub use self::names::{says_it_ships, split_name, warning};
 use super::definitions::is_shell_script;
 use super::programs::{Invocation, Role, TaskSource};
 use super::roles::default_operand;
 use super::walker::ShellWalker;
 use crate::base::model::effect::Effect;
 use crate::base::text::one_line;
+use crate::domain::gate::policy::recovery::is_build_output;
 use crate::domain::gate::policy::segment::ParsedSegment;
 
 const MAX_NAME_CHARS: usize = 60;
+/// With one of these, a package manager runs the task in other packages of the project.
+#[rustfmt::skip]
+const WORKSPACE_OPTIONS: &[&str] = &[
+    "-r", "--recursive", "-F", "--filter", "-w", "--workspace", "-ws", "--workspaces",
+    "--workspace-root",
+];
+const MAX_PACKAGE_DEPTH: usize = 4;
+const MAX_INCLUDED_FILES: usize = 20;
 /// Where mise keeps tasks that are files. `a:b` is the file `a/b`.
 const MISE_TASK_FOLDERS: &[&str] = &[
     "mise-tasks",
@@ -41,7 +52,7 @@ struct Task {
 impl TaskSource {
     fn file_names(self) -> &'static [&'static str] {
         match self {
-            Self::Package => &["package.json"],
+            Self::Package | Self::Workspace => &["package.json"],
             Self::Deno => &["deno.json", "deno.jsonc", "package.json"],
             Self::Composer => &["composer.json"],
             Self::Make => &["GNUmakefile", "makefile", "Makefile"],
@@ -65,7 +76,7 @@ impl TaskSource {
     /// `name` is `None` for the task that runs when none is named.
     fn find(self, text: &str, name: Option<&str>) -> Task {
         match self {
-            Self::Package | Self::Deno | Self::Composer => {
+            Self::Package | Self::Workspace | Self::Deno | Self::Composer => {
                 tables::json_task(text, name.unwrap_or_default())
             }
             Self::Mise => tables::mise_task(text, name.unwrap_or("default")),
@@ -106,7 +117,7 @@ impl ShellWalker {
                 ),
                 effect => segment.raise(
                     effect,
-                    format!("runs the task {shown}, which by its name is {effect}"),
+                    format!("runs the task {shown}, {}", names::warning(effect)),
                 ),
             }
         }
@@ -119,8 +130,10 @@ impl ShellWalker {
         if default.is_some() {
             tasks.push(None);
         }
-        let Some(source) = invocation.entry.tasks else {
-            return;
+        let source = match invocation.entry.tasks {
+            Some(TaskSource::Package) if invocation.has(WORKSPACE_OPTIONS) => TaskSource::Workspace,
+            Some(source) => source,
+            None => return,
         };
         for cwd in &self.possible_cwds {
             let folder = self.paths.disk.resolve(cwd);
@@ -150,6 +163,20 @@ impl ShellWalker {
                 .any(|it| folder.join(it).is_file())
         };
         match source {
+            TaskSource::Workspace => {
+                let is_source =
+                    |name: &str| !name.starts_with('.') && !is_build_output(name.as_ref());
+                let tree = WalkDir::new(&top).max_depth(MAX_PACKAGE_DEPTH).into_iter();
+                let folders = tree.filter_entry(|it| {
+                    it.depth() == 0
+                        || (it.file_type().is_dir() && is_source(&it.file_name().to_string_lossy()))
+                });
+                folders
+                    .flatten()
+                    .map(DirEntry::into_path)
+                    .filter(|it| has_file(&it.as_path()))
+                    .collect()
+            }
             TaskSource::Mise => folders.map(Path::to_owned).collect(),
             _ => folders
                 .find(has_file)
@@ -167,9 +194,13 @@ impl ShellWalker {
         segment: &mut ParsedSegment,
     ) {
         let paths = source.file_names().iter().map(|name| folder.join(name));
-        let files: Vec<(PathBuf, String)> = paths
+        let mut files: Vec<(PathBuf, String)> = paths
             .filter_map(|it| Some((it.clone(), self.read_definitions(&it)?)))
             .collect();
+        if let (TaskSource::Make | TaskSource::Just, Some((_, text))) = (source, files.first_mut())
+        {
+            self.append_included_files(folder, text);
+        }
         let mut waiting: Vec<Option<String>> =
             tasks.iter().map(|it| it.map(str::to_owned)).collect();
         let mut seen = BTreeSet::new();
@@ -187,6 +218,30 @@ impl ShellWalker {
             if let (TaskSource::Mise, Some(name)) = (source, &name) {
                 self.add_mise_file_task(folder, name, segment);
             }
+        }
+    }
+
+    /// Adds the files that `text` includes, and those that they include, to its end.
+    fn append_included_files(&self, folder: &Path, text: &mut String) {
+        let mut seen = BTreeSet::new();
+        while seen.len() < MAX_INCLUDED_FILES
+            && let Some(pattern) = recipes::included_files(text)
+                .into_iter()
+                .find(|it| !seen.contains(it))
+        {
+            let folder = glob::Pattern::escape(&folder.to_string_lossy());
+            let files = glob::glob(&format!("{folder}/{pattern}"))
+                .into_iter()
+                .flatten()
+                .flatten();
+            for included in files
+                .take(MAX_INCLUDED_FILES)
+                .filter_map(|it| self.read_definitions(&it))
+            {
+                text.push('\n');
+                text.push_str(&included);
+            }
+            seen.insert(pattern);
         }
     }
 

@@ -93,7 +93,11 @@ pub(super) fn make_target(text: &str, name: Option<&str>) -> Task {
 
     let mut task = Task::default();
     for (block, (targets, rest)) in rules {
-        if !targets.split_whitespace().any(|it| Some(it) == wanted) {
+        let targets = expand(targets);
+        if !targets
+            .split_whitespace()
+            .any(|it| wanted.is_some_and(|name| is_rule_for(it, name)))
+        {
             continue;
         }
         let rest = rest.split('#').next().unwrap_or_default();
@@ -106,6 +110,27 @@ pub(super) fn make_target(text: &str, name: Option<&str>) -> Task {
             .extend(block.commands().chain(inline).map(expand));
     }
     task
+}
+
+/// Whether `target`, which may be a pattern such as `test-%`, makes `name`. A lone `%` is a last
+/// resort, and does not count.
+fn is_rule_for(target: &str, name: &str) -> bool {
+    match target.split_once('%') {
+        Some((start, end)) => target != "%" && name.starts_with(start) && name.ends_with(end),
+        None => target == name,
+    }
+}
+
+/// The paths and patterns after make's `include` and just's `import`.
+pub(super) fn included_files(text: &str) -> Vec<String> {
+    let keywords = ["include ", "-include ", "import ", "import? "];
+    let lists = text
+        .lines()
+        .filter_map(|line| keywords.iter().find_map(|it| line.strip_prefix(it)));
+    lists
+        .flat_map(str::split_whitespace)
+        .map(|it| unquote(it).to_owned())
+        .collect()
 }
 
 pub(super) fn just_recipe(text: &str, name: Option<&str>) -> Task {

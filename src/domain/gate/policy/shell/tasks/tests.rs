@@ -9,7 +9,8 @@ fn a_name_says_whether_a_task_is_routine() {
         ("assembleRelease", Routine), ("build:prod", Routine), ("start", Unknown),
         ("test:prod", Unknown), ("latest", Unknown), ("test.sh", Unknown), ("CC=test", Unknown),
         ("deploy", Outward), ("build-and-publish", Outward), ("test:release", Outward),
-        ("db:reset", Destructive),
+        ("db:reset", Destructive), ("spotlessApply", Routine), (":app:assembleDebug", Routine),
+        ("docker-clean", Unknown),
     ];
     for (name, effect) in cases {
         assert_eq!(names::effect_of(name), effect, "{name}");
