@@ -59,7 +59,7 @@ pub struct HomeSnapshot {
 
 /// Work that `update` leaves to the runtime.
 #[derive(Clone, Debug, PartialEq)]
-pub enum Effect {
+pub enum SideEffect {
     /// Reads from the home, on the reader thread. A read never waits for a command.
     Read(ReadRequest),
     /// Changes the home, on the writer thread. Commands run one at a time, in order.

@@ -3,7 +3,7 @@
 use tui_input::{Input, InputRequest};
 
 use super::command::ConsoleCommand;
-use super::event::Effect;
+use super::event::SideEffect;
 use super::layout::text_columns;
 use crate::base::text::wrap::wrapped;
 use crate::domain::review::TextFilter;
@@ -25,16 +25,16 @@ enum PromptPurpose {
     /// The text answers the question that the picker shows.
     Answer,
     /// The finished text is turned into an effect.
-    Effect(Box<dyn FnOnce(String) -> Effect>),
+    SideEffect(Box<dyn FnOnce(String) -> SideEffect>),
 }
 
 impl Prompt {
     /// A prompt whose text is handed to `on_submit`, unless it is cancelled.
-    pub fn new(label: String, on_submit: impl FnOnce(String) -> Effect + 'static) -> Self {
+    pub fn new(label: String, on_submit: impl FnOnce(String) -> SideEffect + 'static) -> Self {
         Self {
             label,
             input: Input::default(),
-            purpose: PromptPurpose::Effect(Box::new(on_submit)),
+            purpose: PromptPurpose::SideEffect(Box::new(on_submit)),
         }
     }
 
@@ -97,14 +97,14 @@ impl Prompt {
         self.input.handle(request);
     }
 
-    pub(super) fn submit(self) -> Option<Effect> {
+    pub(super) fn submit(self) -> Option<SideEffect> {
         let text = String::from(self.input);
         match self.purpose {
             PromptPurpose::Filter | PromptPurpose::Answer => None,
             PromptPurpose::Passphrase => {
-                Some(Effect::Run(ConsoleCommand::Unlock { passphrase: text }))
+                Some(SideEffect::Run(ConsoleCommand::Unlock { passphrase: text }))
             }
-            PromptPurpose::Effect(on_submit) => Some(on_submit(text)),
+            PromptPurpose::SideEffect(on_submit) => Some(on_submit(text)),
         }
     }
 }
@@ -113,7 +113,7 @@ impl Prompt {
 pub struct Confirmation {
     /// Escaped for the terminal.
     pub question: String,
-    pub(super) effect: Effect,
+    pub(super) effect: SideEffect,
 }
 
 /// A text to scroll through over the panes, such as the help or a whole audit entry.

@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 use ratatui::layout::Size;
 
 use super::card_view::{CardView, DiffStyle, ShownRevision};
-use super::event::Effect;
+use super::event::SideEffect;
 use super::keymap::{KeyRefusal, KeyScope, global, require, typing};
 use super::layout::{MIN_SIZE, PaneArea as _, PaneLayout, text_columns};
 use super::modal::{Confirmation, Pager, Prompt};
@@ -211,7 +211,7 @@ impl ConsoleState {
     }
 
     /// Asks a yes-or-no question. The effect is run after a yes.
-    pub(super) fn ask_to_confirm(&mut self, question: &str, effect: impl Into<Effect>) {
+    pub(super) fn ask_to_confirm(&mut self, question: &str, effect: impl Into<SideEffect>) {
         self.confirmation = Some(Confirmation {
             question: escape::line(question).into_owned(),
             effect: effect.into(),

@@ -16,7 +16,7 @@ use tempfile::TempDir;
 use tokio::sync::mpsc::UnboundedReceiver;
 
 use super::command::{ConsoleCommand, EditSession};
-use super::event::{ConsoleEvent, Effect, ReadRequest};
+use super::event::{ConsoleEvent, ReadRequest, SideEffect};
 use super::runtime::home_reader::HomeReader;
 use super::runtime::writer::{WriterJob, run_full_upkeep};
 use super::runtime::{EventSender, LoopMessage};
@@ -49,7 +49,7 @@ pub struct TestConsole {
     /// Every command that `update` has asked for.
     pub commands: Vec<ConsoleCommand>,
     /// Every effect that is neither a read nor a command.
-    pub terminal_effects: Vec<Effect>,
+    pub terminal_effects: Vec<SideEffect>,
     queued_jobs: VecDeque<WriterJob>,
     queued_reads: VecDeque<ReadRequest>,
     open_editor: Option<EditSession>,
@@ -299,14 +299,16 @@ impl TestConsole {
 
     pub fn bell_count(&self) -> usize {
         let effects = self.terminal_effects.iter();
-        effects.filter(|effect| **effect == Effect::Bell).count()
+        effects
+            .filter(|effect| **effect == SideEffect::Bell)
+            .count()
     }
 
     fn apply(&mut self, event: ConsoleEvent) {
         for effect in update(&mut self.state, event) {
             match effect {
-                Effect::Read(request) => self.queued_reads.push_back(request),
-                Effect::Run(command) => {
+                SideEffect::Read(request) => self.queued_reads.push_back(request),
+                SideEffect::Run(command) => {
                     self.commands.push(command.clone());
                     self.queued_jobs.push_back(WriterJob::Command(command));
                 }

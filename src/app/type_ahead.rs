@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 use crossterm::event::{KeyCode, KeyEvent};
 
 use super::card_view::ShownRevision;
-use super::event::Effect;
+use super::event::SideEffect;
 use super::keymap::{KeyOutcome, KeyRefusal, require};
 
 /// A key that comes sooner than this after a card appears was aimed at what was there before.
@@ -49,7 +49,7 @@ pub struct TypeAheadGuard {
 /// An approval whose key may be the first repeat of a held key. A second repeat cancels it.
 struct DelayedApproval {
     due: Instant,
-    effect: Effect,
+    effect: SideEffect,
 }
 
 impl TypeAheadGuard {
@@ -112,7 +112,7 @@ impl TypeAheadGuard {
     }
 
     /// Lets an approval through, refuses it, or keeps it for `take_due` to return a moment later.
-    pub fn admit(&mut self, approval: impl Into<Effect>, press: KeyPress) -> KeyOutcome {
+    pub fn admit(&mut self, approval: impl Into<SideEffect>, press: KeyPress) -> KeyOutcome {
         self.require_deliberate(press)?;
         if press.repeats_within(LONGEST_REPEAT_DELAY) {
             self.delayed = Some(DelayedApproval {
@@ -125,7 +125,11 @@ impl TypeAheadGuard {
     }
 
     /// `admit` for a key that is not aimed at the card, so that a new card is no reason to refuse.
-    pub fn admit_without_card(&mut self, effect: impl Into<Effect>, press: KeyPress) -> KeyOutcome {
+    pub fn admit_without_card(
+        &mut self,
+        effect: impl Into<SideEffect>,
+        press: KeyPress,
+    ) -> KeyOutcome {
         self.accepts_from = None;
         self.admit(effect, press)
     }
@@ -136,7 +140,7 @@ impl TypeAheadGuard {
     }
 
     /// Returns the delayed approval once it is due.
-    pub fn take_due(&mut self, now: Instant) -> Option<Effect> {
+    pub fn take_due(&mut self, now: Instant) -> Option<SideEffect> {
         let delayed = self.delayed.take_if(|delayed| delayed.due <= now)?;
         Some(delayed.effect)
     }
@@ -172,7 +176,7 @@ mod tests {
             }
             if presses.contains(&millis) {
                 let press = press_a(&mut guard, now);
-                if let Ok(Some(_)) = guard.admit(Effect::Bell, press) {
+                if let Ok(Some(_)) = guard.admit(SideEffect::Bell, press) {
                     approved += 1;
                 }
             }

@@ -5,7 +5,7 @@ use crossterm::event::KeyCode;
 
 use super::{ActionHandler, Binding, KeyAction, KeyOutcome, KeyRefusal, KeyScope, require};
 use crate::app::command::ConsoleCommand;
-use crate::app::event::Effect;
+use crate::app::event::SideEffect;
 use crate::app::layout::PaneArea as _;
 use crate::app::modal::{Pager, Prompt};
 use crate::app::panels::PanelId;
@@ -186,19 +186,19 @@ impl ActionHandler for GlobalAction {
             Self::Unlock => state.prompt = Some(Prompt::passphrase()),
             Self::Resume => state.ask_to_confirm(
                 "End the halt, and let agents go on?",
-                Effect::Run(ConsoleCommand::Resume),
+                SideEffect::Run(ConsoleCommand::Resume),
             ),
             Self::Halt => {
                 require(!press.in_burst, PASTE_REFUSAL)?;
-                return Ok(Some(Effect::Run(ConsoleCommand::Halt)));
+                return Ok(Some(SideEffect::Run(ConsoleCommand::Halt)));
             }
             Self::Confirm => {
                 let confirmed = state.confirmation.take();
                 return Ok(confirmed.map(|confirmation| confirmation.effect));
             }
-            Self::Repaint => return Ok(Some(Effect::Repaint)),
-            Self::Suspend => return Ok(Some(Effect::Suspend)),
-            Self::Quit => return Ok(Some(Effect::Quit)),
+            Self::Repaint => return Ok(Some(SideEffect::Repaint)),
+            Self::Suspend => return Ok(Some(SideEffect::Suspend)),
+            Self::Quit => return Ok(Some(SideEffect::Quit)),
         }
         Ok(None)
     }

@@ -16,7 +16,7 @@ use crossterm::event::{KeyEvent, KeyModifiers};
 
 use self::global::GlobalAction;
 use self::typing::TypingAction;
-use super::event::Effect;
+use super::event::SideEffect;
 use super::panels::audit::{self, keys::AuditAction};
 use super::panels::inbox::picker::{self, PickerAction};
 use super::panels::inbox::rule_picker::{self, RulePickerAction};
@@ -43,7 +43,7 @@ static BINDINGS: LazyLock<Vec<Binding>> = LazyLock::new(|| {
 pub type KeyRefusal = Cow<'static, str>;
 
 /// What came of a key: perhaps an effect, or else a refusal.
-pub type KeyOutcome = Result<Option<Effect>, KeyRefusal>;
+pub type KeyOutcome = Result<Option<SideEffect>, KeyRefusal>;
 
 /// Refuses the key with `otherwise` unless `condition` holds.
 pub fn require(condition: bool, otherwise: &'static str) -> Result<(), KeyRefusal> {

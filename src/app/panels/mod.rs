@@ -20,7 +20,7 @@ use std::time::Duration;
 
 use super::card_view::CardView;
 use super::command::{ConsoleCommand, HomeCommand};
-use super::event::Effect;
+use super::event::SideEffect;
 use super::keymap::{ActionHandler, Binding, KeyAction, KeyScope};
 use super::layout::PaneSplit;
 use super::list::{ListItem, PanelList};

@@ -167,7 +167,7 @@ macro_rules! define_panels {
                 }
             }
 
-            impl From<<$module::$state as PanelDefinition>::Command> for Effect {
+            impl From<<$module::$state as PanelDefinition>::Command> for SideEffect {
                 fn from(command: <$module::$state as PanelDefinition>::Command) -> Self {
                     let command = PanelCommand::$tab(command);
                     Self::Run(ConsoleCommand::Panel(command))

@@ -32,7 +32,7 @@ use self::screen::Screen;
 use self::workers::Workers;
 pub use self::workers::{EventSender, LoopMessage};
 use super::command::EditSession;
-use super::event::{ConsoleEvent, Effect};
+use super::event::{ConsoleEvent, SideEffect};
 use super::state::{ConsoleState, ProgramInvocation};
 use super::update::{next_tick, update};
 use crate::base::model::Timestamp;
@@ -222,12 +222,12 @@ impl ConsoleLoop<'_> {
         }
         for effect in update(&mut self.state, event) {
             match effect {
-                Effect::Read(request) => self.workers.read(request),
-                Effect::Run(command) => self.workers.run(command),
-                Effect::Bell => self.terminal_jobs.push_back(TerminalJob::Bell),
-                Effect::Repaint => self.terminal_jobs.push_back(TerminalJob::Repaint),
-                Effect::Suspend => self.terminal_jobs.push_back(TerminalJob::SuspendJob),
-                Effect::Quit => self.is_quitting = true,
+                SideEffect::Read(request) => self.workers.read(request),
+                SideEffect::Run(command) => self.workers.run(command),
+                SideEffect::Bell => self.terminal_jobs.push_back(TerminalJob::Bell),
+                SideEffect::Repaint => self.terminal_jobs.push_back(TerminalJob::Repaint),
+                SideEffect::Suspend => self.terminal_jobs.push_back(TerminalJob::SuspendJob),
+                SideEffect::Quit => self.is_quitting = true,
             }
         }
     }

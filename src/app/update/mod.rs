@@ -9,7 +9,7 @@ use std::time::Instant;
 use crossterm::event::KeyEvent;
 
 use super::card_view::CardView;
-use super::event::{ConsoleEvent, Effect, HomeSnapshot, ReadRequest};
+use super::event::{ConsoleEvent, HomeSnapshot, ReadRequest, SideEffect};
 use super::keymap::global::GlobalAction;
 use super::keymap::{self, KeyAction, KeyOutcome, require, typing};
 use super::layout::{PaneArea as _, PaneLayout};
@@ -24,18 +24,18 @@ pub const PASTE_REFUSAL: &str = "Keys that arrive together, as in a paste, decid
 const LONGEST_TYPED_BATCH: usize = 3;
 
 /// Applies an event to the state, and returns the effects to run, in order.
-pub fn update(state: &mut ConsoleState, event: ConsoleEvent) -> Vec<Effect> {
+pub fn update(state: &mut ConsoleState, event: ConsoleEvent) -> Vec<SideEffect> {
     let mut effects = apply_event(state, event);
     for effect in &effects {
-        if let Effect::Run(command) = effect {
+        if let SideEffect::Run(command) = effect {
             state.pending.push(command);
         }
     }
     fit_to_screen(state);
-    effects.extend(request_list_data(state).map(Effect::Read));
-    effects.extend(request_card(state).map(Effect::Read));
+    effects.extend(request_list_data(state).map(SideEffect::Read));
+    effects.extend(request_card(state).map(SideEffect::Read));
     for effect in &effects {
-        if matches!(effect, Effect::Read(_)) {
+        if matches!(effect, SideEffect::Read(_)) {
             state.unfinished_reads += 1;
         }
     }
@@ -54,7 +54,7 @@ pub fn next_tick(state: &ConsoleState) -> Option<Instant> {
     deadlines.into_iter().flatten().min()
 }
 
-fn apply_event(state: &mut ConsoleState, event: ConsoleEvent) -> Vec<Effect> {
+fn apply_event(state: &mut ConsoleState, event: ConsoleEvent) -> Vec<SideEffect> {
     let mut effects = Vec::new();
     match event {
         ConsoleEvent::Keys(keys, at) => {
@@ -92,7 +92,7 @@ fn on_key(
     key: KeyEvent,
     at: Instant,
     batch_size: usize,
-) -> Option<Effect> {
+) -> Option<SideEffect> {
     let press = state.guard.note_key(key, at, batch_size);
     state.flash = None;
     let Some(action) = keymap::action_for(state, key) else {
@@ -147,7 +147,7 @@ fn on_drawn(state: &mut ConsoleState, at: Instant) {
     }
 }
 
-fn on_tick(state: &mut ConsoleState, now: Instant) -> Option<Effect> {
+fn on_tick(state: &mut ConsoleState, now: Instant) -> Option<SideEffect> {
     let flash_expiry = state.flash.as_ref().and_then(Flash::expires_at);
     if flash_expiry.is_some_and(|expiry| expiry <= now) {
         state.flash = None;
@@ -168,7 +168,7 @@ fn on_command_finished(state: &mut ConsoleState, flash: Option<Flash>) {
 }
 
 /// Takes in a snapshot, and rings the bell if something new wants the owner's attention.
-fn on_refreshed(state: &mut ConsoleState, snapshot: HomeSnapshot) -> Option<Effect> {
+fn on_refreshed(state: &mut ConsoleState, snapshot: HomeSnapshot) -> Option<SideEffect> {
     state.home = snapshot.status;
     if snapshot.files_changed {
         state.requested_card = None;
@@ -183,7 +183,7 @@ fn on_refreshed(state: &mut ConsoleState, snapshot: HomeSnapshot) -> Option<Effe
     let is_first_snapshot = !state.has_loaded;
     state.has_loaded = true;
     let rings = has_arrivals && !is_first_snapshot && state.home.config.console.bell;
-    rings.then_some(Effect::Bell)
+    rings.then_some(SideEffect::Bell)
 }
 
 fn apply_panel_data(state: &mut ConsoleState, data: PanelData) -> DataChange {

@@ -126,7 +126,7 @@ fn the_help_can_be_filtered_and_takes_the_keys_while_it_is_open() {
     console.press("q");
     assert!(console.state.pager.is_none());
     assert_eq!(console.commands, []);
-    assert!(!console.terminal_effects.contains(&Effect::Quit));
+    assert!(!console.terminal_effects.contains(&SideEffect::Quit));
 }
 
 #[test]
@@ -178,10 +178,10 @@ fn a_paste_decides_nothing() {
     console.press_after(Duration::from_millis(5), "a");
     console.assert_says("paste");
     assert_eq!(console.commands, []);
-    assert!(!console.terminal_effects.contains(&Effect::Quit));
+    assert!(!console.terminal_effects.contains(&SideEffect::Quit));
 
     console.press_together("esc q");
-    assert!(console.terminal_effects.contains(&Effect::Quit));
+    assert!(console.terminal_effects.contains(&SideEffect::Quit));
 }
 
 #[test]

@@ -41,7 +41,7 @@ fn a_home_is_strict_until_its_owner_says_otherwise() {
     assert_eq!(home.verdict("cargo test"), "ask");
     assert_has_all(
         home.ok(&["approvals", "show", &id]),
-        &["routine work pass unasked"],
+        &["controls what the agent may do"],
     );
 }
 

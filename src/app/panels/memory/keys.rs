@@ -4,7 +4,7 @@ use crokey::key;
 
 use super::commands::MemoryPanelCommand;
 use super::loader::{DownloadProgress, MemoryPanelQuery};
-use crate::app::event::{Effect, ReadRequest};
+use crate::app::event::{ReadRequest, SideEffect};
 use crate::app::keymap::{ActionHandler, Binding, KeyOutcome, KeyRefusal, KeyScope, require};
 use crate::app::panels::PanelQuery;
 use crate::app::state::ConsoleState;
@@ -163,8 +163,8 @@ fn ask_to_forget_session(state: &mut ConsoleState, press: KeyPress) -> KeyOutcom
     Ok(None)
 }
 
-fn read(query: MemoryPanelQuery) -> Effect {
-    Effect::Read(ReadRequest::Panel(PanelQuery::Memory(query)))
+fn read(query: MemoryPanelQuery) -> SideEffect {
+    SideEffect::Read(ReadRequest::Panel(PanelQuery::Memory(query)))
 }
 
 fn shown_memory(state: &ConsoleState) -> Result<&MemoryView, KeyRefusal> {

@@ -1,7 +1,7 @@
 //! Tests of the Telegram panel.
 
 use super::commands::TelegramPanelCommand;
-use crate::app::event::{ConsoleEvent, Effect};
+use crate::app::event::{ConsoleEvent, SideEffect};
 use crate::app::panels::PanelData;
 use crate::app::testing::TestConsole;
 use crate::base::model::Timestamp;
@@ -41,7 +41,7 @@ fn each_key_asks_for_its_command_or_says_why_it_cannot() {
         console.press(keys);
         console.assert_says(message);
         console.press("y");
-        let command = console.commands.pop().map(Effect::Run);
-        assert_eq!(command, expected.map(Effect::from), "{keys}");
+        let command = console.commands.pop().map(SideEffect::Run);
+        assert_eq!(command, expected.map(SideEffect::from), "{keys}");
     }
 }
