@@ -120,7 +120,10 @@ impl Examination {
     }
 
     fn check_loosened_settings(&mut self, config: &Config) {
-        for description in config.looser_than(&Config::default()) {
+        // Setup recommends the looser profile, so that is no cause for a warning.
+        let mut usual = Config::default();
+        usual.gate.profile = config.gate.profile;
+        for description in config.looser_than(&usual) {
             // Each description starts with the name of its setting.
             let key = description.split([' ', ':']).next().unwrap_or_default();
             self.warn(

@@ -46,6 +46,19 @@ fn a_home_is_strict_until_its_owner_says_otherwise() {
 }
 
 #[test]
+fn a_hand_edit_to_balanced_is_reported_once_and_is_no_warning_of_doctor() {
+    let home = Home::gated();
+    home.ok(&["status"]);
+    let mut config: Value = serde_json::from_str(&home.read("config.json")).unwrap();
+    config["gate"] = json!({"profile": " Balanced "});
+    home.write("config.json", config.to_string());
+
+    assert_eq!(home.verdict("cargo test"), "allow");
+    assert_has_all(&home.pending("settings_drift")[0]["summary"], &["gate.profile"]);
+    assert!(!home.run(&["doctor"]).stdout.contains("default: gate.profile"));
+}
+
+#[test]
 fn policy_check_names_the_effect_of_the_call_and_of_each_segment() {
     let home = balanced_home();
     let ruling = home.policy_check("cargo test && git push -f origin main");

@@ -13,7 +13,7 @@ use crate::base::text::one_line;
 use crate::domain::gate::policy::path_access::AccessKind;
 use crate::domain::gate::policy::segment::{Decider, ParsedSegment};
 
-const MAX_QUOTED_CHARS: usize = 80;
+pub const MAX_QUOTED_CHARS: usize = 80;
 /// A cloud CLI names what it does with up to this many words, as in `gcloud sql instances patch`.
 const MAX_NAMING_OPERANDS: usize = 4;
 
@@ -163,8 +163,9 @@ fn only_asks_for_help(invocation: &Invocation, arguments: &[ShellWord]) -> bool 
         _ => "",
     };
     // A subcommand may give `--version` a meaning of its own, and a task gets both for itself.
+    let runs_own_task = invocation.entry.task.as_ref().is_some_and(|it| it != "install");
     let is_version = only_option == "--version" && invocation.name_length == 0;
-    is_plain_name && (only_option == "--help" || is_version) && invocation.entry.task.is_none()
+    is_plain_name && (only_option == "--help" || is_version) && !runs_own_task
 }
 
 /// Puts the operands into the data's words, as in "pushes to {operands|the remote}".

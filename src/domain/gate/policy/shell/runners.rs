@@ -3,10 +3,12 @@
 //! The command of a *wrapper*, such as `sudo` or `xargs`, is a segment of its own. A *runner*, such
 //! as `uv run`, makes one segment with its command, which a rule for either of them can match.
 
+use super::known::MAX_QUOTED_CHARS;
 use super::programs::{Analysis, Invocation, Syntax};
 use super::walker::{PipeContent, ShellWalker};
 use super::word::{ShellWord, UNKNOWN_WORD, join_words};
 use crate::base::model::effect::Effect;
+use crate::base::text::one_line;
 use crate::domain::gate::policy::path_access::AccessKind;
 use crate::domain::gate::policy::segment::{Decider, ParsedSegment};
 
@@ -53,6 +55,7 @@ impl ShellWalker {
 
         let command = &invocation.started;
         if invocation.entry.has_syntax(Syntax::RunsElsewhere) {
+            let own_effect = segment.action.effect;
             // ssh hands the words to a shell, and a container takes them as they are.
             match &command[..] {
                 [script] => {
@@ -60,6 +63,10 @@ impl ShellWalker {
                     self.add_possible_command(&[&shell[..], &[script.clone()]].concat(), segment);
                 }
                 words => self.add_possible_command(words, segment),
+            }
+            if segment.action.effect > own_effect {
+                let command = one_line(&join_words(command), MAX_QUOTED_CHARS);
+                segment.action.does = format!("runs `{command}` in a container or on another machine");
             }
             segment.naming_words = None;
         } else if is_xargs {

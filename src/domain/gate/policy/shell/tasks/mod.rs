@@ -95,7 +95,9 @@ impl ShellWalker {
             .words_in_role(Role::Task)
             .map(|it| it.text.as_str())
             .collect();
-        named.extend(invocation.entry.task.as_deref());
+        if named.is_empty() && !invocation.starts_tool() {
+            named.extend(invocation.entry.task.as_deref());
+        }
         let default = default_operand(invocation).filter(|it| it.role == Role::Task);
         // A form such as `make --dry-run` runs nothing.
         if segment.action.effect < Effect::Routine {
