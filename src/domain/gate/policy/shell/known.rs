@@ -163,7 +163,11 @@ fn only_asks_for_help(invocation: &Invocation, arguments: &[ShellWord]) -> bool 
         _ => "",
     };
     // A subcommand may give `--version` a meaning of its own, and a task gets both for itself.
-    let runs_own_task = invocation.entry.task.as_ref().is_some_and(|it| it != "install");
+    let runs_own_task = invocation
+        .entry
+        .task
+        .as_ref()
+        .is_some_and(|it| it != "install");
     let is_version = only_option == "--version" && invocation.name_length == 0;
     is_plain_name && (only_option == "--help" || is_version) && !runs_own_task
 }

@@ -66,7 +66,8 @@ impl ShellWalker {
             }
             if segment.action.effect > own_effect {
                 let command = one_line(&join_words(command), MAX_QUOTED_CHARS);
-                segment.action.does = format!("runs `{command}` in a container or on another machine");
+                segment.action.does =
+                    format!("runs `{command}` in a container or on another machine");
             }
             segment.naming_words = None;
         } else if is_xargs {
