@@ -64,7 +64,13 @@ impl PathContext {
             || self.is_under_any(path, PLAN_FOLDERS)
             || (access.kind == AccessKind::List && self.temporary_folders().contains(path))
             || (!access.kind.may_write() && self.is_reference(path));
-        let effect = if is_usual { usual } else { elsewhere };
+        // Where /proc/self leads depends on which process looks.
+        let is_sure = !access.lexical.starts_with("/proc") || access.lexical == *path;
+        let effect = if is_usual && is_sure {
+            usual
+        } else {
+            elsewhere
+        };
         Some(Action::new(effect, self.describe_outside(&does)))
     }
 

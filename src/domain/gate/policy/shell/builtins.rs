@@ -32,6 +32,9 @@ impl ShellWalker {
         arguments: &[ShellWord],
         segment: &mut ParsedSegment,
     ) -> bool {
+        if ["break", "continue"].contains(&name) {
+            self.variables_at_jumps.push(self.variables.clone());
+        }
         match name {
             "cd" | "pushd" => self.analyse_cd(arguments, segment),
             "test" | "[" => self.analyse_test(arguments, segment),

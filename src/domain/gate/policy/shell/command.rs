@@ -48,7 +48,9 @@ impl ShellWalker {
         for item in prefix.chain(&program).chain(suffix) {
             match item {
                 CommandItem::IoRedirect(redirection) => {
-                    input = self.walk_redirection(redirection).unwrap_or(input);
+                    if let Some(new_input) = self.walk_redirection(redirection) {
+                        input = input.followed_by(new_input);
+                    }
                 }
                 CommandItem::AssignmentWord(_, word) if words.is_empty() => {
                     let (name, value) = word.value.split_once('=').unwrap_or((&word.value, ""));

@@ -77,8 +77,13 @@ impl ShellWalker {
         }
 
         for action in &find.exec_actions {
+            if action.runs_beside_match {
+                let does = "runs a command in other folders, where its paths could lead anywhere";
+                segment.add_doubt(Decider::Host, does);
+            }
             let words = action.words_for(&search);
-            self.analyse_command(&join_words(&action.command), &words, &PipeContent::Unknown);
+            let text = join_words(&action.command);
+            self.walk_branch(|it| it.analyse_command(&text, &words, &PipeContent::Unknown));
         }
         if find.exec_actions.is_empty() && !find.has(&["-printf", "-ls"]) {
             PipeContent::Paths(search)
@@ -176,15 +181,19 @@ struct ExecAction {
     command: Vec<ShellWord>,
     /// `-execdir` and `-okdir` run the command in the folder of each match.
     runs_beside_match: bool,
+    /// Whether it ends with `+`, so that one command gets many paths.
+    takes_many: bool,
 }
 
 impl ExecAction {
     /// Takes the command from `words`. It ends with `;`, or with a `+` that follows `{}`.
     fn parse(action: &str, words: &mut slice::Iter<ShellWord>) -> Self {
         let mut command: Vec<ShellWord> = Vec::new();
+        let mut takes_many = false;
         for word in words {
             let follows_placeholder = command.last().is_some_and(|last| last.text == "{}");
-            if word.text == ";" || (word.text == "+" && follows_placeholder) {
+            takes_many = word.text == "+" && follows_placeholder;
+            if word.text == ";" || takes_many {
                 break;
             }
             command.push(word.clone());
@@ -192,6 +201,7 @@ impl ExecAction {
         Self {
             command,
             runs_beside_match: action.ends_with("dir"),
+            takes_many,
         }
     }
 
@@ -203,7 +213,13 @@ impl ExecAction {
             text if self.runs_beside_match && text.contains("..") => ShellWord::unknown(text),
             _ => word.clone(),
         };
-        self.command.iter().map(substitute).collect()
+        // A second path may have another role than the first: `uniq` writes to it.
+        let second_path = self.command.last().filter(|_| self.takes_many);
+        self.command
+            .iter()
+            .chain(second_path)
+            .map(substitute)
+            .collect()
     }
 }
 

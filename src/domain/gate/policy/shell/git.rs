@@ -139,6 +139,8 @@ impl ShellWalker {
         }
         let shows_contents = match invocation.name.as_str() {
             "git log" => invocation.has(PATCH_OPTIONS),
+            // An unlisted option may turn the contents on again.
+            _ if invocation.unlisted.is_some() => true,
             _ => invocation.has(PATCH_OPTIONS) || !invocation.has(NAME_ONLY_OPTIONS),
         };
         segment.shows_tracked_files = shows_contents && (paths.is_empty() || !names_only_files);

@@ -120,6 +120,9 @@ fn is_interpreter(program: &str) -> bool {
 
 /// Whether this is an interpreter that is given no script, and so runs its standard input.
 fn runs_its_input(program: &str, arguments: &[ShellWord]) -> bool {
+    if program == "crontab" && arguments.iter().any(|word| word.is_one_of(&["-l", "-r"])) {
+        return false;
+    }
     // The operands of `at` are a time.
     let takes_script = !["at", "batch"].contains(&program);
     let is_script = |word: &ShellWord| !word.starts_with_dash() && word.text != "/dev/stdin";

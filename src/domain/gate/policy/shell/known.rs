@@ -79,6 +79,14 @@ impl ShellWalker {
         {
             self.add_possible_command(&arguments[first.position..], segment);
         }
+        // An unlisted option may have no value after all, as in `aws ec2 --new stop-instances`.
+        if !invocation.guessed_to_have_values.is_empty() {
+            let mut command = words.to_vec();
+            for position in invocation.guessed_to_have_values.iter().rev() {
+                command.remove(position + skipped);
+            }
+            self.add_possible_command(&command, segment);
+        }
         doubt_unlisted_and_unknown_words(&invocation, &arguments, segment);
         if segment.action.effect >= Effect::Unknown || segment.doubt.is_some() {
             let words = words_to_guess_from(&words[0], &invocation, &arguments);

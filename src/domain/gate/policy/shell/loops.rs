@@ -49,8 +49,13 @@ impl ShellWalker {
 
     fn walk_loop_body(&mut self, lists: &[&ast::CompoundList]) {
         let cwds_before = self.possible_cwds.len();
+        let first_jump = self.variables_at_jumps.len();
         for list in lists {
             self.walk_list(list);
+        }
+        // The round may have ended at any of its jumps.
+        for at_jump in &self.variables_at_jumps[first_jump..] {
+            self.variables.doubt_changes_since(at_jump);
         }
         if self.possible_cwds.len() > cwds_before {
             let does = "changes folder inside a loop, so it could end up anywhere";

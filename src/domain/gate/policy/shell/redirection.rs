@@ -15,6 +15,8 @@ use crate::domain::gate::policy::segment::{Decider, ParsedSegment};
 /// Bash opens a network connection for a path under these.
 const SOCKET_FOLDERS: &[&str] = &["/dev/tcp", "/dev/udp"];
 
+pub const UNSURE_END_OF_DOCUMENT: &str = "has a here-document whose end depends on the shell";
+
 impl ShellWalker {
     /// Returns the command's new input, or `None` if the redirection leaves its input as it was.
     pub fn walk_redirection(&mut self, redirection: &IoRedirect) -> Option<PipeContent> {
@@ -41,6 +43,9 @@ impl ShellWalker {
     }
 
     fn here_document_text(&mut self, document: &IoHereDocument) -> String {
+        if may_end_elsewhere(document) {
+            self.give_up(&Rc::clone(&self.source), UNSURE_END_OF_DOCUMENT);
+        }
         if !document.requires_expansion {
             return document.doc.value.clone();
         }
@@ -60,7 +65,8 @@ impl ShellWalker {
             self.add_unclear(&format!("{kind}{target}"), Decider::Owner, does);
         }
         let replaces_input = match target {
-            IoFileRedirectTarget::Fd(_) => true,
+            // This is how the parser spells the `2>&1` in `|&`.
+            IoFileRedirectTarget::Fd(_) => descriptor != Some(2),
             IoFileRedirectTarget::ProcessSubstitution(_, subshell) => {
                 self.walk_subshell(|walker| walker.walk_list(&subshell.list));
                 true
@@ -114,6 +120,28 @@ impl ShellWalker {
             ParsedSegment::new(text, Effect::Read, format!("reads {path}"))
         }
     }
+}
+
+/// Whether a shell may end the document at another line than the parser did, and so run what the
+/// parser took for text.
+fn may_end_elsewhere(document: &IoHereDocument) -> bool {
+    let as_typed = &document.here_end.value;
+    let delimiter = as_typed.replace(['\'', '"', '\\'], "");
+    let mut text = document.doc.value.clone();
+    if document.requires_expansion {
+        // A backslash joins two lines before the end is looked for.
+        if text.ends_with("\\\n") {
+            return true;
+        }
+        text = text.replace("\\\n", "");
+    }
+    let mut lines = text.lines().map(|line| line.trim_start_matches('\t'));
+    // Inside `$(…)`, bash also ends it at `EOF)`.
+    let is_end = |rest: &str| rest.is_empty() || rest.contains(')');
+    let has_quoted_backslash = as_typed.contains('\\') && as_typed.contains(['\'', '"']);
+    as_typed.contains(['$', '\n'])
+        || has_quoted_backslash
+        || lines.any(|line| line.strip_prefix(&delimiter).is_some_and(is_end))
 }
 
 /// On Linux, `/dev/stdout` opens afresh whatever descriptor 1 leads to, even if that is a file that

@@ -5,7 +5,7 @@
 
 use super::known::MAX_QUOTED_CHARS;
 use super::programs::{Analysis, Invocation, Syntax};
-use super::walker::{PipeContent, ShellWalker};
+use super::walker::{NESTED_TOO_DEEPLY, PipeContent, ShellWalker};
 use super::word::{ShellWord, UNKNOWN_WORD, join_words};
 use crate::base::model::effect::Effect;
 use crate::base::text::one_line;
@@ -21,6 +21,9 @@ const SAFE_WITH_ANY_FILE_NAME: &[&str] = &[
 ];
 /// These open no file, so `xargs` may hand them anything.
 const SAFE_WITH_ANY_TEXT: &[&str] = &["echo", "basename", "dirname"];
+const REPLACING_OPTIONS: &[&str] = &["-I", "-i", "-J", "--replace"];
+/// Each level can multiply the ways to read a command.
+const MAX_DEPTH_OF_POSSIBLE_COMMANDS: usize = 6;
 
 impl ShellWalker {
     /// Analyses the command that the program starts, if any, and returns what is known about its
@@ -75,6 +78,10 @@ impl ShellWalker {
             if !matches!(input, PipeContent::Paths(_)) {
                 self.scan_text(&self.source, AccessKind::Unknown, segment);
             }
+            if may_stop_replacing(invocation) {
+                let does = "gives xargs options that versions of it combine differently";
+                segment.add_doubt(Decider::Host, does);
+            }
             let command = xargs_command(invocation, input);
             self.analyse_command(&join_words(&command), &command, &PipeContent::Unknown);
         } else if invocation.entry.has_syntax(Syntax::JoinsWords)
@@ -109,6 +116,9 @@ impl ShellWalker {
 
     /// A command that may or may not run counts for ask and deny rules, and if it is risky.
     pub fn add_possible_command(&mut self, command: &[ShellWord], segment: &mut ParsedSegment) {
+        if self.depth > MAX_DEPTH_OF_POSSIBLE_COMMANDS {
+            return segment.add_doubt(Decider::Owner, NESTED_TOO_DEEPLY);
+        }
         let first = self.segments.len();
         self.walk_subshell(|it| it.analyse_command("", command, &PipeContent::Nothing));
         for possible in self.segments.split_off(first) {
@@ -149,6 +159,17 @@ fn absorb(runner: &mut ParsedSegment, started: ParsedSegment) {
     runner.shows_tracked_files |= started.shows_tracked_files;
 }
 
+/// For GNU's `xargs`, a count that follows `-I` cancels it, unless that is `-n 1`. The items then
+/// go to the end of the command.
+fn may_stop_replacing(xargs: &Invocation) -> bool {
+    let options = xargs.options.iter();
+    let mut later = options.skip_while(|it| !REPLACING_OPTIONS.contains(&it.name.as_str()));
+    later.any(|option| match option.name.as_str() {
+        "-n" | "--max-args" => option.values.iter().any(|it| it.word.text != "1"),
+        name => ["-L", "-l"].contains(&name),
+    })
+}
+
 /// The command that `xargs` runs, with a word that stands for the items of its input.
 fn xargs_command(xargs: &Invocation, input: &PipeContent) -> Vec<ShellWord> {
     let mut command = xargs.started.clone();
@@ -165,12 +186,11 @@ fn xargs_command(xargs: &Invocation, input: &PipeContent) -> Vec<ShellWord> {
         _ => ShellWord::unknown("{}"),
     };
 
-    let replacing_options = ["-I", "-i", "-J", "--replace"];
-    if !xargs.has(&replacing_options) {
+    if !xargs.has(REPLACING_OPTIONS) {
         command.push(item);
         return command;
     }
-    let chosen = xargs.values_of(&replacing_options).last();
+    let chosen = xargs.values_of(REPLACING_OPTIONS).last();
     let placeholder = chosen.map_or("{}", |it| &it.word.text);
     for word in &mut command {
         if word.text == placeholder {

@@ -9,6 +9,8 @@ use crate::domain::gate::policy::path_access::AccessKind;
 use crate::domain::gate::policy::segment::{Decider, ParsedSegment};
 
 pub const SHELLS: &[&str] = &["sh", "bash", "zsh", "dash", "ksh", "ash"];
+/// These may lack the syntax that bash and zsh have added.
+const PLAIN_SHELLS: &[&str] = &["sh", "dash", "ash"];
 
 impl ShellWalker {
     /// If the program is a shell or `eval`, this fills in `segment` and returns true. `words`
@@ -45,7 +47,19 @@ impl ShellWalker {
                 return true;
             }
             ([script, ..], _) if has_script_operand => self.walk_in_new_shell(&script.text),
-            ([], PipeContent::Text(script)) => self.walk_in_new_shell(script),
+            ([], PipeContent::Text(script)) => {
+                let first = self.segments.len();
+                self.walk_in_new_shell(script);
+                // After `exec < file`, the rest of the script comes from that file.
+                let is_exec =
+                    |it: &ParsedSegment| it.words().first().is_some_and(|it| it == "exec");
+                if self.segments[first..]
+                    .iter()
+                    .any(|it| is_exec(it) && it.has_input)
+                {
+                    self.mark_as_running_its_input(input, segment);
+                }
+            }
             ([file, ..], _) if !file.is_one_of(&["/dev/stdin", "-"]) => {
                 segment.set_action(Effect::Unknown, format!("runs the script {}", file.text));
                 segment.naming_words = Some(option_count + 2);
@@ -75,6 +89,15 @@ impl ShellWalker {
                 "starts a shell, and mudpuppy cannot tell all that it would run",
             );
         }
+        let script = match (script_words, input) {
+            ([script, ..], _) => script.text.as_str(),
+            ([], PipeContent::Text(script)) => script,
+            _ => "",
+        };
+        if PLAIN_SHELLS.contains(&basename(&words[0].text)) && means_more_to_dash(script) {
+            let does = "gives sh a script whose meaning depends on which shell that is";
+            segment.add_doubt(Decider::Host, does);
+        }
         if has_script_operand {
             // The script gets these as `$0`, `$1` and so on.
             for parameter in operands.iter().skip(1) {
@@ -83,6 +106,13 @@ impl ShellWalker {
         }
         true
     }
+}
+
+/// To dash, `a &>f b` is two commands, `[[ a > b ]]` writes a file, and `$'\'` is a whole word.
+fn means_more_to_dash(script: &str) -> bool {
+    script.contains("&>")
+        || script.contains("[[ ")
+        || (script.contains("$'") && script.contains("\\'"))
 }
 
 fn is_short_option(word: &ShellWord) -> bool {

@@ -2,6 +2,7 @@
 
 use std::collections::HashMap;
 
+use super::conditions::is_number;
 use super::programs;
 use super::walker::ShellWalker;
 use super::word::{ShellWord, UNKNOWN_WORD};
@@ -27,7 +28,8 @@ const STEERING_NAMES: &[&str] = &[
     "EGID", "TERM", "EDITOR", "VISUAL", "BROWSER", "RANDOM", "SRANDOM", "SECONDS", "LINENO",
     "OPTIND", "OPTARG", "SHLVL", "LINES", "PS1", "PS2", "PS3", "PS4", "TMP", "TEMP", "TMPDIR",
     "TMPPREFIX", "TMOUT", "POSIXLY_CORRECT", "ZDOTDIR", "ARGV0",
-    "FUNCNEST", "SAVEHIST", "STTY", "REPLY", "_",
+    "FUNCNEST", "SAVEHIST", "STTY", "REPLY", "_", "COLUMNS", "ERRNO", "KEYTIMEOUT", "LISTMAX",
+    "TRY_BLOCK_ERROR", "TRY_BLOCK_INTERRUPT", "ZLE_RPROMPT_INDENT", "LOGCHECK",
     "path", "cdpath", "fpath", "manpath", "mailpath", "module_path", "argv", "aliases", "functions",
     "commands", "options", "nameddirs", "prompt", "histchars", "fignore", "signals", "watch",
 ];
@@ -104,6 +106,17 @@ pub fn may_substitute_in_subscript(value: &str) -> bool {
     value.contains('[') && value.contains(['$', '`'])
 }
 
+/// zsh works out the value of these, and so runs a substitution in any variable that it names.
+fn is_taken_for_sum(name: &str, value: &ShellWord) -> bool {
+    ["COLUMNS", "LINES"].contains(&name) && !is_number(value)
+}
+
+fn only_formats_output(name: &str, value: &ShellWord) -> bool {
+    OUTPUT_VARIABLES.contains(&name)
+        && !may_substitute_in_subscript(&value.text)
+        && !is_taken_for_sum(name, value)
+}
+
 impl ShellWalker {
     /// An assignment that stands alone.
     pub fn assign_variable(&mut self, name: &str, value: &ShellWord, text: &str) {
@@ -122,7 +135,7 @@ impl ShellWalker {
     /// An assignment that programs see. Variables such as PATH change which code is run.
     pub fn export_variable(&mut self, name: &str, value: &ShellWord, text: &str) {
         self.variables.set_guess(name, &value.text);
-        if OUTPUT_VARIABLES.contains(&name) && !may_substitute_in_subscript(&value.text) {
+        if only_formats_output(name, value) {
             return self.check_value(text, value);
         }
         let mut segment = assignment_segment(name, value, text);
@@ -133,10 +146,10 @@ impl ShellWalker {
     /// Raises the segment's effect to that of exporting the variable.
     pub fn judge_export(&mut self, name: &str, value: &ShellWord, segment: &mut ParsedSegment) {
         segment.raise(Effect::Inspect, format!("sets {name}"));
-        match programs::variable_role(name).filter(|role| role.accepts(&value.text)) {
+        let role = programs::variable_role(name).filter(|role| role.accepts(&value.text));
+        match role.filter(|_| !is_taken_for_sum(name, value)) {
             Some(role) => self.apply_role(&role, value, segment),
-            None if OUTPUT_VARIABLES.contains(&name)
-                && !may_substitute_in_subscript(&value.text) => {}
+            None if only_formats_output(name, value) => {}
             None => {
                 let does = format!("sets {name}, which can change what programs do");
                 segment.raise(Effect::Unknown, does);

@@ -44,6 +44,8 @@ pub struct ShellWalker {
     /// Where the latest `cd` leads if it succeeds.
     pub cd_targets: Vec<PathBuf>,
     pub variables: Variables,
+    /// The variables as they were at each `break` and `continue` so far.
+    pub variables_at_jumps: Vec<Variables>,
     pub documents: QuotedDocuments,
     /// The here-documents and the printed texts so far, any of which may have gone into a file.
     pub texts: Vec<String>,
@@ -68,6 +70,17 @@ pub enum PipeContent {
     Paths(Rc<FileSearch>),
 }
 
+impl PipeContent {
+    /// The input of a command that is given two. Bash takes the later one, and zsh joins them.
+    pub fn followed_by(self, later: Self) -> Self {
+        match self {
+            Self::Nothing => later,
+            Self::Download => self,
+            _ => Self::Unknown,
+        }
+    }
+}
+
 impl ShellWalker {
     pub fn new(source: &str, paths: PathContext, budget: DefinitionBudget) -> Self {
         Self {
@@ -76,6 +89,7 @@ impl ShellWalker {
             possible_cwds: vec![paths.cwd.clone()],
             cd_targets: Vec::new(),
             variables: Variables::default(),
+            variables_at_jumps: Vec::new(),
             documents: QuotedDocuments::default(),
             texts: Vec::new(),
             iterations: 0,
@@ -239,6 +253,10 @@ impl ShellWalker {
             return PipeContent::Unknown;
         }
         let redirections = match command {
+            // If a redirection fails, the command does not run and sets no variable.
+            ast::Command::Simple(simple) if has_redirection(simple) => {
+                return self.walk_branch(|walker| walker.walk_simple_command(simple, input));
+            }
             ast::Command::Simple(simple) => return self.walk_simple_command(simple, input),
             ast::Command::Compound(_, redirections)
             | ast::Command::ExtendedTest(_, redirections) => redirections,
@@ -252,7 +270,10 @@ impl ShellWalker {
         let first = self.segments.len();
         match command {
             ast::Command::Simple(_) => {}
-            ast::Command::Compound(compound, _) => self.walk_compound(compound),
+            ast::Command::Compound(compound, None) => self.walk_compound(compound),
+            ast::Command::Compound(compound, Some(_)) => {
+                self.walk_branch(|walker| walker.walk_compound(compound));
+            }
             ast::Command::Function(function) => self.walk_function(function),
             ast::Command::ExtendedTest(test, _) => self.walk_extended_test(&test.expr),
         }
@@ -336,6 +357,12 @@ impl ShellWalker {
             self.walk_branch(|walker| walker.walk_list(body));
         }
     }
+}
+
+fn has_redirection(command: &ast::SimpleCommand) -> bool {
+    let prefix = command.prefix.iter().flat_map(|items| &items.0);
+    let mut items = prefix.chain(command.suffix.iter().flat_map(|items| &items.0));
+    items.any(|item| matches!(item, ast::CommandPrefixOrSuffixItem::IoRedirect(_)))
 }
 
 /// Whether the pipeline is just a `cd`, so that it succeeds only if the folder has changed.

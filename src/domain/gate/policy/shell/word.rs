@@ -6,6 +6,7 @@ use brush_parser::word::{self, TildeExpr, WordPiece, WordPieceWithSource};
 
 use super::parser_options;
 use super::patterns::{self, Quoting, WordChar, text_of};
+use super::redirection::UNSURE_END_OF_DOCUMENT;
 use super::search::FileSearch;
 use super::walker::ShellWalker;
 use crate::base::model::effect::Effect;
@@ -178,7 +179,15 @@ impl ShellWalker {
         };
 
         let mut words = Vec::new();
+        let has_braces = alternatives.len() > 1;
         for chars in alternatives {
+            // Braces come first, so `{~,a}` has a tilde to expand.
+            let first = chars.first().and_then(|it| it.unquoted());
+            if has_braces && first == Some('~') {
+                let guess = format!("{}{}", self.paths.user_home.display(), text_of(&chars[1..]));
+                words.push(ShellWord::unknown(&guess));
+                continue;
+            }
             match patterns::expand_glob(&chars, &self.possible_cwds, self.paths.disk) {
                 None => words.push(ShellWord::unknown(&text_of(&chars))),
                 Some(paths) if paths.is_empty() => words.push(whole.with_text(&text_of(&chars))),
@@ -202,6 +211,10 @@ impl ShellWalker {
     fn expand_to_partial(&mut self, source: &str, quoting: Quoting) -> PartialWord {
         let mut partial = PartialWord::default();
         match word::parse(source, &parser_options()) {
+            Ok(pieces) if source.contains("<<") && pieces.iter().any(is_more_than_a_word) => {
+                self.give_up(source, UNSURE_END_OF_DOCUMENT);
+                partial.push_guess(source);
+            }
             Ok(pieces) => self.expand_pieces(source, &pieces, quoting, &mut partial),
             Err(_) => partial.push_guess(source),
         }
@@ -250,8 +263,11 @@ impl ShellWalker {
             // If the parser's offsets are off, `$_` stands in as a value that is never known.
             let as_typed = source.get(piece.start_index..piece.end_index);
             let as_typed = as_typed.unwrap_or("$_");
+            let following = source.get(piece.end_index..).unwrap_or_default();
             match &piece.piece {
-                WordPiece::Text(text) if may_hide_substitution(text) => word.push_guess(text),
+                WordPiece::Text(text) if may_hide_substitution(text, following) => {
+                    word.push_guess(text)
+                }
                 WordPiece::Text(text) => word.push(text, quoting),
                 WordPiece::SingleQuotedText(text) => word.push_literal(text),
                 WordPiece::AnsiCQuotedText(text) => expand_ansi_c_quotes(text, word),
@@ -265,7 +281,6 @@ impl ShellWalker {
                 },
                 WordPiece::TildeExpansion(tilde) => self.expand_tilde(tilde, as_typed, word),
                 WordPiece::ParameterExpansion(_) => {
-                    let following = source.get(piece.end_index..).unwrap_or_default();
                     word.push_value(&self.parameter_value(as_typed, following), quoting);
                 }
                 WordPiece::CommandSubstitution(script) => {
@@ -304,9 +319,19 @@ impl ShellWalker {
     }
 }
 
+/// After `EOF)` the parser reads on in the document, and so takes further commands for part of one
+/// word. Bash does not.
+fn is_more_than_a_word(piece: &WordPieceWithSource) -> bool {
+    let separators = [' ', '\t', '\n', ';', '&', '|', '<', '>'];
+    matches!(&piece.piece, WordPiece::Text(text) if text.contains(separators))
+}
+
 /// The parser leaves some malformed substitutions as plain text, which a shell may still expand.
-fn may_hide_substitution(text: &str) -> bool {
-    let openings = ["`", "$(", "${", "$["];
+/// So it does with those that only zsh has, such as `${(e)x}` and `$=x`. The text may end at the `$`.
+fn may_hide_substitution(text: &str, following: &str) -> bool {
+    let openings = ["`", "$(", "${", "$[", "$=", "$~", "$^", "$+", "$\\\n"];
+    let next = following.chars().take(2).filter(|_| text.ends_with('$'));
+    let text: String = text.chars().chain(next).collect();
     openings.iter().any(|opening| text.contains(opening))
 }
 

@@ -8,6 +8,7 @@ mod examples;
 mod fuzz;
 mod rule_effects;
 mod rule_matching;
+mod shell_differences;
 mod tools;
 
 use std::fs;

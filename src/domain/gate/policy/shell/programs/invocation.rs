@@ -43,6 +43,8 @@ pub struct Invocation {
     pub dashes: Option<usize>,
     /// The first word that the data does not describe.
     pub unlisted: Option<String>,
+    /// The positions of the unlisted options whose next word was taken for their value.
+    pub guessed_to_have_values: Vec<usize>,
     /// The `NAME=value` words of a program such as `env`.
     pub assignments: Vec<ShellWord>,
     /// The command that it starts, if any.
@@ -73,6 +75,7 @@ impl Invocation {
             operands: Vec::new(),
             dashes: None,
             unlisted: None,
+            guessed_to_have_values: Vec::new(),
             assignments: Vec::new(),
             started: Vec::new(),
         };
@@ -229,7 +232,7 @@ impl<'a> Parser<'a> {
             }
             let next = self.arguments.get(self.next);
             if may_be_value && next.is_some() && self.invocation.has_subcommands() {
-                return;
+                return self.invocation.guessed_to_have_values.push(self.next - 2);
             }
         }
         let role = self
