@@ -37,6 +37,11 @@ fn number_from_env(variable: &str, default: u64) -> u64 {
     std::env::var(variable).map_or(default, |value| value.parse().unwrap())
 }
 
+/// How many cases a fuzz test tries.
+pub fn fuzz_cases() -> usize {
+    number_from_env("FUZZ_CASES", DEFAULT_FUZZ_CASES) as usize
+}
+
 /// A proptest configuration with a fixed seed.
 pub fn seeded() -> Config {
     Config {
@@ -54,7 +59,7 @@ pub fn fuzz(samples: &[&str], check: impl Fn(&str)) {
         any::<Index>(),
         prop::collection::vec(Mutation::strategy(), 1..=MAX_MUTATIONS),
     );
-    for _ in 0..number_from_env("FUZZ_CASES", DEFAULT_FUZZ_CASES) {
+    for _ in 0..fuzz_cases() {
         let (sample, mutations) = cases.new_tree(&mut runner).unwrap().current();
         let mut text = sample.get(samples).to_string();
         for mutation in mutations {

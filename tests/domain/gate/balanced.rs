@@ -54,10 +54,7 @@ fn a_hand_edit_to_balanced_is_reported_once_and_is_no_warning_of_doctor() {
     home.write("config.json", config.to_string());
 
     assert_eq!(home.verdict("cargo test"), "allow");
-    assert_has_all(
-        &home.pending("file_drift")[0]["summary"],
-        &["gate.profile"],
-    );
+    assert_has_all(&home.pending("file_drift")[0]["summary"], &["gate.profile"]);
     assert!(
         !home
             .run(&["doctor"])

@@ -1,11 +1,15 @@
-//! Tests of the policy's rulings, and the scratch folders that they share. No command is ever run.
+//! Tests of the policy's rulings, and the scratch folders that they share. Only
+//! [`differential`] runs commands.
 
 mod commands;
 mod definitions;
 mod deletions;
+mod differential;
 mod effects;
 mod examples;
 mod fuzz;
+mod generating;
+mod monotonic;
 mod rule_effects;
 mod rule_matching;
 mod shell_differences;

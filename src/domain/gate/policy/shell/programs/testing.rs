@@ -1,6 +1,7 @@
 //! Lets tests go through the data.
 
-use super::options::{OptionList, OptionSpec, Role};
+pub use super::options::OptionSpec;
+use super::options::{OptionList, Role};
 use super::{Entry, TABLE};
 
 /// Every entry with its name. This panics at one that cannot be decoded.
@@ -28,6 +29,17 @@ impl Entry {
             .into_iter()
             .flat_map(OptionList::all)
             .collect()
+    }
+
+    /// The roles of its operands, as the entry and then each of its forms lists them.
+    pub fn all_operand_roles(&self) -> Vec<Vec<Role>> {
+        let in_forms = self.forms.iter().filter_map(|form| form.operands.as_ref());
+        let lists = [&self.operands].into_iter().chain(in_forms);
+        let roles = |text: &str| {
+            let roles = text.split_whitespace().filter_map(Role::try_read);
+            roles.filter(|role| *role != Role::None).collect()
+        };
+        lists.map(|list| roles(&list.0)).collect()
     }
 }
 
