@@ -179,11 +179,10 @@ impl ShellWalker {
         };
 
         let mut words = Vec::new();
-        let has_braces = alternatives.len() > 1;
         for chars in alternatives {
-            // Braces come first, so `{~,a}` has a tilde to expand.
+            // The parser does not see the tilde that shells expand in `{~,a}`, and zsh in `""~`.
             let first = chars.first().and_then(|it| it.unquoted());
-            if has_braces && first == Some('~') {
+            if first == Some('~') {
                 let guess = format!("{}{}", self.paths.user_home.display(), text_of(&chars[1..]));
                 words.push(ShellWord::unknown(&guess));
                 continue;

@@ -18,6 +18,7 @@ fn what_only_zsh_does_is_counted() {
         "x=../clock; cat $~x",
         "echo 'touch x' | sh <<< ls",
         "sh <<< 'touch x' <<< ls",
+        "cat ''~/clock",
         "read KEYTIMEOUT < README.md",
         "x=$(cat README.md); COLUMNS=x",
     ]);
