@@ -14,6 +14,7 @@ use crate::domain::gate::policy::segment::{Decider, ParsedSegment};
 /// The options that come before the starting points.
 const LEADING_OPTIONS: &[&str] = &["-H", "-L", "-P", "-E", "-O1", "-O2", "-O3"];
 const EXEC_ACTIONS: &[&str] = &["-exec", "-execdir", "-ok", "-okdir"];
+const OTHER_ACTIONS: &[&str] = &["-print", "-print0", "-delete"];
 #[rustfmt::skip]
 const HARMLESS_WITH_VALUE: &[&str] = &[
     "-name", "-iname", "-path", "-ipath", "-wholename", "-iwholename", "-regex", "-iregex",
@@ -105,6 +106,8 @@ struct FindCommand<'a> {
     output_files: Vec<&'a ShellWord>,
     /// The first word that is not known to be harmless, such as `-delete`.
     first_unlisted_word: Option<&'a str>,
+    /// Whether a test follows an action, which is then done whatever the test says.
+    tests_too_late: bool,
 }
 
 impl<'a> FindCommand<'a> {
@@ -119,13 +122,16 @@ impl<'a> FindCommand<'a> {
         };
 
         let mut words = expression.iter();
+        let mut has_acted = false;
         while let Some(word) = words.next() {
             let name = word.text.as_str();
+            has_acted |= EXEC_ACTIONS.contains(&name) || OTHER_ACTIONS.contains(&name);
             if EXEC_ACTIONS.contains(&name) {
                 find.exec_actions.push(ExecAction::parse(name, &mut words));
             } else if HARMLESS_WITH_VALUE.contains(&name) {
                 let value = words.next().map_or("", |value| &value.text);
                 find.terms.push((name, value));
+                find.tests_too_late |= has_acted && !name.ends_with("depth");
             } else if HARMLESS_WITHOUT_VALUE.contains(&name) {
                 find.terms.push((name, ""));
             } else {
@@ -142,6 +148,11 @@ impl<'a> FindCommand<'a> {
         self.values_of(names).next().is_some()
     }
 
+    /// Whether it can act on a path that fails one of its tests.
+    fn may_pass_over_tests(&self) -> bool {
+        self.tests_too_late || self.has(WIDENING_OPERATORS)
+    }
+
     fn values_of(&self, names: &[&str]) -> impl Iterator<Item = &str> {
         let terms = self.terms.iter().filter(|(name, _)| names.contains(name));
         terms.map(|(_, value)| *value)
@@ -156,7 +167,7 @@ impl<'a> FindCommand<'a> {
             patterns.push("*".to_owned());
             patterns.push(basename(path).replace(".*", "*").replace(['\\', '$'], ""));
         }
-        if self.has(WIDENING_OPERATORS) {
+        if self.may_pass_over_tests() {
             patterns.push("*".to_owned());
         }
         patterns
@@ -166,8 +177,7 @@ impl<'a> FindCommand<'a> {
     fn symlinks(&self) -> Symlinks {
         let follows =
             self.leading_options.iter().any(|it| it.text == "-L") || self.has(&["-follow"]);
-        let finds_only_files =
-            self.terms.contains(&("-type", "f")) && !self.has(WIDENING_OPERATORS);
+        let finds_only_files = self.terms.contains(&("-type", "f")) && !self.may_pass_over_tests();
         if finds_only_files && !follows {
             Symlinks::Skipped
         } else {

@@ -101,7 +101,11 @@ impl FileSearch {
     fn find_symlinks(&self) -> Option<Vec<PathBuf>> {
         // If one pattern is malformed, every name counts as a match.
         let patterns = self.name_patterns.iter().map(|text| Pattern::new(text));
-        let patterns: Vec<Pattern> = patterns.collect::<Result<_, _>>().unwrap_or_default();
+        let mut patterns: Vec<Pattern> = patterns.collect::<Result<_, _>>().unwrap_or_default();
+        // So it does if programs read one differently, as with `[^a]` and `\a`.
+        if self.name_patterns.iter().any(|it| it.contains(['[', '\\'])) {
+            patterns.clear();
+        }
         let ignore_case = MatchOptions {
             case_sensitive: false,
             ..MatchOptions::new()

@@ -17,7 +17,7 @@ fn what_git_holds_or_a_build_makes_can_be_deleted() {
         ("rm -r src", Routine),
         ("rm -rf target node_modules /tmp/scratch", Routine),
         ("find . -name '*.pyc' -delete", Routine),
-        ("find . -delete -name '*.pyc'", Unknown),
+        ("find . -delete -name '*.pyc'", Destructive),
         ("cp src/main.rs README.md; : > README.md", Routine),
         ("mv README.md /tmp/scratch", Routine),
     ]);

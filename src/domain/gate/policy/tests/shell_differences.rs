@@ -69,6 +69,15 @@ fn a_path_that_is_settled_only_when_the_command_runs_is_not_trusted() {
 }
 
 #[test]
+fn find_may_reach_what_its_tests_seem_to_rule_out() {
+    PolicyFixture::with_links().assert_verdicts(&[
+        ("find . -exec cat {} \\; -type f", Ask),
+        ("find . -print -name '*.rs' | xargs cat", Ask),
+        ("find . -name 'ou[^a]' -exec cat {} +", Ask),
+    ]);
+}
+
+#[test]
 fn an_unlisted_option_hides_no_subcommand() {
     PolicyFixture::balanced().assert_effects(&[
         (
