@@ -4,7 +4,7 @@ use std::os::unix::fs::PermissionsExt as _;
 
 use super::PolicyFixture;
 use crate::base::model::edit::FileEdit;
-use crate::base::model::effect::Effect::{Destructive, Routine, Sensitive, Unknown};
+use crate::base::model::effect::Effect::{Destructive, Routine, Sensitive};
 use crate::base::model::gate::CallAction;
 
 #[test]
