@@ -24,13 +24,8 @@ impl ShellWalker {
         for argument in &arguments {
             self.apply_role(&argument.role, &argument.word, segment);
         }
-        // Text may be a path after all, which self-protection and the owner's rules should see.
-        for operand in invocation
-            .operands
-            .iter()
-            .filter(|it| it.role.is_text() && !is_reader)
-        {
-            self.add_guess(AccessKind::Unknown, &operand.word, segment);
+        if !is_reader {
+            self.add_cautious_guesses(invocation, segment);
         }
         self.add_values_that_bsd_reads(invocation, segment);
         check_scripts(invocation, segment);
@@ -94,6 +89,20 @@ impl ShellWalker {
             segment.add_doubt(Decider::Owner, WRITES_TO_UNKNOWN_PATH);
         }
         self.add_access(kind, word, segment);
+    }
+
+    /// A program that runs code may do more with its words than their roles say. Self-protection
+    /// and the owner's rules should see that.
+    fn add_cautious_guesses(&self, invocation: &Invocation, segment: &mut ParsedSegment) {
+        for operand in invocation.operands.iter().filter(|it| it.role.is_text()) {
+            self.add_guess(AccessKind::Unknown, &operand.word, segment);
+        }
+        for path in invocation.words_in_role(Role::Path) {
+            let accesses = self.accesses(AccessKind::List, path);
+            let is_in_project = accesses.iter().all(|it| self.paths.is_in_project(it));
+            let kind = if is_in_project { AccessKind::Read } else { AccessKind::Unknown };
+            self.add_guess(kind, path, segment);
+        }
     }
 
     /// What a pipe carries is not known, but it is often the text that was printed last.
