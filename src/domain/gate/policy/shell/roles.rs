@@ -100,7 +100,11 @@ impl ShellWalker {
         for path in invocation.words_in_role(Role::Path) {
             let accesses = self.accesses(AccessKind::List, path);
             let is_in_project = accesses.iter().all(|it| self.paths.is_in_project(it));
-            let kind = if is_in_project { AccessKind::Read } else { AccessKind::Unknown };
+            let kind = if is_in_project {
+                AccessKind::Read
+            } else {
+                AccessKind::Unknown
+            };
             self.add_guess(kind, path, segment);
         }
     }

@@ -55,7 +55,7 @@ fn what_writes_or_runs_a_program_does_not_pass_as_a_reader() {
     let mut fixture = PolicyFixture::balanced();
     for profile in [Strict, Balanced] {
         fixture.profile = profile;
-        for command in [
+        let commands = [
             "git grep -n -O'touch x;' hello",
             "git log -S -q -G --output=x",
             "sed --line-length 5 '1e touch x' README.md",
@@ -76,9 +76,8 @@ fn what_writes_or_runs_a_program_does_not_pass_as_a_reader() {
             "ls2",
             "./bin/cat README.md",
             "head README.md -n .env",
-        ] {
-            fixture.assert_verdicts(&[(command, Ask)]);
-        }
+        ];
+        fixture.assert_verdicts(&commands.map(|command| (command, Ask)));
     }
 }
 
