@@ -1,11 +1,12 @@
 //! Turns the files in `assets/programs` into a sorted table, so that a hook parses none of them.
 //!
-//! Each row is a command's name and its entry as JSON. `docs/programs.md` describes the files.
+//! Each row has the places, in one long text, of a command's name and of its entry as JSON. A row
+//! with pointers would have to be relocated at every start. `docs/programs.md` describes the files.
 
 use std::collections::BTreeMap;
 use std::error::Error;
 use std::fs;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use serde_json::{Value, json};
 
@@ -27,9 +28,21 @@ fn main() -> Result<()> {
     }
     add_missing_parents(&mut table);
 
-    let rows: Vec<_> = table.iter().collect();
-    let output = Path::new(&std::env::var("OUT_DIR")?).join("programs.rs");
-    Ok(fs::write(output, format!("&{rows:?}"))?)
+    let mut text = String::new();
+    let mut places = BTreeMap::new();
+    let mut rows = Vec::new();
+    for (name, entry) in &table {
+        // The names of one entry share its text.
+        rows.push([name, entry].map(|piece| {
+            *places.entry(piece).or_insert_with(|| {
+                text.push_str(piece);
+                [text.len() - piece.len(), text.len()]
+            })
+        }));
+    }
+    let output = PathBuf::from(std::env::var("OUT_DIR")?);
+    fs::write(output.join("programs.txt"), text)?;
+    Ok(fs::write(output.join("programs.rs"), format!("&{rows:?}"))?)
 }
 
 fn add_file(table: &mut Table, path: &Path) -> Result<()> {

@@ -96,11 +96,11 @@ impl ShellWalker {
         let truncates =
             |it: &&mut ParsedSegment| it.text.starts_with("> ") || it.text.starts_with(">| ");
         for segment in self.segments[first..].iter_mut().filter(truncates) {
-            let losses = segment
+            let mut losses = segment
                 .accesses
                 .iter()
                 .filter_map(|it| self.paths.action_of_overwriting(it));
-            if let Some(action) = losses.last() {
+            if let Some(action) = losses.next() {
                 segment.action.raise_to(action);
             }
         }

@@ -16,6 +16,7 @@ mod guesses;
 mod impersonation;
 mod known;
 mod loops;
+mod naming;
 mod patterns;
 mod pipes;
 pub mod programs;

@@ -3,7 +3,7 @@
 //! The command of a *wrapper*, such as `sudo` or `xargs`, is a segment of its own. A *runner*, such
 //! as `uv run`, makes one segment with its command, which a rule for either of them can match.
 
-use super::known::MAX_QUOTED_CHARS;
+use super::naming::MAX_QUOTED_CHARS;
 use super::programs::{Analysis, Invocation, Syntax};
 use super::walker::{NESTED_TOO_DEEPLY, PipeContent, ShellWalker};
 use super::word::{ShellWord, UNKNOWN_WORD, join_words};
@@ -63,7 +63,10 @@ impl ShellWalker {
             match &command[..] {
                 [script] => {
                     let shell = ["sh", "-c"].map(ShellWord::known);
-                    self.add_possible_command(&[&shell[..], &[script.clone()]].concat(), segment);
+                    self.add_possible_command(
+                        &[&shell[..], std::slice::from_ref(script)].concat(),
+                        segment,
+                    );
                 }
                 words => self.add_possible_command(words, segment),
             }

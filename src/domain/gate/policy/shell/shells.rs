@@ -50,6 +50,11 @@ impl ShellWalker {
             ([], PipeContent::Text(script)) => {
                 let first = self.segments.len();
                 self.walk_in_new_shell(script);
+                // One line can use up the start of the next, as `head -c 5` does.
+                if script.trim().contains('\n') {
+                    let does = "feeds a shell several lines, of which one could change the next";
+                    segment.add_doubt(Decider::Host, does);
+                }
                 // After `exec < file`, the rest of the script comes from that file.
                 let is_exec =
                     |it: &ParsedSegment| it.words().first().is_some_and(|it| it == "exec");

@@ -74,6 +74,7 @@ fn what_writes_or_runs_a_program_does_not_pass_as_a_reader() {
             "echo x > sub/HEAD; echo y > sub/config; git -C sub status",
             "cp -r src sub; git -C sub status",
             "ls2",
+            "bash <<'EOF'\nhead -c 5\necho touch x\nEOF",
             "./bin/cat README.md",
             "head README.md -n .env",
         ];

@@ -5,6 +5,7 @@ mod entry;
 mod forms;
 mod invocation;
 mod options;
+mod parser;
 #[cfg(test)]
 pub mod testing;
 
@@ -12,8 +13,12 @@ pub use self::entry::{Analysis, Entry, Syntax, TaskSource};
 pub use self::invocation::{Argument, Invocation};
 pub use self::options::Role;
 
-/// Each command's name with its entry as JSON, sorted by name.
-static TABLE: &[(&str, &str)] = include!(concat!(env!("OUT_DIR"), "/programs.rs"));
+/// Where a piece of [`TEXT`] starts and ends.
+type Place = [u32; 2];
+
+static TEXT: &str = include_str!(concat!(env!("OUT_DIR"), "/programs.txt"));
+/// The places of each command's name and of its entry as JSON, sorted by name.
+static TABLE: &[[Place; 2]] = include!(concat!(env!("OUT_DIR"), "/programs.rs"));
 
 /// The entry whose options are the variables that may be set for a command.
 const ENVIRONMENT_ENTRY: &str = "NAME=value";
@@ -23,17 +28,26 @@ const ENVIRONMENT_ENTRY: &str = "NAME=value";
 const VERSIONED_PROGRAMS: &[&str] =
     &["python", "pypy", "pip", "ruby", "php", "perl", "node", "gcc", "g++", "clang", "clang-format"];
 
+fn text_at([start, end]: Place) -> &'static str {
+    &TEXT[start as usize..end as usize]
+}
+
+/// The name and the JSON of the first entry whose name does not sort before `name`.
+fn row_from(name: &str) -> Option<[&'static str; 2]> {
+    let row = TABLE.partition_point(|[it, _]| text_at(*it) < name);
+    Some(TABLE.get(row)?.map(text_at))
+}
+
 /// The entry with exactly this name, such as `git push`.
 fn find(name: &str) -> Option<Entry> {
-    let row = TABLE.binary_search_by_key(&name, |(name, _)| name).ok()?;
+    let [_, json] = row_from(name).filter(|[it, _]| *it == name)?;
     // A test decodes every entry. If one failed here, its program would only be unknown.
-    serde_json::from_str(TABLE[row].1).ok()
+    serde_json::from_str(json).ok()
 }
 
 fn has_subcommands(name: &str) -> bool {
     let start = format!("{name} ");
-    let row = TABLE.partition_point(|(name, _)| *name < start.as_str());
-    TABLE.get(row).is_some_and(|(it, _)| it.starts_with(&start))
+    row_from(&start).is_some_and(|[it, _]| it.starts_with(&start))
 }
 
 /// Finds a program under its name, or else without a version as in `python3.12` and `vite@6`.

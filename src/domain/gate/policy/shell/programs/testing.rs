@@ -6,11 +6,15 @@ use super::{Entry, TABLE};
 
 /// Every entry with its name. This panics at one that cannot be decoded.
 pub fn entries() -> Vec<(&'static str, Entry)> {
-    let decode = |(name, json): &(&'static str, &str)| match serde_json::from_str(json) {
-        Ok(entry) => (*name, entry),
+    let decode = |[name, json]: [&'static str; 2]| match serde_json::from_str(json) {
+        Ok(entry) => (name, entry),
         Err(error) => panic!("the entry for `{name}` is wrong: {error}"),
     };
-    TABLE.iter().map(decode).collect()
+    TABLE
+        .iter()
+        .map(|row| row.map(super::text_at))
+        .map(decode)
+        .collect()
 }
 
 impl Entry {
