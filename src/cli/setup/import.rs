@@ -15,8 +15,9 @@ use crate::hosts::setup::allow_list::{self, SkippedEntry};
 use crate::owner::Owner;
 
 const EXPLANATION: &str = "\
-Such a rule never covers pushing, losing work or touching credentials. It holds
-in every host that has a tool of that name, and stays when the list changes.";
+Such a rule covers no command that is seen to push, lose work or touch
+credentials. One for an interpreter still runs any code. A rule holds in every
+host that has a tool of that name, and stays when the list changes.";
 
 /// The rules that an import would add, and the entries that it leaves out.
 #[derive(Default)]

@@ -10,11 +10,13 @@ use walkdir::{DirEntry, WalkDir};
 use super::{Examination, Severity};
 use crate::base::config::{Config, ConfigFile, secrets};
 use crate::base::model::SoulFile;
+use crate::base::model::Timestamp;
+use crate::base::model::gate::Rule;
 use crate::base::os::disk;
 use crate::base::os::home::Home;
 use crate::base::text::encoding::DecodedText;
 use crate::domain::context::Context;
-use crate::domain::gate::policy::rules::RulesFile;
+use crate::domain::gate::policy::{self, rules::RulesFile};
 
 /// The workspace can be any folder, so the search for credentials needs a limit.
 const MAX_WORKSPACE_FILES: usize = 5000;
@@ -56,10 +58,28 @@ impl Examination {
     pub fn check_settings_files(&mut self, home: &Home) -> Option<Config> {
         let config = ConfigFile::load(home).and_then(|file| file.settings());
         let config = self.fail_on_error("config", config, "fix config.json");
-        self.fail_on_error("rules", RulesFile::load(home), "fix rules.toml");
+        if let Some(file) = self.fail_on_error("rules", RulesFile::load(home), "fix rules.toml") {
+            self.check_for_wide_rules(&file.into_rules());
+        }
         let redactor = secrets::redactor(home);
         self.fail_on_error("secrets", redactor, "save secrets.env as UTF-8 text");
         config
+    }
+
+    fn check_for_wide_rules(&mut self, rules: &[Rule]) {
+        let now = Timestamp::now();
+        let in_force = rules.iter().filter(|rule| !rule.has_expired(now));
+        for rule in in_force.filter(|rule| policy::is_wider_than_it_looks(rule)) {
+            self.warn(
+                "rules",
+                &format!(
+                    "rule {} allows `{}`, risky uses included",
+                    rule.id(),
+                    rule.subject()
+                ),
+                "add effect = \"unknown\" to it in rules.toml, or a graver effect if you mean that",
+            );
+        }
     }
 
     /// Reports the first credential in each file that an agent may read.

@@ -64,6 +64,18 @@ fn a_hand_edit_to_balanced_is_reported_once_and_is_no_warning_of_doctor() {
 }
 
 #[test]
+fn doctor_names_a_rule_that_covers_more_than_it_seems_to() {
+    let home = Home::gated();
+    let wide = home.add_rule(&["allow", "--command", "gh repo"]);
+    home.add_rule(&["allow", "--command", "gh pr", "--effect", "inspect"]);
+    home.add_rule(&["allow", "--command", "git push"]);
+    home.add_rule(&["allow", "--command", "cargo test"]);
+    let report = home.run(&["doctor"]).stdout;
+    assert_eq!(report.matches("risky uses included").count(), 1, "{report}");
+    assert_has_all(report, &[&format!("rule {wide} allows `gh repo …`")]);
+}
+
+#[test]
 fn policy_check_names_the_effect_of_the_call_and_of_each_segment() {
     let home = balanced_home();
     let ruling = home.policy_check("cargo test && git push -f origin main");

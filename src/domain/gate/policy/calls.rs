@@ -43,7 +43,7 @@ const CHANGING_VERBS: &[&str] = &[
 #[rustfmt::skip]
 const SHARED_THINGS: &[&str] = &[
     "issue", "pull", "pr", "comment", "review", "release", "repository", "ticket", "message",
-    "event", "migration", "payment", "invoice",
+    "event", "migration", "payment", "invoice", "kubectl", "helm", "terraform",
 ];
 const LOOKING_VERBS: &[&str] = &["get", "list", "read", "search", "fetch", "find", "view"];
 
@@ -126,7 +126,18 @@ fn file_segment(kind: AccessKind, path: &str, context: &PathContext) -> ParsedSe
 
 fn edit_segment(file: &FileEdit, is_moved: bool, context: &PathContext) -> ParsedSegment {
     if !file.deletes {
-        return file_segment(AccessKind::Write, &file.path, context);
+        let mut segment = file_segment(AccessKind::Write, &file.path, context);
+        let empties = matches!(&file.changes[..], [(None, text)] if text.trim().is_empty());
+        let access = segment
+            .accesses
+            .first()
+            .filter(|_| empties || file.moved_from.is_some());
+        if let Some(loss) = access.and_then(|it| context.action_of_overwriting(it))
+            && file.moved_from.as_ref() != Some(&file.path)
+        {
+            segment.action = loss;
+        }
+        return segment;
     }
     let mut segment = file_segment(AccessKind::Destroy, &file.path, context);
     if let Some(access) = segment.accesses.first().filter(|_| !is_moved) {
@@ -190,6 +201,12 @@ fn unknown_tool_segment(tool: &str, input: &Value, context: &PathContext) -> Par
                 let segments = shell::split(text, context);
                 segment.definitions.push(Definition { file, segments });
             }
+        }
+        if name == "sql" || (name == "query" && tool.contains("sql")) {
+            shell::check_sql(text, false, &mut segment);
+        }
+        if text.starts_with("http") {
+            segment.hosts.extend(url_host(text));
         }
         if looks_like_path(name, text) {
             let accesses = file_segment(kind, text, context).accesses;

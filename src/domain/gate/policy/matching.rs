@@ -313,6 +313,7 @@ fn mentions_domain(segment: &ParsedSegment, domain: &str) -> bool {
     let words = segment.words().iter();
     words
         .flat_map(|word| addresses::hosts_in(word))
+        .chain(segment.hosts.iter().cloned())
         .any(|host| is_in_domain(&host, domain))
 }
 

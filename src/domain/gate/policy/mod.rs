@@ -143,6 +143,12 @@ pub fn judge(
     }
 }
 
+/// Whether an allow rule for something harmless also covers risky commands, as `gh repo` does.
+pub fn is_wider_than_it_looks(rule: &Rule) -> bool {
+    let is_unlimited = rule.decision == Verdict::Allow && rule.effect.is_none() && !rule.exact;
+    is_unlimited && shell::programs::has_risky_uses(&rule.command.join(" "))
+}
+
 /// The absolute paths that a call names. Symlinks are not followed.
 pub fn paths_named(call: &HostCall, paths: &PathContext) -> Vec<PathBuf> {
     calls::split(call, paths)

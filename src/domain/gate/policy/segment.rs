@@ -101,8 +101,14 @@ pub struct ParsedSegment {
     pub target: Option<RuleTarget>,
     /// Its command, and those that it runs through a runner.
     pub commands: Vec<CommandShape>,
-    /// Other commands whose allow rules cover it: its runner, or what it is a plain runner of.
-    pub aliases: Vec<Vec<String>>,
+    /// The runners that it runs under. An allow rule for one covers it.
+    pub runners: Vec<Vec<String>>,
+    /// The commands that it is only a runner of. An allow rule for one can cover it.
+    pub started: Vec<Vec<String>>,
+    /// Whether a word of it is known only by following a variable or a command's output.
+    pub has_followed_word: bool,
+    /// The hosts of the addresses among a tool's arguments.
+    pub hosts: Vec<String>,
     pub naming_words: Option<usize>,
     pub has_input: bool,
     pub accesses: Vec<PathAccess>,
@@ -132,7 +138,10 @@ impl ParsedSegment {
             doubt: None,
             target: None,
             commands: Vec::new(),
-            aliases: Vec::new(),
+            runners: Vec::new(),
+            started: Vec::new(),
+            has_followed_word: false,
+            hosts: Vec::new(),
             naming_words: None,
             has_input: false,
             accesses: Vec::new(),

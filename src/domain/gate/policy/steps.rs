@@ -187,7 +187,8 @@ impl<'a> SegmentJudge<'a> {
             effect if !self.profile.allows(effect) => return None,
             Effect::Read if segment.accesses.is_empty() => "it only prints".to_owned(),
             Effect::Read => "it only reads inside the project".to_owned(),
-            _ => format!("it {}", assessment.action.does),
+            Effect::Inspect => format!("it is harmless: it {}", assessment.action.does),
+            _ => format!("it is routine: it {}", assessment.action.does),
         };
         Some(judged(Verdict::Allow, reason))
     }
@@ -198,9 +199,17 @@ impl<'a> SegmentJudge<'a> {
         segment: &ParsedSegment,
         assessment: &Assessment,
     ) -> Option<Segment> {
-        let aliases = segment.aliases.iter().cloned().map(RuleTarget::Command);
-        for target in segment.target.iter().cloned().chain(aliases) {
-            let mut rules = self.rules_allowing(&target);
+        // A rule without an effect may be older than the analysis of runners and variables. Under
+        // the strict profile it covers no more than it did then.
+        let may_look_through =
+            |rule: &Rule| rule.effect.is_some() || self.profile == Profile::Balanced;
+        let runners = segment.runners.iter().cloned().map(RuleTarget::Command);
+        let started = segment.started.iter().cloned().map(RuleTarget::Command);
+        let as_typed = segment.target.iter().cloned().chain(runners);
+        let as_typed = as_typed.map(|target| (target, segment.has_followed_word));
+        for (target, is_looked_through) in as_typed.chain(started.map(|target| (target, true))) {
+            let rules = self.rules_allowing(&target);
+            let mut rules = rules.filter(|rule| !is_looked_through || may_look_through(rule));
             if let Some(rule) = rules.find(|rule| reaches_effect(rule, segment, assessment)) {
                 return Some(judged_by_rule(rule));
             }
@@ -210,6 +219,9 @@ impl<'a> SegmentJudge<'a> {
             .iter()
             .map(|access| self.rule_allowing_access(access, assessment))
             .collect::<Option<_>>()?;
+        if segment.has_followed_word && !path_rules.iter().all(|rule| may_look_through(rule)) {
+            return None;
+        }
         Some(judged_by_rule(path_rules.first()?))
     }
 

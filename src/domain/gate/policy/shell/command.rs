@@ -125,6 +125,7 @@ impl ShellWalker {
         }
         if words.iter().any(|word| word.is_followed || !word.is_known) {
             segment.action.effect = segment.action.effect.max(Effect::Inspect);
+            segment.has_followed_word = true;
         }
         let has_found_paths = words.iter().any(|word| word.search.is_some());
         if has_found_paths && segment.action.effect > Effect::Inspect {

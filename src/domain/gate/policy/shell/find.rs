@@ -78,7 +78,11 @@ impl ShellWalker {
         }
 
         for action in &find.exec_actions {
-            if action.runs_beside_match {
+            let opens_no_file = action
+                .command
+                .first()
+                .is_some_and(|it| it.is_one_of(&["echo", "pwd"]));
+            if action.runs_beside_match && !opens_no_file {
                 let does = "runs a command in other folders, where its paths could lead anywhere";
                 segment.add_doubt(Decider::Host, does);
             }

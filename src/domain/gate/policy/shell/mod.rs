@@ -44,6 +44,7 @@ pub use self::command::basename;
 use self::definitions::DefinitionBudget;
 pub use self::impersonation::check_text;
 use self::quoted_documents::QuotedDocuments;
+pub use self::sql::check_sql;
 pub use self::tasks::split_name;
 use self::walker::{MAX_SHOWN_CHARS, ShellWalker};
 use self::word::ShellWord;

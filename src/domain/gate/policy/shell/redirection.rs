@@ -102,6 +102,7 @@ impl ShellWalker {
                 None => continue,
             };
             if file.is_followed {
+                segment.has_followed_word = true;
                 segment.raise(Effect::Inspect, format!("opens {}", file.text));
             }
             segment.accesses = accesses;

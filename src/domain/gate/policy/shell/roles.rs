@@ -179,6 +179,12 @@ fn check_scripts(invocation: &Invocation, segment: &mut ParsedSegment) {
             segment.raise(Effect::Unknown, does);
         }
     }
+    if invocation
+        .words_in_role(Role::Jq)
+        .any(|it| scripts::prints_environment(&it.text))
+    {
+        segment.raise(Effect::Sensitive, "prints every variable, secrets included");
+    }
 }
 
 /// The patterns that choose which files are searched.

@@ -101,7 +101,7 @@ impl ShellWalker {
             self.walk_branch(|it| it.analyse_command(&join_words(command), command, input));
             let started = self.segments.remove(first);
             for later in &mut self.segments[first..] {
-                later.aliases.push(segment.words().to_vec());
+                later.runners.push(segment.words().to_vec());
             }
             absorb(segment, started);
         }
@@ -143,8 +143,8 @@ fn is_plain_word(word: &ShellWord) -> bool {
 fn absorb(runner: &mut ParsedSegment, started: ParsedSegment) {
     // A rule for the command says nothing about a runner that installs something first.
     if runner.action.effect <= Effect::Routine {
-        runner.aliases.push(started.words().to_vec());
-        runner.aliases.extend(started.aliases.iter().cloned());
+        runner.started.push(started.words().to_vec());
+        runner.started.extend(started.started.iter().cloned());
     }
     let own_words = runner.words().len().saturating_sub(started.words().len());
     runner.naming_words = started.naming_words.map(|count| own_words + count);

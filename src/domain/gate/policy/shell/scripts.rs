@@ -31,10 +31,16 @@ pub fn is_read_only(role: &Role, script: &[&ShellWord]) -> bool {
 
 fn is_read_only_jq(script: &str) -> bool {
     // `.env` is a field, but `env` is the environment.
-    let reads_environment = script
+    let may_read_environment = script
         .match_indices("env")
         .any(|(position, _)| !script[..position].ends_with('.'));
-    !reads_environment && !UNSAFE_IN_JQ.iter().any(|word| script.contains(word))
+    !may_read_environment && !UNSAFE_IN_JQ.iter().any(|word| script.contains(word))
+}
+
+/// Whether a jq script starts from the whole environment.
+pub fn prints_environment(script: &str) -> bool {
+    let first_filter = script.split('|').next().unwrap_or_default();
+    ["env", "$ENV"].contains(&first_filter.trim())
 }
 
 fn is_read_only_awk(script: &str) -> bool {

@@ -21,7 +21,13 @@ pub fn check_statements(invocation: &Invocation, input: Option<&str>, segment: &
     {
         texts.push(text);
     }
-    let statements = texts.join(";").to_uppercase();
+    let is_file = invocation.operands.iter().any(|it| it.role == Role::Write);
+    check_sql(&texts.join(";"), is_file || invocation.is_local(), segment);
+}
+
+/// `is_local` says whether the database is sure to be on this machine.
+pub fn check_sql(text: &str, is_local: bool, segment: &mut ParsedSegment) {
+    let statements = text.to_uppercase();
     // Every second piece between single quotes is a string.
     let code = statements.split('\'').step_by(2);
     let words: Vec<&str> = code
@@ -29,10 +35,9 @@ pub fn check_statements(invocation: &Invocation, input: Option<&str>, segment: &
         .collect();
     let has_any = |wanted: &[&str]| words.iter().any(|word| wanted.contains(word));
 
-    let is_file = invocation.operands.iter().any(|it| it.role == Role::Write);
     if has_any(DELETING_WORDS) {
         segment.raise(Effect::Destructive, "deletes data from a database");
-    } else if has_any(CHANGING_WORDS) && !is_file && !invocation.is_local() {
+    } else if has_any(CHANGING_WORDS) && !is_local {
         segment.raise(
             Effect::Outward,
             "changes a database that may be on another machine",

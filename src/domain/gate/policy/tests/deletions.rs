@@ -69,6 +69,30 @@ fn a_file_tool_that_deletes_is_judged_in_the_same_way() {
 }
 
 #[test]
+fn a_file_tool_that_empties_a_file_or_moves_onto_it_can_lose_it() {
+    let fixture = PolicyFixture::balanced();
+    fixture.write("notes.md", "Mine");
+    for (text, moved_from, effect) in [
+        ("Better", None, Routine),
+        ("", None, Destructive),
+        ("Better", Some("README.md"), Destructive),
+    ] {
+        let file = FileEdit {
+            path: "notes.md".to_owned(),
+            changes: vec![(None, text.to_owned())],
+            moved_from: moved_from.map(str::to_owned),
+            ..FileEdit::default()
+        };
+        assert_eq!(
+            fixture
+                .judge("Write", CallAction::Edit { files: vec![file] })
+                .effect,
+            effect
+        );
+    }
+}
+
+#[test]
 fn asking_git_starts_no_program_that_the_repository_names() {
     let fixture = PolicyFixture::balanced();
     let marker = fixture.path("started");

@@ -182,6 +182,7 @@ fn a_variable_is_followed_only_where_its_value_is_sure() {
         ("IFS=/; ls", Unknown),
         ("echo $SOME_SETTING", Unknown),
         ("echo $GITHUB_TOKEN", Sensitive),
+        ("jq -n env", Sensitive),
     ]);
 }
 
@@ -259,6 +260,12 @@ fn a_tool_is_unknown_unless_its_name_or_its_command_is_risky() {
         ("mcp__forge__create_pull_request", json!({}), Outward),
         ("mcp__chat__sendMessage", json!({}), Outward),
         ("mcp__db__drop_table", json!({}), Destructive),
+        (
+            "mcp__db__execute",
+            json!({"sql": "drop table a"}),
+            Destructive,
+        ),
+        ("mcp__k8s__kubectl_apply", json!({}), Outward),
         ("mcp__sh__run", json!({"command": "ls"}), Unknown),
         ("mcp__sh__run", json!({"command": "git push"}), Outward),
     ] {

@@ -2,6 +2,7 @@
 
 use super::PolicyFixture;
 use crate::base::model::effect::Profile;
+use crate::base::model::gate::CallAction;
 use crate::base::model::gate::Verdict::{self, Allow, Ask, Deny};
 
 #[track_caller]
@@ -69,7 +70,7 @@ fn a_rule_without_an_effect_keeps_its_meaning_except_for_risks_that_it_does_not_
 #[test]
 fn a_rule_sees_through_a_runner_but_not_through_a_wrapper() {
     let rules = [
-        "decision = 'allow'; command = 'frobnicate'",
+        "decision = 'allow'; command = 'frobnicate'; effect = 'unknown'",
         "decision = 'allow'; command = 'sudo'",
         "decision = 'allow'; command = 'poetry run'",
         "decision = 'deny'; command = 'twine upload'",
@@ -144,4 +145,40 @@ fn a_word_that_could_get_around_a_rule_is_not_left_to_the_host() {
     fixture.set_rules(&["decision = 'deny'; command = 'frobnicate everything'"]);
     assert!(!fixture.judge_command("frobnicate $WHAT").is_left_to_host);
     assert!(fixture.judge_command("other $WHAT").is_left_to_host);
+}
+
+#[test]
+fn under_strict_a_rule_without_an_effect_gains_no_runner_and_no_variable() {
+    let mut fixture = PolicyFixture::balanced();
+    fixture.set_rules(&[
+        "decision = 'allow'; command = 'gh repo'",
+        "decision = 'allow'; tool = 'write'; path = '/opt'",
+    ]);
+    for (profile, verdict) in [(Profile::Strict, Ask), (Profile::Balanced, Allow)] {
+        fixture.profile = profile;
+        fixture.assert_verdicts(&[
+            ("gh repo delete x", Allow),
+            ("uv run gh repo delete x", verdict),
+            ("for r in a b; do gh repo delete $r; done", verdict),
+            ("for f in a b; do echo x > /opt/$f; done", verdict),
+        ]);
+    }
+}
+
+#[test]
+fn a_denied_domain_is_denied_to_other_tools_too() {
+    let mut fixture = PolicyFixture::balanced();
+    fixture.set_rules(&["decision = 'deny'; domain = 'that.example'"]);
+    for (url, verdict) in [
+        ("https://www.that.example/a", Deny),
+        ("https://this.example", Ask),
+    ] {
+        let input = serde_json::json!({"url": url});
+        assert_eq!(
+            fixture
+                .judge("mcp__web__fetch", CallAction::Other { input })
+                .verdict,
+            verdict
+        );
+    }
 }

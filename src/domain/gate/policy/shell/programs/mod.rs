@@ -12,6 +12,7 @@ pub mod testing;
 pub use self::entry::{Analysis, Entry, Syntax, TaskSource};
 pub use self::invocation::{Argument, Invocation};
 pub use self::options::Role;
+use crate::base::model::effect::Effect;
 
 /// Where a piece of [`TEXT`] starts and ends.
 type Place = [u32; 2];
@@ -63,6 +64,26 @@ fn find_program(program: &str) -> Option<(&str, Entry)> {
         .into_iter()
         .filter(|name| !name.contains(' '));
     names.find_map(|name| Some((name, find(name)?)))
+}
+
+/// Whether the command with this name is not risky itself, but has a subcommand or a form that is.
+pub fn has_risky_uses(name: &str) -> bool {
+    if find(name).is_none_or(|entry| entry.effect.is_risky()) {
+        return false;
+    }
+    let is_under = |it: &str| {
+        it.strip_prefix(name)
+            .is_some_and(|rest| rest.is_empty() || rest.starts_with(' '))
+    };
+    let names = TABLE.iter().map(|[it, _]| text_at(*it));
+    let mut effects = names
+        .filter(|it| is_under(it))
+        .filter_map(find)
+        .flat_map(|entry| {
+            let of_forms = entry.forms.into_iter().filter_map(|form| form.effect);
+            of_forms.chain([entry.effect])
+        });
+    effects.any(Effect::is_risky)
 }
 
 /// Whether the data has an entry for the program.
