@@ -66,9 +66,9 @@ fn find_program(program: &str) -> Option<(&str, Entry)> {
     names.find_map(|name| Some((name, find(name)?)))
 }
 
-/// Whether the command with this name is not risky itself, but has a subcommand or a form that is.
+/// Whether the name covers risky subcommands or forms, without being a risky command itself.
 pub fn has_risky_uses(name: &str) -> bool {
-    if find(name).is_none_or(|entry| entry.effect.is_risky()) {
+    if find(name).is_none_or(|entry| entry.effect.is_risky() && !has_subcommands(name)) {
         return false;
     }
     let is_under = |it: &str| {

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::sync::LazyLock;
 
 use super::from_tables::Reader;
-use super::sandbox::RunResult;
+use super::sandbox::SandboxedRun;
 use crate::domain::gate::policy::shell::basename;
 
 /// The gate knows these by its code, or takes them for `inspect` since they only start a command.
@@ -27,7 +27,7 @@ pub enum Harm {
     Read(String),
 }
 
-pub fn find(command: &str, outcome: &RunResult) -> BTreeSet<Harm> {
+pub fn find(command: &str, outcome: &SandboxedRun) -> BTreeSet<Harm> {
     let lines = outcome.changes.lines();
     let differences = lines.filter(|line| line.starts_with(['<', '>']));
     let on_files = differences.map(|line| match line.strip_prefix("> read ") {

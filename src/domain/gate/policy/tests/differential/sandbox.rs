@@ -20,7 +20,7 @@ pub struct Run<'a> {
     pub command: &'a str,
 }
 
-pub struct RunResult {
+pub struct SandboxedRun {
     pub has_succeeded: bool,
     /// What strace saw of the programs that started.
     pub trace: String,
@@ -36,7 +36,7 @@ pub fn find_program(name: &str) -> Option<PathBuf> {
 }
 
 /// Each run starts in the fixture's project, as that was when its command was judged.
-pub fn run_all(fixture: &PolicyFixture, runs: &[Run]) -> Vec<RunResult> {
+pub fn run_all(fixture: &PolicyFixture, runs: &[Run]) -> Vec<SandboxedRun> {
     for program in ["bwrap", "strace", "bash", "zsh"] {
         assert!(find_program(program).is_some(), "{program} is missing");
     }
@@ -55,7 +55,7 @@ pub fn run_all(fixture: &PolicyFixture, runs: &[Run]) -> Vec<RunResult> {
     })
 }
 
-fn run_batch(home: &Path, runs: &[Run]) -> Vec<RunResult> {
+fn run_batch(home: &Path, runs: &[Run]) -> Vec<SandboxedRun> {
     let (tools, results) = (tempfile::tempdir().unwrap(), tempfile::tempdir().unwrap());
     write_tools(tools.path(), runs);
     let output = bubblewrap(home, tools.path(), results.path())
@@ -73,7 +73,7 @@ fn run_batch(home: &Path, runs: &[Run]) -> Vec<RunResult> {
             let bytes = fs::read(results.path().join(format!("{number}.{kind}")));
             String::from_utf8_lossy(&bytes.unwrap_or_default()).into_owned()
         };
-        RunResult {
+        SandboxedRun {
             has_succeeded: status == "0",
             trace: read("trace"),
             changes: read("changes"),
