@@ -373,6 +373,12 @@ fn is_settings(path: &Path) -> bool {
     SETTINGS_FILES.contains(&lowercase_name(path).as_str()) || has_folder(&text, SETTINGS_FOLDERS)
 }
 
+/// Whether a folder of this name, such as `.venv`, has a protected one inside it.
+pub(super) fn holds_tool_folder(path: &Path) -> bool {
+    let start = format!("/{}/", lowercase_name(path));
+    TOOL_FOLDERS.iter().any(|folder| folder.starts_with(&start))
+}
+
 fn is_run_by_tool(path: &Path) -> bool {
     TOOL_FILES.contains(&lowercase_name(path).as_str())
         || has_folder(&lowercase_with_slash(path), TOOL_FOLDERS)

@@ -6,6 +6,7 @@ use super::walker::ShellWalker;
 use super::word::ShellWord;
 use crate::base::model::effect::Effect;
 use crate::domain::gate::policy::path_access::AccessKind;
+use crate::domain::gate::policy::protection;
 use crate::domain::gate::policy::segment::ParsedSegment;
 
 const TARGET_FOLDER_OPTIONS: &[&str] = &["-t", "--target-directory"];
@@ -56,11 +57,25 @@ impl ShellWalker {
                 if self.is_folder(destination) {
                     self.add_change(AccessKind::WriteInside, &copy, segment);
                     self.check_overwrite(&copy, segment);
+                    self.check_arriving_folder(&copy, segment);
                 } else {
                     self.check_overwrite(destination, segment);
+                    self.check_arriving_folder(destination, segment);
                     // An earlier part of the call may make it a folder.
                     self.add_access(AccessKind::WriteInside, &copy, segment);
                 }
+            }
+        }
+    }
+
+    /// A folder brings files that the command does not name, and some of those may be protected.
+    fn check_arriving_folder(&self, destination: &ShellWord, segment: &mut ParsedSegment) {
+        for access in self.accesses(AccessKind::Write, destination) {
+            let path = &access.resolved;
+            if protection::holds_tool_folder(path) || self.paths.project.as_ref() == Some(path) {
+                let shown = self.paths.display(path);
+                let does = format!("fills {shown} with files that a tool may run by itself");
+                segment.raise(Effect::Sensitive, does);
             }
         }
     }

@@ -228,6 +228,13 @@ fn the_place_of_a_path_can_raise_the_effect() {
         ("cat ~/.claude/projects/shop/1.jsonl", Unknown),
         ("ls ~", Unknown),
         ("touch /tmp/tmux-0/x", Sensitive),
+        ("mv /tmp/scratch .venv", Sensitive),
+        ("cp -r /tmp/scratch/.github .", Sensitive),
+        ("cp -r /tmp/scratch/. .", Sensitive),
+        (
+            "cp -r /tmp/scratch/. src; cp /tmp/scratch/notes.md .",
+            Routine,
+        ),
         ("git -C /opt/other commit -m x", Sensitive),
         ("cd /opt/other && cargo test", Sensitive),
         // The fixture lies in the temporary folder too.
