@@ -53,6 +53,9 @@ impl ShellWalker {
                 if fills_destination || !self.is_folder(destination) {
                     self.add_change(kind, destination, segment);
                 }
+                if fills_destination && source.search.is_none() {
+                    self.check_arriving_folder(destination, segment);
+                }
                 let copy = destination.with_text(&format!("{}/{source_name}", destination.text));
                 if self.is_folder(destination) {
                     self.add_change(AccessKind::WriteInside, &copy, segment);

@@ -229,6 +229,7 @@ fn the_place_of_a_path_can_raise_the_effect() {
         ("ls ~", Unknown),
         ("touch /tmp/tmux-0/x", Sensitive),
         ("mv /tmp/scratch .venv", Sensitive),
+        ("rsync -a /tmp/scratch/ .", Sensitive),
         ("cp -r /tmp/scratch/.github .", Sensitive),
         ("cp -r /tmp/scratch/. .", Sensitive),
         (
