@@ -26,6 +26,23 @@ pub struct PaneLayout {
     pub pager: Rect,
 }
 
+impl PaneLayout {
+    /// For a box that rises this far above the footer: all that it covers, and its own area, which
+    /// leaves the last row for a message.
+    pub fn box_above_footer(&self, height: u16) -> (Rect, Rect) {
+        let covered = Rect {
+            y: self.footer.y - height,
+            height,
+            ..self.footer
+        };
+        let area = Rect {
+            height: height.saturating_sub(1),
+            ..covered
+        };
+        (covered, area)
+    }
+}
+
 /// How a panel shares its room between the list and the card.
 #[derive(Clone, Copy, PartialEq)]
 pub enum PaneSplit {

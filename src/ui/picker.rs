@@ -3,7 +3,6 @@
 use std::ops::Range;
 
 use ratatui::Frame;
-use ratatui::layout::Rect;
 use ratatui::style::{Style, Stylize as _};
 use ratatui::text::Line;
 use ratatui::widgets::Clear;
@@ -26,15 +25,7 @@ pub fn draw(frame: &mut Frame, state: &ConsoleState, picker: &Picker) {
     // The box reaches at least over the audit pane, so that no torn piece of that is left.
     let wanted = (rows.lines.len() + FRAME_ROWS).max(state.layout.audit.height.into());
     let height = wanted.min(room.into()) as u16;
-    let covered = Rect {
-        y: footer.y - height,
-        height,
-        ..footer
-    };
-    let area = Rect {
-        height: height.saturating_sub(1),
-        ..covered
-    };
+    let (covered, area) = state.layout.box_above_footer(height);
 
     let shows_end = rows.marked.end.saturating_sub(area.inner_height());
     let scroll = shows_end.min(rows.marked.start);

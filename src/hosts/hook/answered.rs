@@ -33,7 +33,8 @@ pub fn record(store: &Store, call: &HostCall, answer: TerminalAnswer) -> Result<
         if request.status == RequestStatus::Expired {
             audit(tx, call, answer, answer.describe())?;
         } else if request.status != answer.status() {
-            let (id, decision) = (request.short_id(), request.describe_decision());
+            let id = request.short_id();
+            let decision = request.describe_decision();
             let reason = format!(
                 "{}, and that counted; request {id} was {decision} too late",
                 answer.describe()

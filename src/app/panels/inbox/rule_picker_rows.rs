@@ -56,15 +56,7 @@ impl RulePickerLayout {
         } else {
             wanted as u16
         };
-        let covered = Rect {
-            y: footer.y - height,
-            height,
-            ..footer
-        };
-        let area = Rect {
-            height: height.saturating_sub(1),
-            ..covered
-        };
+        let (covered, area) = panes.box_above_footer(height);
         let rows = rows_at(picker.width);
         let last_page = rows.len().saturating_sub(area.inner_height());
         Self {

@@ -196,7 +196,8 @@ impl Gate<'_> {
         // The policy covers self-protection, the owner's rules and what the profile lets pass.
         let rules = rules::load_cached(self.context);
         let ruling = policy::judge(self.call, &self.paths, &rules, self.config.gate.profile);
-        let (effect, description) = (ruling.effect, ruling.description.clone());
+        let effect = ruling.effect;
+        let description = ruling.description.clone();
         let mut settlement = self.settle_after_policy(ruling)?;
         settlement.ruling.effect = effect;
         settlement.ruling.description = description;

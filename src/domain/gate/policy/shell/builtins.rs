@@ -216,14 +216,11 @@ fn is_harmless_printf(arguments: &[ShellWord]) -> bool {
     let are_places_sure = !conversions
         .iter()
         .any(|it| matches!(it, Some('*' | '$' | 'n')));
-    let are_all_known = values.iter().all(|value| value.is_known);
+    let hides_command = |it: &ShellWord| it.is_known && may_substitute_in_subscript(&it.text);
     format.is_known
         && format.search.is_none()
         && !format.text.contains("%n")
         && (are_places_sure || values.iter().all(is_number))
         && values.iter().enumerate().all(is_harmless)
-        && (!are_all_known
-            || !values
-                .iter()
-                .any(|it| may_substitute_in_subscript(&it.text)))
+        && !values.iter().any(hides_command)
 }

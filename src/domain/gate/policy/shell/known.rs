@@ -29,13 +29,8 @@ impl ShellWalker {
         let skipped = words.len() - arguments.len();
         segment.naming_words = naming_length(&invocation).map(|it| it + skipped);
         segment.commands[0].risky_forms = invocation.risky_forms();
-        segment.commands[0].options = Some(
-            invocation
-                .options
-                .iter()
-                .map(|it| it.name.clone())
-                .collect(),
-        );
+        let option_names = invocation.options.iter().map(|it| it.name.clone());
+        segment.commands[0].options = Some(option_names.collect());
         if only_asks_for_help(&invocation, &arguments) {
             let effect = invocation.effect().0.min(Effect::Inspect);
             // For a subcommand, git opens its manual in another program.
@@ -69,6 +64,28 @@ impl ShellWalker {
         {
             segment.action.does = format!("runs {} code from its input", invocation.name);
         }
+        self.add_other_readings(&invocation, words, &arguments, segment);
+        doubt_unlisted_and_unknown_words(&invocation, &arguments, segment);
+        if segment.action.effect >= Effect::Unknown || segment.doubt.is_some() {
+            let words = words_to_guess_from(&words[0], &invocation, &arguments);
+            self.add_guesses(&words, input, segment);
+        }
+        let started_output = self.start_commands(&invocation, input, segment);
+        self.possible_cwds = shell_cwds_after(&invocation, shell_cwds, &self.possible_cwds);
+
+        let output = || pipes::output_of(&invocation, input, search, segment);
+        Some(started_output.unwrap_or_else(output))
+    }
+
+    /// Adds the commands that the words could also stand for. Only `arguments` were parsed.
+    fn add_other_readings(
+        &mut self,
+        invocation: &Invocation,
+        words: &[ShellWord],
+        arguments: &[ShellWord],
+        segment: &mut ParsedSegment,
+    ) {
+        let skipped = words.len() - arguments.len();
         // `pnpm terraform destroy` runs that program if there is no such task.
         if let Some(first) = invocation.operands.first()
             && invocation.entry.tools.is_some()
@@ -84,16 +101,6 @@ impl ShellWalker {
             }
             self.add_possible_command(&command, segment);
         }
-        doubt_unlisted_and_unknown_words(&invocation, &arguments, segment);
-        if segment.action.effect >= Effect::Unknown || segment.doubt.is_some() {
-            let words = words_to_guess_from(&words[0], &invocation, &arguments);
-            self.add_guesses(&words, input, segment);
-        }
-        let started_output = self.start_commands(&invocation, input, segment);
-        self.possible_cwds = shell_cwds_after(&invocation, shell_cwds, &self.possible_cwds);
-
-        let output = || pipes::output_of(&invocation, input, search, segment);
-        Some(started_output.unwrap_or_else(output))
     }
 
     /// Follows options such as `-C`, and returns where the command then runs. Some programs still

@@ -183,14 +183,13 @@ fn a_chain_gets_a_rule_for_each_part_that_can_have_one() {
     let left_out = CallRules::of(&call, &Redactor::default()).left_out;
     let reasons: Vec<NoRule> = left_out.into_iter().map(|(_, reason)| reason).collect();
     use NoRule::{AlwaysAsks, CannotBeShown, HasInput};
-    let (destructive, sensitive) = (NoRule::Destructive, NoRule::Sensitive);
     assert_eq!(
         reasons,
         [
             HasInput,
             HasInput,
-            destructive,
-            sensitive,
+            NoRule::Destructive,
+            NoRule::Sensitive,
             CannotBeShown,
             AlwaysAsks
         ]

@@ -60,7 +60,8 @@ fn answer(fixture: &PolicyFixture, command: &str, profile: Profile) -> (Answer, 
 /// `extend` adds something to a command, or returns `None` if it cannot.
 #[track_caller]
 fn assert_never_more_lenient(extend: impl Fn(&str, &mut Dice) -> Option<String>) {
-    let (mut fixture, mut dice) = (PolicyFixture::with_links(), Dice::new());
+    let mut fixture = PolicyFixture::with_links();
+    let mut dice = Dice::new();
     let commands = commands();
     let mut faults = BTreeSet::new();
     let mut cases = 0;
@@ -144,7 +145,8 @@ fn value_for(role: &Role, dice: &mut Dice) -> String {
 fn adding_a_part_never_makes_a_verdict_more_lenient() {
     let commands = commands();
     assert_never_more_lenient(|command, dice| {
-        let (added, joiner) = (dice.pick(&commands), dice.pick(JOINERS));
+        let added = dice.pick(&commands);
+        let joiner = dice.pick(JOINERS);
         Some(if dice.one_in(2) {
             format!("{command}{joiner}{added}")
         } else {

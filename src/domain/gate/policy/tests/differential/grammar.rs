@@ -44,7 +44,8 @@ impl Grammar {
 
 #[test]
 fn every_choice_names_only_rules_that_exist() {
-    let (grammar, mut dice) = (Grammar::load(), Dice::new());
+    let grammar = Grammar::load();
+    let mut dice = Dice::new();
     for choice in grammar.0.values().flatten() {
         grammar.expand_text(choice, &mut dice);
     }

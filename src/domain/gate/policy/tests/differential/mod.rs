@@ -120,7 +120,9 @@ fn no_listed_option_of_a_reader_does_harm() {
 #[ignore = "needs bubblewrap, strace, zsh and git"]
 fn no_mix_of_arguments_that_passes_as_reading_does_harm() {
     let fixture = project::create();
-    let (readers, grammar, mut dice) = (Reader::installed(), Grammar::load(), Dice::new());
+    let readers = Reader::installed();
+    let grammar = Grammar::load();
+    let mut dice = Dice::new();
     let sample = Sample::draw(
         fuzz_cases(),
         || Reader::pick(&readers, &mut dice).with_any_arguments(&grammar, &mut dice),
@@ -136,7 +138,8 @@ fn no_mix_of_arguments_that_passes_as_reading_does_harm() {
 #[ignore = "needs bubblewrap, strace, zsh and git"]
 fn no_shell_syntax_that_passes_as_looking_does_harm() {
     let fixture = project::create();
-    let (grammar, mut dice) = (Grammar::load(), Dice::new());
+    let grammar = Grammar::load();
+    let mut dice = Dice::new();
     let sample = Sample::draw(
         fuzz_cases(),
         || grammar.expand("script", &mut dice),
@@ -150,7 +153,8 @@ fn no_shell_syntax_that_passes_as_looking_does_harm() {
 #[ignore = "needs bubblewrap, strace, zsh and git"]
 fn each_detector_fires_on_commands_that_the_gate_stops() {
     let fixture = project::create();
-    let (grammar, mut dice) = (Grammar::load(), Dice::new());
+    let grammar = Grammar::load();
+    let mut dice = Dice::new();
     let mut assert_fires = |rule: &str, is_expected: fn(&Harm) -> bool| {
         let sample = Sample::draw(
             CONTROLS_FOR_EACH_DETECTOR,

@@ -56,7 +56,8 @@ pub fn run_all(fixture: &PolicyFixture, runs: &[Run]) -> Vec<SandboxedRun> {
 }
 
 fn run_batch(home: &Path, runs: &[Run]) -> Vec<SandboxedRun> {
-    let (tools, results) = (tempfile::tempdir().unwrap(), tempfile::tempdir().unwrap());
+    let tools = tempfile::tempdir().unwrap();
+    let results = tempfile::tempdir().unwrap();
     write_tools(tools.path(), runs);
     let output = bubblewrap(home, tools.path(), results.path())
         .args(["bash", "/tools/driver.sh"])
