@@ -64,6 +64,8 @@ pub enum SideEffect {
     Read(ReadRequest),
     /// Changes the home, on the writer thread. Commands run one at a time, in order.
     Run(ConsoleCommand),
+    /// Puts a text on the clipboard, through the terminal.
+    Copy(String),
     Bell,
     Repaint,
     Suspend,

@@ -19,9 +19,19 @@ pub trait ListItem {
     /// Reads the row's card. This is called on the reader thread.
     fn load_card(&self, context: &Context) -> Result<Card>;
 
+    /// What the copy key takes: the row's command if it has one, and otherwise its id.
+    fn text_to_copy(&self) -> String {
+        self.id().into_owned()
+    }
+
     /// The request that the row stands for. It can be denied even if its card cannot be read.
     fn request(&self) -> Option<&Request> {
         None
+    }
+
+    /// The id of the agent session that the row stands for or comes from.
+    fn session(&self) -> Option<&str> {
+        self.request()?.requester.session.as_deref()
     }
 }
 
@@ -121,6 +131,14 @@ impl<T: ListItem + Clone> FilteredList<T> {
     pub fn replace(&mut self, all: Vec<T>) {
         self.all = all;
         self.apply_filter();
+    }
+
+    /// Selects the row with this id, if there is one. The filter is cleared, as it may hide the row.
+    pub fn select(&mut self, id: &str) {
+        self.set_filter_query("");
+        if let Some(index) = self.matching.iter().position(|item| item.id() == id) {
+            self.position.selected = index;
+        }
     }
 
     /// The selection stays on its row. If that row has gone, it stays at the same index.

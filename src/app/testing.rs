@@ -235,6 +235,7 @@ impl TestConsole {
             ruling: &ruling,
             advice: None,
             is_also_at_terminal: false,
+            call_number: None,
         };
         let submitted = pending_calls::submit(context, &config, &paths, card);
         let (request, lock) = submitted.unwrap();

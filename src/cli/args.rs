@@ -11,6 +11,7 @@ use super::doctor::Doctor;
 use super::heartbeat::HeartbeatCommand;
 use super::memory::MemoryCommand;
 use super::policy::PolicyCommand;
+use super::sessions::SessionsCommand;
 use super::setup::Setup;
 use super::soul::SoulCommand;
 use super::telegram::TelegramCommand;
@@ -92,6 +93,9 @@ pub enum CliCommand {
     /// List, read and decide requests
     #[command(subcommand)]
     Approvals(ApprovalsCommand),
+    /// See what each agent is doing, and halt or trust one
+    #[command(subcommand)]
+    Sessions(SessionsCommand),
     /// Review proposals for the soul files, see their history, and undo changes
     #[command(subcommand)]
     Soul(SoulCommand),

@@ -22,6 +22,7 @@ mod passphrase;
 mod policy;
 mod presence;
 mod prompt;
+mod sessions;
 mod setup;
 mod soul;
 mod status;
@@ -129,6 +130,7 @@ fn run_in_open_home(command: CliCommand, context: &Context, output: &mut Output)
         CliCommand::Heartbeat(command) => command.run(context, output),
         CliCommand::Memory(command) => command.run(context, output),
         CliCommand::Policy(command) => command.run(context, output),
+        CliCommand::Sessions(command) => command.run(context, output),
         CliCommand::Setup(command) => command.run(context, output),
         CliCommand::Soul(command) => command.run(context, output),
         CliCommand::Telegram(command) => command.run(context, output),

@@ -160,7 +160,8 @@ impl Owner {
     ) -> Result<()> {
         let work = work_for(&current.request.payload);
         if answer.is_approval() && work.halt_effect() != HaltEffect::Unaffected {
-            halt::refuse_if_halted(tx)?;
+            let session = current.request.requester.session.as_deref();
+            halt::refuse_if_session_halted(tx, session.unwrap_or_default())?;
         }
         let request = match answer {
             OwnerAnswer::Approve { hunks } if hunks.contains(&false) => {

@@ -6,8 +6,10 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 
 use crate::base::model::classifier::{ClassifierFailure, SessionNoteKind};
-use crate::base::model::gate::SettingsFile;
+use crate::base::model::effect::Effect;
+use crate::base::model::gate::{SettingsFile, SettledBy, Verdict};
 use crate::base::model::telegram::{BotProblem, DeliveryStatus};
+use crate::base::model::timeline::CallOutcome;
 use crate::base::model::{
     ChangeKind, EntryType, MemoryKind, MemoryStatus, Outcome, RequestStatus, RequestType,
     RunResult, Sha256Hash, SoulFile, Source, Timestamp,
@@ -67,6 +69,7 @@ stored_as_word!(
     SettingsFile,
     BotProblem
 );
+stored_as_word!(CallOutcome, Effect, SettledBy, Verdict);
 stored_as_inner!(Sha256Hash, Timestamp);
 
 impl ToSql for Masked {

@@ -9,6 +9,7 @@
 //! Some tables and columns have other names than the code uses, because the schema is released.
 
 pub mod audit;
+mod calls;
 mod columns;
 mod files;
 mod gate;
@@ -19,6 +20,7 @@ mod maintenance;
 pub mod memory;
 mod requests;
 mod session_notes;
+mod session_prompts;
 mod sessions;
 mod telegram;
 mod telegram_answers;
@@ -52,6 +54,10 @@ const MIGRATIONS: &[M] = &[
     M::up(include_str!("../../assets/migrations/001.sql")),
     M::up(include_str!("../../assets/migrations/002.sql")),
     M::up(include_str!("../../assets/migrations/003.sql")),
+    M::up(include_str!("../../assets/migrations/004.sql")),
+    M::up(include_str!("../../assets/migrations/005.sql")),
+    M::up(include_str!("../../assets/migrations/006.sql")),
+    M::up(include_str!("../../assets/migrations/007.sql")),
 ];
 
 /// How long a write waits for another process to finish its own.

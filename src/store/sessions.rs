@@ -10,7 +10,8 @@ use crate::base::model::session::{HostPrompt, SessionRecord};
 use crate::base::model::{Sha256Hash, Timestamp};
 use crate::base::text::redact::Masked;
 
-const SESSION_COLUMNS: &str = "id, host, folder, project, started_at, last_seen_at, ended_at";
+const SESSION_COLUMNS: &str = "id, host, folder, project, started_at, last_seen_at, ended_at, \
+    branch, working_since, turn_started_at, turn_ended_at, process, pane, halt, trusted_until";
 
 /// A [`HostPrompt`] and the number by which the store knows it.
 pub struct StoredPrompt {
@@ -22,6 +23,38 @@ impl Store {
     pub fn agent_session(&self, id: &str) -> Result<Option<SessionRecord>> {
         let sql = format!("SELECT {SESSION_COLUMNS} FROM agent_sessions WHERE id = ?");
         self.optional_row(&sql, [id], read_session)
+    }
+
+    /// Lists the sessions that have been heard from since then.
+    pub fn agent_sessions(&self, seen_since: Timestamp) -> Result<Vec<SessionRecord>> {
+        let sql = format!("SELECT {SESSION_COLUMNS} FROM agent_sessions WHERE last_seen_at >= ?");
+        self.rows(&sql, [seen_since], read_session)
+    }
+
+    /// Lists the sessions whose id, with or without the host's name, starts so in any letter case.
+    pub fn agent_sessions_starting_with(&self, prefix: &str) -> Result<Vec<SessionRecord>> {
+        let sql = format!(
+            "SELECT {SESSION_COLUMNS} FROM agent_sessions
+             WHERE lower(?1) IN (lower(substr(id, 1, length(?1))),
+                                 lower(substr(id, length(host) + 2, length(?1))))"
+        );
+        self.rows(&sql, [prefix], read_session)
+    }
+
+    /// Lists the id of every session, without the host's name.
+    pub fn agent_session_ids_in_host(&self) -> Result<Vec<String>> {
+        self.column(
+            "SELECT substr(id, length(host) + 2) FROM agent_sessions",
+            [],
+        )
+    }
+
+    /// Lists the sessions that cannot go on until a request is decided.
+    pub fn blocked_sessions(&self, now: Timestamp) -> Result<Vec<String>> {
+        let sql = "SELECT DISTINCT session FROM requests
+                   WHERE status = 'pending' AND session IS NOT NULL AND expires_at > ?1
+                     AND (type IN ('tool_call', 'question', 'tool_request') OR awaited_until > ?1)";
+        self.column(sql, [now])
     }
 
     /// When a hook last heard from this host, or `None` if none ever has.
@@ -65,8 +98,15 @@ impl Store {
 
 impl Tx<'_> {
     pub fn save_agent_session(&self, session: &Masked<SessionRecord>) -> Result<()> {
+        // The row keeps its number, by which its calls know it.
+        let sql = format!(
+            "INSERT OR REPLACE INTO agent_sessions (number, {SESSION_COLUMNS})
+             VALUES ((SELECT number FROM agent_sessions WHERE id = ?1),
+                     ?1, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)"
+        );
+        let last_turn = session.last_turn.as_ref();
         self.execute(
-            "INSERT OR REPLACE INTO agent_sessions VALUES (?, ?, ?, ?, ?, ?, ?)",
+            &sql,
             params![
                 session.id,
                 session.host.0,
@@ -75,7 +115,36 @@ impl Tx<'_> {
                 session.started_at,
                 session.last_seen_at,
                 session.ended_at,
+                session.branch,
+                session.working_since,
+                last_turn.map(|turn| turn.start),
+                last_turn.map(|turn| turn.end),
+                session.process.as_ref().map(Json),
+                session.pane.as_ref().map(Json),
+                session.halt.as_ref().map(Json),
+                session.trusted_until,
             ],
+        )
+    }
+
+    /// Notes that the session is at work now. A turn begins, unless one is under way.
+    pub fn mark_working(&self, id: &str) -> Result<()> {
+        self.execute(
+            "UPDATE agent_sessions
+             SET last_seen_at = ?1, ended_at = NULL, working_since = coalesce(working_since, ?1)
+             WHERE id = ?2",
+            params![Timestamp::now(), id],
+        )
+    }
+
+    /// Notes that the agent has finished its answer.
+    pub fn end_turn(&self, id: &str) -> Result<()> {
+        self.execute(
+            "UPDATE agent_sessions
+             SET last_seen_at = ?1, turn_started_at = working_since, turn_ended_at = ?1,
+                 working_since = NULL
+             WHERE id = ?2 AND working_since IS NOT NULL",
+            params![Timestamp::now(), id],
         )
     }
 
@@ -86,6 +155,7 @@ impl Tx<'_> {
     }
 
     pub fn end_agent_session(&self, id: &str) -> Result<()> {
+        self.end_turn(id)?;
         let sql = "UPDATE agent_sessions SET last_seen_at = ?1, ended_at = ?1 WHERE id = ?2";
         self.execute(sql, params![Timestamp::now(), id])?;
         self.execute("DELETE FROM host_prompts WHERE session = ?", [id])
@@ -132,6 +202,8 @@ impl Tx<'_> {
 }
 
 fn read_session(row: &Row) -> rusqlite::Result<SessionRecord> {
+    let turn_started_at: Option<Timestamp> = row.get(9)?;
+    let turn = turn_started_at.zip(row.get(10)?);
     Ok(SessionRecord {
         id: row.get(0)?,
         host: HostName(row.get(1)?),
@@ -140,5 +212,12 @@ fn read_session(row: &Row) -> rusqlite::Result<SessionRecord> {
         started_at: row.get(4)?,
         last_seen_at: row.get(5)?,
         ended_at: row.get(6)?,
+        branch: row.get(7)?,
+        working_since: row.get(8)?,
+        last_turn: turn.map(|(start, end)| start..end),
+        process: row.get::<_, Option<Json<_>>>(11)?.map(|it| it.0),
+        pane: row.get::<_, Option<Json<_>>>(12)?.map(|it| it.0),
+        halt: row.get::<_, Option<Json<_>>>(13)?.map(|it| it.0),
+        trusted_until: row.get(14)?,
     })
 }

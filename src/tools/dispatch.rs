@@ -140,7 +140,8 @@ impl IncomingCall<'_> {
             is_approved: false,
         };
         if !spec.effect.only_reads() {
-            halt::refuse_if_halted(&self.context.store)?;
+            let session = self.session.actor.session.as_deref().unwrap_or_default();
+            halt::refuse_if_session_halted(&self.context.store, session)?;
         }
         let mut output = if self.route == CallRoute::Queue {
             queue_for_approval(&call, spec, &self.input)?

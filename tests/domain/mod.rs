@@ -4,5 +4,7 @@ mod gate;
 pub mod heartbeat;
 mod home;
 pub mod memory;
+mod notices;
 mod requests;
+mod sessions;
 mod soul;

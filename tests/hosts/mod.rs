@@ -14,4 +14,5 @@ mod setup_import;
 mod setup_profile;
 mod setup_sandbox;
 mod terminal;
+mod timelines;
 mod tools;

@@ -1,3 +1,4 @@
 //! The audit log.
 
 mod audit;
+mod audit_search;

@@ -57,11 +57,18 @@ impl From<GlobalAction> for KeyAction {
 pub fn card_bindings() -> Vec<Binding> {
     use GlobalAction::*;
     vec![
-        Binding::new(CARD, FocusCard, &[key!(enter), key!(l), key!(right)])
-            .hint("read")
-            .help("focus the card; on a narrow screen it fills the window"),
-        Binding::new(CARD, ScrollCardDown, &[key!(shift - j)]).help("scroll the card down"),
-        Binding::new(CARD, ScrollCardUp, &[key!(shift - k)]).help("scroll the card up"),
+        Binding::new(
+            CARD,
+            "readCard",
+            FocusCard,
+            &[key!(enter), key!(l), key!(right)],
+        )
+        .hint("read")
+        .help("focus the card; on a narrow screen it fills the window"),
+        Binding::new(CARD, "scrollCardDown", ScrollCardDown, &[key!(shift - j)])
+            .help("scroll the card down"),
+        Binding::new(CARD, "scrollCardUp", ScrollCardUp, &[key!(shift - k)])
+            .help("scroll the card up"),
     ]
 }
 
@@ -69,7 +76,12 @@ pub fn bindings() -> Vec<Binding> {
     let mut bindings = moving_bindings();
     for (digit, &panel) in ('1'..='9').zip(PanelId::ALL) {
         let keys = [KeyCode::Char(digit).into()];
-        let binding = Binding::new(EVERYWHERE, KeyAction::OpenPanel(panel), &keys);
+        let binding = Binding::new(
+            EVERYWHERE,
+            panel.action_name(),
+            KeyAction::OpenPanel(panel),
+            &keys,
+        );
         bindings.push(binding.help(panel.help()));
     }
     bindings.extend(everywhere_bindings());
@@ -80,13 +92,19 @@ pub fn bindings() -> Vec<Binding> {
 fn moving_bindings() -> Vec<Binding> {
     use GlobalAction::*;
     vec![
-        Binding::new(MOVING, Down, &[key!(j), key!(down)]).help("down"),
-        Binding::new(MOVING, Up, &[key!(k), key!(up)]).help("up"),
-        Binding::new(MOVING, PageDown, &[key!(pagedown), key!(ctrl - d)]).help("a page down"),
-        Binding::new(MOVING, PageUp, &[key!(pageup), key!(ctrl - u)]).help("a page up"),
-        Binding::new(MOVING, Top, &[key!(g), key!(home)]).help("to the top"),
-        Binding::new(MOVING, Bottom, &[key!(shift - g), key!(end)]).help("to the bottom"),
-        Binding::new(MOVING, Filter, &[key!('/')])
+        Binding::new(MOVING, "down", Down, &[key!(j), key!(down)]).help("down"),
+        Binding::new(MOVING, "up", Up, &[key!(k), key!(up)]).help("up"),
+        Binding::new(
+            MOVING,
+            "pageDown",
+            PageDown,
+            &[key!(pagedown), key!(ctrl - d)],
+        )
+        .help("a page down"),
+        Binding::new(MOVING, "pageUp", PageUp, &[key!(pageup), key!(ctrl - u)]).help("a page up"),
+        Binding::new(MOVING, "top", Top, &[key!(g), key!(home)]).help("to the top"),
+        Binding::new(MOVING, "bottom", Bottom, &[key!(shift - g), key!(end)]).help("to the bottom"),
+        Binding::new(MOVING, "filter", Filter, &[key!('/')])
             .hint("filter")
             .help("filter; a leading ! inverts"),
     ]
@@ -95,27 +113,29 @@ fn moving_bindings() -> Vec<Binding> {
 fn everywhere_bindings() -> Vec<Binding> {
     use GlobalAction::*;
     vec![
-        Binding::new(EVERYWHERE, Halt, &[key!(shift - h)])
+        Binding::new(EVERYWHERE, "halt", Halt, &[key!(shift - h)])
             .help("halt every gated call, acting tool and beat"),
-        Binding::new(EVERYWHERE, Resume, &[key!(shift - h)])
+        Binding::new(EVERYWHERE, "resume", Resume, &[key!(shift - h)])
             .hint("resume")
             .help("end the halt"),
-        Binding::new(EVERYWHERE, Unlock, &[key!(shift - u)])
+        Binding::new(EVERYWHERE, "unlock", Unlock, &[key!(shift - u)])
             .hint("unlock")
             .help("enter the passphrase"),
-        Binding::new(EVERYWHERE, NextPane, &[key!(tab)]).help("next pane"),
-        Binding::new(EVERYWHERE, PreviousPane, &[key!(backtab)]).help("previous pane"),
-        Binding::new(EVERYWHERE, ToggleFullAudit, &[key!(shift - l)])
+        Binding::new(EVERYWHERE, "nextPane", NextPane, &[key!(tab)]).help("next pane"),
+        Binding::new(EVERYWHERE, "previousPane", PreviousPane, &[key!(backtab)])
+            .help("previous pane"),
+        Binding::new(EVERYWHERE, "fullAudit", ToggleFullAudit, &[key!(shift - l)])
             .hint("audit")
             .help("the audit log, full screen"),
-        Binding::new(EVERYWHERE, Back, &[key!(esc), key!(h), key!(left)])
+        Binding::new(EVERYWHERE, "back", Back, &[key!(esc), key!(h), key!(left)])
             .help("back one level; never decides"),
-        Binding::new(EVERYWHERE, Repaint, &[key!(ctrl - l)]).help("draw the screen again"),
-        Binding::new(EVERYWHERE, Suspend, &[key!(ctrl - z)]).help("suspend"),
-        Binding::new(EVERYWHERE, Help, &[key!('?')])
+        Binding::new(EVERYWHERE, "repaint", Repaint, &[key!(ctrl - l)])
+            .help("draw the screen again"),
+        Binding::new(EVERYWHERE, "suspend", Suspend, &[key!(ctrl - z)]).help("suspend"),
+        Binding::new(EVERYWHERE, "help", Help, &[key!('?')])
             .hint("help")
             .help("this list"),
-        Binding::new(EVERYWHERE, Quit, &[key!(q), key!(ctrl - c)])
+        Binding::new(EVERYWHERE, "quit", Quit, &[key!(q), key!(ctrl - c)])
             .hint("quit")
             .help("quit"),
     ]
@@ -126,13 +146,13 @@ fn modal_bindings() -> Vec<Binding> {
     let close_keys = [key!(esc), key!(q), key!('?'), key!(enter), key!(ctrl - c)];
     let no_keys = [key!(n), key!(esc), key!(q), key!(ctrl - c)];
     vec![
-        Binding::new(PAGER, Back, &close_keys)
+        Binding::new(PAGER, "closePager", Back, &close_keys)
             .hint("close")
             .help("close"),
-        Binding::new(CONFIRMING, Confirm, &[key!(y)])
+        Binding::new(CONFIRMING, "confirm", Confirm, &[key!(y)])
             .hint("yes")
             .help("go ahead"),
-        Binding::new(CONFIRMING, Back, &no_keys)
+        Binding::new(CONFIRMING, "decline", Back, &no_keys)
             .hint("no")
             .help("cancel"),
     ]

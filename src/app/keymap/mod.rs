@@ -121,6 +121,8 @@ impl KeyScope {
 /// One row of the key table.
 pub struct Binding {
     scope: KeyScope,
+    /// Its name in `console.keys`. Bindings with the same name get the same keys.
+    name: &'static str,
     pub action: KeyAction,
     /// The footer shows the first of these.
     keys: Vec<KeyCombination>,
@@ -130,9 +132,15 @@ pub struct Binding {
 }
 
 impl Binding {
-    pub fn new(scope: KeyScope, action: impl Into<KeyAction>, keys: &[KeyCombination]) -> Self {
+    pub fn new(
+        scope: KeyScope,
+        name: &'static str,
+        action: impl Into<KeyAction>,
+        keys: &[KeyCombination],
+    ) -> Self {
         Self {
             scope,
+            name,
             action: action.into(),
             keys: keys.iter().map(|&key| normalize(key.into())).collect(),
             hint: None,

@@ -56,6 +56,8 @@ fn within_a_scope_only_toggles_share_a_key() {
         ("Heartbeat", "p"),
         ("Heartbeat", "A"),
         ("Telegram", "A"),
+        ("Sessions", "x"),
+        ("A session, or a request's session", "t"),
         ("Everywhere", "H"),
     ];
     assert_eq!(shared, toggles.map(|(scope, key)| (scope, key.to_owned())));

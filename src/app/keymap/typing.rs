@@ -34,20 +34,31 @@ impl From<TypingAction> for KeyAction {
 pub fn bindings() -> Vec<Binding> {
     use TypingAction::*;
     vec![
-        Binding::new(TYPING, Submit, &[key!(enter)])
+        Binding::new(TYPING, "submit", Submit, &[key!(enter)])
             .hint("send")
             .help("finish"),
-        Binding::new(TYPING, GlobalAction::Back, &[key!(esc), key!(ctrl - c)])
-            .hint("cancel")
-            .help("cancel"),
-        Binding::new(TYPING, DeleteCharacter, &[key!(backspace), key!(ctrl - h)])
-            .help("delete a character"),
-        Binding::new(TYPING, DeleteWord, &[key!(ctrl - w)]).help("delete a word"),
-        Binding::new(TYPING, DeleteLine, &[key!(ctrl - u)]).help("delete everything"),
-        Binding::new(TYPING, CursorLeft, &[key!(left)]).help("move left"),
-        Binding::new(TYPING, CursorRight, &[key!(right)]).help("move right"),
-        Binding::new(TYPING, CursorToStart, &[key!(home)]).help("move to the start"),
-        Binding::new(TYPING, CursorToEnd, &[key!(end)]).help("move to the end"),
+        Binding::new(
+            TYPING,
+            "cancelTyping",
+            GlobalAction::Back,
+            &[key!(esc), key!(ctrl - c)],
+        )
+        .hint("cancel")
+        .help("cancel"),
+        Binding::new(
+            TYPING,
+            "deleteCharacter",
+            DeleteCharacter,
+            &[key!(backspace), key!(ctrl - h)],
+        )
+        .help("delete a character"),
+        Binding::new(TYPING, "deleteWord", DeleteWord, &[key!(ctrl - w)]).help("delete a word"),
+        Binding::new(TYPING, "deleteLine", DeleteLine, &[key!(ctrl - u)]).help("delete everything"),
+        Binding::new(TYPING, "cursorLeft", CursorLeft, &[key!(left)]).help("move left"),
+        Binding::new(TYPING, "cursorRight", CursorRight, &[key!(right)]).help("move right"),
+        Binding::new(TYPING, "cursorToStart", CursorToStart, &[key!(home)])
+            .help("move to the start"),
+        Binding::new(TYPING, "cursorToEnd", CursorToEnd, &[key!(end)]).help("move to the end"),
     ]
 }
 

@@ -14,6 +14,7 @@ pub mod inbox;
 pub mod memory;
 mod registry;
 pub mod rules;
+pub mod sessions;
 pub mod telegram;
 
 use std::time::Duration;
@@ -36,6 +37,7 @@ registry::define_panels! {
     Heartbeat => heartbeat::HeartbeatPanel,
     Telegram => telegram::TelegramPanel,
     Rules => rules::RulesPanel,
+    Sessions => sessions::SessionsPanel,
 }
 
 /// The part of a panel that involves its own types.

@@ -21,6 +21,13 @@ macro_rules! define_panels {
         impl PanelId {
             pub const ALL: &[Self] = &[$(Self::$tab,)*];
 
+            /// The name of the action that opens the panel.
+            pub(super) fn action_name(self) -> &'static str {
+                match self {
+                    $(Self::$tab => concat!("open", stringify!($tab)),)*
+                }
+            }
+
             pub(super) fn help(self) -> &'static str {
                 match self {
                     $(Self::$tab => $module::$state::HELP,)*

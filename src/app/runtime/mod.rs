@@ -103,6 +103,7 @@ struct ConsoleLoop<'a> {
 /// Work that needs the terminal, and so has to wait while the editor has it.
 enum TerminalJob {
     Bell,
+    Copy(String),
     Repaint,
     /// Stops this process together with the rest of its shell job, as ctrl-z does.
     SuspendJob,
@@ -224,6 +225,7 @@ impl ConsoleLoop<'_> {
             match effect {
                 SideEffect::Read(request) => self.workers.read(request),
                 SideEffect::Run(command) => self.workers.run(command),
+                SideEffect::Copy(text) => self.terminal_jobs.push_back(TerminalJob::Copy(text)),
                 SideEffect::Bell => self.terminal_jobs.push_back(TerminalJob::Bell),
                 SideEffect::Repaint => self.terminal_jobs.push_back(TerminalJob::Repaint),
                 SideEffect::Suspend => self.terminal_jobs.push_back(TerminalJob::SuspendJob),
@@ -256,6 +258,7 @@ impl ConsoleLoop<'_> {
     async fn run_terminal_job(&mut self, job: TerminalJob) -> Result<()> {
         match job {
             TerminalJob::Bell => return Ok(terminal::ring_bell()?),
+            TerminalJob::Copy(text) => return Ok(terminal::copy(&text)?),
             TerminalJob::Repaint => {}
             TerminalJob::SuspendJob => {
                 // Once the rest of the job has stopped, the shell takes the terminal.

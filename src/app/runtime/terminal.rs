@@ -3,6 +3,7 @@
 use std::io::{self, Write as _};
 use std::sync::atomic::{AtomicBool, Ordering};
 
+use crossterm::clipboard::CopyToClipboard;
 use crossterm::event::{DisableBracketedPaste, DisableMouseCapture, EnableBracketedPaste};
 use crossterm::terminal::{
     EnterAlternateScreen, LeaveAlternateScreen, SetTitle, disable_raw_mode, enable_raw_mode,
@@ -98,6 +99,10 @@ pub fn set_mouse_reporting(is_on: bool) -> io::Result<()> {
 
 pub fn set_title(title: &str) -> io::Result<()> {
     execute!(io::stdout(), SetTitle(title))
+}
+
+pub fn copy(text: &str) -> io::Result<()> {
+    execute!(io::stdout(), CopyToClipboard::to_clipboard_from(text))
 }
 
 pub fn ring_bell() -> io::Result<()> {

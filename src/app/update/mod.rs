@@ -33,6 +33,7 @@ pub fn update(state: &mut ConsoleState, event: ConsoleEvent) -> Vec<SideEffect> 
     }
     fit_to_screen(state);
     effects.extend(request_list_data(state).map(SideEffect::Read));
+    effects.extend(state.audit.next_read().map(SideEffect::Read));
     effects.extend(request_card(state).map(SideEffect::Read));
     for effect in &effects {
         if matches!(effect, SideEffect::Read(_)) {

@@ -4,6 +4,7 @@
 //! [`ConfigFile`] is the JSON as it was written, and [`Config`] is the validated settings.
 
 mod classifier;
+mod console;
 mod duplicate_keys;
 mod duration;
 mod file;
@@ -13,17 +14,20 @@ mod gate;
 mod hours;
 mod keys;
 mod looser;
+mod notify;
 pub mod secrets;
+mod sessions;
 mod settings;
 mod validate;
 
 pub use classifier::{
     ClassifierConfig, ClassifierProvider, MaxTokensField, OnDeny, ReasoningEffort,
 };
+pub use console::ThemeChoice;
 pub use duration::DurationSetting;
 pub use file::ConfigFile;
 pub use gate::{BudgetKind, Unattended};
 pub use hours::ActiveHours;
 pub use keys::KeyPath;
 pub use looser::is_security_sensitive;
-pub use settings::{Config, EmbeddingProvider, PresenceMode, ThemeChoice};
+pub use settings::{Config, EmbeddingProvider, PresenceMode};

@@ -5,8 +5,11 @@ use std::time::Duration;
 use serde::{Deserialize, Serialize};
 use strum::{Display, EnumString, VariantNames};
 
+use super::console::ConsoleConfig;
 use super::duration::DurationSetting;
 use super::gate::{BudgetConfig, GateConfig};
+use super::notify::NotifyConfig;
+use super::sessions::SessionsConfig;
 use super::{ActiveHours, ClassifierConfig, validate};
 use crate::base::model::RequestType;
 
@@ -27,6 +30,8 @@ pub struct Config {
     pub gate: GateConfig,
     pub budget: BudgetConfig,
     pub classifier: ClassifierConfig,
+    pub sessions: SessionsConfig,
+    pub notify: NotifyConfig,
 }
 
 impl Default for Config {
@@ -43,6 +48,8 @@ impl Default for Config {
             gate: GateConfig::default(),
             budget: BudgetConfig::default(),
             classifier: ClassifierConfig::default(),
+            sessions: SessionsConfig::default(),
+            notify: NotifyConfig::default(),
         }
     }
 }
@@ -150,35 +157,6 @@ impl RequestTtls {
         };
         ttl.0
     }
-}
-
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[serde(default)]
-pub struct ConsoleConfig {
-    #[serde(deserialize_with = "validate::one_of")]
-    pub theme: ThemeChoice,
-    pub bell: bool,
-    pub mouse: bool,
-}
-
-impl Default for ConsoleConfig {
-    fn default() -> Self {
-        Self {
-            theme: ThemeChoice::Auto,
-            bell: true,
-            mouse: true,
-        }
-    }
-}
-
-/// Whether the terminal's background is dark or light, which decides the tints behind a diff.
-#[derive(Clone, Copy, Debug, PartialEq, EnumString, VariantNames, Serialize)]
-#[serde(rename_all = "lowercase")]
-#[strum(serialize_all = "lowercase")]
-pub enum ThemeChoice {
-    Auto,
-    Dark,
-    Light,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

@@ -1,7 +1,7 @@
 //! What a part of a call does, and the profiles that say which of those things pass unasked.
 
 use serde::{Deserialize, Serialize};
-use strum::{Display, EnumString, VariantArray, VariantNames};
+use strum::{Display, EnumString, IntoStaticStr, VariantArray, VariantNames};
 
 /// The kind of thing that a part of a call does. The variants go from mildest to gravest.
 #[derive(
@@ -14,6 +14,7 @@ use strum::{Display, EnumString, VariantArray, VariantNames};
     Ord,
     Display,
     EnumString,
+    IntoStaticStr,
     VariantArray,
     Serialize,
     Deserialize,

@@ -8,6 +8,7 @@ use super::classifier::ClassifierAdvice;
 use super::edit::FileEdit;
 use super::effect::Effect;
 use super::question::ChoiceQuestion;
+use super::timeline::Subagent;
 use super::{Sha256Hash, Timestamp};
 
 /// What the gate does with a call. The variants are ordered from most lenient to strictest.
@@ -36,11 +37,14 @@ pub enum Verdict {
 }
 
 /// Who or what gave the final verdict on a call.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, EnumString, IntoStaticStr, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
+#[strum(serialize_all = "snake_case")]
 pub enum SettledBy {
     Halt,
     Policy,
+    /// The owner trusts the agent session for now.
+    Trust,
     EarlierAnswer,
     Classifier,
     Host,
@@ -151,6 +155,12 @@ pub struct HostCall {
     /// Whether the agent runs on another machine, whose files cannot be seen from here.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub is_remote: bool,
+    /// What the agent says that the call is for. Nothing checks it, and no verdict rests on it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub claim: Option<String>,
+    /// `None` if the session's main agent makes the call.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub subagent: Option<Subagent>,
 }
 
 /// What an allow rule would have to match in order to cover a segment.
@@ -244,6 +254,9 @@ pub struct ToolCall {
     /// Whether the agent's terminal shows the same question, so that either place can answer.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub is_also_at_terminal: bool,
+    /// The call's number in its session's timeline.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub call_number: Option<i64>,
 }
 
 impl ToolCall {
@@ -274,7 +287,7 @@ pub struct AnsweredCall {
 }
 
 /// The emergency stop, while it is on.
-#[derive(Clone, Debug, PartialEq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Halt {
     pub by: String,
     pub at: Timestamp,

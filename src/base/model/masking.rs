@@ -6,6 +6,7 @@ use super::gate::{
 };
 use super::session::{HostPrompt, SessionRecord};
 use super::telegram::{BotState, OutboxPart, ProfileNames, TelegramMessage, TelegramUser};
+use super::timeline::{CallDetails, CallKey, Subagent};
 use super::{FileChange, Memory, Payload, Request, TaskRecord};
 use crate::base::text::redact::{Maskable, Redactor};
 
@@ -23,10 +24,12 @@ macro_rules! mask_fields {
 mask_fields! {
     AnsweredCall { tool, session, project, concerns, shape }
     BotState { names, detail, send_error }
+    CallDetails { tool, summary, subagent, changed_files }
+    CallKey { host_id }
     ClassifierAdvice { reason }
     FileChange { reason }
     Halt { reason }
-    HostCall { session, call_id, cwd, tool, action, sandbox_escape, unknown_fields }
+    HostCall { session, call_id, cwd, tool, action, sandbox_escape, unknown_fields, claim, subagent }
     HostPrompt { session, call_id, advice }
     Memory { fields.content, fields.source, fields.context, fields.tags, path }
     OutboxPart { text, error }
@@ -36,7 +39,8 @@ mask_fields! {
     Rule { tool, command, path, domain, project, session, reason }
     SandboxEscape { reaches, justification }
     Segment { text, reason, uncovered, description }
-    SessionRecord { id, folder, project }
+    SessionRecord { id, folder, project, branch, halt }
+    Subagent { id, kind }
     TaskRecord { note }
     TelegramMessage { names, text }
     TelegramUser { names }

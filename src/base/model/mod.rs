@@ -15,6 +15,7 @@ mod request;
 pub mod session;
 mod soul;
 pub mod telegram;
+pub mod timeline;
 
 pub use actor::{Actor, Source};
 pub use clock::Timestamp;

@@ -1,11 +1,16 @@
 //! An agent session, and the questions that its host puts to its user.
 
+use std::ops::Range;
+
+use serde::{Deserialize, Serialize};
+use strum::Display;
+
 use super::classifier::ClassifierAdvice;
-use super::gate::HostName;
+use super::gate::{Halt, HostName};
 use super::{Sha256Hash, Timestamp};
 
 /// One run of an agent, as its host names it.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub struct SessionRecord {
     /// The host's name, a colon, and the host's own id for the session.
     pub id: String,
@@ -17,6 +22,84 @@ pub struct SessionRecord {
     pub started_at: Timestamp,
     pub last_seen_at: Timestamp,
     pub ended_at: Option<Timestamp>,
+    /// The branch that was checked out when the hook last looked.
+    pub branch: Option<String>,
+    /// When the turn that is under way began. A turn runs from a prompt to the agent's answer.
+    pub working_since: Option<Timestamp>,
+    /// When the last finished turn began and ended.
+    pub last_turn: Option<Range<Timestamp>>,
+    /// The host's process, if the hook could tell which it is.
+    pub process: Option<HostProcess>,
+    pub pane: Option<TmuxPane>,
+    /// A halt of this session alone.
+    pub halt: Option<Halt>,
+    pub trusted_until: Option<Timestamp>,
+}
+
+impl SessionRecord {
+    /// The id without the host's name.
+    pub fn id_in_host(&self) -> &str {
+        self.id.split_once(':').map_or(&self.id, |(_, id)| id)
+    }
+
+    /// The host and the start of the id, such as `claude 7c1e04b2`.
+    pub fn label(&self) -> String {
+        format!("{} {}", self.host, super::short_id(self.id_in_host()))
+    }
+
+    /// The last part of the project's path, or of the folder's if it is in no project.
+    pub fn place_name(&self) -> &str {
+        folder_name(self.project.as_ref().unwrap_or(&self.folder))
+    }
+
+    pub fn is_trusted(&self, now: Timestamp) -> bool {
+        self.trusted_until.is_some_and(|until| now < until)
+    }
+}
+
+/// The last part of a path, by which lists name a project.
+pub fn folder_name(path: &str) -> &str {
+    let name = path.rsplit('/').find(|part| !part.is_empty());
+    name.unwrap_or(path)
+}
+
+/// What a session is doing. The variants are in the order in which lists show them.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Display, Serialize)]
+#[serde(rename_all = "lowercase")]
+#[strum(serialize_all = "lowercase")]
+pub enum SessionState {
+    /// It cannot go on until the owner answers.
+    Waiting,
+    Working,
+    /// Its turn is over, and it has no new prompt yet.
+    Idle,
+    Ended,
+}
+
+/// A process on this machine. An id alone would not do, because ids are used again.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct HostProcess {
+    pub id: i32,
+    /// When it started, in whatever form the system gives that.
+    pub started: String,
+}
+
+/// The tmux pane in which a host runs.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct TmuxPane {
+    /// The path of the tmux server's socket.
+    pub socket: String,
+    /// Such as `%3`.
+    pub id: String,
+}
+
+/// The start of something that an agent was asked, masked.
+#[derive(Clone, Debug, PartialEq)]
+pub struct SessionPrompt {
+    pub at: Timestamp,
+    pub text: String,
+    /// Whether it is known that a person typed it. Hosts also send a program's text as a prompt.
+    pub is_typed: bool,
 }
 
 /// A call about which a host is asking its user.

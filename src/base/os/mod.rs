@@ -5,4 +5,5 @@ pub mod editor;
 pub mod home;
 pub mod platform;
 pub mod stop;
+pub mod tmux;
 pub mod watch;

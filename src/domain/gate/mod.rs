@@ -9,3 +9,4 @@ pub mod policy;
 pub mod release;
 pub mod settings_drift;
 pub mod spared_prompts;
+pub mod trust;

@@ -117,6 +117,7 @@ pub struct NewCard<'a> {
     pub ruling: &'a Ruling,
     pub advice: Option<ClassifierAdvice>,
     pub is_also_at_terminal: bool,
+    pub call_number: Option<i64>,
 }
 
 /// Puts the call in the inbox. Returns its request, and the lock to hold until that is decided.
@@ -152,6 +153,7 @@ pub fn submit(
         concerns,
         advice: card.advice,
         is_also_at_terminal: card.is_also_at_terminal,
+        call_number: card.call_number,
     };
     ensure!(
         serde_json::to_string(&payload)?.len() <= MAX_PAYLOAD_BYTES,
@@ -167,7 +169,7 @@ pub fn submit(
     };
     disk::create_folder(&lock_folder(&context.home))?;
     context.store.write(|tx| {
-        halt::refuse_if_halted(tx)?;
+        halt::refuse_if_session_halted(tx, &call.session)?;
         let request = queue::submit(tx, config, new_request)?;
         // The lock is taken before the commit, so nobody sees the request without it.
         let lock = disk::lock_shared(&lock_path(&context.home, &request.id))?;

@@ -1,8 +1,9 @@
-//! The emergency stop. Anyone may halt, and only the owner may resume.
+//! The emergency stop, of everything or of one agent session. Anyone may halt, and only the owner may resume.
 
-use anyhow::{Result, bail};
+use anyhow::{Context as _, Result, bail};
 
 use crate::base::model::gate::Halt;
+use crate::base::model::session::SessionRecord;
 use crate::base::model::{Actor, Request, RequestStatus, RequestType, Timestamp};
 use crate::base::text::one_line;
 use crate::domain::requests::queue;
@@ -11,6 +12,7 @@ use crate::store::{DecisionRecord, Store, Tx};
 
 const MAX_REASON_CHARS: usize = 200;
 const HALTED_BY: &str = "everything was halted by";
+const SESSION_HALTED_BY: &str = "this session was halted by";
 
 impl Halt {
     /// Says who halted, when and why, and how to resume.
@@ -21,23 +23,29 @@ impl Halt {
     /// Describes the halt to an agent. Anyone may halt, so the reason is passed on only if the
     /// owner gave it.
     pub fn describe_for_agents(&self) -> String {
-        if Actor::is_owner_name(&self.by) {
-            self.describe()
-        } else {
-            self.describe_with_reason(None)
-        }
+        self.describe_with_reason(self.reason_for_agents())
+    }
+
+    fn reason_for_agents(&self) -> Option<&str> {
+        let reason = self.reason.as_deref();
+        reason.filter(|_| Actor::is_owner_name(&self.by))
     }
 
     fn describe_with_reason(&self, reason: Option<&str>) -> String {
-        let reason = match reason {
-            Some(reason) => format!(" ({reason})"),
-            None => String::new(),
-        };
-        format!(
-            "{HALTED_BY} {} at {}{reason}; the owner can end the halt with `mudpuppy resume`",
-            self.by,
-            self.at.local("%H:%M")
-        )
+        let origin = self.origin(reason);
+        format!("{HALTED_BY} {origin}; the owner can end the halt with `mudpuppy resume`")
+    }
+
+    /// Describes the halt of one session to its agent.
+    fn describe_for_session(&self) -> String {
+        let origin = self.origin(self.reason_for_agents());
+        format!("{SESSION_HALTED_BY} {origin}. Stop, and wait until the owner resumes it")
+    }
+
+    /// Who halted, when and why.
+    pub fn origin(&self, reason: Option<&str>) -> String {
+        let reason = reason.map(|it| format!(" ({it})")).unwrap_or_default();
+        format!("{} at {}{reason}", self.by, self.at.local("%H:%M"))
     }
 }
 
@@ -46,9 +54,7 @@ impl Halt {
 pub fn halt(tx: &Tx, by: &Actor, reason: Option<&str>) -> Result<bool> {
     let existing = tx.halt()?;
     let was_halted = existing.is_some();
-    let reason = reason
-        .map(|reason| one_line(&tx.redactor.mask(reason), MAX_REASON_CHARS))
-        .filter(|reason| !reason.is_empty());
+    let reason = clean_reason(tx, reason);
     let event = AuditEvent::Halt {
         reason: reason.clone(),
         was_halted,
@@ -62,8 +68,40 @@ pub fn halt(tx: &Tx, by: &Actor, reason: Option<&str>) -> Result<bool> {
     });
     tx.set_halt(Some(&tx.redactor.mask_record(halt.clone())))?;
     tx.drop_passes()?;
-    deny_pending_calls(tx, by, &halt)?;
+    deny_pending_calls(tx, by, &halt.describe_for_agents(), None)?;
     Ok(was_halted)
+}
+
+/// Like [`halt`], for one agent session. It also ends any trust in that session.
+pub fn halt_session(tx: &Tx, by: &Actor, id: &str, reason: Option<&str>) -> Result<bool> {
+    let session = tx.agent_session(id)?.context("that session is gone")?;
+    let was_halted = session.halt.is_some();
+    let reason = clean_reason(tx, reason);
+    let event = AuditEvent::SessionHalt {
+        session: id.to_owned(),
+        reason: reason.clone(),
+    };
+    tx.record(by, event)?;
+
+    let halt = session.halt.clone().unwrap_or_else(|| Halt {
+        by: by.name.clone(),
+        at: Timestamp::now(),
+        reason,
+    });
+    let description = halt.describe_for_session();
+    tx.save_agent_session(&tx.redactor.mask_record(SessionRecord {
+        halt: Some(halt),
+        trusted_until: None,
+        ..session
+    }))?;
+    tx.drop_passes()?;
+    deny_pending_calls(tx, by, &description, Some(id))?;
+    Ok(was_halted)
+}
+
+fn clean_reason(tx: &Tx, reason: Option<&str>) -> Option<String> {
+    let reason = one_line(&tx.redactor.mask(reason?), MAX_REASON_CHARS);
+    Some(reason).filter(|reason| !reason.is_empty())
 }
 
 /// Whether it was a halt that denied this request.
@@ -71,18 +109,22 @@ pub fn has_denied(request: &Request) -> bool {
     request
         .reason
         .as_ref()
-        .is_some_and(|it| it.starts_with(HALTED_BY))
+        .is_some_and(|it| it.starts_with(HALTED_BY) || it.starts_with(SESSION_HALTED_BY))
 }
 
-fn deny_pending_calls(tx: &Tx, by: &Actor, halt: &Halt) -> Result<()> {
+/// Denies the waiting calls of one session, or with `None` those of all.
+fn deny_pending_calls(tx: &Tx, by: &Actor, reason: &str, session: Option<&str>) -> Result<()> {
     queue::expire_overdue(tx)?;
     let denial = DecisionRecord {
         status: RequestStatus::Denied,
         by,
-        reason: Some(tx.redactor.mask(&halt.describe_for_agents())),
+        reason: Some(tx.redactor.mask(reason)),
         claims_work: false,
     };
     for call in tx.pending_of_type(RequestType::ToolCall)? {
+        if session.is_some() && session != call.requester.session.as_deref() {
+            continue;
+        }
         // A call that expired a moment ago cannot be denied, and that must not roll back the halt.
         let denied = tx.write(|tx| queue::decide(tx, &call, &denial));
         if denied.is_err() {
@@ -96,6 +138,23 @@ fn deny_pending_calls(tx: &Tx, by: &Actor, halt: &Halt) -> Result<()> {
 pub fn refuse_if_halted(store: &Store) -> Result<()> {
     if let Some(halt) = store.halt()? {
         bail!(halt.describe_for_agents());
+    }
+    Ok(())
+}
+
+/// Describes, for an agent, the halt that stops this session: that of everything, or its own.
+pub fn affecting(store: &Store, session: &str) -> Result<Option<String>> {
+    if let Some(halt) = store.halt()? {
+        return Ok(Some(halt.describe_for_agents()));
+    }
+    let halt = store.agent_session(session)?.and_then(|it| it.halt);
+    Ok(halt.map(|halt| halt.describe_for_session()))
+}
+
+/// Fails while everything, or this session, is halted.
+pub fn refuse_if_session_halted(store: &Store, session: &str) -> Result<()> {
+    if let Some(reason) = affecting(store, session)? {
+        bail!(reason);
     }
     Ok(())
 }

@@ -39,6 +39,13 @@ impl<'a> CardBuilder<'a> {
         self.card.notes.push(note);
     }
 
+    /// Adds a row of a list, with `margin` before it.
+    pub fn row(&mut self, tone: Tone, margin: &str, text: &str) {
+        let mut note = self.make_note(tone, margin, text);
+        note.is_row = true;
+        self.card.notes.push(note);
+    }
+
     /// Adds a warning about something that the owner should check.
     pub fn warn(&mut self, text: &str) {
         self.note(Tone::Warning, WARNING_LABEL, text);

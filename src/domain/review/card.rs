@@ -137,6 +137,8 @@ pub struct CardNote {
     pub is_markdown: bool,
     /// Whether it says what a call does. Its label is then the effect, and it comes first.
     pub is_lead: bool,
+    /// Whether it is a row of a list. Its label is then a margin, such as a time, and has no colon.
+    pub(super) is_row: bool,
     /// Whether the owner should check it. A shortened card keeps these notes.
     pub(super) is_warning: bool,
 }
@@ -151,6 +153,7 @@ impl CardNote {
             marks: Vec::new(),
             is_markdown: false,
             is_lead: false,
+            is_row: false,
             is_warning: label == WARNING_LABEL,
         }
     }
@@ -161,8 +164,8 @@ impl CardNote {
 
     /// Returns what is drawn before the text, such as `Why: `.
     pub fn prefix(&self) -> String {
-        if self.label == WARNING_LABEL {
-            format!("{WARNING_LABEL} ")
+        if self.is_row || self.label == WARNING_LABEL {
+            format!("{} ", self.label)
         } else {
             format!("{}: ", self.label)
         }

@@ -5,6 +5,7 @@
 
 mod audit_summary;
 mod builder;
+pub mod call_words;
 mod card;
 mod filter;
 #[cfg(test)]
@@ -14,6 +15,7 @@ mod history;
 mod memory;
 mod request;
 mod rules;
+mod session;
 mod telegram;
 
 pub use audit_summary::summarize_entry;

@@ -5,16 +5,23 @@ use std::time::Duration;
 use anyhow::Result;
 
 use super::gate::audit_call;
-use crate::base::model::RequestStatus;
+use super::sighting;
 use crate::base::model::gate::{HostCall, SettledBy};
+use crate::base::model::timeline::CallDecision;
+use crate::base::model::{RequestStatus, Timestamp};
 use crate::domain::gate::host_prompts::{self, TerminalAnswer};
 use crate::domain::gate::policy::Ruling;
 use crate::domain::requests::queue;
+use crate::domain::sessions::timeline;
 use crate::store::{Store, Tx};
 
 /// Closes the call's card if it is still open, and sees to it that the audit log has the answer.
 /// Does nothing for a call that the host did not ask about.
 pub fn record(store: &Store, call: &HostCall, answer: TerminalAnswer) -> Result<()> {
+    // Most calls were never put to the user, and those cost no write.
+    if store.host_prompts(&call.session)?.is_empty() {
+        return Ok(());
+    }
     store.write(|tx| {
         let Some(stored) = host_prompts::find_answered(tx, call)? else {
             return Ok(());
@@ -48,5 +55,12 @@ pub fn record(store: &Store, call: &HostCall, answer: TerminalAnswer) -> Result<
 fn audit(tx: &Tx, call: &HostCall, answer: TerminalAnswer, reason: &str) -> Result<()> {
     let verdict = answer.verdict();
     let ruling = Ruling::without_segments(verdict, reason.to_owned());
-    audit_call(tx, call, &ruling, SettledBy::Host, Duration::ZERO)
+    let decision = CallDecision {
+        verdict,
+        by: Some(SettledBy::Host),
+        at: Timestamp::now(),
+        ..CallDecision::default()
+    };
+    let number = timeline::record_decision(tx, sighting::of(call, None, true)?, &decision)?;
+    audit_call(tx, call, number, &ruling, SettledBy::Host, Duration::ZERO)
 }

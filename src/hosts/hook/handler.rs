@@ -13,7 +13,7 @@ use super::gate::Gate;
 use super::payload::{HookPayload, PromptAuthor};
 use super::reply::{HookReply, ReplyFormat};
 use super::watchdog::{DEFAULT_TIME_LIMIT, Watchdog};
-use super::{answered, prompts, session_start};
+use super::{after_call, answered, prompts, session_start};
 use crate::base::config::{Config, ConfigFile};
 use crate::base::model::gate::HostCall;
 use crate::base::model::session::SessionRecord;
@@ -49,12 +49,12 @@ impl EventHandler<'_> {
         match self.format.event {
             HookEvent::BeforeTool | HookEvent::PermissionRequest => return self.gate_call(&config),
             HookEvent::SessionStart => return self.start_session(&config),
-            HookEvent::AfterTool => self.record_answer(TerminalAnswer::Yes)?,
+            HookEvent::AfterTool => self.record_result()?,
             HookEvent::PromptAnswered => self.record_answer(self.payload.terminal_answer())?,
             HookEvent::Prompt => self.record_prompt(&config)?,
-            HookEvent::TurnEnd if config.classifier.enabled => self.record_closing_question()?,
+            HookEvent::TurnEnd => self.end_turn(&config)?,
             HookEvent::SessionEnd => self.end_session()?,
-            HookEvent::TurnEnd | HookEvent::Other => {}
+            HookEvent::Other => {}
         }
         Ok(HookReply::NoObjection)
     }
@@ -188,15 +188,21 @@ impl EventHandler<'_> {
         paths.in_project(project)
     }
 
-    fn record_answer(&self, answer: TerminalAnswer) -> Result<()> {
-        let Some(session) = self.session_id() else {
-            return Ok(());
-        };
-        let store = self.open_context()?.store;
-        // Most calls were never put to the user, and those cost no write.
-        if store.host_prompts(&session)?.is_empty() {
+    fn record_result(&self) -> Result<()> {
+        if self.session_id().is_none() {
             return Ok(());
         }
+        let store = self.open_context()?.store;
+        let call = self.payload.call(self.format.host, None)?;
+        answered::record(&store, &call, TerminalAnswer::Yes)?;
+        after_call::record(&store, &call, self.payload.call_result())
+    }
+
+    fn record_answer(&self, answer: TerminalAnswer) -> Result<()> {
+        if self.session_id().is_none() {
+            return Ok(());
+        }
+        let store = self.open_context()?.store;
         answered::record(&store, &self.payload.call(self.format.host, None)?, answer)
     }
 
@@ -223,7 +229,11 @@ impl EventHandler<'_> {
         }
         let text = self.payload.prompt().unwrap_or_default();
         store.write(|tx| {
-            tx.touch_agent_session(&id)?;
+            tx.mark_working(&id)?;
+            if !text.is_empty() && !self.payload.is_from_subagent() {
+                let is_typed = self.payload.prompt_author(self.format.host) == PromptAuthor::Human;
+                sessions::prompts::save(tx, config, &id, text, is_typed)?;
+            }
             match author {
                 PromptAuthor::Human => prompts::save_typed(tx, &id, text),
                 PromptAuthor::OnRecord => {
@@ -253,16 +263,19 @@ impl EventHandler<'_> {
         }
     }
 
-    /// Records the question that ends the agent's turn, which gives a reply of "yes" its meaning.
-    fn record_closing_question(&self) -> Result<()> {
-        if let Some(session) = self.session_id()
-            && let Some(message) = self.payload.final_message()
-        {
-            self.open_context()?
-                .store
-                .write(|tx| capture::save_question(tx, &session, message))?;
-        }
-        Ok(())
+    fn end_turn(&self, config: &Config) -> Result<()> {
+        let Some(session) = self.session_id() else {
+            return Ok(());
+        };
+        self.open_context()?.store.write(|tx| {
+            // The question that ends the turn gives a reply of "yes" its meaning.
+            if config.classifier.enabled
+                && let Some(message) = self.payload.final_message()
+            {
+                capture::save_question(tx, &session, message)?;
+            }
+            tx.end_turn(&session)
+        })
     }
 }
 

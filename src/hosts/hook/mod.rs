@@ -3,6 +3,7 @@
 //! [`run`] is the entry point. It makes sure that any failure denies the call.
 
 pub(super) mod action;
+mod after_call;
 mod answered;
 mod arguments;
 pub(super) mod event;
@@ -13,6 +14,7 @@ pub(super) mod payload;
 mod prompts;
 pub(super) mod reply;
 mod session_start;
+mod sighting;
 mod watchdog;
 
 use std::io::{Read as _, Write as _};

@@ -6,6 +6,7 @@ mod tests;
 
 use std::collections::HashMap;
 use std::path::Path;
+use std::time::Duration;
 
 use anyhow::{Context as _, Result, ensure};
 use serde::Deserialize;
@@ -15,6 +16,7 @@ use super::action::{self, ToolKind};
 use super::arguments;
 use super::event::{HookEvent, HostEvent};
 use crate::base::model::gate::{CallAction, HostCall, HostName};
+use crate::base::model::timeline::{CallOutcome, CallResult, Subagent};
 use crate::base::model::{Sha256Hash, new_id};
 use crate::base::text::one_line;
 use crate::domain::gate::host_prompts::TerminalAnswer;
@@ -62,6 +64,7 @@ pub struct HookPayload {
     pub source: Value,
     /// Set if the event is a subagent's.
     agent_id: Value,
+    agent_type: Value,
 
     // Each host puts the agent's final message of a turn in one of these three.
     last_assistant_message: Value,
@@ -123,6 +126,31 @@ impl HookPayload {
 
     pub fn is_from_subagent(&self) -> bool {
         !self.agent_id.is_null()
+    }
+
+    fn subagent(&self) -> Option<Subagent> {
+        let as_name = |value: &Value| Some(one_line(value.as_str()?, MAX_SESSION_ID_CHARS));
+        Some(Subagent {
+            id: as_name(&self.agent_id)?,
+            kind: as_name(&self.agent_type),
+        })
+    }
+
+    /// How the call ended, in an event that follows one.
+    pub fn call_result(&self) -> CallResult {
+        let outcome = if self.hook_event_name.ends_with("Failure") {
+            CallOutcome::Failed
+        } else {
+            CallOutcome::Ok
+        };
+        let error = self.extra_field("error").and_then(Value::as_str);
+        let exit_code = error.and_then(|error| error.lines().next()?.strip_prefix("Exit code "));
+        let millis = self.extra_field("duration_ms").and_then(Value::as_u64);
+        CallResult {
+            outcome,
+            exit_code: exit_code.and_then(|code| code.parse().ok()),
+            duration: millis.map(Duration::from_millis),
+        }
     }
 
     pub fn is_resumed(&self) -> bool {
@@ -257,6 +285,8 @@ impl HookPayload {
             None => CallAction::Other { input },
         };
         let unknown_fields = kind.map(|kind| kind.unknown_arguments(&tool.input, &action));
+        let claim = tool.input["description"].as_str().filter(|_| is_shell);
+        let claim = claim.map(str::to_owned);
         // A call without a session gets a new one, so that it shares nothing with other calls.
         let session = self
             .session(host)
@@ -272,6 +302,8 @@ impl HookPayload {
             unknown_fields: unknown_fields.unwrap_or_default(),
             has_unclear_path: false,
             is_remote: self.is_remote,
+            claim,
+            subagent: self.subagent(),
         };
         host.correct_call(self, &mut call);
         Ok(call)

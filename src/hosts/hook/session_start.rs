@@ -9,6 +9,7 @@ use strum::VariantArray as _;
 use crate::base::model::SoulFile;
 use crate::domain::context::Context;
 use crate::domain::memory::DIGEST_CLOSING;
+use crate::domain::requests::halt;
 use crate::domain::soul::Workspace;
 use crate::tools::{self, AgentSession};
 
@@ -31,8 +32,9 @@ pub fn introduction(
     limit: Option<usize>,
 ) -> Result<String> {
     let mut paragraphs = vec![PREAMBLE.to_owned()];
-    if let Some(halt) = context.store.halt()? {
-        paragraphs.push(format!("Note: {}.", halt.describe_for_agents()));
+    let session_id = session.actor.session.as_deref().unwrap_or_default();
+    if let Some(halt) = halt::affecting(&context.store, session_id)? {
+        paragraphs.push(format!("Note: {halt}."));
     }
     paragraphs.extend(drift_warnings(context)?);
 

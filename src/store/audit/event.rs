@@ -18,6 +18,7 @@ use crate::base::model::classifier::ClassifierFailure;
 use crate::base::model::effect::Effect;
 use crate::base::model::gate::{HostName, SandboxEscape, SettingsFile, SettledBy, Verdict};
 use crate::base::model::telegram::CardSubject;
+use crate::base::model::timeline::CallOutcome;
 use crate::base::model::{
     Outcome, Request, RequestStatus, RequestType, Sha256Hash, SoulFile, Timestamp,
 };
@@ -94,6 +95,11 @@ pub enum AuditEvent {
         /// What that part does, as a sentence.
         #[serde(default, skip_serializing_if = "String::is_empty")]
         description: String,
+        /// The call's number in its session's timeline. Every line about the call has the same.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        call_number: Option<i64>,
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        project: Option<String>,
         /// Whether the hook replied nothing, so that the host's own permissions decided.
         #[serde(
             rename = "output.leftToHost",
@@ -107,6 +113,25 @@ pub enum AuditEvent {
         settled_by: SettledBy,
         #[serde(rename = "output.reason")]
         reason: String,
+    },
+    /// A host reported the end of a call.
+    ToolResult {
+        call_number: i64,
+        tool: String,
+        /// The start of the call, on one line.
+        call: String,
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        project: Option<String>,
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        effect: Option<Effect>,
+        #[serde(rename = "output.outcome")]
+        outcome: CallOutcome,
+        #[serde(
+            rename = "output.exitCode",
+            default,
+            skip_serializing_if = "Option::is_none"
+        )]
+        exit_code: Option<i32>,
     },
     Classifier {
         provider: ClassifierProvider,
@@ -159,6 +184,18 @@ pub enum AuditEvent {
     Resume {
         #[serde(rename = "output.wasHalted")]
         was_halted: bool,
+    },
+    SessionHalt {
+        session: String,
+        reason: Option<String>,
+    },
+    SessionResume {
+        session: String,
+    },
+    /// `until` is `None` when the trust is taken back.
+    SessionTrust {
+        session: String,
+        until: Option<Timestamp>,
     },
     BudgetReached {
         budget: String,

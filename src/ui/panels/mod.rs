@@ -4,6 +4,7 @@ mod heartbeat;
 mod inbox;
 mod memory;
 mod rules;
+mod sessions;
 mod telegram;
 
 use ratatui::text::Span;
@@ -21,6 +22,7 @@ pub fn view_of(state: &ConsoleState, id: PanelId) -> &dyn PanelView {
         PanelId::Heartbeat => &state.panels.heartbeat,
         PanelId::Telegram => &state.panels.telegram,
         PanelId::Rules => &state.panels.rules,
+        PanelId::Sessions => &state.panels.sessions,
     }
 }
 

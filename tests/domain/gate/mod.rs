@@ -7,6 +7,7 @@ mod classifier;
 mod commands;
 mod halt_and_budgets;
 mod pending_calls;
+mod previews;
 mod release;
 mod rules;
 mod spared_prompts;

@@ -28,10 +28,15 @@ impl From<AuditAction> for KeyAction {
 pub fn bindings() -> Vec<Binding> {
     use AuditAction::*;
     vec![
-        Binding::new(AUDIT, Expand, &[key!(enter), key!(l), key!(right)])
-            .hint("expand")
-            .help("show the whole entry"),
-        Binding::new(AUDIT, Follow, &[key!(f)])
+        Binding::new(
+            AUDIT,
+            "auditExpand",
+            Expand,
+            &[key!(enter), key!(l), key!(right)],
+        )
+        .hint("expand")
+        .help("show the whole entry"),
+        Binding::new(AUDIT, "auditFollow", Follow, &[key!(f)])
             .hint("follow")
             .help("follow new entries again"),
     ]

@@ -6,6 +6,7 @@ mod tests;
 
 use std::collections::VecDeque;
 
+use crate::app::event::ReadRequest;
 use crate::app::list::{ListPosition, step_within};
 use crate::domain::review::{TextFilter, summarize_entry};
 use crate::store::audit::{AuditBatch, AuditEntry};
@@ -36,6 +37,17 @@ pub struct AuditPane {
 impl AuditPane {
     pub fn matching(&self) -> impl Iterator<Item = &AuditRow> {
         self.rows.iter().filter(|row| row.passes_filter)
+    }
+
+    /// What the pane needs to have read from the home. This runs after every event.
+    pub fn next_read(&mut self) -> Option<ReadRequest> {
+        None
+    }
+
+    /// What the copy key takes.
+    pub fn text_to_copy(&self) -> Option<String> {
+        let row = self.matching().nth(self.selected()?)?;
+        Some(row.summary.clone())
     }
 
     pub fn total_count(&self) -> usize {

@@ -27,31 +27,42 @@ pub enum HeartbeatKeyAction {
 pub fn bindings() -> Vec<Binding> {
     use HeartbeatKeyAction::*;
     vec![
-        Binding::new(HEARTBEAT, TurnOn, &[key!(o)])
+        Binding::new(HEARTBEAT, "heartbeatTurnOn", TurnOn, &[key!(o)])
             .hint("turn on")
             .help("turn the heartbeat on"),
-        Binding::new(HEARTBEAT, RunTask, &[key!(r)])
+        Binding::new(HEARTBEAT, "heartbeatRunTask", RunTask, &[key!(r)])
             .hint("run")
             .help("approve this task and run it now"),
-        Binding::new(HEARTBEAT, Beat, &[key!(b)])
+        Binding::new(HEARTBEAT, "heartbeatBeat", Beat, &[key!(b)])
             .hint("beat")
             .help("start one beat now"),
-        Binding::new(HEARTBEAT, Pause, &[key!(p)])
+        Binding::new(HEARTBEAT, "heartbeatPause", Pause, &[key!(p)])
             .hint("pause")
             .help("pause the heartbeat"),
-        Binding::new(HEARTBEAT, Resume, &[key!(p)])
+        Binding::new(HEARTBEAT, "heartbeatResume", Resume, &[key!(p)])
             .hint("resume")
             .help("resume the heartbeat"),
-        Binding::new(HEARTBEAT, EditPlan, &[key!(e)])
+        Binding::new(HEARTBEAT, "heartbeatEditPlan", EditPlan, &[key!(e)])
             .hint("edit")
             .help("edit HEARTBEAT.md in $VISUAL or $EDITOR"),
-        Binding::new(HEARTBEAT, AllowTask, &[key!(shift - a)])
-            .hint("allow")
-            .help("let this task run without asking until it is edited"),
-        Binding::new(HEARTBEAT, RevokeTask, &[key!(shift - a)])
-            .hint("revoke")
-            .help("make an allowed task ask again"),
-        Binding::new(HEARTBEAT, TurnOff, &[key!(shift - o)]).help("turn the heartbeat off"),
+        Binding::new(
+            HEARTBEAT,
+            "heartbeatAllowTask",
+            AllowTask,
+            &[key!(shift - a)],
+        )
+        .hint("allow")
+        .help("let this task run without asking until it is edited"),
+        Binding::new(
+            HEARTBEAT,
+            "heartbeatRevokeTask",
+            RevokeTask,
+            &[key!(shift - a)],
+        )
+        .hint("revoke")
+        .help("make an allowed task ask again"),
+        Binding::new(HEARTBEAT, "heartbeatTurnOff", TurnOff, &[key!(shift - o)])
+            .help("turn the heartbeat off"),
     ]
 }
 

@@ -48,60 +48,65 @@ pub enum InboxAction {
 pub fn bindings() -> Vec<Binding> {
     use InboxAction::*;
     vec![
-        Binding::new(DRIFT, Approve, &[key!(a)])
+        Binding::new(DRIFT, "approve", Approve, &[key!(a)])
             .hint("keep")
             .help("keep the outside change"),
-        Binding::new(DRIFT, Deny, &[key!(d)])
+        Binding::new(DRIFT, "deny", Deny, &[key!(d)])
             .hint("revert")
             .help("revert the file, after a confirmation"),
-        Binding::new(QUESTION, Answer, &[key!(a)])
+        Binding::new(QUESTION, "approve", Answer, &[key!(a)])
             .hint("answer")
             .help("choose from the options, one question after another"),
-        Binding::new(QUESTION, AnswerInWords, &[key!(r)])
+        Binding::new(QUESTION, "reply", AnswerInWords, &[key!(r)])
             .hint("own words")
             .help("start with an answer in your own words"),
-        Binding::new(QUESTION, Deny, &[key!(d)])
+        Binding::new(QUESTION, "deny", Deny, &[key!(d)])
             .hint("decline")
             .help("let the agent go on without an answer"),
-        Binding::new(PLAN, Approve, &[key!(a)])
+        Binding::new(PLAN, "approve", Approve, &[key!(a)])
             .hint("approve")
             .help("approve the plan, so that the agent starts on it"),
-        Binding::new(PLAN, Deny, &[key!(d)])
+        Binding::new(PLAN, "deny", Deny, &[key!(d)])
             .hint("send back")
             .help("send the plan back; type what should change, then press enter"),
-        Binding::new(WAITING, Approve, &[key!(a)])
+        Binding::new(WAITING, "approve", Approve, &[key!(a)])
             .hint("approve")
             .help("approve, with the hunks that are ticked"),
-        Binding::new(WAITING, ApproveForSession, &[key!(shift - s)])
-            .hint("session")
-            .help("approve, and choose a rule for that agent session"),
-        Binding::new(WAITING, ApproveAlways, &[key!(shift - a)])
+        Binding::new(
+            WAITING,
+            "approveForSession",
+            ApproveForSession,
+            &[key!(shift - s)],
+        )
+        .hint("session")
+        .help("approve, and choose a rule for that agent session"),
+        Binding::new(WAITING, "approveAlways", ApproveAlways, &[key!(shift - a)])
             .hint("always")
             .help("approve, and choose a rule or allow this task from now on"),
-        Binding::new(WAITING, Deny, &[key!(d)])
+        Binding::new(WAITING, "deny", Deny, &[key!(d)])
             .hint("deny")
             .help("deny; type a reason if you like, then press enter"),
-        Binding::new(WAITING, Reply, &[key!(r)])
+        Binding::new(WAITING, "reply", Reply, &[key!(r)])
             .hint("reply")
             .help("approve a question, with a reply of your own"),
-        Binding::new(WAITING, Edit, &[key!(e)])
+        Binding::new(WAITING, "edit", Edit, &[key!(e)])
             .hint("edit")
             .help("edit the proposal in $VISUAL or $EDITOR"),
-        Binding::new(WAITING, ToggleHunk, &[key!(space)])
+        Binding::new(WAITING, "toggleHunk", ToggleHunk, &[key!(space)])
             .hint("hunk")
             .help("tick or untick the marked hunk"),
-        Binding::new(INBOX, MoveHunk(1), &[key!(n)])
+        Binding::new(INBOX, "nextHunk", MoveHunk(1), &[key!(n)])
             .hint("next")
             .help("next hunk"),
-        Binding::new(INBOX, MoveHunk(-1), &[key!(shift - n)]).help("previous hunk"),
-        Binding::new(INBOX, Undo, &[key!(u)])
+        Binding::new(INBOX, "previousHunk", MoveHunk(-1), &[key!(shift - n)]).help("previous hunk"),
+        Binding::new(INBOX, "undo", Undo, &[key!(u)])
             .hint("undo")
             .help("undo the selected change, or the one just made"),
-        Binding::new(INBOX, SwitchTab(1), &[key!(']')])
+        Binding::new(INBOX, "nextList", SwitchTab(1), &[key!(']')])
             .hint("history")
             .help("next list: Waiting, Decided, Changes"),
-        Binding::new(INBOX, SwitchTab(-1), &[key!('[')]).help("previous list"),
-        Binding::new(INBOX, ToggleDiffStyle, &[key!(s)])
+        Binding::new(INBOX, "previousList", SwitchTab(-1), &[key!('[')]).help("previous list"),
+        Binding::new(INBOX, "diffStyle", ToggleDiffStyle, &[key!(s)])
             .help("switch between side-by-side and unified diffs"),
     ]
 }

@@ -20,6 +20,7 @@ use anyhow::Result;
 use rustc_hash::FxHashSet;
 
 use self::loader::InboxData;
+use super::sessions::keys::ITS_SESSION;
 use super::{DataChange, Panel, PanelDefinition};
 use crate::app::card_view::CardView;
 use crate::app::command::authenticate;
@@ -142,7 +143,7 @@ impl Panel for InboxPanel {
 
     fn key_scopes(&self, card: Option<&CardView>) -> Vec<KeyScope> {
         let payload = card.and_then(CardView::pending_payload);
-        if payload.is_some_and(|payload| payload.drifted_file().is_some()) {
+        let mut scopes = if payload.is_some_and(|payload| payload.drifted_file().is_some()) {
             vec![keys::DRIFT, keys::INBOX]
         } else if payload.is_some_and(|payload| payload.questions().is_some()) {
             vec![keys::QUESTION, keys::WAITING, keys::INBOX]
@@ -152,7 +153,9 @@ impl Panel for InboxPanel {
             vec![keys::WAITING, keys::INBOX]
         } else {
             vec![keys::INBOX]
-        }
+        };
+        scopes.push(ITS_SESSION);
+        scopes
     }
 
     fn pane_split(&self) -> PaneSplit {

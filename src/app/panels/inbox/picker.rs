@@ -74,24 +74,35 @@ pub fn bindings() -> Vec<Binding> {
     use PickerAction::*;
     let digits: Vec<_> = ('1'..='9').map(|it| KeyCode::Char(it).into()).collect();
     vec![
-        Binding::new(PICKING, ChooseByNumber, &digits).help("choose or tick that option"),
-        Binding::new(PICKING, Tick, &[key!(space)])
+        Binding::new(PICKING, "pickerChooseByNumber", ChooseByNumber, &digits)
+            .help("choose or tick that option"),
+        Binding::new(PICKING, "pickerTick", Tick, &[key!(space)])
             .hint("tick")
             .help("tick or untick, where several may be chosen"),
-        Binding::new(PICKING, Accept, &[key!(enter)])
+        Binding::new(PICKING, "pickerAccept", Accept, &[key!(enter)])
             .hint("choose")
             .help("answer with the ticked options, or else the marked one"),
-        Binding::new(PICKING, OwnWords, &[key!(r)])
+        Binding::new(PICKING, "pickerOwnWords", OwnWords, &[key!(r)])
             .hint("own words")
             .help("answer in your own words"),
-        Binding::new(PICKING, Move(1), &[key!(j), key!(down)]).help("next option"),
-        Binding::new(PICKING, Move(-1), &[key!(k), key!(up)]).help("previous option"),
-        Binding::new(PICKING, PreviousQuestion, &[key!(left), key!(backspace)])
-            .hint("back")
-            .help("back to the previous question"),
-        Binding::new(PICKING, Close, &[key!(esc), key!(q), key!(ctrl - c)])
-            .hint("cancel")
-            .help("cancel; nothing is sent before the last answer"),
+        Binding::new(PICKING, "pickerDown", Move(1), &[key!(j), key!(down)]).help("next option"),
+        Binding::new(PICKING, "pickerUp", Move(-1), &[key!(k), key!(up)]).help("previous option"),
+        Binding::new(
+            PICKING,
+            "pickerPreviousQuestion",
+            PreviousQuestion,
+            &[key!(left), key!(backspace)],
+        )
+        .hint("back")
+        .help("back to the previous question"),
+        Binding::new(
+            PICKING,
+            "pickerClose",
+            Close,
+            &[key!(esc), key!(q), key!(ctrl - c)],
+        )
+        .hint("cancel")
+        .help("cancel; nothing is sent before the last answer"),
     ]
 }
 

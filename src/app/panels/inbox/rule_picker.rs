@@ -87,24 +87,62 @@ pub fn bindings() -> Vec<Binding> {
     let digits: Vec<_> = ('1'..='4').map(|it| KeyCode::Char(it).into()).collect();
     let close_keys = [key!(esc), key!(n), key!(q), key!(ctrl - c)];
     vec![
-        Binding::new(PICKING_A_RULE, Accept, &[key!(enter), key!(y)])
-            .hint("add")
-            .help("approve the call, and add the rules that are shown"),
-        Binding::new(PICKING_A_RULE, CycleScope, &[key!(tab)])
-            .hint("where")
-            .help("this agent session, this project or everywhere"),
-        Binding::new(PICKING_A_RULE, Close, &close_keys)
+        Binding::new(
+            PICKING_A_RULE,
+            "rulePickerAccept",
+            Accept,
+            &[key!(enter), key!(y)],
+        )
+        .hint("add")
+        .help("approve the call, and add the rules that are shown"),
+        Binding::new(
+            PICKING_A_RULE,
+            "rulePickerCycleScope",
+            CycleScope,
+            &[key!(tab)],
+        )
+        .hint("where")
+        .help("this agent session, this project or everywhere"),
+        Binding::new(PICKING_A_RULE, "rulePickerClose", Close, &close_keys)
             .hint("cancel")
             .help("cancel; the call goes on waiting"),
-        Binding::new(PICKING_A_RULE, MoveWidth(1), &[key!(j), key!(down)])
-            .hint("wider")
-            .help("a wider rule"),
-        Binding::new(PICKING_A_RULE, MoveWidth(-1), &[key!(k), key!(up)])
-            .hint("narrower")
-            .help("a narrower rule"),
-        Binding::new(PICKING_A_RULE, MarkByNumber, &digits).help("mark that rule"),
-        Binding::new(PICKING_A_RULE, MoveScope(1), &[key!(l), key!(right)]).help("in more places"),
-        Binding::new(PICKING_A_RULE, MoveScope(-1), &[key!(h), key!(left)]).help("in fewer places"),
+        Binding::new(
+            PICKING_A_RULE,
+            "rulePickerDown",
+            MoveWidth(1),
+            &[key!(j), key!(down)],
+        )
+        .hint("wider")
+        .help("a wider rule"),
+        Binding::new(
+            PICKING_A_RULE,
+            "rulePickerUp",
+            MoveWidth(-1),
+            &[key!(k), key!(up)],
+        )
+        .hint("narrower")
+        .help("a narrower rule"),
+        Binding::new(
+            PICKING_A_RULE,
+            "rulePickerMarkByNumber",
+            MarkByNumber,
+            &digits,
+        )
+        .help("mark that rule"),
+        Binding::new(
+            PICKING_A_RULE,
+            "rulePickerMorePlaces",
+            MoveScope(1),
+            &[key!(l), key!(right)],
+        )
+        .help("in more places"),
+        Binding::new(
+            PICKING_A_RULE,
+            "rulePickerFewerPlaces",
+            MoveScope(-1),
+            &[key!(h), key!(left)],
+        )
+        .help("in fewer places"),
     ]
 }
 

@@ -34,35 +34,40 @@ pub fn bindings() -> Vec<Binding> {
     use MemoryAction::*;
     use MemoryDecision::{Confirm, Forget, Pin, Reject};
     vec![
-        Binding::new(MEMORY, Decide(Confirm), &[key!(c)])
+        Binding::new(MEMORY, "memoryConfirm", Decide(Confirm), &[key!(c)])
             .hint("confirm")
             .help("confirm; this also brings back a superseded memory"),
-        Binding::new(MEMORY, Decide(Pin), &[key!(p)])
+        Binding::new(MEMORY, "memoryPin", Decide(Pin), &[key!(p)])
             .hint("pin")
             .help("confirm and keep in the digest, or unpin"),
-        Binding::new(MEMORY, Decide(Reject), &[key!(x)])
+        Binding::new(MEMORY, "memoryReject", Decide(Reject), &[key!(x)])
             .hint("not true")
             .help("mark as not true, so that agents cannot save it again"),
-        Binding::new(MEMORY, Edit, &[key!(e)])
+        Binding::new(MEMORY, "memoryEdit", Edit, &[key!(e)])
             .hint("edit")
             .help("edit in $VISUAL or $EDITOR, which also confirms"),
-        Binding::new(MEMORY, Decide(Forget), &[key!(f)])
+        Binding::new(MEMORY, "memoryForget", Decide(Forget), &[key!(f)])
             .hint("forget")
             .help("forget"),
-        Binding::new(MEMORY, Undo, &[key!(u)])
+        Binding::new(MEMORY, "memoryUndo", Undo, &[key!(u)])
             .hint("undo")
             .help("undo your last change to memory"),
-        Binding::new(MEMORY, Mark, &[key!(space)])
+        Binding::new(MEMORY, "memoryMark", Mark, &[key!(space)])
             .hint("mark")
             .help("mark, so that c, p, x or f acts on several"),
-        Binding::new(MEMORY, ShowDigest, &[key!(v)])
+        Binding::new(MEMORY, "memoryShowDigest", ShowDigest, &[key!(v)])
             .hint("digest")
             .help("view the digest as an agent gets it"),
-        Binding::new(MEMORY, DownloadModel, &[key!(m)])
+        Binding::new(MEMORY, "memoryDownloadModel", DownloadModel, &[key!(m)])
             .hint("model")
             .help("download the model for search by meaning (23 MB)"),
-        Binding::new(MEMORY, ForgetSession, &[key!(shift - f)])
-            .help("forget everything from this memory's agent session"),
+        Binding::new(
+            MEMORY,
+            "memoryForgetSession",
+            ForgetSession,
+            &[key!(shift - f)],
+        )
+        .help("forget everything from this memory's agent session"),
     ]
 }
 

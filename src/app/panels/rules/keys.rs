@@ -23,16 +23,16 @@ pub enum RulesAction {
 pub fn bindings() -> Vec<Binding> {
     use RulesAction::*;
     vec![
-        Binding::new(RULES, AcceptOffer, &[key!(a)])
+        Binding::new(RULES, "rulesAcceptOffer", AcceptOffer, &[key!(a)])
             .hint("add")
             .help("add the rule that is offered"),
-        Binding::new(RULES, DeclineOffer, &[key!(d)])
+        Binding::new(RULES, "rulesDeclineOffer", DeclineOffer, &[key!(d)])
             .hint("decline")
             .help("do not offer this rule again"),
-        Binding::new(RULES, Remove, &[key!(x)])
+        Binding::new(RULES, "rulesRemove", Remove, &[key!(x)])
             .hint("remove")
             .help("remove this rule, after a confirmation"),
-        Binding::new(RULES, Edit, &[key!(e)])
+        Binding::new(RULES, "rulesEdit", Edit, &[key!(e)])
             .hint("edit")
             .help("edit rules.toml in $VISUAL or $EDITOR"),
     ]

@@ -25,19 +25,30 @@ pub enum TelegramAction {
 pub fn bindings() -> Vec<Binding> {
     use TelegramAction::*;
     vec![
-        Binding::new(TELEGRAM, TurnOn, &[key!(o)])
+        Binding::new(TELEGRAM, "telegramTurnOn", TurnOn, &[key!(o)])
             .hint("turn on")
             .help("turn the bot on"),
-        Binding::new(TELEGRAM, AddApprover, &[key!(shift - a)])
-            .hint("approver")
-            .help("let this user decide requests from the phone"),
-        Binding::new(TELEGRAM, RemoveApprover, &[key!(shift - a)])
-            .hint("remove approver")
-            .help("stop this user from deciding requests"),
-        Binding::new(TELEGRAM, Unpair, &[key!(x)])
+        Binding::new(
+            TELEGRAM,
+            "telegramAddApprover",
+            AddApprover,
+            &[key!(shift - a)],
+        )
+        .hint("approver")
+        .help("let this user decide requests from the phone"),
+        Binding::new(
+            TELEGRAM,
+            "telegramRemoveApprover",
+            RemoveApprover,
+            &[key!(shift - a)],
+        )
+        .hint("remove approver")
+        .help("stop this user from deciding requests"),
+        Binding::new(TELEGRAM, "telegramUnpair", Unpair, &[key!(x)])
             .hint("unpair")
             .help("unpair this user and delete their messages"),
-        Binding::new(TELEGRAM, TurnOff, &[key!(shift - o)]).help("turn the bot off"),
+        Binding::new(TELEGRAM, "telegramTurnOff", TurnOff, &[key!(shift - o)])
+            .help("turn the bot off"),
     ]
 }
 

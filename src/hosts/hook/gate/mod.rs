@@ -28,8 +28,9 @@ use crate::base::text::{escape, one_line};
 use crate::domain::context::Context;
 use crate::domain::gate::classifier::Classification;
 use crate::domain::gate::host_prompts::{self, TerminalAnswer};
-use crate::domain::gate::pending_calls;
 use crate::domain::gate::policy::{self, PathContext, Ruling, rules};
+use crate::domain::gate::{pending_calls, trust};
+use crate::domain::requests::halt;
 use crate::hosts::host::Prompting;
 
 /// How long an approval can be reused. A host that asks twice about a call does so at once.
@@ -67,6 +68,8 @@ struct Settlement {
     reply: Option<String>,
     /// What the classifier said about a call that is left to the host's prompt.
     advice: Option<ClassifierAdvice>,
+    /// The call's number in the timeline, if it got one while it waited.
+    call_number: Option<i64>,
 }
 
 impl Settlement {
@@ -76,6 +79,7 @@ impl Settlement {
             by,
             reply: None,
             advice: None,
+            call_number: None,
         }
     }
 
@@ -212,6 +216,10 @@ impl Gate<'_> {
         if ruling.verdict != Verdict::Ask {
             return Ok(Settlement::new(ruling, SettledBy::Policy));
         }
+        if self.is_covered_by_trust(&ruling) {
+            let reason = "the owner trusts this session for now".to_owned();
+            return Ok(Settlement::allow(SettledBy::Trust, reason));
+        }
 
         let mut escalation = Escalation {
             ruling,
@@ -241,6 +249,14 @@ impl Gate<'_> {
             return self.leave_to_host(escalation);
         }
         self.ask_owner(escalation)
+    }
+
+    /// Like a rule, trust does not answer a question that the host has for its user.
+    fn is_covered_by_trust(&self, ruling: &Ruling) -> bool {
+        let is_trusted = |session: &SessionRecord| session.is_trusted(Timestamp::now());
+        self.session.is_some_and(is_trusted)
+            && !self.has_host_its_own_question()
+            && trust::covers(self.call, &ruling.concerns())
     }
 
     fn is_permission_request(&self) -> bool {
@@ -278,8 +294,8 @@ impl Gate<'_> {
     }
 
     fn deny_if_halted(&self) -> Result<Option<Settlement>> {
-        let halt = self.context.store.halt()?;
-        Ok(halt.map(|halt| Settlement::deny(SettledBy::Halt, halt.describe_for_agents())))
+        let reason = halt::affecting(&self.context.store, &self.call.session)?;
+        Ok(reason.map(|reason| Settlement::deny(SettledBy::Halt, reason)))
     }
 
     /// Allows the call if it has just been approved through another route.

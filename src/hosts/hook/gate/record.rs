@@ -7,14 +7,17 @@ use anyhow::Result;
 use super::{Gate, Settlement};
 use crate::base::model::Timestamp;
 use crate::base::model::classifier::SessionNoteKind;
+use crate::base::model::effect::Effect;
 use crate::base::model::gate::{CallAction, HostCall, SettledBy, Verdict};
 use crate::base::model::session::HostPrompt;
+use crate::base::model::timeline::CallDecision;
 use crate::domain::gate::classifier::capture;
 use crate::domain::gate::host_prompts;
 use crate::domain::gate::policy::Ruling;
 use crate::domain::requests::halt;
-use crate::domain::sessions;
+use crate::domain::sessions::{self, timeline};
 use crate::hosts::hook::event::HookEvent;
+use crate::hosts::hook::sighting;
 use crate::store::Tx;
 use crate::store::audit::{Attempt, AuditEvent};
 
@@ -29,9 +32,11 @@ impl Gate<'_> {
             return Ok(());
         }
         self.context.store.write(|tx| {
-            tx.touch_agent_session(&self.call.session)?;
+            tx.mark_working(&self.call.session)?;
             if is_audited {
-                audit_call(tx, self.call, &settlement.ruling, settlement.by, duration)?;
+                let number = self.update_timeline(tx, settlement)?;
+                let Settlement { ruling, by, .. } = settlement;
+                audit_call(tx, self.call, number, ruling, *by, duration)?;
             }
             // A permission request is about a call that has been through the gate already.
             if self.format.event == HookEvent::BeforeTool {
@@ -40,16 +45,44 @@ impl Gate<'_> {
             }
             if settlement.was_approved() {
                 // A halt that began after the approval still stops the call.
-                halt::refuse_if_halted(tx)?;
+                halt::refuse_if_session_halted(tx, &self.call.session)?;
             }
             Ok(())
         })
+    }
+
+    /// Returns the call's number, unless it belongs to no session.
+    fn update_timeline(&self, tx: &Tx, settlement: &Settlement) -> Result<Option<i64>> {
+        let decision = CallDecision {
+            verdict: settlement.ruling.verdict,
+            by: Some(settlement.by),
+            at: Timestamp::now(),
+            is_left_to_host: settlement.ruling.is_left_to_host,
+            rule: settlement.matched_rules().next().cloned(),
+            request_id: None,
+        };
+        if let Some(number) = settlement.call_number {
+            tx.set_call_decision(number, &decision)?;
+            return Ok(Some(number));
+        }
+        let is_repeat = self.is_permission_request() || settlement.by == SettledBy::EarlierAnswer;
+        let sighting = sighting::of(self.call, judged_effect(&settlement.ruling), is_repeat)?;
+        timeline::record_decision(tx, sighting, &decision)
+    }
+
+    /// Records that the call is about to get a card, and returns its number.
+    pub(super) fn record_waiting(&self, tx: &Tx, ruling: &Ruling) -> Result<Option<i64>> {
+        tx.mark_working(&self.call.session)?;
+        let is_repeat = self.is_permission_request();
+        let sighting = sighting::of(self.call, judged_effect(ruling), is_repeat)?;
+        timeline::record_decision(tx, sighting, &CallDecision::waiting(None))
     }
 
     fn has_news_for_session(&self) -> bool {
         let is_stale = |seen_at| Timestamp::now().since(seen_at) >= LAST_SEEN_PRECISION;
         self.call.action == CallAction::Own
             || self.call.action.asks_user()
+            || self.session.is_some_and(|it| it.working_since.is_none())
             || self.session.is_some_and(|it| is_stale(it.last_seen_at))
     }
 
@@ -102,10 +135,16 @@ impl Gate<'_> {
     }
 }
 
+/// The call's effect, unless the policy did not judge it.
+fn judged_effect(ruling: &Ruling) -> Option<Effect> {
+    (!ruling.description.is_empty()).then_some(ruling.effect)
+}
+
 /// Writes the audit entry that says what became of a call.
 pub fn audit_call(
     tx: &Tx,
     call: &HostCall,
+    call_number: Option<i64>,
     ruling: &Ruling,
     settled_by: SettledBy,
     duration: Duration,
@@ -117,7 +156,9 @@ pub fn audit_call(
         cwd: call.cwd.clone(),
         sandbox_escape: call.sandbox_escape.clone(),
         unknown_fields: call.unknown_fields.clone(),
-        effect: (!ruling.description.is_empty()).then_some(ruling.effect),
+        effect: judged_effect(ruling),
+        call_number,
+        project: tx.agent_session(&call.session)?.and_then(|it| it.project),
         description: ruling.description.clone(),
         is_left_to_host: ruling.is_left_to_host,
         decision: ruling.verdict,

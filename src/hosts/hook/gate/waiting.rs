@@ -8,6 +8,7 @@ use super::{Escalation, Gate, Settlement};
 use crate::base::config::Unattended;
 use crate::base::model::gate::{CallAction, HostCall, SettledBy, Verdict};
 use crate::base::model::session::HostPrompt;
+use crate::base::model::timeline::CallDecision;
 use crate::base::model::{Request, RequestStatus, Source};
 use crate::base::os::disk::FileStamp;
 use crate::domain::gate::edit_preview;
@@ -36,16 +37,21 @@ impl Gate<'_> {
         let call = self.call_for_card();
         let preview_now = || edit_preview::with_whole_file_edits(&call, &self.paths.cwd);
         let shown = preview_now();
-        let card = NewCard {
-            call: &call,
-            preview: &shown,
-            ruling: &escalation.ruling,
-            advice: escalation.advice.clone(),
-            is_also_at_terminal: self.is_terminal_asking(&escalation),
-        };
         // The lock tells other processes that this hook is still waiting.
-        let (request, _lock) = context.store.write(|tx| {
+        let (request, call_number, _lock) = context.store.write(|tx| {
+            let call_number = self.record_waiting(tx, &escalation.ruling)?;
+            let card = NewCard {
+                call: &call,
+                preview: &shown,
+                ruling: &escalation.ruling,
+                advice: escalation.advice.clone(),
+                is_also_at_terminal: self.is_terminal_asking(&escalation),
+                call_number,
+            };
             let (request, lock) = pending_calls::submit(context, self.config, &self.paths, card)?;
+            if let Some(number) = call_number {
+                tx.set_call_decision(number, &CallDecision::waiting(Some(request.id.clone())))?;
+            }
             if self.format.event == HookEvent::PermissionRequest {
                 let request_id = Some(request.id.clone());
                 let prompt = self.host_prompt(&escalation)?;
@@ -57,14 +63,17 @@ impl Gate<'_> {
                     },
                 )?;
             }
-            Ok((request, lock))
+            Ok((request, call_number, lock))
         })?;
 
         let closed = self.wait_until_closed(&request, &escalation)?;
         pending_calls::remove_lock_file(&context.home, &request);
 
         if closed.was_released() {
-            return self.settle_by_new_rule(closed);
+            return Ok(Settlement {
+                call_number,
+                ..self.settle_by_new_rule(closed)?
+            });
         }
         let mut settlement = self.settle_by_card(&closed, &escalation)?;
         if settlement.was_approved() && !edit_preview::is_same_change(&shown, &preview_now()) {
@@ -72,6 +81,7 @@ impl Gate<'_> {
         }
         // Rules that matched some of the segments still get their hits counted.
         settlement.ruling.segments = escalation.ruling.segments;
+        settlement.call_number = call_number;
         Ok(settlement)
     }
 

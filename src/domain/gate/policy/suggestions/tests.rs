@@ -55,6 +55,7 @@ fn payload(concerns: &[Segment]) -> ToolCall {
         concerns: concerns.to_vec(),
         advice: None,
         is_also_at_terminal: false,
+        call_number: None,
     }
 }
 

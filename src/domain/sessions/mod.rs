@@ -1,5 +1,10 @@
 //! Agent sessions: where each one works, and which one a call of mudpuppy's tools comes from.
 
+pub mod overview;
+pub mod prompts;
+pub mod state;
+pub mod timeline;
+
 use std::path::Path;
 use std::time::Duration;
 
@@ -58,18 +63,21 @@ pub fn find_or_start(
     })
 }
 
-/// Records that a session starts at `place`. One that is resumed keeps only its time of start.
+/// Records that a session starts at `place`. One that is resumed keeps its history, and its halt.
 pub fn start(tx: &Tx, id: &str, host: &str, place: StartingPlace) -> Result<SessionRecord> {
     let now = Timestamp::now();
-    let earlier = tx.agent_session(id)?;
+    let earlier = tx.agent_session(id)?.unwrap_or_else(|| SessionRecord {
+        started_at: now,
+        ..SessionRecord::default()
+    });
     let session = tx.redactor.mask_record(SessionRecord {
         id: id.to_owned(),
         host: HostName(host.to_owned()),
         folder: place.folder,
         project: place.project,
-        started_at: earlier.map_or(now, |earlier| earlier.started_at),
         last_seen_at: now,
         ended_at: None,
+        ..earlier
     });
     tx.save_agent_session(&session)?;
     Ok(session.into_inner())

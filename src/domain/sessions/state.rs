@@ -1,0 +1,42 @@
+//! Works out what a session is doing from what its host has reported, and from its silence.
+
+use std::time::Duration;
+
+use crate::base::model::Timestamp;
+use crate::base::model::session::{SessionRecord, SessionState};
+use crate::base::model::timeline::CallRecord;
+
+/// A session that has been silent for this long is not taken to be at work.
+const MAX_WORKING_SILENCE: Duration = Duration::from_mins(30);
+/// A session that has been silent for this long is taken to be gone.
+pub const MAX_IDLE_SILENCE: Duration = Duration::from_hours(24);
+
+/// Whether the session has ended, with or without a word.
+pub fn has_ended(session: &SessionRecord, now: Timestamp) -> bool {
+    session.ended_at.is_some() || now.since(session.last_seen_at) >= MAX_IDLE_SILENCE
+}
+
+/// Whether a turn is under way.
+pub fn is_working(session: &SessionRecord, now: Timestamp) -> bool {
+    session.working_since.is_some()
+        && now.since(session.last_seen_at) < MAX_WORKING_SILENCE
+        && !has_ended(session, now)
+}
+
+/// `is_blocked` says that a request in the inbox keeps the agent from going on.
+pub fn state_of(
+    session: &SessionRecord,
+    last_call: Option<&CallRecord>,
+    is_blocked: bool,
+    now: Timestamp,
+) -> SessionState {
+    if has_ended(session, now) {
+        SessionState::Ended
+    } else if is_blocked || last_call.is_some_and(CallRecord::is_asked_at_terminal) {
+        SessionState::Waiting
+    } else if is_working(session, now) {
+        SessionState::Working
+    } else {
+        SessionState::Idle
+    }
+}

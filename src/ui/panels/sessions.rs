@@ -1,0 +1,70 @@
+//! Draws the Sessions panel.
+
+use ratatui::style::Stylize as _;
+use ratatui::text::Line;
+
+use super::PanelView;
+use crate::app::panels::sessions::{SessionRow, SessionsPanel};
+use crate::app::state::ConsoleState;
+use crate::base::model::Timestamp;
+use crate::base::model::session::SessionState;
+use crate::base::text::{one_line, short_duration};
+use crate::domain::review::Tone;
+use crate::hosts::DEFAULT_HOST;
+use crate::ui::list::{ListPane, ListRow, MAX_ROW_TEXT};
+use crate::ui::placeholder::Placeholder;
+use crate::ui::theme;
+
+impl PanelView for SessionsPanel {
+    fn list_pane(&self, height: usize, now: Timestamp) -> ListPane {
+        let title = if self.shows_all {
+            Line::from(vec![" Recent ".dim(), "[All]".bold()])
+        } else {
+            Line::from(vec!["[Recent]".bold(), " All ".dim()])
+        };
+        ListPane::of_list(title, &self.list, height, "No session.", |session| {
+            list_row(session, now)
+        })
+    }
+
+    fn badge(&self) -> Option<String> {
+        let mut parts = Vec::new();
+        for state in [SessionState::Waiting, SessionState::Working] {
+            let count = self.count_in(state);
+            if count > 0 {
+                parts.push(format!("{count} {state}"));
+            }
+        }
+        (!parts.is_empty()).then(|| parts.join(" · "))
+    }
+
+    fn placeholder(&self, _: &ConsoleState) -> Option<Placeholder> {
+        self.list.all().is_empty().then(|| {
+            Placeholder::new("What goes here")
+                .text(
+                    "Each run of an agent, with its task and how each of its calls ended. A host \
+                     reports them once it has been set up:",
+                )
+                .example(&format!("mudpuppy setup {}", DEFAULT_HOST.name()))
+        })
+    }
+}
+
+fn list_row(session: &SessionRow, now: Timestamp) -> ListRow {
+    let record = &session.record;
+    let (label, tone) = match session.state {
+        state if record.halt.is_some() && state != SessionState::Ended => {
+            ("halted".to_owned(), Tone::Bad)
+        }
+        state => (state.to_string(), state.tone()),
+    };
+    let last_call = session.last_call.as_ref().map(|it| &it.details.summary);
+    let task = session.task.as_ref().map(|task| &task.prompt.text);
+    let doing = one_line(task.or(last_call).map_or("", |it| it), MAX_ROW_TEXT);
+    let text = format!("{} {} {doing}", record.place_with_branch(), record.host);
+    let mut trailer = short_duration(now.since(record.last_seen_at));
+    if record.is_trusted(now) {
+        trailer = format!("trusted {trailer}");
+    }
+    ListRow::new(format!("{label:<7}"), theme::of_tone(tone), text, trailer)
+}
