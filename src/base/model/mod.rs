@@ -10,6 +10,7 @@ mod hash;
 mod heartbeat;
 mod masking;
 mod memory;
+mod note_role;
 pub mod question;
 mod request;
 pub mod session;
@@ -28,6 +29,7 @@ pub use memory::{
     EntryType, Memory, MemoryAccess, MemoryEvent, MemoryEventKind, MemoryFields, MemoryKind,
     MemoryStatus, SealedMemory, TrustState,
 };
+pub use note_role::NoteRole;
 pub use request::{
     Amendment, ConfigChange, FileDrift, MemoryChange, Outcome, Payload, Question, Request,
     RequestStatus, RequestType, SoulUpdate, ToolRequest,

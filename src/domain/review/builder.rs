@@ -6,7 +6,7 @@ use anyhow::Result;
 
 use super::card::WARNING_LABEL;
 use super::{Card, CardNote, FileDiff, Tone};
-use crate::base::model::Sha256Hash;
+use crate::base::model::{NoteRole, Sha256Hash};
 use crate::base::text::diff::Diff;
 use crate::base::text::encoding::DecodedText;
 use crate::base::text::escape;
@@ -37,6 +37,15 @@ impl<'a> CardBuilder<'a> {
     pub fn note(&mut self, tone: Tone, label: &str, text: &str) {
         let note = self.make_note(tone, label, text);
         self.card.notes.push(note);
+    }
+
+    /// Gives `role` to the notes that `add` adds.
+    pub fn with_role(&mut self, role: NoteRole, add: impl FnOnce(&mut Self)) {
+        let first = self.card.notes.len();
+        add(self);
+        for note in &mut self.card.notes[first..] {
+            note.role = role;
+        }
     }
 
     /// Adds a row of a list, with `margin` before it.

@@ -3,8 +3,8 @@
 use std::ops::Range;
 
 use super::{MemoryView, TaskView};
-use crate::base::model::Request;
 use crate::base::model::effect::Effect;
+use crate::base::model::{NoteRole, Request};
 use crate::base::text::diff::Diff;
 use crate::base::text::escape;
 use crate::domain::gate::policy::suggestions::RuleMenu;
@@ -44,6 +44,15 @@ impl Card {
     pub fn why_no_rule(&self) -> Option<&str> {
         let note = self.notes.iter().find(|note| note.label == NO_RULE_LABEL)?;
         Some(&note.text)
+    }
+
+    /// Sorts the notes by role. The background goes below a diff, which is what is being decided.
+    pub(super) fn order_notes(&mut self) {
+        self.notes.sort_by_key(|note| note.role);
+        if !self.diffs.is_empty() {
+            let background = self.notes.iter().filter(|it| it.role > NoteRole::Preview);
+            self.notes_below += background.count();
+        }
     }
 
     /// Returns the notes to draw above the diff, and those to draw below it.
@@ -130,6 +139,7 @@ impl Tone {
 #[derive(Clone, Debug, PartialEq)]
 pub struct CardNote {
     pub tone: Tone,
+    pub role: NoteRole,
     pub(super) label: String,
     pub text: String,
     /// The byte ranges of `text` to highlight. They are sorted and do not overlap.
@@ -148,6 +158,7 @@ impl CardNote {
     pub(super) fn new(tone: Tone, label: &str, text: String) -> Self {
         Self {
             tone,
+            role: NoteRole::Subject,
             label: label.to_owned(),
             text,
             marks: Vec::new(),

@@ -156,7 +156,7 @@ fn moving_a_symlink_names_its_target_and_offers_no_rule_for_it() {
 fn claude_codes_description_is_its_claim_about_leaving_the_sandbox() {
     let input = json!({"command": "ls", "dangerouslyDisableSandbox": true, "description": "Look"});
     let card = card_of(&Home::waiting_gate(), "claude", "Bash", input);
-    assert_has(card, "The agent claims: Look");
+    assert_has(card, "The agent claims: \"Look\"");
 }
 
 #[test]
@@ -201,7 +201,7 @@ fn a_way_out_of_the_sandbox_and_unknown_arguments_stand_out() {
         &[
             "[leaves sandbox] make",
             "! Sensitive: May run outside the sandbox",
-            "The agent claims: It needs the cache",
+            "The agent claims: \"It needs the cache\"",
             "may change what it does: runAs",
             "\"user\": \"root\"",
         ],

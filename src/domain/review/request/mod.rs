@@ -2,6 +2,7 @@
 //!
 //! What differs from type to type is in [`payloads`].
 
+mod background;
 mod file_edits;
 mod json;
 mod payloads;
@@ -15,6 +16,7 @@ use anyhow::{Result, bail};
 
 pub use json::RequestJson;
 
+use self::background::add_background;
 use self::payloads::card_for;
 use super::builder::CardBuilder;
 use super::card::WARNING_LABEL;
@@ -74,6 +76,10 @@ impl Card {
         builder.card.request = Some(request.clone());
         add_decision(&mut builder, &request);
         card_for(&request.payload).add_to(&mut builder, revision.as_ref())?;
+        // The owner can decide without the background, so its failure must not hide the card.
+        if let Err(error) = add_background(&mut builder, &request) {
+            builder.warn_of_error(&format!("its agent session cannot be read: {error:#}"));
+        }
 
         let mut card = builder.card;
         if request.is_pending() {
@@ -81,6 +87,7 @@ impl Card {
             card.notes
                 .sort_by_key(|note| (!note.is_lead, !note.is_warning()));
         }
+        card.order_notes();
         Ok(card)
     }
 
@@ -98,9 +105,13 @@ impl Card {
         builder.card = self;
         match menu {
             Ok(menu) => builder.card.rule_menu = menu,
-            Err(error) => builder.warn_of_error(&format!(
-                "your past answers cannot be read, so no rule is offered: {error:#}"
-            )),
+            Err(error) => {
+                builder.warn_of_error(&format!(
+                    "your past answers cannot be read, so no rule is offered: {error:#}"
+                ));
+                // A warning belongs at the top, and not among the notes below a diff.
+                builder.card.notes.rotate_right(1);
+            }
         }
         Ok(builder.card)
     }
@@ -126,7 +137,15 @@ impl Card {
     /// Says who asked, when and how often, and how long a pending request has left.
     pub fn byline(request: &Request, now: Timestamp) -> String {
         let age = short_duration(now.since(request.created_at));
-        let mut parts = vec![request.requester.name.clone(), format!("{age} ago")];
+        let mut parts = vec![format!("{age} ago")];
+        // The title of a call's card names its host already.
+        if request
+            .payload
+            .call()
+            .is_none_or(|it| it.call_number.is_none())
+        {
+            parts.insert(0, request.requester.name.clone());
+        }
         if request.count > 1 {
             parts.push(format!("asked {}", plural(request.count as usize, "time")));
         }

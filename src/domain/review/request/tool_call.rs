@@ -10,7 +10,7 @@ use super::payloads::{PayloadCard, announce};
 use super::question::{add_answers, add_plan, add_questions};
 use crate::base::model::effect::Effect;
 use crate::base::model::gate::{CallAction, HostCall, Segment, ToolCall};
-use crate::base::model::{Request, RequestStatus};
+use crate::base::model::{NoteRole, Request, RequestStatus};
 use crate::base::text::{escape, merge_ranges, one_line};
 use crate::domain::gate::policy::suggestions::CallRules;
 use crate::domain::review::Tone;
@@ -19,6 +19,8 @@ use crate::domain::review::card::NO_RULE_LABEL;
 use crate::domain::soul::Revision;
 
 const MAX_TITLE_CHARS: usize = 60;
+/// This leaves room in the title for the project and the host.
+const MAX_TITLE_COMMAND_CHARS: usize = 20;
 const MAX_REPEATED_ANSWER_CHARS: usize = 150;
 /// The sentences come before the warnings and hold the agent's words, so they are kept short.
 const MAX_SENTENCE_CHARS: usize = 160;
@@ -28,7 +30,7 @@ const MAX_REASON_CHARS: usize = 300;
 
 impl PayloadCard for ToolCall {
     fn add_to(&self, builder: &mut CardBuilder, _: Option<&Revision>) -> Result<()> {
-        builder.set_title(one_line(&self.call.tool, MAX_TITLE_CHARS));
+        builder.set_title(name_call(&self.call));
         let mut reasons = ReasonsToAsk::collect(&self.concerns);
         add_effects(builder, self, &mut reasons);
         for reason in &reasons.serious {
@@ -37,32 +39,11 @@ impl PayloadCard for ToolCall {
         add_action(builder, self);
         add_extra_arguments(builder, &self.call);
         if let Some(advice) = &self.advice {
-            builder.note(Tone::Plain, "Classifier", &advice.to_string());
+            builder.with_role(NoteRole::Advice, |it| {
+                it.note(Tone::Plain, "Classifier", &advice.to_string());
+            });
         }
-        builder.note(Tone::Quiet, "Project", &describe_location(self));
-
-        // For an edit, the routine reasons would only repeat the paths that are listed above.
-        let is_edit = matches!(self.call.action, CallAction::Edit { .. });
-        if !reasons.routine.is_empty() && !is_edit {
-            builder.note(Tone::Quiet, "Asks because", &reasons.routine.join("\n"));
-        }
-        if self.concerns.is_empty() && !self.call.action.asks_user() {
-            let host = &self.call.host;
-            let reason = format!("only {host} asks about it; mudpuppy would let it pass");
-            builder.note(Tone::Quiet, "Asks because", &reason);
-        }
-        let is_pending = builder
-            .card
-            .request
-            .as_ref()
-            .is_some_and(Request::is_pending);
-        if is_pending {
-            add_why_no_rule(builder, self);
-        }
-        if self.is_also_at_terminal && is_pending {
-            let text = "the agent's terminal asks too, and the first answer wins";
-            builder.note(Tone::Quiet, "Also", text);
-        }
+        builder.with_role(NoteRole::Detail, |it| add_details(it, self, &reasons));
         Ok(())
     }
 
@@ -99,12 +80,45 @@ impl PayloadCard for ToolCall {
     }
 }
 
+/// The start of a command, or the name of any other tool.
+fn name_call(call: &HostCall) -> String {
+    match &call.action {
+        // The title's own separator is taken out, so that a command cannot name another project.
+        CallAction::Shell { command } => {
+            one_line(&command.replace('·', " "), MAX_TITLE_COMMAND_CHARS)
+        }
+        _ => one_line(&call.tool, MAX_TITLE_CHARS),
+    }
+}
+
+/// Adds where the call runs, why it asks, and how else it can be answered.
+fn add_details(builder: &mut CardBuilder, tool_call: &ToolCall, reasons: &ReasonsToAsk) {
+    let call = &tool_call.call;
+    builder.note(Tone::Quiet, "Project", &describe_location(tool_call));
+
+    // For an edit, the routine reasons would only repeat the paths that are listed above.
+    let is_edit = matches!(call.action, CallAction::Edit { .. });
+    if !reasons.routine.is_empty() && !is_edit {
+        builder.note(Tone::Quiet, "Asks because", &reasons.routine.join("\n"));
+    }
+    if tool_call.concerns.is_empty() && !call.action.asks_user() {
+        let host = &call.host;
+        let reason = format!("only {host} asks about it; mudpuppy would let it pass");
+        builder.note(Tone::Quiet, "Asks because", &reason);
+    }
+    let request = builder.card.request.as_ref();
+    if !request.is_some_and(Request::is_pending) {
+        return;
+    }
+    add_why_no_rule(builder, tool_call);
+    if tool_call.is_also_at_terminal {
+        let text = "the agent's terminal asks too, and the first answer wins";
+        builder.note(Tone::Quiet, "Also", text);
+    }
+}
+
 /// Adds the arguments that are no part of the call's action.
 fn add_extra_arguments(builder: &mut CardBuilder, call: &HostCall) {
-    let escape = call.sandbox_escape.as_ref();
-    if let Some(justification) = escape.and_then(|escape| escape.justification.as_ref()) {
-        builder.note(Tone::Plain, "The agent claims", justification);
-    }
     if call.unknown_fields.is_empty() {
         return;
     }
