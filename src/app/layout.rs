@@ -11,6 +11,8 @@ pub const MIN_SIZE: Size = Size::new(30, 8);
 const WIDE_FROM: u16 = 100;
 /// From this height, the audit pane has a place below them.
 const TALL_FROM: u16 = 18;
+/// From this height of the panes, the card can spare a row for a long list.
+const LONG_LIST_FROM_ROWS: u16 = 10;
 const MAX_PAGER_WIDTH: u16 = 100;
 
 /// The area of each pane, with its border. A pane that is not shown has an empty one.
@@ -100,13 +102,15 @@ impl PaneLayout {
                 audit_height -= 1;
                 extra_list_rows = 2;
             }
+        } else if split == PaneSplit::LargeCardLongList && body.height >= LONG_LIST_FROM_ROWS {
+            extra_list_rows = 1;
         }
         let [panel, audit] = Layout::vertical([Fill(1), Length(audit_height)]).areas(body);
 
         let [list, card] = if is_wide {
             let list_width = match split {
                 PaneSplit::Even => panel.width / 2,
-                _ => three_tenths(panel.width).clamp(38, 56),
+                _ => list_width_beside_large_card(panel.width),
             };
             Layout::horizontal([Length(list_width), Fill(1)]).areas(panel)
         } else {
@@ -123,6 +127,12 @@ impl PaneLayout {
             ..Self::default()
         }
     }
+}
+
+/// The list gets nearly half, until its columns have room. From there on the card grows faster.
+fn list_width_beside_large_card(width: u16) -> u16 {
+    let nearly_half = width.saturating_mul(9) / 20;
+    nearly_half.min(three_tenths(width).clamp(58, 80))
 }
 
 fn three_tenths(cells: u16) -> u16 {

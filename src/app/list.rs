@@ -171,8 +171,13 @@ impl<T: ListItem + Clone> PanelList for FilteredList<T> {
         &self.query
     }
 
+    /// A new search selects its first match. Clearing the filter keeps the selected row.
     fn set_filter_query(&mut self, query: &str) {
+        let is_new_search = query != self.query && !query.is_empty();
         query.clone_into(&mut self.query);
         self.apply_filter();
+        if is_new_search {
+            self.position.selected = 0;
+        }
     }
 }

@@ -4,6 +4,7 @@ use ratatui::Frame;
 use ratatui::style::{Style, Stylize as _};
 use ratatui::text::{Line, Span};
 
+use super::columns::{ColumnLayout, ListCell};
 use super::{pane, theme};
 use crate::app::layout::PaneArea as _;
 use crate::app::list::{FilteredList, ListItem, PanelList as _};
@@ -14,7 +15,7 @@ use crate::base::text::wrap::{fit, width};
 pub const NOTHING_MATCHES: &str = "Nothing matches; esc clears the filter.";
 /// No pane shows more characters of a row's text than this.
 pub const MAX_ROW_TEXT: usize = 200;
-/// The selection marker, the mark, and a space after each of the three cells.
+/// The selection marker, the mark, and a space after the label, the text and the trailer.
 const ROW_PADDING: usize = 5;
 
 /// What a panel puts in the list pane.
@@ -31,6 +32,8 @@ pub struct ListRow {
     pub is_marked: bool,
     /// A word for the row's type or state, padded to the width of its column.
     pub label: Span<'static>,
+    /// These come between the label and the text, in aligned columns, as far as there is room.
+    pub cells: Vec<ListCell>,
     /// This is escaped and cut to fit when the row is drawn.
     pub text: Span<'static>,
     /// A short text at the right edge, such as an age.
@@ -42,36 +45,32 @@ impl ListRow {
         Self {
             is_marked: false,
             label: Span::styled(label, label_style),
+            cells: Vec::new(),
             text: text.into(),
             trailer,
         }
     }
 
-    fn line(self, columns: usize) -> Line<'static> {
-        let text = format!(" {} ", self.fitted_text(columns));
-        Line::from(vec![
-            " ".into(),
-            self.mark().bold(),
-            self.label,
-            Span::styled(text, self.text.style),
-            self.trailer.dim(),
-        ])
+    pub fn with_cells(self, cells: Vec<ListCell>) -> Self {
+        Self { cells, ..self }
     }
 
-    fn selected_line(self, columns: usize, is_focused: bool) -> Line<'static> {
-        let text = self.fitted_text(columns);
-        let line = format!(">{}{} {text} {} ", self.mark(), self.label, self.trailer);
-        Line::styled(line, theme::selected(is_focused))
-    }
-
-    fn mark(&self) -> &'static str {
-        if self.is_marked { "*" } else { " " }
-    }
-
-    fn fitted_text(&self, columns: usize) -> String {
+    /// The width that is left for the cells and the text.
+    fn room(&self, columns: usize) -> usize {
         let taken = width(&self.label.content) + width(&self.trailer) + ROW_PADDING;
-        let text = escape::line(&self.text.content);
-        fit(&text, columns.saturating_sub(taken))
+        columns.saturating_sub(taken)
+    }
+
+    /// The row without its first column, which is for the selection marker.
+    fn line(self, columns: usize, layout: &ColumnLayout) -> Line<'static> {
+        let text_width = self.room(columns).saturating_sub(layout.width());
+        let text = fit(&escape::line(&self.text.content), text_width);
+        let mark = if self.is_marked { "*" } else { " " };
+        let mut line = Line::from(vec![mark.bold(), self.label, " ".into()]);
+        line.extend(layout.spans(&self.cells));
+        line.push_span(Span::styled(text + " ", self.text.style));
+        line.push_span(self.trailer.dim());
+        line
     }
 }
 
@@ -104,13 +103,19 @@ impl ListPane {
         let area = state.layout.list;
         let position = state.open_panel().list().position();
         let is_focused = state.focus == Focus::List;
+        let columns = area.inner_width();
+        let room = self.rows.iter().map(|row| row.room(columns)).min();
+        let cells = self.rows.iter().map(|row| row.cells.as_slice());
+        let layout = ColumnLayout::new(cells, columns, room.unwrap_or(columns));
         let mut lines = Vec::new();
         for (index, row) in (position.top..).zip(self.rows) {
-            lines.push(if index == position.selected {
-                row.selected_line(area.inner_width(), is_focused)
+            let mut line = row.line(columns, &layout);
+            if index == position.selected {
+                line = Line::styled(format!(">{line} "), theme::selected(is_focused));
             } else {
-                row.line(area.inner_width())
-            });
+                line.spans.insert(0, " ".into());
+            }
+            lines.push(line);
         }
         if lines.is_empty() {
             lines.push(Line::styled(format!(" {}", self.when_empty), theme::QUIET));

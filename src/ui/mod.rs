@@ -2,6 +2,7 @@
 
 mod audit;
 mod card;
+mod columns;
 mod footer;
 mod header;
 mod highlight;

@@ -188,6 +188,6 @@ fn a_card_leads_with_its_gravest_effect() {
     let prefixes: Vec<String> = notes.iter().take(3).map(|note| note.prefix()).collect();
     assert_eq!(prefixes, ["! Destructive: ", "! Outward: ", "Runs: "]);
     assert_shows(&console, "! Destructive: Does what git clean does");
-    assert_shows(&console, "call ! cargo test");
+    assert_shows(&console, "> ! project test cargo test");
     assert_shows(&console, "No rule: git clean: what is destructive");
 }

@@ -14,7 +14,7 @@ use crate::base::model::{Payload, Request, Sha256Hash};
 use crate::base::text::diff::{CONTEXT_LINES, Hunk};
 use crate::domain::review::{Card, FileDiff};
 
-const SIDE_BY_SIDE_FROM_COLUMNS: usize = 110;
+const SIDE_BY_SIDE_FROM_COLUMNS: usize = 100;
 /// In a pane with fewer rows, the full context would push the change itself out of sight.
 const FULL_CONTEXT_FROM_ROWS: usize = 16;
 const MIN_LINE_NUMBER_DIGITS: usize = 3;

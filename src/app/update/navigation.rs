@@ -111,6 +111,7 @@ pub fn filter_query(state: &ConsoleState) -> &str {
 pub fn set_filter_query(state: &mut ConsoleState, query: &str) {
     if let Some(pager) = &mut state.pager {
         query.clone_into(&mut pager.query);
+        pager.scroll = 0;
     } else if state.focus == Focus::Audit {
         state.audit.set_filter_query(query);
     } else {

@@ -6,6 +6,7 @@ use serde_json::json;
 use strum::VariantArray as _;
 
 use super::PanelView;
+use crate::app::panels::inbox::origin::RequestRow;
 use crate::app::panels::inbox::{InboxItem, InboxPanel, InboxTab};
 use crate::app::state::{ConsoleState, ProgramInvocation};
 use crate::base::model::gate::ToolCall;
@@ -15,6 +16,7 @@ use crate::base::model::{
 use crate::base::text::{one_line, short_duration, time_left};
 use crate::domain::review::Tone;
 use crate::hosts::{DEFAULT_HOST, other_host_names};
+use crate::ui::columns::{CellRank, ListCell};
 use crate::ui::list::{ListPane, ListRow, MAX_ROW_TEXT};
 use crate::ui::placeholder::Placeholder;
 use crate::ui::theme;
@@ -27,8 +29,7 @@ impl PanelView for InboxPanel {
             InboxTab::Changes => "No file has a history yet.",
         };
         let row = |item: &InboxItem| match item {
-            InboxItem::Request(request) if request.is_pending() => waiting_row(request, now),
-            InboxItem::Request(request) => decided_row(request, now),
+            InboxItem::Request(row) => request_row(self, row, now),
             InboxItem::Change(change) => change_row(change, now),
         };
         ListPane::of_list(title(self.tab), &self.list, height, when_empty, row)
@@ -65,26 +66,59 @@ fn title(open_tab: InboxTab) -> Line<'static> {
     InboxTab::VARIANTS.iter().map(label).collect()
 }
 
-/// A request that blocks an agent shows the time that it has left instead of its age.
-fn waiting_row(request: &Request, now: Timestamp) -> ListRow {
-    let is_blocking = request.blocks_an_agent(now);
-    let call = request.payload.call();
-    let leaves_sandbox = call.is_some_and(|call| call.call.sandbox_escape.is_some());
-    let risk = call.and_then(ToolCall::effect).filter(|it| it.is_risky());
-    let label_style = match request.kind() {
-        _ if leaves_sandbox => theme::of_tone(Tone::Bad).bold(),
-        _ if let Some(effect) = risk => theme::of_tone(Tone::of_effect(effect)).bold(),
-        _ if is_blocking => Style::new().magenta(),
-        RequestType::FileDrift | RequestType::ConfigChange => Style::new().yellow(),
-        _ => theme::ACCENT,
-    };
-    let text = match &request.payload {
+fn request_row(panel: &InboxPanel, row: &RequestRow, now: Timestamp) -> ListRow {
+    let request = &row.request;
+    let mut text = match &request.payload {
         Payload::SoulUpdate(update) if update.file != SoulFile::Soul => {
             format!("{}: {}", update.file.filename(), request.summary)
         }
         _ => request.summary.clone(),
     };
-    let mut trailer = if is_blocking {
+    // A request that belongs to no project has its type in the project's place.
+    let place = match row.project_name() {
+        Some(project) => {
+            if !matches!(
+                request.kind(),
+                RequestType::ToolCall | RequestType::Question
+            ) {
+                text = format!("{}: {text}", request.label());
+            }
+            ListCell::new(project, Style::new().bold(), CellRank::Essential)
+        }
+        None => ListCell::new(request.label(), type_style(request), CellRank::Essential),
+    };
+    let tag = panel.tags.tag(row).unwrap_or_default();
+    let tag_rank = if panel.tags.is_needed(row) {
+        CellRank::Essential
+    } else {
+        CellRank::Extra
+    };
+    let cells = vec![
+        place,
+        ListCell::new(
+            row.host().unwrap_or_default(),
+            theme::ACCENT,
+            CellRank::Useful,
+        ),
+        ListCell::new(&tag, theme::QUIET, tag_rank),
+    ];
+    if request.is_pending() {
+        waiting_row(request, text, now).with_cells(cells)
+    } else {
+        decided_row(request, text, now).with_cells(cells)
+    }
+}
+
+fn type_style(request: &Request) -> Style {
+    match request.kind() {
+        RequestType::FileDrift | RequestType::ConfigChange => Style::new().yellow(),
+        _ => theme::ACCENT,
+    }
+}
+
+/// A request that blocks an agent shows the time that it has left instead of its age.
+fn waiting_row(request: &Request, text: String, now: Timestamp) -> ListRow {
+    let mut trailer = if request.blocks_an_agent(now) {
         time_left(request.expires_at.since(now))
     } else {
         short_duration(now.since(request.created_at))
@@ -92,12 +126,26 @@ fn waiting_row(request: &Request, now: Timestamp) -> ListRow {
     if request.count > 1 {
         trailer = format!("x{} {trailer}", request.count);
     }
-    let marker = if risk.is_some() { " !" } else { "" };
-    let label = format!("{:<6}", format!("{}{marker}", request.label()));
-    ListRow::new(label, label_style, text, trailer)
+    let (sign, style) = sign_of(request);
+    ListRow::new(sign.to_string(), style.bold(), text, trailer)
 }
 
-fn decided_row(request: &Request, now: Timestamp) -> ListRow {
+/// `!` for a risky call, and `?` for a question or a plan.
+fn sign_of(request: &Request) -> (char, Style) {
+    let call = request.payload.call();
+    let risk = call.and_then(ToolCall::effect).filter(|it| it.is_risky());
+    if call.is_some_and(|call| call.call.sandbox_escape.is_some()) {
+        ('!', theme::of_tone(Tone::Bad))
+    } else if let Some(effect) = risk {
+        ('!', theme::of_tone(Tone::of_effect(effect)))
+    } else if request.kind() == RequestType::Question || request.payload.asks_user() {
+        ('?', Style::new().magenta())
+    } else {
+        (' ', Style::new())
+    }
+}
+
+fn decided_row(request: &Request, text: String, now: Timestamp) -> ListRow {
     let tone = match (request.status, request.outcome) {
         (_, Some(Outcome::Failed | Outcome::Unknown)) => Tone::Bad,
         (RequestStatus::Approved, _) => Tone::Good,
@@ -106,7 +154,7 @@ fn decided_row(request: &Request, now: Timestamp) -> ListRow {
     };
     let label = format!("{:<8}", request.state());
     let age = short_duration(now.since(request.decided_at.unwrap_or(now)));
-    ListRow::new(label, theme::of_tone(tone), request.summary.clone(), age)
+    ListRow::new(label, theme::of_tone(tone), text, age)
 }
 
 fn change_row(change: &FileChange, now: Timestamp) -> ListRow {

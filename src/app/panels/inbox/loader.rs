@@ -6,7 +6,9 @@ use std::convert::Infallible;
 use std::sync::Arc;
 
 use anyhow::Result;
+use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::origin::{RequestRow, SessionPlace};
 use crate::app::loader::{Loader, Refresh};
 use crate::base::model::{FileChange, Request, RequestStatus};
 use crate::base::text::redact::Redactor;
@@ -25,6 +27,20 @@ pub struct InboxData {
     pub changes: Vec<FileChange>,
     /// Changes whenever a memory does.
     pub memory_version: i64,
+    places: SessionPlaces,
+}
+
+/// By the session's id. A session that no hook has reported is missing.
+type SessionPlaces = FxHashMap<String, Arc<SessionPlace>>;
+
+impl InboxData {
+    pub(super) fn row_of(&self, request: &Arc<Request>) -> RequestRow {
+        let session = request.requester.session.as_ref();
+        RequestRow {
+            request: Arc::clone(request),
+            place: session.and_then(|id| self.places.get(id)).cloned(),
+        }
+    }
 }
 
 #[derive(Default)]
@@ -37,6 +53,7 @@ pub struct InboxLoader {
     pending: Vec<Arc<Request>>,
     /// Newest first.
     decided: Vec<Arc<Request>>,
+    places: SessionPlaces,
 }
 
 impl Loader for InboxLoader {
@@ -60,6 +77,7 @@ impl Loader for InboxLoader {
             decided: self.decided.clone(),
             changes,
             memory_version: refresh.or_report(store.memory_change_count()),
+            places: self.places.clone(),
         }
     }
 }
@@ -76,10 +94,13 @@ impl InboxLoader {
                 let changed = read(RequestFilter::ChangedAfter(known))?;
                 self.merge_decided(&changed);
                 self.merge_pending(&changed);
+                self.places.extend(read_places(store, redactor, &changed)?);
             }
             None => {
                 self.pending = read(RequestFilter::Pending)?;
                 self.decided = read(RequestFilter::Decided(HISTORY_ROWS))?;
+                let requests = self.pending.iter().chain(&self.decided);
+                self.places = read_places(store, redactor, requests)?;
             }
         }
         self.version = Some(version);
@@ -128,6 +149,30 @@ impl InboxLoader {
             is_running && request.payload.task().is_none()
         });
     }
+}
+
+/// Reads where the sessions of these requests work, once for each session.
+fn read_places<'a>(
+    store: &Store,
+    redactor: &Redactor,
+    requests: impl IntoIterator<Item = &'a Arc<Request>>,
+) -> Result<SessionPlaces> {
+    let ids: FxHashSet<&String> = requests
+        .into_iter()
+        .filter_map(|request| request.requester.session.as_ref())
+        .collect();
+    let mut places = SessionPlaces::default();
+    for id in ids {
+        if let Some(session) = store.agent_session(id)? {
+            let session = redactor.mask_record(session).into_inner();
+            let place = SessionPlace {
+                project: session.project.unwrap_or(session.folder),
+                branch: session.branch,
+            };
+            places.insert(id.clone(), place.into());
+        }
+    }
+    Ok(places)
 }
 
 /// Summaries are masked again, because a secret may have been stored after they were.

@@ -1,8 +1,10 @@
 //! The Inbox panel: waiting requests, decided requests, and the history of the soul files.
 
 mod commands;
+mod item;
 mod keys;
 mod loader;
+pub mod origin;
 pub mod picker;
 #[cfg(test)]
 mod picker_tests;
@@ -13,24 +15,20 @@ mod rule_picker_tests;
 #[cfg(test)]
 mod tests;
 
-use std::borrow::Cow;
 use std::sync::Arc;
 
-use anyhow::Result;
 use rustc_hash::FxHashSet;
 
+pub use self::item::InboxItem;
 use self::loader::InboxData;
+use self::origin::SessionTags;
 use super::sessions::keys::ITS_SESSION;
 use super::{DataChange, Panel, PanelDefinition};
 use crate::app::card_view::CardView;
-use crate::app::command::authenticate;
 use crate::app::keymap::{Binding, KeyScope};
 use crate::app::layout::PaneSplit;
 use crate::app::list::{FilteredList, ListItem, PanelList};
 use crate::base::model::{ChangeKind, FileChange, Payload, Request, RequestStatus};
-use crate::domain::context::Context;
-use crate::domain::review::Card;
-use crate::tools;
 
 /// A narrow screen has room for this many rows without taking any from the other panes.
 const SHORT_LIST_ROWS: usize = 3;
@@ -43,18 +41,13 @@ pub enum InboxTab {
     Changes,
 }
 
-#[derive(Clone, Debug, PartialEq)]
-pub enum InboxItem {
-    Request(Arc<Request>),
-    Change(Box<FileChange>),
-}
-
 #[derive(Default)]
 pub struct InboxPanel {
     pub tab: InboxTab,
     pub data: InboxData,
     /// The rows of the open tab.
     pub list: FilteredList<InboxItem>,
+    pub tags: SessionTags,
 }
 
 impl InboxPanel {
@@ -72,13 +65,14 @@ impl InboxPanel {
     }
 
     fn fill_list(&mut self) {
-        let request_item = |request: &Arc<Request>| InboxItem::Request(Arc::clone(request));
+        let request_item = |request| InboxItem::Request(self.data.row_of(request));
         let change_item = |change: &FileChange| InboxItem::Change(change.clone().into());
         self.list.replace(match self.tab {
             InboxTab::Waiting => self.data.waiting.iter().map(request_item).collect(),
             InboxTab::Decided => self.data.decided.iter().map(request_item).collect(),
             InboxTab::Changes => self.data.changes.iter().map(change_item).collect(),
         });
+        self.tags = SessionTags::of(self.list.all().iter().filter_map(InboxItem::row));
     }
 
     /// The change that the undo key would take back.
@@ -172,57 +166,5 @@ impl Panel for InboxPanel {
 
     fn on_back(&mut self) {
         self.return_to_waiting();
-    }
-}
-
-impl ListItem for InboxItem {
-    fn id(&self) -> Cow<'_, str> {
-        match self {
-            Self::Request(request) => request.id.as_str().into(),
-            Self::Change(change) => change.id.as_str().into(),
-        }
-    }
-
-    fn search_text(&self) -> String {
-        match self {
-            Self::Request(request) => {
-                let kind = request.kind();
-                let file = request.payload.file().map_or("", |file| file.filename());
-                format!(
-                    "{} {kind} {} {} {file} {} {} {}",
-                    request.id,
-                    request.shown_kind(),
-                    request.label(),
-                    request.state(),
-                    request.requester.name,
-                    request.summary
-                )
-            }
-            Self::Change(change) => {
-                let file = change.file.filename();
-                format!("{} {file} {} {}", change.id, change.author, change.reason)
-            }
-        }
-    }
-
-    fn load_card(&self, context: &Context) -> Result<Card> {
-        match self {
-            Self::Request(request) if authenticate(context).is_ok() => {
-                Card::of_request(context, request)?.with_rule_menu(context)
-            }
-            // An agent may have started this console, so it must not show what agents may not see.
-            Self::Request(request) => Card::of_request(
-                context,
-                &tools::without_memory_text(Request::clone(request)),
-            ),
-            Self::Change(change) => Card::of_change(context, change),
-        }
-    }
-
-    fn request(&self) -> Option<&Request> {
-        match self {
-            Self::Request(request) => Some(request),
-            Self::Change(_) => None,
-        }
     }
 }
