@@ -143,9 +143,19 @@ fn the_demo_plays_in_a_home_of_its_own() {
         (120, 40),
         &[("MUDPUPPY_AGENT", "1"), ("TMPDIR", &temporary)],
     );
-    console.wait_for("a pipe into a shell");
+    let opening = console.wait_for("Add the Swiss rates");
+    for part in [
+        "git push --force",
+        "SQLite",
+        "Shorter",
+        "1 held",
+        "2 waiting",
+    ] {
+        assert_has(&opening, part);
+    }
+    assert!(!opening.contains("doctor"), "{opening}");
     console.decide("a");
-    console.wait_for("approval_status");
+    console.wait_for("half a cent");
     console.press("q");
     assert_eq!(console.exit_code(), Some(0));
     assert!(!home.path("").exists());
