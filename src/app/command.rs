@@ -4,6 +4,7 @@ use std::process::{self, ExitStatus};
 
 use anyhow::Result;
 
+use super::keymap::Keymap;
 use super::panels::PanelCommand;
 use super::state::Flash;
 use crate::base::model::Source;
@@ -62,7 +63,8 @@ impl HomeCommand for ConsoleCommand {
             Self::Halt => {
                 // Anyone may halt. Authenticating only puts the owner's name on the record.
                 owner::halt(context, authenticate(context).ok(), None)?;
-                "Halted; H resumes."
+                let message = format!("Halted; {} resumes.", key_for(context, "resume"));
+                return Ok(CommandOutcome::Done(message));
             }
             Self::Resume => {
                 authenticate(context)?.resume(context)?;
@@ -81,6 +83,11 @@ impl HomeCommand for ConsoleCommand {
 /// Checks that it is the owner who sits at this console.
 pub fn authenticate(context: &Context) -> Result<Owner> {
     Owner::authenticate(context, Source::Tui)
+}
+
+/// The key of the named action, for a command's message. Broken settings give the default.
+pub fn key_for(context: &Context, action: &str) -> String {
+    Keymap::of(&context.config().unwrap_or_default()).key_for(action)
 }
 
 /// Turns the result of some work into a message with no secret in it.

@@ -10,6 +10,7 @@ use super::modal::Pager;
 use super::panels::{PanelData, PanelItem, PanelQuery};
 use super::state::{Flash, HomeOverview};
 use crate::domain::review::Card;
+use crate::owner::doctor::DoctorFinding;
 use crate::store::audit::AuditBatch;
 
 /// Something that happened, which `update` applies to the state.
@@ -35,8 +36,8 @@ pub enum ConsoleEvent {
     PanelData(PanelData),
     /// The reader has dealt with one `ReadRequest`.
     ReadFinished,
-    /// How many errors a quick `doctor` found.
-    DoctorErrors(usize),
+    /// The errors and warnings that a quick `doctor` found.
+    DoctorFindings(Vec<DoctorFinding>),
     ShowPager(Pager),
     ShowFlash(Flash),
     /// The editor has closed, and its text waits to be saved. The string describes that job.

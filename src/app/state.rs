@@ -6,7 +6,7 @@ use ratatui::layout::Size;
 
 use super::card_view::{CardView, DiffStyle, ShownRevision};
 use super::event::SideEffect;
-use super::keymap::{KeyRefusal, KeyScope, global, require, typing};
+use super::keymap::{KeyRefusal, KeyScope, Keymap, global, require, typing};
 use super::layout::{MIN_SIZE, PaneArea as _, PaneLayout, text_columns};
 use super::modal::{Confirmation, Pager, Prompt};
 use super::panels::audit::{self, AuditPane};
@@ -20,6 +20,7 @@ use crate::base::model::Timestamp;
 use crate::base::text::escape;
 use crate::base::text::wrap::wrapped;
 use crate::domain::review::Tone;
+use crate::owner::doctor::DoctorFinding;
 
 const FLASH_LASTS: Duration = Duration::from_secs(4);
 
@@ -38,7 +39,11 @@ pub struct ConsoleState {
     pub invocation: ProgramInvocation,
     /// None until the terminal has reported its background, which some never do.
     pub background_is_light: Option<bool>,
-    pub doctor_errors: usize,
+    /// The errors and warnings of the last quick `doctor`, masked.
+    pub doctor_findings: Vec<DoctorFinding>,
+    pub keymap: Keymap,
+    /// Why `console.keys` cannot be used, if it cannot.
+    pub(super) keymap_problem: Option<String>,
 
     pub panels: Panels,
     pub open_panel_id: PanelId,
@@ -170,6 +175,7 @@ impl ConsoleState {
         lines.extend(self.pending.blocked_message());
         lines.extend(self.read_only_message());
         lines.extend(self.home.problems.iter().cloned());
+        lines.extend(self.keymap_problem.clone());
 
         let columns = text_columns(self.size.width.into());
         let mut rows = Vec::new();
@@ -181,6 +187,12 @@ impl ConsoleState {
 
     pub(super) fn read_only_message(&self) -> Option<String> {
         let reason = self.home.read_only_reason.as_ref()?;
+        if self.home.is_locked {
+            let key = self.keymap.key_for("unlock");
+            return Some(format!(
+                "Read-only: locked; press {key} to enter the passphrase"
+            ));
+        }
         Some(format!("Read-only: {reason}"))
     }
 

@@ -10,6 +10,10 @@ use super::keymap::{KeyOutcome, KeyRefusal, require};
 
 /// A key that comes sooner than this after a card appears was aimed at what was there before.
 const REACTION_TIME: Duration = Duration::from_millis(400);
+/// A key that comes again sooner than this has bounced, or is being held down.
+const SHORTEST_SECOND_PRESS: Duration = Duration::from_millis(250);
+/// A card that is drawn this soon after an approval is the next one in the list.
+const NEXT_CARD_DELAY: Duration = Duration::from_secs(1);
 /// Nobody types faster than this, but a paste that the terminal split in two arrives so.
 const BURST_GAP: Duration = Duration::from_millis(15);
 /// A held key waits up to about this long before it starts to repeat.
@@ -40,6 +44,8 @@ pub struct TypeAheadGuard {
     drawn: Option<(ShownRevision, Instant)>,
     /// The owner asked for what is drawn next, and so needs no time to notice it.
     expects_change: bool,
+    /// When the last approval was let through. The owner expects the next card to follow it.
+    approved_at: Option<Instant>,
     /// Approvals are refused before this time, because the card has only just appeared.
     accepts_from: Option<Instant>,
     last_key: Option<(KeyEvent, Instant)>,
@@ -77,6 +83,11 @@ impl TypeAheadGuard {
         self.expects_change = true;
     }
 
+    /// Says that something new has come, so the next card may not be the one that was in the list.
+    pub fn note_arrival(&mut self) {
+        self.approved_at = None;
+    }
+
     /// Records which revision the latest frame shows.
     pub fn note_drawn(&mut self, shown: Option<ShownRevision>, at: Instant) {
         let was_expected = std::mem::take(&mut self.expects_change);
@@ -84,8 +95,10 @@ impl TypeAheadGuard {
         if shown.as_ref() == previous {
             return;
         }
+        let approved_at = self.approved_at.take_if(|_| shown.is_some());
+        let is_next_card = approved_at.is_some_and(|it| at < it + NEXT_CARD_DELAY);
         self.drawn = shown.map(|revision| (revision, at));
-        self.accepts_from = if was_expected {
+        self.accepts_from = if was_expected || is_next_card {
             None
         } else {
             Some(at + REACTION_TIME)
@@ -102,7 +115,7 @@ impl TypeAheadGuard {
     /// Refuses a key that is being held down, or that came too soon after a card appeared.
     pub fn require_deliberate(&self, press: KeyPress) -> Result<(), KeyRefusal> {
         require(
-            !press.repeats_within(REACTION_TIME),
+            !press.repeats_within(SHORTEST_SECOND_PRESS),
             "That key is repeating, so it decided nothing. Pause, then press it once.",
         )?;
         require(
@@ -114,6 +127,7 @@ impl TypeAheadGuard {
     /// Lets an approval through, refuses it, or keeps it for `take_due` to return a moment later.
     pub fn admit(&mut self, approval: impl Into<SideEffect>, press: KeyPress) -> KeyOutcome {
         self.require_deliberate(press)?;
+        self.approved_at = Some(press.at);
         if press.repeats_within(LONGEST_REPEAT_DELAY) {
             self.delayed = Some(DelayedApproval {
                 due: press.at + SLOWEST_REPEAT_INTERVAL,
@@ -197,6 +211,12 @@ mod tests {
     #[test]
     fn separate_presses_all_count() {
         assert_eq!(count_approved(&[1000, 1600, 2300, 4000]), 4);
+    }
+
+    #[test]
+    fn quick_presses_on_cards_that_were_each_drawn_all_count_but_a_bounce_does_not() {
+        assert_eq!(count_approved(&[1000, 1350, 1700, 2050, 2400, 2750]), 6);
+        assert_eq!(count_approved(&[1000, 1180]), 1);
     }
 
     #[test]

@@ -46,7 +46,7 @@ pub enum ApprovalsCommand {
 pub enum RequestCommand {
     /// Show a request in full
     Show {
-        /// The request's id, or a unique prefix of it
+        /// The request's id or a unique prefix of it, or a pairing code
         id: String,
     },
     /// Approve a request and carry it out; for drift, keep the change (owner only)
@@ -57,7 +57,7 @@ pub enum RequestCommand {
 
 #[derive(Args)]
 pub struct RequestSelector {
-    /// The request's id, or a unique prefix of it
+    /// The request's id or a unique prefix of it, or a pairing code
     id: String,
     /// Decide only if the request still has this hash, which `show` prints
     #[arg(long)]
@@ -118,7 +118,7 @@ impl RequestCommand {
 fn approve(context: &Context, output: &mut Output, args: ApproveArgs) -> Result<()> {
     let RequestSelector { id, hash } = args.selector;
     let owner = require_owner(context, &format!("approvals approve {id}"))?;
-    let request = queue::find(&context.store, &id)?;
+    let request = find_request(context, &id)?;
     let answer = if let Some(answer) = args.lasting.answer(context, &request)? {
         answer
     } else if let Some(reply) = args.reply {
@@ -138,6 +138,25 @@ fn approve(context: &Context, output: &mut Output, args: ApproveArgs) -> Result<
         output.text(&released.append_to(report_added_rules(rules)))?;
     }
     Ok(())
+}
+
+/// Finds a request by its id, or a waiting pairing by the code that its row shows.
+fn find_request(context: &Context, typed: &str) -> Result<Request> {
+    let store = &context.store;
+    let mut pairings = store.pending_of_type(RequestType::TelegramPair)?;
+    pairings.retain(
+        |it| matches!(&it.payload, Payload::TelegramPair(pair) if pair.code == typed.trim()),
+    );
+    let Some(pairing) = pairings.pop() else {
+        return queue::find(store, typed);
+    };
+    let mut others = store.requests_starting_with(typed.trim())?;
+    others.retain(|other| other.id != pairing.id);
+    ensure!(
+        pairings.is_empty() && others.is_empty(),
+        "that code fits more than one request; use the id that `mudpuppy approvals list` shows"
+    );
+    Ok(pairing)
 }
 
 /// Turns the values of `--answer` into the reply to a request's questions.
@@ -162,7 +181,7 @@ fn join_answers(request: &Request, answers: &[String]) -> Result<String> {
 fn deny(context: &Context, output: &mut Output, args: DenyArgs) -> Result<()> {
     let RequestSelector { id, mut hash } = args.selector;
     let owner = require_owner(context, &format!("approvals deny {id}"))?;
-    let request = queue::find(&context.store, &id)?;
+    let request = find_request(context, &id)?;
     if let Some(filename) = request.payload.drifted_file()
         && request.is_pending()
         && !args.yes
@@ -307,7 +326,7 @@ fn show(context: &Context, output: &mut Output, id: &str) -> Result<()> {
 
 /// Asks for the passphrase only if the request holds something that only the owner may see.
 fn find_as_caller_may_see(context: &Context, id: &str) -> Result<Request> {
-    let full = queue::find(&context.store, id)?;
+    let full = find_request(context, id)?;
     let public = tools::without_memory_text(full.clone());
     if public == full || is_owner_present_after_prompt(context)? {
         Ok(full)

@@ -6,7 +6,8 @@ use serde_json::{Value, json};
 
 use super::output::Output;
 use super::presence::require_owner;
-use crate::base::config::{ConfigFile, KeyPath};
+use crate::app::keymap::Keymap;
+use crate::base::config::{Config, ConfigFile, KeyPath};
 use crate::domain::context::Context;
 use crate::owner;
 
@@ -25,6 +26,8 @@ pub enum ConfigCommand {
         #[arg(allow_hyphen_values = true)]
         value: String,
     },
+    /// List the console's keys, with the name of each action for console.keys
+    Keys,
 }
 
 impl ConfigCommand {
@@ -32,6 +35,7 @@ impl ConfigCommand {
         match self {
             Self::Get { path } => get(context, output, path.as_deref().unwrap_or_default()),
             Self::Set { path, value } => set(context, output, &path, value),
+            Self::Keys => list_keys(context, output),
         }
     }
 }
@@ -52,7 +56,9 @@ fn set(context: &Context, output: &mut Output, path: &str, typed: String) -> Res
     let file = ConfigFile::load(&context.home)?;
     let owner = require_owner(context, &format!("config set {path}"))?;
     let key = KeyPath::parse(path)?;
-    owner.set_config(context, &key, &parse_value(&file, &key, typed))?;
+    let value = parse_value(&file, &key, typed);
+    refuse_unusable_keys(&file, &key, &value)?;
+    owner.set_config(context, &key, &value)?;
     for warning in owner::config_warnings(context) {
         output.warn(&warning);
     }
@@ -62,6 +68,27 @@ fn set(context: &Context, output: &mut Output, path: &str, typed: String) -> Res
         &json!({"path": key.to_string(), "value": saved}),
         &format!("{key} = {saved}"),
     )
+}
+
+/// A mistake that is in `console.keys` already does not keep other settings from being changed,
+/// or a choice from being removed.
+fn refuse_unusable_keys(file: &ConfigFile, key: &KeyPath, value: &Value) -> Result<()> {
+    let keys = file.with_value(key, value)?.settings()?.console.keys;
+    let is_unchanged = file.settings().is_ok_and(|old| old.console.keys == keys);
+    let was_usable = |old: Config| Keymap::with_choices(&old.console.keys).is_ok();
+    let is_repair = value.is_null() && !file.settings().is_ok_and(was_usable);
+    if !is_unchanged && !is_repair {
+        Keymap::with_choices(&keys)?;
+    }
+    Ok(())
+}
+
+fn list_keys(context: &Context, output: &mut Output) -> Result<()> {
+    let keymap = Keymap::with_choices(&context.config()?.console.keys)?;
+    if output.wants_json {
+        return output.json(&keymap.keys_by_action());
+    }
+    output.text(&keymap.reference().join("\n"))
 }
 
 /// Reads `typed` as JSON, unless the setting accepts it only as text. For example, `2026` is valid

@@ -10,7 +10,7 @@ use serde_json::{Value, json};
 use walkdir::WalkDir;
 
 use super::args::Cli;
-use crate::app::keymap;
+use crate::app::keymap::Keymap;
 use crate::base::config::Config;
 use crate::tools::{TOOLS, ToolSpec};
 
@@ -22,7 +22,7 @@ fn reference_page() -> String {
     let mut program = Cli::command().disable_help_subcommand(true);
     program.build();
     let commands = command_rows("", &program);
-    let keys = keymap::help(&[]).join("\n");
+    let keys = Keymap::default().reference().join("\n");
     let tools: String = TOOLS.iter().map(tool_row).collect();
     let defaults = default_rows("", &json!(Config::default()));
     format!(
@@ -38,6 +38,8 @@ Each takes `--home DIR`, `--json` and `--help`.
 |---|---|
 {commands}
 ## Keys
+
+The second column has the names for [`console.keys`](console.md#keys).
 
 ```text
 {keys}

@@ -4,7 +4,8 @@ use anyhow::{Result, ensure};
 use clap::Args;
 
 use super::output::{DIM, GREEN, Output, PLAIN, RED, YELLOW};
-use crate::base::config::secrets;
+use crate::app::keymap::Keymap;
+use crate::base::config::{ConfigFile, secrets};
 use crate::base::log;
 use crate::base::os::home::Home;
 use crate::base::text::plural;
@@ -22,6 +23,7 @@ pub struct Doctor {
 
 pub fn run(home: &Home, output: &mut Output, options: Doctor) -> Result<()> {
     let mut findings = doctor::examine(home, CheckDepth::Full, options.fix);
+    findings.extend(check_keys(home));
     // If the secrets cannot be read, that is one of the findings.
     output.redactor = secrets::redactor(home).unwrap_or_default();
     let error_count = doctor::error_count(&findings);
@@ -42,6 +44,18 @@ pub fn run(home: &Home, output: &mut Output, options: Doctor) -> Result<()> {
     let errors = plural(error_count, "error");
     ensure!(error_count == 0, "doctor found {errors}");
     Ok(())
+}
+
+/// Only the console's layer knows the keys. Settings that do not load are a finding already.
+fn check_keys(home: &Home) -> Option<DoctorFinding> {
+    let config = ConfigFile::load(home).and_then(|it| it.settings()).ok()?;
+    let error = Keymap::with_choices(&config.console.keys).err()?;
+    Some(DoctorFinding {
+        check: "config",
+        severity: Severity::Warning,
+        message: format!("{error:#}"),
+        remedy: "edit config.json; until then the console has its default keys".to_owned(),
+    })
 }
 
 fn print_finding(output: &mut Output, finding: &DoctorFinding) -> Result<()> {

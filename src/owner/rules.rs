@@ -1,6 +1,6 @@
 //! Adding, removing and replacing the rules in `rules.toml`.
 
-use anyhow::{Result, ensure};
+use anyhow::{Context as _, Result, ensure};
 
 use super::Owner;
 use crate::base::model::Timestamp;
@@ -60,7 +60,8 @@ impl Owner {
 
     /// Saves the file as the owner edited it. Fails if it no longer holds `original`.
     pub fn replace_rules(&self, context: &Context, original: &[u8], edited: Vec<u8>) -> Result<()> {
-        let edited = RulesFile::parse(&context.home, edited)?;
+        let edited = RulesFile::parse(&context.home, edited)
+            .context("the edit was refused, so the rules are as they were")?;
         context.store.write(|tx| {
             let event = AuditEvent::RulesEdited {
                 rule_count: edited.rules.len(),

@@ -9,7 +9,7 @@ use ratatui::widgets::{Clear, Paragraph};
 use super::{pane, theme};
 use crate::app::keymap::global::GlobalAction;
 use crate::app::keymap::typing::TypingAction;
-use crate::app::keymap::{self, Binding, KeyAction};
+use crate::app::keymap::{Binding, KeyAction};
 use crate::app::layout::text_columns;
 use crate::app::modal::Prompt;
 use crate::app::state::ConsoleState;
@@ -96,7 +96,7 @@ fn hints(state: &ConsoleState, columns: usize) -> Line<'static> {
     let mut optional = Vec::new();
     let mut fixed = Line::default();
     let mut hinted_keys = Vec::new();
-    for binding in keymap::bindings_in(&state.key_scopes()) {
+    for binding in state.keymap.bindings_in(&state.key_scopes()) {
         let Some(hint) = hint(state, binding) else {
             continue;
         };

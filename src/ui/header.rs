@@ -10,6 +10,7 @@ use super::{pane, theme};
 use crate::app::panels::PanelId;
 use crate::app::state::ConsoleState;
 use crate::base::config::PresenceMode;
+use crate::owner::doctor;
 
 /// Stands in the top right corner while the screen is waiting for a worker.
 const BUSY_SIGN: &str = "⋯";
@@ -39,8 +40,10 @@ pub fn draw(frame: &mut Frame, state: &ConsoleState) {
 
 fn status_line(state: &ConsoleState) -> Line<'static> {
     let mut parts = Vec::new();
-    if state.doctor_errors > 0 {
-        parts.push(format!("doctor {}", state.doctor_errors).red());
+    let doctor_errors = doctor::error_count(&state.doctor_findings);
+    if doctor_errors > 0 {
+        let key = state.keymap.key_for("doctor");
+        parts.push(format!("doctor {doctor_errors}: press {key}").red());
     }
     for &id in PanelId::ALL.iter().rev() {
         parts.extend(view_of(state, id).header_status());

@@ -146,3 +146,14 @@ fn the_panel_shows_health_and_messages_and_can_promote_and_revoke_a_user() {
     console.wait_for("is no longer paired");
     assert_eq!(home.json(&["telegram", "users"]), json!([]));
 }
+
+#[test]
+fn the_code_that_the_list_shows_names_its_request() {
+    let (home, fake) = Home::with_bot();
+    let _daemon = home.daemon();
+    fake.say(ADA, "/start");
+    let code = text(&home.wait_for_pairing_request(ADA)["payload"]["code"]);
+    assert_has(home.ok(&["approvals", "list"]), &code);
+    home.ok(&["approvals", "approve", &code]);
+    fake.wait_for(ADA, "You are paired");
+}

@@ -9,9 +9,12 @@ use crate::app::event::SideEffect;
 use crate::app::layout::PaneArea as _;
 use crate::app::modal::{Pager, Prompt};
 use crate::app::panels::PanelId;
-use crate::app::state::{ConsoleState, Focus};
+use crate::app::state::{ConsoleState, Flash, Focus};
 use crate::app::type_ahead::KeyPress;
 use crate::app::update::{PASTE_REFUSAL, navigation};
+use crate::base::text::{escape, one_line};
+use crate::domain::review::Tone;
+use crate::owner::doctor::DoctorFinding;
 
 pub const CARD: KeyScope = KeyScope::new("The card");
 pub const MOVING: KeyScope = KeyScope::new("Moving");
@@ -21,6 +24,7 @@ pub const CONFIRMING: KeyScope = KeyScope::new("Confirming");
 
 /// A step that is longer than any list or text.
 const TO_THE_END: isize = isize::MAX / 2;
+const MAX_QUOTED_CHARS: usize = 80;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum GlobalAction {
@@ -34,6 +38,9 @@ pub enum GlobalAction {
     Top,
     Bottom,
     Filter,
+    Copy,
+    CopyId,
+    ShowFindings,
     Halt,
     Resume,
     Unlock,
@@ -121,6 +128,11 @@ fn everywhere_bindings() -> Vec<Binding> {
         Binding::new(EVERYWHERE, "unlock", Unlock, &[key!(shift - u)])
             .hint("unlock")
             .help("enter the passphrase"),
+        Binding::new(EVERYWHERE, "doctor", ShowFindings, &[key!('!')])
+            .help("what the doctor has found"),
+        Binding::new(EVERYWHERE, "copy", Copy, &[key!(y)])
+            .help("copy the selected command, or else the id"),
+        Binding::new(EVERYWHERE, "copyId", CopyId, &[key!(shift - y)]).help("copy the selected id"),
         Binding::new(EVERYWHERE, "nextPane", NextPane, &[key!(tab)]).help("next pane"),
         Binding::new(EVERYWHERE, "previousPane", PreviousPane, &[key!(backtab)])
             .help("previous pane"),
@@ -180,7 +192,7 @@ impl ActionHandler for GlobalAction {
             // Suspending waits for the commands, so the console would hang while they are blocked.
             Self::Suspend => require(
                 !state.pending.is_blocked(),
-                "The console cannot be suspended while it waits for the database; q quits.",
+                "The console cannot be suspended while it waits for the database, but it can quit.",
             ),
             _ => Ok(()),
         }
@@ -202,7 +214,12 @@ impl ActionHandler for GlobalAction {
             Self::PreviousPane => navigation::cycle_focus(state, -1),
             Self::ToggleFullAudit => navigation::toggle_full_audit(state),
             Self::Back => navigation::go_back(state),
-            Self::Help => state.pager = Some(Pager::new("Keys", super::help(&state.key_scopes()))),
+            Self::Help => {
+                let lines = state.keymap.help(&state.key_scopes());
+                state.pager = Some(Pager::new("Keys", lines));
+            }
+            Self::ShowFindings => state.pager = Some(findings_pager(&state.doctor_findings)),
+            Self::Copy | Self::CopyId => return copy(state, *self == Self::CopyId),
             Self::Unlock => state.prompt = Some(Prompt::passphrase()),
             Self::Resume => state.ask_to_confirm(
                 "End the halt, and let agents go on?",
@@ -222,6 +239,41 @@ impl ActionHandler for GlobalAction {
         }
         Ok(None)
     }
+}
+
+/// The text is escaped as on the screen, so that pasting it brings in nothing that was invisible.
+fn copy(state: &mut ConsoleState, wants_id: bool) -> KeyOutcome {
+    let text = match state.selection() {
+        _ if state.focus == Focus::Audit => state.audit.text_to_copy(),
+        Some(item) if wants_id => Some(item.inner().id().into_owned()),
+        Some(item) => Some(item.inner().text_to_copy()),
+        None => None,
+    };
+    let text = escape::block(&text.ok_or("Nothing is selected.")?);
+    let message = format!(
+        "Sent to the clipboard: {}",
+        one_line(&text, MAX_QUOTED_CHARS)
+    );
+    state.flash = Some(Flash::new(Tone::Good, &message));
+    Ok(Some(SideEffect::Copy(text)))
+}
+
+fn findings_pager(findings: &[DoctorFinding]) -> Pager {
+    let mut lines = Vec::new();
+    for finding in findings {
+        let heading = format!(
+            "{:?} in {}: {}",
+            finding.severity, finding.check, finding.message
+        );
+        lines.push(escape::line(&heading).into_owned());
+        lines.push(format!("  → {}", escape::line(&finding.remedy)));
+        lines.push(String::new());
+    }
+    if findings.is_empty() {
+        lines.push("The quick checks have found nothing.".to_owned());
+    }
+    lines.push("  `mudpuppy doctor` also runs the slow checks.".to_owned());
+    Pager::new("Doctor", lines)
 }
 
 /// As an action, a panel's id opens that panel.

@@ -4,40 +4,73 @@
 //! `typing`. Each of those also says what its actions do, by implementing [`ActionHandler`].
 
 pub mod global;
+mod names;
+mod remap;
 #[cfg(test)]
 mod tests;
 pub mod typing;
 
 use std::borrow::Cow;
-use std::sync::LazyLock;
 
-use crokey::{KeyCombination, KeyCombinationFormat, key};
+use crokey::KeyCombination;
 use crossterm::event::{KeyEvent, KeyModifiers};
 
 use self::global::GlobalAction;
+pub use self::names::on_latin_layout;
+use self::names::{key_name, normalize};
 use self::typing::TypingAction;
 use super::event::SideEffect;
 use super::panels::audit::{self, keys::AuditAction};
 use super::panels::inbox::picker::{self, PickerAction};
 use super::panels::inbox::rule_picker::{self, RulePickerAction};
+use super::panels::sessions::keys::ITS_SESSION;
 use super::panels::{PanelAction, PanelId};
 use super::state::ConsoleState;
 use super::type_ahead::KeyPress;
+use crate::base::config::Config;
 
 /// Every binding, in the order of the help.
-static BINDINGS: LazyLock<Vec<Binding>> = LazyLock::new(|| {
-    let mut bindings = Vec::new();
-    for panel in PanelId::ALL {
-        bindings.extend(panel.bindings());
+pub struct Keymap {
+    bindings: Vec<Binding>,
+}
+
+impl Default for Keymap {
+    fn default() -> Self {
+        let mut bindings = Vec::new();
+        for panel in PanelId::ALL {
+            bindings.extend(panel.bindings());
+        }
+        bindings.extend(global::card_bindings());
+        bindings.extend(audit::keys::bindings());
+        bindings.extend(global::bindings());
+        bindings.extend(picker::bindings());
+        bindings.extend(rule_picker::bindings());
+        bindings.extend(typing::bindings());
+        Self { bindings }
     }
-    bindings.extend(global::card_bindings());
-    bindings.extend(audit::keys::bindings());
-    bindings.extend(global::bindings());
-    bindings.extend(picker::bindings());
-    bindings.extend(rule_picker::bindings());
-    bindings.extend(typing::bindings());
-    bindings
-});
+}
+
+/// The sets of scopes within which a key may have only one meaning.
+fn scopes_that_apply_together() -> Vec<Vec<KeyScope>> {
+    use global::{CARD, CONFIRMING, EVERYWHERE, MOVING, PAGER};
+    let mut sets = vec![
+        vec![audit::keys::AUDIT, MOVING, EVERYWHERE],
+        vec![PAGER, MOVING],
+        vec![CONFIRMING],
+        vec![picker::PICKING],
+        vec![rule_picker::PICKING_A_RULE],
+        vec![typing::TYPING],
+    ];
+    for &panel in PanelId::ALL {
+        let mut scopes: Vec<_> = panel.bindings().iter().map(|it| it.scope).collect();
+        scopes.extend([CARD, MOVING, EVERYWHERE]);
+        if panel == PanelId::Inbox {
+            scopes.push(ITS_SESSION);
+        }
+        sets.push(scopes);
+    }
+    sets
+}
 
 /// Why a key did nothing, as a sentence for the owner.
 pub type KeyRefusal = Cow<'static, str>;
@@ -126,6 +159,8 @@ pub struct Binding {
     pub action: KeyAction,
     /// The footer shows the first of these.
     keys: Vec<KeyCombination>,
+    /// Whether the action depends on which of its keys was pressed, so that they cannot change.
+    is_fixed: bool,
     /// The label in the footer. A binding without one appears only in the help.
     pub hint: Option<&'static str>,
     help: &'static str,
@@ -143,9 +178,15 @@ impl Binding {
             name,
             action: action.into(),
             keys: keys.iter().map(|&key| normalize(key.into())).collect(),
+            is_fixed: false,
             hint: None,
             help: "",
         }
+    }
+
+    pub fn fixed(mut self) -> Self {
+        self.is_fixed = true;
+        self
     }
 
     pub fn hint(mut self, label: &'static str) -> Self {
@@ -163,20 +204,73 @@ impl Binding {
     }
 }
 
-/// The bindings of `scopes`, in that order.
-pub fn bindings_in(scopes: &[KeyScope]) -> impl Iterator<Item = &'static Binding> {
-    scopes.iter().flat_map(|&scope| {
-        BINDINGS
-            .iter()
-            .filter(move |binding| binding.scope == scope)
-    })
+impl Keymap {
+    /// The keys that the settings ask for. If those cannot be used, the defaults apply, and the
+    /// console's banner says why.
+    pub fn of(config: &Config) -> Self {
+        Self::with_choices(&config.console.keys).unwrap_or_default()
+    }
+
+    /// The bindings of `scopes`, in that order.
+    pub fn bindings_in(&self, scopes: &[KeyScope]) -> impl Iterator<Item = &Binding> {
+        scopes.iter().flat_map(|&scope| {
+            let bindings = self.bindings.iter();
+            bindings.filter(move |binding| binding.scope == scope)
+        })
+    }
+
+    /// The first key of the named action, for a message that tells the owner what to press.
+    pub fn key_for(&self, name: &str) -> String {
+        let binding = self.bindings.iter().find(|binding| binding.name == name);
+        debug_assert!(binding.is_some(), "no action is called {name}");
+        let key = binding.and_then(|binding| binding.key_names().next());
+        key.unwrap_or_else(|| format!("console.keys.{name}"))
+    }
+
+    /// The lines of the help. It lists every key, with the scopes in `first` at the top.
+    pub fn help(&self, first: &[KeyScope]) -> Vec<String> {
+        self.list(first, |keys, binding| {
+            format!("  {keys:<16} {}", binding.help)
+        })
+    }
+
+    /// Like the help, with the name that each action has in `console.keys`.
+    pub fn reference(&self) -> Vec<String> {
+        self.list(&[], |keys, binding| {
+            let name = if binding.is_fixed { "" } else { binding.name };
+            format!("  {keys:<18} {name:<24} {}", binding.help)
+        })
+    }
+
+    fn list(&self, first: &[KeyScope], line: impl Fn(&str, &Binding) -> String) -> Vec<String> {
+        let mut scopes = first.to_vec();
+        for binding in &self.bindings {
+            if !scopes.contains(&binding.scope) {
+                scopes.push(binding.scope);
+            }
+        }
+        let mut lines = Vec::new();
+        for scope in scopes {
+            if !lines.is_empty() {
+                lines.push(String::new());
+            }
+            lines.push(scope.heading.to_owned());
+            for binding in self.bindings_in(&[scope]) {
+                let keys: Vec<String> = binding.key_names().collect();
+                lines.push(line(&keys.join(" "), binding));
+            }
+        }
+        lines
+    }
 }
 
 /// What `key` means now. A key that toggles has a binding for each direction, and means the one
 /// that is possible.
 pub fn action_for(state: &ConsoleState, key: KeyEvent) -> Option<KeyAction> {
     let key = normalize(key);
-    let bound: Vec<KeyAction> = bindings_in(&state.key_scopes())
+    let bound: Vec<KeyAction> = state
+        .keymap
+        .bindings_in(&state.key_scopes())
         .filter(|binding| binding.keys.contains(&key))
         .map(|binding| binding.action)
         .collect();
@@ -190,53 +284,5 @@ pub fn typed_character(key: KeyEvent) -> Option<char> {
         key.code.as_char()
     } else {
         None
-    }
-}
-
-/// The lines of the help. It lists every key, with the scopes in `first` at the top.
-pub fn help(first: &[KeyScope]) -> Vec<String> {
-    let mut scopes = first.to_vec();
-    for binding in BINDINGS.iter() {
-        if !scopes.contains(&binding.scope) {
-            scopes.push(binding.scope);
-        }
-    }
-    let mut lines = Vec::new();
-    for scope in scopes {
-        if !lines.is_empty() {
-            lines.push(String::new());
-        }
-        lines.push(scope.heading.to_owned());
-        for binding in bindings_in(&[scope]) {
-            let keys: Vec<String> = binding.key_names().collect();
-            lines.push(format!("  {:<16} {}", keys.join(" "), binding.help));
-        }
-    }
-    lines
-}
-
-/// Gives a key the form in which it is compared.
-fn normalize(mut key: KeyEvent) -> KeyCombination {
-    // Terminals differ in when they report shift, so only the case of a letter counts.
-    key.modifiers -= KeyModifiers::SHIFT;
-    let combination = KeyCombination::from(key);
-    // Some terminals and scripts send a line feed for enter.
-    if combination == key!(ctrl - j) {
-        key!(enter)
-    } else {
-        combination
-    }
-}
-
-/// A key as the footer and the help write it: `a`, `A`, `enter`, `ctrl-d`.
-fn key_name(key: KeyCombination) -> String {
-    static FORMAT: LazyLock<KeyCombinationFormat> =
-        LazyLock::new(|| KeyCombinationFormat::default().with_implicit_shift());
-    let name = FORMAT.to_string(key);
-    let is_one_character = name.len() == 1;
-    if is_one_character {
-        name
-    } else {
-        name.to_lowercase()
     }
 }

@@ -1,66 +1,105 @@
 //! Tests of the key table.
 
 use crossterm::event::KeyCode;
+use serde_json::{Value, json};
 
-use super::global::{CARD, CONFIRMING, EVERYWHERE, MOVING, PAGER};
+use super::global::MOVING;
+use super::names::parse_key;
+use super::remap::shared_key;
 use super::*;
 
-/// Two bindings of one scope may share a key: they are the two directions of a toggle.
-#[test]
-fn scopes_that_apply_together_share_no_key() {
-    let mut combinations = vec![
-        vec![audit::keys::AUDIT, MOVING, EVERYWHERE],
-        vec![PAGER, MOVING],
-        vec![CONFIRMING],
-        vec![picker::PICKING],
-        vec![rule_picker::PICKING_A_RULE],
-        vec![typing::TYPING],
-    ];
-    let state = ConsoleState::default();
-    for &id in PanelId::ALL {
-        let mut scopes = state.panels.get(id).key_scopes(None);
-        scopes.extend([CARD, MOVING, EVERYWHERE]);
-        combinations.push(scopes);
-        for binding in id.bindings() {
-            combinations.push(vec![binding.scope, CARD, MOVING, EVERYWHERE]);
-        }
-    }
-    for scopes in combinations {
-        for binding in bindings_in(&scopes) {
-            let shares_a_key =
-                |other: &&Binding| other.keys.iter().any(|key| binding.keys.contains(key));
-            let mut sharing = bindings_in(&scopes).filter(shares_a_key);
-            let clash = sharing.find(|other| other.scope != binding.scope);
-            assert_eq!(
-                clash.map(|other| other.action),
-                None,
-                "{:?}",
-                binding.action
-            );
-        }
-    }
+fn remapped(choices: Value) -> anyhow::Result<Keymap> {
+    Keymap::with_choices(&serde_json::from_value(choices).unwrap())
 }
 
+/// Remapping lets these go on sharing a key, so each has to be the two directions of a toggle.
 #[test]
-fn within_a_scope_only_toggles_share_a_key() {
-    let mut shared = Vec::new();
-    for (index, binding) in BINDINGS.iter().enumerate() {
-        for other in &BINDINGS[..index] {
-            let shares_a_key = other.keys.iter().any(|key| binding.keys.contains(key));
-            if other.scope == binding.scope && shares_a_key {
-                shared.push((binding.scope.heading, key_name(binding.keys[0])));
+fn by_default_only_toggles_share_a_key() {
+    let keymap = Keymap::default();
+    let mut shared = std::collections::BTreeSet::new();
+    for mut scopes in scopes_that_apply_together() {
+        scopes.dedup();
+        let bindings: Vec<_> = keymap.bindings_in(&scopes).collect();
+        for (index, binding) in bindings.iter().enumerate() {
+            for other in &bindings[..index] {
+                if other.name != binding.name && shared_key(binding, other).is_some() {
+                    shared.insert(format!("{} {}", other.name, binding.name));
+                }
             }
         }
     }
     let toggles = [
-        ("Heartbeat", "p"),
-        ("Heartbeat", "A"),
-        ("Telegram", "A"),
-        ("Sessions", "x"),
-        ("A session, or a request's session", "t"),
-        ("Everywhere", "H"),
+        "halt resume",
+        "heartbeatAllowTask heartbeatRevokeTask",
+        "heartbeatPause heartbeatResume",
+        "sessionHalt sessionResume",
+        "sessionTrust sessionEndTrust",
+        "telegramAddApprover telegramRemoveApprover",
     ];
-    assert_eq!(shared, toggles.map(|(scope, key)| (scope, key.to_owned())));
+    assert_eq!(Vec::from_iter(shared), toggles);
+}
+
+#[test]
+fn every_key_can_be_set_as_the_help_writes_it() {
+    let defaults = Keymap::default();
+    for binding in &defaults.bindings {
+        for &key in &binding.keys {
+            assert_eq!(parse_key(&key_name(key)).unwrap(), key);
+        }
+    }
+    let same = remapped(json!(defaults.keys_by_action())).unwrap();
+    assert_eq!(same.reference(), defaults.reference());
+}
+
+#[test]
+fn choices_replace_the_keys_in_every_scope_and_in_the_help() {
+    let choices = json!({"Approve": "d", "deny": ["a", "Ctrl+X"], "full_audit": "ж", "quit": []});
+    let keymap = remapped(choices).unwrap();
+    let keys = keymap.keys_by_action();
+    assert_eq!(keys["deny"], ["a", "ctrl-x"]);
+    assert_eq!(keys["fullAudit"], ["ж"]);
+    assert_eq!(keys["quit"], ["ctrl-c"]);
+    let help = keymap.help(&[]);
+    let lines = help
+        .iter()
+        .filter(|line| line.contains(" approve the plan") || line.contains(" keep the outside"));
+    assert_eq!(
+        lines.map(|line| &line[..4]).collect::<Vec<_>>(),
+        ["  d "; 2]
+    );
+}
+
+#[test]
+fn a_choice_that_would_break_the_console_is_refused_with_its_cause() {
+    let cases = [
+        (
+            json!({"approve": "d"}),
+            "`d` would be both approve and deny",
+        ),
+        (
+            json!({"approve": "j"}),
+            "`j` would be both approve and down",
+        ),
+        (
+            json!({"deny": "t"}),
+            "`t` would be both deny and sessionTrust",
+        ),
+        (
+            json!({"halt": "c"}),
+            "`c` would be both memoryConfirm and halt",
+        ),
+        (json!({"aprove": "z"}), "did you mean `approve`?"),
+        (json!({"approve": "control"}), "`control` is not a key"),
+        (json!({"approve": "z-x"}), "`z-x` is not a key"),
+        (json!({"approve": "enter"}), "`enter` keeps its own meaning"),
+        (json!({"confirm": "esc"}), "`esc` keeps its own meaning"),
+        (json!({"submit": "z"}), "`z` could then not be typed"),
+        (json!({"pickerChooseByNumber": "z"}), "cannot be changed"),
+    ];
+    for (choices, cause) in cases {
+        let error = remapped(choices).err().unwrap().to_string();
+        assert!(error.contains(cause), "{error}");
+    }
 }
 
 #[test]
@@ -82,9 +121,15 @@ fn keys_are_named_the_same_however_the_terminal_reports_them() {
 
 #[test]
 fn the_help_explains_every_key_and_starts_with_the_scopes_that_apply() {
-    assert!(BINDINGS.iter().all(|binding| !binding.help.is_empty()));
-    let lines = help(&[MOVING]);
+    let keymap = Keymap::default();
+    assert!(
+        keymap
+            .bindings
+            .iter()
+            .all(|binding| !binding.help.is_empty())
+    );
+    let lines = keymap.help(&[MOVING]);
     assert_eq!(lines[0], "Moving");
     let key_lines = lines.iter().filter(|line| line.starts_with("  "));
-    assert_eq!(key_lines.count(), BINDINGS.len());
+    assert_eq!(key_lines.count(), keymap.bindings.len());
 }

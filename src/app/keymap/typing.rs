@@ -16,13 +16,7 @@ pub const TYPING: KeyScope = KeyScope::new("Typing");
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum TypingAction {
     Submit,
-    DeleteCharacter,
-    DeleteWord,
-    DeleteLine,
-    CursorLeft,
-    CursorRight,
-    CursorToStart,
-    CursorToEnd,
+    Edit(InputRequest),
 }
 
 impl From<TypingAction> for KeyAction {
@@ -32,7 +26,8 @@ impl From<TypingAction> for KeyAction {
 }
 
 pub fn bindings() -> Vec<Binding> {
-    use TypingAction::*;
+    use {InputRequest::*, TypingAction::*};
+    let edit = |name, request, keys: &[_]| Binding::new(TYPING, name, Edit(request), keys);
     vec![
         Binding::new(TYPING, "submit", Submit, &[key!(enter)])
             .hint("send")
@@ -45,20 +40,44 @@ pub fn bindings() -> Vec<Binding> {
         )
         .hint("cancel")
         .help("cancel"),
-        Binding::new(
-            TYPING,
-            "deleteCharacter",
-            DeleteCharacter,
+        edit("cursorLeft", GoToPrevChar, &[key!(left), key!(ctrl - b)]).help("a character left"),
+        edit("cursorRight", GoToNextChar, &[key!(right), key!(ctrl - f)]).help("a character right"),
+        edit(
+            "wordLeft",
+            GoToPrevWord,
+            &[key!(alt - b), key!(ctrl - left), key!(alt - left)],
+        )
+        .help("a word left"),
+        edit(
+            "wordRight",
+            GoToNextWord,
+            &[key!(alt - f), key!(ctrl - right), key!(alt - right)],
+        )
+        .help("a word right"),
+        edit("cursorToStart", GoToStart, &[key!(home), key!(ctrl - a)]).help("to the start"),
+        edit("cursorToEnd", GoToEnd, &[key!(end), key!(ctrl - e)]).help("to the end"),
+        edit(
+            "deleteLeft",
+            DeletePrevChar,
             &[key!(backspace), key!(ctrl - h)],
         )
-        .help("delete a character"),
-        Binding::new(TYPING, "deleteWord", DeleteWord, &[key!(ctrl - w)]).help("delete a word"),
-        Binding::new(TYPING, "deleteLine", DeleteLine, &[key!(ctrl - u)]).help("delete everything"),
-        Binding::new(TYPING, "cursorLeft", CursorLeft, &[key!(left)]).help("move left"),
-        Binding::new(TYPING, "cursorRight", CursorRight, &[key!(right)]).help("move right"),
-        Binding::new(TYPING, "cursorToStart", CursorToStart, &[key!(home)])
-            .help("move to the start"),
-        Binding::new(TYPING, "cursorToEnd", CursorToEnd, &[key!(end)]).help("move to the end"),
+        .help("delete the character before"),
+        edit(
+            "deleteRight",
+            DeleteNextChar,
+            &[key!(delete), key!(ctrl - d)],
+        )
+        .help("delete the character after"),
+        edit(
+            "deleteWordLeft",
+            DeletePrevWord,
+            &[key!(ctrl - w), key!(alt - backspace)],
+        )
+        .help("delete the word before"),
+        edit("deleteWordRight", DeleteNextWord, &[key!(alt - d)]).help("delete the word after"),
+        edit("deleteToStart", DeleteFromStart, &[key!(ctrl - u)]).help("delete to the start"),
+        edit("deleteToEnd", DeleteTillEnd, &[key!(ctrl - k)]).help("delete to the end"),
+        edit("pasteDeleted", Yank, &[key!(ctrl - y)]).help("put back what was deleted"),
     ]
 }
 
@@ -68,19 +87,14 @@ impl ActionHandler for TypingAction {
     }
 
     fn perform(&self, state: &mut ConsoleState, press: KeyPress) -> KeyOutcome {
-        let request = match self {
-            Self::Submit if state.picker.is_some() => return picker::submit_words(state, press),
-            Self::Submit => return Ok(state.prompt.take().and_then(Prompt::submit)),
-            Self::DeleteCharacter => InputRequest::DeletePrevChar,
-            Self::DeleteWord => InputRequest::DeletePrevWord,
-            Self::DeleteLine => InputRequest::DeleteLine,
-            Self::CursorLeft => InputRequest::GoToPrevChar,
-            Self::CursorRight => InputRequest::GoToNextChar,
-            Self::CursorToStart => InputRequest::GoToStart,
-            Self::CursorToEnd => InputRequest::GoToEnd,
-        };
-        edit_prompt(state, |prompt| prompt.edit(request));
-        Ok(None)
+        match *self {
+            Self::Submit if state.picker.is_some() => picker::submit_words(state, press),
+            Self::Submit => Ok(state.prompt.take().and_then(Prompt::submit)),
+            Self::Edit(request) => {
+                edit_prompt(state, |prompt| prompt.edit(request));
+                Ok(None)
+            }
+        }
     }
 }
 

@@ -136,11 +136,7 @@ fn read_status(refresh: &mut Refresh, config: &Result<Config>) -> HomeOverview {
             status.config = config.clone();
             if let Err(error) = authenticate(context) {
                 status.is_locked = matches!(error.downcast_ref(), Some(NotOwner::Locked));
-                read_only_reason = Some(if status.is_locked {
-                    "locked; press U to enter the passphrase".to_owned()
-                } else {
-                    format!("{error:#}")
-                });
+                read_only_reason = Some(format!("{error:#}"));
             }
         }
         Err(error) => read_only_reason = Some(format!("{error:#}")),

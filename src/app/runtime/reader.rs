@@ -16,11 +16,13 @@ use super::watched_files::WatchedFiles;
 use super::writer::{UpkeepRequester, UpkeepScope, lock};
 use crate::app::event::{ConsoleEvent, HomeSnapshot, ReadRequest};
 use crate::app::state::Flash;
+use crate::base::config::secrets;
 use crate::base::model::Timestamp;
 use crate::base::os::disk;
 use crate::base::os::home::Home;
+use crate::base::text::redact::Maskable as _;
 use crate::domain::context::Context;
-use crate::owner::doctor::{self, CheckDepth};
+use crate::owner::doctor::{self, CheckDepth, Severity};
 use crate::store::StoreWatcher;
 
 /// The first snapshot waits this long for the first upkeep, so that it shows nothing overdue.
@@ -287,8 +289,15 @@ fn start_doctor_checks(home: Home, events: EventSender) -> SyncSender<()> {
             if home.is_new() {
                 return;
             }
-            let findings = doctor::examine(&home, CheckDepth::Quick, false);
-            events.send(ConsoleEvent::DoctorErrors(doctor::error_count(&findings)));
+            let mut findings = doctor::examine(&home, CheckDepth::Quick, false);
+            findings.retain(|it| matches!(it.severity, Severity::Error | Severity::Warning));
+            // If the secrets cannot be read, that is one of the findings.
+            let redactor = secrets::redactor(&home).unwrap_or_default();
+            for finding in &mut findings {
+                finding.message.mask_text(&redactor);
+                finding.remedy.mask_text(&redactor);
+            }
+            events.send(ConsoleEvent::DoctorFindings(findings));
         }
     });
     trigger

@@ -11,6 +11,7 @@ use crossterm::terminal::{
 use crossterm::{cursor, execute};
 use rustix::termios::{QueueSelector, tcflush};
 
+use crate::base::os::tmux;
 use crate::daemon;
 
 static IS_TAKEN: AtomicBool = AtomicBool::new(false);
@@ -102,6 +103,12 @@ pub fn set_title(title: &str) -> io::Result<()> {
 }
 
 pub fn copy(text: &str) -> io::Result<()> {
+    let for_tmux = text.to_owned();
+    std::thread::spawn(move || {
+        if let Err(error) = tmux::copy(&for_tmux) {
+            tracing::warn!("cannot copy: {error:#}");
+        }
+    });
     execute!(io::stdout(), CopyToClipboard::to_clipboard_from(text))
 }
 

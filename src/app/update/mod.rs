@@ -11,7 +11,7 @@ use crossterm::event::KeyEvent;
 use super::card_view::CardView;
 use super::event::{ConsoleEvent, HomeSnapshot, ReadRequest, SideEffect};
 use super::keymap::global::GlobalAction;
-use super::keymap::{self, KeyAction, KeyOutcome, require, typing};
+use super::keymap::{self, KeyAction, KeyOutcome, Keymap, require, typing};
 use super::layout::{PaneArea as _, PaneLayout};
 use super::panels::{DataChange, PanelData, PanelId, PanelItem};
 use super::state::{ConsoleState, Flash, Focus};
@@ -78,7 +78,7 @@ fn apply_event(state: &mut ConsoleState, event: ConsoleEvent) -> Vec<SideEffect>
             apply_panel_data(state, data);
         }
         ConsoleEvent::ReadFinished => state.unfinished_reads -= 1,
-        ConsoleEvent::DoctorErrors(count) => state.doctor_errors = count,
+        ConsoleEvent::DoctorFindings(findings) => state.doctor_findings = findings,
         ConsoleEvent::ShowPager(pager) => state.pager = Some(pager),
         ConsoleEvent::ShowFlash(flash) => state.flash = Some(flash),
         ConsoleEvent::SaveQueued(description) => state.pending.push_save(description),
@@ -96,18 +96,47 @@ fn on_key(
 ) -> Option<SideEffect> {
     let press = state.guard.note_key(key, at, batch_size);
     state.flash = None;
-    let Some(action) = keymap::action_for(state, key) else {
-        if let Some(character) = keymap::typed_character(key) {
-            typing::insert_text(state, &character.to_string());
-        }
-        return None;
+    let outcome = match keymap::action_for(state, key) {
+        Some(action) => try_action(state, action, press, batch_size),
+        None => on_unbound_key(state, key, press, batch_size),
     };
-    match try_action(state, action, press, batch_size) {
+    match outcome {
         Ok(effect) => effect,
         Err(refusal) => {
             state.flash = Some(Flash::new(Tone::Warning, &refusal));
             None
         }
+    }
+}
+
+/// Types the key's character into the prompt. Without one, the keyboard may be on another layout.
+///
+/// Which layout that is can only be guessed, so a guess moves around but changes nothing.
+fn on_unbound_key(
+    state: &mut ConsoleState,
+    key: KeyEvent,
+    press: KeyPress,
+    batch_size: usize,
+) -> KeyOutcome {
+    use GlobalAction::{Confirm, Halt};
+    let Some(character) = keymap::typed_character(key) else {
+        return Ok(None);
+    };
+    if state.prompt.is_some() || character.is_ascii() {
+        typing::insert_text(state, &character.to_string());
+        return Ok(None);
+    }
+    let hint = format!("{character} is not a key here. Switch the keyboard to a Latin layout");
+    let Some(latin) = keymap::on_latin_layout(character) else {
+        return Err(format!("{hint}.").into());
+    };
+    match keymap::action_for(state, latin) {
+        Some(action @ KeyAction::Global(global))
+            if !matches!(global, Confirm | Halt) && !action.handler().needs_owner() =>
+        {
+            try_action(state, action, press, batch_size)
+        }
+        _ => Err(format!("{hint}, where it is probably {}.", latin.code).into()),
     }
 }
 
@@ -170,6 +199,12 @@ fn on_command_finished(state: &mut ConsoleState, flash: Option<Flash>) {
 
 /// Takes in a snapshot, and rings the bell if something new wants the owner's attention.
 fn on_refreshed(state: &mut ConsoleState, snapshot: HomeSnapshot) -> Option<SideEffect> {
+    if snapshot.status.config.console.keys != state.home.config.console.keys {
+        let chosen = Keymap::with_choices(&snapshot.status.config.console.keys);
+        let error = chosen.as_ref().err();
+        state.keymap_problem = error.map(|error| format!("{error:#}. The default keys apply."));
+        state.keymap = chosen.unwrap_or_default();
+    }
     state.home = snapshot.status;
     if snapshot.files_changed {
         state.requested_card = None;
@@ -180,6 +215,9 @@ fn on_refreshed(state: &mut ConsoleState, snapshot: HomeSnapshot) -> Option<Side
     let mut has_arrivals = false;
     for data in snapshot.panels {
         has_arrivals |= apply_panel_data(state, data).has_arrivals;
+    }
+    if has_arrivals {
+        state.guard.note_arrival();
     }
     let is_first_snapshot = !state.has_loaded;
     state.has_loaded = true;

@@ -4,9 +4,12 @@ use std::time::Duration;
 
 use crossterm::event::{KeyModifiers, MouseButton, MouseEvent, MouseEventKind};
 
+use serde_json::json;
+
 use super::*;
 use crate::app::command::ConsoleCommand;
 use crate::app::testing::TestConsole;
+use crate::base::text::escape;
 
 const A_MOMENT: Duration = Duration::from_millis(100);
 
@@ -206,6 +209,39 @@ fn a_quick_second_press_counts_once_no_repeat_has_followed() {
     assert_eq!(console.commands.len(), 1);
     console.wait(2 * A_MOMENT);
     assert_eq!(console.commands.len(), 2);
+}
+
+#[test]
+fn quick_presses_clear_the_list_but_not_a_request_that_arrives_meanwhile() {
+    let (mut console, _) = console_with_questions(6);
+    console.press("a");
+    for _ in 0..5 {
+        console.press_after(Duration::from_millis(350), "a");
+    }
+    console.wait(2 * A_MOMENT);
+    assert_eq!(console.state.waiting_count(), 0);
+
+    let newcomer = console.ask("And this?");
+    console.press_after(Duration::from_millis(150), "a");
+    console.assert_says("only just appeared");
+    console.wait(Duration::from_secs(1));
+    assert!(console.request(&newcomer).is_pending());
+}
+
+#[test]
+fn the_copy_keys_take_the_command_as_it_is_drawn_or_the_id() {
+    let mut console = TestConsole::new();
+    console.press("y");
+    console.assert_says("Nothing is selected");
+    let id = console.submit_call(json!({"kind": "shell", "command": "make \u{1b}[201~all"}));
+    console.press("y shift-y");
+    let command = escape::block("make \u{1b}[201~all");
+    assert!(!command.contains('\u{1b}'));
+    assert!(
+        console
+            .terminal_effects
+            .ends_with(&[command, id].map(SideEffect::Copy))
+    );
 }
 
 #[test]

@@ -1,6 +1,10 @@
 //! The `console` section.
 
-use serde::{Deserialize, Serialize};
+use std::collections::BTreeMap;
+
+use serde::de::Error as _;
+use serde::{Deserialize, Deserializer, Serialize};
+use serde_json::Value;
 use strum::{EnumString, VariantNames};
 
 use super::validate;
@@ -12,6 +16,8 @@ pub struct ConsoleConfig {
     pub theme: ThemeChoice,
     pub bell: bool,
     pub mouse: bool,
+    /// The console checks the names and the keys, so that a mistake here never stops the gate.
+    pub keys: KeyChoices,
 }
 
 impl Default for ConsoleConfig {
@@ -20,7 +26,26 @@ impl Default for ConsoleConfig {
             theme: ThemeChoice::Auto,
             bell: true,
             mouse: true,
+            keys: KeyChoices::new(),
         }
+    }
+}
+
+/// The keys for each action that is not to have its default ones.
+pub type KeyChoices = BTreeMap<String, KeyList>;
+
+/// The names of some keys. They are written as a list, or as one text with spaces between them.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+pub struct KeyList(pub Vec<String>);
+
+impl<'de> Deserialize<'de> for KeyList {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        let names = match Value::deserialize(deserializer)? {
+            Value::String(text) => Ok(text.split_whitespace().map(str::to_owned).collect()),
+            other => serde_json::from_value(other),
+        };
+        let advice = r#"write a key such as "x", or a list such as ["x", "ctrl-x"]"#;
+        names.map(Self).map_err(|_| D::Error::custom(advice))
     }
 }
 

@@ -13,6 +13,8 @@ use super::{ActiveHours, Config};
 use crate::base::text::closest;
 
 const MAX_KEY_BYTES: usize = 256;
+/// The one section in which the owner chooses the names.
+const KEY_CHOICES: [&str; 2] = ["console", "keys"];
 
 /// The default settings with every optional section filled in, so that every name occurs in it.
 static ALL_SETTINGS: LazyLock<Value> = LazyLock::new(|| {
@@ -66,7 +68,8 @@ impl KeyPath {
 
     /// Whether this names a setting or a section of settings.
     pub fn is_known(&self) -> bool {
-        self.find_in(&ALL_SETTINGS).is_some()
+        let is_key_choice = self.0.split_last().is_some_and(|(_, it)| it == KEY_CHOICES);
+        is_key_choice || self.find_in(&ALL_SETTINGS).is_some()
     }
 
     /// Looks this path up in JSON whose keys have their canonical spelling.

@@ -23,7 +23,7 @@ mod validate;
 pub use classifier::{
     ClassifierConfig, ClassifierProvider, MaxTokensField, OnDeny, ReasoningEffort,
 };
-pub use console::ThemeChoice;
+pub use console::{KeyChoices, ThemeChoice};
 pub use duration::DurationSetting;
 pub use file::ConfigFile;
 pub use gate::{BudgetKind, Unattended};

@@ -1,5 +1,6 @@
-//! Shows a pane of the tmux server in which this process runs.
+//! Talks to the tmux server in which this process runs.
 
+use std::io::Write as _;
 use std::process::{Command, Stdio};
 
 use anyhow::{Context as _, Result, bail, ensure};
@@ -29,4 +30,24 @@ pub fn switch_to(pane: &TmuxPane) -> Result<()> {
     let complaint = String::from_utf8_lossy(&ran.stderr);
     ensure!(ran.status.success(), "tmux says: {}", complaint.trim());
     Ok(())
+}
+
+/// Puts a text in tmux's buffer and on the outer terminal's clipboard. By default tmux ignores a
+/// program that asks for that with an escape sequence. Outside tmux this does nothing.
+pub fn copy(text: &str) -> Result<()> {
+    if std::env::var_os("TMUX").is_none() {
+        return Ok(());
+    }
+    let mut tmux = Command::new("tmux")
+        .args(["load-buffer", "-w", "-"])
+        .stdin(Stdio::piped())
+        .stdout(Stdio::null())
+        .stderr(Stdio::null())
+        .spawn()
+        .context("cannot run tmux")?;
+    let mut input = tmux.stdin.take().context("tmux has no input")?;
+    let written = input.write_all(text.as_bytes());
+    drop(input);
+    ensure!(tmux.wait()?.success(), "tmux did not take the text");
+    Ok(written?)
 }

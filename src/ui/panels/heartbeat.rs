@@ -4,6 +4,7 @@ use ratatui::style::Stylize as _;
 use ratatui::text::Span;
 
 use super::PanelView;
+use crate::app::keymap::Keymap;
 use crate::app::panels::heartbeat::HeartbeatPanel;
 use crate::app::state::ConsoleState;
 use crate::base::model::Timestamp;
@@ -47,10 +48,13 @@ impl PanelView for HeartbeatPanel {
         Some(status.dim())
     }
 
-    fn placeholder(&self, _: &ConsoleState) -> Option<Placeholder> {
+    fn placeholder(&self, state: &ConsoleState) -> Option<Placeholder> {
         self.list.all().is_empty().then(|| {
+            let key = state.keymap.key_for("heartbeatEditPlan");
             Placeholder::new("What goes here")
-                .text("Recurring tasks. Press e and list them, with the schedule in a heading:")
+                .text(&format!(
+                    "Recurring tasks. Press {key} and list them, with the schedule in a heading:"
+                ))
                 .blank_line()
                 .example("## Weekdays 08:00")
                 .example("- Look through the inbox and tell me what is urgent.")
@@ -64,7 +68,11 @@ impl PanelView for HeartbeatPanel {
 fn title(agenda: &Agenda) -> Span<'static> {
     let settings = &agenda.config.heartbeat;
     if !settings.enabled {
-        " Off: o turns it on ".yellow()
+        format!(
+            " Off: {} turns it on ",
+            Keymap::of(&agenda.config).key_for("heartbeatTurnOn")
+        )
+        .yellow()
     } else if let Some(actor) = &agenda.state.paused_by {
         format!(" Paused by {actor} ").yellow()
     } else {

@@ -66,7 +66,7 @@ fn status(panel: &MemoryPanel) -> Vec<String> {
     if let Some(progress) = panel.download {
         status.push(download_status(progress));
     } else if panel.summary.lacks_model && query.is_empty() {
-        status.push("no model: m downloads it".to_owned());
+        status.push("no model: keywords only".to_owned());
     }
     if !panel.marked.is_empty() {
         status.push(format!("{} marked", panel.marked.len()));

@@ -25,14 +25,15 @@ impl PanelView for RulesPanel {
         (self.offer_count > 0).then(|| plural(self.offer_count, "offer"))
     }
 
-    fn placeholder(&self, _: &ConsoleState) -> Option<Placeholder> {
+    fn placeholder(&self, state: &ConsoleState) -> Option<Placeholder> {
         self.list.all().is_empty().then(|| {
+            let key = state.keymap.key_for("approveAlways");
             Placeholder::new("What goes here")
-                .text(
-                    "A rule allows or denies an agent's calls without asking you. Press A on a \
+                .text(&format!(
+                    "A rule allows or denies an agent's calls without asking you. Press {key} on a \
                      call's card to add one. After five approvals of similar calls, a rule is \
-                     offered here. You can also run:",
-                )
+                     offered here. You can also run:"
+                ))
                 .example("mudpuppy policy add allow --command 'cargo test' --project .")
         })
     }

@@ -79,7 +79,10 @@ impl ActionHandler for HeartbeatKeyAction {
             Self::TurnOn => require(!settings.enabled, "The heartbeat is on already."),
             Self::TurnOff => require(settings.enabled, "The heartbeat is off already."),
             Self::Pause => {
-                require(settings.enabled, "The heartbeat is off; o turns it on.")?;
+                if !settings.enabled {
+                    let key = state.keymap.key_for("heartbeatTurnOn");
+                    return Err(format!("The heartbeat is off; {key} turns it on.").into());
+                }
                 require(!is_paused, "The heartbeat is paused already.")
             }
             Self::Resume => require(is_paused, "The heartbeat is not paused."),

@@ -75,6 +75,7 @@ pub fn bindings() -> Vec<Binding> {
     let digits: Vec<_> = ('1'..='9').map(|it| KeyCode::Char(it).into()).collect();
     vec![
         Binding::new(PICKING, "pickerChooseByNumber", ChooseByNumber, &digits)
+            .fixed()
             .help("choose or tick that option"),
         Binding::new(PICKING, "pickerTick", Tick, &[key!(space)])
             .hint("tick")
@@ -85,8 +86,8 @@ pub fn bindings() -> Vec<Binding> {
         Binding::new(PICKING, "pickerOwnWords", OwnWords, &[key!(r)])
             .hint("own words")
             .help("answer in your own words"),
-        Binding::new(PICKING, "pickerDown", Move(1), &[key!(j), key!(down)]).help("next option"),
-        Binding::new(PICKING, "pickerUp", Move(-1), &[key!(k), key!(up)]).help("previous option"),
+        Binding::new(PICKING, "down", Move(1), &[key!(j), key!(down)]).help("next option"),
+        Binding::new(PICKING, "up", Move(-1), &[key!(k), key!(up)]).help("previous option"),
         Binding::new(
             PICKING,
             "pickerPreviousQuestion",

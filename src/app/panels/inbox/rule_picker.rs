@@ -106,28 +106,19 @@ pub fn bindings() -> Vec<Binding> {
         Binding::new(PICKING_A_RULE, "rulePickerClose", Close, &close_keys)
             .hint("cancel")
             .help("cancel; the call goes on waiting"),
-        Binding::new(
-            PICKING_A_RULE,
-            "rulePickerDown",
-            MoveWidth(1),
-            &[key!(j), key!(down)],
-        )
-        .hint("wider")
-        .help("a wider rule"),
-        Binding::new(
-            PICKING_A_RULE,
-            "rulePickerUp",
-            MoveWidth(-1),
-            &[key!(k), key!(up)],
-        )
-        .hint("narrower")
-        .help("a narrower rule"),
+        Binding::new(PICKING_A_RULE, "down", MoveWidth(1), &[key!(j), key!(down)])
+            .hint("wider")
+            .help("a wider rule"),
+        Binding::new(PICKING_A_RULE, "up", MoveWidth(-1), &[key!(k), key!(up)])
+            .hint("narrower")
+            .help("a narrower rule"),
         Binding::new(
             PICKING_A_RULE,
             "rulePickerMarkByNumber",
             MarkByNumber,
             &digits,
         )
+        .fixed()
         .help("mark that rule"),
         Binding::new(
             PICKING_A_RULE,

@@ -3,7 +3,7 @@
 use anyhow::Result;
 
 use super::MemoryItem;
-use crate::app::command::{CommandOutcome, EditSession, HomeCommand, authenticate};
+use crate::app::command::{CommandOutcome, EditSession, HomeCommand, authenticate, key_for};
 use crate::app::list::ListItem as _;
 use crate::base::model::SealedMemory;
 use crate::base::text::one_line;
@@ -48,15 +48,19 @@ impl HomeCommand for MemoryPanelCommand {
 
     fn run(&self, context: &Context) -> Result<CommandOutcome> {
         let owner = authenticate(context)?;
+        let undo = key_for(context, "memoryUndo");
         let message = match self {
             Self::Decide(decision, memories) => {
                 // The quote is taken first, because a forgotten memory has no text.
                 let quote = quote_if_single(context, memories)?;
                 let done = owner.decide_memories(context, *decision, memories)?;
-                format!("{done}{quote}; u undoes it.")
+                format!("{done}{quote}; {undo} undoes it.")
             }
             Self::ForgetSession(session) => {
-                format!("{}; u undoes it.", owner.forget_session(context, session)?)
+                format!(
+                    "{}; {undo} undoes it.",
+                    owner.forget_session(context, session)?
+                )
             }
             Self::Undo => owner.undo_memory_act(context)?,
             Self::Edit(shown) => {

@@ -68,3 +68,13 @@ fn an_edit_is_saved_only_if_it_parses() {
     let row = console.state.panels.rules.list.selection().unwrap();
     assert_eq!(row.rule().unwrap().command, ["ninja"]);
 }
+
+#[test]
+fn a_refused_edit_says_that_the_rules_are_as_they_were() {
+    let mut console = TestConsole::new();
+    console.press("5 e");
+    console.edit(|text| text + "[[rule]]\ndecison = 'allow'\n");
+    console.assert_says("the rules are as they were");
+    console.assert_says("decison");
+    assert!(!console.message().contains("allows anything"));
+}

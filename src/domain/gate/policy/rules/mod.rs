@@ -35,7 +35,7 @@ pub fn load_cached(context: &Context) -> Result<Vec<Rule>> {
     if let Some(rules) = context.store.parsed_rules(&hash)? {
         return Ok(rules);
     }
-    let rules = RulesFile::parse(&context.home, bytes)?.into_rules();
+    let rules = RulesFile::parse_saved(&context.home, bytes)?.into_rules();
     context
         .store
         .write(|tx| tx.cache_parsed_rules(&hash, &rules))?;
@@ -63,7 +63,13 @@ pub struct RulesFile {
 
 impl RulesFile {
     pub fn load(home: &Home) -> Result<Self> {
-        Self::parse(home, read_bytes(home)?)
+        Self::parse_saved(home, read_bytes(home)?)
+    }
+
+    /// Parses what is on disk, where a mistake has consequences that a draft's has not.
+    fn parse_saved(home: &Home, bytes: Vec<u8>) -> Result<Self> {
+        Self::parse(home, bytes)
+            .map_err(|error| anyhow!("{error:#}. No rule allows anything until this is fixed"))
     }
 
     /// Parses `bytes`. The home is needed only to name the file in an error.
@@ -71,9 +77,7 @@ impl RulesFile {
         let path = home.rules();
         let path = path.display();
         let decoded = DecodedText::new(&bytes).with_context(|| format!("cannot read {path}"))?;
-        let rules = parse::parse_rules(&decoded.text).map_err(|error| {
-            anyhow!("{path} {error}. No rule allows anything until this is fixed")
-        })?;
+        let rules = parse::parse_rules(&decoded.text).map_err(|error| anyhow!("{path} {error}"))?;
         Ok(Self {
             bytes,
             decoded,
