@@ -7,6 +7,7 @@ use strum::{Display, EnumString, IntoStaticStr};
 use super::classifier::ClassifierAdvice;
 use super::edit::FileEdit;
 use super::effect::Effect;
+use super::preview::Preview;
 use super::question::ChoiceQuestion;
 use super::timeline::Subagent;
 use super::{Sha256Hash, Timestamp};
@@ -257,6 +258,9 @@ pub struct ToolCall {
     /// The call's number in its session's timeline.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub call_number: Option<i64>,
+    /// What a shell command would send, lose or run.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub previews: Vec<Preview>,
 }
 
 impl ToolCall {

@@ -4,6 +4,7 @@ use super::classifier::ClassifierAdvice;
 use super::gate::{
     AnsweredCall, CallAction, Halt, HostCall, Rule, RuleTarget, SandboxEscape, Segment, ToolCall,
 };
+use super::preview::Preview;
 use super::session::{HostPrompt, SessionRecord};
 use super::telegram::{BotState, OutboxPart, ProfileNames, TelegramMessage, TelegramUser};
 use super::timeline::{CallDetails, CallKey, Subagent};
@@ -33,6 +34,7 @@ mask_fields! {
     HostPrompt { session, call_id, advice }
     Memory { fields.content, fields.source, fields.context, fields.tags, path }
     OutboxPart { text, error }
+    Preview { summary, caveats, lines }
     ProfileNames { username, first_name }
     // The payload is masked before it is hashed, and cannot change afterwards.
     Request { summary, reason, result }
@@ -44,7 +46,7 @@ mask_fields! {
     TaskRecord { note }
     TelegramMessage { names, text }
     TelegramUser { names }
-    ToolCall { call, project, concerns, rules, advice }
+    ToolCall { call, project, concerns, rules, advice, previews }
 }
 
 impl Maskable for Payload {

@@ -11,6 +11,7 @@ mod heartbeat;
 mod masking;
 mod memory;
 mod note_role;
+pub mod preview;
 pub mod question;
 mod request;
 pub mod session;

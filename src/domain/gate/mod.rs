@@ -6,6 +6,7 @@ pub mod host_prompts;
 mod masked_paths;
 pub mod pending_calls;
 pub mod policy;
+pub mod preview;
 pub mod release;
 pub mod settings_drift;
 pub mod spared_prompts;

@@ -15,6 +15,7 @@ use super::policy::{PathContext, Ruling};
 use crate::base::config::Config;
 use crate::base::model::classifier::ClassifierAdvice;
 use crate::base::model::gate::{AnsweredCall, CallAction, HostCall, SandboxEscape, ToolCall};
+use crate::base::model::preview::Preview;
 use crate::base::model::{Actor, Payload, Request, RequestType, Sha256Hash, Source};
 use crate::base::os::disk;
 use crate::base::os::home::Home;
@@ -120,12 +121,24 @@ pub struct NewCard<'a> {
     pub call_number: Option<i64>,
 }
 
-/// Puts the call in the inbox. Returns its request, and the lock to hold until that is decided.
+/// Puts a call that has no previews in the inbox.
+#[cfg(test)]
 pub fn submit(
     context: &Context,
     config: &Config,
     paths: &PathContext,
     card: NewCard,
+) -> Result<(Request, File)> {
+    submit_with_previews(context, config, paths, card, Vec::new())
+}
+
+/// Puts the call in the inbox. Returns its request, and the lock to hold until that is decided.
+pub fn submit_with_previews(
+    context: &Context,
+    config: &Config,
+    paths: &PathContext,
+    card: NewCard,
+    previews: Vec<Preview>,
 ) -> Result<(Request, File)> {
     let call = card.call;
     let redactor = context.redactor()?;
@@ -154,6 +167,7 @@ pub fn submit(
         advice: card.advice,
         is_also_at_terminal: card.is_also_at_terminal,
         call_number: card.call_number,
+        previews,
     };
     ensure!(
         serde_json::to_string(&payload)?.len() <= MAX_PAYLOAD_BYTES,

@@ -1,13 +1,15 @@
-//! Asks git which files it holds. This is the only program that the analysis ever runs.
+//! Asks git which files it holds.
 
 use std::os::unix::fs::MetadataExt as _;
 use std::path::{Path, PathBuf};
-use std::process::{Command, Stdio};
 
 use super::disk::Disk;
+use super::git_runner::{GitFailure, GitRunner};
 
 /// The mode of a submodule, whose own changes are not listed.
 const SUBMODULE_MODE: &str = "160000";
+/// These make `git ls-files` say enough to tell whether a file has changed, without reading it.
+const STATE_OPTIONS: &[&str] = &["-v", "--stage", "--debug"];
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum FileState {
@@ -22,34 +24,18 @@ pub struct ListedFile {
     /// Relative to the checkout.
     pub path: PathBuf,
     pub state: FileState,
+    /// The id of its contents in the index. It is empty for an untracked file.
+    pub object_id: String,
+    pub is_submodule: bool,
 }
 
 /// Runs `git ls-files`. It is `None` if git is missing or fails.
 fn ls_files(checkout: &Path, options: &[&str], path: &Path) -> Option<String> {
-    // The hook runs outside the agent's sandbox, so git must start nothing that the repository's
-    // settings name. That rules out a file monitor, and also `--modified`, which runs filters.
-    let kept_variables =
-        ["PATH", "HOME"].map(|name| (name, std::env::var_os(name).unwrap_or_default()));
-    let output = Command::new("git")
-        .env_clear()
-        .envs(kept_variables)
-        .current_dir(checkout)
-        .args([
-            "--git-dir=.git",
-            "--literal-pathspecs",
-            "-c",
-            "core.fsmonitor=false",
-        ])
-        .args(["ls-files", "-z"])
-        .args(options)
-        .arg("--")
-        .arg(path)
-        .stdin(Stdio::null())
-        .stderr(Stdio::null())
-        .output()
-        .ok()
-        .filter(|output| output.status.success())?;
-    Some(String::from_utf8_lossy(&output.stdout).into_owned())
+    let command = ["--git-dir=.git", "--literal-pathspecs", "ls-files", "-z"];
+    let words = [&command, options, &["--"]].concat();
+    let arguments = words.iter().map(Path::new).chain([path]);
+    let git = GitRunner::new(checkout, &[checkout.to_owned()]);
+    git.run(arguments).ok()
 }
 
 /// The absolute path of every tracked file.
@@ -67,7 +53,22 @@ pub fn tracked_files(checkout: &Path, disk: Disk) -> Option<Vec<PathBuf>> {
 
 /// The files at or under `path`, ignored ones included. It is `None` if git cannot tell.
 pub fn list(checkout: &Path, path: &Path) -> Option<Vec<ListedFile>> {
-    let text = ls_files(checkout, &["-v", "--stage", "--debug", "--others"], path)?;
+    let text = ls_files(checkout, &[STATE_OPTIONS, &["--others"]].concat(), path)?;
+    parse_rows(checkout, &text)
+}
+
+/// The tracked files that `pathspecs` match, when git reads them in the runner's folder.
+pub fn list_tracked(
+    git: &GitRunner,
+    checkout: &Path,
+    pathspecs: &[String],
+) -> Result<Vec<ListedFile>, GitFailure> {
+    let mut arguments = [&["ls-files", "-z", "--full-name"], STATE_OPTIONS, &["--"]].concat();
+    arguments.extend(pathspecs.iter().map(String::as_str));
+    parse_rows(checkout, &git.run(arguments)?).ok_or(GitFailure::Failed)
+}
+
+fn parse_rows(checkout: &Path, text: &str) -> Option<Vec<ListedFile>> {
     // What `--debug` adds to a row comes after the row's NUL, in lines that are indented.
     let chunks: Vec<(&str, &str)> = text.split('\0').map(split_details).collect();
     let rows = chunks.array_windows();
@@ -88,20 +89,28 @@ fn split_details(chunk: &str) -> (&str, &str) {
 fn parse_row(checkout: &Path, row: &str, details: &str) -> Option<ListedFile> {
     let (tag, rest) = row.split_once(' ')?;
     if tag == "?" {
-        let state = FileState::Untracked;
         return Some(ListedFile {
             path: rest.into(),
-            state,
+            state: FileState::Untracked,
+            object_id: String::new(),
+            is_submodule: false,
         });
     }
-    let path = PathBuf::from(rest.split_once('\t')?.1);
-    let is_file = tag == "H" && !rest.starts_with(SUBMODULE_MODE);
+    let (entry, path) = rest.split_once('\t')?;
+    let path = PathBuf::from(path);
+    let is_submodule = entry.starts_with(SUBMODULE_MODE);
+    let is_file = tag == "H" && !is_submodule;
     let state = if is_file && is_unchanged(&checkout.join(&path), details) {
         FileState::Saved
     } else {
         FileState::Changed
     };
-    Some(ListedFile { path, state })
+    Some(ListedFile {
+        path,
+        state,
+        object_id: entry.split(' ').nth(1)?.to_owned(),
+        is_submodule,
+    })
 }
 
 /// Compares the file's time and size with those in the index, as git does before it reads a file.

@@ -173,7 +173,7 @@ impl PathContext {
     }
 
     /// Shortens a path for a message: relative to the project, or else with `~` for the home.
-    pub(super) fn display(&self, path: &Path) -> String {
+    pub fn display(&self, path: &Path) -> String {
         if let Some(project) = &self.project
             && let Ok(inside) = path.strip_prefix(project)
             && inside != Path::new("")

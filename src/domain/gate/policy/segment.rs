@@ -2,6 +2,7 @@
 
 use std::path::PathBuf;
 
+use super::operation::Operation;
 use super::path_access::PathAccess;
 use crate::base::model::effect::Effect;
 use crate::base::model::gate::{RuleTarget, Verdict};
@@ -118,6 +119,10 @@ pub struct ParsedSegment {
     pub shows_tracked_files: bool,
     /// The scripts and task definitions that it runs, as far as they could be read.
     pub definitions: Vec<Definition>,
+    /// What a card can preview of it.
+    pub operations: Vec<Operation>,
+    /// Its name if it is a git command, such as `git commit`.
+    pub git_command: Option<String>,
     /// Self-protection's objection to the segment's words. Its paths are checked separately.
     pub objection: Option<Objection>,
 }
@@ -148,6 +153,8 @@ impl ParsedSegment {
             folders: Vec::new(),
             shows_tracked_files: false,
             definitions: Vec::new(),
+            operations: Vec::new(),
+            git_command: None,
             objection: None,
         }
     }

@@ -6,6 +6,7 @@ mod background;
 mod file_edits;
 mod json;
 mod payloads;
+mod previews;
 mod question;
 mod soul_update;
 #[cfg(test)]

@@ -7,6 +7,7 @@ use anyhow::Result;
 
 use super::file_edits::add_edits;
 use super::payloads::{PayloadCard, announce};
+use super::previews::add_previews;
 use super::question::{add_answers, add_plan, add_questions};
 use crate::base::model::effect::Effect;
 use crate::base::model::gate::{CallAction, HostCall, Segment, ToolCall};
@@ -38,6 +39,7 @@ impl PayloadCard for ToolCall {
         }
         add_action(builder, self);
         add_extra_arguments(builder, &self.call);
+        add_previews(builder, &self.previews);
         if let Some(advice) = &self.advice {
             builder.with_role(NoteRole::Advice, |it| {
                 it.note(Tone::Plain, "Classifier", &advice.to_string());
@@ -82,12 +84,14 @@ impl PayloadCard for ToolCall {
 
 /// The start of a command, or the name of any other tool.
 fn name_call(call: &HostCall) -> String {
-    match &call.action {
-        // The title's own separator is taken out, so that a command cannot name another project.
-        CallAction::Shell { command } => {
-            one_line(&command.replace('·', " "), MAX_TITLE_COMMAND_CHARS)
-        }
-        _ => one_line(&call.tool, MAX_TITLE_CHARS),
+    let CallAction::Shell { command } = &call.action else {
+        return one_line(&call.tool, MAX_TITLE_CHARS);
+    };
+    // The title's own separator is taken out, so that a command cannot name another project.
+    let start = one_line(&command.replace('·', " "), MAX_TITLE_COMMAND_CHARS);
+    match start.rsplit_once(' ') {
+        Some((whole_words, last)) if last.ends_with('…') => format!("{whole_words} …"),
+        _ => start,
     }
 }
 

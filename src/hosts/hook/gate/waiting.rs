@@ -1,6 +1,7 @@
 //! The gate's last step: the call waits in the inbox until somebody answers or its time runs out.
 
 use std::borrow::Cow;
+use std::time::Duration;
 
 use anyhow::Result;
 
@@ -16,6 +17,7 @@ use crate::domain::gate::host_prompts::{self, TerminalAnswer};
 use crate::domain::gate::pending_calls::{self, NewCard};
 use crate::domain::gate::policy::rules::RulesFile;
 use crate::domain::gate::policy::{self, Ruling};
+use crate::domain::gate::preview::{Previewer, RECHECK_TIME_LIMIT};
 use crate::domain::gate::release;
 use crate::domain::requests::queue;
 use crate::hosts::hook::event::HookEvent;
@@ -26,6 +28,9 @@ const HOOK_STOPPED: &str = "the hook was stopped before the owner answered, so t
     run. Make it again if it is still needed";
 const FILE_CHANGED: &str = "a file changed while this call waited, so it would no longer do what \
     the owner approved. Read the file again, and make a new call if it is still needed";
+const PREVIEW_CHANGED: &str = "what this call would push, delete or run changed while it waited, \
+    or could not be checked again, so it may no longer be what the owner approved. Make a new call \
+    if it is still needed";
 const RULE_IS_GONE: &str = "the rules changed again just as one of them allowed this call, so it \
     did not run. Make it again if it is still needed";
 const STILL_AT_TERMINAL: &str = "nobody answered in time, but the agent's terminal still asks";
@@ -37,6 +42,9 @@ impl Gate<'_> {
         let call = self.call_for_card();
         let preview_now = || edit_preview::with_whole_file_edits(&call, &self.paths.cwd);
         let shown = preview_now();
+        let previewer = Previewer::of(self.call, &self.paths, &escalation.ruling.concerns());
+        let consequences = previewer.as_ref().map(Previewer::look).unwrap_or_default();
+        let previews = consequences.previews(&context.redactor()?);
         // The lock tells other processes that this hook is still waiting.
         let (request, call_number, _lock) = context.store.write(|tx| {
             let call_number = self.record_waiting(tx, &escalation.ruling)?;
@@ -48,7 +56,13 @@ impl Gate<'_> {
                 is_also_at_terminal: self.is_terminal_asking(&escalation),
                 call_number,
             };
-            let (request, lock) = pending_calls::submit(context, self.config, &self.paths, card)?;
+            let (request, lock) = pending_calls::submit_with_previews(
+                context,
+                self.config,
+                &self.paths,
+                card,
+                previews,
+            )?;
             if let Some(number) = call_number {
                 tx.set_call_decision(number, &CallDecision::waiting(Some(request.id.clone())))?;
             }
@@ -78,6 +92,13 @@ impl Gate<'_> {
         let mut settlement = self.settle_by_card(&closed, &escalation)?;
         if settlement.was_approved() && !edit_preview::is_same_change(&shown, &preview_now()) {
             settlement = Settlement::deny(SettledBy::Policy, FILE_CHANGED.to_owned());
+        }
+        if let Some(previewer) = previewer.filter(|_| settlement.was_approved()) {
+            let time_left = self.time_left(&escalation);
+            self.watchdog.set_time_limit(time_left + RECHECK_TIME_LIMIT);
+            if !previewer.still_holds(&consequences) {
+                settlement = Settlement::deny(SettledBy::Policy, PREVIEW_CHANGED.to_owned());
+            }
         }
         // Rules that matched some of the segments still get their hits counted.
         settlement.ruling.segments = escalation.ruling.segments;
@@ -111,10 +132,14 @@ impl Gate<'_> {
             && escalation.prompting == Prompting::Alongside
     }
 
+    fn time_left(&self, escalation: &Escalation) -> Duration {
+        let timeout = self.config.gate.timeout.0;
+        timeout.saturating_sub(escalation.started.elapsed())
+    }
+
     fn wait_until_closed(&self, request: &Request, escalation: &Escalation) -> Result<Request> {
         let store = &self.context.store;
-        let timeout = self.config.gate.timeout.0;
-        let time_left = || timeout.saturating_sub(escalation.started.elapsed());
+        let time_left = || self.time_left(escalation);
         self.watchdog.set_time_limit(time_left());
 
         let is_terminal_asking = self.is_terminal_asking(escalation);

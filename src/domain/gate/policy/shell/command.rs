@@ -3,6 +3,7 @@
 use brush_parser::ast::{self, CommandPrefixOrSuffixItem as CommandItem};
 
 use super::impersonation;
+use super::operations::is_plain_wrapper;
 use super::programs;
 use super::walker::{MAX_SCRIPT_DEPTH, NESTED_TOO_DEEPLY, PipeContent, ShellWalker};
 use super::word::{ShellWord, UNKNOWN_WORD, join_words};
@@ -131,6 +132,11 @@ impl ShellWalker {
         if has_found_paths && segment.action.effect > Effect::Inspect {
             segment.add_doubt(Decider::Host, "acts on whatever files a search finds");
         }
+        if !is_plain_wrapper(&segment) {
+            for started in &mut self.segments[position..] {
+                started.operations.clear();
+            }
+        }
         self.segments.insert(position, segment);
         output
     }
@@ -201,6 +207,7 @@ impl ShellWalker {
             segment.raise(Effect::Routine, "runs one of the project's tools");
         } else {
             segment.raise(Effect::Unknown, unknown_program(path));
+            segment.operations.clear();
             self.add_guesses(words, input, segment);
             self.add_script(&words[0], segment);
             return Some(PipeContent::Unknown);

@@ -12,10 +12,10 @@ use super::word::ShellWord;
 use crate::base::model::effect::Effect;
 use crate::base::os::disk;
 use crate::base::text::encoding::DecodedText;
-use crate::domain::gate::policy::Disk;
 use crate::domain::gate::policy::path_access::AccessKind;
 use crate::domain::gate::policy::protection;
 use crate::domain::gate::policy::segment::{Decider, Definition, ParsedSegment};
+use crate::domain::gate::policy::{Disk, PathContext};
 
 const MAX_FILE_BYTES: usize = 1 << 20;
 const MAX_DEPTH: usize = 6;
@@ -44,6 +44,23 @@ impl DefinitionBudget {
     }
 }
 
+impl PathContext {
+    /// The text of a file that defines what is run. It is `None` if the file cannot be read, or if
+    /// it is protected, since a card quotes from it.
+    pub fn read_unprotected_text(&self, file: &Path) -> Option<String> {
+        let access = self.access(AccessKind::Read, &self.cwd, file);
+        if self.disk == Disk::Remote || protection::check_access(&access, self).is_some() {
+            return None;
+        }
+        // Most of what is run by its path is a compiled program, which is not worth reading.
+        if self.disk.metadata(file)?.len() > MAX_FILE_BYTES as u64 {
+            return None;
+        }
+        let bytes = disk::read(file, MAX_FILE_BYTES).ok()??;
+        DecodedText::new(&bytes).ok().map(|decoded| decoded.text)
+    }
+}
+
 impl ShellWalker {
     /// Looks into a file that is run, if it is a shell script.
     pub fn add_script(&self, file: &ShellWord, segment: &mut ParsedSegment) {
@@ -56,13 +73,14 @@ impl ShellWalker {
     }
 
     fn add_script_if(&self, file: &ShellWord, segment: &mut ParsedSegment, test: fn(&str) -> bool) {
+        self.note_script(file, segment);
         let name = basename(&file.text);
         if tasks::says_it_ships(name) {
             let does = format!("runs {name}, {}", tasks::warning(Effect::Outward));
             segment.raise(Effect::Outward, does);
         }
         for access in self.accesses(AccessKind::Read, file) {
-            let mut texts = Vec::from_iter(self.read_definitions(&access.resolved));
+            let mut texts = Vec::from_iter(self.paths.read_unprotected_text(&access.resolved));
             if self.is_written_earlier(&access.resolved) {
                 texts.extend_from_slice(&self.texts);
             }
@@ -78,23 +96,6 @@ impl ShellWalker {
     pub fn is_written_earlier(&self, file: &Path) -> bool {
         let mut accesses = self.segments.iter().flat_map(|it| &it.accesses);
         accesses.any(|it| !it.is_guess && it.kind.may_write() && it.resolved == file)
-    }
-
-    /// The text of a file that defines what is run. It is `None` if the file cannot be read, or if
-    /// it is protected, since a card quotes from it.
-    pub fn read_definitions(&self, file: &Path) -> Option<String> {
-        let access = self.paths.access(AccessKind::Read, &self.paths.cwd, file);
-        if self.paths.disk == Disk::Remote
-            || protection::check_access(&access, &self.paths).is_some()
-        {
-            return None;
-        }
-        // Most of what is run by its path is a compiled program, which is not worth reading.
-        if self.paths.disk.metadata(file)?.len() > MAX_FILE_BYTES as u64 {
-            return None;
-        }
-        let bytes = disk::read(file, MAX_FILE_BYTES).ok()??;
-        DecodedText::new(&bytes).ok().map(|decoded| decoded.text)
     }
 
     /// Adds the commands of `script`, which `file` holds and which runs in `cwd`.

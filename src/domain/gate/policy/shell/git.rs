@@ -26,6 +26,7 @@ pub fn is_git(invocation: &Invocation) -> bool {
 
 impl ShellWalker {
     pub fn analyse_git(&self, invocation: &Invocation, segment: &mut ParsedSegment) {
+        segment.git_command = Some(invocation.name.clone());
         let folders = self.accesses(AccessKind::List, &ShellWord::known("."));
         if folders
             .iter()

@@ -53,6 +53,7 @@ impl ShellWalker {
         let search = self.apply_roles(&invocation, input, segment);
         self.apply_analysis(&invocation, segment);
         self.possible_cwds = folders;
+        self.note_operation(&invocation, segment);
         if segment.action.effect.may_change() && works_on_its_folder(&invocation) {
             segment.folders.clone_from(&self.possible_cwds);
             self.add_cwds_in_mudpuppy_home(segment);

@@ -4,6 +4,7 @@
 //! as `uv run`, makes one segment with its command, which a rule for either of them can match.
 
 use super::naming::MAX_QUOTED_CHARS;
+use super::operations::is_plain_runner;
 use super::programs::{Analysis, Invocation, Syntax};
 use super::walker::{NESTED_TOO_DEEPLY, PipeContent, ShellWalker};
 use super::word::{ShellWord, UNKNOWN_WORD, join_words};
@@ -99,7 +100,10 @@ impl ShellWalker {
         } else {
             let first = self.segments.len();
             self.walk_branch(|it| it.analyse_command(&join_words(command), command, input));
-            let started = self.segments.remove(first);
+            let mut started = self.segments.remove(first);
+            if is_plain_runner(invocation) {
+                segment.operations.append(&mut started.operations);
+            }
             for later in &mut self.segments[first..] {
                 later.runners.push(segment.words().to_vec());
             }
@@ -159,6 +163,7 @@ fn absorb(runner: &mut ParsedSegment, started: ParsedSegment) {
     runner.accesses.extend(started.accesses);
     runner.folders.extend(started.folders);
     runner.definitions.extend(started.definitions);
+    runner.git_command = runner.git_command.take().or(started.git_command);
     runner.shows_tracked_files |= started.shows_tracked_files;
 }
 

@@ -56,6 +56,7 @@ fn payload(concerns: &[Segment]) -> ToolCall {
         advice: None,
         is_also_at_terminal: false,
         call_number: None,
+        previews: Vec::new(),
     }
 }
 

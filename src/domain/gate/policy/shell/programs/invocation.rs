@@ -124,7 +124,7 @@ impl Invocation {
     }
 
     /// Whether the option is one that only a parent has, such as the `-C` in `git -C x branch`.
-    pub(super) fn is_before_subcommand(&self, option: &GivenOption) -> bool {
+    pub fn is_before_subcommand(&self, option: &GivenOption) -> bool {
         let parent = option.level.and_then(|level| self.parents.get(level));
         parent.is_some_and(|it| it.has_syntax(Syntax::OptionsBeforeSubcommand))
     }

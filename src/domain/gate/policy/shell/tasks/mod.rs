@@ -19,6 +19,7 @@ use super::roles::default_operand;
 use super::walker::ShellWalker;
 use crate::base::model::effect::Effect;
 use crate::base::text::one_line;
+use crate::domain::gate::policy::operation::{Operation, TaskText};
 use crate::domain::gate::policy::recovery::is_build_output;
 use crate::domain::gate::policy::segment::ParsedSegment;
 
@@ -47,6 +48,8 @@ struct Task {
     scripts: Vec<String>,
     /// The tasks that run with it.
     dependencies: Vec<String>,
+    /// Its definition as the owner is shown it, with no variable filled in.
+    lines: Vec<String>,
 }
 
 impl TaskSource {
@@ -70,6 +73,14 @@ impl TaskSource {
                 "taskfile.yaml",
             ],
             Self::Unread => &[],
+        }
+    }
+
+    fn empty_text(self, file: &Path) -> TaskText {
+        TaskText {
+            file: file.to_owned(),
+            lines: Vec::new(),
+            is_recipe: matches!(self, Self::Make | Self::Just | Self::Taskfile),
         }
     }
 
@@ -147,9 +158,24 @@ impl ShellWalker {
                 );
             }
             for folder in self.folders_with_tasks(cwd, source) {
-                self.add_definitions_in(&folder, source, &tasks, segment);
+                let texts = self.add_definitions_in(&folder, source, &tasks, segment);
+                if self.is_sure_of_tasks(invocation, source) {
+                    segment
+                        .operations
+                        .extend(texts.into_iter().map(Operation::Task));
+                }
             }
         }
+    }
+
+    /// Whether the definitions that are found are the ones that run. An install runs those of
+    /// every dependency, and a workspace option picks packages in ways that are not followed.
+    fn is_sure_of_tasks(&self, invocation: &Invocation, source: TaskSource) -> bool {
+        source != TaskSource::Workspace
+            && invocation.entry.task.as_deref() != Some("install")
+            && invocation.unlisted.is_none()
+            && invocation.arguments().all(|it| it.word.is_known)
+            && self.certain_folder().is_some()
     }
 
     /// Runners look upwards for their file. mise merges all that it finds, and the others take the
@@ -188,16 +214,17 @@ impl ShellWalker {
         }
     }
 
+    /// Returns what each file says about the tasks.
     fn add_definitions_in(
         &self,
         folder: &Path,
         source: TaskSource,
         tasks: &[Option<&str>],
         segment: &mut ParsedSegment,
-    ) {
+    ) -> Vec<TaskText> {
         let paths = source.file_names().iter().map(|name| folder.join(name));
         let mut files: Vec<(PathBuf, String)> = paths
-            .filter_map(|it| Some((it.clone(), self.read_definitions(&it)?)))
+            .filter_map(|it| Some((it.clone(), self.paths.read_unprotected_text(&it)?)))
             .collect();
         if let (TaskSource::Make | TaskSource::Just, Some((_, text))) = (source, files.first_mut())
         {
@@ -205,22 +232,29 @@ impl ShellWalker {
         }
         let mut waiting: Vec<Option<String>> =
             tasks.iter().map(|it| it.map(str::to_owned)).collect();
+        let mut texts: Vec<_> = files
+            .iter()
+            .map(|(file, _)| source.empty_text(file))
+            .collect();
         let mut seen = BTreeSet::new();
         while let Some(name) = waiting.pop() {
             if !seen.insert(name.clone()) {
                 continue;
             }
-            for (file, text) in &files {
+            for ((file, text), shown) in files.iter().zip(&mut texts) {
                 let task = source.find(text, name.as_deref());
                 for script in &task.scripts {
                     self.add_definition(file, script, folder, segment);
                 }
+                shown.lines.extend(task.lines);
                 waiting.extend(task.dependencies.into_iter().map(Some));
             }
             if let (TaskSource::Mise, Some(name)) = (source, &name) {
                 self.add_mise_file_task(folder, name, segment);
             }
         }
+        texts.retain(|text| !text.lines.is_empty());
+        texts
     }
 
     /// Adds the files that `text` includes, and those that they include, to its end.
@@ -238,7 +272,7 @@ impl ShellWalker {
                 .flatten();
             for included in files
                 .take(MAX_INCLUDED_FILES)
-                .filter_map(|it| self.read_definitions(&it))
+                .filter_map(|it| self.paths.read_unprotected_text(&it))
             {
                 text.push('\n');
                 text.push_str(&included);
@@ -252,7 +286,8 @@ impl ShellWalker {
             let path = folder.join(tasks).join(name.replace(':', "/"));
             for file in [path.join("_default"), path.with_extension("sh"), path] {
                 if let Some(text) = self
-                    .read_definitions(&file)
+                    .paths
+                    .read_unprotected_text(&file)
                     .filter(|it| is_shell_script(it))
                 {
                     self.add_definition(&file, &text, folder, segment);

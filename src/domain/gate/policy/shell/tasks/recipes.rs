@@ -41,6 +41,11 @@ impl Block<'_> {
         (!rest.starts_with('=')).then_some((targets, rest))
     }
 
+    fn as_written(&self) -> impl Iterator<Item = String> {
+        let lines = std::iter::once(&self.heading).chain(&self.lines);
+        lines.map(|line| (*line).to_owned())
+    }
+
     fn commands(&self) -> impl Iterator<Item = &str> {
         self.lines
             .iter()
@@ -100,6 +105,7 @@ pub(super) fn make_target(text: &str, name: Option<&str>) -> Task {
         {
             continue;
         }
+        task.lines.extend(block.as_written());
         let rest = rest.split('#').next().unwrap_or_default();
         let (prerequisites, inline) = rest
             .split_once(';')
@@ -147,6 +153,7 @@ pub(super) fn just_recipe(text: &str, name: Option<&str>) -> Task {
     let mut task = Task::default();
     if let Some((block, (_, dependencies))) = recipes.into_iter().find(|(_, (it, _))| is_wanted(it))
     {
+        task.lines.extend(block.as_written());
         let names = dependencies
             .split([' ', '(', ')'])
             .filter(|it| !it.is_empty());
@@ -179,6 +186,7 @@ pub(super) fn taskfile_task(text: &str, name: &str) -> Task {
         else {
             continue;
         };
+        task.lines.extend(block.as_written());
         // Any value may be a command or a task. One that is neither is only an unknown program.
         for line in block.commands().chain([inline]) {
             let (key, value) = line

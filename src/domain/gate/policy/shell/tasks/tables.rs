@@ -28,6 +28,7 @@ pub(super) fn json_task(text: &str, name: &str) -> Task {
             for script in json_strings(definition).chain(json_strings(&definition["command"])) {
                 task.dependencies
                     .extend(scripts_started_by(&script, &file["scripts"]));
+                task.lines.push(format!("{name}: {script}"));
                 task.scripts.push(script);
             }
         }
@@ -69,8 +70,10 @@ pub(super) fn mise_task(text: &str, name: &str) -> Task {
         return Task::default();
     };
     let strings_at = |key: &str| task.get(key).map(toml_strings).unwrap_or_default();
+    let scripts = [toml_strings(task), strings_at("run"), strings_at("file")].concat();
     Task {
-        scripts: [toml_strings(task), strings_at("run"), strings_at("file")].concat(),
+        lines: scripts.iter().map(|it| format!("{name}: {it}")).collect(),
+        scripts,
         dependencies: [strings_at("depends"), strings_at("depends_post")].concat(),
     }
 }
