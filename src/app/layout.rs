@@ -26,6 +26,8 @@ pub struct PaneLayout {
     pub footer: Rect,
     /// The pager is drawn over the other panes.
     pub pager: Rect,
+    /// So is the summary of the marked requests.
+    pub summary: Rect,
 }
 
 impl PaneLayout {
@@ -72,6 +74,7 @@ impl PaneLayout {
             banner,
             footer,
             pager: middle.inner(Margin::new(pager_margin, 0)),
+            summary: body,
             ..Self::split_body(state, body)
         }
     }

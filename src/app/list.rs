@@ -94,11 +94,19 @@ pub fn cycle<T: Copy + PartialEq>(all: &[T], current: T, step: isize) -> T {
     all[(index as isize + step).rem_euclid(all.len() as isize) as usize]
 }
 
+/// Narrows a list to some of its rows, besides what the typed filter does.
+pub struct Restriction<T> {
+    /// Says which rows these are, such as `shop`.
+    pub label: String,
+    pub admits: Box<dyn Fn(&T) -> bool>,
+}
+
 /// A list whose rows are all held in memory.
 pub struct FilteredList<T> {
     all: Vec<T>,
     query: String,
-    /// The rows that pass the filter. `position` counts in these.
+    restriction: Option<Restriction<T>>,
+    /// The rows that pass the filter and the restriction. `position` counts in these.
     matching: Vec<T>,
     position: ListPosition,
 }
@@ -109,6 +117,7 @@ impl<T> Default for FilteredList<T> {
         Self {
             all: Vec::new(),
             query: String::new(),
+            restriction: None,
             matching: Vec::new(),
             position: ListPosition::default(),
         }
@@ -133,8 +142,18 @@ impl<T: ListItem + Clone> FilteredList<T> {
         self.apply_filter();
     }
 
-    /// Selects the row with this id, if there is one. The filter is cleared, as it may hide the row.
+    pub fn restriction_label(&self) -> Option<&str> {
+        Some(&self.restriction.as_ref()?.label)
+    }
+
+    pub fn restrict(&mut self, restriction: Option<Restriction<T>>) {
+        self.restriction = restriction;
+        self.apply_filter();
+    }
+
+    /// Selects the row with this id, if there is one. Whatever may hide the row is cleared.
     pub fn select(&mut self, id: &str) {
+        self.restriction = None;
         self.set_filter_query("");
         if let Some(index) = self.matching.iter().position(|item| item.id() == id) {
             self.position.selected = index;
@@ -145,9 +164,11 @@ impl<T: ListItem + Clone> FilteredList<T> {
     fn apply_filter(&mut self) {
         let selected_id = self.selection().map(|item| item.id().into_owned());
         let filter = TextFilter::new(&self.query);
+        let restriction = self.restriction.as_ref();
         self.matching = self
             .all
             .iter()
+            .filter(|item| restriction.is_none_or(|it| (it.admits)(item)))
             .filter(|item| filter.matches(|| item.search_text()))
             .cloned()
             .collect();

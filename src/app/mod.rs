@@ -16,6 +16,7 @@ pub mod modal;
 pub mod panels;
 mod pending;
 mod runtime;
+mod sight;
 pub mod state;
 #[cfg(test)]
 pub mod testing;

@@ -1,14 +1,20 @@
 //! The things that take over the keyboard for a while: a prompt, a confirmation and the pager.
 
+use std::ops::Range;
+
 use tui_input::{Input, InputRequest};
 
 use super::command::ConsoleCommand;
 use super::event::SideEffect;
 use super::layout::text_columns;
-use crate::base::text::wrap::wrapped;
+use crate::base::text::wrap::{wrap, wrapped};
 use crate::domain::review::TextFilter;
 
 const MAX_INPUT_CHARACTERS: usize = 4000;
+/// Ends each page of a question but the last.
+const MORE_TO_READ: &str = " … (yes shows the rest)";
+/// The rows that a page keeps free for that.
+const ROWS_FOR_MORE: usize = 2;
 
 /// A line of text that is being typed.
 pub struct Prompt {
@@ -109,11 +115,61 @@ impl Prompt {
     }
 }
 
-/// A yes-or-no question, and the effect of a yes.
+/// A yes-or-no question, and the effect of a yes. One that outgrows the screen comes in pages.
 pub struct Confirmation {
-    /// Escaped for the terminal.
+    /// The page that is shown, escaped for the terminal.
     pub question: String,
     pub(super) effect: SideEffect,
+    whole_question: String,
+    /// The bytes of the whole question that the page has.
+    page: Range<usize>,
+    is_drawn: bool,
+}
+
+impl Confirmation {
+    /// `question` must be escaped already.
+    pub(super) fn new(question: String, effect: SideEffect) -> Self {
+        Self {
+            page: 0..question.len(),
+            whole_question: question.clone(),
+            question,
+            effect,
+            is_drawn: false,
+        }
+    }
+
+    /// Ends the page where a screen of this size does.
+    pub(super) fn fit(&mut self, columns: usize, height: usize) {
+        let rest = &self.whole_question[self.page.start..];
+        let rows = wrap(rest, columns);
+        let mut length = rest.len();
+        self.question = rest.to_owned();
+        if rows.len() > height {
+            length = rows[height.saturating_sub(ROWS_FOR_MORE + 1)].end;
+            self.question = format!("{}{MORE_TO_READ}", rest[..length].trim_end());
+        }
+        let end = self.page.start + length;
+        self.is_drawn &= end <= self.page.end;
+        self.page.end = end;
+    }
+
+    pub(super) fn note_drawn(&mut self) {
+        self.is_drawn = true;
+    }
+
+    pub(super) fn has_pages(&self) -> bool {
+        self.page.len() < self.whole_question.len()
+    }
+
+    /// Takes a yes. It counts only once the last page has been drawn, and otherwise turns the page.
+    pub(super) fn accepts_yes(&mut self) -> bool {
+        let is_last_page = self.page.end == self.whole_question.len();
+        if self.is_drawn && !is_last_page {
+            self.page = self.page.end..self.whole_question.len();
+            self.is_drawn = false;
+        }
+        self.is_drawn
+    }
 }
 
 /// A text to scroll through over the panes, such as the help or a whole audit entry.

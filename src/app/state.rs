@@ -12,6 +12,7 @@ use super::modal::{Confirmation, Pager, Prompt};
 use super::panels::audit::{self, AuditPane};
 use super::panels::inbox::picker::{self, Picker};
 use super::panels::inbox::rule_picker::{self, RulePicker};
+use super::panels::inbox::summary_keys;
 use super::panels::{Panel, PanelId, PanelItem, Panels};
 use super::pending::PendingCommands;
 use super::type_ahead::{KeyPress, TypeAheadGuard};
@@ -196,9 +197,10 @@ impl ConsoleState {
         Some(format!("Read-only: {reason}"))
     }
 
-    /// The card, unless the pager covers it or its pane has no room.
+    /// The card, unless the pager or a summary covers it, or its pane has no room.
     pub(super) fn visible_card(&self) -> Option<&CardView> {
-        if self.pager.is_some() || !self.layout.card.has_room() {
+        let is_covered = self.pager.is_some() || self.panels.inbox.summary.is_some();
+        if is_covered || !self.layout.card.has_room() {
             return None;
         }
         self.card.as_ref()
@@ -224,10 +226,8 @@ impl ConsoleState {
 
     /// Asks a yes-or-no question. The effect is run after a yes.
     pub(super) fn ask_to_confirm(&mut self, question: &str, effect: impl Into<SideEffect>) {
-        self.confirmation = Some(Confirmation {
-            question: escape::line(question).into_owned(),
-            effect: effect.into(),
-        });
+        let question = escape::line(question).into_owned();
+        self.confirmation = Some(Confirmation::new(question, effect.into()));
     }
 
     /// The parts of the key table that apply now, the most specific first.
@@ -246,6 +246,9 @@ impl ConsoleState {
         }
         if self.pager.is_some() {
             return vec![global::PAGER, global::MOVING];
+        }
+        if self.panels.inbox.summary.is_some() {
+            return vec![summary_keys::SUMMARY];
         }
         let mut scopes = Vec::new();
         if self.focus == Focus::Audit {

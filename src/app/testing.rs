@@ -23,7 +23,7 @@ use super::runtime::{EventSender, LoopMessage};
 use super::state::ConsoleState;
 use super::update::{next_tick, update};
 use crate::base::config::PresenceMode;
-use crate::base::model::gate::{HostCall, RuleTarget, Segment, Verdict};
+use crate::base::model::gate::{HostCall, HostName, RuleTarget, Segment, Verdict};
 use crate::base::model::{Actor, Request, Timestamp, effect, new_id};
 use crate::base::os::home::Home;
 use crate::domain::context::Context;
@@ -46,6 +46,12 @@ pub struct TestConsole {
     pub holds_commands: bool,
     /// While this is set, reads stay queued, as they do behind a slow one.
     pub holds_reads: bool,
+    /// While this is set, no frame is drawn, as when keys come faster than frames.
+    pub holds_frames: bool,
+    /// The host's name and its id for the session that makes the next calls.
+    pub session: (&'static str, &'static str),
+    /// The folder in which that session works.
+    pub project: &'static str,
     /// Every command that `update` has asked for.
     pub commands: Vec<ConsoleCommand>,
     /// Every effect that is neither a read nor a command.
@@ -82,6 +88,9 @@ impl TestConsole {
             context,
             holds_commands: false,
             holds_reads: false,
+            holds_frames: false,
+            session: ("test", "s1"),
+            project: "/project",
             commands: Vec::new(),
             terminal_effects: Vec::new(),
             queued_jobs: VecDeque::new(),
@@ -164,7 +173,9 @@ impl TestConsole {
             }
         }
         self.state.set_clock(Timestamp::now());
-        self.apply(ConsoleEvent::Drawn(self.now));
+        if !self.holds_frames {
+            self.apply(ConsoleEvent::Drawn(self.now));
+        }
     }
 
     pub fn refresh(&mut self) {
@@ -217,13 +228,22 @@ impl TestConsole {
         self.submit_with_concerns(action, parts.iter().map(concern).collect())
     }
 
-    fn submit_with_concerns(&mut self, action: Value, concerns: Vec<Segment>) -> String {
-        let call = HostCall {
+    pub fn submit_with_concerns(&mut self, action: Value, concerns: Vec<Segment>) -> String {
+        self.submit_host_call(self.host_call(action), concerns)
+    }
+
+    pub fn host_call(&self, action: Value) -> HostCall {
+        let (host, session) = self.session;
+        HostCall {
+            host: HostName(host.to_owned()),
             action: serde_json::from_value(action).unwrap(),
-            session: "test:s1".to_owned(),
-            cwd: "/project".to_owned(),
+            session: format!("{host}:{session}"),
+            cwd: self.project.to_owned(),
             ..HostCall::default()
-        };
+        }
+    }
+
+    pub fn submit_host_call(&mut self, call: HostCall, concerns: Vec<Segment>) -> String {
         let context = &self.context;
         let config = context.config().unwrap();
         let paths = PathContext::new(&context.home, &config, call.cwd.as_ref(), Disk::Local);

@@ -3,6 +3,7 @@
 //! These actions are methods of `Owner`, and only the presence check can make an `Owner`. The
 //! command line, the console and the bot all act through it.
 
+mod bulk;
 mod carry_out;
 mod decide;
 pub mod doctor;
@@ -18,6 +19,7 @@ mod settings;
 mod soul;
 mod telegram;
 
+pub use bulk::{BulkAnswer, BulkOutcome};
 pub use carry_out::recover_abandoned_work;
 pub use decide::OwnerAnswer;
 pub use halt::halt;

@@ -25,7 +25,7 @@ impl CellRank {
     fn least_text_width(self) -> usize {
         match self {
             Self::Extra => 32,
-            Self::Useful => 18,
+            Self::Useful => 14,
             Self::Essential => 6,
         }
     }

@@ -86,7 +86,16 @@ impl ListPane {
         let matching = list.matching();
         let total = list.all().len();
         let visible = list.position().visible(matching, height);
-        let filter_status = pane::filter_status(list.filter_query(), matching.len(), total);
+        let mut status = Vec::new();
+        if let Some(label) = list.restriction_label() {
+            let hidden = total - matching.len();
+            status.push(format!("only {}, {hidden} hidden", escape::line(label)));
+        }
+        status.extend(pane::filter_status(
+            list.filter_query(),
+            matching.len(),
+            total,
+        ));
         Self {
             title: title.into(),
             rows: visible.iter().map(row).collect(),
@@ -95,7 +104,7 @@ impl ListPane {
             } else {
                 NOTHING_MATCHES
             },
-            status: Vec::from_iter(filter_status),
+            status,
         }
     }
 

@@ -13,6 +13,7 @@ mod panels;
 mod picker;
 mod placeholder;
 mod rule_picker;
+mod summary;
 #[cfg(test)]
 mod tests;
 mod theme;
@@ -66,6 +67,9 @@ impl Draw for Painter {
             None => placeholder::draw(frame, state.layout.card, panel.placeholder(state)),
         }
         audit::draw(frame, state);
+        if let Some(summary) = &state.panels.inbox.summary {
+            summary::draw(frame, state, summary);
+        }
         if let Some(pager) = &state.pager {
             pager::draw(frame, state.layout.pager, pager);
         }

@@ -57,6 +57,7 @@ fn a_plan_has_colours_and_can_be_read_to_its_end() {
     assert_ne!(console.cell_at("part1").fgcolor(), Color::Default);
     console.press("\r");
     assert_has(console.press("G"), "That is all.");
+    assert_has(console.decide("a"), "this was out of sight");
     console.decide("a");
     assert_eq!(hook.reading(), Reading::Allowed);
 }

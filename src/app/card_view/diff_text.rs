@@ -7,7 +7,7 @@ use crate::domain::review::FileDiff;
 
 const MARKDOWN_EXTENSIONS: [&str; 2] = ["md", "markdown"];
 
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum DiffSide {
     Old,
     New,

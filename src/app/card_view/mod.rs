@@ -2,14 +2,17 @@
 
 pub mod diff_text;
 pub mod rows;
+pub mod unseen;
 
 use ratatui::layout::Rect;
 
 use self::diff_text::{DiffSide, DiffText, FileText};
 use self::rows::{CardRows, RowOptions};
+use self::unseen::{CardText, identify_notes};
 use super::layout::PaneArea as _;
 use super::list::step_within;
 use super::panels::PanelItem;
+use super::sight::SeenText;
 use crate::base::model::{Payload, Request, Sha256Hash};
 use crate::base::text::diff::{CONTEXT_LINES, Hunk};
 use crate::domain::review::{Card, FileDiff};
@@ -52,6 +55,10 @@ pub struct CardView {
     /// These are made again only when `row_options` changes, so a frame costs only what it shows.
     pub rows: CardRows,
     row_options: RowOptions,
+    /// What has been drawn of this revision.
+    seen: SeenText<CardText>,
+    /// One for each of the card's notes.
+    note_identities: Vec<Option<CardText>>,
 }
 
 impl CardView {
@@ -63,6 +70,8 @@ impl CardView {
         let mut view = Self {
             item,
             files: card.diffs.iter().map(FileText::new).collect(),
+            note_identities: identify_notes(&card),
+            seen: SeenText::default(),
             card,
             ticked_hunks: vec![true; hunks.len()],
             hunks,
@@ -87,6 +96,7 @@ impl CardView {
             self.ticked_hunks = previous.ticked_hunks;
             self.current_hunk = previous.current_hunk;
             self.scroll = previous.scroll;
+            self.seen = previous.seen;
             return;
         }
         // In a new revision the hunks may have moved, so they are recognised by their lines.

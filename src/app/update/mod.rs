@@ -151,6 +151,7 @@ fn try_action(
     if state.home.is_locked && action.handler().needs_owner() {
         state.picker = None;
         state.rule_picker = None;
+        state.panels.inbox.summary = None;
         action = Unlock.into();
     }
     if action.handler().needs_owner() || action == Confirm.into() {
@@ -165,15 +166,49 @@ fn try_action(
         require(batch_size <= LONGEST_TYPED_BATCH, PASTE_REFUSAL)?;
     }
     action.check(state)?;
+    if action == Confirm.into()
+        && let Some(confirmation) = &mut state.confirmation
+    {
+        if confirmation.has_pages() {
+            state.guard.require_deliberate(press)?;
+        }
+        if !confirmation.accepts_yes() {
+            return Ok(None);
+        }
+    }
     action.handler().perform(state, press)
 }
 
 fn on_drawn(state: &mut ConsoleState, at: Instant) {
-    let shown = state.visible_card().and_then(CardView::revision);
+    note_what_is_in_sight(state);
+    // A key that was meant for the marks would now decide the card, so that counts as a new one.
+    if std::mem::take(&mut state.panels.inbox.has_lost_marks) {
+        state.guard.note_drawn(None, at);
+    }
+    let shown = match &state.panels.inbox.summary {
+        Some(summary) => summary.revision_once_seen(),
+        None => state.visible_card().and_then(CardView::revision),
+    };
     state.guard.note_drawn(shown, at);
     state.pending.note_drawn(at);
     if let Some(flash) = &mut state.flash {
         flash.note_drawn(at);
+    }
+}
+
+fn note_what_is_in_sight(state: &mut ConsoleState) {
+    if state.is_too_small() {
+        return;
+    }
+    let summary_rows = state.uncovered_rows(state.layout.summary);
+    let card_rows = state.uncovered_rows(state.layout.card);
+    if let Some(confirmation) = &mut state.confirmation {
+        confirmation.note_drawn();
+    }
+    if let Some(summary) = &mut state.panels.inbox.summary {
+        summary.note_drawn(summary_rows);
+    } else if let Some(view) = &mut state.card {
+        view.note_drawn(card_rows);
     }
 }
 
@@ -281,6 +316,15 @@ fn fit_to_screen(state: &mut ConsoleState) {
         && layout.card.has_room()
     {
         view.fit(layout.card, state.diff_style);
+    }
+    if let Some(summary) = &mut state.panels.inbox.summary
+        && layout.summary.has_room()
+    {
+        summary.fit(layout.summary);
+    }
+    let message_columns = state.message_columns();
+    if let Some(confirmation) = &mut state.confirmation {
+        confirmation.fit(message_columns, layout.footer.y.into());
     }
     if let Some(pager) = &mut state.pager {
         let row_count = pager.rows(layout.pager.inner_width()).len();

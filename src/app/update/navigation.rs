@@ -9,10 +9,14 @@ use crate::app::state::{ConsoleState, Focus};
 
 const ROWS_PER_WHEEL_STEP: isize = 3;
 
-/// Moves by `step` rows in `pane`, or in the pager if that is open.
+/// Moves by `step` rows in `pane`, or in the pager or the summary if one of them is open.
 pub fn move_in(state: &mut ConsoleState, pane: Focus, step: isize) {
     if let Some(pager) = &mut state.pager {
         pager.scroll = pager.scroll.saturating_add_signed(step);
+        return;
+    }
+    if let Some(summary) = &mut state.panels.inbox.summary {
+        summary.scroll_by(step);
         return;
     }
     match pane {
@@ -44,6 +48,8 @@ pub fn turn_page(state: &mut ConsoleState, pages: isize) {
     };
     if state.pager.is_some() {
         area = state.layout.pager;
+    } else if state.panels.inbox.summary.is_some() {
+        area = state.layout.summary;
     }
     let rows_per_page = area.inner_height().saturating_sub(1).max(1);
     move_in(state, pane, pages * rows_per_page as isize);
@@ -85,6 +91,8 @@ pub fn go_back(state: &mut ConsoleState) {
     let is_in_card = state.focus == Focus::Card && state.pager.is_none();
     if state.confirmation.is_some() {
         state.confirmation = None;
+    } else if state.panels.inbox.summary.is_some() && state.pager.is_none() {
+        state.panels.inbox.summary = None;
     } else if !filter_query(state).is_empty() && !is_in_card {
         set_filter_query(state, "");
     } else if state.pager.is_some() {
@@ -127,10 +135,13 @@ pub fn on_mouse(state: &mut ConsoleState, mouse: MouseEvent) {
     let Some(pane) = pane_at(state, Position::new(mouse.column, mouse.row)) else {
         return;
     };
+    let is_covered = state.pager.is_some() || state.panels.inbox.summary.is_some();
     match mouse.kind {
+        MouseEventKind::ScrollDown if is_covered => move_in(state, pane, ROWS_PER_WHEEL_STEP),
+        MouseEventKind::ScrollUp if is_covered => move_in(state, pane, -ROWS_PER_WHEEL_STEP),
         MouseEventKind::ScrollDown => on_wheel(state, pane, 1),
         MouseEventKind::ScrollUp => on_wheel(state, pane, -1),
-        MouseEventKind::Down(MouseButton::Left) if state.pager.is_none() => {
+        MouseEventKind::Down(MouseButton::Left) if !is_covered => {
             state.focus = pane;
             if pane == Focus::List {
                 select_clicked_row(state, mouse.row);
@@ -155,9 +166,9 @@ fn pane_at(state: &ConsoleState, position: Position) -> Option<Focus> {
 fn on_wheel(state: &mut ConsoleState, pane: Focus, step: isize) {
     let rows = step * ROWS_PER_WHEEL_STEP;
     match pane {
-        Focus::List if state.pager.is_none() => move_selection(state, step),
-        Focus::Audit if state.pager.is_none() => state.audit.scroll_by(rows),
-        _ => move_in(state, pane, rows),
+        Focus::List => move_selection(state, step),
+        Focus::Audit => state.audit.scroll_by(rows),
+        Focus::Card => move_in(state, pane, rows),
     }
 }
 

@@ -32,7 +32,15 @@ impl PanelView for InboxPanel {
             InboxItem::Request(row) => request_row(self, row, now),
             InboxItem::Change(change) => change_row(change, now),
         };
-        ListPane::of_list(title(self.tab), &self.list, height, when_empty, row)
+        let mut pane = ListPane::of_list(title(self.tab), &self.list, height, when_empty, row);
+        if let Some(grouping) = self.grouping {
+            pane.status.insert(0, format!("by {grouping}"));
+        }
+        // A narrow border loses the start of its status, and this must stay in sight.
+        if self.acts_on_marks() {
+            pane.status.push(format!("{} marked", self.marked.len()));
+        }
+        pane
     }
 
     fn badge(&self) -> Option<String> {
@@ -103,7 +111,10 @@ fn request_row(panel: &InboxPanel, row: &RequestRow, now: Timestamp) -> ListRow 
         ListCell::new(&tag, theme::QUIET, tag_rank),
     ];
     if request.is_pending() {
-        waiting_row(request, text, now).with_cells(cells)
+        ListRow {
+            is_marked: panel.marked.contains(&request.id),
+            ..waiting_row(request, text, now).with_cells(cells)
+        }
     } else {
         decided_row(request, text, now).with_cells(cells)
     }

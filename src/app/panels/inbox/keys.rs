@@ -3,28 +3,29 @@
 use crokey::key;
 use strum::VariantArray as _;
 
-use super::InboxTab;
-use super::commands::InboxCommand;
-use super::picker::{self, Picker};
-use super::rule_picker::RulePicker;
-use crate::app::card_view::{CardView, DiffStyle};
+use super::deciding::{
+    NO_REQUEST, approve, approve_lasting, ask_for_reply, ask_to_deny, ask_to_undo, check_approval,
+    check_lasting, edit, open_picker, undoable_change, waiting_card, waiting_payload,
+};
+use super::{InboxTab, picker, summary_keys};
+use crate::app::card_view::DiffStyle;
 use crate::app::keymap::{ActionHandler, Binding, KeyOutcome, KeyRefusal, KeyScope, require};
 use crate::app::list::cycle;
-use crate::app::modal::Prompt;
 use crate::app::state::ConsoleState;
 use crate::app::type_ahead::KeyPress;
-use crate::base::model::{FileChange, Payload, short_id};
-use crate::base::text::one_line;
+use crate::base::model::Payload;
 use crate::domain::gate::policy::suggestions::RuleScope;
-use crate::owner::OwnerAnswer;
+use crate::owner::{BulkAnswer, OwnerAnswer};
 
+pub const MARKED: KeyScope = KeyScope::new("While requests are marked");
+pub const HUNKS: KeyScope = KeyScope::new("A proposal with several hunks");
 pub const DRIFT: KeyScope = KeyScope::new("An outside change");
 pub const QUESTION: KeyScope = KeyScope::new("An agent's question");
 pub const PLAN: KeyScope = KeyScope::new("An agent's plan");
 pub const WAITING: KeyScope = KeyScope::new("A waiting request");
+pub const MARKING: KeyScope = KeyScope::new("Marking");
 pub const INBOX: KeyScope = KeyScope::new("Inbox");
-
-const NO_REQUEST: &str = "No waiting request is on the screen.";
+pub const ARRANGING: KeyScope = KeyScope::new("Arranging the inbox");
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum InboxAction {
@@ -43,11 +44,24 @@ pub enum InboxAction {
     /// Moves by this many tabs.
     SwitchTab(isize),
     ToggleDiffStyle,
+    Mark,
+    MarkAll,
+    ApproveMarked,
+    DenyMarked,
+    ConfirmSummary,
+    Group,
+    Narrow,
 }
 
 pub fn bindings() -> Vec<Binding> {
     use InboxAction::*;
     vec![
+        Binding::new(MARKED, "approve", ApproveMarked, &[key!(a)])
+            .hint("approve marked")
+            .help("approve the marked calls that are not risky, after a summary"),
+        Binding::new(MARKED, "deny", DenyMarked, &[key!(d)])
+            .hint("deny marked")
+            .help("deny the marked requests with one reason, after a summary"),
         Binding::new(DRIFT, "approve", Approve, &[key!(a)])
             .hint("keep")
             .help("keep the outside change"),
@@ -92,9 +106,14 @@ pub fn bindings() -> Vec<Binding> {
         Binding::new(WAITING, "edit", Edit, &[key!(e)])
             .hint("edit")
             .help("edit the proposal in $VISUAL or $EDITOR"),
-        Binding::new(WAITING, "toggleHunk", ToggleHunk, &[key!(space)])
+        Binding::new(HUNKS, "toggleHunk", ToggleHunk, &[key!(space)])
             .hint("hunk")
             .help("tick or untick the marked hunk"),
+        Binding::new(MARKING, "mark", Mark, &[key!(space), key!(m)])
+            .hint("mark")
+            .help("mark or unmark; where a key ticks a hunk, use the other"),
+        Binding::new(MARKING, "markAll", MarkAll, &[key!(shift - m)])
+            .help("mark or unmark all that the list shows, or the selected group"),
         Binding::new(INBOX, "nextHunk", MoveHunk(1), &[key!(n)])
             .hint("next")
             .help("next hunk"),
@@ -106,6 +125,12 @@ pub fn bindings() -> Vec<Binding> {
             .hint("history")
             .help("next list: Waiting, Decided, Changes"),
         Binding::new(INBOX, "previousList", SwitchTab(-1), &[key!('[')]).help("previous list"),
+        Binding::new(ARRANGING, "groupBy", Group, &[key!(b)])
+            .hint("group")
+            .help("group by project, by agent session, or not at all"),
+        Binding::new(ARRANGING, "onlyThis", Narrow, &[key!(f)])
+            .hint("only this")
+            .help("show only this project, only this agent session, or all"),
         Binding::new(INBOX, "diffStyle", ToggleDiffStyle, &[key!(s)])
             .help("switch between side-by-side and unified diffs"),
     ]
@@ -115,7 +140,11 @@ impl ActionHandler for InboxAction {
     fn needs_owner(&self) -> bool {
         !matches!(
             self,
-            Self::MoveHunk(_) | Self::SwitchTab(_) | Self::ToggleDiffStyle
+            Self::MoveHunk(_)
+                | Self::SwitchTab(_)
+                | Self::ToggleDiffStyle
+                | Self::Group
+                | Self::Narrow
         )
     }
 
@@ -142,7 +171,15 @@ impl ActionHandler for InboxAction {
                 require(hunk_count > 1, "There is no other hunk.")
             }
             Self::Undo => undoable_change(state).map(drop),
-            Self::SwitchTab(_) | Self::ToggleDiffStyle => Ok(()),
+            Self::Mark | Self::MarkAll => require(state.has_selection(), NO_REQUEST),
+            Self::ConfirmSummary => summary_keys::covered(state).map(drop),
+            Self::Narrow => require(
+                state.panels.inbox.can_narrow(),
+                "No request of a project or an agent session is selected.",
+            ),
+            // If these two could be refused, their keys would fall through to the card.
+            Self::ApproveMarked | Self::DenyMarked => Ok(()),
+            Self::SwitchTab(_) | Self::ToggleDiffStyle | Self::Group => Ok(()),
         }
     }
 
@@ -152,6 +189,19 @@ impl ActionHandler for InboxAction {
             Self::ApproveForSession => return approve_lasting(state, press, RuleScope::Session),
             Self::ApproveAlways => return approve_lasting(state, press, RuleScope::Project),
             Self::Edit => return edit(state, press),
+            Self::ApproveMarked => return Ok(Some(summary_keys::open(state, BulkAnswer::Approve))),
+            Self::DenyMarked => {
+                let denial = BulkAnswer::Deny { reason: None };
+                return Ok(Some(summary_keys::open(state, denial)));
+            }
+            Self::ConfirmSummary => return summary_keys::confirm(state, press),
+            Self::Mark => {
+                state.panels.inbox.toggle_mark_and_move_on();
+                state.guard.expect_change();
+            }
+            Self::MarkAll => state.panels.inbox.toggle_all_marks(),
+            Self::Group => state.panels.inbox.cycle_grouping(),
+            Self::Narrow => state.panels.inbox.narrow(),
             Self::Deny => ask_to_deny(state, press)?,
             Self::Reply => ask_for_reply(state, press)?,
             Self::Answer => open_picker(state, press)?,
@@ -179,130 +229,4 @@ impl ActionHandler for InboxAction {
         }
         Ok(None)
     }
-}
-
-fn waiting_card(state: &ConsoleState) -> Result<&CardView, KeyRefusal> {
-    let view = state.visible_card().ok_or(NO_REQUEST)?;
-    require(view.pending_payload().is_some(), NO_REQUEST)?;
-    Ok(view)
-}
-
-fn waiting_payload(state: &ConsoleState) -> Result<&Payload, KeyRefusal> {
-    let payload = state.visible_card().and_then(CardView::pending_payload);
-    Ok(payload.ok_or(NO_REQUEST)?)
-}
-
-fn undoable_change(state: &ConsoleState) -> Result<&FileChange, KeyRefusal> {
-    let change = state.panels.inbox.undoable_change();
-    Ok(change.ok_or("There is nothing here to undo.")?)
-}
-
-fn check_approval(view: &CardView) -> Result<(), KeyRefusal> {
-    if let Some(obstacle) = &view.card.approval_blocker {
-        return Err(obstacle.clone().into());
-    }
-    require(
-        view.ticked_hunks.is_empty() || view.ticked_hunks.contains(&true),
-        "Every hunk is left out. Tick one, or deny.",
-    )
-}
-
-fn approve(state: &mut ConsoleState, press: KeyPress) -> KeyOutcome {
-    let (view, shown) = state.card_seen_at(press)?;
-    let hunks = view.ticked_hunks.clone();
-    let command = InboxCommand::Decide(shown, OwnerAnswer::Approve { hunks });
-    state.guard.admit(command, press)
-}
-
-fn check_lasting(state: &ConsoleState, answer: &OwnerAnswer) -> Result<(), KeyRefusal> {
-    let card = &waiting_card(state)?.card;
-    let checked = answer.check_allowed_for(waiting_payload(state)?);
-    checked.map_err(|refusal| match card.why_no_rule() {
-        Some(why) => format!(
-            "No rule: {}. It can be approved only once.",
-            one_line(why, 200)
-        )
-        .into(),
-        None => refusal.into(),
-    })
-}
-
-/// Allows a heartbeat task from now on. For a call, the owner first chooses the rules.
-fn approve_lasting(state: &mut ConsoleState, press: KeyPress, scope: RuleScope) -> KeyOutcome {
-    let (view, shown) = state.card_seen_at(press)?;
-    if view.pending_payload().and_then(Payload::call).is_none() {
-        let command = InboxCommand::Decide(shown, OwnerAnswer::Always);
-        return state.guard.admit(command, press);
-    }
-    let menu = view.card.rule_menu.clone();
-    let menu = menu.ok_or("No rule can be offered now. The card says why.")?;
-    let left_out = view.card.why_no_rule().map(str::to_owned);
-    state.guard.require_deliberate(press)?;
-    state.rule_picker = Some(RulePicker::new(shown, menu, scope, left_out));
-    Ok(None)
-}
-
-fn edit(state: &ConsoleState, press: KeyPress) -> KeyOutcome {
-    let (view, shown) = state.card_seen_at(press)?;
-    let command = InboxCommand::EditProposal {
-        shown,
-        ticked_hunks: view.ticked_hunks.clone(),
-    };
-    Ok(Some(command.into()))
-}
-
-/// The denial goes to the request that is shown now, whatever is selected when it is submitted.
-fn ask_to_deny(state: &mut ConsoleState, press: KeyPress) -> Result<(), KeyRefusal> {
-    let (view, shown) = state.card_seen_at(press)?;
-    if let Some(file) = view.pending_payload().and_then(Payload::drifted_file) {
-        let question = format!(
-            "Revert {file} to the version that you last reviewed? The edit stays on record."
-        );
-        let denial = InboxCommand::Decide(shown, OwnerAnswer::Deny { reason: None });
-        state.ask_to_confirm(&question, denial);
-        return Ok(());
-    }
-    let id = short_id(&shown.id);
-    let label = match view.pending_payload() {
-        Some(payload) if payload.is_plan() => format!("Send plan {id} back. What should change? "),
-        Some(payload) if payload.questions().is_some() => {
-            format!("Decline to answer {id}, reason (optional): ")
-        }
-        _ => format!("Deny {id}, reason (optional): "),
-    };
-    state.prompt = Some(Prompt::new(label, |text| {
-        InboxCommand::Decide(shown, OwnerAnswer::Deny { reason: Some(text) }).into()
-    }));
-    Ok(())
-}
-
-fn ask_for_reply(state: &mut ConsoleState, press: KeyPress) -> Result<(), KeyRefusal> {
-    let (_, shown) = state.card_seen_at(press)?;
-    let label = format!("Approve {}, and say: ", short_id(&shown.id));
-    state.prompt = Some(Prompt::new(label, |text| {
-        InboxCommand::Decide(shown, OwnerAnswer::Reply(text)).into()
-    }));
-    Ok(())
-}
-
-fn open_picker(state: &mut ConsoleState, press: KeyPress) -> Result<(), KeyRefusal> {
-    let (view, shown) = state.card_seen_at(press)?;
-    let questions = view.pending_payload().and_then(Payload::questions);
-    let questions = questions.ok_or(NO_REQUEST)?.to_vec();
-    state.guard.require_deliberate(press)?;
-    state.picker = Some(Picker::new(shown, questions));
-    Ok(())
-}
-
-fn ask_to_undo(state: &mut ConsoleState) -> Result<(), KeyRefusal> {
-    let change = undoable_change(state)?;
-    let question = format!(
-        "Undo {} in {} ({})?",
-        short_id(&change.id),
-        change.file.filename(),
-        one_line(&change.reason, 80)
-    );
-    let change_id = change.id.clone();
-    state.ask_to_confirm(&question, InboxCommand::Undo { change_id });
-    Ok(())
 }

@@ -2,20 +2,29 @@
 
 use std::cmp::Reverse;
 use std::collections::{HashMap, HashSet};
-use std::convert::Infallible;
 use std::sync::Arc;
 
 use anyhow::Result;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::origin::{RequestRow, SessionPlace};
+use super::summary_text::{SummaryQuery, SummaryText};
+use crate::app::event::ConsoleEvent;
 use crate::app::loader::{Loader, Refresh};
+use crate::app::panels::PanelData;
+use crate::app::runtime::EventSender;
 use crate::base::model::{FileChange, Request, RequestStatus};
 use crate::base::text::redact::Redactor;
+use crate::domain::context::Context;
 use crate::store::{RequestFilter, Store};
 
 /// How many decided requests and how many changes are listed.
 const HISTORY_ROWS: u32 = 500;
+
+pub enum InboxUpdate {
+    Lists(InboxData),
+    Summary(SummaryQuery, SummaryText),
+}
 
 #[derive(Default)]
 pub struct InboxData {
@@ -57,10 +66,10 @@ pub struct InboxLoader {
 }
 
 impl Loader for InboxLoader {
-    type Data = InboxData;
-    type Query = Infallible;
+    type Data = InboxUpdate;
+    type Query = SummaryQuery;
 
-    fn load(&mut self, refresh: &mut Refresh) -> InboxData {
+    fn load(&mut self, refresh: &mut Refresh) -> InboxUpdate {
         let store = &refresh.context.store;
         refresh.or_report(self.update_requests(store, refresh.redactor));
         self.schedule_refreshes(refresh);
@@ -72,13 +81,19 @@ impl Loader for InboxLoader {
         for change in &mut changes {
             change.reason = refresh.redactor.mask(&change.reason).into_inner();
         }
-        InboxData {
+        InboxUpdate::Lists(InboxData {
             waiting,
             decided: self.decided.clone(),
             changes,
             memory_version: refresh.or_report(store.memory_change_count()),
             places: self.places.clone(),
-        }
+        })
+    }
+
+    fn answer(&mut self, query: SummaryQuery, context: &Context, events: &EventSender) {
+        let text = SummaryText::read(context, &query);
+        let update = InboxUpdate::Summary(query, text);
+        events.send(ConsoleEvent::PanelData(PanelData::Inbox(update.into())));
     }
 }
 

@@ -1,9 +1,12 @@
 //! The Inbox panel: waiting requests, decided requests, and the history of the soul files.
 
 mod commands;
+mod deciding;
+pub mod groups;
 mod item;
 mod keys;
 mod loader;
+mod marks;
 pub mod origin;
 pub mod picker;
 #[cfg(test)]
@@ -13,15 +16,25 @@ pub mod rule_picker_rows;
 #[cfg(test)]
 mod rule_picker_tests;
 #[cfg(test)]
+mod sight_tests;
+pub mod summary;
+pub mod summary_keys;
+pub mod summary_text;
+#[cfg(test)]
 mod tests;
+#[cfg(test)]
+mod triage_tests;
+mod unseen;
 
 use std::sync::Arc;
 
 use rustc_hash::FxHashSet;
 
+use self::groups::Grouping;
 pub use self::item::InboxItem;
-use self::loader::InboxData;
+use self::loader::{InboxData, InboxUpdate};
 use self::origin::SessionTags;
+use self::summary::MarkSummary;
 use super::sessions::keys::ITS_SESSION;
 use super::{DataChange, Panel, PanelDefinition};
 use crate::app::card_view::CardView;
@@ -48,6 +61,13 @@ pub struct InboxPanel {
     /// The rows of the open tab.
     pub list: FilteredList<InboxItem>,
     pub tags: SessionTags,
+    /// None leaves the rows in the order of their urgency, or of time.
+    pub grouping: Option<Grouping>,
+    /// The ids of the marked requests. Only those that wait are among them.
+    pub marked: FxHashSet<String>,
+    /// Set when the last marked request is closed, until the next frame.
+    pub(in crate::app) has_lost_marks: bool,
+    pub summary: Option<MarkSummary>,
 }
 
 impl InboxPanel {
@@ -67,12 +87,31 @@ impl InboxPanel {
     fn fill_list(&mut self) {
         let request_item = |request| InboxItem::Request(self.data.row_of(request));
         let change_item = |change: &FileChange| InboxItem::Change(change.clone().into());
-        self.list.replace(match self.tab {
+        let mut items: Vec<InboxItem> = match self.tab {
             InboxTab::Waiting => self.data.waiting.iter().map(request_item).collect(),
             InboxTab::Decided => self.data.decided.iter().map(request_item).collect(),
             InboxTab::Changes => self.data.changes.iter().map(change_item).collect(),
-        });
+        };
+        if let Some(grouping) = self.grouping {
+            grouping.sort(&mut items);
+        }
+        self.list.replace(items);
         self.tags = SessionTags::of(self.list.all().iter().filter_map(InboxItem::row));
+    }
+
+    fn replace_data(&mut self, data: InboxData) -> DataChange {
+        let waiting = self.data.waiting.iter();
+        let known_ids: FxHashSet<&String> = waiting.map(|request| &request.id).collect();
+        let is_new = |request: &Arc<Request>| !known_ids.contains(&request.id);
+        let change = DataChange {
+            has_arrivals: data.waiting.iter().any(is_new),
+            // The card of a request to change a memory shows that memory as it is at present.
+            card_is_stale: data.memory_version != self.data.memory_version,
+        };
+        self.data = data;
+        self.fill_list();
+        self.drop_marks_of_closed_requests();
+        change
     }
 
     /// The change that the undo key would take back.
@@ -104,25 +143,25 @@ impl PanelDefinition for InboxPanel {
     const HELP: &'static str = "the inbox";
 
     fn bindings() -> Vec<Binding> {
-        keys::bindings()
+        let mut bindings = keys::bindings();
+        bindings.extend(summary_keys::bindings());
+        bindings
     }
 
     fn selection(&self) -> Option<InboxItem> {
         self.list.selection().cloned()
     }
 
-    fn apply(&mut self, data: InboxData) -> DataChange {
-        let waiting = self.data.waiting.iter();
-        let known_ids: FxHashSet<&String> = waiting.map(|request| &request.id).collect();
-        let is_new = |request: &Arc<Request>| !known_ids.contains(&request.id);
-        let change = DataChange {
-            has_arrivals: data.waiting.iter().any(is_new),
-            // The card of a request to change a memory shows that memory as it is at present.
-            card_is_stale: data.memory_version != self.data.memory_version,
-        };
-        self.data = data;
-        self.fill_list();
-        change
+    fn apply(&mut self, update: InboxUpdate) -> DataChange {
+        match update {
+            InboxUpdate::Lists(data) => self.replace_data(data),
+            InboxUpdate::Summary(query, text) => {
+                if let Some(summary) = &mut self.summary {
+                    summary.take_text(&query, text);
+                }
+                DataChange::default()
+            }
+        }
     }
 }
 
@@ -137,18 +176,26 @@ impl Panel for InboxPanel {
 
     fn key_scopes(&self, card: Option<&CardView>) -> Vec<KeyScope> {
         let payload = card.and_then(CardView::pending_payload);
-        let mut scopes = if payload.is_some_and(|payload| payload.drifted_file().is_some()) {
-            vec![keys::DRIFT, keys::INBOX]
+        let mut scopes = Vec::new();
+        if self.acts_on_marks() {
+            scopes.push(keys::MARKED);
+        }
+        if payload.is_some_and(|payload| payload.drifted_file().is_some()) {
+            scopes.push(keys::DRIFT);
         } else if payload.is_some_and(|payload| payload.questions().is_some()) {
-            vec![keys::QUESTION, keys::WAITING, keys::INBOX]
+            scopes.extend([keys::QUESTION, keys::WAITING]);
         } else if payload.is_some_and(Payload::is_plan) {
-            vec![keys::PLAN, keys::WAITING, keys::INBOX]
+            scopes.extend([keys::PLAN, keys::WAITING]);
         } else if self.tab == InboxTab::Waiting {
-            vec![keys::WAITING, keys::INBOX]
-        } else {
-            vec![keys::INBOX]
-        };
-        scopes.push(ITS_SESSION);
+            scopes.push(keys::WAITING);
+        }
+        if card.is_some_and(CardView::offers_hunks) {
+            scopes.push(keys::HUNKS);
+        }
+        if self.tab == InboxTab::Waiting {
+            scopes.push(keys::MARKING);
+        }
+        scopes.extend([keys::INBOX, ITS_SESSION, keys::ARRANGING]);
         scopes
     }
 
@@ -165,6 +212,12 @@ impl Panel for InboxPanel {
     }
 
     fn on_back(&mut self) {
-        self.return_to_waiting();
+        if self.list.restriction_label().is_some() {
+            self.list.restrict(None);
+        } else if self.acts_on_marks() {
+            self.marked.clear();
+        } else {
+            self.return_to_waiting();
+        }
     }
 }

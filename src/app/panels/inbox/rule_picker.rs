@@ -31,6 +31,8 @@ pub struct RulePicker {
     pub(super) width: usize,
     /// How many rows are out of sight above.
     pub(super) scroll: usize,
+    /// How many rows of the call's card have not been on the screen.
+    unread_rows: usize,
 }
 
 impl RulePicker {
@@ -40,6 +42,7 @@ impl RulePicker {
         menu: RuleMenu,
         scope: RuleScope,
         left_out: Option<String>,
+        unread_rows: usize,
     ) -> Self {
         let scope = menu.position_of(scope);
         let (_, choices) = &menu.scopes[scope];
@@ -51,6 +54,7 @@ impl RulePicker {
             menu,
             left_out,
             scroll: 0,
+            unread_rows,
         }
     }
 
@@ -180,7 +184,8 @@ fn accept(state: &mut ConsoleState, press: KeyPress) -> KeyOutcome {
     }
     let answer = OwnerAnswer::WithRules(picker.marked().rules.clone());
     let command = InboxCommand::Decide(picker.shown.clone(), answer);
-    let effect = state.guard.admit(command, press)?;
+    let unread_rows = picker.unread_rows;
+    let effect = state.approve_or_ask(command, unread_rows, press)?;
     state.rule_picker = None;
     Ok(effect)
 }

@@ -50,7 +50,6 @@ fn a_key_that_does_not_apply_says_why() {
         ("g S", "only once"),
         ("g u", "nothing here to undo"),
         ("G r", "Only a question"),
-        ("G space", "no hunks to choose"),
         ("G n", "no other hunk"),
     ];
     for (keys, reason) in cases {
