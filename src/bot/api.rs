@@ -4,21 +4,24 @@ use std::time::Duration;
 
 use anyhow::{Context as _, Result};
 use teloxide::payloads::{
-    AnswerCallbackQuerySetters as _, EditMessageTextSetters as _, GetUpdatesSetters as _,
-    SendMessageSetters as _,
+    AnswerCallbackQuerySetters as _, DeleteMyCommandsSetters as _, EditMessageTextSetters as _,
+    GetUpdatesSetters as _, SendMessageSetters as _, SetMyCommandsSetters as _,
 };
 use teloxide::requests::Requester as _;
 use teloxide::types::{
-    AllowedUpdate, CallbackQueryId, ChatId, InputFile, LinkPreviewOptions, Message, MessageId,
-    ParseMode, ReplyParameters, Update, User,
+    AllowedUpdate, BotCommand, BotCommandScope, CallbackQueryId, ChatId, ForceReply,
+    InlineKeyboardMarkup, InputFile, LinkPreviewOptions, Message, MessageId, ParseMode,
+    ReplyParameters, Update, User,
 };
 use teloxide::{Bot, RequestError};
 
 use super::api_failure::{ApiFailure, ApiResult};
-use super::buttons::TapReply;
-use super::card_message::{self, CardMessage};
+use super::card_message::CardMessage;
+use super::closed_card;
+use super::rich_text::RichText;
+use super::taps::TapReply;
 use crate::base::config::Config;
-use crate::base::model::telegram::{BotProblem, CardSubject, Markup, OutboxPart};
+use crate::base::model::telegram::{BotProblem, CardSubject, Markup, MessagePurpose, OutboxPart};
 use crate::base::text::one_line;
 use crate::base::text::redact::Masked;
 use crate::domain::context::Context;
@@ -72,10 +75,11 @@ impl Outgoing {
         message_id: i32,
         subject: &CardSubject,
     ) -> Result<Self> {
+        let card = CardMessage::new(closed_card::text(context, chat, subject)?, Vec::new());
         Ok(Self::EditedCard {
             chat,
             message_id,
-            card: card_message::closed(context, subject)?,
+            card: context.redactor()?.mask_record(card),
         })
     }
 }
@@ -112,6 +116,21 @@ impl BotApi {
 
     pub async fn delete_webhook(&self) -> ApiResult<()> {
         self.call(CALL_DEADLINE, self.bot.delete_webhook()).await?;
+        Ok(())
+    }
+
+    /// Sets the menu of commands in one chat. An empty list takes it away.
+    pub async fn set_commands(&self, chat: i64, commands: Vec<BotCommand>) -> ApiResult<()> {
+        let scope = BotCommandScope::Chat {
+            chat_id: ChatId(chat).into(),
+        };
+        if commands.is_empty() {
+            let request = self.bot.delete_my_commands().scope(scope);
+            self.call(CALL_DEADLINE, request).await?;
+        } else {
+            let request = self.bot.set_my_commands(commands).scope(scope);
+            self.call(CALL_DEADLINE, request).await?;
+        }
         Ok(())
     }
 
@@ -175,6 +194,17 @@ impl BotApi {
             let reply = ReplyParameters::new(MessageId(original)).allow_sending_without_reply();
             request = request.reply_parameters(reply);
         }
+        match part.purpose {
+            Some(MessagePurpose::Report) => {
+                request = request.entities(RichText::of(&part.text).entities());
+            }
+            // The phone then opens its keyboard with the reply already set up.
+            Some(MessagePurpose::AskForReason(_)) => {
+                let reply = ForceReply::new().input_field_placeholder("The reason".to_owned());
+                request = request.reply_markup(reply);
+            }
+            Some(MessagePurpose::ListSessions) | None => {}
+        }
         self.call(CALL_DEADLINE, request).await
     }
 
@@ -185,14 +215,13 @@ impl BotApi {
     }
 
     async fn send_card(&self, chat: i64, card: Masked<CardMessage>) -> ApiResult<Message> {
-        let keyboard = card.keyboard();
         let card = card.into_inner();
         let request = self
             .bot
-            .send_message(ChatId(chat), card.text)
-            .entities(card.entities)
+            .send_message(ChatId(chat), card.text.text())
+            .entities(card.text.entities())
             .link_preview_options(NO_LINK_PREVIEW)
-            .reply_markup(keyboard);
+            .reply_markup(InlineKeyboardMarkup::new(card.buttons));
         self.call(CALL_DEADLINE, request).await
     }
 
@@ -202,14 +231,13 @@ impl BotApi {
         message_id: i32,
         card: Masked<CardMessage>,
     ) -> ApiResult<Message> {
-        let keyboard = card.keyboard();
         let card = card.into_inner();
         let request = self
             .bot
-            .edit_message_text(ChatId(chat), MessageId(message_id), card.text)
-            .entities(card.entities)
+            .edit_message_text(ChatId(chat), MessageId(message_id), card.text.text())
+            .entities(card.text.entities())
             .link_preview_options(NO_LINK_PREVIEW)
-            .reply_markup(keyboard);
+            .reply_markup(InlineKeyboardMarkup::new(card.buttons));
         self.call(CALL_DEADLINE, request).await
     }
 

@@ -1,25 +1,23 @@
-//! A card's buttons, and what a tap on one does. A client can send any data with a tap, so all of
-//! it is checked.
+//! The buttons that decide a card, and what a tap on one does.
 
-use anyhow::{Result, anyhow, ensure};
-use teloxide::types::{CallbackQuery, InlineKeyboardButton};
+use anyhow::{Result, ensure};
+use teloxide::types::InlineKeyboardButton;
 
-use super::questions::AnswerButton;
-use crate::base::model::telegram::{CardSubject, SentCard};
-use crate::base::model::{Actor, MemoryStatus, Timestamp};
-use crate::base::text::redact::Masked;
+use super::card_layout::CardLayout;
+use super::{card_message, denial_reason};
+use crate::base::model::telegram::CardSubject;
+use crate::base::model::{MemoryStatus, Timestamp};
 use crate::domain::context::Context;
 use crate::domain::memory::{self, MemoryDecision};
+use crate::domain::outbox::MESSAGE_LIMIT;
 use crate::domain::review::{memory_state, report_decision};
 use crate::owner::{Owner, OwnerAnswer};
-use crate::store::Store;
-use crate::store::audit::{Attempt, AuditEvent};
 
 /// With a request's id, this many digits of the hash fill the 64 bytes that a button can carry.
 const REVISION_DIGITS: usize = 24;
 
-pub const NOT_AN_APPROVER: &str = "Only an approver can decide, and only in a private chat.";
-const UNKNOWN_BUTTON: &str = "That button is not one of mudpuppy's. Send /pending for new cards.";
+const COMMAND_TOO_LONG: &str = "This command is too long to show here, so it can be approved only \
+    in the console or on the command line.";
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum ButtonChoice {
@@ -27,16 +25,18 @@ pub enum ButtonChoice {
     Yes,
     /// Denies a request or rejects a memory.
     No,
+    /// Asks for the reason with which to deny a request.
+    NoWithReason,
 }
 
 /// What a button carries, written as `CHOICE:ID:REVISION`. Cards stay on people's phones, so the
 /// format must not change.
 #[derive(Debug, PartialEq)]
 pub struct ButtonData {
-    subject: CardSubject,
+    pub subject: CardSubject,
     /// The start of the hash of the revision that the card shows.
     revision: String,
-    choice: ButtonChoice,
+    pub choice: ButtonChoice,
 }
 
 impl ButtonData {
@@ -58,22 +58,24 @@ impl ButtonData {
         match (&self.subject, self.choice) {
             (CardSubject::Request(id), ButtonChoice::Yes) => format!("a:{id}:{revision}"),
             (CardSubject::Request(id), ButtonChoice::No) => format!("d:{id}:{revision}"),
+            (CardSubject::Request(id), ButtonChoice::NoWithReason) => format!("n:{id}:{revision}"),
             (CardSubject::Memory(id), ButtonChoice::Yes) => format!("c:{id}:{revision}"),
-            (CardSubject::Memory(id), ButtonChoice::No) => format!("x:{id}:{revision}"),
+            (CardSubject::Memory(id), _) => format!("x:{id}:{revision}"),
         }
     }
 
-    fn parse(data: &str) -> Option<Self> {
+    pub fn parse(data: &str) -> Option<Self> {
         let [letter, id, revision] = data.split(':').collect::<Vec<_>>()[..] else {
             return None;
         };
         let subject = match letter {
-            "a" | "d" => CardSubject::Request(uuid::Uuid::parse_str(id).ok()?.to_string()),
+            "a" | "d" | "n" => CardSubject::Request(uuid::Uuid::parse_str(id).ok()?.to_string()),
             "c" | "x" => CardSubject::Memory(id.parse().ok()?),
             _ => return None,
         };
         let choice = match letter {
             "a" | "c" => ButtonChoice::Yes,
+            "n" => ButtonChoice::NoWithReason,
             _ => ButtonChoice::No,
         };
         (revision.len() == REVISION_DIGITS).then(|| Self {
@@ -84,17 +86,24 @@ impl ButtonData {
     }
 
     /// Carries out the choice, and returns a sentence that says what was done.
-    fn decide(&self, context: &Context, owner: &Owner) -> Result<String> {
-        match &self.subject {
-            CardSubject::Request(id) => self.decide_request(context, owner, id),
-            CardSubject::Memory(id) => self.decide_memory(context, owner, *id),
-        }
-    }
-
-    fn decide_request(&self, context: &Context, owner: &Owner, id: &str) -> Result<String> {
+    pub fn press(
+        &self,
+        context: &Context,
+        owner: &Owner,
+        chat: i64,
+        message_id: i32,
+    ) -> Result<String> {
+        let id = match &self.subject {
+            CardSubject::Request(id) => id,
+            CardSubject::Memory(id) => return self.decide_memory(context, owner, *id),
+        };
         let decision = match self.choice {
-            ButtonChoice::Yes => OwnerAnswer::Approve { hunks: Vec::new() },
+            ButtonChoice::Yes => {
+                refuse_hidden_command(context, id)?;
+                OwnerAnswer::Approve { hunks: Vec::new() }
+            }
             ButtonChoice::No => OwnerAnswer::Deny { reason: None },
+            ButtonChoice::NoWithReason => return denial_reason::ask(context, chat, message_id, id),
         };
         report_decision(&owner.decide(context, id, Some(&self.revision), &decision)?)
     }
@@ -102,7 +111,7 @@ impl ButtonData {
     fn decide_memory(&self, context: &Context, owner: &Owner, id: i64) -> Result<String> {
         let decision = match self.choice {
             ButtonChoice::Yes => MemoryDecision::Confirm,
-            ButtonChoice::No => MemoryDecision::Reject,
+            ButtonChoice::No | ButtonChoice::NoWithReason => MemoryDecision::Reject,
         };
         context.store.write(|tx| {
             let memory = memory::find(tx, id)?;
@@ -121,132 +130,12 @@ impl ButtonData {
     }
 }
 
-/// What a button with this data is about, whichever format it has.
-pub fn subject_of(data: &str) -> Option<CardSubject> {
-    match AnswerButton::parse(data) {
-        Some(button) => Some(CardSubject::Request(button.request_id)),
-        None => Some(ButtonData::parse(data)?.subject),
-    }
-}
-
-/// What the user who tapped is shown: what was done, or why nothing was.
-pub struct TapReply {
-    pub text: Masked,
-    pub is_refusal: bool,
-}
-
-impl TapReply {
-    fn done(context: &Context, text: &str) -> Result<Self> {
-        Ok(Self {
-            text: context.redactor()?.mask(text),
-            is_refusal: false,
-        })
-    }
-
-    fn refused(context: &Context, reason: &str) -> Result<Self> {
-        tracing::warn!("a tap on a card was refused: {reason}");
-        Ok(Self {
-            text: context.redactor()?.mask(reason),
-            is_refusal: true,
-        })
-    }
-}
-
-/// Decides the card's subject if the tap is valid. A user who is not paired gets no reply.
-pub fn handle_tap(context: &Context, tap: &CallbackQuery) -> Result<Option<TapReply>> {
-    let store = &context.store;
-    let user = tap.from.id.0 as i64;
-    if store.telegram_user(user)?.is_none() {
-        return Ok(None);
-    }
-    let Some(owner) = Owner::approver(store, user)?.filter(|_| is_in_own_chat(tap)) else {
-        audit_refusal(store, user, "tap")?;
-        return TapReply::refused(context, NOT_AN_APPROVER).map(Some);
-    };
-    let data = tap.data.as_deref().unwrap_or_default();
-    let result = if let Some(button) = AnswerButton::parse(data) {
-        button.press(context, &owner, user)
-    } else if let Some(button) = ButtonData::parse(data) {
-        let result = button.decide(context, &owner);
-        if result.is_err() {
-            mark_out_of_date(store, tap, &button.subject)?;
-        }
-        result
-    } else {
-        Err(anyhow!(UNKNOWN_BUTTON))
-    };
-    let reply = match result {
-        Ok(text) => TapReply::done(context, &text)?,
-        Err(error) => TapReply::refused(context, &format!("{error:#}"))?,
-    };
-    Ok(Some(reply))
-}
-
-/// Whether the card is in the private chat of the user who tapped it.
-fn is_in_own_chat(tap: &CallbackQuery) -> bool {
-    let chat = tap.message.as_ref().map(|message| message.chat());
-    chat.is_some_and(|chat| chat.is_private() && chat.id.0 == tap.from.id.0 as i64)
-}
-
-pub fn audit_refusal(store: &Store, user: i64, attempted: &str) -> Result<()> {
-    let event = AuditEvent::OwnerRefused {
-        command: attempted.to_owned(),
-    };
-    let attempt = Attempt::failed(NOT_AN_APPROVER);
-    store.write(|tx| tx.record_attempt(&Actor::telegram(user), event, attempt))?;
+fn refuse_hidden_command(context: &Context, request_id: &str) -> Result<()> {
+    let request = Owner::find_pending(context, request_id)?;
+    let card = card_message::request_card(context, &request);
+    let layout = CardLayout::of(&card, MESSAGE_LIMIT);
+    ensure!(!layout.hides_command(&card), COMMAND_TOO_LONG);
     Ok(())
-}
-
-/// A tap may have failed because its card is stale. This closes the card, and a new one follows if
-/// the subject is still waiting.
-fn mark_out_of_date(store: &Store, tap: &CallbackQuery, subject: &CardSubject) -> Result<()> {
-    let chat = tap.from.id.0 as i64;
-    let message_id = tap.message.as_ref().map(|message| message.id().0);
-    let is_tapped = |card: &SentCard| {
-        card.chat == chat && card.subject == *subject && card.message_id == message_id
-    };
-    if let Some(mut card) = store.sent_cards()?.into_iter().find(is_tapped) {
-        card.revision = None;
-        store.write(|tx| tx.save_sent_card(&card))?;
-    }
-    Ok(())
-}
-
-/// A card in an approver's chat that the store does not know.
-pub struct UnrecordedCard {
-    pub chat: i64,
-    pub message_id: i32,
-    pub subject: CardSubject,
-}
-
-/// Returns the tapped card if it is unrecorded. A crash between sending a card and storing it
-/// leaves such a duplicate, and a tap is the only chance to close it.
-pub fn unrecorded_card(context: &Context, tap: &CallbackQuery) -> Result<Option<UnrecordedCard>> {
-    let subject = tap.data.as_deref().and_then(subject_of);
-    let Some((message, subject)) = tap.message.as_ref().zip(subject) else {
-        return Ok(None);
-    };
-    let chat = message.chat().id.0;
-    let message_id = message.id().0;
-    if chat != tap.from.id.0 as i64 || Owner::approver(&context.store, chat)?.is_none() {
-        return Ok(None);
-    }
-    let is_tapped = |card: &SentCard| card.chat == chat && card.message_id == Some(message_id);
-    if context.store.sent_cards()?.iter().any(is_tapped) {
-        return Ok(None);
-    }
-    // A step towards the answers closes nothing. Closing would take the buttons from a card whose
-    // sending is about to be stored.
-    if let Some(button) = tap.data.as_deref().and_then(AnswerButton::parse)
-        && context.store.is_request_pending(&button.request_id)?
-    {
-        return Ok(None);
-    }
-    Ok(Some(UnrecordedCard {
-        chat,
-        message_id,
-        subject,
-    }))
 }
 
 #[cfg(test)]
@@ -261,6 +150,7 @@ mod tests {
         for (subject, choice, start) in [
             (&request, ButtonChoice::Yes, "a:67e55044-"),
             (&request, ButtonChoice::No, "d:67e55044-"),
+            (&request, ButtonChoice::NoWithReason, "n:67e55044-"),
             (&CardSubject::Memory(7), ButtonChoice::Yes, "c:7:ff"),
             (&CardSubject::Memory(7), ButtonChoice::No, "x:7:ff"),
         ] {
@@ -279,6 +169,7 @@ mod tests {
             format!("z:{REQUEST_ID}:{revision}"),
             format!("a:67e5:{revision}"),
             format!("a:{REQUEST_ID}:"),
+            format!("n:7:{revision}"),
             format!("c:seven:{revision}"),
             format!("c:7:{revision}:more"),
         ] {

@@ -1,18 +1,18 @@
-//! A written reply to the card of a question or a plan. It answers the question or sends the plan
-//! back, and is never a message for the agent.
+//! A written reply to the card of a question or a plan, or to the bot's question for a reason. It
+//! answers the question or denies the request, and is never a message for the agent.
 
 use anyhow::{Context as _, Result, bail};
 use teloxide::types::{InlineKeyboardButtonKind, Message};
 
-use super::buttons::{self, NOT_AN_APPROVER};
 use super::commands::BotCommand;
 use super::questions;
+use super::taps::{self, NOT_AN_APPROVER};
 use crate::base::model::question::AnswerDraft;
-use crate::base::model::telegram::{CardSubject, SendOptions};
+use crate::base::model::telegram::{CardSubject, MessagePurpose};
 use crate::base::text::escape;
 use crate::domain::context::Context;
-use crate::domain::outbox;
 use crate::domain::review::report_decision;
+use crate::domain::telegram::replies;
 use crate::owner::{Owner, OwnerAnswer};
 use crate::store::{Store, Tx};
 
@@ -35,24 +35,20 @@ impl HandledReply {
         if let Some(draft) = self.draft {
             tx.save_answer_draft(self.chat, &self.request_id, &tx.redactor.mask_record(draft))?;
         }
-        let options = SendOptions {
-            reply_to: Some(self.message_id),
-            ..SendOptions::default()
-        };
         let report = escape::line(&tx.redactor.mask(&self.report)).into_owned();
-        outbox::queue_message(tx, self.chat, &report, options)?;
-        Ok(())
+        let reply_to = Some(self.message_id);
+        replies::queue(tx, self.chat, &report, reply_to, &MessagePurpose::Report)
     }
 
     fn act_on(&mut self, context: &Context, message: &Message) -> Result<String> {
         let Some(owner) = Owner::approver(&context.store, self.chat)? else {
-            buttons::audit_refusal(&context.store, self.chat, "reply")?;
+            taps::audit_refusal(&context.store, self.chat, "reply")?;
             bail!(NOT_AN_APPROVER);
         };
         let request = Owner::find_pending(context, &self.request_id)?;
         let text = message.text().filter(|text| !text.trim().is_empty());
         let text = text.context("only text can answer a card; write it, or tap a button")?;
-        if request.payload.is_plan() {
+        if request.payload.questions().is_none() {
             let reason = Some(text.to_owned());
             let denial = OwnerAnswer::Deny { reason };
             let decided = owner.decide(context, &request.id, Some(&request.hash.0), &denial)?;
@@ -71,8 +67,8 @@ impl HandledReply {
     }
 }
 
-/// Returns `None` unless the message is a paired user's reply, in their private chat, to the card
-/// of a question or a plan. A command stays a command.
+/// Returns `None` unless the message is a paired user's reply, in their private chat, to a
+/// message that takes an answer. A command stays a command.
 pub fn handle(context: &Context, message: &Message) -> Result<Option<HandledReply>> {
     let chat = message.chat.id.0;
     let sender = message.from.as_ref().map(|user| user.id.0 as i64);
@@ -102,16 +98,21 @@ pub fn handle(context: &Context, message: &Message) -> Result<Option<HandledRepl
     Ok(Some(handled))
 }
 
-/// The id of the question or plan that a message shows, if it shows one.
+/// The id of the request that a reply to this message answers, if there is one.
 fn request_shown_in(store: &Store, chat: i64, message: &Message) -> Result<Option<String>> {
     if let Some(id) = store.request_for_reply(chat, message.id.0)? {
+        return Ok(Some(id));
+    }
+    // A question for a reason whose sending is not stored is known by its text.
+    let purpose = store.purpose_of_text(chat, message.text().unwrap_or_default())?;
+    if let Some(MessagePurpose::AskForReason(id)) = purpose {
         return Ok(Some(id));
     }
     // A card whose sending is not stored, as after a crash, is known by its buttons.
     let rows = message.reply_markup().map(|markup| &markup.inline_keyboard);
     for button in rows.into_iter().flatten().flatten() {
         if let InlineKeyboardButtonKind::CallbackData(data) = &button.kind
-            && let Some(CardSubject::Request(id)) = buttons::subject_of(data)
+            && let Some(CardSubject::Request(id)) = taps::subject_of(data)
             && questions::takes_replies(store, &id)
         {
             return Ok(Some(id));

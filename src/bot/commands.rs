@@ -2,12 +2,14 @@
 
 use anyhow::Result;
 
+use super::session_list;
 use crate::base::config::Config;
-use crate::base::model::telegram::TelegramUser;
+use crate::base::model::telegram::{MessagePurpose, TelegramUser};
 use crate::base::text::{escape, plural};
 use crate::domain::context::Context;
 use crate::domain::heartbeat::{Agenda, HeartbeatReport};
 use crate::domain::requests::queue;
+use crate::domain::telegram::replies;
 use crate::domain::{outbox, review};
 use crate::owner::{self, Owner};
 use crate::store::Tx;
@@ -15,14 +17,21 @@ use crate::store::Tx;
 /// How many requests `/pending` lists, and how many cards it sends again.
 const MAX_LISTED: usize = 10;
 
+/// The commands of every paired user, each with what it does.
+pub const COMMANDS: [(&str, &str); 2] = [
+    ("status", "show the current status"),
+    ("help", "show this list of commands"),
+];
+pub const APPROVER_COMMANDS: [(&str, &str); 3] = [
+    ("pending", "list what is waiting, and send its cards again"),
+    ("sessions", "list the agent sessions, and halt one"),
+    ("halt", "stop every agent"),
+];
+
 const HELP: &str = "You are paired. The agent reads what you write here when it next checks for \
-    messages.\n\
-    /status: show the current status\n\
-    /help: show this list";
-const HELP_FOR_APPROVERS: &str = "/pending: list what is waiting, and send its cards again\n\
-    /halt: stop every agent\n\
-    To approve or deny, tap a button on the card. A written reply to a card counts only \
-    for the agent's questions and plans.";
+    messages.";
+const HELP_FOR_APPROVERS: &str = "To approve or deny, tap a button on the card. A written reply \
+    counts only for the agent's questions and plans, and after \"Deny with a reason\".";
 const HALTED: &str = "Halted. Gated calls, tools that change anything and the heartbeat are \
     stopped. To continue, run `mudpuppy resume` or use the console.";
 const HALT_REFUSED: &str = "Only an approver can halt, and only in a private chat.";
@@ -35,6 +44,7 @@ pub enum BotCommand<'a> {
     Help,
     Status,
     Pending,
+    Sessions,
     Halt { reason: Option<&'a str> },
 }
 
@@ -61,6 +71,7 @@ impl<'a> BotCommand<'a> {
             "help" => Some(Self::Help),
             "status" => Some(Self::Status),
             "pending" => Some(Self::Pending),
+            "sessions" => Some(Self::Sessions),
             "halt" => Some(Self::Halt {
                 reason: text.split_once(' ').map(|(_, reason)| reason),
             }),
@@ -76,12 +87,15 @@ impl<'a> BotCommand<'a> {
         config: &Config,
         sender: &CommandSender,
     ) -> Result<()> {
+        let queue_for = |purpose, text: &str| replies::queue(tx, sender.chat, text, None, &purpose);
         let reply = match self {
-            Self::Start | Self::Help if sender.can_decide => {
-                format!("{HELP}\n{HELP_FOR_APPROVERS}")
+            Self::Start | Self::Help => help(sender.can_decide),
+            Self::Status if sender.can_decide => {
+                return queue_for(
+                    MessagePurpose::Report,
+                    &status_for_approver(context, config)?,
+                );
             }
-            Self::Start | Self::Help => HELP.to_owned(),
-            Self::Status if sender.can_decide => status_for_approver(context, config)?,
             Self::Status => {
                 let messages = plural(sender.user.message_count as usize, "message");
                 format!("You are paired, and have sent {messages}.")
@@ -89,9 +103,13 @@ impl<'a> BotCommand<'a> {
             Self::Pending if sender.can_decide => {
                 queue::expire_overdue(tx)?;
                 send_cards_again(tx, sender.chat)?;
-                pending_list(tx)?
+                return queue_for(MessagePurpose::Report, &pending_list(tx)?);
             }
             Self::Pending => PENDING_REFUSED.to_owned(),
+            Self::Sessions if sender.can_decide => {
+                return queue_for(MessagePurpose::ListSessions, "The list of agent sessions");
+            }
+            Self::Sessions => session_list::REFUSED.to_owned(),
             Self::Halt { reason } if sender.can_decide => {
                 owner::halt(context, Owner::approver(tx, sender.user.id)?, reason)?;
                 HALTED.to_owned()
@@ -100,6 +118,18 @@ impl<'a> BotCommand<'a> {
         };
         outbox::queue_text(tx, sender.chat, &reply)
     }
+}
+
+fn help(is_for_approver: bool) -> String {
+    let list = |commands: &[(&str, &str)]| -> String {
+        let line = |(name, description): &(&str, &str)| format!("\n/{name}: {description}");
+        commands.iter().map(line).collect()
+    };
+    let mut text = format!("{HELP}{}", list(&COMMANDS));
+    if is_for_approver {
+        text += &format!("{}\n{HELP_FOR_APPROVERS}", list(&APPROVER_COMMANDS));
+    }
+    text
 }
 
 fn status_for_approver(context: &Context, config: &Config) -> Result<String> {
@@ -156,6 +186,7 @@ mod tests {
             ("/help", Some(BotCommand::Help)),
             (" /Status@newt_bot ", Some(BotCommand::Status)),
             ("/pending", Some(BotCommand::Pending)),
+            ("/sessions", Some(BotCommand::Sessions)),
             ("/start from-a-link", Some(BotCommand::Start)),
             ("/halt", halt(None)),
             ("/halt it is looping", halt(Some("it is looping"))),

@@ -9,10 +9,11 @@ use tokio::task::JoinSet;
 
 use super::api::{BotApi, Outgoing};
 use super::api_failure::{ApiFailure, ApiResult};
+use super::command_menu::CommandMenus;
 use super::incoming::{self, FollowUp};
 use super::pacing::ChatPacer;
 use super::send_job::SendJob;
-use super::{backoff, buttons, card_replies, send_queue, send_result};
+use super::{backoff, card_replies, send_queue, send_result, taps};
 use crate::base::config::Config;
 use crate::base::model::Timestamp;
 use crate::base::model::telegram::{BotProblem, BotState};
@@ -61,6 +62,7 @@ pub struct BotConnection {
     sends: JoinSet<FinishedCall>,
     watcher: StoreWatcher,
     pacer: ChatPacer,
+    menus: CommandMenus,
     poll_started: Instant,
     /// How many polls in a row have failed.
     poll_failures: u32,
@@ -90,6 +92,7 @@ impl BotConnection {
             sends: JoinSet::new(),
             watcher: StoreWatcher::start(&context.home)?,
             pacer: ChatPacer::default(),
+            menus: CommandMenus::default(),
             poll_started: Instant::now(),
             poll_failures: 0,
             next_send_check: Instant::now(),
@@ -269,6 +272,7 @@ impl BotConnection {
             tracing::info!("polling works again");
             self.request_profile();
         }
+        self.update_menus(context)?;
 
         let timeout = if has_new_updates {
             Duration::ZERO
@@ -315,10 +319,10 @@ impl BotConnection {
     }
 
     fn handle_tap(&self, context: &Context, tap: &CallbackQuery) -> Result<()> {
-        let Some(reply) = buttons::handle_tap(context, tap)? else {
+        let Some(reply) = taps::handle_tap(context, tap)? else {
             return Ok(());
         };
-        if let Some(card) = buttons::unrecorded_card(context, tap)? {
+        if let Some(card) = taps::unrecorded_card(context, tap)? {
             let edit = Outgoing::closed_card(context, card.chat, card.message_id, &card.subject);
             let api = self.api.clone();
             self.spawn_logging_failure("close a duplicate card", async move {
@@ -333,6 +337,16 @@ impl BotConnection {
         self.spawn_logging_failure("answer a tap", async move {
             Ok(api.answer_tap(tap_id, &reply).await?)
         });
+        Ok(())
+    }
+
+    fn update_menus(&mut self, context: &Context) -> Result<()> {
+        for (chat, commands) in self.menus.take_changes(&context.store)? {
+            let api = self.api.clone();
+            self.spawn_logging_failure("set a menu of commands", async move {
+                Ok(api.set_commands(chat, commands).await?)
+            });
+        }
         Ok(())
     }
 

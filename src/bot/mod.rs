@@ -6,16 +6,24 @@
 mod api;
 mod api_failure;
 mod buttons;
+mod card_layout;
 mod card_message;
 mod card_replies;
+mod closed_card;
+mod command_menu;
 mod commands;
 mod connection;
+mod denial_reason;
 mod incoming;
 mod pacing;
 mod questions;
+mod rich_text;
+mod rule_step;
 mod send_job;
 mod send_queue;
 mod send_result;
+mod session_list;
+mod taps;
 
 use std::time::Duration;
 

@@ -5,10 +5,9 @@
 use std::collections::HashMap;
 use std::time::{Duration, Instant};
 
-use teloxide::types::InlineKeyboardButton;
-
 use super::api_failure::{ApiFailure, ApiResult};
 use super::backoff;
+use super::card_message::ButtonRows;
 use super::send_job::SendJob;
 
 // Telegram accepts about one message a second in a chat, 20 a minute in a group, and 30 a second
@@ -55,7 +54,7 @@ struct ChatState {
     blocked_until: Option<Instant>,
     awake_until: Option<Instant>,
     /// The buttons of the long card whose file has just been sent.
-    file_sent_for: Vec<InlineKeyboardButton>,
+    file_sent_for: ButtonRows,
 }
 
 impl ChatState {
@@ -138,10 +137,9 @@ impl ChatPacer {
         state.is_some_and(|state| state.awake_until > Some(now))
     }
 
-    /// The buttons of the long card whose file the chat has just been sent, or none.
-    pub fn file_sent_for(&self, chat: i64) -> &[InlineKeyboardButton] {
-        let state = self.chats.get(&chat);
-        state.map_or(&[], |state| &state.file_sent_for)
+    /// The buttons of the long card whose file the chat has just been sent, if any.
+    pub fn file_sent_for(&self, chat: i64) -> Option<&ButtonRows> {
+        self.chats.get(&chat).map(|state| &state.file_sent_for)
     }
 }
 
@@ -166,6 +164,7 @@ mod tests {
             chat,
             text: "Hello".to_owned(),
             options: SendOptions::default(),
+            purpose: None,
             queued_at: Timestamp::default(),
             status: DeliveryStatus::Queued,
             message_id: None,

@@ -5,10 +5,10 @@
 use anyhow::{Context as _, Result, ensure};
 use teloxide::types::InlineKeyboardButton;
 
+use super::rich_text::excerpt;
 use crate::base::model::Request;
 use crate::base::model::question::{AnswerDraft, ChoiceQuestion};
 use crate::base::text::redact::Redactor;
-use crate::base::text::{escape, one_line};
 use crate::domain::context::Context;
 use crate::domain::requests::queue;
 use crate::domain::review::report_decision;
@@ -160,7 +160,7 @@ pub fn instructions(request: &Request, draft: &AnswerDraft, redactor: &Redactor)
     }
     let questions = request.payload.questions()?;
     let question = questions.get(draft.position())?;
-    let quote = |text: &str| shorten(text, MAX_QUOTED_CHARS, redactor);
+    let quote = |text: &str| excerpt(text, MAX_QUOTED_CHARS, redactor);
 
     let mut lines = Vec::new();
     if let Some(answer) = draft.last_answer() {
@@ -216,7 +216,7 @@ pub fn buttons(
             (true, true) => "☑ ",
             (true, false) => "☐ ",
         };
-        let label = shorten(label, MAX_LABEL_CHARS, redactor);
+        let label = excerpt(label, MAX_LABEL_CHARS, redactor);
         let label = format!("{checkbox}{}. {label}", index + 1);
         buttons.push(button(&label, AnswerStep::Option(index)));
     }
@@ -227,11 +227,6 @@ pub fn buttons(
         buttons.push(button("Back", AnswerStep::Back));
     }
     buttons
-}
-
-/// Masking comes first, because escaping or cutting could break a secret up.
-fn shorten(text: &str, max_chars: usize, redactor: &Redactor) -> String {
-    one_line(&escape::line(&redactor.mask(text)), max_chars)
 }
 
 #[cfg(test)]

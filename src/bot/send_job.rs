@@ -1,11 +1,11 @@
 //! One thing that the bot has to send or edit, and the masked content that it turns into.
 
 use anyhow::Result;
-use teloxide::types::InlineKeyboardButton;
 
 use super::api::Outgoing;
-use super::card_message;
-use crate::base::model::telegram::{CardSubject, OutboxPart, SentCard};
+use super::card_message::{self, ButtonRows};
+use super::session_list;
+use crate::base::model::telegram::{CardSubject, MessagePurpose, OutboxPart, SentCard};
 use crate::domain::context::Context;
 use crate::domain::telegram::cards::DueCard;
 
@@ -16,9 +16,9 @@ pub enum SendJob {
     CardFile {
         card: DueCard,
         /// The buttons that will follow. Their data says which revision the file shows.
-        buttons: Vec<InlineKeyboardButton>,
+        buttons: ButtonRows,
     },
-    /// Edits a question's card, so that it shows how far its reader has come.
+    /// Edits a card, so that it shows how far its reader has come with its questions or its rule.
     ShowDraft {
         chat: i64,
         message_id: i32,
@@ -50,17 +50,21 @@ impl SendJob {
     pub fn prepare(
         &mut self,
         context: &Context,
-        file_sent_for: &[InlineKeyboardButton],
+        file_sent_for: Option<&ButtonRows>,
     ) -> Result<Outgoing> {
         let chat = self.chat();
         let redactor = context.redactor()?;
         match self {
+            Self::Message(part) if part.purpose == Some(MessagePurpose::ListSessions) => {
+                let card = redactor.mask_record(session_list::message(context, chat)?);
+                Ok(Outgoing::Card { chat, card })
+            }
             // It was masked when it was queued, but the owner may have stored a secret since.
             Self::Message(part) => Ok(Outgoing::Message(redactor.mask_record(part.clone()))),
             Self::Card(card) | Self::CardFile { card, .. } => {
                 let mut message = card_message::with_buttons(context, chat, &card.subject)?;
                 if let Some(file) = message.attachment.take()
-                    && message.buttons != file_sent_for
+                    && Some(&message.buttons) != file_sent_for
                 {
                     *self = Self::CardFile {
                         card: card.clone(),

@@ -11,6 +11,7 @@ use crate::base::config::Config;
 use crate::base::model::telegram::{CardSubject, DeliveryStatus, SentCard};
 use crate::base::model::{RequestStatus, Timestamp};
 use crate::domain::context::Context;
+use crate::domain::gate::pending_calls;
 use crate::domain::requests::queue;
 use crate::domain::telegram::cards::{self, DueCard};
 use crate::store::Store;
@@ -22,6 +23,10 @@ const GIVE_UP_AFTER: Duration = Duration::from_hours(24);
 /// Returns the sends that can start now. The pacer counts their chats as busy until they finish.
 pub fn take_due(context: &Context, config: &Config, pacer: &mut ChatPacer) -> Result<DueSends> {
     let store = &context.store;
+    // With no console open, nothing else notices that a hook has been killed.
+    if let Err(error) = pending_calls::expire_abandoned(context) {
+        tracing::warn!("cannot close the calls whose hooks have died: {error:#}");
+    }
     let jobs = all_jobs(store, config, pacer)?;
     let bot = store.bot_state()?;
     // With nothing left to retry, an earlier failure no longer says anything about the bot.

@@ -7,7 +7,7 @@ use super::api_failure::{ApiFailure, ApiResult};
 use super::questions;
 use super::send_job::SendJob;
 use crate::base::model::telegram::{
-    CardSubject, DeliveryStatus, OutboxPart, SentCard, TelegramUser,
+    CardSubject, DeliveryStatus, MessagePurpose, OutboxPart, SentCard, TelegramUser,
 };
 use crate::base::model::{Actor, Timestamp};
 use crate::domain::telegram::cards::DueCard;
@@ -97,6 +97,9 @@ fn record_message(tx: &Tx, mut part: OutboxPart, result: ApiResult<i32>) -> Resu
             part.status = DeliveryStatus::Sent;
             part.message_id = Some(message_id);
             part.error = None;
+            if let Some(MessagePurpose::AskForReason(request_id)) = &part.purpose {
+                tx.add_reply_target(part.chat, message_id, request_id)?;
+            }
             audit_delivery(tx, &part, Attempt::default())?;
         }
         // It stays queued, and goes out as plain text.

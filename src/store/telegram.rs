@@ -151,6 +151,7 @@ impl Store {
                     chat: row.get("chat_id")?,
                     text: row.get("text")?,
                     options: row.get::<_, Json<_>>("manner")?.0,
+                    purpose: row.get::<_, Option<Json<_>>>("purpose")?.map(|it| it.0),
                     queued_at: row.get("queued_at")?,
                     status: row.get("passage")?,
                     message_id: row.get("message_id")?,
@@ -269,7 +270,8 @@ impl Tx<'_> {
             "DELETE FROM telegram_outbox WHERE queued_at < ? AND passage != 'queued'",
             [now.minus(SENT_MESSAGES_KEPT)],
         )?;
-        let sql = "INSERT INTO telegram_outbox VALUES (NULL, ?, ?, ?, ?, ?, 'queued', NULL, NULL)";
+        let sql = "INSERT INTO telegram_outbox (letter, chat_id, text, manner, queued_at, passage)
+                   VALUES (?, ?, ?, ?, ?, 'queued')";
         self.execute(sql, params![outbox_id, chat, text, Json(options), now])
     }
 

@@ -1,4 +1,5 @@
-//! What the bot keeps so that an agent's questions and plans can be answered from a phone.
+//! What the bot keeps for an answer that takes several steps: to an agent's questions or plan, with
+//! a reason, or with a rule.
 
 use anyhow::Result;
 use rusqlite::params;
@@ -6,6 +7,7 @@ use rusqlite::params;
 use super::columns::Json;
 use super::{Store, Tx};
 use crate::base::model::question::AnswerDraft;
+use crate::base::model::telegram::{MessagePurpose, RuleStep};
 use crate::base::text::redact::Masked;
 
 impl Store {
@@ -15,6 +17,26 @@ impl Store {
             "SELECT request_id FROM telegram_reply_targets WHERE chat_id = ? AND message_id = ?",
             params![chat, message_id],
             |row| row.get(0),
+        )
+    }
+
+    /// What the bot has queued this very text for, if it is in the outbox and has a purpose.
+    pub fn purpose_of_text(&self, chat: i64, text: &str) -> Result<Option<MessagePurpose>> {
+        self.optional_row(
+            "SELECT purpose FROM telegram_outbox
+             WHERE chat_id = ? AND text = ? AND purpose IS NOT NULL ORDER BY position DESC LIMIT 1",
+            params![chat, text],
+            |row| Ok(row.get::<_, Json<_>>(0)?.0),
+        )
+    }
+
+    /// The rule that an approver's card shows, if it shows one.
+    pub fn rule_step(&self, chat: i64, request_id: &str) -> Result<Option<RuleStep>> {
+        self.optional_row(
+            "SELECT rule_step FROM telegram_drafts
+             WHERE chat_id = ? AND request_id = ? AND rule_step IS NOT NULL",
+            params![chat, request_id],
+            |row| Ok(row.get::<_, Json<_>>(0)?.0),
         )
     }
 
@@ -60,9 +82,35 @@ impl Tx<'_> {
         draft: &Masked<AnswerDraft>,
     ) -> Result<()> {
         self.execute(
-            "INSERT INTO telegram_drafts VALUES (?1, ?2, ?3, 1, 0)
+            "INSERT INTO telegram_drafts VALUES (?1, ?2, ?3, 1, 0, NULL)
              ON CONFLICT DO UPDATE SET draft = ?3, version = version + 1",
             params![chat, request_id, Json(&**draft)],
+        )
+    }
+
+    /// With `None`, the card goes back to its own buttons.
+    pub fn save_rule_step(
+        &self,
+        chat: i64,
+        request_id: &str,
+        step: Option<RuleStep>,
+    ) -> Result<()> {
+        self.execute(
+            "INSERT INTO telegram_drafts VALUES (?1, ?2, ?3, 1, 0, ?4)
+             ON CONFLICT DO UPDATE SET rule_step = ?4, version = version + 1",
+            params![
+                chat,
+                request_id,
+                Json(AnswerDraft::default()),
+                step.map(Json)
+            ],
+        )
+    }
+
+    pub fn set_outbox_purpose(&self, outbox_id: &str, purpose: &MessagePurpose) -> Result<()> {
+        self.execute(
+            "UPDATE telegram_outbox SET purpose = ? WHERE letter = ?",
+            params![Json(purpose), outbox_id],
         )
     }
 

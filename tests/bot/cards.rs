@@ -22,14 +22,17 @@ fn a_tap_decides_once_even_after_a_restart_and_the_card_says_so() {
     let (home, fake, daemon) = bot_with_approver();
     let id = home.agent().propose("Shorter answers", EDITS);
     let card = fake.wait_for(ADA, "+- Answer <b>first</b>, with background.");
-    assert_eq!(card.button_labels(), ["Approve", "Deny"]);
+    assert_eq!(
+        card.button_labels(),
+        ["Approve", "Deny", "Deny with a reason…"]
+    );
     daemon.terminate();
     let _daemon = home.daemon();
 
     assert_has(fake.tap_button(&card, "Approve"), "updated SOUL.md");
     assert_has(home.soul(), NEW_TEXT);
     assert_eq!(home.request(&id)["decidedBy"], "owner:telegram:4815162342");
-    let closed = fake.wait_for(ADA, "approved by owner:telegram");
+    let closed = fake.wait_for(ADA, "✓ Approved by you; done");
     assert_eq!(closed.id, card.id);
     assert!(closed.button_labels().is_empty());
     assert_has(fake.tap_button(&card, "Deny"), "already approved");
@@ -109,7 +112,7 @@ fn a_long_card_arrives_once_as_a_file_before_its_buttons() {
     fake.repair_method("sendmessage");
 
     let card = fake.wait_for(ADA, "too long for a message");
-    assert_eq!(card.button_labels().len(), 2);
+    assert_eq!(card.button_labels().len(), 3);
     let sent = fake.sent_to(ADA);
     assert_eq!(sent.len(), 2, "expected one file and one card");
     assert!(sent[0].is_document);
@@ -117,7 +120,7 @@ fn a_long_card_arrives_once_as_a_file_before_its_buttons() {
     assert_has(&sent[0].text, "+- Rule 599\n");
 
     home.ok(&["approvals", "deny", &id]);
-    let closed = fake.wait_for(ADA, "denied by owner:tester via cli");
+    let closed = fake.wait_for(ADA, "Denied on the command line");
     assert_eq!(closed.id, card.id);
 }
 
@@ -184,7 +187,7 @@ fn an_approver_decides_a_call_halts_and_vouches_for_a_terminal() {
     let hook = home.hook("claude", &home.shell_payload("claude", "git push"));
     let card = fake.wait_for(ADA, "Runs: git push");
     fake.wait_for(ADA, "! Outward: Pushes");
-    fake.tap_button(&card, "Approve");
+    fake.tap_button(&card, "Approve once");
     assert!(hook.reading().runs());
 
     fake.say(ADA, "/halt");

@@ -4,16 +4,22 @@
 //! time. Tests of anything but pairing therefore put their users straight into the database.
 
 mod cards;
+mod context;
+mod endings;
 pub mod fake;
 mod health;
 mod questions;
+mod reasons;
 mod receiving;
+mod rules;
 mod sending;
+mod sessions;
 mod users;
 
 use serde_json::{Value, json};
 
 use self::fake::Fake;
+use crate::support::hook::Hook;
 use crate::support::{Daemon, Home, START, eventually, text};
 
 /// This id does not fit in 32 bits.
@@ -36,6 +42,31 @@ impl Home {
             "INSERT INTO telegram_people (id, names, paired_at, message_count, approver, blocked)
              VALUES ({user}, '{{}}', {START}, 0, 0, 0)"
         ));
+    }
+
+    fn insert_approver(&self, user: i64) {
+        self.insert_paired_user(user);
+        self.sql(&format!(
+            "UPDATE telegram_people SET approver = 1 WHERE id = {user}"
+        ));
+    }
+
+    /// Starts the hook for a command of the agent session `session`.
+    fn command_hook(&self, session: &str, command: &str) -> Hook {
+        let mut payload = self.shell_payload("claude", command);
+        payload["session_id"] = json!(session);
+        payload["tool_use_id"] = json!(format!("call of {} bytes", command.len()));
+        self.hook("claude", &payload)
+    }
+
+    fn submit_prompt(&self, session: &str, prompt: &str) {
+        let payload = json!({
+            "hook_event_name": "UserPromptSubmit",
+            "session_id": session,
+            "cwd": self.outside("shop"),
+            "prompt": prompt,
+        });
+        self.hook("claude", &payload).reply();
     }
 
     fn wait_for_pairing_request(&self, user: i64) -> Value {
@@ -72,9 +103,15 @@ fn bot_with_user() -> (Home, Fake, Daemon) {
 /// A running bot, with Ada as an approver.
 fn bot_with_approver() -> (Home, Fake, Daemon) {
     let (home, fake) = Home::with_bot();
-    home.insert_paired_user(ADA);
-    home.sql("UPDATE telegram_people SET approver = 1");
+    home.insert_approver(ADA);
     let daemon = start_bot(&home, &fake);
+    (home, fake, daemon)
+}
+
+/// Like [`bot_with_approver`], with a repository called `shop` for agents to work in.
+fn bot_with_project() -> (Home, Fake, Daemon) {
+    let (home, fake, daemon) = bot_with_approver();
+    std::fs::create_dir_all(home.outside("shop/.git")).unwrap();
     (home, fake, daemon)
 }
 

@@ -2,18 +2,10 @@
 
 use serde_json::json;
 
-use super::fake::{Fake, SentMessage};
+use super::fake::SentMessage;
 use super::{ADA, BOB, GROUP, bot_with_approver};
 use crate::support::questions::{checks_question, database_question};
-use crate::support::{assert_has, assert_has_all, eventually};
-
-fn wait_for_button(fake: &Fake, label: &str) -> SentMessage {
-    let has_button = |sent: &SentMessage| sent.button_labels().iter().any(|it| it == label);
-    eventually(
-        || format!("{label:?} in {:#?}", fake.sent_to(ADA)),
-        || fake.sent_to(ADA).into_iter().find(has_button),
-    )
-}
+use crate::support::{assert_has, assert_has_all};
 
 #[test]
 fn an_option_is_one_tap_which_is_checked_like_any_other() {
@@ -55,7 +47,7 @@ fn several_questions_are_answered_in_turn_even_across_a_restart() {
     let first = fake.wait_for(ADA, "Now question 1 of 2");
     assert_has(fake.tap_button(&first, "1. SQLite"), "Now question 2");
     assert_has(fake.tap_button(&first, "1. SQLite"), "another question");
-    fake.tap_button(&wait_for_button(&fake, "Back"), "Back");
+    fake.tap_button(&fake.wait_for_button(ADA, "Back"), "Back");
     fake.reply(&first, json!({"text": "Files,\nfor now"}));
     fake.wait_for(ADA, "Noted");
     daemon.terminate();
@@ -66,7 +58,7 @@ fn several_questions_are_answered_in_turn_even_across_a_restart() {
     for label in ["☐ 3. Audit", "☐ 1. Lint", "☐ 2. Unit tests", "☐ 1. Lint"] {
         assert_has(fake.tap_button(&second, label), "Ticked");
     }
-    fake.tap_button(&wait_for_button(&fake, "☑ 2. Unit tests"), "Done");
+    fake.tap_button(&fake.wait_for_button(ADA, "☑ 2. Unit tests"), "Done");
     let answers =
         json!({"Which database?": "Files, for now", "Which checks?": "Unit tests, Audit"});
     assert_eq!(hook.answers(), answers);
@@ -100,7 +92,7 @@ fn a_reply_to_a_closed_card_is_told_so_and_reaches_nobody() {
         json!({"questions": [database_question()]}),
     );
     hook.reply();
-    let closed = fake.wait_for(ADA, "answered at the agent's own terminal");
+    let closed = fake.wait_for(ADA, "Answered at the agent's own terminal");
 
     let next = home.question_hook(&[checks_question()]);
     let next_id = home.call_card();

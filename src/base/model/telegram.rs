@@ -90,6 +90,18 @@ pub enum DeliveryStatus {
     Failed,
 }
 
+/// What a message of the bot's own is for, where that changes how it is sent.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub enum MessagePurpose {
+    /// It may quote an agent, so nothing in it may become a link.
+    Report,
+    /// It asks why the request with this id is denied.
+    AskForReason(String),
+    /// Its text is made when it is sent, so that it is current and no prompt is stored twice.
+    ListSessions,
+}
+
 /// One Telegram message in the outbox. A long text is split into several parts with one
 /// `outbox_id`.
 #[derive(Clone, Debug, PartialEq)]
@@ -99,6 +111,7 @@ pub struct OutboxPart {
     pub chat: i64,
     pub text: String,
     pub options: SendOptions,
+    pub purpose: Option<MessagePurpose>,
     pub queued_at: Timestamp,
     pub status: DeliveryStatus,
     pub message_id: Option<i32>,
@@ -111,6 +124,16 @@ pub struct OutboxPart {
 pub enum CardSubject {
     Request(String),
     Memory(i64),
+}
+
+/// Which of the rules for a call an approver is looking at.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct RuleStep {
+    /// Otherwise the rule holds in the call's project.
+    pub is_for_session: bool,
+    /// The position among the widths that are offered, which go from narrow to wide.
+    pub width: usize,
 }
 
 /// A card that was sent to a chat. It is stored until its message needs no more edits.

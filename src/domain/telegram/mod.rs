@@ -5,6 +5,7 @@ pub mod cards;
 mod delivery;
 mod health;
 pub mod pairing;
+pub mod replies;
 mod report;
 mod token;
 

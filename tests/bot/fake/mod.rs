@@ -11,6 +11,7 @@ use serde_json::{Value, json};
 use super::wait_until;
 use crate::support::{eventually, http, text};
 
+const MAX_ENTITIES: usize = 100;
 const BOT_ID: u32 = 700_000_001;
 
 /// It is put together at run time, so that no scanner takes it for a leak.
@@ -50,6 +51,20 @@ impl SentMessage {
         let button = buttons_of(&self.request).find(|button| button["text"] == label);
         text(&button.unwrap()["callback_data"])
     }
+
+    /// The text without its code, which is the part in which Telegram looks for links.
+    pub fn linkable_text(&self) -> String {
+        let mut units: Vec<u16> = self.text.encode_utf16().collect();
+        let entities = self.request["entities"].as_array().into_iter().flatten();
+        for entity in entities.take(MAX_ENTITIES) {
+            if entity["type"] == "code" || entity["type"] == "pre" {
+                let start = entity["offset"].as_u64().unwrap() as usize;
+                let length = entity["length"].as_u64().unwrap() as usize;
+                units[start..start + length].fill(b' '.into());
+            }
+        }
+        String::from_utf16(&units).unwrap()
+    }
 }
 
 fn buttons_of(request: &Value) -> impl Iterator<Item = &Value> {
@@ -72,6 +87,8 @@ pub struct TelegramState {
     pub failed_calls: usize,
     /// Makes every poll repeat the updates, as if its offset had been lost.
     pub ignores_offsets: bool,
+    /// The commands in each chat's menu.
+    pub command_menus: HashMap<i64, Vec<String>>,
     sent: Vec<SentMessage>,
     /// The keys are method names in lower case.
     faults: HashMap<&'static str, ApiFault>,
@@ -201,6 +218,16 @@ impl Fake {
         eventually(
             || format!("{part:?} in {:#?}", self.sent_to(chat)),
             || self.sent_to(chat).into_iter().rfind(has_part),
+        )
+    }
+
+    /// Waits for a message in the chat that has this button, and returns the first such message.
+    #[track_caller]
+    pub fn wait_for_button(&self, chat: i64, label: &str) -> SentMessage {
+        let has_button = |sent: &SentMessage| sent.button_labels().iter().any(|it| it == label);
+        eventually(
+            || format!("{label:?} in {:#?}", self.sent_to(chat)),
+            || self.sent_to(chat).into_iter().find(has_button),
         )
     }
 }

@@ -134,6 +134,13 @@ impl TelegramState {
                 check_message(&call.json)?;
                 self.edit_message(call.json)
             }
+            "setmycommands" | "deletemycommands" => {
+                let chat = call.json["scope"]["chat_id"].as_i64().ok_or("no chat")?;
+                let commands = call.json["commands"].as_array().into_iter().flatten();
+                let names = commands.map(|command| text(&command["command"]));
+                self.command_menus.insert(chat, names.collect());
+                Ok(json!(true))
+            }
             "senddocument" => Ok(self.add_document(call.raw_body)),
             _ => Err("unknown method"),
         }
