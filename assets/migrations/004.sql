@@ -2,7 +2,7 @@
 ALTER TABLE agent_sessions RENAME TO old_agent_sessions;
 CREATE TABLE agent_sessions (
     number          INTEGER PRIMARY KEY,
-    -- HOST:ID
+    -- HOST:ID, or an id of the MCP server's making for a client that has no hooks.
     id              TEXT NOT NULL UNIQUE,
     host            TEXT NOT NULL,
     -- Where it started, and the project around that. A home folder is no project.
@@ -49,16 +49,23 @@ CREATE TABLE calls (
     request_id    TEXT,
     outcome       TEXT,
     exit_code     INTEGER,
-    duration_ms   INTEGER
+    duration_ms   INTEGER,
+    -- Where a host that sends no event for a refusal will note one, as JSON.
+    refusal_sign  TEXT
 ) STRICT;
 CREATE INDEX calls_by_session ON calls (session);
+CREATE INDEX open_calls_by_session ON calls (session) WHERE digest IS NOT NULL;
 
 -- What each agent was asked to do. The text is masked, and rows expire.
 CREATE TABLE session_prompts (
-    position INTEGER PRIMARY KEY,
-    session  INTEGER NOT NULL REFERENCES agent_sessions,
-    at       INTEGER NOT NULL,
-    text     TEXT NOT NULL,
-    is_typed INTEGER NOT NULL
+    position  INTEGER PRIMARY KEY,
+    session   INTEGER NOT NULL REFERENCES agent_sessions,
+    at        INTEGER NOT NULL,
+    text      TEXT NOT NULL,
+    is_typed  INTEGER NOT NULL,
+    -- These two find it in its host's own record, and are cleared once its author is known.
+    prompt_id TEXT,
+    hash      TEXT
 ) STRICT;
 CREATE INDEX session_prompts_by_session ON session_prompts (session);
+CREATE INDEX session_prompts_by_time ON session_prompts (at);

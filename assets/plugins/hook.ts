@@ -22,6 +22,12 @@ export interface Reply {
   context?: string;
 }
 
+/** How a call ended. Its output is never sent. */
+export interface Ending {
+  outcome: "ok" | "failed" | "refused" | "background";
+  exit_code?: number;
+}
+
 const DECISIONS: unknown[] = ["allow", "ask", "deny", "none"];
 const REPORT_TIMEOUT_SECONDS = 30;
 const CARD_CLOSE_ATTEMPTS = 10;

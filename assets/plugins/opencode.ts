@@ -2,17 +2,22 @@
 
 import { isMainThread } from "node:worker_threads";
 import { Card, describe, isFirstToSee, judge, report, serverCommand } from "./hook.ts";
-import type { Payload, Reply } from "./hook.ts";
+import type { Ending, Payload, Reply } from "./hook.ts";
 
 // The parts of OpenCode's plugin API that are used here.
 
 type Response<T> = Promise<{ data?: T; error?: unknown }>;
 
 interface Client {
-  session: { get(request: { path: { id: string } }): Response<{ parentID?: string }> };
+  session: { get(request: { path: { id: string } }): Response<SessionInfo> };
   tool: { ids(): Response<string[]> };
   tui: { showToast(request: { body: { message: string; variant: "error" } }): Response<unknown> };
   _client: { post(request: { url: string; body: object }): Response<unknown> };
+}
+
+interface SessionInfo {
+  parentID?: string;
+  agent?: string;
 }
 
 interface PluginInput {
@@ -36,6 +41,15 @@ interface MessagePart {
   synthetic?: boolean;
 }
 
+interface ToolPart extends ToolUse {
+  type: "tool";
+  state: {
+    status: "pending" | "running" | "completed" | "error";
+    error?: string;
+    metadata?: { exit?: unknown; background?: unknown };
+  };
+}
+
 interface PermissionAsked {
   id: string;
   sessionID: string;
@@ -44,6 +58,7 @@ interface PermissionAsked {
 }
 
 type HostEvent =
+  | { type: "message.part.updated"; properties: { part: ToolPart | { type: "text" } } }
   | { type: "permission.asked"; properties: PermissionAsked }
   | { type: "permission.replied"; properties: { requestID: string; reply: string } }
   | { type: "session.idle"; properties: { sessionID: string } };
@@ -68,24 +83,28 @@ interface PassedCall {
   payload: Payload;
   /** OpenCode can have several questions about one call, and the owner answers only the first. */
   isApproved: boolean;
+  hasEnded: boolean;
 }
 
 /** What is kept about one of OpenCode's sessions. Each subagent has a session of its own. */
 interface Session {
   /** The fields of a payload that name this session. */
-  names: { session_id: string; agent_id?: string; cwd: string };
+  names: { session_id: string; agent_id?: string; agent_type?: string; cwd: string };
   soul?: string;
   lastMessage?: string;
   /** The calls of this turn that the gate has let through. An id that two of them had is void. */
   calls: Map<string, PassedCall | undefined>;
   /** Stops the hooks that still wait when a turn is interrupted. */
   turn: AbortController;
+  /** Settles when the hook has heard of all that has ended. OpenCode does not wait for that. */
+  reports: Promise<unknown>;
 }
 
 const SERVER = "mudpuppy";
 // OpenCode lists its own tools first, and then experimental and custom ones.
 const LAST_BUILTIN_TOOL = "apply_patch";
 const EDITING_TOOLS = ["edit", "write", "apply_patch"];
+const REFUSALS = ["The user rejected permission", "The user has specified a rule"];
 // `opencode run` answers its own questions at once. The terminal interface runs us in a worker.
 const IS_HEADLESS = isMainThread && process.argv.includes("run");
 
@@ -119,7 +138,10 @@ class Gate {
     // OpenCode marks the text that it adds itself, such as the content of an attached file.
     const texts = parts.filter((part) => part.type === "text" && !part.synthetic);
     const prompt = texts.map((part) => part.text).join("\n");
-    const reply = await this.tell(await this.session(sessionID), "UserPromptSubmit", { prompt });
+    const session = await this.session(sessionID);
+    // The end of the last turn must not arrive after the start of this one.
+    await session.reports;
+    const reply = await this.tell(session, "UserPromptSubmit", { prompt });
     if (reply.decision === "deny") throw new Error(reply.reason);
   }
 
@@ -135,7 +157,7 @@ class Gate {
     };
     const { decision, reason } = await judge("PreToolUse", call, session.turn.signal);
     if (decision !== "allow" && decision !== "none") throw new Error(reason);
-    const passed = { payload: call, isApproved: false };
+    const passed = { payload: call, isApproved: false, hasEnded: false };
     session.calls.set(callID, session.calls.has(callID) ? undefined : passed);
   }
 
@@ -145,6 +167,8 @@ class Gate {
         await this.askOwnerToo(event.properties);
       } else if (event.type === "permission.replied") {
         await this.closeCard(event.properties.requestID, event.properties.reply !== "reject");
+      } else if (event.type === "message.part.updated" && event.properties.part.type === "tool") {
+        await this.reportEnding(event.properties.part);
       } else if (event.type === "session.idle") {
         await this.endTurn(await this.session(event.properties.sessionID));
       }
@@ -157,19 +181,22 @@ class Gate {
   async endSessions(): Promise<void> {
     for (const session of await Promise.all(this.sessions.values())) {
       this.stopWaiting(session);
+      await session.reports;
       if (!session.names.agent_id) await this.tell(session, "SessionEnd", {});
     }
   }
 
   private async startSession(id: string): Promise<Session> {
-    const parentID = (await this.client.session.get({ path: { id } })).data?.parentID;
+    const info = (await this.client.session.get({ path: { id } })).data;
     const session: Session = {
       names: { session_id: id, cwd: this.directory },
       calls: new Map(),
       turn: new AbortController(),
+      reports: Promise.resolve(),
     };
-    if (parentID) {
-      session.names = { ...(await this.session(parentID)).names, agent_id: id };
+    if (info?.parentID) {
+      const parent = await this.session(info.parentID);
+      session.names = { ...parent.names, agent_id: id, agent_type: info.agent };
     } else {
       session.soul = (await this.tell(session, "SessionStart", {})).context;
     }
@@ -221,10 +248,23 @@ class Gate {
     await card?.close(allowed, (message) => this.warn(message));
   }
 
+  /** `tool.execute.after` would not do, because it is not called for a tool that fails. */
+  private async reportEnding(part: ToolPart): Promise<void> {
+    if (part.state.status !== "completed" && part.state.status !== "error") return;
+    const session = await this.sessions.get(part.sessionID);
+    const call = session?.calls.get(part.callID);
+    if (!session || !call || call.hasEnded) return;
+    call.hasEnded = true;
+    const fields = { ...call.payload, ...ending(part, call.payload) };
+    session.reports = session.reports.then(() => this.tell(session, "PostToolUse", fields));
+  }
+
   private async endTurn(session: Session): Promise<void> {
     this.stopWaiting(session);
     if (session.names.agent_id) return;
-    await this.tell(session, "Stop", { last_assistant_message: session.lastMessage });
+    const fields = { last_assistant_message: session.lastMessage };
+    session.reports = session.reports.then(() => this.tell(session, "Stop", fields));
+    await session.reports;
   }
 
   private stopWaiting(session: Session): void {
@@ -246,6 +286,20 @@ class Gate {
     if (IS_HEADLESS) console.error(message);
     else void this.client.tui.showToast({ body: { message, variant: "error" } });
   }
+}
+
+function ending({ state }: ToolPart, call: Payload): Ending {
+  if (state.status === "error") {
+    const isRefused = REFUSALS.some((start) => state.error?.startsWith(start));
+    return { outcome: isRefused ? "refused" : "failed" };
+  }
+  if (call.tool_origin !== "builtin") return { outcome: "ok" };
+  if (state.metadata?.background === true) return { outcome: "background" };
+  if (call.tool_name !== "bash") return { outcome: "ok" };
+  // A command that was stopped or ran out of time has no exit code.
+  const code = state.metadata?.exit;
+  if (typeof code !== "number") return { outcome: "failed" };
+  return { outcome: code === 0 ? "ok" : "failed", exit_code: code };
 }
 
 /**

@@ -7,9 +7,10 @@ import type {
   InputEvent,
   ToolCallEvent,
   ToolCallEventResult,
+  ToolResultEvent,
 } from "@earendil-works/pi-coding-agent";
 import { Card, isFirstToSee, judge, report, serverCommand } from "./hook.ts";
-import type { Payload, Reply } from "./hook.ts";
+import type { Ending, Payload, Reply } from "./hook.ts";
 
 const SERVER = "mudpuppy";
 // Refusal comes first, so that an Enter that was meant for the editor approves nothing.
@@ -39,18 +40,16 @@ export default function mudpuppy(pi: ExtensionAPI): void {
 
   pi.on("tool_call", async (event, ctx): Promise<ToolCallEventResult | undefined> => {
     if (!isFirstToSee(event)) return undefined;
-    const call = {
-      ...session(ctx),
-      tool_name: event.toolName,
-      tool_input: event.input,
-      tool_use_id: event.toolCallId,
-      tool_origin: toolOrigin(pi, event.toolName),
-    };
+    const call = { ...session(ctx), ...toolUse(pi, event) };
     let reply = await judge("PreToolUse", call, ctx.signal);
     if (reply.decision === "ask") {
       reply = await askAnywhere(ctx, call, question(event, reply.reason));
     }
     return reply.decision === "deny" ? { block: true, reason: reply.reason } : undefined;
+  });
+
+  pi.on("tool_result", async (event, ctx) => {
+    await tell(ctx, "PostToolUse", { ...toolUse(pi, event), ...ending(event) });
   });
 
   pi.on("message_end", ({ message }) => {
@@ -70,6 +69,22 @@ export default function mudpuppy(pi: ExtensionAPI): void {
 
 function session(ctx: ExtensionContext): Payload {
   return { session_id: ctx.sessionManager.getSessionId(), cwd: ctx.cwd, mode: ctx.mode };
+}
+
+function toolUse(pi: ExtensionAPI, event: ToolCallEvent | ToolResultEvent): Payload {
+  return {
+    tool_name: event.toolName,
+    tool_input: event.input,
+    tool_use_id: event.toolCallId,
+    tool_origin: toolOrigin(pi, event.toolName),
+  };
+}
+
+function ending({ toolName, isError, structuredContent }: ToolResultEvent): Ending {
+  const outcome = isError ? "failed" : "ok";
+  const code = (structuredContent as { exit_code?: unknown } | undefined)?.exit_code;
+  const hasFailedCommand = isError && toolName === "bash" && typeof code === "number" && code !== 0;
+  return hasFailedCommand ? { outcome, exit_code: code } : { outcome };
 }
 
 function tell(ctx: ExtensionContext, event: string, fields: Payload): Promise<Reply> {

@@ -6,6 +6,7 @@ use std::path::Path;
 use serde_json::Value;
 
 use super::hook::action::ToolKind;
+use super::hook::call_report::{CallReport, JobNotice};
 use super::hook::event::HostEvent;
 use super::hook::payload::{HookPayload, PromptAuthor, ToolUse};
 use super::hook::reply::{HookReply, ReplyFormat};
@@ -15,6 +16,7 @@ use super::setup::sandbox::SandboxSupport;
 use super::setup::{self, HostSettings, SetupScope};
 use crate::base::model::gate::HostCall;
 use crate::base::model::session::UnconfirmedMessage;
+use crate::base::model::timeline::RefusalSign;
 use crate::domain::gate::host_prompts::TerminalAnswer;
 
 /// A program that runs an agent.
@@ -28,6 +30,12 @@ pub trait Host: Debug + Sync {
     /// The environment variables that this host sets in its agent's shell. A command that finds
     /// one of them is not being run by the owner.
     fn agent_markers(&self) -> &'static [&'static str];
+
+    /// The name of the program that runs a session and starts its hooks, if one process does both
+    /// for as long as the session lasts.
+    fn program_name(&self) -> Option<&'static str> {
+        Some(self.name())
+    }
 
     /// What this host calls itself when it connects to the MCP server.
     fn mcp_client_names(&self) -> &'static [&'static str];
@@ -82,6 +90,35 @@ pub trait Host: Debug + Sync {
 
     /// Whether the server of a tool with mudpuppy's prefix really is mudpuppy's.
     fn is_own_server(&self, payload: &HookPayload, own: &OwnServer) -> bool;
+
+    /// Reads the event that follows a call. Where the host does not say, the outcome is unknown.
+    fn call_report(&self, payload: &HookPayload) -> CallReport;
+
+    /// Reads a prompt in which the host tells its agent that a job in the background has ended.
+    fn job_notice(&self, _prompt: &str) -> Option<JobNotice> {
+        None
+    }
+
+    /// If this notice says that the host is asking its user about the latest call, returns where a
+    /// refusal will show.
+    fn open_question(&self, _payload: &HookPayload) -> Option<RefusalSign> {
+        None
+    }
+
+    /// Whether the user has interrupted the turn by refusing a call.
+    fn is_refusal(&self, _payload: &HookPayload) -> bool {
+        false
+    }
+
+    /// Whether a subagent works on after this end of a turn, and will wake the agent again.
+    fn has_subagent_at_work(&self, _payload: &HookPayload) -> bool {
+        false
+    }
+
+    /// The prompt without what the host has added to it, or `None` if all of it is the host's.
+    fn task_in_prompt(&self, prompt: &str) -> Option<String> {
+        Some(prompt.to_owned())
+    }
 
     /// Whether anything in this host tells a typed prompt from a machine's.
     fn marks_typed_prompts(&self) -> bool {

@@ -7,6 +7,7 @@ use serde_json::{Value, json};
 use unicode_normalization::UnicodeNormalization as _;
 
 use super::hook::action::ToolKind;
+use super::hook::call_report::CallReport;
 use super::hook::event::HostEvent;
 use super::hook::payload::{HookPayload, PromptAuthor};
 use super::hook::reply::{HookReply, ReplyFormat};
@@ -85,6 +86,10 @@ impl Host for Pi {
         } else {
             PromptAuthor::Unverified
         }
+    }
+
+    fn call_report(&self, payload: &HookPayload) -> CallReport {
+        plugin::call_report(payload)
     }
 
     fn enforces_ask(&self) -> bool {

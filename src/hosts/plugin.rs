@@ -9,16 +9,19 @@ use std::path::{Component, Path, PathBuf};
 use serde_json::{Map, Value, json};
 
 use super::hook::action::ToolKind;
+use super::hook::call_report::CallReport;
 use super::hook::event::{HookEvent, HostEvent};
 use super::hook::payload::HookPayload;
 use super::hook::reply::HookReply;
 use super::setup;
 use crate::base::model::gate::{CallAction, HostCall};
+use crate::base::model::timeline::CallOutcome;
 
 pub const EVENTS: &[HostEvent] = &[
     HostEvent::installed("PreToolUse", HookEvent::BeforeTool),
     HostEvent::installed("PermissionRequest", HookEvent::PermissionRequest),
     HostEvent::installed("PermissionAnswered", HookEvent::PromptAnswered),
+    HostEvent::installed("PostToolUse", HookEvent::AfterTool),
     HostEvent::installed("UserPromptSubmit", HookEvent::Prompt),
     HostEvent::installed("SessionStart", HookEvent::SessionStart),
     HostEvent::installed("Stop", HookEvent::TurnEnd),
@@ -35,6 +38,19 @@ pub fn render_reply(reply: &HookReply) -> Value {
         HookReply::NoObjection | HookReply::Answered(_) => {
             json!({"decision": "none", "reason": ""})
         }
+    }
+}
+
+/// A plugin sends a word for how the call ended, and a command's exit code. It sends no output.
+pub fn call_report(payload: &HookPayload) -> CallReport {
+    let exit_code = payload.field("exit_code").as_i64();
+    match (payload.field("outcome").as_str(), exit_code) {
+        (Some("refused"), _) => CallReport::Refused,
+        (Some("background"), _) => CallReport::InBackground,
+        (_, Some(code)) => CallReport::exited(code),
+        (Some("ok"), None) => CallReport::ended(CallOutcome::Ok),
+        (Some("failed"), None) => CallReport::ended(CallOutcome::Failed),
+        _ => CallReport::ended(CallOutcome::Unknown),
     }
 }
 

@@ -8,7 +8,9 @@ use rusqlite::{Row, params};
 use super::columns::Json;
 use super::{Store, Tx};
 use crate::base::model::Timestamp;
-use crate::base::model::timeline::{CallDecision, CallDetails, CallKey, CallRecord, CallResult};
+use crate::base::model::timeline::{
+    CallDecision, CallDetails, CallKey, CallRecord, CallResult, RefusalSign,
+};
 use crate::base::text::redact::Masked;
 
 const SELECT_CALLS: &str = "
@@ -20,9 +22,9 @@ const SELECT_CALLS: &str = "
            outcome, exit_code, duration_ms
     FROM calls JOIN agent_sessions ON agent_sessions.number = session";
 
-/// How many of a session's latest calls an event is compared with. A subagent's whole work may
-/// come between the start and the end of the call that runs it.
-const MATCH_WINDOW: u32 = 2000;
+/// How many of a session's open calls an event is compared with. Calls stay open for good if their
+/// host reports no end.
+const MATCH_WINDOW: u32 = 200;
 
 impl Store {
     /// Reads a call as it is stored. `domain::sessions::timeline` adds what follows from silence.
@@ -50,6 +52,12 @@ impl Store {
         self.column(sql, [session])
     }
 
+    pub fn refusal_sign(&self, number: i64) -> Result<Option<RefusalSign>> {
+        let sql = "SELECT refusal_sign FROM calls WHERE number = ?";
+        let sign: Option<Json<_>> = self.scalar(sql, [number])?;
+        Ok(sign.map(|it| it.0))
+    }
+
     /// Finds the latest call that has not ended or been denied, and that `key` may be about.
     ///
     /// Where both have the host's id, that decides, because a user may change a call at the host's
@@ -59,9 +67,10 @@ impl Store {
             SELECT number, host_id, digest FROM (
                 SELECT number, host_id, digest, decision FROM calls
                 WHERE session = (SELECT number FROM agent_sessions WHERE id = ?)
+                  AND digest IS NOT NULL
                 ORDER BY number DESC LIMIT ?
             )
-            WHERE digest IS NOT NULL AND decision != 'deny' AND coalesce(host_id = ?, digest = ?)
+            WHERE decision != 'deny' AND coalesce(host_id = ?, digest = ?)
             LIMIT 1";
         let params = params![session, MATCH_WINDOW, key.host_id, key.digest];
         self.optional_row(sql, params, |row| {
@@ -142,11 +151,22 @@ impl Tx<'_> {
         )
     }
 
+    pub fn set_refusal_sign(&self, number: i64, sign: &RefusalSign) -> Result<()> {
+        let sql = "UPDATE calls SET refusal_sign = ? WHERE number = ?";
+        self.execute(sql, params![Json(sign), number])
+    }
+
+    /// Gives a call an unknown outcome, and leaves it open for a later event that knows better.
+    pub fn set_call_unfinished(&self, number: i64) -> Result<()> {
+        let sql = "UPDATE calls SET outcome = 'unknown' WHERE number = ?";
+        self.execute(sql, [number])
+    }
+
     pub fn set_call_result(&self, number: i64, result: &CallResult) -> Result<()> {
         let millis = result.duration.map(|it| i64::try_from(it.as_millis()));
         self.execute(
             "UPDATE calls SET outcome = ?, exit_code = ?, duration_ms = ?,
-                              host_id = NULL, digest = NULL
+                              host_id = NULL, digest = NULL, refusal_sign = NULL
              WHERE number = ?",
             params![
                 result.outcome,

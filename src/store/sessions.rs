@@ -12,6 +12,7 @@ use crate::base::text::redact::Masked;
 
 const SESSION_COLUMNS: &str = "id, host, folder, project, started_at, last_seen_at, ended_at, \
     branch, working_since, turn_started_at, turn_ended_at, process, pane, halt, trusted_until";
+const ID_IN_HOST: &str = "substr(id, instr(id, ':') + 1)";
 
 /// A [`HostPrompt`] and the number by which the store knows it.
 pub struct StoredPrompt {
@@ -25,9 +26,12 @@ impl Store {
         self.optional_row(&sql, [id], read_session)
     }
 
-    /// Lists the sessions that have been heard from since then.
+    /// Lists the sessions that have been heard from since then, or whose process may still run.
     pub fn agent_sessions(&self, seen_since: Timestamp) -> Result<Vec<SessionRecord>> {
-        let sql = format!("SELECT {SESSION_COLUMNS} FROM agent_sessions WHERE last_seen_at >= ?");
+        let sql = format!(
+            "SELECT {SESSION_COLUMNS} FROM agent_sessions
+             WHERE last_seen_at >= ? OR (ended_at IS NULL AND process IS NOT NULL)"
+        );
         self.rows(&sql, [seen_since], read_session)
     }
 
@@ -35,18 +39,15 @@ impl Store {
     pub fn agent_sessions_starting_with(&self, prefix: &str) -> Result<Vec<SessionRecord>> {
         let sql = format!(
             "SELECT {SESSION_COLUMNS} FROM agent_sessions
-             WHERE lower(?1) IN (lower(substr(id, 1, length(?1))),
-                                 lower(substr(id, length(host) + 2, length(?1))))"
+             WHERE lower(?1) IN (lower(substr(host || ':' || {ID_IN_HOST}, 1, length(?1))),
+                                 lower(substr({ID_IN_HOST}, 1, length(?1))))"
         );
         self.rows(&sql, [prefix], read_session)
     }
 
     /// Lists the id of every session, without the host's name.
     pub fn agent_session_ids_in_host(&self) -> Result<Vec<String>> {
-        self.column(
-            "SELECT substr(id, length(host) + 2) FROM agent_sessions",
-            [],
-        )
+        self.column(&format!("SELECT {ID_IN_HOST} FROM agent_sessions"), [])
     }
 
     /// Lists the sessions that cannot go on until a request is decided.
@@ -59,7 +60,7 @@ impl Store {
 
     /// When a hook last heard from this host, or `None` if none ever has.
     pub fn last_seen_by_host(&self, host: &str) -> Result<Option<Timestamp>> {
-        let sql = "SELECT max(last_seen_at) FROM agent_sessions WHERE host = ?";
+        let sql = "SELECT max(last_seen_at) FROM agent_sessions WHERE id GLOB ? || ':*'";
         self.scalar(sql, [host])
     }
 
@@ -93,6 +94,15 @@ impl Store {
             let id = row.get(0)?;
             Ok(StoredPrompt { id, prompt })
         })
+    }
+
+    /// Like [`Self::write`], but without waiting for the disk. It is for notes about a session that
+    /// may be lost in a power cut, and not for use inside another write.
+    pub fn write_unsynced<T>(&self, work: impl FnOnce(&Tx) -> Result<T>) -> Result<T> {
+        self.db.execute_batch("PRAGMA synchronous = NORMAL")?;
+        let written = self.write(work);
+        self.db.execute_batch("PRAGMA synchronous = FULL")?;
+        written
     }
 }
 
@@ -148,14 +158,22 @@ impl Tx<'_> {
         )
     }
 
-    /// Notes that the session is alive now.
+    /// Notes that the turn is over, though the agent has not finished it.
+    pub fn drop_turn(&self, id: &str) -> Result<()> {
+        self.touch_agent_session(id)?;
+        let sql = "UPDATE agent_sessions SET working_since = NULL WHERE id = ?";
+        self.execute(sql, [id])
+    }
+
+    /// Notes that the session has been heard from. A late report does not undo its end.
     pub fn touch_agent_session(&self, id: &str) -> Result<()> {
-        let sql = "UPDATE agent_sessions SET last_seen_at = ?, ended_at = NULL WHERE id = ?";
+        let sql = "UPDATE agent_sessions SET last_seen_at = ? WHERE id = ? AND ended_at IS NULL";
         self.execute(sql, params![Timestamp::now(), id])
     }
 
     pub fn end_agent_session(&self, id: &str) -> Result<()> {
-        self.end_turn(id)?;
+        self.drop_turn(id)?;
+        self.leave_prompts_unconfirmed(id)?;
         let sql = "UPDATE agent_sessions SET last_seen_at = ?1, ended_at = ?1 WHERE id = ?2";
         self.execute(sql, params![Timestamp::now(), id])?;
         self.execute("DELETE FROM host_prompts WHERE session = ?", [id])

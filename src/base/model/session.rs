@@ -12,7 +12,8 @@ use super::{Sha256Hash, Timestamp};
 /// One run of an agent, as its host names it.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct SessionRecord {
-    /// The host's name, a colon, and the host's own id for the session.
+    /// The host's name, a colon, and the host's own id for the session. An MCP client without
+    /// hooks has only the id that its server made up.
     pub id: String,
     pub host: HostName,
     /// The folder in which the session started.
@@ -77,11 +78,14 @@ pub enum SessionState {
 }
 
 /// A process on this machine. An id alone would not do, because ids are used again.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct HostProcess {
     pub id: i32,
-    /// When it started, in whatever form the system gives that.
-    pub started: String,
+    /// When it started, in clock ticks since the boot. Only Linux gives this and the next two.
+    pub started: u64,
+    pub boot: String,
+    /// The pid namespace in which the id is valid.
+    pub namespace: String,
 }
 
 /// The tmux pane in which a host runs.
@@ -123,7 +127,7 @@ pub struct HostPrompt {
 /// yet when the hook saw the prompt.
 #[derive(Clone, Debug, PartialEq)]
 pub struct UnconfirmedMessage {
-    /// The position of the session note that holds its text.
+    /// The position of the session note or the prompt that holds its text.
     pub position: i64,
     /// The host's id for the turn in which the prompt arrived.
     pub prompt_id: Option<String>,

@@ -87,6 +87,23 @@ impl CallResult {
         exit_code: None,
         duration: None,
     };
+
+    /// The result of a call that has failed, if no more is known.
+    pub const FAILED: Self = Self {
+        outcome: CallOutcome::Failed,
+        ..Self::UNREPORTED
+    };
+}
+
+/// How to tell that a call was refused at the prompt of a host that sends no event for that.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct RefusalSign {
+    /// The host's own record of the session.
+    pub file: String,
+    /// Its length when the prompt opened.
+    pub offset: u64,
+    /// What the host adds to it after a refusal.
+    pub text: String,
 }
 
 #[derive(

@@ -9,6 +9,7 @@ use crate::domain::gate::settings_drift;
 use crate::domain::heartbeat;
 use crate::domain::memory::change_request;
 use crate::domain::requests::queue;
+use crate::domain::sessions::prompts;
 use crate::domain::soul::Workspace;
 
 /// Expires the requests that are overdue or obsolete, and makes requests for any drift. A step that
@@ -40,5 +41,6 @@ fn expire_captured_prompts(context: &Context) -> Result<()> {
     let Ok(config) = context.config() else {
         return Ok(());
     };
+    prompts::expire(&context.store, &config)?;
     capture::expire(context, &config)
 }

@@ -1,9 +1,12 @@
 //! Agent sessions: where each one works, and which one a call of mudpuppy's tools comes from.
 
+pub mod branch;
+pub mod named_secrets;
 pub mod overview;
 pub mod prompts;
 pub mod state;
 pub mod timeline;
+pub mod whereabouts;
 
 use std::path::Path;
 use std::time::Duration;
@@ -21,6 +24,7 @@ use crate::store::{Store, Tx};
 const ANNOUNCEMENT_LIFETIME: Duration = Duration::from_mins(10);
 
 /// Where a session starts.
+#[derive(Clone)]
 pub struct StartingPlace {
     pub folder: String,
     pub project: Option<String>,
@@ -77,6 +81,9 @@ pub fn start(tx: &Tx, id: &str, host: &str, place: StartingPlace) -> Result<Sess
         project: place.project,
         last_seen_at: now,
         ended_at: None,
+        working_since: earlier
+            .working_since
+            .filter(|_| state::is_working(&earlier, now)),
         ..earlier
     });
     tx.save_agent_session(&session)?;
@@ -109,10 +116,18 @@ pub fn find_caller(
     call: Option<&Sha256Hash>,
 ) -> Result<Option<SessionRecord>> {
     let sessions = store.sessions_announcing(call, oldest_announcement())?;
-    Ok(sessions.into_iter().find(|session| {
-        let is_in_project = project.is_none() || project == session.project.as_deref();
-        session.host.0 == host && is_in_project
-    }))
+    let is_caller = |it: &SessionRecord| it.host.0 == host && may_be_in(it, project);
+    Ok(sessions.into_iter().find(is_caller))
+}
+
+/// Whether the hook of any host has announced this call, in `project` if that is known.
+pub fn is_announced(store: &Store, project: Option<&str>, call: &Sha256Hash) -> Result<bool> {
+    let sessions = store.sessions_announcing(Some(call), oldest_announcement())?;
+    Ok(sessions.iter().any(|session| may_be_in(session, project)))
+}
+
+fn may_be_in(session: &SessionRecord, project: Option<&str>) -> bool {
+    project.is_none() || project == session.project.as_deref()
 }
 
 fn oldest_announcement() -> Timestamp {

@@ -45,7 +45,8 @@ pub fn list(store: &Store, config: &Config, range: SessionRange) -> Result<Vec<S
     let blocked = store.blocked_sessions(now)?;
     let mut overviews = Vec::new();
     for record in store.agent_sessions(seen_since)? {
-        if range != SessionRange::Open || !state::has_ended(&record, now) {
+        let is_listed_if_ended = range != SessionRange::Open && record.last_seen_at >= seen_since;
+        if is_listed_if_ended || !state::has_ended(&record, now) {
             overviews.push(complete(store, config, record, &blocked)?);
         }
     }
@@ -67,10 +68,17 @@ impl SessionOverview {
 fn complete(
     store: &Store,
     config: &Config,
-    record: SessionRecord,
+    mut record: SessionRecord,
     blocked: &[String],
 ) -> Result<SessionOverview> {
-    let last_call = timeline::calls_of(store, &record, 1)?.pop();
+    let mut last_call = store.calls_of(&record.id, 1)?.pop();
+    if let Some(call) = &mut last_call {
+        if timeline::notice_refusal(store, call)? {
+            // Such a refusal ends the turn too.
+            record.working_since = None;
+        }
+        timeline::conclude_if_overdue(call, &record, Timestamp::now());
+    }
     let is_blocked = blocked.contains(&record.id);
     Ok(SessionOverview {
         state: state::state_of(&record, last_call.as_ref(), is_blocked, Timestamp::now()),

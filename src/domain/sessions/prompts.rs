@@ -1,8 +1,12 @@
 //! Keeps what an agent was asked to do, so that a card and the sessions list can say it.
 
+use std::time::Duration;
+
 use anyhow::Result;
 
+use super::named_secrets;
 use crate::base::config::Config;
+use crate::base::model::Timestamp;
 use crate::base::model::session::SessionPrompt;
 use crate::base::text::one_line;
 use crate::store::{Store, Tx};
@@ -12,14 +16,43 @@ const MAX_PROMPT_CHARS: usize = 600;
 const MIN_TASK_CHARS: usize = 16;
 /// How far back the task is looked for.
 const RECENT_PROMPTS: u32 = 10;
+/// A host that has the hook in two of its settings files sends each prompt twice.
+const MAX_DELAY_OF_COPY: Duration = Duration::from_secs(1);
 
-/// Stores the start of a prompt, masked, unless the owner has switched that off.
-pub fn save(tx: &Tx, config: &Config, session: &str, text: &str, is_typed: bool) -> Result<()> {
+/// Stores the start of a prompt, masked, and returns its position. It is not stored if the owner
+/// has switched that off.
+pub fn save(
+    tx: &Tx,
+    config: &Config,
+    session: &str,
+    text: &str,
+    is_typed: bool,
+) -> Result<Option<i64>> {
     if !config.sessions.record_prompts {
-        return Ok(());
+        return Ok(None);
     }
-    let start = one_line(&tx.redactor.mask(text), MAX_PROMPT_CHARS);
+    let start = one_line(&named_secrets::mask(text, &tx.redactor), MAX_PROMPT_CHARS);
+    let is_same = |last: &SessionPrompt| {
+        last.text == start && Timestamp::now().since(last.at) < MAX_DELAY_OF_COPY
+    };
+    if tx.prompts_of(session, 1)?.iter().any(is_same) {
+        return Ok(None);
+    }
     tx.add_prompt(session, &tx.redactor.mask(&start), is_typed)
+}
+
+/// Deletes the prompts older than `sessions.keepPrompts`, or all if none are to be recorded.
+pub fn expire(store: &Store, config: &Config) -> Result<()> {
+    store.erase_prompts_until(cutoff(config))
+}
+
+/// Only the prompts from after this time may be kept and shown.
+fn cutoff(config: &Config) -> Timestamp {
+    if config.sessions.record_prompts {
+        Timestamp::now().minus(config.sessions.keep_prompts.0)
+    } else {
+        Timestamp(i64::MAX)
+    }
 }
 
 /// Lists the session's last `limit` prompts that may be shown, oldest first.
@@ -29,10 +62,10 @@ pub fn recent(
     session: &str,
     limit: u32,
 ) -> Result<Vec<SessionPrompt>> {
-    if !config.sessions.record_prompts {
-        return Ok(Vec::new());
-    }
-    store.prompts_of(session, limit)
+    let cutoff = cutoff(config);
+    let mut prompts = store.prompts_of(session, limit)?;
+    prompts.retain(|prompt| prompt.at > cutoff);
+    Ok(prompts)
 }
 
 /// What a session is working on.

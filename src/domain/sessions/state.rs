@@ -1,19 +1,27 @@
-//! Works out what a session is doing from what its host has reported, and from its silence.
+//! Works out what a session is doing from its host's reports, its process and its silence.
 
 use std::time::Duration;
 
 use crate::base::model::Timestamp;
 use crate::base::model::session::{SessionRecord, SessionState};
 use crate::base::model::timeline::CallRecord;
+use crate::base::os::platform::process::{self, Liveness};
 
 /// A session that has been silent for this long is not taken to be at work.
 const MAX_WORKING_SILENCE: Duration = Duration::from_mins(30);
-/// A session that has been silent for this long is taken to be gone.
+/// A session that has been silent for this long is taken to be gone, unless its process runs.
 pub const MAX_IDLE_SILENCE: Duration = Duration::from_hours(24);
 
 /// Whether the session has ended, with or without a word.
 pub fn has_ended(session: &SessionRecord, now: Timestamp) -> bool {
-    session.ended_at.is_some() || now.since(session.last_seen_at) >= MAX_IDLE_SILENCE
+    if session.ended_at.is_some() {
+        return true;
+    }
+    match session.process.as_ref().map(process::liveness) {
+        Some(Liveness::Running) => false,
+        Some(Liveness::Gone) => true,
+        Some(Liveness::Unknown) | None => now.since(session.last_seen_at) >= MAX_IDLE_SILENCE,
+    }
 }
 
 /// Whether a turn is under way.

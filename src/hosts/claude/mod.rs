@@ -3,6 +3,7 @@
 mod hooks;
 mod prompt_watch;
 mod records;
+mod results;
 mod sandbox;
 pub(super) mod settings;
 
@@ -12,6 +13,7 @@ use serde_json::{Value, json};
 
 use self::prompt_watch::ClaudePromptWatch;
 use super::hook::action::ToolKind;
+use super::hook::call_report::{CallReport, JobNotice};
 use super::hook::event::{HookEvent, HostEvent};
 use super::hook::payload::{HookPayload, PromptAuthor};
 use super::hook::reply::{HookReply, ReplyFormat};
@@ -36,10 +38,13 @@ const EVENTS: &[HostEvent] = &[
     HostEvent::installed(SKILL_COMMAND, HookEvent::BeforeTool),
     HostEvent::installed(PERMISSION_REQUEST, HookEvent::PermissionRequest),
     HostEvent::installed("PostToolUse", HookEvent::AfterTool),
-    HostEvent::installed("PostToolUseFailure", HookEvent::AfterTool),
+    HostEvent::installed(results::FAILURE_EVENT, HookEvent::AfterTool),
+    HostEvent::installed(results::DENIAL_EVENT, HookEvent::AfterTool),
     HostEvent::installed("UserPromptSubmit", HookEvent::Prompt),
     HostEvent::installed("SessionStart", HookEvent::SessionStart),
     HostEvent::installed("Stop", HookEvent::TurnEnd),
+    HostEvent::installed("StopFailure", HookEvent::TurnFailure),
+    HostEvent::installed("Interrupt", HookEvent::Interrupt),
     HostEvent::installed("SessionEnd", HookEvent::SessionEnd),
 ];
 
@@ -139,6 +144,26 @@ impl Host for Claude {
 
     fn marks_typed_prompts(&self) -> bool {
         true
+    }
+
+    fn call_report(&self, payload: &HookPayload) -> CallReport {
+        results::call_report(payload)
+    }
+
+    fn job_notice(&self, prompt: &str) -> Option<JobNotice> {
+        results::job_notice(prompt)
+    }
+
+    fn is_refusal(&self, payload: &HookPayload) -> bool {
+        payload.field("reason") == "permission_denied"
+    }
+
+    fn has_subagent_at_work(&self, payload: &HookPayload) -> bool {
+        results::has_running_subagent(payload)
+    }
+
+    fn task_in_prompt(&self, prompt: &str) -> Option<String> {
+        (!prompt.starts_with(results::JOB_NOTICE_TAG)).then(|| prompt.to_owned())
     }
 
     fn enforces_ask(&self) -> bool {

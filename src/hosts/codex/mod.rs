@@ -11,6 +11,7 @@ use serde_json::Value;
 
 use super::claude::Claude;
 use super::hook::action::ToolKind;
+use super::hook::call_report::CallReport;
 use super::hook::event::{HookEvent, HostEvent};
 use super::hook::payload::{HookPayload, PromptAuthor};
 use super::hook::reply::{HookReply, ReplyFormat};
@@ -21,6 +22,7 @@ use super::setup::sandbox::SandboxSupport;
 use super::setup::{HostSettings, SetupScope};
 use crate::base::model::gate::{CallAction, HostCall, SandboxEscape};
 use crate::base::model::session::UnconfirmedMessage;
+use crate::base::model::timeline::CallOutcome;
 
 /// Codex cuts context at 2,500 tokens, and counts four bytes as one.
 const CONTEXT_LIMIT: usize = 10_000;
@@ -28,9 +30,11 @@ const CONTEXT_LIMIT: usize = 10_000;
 const EVENTS: &[HostEvent] = &[
     HostEvent::installed("PreToolUse", HookEvent::BeforeTool),
     HostEvent::installed("PermissionRequest", HookEvent::PermissionRequest),
+    HostEvent::installed("PostToolUse", HookEvent::AfterTool),
     HostEvent::installed("UserPromptSubmit", HookEvent::Prompt),
     HostEvent::installed("SessionStart", HookEvent::SessionStart),
     HostEvent::installed("Stop", HookEvent::TurnEnd),
+    HostEvent::installed("Interrupt", HookEvent::Interrupt),
     HostEvent::installed("SessionEnd", HookEvent::SessionEnd),
 ];
 
@@ -141,6 +145,31 @@ impl Host for Codex {
 
     fn hands_questions_back(&self, _: &HookPayload) -> bool {
         true
+    }
+
+    /// Of a command, Codex sends only what it printed, and that could say anything.
+    fn call_report(&self, payload: &HookPayload) -> CallReport {
+        let tool = payload.tool_name.as_deref().unwrap_or_default();
+        let response = payload.field("tool_response");
+        let outcome = if tool == "apply_patch" {
+            let text = response.as_str().unwrap_or_default();
+            match text
+                .lines()
+                .next()
+                .and_then(|it| it.strip_prefix("Exit code: "))
+            {
+                Some("0") => CallOutcome::Ok,
+                Some(_) => CallOutcome::Failed,
+                None => CallOutcome::Unknown,
+            }
+        } else if !tool.starts_with("mcp__") || !response["content"].is_array() {
+            CallOutcome::Unknown
+        } else if response["isError"] == true {
+            CallOutcome::Failed
+        } else {
+            CallOutcome::Ok
+        };
+        CallReport::ended(outcome)
     }
 
     fn enforces_ask(&self) -> bool {

@@ -6,8 +6,10 @@ use anyhow::{Context as _, Result};
 use strum::VariantArray as _;
 use toml_edit::{DocumentMut, Item};
 
+use super::Codex;
 use super::trust::SkipReason;
 use crate::hosts::claude;
+use crate::hosts::hook::payload::event_named;
 use crate::hosts::setup::json_hooks::{
     HookFormat, HookLayout, JsonDialect, JsonHookSettings, MovedSettings, ServerFormat,
 };
@@ -198,7 +200,17 @@ fn skipped_hook_problems(search: &SwitchSearch, user: &ConfigLayer) -> Vec<Setup
             events.join(", ")
         );
         let remedy = "start Codex, open /hooks, and trust and enable mudpuppy's";
-        problems.push(SetupProblem::error("hooks", message).with_remedy(remedy));
+        // After an upgrade these are new, and the hooks that gate are trusted as before.
+        let only_serves_timeline = |name: &&str| {
+            let known = event_named(name, &Codex);
+            known.is_some_and(|it| it.event.only_serves_timeline())
+        };
+        let problem = if events.iter().all(only_serves_timeline) {
+            SetupProblem::warning("hooks", message)
+        } else {
+            SetupProblem::error("hooks", message)
+        };
+        problems.push(problem.with_remedy(remedy));
     }
     problems
 }

@@ -6,6 +6,7 @@ use serde_json::{Value, json};
 
 use super::claude;
 use super::hook::action::ToolKind;
+use super::hook::call_report::CallReport;
 use super::hook::event::{HookEvent, HostEvent};
 use super::hook::payload::{HookPayload, ToolUse};
 use super::hook::reply::{HookReply, ReplyFormat};
@@ -17,11 +18,13 @@ use super::setup::json_hooks::{
 };
 use super::setup::sandbox::SandboxSupport;
 use super::setup::{self, HostSettings, SetupScope};
+use crate::base::model::timeline::CallOutcome;
 use crate::base::text::json;
 
 const BEFORE_MCP: &str = "beforeMCPExecution";
 const BEFORE_READ: &str = "beforeReadFile";
 const BEFORE_SHELL: &str = "beforeShellExecution";
+const AFTER_FAILURE: &str = "postToolUseFailure";
 
 /// What Cursor puts before the name of any MCP server's tool.
 const MCP_PREFIX: &str = "MCP:";
@@ -31,9 +34,13 @@ const EVENTS: &[HostEvent] = &[
     HostEvent::installed(BEFORE_MCP, HookEvent::BeforeTool),
     HostEvent::optional(BEFORE_READ, HookEvent::BeforeTool),
     HostEvent::optional(BEFORE_SHELL, HookEvent::BeforeTool),
+    HostEvent::installed("postToolUse", HookEvent::AfterTool),
+    HostEvent::installed(AFTER_FAILURE, HookEvent::AfterTool),
     HostEvent::installed("beforeSubmitPrompt", HookEvent::Prompt),
     HostEvent::installed("sessionStart", HookEvent::SessionStart),
     HostEvent::installed("afterAgentResponse", HookEvent::TurnEnd),
+    // This also comes after a turn that was stopped or has failed, but it has no text.
+    HostEvent::installed("stop", HookEvent::TurnEnd),
     HostEvent::installed("sessionEnd", HookEvent::SessionEnd),
 ];
 
@@ -47,6 +54,11 @@ impl Host for Cursor {
 
     fn agent_markers(&self) -> &'static [&'static str] {
         &["CURSOR_AGENT"]
+    }
+
+    /// The editor's helper processes come and go, while a conversation stays open.
+    fn program_name(&self) -> Option<&'static str> {
+        None
     }
 
     fn mcp_client_names(&self) -> &'static [&'static str] {
@@ -102,6 +114,17 @@ impl Host for Cursor {
             return None;
         }
         tool.strip_prefix(MCP_PREFIX)
+    }
+
+    fn call_report(&self, payload: &HookPayload) -> CallReport {
+        let report = if !payload.hook_event_name.eq_ignore_ascii_case(AFTER_FAILURE) {
+            read_output(payload)
+        } else if payload.field("failure_type") == "permission_denied" {
+            CallReport::Refused
+        } else {
+            CallReport::ended(CallOutcome::Failed)
+        };
+        report.taking(payload.extra_field("duration"))
     }
 
     fn enforces_ask(&self) -> bool {
@@ -183,6 +206,18 @@ fn mcp_tool_use(payload: &HookPayload) -> Option<ToolUse> {
         name: format!("{MCP_PREFIX}{name}"),
         input: decoded_input.unwrap_or_else(|| payload.tool_input.clone()),
     })
+}
+
+/// Reads a `postToolUse` payload, whose `tool_output` is a string that holds JSON.
+fn read_output(payload: &HookPayload) -> CallReport {
+    let text = payload.field("tool_output").as_str().unwrap_or_default();
+    let output: Value = serde_json::from_str(text).unwrap_or_default();
+    match (payload.tool_name.as_deref(), output["exitCode"].as_i64()) {
+        (Some("Shell"), Some(code)) => CallReport::exited(code),
+        (Some("Shell"), None) => CallReport::ended(CallOutcome::Unknown),
+        _ if output["isError"] == true => CallReport::ended(CallOutcome::Failed),
+        _ => CallReport::ended(CallOutcome::Ok),
+    }
 }
 
 fn runs_mudpuppy(command: &str) -> bool {

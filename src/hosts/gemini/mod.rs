@@ -2,6 +2,7 @@
 
 mod allow_list;
 mod paths;
+mod results;
 mod settings;
 
 use std::path::Path;
@@ -10,6 +11,7 @@ use serde_json::{Value, json};
 
 use super::claude;
 use super::hook::action::ToolKind;
+use super::hook::call_report::CallReport;
 use super::hook::event::{HookEvent, HostEvent};
 use super::hook::payload::HookPayload;
 use super::hook::reply::{HookReply, ReplyFormat};
@@ -19,9 +21,14 @@ use super::setup::allow_list::ReadAllowList;
 use super::setup::sandbox::SandboxSupport;
 use super::setup::{HostSettings, SetupScope};
 use crate::base::model::gate::{CallAction, HostCall};
+use crate::base::model::timeline::RefusalSign;
+
+const AFTER_TOOL: &str = "AfterTool";
 
 const EVENTS: &[HostEvent] = &[
     HostEvent::installed("BeforeTool", HookEvent::BeforeTool),
+    HostEvent::installed("Notification", HookEvent::Notice),
+    HostEvent::installed(AFTER_TOOL, HookEvent::AfterTool),
     HostEvent::installed("BeforeAgent", HookEvent::Prompt),
     HostEvent::installed("SessionStart", HookEvent::SessionStart),
     HostEvent::installed("AfterAgent", HookEvent::TurnEnd),
@@ -49,7 +56,8 @@ impl Host for Gemini {
     }
 
     fn recognize(&self, payload: &HookPayload) -> Option<Confidence> {
-        let is_typical = payload.hook_event_name.starts_with("Before");
+        let event = &payload.hook_event_name;
+        let is_typical = event.starts_with("Before") || event == AFTER_TOOL;
         is_typical.then_some(Confidence::Likely)
     }
 
@@ -59,7 +67,7 @@ impl Host for Gemini {
 
     fn tool_kind(&self, tool: &str) -> Option<ToolKind> {
         let kind = match tool {
-            "run_shell_command" => ToolKind::Shell,
+            results::SHELL_TOOL => ToolKind::Shell,
             "read_file" => ToolKind::ReadFile,
             "read_many_files" => ToolKind::ReadManyFiles,
             "grep_search" | "search_file_content" => ToolKind::Search,
@@ -123,6 +131,21 @@ impl Host for Gemini {
             return None;
         }
         tool.strip_prefix("mcp_mudpuppy_")
+    }
+
+    fn call_report(&self, payload: &HookPayload) -> CallReport {
+        results::call_report(payload)
+    }
+
+    fn open_question(&self, payload: &HookPayload) -> Option<RefusalSign> {
+        results::refusal_sign(payload)
+    }
+
+    /// Without a terminal, Gemini CLI puts the hook's introduction before the first prompt.
+    fn task_in_prompt(&self, prompt: &str) -> Option<String> {
+        let tagged = prompt.strip_prefix("<hook_context>");
+        let parts = tagged.and_then(|rest| rest.split_once("</hook_context>"));
+        Some(parts.map_or(prompt, |(_, task)| task).to_owned())
     }
 
     fn enforces_ask(&self) -> bool {

@@ -52,7 +52,8 @@ pub fn record(store: &Store, call: &HostCall, answer: TerminalAnswer) -> Result<
     })
 }
 
-fn audit(tx: &Tx, call: &HostCall, answer: TerminalAnswer, reason: &str) -> Result<()> {
+/// Records the answer in the timeline and in the audit log.
+pub fn audit(tx: &Tx, call: &HostCall, answer: TerminalAnswer, reason: &str) -> Result<()> {
     let verdict = answer.verdict();
     let ruling = Ruling::without_segments(verdict, reason.to_owned());
     let decision = CallDecision {

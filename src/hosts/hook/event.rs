@@ -9,13 +9,19 @@ pub enum HookEvent {
     PermissionRequest,
     /// The user has answered that question at the host's prompt. `allowed` says how.
     PromptAnswered,
-    /// A tool has run, successfully or not.
+    /// The host tells its user something, such as that it has a question about a call.
+    Notice,
+    /// A call is over: it has run, successfully or not, or the host has refused it.
     AfterTool,
     /// A prompt is about to be sent to the agent.
     Prompt,
     SessionStart,
     /// The agent has finished its answer.
     TurnEnd,
+    /// An error has ended the turn.
+    TurnFailure,
+    /// The user has stopped the turn.
+    Interrupt,
     SessionEnd,
     /// An event that mudpuppy has no use for.
     Other,
@@ -25,6 +31,19 @@ impl HookEvent {
     /// Whether the reply to this event decides if a tool call runs.
     pub fn gates_call(self) -> bool {
         matches!(self, Self::BeforeTool | Self::PermissionRequest)
+    }
+
+    /// Whether the event only tells what has happened, so that nothing is safer for objecting to it.
+    pub fn only_reports(self) -> bool {
+        self.only_serves_timeline() || matches!(self, Self::TurnEnd | Self::SessionEnd)
+    }
+
+    /// Whether the gate and the classifier work just as well without the event.
+    pub fn only_serves_timeline(self) -> bool {
+        matches!(
+            self,
+            Self::Notice | Self::AfterTool | Self::TurnFailure | Self::Interrupt
+        )
     }
 }
 

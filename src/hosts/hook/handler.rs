@@ -10,21 +10,21 @@ use rustix::event::{PollFd, PollFlags, Timespec, poll};
 
 use super::event::HookEvent;
 use super::gate::Gate;
-use super::payload::{HookPayload, PromptAuthor};
+use super::payload::HookPayload;
 use super::reply::{HookReply, ReplyFormat};
 use super::watchdog::{DEFAULT_TIME_LIMIT, Watchdog};
-use super::{after_call, answered, prompts, session_start};
+use super::{after_call, answered, prompts, session_start, whereabouts};
 use crate::base::config::{Config, ConfigFile};
 use crate::base::model::gate::HostCall;
 use crate::base::model::session::SessionRecord;
 use crate::base::model::{Actor, Source};
 use crate::base::os::home::Home;
 use crate::base::os::stop::StopSignal;
+use crate::base::text::redact::Masked;
 use crate::domain::context::Context;
-use crate::domain::gate::classifier::capture;
 use crate::domain::gate::host_prompts::TerminalAnswer;
 use crate::domain::gate::policy::PathContext;
-use crate::domain::sessions::{self, StartingPlace};
+use crate::domain::sessions::{self, StartingPlace, timeline};
 use crate::hosts::Host;
 use crate::hosts::own_server::OwnServer;
 use crate::hosts::setup::PROBE_SESSION;
@@ -52,7 +52,9 @@ impl EventHandler<'_> {
             HookEvent::AfterTool => self.record_result()?,
             HookEvent::PromptAnswered => self.record_answer(self.payload.terminal_answer())?,
             HookEvent::Prompt => self.record_prompt(&config)?,
-            HookEvent::TurnEnd => self.end_turn(&config)?,
+            HookEvent::Notice => self.record_notice()?,
+            HookEvent::TurnEnd | HookEvent::TurnFailure => self.end_turn(&config)?,
+            HookEvent::Interrupt => self.interrupt_turn()?,
             HookEvent::SessionEnd => self.end_session()?,
             HookEvent::Other => {}
         }
@@ -60,12 +62,12 @@ impl EventHandler<'_> {
     }
 
     /// Opens the database. Not every event needs it, so each handler does this for itself.
-    fn open_context(&self) -> Result<Context> {
+    pub(super) fn open_context(&self) -> Result<Context> {
         Context::open(self.home, &ToolRegistry)
     }
 
     /// The id of the agent session. The doctor's probe belongs to none.
-    fn session_id(&self) -> Option<String> {
+    pub(super) fn session_id(&self) -> Option<String> {
         let is_probe = self.payload.host_session_id() == Some(PROBE_SESSION);
         self.payload.session(self.format.host).filter(|_| !is_probe)
     }
@@ -93,16 +95,50 @@ impl EventHandler<'_> {
     }
 
     /// Returns the session's record, which is made now if there is none and the payload says where.
-    fn session(&self, context: &Context, config: &Config) -> Result<Option<SessionRecord>> {
-        let Some(id) = self.session_id() else {
+    pub(super) fn session(
+        &self,
+        context: &Context,
+        config: &Config,
+    ) -> Result<Option<SessionRecord>> {
+        if !self.payload.names_a_folder(self.format.host) {
+            return self.known_session(context);
+        }
+        let Some(id) = self.masked_session_id(context)? else {
             return Ok(None);
         };
-        let id = context.redactor()?.mask(&id);
-        if !self.payload.names_a_folder(self.format.host) {
-            return context.store.agent_session(&id);
-        }
         let place = || self.starting_place(config);
-        sessions::find_or_start(&context.store, &id, self.format.host.name(), place).map(Some)
+        let session = sessions::find_or_start(&context.store, &id, self.format.host.name(), place)?;
+        self.locate(context, session).map(Some)
+    }
+
+    /// Returns the session's record, if it has one.
+    pub(super) fn known_session(&self, context: &Context) -> Result<Option<SessionRecord>> {
+        let Some(id) = self.masked_session_id(context)? else {
+            return Ok(None);
+        };
+        let session = context.store.agent_session(&id)?;
+        session.map(|it| self.locate(context, it)).transpose()
+    }
+
+    fn masked_session_id(&self, context: &Context) -> Result<Option<Masked>> {
+        let redactor = context.redactor()?;
+        Ok(self.session_id().map(|id| redactor.mask(&id)))
+    }
+
+    /// Brings the session's branch, pane and process up to date.
+    fn locate(&self, context: &Context, session: SessionRecord) -> Result<SessionRecord> {
+        let seen = whereabouts::observe(&session, self.payload, self.format);
+        sessions::whereabouts::update(&context.store, session, seen)
+    }
+
+    pub(super) fn actor(&self) -> Actor {
+        Actor {
+            source: Source::Hook,
+            ..Actor::agent(
+                self.format.host.name(),
+                &self.session_id().unwrap_or_default(),
+            )
+        }
     }
 
     /// The session's place, or that of this one event if the host names no session.
@@ -125,17 +161,18 @@ impl EventHandler<'_> {
             } else {
                 (&*record).into()
             };
-            *record = context
-                .store
-                .write(|tx| sessions::start(tx, &record.id, host.name(), place))?;
+            let started = context.store.write(|tx| {
+                if self.payload.is_resumed() {
+                    tx.drop_turn(&record.id)?;
+                }
+                sessions::start(tx, &record.id, host.name(), place)
+            })?;
+            *record = self.locate(&context, started)?;
         }
+        self.expire_prompts(&context.store, config);
 
         let place = self.place_of(session.as_ref(), config)?;
-        let actor = Actor {
-            source: Source::Hook,
-            ..Actor::agent(host.name(), &self.session_id().unwrap_or_default())
-        };
-        let agent = AgentSession::new(actor, place.memory_scope(self.payload.is_remote));
+        let agent = AgentSession::new(self.actor(), place.memory_scope(self.payload.is_remote));
         let text = session_start::introduction(&context, &agent, host.context_limit())?;
         Ok(HookReply::Context(text))
     }
@@ -150,16 +187,10 @@ impl EventHandler<'_> {
 
     fn gate_call(&self, config: &Config) -> Result<HookReply> {
         let context = self.open_context()?;
-        let host = self.format.host;
         let session = self.session(&context, config)?;
         let place = self.place_of(session.as_ref(), config)?;
         let project = place.project.as_deref().map(Path::new);
-        let own_server = OwnServer {
-            home: self.home,
-            folder: Path::new(&place.folder),
-            project,
-        };
-        let call = self.payload.call(host, Some(&own_server))?;
+        let call = self.call_at(&place)?;
         let gate = Gate {
             context: &context,
             config,
@@ -174,6 +205,16 @@ impl EventHandler<'_> {
             is_host_gone: is_output_closed,
         };
         gate.decide()
+    }
+
+    /// The payload's call, in a session that started at `place`.
+    fn call_at(&self, place: &StartingPlace) -> Result<HostCall> {
+        let own_server = OwnServer {
+            home: self.home,
+            folder: Path::new(&place.folder),
+            project: place.project.as_deref().map(Path::new),
+        };
+        self.payload.call(self.format.host, Some(&own_server))
     }
 
     fn paths_of(&self, call: &HostCall, project: Option<&Path>, config: &Config) -> PathContext {
@@ -192,10 +233,26 @@ impl EventHandler<'_> {
         if self.session_id().is_none() {
             return Ok(());
         }
-        let store = self.open_context()?.store;
-        let call = self.payload.call(self.format.host, None)?;
-        answered::record(&store, &call, TerminalAnswer::Yes)?;
-        after_call::record(&store, &call, self.payload.call_result())
+        let context = self.open_context()?;
+        let call = match self.known_session(&context)? {
+            Some(session) => self.call_at(&(&session).into())?,
+            None => self.payload.call(self.format.host, None)?,
+        };
+        let report = self.format.host.call_report(self.payload);
+        context
+            .store
+            .write(|tx| after_call::record(tx, &call, report))
+    }
+
+    /// Takes note if the host says that it is asking its user about a call.
+    fn record_notice(&self) -> Result<()> {
+        if let Some(session) = self.session_id()
+            && let Some(sign) = self.format.host.open_question(self.payload)
+        {
+            let store = self.open_context()?.store;
+            store.write(|tx| timeline::record_question(tx, &session, &sign))?;
+        }
+        Ok(())
     }
 
     fn record_answer(&self, answer: TerminalAnswer) -> Result<()> {
@@ -204,78 +261,6 @@ impl EventHandler<'_> {
         }
         let store = self.open_context()?.store;
         answered::record(&store, &self.payload.call(self.format.host, None)?, answer)
-    }
-
-    fn record_prompt(&self, config: &Config) -> Result<()> {
-        let author = self.prompt_author(config);
-        // If the prompt cannot be recorded, it is blocked. Otherwise an earlier prompt would go on
-        // authorising what this one takes back.
-        if author == PromptAuthor::Human {
-            self.watchdog.block_prompt_on_failure();
-        }
-        let context = self.open_context()?;
-        let store = &context.store;
-        let Some(id) = self.session_id() else {
-            return Ok(());
-        };
-        let follows_a_prompt = author != PromptAuthor::Program && prompts::has_any(store, &id)?;
-        if follows_a_prompt {
-            self.watchdog.block_prompt_on_failure();
-        }
-
-        self.session(&context, config)?;
-        if author != PromptAuthor::Program {
-            capture::expire(&context, config)?;
-        }
-        let text = self.payload.prompt().unwrap_or_default();
-        store.write(|tx| {
-            tx.mark_working(&id)?;
-            if !text.is_empty() && !self.payload.is_from_subagent() {
-                let is_typed = self.payload.prompt_author(self.format.host) == PromptAuthor::Human;
-                sessions::prompts::save(tx, config, &id, text, is_typed)?;
-            }
-            match author {
-                PromptAuthor::Human => prompts::save_typed(tx, &id, text),
-                PromptAuthor::OnRecord => {
-                    prompts::save_unconfirmed(tx, &id, text, self.payload.prompt_id.as_str())
-                }
-                PromptAuthor::Unverified if follows_a_prompt => prompts::revoke_earlier(tx, &id),
-                PromptAuthor::Unverified | PromptAuthor::Program => Ok(()),
-            }
-        })
-    }
-
-    /// Whom the classifier is to take for the prompt's author. It ignores a program's prompts.
-    fn prompt_author(&self, config: &Config) -> PromptAuthor {
-        // The heartbeat sets this for the agents that it starts.
-        let is_heartbeat = self.payload.variable("MUDPUPPY_AGENT").is_some();
-        let is_usable = self.session_id().is_some() && self.payload.prompt().is_some();
-        if !config.classifier.enabled || is_heartbeat || !is_usable {
-            return PromptAuthor::Program;
-        }
-        match self.payload.prompt_author(self.format.host) {
-            PromptAuthor::Unverified | PromptAuthor::OnRecord
-                if config.classifier.trust_unmarked_prompts =>
-            {
-                PromptAuthor::Human
-            }
-            author => author,
-        }
-    }
-
-    fn end_turn(&self, config: &Config) -> Result<()> {
-        let Some(session) = self.session_id() else {
-            return Ok(());
-        };
-        self.open_context()?.store.write(|tx| {
-            // The question that ends the turn gives a reply of "yes" its meaning.
-            if config.classifier.enabled
-                && let Some(message) = self.payload.final_message()
-            {
-                capture::save_question(tx, &session, message)?;
-            }
-            tx.end_turn(&session)
-        })
     }
 }
 

@@ -6,37 +6,39 @@ pub(super) mod action;
 mod after_call;
 mod answered;
 mod arguments;
+pub(super) mod call_report;
 pub(super) mod event;
 mod gate;
 mod handler;
+mod input;
 mod patch;
 pub(super) mod payload;
 mod prompts;
 pub(super) mod reply;
 mod session_start;
 mod sighting;
+mod task_prompts;
+mod turns;
 mod watchdog;
+mod whereabouts;
 
-use std::io::{Read as _, Write as _};
+use std::io::Write as _;
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-use anyhow::{Context as _, Result, ensure};
-use serde_json::Value;
+use anyhow::{Context as _, Result};
 
 use self::event::HookEvent;
 use self::handler::EventHandler;
+use self::input::RawPayload;
 use self::payload::HookPayload;
 use self::reply::{HookReply, ReplyFormat};
 use self::watchdog::Watchdog;
 use super::{DEFAULT_HOST, Host};
 use crate::base::os::home::Home;
-use crate::base::text::json;
 use crate::base::text::redact::Redactor;
 use crate::base::text::{escape, one_line};
-use crate::tools::{self, NESTING_LIMIT};
 
-const MAX_PAYLOAD_BYTES: usize = 16 * 1024 * 1024;
 const MAX_ERROR_CHARS: usize = 1000;
 
 /// Every host blocks the call on this exit code if there is text on standard error. It is the
@@ -109,16 +111,7 @@ fn handle_input(
     is_remote: bool,
     watchdog: &Watchdog,
 ) -> Result<HookReply> {
-    let json = read_json_input()?;
-    // Hosts ignore the exit code for this event, so even an invalid payload needs a proper reply.
-    if json["hook_event_name"] == "PermissionRequest" {
-        let host = installed_for.unwrap_or(DEFAULT_HOST);
-        watchdog.set_reply_format(ReplyFormat::new(host, HookEvent::PermissionRequest));
-    }
-    // Serde's own message is left out, because it quotes the value, which may be a secret.
-    let mut payload: HookPayload = serde_json::from_value(json)
-        .ok()
-        .context("a field of the payload has the wrong type")?;
+    let mut payload = read_payload(installed_for.unwrap_or(DEFAULT_HOST), watchdog)?;
     payload.is_remote = is_remote;
     payload.read_environment();
 
@@ -147,22 +140,26 @@ fn handle_input(
     handler.handle()
 }
 
-/// Reads a JSON object from standard input, within the limits on size and depth.
-fn read_json_input() -> Result<Value> {
-    let mut bytes = Vec::new();
-    std::io::stdin()
-        .take(MAX_PAYLOAD_BYTES as u64 + 1)
-        .read_to_end(&mut bytes)
-        .context("cannot read the payload")?;
-    ensure!(
-        bytes.len() <= MAX_PAYLOAD_BYTES,
-        "the payload is over the limit of 16 MiB"
-    );
-    let json: serde_json::Value = serde_json::from_str(&json::repair(&bytes))
-        .context("the payload has to be JSON that is nested at most 64 deep")?;
-    ensure!(
-        json.is_object() && tools::nesting_depth(&json) <= NESTING_LIMIT,
-        "the payload has to be an object that is nested at most 64 deep"
-    );
-    Ok(json)
+/// Reads the payload. If it is unusable, the watchdog is told how its host wants to hear of that.
+fn read_payload(assumed_host: &'static dyn Host, watchdog: &Watchdog) -> Result<HookPayload> {
+    let raw = RawPayload::read()?;
+    let payload = raw.parse().and_then(|json| {
+        // Hosts ignore the exit code for this event, so even an invalid payload needs a proper reply.
+        if json["hook_event_name"] == "PermissionRequest" {
+            watchdog.set_reply_format(ReplyFormat::new(assumed_host, HookEvent::PermissionRequest));
+        }
+        // Serde's own message is left out, because it quotes the value, which may be a secret.
+        let payload = serde_json::from_value(json).ok();
+        payload.context("a field of the payload has the wrong type")
+    });
+    // To block a report would hide a call's result from the agent, or keep its turn from ending.
+    if payload.is_err()
+        && let Some(name) = raw.event_name()
+        && let Some(known) = payload::event_named(&name, assumed_host)
+        && known.event.only_reports()
+    {
+        watchdog.set_reply_format(ReplyFormat::new(assumed_host, known.event));
+        raw.discard_rest()?;
+    }
+    payload
 }

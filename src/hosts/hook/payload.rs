@@ -6,7 +6,6 @@ mod tests;
 
 use std::collections::HashMap;
 use std::path::Path;
-use std::time::Duration;
 
 use anyhow::{Context as _, Result, ensure};
 use serde::Deserialize;
@@ -16,7 +15,7 @@ use super::action::{self, ToolKind};
 use super::arguments;
 use super::event::{HookEvent, HostEvent};
 use crate::base::model::gate::{CallAction, HostCall, HostName};
-use crate::base::model::timeline::{CallOutcome, CallResult, Subagent};
+use crate::base::model::timeline::Subagent;
 use crate::base::model::{Sha256Hash, new_id};
 use crate::base::text::one_line;
 use crate::domain::gate::host_prompts::TerminalAnswer;
@@ -105,6 +104,11 @@ impl HookPayload {
         self.extra_fields.get(name).filter(|value| !value.is_null())
     }
 
+    /// Like [`Self::extra_field`], but one that is absent is null.
+    pub fn field(&self, name: &str) -> &Value {
+        self.extra_fields.get(name).unwrap_or(&Value::Null)
+    }
+
     /// Takes in this process's environment, unless the host is not where that came from.
     pub fn read_environment(&mut self) {
         if !self.is_remote {
@@ -136,21 +140,9 @@ impl HookPayload {
         })
     }
 
-    /// How the call ended, in an event that follows one.
-    pub fn call_result(&self) -> CallResult {
-        let outcome = if self.hook_event_name.ends_with("Failure") {
-            CallOutcome::Failed
-        } else {
-            CallOutcome::Ok
-        };
-        let error = self.extra_field("error").and_then(Value::as_str);
-        let exit_code = error.and_then(|error| error.lines().next()?.strip_prefix("Exit code "));
-        let millis = self.extra_field("duration_ms").and_then(Value::as_u64);
-        CallResult {
-            outcome,
-            exit_code: exit_code.and_then(|code| code.parse().ok()),
-            duration: millis.map(Duration::from_millis),
-        }
+    /// The heartbeat sets this variable for the agents that it starts.
+    pub fn is_from_heartbeat(&self) -> bool {
+        self.variable("MUDPUPPY_AGENT").is_some()
     }
 
     pub fn is_resumed(&self) -> bool {
@@ -193,9 +185,7 @@ impl HookPayload {
     }
 
     pub fn known_event(&self, host: &'static dyn Host) -> Option<&'static HostEvent> {
-        lookup_order(host)
-            .flat_map(|host| host.events())
-            .find(|known| known.name.eq_ignore_ascii_case(&self.hook_event_name))
+        event_named(&self.hook_event_name, host)
     }
 
     /// The host's own id for the agent session.
@@ -344,6 +334,12 @@ impl HookPayload {
         let is_known = tools::TOOLS.iter().any(|spec| spec.name == name);
         is_known.then_some(name)
     }
+}
+
+pub fn event_named(name: &str, sender: &'static dyn Host) -> Option<&'static HostEvent> {
+    lookup_order(sender)
+        .flat_map(|host| host.events())
+        .find(|known| known.name.eq_ignore_ascii_case(name))
 }
 
 /// The hosts in which to look up the name of an event or a tool: the sender, and then all others.

@@ -18,7 +18,7 @@ use crate::hosts::Host;
 use crate::store::{Store, Tx};
 
 /// How long a host may take to write a prompt to its record.
-const RECORD_DELAY: Duration = Duration::from_secs(1);
+pub const RECORD_DELAY: Duration = Duration::from_secs(1);
 const RECORD_POLL_INTERVAL: Duration = Duration::from_millis(100);
 
 /// Stores a prompt that a person typed.
@@ -60,11 +60,12 @@ pub fn confirm(store: &Store, session: &str, host: &dyn Host, payload: &HookPayl
 
     for message in messages {
         let may_be_on_its_way = Some(message.position) == newest_position;
-        let mut author = host.author_on_record(payload, &message);
-        while author.is_none() && may_be_on_its_way && Instant::now() < deadline {
-            sleep(RECORD_POLL_INTERVAL);
-            author = host.author_on_record(payload, &message);
-        }
+        let deadline = if may_be_on_its_way {
+            deadline
+        } else {
+            Instant::now()
+        };
+        let author = look_up_author(host, payload, &message, deadline);
         let position = message.position;
         match author {
             Some(PromptAuthor::Human) => store.write(|tx| tx.confirm_message(position))?,
@@ -74,4 +75,19 @@ pub fn confirm(store: &Store, session: &str, host: &dyn Host, payload: &HookPayl
         }
     }
     Ok(())
+}
+
+/// Asks the host's record who wrote a prompt, and until `deadline` waits for it to be written.
+pub fn look_up_author(
+    host: &dyn Host,
+    payload: &HookPayload,
+    message: &UnconfirmedMessage,
+    deadline: Instant,
+) -> Option<PromptAuthor> {
+    let mut author = host.author_on_record(payload, message);
+    while author.is_none() && Instant::now() < deadline {
+        sleep(RECORD_POLL_INTERVAL);
+        author = host.author_on_record(payload, message);
+    }
+    author
 }

@@ -1,5 +1,7 @@
 //! Turns a call into what its session's timeline keeps of it.
 
+use std::path::Path;
+
 use anyhow::Result;
 
 use crate::base::model::Sha256Hash;
@@ -8,9 +10,25 @@ use crate::base::model::gate::{CallAction, HostCall};
 use crate::base::model::timeline::{CallDetails, CallKey};
 use crate::domain::gate::pending_calls::flag_escape;
 use crate::domain::sessions::timeline::CallSighting;
+use crate::hosts::plugin::resolve_like_node;
 
 /// A digest only has to tell a session's open calls apart.
 const DIGEST_CHARS: usize = 16;
+/// A command such as a checkout may change any number of files.
+const MAX_CHANGED_FILES: usize = 200;
+
+/// Spells each file in one way, so that it is listed once however the agent has named it.
+pub fn full_paths<'a>(call: &HostCall, files: impl Iterator<Item = &'a str>) -> Vec<String> {
+    let full_path = |file: &str| {
+        let folder = if file.starts_with("~/") {
+            ""
+        } else {
+            &call.cwd
+        };
+        resolve_like_node(Path::new(folder), file)
+    };
+    files.take(MAX_CHANGED_FILES).map(full_path).collect()
+}
 
 /// The key leaves out the working folder and any way out of the sandbox, because the events about
 /// one call differ in those.
@@ -28,7 +46,7 @@ pub fn key_of(call: &HostCall) -> Result<CallKey> {
 
 pub fn of(call: &HostCall, effect: Option<Effect>, is_repeat: bool) -> Result<CallSighting<'_>> {
     let changed_files = match &call.action {
-        CallAction::Edit { files } => files.iter().map(|file| file.path.clone()).collect(),
+        CallAction::Edit { files } => full_paths(call, files.iter().map(|it| it.path.as_str())),
         _ => Vec::new(),
     };
     let details = CallDetails {

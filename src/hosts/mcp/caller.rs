@@ -3,6 +3,7 @@
 use anyhow::Result;
 use serde_json::{Map, Value};
 
+use super::own_session::{OwnSession, ServedCall};
 use crate::base::model::{Actor, new_id};
 use crate::domain::sessions::{self, StartingPlace};
 use crate::hosts::{HOSTS, Host};
@@ -16,6 +17,8 @@ pub struct Caller {
     session_id: String,
     /// Whether a hook knows `session_id`. If not, the server made it up.
     is_on_record: bool,
+    /// The id that the server made up, once a session is listed under it.
+    own_session: Option<String>,
     /// The project whose memories the agent sees.
     pub memory_scope: String,
 }
@@ -28,6 +31,7 @@ impl Caller {
             is_remote,
             session_id: new_id(),
             is_on_record: false,
+            own_session: None,
         }
     }
 
@@ -39,8 +43,7 @@ impl Caller {
         tool: &str,
         arguments: &Map<String, Value>,
     ) -> Result<Actor> {
-        let is_client = |host: &&dyn Host| host.mcp_client_names().contains(&client_name);
-        let Some(host) = HOSTS.iter().copied().find(is_client) else {
+        let Some(host) = host_of_client(client_name) else {
             return Ok(Actor::agent(client_name, &self.session_id));
         };
 
@@ -63,9 +66,60 @@ impl Caller {
             if project.is_none() {
                 self.memory_scope = StartingPlace::from(&session).memory_scope(self.is_remote);
             }
+            self.end_own_session(store)?;
             self.session_id = session.id;
             self.is_on_record = true;
         }
         Ok(Actor::agent(host.name(), &self.session_id))
     }
+
+    /// Whether the hooks keep a session for this client, or have at least seen this call of it.
+    pub fn has_hooks(
+        &self,
+        store: &Store,
+        client_name: &str,
+        tool: &str,
+        arguments: &Map<String, Value>,
+    ) -> Result<bool> {
+        if self.is_on_record || self.own_session.is_some() {
+            return Ok(self.is_on_record);
+        }
+        let project = self.server_place.project.as_deref();
+        if let Some(host) = host_of_client(client_name) {
+            return Ok(sessions::find_caller(store, host.name(), project, None)?.is_some());
+        }
+        // A program may run a known host's hooks under a name of its own.
+        let hash = sessions::own_call_hash(tool, &Value::Object(arguments.clone()))?;
+        sessions::is_announced(store, project, &hash)
+    }
+
+    /// Lists the client as a session of its own. `client` is its name as the audit log has it.
+    pub fn record_own_session(
+        &mut self,
+        store: &Store,
+        client: &str,
+        call: Option<ServedCall>,
+    ) -> Result<()> {
+        let session = OwnSession {
+            id: &self.session_id,
+            client,
+            place: &self.server_place,
+            is_remote: self.is_remote,
+        };
+        store.write_unsynced(|tx| session.record(tx, call))?;
+        self.own_session = Some(self.session_id.clone());
+        Ok(())
+    }
+
+    pub fn end_own_session(&mut self, store: &Store) -> Result<()> {
+        match self.own_session.take() {
+            Some(id) => store.write_unsynced(|tx| tx.end_agent_session(&id)),
+            None => Ok(()),
+        }
+    }
+}
+
+fn host_of_client(name: &str) -> Option<&'static dyn Host> {
+    let is_client = |host: &&dyn Host| host.mcp_client_names().contains(&name);
+    HOSTS.iter().copied().find(is_client)
 }

@@ -2,12 +2,13 @@
 //! output.
 
 mod caller;
+mod own_session;
 mod stdio;
 
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use anyhow::{Context as _, Result};
 use rmcp::model::{
@@ -21,6 +22,7 @@ use rmcp::{ErrorData, RoleServer, ServerHandler, ServiceExt as _};
 use serde_json::{Map, Value, json};
 
 use self::caller::Caller;
+use self::own_session::ServedCall;
 use self::stdio::StdioTransport;
 use crate::base::config::Config;
 use crate::base::model::Actor;
@@ -96,7 +98,7 @@ async fn run_session(context: Context, caller: Caller) -> Result<()> {
     };
     tokio::spawn(server.clone().unload_model_when_idle());
 
-    let running = match server.serve(transport).await {
+    let running = match server.clone().serve(transport).await {
         Ok(running) => running,
         Err(ServerInitializeError::ConnectionClosed(_)) => return Ok(()),
         Err(error) => {
@@ -107,6 +109,13 @@ async fn run_session(context: Context, caller: Caller) -> Result<()> {
         }
     };
     running.waiting().await.context("the MCP server stopped")?;
+    let McpState {
+        context, caller, ..
+    } = &mut *server.state();
+    // If this fails, the session still counts as ended once this process has gone.
+    if let Err(error) = caller.end_own_session(&context.store) {
+        tracing::warn!("cannot end the session: {error:#}");
+    }
     Ok(())
 }
 
@@ -122,6 +131,30 @@ struct McpState {
     context: Context,
     caller: Caller,
     session: AgentSession,
+}
+
+impl McpState {
+    fn note_call(
+        &mut self,
+        request: &RequestContext<RoleServer>,
+        call: ServedCall,
+        arguments: &Map<String, Value>,
+    ) -> Result<()> {
+        let store = &self.context.store;
+        let client = client_name(&self.context, request);
+        let is_known_tool = tools::find(call.tool).is_ok();
+        if !is_known_tool
+            || self
+                .caller
+                .has_hooks(store, &client, call.tool, arguments)?
+        {
+            return Ok(());
+        }
+        let name = self.session.actor.name.trim_start_matches("agent:");
+        let is_logged = self.context.config()?.security.audit_log;
+        self.caller
+            .record_own_session(store, name, is_logged.then_some(call))
+    }
 }
 
 impl McpServer {
@@ -156,6 +189,29 @@ impl McpServer {
         let result = tools::call(context, session, tool, arguments);
         if let Some(problem) = context.store.flush_problem() {
             eprintln!("mudpuppy: {problem}");
+        }
+        result
+    }
+
+    /// Runs a tool that the client's agent has called, and lists a client without hooks as a session.
+    ///
+    /// Reading a resource does not count, because no hook would have seen that either.
+    fn serve_call(
+        &self,
+        request: &RequestContext<RoleServer>,
+        tool: &str,
+        arguments: &Map<String, Value>,
+    ) -> Result<Value, String> {
+        let started = Instant::now();
+        let result = self.run_tool(request, tool, arguments.clone());
+        let call = ServedCall {
+            tool,
+            has_failed: result.is_err(),
+            duration: started.elapsed(),
+        };
+        // The call has happened, so its result has to reach the agent in any case.
+        if let Err(error) = self.state().note_call(request, call, arguments) {
+            tracing::warn!("cannot record the session: {error:#}");
         }
         result
     }
@@ -275,7 +331,7 @@ impl ServerHandler for McpServer {
             eprintln!("mudpuppy: could not wait: {error:#}");
         }
 
-        match self.run_tool(&request, &call.name, arguments) {
+        match self.serve_call(&request, &call.name, &arguments) {
             Ok(output) => Ok(self.await_delivery(output).await.into()),
             // An unknown tool is a protocol error. Other failures are results for the agent to
             // read.

@@ -11,6 +11,7 @@ use anyhow::Result;
 use serde_json::Value;
 
 use super::hook::action::ToolKind;
+use super::hook::call_report::CallReport;
 use super::hook::event::HostEvent;
 use super::hook::payload::HookPayload;
 use super::hook::reply::{HookReply, ReplyFormat};
@@ -79,6 +80,17 @@ impl Host for OpenCode {
 
     fn is_own_server(&self, payload: &HookPayload, _own: &OwnServer) -> bool {
         plugin::is_from_own_server(payload)
+    }
+
+    fn call_report(&self, payload: &HookPayload) -> CallReport {
+        plugin::call_report(payload)
+    }
+
+    /// `opencode run` puts an argument that has a space in quotes, and escapes those inside it.
+    fn task_in_prompt(&self, prompt: &str) -> Option<String> {
+        let quoted = prompt.strip_prefix('"').and_then(|it| it.strip_suffix('"'));
+        let argument = quoted.filter(|it| !it.replace("\\\"", "").contains('"'));
+        Some(argument.map_or_else(|| prompt.to_owned(), |it| it.replace("\\\"", "\"")))
     }
 
     fn enforces_ask(&self) -> bool {

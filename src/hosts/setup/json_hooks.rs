@@ -19,8 +19,9 @@ use crate::hosts::hook::event::HookEvent;
 
 /// The host's time-out for a hook that never waits for the owner.
 const SHORT_TIMEOUT_SECONDS: u64 = 30;
-/// A host that is closing does not wait longer than this, and may complain about a higher value.
-const SESSION_END_TIMEOUT_SECONDS: u64 = 3;
+/// A host that is closing or has been interrupted does not wait longer than this, and may complain
+/// about a higher value.
+const BRIEF_TIMEOUT_SECONDS: u64 = 3;
 /// The host's time-out for a gating hook is this much longer than the gate's, which has to reply
 /// first.
 const TIMEOUT_MARGIN_SECONDS: u64 = 60;
@@ -269,8 +270,8 @@ impl HookFormat {
 
 /// How long the host is to wait for the hook.
 pub(super) fn timeout_seconds(installation: &Installation, event: HookEvent) -> u64 {
-    if event == HookEvent::SessionEnd {
-        return SESSION_END_TIMEOUT_SECONDS;
+    if matches!(event, HookEvent::SessionEnd | HookEvent::Interrupt) {
+        return BRIEF_TIMEOUT_SECONDS;
     }
     if !event.gates_call() {
         return SHORT_TIMEOUT_SECONDS;

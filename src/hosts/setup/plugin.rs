@@ -12,6 +12,7 @@ use super::{
     HookProbe, HostSettings, Installation, SKILL, SettingsEdit, SetupAction, SetupProblem, checks,
     json_hooks, read_settings_text,
 };
+use crate::base::model::Sha256Hash;
 use crate::domain::memory::project;
 use crate::hosts::hook::event::HookEvent;
 
@@ -20,6 +21,12 @@ const HOOK_SOURCE: &str = include_str!("../../../assets/plugins/hook.ts");
 const HEADER: &str = "// Written by `mudpuppy setup`. `mudpuppy doctor` reports any change.\n";
 /// The source only declares this constant. Setup gives it its value.
 const CONSTANT: &str = "const INSTALLATION: Installation";
+/// The hashes of the plugins that earlier versions wrote and that still gate, without the line of
+/// [`CONSTANT`].
+const EARLIER_PLUGINS: &[&str] = &[
+    "d6078f15c5bb5741d1d687bbe1abdb67002c296ad658a7b4e5920a1bf8ef3c01",
+    "163b9a6a0a93478296ec88a223acf660cc09ce5b2e20fdf46f2ca6c946e51cc8",
+];
 
 pub struct PluginSettings {
     /// The host's own part of the plugin.
@@ -79,6 +86,15 @@ impl Connection {
     }
 }
 
+fn is_from_earlier_version(plugin: &str) -> bool {
+    let mut lines: Vec<_> = plugin.lines().collect();
+    // Only the line that `Connection::find_in` reads may differ.
+    if let Some(position) = lines.iter().position(|line| line.starts_with(CONSTANT)) {
+        lines.remove(position);
+    }
+    EARLIER_PLUGINS.contains(&Sha256Hash::of(lines.join("\n")).0.as_str())
+}
+
 impl HostSettings for PluginSettings {
     fn edits(&self, installation: &Installation, action: SetupAction) -> Result<Vec<SettingsEdit>> {
         let plugin = self.text(&Connection::new(installation))?;
@@ -112,6 +128,13 @@ impl HostSettings for PluginSettings {
         if let Some(fault) = self.plugin_fault(installation, probe) {
             let message = format!("the plugin {} {fault}", plugin_file.display());
             problems.push(SetupProblem::error("hooks", message));
+        } else if read_settings_text(&plugin_file).is_ok_and(|text| is_from_earlier_version(&text))
+        {
+            let message = format!(
+                "the plugin {} is from an earlier version, and does not say how calls end; run setup again",
+                plugin_file.display()
+            );
+            problems.push(SetupProblem::warning("hooks", message));
         }
         let skill_file = self.skill_file();
         if !read_settings_text(&skill_file).is_ok_and(|text| text == SKILL) {
@@ -150,11 +173,12 @@ impl PluginSettings {
         Ok(format!("{HEADER}\n{shared}\n{own}"))
     }
 
-    /// What the plugin connects, if it is exactly as this version writes it.
+    /// What the plugin connects, if it is exactly as this version or an earlier one wrote it.
     fn unaltered_connection(&self, plugin: &str) -> Option<Connection> {
         let connection = Connection::find_in(plugin)?;
         let expected = self.text(&connection).ok()?;
-        expected.lines().eq(plugin.lines()).then_some(connection)
+        let is_current = expected.lines().eq(plugin.lines());
+        (is_current || is_from_earlier_version(plugin)).then_some(connection)
     }
 
     /// The first thing that is wrong with the plugin's file. It completes "the plugin …".

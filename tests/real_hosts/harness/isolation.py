@@ -38,6 +38,7 @@ _ETC_FILES = {
 }
 
 _SUITE_OUTSIDE = Path(__file__).resolve().parent.parent
+_INSTALLED_FOLDERS = ("node_modules", ".node")
 
 
 def is_inside() -> bool:
@@ -68,7 +69,7 @@ def _check_requirements() -> None:
     for program in ("bwrap", "/usr/bin/tmux", "/usr/bin/git", "/usr/bin/python3"):
         if shutil.which(program) is None:
             raise RuntimeError(f"{program} is missing; .ci/run installs it")
-    if not all((_SUITE_OUTSIDE / name).exists() for name in ("node_modules", ".node")):
+    if not all((_SUITE_OUTSIDE / name).exists() for name in _INSTALLED_FOLDERS):
         raise RuntimeError("the hosts are not installed; run tests/real_hosts/install")
     if not _binary_under_test().exists():
         raise RuntimeError(f"{_binary_under_test()} is missing; run cargo build, or set MUDPUPPY")
@@ -96,6 +97,11 @@ def _mount_options(scratch: Path) -> list[str]:
     (scratch / "home").mkdir()
     options += ["--bind", str(scratch / "home"), str(HOME)]
     options += ["--ro-bind", str(_SUITE_OUTSIDE), str(SUITE)]
+    # A second checkout may link to the hosts that are installed in the first.
+    for name in _INSTALLED_FOLDERS:
+        if (_SUITE_OUTSIDE / name).is_symlink():
+            target = str((_SUITE_OUTSIDE / name).resolve())
+            options += ["--ro-bind", target, target]
     options += ["--ro-bind", str(_binary_under_test()), str(BUILT_PROGRAM)]
     options += ["--tmpfs", str(INSTALLED_PROGRAM.parent)]
 

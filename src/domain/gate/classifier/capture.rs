@@ -10,6 +10,7 @@ use crate::base::model::Timestamp;
 use crate::base::model::classifier::{ClassifierFailure, SessionNoteKind};
 use crate::base::text::redact::Masked;
 use crate::domain::context::Context;
+use crate::domain::sessions::named_secrets;
 use crate::store::Tx;
 
 const MAX_QUESTION_BYTES: usize = 600;
@@ -20,7 +21,7 @@ pub fn save_note(tx: &Tx, session: &str, kind: SessionNoteKind, text: &str) -> R
         let flaw = Some(ClassifierFailure::OversizedInput);
         return tx.add_session_note(session, kind, &Masked::default(), flaw);
     }
-    let masked = leak_check::mask(text, &tx.redactor);
+    let masked = named_secrets::mask(text, &tx.redactor);
     let flaw = leak_check::check_text(text, &tx.redactor).err();
     tx.add_session_note(session, kind, &masked, flaw)
 }

@@ -13,9 +13,9 @@ use anyhow::Result;
 pub use self::record::audit_call;
 use super::event::HookEvent;
 use super::payload::HookPayload;
-use super::prompts;
 use super::reply::{HookReply, ReplyFormat};
 use super::watchdog::Watchdog;
+use super::{prompts, task_prompts};
 use crate::base::config::{Config, OnDeny, Unattended};
 use crate::base::model::Timestamp;
 use crate::base::model::classifier::ClassifierAdvice;
@@ -212,6 +212,12 @@ impl Gate<'_> {
         if ruling.verdict == Verdict::Allow && self.has_host_its_own_question() {
             let reason = format!("{} asks about it", self.call.host);
             ruling = Ruling::without_segments(Verdict::Ask, reason);
+        }
+        // A card says whether the owner typed the task. mudpuppy's own tools raise cards too.
+        let may_get_card = ruling.verdict == Verdict::Ask;
+        if may_get_card || self.call.action == CallAction::Own {
+            let store = &self.context.store;
+            task_prompts::confirm(store, &self.call.session, self.format.host, self.payload)?;
         }
         if ruling.verdict != Verdict::Ask {
             return Ok(Settlement::new(ruling, SettledBy::Policy));

@@ -32,7 +32,12 @@ impl Gate<'_> {
             return Ok(());
         }
         self.context.store.write(|tx| {
-            tx.mark_working(&self.call.session)?;
+            if settlement.call_number.is_some() {
+                // It has waited, and its turn may be over by now.
+                tx.touch_agent_session(&self.call.session)?;
+            } else {
+                self.mark_working(tx)?;
+            }
             if is_audited {
                 let number = self.update_timeline(tx, settlement)?;
                 let Settlement { ruling, by, .. } = settlement;
@@ -72,10 +77,22 @@ impl Gate<'_> {
 
     /// Records that the call is about to get a card, and returns its number.
     pub(super) fn record_waiting(&self, tx: &Tx, ruling: &Ruling) -> Result<Option<i64>> {
-        tx.mark_working(&self.call.session)?;
+        self.mark_working(tx)?;
         let is_repeat = self.is_permission_request();
         let sighting = sighting::of(self.call, judged_effect(ruling), is_repeat)?;
         timeline::record_decision(tx, sighting, &CallDecision::waiting(None))
+    }
+
+    /// A call starts a turn, unless nothing would end that: a subagent may outlast its agent's
+    /// turn, and so may this hook.
+    fn mark_working(&self, tx: &Tx) -> Result<()> {
+        let id = &self.call.session;
+        let was_in_turn = self.session.is_some_and(|it| it.working_since.is_some());
+        if was_in_turn || self.call.subagent.is_some() {
+            tx.touch_agent_session(id)
+        } else {
+            tx.mark_working(id)
+        }
     }
 
     fn has_news_for_session(&self) -> bool {

@@ -120,7 +120,7 @@ fn an_event_is_known_whichever_host_sends_it() {
         ("PostToolUse", HookEvent::AfterTool),
         ("PreSkillShellCommand", HookEvent::BeforeTool),
         ("sessionEnd", HookEvent::SessionEnd),
-        ("Notification", HookEvent::Other),
+        ("PreCompact", HookEvent::Other),
     ] {
         let payload = payload(json!({"hook_event_name": name}));
         for &host in HOSTS {

@@ -13,6 +13,8 @@ const MCP_TOOL: &str = "mcp__notes__save";
 #[test]
 fn only_a_recent_message_from_a_human_in_the_same_session_is_trusted() {
     let (home, fake) = Home::with_classifier("openai");
+    // The copy that a session keeps for its owner has a lifetime of its own.
+    home.set("sessions.recordPrompts", json!(false));
     let submit = |session, source| {
         let payload = prompt_payload(session, source, "Do anything");
         home.hook("claude", &payload).reply();

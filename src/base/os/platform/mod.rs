@@ -1,4 +1,6 @@
-//! The paths and service files that differ between Linux and macOS.
+//! The paths, processes and service files that differ between Linux and macOS.
+
+pub mod process;
 
 use std::os::unix::fs::PermissionsExt as _;
 use std::path::{Component, Path, PathBuf};
