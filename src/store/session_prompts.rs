@@ -68,18 +68,25 @@ impl Store {
 }
 
 impl Tx<'_> {
-    /// Adds a prompt and returns its position, or `None` if there is no such session.
-    pub fn add_prompt(&self, session: &str, text: &Masked, is_typed: bool) -> Result<Option<i64>> {
+    pub fn add_prompt(&self, session: &str, text: &Masked, is_typed: bool) -> Result<()> {
         let sql = "INSERT INTO session_prompts (session, at, text, is_typed)
-                   SELECT number, ?, ?, ? FROM agent_sessions WHERE id = ? RETURNING position";
+                   SELECT number, ?, ?, ? FROM agent_sessions WHERE id = ?";
         let params = params![Timestamp::now(), text, is_typed, session];
-        self.overwriting(|| self.optional_row(sql, params, |row| row.get(0)))
+        self.overwriting(|| self.execute(sql, params))
     }
 
-    /// Keeps what it takes to find a prompt in its host's record, until [`Self::settle_prompt`].
-    pub fn hold_prompt(&self, position: i64, id: Option<&Masked>, hash: &Sha256Hash) -> Result<()> {
-        let sql = "UPDATE session_prompts SET prompt_id = ?, hash = ? WHERE position = ?";
-        self.overwriting(|| self.execute(sql, params![id, hash, position]))
+    /// Keeps what it takes to find the session's latest prompt in its host's record.
+    pub fn hold_last_prompt(
+        &self,
+        session: &str,
+        id: Option<&Masked>,
+        hash: &Sha256Hash,
+    ) -> Result<()> {
+        let sql = "UPDATE session_prompts SET prompt_id = ?, hash = ? WHERE position = (
+                       SELECT max(position) FROM session_prompts
+                       WHERE session = (SELECT number FROM agent_sessions WHERE id = ?)
+                   )";
+        self.overwriting(|| self.execute(sql, params![id, hash, session]))
     }
 
     pub fn settle_prompt(&self, position: i64, is_typed: bool) -> Result<()> {

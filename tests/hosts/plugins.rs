@@ -101,6 +101,25 @@ fn the_doctor_finds_each_fault_of_a_plugin_and_setup_mends_it() {
 }
 
 #[test]
+fn the_plugin_of_an_earlier_version_gets_a_warning_unless_it_was_altered() {
+    let home = Home::gated();
+    home.ok(&["setup", "pi", "--yes"]);
+    let current = home.read_outside(PI_PLUGIN);
+    let connection = current.lines().find(|it| it.starts_with("const INSTALL"));
+    let earlier = include_str!("../fixtures/hosts/earlier/pi.ts.txt");
+    let earlier = earlier.replace("CONNECTION", connection.unwrap());
+
+    home.put_outside(PI_PLUGIN, &earlier);
+    assert_eq!(diagnosis(&home, &[]), "");
+    assert_has_all(
+        home.ok(&["doctor"]),
+        &["earlier version", "mudpuppy setup pi"],
+    );
+    home.put_outside(PI_PLUGIN, &earlier.replace("block: true", "block: false"));
+    assert_has_all(diagnosis(&home, &[]), &["error hooks", "altered"]);
+}
+
+#[test]
 fn a_plugin_that_was_altered_is_backed_up() {
     let home = Home::gated();
     home.put_outside(PI_PLUGIN, "// My own work\n");

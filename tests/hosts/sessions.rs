@@ -47,7 +47,7 @@ impl Home {
     }
 
     /// Starts the MCP server in `folder`, for a client with this name.
-    fn client(&self, name: &str, folder: &str, flags: &[&str]) -> Agent {
+    pub fn client(&self, name: &str, folder: &str, flags: &[&str]) -> Agent {
         let mut command = self.command(&[&["mcp"], flags].concat());
         command.current_dir(self.outside(folder));
         command.env("CLAUDE_CODE_SESSION_ID", "s1");

@@ -223,6 +223,32 @@ fn codexs_switches() {
 }
 
 #[test]
+fn an_earlier_setup_of_codex_gets_warnings_only_and_its_hooks_stay_trusted() {
+    let codex = Installed::new("codex", &[]);
+    let config = ".codex/config.toml";
+    let hooks = ".codex/hooks.json";
+    let mut earlier: Value = serde_json::from_str(&codex.home.read_outside(hooks)).unwrap();
+    for event in ["PostToolUse", "Interrupt"] {
+        earlier["hooks"]
+            .as_object_mut()
+            .unwrap()
+            .remove(event)
+            .unwrap();
+    }
+    codex.home.put_outside(hooks, &earlier.to_string());
+    let trusted = codex.home.read_outside(config) + &codex.codex_trust(hooks);
+    codex.home.put_outside(config, &trusted);
+    assert_has(
+        &codex.findings()[0],
+        "warning the hooks for PostToolUse, Interrupt",
+    );
+    assert_has(codex.run(&["doctor"]), "mudpuppy setup codex");
+
+    codex.set_up();
+    codex.assert_reported("warning", "): PostToolUse, Interrupt");
+}
+
+#[test]
 fn codex_runs_a_projects_hooks_only_if_the_project_is_trusted() {
     let codex = Installed::new("codex", &["--project"]);
     let states = codex.codex_trust("shop/.codex/hooks.json");

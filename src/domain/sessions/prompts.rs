@@ -19,24 +19,17 @@ const RECENT_PROMPTS: u32 = 10;
 /// A host that has the hook in two of its settings files sends each prompt twice.
 const MAX_DELAY_OF_COPY: Duration = Duration::from_secs(1);
 
-/// Stores the start of a prompt, masked, and returns its position. It is not stored if the owner
-/// has switched that off.
-pub fn save(
-    tx: &Tx,
-    config: &Config,
-    session: &str,
-    text: &str,
-    is_typed: bool,
-) -> Result<Option<i64>> {
+/// Stores the start of a prompt, masked, unless the owner has switched that off.
+pub fn save(tx: &Tx, config: &Config, session: &str, text: &str, is_typed: bool) -> Result<()> {
     if !config.sessions.record_prompts {
-        return Ok(None);
+        return Ok(());
     }
     let start = one_line(&named_secrets::mask(text, &tx.redactor), MAX_PROMPT_CHARS);
     let is_same = |last: &SessionPrompt| {
         last.text == start && Timestamp::now().since(last.at) < MAX_DELAY_OF_COPY
     };
     if tx.prompts_of(session, 1)?.iter().any(is_same) {
-        return Ok(None);
+        return Ok(());
     }
     tx.add_prompt(session, &tx.redactor.mask(&start), is_typed)
 }

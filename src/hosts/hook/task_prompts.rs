@@ -49,10 +49,10 @@ pub fn save(
     } else {
         payload.prompt_author(host)
     };
-    let position = prompts::save(tx, config, session, task, author == PromptAuthor::Human)?;
-    if let Some(position) = position.filter(|_| author == PromptAuthor::OnRecord) {
+    prompts::save(tx, config, session, task, author == PromptAuthor::Human)?;
+    if config.sessions.record_prompts && author == PromptAuthor::OnRecord {
         let id = payload.prompt_id.as_str().map(|id| tx.redactor.mask(id));
-        tx.hold_prompt(position, id.as_ref(), &UnconfirmedMessage::hash_of(task))?;
+        tx.hold_last_prompt(session, id.as_ref(), &UnconfirmedMessage::hash_of(task))?;
     }
     Ok(())
 }

@@ -3,6 +3,7 @@
 import shutil
 import subprocess
 import unittest
+from pathlib import Path
 
 from . import isolation
 from .isolation import BUILT_PROGRAM, INSTALLED_PROGRAM, PROJECT
@@ -24,7 +25,7 @@ class IsolatedTest(unittest.TestCase):
 
     def setUp(self) -> None:
         shutil.copy(BUILT_PROGRAM, INSTALLED_PROGRAM)
-        _create_project()
+        create_project(PROJECT)
         self.owner = Owner()
         self.owner.run("init", "--presence", "off")
 
@@ -47,9 +48,10 @@ class _StandIn(unittest.TestCase):
             self.fail(f"in the sandbox:\n{finished.stderr}")
 
 
-def _create_project() -> None:
-    PROJECT.mkdir()
-    (PROJECT / "README.md").write_text("A shop.\n")
+def create_project(folder: Path, branch: str = "main") -> None:
+    folder.mkdir()
+    (folder / "README.md").write_text(f"A {folder.name}.\n")
     git = ["git", "-c", "user.name=Ana", "-c", "user.email=ana@example.com"]
-    for arguments in (["init", "-b", "main"], ["add", "."], ["commit", "-m", "Open the shop"]):
-        subprocess.run([*git, *arguments], cwd=PROJECT, check=True, capture_output=True)
+    commit = ["commit", "-m", f"Open the {folder.name}"]
+    for arguments in (["init", "-b", branch], ["add", "."], commit):
+        subprocess.run([*git, *arguments], cwd=folder, check=True, capture_output=True)

@@ -36,6 +36,11 @@ class HeadlessRun:
                 stderr=output,
             )
 
+    def kill(self) -> None:
+        """Ends the host without giving it time for a last word."""
+        self._process.kill()
+        self._process.wait()
+
     def finish(self) -> str:
         """Waits for the host to exit by itself, and returns what it printed."""
         try:
@@ -108,9 +113,9 @@ class Host(ABC):
         command = [*self.command(model), *self.headless_arguments(prompt), *flags]
         return HeadlessRun(model, command, self.variables(model), stdin)
 
-    def open(self, model: Model, *flags: str) -> Terminal:
+    def open(self, model: Model, *flags: str, folder: Path = PROJECT) -> Terminal:
         """Starts the host on a terminal, and waits until it takes a prompt."""
-        terminal = Terminal([*self.command(model), *flags], self.variables(model))
+        terminal = Terminal([*self.command(model), *flags], self.variables(model), folder)
         terminal.wait_for(self.ready_text)
         return terminal
 

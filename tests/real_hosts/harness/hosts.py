@@ -4,7 +4,7 @@ import json
 
 from .dialects import Call
 from .driver import Host, write_json
-from .isolation import HOME, PACKAGES, PROJECT
+from .isolation import HOME, PACKAGES, PROJECT, SECOND_PROJECT
 from .model import Model
 
 _API_KEY = "scripted"
@@ -53,7 +53,7 @@ class Claude(Host):
 
 class Codex(Host):
     name = "codex"
-    ready_text = "· ~/shop"
+    ready_text = "· ~/"
     tool_prefix = "mcp__mudpuppy."
 
     # Codex skips a hook until its user has trusted it in /hooks.
@@ -65,6 +65,8 @@ class Codex(Host):
             "check_for_update_on_startup = false\n"
             "analytics.enabled = false\n\n"
             f'[projects."{PROJECT}"]\n'
+            'trust_level = "trusted"\n\n'
+            f'[projects."{SECOND_PROJECT}"]\n'
             'trust_level = "trusted"\n'
         )
 

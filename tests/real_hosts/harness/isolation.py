@@ -5,6 +5,7 @@ a host sees none of this machine's settings or keys, and reaches nothing.
 """
 
 import os
+import shlex
 import shutil
 import subprocess
 import tempfile
@@ -13,6 +14,7 @@ from pathlib import Path
 USER = "ana"
 HOME = Path("/home") / USER
 PROJECT = HOME / "shop"
+SECOND_PROJECT = HOME / "ledger"
 SUITE = Path("/opt/suite")
 PACKAGES = SUITE / "node_modules"
 # The binary under test, which is read-only.
@@ -58,6 +60,15 @@ def run_inside(command: list[str], timeout: float) -> subprocess.CompletedProces
             timeout=timeout,
             check=False,
         )
+
+
+def run_on_terminal(command: list[str]) -> None:
+    """Like `run_inside`, for a person at this terminal. The command gets a terminal of its own."""
+    _check_requirements()
+    with tempfile.TemporaryDirectory(prefix="mudpuppy-hosts-") as scratch:
+        sandbox = ["bwrap", *_process_options(), *_mount_options(Path(scratch))]
+        relay = ["script", "--quiet", "--command", shlex.join(command), "/dev/null"]
+        subprocess.run([*sandbox, *relay], check=True)
 
 
 def _binary_under_test() -> Path:

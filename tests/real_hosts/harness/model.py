@@ -24,6 +24,7 @@ class Model:
         self.finished_turns = 0
         self._remaining = list(steps)
         self._calls: list[Call] = []
+        self._subagents: dict[str, Model] = {}
         self._failure: Exception | None = None
         self._lock = threading.Lock()
 
@@ -34,6 +35,10 @@ class Model:
     def add(self, *steps: Step) -> None:
         """Extends the script, for the next prompt of the same conversation."""
         self._remaining.extend(steps)
+
+    def delegate(self, task: str, subagent: "Model") -> None:
+        """Lets another script play the conversation that starts with this task."""
+        self._subagents[task] = subagent
 
     def result_of(self, call: Call) -> str:
         """What this very call gave the model. It waits until the call has ended."""
@@ -62,6 +67,9 @@ class Model:
     def answer(self, dialect: Dialect, request: Json) -> list[Json]:
         if not dialect.is_agent_turn(request):
             return dialect.events("A title", 0)
+        for task, subagent in self._subagents.items():
+            if task in json.dumps(request["messages"][0]):
+                return subagent.answer(dialect, request)
         with self._lock:
             self.requests.append(request)
             self.results = dialect.tool_results(request)

@@ -42,6 +42,21 @@ class Owner:
         console.wait_for("Inbox")
         return console
 
+    def session(self) -> Json:
+        """The only session on record, with its calls."""
+        [listed] = self.json("sessions", "list", "--all")
+        session: Json = self.json("sessions", "show", listed["id"])
+        return session
+
+    def wait_for_state(self, state: str) -> Json:
+        """Waits until the only session is in this state, and returns it."""
+
+        def states() -> list[str]:
+            return [each["state"] for each in self.json("sessions", "list", "--all")]
+
+        wait_for(f"the session to be {state}", lambda: states() == [state])
+        return self.session()
+
     def cards(self) -> list[Json]:
         """The requests that wait for a decision."""
         cards: list[Json] = self.json("approvals", "list")

@@ -4,6 +4,7 @@ import itertools
 import os
 import subprocess
 from collections.abc import Mapping
+from pathlib import Path
 
 from .isolation import PROJECT
 from .waiting import wait_for
@@ -12,14 +13,16 @@ _numbers = itertools.count()
 
 
 class Terminal:
-    """Starts the command in the project. It ends with the test's sandbox at the latest."""
+    """Starts the command in a project. It ends with the test's sandbox at the latest."""
 
-    def __init__(self, command: list[str], variables: Mapping[str, str] | None = None) -> None:
+    def __init__(
+        self, command: list[str], variables: Mapping[str, str] | None = None, folder: Path = PROJECT
+    ) -> None:
         # A tmux server takes its environment from its first client, so each terminal has its own.
-        self._socket = f"/tmp/terminal-{next(_numbers)}"
+        self.socket = f"/tmp/terminal-{next(_numbers)}"
         self._environment = {**os.environ, **(variables or {})}
         keep_last_screen = ["set-option", "-g", "remain-on-exit", "on"]
-        session = ["new-session", "-d", "-x", "160", "-y", "60", "-c", str(PROJECT), *command]
+        session = ["new-session", "-d", "-x", "160", "-y", "60", "-c", str(folder), *command]
         self._tmux("start-server", ";", *keep_last_screen, ";", *session)
 
     def screen(self) -> str:
@@ -60,5 +63,5 @@ class Terminal:
             raise
 
     def _tmux(self, *arguments: str) -> str:
-        command = ["tmux", "-u", "-S", self._socket, *arguments]
+        command = ["tmux", "-u", "-S", self.socket, *arguments]
         return subprocess.check_output(command, env=self._environment, text=True)
