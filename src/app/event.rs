@@ -7,11 +7,11 @@ use ratatui::layout::Size;
 
 use super::command::ConsoleCommand;
 use super::modal::Pager;
+use super::panels::audit::{AuditNews, SearchRequest};
 use super::panels::{PanelData, PanelItem, PanelQuery};
 use super::state::{Flash, HomeOverview};
 use crate::domain::review::Card;
 use crate::owner::doctor::DoctorFinding;
-use crate::store::audit::AuditBatch;
 
 /// Something that happened, which `update` applies to the state.
 pub enum ConsoleEvent {
@@ -30,7 +30,7 @@ pub enum ConsoleEvent {
     Tick(Instant),
     /// The home was read again.
     Refreshed(Box<HomeSnapshot>),
-    AuditEntries(AuditBatch),
+    AuditEntries(AuditNews),
     CardLoaded(PanelItem, Box<Card>),
     /// The answer to a panel's query.
     PanelData(PanelData),
@@ -77,4 +77,5 @@ pub enum SideEffect {
 pub enum ReadRequest {
     Card(PanelItem),
     Panel(PanelQuery),
+    AuditSearch(Box<SearchRequest>),
 }

@@ -30,6 +30,13 @@ fn records_a_corrected_step(entry: &Value) -> bool {
     entry["input"]["host"] == "gemini" && entry["output"]["decision"] == "ask"
 }
 
+/// A release said `done` of a host's call that was only allowed. The rest of that line is kept.
+fn correct_outcome_of_call(entry: &mut Value) {
+    if entry["tool"] == "request_outcome" && entry["input"]["type"] == "tool_call" {
+        entry["output"]["outcome"] = json!("allowed");
+    }
+}
+
 #[derive(Default)]
 pub struct Transcript {
     pub answers: Map<String, Value>,
@@ -67,6 +74,7 @@ impl Transcript {
             let (step, mut released): (String, Value) = serde_json::from_str(line).unwrap();
             if let Value::Array(items) = &mut released {
                 items.retain(|item| !records_a_corrected_step(item));
+                items.iter_mut().for_each(correct_outcome_of_call);
             }
             match self.answers.get(&step) {
                 _ if CORRECTED.contains(&step.as_str()) => {}

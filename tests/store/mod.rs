@@ -1,4 +1,6 @@
 //! The audit log.
 
 mod audit;
+mod audit_calls;
+mod audit_index;
 mod audit_search;

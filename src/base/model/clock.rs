@@ -50,12 +50,21 @@ impl Timestamp {
 
     /// What a wall clock in `zone` shows.
     pub fn civil(self, zone: &TimeZone) -> DateTime {
+        zone.to_datetime(self.within_calendar())
+    }
+
+    /// The same instant in the system's zone.
+    pub fn zoned(self) -> jiff::ZonedDateTime {
+        self.within_calendar().to_zoned_datetime(display_zone())
+    }
+
+    fn within_calendar(self) -> jiff::Timestamp {
         let limit = if self.0 < 0 {
             jiff::Timestamp::MIN
         } else {
             jiff::Timestamp::MAX
         };
-        zone.to_datetime(jiff::Timestamp::from_millisecond(self.0).unwrap_or(limit))
+        jiff::Timestamp::from_millisecond(self.0).unwrap_or(limit)
     }
 
     /// The instant at which a wall clock in `zone` shows `time`. A time that daylight saving skips

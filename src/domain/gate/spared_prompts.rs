@@ -154,7 +154,8 @@ fn add_from_audit_log(
     action_from_summary: ActionFromSummary,
 ) -> Result<()> {
     let (_, tail) = AuditFollower::start(&context.home.audit_log(), MAX_AUDIT_ENTRIES)?;
-    for entry in tail.entries {
+    // The start of a command says nothing about the rest of it.
+    for entry in tail.entries.into_iter().filter(|it| !it.is_truncated()) {
         let Some(AuditEvent::ToolCall {
             host,
             tool,

@@ -17,7 +17,7 @@ use crate::base::model::{
 use crate::base::os::stop::StopSignal;
 use crate::base::text::one_line;
 use crate::domain::requests::budget;
-use crate::store::audit::{Attempt, AuditEvent, AuditedDecision, AuditedRequest};
+use crate::store::audit::{Attempt, AuditEvent, AuditedDecision, AuditedOutcome, AuditedRequest};
 use crate::store::{self, DecisionRecord, RequestFilter, Store, Tx};
 
 /// The reason given for closing a request whose hook has ended.
@@ -223,7 +223,7 @@ pub fn finish(
     };
     let event = AuditEvent::RequestOutcome {
         request: AuditedRequest::from(request),
-        outcome,
+        outcome: AuditedOutcome::new(request.kind(), outcome),
         state: finished.state().to_owned(),
     };
     let error = match outcome {

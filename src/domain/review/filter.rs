@@ -1,8 +1,5 @@
 //! The filter that the owner types to narrow a list or the audit log.
 
-use super::summarize_entry;
-use crate::store::audit::AuditEntry;
-
 /// Matches a text that contains every word of the query, in any letter case. A query that starts
 /// with `!` matches all other texts instead.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -33,20 +30,5 @@ impl TextFilter {
         let text = make_text().to_lowercase();
         let has_every_word = self.words.iter().all(|word| text.contains(word));
         has_every_word != self.is_inverted
-    }
-
-    /// Whether an audit entry matches, by its fields and its summary together.
-    pub fn matches_entry(&self, entry: &AuditEntry) -> bool {
-        self.matches(|| {
-            format!(
-                "{} {} {} {} {} {}",
-                entry.tool,
-                entry.source,
-                entry.actor.as_deref().unwrap_or_default(),
-                summarize_entry(entry),
-                entry.input,
-                entry.output
-            )
-        })
     }
 }

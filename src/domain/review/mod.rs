@@ -3,7 +3,7 @@
 //! The result is a [`Card`], which the console, the command line and the bot each draw in their
 //! own way. Building a card never changes or revises a request.
 
-mod audit_summary;
+pub mod audit;
 mod builder;
 pub mod call_words;
 mod card;
@@ -18,7 +18,7 @@ mod rules;
 mod session;
 mod telegram;
 
-pub use audit_summary::summarize_entry;
+pub use audit::summarize_entry;
 pub use card::{Card, CardNote, FileDiff, Tone};
 pub use filter::TextFilter;
 pub use heartbeat::{HeartbeatRow, TaskView, describe_last_run, describe_schedule, task_state};

@@ -11,9 +11,9 @@ use std::path::PathBuf;
 use anyhow::{Context as _, Result};
 use rusqlite::params;
 
-use super::AuditEvent;
 use super::entry::{Attempt, AuditEntry, ChainLink, ChainPosition, ChainedLine};
 use super::read::{OVERLONG, ReverseLines};
+use super::{AuditEvent, index};
 use crate::base::model::{Actor, Timestamp};
 use crate::base::os::disk;
 use crate::store::{Store, Tx};
@@ -109,10 +109,13 @@ impl Tx<'_> {
                 disk::open_private(&path)?;
                 fs::rename(&path, &archive)
                     .with_context(|| disk::failure_message("archive", &path))?;
+                index::rename(&path, &archive);
             }
             let file = disk::open_private(&path)?;
+            let old_length = file.metadata()?.len();
             let stray = append(&file, lines_of_one_file, last_appended.as_bytes())
                 .with_context(|| disk::failure_message("append to", &path))?;
+            index::note_growth(&file, &path, old_length, file.metadata()?.len());
             stray_fragments.extend(stray);
         }
         self.execute("DELETE FROM audit_outbox", [])?;

@@ -15,6 +15,18 @@ use crate::base::text::{escape, json};
 const VALUE_LIMIT: usize = 16 << 10;
 /// An agent chooses the name when it calls a tool that does not exist.
 const TOOL_NAME_LIMIT: usize = 256;
+/// The fields of a call that stay beside the description of an input that is over the limit.
+const FIELDS_OF_A_LONG_CALL: [&str; 7] = [
+    "host",
+    "tool",
+    "call",
+    "cwd",
+    "effect",
+    "callNumber",
+    "project",
+];
+/// The most bytes that each of those keeps.
+const KEPT_FIELD_LIMIT: usize = 512;
 const HASH_FIELD: &[u8] = br#","hash":""#;
 const PREV_FIELD: &[u8] = br#","prev":""#;
 
@@ -104,6 +116,10 @@ impl ChainedLine {
         position: ChainPosition,
         redactor: &Redactor,
     ) -> Result<Self> {
+        let kept_fields: &[&str] = match event {
+            AuditEvent::ToolCall { .. } => &FIELDS_OF_A_LONG_CALL,
+            _ => &[],
+        };
         let EncodedEvent {
             tool,
             input,
@@ -112,8 +128,8 @@ impl ChainedLine {
         let entry = AuditEntry {
             timestamp: Timestamp::now(),
             tool: cut(&redactor.mask(&tool), TOOL_NAME_LIMIT),
-            input: mask_and_bound(input, redactor),
-            output: mask_and_bound(output, redactor),
+            input: mask_and_bound(input, kept_fields, redactor),
+            output: mask_and_bound(output, &[], redactor),
             source: by.source.to_string(),
             duration_ms: u64::try_from(attempt.duration.as_millis())?,
             success: attempt.error.is_none(),
@@ -140,8 +156,9 @@ fn cut(text: &Masked, limit: usize) -> String {
     text[..text.floor_char_boundary(limit)].to_owned()
 }
 
-/// Masks `value`. If it is then over the limit, a description with its start takes its place.
-fn mask_and_bound(value: Value, redactor: &Redactor) -> Value {
+/// Masks `value`. If it is then over the limit, a description with its start takes its place,
+/// together with the start of each of `kept_fields`.
+fn mask_and_bound(value: Value, kept_fields: &[&str], redactor: &Redactor) -> Value {
     let original = value.to_string();
     let masked = redactor.mask_record(value).into_inner();
     let text = masked.to_string();
@@ -150,12 +167,22 @@ fn mask_and_bound(value: Value, redactor: &Redactor) -> Value {
     }
     // Only a quarter is kept, because quoting and escaping lengthen it again.
     let start = &text[..text.floor_char_boundary(VALUE_LIMIT / 4)];
-    json!({
+    let mut description = json!({
         "truncated": true,
         "length": original.len(),
         "sha256": Sha256Hash::of(&original),
         "start": start,
-    })
+    });
+    for &name in kept_fields {
+        description[name] = match masked.get(name) {
+            Some(Value::String(text)) if text.len() > KEPT_FIELD_LIMIT => {
+                format!("{}…", &text[..text.floor_char_boundary(KEPT_FIELD_LIMIT)]).into()
+            }
+            Some(value) => value.clone(),
+            None => continue,
+        };
+    }
+    description
 }
 
 /// The parts of a line that link it into the chain.

@@ -72,7 +72,7 @@ pub enum AuditEvent {
         #[serde(flatten)]
         request: AuditedRequest,
         #[serde(rename = "output.outcome")]
-        outcome: Outcome,
+        outcome: AuditedOutcome,
         /// The word that lists show for the request afterwards, such as `reverted`.
         #[serde(rename = "output.effect")]
         state: String,
@@ -345,21 +345,56 @@ pub enum AuditEvent {
 
 /// How an event names one revision of a request.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
 pub struct AuditedRequest {
     pub id: String,
     #[serde(rename = "type")]
     pub kind: RequestType,
     pub hash: Sha256Hash,
     pub summary: String,
+    /// The session that asked. The line's own `session` is that of its actor, who may be the owner.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub session: Option<String>,
+    /// This and the next two are set if the request is for a host's call.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub call_number: Option<i64>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub project: Option<String>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub effect: Option<Effect>,
 }
 
 impl From<&Request> for AuditedRequest {
     fn from(request: &Request) -> Self {
+        let call = request.payload.call();
         Self {
             id: request.id.clone(),
             kind: request.kind(),
             hash: request.hash.clone(),
             summary: request.summary.clone(),
+            session: request.requester.session.clone(),
+            call_number: call.and_then(|call| call.call_number),
+            project: call.and_then(|call| call.project.clone()),
+            effect: call.and_then(|call| call.effect()),
+        }
+    }
+}
+
+/// What came of a decision.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum AuditedOutcome {
+    /// A host's call may go ahead. Nothing has run yet, and a `tool_result` says how it ends.
+    Allowed,
+    #[serde(untagged)]
+    OfWork(Outcome),
+}
+
+impl AuditedOutcome {
+    pub fn new(kind: RequestType, outcome: Outcome) -> Self {
+        match (kind, outcome) {
+            (RequestType::ToolCall, Outcome::Done) => Self::Allowed,
+            _ => Self::OfWork(outcome),
         }
     }
 }
@@ -455,7 +490,7 @@ impl AuditEvent {
 
 impl AuditEntry {
     /// The event that this line records. It is `None` for a call of one of mudpuppy's tools, for
-    /// a line that was truncated, and for an event that only a newer mudpuppy knows.
+    /// most lines that were truncated, and for an event that only a newer mudpuppy knows.
     pub fn event(&self) -> Option<AuditEvent> {
         let name = Value::from(self.tool.as_str());
         let mut fields = vec![(Cow::from(NAME_KEY), &name)];

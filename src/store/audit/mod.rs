@@ -2,15 +2,21 @@
 //! database.
 
 mod append;
+mod block;
 mod entry;
 mod event;
+mod facts;
+mod index;
 mod read;
+mod search;
 mod verify;
 
 pub use entry::{Attempt, AuditEntry};
 pub use event::{
-    AuditEvent, AuditedDecision, AuditedMemories, AuditedRequest, AuditedTask, BeatAgenda,
-    TokenCount,
+    AuditEvent, AuditedDecision, AuditedMemories, AuditedOutcome, AuditedRequest, AuditedTask,
+    BeatAgenda, TokenCount,
 };
+pub use facts::{LineOrigin, LoggedCallId};
 pub use read::{AuditBatch, AuditFollower, scan};
+pub use search::{FoundLine, IndexedLog, LineFilter, ReadingOrder};
 pub use verify::VerifyReport;

@@ -242,7 +242,7 @@ impl AuditFollower {
 }
 
 /// Reads a few bytes that end at `offset`. Returns `None` if the file is now shorter than that.
-fn bytes_before(file: &File, offset: u64) -> Option<Vec<u8>> {
+pub(super) fn bytes_before(file: &File, offset: u64) -> Option<Vec<u8>> {
     let mut bytes = vec![0; offset.min(128) as usize];
     let start = offset - bytes.len() as u64;
     file.read_exact_at(&mut bytes, start).ok().map(|()| bytes)

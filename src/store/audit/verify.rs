@@ -10,6 +10,7 @@ use sha2::{Digest as _, Sha256};
 
 use super::entry::{AuditEntry, ChainLink};
 use super::event::{AuditEvent, AuditedRequest};
+use super::index;
 use super::read::{for_each_line, open};
 use crate::base::model::{RequestStatus, Sha256Hash, short_id};
 use crate::base::text::plural;
@@ -74,7 +75,12 @@ impl Store {
                 Ok(verifier.check_line(line, has_line_end))
             })?;
         }
-        Ok(verifier.finish())
+        let report = verifier.finish();
+        if !report.ok {
+            // The index cannot notice an edit in place that keeps the file's length.
+            index::discard(&self.home.audit_log());
+        }
+        Ok(report)
     }
 
     fn expected_chain(&self) -> Result<ExpectedChain> {

@@ -1,14 +1,18 @@
 //! Reads the home for the console: snapshots, cards, the panels' queries and the audit log.
 
+mod audit;
+
 use std::time::Duration;
 
 use anyhow::Result;
 
+use self::audit::AuditReader;
 use super::EventSender;
 use crate::app::command::authenticate;
 use crate::app::event::{ConsoleEvent, HomeSnapshot, ReadRequest};
 use crate::app::loader::{Refresh, RefreshSchedule};
 use crate::app::panels::Loaders;
+use crate::app::panels::audit::AuditNews;
 use crate::app::state::HomeOverview;
 use crate::base::config::Config;
 use crate::base::model::Timestamp;
@@ -16,17 +20,14 @@ use crate::base::text::redact::Redactor;
 use crate::domain::context::Context;
 use crate::domain::review::{self, Card};
 use crate::owner::{self, NotOwner};
-use crate::store::audit::{AuditBatch, AuditFollower};
 
-/// How many of the entries that are in the audit log already are shown.
-const INITIAL_AUDIT_ROWS: usize = 500;
 /// Budgets start again at midnight, with no commit to say so.
 const LIMITS_CHECK_INTERVAL: Duration = Duration::from_secs(30);
 
 #[derive(Default)]
 pub struct HomeReader {
     loaders: Loaders,
-    audit_follower: Option<AuditFollower>,
+    audit: AuditReader,
     /// Why the audit log could not be read the last time.
     audit_problem: Option<String>,
     /// When the last snapshot should be followed by another.
@@ -34,7 +35,8 @@ pub struct HomeReader {
 }
 
 impl HomeReader {
-    /// Sends the answer to a request, and then `ReadFinished`.
+    /// Sends the answer to a request, and then `ReadFinished`. The answer to a search of the audit
+    /// log comes later, from another thread.
     pub fn answer(&mut self, request: ReadRequest, context: &Context, events: &EventSender) {
         match request {
             ReadRequest::Card(item) => {
@@ -45,6 +47,7 @@ impl HomeReader {
                 events.send(ConsoleEvent::CardLoaded(item, card.into()));
             }
             ReadRequest::Panel(query) => self.loaders.answer(query, context, events),
+            ReadRequest::AuditSearch(request) => self.audit.search(*request, &context.home, events),
         }
         events.send(ConsoleEvent::ReadFinished);
     }
@@ -84,30 +87,10 @@ impl HomeReader {
     }
 
     /// Returns the new entries, if there are any. A failure appears in the next snapshot.
-    pub fn read_audit(&mut self, context: &Context) -> Option<AuditBatch> {
-        let result = self.poll_audit(context);
+    pub fn read_audit(&mut self, context: &Context) -> Option<AuditNews> {
+        let result = self.audit.poll(context);
         self.audit_problem = result.as_ref().err().map(|error| format!("{error:#}"));
-        let batch = result.ok()?;
-        (!batch.entries.is_empty() || batch.malformed > 0).then_some(batch)
-    }
-
-    fn poll_audit(&mut self, context: &Context) -> Result<AuditBatch> {
-        let mut batch = match &mut self.audit_follower {
-            Some(follower) => follower.poll()?,
-            None => {
-                let path = context.home.audit_log();
-                let (follower, tail) = AuditFollower::start(&path, INITIAL_AUDIT_ROWS)?;
-                self.audit_follower = Some(follower);
-                tail
-            }
-        };
-        // A secret may have been stored after the entries were written.
-        if !batch.entries.is_empty() {
-            let redactor = context.redactor()?;
-            let entries = batch.entries.into_iter();
-            batch.entries = entries.map(|entry| entry.masked(&redactor)).collect();
-        }
-        Ok(batch)
+        result.ok()?
     }
 }
 

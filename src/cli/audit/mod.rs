@@ -1,20 +1,23 @@
 //! `mudpuppy audit`: reads, verifies and rotates the audit log.
 
+mod search;
+
 use std::cmp::Reverse;
-use std::collections::{BTreeMap, VecDeque};
+use std::collections::BTreeMap;
 
 use anyhow::{Result, bail};
-use clap::{Args, Subcommand};
+use clap::Subcommand;
 use rustix::event::{PollFd, PollFlags, Timespec, poll};
 use serde::Serialize;
 use serde_json::json;
 
+use self::search::AuditSearchArgs;
 use super::output::{BOLD, CYAN, DIM, Output, PLAIN, RED};
 use super::presence::require_owner;
 use crate::base::model::Timestamp;
 use crate::base::text::plural;
 use crate::domain::context::Context;
-use crate::domain::review::{TextFilter, summarize_entry};
+use crate::domain::review::summarize_entry;
 use crate::store;
 use crate::store::audit::{self, AuditBatch, AuditEntry, AuditFollower, VerifyReport};
 
@@ -29,7 +32,7 @@ pub enum AuditCommand {
         #[arg(short, long)]
         follow: bool,
     },
-    /// Print the entries that match, oldest first
+    /// Print the calls and other entries that match, oldest first
     Search(AuditSearchArgs),
     /// Count entries by tool and by source
     Stats {
@@ -43,32 +46,11 @@ pub enum AuditCommand {
     Rotate,
 }
 
-#[derive(Args)]
-pub struct AuditSearchArgs {
-    /// Words that must all occur, in any letter case; a leading ! inverts the search
-    query: Vec<String>,
-    /// Only this tool or event
-    #[arg(long)]
-    tool: Option<String>,
-    /// Only from this source: mcp, cli, tui or system
-    #[arg(long)]
-    source: Option<String>,
-    /// Only failures
-    #[arg(long)]
-    failed: bool,
-    /// Only the last N matches
-    #[arg(short = 'n', long = "lines", value_name = "N")]
-    count: Option<usize>,
-    /// Read the rotated files too
-    #[arg(long)]
-    all: bool,
-}
-
 impl AuditCommand {
     pub fn run(self, context: &Context, output: &mut Output) -> Result<()> {
         match self {
             Self::Tail { count, follow } => tail(context, output, count, follow),
-            Self::Search(args) => search(context, output, &args),
+            Self::Search(args) => args.run(context, output),
             Self::Stats { all } => stats(context, output, all),
             Self::Verify => verify(context, output),
             Self::Rotate => rotate(context, output),
@@ -106,71 +88,19 @@ fn is_stdout_closed() -> Result<bool> {
     Ok(events.intersects(PollFlags::ERR | PollFlags::HUP))
 }
 
-fn search(context: &Context, output: &mut Output, args: &AuditSearchArgs) -> Result<()> {
-    let text_filter = TextFilter::new(&args.query.join(" "));
-    let redactor = context.redactor()?;
-    let mut last_matches = VecDeque::new();
-    let malformed = for_each_entry(context, args.all, |entry| {
-        if !args.flags_match(&entry) {
-            return Ok(());
-        }
-        // The text is matched after masking. Otherwise repeated searches could spell out a secret.
-        let entry = entry.masked(&redactor);
-        if !text_filter.matches_entry(&entry) {
-            return Ok(());
-        }
-        let Some(count) = args.count else {
-            return print_entry(output, &entry);
-        };
-        last_matches.push_back(entry);
-        if last_matches.len() > count {
-            last_matches.pop_front();
-        }
-        Ok(())
-    })?;
-    if !args.all && !context.store.audit_archives()?.is_empty() {
-        output.warn("the rotated files were not searched; --all includes them");
-    }
-    let entries = last_matches.into();
-    print_batch(output, AuditBatch { entries, malformed })
-}
-
-impl AuditSearchArgs {
-    /// Whether the entry passes `--tool`, `--source` and `--failed`.
-    fn flags_match(&self, entry: &AuditEntry) -> bool {
-        let matches = |wanted: Option<&str>, actual: &str| {
-            wanted.is_none_or(|wanted| wanted.eq_ignore_ascii_case(actual))
-        };
-        matches(self.tool.as_deref(), &entry.tool)
-            && matches(self.source.as_deref(), &entry.source)
-            && !(self.failed && entry.success)
-    }
-}
-
-/// Visits the entries oldest first, and returns the number of malformed lines.
-fn for_each_entry(
-    context: &Context,
-    include_rotated: bool,
-    mut visit: impl FnMut(AuditEntry) -> Result<()>,
-) -> Result<usize> {
-    let mut files = Vec::new();
-    if include_rotated {
-        files = context.store.audit_archives()?;
-    }
-    files.push(context.home.audit_log());
-    files.iter().map(|file| audit::scan(file, &mut visit)).sum()
-}
-
 fn print_batch(output: &mut Output, batch: AuditBatch) -> Result<()> {
     for entry in batch.entries {
         let entry = entry.masked(&output.redactor);
         print_entry(output, &entry)?;
     }
-    if batch.malformed > 0 {
-        let lines = plural(batch.malformed, "malformed line");
-        output.warn(&format!("skipped {lines}"));
-    }
+    warn_of_malformed(output, batch.malformed);
     output.flush()
+}
+
+fn warn_of_malformed(output: &mut Output, count: usize) {
+    if count > 0 {
+        output.warn(&format!("skipped {}", plural(count, "malformed line")));
+    }
 }
 
 fn print_entry(output: &mut Output, entry: &AuditEntry) -> Result<()> {
@@ -212,10 +142,12 @@ impl AuditStats {
 
 fn stats(context: &Context, output: &mut Output, include_rotated: bool) -> Result<()> {
     let mut stats = AuditStats::default();
-    stats.malformed = for_each_entry(context, include_rotated, |entry| {
-        stats.add(entry);
-        Ok(())
-    })?;
+    for file in context.store.audit_files(include_rotated)? {
+        stats.malformed += audit::scan(&file, |entry| {
+            stats.add(entry);
+            Ok(())
+        })?;
+    }
     if output.wants_json {
         return output.json_line(&stats);
     }

@@ -1,27 +1,91 @@
 //! Summarises an audit entry in a few words.
 
+use std::time::Duration;
+
 use serde::Deserialize;
 use serde_json::Value;
 
+use super::row::decided;
 use crate::base::model::gate::{SettledBy, Verdict};
+use crate::base::model::timeline::{CallDecision, CallOutcome, CallResult};
 use crate::base::model::{RequestStatus, short_id};
 use crate::base::text::{escape, one_line};
 use crate::domain::gate::pending_calls::flag_escape;
-use crate::store::audit::{AuditEntry, AuditEvent, AuditedRequest};
+use crate::domain::review::call_words::{describe_decision, describe_result, describe_run_time};
+use crate::store::audit::{AuditEntry, AuditEvent, AuditedOutcome, AuditedRequest};
 
 const MAX_SUMMARY_CHARS: usize = 300;
 
 /// Says what an entry records, escaped and on one line.
 pub fn summarize_entry(entry: &AuditEntry) -> String {
-    let summary = if let Some(error) = &entry.error {
-        Some(format!("failed: {error}"))
-    } else if let Some(event) = entry.event() {
-        summarize_event(event)
-    } else {
-        summarize_tool_use(entry)
+    let event = entry.event().filter(|_| entry.is_genuine());
+    let summary = match (event, &entry.error) {
+        (
+            Some(AuditEvent::ToolResult {
+                call,
+                outcome,
+                exit_code,
+                ..
+            }),
+            _,
+        ) => Some(format!(
+            "{}: {call}",
+            describe_end(entry, outcome, exit_code)
+        )),
+        (_, Some(error)) => Some(format!("failed: {error}")),
+        (Some(event), None) => summarize_event(event),
+        (None, None) => summarize_tool_use(entry),
     };
     let summary = summary.unwrap_or_else(|| list_fields(&entry.input));
     escape::line(&one_line(&summary, MAX_SUMMARY_CHARS)).into_owned()
+}
+
+/// The text in which a search looks for words: the entry's fields, and what rows say about it.
+pub fn searchable_text(entry: &AuditEntry) -> String {
+    let decision = match entry.event() {
+        Some(AuditEvent::ToolCall {
+            decision,
+            settled_by,
+            is_left_to_host,
+            ..
+        }) => {
+            let decision = CallDecision {
+                is_left_to_host,
+                ..decided(decision, Some(settled_by))
+            };
+            describe_decision(&decision, false)
+        }
+        _ => "",
+    };
+    format!(
+        "{} {} {} {} {decision} {} {}",
+        entry.tool,
+        entry.source,
+        entry.actor.as_deref().unwrap_or_default(),
+        summarize_entry(entry),
+        entry.input,
+        entry.output
+    )
+}
+
+/// Says what a `tool_result` reports, such as "failed, exit 1, after 8.2 s".
+pub(super) fn describe_end(
+    entry: &AuditEntry,
+    outcome: CallOutcome,
+    exit_code: Option<i32>,
+) -> String {
+    let result = describe_result(&CallResult {
+        outcome,
+        exit_code,
+        duration: None,
+    });
+    match entry.duration_ms {
+        0 => result,
+        millis => format!(
+            "{result}, after {}",
+            describe_run_time(Duration::from_millis(millis))
+        ),
+    }
 }
 
 /// Returns `None` for an event that is best summarised by listing its input.
@@ -43,12 +107,7 @@ fn summarize_event(event: AuditEvent) -> Option<String> {
             request,
             outcome,
             state,
-        } => {
-            // "done approved" would add nothing to "done".
-            let is_plain = state.parse() == Ok(RequestStatus::Approved);
-            let state = if is_plain { "" } else { &state };
-            with_short_id(&request, &format!("{outcome} {state} {}", request.summary))
-        }
+        } => summarize_outcome(&request, outcome, &state),
         AuditEvent::ToolCall {
             decision,
             settled_by,
@@ -88,9 +147,35 @@ fn summarize_event(event: AuditEvent) -> Option<String> {
         AuditEvent::HeartbeatAgent { task, reply } => {
             format!("{task}: {}", reply.as_deref().unwrap_or("quiet"))
         }
+        AuditEvent::SessionHalt { session, reason } => match reason {
+            Some(reason) => format!("{session}: {reason}"),
+            None => session,
+        },
+        AuditEvent::SessionResume { session } => session,
+        AuditEvent::SessionTrust { session, until } => match until {
+            Some(until) => format!("until {}: {session}", until.local("%F %H:%M")),
+            None => format!("taken back: {session}"),
+        },
         _ => return None,
     };
     Some(summary)
+}
+
+fn summarize_outcome(request: &AuditedRequest, outcome: AuditedOutcome, state: &str) -> String {
+    // Older releases wrote `done` for a call that was only allowed.
+    let outcome = match outcome {
+        AuditedOutcome::OfWork(outcome) => AuditedOutcome::new(request.kind, outcome),
+        AuditedOutcome::Allowed => outcome,
+    };
+    let words = match outcome {
+        AuditedOutcome::Allowed => "allowed".to_owned(),
+        // "done approved" would add nothing to "done".
+        AuditedOutcome::OfWork(outcome) if state.parse() == Ok(RequestStatus::Approved) => {
+            outcome.to_string()
+        }
+        AuditedOutcome::OfWork(outcome) => format!("{outcome} {state}"),
+    };
+    with_short_id(request, &format!("{words} {}", request.summary))
 }
 
 /// Puts a request's short id before a text.
