@@ -27,6 +27,7 @@ const LAYERS: &[(&[&str], &[&str])] = &[
             "soul",
             "memory",
             "sessions",
+            "notices",
             "telegram",
             "gate",
             "heartbeat",

@@ -77,6 +77,9 @@ pub enum CliCommand {
         /// Embed new memories and exit; the background task uses this
         #[arg(long, hide = true)]
         embed: bool,
+        /// Run notify.command for what is new, and exit; any process may start this
+        #[arg(long, hide = true)]
+        notify: bool,
     },
     /// Create the home, or any files that it lacks; nothing is overwritten
     Init {
@@ -89,7 +92,11 @@ pub enum CliCommand {
     /// Check the home and the hosts, and say how to fix each problem; exits 1 on an error
     Doctor(Doctor),
     /// Show what is waiting and what is wrong
-    Status,
+    Status {
+        /// Print one line of numbers, for a status bar or a prompt
+        #[arg(long)]
+        short: bool,
+    },
     /// List, read and decide requests
     #[command(subcommand)]
     Approvals(ApprovalsCommand),

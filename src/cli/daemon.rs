@@ -4,8 +4,9 @@ use anyhow::Result;
 use serde_json::json;
 
 use super::output::Output;
+use crate::base::os::home::Home;
 use crate::base::os::stop::StopSignal;
-use crate::daemon::{BackgroundTask, detached};
+use crate::daemon::{BackgroundTask, detached, notifier};
 use crate::domain::context::Context;
 use crate::domain::memory::Searcher;
 
@@ -33,6 +34,11 @@ pub fn run(context: &Context, output: &mut Output, is_detached: bool) -> Result<
         std::thread::park();
     }
     Ok(())
+}
+
+/// Runs the notifier. Nobody reads its output, so a failure goes to the log as well.
+pub fn notify(home: &Home) -> Result<()> {
+    notifier::run(home).inspect_err(|error| tracing::error!("the notifier failed: {error:#}"))
 }
 
 /// Embeds every memory that has no embedding yet. The background task runs this as a child

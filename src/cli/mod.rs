@@ -24,6 +24,7 @@ mod presence;
 mod prompt;
 mod sessions;
 mod setup;
+mod short_status;
 mod soul;
 mod status;
 mod telegram;
@@ -39,11 +40,13 @@ use self::output::Output;
 use crate::app;
 use crate::base::log;
 use crate::base::os::home::Home;
+use crate::daemon::notifier;
 use crate::domain::context::Context;
 use crate::domain::home::upkeep;
 use crate::hosts::setup::sandbox::hidden;
 use crate::hosts::{hook, mcp};
 use crate::owner::{self, NotOwner};
+use crate::store;
 use crate::tools::ToolRegistry;
 use crate::ui::Painter;
 
@@ -54,6 +57,7 @@ const EXIT_OWNER_NEEDED: u8 = 3;
 pub fn main() -> ExitCode {
     let cli = Cli::parse();
     start_log(&cli);
+    store::listen_for_news(notifier::wake);
     // The hook replies and exits in the way that its host expects.
     if let CliCommand::Hook { host, remote } = cli.command {
         return hook::run(cli.home, host, remote || is_run_by_sshd());
@@ -103,6 +107,8 @@ fn run(cli: Cli, output: &mut Output) -> Result<()> {
         CliCommand::Doctor(options) => doctor::run(&home()?, output, options),
         CliCommand::Restore { file, yes } => backup::restore(&home()?, output, &file, yes),
         CliCommand::Halt { reason } => halt::halt(&home()?, output, reason.as_deref()),
+        CliCommand::Status { short: true } => short_status::run(&home()?, output),
+        CliCommand::Daemon { notify: true, .. } => daemon::notify(&home()?),
 
         // These keep the home open until they exit, and report problems themselves.
         CliCommand::Tui => run_console(open_home(&home()?, output)?),
@@ -142,7 +148,7 @@ fn run_in_open_home(command: CliCommand, context: &Context, output: &mut Output)
         CliCommand::Passphrase { remove: false } => passphrase::set(context, output),
         CliCommand::Passphrase { remove: true } => passphrase::remove(context, output),
         CliCommand::Resume => halt::resume(context, output),
-        CliCommand::Status => status::status(context, output),
+        CliCommand::Status { .. } => status::status(context, output),
 
         // `main` and `run` have handled these. They are listed so that a new command does not
         // compile until it is handled somewhere.

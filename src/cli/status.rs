@@ -16,8 +16,10 @@ use crate::domain::gate::policy::rules;
 use crate::domain::heartbeat::{Agenda, HeartbeatReport};
 use crate::domain::home::upkeep;
 use crate::domain::memory::Searcher;
+use crate::domain::notices::{SessionCounts, delivery};
 use crate::domain::requests::queue;
 use crate::domain::review;
+use crate::domain::sessions::overview::{self, SessionRange};
 use crate::domain::telegram::BotHealth;
 use crate::owner;
 
@@ -55,6 +57,7 @@ pub fn status(context: &Context, output: &mut Output) -> Result<()> {
     output.labelled(BOLD, "workspace", &status.workspace.to_string_lossy())?;
     output.labelled(BOLD, "presence", status.describe_presence())?;
     output.labelled(BOLD, "waiting", &status.describe_pending())?;
+    output.labelled(BOLD, "sessions", &status.describe_sessions())?;
     output.labelled(BOLD, "memory", &memory)?;
     output.labelled(BOLD, "heartbeat", &status.heartbeat)?;
     output.labelled(BOLD, "telegram", &status.telegram)?;
@@ -76,6 +79,7 @@ struct HomeStatus {
     owner_present: bool,
     pending: usize,
     pending_by_type: BTreeMap<String, usize>,
+    sessions: SessionCounts,
     held_memories: u32,
     heartbeat: String,
     telegram: String,
@@ -99,6 +103,7 @@ impl HomeStatus {
             let request_type = request.kind().to_string();
             *pending_by_type.entry(request_type).or_default() += 1;
         }
+        let sessions = overview::list(&context.store, config, SessionRange::Open)?;
         let background_task = context.home.runs_background_task();
         let bot_health = BotHealth::of(context, config, &context.store.bot_state()?)?;
         Ok(Self {
@@ -109,6 +114,7 @@ impl HomeStatus {
             owner_present: is_owner_present(context),
             pending: pending.len(),
             pending_by_type,
+            sessions: SessionCounts::of(&sessions),
             held_memories: context.store.held_count()?,
             heartbeat: HeartbeatReport::of(&agenda, background_task).message,
             telegram: bot_health.explanation(),
@@ -128,6 +134,17 @@ impl HomeStatus {
                 "terminal: this shell cannot decide; use a terminal of your own, outside any agent"
             }
         }
+    }
+
+    fn describe_sessions(&self) -> String {
+        let sessions = self.sessions;
+        if sessions == SessionCounts::default() {
+            return "none open".to_owned();
+        }
+        format!(
+            "{} waiting for you, {} working, {} idle",
+            sessions.waiting, sessions.working, sessions.idle
+        )
     }
 
     fn describe_pending(&self) -> String {
@@ -150,6 +167,7 @@ fn catch_up_and_list_problems(context: &Context, config: &Config) -> Result<Vec<
         problems.push(format!("{error:#}"));
     }
     problems.extend(owner::config_warnings(context));
+    delivery::forget_failure_if_off(&context.store, config)?;
     problems.extend(context.store.failing_jobs()?);
     Ok(problems)
 }

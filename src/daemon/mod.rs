@@ -1,4 +1,5 @@
-//! The background task, which runs the heartbeat, the bot and the memory indexer as jobs.
+//! The background task, which runs the heartbeat, the bot, the memory indexer and the search for
+//! notices as jobs.
 //!
 //! Every console and daemon tries to take `background.lock`, and the one that gets it runs the
 //! jobs. The lock is released when that process ends, and then another one takes over.
@@ -7,6 +8,7 @@ mod bot_job;
 pub mod detached;
 mod heartbeat_job;
 mod memory_job;
+pub mod notifier;
 mod supervisor;
 
 use std::fs::{File, TryLockError};
@@ -20,6 +22,7 @@ pub use supervisor::is_job_thread;
 use self::bot_job::BotJob;
 use self::heartbeat_job::HeartbeatJob;
 use self::memory_job::MemoryJob;
+use self::notifier::NoticeJob;
 use self::supervisor::supervise;
 use crate::base::os::disk;
 use crate::base::os::home::Home;
@@ -96,6 +99,7 @@ fn run_jobs(home: &Home, stop: &StopSignal) {
             scope.spawn(|| supervise::<MemoryJob>(home, stop)),
             scope.spawn(|| supervise::<HeartbeatJob>(home, stop)),
             scope.spawn(|| supervise::<BotJob>(home, stop)),
+            scope.spawn(|| supervise::<NoticeJob>(home, stop)),
         ];
         while !stop.is_requested() {
             thread::park();

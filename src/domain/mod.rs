@@ -6,6 +6,7 @@ pub mod gate;
 pub mod heartbeat;
 pub mod home;
 pub mod memory;
+pub mod notices;
 pub mod outbox;
 pub mod requests;
 pub mod review;

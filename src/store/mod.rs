@@ -18,6 +18,7 @@ mod jobs;
 mod legacy;
 mod maintenance;
 pub mod memory;
+mod notices;
 mod requests;
 mod session_notes;
 mod session_prompts;
@@ -39,6 +40,7 @@ use rusqlite_migration::{M, Migrations};
 
 pub use gate::StoredPassphrase;
 pub use legacy::OldDatabase;
+pub use notices::listen_for_news;
 pub use requests::{DecisionRecord, RequestFilter};
 pub use sessions::StoredPrompt;
 pub use telegram::MessageFilter;
@@ -62,11 +64,14 @@ const MIGRATIONS: &[M] = &[
 
 /// How long a write waits for another process to finish its own.
 const BUSY_TIMEOUT: Duration = Duration::from_secs(20);
+/// Enough for another process to close the database, which locks it for a moment.
+const SHORT_BUSY_TIMEOUT: Duration = Duration::from_millis(250);
 
 /// One connection to a home's database.
 pub struct Store {
     db: Connection,
     home: Home,
+    busy_timeout: Duration,
     /// Set when a transaction has added lines for the audit log or a daily log.
     needs_flush: Cell<bool>,
     /// Why the last flush failed, if it did.
@@ -83,19 +88,33 @@ pub struct Tx<'a> {
 impl Store {
     /// Opens the database, creating and migrating it if necessary.
     pub fn open(home: &Home) -> Result<Self> {
-        let db = connect(home).with_context(|| {
+        let db = connect(home, BUSY_TIMEOUT).with_context(|| {
             format!(
                 "cannot open {}; it was left as it is. Check its permissions and free space, \
                  or run: mudpuppy restore BACKUP",
                 home.database().display()
             )
         })?;
-        Ok(Self {
+        Ok(Self::with_connection(db, home, BUSY_TIMEOUT))
+    }
+
+    /// Opens the database for a reader that would rather fail than wait for another process.
+    pub fn open_without_waiting(home: &Home) -> Result<Self> {
+        let db = connect(home, SHORT_BUSY_TIMEOUT).with_context(|| {
+            let path = home.database();
+            format!("cannot read {} just now", path.display())
+        })?;
+        Ok(Self::with_connection(db, home, SHORT_BUSY_TIMEOUT))
+    }
+
+    fn with_connection(db: Connection, home: &Home, busy_timeout: Duration) -> Self {
+        Self {
             db,
             home: home.clone(),
+            busy_timeout,
             needs_flush: Cell::new(false),
             flush_failure: RefCell::new(None),
-        })
+        }
     }
 
     /// Runs `work` as one transaction, then appends the log lines that it recorded.
@@ -103,9 +122,15 @@ impl Store {
     /// Inside another `write` this is a savepoint, so a failure undoes only the inner work.
     pub fn write<T>(&self, work: impl FnOnce(&Tx) -> Result<T>) -> Result<T> {
         let tx = self.new_tx()?;
-        let value = self.atomically(|| work(&tx))?;
-        if !self.is_in_transaction() && self.needs_flush.take() {
+        if self.is_in_transaction() {
+            return self.atomically(|| work(&tx));
+        }
+        let (value, has_news) = self.atomically(|| Ok((work(&tx)?, self.take_news()?)))?;
+        if self.needs_flush.take() {
             self.flush();
+        }
+        if has_news {
+            self.report_news();
         }
         Ok(value)
     }
@@ -260,7 +285,7 @@ impl Store {
                 "another process has kept {} to itself for {} s; if it is stopped, \
                  continue or end it",
                 path.display(),
-                BUSY_TIMEOUT.as_secs()
+                self.busy_timeout.as_secs_f32()
             ),
             Some(ErrorCode::DatabaseCorrupt | ErrorCode::NotADatabase) => anyhow!(
                 "{} is damaged, and was left as it is; run: mudpuppy restore BACKUP",
@@ -304,14 +329,14 @@ const SAVEPOINT: TransactionSql = TransactionSql {
     rollback: "ROLLBACK TO nested; RELEASE nested",
 };
 
-fn connect(home: &Home) -> Result<Connection> {
+fn connect(home: &Home, busy_timeout: Duration) -> Result<Connection> {
     // Create the file as private, because SQLite gives its journal files the same mode. An
     // existing file is not touched: closing it would drop this process's locks on it.
     if !home.database().exists() {
         disk::open_private(&home.database())?;
     }
     let mut db = Connection::open(home.database())?;
-    db.busy_timeout(BUSY_TIMEOUT)?;
+    db.busy_timeout(busy_timeout)?;
     db.set_prepared_statement_cache_capacity(96);
     // Without this, a statement with a bound LIMIT is compiled again on every use.
     db.set_db_config(DbConfig::SQLITE_DBCONFIG_ENABLE_QPSG, true)?;

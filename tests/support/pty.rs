@@ -27,6 +27,8 @@ const BUSY_SIGN: char = '⋯';
 pub struct WindowEvents {
     pub bells: usize,
     pub title: String,
+    /// The fields of each OSC 9, 99 or 777 sequence.
+    pub notifications: Vec<Vec<String>>,
 }
 
 impl vt100::Callbacks for WindowEvents {
@@ -36,6 +38,14 @@ impl vt100::Callbacks for WindowEvents {
 
     fn set_window_title(&mut self, _: &mut vt100::Screen, title: &[u8]) {
         self.title = String::from_utf8_lossy(title).into_owned();
+    }
+
+    fn unhandled_osc(&mut self, _: &mut vt100::Screen, fields: &[&[u8]]) {
+        let as_text = |field: &&[u8]| String::from_utf8_lossy(field).into_owned();
+        let fields: Vec<String> = fields.iter().map(as_text).collect();
+        if ["9", "99", "777"].contains(&fields[0].as_str()) {
+            self.notifications.push(fields);
+        }
     }
 }
 

@@ -1,15 +1,19 @@
 //! The console's loop: gather events, update the state, hand out the effects, draw, sleep.
 //!
 //! The loop never touches the database, so it stays alive whatever other processes do there.
-//! The waiting is done by three threads:
+//! The waiting is done by four threads:
 //!
 //! - `input` reads the terminal.
 //! - `reader` watches the home, takes snapshots of it and reads cards. It never writes.
 //! - `writer` runs the owner's commands and the upkeep, one at a time.
+//! - `notice_watcher` finds what the bell, the title and a notification have to announce.
 
+mod attention;
 mod editor;
 pub mod home_reader;
 mod input;
+mod notice_watcher;
+mod notification;
 mod reader;
 mod screen;
 mod terminal;
@@ -26,7 +30,10 @@ use rustix::process::{Signal, kill_current_process_group};
 use tokio::signal::unix::{self, SignalKind};
 use tokio::sync::mpsc::UnboundedReceiver;
 
+use self::attention::Attention;
 use self::input::{InputMessage, TerminalInput};
+use self::notice_watcher::NoticeWatcher;
+use self::notification::Notification;
 pub use self::screen::Draw;
 use self::screen::Screen;
 use self::workers::Workers;
@@ -59,6 +66,7 @@ pub fn run(context: Context, painter: Box<dyn Draw>) -> Result<()> {
         .build()?;
     let signals = runtime.block_on(async { Signals::listen() })?;
     let invocation = find_invocation(&context.home);
+    let notices = NoticeWatcher::start(context.home.clone())?;
     let (events, messages) = EventSender::channel();
     let mut workers = Workers::start(context, events)?;
     let result = runtime.block_on(async {
@@ -72,6 +80,8 @@ pub fn run(context: Context, painter: Box<dyn Draw>) -> Result<()> {
             input: TerminalInput::start(),
             workers: &mut workers,
             messages,
+            notices,
+            attention: Attention::default(),
             signals,
             terminal_jobs: VecDeque::from([TerminalJob::Repaint]),
             changed_at: None,
@@ -93,6 +103,8 @@ struct ConsoleLoop<'a> {
     input: TerminalInput,
     workers: &'a mut Workers,
     messages: UnboundedReceiver<LoopMessage>,
+    notices: NoticeWatcher,
+    attention: Attention,
     signals: Signals,
     terminal_jobs: VecDeque<TerminalJob>,
     /// When the state first differed from the screen. None while the screen is up to date.
@@ -103,6 +115,7 @@ struct ConsoleLoop<'a> {
 /// Work that needs the terminal, and so has to wait while the editor has it.
 enum TerminalJob {
     Bell,
+    Notify(Notification),
     Copy(String),
     Repaint,
     /// Stops this process together with the rest of its shell job, as ctrl-z does.
@@ -145,6 +158,10 @@ impl ConsoleLoop<'_> {
             if self.is_frame_due() {
                 self.draw()?;
             }
+            // While a frame is held back, the title would get ahead of it.
+            if self.changed_at.is_none() {
+                self.screen.set_title(self.attention.title(&self.state))?;
+            }
             self.wait_for_event().await;
             self.take_ready_events();
         }
@@ -155,6 +172,7 @@ impl ConsoleLoop<'_> {
         tokio::select! {
             Some(message) = self.input.messages.recv() => self.on_input(message),
             Some(message) = self.messages.recv() => self.on_worker_message(message),
+            Some(message) = self.notices.messages.recv() => self.on_notice(message),
             () = tokio::time::sleep_until(wake_at.into()) => {}
             _ = self.signals.terminate.recv() => self.is_quitting = true,
             _ = self.signals.hangup.recv() => self.is_quitting = true,
@@ -192,6 +210,7 @@ impl ConsoleLoop<'_> {
             InputMessage::Event(event) => {
                 if matches!(event, ConsoleEvent::Keys(..)) {
                     owner::stay_unlocked(self.state.home.config.security.idle_lock.0);
+                    self.attention.unseen_endings = 0;
                 }
                 self.apply(event);
             }
@@ -203,6 +222,9 @@ impl ConsoleLoop<'_> {
         match message {
             LoopMessage::Events(events) => {
                 for event in events {
+                    if matches!(event, ConsoleEvent::Refreshed(_)) {
+                        self.notices.nudge();
+                    }
                     self.apply(event);
                 }
             }
@@ -226,7 +248,7 @@ impl ConsoleLoop<'_> {
                 SideEffect::Read(request) => self.workers.read(request),
                 SideEffect::Run(command) => self.workers.run(command),
                 SideEffect::Copy(text) => self.terminal_jobs.push_back(TerminalJob::Copy(text)),
-                SideEffect::Bell => self.terminal_jobs.push_back(TerminalJob::Bell),
+                SideEffect::Bell => self.ring_once_for_each_burst(),
                 SideEffect::Repaint => self.terminal_jobs.push_back(TerminalJob::Repaint),
                 SideEffect::Suspend => self.terminal_jobs.push_back(TerminalJob::SuspendJob),
                 SideEffect::Quit => self.is_quitting = true,
@@ -258,6 +280,7 @@ impl ConsoleLoop<'_> {
     async fn run_terminal_job(&mut self, job: TerminalJob) -> Result<()> {
         match job {
             TerminalJob::Bell => return Ok(terminal::ring_bell()?),
+            TerminalJob::Notify(notification) => return Ok(notification.show()?),
             TerminalJob::Copy(text) => return Ok(terminal::copy(&text)?),
             TerminalJob::Repaint => {}
             TerminalJob::SuspendJob => {

@@ -22,14 +22,9 @@ pub struct Screen {
     /// When the terminal has gone, ratatui's `drop` prints a complaint, and printing then panics.
     terminal: ManuallyDrop<Terminal<CrosstermBackend<BufWriter<Stdout>>>>,
     painter: Box<dyn Draw>,
-    /// What the terminal was last told. None if it has to be told again.
-    settings: Option<WindowSettings>,
-}
-
-#[derive(Clone, Copy, PartialEq)]
-struct WindowSettings {
-    waiting_count: usize,
-    reports_mouse: bool,
+    /// These two are what the terminal was last told. None if it has to be told again.
+    title: Option<String>,
+    reports_mouse: Option<bool>,
 }
 
 impl Screen {
@@ -38,24 +33,25 @@ impl Screen {
         Ok(Self {
             terminal: ManuallyDrop::new(Terminal::new(CrosstermBackend::new(output))?),
             painter,
-            settings: None,
+            title: None,
+            reports_mouse: None,
         })
     }
 
     pub fn draw(&mut self, state: &ConsoleState) -> io::Result<()> {
         self.terminal
             .draw(|frame| self.painter.draw(frame, state))?;
-        let settings = WindowSettings {
-            waiting_count: state.waiting_count(),
-            reports_mouse: state.home.config.console.mouse,
-        };
-        if self.settings != Some(settings) {
-            self.settings = Some(settings);
-            terminal::set_title(&match settings.waiting_count {
-                0 => "mudpuppy".to_owned(),
-                count => format!("mudpuppy ({count})"),
-            })?;
-            terminal::set_mouse_reporting(settings.reports_mouse)?;
+        let reports_mouse = state.home.config.console.mouse;
+        if self.reports_mouse.replace(reports_mouse) != Some(reports_mouse) {
+            terminal::set_mouse_reporting(reports_mouse)?;
+        }
+        Ok(())
+    }
+
+    pub fn set_title(&mut self, title: String) -> io::Result<()> {
+        if self.title.as_ref() != Some(&title) {
+            terminal::set_title(&title)?;
+            self.title = Some(title);
         }
         Ok(())
     }
@@ -63,7 +59,8 @@ impl Screen {
     /// Forgets what is on the terminal, so that the next frame is drawn in full. Returns its size.
     pub fn reset(&mut self) -> io::Result<Size> {
         let (width, height) = crossterm::terminal::size()?;
-        self.settings = None;
+        self.title = None;
+        self.reports_mouse = None;
         self.terminal.resize(Rect::new(0, 0, width, height))?;
         Ok(Size::new(width, height))
     }

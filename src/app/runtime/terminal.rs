@@ -116,7 +116,7 @@ pub fn ring_bell() -> io::Result<()> {
     send(BELL)
 }
 
-fn send(sequence: &str) -> io::Result<()> {
+pub fn send(sequence: &str) -> io::Result<()> {
     let mut stdout = io::stdout();
     stdout.write_all(sequence.as_bytes())?;
     stdout.flush()

@@ -20,6 +20,9 @@ const SECURITY_SENSITIVE_KEYS: &[&str] = &[
     "heartbeat.agentEnv",
     "telegram.allowGroups",
     "telegram.apiUrl",
+    "notify",
+    "sessions",
+    "console.keys",
 ];
 
 /// Whether a change to the dotted `key` could loosen the config. That is so for a sensitive key,
@@ -46,6 +49,8 @@ impl Config {
         comparison.check_telegram();
         comparison.check_gate();
         comparison.check_budgets();
+        comparison.check_notify();
+        comparison.check_sessions();
         comparison.loosened
     }
 }
@@ -155,6 +160,25 @@ impl ConfigComparison<'_> {
         }
         if old.profile == Profile::Strict && new.profile == Profile::Balanced {
             self.report("gate.profile lets routine work pass unasked");
+        }
+    }
+
+    fn check_notify(&mut self) {
+        let command = &self.new.notify.command;
+        if *command != self.old.notify.command && !command.is_empty() {
+            self.report(format!("notify.command runs {command:?}"));
+        }
+    }
+
+    /// What the owner types to agents is private, so keeping more of it counts as looser.
+    fn check_sessions(&mut self) {
+        let old = &self.old.sessions;
+        let new = &self.new.sessions;
+        if new.record_prompts && !old.record_prompts {
+            self.report("sessions.recordPrompts is on");
+        }
+        if new.record_prompts && new.keep_prompts.0 > old.keep_prompts.0 {
+            self.report("sessions.keepPrompts is longer");
         }
     }
 

@@ -73,6 +73,16 @@ impl Home {
         self.data().join("console.lock")
     }
 
+    /// The file on which a hook holds a shared lock while it waits for this request.
+    pub fn waiting_hook_lock(&self, request_id: &str) -> PathBuf {
+        self.data().join("waiting").join(request_id)
+    }
+
+    /// The file that is locked by the process that runs `notify.command`.
+    pub fn notifier_lock(&self) -> PathBuf {
+        self.data().join("notifier.lock")
+    }
+
     pub fn secrets(&self) -> PathBuf {
         self.root.join("secrets.env")
     }

@@ -1,5 +1,6 @@
 //! Access to the operating system: files, the home folder, the editor and signals.
 
+pub mod desktop;
 pub mod disk;
 pub mod editor;
 pub mod home;
