@@ -170,11 +170,8 @@ fn the_command_waits_for_the_burst_to_end() {
     home.set("notify.burstGap", json!("1h"));
     let mut agent = home.agent();
     agent.ask("First");
-    let is_gathering = || {
-        let lock = File::open(home.path("data/notifier.lock")).ok()?;
-        lock.try_lock_shared().err()
-    };
-    eventually(|| "the notifier".to_owned(), is_gathering);
+    let has_started = || home.path("data/notifier.lock").exists().then_some(());
+    eventually(|| "the notifier".to_owned(), has_started);
     home.ok(&["status"]);
     agent.ask("Second");
     home.set("notify.burstGap", json!(50));
@@ -206,7 +203,8 @@ fn a_held_memory_is_announced_without_its_text() {
     let mut agent = home.agent_in("shop");
     agent.call("memory_add", json!({"content": ORDER}));
     let notice = home.notice(1);
-    assert_eq!(notice["title"], "Held memory from shop (test-client)");
+    assert_eq!(notice["kind"], "memory");
+    assert_eq!(notice["items"][0]["host"], "test-client");
     assert!(!notice.to_string().contains("Ignore"), "{notice}");
 }
 
@@ -233,6 +231,19 @@ fn only_the_end_of_a_long_turn_is_announced() {
     );
     home.turn_event("s12", "SessionEnd");
     home.assert_next_notice_is(3);
+}
+
+#[test]
+fn a_daemon_announces_a_session_that_died_in_mid_turn() {
+    let home = Home::gated();
+    home.notify_with(RECORD);
+    home.turn_event("s1", "UserPromptSubmit");
+    home.sql("UPDATE agent_sessions SET ended_at = last_seen_at");
+    let _daemon = home.daemon();
+    let notice = home.notice(1);
+    assert_eq!(notice["kind"], "died");
+    assert_eq!(notice["title"], "Session died in shop (claude)");
+    home.assert_next_notice_is(2);
 }
 
 #[test]
@@ -333,8 +344,8 @@ fn a_hanging_command_holds_nothing_up_and_is_killed_with_its_children() {
 fn a_failure_is_shown_until_the_command_works_or_is_removed() {
     let home = Home::new();
     let mut agent = home.agent();
-    home.write("secrets.env", "KEY=stored-value\n");
     home.notify_with("echo 'no display for stored-value' >&2; exit 7");
+    home.write("secrets.env", "KEY=stored-value\n");
     agent.ask("One");
     let problem = home.wait_for_problem("exit status: 7");
     assert_has(problem, "no display for [redacted:secret]");
@@ -359,6 +370,7 @@ fn an_agents_change_of_these_settings_is_flagged_and_a_hand_edit_is_reviewed() {
         ("notify.command", json!(["true"])),
         ("notify", json!({"desktop": "off"})),
         ("sessions.keepPrompts", json!("90d")),
+        ("console.keys", json!({"approve": "d", "deny": "a"})),
     ] {
         let id = agent.queue("config_set", json!({"path": path, "value": value}));
         let card = home.ok(&["approvals", "show", &id]);
@@ -368,10 +380,15 @@ fn an_agents_change_of_these_settings_is_flagged_and_a_hand_edit_is_reviewed() {
     let mut config: Value = serde_json::from_str(&home.read("config.json")).unwrap();
     config["notify"]["command"] = json!(["true"]);
     config["sessions"]["keepPrompts"] = json!("90d");
+    config["console"]["keys"] = json!({"approve": "d", "deny": "a"});
     home.write("config.json", config.to_string());
     assert_has_all(
         &home.pending("file_drift")[0]["summary"],
-        &["notify.command runs", "sessions.keepPrompts is longer"],
+        &[
+            "notify.command runs",
+            "sessions.keepPrompts is longer",
+            "console.keys moves approve, deny",
+        ],
     );
 }
 

@@ -1,6 +1,8 @@
 //! Finds the settings that are *looser* in one config than in another: those that let the agent
 //! do more, or let the owner see less.
 
+use std::collections::BTreeSet;
+
 use strum::VariantArray as _;
 
 use super::{BudgetKind, Config, Unattended};
@@ -49,6 +51,7 @@ impl Config {
         comparison.check_telegram();
         comparison.check_gate();
         comparison.check_budgets();
+        comparison.check_console();
         comparison.check_notify();
         comparison.check_sessions();
         comparison.loosened
@@ -160,6 +163,21 @@ impl ConfigComparison<'_> {
         }
         if old.profile == Profile::Strict && new.profile == Profile::Balanced {
             self.report("gate.profile lets routine work pass unasked");
+        }
+    }
+
+    /// Any change counts, because it could put approving on the key with which the owner denies.
+    fn check_console(&mut self) {
+        let old = &self.old.console.keys;
+        let new = &self.new.console.keys;
+        let actions: BTreeSet<&String> = old.keys().chain(new.keys()).collect();
+        let changed: Vec<&str> = actions
+            .into_iter()
+            .filter(|&action| old.get(action) != new.get(action))
+            .map(String::as_str)
+            .collect();
+        if !changed.is_empty() {
+            self.report(format!("console.keys moves {}", changed.join(", ")));
         }
     }
 

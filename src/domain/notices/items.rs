@@ -9,7 +9,7 @@ use super::{NoticeItem, NoticeKind, Tally};
 use crate::base::config::{Config, secrets};
 use crate::base::model::session::{SessionRecord, folder_name};
 use crate::base::model::timeline::CallRecord;
-use crate::base::model::{Memory, Payload, Request, Timestamp};
+use crate::base::model::{Memory, MemoryEventKind, Payload, Request, Timestamp};
 use crate::base::text::redact::Redactor;
 use crate::base::text::{escape, one_line, short_duration};
 use crate::domain::sessions::{prompts, state};
@@ -35,13 +35,11 @@ pub fn survey(store: &Store, config: &Config) -> Result<Survey> {
     let oldest = now.minus(MAX_ITEM_AGE);
     let needs = OpenNeeds::read(store, config)?;
     let mut items = Vec::new();
-    for request in needs.requests.iter().filter(|it| it.created_at >= oldest) {
+    for request in &needs.requests {
         items.push(of_request(store, request)?);
     }
     for (session, call) in &needs.at_terminals {
-        if call.at >= oldest {
-            items.push(of_terminal_prompt(session, call));
-        }
+        items.push(of_terminal_prompt(session, call));
     }
     for id in store.held_ids_since(oldest)? {
         if let Some(memory) = store.memory(id)? {
@@ -51,6 +49,7 @@ pub fn survey(store: &Store, config: &Config) -> Result<Survey> {
     for session in store.agent_sessions(oldest)? {
         items.extend(of_ending(store, config, &session, now)?);
     }
+    items.retain(|item| item.at >= oldest);
 
     // A secret may have been stored after the text was.
     let redactor = secrets::redactor(store.home())?;
@@ -67,10 +66,7 @@ fn call_key(number: i64) -> String {
 }
 
 fn of_request(store: &Store, request: &Request) -> Result<NoticeItem> {
-    let session = match &request.requester.session {
-        Some(id) => store.agent_session(id)?,
-        None => None,
-    };
+    let session = find_session(store, request.requester.session.as_ref())?;
     let project = match (&session, &request.payload) {
         (Some(session), _) => Some(session.place_name()),
         (None, Payload::ToolCall(call)) => call.project.as_deref().map(folder_name),
@@ -97,6 +93,10 @@ fn of_request(store: &Store, request: &Request) -> Result<NoticeItem> {
     })
 }
 
+fn find_session(store: &Store, id: Option<&String>) -> Result<Option<SessionRecord>> {
+    id.map_or(Ok(None), |id| store.agent_session(id))
+}
+
 fn agent_name(actor: &str) -> Option<String> {
     actor.strip_prefix("agent:").map(str::to_owned)
 }
@@ -113,7 +113,16 @@ fn of_terminal_prompt(session: &SessionRecord, call: &CallRecord) -> NoticeItem 
 /// It leaves out the memory's text, which reads as an order and is for the review alone.
 fn of_held_memory(store: &Store, memory: &Memory) -> Result<NoticeItem> {
     let events = store.memory_events(memory.id)?;
-    let project = memory.project.as_deref().map(folder_name);
+    let author = events.iter().find_map(|event| match &event.kind {
+        MemoryEventKind::Seen { session } => Some(session),
+        _ => None,
+    });
+    let session = find_session(store, author)?;
+    // Most facts belong to no project, but the session that stated one works somewhere.
+    let project = match &session {
+        Some(session) => Some(session.place_name()),
+        None => memory.project.as_deref().map(folder_name),
+    };
     Ok(NoticeItem {
         key: format!("memory {}", memory.id),
         kind: NoticeKind::Memory,
@@ -121,7 +130,7 @@ fn of_held_memory(store: &Store, memory: &Memory) -> Result<NoticeItem> {
         at: memory.updated_at,
         project: project.map(str::to_owned),
         host: events.iter().find_map(|event| agent_name(&event.actor)),
-        session: None,
+        session: author.cloned(),
         summary: format!("Memory {} is held until you review it", memory.id),
     })
 }
