@@ -18,7 +18,5 @@ CREATE TRIGGER news_of_new_call AFTER INSERT ON calls
 CREATE TRIGGER news_of_call AFTER UPDATE OF decision ON calls
     WHEN new.decision = 'ask' AND NOT new.left_to_host
     BEGIN INSERT INTO news VALUES ('call'); END;
-CREATE TRIGGER news_of_session AFTER UPDATE OF turn_ended_at, ended_at ON agent_sessions
-    WHEN new.working_since IS NOT old.working_since AND new.working_since IS NULL
-        OR new.ended_at IS NOT NULL
-    BEGIN INSERT INTO news VALUES ('session'); END;
+CREATE TRIGGER news_of_turn AFTER UPDATE OF turn_ended_at ON agent_sessions
+    BEGIN INSERT INTO news VALUES ('turn'); END;

@@ -203,8 +203,7 @@ fn a_held_memory_is_announced_without_its_text() {
     let mut agent = home.agent_in("shop");
     agent.call("memory_add", json!({"content": ORDER}));
     let notice = home.notice(1);
-    assert_eq!(notice["kind"], "memory");
-    assert_eq!(notice["items"][0]["host"], "test-client");
+    assert_eq!(notice["title"], "Held memory from shop (test-client)");
     assert!(!notice.to_string().contains("Ignore"), "{notice}");
 }
 
@@ -238,7 +237,8 @@ fn a_daemon_announces_a_session_that_died_in_mid_turn() {
     let home = Home::gated();
     home.notify_with(RECORD);
     home.turn_event("s1", "UserPromptSubmit");
-    home.sql("UPDATE agent_sessions SET ended_at = last_seen_at");
+    let gone = json!({"id": i32::MAX, "started": 1, "boot": "an earlier one", "namespace": ""});
+    home.sql(&format!("UPDATE agent_sessions SET process = '{gone}'"));
     let _daemon = home.daemon();
     let notice = home.notice(1);
     assert_eq!(notice["kind"], "died");
