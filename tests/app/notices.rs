@@ -36,7 +36,7 @@ impl Pty {
 fn a_burst_rings_once_and_is_one_notification_without_what_came_before() {
     let home = Home::new();
     home.set("notify.burstGap", json!("1h"));
-    let mut agent = home.agent();
+    let mut agent = home.agent_in("shop");
     agent.ask("Before");
     home.advance(MINUTE);
     let console = open_console(&home, &[("TERM", "foot")]);
@@ -49,8 +49,8 @@ fn a_burst_rings_once_and_is_one_notification_without_what_came_before() {
     let expected = [
         "777",
         "notify",
-        "mudpuppy: 3 requests from test-client",
-        "test-client: One · test-client: Two · test-client: Three",
+        "mudpuppy: 3 requests from shop",
+        "shop (test-client): One · shop (test-client): Two · shop (test-client): Three",
     ];
     assert_eq!(console.notifications(1), [expected]);
     assert_eq!(console.bells(), 1);
@@ -125,10 +125,10 @@ fn out_of_view_in_tmux_a_notice_goes_to_the_status_line_as_plain_text() {
     let environment = [("PATH", &*path), ("TMUX", &*socket), ("TMUX_PANE", "%7")];
     let _console = open_console(&home, &environment);
     home.advance(MINUTE);
-    home.agent().ask("#(id) #[fg=red] 5%d;");
+    home.agent_in("shop").ask("#(id) #[fg=red] 5%d;");
 
     let expected = "display-message -t %7 -d 3000 \
-        mudpuppy: Request from test-client - ＃(id) ＃[fg=red] 5%%d；\n";
+        mudpuppy: Request from shop (test-client) - ＃(id) ＃[fg=red] 5%%d；\n";
     let calls = || fs::read_to_string(home.outside("tmux-calls")).unwrap_or_default();
     eventually(calls, || calls().ends_with(expected).then_some(()));
 }

@@ -168,14 +168,14 @@ fn the_command_waits_for_the_burst_to_end() {
     let home = Home::new();
     home.notify_with(RECORD);
     home.set("notify.burstGap", json!("1h"));
-    let mut agent = home.agent();
+    let mut agent = home.agent_in("shop");
     agent.ask("First");
     let has_started = || home.path("data/notifier.lock").exists().then_some(());
     eventually(|| "the notifier".to_owned(), has_started);
     home.ok(&["status"]);
     agent.ask("Second");
     home.set("notify.burstGap", json!(50));
-    assert_eq!(home.notice(1)["title"], "2 requests from test-client");
+    assert_eq!(home.notice(1)["title"], "2 requests from shop");
 }
 
 #[test]
@@ -413,9 +413,9 @@ fn the_short_status_counts_only_what_is_still_true() {
         "problems": 0,
     });
     assert_eq!(home.json(&["status", "--short"]), expected);
-    let sessions = json!({"waiting": 1, "working": 1, "idle": 0});
+    let sessions = json!({"waiting": 2, "working": 1, "idle": 0});
     assert_eq!(home.json(&["status"])["sessions"], sessions);
-    assert_has(home.ok(&["status"]), "1 waiting for you, 1 working, 0 idle");
+    assert_has(home.ok(&["status"]), "2 waiting for you, 1 working, 0 idle");
 
     stop(hook);
     assert!(short().starts_with("1 waiting · "), "{}", short());
