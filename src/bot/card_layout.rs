@@ -7,7 +7,7 @@ use super::rich_text::RichText;
 use crate::base::model::gate::CallAction;
 use crate::base::model::{NoteRole, Timestamp};
 use crate::base::text::{escape, one_line, plural};
-use crate::domain::review::{Card, CardNote};
+use crate::domain::review::{Card, CardNote, Tone};
 
 /// The label of the note that holds a command.
 const COMMAND_PREFIX: &str = "Runs: ";
@@ -70,9 +70,29 @@ fn is_command(card: &Card) -> bool {
     call.is_some_and(|it| matches!(it.call.action, CallAction::Shell { .. }))
 }
 
-fn heading(card: &Card) -> RichText {
+/// The title of a command starts with the agent's words, which must not look like ours.
+fn title(card: &Card) -> RichText {
+    let title = escape::line(&card.title);
+    let command_end = if is_command(card) {
+        title.find(" · ").unwrap_or(title.len())
+    } else {
+        0
+    };
+    let (command, rest) = title.split_at(command_end);
     let mut text = RichText::default();
-    text.bold(&escape::line(&card.title)).plain("\n");
+    text.code(command).bold(rest);
+    text
+}
+
+/// Whether a note has to stay, however short of room the card is.
+fn is_warning(note: &CardNote) -> bool {
+    let tells_of_loss = note.role == NoteRole::Preview && note.tone == Tone::Warning;
+    note.is_warning() || tells_of_loss
+}
+
+fn heading(card: &Card) -> RichText {
+    let mut text = title(card);
+    text.plain("\n");
     let Some(request) = &card.request else {
         return text;
     };
@@ -111,10 +131,15 @@ fn subject(card: &Card) -> RichText {
 /// Later lines are indented, so that a line break in outside text cannot fake another note.
 fn push_note(text: &mut RichText, note: &CardNote) {
     let prefix = note.prefix();
+    // A preview has a bar of its own before the lines that it quotes.
+    let margin = match note.role {
+        NoteRole::Subject => "\n  │ ",
+        _ => "\n  ",
+    };
     text.label(&prefix);
     for (index, line) in note.text.split('\n').enumerate() {
         if index > 0 {
-            text.plain("\n  │ ");
+            text.plain(margin);
         }
         if prefix == COMMAND_PREFIX {
             text.code(line);
@@ -163,7 +188,7 @@ fn fit_context(card: &Card, mut notes: Vec<CardNote>, room: usize) -> Option<Ric
             }
         }
     }
-    while let Some(index) = notes.iter().rposition(|note| !note.is_warning()) {
+    while let Some(index) = notes.iter().rposition(|note| !is_warning(note)) {
         notes.remove(index);
         if let Some(text) = if_it_fits(&notes) {
             return Some(text);
@@ -211,7 +236,7 @@ fn short_form(card: &Card, file_name: &str, max_units: usize) -> RichText {
     };
     let advice = RichText::of(&format!("\n\n{advice}"));
     let mut notes = context_notes(card);
-    notes.retain(|note| !note.is_warning());
+    notes.retain(|note| !is_warning(note));
     let room = max_units.saturating_sub(text.units() + advice.units());
     text.append(&fit_context(card, notes, room).unwrap_or_default());
     text.append(&advice);
@@ -220,7 +245,7 @@ fn short_form(card: &Card, file_name: &str, max_units: usize) -> RichText {
 
 /// The effects and warnings that fit in `room`, and the number of the others.
 fn fit_warnings(card: &Card, room: usize) -> RichText {
-    let is_kept = |note: &&CardNote| note.is_lead || note.is_warning();
+    let is_kept = |note: &&CardNote| note.is_lead || is_warning(note);
     let warnings: Vec<_> = card.notes.iter().filter(is_kept).collect();
     let mut text = RichText::default();
     for (index, note) in warnings.iter().enumerate() {
@@ -235,4 +260,19 @@ fn fit_warnings(card: &Card, room: usize) -> RichText {
         text.append(&line);
     }
     text
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn each_cut_is_marked_and_cutting_again_changes_nothing() {
+        let long_line = "é".repeat(MAX_SHORTENED_LINE_CHARS);
+        assert_eq!(first_lines("one\ntwo", 2), "one\ntwo");
+        assert_eq!(first_lines("one\ntwo", 1), "one …");
+        let cut = first_lines(&format!("{long_line}x\ntwo"), 1);
+        assert_eq!(cut, format!("{long_line}…"));
+        assert_eq!(first_lines(&cut, 1), cut);
+    }
 }

@@ -145,8 +145,10 @@ fn whole_card(context: &Context, request: &Request, max_units: usize) -> Option<
     let mut card = Card::of_request(context, request)
         .inspect_err(|error| tracing::warn!("cannot build the card of request {id}: {error:#}"))
         .ok()?;
+    // These served only the decision.
     card.notes
-        .retain(|note| note.role != NoteRole::Detail && note.prefix() != STATUS_PREFIX);
+        .retain(|note| !matches!(note.role, NoteRole::Preview | NoteRole::Detail));
+    card.notes.retain(|note| note.prefix() != STATUS_PREFIX);
     card.notes_below = 0;
     let layout = CardLayout::of(&card, max_units);
     layout.attachment.is_none().then_some(layout.text)

@@ -1,8 +1,10 @@
 //! Who asks and why, within the limits of a message, and with the agent's words as mere text.
 
+use std::path::Path;
+
 use serde_json::json;
 
-use super::fake::ApiFault;
+use super::fake::{ApiFault, SentMessage};
 use super::{ADA, bot_with_project, wait_until};
 use crate::support::{assert_has, assert_has_all};
 
@@ -29,6 +31,8 @@ fn a_card_says_who_asks_and_why_and_makes_no_link_of_an_agents_words() {
         ],
     );
     assert_eq!(card.request["parse_mode"], json!(null));
+    let is_title_code = card.linkable_text().trim_start().starts_with("· shop");
+    assert!(is_title_code, "{card:?}");
 
     fake.say(ADA, "/pending");
     fake.wait_for(ADA, "1 request waiting");
@@ -57,6 +61,38 @@ fn the_context_is_shortened_before_the_command_and_the_card_says_so() {
     assert_eq!(fake.sent_to(ADA).len(), 1, "it needs no file");
     fake.tap_button(&card, &card.button_labels()[0]);
     assert!(hook.reading().runs());
+}
+
+#[test]
+fn a_card_has_the_preview_and_keeps_its_summary_when_room_is_short() {
+    let (home, fake, _daemon) = bot_with_project();
+    home.submit_prompt("s1", &"Tidy the notes. ".repeat(40));
+    let mut git = home.command_of(Path::new("git"), &["init", "-q"]);
+    assert!(
+        git.current_dir(home.outside("shop"))
+            .status()
+            .unwrap()
+            .success()
+    );
+    std::fs::create_dir(home.outside("shop/notes")).unwrap();
+    for number in 0..9 {
+        std::fs::write(home.outside(&format!("shop/notes/{number}.md")), "x").unwrap();
+    }
+    for (padding, is_shortened) in [(1, false), (3700, true)] {
+        let command = format!("rm -rf notes/* # {}", "x".repeat(padding));
+        let hook = home.command_hook("s1", &command);
+        let card = fake.wait_for_button(ADA, "Deny");
+        assert_has_all(&card.text, &[&command, "Would delete: "]);
+        assert_eq!(card.text.contains("\n  │ notes/0.md"), !is_shortened);
+        assert_eq!(card.text.contains("Tidy the notes"), !is_shortened);
+        assert_eq!(card.text.contains("was shortened"), is_shortened);
+        fake.tap_button(&card, "Deny");
+        hook.reading().reason();
+        let has_buttons = |sent: &SentMessage| !sent.button_labels().is_empty();
+        wait_until("the card to close", || {
+            !fake.sent_to(ADA).iter().any(has_buttons)
+        });
+    }
 }
 
 #[test]
