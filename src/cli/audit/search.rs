@@ -90,9 +90,7 @@ fn print_row(output: &mut Output, row: &LogRow, words: &RowWords) -> Result<()> 
     let project = column(&words.project, 10);
     let session = row.session().unwrap_or_default();
     let session = session.split_once(':').map_or(session, |(_, id)| id);
-    // The id is masked before it is cut, since half of a secret would not be recognised.
-    let session = output.redactor.mask(session);
-    let who = column(&format!("{} {}", words.who, short_id(&session)), 17);
+    let who = column(&format!("{} {}", words.who, short_id(session)), 17);
     let start = [(DIM, time.as_str()), (PLAIN, &project), (DIM, &who)];
     let Some(course) = &words.course else {
         let style = if row.first().success { CYAN } else { RED };

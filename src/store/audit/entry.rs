@@ -91,6 +91,7 @@ impl Maskable for AuditEntry {
         self.input.mask_text(redactor);
         self.output.mask_text(redactor);
         self.error.mask_text(redactor);
+        self.session.mask_text(redactor);
     }
 }
 

@@ -6,6 +6,7 @@ mod block;
 mod entry;
 mod event;
 mod facts;
+mod filter;
 mod index;
 mod read;
 mod search;
@@ -17,6 +18,7 @@ pub use event::{
     BeatAgenda, TokenCount,
 };
 pub use facts::{LineOrigin, LoggedCallId};
+pub use filter::LineFilter;
 pub use read::{AuditBatch, AuditFollower, scan};
-pub use search::{FoundLine, IndexedLog, LineFilter, ReadingOrder};
+pub use search::{FoundLine, IndexedLog, ReadingOrder};
 pub use verify::VerifyReport;

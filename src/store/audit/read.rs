@@ -94,26 +94,38 @@ pub(super) fn for_each_line(
 ) -> Result<()> {
     let mut reader = BufReader::with_capacity(READ_BUFFER_SIZE, from);
     let mut line = Vec::new();
-    while reader
-        .by_ref()
-        .take(LONGEST_LINE as u64)
-        .read_until(b'\n', &mut line)?
-        > 0
-    {
+    loop {
+        // Nearly every line is whole in the buffer, and is visited there without being copied.
+        let buffered = reader.fill_buf()?;
+        if let Some(length) = memchr::memchr(b'\n', buffered) {
+            if !visit(without_return(&buffered[..length]), true)? {
+                return Ok(());
+            }
+            reader.consume(length + 1);
+            continue;
+        }
+
+        line.clear();
+        let mut bounded = reader.by_ref().take(LONGEST_LINE as u64);
+        if bounded.read_until(b'\n', &mut line)? == 0 {
+            return Ok(());
+        }
         if line.len() == LONGEST_LINE && !line.ends_with(b"\n") {
             reader.skip_until(b'\n')?;
             line = [OVERLONG, b"\n"].concat();
         }
         let keeps_going = match line.strip_suffix(b"\n") {
-            Some(body) => visit(body.strip_suffix(b"\r").unwrap_or(body), true)?,
+            Some(body) => visit(without_return(body), true)?,
             None => visit(&line, false)?,
         };
         if !keeps_going {
-            break;
+            return Ok(());
         }
-        line.clear();
     }
-    Ok(())
+}
+
+fn without_return(line: &[u8]) -> &[u8] {
+    line.strip_suffix(b"\r").unwrap_or(line)
 }
 
 /// Visits every entry of a file, one at a time, and returns the number of malformed lines.

@@ -18,7 +18,14 @@ const MAX_SUMMARY_CHARS: usize = 300;
 
 /// Says what an entry records, escaped and on one line.
 pub fn summarize_entry(entry: &AuditEntry) -> String {
-    let event = entry.event().filter(|_| entry.is_genuine());
+    summarize(entry, genuine_event(entry))
+}
+
+fn genuine_event(entry: &AuditEntry) -> Option<AuditEvent> {
+    entry.event().filter(|_| entry.is_genuine())
+}
+
+fn summarize(entry: &AuditEntry, event: Option<AuditEvent>) -> String {
     let summary = match (event, &entry.error) {
         (
             Some(AuditEvent::ToolResult {
@@ -42,7 +49,8 @@ pub fn summarize_entry(entry: &AuditEntry) -> String {
 
 /// The text in which a search looks for words: the entry's fields, and what rows say about it.
 pub fn searchable_text(entry: &AuditEntry) -> String {
-    let decision = match entry.event() {
+    let event = genuine_event(entry);
+    let decision = match event {
         Some(AuditEvent::ToolCall {
             decision,
             settled_by,
@@ -62,7 +70,7 @@ pub fn searchable_text(entry: &AuditEntry) -> String {
         entry.tool,
         entry.source,
         entry.actor.as_deref().unwrap_or_default(),
-        summarize_entry(entry),
+        summarize(entry, event),
         entry.input,
         entry.output
     )
