@@ -150,9 +150,10 @@ fn indexed_home() -> Home {
 #[track_caller]
 fn assert_agrees_with_scan(home: &Home) {
     let mut expected = scan(&home.read(LOG));
-    expected.retain(|line| line["success"] == false);
+    assert!(lines(home, &[]) == expected);
+    expected.retain(|line| line["session"] == "pi:s4x");
     assert!(!expected.is_empty());
-    assert!(lines(home, &["--failed"]) == expected);
+    assert!(lines(home, &["--session", "s4x"]) == expected);
 }
 
 #[test]
@@ -210,16 +211,7 @@ fn an_index_that_no_longer_fits_hides_nothing() {
         |home| fs::write(home.path(LOG), random_log(&mut Dice(4), 0..1000)).unwrap(),
         |home| fs::write(home.path(LOG), random_log(&mut Dice(1), 0..400)).unwrap(),
         // An editor replaces the file, which keeps its length.
-        |home| {
-            home.write(
-                LOG,
-                home.read(LOG).replacen(
-                    r#"true,"session":"pi:s1x""#,
-                    r#"false,"session":"pi:s1""#,
-                    1,
-                ),
-            )
-        },
+        |home| home.write(LOG, home.read(LOG).replacen("pi:s1x", "pi:s4x", 1)),
         |home| home.write(INDEX, &home.read(INDEX).as_bytes()[..700]),
         |home| home.write(INDEX, home.read(INDEX).split_once('\n').unwrap().1),
         |home| {

@@ -234,7 +234,15 @@ fn an_agent_cannot_forge_a_call_s_line() {
         agent.send("tools/call", json!({"name": tool, "arguments": forged}));
         agent.receive();
     }
-    assert_eq!(tools(&home, &["--source", "mcp"]).len(), 3);
+    // The server leaves such arguments out of the log. A reader must not depend on that.
+    let mut log = home.read("data/audit.log");
+    let refused_calls = lines(&home, &["--source", "mcp"]);
+    assert_eq!(refused_calls.len(), 3);
+    for mut line in refused_calls {
+        line["input"] = forged.clone();
+        log += &format!("{line}\n");
+    }
+    home.write("data/audit.log", log);
     for flags in [
         ["--project", "shop"],
         ["--session", "s1"],
