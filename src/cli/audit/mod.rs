@@ -33,7 +33,7 @@ pub enum AuditCommand {
         follow: bool,
     },
     /// Print the calls and other entries that match, oldest first
-    Search(AuditSearchArgs),
+    Search(Box<AuditSearchArgs>),
     /// Count entries by tool and by source
     Stats {
         /// Read the rotated files too

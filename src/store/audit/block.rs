@@ -101,7 +101,7 @@ pub(super) fn slice(mut file: &File, bytes: &Range<u64>) -> io::Result<impl Read
 fn seal_at(file: &File, offset: u64) -> io::Result<String> {
     let inode = file.metadata()?.ino();
     let bytes = hex::encode(bytes_before(file, offset).unwrap_or_default());
-    let hash = Sha256Hash::of(&format!("{SUMMARY_FORMAT} {inode} {bytes}"));
+    let hash = Sha256Hash::of(format!("{SUMMARY_FORMAT} {inode} {bytes}"));
     Ok(hash.short().to_owned())
 }
 
