@@ -86,7 +86,8 @@ class Remote(IsolatedTest):
         settings = HOME / ".claude/settings.json"
         changed = json.loads(settings.read_text())
         for event, (group,) in changed["hooks"].items():
-            on_failure = "" if event in ("UserPromptSubmit", "Stop") else " || exit 2"
+            gates = event in ("PreToolUse", "PreSkillShellCommand", "PermissionRequest")
+            on_failure = " || exit 2" if gates else ""
             group["hooks"][0]["command"] = f"{SSH} mudpuppy-hook{on_failure}"
         write_json(settings, changed)
 

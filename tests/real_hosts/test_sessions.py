@@ -23,7 +23,7 @@ class Scenarios:
     # With these flags the host itself asks about nothing.
     permissive_flags: tuple[str, ...] = ()
     # The outcomes of a command that works, and of one that exits with 2.
-    command_outcomes = [("ok", 0), ("failed", 2)]
+    command_outcomes = (("ok", 0), ("failed", 2))
 
     def setUp(self) -> None:
         super().setUp()
@@ -44,7 +44,7 @@ class Scenarios:
         self.assertEqual([session["state"], session["branch"]], ["ended", "main"])
         self.assertEqual(session["task"], TASK)
         commands = [(call["outcome"], call["exitCode"]) for call in session["calls"][:2]]
-        self.assertEqual(commands, self.command_outcomes)
+        self.assertEqual(tuple(commands), self.command_outcomes)
         self.assertEqual(outcomes(session)[2:], ["ok", "ok"])
         self.assertNotIn(None, [call["durationMs"] for call in session["calls"]])
         self.assertEqual(session["changedFiles"], [str(PROJECT / "prices.txt")])
@@ -83,7 +83,11 @@ class SubagentScenario:
     subagent_kind: str
 
     def test_a_subagents_calls_are_its_own(self) -> None:
-        orders = {"description": "Look", "prompt": "Look around", "subagent_type": self.subagent_kind}
+        orders = {
+            "description": "Look",
+            "prompt": "Look around",
+            "subagent_type": self.subagent_kind,
+        }
         model = Model(Call(self.subagent_tool, orders))
         # The scripted calls of both conversations are numbered from 1, and ids have to differ.
         subagent = Model(self.host.shell("ls"))
@@ -103,7 +107,7 @@ class SubagentScenario:
 class Claude(Scenarios, SubagentScenario, IsolatedTest):
     host = hosts.Claude()
     permissive_flags = ("--permission-mode", "default")
-    command_outcomes = [("ok", None), ("failed", 2)]
+    command_outcomes = (("ok", None), ("failed", 2))
     subagent_tool = "Agent"
     subagent_kind = "Explore"
 
@@ -130,7 +134,7 @@ class Claude(Scenarios, SubagentScenario, IsolatedTest):
 class Codex(Scenarios, IsolatedTest):
     host = hosts.Codex()
     permissive_flags = ("--sandbox", "workspace-write")
-    command_outcomes = [("unknown", None), ("unknown", None)]
+    command_outcomes = (("unknown", None), ("unknown", None))
 
     def sleep(self) -> Call:
         # Otherwise Codex goes on after ten seconds, and leaves the command running.
@@ -162,7 +166,7 @@ class OpenCode(Scenarios, SubagentScenario, IsolatedTest):
 
 class Pi(Scenarios, IsolatedTest):
     host = hosts.Pi()
-    command_outcomes = [("ok", None), ("failed", 2)]
+    command_outcomes = (("ok", None), ("failed", 2))
 
 
 class TwoHosts(IsolatedTest):

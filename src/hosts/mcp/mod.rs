@@ -3,12 +3,13 @@
 
 mod caller;
 mod own_session;
+mod state;
 mod stdio;
 
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use anyhow::{Context as _, Result};
 use rmcp::model::{
@@ -22,7 +23,7 @@ use rmcp::{ErrorData, RoleServer, ServerHandler, ServiceExt as _};
 use serde_json::{Map, Value, json};
 
 use self::caller::Caller;
-use self::own_session::ServedCall;
+use self::state::McpState;
 use self::stdio::StdioTransport;
 use crate::base::config::Config;
 use crate::base::model::Actor;
@@ -109,13 +110,7 @@ async fn run_session(context: Context, caller: Caller) -> Result<()> {
         }
     };
     running.waiting().await.context("the MCP server stopped")?;
-    let McpState {
-        context, caller, ..
-    } = &mut *server.state();
-    // If this fails, the session still counts as ended once this process has gone.
-    if let Err(error) = caller.end_own_session(&context.store) {
-        tracing::warn!("cannot end the session: {error:#}");
-    }
+    server.state().end_session();
     Ok(())
 }
 
@@ -123,38 +118,6 @@ async fn run_session(context: Context, caller: Caller) -> Result<()> {
 struct McpServer {
     state: Arc<Mutex<McpState>>,
     input_closed: Arc<AtomicBool>,
-}
-
-/// What a tool needs in order to run. It is never locked across an `await`, so a call that waits
-/// does not hold up the others.
-struct McpState {
-    context: Context,
-    caller: Caller,
-    session: AgentSession,
-}
-
-impl McpState {
-    fn note_call(
-        &mut self,
-        request: &RequestContext<RoleServer>,
-        call: ServedCall,
-        arguments: &Map<String, Value>,
-    ) -> Result<()> {
-        let store = &self.context.store;
-        let client = client_name(&self.context, request);
-        let is_known_tool = tools::find(call.tool).is_ok();
-        if !is_known_tool
-            || self
-                .caller
-                .has_hooks(store, &client, call.tool, arguments)?
-        {
-            return Ok(());
-        }
-        let name = self.session.actor.name.trim_start_matches("agent:");
-        let is_logged = self.context.config()?.security.audit_log;
-        self.caller
-            .record_own_session(store, name, is_logged.then_some(call))
-    }
 }
 
 impl McpServer {
@@ -167,53 +130,6 @@ impl McpServer {
             tokio::time::sleep(IDLE_CHECK_INTERVAL).await;
             self.state().session.unload_model_if_idle();
         }
-    }
-
-    /// Runs a tool in the name of the client that sent `request`.
-    fn run_tool(
-        &self,
-        request: &RequestContext<RoleServer>,
-        tool: &str,
-        arguments: Map<String, Value>,
-    ) -> Result<Value, String> {
-        let McpState {
-            context,
-            caller,
-            session,
-        } = &mut *self.state();
-        let client = client_name(context, request);
-        session.actor = caller
-            .identify(&context.store, &client, tool, &arguments)
-            .map_err(|error| format!("{error:#}"))?;
-        session.project.clone_from(&caller.memory_scope);
-        let result = tools::call(context, session, tool, arguments);
-        if let Some(problem) = context.store.flush_problem() {
-            eprintln!("mudpuppy: {problem}");
-        }
-        result
-    }
-
-    /// Runs a tool that the client's agent has called, and lists a client without hooks as a session.
-    ///
-    /// Reading a resource does not count, because no hook would have seen that either.
-    fn serve_call(
-        &self,
-        request: &RequestContext<RoleServer>,
-        tool: &str,
-        arguments: &Map<String, Value>,
-    ) -> Result<Value, String> {
-        let started = Instant::now();
-        let result = self.run_tool(request, tool, arguments.clone());
-        let call = ServedCall {
-            tool,
-            has_failed: result.is_err(),
-            duration: started.elapsed(),
-        };
-        // The call has happened, so its result has to reach the agent in any case.
-        if let Err(error) = self.state().note_call(request, call, arguments) {
-            tracing::warn!("cannot record the session: {error:#}");
-        }
-        result
     }
 
     /// Turns a tool's output into its result. If the tool queued a Telegram message, this waits a
@@ -260,14 +176,6 @@ impl McpServer {
     }
 }
 
-/// The name that the client gives itself, masked. It is empty if there is none or masking fails.
-fn client_name(context: &Context, request: &RequestContext<RoleServer>) -> String {
-    match (request.client_info(), context.redactor()) {
-        (Some(client), Ok(redactor)) => redactor.mask(&client.name).into_inner(),
-        _ => String::new(),
-    }
-}
-
 impl ServerHandler for McpServer {
     fn get_info(&self) -> ServerConfig {
         let capabilities = ServerCapabilities::builder()
@@ -310,6 +218,7 @@ impl ServerHandler for McpServer {
             return Err(ErrorData::resource_not_found(message, None));
         }
         let output = self
+            .state()
             .run_tool(&request, "memory_digest", Map::new())
             .map_err(|error| ErrorData::invalid_request(error, None))?;
         let text = match output["digest"].as_str() {
@@ -331,7 +240,8 @@ impl ServerHandler for McpServer {
             eprintln!("mudpuppy: could not wait: {error:#}");
         }
 
-        match self.serve_call(&request, &call.name, &arguments) {
+        let result = self.state().serve_call(&request, &call.name, &arguments);
+        match result {
             Ok(output) => Ok(self.await_delivery(output).await.into()),
             // An unknown tool is a protocol error. Other failures are results for the agent to
             // read.
