@@ -1,7 +1,7 @@
 """Two real hosts at work at once, in two projects, against one console.
 
-`python3 -B -m harness.scene` opens it on this terminal, for a person to try. The windows of the
-tmux that it starts are the console, the two agents and a shell. Detaching ends it all.
+`python3 -B -m harness.scene` opens it on this terminal, for a person to try. The console and
+each agent are sessions of one tmux, and the console has a shell beside it. Detaching ends it all.
 """
 
 import shutil
@@ -14,6 +14,7 @@ from .isolation import BUILT_PROGRAM, HOME, INSTALLED_PROGRAM, PROJECT, SECOND_P
 from .model import Model
 from .owner import Owner
 from .person import send_first_prompt
+from .terminal import TMUX
 
 SHOP_TASK = "Raise the price of apples and publish it."
 LEDGER_TASK = "Clear out the exports of last year."
@@ -28,9 +29,9 @@ class TwoAgents:
         claude = hosts.Claude()
         codex = hosts.Codex()
         _prepare_projects()
+        owner.configure("gate.timeout", "1h")
         for host in (claude, codex):
             host.set_up(owner, "--profile", "balanced")
-        owner.configure("gate.timeout", "8m")
 
         self.shop_model = Model(
             claude.shell("ls prices"),
@@ -44,12 +45,12 @@ class TwoAgents:
             codex.write("NOTES.md", "The exports of last year are gone."),
             codex.shell(REMOVAL),
         )
-        self.shop = claude.open(self.shop_model, "--permission-mode", "default")
-        self.ledger = codex.open(
+        shop = claude.open(self.shop_model, "--permission-mode", "default")
+        ledger = codex.open(
             self.ledger_model, "--sandbox", "workspace-write", folder=SECOND_PROJECT
         )
-        send_first_prompt(self.shop, self.shop_model, SHOP_TASK)
-        send_first_prompt(self.ledger, self.ledger_model, LEDGER_TASK)
+        send_first_prompt(shop, self.shop_model, SHOP_TASK)
+        send_first_prompt(ledger, self.ledger_model, LEDGER_TASK)
 
 
 def _prepare_projects() -> None:
@@ -75,12 +76,10 @@ def _show() -> None:
     create_project(PROJECT)
     owner = Owner()
     owner.run("init", "--presence", "off")
-    agents = TwoAgents(owner)
+    TwoAgents(owner)
 
-    tmux = ["tmux", "-u", "new-session", "-n", "console", str(INSTALLED_PROGRAM), "tui"]
-    for name, terminal in (("shop", agents.shop), ("ledger", agents.ledger)):
-        tmux += [";", "new-window", "-d", "-n", name, f"TMUX= tmux -u -S {terminal.socket} attach"]
-    subprocess.run([*tmux, ";", "new-window", "-d", "-n", "shell"], cwd=HOME, check=True)
+    console = ["new-session", "-s", "console", str(INSTALLED_PROGRAM), "tui"]
+    subprocess.run([*TMUX, *console, ";", "new-window", "-d", "-n", "shell"], cwd=HOME, check=True)
 
 
 if __name__ == "__main__":

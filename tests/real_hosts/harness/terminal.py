@@ -1,13 +1,15 @@
 """A program on a terminal, which a test can type into and read. The terminal is tmux."""
 
 import itertools
-import os
 import subprocess
 from collections.abc import Mapping
 from pathlib import Path
 
 from .isolation import PROJECT
 from .waiting import wait_for
+
+# All terminals are sessions of one server, so that a console can switch to an agent's.
+TMUX = ["tmux", "-u", "-S", "/tmp/terminals", "-f", "/dev/null"]
 
 _numbers = itertools.count()
 
@@ -18,12 +20,13 @@ class Terminal:
     def __init__(
         self, command: list[str], variables: Mapping[str, str] | None = None, folder: Path = PROJECT
     ) -> None:
-        # A tmux server takes its environment from its first client, so each terminal has its own.
-        self.socket = f"/tmp/terminal-{next(_numbers)}"
-        self._environment = {**os.environ, **(variables or {})}
+        self._session = f"{folder.name}-{next(_numbers)}"
+        session = ["new-session", "-d", "-s", self._session, "-x", "160", "-y", "60"]
+        for name, value in (variables or {}).items():
+            session += ["-e", f"{name}={value}"]
         keep_last_screen = ["set-option", "-g", "remain-on-exit", "on"]
-        session = ["new-session", "-d", "-x", "160", "-y", "60", "-c", str(folder), *command]
-        self._tmux("start-server", ";", *keep_last_screen, ";", *session)
+        start = ["start-server", ";", *keep_last_screen, ";", *session, "-c", str(folder)]
+        subprocess.run([*TMUX, *start, *command], check=True)
 
     def screen(self) -> str:
         return self._tmux("capture-pane", "-p", "-J")
@@ -52,7 +55,7 @@ class Terminal:
 
     def close(self) -> None:
         """Hangs up on the program, as closing a terminal's window does."""
-        self._tmux("kill-server")
+        self._tmux("kill-session")
 
     def _wait(self, text: str, *, is_shown: bool) -> None:
         what = f"{text!r} to {'show' if is_shown else 'go'}"
@@ -62,6 +65,6 @@ class Terminal:
             failure.add_note(f"The screen:\n{self.screen().rstrip()}")
             raise
 
-    def _tmux(self, *arguments: str) -> str:
-        command = ["tmux", "-u", "-S", self.socket, *arguments]
-        return subprocess.check_output(command, env=self._environment, text=True)
+    def _tmux(self, command: str, *arguments: str) -> str:
+        target = ["-t", f"={self._session}:"]
+        return subprocess.check_output([*TMUX, command, *target, *arguments], text=True)
