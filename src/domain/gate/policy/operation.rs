@@ -15,6 +15,13 @@ pub enum Operation {
     Unclear(String),
 }
 
+impl Operation {
+    /// Whether its preview is the text of what it runs.
+    pub fn runs_text(&self) -> bool {
+        matches!(self, Self::Script(_) | Self::Task(_))
+    }
+}
+
 /// A use of a known program, with every word and its folder known.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct ResolvedCommand {

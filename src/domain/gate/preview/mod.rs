@@ -110,7 +110,7 @@ impl Previewer {
         let mut planned = policy::plan_operations(&self.command, &self.paths);
         planned.retain(|it| self.is_worth_showing(it));
         // A text is long, and must not crowd out what is lost.
-        planned.sort_by_key(|it| matches!(it.operation, Operation::Script(_) | Operation::Task(_)));
+        planned.sort_by_key(|it| it.operation.runs_text());
 
         for step in planned.iter().take(MAX_OPERATIONS) {
             let finding = match self.find(&step.operation, deadline) {
@@ -128,8 +128,8 @@ impl Previewer {
 
     /// In `npm test && git push`, the owner is not being asked about the tests.
     fn is_worth_showing(&self, step: &PlannedOperation) -> bool {
-        let is_task = matches!(step.operation, Operation::Task(_));
-        !is_task || self.concerns.is_empty() || self.concerns.contains(&step.segment)
+        let is_asked_about = self.concerns.is_empty() || self.concerns.contains(&step.segment);
+        is_asked_about || !step.operation.runs_text()
     }
 
     /// The error says why there is no preview.

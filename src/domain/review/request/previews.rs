@@ -6,12 +6,16 @@ use crate::base::text::escape;
 use crate::domain::review::Tone;
 use crate::domain::review::builder::CardBuilder;
 
-/// The rest of a longer text comes last, so that it does not bury the other notes.
-const MAX_LEADING_LINES: usize = 6;
+/// A longer text is split, and its rest comes last, so that it does not bury the other notes.
+const MAX_UNSPLIT_LINES: usize = 10;
+const LINES_BEFORE_SPLIT: usize = 6;
 
 pub fn add_previews(builder: &mut CardBuilder, previews: &[Preview]) {
     for preview in previews {
-        let count = preview.lines.len().min(MAX_LEADING_LINES);
+        let count = match preview.lines.len() {
+            count @ ..=MAX_UNSPLIT_LINES => count,
+            _ => LINES_BEFORE_SPLIT,
+        };
         let (leading, rest) = preview.lines.split_at(count);
         let omitted = (preview.omitted_lines > 0)
             .then(|| format!("and {} more, not shown", preview.omitted_lines));

@@ -1,5 +1,7 @@
 //! The files that `rm` matches, and the text of scripts and tasks.
 
+use serde_json::json;
+
 use super::Shop;
 use crate::support::{assert_has, assert_has_all};
 
@@ -143,4 +145,16 @@ fn a_task_is_quoted_with_what_it_runs() {
         ),
     ]);
     assert!(!shop.approval_survives("npm run deploy", "echo reboot >> ship.sh"));
+}
+
+#[test]
+fn neither_an_allowed_task_nor_a_script_that_is_yet_to_be_built_is_quoted() {
+    let shop = Shop::new();
+    shop.home.set("gate.profile", json!("balanced"));
+    let scripts = r#"{"scripts": {"test": "jest", "deploy": "tsc && node dist/ship.js"}}"#;
+    shop.home.put_outside("shop/package.json", scripts);
+    shop.home.put_outside("shop/dist/ship.js", "stale()");
+    let card = shop.card("npm test && npm run deploy");
+    assert_has(&card, "│ deploy: tsc");
+    assert!(!card.contains("jest") && !card.contains("stale"), "{card}");
 }

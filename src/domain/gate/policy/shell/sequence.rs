@@ -9,7 +9,7 @@ use super::operations::{HAS_UNKNOWN_WORD, is_plain_wrapper};
 use crate::base::model::effect::Effect;
 use crate::domain::gate::policy::operation::{Operation, PlannedOperation};
 use crate::domain::gate::policy::segment::ParsedSegment;
-use crate::domain::gate::policy::{PathContext, resolve_symlinks};
+use crate::domain::gate::policy::{PathContext, is_build_output, resolve_symlinks};
 
 /// After one of these, a later command may not mean what it seems to.
 #[rustfmt::skip]
@@ -44,7 +44,7 @@ pub fn plan_operations(command: &str, paths: &PathContext) -> Vec<PlannedOperati
 
     let mut planned = Vec::new();
     for (position, segment) in segments.iter().enumerate() {
-        for operation in operations_in(segment) {
+        for operation in operations_in(segment, paths) {
             let influence = |earlier: &ParsedSegment| match program_of(earlier) {
                 "cd" | "pushd" if earlier.doubt.is_some() || is_guessed(earlier) => {
                     Influence::Likely
@@ -73,15 +73,19 @@ pub fn plan_operations(command: &str, paths: &PathContext) -> Vec<PlannedOperati
     planned
 }
 
-/// A task is often one line that runs a script or another task, so those are listed too.
-fn operations_in(segment: &ParsedSegment) -> Vec<&Operation> {
+/// A task is often one line that runs a script or another task, so those are listed too. A script
+/// among the build output is not, since the task may well build it again first.
+fn operations_in<'a>(segment: &'a ParsedSegment, paths: &PathContext) -> Vec<&'a Operation> {
     let mut operations: Vec<_> = segment.operations.iter().collect();
-    if operations.iter().any(|it| matches!(it, Operation::Task(_))) {
-        let inner_segments = segment.definitions.iter().flat_map(|it| &it.segments);
-        for operation in inner_segments.flat_map(operations_in) {
-            if !operations.contains(&operation) {
-                operations.push(operation);
-            }
+    if !operations.iter().any(|it| matches!(it, Operation::Task(_))) {
+        return operations;
+    }
+    let is_built = |file: &Path| is_build_output(paths.display(file).as_ref());
+    let inner_segments = segment.definitions.iter().flat_map(|it| &it.segments);
+    for operation in inner_segments.flat_map(|it| operations_in(it, paths)) {
+        let is_stale = matches!(operation, Operation::Script(file) if is_built(file));
+        if !is_stale && !operations.contains(&operation) {
+            operations.push(operation);
         }
     }
     operations
