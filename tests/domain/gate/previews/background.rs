@@ -37,13 +37,13 @@ fn a_card_says_who_asks_and_why_after_what_is_asked() {
     let waiting = shop.start(&[], &payload);
 
     let in_order = [
-        "git push --force … · shop",
+        "git push --force … · shop (fix-tax) · claude s1",
         "! Destructive: ",
         "Runs: git push --force origin fix-tax\n",
         TASK,
         "The agent claims: \"Push the rebased branch\"\n",
         "Before: … ls\n… git status\n… cat README.md\n",
-        "From: subagent Explore of claude s1 in shop",
+        "From: subagent Explore of claude s1 in shop (fix-tax)",
     ];
     assert_has_all(&waiting.card, &in_order);
     let positions = in_order.map(|part| waiting.card.find(part));
