@@ -9,7 +9,7 @@ use crate::base::text::wrap::{fit, width};
 /// From this width of the pane, two spaces follow a cell instead of one.
 const ROOMY_FROM: usize = 60;
 /// A cell is cut to this share of the pane, so that one long name does not crowd out the rest.
-const PANE_WIDTHS_PER_CELL: usize = 5;
+const PANE_WIDTHS_PER_CELL: usize = 6;
 const SHORTEST_CUT_CELL: usize = 8;
 
 /// How long a column keeps its place as the pane narrows.
@@ -138,8 +138,8 @@ mod tests {
             (
                 78,
                 [
-                    "店               one    7c1e  ",
-                    "a-very-long-pr…  other  04b2  ",
+                    "店             one    7c1e  ",
+                    "a-very-long-…  other  04b2  ",
                 ],
             ),
             (40, ["店       one   ", "a-very-… other "]),

@@ -177,6 +177,22 @@ fn the_rule_picker_shows_every_choice_and_what_it_adds_at_each_size() {
 }
 
 #[test]
+fn the_summary_and_a_question_can_be_drawn_at_any_size() {
+    let mut console = TestConsole::new();
+    console.submit_commands(&[(&"猫 make ".repeat(80), Effect::Routine)]);
+    console.press("m");
+    assert_shows(&console, ">* ");
+    assert_shows(&console, "1 marked");
+    for keys in ["a", "n H H"] {
+        console.press(keys);
+        for (width, height) in [(1, 1), (30, 8), (200, 9), (80, 24)] {
+            console.resize(width, height);
+            draw(&console);
+        }
+    }
+}
+
+#[test]
 fn a_card_leads_with_its_gravest_effect() {
     let mut console = TestConsole::new();
     console.submit_commands(&[
