@@ -176,16 +176,25 @@ fn read_places<'a>(
         .into_iter()
         .filter_map(|request| request.requester.session.as_ref())
         .collect();
+    let mask = |text: &String| redactor.mask(text).into_inner();
+    // Masking is slow, and many sessions work in the same place.
+    let mut masked_places = FxHashMap::default();
     let mut places = SessionPlaces::default();
     for id in ids {
-        if let Some(session) = store.agent_session(id)? {
-            let session = redactor.mask_record(session).into_inner();
-            let place = SessionPlace {
-                project: session.project.unwrap_or(session.folder),
-                branch: session.branch,
-            };
-            places.insert(id.clone(), place.into());
-        }
+        let Some(session) = store.agent_session(id)? else {
+            continue;
+        };
+        let place = SessionPlace {
+            project: session.project.unwrap_or(session.folder),
+            branch: session.branch,
+        };
+        let masked = masked_places.entry(place).or_insert_with_key(|place| {
+            Arc::new(SessionPlace {
+                project: mask(&place.project),
+                branch: place.branch.as_ref().map(mask),
+            })
+        });
+        places.insert(id.clone(), Arc::clone(masked));
     }
     Ok(places)
 }

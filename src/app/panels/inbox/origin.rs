@@ -11,7 +11,7 @@ use crate::base::model::{Payload, Request, short_id};
 const TAG_CHARS: usize = 4;
 
 /// Where an agent session that a hook has reported works.
-#[derive(Debug, PartialEq)]
+#[derive(Debug, PartialEq, Eq, Hash)]
 pub struct SessionPlace {
     /// The path of its project, or of its folder if it is in no project.
     pub project: String,

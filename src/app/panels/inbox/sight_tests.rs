@@ -187,7 +187,8 @@ fn the_smallest_screen_reaches_the_end_and_a_held_key_does_not() {
     }
     console.wait(Duration::from_secs(1));
     assert_eq!(console.commands, []);
-    console.press("a a");
+    assert_only_reads_on(&mut console, "a");
+    console.press("a");
     assert!(!console.request(&id).is_pending());
 }
 
