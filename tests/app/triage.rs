@@ -44,7 +44,7 @@ fn several_agents() -> (Home, Vec<Hook>) {
     home.agent()
         .propose("Shorter answers", &[("at length", "briefly")]);
     // That agent's session has a random id and folder, which a snapshot cannot hold.
-    home.sql("DELETE FROM agent_sessions WHERE host NOT IN ('claude', 'codex')");
+    home.sql("UPDATE requests SET session = NULL WHERE type = 'soul_update'");
     (home, hooks)
 }
 
