@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Draws the README's picture from the real console, in tmux, on the demo's data.
+"""Draws the README's picture from the real console, in tmux, while the demo plays.
 
     cargo build && python3 scripts/picture.py target/debug/mudpuppy > docs/console.svg
 """
@@ -15,17 +15,13 @@ def capture(binary):
         env = {"HOME": folder, "MUDPUPPY_HOME": folder + "/home", "PATH": os.environ["PATH"], "LANG": "C.UTF-8", "COLORFGBG": "15;0"}
         run = lambda *words: subprocess.run(words, env=env, cwd=folder, check=True, capture_output=True, text=True).stdout
         tmux = lambda *words: run("tmux", "-S", folder + "/socket", *words)
-        run(binary, "demo", "--seed-only")
-        run(binary, "config", "set", "security.presence", "terminal")
-        tmux("new-session", "-d", "-x", str(COLUMNS), "-y", str(ROWS), binary, "tui")
+        tmux("new-session", "-d", "-x", str(COLUMNS), "-y", str(ROWS), binary, "demo")
         try:
             for _ in range(100):
                 time.sleep(0.2)
-                if "hunk" in (screen := tmux("capture-pane", "-e", "-p", "-N")):
+                if "exit 101" in (screen := tmux("capture-pane", "-e", "-p", "-N")):
                     return screen
-                if "? help" in re.sub(r"\x1b.*?m", "", screen):
-                    tmux("send-keys", "j")
-            sys.exit("the console never showed a diff:\n" + screen)
+            sys.exit("the console never showed the failed test:\n" + screen)
         finally:
             tmux("kill-server")
 

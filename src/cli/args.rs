@@ -54,7 +54,7 @@ pub struct Cli {
 pub enum CliCommand {
     /// Open the console
     Tui,
-    /// Try the console on a temporary home, with a scripted agent
+    /// Try the console on a temporary home, with scripted agents
     Demo {
         /// Only fill the empty folder given by --home with the demo's data
         #[arg(long)]

@@ -3,9 +3,8 @@
 use serde_json::{Value, json};
 
 use crate::support::hook::{Hook, Reading};
-use crate::support::{Home, SOUL, assert_has, assert_has_all, eventually};
+use crate::support::{Home, MINUTE, SOUL, assert_has, assert_has_all, eventually};
 
-const MINUTE: i64 = 60_000;
 /// No rule covers this, and nothing says that it is risky.
 const UNKNOWN: &str = "frobnicate --all";
 

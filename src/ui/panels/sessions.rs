@@ -1,6 +1,6 @@
 //! Draws the Sessions panel.
 
-use ratatui::style::Stylize as _;
+use ratatui::style::{Style, Stylize as _};
 use ratatui::text::Line;
 
 use super::PanelView;
@@ -9,8 +9,9 @@ use crate::app::state::ConsoleState;
 use crate::base::model::Timestamp;
 use crate::base::model::session::SessionState;
 use crate::base::text::{one_line, short_duration};
-use crate::domain::review::Tone;
+use crate::domain::review::{Tone, call_words};
 use crate::hosts::DEFAULT_HOST;
+use crate::ui::columns::{CellRank, ListCell};
 use crate::ui::list::{ListPane, ListRow, MAX_ROW_TEXT};
 use crate::ui::placeholder::Placeholder;
 use crate::ui::theme;
@@ -58,13 +59,26 @@ fn list_row(session: &SessionRow, now: Timestamp) -> ListRow {
         }
         state => (state.to_string(), state.tone()),
     };
-    let last_call = session.last_call.as_ref().map(|it| &it.details.summary);
-    let task = session.task.as_ref().map(|task| &task.prompt.text);
-    let doing = one_line(task.or(last_call).map_or("", |it| it), MAX_ROW_TEXT);
-    let text = format!("{} {} {doing}", record.place_with_branch(), record.host);
+    let mut parts = Vec::new();
+    parts.extend(session.task.as_ref().map(|task| task.prompt.text.clone()));
+    if let Some(call) = &session.last_call {
+        let (sign, _) = call_words::sign_of(call);
+        parts.push(format!("{sign} {}", call.details.summary));
+    }
+    let text = one_line(&parts.join(" "), MAX_ROW_TEXT);
+    let branch = record.branch.as_deref().unwrap_or_default();
+    let cells = vec![
+        ListCell::new(
+            record.place_name(),
+            Style::new().bold(),
+            CellRank::Essential,
+        ),
+        ListCell::new(&record.host.0, theme::ACCENT, CellRank::Useful),
+        ListCell::new(branch, theme::QUIET, CellRank::Extra),
+    ];
     let mut trailer = short_duration(now.since(record.last_seen_at));
     if record.is_trusted(now) {
         trailer = format!("trusted {trailer}");
     }
-    ListRow::new(format!("{label:<7}"), theme::of_tone(tone), text, trailer)
+    ListRow::new(format!("{label:<7}"), theme::of_tone(tone), text, trailer).with_cells(cells)
 }
