@@ -4,7 +4,7 @@ use std::borrow::Cow;
 
 use anyhow::Result;
 
-use crate::base::model::Request;
+use crate::base::model::{Request, short_id};
 use crate::domain::context::Context;
 use crate::domain::review::{Card, TextFilter};
 
@@ -18,6 +18,11 @@ pub trait ListItem {
 
     /// Reads the row's card. This is called on the reader thread.
     fn load_card(&self, context: &Context) -> Result<Card>;
+
+    /// As much of the id as the owner would type.
+    fn short_id(&self) -> String {
+        short_id(&self.id()).to_owned()
+    }
 
     /// What the copy key takes: the row's command if it has one, and otherwise its id.
     fn text_to_copy(&self) -> String {

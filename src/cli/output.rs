@@ -11,6 +11,7 @@ use serde_json::Value;
 
 use crate::base::text::escape;
 use crate::base::text::redact::Redactor;
+use crate::base::text::wrap::width;
 use crate::domain::review::{Card, CardNote, FileDiff, Tone};
 
 pub const PLAIN: Style = Style::new();
@@ -117,7 +118,7 @@ impl Output {
 
     fn card_note(&mut self, note: &CardNote) -> Result<()> {
         let label = note.prefix();
-        let indent = " ".repeat(label.len());
+        let indent = " ".repeat(width(&label));
         let style = tone_style(note.tone);
         let mut line_start = 0;
         for line in note.text.split('\n') {

@@ -15,7 +15,7 @@ use crate::app::card_view::diff_text::DiffSide;
 use crate::app::card_view::rows::{CardRow, LinePiece, SIGN_COLUMNS, half_width};
 use crate::app::layout::PaneArea as _;
 use crate::app::state::{ConsoleState, Focus};
-use crate::base::model::{Timestamp, short_id};
+use crate::base::model::Timestamp;
 use crate::base::text::diff::{NO_FINAL_NEWLINE, changed_words};
 use crate::base::text::escape;
 use crate::base::text::wrap::{fit, width};
@@ -50,7 +50,7 @@ impl<'a> CardPainter<'a> {
         let visible = view.rows.all.iter().skip(view.scroll).take(height);
         let lines = visible.map(|row| self.row_line(row, columns)).collect();
 
-        let id = format!(" {} ", short_id(&view.item.inner().id())).dim();
+        let id = format!(" {} ", escape::line(&view.item.inner().short_id())).dim();
         let border = pane::border(self.title(columns, state.now), state.focus == Focus::Card)
             .title_bottom(id)
             .title_bottom(pane::status_line(&self.status(height)));
@@ -122,7 +122,7 @@ impl<'a> CardPainter<'a> {
         let prefix = if is_first_row {
             note.prefix()
         } else {
-            " ".repeat(note.prefix().len())
+            " ".repeat(width(&note.prefix()))
         };
         let mut line = Line::from(format!(" {prefix}").bold());
         if note.is_markdown {

@@ -119,10 +119,16 @@ fn tab(state: &ConsoleState, id: PanelId, number: usize, detail: TabDetail) -> S
         TabDetail::OpenOrWithBadge => is_open || badge.is_some(),
         TabDetail::OpenOnly => is_open,
     };
-    let label = match badge {
-        _ if !shows_name => number.to_string(),
-        Some(badge) => format!("{number} {id} {badge}"),
-        None => format!("{number} {id}"),
+    let mut notes = Vec::from_iter(badge);
+    if matches!(detail, TabDetail::AllWithProgramName | TabDetail::All) {
+        notes.extend(view_of(state, id).tab_aside());
+    }
+    let label = if !shows_name {
+        number.to_string()
+    } else if notes.is_empty() {
+        format!("{number} {id}")
+    } else {
+        format!("{number} {id} {}", notes.join(" · "))
     };
     Span::styled(label, style)
 }

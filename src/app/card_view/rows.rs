@@ -6,6 +6,7 @@ use super::CardView;
 use super::diff_text::DiffSide;
 use crate::app::layout::{MIN_TEXT_COLUMNS, text_columns};
 use crate::base::text::diff::{Diff, Hunk};
+use crate::base::text::wrap::width;
 use crate::base::text::wrap::wrap;
 
 /// The width of " + " or " - " between a line's number and its text.
@@ -108,7 +109,7 @@ impl RowBuilder<'_> {
     fn push_notes(&mut self, indexes: Range<usize>) {
         for index in indexes {
             let note = &self.view.card.notes[index];
-            let indent = 1 + note.prefix().len();
+            let indent = 1 + width(&note.prefix());
             let columns = self.options.columns.saturating_sub(indent);
             let mut line_start = 0;
             for line in note.text.split('\n') {

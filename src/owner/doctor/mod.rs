@@ -120,9 +120,12 @@ impl Examination {
     }
 
     fn check_loosened_settings(&mut self, config: &Config) {
-        // Setup recommends the looser profile, so that is no cause for a warning.
+        // Setup recommends the looser profile. Neither it, nor the owner's own keys and notifier,
+        // is cause for a warning.
         let mut usual = Config::default();
         usual.gate.profile = config.gate.profile;
+        usual.console.keys = config.console.keys.clone();
+        usual.notify = config.notify.clone();
         for description in config.looser_than(&usual) {
             // Each description starts with the name of its setting.
             let key = description.split([' ', ':']).next().unwrap_or_default();

@@ -33,6 +33,11 @@ pub trait PanelView {
     /// A few characters on the panel's tab, if something in it needs a look.
     fn badge(&self) -> Option<String>;
 
+    /// A few more characters for the tab, which need no look. They are left out if room is short.
+    fn tab_aside(&self) -> Option<String> {
+        None
+    }
+
     /// A word or two for the right of the header, whichever panel is open.
     fn header_status(&self) -> Option<Span<'static>> {
         None

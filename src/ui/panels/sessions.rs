@@ -29,14 +29,13 @@ impl PanelView for SessionsPanel {
     }
 
     fn badge(&self) -> Option<String> {
-        let mut parts = Vec::new();
-        for state in [SessionState::Waiting, SessionState::Working] {
-            let count = self.count_in(state);
-            if count > 0 {
-                parts.push(format!("{count} {state}"));
-            }
-        }
-        (!parts.is_empty()).then(|| parts.join(" · "))
+        let waiting = self.count_in(SessionState::Waiting);
+        (waiting > 0).then(|| format!("{waiting} waiting"))
+    }
+
+    fn tab_aside(&self) -> Option<String> {
+        let working = self.count_in(SessionState::Working);
+        (working > 0).then(|| format!("{working} working"))
     }
 
     fn placeholder(&self, _: &ConsoleState) -> Option<Placeholder> {
@@ -65,7 +64,7 @@ fn list_row(session: &SessionRow, now: Timestamp) -> ListRow {
         let (sign, _) = call_words::sign_of(call);
         parts.push(format!("{sign} {}", call.details.summary));
     }
-    let text = one_line(&parts.join(" "), MAX_ROW_TEXT);
+    let text = one_line(&parts.join(" · "), MAX_ROW_TEXT);
     let branch = record.branch.as_deref().unwrap_or_default();
     let cells = vec![
         ListCell::new(

@@ -15,6 +15,7 @@ use crate::app::card_view::CardView;
 use crate::app::keymap::{Binding, KeyScope};
 use crate::app::list::{FilteredList, ListItem, PanelList};
 use crate::base::model::session::SessionState;
+use crate::base::model::short_id;
 use crate::domain::context::Context;
 use crate::domain::review::Card;
 use crate::domain::sessions::overview::SessionOverview;
@@ -115,6 +116,10 @@ impl Panel for SessionsPanel {
 impl ListItem for SessionRow {
     fn id(&self) -> Cow<'_, str> {
         self.record.id.as_str().into()
+    }
+
+    fn short_id(&self) -> String {
+        short_id(self.record.id_in_host()).to_owned()
     }
 
     fn search_text(&self) -> String {
