@@ -143,7 +143,7 @@ def fill(root: str, session_count: int) -> None:
             for session in sessions:
                 store_session(database, session)
             timelines = [list(calls_of(chance, session)) for session in sessions]
-            lines = []
+            lines: list[tuple[int, Session, dict[str, object]]] = []
             for call in heapq.merge(*timelines, key=lambda call: call.at):
                 call_count += 1
                 store_call(database, call_count, call)

@@ -13,6 +13,7 @@ use crate::base::os::stop::StopSignal;
 use crate::domain::context::Context;
 use crate::domain::gate::classifier::capture;
 use crate::domain::memory::Searcher;
+use crate::domain::sessions::prompts;
 
 /// The job runs on a timer and not on store changes, because its work also comes from edits to the
 /// workspace, from a model that has been downloaded and from notes that grow old.
@@ -29,6 +30,7 @@ impl Job for MemoryJob {
 
     fn step(&mut self, context: &Context, config: &Config, stop: &StopSignal) -> Result<Duration> {
         capture::expire(context, config)?;
+        prompts::expire(&context.store, config)?;
         self.searcher.index_workspace(context, config)?;
         let needs_embedding = config.memory.embedding_provider == EmbeddingProvider::Local
             && !context.store.unembedded(1)?.is_empty();

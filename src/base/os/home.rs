@@ -75,7 +75,12 @@ impl Home {
 
     /// The file on which a hook holds a shared lock while it waits for this request.
     pub fn waiting_hook_lock(&self, request_id: &str) -> PathBuf {
-        self.data().join("waiting").join(request_id)
+        self.waiting_hook_locks().join(request_id)
+    }
+
+    /// The folder of those files.
+    pub fn waiting_hook_locks(&self) -> PathBuf {
+        self.data().join("waiting")
     }
 
     /// The file that is locked by the process that runs `notify.command`.

@@ -4,7 +4,6 @@
 //! how other processes know that its request has to expire.
 
 use std::fs::File;
-use std::path::PathBuf;
 
 use anyhow::{Result, ensure};
 use serde_json::json;
@@ -102,14 +101,6 @@ pub fn has_reachable_approver(context: &Context, config: &Config) -> Result<bool
     Ok(users.iter().any(|user| user.approver && !user.blocked))
 }
 
-fn lock_folder(home: &Home) -> PathBuf {
-    home.data().join("waiting")
-}
-
-fn lock_path(home: &Home, request_id: &str) -> PathBuf {
-    lock_folder(home).join(request_id)
-}
-
 /// What goes on a call's card.
 pub struct NewCard<'a> {
     pub call: &'a HostCall,
@@ -181,12 +172,12 @@ pub fn submit_with_previews(
         identity: call.call_id.as_ref().map(|id| json!([id, payload.digest])),
         payload: Payload::ToolCall(Box::new(payload)),
     };
-    disk::create_folder(&lock_folder(&context.home))?;
+    disk::create_folder(&context.home.waiting_hook_locks())?;
     context.store.write(|tx| {
         halt::refuse_if_session_halted(tx, &call.session)?;
         let request = queue::submit(tx, config, new_request)?;
         // The lock is taken before the commit, so nobody sees the request without it.
-        let lock = disk::lock_shared(&lock_path(&context.home, &request.id))?;
+        let lock = disk::lock_shared(&context.home.waiting_hook_lock(&request.id))?;
         Ok((request, lock))
     })
 }
@@ -194,7 +185,7 @@ pub fn submit_with_previews(
 /// Removes the request's lock file, once no hook waits for it any more.
 pub fn remove_lock_file(home: &Home, request: &Request) {
     // Another hook for the same call may have removed it.
-    let removed = disk::unless_missing(std::fs::remove_file(lock_path(home, &request.id)));
+    let removed = disk::unless_missing(std::fs::remove_file(home.waiting_hook_lock(&request.id)));
     if let Err(error) = removed {
         tracing::warn!("cannot remove the lock of request {}: {error}", request.id);
     }
@@ -203,7 +194,7 @@ pub fn remove_lock_file(home: &Home, request: &Request) {
 /// Expires the requests whose hooks have died.
 pub fn expire_abandoned(context: &Context) -> Result<()> {
     for request in context.store.pending_of_type(RequestType::ToolCall)? {
-        if !disk::has_shared_lock(&lock_path(&context.home, &request.id)) {
+        if !disk::has_shared_lock(&context.home.waiting_hook_lock(&request.id)) {
             queue::expire_if_pending(&context.store, &request.id, Some(queue::HOOK_DIED_REASON))?;
             remove_lock_file(&context.home, &request);
         }

@@ -25,6 +25,7 @@ pub fn describe_decision(decision: &CallDecision, has_open_card: bool) -> &'stat
         (Deny, Some(Policy | Trust | EarlierAnswer)) => "denied",
         (Deny, Some(Owner)) => "denied by you",
         (Deny, Some(Classifier)) => "denied by the classifier",
+        (Deny, Some(Host)) if decision.is_left_to_host => "refused by its host",
         (Deny, Some(Host)) => "refused at its terminal",
         (Deny, Some(Halt)) => "denied: halted",
         (Deny, Some(Timeout)) => "denied: no answer",

@@ -55,8 +55,10 @@ impl PanelView for InboxPanel {
         let mut decided = self.data.decided.iter();
         let has_seen_an_agent = decided.any(|request| request.requester.session.is_some());
         Some(if has_seen_an_agent {
-            Placeholder::new("All clear")
-                .aside("New requests appear here as they are made. ] shows what was decided.")
+            Placeholder::new("All clear").aside(&format!(
+                "New requests appear here as they are made. {} shows what was decided.",
+                state.keymap.key_for("nextList")
+            ))
         } else {
             how_to_connect(&state.invocation)
         })

@@ -30,6 +30,7 @@ const OPEN_SUBCOMMANDS: &[(&str, &[&str])] = &[
 #[rustfmt::skip]
 const OWNER_COMMANDS: &[&str] = &[
     "hook", "tui", "demo", "daemon", "init", "resume", "passphrase", "setup", "backup", "restore",
+    "sessions",
 ];
 #[rustfmt::skip]
 const OWNER_SUBCOMMANDS: &[&str] = &[
