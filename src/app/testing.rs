@@ -256,6 +256,7 @@ impl TestConsole {
             advice: None,
             is_also_at_terminal: false,
             call_number: None,
+            previews: Vec::new(),
         };
         let submitted = pending_calls::submit(context, &config, &paths, card);
         let (request, lock) = submitted.unwrap();

@@ -4,10 +4,10 @@
 //! alone is too long, the message is a short form and the whole card goes in a file.
 
 use super::rich_text::RichText;
+use crate::base::model::Timestamp;
 use crate::base::model::gate::CallAction;
-use crate::base::model::{NoteRole, Timestamp};
 use crate::base::text::{escape, one_line, plural};
-use crate::domain::review::{Card, CardNote, Tone};
+use crate::domain::review::{Card, CardNote, NoteRole, Tone};
 
 /// The label of the note that holds a command.
 const COMMAND_PREFIX: &str = "Runs: ";

@@ -5,15 +5,13 @@ use anyhow::Result;
 use super::card_layout::CardLayout;
 use super::rich_text::{RichText, excerpt};
 use crate::base::model::telegram::CardSubject;
-use crate::base::model::{
-    MemoryStatus, NoteRole, Outcome, Request, RequestStatus, Source, Timestamp,
-};
+use crate::base::model::{MemoryStatus, Outcome, Request, RequestStatus, Source, Timestamp};
 use crate::domain::context::Context;
 use crate::domain::gate::trust;
 use crate::domain::memory;
 use crate::domain::outbox::MESSAGE_LIMIT;
 use crate::domain::requests::{halt, queue};
-use crate::domain::review::{self, Card};
+use crate::domain::review::{self, Card, NoteRole};
 
 const OUT_OF_DATE: &str = "This card is out of date";
 /// The label of the note in which other front ends say what the first line says here.

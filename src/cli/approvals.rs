@@ -21,7 +21,7 @@ use crate::domain::gate::release;
 use crate::domain::heartbeat::scheduler::Scheduler;
 use crate::domain::requests::queue;
 use crate::domain::review::{Card, RequestJson, Tone, report_added_rules, report_decision};
-use crate::owner::OwnerAnswer;
+use crate::owner::{self, OwnerAnswer};
 use crate::store::RequestFilter;
 use crate::tools;
 
@@ -306,7 +306,11 @@ fn print_row(output: &mut Output, request: &Request, now: Timestamp) -> Result<(
 fn show(context: &Context, output: &mut Output, id: &str) -> Result<()> {
     catch_up(context, output);
     let stored = find_as_caller_may_see(context, id)?;
-    let card = Card::of_request(context, &stored)?.with_rule_menu(context)?;
+    let mut card = Card::of_request(context, &stored)?.with_rule_menu(context)?;
+    // Agents may run this command, and a prompt is not for the agents of other sessions.
+    if owner::is_in_agents_shell() && !is_owner_present(context) {
+        card.hide_task();
+    }
     // Making the card can rebase the request, and the card then has the new revision.
     let request = card.request.as_ref().unwrap_or(&stored);
     if output.wants_json {

@@ -50,6 +50,11 @@ pub enum NotOwner {
     NotConfirmed,
 }
 
+/// Whether this process has a variable that marks an agent's shell.
+pub fn is_in_agents_shell() -> bool {
+    Caller::of_this_process().agent_marker.is_some()
+}
+
 impl Owner {
     /// Runs the presence check. Call it for each action, so that a change to `security.presence`
     /// also applies to a console that is already open.

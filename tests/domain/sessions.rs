@@ -216,3 +216,25 @@ fn trust_has_a_limit_and_ends_with_a_word_or_a_halt() {
     home.ok(&["sessions", "resume", "one"]);
     assert_asks(&home, "one", "frobnicate 2");
 }
+
+#[test]
+fn an_agent_that_looks_at_a_card_is_not_shown_the_prompt() {
+    let home = Home::waiting_gate();
+    home.event_in(
+        "one",
+        "UserPromptSubmit",
+        json!({"prompt": "Prepare the takeover offer"}),
+    );
+    let _hook = home.call_in("one", "git push");
+    let id = home.call_card();
+    home.set("security.presence", json!("terminal"));
+    assert_has(home.ok(&["approvals", "show", &id]), "takeover");
+
+    let mut by_agent = home.command(&["approvals", "show", &id]);
+    let shown = by_agent.env("CLAUDECODE", "1").output().unwrap().stdout;
+    let shown = String::from_utf8(shown).unwrap();
+    assert!(
+        shown.contains("git push") && !shown.contains("takeover"),
+        "{shown}"
+    );
+}

@@ -5,8 +5,8 @@ use std::ops::Range;
 use super::CardView;
 use super::diff_text::DiffSide;
 use super::rows::{CardRow, LinePiece};
-use crate::base::model::{NoteRole, Sha256Hash};
-use crate::domain::review::{Card, CardNote};
+use crate::base::model::Sha256Hash;
+use crate::domain::review::{Card, CardNote, NoteRole};
 
 /// One of a card's texts.
 #[derive(Clone, PartialEq, Eq, Hash)]

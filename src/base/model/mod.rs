@@ -10,7 +10,6 @@ mod hash;
 mod heartbeat;
 mod masking;
 mod memory;
-mod note_role;
 pub mod preview;
 pub mod question;
 mod request;
@@ -30,7 +29,6 @@ pub use memory::{
     EntryType, Memory, MemoryAccess, MemoryEvent, MemoryEventKind, MemoryFields, MemoryKind,
     MemoryStatus, SealedMemory, TrustState,
 };
-pub use note_role::NoteRole;
 pub use request::{
     Amendment, ConfigChange, FileDrift, MemoryChange, Outcome, Payload, Question, Request,
     RequestStatus, RequestType, SoulUpdate, ToolRequest,

@@ -110,26 +110,15 @@ pub struct NewCard<'a> {
     pub advice: Option<ClassifierAdvice>,
     pub is_also_at_terminal: bool,
     pub call_number: Option<i64>,
+    pub previews: Vec<Preview>,
 }
 
-/// Puts a call that has no previews in the inbox.
-#[cfg(test)]
+/// Puts the call in the inbox. Returns its request, and the lock to hold until that is decided.
 pub fn submit(
     context: &Context,
     config: &Config,
     paths: &PathContext,
     card: NewCard,
-) -> Result<(Request, File)> {
-    submit_with_previews(context, config, paths, card, Vec::new())
-}
-
-/// Puts the call in the inbox. Returns its request, and the lock to hold until that is decided.
-pub fn submit_with_previews(
-    context: &Context,
-    config: &Config,
-    paths: &PathContext,
-    card: NewCard,
-    previews: Vec<Preview>,
 ) -> Result<(Request, File)> {
     let call = card.call;
     let redactor = context.redactor()?;
@@ -158,7 +147,7 @@ pub fn submit_with_previews(
         advice: card.advice,
         is_also_at_terminal: card.is_also_at_terminal,
         call_number: card.call_number,
-        previews,
+        previews: card.previews,
     };
     ensure!(
         serde_json::to_string(&payload)?.len() <= MAX_PAYLOAD_BYTES,

@@ -6,12 +6,13 @@ use anyhow::Result;
 
 use super::card::WARNING_LABEL;
 use super::{Card, CardNote, FileDiff, Tone};
-use crate::base::model::{NoteRole, Sha256Hash};
+use crate::base::model::Sha256Hash;
 use crate::base::text::diff::Diff;
 use crate::base::text::encoding::DecodedText;
 use crate::base::text::escape;
 use crate::base::text::redact::Redactor;
 use crate::domain::context::Context;
+use crate::domain::review::NoteRole;
 use crate::domain::soul::warnings;
 
 pub(super) struct CardBuilder<'a> {

@@ -3,8 +3,8 @@
 use std::ops::Range;
 
 use super::{MemoryView, TaskView};
+use crate::base::model::Request;
 use crate::base::model::effect::Effect;
-use crate::base::model::{NoteRole, Request};
 use crate::base::text::diff::Diff;
 use crate::base::text::escape;
 use crate::domain::gate::policy::suggestions::RuleMenu;
@@ -53,6 +53,14 @@ impl Card {
             let background = self.notes.iter().filter(|it| it.role > NoteRole::Preview);
             self.notes_below += background.count();
         }
+    }
+
+    /// Takes out what the agent was asked, for a reader who may be another agent.
+    pub fn hide_task(&mut self) {
+        let is_shown = |note: &CardNote| note.role != NoteRole::Task;
+        let (_, below) = self.notes_around_diff();
+        self.notes_below = below.iter().filter(|note| is_shown(note)).count();
+        self.notes.retain(is_shown);
     }
 
     /// Returns the notes to draw above the diff, and those to draw below it.
@@ -130,6 +138,29 @@ impl Tone {
             Effect::Destructive | Effect::Sensitive => Self::Bad,
         }
     }
+}
+
+/// What a note is for. The roles are in the order in which a request's card shows them, so a front
+/// end that is short of room gives up the last ones first.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub enum NoteRole {
+    /// What is being decided: the effect, a warning, the command or the question.
+    #[default]
+    Subject,
+    /// What the call would send, lose or run. Its first line is a summary of the others.
+    Preview,
+    /// What the agent was asked to do.
+    Task,
+    /// What the agent says that it is doing.
+    Claim,
+    /// What the classifier thinks.
+    Advice,
+    /// The calls that came before.
+    History,
+    /// The agent session that asks, and its project.
+    Origin,
+    /// Whatever else may help, such as the folder or the rest of a long script.
+    Detail,
 }
 
 /// One labelled text on a card.

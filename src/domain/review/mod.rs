@@ -19,7 +19,7 @@ mod session;
 mod telegram;
 
 pub use audit::summarize_entry;
-pub use card::{Card, CardNote, FileDiff, Tone};
+pub use card::{Card, CardNote, FileDiff, NoteRole, Tone};
 pub use filter::TextFilter;
 pub use heartbeat::{HeartbeatRow, TaskView, describe_last_run, describe_schedule, task_state};
 pub use memory::{MemoryView, memory_state};

@@ -72,10 +72,12 @@ pub struct SessionTask {
 
 /// Finds the task of a session. It has none if no prompt of it is kept.
 pub fn task_of(store: &Store, config: &Config, session: &str) -> Result<Option<SessionTask>> {
-    let mut prompts = recent(store, config, session, RECENT_PROMPTS)?;
-    let Some(latest) = prompts.pop() else {
-        return Ok(None);
-    };
+    Ok(task_among(recent(store, config, session, RECENT_PROMPTS)?))
+}
+
+/// Finds the task that these prompts, oldest first, have left an agent with.
+pub fn task_among(mut prompts: Vec<SessionPrompt>) -> Option<SessionTask> {
+    let latest = prompts.pop()?;
     let stands_alone = |prompt: &SessionPrompt| prompt.text.chars().count() >= MIN_TASK_CHARS;
     let task = match prompts.into_iter().rfind(stands_alone) {
         Some(prompt) if !stands_alone(&latest) => SessionTask {
@@ -87,5 +89,5 @@ pub fn task_of(store: &Store, config: &Config, session: &str) -> Result<Option<S
             follow_up: None,
         },
     };
-    Ok(Some(task))
+    Some(task)
 }

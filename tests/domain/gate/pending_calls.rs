@@ -20,7 +20,7 @@ fn the_console_marks_the_segment_that_asks_and_shows_a_rule_before_adding_it() {
     let console = home.console(120, 30);
     let hook = start_shell_hook(&home, "claude", "ls src && cargo test --all");
     let screen = console.wait_for("Runs: ls src && cargo test --all");
-    assert_has(&screen, "Bash · agent:claude");
+    assert_has(&screen, "· shop · claude s1");
     assert_has(&screen, "/shop");
     assert_has(&screen, "5m left");
     assert_has(&screen, "S session  A always");

@@ -136,6 +136,7 @@ fn an_agent_can_neither_steer_sessions_nor_read_their_prompts() {
         for command in [
             "mudpuppy sessions WORDS",
             "sh -c 'env mudpuppy sessions WORDS'",
+            "python3 -c 'import os; os.system(\"mudpuppy sessions WORDS\")'",
         ] {
             let reading = session
                 .home

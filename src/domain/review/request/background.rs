@@ -4,13 +4,13 @@ use anyhow::Result;
 
 use crate::base::model::gate::{HostCall, ToolCall};
 use crate::base::model::session::SessionRecord;
-use crate::base::model::{NoteRole, Request, Timestamp, short_id};
+use crate::base::model::{Request, Timestamp, short_id};
 use crate::base::text::one_line;
 use crate::domain::context::Context;
-use crate::domain::review::Tone;
 use crate::domain::review::builder::CardBuilder;
 use crate::domain::review::call_words::sign_of;
 use crate::domain::review::session::add_task;
+use crate::domain::review::{NoteRole, Tone};
 use crate::domain::sessions::prompts::{self, SessionTask};
 use crate::domain::sessions::timeline;
 
@@ -88,14 +88,8 @@ fn task_at(
 ) -> Result<Option<SessionTask>> {
     let config = context.config()?;
     let mut prompts = prompts::recent(&context.store, &config, &session.id, LOOK_BACK)?;
-    if prompts.last().is_some_and(|latest| latest.at <= time) {
-        return prompts::task_of(&context.store, &config, &session.id);
-    }
     prompts.retain(|prompt| prompt.at <= time);
-    Ok(prompts.pop().map(|prompt| SessionTask {
-        prompt,
-        follow_up: None,
-    }))
+    Ok(prompts::task_among(prompts))
 }
 
 /// Lists the calls that came just before this one, one on each line and the latest last.

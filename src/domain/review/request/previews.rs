@@ -1,10 +1,9 @@
 //! The part of a call's card that shows what its command would send, lose or run.
 
-use crate::base::model::NoteRole;
 use crate::base::model::preview::{Preview, PreviewKind};
 use crate::base::text::escape;
-use crate::domain::review::Tone;
 use crate::domain::review::builder::CardBuilder;
+use crate::domain::review::{NoteRole, Tone};
 
 /// A longer text is split, and its rest comes last, so that it does not bury the other notes.
 const MAX_UNSPLIT_LINES: usize = 10;

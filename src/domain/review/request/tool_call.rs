@@ -11,12 +11,12 @@ use super::previews::add_previews;
 use super::question::{add_answers, add_plan, add_questions};
 use crate::base::model::effect::Effect;
 use crate::base::model::gate::{CallAction, HostCall, Segment, ToolCall};
-use crate::base::model::{NoteRole, Request, RequestStatus};
+use crate::base::model::{Request, RequestStatus};
 use crate::base::text::{escape, merge_ranges, one_line};
 use crate::domain::gate::policy::suggestions::CallRules;
-use crate::domain::review::Tone;
 use crate::domain::review::builder::CardBuilder;
 use crate::domain::review::card::NO_RULE_LABEL;
+use crate::domain::review::{NoteRole, Tone};
 use crate::domain::soul::Revision;
 
 const MAX_TITLE_CHARS: usize = 60;

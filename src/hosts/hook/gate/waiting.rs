@@ -55,14 +55,9 @@ impl Gate<'_> {
                 advice: escalation.advice.clone(),
                 is_also_at_terminal: self.is_terminal_asking(&escalation),
                 call_number,
+                previews: previews,
             };
-            let (request, lock) = pending_calls::submit_with_previews(
-                context,
-                self.config,
-                &self.paths,
-                card,
-                previews,
-            )?;
+            let (request, lock) = pending_calls::submit(context, self.config, &self.paths, card)?;
             if let Some(number) = call_number {
                 tx.set_call_decision(number, &CallDecision::waiting(Some(request.id.clone())))?;
             }
