@@ -24,7 +24,7 @@ pub use carry_out::recover_abandoned_work;
 pub use decide::OwnerAnswer;
 pub use halt::halt;
 pub use passphrase::{stay_unlocked, unlock, unlocked_until};
-pub use presence::{is_in_agents_shell, NotOwner, Owner};
+pub use presence::{NotOwner, Owner, is_in_agents_shell};
 pub use sessions::{DEFAULT_TRUST, halt_session};
 pub use settings::config_warnings;
 use settings::write_setting;
