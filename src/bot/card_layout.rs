@@ -102,9 +102,9 @@ fn heading(card: &Card) -> RichText {
     } else if request.expires_at.local("%F") == now.local("%F") {
         // The message does not count down, so it also gives the time of day.
         let deadline = request.expires_at.local("%H:%M");
-        format!("{}, until {deadline}", Card::byline(request, now))
+        format!("{}, until {deadline}", card.byline(request, now))
     } else {
-        Card::byline(request, now)
+        card.byline(request, now)
     };
     text.plain(&format!("{} · {byline}\n", request.short_id()));
     text

@@ -316,7 +316,7 @@ fn show(context: &Context, output: &mut Output, id: &str) -> Result<()> {
     if output.wants_json {
         return output.json(&RequestJson::detailed(request, &card));
     }
-    let byline = Card::byline(request, Timestamp::now());
+    let byline = card.byline(request, Timestamp::now());
     let identity = format!("{} {} {}", request.kind(), request.id, request.status);
     output.line(&[(BOLD, &card.title), (DIM, &format!("  {byline}"))])?;
     output.line(&[(DIM, &identity)])?;

@@ -19,7 +19,6 @@ use crate::base::model::Timestamp;
 use crate::base::text::diff::{NO_FINAL_NEWLINE, changed_words};
 use crate::base::text::escape;
 use crate::base::text::wrap::{fit, width};
-use crate::domain::review::Card;
 
 /// For text that the owner must not miss, such as a hidden character.
 const POINTED_OUT: Style = Style::new().yellow().reversed();
@@ -63,7 +62,7 @@ impl<'a> CardPainter<'a> {
         let room = columns.saturating_sub(width(&heading) + 1);
         let mut title = Line::from(heading.bold());
         if let Some(request) = &card.request {
-            let byline = format!("· {}", Card::byline(request, now));
+            let byline = format!("· {}", self.view.card.byline(request, now));
             title.push_span(format!("{} ", fit(&byline, room).trim_end()));
         }
         title

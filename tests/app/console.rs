@@ -80,7 +80,7 @@ fn hand_edits_other_processes_and_the_clock_all_reach_the_screen() {
     let proposal = agent.propose("Shorter", &[("at length", "briefly")]);
     let console = home.console(120, 40);
     home.edit_soul("Wren", "Finch");
-    console.wait_for("this is the merged result");
+    console.wait_for("merged result");
     console.wait_for("Inbox 2");
     home.ok(&["approvals", "deny", &proposal]);
     console.wait_for("d revert");

@@ -8,7 +8,7 @@ use crate::support::{Home, MINUTE, assert_has, text};
 /// One request of each kind, with the proposal selected.
 fn busy_home() -> Home {
     let home = Home::new();
-    let mut agent = home.agent();
+    let mut agent = home.agent_in("shop");
     let edits = [
         (
             "Explain at length, with background.",
@@ -32,21 +32,26 @@ fn busy_home() -> Home {
     home
 }
 
-/// Replaces the ids of requests and the durations of calls, which differ from run to run.
+/// Replaces the ids of requests and of sessions, which differ from run to run.
 pub fn without_random_parts(home: &Home, screen: &str) -> String {
     let mut screen = screen.to_owned();
     let requests = home.json(&["approvals", "list", "--all"]);
     for request in requests.as_array().unwrap() {
         screen = screen.replace(&text(&request["id"])[..8], "7c1e04b2");
     }
-    let with_fixed_duration = |line: &str| match line.rfind(" ms ") {
-        Some(unit) => format!("{}    3{}", &line[..unit - 5], &line[unit..]),
-        None => line.to_owned(),
-    };
-    let lines: Vec<String> = screen
-        .lines()
-        .map(|line| with_fixed_duration(line.trim_end()))
-        .collect();
+    for session in home
+        .json(&["sessions", "list", "--all"])
+        .as_array()
+        .unwrap()
+    {
+        // The MCP server makes these up. Rows show four characters, and cards eight.
+        let id = text(&session["id"]);
+        if !id.contains(':') {
+            screen = screen.replace(&id[..8], "5e55104d");
+            screen = screen.replace(&format!(" {} ", &id[..4]), " 5e55 ");
+        }
+    }
+    let lines: Vec<&str> = screen.lines().map(str::trim_end).collect();
     lines.join("\n")
 }
 

@@ -231,7 +231,7 @@ fn an_agent_that_looks_at_a_card_is_not_shown_the_prompt() {
     assert_has(home.ok(&["approvals", "show", &id]), "takeover");
 
     let mut by_agent = home.command(&["approvals", "show", &id]);
-    let shown = by_agent.env("CLAUDECODE", "1").output().unwrap().stdout;
+    let shown = by_agent.env("CURSOR_AGENT", "1").output().unwrap().stdout;
     let shown = String::from_utf8(shown).unwrap();
     assert!(
         shown.contains("git push") && !shown.contains("takeover"),

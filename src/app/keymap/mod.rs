@@ -23,6 +23,7 @@ use super::event::SideEffect;
 use super::panels::audit::{self, keys::AuditAction};
 use super::panels::inbox::picker::{self, PickerAction};
 use super::panels::inbox::rule_picker::{self, RulePickerAction};
+use super::panels::inbox::summary_keys::SUMMARY;
 use super::panels::sessions::keys::ITS_SESSION;
 use super::panels::{PanelAction, PanelId};
 use super::state::ConsoleState;
@@ -59,12 +60,14 @@ fn scopes_that_apply_together() -> Vec<Vec<KeyScope>> {
         vec![CONFIRMING],
         vec![picker::PICKING],
         vec![rule_picker::PICKING_A_RULE],
+        vec![SUMMARY],
         vec![typing::TYPING],
     ];
     for &panel in PanelId::ALL {
         let mut scopes: Vec<_> = panel.bindings().iter().map(|it| it.scope).collect();
         scopes.extend([CARD, MOVING, EVERYWHERE]);
         if panel == PanelId::Inbox {
+            scopes.retain(|&scope| scope != SUMMARY);
             scopes.push(ITS_SESSION);
         }
         sets.push(scopes);

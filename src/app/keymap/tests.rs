@@ -35,6 +35,8 @@ fn by_default_only_toggles_share_a_key() {
         "sessionHalt sessionResume",
         "sessionTrust sessionEndTrust",
         "telegramAddApprover telegramRemoveApprover",
+        // On a proposal with several hunks, space ticks one. Elsewhere it marks the row.
+        "toggleHunk mark",
     ];
     assert_eq!(Vec::from_iter(shared), toggles);
 }

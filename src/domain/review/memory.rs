@@ -3,7 +3,7 @@
 use anyhow::Result;
 
 use super::builder::CardBuilder;
-use super::{Card, Tone};
+use super::{Card, NoteRole, Tone};
 use crate::base::model::{
     Memory, MemoryEvent, MemoryEventKind, MemoryKind, MemoryStatus, SealedMemory, Timestamp,
     short_id,
@@ -58,6 +58,7 @@ impl Card {
         builder.set_title(format!("Memory {id} · {state}"));
         add_text(&mut builder, &memory);
         add_related_memories(&mut builder, &memory)?;
+        let first_detail = builder.card.notes.len();
         add_metadata(&mut builder, &memory);
         add_log(
             &mut builder,
@@ -65,6 +66,9 @@ impl Card {
             events.iter().map(describe_event).collect(),
         );
         add_accesses(&mut builder, id)?;
+        for note in &mut builder.card.notes[first_detail..] {
+            note.role = NoteRole::Detail;
+        }
         builder.card.memory = Some(MemoryView {
             memory,
             sealed,

@@ -130,5 +130,9 @@ fn decide_task(
     command: fn(ShownRevision) -> HeartbeatPanelCommand,
 ) -> KeyOutcome {
     let (_, task) = state.card_seen_at(press)?;
-    state.guard.admit(command(task), press)
+    let command = command(task);
+    if !matches!(command, HeartbeatPanelCommand::RevokeTask(_)) {
+        state.require_card_read(press)?;
+    }
+    state.guard.admit(command, press)
 }

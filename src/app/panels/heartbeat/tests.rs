@@ -64,3 +64,17 @@ fn a_reply_is_new_until_the_panel_is_opened_or_it_grows_old() {
     console.press("3 1");
     assert_eq!(console.state.panels.heartbeat.new_reply_count(), 0);
 }
+
+#[test]
+fn a_task_that_is_partly_out_of_sight_is_not_allowed_by_one_key() {
+    let query = "ferns ".repeat(90);
+    let plan = format!("- [ ] @memory_search {{\"query\": \"{query}\"}}\n");
+    let mut console = TestConsole::with_file("HEARTBEAT.md", &plan);
+    console.resize(80, 24);
+    console.press("3 o");
+    let commands_before = console.commands.len();
+    console.press("shift-a");
+    assert_eq!(console.commands.len(), commands_before);
+    console.press("shift-a");
+    assert_eq!(console.commands.len(), commands_before + 1);
+}

@@ -141,6 +141,9 @@ fn decide(state: &mut ConsoleState, mut decision: MemoryDecision, press: KeyPres
             decision = MemoryDecision::Unpin;
         }
         memories.push(shown.sealed.clone());
+        if matches!(decision, MemoryDecision::Confirm | MemoryDecision::Pin) {
+            state.require_card_read(press)?;
+        }
     }
     let command = MemoryPanelCommand::Decide(decision, memories);
     let effect = state.guard.admit(command, press)?;

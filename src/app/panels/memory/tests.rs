@@ -153,3 +153,14 @@ fn a_memory_can_be_edited_and_a_session_forgotten() {
     console.press("y");
     assert_eq!(console.state.panels.memory.outline.total, 0);
 }
+
+#[test]
+fn a_long_memory_is_confirmed_only_once_all_of_its_text_has_been_drawn() {
+    let mut console = TestConsole::new();
+    let id = console.remember(&format!("Always water {}", "the ferns and ".repeat(35)));
+    console.resize(80, 24);
+    console.press("2 c");
+    assert_eq!(status(&console, id), Some(MemoryStatus::Held));
+    console.press("c");
+    assert_eq!(status(&console, id), Some(MemoryStatus::Confirmed));
+}

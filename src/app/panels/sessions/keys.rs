@@ -9,15 +9,13 @@ use crate::app::state::ConsoleState;
 use crate::app::type_ahead::KeyPress;
 use crate::app::update::PASTE_REFUSAL;
 use crate::base::model::session::SessionState;
-use crate::base::text::{exact_duration, one_line};
+use crate::base::text::exact_duration;
 use crate::domain::gate::trust;
 use crate::domain::sessions::overview::SessionOverview;
 use crate::owner::DEFAULT_TRUST;
 
 pub const SESSIONS: KeyScope = KeyScope::new("Sessions");
 pub const ITS_SESSION: KeyScope = KeyScope::new("A session, or a request's session");
-
-const MAX_CALL_CHARS: usize = 60;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum SessionsAction {
@@ -173,7 +171,7 @@ fn trust_question(state: &ConsoleState, session: &str, label: &str) -> String {
     let waiting = state.panels.inbox.data.waiting.iter();
     let covered: Vec<_> = waiting
         .filter(|request| trust::would_approve(request, session))
-        .map(|request| one_line(&request.summary, MAX_CALL_CHARS))
+        .filter_map(|request| Some(request.payload.call()?.call.summary()))
         .collect();
     if !covered.is_empty() {
         question += &format!(" This approves: {}", covered.join("; "));

@@ -21,7 +21,7 @@ use self::background::add_background;
 use self::payloads::card_for;
 use super::builder::CardBuilder;
 use super::card::WARNING_LABEL;
-use super::{Card, CardNote, Tone};
+use super::{Card, CardNote, NoteRole, Tone};
 use crate::base::model::{Outcome, Request, RequestStatus, Timestamp};
 use crate::base::text::{escape, plural, short_duration, time_left};
 use crate::domain::context::Context;
@@ -136,15 +136,11 @@ impl Card {
     }
 
     /// Says who asked, when and how often, and how long a pending request has left.
-    pub fn byline(request: &Request, now: Timestamp) -> String {
+    pub fn byline(&self, request: &Request, now: Timestamp) -> String {
         let age = short_duration(now.since(request.created_at));
         let mut parts = vec![format!("{age} ago")];
-        // The title of a call's card names its host already.
-        if request
-            .payload
-            .call()
-            .is_none_or(|it| it.call_number.is_none())
-        {
+        // A card that knows its session has the host in its title already.
+        if self.notes.iter().all(|note| note.role != NoteRole::Origin) {
             parts.insert(0, request.requester.name.clone());
         }
         if request.count > 1 {
