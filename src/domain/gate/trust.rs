@@ -1,5 +1,6 @@
 //! What passes while the owner trusts an agent session.
 
+use super::policy;
 use crate::base::model::Request;
 use crate::base::model::gate::{HostCall, Segment};
 
@@ -7,7 +8,9 @@ use crate::base::model::gate::{HostCall, Segment};
 /// risky. A deny or ask rule, self-protection and a way out of the sandbox all still count.
 pub fn covers(call: &HostCall, concerns: &[Segment]) -> bool {
     let is_covered = |concern: &Segment| {
-        concern.uncovered.is_some() && concern.effect.is_some_and(|it| !it.is_risky())
+        concern.uncovered.is_some()
+            && concern.effect.is_some_and(|it| !it.is_risky())
+            && !policy::may_stand_for_a_risky_use(concern)
     };
     call.sandbox_escape.is_none() && !concerns.is_empty() && concerns.iter().all(is_covered)
 }

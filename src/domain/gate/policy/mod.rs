@@ -40,7 +40,7 @@ use self::segment::Action;
 pub use self::shell::plan_operations;
 use self::steps::{NO_OUTSIDE_EFFECT, SegmentJudge};
 use crate::base::model::effect::{Effect, Profile};
-use crate::base::model::gate::{CallAction, HostCall, Rule, Segment, Verdict};
+use crate::base::model::gate::{CallAction, HostCall, Rule, RuleTarget, Segment, Verdict};
 
 /// How many of the choices in a search pattern's braces are looked at.
 const MAX_ALTERNATIVES: usize = 64;
@@ -152,6 +152,18 @@ pub fn judge(
 pub fn is_wider_than_it_looks(rule: &Rule) -> bool {
     let is_unlimited = rule.decision == Verdict::Allow && rule.effect.is_none() && !rule.exact;
     is_unlimited && shell::programs::has_risky_uses(&rule.command.join(" "))
+}
+
+/// Whether this is an unknown use of a program that has risky ones. `git pf` may be an alias of a
+/// forced push.
+pub fn may_stand_for_a_risky_use(segment: &Segment) -> bool {
+    let Some(RuleTarget::Command(words)) = &segment.uncovered else {
+        return false;
+    };
+    let program = words.first().and_then(|word| word.rsplit('/').next());
+    segment.effect == Some(Effect::Unknown)
+        && segment.naming_words.is_none()
+        && program.is_some_and(shell::programs::has_risky_uses)
 }
 
 /// The absolute paths that a call names. Symlinks are not followed.

@@ -33,10 +33,17 @@ struct Push<'a> {
 }
 
 pub fn preview(command: &ResolvedCommand, repository: &Repository) -> Result<Finding> {
+    ensure!(!command.has(&["-n", "--dry-run"]), "it is a dry run");
+    let leases = command.values_of(&["--force-with-lease"]).count();
+    ensure!(
+        leases == 0 || command.operands.len() <= 2,
+        "its lease may force only some of its branches"
+    );
     let push = Push::new(command, repository)?;
     let mut finding = Finding::default();
-    for update in push.updates()? {
-        push.describe(&update, &mut finding)?;
+    let updates = push.updates()?;
+    for update in &updates {
+        push.describe(update, &updates, &mut finding)?;
     }
     if command.has(&["--tags", "--follow-tags"]) {
         finding.add_caveat("it pushes tags too, which are not listed");
@@ -176,18 +183,26 @@ impl<'a> Push<'a> {
         self.repository.find_commit(&tracking_name)
     }
 
-    fn describe(&self, update: &BranchUpdate, finding: &mut Finding) -> Result<()> {
+    fn describe(
+        &self,
+        update: &BranchUpdate,
+        all: &[BranchUpdate],
+        finding: &mut Finding,
+    ) -> Result<()> {
         let remote = &self.remote;
         let name = format!("{remote}/{}", update.branch);
         let remote_branches = format!("--glob=refs/remotes/{remote}/*");
         let old_tip = self.fetched_tip(&update.branch)?;
         let Some(tip) = update.tip.clone() else {
             let old_tip = old_tip.with_context(|| format!("{name} has never been fetched"))?;
-            let others = [
-                format!("--exclude=refs/remotes/{name}"),
-                format!("--exclude=refs/remotes/{remote}/HEAD"),
-                remote_branches,
-            ];
+            // A branch that the same push deletes or overwrites may not keep a commit either.
+            let going = all.iter().filter(|it| it.tip.is_none() || it.is_forced);
+            let mut others = Vec::new();
+            for branch in going.map(|it| it.branch.as_str()).chain(["HEAD"]) {
+                others.push(format!("--exclude=refs/remotes/{remote}/{branch}"));
+            }
+            others.push(remote_branches);
+            others.extend(all.iter().filter_map(|it| it.tip.clone()));
             finding.put_at_stake(format!("delete {name} at {old_tip}"));
             let lost = self.repository.commits(&[old_tip], &others)?;
             let count = plural(lost.count, "commit");

@@ -55,7 +55,7 @@ impl Gate<'_> {
                 advice: escalation.advice.clone(),
                 is_also_at_terminal: self.is_terminal_asking(&escalation),
                 call_number,
-                previews: previews,
+                previews,
             };
             let (request, lock) = pending_calls::submit(context, self.config, &self.paths, card)?;
             if let Some(number) = call_number {
@@ -85,6 +85,13 @@ impl Gate<'_> {
             });
         }
         let mut settlement = self.settle_by_card(&closed, &escalation)?;
+        // Trust and a batch approve by the card, which is older than a rule that was added since.
+        if settlement.was_approved() {
+            let ruling = self.judge_again();
+            if ruling.verdict == Verdict::Deny {
+                settlement = Settlement::deny(SettledBy::Policy, ruling.reason);
+            }
+        }
         if settlement.was_approved() && !edit_preview::is_same_change(&shown, &preview_now()) {
             settlement = Settlement::deny(SettledBy::Policy, FILE_CHANGED.to_owned());
         }

@@ -46,6 +46,32 @@ fn a_forced_push_shows_what_it_overwrites_and_then_what_it_sends() {
 }
 
 #[test]
+fn branches_that_go_together_do_not_keep_each_others_commits() {
+    let shop = Shop::new();
+    shop.commit("Only on these two");
+    shop.sh("git push -q origin HEAD:one HEAD:two");
+    shop.assert_cards(&[
+        ("git push origin --delete one", "with 0 commits on no other"),
+        (
+            "git push origin --delete one two",
+            "origin/one, with 1 commit on no other",
+        ),
+        (
+            "git push origin :one +main:two",
+            "origin/one, with 1 commit on no other",
+        ),
+        (
+            "git push --force-with-lease=one origin main:one main:two",
+            "No preview: its lease",
+        ),
+        (
+            "git push -nf origin main:one",
+            "No preview: it is a dry run",
+        ),
+    ]);
+}
+
+#[test]
 fn other_pushes_say_what_git_will_do() {
     let shop = diverged_shop();
     shop.assert_cards(&[
