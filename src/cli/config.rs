@@ -88,7 +88,8 @@ fn list_keys(context: &Context, output: &mut Output) -> Result<()> {
     if output.wants_json {
         return output.json(&keymap.keys_by_action());
     }
-    output.text(&keymap.reference().join("\n"))
+    output.text(&keymap.reference().join("\n"))?;
+    output.text("\nTo change one: mudpuppy config set console.keys.approve ctrl-o")
 }
 
 /// Reads `typed` as JSON, unless the setting accepts it only as text. For example, `2026` is valid

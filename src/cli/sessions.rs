@@ -97,7 +97,7 @@ fn list(context: &Context, output: &mut Output, includes_ended: bool) -> Result<
     }
     if sessions.is_empty() {
         return output.text(if includes_ended {
-            "No agent has been here yet. `mudpuppy setup HOST` connects one."
+            "No session is on record yet. `mudpuppy setup HOST` connects an agent."
         } else {
             "No session is open. --all lists those that have ended."
         });

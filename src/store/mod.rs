@@ -363,6 +363,30 @@ mod tests {
     use super::*;
 
     #[test]
+    fn sessions_from_before_they_had_timelines_are_kept() {
+        let folder = tempfile::tempdir().unwrap();
+        let home = Home::at(folder.path()).unwrap();
+        disk::create_folder(&home.data()).unwrap();
+        let mut db = Connection::open(home.database()).unwrap();
+        Migrations::from_slice(MIGRATIONS)
+            .to_version(&mut db, 3)
+            .unwrap();
+        let insert =
+            "INSERT INTO agent_sessions VALUES ('a:1', 'a', '/shop/src', '/shop', 5, 6, 7)";
+        db.execute(insert, []).unwrap();
+
+        let session = Store::open(&home)
+            .unwrap()
+            .agent_session("a:1")
+            .unwrap()
+            .unwrap();
+        assert_eq!(session.folder, "/shop/src");
+        assert_eq!(session.project.as_deref(), Some("/shop"));
+        assert_eq!([session.started_at.0, session.last_seen_at.0], [5, 6]);
+        assert_eq!(session.ended_at.map(|time| time.0), Some(7));
+    }
+
+    #[test]
     fn a_panic_leaves_no_transaction_open() {
         let folder = tempfile::tempdir().unwrap();
         let home = Home::at(folder.path()).unwrap();

@@ -79,11 +79,20 @@ fn mode_warning(state: &ConsoleState) -> Option<Span<'static>> {
 
 fn fullest_tabs(state: &ConsoleState, room: usize) -> Line<'static> {
     use TabDetail::*;
-    [AllWithProgramName, All, OpenOrWithBadge]
+    [AllWithProgramName, All, OpenOrWithBadge, OpenOnly]
         .into_iter()
         .map(|detail| tabs(state, detail))
         .find(|tabs| tabs.width() <= room)
-        .unwrap_or_else(|| tabs(state, OpenOnly))
+        .unwrap_or_else(|| open_tab_alone(state))
+}
+
+/// The last resort leaves the status whole, because that may say that everything is halted.
+fn open_tab_alone(state: &ConsoleState) -> Line<'static> {
+    let name = state.open_panel_id.to_string();
+    Line::from(vec![
+        " ".into(),
+        Span::styled(name, theme::ACCENT.bold().underlined()),
+    ])
 }
 
 fn tabs(state: &ConsoleState, detail: TabDetail) -> Line<'static> {

@@ -43,7 +43,7 @@ fn each_key_leaves_its_trace_on_the_screen() {
     console.remember("Always water the fern");
     let steps = [
         ("d n o", "reason (optional): no"),
-        ("esc", "a approve  d deny  r reply"),
+        ("esc", "a approve  d deny  r yes, and say"),
         ("/ ! d e p l", "enter keep"),
         ("enter", "/!depl 1 of 2"),
         ("space", "1 of 2 hunks"),

@@ -49,6 +49,8 @@ pub fn without_random_parts(home: &Home, screen: &str) -> String {
         if !id.contains(':') {
             screen = screen.replace(&id[..8], "5e55104d");
             screen = screen.replace(&format!(" {} ", &id[..4]), " 5e55 ");
+            // A narrow card's border cuts it after one.
+            screen = screen.replace(&format!(" {}┐", &id[..1]), " 5┐");
         }
     }
     let lines: Vec<&str> = screen.lines().map(str::trim_end).collect();

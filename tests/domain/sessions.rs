@@ -110,6 +110,7 @@ fn a_halt_of_one_session_stops_that_one_alone_until_it_is_resumed() {
     );
     home.ok(&["approvals", "approve", &home.call_card()]);
     assert!(other.reading().runs());
+    assert_eq!(home.json(&["sessions", "show", "one"])["state"], "idle");
 
     // Starting again, as a host does after it has compacted a conversation, does not end the halt.
     home.event_in("one", "SessionStart", json!({"source": "resume"}));
@@ -172,6 +173,7 @@ fn trust_covers_one_session_for_its_period_and_never_what_is_risky() {
         "frobnicate && git push",
         "cat .env",
         "git reset --hard",
+        "git -c alias.p=push p -f",
         "make deploy",
     ] {
         assert_asks(&home, "one", command);
@@ -236,5 +238,57 @@ fn an_agent_that_looks_at_a_card_is_not_shown_the_prompt() {
     assert!(
         shown.contains("git push") && !shown.contains("takeover"),
         "{shown}"
+    );
+}
+
+#[test]
+fn a_deny_rule_that_was_added_meanwhile_beats_the_approval() {
+    let home = Home::waiting_gate();
+    let hook = home.call_in("one", UNKNOWN);
+    home.call_card();
+    home.ok(&["policy", "add", "deny", "--command", "frobnicate"]);
+    home.ok(&["sessions", "trust", "one"]);
+    assert_has(hook.reading().reason(), "rule");
+}
+
+#[test]
+fn a_subagent_neither_hides_a_question_nor_counts_as_idle() {
+    let home = Home::gated();
+    let subagent_lists = |id: &str| {
+        let mut payload = home.shell_payload("claude", "ls");
+        payload["agent_id"] = json!("helper");
+        payload["tool_use_id"] = json!(id);
+        home.advance(1000);
+        assert!(home.hook("claude", &payload).reading().runs());
+    };
+    assert_eq!(home.call_in("s1", "git push").reading(), Reading::Asks);
+    subagent_lists("first");
+    assert_eq!(states(&home, &["sessions", "list"]), ["claude:s1 waiting"]);
+
+    home.event_in("s1", "Stop", json!({}));
+    assert_eq!(states(&home, &["sessions", "list"]), ["claude:s1 idle"]);
+    subagent_lists("second");
+    let session = home.json(&["sessions", "show", "s1"]);
+    assert_eq!(session["state"], "working");
+    assert_eq!(session["calls"][2]["outcome"], Value::Null);
+}
+
+#[test]
+fn a_decided_card_says_how_its_call_ended() {
+    let home = Home::waiting_gate();
+    let mut payload = home.shell_payload("claude", "git push");
+    let hook = home.hook("claude", &payload);
+    let id = home.call_card();
+    home.ok(&["approvals", "approve", &id]);
+    assert!(hook.reading().runs());
+    assert!(!home.ok(&["approvals", "show", &id]).contains("Ended"));
+
+    payload["hook_event_name"] = json!("PostToolUseFailure");
+    payload["error"] = json!("Exit code 128");
+    payload["duration_ms"] = json!(1500);
+    home.hook("claude", &payload).reply();
+    assert_has(
+        home.ok(&["approvals", "show", &id]),
+        "Ended: failed, exit 128, after 1.5 s",
     );
 }

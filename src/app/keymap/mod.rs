@@ -241,7 +241,7 @@ impl Keymap {
     pub fn reference(&self) -> Vec<String> {
         self.list(&[], |keys, binding| {
             let name = if binding.is_fixed { "" } else { binding.name };
-            format!("  {keys:<18} {name:<24} {}", binding.help)
+            format!("  {keys:<27} {name:<23} {}", binding.help)
         })
     }
 

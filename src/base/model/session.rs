@@ -40,12 +40,12 @@ pub struct SessionRecord {
 impl SessionRecord {
     /// The id without the host's name.
     pub fn id_in_host(&self) -> &str {
-        self.id.split_once(':').map_or(&self.id, |(_, id)| id)
+        id_in_host(&self.id)
     }
 
     /// The host and the start of the id, such as `claude 7c1e04b2`.
     pub fn label(&self) -> String {
-        format!("{} {}", self.host, super::short_id(self.id_in_host()))
+        format!("{} {}", self.host, short_session_id(&self.id))
     }
 
     /// The last part of the project's path, or of the folder's if it is in no project.
@@ -56,6 +56,16 @@ impl SessionRecord {
     pub fn is_trusted(&self, now: Timestamp) -> bool {
         self.trusted_until.is_some_and(|until| now < until)
     }
+}
+
+/// A session's id without the host's name.
+pub fn id_in_host(session: &str) -> &str {
+    session.split_once(':').map_or(session, |(_, id)| id)
+}
+
+/// The part of a session's id that people read and type.
+pub fn short_session_id(session: &str) -> &str {
+    super::short_id(id_in_host(session))
 }
 
 /// The last part of a path, by which lists name a project.

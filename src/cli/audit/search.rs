@@ -4,7 +4,8 @@ use anyhow::Result;
 use clap::Args;
 
 use super::warn_of_malformed;
-use crate::base::model::{Timestamp, short_id};
+use crate::base::model::Timestamp;
+use crate::base::model::session::short_session_id;
 use crate::base::text::wrap::width;
 use crate::cli::output::{CYAN, DIM, Output, PLAIN, RED, tone_style};
 use crate::domain::context::Context;
@@ -32,7 +33,7 @@ pub struct AuditSearchArgs {
     /// Only this tool or event
     #[arg(long)]
     tool: Option<String>,
-    /// Only from this source: mcp, cli, tui or system
+    /// Only from this source: hook, terminal, mcp, heartbeat, telegram, cli, tui or system
     #[arg(long)]
     source: Option<String>,
     /// Only failures, such as calls that ran and failed
@@ -88,9 +89,8 @@ fn print_rows(output: &mut Output, found: &FoundRows) -> Result<()> {
 fn print_row(output: &mut Output, row: &LogRow, words: &RowWords) -> Result<()> {
     let time = column(&row.first().timestamp.date_and_time(), 19);
     let project = column(&words.project, 10);
-    let session = row.session().unwrap_or_default();
-    let session = session.split_once(':').map_or(session, |(_, id)| id);
-    let who = column(&format!("{} {}", words.who, short_id(session)), 17);
+    let session = short_session_id(row.session().unwrap_or_default());
+    let who = column(&format!("{} {}", words.who, session), 17);
     let start = [(DIM, time.as_str()), (PLAIN, &project), (DIM, &who)];
     let Some(course) = &words.course else {
         let style = if row.first().success { CYAN } else { RED };

@@ -6,9 +6,9 @@ use anyhow::{Context as _, Result, bail, ensure};
 use super::detector::detect;
 use super::submission::reason_to_hold;
 use super::{MemoryWriter, NewMemory, find};
+use crate::base::model::session::short_session_id;
 use crate::base::model::{
     Memory, MemoryEvent, MemoryEventKind, MemoryFields, MemoryKind, MemoryStatus, Timestamp,
-    short_id,
 };
 use crate::domain::requests::queue;
 use crate::store::audit::{AuditEvent, AuditedMemories};
@@ -92,7 +92,7 @@ impl MemoryWriter<'_> {
             }
         }
 
-        let short_session = short_id(&session);
+        let short_session = short_session_id(&session);
         let label = format!("Forgot session {short_session}: {}", describe_ids(&created));
         self.begin_act(&label, None)?;
         for &id in &created {

@@ -58,6 +58,8 @@ pub fn sign_of(call: &CallRecord) -> (&'static str, Tone) {
         Some(CallOutcome::Unknown) => ("·", Tone::Plain),
         None if call.decision.verdict == Verdict::Deny => ("⊘", Tone::Warning),
         None if call.has_open_card || call.is_asked_at_terminal() => ("?", Tone::Warning),
+        // Its hook has gone without an answer.
+        None if call.decision.by.is_none() => ("·", Tone::Plain),
         None => ("…", Tone::Plain),
     }
 }

@@ -4,9 +4,9 @@ use anyhow::Result;
 
 use super::builder::CardBuilder;
 use super::{Card, NoteRole, Tone};
+use crate::base::model::session::short_session_id;
 use crate::base::model::{
     Memory, MemoryEvent, MemoryEventKind, MemoryKind, MemoryStatus, SealedMemory, Timestamp,
-    short_id,
 };
 use crate::base::text::{one_line, plural};
 use crate::domain::context::Context;
@@ -188,7 +188,7 @@ fn add_accesses(builder: &mut CardBuilder, id: i64) -> Result<()> {
             "{} {} in session {}, by {} x{}",
             access.last_at.local(LOG_TIME_FORMAT),
             access.actor,
-            short_id(&access.session),
+            short_session_id(&access.session),
             access.tool,
             access.times
         ));
@@ -215,10 +215,10 @@ fn describe_event(event: &MemoryEvent) -> String {
     let what = match &event.kind {
         MemoryEventKind::Held { .. } => "held for review".to_owned(),
         MemoryEventKind::Seen { session } => {
-            format!("saved by {actor} in session {}", short_id(session))
+            format!("saved by {actor} in session {}", short_session_id(session))
         }
         MemoryEventKind::Unseen { session } => {
-            format!("session {} forgotten by {actor}", short_id(session))
+            format!("session {} forgotten by {actor}", short_session_id(session))
         }
         MemoryEventKind::Imported { .. } => format!("imported by {actor}"),
         MemoryEventKind::Challenged { by } => format!("#{by} proposed as a replacement by {actor}"),

@@ -56,6 +56,7 @@ impl SessionOverview {
                 let since = since.unwrap_or(record.last_seen_at);
                 format!("working for {}", short_duration(now.since(since)))
             }
+            (SessionState::Idle, _) if record.halt.is_some() => "idle, as it is halted".to_owned(),
             (SessionState::Idle, Some(_)) => format!("idle: silent for {silence} in mid-turn"),
             (SessionState::Idle, None) => format!("idle for {silence}"),
             (SessionState::Ended, _) if record.ended_at == Some(record.last_seen_at) => {

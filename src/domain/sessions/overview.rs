@@ -15,6 +15,8 @@ use crate::store::Store;
 
 const MAX_QUOTED_CHARS: usize = 64;
 const MAX_IDS_IN_ERROR: usize = 5;
+/// How far back a call is looked for that still waits.
+const RECENT_CALLS: u32 = 100;
 
 /// A session, and what it is doing now.
 #[derive(Clone, Debug, PartialEq)]
@@ -22,6 +24,7 @@ pub struct SessionOverview {
     pub record: SessionRecord,
     pub state: SessionState,
     pub task: Option<SessionTask>,
+    /// The call that its terminal asks about, or else its latest.
     pub last_call: Option<CallRecord>,
 }
 
@@ -71,21 +74,44 @@ fn complete(
     mut record: SessionRecord,
     blocked: &[String],
 ) -> Result<SessionOverview> {
-    let mut last_call = store.calls_of(&record.id, 1)?.pop();
-    if let Some(call) = &mut last_call {
-        if timeline::notice_refusal(store, call)? {
-            // Such a refusal ends the turn too.
-            record.working_since = None;
-        }
-        timeline::conclude_if_overdue(call, &record, Timestamp::now());
+    let now = Timestamp::now();
+    let depth = if record.working_since.is_some() && record.ended_at.is_none() {
+        RECENT_CALLS
+    } else {
+        1
+    };
+    let mut calls = store.calls_of(&record.id, depth)?;
+    if let Some(latest) = calls.last_mut()
+        && timeline::notice_refusal(store, latest)?
+    {
+        // Such a refusal ends the turn too.
+        record.working_since = None;
     }
+    for call in &mut calls {
+        timeline::conclude_if_overdue(call, &record, now);
+    }
+    let last_call = call_in_the_way(&calls).or(calls.last()).cloned();
     let is_blocked = blocked.contains(&record.id);
     Ok(SessionOverview {
-        state: state::state_of(&record, last_call.as_ref(), is_blocked, Timestamp::now()),
+        state: state::state_of(&record, last_call.as_ref(), is_blocked, now),
         task: prompts::task_of(store, config, &record.id)?,
         last_call,
         record,
     })
+}
+
+/// Finds a call that its terminal still asks about. Other agents of the session may have gone on
+/// since, but the one that made it has not.
+fn call_in_the_way(calls: &[CallRecord]) -> Option<&CallRecord> {
+    let mut gone_on = Vec::new();
+    for call in calls.iter().rev() {
+        let agent = &call.details.subagent;
+        if call.is_asked_at_terminal() && !gone_on.contains(&agent) {
+            return Some(call);
+        }
+        gone_on.push(agent);
+    }
+    None
 }
 
 /// Finds the one session whose id starts with `typed`, with or without the host's name before it.

@@ -203,6 +203,9 @@ pub fn conclude_if_overdue(call: &mut CallRecord, session: &SessionRecord, now: 
     if call.result.is_some() || call.has_open_card || call.decision.verdict == Verdict::Deny {
         return;
     }
+    if state::outlasts_turn(call, session, now) {
+        return;
+    }
     let is_of_this_turn = session.working_since.is_some_and(|it| it <= call.at);
     // A question at the terminal may stay open for as long as the session lasts.
     let may_still_end = || {

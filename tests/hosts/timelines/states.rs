@@ -123,7 +123,9 @@ fn a_turn_lasts_while_its_subagent_works_but_a_subagent_starts_none() {
     assert_eq!(session.state(), "idle");
 
     let call = session.home.shell_payload("claude", "ls");
-    session.send(&with(&call, json!({"agent_id": "a91"})));
+    let call = with(&call, json!({"agent_id": "a91"}));
+    session.send(&call);
+    session.report(&call, "PostToolUse", json!({}));
     assert_eq!(session.state(), "idle");
 }
 

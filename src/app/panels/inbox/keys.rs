@@ -101,7 +101,7 @@ pub fn bindings() -> Vec<Binding> {
             .hint("deny")
             .help("deny; type a reason if you like, then press enter"),
         Binding::new(WAITING, "reply", Reply, &[key!(r)])
-            .hint("reply")
+            .hint("yes, and say")
             .help("approve a question, with a reply of your own"),
         Binding::new(WAITING, "edit", Edit, &[key!(e)])
             .hint("edit")

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::base::model::session::folder_name;
+use crate::base::model::session::{folder_name, id_in_host};
 use crate::base::model::{Payload, Request, short_id};
 
 /// A tag is this long, unless that makes two sessions look alike.
@@ -57,10 +57,6 @@ impl RequestRow {
         let id = short_id(id_in_host(self.session()?));
         Some(format!("{} {id}", self.host()?))
     }
-}
-
-fn id_in_host(session: &str) -> &str {
-    session.split_once(':').map_or(session, |(_, id)| id)
 }
 
 /// A few characters for each session in a list, by which the owner tells it from the others.

@@ -9,7 +9,8 @@ use crate::app::keymap::{ActionHandler, Binding, KeyOutcome, KeyRefusal, KeyScop
 use crate::app::panels::PanelQuery;
 use crate::app::state::ConsoleState;
 use crate::app::type_ahead::KeyPress;
-use crate::base::model::{MemoryStatus, short_id};
+use crate::base::model::MemoryStatus;
+use crate::base::model::session::short_session_id;
 use crate::domain::memory::MemoryDecision;
 use crate::domain::review::MemoryView;
 
@@ -165,7 +166,7 @@ fn ask_to_forget_session(state: &mut ConsoleState, press: KeyPress) -> KeyOutcom
     let session = origin.ok_or(NO_SESSION)?;
     let question = format!(
         "Forget every memory that session {} was the first to save? You can undo this.",
-        short_id(&session)
+        short_session_id(&session)
     );
     state.ask_to_confirm(&question, MemoryPanelCommand::ForgetSession(session));
     Ok(None)

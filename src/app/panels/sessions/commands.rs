@@ -43,7 +43,7 @@ impl HomeCommand for SessionCommand {
             SessionAct::Halt => {
                 // Anyone may halt. Authenticating only puts the owner's name on the record.
                 owner::halt_session(context, authenticate(context).ok(), id, None)?;
-                format!("Halted {label}. The other sessions go on.")
+                format!("Halted {label}, and denied any call of it that waited. Others go on.")
             }
             SessionAct::Resume => {
                 authenticate(context)?.resume_session(context, id)?;

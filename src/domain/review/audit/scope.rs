@@ -9,6 +9,7 @@ use anyhow::{Context as _, Result, bail, ensure};
 
 use crate::base::config::Config;
 use crate::base::model::session::folder_name;
+use crate::base::model::session::id_in_host;
 use crate::base::os::home::expand_tilde;
 use crate::base::text::redact::Redactor;
 use crate::base::text::{closest, one_line};
@@ -63,7 +64,7 @@ pub fn find_session(
 
 /// An id with and without its host's name.
 fn spellings(id: &str) -> [&str; 2] {
-    [id, id.split_once(':').map_or(id, |(_, rest)| rest)]
+    [id, id_in_host(id)]
 }
 
 /// Picks the origins of one project, which is given by its name or by a folder in it.

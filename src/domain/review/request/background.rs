@@ -2,13 +2,13 @@
 
 use anyhow::Result;
 
-use crate::base::model::gate::{HostCall, ToolCall};
+use crate::base::model::gate::{HostCall, ToolCall, Verdict};
 use crate::base::model::session::SessionRecord;
 use crate::base::model::{Request, Timestamp, short_id};
 use crate::base::text::one_line;
 use crate::domain::context::Context;
 use crate::domain::review::builder::CardBuilder;
-use crate::domain::review::call_words::sign_of;
+use crate::domain::review::call_words::{describe_result, describe_run_time, sign_of};
 use crate::domain::review::session::add_task;
 use crate::domain::review::{NoteRole, Tone};
 use crate::domain::sessions::prompts::{self, SessionTask};
@@ -36,6 +36,7 @@ pub fn add_background(builder: &mut CardBuilder, request: &Request) -> Result<()
     }
     if let Some(tool_call) = tool_call {
         add_earlier_calls(builder, tool_call, &session)?;
+        add_ending(builder, tool_call, &session)?;
     }
     Ok(())
 }
@@ -90,6 +91,32 @@ fn task_at(
     let mut prompts = prompts::recent(&context.store, &config, &session.id, LOOK_BACK)?;
     prompts.retain(|prompt| prompt.at <= time);
     Ok(prompts::task_among(prompts))
+}
+
+/// Says how the call ended, once that is known.
+fn add_ending(
+    builder: &mut CardBuilder,
+    tool_call: &ToolCall,
+    session: &SessionRecord,
+) -> Result<()> {
+    let store = &builder.context.store;
+    let call = tool_call.call_number.map(|number| store.call(number));
+    let Some(mut call) = call.transpose()?.flatten() else {
+        return Ok(());
+    };
+    timeline::conclude_if_overdue(&mut call, session, Timestamp::now());
+    if let Some(result) = call
+        .result
+        .filter(|_| call.decision.verdict == Verdict::Allow)
+    {
+        let mut text = describe_result(&result);
+        if let Some(duration) = result.duration {
+            text += &format!(", after {}", describe_run_time(duration));
+        }
+        let (_, tone) = sign_of(&call);
+        builder.note(tone, "Ended", &text);
+    }
+    Ok(())
 }
 
 /// Lists the calls that came just before this one, one on each line and the latest last.
