@@ -98,3 +98,6 @@ CREATE TRIGGER news_of_call AFTER UPDATE OF decision ON calls
     BEGIN INSERT INTO news VALUES ('call'); END;
 CREATE TRIGGER news_of_turn AFTER UPDATE OF turn_ended_at ON agent_sessions
     BEGIN INSERT INTO news VALUES ('turn'); END;
+
+-- Notices look for newly held memories after every commit.
+CREATE INDEX memories_held_by_age ON memories (updated_at) WHERE status = 'held';

@@ -42,7 +42,7 @@ impl Store {
 
     /// Lists the held memories that have been stored or changed since then, oldest first.
     pub fn held_ids_since(&self, since: Timestamp) -> Result<Vec<i64>> {
-        let sql = "SELECT id FROM memories INDEXED BY memories_held
+        let sql = "SELECT id FROM memories INDEXED BY memories_held_by_age
                    WHERE status = 'held' AND updated_at >= ? ORDER BY +id";
         self.column(sql, [since])
     }
