@@ -57,6 +57,7 @@ const MIGRATIONS: &[M] = &[
     M::up(include_str!("../../assets/migrations/002.sql")),
     M::up(include_str!("../../assets/migrations/003.sql")),
     M::up(include_str!("../../assets/migrations/004.sql")),
+    M::up(include_str!("../../assets/migrations/005.sql")),
 ];
 
 /// How long a write waits for another process to finish its own.

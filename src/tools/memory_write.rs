@@ -106,6 +106,7 @@ impl MemoryAddTool {
         let source = self.source.filter(|source| !source.trim().is_empty());
         MemoryFields {
             content: self.content,
+            subject: None,
             entry_type: self.entry_type.unwrap_or_default(),
             source: source.unwrap_or(defaults.source),
             context: self.context,

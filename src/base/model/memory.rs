@@ -1,5 +1,7 @@
 //! A memory, and the events from which its trust follows.
 
+use std::borrow::Cow;
+
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use strum::{Display, EnumString, IntoStaticStr, VariantNames};
@@ -101,6 +103,10 @@ impl MemoryStatus {
 #[serde(default, rename_all = "camelCase")]
 pub struct MemoryFields {
     pub content: String,
+    /// What the fact is about, such as "Dana" for "Lives in Lisbon". An import takes it from the
+    /// headings above the fact.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub subject: Option<String>,
     pub entry_type: EntryType,
     pub source: String,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -116,6 +122,7 @@ impl Default for MemoryFields {
     fn default() -> Self {
         Self {
             content: String::new(),
+            subject: None,
             entry_type: EntryType::Fact,
             source: "manual".to_owned(),
             context: None,
@@ -123,6 +130,16 @@ impl Default for MemoryFields {
             importance: 5,
             tags: Vec::new(),
             expires_at: None,
+        }
+    }
+}
+
+impl MemoryFields {
+    /// The fact as it has to be read: its text, after its subject if it has one.
+    pub fn statement(&self) -> Cow<'_, str> {
+        match &self.subject {
+            Some(subject) => format!("{subject}: {}", self.content).into(),
+            None => self.content.as_str().into(),
         }
     }
 }
@@ -206,6 +223,7 @@ impl Memory {
         Self {
             fields: MemoryFields {
                 content,
+                subject: None,
                 source: String::new(),
                 context: None,
                 tags: Vec::new(),

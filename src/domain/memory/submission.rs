@@ -64,9 +64,10 @@ impl NewMemory {
 
 /// Lists the name and text of every field through which an author's words can reach a later
 /// session.
-pub fn text_fields(fields: &MemoryFields) -> [(&'static str, String); 4] {
+pub fn text_fields(fields: &MemoryFields) -> [(&'static str, String); 5] {
     [
         ("text", fields.content.clone()),
+        ("subject", fields.subject.clone().unwrap_or_default()),
         ("context", fields.context.clone().unwrap_or_default()),
         ("tags", fields.tags.join(", ")),
         ("source", fields.source.clone()),
@@ -81,6 +82,7 @@ pub(super) fn reason_to_hold(fields: &MemoryFields) -> Option<String> {
     // A journal entry's tags are paths, and any one folder or file name can be an order.
     let mut path_parts = fields.tags.iter().flat_map(|path| path.split('/'));
     reason_in("its text", &fields.content)
+        .or_else(|| reason_in("its heading", fields.subject.as_deref()?))
         .or_else(|| reason_in("its context", fields.context.as_deref()?))
         .or_else(|| reason_in(tag, &fields.tags.join(", ")))
         .or_else(|| reason_in("its source", &fields.source))
@@ -93,6 +95,7 @@ pub(super) fn validate(fields: &MemoryFields) -> Result<()> {
         "the memory's text is blank; write the fact in a sentence"
     );
     let other_bytes = fields.source.len()
+        + fields.subject.as_ref().map_or(0, String::len)
         + fields.context.as_ref().map_or(0, String::len)
         + fields.tags.iter().map(String::len).sum::<usize>();
     ensure!(
@@ -128,6 +131,7 @@ fn clean_and_mask(fields: MemoryFields, redactor: &Redactor) -> MemoryFields {
     let mask = |text: String| redactor.mask(&text.replace("\r\n", "\n")).into_inner();
     MemoryFields {
         content: mask(fields.content),
+        subject: fields.subject.filter(has_text).map(mask),
         source: mask(fields.source),
         context: fields.context.filter(has_text).map(mask),
         tags: fields.tags.into_iter().filter(has_text).map(mask).collect(),

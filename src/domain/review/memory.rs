@@ -99,10 +99,12 @@ fn add_text(builder: &mut CardBuilder, memory: &Memory) {
 
 /// Adds the fields that the author wrote besides the main text.
 pub(super) fn add_secondary_fields(builder: &mut CardBuilder, memory: &Memory) {
-    let [_content, context, tags, source] = text_fields(&memory.fields).map(|(_, text)| text);
+    let [_content, subject, context, tags, source] =
+        text_fields(&memory.fields).map(|(_, text)| text);
     // A journal entry keeps the names of its files in the tags.
     let is_journal = memory.kind == MemoryKind::Journal;
     let tags_label = if is_journal { "Files" } else { "Tags" };
+    add_field(builder, memory, "Subject", &subject);
     add_field(builder, memory, "Context", &context);
     add_field(builder, memory, tags_label, &tags);
     add_field(builder, memory, "Source", &source);

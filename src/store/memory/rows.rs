@@ -160,7 +160,7 @@ impl Store {
     fn memories_where(&self, clause: &str, params: impl Params) -> Result<Vec<Memory>> {
         let columns = "id, content, entry_type, source, context, confidence, importance, tags,
             expires_at, content_hash, kind, project, path, created_at, updated_at, access_count,
-            last_accessed_at, status, pinned, seen, superseded_by, held_because";
+            last_accessed_at, status, pinned, seen, superseded_by, held_because, subject";
         self.rows(
             &format!("SELECT {columns} FROM memories {clause}"),
             params,
@@ -180,8 +180,9 @@ impl Tx<'_> {
         self.execute(
             "INSERT INTO memories (kind, content, content_hash, sameness, entry_type, source,
                                    context, confidence, importance, tags, project, path,
-                                   created_at, updated_at, expires_at, status, pinned, seen)
-             VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+                                   created_at, updated_at, expires_at, status, pinned, seen,
+                                   subject)
+             VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
             params![
                 memory.kind,
                 fields.content,
@@ -201,6 +202,7 @@ impl Tx<'_> {
                 trust.status,
                 trust.pinned,
                 trust.seen,
+                fields.subject,
             ],
         )?;
         let id = self.db.last_insert_rowid();
@@ -223,7 +225,7 @@ impl Tx<'_> {
             "UPDATE memories
              SET content = ?, content_hash = ?, sameness = ?, entry_type = ?, source = ?,
                  context = ?, confidence = ?, importance = ?, tags = ?, expires_at = ?,
-                 updated_at = ?
+                 updated_at = ?, subject = ?
              WHERE id = ?",
             params![
                 fields.content,
@@ -237,6 +239,7 @@ impl Tx<'_> {
                 Json(&fields.tags),
                 fields.expires_at,
                 memory.updated_at,
+                fields.subject,
                 id,
             ],
         )?;
@@ -294,6 +297,7 @@ impl Tx<'_> {
         let extra = fields
             .context
             .iter()
+            .chain(&fields.subject)
             .chain(&fields.tags)
             .map(String::as_str)
             .collect::<Vec<_>>()
@@ -327,6 +331,7 @@ fn read_memory(row: &Row) -> rusqlite::Result<Memory> {
         id: row.get(0)?,
         fields: MemoryFields {
             content: row.get(1)?,
+            subject: row.get(22)?,
             entry_type: row.get(2)?,
             source: row.get(3)?,
             context: row.get(4)?,

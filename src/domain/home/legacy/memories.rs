@@ -88,6 +88,7 @@ impl LegacyMemory {
         let confidence = self.confidence.unwrap_or(defaults.confidence);
         MemoryFields {
             content: self.content.clone(),
+            subject: None,
             entry_type: entry_type.unwrap_or(defaults.entry_type),
             source: self.source.clone().unwrap_or(defaults.source),
             context: self.context.clone(),
