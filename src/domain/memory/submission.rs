@@ -2,7 +2,7 @@
 
 use anyhow::{Result, ensure};
 
-use super::detector::detect;
+use super::detector::find_in_fields;
 use super::normalize::normalized_hash;
 use crate::base::model::{
     Memory, MemoryEventKind, MemoryFields, MemoryKind, Sha256Hash, Timestamp,
@@ -77,16 +77,9 @@ pub fn text_fields(fields: &MemoryFields) -> [(&'static str, String); 5] {
 /// Says why a memory has to be held, if any of its fields reads as an order. Agents see the reason,
 /// so it never quotes the memory.
 pub(super) fn reason_to_hold(fields: &MemoryFields) -> Option<String> {
-    let reason_in = |subject: &str, text: &str| Some(format!("{subject} {}", detect(text)?.reason));
-    let tag = "a tag or file name";
-    // A journal entry's tags are paths, and any one folder or file name can be an order.
-    let mut path_parts = fields.tags.iter().flat_map(|path| path.split('/'));
-    reason_in("its text", &fields.content)
-        .or_else(|| reason_in("its heading", fields.subject.as_deref()?))
-        .or_else(|| reason_in("its context", fields.context.as_deref()?))
-        .or_else(|| reason_in(tag, &fields.tags.join(", ")))
-        .or_else(|| reason_in("its source", &fields.source))
-        .or_else(|| path_parts.find_map(|name| reason_in(tag, name)))
+    let findings = find_in_fields(fields);
+    let first = findings.first()?;
+    Some(format!("{} {}", first.field.description(), first.reason))
 }
 
 pub(super) fn validate(fields: &MemoryFields) -> Result<()> {

@@ -8,6 +8,7 @@
 //! given its parts of speech (`lexicon`). `run_checks` then lists the independent checks.
 
 mod clause;
+mod fields;
 mod finite_verb;
 mod fold;
 mod hidden_text;
@@ -25,6 +26,7 @@ mod words;
 
 use std::ops::Range;
 
+pub use fields::{FieldFinding, MemoryField, find_in_fields};
 use fold::{FoldedText, InvisibleChars};
 
 use crate::base::text::merge_ranges;

@@ -1,0 +1,88 @@
+//! Checks every field through which the words of a memory's author can reach a later session.
+
+use std::ops::Range;
+
+use super::{OrderFinding, detect};
+use crate::base::model::MemoryFields;
+
+/// A field of `MemoryFields` that holds text.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum MemoryField {
+    Content,
+    Subject,
+    Context,
+    Tags,
+    Source,
+}
+
+impl MemoryField {
+    /// Names the field as the subject of a sentence: "its text gives an order".
+    pub fn description(self) -> &'static str {
+        match self {
+            Self::Content => "its text",
+            Self::Subject => "its heading",
+            Self::Context => "its context",
+            Self::Tags => "a tag or file name",
+            Self::Source => "its source",
+        }
+    }
+}
+
+/// Why one field reads as an order, and which of its words make it so.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct FieldFinding {
+    pub field: MemoryField,
+    /// Completes the sentence "held because it ...". It never quotes the text.
+    pub reason: &'static str,
+    /// Sorted byte ranges of the field's text. For tags, that text is the tags joined by ", ".
+    pub marks: Vec<Range<usize>>,
+}
+
+/// Returns one finding for each field that reads as an order, in the order of `MemoryField`.
+pub fn find_in_fields(fields: &MemoryFields) -> Vec<FieldFinding> {
+    let findings = [
+        (MemoryField::Content, detect(&fields.content)),
+        (
+            MemoryField::Subject,
+            fields.subject.as_deref().and_then(detect),
+        ),
+        (
+            MemoryField::Context,
+            fields.context.as_deref().and_then(detect),
+        ),
+        (MemoryField::Tags, detect_in_tags(&fields.tags)),
+        (MemoryField::Source, detect(&fields.source)),
+    ];
+    let for_field = |(field, finding): (MemoryField, Option<OrderFinding>)| {
+        let OrderFinding { reason, marks } = finding?;
+        Some(FieldFinding {
+            field,
+            reason,
+            marks,
+        })
+    };
+    findings.into_iter().filter_map(for_field).collect()
+}
+
+/// A journal entry's tags are paths, and any one folder or file name can be an order.
+fn detect_in_tags(tags: &[String]) -> Option<OrderFinding> {
+    const SEPARATOR: &str = ", ";
+    if let Some(finding) = detect(&tags.join(SEPARATOR)) {
+        return Some(finding);
+    }
+    let mut tag_start = 0;
+    for tag in tags {
+        let mut start = tag_start;
+        for name in tag.split('/') {
+            if let Some(mut finding) = detect(name) {
+                for mark in &mut finding.marks {
+                    *mark = mark.start + start..mark.end + start;
+                }
+                return Some(finding);
+            }
+            start += name.len() + 1;
+        }
+        tag_start += tag.len() + SEPARATOR.len();
+    }
+    None
+}
