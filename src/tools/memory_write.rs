@@ -77,9 +77,9 @@ impl Tool for MemoryAddTool {
                 return Ok(reply);
             }
             let related = memory::related(tx, &memory, Some(project))?;
-            let related_ids = related.iter().map(|other| other.id).collect();
+            let related_ids = related.iter().map(|near| near.memory.id).collect();
             call.returned_memories.replace(related_ids);
-            reply.related = related.into_iter().map(RelatedMemory::from).collect();
+            reply.related = related.into_iter().map(|near| near.memory.into()).collect();
             if let Some(older) = older {
                 // Saving the new fact may have changed the older one, so it is read again.
                 let older = memory::find(tx, older.id)?;

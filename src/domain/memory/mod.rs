@@ -16,6 +16,8 @@ mod import;
 mod indexer;
 mod intake;
 mod keyword_scores;
+#[allow(dead_code)]
+pub mod likeness;
 mod listing;
 mod markdown;
 mod normalize;

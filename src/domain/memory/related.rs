@@ -5,6 +5,7 @@ use std::collections::HashMap;
 
 use anyhow::Result;
 
+use super::likeness::{self, FactText, Likeness};
 use crate::base::model::{Memory, MemoryKind, MemoryStatus, Timestamp};
 use crate::base::text::terms;
 use crate::store::Store;
@@ -16,9 +17,26 @@ const MAX_MATCHES_PER_WORD: u32 = 30;
 const MAX_CANDIDATES: usize = 6;
 const MAX_RELATED: usize = 3;
 
+pub struct NearMatch {
+    pub memory: Memory,
+    /// `None` if the two only have many words in common.
+    pub likeness: Option<Likeness>,
+}
+
+impl<'a> From<&'a Memory> for FactText<'a> {
+    fn from(memory: &'a Memory) -> Self {
+        Self {
+            id: memory.id,
+            subject: memory.fields.subject.as_deref(),
+            text: &memory.fields.content,
+            project: memory.project.as_deref(),
+        }
+    }
+}
+
 /// Lists current facts that share half their words with `memory`. With a `project`, it lists only
 /// those that an agent in that project may see.
-pub fn related(store: &Store, memory: &Memory, project: Option<&str>) -> Result<Vec<Memory>> {
+pub fn related(store: &Store, memory: &Memory, project: Option<&str>) -> Result<Vec<NearMatch>> {
     let words = terms::significant_phrases(&memory.fields.content);
     let mut related = Vec::new();
     for (id, shared_stems) in candidates(store, &words, memory.id)? {
@@ -27,7 +45,10 @@ pub fn related(store: &Store, memory: &Memory, project: Option<&str>) -> Result<
             && project.is_none_or(|project| other.belongs_in(project))
             && shares_enough_words(&words, &other, shared_stems)
         {
-            related.push(other);
+            related.push(NearMatch {
+                likeness: likeness::compare(&memory.into(), &(&other).into()),
+                memory: other,
+            });
         }
     }
     related.truncate(MAX_RELATED);

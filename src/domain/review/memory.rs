@@ -147,7 +147,8 @@ fn add_related_memories(builder: &mut CardBuilder, memory: &Memory) -> Result<()
     }
 
     if memory.kind == MemoryKind::Fact && memory.status() != MemoryStatus::Superseded {
-        for other in memory::related(store, memory, memory.project.as_deref())? {
+        for near in memory::related(store, memory, memory.project.as_deref())? {
+            let other = near.memory;
             if !replaced_ids.contains(&other.id) {
                 builder.note(Tone::Warning, "Possible conflict", &quote(other));
             }
