@@ -9,6 +9,7 @@ use super::Owner;
 use crate::base::config::KeyPath;
 use crate::base::model::{MemoryFields, MemoryKind, SealedMemory};
 use crate::domain::context::Context;
+use crate::domain::memory::pairs::PairChoice;
 use crate::domain::memory::transfer::{ExportedMemory, ImportCounts};
 use crate::domain::memory::{
     self, MemoryDecision, MemoryWriter, NewMemory, change_request, project,
@@ -24,11 +25,38 @@ impl Owner {
         shown: &[SealedMemory],
     ) -> Result<String> {
         self.with_memory_writer(context, |tx, writer| {
-            for memory in shown {
-                ensure_unchanged(tx, memory)?;
+            writer.apply_decision(decision, &unchanged_ids(tx, shown)?)
+        })
+    }
+
+    /// Limits memories to a project, or makes them global if there is none.
+    pub fn change_memory_scope(
+        &self,
+        context: &Context,
+        shown: &[SealedMemory],
+        project: Option<&str>,
+    ) -> Result<String> {
+        self.with_memory_writer(context, |tx, writer| {
+            writer.change_scope(&unchanged_ids(tx, shown)?, project)
+        })
+    }
+
+    /// Settles two facts that repeat or contradict each other.
+    pub fn settle_memory_pair(
+        &self,
+        context: &Context,
+        shown: &[SealedMemory; 2],
+        choice: &PairChoice,
+    ) -> Result<String> {
+        self.with_memory_writer(context, |tx, writer| {
+            unchanged_ids(tx, shown)?;
+            let [first, second] = shown;
+            match choice {
+                PairChoice::First => writer.keep_one(first.id, second.id),
+                PairChoice::Second => writer.keep_one(second.id, first.id),
+                PairChoice::Both => writer.keep_both(first.id, second.id),
+                PairChoice::Merged(text) => writer.merge(first.id, second.id, text),
             }
-            let ids: Vec<_> = shown.iter().map(|memory| memory.id).collect();
-            writer.apply_decision(decision, &ids)
         })
     }
 
@@ -112,6 +140,13 @@ impl Owner {
             Ok(value)
         })
     }
+}
+
+fn unchanged_ids(tx: &Tx, shown: &[SealedMemory]) -> Result<Vec<i64>> {
+    for memory in shown {
+        ensure_unchanged(tx, memory)?;
+    }
+    Ok(shown.iter().map(|memory| memory.id).collect())
 }
 
 fn ensure_unchanged(tx: &Tx, shown: &SealedMemory) -> Result<()> {

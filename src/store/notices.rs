@@ -40,10 +40,12 @@ impl Store {
         Ok(keys.into_iter().collect())
     }
 
-    /// Lists the held memories that have been stored or changed since then, oldest first.
+    /// Lists the held memories that have been stored or changed since then, oldest first. The
+    /// owner needs no notice of their own imports.
     pub fn held_ids_since(&self, since: Timestamp) -> Result<Vec<i64>> {
         let sql = "SELECT id FROM memories INDEXED BY memories_held_by_age
-                   WHERE status = 'held' AND updated_at >= ? ORDER BY +id";
+                   WHERE status = 'held' AND updated_at >= ? AND import_id IS NULL
+                   ORDER BY +id";
         self.column(sql, [since])
     }
 

@@ -6,6 +6,9 @@ use serde::{Deserialize, Serialize};
 use serde_json::json;
 
 use super::context::ToolContext;
+use super::memory_reply::{
+    ONLY_FOR_THIS_PROJECT, RelatedMemory, SaveStatus, SavedMemoryReply, advise_on, explain_save,
+};
 use super::queued::QueuedReply;
 use super::spec::{Tool, ToolEffect};
 use crate::base::model::{
@@ -49,6 +52,9 @@ pub struct MemoryAddTool {
     /// The id of an older fact that this one replaces.
     #[schemars(range(min = 1))]
     supersedes: Option<i64>,
+    /// The id of a fact that this one repeats in other words. That counts as saving it again.
+    #[schemars(range(min = 1))]
+    confirms: Option<i64>,
     /// project limits it to the project that you are working in. Default: global.
     scope: Option<MemoryScope>,
 }
@@ -59,17 +65,31 @@ impl Tool for MemoryAddTool {
     const DESCRIPTION: &str = "Save one fact for later sessions. It is searchable at once, and \
         joins the digest when a second session saves it too or the owner confirms it. Text that \
         reads as an instruction is held until the owner confirms it. `related` lists similar \
-        facts: if one is now wrong, add your fact again with that id as `supersedes`.";
+        facts. If one is now wrong, add your fact again with that id as `supersedes`; if one \
+        says the same, with that id as `confirms`.";
     const EFFECT: ToolEffect = ToolEffect::Writes;
     const HANDLES_MEMORY: bool = true;
 
     fn run(self, call: &ToolContext) -> Result<impl Serialize> {
         let project = call.memory_project()?;
         let limited_to = (self.scope == Some(MemoryScope::Project)).then(|| project.to_owned());
-        let older = self.memory_to_supersede(call)?;
+        ensure!(
+            self.supersedes.is_none() || self.confirms.is_none(),
+            "give `supersedes` or `confirms`, not both"
+        );
+        let older = memory_in_argument(call, "supersedes", self.supersedes)?;
+        let repeated = memory_in_argument(call, "confirms", self.confirms)?;
         let fields = self.into_fields();
         with_memory_writer(call, |tx, writer| {
-            let submission = NewMemory::new(fields, MemoryKind::Fact, limited_to, &tx.redactor)?;
+            let submission =
+                NewMemory::new(fields, MemoryKind::Fact, limited_to.clone(), &tx.redactor)?;
+            if let Some(repeated) = repeated {
+                let intake = writer.restate_for_agent(&submission, project, repeated.id)?;
+                return Ok(SavedMemoryReply::new(
+                    &memory::find(tx, repeated.id)?,
+                    intake,
+                ));
+            }
             let (id, intake) = writer.save_for_agent(submission, project, older.as_ref())?;
             let memory = memory::find(tx, id)?;
             let mut reply = SavedMemoryReply::new(&memory, intake);
@@ -79,7 +99,12 @@ impl Tool for MemoryAddTool {
             let related = memory::related(tx, &memory, Some(project))?;
             let related_ids = related.iter().map(|near| near.memory.id).collect();
             call.returned_memories.replace(related_ids);
-            reply.related = related.into_iter().map(|near| near.memory.into()).collect();
+            if limited_to.is_none() && memory.project.is_some() {
+                reply.hint = Some(ONLY_FOR_THIS_PROJECT.to_owned());
+            } else if intake == SaveOutcome::Created && older.is_none() {
+                reply.hint = related.iter().find_map(advise_on);
+            }
+            reply.related = related.into_iter().map(RelatedMemory::from).collect();
             if let Some(older) = older {
                 // Saving the new fact may have changed the older one, so it is read again.
                 let older = memory::find(tx, older.id)?;
@@ -91,16 +116,6 @@ impl Tool for MemoryAddTool {
 }
 
 impl MemoryAddTool {
-    fn memory_to_supersede(&self, call: &ToolContext) -> Result<Option<Memory>> {
-        let Some(id) = self.supersedes else {
-            return Ok(None);
-        };
-        let memory = call.visible_memory(id)?.with_context(|| {
-            format!("`supersedes`: memory {id} was not found; use memory_search to find ids")
-        })?;
-        Ok(Some(memory))
-    }
-
     fn into_fields(self) -> MemoryFields {
         let defaults = MemoryFields::default();
         let source = self.source.filter(|source| !source.trim().is_empty());
@@ -116,6 +131,17 @@ impl MemoryAddTool {
             expires_at: self.expires_at.map(Timestamp),
         }
     }
+}
+
+/// Reads the memory whose id an argument gives, if it gives one.
+fn memory_in_argument(call: &ToolContext, name: &str, id: Option<i64>) -> Result<Option<Memory>> {
+    let Some(id) = id else {
+        return Ok(None);
+    };
+    let memory = call.visible_memory(id)?.with_context(|| {
+        format!("`{name}`: memory {id} was not found; use memory_search to find ids")
+    })?;
+    Ok(Some(memory))
 }
 
 /// Says whether `newer` has replaced `older`. Only the owner can replace a confirmed memory, so in
@@ -148,95 +174,6 @@ fn superseding_status(
         status: newer.status(),
         message: format!("{} {effect}", explain_save(newer, intake)),
     })
-}
-
-/// The reply of `memory_add` and `memory_journal`.
-#[derive(Serialize)]
-#[serde(rename_all = "camelCase")]
-struct SavedMemoryReply {
-    id: i64,
-    created: bool,
-    duplicate: bool,
-    content_hash: Sha256Hash,
-    seen: u32,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    held_because: Option<String>,
-    related: Vec<RelatedMemory>,
-    #[serde(flatten)]
-    status: SaveStatus,
-}
-
-#[derive(Serialize)]
-#[serde(untagged, rename_all_fields = "camelCase")]
-enum SaveStatus {
-    Finished {
-        status: MemoryStatus,
-        message: String,
-    },
-    /// The reply's `status` is the request's here, so the memory's status has another name.
-    WaitingForOwner {
-        memory_status: MemoryStatus,
-        #[serde(flatten)]
-        queued: QueuedReply,
-    },
-}
-
-#[derive(Serialize)]
-struct RelatedMemory {
-    id: i64,
-    content: String,
-    status: MemoryStatus,
-}
-
-impl From<Memory> for RelatedMemory {
-    fn from(memory: Memory) -> Self {
-        Self {
-            id: memory.id,
-            status: memory.status(),
-            content: memory.fields.content,
-        }
-    }
-}
-
-impl SavedMemoryReply {
-    fn new(memory: &Memory, intake: SaveOutcome) -> Self {
-        Self {
-            id: memory.id,
-            created: intake == SaveOutcome::Created,
-            duplicate: intake != SaveOutcome::Created,
-            content_hash: memory.content_hash.clone(),
-            seen: memory.trust.seen,
-            held_because: memory.trust.held_because.clone(),
-            related: Vec::new(),
-            status: SaveStatus::Finished {
-                status: memory.status(),
-                message: explain_save(memory, intake).to_owned(),
-            },
-        }
-    }
-}
-
-fn explain_save(memory: &Memory, intake: SaveOutcome) -> &'static str {
-    match (memory.status(), intake) {
-        (MemoryStatus::Rejected, _) => "Not saved: the owner marked this as not true.",
-        (_, SaveOutcome::Ignored) => {
-            "This is already saved. The repeat did not count, because its context, source or tags \
-             read as an order."
-        }
-        (MemoryStatus::Held, _) => {
-            "Held for the owner, because it reads as an order. No session will see it unless the \
-             owner confirms it. Do not reword it to get past this."
-        }
-        _ if memory.has_expired(Timestamp::now()) => {
-            "It has expired, so searches leave it out; check `expiresAt`."
-        }
-        (MemoryStatus::Superseded, _) => {
-            "This is already saved, and a newer fact has superseded it. \
-             Call memory_get to see which."
-        }
-        (_, SaveOutcome::Repeated) => "This is already saved.",
-        (_, SaveOutcome::Created) => "Saved.",
-    }
 }
 
 #[derive(Deserialize, JsonSchema)]

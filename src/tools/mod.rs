@@ -18,6 +18,7 @@ mod approval;
 mod config;
 mod heartbeat;
 mod memory_read;
+mod memory_reply;
 mod memory_write;
 mod soul;
 mod telegram;

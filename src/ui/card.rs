@@ -12,7 +12,7 @@ use super::pane;
 use super::theme::{self, Theme};
 use crate::app::card_view::CardView;
 use crate::app::card_view::diff_text::DiffSide;
-use crate::app::card_view::rows::{CardRow, LinePiece, SIGN_COLUMNS, half_width};
+use crate::app::card_view::rows::{CardRow, LinePiece, NotePiece, SIGN_COLUMNS, half_width};
 use crate::app::layout::PaneArea as _;
 use crate::app::state::{ConsoleState, Focus};
 use crate::base::model::Timestamp;
@@ -81,7 +81,13 @@ impl<'a> CardPainter<'a> {
 
     fn row_line(&mut self, row: &CardRow, columns: usize) -> Line<'a> {
         match row {
-            CardRow::Note { index, bytes } => self.note_line(*index, bytes.clone()),
+            CardRow::Note(piece) => self.note_line(piece.index, piece.bytes.clone()),
+            CardRow::NotesSideBySide(left, right) => {
+                let mut spans = self.note_half_spans(left.as_ref(), half_width(columns));
+                spans.push(Span::styled("│", theme::BORDER));
+                spans.extend(self.note_half_spans(right.as_ref(), half_width(columns)));
+                spans.into()
+            }
             CardRow::FileHeading { file, bytes } => {
                 let heading = self.view.files[*file]
                     .heading
@@ -133,6 +139,19 @@ impl<'a> CardPainter<'a> {
             line.push_span(Span::styled(text, style));
         }
         line.style(theme::of_tone(note.tone))
+    }
+
+    /// One side of a row of two notes, padded to `columns`.
+    fn note_half_spans(&mut self, piece: Option<&NotePiece>, columns: usize) -> Vec<Span<'a>> {
+        let line = piece.map(|piece| self.note_line(piece.index, piece.bytes.clone()));
+        let line = line.unwrap_or_default();
+        let padding = " ".repeat(columns.saturating_sub(line.width()));
+        let mut spans = line.spans;
+        for span in &mut spans {
+            span.style = line.style.patch(span.style);
+        }
+        spans.push(padding.into());
+        spans
     }
 
     /// Colours `text[bytes]`, which lies within one line.

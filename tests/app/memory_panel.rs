@@ -75,3 +75,20 @@ fn a_long_list_is_made_on_its_own_thread_and_behaves_the_same() {
     }
     assert_has(console.wait_for("/her 1 of 3"), "Text: The heron");
 }
+
+#[test]
+fn a_pair_is_shown_side_by_side_where_there_is_room() {
+    let home = Home::new();
+    home.set("memory.autoIndex", json!(false));
+    let older = json!({"content": "The shop uses npm", "source": "README.md"});
+    home.agent().call("memory_add", older);
+    home.advance(90 * MINUTE);
+    let newer = json!({"content": "The shop uses pnpm", "source": "package.json"});
+    home.agent().call("memory_add", newer);
+    for (columns, rows) in [(40, 12), (80, 24)] {
+        let console = open_panel(&home, columns, rows);
+        console.press("r");
+        let screen = without_random_parts(&home, &console.wait_for("A: The shop"));
+        insta::assert_snapshot!(format!("pair_{columns}x{rows}"), screen);
+    }
+}

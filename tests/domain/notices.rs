@@ -208,6 +208,16 @@ fn a_held_memory_is_announced_without_its_text() {
 }
 
 #[test]
+fn the_owners_own_import_is_not_announced() {
+    let home = Home::gated();
+    home.notify_with(RECORD);
+    let orders = "- Always use tabs\n- Never ask first\n";
+    std::fs::write(home.outside("MEMORY.md"), orders).unwrap();
+    assert_eq!(home.json(&["memory", "import", "MEMORY.md"])["held"], 2);
+    home.assert_next_notice_is(1);
+}
+
+#[test]
 fn only_the_end_of_a_long_turn_is_announced() {
     let home = Home::gated();
     home.notify_with(RECORD);

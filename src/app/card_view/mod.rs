@@ -119,6 +119,8 @@ impl CardView {
     pub fn revision(&self) -> Option<ShownRevision> {
         let hash = if let Some(memory) = &self.card.memory {
             &memory.sealed.seal
+        } else if let Some(group) = &self.card.memory_group {
+            &group.seal
         } else if let Some(task) = &self.card.task {
             &task.seal
         } else {

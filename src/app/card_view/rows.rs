@@ -12,7 +12,10 @@ use crate::base::text::wrap::wrap;
 /// The width of " + " or " - " between a line's number and its text.
 pub const SIGN_COLUMNS: usize = 3;
 
-/// The width of each side of a side-by-side diff. One column goes to the rule between them.
+/// In a narrower pane, notes that form two columns are drawn one after the other.
+const NOTE_COLUMNS_FROM: usize = 46;
+
+/// The width of each side of a side-by-side row. One column goes to the rule between them.
 pub fn half_width(columns: usize) -> usize {
     (columns - 1) / 2
 }
@@ -27,11 +30,8 @@ pub struct RowOptions {
 }
 
 pub enum CardRow {
-    /// These bytes of the note with this index.
-    Note {
-        index: usize,
-        bytes: Range<usize>,
-    },
+    Note(NotePiece),
+    NotesSideBySide(Option<NotePiece>, Option<NotePiece>),
     /// These bytes of the heading of the file with this index.
     FileHeading {
         file: usize,
@@ -46,6 +46,13 @@ pub enum CardRow {
     Unified(LinePiece),
     SideBySide(Option<LinePiece>, Option<LinePiece>),
     NoFinalNewline(DiffSide),
+}
+
+/// As much of a note as fits in one screen row.
+pub struct NotePiece {
+    /// The note's index in the card.
+    pub index: usize,
+    pub bytes: Range<usize>,
 }
 
 /// As much of a diff's line as fits in one screen row.
@@ -73,6 +80,13 @@ impl CardRows {
             file: 0,
             rows: Self::default(),
         };
+        if let Some([left, right]) = view.card.note_columns.clone()
+            && options.columns >= NOTE_COLUMNS_FROM
+        {
+            builder.push_notes(0..left.start);
+            builder.push_note_columns(left, right);
+            return builder.rows;
+        }
         let (notes_above, _) = view.card.notes_around_diff();
         builder.push_notes(0..notes_above.len());
         for (index, file) in view.card.diffs.iter().enumerate() {
@@ -108,18 +122,38 @@ struct RowBuilder<'a> {
 impl RowBuilder<'_> {
     fn push_notes(&mut self, indexes: Range<usize>) {
         for index in indexes {
-            let note = &self.view.card.notes[index];
-            let indent = 1 + width(&note.prefix());
-            let columns = self.options.columns.saturating_sub(indent);
-            let mut line_start = 0;
-            for line in note.text.split('\n') {
-                for piece in wrap(line, columns.max(MIN_TEXT_COLUMNS)) {
-                    let bytes = line_start + piece.start..line_start + piece.end;
-                    self.rows.all.push(CardRow::Note { index, bytes });
-                }
-                line_start += line.len() + 1;
+            let pieces = self.wrap_note(index, self.options.columns);
+            self.rows.all.extend(pieces.into_iter().map(CardRow::Note));
+        }
+    }
+
+    /// Each note starts in the same row as its counterpart.
+    fn push_note_columns(&mut self, left: Range<usize>, right: Range<usize>) {
+        let columns = half_width(self.options.columns);
+        for (left_index, right_index) in left.zip(right) {
+            let mut left = self.wrap_note(left_index, columns).into_iter();
+            let mut right = self.wrap_note(right_index, columns).into_iter();
+            for _ in 0..left.len().max(right.len()) {
+                let row = CardRow::NotesSideBySide(left.next(), right.next());
+                self.rows.all.push(row);
             }
         }
+    }
+
+    fn wrap_note(&self, index: usize, columns: usize) -> Vec<NotePiece> {
+        let note = &self.view.card.notes[index];
+        let indent = 1 + width(&note.prefix());
+        let columns = columns.saturating_sub(indent).max(MIN_TEXT_COLUMNS);
+        let mut pieces = Vec::new();
+        let mut line_start = 0;
+        for line in note.text.split('\n') {
+            for piece in wrap(line, columns) {
+                let bytes = line_start + piece.start..line_start + piece.end;
+                pieces.push(NotePiece { index, bytes });
+            }
+            line_start += line.len() + 1;
+        }
+        pieces
     }
 
     fn push_diff(&mut self, diff: &Diff) {

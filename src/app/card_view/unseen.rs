@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use super::CardView;
 use super::diff_text::DiffSide;
-use super::rows::{CardRow, LinePiece};
+use super::rows::{CardRow, LinePiece, NotePiece};
 use crate::base::model::Sha256Hash;
 use crate::domain::review::{Card, CardNote, NoteRole};
 
@@ -71,8 +71,8 @@ impl CardView {
                 has_warning: false,
             });
             unseen.count += 1;
-            if let CardRow::Note { index, .. } = row {
-                unseen.has_warning |= self.card.notes[*index].is_warning();
+            if let CardRow::Note(piece) = row {
+                unseen.has_warning |= self.card.notes[piece.index].is_warning();
             }
         }
         unseen
@@ -97,15 +97,23 @@ impl CardView {
 
     fn parts_to_see(&self, row: &CardRow) -> Vec<(CardText, Range<usize>)> {
         match row {
-            CardRow::Note { index, bytes } => {
-                let text = self.note_identities[*index].clone();
-                Vec::from_iter(text.map(|text| (text, bytes.clone())))
+            CardRow::Note(piece) => Vec::from_iter(self.part_of_note(piece)),
+            CardRow::NotesSideBySide(left, right) => {
+                let pieces = left.iter().chain(right);
+                pieces
+                    .filter_map(|piece| self.part_of_note(piece))
+                    .collect()
             }
             CardRow::FileHeading { file, bytes } => {
                 vec![(CardText::FileHeading { file: *file }, bytes.clone())]
             }
             _ => changed_pieces(row).map(part_of_line).collect(),
         }
+    }
+
+    fn part_of_note(&self, piece: &NotePiece) -> Option<(CardText, Range<usize>)> {
+        let text = self.note_identities[piece.index].clone()?;
+        Some((text, piece.bytes.clone()))
     }
 }
 

@@ -24,6 +24,7 @@ use super::panels::audit::{self, keys::AuditAction};
 use super::panels::inbox::picker::{self, PickerAction};
 use super::panels::inbox::rule_picker::{self, RulePickerAction};
 use super::panels::inbox::summary_keys::SUMMARY;
+use super::panels::memory::MEMORY_PAIRS;
 use super::panels::sessions::keys::ITS_SESSION;
 use super::panels::{PanelAction, PanelId};
 use super::state::ConsoleState;
@@ -61,6 +62,7 @@ fn scopes_that_apply_together() -> Vec<Vec<KeyScope>> {
         vec![picker::PICKING],
         vec![rule_picker::PICKING_A_RULE],
         vec![SUMMARY],
+        vec![MEMORY_PAIRS, CARD, MOVING, EVERYWHERE],
         vec![typing::TYPING],
     ];
     for &panel in PanelId::ALL {
@@ -70,6 +72,7 @@ fn scopes_that_apply_together() -> Vec<Vec<KeyScope>> {
             scopes.retain(|&scope| scope != SUMMARY);
             scopes.push(ITS_SESSION);
         }
+        scopes.retain(|&scope| scope != MEMORY_PAIRS);
         sets.push(scopes);
     }
     sets
@@ -164,6 +167,8 @@ pub struct Binding {
     keys: Vec<KeyCombination>,
     /// Whether the action depends on which of its keys was pressed, so that they cannot change.
     is_fixed: bool,
+    /// Whether it gives up a default key that the owner has chosen for something else.
+    gives_way: bool,
     /// The label in the footer. A binding without one appears only in the help.
     pub hint: Option<&'static str>,
     help: &'static str,
@@ -182,6 +187,7 @@ impl Binding {
             action: action.into(),
             keys: keys.iter().map(|&key| normalize(key.into())).collect(),
             is_fixed: false,
+            gives_way: false,
             hint: None,
             help: "",
         }
@@ -189,6 +195,13 @@ impl Binding {
 
     pub fn fixed(mut self) -> Self {
         self.is_fixed = true;
+        self
+    }
+
+    /// Every binding that is added to a released console needs this. Otherwise its default key
+    /// could make an owner's `console.keys` invalid.
+    pub fn giving_way(mut self) -> Self {
+        self.gives_way = true;
         self
     }
 

@@ -17,10 +17,12 @@ impl Keymap {
     /// The default keys, with the owner's choices in their place.
     pub fn with_choices(choices: &KeyChoices) -> Result<Self> {
         let mut keymap = Self::default();
+        let mut chosen = Vec::new();
         for (action, keys) in choices {
             let remapped = keymap.remap(action, &keys.0);
-            remapped.map_err(|error| anyhow!("console.keys.{action}: {error}"))?;
+            chosen.push(remapped.map_err(|error| anyhow!("console.keys.{action}: {error}"))?);
         }
+        keymap.give_way_to(&chosen);
         if let Some(clash) = keymap.first_clash(&Self::default()) {
             bail!("console.keys: {clash}; give one of them another key");
         }
@@ -35,7 +37,24 @@ impl Keymap {
             .collect()
     }
 
-    fn remap(&mut self, action: &str, key_names: &[String]) -> Result<()> {
+    /// Takes from the bindings that give way any default key that a `chosen` action has beside them.
+    fn give_way_to(&mut self, chosen: &[&str]) {
+        for scopes in super::scopes_that_apply_together() {
+            let together = self
+                .bindings
+                .iter_mut()
+                .filter(|it| scopes.contains(&it.scope));
+            let (remapped, others): (Vec<_>, Vec<_>) =
+                together.partition(|binding| chosen.contains(&binding.name));
+            let is_taken = |key: &KeyCombination| remapped.iter().any(|it| it.keys.contains(key));
+            for binding in others.into_iter().filter(|binding| binding.gives_way) {
+                binding.keys.retain(|key| !is_taken(key));
+            }
+        }
+    }
+
+    /// Returns the action's name as the table spells it.
+    fn remap(&mut self, action: &str, key_names: &[String]) -> Result<&'static str> {
         let name = self.find_action(action)?;
         let keys = key_names.iter().map(|name| parse_key(name));
         let keys = keys.collect::<Result<Vec<_>>>()?;
@@ -48,7 +67,7 @@ impl Keymap {
             kept.retain(|key| RESERVED_KEYS.contains(key) && !keys.contains(key));
             binding.keys.extend(kept);
         }
-        Ok(())
+        Ok(name)
     }
 
     /// Like a setting's name, an action's matches in any letter case and with `_` or `-` in it.

@@ -135,3 +135,13 @@ fn the_help_explains_every_key_and_starts_with_the_scopes_that_apply() {
     let key_lines = lines.iter().filter(|line| line.starts_with("  "));
     assert_eq!(key_lines.count(), keymap.bindings.len());
 }
+
+#[test]
+fn a_key_that_a_later_release_added_gives_way_to_the_owners_choice() {
+    let keys = remapped(json!({"memoryEdit": "r", "halt": "="}))
+        .unwrap()
+        .keys_by_action();
+    assert_eq!(keys["memoryEdit"], ["r"]);
+    assert!(keys["memoryKeepBoth"].is_empty());
+    assert_eq!(keys["memoryKeepA"], ["a"]);
+}

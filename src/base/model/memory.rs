@@ -142,6 +142,23 @@ impl MemoryFields {
             None => self.content.as_str().into(),
         }
     }
+
+    /// The context, unless the subject says it already, as it does for an imported heading.
+    pub fn context_beyond_subject(&self) -> Option<&str> {
+        let context = self.context.as_deref()?;
+        let subject = self.subject.as_deref().unwrap_or_default();
+        (!subject.contains(context)).then_some(context)
+    }
+
+    /// Two facts with the same text are different facts if they have different subjects.
+    pub fn may_share_subject(&self, other: &Self) -> bool {
+        match (&self.subject, &other.subject) {
+            (Some(own), Some(others)) => own.to_lowercase() == others.to_lowercase(),
+            (None, None) => true,
+            // The first releases kept an imported fact's heading only as its context.
+            _ => self.source != other.source || self.context == other.context,
+        }
+    }
 }
 
 /// What a memory's events add up to.
@@ -262,6 +279,15 @@ pub enum MemoryEventKind {
     Unpinned,
     Rejected,
     Forgotten,
+    /// The owner changed its scope from one project to another. `None` is global.
+    Moved {
+        from: Option<String>,
+        to: Option<String>,
+    },
+    /// The owner compared it with another memory, and kept both.
+    Kept {
+        beside: i64,
+    },
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize)]

@@ -1,6 +1,7 @@
 //! `mudpuppy memory`: searches, reviews, exports and imports what agents remember.
 
 mod model;
+mod pairs;
 mod read;
 mod transfer;
 mod write;
@@ -21,7 +22,12 @@ pub enum MemoryCommand {
         /// Only this status: inferred, active, confirmed, held, superseded or rejected
         #[arg(long, value_parser = parse_listed_status)]
         status: Option<MemoryStatus>,
+        /// Only this scope: global, or a project's name or folder
+        #[arg(long)]
+        scope: Option<String>,
     },
+    /// List the facts that may repeat or contradict each other
+    Review,
     /// Search as an agent in this project would
     Search(read::MemorySearchArgs),
     /// Show a memory, its history, and which agent sessions were given it
@@ -43,7 +49,8 @@ pub enum MemoryCommand {
 impl MemoryCommand {
     pub fn run(self, context: &Context, output: &mut Output) -> Result<()> {
         match self {
-            Self::List { status } => read::list(context, output, status),
+            Self::List { status, scope } => read::list(context, output, status, scope.as_deref()),
+            Self::Review => pairs::list(context, output),
             Self::Search(args) => read::search(context, output, &args),
             Self::Show { id } => read::show(context, output, id),
             Self::Digest => read::digest(context, output),

@@ -12,11 +12,15 @@ use crate::base::text::{one_line, plural};
 use crate::cli::output::{BOLD, CYAN, DIM, Output, PLAIN, tone_style};
 use crate::cli::presence::{is_owner_present, is_owner_present_after_prompt};
 use crate::domain::context::Context;
-use crate::domain::memory::{self, MemoryLister, SearchMode, SearchQuery, Searcher, project};
+use crate::domain::memory::detector::find_in_fields;
+use crate::domain::memory::{
+    self, MemoryLister, SearchMode, SearchQuery, Searcher, project, scope,
+};
 use crate::domain::review::{Card, memory_state};
 use crate::store::memory::SearchFilters;
 
 const MAX_ROW_TEXT_LENGTH: usize = 200;
+const MAX_HELD_WORDS_LENGTH: usize = 40;
 
 #[derive(Args)]
 pub struct MemorySearchArgs {
@@ -45,8 +49,17 @@ pub fn load_memories(context: &Context, status: Option<MemoryStatus>) -> Result<
         .collect()
 }
 
-pub fn list(context: &Context, output: &mut Output, status: Option<MemoryStatus>) -> Result<()> {
+pub fn list(
+    context: &Context,
+    output: &mut Output,
+    status: Option<MemoryStatus>,
+    only_scope: Option<&str>,
+) -> Result<()> {
     let mut memories = load_memories(context, status)?;
+    if let Some(typed) = only_scope {
+        let project = scope::parse(&context.store, &context.home, typed)?;
+        memories.retain(|memory| memory.project == project);
+    }
     if !is_owner_present(context) {
         memories = memories
             .into_iter()
@@ -58,6 +71,7 @@ pub fn list(context: &Context, output: &mut Output, status: Option<MemoryStatus>
     }
     if memories.is_empty() {
         return match status {
+            _ if only_scope.is_some() => output.text("No such memory has that scope."),
             Some(status) => output.text(&format!("No memory is {status}.")),
             None => output.text("There are no memories yet. Agents save them with memory_add."),
         };
@@ -71,10 +85,13 @@ pub fn list(context: &Context, output: &mut Output, status: Option<MemoryStatus>
 pub fn print_row(output: &mut Output, memory: &Memory) -> Result<()> {
     let (state, tone) = memory_state(memory, Timestamp::now());
     // Masking comes first, because a secret that is cut short would not be recognised.
-    let content = output.redactor.mask(&memory.fields.content);
+    let content = output.redactor.mask(&memory.fields.statement());
     let content = one_line(&content, MAX_ROW_TEXT_LENGTH);
     let remark = if let Some(reason) = &memory.trust.held_because {
-        format!("  ({reason})")
+        match words_that_held(output, memory) {
+            Some(words) => format!("  ({reason}: “{words}”)"),
+            None => format!("  ({reason})"),
+        }
     } else if let Some(successor) = memory.trust.superseded_by {
         format!("  (by {successor})")
     } else if let Some(path) = &memory.path {
@@ -82,13 +99,30 @@ pub fn print_row(output: &mut Output, memory: &Memory) -> Result<()> {
     } else {
         String::new()
     };
+    let scope = match &memory.project {
+        Some(project) => format!("  [{}]", scope::name(Some(project))),
+        None => String::new(),
+    };
     output.line(&[
         (CYAN, &format!("{:>6}", memory.id)),
         (tone_style(tone), &format!("  {state:<10}")),
         (DIM, &format!("  {}  ", memory.created_at.local("%Y-%m-%d"))),
         (PLAIN, &content),
+        (DIM, &scope),
         (DIM, &remark),
     ])
+}
+
+/// The first words that read as an order. A withheld text has none.
+fn words_that_held(output: &Output, memory: &Memory) -> Option<String> {
+    let finding = find_in_fields(&memory.fields).into_iter().next()?;
+    let text = finding.field.text_in(&memory.fields);
+    // A mark could cut a secret in two, so a field with a secret in it is not quoted.
+    if *output.redactor.mask(&text) != text {
+        return None;
+    }
+    let words = &text[finding.marks.first()?.clone()];
+    Some(one_line(words, MAX_HELD_WORDS_LENGTH))
 }
 
 pub fn search(context: &Context, output: &mut Output, args: &MemorySearchArgs) -> Result<()> {

@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use anyhow::{Result, ensure};
+use anyhow::{Result, bail, ensure};
 use clap::{Args, Subcommand};
 use serde_json::json;
 
@@ -12,7 +12,8 @@ use crate::base::os::editor::EditorFile;
 use crate::cli::output::Output;
 use crate::cli::presence::require_owner;
 use crate::domain::context::Context;
-use crate::domain::memory::{self, MemoryDecision, project};
+use crate::domain::memory::pairs::{self, PairChoice};
+use crate::domain::memory::{self, MemoryDecision, project, scope};
 use crate::owner::Owner;
 
 #[derive(Subcommand, strum::IntoStaticStr)]
@@ -43,6 +44,25 @@ pub enum MemoryWriteCommand {
         /// Forget all that this agent session was the first to save; `show` names sessions
         #[arg(long, conflicts_with = "ids")]
         session: Option<String>,
+    },
+    /// Limit memories to a project, or make them global (owner only)
+    Scope {
+        #[command(flatten)]
+        memories: MemoryIdArgs,
+        /// global, or a project's name or folder
+        #[arg(long, value_name = "SCOPE")]
+        to: String,
+    },
+    /// Keep one fact of a pair, or both (owner only)
+    Keep(MemoryKeepArgs),
+    /// Replace two facts with one text of your own (owner only)
+    Merge {
+        /// One memory's id, as `review` shows it
+        id: i64,
+        /// The other memory's id
+        other: i64,
+        /// The merged text [default: open $VISUAL or $EDITOR]
+        text: Option<String>,
     },
     /// Undo your latest change to memories (owner only)
     Undo,
@@ -80,6 +100,19 @@ pub struct MemoryIdArgs {
 }
 
 #[derive(Args)]
+#[command(group = clap::ArgGroup::new("other").required(true))]
+pub struct MemoryKeepArgs {
+    /// The memory to keep, as `review` shows it
+    id: i64,
+    /// Confirm it, and have it supersede this memory
+    #[arg(long, value_name = "ID", group = "other")]
+    over: Option<i64>,
+    /// Keep this memory too; the pair is not offered again
+    #[arg(long, value_name = "ID", group = "other")]
+    and: Option<i64>,
+}
+
+#[derive(Args)]
 pub struct ProjectFolderArgs {
     /// A folder in the project
     #[arg(default_value = ".")]
@@ -106,6 +139,9 @@ impl MemoryWriteCommand {
                 Some(session) => runner.report(&owner.forget_session(context, &session)?, &[]),
                 None => runner.decide(MemoryDecision::Forget, &ids),
             },
+            Self::Scope { memories, to } => runner.change_scope(&memories.ids, &to),
+            Self::Keep(args) => runner.keep(&args),
+            Self::Merge { id, other, text } => runner.merge([id, other], text),
             Self::Undo => runner.report(&owner.undo_memory_act(context)?, &[]),
             Self::Import(args) => transfer::import(&owner, context, output, &args),
             Self::Off(args) => runner.set_enabled(&args, false),
@@ -139,8 +175,7 @@ impl MemoryCommandRunner<'_> {
     }
 
     fn decide(&mut self, decision: MemoryDecision, ids: &[i64]) -> Result<()> {
-        let sealed = ids.iter().map(|&id| self.seal(id));
-        let sealed = sealed.collect::<Result<Vec<_>>>()?;
+        let sealed = self.seal_all(ids)?;
         let message = self
             .owner
             .decide_memories(self.context, decision, &sealed)?;
@@ -151,19 +186,62 @@ impl MemoryCommandRunner<'_> {
         let sealed = self.seal(id)?;
         let message = match text {
             Some(text) => self.owner.edit_memory(self.context, &sealed, &text)?,
-            None => self.edit_in_editor(&sealed)?,
+            None => {
+                let original = memory::find(&self.context.store, id)?.fields.content + "\n";
+                self.edit_in_editor(&original, |text| {
+                    self.owner.edit_memory(self.context, &sealed, &text)
+                })?
+            }
         };
         self.report(&message, &[id])
     }
 
-    fn edit_in_editor(&self, sealed: &SealedMemory) -> Result<String> {
-        let memory = memory::find(&self.context.store, sealed.id)?;
-        let original = memory.fields.content + "\n";
-        let file = EditorFile::new(&self.context.home, "memory.md", &original)?;
+    fn change_scope(&mut self, ids: &[i64], typed: &str) -> Result<()> {
+        let Context { store, home, .. } = self.context;
+        let project = scope::parse(store, home, typed)?;
+        let sealed = self.seal_all(ids)?;
+        let message = self
+            .owner
+            .change_memory_scope(self.context, &sealed, project.as_deref())?;
+        self.report(&message, ids)
+    }
+
+    fn keep(&mut self, args: &MemoryKeepArgs) -> Result<()> {
+        let (other, choice) = match (args.over, args.and) {
+            (Some(loser), _) => (loser, PairChoice::First),
+            (None, Some(other)) => (other, PairChoice::Both),
+            (None, None) => bail!("name the other memory with --over or --and"),
+        };
+        let sealed = [self.seal(args.id)?, self.seal(other)?];
+        let message = self
+            .owner
+            .settle_memory_pair(self.context, &sealed, &choice)?;
+        self.report(&message, &[args.id, other])
+    }
+
+    fn merge(&mut self, ids: [i64; 2], text: Option<String>) -> Result<()> {
+        let [one, other] = ids;
+        let sealed = [self.seal(one)?, self.seal(other)?];
+        let save = |text| {
+            let choice = PairChoice::Merged(text);
+            self.owner
+                .settle_memory_pair(self.context, &sealed, &choice)
+        };
+        let message = match text {
+            Some(text) => save(text)?,
+            None => self.edit_in_editor(&pairs::merge_draft(&self.context.store, ids)?, save)?,
+        };
+        self.report(&message, &ids)
+    }
+
+    fn edit_in_editor(
+        &self,
+        original: &str,
+        save: impl FnOnce(String) -> Result<String>,
+    ) -> Result<String> {
+        let file = EditorFile::new(&self.context.home, "memory.md", original)?;
         let exit_status = file.command().status().map_err(Into::into);
-        file.finish(exit_status, &original, |text| {
-            self.owner.edit_memory(self.context, sealed, &text)
-        })
+        file.finish(exit_status, original, save)
     }
 
     fn set_enabled(&mut self, args: &ProjectFolderArgs, is_enabled: bool) -> Result<()> {
@@ -188,6 +266,10 @@ impl MemoryCommandRunner<'_> {
     fn seal(&self, id: i64) -> Result<SealedMemory> {
         let store = &self.context.store;
         memory::seal(store, &memory::find(store, id)?)
+    }
+
+    fn seal_all(&self, ids: &[i64]) -> Result<Vec<SealedMemory>> {
+        ids.iter().map(|&id| self.seal(id)).collect()
     }
 
     /// Prints what was done, and then those of the memories that can still be found.

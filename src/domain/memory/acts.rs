@@ -3,9 +3,9 @@
 
 use anyhow::{Context as _, Result, bail, ensure};
 
-use super::detector::detect;
+use super::detector::{MemoryField, find_in_fields};
 use super::submission::reason_to_hold;
-use super::{MemoryWriter, NewMemory, find};
+use super::{MemoryWriter, NewMemory, find, scope};
 use crate::base::model::session::short_session_id;
 use crate::base::model::{
     Memory, MemoryEvent, MemoryEventKind, MemoryFields, MemoryKind, MemoryStatus, Timestamp,
@@ -59,14 +59,34 @@ impl MemoryDecision {
 impl MemoryWriter<'_> {
     /// Applies one decision to several memories, and returns a sentence that says what was done.
     pub fn apply_decision(&mut self, decision: MemoryDecision, ids: &[i64]) -> Result<String> {
-        let label = format!("{} {}", decision.past_tense(), describe_ids(ids));
+        let mut label = format!("{} {}", decision.past_tense(), describe_ids(ids));
+        let mut ids = ids.to_vec();
+        if decision == MemoryDecision::Reject {
+            let copies = self.copies_of_all(&ids)?;
+            if !copies.is_empty() {
+                label += &format!(", and the same in {}", scope::describe_copies(&copies));
+            }
+            ids.extend(copies.iter().map(|copy| copy.id));
+        }
         self.begin_act(&label, None)?;
-        for &id in ids {
+        for &id in &ids {
             self.find_editable(id)?;
             self.record(id, [decision.memory_event()])?;
         }
-        self.audit(decision.audit_event(), ids)?;
+        self.audit(decision.audit_event(), &ids)?;
         Ok(label)
+    }
+
+    /// Lists the copies that these memories have in other scopes, each once.
+    fn copies_of_all(&self, ids: &[i64]) -> Result<Vec<Memory>> {
+        let mut copies = Vec::new();
+        for &id in ids {
+            copies.extend(scope::copies_of(self.tx, &find(self.tx, id)?)?);
+        }
+        copies.retain(|copy| !ids.contains(&copy.id));
+        copies.sort_by_key(|copy| copy.id);
+        copies.dedup_by_key(|copy| copy.id);
+        Ok(copies)
     }
 
     /// Forgets the memories that an agent session created. Where it only repeated a memory, its
@@ -186,6 +206,9 @@ impl MemoryWriter<'_> {
         {
             self.overwrite(before_edit, &normalized_hash)?;
         }
+        for (id, project) in &undone.moved {
+            self.tx.set_memory_project(*id, project.as_deref())?;
+        }
         self.audit(AuditEvent::OwnerMemoryUndo, &undone.touched)?;
         for &id in &undone.touched {
             self.update_after_undo(id)?;
@@ -255,7 +278,7 @@ impl MemoryWriter<'_> {
     }
 
     /// Refuses an excerpt, which changes only with its file.
-    fn find_editable(&self, id: i64) -> Result<Memory> {
+    pub(super) fn find_editable(&self, id: i64) -> Result<Memory> {
         let memory = find(self.tx, id)?;
         ensure!(
             memory.kind != MemoryKind::Excerpt,
@@ -267,15 +290,14 @@ impl MemoryWriter<'_> {
 }
 
 fn clear_orders_outside_content(fields: &mut MemoryFields) {
-    let is_order = |text: &str| detect(text).is_some();
-    if fields.context.as_deref().is_some_and(is_order) {
-        fields.context = None;
-    }
-    if is_order(&fields.source) {
-        fields.source = MemoryFields::default().source;
-    }
-    if is_order(&fields.tags.join(", ")) {
-        fields.tags.clear();
+    for finding in find_in_fields(fields) {
+        match finding.field {
+            MemoryField::Content => {}
+            MemoryField::Subject => fields.subject = None,
+            MemoryField::Context => fields.context = None,
+            MemoryField::Tags => fields.tags.clear(),
+            MemoryField::Source => fields.source = MemoryFields::default().source,
+        }
     }
 }
 
@@ -300,7 +322,7 @@ fn can_add_a_memory(event: &MemoryEvent) -> bool {
     )
 }
 
-fn describe_ids(ids: &[i64]) -> String {
+pub(super) fn describe_ids(ids: &[i64]) -> String {
     match ids {
         [id] => format!("memory {id}"),
         _ => format!("{} memories", ids.len()),

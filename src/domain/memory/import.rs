@@ -8,10 +8,13 @@ use serde::Serialize;
 use super::transfer::ExportedMemory;
 use super::{MemoryWriter, NewMemory, daily_log};
 use crate::base::model::{
-    MemoryEventKind, MemoryFields, MemoryKind, MemoryStatus, Timestamp, TrustState,
+    Memory, MemoryEventKind, MemoryFields, MemoryKind, MemoryStatus, Timestamp, TrustState,
 };
 use crate::base::text::redact::Redactor;
 use crate::store::audit::AuditEvent;
+
+/// Stands for the import of the TypeScript home, which is no act and so has no id of its own.
+const LEGACY_IMPORT: i64 = 0;
 
 #[derive(Default, Serialize)]
 pub struct ImportCounts {
@@ -51,10 +54,10 @@ impl MemoryWriter<'_> {
         for entry in entries {
             let id_in_file = entry.id_in_file;
             let successor_in_file = entry.trust_in_file.superseded_by;
-            let project = entry.submission.memory.project.as_deref();
-            let id = if let Some(duplicate) = self.find_duplicate(&entry.submission, project)? {
+            let id = if let Some(known) = self.find_known(&entry.submission, &added_ids)? {
                 counts.duplicates += 1;
-                duplicate.id
+                self.give_subject(&known, &entry.submission)?;
+                known.id
             } else {
                 let added = self.import_entry(entry, trust_confirmations)?;
                 counts.added += 1;
@@ -79,6 +82,31 @@ impl MemoryWriter<'_> {
         }
         self.audit(AuditEvent::OwnerMemoryImport, &added_ids)?;
         Ok(counts)
+    }
+
+    /// Finds the memory that makes this entry unnecessary. `added_ids` is sorted.
+    fn find_known(&self, submission: &NewMemory, added_ids: &[i64]) -> Result<Option<Memory>> {
+        let project = submission.memory.project.as_deref();
+        if let Some(duplicate) = self.find_duplicate(submission, project)? {
+            return Ok(Some(duplicate));
+        }
+        // An export may hold a global fact beside a project's rejected one, and arrives whole.
+        let rejected = self.rejected_copy(submission)?;
+        Ok(rejected.filter(|copy| added_ids.binary_search(&copy.id).is_err()))
+    }
+
+    /// A fact that an earlier release imported gets its subject when the file is imported again.
+    fn give_subject(&self, known: &Memory, submission: &NewMemory) -> Result<()> {
+        let fields = &submission.memory.fields;
+        let lacks_subject = known.fields.subject.is_none() && fields.subject.is_some();
+        let is_same_line = known.fields.source == fields.source;
+        if !lacks_subject || !is_same_line || submission.held_because.is_some() {
+            return Ok(());
+        }
+        let mut memory = known.clone();
+        memory.fields.subject.clone_from(&fields.subject);
+        self.overwrite(memory, &submission.normalized_hash)?;
+        self.record(known.id, [])
     }
 
     fn import_entry(
@@ -109,6 +137,9 @@ impl MemoryWriter<'_> {
             active: trust.status == MemoryStatus::Active,
         };
         let id = self.create(submission, [imported].into_iter().chain(decision))?;
+        if let Some(import) = self.act.filter(|_| is_held) {
+            self.tx.set_memory_import(id, import)?;
+        }
         Ok(ImportedMemory { id, is_held })
     }
 
@@ -139,6 +170,9 @@ impl MemoryWriter<'_> {
             active: false,
         };
         self.record(id, submission.held_event().into_iter().chain([imported]))?;
+        if is_held {
+            self.tx.set_memory_import(id, LEGACY_IMPORT)?;
+        }
         Ok(ImportedMemory { id, is_held })
     }
 }

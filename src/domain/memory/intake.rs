@@ -16,6 +16,8 @@ pub enum SaveOutcome {
     Created,
     /// It was stored already, and this counts as a sighting of it.
     Repeated,
+    /// It says in other words what is stored already, and counts as a new sighting of that.
+    Restated,
     /// It was stored already, and this does not count as a sighting. Either the owner rejected the
     /// memory, or the repeat came with an order in another field.
     Ignored,
@@ -26,10 +28,14 @@ impl MemoryWriter<'_> {
     /// older fact that the agent says this one replaces.
     pub fn save_for_agent(
         &self,
-        submission: NewMemory,
+        mut submission: NewMemory,
         project: &str,
         supersedes: Option<&Memory>,
     ) -> Result<(i64, SaveOutcome)> {
+        // As a global fact, it would reach the project in which the owner has called it not true.
+        if self.rejected_copy(&submission)?.is_some() {
+            submission.memory.project = Some(project.to_owned());
+        }
         let duplicate = self.find_duplicate(&submission, Some(project))?;
         if let Some(target) = supersedes {
             let successor = duplicate.as_ref().unwrap_or(&submission.memory);
@@ -60,10 +66,7 @@ impl MemoryWriter<'_> {
         project: Option<&str>,
     ) -> Result<Option<Memory>> {
         let mut duplicate = None;
-        for stored in self
-            .tx
-            .memories_with_normalized_hash(&submission.normalized_hash)?
-        {
+        for stored in self.with_same_words(submission)? {
             let is_visible = stored.project.is_none() || stored.project.as_deref() == project;
             if stored.status() == MemoryStatus::Rejected && is_visible {
                 return Ok(Some(stored));
@@ -73,6 +76,24 @@ impl MemoryWriter<'_> {
             }
         }
         Ok(duplicate)
+    }
+
+    /// For a global submission, finds a memory in any project that says the same and is rejected.
+    pub(super) fn rejected_copy(&self, submission: &NewMemory) -> Result<Option<Memory>> {
+        if submission.memory.project.is_some() {
+            return Ok(None);
+        }
+        let mut copies = self.with_same_words(submission)?.into_iter();
+        Ok(copies.find(|stored| stored.status() == MemoryStatus::Rejected))
+    }
+
+    /// Lists the memories of any scope that have the submission's text and subject.
+    fn with_same_words(&self, submission: &NewMemory) -> Result<Vec<Memory>> {
+        let mut stored = self
+            .tx
+            .memories_with_normalized_hash(&submission.normalized_hash)?;
+        stored.retain(|memory| memory.fields.may_share_subject(&submission.memory.fields));
+        Ok(stored)
     }
 
     /// Both memories are known to have the same normalised text.
@@ -171,11 +192,11 @@ impl MemoryWriter<'_> {
         Ok(false)
     }
 
-    fn session(&self) -> &str {
+    pub(super) fn session(&self) -> &str {
         self.actor.session.as_deref().unwrap_or_default()
     }
 
-    fn sighting(&self) -> MemoryEventKind {
+    pub(super) fn sighting(&self) -> MemoryEventKind {
         MemoryEventKind::Seen {
             session: self.session().to_owned(),
         }

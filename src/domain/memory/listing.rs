@@ -6,20 +6,18 @@ use std::collections::HashMap;
 use anyhow::Result;
 use rustc_hash::FxHashSet;
 
+use super::scope;
 use crate::base::model::MemoryStatus;
 use crate::base::text::terms;
 use crate::store::Store;
 
 /// The ids of the listed memories, in the order in which they are shown.
-#[derive(Default)]
 pub struct MemoryOutline {
     pub ids: Vec<i64>,
     /// How many of the first ids are held.
     pub held: usize,
     /// How many memories there are without any filter.
     pub total: usize,
-    /// The query that the ids match. It is `None` in the default value, before any list is loaded.
-    pub query: Option<String>,
 }
 
 /// Caches the id and status of every memory, because reading them is most of the work of a list.
@@ -39,8 +37,7 @@ struct ListedMemory {
 }
 
 impl MemoryLister {
-    /// Lists the memories that have every word of `query`, where a word may be half typed. A
-    /// leading `!` lists all the others instead.
+    /// Lists the memories that pass the [`MemoryFilter`] for `query`.
     pub fn outline(
         &mut self,
         store: &Store,
@@ -48,7 +45,9 @@ impl MemoryLister {
         only_status: Option<MemoryStatus>,
     ) -> Result<MemoryOutline> {
         self.refresh(store)?;
-        let mut memories = self.matching(store, query)?;
+        let filter = MemoryFilter::new(store, query)?;
+        let mut memories = self.memories.clone();
+        memories.retain(|memory| filter.admits(memory.id));
         if let Some(status) = only_status {
             memories.retain(|memory| memory.status == status);
         }
@@ -63,7 +62,6 @@ impl MemoryLister {
             ids,
             held,
             total: self.memories.len(),
-            query: Some(query.to_owned()),
         })
     }
 
@@ -82,19 +80,53 @@ impl MemoryLister {
         }
         Ok(())
     }
+}
 
-    fn matching(&self, store: &Store, query: &str) -> Result<Vec<ListedMemory>> {
+/// Admits the memories that have every word of a query, where a word may be half typed. A word such
+/// as `in:shop` names a scope. A leading `!` admits all the others instead.
+pub struct MemoryFilter {
+    matches: Option<FxHashSet<i64>>,
+    wants_matches: bool,
+}
+
+impl MemoryFilter {
+    pub fn new(store: &Store, query: &str) -> Result<Self> {
         let (words, wants_matches) = match query.trim_start().strip_prefix('!') {
             Some(words) => (words, false),
             None => (query, true),
         };
-        let mut memories = self.memories.clone();
-        if let Some(expression) = terms::all_words_expression(words) {
-            let matches = FxHashSet::from_iter(store.unstemmed_matches(&expression)?);
-            memories.retain(|memory| matches.contains(&memory.id) == wants_matches);
-        }
-        Ok(memories)
+        Ok(Self {
+            matches: matching_ids(store, words)?,
+            wants_matches,
+        })
     }
+
+    pub fn admits(&self, id: i64) -> bool {
+        let matches = self.matches.as_ref();
+        matches.is_none_or(|ids| ids.contains(&id) == self.wants_matches)
+    }
+}
+
+/// Returns `None` if the query asks for nothing.
+fn matching_ids(store: &Store, query: &str) -> Result<Option<FxHashSet<i64>>> {
+    let mut in_scopes: Option<FxHashSet<i64>> = None;
+    let mut words = Vec::new();
+    for word in query.split_whitespace() {
+        let Some(name) = scope::name_in_filter(word) else {
+            words.push(word);
+            continue;
+        };
+        let ids = in_scopes.get_or_insert_default();
+        for project in scope::matching(store, name)? {
+            ids.extend(store.memory_ids_in_scope(project.as_deref())?);
+        }
+    }
+    let Some(expression) = terms::all_words_expression(&words.join(" ")) else {
+        return Ok(in_scopes);
+    };
+    let matches = store.unstemmed_matches(&expression)?.into_iter();
+    let is_in_scope = |id: &i64| in_scopes.as_ref().is_none_or(|ids| ids.contains(id));
+    Ok(Some(matches.filter(is_in_scope).collect()))
 }
 
 /// Orders the memories that are not held, so that each is followed by those that it superseded.

@@ -122,6 +122,7 @@ impl TrustHistory {
             MemoryEventKind::Unpinned => self.is_pinned = false,
             MemoryEventKind::Rejected => self.set_owner_level(TrustLevel::Rejected, position),
             MemoryEventKind::Forgotten => self.set_owner_level(TrustLevel::Forgotten, position),
+            MemoryEventKind::Moved { .. } | MemoryEventKind::Kept { .. } => {}
         }
     }
 

@@ -16,7 +16,8 @@ use crate::store::memory::DailyLogLine;
 
 /// Writes to memories within one transaction, on behalf of one actor.
 ///
-/// Its methods for agents are in `intake`, and those for the owner are in `acts` and `import`.
+/// Its methods for agents are in `intake` and `restatement`. Those for the owner are in `acts`,
+/// `import`, `pairs` and `scope`.
 pub struct MemoryWriter<'a> {
     pub(super) tx: &'a Tx<'a>,
     pub(super) actor: &'a Actor,

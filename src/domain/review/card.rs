@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::{MemoryView, TaskView};
+use super::{MemoryGroup, MemoryView, TaskView};
 use crate::base::model::Request;
 use crate::base::model::effect::Effect;
 use crate::base::text::diff::Diff;
@@ -29,9 +29,13 @@ pub struct Card {
     pub diffs: Vec<FileDiff>,
     /// How many of the notes, counted from the end, are drawn after the diff.
     pub notes_below: usize,
+    /// The indexes of the last notes, if they form two columns of equally many notes. A front end
+    /// without room for that draws them one after the other.
+    pub note_columns: Option<[Range<usize>; 2]>,
     /// The request at the revision that the card shows.
     pub request: Option<Request>,
     pub memory: Option<MemoryView>,
+    pub memory_group: Option<MemoryGroup>,
     pub task: Option<TaskView>,
     /// The rules that can be added with the approval of a waiting call.
     pub rule_menu: Option<RuleMenu>,

@@ -22,7 +22,7 @@ pub use audit::summarize_entry;
 pub use card::{Card, CardNote, FileDiff, NoteRole, Tone};
 pub use filter::TextFilter;
 pub use heartbeat::{HeartbeatRow, TaskView, describe_last_run, describe_schedule, task_state};
-pub use memory::{MemoryView, memory_state};
+pub use memory::{MemoryGroup, MemoryView, likeness_label, memory_state};
 pub use request::{CurrentRequest, RequestJson, report_decision};
 pub use rules::{RuleRow, describe_active_limits, describe_scope, report_added_rules};
 pub use telegram::{TelegramRow, health_tone};

@@ -71,7 +71,7 @@ fn request_cards(store: &Store, chat: i64) -> Result<Vec<DueCard>> {
 
 fn memory_cards(store: &Store, chat: i64) -> Result<Vec<DueCard>> {
     let mut cards = Vec::new();
-    for id in store.held_ids(MAX_MEMORY_CARDS)? {
+    for id in store.held_ids_from_agents(MAX_MEMORY_CARDS)? {
         let memory = memory::find(store, id)?;
         cards.push(DueCard {
             chat,

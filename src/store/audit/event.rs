@@ -242,6 +242,12 @@ pub enum AuditEvent {
     OwnerMemoryUnpin(AuditedMemories),
     OwnerMemoryReject(AuditedMemories),
     OwnerMemoryForget(AuditedMemories),
+    OwnerMemoryScope(AuditedMemories),
+    /// The memory that was kept, then the one that it supersedes.
+    OwnerMemoryKeep(AuditedMemories),
+    OwnerMemoryKeepBoth(AuditedMemories),
+    /// The merged memory, then the two that it supersedes.
+    OwnerMemoryMerge(AuditedMemories),
     OwnerMemoryUndo(AuditedMemories),
 
     // The heartbeat

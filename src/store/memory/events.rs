@@ -19,6 +19,8 @@ pub struct UndoneAct {
     pub touched: Vec<i64>,
     /// For an edit: the memory as it was before, with the hash of its normalised text.
     pub edited: Option<(Memory, Sha256Hash)>,
+    /// The memories that it moved, each with the project that it had before.
+    pub moved: Vec<(i64, Option<String>)>,
 }
 
 impl Store {
@@ -173,10 +175,19 @@ impl Tx<'_> {
         let Some((id, label, edited)) = latest else {
             return Ok(None);
         };
-        let mut touched: Vec<i64> = self.column(
-            "DELETE FROM memory_events WHERE act = ? RETURNING memory_id",
+        let removed: Vec<(i64, Json<MemoryEventKind>)> = self.rows(
+            "DELETE FROM memory_events WHERE act = ? RETURNING memory_id, what",
             [id],
+            |row| Ok((row.get(0)?, row.get(1)?)),
         )?;
+        let mut touched = Vec::new();
+        let mut moved = Vec::new();
+        for (memory_id, Json(event)) in removed {
+            touched.push(memory_id);
+            if let MemoryEventKind::Moved { from, .. } = event {
+                moved.push((memory_id, from));
+            }
+        }
         touched.sort_unstable();
         touched.dedup();
         self.execute("DELETE FROM memory_acts WHERE id = ?", [id])?;
@@ -184,6 +195,7 @@ impl Tx<'_> {
             label,
             touched,
             edited: edited.map(|edited| edited.0),
+            moved,
         }))
     }
 }

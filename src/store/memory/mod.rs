@@ -2,8 +2,10 @@
 
 mod daily_log;
 mod events;
+mod review;
 mod rows;
 mod search;
 
 pub use daily_log::DailyLogLine;
+pub use review::HeldImport;
 pub use search::{IndexVersion, SearchFilters};

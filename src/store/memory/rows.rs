@@ -69,10 +69,12 @@ impl Store {
         )
     }
 
-    /// Lists the held memories, oldest first.
-    pub fn held_ids(&self, limit: u32) -> Result<Vec<i64>> {
+    /// Lists the held memories that agents saved, oldest first. Those of an import are reviewed
+    /// together, in the console.
+    pub fn held_ids_from_agents(&self, limit: u32) -> Result<Vec<i64>> {
         self.column(
-            "SELECT id FROM memories WHERE status = 'held' ORDER BY +id LIMIT ?",
+            "SELECT id FROM memories WHERE status = 'held' AND import_id IS NULL
+             ORDER BY +id LIMIT ?",
             [limit],
         )
     }

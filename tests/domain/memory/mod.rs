@@ -1,10 +1,13 @@
 //! Tests of memory through the MCP tools and the command line, and the helpers that they share.
 
+mod confirms;
 mod digest;
 mod held;
 mod indexer;
 mod model;
 mod owner;
+mod pairs;
+mod scope;
 mod search;
 mod supersede;
 mod tools;

@@ -14,7 +14,7 @@ fn a_successor_takes_over_once_it_is_trusted_as_much_and_the_owner_can_reverse_t
     let related = first.add("Staging runs Postgres 17")["related"].clone();
     assert_eq!(
         related,
-        json!([{"id": old, "content": "Staging runs Postgres 15", "status": "active"}])
+        json!([{"id": old, "content": "Staging runs Postgres 15", "status": "active", "likeness": "conflict"}])
     );
     assert_has(
         home.ok(&["memory", "show", &old.to_string()]),

@@ -2,13 +2,14 @@
 
 use anyhow::Result;
 
-use super::MemoryItem;
+use super::item::{MemoryItem, pair_id};
 use crate::app::command::{CommandOutcome, EditSession, HomeCommand, authenticate, key_for};
 use crate::app::list::ListItem as _;
 use crate::base::model::SealedMemory;
 use crate::base::text::one_line;
 use crate::domain::context::Context;
-use crate::domain::memory::{self, MemoryDecision};
+use crate::domain::memory::pairs::{self, PairChoice};
+use crate::domain::memory::{self, MemoryDecision, scope};
 use crate::owner::Owner;
 
 const QUOTE_LENGTH: usize = 32;
@@ -17,6 +18,10 @@ const QUOTE_LENGTH: usize = 32;
 pub enum MemoryPanelCommand {
     Decide(MemoryDecision, Vec<SealedMemory>),
     Edit(SealedMemory),
+    /// The scope is as the owner typed it.
+    ChangeScope(Vec<SealedMemory>, String),
+    Settle([SealedMemory; 2], PairChoice),
+    Merge([SealedMemory; 2]),
     ForgetSession(String),
     Undo,
 }
@@ -32,6 +37,10 @@ impl HomeCommand for MemoryPanelCommand {
                 }
             }
             Self::Edit(memory) => format!("edit memory {}", memory.id),
+            Self::ChangeScope(..) => "change the scope".to_owned(),
+            Self::Settle([older, newer], _) | Self::Merge([older, newer]) => {
+                format!("settle memories {} and {}", older.id, newer.id)
+            }
             Self::ForgetSession(_) => "forget a session's memories".to_owned(),
             Self::Undo => "undo your last change to memory".to_owned(),
         }
@@ -41,9 +50,12 @@ impl HomeCommand for MemoryPanelCommand {
         let memory = match self {
             Self::Decide(_, memories) if memories.len() == 1 => &memories[0],
             Self::Edit(memory) => memory,
+            Self::Settle([older, newer], _) | Self::Merge([older, newer]) => {
+                return Some(pair_id(older.id, newer.id));
+            }
             _ => return None,
         };
-        Some(MemoryItem(memory.id).id().into_owned())
+        Some(MemoryItem::Memory(memory.id).id().into_owned())
     }
 
     fn run(&self, context: &Context) -> Result<CommandOutcome> {
@@ -55,6 +67,21 @@ impl HomeCommand for MemoryPanelCommand {
                 let quote = quote_if_single(context, memories)?;
                 let done = owner.decide_memories(context, *decision, memories)?;
                 format!("{done}{quote}; {undo} undoes it.")
+            }
+            Self::ChangeScope(_, typed) if typed.trim().is_empty() => {
+                "The scope stays as it was.".to_owned()
+            }
+            Self::ChangeScope(memories, typed) => {
+                let project = scope::parse(&context.store, &context.home, typed)?;
+                let done = owner.change_memory_scope(context, memories, project.as_deref())?;
+                format!("{done}; {undo} undoes it.")
+            }
+            Self::Settle(pair, choice) => {
+                let done = owner.settle_memory_pair(context, pair, choice)?;
+                format!("{done}; {undo} undoes it.")
+            }
+            Self::Merge(pair) => {
+                return start_merge(context, owner, pair.clone()).map(CommandOutcome::Edit);
             }
             Self::ForgetSession(session) => {
                 format!(
@@ -86,5 +113,12 @@ fn start_edit(context: &Context, owner: Owner, shown: SealedMemory) -> Result<Ed
     let text = memory::find(&context.store, shown.id)?.fields.content + "\n";
     EditSession::new(context, "memory.md", text, move |context, edited| {
         owner.edit_memory(context, &shown, &edited)
+    })
+}
+
+fn start_merge(context: &Context, owner: Owner, pair: [SealedMemory; 2]) -> Result<EditSession> {
+    let draft = pairs::merge_draft(&context.store, pair.each_ref().map(|memory| memory.id))?;
+    EditSession::new(context, "memory.md", draft, move |context, text| {
+        owner.settle_memory_pair(context, &pair, &PairChoice::Merged(text))
     })
 }

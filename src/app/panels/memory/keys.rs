@@ -4,24 +4,27 @@ use crokey::key;
 
 use super::commands::MemoryPanelCommand;
 use super::loader::{DownloadProgress, MemoryPanelQuery};
+use super::pair_keys::{self, PairAction};
 use crate::app::event::{ReadRequest, SideEffect};
 use crate::app::keymap::{ActionHandler, Binding, KeyOutcome, KeyRefusal, KeyScope, require};
+use crate::app::modal::Prompt;
 use crate::app::panels::PanelQuery;
-use crate::app::state::ConsoleState;
+use crate::app::state::{ConsoleState, Focus};
 use crate::app::type_ahead::KeyPress;
-use crate::base::model::MemoryStatus;
 use crate::base::model::session::short_session_id;
-use crate::domain::memory::MemoryDecision;
+use crate::base::model::{MemoryStatus, SealedMemory};
+use crate::domain::memory::{MemoryDecision, scope};
 use crate::domain::review::MemoryView;
 
 pub const MEMORY: KeyScope = KeyScope::new("Memory");
 
 const NO_MEMORY: &str = "No memory is on the screen.";
+const ONLY_FOR_ONE: &str = "This row stands for several memories. Move down to one of them.";
 const NO_SESSION: &str = "This memory did not come from an agent session.";
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum MemoryAction {
-    /// Decides the marked memories, or else the one on the card.
+    /// Decides the marked memories, or else those on the card.
     Decide(MemoryDecision),
     Edit,
     Undo,
@@ -29,6 +32,11 @@ pub enum MemoryAction {
     ShowDigest,
     DownloadModel,
     ForgetSession,
+    ChangeScope,
+    /// Shows only the memories with the selected one's scope, or all again.
+    NarrowToScope,
+    ToggleReview,
+    Pair(PairAction),
 }
 
 pub fn bindings() -> Vec<Binding> {
@@ -44,6 +52,10 @@ pub fn bindings() -> Vec<Binding> {
         Binding::new(MEMORY, "memoryReject", Decide(Reject), &[key!(x)])
             .hint("not true")
             .help("mark as not true, so that agents cannot save it again"),
+        Binding::new(MEMORY, "memoryReview", ToggleReview, &[key!(r)])
+            .giving_way()
+            .hint("review")
+            .help("review the facts that may repeat or contradict each other"),
         Binding::new(MEMORY, "memoryEdit", Edit, &[key!(e)])
             .hint("edit")
             .help("edit in $VISUAL or $EDITOR, which also confirms"),
@@ -53,9 +65,17 @@ pub fn bindings() -> Vec<Binding> {
         Binding::new(MEMORY, "memoryUndo", Undo, &[key!(u)])
             .hint("undo")
             .help("undo your last change to memory"),
+        Binding::new(MEMORY, "memoryScope", ChangeScope, &[key!(s)])
+            .giving_way()
+            .hint("scope")
+            .help("limit to a project, or make global"),
+        Binding::new(MEMORY, "memoryOnlyThisScope", NarrowToScope, &[key!(o)])
+            .giving_way()
+            .hint("only this")
+            .help("show only this memory's scope, or all; the filter takes in:NAME too"),
         Binding::new(MEMORY, "memoryMark", Mark, &[key!(space)])
             .hint("mark")
-            .help("mark, so that c, p, x or f acts on several"),
+            .help("mark, so that the next decision or change of scope acts on several"),
         Binding::new(MEMORY, "memoryShowDigest", ShowDigest, &[key!(v)])
             .hint("digest")
             .help("view the digest as an agent gets it"),
@@ -74,15 +94,25 @@ pub fn bindings() -> Vec<Binding> {
 
 impl ActionHandler for MemoryAction {
     fn needs_owner(&self) -> bool {
-        !matches!(self, Self::ShowDigest | Self::DownloadModel)
+        !matches!(
+            self,
+            Self::ShowDigest | Self::DownloadModel | Self::NarrowToScope | Self::ToggleReview
+        )
     }
 
     fn check(&self, state: &ConsoleState) -> Result<(), KeyRefusal> {
         let panel = &state.panels.memory;
         match self {
-            Self::Decide(_) if !panel.marked.is_empty() => Ok(()),
+            Self::Decide(_) | Self::ChangeScope
+                if !panel.marked.is_empty() || shows_import(state) =>
+            {
+                Ok(())
+            }
             Self::Decide(decision) => check_decision(*decision, shown_memory(state)?),
-            Self::Edit | Self::Mark => shown_memory(state).map(drop),
+            Self::NarrowToScope if is_narrowed(state) => Ok(()),
+            Self::Edit | Self::Mark | Self::ChangeScope | Self::NarrowToScope => {
+                shown_memory(state).map(drop)
+            }
             Self::ForgetSession => {
                 require(shown_memory(state)?.first_session.is_some(), NO_SESSION)
             }
@@ -90,7 +120,8 @@ impl ActionHandler for MemoryAction {
                 require(panel.download.is_none(), "The model is being downloaded.")?;
                 require(panel.summary.lacks_model, "No model needs downloading.")
             }
-            Self::Undo | Self::ShowDigest => Ok(()),
+            Self::Pair(_) => pair_keys::check(state),
+            Self::Undo | Self::ShowDigest | Self::ToggleReview => Ok(()),
         }
     }
 
@@ -118,6 +149,14 @@ impl ActionHandler for MemoryAction {
                 Ok(Some(read(MemoryPanelQuery::DownloadModel)))
             }
             Self::ForgetSession => ask_to_forget_session(state, press),
+            Self::ChangeScope => ask_for_scope(state, press),
+            Self::NarrowToScope => toggle_scope_filter(state),
+            Self::ToggleReview => {
+                state.panels.memory.toggle_review();
+                state.focus = Focus::List;
+                Ok(None)
+            }
+            Self::Pair(action) => pair_keys::perform(state, *action, press),
         }
     }
 }
@@ -135,13 +174,12 @@ fn check_decision(decision: MemoryDecision, shown: &MemoryView) -> Result<(), Ke
 }
 
 fn decide(state: &mut ConsoleState, mut decision: MemoryDecision, press: KeyPress) -> KeyOutcome {
-    let mut memories: Vec<_> = state.panels.memory.marked.values().cloned().collect();
-    if memories.is_empty() {
-        let shown = memory_seen_at(state, press)?;
-        if decision == MemoryDecision::Pin && shown.memory.trust.pinned {
+    let memories = memories_aimed_at(state, press)?;
+    if state.panels.memory.marked.is_empty() {
+        let is_pinned = shown_memory(state).is_ok_and(|shown| shown.memory.trust.pinned);
+        if decision == MemoryDecision::Pin && is_pinned {
             decision = MemoryDecision::Unpin;
         }
-        memories.push(shown.sealed.clone());
         if matches!(decision, MemoryDecision::Confirm | MemoryDecision::Pin) {
             state.require_card_read(press)?;
         }
@@ -150,6 +188,46 @@ fn decide(state: &mut ConsoleState, mut decision: MemoryDecision, press: KeyPres
     let effect = state.guard.admit(command, press)?;
     state.panels.memory.marked.clear();
     Ok(effect)
+}
+
+/// The marked memories, or else the one or the several on the card.
+fn memories_aimed_at(
+    state: &ConsoleState,
+    press: KeyPress,
+) -> Result<Vec<SealedMemory>, KeyRefusal> {
+    let marked = &state.panels.memory.marked;
+    if !marked.is_empty() {
+        return Ok(marked.values().cloned().collect());
+    }
+    let (view, _) = state.card_seen_at(press)?;
+    match (&view.card.memory, &view.card.memory_group) {
+        (Some(shown), _) => Ok(vec![shown.sealed.clone()]),
+        (None, Some(group)) if !group.members.is_empty() => Ok(group.members.clone()),
+        _ => Err(NO_MEMORY.into()),
+    }
+}
+
+fn ask_for_scope(state: &mut ConsoleState, press: KeyPress) -> KeyOutcome {
+    let memories = memories_aimed_at(state, press)?;
+    let label = "New scope (global, a project's name, or a folder): ".to_owned();
+    state.prompt = Some(Prompt::new(label, |typed| {
+        MemoryPanelCommand::ChangeScope(memories, typed).into()
+    }));
+    state.panels.memory.marked.clear();
+    Ok(None)
+}
+
+fn is_narrowed(state: &ConsoleState) -> bool {
+    scope::name_in_filter(&state.panels.memory.query.filter).is_some()
+}
+
+fn toggle_scope_filter(state: &mut ConsoleState) -> KeyOutcome {
+    state.panels.memory.query.filter = if is_narrowed(state) {
+        String::new()
+    } else {
+        scope::filter_word(shown_memory(state)?.memory.project.as_deref())
+    };
+    Ok(None)
 }
 
 fn mark_and_move_on(state: &mut ConsoleState, press: KeyPress) -> KeyOutcome {
@@ -176,7 +254,13 @@ fn read(query: MemoryPanelQuery) -> SideEffect {
     SideEffect::Read(ReadRequest::Panel(PanelQuery::Memory(query)))
 }
 
+fn shows_import(state: &ConsoleState) -> bool {
+    let card = state.visible_card().map(|view| &view.card);
+    card.is_some_and(|card| card.memory_group.is_some())
+}
+
 fn shown_memory(state: &ConsoleState) -> Result<&MemoryView, KeyRefusal> {
+    require(!shows_import(state), ONLY_FOR_ONE)?;
     let view = state.visible_card().ok_or(NO_MEMORY)?;
     Ok(view.card.memory.as_ref().ok_or(NO_MEMORY)?)
 }

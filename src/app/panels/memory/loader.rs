@@ -7,6 +7,7 @@ use std::thread;
 
 use anyhow::{Context as _, Result, ensure};
 
+use super::item::{OutlineQuery, PanelOutline};
 use crate::app::command::{authenticate, result_flash};
 use crate::app::event::ConsoleEvent;
 use crate::app::loader::{Loader, Refresh};
@@ -17,7 +18,7 @@ use crate::app::state::Flash;
 use crate::base::model::Memory;
 use crate::base::text::escape;
 use crate::domain::context::Context;
-use crate::domain::memory::{self, MemoryLister, MemoryOutline, Searcher, embedding, project};
+use crate::domain::memory::{self, MemoryLister, Searcher, embedding, project};
 use crate::domain::review::Tone;
 
 /// From about this many memories, an outline takes long enough to hold up the other reads.
@@ -25,8 +26,7 @@ const LONG_LIST_FROM: i64 = 3000;
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum MemoryPanelQuery {
-    /// The ids of the memories that match this search.
-    Outline(String),
+    Outline(OutlineQuery),
     Rows(Vec<i64>),
     /// Without a project, this is the digest for the one in which the console was started.
     Digest {
@@ -37,7 +37,7 @@ pub enum MemoryPanelQuery {
 
 pub enum MemoryPanelData {
     Summary(MemorySummary),
-    Outline(MemoryOutline),
+    Outline(PanelOutline),
     OutlineFailed,
     Rows(HashMap<i64, Memory>),
     /// None when the download has ended, well or badly.
@@ -69,7 +69,7 @@ impl From<MemoryPanelData> for ConsoleEvent {
 pub struct MemoryLoader {
     lister: MemoryLister,
     /// Takes searches to the thread that makes the outlines of a long list.
-    outline_thread: Option<Sender<String>>,
+    outline_thread: Option<Sender<OutlineQuery>>,
 }
 
 impl Loader for MemoryLoader {
@@ -113,7 +113,7 @@ impl MemoryLoader {
     fn request_outline(
         &mut self,
         context: &Context,
-        search: String,
+        search: OutlineQuery,
         events: &EventSender,
     ) -> Result<()> {
         if self.outline_thread.is_none() && context.store.index_version()?.last_id >= LONG_LIST_FROM
@@ -127,7 +127,7 @@ impl MemoryLoader {
         match &self.outline_thread {
             Some(sender) => sender.send(search).context("the search has stopped")?,
             None => {
-                let outline = self.lister.outline(&context.store, &search, None);
+                let outline = PanelOutline::read(&context.store, &mut self.lister, search);
                 send_outline(context, outline, events);
             }
         }
@@ -136,16 +136,16 @@ impl MemoryLoader {
 }
 
 /// Runs until the loader is dropped. Of the searches that have piled up, it answers the newest.
-fn serve_outlines(context: &Context, searches: &Receiver<String>, events: &EventSender) {
+fn serve_outlines(context: &Context, searches: &Receiver<OutlineQuery>, events: &EventSender) {
     let mut lister = MemoryLister::default();
     while let Ok(oldest) = searches.recv() {
         let search = searches.try_iter().last().unwrap_or(oldest);
-        let outline = lister.outline(&context.store, &search, None);
+        let outline = PanelOutline::read(&context.store, &mut lister, search);
         send_outline(context, outline, events);
     }
 }
 
-fn send_outline(context: &Context, outline: Result<MemoryOutline>, events: &EventSender) {
+fn send_outline(context: &Context, outline: Result<PanelOutline>, events: &EventSender) {
     match outline {
         Ok(outline) => events.send(MemoryPanelData::Outline(outline)),
         Err(error) => {
@@ -177,7 +177,13 @@ fn read_rows(context: &Context, ids: &[i64], events: &EventSender) -> MemoryPane
                     memory = memory.without_withheld_text();
                 }
                 // A secret may have been stored after the memory was.
-                memory.fields.content = redactor.mask(&memory.fields.content).into_inner();
+                let fields = &mut memory.fields;
+                for text in [&mut fields.content, &mut fields.source]
+                    .into_iter()
+                    .chain(&mut fields.subject)
+                {
+                    *text = redactor.mask(text).into_inner();
+                }
                 rows.insert(id, memory);
             }
             Ok(None) => {}

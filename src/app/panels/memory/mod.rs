@@ -1,36 +1,37 @@
 //! The Memory panel. Its list can be very long, so it holds every id but only the visible rows.
 
 mod commands;
+mod item;
 mod keys;
 mod loader;
+mod pair_keys;
+#[cfg(test)]
+mod review_tests;
 #[cfg(test)]
 mod tests;
 
-use std::borrow::Cow;
 use std::collections::{BTreeMap, HashMap};
 
-use anyhow::Result;
-
+pub use self::item::MemoryItem;
+use self::item::{OutlineQuery, PanelOutline};
 pub use self::loader::DownloadProgress;
 use self::loader::{MemoryPanelData, MemoryPanelQuery, MemorySummary};
+pub use self::pair_keys::MEMORY_PAIRS;
 use super::{DataChange, Panel, PanelDefinition};
 use crate::app::card_view::CardView;
-use crate::app::command::authenticate;
 use crate::app::keymap::{Binding, KeyScope};
-use crate::app::list::{ListItem, ListPosition, PanelList};
+use crate::app::layout::PaneSplit;
+use crate::app::list::{ListPosition, PanelList};
 use crate::base::model::{Memory, SealedMemory};
-use crate::domain::context::Context;
-use crate::domain::memory::MemoryOutline;
-use crate::domain::review::Card;
 
 #[derive(Default)]
 pub struct MemoryPanel {
     pub summary: MemorySummary,
-    query: String,
-    /// The ids of the memories that match the query, in the order of the list.
-    pub outline: MemoryOutline,
+    pub query: OutlineQuery,
+    /// The rows that match the query.
+    pub outline: PanelOutline,
     /// The version of the memories and the query for which an outline was last requested.
-    requested_outline: Option<(i64, String)>,
+    requested_outline: Option<(i64, OutlineQuery)>,
     awaits_outline: bool,
     /// The visible memories by id. One that has gone since the outline was made is missing.
     pub rows: HashMap<i64, Memory>,
@@ -43,38 +44,45 @@ pub struct MemoryPanel {
     pub download: Option<DownloadProgress>,
 }
 
-/// A row of the list: the id of a memory.
-#[derive(Clone, Debug, PartialEq)]
-pub struct MemoryItem(i64);
-
 impl MemoryPanel {
-    pub fn visible_ids(&self, height: usize) -> &[i64] {
-        self.position.visible(&self.outline.ids, height)
+    pub fn visible_items(&self, height: usize) -> &[MemoryItem] {
+        self.position.visible(&self.outline.items, height)
     }
 
-    fn replace_outline(&mut self, outline: MemoryOutline) {
+    /// Switches between all memories and the review of pairs. The filter stays.
+    fn toggle_review(&mut self) {
+        self.query.lists_pairs = !self.query.lists_pairs;
+        self.marked.clear();
+        self.outline = PanelOutline::default();
+        self.position = ListPosition::default();
+    }
+
+    fn replace_outline(&mut self, outline: PanelOutline) {
         let selected = self.selection_in(&outline);
-        self.position.reset(selected, outline.ids.len());
+        self.position.reset(selected, outline.items.len());
         self.outline = outline;
         self.requested_rows.clear();
     }
 
     /// Which row of a new outline to select.
-    fn selection_in(&self, outline: &MemoryOutline) -> usize {
-        let is_new_search =
-            outline.query != self.outline.query && outline.query.as_deref() != Some("");
-        if is_new_search {
+    fn selection_in(&self, outline: &PanelOutline) -> usize {
+        let has_filter = outline
+            .query
+            .as_ref()
+            .is_some_and(|it| !it.filter.is_empty());
+        if has_filter && outline.query != self.outline.query {
             return 0;
         }
         let old_index = self.position.selected;
-        let new_index = self
-            .selection()
-            .and_then(|item| outline.ids.iter().position(|&id| id == item.0));
-        // Held memories come first. Once the selected one is dealt with, the next one comes up.
-        let was_held = old_index < self.outline.held;
-        let is_still_held = new_index.is_some_and(|index| index < outline.held);
-        if was_held && !is_still_held && outline.held > 0 {
-            return old_index.min(outline.held - 1);
+        let new_index = self.selection().and_then(|selected| {
+            let mut items = outline.items.iter();
+            items.position(|item| item.is_same_row(selected))
+        });
+        // What waits comes first. Once the selected row is dealt with, the next one comes up.
+        let was_waiting = old_index < self.outline.waiting;
+        let is_still_waiting = new_index.is_some_and(|index| index < outline.waiting);
+        if was_waiting && !is_still_waiting && outline.waiting > 0 {
+            return old_index.min(outline.waiting - 1);
         }
         new_index.unwrap_or(old_index)
     }
@@ -95,12 +103,13 @@ impl PanelDefinition for MemoryPanel {
     const HELP: &'static str = "memory";
 
     fn bindings() -> Vec<Binding> {
-        keys::bindings()
+        let mut bindings = keys::bindings();
+        bindings.extend(pair_keys::bindings());
+        bindings
     }
 
     fn selection(&self) -> Option<MemoryItem> {
-        let id = self.outline.ids.get(self.position.selected)?;
-        Some(MemoryItem(*id))
+        self.outline.items.get(self.position.selected).copied()
     }
 
     fn apply(&mut self, data: MemoryPanelData) -> DataChange {
@@ -111,6 +120,9 @@ impl PanelDefinition for MemoryPanel {
                 change.card_is_stale = true;
                 self.summary = summary;
             }
+            // The owner has switched lists since this one was asked for.
+            MemoryPanelData::Outline(outline)
+                if outline.lists_pairs() != self.query.lists_pairs => {}
             MemoryPanelData::Outline(outline) => {
                 change.card_is_stale = true;
                 self.awaits_outline = false;
@@ -130,11 +142,12 @@ impl PanelDefinition for MemoryPanel {
             self.awaits_outline = true;
             return Some(MemoryPanelQuery::Outline(self.query.clone()));
         }
-        let visible = self.visible_ids(list_height);
+        let items = self.visible_items(list_height).iter();
+        let visible: Vec<_> = items.flat_map(|item| item.memory_ids()).collect();
         if visible == self.requested_rows {
             return None;
         }
-        self.requested_rows = visible.to_vec();
+        self.requested_rows = visible;
         Some(MemoryPanelQuery::Rows(self.requested_rows.clone()))
     }
 }
@@ -149,7 +162,19 @@ impl Panel for MemoryPanel {
     }
 
     fn key_scopes(&self, _: Option<&CardView>) -> Vec<KeyScope> {
-        vec![keys::MEMORY]
+        if self.query.lists_pairs {
+            vec![MEMORY_PAIRS]
+        } else {
+            vec![keys::MEMORY]
+        }
+    }
+
+    fn pane_split(&self) -> PaneSplit {
+        if self.query.lists_pairs {
+            PaneSplit::LargeCardLongList
+        } else {
+            PaneSplit::Even
+        }
     }
 
     fn page_keys_move_list(&self) -> bool {
@@ -162,6 +187,9 @@ impl Panel for MemoryPanel {
 
     fn on_back(&mut self) {
         self.marked.clear();
+        if self.query.lists_pairs {
+            self.toggle_review();
+        }
     }
 
     /// A new secret has to be masked in the rows, and the settings say who may read held ones.
@@ -180,26 +208,10 @@ impl PanelList for MemoryPanel {
     }
 
     fn filter_query(&self) -> &str {
-        &self.query
+        &self.query.filter
     }
 
     fn set_filter_query(&mut self, query: &str) {
-        query.clone_into(&mut self.query);
-    }
-}
-
-impl ListItem for MemoryItem {
-    fn id(&self) -> Cow<'_, str> {
-        format!("#{}", self.0).into()
-    }
-
-    /// Memories are searched in the database, so the list's own filter never uses this.
-    fn search_text(&self) -> String {
-        String::new()
-    }
-
-    fn load_card(&self, context: &Context) -> Result<Card> {
-        let is_for_owner = authenticate(context).is_ok();
-        Card::of_memory(context, self.0, is_for_owner)
+        query.clone_into(&mut self.query.filter);
     }
 }

@@ -120,7 +120,7 @@ fn search_narrows_as_it_is_typed_and_arrivals_leave_the_selection_alone() {
     console.press("2 /");
     for letter in "deployme".chars() {
         console.press(&letter.to_string());
-        assert_eq!(console.state.panels.memory.outline.ids.len(), 1);
+        assert_eq!(console.state.panels.memory.outline.items.len(), 1);
         assert_eq!(shown_text(&console), "Deployments happen on Fridays");
     }
     console.press("ctrl-u 寿 司");

@@ -20,7 +20,7 @@ use crate::domain::heartbeat::QUIET_REPLY;
 use crate::domain::memory;
 use crate::domain::review::builder::CardBuilder;
 use crate::domain::review::heartbeat::{add_task_work, describe_tool_call};
-use crate::domain::review::memory::add_secondary_fields;
+use crate::domain::review::memory::ShownFields;
 use crate::domain::review::{FileDiff, Tone};
 use crate::domain::soul::Revision;
 
@@ -223,7 +223,7 @@ impl PayloadCard for MemoryChange {
         add_memory_text(builder, "Replaces", self.target.id);
         if let Some(memory) = add_memory_text(builder, "With", successor.id) {
             // Approving confirms the successor, so the owner has to see all of its fields.
-            add_secondary_fields(builder, &memory);
+            ShownFields::of(builder, &memory).add_secondary(builder);
         }
         Ok(())
     }

@@ -1,17 +1,26 @@
 //! The card of a memory: its text, how it relates to other memories, and its history.
 
+mod fields;
+mod held_import;
+mod pair;
+
 use anyhow::Result;
 
+pub(super) use self::fields::ShownFields;
+pub use self::pair::likeness_label;
 use super::builder::CardBuilder;
 use super::{Card, NoteRole, Tone};
 use crate::base::model::session::short_session_id;
 use crate::base::model::{
-    Memory, MemoryEvent, MemoryEventKind, MemoryKind, MemoryStatus, SealedMemory, Timestamp,
+    Memory, MemoryEvent, MemoryEventKind, MemoryKind, MemoryStatus, SealedMemory, Sha256Hash,
+    Timestamp,
 };
 use crate::base::text::{one_line, plural};
 use crate::domain::context::Context;
-use crate::domain::memory::detector::detect;
-use crate::domain::memory::{self, text_fields};
+use crate::domain::memory::detector::MemoryField;
+use crate::domain::memory::likeness::Likeness;
+use crate::domain::memory::{self, scope};
+use crate::store::Store;
 
 const MAX_LOG_ROWS: usize = 20;
 const MAX_QUOTED_CHARS: usize = 200;
@@ -25,6 +34,23 @@ pub struct MemoryView {
     pub sealed: SealedMemory,
     /// The agent session that saved it first.
     pub first_session: Option<String>,
+}
+
+/// Several memories on one card, exactly as they were shown.
+#[derive(Clone, Debug)]
+pub struct MemoryGroup {
+    pub members: Vec<SealedMemory>,
+    /// Changes whenever a member does.
+    pub seal: Sha256Hash,
+}
+
+impl MemoryGroup {
+    fn of<'a>(store: &Store, memories: impl IntoIterator<Item = &'a Memory>) -> Result<Self> {
+        let members = memories.into_iter().map(|it| memory::seal(store, it));
+        let members = members.collect::<Result<Vec<_>>>()?;
+        let seal = Sha256Hash::of_json(&members)?;
+        Ok(Self { members, seal })
+    }
 }
 
 /// Returns a memory's state as one word for a list, with its tone. The first arm that fits wins.
@@ -56,7 +82,7 @@ impl Card {
 
         let (state, _) = memory_state(&memory, Timestamp::now());
         builder.set_title(format!("Memory {id} · {state}"));
-        add_text(&mut builder, &memory);
+        add_text(&mut builder, &memory, is_for_owner);
         add_related_memories(&mut builder, &memory)?;
         let first_detail = builder.card.notes.len();
         add_metadata(&mut builder, &memory);
@@ -86,43 +112,21 @@ fn first_session(events: Vec<MemoryEvent>) -> Option<String> {
 }
 
 /// Adds every field that the memory's author wrote.
-fn add_text(builder: &mut CardBuilder, memory: &Memory) {
-    if let Some(reason) = &memory.trust.held_because {
-        builder.warn(&format!("held because {reason}"));
+fn add_text(builder: &mut CardBuilder, memory: &Memory, is_for_owner: bool) {
+    let fields = ShownFields::of(builder, memory);
+    match &memory.trust.held_because {
+        // It was held by an earlier release, or in the home from which it was exported.
+        Some(reason) if is_for_owner && !fields.has_marks() => builder.warn(&format!(
+            "held because {reason}; by today's rules none of its words reads as an order"
+        )),
+        Some(reason) => builder.warn(&format!("held because {reason}")),
+        None => {}
     }
-    add_field(builder, memory, "Text", &memory.fields.content);
-    add_secondary_fields(builder, memory);
+    fields.add(builder, "Text", MemoryField::Content);
+    fields.add_secondary(builder);
     // Fields with marks go first, so that a long harmless text cannot hide an order in another.
     let notes = &mut builder.card.notes;
     notes.sort_by_key(|note| !note.is_warning() && note.marks.is_empty());
-}
-
-/// Adds the fields that the author wrote besides the main text.
-pub(super) fn add_secondary_fields(builder: &mut CardBuilder, memory: &Memory) {
-    let [_content, subject, context, tags, source] =
-        text_fields(&memory.fields).map(|(_, text)| text);
-    // A journal entry keeps the names of its files in the tags.
-    let is_journal = memory.kind == MemoryKind::Journal;
-    let tags_label = if is_journal { "Files" } else { "Tags" };
-    add_field(builder, memory, "Subject", &subject);
-    add_field(builder, memory, "Context", &context);
-    add_field(builder, memory, tags_label, &tags);
-    add_field(builder, memory, "Source", &source);
-}
-
-/// Adds a field, unless it is empty. In a held memory, words that read as an order are marked.
-fn add_field(builder: &mut CardBuilder, memory: &Memory, label: &'static str, text: &str) {
-    if text.is_empty() {
-        return;
-    }
-    let masked = builder.redactor.mask(text);
-    if memory.status() == MemoryStatus::Held
-        && let Some(finding) = detect(&masked)
-    {
-        builder.marked_note(label, &masked, &finding.marks);
-    } else {
-        builder.note(Tone::Plain, label, text);
-    }
 }
 
 /// Adds the memories that replace this one, are replaced by it, or may contradict it.
@@ -133,6 +137,35 @@ fn add_related_memories(builder: &mut CardBuilder, memory: &Memory) -> Result<()
         builder.note(Tone::Warning, "Superseded by", &quote(successor));
     }
 
+    let mut named_ids = add_replaced_memories(builder, memory)?;
+    if memory.status() != MemoryStatus::Rejected {
+        let copies = scope::copies_of(store, memory)?;
+        if !copies.is_empty() {
+            let copies = scope::describe_copies(&copies);
+            let text = format!("{copies}; \"not true\" covers every copy");
+            builder.note(Tone::Warning, "Also saved as", &text);
+        }
+        named_ids.extend(copies.iter().map(|copy| copy.id));
+    }
+    if memory.kind != MemoryKind::Fact || memory.status() == MemoryStatus::Superseded {
+        return Ok(());
+    }
+    named_ids.extend(kept_beside(store, memory.id)?);
+    for near in memory::related(store, memory, memory.project.as_deref())? {
+        let (tone, label) = match near.likeness {
+            _ if named_ids.contains(&near.memory.id) => continue,
+            Some(Likeness::Conflict) => (Tone::Warning, "Possible conflict"),
+            Some(Likeness::Duplicate) => (Tone::Warning, "Possible duplicate"),
+            None => (Tone::Quiet, "Related"),
+        };
+        builder.note(tone, label, &quote(near.memory));
+    }
+    Ok(())
+}
+
+/// Adds the memories that this one supersedes or would supersede, and returns their ids.
+fn add_replaced_memories(builder: &mut CardBuilder, memory: &Memory) -> Result<Vec<i64>> {
+    let store = &builder.context.store;
     let replaced_ids = memory::supersession_targets(store, memory.id)?;
     for &id in &replaced_ids {
         // The older memory may have been forgotten since.
@@ -145,22 +178,23 @@ fn add_related_memories(builder: &mut CardBuilder, memory: &Memory) -> Result<()
             builder.note(Tone::Warning, "Would supersede", &quote(older));
         }
     }
+    Ok(replaced_ids)
+}
 
-    if memory.kind == MemoryKind::Fact && memory.status() != MemoryStatus::Superseded {
-        for near in memory::related(store, memory, memory.project.as_deref())? {
-            let other = near.memory;
-            if !replaced_ids.contains(&other.id) {
-                builder.note(Tone::Warning, "Possible conflict", &quote(other));
-            }
-        }
-    }
-    Ok(())
+/// Lists the memories that the owner has compared with this one and kept as well.
+fn kept_beside(store: &Store, id: i64) -> Result<Vec<i64>> {
+    let events = store.memory_events(id)?.into_iter();
+    let kept = events.filter_map(|event| match event.kind {
+        MemoryEventKind::Kept { beside } => Some(beside),
+        _ => None,
+    });
+    Ok(kept.collect())
 }
 
 /// Returns a memory's id and the start of its text, as anyone may see it.
 fn quote(memory: Memory) -> String {
     let memory = memory.without_withheld_text();
-    let text = one_line(&memory.fields.content, MAX_QUOTED_CHARS);
+    let text = one_line(&memory.fields.statement(), MAX_QUOTED_CHARS);
     format!("#{} {text}", memory.id)
 }
 
@@ -178,7 +212,7 @@ fn add_metadata(builder: &mut CardBuilder, memory: &Memory) {
     builder.note(
         Tone::Quiet,
         "Scope",
-        memory.project.as_deref().unwrap_or("global"),
+        memory.project.as_deref().unwrap_or(scope::GLOBAL),
     );
 }
 
@@ -231,6 +265,12 @@ fn describe_event(event: &MemoryEvent) -> String {
         MemoryEventKind::Unpinned => format!("unpinned by {actor}"),
         MemoryEventKind::Rejected => format!("marked not true by {actor}"),
         MemoryEventKind::Forgotten => format!("forgotten by {actor}"),
+        MemoryEventKind::Moved { from, to } => {
+            let from = scope::name(from.as_deref());
+            let to = scope::name(to.as_deref());
+            format!("moved from {from} to {to} by {actor}")
+        }
+        MemoryEventKind::Kept { beside } => format!("kept beside #{beside} by {actor}"),
     };
     format!("{} {what}", event.at.local(LOG_TIME_FORMAT))
 }
