@@ -130,11 +130,21 @@ impl Store {
         })
     }
 
-    /// Finds the newest matches without scoring them, which is much quicker.
-    pub fn newest_matches(&self, expression: &str, limit: u32) -> Result<Vec<i64>> {
-        let sql =
-            "SELECT rowid FROM memory_words WHERE memory_words MATCH ? ORDER BY rowid DESC LIMIT ?";
-        self.column(sql, params![expression, limit])
+    /// Finds the newest matches without scoring them, which is much quicker. It returns only facts
+    /// that are current and that an agent in `project` may see. Without one, any project's count.
+    pub fn newest_matching_facts(
+        &self,
+        expression: &str,
+        project: Option<&str>,
+        limit: usize,
+    ) -> Result<Vec<i64>> {
+        let sql = "SELECT id FROM memory_words CROSS JOIN memories ON id = memory_words.rowid
+                   WHERE memory_words MATCH ? AND kind = 'fact'
+                     AND status IN ('inferred', 'active', 'confirmed')
+                     AND coalesce(project = ?, 1) AND coalesce(expires_at > ? OR pinned, 1)
+                   ORDER BY memory_words.rowid DESC LIMIT ?";
+        let limit = i64::try_from(limit)?;
+        self.column(sql, params![expression, project, Timestamp::now(), limit])
     }
 
     /// Matches against the unstemmed index.
