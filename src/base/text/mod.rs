@@ -7,6 +7,7 @@ pub mod escape;
 mod fuzz;
 pub mod json;
 pub mod merge;
+mod placeholder;
 pub mod redact;
 mod shapes;
 pub mod terms;

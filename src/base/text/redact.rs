@@ -307,6 +307,37 @@ mod tests {
     }
 
     #[test]
+    fn a_placeholder_in_a_credentials_place_is_no_secret() {
+        let passwords = "PASSWORD password <password> ${DB_PASS} $PASS {{x}} %DB_PASS% xxx *** ... \
+            your-password YOUR_DB_PASSWORD yourPassword password_here DB_PASSWORD REDACTED %s";
+        let addresses = passwords
+            .split(' ')
+            .map(|password| format!("postgres://USER:{password}@HOST/db"));
+        let tokens = [
+            format!("ghp_{}", "x".repeat(36)),
+            "sk-ant-YOUR_SECRET_API_KEY_HERE".to_owned(),
+            format!("aws_secret_access_key = {}", "X".repeat(40)),
+        ];
+        for text in addresses.chain(tokens) {
+            assert_eq!(*Redactor::default().mask(&text), text);
+        }
+    }
+
+    #[test]
+    fn a_password_that_resembles_a_placeholder_is_masked() {
+        let passwords = "password1 Password! TIGERLILY correct-horse-password xxx7 your-zebra \
+            my_secret %41%42 %zebra aaaa db PASSWORD@real";
+        for password in passwords.split(' ') {
+            assert_eq!(
+                *Redactor::default().mask(&format!("pg://app:{password}@db; ls")),
+                "pg://app:[redacted:password]@db; ls"
+            );
+        }
+        let stored = Redactor::new(["password".to_owned()]);
+        assert!(stored.has_secret("pg://app:password@db"));
+    }
+
+    #[test]
     fn stored_secrets_of_eight_characters_are_masked_anywhere_in_json() {
         let redactor = Redactor::new(["hunter22", "seven77", "12345678"].map(String::from));
         let mut value = serde_json::json!({"hunter22": ["a hunter22 b", 12_345_678, "seven77"]});

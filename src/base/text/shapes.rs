@@ -12,6 +12,8 @@ use std::sync::LazyLock;
 
 use aho_corasick::{AhoCorasick, AhoCorasickKind, MatchKind};
 
+use super::placeholder::is_placeholder;
+
 /// A secret that was found in a text.
 #[derive(Clone, Debug, PartialEq)]
 pub struct SecretMatch {
@@ -235,7 +237,8 @@ fn prefixed_token(
         return None;
     }
     let body = scan_while(bytes, prefix.end, alphabet);
-    let is_token = body.len() >= min_length && !is_prose(&bytes[body.clone()]);
+    let candidate = &bytes[body.clone()];
+    let is_token = body.len() >= min_length && !is_prose(candidate) && !is_placeholder(candidate);
     is_token.then_some(prefix.start..body.end)
 }
 
@@ -277,7 +280,7 @@ fn bearer_token(bytes: &[u8], after_keyword: usize) -> Option<Range<usize>> {
     }
 
     let token = &bytes[range.clone()];
-    let is_placeholder = token
+    let is_capitals = token
         .iter()
         .all(|byte| byte.is_ascii_uppercase() || b"_-".contains(byte));
     let is_path = matches!(token, [b'/' | b'.' | b'~', ..]);
@@ -286,7 +289,7 @@ fn bearer_token(bytes: &[u8], after_keyword: usize) -> Option<Range<usize>> {
         part.len() <= MAX_WORD_LENGTH && part.iter().skip(1).all(u8::is_ascii_lowercase)
     };
     let is_only_words = token.split(|byte| b"/.-_".contains(byte)).all(is_word);
-    if is_placeholder || is_path || is_only_words {
+    if is_capitals || is_path || is_only_words || is_placeholder(token) {
         return None;
     }
     Some(range)
@@ -306,12 +309,8 @@ fn url_password(bytes: &[u8], after_scheme: usize) -> Option<Range<usize>> {
     });
     // A password may contain `@` too, so the host starts after the last one.
     let length = memchr::memrchr(b'@', &bytes[password_and_host])?;
-    // `$TOKEN` only names a secret.
-    let is_variable = bytes[start] == b'$';
-    if length == 0 || is_variable {
-        return None;
-    }
-    Some(start..start + length)
+    let password = start..start + length;
+    (!is_placeholder(&bytes[password.clone()])).then_some(password)
 }
 
 /// Matches a bot token: the bot's numeric id, a colon and the secret.
@@ -335,7 +334,7 @@ fn telegram_token(bytes: &[u8], colon: usize) -> Option<Range<usize>> {
     let is_hex = secret
         .iter()
         .all(|&byte| byte.is_ascii_hexdigit() || byte == b'-');
-    if secret.len() < MIN_SECRET_LENGTH || is_hex || is_prose(secret) {
+    if secret.len() < MIN_SECRET_LENGTH || is_hex || is_prose(secret) || is_placeholder(secret) {
         return None;
     }
     Some(colon - id_digits..range.end)
@@ -347,7 +346,7 @@ fn aws_secret_key(bytes: &[u8], after_name: usize) -> Option<Range<usize>> {
 
     let separator = scan_while(bytes, after_name, |byte| b" \t\"':=".contains(&byte));
     let key = scan_while(bytes, separator.end, BASE64);
-    (key.len() == KEY_LENGTH).then_some(key)
+    (key.len() == KEY_LENGTH && !is_placeholder(&bytes[key.clone()])).then_some(key)
 }
 
 /// Matches the base64 lines after a private key's header, up to the first line that is not one.

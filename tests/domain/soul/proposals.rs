@@ -234,6 +234,18 @@ fn a_proposal_that_adds_a_credential_is_refused_and_not_stored() {
 }
 
 #[test]
+fn a_proposal_with_a_placeholder_for_a_password_is_queued() {
+    let home = Home::new();
+    let mut agent = home.agent();
+    let example = "Queues are at amqp://NAME:PASSWORD@SERVER/jobs";
+    let id = agent.queue(PROPOSE, proposal("append", example));
+    assert_has(home.ok(&["soul", "show", &id]), example);
+
+    let real = proposal("append", example.replace("PASSWORD", "tr0ub4dor"));
+    assert_has(agent.refused(PROPOSE, real), "adds a credential (password)");
+}
+
+#[test]
 fn the_owners_own_credential_is_masked_for_others_and_kept_in_the_file() {
     let soul = format!("{SOUL}Key: {}\n", token());
     let home = Home::with(soul.as_bytes(), "off");
