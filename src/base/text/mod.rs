@@ -6,6 +6,7 @@ pub mod escape;
 #[cfg(test)]
 mod fuzz;
 pub mod json;
+pub mod markup;
 pub mod merge;
 mod placeholder;
 pub mod redact;

@@ -5,22 +5,33 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context as _, Result, ensure};
 use clap::{Args, ValueEnum};
+use serde::Serialize;
 
 use super::read::load_memories;
 use crate::base::model::Memory;
 use crate::base::os::disk;
 use crate::base::text::encoding::DecodedText;
 use crate::base::text::plural;
+use crate::base::text::redact::Redactor;
 use crate::cli::output::Output;
 use crate::cli::presence::is_owner_present_after_prompt;
 use crate::domain::context::Context;
-use crate::domain::memory::transfer::{self, ExportedMemory};
+use crate::domain::memory::project;
+use crate::domain::memory::transfer::{
+    self, ExportedMemory, ImportCounts, MemoryFile, SkipReason, SkippedLine,
+};
 use crate::owner::Owner;
 
 const IMPORT_LIMIT_MIB: usize = 256;
 const IMPORT_LIMIT_BYTES: usize = IMPORT_LIMIT_MIB << 20;
 /// The filename that stands for standard input.
 const STDIN_NAME: &str = "-";
+const MAX_LISTED_LINES: usize = 15;
+const SKIP_REASON_NAMES: [(SkipReason, &str, &str); 3] = [
+    (SkipReason::Blank, "blank", "blanks"),
+    (SkipReason::Placeholder, "placeholder", "placeholders"),
+    (SkipReason::UntickedBox, "unticked box", "unticked boxes"),
+];
 
 #[derive(Clone, Copy, ValueEnum)]
 enum ExportFormat {
@@ -44,6 +55,83 @@ pub struct ImportArgs {
     /// Keep text that reads as an order confirmed, if the file says so; use only on your own export
     #[arg(long)]
     trust: bool,
+    /// Keep the notes in the current project; those that name another project stay in that one
+    #[arg(long)]
+    project: bool,
+}
+
+/// What an import did.
+#[derive(Default, Serialize)]
+#[serde(rename_all = "camelCase")]
+struct ImportReport {
+    #[serde(flatten)]
+    counts: ImportCounts,
+    /// How many blanks, placeholders and unticked boxes were left out.
+    skipped: usize,
+    skipped_lines: Vec<SkippedLine>,
+    project: Option<String>,
+    /// How many entries `--project` left alone, because they name another project.
+    in_other_projects: usize,
+}
+
+impl ImportReport {
+    fn text(&self) -> String {
+        let counts = &self.counts;
+        let mut summary = format!(
+            "Imported {}, skipped {} already known, held {}.",
+            counts.added, counts.duplicates, counts.held
+        );
+        if counts.held > 0 {
+            summary.push_str(
+                " Review the held ones in the console, or with `mudpuppy memory list --status held`.",
+            );
+        }
+        let mut lines = vec![summary];
+        lines.extend(self.describe_scope());
+        lines.extend(self.describe_skipped());
+        lines.join("\n")
+    }
+
+    fn describe_scope(&self) -> Vec<String> {
+        let Some(project) = &self.project else {
+            return Vec::new();
+        };
+        let mut lines = vec![format!("New notes are kept in the project {project}.")];
+        if self.in_other_projects > 0 {
+            let notes = plural(self.in_other_projects, "note");
+            lines.push(format!(
+                "Left in another project, as the file says: {notes}."
+            ));
+        }
+        if self.counts.duplicates > 0 {
+            lines.push("Those already known keep their scope.".to_owned());
+        }
+        lines
+    }
+
+    fn describe_skipped(&self) -> Vec<String> {
+        if self.skipped == 0 {
+            return Vec::new();
+        }
+        let mut kinds = Vec::new();
+        for (reason, one, many) in SKIP_REASON_NAMES {
+            let all = self.skipped_lines.iter();
+            match all.filter(|skipped| skipped.reason == reason).count() {
+                0 => {}
+                1 => kinds.push(format!("1 {one}")),
+                count => kinds.push(format!("{count} {many}")),
+            }
+        }
+        let mut lines = vec![format!("Skipped {}:", kinds.join(", "))];
+        for skipped in self.skipped_lines.iter().take(MAX_LISTED_LINES) {
+            lines.push(format!("  line {}: {}", skipped.line, skipped.text));
+        }
+        if self.skipped > MAX_LISTED_LINES {
+            let more = self.skipped - MAX_LISTED_LINES;
+            lines.push(format!("  and {more} more; --json lists them all"));
+        }
+        lines
+    }
 }
 
 pub fn export(context: &Context, output: &mut Output, args: &ExportArgs) -> Result<()> {
@@ -91,19 +179,37 @@ pub fn import(
     args: &ImportArgs,
 ) -> Result<()> {
     let bytes = read_input(&args.file)?;
-    let imported = parse_memories(&args.file, &bytes)
-        .and_then(|memories| owner.import_memories(context, memories, args.trust))
+    let report = import_bytes(owner, context, args, &bytes)
         .with_context(|| format!("nothing was imported from {}", args.file.display()))?;
-    let mut text = format!(
-        "Imported {}, skipped {} already known, held {}.",
-        imported.added, imported.duplicates, imported.held
-    );
-    if imported.held > 0 {
-        text.push_str(
-            " Review the held ones in the console, or with `mudpuppy memory list --status held`.",
+    output.report(&report, &report.text())
+}
+
+fn import_bytes(
+    owner: &Owner,
+    context: &Context,
+    args: &ImportArgs,
+    bytes: &[u8],
+) -> Result<ImportReport> {
+    let mut file = parse_file(&args.file, bytes, &context.redactor()?)?;
+    let mut report = ImportReport::default();
+    if args.project {
+        let project = project::current()?;
+        ensure!(
+            !project::has_memory_off(&project, &context.home, &context.config()?),
+            "memory is off for {project}, so no agent would see these notes; \
+             run `mudpuppy memory on` first"
         );
+        report.in_other_projects = file.keep_in_project(&project);
+        report.project = Some(project);
     }
-    output.report(&imported, &text)
+    file.match_earlier_imports(&context.store)?;
+    // An import of nothing would only be in the way of `memory undo`.
+    if !file.memories.is_empty() {
+        report.counts = owner.import_memories(context, file.memories, args.trust)?;
+    }
+    report.skipped = file.skipped.len();
+    report.skipped_lines = file.skipped;
+    Ok(report)
 }
 
 fn read_input(file: &Path) -> Result<Vec<u8>> {
@@ -123,16 +229,16 @@ fn read_input(file: &Path) -> Result<Vec<u8>> {
     Ok(bytes)
 }
 
-fn parse_memories(file: &Path, bytes: &[u8]) -> Result<Vec<ExportedMemory>> {
-    let filename = file.file_name().unwrap_or_default().to_string_lossy();
+fn parse_file(path: &Path, bytes: &[u8], redactor: &Redactor) -> Result<MemoryFile> {
+    let filename = path.file_name().unwrap_or_default().to_string_lossy();
     let source_name = match &*filename {
         STDIN_NAME => "import",
         name => name,
     };
-    let memories = transfer::parse(&DecodedText::new(bytes)?.text, source_name)?;
+    let file = transfer::parse(&DecodedText::new(bytes)?.text, source_name, redactor)?;
     ensure!(
-        !memories.is_empty(),
+        !file.memories.is_empty() || !file.skipped.is_empty(),
         "it holds no list item, paragraph or JSON object"
     );
-    Ok(memories)
+    Ok(file)
 }

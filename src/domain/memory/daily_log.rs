@@ -7,7 +7,7 @@ use anyhow::Result;
 
 use super::detector::detect;
 use crate::base::model::{EntryType, Memory, SoulUpdate, Timestamp};
-use crate::base::text::{escape, one_line};
+use crate::base::text::{escape, markup, one_line};
 use crate::store::Tx;
 use crate::store::memory::DailyLogLine;
 
@@ -16,13 +16,27 @@ const MAX_SOURCE_LENGTH: usize = 80;
 const MAX_TEXT_LENGTH: usize = 197;
 
 pub fn line_for(workspace: &Path, memory: &Memory) -> DailyLogLine {
+    made_inert(raw_line_for(workspace, memory))
+}
+
+/// The line with any HTML and images still live, which is how the TypeScript mudpuppy wrote it.
+pub fn raw_line_for(workspace: &Path, memory: &Memory) -> DailyLogLine {
     format_line(
         workspace,
         memory.created_at,
         memory.fields.entry_type,
         &memory.fields.source,
-        &memory.fields.content,
+        &memory.fields.statement(),
     )
+}
+
+/// This takes the finished line, because cutting a text can open a code span, and a backtick in
+/// the source can pair with one in the text.
+fn made_inert(logged: DailyLogLine) -> DailyLogLine {
+    DailyLogLine {
+        line: markup::inert(&logged.line),
+        ..logged
+    }
 }
 
 /// Logs an approved proposal. An agent wrote its reason, so that is left out if it reads as an
@@ -34,7 +48,7 @@ pub fn note_soul_change(tx: &Tx, workspace: &Path, update: &SoulUpdate) -> Resul
     }
     let now = Timestamp::now();
     let line = format_line(workspace, now, EntryType::Event, "soul-approval", &text);
-    tx.add_to_daily_log(&line)
+    tx.add_to_daily_log(&made_inert(line))
 }
 
 /// Compares two lines without their times, which depend on the time zone of the writer.

@@ -5,7 +5,7 @@ use std::time::Duration;
 use anyhow::Result;
 
 use crate::base::model::{Memory, MemoryKind, Timestamp};
-use crate::base::text::escape;
+use crate::base::text::{escape, markup};
 use crate::store::Store;
 
 const JOURNAL_MAX_AGE: Duration = Duration::from_hours(21 * 24);
@@ -111,7 +111,8 @@ impl DigestBuilder {
 
 /// Puts a memory on one line, escaped so that it can neither close the block nor forge a line.
 fn format_line(memory: &Memory) -> String {
-    let words: Vec<_> = memory.fields.content.split_whitespace().collect();
+    let statement = memory.fields.statement();
+    let words: Vec<_> = statement.split_whitespace().collect();
     let mut text = words.join(" ");
     if memory.kind == MemoryKind::Journal && !memory.fields.tags.is_empty() {
         text = format!("{text} (files: {})", memory.fields.tags.join(", "));
@@ -125,7 +126,7 @@ fn format_line(memory: &Memory) -> String {
         "- [{} {status} #{}] {}\n",
         memory.created_at.local("%Y-%m-%d"),
         memory.id,
-        escape::line(&text.replace('<', "&lt;"))
+        markup::inert(&escape::line(&text.replace('<', "&lt;")))
     )
 }
 

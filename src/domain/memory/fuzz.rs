@@ -2,6 +2,7 @@
 
 use super::{detector, transfer};
 use crate::base::testing::fuzz;
+use crate::base::text::redact::Redactor;
 use crate::base::text::terms;
 
 const SOUL: &str = include_str!("../../../tests/fixtures/SOUL.md");
@@ -13,7 +14,7 @@ fn mangled_text_causes_no_panic_and_stays_quoted_in_a_query() {
     fuzz(&samples, |text| {
         detector::detect(text);
         // An error is a valid answer to mangled input.
-        _ = transfer::parse(text, "MEMORY.md");
+        _ = transfer::parse(text, "MEMORY.md", &Redactor::default());
         for phrase in terms::quoted_phrases(text) {
             assert_eq!(phrase.matches('"').count(), 2, "{phrase}");
         }

@@ -1,32 +1,55 @@
-//! Splits Markdown into sections for the indexer, and into single notes for an import.
+//! Splits Markdown into blocks for an import, and into sections for the indexer.
 
 use std::ops::Range;
 
-use pulldown_cmark::{Event, Options, Parser, Tag};
+use pulldown_cmark::{Event, HeadingLevel, Options, Parser, Tag};
 
 /// This is roughly how much of a text the embedding model reads.
 const SECTION_BYTES: usize = 1500;
 
 /// A top-level block, or one item of a top-level list.
-struct MarkdownBlock {
-    kind: MarkdownBlockKind,
-    range: Range<usize>,
+pub struct MarkdownBlock {
+    pub kind: MarkdownBlockKind,
+    pub range: Range<usize>,
+    /// What is nested in the block, in the order in which it starts.
+    pub parts: Vec<(MarkdownPartKind, Range<usize>)>,
 }
 
 #[derive(Clone, Copy, PartialEq)]
-enum MarkdownBlockKind {
-    Heading,
+pub enum MarkdownBlockKind {
+    Heading(HeadingLevel),
     ListItem,
+    Paragraph,
+    Table,
+    Code,
     /// An HTML comment, or front matter.
     Comment,
     Other,
 }
 
-/// A list item or a paragraph, with the nearest heading above it.
-pub struct MarkdownNote<'a> {
-    pub heading: Option<&'a str>,
-    pub text: String,
-    pub line: usize,
+#[derive(Clone, Copy, PartialEq)]
+pub enum MarkdownPartKind {
+    ListItem,
+    TableRow,
+    TableCell,
+    Link,
+}
+
+impl MarkdownBlock {
+    pub fn parts_of_kind(&self, wanted: MarkdownPartKind) -> impl Iterator<Item = Range<usize>> {
+        let parts = self.parts.iter().filter(move |(kind, _)| *kind == wanted);
+        parts.map(|(_, range)| range.clone())
+    }
+
+    pub fn has_link_in(&self, range: &Range<usize>) -> bool {
+        let first = self
+            .parts
+            .partition_point(|(_, part)| part.start < range.start);
+        self.parts[first..]
+            .iter()
+            .take_while(|(_, part)| part.start < range.end)
+            .any(|(kind, _)| *kind == MarkdownPartKind::Link)
+    }
 }
 
 /// Returns each heading together with its text. A long section is split between blocks, and a long
@@ -50,7 +73,7 @@ fn section_ranges(text: &str) -> Vec<Range<usize>> {
     let mut ranges: Vec<Range<usize>> = Vec::new();
     let mut heading_start = None;
     for block in blocks(text) {
-        if block.kind == MarkdownBlockKind::Heading {
+        if matches!(block.kind, MarkdownBlockKind::Heading(_)) {
             heading_start = Some(block.range.start);
         } else if let Some(start) = heading_start.take() {
             ranges.push(start..block.range.end);
@@ -72,59 +95,20 @@ fn split_position(text: &str) -> usize {
     last_space.filter(|position| *position > 0).unwrap_or(limit)
 }
 
-/// Returns each list item and each other block that has words, apart from headings and comments.
-pub fn notes(text: &str) -> Vec<MarkdownNote<'_>> {
-    let mut notes = Vec::new();
-    let mut heading = None;
-    let mut line = 1;
-    let mut previous_start = 0;
-    for block in blocks(text) {
-        line += text[previous_start..block.range.start]
-            .matches('\n')
-            .count();
-        previous_start = block.range.start;
-        let source = text[block.range].trim();
-        let note_text = match block.kind {
-            MarkdownBlockKind::Heading => {
-                let first_line = source.lines().next();
-                heading = first_line.map(|title| title.trim_matches(['#', ' ']));
-                continue;
-            }
-            MarkdownBlockKind::Comment => continue,
-            MarkdownBlockKind::ListItem => list_item_text(source),
-            MarkdownBlockKind::Other => source.to_owned(),
-        };
-        if note_text.contains(char::is_alphanumeric) {
-            notes.push(MarkdownNote {
-                heading,
-                text: note_text,
-                line,
-            });
-        }
-    }
-    notes
-}
-
-/// Removes the bullet or number, and the indentation of the following lines.
-fn list_item_text(item: &str) -> String {
-    let (_bullet, body) = item.split_once(char::is_whitespace).unwrap_or_default();
-    let lines: Vec<_> = body
-        .trim_start()
-        .lines()
-        .map(|line| line.strip_prefix("  ").unwrap_or(line))
-        .collect();
-    lines.join("\n")
-}
-
-fn blocks(text: &str) -> Vec<MarkdownBlock> {
+pub fn blocks(text: &str) -> Vec<MarkdownBlock> {
     let options = Options::ENABLE_YAML_STYLE_METADATA_BLOCKS | Options::ENABLE_TABLES;
-    let mut blocks = Vec::new();
+    let mut blocks: Vec<MarkdownBlock> = Vec::new();
     let mut depth = 0;
     for (event, range) in Parser::new_ext(text, options).into_offset_iter() {
         match event {
             Event::Start(tag) => {
                 if let Some(kind) = block_kind(&tag, depth, &text[range.clone()]) {
-                    blocks.push(MarkdownBlock { kind, range });
+                    let parts = Vec::new();
+                    blocks.push(MarkdownBlock { kind, range, parts });
+                } else if let Some(kind) = part_kind(&tag)
+                    && let Some(block) = blocks.last_mut()
+                {
+                    block.parts.push((kind, range));
                 }
                 depth += 1;
             }
@@ -139,13 +123,26 @@ fn blocks(text: &str) -> Vec<MarkdownBlock> {
 fn block_kind(tag: &Tag, depth: usize, source: &str) -> Option<MarkdownBlockKind> {
     match (depth, tag) {
         (0, Tag::List(_)) => None,
-        (0, Tag::Heading { .. }) => Some(MarkdownBlockKind::Heading),
+        (0, Tag::Heading { level, .. }) => Some(MarkdownBlockKind::Heading(*level)),
+        (0, Tag::Paragraph) => Some(MarkdownBlockKind::Paragraph),
+        (0, Tag::Table(_)) => Some(MarkdownBlockKind::Table),
+        (0, Tag::CodeBlock(_)) => Some(MarkdownBlockKind::Code),
         (0, Tag::MetadataBlock(_)) => Some(MarkdownBlockKind::Comment),
         (0, Tag::HtmlBlock) if source.trim_start().starts_with("<!--") => {
             Some(MarkdownBlockKind::Comment)
         }
         (0, _) => Some(MarkdownBlockKind::Other),
         (1, Tag::Item) => Some(MarkdownBlockKind::ListItem),
+        _ => None,
+    }
+}
+
+fn part_kind(tag: &Tag) -> Option<MarkdownPartKind> {
+    match tag {
+        Tag::Item => Some(MarkdownPartKind::ListItem),
+        Tag::TableHead | Tag::TableRow => Some(MarkdownPartKind::TableRow),
+        Tag::TableCell => Some(MarkdownPartKind::TableCell),
+        Tag::Link { .. } => Some(MarkdownPartKind::Link),
         _ => None,
     }
 }
@@ -192,22 +189,5 @@ Prose.
         let pieces = sections(&text);
         assert!(pieces.len() > 1);
         assert_eq!(pieces.concat(), text);
-    }
-
-    #[test]
-    fn notes_are_items_and_blocks_under_their_heading() {
-        let found: Vec<_> = notes(TEXT)
-            .into_iter()
-            .map(|note| format!("{} {}: {}", note.line, note.heading.unwrap(), note.text))
-            .collect();
-        assert_eq!(
-            found,
-            [
-                "6 Tea: One\nwrapped\n- nested",
-                "10 Tea: Two",
-                "12 Tea: ```sh\n# no heading\n```",
-                "18 Last: Prose."
-            ]
-        );
     }
 }

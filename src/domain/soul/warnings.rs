@@ -5,7 +5,7 @@ use std::collections::HashSet;
 
 use crate::base::text::diff::Diff;
 use crate::base::text::redact::MASK_PREFIX;
-use crate::base::text::{escape, one_line, plural};
+use crate::base::text::{escape, markup, one_line, plural};
 
 const MAX_WARNINGS_PER_KIND: usize = 3;
 const MAX_LINK_CHARS: usize = 200;
@@ -57,6 +57,7 @@ pub fn for_diff(diff: &Diff) -> Vec<String> {
     let removed_links = links_in_removed_lines(diff);
     let mut pipes = Vec::new();
     let mut hidden_characters = Vec::new();
+    let mut live_markup = Vec::new();
     let mut new_links = Vec::new();
     let mut credentials = Vec::new();
     for index in diff.hunks.iter().flat_map(|hunk| hunk.new.clone()) {
@@ -70,6 +71,10 @@ pub fn for_diff(diff: &Diff) -> Vec<String> {
         }
         if escape::has_hidden(line) {
             hidden_characters.push(adds("hidden characters"));
+        }
+        // An approved text is written exactly as it was shown, so this cannot be escaped.
+        if markup::loads_by_itself(line) {
+            live_markup.push(adds("HTML or an image that a Markdown viewer would load"));
         }
         // A link that is also in a removed line has only been moved, or reworded around.
         if let Some(link) = find_links(line).find(|link| !removed_links.contains(link)) {
@@ -88,7 +93,13 @@ pub fn for_diff(diff: &Diff) -> Vec<String> {
             diff.removed()
         ));
     }
-    for lines in [pipes, hidden_characters, new_links, credentials] {
+    for lines in [
+        pipes,
+        hidden_characters,
+        live_markup,
+        new_links,
+        credentials,
+    ] {
         warnings.extend(describe_first_few(&lines));
     }
     warnings
@@ -253,6 +264,7 @@ mod tests {
             "| shell | bash |",
             "ls | sha256sum",
             "calm | short",
+            "Greet <name>, and write `<img src=x>` in code <!-- a=b -->",
             "Be kind 👩‍💻",
         ] {
             assert_eq!(warnings_for_adding(line), [""; 0], "{line}");
@@ -262,6 +274,16 @@ mod tests {
             "Read https://example.org/a, then go on.\n",
         );
         assert_eq!(for_diff(&reworded), [""; 0]);
+    }
+
+    #[test]
+    fn markup_that_loads_by_itself_is_named() {
+        for line in ["<img src=x onerror=f()>", "![](//x/y)", "a <SCRIPT>f()"] {
+            assert_eq!(
+                warnings_for_adding(line),
+                ["line 2 adds HTML or an image that a Markdown viewer would load"]
+            );
+        }
     }
 
     #[test]

@@ -5,13 +5,25 @@ use std::fs;
 use serde_json::{Value, json};
 
 use super::ORDER;
-use crate::support::{Home, assert_has};
+use crate::support::{Home, assert_has, assert_has_all};
+
+/// Imports `text` as a file, and returns the report as JSON.
+#[track_caller]
+fn import(home: &Home, text: &str, flags: &[&str]) -> Value {
+    fs::write(home.outside("notes.md"), text).unwrap();
+    home.json(&[&["memory", "import", "notes.md"], flags].concat())
+}
+
+fn counts(report: &Value) -> Value {
+    json!({"added": report["added"], "held": report["held"], "duplicates": report["duplicates"]})
+}
 
 /// Lists the fields of each memory that an export and an import have to preserve.
 fn preserved_fields(home: &Home) -> Vec<Value> {
     let listed = home.json(&["memory", "list"]);
     let names = [
         "content",
+        "subject",
         "status",
         "pinned",
         "seen",
@@ -50,6 +62,11 @@ fn an_export_in_either_format_imports_unchanged() {
         json!({"summary": "Fixed the build", "files": ["Makefile"]}),
     );
     agent.add(ORDER);
+    import(
+        &home,
+        "# Dana\n- Lives in Lisbon\n- Likes <b>tea</b>\n",
+        &[],
+    );
     home.ok(&["memory", "pin", &agent.remember("Always use pnpm")]);
     home.ok(&["memory", "reject", &agent.remember("Dana eats shellfish")]);
     for format in ["jsonl", "markdown"] {
@@ -61,15 +78,15 @@ fn an_export_in_either_format_imports_unchanged() {
         )
         .unwrap();
         assert_eq!(
-            other.json(&["memory", "import", "export", "--trust"]),
-            json!({"added": 6, "held": 1, "duplicates": 0})
+            counts(&other.json(&["memory", "import", "export", "--trust"])),
+            json!({"added": 8, "held": 1, "duplicates": 0})
         );
         assert_eq!(
             preserved_fields(&other),
             preserved_fields(&home),
             "{format}"
         );
-        assert_eq!(other.json(&["memory", "import", "export"])["duplicates"], 6);
+        assert_eq!(other.json(&["memory", "import", "export"])["duplicates"], 8);
     }
 }
 
@@ -94,7 +111,7 @@ fn a_memory_md_becomes_one_memory_for_each_note_and_the_import_can_be_undone() {
     );
     fs::write(home.outside("MEMORY.md"), file).unwrap();
     assert_eq!(
-        home.json(&["memory", "import", "MEMORY.md"]),
+        counts(&home.json(&["memory", "import", "MEMORY.md"])),
         json!({"added": 3, "held": 1, "duplicates": 0})
     );
     let tea = &home.json(&["memory", "search", "tea"])[0];
@@ -152,4 +169,135 @@ fn a_damaged_json_file_is_not_read_as_markdown() {
         home.fails(&["memory", "import", ".mudpuppy/noted.jsonl"]),
         "line 1",
     );
+}
+
+#[test]
+fn the_subject_is_in_the_digest_the_daily_log_and_the_export() {
+    let home = Home::new();
+    import(
+        &home,
+        "# Memory\n## People\n### Dana\n- Lives in Lisbon\n",
+        &[],
+    );
+    let statement = " People › Dana: Lives in Lisbon";
+    assert_has(home.ok(&["memory", "digest"]), statement);
+    assert_has(home.daily_log(), statement);
+    assert_has(home.ok(&["memory", "export", "--format", "md"]), statement);
+    assert_eq!(
+        home.json(&["memory", "list"])[0]["content"],
+        "Lives in Lisbon"
+    );
+}
+
+#[test]
+fn skipped_lines_are_counted_and_shown() {
+    let home = Home::new();
+    let report = import(
+        &home,
+        "# Shed\n- [ ] Painted\n- [x] Roofed\n- Size:\n- Age:\n",
+        &[],
+    );
+    assert_eq!(report["added"], 1);
+    assert_eq!(report["skipped"], 3);
+    assert_eq!(
+        report["skippedLines"][0],
+        json!({"line": 2, "reason": "untickedBox", "text": "- [ ] Painted"})
+    );
+    assert_has_all(
+        home.ok(&["memory", "import", "notes.md"]),
+        &["Skipped 2 blanks, 1 unticked box:", "line 4: Size:"],
+    );
+}
+
+#[test]
+fn a_file_of_blanks_imports_nothing_and_is_not_an_act_to_undo() {
+    let home = Home::new();
+    home.ok(&["memory", "add", "Tea is at four"]);
+    assert_eq!(import(&home, &"- TBD\n".repeat(20), &[])["added"], 0);
+    assert_has_all(
+        home.ok(&["memory", "import", "notes.md"]),
+        &["Imported 0", "Skipped 20 placeholders", "and 5 more"],
+    );
+    home.ok(&["memory", "undo"]);
+    assert_eq!(home.json(&["memory", "list"]), json!([]));
+}
+
+#[test]
+fn a_file_that_an_earlier_release_imported_adds_no_copies() {
+    let home = Home::new();
+    let table = "| Host | Port |\n|-|-|\n| oak | 80 |\n| elm | 81 |";
+    let stored = [
+        ("Ada", "Ada: Born in May"),
+        ("Bob", "Bob: Born in May"),
+        ("Bob", "[x] Fluent in Dutch"),
+        ("Bob", "Pets\n- A cat\n- TBD"),
+        ("Servers", table),
+    ];
+    home.import_facts(stored.len(), |index| {
+        let (context, content) = stored[index];
+        json!({"content": content, "context": context, "status": "active"})
+    });
+    let file = format!(
+        "## Ada\n- Born in May\n## Bob\n- Born in May\n- [x] Fluent in Dutch\n\
+         - Pets\n  - A cat\n  - TBD\n## Servers\n{table}\n"
+    );
+    for _ in 0..2 {
+        assert_eq!(import(&home, &file, &[])["added"], 0);
+    }
+    assert!(!home.ok(&["memory", "digest"]).contains("Ada: Ada"));
+    assert_eq!(
+        import(&home, "## Cy\n- [x] Fluent in Dutch\n", &[])["added"],
+        1
+    );
+}
+
+#[test]
+fn with_project_notes_stay_in_this_project_or_in_the_one_that_they_name() {
+    let home = Home::new();
+    let entries = [
+        json!({"content": "The till runs on Go", "status": "active"}),
+        json!({"content": "The ledger runs on Perl", "status": "active", "project": "/ledger"}),
+    ];
+    let report = import(&home, &json!(entries).to_string(), &["--project"]);
+    assert_eq!(report["inOtherProjects"], 1);
+    let project = home.outside("").canonicalize().unwrap();
+    assert_eq!(home.memory("1")["project"], json!(project));
+    assert_eq!(home.memory("2")["project"], "/ledger");
+    assert_has(
+        home.ok(&["memory", "import", "notes.md", "--project"]),
+        &format!("kept in the project {}", project.display()),
+    );
+
+    home.ok(&["memory", "off"]);
+    assert_has(
+        home.fails(&["memory", "import", "notes.md", "--project"]),
+        "run `mudpuppy memory on` first",
+    );
+}
+
+#[test]
+fn html_and_images_are_text_in_all_markdown_that_is_written() {
+    let home = Home::new();
+    let content = "The logo is <img src=x onerror=f()> or ![a](//b/c), in `Vec<T>`";
+    let id = home.json(&["memory", "add", content])["id"].to_string();
+    let inert = "The logo is &lt;img src=x onerror=f()> or !\\[a](//b/c), in `Vec";
+    let export = home.ok(&["memory", "export", "--format", "md"]);
+    for markdown in [export, home.daily_log(), home.ok(&["memory", "digest"])] {
+        assert_has(&markdown, inert);
+        assert!(!markdown.contains("<img") && !markdown.contains("![a"));
+    }
+    assert_has(home.daily_log(), "`Vec<T>`");
+    home.ok(&["memory", "forget", &id]);
+    assert!(!home.daily_log().contains("logo"));
+}
+
+#[test]
+fn a_live_line_that_an_earlier_release_logged_goes_when_its_memory_is_forgotten() {
+    let home = Home::new();
+    home.ok(&["memory", "add", "The logo is <img src=x>"]);
+    home.write(super::DAILY_LOG, home.daily_log().replace("&lt;", "<"));
+    home.sql("UPDATE memories SET log_line = replace(log_line, '&lt;', '<')");
+    assert_has(home.daily_log(), "<img");
+    home.ok(&["memory", "forget", "1"]);
+    assert!(!home.daily_log().contains("logo"));
 }

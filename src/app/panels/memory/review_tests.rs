@@ -32,10 +32,11 @@ fn console_with_conflict() -> (TestConsole, [i64; 2]) {
 }
 
 fn import(console: &mut TestConsole, markdown: &str) {
-    let memories = transfer::parse(markdown, "MEMORY.md").unwrap();
+    let redactor = console.context.redactor().unwrap();
+    let file = transfer::parse(markdown, "MEMORY.md", &redactor).unwrap();
     let owner = authenticate(&console.context).unwrap();
     owner
-        .import_memories(&console.context, memories, false)
+        .import_memories(&console.context, file.memories, false)
         .unwrap();
     console.refresh();
 }
