@@ -365,15 +365,42 @@ fn migrate(db: &mut Connection, home: &Home) -> Result<()> {
 mod tests {
     use super::*;
 
-    #[test]
-    fn sessions_from_before_they_had_timelines_are_kept() {
-        let folder = tempfile::tempdir().unwrap();
+    /// Creates a home whose database has had only the first `version` migrations.
+    fn old_home(folder: &tempfile::TempDir, version: usize) -> (Home, Connection) {
         let home = Home::at(folder.path()).unwrap();
         disk::create_folder(&home.data()).unwrap();
         let mut db = Connection::open(home.database()).unwrap();
         Migrations::from_slice(MIGRATIONS)
-            .to_version(&mut db, 3)
+            .to_version(&mut db, version)
             .unwrap();
+        (home, db)
+    }
+
+    #[test]
+    fn held_memories_of_an_earlier_import_become_a_batch_that_the_phone_is_not_sent() {
+        let folder = tempfile::tempdir().unwrap();
+        let (home, db) = old_home(&folder, 4);
+        let insert = r#"
+            INSERT INTO memories (id, kind, content, content_hash, sameness, entry_type, source,
+                confidence, importance, tags, created_at, updated_at, status, pinned, seen)
+            SELECT value, 'fact', 'Dig', '', '', 'fact', '', 1, 5, '[]', 0, 0, 'held', 0, 0
+            FROM json_each('[1, 2, 3]');
+            INSERT INTO memory_acts (id, label) VALUES (9, 'Imported memories');
+            INSERT INTO memory_events (memory_id, at, actor, what, act) VALUES
+                (1, 0, 'agent:a', '{"event":"seen","session":"s"}', NULL),
+                (2, 0, 'owner', '{"event":"imported","seen":0,"active":true}', 9),
+                (3, 0, 'owner', '{"event":"imported","seen":0,"active":true}', 9);"#;
+        db.execute_batch(insert).unwrap();
+
+        let store = Store::open(&home).unwrap();
+        assert_eq!(store.held_ids_of_import(9).unwrap(), [2, 3]);
+        assert_eq!(store.held_ids_from_agents(10).unwrap(), [1]);
+    }
+
+    #[test]
+    fn sessions_from_before_they_had_timelines_are_kept() {
+        let folder = tempfile::tempdir().unwrap();
+        let (home, db) = old_home(&folder, 3);
         let insert =
             "INSERT INTO agent_sessions VALUES ('a:1', 'a', '/shop/src', '/shop', 5, 6, 7)";
         db.execute(insert, []).unwrap();
