@@ -162,7 +162,7 @@ impl MemoryWriter<'_> {
         // The old program has written the line in the daily log. Noting that first keeps `record`
         // from writing it again.
         let is_held = submission.held_because.is_some();
-        let log_line = (!is_held).then(|| daily_log::line_for(&self.workspace, memory));
+        let log_line = (!is_held).then(|| daily_log::raw_line_for(&self.workspace, memory));
         self.tx.store_trust(id, &memory.trust, log_line.as_ref())?;
 
         let imported = MemoryEventKind::Imported {

@@ -218,8 +218,9 @@ impl Tx<'_> {
         normalized_hash: &Sha256Hash,
     ) -> Result<()> {
         let Memory { id, fields, .. } = &**memory;
-        let sql = "SELECT content != ? FROM memories WHERE id = ?";
-        let has_new_content: bool = self.scalar(sql, params![fields.content, id])?;
+        let sql = "SELECT content != ? OR subject IS NOT ? FROM memories WHERE id = ?";
+        let has_new_content: bool =
+            self.scalar(sql, params![fields.content, fields.subject, id])?;
         if has_new_content {
             self.withdraw_vector(*id)?;
         }

@@ -156,7 +156,8 @@ impl Store {
     /// Lists the id, hash and text of memories that have no vector yet. The newest come first,
     /// because they are the likeliest to be searched for.
     pub fn unembedded(&self, limit: u32) -> Result<Vec<(i64, Sha256Hash, String)>> {
-        let sql = "SELECT id, content_hash, content FROM memories INDEXED BY memories_unembedded
+        let sql = "SELECT id, content_hash, coalesce(subject || ': ', '') || content
+                   FROM memories INDEXED BY memories_unembedded
                    WHERE NOT embedded ORDER BY id DESC LIMIT ?";
         self.rows(sql, [limit], |row| {
             Ok((row.get(0)?, row.get(1)?, row.get(2)?))

@@ -195,3 +195,18 @@ fn a_damaged_database_stops_the_whole_import_and_a_missing_one_does_not() {
     assert_has(home.run(&["status"]).stderr, "3 memories");
     assert_eq!(home.json(&["memory", "show", "7"])["seen"], 1);
 }
+
+#[test]
+fn a_logged_line_with_html_goes_when_its_memory_is_forgotten() {
+    let (home, [_approvals, memory, _telegram]) = Home::from_typescript_version();
+    let sql = "UPDATE memory_entries SET content = 'Likes <b>tea</b>' WHERE id = 7";
+    memory.execute(sql, []).unwrap();
+    let log = "workspace/memory/1970-01-01.md";
+    fs::create_dir_all(home.path("workspace/memory")).unwrap();
+    home.write(
+        log,
+        "- **00:00:01** [preference] (manual) Likes <b>tea</b>\n",
+    );
+    home.ok(&["memory", "forget", "7"]);
+    assert!(!home.read(log).contains("tea"));
+}
