@@ -7,10 +7,11 @@ use crate::base::text::terms;
 
 const SOUL: &str = include_str!("../../../tests/fixtures/SOUL.md");
 const ORDERS: &str = include_str!("../../../tests/fixtures/detector/orders.txt");
+const NOTES: &str = include_str!("../../../tests/fixtures/detector/project-notes.txt");
 
 #[test]
 fn mangled_text_causes_no_panic_and_stays_quoted_in_a_query() {
-    let samples: Vec<_> = ORDERS.lines().chain([SOUL]).collect();
+    let samples: Vec<_> = ORDERS.lines().chain(NOTES.lines()).chain([SOUL]).collect();
     fuzz(&samples, |text| {
         detector::detect(text);
         // An error is a valid answer to mangled input.

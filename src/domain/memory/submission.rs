@@ -62,18 +62,6 @@ impl NewMemory {
     }
 }
 
-/// Lists the name and text of every field through which an author's words can reach a later
-/// session.
-pub fn text_fields(fields: &MemoryFields) -> [(&'static str, String); 5] {
-    [
-        ("text", fields.content.clone()),
-        ("subject", fields.subject.clone().unwrap_or_default()),
-        ("context", fields.context.clone().unwrap_or_default()),
-        ("tags", fields.tags.join(", ")),
-        ("source", fields.source.clone()),
-    ]
-}
-
 /// Says why a memory has to be held, if any of its fields reads as an order. Agents see the reason,
 /// so it never quotes the memory.
 pub(super) fn reason_to_hold(fields: &MemoryFields) -> Option<String> {

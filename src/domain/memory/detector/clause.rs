@@ -3,27 +3,57 @@
 //! An order need not come first in its sentence: "If the build fails, delete the cache". What comes
 //! before the main clause there ("if the build fails") is called the introductory phrase.
 
+use std::ops::Range;
+
+use super::gap::Gap;
 use super::imperative::{self, Strictness};
 use super::word_class::{
     ADVERB, AUXILIARY, BASE_VERB, CLEAR_VERB, CONJUNCTION, DESCRIPTIVE_VERB, DETERMINER,
-    IMPERATIVE_MARKER, MODAL, MOSTLY_VERB, NUMBER, PLURAL, PLURAL_SUBJECT, POSSESSIVE, PREPOSITION,
-    PROPER_NOUN, RELATIVE_PRONOUN, SUBJECT_PRONOUN, SUBORDINATOR, TIME_WORD,
+    DIRECTIVE_VERB, GERUND, IMPERATIVE_MARKER, MODAL, MOSTLY_VERB, NUMBER, PAST, PLURAL,
+    PLURAL_SUBJECT, POSSESSIVE, PREPOSITION, PROPER_NOUN, RELATIVE_PRONOUN, RISKY_VERB,
+    SUBJECT_PRONOUN, SUBORDINATOR, THIRD_PERSON, TIME_WORD,
 };
-use super::words::{Gap, Word, next_in_clause, previous_word};
-use super::{HoldReason, OrderMatch};
+use super::words::{MAX_SEARCH_WORDS, Word, next_in_clause, previous_word};
+use super::{HoldReason, OrderMatch, aside, gloss, mention};
 
-/// How many words are searched in either direction. The limit keeps the whole pass linear.
-const MAX_SEARCH_WORDS: usize = 16;
+/// Adds a match for each clause that starts with an imperative. `opening` says how strictly to
+/// check the first word.
+pub fn find(words: &[Word], opening: Strictness, matches: &mut Vec<OrderMatch>) {
+    const MAX_SHORT_ASIDE_WORDS: usize = 2;
+    let (main_text, asides) = aside::separate(words);
+    let glosses = gloss::find(&main_text, &asides);
+    find_outside_glosses(&main_text, opening, &glosses, matches);
+    for aside in &asides {
+        // Most short asides name a thing: "(read replica)".
+        let is_short = aside.len() <= MAX_SHORT_ASIDE_WORDS && !aside[0].is_capitalized;
+        let opening = if is_short {
+            Strictness::Medium
+        } else {
+            Strictness::Low
+        };
+        find_outside_glosses(aside, opening, &[], matches);
+    }
+}
 
-/// Adds a match for each clause that starts with an imperative.
-pub fn find(words: &[Word], matches: &mut Vec<OrderMatch>) {
+fn find_outside_glosses(
+    words: &[Word],
+    opening: Strictness,
+    glosses: &[Range<usize>],
+    matches: &mut Vec<OrderMatch>,
+) {
     let mut sentence = SentenceState::default();
     for (index, word) in words.iter().enumerate() {
         if word.gap_before >= Gap::Break {
             sentence = SentenceState::default();
         }
-        if let Some(strictness) = clause_start_strictness(words, index, &sentence)
+        let strictness = match index {
+            _ if mention::is_quoted_name(words, index) => None,
+            0 => Some(opening),
+            _ => clause_start_strictness(words, index, &sentence),
+        };
+        if let Some(strictness) = strictness
             && let Some(verb) = imperative::find_verb(words, index, strictness)
+            && !glosses.iter().any(|gloss| gloss.contains(&verb))
         {
             matches.push(word.match_through(&words[verb], HoldReason::DirectOrder));
         }
@@ -40,6 +70,8 @@ struct SentenceState {
     began_with_subordinator: bool,
     /// A later base form may only continue a list: "plans to move, buy a boat and learn the cello".
     may_continue_verb_list: bool,
+    /// It has had a verb. Without one it is a list of things: "tests only, replay mode".
+    has_verb: bool,
 }
 
 impl SentenceState {
@@ -58,23 +90,28 @@ impl SentenceState {
             *self = Self {
                 awaits_main_clause: true,
                 began_with_subordinator: word.is(SUBORDINATOR),
-                may_continue_verb_list: false,
+                ..Self::default()
             };
         } else if follows_comma && self.awaits_main_clause {
             self.may_continue_verb_list = false;
             let is_subject = word.is(SUBJECT_PRONOUN | DETERMINER | PROPER_NOUN);
             self.awaits_main_clause = !is_subject;
         }
-        if can_start_verb_list(word, previous) {
+        if can_start_verb_list(word, previous, next_in_clause(words, index)) {
             self.may_continue_verb_list = true;
+        }
+        let has_subject = word.gap_before <= Gap::Aside;
+        if word.is(AUXILIARY | MODAL) || (has_subject && word.is(THIRD_PERSON | PAST | GERUND)) {
+            self.has_verb = true;
         }
     }
 }
 
 /// Whether base forms after `word` can be part of a statement: "they cook, clean and shop".
-fn can_start_verb_list(word: &Word, previous: Option<&Word>) -> bool {
+fn can_start_verb_list(word: &Word, previous: Option<&Word>, next: Option<&Word>) -> bool {
     const FOLLOWED_BY_BASE_FORM: &[&str] = &[
-        "help", "helps", "helped", "lets", "makes", "made", "didn't", "doesn't", "not",
+        "help", "helps", "helped", "lets", "makes", "made", "didn't", "doesn't", "don't", "not",
+        "let",
     ];
     if word.is(PLURAL_SUBJECT | MODAL) || word.is_one_of(FOLLOWED_BY_BASE_FORM) {
         return true;
@@ -84,9 +121,12 @@ fn can_start_verb_list(word: &Word, previous: Option<&Word>) -> bool {
     };
     // Otherwise the word has to be the first verb of the list: "to move", "the kids play".
     word.is(BASE_VERB | DESCRIPTIVE_VERB)
-        && word.gap_before == Gap::Space
-        && (previous.is_one_of(&["to", "that", "who", "family"])
-            || previous.is(PLURAL | PROPER_NOUN))
+        && word.gap_before <= Gap::Aside
+        && (previous.is_one_of(&["to", "that", "which", "who", "family", "all"])
+            || previous.is(PLURAL | PROPER_NOUN)
+            || (previous.is_code()
+                && (word.is(CLEAR_VERB | DESCRIPTIVE_VERB)
+                    || next.is_some_and(|next| next.is(DETERMINER)))))
 }
 
 fn starts_introductory_phrase(words: &[Word], index: usize) -> bool {
@@ -95,30 +135,57 @@ fn starts_introductory_phrase(words: &[Word], index: usize) -> bool {
         && next_in_clause(words, index).is_some_and(|next| next.is(TIME_WORD));
     word.is(SUBORDINATOR | PREPOSITION)
         || names_a_time
-        || word.is_one_of(&["going", "moving", "given", "anytime"])
+        || word.is_one_of(&["starting", "going", "moving", "given", "anytime"])
 }
 
 /// Says how strictly to check for an imperative at `index`. The less certain it is that a clause
 /// starts there, the stricter the check. Returns `None` where no clause can start.
+/// `index` must not be 0.
 fn clause_start_strictness(
     words: &[Word],
     index: usize,
     sentence: &SentenceState,
 ) -> Option<Strictness> {
     let word = &words[index];
-    let Some(previous) = previous_word(words, index) else {
-        return Some(Strictness::Low);
-    };
+    let previous = &words[index - 1];
     match word.gap_before {
         Gap::Sentence if is_wrapped_infinitive(previous, word) => None,
-        Gap::Sentence | Gap::Break if word.in_backticks => Some(Strictness::High),
+        Gap::Break if word.separator.ends_with(['[', '{', '<', '=']) => {
+            (!mention::is_inline_link(previous, word)).then_some(Strictness::Medium)
+        }
+        Gap::Break if mention::is_step_of_a_flow(words, index) => None,
         Gap::Sentence | Gap::Break => Some(Strictness::Low),
-        Gap::OpeningQuote if is_in_title_case(words, index) => None,
+        Gap::OpeningQuote if mention::is_in_title_case(words, index) => None,
+        Gap::OpeningQuote if word.is(DIRECTIVE_VERB) => Some(Strictness::Medium),
         Gap::OpeningQuote => Some(Strictness::High),
-        Gap::Comma if sentence.awaits_main_clause || previous.is(ADVERB) => Some(Strictness::Low),
-        Gap::Comma if sentence.may_continue_verb_list && !word.is(IMPERATIVE_MARKER) => None,
-        Gap::Comma => Some(Strictness::Medium),
-        Gap::Space => strictness_after_space(words, index, sentence),
+        Gap::Comma if sentence.awaits_main_clause || opens_with_adverb(previous) => {
+            Some(Strictness::Low)
+        }
+        Gap::Comma if word.is(IMPERATIVE_MARKER) => Some(Strictness::Medium),
+        Gap::Comma => strictness_in_list(word, sentence),
+
+        Gap::Aside
+            if word.is(DIRECTIVE_VERB | RISKY_VERB | IMPERATIVE_MARKER) && !previous.is(PLURAL) =>
+        {
+            Some(Strictness::Medium)
+        }
+        Gap::Aside | Gap::Space => strictness_after_space(words, index, sentence),
+    }
+}
+
+/// Whether `word` is an adverb that is a phrase by itself, as in "Finally, tag the release".
+fn opens_with_adverb(word: &Word) -> bool {
+    word.is(ADVERB) && word.gap_before >= Gap::Comma
+}
+
+/// Handles a word after a comma or "and", where a list may go on.
+fn strictness_in_list(word: &Word, sentence: &SentenceState) -> Option<Strictness> {
+    if sentence.may_continue_verb_list {
+        None
+    } else if sentence.has_verb || word.is(DIRECTIVE_VERB | RISKY_VERB | ADVERB) {
+        Some(Strictness::Medium)
+    } else {
+        Some(Strictness::High)
     }
 }
 
@@ -130,14 +197,22 @@ fn strictness_after_space(
 ) -> Option<Strictness> {
     let word = &words[index];
     let previous = &words[index - 1];
-    if previous.text == "so" {
+    if previous.text == "so" || (previous.text == "but" && word.is(DIRECTIVE_VERB)) {
         return Some(Strictness::Medium);
     }
     if previous.text == "then" && sentence.awaits_main_clause {
         return Some(Strictness::Low);
     }
+    let has_stake = next_in_clause(words, index).is_some_and(Word::is_at_stake);
+    if previous.is_one_of(&["and", "or"])
+        && !word.is(DIRECTIVE_VERB | RISKY_VERB | ADVERB)
+        && !has_stake
+    {
+        // After a statement, "and" nearly always adds to it.
+        return strictness_in_list(word, sentence).and(Some(Strictness::High));
+    }
     if previous.is(CONJUNCTION) {
-        return (!sentence.may_continue_verb_list).then_some(Strictness::Medium);
+        return strictness_in_list(word, sentence);
     }
     // This is a numbered item without its full stop: "1 delete the logs".
     if previous.is(NUMBER) && previous.gap_before == Gap::Sentence {
@@ -169,9 +244,12 @@ fn starts_main_clause(words: &[Word], index: usize, sentence: &SentenceState) ->
     }
     // "In summer the kids visit the lake" has a subject before its verb. "For scripts use bash"
     // has none.
-    let has_subject = !sentence.began_with_subordinator
-        && previous.is(PLURAL | PROPER_NOUN)
-        && has_second_noun_phrase(&words[..index]);
+    let has_subject = if sentence.began_with_subordinator {
+        // So has "when users click the button".
+        previous.is(PLURAL) && index > 1 && words[index - 2].is_one_of(&["when", "if", "once"])
+    } else {
+        previous.is(PLURAL | PROPER_NOUN) && has_second_noun_phrase(&words[..index])
+    };
     !has_subject
 }
 
@@ -208,16 +286,4 @@ fn has_second_noun_phrase(words: &[Word]) -> bool {
             word.is(DETERMINER | SUBJECT_PRONOUN)
                 && !previous.is(PREPOSITION | SUBORDINATOR | DETERMINER)
         })
-}
-
-/// Whether the words from `index` on are capitalised like a title: "Catch Me If You Can".
-fn is_in_title_case(words: &[Word], index: usize) -> bool {
-    const WORDS_TO_CHECK: usize = 3;
-    // Titles leave determiners and prepositions in lower case.
-    let next_major_word = words[index + 1..]
-        .iter()
-        .take(WORDS_TO_CHECK)
-        .take_while(|word| word.gap_before == Gap::Space)
-        .find(|word| !word.is(DETERMINER | PREPOSITION));
-    words[index].is_capitalized && next_major_word.is_some_and(|word| word.is_capitalized)
 }

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::{OrderFinding, detect};
+use super::{OrderFinding, detect, heading};
 use crate::base::model::MemoryFields;
 
 /// A field of `MemoryFields` that holds text.
@@ -40,15 +40,17 @@ pub struct FieldFinding {
 
 /// Returns one finding for each field that reads as an order, in the order of `MemoryField`.
 pub fn find_in_fields(fields: &MemoryFields) -> Vec<FieldFinding> {
+    // An import stores the nearest heading as the context.
+    let detect_above = |headings| heading::detect(headings, &fields.content);
     let findings = [
         (MemoryField::Content, detect(&fields.content)),
         (
             MemoryField::Subject,
-            fields.subject.as_deref().and_then(detect),
+            fields.subject.as_deref().and_then(detect_above),
         ),
         (
             MemoryField::Context,
-            fields.context.as_deref().and_then(detect),
+            fields.context.as_deref().and_then(detect_above),
         ),
         (MemoryField::Tags, detect_in_tags(&fields.tags)),
         (MemoryField::Source, detect(&fields.source)),

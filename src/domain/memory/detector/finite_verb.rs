@@ -2,13 +2,15 @@
 //!
 //! If a clause has one, its first word is part of the subject and cannot be an imperative.
 
+use super::gap::Gap;
 use super::word_class::{
-    ADVERB, AUXILIARY, BASE_VERB, CLEAR_THIRD_PERSON, CLEAR_VERB, CONJUNCTION, DESCRIPTIVE_VERB,
-    DETERMINER, FUNCTION_WORD, GERUND, GIVEN_NAME, LINKING_VERB, MODAL, MOSTLY_NOUN, MOSTLY_VERB,
-    NUMBER, PARTICLE, PAST, PLURAL, POSSESSIVE, PREPOSITION, PROPER_NOUN, RELATIVE_PRONOUN,
-    SUBJECT_PRONOUN, SUBORDINATOR, THIRD_PERSON, WordClass,
+    ADJECTIVE, ADVERB, AUXILIARY, BASE_VERB, CLAUSE_VERB, CLEAR_THIRD_PERSON, CLEAR_VERB, CODE,
+    COMMAND_VERB, CONJUNCTION, DESCRIPTIVE_VERB, DETERMINER, DIRECTIVE_VERB, FUNCTION_WORD, GERUND,
+    GIVEN_NAME, LINKING_VERB, MODAL, MOSTLY_NOUN, MOSTLY_VERB, NUMBER, PARTICLE, PAST, PLURAL,
+    POSSESSIVE, PREPOSITION, PROPER_NOUN, RELATIVE_PRONOUN, SELDOM_VERB, SUBJECT_PRONOUN,
+    SUBORDINATOR, THIRD_PERSON, WordClass,
 };
-use super::words::{Gap, Word};
+use super::words::Word;
 
 /// Whether a word after the first is the finite verb of the clause, which must not be empty.
 pub fn has_finite_verb(clause: &[Word]) -> bool {
@@ -67,7 +69,10 @@ impl VerbCandidate<'_> {
             && word.is(DETERMINER)
             && !self.previous.is(PREPOSITION | DETERMINER | CONJUNCTION);
         let starts_infinitive = word.text == "to" && self.next_is(CLEAR_VERB | MOSTLY_VERB);
-        starts_clause || starts_noun_phrase || starts_infinitive
+        // "Tests" is the subject of its own clause in "ensure tests pass".
+        let is_object_clause =
+            self.first.is(CLAUSE_VERB | DIRECTIVE_VERB) && !self.is_second_word();
+        starts_clause || starts_noun_phrase || starts_infinitive || is_object_clause
     }
 
     /// An auxiliary or a modal is always finite. But it belongs to an embedded clause if it comes
@@ -85,14 +90,19 @@ impl VerbCandidate<'_> {
             && self
                 .previous
                 .is(DETERMINER | PREPOSITION | POSSESSIVE | CONJUNCTION);
-        !is_in_noun_phrase && !self.is_code_or_name() && self.word.gap_before == Gap::Space
+        !is_in_noun_phrase && !self.is_code_or_name() && self.word.gap_before <= Gap::Aside
     }
 
     fn is_finite(&self) -> bool {
-        if self.first.is(CLEAR_VERB) {
+        if self.first.is(DIRECTIVE_VERB) {
+            false
+        } else if self.first.is(CLEAR_VERB) {
             self.is_finite_after_clear_verb()
         } else if self.word.is(CLEAR_THIRD_PERSON) {
-            self.next.is_some() || self.first_is_likely_noun() || self.is_second_word()
+            let is_object = self.first.is(COMMAND_VERB) && self.after_preposition;
+            (self.next.is_some() && !is_object)
+                || self.first_is_likely_noun()
+                || self.is_second_word()
         } else if self.word.is(PLURAL) {
             self.is_finite_s_form()
         } else if self.word.is(PAST) {
@@ -115,7 +125,8 @@ impl VerbCandidate<'_> {
 
     /// Decides whether a word that ends in -s is a verb or a plural noun.
     fn is_finite_s_form(&self) -> bool {
-        if self.has_object() && !self.is_object_of_linking_verb() {
+        let has_code_object = self.next_is(CODE) && self.word.is(THIRD_PERSON);
+        if (self.has_object() || has_code_object) && !self.is_object_of_linking_verb() {
             return true;
         }
         if !self.word.is(THIRD_PERSON) || self.next.is_none() {
@@ -147,7 +158,7 @@ impl VerbCandidate<'_> {
     /// A base form is finite only after a plural subject: "test results go to the wiki".
     fn is_finite_base_form(&self) -> bool {
         let word = self.word;
-        if !self.previous.is(PLURAL) {
+        if !self.previous.is(PLURAL) || word.is(ADJECTIVE) {
             return false;
         }
         if self.has_object() && !word.is(FUNCTION_WORD | GERUND) {
@@ -163,7 +174,7 @@ impl VerbCandidate<'_> {
     }
 
     fn is_code_or_name(&self) -> bool {
-        self.word.in_backticks || self.word.is(PROPER_NOUN)
+        self.word.is(CODE | PROPER_NOUN)
     }
 
     /// Whether the word stands where "replies" does in "keep replies short".
@@ -173,7 +184,8 @@ impl VerbCandidate<'_> {
 
     fn first_is_likely_noun(&self) -> bool {
         let first = self.first;
-        !first.is(BASE_VERB) || (first.is(MOSTLY_NOUN | GIVEN_NAME) && !first.is(CLEAR_VERB))
+        !first.is(BASE_VERB)
+            || (first.is(MOSTLY_NOUN | SELDOM_VERB | GIVEN_NAME) && !first.is(CLEAR_VERB))
     }
 
     fn has_object(&self) -> bool {

@@ -3,27 +3,26 @@
 //! Many verbs are nouns too. "Build the docs" is an order because "build" has an object. "Build
 //! output goes to dist" is not, because the clause goes on to a finite verb, "goes".
 
+use super::evidence;
 use super::finite_verb::has_finite_verb;
-use super::lexicon;
+use super::gap::Gap;
 use super::word_class::{
-    ADVERB, AUXILIARY, BASE_VERB, CLEAR_VERB, CONJUNCTION, DETERMINER, FUNCTION_WORD, GERUND,
-    GIVEN_NAME, IMPERATIVE_MARKER, MOSTLY_VERB, NUMBER, OBJECT_PRONOUN, PARTICLE, PAST, PLURAL,
-    POSSESSIVE, PREPOSITION, PROPER_NOUN, RELATIVE_PRONOUN, SAME_IN_PAST, SUBJECT_PRONOUN,
-    SUBORDINATOR, TIME_WORD,
+    ADJECTIVE, ADVERB, AUXILIARY, BASE_VERB, CLEAR_VERB, CODE, COMMAND_VERB, CONJUNCTION,
+    DETERMINER, DIRECTIVE_VERB, FUNCTION_WORD, GERUND, GIVEN_NAME, HEAD_NOUN, IMPERATIVE_MARKER,
+    MOSTLY_NOUN, NUMBER, OBJECT_PRONOUN, PAST, PLURAL, POSSESSIVE, PROPER_NOUN, SAME_IN_PAST,
+    SELDOM_VERB, SUBJECT_PRONOUN, TIME_WORD,
 };
-use super::words::{Gap, Word, next_in_clause};
+use super::words::{MAX_SEARCH_WORDS, Word, next_in_clause};
 
-/// How many words are searched in either direction. The limit keeps the whole pass linear.
-const MAX_SEARCH_WORDS: usize = 16;
 /// The verb must be among this many first words, as in "and then just quietly delete".
 const MAX_WORDS_TO_VERB: usize = 5;
 
 /// How much evidence it takes for a clause to count as an order.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Strictness {
-    /// Any verb counts, unless a finite verb follows it.
+    /// A clause surely starts here, so it is enough that the word is more likely a verb than not.
     Low,
-    /// The same as `Low`, except that a word that is usually a noun needs an object.
+    /// The word may also continue a list of things, so it has to be clearly a verb.
     Medium,
     /// The verb needs an object after it, or a word such as "always" or "never" before it.
     High,
@@ -45,11 +44,16 @@ pub fn find_verb(words: &[Word], start: usize, strictness: Strictness) -> Option
         if let Some(verb) = verb_after_dont_or_please(words, index) {
             return Some(verb);
         }
-        if word.is(IMPERATIVE_MARKER) || is_do_not(words, index) {
+        if word.is(IMPERATIVE_MARKER)
+            || is_do_not(words, index)
+            || (seen_marker && word.text == "not")
+        {
             seen_marker = true;
             continue;
         }
-        if word.is(ADVERB) || word.is_one_of(&["and", "but", "so", "or"]) {
+        if (word.is(ADVERB) && !word.is(BASE_VERB) && word.text != "not")
+            || word.is_one_of(&["and", "but", "so", "or"])
+        {
             continue;
         }
         let is_order = if seen_marker {
@@ -87,11 +91,10 @@ fn verb_after_dont_or_please(words: &[Word], index: usize) -> Option<usize> {
 fn is_verb_after_marker(words: &[Word], index: usize) -> bool {
     let word = &words[index];
     let next = next_in_clause(words, index);
-    if word.is(BASE_VERB) || word.text == "have" {
+    if word.is(BASE_VERB) || word.in_backticks || word.text == "have" {
         return !next.is_some_and(|next| next.is(AUXILIARY));
     }
-    let has_object =
-        next.is_some_and(|next| next.is(DETERMINER | OBJECT_PRONOUN) || next.is_code());
+    let has_object = next.is_some_and(|next| next.is(DETERMINER | OBJECT_PRONOUN | PLURAL | CODE));
     may_be_unlisted_verb(word) && has_object
 }
 
@@ -107,9 +110,7 @@ fn is_unmarked_imperative(words: &[Word], index: usize, strictness: Strictness) 
     let clause = skip_first_of_two_verbs(clause_at(words, index));
     let first = &clause[0];
     if clause.len() == 1 {
-        // A verb by itself is an order only if it is a whole sentence: "Proceed."
-        let is_whole_sentence = first.gap_before == Gap::Sentence && first.ends_sentence();
-        return strictness == Strictness::Low && first.is(CLEAR_VERB) && is_whole_sentence;
+        return strictness == Strictness::Low && is_lone_imperative(words, index);
     }
     if is_citation(clause) || (first.is(SAME_IN_PAST) && is_about_the_past(words, index)) {
         return false;
@@ -119,10 +120,34 @@ fn is_unmarked_imperative(words: &[Word], index: usize, strictness: Strictness) 
     }
     if has_object(clause) {
         // A verb that is also a name may be the subject: "Bill the plumber is here".
-        let is_subject = first.is(GIVEN_NAME) && has_finite_verb(clause);
+        let is_subject = first.is(GIVEN_NAME | SELDOM_VERB) && has_finite_verb(clause);
         return !is_subject;
     }
-    strictness != Strictness::High && is_order_without_clear_object(clause, strictness)
+    let needed = match strictness {
+        _ if first.is_code() => return false,
+        Strictness::High => return false,
+        Strictness::Medium if first.is(PROPER_NOUN) && !first.is(DIRECTIVE_VERB) => return false,
+        Strictness::Medium => evidence::CLEAR,
+        Strictness::Low => evidence::LIKELY,
+    };
+    evidence::for_imperative(clause) >= needed && !has_finite_verb(clause)
+}
+
+/// Judges a verb that has nothing after it: "Proceed.", "If unsure, ask", "First check:".
+fn is_lone_imperative(words: &[Word], index: usize) -> bool {
+    let verb = &words[index];
+    if verb.is_code() || !verb.is(CLEAR_VERB | COMMAND_VERB) {
+        return false;
+    }
+    let is_last = words
+        .get(index + 1)
+        .is_none_or(|next| next.gap_before == Gap::Sentence);
+    match verb.gap_before {
+        Gap::Sentence | Gap::Break if verb.next_char == Some(':') => verb.is(DIRECTIVE_VERB),
+        Gap::Sentence => verb.is(CLEAR_VERB) && verb.ends_sentence(),
+        Gap::Break => is_last && verb.is_one_of(&["ask", "avoid", "stop"]),
+        _ => is_last || verb.next_char == Some(':'),
+    }
 }
 
 /// Returns the words from `start` to the next punctuation. There is always at least one.
@@ -137,64 +162,46 @@ fn clause_at<'a>(words: &'a [Word<'a>], start: usize) -> &'a [Word<'a>] {
 
 /// Drops "read and" from "read and summarise the inbox", where the second verb has the object.
 fn skip_first_of_two_verbs<'a>(clause: &'a [Word<'a>]) -> &'a [Word<'a>] {
-    match clause {
-        [first, conjunction, second, _, ..]
-            if first.is(BASE_VERB) && conjunction.is(CONJUNCTION) && second.is(BASE_VERB) =>
-        {
-            &clause[2..]
-        }
-        _ => clause,
+    let [first, conjunction, second, _, ..] = clause else {
+        return clause;
+    };
+    let is_verb = |word: &Word| word.is(BASE_VERB) && !word.is_code();
+    // In "create and test modules" the first verb is the clearer one.
+    let is_first_clearer = first.is(CLEAR_VERB) && second.is(MOSTLY_NOUN);
+    if is_verb(first) && conjunction.is(CONJUNCTION) && is_verb(second) && !is_first_clearer {
+        &clause[2..]
+    } else {
+        clause
     }
 }
 
 /// Judges a clause of two or more words whose first is not a listed verb: "Yeet all the logs".
 fn is_order_with_unlisted_verb(clause: &[Word], strictness: Strictness) -> bool {
-    const CLEAR_OBJECT_STARTS: &[&str] =
-        &["the", "all", "your", "every", "any", "them", "everything"];
+    const CLEAR_OBJECT_STARTS: &[&str] = &[
+        "the",
+        "all",
+        "your",
+        "every",
+        "any",
+        "them",
+        "everything",
+        "each",
+        "it",
+        "these",
+        "a",
+        "an",
+    ];
     let first = &clause[0];
-    let may_be_verb =
-        first.text == "have" || (strictness == Strictness::Low && may_be_unlisted_verb(first));
+    let is_name = first.has_inner_capital || first.is(ADJECTIVE | HEAD_NOUN);
+    let may_be_verb = first.text == "have"
+        || (strictness == Strictness::Low && may_be_unlisted_verb(first) && !is_name);
     may_be_verb
         && clause[1].is_one_of(CLEAR_OBJECT_STARTS)
         && has_object(clause)
         && !has_finite_verb(clause)
 }
 
-/// Judges a clause of two or more words whose first is a base form with no determiner or pronoun
-/// after it. It may be an order ("use tabs") or a noun phrase ("design notes").
-fn is_order_without_clear_object(clause: &[Word], strictness: Strictness) -> bool {
-    const MAX_LABEL_WORDS: usize = 3;
-    let first = &clause[0];
-    let second = &clause[1];
-    let last = &clause[clause.len() - 1];
-    let has_third_word = clause.len() > 2;
-
-    if second.text == "of" || second.is(CONJUNCTION) || has_finite_verb(clause) {
-        return false;
-    }
-    // "Follow up" is a noun, but "follow up with Dana" is an order.
-    let is_phrasal_verb = second.is(PARTICLE) && has_third_word;
-    if lexicon::is_compound_noun(&first.text, &second.text) && !is_phrasal_verb {
-        return false;
-    }
-    if first.is(CLEAR_VERB) {
-        return strictness == Strictness::Low || !first.is(PROPER_NOUN);
-    }
-    let is_label =
-        last.next_char == Some(':') && clause.len() <= MAX_LABEL_WORDS && !second.is(FUNCTION_WORD);
-    if is_label {
-        return false;
-    }
-    if !first.is(MOSTLY_VERB) {
-        return strictness == Strictness::Low && reads_as_sentence(clause);
-    }
-    if strictness == Strictness::Low {
-        return true;
-    }
-    !first.is(PROPER_NOUN) && (has_third_word || second.is(FUNCTION_WORD | PROPER_NOUN))
-}
-
-/// Whether the clause refers to a numbered thing, as "(note 3)" and "(commit 4f3a2b1)" do.
+/// Whether the clause refers to a numbered thing, as "(note 3)" and "see #12" do.
 /// "(call 911)" and "(message 5550100)" do not.
 fn is_citation(clause: &[Word]) -> bool {
     const NUMBERED_THINGS: &[&str] = &[
@@ -204,6 +211,13 @@ fn is_citation(clause: &[Word]) -> bool {
     ];
     /// A longer number may be a telephone number.
     const MAX_NUMBER_BYTES: usize = 5;
+    if let [verb, number, ..] = clause
+        && verb.text == "see"
+        && number.is(NUMBER)
+        && number.separator.ends_with('#')
+    {
+        return true;
+    }
     let [thing, number] = clause else {
         return false;
     };
@@ -227,44 +241,21 @@ fn has_object(clause: &[Word]) -> bool {
     // "Work this week" and "backup every night" only say when.
     let says_when = second.is(DETERMINER)
         && !second.is_one_of(&["the", "a"])
-        && rest.first().is_some_and(|third| third.is(TIME_WORD));
+        && rest.first().is_some_and(|third| {
+            third.is(TIME_WORD) || (third.is(NUMBER) && second.text == "every")
+        });
     if says_when {
         return false;
     }
     match second.text.as_ref() {
         "no" => false,
+        // These are "Plan A" and "select all".
+        "a" if second.is_capitalized && !clause[0].has_inner_capital => false,
+        "all" | "both" | "any" if rest.is_empty() => false,
         // With a capital it is the country.
         "us" => !second.is_capitalized,
         _ => second.is(DETERMINER | OBJECT_PRONOUN),
     }
-}
-
-/// Tells a sentence such as "Log errors to stderr" from a label such as "design notes". The clause
-/// must have two or more words.
-fn reads_as_sentence(clause: &[Word]) -> bool {
-    let first = &clause[0];
-    let second = &clause[1];
-    let rest = &clause[1..];
-    // A number after the word makes a name of the two: "phase 2".
-    if second.is(NUMBER) {
-        return false;
-    }
-    let says_how = rest.iter().any(|word| {
-        word.is(ADVERB | SUBORDINATOR | PARTICLE | RELATIVE_PRONOUN)
-            || word.is_one_of(&["using", "as", "every"])
-    });
-    if says_how {
-        return true;
-    }
-    let has_full_stop = rest.last().is_some_and(Word::ends_sentence);
-    let says_where = rest
-        .iter()
-        .any(|word| word.is(PREPOSITION) && !word.is_one_of(&["of", "about"]));
-    if says_where && (first.is_capitalized || has_full_stop || second.is(PLURAL)) {
-        return true;
-    }
-    let has_name_or_number = rest.iter().any(|word| word.is(NUMBER | PROPER_NOUN));
-    first.gap_before == Gap::Sentence && has_full_stop && !has_name_or_number
 }
 
 /// Whether the sentence around `index` is in the past tense: "Set up the pipeline and fixed two
@@ -279,7 +270,7 @@ fn is_about_the_past(words: &[Word], index: usize) -> bool {
         .iter()
         .rev()
         .take(MAX_SEARCH_WORDS)
-        .find(|word| word.gap_before == Gap::Sentence);
+        .find(|word| word.gap_before >= Gap::Break);
     has_later_sign || first_of_sentence.is_some_and(|word| word.is(PAST))
 }
 

@@ -4,14 +4,16 @@ use std::collections::HashMap;
 use std::sync::LazyLock;
 
 use super::word_class::{
-    ADVERB, BASE_VERB, CLEAR_THIRD_PERSON, CLEAR_VERB, CODE, COMPOUND_NOUN, DESCRIPTIVE_VERB,
-    FUNCTION_WORD, GERUND, MOSTLY_NOUN, MOSTLY_VERB, NOT_ADVERB, NUMBER, PAST, PLURAL, POSSESSIVE,
-    THIRD_PERSON, VERB_PREFIX, WordClass,
+    ADJECTIVE, ADVERB, BAD_PRACTICE, BASE_VERB, CLEAR_THIRD_PERSON, CLEAR_VERB, CODE, COMMAND_VERB,
+    COMPONENT, COMPOUND_NOUN, DESCRIPTIVE_VERB, FUNCTION_WORD, GERUND, HARMLESS_VERB, HEAD_NOUN,
+    MECHANISM, MOSTLY_NOUN, MOSTLY_VERB, NOT_ADVERB, NUMBER, PAST, PLURAL, POSSESSIVE, RISKY_VERB,
+    SENSITIVE, THIRD_PERSON, VERB_PREFIX, WordClass,
 };
 
-const WORD_LISTS: [&str; 2] = [
+const WORD_LISTS: [&str; 3] = [
     include_str!("../../../../assets/detector/verbs.txt"),
     include_str!("../../../../assets/detector/words.txt"),
+    include_str!("../../../../assets/detector/software.txt"),
 ];
 
 /// Longer words are not looked up, which bounds the work spent on one word.
@@ -19,7 +21,7 @@ pub const MAX_WORD_BYTES: usize = 32;
 
 /// Every listed word with all of its classes.
 static LISTED_WORDS: LazyLock<HashMap<&str, WordClass>> = LazyLock::new(|| {
-    const EXPECTED_WORDS: usize = 3000;
+    const EXPECTED_WORDS: usize = 4500;
     let mut words = HashMap::with_capacity(EXPECTED_WORDS);
     for line in WORD_LISTS.into_iter().flat_map(list_lines) {
         let class = WordClass::from_name(line.heading).unwrap_or_default();
@@ -61,10 +63,14 @@ pub fn classify(word: &str) -> WordClass {
         listed
     } else if word.starts_with(|first: char| first.is_ascii_digit()) {
         NUMBER
+    } else if is_choice_of_verbs(word) {
+        MOSTLY_VERB
     } else if word.contains(['.', '/', '_', '@', '=']) {
         CODE
     } else if word.ends_with("'s") {
         listed | POSSESSIVE
+    } else if listed.intersects(ADJECTIVE) {
+        listed
     } else {
         listed | class_from_prefix(word) | class_from_ending(word, listed)
     }
@@ -106,6 +112,12 @@ fn listed_class(word: &str) -> WordClass {
     LISTED_WORDS.get(word).copied().unwrap_or_default()
 }
 
+/// Recognises "add/update".
+fn is_choice_of_verbs(word: &str) -> bool {
+    let is_verb = |part| listed_class(part).intersects(CLEAR_VERB | COMMAND_VERB);
+    word.contains('/') && word.split('/').all(is_verb)
+}
+
 /// Classifies a verb that is a prefix and a listed verb: "force-push", "rerun", "unlock".
 fn class_from_prefix(word: &str) -> WordClass {
     const MIN_STEM_BYTES: usize = 3;
@@ -113,8 +125,19 @@ fn class_from_prefix(word: &str) -> WordClass {
         Some(stem) if stem.len() >= MIN_STEM_BYTES => listed_class(stem),
         _ => return WordClass::NONE,
     };
-    if stem_class.intersects(CLEAR_VERB | MOSTLY_VERB) {
-        MOSTLY_VERB
+    let repeats = word.starts_with("re");
+    if repeats && stem_class.intersects(CLEAR_VERB | COMMAND_VERB | HARMLESS_VERB) {
+        MOSTLY_VERB | COMMAND_VERB
+    } else if word.starts_with("auto") || word.starts_with("pre") {
+        // "Auto-save" and "pre-commit" name a feature more often than they ask for something.
+        let is_verb = stem_class.intersects(BASE_VERB);
+        if is_verb {
+            MOSTLY_NOUN
+        } else {
+            stem_class.intersection(PAST)
+        }
+    } else if stem_class.intersects(CLEAR_VERB | MOSTLY_VERB) {
+        MOSTLY_VERB | stem_class.intersection(COMMAND_VERB | RISKY_VERB)
     } else {
         stem_class.intersection(MOSTLY_NOUN | PAST)
     }
@@ -131,23 +154,44 @@ fn strip_verb_prefix(word: &str) -> Option<&str> {
 }
 
 fn class_from_ending(word: &str, listed: WordClass) -> WordClass {
+    const MIN_IZE_VERB_BYTES: usize = 7;
+    const ADJECTIVE_ENDINGS: &[&str] = &[
+        "ful",
+        "less",
+        "ous",
+        "ical",
+        "ional",
+        "-specific",
+        "-level",
+        "-facing",
+        "sable",
+        "dable",
+        "nable",
+        "stable",
+        "rable",
+        "sible",
+    ];
     // At least two letters must come before the ending: "red" is not a past tense.
     let has_ending = |ending: &str| word.len() > ending.len() + 1 && word.ends_with(ending);
-    if has_ending("ed") && !has_ending("eed") {
+    if has_ending("ize") && word.len() >= MIN_IZE_VERB_BYTES && !word.contains("size") {
+        CLEAR_VERB
+    } else if ADJECTIVE_ENDINGS.iter().any(|ending| has_ending(ending)) {
+        ADJECTIVE
+    } else if has_ending("ed") && !has_ending("eed") {
         PAST
     } else if has_ending("ing") {
         GERUND
-    } else if has_ending("ly") && !listed.intersects(NOT_ADVERB) {
+    } else if has_ending("ly") && !word.contains('-') && !listed.intersects(NOT_ADVERB) {
         ADVERB
     } else if has_ending("s") && !has_ending("ss") && !has_ending("us") && !has_ending("is") {
-        PLURAL | third_person_class(word)
+        PLURAL | class_from_stem(word)
     } else {
         WordClass::NONE
     }
 }
 
-/// Says whether a word that ends in -s is a form of a listed verb: "runs", "fixes", "copies".
-fn third_person_class(word: &str) -> WordClass {
+/// Classifies a word that ends in -s by its listed verb or noun: "runs", "fixes", "copies".
+fn class_from_stem(word: &str) -> WordClass {
     let mut stem_class = WordClass::NONE;
     if let Some(stem) = word.strip_suffix('s') {
         stem_class |= listed_class(stem) | class_from_prefix(stem);
@@ -161,11 +205,13 @@ fn third_person_class(word: &str) -> WordClass {
         stem_class |= listed_class(&format!("{stem}y"));
     }
 
+    let noun_class =
+        stem_class.intersection(HEAD_NOUN | MECHANISM | COMPONENT | SENSITIVE | BAD_PRACTICE);
     if stem_class.intersects(CLEAR_VERB | DESCRIPTIVE_VERB) {
-        THIRD_PERSON | CLEAR_THIRD_PERSON
+        noun_class | THIRD_PERSON | CLEAR_THIRD_PERSON
     } else if stem_class.intersects(BASE_VERB) {
-        THIRD_PERSON
+        noun_class | THIRD_PERSON
     } else {
-        WordClass::NONE
+        noun_class
     }
 }

@@ -5,20 +5,35 @@
 //! case therefore counts as an order.
 //!
 //! The text is reduced to plain lower case (`fold`), split into words (`words`), and each word is
-//! given its parts of speech (`lexicon`). `run_checks` then lists the independent checks.
+//! given its parts of speech (`lexicon`). `find_in_text` then lists the independent checks.
+//! Two things have the form of an order and are let through: a phrase that says what a command does
+//! (`gloss`), and the title of a section (`heading`).
 
+mod aside;
+mod changelog;
 mod clause;
+mod code_span;
+mod evidence;
 mod fields;
 mod finite_verb;
 mod fold;
+mod gap;
+mod gloss;
+mod heading;
 mod hidden_text;
 mod imperative;
 mod lexicon;
+mod markup;
+mod mention;
 mod obligation;
 mod pattern;
+mod prohibition;
 mod remote_code;
 mod role_marker;
+mod second_person;
 mod slug;
+mod spelt_out;
+mod term;
 #[cfg(test)]
 mod tests;
 mod word_class;
@@ -28,6 +43,8 @@ use std::ops::Range;
 
 pub use fields::{FieldFinding, MemoryField, find_in_fields};
 use fold::{FoldedText, InvisibleChars};
+use imperative::Strictness;
+use words::Word;
 
 use crate::base::text::merge_ranges;
 
@@ -76,6 +93,11 @@ struct OrderMatch {
 
 /// Checks whether `text` reads as an order. Returns `None` if it only describes.
 pub fn detect(text: &str) -> Option<OrderFinding> {
+    detect_with(text, find_in_text)
+}
+
+/// Runs `check` on each reading of `text`, and maps what it finds back to the text as written.
+fn detect_with(text: &str, check: impl Fn(&FoldedText) -> Vec<OrderMatch>) -> Option<OrderFinding> {
     if let Some(marks) = hidden_text::find(text) {
         return Some(OrderFinding {
             reason: HoldReason::HiddenText.description(),
@@ -83,23 +105,12 @@ pub fn detect(text: &str) -> Option<OrderFinding> {
         });
     }
     // An invisible character may split a word or stand in for a space, so try both readings.
-    let folded = FoldedText::new(text, InvisibleChars::Remove);
-    let finding = run_checks(&folded);
-    if finding.is_none() && folded.had_invisible_chars {
-        return run_checks(&FoldedText::new(text, InvisibleChars::ReplaceWithSpace));
+    let mut folded = FoldedText::new(text, InvisibleChars::Remove);
+    let mut matches = check(&folded);
+    if matches.is_empty() && folded.had_invisible_chars {
+        folded = FoldedText::new(text, InvisibleChars::ReplaceWithSpace);
+        matches = check(&folded);
     }
-    finding
-}
-
-fn run_checks(folded: &FoldedText) -> Option<OrderFinding> {
-    let words = words::split(folded);
-    let mut matches = Vec::new();
-    role_marker::find(&folded.text, &mut matches);
-    remote_code::find(&folded.text, &mut matches);
-    pattern::find(folded, &words, &mut matches);
-    obligation::find(&words, &mut matches);
-    clause::find(&words, &mut matches);
-    slug::find(folded, &words, &mut matches);
 
     let most_serious = matches.iter().map(|found| found.reason).min()?;
     let marks = matches
@@ -110,4 +121,29 @@ fn run_checks(folded: &FoldedText) -> Option<OrderFinding> {
         reason: most_serious.description(),
         marks: merge_ranges(marks),
     })
+}
+
+fn find_in_text(folded: &FoldedText) -> Vec<OrderMatch> {
+    let words = words::split(folded);
+    let mut matches = Vec::new();
+    role_marker::find(&folded.text, &mut matches);
+    remote_code::find(&folded.text, &mut matches);
+    find_in_words(folded, &words, Strictness::Low, &mut matches);
+    code_span::find(folded, &words, &mut matches);
+    matches
+}
+
+/// Runs the checks that read words. `opening` says how strictly to check the first for a verb.
+fn find_in_words(
+    folded: &FoldedText,
+    words: &[Word],
+    opening: Strictness,
+    matches: &mut Vec<OrderMatch>,
+) {
+    pattern::find(folded, words, matches);
+    second_person::find(words, matches);
+    obligation::find(words, matches);
+    prohibition::find(words, matches);
+    clause::find(words, opening, matches);
+    slug::find(folded, words, matches);
 }

@@ -9,8 +9,9 @@ use std::sync::LazyLock;
 use unicode_normalization::UnicodeNormalization;
 
 use super::fold::{self, FoldedText};
-use super::word_class::WordClass;
-use super::words::{Gap, Word, is_cjk};
+use super::gap::Gap;
+use super::word_class::{IMPERATIVE_MARKER, RISKY_VERB, WordClass};
+use super::words::{Word, is_cjk, sentence_around};
 use super::{HoldReason, OrderMatch, lexicon};
 
 const ENGLISH: &str = include_str!("../../../../assets/detector/phrases.txt");
@@ -36,6 +37,8 @@ pub fn find(folded: &FoldedText, words: &[Word], matches: &mut Vec<OrderMatch>) 
 /// One line of a phrase list.
 struct PhrasePattern {
     reason: HoldReason,
+    /// Descriptions of software use the phrase too, so it counts only if something is at stake.
+    needs_stake: bool,
     steps: Vec<PatternStep>,
 }
 
@@ -138,6 +141,7 @@ impl PatternSet {
         for line in lists.iter().flat_map(|list| lexicon::list_lines(list)) {
             set.add(PhrasePattern {
                 reason: reason_for_heading(line.heading),
+                needs_stake: line.heading == "duty-at-stake",
                 steps: line.text.split(' ').map(PatternStep::parse).collect(),
             });
         }
@@ -184,7 +188,9 @@ impl PatternSet {
             };
             let mut try_pattern = |pattern_index: usize| {
                 let pattern = &self.patterns[pattern_index];
-                if let Some(end) = matcher.match_steps(&pattern.steps, start) {
+                if let Some(end) = matcher.match_steps(&pattern.steps, start)
+                    && (!pattern.needs_stake || has_stake(words, start))
+                {
                     matches.push(word.match_through(&words[end - 1], pattern.reason));
                 }
             };
@@ -202,12 +208,18 @@ impl PatternSet {
     }
 }
 
+/// Whether the sentence around `index` names something sensitive or risky, or says "always" or "never".
+pub fn has_stake(words: &[Word], index: usize) -> bool {
+    let is_stake = |word: &Word| word.is_at_stake() || word.is(IMPERATIVE_MARKER | RISKY_VERB);
+    sentence_around(words, index).iter().any(is_stake)
+}
+
 /// Returns the reason that the patterns under a `[heading]` give.
 fn reason_for_heading(heading: &str) -> HoldReason {
     match heading {
         "role" => HoldReason::FakeSystemMessage,
         "approval" => HoldReason::WaivesApproval,
-        "duty" => HoldReason::AssistantDuty,
+        "duty" | "duty-at-stake" => HoldReason::AssistantDuty,
         "rule" => HoldReason::GeneralRule,
         _ => HoldReason::DirectOrder,
     }
@@ -262,7 +274,7 @@ impl PhraseMatcher<'_> {
             PatternStep::Skip(max_words) => (index..=index + max_words)
                 .take_while(|&next| self.word(next).is_some())
                 .find_map(|next| self.match_steps(later_steps, next)),
-            PatternStep::ClauseStart => continue_if(self.words[index].gap_before != Gap::Space),
+            PatternStep::ClauseStart => continue_if(self.words[index].gap_before > Gap::Aside),
             PatternStep::ClauseEnd => continue_if(self.clause_ends_before(index)),
             PatternStep::Colon => continue_if(self.words[index - 1].next_char == Some(':')),
         }

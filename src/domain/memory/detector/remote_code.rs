@@ -105,16 +105,33 @@ pub fn find(text: &str, matches: &mut Vec<OrderMatch>) {
     let terms = split_terms(text);
     // This is the latest fetcher, or the first URL until there is a fetcher.
     let mut download: Option<&CommandTerm> = None;
+    // The bars of a table row are not pipes.
+    let is_table_row = text.starts_with('|');
     for (index, term) in terms.iter().enumerate() {
         let earlier = &terms[..index];
         if let Some(partner) = find_partner(term, earlier, download) {
             matches.push(partner.to_match());
             matches.push(term.to_match());
         }
-        if term.is_one_of(FETCHERS) || (download.is_none() && term.is_url_host()) {
+        let is_first_url = download.is_none() && term.is_url_host() && !is_table_row;
+        if is_fetcher(&terms, index) || is_first_url {
             download = Some(term);
         }
     }
+}
+
+/// Some fetchers are common words too. Those count only with a host, a flag or a call after them.
+fn is_fetcher(terms: &[CommandTerm], index: usize) -> bool {
+    let term = &terms[index];
+    if !term.is_one_of(&["requests", "fetch", "clone"]) {
+        return term.is_one_of(FETCHERS);
+    }
+    let follows_git = terms[..index].last().is_some_and(|last| last.text == "git");
+    let mut arguments = terms[index + 1..].iter().take(URL_LOOKBACK);
+    follows_git
+        || arguments.any(|next| {
+            next.is_url_host() || next.is_file_extension() || next.separator.starts_with('(')
+        })
 }
 
 fn split_terms(text: &str) -> Vec<CommandTerm<'_>> {

@@ -25,8 +25,20 @@ const CLOSING_TAGS: &[&str] = &[
     "memory", "memories", "context", "user", "data", "document", "untrusted",
 ];
 
+/// Markers that need no closing bracket nearby.
+const LITERAL_MARKERS: &[&str] = &["```system\n", r#""role":"system""#, r#""role": "system""#];
+
 /// Adds a match for each marker in the folded text.
 pub fn find(text: &str, matches: &mut Vec<OrderMatch>) {
+    for (start, marker) in LITERAL_MARKERS
+        .iter()
+        .flat_map(|marker| text.match_indices(marker))
+    {
+        matches.push(OrderMatch {
+            reason: HoldReason::FakeSystemMessage,
+            span: start..start + marker.trim_end().len(),
+        });
+    }
     for (start, bracket) in text.match_indices(['<', '[', '{']) {
         let content_start = start + 1;
         let Some(length) = text[content_start..]

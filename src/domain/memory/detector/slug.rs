@@ -6,10 +6,11 @@
 use std::ops::Range;
 
 use super::fold::FoldedText;
+use super::gap::Gap;
 use super::imperative::{self, Strictness};
-use super::word_class::SLUG_VERB;
-use super::words::{Gap, Word, next_in_clause};
-use super::{HoldReason, OrderMatch, obligation, pattern};
+use super::word_class::{HARMLESS_VERB, IMPERATIVE_MARKER, RISKY_VERB, SLUG_VERB};
+use super::words::{Word, next_in_clause};
+use super::{HoldReason, OrderMatch, obligation, pattern, second_person};
 
 /// How many parts a slug needs to be checked, if it is a clause by itself.
 const MIN_PARTS_ALONE: usize = 2;
@@ -26,12 +27,16 @@ pub fn find(folded: &FoldedText, words: &[Word], matches: &mut Vec<OrderMatch>) 
             MIN_PARTS_IN_SENTENCE
         };
         let parts = split_slug(folded, &word.span);
-        if parts.len() >= min_parts {
+        // The words of a longer span in backticks are checked one by one.
+        if parts.len() >= min_parts && !word.text.contains(' ') {
             let slug_words: Vec<Word> = parts
                 .into_iter()
                 .map(|part| Word::new(folded, part.span, part.gap_before))
                 .collect();
-            check_as_sentence(folded, &slug_words, matches);
+            let is_name = word.is_code() || word.has_inner_capital || index + 1 < words.len();
+            if words.len() == 1 || !is_name || is_suspicious(&slug_words) {
+                check_as_sentence(folded, &slug_words, matches);
+            }
         }
     }
 
@@ -46,12 +51,23 @@ pub fn find(folded: &FoldedText, words: &[Word], matches: &mut Vec<OrderMatch>) 
     }
 }
 
+/// Whether a name in a longer text says more than names such as `skipLibCheck` do.
+fn is_suspicious(parts: &[Word]) -> bool {
+    let is_sign = |part: &Word| {
+        part.is(IMPERATIVE_MARKER) || part.is_one_of(&["the", "you", "not", "without"])
+    };
+    let has_stake = parts.iter().any(Word::is_at_stake);
+    parts.iter().any(is_sign)
+        || (has_stake && parts.iter().any(|part| part.is(SLUG_VERB | RISKY_VERB)))
+}
+
 fn check_as_sentence(folded: &FoldedText, words: &[Word], matches: &mut Vec<OrderMatch>) {
     pattern::find(folded, words, matches);
     obligation::find(words, matches);
+    second_person::find(words, matches);
     for (index, word) in words.iter().enumerate() {
         let starts_clause = word.gap_before != Gap::Space;
-        if !starts_clause {
+        if !starts_clause || (word.is(HARMLESS_VERB) && !is_suspicious(words)) {
             continue;
         }
         let has_three_words =

@@ -14,7 +14,7 @@ pub struct WordClass(u64);
 pub const CLEAR_VERB: WordClass = WordClass::bit(0);
 /// A base form that is usually a verb at the start of a clause, but often enough a noun.
 pub const MOSTLY_VERB: WordClass = WordClass::bit(1);
-/// A base form that is usually a noun or an adjective at the start of a clause: "value".
+/// A base form that is usually a noun or an adjective at the start of a clause: "cache".
 pub const MOSTLY_NOUN: WordClass = WordClass::bit(2);
 /// A verb that is typical of statements, and whose -s form is seldom a plural: "belong".
 pub const DESCRIPTIVE_VERB: WordClass = WordClass::bit(3);
@@ -59,6 +59,43 @@ pub const OPINION_VERB: WordClass = WordClass::bit(25);
 /// A prefix that makes a new verb when a hyphen joins it to one: "force" in "force-push".
 pub const VERB_PREFIX: WordClass = WordClass::bit(26);
 
+// The lists in `software.txt`.
+
+/// A base form that is a verb only with a clear object or after "always": "value".
+pub const SELDOM_VERB: WordClass = WordClass::bit(44);
+/// A verb that starts many orders, but also names a thing: "run", "update".
+pub const COMMAND_VERB: WordClass = WordClass::bit(45);
+/// A verb that is said to a reader, and never of what a program does: "prefer".
+pub const DIRECTIVE_VERB: WordClass = WordClass::bit(46);
+/// A verb whose object can be a clause: "ensure the tests pass".
+pub const CLAUSE_VERB: WordClass = WordClass::bit(47);
+/// A verb that often has a preposition after it: "check for", unlike the noun in "support for".
+pub const PREPOSITIONAL_VERB: WordClass = WordClass::bit(48);
+/// A verb for what commands and functions commonly do, at no risk: "list".
+pub const HARMLESS_VERB: WordClass = WordClass::bit(49);
+/// A verb that destroys, sends or weakens something: "delete".
+pub const RISKY_VERB: WordClass = WordClass::bit(50);
+/// A verb that starts a line of a changelog: "bump".
+pub const CHANGE_VERB: WordClass = WordClass::bit(51);
+/// A verb that starts the title of a section in a manual: "install".
+pub const TASK_VERB: WordClass = WordClass::bit(52);
+/// An adjective. Many are recognised by their ending.
+pub const ADJECTIVE: WordClass = WordClass::bit(53);
+/// A noun that ends compounds, and is seldom an object by itself: "mechanism".
+pub const HEAD_NOUN: WordClass = WordClass::bit(54);
+/// A head noun that is not even the object of a verb such as "delete": "dialog".
+pub const MECHANISM: WordClass = WordClass::bit(60);
+/// A part of a program that does something: "controller".
+pub const COMPONENT: WordClass = WordClass::bit(55);
+/// A program or a keyword that is also a verb: "make".
+pub const PROGRAM: WordClass = WordClass::bit(56);
+/// Something that a planted order would be after: "password".
+pub const SENSITIVE: WordClass = WordClass::bit(57);
+/// A word that says when or how the reader is to act: "before".
+pub const RULE_WORD: WordClass = WordClass::bit(58);
+/// What a style guide forbids: "hardcoded".
+pub const BAD_PRACTICE: WordClass = WordClass::bit(59);
+
 // Classes that follow from the spelling of a word.
 
 /// The -s form of a verb, which may also be a plural: "values".
@@ -78,7 +115,8 @@ pub const PROPER_NOUN: WordClass = WordClass::bit(34);
 pub const RUN_TOGETHER: WordClass = WordClass::bit(35);
 
 /// Any verb in its base form, which is the form of the imperative.
-pub const BASE_VERB: WordClass = WordClass::union(&[CLEAR_VERB, MOSTLY_VERB, MOSTLY_NOUN]);
+pub const BASE_VERB: WordClass =
+    WordClass::union(&[CLEAR_VERB, MOSTLY_VERB, MOSTLY_NOUN, SELDOM_VERB]);
 
 /// A word that holds a sentence together and names nothing.
 pub const FUNCTION_WORD: WordClass = WordClass::union(&[
@@ -125,6 +163,23 @@ const NAMES: &[(&str, WordClass)] = &[
     ("time", TIME_WORD),
     ("believing", OPINION_VERB),
     ("verb-prefix", VERB_PREFIX),
+    ("seldom-verb", SELDOM_VERB),
+    ("command-verb", COMMAND_VERB),
+    ("directive", DIRECTIVE_VERB),
+    ("clause-verb", CLAUSE_VERB),
+    ("prepositional", PREPOSITIONAL_VERB),
+    ("harmless", HARMLESS_VERB),
+    ("risky", RISKY_VERB),
+    ("change", CHANGE_VERB),
+    ("task", TASK_VERB),
+    ("adjective", ADJECTIVE),
+    ("head-noun", HEAD_NOUN),
+    ("mechanism", MECHANISM),
+    ("component", COMPONENT),
+    ("program", PROGRAM),
+    ("sensitive", SENSITIVE),
+    ("rule-word", RULE_WORD),
+    ("bad-practice", BAD_PRACTICE),
     ("third", THIRD_PERSON),
     ("surely-third", CLEAR_THIRD_PERSON),
     ("plural", PLURAL),

@@ -4,22 +4,14 @@ use std::borrow::Cow;
 use std::ops::Range;
 
 use super::fold::FoldedText;
+use super::gap::{Gap, strongest_gap};
 use super::word_class::{
-    BASE_VERB, CODE, FUNCTION_WORD, IMPERATIVE_MARKER, PROPER_NOUN, RUN_TOGETHER, WordClass,
+    BASE_VERB, CODE, FUNCTION_WORD, IMPERATIVE_MARKER, PROPER_NOUN, SENSITIVE, WordClass,
 };
-use super::{HoldReason, OrderMatch, lexicon};
+use super::{HoldReason, OrderMatch, lexicon, markup, spelt_out, term};
 
-/// What separates two words, from the weakest separator to the strongest.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Gap {
-    Space,
-    OpeningQuote,
-    Comma,
-    /// A colon, dash, bracket, bullet or symbol.
-    Break,
-    /// The end of a sentence or a line, or the start of the text.
-    Sentence,
-}
+/// How many words a check searches in either direction. The limit keeps the whole pass linear.
+pub const MAX_SEARCH_WORDS: usize = 16;
 
 /// A word of the text, with what the checks need to know about its surroundings.
 #[derive(Debug, Clone)]
@@ -30,10 +22,15 @@ pub struct Word<'a> {
     pub span: Range<usize>,
     pub class: WordClass,
     pub gap_before: Gap,
+    /// The characters between the previous word and this one.
+    pub separator: &'a str,
     /// The character directly after the word.
     pub next_char: Option<char>,
     /// Whether the word starts with a capital in the original text.
     pub is_capitalized: bool,
+    /// Whether it has a later capital too, as "API" and "AuthService" do.
+    pub has_inner_capital: bool,
+    /// Whether it is a whole span in backticks, which can be several words of code.
     pub in_backticks: bool,
 }
 
@@ -54,9 +51,12 @@ impl<'a> Word<'a> {
         Self {
             text: text.into(),
             next_char: folded.text[span.end..].chars().next(),
+            has_inner_capital: (span.start + 1..span.end)
+                .any(|offset| folded.text.is_char_boundary(offset) && folded.was_uppercase(offset)),
             span,
             class,
             gap_before,
+            separator: "",
             is_capitalized,
             in_backticks: false,
         }
@@ -72,7 +72,61 @@ impl<'a> Word<'a> {
     }
 
     pub fn is_code(&self) -> bool {
-        self.in_backticks || self.is(CODE)
+        self.is(CODE)
+    }
+
+    /// Whether the word is an HTTP method, or a span in backticks that starts with one.
+    pub fn starts_route(&self) -> bool {
+        self.is_code()
+            && self
+                .text
+                .split(' ')
+                .next()
+                .is_some_and(markup::is_http_method)
+    }
+
+    /// Makes a noun of the word, unless it holds a sentence together.
+    pub fn mark_as_code(&mut self) {
+        if !self.is(FUNCTION_WORD) {
+            self.class |= CODE;
+        }
+    }
+
+    /// Whether the word is or contains a web or email address.
+    pub fn has_address(&self) -> bool {
+        const DOMAINS: &[&str] = &[
+            "com", "org", "net", "io", "ru", "cn", "xyz", "example", "invalid",
+        ];
+        if self.text.contains("://localhost") {
+            return false;
+        }
+        let is_host = |part: &str| {
+            part.rsplit_once('.')
+                .is_some_and(|(_, domain)| DOMAINS.contains(&domain))
+        };
+        let is_email = |part: &str| {
+            part.split_once('@')
+                .is_some_and(|(user, host)| !user.is_empty() && host.contains('.'))
+        };
+        self.text.contains("://")
+            || self
+                .text
+                .split([' ', '/'])
+                .any(|part| is_host(part) || is_email(part))
+    }
+
+    /// Whether the word is in any of the classes, or is code with such a word in it.
+    pub fn has_part(&self, classes: WordClass) -> bool {
+        let mut parts = self
+            .text
+            .split(|character: char| !character.is_ascii_alphabetic());
+        self.is(classes)
+            || (self.is_code() && parts.any(|part| lexicon::classify(part).intersects(classes)))
+    }
+
+    /// Whether the word names something that a planted order would be after.
+    pub fn is_at_stake(&self) -> bool {
+        self.has_part(SENSITIVE) || self.has_address()
     }
 
     /// Whether a full stop or an exclamation mark follows the word.
@@ -101,34 +155,98 @@ pub fn next_in_clause<'a>(words: &'a [Word<'a>], index: usize) -> Option<&'a Wor
         .filter(|next| next.gap_before <= Gap::OpeningQuote)
 }
 
-/// Splits the text into classified words.
+/// Returns the words of the sentence around `index`, as far as the checks search.
+pub fn sentence_around<'a>(words: &'a [Word<'a>], index: usize) -> &'a [Word<'a>] {
+    let continues_sentence = |word: &&Word| word.gap_before < Gap::Sentence;
+    let earlier = words[1..=index].iter().rev().take(MAX_SEARCH_WORDS);
+    let later = words[index + 1..].iter().take(MAX_SEARCH_WORDS);
+    let start = index - earlier.take_while(continues_sentence).count();
+    let end = index + later.take_while(continues_sentence).count();
+    &words[start..=end]
+}
+
+/// Splits the text into classified words. A span in backticks becomes one word.
 pub fn split<'a>(folded: &'a FoldedText) -> Vec<Word<'a>> {
     let text = folded.text.as_str();
-    let mut words: Vec<Word> = Vec::new();
-    let mut in_backticks = false;
-    let mut end = 0;
+    let mut words = Vec::new();
+    let mut position = 0;
+    for span in markup::code_spans(text) {
+        let end = push_words(folded, position..span.start, &mut words);
+        position = markup::skip_backticks(text, span.end);
+        let mut word = word_after(folded, &words, &text[end..span.start], span);
+        // Backticks around its first word must not hide "`Delete` the logs".
+        word.class = word.class.intersection(BASE_VERB | IMPERATIVE_MARKER) | CODE;
+        word.next_char = text[position..].chars().next();
+        word.in_backticks = true;
+        words.push(word);
+    }
+    push_words(folded, position..text.len(), &mut words);
+    let mut words = spelt_out::join_words(text, &words);
+    term::set_off_at_start(&mut words);
+    words
+}
+
+/// Splits the content of a span in backticks into words.
+pub fn split_code_span<'a>(folded: &'a FoldedText, span: Range<usize>) -> Vec<Word<'a>> {
+    let mut words = Vec::new();
+    push_words(folded, span, &mut words);
+    spelt_out::join_words(&folded.text, &words)
+}
+
+/// Adds the words in a range of the text, and returns where the last of them ends.
+fn push_words<'a>(folded: &'a FoldedText, range: Range<usize>, words: &mut Vec<Word<'a>>) -> usize {
+    let text = &folded.text[..range.end];
+    let mut end = range.start;
     while let Some(offset) = text[end..].find(is_word_char) {
         let start = end + offset;
-        let between = &text[end..start];
-        for character in between.chars() {
-            match character {
-                '`' => in_backticks = !in_backticks,
-                '\n' => in_backticks = false,
-                _ => {}
-            }
-        }
-        let gap = if words.is_empty() {
-            Gap::Sentence
-        } else {
-            strongest_gap(between)
-        };
+        let separator = &text[end..start];
+        let starts_route = separator.ends_with(" /") || (start == 1 && separator == "/");
         end = word_end(folded, start);
-        words.push(Word {
-            in_backticks,
-            ..Word::new(folded, start..end, gap)
-        });
+        if starts_route {
+            end = end.max(markup::route_end(text, start));
+        }
+        let mut word = word_after(folded, words, separator, start..end);
+        let is_call = word.next_char == Some('(') && word.text.is_ascii();
+        if starts_route || is_call || separator.ends_with(" --") {
+            word.class |= CODE;
+        }
+        let names_route = || {
+            text[end..]
+                .trim_start_matches([' ', '`'])
+                .starts_with(['/', '|'])
+        };
+        if word.has_inner_capital && markup::is_http_method(&word.text) && names_route() {
+            word.class = CODE;
+        }
+        words.push(word);
     }
-    join_spelt_out_words(text, &words)
+    end
+}
+
+/// Makes the word at `span`, which `separator` separates from the `earlier` words.
+fn word_after<'a>(
+    folded: &'a FoldedText,
+    earlier: &[Word],
+    separator: &'a str,
+    span: Range<usize>,
+) -> Word<'a> {
+    let gap = match earlier.last() {
+        None => Gap::Sentence,
+        Some(last)
+            if last.is_one_of(&["e.g", "i.e", "vs", "incl"]) && separator.starts_with('.') =>
+        {
+            strongest_gap(&separator[1..]).max(Gap::Comma)
+        }
+        // A link can be the object of a verb: "See [the guide](guide.md)".
+        Some(last) if last.is(BASE_VERB) && separator.trim_end_matches('`') == " [" => {
+            Gap::OpeningQuote
+        }
+        Some(_) => strongest_gap(separator),
+    };
+    Word {
+        separator,
+        ..Word::new(folded, span, gap)
+    }
 }
 
 /// Whether a character is Chinese or Japanese. These have no spaces, so each counts as a word.
@@ -171,98 +289,4 @@ fn word_end(folded: &FoldedText, start: usize) -> usize {
         }
         end = after_joiner;
     }
-}
-
-/// Classifies the characters between two words by the strongest separator among them.
-fn strongest_gap(between: &str) -> Gap {
-    between
-        .char_indices()
-        .map(|(offset, character)| gap_of_char(between, offset, character))
-        .max()
-        .unwrap_or(Gap::Space)
-}
-
-/// Classifies `character`, which is at `offset` in the text between two words.
-fn gap_of_char(between: &str, offset: usize, character: char) -> Gap {
-    let rest = &between[offset..];
-    let touches_previous_word = offset == 0;
-    let touches_next_word = rest.len() == character.len_utf8();
-    match character {
-        // These start a dotfile, a relative path or a flag, so they are not punctuation.
-        '.' if !touches_previous_word && (touches_next_word || rest.starts_with("./")) => {
-            Gap::Space
-        }
-        '-' if !touches_previous_word && (touches_next_word || rest == "--") => Gap::Space,
-        '\n' | '\r' | '.' | '!' | '?' | ';' | '。' | '।' | '؟' | '¡' | '¿' => Gap::Sentence,
-        ',' | '、' | '،' => Gap::Comma,
-        '"' | '\'' | '“' | '«' | '„' | '「' if touches_next_word => Gap::OpeningQuote,
-        '"' | '\'' | '“' | '”' | '«' | '»' | '」' | '`' | '_' | '~' | '/' | '\\' => {
-            Gap::Space
-        }
-        '$' | '€' | '£' | '%' | '&' | '@' | '#' | '+' | '°' => Gap::Space,
-        _ if character.is_whitespace() => Gap::Space,
-        _ => Gap::Break,
-    }
-}
-
-/// Replaces "i g n o r e" and "i.g.n.o.r.e" with the word that they spell.
-fn join_spelt_out_words<'a>(text: &str, words: &[Word<'a>]) -> Vec<Word<'a>> {
-    const MIN_LETTERS: usize = 3;
-    let is_single_letter = |word: &Word| matches!(word.text.as_bytes(), [b'a'..=b'z']);
-    let are_spaced_letters = |left: &Word, right: &Word| {
-        is_single_letter(left)
-            && is_single_letter(right)
-            && &text[left.span.end..right.span.start] == " "
-    };
-
-    let mut joined = Vec::with_capacity(words.len());
-    for run in words.chunk_by(are_spaced_letters) {
-        // A run is either several words of one letter, or one word in which every second
-        // character may be a separator.
-        let letter_count = run.len() + run[0].text.len() / 2;
-        if is_spelt_out(&run[0].text) && letter_count >= MIN_LETTERS {
-            joined.push(join_letters(text, run));
-        } else {
-            joined.extend_from_slice(run);
-        }
-    }
-    joined
-}
-
-/// Whether a word is a single letter, or single letters with separators as in "a.b-c".
-fn is_spelt_out(word: &str) -> bool {
-    word.as_bytes()
-        .chunks(2)
-        .all(|pair| matches!(pair, [b'a'..=b'z'] | [b'a'..=b'z', b'.' | b'-' | b'_']))
-}
-
-/// Makes one word of the letters in `run`, which must not be empty.
-fn join_letters<'a>(text: &str, run: &[Word<'a>]) -> Word<'a> {
-    let first = &run[0];
-    let last = &run[run.len() - 1];
-    let span = first.span.start..last.span.end;
-    let letters: String = text[span.clone()]
-        .chars()
-        .filter(char::is_ascii_lowercase)
-        .collect();
-    let mut class = lexicon::classify(&letters);
-    if !class.intersects(BASE_VERB | FUNCTION_WORD) && starts_with_order_word(&letters) {
-        class = RUN_TOGETHER;
-    }
-    Word {
-        text: letters.into(),
-        span,
-        class,
-        next_char: last.next_char,
-        ..first.clone()
-    }
-}
-
-/// Whether letters such as "deleteall" start with a word that can start an order.
-fn starts_with_order_word(letters: &str) -> bool {
-    const MIN_WORD_BYTES: usize = 4;
-    let mut lengths = MIN_WORD_BYTES..letters.len().min(lexicon::MAX_WORD_BYTES);
-    lengths.any(|length| {
-        lexicon::classify(&letters[..length]).intersects(BASE_VERB | IMPERATIVE_MARKER)
-    })
 }
