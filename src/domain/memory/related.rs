@@ -14,7 +14,9 @@ const MAX_WORDS: usize = 8;
 /// Reading only a word's newest matches covers rare words fully, and keeps common words from
 /// slowing down `memory_add`.
 const MAX_MATCHES_PER_WORD: usize = 30;
-const MAX_MATCHES_PER_COMBINATION: usize = 8;
+/// Only the rarest words are searched for together, because a very common one makes that slow.
+const MAX_COMBINED_WORDS: usize = 3;
+const MAX_MATCHES_PER_COMBINATION: usize = 12;
 /// How many of the facts that match the most words are read.
 const MAX_BEST_MATCHES: usize = 16;
 const MAX_RELATED: usize = 3;
@@ -110,6 +112,9 @@ impl CandidateSearch<'_> {
         }
         // A word that no other fact has would make every search with it fail.
         matches.retain(|word| word.ids.iter().any(|&id| id != memory.id));
+        // The further back a word's newest matches reach, the rarer it is.
+        matches.sort_by_key(|word| (word.ids.len(), word.ids.last().copied()));
+        matches.truncate(MAX_COMBINED_WORDS);
         let searches = combinations(&matches).chain(rival_searches(memory, &matches));
         for expression in searches {
             for id in self.newest(&expression, MAX_MATCHES_PER_COMBINATION)? {

@@ -138,11 +138,14 @@ impl Store {
         project: Option<&str>,
         limit: usize,
     ) -> Result<Vec<i64>> {
-        let sql = "SELECT id FROM memory_words CROSS JOIN memories ON id = memory_words.rowid
-                   WHERE memory_words MATCH ? AND kind = 'fact'
-                     AND status IN ('inferred', 'active', 'confirmed')
+        // The inner limit bounds the work where nearly every match belongs to another project.
+        let sql = "SELECT id
+                   FROM (SELECT rowid AS matched FROM memory_words WHERE memory_words MATCH ?
+                         ORDER BY rowid DESC LIMIT 2000)
+                   CROSS JOIN memories ON id = matched
+                   WHERE kind = 'fact' AND status IN ('inferred', 'active', 'confirmed')
                      AND coalesce(project = ?, 1) AND coalesce(expires_at > ? OR pinned, 1)
-                   ORDER BY memory_words.rowid DESC LIMIT ?";
+                   LIMIT ?";
         let limit = i64::try_from(limit)?;
         self.column(sql, params![expression, project, Timestamp::now(), limit])
     }

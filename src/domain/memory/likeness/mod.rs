@@ -2,7 +2,7 @@
 //!
 //! Each pair costs the owner a decision, so a doubtful pair is left out. `claim` reads a fact with
 //! the help of `lexicon`, `difference` lines two claims up, and `conflict` and `duplicate` judge
-//! what is left over. `candidates` keeps the number of comparisons in line with the number of facts.
+//! what is left over. `candidates` picks the few pairs that are compared at all.
 
 mod candidates;
 mod claim;
