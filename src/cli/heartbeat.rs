@@ -17,7 +17,7 @@ use crate::base::text::{exact_duration, one_line};
 use crate::domain::context::Context;
 use crate::domain::heartbeat::scheduler::{Beat, BeatCounts};
 use crate::domain::heartbeat::{
-    self, Agenda, HeartbeatReport, Plan, PlanExplanation, PlanProblem, Task,
+    self, Agenda, HeartbeatReport, Plan, PlanExplanation, PlanProblem, SkipReason, Task,
 };
 use crate::domain::requests::queue;
 use crate::domain::review;
@@ -39,6 +39,9 @@ pub enum HeartbeatCommand {
         /// Treat this as the current time, such as 2027-03-01T09:00:00Z
         #[arg(long, value_name = "RFC3339")]
         now: Option<jiff::Timestamp>,
+        /// With --json, also list the sections that are not tasks
+        #[arg(long)]
+        all: bool,
     },
     /// Run one beat now, even while off, paused or outside active hours (owner only)
     Run {
@@ -66,9 +69,9 @@ impl HeartbeatCommand {
     pub fn run(self, context: &Context, output: &mut Output) -> Result<()> {
         match self {
             Self::Status => status(context, output),
-            Self::Explain { file, now } => {
+            Self::Explain { file, now, all } => {
                 let now = now.map_or_else(Timestamp::now, |now| Timestamp(now.as_millisecond()));
-                explain(context, output, file, now)
+                explain(context, output, file, now, all)
             }
             Self::Run { task: None } => run_beat(context, output),
             Self::Run { task: Some(id) } => run_task(context, output, &id),
@@ -104,7 +107,8 @@ fn status(context: &Context, output: &mut Output) -> Result<()> {
     for task in &agenda.plan.tasks {
         print_task_status(output, &agenda, task)?;
     }
-    print_problems(output, &agenda.plan.problems)
+    print_problems(output, &agenda.plan.problems)?;
+    print_skipped(output, &agenda.plan)
 }
 
 fn print_task_status(output: &mut Output, agenda: &Agenda, task: &Task) -> Result<()> {
@@ -140,11 +144,29 @@ fn print_problems(output: &mut Output, problems: &[PlanProblem]) -> Result<()> {
     Ok(())
 }
 
+fn print_skipped(output: &mut Output, plan: &Plan) -> Result<()> {
+    for section in plan.skipped_with_content() {
+        let text = format!("line {}: {}", section.line, section.describe());
+        output.labelled(DIM, section.kind(), &text)?;
+    }
+    let empty = plan
+        .skipped
+        .iter()
+        .filter(|section| section.reason == SkipReason::Empty);
+    let lines: Vec<_> = empty.map(|section| section.line.to_string()).collect();
+    if lines.is_empty() {
+        return Ok(());
+    }
+    let text = format!("line {}: a heading with nothing under it", lines.join(", "));
+    output.labelled(DIM, "empty", &text)
+}
+
 fn explain(
     context: &Context,
     output: &mut Output,
     file: Option<PathBuf>,
     now: Timestamp,
+    lists_skipped: bool,
 ) -> Result<()> {
     let config = context.config()?;
     let path = file.unwrap_or_else(|| {
@@ -156,6 +178,9 @@ fn explain(
         DecodedText::new(&bytes).with_context(|| format!("cannot read {}", path.display()))?;
     let plan = Plan::parse(&decoded.text, &config, &context.redactor()?, context.tools);
     let agenda = Agenda::preview(plan, &config, now);
+    if output.wants_json && lists_skipped {
+        return output.json(&PlanExplanation::with_skipped(&agenda));
+    }
     if output.wants_json {
         return output.json(&PlanExplanation::all(&agenda));
     }
@@ -174,6 +199,7 @@ fn print_explanation(output: &mut Output, agenda: &Agenda) -> Result<()> {
         }
     }
     print_problems(output, &plan.problems)?;
+    print_skipped(output, plan)?;
     if plan.tasks.is_empty() {
         return output.text("This file has no task to run.");
     }

@@ -14,13 +14,15 @@ const REPLIES_KEPT: u32 = 20;
 
 impl Store {
     pub fn heartbeat_state(&self) -> Result<HeartbeatState> {
-        let sql = "SELECT paused_by, last_beat, last_round, is_wanted FROM heartbeat";
+        let sql =
+            "SELECT paused_by, last_beat, last_round, is_wanted, has_new_reader FROM heartbeat";
         let state = self.optional_row(sql, [], |row| {
             Ok(HeartbeatState {
                 paused_by: row.get(0)?,
                 last_interval_beat: row.get(1)?,
                 last_any_beat: row.get(2)?,
                 is_beat_requested: row.get(3)?,
+                has_new_reader: row.get(4)?,
             })
         })?;
         Ok(state.unwrap_or_default())
@@ -66,6 +68,7 @@ impl Store {
                     failures: row.get("failures")?,
                     linked_id: row.get("tied_to")?,
                     allowed_seal: row.get("allowed")?,
+                    asks_first: row.get("asks_first")?,
                 };
                 Ok((row.get("id")?, record))
             },
@@ -77,15 +80,16 @@ impl Tx<'_> {
     pub fn update_heartbeat_state(&self, change: impl FnOnce(&mut HeartbeatState)) -> Result<()> {
         let mut state = self.heartbeat_state()?;
         change(&mut state);
-        let sql =
-            "UPDATE heartbeat SET paused_by = ?, last_beat = ?, last_round = ?, is_wanted = ?";
+        let sql = "UPDATE heartbeat SET paused_by = ?, last_beat = ?, last_round = ?, is_wanted = ?, \
+                   has_new_reader = ?";
         self.execute(
             sql,
             params![
                 state.paused_by,
                 state.last_interval_beat,
                 state.last_any_beat,
-                state.is_beat_requested
+                state.is_beat_requested,
+                state.has_new_reader
             ],
         )
     }
@@ -96,13 +100,14 @@ impl Tx<'_> {
             Some((_, record)) => record,
             None => TaskRecord {
                 first_seen: Timestamp::now(),
+                asks_first: self.heartbeat_state()?.has_new_reader,
                 ..TaskRecord::default()
             },
         };
         change(&mut record);
         let record = self.redactor.mask_record(record);
         self.execute(
-            "INSERT OR REPLACE INTO heartbeat_tasks VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+            "INSERT OR REPLACE INTO heartbeat_tasks VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
             params![
                 id,
                 record.first_seen,
@@ -113,7 +118,8 @@ impl Tx<'_> {
                 record.note,
                 record.failures,
                 record.linked_id,
-                record.allowed_seal
+                record.allowed_seal,
+                record.asks_first
             ],
         )
     }

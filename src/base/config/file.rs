@@ -168,9 +168,15 @@ impl ConfigFile {
         let mut edited = self.clone();
         edited.is_edited = true;
         set_value(&mut edited.json, &KeyPath::root(), key, normalised.json);
-        edited
+        let config = edited
             .validate()
             .map_err(|invalid| anyhow!(invalid.message))?;
+        // Hours that are in the file already do not keep other settings from being changed.
+        if let Some(problem) = config.heartbeat.hours().problem()
+            && edited.active_hours()? != self.active_hours().unwrap_or_default()
+        {
+            bail!(problem);
+        }
         Ok(edited)
     }
 
@@ -178,6 +184,10 @@ impl ConfigFile {
     pub fn before_and_after(&self) -> (&[u8], Vec<u8>) {
         let after = self.decoded.encode(&format!("{:#}\n", self.json));
         (&self.bytes, after)
+    }
+
+    fn active_hours(&self) -> Result<Option<Value>> {
+        self.get(&KeyPath::parse("heartbeat.activeHours")?)
     }
 
     fn unvalidated_presence(&self) -> Option<PresenceMode> {

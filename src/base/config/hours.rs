@@ -74,6 +74,21 @@ impl ActiveHours {
             .find(|&opening| opening >= earliest && self.is_open(opening))
     }
 
+    /// Says what is wrong with a window that is never open. It is not an error in `config.json`,
+    /// since a file that has one must still load.
+    pub fn problem(&self) -> Option<String> {
+        let start = self.start();
+        let end = self.end();
+        let is_empty =
+            start == end || (start == ClockTime::END_OF_DAY && end == ClockTime::START_OF_DAY);
+        is_empty.then(|| {
+            format!(
+                "heartbeat.activeHours from {start} to {end} is never open, so no task runs by itself; \
+                 for the whole day, set start to 00:00 and end to 24:00"
+            )
+        })
+    }
+
     pub fn is_all_day(&self) -> bool {
         self.start() == ClockTime::START_OF_DAY && self.end() == ClockTime::END_OF_DAY
     }

@@ -57,6 +57,8 @@ pub struct HeartbeatState {
     pub last_any_beat: Option<Timestamp>,
     /// The owner has asked for a beat at once.
     pub is_beat_requested: bool,
+    /// An upgrade has changed how the file is read, and its tasks have not been recorded since.
+    pub has_new_reader: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, EnumString, IntoStaticStr, Serialize)]
@@ -90,6 +92,8 @@ pub struct TaskRecord {
     pub linked_id: Option<String>,
     /// The [`HeartbeatAction::seal`] that the owner allowed to run without asking.
     pub allowed_seal: Option<Sha256Hash>,
+    /// The task came of an upgrade and not of an edit, so its first run always needs approval.
+    pub asks_first: bool,
 }
 
 /// What the agent reported after a task.

@@ -1,25 +1,24 @@
 //! Combines the plan with what has already run, to say which tasks are due and when the next beat
 //! is. Once an agenda is loaded, it reads neither the store nor the clock.
 
+mod file;
 #[cfg(test)]
 mod tests;
 
-use std::cell::RefCell;
 use std::collections::HashMap;
 use std::time::Duration;
 
 use anyhow::Result;
 use jiff::tz::TimeZone;
 
+use self::file::{cached_plan, read_file};
 use super::plan::schedule::{Schedule, end_of_yesterday};
 use super::plan::{Plan, Task};
 use crate::base::config::{ActiveHours, Config};
 use crate::base::model::{
-    HeartbeatState, RequestType, RunResult, Sha256Hash, SoulFile, TaskRecord, Timestamp,
+    HeartbeatState, RequestType, RunResult, Sha256Hash, TaskRecord, Timestamp,
 };
-use crate::base::text::redact::Redactor;
-use crate::domain::context::{Context, ToolRunner};
-use crate::domain::soul::Workspace;
+use crate::domain::context::Context;
 
 const MAX_BACKOFF: Duration = Duration::from_hours(24);
 /// Within this distance from now, the name of a weekday can mean only one date.
@@ -77,7 +76,7 @@ impl Agenda {
         };
         let pending = store.pending_of_type(RequestType::HeartbeatAction)?;
         let pending_actions = pending.iter().filter_map(|request| request.payload.task());
-        Ok(Self {
+        let agenda = Self {
             config: config.clone(),
             plan,
             state: store.heartbeat_state()?,
@@ -88,20 +87,33 @@ impl Agenda {
                 .collect(),
             is_file_empty: text.unwrap_or_default().is_empty(),
             now: Timestamp::now(),
-        })
+        };
+        Ok(agenda.without_diary_entries())
     }
 
     /// Shows what a plan would do if its file were saved at `now`, just after a beat.
     pub fn preview(plan: Plan, config: &Config, now: Timestamp) -> Self {
         let mut state = HeartbeatState::default();
         BeatScope::AllDue.record_beat(&mut state, now);
-        Self {
+        let agenda = Self {
             config: config.clone(),
             plan,
             state,
             now,
             ..Self::default()
-        }
+        };
+        agenda.without_diary_entries()
+    }
+
+    fn without_diary_entries(mut self) -> Self {
+        let zone = self.zone();
+        let first_seen = |task: &Task| {
+            self.records
+                .get(&task.id)
+                .map_or(self.now, |record| record.first_seen)
+        };
+        self.plan.skip_diary_entries(first_seen, &zone);
+        self
     }
 
     pub fn hours(&self) -> ActiveHours {
@@ -127,6 +139,7 @@ impl Agenda {
             Some(record) => record.clone(),
             None => TaskRecord {
                 first_seen: self.now,
+                asks_first: self.state.has_new_reader,
                 ..TaskRecord::default()
             },
         }
@@ -140,7 +153,8 @@ impl Agenda {
     }
 
     pub fn needs_approval(&self, task: &Task) -> bool {
-        self.config.heartbeat.require_approval && !self.is_allowed(task)
+        let asks = self.config.heartbeat.require_approval || self.record_of(task).asks_first;
+        asks && !self.is_allowed(task)
     }
 
     /// When the interval next ends, which may be in the past.
@@ -300,43 +314,4 @@ impl Agenda {
         };
         local.strftime(format).to_string()
     }
-}
-
-fn read_file(context: &Context, config: &Config) -> Result<String> {
-    let workspace = Workspace::with_config(context, config.clone());
-    let contents = workspace.read(SoulFile::Heartbeat)?;
-    Ok(workspace.decode(SoulFile::Heartbeat, &contents.bytes)?.text)
-}
-
-/// A plan, with everything that it was parsed from.
-struct CachedPlan {
-    text: String,
-    config: Config,
-    redactor: Redactor,
-    plan: Plan,
-}
-
-/// Parses the file only if something has changed. A beat loads the agenda several times, and a
-/// console loads it after every change in the home.
-fn cached_plan(text: &str, config: &Config, redactor: Redactor, tools: &dyn ToolRunner) -> Plan {
-    thread_local! {
-        static CACHE: RefCell<Option<CachedPlan>> = const { RefCell::new(None) };
-    }
-    CACHE.with_borrow_mut(|cache| {
-        if let Some(cached) = cache
-            && cached.text == text
-            && cached.config == *config
-            && cached.redactor == redactor
-        {
-            return cached.plan.clone();
-        }
-        let plan = Plan::parse(text, config, &redactor, tools);
-        *cache = Some(CachedPlan {
-            text: text.to_owned(),
-            config: config.clone(),
-            redactor,
-            plan: plan.clone(),
-        });
-        plan
-    })
 }

@@ -11,7 +11,7 @@ use tokio::io::{AsyncRead, AsyncReadExt as _, AsyncWriteExt as _};
 use tokio::process::{Child, ChildStdin, Command};
 use tokio::time::timeout;
 
-use super::QUIET_REPLY;
+use super::quiet;
 use crate::base::config::{Config, secrets};
 use crate::base::os::home::Home;
 use crate::base::os::stop::StopSignal;
@@ -35,7 +35,7 @@ const PIPE_CLOSE_TIMEOUT: Duration = Duration::from_secs(1);
 #[error("{0}")]
 pub struct AgentInterrupted(String);
 
-/// Returns the agent's reply, or `None` if it has nothing to tell the owner.
+/// Returns the agent's reply, or `None` if it says no more than the quiet word.
 pub fn run(
     context: &Context,
     config: &Config,
@@ -54,12 +54,7 @@ pub fn run(
     let reply = runtime
         .block_on(run_to_end(command, prompt, interruption))
         .with_context(|| format!("the agent command `{program}` failed"))?;
-    Ok((!is_quiet(&reply)).then_some(reply))
-}
-
-/// Models tend to put quotes or Markdown around the word that they were asked for.
-fn is_quiet(reply: &str) -> bool {
-    reply.is_empty() || reply.trim_matches(['`', '*', '"', '.']) == QUIET_REPLY
+    Ok((!quiet::is_blank(&reply)).then_some(reply))
 }
 
 fn build_command(

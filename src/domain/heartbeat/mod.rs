@@ -4,16 +4,20 @@
 
 mod agenda;
 mod agent_command;
+mod change;
 mod pause;
 mod plan;
+mod quiet;
 mod records;
 mod report;
 pub mod scheduler;
 mod tick_off;
+mod words;
 
 pub use agenda::Agenda;
+pub use change::{PlanChange, summarize_plan};
 pub use pause::{pause, pause_and_audit, resume};
-pub use plan::{Plan, PlanProblem, Task};
+pub use plan::{Plan, PlanProblem, SkipReason, SkippedSection, Task};
 pub use records::{record_result, sync_with_file};
 pub use report::{HeartbeatReport, PlanExplanation};
 

@@ -22,6 +22,8 @@ pub fn record_result(
 ) -> Result<()> {
     let note = note.map(|note| one_line(&tx.redactor.mask(note), MAX_NOTE_LENGTH));
     tx.update_task(task_id, |record| {
+        // A task that has to ask first starts to run only once the owner has agreed.
+        record.asks_first &= result != RunResult::Running;
         match result {
             RunResult::Failed | RunResult::Unknown => record.failures += 1,
             RunResult::Done => record.failures = 0,
@@ -54,6 +56,7 @@ enum TaskUpdate {
     DeleteRecord(Sha256Hash),
     RevokePermission(Sha256Hash),
     ExpireRequest(Box<Request>),
+    FinishUpgrade,
 }
 
 impl TaskUpdate {
@@ -62,6 +65,7 @@ impl TaskUpdate {
             Self::CreateRecord(id) => tx.update_task(id, |_| {}),
             Self::DeleteRecord(id) => tx.drop_task(id),
             Self::RevokePermission(id) => tx.update_task(id, |record| record.allowed_seal = None),
+            Self::FinishUpgrade => tx.update_heartbeat_state(|state| state.has_new_reader = false),
             Self::ExpireRequest(request) => {
                 let reason = "the task has been edited, ticked off or removed";
                 queue::expire(tx, request, Some(reason))
@@ -81,6 +85,9 @@ fn needed_updates(context: &Context) -> Result<Vec<TaskUpdate>> {
     // the heartbeat is off would make the task overdue as soon as it is turned on.
     if config.heartbeat.enabled {
         updates.extend(missing_records(&agenda));
+        if agenda.state.has_new_reader && !agenda.is_file_empty {
+            updates.push(TaskUpdate::FinishUpgrade);
+        }
     }
     if !agenda.is_file_empty {
         updates.extend(outdated_records(&agenda));

@@ -3,7 +3,7 @@
 
 use serde::Serialize;
 
-use super::{Agenda, PlanProblem, Task};
+use super::{Agenda, PlanProblem, SkippedSection, Task};
 use crate::base::model::{RunResult, Timestamp, short_id};
 
 const RUNS_TO_PREDICT: usize = 3;
@@ -26,6 +26,8 @@ pub struct HeartbeatReport {
     pub message: String,
     tasks: Vec<TaskReport>,
     problems: Vec<PlanProblem>,
+    /// The sections that are not tasks, and why.
+    skipped: Vec<SkippedSection>,
     /// The prose tasks that the reading agent should do, since there is no agent command.
     due: Vec<PlanExplanation>,
     /// The file's rules and notes. They are given only if `due` has tasks.
@@ -56,6 +58,7 @@ impl HeartbeatReport {
             message: describe_state(agenda, has_background_task),
             tasks: tasks.collect(),
             problems: plan.problems.clone(),
+            skipped: plan.skipped.clone(),
             due,
             notes: notes.to_owned(),
         }
@@ -121,7 +124,7 @@ impl TaskReport {
 #[serde(rename_all = "camelCase")]
 pub struct PlanExplanation {
     pub line: usize,
-    /// `tool`, `prose` or `problem`.
+    /// `tool`, `prose` or `problem`. If all sections are asked for, also `notes` or `skipped`.
     pub kind: &'static str,
     pub text: String,
     schedule: Option<String>,
@@ -140,6 +143,20 @@ impl PlanExplanation {
         explanations
     }
 
+    /// Like `all`, with a row for each section that is not a task.
+    pub fn with_skipped(agenda: &Agenda) -> Vec<Self> {
+        let mut explanations = Self::all(agenda);
+        for section in &agenda.plan.skipped {
+            explanations.push(Self::without_runs(
+                section.line,
+                section.kind(),
+                section.describe(),
+            ));
+        }
+        explanations.sort_by_key(|explanation| explanation.line);
+        explanations
+    }
+
     fn of_task(agenda: &Agenda, task: &Task) -> Self {
         Self {
             line: task.line,
@@ -152,10 +169,14 @@ impl PlanExplanation {
     }
 
     fn of_problem(problem: &PlanProblem) -> Self {
+        Self::without_runs(problem.line, "problem", problem.text.clone())
+    }
+
+    fn without_runs(line: usize, kind: &'static str, text: String) -> Self {
         Self {
-            line: problem.line,
-            kind: "problem",
-            text: problem.text.clone(),
+            line,
+            kind,
+            text,
             schedule: None,
             once: false,
             next_runs: Vec::new(),

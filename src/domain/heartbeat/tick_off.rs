@@ -3,7 +3,7 @@
 use anyhow::Result;
 
 use super::Plan;
-use super::plan::lines;
+use super::plan::list_items;
 use crate::base::config::Config;
 use crate::base::model::{Actor, ChangeKind, HeartbeatAction, SoulFile};
 use crate::domain::context::Context;
@@ -40,7 +40,7 @@ fn write_ticks(
         (ChangeKind::Tick, &Actor::heartbeat(), &reason),
         |text| {
             let plan = Plan::parse(text, config, &tx.redactor, context.tools);
-            Ok(lines::tick_items(text, &lines_to_tick(&plan, action)))
+            Ok(list_items::tick_items(text, &lines_to_tick(&plan, action)))
         },
     )?;
     // With its record gone, the task counts as new if the owner clears the box again.

@@ -8,7 +8,7 @@ use super::{Card, Tone};
 use crate::base::model::{AgentReply, RunResult, Sha256Hash, TaskWork};
 use crate::base::text::plural;
 use crate::domain::context::Context;
-use crate::domain::heartbeat::{Agenda, PlanProblem, Task};
+use crate::domain::heartbeat::{Agenda, PlanProblem, SkippedSection, Task};
 
 const NEXT_RUNS_SHOWN: usize = 3;
 
@@ -18,6 +18,7 @@ pub enum HeartbeatRow {
     Problem(PlanProblem),
     Task(Box<Task>),
     Reply(AgentReply),
+    Skipped(SkippedSection),
 }
 
 /// What a front end needs in order to act on the task that a card shows.
@@ -88,6 +89,10 @@ impl Card {
                 builder.set_title(format!("HEARTBEAT.md line {}", problem.line));
                 builder.warn_of_error(&problem.text);
             }
+            HeartbeatRow::Skipped(section) => {
+                builder.set_title(format!("HEARTBEAT.md line {}", section.line));
+                builder.note(Tone::Plain, "Not a task", &section.describe());
+            }
             HeartbeatRow::Reply(reply) => {
                 builder.set_title(format!("Reply · {}", reply.at.date_and_time()));
                 builder.note(Tone::Quiet, "Task", &reply.task);
@@ -109,6 +114,11 @@ fn add_task(builder: &mut CardBuilder, agenda: &Agenda, task: &Task) {
     let can_run = agenda.plan.can_run(task);
     let schedule = if can_run && agenda.is_active() {
         describe_schedule(agenda, task)
+    } else if can_run {
+        format!(
+            "{}, while the heartbeat is on",
+            describe_schedule(agenda, task)
+        )
     } else {
         task.timing()
     };
@@ -134,6 +144,11 @@ fn describe_run_condition(agenda: &Agenda, task: &Task) -> (Tone, &'static str) 
         (Tone::Warning, text)
     } else if agenda.is_allowed(task) {
         (Tone::Good, "without asking: you allowed exactly this task")
+    } else if agenda.needs_approval(task) && !agenda.config.heartbeat.require_approval {
+        (
+            Tone::Warning,
+            "once you approve its first run, because an earlier release read it differently",
+        )
     } else if agenda.needs_approval(task) {
         (Tone::Quiet, "once you approve it in the inbox")
     } else {

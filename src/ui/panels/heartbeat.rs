@@ -95,6 +95,10 @@ fn list_row(agenda: &Agenda, row: &HeartbeatRow) -> ListRow {
             let next_run = agenda.next_run(task).map(|next| agenda.format_time(next));
             labelled(label, tone, text, next_run.unwrap_or_default())
         }
+        HeartbeatRow::Skipped(section) => {
+            let place = format!("line {}", section.line);
+            labelled(section.kind(), Tone::Quiet, section.title.clone(), place)
+        }
         HeartbeatRow::Reply(reply) => {
             let text = one_line(&format!("{} · {}", reply.text, reply.task), MAX_ROW_TEXT);
             let age = short_duration(agenda.now.since(reply.at));

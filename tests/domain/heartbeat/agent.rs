@@ -90,6 +90,20 @@ fn a_reply_is_shown_masked_and_bounded() {
 }
 
 #[test]
+fn a_quiet_reply_keeps_its_words_but_is_not_announced() {
+    let home = with_agent(
+        GARDEN_TASK,
+        r"printf 'Nothing to report.\n**HEARTBEAT_OK**'",
+    );
+    home.beat();
+    assert_has(&home.task(0)["note"], "Nothing to report.");
+    let audited = &home.audit_entries_of("heartbeat_agent")[0];
+    assert_has(&audited["output"]["reply"], "Nothing to report.");
+    let console = home.console(100, 24);
+    assert!(!console.wait_for("Heartbeat").contains("1 new"));
+}
+
+#[test]
 fn the_time_limit_ends_the_whole_process_group() {
     let home = with_agent(GARDEN_TASK, "sleep 600 & echo $! > child; wait");
     home.set("heartbeat.agentTimeout", json!("1s"));

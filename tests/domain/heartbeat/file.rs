@@ -102,6 +102,75 @@ fn a_proposal_says_which_tasks_it_would_start_and_end() {
 }
 
 #[test]
+fn status_and_explain_account_for_the_sections_that_do_not_run() {
+    let file = "## 2026-01-02\n- The gate\n## Reglas\n- Sé breve.\n## Later\n";
+    let home = Home::with_preapproved_tasks(file);
+    for command in ["status", "explain"] {
+        let shown = home.ok(&["heartbeat", command]);
+        assert_has(&shown, "line 2: `2026-01-02` had a date in the past");
+        assert_has(&shown, "line 3: `Reglas` reads as rules");
+        assert_has(&shown, "line 5: a heading with nothing under it");
+    }
+    let status = home.json(&["heartbeat", "status"]);
+    assert_eq!(status["tasks"], json!([]));
+    assert_eq!(status["skipped"][0]["reason"], "pastDate");
+    assert_eq!(home.json(&["heartbeat", "explain"]), json!([]));
+    let rows = home.json(&["heartbeat", "explain", "--all"]);
+    let rows: Vec<_> = rows.as_array().unwrap().iter().map(summarize).collect();
+    assert_eq!(rows, ["2 skipped -", "3 notes -", "5 skipped -"]);
+}
+
+#[test]
+fn a_dated_task_that_was_seen_in_time_still_runs_late() {
+    let home = super::agent::with_agent("## 2026-01-16\n- Oil the gate\n", "echo Oiled.");
+    home.json(&["heartbeat", "status"]);
+    home.advance(30 * DAY);
+    assert_eq!(home.beat()["executed"], 1);
+}
+
+#[test]
+fn hours_that_are_never_open_are_refused_when_set_and_a_problem_when_found() {
+    let home = Home::new();
+    let hours = json!({"start": "08:00", "end": "08:00"});
+    let refusal = home.fails(&["config", "set", "heartbeat.activeHours", &hours.to_string()]);
+    assert_has(refusal, "end to 24:00");
+
+    let mut config: Value = serde_json::from_str(&home.read("config.json")).unwrap();
+    config["heartbeat"]["activeHours"] = hours;
+    home.write("config.json", config.to_string());
+    let status = home.json(&["heartbeat", "status"]);
+    assert_has(
+        &status["problems"][0]["text"],
+        "08:00 to 08:00 is never open",
+    );
+    home.ok(&["config", "set", "heartbeat.interval", "1h"]);
+    home.ok(&["config", "set", "heartbeat.activeHours.end", "24:00"]);
+    assert_eq!(home.json(&["heartbeat", "status"])["problems"], json!([]));
+}
+
+#[test]
+fn a_task_that_an_upgrade_finds_asks_before_its_first_run() {
+    let file = "- [ ] @memory_stats\n## Mail\n- Interval: 1m\n- [ ] @config_get\n";
+    let home = Home::with_preapproved_tasks(file);
+    // This is the state after the upgrade of a home in which only the first task was understood.
+    let found = text(&home.task(1)["id"]);
+    home.sql(&format!(
+        "DELETE FROM heartbeat_tasks WHERE id LIKE '{found}%'"
+    ));
+    home.sql("UPDATE heartbeat SET has_new_reader = 1");
+    let beat = home.beat();
+    assert_eq!([&beat["executed"], &beat["approvalsPending"]], [1, 1]);
+
+    home.ok(&["approvals", "approve", &home.pending_task_request()]);
+    home.write(
+        super::HEARTBEAT_FILE,
+        format!("{file}- [ ] @memory_stats\n"),
+    );
+    home.advance(2 * MINUTE);
+    assert_eq!(home.beat()["executed"], 3);
+}
+
+#[test]
 fn a_bad_zone_time_or_interval_is_refused_when_set() {
     let home = Home::new();
     for (key, value, expected) in [

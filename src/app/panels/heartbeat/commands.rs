@@ -7,6 +7,7 @@ use crate::app::command::{CommandOutcome, EditSession, HomeCommand, authenticate
 use crate::base::config::KeyPath;
 use crate::base::model::SoulFile;
 use crate::domain::context::Context;
+use crate::domain::heartbeat::{Agenda, PlanChange, summarize_plan};
 use crate::domain::soul::Workspace;
 use crate::owner::Owner;
 
@@ -55,7 +56,10 @@ impl HomeCommand for HeartbeatPanelCommand {
         let message = match self {
             Self::TurnOn => {
                 owner.set_config(context, &KeyPath::parse(ENABLED_SETTING)?, &true.into())?;
-                "The heartbeat is on."
+                let plan = summarize_plan(&Agenda::load(context)?);
+                return Ok(CommandOutcome::Done(format!(
+                    "The heartbeat is on. {plan}."
+                )));
             }
             Self::TurnOff => {
                 owner.set_config(context, &KeyPath::parse(ENABLED_SETTING)?, &false.into())?;
@@ -97,7 +101,10 @@ fn start_edit(context: &Context, owner: Owner) -> Result<EditSession> {
     let original = workspace.decode(file, &workspace.read(file)?.bytes)?.text;
     let text = original.clone();
     EditSession::new(context, file.filename(), text, move |context, edited| {
+        let before = Agenda::load(context)?;
         owner.edit_heartbeat(context, &original, &edited)?;
-        Ok(format!("{} is written.", file.filename()))
+        let after = Agenda::load(context)?;
+        let change = PlanChange::between(&before.plan, &after.plan);
+        Ok(format!("Saved: {}.", change.summary(&after)))
     })
 }

@@ -1,4 +1,5 @@
-//! The Heartbeat panel: the plan's problems and tasks, then the agent's replies.
+//! The Heartbeat panel: the plan's problems and tasks, the agent's replies, and then the
+//! sections that are not tasks.
 
 mod commands;
 mod keys;
@@ -67,6 +68,11 @@ impl HeartbeatPanel {
             rows.push(HeartbeatRow::Task(task.clone().into()));
         }
         rows.extend(self.replies.iter().cloned().map(HeartbeatRow::Reply));
+        rows.extend(
+            plan.skipped_with_content()
+                .cloned()
+                .map(HeartbeatRow::Skipped),
+        );
         rows
     }
 }
@@ -128,6 +134,7 @@ impl ListItem for HeartbeatRow {
             Self::Task(task) => task.id.0.as_str().into(),
             Self::Problem(problem) => format!("!{}", problem.line).into(),
             Self::Reply(reply) => format!("#{}", reply.id).into(),
+            Self::Skipped(section) => format!("-{}", section.line).into(),
         }
     }
 
@@ -136,6 +143,7 @@ impl ListItem for HeartbeatRow {
             Self::Task(task) => format!("{} {} {}", task.kind(), task.timing(), task.text),
             Self::Problem(problem) => format!("problem {}", problem.text),
             Self::Reply(reply) => format!("reply {} {}", reply.task, reply.text),
+            Self::Skipped(section) => format!("{} {}", section.kind(), section.describe()),
         }
     }
 

@@ -19,7 +19,10 @@ fn each_key_does_its_job_or_says_why_it_cannot() {
     let steps = [
         ("O", "off already"),
         ("p", "o turns it on"),
-        ("o", "The heartbeat is on."),
+        (
+            "o",
+            "The heartbeat is on. 1 task, 1 problem; first @memory_stats: every beat, next",
+        ),
         ("o", "on already"),
         // The plan's problem is the first row.
         ("r", "No task"),
@@ -41,7 +44,10 @@ fn each_key_does_its_job_or_says_why_it_cannot() {
 fn an_edit_in_the_console_is_not_drift() {
     let mut console = console_with_plan("");
     console.press("e");
-    console.edit(|text| text + "## Hourly\n- Stretch\n");
+    console.edit(|text| text + "## Hourly\n- Stretch\n## Status\n- Stiff\n");
+    console.assert_says("Saved: Hourly: every 1h, next");
+    console.assert_says("line 3 is not a task");
+    assert_eq!(console.state.panels.heartbeat.list.all().len(), 2);
     assert_eq!(console.state.panels.heartbeat.agenda.plan.tasks.len(), 1);
     assert_eq!(console.state.waiting_count(), 0);
 }

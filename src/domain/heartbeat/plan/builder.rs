@@ -3,14 +3,17 @@
 
 use std::collections::{BTreeMap, HashMap};
 
-use anyhow::{Result, anyhow, ensure};
+use anyhow::{Result, ensure};
 use serde_json::Value;
 
-use super::draft::{self, TaskDraft};
-use super::heading::SectionPurpose;
+use super::draft::TaskDraft;
+use super::heading::{NotUnderstood, SectionPurpose};
+use super::labels::DeclaredZone;
 use super::lines::UnclosedBlock;
+use super::parts;
 use super::schedule::Schedule;
-use super::sections::{BadHeading, PlanSection};
+use super::sections::PlanSection;
+use super::skipped::SkippedSection;
 use super::{Plan, PlanProblem, Task, describe_timing};
 use crate::base::config::{ActiveHours, Config};
 use crate::base::model::Sha256Hash;
@@ -39,6 +42,9 @@ pub struct PlanBuilder<'a> {
     /// How many tasks have each hash of text and schedule. Identical tasks still need distinct ids.
     copy_counts: HashMap<Sha256Hash, usize>,
     has_reported_too_many: bool,
+    skipped: Vec<SkippedSection>,
+    /// The time zone that the file says its times are in, if that is not the one in effect.
+    other_zone: Option<DeclaredZone>,
 }
 
 impl<'a> PlanBuilder<'a> {
@@ -46,6 +52,7 @@ impl<'a> PlanBuilder<'a> {
     /// added, because the seal of every prose task covers them.
     pub fn new(
         sections: &[PlanSection],
+        declared_zone: Option<DeclaredZone>,
         config: &Config,
         redactor: &'a Redactor,
         tools: &'a dyn ToolRunner,
@@ -72,35 +79,45 @@ impl<'a> PlanBuilder<'a> {
             problems: BTreeMap::new(),
             copy_counts: HashMap::new(),
             has_reported_too_many: false,
+            skipped: Vec::new(),
+            other_zone: declared_zone
+                .filter(|declared| !declared.agrees_with(&config.heartbeat.hours().zone())),
         }
     }
 
-    /// Adds a task for each tool line, one for each `tasks:` entry, and one for all of the prose.
+    /// Adds a task for each tool line, one for each `tasks:` entry, and one for each part of the prose.
     pub fn add_section(&mut self, section: &PlanSection) {
         for line in &section.tool_lines {
             let draft = TaskDraft::from_tool_line(line, self.tools);
             self.add_task(section, line.number, None, draft);
         }
         for entry in &section.entries {
-            match entry.schedule() {
-                Ok(schedule) => {
-                    self.add_task(section, entry.line, schedule, TaskDraft::from_entry(entry));
-                }
-                Err(error) => self.add_task(section, entry.line, None, Err(error)),
-            }
-        }
-        let Some(first) = section.prose.iter().find(|line| line.is_content()) else {
-            return;
-        };
-        if let Some(line) = draft::find_misplaced_schedule(&section.prose) {
-            let error = anyhow!(
-                "only a heading sets a schedule, so this task does not run; \
-                 move the schedule into the heading"
+            self.add_task(
+                section,
+                entry.line,
+                entry.schedule(),
+                TaskDraft::from_entry(entry),
             );
-            self.add_task(section, line.number, None, Err(error));
-        } else {
-            let draft = TaskDraft::from_prose(section, first, self.notes.len());
+        }
+        let prose = parts::split(&section.prose, &section.timing);
+        for part in prose.parts {
+            let draft =
+                TaskDraft::from_prose(section, &part.lines, Some(&part.title), self.notes.len());
+            self.add_task(section, part.line, Some(part.schedule), draft);
+        }
+        if let Some(first) = prose.rest.iter().find(|line| line.is_content()) {
+            let draft = TaskDraft::from_prose(section, &prose.rest, None, self.notes.len());
             self.add_task(section, first.number, None, draft);
+        }
+        if let Some(reason) = section.skip_reason {
+            let title = if section.level == 0 {
+                "The top of the file"
+            } else {
+                &section.title
+            };
+            let title = one_line(&self.redactor.mask(title), MAX_HEADING_LENGTH);
+            self.skipped
+                .push(SkippedSection::new(section.line, title, reason));
         }
     }
 
@@ -113,6 +130,9 @@ impl<'a> PlanBuilder<'a> {
 
     pub fn finish(mut self) -> Plan {
         self.tasks.sort_by_key(|task| task.line);
+        if let Some(problem) = self.active_hours.problem() {
+            self.problems.insert(1, problem);
+        }
         let problems = self
             .problems
             .into_iter()
@@ -121,6 +141,7 @@ impl<'a> PlanBuilder<'a> {
         Plan {
             tasks: self.tasks,
             problems,
+            skipped: self.skipped,
             notes: self.notes,
             note_lines: self.note_lines,
             agent_command: self.agent_command,
@@ -133,17 +154,21 @@ impl<'a> PlanBuilder<'a> {
         &mut self,
         section: &PlanSection,
         line: usize,
-        own_schedule: Option<Schedule>,
+        own_schedule: Option<Result<Schedule, NotUnderstood>>,
         draft: Result<TaskDraft>,
     ) {
-        let (schedule, schedule_line) = match (own_schedule, &section.schedule) {
-            (Some(schedule), _) => (schedule, line),
+        let (schedule, schedule_line) = match (own_schedule, &section.timing.schedule) {
+            (Some(Ok(schedule)), _) => (schedule, line),
+            (Some(Err(error)), _) => return self.report_bad_schedule(line, &error),
             (None, Ok(schedule)) => (schedule.clone(), section.line),
-            (None, Err(heading)) => {
-                self.report_bad_heading(heading);
-                return;
-            }
+            (None, Err(bad)) => return self.report_bad_schedule(bad.line, &bad.error),
         };
+        if schedule.is_timed()
+            && let Some(declared) = &self.other_zone
+        {
+            self.problems.insert(declared.line, declared.problem());
+            return;
+        }
         if let Some(time) = schedule.time_outside(&self.active_hours) {
             self.report_outside_active_hours(schedule_line, time);
             return;
@@ -196,7 +221,11 @@ impl<'a> PlanBuilder<'a> {
         } else {
             Sha256Hash::of(format!("{id} {}", self.agent_setup_hash))
         };
+        let may_be_diary = schedule.is_date()
+            && draft.tool_call.is_none()
+            && section.purpose != Some(SectionPurpose::OneTime);
         self.tasks.push(Task {
+            may_be_diary,
             id,
             seal,
             line,
@@ -209,14 +238,11 @@ impl<'a> PlanBuilder<'a> {
         });
     }
 
-    fn report_bad_heading(&mut self, heading: &BadHeading) {
-        let title = one_line(&self.redactor.mask(&heading.title), MAX_HEADING_LENGTH);
-        let problem = format!(
-            "the schedule in `{title}` was not understood, so nothing under it runs; \
-             write it like `Every 4 hours`, `Daily 07:15`, `Weekdays 08:00`, `2027-03-01 09:00` \
-             or `cron: 0 9 * * 1` (times are in the time zone of heartbeat.activeHours)"
-        );
-        self.problems.insert(heading.line, problem);
+    fn report_bad_schedule(&mut self, line: usize, error: &NotUnderstood) {
+        let words = one_line(&self.redactor.mask(&error.words), MAX_HEADING_LENGTH);
+        let advice = error.fault.advice();
+        let problem = format!("`{words}` was not understood, so this does not run; {advice}");
+        self.problems.insert(line, problem);
     }
 
     fn report_outside_active_hours(&mut self, line: usize, time: jiff::civil::Time) {

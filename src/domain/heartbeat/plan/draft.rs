@@ -4,7 +4,7 @@
 use anyhow::{Result, anyhow, bail, ensure};
 use serde_json::{Map, Value};
 
-use super::heading::{self, SectionPurpose};
+use super::heading::SectionPurpose;
 use super::lines::{LineKind, PlanLine};
 use super::sections::PlanSection;
 use super::tasks_block::TaskEntry;
@@ -91,44 +91,34 @@ impl TaskDraft {
         })
     }
 
-    /// Makes one task of all the prose in `section`, which starts at `first_line`. The notes are
-    /// sent along with it, so their size counts towards the limit.
+    /// Makes one task of these lines of `section`. Without a `title` it is named after the section.
+    /// The notes are sent along with it, so their size counts towards the limit.
     pub fn from_prose(
         section: &PlanSection,
-        first_line: &PlanLine,
+        lines: &[PlanLine],
+        title: Option<&str>,
         notes_bytes: usize,
     ) -> Result<Self> {
-        let text = section.text_with_heading(&section.prose);
+        let text = section.text_with_heading(lines);
         ensure!(
             text.len() + notes_bytes <= MAX_TASK_BYTES,
             "this task and the file's notes are together over the limit of 256 KiB; shorten them"
         );
-        let open_items: Vec<_> = section
-            .prose
+        let open_items: Vec<_> = lines
             .iter()
             .filter(|line| line.is_list_item())
             .map(|line| (line.number, line.text.clone()))
             .collect();
         Ok(Self {
-            title: prose_title(section, first_line, open_items.len()),
+            title: match title {
+                Some(title) => one_line(title, MAX_TITLE_LENGTH),
+                None => prose_title(section, lines, open_items.len()),
+            },
             text,
             tool_call: None,
             open_items,
         })
     }
-}
-
-/// Finds a line such as "Schedule: daily at 02:00". Its writer expects it to set the schedule, but
-/// only a heading does, so the task would run at the wrong times.
-pub fn find_misplaced_schedule(prose: &[PlanLine]) -> Option<&PlanLine> {
-    const LABELS: &[&str] = &["schedule", "cron", "interval", "frequency"];
-    prose.iter().find(|line| {
-        let Some((label, _)) = line.text.split_once(':') else {
-            return false;
-        };
-        let label = label.trim_matches(['-', '*', ' ']).to_lowercase();
-        LABELS.contains(&label.as_str()) && heading::names_schedule(&line.text)
-    })
 }
 
 fn parse_arguments(tool_name: &str, json: &str) -> Result<Map<String, Value>> {
@@ -149,14 +139,17 @@ fn parse_arguments(tool_name: &str, json: &str) -> Result<Map<String, Value>> {
 
 /// Names a task after its heading. A heading such as "Recurring" or the title of the file says
 /// nothing about the task, so there the first line is used instead.
-fn prose_title(section: &PlanSection, first_line: &PlanLine, item_count: usize) -> String {
+fn prose_title(section: &PlanSection, lines: &[PlanLine], item_count: usize) -> String {
     let has_generic_heading = section.level <= 1
         || section.title.to_lowercase().starts_with("recurring")
         || section.purpose == Some(SectionPurpose::OneTime);
     if !has_generic_heading {
         return one_line(&section.title, MAX_TITLE_LENGTH);
     }
-    let first_text = first_line.item_body().unwrap_or(&first_line.text);
+    let first_text = lines
+        .iter()
+        .find(|line| line.is_content())
+        .map_or("", PlanLine::body);
     let title = one_line(first_text, MAX_TITLE_LENGTH);
     if item_count > 1 {
         format!("{title} (and {} more)", item_count - 1)

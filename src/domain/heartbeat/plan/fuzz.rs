@@ -5,7 +5,7 @@ use jiff::tz::TimeZone;
 use proptest::prelude::*;
 
 use super::schedule::Schedule;
-use super::{Plan, lines};
+use super::{Plan, list_items};
 use crate::base::config::Config;
 use crate::base::model::Timestamp;
 use crate::base::testing::{fuzz, seeded};
@@ -35,7 +35,7 @@ const FILE_FRAGMENTS: &[&str] = &[
     "\n", "\n", "\n", "## ", "### ", "- [ ] ", "- [x] ", "1. ", "  ", "@memory_stats", "@", "{",
     "\"", "tasks:", "- name: é", "prompt: |", "interval: ", "every ", "once a ", "4 ", "h", "9:00",
     "2027-03-03", "* ", "cron ", "<!--", "-->", "```", "---", "每", "mon", "-", "3rd ", "march ",
-    "pm", "One time", "é",
+    "pm", "One time", "é", "Time: ", "| when |", "| ", "(", ")", "- ", ":", "点", "分", "ごと", "İ", "times", "last day of ",
 ];
 
 /// This is 17 minutes before the clocks go forward in Berlin, on 29 March 2026.
@@ -92,7 +92,7 @@ proptest! {
         for task in parse(&file).tasks {
             prop_assert!((1..=file.lines().count()).contains(&task.line));
             let line_numbers: Vec<_> = task.open_items.iter().map(|(number, _)| *number).collect();
-            let ticked_file = lines::tick_items(&file, &line_numbers);
+            let ticked_file = list_items::tick_items(&file, &line_numbers);
             prop_assert_eq!(without_checkboxes(&ticked_file), without_checkboxes(&file));
         }
     }

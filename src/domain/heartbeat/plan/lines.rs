@@ -1,16 +1,14 @@
-//! Classifies the lines of `HEARTBEAT.md`, and ticks off its list items.
+//! Classifies the lines of `HEARTBEAT.md`.
 //!
 //! A Markdown parser is not used, because it would drop what people get slightly wrong, such as an
 //! indented task or a heading without its space.
 
-use super::heading;
-use crate::domain::heartbeat::QUIET_REPLY;
+use super::implied_headings::{last_line_as_title, promote_bold_headings, underline_level};
+use super::list_items::parse_list_item;
 
 /// A fence, a horizontal rule and the underline of a heading each need this many marks.
-const MIN_MARKS: usize = 3;
+pub const MIN_MARKS: usize = 3;
 const TAB_WIDTH: usize = 4;
-/// A bold line that stands for a heading has the lowest level, so every real heading ends it.
-const BOLD_HEADING_LEVEL: usize = 6;
 
 /// A line of the file.
 #[derive(Clone, Debug, PartialEq)]
@@ -82,6 +80,11 @@ impl PlanLine {
             LineKind::ListItem { body, .. } => Some(body),
             _ => None,
         }
+    }
+
+    /// The text without its indent, and without the marker and the checkbox of a list item.
+    pub fn body(&self) -> &str {
+        self.item_body().unwrap_or(self.text.trim())
     }
 
     pub fn checkbox(&self) -> Option<Checkbox> {
@@ -296,140 +299,4 @@ fn is_horizontal_rule(line: &str) -> bool {
     ['-', '*', '_'].into_iter().any(|mark| {
         line.matches(mark).count() >= MIN_MARKS && line.chars().all(|c| c == mark || c == ' ')
     })
-}
-
-fn parse_list_item(line: &str) -> Option<LineKind> {
-    let after_marker = strip_list_marker(line)?;
-    if let Some((checkbox, body)) = strip_checkbox(after_marker) {
-        return Some(LineKind::ListItem {
-            checkbox: Some(checkbox),
-            body: body.trim().to_owned(),
-        });
-    }
-    // Without a checkbox the marker needs its space, or "*bold*" and "1.5" would be items.
-    if !after_marker.is_empty() && !after_marker.starts_with(char::is_whitespace) {
-        return None;
-    }
-    Some(LineKind::ListItem {
-        checkbox: None,
-        body: after_marker.trim().to_owned(),
-    })
-}
-
-fn strip_list_marker(line: &str) -> Option<&str> {
-    let after_number = line.trim_start_matches(|c: char| c.is_ascii_digit());
-    if after_number.len() < line.len() {
-        after_number.strip_prefix(['.', ')', '、'])
-    } else {
-        line.strip_prefix(['-', '*', '+', '•', '–'])
-    }
-}
-
-/// Returns the checkbox that `text` starts with, and the text after it.
-fn strip_checkbox(text: &str) -> Option<(Checkbox, &str)> {
-    let (mark, rest) = text.trim_start().strip_prefix('[')?.split_once(']')?;
-    match mark.trim() {
-        "" => Some((Checkbox::Open, rest)),
-        "x" | "X" | "✓" | "✔" => Some((Checkbox::Ticked, rest)),
-        _ => None,
-    }
-}
-
-/// If the line is `===` or `---`, returns the level of the heading that it can underline.
-fn underline_level(line: &PlanLine) -> Option<usize> {
-    let text = line.text.trim();
-    if line.kind == LineKind::Code || text.len() < MIN_MARKS {
-        None
-    } else if text.chars().all(|c| c == '=') {
-        Some(1)
-    } else if text.chars().all(|c| c == '-') {
-        Some(2)
-    } else {
-        None
-    }
-}
-
-/// Returns the last line if it is a paragraph by itself and reads like a title. Any other line
-/// above `---` is only a sentence above a horizontal rule.
-fn last_line_as_title(lines: &mut [PlanLine]) -> Option<&mut PlanLine> {
-    let (last, earlier) = lines.split_last_mut()?;
-    let starts_paragraph = earlier
-        .last()
-        .is_none_or(|line| line.kind == LineKind::Blank);
-    (starts_paragraph && last.kind == LineKind::Text && reads_as_title(&last.text)).then_some(last)
-}
-
-fn reads_as_title(text: &str) -> bool {
-    const MAX_TITLE_BYTES: usize = 59;
-    text.len() <= MAX_TITLE_BYTES
-        && !text.ends_with(['.', '。', '!'])
-        && !text.contains(QUIET_REPLY)
-}
-
-/// Turns lines that are all bold into headings, where the file uses them as such: from the first
-/// one that names a schedule to the next real heading.
-fn promote_bold_headings(lines: &mut [PlanLine]) {
-    let mut bold_means_heading = false;
-    for line in lines {
-        if line.is_heading() {
-            bold_means_heading = false;
-        }
-        let Some(title) = bold_title(line) else {
-            continue;
-        };
-        if heading::names_schedule(title) {
-            bold_means_heading = true;
-        }
-        if bold_means_heading {
-            line.kind = LineKind::Heading {
-                level: BOLD_HEADING_LEVEL,
-                title: title.trim_end_matches(':').to_owned(),
-            };
-        }
-    }
-}
-
-/// Returns the words of a line such as `**Every morning**`.
-fn bold_title(line: &PlanLine) -> Option<&str> {
-    let text = line.text.trim().trim_end_matches(':');
-    let title = text.strip_prefix("**")?.strip_suffix("**")?;
-    (line.kind == LineKind::Text && reads_as_title(title) && !title.contains("**")).then_some(title)
-}
-
-/// Returns the file with the list items on the given lines ticked, and nothing else changed.
-pub fn tick_items(file: &str, line_numbers: &[usize]) -> String {
-    let mut result = String::with_capacity(file.len());
-    for (number, line) in (1..).zip(file.split_inclusive('\n')) {
-        if line_numbers.contains(&number)
-            && let Some(ticked_line) = tick_line(line)
-        {
-            result.push_str(&ticked_line);
-        } else {
-            result.push_str(line);
-        }
-    }
-    result
-}
-
-/// Ticks the checkbox of a list item, or adds a ticked one if the item has none. Returns `None` if
-/// the line is not an item or is already ticked.
-fn tick_line(line: &str) -> Option<String> {
-    let LineKind::ListItem { checkbox, .. } = parse_list_item(line.trim())? else {
-        return None;
-    };
-    match checkbox {
-        Some(Checkbox::Ticked) => None,
-        Some(Checkbox::Open) => {
-            let (before_box, rest) = line.split_once('[')?;
-            let (_, after_box) = rest.split_once(']')?;
-            Some(format!("{before_box}[x]{after_box}"))
-        }
-        None => {
-            let after_marker = line
-                .trim_start()
-                .trim_start_matches(|c: char| !c.is_whitespace());
-            let marker = line.strip_suffix(after_marker)?;
-            Some(format!("{marker} [x]{after_marker}"))
-        }
-    }
 }

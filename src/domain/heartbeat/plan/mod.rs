@@ -3,27 +3,44 @@
 //! Parsing does not depend on the clock or on what has run. It has four steps:
 //!
 //! 1. `lines` classifies each line.
-//! 2. `sections` groups the lines by heading, and `heading` reads the schedule in each heading.
-//! 3. `draft` makes tasks of the lines of a section.
+//! 2. `outline` groups the lines into `sections`. `timing` gives each its schedule, which `heading`
+//!    reads, and `doubt` sets aside those that are not tasks.
+//! 3. `parts` splits off the items that have their own schedule, and `draft` makes tasks.
 //! 4. `builder` checks each task and gives it its schedule and its id.
 
 mod builder;
+mod doubt;
 mod draft;
 #[cfg(test)]
 mod fuzz;
 mod heading;
-pub(super) mod lines;
+mod implied_headings;
+mod labels;
+mod lines;
+pub(super) mod list_items;
+mod outline;
+mod parts;
 pub(super) mod schedule;
+mod section_reader;
 mod sections;
+mod skipped;
+mod speech;
 mod tasks_block;
 #[cfg(test)]
 mod tests;
+mod timing;
+
+use std::time::Duration;
+
+use jiff::tz::TimeZone;
+
+pub use self::skipped::{SkipReason, SkippedSection};
 
 use self::builder::PlanBuilder;
 use self::schedule::Schedule;
 use super::QUIET_REPLY;
 use crate::base::config::Config;
-use crate::base::model::{HeartbeatAction, Recurrence, Sha256Hash, TaskWork, ToolLine};
+use crate::base::model::{HeartbeatAction, Recurrence, Sha256Hash, TaskWork, Timestamp, ToolLine};
 use crate::base::text::redact::Redactor;
 use crate::domain::context::ToolRunner;
 
@@ -33,6 +50,8 @@ pub struct Plan {
     /// The tasks that can run, in the order of the file.
     pub tasks: Vec<Task>,
     pub problems: Vec<PlanProblem>,
+    /// The sections that are not tasks, in the order of the file.
+    pub skipped: Vec<SkippedSection>,
     /// The rules and notes that the agent is given with each prose task. Secrets are masked.
     pub notes: String,
     /// The line at which each section's notes start.
@@ -59,6 +78,8 @@ pub struct Task {
     pub schedule: Schedule,
     /// Whether the task runs only once, and is then ticked off in the file.
     pub is_once: bool,
+    /// Whether it is prose that only its date makes a one-time task. A diary looks the same.
+    may_be_diary: bool,
     /// The line number and the text of each list item of the task that is not ticked yet.
     pub open_items: Vec<(usize, String)>,
 }
@@ -75,8 +96,14 @@ impl Plan {
     /// Parses the text of the file. This cannot fail: whatever is wrong becomes a problem.
     pub fn parse(file: &str, config: &Config, redactor: &Redactor, tools: &dyn ToolRunner) -> Self {
         let parsed = lines::parse(file);
-        let sections = sections::parse(&parsed.lines, tools);
-        let mut builder = PlanBuilder::new(&sections, config, redactor, tools);
+        let sections = outline::parse(&parsed.lines, tools);
+        let mut builder = PlanBuilder::new(
+            &sections,
+            labels::find_zone(&parsed.lines),
+            config,
+            redactor,
+            tools,
+        );
         for section in &sections {
             builder.add_section(section);
         }
@@ -95,6 +122,32 @@ impl Plan {
             }],
             ..Self::default()
         }
+    }
+
+    /// Sets aside the dated prose that was written after its date, and so is a diary and not a plan.
+    pub(super) fn skip_diary_entries(
+        &mut self,
+        first_seen: impl Fn(&Task) -> Timestamp,
+        zone: &TimeZone,
+    ) {
+        let entries = self
+            .tasks
+            .extract_if(.., |task| task.is_diary_entry(first_seen(task), zone));
+        for task in entries {
+            self.skipped.push(SkippedSection::new(
+                task.line,
+                task.title,
+                SkipReason::PastDate,
+            ));
+        }
+        self.skipped.sort_by_key(|section| section.line);
+    }
+
+    /// The sections that are not tasks, but for the headings with nothing under them.
+    pub fn skipped_with_content(&self) -> impl Iterator<Item = &SkippedSection> {
+        self.skipped
+            .iter()
+            .filter(|section| section.reason != SkipReason::Empty)
     }
 
     /// Looks up a task by its id.
@@ -150,6 +203,22 @@ impl Plan {
 }
 
 impl Task {
+    fn is_diary_entry(&self, first_seen: Timestamp, zone: &TimeZone) -> bool {
+        // An open box says that it is still to do, so it may be somewhat overdue.
+        const OVERDUE_FOR: Duration = Duration::from_hours(7 * 24);
+        if !self.may_be_diary {
+            return false;
+        }
+        let has_open_box = self.open_items.iter().any(|(_, text)| text.contains("[ ]"));
+        let grace = if has_open_box {
+            OVERDUE_FOR
+        } else {
+            Duration::ZERO
+        };
+        let due_at = self.schedule.next_due(first_seen, None, zone);
+        due_at.is_some_and(|due_at| due_at.plus(grace) < first_seen)
+    }
+
     /// The word for this kind of task in lists and reports: "tool" or "prose".
     pub fn kind(&self) -> &'static str {
         if self.tool_call.is_some() {

@@ -79,6 +79,20 @@ impl Schedule {
         }
     }
 
+    pub fn is_date(&self) -> bool {
+        matches!(self, Self::At { .. })
+    }
+
+    /// Whether the time zone matters to when it runs.
+    pub fn is_timed(&self) -> bool {
+        matches!(self, Self::Calendar { .. } | Self::At { .. }) && !self.names_only_days()
+    }
+
+    /// A longer interval, such as "Weekly", leaves room for a day and a time.
+    pub fn is_interval_under_a_week(&self) -> bool {
+        matches!(self, Self::Every(span) if *span < Duration::from_hours(7 * 24))
+    }
+
     /// Whether the schedule is like "daily at 08:00".
     pub fn is_daily_at_set_times(&self) -> bool {
         match self {

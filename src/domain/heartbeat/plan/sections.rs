@@ -1,14 +1,14 @@
-//! Groups the lines of `HEARTBEAT.md` by heading, and sorts each section's lines into tool lines,
-//! `tasks:` entries, prose and notes.
+//! A section of `HEARTBEAT.md`, and whether its prose is a task.
 
 use std::mem;
 
-use super::heading::{self, NotUnderstood, SectionPurpose};
-use super::lines::{Checkbox, LineKind, PlanLine};
-use super::schedule::Schedule;
-use super::tasks_block::{self, TaskEntry};
-use crate::domain::context::ToolRunner;
-use crate::domain::heartbeat::QUIET_REPLY;
+use super::doubt::{self, ScheduleSource};
+use super::heading::{self, SectionPurpose};
+use super::labels;
+use super::lines::{LineKind, PlanLine};
+use super::skipped::SkipReason;
+use super::tasks_block::TaskEntry;
+use super::timing::{BadSchedule, SectionTiming};
 
 /// A heading and the lines below it, up to the next heading of any level.
 pub struct PlanSection {
@@ -19,12 +19,13 @@ pub struct PlanSection {
     pub title: String,
     /// What the section is for, according to its heading or one that it is nested in.
     pub purpose: Option<SectionPurpose>,
-    /// The schedule of the nearest heading that names one.
-    pub schedule: Result<Schedule, BadHeading>,
-    /// The title of that heading.
-    schedule_title: String,
-    /// Whether the section's own heading names a schedule or a purpose.
-    has_own_schedule_or_purpose: bool,
+    pub timing: SectionTiming,
+    /// Why its prose does not run. This is `None` for a task, and for a step of one.
+    pub skip_reason: Option<SkipReason>,
+    /// What its title, or one above it, suggests that it is, if not a task.
+    suspicion: Option<SkipReason>,
+    /// Whether the section's own heading or lines name a schedule or a purpose.
+    pub has_own_schedule_or_purpose: bool,
     /// List items that call a tool. Each is a task.
     pub tool_lines: Vec<PlanLine>,
     /// The entries of `tasks:` blocks. Each is a task.
@@ -33,108 +34,26 @@ pub struct PlanSection {
     pub prose: Vec<PlanLine>,
     /// The lines that are sent along with every prose task of the file.
     pub notes: Vec<PlanLine>,
-    has_ticked_items: bool,
-}
-
-/// A heading whose schedule was not understood.
-#[derive(Clone, PartialEq)]
-pub struct BadHeading {
-    pub line: usize,
-    pub title: String,
-}
-
-/// Returns the sections of the file in order, without those that are disabled.
-pub fn parse(lines: &[PlanLine], tools: &dyn ToolRunner) -> Vec<PlanSection> {
-    let mut sections = split_at_headings(lines, tools);
-    // In a file that is only paragraphs, the first of them are the task and not an introduction.
-    let has_introduction = sections
-        .iter()
-        .any(|section| section.level >= 2 || section.has_listed_tasks());
-    sections.retain(|section| section.purpose != Some(SectionPurpose::Disabled));
-    let mut sections = merge_steps(sections);
-
-    let first_heading_line = lines
-        .iter()
-        .find(|line| line.is_heading())
-        .map_or(1, |line| line.number);
-    for section in &mut sections {
-        let is_top_of_file = section.level <= 1 && section.line <= first_heading_line;
-        let is_introduction = has_introduction
-            && is_top_of_file
-            && !section.has_own_schedule_or_purpose
-            && !section.has_list_items();
-        let is_notes = section.purpose == Some(SectionPurpose::Notes);
-        if is_notes || is_introduction || section.prose_only_introduces() {
-            section.move_prose_to_notes();
-        } else if section.purpose == Some(SectionPurpose::Finished) || !section.has_prose() {
-            section.prose.clear();
-        }
-    }
-    sections
-}
-
-fn split_at_headings(lines: &[PlanLine], tools: &dyn ToolRunner) -> Vec<PlanSection> {
-    let mut preamble = PlanSection::new(None, 0, 1, "");
-    let mut rest = SectionReader::read(&mut preamble, lines, tools);
-    let mut sections = vec![preamble];
-    // These are the indices of the sections that a heading can be nested in, the outermost first.
-    let mut ancestors: Vec<usize> = Vec::new();
-    while let Some((heading, below)) = rest.split_first()
-        && let LineKind::Heading { level, title } = &heading.kind
-    {
-        ancestors.retain(|&index| sections[index].level < *level);
-        let parent = ancestors.last().map(|&index| &sections[index]);
-        let mut section = PlanSection::new(parent, *level, heading.number, title);
-        rest = SectionReader::read(&mut section, below, tools);
-        ancestors.push(sections.len());
-        sections.push(section);
-    }
-    sections
-}
-
-/// Moves the prose of subsections into the task that began above them, as its steps. A subsection
-/// that names a schedule or a purpose stays a task of its own.
-fn merge_steps(sections: Vec<PlanSection>) -> Vec<PlanSection> {
-    let mut merged: Vec<PlanSection> = Vec::new();
-    // This is the index in `merged` of the section whose task can take more steps.
-    let mut open_task: Option<usize> = None;
-    for mut section in sections {
-        if open_task.is_some_and(|index| merged[index].level >= section.level) {
-            open_task = None;
-        }
-        if section.has_prose() {
-            match open_task {
-                Some(index) if section.is_step_of(&merged[index]) => {
-                    merged[index].prose.push(section.heading_line());
-                    merged[index].prose.append(&mut section.prose);
-                }
-                None if section.level >= 2 => open_task = Some(merged.len()),
-                _ => {}
-            }
-        }
-        merged.push(section);
-    }
-    merged
+    pub has_ticked_items: bool,
 }
 
 impl PlanSection {
     /// Makes an empty section. What its heading does not say is inherited from `parent`.
-    fn new(parent: Option<&Self>, level: usize, line: usize, title: &str) -> Self {
-        let own_schedule = parse_own_schedule(parent, title);
-        let names_schedule = matches!(own_schedule, Ok(Some(_)));
-        let inherits_schedule = matches!(own_schedule, Ok(None));
-        let schedule = match (own_schedule, parent) {
-            (Ok(Some(schedule)), _) => Ok(schedule),
-            (Ok(None), Some(parent)) => parent.schedule.clone(),
-            (Ok(None), None) => Ok(Schedule::EveryBeat),
-            (Err(NotUnderstood), _) => Err(BadHeading {
-                line,
-                title: title.to_owned(),
-            }),
-        };
-        let schedule_title = match parent {
-            Some(parent) if inherits_schedule => &parent.schedule_title,
-            _ => title,
+    pub fn new(parent: Option<&Self>, level: usize, line: usize, title: &str) -> Self {
+        let timing = SectionTiming::of_heading(parent.map(|parent| &parent.timing), line, title);
+        let names_schedule = timing.source == ScheduleSource::OwnHeading;
+        let inherits_schedule = heading::parse_schedule(title) == Ok(None);
+        let parent = parent.filter(|parent| {
+            parent.purpose == Some(SectionPurpose::Disabled)
+                || parent.purpose == Some(SectionPurpose::OneTime)
+                || !parent.is_about_whole_file()
+        });
+        let suspicion = match parent.and_then(|parent| parent.suspicion) {
+            inherited @ Some(SkipReason::Disabled | SkipReason::Example) => inherited,
+            _ if level == 1 && is_about_whole_file(title) => None,
+            inherited if names_schedule => doubt::suspect_title(title)
+                .or(inherited.filter(|reason| *reason == SkipReason::Record)),
+            inherited => doubt::suspect_title(title).or(inherited),
         };
 
         let own_purpose = heading::parse_purpose(title);
@@ -153,8 +72,9 @@ impl PlanSection {
             line,
             title: title.to_owned(),
             purpose,
-            schedule,
-            schedule_title: schedule_title.to_owned(),
+            timing,
+            skip_reason: None,
+            suspicion,
             has_own_schedule_or_purpose: !inherits_schedule || own_purpose.is_some(),
             tool_lines: Vec::new(),
             entries: Vec::new(),
@@ -179,7 +99,7 @@ impl PlanSection {
     }
 
     /// Returns the heading in the form `## Title`, however it was written in the file.
-    fn heading_line(&self) -> PlanLine {
+    pub fn heading_line(&self) -> PlanLine {
         PlanLine {
             number: self.line,
             indent: 0,
@@ -191,28 +111,137 @@ impl PlanSection {
         }
     }
 
-    fn has_prose(&self) -> bool {
+    pub fn has_prose(&self) -> bool {
         self.prose.iter().any(PlanLine::is_content)
     }
 
-    fn has_list_items(&self) -> bool {
+    pub fn has_list_items(&self) -> bool {
         self.prose.iter().any(PlanLine::is_list_item)
     }
 
     /// Whether the section has a task that is written as a list item of any kind.
-    fn has_listed_tasks(&self) -> bool {
+    pub fn has_listed_tasks(&self) -> bool {
         !self.tool_lines.is_empty() || !self.entries.is_empty() || self.has_list_items()
     }
 
-    fn is_step_of(&self, parent: &Self) -> bool {
+    fn is_about_whole_file(&self) -> bool {
+        self.level == 1 && is_about_whole_file(&self.title)
+    }
+
+    /// Applies what the section's own lines say about its schedule, once they have been read.
+    pub fn read_own_schedule(&mut self) {
+        if !self.has_prose() && !self.has_listed_tasks() && self.notes.is_empty() {
+            self.skip_reason = self.why_empty();
+        }
+        let is_rules = self.purpose == Some(SectionPurpose::Notes)
+            || self.suspicion == Some(SkipReason::Rules);
+        if is_rules && self.timing.source != ScheduleSource::OwnHeading {
+            return;
+        }
+        let inherited = self.timing.schedule.clone();
+        self.timing.apply_labels(&self.prose);
+        // At the top of the file, such a sentence is usually about the file.
+        if self.level >= 2 && self.tool_lines.is_empty() {
+            self.timing.apply_opening_sentence(&self.prose);
+        }
+        self.has_own_schedule_or_purpose |= self.timing.schedule != inherited;
+    }
+
+    fn why_empty(&self) -> Option<SkipReason> {
+        if self.has_ticked_items {
+            Some(SkipReason::Done)
+        } else if self.prose.iter().any(|line| line.kind == LineKind::Code) {
+            Some(SkipReason::OnlyCode)
+        } else if self.level >= 2 && self.timing.source == ScheduleSource::OwnHeading {
+            Some(SkipReason::NothingToRun)
+        } else {
+            (self.level > 0).then_some(SkipReason::Empty)
+        }
+    }
+
+    /// Empties a section that is disabled, and takes the tool calls out of an example.
+    pub fn drop_if_turned_off(&mut self) {
+        let has_calls = !self.tool_lines.is_empty() || !self.entries.is_empty();
+        let reason = match (self.purpose, self.suspicion) {
+            (Some(SectionPurpose::Disabled), _) | (_, Some(SkipReason::Disabled)) => {
+                SkipReason::Disabled
+            }
+            (_, Some(SkipReason::Example)) if has_calls => SkipReason::Example,
+            _ => return,
+        };
+        if has_calls || self.has_prose() {
+            self.skip_reason = Some(reason);
+        }
+        self.tool_lines.clear();
+        self.entries.clear();
+        self.prose.clear();
+        self.notes.clear();
+    }
+
+    /// Notes a reason to think that the prose is not a task, and returns whether there is one.
+    pub fn set_aside_if_doubted(&mut self) -> bool {
+        match self.purpose {
+            Some(SectionPurpose::Notes | SectionPurpose::Finished) => return false,
+            Some(SectionPurpose::OneTime) if self.suspicion != Some(SkipReason::Example) => {
+                return false;
+            }
+            _ => {}
+        }
+        self.skip_reason = doubt::judge(&self.prose, self.suspicion, self.timing.source);
+        self.skip_reason.is_some()
+    }
+
+    /// Leaves only a task in `prose`. Any other text becomes notes, or is dropped.
+    pub fn settle(&mut self, is_introduction: bool) {
+        let reason = if self.purpose == Some(SectionPurpose::Notes) {
+            Some(SkipReason::Rules)
+        } else if is_introduction || self.prose_only_introduces() {
+            Some(SkipReason::Introduction)
+        } else if self.purpose == Some(SectionPurpose::Finished) {
+            Some(SkipReason::Record)
+        } else {
+            self.skip_reason
+        };
+        if self.has_prose() {
+            self.skip_reason = reason;
+        } else if !self.notes.is_empty() {
+            self.skip_reason = Some(SkipReason::Rules);
+        }
+        match reason {
+            Some(reason) if reason.makes_notes() => self.move_prose_to_notes(),
+            Some(_) => self.prose.clear(),
+            None => self.refuse_loose_period(),
+        }
+    }
+
+    /// "Send weekly report" names no schedule, but is hardly meant for every beat.
+    fn refuse_loose_period(&mut self) {
+        if self.level >= 2
+            && !self.timing.is_named()
+            && self.purpose != Some(SectionPurpose::OneTime)
+            && let Some(error) = heading::find_loose_period(&self.title)
+        {
+            self.timing.schedule = Err(BadSchedule {
+                line: self.line,
+                error,
+            });
+        }
+    }
+
+    pub fn is_step_of(&self, parent: &Self) -> bool {
         !self.has_own_schedule_or_purpose
-            && self.schedule == parent.schedule
+            && self.timing.schedule == parent.timing.schedule
             && self.purpose == parent.purpose
     }
 
     /// Whether the prose only leads up to something else, and is not a task. That is so for text
     /// beside tool lines, entries or ticked items, and for text such as "Check these:" alone.
     fn prose_only_introduces(&self) -> bool {
+        let mut content = self.prose.iter().filter(|line| line.is_content());
+        if self.has_prose() && content.all(labels::sets_schedule) {
+            // With only "Time: 06:45" under it, a heading is itself the task.
+            return self.level < 2 || !self.tool_lines.is_empty();
+        }
         if self.has_list_items() {
             return false;
         }
@@ -234,168 +263,10 @@ impl PlanSection {
     }
 }
 
-/// Parses the schedule in a section's own heading. A time under a heading that names days means
-/// both: "08:00" under "Weekdays" is read as "Weekdays (08:00)".
-fn parse_own_schedule(
-    parent: Option<&PlanSection>,
-    title: &str,
-) -> Result<Option<Schedule>, NotUnderstood> {
-    let Some(schedule) = heading::parse_schedule(title)? else {
-        return Ok(None);
-    };
-    // A bare time is parsed as a daily schedule, so only its words tell the two apart.
-    let lowercase = title.to_lowercase();
-    let says_daily = lowercase.contains("daily") || lowercase.contains("every");
-    let names_only_a_time = schedule.is_daily_at_set_times() && !says_daily;
-    if names_only_a_time
-        && let Some(parent) = parent
-        && let Ok(parent_schedule) = &parent.schedule
-        && parent_schedule.names_only_days()
-    {
-        return heading::parse_schedule(&format!("{} ({title})", parent.schedule_title));
-    }
-    Ok(Some(schedule))
-}
-
-/// Sorts the lines below a heading into its section.
-struct SectionReader<'a> {
-    section: &'a mut PlanSection,
-    tools: &'a dyn ToolRunner,
-    has_seen_item: bool,
-    /// A horizontal rule has closed the task, so further text is notes until the next list item.
-    is_after_closing_rule: bool,
-}
-
-impl<'a> SectionReader<'a> {
-    /// Reads up to the next heading, and returns the lines from that heading on.
-    fn read<'lines>(
-        section: &'a mut PlanSection,
-        lines: &'lines [PlanLine],
-        tools: &'a dyn ToolRunner,
-    ) -> &'lines [PlanLine] {
-        let mut reader = Self {
-            section,
-            tools,
-            has_seen_item: false,
-            is_after_closing_rule: false,
-        };
-        let mut rest = lines;
-        while rest.first().is_some_and(|line| !line.is_heading()) {
-            let line_count = reader.read_next(rest);
-            rest = &rest[line_count..];
-        }
-        rest
-    }
-
-    /// Reads the first line and any that belong to it, and returns how many lines that was.
-    fn read_next(&mut self, lines: &[PlanLine]) -> usize {
-        if let Some(block) = tasks_block::parse(lines) {
-            self.section.entries.extend(block.entries);
-            return block.line_count;
-        }
-        let line = &lines[0];
-        let below = &lines[1..];
-        if line.checkbox() == Some(Checkbox::Ticked) {
-            self.section.has_ticked_items = true;
-            return 1 + count_detail_lines(line, below);
-        }
-        if let Some(call) = self.tool_call_in(line) {
-            return 1 + self.add_tool_line(line, call, below);
-        }
-        self.add_prose_or_note(line);
-        1
-    }
-
-    /// Returns the text from the `@` on, if the line is a list item that calls a tool.
-    fn tool_call_in<'line>(&self, line: &'line PlanLine) -> Option<&'line str> {
-        let call = strip_backticks(line.item_body()?);
-        let name = call.strip_prefix('@')?.split([' ', '{']).next()?;
-        if name.is_empty() {
-            return None;
-        }
-        // Without a checkbox, `@dana` mentions a person. But `@memory_stats` is a tool line that
-        // lacks its checkbox, and is kept so that it can be reported.
-        let is_call = line.checkbox().is_some() || self.tools.find(name).is_ok();
-        is_call.then_some(call)
-    }
-
-    /// Adds a tool line, joined with the lines of `below` that its JSON wraps onto. Returns how
-    /// many of those there were.
-    fn add_tool_line(&mut self, line: &PlanLine, call: &str, below: &[PlanLine]) -> usize {
-        let is_continuation = |next: &PlanLine| {
-            next.kind == LineKind::Text && (next.indent > line.indent || next.text.trim() == "}")
-        };
-        let continuation_count = below
-            .iter()
-            .take_while(|next| is_continuation(next))
-            .count();
-        let mut body = call.to_owned();
-        for continuation in &below[..continuation_count] {
-            body.push(' ');
-            body.push_str(continuation.text.trim());
-        }
-        self.section.tool_lines.push(PlanLine {
-            kind: LineKind::ListItem {
-                checkbox: line.checkbox(),
-                body,
-            },
-            ..line.clone()
-        });
-        continuation_count
-    }
-
-    fn add_prose_or_note(&mut self, line: &PlanLine) {
-        match &line.kind {
-            LineKind::ListItem { body, .. } if is_placeholder(body) => {}
-            LineKind::ListItem { .. } => {
-                self.has_seen_item = true;
-                self.is_after_closing_rule = false;
-                self.section.prose.push(line.clone());
-            }
-            LineKind::HorizontalRule => {
-                self.is_after_closing_rule = self.has_seen_item
-                    || !self.section.tool_lines.is_empty()
-                    || self.section.has_prose();
-            }
-            // The quiet reply by itself asks for nothing.
-            LineKind::Text if line.text.trim().trim_matches(['`', '*']) == QUIET_REPLY => {}
-            LineKind::Text if self.is_note(line) => self.section.notes.push(line.clone()),
-            _ => self.section.prose.push(line.clone()),
-        }
-    }
-
-    /// Whether a line of text is about all tasks, like "Otherwise reply HEARTBEAT_OK" after a list.
-    fn is_note(&self, line: &PlanLine) -> bool {
-        let is_after_list = self.has_seen_item && line.indent == 0;
-        self.is_after_closing_rule || (is_after_list && line.text.contains(QUIET_REPLY))
-    }
-}
-
-/// Counts the lines that are nested in a ticked item, and so are done too. An open checkbox is not.
-fn count_detail_lines(ticked_item: &PlanLine, below: &[PlanLine]) -> usize {
-    below
-        .iter()
-        .take_while(|line| {
-            line.indent > ticked_item.indent
-                && line.is_content()
-                && line.checkbox() != Some(Checkbox::Open)
-        })
-        .count()
-}
-
-/// Unwraps a text that is one span of inline code, which is how tool lines are often written.
-fn strip_backticks(text: &str) -> &str {
-    text.strip_prefix('`')
-        .and_then(|rest| rest.strip_suffix('`'))
-        .filter(|code| !code.contains('`'))
-        .unwrap_or(text)
-}
-
-/// Whether a list item only says that the list is empty: "None", "No checks configured yet".
-fn is_placeholder(body: &str) -> bool {
-    let text = body
-        .trim_matches(|c: char| !c.is_alphanumeric())
-        .to_lowercase();
-    matches!(text.as_str(), "" | "none" | "n/a" | "nothing")
-        || (text.starts_with("no") && text.ends_with(" yet"))
+/// Whether a top heading is the name of the file, or a comment as a shell script has them. Neither
+/// says what the sections below it are.
+fn is_about_whole_file(title: &str) -> bool {
+    title.to_lowercase().contains("heartbeat")
+        || title.contains("心跳")
+        || title.ends_with(['.', '。'])
 }

@@ -7,9 +7,7 @@
 //!     prompt: Read the new mail.
 //! ```
 
-use anyhow::{Result, bail};
-
-use super::heading;
+use super::heading::{self, NotUnderstood};
 use super::lines::{LineKind, PlanLine};
 use super::schedule::Schedule;
 
@@ -35,18 +33,14 @@ pub struct TaskEntry {
 impl TaskEntry {
     /// Parses the interval, which may be any schedule, or a bare span such as "30m". Returns `None`
     /// if the entry has no interval.
-    pub fn schedule(&self) -> Result<Option<Schedule>> {
-        let interval = &self.interval;
-        if interval.is_empty() {
-            return Ok(None);
-        }
-        if let Ok(Some(schedule)) = heading::parse_schedule(interval) {
-            return Ok(Some(schedule));
-        }
-        if let Ok(Some(schedule)) = heading::parse_schedule(&format!("every {interval}")) {
-            return Ok(Some(schedule));
-        }
-        bail!("the interval `{interval}` was not understood; write it like 30m, 6h or 7d")
+    pub fn schedule(&self) -> Option<Result<Schedule, NotUnderstood>> {
+        // YAML allows a comment after the value.
+        let interval = self.interval.split(" #").next()?;
+        (!interval.is_empty()).then(|| {
+            heading::parse_whole_schedule(interval, "").or_else(|error| {
+                heading::parse_whole_schedule(&format!("every {interval}"), "").map_err(|_| error)
+            })
+        })
     }
 }
 

@@ -8,6 +8,7 @@ use crate::base::config::Config;
 use crate::base::model::telegram::DeliveryStatus;
 use crate::base::model::{Outcome, Request, RequestStatus, RunResult};
 use crate::base::text::escape;
+use crate::domain::heartbeat::quiet;
 use crate::domain::outbox;
 use crate::domain::telegram::Delivery;
 use crate::store::Tx;
@@ -94,9 +95,13 @@ pub struct TaskRun {
 }
 
 impl TaskRun {
-    /// A waiting tool has a card of its own, and an agent without a reply had nothing to report.
+    /// A waiting tool has a card of its own, and an agent with a quiet reply had nothing to report.
     fn is_worth_reporting(&self) -> bool {
-        self.result != RunResult::Waiting && (self.is_tool || self.note.is_some())
+        let has_news = self
+            .note
+            .as_deref()
+            .is_some_and(|note| !quiet::is_quiet(note));
+        self.result != RunResult::Waiting && (self.is_tool || has_news)
     }
 
     fn describe(&self) -> String {

@@ -13,8 +13,8 @@ use crate::base::model::{
     Actor, HeartbeatAction, Recurrence, Request, RunResult, TaskWork, ToolLine,
 };
 use crate::domain::heartbeat::agent_command::{self, AgentInterrupted};
-use crate::domain::heartbeat::record_result;
 use crate::domain::heartbeat::tick_off::tick_off;
+use crate::domain::heartbeat::{quiet, record_result};
 use crate::domain::memory::project;
 use crate::domain::requests::{budget, queue};
 use crate::domain::telegram::QueuedSend;
@@ -155,7 +155,9 @@ fn record_agent_run(
         Ok(reply) => (reply.clone(), None),
         Err(error) => (None, Some(format!("{error:#}"))),
     };
-    if let Some(reply) = &reply {
+    if let Some(reply) = &reply
+        && !quiet::is_quiet(reply)
+    {
         tx.add_reply(&tx.redactor.mask(title), &tx.redactor.mask(reply))?;
     }
     let task = title.to_owned();

@@ -2,7 +2,7 @@
 
 use croner::Cron;
 
-use super::NotUnderstood;
+use super::fault::ScheduleFault;
 use crate::domain::heartbeat::plan::schedule::sample_occurrence;
 
 /// The fields are minute, hour, day of the month, month and weekday.
@@ -32,13 +32,13 @@ pub fn find_expression(heading: &str) -> Option<String> {
 }
 
 /// Parses an expression of five fields. One that never matches, such as 30 February, is refused.
-pub fn parse_pattern(expression: &str) -> Result<Cron, NotUnderstood> {
+pub fn parse_pattern(expression: &str) -> Result<Cron, ScheduleFault> {
     if expression.split(' ').count() != FIELD_COUNT {
-        return Err(NotUnderstood);
+        return Err(ScheduleFault::Cron);
     }
     match expression.parse() {
         Ok(pattern) if sample_occurrence(&pattern).is_some() => Ok(pattern),
-        _ => Err(NotUnderstood),
+        _ => Err(ScheduleFault::Cron),
     }
 }
 

@@ -1,59 +1,92 @@
 //! Reads what a heading says about the tasks under it: their schedule, and what they are for.
 //!
 //! A heading mixes a title with a schedule, as in "Inbox (weekdays 08:00)". It is split into
-//! tokens (`tokens`), the tokens that say something about time are collected (`hints`), and those
-//! are combined into a schedule (`resolve`). All other words are the title, and are ignored.
+//! tokens (`tokenizer`), the tokens that say something about time are collected (`collect`), and
+//! those are combined into a schedule (`resolve`). The other words are the title, unless they bear
+//! on the schedule (`leftovers`). `sentence` finds such a schedule in a line of a task.
 //!
 //! To run at the wrong time is worse than to report a problem, so a heading that may mean more than
 //! this module can express is refused.
 
+mod collect;
 mod cron;
+mod fault;
 mod hints;
+mod leftovers;
+mod numbers;
+mod periods;
+mod positions;
 mod purpose;
 mod resolve;
+pub mod sentence;
 #[cfg(test)]
 mod tests;
+mod tokenizer;
 mod tokens;
+mod translations;
 
+pub use self::fault::{NotUnderstood, ScheduleFault};
 pub use self::purpose::{SectionPurpose, parse_purpose};
 
 use self::hints::ScheduleHints;
-use self::tokens::{HeadingToken, WEEKDAY_NAMES};
+use self::positions::{fits_schedule, is_about_time, is_filler};
+use self::tokenizer::TokenizedText;
 use super::schedule::Schedule;
-
-/// Words that qualify a schedule in a way that is not supported: exceptions, counts and time zones.
-#[rustfmt::skip]
-const UNSUPPORTED_QUALIFIERS: &[&str] = &[
-    "not", "no", "skip", "without", "next", "except", "excluding", "until", "between", "other",
-    "alternate",
-    "twice", "thrice", "times", "x",
-    "utc", "gmt", "z", "cet", "cest", "eet", "bst", "est", "edt", "cst", "cdt", "mst", "mdt", "pst",
-    "pdt", "et", "pt", "ct", "ist", "jst", "aest", "europe", "america", "asia",
-];
-
-/// The error for a heading that seems to name a schedule, but not one that can be followed.
-pub struct NotUnderstood;
 
 /// Parses the schedule in a heading. Returns `None` if the heading is only a title.
 pub fn parse_schedule(heading: &str) -> Result<Option<Schedule>, NotUnderstood> {
-    if let Some(expression) = cron::find_expression(heading) {
+    parse_schedule_under(heading, "")
+}
+
+/// Parses a schedule that stands under the heading `outer`, which supplies the days or the time
+/// that it leaves open.
+pub fn parse_schedule_under(words: &str, outer: &str) -> Result<Option<Schedule>, NotUnderstood> {
+    let text = TokenizedText::new(words);
+    if let Some(expression) = cron::find_expression(words) {
+        let pattern = cron::parse_pattern(&expression).map_err(|fault| fault.at(&expression))?;
+        leftovers::check_zones(&text)?;
         return Ok(Some(Schedule::Calendar {
-            patterns: vec![cron::parse_pattern(&expression)?],
+            patterns: vec![pattern],
             is_timed: true,
             is_daily: false,
             description: format!("cron {expression}"),
         }));
     }
-    let tokens = tokens::split(heading);
-    let hints = ScheduleHints::collect(&tokens)?;
-    if tokens::phrases(&tokens).any(|phrase| is_unclear(phrase, &hints)) {
-        return Err(NotUnderstood);
+    let mut hints = ScheduleHints::collect(&text)?;
+    leftovers::check_vague_phrases(&text, &hints)?;
+    if let Ok(outer_hints) = ScheduleHints::collect(&TokenizedText::new(outer)) {
+        hints.complete_from(outer_hints);
     }
-    match resolve::to_schedule(&hints)? {
-        None => Ok(None),
-        Some(Schedule::EveryBeat) => Ok(Some(Schedule::EveryBeat)),
-        Some(_) if has_unsupported_qualifier(&tokens) => Err(NotUnderstood),
-        Some(schedule) => Ok(Some(schedule)),
+    let schedule = resolve::to_schedule(&hints).map_err(|fault| fault.at(time_words(&text)))?;
+    match (&schedule, hints.topic) {
+        (None, Some(index)) => {
+            return Err(ScheduleFault::Topic.at(text.written(text.rest_of_phrase(index))));
+        }
+        (None | Some(Schedule::EveryBeat), _) => {}
+        (Some(_), _) => leftovers::check_beside_schedule(&text, &hints)?,
+    }
+    Ok(schedule)
+}
+
+/// Parses words that can only be a schedule, so that none is taken for a title. A bare span such as
+/// "30m" is an interval.
+pub fn parse_whole_schedule(words: &str, outer: &str) -> Result<Schedule, NotUnderstood> {
+    let text = TokenizedText::new(words);
+    let is_bare_span = periods::parse_count(&text.tokens[1]).is_some()
+        && periods::parse_unit(text.tokens[2].word()).is_some();
+    let schedule = if is_bare_span {
+        parse_schedule(&format!("every {words}"))?
+    } else {
+        parse_schedule_under(words, outer)?
+    };
+    let unknown = (1..text.tokens.len()).find(|&index| !fits_schedule(&text.tokens, index));
+    match (schedule, unknown) {
+        (Some(schedule), None) => Ok(schedule),
+        (Some(schedule), _) if cron::find_expression(words).is_some() => Ok(schedule),
+        (_, Some(index)) => {
+            Err(ScheduleFault::UnknownWords.at(text.written(text.rest_of_phrase(index))))
+        }
+        (None, None) => Err(ScheduleFault::UnknownWords.at(words)),
     }
 }
 
@@ -62,36 +95,34 @@ pub fn names_schedule(text: &str) -> bool {
     matches!(parse_schedule(text), Ok(Some(_)))
 }
 
-/// Whether a phrase is about time, but would be mistaken for part of the title. "End of day" would
-/// run at every beat, and "Wednsday 9am" would run daily.
-fn is_unclear(phrase: &[HeadingToken], hints: &ScheduleHints) -> bool {
-    let words: Vec<&str> = phrase
-        .iter()
-        .map(HeadingToken::word)
-        .filter(|word| *word != "the")
-        .collect();
-    let has_time = !hints.times.is_empty();
-    match words[..] {
-        ["end" | "start", "of", "day" | "week" | "month", ..]
-        | ["last" | "first", "day", ..]
-        | ["tonight" | "tomorrow"] => !has_time,
-        _ => has_time && words.iter().any(|word| is_misspelt_weekday(word)),
-    }
+/// Whether `text` names a time of day itself, and not only a part of the day.
+pub fn names_clock_time(text: &str) -> bool {
+    let hints = ScheduleHints::collect(&TokenizedText::new(text));
+    cron::find_expression(text).is_some() || hints.is_ok_and(|hints| !hints.times.is_empty())
 }
 
-fn is_misspelt_weekday(word: &str) -> bool {
-    // Too many shorter words are one edit away from a weekday.
-    const MIN_BYTES: usize = 6;
-    let is_typo_of = |name: &str| strsim::osa_distance(word, name) == 1 && !word.starts_with(name);
-    word.len() >= MIN_BYTES && WEEKDAY_NAMES.into_iter().any(is_typo_of)
+/// Whether `text` says on which days to run, as "daily" and "Mondays" do.
+pub fn names_days(text: &str) -> bool {
+    ScheduleHints::collect(&TokenizedText::new(text)).is_ok_and(|hints| hints.names_days())
 }
 
-/// Recognises "not weekends", "9am PST", "first Monday" and the like.
-fn has_unsupported_qualifier(tokens: &[HeadingToken]) -> bool {
-    const ORDINAL_WORDS: &[&str] = &["first", "second", "third", "fourth", "last"];
-    tokens.array_windows().any(|[token, next]| {
-        let is_ordinal =
-            token.is_one_of(ORDINAL_WORDS) || matches!(token, HeadingToken::Ordinal(_));
-        token.is_one_of(UNSUPPORTED_QUALIFIERS) || (is_ordinal && next.weekday().is_some())
-    })
+/// Whether `words` start as a schedule does, whether or not it is one that can be followed.
+pub fn starts_like_schedule(words: &str) -> bool {
+    let tokens = TokenizedText::new(words).tokens;
+    let mut start = (1..tokens.len()).take_while(|&index| fits_schedule(&tokens, index));
+    cron::find_expression(words).is_some() || start.any(|index| is_about_time(&tokens[index]))
+}
+
+/// Finds words that may be meant as a schedule, in a title that was not read as one.
+pub fn find_loose_period(title: &str) -> Option<NotUnderstood> {
+    leftovers::find_loose_period(&TokenizedText::new(title))
+}
+
+/// Returns the text from its first word about time to its last.
+fn time_words(text: &TokenizedText) -> &str {
+    let tokens = &text.tokens;
+    let counts = |&index: &usize| fits_schedule(tokens, index) && !is_filler(&tokens[index]);
+    let first = (1..tokens.len()).find(counts).unwrap_or(0);
+    let last = (1..tokens.len()).rfind(counts).unwrap_or(0);
+    text.written(first..last + 1)
 }

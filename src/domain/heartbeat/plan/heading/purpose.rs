@@ -1,26 +1,14 @@
 //! Reads from a heading what its section is for, such as notes or one-time tasks.
 
+use super::tokenizer::TokenizedText;
 use super::tokens::{self, HeadingToken};
+use crate::domain::heartbeat::words::word_lists;
 
-/// A title is about notes if it has one of these, and otherwise only `NOTES_QUALIFIERS`. So
-/// "Additional instructions" is, and "Release notes" is not.
-#[rustfmt::skip]
-const NOTES_WORDS: &[&str] = &[
-    "rules", "rule", "guidelines", "guidance", "notes", "note", "instructions", "customization",
-    "customisation", "policy", "constraints", "context", "principles", "format", "conventions",
-    "tips", "about", "reference", "style", "tone",
-];
-#[rustfmt::skip]
-const NOTES_QUALIFIERS: &[&str] = &[
-    "additional", "general", "important", "global", "heartbeat", "response", "reply", "output",
-    "ground", "hard", "house", "other", "extra", "and", "safety", "escalation", "alert",
-    "notification", "reporting", "this", "file",
-];
-/// Chinese and Japanese have no spaces, so these count anywhere in a heading.
-#[rustfmt::skip]
-const CJK_NOTES_WORDS: &[&str] = &[
-    "规则", "注意事项", "说明", "的情况", "约束", "禁止", "备注", "ルール",
-];
+word_lists!("sections.txt":
+    NOTES_WORDS = "notes",
+    NOTES_QUALIFIERS = "notes qualifiers",
+    NOTES_ANYWHERE = "notes anywhere",
+);
 
 /// What a section is for.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -39,7 +27,7 @@ pub enum SectionPurpose {
 
 /// Returns the purpose that a heading names, or `None` if it is only a title or a schedule.
 pub fn parse_purpose(heading: &str) -> Option<SectionPurpose> {
-    let tokens = tokens::split(heading);
+    let tokens = TokenizedText::new(heading).tokens;
     let is_struck_through = heading.starts_with("~~");
     if is_struck_through || tokens::phrases(&tokens).any(says_disabled) {
         return Some(SectionPurpose::Disabled);
@@ -52,7 +40,9 @@ pub fn parse_purpose(heading: &str) -> Option<SectionPurpose> {
         ["recurring" | "periodic", ..] => Some(SectionPurpose::Recurring),
         ["completed" | "done" | "finished" | "archive" | "archived" | "已完成"]
         | ["completed" | "finished", "tasks"] => Some(SectionPurpose::Finished),
-        _ if is_notes_title(&title) || has_cjk_notes_word(heading) => Some(SectionPurpose::Notes),
+        _ if is_notes_title(&title) || NOTES_ANYWHERE.occurs_in(heading) => {
+            Some(SectionPurpose::Notes)
+        }
         _ => None,
     }
 }
@@ -96,6 +86,7 @@ fn says_one_time(tokens: &[HeadingToken]) -> bool {
         })
 }
 
+/// "Additional instructions" is about notes, and "Release notes" is not.
 fn is_notes_title(title: &[&str]) -> bool {
     match title {
         ["when", "to" | "not", ..]
@@ -103,15 +94,11 @@ fn is_notes_title(title: &[&str]) -> bool {
         | ["quiet", "hours"]
         | [_, "rules" | "guidelines"] => true,
         _ => {
-            let has_notes_word = title.iter().any(|word| NOTES_WORDS.contains(word));
+            let has_notes_word = title.iter().any(|word| NOTES_WORDS.has(word));
             let has_other_word = title
                 .iter()
-                .any(|word| !NOTES_WORDS.contains(word) && !NOTES_QUALIFIERS.contains(word));
+                .any(|word| !NOTES_WORDS.has(word) && !NOTES_QUALIFIERS.has(word));
             has_notes_word && !has_other_word
         }
     }
-}
-
-fn has_cjk_notes_word(heading: &str) -> bool {
-    CJK_NOTES_WORDS.iter().any(|word| heading.contains(word))
 }

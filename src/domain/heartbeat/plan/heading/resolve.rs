@@ -5,16 +5,26 @@
 
 use jiff::civil::{Time, time};
 
-use super::hints::{Frequency, PartOfDay, ScheduleHints, WEEK};
+use super::cron;
+use super::fault::ScheduleFault;
+use super::hints::{Frequency, LAST_DAY, ScheduleHints};
+use super::periods::{PartOfDay, WEEK};
 use super::tokens::{DAYS_IN_WEEK, WEEKDAY_NAMES};
-use super::{NotUnderstood, cron};
 use crate::domain::heartbeat::plan::schedule::Schedule;
 
 /// Returns `None` if the hints do not amount to a schedule.
-pub fn to_schedule(hints: &ScheduleHints) -> Result<Option<Schedule>, NotUnderstood> {
+pub fn to_schedule(hints: &ScheduleHints) -> Result<Option<Schedule>, ScheduleFault> {
     let weekdays = named_weekdays(hints);
-    let times = times_of_day(hints, &weekdays);
+    let times = times_of_day(hints, &weekdays)?;
     let is_timed = !times.is_empty();
+    let is_count_met = hints.count.is_none_or(|count| count == times.len().max(1));
+    let names_period = hints.frequency.is_some() || hints.interval.is_some() || is_timed;
+    if !is_count_met && names_period {
+        return Err(ScheduleFault::Count);
+    }
+    if hints.every_beat && (is_timed || !weekdays.is_empty()) {
+        return Err(ScheduleFault::Mixed);
+    }
 
     if let Some(interval) = hints.interval
         && hints.date.is_none()
@@ -36,12 +46,16 @@ pub fn to_schedule(hints: &ScheduleHints) -> Result<Option<Schedule>, NotUnderst
         Some(Frequency::Monthly) if weekdays.is_empty() => {
             CalendarDays::monthly(&hints.days_of_month)?
         }
-        Some(Frequency::Monthly) => return Err(NotUnderstood),
+        Some(Frequency::Monthly) => return Err(ScheduleFault::NthWeekday),
         // An interval or a date cannot be combined with the rest: "Every 2 days at 9am".
-        _ if hints.interval.is_some() || hints.date.is_some() => return Err(NotUnderstood),
+        _ if hints.interval.is_some() || hints.date.is_some() => return Err(ScheduleFault::Mixed),
+        // "The 15th at 09:00" may be one day or one in each month.
+        None if is_timed && weekdays.is_empty() && !hints.days_of_month.is_empty() => {
+            return Err(ScheduleFault::DayOfMonth);
+        }
         _ if !weekdays.is_empty() => CalendarDays::Weekly(weekdays),
         // "Weekly 09:00" does not say on which day.
-        Some(Frequency::Weekly) if is_timed => return Err(NotUnderstood),
+        Some(Frequency::Weekly) if is_timed => return Err(ScheduleFault::MissingDay),
         Some(Frequency::Weekly) => return Ok(Some(Schedule::Every(WEEK))),
         Some(Frequency::Daily) => CalendarDays::Daily,
         None if is_timed => CalendarDays::Daily,
@@ -54,7 +68,14 @@ pub fn to_schedule(hints: &ScheduleHints) -> Result<Option<Schedule>, NotUnderst
 /// Returns the named days in order, with 0 for Monday.
 fn named_weekdays(hints: &ScheduleHints) -> Vec<usize> {
     // "Sun 09:00" and "every Sun" name a day, but "Sun exposure" does not.
-    let abbreviations_count = hints.frequency == Some(Frequency::Weekly) || !hints.times.is_empty();
+    let abbreviations_count = hints.frequency == Some(Frequency::Weekly)
+        || !hints.times.is_empty()
+        || hints
+            .abbreviated_weekdays
+            .iter()
+            .filter(|is_named| **is_named)
+            .count()
+            > 1;
     (0..DAYS_IN_WEEK)
         .filter(|&day| {
             hints.weekdays[day] || (abbreviations_count && hints.abbreviated_weekdays[day])
@@ -63,16 +84,18 @@ fn named_weekdays(hints: &ScheduleHints) -> Vec<usize> {
 }
 
 /// Returns the times at which to run, taking a part of the day such as "evening" into account.
-fn times_of_day(hints: &ScheduleHints, weekdays: &[usize]) -> Vec<Time> {
-    let Some(part_of_day) = hints.part_of_day else {
-        return hints.times.clone();
-    };
-    if !hints.times.is_empty() {
-        return hints
-            .times
-            .iter()
-            .map(|&time| shift_into(part_of_day, time))
-            .collect();
+fn times_of_day(hints: &ScheduleHints, weekdays: &[usize]) -> Result<Vec<Time>, ScheduleFault> {
+    let parts = &hints.parts_of_day;
+    let times = hints.times.iter();
+    match (&parts[..], &hints.times[..]) {
+        ([], _) => return Ok(hints.times.clone()),
+        (_, []) => {}
+        ([part], _) => return Ok(times.map(|&time| shift_into(*part, time)).collect()),
+        _ if parts.len() == times.len() => {
+            let pairs = parts.iter().zip(times);
+            return Ok(pairs.map(|(&part, &time)| shift_into(part, time)).collect());
+        }
+        _ => return Err(ScheduleFault::Count),
     }
     // A part of the day sets the time in "Daily (Morning)" and in "Morning routine". Elsewhere it
     // is a word of the title, as in "Summarise the morning paper".
@@ -80,9 +103,9 @@ fn times_of_day(hints: &ScheduleHints, weekdays: &[usize]) -> Vec<Time> {
     let is_whole_schedule =
         hints.starts_with_part_of_day && hints.interval.is_none() && !hints.every_beat;
     if names_days || is_whole_schedule {
-        vec![part_of_day.default_time()]
+        Ok(parts.iter().map(|part| part.default_time()).collect())
     } else {
-        Vec::new()
+        Ok(Vec::new())
     }
 }
 
@@ -111,19 +134,18 @@ enum CalendarDays {
     Monthly(Vec<i8>),
 }
 
-const LAST_DAY: i8 = 31;
 const DAYS_IN_SHORTEST_MONTH: i8 = 28;
 
 impl CalendarDays {
     /// The default is the 1st. The 29th and the 30th are refused, as they would skip February.
-    fn monthly(days: &[i8]) -> Result<Self, NotUnderstood> {
+    fn monthly(days: &[i8]) -> Result<Self, ScheduleFault> {
         let is_in_every_month = |&day: &i8| day <= DAYS_IN_SHORTEST_MONTH || day == LAST_DAY;
         if days.is_empty() {
             Ok(Self::Monthly(vec![1]))
         } else if days.iter().all(is_in_every_month) {
             Ok(Self::Monthly(days.to_vec()))
         } else {
-            Err(NotUnderstood)
+            Err(ScheduleFault::DayOfMonth)
         }
     }
 
@@ -177,7 +199,7 @@ fn capitalized_name(weekday: usize) -> String {
 }
 
 /// Builds a schedule with one cron pattern for each time. With no time, it is due from midnight.
-fn calendar_schedule(days: &CalendarDays, times: &[Time]) -> Result<Schedule, NotUnderstood> {
+fn calendar_schedule(days: &CalendarDays, times: &[Time]) -> Result<Schedule, ScheduleFault> {
     let is_timed = !times.is_empty();
     let mut description = days.description();
     if is_timed {

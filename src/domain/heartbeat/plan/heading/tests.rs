@@ -1,6 +1,8 @@
 //! Tests that headings are read as their writers mean them.
 
-use super::{SectionPurpose, parse_purpose, parse_schedule};
+use strum::IntoEnumIterator as _;
+
+use super::{ScheduleFault, SectionPurpose, parse_purpose, parse_schedule};
 
 #[track_caller]
 fn assert_schedule(expected: &str, headings: &[&str]) {
@@ -166,10 +168,134 @@ fn an_invalid_or_unsupported_schedule_is_refused() {
         "Next Monday",
         "Wednsday 9am",
         "End of day",
-        "Last day of the month",
         "Monthly (30th)",
     ] {
         assert!(parse_schedule(heading).is_err(), "{heading}");
+    }
+}
+
+#[test]
+fn a_schedule_is_read_to_its_end() {
+    for (expected, headings) in [
+        (
+            "monthly on day 31 or the last at 18:30",
+            &[
+                "Last day of the month 18:30",
+                "End of month, 6:30pm",
+                "Monthly (last day, 18:30)",
+                "月底 18:30",
+            ][..],
+        ),
+        (
+            "monthly on day 15 at 09:00",
+            &[
+                "15th of the month at 9",
+                "Monthly on day 15 at 9am",
+                "每月15号 9点",
+            ],
+        ),
+        (
+            "weekdays at 06:50",
+            &[
+                "Mon-Fri 6.50",
+                "Weekdays (6.50)",
+                "Werktags um 6.50 Uhr",
+                "По будням в 6:50",
+                "周一至周五 6点50分",
+                "平日 6時50分",
+            ],
+        ),
+        (
+            "daily at 09:00, 17:00",
+            &[
+                "Daily at 9 and 17",
+                "Twice daily (9am, 5pm)",
+                "每日两次 (9:00, 17:00)",
+            ],
+        ),
+        ("daily at 09:00, 18:00", &["Morning and evening"]),
+        (
+            "every Monday, Wednesday, Friday",
+            &["Mon/Wed/Fri", "每周一三五"],
+        ),
+        (
+            "every Friday at 17:00",
+            &[
+                "Cada viernes a las 17:00",
+                "Chaque vendredi à 17h",
+                "Jeden Freitag 17 Uhr",
+                "매주 금요일 오후 5시",
+                "كل جمعة الساعة 17:00",
+            ],
+        ),
+        (
+            "every 2h",
+            &[
+                "Alle 2 Stunden",
+                "Каждые 2 часа",
+                "2時間ごと",
+                "A cada 2 horas",
+                "每两小时",
+                "Setiap 2 jam",
+            ],
+        ),
+        (
+            "daily at 08:00",
+            &[
+                "Daily 08:00: prepare for the 10:00 call",
+                "Daily market summary (8am)",
+                "Berlin weather 08:00",
+            ],
+        ),
+    ] {
+        assert_schedule(expected, headings);
+    }
+}
+
+#[test]
+fn a_refusal_quotes_the_words_at_fault() {
+    use ScheduleFault::*;
+    for (heading, fault, words) in [
+        ("Mail (Daily 25:00)", Invalid, "25:00"),
+        ("Mail (every few days)", Period, "every few days"),
+        ("Daily 8-10 AM", Range, "8-10 AM"),
+        ("Daily 09:00 - 17:00", Range, "09:00"),
+        ("Daily 9am PST", Zone, "PST"),
+        ("Daily 9am Lisbon time", Zone, "Lisbon time"),
+        ("Daily 09:00 +08:00", Zone, "08:00"),
+        ("9:00 МСК (cron: 0 6 * * *)", Zone, "МСК"),
+        (
+            "Hourly during opening hours",
+            Condition,
+            "during opening hours",
+        ),
+        ("Daily (if it rains)", Condition, "if it rains"),
+        ("Daily before 9am", Condition, "before 9am"),
+        ("Mondays in March", Condition, "March"),
+        ("Mail (3x daily)", Count, "3x daily"),
+        ("Mail (every 2 days at 9am)", Mixed, "every 2 days at 9am"),
+        ("Daily and weekly", Mixed, "weekly"),
+        ("Last Friday 17:00", NthWeekday, "Last Friday 17:00"),
+        ("End of week 17:00", Relative, "End of week 17:00"),
+        ("Prepare for the 10:00 call", Topic, "10:00 call"),
+        ("Every 1h 30m", UnknownWords, "30m"),
+        ("Δευτέρα 09:00", UnknownWords, "Δευτέρα 09:00"),
+    ] {
+        assert_eq!(parse_schedule(heading), Err(fault.at(words)), "{heading}");
+    }
+}
+
+#[test]
+fn every_suggested_spelling_works() {
+    for fault in ScheduleFault::iter() {
+        let spellings: Vec<&str> = fault.advice().split('`').skip(1).step_by(2).collect();
+        assert!(!spellings.is_empty(), "{fault:?}");
+        for spelling in spellings {
+            assert!(
+                super::parse_whole_schedule(spelling, "").is_ok(),
+                "{spelling}"
+            );
+        }
     }
 }
 

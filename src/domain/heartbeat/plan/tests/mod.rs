@@ -1,5 +1,8 @@
 //! Tests which tasks and problems are found in whole files.
 
+mod not_tasks;
+mod own_schedules;
+
 use serde_json::json;
 
 use super::Plan;
@@ -7,8 +10,8 @@ use crate::base::config::Config;
 use crate::base::text::redact::Redactor;
 use crate::domain::testing::FakeTools;
 
-const SAMPLE_FILE: &str = include_str!("../../../../tests/fixtures/HEARTBEAT.md");
-const TEMPLATE: &str = include_str!("../../../../assets/templates/HEARTBEAT.md");
+const SAMPLE_FILE: &str = include_str!("../../../../../tests/fixtures/HEARTBEAT.md");
+const TEMPLATE: &str = include_str!("../../../../../assets/templates/HEARTBEAT.md");
 
 fn parse(file: &str) -> Plan {
     parse_with(file, &Config::default())
@@ -130,7 +133,6 @@ fn a_task_that_cannot_run_is_a_problem_with_its_line() {
         ("tasks:\n- name: a\n  interval: often\n  prompt: b", 2, "`often` was not understood"),
         ("tasks:\n- name: a\n  interval: 1h", 2, "no prompt"),
         ("tasks:\n- name: a\n  promt: b", 2, "`promt` is not a key"),
-        ("## Backup\nSchedule: daily at 02:00\n- Copy it", 2, "only a heading sets a schedule"),
         ("<!-- off\n- [ ] @memory_stats", 1, "comment is never closed"),
         ("```\n- [ ] @memory_stats", 1, "code fence is never closed"),
         (&with_credential, 1, "holds a credential"),

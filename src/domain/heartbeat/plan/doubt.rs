@@ -1,0 +1,112 @@
+//! Tells rules, records, examples and the like from tasks, by their titles and by their lines.
+//!
+//! Most titles do not decide alone. "Logs" is a record above "Restarted at noon", and a task above
+//! "Look for new errors".
+
+use super::lines::{Checkbox, PlanLine};
+use super::skipped::SkipReason;
+use super::speech::{gives_order, is_placeholder, is_prohibition, tells_of_past};
+use crate::domain::heartbeat::QUIET_REPLY;
+use crate::domain::heartbeat::words::{PlainText, word_lists};
+
+word_lists!("sections.txt":
+    RULES = "rules",
+    BACKGROUND = "background",
+    RECORDS = "records",
+    WHOLE_RECORD_TITLES = "whole record titles",
+    EXAMPLES = "examples",
+    NOT_WANTED = "not wanted",
+    EVENTS = "events",
+    WORK = "work",
+);
+
+/// How much a section's heading, and those above it, say about when it runs.
+#[derive(Clone, Copy, PartialEq)]
+pub enum ScheduleSource {
+    Nothing,
+    Inherited,
+    OwnHeading,
+}
+
+/// Returns what a title suggests that its section is, if that is not a task.
+pub fn suspect_title(title: &str) -> Option<SkipReason> {
+    let phrases: Vec<PlainText> = title
+        .split(['(', ')', '（', '）', '[', ']', ':', '：', '—', '–', '|'])
+        .flat_map(|phrase| phrase.split(" - "))
+        .map(PlainText::without_numbering)
+        .filter(|phrase| !phrase.as_str().is_empty())
+        .collect();
+    let (first, asides) = phrases.split_first()?;
+    let name = first.as_str();
+    let is_order = gives_order(name);
+    let names_work = WORK.occurs_in(name) || (is_order && name.is_ascii());
+    // "Completed tasks" names work, but none to do.
+    let is_finished = RECORDS.starts(first) && name.ends_with("tasks");
+    let is_off = |phrase: &PlainText| {
+        let rest = NOT_WANTED.strip_from(phrase.as_str());
+        rest.is_some_and(|rest| {
+            rest.is_empty() || (WORK.has(rest) && !is_order) || NOT_WANTED.has(rest)
+        }) || NOT_WANTED.occurs_unspaced_in(phrase.as_str())
+    };
+    let is_example = (EXAMPLES.occurs_in(name) && (!is_order || EXAMPLES.starts(first)))
+        || asides.iter().any(|aside| EXAMPLES.starts(aside));
+    if phrases.iter().any(is_off) {
+        Some(SkipReason::Disabled)
+    } else if is_example && !title.contains("example.") {
+        Some(SkipReason::Example)
+    } else if EVENTS.starts(first) || asides.iter().any(|aside| EVENTS.has(aside.as_str())) {
+        Some(SkipReason::Event)
+    } else if RULES.occurs_in(name) {
+        Some(if is_order {
+            SkipReason::Background
+        } else {
+            SkipReason::Rules
+        })
+    } else if RECORDS.occurs_in(name) && (!names_work || tells_of_past(name) || is_finished)
+        || WHOLE_RECORD_TITLES.has(name)
+    {
+        Some(SkipReason::Record)
+    } else {
+        (BACKGROUND.occurs_in(name) && !names_work).then_some(SkipReason::Background)
+    }
+}
+
+/// Returns why this prose is not a task, given what its title suggests.
+pub fn judge(
+    prose: &[PlanLine],
+    suspicion: Option<SkipReason>,
+    source: ScheduleSource,
+) -> Option<SkipReason> {
+    let lines: Vec<&PlanLine> = prose.iter().filter(|line| line.is_content()).collect();
+    let count = |test: fn(&str) -> bool| lines.iter().filter(|line| test(line.body())).count();
+    let is_mostly = |test| 2 * count(test) >= lines.len();
+    let is_order =
+        |line: &PlanLine| line.checkbox() == Some(Checkbox::Open) || gives_order(line.body());
+    let orders = lines.iter().filter(|line| is_order(line)).count();
+    // One verb in a long description does not make it a task.
+    let asks_for_work = is_order(lines.first()?) || 3 * orders >= lines.len();
+
+    match (suspicion, source) {
+        (Some(SkipReason::Disabled | SkipReason::Example), _) => suspicion,
+        _ if count(is_placeholder) == lines.len() => Some(SkipReason::Placeholder),
+        (Some(SkipReason::Record), _) if !asks_for_work && is_mostly(tells_of_past) => suspicion,
+        (_, ScheduleSource::OwnHeading) => None,
+        (Some(SkipReason::Rules), _) | (Some(SkipReason::Event), ScheduleSource::Nothing) => {
+            suspicion
+        }
+        (Some(_), ScheduleSource::Nothing) if !asks_for_work => suspicion,
+        _ if orders > 0 => None,
+        _ if is_mostly(is_prohibition) => Some(SkipReason::Rules),
+        _ if is_mostly(tells_of_past) => Some(SkipReason::Record),
+        _ if count(is_about_quiet_reply) == lines.len() => Some(SkipReason::Rules),
+        _ => None,
+    }
+}
+
+/// Recognises a short line such as "If all is well, reply HEARTBEAT_OK".
+fn is_about_quiet_reply(line: &str) -> bool {
+    const MAX_WORDS: usize = 14;
+    line.contains(QUIET_REPLY)
+        && line.split_whitespace().count() <= MAX_WORDS
+        && !line.contains(". ")
+}

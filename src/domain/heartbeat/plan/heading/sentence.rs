@@ -1,0 +1,189 @@
+//! Finds the words with which a line of a task says when to do it.
+//!
+//! Only three places count: the start of the line, a bracket of its own, and the end of a simple
+//! sentence. A time anywhere else is what the task is about.
+
+use std::ops::Range;
+
+use super::leftovers::is_qualifier;
+use super::periods::{BEAT_WORDS, FREQUENCY_WORDS, parse_unit};
+use super::positions::{fits_schedule, is_about_time, is_filler};
+use super::tokenizer::TokenizedText;
+use super::tokens::HeadingToken;
+use crate::domain::heartbeat::plan::speech::{gives_order, is_prohibition};
+use crate::domain::heartbeat::words::{PlainText, word_lists};
+
+word_lists!("schedule-words.txt": CLAUSE_WORDS = "clause words");
+
+/// Only this much of a line is looked at.
+const MAX_LINE_BYTES: usize = 600;
+const REPEAT_WORDS: &[&str] = &["every", "each", "once", "twice"];
+
+pub struct InlineSchedule {
+    /// The schedule as it was written.
+    pub words: String,
+    pub placement: SchedulePlacement,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum SchedulePlacement {
+    /// "Mondays: water the plants", "Water the plants (Mondays)".
+    SetApart,
+    /// "Water the plants every Monday".
+    InSentence,
+    /// "Remind me of the call at 15:00", which may or may not say when to run.
+    Ambiguous,
+}
+
+pub fn find(line: &str) -> Option<InlineSchedule> {
+    let line = without_quotations(&line[..line.floor_char_boundary(MAX_LINE_BYTES)]);
+    let text = TokenizedText::new(&line);
+    if !text.tokens.iter().any(is_about_time) || is_prohibition(&line) {
+        return None;
+    }
+    let (range, placement) = at_start(&text)
+        .or_else(|| in_brackets(&text))
+        .or_else(|| (2..text.tokens.len()).find_map(|end| ending_at(&text, end)))?;
+    Some(InlineSchedule {
+        words: text.written(range).to_owned(),
+        placement,
+    })
+}
+
+/// Whether a line is nothing but a schedule, such as "Every Monday:".
+pub fn is_only_schedule(line: &str) -> bool {
+    let tokens = TokenizedText::new(line).tokens;
+    tokens.iter().any(is_about_time) && (1..tokens.len()).all(|index| fits_schedule(&tokens, index))
+}
+
+/// Code and quoted words never say when to run, so each is replaced with a neutral word.
+fn without_quotations(line: &str) -> String {
+    let pieces = line.split(['`', '"', '“', '”']).enumerate();
+    let kept = pieces.map(|(index, piece)| if index % 2 == 0 { piece } else { "it" });
+    kept.collect::<Vec<_>>().join(" ")
+}
+
+type FoundWords = (Range<usize>, SchedulePlacement);
+
+fn at_start(text: &TokenizedText) -> Option<FoundWords> {
+    let tokens = &text.tokens;
+    let start = tokens.iter().position(|token| !token.is_break())?;
+    let mut end = start;
+    while fits_schedule(tokens, end) && !text.is_written_break(end) {
+        end += 1;
+    }
+    let last = (start..end).rfind(|&index| !is_filler(&tokens[index]))?;
+    let run = &tokens[start..=last];
+    let opening = run.iter().find(|token| !is_filler(token))?;
+    // "Last Monday's notes" and "The 10:00 call" are topics.
+    let is_noun_phrase =
+        run[0].is_one_of(&["last", "the", "a", "in"]) && !text.is_written_break(end);
+    if !run.iter().any(is_about_time) || !names_period(run) || is_noun_phrase {
+        return None;
+    }
+    let after = text.written_after(last).trim_start_matches(['*', '_', ' ']);
+    // "Weekends: stay quiet" is a rule.
+    if is_prohibition(after) {
+        return None;
+    }
+    // "Daily (09:00):" and "09:00 - 17:00" go on after their break.
+    if text.is_written_break(end) && end + 1 < tokens.len() {
+        let more = text.rest_of_phrase(end + 1);
+        if is_schedule_run(tokens, more.clone()) {
+            return Some((start..more.end, SchedulePlacement::SetApart));
+        }
+    }
+    let is_set_apart = text.is_written_break(last + 1) || after.starts_with([',', '→']);
+    let repeats = opening.is_one_of(REPEAT_WORDS);
+    let is_timed = run.iter().any(HeadingToken::is_time);
+    if !is_set_apart && is_qualifier(&tokens[end]) && (repeats || is_timed) {
+        Some((
+            start..text.rest_of_phrase(end).end,
+            SchedulePlacement::SetApart,
+        ))
+    } else if is_set_apart || repeats || (is_timed && (run.len() > 1 || gives_order(after))) {
+        Some((start..last + 1, SchedulePlacement::SetApart))
+    } else {
+        is_timed.then_some((start..last + 1, SchedulePlacement::Ambiguous))
+    }
+}
+
+fn is_schedule_run(tokens: &[HeadingToken], mut range: Range<usize>) -> bool {
+    tokens[range.clone()].iter().any(is_about_time)
+        && fits_schedule(tokens, range.start)
+        && range.all(|index| fits_schedule(tokens, index) || is_qualifier(&tokens[index]))
+}
+
+/// A bracket with only a time or a date may be about the topic: "Prepare the call (10:00)".
+fn in_brackets(text: &TokenizedText) -> Option<FoundWords> {
+    let tokens = &text.tokens;
+    (1..tokens.len() - 1).find_map(|open| {
+        if !matches!(text.written(open..open + 1), "(" | "[" | "-") || !tokens[open].is_break() {
+            return None;
+        }
+        let close = (open + 1..tokens.len()).find(|&index| text.is_written_break(index))?;
+        let inside = open + 1..close;
+        let is_schedule = is_schedule_run(tokens, inside.clone())
+            && tokens[inside.clone()].iter().any(says_repeat)
+            && !has_clause_word(text.written(0..open));
+        is_schedule.then_some((inside, SchedulePlacement::SetApart))
+    })
+}
+
+/// Finds a schedule that runs up to the token `end`, if a sentence ends there.
+fn ending_at(text: &TokenizedText, end: usize) -> Option<FoundWords> {
+    if !text.is_written_break(end) {
+        return None;
+    }
+    let tokens = &text.tokens;
+    let before =
+        (1..end).rfind(|&index| !fits_schedule(tokens, index) || text.is_written_break(index))?;
+    let start = (before + 1..end).find(|&index| {
+        says_repeat(&tokens[index])
+            || tokens[index].is_one_of(&["at", "on"])
+            || tokens[index + 1].is_one_of(&["times", "x"])
+    })?;
+    let run = &tokens[start..end];
+    if tokens[before].is_break()
+        || has_clause_word(text.written(0..start))
+        || tokens[start - 1].is_one_of(&["the", "a", "for", "of"])
+    {
+        return None;
+    }
+    // In other languages an adjective follows its noun, so a lone "diario" is not a schedule.
+    let is_whole = names_period(run)
+        && (!run[0].is_one_of(FREQUENCY_WORDS)
+            || run.len() > 1
+            || text.written(start..end).eq_ignore_ascii_case(run[0].word()));
+    let repeats =
+        run.iter().any(says_repeat) || run.iter().any(|token| token.is_one_of(&["times", "x"]));
+    if repeats && is_whole {
+        Some((start..end, SchedulePlacement::InSentence))
+    } else {
+        let is_timed = run.iter().any(HeadingToken::is_time);
+        is_timed.then_some((start..end, SchedulePlacement::Ambiguous))
+    }
+}
+
+/// Whether there is more to the words than "each one" or "once a".
+fn names_period(run: &[HeadingToken]) -> bool {
+    run.iter().any(|token| {
+        (is_about_time(token) && !token.is_one_of(REPEAT_WORDS) && token.word() != "per")
+            || parse_unit(token.word()).is_some()
+            || token.is_one_of(&["month", "months", "year"])
+            || (token.is_one_of(BEAT_WORDS) && !is_filler(token))
+    })
+}
+
+/// Recognises "every", "daily", "Mondays" and the like.
+fn says_repeat(token: &HeadingToken) -> bool {
+    let is_plural_day = token.word().ends_with("days") && is_about_time(token);
+    token.is_one_of(REPEAT_WORDS)
+        || token.is_one_of(FREQUENCY_WORDS)
+        || is_plural_day
+        || token.word() == "weekends"
+}
+
+fn has_clause_word(words: &str) -> bool {
+    CLAUSE_WORDS.occurs_in(PlainText::of(words).as_str())
+}

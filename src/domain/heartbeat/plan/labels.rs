@@ -1,0 +1,119 @@
+//! Reads lines such as "Time: 06:45" and "Frequency: daily".
+
+use jiff::tz::TimeZone;
+
+use super::heading::{self, NotUnderstood, ScheduleFault};
+use super::lines::PlanLine;
+use crate::domain::heartbeat::words::{PlainText, word_lists};
+
+word_lists!("schedule-words.txt":
+    FREQUENCY_LABELS = "frequency labels",
+    TIME_LABELS = "time labels",
+    ZONE_LABELS = "zone labels",
+    APPOINTMENT_LABELS = "appointment labels",
+);
+
+/// What the labelled lines of one task say about its schedule.
+pub struct LabelledSchedule {
+    /// The first of those lines.
+    pub line: usize,
+    /// Their values, joined.
+    pub words: Result<String, NotUnderstood>,
+}
+
+/// A line such as "Timezone: Asia/Tokyo".
+pub struct DeclaredZone {
+    pub line: usize,
+    pub zone: TimeZone,
+}
+
+impl DeclaredZone {
+    /// Two names may stand for the same clocks, so they are compared in winter and in summer.
+    pub fn agrees_with(&self, zone: &TimeZone) -> bool {
+        const JANUARY: jiff::Timestamp = jiff::Timestamp::constant(1_768_000_000, 0);
+        const JULY: jiff::Timestamp = jiff::Timestamp::constant(1_784_000_000, 0);
+        [JANUARY, JULY]
+            .into_iter()
+            .all(|time| self.zone.to_offset(time) == zone.to_offset(time))
+    }
+
+    pub fn problem(&self) -> String {
+        let name = self.zone.iana_name().unwrap_or_default();
+        format!(
+            "the heartbeat is not in the time zone `{name}`, so tasks with a time of day do not run; \
+             remove this line, or run: mudpuppy config set heartbeat.activeHours.timezone {name}"
+        )
+    }
+}
+
+/// Whether a label, or the header of a table's column, may be that of a schedule.
+pub fn is_schedule_label(label: &str) -> bool {
+    let label = PlainText::of(label);
+    FREQUENCY_LABELS.has(label.as_str()) || TIME_LABELS.has(label.as_str())
+}
+
+/// Whether the value under such a label is meant as a schedule. "Time: 5 minutes" is not.
+pub fn is_schedule_value(label: &str, value: &str) -> bool {
+    let is_frequency = FREQUENCY_LABELS.has(PlainText::of(label).as_str());
+    value.contains(char::is_alphanumeric)
+        && (is_frequency || heading::starts_like_schedule(value) || heading::names_schedule(value))
+}
+
+pub fn sets_schedule(line: &PlanLine) -> bool {
+    split(line)
+        .is_some_and(|(label, value)| is_schedule_label(label) && is_schedule_value(label, value))
+}
+
+/// Reads the least indented of `lines`. Those further in belong to an item of their own.
+pub fn find_schedule(lines: &[PlanLine]) -> Option<LabelledSchedule> {
+    let content = lines.iter().filter(|line| line.is_content());
+    let indent = content.clone().map(|line| line.indent).min()?;
+    let own_lines = content.filter(|line| line.indent == indent);
+    let labelled: Vec<&PlanLine> = own_lines
+        .clone()
+        .filter(|line| sets_schedule(line))
+        .collect();
+    let line = labelled.first()?.number;
+    let (labels, values): (Vec<&str>, Vec<&str>) = labelled.into_iter().filter_map(split).unzip();
+    let words = values.join("; ");
+
+    let is_appointment = own_lines
+        .filter_map(split)
+        .any(|(label, _)| APPOINTMENT_LABELS.has(PlainText::of(label).as_str()));
+    let words = if is_appointment {
+        Err(ScheduleFault::Topic.at(&words))
+    } else if labels[1..].contains(&labels[0]) {
+        Err(ScheduleFault::Conflict.at(&words))
+    } else {
+        Ok(words)
+    };
+    Some(LabelledSchedule { line, words })
+}
+
+pub fn find_zone(lines: &[PlanLine]) -> Option<DeclaredZone> {
+    lines
+        .iter()
+        .filter(|line| line.is_content())
+        .find_map(|line| {
+            let (label, value) = split(line)?;
+            if !ZONE_LABELS.has(PlainText::of(label).as_str()) {
+                return None;
+            }
+            let name = value
+                .split([' ', ',', '(', '（'])
+                .next()?
+                .trim_end_matches('.');
+            let zone = TimeZone::get(name).ok()?;
+            Some(DeclaredZone {
+                line: line.number,
+                zone,
+            })
+        })
+}
+
+/// Splits "**Label:** value" into the two, without their emphasis.
+fn split(line: &PlanLine) -> Option<(&str, &str)> {
+    let (label, value) = line.body().split_once([':', '：'])?;
+    let value = value.strip_prefix("**").unwrap_or(value);
+    Some((label, value.trim().trim_matches('`')))
+}

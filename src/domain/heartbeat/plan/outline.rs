@@ -1,0 +1,91 @@
+//! Groups the lines of `HEARTBEAT.md` by heading, and joins subsections to the task above them.
+
+use super::lines::{LineKind, PlanLine};
+use super::section_reader::SectionReader;
+use super::sections::PlanSection;
+use super::skipped::SkipReason;
+use crate::domain::context::ToolRunner;
+
+/// Returns the sections of the file in order.
+pub fn parse(lines: &[PlanLine], tools: &dyn ToolRunner) -> Vec<PlanSection> {
+    let mut sections = split_at_headings(lines, tools);
+    // In a file that is only paragraphs, the first of them are the task and not an introduction.
+    let has_introduction = sections
+        .iter()
+        .any(|section| section.level >= 2 || section.has_listed_tasks());
+    for section in &mut sections {
+        section.drop_if_turned_off();
+    }
+    let mut sections = merge_steps(sections);
+
+    let first_heading_line = lines
+        .iter()
+        .find(|line| line.is_heading())
+        .map_or(1, |line| line.number);
+    for section in &mut sections {
+        let is_top_of_file = section.level <= 1 && section.line <= first_heading_line;
+        let is_introduction = has_introduction
+            && is_top_of_file
+            && !section.has_own_schedule_or_purpose
+            && !section.has_list_items();
+        section.settle(is_introduction);
+    }
+    sections
+}
+
+fn split_at_headings(lines: &[PlanLine], tools: &dyn ToolRunner) -> Vec<PlanSection> {
+    let mut preamble = PlanSection::new(None, 0, 1, "");
+    let mut rest = SectionReader::read(&mut preamble, lines, tools);
+    preamble.read_own_schedule();
+    let mut sections = vec![preamble];
+    // These are the indices of the sections that a heading can be nested in, the outermost first.
+    let mut ancestors: Vec<usize> = Vec::new();
+    while let Some((heading, below)) = rest.split_first()
+        && let LineKind::Heading { level, title } = &heading.kind
+    {
+        ancestors.retain(|&index| sections[index].level < *level);
+        let parent = ancestors.last().map(|&index| &sections[index]);
+        let mut section = PlanSection::new(parent, *level, heading.number, title);
+        rest = SectionReader::read(&mut section, below, tools);
+        section.read_own_schedule();
+        if let Some(above) = sections.last_mut()
+            && above.level < section.level
+            && matches!(
+                above.skip_reason,
+                Some(SkipReason::Empty | SkipReason::NothingToRun)
+            )
+        {
+            // A heading that only groups others is accounted for by them.
+            above.skip_reason = None;
+        }
+        ancestors.push(sections.len());
+        sections.push(section);
+    }
+    sections
+}
+
+/// Moves the prose of subsections into the task that began above them, as its steps. A subsection
+/// that names a schedule or a purpose stays a task of its own.
+fn merge_steps(sections: Vec<PlanSection>) -> Vec<PlanSection> {
+    let mut merged: Vec<PlanSection> = Vec::new();
+    // This is the index in `merged` of the section whose task can take more steps.
+    let mut open_task: Option<usize> = None;
+    for mut section in sections {
+        if open_task.is_some_and(|index| merged[index].level >= section.level) {
+            open_task = None;
+        }
+        if section.has_prose() {
+            match open_task {
+                Some(index) if section.is_step_of(&merged[index]) => {
+                    merged[index].prose.push(section.heading_line());
+                    merged[index].prose.append(&mut section.prose);
+                }
+                _ if section.set_aside_if_doubted() => {}
+                None if section.level >= 2 => open_task = Some(merged.len()),
+                _ => {}
+            }
+        }
+        merged.push(section);
+    }
+    merged
+}

@@ -1,0 +1,177 @@
+//! Splits a section's prose into tasks. All of it is one task, but for each item, paragraph or row
+//! of a table that names a schedule of its own.
+
+use super::heading::NotUnderstood;
+use super::labels;
+use super::lines::{LineKind, PlanLine};
+use super::schedule::Schedule;
+use super::timing::SectionTiming;
+
+/// Items that are nested deeper than this are details of the one above.
+const MAX_DEPTH: usize = 3;
+
+/// A piece of prose with its own schedule.
+pub struct ScheduledPart {
+    pub line: usize,
+    pub title: String,
+    /// The piece, after the lines that lead up to it.
+    pub lines: Vec<PlanLine>,
+    pub schedule: Result<Schedule, NotUnderstood>,
+}
+
+pub struct SplitProse {
+    pub parts: Vec<ScheduledPart>,
+    /// What runs on the section's schedule. It is empty if only a lead-in is left.
+    pub rest: Vec<PlanLine>,
+}
+
+pub fn split(prose: &[PlanLine], timing: &SectionTiming) -> SplitProse {
+    let mut splitter = ProseSplitter {
+        timing,
+        parts: Vec::new(),
+    };
+    let mut rest = splitter.take_parts(prose, &[], 0);
+    let parts = splitter.parts;
+    let leads_up = |line: &PlanLine| {
+        let is_shared = parts
+            .iter()
+            .any(|part| part.lines.iter().any(|shared| shared.number == line.number));
+        !line.is_content() || is_shared
+    };
+    if !parts.is_empty() && rest.iter().all(leads_up) {
+        rest.clear();
+    }
+    SplitProse { parts, rest }
+}
+
+struct ProseSplitter<'a> {
+    timing: &'a SectionTiming,
+    parts: Vec<ScheduledPart>,
+}
+
+impl ProseSplitter<'_> {
+    /// Takes the parts out of `lines`, and returns the others. `context` leads up to all of them.
+    fn take_parts(
+        &mut self,
+        lines: &[PlanLine],
+        context: &[PlanLine],
+        depth: usize,
+    ) -> Vec<PlanLine> {
+        let mut kept = Vec::new();
+        let mut lead_in = context.to_vec();
+        let mut rest = lines;
+        while let Some(first) = rest.first() {
+            let (block, after) = rest.split_at(block_length(rest));
+            rest = after;
+            if is_table_row(first) {
+                kept.extend(self.take_rows(block, &lead_in));
+                continue;
+            }
+            if let Some(schedule) = self.schedule_of(block) {
+                self.add(first, first.body(), [&lead_in, block].concat(), schedule);
+                continue;
+            }
+            kept.push(first.clone());
+            // As text, an item that leads up to a part is not ticked off with it.
+            let as_text = PlanLine {
+                kind: LineKind::Text,
+                ..first.clone()
+            };
+            if first.is_heading() {
+                lead_in = vec![as_text];
+            } else if block.len() > 1 && depth < MAX_DEPTH {
+                let context = [&lead_in[..], &[as_text]].concat();
+                kept.extend(self.take_parts(&block[1..], &context, depth + 1));
+            } else if first.kind == LineKind::Text
+                && (first.text.ends_with([':', '：'])
+                    || rest
+                        .iter()
+                        .find(|line| line.is_content())
+                        .is_some_and(PlanLine::is_list_item))
+            {
+                lead_in = [context, &[as_text]].concat();
+            } else {
+                kept.extend_from_slice(&block[1..]);
+            }
+        }
+        kept
+    }
+
+    /// The schedule of an item is in its first line, or in labelled lines under that.
+    fn schedule_of(&self, block: &[PlanLine]) -> Option<Result<Schedule, NotUnderstood>> {
+        let first = &block[0];
+        // An indented line of text continues a sentence.
+        if !first.is_list_item() && (first.kind != LineKind::Text || first.indent > 0) {
+            return None;
+        }
+        match labels::find_schedule(&block[1..]) {
+            Some(labelled) => Some(
+                labelled
+                    .words
+                    .and_then(|words| self.timing.of_value(&words)),
+            ),
+            None => self.timing.of_line(first),
+        }
+    }
+
+    /// In a table with a column such as "Schedule", each row that fills it in is a task.
+    fn take_rows(&mut self, table: &[PlanLine], lead_in: &[PlanLine]) -> Vec<PlanLine> {
+        let (head, rows) = table.split_at(table.len().min(2));
+        let mut kept = head.to_vec();
+        for row in rows {
+            let (schedule_cells, other_cells): (Vec<_>, Vec<_>) =
+                cells(&head[0]).zip(cells(row)).partition(|(label, value)| {
+                    labels::is_schedule_label(label) && labels::is_schedule_value(label, value)
+                });
+            if schedule_cells.is_empty() {
+                kept.push(row.clone());
+                continue;
+            }
+            let values: Vec<&str> = schedule_cells.iter().map(|(_, value)| *value).collect();
+            let mut names = other_cells.iter().map(|(_, value)| *value);
+            let title = names
+                .find(|value| value.contains(char::is_alphabetic))
+                .unwrap_or(row.body());
+            let lines = [lead_in, head, std::slice::from_ref(row)].concat();
+            self.add(row, title, lines, self.timing.of_value(&values.join("; ")));
+        }
+        kept
+    }
+
+    fn add(
+        &mut self,
+        first: &PlanLine,
+        title: &str,
+        lines: Vec<PlanLine>,
+        schedule: Result<Schedule, NotUnderstood>,
+    ) {
+        self.parts.push(ScheduledPart {
+            line: first.number,
+            title: title.replace("**", ""),
+            lines,
+            schedule,
+        });
+    }
+}
+
+/// Counts the lines of the table or the list item that `lines` start with. Any other line is alone.
+fn block_length(lines: &[PlanLine]) -> usize {
+    let first = &lines[0];
+    let belongs = |line: &&PlanLine| {
+        if is_table_row(first) {
+            return is_table_row(line);
+        }
+        let is_nested =
+            line.indent > first.indent || matches!(line.kind, LineKind::Blank | LineKind::Code);
+        first.is_list_item() && is_nested
+    };
+    1 + lines[1..].iter().take_while(belongs).count()
+}
+
+fn is_table_row(line: &PlanLine) -> bool {
+    line.kind == LineKind::Text && line.body().starts_with('|')
+}
+
+fn cells(row: &PlanLine) -> impl Iterator<Item = &str> {
+    row.body().trim_matches('|').split('|').map(str::trim)
+}

@@ -1,0 +1,106 @@
+//! The parts of the file that are not tasks, each with the reason.
+
+use serde::Serialize;
+
+/// A section that does not run, although nothing is wrong with it.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+pub struct SkippedSection {
+    pub line: usize,
+    /// Its heading, or else its first line. Secrets are masked.
+    pub title: String,
+    pub reason: SkipReason,
+    /// Says why it does not run, and how to make it.
+    pub text: &'static str,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub enum SkipReason {
+    Rules,
+    Background,
+    Introduction,
+    Event,
+    Record,
+    PastDate,
+    Example,
+    Disabled,
+    Placeholder,
+    OnlyCode,
+    Done,
+    /// A heading that names a schedule, with nothing under it.
+    NothingToRun,
+    /// Any other heading with nothing under it.
+    Empty,
+}
+
+impl SkippedSection {
+    pub fn new(line: usize, title: String, reason: SkipReason) -> Self {
+        Self {
+            line,
+            title,
+            reason,
+            text: reason.explanation(),
+        }
+    }
+
+    pub fn describe(&self) -> String {
+        format!("`{}` {}", self.title, self.text)
+    }
+
+    /// The word for this kind of section in lists.
+    pub fn kind(&self) -> &'static str {
+        if self.reason.makes_notes() {
+            "notes"
+        } else {
+            "skipped"
+        }
+    }
+}
+
+impl SkipReason {
+    /// Whether the section's text is sent along with each prose task.
+    pub fn makes_notes(self) -> bool {
+        matches!(
+            self,
+            Self::Rules | Self::Background | Self::Introduction | Self::Event
+        )
+    }
+
+    fn explanation(self) -> &'static str {
+        match self {
+            Self::Rules => {
+                "reads as rules, which go along with each prose task; to run it, add a schedule such as (every beat) to its heading"
+            }
+            Self::Background => {
+                "asks for nothing, so it goes along with each prose task; to run it, add a schedule such as (every beat) to its heading"
+            }
+            Self::Introduction => {
+                "reads as an introduction, which goes along with each prose task; to run it, make it a list item"
+            }
+            Self::Event => {
+                "waits for an event, so it only goes along with each prose task; to run it, give it a heading with a schedule"
+            }
+            Self::Record => {
+                "reads as a record of what has happened; to run it, give it another heading, with a schedule such as (every beat)"
+            }
+            Self::PastDate => {
+                "had a date in the past when it was first seen, as a diary has; to run it, give it a later date, or put it under One-time"
+            }
+            Self::Example => {
+                "reads as an example or a template; to run it, put it under a heading that does not say so"
+            }
+            Self::Disabled => {
+                "is turned off by its heading, or one above it; to run it, take out the words that say so"
+            }
+            Self::Placeholder => "only says that there is nothing to do; write a task in its place",
+            Self::OnlyCode => {
+                "holds only a code block; to run it, add a sentence that says what to do with it"
+            }
+            Self::Done => "has only ticked items; to run one again, clear its box",
+            Self::NothingToRun => {
+                "has nothing under it; write the task on the lines below its heading"
+            }
+            Self::Empty => "has nothing under it",
+        }
+    }
+}

@@ -1,0 +1,165 @@
+//! Works out a section's schedule from its heading, those above it, and its own lines.
+
+use super::doubt::ScheduleSource;
+use super::heading::sentence::{self, InlineSchedule, SchedulePlacement};
+use super::heading::{self, NotUnderstood, ScheduleFault};
+use super::labels;
+use super::lines::{LineKind, PlanLine};
+use super::schedule::Schedule;
+
+#[derive(Clone)]
+pub struct SectionTiming {
+    pub schedule: Result<Schedule, BadSchedule>,
+    pub source: ScheduleSource,
+    /// The words that the schedule was read from. They are empty if nothing names one.
+    words: String,
+}
+
+/// A line whose schedule was not understood.
+#[derive(Clone, PartialEq)]
+pub struct BadSchedule {
+    pub line: usize,
+    pub error: NotUnderstood,
+}
+
+impl SectionTiming {
+    /// What the heading does not say is inherited from `parent`.
+    pub fn of_heading(parent: Option<&Self>, line: usize, title: &str) -> Self {
+        let mut timing = parent.cloned().unwrap_or(Self {
+            schedule: Ok(Schedule::EveryBeat),
+            source: ScheduleSource::Nothing,
+            words: String::new(),
+        });
+        if timing.source == ScheduleSource::OwnHeading {
+            timing.source = ScheduleSource::Inherited;
+        }
+        let Some(own) = heading::parse_schedule(title).transpose() else {
+            return timing;
+        };
+        // A time under a heading that names days means both. A bare time is parsed as a daily
+        // schedule, so only its words tell the two apart.
+        let lowercase = title.to_lowercase();
+        let says_daily = lowercase.contains("daily") || lowercase.contains("every");
+        let names_only_a_time =
+            own.as_ref().is_ok_and(Schedule::is_daily_at_set_times) && !says_daily;
+        if names_only_a_time
+            && timing
+                .schedule
+                .as_ref()
+                .is_ok_and(Schedule::names_only_days)
+        {
+            timing.words = format!("{} ({title})", timing.words);
+            timing.set(
+                line,
+                heading::parse_schedule(&timing.words).map(Option::unwrap_or_default),
+            );
+        } else {
+            timing.words = title.to_owned();
+            timing.set(line, own);
+        }
+        // A date says nothing about whether the section is a task: "Rules (as of 2027-03-01)".
+        let is_recurring = timing
+            .schedule
+            .as_ref()
+            .is_ok_and(|schedule| !schedule.is_date());
+        timing.source = if is_recurring {
+            ScheduleSource::OwnHeading
+        } else {
+            ScheduleSource::Nothing
+        };
+        timing
+    }
+
+    pub fn is_named(&self) -> bool {
+        !self.words.is_empty()
+    }
+
+    /// Applies lines such as "Time: 06:45". They complete the heading, and may not contradict it.
+    pub fn apply_labels(&mut self, prose: &[PlanLine]) {
+        let Some(labelled) = labels::find_schedule(prose).filter(|_| self.schedule.is_ok()) else {
+            return;
+        };
+        let schedule = labelled.words.and_then(|words| {
+            let schedule = heading::parse_whole_schedule(&words, &self.words)?;
+            self.adopt(&words, schedule)
+        });
+        self.set(labelled.line, schedule);
+    }
+
+    /// Applies an opening sentence such as "Every Monday at 9, do the following".
+    pub fn apply_opening_sentence(&mut self, prose: &[PlanLine]) {
+        let mut content = prose.iter().filter(|line| line.is_content());
+        let Some(first) = content.next().filter(|line| is_sentence(line)) else {
+            return;
+        };
+        // Where several paragraphs name a schedule, each is a task.
+        if content.any(|line| is_sentence(line) && self.of_line(line).is_some()) {
+            return;
+        }
+        if let Some(inline) = sentence::find(first.body())
+            && let Some(schedule) = self.of_inline(&inline)
+        {
+            let schedule = schedule.and_then(|schedule| self.adopt(&inline.words, schedule));
+            self.set(first.number, schedule);
+        }
+    }
+
+    /// Returns the schedule that a line names for itself, if it differs from the section's.
+    pub fn of_line(&self, line: &PlanLine) -> Option<Result<Schedule, NotUnderstood>> {
+        if labels::sets_schedule(line) {
+            return None;
+        }
+        self.of_inline(&sentence::find(line.body())?)
+    }
+
+    /// Reads words that can only be a schedule, such as a cell of a table.
+    pub fn of_value(&self, words: &str) -> Result<Schedule, NotUnderstood> {
+        heading::parse_whole_schedule(words, &self.words)
+    }
+
+    fn of_inline(&self, inline: &InlineSchedule) -> Option<Result<Schedule, NotUnderstood>> {
+        let current = self.schedule.as_ref().ok()?;
+        let words = &inline.words;
+        let alone = heading::parse_schedule(words).transpose()?;
+        // Under "Daily 07:00", the items "09:00 standup" and "2027-03-01: tax" are an agenda.
+        let is_bare_time = alone.as_ref().is_ok_and(Schedule::is_daily_at_set_times)
+            && !heading::names_days(words);
+        let is_agenda = (is_bare_time && heading::names_clock_time(&self.words))
+            || (self.is_named() && alone.as_ref().is_ok_and(Schedule::is_date));
+        let adds_time = current.names_only_days() && heading::names_clock_time(words);
+        let schedule = match inline.placement {
+            _ if is_agenda => return None,
+            SchedulePlacement::Ambiguous if adds_time || !self.is_named() => {
+                Err(ScheduleFault::Topic.at(words))
+            }
+            SchedulePlacement::Ambiguous => return None,
+            SchedulePlacement::InSentence if self.is_named() && !adds_time => return None,
+            _ => heading::parse_schedule_under(words, &self.words).transpose()?,
+        };
+        (schedule.as_ref() != Ok(current)).then_some(schedule)
+    }
+
+    /// Takes on a schedule from the section's lines, unless its own heading says otherwise.
+    fn adopt(&mut self, words: &str, schedule: Schedule) -> Result<Schedule, NotUnderstood> {
+        if let Ok(current) = &self.schedule
+            && self.source == ScheduleSource::OwnHeading
+            && *current != schedule
+        {
+            let is_exact =
+                heading::names_clock_time(&self.words) || current.is_interval_under_a_week();
+            if is_exact {
+                return Err(ScheduleFault::Conflict.at(words));
+            }
+        }
+        self.words = format!("{} ({words})", self.words);
+        Ok(schedule)
+    }
+
+    fn set(&mut self, line: usize, schedule: Result<Schedule, NotUnderstood>) {
+        self.schedule = schedule.map_err(|error| BadSchedule { line, error });
+    }
+}
+
+fn is_sentence(line: &PlanLine) -> bool {
+    line.kind == LineKind::Text && line.indent == 0 && !line.text.starts_with('|')
+}
