@@ -249,7 +249,8 @@ impl Agenda {
             let earliest = if self.is_after_last_beat(due_at) {
                 due_at.max(self.now)
             } else {
-                interval_beat
+                // Before the first beat of all, a task may not be due yet.
+                interval_beat.max(due_at)
             };
             let Some(run) = hours.next_open_time(earliest) else {
                 break;

@@ -57,6 +57,9 @@ impl<'a> PlanChange<'a> {
         if let Some(section) = self.newly_skipped.first() {
             clauses.push(format!("line {} is not a task", section.line));
         }
+        if self.has_new_notes {
+            clauses.push("the notes changed".to_owned());
+        }
         if clauses.is_empty() {
             clauses.push("the same tasks as before".to_owned());
         }

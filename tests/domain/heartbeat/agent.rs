@@ -100,7 +100,9 @@ fn a_quiet_reply_keeps_its_words_but_is_not_announced() {
     let audited = &home.audit_entries_of("heartbeat_agent")[0];
     assert_has(&audited["output"]["reply"], "Nothing to report.");
     let console = home.console(100, 24);
-    assert!(!console.wait_for("Heartbeat").contains("1 new"));
+    console.press("3");
+    let screen = console.wait_for("Last: done at 12:00: Nothing to report.");
+    assert!(!screen.contains(" reply  "), "{screen}");
 }
 
 #[test]

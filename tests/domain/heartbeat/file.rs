@@ -47,6 +47,12 @@ fn explain_lists_the_tasks_and_their_next_runs_however_the_file_is_saved() {
 
     let saved_on_windows = format!("\u{FEFF}{}", SAMPLE_FILE.replace('\n', " \r\n"));
     assert_eq!(explain(&home, &saved_on_windows), rows);
+
+    let labelled = "\u{FEFF}## Walk \r\n\t*\u{A0}**Time:**\u{A0}06:20 \r\n\t* Name a route\r\n";
+    assert_eq!(
+        summarize(&explain(&home, labelled)[0]),
+        "2 prose daily at 06:20"
+    );
 }
 
 /// The parser's own tests use fake tools, so they cannot check these messages.
@@ -143,6 +149,7 @@ fn hours_that_are_never_open_are_refused_when_set_and_a_problem_when_found() {
         &status["problems"][0]["text"],
         "08:00 to 08:00 is never open",
     );
+    assert_eq!(status["inActiveHours"], false);
     home.ok(&["config", "set", "heartbeat.interval", "1h"]);
     home.ok(&["config", "set", "heartbeat.activeHours.end", "24:00"]);
     assert_eq!(home.json(&["heartbeat", "status"])["problems"], json!([]));

@@ -134,7 +134,7 @@ impl ListItem for HeartbeatRow {
             Self::Task(task) => task.id.0.as_str().into(),
             Self::Problem(problem) => format!("!{}", problem.line).into(),
             Self::Reply(reply) => format!("#{}", reply.id).into(),
-            Self::Skipped(section) => format!("-{}", section.line).into(),
+            Self::Skipped(section) => format!("line {}", section.line).into(),
         }
     }
 

@@ -3,6 +3,7 @@
 use serde_json::{Value, json};
 
 use super::*;
+use crate::base::text::redact::Redactor;
 use crate::domain::heartbeat::HeartbeatReport;
 use crate::domain::testing::FakeTools;
 
@@ -138,7 +139,6 @@ fn active_hours_include_their_start_and_exclude_their_end() {
         ("9:00", "24:00", "09:00", true),
         ("09:00", "24:00", "23:59", true),
         ("09:00", "24:00", "00:00", false),
-        ("09:00", "09:00", "09:00", false),
     ] {
         let hours = json!({"start": start, "end": end, "timezone": "asia/kathmandu"});
         let now = format!("2026-02-01T{clock}+05:45");

@@ -40,8 +40,9 @@ pub fn suspect_title(title: &str) -> Option<SkipReason> {
     let name = first.as_str();
     let is_order = gives_order(name);
     let names_work = WORK.occurs_in(name) || (is_order && name.is_ascii());
-    // "Completed tasks" names work, but none to do.
-    let is_finished = RECORDS.starts(first) && name.ends_with("tasks");
+    // "Completed tasks" and "Last scan" name work, but none to do.
+    let is_finished =
+        RECORDS.starts(first) && (name.ends_with("tasks") || name.starts_with("last "));
     let is_off = |phrase: &PlainText| {
         let rest = NOT_WANTED.strip_from(phrase.as_str());
         rest.is_some_and(|rest| {
@@ -96,6 +97,7 @@ pub fn judge(
         }
         (Some(_), ScheduleSource::Nothing) if !asks_for_work => suspicion,
         _ if orders > 0 => None,
+        (Some(SkipReason::Background), _) => suspicion,
         _ if is_mostly(is_prohibition) => Some(SkipReason::Rules),
         _ if is_mostly(tells_of_past) => Some(SkipReason::Record),
         _ if count(is_about_quiet_reply) == lines.len() => Some(SkipReason::Rules),

@@ -5,6 +5,7 @@ use anyhow::{Result, anyhow, bail, ensure};
 use serde_json::{Map, Value};
 
 use super::heading::SectionPurpose;
+use super::labels;
 use super::lines::{LineKind, PlanLine};
 use super::sections::PlanSection;
 use super::tasks_block::TaskEntry;
@@ -148,7 +149,7 @@ fn prose_title(section: &PlanSection, lines: &[PlanLine], item_count: usize) -> 
     }
     let first_text = lines
         .iter()
-        .find(|line| line.is_content())
+        .find(|line| line.is_content() && !labels::sets_schedule(line))
         .map_or("", PlanLine::body);
     let title = one_line(first_text, MAX_TITLE_LENGTH);
     if item_count > 1 {

@@ -56,7 +56,9 @@ pub fn is_schedule_label(label: &str) -> bool {
 pub fn is_schedule_value(label: &str, value: &str) -> bool {
     let is_frequency = FREQUENCY_LABELS.has(PlainText::of(label).as_str());
     value.contains(char::is_alphanumeric)
-        && (is_frequency || heading::starts_like_schedule(value) || heading::names_schedule(value))
+        && (is_frequency
+            || heading::starts_like_schedule(value)
+            || heading::parse_schedule(value) != Ok(None))
 }
 
 pub fn sets_schedule(line: &PlanLine) -> bool {
@@ -99,16 +101,26 @@ pub fn find_zone(lines: &[PlanLine]) -> Option<DeclaredZone> {
             if !ZONE_LABELS.has(PlainText::of(label).as_str()) {
                 return None;
             }
-            let name = value
-                .split([' ', ',', '(', '（'])
-                .next()?
-                .trim_end_matches('.');
-            let zone = TimeZone::get(name).ok()?;
+            let mut words = value.split([' ', ',', '(', ')', '（', '）', '`']);
+            let zone = words.find_map(|word| zone_named(word.trim_end_matches('.')))?;
             Some(DeclaredZone {
                 line: line.number,
                 zone,
             })
         })
+}
+
+/// Reads "Asia/Tokyo", "Eastern" or "UTC+8".
+fn zone_named(name: &str) -> Option<TimeZone> {
+    let offset = name.strip_prefix("UTC").or(name.strip_prefix("GMT"));
+    let name = match offset.and_then(|hours| hours.parse::<i8>().ok()) {
+        // These names have the opposite sign.
+        Some(hours) => format!("Etc/GMT{:+}", -i16::from(hours)),
+        None => name.to_owned(),
+    };
+    TimeZone::get(&name)
+        .or_else(|_| TimeZone::get(&format!("US/{name}")))
+        .ok()
 }
 
 /// Splits "**Label:** value" into the two, without their emphasis.

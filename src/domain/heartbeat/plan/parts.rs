@@ -5,6 +5,7 @@ use super::heading::NotUnderstood;
 use super::labels;
 use super::lines::{LineKind, PlanLine};
 use super::schedule::Schedule;
+use super::speech::gives_order;
 use super::timing::SectionTiming;
 
 /// Items that are nested deeper than this are details of the one above.
@@ -59,6 +60,7 @@ impl ProseSplitter<'_> {
     ) -> Vec<PlanLine> {
         let mut kept = Vec::new();
         let mut lead_in = context.to_vec();
+        let mut is_detail = depth > 0;
         let mut rest = lines;
         while let Some(first) = rest.first() {
             let (block, after) = rest.split_at(block_length(rest));
@@ -67,7 +69,11 @@ impl ProseSplitter<'_> {
                 kept.extend(self.take_rows(block, &lead_in));
                 continue;
             }
-            if let Some(schedule) = self.schedule_of(block) {
+            // Among a task's details, "Evening: a calmer tone" says how and not when.
+            let is_remark = is_detail
+                && !gives_order(first.body())
+                && !first.body().contains(|c: char| c.is_ascii_digit());
+            if let Some(schedule) = self.schedule_of(block).filter(|_| !is_remark) {
                 self.add(first, first.body(), [&lead_in, block].concat(), schedule);
                 continue;
             }
@@ -79,16 +85,11 @@ impl ProseSplitter<'_> {
             };
             if first.is_heading() {
                 lead_in = vec![as_text];
+                is_detail = true;
             } else if block.len() > 1 && depth < MAX_DEPTH {
                 let context = [&lead_in[..], &[as_text]].concat();
                 kept.extend(self.take_parts(&block[1..], &context, depth + 1));
-            } else if first.kind == LineKind::Text
-                && (first.text.ends_with([':', '：'])
-                    || rest
-                        .iter()
-                        .find(|line| line.is_content())
-                        .is_some_and(PlanLine::is_list_item))
-            {
+            } else if leads_up_to(first, rest) {
                 lead_in = [context, &[as_text]].concat();
             } else {
                 kept.extend_from_slice(&block[1..]);
@@ -152,6 +153,13 @@ impl ProseSplitter<'_> {
             schedule,
         });
     }
+}
+
+/// Whether a line is text that introduces the list or the table below it.
+fn leads_up_to(line: &PlanLine, below: &[PlanLine]) -> bool {
+    let next = below.iter().find(|line| line.is_content());
+    let is_above_items = next.is_some_and(|next| next.is_list_item() || is_table_row(next));
+    line.kind == LineKind::Text && (line.text.ends_with([':', '：']) || is_above_items)
 }
 
 /// Counts the lines of the table or the list item that `lines` start with. Any other line is alone.

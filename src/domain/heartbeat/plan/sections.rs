@@ -40,7 +40,14 @@ pub struct PlanSection {
 impl PlanSection {
     /// Makes an empty section. What its heading does not say is inherited from `parent`.
     pub fn new(parent: Option<&Self>, level: usize, line: usize, title: &str) -> Self {
-        let timing = SectionTiming::of_heading(parent.map(|parent| &parent.timing), line, title);
+        let mut timing =
+            SectionTiming::of_heading(parent.map(|parent| &parent.timing), line, title);
+        // A schedule in the name of the file does not make each of its sections a task.
+        if timing.source == ScheduleSource::Inherited
+            && parent.is_some_and(Self::is_about_whole_file)
+        {
+            timing.source = ScheduleSource::Nothing;
+        }
         let names_schedule = timing.source == ScheduleSource::OwnHeading;
         let inherits_schedule = heading::parse_schedule(title) == Ok(None);
         let parent = parent.filter(|parent| {
@@ -130,7 +137,7 @@ impl PlanSection {
 
     /// Applies what the section's own lines say about its schedule, once they have been read.
     pub fn read_own_schedule(&mut self) {
-        if !self.has_prose() && !self.has_listed_tasks() && self.notes.is_empty() {
+        if !self.has_prose() && !self.has_listed_tasks() {
             self.skip_reason = self.why_empty();
         }
         let is_rules = self.purpose == Some(SectionPurpose::Notes)
@@ -148,7 +155,9 @@ impl PlanSection {
     }
 
     fn why_empty(&self) -> Option<SkipReason> {
-        if self.has_ticked_items {
+        if !self.notes.is_empty() {
+            Some(SkipReason::Rules)
+        } else if self.has_ticked_items {
             Some(SkipReason::Done)
         } else if self.prose.iter().any(|line| line.kind == LineKind::Code) {
             Some(SkipReason::OnlyCode)
@@ -204,8 +213,6 @@ impl PlanSection {
         };
         if self.has_prose() {
             self.skip_reason = reason;
-        } else if !self.notes.is_empty() {
-            self.skip_reason = Some(SkipReason::Rules);
         }
         match reason {
             Some(reason) if reason.makes_notes() => self.move_prose_to_notes(),

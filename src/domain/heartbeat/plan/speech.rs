@@ -33,7 +33,9 @@ pub fn is_prohibition(line: &str) -> bool {
 }
 
 pub fn tells_of_past(line: &str) -> bool {
-    PAST.starts(&PlainText::without_numbering(line))
+    let plain = PlainText::without_numbering(line);
+    // In Chinese this mark follows the verb.
+    PAST.starts(&plain) || plain.as_str().chars().take(3).any(|c| c == '了')
 }
 
 /// Whether the line only says that there is nothing here: "None", "Add your tasks below".

@@ -79,6 +79,17 @@ impl SectionTiming {
         let Some(labelled) = labels::find_schedule(prose).filter(|_| self.schedule.is_ok()) else {
             return;
         };
+        // A heading that says exactly when to run settles that an appointment's time is the topic.
+        let is_topic = labelled
+            .words
+            .as_ref()
+            .is_err_and(|error| error.fault == ScheduleFault::Topic);
+        if is_topic
+            && self.is_named()
+            && !self.schedule.as_ref().is_ok_and(Schedule::names_only_days)
+        {
+            return;
+        }
         let schedule = labelled.words.and_then(|words| {
             let schedule = heading::parse_whole_schedule(&words, &self.words)?;
             self.adopt(&words, schedule)

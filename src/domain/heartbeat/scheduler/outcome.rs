@@ -126,3 +126,20 @@ pub fn notify_approvers(tx: &Tx, config: &Config, runs: &[TaskRun]) -> Result<()
     let message = format!("Heartbeat\n\n{}", paragraphs.join("\n\n"));
     outbox::tell_approvers(tx, config, &escape::block(&message))
 }
+
+#[cfg(test)]
+mod tests {
+    use super::{RunResult, TaskRun};
+
+    #[test]
+    fn the_approvers_are_not_told_of_a_quiet_reply() {
+        let run_with = |reply: &str| TaskRun {
+            task: "Ferns".to_owned(),
+            result: RunResult::Done,
+            note: Some(reply.to_owned()),
+            is_tool: false,
+        };
+        assert!(!run_with("Nothing to report. HEARTBEAT_OK").is_worth_reporting());
+        assert!(run_with("They are dry. HEARTBEAT_OK").is_worth_reporting());
+    }
+}

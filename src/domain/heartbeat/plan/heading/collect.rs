@@ -7,11 +7,10 @@ use jiff::civil::{Time, time};
 
 use super::fault::{NotUnderstood, ScheduleFault};
 use super::hints::{Frequency, LAST_DAY, ScheduleHints};
-use super::leftovers::BEFORE_A_TOPIC;
 use super::periods::{
     BEAT_WORDS, FREQUENCY_WORDS, PartOfDay, WEEK, checked_interval, parse_count, parse_unit,
 };
-use super::positions::{is_frequency_position, is_time_position};
+use super::positions::{is_frequency_position, is_time_position, is_topic};
 use super::tokenizer::TokenizedText;
 use super::tokens::{DAYS_IN_WEEK, HeadingToken, hour_and_minute};
 
@@ -51,9 +50,7 @@ impl ScheduleHints {
         let previous = &all[index - 1];
         let tokens = &all[index..];
         let next = &tokens[1];
-        let names_moment =
-            tokens[0].is_time() || tokens[0].weekday().is_some_and(|day| day.is_full_name);
-        if names_moment && BEFORE_A_TOPIC.has(previous.word()) {
+        if is_topic(all, index) {
             self.topic = Some(index);
             return Ok(1);
         }

@@ -2,7 +2,7 @@
 
 use super::fault::{NotUnderstood, ScheduleFault};
 use super::hints::ScheduleHints;
-use super::periods::{FREQUENCY_WORDS, PartOfDay, parse_unit};
+use super::periods::{FREQUENCY_WORDS, PartOfDay, parse_count, parse_unit};
 use super::positions::{fits_schedule, is_about_time};
 use super::tokenizer::TokenizedText;
 use super::tokens::{HeadingToken, MONTH_NAMES, WEEKDAY_NAMES};
@@ -93,7 +93,12 @@ fn fault_at(text: &TokenizedText, hints: &ScheduleHints, index: usize) -> Option
     let is_condition = CONDITIONS.has(word)
         && (next.is_time() || (follows_schedule || starts_aside) && !is_title_word(word, next));
 
-    if is_ordinal && (next.weekday().is_some() || next.is_one_of(&["weekday", "weekend"])) {
+    let is_spelt_time =
+        word == "at" && matches!(next, HeadingToken::Word(_)) && parse_count(next).is_some();
+
+    if is_spelt_time || (token.is_one_of(&["half", "quarter"]) && next.is_one_of(&["past", "to"])) {
+        Some(ScheduleFault::Invalid)
+    } else if is_ordinal && (next.weekday().is_some() || next.is_one_of(&["weekday", "weekend"])) {
         Some(ScheduleFault::NthWeekday)
     } else if EXCEPTIONS.has(word)
         || EXCEPTIONS.occurs_unspaced_in(word)
@@ -195,6 +200,7 @@ pub fn check_vague_phrases(
 pub fn find_loose_period(text: &TokenizedText) -> Option<NotUnderstood> {
     let is_loose = |[previous, token, next]: &[HeadingToken; 3]| match token {
         HeadingToken::Number(_) => previous.is_break() && next.is_one_of(&["h", "hours", "hourly"]),
+        HeadingToken::Ordinal(_) => previous.word() == "the" && next.is_break(),
         _ => {
             let is_period =
                 token.is_one_of(FREQUENCY_WORDS) || PartOfDay::parse(token.word()).is_some();

@@ -58,12 +58,22 @@ pub fn parse_schedule_under(words: &str, outer: &str) -> Result<Option<Schedule>
         hints.complete_from(outer_hints);
     }
     let schedule = resolve::to_schedule(&hints).map_err(|fault| fault.at(time_words(&text)))?;
-    match (&schedule, hints.topic) {
-        (None, Some(index)) => {
+    if let Some(index) = hints.topic {
+        // It is surely the topic only if the schedule has another time, or other days.
+        let has_its_own = if text.tokens[index].is_time() {
+            !hints.times.is_empty()
+        } else {
+            hints.names_days()
+        };
+        if !has_its_own && !hints.every_beat && hints.interval.is_none() {
             return Err(ScheduleFault::Topic.at(text.written(text.rest_of_phrase(index))));
         }
-        (None | Some(Schedule::EveryBeat), _) => {}
-        (Some(_), _) => leftovers::check_beside_schedule(&text, &hints)?,
+    }
+    if schedule
+        .as_ref()
+        .is_some_and(|schedule| *schedule != Schedule::EveryBeat)
+    {
+        leftovers::check_beside_schedule(&text, &hints)?;
     }
     Ok(schedule)
 }

@@ -1,6 +1,6 @@
 //! Says from its neighbours whether a token is part of a schedule or of a title.
 
-use super::leftovers::FILLERS;
+use super::leftovers::{BEFORE_A_TOPIC, FILLERS, is_qualifier};
 use super::periods::{BEAT_WORDS, FREQUENCY_WORDS, PartOfDay, parse_count, parse_unit};
 use super::tokens::HeadingToken;
 
@@ -63,7 +63,14 @@ pub fn is_time_position(number: f64, tokens: &[HeadingToken], index: usize) -> b
         next.is_break() || next.word() == "and" || matches!(next, HeadingToken::Number(_));
     let has_minutes = number.fract() != 0.0;
     match &tokens[..index] {
-        [.., at] if at.word() == "at" => true,
+        // "Look at 3 repos" names no time.
+        [.., before, at] if at.word() == "at" => {
+            before.is_break()
+                || is_about_time(before)
+                || before.word() == "day"
+                || fits_schedule(tokens, index + 1)
+                || is_qualifier(next)
+        }
         // "Day 3" counts days, and "every day 3" does not.
         [.., before, day] if day.word() == "day" && before.word() != "every" => false,
         [.., days, HeadingToken::Break] if has_minutes => names_days(days) && ends_item,
@@ -73,6 +80,22 @@ pub fn is_time_position(number: f64, tokens: &[HeadingToken], index: usize) -> b
         }
         _ => names_days(previous) && (ends_item || has_minutes),
     }
+}
+
+/// Whether the token is a time or a day that the task is about: "Prepare for the 10:00 call",
+/// "Check Monday board".
+pub fn is_topic(tokens: &[HeadingToken], index: usize) -> bool {
+    let token = &tokens[index];
+    let is_title_word = |index: usize| {
+        let word = &tokens[index];
+        word.word().starts_with(|c: char| c.is_ascii_alphabetic())
+            && !fits_schedule(tokens, index)
+            && !is_qualifier(word)
+    };
+    let names_moment = token.is_time() || token.weekday().is_some_and(|day| day.is_full_name);
+    names_moment
+        && (BEFORE_A_TOPIC.has(tokens[index - 1].word())
+            || (is_title_word(index - 1) && is_title_word(index + 1)))
 }
 
 /// Whether a word such as "daily" between these tokens is a schedule. In "Daily-log promotion" and

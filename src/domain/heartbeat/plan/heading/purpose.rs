@@ -38,8 +38,9 @@ pub fn parse_purpose(heading: &str) -> Option<SectionPurpose> {
     let title = title_words(&tokens);
     match title[..] {
         ["recurring" | "periodic", ..] => Some(SectionPurpose::Recurring),
-        ["completed" | "done" | "finished" | "archive" | "archived" | "已完成"]
+        ["completed" | "done" | "finished" | "archive" | "archived"]
         | ["completed" | "finished", "tasks"] => Some(SectionPurpose::Finished),
+        [word] if word.starts_with("已完成") => Some(SectionPurpose::Finished),
         _ if is_notes_title(&title) || NOTES_ANYWHERE.occurs_in(heading) => {
             Some(SectionPurpose::Notes)
         }

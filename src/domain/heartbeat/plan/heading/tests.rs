@@ -133,6 +133,7 @@ fn a_title_is_not_a_schedule() {
         "1. 检查 daily 日记",
         "Read every inbox",
         "Sun exposure",
+        "Look at 3 repos",
         "Top 5 cron jobs",
     ] {
         assert!(matches!(parse_schedule(heading), Ok(None)), "{heading}");
@@ -278,6 +279,8 @@ fn a_refusal_quotes_the_words_at_fault() {
         ("Last Friday 17:00", NthWeekday, "Last Friday 17:00"),
         ("End of week 17:00", Relative, "End of week 17:00"),
         ("Prepare for the 10:00 call", Topic, "10:00 call"),
+        ("Team Monday sync 09:00", Topic, "Monday sync 09:00"),
+        ("Daily at half past seven", Invalid, "at half past seven"),
         ("Every 1h 30m", UnknownWords, "30m"),
         ("Δευτέρα 09:00", UnknownWords, "Δευτέρα 09:00"),
     ] {

@@ -66,11 +66,14 @@ fn a_time_that_is_the_topic_leaves_the_schedule_alone() {
         "- Every time you find a weed, pull it",
         "- Look for \"every Monday\" in the mail",
         "- Calendar, next 24h",
+        "- Say hello\n  - Evening: a calmer tone",
         "- Monday.com: look for new cards",
         "- Read the mail\n- Weekends: stay quiet",
     ] {
         assert_tasks(&format!("## Jobs\n{line}"), &["2 prose every beat"]);
     }
+    let appointment = "## Dentist (daily 07:00)\n- Time: 15:00\n- Place: High Street";
+    assert_tasks(appointment, &["2 prose daily at 07:00"]);
     let agenda = "## Daily 07:00\n- 09:00 standup\n- Remind me of the call at 15:00";
     assert_tasks(agenda, &["2 prose daily at 07:00"]);
     assert_tasks(
@@ -109,4 +112,9 @@ fn a_file_in_another_time_zone_is_a_problem_for_its_timed_tasks() {
     };
     assert_only_problem(&in_zone("UTC"), 1, "activeHours.timezone Asia/Tokyo");
     assert_eq!(in_zone("Asia/Seoul").tasks.len(), 1);
+    for (written, name) in [("US Eastern", "US/Eastern"), ("UTC+8", "Etc/GMT-8")] {
+        let lines = super::super::lines::parse(&format!("Time zone: {written}")).lines;
+        let declared = super::super::labels::find_zone(&lines).unwrap();
+        assert_eq!(declared.zone.iana_name(), Some(name));
+    }
 }
