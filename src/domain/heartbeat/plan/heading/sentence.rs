@@ -38,7 +38,7 @@ pub enum SchedulePlacement {
 pub fn find(line: &str) -> Option<InlineSchedule> {
     let line = without_quotations(&line[..line.floor_char_boundary(MAX_LINE_BYTES)]);
     let text = TokenizedText::new(&line);
-    if !text.tokens.iter().any(is_about_time) || is_prohibition(&line) {
+    if !mentions_time(&text.tokens) || is_prohibition(&line) {
         return None;
     }
     let (range, placement) = at_start(&text)
@@ -92,6 +92,9 @@ fn at_start(text: &TokenizedText) -> Option<FoundWords> {
         if is_schedule_run(tokens, more.clone()) {
             return Some((start..more.end, SchedulePlacement::SetApart));
         }
+        if tokens[last].is_time() && tokens[end + 1].is_time() {
+            return Some((start..end + 2, SchedulePlacement::SetApart));
+        }
     }
     let is_set_apart = text.is_written_break(last + 1) || after.starts_with([',', '→']);
     let repeats = opening.is_one_of(REPEAT_WORDS);
@@ -109,7 +112,7 @@ fn at_start(text: &TokenizedText) -> Option<FoundWords> {
 }
 
 fn is_schedule_run(tokens: &[HeadingToken], mut range: Range<usize>) -> bool {
-    tokens[range.clone()].iter().any(is_about_time)
+    mentions_time(&tokens[range.clone()])
         && fits_schedule(tokens, range.start)
         && range.all(|index| fits_schedule(tokens, index) || is_qualifier(&tokens[index]))
 }
@@ -124,7 +127,8 @@ fn in_brackets(text: &TokenizedText) -> Option<FoundWords> {
         let close = (open + 1..tokens.len()).find(|&index| text.is_written_break(index))?;
         let inside = open + 1..close;
         let is_schedule = is_schedule_run(tokens, inside.clone())
-            && tokens[inside.clone()].iter().any(says_repeat)
+            && (tokens[inside.clone()].iter().any(says_repeat)
+                || has_rate(&tokens[inside.clone()]))
             && !has_clause_word(text.written(0..open));
         is_schedule.then_some((inside, SchedulePlacement::SetApart))
     })
@@ -155,14 +159,28 @@ fn ending_at(text: &TokenizedText, end: usize) -> Option<FoundWords> {
         && (!run[0].is_one_of(FREQUENCY_WORDS)
             || run.len() > 1
             || text.written(start..end).eq_ignore_ascii_case(run[0].word()));
-    let repeats =
-        run.iter().any(says_repeat) || run.iter().any(|token| token.is_one_of(&["times", "x"]));
+    let repeats = run.iter().any(says_repeat) || has_rate(run);
     if repeats && is_whole {
         Some((start..end, SchedulePlacement::InSentence))
     } else {
         let is_timed = run.iter().any(HeadingToken::is_time);
         is_timed.then_some((start..end, SchedulePlacement::Ambiguous))
     }
+}
+
+fn mentions_time(tokens: &[HeadingToken]) -> bool {
+    tokens.iter().any(is_about_time) || has_rate(tokens)
+}
+
+/// Recognises "3 times a day" and "2x/week".
+fn has_rate(tokens: &[HeadingToken]) -> bool {
+    let is_count = |[number, times]: &[HeadingToken; 2]| {
+        matches!(number, HeadingToken::Number(_)) && times.is_one_of(&["times", "x"])
+    };
+    tokens.array_windows().any(is_count)
+        && tokens
+            .iter()
+            .any(|token| token.is_one_of(&["hour", "day", "daily", "week", "weekly", "month"]))
 }
 
 /// Whether there is more to the words than "each one" or "once a".

@@ -94,6 +94,8 @@ fn an_unclear_schedule_in_a_task_is_a_problem_that_quotes_it() {
         ("## Weed\n- Time: 09:00 PST\n- Pull", 2, "`PST`"),
         ("## Weed\n- Schedule: Mondays come rain or shine\n- Pull", 2, "`come rain or shine`"),
         ("- Every 4 hours during daylight: look", 1, "`during daylight`"),
+        ("- Read the mail (3x/day)", 1, "`3x/day`"),
+        ("- 09:00 - 10:00 weed", 1, "name one time"),
         ("## Send weekly report\n- Sum it up", 1, "`weekly report`"),
         ("| Job | Frequency |\n|-|-|\n| Weed | at dawn |", 3, "`dawn`"),
     ];
