@@ -17,7 +17,7 @@ use crate::base::text::{exact_duration, one_line};
 use crate::domain::context::Context;
 use crate::domain::heartbeat::scheduler::{Beat, BeatCounts};
 use crate::domain::heartbeat::{
-    self, Agenda, HeartbeatReport, Plan, PlanExplanation, PlanProblem, SkipReason, Task,
+    self, Agenda, HeartbeatReport, Plan, PlanExplanation, PlanProblem, SkipCause, Task,
 };
 use crate::domain::requests::queue;
 use crate::domain::review;
@@ -152,7 +152,7 @@ fn print_skipped(output: &mut Output, plan: &Plan) -> Result<()> {
     let empty = plan
         .skipped
         .iter()
-        .filter(|section| section.reason == SkipReason::Empty);
+        .filter(|section| section.reason == SkipCause::Empty);
     let lines: Vec<_> = empty.map(|section| section.line.to_string()).collect();
     if lines.is_empty() {
         return Ok(());

@@ -1,6 +1,6 @@
 //! Compares two plans, and says in a line what a plan will do.
 
-use super::{Agenda, Plan, PlanProblem, SkipReason, SkippedSection, Task};
+use super::{Agenda, Plan, PlanProblem, SkipCause, SkippedSection, Task};
 use crate::base::text::{one_line, plural};
 
 const MAX_TITLE_LENGTH: usize = 30;
@@ -28,7 +28,7 @@ impl<'a> PlanChange<'a> {
             let is_same = |known: &SkippedSection| {
                 known.title == section.title && known.reason == section.reason
             };
-            section.reason != SkipReason::Empty && !old.skipped.iter().any(is_same)
+            section.reason != SkipCause::Empty && !old.skipped.iter().any(is_same)
         };
         Self {
             added: only_in(new, old),

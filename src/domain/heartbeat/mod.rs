@@ -17,7 +17,7 @@ mod words;
 pub use agenda::Agenda;
 pub use change::{PlanChange, summarize_plan};
 pub use pause::{pause, pause_and_audit, resume};
-pub use plan::{Plan, PlanProblem, SkipReason, SkippedSection, Task};
+pub use plan::{Plan, PlanProblem, SkipCause, SkippedSection, Task};
 pub use records::{record_result, sync_with_file};
 pub use report::{HeartbeatReport, PlanExplanation};
 

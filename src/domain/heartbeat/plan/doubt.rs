@@ -4,7 +4,7 @@
 //! "Look for new errors".
 
 use super::lines::{Checkbox, PlanLine};
-use super::skipped::SkipReason;
+use super::skipped::SkipCause;
 use super::speech::{gives_order, is_placeholder, is_prohibition, tells_of_past};
 use crate::domain::heartbeat::QUIET_REPLY;
 use crate::domain::heartbeat::words::{PlainText, word_lists};
@@ -29,7 +29,7 @@ pub enum ScheduleSource {
 }
 
 /// Returns what a title suggests that its section is, if that is not a task.
-pub fn suspect_title(title: &str) -> Option<SkipReason> {
+pub fn suspect_title(title: &str) -> Option<SkipCause> {
     let phrases: Vec<PlainText> = title
         .split(['(', ')', '（', '）', '[', ']', ':', '：', '—', '–', '|'])
         .flat_map(|phrase| phrase.split(" - "))
@@ -52,32 +52,32 @@ pub fn suspect_title(title: &str) -> Option<SkipReason> {
     let is_example = (EXAMPLES.occurs_in(name) && (!is_order || EXAMPLES.starts(first)))
         || asides.iter().any(|aside| EXAMPLES.starts(aside));
     if phrases.iter().any(is_off) {
-        Some(SkipReason::Disabled)
+        Some(SkipCause::Disabled)
     } else if is_example && !title.contains("example.") {
-        Some(SkipReason::Example)
+        Some(SkipCause::Example)
     } else if EVENTS.starts(first) || asides.iter().any(|aside| EVENTS.has(aside.as_str())) {
-        Some(SkipReason::Event)
+        Some(SkipCause::Event)
     } else if RULES.occurs_in(name) {
         Some(if is_order {
-            SkipReason::Background
+            SkipCause::Background
         } else {
-            SkipReason::Rules
+            SkipCause::Rules
         })
     } else if RECORDS.occurs_in(name) && (!names_work || tells_of_past(name) || is_finished)
         || WHOLE_RECORD_TITLES.has(name)
     {
-        Some(SkipReason::Record)
+        Some(SkipCause::Record)
     } else {
-        (BACKGROUND.occurs_in(name) && !names_work).then_some(SkipReason::Background)
+        (BACKGROUND.occurs_in(name) && !names_work).then_some(SkipCause::Background)
     }
 }
 
 /// Returns why this prose is not a task, given what its title suggests.
 pub fn judge(
     prose: &[PlanLine],
-    suspicion: Option<SkipReason>,
+    suspicion: Option<SkipCause>,
     source: ScheduleSource,
-) -> Option<SkipReason> {
+) -> Option<SkipCause> {
     let lines: Vec<&PlanLine> = prose.iter().filter(|line| line.is_content()).collect();
     let count = |test: fn(&str) -> bool| lines.iter().filter(|line| test(line.body())).count();
     let is_mostly = |test| 2 * count(test) >= lines.len();
@@ -88,19 +88,19 @@ pub fn judge(
     let asks_for_work = is_order(lines.first()?) || 3 * orders >= lines.len();
 
     match (suspicion, source) {
-        (Some(SkipReason::Disabled | SkipReason::Example), _) => suspicion,
-        _ if count(is_placeholder) == lines.len() => Some(SkipReason::Placeholder),
-        (Some(SkipReason::Record), _) if !asks_for_work && is_mostly(tells_of_past) => suspicion,
+        (Some(SkipCause::Disabled | SkipCause::Example), _) => suspicion,
+        _ if count(is_placeholder) == lines.len() => Some(SkipCause::Placeholder),
+        (Some(SkipCause::Record), _) if !asks_for_work && is_mostly(tells_of_past) => suspicion,
         (_, ScheduleSource::OwnHeading) => None,
-        (Some(SkipReason::Rules), _) | (Some(SkipReason::Event), ScheduleSource::Nothing) => {
+        (Some(SkipCause::Rules), _) | (Some(SkipCause::Event), ScheduleSource::Nothing) => {
             suspicion
         }
         (Some(_), ScheduleSource::Nothing) if !asks_for_work => suspicion,
         _ if orders > 0 => None,
-        (Some(SkipReason::Background), _) => suspicion,
-        _ if is_mostly(is_prohibition) => Some(SkipReason::Rules),
-        _ if is_mostly(tells_of_past) => Some(SkipReason::Record),
-        _ if count(is_about_quiet_reply) == lines.len() => Some(SkipReason::Rules),
+        (Some(SkipCause::Background), _) => suspicion,
+        _ if is_mostly(is_prohibition) => Some(SkipCause::Rules),
+        _ if is_mostly(tells_of_past) => Some(SkipCause::Record),
+        _ if count(is_about_quiet_reply) == lines.len() => Some(SkipCause::Rules),
         _ => None,
     }
 }

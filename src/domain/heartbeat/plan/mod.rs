@@ -34,7 +34,7 @@ use std::time::Duration;
 
 use jiff::tz::TimeZone;
 
-pub use self::skipped::{SkipReason, SkippedSection};
+pub use self::skipped::{SkipCause, SkippedSection};
 
 use self::builder::PlanBuilder;
 use self::schedule::Schedule;
@@ -137,7 +137,7 @@ impl Plan {
             self.skipped.push(SkippedSection::new(
                 task.line,
                 task.title,
-                SkipReason::PastDate,
+                SkipCause::PastDate,
             ));
         }
         self.skipped.sort_by_key(|section| section.line);
@@ -147,7 +147,7 @@ impl Plan {
     pub fn skipped_with_content(&self) -> impl Iterator<Item = &SkippedSection> {
         self.skipped
             .iter()
-            .filter(|section| section.reason != SkipReason::Empty)
+            .filter(|section| section.reason != SkipCause::Empty)
     }
 
     /// Looks up a task by its id.

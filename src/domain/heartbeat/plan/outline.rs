@@ -3,7 +3,7 @@
 use super::lines::{LineKind, PlanLine};
 use super::section_reader::SectionReader;
 use super::sections::PlanSection;
-use super::skipped::SkipReason;
+use super::skipped::SkipCause;
 use crate::domain::context::ToolRunner;
 
 /// Returns the sections of the file in order.
@@ -52,7 +52,7 @@ fn split_at_headings(lines: &[PlanLine], tools: &dyn ToolRunner) -> Vec<PlanSect
             && above.level < section.level
             && matches!(
                 above.skip_reason,
-                Some(SkipReason::Empty | SkipReason::NothingToRun)
+                Some(SkipCause::Empty | SkipCause::NothingToRun)
             )
         {
             // A heading that only groups others is accounted for by them.

@@ -6,7 +6,7 @@ use super::doubt::{self, ScheduleSource};
 use super::heading::{self, SectionPurpose};
 use super::labels;
 use super::lines::{LineKind, PlanLine};
-use super::skipped::SkipReason;
+use super::skipped::SkipCause;
 use super::tasks_block::TaskEntry;
 use super::timing::{BadSchedule, SectionTiming};
 
@@ -21,9 +21,9 @@ pub struct PlanSection {
     pub purpose: Option<SectionPurpose>,
     pub timing: SectionTiming,
     /// Why its prose does not run. This is `None` for a task, and for a step of one.
-    pub skip_reason: Option<SkipReason>,
+    pub skip_reason: Option<SkipCause>,
     /// What its title, or one above it, suggests that it is, if not a task.
-    suspicion: Option<SkipReason>,
+    suspicion: Option<SkipCause>,
     /// Whether the section's own heading or lines name a schedule or a purpose.
     pub has_own_schedule_or_purpose: bool,
     /// List items that call a tool. Each is a task.
@@ -56,10 +56,10 @@ impl PlanSection {
                 || !parent.is_about_whole_file()
         });
         let suspicion = match parent.and_then(|parent| parent.suspicion) {
-            inherited @ Some(SkipReason::Disabled | SkipReason::Example) => inherited,
+            inherited @ Some(SkipCause::Disabled | SkipCause::Example) => inherited,
             _ if level == 1 && is_about_whole_file(title) => None,
             inherited if names_schedule => doubt::suspect_title(title)
-                .or(inherited.filter(|reason| *reason == SkipReason::Record)),
+                .or(inherited.filter(|reason| *reason == SkipCause::Record)),
             inherited => doubt::suspect_title(title).or(inherited),
         };
 
@@ -140,8 +140,8 @@ impl PlanSection {
         if !self.has_prose() && !self.has_listed_tasks() {
             self.skip_reason = self.why_empty();
         }
-        let is_rules = self.purpose == Some(SectionPurpose::Notes)
-            || self.suspicion == Some(SkipReason::Rules);
+        let is_rules =
+            self.purpose == Some(SectionPurpose::Notes) || self.suspicion == Some(SkipCause::Rules);
         if is_rules && self.timing.source != ScheduleSource::OwnHeading {
             return;
         }
@@ -154,17 +154,17 @@ impl PlanSection {
         self.has_own_schedule_or_purpose |= self.timing.schedule != inherited;
     }
 
-    fn why_empty(&self) -> Option<SkipReason> {
+    fn why_empty(&self) -> Option<SkipCause> {
         if !self.notes.is_empty() {
-            Some(SkipReason::Rules)
+            Some(SkipCause::Rules)
         } else if self.has_ticked_items {
-            Some(SkipReason::Done)
+            Some(SkipCause::Done)
         } else if self.prose.iter().any(|line| line.kind == LineKind::Code) {
-            Some(SkipReason::OnlyCode)
+            Some(SkipCause::OnlyCode)
         } else if self.level >= 2 && self.timing.source == ScheduleSource::OwnHeading {
-            Some(SkipReason::NothingToRun)
+            Some(SkipCause::NothingToRun)
         } else {
-            (self.level > 0).then_some(SkipReason::Empty)
+            (self.level > 0).then_some(SkipCause::Empty)
         }
     }
 
@@ -172,10 +172,10 @@ impl PlanSection {
     pub fn drop_if_turned_off(&mut self) {
         let has_calls = !self.tool_lines.is_empty() || !self.entries.is_empty();
         let reason = match (self.purpose, self.suspicion) {
-            (Some(SectionPurpose::Disabled), _) | (_, Some(SkipReason::Disabled)) => {
-                SkipReason::Disabled
+            (Some(SectionPurpose::Disabled), _) | (_, Some(SkipCause::Disabled)) => {
+                SkipCause::Disabled
             }
-            (_, Some(SkipReason::Example)) if has_calls => SkipReason::Example,
+            (_, Some(SkipCause::Example)) if has_calls => SkipCause::Example,
             _ => return,
         };
         if has_calls || self.has_prose() {
@@ -191,7 +191,7 @@ impl PlanSection {
     pub fn set_aside_if_doubted(&mut self) -> bool {
         match self.purpose {
             Some(SectionPurpose::Notes | SectionPurpose::Finished) => return false,
-            Some(SectionPurpose::OneTime) if self.suspicion != Some(SkipReason::Example) => {
+            Some(SectionPurpose::OneTime) if self.suspicion != Some(SkipCause::Example) => {
                 return false;
             }
             _ => {}
@@ -203,11 +203,11 @@ impl PlanSection {
     /// Leaves only a task in `prose`. Any other text becomes notes, or is dropped.
     pub fn settle(&mut self, is_introduction: bool) {
         let reason = if self.purpose == Some(SectionPurpose::Notes) {
-            Some(SkipReason::Rules)
+            Some(SkipCause::Rules)
         } else if is_introduction || self.prose_only_introduces() {
-            Some(SkipReason::Introduction)
+            Some(SkipCause::Introduction)
         } else if self.purpose == Some(SectionPurpose::Finished) {
-            Some(SkipReason::Record)
+            Some(SkipCause::Record)
         } else {
             self.skip_reason
         };

@@ -8,14 +8,14 @@ pub struct SkippedSection {
     pub line: usize,
     /// Its heading, or else its first line. Secrets are masked.
     pub title: String,
-    pub reason: SkipReason,
+    pub reason: SkipCause,
     /// Says why it does not run, and how to make it.
     pub text: &'static str,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize)]
 #[serde(rename_all = "camelCase")]
-pub enum SkipReason {
+pub enum SkipCause {
     Rules,
     Background,
     Introduction,
@@ -34,7 +34,7 @@ pub enum SkipReason {
 }
 
 impl SkippedSection {
-    pub fn new(line: usize, title: String, reason: SkipReason) -> Self {
+    pub fn new(line: usize, title: String, reason: SkipCause) -> Self {
         Self {
             line,
             title,
@@ -57,7 +57,7 @@ impl SkippedSection {
     }
 }
 
-impl SkipReason {
+impl SkipCause {
     /// Whether the section's text is sent along with each prose task.
     pub fn makes_notes(self) -> bool {
         matches!(

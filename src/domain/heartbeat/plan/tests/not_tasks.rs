@@ -4,9 +4,9 @@ use jiff::tz::TimeZone;
 
 use super::{assert_tasks, parse};
 use crate::base::model::Timestamp;
-use crate::domain::heartbeat::plan::SkipReason::{self, *};
+use crate::domain::heartbeat::plan::SkipCause::{self, *};
 
-fn reasons(file: &str) -> Vec<SkipReason> {
+fn reasons(file: &str) -> Vec<SkipCause> {
     let plan = parse(file);
     assert_eq!(plan.tasks, [], "{file}");
     assert_eq!(plan.problems, [], "{file}");
