@@ -248,9 +248,12 @@ impl Agenda {
         {
             let earliest = if self.is_after_last_beat(due_at) {
                 due_at.max(self.now)
-            } else {
+            } else if self.plan.can_run(task) {
                 // Before the first beat of all, a task may not be due yet.
                 interval_beat.max(due_at)
+            } else {
+                // Nobody reports such a task as done, so it is offered at each beat.
+                interval_beat
             };
             let Some(run) = hours.next_open_time(earliest) else {
                 break;
