@@ -3,7 +3,7 @@
 use unicode_normalization::UnicodeNormalization as _;
 
 /// One `[name]` list of a data file.
-pub struct WordList(Vec<ListEntry>);
+pub struct TermList(Vec<ListEntry>);
 
 struct ListEntry {
     text: String,
@@ -17,11 +17,11 @@ pub struct PlainText(String);
 /// Declares a static for each named list of a file in `assets/heartbeat`.
 macro_rules! word_lists {
     ($file:literal: $($visibility:vis $list:ident = $name:literal),+ $(,)?) => {
-        $($visibility static $list: std::sync::LazyLock<$crate::domain::heartbeat::words::WordList> =
+        $($visibility static $list: std::sync::LazyLock<$crate::domain::heartbeat::words::TermList> =
             std::sync::LazyLock::new(|| {
                 let file =
                     include_str!(concat!(env!("CARGO_MANIFEST_DIR"), "/assets/heartbeat/", $file));
-                $crate::domain::heartbeat::words::WordList::load(file, $name)
+                $crate::domain::heartbeat::words::TermList::load(file, $name)
             });)+
     };
 }
@@ -49,7 +49,7 @@ impl PlainText {
     }
 }
 
-impl WordList {
+impl TermList {
     pub fn load(file: &str, name: &str) -> Self {
         let header = format!("[{name}]");
         let entries = data_lines(file)
