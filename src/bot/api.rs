@@ -3,15 +3,17 @@
 use std::time::Duration;
 
 use anyhow::{Context as _, Result};
+use serde::Serialize;
+use serde_json::Value;
 use teloxide::payloads::{
     AnswerCallbackQuerySetters as _, DeleteMyCommandsSetters as _, EditMessageTextSetters as _,
-    GetUpdatesSetters as _, SendMessageSetters as _, SetMyCommandsSetters as _,
+    SendMessageSetters as _, SetMyCommandsSetters as _,
 };
-use teloxide::requests::Requester as _;
+use teloxide::requests::{JsonRequest, Payload, Requester as _};
 use teloxide::types::{
     AllowedUpdate, BotCommand, BotCommandScope, CallbackQueryId, ChatId, ForceReply,
     InlineKeyboardMarkup, InputFile, LinkPreviewOptions, Message, MessageId, ParseMode,
-    ReplyParameters, Update, User,
+    ReplyParameters, User,
 };
 use teloxide::{Bot, RequestError};
 
@@ -84,6 +86,22 @@ impl Outgoing {
     }
 }
 
+/// teloxide's own `getUpdates` would parse the updates, and drop those that it does not know.
+#[derive(Serialize)]
+struct GetRawUpdates {
+    #[serde(skip_serializing_if = "Option::is_none")]
+    offset: Option<i32>,
+    /// In seconds.
+    timeout: u32,
+    /// Telegram remembers the last list, so it is sent every time.
+    allowed_updates: [AllowedUpdate; 3],
+}
+
+impl Payload for GetRawUpdates {
+    type Output = Vec<Value>;
+    const NAME: &str = "GetUpdates";
+}
+
 #[derive(Clone)]
 pub struct BotApi {
     bot: Bot,
@@ -135,15 +153,22 @@ impl BotApi {
     }
 
     /// Polls once. teloxide's own polling loop would confirm updates before they are stored.
-    pub async fn poll(&self, offset: Option<i32>, timeout: Duration) -> ApiResult<Vec<Update>> {
+    pub async fn poll(&self, offset: Option<i32>, timeout: Duration) -> ApiResult<Vec<Value>> {
         let timeout = timeout.min(MAX_POLL_TIMEOUT);
-        let mut request = self
-            .bot
-            .get_updates()
-            .timeout(timeout.as_secs_f32().ceil() as u32)
-            .allowed_updates([AllowedUpdate::Message, AllowedUpdate::CallbackQuery]);
-        request.offset = offset;
-        self.call(timeout + CALL_DEADLINE, request).await
+        let payload = GetRawUpdates {
+            offset,
+            timeout: timeout.as_secs_f32().ceil() as u32,
+            allowed_updates: [
+                AllowedUpdate::Message,
+                AllowedUpdate::EditedMessage,
+                AllowedUpdate::CallbackQuery,
+            ],
+        };
+        let request = JsonRequest::new(self.bot.clone(), payload);
+        match self.call(timeout + CALL_DEADLINE, request).await {
+            Err(ApiFailure::UnparsedResult(Value::Array(updates))) => Ok(updates),
+            result => result,
+        }
     }
 
     /// Returns the id of the message in its chat, or 0 if that is not known.
@@ -170,14 +195,14 @@ impl BotApi {
     }
 
     /// Shows the reply as a brief notice, or as an alert if the tap was refused.
-    pub async fn answer_tap(&self, tap: CallbackQueryId, reply: &TapReply) -> ApiResult<()> {
+    pub async fn answer_tap(&self, tap_id: String, reply: &TapReply) -> ApiResult<()> {
         let mut text = one_line(&reply.text, MAX_TAP_REPLY_CHARS);
         while text.encode_utf16().count() > MAX_TAP_REPLY_UNITS {
             text.pop();
         }
         let request = self
             .bot
-            .answer_callback_query(tap)
+            .answer_callback_query(CallbackQueryId(tap_id))
             .text(text)
             .show_alert(reply.is_refusal);
         self.call(CALL_DEADLINE, request).await?;

@@ -5,6 +5,7 @@ use std::time::Duration;
 use serde_json::Value;
 use teloxide::{ApiError, RequestError};
 
+use super::response;
 use crate::base::model::telegram::BotProblem;
 use crate::base::text::one_line;
 
@@ -43,8 +44,8 @@ impl ApiFailure {
             RequestError::Api(ApiError::Unknown(text)) => Self::from_description(detail(&text)),
             RequestError::Api(error) => Self::from_description(detail(&error.to_string())),
             RequestError::MigrateToChatId(_) => Self::Permanent("the group has moved".to_owned()),
-            RequestError::InvalidJson { raw, .. } => match serde_json::from_str::<Value>(&raw) {
-                Ok(response) if response["ok"] == true => {
+            RequestError::InvalidJson { raw, .. } => match response::parse(&raw) {
+                Some(response) if response["ok"] == true => {
                     Self::UnparsedResult(response["result"].clone())
                 }
                 _ => Self::Temporary(

@@ -1,12 +1,12 @@
 //! A written reply to the card of a question or a plan, or to the bot's question for a reason. It
 //! answers the question or denies the request, and is never a message for the agent.
 
-use anyhow::{Context as _, Result, bail};
-use teloxide::types::{InlineKeyboardButtonKind, Message};
+use anyhow::{Context as _, Result, bail, ensure};
 
 use super::commands::BotCommand;
 use super::questions;
 use super::taps::{self, NOT_AN_APPROVER};
+use super::update::ChatMessage;
 use crate::base::model::question::AnswerDraft;
 use crate::base::model::telegram::{CardSubject, MessagePurpose};
 use crate::base::text::escape;
@@ -22,7 +22,7 @@ use crate::store::{Store, Tx};
 /// and the same words would answer the next question too.
 pub struct HandledReply {
     chat: i64,
-    message_id: i32,
+    message_id: Option<i32>,
     request_id: String,
     /// Set if there are more questions to answer.
     draft: Option<AnswerDraft>,
@@ -36,18 +36,22 @@ impl HandledReply {
             tx.save_answer_draft(self.chat, &self.request_id, &tx.redactor.mask_record(draft))?;
         }
         let report = escape::line(&tx.redactor.mask(&self.report)).into_owned();
-        let reply_to = Some(self.message_id);
-        replies::queue(tx, self.chat, &report, reply_to, &MessagePurpose::Report)
+        replies::queue(
+            tx,
+            self.chat,
+            &report,
+            self.message_id,
+            &MessagePurpose::Report,
+        )
     }
 
-    fn act_on(&mut self, context: &Context, message: &Message) -> Result<String> {
+    fn act_on(&mut self, context: &Context, message: &ChatMessage) -> Result<String> {
         let Some(owner) = Owner::approver(&context.store, self.chat)? else {
             taps::audit_refusal(&context.store, self.chat, "reply")?;
             bail!(NOT_AN_APPROVER);
         };
         let request = Owner::find_pending(context, &self.request_id)?;
-        let text = message.text().filter(|text| !text.trim().is_empty());
-        let text = text.context("only text can answer a card; write it, or tap a button")?;
+        let text = &written_answer(message)?;
         if request.payload.questions().is_none() {
             let reason = Some(text.to_owned());
             let denial = OwnerAnswer::Deny { reason };
@@ -67,26 +71,40 @@ impl HandledReply {
     }
 }
 
+/// The sender's own words. An answer is only text, so what its links and times stand for follows.
+fn written_answer(message: &ChatMessage) -> Result<String> {
+    ensure!(
+        !message.is_forward(),
+        "a forward, or text from an inline bot, never answers a card; type it yourself"
+    );
+    let words = message.own_words().filter(|text| !text.trim().is_empty());
+    let words = words.context("only text can answer a card; write it, or tap a button")?;
+    let mut answer = words.to_owned();
+    let details = &message.body().details;
+    for link in &details.links {
+        answer += &format!(" ({link})");
+    }
+    for time in &details.times {
+        answer += &format!(" ({time})");
+    }
+    Ok(answer)
+}
+
 /// Returns `None` unless the message is a paired user's reply, in their private chat, to a
 /// message that takes an answer. A command stays a command.
-pub fn handle(context: &Context, message: &Message) -> Result<Option<HandledReply>> {
-    let chat = message.chat.id.0;
-    let sender = message.from.as_ref().map(|user| user.id.0 as i64);
-    let is_own_chat = message.chat.is_private() && sender == Some(chat);
-    let is_command = message.text().and_then(BotCommand::parse).is_some();
-    if !is_own_chat || is_command || context.store.telegram_user(chat)?.is_none() {
+pub fn handle(context: &Context, message: &ChatMessage) -> Result<Option<HandledReply>> {
+    let chat = message.chat.id;
+    let is_command = message.own_words().and_then(BotCommand::parse).is_some();
+    if is_command || context.store.telegram_user(message.sender)?.is_none() {
         return Ok(None);
     }
-    let Some(original) = message.reply_to_message() else {
-        return Ok(None);
-    };
-    let Some(request_id) = request_shown_in(&context.store, chat, original)? else {
+    let Some(request_id) = request_replied_to(&context.store, message)? else {
         return Ok(None);
     };
 
     let mut handled = HandledReply {
         chat,
-        message_id: message.id.0,
+        message_id: message.id,
         request_id,
         draft: None,
         report: String::new(),
@@ -98,21 +116,30 @@ pub fn handle(context: &Context, message: &Message) -> Result<Option<HandledRepl
     Ok(Some(handled))
 }
 
-/// The id of the request that a reply to this message answers, if there is one.
-fn request_shown_in(store: &Store, chat: i64, message: &Message) -> Result<Option<String>> {
-    if let Some(id) = store.request_for_reply(chat, message.id.0)? {
+/// The id of the request that this message would answer, if it is a reply in a private chat.
+pub fn request_replied_to(store: &Store, message: &ChatMessage) -> Result<Option<String>> {
+    let chat = message.chat.id;
+    let Some(reply) = message.reply.as_ref().filter(|_| message.chat.is_private) else {
+        return Ok(None);
+    };
+    let original = &reply.original;
+    // A copy of a card is not a card, whatever its text and buttons.
+    if original.is_forward || original.in_other_chat {
+        return Ok(None);
+    }
+    if let Some(message_id) = original.telegram_message_id
+        && let Some(id) = store.request_for_reply(chat, message_id)?
+    {
         return Ok(Some(id));
     }
     // A question for a reason whose sending is not stored is known by its text.
-    let purpose = store.purpose_of_text(chat, message.text().unwrap_or_default())?;
+    let purpose = store.purpose_of_text(chat, &original.message.body.text)?;
     if let Some(MessagePurpose::AskForReason(id)) = purpose {
         return Ok(Some(id));
     }
     // A card whose sending is not stored, as after a crash, is known by its buttons.
-    let rows = message.reply_markup().map(|markup| &markup.inline_keyboard);
-    for button in rows.into_iter().flatten().flatten() {
-        if let InlineKeyboardButtonKind::CallbackData(data) = &button.kind
-            && let Some(CardSubject::Request(id)) = taps::subject_of(data)
+    for data in &reply.button_data {
+        if let Some(CardSubject::Request(id)) = taps::subject_of(data)
             && questions::takes_replies(store, &id)
         {
             return Ok(Some(id));

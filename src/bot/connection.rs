@@ -3,7 +3,8 @@
 use std::time::{Duration, Instant};
 
 use anyhow::{Context as _, Result};
-use teloxide::types::{CallbackQuery, Update, UpdateKind, User};
+use serde_json::Value;
+use teloxide::types::User;
 use tokio::runtime::Runtime;
 use tokio::task::JoinSet;
 
@@ -13,7 +14,9 @@ use super::command_menu::CommandMenus;
 use super::incoming::{self, FollowUp};
 use super::pacing::ChatPacer;
 use super::send_job::SendJob;
-use super::{backoff, card_replies, send_queue, send_result, taps};
+use super::unparsed::UnparsedTraces;
+use super::update::{self, BotUpdate, Tap, UpdateEvent};
+use super::{backoff, card_replies, edits, send_queue, send_result, taps};
 use crate::base::config::Config;
 use crate::base::model::Timestamp;
 use crate::base::model::telegram::{BotProblem, BotState};
@@ -36,7 +39,7 @@ const SHUTDOWN_GRACE: Duration = Duration::from_secs(2);
 
 enum FinishedCall {
     Profile(ApiResult<User>),
-    Poll(ApiResult<Vec<Update>>),
+    Poll(ApiResult<Vec<Value>>),
     Send(SendJob, ApiResult<i32>),
 }
 
@@ -63,6 +66,9 @@ pub struct BotConnection {
     watcher: StoreWatcher,
     pacer: ChatPacer,
     menus: CommandMenus,
+    traces: UnparsedTraces,
+    /// The updates without an id in the last poll. They cannot be confirmed, and so may come again.
+    without_id: Vec<Value>,
     poll_started: Instant,
     /// How many polls in a row have failed.
     poll_failures: u32,
@@ -93,6 +99,8 @@ impl BotConnection {
             watcher: StoreWatcher::start(&context.home)?,
             pacer: ChatPacer::default(),
             menus: CommandMenus::default(),
+            traces: UnparsedTraces::default(),
+            without_id: Vec::new(),
             poll_started: Instant::now(),
             poll_failures: 0,
             next_send_check: Instant::now(),
@@ -196,7 +204,9 @@ impl BotConnection {
                 context.store.write(record)
             }
             FinishedCall::Profile(Ok(profile)) => context.store.write(|tx| {
-                let names = incoming::profile_names(&profile, &tx.redactor);
+                let username = profile.username.as_deref();
+                let names =
+                    update::profile_names(username, Some(&profile.first_name), &tx.redactor);
                 tx.update_bot_state(|bot| bot.names = names)
             }),
             // Polling runs into the same problem, and asks for the profile again once it is over.
@@ -204,7 +214,7 @@ impl BotConnection {
                 tracing::warn!("cannot get the bot's name: {failure}");
                 Ok(())
             }
-            FinishedCall::Poll(Ok(updates)) => self.handle_updates(context, config, &updates),
+            FinishedCall::Poll(Ok(updates)) => self.handle_updates(context, config, updates),
             FinishedCall::Poll(Err(failure)) => self.handle_failed_poll(context, config, &failure),
         }
     }
@@ -254,18 +264,28 @@ impl BotConnection {
         &mut self,
         context: &Context,
         config: &Config,
-        updates: &[Update],
+        updates: Vec<Value>,
     ) -> Result<()> {
         let mut has_new_updates = false;
-        for update in updates {
-            if !context.store.has_update(self.token.bot_id, update.id.0)? {
+        let mut offset = None;
+        let already_traced = std::mem::take(&mut self.without_id);
+        for raw in updates {
+            let update = BotUpdate::read(&raw, &context.redactor()?);
+            let Some(id) = update.id else {
+                if !already_traced.contains(&raw) {
+                    context.store.write(|tx| self.traces.record(tx, &update))?;
+                }
+                self.without_id.push(raw);
+                continue;
+            };
+            offset = Some(id.wrapping_add(1) as i32);
+            if !context.store.has_update(self.token.bot_id, id)? {
                 has_new_updates = true;
-                self.handle_update(context, config, update)?;
+                self.handle_update(context, config, id, &update)?;
             }
         }
 
         let previous = context.store.bot_state()?;
-        let offset = updates.last().map(|update| update.id.as_offset());
         record_successful_poll(context, &previous, offset)?;
         if self.poll_failures > 0 {
             self.poll_failures = 0;
@@ -293,32 +313,41 @@ impl BotConnection {
         Ok(())
     }
 
-    fn handle_update(&mut self, context: &Context, config: &Config, update: &Update) -> Result<()> {
+    fn handle_update(
+        &mut self,
+        context: &Context,
+        config: &Config,
+        id: u32,
+        update: &BotUpdate,
+    ) -> Result<()> {
         // A decision is stored before its update is. After a crash between the two, Telegram
         // repeats the tap, which then finds the request already decided.
-        if let UpdateKind::CallbackQuery(tap) = &update.kind {
+        if let UpdateEvent::Tap(tap) = &update.event {
             self.handle_tap(context, tap)?;
         }
-        let card_reply = match &update.kind {
-            UpdateKind::Message(message) => card_replies::handle(context, message)?,
+        let card_reply = match &update.event {
+            UpdateEvent::Message(message) => card_replies::handle(context, message)?,
             _ => None,
         };
         context.store.write(|tx| {
+            self.traces.record(tx, update)?;
             if let Some(reply) = card_reply {
                 reply.store(tx)?;
-            } else if let UpdateKind::Message(message) = &update.kind {
+            } else if let UpdateEvent::Message(message) = &update.event {
                 let follow_up = incoming::receive(context, tx, config, message)?;
-                let chat = message.chat.id.0;
+                let chat = message.chat.id;
                 self.pacer.mark_unblocked(chat);
                 if follow_up == FollowUp::SendCards {
                     self.pacer.mark_awake(chat, Instant::now());
                 }
+            } else if let UpdateEvent::Edit(message) = &update.event {
+                edits::receive(tx, config, message)?;
             }
-            tx.mark_update_seen(self.token.bot_id, update.id.0)
+            tx.mark_update_seen(self.token.bot_id, id)
         })
     }
 
-    fn handle_tap(&self, context: &Context, tap: &CallbackQuery) -> Result<()> {
+    fn handle_tap(&self, context: &Context, tap: &Tap) -> Result<()> {
         let Some(reply) = taps::handle_tap(context, tap)? else {
             return Ok(());
         };
@@ -401,6 +430,7 @@ fn forget_refused_cards(tx: &Tx) -> Result<()> {
 fn forget_previous_bot(tx: &Tx, new_bot_id: i64) -> Result<()> {
     tx.delete_all_sent_cards()?;
     tx.delete_all_reply_targets()?;
+    tx.clear_outbox_message_ids()?;
     tx.update_bot_state(|bot| {
         *bot = BotState {
             bot_id: new_bot_id,

@@ -14,9 +14,13 @@ mod command_menu;
 mod commands;
 mod connection;
 mod denial_reason;
+mod edits;
+mod for_agent;
 mod incoming;
+mod notes;
 mod pacing;
 mod questions;
+mod response;
 mod rich_text;
 mod rule_step;
 mod send_job;
@@ -24,6 +28,8 @@ mod send_queue;
 mod send_result;
 mod session_list;
 mod taps;
+mod unparsed;
+mod update;
 
 use std::time::Duration;
 

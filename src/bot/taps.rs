@@ -1,12 +1,12 @@
 //! Handles a tap on any button. A client can send any data with a tap, so all of it is checked.
 
 use anyhow::{Result, anyhow};
-use teloxide::types::CallbackQuery;
 
 use super::buttons::{ButtonChoice, ButtonData};
 use super::questions::AnswerButton;
 use super::rule_step::RuleButton;
 use super::session_list::HaltButton;
+use super::update::{Tap, TappedCard};
 use crate::base::model::Actor;
 use crate::base::model::telegram::{CardSubject, SentCard};
 use crate::base::text::redact::Masked;
@@ -16,6 +16,8 @@ use crate::store::Store;
 use crate::store::audit::{Attempt, AuditEvent};
 
 pub const NOT_AN_APPROVER: &str = "Only an approver can decide, and only in a private chat.";
+const UNKNOWN_PLACE: &str =
+    "Telegram did not say which card that was, so nothing was done. Send /pending for new cards.";
 const UNKNOWN_BUTTON: &str = "That button is not one of mudpuppy's. Send /pending for new cards.";
 
 /// What a button with this data is about, whichever format it has.
@@ -53,27 +55,30 @@ impl TapReply {
 }
 
 /// Does what the button says if the tap is valid. A user who is not paired gets no reply.
-pub fn handle_tap(context: &Context, tap: &CallbackQuery) -> Result<Option<TapReply>> {
+pub fn handle_tap(context: &Context, tap: &Tap) -> Result<Option<TapReply>> {
     let store = &context.store;
-    let user = tap.from.id.0 as i64;
+    let user = tap.user;
     if store.telegram_user(user)?.is_none() {
         return Ok(None);
     }
-    let Some(owner) = Owner::approver(store, user)?.filter(|_| is_in_own_chat(tap)) else {
+    let Some(card) = tap.card else {
+        return TapReply::refused(context, UNKNOWN_PLACE).map(Some);
+    };
+    let Some(owner) = Owner::approver(store, user)?.filter(|_| card.chat.is_private) else {
         audit_refusal(store, user, "tap")?;
         return TapReply::refused(context, NOT_AN_APPROVER).map(Some);
     };
-    let data = tap.data.as_deref().unwrap_or_default();
+    let data = &tap.data;
     let result = if let Some(button) = AnswerButton::parse(data) {
         button.press(context, &owner, user)
     } else if let Some(button) = RuleButton::parse(data) {
         button.press(context, &owner, user)
     } else if let Some(button) = HaltButton::parse(data) {
         button.press(context, owner, user)
-    } else if let Some((button, message)) = ButtonData::parse(data).zip(tap.message.as_ref()) {
-        let result = button.press(context, &owner, user, message.id().0);
+    } else if let Some(button) = ButtonData::parse(data) {
+        let result = button.press(context, &owner, user, card.message_id);
         if result.is_err() {
-            mark_out_of_date(store, tap, &button.subject)?;
+            mark_out_of_date(store, card, &button.subject)?;
         }
         result
     } else {
@@ -84,12 +89,6 @@ pub fn handle_tap(context: &Context, tap: &CallbackQuery) -> Result<Option<TapRe
         Err(error) => TapReply::refused(context, &format!("{error:#}"))?,
     };
     Ok(Some(reply))
-}
-
-/// Whether the card is in the private chat of the user who tapped it.
-fn is_in_own_chat(tap: &CallbackQuery) -> bool {
-    let chat = tap.message.as_ref().map(|message| message.chat());
-    chat.is_some_and(|chat| chat.is_private() && chat.id.0 == tap.from.id.0 as i64)
 }
 
 pub fn audit_refusal(store: &Store, user: i64, attempted: &str) -> Result<()> {
@@ -103,9 +102,9 @@ pub fn audit_refusal(store: &Store, user: i64, attempted: &str) -> Result<()> {
 
 /// A tap may have failed because its card is stale. This closes the card, and a new one follows if
 /// the subject is still waiting.
-fn mark_out_of_date(store: &Store, tap: &CallbackQuery, subject: &CardSubject) -> Result<()> {
-    let chat = tap.from.id.0 as i64;
-    let message_id = tap.message.as_ref().map(|message| message.id().0);
+fn mark_out_of_date(store: &Store, tapped: TappedCard, subject: &CardSubject) -> Result<()> {
+    let chat = tapped.chat.id;
+    let message_id = Some(tapped.message_id);
     let is_tapped = |card: &SentCard| {
         card.chat == chat && card.subject == *subject && card.message_id == message_id
     };
@@ -125,14 +124,13 @@ pub struct UnrecordedCard {
 
 /// Returns the tapped card if it is unrecorded. A crash between sending a card and storing it
 /// leaves such a duplicate, and a tap is the only chance to close it.
-pub fn unrecorded_card(context: &Context, tap: &CallbackQuery) -> Result<Option<UnrecordedCard>> {
-    let subject = tap.data.as_deref().and_then(subject_of);
-    let Some((message, subject)) = tap.message.as_ref().zip(subject) else {
+pub fn unrecorded_card(context: &Context, tap: &Tap) -> Result<Option<UnrecordedCard>> {
+    let Some((tapped, subject)) = tap.card.zip(subject_of(&tap.data)) else {
         return Ok(None);
     };
-    let chat = message.chat().id.0;
-    let message_id = message.id().0;
-    if chat != tap.from.id.0 as i64 || Owner::approver(&context.store, chat)?.is_none() {
+    let chat = tapped.chat.id;
+    let message_id = tapped.message_id;
+    if !tapped.chat.is_private || Owner::approver(&context.store, chat)?.is_none() {
         return Ok(None);
     }
     let is_tapped = |card: &SentCard| card.chat == chat && card.message_id == Some(message_id);
@@ -141,7 +139,7 @@ pub fn unrecorded_card(context: &Context, tap: &CallbackQuery) -> Result<Option<
     }
     // A step towards a decision closes nothing. Closing would take the buttons from a card whose
     // sending is about to be stored.
-    let button = tap.data.as_deref().and_then(ButtonData::parse);
+    let button = ButtonData::parse(&tap.data);
     if button.is_none_or(|button| button.choice == ButtonChoice::NoWithReason)
         && let CardSubject::Request(id) = &subject
         && context.store.is_request_pending(id)?

@@ -25,6 +25,7 @@ mod session_prompts;
 mod sessions;
 mod telegram;
 mod telegram_answers;
+mod telegram_messages;
 mod watcher;
 
 use std::cell::{Cell, RefCell};
@@ -43,7 +44,7 @@ pub use legacy::OldDatabase;
 pub use notices::listen_for_news;
 pub use requests::{DecisionRecord, RequestFilter};
 pub use sessions::StoredPrompt;
-pub use telegram::MessageFilter;
+pub use telegram_messages::MessageFilter;
 pub use watcher::{StoreWatcher, block_until, wait_for};
 
 use crate::base::config::secrets;

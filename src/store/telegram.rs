@@ -1,4 +1,4 @@
-//! The bot's state, its users, their messages, the outbox and the cards that were sent.
+//! The bot's state, its users, the outbox and the cards that were sent.
 //!
 //! In the outbox table, `letter` is the outbox id, `manner` holds the send options and `passage` is
 //! the delivery status.
@@ -12,25 +12,13 @@ use super::columns::Json;
 use super::{Store, Tx};
 use crate::base::model::Timestamp;
 use crate::base::model::telegram::{
-    BotState, CardSubject, OutboxPart, SendOptions, SentCard, TelegramMessage, TelegramUser,
+    BotState, CardSubject, OutboxPart, SendOptions, SentCard, TelegramUser,
 };
 use crate::base::text::redact::Masked;
 
 /// Telegram can repeat an update for one day, so its id is remembered for longer than that.
 const UPDATES_KEPT: Duration = Duration::from_hours(48);
 const SENT_MESSAGES_KEPT: Duration = Duration::from_hours(7 * 24);
-
-#[derive(Clone, Copy)]
-pub enum MessageFilter {
-    /// What an agent polls for, oldest first.
-    Polled {
-        unread_only: bool,
-        from: Option<i64>,
-        limit: u32,
-    },
-    /// At most this many messages, newest first.
-    Latest(u32),
-}
 
 impl Store {
     pub fn bot_state(&self) -> Result<BotState> {
@@ -86,38 +74,6 @@ impl Store {
             .find(|user| user.id == id))
     }
 
-    pub fn messages(&self, filter: MessageFilter) -> Result<Vec<TelegramMessage>> {
-        let (clause, from, limit) = match filter {
-            MessageFilter::Polled {
-                unread_only: true,
-                from,
-                limit,
-            } => ("AND NOT read ORDER BY position", from, limit),
-            MessageFilter::Polled { from, limit, .. } => ("ORDER BY position", from, limit),
-            MessageFilter::Latest(limit) => ("ORDER BY position DESC", None, limit),
-        };
-        let sql = format!(
-            "SELECT m.*, names FROM telegram_messages m JOIN telegram_people p ON p.id = user_id
-             WHERE coalesce(user_id = ?, 1) {clause} LIMIT ?"
-        );
-        self.rows(&sql, params![from, limit], |row| {
-            Ok(TelegramMessage {
-                id: row.get("id")?,
-                user_id: row.get("user_id")?,
-                names: row.get::<_, Json<_>>("names")?.0,
-                text: row.get("text")?,
-                timestamp: row.get("timestamp")?,
-                read: row.get("read")?,
-                telegram_message_id: row.get("message_id")?,
-                chat_id: row.get("chat_id")?,
-            })
-        })
-    }
-
-    pub fn unread_messages(&self) -> Result<u32> {
-        self.scalar("SELECT count(*) FROM telegram_messages WHERE NOT read", [])
-    }
-
     /// Lists the parts of one outgoing message.
     pub fn outbox_parts(&self, id: &str) -> Result<Vec<OutboxPart>> {
         self.parts_where("letter = ?", [id])
@@ -126,6 +82,16 @@ impl Store {
     /// Lists the parts that are queued or have failed, oldest first.
     pub fn unsent_parts(&self) -> Result<Vec<OutboxPart>> {
         self.parts_where("passage != 'sent'", [])
+    }
+
+    /// Whether an agent may see a message of the bot's, which is known by its id or its text. It
+    /// may if that is in the outbox and has no purpose. Cards are never in the outbox.
+    pub fn is_quotable(&self, chat: i64, message_id: Option<i32>, text: &str) -> Result<bool> {
+        self.scalar(
+            "SELECT EXISTS (SELECT 1 FROM telegram_outbox
+                            WHERE chat_id = ? AND purpose IS NULL AND (message_id = ? OR text = ?))",
+            params![chat, message_id, text],
+        )
     }
 
     pub fn sent_cards(&self) -> Result<Vec<SentCard>> {
@@ -229,35 +195,6 @@ impl Tx<'_> {
         self.execute("DELETE FROM telegram_people WHERE id = ?", [id])
     }
 
-    pub fn insert_message(&self, message: &Masked<TelegramMessage>) -> Result<()> {
-        let TelegramMessage {
-            id,
-            user_id,
-            text,
-            timestamp,
-            read,
-            telegram_message_id,
-            chat_id,
-            ..
-        } = &**message;
-        self.execute(
-            "INSERT INTO telegram_messages VALUES (NULL, ?, ?, ?, ?, ?, ?, ?)",
-            params![
-                id,
-                user_id,
-                chat_id,
-                telegram_message_id,
-                text,
-                timestamp,
-                read
-            ],
-        )
-    }
-
-    pub fn mark_read(&self, id: &str) -> Result<()> {
-        self.execute("UPDATE telegram_messages SET read = 1 WHERE id = ?", [id])
-    }
-
     pub fn queue_outbox_part(
         &self,
         outbox_id: &str,
@@ -288,6 +225,10 @@ impl Tx<'_> {
                 part.position
             ],
         )
+    }
+
+    pub fn clear_outbox_message_ids(&self) -> Result<()> {
+        self.execute("UPDATE telegram_outbox SET message_id = NULL", [])
     }
 
     /// Notes a card that was sent. It does nothing if the user has been revoked meanwhile.

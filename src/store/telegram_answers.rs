@@ -20,6 +20,15 @@ impl Store {
         )
     }
 
+    /// Whether a request that still waits takes a written reply in this chat.
+    pub fn awaits_written_reply(&self, chat: i64) -> Result<bool> {
+        self.scalar(
+            "SELECT EXISTS (SELECT 1 FROM telegram_reply_targets JOIN requests ON id = request_id
+                            WHERE chat_id = ? AND status = 'pending')",
+            [chat],
+        )
+    }
+
     /// What the bot has queued this very text for, if it is in the outbox and has a purpose.
     pub fn purpose_of_text(&self, chat: i64, text: &str) -> Result<Option<MessagePurpose>> {
         self.optional_row(

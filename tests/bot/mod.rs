@@ -5,15 +5,18 @@
 
 mod cards;
 mod context;
+mod edits;
 mod endings;
 pub mod fake;
 mod health;
+mod meaning;
 mod questions;
 mod reasons;
 mod receiving;
 mod rules;
 mod sending;
 mod sessions;
+mod unparsed;
 mod users;
 
 use serde_json::{Value, json};
@@ -84,6 +87,17 @@ impl Home {
             || format!("{state:?} in {}", status()),
             || Some(status()).filter(|status| status["state"] == state),
         )
+    }
+
+    /// The unread messages, once the bot has stored all that was sent to it.
+    fn poll_after(&self, fake: &Fake) -> Vec<Value> {
+        fake.wait_until_confirmed();
+        let polled = self.agent().call("telegram_poll", json!({}));
+        polled["messages"].as_array().unwrap().clone()
+    }
+
+    fn is_halted(&self) -> bool {
+        self.audited_tools().contains(&"halt".to_owned())
     }
 
     /// The texts of the unread messages, as an agent gets them from `telegram_poll`.

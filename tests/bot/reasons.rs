@@ -9,7 +9,7 @@ use crate::support::assert_has;
 const BUTTON: &str = "Deny with a reason…";
 
 /// Taps the button, and returns the bot's question.
-fn ask_for_reason(fake: &Fake, chat: i64) -> SentMessage {
+pub fn ask_for_reason(fake: &Fake, chat: i64) -> SentMessage {
     fake.tap_button(&fake.wait_for_button(chat, BUTTON), BUTTON);
     fake.wait_for(chat, "Why do you deny")
 }

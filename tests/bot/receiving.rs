@@ -2,6 +2,7 @@
 
 use serde_json::json;
 
+use super::fake::content::photo;
 use super::fake::token_of;
 use super::{ADA, bot_with_user, message_texts, wait_until};
 use crate::support::token;
@@ -10,11 +11,10 @@ use crate::support::token;
 fn an_agent_gets_text_and_captions_once_masked_and_marked_as_untrusted() {
     let (home, fake, _daemon) = bot_with_user();
     let long = "日本語の長い文。".repeat(500);
-    let photo = json!([{"file_id": "f", "file_unique_id": "u", "width": 1, "height": 1}]);
     let location = json!({"latitude": 1.0, "longitude": 2.0});
     fake.say(ADA, &long);
-    fake.post(ADA, ADA, json!({"photo": photo, "caption": "the leak"}));
-    fake.push_update("something_new", json!({"what": 1}));
+    fake.post(ADA, ADA, json!({"photo": photo(), "caption": "the leak"}));
+    fake.push_unasked("something_new", json!({"what": 1}));
     fake.post(ADA, ADA, json!({"location": location}));
     fake.say(ADA, &format!("my key is {}", token()));
     fake.wait_until_confirmed();

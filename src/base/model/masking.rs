@@ -7,6 +7,10 @@ use super::gate::{
 use super::preview::Preview;
 use super::session::{HostPrompt, SessionRecord};
 use super::telegram::{BotState, OutboxPart, ProfileNames, TelegramMessage, TelegramUser};
+use super::telegram_context::{
+    Attachment, MessageAuthor, MessageBody, MessageContext, MessageEdit, OutsideMessage,
+    ReplacedMessage, RepliedMessage, TextDetails, TextLink, TextTime,
+};
 use super::timeline::{CallDetails, CallKey, Subagent};
 use super::{FileChange, Memory, Payload, Request, TaskRecord};
 use crate::base::text::redact::{Maskable, Redactor};
@@ -44,9 +48,24 @@ mask_fields! {
     SessionRecord { id, folder, project, branch, halt }
     Subagent { id, kind }
     TaskRecord { note }
-    TelegramMessage { names, text }
+    TelegramMessage { names, text, context }
     TelegramUser { names }
     ToolCall { call, project, concerns, rules, advice, previews }
+}
+
+// The context of a Telegram message.
+mask_fields! {
+    Attachment { file_name }
+    MessageAuthor { name, username, signature }
+    MessageBody { text, details }
+    MessageContext { details, forwarded, reply_to, edit }
+    MessageEdit { replaces }
+    OutsideMessage { from, via_bot, body }
+    ReplacedMessage { text }
+    RepliedMessage { message, quote }
+    TextDetails { attachment, links, times }
+    TextLink { text, url }
+    TextTime { text }
 }
 
 impl Maskable for Payload {

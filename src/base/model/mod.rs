@@ -16,6 +16,7 @@ mod request;
 pub mod session;
 mod soul;
 pub mod telegram;
+pub mod telegram_context;
 pub mod timeline;
 
 pub use actor::{Actor, Source};

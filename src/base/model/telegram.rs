@@ -4,6 +4,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use strum::{EnumString, IntoStaticStr};
 
+use super::telegram_context::MessageContext;
 use super::{Sha256Hash, Timestamp};
 
 /// The names in a Telegram profile. Users choose them freely, so they prove nothing.
@@ -57,11 +58,14 @@ pub struct TelegramMessage {
     pub user_id: i64,
     #[serde(flatten)]
     pub names: ProfileNames,
+    /// For a forward, it says so and has the words as quoted lines.
     pub text: String,
     pub timestamp: Timestamp,
     pub read: bool,
     pub telegram_message_id: i32,
     pub chat_id: i64,
+    #[serde(flatten)]
+    pub context: MessageContext,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -90,7 +94,8 @@ pub enum DeliveryStatus {
     Failed,
 }
 
-/// What a message of the bot's own is for, where that changes how it is sent.
+/// What a message of the bot's own is for, where that changes how it is sent. A message
+/// that has a purpose is never shown to an agent, even if a reply quotes it.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub enum MessagePurpose {

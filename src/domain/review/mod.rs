@@ -17,6 +17,7 @@ mod request;
 mod rules;
 mod session;
 mod telegram;
+mod telegram_message;
 
 pub use audit::summarize_entry;
 pub use card::{Card, CardNote, FileDiff, NoteRole, Tone};

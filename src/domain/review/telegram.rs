@@ -3,11 +3,11 @@
 use anyhow::Result;
 
 use super::builder::CardBuilder;
-use super::{Card, Tone};
+use super::{Card, Tone, telegram_message};
 use crate::base::config::Config;
 use crate::base::model::telegram::{DeliveryStatus, OutboxPart, TelegramMessage, TelegramUser};
 use crate::base::text::plural;
-use crate::base::text::redact::Redactor;
+use crate::base::text::redact::{Maskable as _, Redactor};
 use crate::domain::context::Context;
 use crate::domain::telegram::cards::{self, DueCard};
 use crate::domain::telegram::{BotHealth, TelegramReport};
@@ -27,7 +27,7 @@ pub enum TelegramRow {
     /// A part of an outgoing message that is queued or has failed.
     UnsentPart(OutboxPart),
     /// A message that a user sent to the agent.
-    Message(TelegramMessage),
+    Message(Box<TelegramMessage>),
 }
 
 impl TelegramRow {
@@ -44,7 +44,7 @@ impl TelegramRow {
         rows.extend(users.map(Self::User));
         rows.extend(cards.take(MAX_UNSENT_LISTED).map(Self::UndeliveredCard));
         rows.extend(unsent_parts.take(MAX_UNSENT_LISTED).map(Self::UnsentPart));
-        rows.extend(messages.into_iter().map(Self::Message));
+        rows.extend(messages.into_iter().map(Box::new).map(Self::Message));
 
         // The texts were masked when they were stored, but a secret may have been added since.
         let redactor = context.redactor()?;
@@ -59,7 +59,7 @@ impl TelegramRow {
             Self::Bot(_) | Self::User(_) => return,
             Self::UndeliveredCard(card) => &mut card.summary,
             Self::UnsentPart(part) => &mut part.text,
-            Self::Message(message) => &mut message.text,
+            Self::Message(message) => return message.mask_text(redactor),
         };
         *text = redactor.mask(text).into_inner();
     }
@@ -94,6 +94,9 @@ impl TelegramRow {
                 (part.status.into(), Tone::Bad)
             }
             Self::UnsentPart(part) => (part.status.into(), Tone::Warning),
+            Self::Message(message) if message.context.replaced_by.is_some() => {
+                ("replaced", Tone::Quiet)
+            }
             Self::Message(message) if message.read => ("read", Tone::Quiet),
             Self::Message(_) => ("unread", Tone::Plain),
         }
@@ -108,7 +111,7 @@ impl TelegramRow {
             Self::User(user) => format!("{} {}", user.id, user.names),
             Self::UndeliveredCard(card) => format!("unsent: {}", card.summary),
             Self::UnsentPart(part) => part.text.clone(),
-            Self::Message(message) => message.text.clone(),
+            Self::Message(message) => telegram_message::list_text(message),
         }
     }
 }
@@ -134,7 +137,7 @@ impl Card {
             TelegramRow::User(user) => add_user(&mut builder, user),
             TelegramRow::UndeliveredCard(card) => add_undelivered_card(&mut builder, card),
             TelegramRow::UnsentPart(part) => add_unsent_part(&mut builder, part),
-            TelegramRow::Message(message) => add_message(&mut builder, message),
+            TelegramRow::Message(message) => telegram_message::add(&mut builder, message),
         }
         Ok(builder.card)
     }
@@ -225,11 +228,4 @@ fn add_unsent_part(builder: &mut CardBuilder, part: &OutboxPart) {
         builder.warn_of_error(error);
     }
     builder.note(Tone::Plain, "Text", &part.text);
-}
-
-fn add_message(builder: &mut CardBuilder, message: &TelegramMessage) {
-    let sent_at = message.timestamp.date_and_time();
-    builder.set_title(format!("From {} · {sent_at}", message.user_id));
-    builder.note(Tone::Quiet, "Name (unverified)", &message.names.to_string());
-    builder.note(Tone::Plain, "Wrote", &message.text);
 }

@@ -6,9 +6,9 @@ use std::time::Duration;
 use anyhow::Result;
 use serde_json::json;
 
-use super::paired_user;
+use super::{paired_user, replies};
 use crate::base::config::Config;
-use crate::base::model::telegram::{ProfileNames, TelegramPair, TelegramUser};
+use crate::base::model::telegram::{MessagePurpose, ProfileNames, TelegramPair, TelegramUser};
 use crate::base::model::{Actor, Payload, Request, RequestType, Timestamp};
 use crate::domain::outbox;
 use crate::domain::requests::queue::{self, NewRequest};
@@ -67,7 +67,7 @@ pub fn request(
         "Your pairing code is {}. Give it to the owner of this bot, who has to approve you.",
         pair.code
     );
-    outbox::queue_text(tx, chat, &reply)
+    replies::queue(tx, chat, &reply, None, &MessagePurpose::Report)
 }
 
 fn is_within_limits(store: &Store, user_id: i64) -> Result<bool> {

@@ -287,6 +287,19 @@ pub enum AuditEvent {
         #[serde(rename = "output.id")]
         message_id: String,
     },
+    TelegramEdited {
+        user_id: i64,
+        #[serde(rename = "output.id")]
+        message_id: String,
+    },
+    /// An update could not be read in full. The line's error names the fields, but never their text.
+    TelegramUnparsed {
+        update_id: Option<u32>,
+        /// Who the update says it is from.
+        user_id: Option<i64>,
+        #[serde(rename = "output.dropped")]
+        dropped: bool,
+    },
     TelegramDelivery {
         to: i64,
         #[serde(rename = "output.outboxId")]

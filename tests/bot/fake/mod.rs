@@ -1,5 +1,6 @@
 //! A fake Telegram. This file is what a test does with it, and `server` is what the bot sees.
 
+pub mod content;
 mod server;
 
 use std::collections::HashMap;
@@ -13,6 +14,8 @@ use crate::support::{eventually, http, text};
 
 const MAX_ENTITIES: usize = 100;
 const BOT_ID: u32 = 700_000_001;
+/// The date of every message, in seconds.
+pub const SENT_AT: i64 = 1_768_478_400;
 
 /// It is put together at run time, so that no scanner takes it for a leak.
 pub fn token_of(bot_id: u32) -> String {
@@ -89,6 +92,8 @@ pub struct TelegramState {
     pub ignores_offsets: bool,
     /// The commands in each chat's menu.
     pub command_menus: HashMap<i64, Vec<String>>,
+    /// The kinds of update that the bot last asked for. An empty list means all.
+    allowed_updates: Vec<Value>,
     sent: Vec<SentMessage>,
     /// The keys are method names in lower case.
     faults: HashMap<&'static str, ApiFault>,
@@ -135,7 +140,16 @@ impl Fake {
         self.state().faults.remove(method);
     }
 
+    /// Like Telegram, it drops a kind of update that the bot has not asked for.
     pub fn push_update(&self, kind: &str, content: Value) {
+        let allowed = self.state().allowed_updates.clone();
+        if allowed.is_empty() || allowed.contains(&json!(kind)) {
+            self.push_unasked(kind, content);
+        }
+    }
+
+    /// Such an update was queued before the bot said which kinds it wants.
+    pub fn push_unasked(&self, kind: &str, content: Value) {
         let mut state = self.state();
         state.last_update_id += 1;
         let update = json!({"update_id": state.last_update_id, kind: content});
@@ -143,11 +157,23 @@ impl Fake {
         self.shared.changed.notify_all();
     }
 
-    /// Sends the bot a message with any content, in any chat.
-    pub fn post(&self, from: i64, chat: i64, mut content: Value) {
-        content["from"] = user_json(from);
+    /// Sends the bot a message with any content, in any chat, and returns its id.
+    pub fn post(&self, from: i64, chat: i64, content: Value) -> usize {
         let id = self.state().last_update_id as usize;
-        self.push_update("message", message_json(id, chat, content));
+        self.push_update("message", content::user_message(id, from, chat, content));
+        id
+    }
+
+    /// Like [`Self::post`], in the user's private chat.
+    pub fn write(&self, from: i64, content: Value) -> usize {
+        self.post(from, from, content)
+    }
+
+    /// An edit is the whole new message, with the id and the date of the old one.
+    pub fn edit(&self, from: i64, chat: i64, id: usize, mut content: Value) {
+        content["edit_date"] = json!(SENT_AT + 30);
+        let message = content::user_message(id, from, chat, content);
+        self.push_update("edited_message", message);
     }
 
     /// Sends the bot a text in the user's private chat.
@@ -157,30 +183,24 @@ impl Fake {
 
     /// Sends the bot a reply to one of its messages, which is quoted as `original` reads.
     pub fn reply(&self, original: &SentMessage, mut content: Value) {
-        let mut quoted = json!({"text": original.text});
-        if !original.button_labels().is_empty() {
-            quoted["reply_markup"] = original.request["reply_markup"].clone();
-        }
-        content["reply_to_message"] = message_json(original.id, original.chat, quoted);
+        content["reply_to_message"] = original.to_json(original.chat);
         self.post(original.chat, original.chat, content);
     }
 
     /// Taps a button that carries `data`, as if `card` were in `chat`.
     pub fn tap_without_waiting(&self, from: i64, chat: i64, card: &SentMessage, data: &str) {
-        let tap = json!({
-            "id": "tap",
-            "from": user_json(from),
-            "chat_instance": "1",
-            "message": message_json(card.id, chat, json!({"text": card.text})),
-            "data": data,
-        });
-        self.push_update("callback_query", tap);
+        self.push_update("callback_query", tap_json(from, chat, card, data));
     }
 
     /// Like [`Self::tap_without_waiting`], but returns the bot's answer.
     pub fn tap(&self, from: i64, chat: i64, card: &SentMessage, data: &str) -> String {
+        self.send_tap(tap_json(from, chat, card, data))
+    }
+
+    /// Sends any `callback_query`, and returns the bot's answer.
+    pub fn send_tap(&self, tap: Value) -> String {
         let index = self.state().tap_answers.len();
-        self.tap_without_waiting(from, chat, card, data);
+        self.push_update("callback_query", tap);
         let answer = eventually(
             || "the answer to a tap".to_owned(),
             || self.state().tap_answers.get(index).cloned(),
@@ -232,8 +252,18 @@ impl Fake {
     }
 }
 
+fn tap_json(from: i64, chat: i64, card: &SentMessage, data: &str) -> Value {
+    json!({
+        "id": "tap",
+        "from": user_json(from),
+        "chat_instance": "1",
+        "message": card.to_json(chat),
+        "data": data,
+    })
+}
+
 /// Every user has an escape sequence in their name, which must never reach a terminal.
-fn user_json(id: i64) -> Value {
+pub fn user_json(id: i64) -> Value {
     json!({
         "id": id,
         "is_bot": false,
@@ -245,7 +275,7 @@ fn user_json(id: i64) -> Value {
 fn message_json(id: usize, chat: i64, content: Value) -> Value {
     let mut message = content;
     message["message_id"] = json!(id);
-    message["date"] = json!(1_768_478_400);
+    message["date"] = json!(SENT_AT);
     message["chat"] = if chat > 0 {
         json!({"id": chat, "type": "private"})
     } else {

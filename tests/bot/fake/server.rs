@@ -5,6 +5,7 @@ use std::time::{Duration, Instant};
 
 use serde_json::{Value, json};
 
+use super::content::HALF_AN_EMOJI;
 use super::{ApiFault, BOT_ID, SentMessage, SharedState, TelegramState, buttons_of, message_json};
 use crate::support::http::HttpRequest;
 use crate::support::text;
@@ -46,7 +47,10 @@ pub fn respond(shared: &SharedState, request: &HttpRequest) -> (u16, String) {
         return fault_response(&fault, token);
     }
     match state.run(call) {
-        Ok(result) => (200, json!({"ok": true, "result": result}).to_string()),
+        Ok(result) => {
+            let body = json!({"ok": true, "result": result}).to_string();
+            (200, body.replace(HALF_AN_EMOJI, r"\ud83d"))
+        }
         Err(problem) => error_response(400, &format!("Bad Request: {problem}")),
     }
 }
@@ -58,12 +62,15 @@ fn hold_poll_open<'a>(
     poll: &ApiCall,
 ) -> MutexGuard<'a, TelegramState> {
     state.poll_count += 1;
+    if let Some(allowed) = poll.json["allowed_updates"].as_array() {
+        state.allowed_updates.clone_from(allowed);
+    }
     let offset = match poll.json["offset"].as_i64() {
         Some(offset) if !state.ignores_offsets => offset,
         _ => 0,
     };
     let timeout = Duration::from_secs(poll.json["timeout"].as_u64().unwrap_or(0));
-    let is_unconfirmed = |update: &Value| update["update_id"].as_i64().unwrap() >= offset;
+    let is_unconfirmed = |update: &Value| update["update_id"].as_i64().unwrap_or(0) >= offset;
     let is_idle = |state: &mut TelegramState| {
         state.updates.retain(is_unconfirmed);
         state.updates.is_empty() && state.fault_for(poll).is_none()

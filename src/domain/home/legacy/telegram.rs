@@ -87,6 +87,7 @@ fn import_message(tx: &Tx, row: LegacyMessage) -> Result<()> {
         read: row.read != 0,
         telegram_message_id: row.telegram_message_id,
         chat_id: row.chat_id,
+        context: Default::default(),
     };
     tx.insert_message(&tx.redactor.mask_record(message))?;
     Ok(())
