@@ -2,7 +2,7 @@
 
 use serde_json::json;
 
-use crate::bot::fake::Fake;
+use crate::bot::fake::{ApiFault, Fake};
 use crate::release::recorder::Recorder;
 use crate::support::{Agent, eventually, text};
 
@@ -35,7 +35,7 @@ pub fn run(recorder: &mut Recorder) {
     approve_by_tap(recorder, &fake, &mut agent);
 
     fake.say(WAITING, "/start");
-    recorder.await_request("telegram_pair");
+    fake.wait_for(WAITING, "pairing code");
     recorder.call(
         &mut agent,
         "telegram_pair",
@@ -54,19 +54,27 @@ pub fn run(recorder: &mut Recorder) {
     recorder.run_for_shape("telegram status");
 }
 
+/// The fake numbers messages in the order of their arrival, and the transcript has those numbers.
+/// So each message is awaited before the next is caused.
 fn pair_users(recorder: &mut Recorder, fake: &Fake, agent: &mut Agent) {
-    for user in [APPROVER, PAIRED, REVOKED] {
+    for user in [APPROVER, PAIRED, REVOKED, DENIED] {
         fake.say(user, "/start");
-        let id = recorder.await_request("telegram_pair");
-        recorder.run(&format!("approvals approve {id}"));
+        fake.wait_for(user, "pairing code");
     }
-    fake.say(DENIED, "/start");
-    recorder.await_request("telegram_pair");
+    for user in [APPROVER, PAIRED] {
+        approve_pairing(recorder, user);
+        fake.wait_for(user, "You are paired");
+    }
     recorder.call(
         agent,
         "telegram_pair",
         json!({"action": "deny", "userId": DENIED}),
     );
+    fake.wait_for(DENIED, "was denied");
+
+    // This user is revoked before their welcome can be sent.
+    fake.break_method("sendmessage", ApiFault::Temporary("Bad Gateway"));
+    approve_pairing(recorder, REVOKED);
     let id = recorder.queue(
         agent,
         "telegram_pair",
@@ -74,7 +82,18 @@ fn pair_users(recorder: &mut Recorder, fake: &Fake, agent: &mut Agent) {
     );
     recorder.run(&format!("approvals deny {id}"));
     recorder.run(&format!("telegram revoke {REVOKED}"));
+    fake.repair_method("sendmessage");
     recorder.run(&format!("telegram approver {APPROVER}"));
+    fake.wait_for(APPROVER, "You are now an approver");
+}
+
+fn approve_pairing(recorder: &mut Recorder, user: i64) {
+    let pending = recorder.home.pending("telegram_pair");
+    let request = pending.iter().find(|it| it["payload"]["userId"] == user);
+    recorder.run(&format!(
+        "approvals approve {}",
+        text(&request.unwrap()["id"])
+    ));
 }
 
 fn exchange_messages(recorder: &mut Recorder, fake: &Fake, agent: &mut Agent) {
