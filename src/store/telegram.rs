@@ -89,7 +89,8 @@ impl Store {
     pub fn is_quotable(&self, chat: i64, message_id: Option<i32>, text: &str) -> Result<bool> {
         self.scalar(
             "SELECT EXISTS (SELECT 1 FROM telegram_outbox
-                            WHERE chat_id = ? AND purpose IS NULL AND (message_id = ? OR text = ?))",
+                            WHERE chat_id = ? AND purpose IS NULL
+                              AND (message_id = ? OR text = ?))",
             params![chat, message_id, text],
         )
     }

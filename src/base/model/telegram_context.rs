@@ -151,7 +151,7 @@ pub struct OutsideMessage {
 }
 
 impl OutsideMessage {
-    /// Such as `channel "News" @news, id -100`.
+    /// Such as `channel -1002 "News" @news`.
     pub fn provenance(&self) -> String {
         match &self.via_bot {
             Some(bot) if *bot != self.from => format!("{}, through {bot}", self.from),

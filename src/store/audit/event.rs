@@ -292,7 +292,7 @@ pub enum AuditEvent {
         #[serde(rename = "output.id")]
         message_id: String,
     },
-    /// An update could not be read in full. The line's error names the fields, but never their text.
+    /// An update could not be read in full. The error names the fields, but never their text.
     TelegramUnparsed {
         update_id: Option<u32>,
         /// Who the update says it is from.
