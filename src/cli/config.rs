@@ -9,6 +9,7 @@ use super::presence::require_owner;
 use crate::app::keymap::Keymap;
 use crate::base::config::{Config, ConfigFile, KeyPath};
 use crate::domain::context::Context;
+use crate::domain::heartbeat::{Agenda, summarize_plan};
 use crate::owner;
 
 #[derive(Subcommand)]
@@ -58,16 +59,19 @@ fn set(context: &Context, output: &mut Output, path: &str, typed: String) -> Res
     let key = KeyPath::parse(path)?;
     let value = parse_value(&file, &key, typed);
     refuse_unusable_keys(&file, &key, &value)?;
+    let was_beating = file.settings().is_ok_and(|old| old.heartbeat.enabled);
     owner.set_config(context, &key, &value)?;
     for warning in owner::config_warnings(context) {
         output.warn(&warning);
     }
     let saved = ConfigFile::load(&context.home)?.get(&key)?;
     let saved = saved.unwrap_or_default();
-    output.report(
-        &json!({"path": key.to_string(), "value": saved}),
-        &format!("{key} = {saved}"),
-    )
+    let mut text = format!("{key} = {saved}");
+    if !was_beating && context.config()?.heartbeat.enabled {
+        let plan = summarize_plan(&Agenda::load(context)?);
+        text += &format!("\n{plan}. For the whole plan, run: mudpuppy heartbeat explain");
+    }
+    output.report(&json!({"path": key.to_string(), "value": saved}), &text)
 }
 
 /// A mistake that is in `console.keys` already does not keep other settings from being changed,

@@ -112,7 +112,7 @@ impl<'a> CardBuilder<'a> {
         Ok(Diff::new(&text_before, &self.stored_text(after)?))
     }
 
-    fn stored_text(&self, hash: &Sha256Hash) -> Result<String> {
+    pub fn stored_text(&self, hash: &Sha256Hash) -> Result<String> {
         let bytes = self.context.store.blob(hash)?;
         Ok(DecodedText::lossy(&bytes).text)
     }

@@ -13,6 +13,7 @@ mod fuzz;
 mod heartbeat;
 mod history;
 mod memory;
+mod plan;
 mod request;
 mod rules;
 mod session;

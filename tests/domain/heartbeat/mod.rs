@@ -1,6 +1,7 @@
 //! Tests of the heartbeat through the binary, and the helpers that they share.
 
 pub mod agent;
+mod cards;
 mod daemon;
 mod file;
 mod tool_tasks;

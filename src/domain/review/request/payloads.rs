@@ -10,8 +10,8 @@ use crate::base::config::{self, ConfigFile, KeyPath};
 use crate::base::model::gate::SettingsDrift;
 use crate::base::model::telegram::TelegramPair;
 use crate::base::model::{
-    ConfigChange, FileDrift, HeartbeatAction, Memory, MemoryChange, Payload, Question, Recurrence,
-    Request, ToolRequest,
+    ConfigChange, FileDrift, HeartbeatAction, Memory, MemoryChange, Payload, Question, Request,
+    SoulFile, ToolRequest,
 };
 use crate::base::text::diff::Diff;
 use crate::base::text::one_line;
@@ -21,6 +21,7 @@ use crate::domain::memory;
 use crate::domain::review::builder::CardBuilder;
 use crate::domain::review::heartbeat::{add_task_work, describe_tool_call};
 use crate::domain::review::memory::ShownFields;
+use crate::domain::review::plan::{add_plan_changes, add_task_schedule};
 use crate::domain::review::{FileDiff, Tone};
 use crate::domain::soul::Revision;
 
@@ -100,6 +101,12 @@ impl PayloadCard for FileDrift {
         let text = format!("{filename} was {verb} outside mudpuppy, by you or by another program.");
         builder.note(Tone::Plain, "Drift", &text);
         let diff = builder.stored_diff(Some(&self.base_hash), &self.new_hash)?;
+        // The plan depends on the settings. Invalid ones must not hide the card.
+        if self.file == SoulFile::Heartbeat && builder.context.config().is_ok() {
+            let before = builder.stored_text(&self.base_hash)?;
+            let after = builder.stored_text(&self.new_hash)?;
+            add_plan_changes(builder, &before, &after)?;
+        }
         builder.set_file_diff(filename, diff);
         builder.warn_about_diff();
         Ok(())
@@ -262,11 +269,7 @@ fn add_memory_text(builder: &mut CardBuilder, label: &'static str, id: i64) -> O
 impl PayloadCard for HeartbeatAction {
     fn add_to(&self, builder: &mut CardBuilder, _: Option<&Revision>) -> Result<()> {
         builder.set_title("Heartbeat task");
-        let when = match self.section {
-            Recurrence::OneTime => "once, and is then ticked off",
-            Recurrence::Recurring => &self.schedule,
-        };
-        builder.note(Tone::Quiet, "When", when);
+        add_task_schedule(builder, self);
         add_task_work(builder, &self.work);
         Ok(())
     }

@@ -3,18 +3,17 @@
 use anyhow::Result;
 
 use super::payloads::{PayloadCard, RefreshedPayload, approved};
-use crate::base::model::{Amendment, Payload, Request, SoulFile, SoulUpdate, Timestamp};
+use crate::base::model::{Amendment, Payload, Request, SoulFile, SoulUpdate};
 use crate::base::text::one_line;
 use crate::domain::context::Context;
-use crate::domain::heartbeat::{Agenda, Plan};
+use crate::domain::review::Tone;
 use crate::domain::review::builder::CardBuilder;
-use crate::domain::review::{Tone, describe_schedule};
+use crate::domain::review::plan::add_plan_changes;
 use crate::domain::soul::{Revision, Workspace};
 
 /// A longer reason is cut here, so that it cannot push the diff out of sight. All of it then
 /// follows the diff.
 const MAX_REASON_CHARS_ABOVE_DIFF: usize = 200;
-const MAX_TASK_TITLE_CHARS: usize = 60;
 
 impl PayloadCard for SoulUpdate {
     fn add_to(&self, builder: &mut CardBuilder, revision: Option<&Revision>) -> Result<()> {
@@ -31,7 +30,7 @@ impl PayloadCard for SoulUpdate {
         if self.file == SoulFile::Heartbeat
             && let Some(revision) = revision
         {
-            add_plan_changes(builder, revision)?;
+            add_plan_changes(builder, &revision.before.text, &revision.after)?;
         }
         builder.set_file_diff(self.file.filename(), diff);
         builder.warn_about_diff();
@@ -103,67 +102,4 @@ fn describe_hunks(amendment: Amendment) -> Option<String> {
     let applied = amendment.hunks_applied?;
     let total = amendment.hunks_total?;
     Some(format!("{applied} of {total} hunks"))
-}
-
-/// Adds which tasks a change to `HEARTBEAT.md` would start and stop, and any new problems.
-fn add_plan_changes(builder: &mut CardBuilder, revision: &Revision) -> Result<()> {
-    let config = builder.context.config()?;
-    let read_plan = |text| Plan::parse(text, &config, &builder.redactor, builder.context.tools);
-    let old_plan = read_plan(&revision.before.text);
-    let new_plan = read_plan(&revision.after);
-    warn_of_new_problems(builder, &old_plan, &new_plan);
-
-    let removed = describe_removed_tasks(&old_plan, &new_plan);
-    let new_agenda = Agenda::preview(new_plan, &config, Timestamp::now());
-    let added = describe_added_tasks(&old_plan, &new_agenda);
-    if added.is_empty() && removed.is_empty() {
-        builder.note(Tone::Quiet, "Tasks", "the same as before");
-    }
-    if !added.is_empty() {
-        if !config.heartbeat.require_approval {
-            builder
-                .warn("heartbeat.requireApproval is off, so these tasks will run without asking");
-        }
-        builder.note(Tone::Plain, "Will run", &added.join("\n"));
-    }
-    if !removed.is_empty() {
-        builder.note(Tone::Plain, "Will stop", &removed.join("\n"));
-    }
-    Ok(())
-}
-
-fn warn_of_new_problems(builder: &mut CardBuilder, old_plan: &Plan, new_plan: &Plan) {
-    for problem in &new_plan.problems {
-        let is_known = old_plan.problems.iter().any(|old| old.text == problem.text);
-        if !is_known {
-            builder.warn(&format!("line {}: {}", problem.line, problem.text));
-        }
-    }
-}
-
-fn describe_added_tasks(old_plan: &Plan, new_agenda: &Agenda) -> Vec<String> {
-    let mut lines = Vec::new();
-    for task in &new_agenda.plan.tasks {
-        if old_plan.task(&task.id).is_none() {
-            let title = one_line(&task.title, MAX_TASK_TITLE_CHARS);
-            let schedule = describe_schedule(new_agenda, task);
-            lines.push(format!(
-                "line {}, {} {title}: {schedule}",
-                task.line,
-                task.kind()
-            ));
-        }
-    }
-    lines
-}
-
-fn describe_removed_tasks(old_plan: &Plan, new_plan: &Plan) -> Vec<String> {
-    let mut lines = Vec::new();
-    for task in &old_plan.tasks {
-        if new_plan.task(&task.id).is_none() {
-            let title = one_line(&task.title, MAX_TASK_TITLE_CHARS);
-            lines.push(format!("{title}: {}", task.timing()));
-        }
-    }
-    lines
 }
