@@ -18,7 +18,7 @@ use crate::cli::presence::is_owner_present_after_prompt;
 use crate::domain::context::Context;
 use crate::domain::memory::project;
 use crate::domain::memory::transfer::{
-    self, ExportedMemory, ImportCounts, MemoryFile, SkipReason, SkippedLine,
+    self, ExportedMemory, ImportCounts, MemoryFile, SkippedBecause, SkippedLine,
 };
 use crate::owner::Owner;
 
@@ -27,10 +27,14 @@ const IMPORT_LIMIT_BYTES: usize = IMPORT_LIMIT_MIB << 20;
 /// The filename that stands for standard input.
 const STDIN_NAME: &str = "-";
 const MAX_LISTED_LINES: usize = 15;
-const SKIP_REASON_NAMES: [(SkipReason, &str, &str); 3] = [
-    (SkipReason::Blank, "blank", "blanks"),
-    (SkipReason::Placeholder, "placeholder", "placeholders"),
-    (SkipReason::UntickedBox, "unticked box", "unticked boxes"),
+const SKIP_REASON_NAMES: [(SkippedBecause, &str, &str); 3] = [
+    (SkippedBecause::Blank, "blank", "blanks"),
+    (SkippedBecause::Placeholder, "placeholder", "placeholders"),
+    (
+        SkippedBecause::UntickedBox,
+        "unticked box",
+        "unticked boxes",
+    ),
 ];
 
 #[derive(Clone, Copy, ValueEnum)]

@@ -3,7 +3,7 @@
 
 use std::sync::LazyLock;
 
-use super::SkipReason;
+use super::SkippedBecause;
 use super::word_list::{WordList, words};
 
 static UNFILLED: LazyLock<WordList> =
@@ -51,13 +51,13 @@ pub fn strip_unticked_box(text: &str) -> Option<&str> {
 }
 
 /// Says why an item or a paragraph is not a fact, if it is not. A ticked box is ignored.
-pub fn reason_to_skip(text: &str) -> Option<SkipReason> {
+pub fn reason_to_skip(text: &str) -> Option<SkippedBecause> {
     if strip_unticked_box(text).is_some() {
-        return Some(SkipReason::UntickedBox);
+        return Some(SkippedBecause::UntickedBox);
     }
     let text = strip_ticked_box(text).unwrap_or(text);
     if !text.contains(char::is_alphanumeric) {
-        return Some(SkipReason::Blank);
+        return Some(SkippedBecause::Blank);
     }
     if text.len() > MAX_PLACEHOLDER_BYTES {
         return None;
@@ -65,14 +65,14 @@ pub fn reason_to_skip(text: &str) -> Option<SkipReason> {
     let text = without_comments(text);
     let text = text.trim();
     if is_placeholder_alone(text) {
-        return Some(SkipReason::Placeholder);
+        return Some(SkippedBecause::Placeholder);
     }
     let (label, value) = split_field(text).or_else(|| split_at_dash(text))?;
     reason_to_skip_value(label, value)
 }
 
 /// Says why the value of a field or of a table's column is not a fact, if it is not.
-pub fn reason_to_skip_value(label: &str, value: &str) -> Option<SkipReason> {
+pub fn reason_to_skip_value(label: &str, value: &str) -> Option<SkippedBecause> {
     if value.len() > MAX_PLACEHOLDER_BYTES {
         return None;
     }
@@ -81,11 +81,11 @@ pub fn reason_to_skip_value(label: &str, value: &str) -> Option<SkipReason> {
         .chars()
         .all(|c| c.is_whitespace() || FILLERS.contains(c))
     {
-        return Some(SkipReason::Blank);
+        return Some(SkippedBecause::Blank);
     }
     let value = bare(&value).to_lowercase();
     let is_placeholder = says_unfilled(&value) || is_slot_for(label, &value);
-    is_placeholder.then_some(SkipReason::Placeholder)
+    is_placeholder.then_some(SkippedBecause::Placeholder)
 }
 
 /// Splits `Name: Dana` or `**Name:** Dana`. The colons in an address or a time do not count.

@@ -4,7 +4,7 @@
 use std::ops::Range;
 
 use super::notes::BlockReading;
-use super::{SkipReason, blanks, subject};
+use super::{SkippedBecause, blanks, subject};
 use crate::domain::memory::markdown::{MarkdownBlock, MarkdownPartKind};
 
 /// The top-level item, or one that is nested in it.
@@ -14,7 +14,7 @@ struct Item<'a> {
     /// The text between its bullet and its first nested item.
     own_text: &'a str,
     /// Why `own_text` is no fact.
-    reason: Option<SkipReason>,
+    reason: Option<SkippedBecause>,
     /// The nearest item above it that has an unticked box.
     unticked_ancestor: Option<usize>,
     is_kept: bool,
@@ -38,8 +38,12 @@ pub fn read(text: &str, block: &MarkdownBlock) -> BlockReading {
             }
             // Other notes under an unticked box are a part of it, and are shown with it.
             (Some(_), None, None) => {}
-            (None, Some(SkipReason::UntickedBox), _) => {
-                reading.skip(start, SkipReason::UntickedBox, &text[item.range.clone()]);
+            (None, Some(SkippedBecause::UntickedBox), _) => {
+                reading.skip(
+                    start,
+                    SkippedBecause::UntickedBox,
+                    &text[item.range.clone()],
+                );
             }
             (_, reason, _) => {
                 let shown = if item.own_text.is_empty() {
@@ -47,7 +51,7 @@ pub fn read(text: &str, block: &MarkdownBlock) -> BlockReading {
                 } else {
                     item.own_text
                 };
-                reading.skip(start, reason.unwrap_or(SkipReason::Blank), shown);
+                reading.skip(start, reason.unwrap_or(SkippedBecause::Blank), shown);
             }
         }
     }
@@ -91,11 +95,12 @@ fn find_items<'a>(text: &'a str, block: &MarkdownBlock) -> Vec<Item<'a>> {
         let own_range = range.start..next_start.clamp(range.start, range.end);
         let own_text = after_bullet(&text[own_range.clone()]);
         let unticked_ancestor = parent.and_then(|parent| match items[parent].reason {
-            Some(SkipReason::UntickedBox) => Some(parent),
+            Some(SkippedBecause::UntickedBox) => Some(parent),
             _ => items[parent].unticked_ancestor,
         });
-        let reason = blanks::reason_to_skip(own_text)
-            .filter(|reason| *reason != SkipReason::Placeholder || !block.has_link_in(&own_range));
+        let reason = blanks::reason_to_skip(own_text).filter(|reason| {
+            *reason != SkippedBecause::Placeholder || !block.has_link_in(&own_range)
+        });
         items.push(Item {
             range: range.clone(),
             parent,
@@ -122,7 +127,7 @@ fn mark_kept(text: &str, items: &mut [Item]) {
             }
         };
         let is_undone =
-            item.reason == Some(SkipReason::UntickedBox) || item.unticked_ancestor.is_some();
+            item.reason == Some(SkippedBecause::UntickedBox) || item.unticked_ancestor.is_some();
         item.is_kept = (item.is_kept || says_something) && !is_undone;
         let is_kept = item.is_kept;
         if let Some(parent) = item.parent {

@@ -64,14 +64,14 @@ pub struct MemoryFile {
 #[derive(Serialize)]
 pub struct SkippedLine {
     pub line: usize,
-    pub reason: SkipReason,
+    pub reason: SkippedBecause,
     /// The start of its text, masked.
     pub text: String,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize)]
 #[serde(rename_all = "camelCase")]
-pub enum SkipReason {
+pub enum SkippedBecause {
     /// An empty item, or a label without a value.
     Blank,
     Placeholder,

@@ -5,7 +5,7 @@ use anyhow::Result;
 use super::earlier_imports::EarlierText;
 use super::exported_line::{self, DETAILS_START};
 use super::subject::{self, HeadingPath};
-use super::{ExportedMemory, MemoryFile, SkipReason, SkippedLine, blanks, list_item, table};
+use super::{ExportedMemory, MemoryFile, SkippedBecause, SkippedLine, blanks, list_item, table};
 use crate::base::model::{MemoryFields, MemoryStatus, TrustState};
 use crate::base::text::one_line;
 use crate::base::text::redact::Redactor;
@@ -18,7 +18,7 @@ const NO_BREAK_SPACE: char = '\u{A0}';
 #[derive(Default)]
 pub struct BlockReading {
     facts: Vec<Note>,
-    skipped: Vec<(usize, SkipReason, String)>,
+    skipped: Vec<(usize, SkippedBecause, String)>,
 }
 
 pub struct Note {
@@ -34,7 +34,7 @@ impl BlockReading {
         self.facts.push_mut(Note { start, text, topic })
     }
 
-    pub fn skip(&mut self, start: usize, reason: SkipReason, text: &str) {
+    pub fn skip(&mut self, start: usize, reason: SkippedBecause, text: &str) {
         self.skipped.push((start, reason, text.to_owned()));
     }
 }
@@ -240,7 +240,7 @@ fn read_prose(body: &str, block: &MarkdownBlock) -> BlockReading {
     for piece in pieces.into_iter().filter(|piece| !piece.is_empty()) {
         let has_link = block.has_link_in(&(start..start + piece.len()));
         match blanks::reason_to_skip(piece.trim_start_matches(['>', ' '])) {
-            Some(SkipReason::Placeholder) if has_link => kept.push(piece),
+            Some(SkippedBecause::Placeholder) if has_link => kept.push(piece),
             Some(_) if is_code && piece.contains(char::is_alphanumeric) => kept.push(piece),
             Some(reason) => reading.skip(start, reason, piece),
             None => kept.push(blanks::strip_ticked_box(piece).unwrap_or(piece)),
@@ -254,7 +254,7 @@ fn read_prose(body: &str, block: &MarkdownBlock) -> BlockReading {
 }
 
 fn is_bare_label(text: &str) -> bool {
-    subject::ends_with_colon(text) && blanks::reason_to_skip(text) == Some(SkipReason::Blank)
+    subject::ends_with_colon(text) && blanks::reason_to_skip(text) == Some(SkippedBecause::Blank)
 }
 
 /// Whether each line is a field such as `Name: Dana`, or starts with a box.

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use super::notes::BlockReading;
-use super::{SkipReason, blanks};
+use super::{SkippedBecause, blanks};
 use crate::domain::memory::markdown::{MarkdownBlock, MarkdownPartKind};
 
 struct Row {
@@ -19,7 +19,7 @@ pub fn read(text: &str, block: &MarkdownBlock) -> BlockReading {
     };
     if body.is_empty() {
         let source = &text[header.range.clone()];
-        reading.skip(header.range.start, SkipReason::Blank, source);
+        reading.skip(header.range.start, SkippedBecause::Blank, source);
     }
     for row in body {
         read_row(&text[row.range.clone()], &header.cells, row, &mut reading);
@@ -69,15 +69,17 @@ fn read_row(source: &str, columns: &[String], row: &Row, reading: &mut BlockRead
 
     let has_later_columns = columns.len() > 1;
     // An empty cell needs no mention.
-    left_out.retain(|(reason, _)| *reason != SkipReason::Blank);
+    left_out.retain(|(reason, _)| *reason != SkippedBecause::Blank);
     let has_empty_box = left_out
         .iter()
-        .any(|(it, _)| *it == SkipReason::UntickedBox);
+        .any(|(it, _)| *it == SkippedBecause::UntickedBox);
     if has_empty_box && !has_tick {
-        reading.skip(start, SkipReason::UntickedBox, source);
+        reading.skip(start, SkippedBecause::UntickedBox, source);
     } else if values.is_empty() || (has_later_columns && !has_later_value) {
         // The first cell alone is a label without a value.
-        let reason = left_out.first().map_or(SkipReason::Blank, |(it, _)| *it);
+        let reason = left_out
+            .first()
+            .map_or(SkippedBecause::Blank, |(it, _)| *it);
         reading.skip(start, reason, source);
     } else {
         reading.add_fact(start, values.join("; "));
@@ -87,9 +89,9 @@ fn read_row(source: &str, columns: &[String], row: &Row, reading: &mut BlockRead
     }
 }
 
-fn reason_to_leave_out(column: &str, value: &str) -> Option<SkipReason> {
+fn reason_to_leave_out(column: &str, value: &str) -> Option<SkippedBecause> {
     if blanks::strip_unticked_box(value).is_some() {
-        return Some(SkipReason::UntickedBox);
+        return Some(SkippedBecause::UntickedBox);
     }
     blanks::reason_to_skip_value(column, value)
 }

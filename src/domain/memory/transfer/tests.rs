@@ -16,7 +16,7 @@ fn statements(text: &str) -> Vec<String> {
     statements.map(String::from).collect()
 }
 
-fn skipped(text: &str) -> Vec<(usize, SkipReason)> {
+fn skipped(text: &str) -> Vec<(usize, SkippedBecause)> {
     let lines = read(text).skipped;
     lines.iter().map(|it| (it.line, it.reason)).collect()
 }
@@ -125,9 +125,9 @@ fn blanks_placeholders_and_unticked_boxes_are_skipped() {
         **时区**：（待补充）|🟡 （等待确认）|Город: пока нет|Hobbies: [...]";
     let boxes = "[ ] Paint the shed|[ ]|[] Paint it|☐ Paint it|[\u{A0}] Paint it";
     for (items, reason) in [
-        (blanks, SkipReason::Blank),
-        (placeholders, SkipReason::Placeholder),
-        (boxes, SkipReason::UntickedBox),
+        (blanks, SkippedBecause::Blank),
+        (placeholders, SkippedBecause::Placeholder),
+        (boxes, SkippedBecause::UntickedBox),
     ] {
         for item in items.split('|') {
             let text = format!("- {item}");
@@ -181,7 +181,7 @@ fn a_form_without_bullets_loses_only_its_empty_fields() {
     );
     assert_eq!(
         skipped(text)[1..],
-        [(4, SkipReason::Blank), (5, SkipReason::Placeholder)]
+        [(4, SkippedBecause::Blank), (5, SkippedBecause::Placeholder)]
     );
     assert_eq!(statements("[ ] Paint\n[x] Sand"), ["Sand"]);
 }
@@ -201,10 +201,10 @@ fn each_row_of_a_table_is_a_fact_with_its_column_names() {
     assert_eq!(
         skipped(text),
         [
-            (6, SkipReason::Placeholder),
-            (7, SkipReason::UntickedBox),
-            (8, SkipReason::Blank),
-            (9, SkipReason::Placeholder),
+            (6, SkippedBecause::Placeholder),
+            (7, SkippedBecause::UntickedBox),
+            (8, SkippedBecause::Blank),
+            (9, SkippedBecause::Placeholder),
         ]
     );
 }
