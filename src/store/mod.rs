@@ -59,8 +59,6 @@ const MIGRATIONS: &[M] = &[
     M::up(include_str!("../../assets/migrations/003.sql")),
     M::up(include_str!("../../assets/migrations/004.sql")),
     M::up(include_str!("../../assets/migrations/005.sql")),
-    M::up(include_str!("../../assets/migrations/006.sql")),
-    M::up(include_str!("../../assets/migrations/007.sql")),
 ];
 
 /// How long a write waits for another process to finish its own.
