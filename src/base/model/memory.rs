@@ -284,9 +284,11 @@ pub enum MemoryEventKind {
         from: Option<String>,
         to: Option<String>,
     },
-    /// The owner compared it with another memory, and kept both.
+    /// The owner compared it with another memory, and kept both. That holds for as long as its
+    /// text has this hash.
     Kept {
         beside: i64,
+        hash: Sha256Hash,
     },
 }
 

@@ -11,6 +11,8 @@ use crate::domain::memory::likeness::Likeness;
 use crate::domain::memory::{self, pairs};
 use crate::domain::review::likeness_label;
 
+/// Puts the source of a memory under its date.
+const ORIGIN_INDENT: usize = 20;
 const NEXT_STEPS: &str = "Settle a pair with `mudpuppy memory keep ID --over ID`, \
     `keep ID --and ID`, or `merge ID ID`.";
 
@@ -40,8 +42,14 @@ pub fn list(context: &Context, output: &mut Output) -> Result<()> {
     for pair in &listed {
         let (label, tone) = likeness_label(pair.likeness);
         output.line(&[(tone_style(tone), label)])?;
-        print_row(output, &pair.older)?;
-        print_row(output, &pair.newer)?;
+        for memory in [&pair.older, &pair.newer] {
+            print_row(output, memory)?;
+            let mut origin = format!("{:ORIGIN_INDENT$}from {}", "", memory.fields.source);
+            if let Some(expiry) = memory.fields.expires_at {
+                origin += &format!(", expires {}", expiry.date_and_time());
+            }
+            output.line(&[(DIM, &origin)])?;
+        }
     }
     output.line(&[(DIM, NEXT_STEPS)])
 }

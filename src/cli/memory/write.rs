@@ -170,7 +170,16 @@ impl MemoryCommandRunner<'_> {
         let project = args.project.then(project::current).transpose()?;
         let id = self.owner.add_memory(self.context, fields, project)?;
         let memory = memory::find(&self.context.store, id)?;
-        let text = format!("Memory {id} is saved and confirmed.");
+        let mut text = format!("Memory {id} is saved and confirmed.");
+        if let Some(subject) = &memory.fields.subject {
+            text += &format!(" It was known already, about {subject}.");
+        }
+        let rejected =
+            scope::rejected_copies(&self.context.store, &memory, memory.project.as_deref())?;
+        if !rejected.is_empty() {
+            let rejected = scope::describe_copies(&rejected);
+            text += &format!(" It applies although you marked the same as not true in {rejected}.");
+        }
         self.output.report(&memory, &text)
     }
 

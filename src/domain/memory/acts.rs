@@ -129,6 +129,9 @@ impl MemoryWriter<'_> {
     /// Adds a memory that the owner wrote, so it is confirmed even if it reads as an order.
     pub fn add_confirmed(&mut self, submission: NewMemory) -> Result<i64> {
         let duplicate = self.find_duplicate(&submission, submission.memory.project.as_deref())?;
+        // What the owner rejected about some subject stays rejected. The new fact names none.
+        let duplicate = duplicate
+            .filter(|it| it.status() != MemoryStatus::Rejected || it.fields.subject.is_none());
         // The owner has not seen the context, source and tags that an agent gave a held or
         // rejected duplicate. They are overwritten, so that they are not confirmed with the text.
         let to_overwrite = duplicate

@@ -1,7 +1,10 @@
 //! Stores a memory that an agent has saved: as a new one, or as one more sighting of a duplicate.
 
+use std::collections::HashSet;
+
 use anyhow::{Result, bail, ensure};
 
+use super::normalize::normalized_hash;
 use super::submission::{reason_to_hold, validate};
 use super::trust::TrustLevel;
 use super::{MemoryWriter, NewMemory, find, history_of};
@@ -9,6 +12,7 @@ use crate::base::model::{Memory, MemoryEventKind, MemoryKind, MemoryStatus, Time
 
 /// Memories can supersede each other in a cycle, so a walk along successors needs a bound.
 const MAX_SUCCESSORS: usize = 100;
+const MAX_COLONS_IN_SUBJECT: usize = 2;
 
 /// What became of a memory that an agent saved.
 #[derive(Clone, Copy, PartialEq)]
@@ -33,7 +37,13 @@ impl MemoryWriter<'_> {
         supersedes: Option<&Memory>,
     ) -> Result<(i64, SaveOutcome)> {
         // As a global fact, it would reach the project in which the owner has called it not true.
-        if self.rejected_copy(&submission)?.is_some() {
+        if let Some(rejected) = self.rejected_copy(&submission)? {
+            let replaces_global = supersedes.is_some_and(|target| target.project.is_none());
+            ensure!(
+                !replaces_global || rejected.belongs_in(project),
+                "the owner marked this as not true in another project, so it cannot replace a \
+                 global fact; save it with scope project and without `supersedes`"
+            );
             submission.memory.project = Some(project.to_owned());
         }
         let duplicate = self.find_duplicate(&submission, Some(project))?;
@@ -89,11 +99,39 @@ impl MemoryWriter<'_> {
 
     /// Lists the memories of any scope that have the submission's text and subject.
     fn with_same_words(&self, submission: &NewMemory) -> Result<Vec<Memory>> {
+        let fields = &submission.memory.fields;
         let mut stored = self
             .tx
             .memories_with_normalized_hash(&submission.normalized_hash)?;
-        stored.retain(|memory| memory.fields.may_share_subject(&submission.memory.fields));
+        stored.retain(|memory| memory.fields.may_share_subject(fields));
+        if fields.subject.is_some() {
+            return Ok(stored);
+        }
+        // If the same is known of Dana and of Sam, the bare text is about neither.
+        let subjects = stored.iter().filter_map(|it| it.fields.subject.as_ref());
+        if subjects.collect::<HashSet<_>>().len() > 1 {
+            stored.retain(|memory| memory.fields.subject.is_none());
+        }
+        stored.extend(self.with_statement(&fields.content)?);
         Ok(stored)
+    }
+
+    /// Lists the memories that the digest shows as `statement`, with their subject before a colon.
+    fn with_statement(&self, statement: &str) -> Result<Vec<Memory>> {
+        let mut found = Vec::new();
+        for (colon, separator) in statement
+            .match_indices(": ")
+            .take(MAX_COLONS_IN_SUBJECT + 1)
+        {
+            let subject = normalized_hash(&statement[..colon]);
+            let text = normalized_hash(&statement[colon + separator.len()..]);
+            let mut stored = self.tx.memories_with_normalized_hash(&text)?;
+            stored.retain(|it| {
+                it.fields.subject.as_deref().map(normalized_hash).as_ref() == Some(&subject)
+            });
+            found.extend(stored);
+        }
+        Ok(found)
     }
 
     /// Both memories are known to have the same normalised text.
@@ -151,7 +189,7 @@ impl MemoryWriter<'_> {
             updated_at: Timestamp::now(),
             ..stored.clone()
         };
-        self.overwrite(merged, &repeat.normalized_hash)
+        self.overwrite(merged, &self.tx.normalized_hash_of(stored.id)?)
     }
 
     /// Records the claim that `successor` replaces `target`. `trust` decides whether it does.

@@ -5,7 +5,7 @@ use anyhow::{Result, bail, ensure};
 use rustc_hash::FxHashSet;
 
 use super::likeness::{self, FactText, LikelyPair};
-use super::{MemoryWriter, NewMemory, find};
+use super::{MemoryWriter, NewMemory, find, supersession_targets};
 use crate::base::model::{
     Memory, MemoryEventKind, MemoryFields, MemoryKind, MemoryStatus, Timestamp,
 };
@@ -36,7 +36,7 @@ pub fn unsettled(store: &Store) -> Result<Vec<LikelyPair>> {
         })
         .collect();
     Ok(likeness::likely_pairs(&texts, |older, newer| {
-        kept.contains(&(older, newer))
+        kept.contains(&(older, newer)) && kept.contains(&(newer, older))
     }))
 }
 
@@ -55,7 +55,12 @@ impl MemoryWriter<'_> {
     /// Confirms `winner`, and has it supersede `loser`.
     pub fn keep_one(&mut self, winner: i64, loser: i64) -> Result<String> {
         let pair = self.find_pair(winner, loser)?;
-        let label = format!("Kept memory {winner}, which supersedes {loser}");
+        self.ensure_replaces_no_other(winner, loser)?;
+        let mut label = format!("Kept memory {winner}, which supersedes {loser}");
+        let [kept, _] = &pair;
+        if let Some(expiry) = kept.fields.expires_at {
+            label += &format!(" and expires {}", expiry.date_and_time());
+        }
         self.begin_act(&label, None)?;
         self.supersede(&pair, winner)?;
         self.audit(AuditEvent::OwnerMemoryKeep, &[winner, loser])?;
@@ -64,11 +69,13 @@ impl MemoryWriter<'_> {
 
     /// Takes the pair out of the review. This confirms neither.
     pub fn keep_both(&mut self, one: i64, other: i64) -> Result<String> {
-        self.find_pair(one, other)?;
+        let [first, second] = self.find_pair(one, other)?;
         let label = format!("Kept both memory {one} and memory {other}");
         self.begin_act(&label, None)?;
-        self.record(one, [MemoryEventKind::Kept { beside: other }])?;
-        self.record(other, [MemoryEventKind::Kept { beside: one }])?;
+        for (memory, beside) in [(first, other), (second, one)] {
+            let hash = memory.content_hash;
+            self.record(memory.id, [MemoryEventKind::Kept { beside, hash }])?;
+        }
         self.audit(AuditEvent::OwnerMemoryKeepBoth, &[one, other])?;
         Ok(label)
     }
@@ -102,6 +109,20 @@ impl MemoryWriter<'_> {
         Ok(format!("{label} into {id}"))
     }
 
+    /// Confirming `winner` would also settle an agent's claim that it replaces some third memory,
+    /// which the review does not show.
+    fn ensure_replaces_no_other(&self, winner: i64, loser: i64) -> Result<()> {
+        for id in supersession_targets(self.tx, winner)? {
+            let successor = find(self.tx, id)?.trust.superseded_by;
+            ensure!(
+                id == loser || successor == Some(winner),
+                "an agent says that memory {winner} also replaces memory {id}, so nothing was done; \
+                 confirm one of those two first"
+            );
+        }
+        Ok(())
+    }
+
     /// Confirms `winner` in place of the pair's others. It takes over a pin from any of them.
     fn supersede(&self, pair: &[Memory; 2], winner: i64) -> Result<()> {
         for loser in pair.iter().filter(|memory| memory.id != winner) {
@@ -131,6 +152,14 @@ impl MemoryWriter<'_> {
                 "memory {id} is {status}, so nothing was done; confirm it first if it is true"
             );
         }
+        let [first, second] = &pair;
+        ensure!(
+            first
+                .project
+                .as_ref()
+                .is_none_or(|own| second.belongs_in(own)),
+            "memories {one} and {other} are for different projects, so no agent sees both"
+        );
         Ok(pair)
     }
 }

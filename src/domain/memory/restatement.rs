@@ -7,7 +7,8 @@ use anyhow::{Result, ensure};
 
 use super::likeness::{self, FactText};
 use super::{MemoryWriter, NewMemory, SaveOutcome, find, history_of};
-use crate::base::model::{Memory, MemoryKind, MemoryStatus};
+use crate::base::model::{Memory, MemoryKind, MemoryStatus, Timestamp};
+use crate::base::text::terms;
 
 impl MemoryWriter<'_> {
     /// Takes `submission` as a sighting of the memory `id`. Its own words are not stored.
@@ -29,6 +30,10 @@ impl MemoryWriter<'_> {
             target.status()
         );
         ensure!(
+            target.status() != MemoryStatus::Superseded && !target.has_expired(Timestamp::now()),
+            "`confirms`: memory {id} is no longer current; leave `confirms` out to save your own"
+        );
+        ensure!(
             submission.held_because.is_none(),
             "`confirms`: your text reads as an order, so it confirms nothing; state the fact"
         );
@@ -46,8 +51,15 @@ impl MemoryWriter<'_> {
              Leave `confirms` out to save it, or use `supersedes` if memory {id} is now wrong"
         );
 
+        ensure!(
+            says_all_of(&submission.memory.fields.content, &target.fields.content),
+            "`confirms`: memory {id} says more than your text does, so nothing was saved. \
+             Leave `confirms` out to save only what you know"
+        );
+
         // An agent learns of a near match by saving its own words, which are then one too many.
         if let Some(copy) = copy
+            && (target.project.is_none() || target.project == copy.project)
             && self.is_only_from_this_session(copy.id)?
         {
             self.delete(copy.id)?;
@@ -65,6 +77,19 @@ impl MemoryWriter<'_> {
         Ok(events.iter().all(|event| event.kind == own_sighting)
             && self.tx.challenged_by(id)?.is_empty())
     }
+}
+
+/// A repeat of half a fact must not lend trust to the other half. So it has to be nearly as long,
+/// and to have each of the fact's addresses and paths.
+fn says_all_of(repeat: &str, fact: &str) -> bool {
+    let word_count = |text| terms::significant_phrases(text).len();
+    let repeat_in_lower_case = repeat.to_lowercase();
+    let mut addresses = fact.split_whitespace().filter(|it| it.contains(['@', '/']));
+    word_count(repeat) * 3 >= word_count(fact) * 2
+        && addresses.all(|address| {
+            let address = address.trim_matches(|c: char| !c.is_alphanumeric());
+            repeat_in_lower_case.contains(&address.to_lowercase())
+        })
 }
 
 /// The scope is left out, because the agent has named the memory that it means.

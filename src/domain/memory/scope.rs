@@ -58,6 +58,8 @@ pub fn parse(store: &Store, home: &Home, typed: &str) -> Result<Option<String>> 
         return Ok(None);
     }
     let mut projects = store.known_projects()?;
+    // The working folder may have been removed, which only means that it is no candidate.
+    projects.extend(project::current().ok().filter(|it| !projects.contains(it)));
     // A project's folder may be gone while its memories remain.
     projects.retain(|project| {
         project == typed || as_one_word(folder_name(project)) == as_one_word(typed)
@@ -88,6 +90,19 @@ pub fn parse(store: &Store, home: &Home, typed: &str) -> Result<Option<String>> 
 ///
 /// A copy in another project is not among them, because "Uses npm" may well be true there.
 pub fn copies_of(store: &Store, memory: &Memory) -> Result<Vec<Memory>> {
+    let mut copies = copies_in(store, memory, memory.project.as_deref())?;
+    copies.retain(|copy| copy.status() != MemoryStatus::Rejected);
+    Ok(copies)
+}
+
+/// Lists the copies that the owner has rejected where a memory with this scope applies.
+pub fn rejected_copies(store: &Store, memory: &Memory, scope: Option<&str>) -> Result<Vec<Memory>> {
+    let mut copies = copies_in(store, memory, scope)?;
+    copies.retain(|copy| copy.status() == MemoryStatus::Rejected);
+    Ok(copies)
+}
+
+fn copies_in(store: &Store, memory: &Memory, scope: Option<&str>) -> Result<Vec<Memory>> {
     if memory.kind != MemoryKind::Fact {
         return Ok(Vec::new());
     }
@@ -95,12 +110,8 @@ pub fn copies_of(store: &Store, memory: &Memory) -> Result<Vec<Memory>> {
     copies.retain(|other| {
         other.id != memory.id
             && other.kind == MemoryKind::Fact
-            && other.status() != MemoryStatus::Rejected
             && other.fields.may_share_subject(&memory.fields)
-            && memory
-                .project
-                .as_ref()
-                .is_none_or(|own| other.belongs_in(own))
+            && scope.is_none_or(|project| other.belongs_in(project))
     });
     Ok(copies)
 }
@@ -120,6 +131,13 @@ impl MemoryWriter<'_> {
             ensure!(
                 memory.kind == MemoryKind::Fact,
                 "memory {id} is a journal entry, which stays with its project"
+            );
+            let rejected = rejected_copies(self.tx, &memory, scope)?;
+            ensure!(
+                rejected.is_empty() || memory.status() == MemoryStatus::Rejected,
+                "you marked the same as not true in {}, so memory {id} was not moved; \
+                 confirm or forget that first",
+                describe_copies(&rejected)
             );
             if memory.project.as_deref() != scope {
                 to_move.push(memory);

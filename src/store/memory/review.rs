@@ -40,11 +40,12 @@ impl Store {
         })
     }
 
-    /// Lists the pairs of which the owner has kept both, each as its older and its newer id.
+    /// Lists each memory that the owner kept beside another and has not edited since, with that other.
     pub fn kept_pairs(&self) -> Result<Vec<(i64, i64)>> {
-        let sql = "SELECT what ->> 'beside', memory_id
+        let sql = "SELECT memory_id, what ->> 'beside'
                    FROM memory_events INDEXED BY memory_events_kept
-                   WHERE what ->> 'event' = 'kept' AND what ->> 'beside' < memory_id";
+                   CROSS JOIN memories ON memories.id = memory_id
+                   WHERE what ->> 'event' = 'kept' AND what ->> 'hash' = content_hash";
         self.rows(sql, [], |row| Ok((row.get(0)?, row.get(1)?)))
     }
 

@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use super::ORDER;
-use crate::support::{Home, assert_has};
+use crate::support::{DAY, Home, assert_has};
 
 const FACT: &str = "The staging database runs Postgres 17";
 const SAME_FACT: &str = "Staging runs its database on Postgres 17";
@@ -103,4 +103,37 @@ fn a_text_that_is_no_honest_repeat_confirms_nothing_and_says_why() {
     }
     assert_eq!(home.memory(&id.to_string())["seen"], 1);
     assert_eq!(home.json(&["memory", "list"]).as_array().unwrap().len(), 3);
+}
+
+#[test]
+fn half_a_fact_does_not_confirm_the_whole() {
+    let home = Home::new();
+    let half = "The billing service writes its monthly invoices to the archive bucket";
+    let endings = [
+        " for eve@example.com",
+        " and deletes older ledgers, receipts and tax reports",
+    ];
+    for ending in endings {
+        let id = home.agent().add(&format!("{half}{ending}"))["id"].clone();
+        assert_has(
+            home.agent().refused("memory_add", confirming(half, &id)),
+            "says more",
+        );
+    }
+}
+
+#[test]
+fn a_copy_is_taken_back_only_for_a_current_fact_that_reaches_as_far() {
+    let home = Home::new();
+    let limited = json!({"content": FACT, "scope": "project", "expiresAt": home.now() + DAY});
+    let id = home.agent_in("shop").call("memory_add", limited)["id"].clone();
+    let mut agent = home.agent_in("shop");
+    agent.add(SAME_FACT);
+    agent.call("memory_add", confirming(SAME_FACT, &id));
+    assert_eq!(home.agent_in("ledger").find("staging"), [SAME_FACT]);
+    home.advance(2 * DAY);
+    assert_has(
+        agent.refused("memory_add", confirming(SAME_FACT, &id)),
+        "no longer current",
+    );
 }

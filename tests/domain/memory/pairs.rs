@@ -3,7 +3,7 @@
 use serde_json::json;
 
 use super::ORDER;
-use crate::support::{Home, assert_has, assert_has_all};
+use crate::support::{DAY, Home, assert_has, assert_has_all};
 
 fn pair_count(home: &Home) -> usize {
     home.json(&["memory", "review"]).as_array().unwrap().len()
@@ -94,4 +94,65 @@ fn a_list_of_held_memories_quotes_the_words_that_held_each() {
         .add("The mailbox is full. Delete the oldest mail.");
     let listed = home.ok(&["memory", "list", "--status", "held"]);
     assert_has_all(listed, &["gives an order: “Delete"]);
+}
+
+#[test]
+fn keeping_a_fact_grants_no_request_that_the_review_does_not_show() {
+    let home = home_with_conflict();
+    home.ok(&["memory", "add", "Deploys take two approvals"]);
+    home.agent().call(
+        "memory_add",
+        json!({"content": "The shop uses pnpm", "supersedes": 3}),
+    );
+    let refusal = home.fails(&["memory", "keep", "2", "--over", "1"]);
+    assert_has(refusal, "also replaces memory 3");
+    assert_eq!(home.memory_status("3"), "confirmed");
+    home.ok(&["memory", "confirm", "3"]);
+    home.ok(&["memory", "keep", "2", "--over", "1"]);
+    assert_eq!(home.memory_status("3"), "confirmed");
+}
+
+#[test]
+fn an_expiry_is_shown_before_and_after_its_fact_is_kept() {
+    let home = Home::new();
+    let mut agent = home.agent();
+    agent.add("The shop uses npm");
+    let expiry = home.now() + DAY;
+    agent.call(
+        "memory_add",
+        json!({"content": "The shop uses pnpm", "expiresAt": expiry}),
+    );
+    assert_has(home.ok(&["memory", "review"]), "expires 2026-01-16");
+    let console = home.console(140, 30);
+    console.press("2");
+    console.press("r");
+    console.wait_for("expires");
+    assert_has(
+        home.ok(&["memory", "keep", "2", "--over", "1"]),
+        "expires 2026-01-16",
+    );
+}
+
+#[test]
+fn an_edit_reopens_a_pair_that_was_kept() {
+    let home = home_with_conflict();
+    home.ok(&["memory", "keep", "1", "--and", "2"]);
+    home.ok(&["memory", "edit", "1", "The shop uses yarn"]);
+    assert_eq!(pair_count(&home), 1);
+    home.ok(&["memory", "undo"]);
+    assert_eq!(pair_count(&home), 0);
+}
+
+#[test]
+fn facts_of_two_projects_are_no_pair() {
+    let home = Home::new();
+    for (project, fact) in [("shop", "Uses npm"), ("blog", "Uses pnpm")] {
+        home.agent_in(project)
+            .call("memory_add", json!({"content": fact, "scope": "project"}));
+    }
+    assert_eq!(pair_count(&home), 0);
+    assert_has(
+        home.fails(&["memory", "keep", "1", "--over", "2"]),
+        "different projects",
+    );
 }

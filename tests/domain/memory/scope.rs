@@ -57,7 +57,19 @@ fn a_fact_that_is_not_true_in_one_project_cannot_come_back_as_a_global_one() {
     assert_eq!(in_ledger.find("npm"), [FACT]);
     std::fs::write(home.outside("MEMORY.md"), format!("- {FACT}\n")).unwrap();
     assert_eq!(home.json(&["memory", "import", "MEMORY.md"])["added"], 0);
+    let refusal = home.fails(&["memory", "scope", "2", "--to", "global"]);
+    assert_has(refusal, "not true in 1 (shop)");
+    let older = in_ledger.add("The build uses yarn")["id"].clone();
+    let replacing = json!({"content": FACT, "supersedes": older});
+    assert_has(
+        in_ledger.refused("memory_add", replacing),
+        "not true in another project",
+    );
     assert_eq!(in_shop.find("npm"), Vec::<String>::new());
+    assert_has(
+        home.ok(&["memory", "add", FACT]),
+        "although you marked the same",
+    );
 }
 
 #[test]
@@ -118,4 +130,11 @@ fn the_same_words_about_different_subjects_are_different_facts() {
     home.ok(&["memory", "reject", "1"]);
     assert_eq!(home.memory_status("2"), "inferred");
     assert_eq!(home.memory("2")["subject"], Value::from("Sam"));
+
+    // The digest shows a fact after its subject, and an agent may repeat it so.
+    let mut agent = home.agent();
+    assert_eq!(agent.add("dana: lives in Lisbon.")["status"], "rejected");
+    assert_eq!(agent.add("Sam: Lives in Lisbon")["id"], 2);
+    assert_eq!(home.json(&["memory", "add", "Lives in Lisbon"])["id"], 3);
+    assert_eq!(home.memory_status("1"), "rejected");
 }

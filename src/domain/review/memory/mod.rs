@@ -185,7 +185,7 @@ fn add_replaced_memories(builder: &mut CardBuilder, memory: &Memory) -> Result<V
 fn kept_beside(store: &Store, id: i64) -> Result<Vec<i64>> {
     let events = store.memory_events(id)?.into_iter();
     let kept = events.filter_map(|event| match event.kind {
-        MemoryEventKind::Kept { beside } => Some(beside),
+        MemoryEventKind::Kept { beside, .. } => Some(beside),
         _ => None,
     });
     Ok(kept.collect())
@@ -270,7 +270,7 @@ fn describe_event(event: &MemoryEvent) -> String {
             let to = scope::name(to.as_deref());
             format!("moved from {from} to {to} by {actor}")
         }
-        MemoryEventKind::Kept { beside } => format!("kept beside #{beside} by {actor}"),
+        MemoryEventKind::Kept { beside, .. } => format!("kept beside #{beside} by {actor}"),
     };
     format!("{} {what}", event.at.local(LOG_TIME_FORMAT))
 }

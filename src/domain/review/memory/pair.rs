@@ -84,7 +84,12 @@ fn add_side(
     if !memory.fields.tags.is_empty() {
         origin += &format!(", tagged {}", memory.fields.tags.join(", "));
     }
-    builder.row(Tone::Quiet, "  ", &origin);
+    let mut tone = Tone::Quiet;
+    if let Some(expiry) = memory.fields.expires_at {
+        origin += &format!(", expires {}", expiry.date_and_time());
+        tone = Tone::Warning;
+    }
+    builder.row(tone, "  ", &origin);
     builder.with_role(NoteRole::Detail, |builder| {
         let (state, _) = memory_state(memory, Timestamp::now());
         let scope = scope::name(memory.project.as_deref());
