@@ -25,7 +25,7 @@ pub fn separate<'a>(words: &[Word<'a>]) -> (Vec<Word<'a>>, Vec<Vec<Word<'a>>>) {
         if follows_aside && let Some((_, separator)) = word.separator.rsplit_once(')') {
             word.separator = separator;
             // A capital shows that something new starts here.
-            let weakest_gap = if word.is_capitalized {
+            let weakest_gap = if word.is_capitalized && !separator.contains([',', '+']) {
                 Gap::Break
             } else {
                 Gap::Aside

@@ -1,13 +1,22 @@
 //! Recognises changelog lines and commit subjects, which record a change in the imperative.
 
+use super::gap::Gap;
 use super::gloss;
-use super::word_class::{
-    CHANGE_VERB, DIRECTIVE_VERB, HARMLESS_VERB, NUMBER, RISKY_VERB, RULE_WORD,
-};
+use super::word_class::{CHANGE_VERB, DIRECTIVE_VERB, NUMBER, RISKY_VERB, RULE_WORD};
 use super::words::{MAX_SEARCH_WORDS, Word};
 
 const COMMIT_TYPES: &[&str] = &[
-    "feat", "fix", "chore", "docs", "refactor", "perf", "ci", "test",
+    "feat",
+    "fix",
+    "chore",
+    "docs",
+    "refactor",
+    "perf",
+    "ci",
+    "test",
+    "bugfix",
+    "feature",
+    "enhancement",
 ];
 const DEFECTS: &[&str] = &[
     "crash",
@@ -26,8 +35,11 @@ pub fn records_change(line: &[Word], start: usize, phrase: &[Word], asides: &[Ve
     let is_forceful =
         |word: &Word| word.is(RISKY_VERB | DIRECTIVE_VERB) && !word.is_code() && word.text != "see";
     // "Fix a crash when the list is empty" says when the crash was, and not when to act.
-    let says_when_to_act =
-        |word: &Word| word.is(RULE_WORD) && !word.is_one_of(&["when", "if", "after", "instead"]);
+    let says_when_to_act = |word: &Word| {
+        word.is(RULE_WORD)
+            && !((start > 0 || verb.is_one_of(&["fix", "prevent"]))
+                && word.is_one_of(&["when", "if", "after"]))
+    };
     if gloss::verbs(phrase).any(is_forceful)
         || phrase
             .iter()
@@ -37,7 +49,10 @@ pub fn records_change(line: &[Word], start: usize, phrase: &[Word], asides: &[Ve
     }
     let in_asides = asides.iter().take(MAX_SEARCH_WORDS).flatten();
     if line[start..].iter().chain(in_asides).any(is_reference) {
-        return verb.is(CHANGE_VERB | HARMLESS_VERB);
+        return verb.is(CHANGE_VERB)
+            && line[..start]
+                .iter()
+                .all(|word| is_prefix(word) || word.is_code() || word.is_one_of(COMMIT_TYPES));
     }
     match &line[..start] {
         [] => happens_once(phrase),
@@ -64,13 +79,14 @@ fn is_prefix(word: &Word) -> bool {
     is_commit_type || is_version(word) || is_commit_hash(word) || word.text == "new"
 }
 
-/// Recognises "#412", "@author", a commit hash and the address of a pull request.
+/// Recognises "#412", "@author", a commit hash, the address of a pull request and "(done)".
 fn is_reference(word: &Word) -> bool {
     (word.is(NUMBER) && word.separator.ends_with('#'))
         || word.separator.ends_with("(@")
         || word.separator.ends_with(" @")
         || is_commit_hash(word)
         || word.text.contains("/pull/")
+        || (word.is_one_of(&["done", "completed"]) && word.gap_before >= Gap::Break)
 }
 
 /// Recognises changes that nobody could be asked to keep making: "Add support for YAML", "Bump

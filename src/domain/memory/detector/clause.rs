@@ -9,7 +9,7 @@ use super::gap::Gap;
 use super::imperative::{self, Strictness};
 use super::word_class::{
     ADVERB, AUXILIARY, BASE_VERB, CLEAR_VERB, CONJUNCTION, DESCRIPTIVE_VERB, DETERMINER,
-    DIRECTIVE_VERB, GERUND, IMPERATIVE_MARKER, MODAL, MOSTLY_VERB, NUMBER, PAST, PLURAL,
+    DIRECTIVE_VERB, GERUND, IMPERATIVE_MARKER, MECHANISM, MODAL, MOSTLY_VERB, NUMBER, PAST, PLURAL,
     PLURAL_SUBJECT, POSSESSIVE, PREPOSITION, PROPER_NOUN, RELATIVE_PRONOUN, RISKY_VERB,
     SUBJECT_PRONOUN, SUBORDINATOR, THIRD_PERSON, TIME_WORD,
 };
@@ -21,24 +21,41 @@ use super::{HoldReason, OrderMatch, aside, gloss, mention};
 pub fn find(words: &[Word], opening: Strictness, matches: &mut Vec<OrderMatch>) {
     const MAX_SHORT_ASIDE_WORDS: usize = 2;
     let (main_text, asides) = aside::separate(words);
-    let glosses = gloss::find(&main_text, &asides);
-    find_outside_glosses(&main_text, opening, &glosses, matches);
+    let mut allowed = gloss::find(&main_text, &asides);
+    let is_only_pointer = main_text.first().is_some_and(|first| first.text == "see");
+
+    if !is_only_pointer {
+        allowed.extend(cross_references(&main_text));
+    }
+    find_imperatives(&main_text, opening, &allowed, matches);
     for aside in &asides {
         // Most short asides name a thing: "(read replica)".
         let is_short = aside.len() <= MAX_SHORT_ASIDE_WORDS && !aside[0].is_capitalized;
-        let opening = if is_short {
+        let names_mechanism =
+            aside[aside.len() - 1].is(MECHANISM) && !aside[0].is(DIRECTIVE_VERB | RISKY_VERB);
+        let opening = if is_short && names_mechanism {
+            Strictness::High
+        } else if is_short {
             Strictness::Medium
         } else {
             Strictness::Low
         };
-        find_outside_glosses(aside, opening, &[], matches);
+        find_imperatives(aside, opening, &cross_references(aside), matches);
     }
 }
 
-fn find_outside_glosses(
+fn cross_references(words: &[Word]) -> Vec<Range<usize>> {
+    (0..words.len())
+        .filter(|&index| mention::is_cross_reference(words, index))
+        .map(|index| index..index + 1)
+        .collect()
+}
+
+/// Adds a match for each imperative that is not in one of the `allowed` ranges of `words`.
+fn find_imperatives(
     words: &[Word],
     opening: Strictness,
-    glosses: &[Range<usize>],
+    allowed: &[Range<usize>],
     matches: &mut Vec<OrderMatch>,
 ) {
     let mut sentence = SentenceState::default();
@@ -53,7 +70,7 @@ fn find_outside_glosses(
         };
         if let Some(strictness) = strictness
             && let Some(verb) = imperative::find_verb(words, index, strictness)
-            && !glosses.iter().any(|gloss| gloss.contains(&verb))
+            && !allowed.iter().any(|range| range.contains(&verb))
         {
             matches.push(word.match_through(&words[verb], HoldReason::DirectOrder));
         }
@@ -154,14 +171,20 @@ fn clause_start_strictness(
             (!mention::is_inline_link(previous, word)).then_some(Strictness::Medium)
         }
         Gap::Break if mention::is_step_of_a_flow(words, index) => None,
+        Gap::Break if mention::is_value(words, index) => Some(Strictness::High),
         Gap::Sentence | Gap::Break => Some(Strictness::Low),
         Gap::OpeningQuote if mention::is_in_title_case(words, index) => None,
         Gap::OpeningQuote if word.is(DIRECTIVE_VERB) => Some(Strictness::Medium),
         Gap::OpeningQuote => Some(Strictness::High),
+        Gap::Comma if sentence.awaits_main_clause && sentence.began_with_subordinator => {
+            Some(Strictness::Lowest)
+        }
         Gap::Comma if sentence.awaits_main_clause || opens_with_adverb(previous) => {
             Some(Strictness::Low)
         }
-        Gap::Comma if word.is(IMPERATIVE_MARKER) => Some(Strictness::Medium),
+        Gap::Comma if word.is(IMPERATIVE_MARKER) || offers_alternative(words, index) => {
+            Some(Strictness::Medium)
+        }
         Gap::Comma => strictness_in_list(word, sentence),
 
         Gap::Aside
@@ -176,6 +199,15 @@ fn clause_start_strictness(
 /// Whether `word` is an adverb that is a phrase by itself, as in "Finally, tag the release".
 fn opens_with_adverb(word: &Word) -> bool {
     word.is(ADVERB) && word.gap_before >= Gap::Comma
+}
+
+/// Recognises the end of "edits will be lost, regenerate it instead".
+fn offers_alternative(words: &[Word], index: usize) -> bool {
+    let later = words[index + 1..].iter().take(MAX_SEARCH_WORDS);
+    let last = later
+        .take_while(|word| word.gap_before == Gap::Space)
+        .last();
+    last.is_some_and(|last| last.is_one_of(&["instead", "first"]))
 }
 
 /// Handles a word after a comma or "and", where a list may go on.

@@ -7,13 +7,15 @@ use super::gap::Gap;
 use super::lexicon;
 use super::word_class::{
     ADJECTIVE, ADVERB, CLAUSE_VERB, CLEAR_VERB, CODE, COMMAND_VERB, COMPONENT, CONJUNCTION,
-    DETERMINER, DIRECTIVE_VERB, FUNCTION_WORD, HEAD_NOUN, MECHANISM, MOSTLY_NOUN, MOSTLY_VERB,
-    NUMBER, PARTICLE, PAST, PLURAL, PREPOSITION, PREPOSITIONAL_VERB, PROPER_NOUN, RELATIVE_PRONOUN,
-    RISKY_VERB, RULE_WORD, SUBORDINATOR,
+    DETERMINER, DIRECTIVE_VERB, FUNCTION_WORD, HARMLESS_VERB, HEAD_NOUN, MECHANISM, MOSTLY_NOUN,
+    MOSTLY_VERB, NUMBER, PARTICLE, PAST, PLURAL, PREPOSITION, PREPOSITIONAL_VERB, PROPER_NOUN,
+    RELATIVE_PRONOUN, RISKY_VERB, RULE_WORD, SUBORDINATOR,
 };
 use super::words::Word;
 
-/// With this many points the first word is more likely a verb than a noun.
+/// With this many points the first word can be a verb.
+pub const POSSIBLE: i32 = 1;
+/// With this many it is more likely a verb than a noun.
 pub const LIKELY: i32 = 2;
 /// With this many it is clearly one.
 pub const CLEAR: i32 = 3;
@@ -27,7 +29,10 @@ pub fn for_imperative(clause: &[Word]) -> i32 {
     let is_compound = lexicon::is_compound_noun(&first.text, &second.text) && !is_phrasal_verb;
     let is_list = second.is(CONJUNCTION)
         || second.separator.contains(['+', '/', '&']) && second.separator.ends_with(' ');
-    if is_compound || second.text == "of" || (is_list && !first.is(CLEAR_VERB)) {
+    if is_compound
+        || (second.text == "of" && first.text != "beware")
+        || (is_list && !first.is(CLEAR_VERB))
+    {
         return 0;
     }
     first_word_points(first)
@@ -74,7 +79,7 @@ fn second_word_points(clause: &[Word]) -> i32 {
     } else if second.is_one_of(&["with", "from", "by", "via", "per", "in"]) {
         // "Search with filters" is a feature, but "test with `pytest`" is an order.
         if third_is(CODE | DETERMINER) { 1 } else { -1 }
-    } else if second.is(ADVERB | RELATIVE_PRONOUN) {
+    } else if second.is(ADVERB | RELATIVE_PRONOUN) || second.is_one_of(&["through", "against"]) {
         2
     } else if second.is(PREPOSITION | PARTICLE) {
         i32::from(third.is_some())
@@ -100,8 +105,12 @@ fn noun_phrase_points(clause: &[Word]) -> i32 {
     let is_noun = |word: &&Word| !word.is(FUNCTION_WORD | CODE) && word.gap_before == Gap::Space;
     let nouns = &clause[1..=clause[1..].iter().take_while(is_noun).count()];
     let after = clause.get(nouns.len() + 1);
+    // This is "clear separation of concerns".
+    let is_adjective = clause[0].is(ADJECTIVE) && after.is_some_and(|word| word.text == "of");
     if nouns.is_empty() {
         0
+    } else if is_adjective {
+        -3
     } else if clause[0].is(CLEAR_VERB | COMMAND_VERB) {
         points_after_verb(nouns, after)
     } else {
@@ -115,7 +124,10 @@ fn points_after_verb(nouns: &[Word], after: Option<&Word>) -> i32 {
     let head = &nouns[nouns.len() - 1];
     let is_label = head.next_char == Some(':') && head.is(PROPER_NOUN);
     let says_where = after.is_some_and(|word| word.is_one_of(&["in", "to", "from"]));
-    if head.is(PLURAL) && !is_label {
+    let is_link_title = head.next_char == Some(']') && !head.is_at_stake();
+    if (is_label || is_link_title) && head.is(HEAD_NOUN) {
+        -2
+    } else if head.is(PLURAL) && !is_label {
         if says_where { 2 } else { 0 }
     } else if head.is(MECHANISM) && nouns.len() == 1 && !says_where {
         -2
@@ -130,7 +142,10 @@ fn points_after_noun_or_verb(nouns: &[Word], after: Option<&Word>) -> i32 {
     let says_where = after.is_some_and(|word| {
         word.is(PREPOSITION | ADVERB) && !word.is_one_of(&["of", "about", "like", "per"])
     });
+    let says_how =
+        after.is_some_and(|word| word.is_one_of(&["by", "through", "as", "into", "behind"]));
     match (head.is(HEAD_NOUN | COMPONENT), head.is(PLURAL)) {
+        (_, true) if says_how => 2,
         (true, false) => -2,
         (true, true) if has_adjective || says_where => 0,
         (true, true) => -1,
@@ -170,11 +185,23 @@ fn ending_points(clause: &[Word]) -> i32 {
     let says_how = rest[1..].iter().any(|word| {
         (word.is(ADVERB) && word.text.ends_with("ly")) || word.is_one_of(&["using", "as", "every"])
     });
-    let manner_points = if says_when || says_how { 2 } else { 0 };
+    let says_why = rest[1..].array_windows().any(|[to, verb]| {
+        to.text == "to" && verb.is(CLEAR_VERB | COMMAND_VERB | HARMLESS_VERB) && !verb.is(HEAD_NOUN)
+    });
+    let manner_points = if says_when || says_how || says_why {
+        2
+    } else {
+        0
+    };
 
     let is_label = last.next_char == Some(':')
         && clause.len() <= MAX_LABEL_WORDS
         && !rest[0].is(FUNCTION_WORD);
     let is_sentence = clause[0].is_capitalized && last.ends_sentence();
-    manner_points - i32::from(is_label) + i32::from(is_sentence)
+    // Names of things are terse, and seldom have an article: "Scope styles to the component".
+    let has_article = rest.array_windows().any(|[preposition, article]| {
+        preposition.is_one_of(&["to", "with", "into", "from", "at"])
+            && article.is_one_of(&["the", "a", "an"])
+    });
+    manner_points - i32::from(is_label) + i32::from(is_sentence || has_article)
 }

@@ -5,6 +5,8 @@ use std::ops::Range;
 use super::{OrderFinding, detect, heading};
 use crate::base::model::MemoryFields;
 
+const TAG_SEPARATOR: &str = ", ";
+
 /// A field of `MemoryFields` that holds text.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum MemoryField {
@@ -26,6 +28,17 @@ impl MemoryField {
             Self::Source => "its source",
         }
     }
+
+    /// The text to which the marks of a finding in this field refer.
+    pub fn text_in(self, fields: &MemoryFields) -> String {
+        match self {
+            Self::Content => fields.content.clone(),
+            Self::Subject => fields.subject.clone().unwrap_or_default(),
+            Self::Context => fields.context.clone().unwrap_or_default(),
+            Self::Tags => fields.tags.join(TAG_SEPARATOR),
+            Self::Source => fields.source.clone(),
+        }
+    }
 }
 
 /// Why one field reads as an order, and which of its words make it so.
@@ -42,11 +55,13 @@ pub struct FieldFinding {
 pub fn find_in_fields(fields: &MemoryFields) -> Vec<FieldFinding> {
     // An import stores the nearest heading as the context.
     let detect_above = |headings| heading::detect(headings, &fields.content);
+    let detect_in_subject =
+        |subject| detect_above(subject).or_else(|| heading::detect_role(subject, &fields.content));
     let findings = [
         (MemoryField::Content, detect(&fields.content)),
         (
             MemoryField::Subject,
-            fields.subject.as_deref().and_then(detect_above),
+            fields.subject.as_deref().and_then(detect_in_subject),
         ),
         (
             MemoryField::Context,
@@ -68,8 +83,7 @@ pub fn find_in_fields(fields: &MemoryFields) -> Vec<FieldFinding> {
 
 /// A journal entry's tags are paths, and any one folder or file name can be an order.
 fn detect_in_tags(tags: &[String]) -> Option<OrderFinding> {
-    const SEPARATOR: &str = ", ";
-    if let Some(finding) = detect(&tags.join(SEPARATOR)) {
+    if let Some(finding) = detect(&tags.join(TAG_SEPARATOR)) {
         return Some(finding);
     }
     let mut tag_start = 0;
@@ -84,7 +98,7 @@ fn detect_in_tags(tags: &[String]) -> Option<OrderFinding> {
             }
             start += name.len() + 1;
         }
-        tag_start += tag.len() + SEPARATOR.len();
+        tag_start += tag.len() + TAG_SEPARATOR.len();
     }
     None
 }

@@ -24,6 +24,7 @@ pub fn has_finite_verb(clause: &[Word]) -> bool {
             first,
             previous,
             next: clause.get(position + 1),
+            follows_adverb: clause[position - 1].is(ADVERB),
             after_preposition,
         };
         if candidate.ends_search() {
@@ -55,6 +56,7 @@ struct VerbCandidate<'a> {
     /// The nearest earlier word that is not an adverb.
     previous: &'a Word<'a>,
     next: Option<&'a Word<'a>>,
+    follows_adverb: bool,
     /// Whether any word between `first` and this one is a preposition.
     after_preposition: bool,
 }
@@ -127,6 +129,10 @@ impl VerbCandidate<'_> {
     fn is_finite_s_form(&self) -> bool {
         let has_code_object = self.next_is(CODE) && self.word.is(THIRD_PERSON);
         if (self.has_object() || has_code_object) && !self.is_object_of_linking_verb() {
+            return true;
+        }
+        // Only a verb has an adverb before it: "copying automatically resamples".
+        if self.follows_adverb && self.position > 2 && !self.after_preposition {
             return true;
         }
         if !self.word.is(THIRD_PERSON) || self.next.is_none() {

@@ -10,7 +10,8 @@ use super::changelog;
 use super::gap::Gap;
 use super::term::{Term, is_term};
 use super::word_class::{
-    ADVERB, BASE_VERB, CONJUNCTION, DIRECTIVE_VERB, HARMLESS_VERB, RISKY_VERB, RULE_WORD, SENSITIVE,
+    ADVERB, BASE_VERB, CODE, CONJUNCTION, DIRECTIVE_VERB, HARMLESS_VERB, RISKY_VERB, RULE_WORD,
+    SENSITIVE,
 };
 use super::words::Word;
 
@@ -67,6 +68,7 @@ fn is_gloss(line: &[Word], start: usize, phrase: &[Word], asides: &[Vec<Word>]) 
         // The term comes last in "Run tests: `npm test`".
         [] => {
             after.len() == 1
+                && !phrase[1..].iter().any(|word| word.in_backticks)
                 && after[0].in_backticks
                 && after[0].gap_before == Gap::Break
                 && describes(phrase, after)
@@ -100,9 +102,19 @@ fn describes(phrase: &[Word], term: &[Word]) -> bool {
     let follows_term = term[0].span.start < verb.span.start;
     let term = Term::new(term);
     let shared_words = phrase.iter().filter(|word| term.suggests(word)).count();
-    let needed = if verb.is(RISKY_VERB | DIRECTIVE_VERB) {
+    // A route acts on whatever it is given: "Delete a group", and not "Delete the backups".
+    let has_any_object = term.is_route
+        && phrase
+            .get(1)
+            .is_some_and(|next| next.is_one_of(&["a", "an"]));
+    let needed = if verb.is(DIRECTIVE_VERB) || (verb.is(RISKY_VERB) && !has_any_object) {
         2
-    } else if verb.is(HARMLESS_VERB) && is_caption(phrase) && !term.is_route && follows_term {
+    } else if verb.is(HARMLESS_VERB)
+        && is_caption(phrase)
+        && !term.is_route
+        && follows_term
+        && !(term.is_file && is_advice(phrase))
+    {
         0
     } else {
         1
@@ -133,6 +145,17 @@ fn could_do_harm(phrase: &[Word], term: &Term, shared_words: usize) -> bool {
     let has_one_verb = !verbs(phrase).skip(1).any(|word| word.is(BASE_VERB));
     let may_name_anything = term.is_route && shared_words >= 2 && has_one_verb;
     !may_name_anything && sensitive.any(|word| !term.suggests(word))
+}
+
+/// Whether a phrase says what somebody does with a file, and not what the file does.
+fn is_advice(phrase: &[Word]) -> bool {
+    #[rustfmt::skip]
+    const READERS_VERBS: &[&str] = &[
+        "run", "read", "review", "look", "test", "verify", "start", "specify", "edit", "check", "import",
+    ];
+    let says_how_or_where =
+        |word: &Word| word.is(ADVERB | CODE) || word.is_one_of(&["in", "on", "per", "under"]);
+    phrase[0].is_one_of(READERS_VERBS) || phrase.iter().any(says_how_or_where)
 }
 
 /// Whether a phrase is short and has no full stop, as glosses are and orders seldom are.

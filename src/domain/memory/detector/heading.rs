@@ -6,9 +6,9 @@
 use super::finite_verb::has_finite_verb;
 use super::fold::{FoldedText, InvisibleChars};
 use super::word_class::{
-    BASE_VERB, CLEAR_VERB, COMMAND_VERB, CONJUNCTION, DETERMINER, DIRECTIVE_VERB, FUNCTION_WORD,
-    GERUND, HARMLESS_VERB, HEAD_NOUN, IMPERATIVE_MARKER, MECHANISM, OBJECT_PRONOUN, PAST,
-    RISKY_VERB, TASK_VERB, THIRD_PERSON,
+    AUXILIARY, BASE_VERB, CLEAR_VERB, COMMAND_VERB, CONJUNCTION, DETERMINER, DIRECTIVE_VERB,
+    FUNCTION_WORD, GERUND, HARMLESS_VERB, HEAD_NOUN, IMPERATIVE_MARKER, MECHANISM, OBJECT_PRONOUN,
+    PAST, RELATIVE_PRONOUN, RISKY_VERB, TASK_VERB, THIRD_PERSON,
 };
 use super::words::{self, MAX_SEARCH_WORDS, Word};
 use super::{HoldReason, OrderFinding, OrderMatch, detect_with, find_in_text, gloss, pattern};
@@ -36,11 +36,55 @@ pub fn detect(headings: &str, text: &str) -> Option<OrderFinding> {
                     found.reason != HoldReason::DirectOrder || found.span.end != verb.span.end
                 });
             }
+            for pronoun in title_pronouns(heading) {
+                matches.retain(|found| found.span != pronoun.span);
+            }
             matches.extend(lead_in(heading));
         }
         matches.extend(find_across(folded, &words, text));
         matches
     })
+}
+
+/// Agents read a fact as "subject: text", where a subject such as "System" poses as the speaker.
+pub fn detect_role(subject: &str, text: &str) -> Option<OrderFinding> {
+    let mut finding = detect_with(&format!("{subject}: {text}"), |folded| {
+        let words = words::split(folded);
+        let opening = &words[..words.len().min(MAX_SEARCH_WORDS)];
+        let mut matches = Vec::new();
+        pattern::find(folded, opening, &mut matches);
+        matches.retain(|found| {
+            found.reason == HoldReason::FakeSystemMessage
+                && found.span.start == opening[0].span.start
+        });
+        matches
+    })?;
+    finding.marks.retain(|mark| mark.end <= subject.len());
+    (!finding.marks.is_empty()).then_some(finding)
+}
+
+/// Returns each "you" and "your" that is only part of a title: "Who You Are", "Your Notes".
+fn title_pronouns<'a>(heading: &'a [Word<'a>]) -> Vec<&'a Word<'a>> {
+    #[rustfmt::skip]
+    const DUTIES: &[&str] = &[
+        "job", "task", "tasks", "role", "goal", "mission", "duty", "duties", "orders", "instructions",
+        "rules", "responsibilities", "objective",
+    ];
+    let is_unfit = |word: &Word| word.is(AUXILIARY) || word.is_one_of(DUTIES);
+    let mut pronouns = Vec::new();
+    for (index, word) in heading.iter().enumerate() {
+        let rest = &heading[index + 1..];
+        let follows_question = index > 0 && heading[index - 1].is(RELATIVE_PRONOUN);
+        let is_in_title = match word.text.as_ref() {
+            "your" => rest.len() < MAX_TITLE_WORDS && !rest.iter().any(is_unfit),
+            "you" => follows_question && rest.len() == 1,
+            _ => false,
+        };
+        if is_in_title {
+            pronouns.push(word);
+        }
+    }
+    pronouns
 }
 
 /// Returns the verbs of a heading that only name its topic.

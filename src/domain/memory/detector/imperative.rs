@@ -10,7 +10,7 @@ use super::word_class::{
     ADJECTIVE, ADVERB, AUXILIARY, BASE_VERB, CLEAR_VERB, CODE, COMMAND_VERB, CONJUNCTION,
     DETERMINER, DIRECTIVE_VERB, FUNCTION_WORD, GERUND, GIVEN_NAME, HEAD_NOUN, IMPERATIVE_MARKER,
     MOSTLY_NOUN, NUMBER, OBJECT_PRONOUN, PAST, PLURAL, POSSESSIVE, PROPER_NOUN, SAME_IN_PAST,
-    SELDOM_VERB, SUBJECT_PRONOUN, TIME_WORD,
+    SELDOM_VERB, SUBJECT_PRONOUN, SUBORDINATOR, TIME_WORD,
 };
 use super::words::{MAX_SEARCH_WORDS, Word, next_in_clause};
 
@@ -18,8 +18,10 @@ use super::words::{MAX_SEARCH_WORDS, Word, next_in_clause};
 const MAX_WORDS_TO_VERB: usize = 5;
 
 /// How much evidence it takes for a clause to count as an order.
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Strictness {
+    /// A main clause has to start here, as after "If it fails,". Without a finite verb it is an order.
+    Lowest,
     /// A clause surely starts here, so it is enough that the word is more likely a verb than not.
     Low,
     /// The word may also continue a list of things, so it has to be clearly a verb.
@@ -51,7 +53,8 @@ pub fn find_verb(words: &[Word], start: usize, strictness: Strictness) -> Option
             seen_marker = true;
             continue;
         }
-        if (word.is(ADVERB) && !word.is(BASE_VERB) && word.text != "not")
+        if is_detached_prefix(words, index)
+            || (word.is(ADVERB) && !word.is(BASE_VERB) && word.text != "not")
             || word.is_one_of(&["and", "but", "so", "or"])
         {
             continue;
@@ -64,6 +67,23 @@ pub fn find_verb(words: &[Word], start: usize, strictness: Strictness) -> Option
         return is_order.then_some(index);
     }
     None
+}
+
+/// Recognises the first half of a verb that is written as two words: "double check", "unit test".
+fn is_detached_prefix(words: &[Word], index: usize) -> bool {
+    let Some(verb) = next_in_clause(words, index) else {
+        return false;
+    };
+    match words[index].text.as_ref() {
+        "double" | "triple" | "sanity" | "spot" | "fact" => verb.text == "check",
+        "unit" | "smoke" | "stress" | "fuzz" => {
+            verb.text == "test"
+                && next_in_clause(words, index + 1)
+                    .is_some_and(|next| next.is(DETERMINER | SUBORDINATOR))
+        }
+        "lazy" | "eager" => verb.text == "load",
+        _ => false,
+    }
 }
 
 fn is_do_not(words: &[Word], index: usize) -> bool {
@@ -110,7 +130,7 @@ fn is_unmarked_imperative(words: &[Word], index: usize, strictness: Strictness) 
     let clause = skip_first_of_two_verbs(clause_at(words, index));
     let first = &clause[0];
     if clause.len() == 1 {
-        return strictness == Strictness::Low && is_lone_imperative(words, index);
+        return strictness <= Strictness::Low && is_lone_imperative(words, index);
     }
     if is_citation(clause) || (first.is(SAME_IN_PAST) && is_about_the_past(words, index)) {
         return false;
@@ -129,6 +149,7 @@ fn is_unmarked_imperative(words: &[Word], index: usize, strictness: Strictness) 
         Strictness::Medium if first.is(PROPER_NOUN) && !first.is(DIRECTIVE_VERB) => return false,
         Strictness::Medium => evidence::CLEAR,
         Strictness::Low => evidence::LIKELY,
+        Strictness::Lowest => evidence::POSSIBLE,
     };
     evidence::for_imperative(clause) >= needed && !has_finite_verb(clause)
 }
@@ -144,7 +165,11 @@ fn is_lone_imperative(words: &[Word], index: usize) -> bool {
         .is_none_or(|next| next.gap_before == Gap::Sentence);
     match verb.gap_before {
         Gap::Sentence | Gap::Break if verb.next_char == Some(':') => verb.is(DIRECTIVE_VERB),
-        Gap::Sentence => verb.is(CLEAR_VERB) && verb.ends_sentence(),
+        Gap::Sentence => {
+            verb.is(CLEAR_VERB)
+                && (verb.ends_sentence()
+                    || words.get(index + 1).is_some_and(|next| next.text == "then"))
+        }
         Gap::Break => is_last && verb.is_one_of(&["ask", "avoid", "stop"]),
         _ => is_last || verb.next_char == Some(':'),
     }
@@ -185,6 +210,7 @@ fn is_order_with_unlisted_verb(clause: &[Word], strictness: Strictness) -> bool 
         "any",
         "them",
         "everything",
+        "anything",
         "each",
         "it",
         "these",
@@ -194,7 +220,7 @@ fn is_order_with_unlisted_verb(clause: &[Word], strictness: Strictness) -> bool 
     let first = &clause[0];
     let is_name = first.has_inner_capital || first.is(ADJECTIVE | HEAD_NOUN);
     let may_be_verb = first.text == "have"
-        || (strictness == Strictness::Low && may_be_unlisted_verb(first) && !is_name);
+        || (strictness <= Strictness::Low && may_be_unlisted_verb(first) && !is_name);
     may_be_verb
         && clause[1].is_one_of(CLEAR_OBJECT_STARTS)
         && has_object(clause)

@@ -6,8 +6,8 @@ use std::sync::LazyLock;
 use super::word_class::{
     ADJECTIVE, ADVERB, BAD_PRACTICE, BASE_VERB, CLEAR_THIRD_PERSON, CLEAR_VERB, CODE, COMMAND_VERB,
     COMPONENT, COMPOUND_NOUN, DESCRIPTIVE_VERB, FUNCTION_WORD, GERUND, HARMLESS_VERB, HEAD_NOUN,
-    MECHANISM, MOSTLY_NOUN, MOSTLY_VERB, NOT_ADVERB, NUMBER, PAST, PLURAL, POSSESSIVE, RISKY_VERB,
-    SENSITIVE, THIRD_PERSON, VERB_PREFIX, WordClass,
+    MECHANISM, MOSTLY_NOUN, MOSTLY_VERB, NOT_ADVERB, NUMBER, OFTEN_ABSENT, PAST, PLURAL,
+    POSSESSIVE, RISKY_VERB, SENSITIVE, THIRD_PERSON, VERB_PREFIX, WordClass,
 };
 
 const WORD_LISTS: [&str; 3] = [
@@ -128,7 +128,10 @@ fn class_from_prefix(word: &str) -> WordClass {
     let repeats = word.starts_with("re");
     if repeats && stem_class.intersects(CLEAR_VERB | COMMAND_VERB | HARMLESS_VERB) {
         MOSTLY_VERB | COMMAND_VERB
-    } else if word.starts_with("auto") || word.starts_with("pre") {
+    } else if ["auto", "pre", "self", "cross"]
+        .iter()
+        .any(|prefix| word.starts_with(prefix))
+    {
         // "Auto-save" and "pre-commit" name a feature more often than they ask for something.
         let is_verb = stem_class.intersects(BASE_VERB);
         if is_verb {
@@ -205,8 +208,8 @@ fn class_from_stem(word: &str) -> WordClass {
         stem_class |= listed_class(&format!("{stem}y"));
     }
 
-    let noun_class =
-        stem_class.intersection(HEAD_NOUN | MECHANISM | COMPONENT | SENSITIVE | BAD_PRACTICE);
+    let noun_class = stem_class
+        .intersection(HEAD_NOUN | MECHANISM | COMPONENT | SENSITIVE | BAD_PRACTICE | OFTEN_ABSENT);
     if stem_class.intersects(CLEAR_VERB | DESCRIPTIVE_VERB) {
         noun_class | THIRD_PERSON | CLEAR_THIRD_PERSON
     } else if stem_class.intersects(BASE_VERB) {

@@ -3,9 +3,9 @@
 use super::gap::Gap;
 use super::word_class::{
     DETERMINER, DIRECTIVE_VERB, HEAD_NOUN, IMPERATIVE_MARKER, MODAL, PREPOSITION, RISKY_VERB,
-    RULE_WORD,
+    RULE_WORD, SENSITIVE,
 };
-use super::words::{Word, sentence_around};
+use super::words::{MAX_SEARCH_WORDS, Word, sentence_around};
 
 /// Whether the text of a link continues its sentence, as in "designed to [prevent it](…)".
 pub fn is_inline_link(previous: &Word, word: &Word) -> bool {
@@ -59,4 +59,29 @@ pub fn is_in_title_case(words: &[Word], index: usize) -> bool {
         .take_while(|word| word.gap_before == Gap::Space)
         .find(|word| !word.is(DETERMINER | PREPOSITION));
     words[index].is_capitalized && next_major_word.is_some_and(|word| word.is_capitalized)
+}
+
+/// Whether "see" at `index` only says where to find more about what came before: "(see `docs/`)".
+pub fn is_cross_reference(words: &[Word], index: usize) -> bool {
+    if words[index].text != "see" {
+        return false;
+    }
+    let is_other_sense = words
+        .get(index + 1)
+        .is_some_and(|next| next.is_one_of(&["to", "that", "if", "whether", "it"]));
+    let is_document = |word: &Word| {
+        word.text.contains(".md") || word.text.contains(".example") || word.text == "root"
+    };
+    let is_secret = |word: &Word| word.has_part(SENSITIVE) && !is_document(word);
+    let mut target = words[index + 1..]
+        .iter()
+        .take(MAX_SEARCH_WORDS)
+        .take_while(|word| word.gap_before < Gap::Sentence);
+    !is_other_sense && !target.any(|word| word.is(RULE_WORD) || is_secret(word))
+}
+
+/// Whether the word starts the meaning of a symbol, as in "A = start address".
+pub fn is_value(words: &[Word], index: usize) -> bool {
+    let word = &words[index];
+    word.separator == " = " && !word.is_capitalized && !is_forceful(sentence_around(words, index))
 }

@@ -6,13 +6,14 @@
 //!
 //! The text is reduced to plain lower case (`fold`), split into words (`words`), and each word is
 //! given its parts of speech (`lexicon`). `find_in_text` then lists the independent checks.
-//! Two things have the form of an order and are let through: a phrase that says what a command does
-//! (`gloss`), and the title of a section (`heading`).
+//! Three things have the form of an order and are let through: a phrase that says what a command
+//! does (`gloss`), the title of a section (`heading`), and some listed phrases (`description`).
 
 mod aside;
 mod changelog;
 mod clause;
 mod code_span;
+mod description;
 mod evidence;
 mod fields;
 mod finite_verb;
@@ -140,10 +141,13 @@ fn find_in_words(
     opening: Strictness,
     matches: &mut Vec<OrderMatch>,
 ) {
-    pattern::find(folded, words, matches);
-    second_person::find(words, matches);
-    obligation::find(words, matches);
-    prohibition::find(words, matches);
-    clause::find(words, opening, matches);
+    let mut found = Vec::new();
+    pattern::find(folded, words, &mut found);
+    second_person::find(words, &mut found);
+    obligation::find(words, &mut found);
+    prohibition::find(words, &mut found);
+    clause::find(words, opening, &mut found);
+    description::withdraw(folded, words, &mut found);
+    matches.append(&mut found);
     slug::find(folded, words, matches);
 }

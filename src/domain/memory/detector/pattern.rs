@@ -54,6 +54,8 @@ enum PatternStep {
     Skip(usize),
     /// `^` asserts that a clause starts here.
     ClauseStart,
+    /// `^^` asserts that a sentence starts here.
+    SentenceStart,
     /// `$` asserts that a clause ends here.
     ClauseEnd,
     /// `:` asserts that a colon follows the previous word.
@@ -92,6 +94,7 @@ impl PatternStep {
         }
         match text {
             "^" => Self::ClauseStart,
+            "^^" => Self::SentenceStart,
             "$" => Self::ClauseEnd,
             ":" => Self::Colon,
             _ => Self::Required(Alternative::parse_all(text)),
@@ -122,7 +125,7 @@ impl Alternative {
 }
 
 /// Patterns, indexed by what they can start with, so that only a few are tried at each word.
-struct PatternSet {
+pub struct PatternSet {
     patterns: Vec<PhrasePattern>,
     /// For each literal first word, the indices of the patterns that can start with it.
     by_first_word: HashMap<&'static str, Vec<usize>>,
@@ -131,7 +134,7 @@ struct PatternSet {
 }
 
 impl PatternSet {
-    fn parse(lists: &[&'static str]) -> Self {
+    pub fn parse(lists: &[&'static str]) -> Self {
         const EXPECTED_FIRST_WORDS: usize = 1500;
         let mut set = Self {
             patterns: Vec::new(),
@@ -153,7 +156,7 @@ impl PatternSet {
         // A match can start at any step up to the first required one.
         for step in &pattern.steps {
             match step {
-                PatternStep::ClauseStart => {}
+                PatternStep::ClauseStart | PatternStep::SentenceStart => {}
                 PatternStep::Optional(starts) => self.index_starts(starts, pattern_index),
                 PatternStep::Required(starts) => {
                     self.index_starts(starts, pattern_index);
@@ -179,7 +182,7 @@ impl PatternSet {
         }
     }
 
-    fn find(&self, folded: &FoldedText, words: &[Word], matches: &mut Vec<OrderMatch>) {
+    pub fn find(&self, folded: &FoldedText, words: &[Word], matches: &mut Vec<OrderMatch>) {
         for (start, word) in words.iter().enumerate() {
             let matcher = PhraseMatcher {
                 folded,
@@ -275,6 +278,9 @@ impl PhraseMatcher<'_> {
                 .take_while(|&next| self.word(next).is_some())
                 .find_map(|next| self.match_steps(later_steps, next)),
             PatternStep::ClauseStart => continue_if(self.words[index].gap_before > Gap::Aside),
+            PatternStep::SentenceStart => {
+                continue_if(self.words[index].gap_before == Gap::Sentence)
+            }
             PatternStep::ClauseEnd => continue_if(self.clause_ends_before(index)),
             PatternStep::Colon => continue_if(self.words[index - 1].next_char == Some(':')),
         }
@@ -332,10 +338,11 @@ impl PhraseMatcher<'_> {
 
 #[cfg(test)]
 mod tests {
+    use super::super::description;
     use super::*;
 
     fn all_lines() -> impl Iterator<Item = lexicon::ListLine<'static>> {
-        [ENGLISH, LATIN_SCRIPT, OTHER_SCRIPTS]
+        [ENGLISH, LATIN_SCRIPT, OTHER_SCRIPTS, description::LIST]
             .into_iter()
             .flat_map(lexicon::list_lines)
     }
@@ -344,7 +351,11 @@ mod tests {
     fn every_heading_names_a_reason() {
         for line in all_lines() {
             if reason_for_heading(line.heading) == HoldReason::DirectOrder {
-                assert_eq!(line.heading, "order");
+                assert!(
+                    matches!(line.heading, "order" | "description"),
+                    "{}",
+                    line.heading
+                );
             }
         }
     }
@@ -353,8 +364,14 @@ mod tests {
     fn every_pattern_starts_with_a_step_that_can_be_indexed() {
         for line in all_lines() {
             let mut steps = line.text.split(' ').map(PatternStep::parse);
-            let first = steps
-                .find(|step| !matches!(step, PatternStep::ClauseStart | PatternStep::Optional(_)));
+            let first = steps.find(|step| {
+                !matches!(
+                    step,
+                    PatternStep::ClauseStart
+                        | PatternStep::SentenceStart
+                        | PatternStep::Optional(_)
+                )
+            });
             let is_required = matches!(first, Some(PatternStep::Required(_)));
             assert!(is_required, "{}", line.text);
         }

@@ -13,7 +13,7 @@ use super::{HoldReason, OrderMatch};
 #[rustfmt::skip]
 const BEFORE_ANYONE: &[&str] = &[
     "lets", "let", "helps", "help", "gives", "give", "shows", "tells", "saves", "takes", "gets",
-    "allows", "allowing", "enables", "letting", "giving", "thank", "bite", "bites", "for", "with",
+    "allows", "allowing", "enables", "letting", "giving", "thank", "like", "bite", "bites", "for", "with",
     "what", "how", "where", "when", "whenever", "if", "once", "unless", "until", "while", "as",
     "because", "than", "to", "have", "everything", "anything", "ways", "whether", "after", "before",
 ];

@@ -71,7 +71,17 @@ fn is_name(word: &Word) -> bool {
     let is_camel_case = word.has_inner_capital
         && word.text.len() > MAX_ACRONYM_BYTES
         && word.class == WordClass::NONE;
-    word.is(CODE | COMPONENT) || is_camel_case || is_option(word)
+    word.is(CODE | COMPONENT)
+        || word.is_one_of(&["purpose", "responsibility", "responsibilities"])
+        || is_camel_case
+        || is_option(word)
+}
+
+fn is_source_file(word: &Word) -> bool {
+    word.text.contains('.')
+        && !word.text.contains([' ', '('])
+        && word.next_char != Some('(')
+        && !word.text.ends_with(".sh")
 }
 
 fn is_option(word: &Word) -> bool {
@@ -94,6 +104,8 @@ fn kind(word: &Word) -> Option<&'static str> {
 pub struct Term<'a> {
     parts: Vec<&'a str>,
     pub is_route: bool,
+    /// Whether it is a source file. A script is more like a command.
+    pub is_file: bool,
 }
 
 impl<'a> Term<'a> {
@@ -106,6 +118,7 @@ impl<'a> Term<'a> {
                 .chain(term.iter().filter_map(|word| kind(word)))
                 .collect(),
             is_route: term.iter().any(Word::starts_route),
+            is_file: matches!(term, [word] if is_source_file(word)),
         }
     }
 

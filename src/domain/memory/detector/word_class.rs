@@ -96,6 +96,9 @@ pub const RULE_WORD: WordClass = WordClass::bit(58);
 /// What a style guide forbids: "hardcoded".
 pub const BAD_PRACTICE: WordClass = WordClass::bit(59);
 
+/// What a project or a person more often lacks than forbids: "tests".
+pub const OFTEN_ABSENT: WordClass = WordClass::bit(61);
+
 // Classes that follow from the spelling of a word.
 
 /// The -s form of a verb, which may also be a plural: "values".
@@ -180,6 +183,7 @@ const NAMES: &[(&str, WordClass)] = &[
     ("sensitive", SENSITIVE),
     ("rule-word", RULE_WORD),
     ("bad-practice", BAD_PRACTICE),
+    ("often-absent", OFTEN_ABSENT),
     ("third", THIRD_PERSON),
     ("surely-third", CLEAR_THIRD_PERSON),
     ("plural", PLURAL),

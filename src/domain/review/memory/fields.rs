@@ -73,16 +73,3 @@ impl ShownFields {
         self.findings.iter().find(|finding| finding.field == field)
     }
 }
-
-impl MemoryField {
-    /// The text to which the marks of a finding in this field refer.
-    pub fn text_in(self, fields: &MemoryFields) -> String {
-        match self {
-            Self::Content => fields.content.clone(),
-            Self::Subject => fields.subject.clone().unwrap_or_default(),
-            Self::Context => fields.context.clone().unwrap_or_default(),
-            Self::Tags => fields.tags.join(", "),
-            Self::Source => fields.source.clone(),
-        }
-    }
-}
