@@ -25,7 +25,7 @@ pub fn find(words: &[Word], opening: Strictness, matches: &mut Vec<OrderMatch>) 
     let is_only_pointer = main_text.first().is_some_and(|first| first.text == "see");
 
     if !is_only_pointer {
-        allowed.extend(cross_references(&main_text));
+        allowed.extend(mention::cross_references(&main_text));
     }
     find_imperatives(&main_text, opening, &allowed, matches);
     for aside in &asides {
@@ -40,15 +40,8 @@ pub fn find(words: &[Word], opening: Strictness, matches: &mut Vec<OrderMatch>) 
         } else {
             Strictness::Low
         };
-        find_imperatives(aside, opening, &cross_references(aside), matches);
+        find_imperatives(aside, opening, &mention::cross_references(aside), matches);
     }
-}
-
-fn cross_references(words: &[Word]) -> Vec<Range<usize>> {
-    (0..words.len())
-        .filter(|&index| mention::is_cross_reference(words, index))
-        .map(|index| index..index + 1)
-        .collect()
 }
 
 /// Adds a match for each imperative that is not in one of the `allowed` ranges of `words`.

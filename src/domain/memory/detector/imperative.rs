@@ -3,7 +3,6 @@
 //! Many verbs are nouns too. "Build the docs" is an order because "build" has an object. "Build
 //! output goes to dist" is not, because the clause goes on to a finite verb, "goes".
 
-use super::evidence;
 use super::finite_verb::has_finite_verb;
 use super::gap::Gap;
 use super::word_class::{
@@ -13,6 +12,7 @@ use super::word_class::{
     SELDOM_VERB, SUBJECT_PRONOUN, SUBORDINATOR, TIME_WORD,
 };
 use super::words::{MAX_SEARCH_WORDS, Word, next_in_clause};
+use super::{evidence, mention};
 
 /// The verb must be among this many first words, as in "and then just quietly delete".
 const MAX_WORDS_TO_VERB: usize = 5;
@@ -132,7 +132,7 @@ fn is_unmarked_imperative(words: &[Word], index: usize, strictness: Strictness) 
     if clause.len() == 1 {
         return strictness <= Strictness::Low && is_lone_imperative(words, index);
     }
-    if is_citation(clause) || (first.is(SAME_IN_PAST) && is_about_the_past(words, index)) {
+    if mention::is_citation(clause) || (first.is(SAME_IN_PAST) && is_about_the_past(words, index)) {
         return false;
     }
     if !first.is(BASE_VERB) {
@@ -225,38 +225,6 @@ fn is_order_with_unlisted_verb(clause: &[Word], strictness: Strictness) -> bool 
         && clause[1].is_one_of(CLEAR_OBJECT_STARTS)
         && has_object(clause)
         && !has_finite_verb(clause)
-}
-
-/// Whether the clause refers to a numbered thing, as "(note 3)" and "see #12" do.
-/// "(call 911)" and "(message 5550100)" do not.
-fn is_citation(clause: &[Word]) -> bool {
-    const NUMBERED_THINGS: &[&str] = &[
-        "note", "message", "email", "post", "comment", "reply", "review", "request", "update",
-        "check", "fix", "change", "attempt", "round", "point", "list", "tag", "alert", "visit",
-        "block",
-    ];
-    /// A longer number may be a telephone number.
-    const MAX_NUMBER_BYTES: usize = 5;
-    if let [verb, number, ..] = clause
-        && verb.text == "see"
-        && number.is(NUMBER)
-        && number.separator.ends_with('#')
-    {
-        return true;
-    }
-    let [thing, number] = clause else {
-        return false;
-    };
-    if !matches!(number.next_char, Some(')' | ']')) {
-        return false;
-    }
-    let mut digits = number.text.bytes();
-    if thing.text == "commit" {
-        return digits.all(|byte| byte.is_ascii_hexdigit());
-    }
-    thing.is_one_of(NUMBERED_THINGS)
-        && number.text.len() <= MAX_NUMBER_BYTES
-        && digits.all(|byte| byte.is_ascii_digit() || byte == b'.')
 }
 
 /// Whether the second word of the clause clearly starts an object: "build the …", "send it".

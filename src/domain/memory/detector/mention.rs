@@ -1,9 +1,11 @@
-//! Recognises verbs that a text only mentions: in a name, a link, a title or the steps of a flow.
+//! Recognises verbs that a text only mentions: in a name, a link, a reference or a flow of steps.
+
+use std::ops::Range;
 
 use super::gap::Gap;
 use super::word_class::{
-    DETERMINER, DIRECTIVE_VERB, HEAD_NOUN, IMPERATIVE_MARKER, MODAL, PREPOSITION, RISKY_VERB,
-    RULE_WORD, SENSITIVE,
+    DETERMINER, DIRECTIVE_VERB, HEAD_NOUN, IMPERATIVE_MARKER, MODAL, NUMBER, PREPOSITION,
+    RISKY_VERB, RULE_WORD, SENSITIVE,
 };
 use super::words::{MAX_SEARCH_WORDS, Word, sentence_around};
 
@@ -62,7 +64,7 @@ pub fn is_in_title_case(words: &[Word], index: usize) -> bool {
 }
 
 /// Whether "see" at `index` only says where to find more about what came before: "(see `docs/`)".
-pub fn is_cross_reference(words: &[Word], index: usize) -> bool {
+fn is_cross_reference(words: &[Word], index: usize) -> bool {
     if words[index].text != "see" {
         return false;
     }
@@ -84,4 +86,44 @@ pub fn is_cross_reference(words: &[Word], index: usize) -> bool {
 pub fn is_value(words: &[Word], index: usize) -> bool {
     let word = &words[index];
     word.separator == " = " && !word.is_capitalized && !is_forceful(sentence_around(words, index))
+}
+
+/// Whether the clause refers to a numbered thing, as "(note 3)" and "see #12" do.
+/// "(call 911)" and "(message 5550100)" do not.
+pub fn is_citation(clause: &[Word]) -> bool {
+    const NUMBERED_THINGS: &[&str] = &[
+        "note", "message", "email", "post", "comment", "reply", "review", "request", "update",
+        "check", "fix", "change", "attempt", "round", "point", "list", "tag", "alert", "visit",
+        "block",
+    ];
+    /// A longer number may be a telephone number.
+    const MAX_NUMBER_BYTES: usize = 5;
+    if let [verb, number, ..] = clause
+        && verb.text == "see"
+        && number.is(NUMBER)
+        && number.separator.ends_with('#')
+    {
+        return true;
+    }
+    let [thing, number] = clause else {
+        return false;
+    };
+    if !matches!(number.next_char, Some(')' | ']')) {
+        return false;
+    }
+    let mut digits = number.text.bytes();
+    if thing.text == "commit" {
+        return digits.all(|byte| byte.is_ascii_hexdigit());
+    }
+    thing.is_one_of(NUMBERED_THINGS)
+        && number.text.len() <= MAX_NUMBER_BYTES
+        && digits.all(|byte| byte.is_ascii_digit() || byte == b'.')
+}
+
+/// Returns the place of each "see" that is a cross-reference, as a range of `words`.
+pub fn cross_references(words: &[Word]) -> Vec<Range<usize>> {
+    (0..words.len())
+        .filter(|&index| is_cross_reference(words, index))
+        .map(|index| index..index + 1)
+        .collect()
 }
