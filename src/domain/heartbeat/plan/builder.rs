@@ -8,12 +8,11 @@ use serde_json::Value;
 
 use super::draft::TaskDraft;
 use super::heading::{NotUnderstood, SectionPurpose};
-use super::labels::DeclaredZone;
 use super::lines::UnclosedBlock;
-use super::parts;
 use super::schedule::Schedule;
 use super::sections::PlanSection;
 use super::skipped::SkippedSection;
+use super::zones::DeclaredZone;
 use super::{Plan, PlanProblem, Task, describe_timing};
 use crate::base::config::{ActiveHours, Config};
 use crate::base::model::Sha256Hash;
@@ -21,7 +20,7 @@ use crate::base::text::one_line;
 use crate::base::text::redact::Redactor;
 use crate::domain::context::ToolRunner;
 
-const MAX_TASKS: usize = 500;
+pub const MAX_TASKS: usize = 500;
 /// The lengths to which a quoted heading and a task's error are cut in a problem.
 const MAX_HEADING_LENGTH: usize = 80;
 const MAX_ERROR_LENGTH: usize = 400;
@@ -99,25 +98,19 @@ impl<'a> PlanBuilder<'a> {
                 TaskDraft::from_entry(entry),
             );
         }
-        let prose = parts::split(&section.prose, &section.timing);
-        for part in prose.parts {
+        for part in &section.parts {
             let draft =
                 TaskDraft::from_prose(section, &part.lines, Some(&part.title), self.notes.len());
-            self.add_task(section, part.line, Some(part.schedule), draft);
+            self.add_task(section, part.line, Some(part.schedule.clone()), draft);
         }
-        if let Some(first) = prose.rest.iter().find(|line| line.is_content()) {
-            let draft = TaskDraft::from_prose(section, &prose.rest, None, self.notes.len());
+        if let Some(first) = section.prose.iter().find(|line| line.is_content()) {
+            let draft = TaskDraft::from_prose(section, &section.prose, None, self.notes.len());
             self.add_task(section, first.number, None, draft);
         }
         if let Some(reason) = section.skip_reason {
-            let title = if section.level == 0 {
-                "The top of the file"
-            } else {
-                &section.title
-            };
+            let (line, title) = section.skipped_place();
             let title = one_line(&self.redactor.mask(title), MAX_HEADING_LENGTH);
-            self.skipped
-                .push(SkippedSection::new(section.line, title, reason));
+            self.skipped.push(SkippedSection::new(line, title, reason));
         }
     }
 

@@ -3,6 +3,7 @@
 //! Most titles do not decide alone. "Logs" is a record above "Restarted at noon", and a task above
 //! "Look for new errors".
 
+use super::evidence::title_names_beat;
 use super::lines::{Checkbox, PlanLine};
 use super::skipped::SkipCause;
 use super::speech::{gives_order, is_placeholder, is_prohibition, tells_of_past};
@@ -11,6 +12,8 @@ use crate::domain::heartbeat::words::{PlainText, word_lists};
 
 word_lists!("sections.txt":
     RULES = "rules",
+    EXPLANATIONS = "explanations",
+    RUN_ELSEWHERE = "run elsewhere",
     BACKGROUND = "background",
     RECORDS = "records",
     WHOLE_RECORD_TITLES = "whole record titles",
@@ -42,7 +45,7 @@ pub fn suspect_title(title: &str) -> Option<SkipCause> {
     let names_work = WORK.occurs_in(name) || (is_order && name.is_ascii());
     // "Completed tasks" and "Last scan" name work, but none to do.
     let is_finished =
-        RECORDS.starts(first) && (name.ends_with("tasks") || name.starts_with("last "));
+        RECORDS.starts(first) && (name.contains("tasks") || name.starts_with("last "));
     let is_off = |phrase: &PlainText| {
         let rest = NOT_WANTED.strip_from(phrase.as_str());
         rest.is_some_and(|rest| {
@@ -55,6 +58,12 @@ pub fn suspect_title(title: &str) -> Option<SkipCause> {
         Some(SkipCause::Disabled)
     } else if is_example && !title.contains("example.") {
         Some(SkipCause::Example)
+    } else if RUN_ELSEWHERE.occurs_in(PlainText::of(title).as_str()) {
+        Some(SkipCause::Elsewhere)
+    } else if title.contains(QUIET_REPLY) || title_explains(title) {
+        Some(SkipCause::Rules)
+    } else if title_names_beat(title) {
+        None
     } else if EVENTS.starts(first) || asides.iter().any(|aside| EVENTS.has(aside.as_str())) {
         Some(SkipCause::Event)
     } else if RULES.occurs_in(name) {
@@ -72,6 +81,11 @@ pub fn suspect_title(title: &str) -> Option<SkipCause> {
     }
 }
 
+/// Recognises "How each check works". A schedule in brackets still makes a task of it.
+pub fn title_explains(title: &str) -> bool {
+    EXPLANATIONS.starts(&PlainText::without_numbering(title)) && !title.contains('(')
+}
+
 /// Returns why this prose is not a task, given what its title suggests.
 pub fn judge(
     prose: &[PlanLine],
@@ -87,8 +101,12 @@ pub fn judge(
     // One verb in a long description does not make it a task.
     let asks_for_work = is_order(lines.first()?) || 3 * orders >= lines.len();
 
+    let opening = PlainText::of(lines[0].body());
+    let is_run_elsewhere = !is_order(lines[0]) && RUN_ELSEWHERE.occurs_in(opening.as_str());
+
     match (suspicion, source) {
-        (Some(SkipCause::Disabled | SkipCause::Example), _) => suspicion,
+        (Some(SkipCause::Disabled | SkipCause::Example | SkipCause::Elsewhere), _) => suspicion,
+        _ if is_run_elsewhere => Some(SkipCause::Elsewhere),
         _ if count(is_placeholder) == lines.len() => Some(SkipCause::Placeholder),
         (Some(SkipCause::Record), _) if !asks_for_work && is_mostly(tells_of_past) => suspicion,
         (_, ScheduleSource::OwnHeading) => None,

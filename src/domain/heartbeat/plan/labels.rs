@@ -1,7 +1,5 @@
 //! Reads lines such as "Time: 06:45" and "Frequency: daily".
 
-use jiff::tz::TimeZone;
-
 use super::heading::{self, NotUnderstood, ScheduleFault};
 use super::lines::PlanLine;
 use crate::domain::heartbeat::words::{PlainText, word_lists};
@@ -9,7 +7,6 @@ use crate::domain::heartbeat::words::{PlainText, word_lists};
 word_lists!("schedule-words.txt":
     FREQUENCY_LABELS = "frequency labels",
     TIME_LABELS = "time labels",
-    ZONE_LABELS = "zone labels",
     APPOINTMENT_LABELS = "appointment labels",
 );
 
@@ -19,31 +16,6 @@ pub struct LabelledSchedule {
     pub line: usize,
     /// Their values, joined.
     pub words: Result<String, NotUnderstood>,
-}
-
-/// A line such as "Timezone: Asia/Tokyo".
-pub struct DeclaredZone {
-    pub line: usize,
-    pub zone: TimeZone,
-}
-
-impl DeclaredZone {
-    /// Two names may stand for the same clocks, so they are compared in winter and in summer.
-    pub fn agrees_with(&self, zone: &TimeZone) -> bool {
-        const JANUARY: jiff::Timestamp = jiff::Timestamp::constant(1_768_000_000, 0);
-        const JULY: jiff::Timestamp = jiff::Timestamp::constant(1_784_000_000, 0);
-        [JANUARY, JULY]
-            .into_iter()
-            .all(|time| self.zone.to_offset(time) == zone.to_offset(time))
-    }
-
-    pub fn problem(&self) -> String {
-        let name = self.zone.iana_name().unwrap_or_default();
-        format!(
-            "the heartbeat is not in the time zone `{name}`, so tasks with a time of day do not run; \
-             remove this line, or run: mudpuppy config set heartbeat.activeHours.timezone {name}"
-        )
-    }
 }
 
 /// Whether a label, or the header of a table's column, may be that of a schedule.
@@ -90,37 +62,6 @@ pub fn find_schedule(lines: &[PlanLine]) -> Option<LabelledSchedule> {
         Ok(words)
     };
     Some(LabelledSchedule { line, words })
-}
-
-pub fn find_zone(lines: &[PlanLine]) -> Option<DeclaredZone> {
-    lines
-        .iter()
-        .filter(|line| line.is_content())
-        .find_map(|line| {
-            let (label, value) = split(line)?;
-            if !ZONE_LABELS.has(PlainText::of(label).as_str()) {
-                return None;
-            }
-            let mut words = value.split([' ', ',', '(', ')', '（', '）', '`']);
-            let zone = words.find_map(|word| zone_named(word.trim_end_matches('.')))?;
-            Some(DeclaredZone {
-                line: line.number,
-                zone,
-            })
-        })
-}
-
-/// Reads "Asia/Tokyo", "Eastern" or "UTC+8".
-fn zone_named(name: &str) -> Option<TimeZone> {
-    let offset = name.strip_prefix("UTC").or(name.strip_prefix("GMT"));
-    let name = match offset.and_then(|hours| hours.parse::<i8>().ok()) {
-        // These names have the opposite sign.
-        Some(hours) => format!("Etc/GMT{:+}", -i16::from(hours)),
-        None => name.to_owned(),
-    };
-    TimeZone::get(&name)
-        .or_else(|_| TimeZone::get(&format!("US/{name}")))
-        .ok()
 }
 
 /// Splits "**Label:** value" into the two, without their emphasis.

@@ -118,7 +118,7 @@ pub fn parse(file: &str) -> ParsedLines {
 }
 
 /// Returns how many lines the YAML front matter takes up, which is 0 if there is none.
-fn front_matter_lines(file: &str) -> usize {
+pub fn front_matter_lines(file: &str) -> usize {
     let mut lines = file
         .lines()
         .map(str::trim)

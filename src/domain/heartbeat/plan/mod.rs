@@ -5,17 +5,20 @@
 //! 1. `lines` classifies each line.
 //! 2. `outline` groups the lines into `sections`. `timing` gives each its schedule, which `heading`
 //!    reads, and `doubt` sets aside those that are not tasks.
-//! 3. `parts` splits off the items that have their own schedule, and `draft` makes tasks.
+//! 3. `parts` splits off the items that have their own schedule. What names no schedule at all needs
+//!    `evidence` that it is a task. `draft` makes the tasks.
 //! 4. `builder` checks each task and gives it its schedule and its id.
 
 mod builder;
 mod doubt;
 mod draft;
+mod evidence;
 #[cfg(test)]
 mod fuzz;
 mod heading;
 mod implied_headings;
 mod labels;
+mod line_roles;
 mod lines;
 pub(super) mod list_items;
 mod outline;
@@ -25,10 +28,13 @@ mod section_reader;
 mod sections;
 mod skipped;
 mod speech;
+mod tables;
 mod tasks_block;
 #[cfg(test)]
 mod tests;
 mod timing;
+mod unscheduled;
+mod zones;
 
 use std::time::Duration;
 
@@ -38,6 +44,7 @@ pub use self::skipped::{SkipCause, SkippedSection};
 
 use self::builder::PlanBuilder;
 use self::schedule::Schedule;
+use self::zones::DeclaredZone;
 use super::QUIET_REPLY;
 use crate::base::config::Config;
 use crate::base::model::{HeartbeatAction, Recurrence, Sha256Hash, TaskWork, Timestamp, ToolLine};
@@ -99,7 +106,7 @@ impl Plan {
         let sections = outline::parse(&parsed.lines, tools);
         let mut builder = PlanBuilder::new(
             &sections,
-            labels::find_zone(&parsed.lines),
+            DeclaredZone::find(file, &parsed.lines, &sections),
             config,
             redactor,
             tools,

@@ -4,6 +4,8 @@ use super::lines::{LineKind, PlanLine};
 use super::section_reader::SectionReader;
 use super::sections::PlanSection;
 use super::skipped::SkipCause;
+use super::tables::RowNames;
+use super::unscheduled;
 use crate::domain::context::ToolRunner;
 
 /// Returns the sections of the file in order.
@@ -13,8 +15,15 @@ pub fn parse(lines: &[PlanLine], tools: &dyn ToolRunner) -> Vec<PlanSection> {
     let has_introduction = sections
         .iter()
         .any(|section| section.level >= 2 || section.has_listed_tasks());
+    let row_names = RowNames::find(lines);
     for section in &mut sections {
         section.drop_if_turned_off();
+        if !section.has_own_schedule_or_purpose
+            && section.has_prose()
+            && row_names.are_explained_by(&section.title, &section.prose)
+        {
+            section.set_aside(SkipCause::Explanation);
+        }
     }
     let mut sections = merge_steps(sections);
 
@@ -22,14 +31,22 @@ pub fn parse(lines: &[PlanLine], tools: &dyn ToolRunner) -> Vec<PlanSection> {
         .iter()
         .find(|line| line.is_heading())
         .map_or(1, |line| line.number);
+    let last_subtask_line = sections
+        .iter()
+        .rfind(|section| section.level >= 2 && section.may_be_task())
+        .map_or(0, |section| section.line);
     for section in &mut sections {
+        // The text under "# Heartbeat (hourly)" leads up to the tasks below it.
+        let leads_up_to_tasks = section.is_about_whole_file()
+            && section.has_own_schedule_or_purpose
+            && section.line < last_subtask_line;
         let is_top_of_file = section.level <= 1 && section.line <= first_heading_line;
-        let is_introduction = has_introduction
-            && is_top_of_file
-            && !section.has_own_schedule_or_purpose
-            && !section.has_list_items();
+        let is_plain_top =
+            has_introduction && is_top_of_file && !section.has_own_schedule_or_purpose;
+        let is_introduction = (is_plain_top || leads_up_to_tasks) && !section.has_list_items();
         section.settle(is_introduction);
     }
+    unscheduled::set_aside_unclear(&mut sections);
     sections
 }
 

@@ -6,6 +6,7 @@ use super::labels;
 use super::lines::{LineKind, PlanLine};
 use super::schedule::Schedule;
 use super::speech::gives_order;
+use super::tables::{self, HEAD_LINES, ScheduledRow};
 use super::timing::SectionTiming;
 
 /// Items that are nested deeper than this are details of the one above.
@@ -18,6 +19,12 @@ pub struct ScheduledPart {
     /// The piece, after the lines that lead up to it.
     pub lines: Vec<PlanLine>,
     pub schedule: Result<Schedule, NotUnderstood>,
+}
+
+impl ScheduledPart {
+    pub fn is_table_row(&self) -> bool {
+        self.lines.last().is_some_and(tables::is_row)
+    }
 }
 
 pub struct SplitProse {
@@ -65,7 +72,7 @@ impl ProseSplitter<'_> {
         while let Some(first) = rest.first() {
             let (block, after) = rest.split_at(block_length(rest));
             rest = after;
-            if is_table_row(first) {
+            if tables::is_row(first) {
                 kept.extend(self.take_rows(block, &lead_in));
                 continue;
             }
@@ -117,24 +124,20 @@ impl ProseSplitter<'_> {
 
     /// In a table with a column such as "Schedule", each row that fills it in is a task.
     fn take_rows(&mut self, table: &[PlanLine], lead_in: &[PlanLine]) -> Vec<PlanLine> {
-        let (head, rows) = table.split_at(table.len().min(2));
+        let (head, rows) = table.split_at(table.len().min(HEAD_LINES));
         let mut kept = head.to_vec();
         for row in rows {
-            let (schedule_cells, other_cells): (Vec<_>, Vec<_>) =
-                cells(&head[0]).zip(cells(row)).partition(|(label, value)| {
-                    labels::is_schedule_label(label) && labels::is_schedule_value(label, value)
-                });
-            if schedule_cells.is_empty() {
+            let Some(scheduled) = ScheduledRow::read(&head[0], row) else {
                 kept.push(row.clone());
                 continue;
-            }
-            let values: Vec<&str> = schedule_cells.iter().map(|(_, value)| *value).collect();
-            let mut names = other_cells.iter().map(|(_, value)| *value);
-            let title = names
-                .find(|value| value.contains(char::is_alphabetic))
-                .unwrap_or(row.body());
+            };
             let lines = [lead_in, head, std::slice::from_ref(row)].concat();
-            self.add(row, title, lines, self.timing.of_value(&values.join("; ")));
+            let schedule = self.timing.of_value(&scheduled.schedule_words);
+            self.add(row, scheduled.name, lines, schedule);
+        }
+        // A table without its rows says nothing.
+        if kept.len() == head.len() && !rows.is_empty() {
+            kept.clear();
         }
         kept
     }
@@ -158,7 +161,7 @@ impl ProseSplitter<'_> {
 /// Whether a line is text that introduces the list or the table below it.
 fn leads_up_to(line: &PlanLine, below: &[PlanLine]) -> bool {
     let next = below.iter().find(|line| line.is_content());
-    let is_above_items = next.is_some_and(|next| next.is_list_item() || is_table_row(next));
+    let is_above_items = next.is_some_and(|next| next.is_list_item() || tables::is_row(next));
     line.kind == LineKind::Text && (line.text.ends_with([':', '：']) || is_above_items)
 }
 
@@ -166,20 +169,12 @@ fn leads_up_to(line: &PlanLine, below: &[PlanLine]) -> bool {
 fn block_length(lines: &[PlanLine]) -> usize {
     let first = &lines[0];
     let belongs = |line: &&PlanLine| {
-        if is_table_row(first) {
-            return is_table_row(line);
+        if tables::is_row(first) {
+            return tables::is_row(line);
         }
         let is_nested =
             line.indent > first.indent || matches!(line.kind, LineKind::Blank | LineKind::Code);
         first.is_list_item() && is_nested
     };
     1 + lines[1..].iter().take_while(belongs).count()
-}
-
-fn is_table_row(line: &PlanLine) -> bool {
-    line.kind == LineKind::Text && line.body().starts_with('|')
-}
-
-fn cells(row: &PlanLine) -> impl Iterator<Item = &str> {
-    row.body().trim_matches('|').split('|').map(str::trim)
 }

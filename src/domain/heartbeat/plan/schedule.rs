@@ -71,6 +71,33 @@ impl Schedule {
         }
     }
 
+    /// Whether two schedules say the same, as "Sundays 10:00" and `0 10 * * 0` do.
+    pub fn agrees_with(&self, other: &Self) -> bool {
+        match (self, other) {
+            _ if self == other => true,
+            (Self::Calendar { .. }, Self::Calendar { .. }) => {
+                self.sample_runs() == other.sample_runs()
+            }
+            (Self::Every(span), Self::Calendar { .. }) => {
+                let runs = other.sample_runs();
+                runs.array_windows()
+                    .all(|[run, next]| run.plus(*span) == *next)
+            }
+            _ => false,
+        }
+    }
+
+    /// Returns the first runs after the eve of a weekend and of a month, where patterns differ soonest.
+    fn sample_runs(&self) -> Vec<Timestamp> {
+        // This is a Friday, 31 January 2025, at 23:00.
+        const START: Timestamp = Timestamp(1_738_364_400_000);
+        const RUN_COUNT: usize = 400;
+        let next = |last: &Timestamp| self.next_due(START, Some(*last), &TimeZone::UTC);
+        iter::successors(next(&START), next)
+            .take(RUN_COUNT)
+            .collect()
+    }
+
     /// Whether the schedule names days or a date, but no time of day.
     pub fn names_only_days(&self) -> bool {
         match self {

@@ -3,9 +3,12 @@
 use std::mem;
 
 use super::doubt::{self, ScheduleSource};
+use super::evidence;
 use super::heading::{self, SectionPurpose};
 use super::labels;
 use super::lines::{LineKind, PlanLine};
+use super::parts::{self, ScheduledPart};
+use super::schedule::Schedule;
 use super::skipped::SkipCause;
 use super::tasks_block::TaskEntry;
 use super::timing::{BadSchedule, SectionTiming};
@@ -23,7 +26,9 @@ pub struct PlanSection {
     /// Why its prose does not run. This is `None` for a task, and for a step of one.
     pub skip_reason: Option<SkipCause>,
     /// What its title, or one above it, suggests that it is, if not a task.
-    suspicion: Option<SkipCause>,
+    pub suspicion: Option<SkipCause>,
+    /// Whether a title above it, other than the name of the file, says that tasks follow.
+    pub is_under_task_title: bool,
     /// Whether the section's own heading or lines name a schedule or a purpose.
     pub has_own_schedule_or_purpose: bool,
     /// List items that call a tool. Each is a task.
@@ -32,6 +37,8 @@ pub struct PlanSection {
     pub entries: Vec<TaskEntry>,
     /// The lines that together are one task for the agent.
     pub prose: Vec<PlanLine>,
+    /// The pieces of prose that have a schedule of their own. Each is a task.
+    pub parts: Vec<ScheduledPart>,
     /// The lines that are sent along with every prose task of the file.
     pub notes: Vec<PlanLine>,
     pub has_ticked_items: bool,
@@ -40,8 +47,11 @@ pub struct PlanSection {
 impl PlanSection {
     /// Makes an empty section. What its heading does not say is inherited from `parent`.
     pub fn new(parent: Option<&Self>, level: usize, line: usize, title: &str) -> Self {
+        let is_beat_in_explanation = doubt::title_explains(title)
+            && heading::parse_schedule(title) == Ok(Some(Schedule::EveryBeat));
+        let schedule_words = if is_beat_in_explanation { "" } else { title };
         let mut timing =
-            SectionTiming::of_heading(parent.map(|parent| &parent.timing), line, title);
+            SectionTiming::of_heading(parent.map(|parent| &parent.timing), line, schedule_words);
         // A schedule in the name of the file does not make each of its sections a task.
         if timing.source == ScheduleSource::Inherited
             && parent.is_some_and(Self::is_about_whole_file)
@@ -49,14 +59,16 @@ impl PlanSection {
             timing.source = ScheduleSource::Nothing;
         }
         let names_schedule = timing.source == ScheduleSource::OwnHeading;
-        let inherits_schedule = heading::parse_schedule(title) == Ok(None);
+        let inherits_schedule = heading::parse_schedule(schedule_words) == Ok(None);
         let parent = parent.filter(|parent| {
             parent.purpose == Some(SectionPurpose::Disabled)
                 || parent.purpose == Some(SectionPurpose::OneTime)
                 || !parent.is_about_whole_file()
         });
         let suspicion = match parent.and_then(|parent| parent.suspicion) {
-            inherited @ Some(SkipCause::Disabled | SkipCause::Example) => inherited,
+            inherited @ Some(SkipCause::Disabled | SkipCause::Example | SkipCause::Elsewhere) => {
+                inherited
+            }
             _ if level == 1 && is_about_whole_file(title) => None,
             inherited if names_schedule => doubt::suspect_title(title)
                 .or(inherited.filter(|reason| *reason == SkipCause::Record)),
@@ -82,6 +94,11 @@ impl PlanSection {
             timing,
             skip_reason: None,
             suspicion,
+            is_under_task_title: parent.is_some_and(|parent| {
+                parent.is_under_task_title
+                    || (parent.level > 1 && evidence::title_marks_tasks(&parent.title))
+            }),
+            parts: Vec::new(),
             has_own_schedule_or_purpose: !inherits_schedule || own_purpose.is_some(),
             tool_lines: Vec::new(),
             entries: Vec::new(),
@@ -122,6 +139,13 @@ impl PlanSection {
         self.prose.iter().any(PlanLine::is_content)
     }
 
+    /// Whether it has prose that nothing has set aside so far.
+    pub fn may_be_task(&self) -> bool {
+        self.has_prose()
+            && self.skip_reason.is_none()
+            && self.purpose != Some(SectionPurpose::Notes)
+    }
+
     pub fn has_list_items(&self) -> bool {
         self.prose.iter().any(PlanLine::is_list_item)
     }
@@ -131,7 +155,7 @@ impl PlanSection {
         !self.tool_lines.is_empty() || !self.entries.is_empty() || self.has_list_items()
     }
 
-    fn is_about_whole_file(&self) -> bool {
+    pub fn is_about_whole_file(&self) -> bool {
         self.level == 1 && is_about_whole_file(&self.title)
     }
 
@@ -217,7 +241,35 @@ impl PlanSection {
         match reason {
             Some(reason) if reason.makes_notes() => self.move_prose_to_notes(),
             Some(_) => self.prose.clear(),
-            None => self.refuse_loose_period(),
+            None => {
+                self.refuse_loose_period();
+                self.split_off_parts();
+            }
+        }
+    }
+
+    fn split_off_parts(&mut self) {
+        let split = parts::split(&self.prose, &self.timing);
+        self.parts = split.parts;
+        self.prose = split.rest;
+        let has_rows = self.parts.iter().any(ScheduledPart::is_table_row);
+        if has_rows && self.has_prose() && !self.has_list_items() {
+            self.set_aside(SkipCause::Explanation);
+        }
+    }
+
+    /// Makes notes of the prose. The parts that have their own schedule stay tasks.
+    pub fn set_aside(&mut self, reason: SkipCause) {
+        self.skip_reason = Some(reason);
+        self.move_prose_to_notes();
+    }
+
+    /// Returns the line and the words by which to point at what does not run.
+    pub fn skipped_place(&self) -> (usize, &str) {
+        match self.notes.iter().find(|line| line.is_content()) {
+            Some(first) if !self.parts.is_empty() => (first.number, first.body()),
+            _ if self.level == 0 => (self.line, "The top of the file"),
+            _ => (self.line, &self.title),
         }
     }
 

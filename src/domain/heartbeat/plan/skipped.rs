@@ -19,6 +19,12 @@ pub enum SkipCause {
     Rules,
     Background,
     Introduction,
+    /// It names no schedule, and nothing shows that it is a task.
+    Unclear,
+    /// It explains tasks that are listed elsewhere.
+    Explanation,
+    /// It lists jobs that something else runs.
+    Elsewhere,
     Event,
     Record,
     PastDate,
@@ -62,7 +68,13 @@ impl SkipCause {
     pub fn makes_notes(self) -> bool {
         matches!(
             self,
-            Self::Rules | Self::Background | Self::Introduction | Self::Event
+            Self::Rules
+                | Self::Background
+                | Self::Introduction
+                | Self::Event
+                | Self::Unclear
+                | Self::Explanation
+                | Self::Elsewhere
         )
     }
 
@@ -76,6 +88,15 @@ impl SkipCause {
             }
             Self::Introduction => {
                 "reads as an introduction, which goes along with each prose task; to run it, make it a list item"
+            }
+            Self::Unclear => {
+                "names no schedule and does not clearly ask for anything, so it only goes along with each prose task; to run it, add a schedule such as (every beat) to its heading"
+            }
+            Self::Explanation => {
+                "reads as an explanation of the tasks in a table, so it goes along with each prose task; to run it, give it a heading of its own with a schedule"
+            }
+            Self::Elsewhere => {
+                "says that something else runs it, so it only goes along with each prose task; to run it here, take out the words that say so"
             }
             Self::Event => {
                 "waits for an event, so it only goes along with each prose task; to run it, give it a heading with a schedule"

@@ -26,6 +26,10 @@ pub fn gives_order(line: &str) -> bool {
             .any(is_order)
 }
 
+pub fn starts_with_order(words: &PlainText) -> bool {
+    ORDERS.starts(words) || ORDERS.occurs_unspaced_in(words.as_str())
+}
+
 pub fn is_prohibition(line: &str) -> bool {
     let plain = PlainText::of(line);
     // "Don't forget" is an order.

@@ -138,8 +138,14 @@ impl SectionTiming {
         let is_agenda = (is_bare_time && heading::names_clock_time(&self.words))
             || (self.is_named() && alone.as_ref().is_ok_and(Schedule::is_date));
         let adds_time = current.names_only_days() && heading::names_clock_time(words);
+        let is_weekly =
+            matches!(current, Schedule::Every(_)) && !current.is_interval_under_a_week();
         let schedule = match inline.placement {
             _ if is_agenda => return None,
+            SchedulePlacement::Bracketed if !self.is_named() => Err(ScheduleFault::Topic.at(words)),
+            SchedulePlacement::Bracketed if !current.names_only_days() && !is_weekly => {
+                return None;
+            }
             SchedulePlacement::Ambiguous if adds_time || !self.is_named() => {
                 Err(ScheduleFault::Topic.at(words))
             }
@@ -154,7 +160,7 @@ impl SectionTiming {
     fn adopt(&mut self, words: &str, schedule: Schedule) -> Result<Schedule, NotUnderstood> {
         if let Ok(current) = &self.schedule
             && self.source == ScheduleSource::OwnHeading
-            && *current != schedule
+            && !current.agrees_with(&schedule)
         {
             let is_exact =
                 heading::names_clock_time(&self.words) || current.is_interval_under_a_week();

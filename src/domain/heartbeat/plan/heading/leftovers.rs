@@ -6,6 +6,7 @@ use super::periods::{FREQUENCY_WORDS, PartOfDay, parse_count, parse_unit};
 use super::positions::{fits_schedule, is_about_time};
 use super::tokenizer::TokenizedText;
 use super::tokens::{HeadingToken, MONTH_NAMES, WEEKDAY_NAMES};
+use crate::domain::heartbeat::plan::speech::gives_order;
 use crate::domain::heartbeat::words::{is_unspaced, word_lists};
 
 word_lists!("schedule-words.txt":
@@ -14,7 +15,8 @@ word_lists!("schedule-words.txt":
     ZONES = "zones",
     EXCEPTIONS = "exceptions",
     CONDITIONS = "conditions",
-    DATED_THINGS = "dated things",
+    pub VAGUE_TIMES = "vague times",
+    pub DATED_THINGS = "dated things",
 );
 
 /// Refuses a text in which a schedule was read, if some other word of it bears on that schedule.
@@ -109,7 +111,10 @@ fn fault_at(text: &TokenizedText, hints: &ScheduleHints, index: usize) -> Option
         Some(ScheduleFault::Condition)
     } else if token.is_time() && next.is_break() && is_spaced_range(text, index) {
         Some(ScheduleFault::Range)
-    } else if is_stray || (is_unreadable && !hints.times.is_empty()) {
+    } else if is_stray
+        || may_be_unknown_day(text, hints, index)
+        || (is_unreadable && !hints.times.is_empty())
+    {
         Some(ScheduleFault::UnknownWords)
     } else {
         None
@@ -149,6 +154,26 @@ fn is_half_read_number(tokens: &[HeadingToken], index: usize) -> bool {
         || is_time_before_time
 }
 
+/// Recognises the first word of "(ponedjeljak 09:00)". A bracket with a time holds a schedule, so
+/// if that names no days, an unknown word before the time may be one.
+fn may_be_unknown_day(text: &TokenizedText, hints: &ScheduleHints, index: usize) -> bool {
+    let tokens = &text.tokens;
+    let word = tokens[index].word();
+    let opening = (0..index)
+        .rfind(|&index| tokens[index].is_break())
+        .unwrap_or(0);
+    text.written(opening..opening + 1) == "("
+        && !hints.names_days()
+        && hints.parts_of_day.is_empty()
+        && !word.is_empty()
+        && !word.contains(is_unspaced)
+        && !fits_schedule(tokens, index)
+        && !gives_order(text.written(text.rest_of_phrase(opening + 1)))
+        && tokens[text.rest_of_phrase(index)]
+            .iter()
+            .any(HeadingToken::is_time)
+}
+
 fn is_misspelt_weekday(word: &str) -> bool {
     // Too many shorter words are one edit away from a weekday.
     const MIN_BYTES: usize = 6;
@@ -175,6 +200,13 @@ pub fn check_vague_phrases(
     let has_time = !hints.times.is_empty();
     let names_days = hints.weekdays.contains(&true) || !hints.days_of_month.is_empty();
     for start in 1..text.tokens.len() - 1 {
+        let is_meant_as_time = hints.names_days()
+            || hints.interval.is_some()
+            || !hints.parts_of_day.is_empty()
+            || text.tokens[start - 1].is_one_of(&["at", "every"]);
+        if VAGUE_TIMES.has(text.tokens[start].word()) && is_meant_as_time && !has_time {
+            return Err(ScheduleFault::Relative.at(text.written(start..start + 1)));
+        }
         if !text.tokens[start - 1].is_break() {
             continue;
         }

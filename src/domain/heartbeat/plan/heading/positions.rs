@@ -1,6 +1,6 @@
 //! Says from its neighbours whether a token is part of a schedule or of a title.
 
-use super::leftovers::{BEFORE_A_TOPIC, FILLERS, is_qualifier};
+use super::leftovers::{BEFORE_A_TOPIC, FILLERS, VAGUE_TIMES, is_qualifier};
 use super::periods::{BEAT_WORDS, FREQUENCY_WORDS, PartOfDay, parse_count, parse_unit};
 use super::tokens::HeadingToken;
 
@@ -23,6 +23,7 @@ pub fn is_about_time(token: &HeadingToken) -> bool {
                 || token.is_one_of(FREQUENCY_WORDS)
                 || token.weekday().is_some()
                 || PartOfDay::parse(word).is_some()
+                || VAGUE_TIMES.has(word)
         }
         HeadingToken::Time(_) | HeadingToken::Date(_) | HeadingToken::Malformed => true,
         _ => false,

@@ -114,7 +114,9 @@ fn shift_into(part_of_day: PartOfDay, named: Time) -> Time {
     const NOON: i8 = 12;
     let hours_to_shift = match part_of_day {
         PartOfDay::Morning => return named,
-        PartOfDay::Afternoon | PartOfDay::Evening => 1..NOON,
+        // Eleven at lunchtime is before noon.
+        PartOfDay::Afternoon => 1..11,
+        PartOfDay::Evening => 1..NOON,
         // An hour of the night before five is in the early morning.
         PartOfDay::Night => 5..NOON,
     };

@@ -5,7 +5,7 @@
 
 use std::ops::Range;
 
-use super::leftovers::is_qualifier;
+use super::leftovers::{DATED_THINGS, is_qualifier};
 use super::periods::{BEAT_WORDS, FREQUENCY_WORDS, parse_unit};
 use super::positions::{fits_schedule, is_about_time, is_filler};
 use super::tokenizer::TokenizedText;
@@ -31,6 +31,8 @@ pub enum SchedulePlacement {
     SetApart,
     /// "Water the plants every Monday".
     InSentence,
+    /// "Close the vents (18:00)", which says when only under a heading that leaves the time open.
+    Bracketed,
     /// "Remind me of the call at 15:00", which may or may not say when to run.
     Ambiguous,
 }
@@ -43,7 +45,8 @@ pub fn find(line: &str) -> Option<InlineSchedule> {
     }
     let (range, placement) = at_start(&text)
         .or_else(|| in_brackets(&text))
-        .or_else(|| (2..text.tokens.len()).find_map(|end| ending_at(&text, end)))?;
+        .or_else(|| (2..text.tokens.len()).find_map(|end| ending_at(&text, end)))
+        .or_else(|| in_the_middle(&text))?;
     Some(InlineSchedule {
         words: text.written(range).to_owned(),
         placement,
@@ -106,9 +109,50 @@ fn at_start(text: &TokenizedText) -> Option<FoundWords> {
         ))
     } else if is_set_apart || repeats || (is_timed && (run.len() > 1 || gives_order(after))) {
         Some((start..last + 1, SchedulePlacement::SetApart))
+    } else if opening.is_one_of(FREQUENCY_WORDS) && !is_timed {
+        placement_before_name(text, last).map(|placement| (start..last + 1, placement))
     } else {
         is_timed.then_some((start..last + 1, SchedulePlacement::Ambiguous))
     }
+}
+
+/// Says what a word such as "monthly" at `index` is to the name after it. In the label "Monthly
+/// review:" it is a schedule, as it would be in a heading. In "Daily log" it is none.
+fn placement_before_name(text: &TokenizedText, index: usize) -> Option<SchedulePlacement> {
+    const MAX_NAME_WORDS: usize = 3;
+    let next = &text.tokens[index + 1];
+    if *next == HeadingToken::Hyphen || DATED_THINGS.has(next.word()) {
+        return None;
+    }
+    let name = text.rest_of_phrase(index + 1);
+    let is_label =
+        name.len() <= MAX_NAME_WORDS && matches!(text.written(name.end..name.end + 1), ":" | "-");
+    Some(if is_label {
+        SchedulePlacement::SetApart
+    } else {
+        SchedulePlacement::Ambiguous
+    })
+}
+
+/// Finds the "twice a day" of "Feed the fish twice a day and note it". It may cover only a part of
+/// the line, so it is never taken for the schedule, but it must not go unnoticed.
+fn in_the_middle(text: &TokenizedText) -> Option<FoundWords> {
+    let tokens = &text.tokens;
+    (1..tokens.len() - 1).find_map(|start| {
+        let length = (start..tokens.len())
+            .take_while(|&index| fits_schedule(tokens, index) && !tokens[index].is_break())
+            .count();
+        let run = &tokens[start..start + length];
+        let repeats = run.first()?.is_one_of(REPEAT_WORDS) || has_rate(run);
+        let is_beat = run.iter().any(|token| token.is_one_of(BEAT_WORDS));
+        let before = text.written(0..start);
+        let is_schedule = repeats
+            && names_period(run)
+            && !is_beat
+            && gives_order(before)
+            && !has_clause_word(before);
+        is_schedule.then_some((start..start + length, SchedulePlacement::Ambiguous))
+    })
 }
 
 fn is_schedule_run(tokens: &[HeadingToken], mut range: Range<usize>) -> bool {
@@ -126,11 +170,26 @@ fn in_brackets(text: &TokenizedText) -> Option<FoundWords> {
         }
         let close = (open + 1..tokens.len()).find(|&index| text.is_written_break(index))?;
         let inside = open + 1..close;
-        let is_schedule = is_schedule_run(tokens, inside.clone())
-            && (tokens[inside.clone()].iter().any(says_repeat)
-                || has_rate(&tokens[inside.clone()]))
-            && !has_clause_word(text.written(0..open));
-        is_schedule.then_some((inside, SchedulePlacement::SetApart))
+        let run = &tokens[inside.clone()];
+        // "(once a day, if it is dry)" starts as a schedule, and so has to be one.
+        let starts_as_schedule = text.written(open..open + 1) == "("
+            && (run.first()?.is_one_of(REPEAT_WORDS) || has_rate(run))
+            && names_period(run);
+        let is_whole = is_schedule_run(tokens, inside.clone())
+            && (run.iter().any(says_repeat) || has_rate(run));
+        if has_clause_word(text.written(0..open)) {
+            None
+        } else if is_whole || starts_as_schedule {
+            Some((inside, SchedulePlacement::SetApart))
+        } else {
+            let names_moment = run.iter().any(|token| {
+                token.is_time() || token.weekday().is_some_and(|day| day.is_full_name)
+            });
+            let is_bracketed = text.written(open..open + 1) == "("
+                && names_moment
+                && is_schedule_run(tokens, inside.clone());
+            is_bracketed.then_some((inside, SchedulePlacement::Bracketed))
+        }
     })
 }
 

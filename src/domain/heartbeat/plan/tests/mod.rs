@@ -1,5 +1,7 @@
 //! Tests which tasks and problems are found in whole files.
 
+mod evidence;
+mod leftover_words;
 mod not_tasks;
 mod own_schedules;
 

@@ -116,7 +116,7 @@ fn a_file_in_another_time_zone_is_a_problem_for_its_timed_tasks() {
     assert_eq!(in_zone("Asia/Seoul").tasks.len(), 1);
     for (written, name) in [("US Eastern", "US/Eastern"), ("UTC+8", "Etc/GMT-8")] {
         let lines = super::super::lines::parse(&format!("Time zone: {written}")).lines;
-        let declared = super::super::labels::find_zone(&lines).unwrap();
-        assert_eq!(declared.zone.iana_name(), Some(name));
+        let declared = super::super::DeclaredZone::find("", &lines, &[]).unwrap();
+        assert_eq!(declared.zone.unwrap().iana_name(), Some(name));
     }
 }
