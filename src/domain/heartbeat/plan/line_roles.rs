@@ -15,6 +15,7 @@ word_lists!("evidence.txt":
     NOT_VERBS = "not verbs",
     LEAD_INS = "lead-ins",
     QUESTIONS = "questions",
+    STATES = "states",
     STATING = "stating",
     PAST_VERBS = "past verbs",
 );
@@ -148,6 +149,11 @@ fn is_request(clause: &str) -> bool {
     has_verb && !is_subject && !is_prohibition(clause) && !tells_of_past(clause)
 }
 
+/// Whether some words open with a verb of doing, listed or not.
+pub fn opens_with_verb(words: &str) -> bool {
+    is_request(words) || starts_with_unlisted_verb(&PlainText::of(words))
+}
+
 /// No list has all verbs, but in English an order shows by the word after its verb.
 fn starts_with_unlisted_verb(words: &PlainText) -> bool {
     let mut words = words.as_str().split(' ');
@@ -180,8 +186,8 @@ fn is_command(value: &str) -> bool {
 }
 
 fn is_statement(label: Option<&str>, value: &PlainText) -> bool {
-    let is_short_value = label.is_some() && !value.as_str().contains(' ');
-    is_short_value || STATING.occurs_in(value.as_str())
+    let is_state = label.is_some() && STATES.has(value.as_str());
+    is_state || STATING.occurs_in(value.as_str())
 }
 
 fn is_news(plain: &PlainText) -> bool {

@@ -6,10 +6,11 @@
 use std::ops::Range;
 
 use super::leftovers::{DATED_THINGS, is_qualifier};
-use super::periods::{BEAT_WORDS, FREQUENCY_WORDS, parse_unit};
+use super::periods::{BEAT_WORDS, FREQUENCY_WORDS, PartOfDay, parse_unit};
 use super::positions::{fits_schedule, is_about_time, is_filler};
 use super::tokenizer::TokenizedText;
 use super::tokens::HeadingToken;
+use crate::domain::heartbeat::plan::line_roles::opens_with_verb;
 use crate::domain::heartbeat::plan::speech::{gives_order, is_prohibition};
 use crate::domain::heartbeat::words::{PlainText, word_lists};
 
@@ -43,7 +44,8 @@ pub fn find(line: &str) -> Option<InlineSchedule> {
     if !mentions_time(&text.tokens) || is_prohibition(&line) {
         return None;
     }
-    let (range, placement) = at_start(&text)
+    let (range, placement) = limit_at_start(&text)
+        .or_else(|| at_start(&text))
         .or_else(|| in_brackets(&text))
         .or_else(|| (2..text.tokens.len()).find_map(|end| ending_at(&text, end)))
         .or_else(|| in_the_middle(&text))?;
@@ -67,6 +69,26 @@ fn without_quotations(line: &str) -> String {
 }
 
 type FoundWords = (Range<usize>, SchedulePlacement);
+
+/// Finds "After 18:00" or "Every 3rd beat" before an order. Neither can be followed, so they are
+/// returned only to be refused.
+fn limit_at_start(text: &TokenizedText) -> Option<FoundWords> {
+    let tokens = &text.tokens;
+    let start = tokens.iter().position(|token| !token.is_break())?;
+    let end = match &tokens[start..] {
+        [
+            every,
+            HeadingToken::Number(_) | HeadingToken::Ordinal(_),
+            beat,
+            ..,
+        ] if every.word() == "every" && beat.is_one_of(BEAT_WORDS) => {
+            return Some((start..start + 3, SchedulePlacement::SetApart));
+        }
+        [limit, time, ..] if is_qualifier(limit) && time.is_time() => start + 2,
+        _ => return None,
+    };
+    gives_order(text.written_after(end - 1)).then_some((start..end, SchedulePlacement::SetApart))
+}
 
 fn at_start(text: &TokenizedText) -> Option<FoundWords> {
     let tokens = &text.tokens;
@@ -149,7 +171,7 @@ fn in_the_middle(text: &TokenizedText) -> Option<FoundWords> {
         let is_schedule = repeats
             && names_period(run)
             && !is_beat
-            && gives_order(before)
+            && (gives_order(before) || opens_with_verb(before))
             && !has_clause_word(before);
         is_schedule.then_some((start..start + length, SchedulePlacement::Ambiguous))
     })
@@ -183,7 +205,9 @@ fn in_brackets(text: &TokenizedText) -> Option<FoundWords> {
             Some((inside, SchedulePlacement::SetApart))
         } else {
             let names_moment = run.iter().any(|token| {
-                token.is_time() || token.weekday().is_some_and(|day| day.is_full_name)
+                token.is_time()
+                    || PartOfDay::parse(token.word()).is_some()
+                    || token.weekday().is_some_and(|day| day.is_full_name)
             });
             let is_bracketed = text.written(open..open + 1) == "("
                 && names_moment

@@ -30,7 +30,7 @@ fn a_section_that_shows_no_task_is_set_aside() {
         ("## Spring\n- Tulips\n- A new fence", Unclear),
         ("## Pump\n- Power: 300 W\n- Make: Acme", Unclear),
         ("## Reaching me\n- If it is urgent, send a text.\n- Tell me the rest only if I ask.", Unclear),
-        ("## Voice\n- Keep it short.\n- Use plain words.", Unclear),
+        ("## Voice\n- Be warm.\n- Use plain words.", Unclear),
         ("## Holidays\nTo pause the pump, remove its plug.", Unclear),
         ("## Town checks\n- The council closed the old market hall on Monday", Unclear),
         ("## Hiljaisuus\nYöllä ollaan hiljaa.", Unclear),
@@ -83,6 +83,7 @@ fn weak_evidence_is_enough_only_if_no_section_is_marked() {
 #[test]
 fn a_simple_file_just_runs() {
     assert_tasks("- Mail\n- Calendar", &["1 prose every beat"]);
+    assert_tasks("- Mail: urgent\n- Sky: rain", &["1 prose every beat"]);
     for file in [
         PLAIN_TASK,
         MARKED_TASK,
