@@ -24,3 +24,9 @@ CREATE INDEX telegram_messages_by_origin ON telegram_messages (chat_id, message_
 -- A reply may show an agent only those of the bot's messages that have no purpose.
 UPDATE telegram_outbox SET purpose = '"report"'
 WHERE purpose IS NULL AND text LIKE 'Your pairing code is %';
+
+-- A poll has returned the message and left it unread, so a program may know what it says.
+ALTER TABLE telegram_messages ADD COLUMN was_previewed INTEGER NOT NULL DEFAULT 0;
+
+-- The text as Telegram showed it, without markup and outer space. A forward is known only by this.
+ALTER TABLE telegram_outbox ADD COLUMN shown_text TEXT;

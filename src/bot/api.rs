@@ -86,6 +86,15 @@ impl Outgoing {
     }
 }
 
+/// What Telegram says about a message that it has taken.
+#[derive(Default)]
+pub struct SendReceipt {
+    /// The id of the message in its chat, or 0 if that is not known.
+    pub message_id: i32,
+    /// Telegram takes out the markup, and the space at both ends.
+    pub shown_text: Option<String>,
+}
+
 /// teloxide's own `getUpdates` would parse the updates, and drop those that it does not know.
 #[derive(Serialize)]
 struct GetRawUpdates {
@@ -171,8 +180,7 @@ impl BotApi {
         }
     }
 
-    /// Returns the id of the message in its chat, or 0 if that is not known.
-    pub async fn send(&self, outgoing: Outgoing) -> ApiResult<i32> {
+    pub async fn send(&self, outgoing: Outgoing) -> ApiResult<SendReceipt> {
         let result = match outgoing {
             Outgoing::Message(part) => self.send_message(&part).await,
             Outgoing::File { chat, name, text } => self.send_file(chat, name, text).await,
@@ -182,14 +190,18 @@ impl BotApi {
                 message_id,
                 card,
             } => self.edit_card(chat, message_id, card).await,
-            Outgoing::Nothing => return Ok(0),
+            Outgoing::Nothing => return Ok(SendReceipt::default()),
         };
         match result {
-            Ok(message) => Ok(message.id.0),
+            Ok(message) => Ok(SendReceipt {
+                message_id: message.id.0,
+                shown_text: message.text().map(str::to_owned),
+            }),
             // The message has arrived, so it must not be sent again.
-            Err(ApiFailure::UnparsedResult(result)) => {
-                Ok(result["message_id"].as_i64().unwrap_or_default() as i32)
-            }
+            Err(ApiFailure::UnparsedResult(result)) => Ok(SendReceipt {
+                message_id: result["message_id"].as_i64().unwrap_or_default() as i32,
+                shown_text: result["text"].as_str().map(str::to_owned),
+            }),
             Err(failure) => Err(failure),
         }
     }

@@ -1,7 +1,7 @@
 //! A written reply to the card of a question or a plan, or to the bot's question for a reason. It
 //! answers the question or denies the request, and is never a message for the agent.
 
-use anyhow::{Context as _, Result, bail, ensure};
+use anyhow::{Result, bail, ensure};
 
 use super::commands::BotCommand;
 use super::questions;
@@ -9,6 +9,7 @@ use super::taps::{self, NOT_AN_APPROVER};
 use super::update::ChatMessage;
 use crate::base::model::question::AnswerDraft;
 use crate::base::model::telegram::{CardSubject, MessagePurpose};
+use crate::base::model::telegram_context::MessageBody;
 use crate::base::text::escape;
 use crate::domain::context::Context;
 use crate::domain::review::report_decision;
@@ -51,16 +52,33 @@ impl HandledReply {
             bail!(NOT_AN_APPROVER);
         };
         let request = Owner::find_pending(context, &self.request_id)?;
-        let text = &written_answer(message)?;
+        let body = written_body(message)?;
+        let mut text = with_details(body);
+        // Other cards are only for the owner, so no part of them is passed on.
+        if request.payload.asks_user()
+            && let Some(quote) = message
+                .reply
+                .as_ref()
+                .and_then(|it| it.original.quote.as_ref())
+        {
+            text += &format!(" (in reply to the part {:?})", quote.text);
+        }
         if request.payload.questions().is_none() {
-            let reason = Some(text.to_owned());
+            let reason = Some(text);
             let denial = OwnerAnswer::Deny { reason };
             let decided = owner.decide(context, &request.id, Some(&request.hash.0), &denial)?;
             return report_decision(&decided);
         }
 
         let mut draft = context.store.answer_draft(self.chat, &request.id)?;
-        draft.accept_written(questions::current_question(&request, &draft)?, text)?;
+        let question = questions::current_question(&request, &draft)?;
+        // To strike out or to quote an option's label is not to choose it.
+        let is_meant = body.details.struck.is_empty() && body.details.quoted.is_empty();
+        if is_meant && question.options_named_in(&body.text).is_some() {
+            draft.accept_written(question, &body.text)?;
+        } else {
+            draft.accept_with_words(question, &text);
+        }
         if let Some(report) = questions::decide_if_complete(context, &owner, &request, &draft)? {
             return Ok(report);
         }
@@ -71,23 +89,37 @@ impl HandledReply {
     }
 }
 
-/// The sender's own words. An answer is only text, so what its links and times stand for follows.
-fn written_answer(message: &ChatMessage) -> Result<String> {
+/// The sender's own words, with or without rich formatting.
+fn written_body(message: &ChatMessage) -> Result<&MessageBody> {
     ensure!(
         !message.is_forward(),
         "a forward, or text from an inline bot, never answers a card; type it yourself"
     );
-    let words = message.own_words().filter(|text| !text.trim().is_empty());
-    let words = words.context("only text can answer a card; write it, or tap a button")?;
-    let mut answer = words.to_owned();
-    let details = &message.body().details;
+    let body = message.body();
+    ensure!(
+        body.details.attachment.is_none() && !body.text.trim().is_empty(),
+        "only text can answer a card; write it, or tap a button"
+    );
+    Ok(body)
+}
+
+/// An answer is only text, so what its formatting means follows the words.
+fn with_details(body: &MessageBody) -> String {
+    let mut answer = body.text.clone();
+    let details = &body.details;
     for link in &details.links {
         answer += &format!(" ({link})");
     }
     for time in &details.times {
         answer += &format!(" ({time})");
     }
-    Ok(answer)
+    for passage in &details.struck {
+        answer += &format!(" ({passage} is struck out)");
+    }
+    for passage in &details.quoted {
+        answer += &format!(" ({passage} is a quotation)");
+    }
+    answer
 }
 
 /// Returns `None` unless the message is a paired user's reply, in their private chat, to a

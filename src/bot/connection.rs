@@ -8,7 +8,7 @@ use teloxide::types::User;
 use tokio::runtime::Runtime;
 use tokio::task::JoinSet;
 
-use super::api::{BotApi, Outgoing};
+use super::api::{BotApi, Outgoing, SendReceipt};
 use super::api_failure::{ApiFailure, ApiResult};
 use super::command_menu::CommandMenus;
 use super::incoming::{self, FollowUp};
@@ -40,7 +40,7 @@ const SHUTDOWN_GRACE: Duration = Duration::from_secs(2);
 enum FinishedCall {
     Profile(ApiResult<User>),
     Poll(ApiResult<Vec<Value>>),
-    Send(SendJob, ApiResult<i32>),
+    Send(SendJob, ApiResult<SendReceipt>),
 }
 
 struct NextPoll {
@@ -199,8 +199,10 @@ impl BotConnection {
         match finished {
             FinishedCall::Send(job, result) => {
                 self.next_send_check = Instant::now();
+                let shown_text = result.as_ref().ok().and_then(|it| it.shown_text.clone());
+                let result = result.map(|receipt| receipt.message_id);
                 self.pacer.finish(&job, &result, Instant::now());
-                let record = |tx: &Tx| send_result::record(tx, job, result);
+                let record = |tx: &Tx| send_result::record(tx, job, result, shown_text);
                 context.store.write(record)
             }
             FinishedCall::Profile(Ok(profile)) => context.store.write(|tx| {

@@ -18,38 +18,50 @@ pub fn receive(tx: &Tx, config: &Config, message: &ChatMessage) -> Result<()> {
     {
         return Ok(());
     }
-    let earlier = earlier_version(tx, message)?;
-    let mut edited = for_agent::record(tx, message)?;
-    if let Some(earlier) = &earlier {
-        // Telegram also reports changes that the bot cannot see, such as a live location's.
-        let is_unchanged = says_the_same(earlier, &edited);
-        // No edit makes a forward the sender's own words.
-        let drops_origin = earlier.context.forwarded.is_some() && !message.is_forward();
-        if is_unchanged || drops_origin {
-            return Ok(());
-        }
-    }
-
     let is_command = message.own_words().and_then(BotCommand::parse).is_some();
-    if is_command || card_replies::request_replied_to(tx, message)?.is_some() {
-        if message.edited_at.is_some() {
-            notes::tell(tx, message, notes::EDIT_DOES_NOTHING)?;
-        }
-        // The original was a command or an answer too, and so was not for the agent.
-        if earlier.is_none() {
-            return Ok(());
-        }
+    let is_for_bot = is_command || card_replies::request_replied_to(tx, message)?.is_some();
+    let Some(earlier) = earlier_version(tx, message)? else {
+        // The original was not for the agent, so its edit is not either.
+        return match message.edited_at {
+            // Telegram also reports a reaction as an edit, without a date. Nobody expects a reply.
+            None => Ok(()),
+            Some(_) if is_for_bot => notes::tell(tx, message, notes::EDIT_DOES_NOTHING),
+            Some(_) => notes::tell(tx, message, notes::EDIT_HAS_NO_ORIGINAL),
+        };
+    };
+
+    let mut edited = for_agent::record(tx, message)?;
+    // Telegram also reports changes that the bot cannot see, such as a live location's.
+    let is_unchanged = match message.edited_at {
+        Some(_) => says_the_same(&earlier, &edited),
+        None => earlier.text == edited.text,
+    };
+    if is_unchanged {
+        return Ok(());
+    }
+    if message.has_lost_words {
+        return notes::tell(tx, message, notes::EDIT_IS_UNREADABLE);
+    }
+    // No edit makes a forward the sender's own words.
+    if earlier.context.forwarded.is_some() && !message.is_forward() {
+        return Ok(());
+    }
+    if is_for_bot {
+        notes::tell(tx, message, notes::EDIT_IS_ONLY_TEXT)?;
     }
 
-    let edit = MessageEdit {
-        at: message.edited_at.unwrap_or_else(Timestamp::now),
-        replaces: None,
-    };
-    edited.context.edit = Some(edit.clone());
-    let message_id = match earlier {
-        Some(earlier) if earlier.read => add_correction(tx, earlier, edited, edit)?,
-        Some(earlier) => overwrite(tx, earlier, edited, edit)?,
-        None => insert(tx, edited)?,
+    // Telegram leaves out the message that was replied to once that is deleted.
+    if edited.context.reply_to.is_none() {
+        edited
+            .context
+            .reply_to
+            .clone_from(&earlier.context.reply_to);
+    }
+    let at = message.edited_at.unwrap_or_else(Timestamp::now);
+    let message_id = if earlier.read {
+        add_correction(tx, earlier, edited, at)?
+    } else {
+        replace_unread(tx, earlier, edited, at)?
     };
     let event = AuditEvent::TelegramEdited {
         user_id: message.sender,
@@ -84,36 +96,64 @@ fn says_the_same(earlier: &TelegramMessage, edited: &TelegramMessage) -> bool {
 /// An agent may have acted on the earlier version, so the edit is a new message that names it.
 fn add_correction(
     tx: &Tx,
-    mut earlier: TelegramMessage,
+    earlier: TelegramMessage,
     mut edited: TelegramMessage,
-    edit: MessageEdit,
+    at: Timestamp,
 ) -> Result<String> {
+    let id = edited.id.clone();
     let replaces = Some(ReplacedMessage {
         id: earlier.id.clone(),
         text: earlier.text.clone(),
     });
-    edited.context.edit = Some(MessageEdit { replaces, ..edit });
-    earlier.context.replaced_by = Some(edited.id.clone());
-    tx.update_message(&tx.redactor.mask_record(earlier))?;
-    insert(tx, edited)
-}
-
-/// No agent has read the earlier version, so the edit takes its place in the queue.
-fn overwrite(
-    tx: &Tx,
-    earlier: TelegramMessage,
-    mut edited: TelegramMessage,
-    edit: MessageEdit,
-) -> Result<String> {
-    let replaces = earlier.context.edit.and_then(|edit| edit.replaces);
-    edited.context.edit = Some(MessageEdit { replaces, ..edit });
-    edited.id.clone_from(&earlier.id);
-    tx.update_message(&tx.redactor.mask_record(edited))?;
-    Ok(earlier.id)
-}
-
-fn insert(tx: &Tx, message: TelegramMessage) -> Result<String> {
-    let id = message.id.clone();
-    tx.insert_message(&tx.redactor.mask_record(message))?;
+    edited.context.edit = Some(MessageEdit { at, replaces });
+    set_replaced_by(tx, earlier, Some(&id))?;
+    tx.insert_message(&tx.redactor.mask_record(edited))?;
     Ok(id)
+}
+
+/// The edit takes the place of the unread version in the queue. It has an id of its own, because a
+/// program that polls without marking anything as read may skip the ids that it knows.
+fn replace_unread(
+    tx: &Tx,
+    unread: TelegramMessage,
+    mut edited: TelegramMessage,
+    at: Timestamp,
+) -> Result<String> {
+    let id = edited.id.clone();
+    let replaces = unread.context.edit.clone().and_then(|edit| edit.replaces);
+    if let Some(replaced) = &replaces
+        && let Some(read) = tx.telegram_message(&replaced.id)?
+    {
+        if says_the_same(&read, &edited) {
+            return undo_correction(tx, read, unread, edited, at);
+        }
+        set_replaced_by(tx, read, Some(&id))?;
+    }
+    edited.context.edit = Some(MessageEdit { at, replaces });
+    tx.replace_message(&unread.id, &tx.redactor.mask_record(edited))?;
+    Ok(id)
+}
+
+/// The message is back to what the agent has read, so only a poll that saw the correction has
+/// anything to learn.
+fn undo_correction(
+    tx: &Tx,
+    read: TelegramMessage,
+    correction: TelegramMessage,
+    edited: TelegramMessage,
+    at: Timestamp,
+) -> Result<String> {
+    if tx.was_previewed(&correction.id)? {
+        return add_correction(tx, correction, edited, at);
+    }
+    let id = read.id.clone();
+    tx.delete_message(&correction.id)?;
+    set_replaced_by(tx, read, None)?;
+    Ok(id)
+}
+
+fn set_replaced_by(tx: &Tx, mut message: TelegramMessage, newer: Option<&str>) -> Result<()> {
+    message.context.replaced_by = newer.map(str::to_owned);
+    let message = tx.redactor.mask_record(message);
+    tx.replace_message(&message.id, &message)
 }

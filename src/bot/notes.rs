@@ -14,11 +14,17 @@ pub const FORWARD_IS_NO_ANSWER: &str = "A forward is never an answer or a reason
     card and type it yourself.";
 pub const EDIT_DOES_NOTHING: &str = "An edit never runs a command or changes an answer or a \
     reason. Send a new message instead.";
+pub const EDIT_IS_ONLY_TEXT: &str = "An edit never runs a command or answers a card. The agent \
+    gets the new version as ordinary text. To run the command or to answer, send a new message.";
+pub const EDIT_HAS_NO_ORIGINAL: &str = "Your edit changed nothing and did not reach the agent. The \
+    original was a command or an answer, or I never stored it. Send a new message instead.";
+pub const EDIT_IS_UNREADABLE: &str = "I could not read your edit, so the agent keeps the earlier \
+    version. Please send the change as a new message.";
 pub const QUOTE_WITHHELD: &str = "Your message reaches the agent without the message of mine that \
-    it quotes, and decides nothing. Agents are not shown my cards and reports. To decide a \
-    request, use the buttons on its card.";
+    it quotes, and decides nothing. Agents are not shown my cards and reports, or anything that I \
+    sent over seven days ago. To decide a request, use the buttons on its card.";
 pub const UNREADABLE: &str = "I could not read a message of yours, and it did not reach the agent. \
-    Please send it again as plain text.";
+    Please send it again here, as plain text.";
 
 /// Sends the note as a reply to the message.
 pub fn tell(tx: &Tx, message: &ChatMessage, note: &str) -> Result<()> {

@@ -10,13 +10,29 @@ use crate::base::text::json;
 
 /// serde_json gives up at 128.
 const MAX_DEPTH: usize = 100;
-/// The same character stands for half an emoji, so a reader has only one sign of loss to look for.
-const LOST_VALUE: &str = "\"\u{FFFD}\"";
+/// Stands for a lost value or half an emoji. People can send U+FFFD, so this is one of the code
+/// points that Unicode keeps for a program's own use.
+pub const LOSS_MARK: char = '\u{FDD0}';
+const LOSS_ESCAPE: &str = r"\ufdd0";
+const LOST_VALUE: &str = r#""\ufdd0""#;
 
 /// Returns `None` if this is not JSON at all.
 pub fn parse(raw: &str) -> Option<Value> {
+    serde_json::from_str(&without_extremes(&without_half_characters(raw))?).ok()
+}
+
+fn without_half_characters(raw: &str) -> String {
     let repaired = json::repair(raw.as_bytes());
-    serde_json::from_str(&without_extremes(&repaired)?).ok()
+    // A repair drops the BOM, and moves nothing else.
+    let original = raw.strip_prefix('\u{FEFF}').unwrap_or(raw);
+    let mut marked = repaired.to_string();
+    for (start, escape) in repaired.match_indices(r"\ufffd") {
+        let place = start..start + escape.len();
+        if original.get(place.clone()) != Some(escape) {
+            marked.replace_range(place, LOSS_ESCAPE);
+        }
+    }
+    marked
 }
 
 /// Replaces what is nested too deeply, and numbers that are out of range.
@@ -49,11 +65,11 @@ mod tests {
     #[test]
     fn a_bad_value_costs_only_itself() {
         let deep = format!("{}1{}", "[".repeat(500), "]".repeat(500));
-        let raw = format!(r#"["日本 \ud83c", {deep}, 1e999, {{"a": "\"]", "b": -1.5}}]"#);
+        let raw = format!(r#"["日本 \ufffd\ud83c", {deep}, 1e999, {{"a": "\"]", "b": -1.5}}]"#);
         let values = parse(&raw).unwrap();
-        assert_eq!(values[0], "日本 \u{FFFD}");
-        assert!(values[1].to_string().contains('\u{FFFD}'));
-        assert_eq!(values[2], "\u{FFFD}");
+        assert_eq!(values[0], "日本 \u{FFFD}\u{FDD0}");
+        assert!(values[1].to_string().contains(LOSS_MARK));
+        assert_eq!(values[2], LOSS_MARK.to_string());
         assert_eq!(values[3], serde_json::json!({"a": "\"]", "b": -1.5}));
     }
 

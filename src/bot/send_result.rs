@@ -15,7 +15,12 @@ use crate::store::Tx;
 use crate::store::audit::{Attempt, AuditEvent};
 
 /// `result` holds the message's id if the send succeeded.
-pub fn record(tx: &Tx, job: SendJob, result: ApiResult<i32>) -> Result<()> {
+pub fn record(
+    tx: &Tx,
+    job: SendJob,
+    result: ApiResult<i32>,
+    shown_text: Option<String>,
+) -> Result<()> {
     if let Err(failure) = &result {
         tracing::warn!(chat = job.chat(), "sending failed: {failure}");
     }
@@ -26,6 +31,9 @@ pub fn record(tx: &Tx, job: SendJob, result: ApiResult<i32>) -> Result<()> {
         && questions::takes_replies(tx, id)
     {
         tx.add_reply_target(card.chat, *message_id, id)?;
+    }
+    if let (SendJob::Message(part), Some(text)) = (&job, shown_text) {
+        tx.save_shown_text(part.position, &tx.redactor.mask(&text))?;
     }
 
     match (job, result) {

@@ -44,11 +44,11 @@ impl UnparsedTraces {
         };
         tx.record_attempt(&Actor::system(), event, Attempt::failed(error))?;
 
-        // A private chat has the same id as its user.
-        if let UpdateEvent::Unreadable { chat: Some(chat) } = update.event
-            && tx.telegram_user(chat)?.is_some()
+        if is_dropped
+            && update.is_message
+            && let Some(user) = user_to_tell(tx, &update.event, paired_user)?
         {
-            notes::tell_chat(tx, chat, None, notes::UNREADABLE)?;
+            notes::tell_chat(tx, user, None, notes::UNREADABLE)?;
         }
         Ok(())
     }
@@ -63,4 +63,16 @@ impl UnparsedTraces {
         }
         has_room
     }
+}
+
+/// The paired user whose private chat a dropped message was in, or else the one it names as sender.
+fn user_to_tell(tx: &Tx, event: &UpdateEvent, sender: Option<i64>) -> Result<Option<i64>> {
+    Ok(match *event {
+        UpdateEvent::Ignored => None,
+        // A private chat has the same id as its user.
+        UpdateEvent::Unreadable { chat: Some(chat) } if tx.telegram_user(chat)?.is_some() => {
+            Some(chat)
+        }
+        _ => sender,
+    })
 }

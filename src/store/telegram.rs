@@ -90,7 +90,7 @@ impl Store {
         self.scalar(
             "SELECT EXISTS (SELECT 1 FROM telegram_outbox
                             WHERE chat_id = ? AND purpose IS NULL
-                              AND (message_id = ? OR text = ?))",
+                              AND (message_id = ? OR ? IN (text, shown_text)))",
             params![chat, message_id, text],
         )
     }
@@ -225,6 +225,13 @@ impl Tx<'_> {
                 part.error,
                 part.position
             ],
+        )
+    }
+
+    pub fn save_shown_text(&self, position: i64, text: &Masked) -> Result<()> {
+        self.execute(
+            "UPDATE telegram_outbox SET shown_text = ? WHERE position = ?",
+            params![text, position],
         )
     }
 

@@ -48,6 +48,18 @@ impl Store {
         Ok(found.pop())
     }
 
+    pub fn telegram_message(&self, id: &str) -> Result<Option<TelegramMessage>> {
+        Ok(self.messages_where("m.id = ?", [id])?.pop())
+    }
+
+    /// Whether a poll has returned this message, or one whose place it took, and left it unread.
+    pub fn was_previewed(&self, id: &str) -> Result<bool> {
+        self.scalar(
+            "SELECT was_previewed FROM telegram_messages WHERE id = ?",
+            [id],
+        )
+    }
+
     pub fn unread_messages(&self) -> Result<u32> {
         self.scalar("SELECT count(*) FROM telegram_messages WHERE NOT read", [])
     }
@@ -76,7 +88,7 @@ impl Store {
 impl Tx<'_> {
     pub fn insert_message(&self, message: &Masked<TelegramMessage>) -> Result<()> {
         self.execute(
-            "INSERT INTO telegram_messages VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?)",
+            "INSERT INTO telegram_messages VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, 0)",
             params![
                 message.id,
                 message.user_id,
@@ -90,12 +102,22 @@ impl Tx<'_> {
         )
     }
 
-    /// Changes what a message says. It keeps its place, and whether it has been read.
-    pub fn update_message(&self, message: &Masked<TelegramMessage>) -> Result<()> {
+    /// Puts a message in the place of the one with this id, which passes on whether it was read.
+    pub fn replace_message(&self, id: &str, message: &Masked<TelegramMessage>) -> Result<()> {
         self.execute(
-            "UPDATE telegram_messages SET text = ?, context = ? WHERE id = ?",
-            params![message.text, Json(&message.context), message.id],
+            "UPDATE telegram_messages SET id = ?, text = ?, context = ? WHERE id = ?",
+            params![message.id, message.text, Json(&message.context), id],
         )
+    }
+
+    pub fn delete_message(&self, id: &str) -> Result<()> {
+        self.execute("DELETE FROM telegram_messages WHERE id = ?", [id])
+    }
+
+    pub fn mark_previewed(&self, id: &str) -> Result<()> {
+        let sql = "UPDATE telegram_messages SET was_previewed = 1
+                   WHERE id = ? AND NOT was_previewed";
+        self.execute(sql, [id])
     }
 
     pub fn mark_read(&self, id: &str) -> Result<()> {

@@ -8,6 +8,7 @@ mod context;
 mod edits;
 mod endings;
 pub mod fake;
+mod formatting;
 mod health;
 mod meaning;
 mod questions;

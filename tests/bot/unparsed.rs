@@ -4,7 +4,7 @@ use serde_json::{Value, json};
 
 use super::fake::content::{HALF_AN_EMOJI, date_time, entity, user_message};
 use super::fake::user_json;
-use super::{ADA, BOB, bot_with_approver, bot_with_user};
+use super::{ADA, BOB, GROUP, bot_with_approver, bot_with_user};
 use crate::support::{Home, MINUTE, assert_has, assert_has_all};
 
 fn traces(home: &Home) -> Vec<Value> {
@@ -123,4 +123,17 @@ fn strangers_cannot_fill_the_audit_log() {
     fake.say(BOB, HALF_AN_EMOJI);
     fake.wait_until_confirmed();
     assert_eq!(traces(&home).len(), 22);
+}
+
+#[test]
+fn the_sender_hears_of_a_dropped_message_wherever_it_was() {
+    let (home, fake, _daemon) = bot_with_user();
+    home.insert_paired_user(BOB);
+    for (sender, pointer) in [(ADA, "/chat"), (BOB, "/from/is_bot")] {
+        let mut message = user_message(1, sender, GROUP, json!({"text": "hello"}));
+        *message.pointer_mut(pointer).unwrap() = Value::Null;
+        fake.push_update("message", message);
+        fake.wait_for(sender, "I could not read a message of yours");
+    }
+    assert_eq!(fake.sent_to(GROUP).len(), 0);
 }

@@ -9,7 +9,7 @@ use super::session::{HostPrompt, SessionRecord};
 use super::telegram::{BotState, OutboxPart, ProfileNames, TelegramMessage, TelegramUser};
 use super::telegram_context::{
     Attachment, MessageAuthor, MessageBody, MessageContext, MessageEdit, OutsideMessage,
-    ReplacedMessage, RepliedMessage, TextDetails, TextLink, TextTime,
+    ReplacedMessage, RepliedMessage, TextDetails, TextLink, TextPassage, TextTime,
 };
 use super::timeline::{CallDetails, CallKey, Subagent};
 use super::{FileChange, Memory, Payload, Request, TaskRecord};
@@ -63,8 +63,9 @@ mask_fields! {
     OutsideMessage { from, via_bot, body }
     ReplacedMessage { text }
     RepliedMessage { message, quote }
-    TextDetails { attachment, links, times }
+    TextDetails { attachment, links, times, struck, quoted }
     TextLink { text, url }
+    TextPassage { text, after }
     TextTime { text }
 }
 

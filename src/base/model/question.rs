@@ -104,7 +104,7 @@ impl ChoiceQuestion {
     }
 
     /// The options that a text names by their labels or numbers, if it holds nothing else.
-    fn options_named_in(&self, text: &str) -> Option<BTreeSet<usize>> {
+    pub fn options_named_in(&self, text: &str) -> Option<BTreeSet<usize>> {
         let labels = self.labels();
         match find_option(&labels, text) {
             Some(index) => Some([index].into()),

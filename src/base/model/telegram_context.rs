@@ -69,6 +69,12 @@ pub struct TextDetails {
     pub links: Vec<TextLink>,
     #[serde(skip_serializing_if = "is_default")]
     pub times: Vec<TextTime>,
+    /// The writer has struck these words out. They are still in the text.
+    #[serde(skip_serializing_if = "is_default")]
+    pub struck: Vec<TextPassage>,
+    /// The writer has set these words as a quotation.
+    #[serde(skip_serializing_if = "is_default")]
+    pub quoted: Vec<TextPassage>,
     /// The text, an address or a list was too long, and its end is missing.
     #[serde(skip_serializing_if = "is_default")]
     pub truncated: bool,
@@ -130,6 +136,25 @@ pub struct TextTime {
 impl fmt::Display for TextTime {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "{:?} is {}", self.text, self.time)
+    }
+}
+
+/// Words whose formatting changes what they mean.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct TextPassage {
+    pub text: String,
+    /// The words just before it, since the same words can occur twice.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub after: String,
+}
+
+impl fmt::Display for TextPassage {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{:?}", self.text)?;
+        if !self.after.is_empty() {
+            write!(f, " after {:?}", self.after)?;
+        }
+        Ok(())
     }
 }
 

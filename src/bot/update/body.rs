@@ -6,7 +6,7 @@ use std::ops::Range;
 use super::field::Field;
 use super::{author, rich};
 use crate::base::model::telegram_context::{
-    Attachment, AttachmentKind, MessageBody, TextLink, TextTime,
+    Attachment, AttachmentKind, MessageBody, TextLink, TextPassage, TextTime,
 };
 use crate::base::text::one_line;
 use crate::base::text::redact::{MASK_PREFIX, Redactor};
@@ -14,10 +14,12 @@ use crate::base::text::redact::{MASK_PREFIX, Redactor};
 /// Twice Telegram's limit for a plain message, since masks can make a text longer.
 pub const MAX_TEXT_CHARS: usize = 8192;
 pub const MAX_QUOTED_CHARS: usize = 2000;
-/// For links, and again for times.
+/// For each kind: links, times, struck passages and quoted ones.
 pub const MAX_SPANS: usize = 20;
 pub const MAX_URL_CHARS: usize = 1000;
 const MAX_LABEL_CHARS: usize = 100;
+const WORDS_BEFORE_PASSAGE: usize = 3;
+const WORD_FIELDS: [&str; 3] = ["text", "caption", "rich_message"];
 
 /// The first that is present counts. Telegram also sets `document` for an animation.
 const ATTACHMENT_FIELDS: &[(&str, AttachmentKind)] = &[
@@ -42,15 +44,17 @@ const ATTACHMENT_FIELDS: &[(&str, AttachmentKind)] = &[
     ("video", AttachmentKind::Video),
     ("video_note", AttachmentKind::Video),
     ("voice", AttachmentKind::Voice),
+    ("voice_note", AttachmentKind::Voice),
 ];
 
 /// These entities add nothing that the text does not say.
 #[rustfmt::skip]
 const PLAIN_ENTITIES: &[&str] = &[
-    "blockquote", "bold", "bot_command", "cashtag", "code", "custom_emoji", "email",
-    "expandable_blockquote", "hashtag", "italic", "mention", "phone_number", "pre", "spoiler",
-    "strikethrough", "underline", "url",
+    "bold", "bot_command", "cashtag", "code", "custom_emoji", "email", "hashtag", "italic",
+    "mention", "phone_number", "pre", "spoiler", "underline", "url",
 ];
+/// The kinds of entity, and of block in a rich message, that set words as a quotation.
+pub const QUOTATION_KINDS: [&str; 3] = ["blockquote", "expandable_blockquote", "pullquote"];
 
 /// A text before it is masked, with the parts of it that stand for something else.
 #[derive(Default)]
@@ -63,6 +67,8 @@ pub struct SpannedText {
 pub enum SpanMeaning {
     Link(String),
     Time(jiff::Timestamp),
+    Struck,
+    Quoted,
 }
 
 impl SpanMeaning {
@@ -79,6 +85,7 @@ impl SpanMeaning {
                 let time = jiff::Timestamp::from_second(field.integer()?).ok();
                 field.expect(time, "a time").map(Self::Time)
             }
+            "strikethrough" => Some(Self::Struck),
             _ => None,
         }
     }
@@ -86,8 +93,17 @@ impl SpanMeaning {
 
 pub fn has_content(message: &Field) -> bool {
     let attachments = ATTACHMENT_FIELDS.iter().map(|(key, _)| *key);
-    let mut keys = attachments.chain(["text", "caption", "rich_message"]);
+    let mut keys = attachments.chain(WORD_FIELDS);
     keys.any(|key| message.has(key))
+}
+
+pub fn has_lost_words(message: &Field) -> bool {
+    let words = words_of(message).text;
+    let names_words = WORD_FIELDS
+        .iter()
+        .any(|key| message.value.get(key).is_some());
+    let is_bare_media = !names_words && attachment(message).is_some();
+    !is_bare_media && words.chars().all(|it| it == char::REPLACEMENT_CHARACTER)
 }
 
 pub fn of_message(message: &Field, max_chars: usize) -> MessageBody {
@@ -163,10 +179,16 @@ fn read_entity(entity: &Field, text: &str) -> Option<(Range<usize>, SpanMeaning)
     if PLAIN_ENTITIES.contains(&kind) {
         return None;
     }
-    if !["text_link", "text_mention", "date_time"].contains(&kind) {
-        entity.flag_unknown(kind);
-    }
-    let meaning = SpanMeaning::read(entity, kind)?;
+    let meaning = match kind {
+        "text_link" | "text_mention" | "date_time" | "strikethrough" => {
+            SpanMeaning::read(entity, kind)?
+        }
+        _ if QUOTATION_KINDS.contains(&kind) => SpanMeaning::Quoted,
+        _ => {
+            entity.flag_unknown(kind);
+            return None;
+        }
+    };
     // An address is worth keeping even if its words cannot be found.
     let range = entity.expect(entity_range(entity, text), "within the text");
     Some((range.unwrap_or_default(), meaning))
@@ -200,7 +222,12 @@ impl SpannedText {
             &mut details.truncated,
         );
         for (range, meaning) in self.spans {
-            let label = || one_line(&mask_part(&self.text, range, redactor), MAX_LABEL_CHARS);
+            let label = || {
+                one_line(
+                    &mask_part(&self.text, range.clone(), redactor),
+                    MAX_LABEL_CHARS,
+                )
+            };
             match meaning {
                 SpanMeaning::Link(url) if details.links.len() < MAX_SPANS => {
                     let url = cut(&redactor.mask(&url), MAX_URL_CHARS, &mut details.truncated);
@@ -211,10 +238,41 @@ impl SpannedText {
                     let text = label();
                     details.times.push(TextTime { text, time });
                 }
+                SpanMeaning::Struck | SpanMeaning::Quoted if range.is_empty() => {}
+                SpanMeaning::Struck if details.struck.len() < MAX_SPANS => {
+                    let passage = passage(&self.text, range, redactor, &mut details.truncated);
+                    details.struck.push(passage);
+                }
+                SpanMeaning::Quoted if details.quoted.len() < MAX_SPANS => {
+                    let passage = passage(&self.text, range, redactor, &mut details.truncated);
+                    details.quoted.push(passage);
+                }
                 _ => details.truncated = true,
             }
         }
         body
+    }
+}
+
+fn passage(
+    text: &str,
+    part: Range<usize>,
+    redactor: &Redactor,
+    is_truncated: &mut bool,
+) -> TextPassage {
+    let before = mask_part(text, 0..part.start, redactor);
+    let before: Vec<&str> = before.split_whitespace().collect();
+    let last_words = &before[before.len().saturating_sub(WORDS_BEFORE_PASSAGE)..];
+    let last_words = last_words.join(" ");
+    // Some scripts have no spaces, and it is the end that says where the passage is.
+    let excess = last_words.chars().count().saturating_sub(MAX_LABEL_CHARS);
+    TextPassage {
+        text: cut(
+            &mask_part(text, part, redactor),
+            MAX_QUOTED_CHARS,
+            is_truncated,
+        ),
+        after: last_words.chars().skip(excess).collect(),
     }
 }
 

@@ -13,14 +13,17 @@ const MAX_API_NAME_BYTES: usize = 40;
 /// What the fields of one update share.
 pub struct Reading<'a> {
     redactor: &'a Redactor,
+    /// Otherwise a U+FFFD in the update is what its sender wrote.
+    has_losses: bool,
     /// Each names a field and its problem. None holds anything that a user wrote.
     flaws: RefCell<Vec<String>>,
 }
 
 impl<'a> Reading<'a> {
-    pub fn new(redactor: &'a Redactor) -> Self {
+    pub fn new(redactor: &'a Redactor, has_losses: bool) -> Self {
         Self {
             redactor,
+            has_losses,
             flaws: RefCell::default(),
         }
     }
@@ -91,7 +94,7 @@ impl<'a> Field<'a> {
 
     pub fn text(&self) -> Option<&'a str> {
         let text = self.expect(self.value.as_str(), "text")?;
-        if text.contains(char::REPLACEMENT_CHARACTER) {
+        if self.reading.has_losses && text.contains(char::REPLACEMENT_CHARACTER) {
             self.flag("has a broken character");
         }
         Some(text)

@@ -32,6 +32,8 @@ pub struct ChatMessage {
     pub content: MessageContent,
     pub reply: Option<ReplyTarget>,
     pub is_incomplete: bool,
+    /// It has no words that can be read, and is not simply media without a caption.
+    pub has_lost_words: bool,
 }
 
 #[derive(Clone, Debug)]
@@ -53,7 +55,7 @@ pub struct ReplyTarget {
 }
 
 impl ChatMessage {
-    /// The only text that can be a command, an answer or a reason. A forward has none.
+    /// The only text that can be a command. A forward has none.
     pub fn own_words(&self) -> Option<&str> {
         match &self.content {
             MessageContent::Own { plain_text, .. } => plain_text.as_deref(),
@@ -95,6 +97,7 @@ pub fn read(message: &Field, to_event: fn(Box<ChatMessage>) -> UpdateEvent) -> U
         content: read_content(message),
         reply: read_reply(message),
         is_incomplete: false,
+        has_lost_words: body::has_lost_words(message),
     }))
 }
 

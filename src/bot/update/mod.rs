@@ -18,6 +18,7 @@ pub use author::profile_names;
 pub use message::{ChatMessage, MessageContent};
 
 use self::field::{Field, Reading};
+use super::response::LOSS_MARK;
 use crate::base::text::redact::Redactor;
 
 #[derive(Debug)]
@@ -25,7 +26,9 @@ pub struct BotUpdate {
     /// Without it the update cannot be handled exactly once, so it is not handled at all.
     pub id: Option<u32>,
     pub event: UpdateEvent,
-    /// Who it says it is from. This is only for the audit log, and may be set when `event` is not.
+    /// It is a message or an edit, whether or not it could be read.
+    pub is_message: bool,
+    /// Who it says it is from. This is only for reporting damage, and gives nobody a voice.
     pub claimed_sender: Option<i64>,
     /// What could not be read, without anything that a user wrote.
     pub flaws: Vec<String>,
@@ -69,7 +72,9 @@ pub struct TappedCard {
 
 impl BotUpdate {
     pub fn read(update: &Value, redactor: &Redactor) -> Self {
-        let reading = Reading::new(redactor);
+        let with_losses = show_losses(update);
+        let reading = Reading::new(redactor, with_losses.is_some());
+        let update = with_losses.as_ref().unwrap_or(update);
         let root = reading.root(update);
         let id = read_id(&root.get("update_id"));
 
@@ -95,10 +100,17 @@ impl BotUpdate {
         Self {
             id,
             event,
+            is_message: root.has("message") || root.has("edited_message"),
             claimed_sender: root.keys().find_map(sender_in),
             flaws,
         }
     }
+}
+
+/// The update with U+FFFD wherever something was lost, or `None` if nothing was.
+fn show_losses(update: &Value) -> Option<Value> {
+    let json = Some(update.to_string()).filter(|json| json.contains(LOSS_MARK))?;
+    serde_json::from_str(&json.replace(LOSS_MARK, "\u{FFFD}")).ok()
 }
 
 /// An id in quotes is taken too, since an update can be confirmed only by its id.

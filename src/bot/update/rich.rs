@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-use super::body::{SpanMeaning, SpannedText};
+use super::body::{self, QUOTATION_KINDS, SpanMeaning, SpannedText};
 use super::field::Field;
 
 /// The fields in which a block or a piece of text has its words, in the order of reading.
@@ -21,12 +21,16 @@ pub fn flatten(rich_message: &Field) -> SpannedText {
 
 /// It goes by the fields and not by the type, so a new kind of block keeps its words.
 fn add_block(flat: &mut SpannedText, block: &Field) {
+    let start = flat.text.len();
     if let Some(label) = block.optional("label").and_then(|it| it.text()) {
         flat.text.extend([label, " "]);
     }
     if block.has("has_checkbox") {
         let is_checked = block.has("is_checked");
         flat.text.push_str(if is_checked { "[x] " } else { "[ ] " });
+    }
+    if let Some(attachment) = body::attachment(block) {
+        flat.text += &format!("[{}]\n", attachment.kind);
     }
     add_line(flat, block);
     for key in ["blocks", "items"] {
@@ -41,6 +45,11 @@ fn add_block(flat: &mut SpannedText, block: &Field) {
             flat.text.push(' ');
         }
         flat.text.push_str("|\n");
+    }
+    let kind = block.value["type"].as_str().unwrap_or_default();
+    let quotation = start..flat.text.trim_end().len();
+    if QUOTATION_KINDS.contains(&kind) && !quotation.is_empty() {
+        flat.spans.push((quotation, SpanMeaning::Quoted));
     }
     for key in ["caption", "credit"] {
         if let Some(footer) = block.optional(key) {

@@ -166,6 +166,51 @@ fn a_rich_message_becomes_lines_with_its_links() {
 }
 
 #[test]
+fn a_rich_message_keeps_its_media_and_its_struck_and_quoted_words() {
+    let words = json!(["do ", {"type": "strikethrough", "text": "not"}, " ship"]);
+    let blocks = json!([
+        {"type": "photo", "photo": [{}], "caption": {"text": "the leak"}},
+        {"type": "blockquote", "blocks": [{"type": "paragraph", "text": words}]},
+    ]);
+    let body = body_of(json!({"rich_message": {"blocks": blocks}}));
+    assert_eq!(body.text, "[photo]\nthe leak\ndo not ship");
+    assert_eq!(
+        body.details.struck[0].to_string(),
+        r#""not" after "the leak do""#
+    );
+    assert_eq!(body.details.quoted.len(), 1);
+    assert_eq!(body.details.quoted[0].text, "do not ship");
+}
+
+#[test]
+fn only_a_character_that_was_lost_is_a_flaw() {
+    for (text, is_incomplete) in [("a \u{FFFD}", false), ("a \u{FDD0}", true)] {
+        let (message, _) = read_message(json!({"text": text}));
+        assert_eq!(message.body().text, "a \u{FFFD}");
+        assert_eq!(message.is_incomplete, is_incomplete);
+    }
+}
+
+#[test]
+fn words_that_are_lost_differ_from_a_caption_that_was_removed() {
+    for (content, is_lost) in [
+        (json!({}), true),
+        (json!({"text": 5}), true),
+        (json!({"text": "\u{FDD0}"}), true),
+        (json!({"rich_message": {"blocks": 5}}), true),
+        (json!({"photo": [], "caption": null}), true),
+        (json!({"photo": []}), false),
+        (json!({"photo": [], "text": null, "caption": "a"}), false),
+    ] {
+        assert_eq!(
+            read_message(content.clone()).0.has_lost_words,
+            is_lost,
+            "{content}"
+        );
+    }
+}
+
+#[test]
 fn service_messages_and_posts_of_bots_and_chats_are_ignored_without_a_flaw() {
     let mut from_bot = message(json!({"text": "a"}));
     from_bot["from"]["is_bot"] = json!(true);
@@ -186,6 +231,8 @@ fn samples() -> Vec<Value> {
     let text = format!("{MARKER} 😀 {SECRET}");
     let entities = json!([
         link(6, 8, "https://a.example/Zebra"),
+        {"type": "strikethrough", "offset": 17, "length": 5},
+        {"type": "blockquote", "offset": 22, "length": 8},
         {"type": "date_time", "offset": 0, "length": 5, "unix_time": 1, "date_time_format": "r"},
     ]);
     let origin = json!({"type": "user", "date": 1, "sender_user": user()});
@@ -228,7 +275,7 @@ fn pointers(value: &Value, at: &str) -> Vec<String> {
 fn damaged_update() -> impl Strategy<Value = Value> {
     let wrong_values = json!([
         null, null, true, false, 0, -1, 7, 43, 1.5, i64::MAX, u64::MAX, "", "42", "private", "group",
-        "Zebra\u{FFFD}", [], [[]], {}, {"id": 42}, {"type": MARKER},
+        "Zebra\u{FDD0}", [], [[]], {}, {"id": 42}, {"type": MARKER},
     ]);
     let wrong_values = wrong_values.as_array().unwrap().clone();
     let damage = prop::collection::vec((any::<Index>(), select(wrong_values)), 1..4);

@@ -96,6 +96,12 @@ fn add_details(builder: &mut CardBuilder, details: &TextDetails) {
     for time in &details.times {
         builder.note(Tone::Quiet, "Time", &time.to_string());
     }
+    for passage in &details.struck {
+        builder.note(Tone::Warning, "Struck out", &passage.to_string());
+    }
+    for passage in &details.quoted {
+        builder.note(Tone::Quiet, "Quotation", &passage.to_string());
+    }
     if details.truncated {
         builder.note(Tone::Quiet, "Shortened", "it was too long to keep whole");
     }

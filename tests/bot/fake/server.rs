@@ -189,7 +189,11 @@ impl TelegramState {
 }
 
 fn sent_json(message: &SentMessage) -> Value {
-    message_json(message.id, message.chat, json!({"text": message.text}))
+    let mut shown = message.text.clone();
+    if message.request["parse_mode"] == "HTML" {
+        shown = shown.replace("<b>", "").replace("</b>", "");
+    }
+    message_json(message.id, message.chat, json!({"text": shown.trim()}))
 }
 
 /// Returns the content of the part whose headers contain `marker`.
