@@ -23,6 +23,7 @@ mod requests;
 mod session_notes;
 mod session_prompts;
 mod sessions;
+mod steps;
 mod telegram;
 mod telegram_answers;
 mod telegram_messages;
@@ -44,6 +45,7 @@ pub use legacy::OldDatabase;
 pub use notices::listen_for_news;
 pub use requests::{DecisionRecord, RequestFilter};
 pub use sessions::StoredPrompt;
+pub use steps::WorkLeft;
 pub use telegram_messages::MessageFilter;
 pub use watcher::{StoreWatcher, block_until, wait_for};
 
