@@ -9,12 +9,12 @@ use serde_json::json;
 use super::output::Output;
 use super::presence::require_owner;
 use super::prompt;
-use crate::base::model::{Actor, Timestamp};
+use crate::base::model::Timestamp;
 use crate::base::os::home::Home;
 use crate::domain::context::Context;
-use crate::domain::home::backup::{self, OUTSIDE_WORKSPACE};
-use crate::owner::Owner;
-use crate::store::audit::AuditEvent;
+use crate::domain::home::backup::{BackupSummary, PreparedRestore, RestoreSummary, RestoreTarget};
+use crate::owner::{NotOwner, Owner};
+use crate::store::Store;
 use crate::tools::ToolRegistry;
 
 const DEFAULT_FILENAME_FORMAT: &str = "mudpuppy-%Y%m%d-%H%M%S.tar";
@@ -27,71 +27,84 @@ pub fn backup(
 ) -> Result<()> {
     let file = file.unwrap_or_else(|| Timestamp::now().local(DEFAULT_FILENAME_FORMAT).into());
     let owner = require_owner(context, "backup")?;
-    let count = owner.back_up(context, &file, with_secrets)?;
+    let BackupSummary { files, warnings } = owner.back_up(context, &file, with_secrets)?;
+    for warning in &warnings {
+        output.warn(warning);
+    }
     let name = file.to_string_lossy();
     let with = if with_secrets { "with" } else { "without" };
     output.report(
-        &json!({"file": name, "files": count, "withSecrets": with_secrets}),
-        &format!("Wrote {name}: {count} files, {with} secrets.env."),
+        &json!({"file": name, "files": files, "withSecrets": with_secrets, "warnings": warnings}),
+        &format!("Wrote {name}: {files} files, {with} secrets.env."),
     )
 }
 
 pub fn restore(home: &Home, output: &mut Output, file: &Path, is_confirmed: bool) -> Result<()> {
+    let target = RestoreTarget::examine(home)?;
     // A home that does not exist yet has no owner, and nothing to lose.
-    if !home.is_new() {
+    let has_home = target.has_home;
+    if has_home {
         require_owner_even_if_damaged(home)?;
     }
-    let confirm = || {
-        if is_confirmed || home.is_new() || !stdin().is_terminal() {
-            return Ok(());
-        }
+    let prepared = PreparedRestore::new(target, file)?;
+
+    let mut already_shown = Vec::new();
+    if has_home && !is_confirmed && stdin().is_terminal() {
+        already_shown = prepared.loosened();
+        warn_of_loosening(output, &already_shown);
         let root = home.root().display();
+        let question = format!("Move {root} aside, and put the backup in its place?");
         ensure!(
-            prompt::confirm(&format!(
-                "Move {root} aside, and put the backup in its place?"
-            ))?,
+            prompt::confirm(&question)?,
             "not confirmed; nothing was changed"
         );
-        Ok(())
-    };
-    let old_home = backup::restore(home, file, confirm)?;
+    }
+    let summary = prepared.finish()?;
 
-    let store = Context::open(home, &ToolRegistry)?.store;
-    let event = AuditEvent::Restore {
-        file: file.to_string_lossy().into_owned(),
-    };
-    store.write(|tx| tx.record(&Actor::system(), event))?;
-    if let Some(problem) = store.verify_audit()?.problem {
+    let not_shown = summary
+        .loosened
+        .iter()
+        .filter(|it| !already_shown.contains(it));
+    warn_of_loosening(output, not_shown);
+    if let Some(problem) = &summary.audit_problem {
         output.warn(&format!(
             "the restored audit log does not verify: {problem}"
         ));
     }
-    output.report(
-        &json!({"home": home.root().to_string_lossy(), "movedAside": old_home}),
-        &describe_restore(home, old_home.as_deref()),
-    )
+    let report = json!({
+        "home": home.root().to_string_lossy(),
+        "movedAside": summary.old_home.as_deref().map(Path::to_string_lossy),
+        "loosened": summary.loosened,
+        "notes": summary.notes,
+    });
+    output.report(&report, &describe_restore(home, &summary))
 }
 
 fn require_owner_even_if_damaged(home: &Home) -> Result<Owner> {
-    match Context::open(home, &ToolRegistry) {
-        Ok(context) => require_owner(&context, "restore"),
-        Err(_) => Owner::authenticate_without_db(home),
+    let opened = Store::has_database_file(home).then(|| Context::open(home, &ToolRegistry));
+    let Some(Ok(context)) = opened else {
+        return Owner::authenticate_without_db(home);
+    };
+    match require_owner(&context, "restore") {
+        // A database can open and still be too damaged to give the passphrase.
+        Err(error) if !error.is::<NotOwner>() && context.store.integrity_problem().is_some() => {
+            Owner::authenticate_without_db(home)
+        }
+        result => result,
     }
 }
 
-fn describe_restore(home: &Home, old_home: Option<&Path>) -> String {
+fn warn_of_loosening<'a>(output: &mut Output, changes: impl IntoIterator<Item = &'a String>) {
+    for change in changes {
+        output.warn(&format!("this restore loosens the gate: {change}"));
+    }
+}
+
+fn describe_restore(home: &Home, summary: &RestoreSummary) -> String {
     let mut lines = vec![format!("Restored {}.", home.root().display())];
-    if let Some(old_home) = old_home {
+    if let Some(old_home) = &summary.old_home {
         lines.push(format!("The old home is now at {}.", old_home.display()));
     }
-    if !home.secrets().exists() {
-        lines.push("The backup has no secrets.env, so set your tokens again.".to_owned());
-    }
-    if home.root().join(OUTSIDE_WORKSPACE).exists() {
-        lines.push(format!(
-            "The workspace is outside the home and was not changed. \
-             The backup's copy of its Markdown is in {OUTSIDE_WORKSPACE}/."
-        ));
-    }
+    lines.extend_from_slice(&summary.notes);
     lines.join("\n")
 }

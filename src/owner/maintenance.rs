@@ -6,7 +6,7 @@ use anyhow::Result;
 
 use super::Owner;
 use crate::domain::context::Context;
-use crate::domain::home::backup;
+use crate::domain::home::backup::{self, BackupSummary};
 use crate::store::audit::AuditEvent;
 
 pub struct AuditRotation {
@@ -27,8 +27,13 @@ impl Owner {
         Ok(())
     }
 
-    /// Writes a backup to `file`, and returns how many files it holds.
-    pub fn back_up(&self, context: &Context, file: &Path, with_secrets: bool) -> Result<usize> {
+    /// Writes a backup to `file`.
+    pub fn back_up(
+        &self,
+        context: &Context,
+        file: &Path,
+        with_secrets: bool,
+    ) -> Result<BackupSummary> {
         let event = AuditEvent::Backup {
             file: file.to_string_lossy().into_owned(),
             with_secrets,

@@ -3,7 +3,7 @@
 use std::path::Path;
 use std::time::Duration;
 
-use anyhow::{Context as _, Result};
+use anyhow::{Context as _, Result, ensure};
 use rusqlite::backup::Backup;
 use rusqlite::{Connection, ErrorCode, OpenFlags};
 
@@ -14,6 +14,18 @@ use crate::base::os::home::Home;
 pub struct DatabaseSnapshot(Connection);
 
 impl Store {
+    /// Says whether there is a database file with anything in it. SQLite would take a missing or
+    /// empty one for a new database, and would delete the write-ahead log beside it.
+    pub fn has_database_file(home: &Home) -> bool {
+        home.database().metadata().is_ok_and(|file| file.len() > 0)
+    }
+
+    /// Opens a database, and never creates one.
+    pub fn open_if_present(home: &Home) -> Result<Self> {
+        ensure!(Self::has_database_file(home), "it is missing or empty");
+        Self::open(home)
+    }
+
     /// Runs SQLite's integrity check, and returns the first fault that it finds.
     pub fn integrity_problem(&self) -> Option<String> {
         match self.scalar::<String>("PRAGMA integrity_check(1)", []) {
@@ -26,6 +38,9 @@ impl Store {
     /// Says whether another process has the database open. A database that cannot be opened at all
     /// is not in use.
     pub fn is_in_use(home: &Home) -> bool {
+        if !Self::has_database_file(home) {
+            return false;
+        }
         let exclusive =
             Connection::open_with_flags(home.database(), OpenFlags::SQLITE_OPEN_READ_WRITE)
                 .and_then(|db| {
@@ -50,10 +65,20 @@ impl Tx<'_> {
 }
 
 impl DatabaseSnapshot {
+    /// Fails if the database is damaged, because such a copy could not be restored.
     pub fn copy_to(&self, path: &Path) -> Result<()> {
         let mut copy = Connection::open(path)?;
         Backup::new(&self.0, &mut copy)?
             .run_to_completion(i32::MAX, Duration::ZERO, None)
-            .context("cannot copy the database")
+            .context("cannot copy the database")?;
+        let finding = copy
+            .query_row("PRAGMA integrity_check(1)", [], |row| row.get(0))
+            .unwrap_or_else(|error| error.to_string());
+        ensure!(
+            finding == "ok",
+            "the database is damaged ({finding}), so a backup of it could not be restored; \
+             copy the home's folder instead, or restore an earlier backup"
+        );
+        Ok(())
     }
 }

@@ -22,7 +22,7 @@
 
 mod compare;
 mod contract;
-mod fixture;
+pub mod fixture;
 mod generate;
 mod mask;
 mod recorder;

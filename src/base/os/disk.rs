@@ -4,6 +4,7 @@
 //! The operating system releases a lock when its file is closed or its process dies, so a lock
 //! also shows that its holder is still running.
 
+use std::ffi::OsStr;
 use std::fmt;
 use std::fs::{self, DirBuilder, DirEntry, File, OpenOptions, Permissions, TryLockError};
 use std::io::{self, ErrorKind, Read as _, Write as _};
@@ -168,9 +169,13 @@ fn replace_if_unchanged(path: &Path, expected: &[u8], bytes: &[u8]) -> io::Resul
         return Ok(false);
     }
     temp_file.persist(&target)?;
-    // The rename survives a crash only once the folder is synced.
-    File::open(parent_folder(&target))?.sync_all()?;
+    sync_folder(parent_folder(&target))?;
     Ok(true)
+}
+
+/// A rename survives a power cut only once its folder is synced.
+pub fn sync_folder(folder: &Path) -> io::Result<()> {
+    File::open(folder)?.sync_all()
 }
 
 /// Writes and syncs a temporary file in the folder of `target`, ready to be renamed to it.
@@ -216,9 +221,14 @@ fn remove_abandoned_temp_files(folder: &Path) {
     }
 }
 
+/// Whether this is the name of one of mudpuppy's temporary files or folders.
+pub fn is_temporary(name: &OsStr) -> bool {
+    name.to_string_lossy().starts_with(TEMP_PREFIX)
+}
+
 fn is_abandoned_temp_file(entry: &DirEntry) -> bool {
-    let is_temporary = entry.file_name().to_string_lossy().starts_with(TEMP_PREFIX);
-    is_temporary && time_since_modified(entry).is_some_and(|age| age > ABANDONED_AFTER)
+    is_temporary(&entry.file_name())
+        && time_since_modified(entry).is_some_and(|age| age > ABANDONED_AFTER)
 }
 
 fn time_since_modified(entry: &DirEntry) -> Option<Duration> {

@@ -177,7 +177,7 @@ impl SettingsSnapshot {
 }
 
 /// Describes each setting that is looser in `new`. Fails if `new` is broken.
-fn loosened_settings(home: &Home, old: &[u8], new: &[u8]) -> Result<Vec<String>> {
+pub fn loosened_settings(home: &Home, old: &[u8], new: &[u8]) -> Result<Vec<String>> {
     let parse = |bytes: &[u8]| {
         let content = (!bytes.is_empty()).then(|| bytes.to_vec());
         ConfigFile::from_bytes(home, content)?.settings()
@@ -188,7 +188,7 @@ fn loosened_settings(home: &Home, old: &[u8], new: &[u8]) -> Result<Vec<String>>
 
 /// Describes each `allow` rule that `new` adds, and each other rule that it removes. Fails if `new`
 /// is broken.
-fn loosened_rules(home: &Home, old: &[u8], new: &[u8]) -> Result<Vec<String>> {
+pub fn loosened_rules(home: &Home, old: &[u8], new: &[u8]) -> Result<Vec<String>> {
     let old = comparable_rules(home, old).unwrap_or_default();
     let new = comparable_rules(home, new)?;
     let added = new

@@ -1,44 +1,30 @@
 //! Writes a consistent backup of a home, even while other processes are using it.
 
-use std::collections::BTreeSet;
-use std::fs::File;
+use std::collections::HashMap;
+use std::fs::{self, File};
+use std::io::{self, BufWriter, Seek as _};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context as _, Result, ensure};
-use strum::VariantArray as _;
-use walkdir::{DirEntry, WalkDir};
 
-use super::OUTSIDE_WORKSPACE;
-use super::archive::ArchiveWriter;
-use crate::base::model::SoulFile;
+use super::archive::{ArchiveEntry, ArchiveWriter, EntryKind};
+use super::snapshot::{BackupSnapshot, OpenedFile, same_name_in};
+use super::walk::{BackupSource, BackupWalk, removed_meanwhile};
+use super::{LINKED_FILES, linked};
 use crate::base::os::disk;
 use crate::base::os::home::Home;
 use crate::domain::context::Context;
 
-/// A file, with the length that it had when it was opened.
-struct OpenedFile {
-    path: PathBuf,
-    file: File,
-    length: u64,
+#[derive(Default)]
+pub struct BackupSummary {
+    /// How many files and links the backup holds.
+    pub files: usize,
+    /// A sentence for each thing that it lacks, or holds only in part.
+    pub warnings: Vec<String>,
 }
 
-impl OpenedFile {
-    /// Returns `None` if there is no such file.
-    fn open(path: &Path) -> Result<Option<Self>> {
-        let file = disk::unless_missing(File::open(path));
-        let Some(file) = file.with_context(|| disk::failure_message("read", path))? else {
-            return Ok(None);
-        };
-        Ok(Some(Self {
-            path: path.to_owned(),
-            length: file.metadata()?.len(),
-            file,
-        }))
-    }
-}
-
-/// Writes a backup to the new file `target`, and returns how many files it holds.
-pub fn create(context: &Context, target: &Path, with_secrets: bool) -> Result<usize> {
+/// Writes a backup to the new file `target`.
+pub fn create(context: &Context, target: &Path, with_secrets: bool) -> Result<BackupSummary> {
     ensure!(
         target.symlink_metadata().is_err(),
         "{} already exists; choose another name",
@@ -47,116 +33,137 @@ pub fn create(context: &Context, target: &Path, with_secrets: bool) -> Result<us
     let target = std::path::absolute(target)?;
     let home = &context.home;
     let workspace = home.workspace(context.config()?.workspace.as_deref());
-    let scratch = disk::temp_folder_in(&home.data())?;
-
-    let tracked = tracked_paths(home, &workspace);
-    let snapshot = take_snapshot(context, &tracked, &scratch.path().join("copy.db"))?;
-    let mut other_paths = list_files(home, &workspace)?;
-    other_paths.retain(|path| !tracked.contains(path) && (with_secrets || !holds_secrets(path)));
-    // These are opened one at a time, because there can be more than a process may keep open.
-    let other_files = other_paths
-        .iter()
-        .filter_map(|path| OpenedFile::open(path).transpose());
+    let mut tracked = linked::essential_files(home, &workspace);
+    tracked.retain(|path| with_secrets || *path != home.secrets());
 
     let write_failed = || disk::failure_message("write", &target);
     let folder = target.parent().unwrap_or(&target);
     let staged = disk::temp_file_in(folder).with_context(write_failed)?;
-    let mut archive = ArchiveWriter::start(staged.as_file()).with_context(write_failed)?;
-    let mut count = 0;
-    for opened in snapshot.into_iter().map(Ok).chain(other_files) {
-        let opened = opened?;
-        let name = name_in_backup(&opened.path, home, &workspace)?;
-        archive
-            .add(&name, opened.length, opened.file)
-            .with_context(write_failed)?;
-        count += 1;
+    let snapshot = BackupSnapshot::take(context, &tracked)?;
+    let mut backup = BackupWriter {
+        archive: ArchiveWriter::start(BufWriter::new(staged.as_file()))
+            .with_context(write_failed)?,
+        target: &target,
+        summary: BackupSummary::default(),
+    };
+    let mut walk = BackupWalk::new(home, &workspace, with_secrets)?;
+    if backup.add_linked_files(&snapshot)? {
+        walk.reserve(LINKED_FILES);
     }
-    archive.finish().with_context(write_failed)?;
+    backup.add_data(home, &snapshot)?;
+    backup.add_trees(&walk, &snapshot)?;
+    let summary = backup.finish().with_context(write_failed)?;
+
     staged
         .persist_noclobber(&target)
         .with_context(write_failed)?;
-    Ok(count)
+    disk::sync_folder(folder).with_context(write_failed)?;
+    Ok(summary)
 }
 
-/// Lists the files whose state the database also records. If their copies did not agree with its
-/// copy, the restored home would report drift or a broken audit log.
-fn tracked_paths(home: &Home, workspace: &Path) -> Vec<PathBuf> {
-    SoulFile::VARIANTS
-        .iter()
-        .map(|file| workspace.join(file.filename()))
-        .chain([home.config(), home.rules(), home.audit_log()])
-        .collect()
+struct BackupWriter<'a> {
+    archive: ArchiveWriter<BufWriter<&'a File>>,
+    target: &'a Path,
+    summary: BackupSummary,
 }
 
-/// Captures the database, the tracked files and the audit archives as they are at one moment.
-///
-/// Those files are only ever appended to or replaced by a rename. So opening them under the write
-/// lock is enough, and the slow copying can happen after the lock is released.
-fn take_snapshot(
-    context: &Context,
-    tracked: &[PathBuf],
-    database_copy: &Path,
-) -> Result<Vec<OpenedFile>> {
-    let mut files = Vec::new();
-    let database = context.store.write(|tx| {
-        for path in tracked.iter().chain(&tx.audit_archives()?) {
-            files.extend(OpenedFile::open(path)?);
+impl BackupWriter<'_> {
+    /// Adds the content of each tracked file that is a link, and says whether there was one.
+    fn add_linked_files(&mut self, snapshot: &BackupSnapshot) -> Result<bool> {
+        let mut has_added = false;
+        for (path, opened) in &snapshot.tracked {
+            if path.is_symlink() {
+                self.add_file(&same_name_in(LINKED_FILES.as_ref(), path), opened)?;
+                has_added = true;
+            }
         }
-        tx.snapshot()
-    })?;
-    database.copy_to(database_copy)?;
-    let copy = OpenedFile::open(database_copy)?.context("the copy of the database is missing")?;
-    files.push(OpenedFile {
-        path: context.home.database(),
-        ..copy
-    });
-    Ok(files)
-}
+        Ok(has_added)
+    }
 
-/// Lists the files of the home and the workspace, apart from the data folder.
-fn list_files(home: &Home, workspace: &Path) -> Result<BTreeSet<PathBuf>> {
-    let mut paths = files_under(home.root(), home)?;
-    // The walk of the home misses a workspace that lies outside it or behind a symlink.
-    if workspace.exists() {
-        let mut workspace_paths = files_under(workspace, home)?;
-        // A workspace elsewhere may be a large project, so only its Markdown is included.
-        if !is_inside(workspace, home.root()) {
-            workspace_paths.retain(|path| path.extension().is_some_and(|ending| ending == "md"));
+    /// Adds the database and the audit log. All else in `data` is a lock, a cache or a diagnostic.
+    fn add_data(&mut self, home: &Home, snapshot: &BackupSnapshot) -> Result<()> {
+        let folder = home.portable_path(&home.data());
+        for entry in fs::read_dir(snapshot.frozen_data.path())? {
+            let path = entry?.path();
+            let opened = OpenedFile::open(&path)?;
+            let opened = opened.with_context(|| disk::failure_message("read", &path))?;
+            self.add_file(&same_name_in(&folder, &path), &opened)?;
         }
-        paths.extend(workspace_paths);
-    }
-    Ok(paths)
-}
-
-fn files_under(folder: &Path, home: &Home) -> Result<BTreeSet<PathBuf>> {
-    let is_wanted =
-        |entry: &DirEntry| entry.path() != home.data() && entry.file_name() != "node_modules";
-    let mut paths = BTreeSet::new();
-    for entry in WalkDir::new(folder).into_iter().filter_entry(is_wanted) {
-        let path = entry?.into_path();
-        if path.is_file() {
-            paths.insert(path);
+        if let Some(log) = &snapshot.audit_log {
+            self.add_file(&home.portable_path(&home.audit_log()), log)?;
         }
+        Ok(())
     }
-    Ok(paths)
-}
 
-fn is_inside(path: &Path, folder: &Path) -> bool {
-    match (path.canonicalize(), folder.canonicalize()) {
-        (Ok(path), Ok(folder)) => path.starts_with(folder),
-        _ => false,
+    fn add_trees(&mut self, walk: &BackupWalk, snapshot: &BackupSnapshot) -> Result<()> {
+        let tracked: HashMap<PathBuf, &OpenedFile> = snapshot
+            .tracked
+            .iter()
+            .filter_map(|(path, opened)| Some((path.canonicalize().ok()?, opened)))
+            .collect();
+        let listing = walk.list()?;
+        self.summary.warnings.extend(listing.omissions);
+        for source in &listing.sources {
+            if let Some(opened) = tracked.get(&source.path) {
+                self.add_file(&source.name, opened)?;
+            } else if !self.add_as_it_is_now(source)? {
+                self.summary.warnings.push(removed_meanwhile(&source.path));
+            }
+        }
+        Ok(())
     }
-}
 
-/// This also matches an editor's copy, such as `secrets.env~`.
-fn holds_secrets(path: &Path) -> bool {
-    let name = path.file_name().unwrap_or_default();
-    name.to_string_lossy().starts_with("secrets.env")
-}
+    /// Returns false if the source has gone since it was listed.
+    fn add_as_it_is_now(&mut self, BackupSource { path, name }: &BackupSource) -> Result<bool> {
+        let read_failed = || disk::failure_message("read", path);
+        let metadata = disk::unless_missing(path.symlink_metadata()).with_context(read_failed)?;
+        let Some(metadata) = metadata else {
+            return Ok(false);
+        };
+        if metadata.is_dir() {
+            let entry = ArchiveEntry::new(name, EntryKind::Folder, &metadata);
+            self.add(&entry, io::empty())?;
+        } else if metadata.is_symlink() {
+            let target = disk::unless_missing(path.read_link()).with_context(read_failed)?;
+            let Some(target) = target else {
+                return Ok(false);
+            };
+            let entry = ArchiveEntry::new(name, EntryKind::Link { target }, &metadata);
+            self.add(&entry, io::empty())?;
+        } else {
+            let Some(opened) = OpenedFile::open(path)? else {
+                return Ok(false);
+            };
+            self.add_file(name, &opened)?;
+            if opened.file.metadata()?.modified()? != opened.metadata.modified()? {
+                let warning = format!("{} changed while it was copied", path.display());
+                self.summary.warnings.push(warning);
+            }
+        }
+        Ok(true)
+    }
 
-fn name_in_backup(path: &Path, home: &Home, workspace: &Path) -> Result<PathBuf> {
-    match path.strip_prefix(home.root()) {
-        Ok(relative) => Ok(relative.to_owned()),
-        Err(_) => Ok(Path::new(OUTSIDE_WORKSPACE).join(path.strip_prefix(workspace)?)),
+    fn add_file(&mut self, name: &Path, opened: &OpenedFile) -> Result<()> {
+        let length = opened.metadata.len();
+        let entry = ArchiveEntry::new(name, EntryKind::File { length }, &opened.metadata);
+        // The file behind a link can be in the backup twice.
+        let mut file = &opened.file;
+        file.rewind()?;
+        self.add(&entry, file)
+    }
+
+    fn add(&mut self, entry: &ArchiveEntry, content: impl io::Read) -> Result<()> {
+        self.archive.add(entry, content).with_context(|| {
+            let action = format!("copy {} to", entry.name.display());
+            disk::failure_message(&action, self.target)
+        })?;
+        self.summary.files += usize::from(entry.kind != EntryKind::Folder);
+        Ok(())
+    }
+
+    /// Ends the archive and waits until it is on the disk.
+    fn finish(self) -> io::Result<BackupSummary> {
+        self.archive.finish()?.into_inner()?.sync_all()?;
+        Ok(self.summary)
     }
 }
