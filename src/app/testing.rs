@@ -249,9 +249,10 @@ impl TestConsole {
         let paths = PathContext::new(&context.home, &config, call.cwd.as_ref(), Disk::Local);
         let mut ruling = Ruling::without_segments(Verdict::Ask, String::new());
         ruling.segments = concerns;
+        let preview = edit_preview::with_whole_file_edits(&call, &paths.cwd);
         let card = pending_calls::NewCard {
             call: &call,
-            preview: &edit_preview::with_whole_file_edits(&call, &paths.cwd),
+            preview: &edit_preview::with_excerpts(&preview, &context.redactor().unwrap()),
             ruling: &ruling,
             advice: None,
             is_also_at_terminal: false,

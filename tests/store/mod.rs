@@ -1,6 +1,7 @@
-//! The audit log.
+//! The audit log, and the space that a home takes.
 
 mod audit;
 mod audit_calls;
 mod audit_index;
 mod audit_search;
+mod sizes;

@@ -3,6 +3,7 @@
 use std::ops::Range;
 
 use crate::base::text::escape;
+use crate::base::text::excerpt::is_fence;
 use crate::domain::review::FileDiff;
 
 const MARKDOWN_EXTENSIONS: [&str; 2] = ["md", "markdown"];
@@ -114,9 +115,4 @@ fn find_code_blocks(lines: &[String]) -> Vec<FencedBlock> {
         });
     }
     blocks
-}
-
-fn is_fence(line: &str) -> bool {
-    let line = line.trim_start();
-    line.starts_with("```") || line.starts_with("~~~")
 }

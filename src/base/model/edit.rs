@@ -1,9 +1,11 @@
 //! What a host's call would do to one file.
 
+use std::borrow::Cow;
 use std::ops::Not;
 
 use serde::{Deserialize, Serialize};
 
+use crate::base::text::excerpt::{self, ChangedExcerpt};
 use crate::base::text::redact::{Maskable, Redactor};
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -26,12 +28,50 @@ pub struct FileEdit {
     /// Filled in when the call gets a card.
     #[serde(default, skip_serializing_if = "DiskFindings::is_empty")]
     pub findings: DiskFindings,
+    /// Set if the changes are excerpts of the file: for each, how many unchanged lines lie between
+    /// it and the one before.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub skipped_lines: Vec<usize>,
 }
 
 impl FileEdit {
     /// Whether all that this edit does is to remove the file that `next` moves.
     pub fn is_source_of(&self, next: &Self) -> bool {
         self.changes.is_empty() && next.moved_from.as_ref() == Some(&self.path)
+    }
+
+    /// Cuts the file before and after down to what a card shows of them. Half of a secret would not
+    /// be recognised, so they are masked first. An edit whose file was not read stays as it is.
+    pub fn keep_only_excerpts(&mut self, redactor: &Redactor) {
+        if self.findings.obstacle.is_some() {
+            return;
+        }
+        self.mask_text(redactor);
+        let [(Some(before), after)] = &self.changes[..] else {
+            return;
+        };
+        let name = self.path.to_lowercase();
+        let is_markdown = name.ends_with(".md") || name.ends_with(".markdown");
+        let excerpts = excerpt::cut(before, after, is_markdown);
+        if excerpts.iter().any(|it| it.skipped_lines > 0) {
+            self.skipped_lines = excerpts.iter().map(|it| it.skipped_lines).collect();
+        }
+        let pairs = excerpts.into_iter().map(|it| (Some(it.old), it.new));
+        self.changes = pairs.collect();
+    }
+
+    /// The changes for a card. Excerpts become one change again, with their true line numbers.
+    pub fn joined_changes(&self) -> Cow<'_, [(Option<String>, String)]> {
+        if self.skipped_lines.is_empty() {
+            return Cow::Borrowed(&self.changes);
+        }
+        let placed = self.changes.iter().zip(&self.skipped_lines);
+        let (old, new) = excerpt::join(placed.map(|((old, new), &skipped_lines)| ChangedExcerpt {
+            skipped_lines,
+            old: old.clone().unwrap_or_default(),
+            new: new.clone(),
+        }));
+        Cow::Owned(vec![(Some(old), new)])
     }
 }
 

@@ -3,6 +3,7 @@
 pub mod diff;
 pub mod encoding;
 pub mod escape;
+pub mod excerpt;
 #[cfg(test)]
 mod fuzz;
 pub mod json;

@@ -13,6 +13,7 @@ use crate::base::model::gate::{CallAction, HostCall};
 use crate::base::os::disk;
 use crate::base::text::diff::{Diff, Hunk};
 use crate::base::text::encoding::DecodedText;
+use crate::base::text::redact::Redactor;
 
 /// An edit to a larger file is shown without the lines around it.
 const MAX_DIFFED_FILE_BYTES: usize = 1 << 20;
@@ -50,6 +51,17 @@ pub fn with_whole_file_edits(call: &HostCall, cwd: &Path) -> HostCall {
         }
     }
     call
+}
+
+/// Returns the preview as its request stores it: with the changed lines, and not the whole files.
+pub fn with_excerpts(preview: &HostCall, redactor: &Redactor) -> HostCall {
+    let mut preview = preview.clone();
+    if let CallAction::Edit { files } = &mut preview.action {
+        for edit in files {
+            edit.keep_only_excerpts(redactor);
+        }
+    }
+    preview
 }
 
 /// Whether two previews of one call change the same lines of the same files. Lines that the call

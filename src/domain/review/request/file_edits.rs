@@ -74,7 +74,7 @@ fn add_what_is_unseen(builder: &mut CardBuilder, file: &FileEdit, obstacle: Prev
 /// Each change gets a diff of its own. In a shared one, a line that one change removes and another
 /// adds would look untouched.
 fn add_diffs(builder: &mut CardBuilder, file: &FileEdit) {
-    for (index, (old, new)) in file.changes.iter().enumerate() {
+    for (index, (old, new)) in file.joined_changes().iter().enumerate() {
         let is_fragment = file.findings.obstacle.is_some() && old.is_some();
         let old = old.as_deref().unwrap_or_default();
         let diff = if is_fragment {

@@ -42,6 +42,7 @@ impl Gate<'_> {
         let call = self.call_for_card();
         let preview_now = || edit_preview::with_whole_file_edits(&call, &self.paths.cwd);
         let shown = preview_now();
+        let stored = edit_preview::with_excerpts(&shown, &context.redactor()?);
         let previewer = Previewer::of(self.call, &self.paths, &escalation.ruling.concerns());
         let consequences = previewer.as_ref().map(Previewer::look).unwrap_or_default();
         let previews = consequences.previews(&context.redactor()?);
@@ -50,7 +51,7 @@ impl Gate<'_> {
             let call_number = self.record_waiting(tx, &escalation.ruling)?;
             let card = NewCard {
                 call: &call,
-                preview: &shown,
+                preview: &stored,
                 ruling: &escalation.ruling,
                 advice: escalation.advice.clone(),
                 is_also_at_terminal: self.is_terminal_asking(&escalation),
