@@ -23,6 +23,7 @@ const LAYERS: &[(&[&str], &[&str])] = &[
             "context",
             "testing",
             "outbox",
+            "pulse",
             "requests",
             "soul",
             "memory",

@@ -7,8 +7,10 @@ use anyhow::Result;
 use super::keymap::Keymap;
 use super::panels::PanelCommand;
 use super::state::Flash;
+use crate::base::config::ConfigFile;
 use crate::base::model::Source;
 use crate::base::os::editor::EditorFile;
+use crate::base::os::home::Home;
 use crate::domain::context::Context;
 use crate::domain::review::Tone;
 use crate::owner::{self, Owner};
@@ -60,12 +62,7 @@ impl HomeCommand for ConsoleCommand {
 
     fn run(&self, context: &Context) -> Result<CommandOutcome> {
         let message = match self {
-            Self::Halt => {
-                // Anyone may halt. Authenticating only puts the owner's name on the record.
-                owner::halt(context, authenticate(context).ok(), None)?;
-                let message = format!("Halted; {} resumes.", key_for(context, "resume"));
-                return Ok(CommandOutcome::Done(message));
-            }
+            Self::Halt => return halt(&context.home).map(CommandOutcome::Done),
             Self::Resume => {
                 authenticate(context)?.resume(context)?;
                 "Resumed."
@@ -78,6 +75,14 @@ impl HomeCommand for ConsoleCommand {
         };
         Ok(CommandOutcome::Done(message.to_owned()))
     }
+}
+
+/// Halts everything, and returns the message for the owner.
+pub fn halt(home: &Home) -> Result<String> {
+    owner::halt_at_once(home, Source::Tui, None)?;
+    let config = ConfigFile::load(home).and_then(|file| file.settings());
+    let key = Keymap::of(&config.unwrap_or_default()).key_for("resume");
+    Ok(format!("Halted; {key} resumes."))
 }
 
 /// Checks that it is the owner who sits at this console.

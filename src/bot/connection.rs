@@ -96,7 +96,7 @@ impl BotConnection {
                 .build()?,
             polls: JoinSet::new(),
             sends: JoinSet::new(),
-            watcher: StoreWatcher::start(&context.home)?,
+            watcher: StoreWatcher::of(context.store.file())?,
             pacer: ChatPacer::default(),
             menus: CommandMenus::default(),
             traces: UnparsedTraces::default(),

@@ -1,5 +1,7 @@
 //! `mudpuppy daemon`: runs the background task without a console.
 
+use std::time::Duration;
+
 use anyhow::Result;
 use serde_json::json;
 
@@ -10,16 +12,20 @@ use crate::daemon::{BackgroundTask, detached, notifier};
 use crate::domain::context::Context;
 use crate::domain::memory::Searcher;
 
-/// Runs until the process gets a signal.
+const DATABASE_CHECK_INTERVAL: Duration = Duration::from_secs(1);
+
+/// Runs until the process gets a signal. It fails if the database is lost or replaced, so that a
+/// service manager can start it again on the new one.
 pub fn run(context: &Context, output: &mut Output, is_detached: bool) -> Result<()> {
     // Broken settings are reported here, while someone is still watching the output.
     context.config()?;
+    context.store.file().watch_for_overwriting();
     let stop = StopSignal::on_signals()?;
     if is_detached {
         return detached::run(context, &stop);
     }
     let is_standby = context.home.runs_background_task();
-    let _background = BackgroundTask::start_or_stand_by(&context.home)?;
+    let _background = BackgroundTask::start_or_stand_by(context.store.file())?;
     let home = context.home.root().display();
     let text = if is_standby {
         format!("Another process runs the background task for {home}; standing by to take over")
@@ -31,7 +37,8 @@ pub fn run(context: &Context, output: &mut Output, is_detached: bool) -> Result<
     output.flush()?;
     // A signal unparks this thread.
     while !stop.is_requested() {
-        std::thread::park();
+        context.store.file().check()?;
+        std::thread::park_timeout(DATABASE_CHECK_INTERVAL);
     }
     Ok(())
 }

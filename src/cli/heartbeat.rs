@@ -19,6 +19,7 @@ use crate::domain::heartbeat::scheduler::{Beat, BeatCounts};
 use crate::domain::heartbeat::{
     self, Agenda, HeartbeatReport, Plan, PlanExplanation, PlanProblem, SkipCause, Task,
 };
+use crate::domain::pulse;
 use crate::domain::requests::queue;
 use crate::domain::review;
 use crate::domain::soul::Workspace;
@@ -86,7 +87,7 @@ impl HeartbeatCommand {
 fn status(context: &Context, output: &mut Output) -> Result<()> {
     heartbeat::sync_with_file(context)?;
     let agenda = Agenda::load(context)?;
-    let report = HeartbeatReport::of(&agenda, context.home.runs_background_task());
+    let report = HeartbeatReport::of(&agenda, pulse::is_beating(&context.home));
     if output.wants_json {
         return output.json(&report);
     }
@@ -273,7 +274,7 @@ fn pause(context: &Context, output: &mut Output) -> Result<()> {
 fn resume(context: &Context, output: &mut Output) -> Result<()> {
     require_owner(context, "heartbeat resume")?.resume_heartbeat(context)?;
     let agenda = Agenda::load(context)?;
-    let report = HeartbeatReport::of(&agenda, context.home.runs_background_task());
+    let report = HeartbeatReport::of(&agenda, pulse::is_beating(&context.home));
     output.report(
         &json!({"success": true, "nextRun": agenda.next_beat()}),
         &format!("Resumed. The heartbeat is {}", report.message),

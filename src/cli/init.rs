@@ -7,9 +7,17 @@ use super::output::Output;
 use crate::base::config::PresenceMode;
 use crate::base::os::home::Home;
 use crate::domain::context::Context;
+use crate::owner::Owner;
+use crate::store::Store;
 use crate::tools::ToolRegistry;
 
 pub fn run(home: &Home, output: &mut Output, wanted: Option<PresenceMode>) -> Result<()> {
+    if Store::is_lost(home) {
+        // A new database has no halt, passphrase or baselines, so only the owner may ask for one.
+        Owner::authenticate_without_db(home)?;
+        Store::forget_lost(home)?;
+        output.warn("the database was lost, so the new one has no memories, requests or halt");
+    }
     let (context, created) = Context::init(home, &ToolRegistry, wanted.unwrap_or_default())?;
     let presence = context.config()?.security.presence;
     if let Some(wanted) = wanted

@@ -43,6 +43,7 @@ use crate::base::os::home::Home;
 use crate::daemon::notifier;
 use crate::domain::context::Context;
 use crate::domain::home::upkeep;
+use crate::hosts::setup::lost_home;
 use crate::hosts::setup::sandbox::hidden;
 use crate::hosts::{hook, mcp};
 use crate::owner::{self, NotOwner};
@@ -111,14 +112,19 @@ fn run(cli: Cli, output: &mut Output) -> Result<()> {
         CliCommand::Daemon { notify: true, .. } => daemon::notify(&home()?),
 
         // These keep the home open until they exit, and report problems themselves.
-        CliCommand::Tui => run_console(open_home(&home()?, output)?),
+        CliCommand::Tui => run_console(open_home_for_long(&home()?, output)?),
         CliCommand::Mcp { project, remote } => {
-            let context = open_home(&home()?, output)?;
+            let context = open_home_for_long(&home()?, output)?;
             mcp::serve(context, project, remote || is_run_by_sshd())
         }
 
         command => {
-            let context = open_home(&home()?, output)?;
+            let home = home()?;
+            // Setup is the way to take a hook out, so it has to work without the hook's home.
+            if !matches!(command, CliCommand::Setup(_)) {
+                lost_home::ensure_not_lost(&home)?;
+            }
+            let context = open_home(&home, output)?;
             let result = run_in_open_home(command, &context, output);
             if let Some(problem) = context.store.flush_problem() {
                 output.warn(&problem);
@@ -186,6 +192,13 @@ fn print_completions(shell: clap_complete::Shell) -> Result<()> {
     let mut script = Vec::new();
     clap_complete::generate(shell, &mut Cli::command(), "mudpuppy", &mut script);
     Ok(stdout().write_all(&script)?)
+}
+
+fn open_home_for_long(home: &Home, output: &mut Output) -> Result<Context> {
+    lost_home::ensure_not_lost(home)?;
+    let context = open_home(home, output)?;
+    context.store.file().watch_for_overwriting();
+    Ok(context)
 }
 
 /// Opens the home, and finishes any approved work that a crash interrupted.

@@ -5,10 +5,12 @@
 use anyhow::Result;
 
 use super::output::Output;
-use crate::base::config::{Config, ConfigFile};
+use crate::base::config::ConfigFile;
 use crate::base::os::home::Home;
 use crate::base::text::plural;
 use crate::domain::notices::Tally;
+use crate::domain::pulse;
+use crate::hosts::setup::lost_home;
 use crate::store::Store;
 
 pub fn run(home: &Home, output: &mut Output) -> Result<()> {
@@ -27,16 +29,17 @@ pub fn run(home: &Home, output: &mut Output) -> Result<()> {
 }
 
 fn read_tally(home: &Home) -> Result<Tally> {
-    if !home.database().try_exists()? {
+    lost_home::ensure_not_lost(home)?;
+    if !home.database().try_exists()? && !Store::is_lost(home) {
         return Ok(Tally::default());
     }
     let store = Store::open_without_waiting(home)?;
-    if let Ok(config) = ConfigFile::load(home).and_then(|file| file.settings()) {
-        return Tally::read(&store, &config);
-    }
-    // Broken settings are counted here, and plain `status` says what is wrong with them.
-    let mut tally = Tally::read(&store, &Config::default())?;
-    tally.problems += 1;
+    // Problems are only counted here, and plain `status` says what they are.
+    let config = ConfigFile::load(home).and_then(|file| file.settings());
+    let has_broken_settings = config.is_err();
+    let mut tally = Tally::read(&store, &config.unwrap_or_default())?;
+    tally.problems += usize::from(has_broken_settings);
+    tally.problems += usize::from(pulse::stall_at_a_glance(home).is_some());
     Ok(tally)
 }
 

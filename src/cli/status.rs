@@ -17,6 +17,7 @@ use crate::domain::heartbeat::{Agenda, HeartbeatReport};
 use crate::domain::home::upkeep;
 use crate::domain::memory::Searcher;
 use crate::domain::notices::{SessionCounts, delivery};
+use crate::domain::pulse;
 use crate::domain::requests::queue;
 use crate::domain::review;
 use crate::domain::sessions::overview::{self, SessionRange};
@@ -104,7 +105,9 @@ impl HomeStatus {
             *pending_by_type.entry(request_type).or_default() += 1;
         }
         let sessions = overview::list(&context.store, config, SessionRange::Open)?;
-        let background_task = context.home.runs_background_task();
+        let stall = pulse::stall(&context.home);
+        let background_task = stall.is_none() && context.home.runs_background_task();
+        problems.extend(stall.map(|stall| format!("{stall}; {}", pulse::REMEDY)));
         let bot_health = BotHealth::of(context, config, &context.store.bot_state()?)?;
         Ok(Self {
             version: VERSION,

@@ -70,10 +70,11 @@ pub fn run(context: &Context, stop: &StopSignal) -> Result<()> {
     }
     let lock = disk::open_private(&lock_path(&context.home))?;
     lock.lock().context("cannot lock data/detached.lock")?;
-    let _background = BackgroundTask::start_or_stand_by(&context.home)?;
+    let _background = BackgroundTask::start_or_stand_by(context.store.file())?;
 
     let mut checked_stamp = None;
     while !stop.is_requested() {
+        context.store.file().check()?;
         let stamp = Some(FileStamp::of(&context.home.config()));
         if stamp != checked_stamp && is_bot_turned_off(context) {
             break;

@@ -36,7 +36,7 @@ impl HeartbeatJob {
     fn has_store_changed(&mut self, context: &Context) -> Result<bool> {
         let watcher = match &mut self.watcher {
             Some(watcher) => watcher,
-            None => self.watcher.insert(StoreWatcher::start(&context.home)?),
+            None => self.watcher.insert(StoreWatcher::of(context.store.file())?),
         };
         Ok(watcher.take_change())
     }

@@ -25,8 +25,9 @@ use self::memory_job::MemoryJob;
 use self::notifier::NoticeJob;
 use self::supervisor::supervise;
 use crate::base::os::disk;
-use crate::base::os::home::Home;
 use crate::base::os::stop::StopSignal;
+use crate::domain::pulse;
+use crate::store::DatabaseFile;
 
 const LOCK_RETRY_INTERVAL: Duration = Duration::from_millis(500);
 
@@ -38,15 +39,15 @@ pub struct BackgroundTask {
 
 impl BackgroundTask {
     /// Returns at once. The jobs start as soon as no other process is running them.
-    pub fn start_or_stand_by(home: &Home) -> Result<Self> {
-        let lock = disk::open_private(&home.background_lock())?;
+    pub fn start_or_stand_by(file: &DatabaseFile) -> Result<Self> {
+        let lock = disk::open_private(&file.home().background_lock())?;
         let stop = StopSignal::default();
         let run = {
-            let home = home.clone();
+            let file = file.clone();
             let stop = stop.clone();
             move || {
                 if wait_for_lock(&lock, &stop) {
-                    run_jobs(&home, &stop);
+                    run_jobs(&file, &lock, &stop);
                 }
             }
         };
@@ -92,17 +93,23 @@ fn wait_for_lock(lock: &File, stop: &StopSignal) -> bool {
 }
 
 /// Runs each job on a thread of its own, until a stop is requested and this thread is unparked.
-fn run_jobs(home: &Home, stop: &StopSignal) {
+fn run_jobs(file: &DatabaseFile, lock: &File, stop: &StopSignal) {
     tracing::info!(pid = std::process::id(), "the background task has started");
     thread::scope(|scope| {
         let jobs = [
-            scope.spawn(|| supervise::<MemoryJob>(home, stop)),
-            scope.spawn(|| supervise::<HeartbeatJob>(home, stop)),
-            scope.spawn(|| supervise::<BotJob>(home, stop)),
-            scope.spawn(|| supervise::<NoticeJob>(home, stop)),
+            scope.spawn(|| supervise::<MemoryJob>(file, stop)),
+            scope.spawn(|| supervise::<HeartbeatJob>(file, stop)),
+            scope.spawn(|| supervise::<BotJob>(file, stop)),
+            scope.spawn(|| supervise::<NoticeJob>(file, stop)),
         ];
+        let mut has_warned = false;
         while !stop.is_requested() {
-            thread::park();
+            if let Err(error) = pulse::beat(lock)
+                && !std::mem::replace(&mut has_warned, true)
+            {
+                tracing::warn!("the background task cannot show that it is alive: {error}");
+            }
+            thread::park_timeout(pulse::CHECK_INTERVAL);
         }
         for job in &jobs {
             job.thread().unpark();

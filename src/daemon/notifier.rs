@@ -75,7 +75,7 @@ pub fn run(home: &Home) -> Result<()> {
     if !home.database().exists() {
         return Ok(());
     }
-    delivery::deliver_all(&Store::open(home)?)
+    delivery::deliver_all(&Store::open_existing(home)?)
 }
 
 /// Starts the notifier for what no commit announces, such as a session that has died.

@@ -11,9 +11,9 @@ use anyhow::{Result, anyhow};
 
 use crate::base::config::Config;
 use crate::base::os::disk::FileStamp;
-use crate::base::os::home::Home;
 use crate::base::os::stop::StopSignal;
 use crate::domain::context::Context;
+use crate::store::DatabaseFile;
 use crate::tools::ToolRegistry;
 
 const MIN_RESTART_PAUSE: Duration = Duration::from_secs(1);
@@ -39,11 +39,11 @@ pub fn is_job_thread() -> bool {
 }
 
 /// Runs the job on this thread until a stop is requested.
-pub fn supervise<J: Job>(home: &Home, stop: &StopSignal) {
+pub fn supervise<J: Job>(file: &DatabaseFile, stop: &StopSignal) {
     IS_JOB_THREAD.set(true);
     let mut failures = 0;
     loop {
-        let run = AssertUnwindSafe(|| run_steps::<J>(home, stop, &mut failures));
+        let run = AssertUnwindSafe(|| run_steps::<J>(file, stop, &mut failures));
         let error = match catch_unwind(run) {
             Ok(Ok(())) => return,
             Ok(Err(error)) => error,
@@ -55,7 +55,7 @@ pub fn supervise<J: Job>(home: &Home, stop: &StopSignal) {
         }
         failures += 1;
         tracing::error!(failures, "the {} job failed: {error:#}", J::NAME);
-        if let Err(error) = store_failure(home, J::NAME, &error, failures) {
+        if let Err(error) = store_failure(file, J::NAME, &error, failures) {
             tracing::warn!("cannot store the {} job's failure: {error:#}", J::NAME);
         }
         sleep_unless_stopped(restart_pause(failures), stop);
@@ -63,13 +63,14 @@ pub fn supervise<J: Job>(home: &Home, stop: &StopSignal) {
 }
 
 /// Returns `Ok` only when a stop is requested.
-fn run_steps<J: Job>(home: &Home, stop: &StopSignal, failures: &mut u32) -> Result<()> {
-    let context = Context::open(home, &ToolRegistry)?;
+fn run_steps<J: Job>(file: &DatabaseFile, stop: &StopSignal, failures: &mut u32) -> Result<()> {
+    let context = Context::reopen(file, &ToolRegistry)?;
     let mut job = J::default();
     let mut is_shown_as_failing = context.store.job_is_failing(J::NAME)?;
     let mut cached_config = CachedConfig::default();
     let started = Instant::now();
     while !stop.is_requested() {
+        file.check()?;
         let sleep = match cached_config.get(&context, J::NAME) {
             Some(config) => job.step(&context, config, stop)?,
             None => BROKEN_CONFIG_RETRY_INTERVAL,
@@ -119,8 +120,13 @@ fn panic_to_error(panic: &(dyn Any + Send)) -> anyhow::Error {
     anyhow!("it panicked ({message}); please report this as a bug")
 }
 
-fn store_failure(home: &Home, job_name: &str, error: &anyhow::Error, failures: u32) -> Result<()> {
-    let context = Context::open(home, &ToolRegistry)?;
+fn store_failure(
+    file: &DatabaseFile,
+    job_name: &str,
+    error: &anyhow::Error,
+    failures: u32,
+) -> Result<()> {
+    let context = Context::reopen(file, &ToolRegistry)?;
     context.store.write(|tx| {
         let message = tx.redactor.mask(&format!("{error:#}"));
         tx.set_job_failure(job_name, &message, failures)
@@ -143,6 +149,7 @@ fn sleep_unless_stopped(duration: Duration, stop: &StopSignal) {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::base::os::home::Home;
 
     /// Panics on its first run. On its second it saves what the owner is shown, and stops.
     #[derive(Default)]
@@ -164,11 +171,11 @@ mod tests {
     fn a_panic_is_shown_until_the_restarted_job_works() {
         let folder = tempfile::tempdir().unwrap();
         let home = Home::at(folder.path()).unwrap();
-        supervise::<PanicsOnce>(&home, &StopSignal::default());
+        let context = Context::open(&home, &ToolRegistry).unwrap();
+        supervise::<PanicsOnce>(context.store.file(), &StopSignal::default());
 
         let shown = std::fs::read_to_string(folder.path().join("shown")).unwrap();
         assert!(shown.contains("panicked (first try)"), "{shown}");
-        let context = Context::open(&home, &ToolRegistry).unwrap();
         assert!(context.store.failing_jobs().unwrap().is_empty());
     }
 

@@ -145,7 +145,13 @@ impl Owner {
 
         let decided = queue::find(&context.store, &current.request.id)?;
         if has_work && !work_for(&decided.payload).is_run_by_scheduler() {
-            carry_out(context, &decided, self.actor())?;
+            carry_out(context, &decided, self.actor()).with_context(|| {
+                format!(
+                    "request {} is {}, and mudpuppy will finish it once this is fixed",
+                    decided.short_id(),
+                    decided.status
+                )
+            })?;
         }
         queue::find(&context.store, &decided.id)
     }

@@ -10,11 +10,11 @@ use crate::base::config::KeyPath;
 use crate::base::model::{MemoryFields, MemoryKind, SealedMemory};
 use crate::domain::context::Context;
 use crate::domain::memory::pairs::PairChoice;
-use crate::domain::memory::transfer::{ExportedMemory, ImportCounts};
+use crate::domain::memory::transfer::ImportCounts;
 use crate::domain::memory::{
-    self, MemoryDecision, MemoryWriter, NewMemory, change_request, project,
+    self, MemoryDecision, MemoryImport, MemoryWriter, NewMemory, change_request, project,
 };
-use crate::store::Tx;
+use crate::store::{Tx, WorkLeft};
 
 impl Owner {
     /// Applies `decision` to all of the memories, or to none if any has changed since it was shown.
@@ -96,16 +96,34 @@ impl Owner {
         self.with_memory_writer(context, |_, writer| writer.undo())
     }
 
-    /// With `trust_confirmations`, text that reads as an order stays confirmed if the file says so.
+    /// Stores an import. The error says whether a part of it has been stored.
     pub fn import_memories(
         &self,
         context: &Context,
-        memories: Vec<ExportedMemory>,
-        trust_confirmations: bool,
+        mut import: MemoryImport,
     ) -> Result<ImportCounts> {
-        self.with_memory_writer(context, |_, writer| {
-            writer.import(memories, trust_confirmations)
-        })
+        let store = &context.store;
+        let config = context.config()?;
+        let stored = store.write_in_steps(|tx| {
+            let mut writer = MemoryWriter::new(tx, &context.home, &config, self.actor());
+            import.store_batch(&mut writer)?;
+            if !import.is_finished() {
+                return Ok(WorkLeft::More);
+            }
+            change_request::expire_obsolete(tx)?;
+            Ok(WorkLeft::None)
+        });
+        let Err(error) = stored else {
+            return Ok(import.into_counts());
+        };
+        let first = import.added_ids().first().map(|&id| store.memory(id));
+        Err(error.context(match first {
+            None | Some(Ok(None)) => "nothing was imported",
+            Some(_) => {
+                "only a part was imported; import the file again to finish, or run \
+                 `mudpuppy memory undo` to take that part back"
+            }
+        }))
     }
 
     /// Turns memory on or off for the project in `folder`.

@@ -22,7 +22,7 @@ mod telegram;
 pub use bulk::{BulkAnswer, BulkOutcome};
 pub use carry_out::recover_abandoned_work;
 pub use decide::OwnerAnswer;
-pub use halt::halt;
+pub use halt::{halt, halt_at_once};
 pub use passphrase::{stay_unlocked, unlock, unlocked_until};
 pub use presence::{NotOwner, Owner, is_in_agents_shell};
 pub use sessions::{DEFAULT_TRUST, halt_session};

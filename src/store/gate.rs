@@ -6,7 +6,7 @@ use anyhow::Result;
 use rusqlite::params;
 
 use super::columns::Json;
-use super::{Store, Tx};
+use super::{Store, Tx, halt_file};
 use crate::base::model::gate::{AnsweredCall, Halt, Rule, SettingsFile};
 use crate::base::model::{Sha256Hash, Timestamp};
 use crate::base::text::redact::Masked;
@@ -24,6 +24,12 @@ pub struct StoredPassphrase {
 impl Store {
     /// Returns the halt that is in force, if any.
     pub fn halt(&self) -> Result<Option<Halt>> {
+        // The file is read first, because it is removed only after its halt has been recorded.
+        let unrecorded = halt_file::read(&self.home)?;
+        Ok(self.recorded_halt()?.or(unrecorded.map(|it| it.halt)))
+    }
+
+    pub fn recorded_halt(&self) -> Result<Option<Halt>> {
         self.optional_row("SELECT by, at, reason FROM halt", [], |row| {
             Ok(Halt {
                 by: row.get(0)?,

@@ -11,14 +11,17 @@
 pub mod audit;
 mod calls;
 mod columns;
+mod database_file;
 mod files;
 mod gate;
+pub mod halt_file;
 mod heartbeat;
 mod jobs;
 mod legacy;
 mod maintenance;
 pub mod memory;
 mod notices;
+mod opening;
 mod requests;
 mod session_notes;
 mod session_prompts;
@@ -32,14 +35,14 @@ mod watcher;
 use std::cell::{Cell, RefCell};
 use std::ops::Deref;
 use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
+use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use anyhow::{Context as _, Result, anyhow, ensure};
-use rusqlite::config::DbConfig;
 use rusqlite::types::FromSql;
 use rusqlite::{Connection, ErrorCode, OptionalExtension as _, Params, Row, Statement};
-use rusqlite_migration::{M, Migrations};
 
+pub use database_file::DatabaseFile;
 pub use gate::StoredPassphrase;
 pub use legacy::OldDatabase;
 pub use notices::listen_for_news;
@@ -54,25 +57,18 @@ use crate::base::os::disk;
 use crate::base::os::home::Home;
 use crate::base::text::redact::Redactor;
 
-/// Only ever add to this list. Users' databases have already run the migrations that are in it.
-const MIGRATIONS: &[M] = &[
-    M::up(include_str!("../../assets/migrations/001.sql")),
-    M::up(include_str!("../../assets/migrations/002.sql")),
-    M::up(include_str!("../../assets/migrations/003.sql")),
-    M::up(include_str!("../../assets/migrations/004.sql")),
-    M::up(include_str!("../../assets/migrations/005.sql")),
-];
-
-/// How long a write waits for another process to finish its own.
-const BUSY_TIMEOUT: Duration = Duration::from_secs(20);
-/// Enough for another process to close the database, which locks it for a moment.
-const SHORT_BUSY_TIMEOUT: Duration = Duration::from_millis(250);
-
 /// One connection to a home's database.
 pub struct Store {
     db: Connection,
     home: Home,
+    file: DatabaseFile,
     busy_timeout: Duration,
+    /// Whether a transaction has begun and has not been ended by this code.
+    expects_transaction: Cell<bool>,
+    /// The files that the open transaction has written. A rollback does not take those back.
+    written_files: RefCell<Vec<PathBuf>>,
+    /// How long `write_in_steps` has held the write lock since it last paused.
+    time_in_steps: Cell<Duration>,
     /// Set when a transaction has added lines for the audit log or a daily log.
     needs_flush: Cell<bool>,
     /// Why the last flush failed, if it did.
@@ -87,43 +83,12 @@ pub struct Tx<'a> {
 }
 
 impl Store {
-    /// Opens the database, creating and migrating it if necessary.
-    pub fn open(home: &Home) -> Result<Self> {
-        let db = connect(home, BUSY_TIMEOUT).with_context(|| {
-            format!(
-                "cannot open {}; it was left as it is. Check its permissions and free space, \
-                 or run: mudpuppy restore BACKUP",
-                home.database().display()
-            )
-        })?;
-        Ok(Self::with_connection(db, home, BUSY_TIMEOUT))
-    }
-
-    /// Opens the database for a reader that would rather fail than wait for another process.
-    pub fn open_without_waiting(home: &Home) -> Result<Self> {
-        let db = connect(home, SHORT_BUSY_TIMEOUT).with_context(|| {
-            let path = home.database();
-            format!("cannot read {} just now", path.display())
-        })?;
-        Ok(Self::with_connection(db, home, SHORT_BUSY_TIMEOUT))
-    }
-
-    fn with_connection(db: Connection, home: &Home, busy_timeout: Duration) -> Self {
-        Self {
-            db,
-            home: home.clone(),
-            busy_timeout,
-            needs_flush: Cell::new(false),
-            flush_failure: RefCell::new(None),
-        }
-    }
-
     /// Runs `work` as one transaction, then appends the log lines that it recorded.
     ///
     /// Inside another `write` this is a savepoint, so a failure undoes only the inner work.
     pub fn write<T>(&self, work: impl FnOnce(&Tx) -> Result<T>) -> Result<T> {
         let tx = self.new_tx()?;
-        if self.is_in_transaction() {
+        if self.expects_transaction.get() {
             return self.atomically(|| work(&tx));
         }
         let (value, has_news) = self.atomically(|| Ok((work(&tx)?, self.take_news()?)))?;
@@ -163,6 +128,20 @@ impl Store {
         &self.home
     }
 
+    pub fn file(&self) -> &DatabaseFile {
+        &self.file
+    }
+
+    /// Replaces a file as [`disk::replace`] does. If the open transaction fails afterwards, its
+    /// error says that the file has been written all the same.
+    pub fn replace_file(&self, path: &Path, expected: &[u8], bytes: &[u8]) -> Result<()> {
+        disk::replace(path, expected, bytes)?;
+        if self.expects_transaction.get() {
+            self.written_files.borrow_mut().push(path.to_owned());
+        }
+        Ok(())
+    }
+
     fn new_tx(&self) -> Result<Tx<'_>> {
         let redactor = secrets::redactor(&self.home)?;
         Ok(Tx {
@@ -194,24 +173,33 @@ impl Store {
 
     /// Commits if `work` succeeds, and rolls back if it fails or panics.
     fn atomically<T>(&self, work: impl FnOnce() -> Result<T>) -> Result<T> {
-        let statements = if self.is_in_transaction() {
-            SAVEPOINT
-        } else {
-            TRANSACTION
-        };
+        let is_nested = self.expects_transaction.get();
+        let statements = if is_nested { SAVEPOINT } else { TRANSACTION };
         self.execute(statements.begin, [])?;
+        self.expects_transaction.set(true);
+        let earlier_files = self.written_files.borrow().len();
         // A server outlives a panic in one call, and must not go on inside that call's transaction.
         let result = catch_unwind(AssertUnwindSafe(|| {
             let value = work()?;
             self.execute(statements.commit, [])?;
+            if !is_nested {
+                // A commit to a file that has gone meanwhile must not be acknowledged.
+                self.file.check()?;
+            }
             Ok(value)
         }));
+        self.expects_transaction.set(is_nested);
         let has_committed = matches!(result, Ok(Ok(_)));
+        let written = self.written_files.borrow()[earlier_files..].to_vec();
+        if !is_nested {
+            self.written_files.take();
+        }
         // After some errors SQLite has already rolled back by itself.
         if !has_committed && self.is_in_transaction() {
             self.db.execute_batch(statements.rollback)?;
         }
-        result.unwrap_or_else(|panic| resume_unwind(panic))
+        let result = result.unwrap_or_else(|panic| resume_unwind(panic));
+        result.map_err(|error| admit_written_files(error, &written))
     }
 
     fn execute(&self, sql: &str, params: impl Params) -> Result<()> {
@@ -272,6 +260,14 @@ impl Store {
         sql: &str,
         work: impl FnOnce(&mut Statement) -> rusqlite::Result<T>,
     ) -> Result<T> {
+        if !self.is_in_transaction() {
+            // A full disk can make SQLite roll back. Each later statement would commit alone.
+            ensure!(
+                !self.expects_transaction.get(),
+                disk::failure_message("write to", &self.home.database())
+            );
+            self.file.check()?;
+        }
         self.db
             .prepare_cached(sql)
             .and_then(|mut statement| work(&mut statement))
@@ -303,6 +299,17 @@ impl Store {
     }
 }
 
+fn admit_written_files(error: anyhow::Error, written: &[PathBuf]) -> anyhow::Error {
+    if written.is_empty() {
+        return error;
+    }
+    let names: Vec<_> = written.iter().map(|path| path.to_string_lossy()).collect();
+    error.context(format!(
+        "{} has been written, but that could not be recorded",
+        names.join(" and ")
+    ))
+}
+
 impl Deref for Tx<'_> {
     type Target = Store;
 
@@ -330,100 +337,58 @@ const SAVEPOINT: TransactionSql = TransactionSql {
     rollback: "ROLLBACK TO nested; RELEASE nested",
 };
 
-fn connect(home: &Home, busy_timeout: Duration) -> Result<Connection> {
-    // Create the file as private, because SQLite gives its journal files the same mode. An
-    // existing file is not touched: closing it would drop this process's locks on it.
-    if !home.database().exists() {
-        disk::open_private(&home.database())?;
-    }
-    let mut db = Connection::open(home.database())?;
-    db.busy_timeout(busy_timeout)?;
-    db.set_prepared_statement_cache_capacity(96);
-    // Without this, a statement with a bound LIMIT is compiled again on every use.
-    db.set_db_config(DbConfig::SQLITE_DBCONFIG_ENABLE_QPSG, true)?;
-    db.execute_batch("PRAGMA synchronous = FULL; PRAGMA foreign_keys = ON")?;
-    migrate(&mut db, home)?;
-    Ok(db)
-}
-
-fn migrate(db: &mut Connection, home: &Home) -> Result<()> {
-    let version = db.query_row("PRAGMA user_version", [], |row| row.get::<_, u32>(0))? as usize;
-    ensure!(
-        version <= MIGRATIONS.len(),
-        "a newer mudpuppy wrote it (format {version}); upgrade this one"
-    );
-    if version < MIGRATIONS.len() {
-        // Switching to WAL does not wait for other writers, so processes take turns.
-        let lock = disk::open_private(&home.data().join("migrate.lock"))?;
-        lock.lock()?;
-        db.execute_batch("PRAGMA journal_mode = WAL")?;
-        Migrations::from_slice(MIGRATIONS).to_latest(db)?;
-    }
-    Ok(())
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
 
-    /// Creates a home whose database has had only the first `version` migrations.
-    fn old_home(folder: &tempfile::TempDir, version: usize) -> (Home, Connection) {
+    pub(super) fn scratch_store() -> (tempfile::TempDir, Store) {
+        let folder = tempfile::tempdir().unwrap();
         let home = Home::at(folder.path()).unwrap();
         disk::create_folder(&home.data()).unwrap();
-        let mut db = Connection::open(home.database()).unwrap();
-        Migrations::from_slice(MIGRATIONS)
-            .to_version(&mut db, version)
-            .unwrap();
-        (home, db)
-    }
-
-    #[test]
-    fn held_memories_of_an_earlier_import_become_a_batch_that_the_phone_is_not_sent() {
-        let folder = tempfile::tempdir().unwrap();
-        let (home, db) = old_home(&folder, 4);
-        let insert = r#"
-            INSERT INTO memories (id, kind, content, content_hash, sameness, entry_type, source,
-                confidence, importance, tags, created_at, updated_at, status, pinned, seen)
-            SELECT value, 'fact', 'Dig', '', '', 'fact', '', 1, 5, '[]', 0, 0, 'held', 0, 0
-            FROM json_each('[1, 2, 3]');
-            INSERT INTO memory_acts (id, label) VALUES (9, 'Imported memories');
-            INSERT INTO memory_events (memory_id, at, actor, what, act) VALUES
-                (1, 0, 'agent:a', '{"event":"seen","session":"s"}', NULL),
-                (2, 0, 'owner', '{"event":"imported","seen":0,"active":true}', 9),
-                (3, 0, 'owner', '{"event":"imported","seen":0,"active":true}', 9);"#;
-        db.execute_batch(insert).unwrap();
-
-        let store = Store::open(&home).unwrap();
-        assert_eq!(store.held_ids_of_import(9).unwrap(), [2, 3]);
-        assert_eq!(store.held_ids_from_agents(10).unwrap(), [1]);
-    }
-
-    #[test]
-    fn sessions_from_before_they_had_timelines_are_kept() {
-        let folder = tempfile::tempdir().unwrap();
-        let (home, db) = old_home(&folder, 3);
-        let insert =
-            "INSERT INTO agent_sessions VALUES ('a:1', 'a', '/shop/src', '/shop', 5, 6, 7)";
-        db.execute(insert, []).unwrap();
-
-        let session = Store::open(&home)
-            .unwrap()
-            .agent_session("a:1")
-            .unwrap()
-            .unwrap();
-        assert_eq!(session.folder, "/shop/src");
-        assert_eq!(session.project.as_deref(), Some("/shop"));
-        assert_eq!([session.started_at.0, session.last_seen_at.0], [5, 6]);
-        assert_eq!(session.ended_at.map(|time| time.0), Some(7));
+        (folder, Store::open(&home).unwrap())
     }
 
     #[test]
     fn a_panic_leaves_no_transaction_open() {
-        let folder = tempfile::tempdir().unwrap();
-        let home = Home::at(folder.path()).unwrap();
-        disk::create_folder(&home.data()).unwrap();
-        let store = Store::open(&home).unwrap();
+        let (_folder, store) = scratch_store();
         assert!(catch_unwind(AssertUnwindSafe(|| store.write::<()>(|_| panic!("a bug")))).is_err());
         assert!(store.db.is_autocommit());
+    }
+
+    #[test]
+    fn nothing_is_stored_after_sqlite_has_rolled_back_by_itself() {
+        let (_folder, store) = scratch_store();
+        let result = store.write(|tx| {
+            tx.db.execute_batch("ROLLBACK")?;
+            assert!(tx.write(|tx| tx.count_rule_hit("nested")).is_err());
+            tx.count_rule_hit("rule")
+        });
+        assert!(result.is_err());
+        assert!(store.rule_hits().unwrap().is_empty());
+    }
+
+    #[test]
+    fn a_failed_transaction_names_only_the_files_that_it_has_written() {
+        let (folder, store) = scratch_store();
+        let write = |tx: &Tx, name| tx.replace_file(&folder.path().join(name), b"", b"new");
+        store.write(|tx| write(tx, "earlier.md")).unwrap();
+        let failed = store.write::<()>(|tx| {
+            tx.write(|tx| write(tx, "SOUL.md"))?;
+            anyhow::bail!("the disk is full")
+        });
+        let message = format!("{:#}", failed.unwrap_err());
+        assert!(message.contains("SOUL.md has been written"), "{message}");
+        assert!(message.ends_with("the disk is full"), "{message}");
+        assert!(!message.contains("earlier.md"), "{message}");
+    }
+
+    #[test]
+    fn a_commit_to_a_file_that_was_deleted_meanwhile_is_not_acknowledged() {
+        let (_folder, store) = scratch_store();
+        let result = store.write(|tx| {
+            std::fs::remove_file(tx.home.database())?;
+            tx.count_rule_hit("rule")
+        });
+        assert!(result.unwrap_err().to_string().contains("is missing"));
     }
 }

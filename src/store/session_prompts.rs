@@ -3,9 +3,9 @@
 use std::time::Duration;
 
 use anyhow::Result;
-use rusqlite::params;
+use rusqlite::{Connection, OpenFlags, params};
 
-use super::{BUSY_TIMEOUT, Store, Tx};
+use super::{Store, Tx};
 use crate::base::model::session::{SessionPrompt, UnconfirmedMessage};
 use crate::base::model::{Sha256Hash, Timestamp};
 use crate::base::text::redact::Masked;
@@ -60,10 +60,11 @@ impl Store {
         }
         // The write-ahead log still has the old pages. If it is in use, this gives up at once, and
         // later writes take their place.
-        self.db.busy_timeout(Duration::ZERO)?;
-        let emptied = self.scalar::<bool>("PRAGMA wal_checkpoint(TRUNCATE)", []);
-        self.db.busy_timeout(BUSY_TIMEOUT)?;
-        emptied.map(drop)
+        let db =
+            Connection::open_with_flags(self.home.database(), OpenFlags::SQLITE_OPEN_READ_WRITE)?;
+        db.busy_timeout(Duration::ZERO)?;
+        let emptied = db.query_row("PRAGMA wal_checkpoint(TRUNCATE)", [], |_| Ok(()));
+        emptied.map_err(|error| self.explain(error))
     }
 }
 

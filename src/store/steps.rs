@@ -25,19 +25,25 @@ impl Store {
     /// the steps that were committed stay.
     pub fn write_in_steps(&self, mut piece: impl FnMut(&Tx) -> Result<WorkLeft>) -> Result<()> {
         loop {
+            // Many short pieces of work in a row have to pause as well.
+            if self.time_in_steps.get() >= STEP_LENGTH {
+                self.time_in_steps.take();
+                std::thread::sleep(PAUSE_BETWEEN_STEPS);
+            }
+            let started = Instant::now();
+            let time_in_steps = || self.time_in_steps.get() + started.elapsed();
             let left = self.write(|tx| {
-                let started = Instant::now();
                 loop {
                     let left = piece(tx)?;
-                    if left == WorkLeft::None || started.elapsed() >= STEP_LENGTH {
+                    if left == WorkLeft::None || time_in_steps() >= STEP_LENGTH {
                         return Ok(left);
                     }
                 }
             })?;
+            self.time_in_steps.set(time_in_steps());
             if left == WorkLeft::None {
                 return Ok(());
             }
-            std::thread::sleep(PAUSE_BETWEEN_STEPS);
         }
     }
 
@@ -57,5 +63,23 @@ impl Store {
             }
             Ok(items.peek().map_or(WorkLeft::None, |_| WorkLeft::More))
         })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::store::tests::scratch_store;
+
+    #[test]
+    fn other_connections_see_long_work_before_it_ends_and_a_failure_keeps_the_earlier_steps() {
+        let (_folder, store) = scratch_store();
+        let other = Store::open(store.home()).unwrap();
+        let result = store.write_each(0..10_000_000, |tx, _| {
+            anyhow::ensure!(other.rule_hits()?.is_empty(), "a step was committed");
+            tx.count_rule_hit("rule")
+        });
+        assert_eq!(result.unwrap_err().to_string(), "a step was committed");
+        assert!(!other.rule_hits().unwrap().is_empty());
     }
 }

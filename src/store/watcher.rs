@@ -6,6 +6,7 @@ use std::time::Duration;
 use anyhow::{Context as _, Result};
 use rusqlite::{Connection, OpenFlags};
 
+use super::DatabaseFile;
 use crate::base::os::home::Home;
 use crate::base::os::watch::FileWatcher;
 
@@ -18,6 +19,7 @@ const RECHECK_INTERVAL: Duration = Duration::from_millis(100);
 pub struct StoreWatcher {
     /// A connection never sees its own commits in `data_version`, so the watcher has its own.
     db: Connection,
+    file: DatabaseFile,
     file_events: FileWatcher,
     seen_version: Option<i64>,
 }
@@ -25,6 +27,12 @@ pub struct StoreWatcher {
 impl StoreWatcher {
     /// Commits from before this call are not reported.
     pub fn start(home: &Home) -> Result<Self> {
+        Self::of(&DatabaseFile::of(home)?)
+    }
+
+    /// Watches a database that this process has open.
+    pub fn of(file: &DatabaseFile) -> Result<Self> {
+        let home = file.home();
         let file_events = FileWatcher::new([home.data()]);
         let db = Connection::open_with_flags(home.database(), OpenFlags::SQLITE_OPEN_READ_WRITE)
             .with_context(|| format!("cannot watch {}", home.database().display()))?;
@@ -32,6 +40,7 @@ impl StoreWatcher {
         db.busy_timeout(Duration::ZERO)?;
         let mut watcher = Self {
             db,
+            file: file.clone(),
             file_events,
             seen_version: None,
         };
@@ -41,12 +50,13 @@ impl StoreWatcher {
 
     /// Says whether there was a commit since the last call. It does not block.
     pub fn take_change(&mut self) -> bool {
-        // A database that has become unreadable counts as changed, so that the caller reads it
-        // and reports the error.
+        // A database that has gone or become unreadable counts as changed, so that the caller
+        // reads it and reports the error.
         let version = self
             .db
             .query_row("PRAGMA data_version", [], |row| row.get(0))
-            .ok();
+            .ok()
+            .filter(|_| self.file.check().is_ok());
         let has_changed = version != self.seen_version;
         self.seen_version = version;
         has_changed
@@ -104,13 +114,7 @@ pub fn block_until<T>(home: &Home, probe: impl FnMut() -> Result<Option<T>>) -> 
 mod tests {
     use super::*;
     use crate::store::Store;
-
-    fn scratch_store() -> (tempfile::TempDir, Store) {
-        let folder = tempfile::tempdir().unwrap();
-        let home = Home::at(folder.path()).unwrap();
-        std::fs::create_dir(home.data()).unwrap();
-        (folder, Store::open(&home).unwrap())
-    }
+    use crate::store::tests::scratch_store;
 
     #[test]
     fn each_commit_is_reported_once_and_a_rollback_is_not() {

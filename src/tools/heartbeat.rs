@@ -8,6 +8,7 @@ use serde_json::json;
 use super::context::ToolContext;
 use super::spec::{Tool, ToolEffect};
 use crate::domain::heartbeat::{self, Agenda, HeartbeatReport};
+use crate::domain::pulse;
 
 #[derive(Deserialize, JsonSchema)]
 pub struct HeartbeatStatusTool {}
@@ -24,7 +25,7 @@ impl Tool for HeartbeatStatusTool {
 
     fn run(self, call: &ToolContext) -> Result<impl Serialize> {
         let agenda = Agenda::load_with_config(call.context, &call.config)?;
-        let has_background_task = call.context.home.runs_background_task();
+        let has_background_task = pulse::is_beating(&call.context.home);
         Ok(HeartbeatReport::of(&agenda, has_background_task))
     }
 }

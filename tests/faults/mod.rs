@@ -2,9 +2,12 @@
 //! `docs/reliability.md` says how to run these tests for longer.
 
 mod crowd;
+mod full_disk;
 mod kills;
 mod limits;
+mod lost_home;
 mod machine;
+mod stopped;
 
 use std::process::Command;
 

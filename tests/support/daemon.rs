@@ -3,7 +3,7 @@
 use std::io::{BufRead as _, BufReader};
 use std::process::Child;
 
-use rustix::process::{Pid, Signal, kill_process};
+use rustix::process::{Pid, Signal, WaitOptions, kill_process, waitpid};
 
 use super::Home;
 
@@ -23,9 +23,29 @@ impl Home {
 }
 
 impl Daemon {
+    pub fn signal(&self, signal: Signal) {
+        kill_process(Pid::from_child(&self.0), signal).unwrap();
+    }
+
+    /// Sends SIGSTOP, and waits until the daemon has stopped.
+    pub fn stop(&self) {
+        self.signal(Signal::STOP);
+        waitpid(Some(Pid::from_child(&self.0)), WaitOptions::UNTRACED).unwrap();
+    }
+
+    /// Waits for the daemon to fail by itself, and returns its message.
+    pub fn wait_for_failure(mut self) -> String {
+        let status = super::eventually(
+            || "the daemon to exit".to_owned(),
+            || self.0.try_wait().unwrap(),
+        );
+        assert_eq!(status.code(), Some(1));
+        std::io::read_to_string(self.0.stderr.take().unwrap()).unwrap()
+    }
+
     /// Sends SIGTERM, and returns the exit code.
     pub fn terminate(mut self) -> Option<i32> {
-        kill_process(Pid::from_child(&self.0), Signal::TERM).unwrap();
+        self.signal(Signal::TERM);
         super::eventually(
             || "the daemon to exit".to_owned(),
             || self.0.try_wait().unwrap(),

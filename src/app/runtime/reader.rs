@@ -5,7 +5,7 @@ use std::fs::File;
 use std::sync::mpsc::{self, RecvTimeoutError, SyncSender};
 use std::sync::{Arc, Mutex, MutexGuard};
 use std::thread::{self, JoinHandle};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use anyhow::{Context as _, Result, anyhow};
 use tokio::sync::mpsc::{UnboundedReceiver, UnboundedSender};
@@ -19,15 +19,16 @@ use crate::app::state::Flash;
 use crate::base::config::secrets;
 use crate::base::model::Timestamp;
 use crate::base::os::disk;
-use crate::base::os::home::Home;
 use crate::base::text::redact::Maskable as _;
 use crate::domain::context::Context;
 use crate::owner::doctor::{self, CheckDepth, Severity};
-use crate::store::StoreWatcher;
+use crate::store::{DatabaseFile, StoreWatcher};
 
 /// The first snapshot waits this long for the first upkeep, so that it shows nothing overdue.
 const FIRST_UPKEEP_PATIENCE: Duration = Duration::from_millis(500);
 const DOCTOR_INTERVAL: Duration = Duration::from_mins(5);
+/// A write that fails still causes file events, which would otherwise start the next try at once.
+const RETRY_INTERVAL: Duration = Duration::from_millis(900);
 
 pub enum ReaderJob {
     Read(ReadRequest),
@@ -64,11 +65,11 @@ impl ReaderHandle {
         let runtime = tokio::runtime::Builder::new_current_thread()
             .enable_time()
             .build()?;
-        let mut watcher = StoreWatcher::start(&context.home)?;
+        let mut watcher = StoreWatcher::of(context.store.file())?;
         watcher.also_watch(context.home.root().to_owned());
         let console_lock = ConsoleLock::default();
         let reader = ReaderThread {
-            doctor_trigger: start_doctor_checks(context.home.clone(), events.clone()),
+            doctor_trigger: start_doctor_checks(context.store.file().clone(), events.clone()),
             context,
             events,
             watcher,
@@ -76,6 +77,7 @@ impl ReaderHandle {
             home_reader: HomeReader::default(),
             console_lock: Arc::clone(&console_lock),
             upkeep: UpkeepState::new(upkeep),
+            read_at: Instant::now(),
         };
         let thread = thread::Builder::new()
             .name("console reader".to_owned())
@@ -116,6 +118,8 @@ struct ReaderThread {
     home_reader: HomeReader,
     console_lock: ConsoleLock,
     upkeep: UpkeepState,
+    /// When the last snapshot was taken.
+    read_at: Instant,
     doctor_trigger: SyncSender<()>,
 }
 
@@ -172,8 +176,11 @@ impl ReaderThread {
         if schedule.has_waiting_hooks {
             self.upkeep.request(UpkeepScope::AbandonedCalls);
         }
-        let is_due = schedule.deadline.is_some_and(|due| due <= Timestamp::now());
-        is_due || schedule.needs_retry
+        if schedule.needs_retry {
+            // What failed may be the very work that a deadline is waiting for.
+            return self.read_at.elapsed() >= RETRY_INTERVAL;
+        }
+        schedule.deadline.is_some_and(|due| due <= Timestamp::now())
     }
 
     fn read_changes(
@@ -210,6 +217,7 @@ impl ReaderThread {
         files_changed: bool,
         console_lock: &mut Option<File>,
     ) -> ConsoleEvent {
+        self.read_at = Instant::now();
         let problems = self.upkeep.problems.clone();
         let mut snapshot = self.home_reader.snapshot(&self.context, problems);
         snapshot.files_changed = files_changed;
@@ -281,18 +289,19 @@ impl UpkeepState {
 
 /// Runs a quick `doctor` now and then, and whenever the returned sender is used. The thread ends
 /// when that sender is dropped.
-fn start_doctor_checks(home: Home, events: EventSender) -> SyncSender<()> {
+fn start_doctor_checks(file: DatabaseFile, events: EventSender) -> SyncSender<()> {
     let (trigger, triggers) = mpsc::sync_channel(1);
     thread::spawn(move || {
         while triggers.recv_timeout(DOCTOR_INTERVAL) != Err(RecvTimeoutError::Disconnected) {
-            // The demo deletes its home when it ends, and a check must not create it again.
-            if home.is_new() {
-                return;
+            // A check must not create a home that has gone. The banner reports that.
+            if file.check().is_err() {
+                continue;
             }
-            let mut findings = doctor::examine(&home, CheckDepth::Quick, false);
+            let home = file.home();
+            let mut findings = doctor::examine(home, CheckDepth::Quick, false);
             findings.retain(|it| matches!(it.severity, Severity::Error | Severity::Warning));
             // If the secrets cannot be read, that is one of the findings.
-            let redactor = secrets::redactor(&home).unwrap_or_default();
+            let redactor = secrets::redactor(home).unwrap_or_default();
             for finding in &mut findings {
                 finding.message.mask_text(&redactor);
                 finding.remedy.mask_text(&redactor);

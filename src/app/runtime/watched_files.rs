@@ -1,4 +1,5 @@
 //! Notices changes to the files on which cards depend: the soul files, settings, rules and secrets.
+//! It also notices a halt that is not in the database yet.
 
 use std::path::PathBuf;
 use std::time::{Duration, Instant};
@@ -65,7 +66,12 @@ impl WatchedFiles {
 
     fn read_stamps(&self, context: &Context) -> Vec<FileStamp> {
         let home = &context.home;
-        let mut paths = vec![home.config(), home.rules(), home.secrets()];
+        let mut paths = vec![
+            home.config(),
+            home.rules(),
+            home.secrets(),
+            home.halt_file(),
+        ];
         for file in SoulFile::VARIANTS {
             paths.push(self.workspace.join(file.filename()));
         }

@@ -8,11 +8,11 @@ use tokio::sync::mpsc::{UnboundedReceiver, UnboundedSender, unbounded_channel};
 
 use super::reader::{ReaderHandle, ReaderJob};
 use super::writer::{WriterHandle, WriterJob};
-use crate::app::command::{ConsoleCommand, EditSession};
+use crate::app::command::{self, ConsoleCommand, EditSession};
 use crate::app::event::{ConsoleEvent, ReadRequest};
-use crate::base::os::home::Home;
 use crate::daemon::BackgroundTask;
 use crate::domain::context::Context;
+use crate::store::DatabaseFile;
 
 /// What a worker tells the console's loop.
 pub enum LoopMessage {
@@ -58,7 +58,7 @@ impl EventSender {
 }
 
 pub struct Workers {
-    home: Home,
+    file: DatabaseFile,
     reader: ReaderHandle,
     writer: WriterHandle,
     /// None only while the process is stopped.
@@ -67,9 +67,9 @@ pub struct Workers {
 
 impl Workers {
     pub fn start(context: Context, events: EventSender) -> Result<Self> {
-        let home = context.home.clone();
-        let reader_context = Context::open(&home, context.tools)?;
-        let background_task = Some(BackgroundTask::start_or_stand_by(&home)?);
+        let file = context.store.file().clone();
+        let reader_context = Context::reopen(&file, context.tools)?;
+        let background_task = Some(BackgroundTask::start_or_stand_by(&file)?);
         let (reader_jobs, reader_inbox) = unbounded_channel();
         let writer = WriterHandle::start(context, events.clone(), reader_jobs.clone())?;
         let reader = ReaderHandle::start(
@@ -80,7 +80,7 @@ impl Workers {
             writer.upkeep_requester(),
         )?;
         Ok(Self {
-            home,
+            file,
             reader,
             writer,
             background_task,
@@ -96,7 +96,13 @@ impl Workers {
     }
 
     pub fn run(&self, command: ConsoleCommand) {
-        self.writer.send(WriterJob::Command(command));
+        if command != ConsoleCommand::Halt {
+            return self.writer.send(WriterJob::Command(command));
+        }
+        // A halt must not wait for the writer, which may be waiting for the database.
+        let home = self.file.home().clone();
+        let halting = std::thread::spawn(move || command::halt(&home));
+        self.writer.send(WriterJob::ReportHalt(halting));
     }
 
     pub fn save_edit(&self, session: EditSession, editor_exit: Result<ExitStatus>) {
@@ -114,7 +120,7 @@ impl Workers {
             kill_process(getpid(), Signal::STOP)?;
         }
         self.refresh();
-        self.background_task = Some(BackgroundTask::start_or_stand_by(&self.home)?);
+        self.background_task = Some(BackgroundTask::start_or_stand_by(&self.file)?);
         Ok(())
     }
 

@@ -3,7 +3,7 @@
 use std::process::ExitStatus;
 use std::sync::mpsc::{self, Receiver, Sender};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
-use std::thread;
+use std::thread::{self, JoinHandle};
 use std::time::Duration;
 
 use anyhow::{Context as _, Result, anyhow};
@@ -28,6 +28,8 @@ pub enum WriterJob {
     Command(ConsoleCommand),
     /// The editor has ended in this way.
     SaveEdit(EditSession, Result<ExitStatus>),
+    /// A halt runs on a thread of its own. This job only takes its result, in its turn.
+    ReportHalt(JoinHandle<Result<String>>),
 }
 
 impl WriterJob {
@@ -35,6 +37,7 @@ impl WriterJob {
     pub fn run(self, context: &Context, events: &EventSender) -> Option<Flash> {
         let result = match self {
             Self::SaveEdit(session, editor_exit) => session.save(context, editor_exit),
+            Self::ReportHalt(halting) => result_of_halt(halting),
             Self::Command(command) => match command.run(context) {
                 Ok(CommandOutcome::Done(message)) => Ok(message),
                 Ok(CommandOutcome::Edit(session)) => {
@@ -53,12 +56,18 @@ impl WriterJob {
             Self::Command(command) => {
                 Err(reason.context(format!("could not {}", command.describe())))
             }
+            Self::ReportHalt(halting) => result_of_halt(halting),
             Self::SaveEdit(session, _) => {
                 let failure = format!("could not {}", session.describe_save());
                 session.abandon(reason).context(failure)
             }
         }
     }
+}
+
+fn result_of_halt(halting: JoinHandle<Result<String>>) -> Result<String> {
+    let ended = halting.join();
+    ended.map_err(|_| anyhow!("the thread that was to halt panicked"))?
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]

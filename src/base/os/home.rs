@@ -117,6 +117,11 @@ impl Home {
         self.data().join("mudpuppy.db")
     }
 
+    /// The file that stands for a halt until the database has taken it.
+    pub fn halt_file(&self) -> PathBuf {
+        self.data().join("halt.json")
+    }
+
     /// The file that is locked by the process that runs the background task.
     pub fn background_lock(&self) -> PathBuf {
         self.data().join("background.lock")

@@ -68,6 +68,7 @@ fn tail(context: &Context, output: &mut Output, count: usize, follow: bool) -> R
         if is_stdout_closed()? {
             return Ok(Some(()));
         }
+        context.store.file().check()?;
         let batch = follower.poll()?;
         if !batch.entries.is_empty() {
             // The owner may have stored a secret since this command started.

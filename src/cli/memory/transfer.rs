@@ -16,10 +16,10 @@ use crate::base::text::redact::Redactor;
 use crate::cli::output::Output;
 use crate::cli::presence::is_owner_present_after_prompt;
 use crate::domain::context::Context;
-use crate::domain::memory::project;
 use crate::domain::memory::transfer::{
     self, ExportedMemory, ImportCounts, MemoryFile, SkippedBecause, SkippedLine,
 };
+use crate::domain::memory::{MemoryImport, project};
 use crate::owner::Owner;
 
 const IMPORT_LIMIT_MIB: usize = 256;
@@ -183,17 +183,20 @@ pub fn import(
     args: &ImportArgs,
 ) -> Result<()> {
     let bytes = read_input(&args.file)?;
-    let report = import_bytes(owner, context, args, &bytes)
+    let (import, mut report) = prepare_import(context, args, &bytes)
         .with_context(|| format!("nothing was imported from {}", args.file.display()))?;
+    // An import of nothing would only be in the way of `memory undo`.
+    if !import.is_finished() {
+        report.counts = owner.import_memories(context, import)?;
+    }
     output.report(&report, &report.text())
 }
 
-fn import_bytes(
-    owner: &Owner,
+fn prepare_import(
     context: &Context,
     args: &ImportArgs,
     bytes: &[u8],
-) -> Result<ImportReport> {
+) -> Result<(MemoryImport, ImportReport)> {
     let mut file = parse_file(&args.file, bytes, &context.redactor()?)?;
     let mut report = ImportReport::default();
     if args.project {
@@ -207,13 +210,10 @@ fn import_bytes(
         report.project = Some(project);
     }
     file.match_earlier_imports(&context.store)?;
-    // An import of nothing would only be in the way of `memory undo`.
-    if !file.memories.is_empty() {
-        report.counts = owner.import_memories(context, file.memories, args.trust)?;
-    }
+    let import = MemoryImport::validate(file.memories, args.trust, &context.redactor()?)?;
     report.skipped = file.skipped.len();
     report.skipped_lines = file.skipped;
-    Ok(report)
+    Ok((import, report))
 }
 
 fn read_input(file: &Path) -> Result<Vec<u8>> {

@@ -45,7 +45,9 @@ pub fn write(
     if check(context, file)?.is_none() {
         tx.set_settings_baseline(file, after)?;
     }
-    disk::replace(&file.path(&context.home), before, after)
+    context
+        .store
+        .replace_file(&file.path(&context.home), before, after)
 }
 
 pub fn check_all(context: &Context) -> Result<()> {
@@ -227,5 +229,5 @@ pub fn revert(home: &Home, tx: &Tx, drift: &SettingsDrift) -> Result<()> {
     if drift.file.read(home)? == baseline {
         return Ok(());
     }
-    disk::replace(&drift.file.path(home), &edited, &baseline)
+    tx.replace_file(&drift.file.path(home), &edited, &baseline)
 }

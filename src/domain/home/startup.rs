@@ -12,7 +12,7 @@ use crate::domain::context::{Context, ToolRunner};
 use crate::domain::gate::policy::rules;
 use crate::domain::gate::settings_drift;
 use crate::domain::soul::Workspace;
-use crate::store::Store;
+use crate::store::{DatabaseFile, Store};
 
 const SECRETS_TEMPLATE: &str = "# KEY=value, one on each line. Each value of 8 characters or more \
     is masked wherever it appears.\n";
@@ -20,15 +20,30 @@ const SECRETS_TEMPLATE: &str = "# KEY=value, one on each line. Each value of 8 c
 impl Context {
     /// Opens the home. A new one is created with the default settings.
     pub fn open(home: &Home, tools: &'static dyn ToolRunner) -> Result<Self> {
-        if home.is_new() {
+        if home.is_new() && !Store::is_lost(home) {
             let (context, _created) = Self::init(home, tools, PresenceMode::default())?;
             return Ok(context);
         }
         disk::create_folder(&home.data())?;
-        let store = Store::open(home)?;
+        Self::with_opened(Store::open(home)?, tools)
+    }
+
+    /// Opens the home, and never creates it or its database.
+    pub fn open_existing(home: &Home, tools: &'static dyn ToolRunner) -> Result<Self> {
+        Self::with_opened(Store::open_existing(home)?, tools)
+    }
+
+    /// Opens the home once more, for another thread of a process that has it open.
+    pub fn reopen(file: &DatabaseFile, tools: &'static dyn ToolRunner) -> Result<Self> {
+        let store = Store::reopen(file)?;
+        let home = file.home().clone();
+        Ok(Self { home, store, tools })
+    }
+
+    fn with_opened(store: Store, tools: &'static dyn ToolRunner) -> Result<Self> {
         // A process that died may have left audit lines or daily log lines unwritten.
         store.flush();
-        Self::with_store(home, store, tools)
+        Self::with_store(store, tools)
     }
 
     /// Opens the home and creates every file that is missing. Returns the paths of those files.
@@ -52,15 +67,15 @@ impl Context {
         );
         disk::create_folder(&home.data())?;
         let mut created = create_settings_files(home, presence)?;
-        let context = Self::with_store(home, Store::open(home)?, tools)?;
+        let context = Self::with_store(Store::open(home)?, tools)?;
         created.extend(Workspace::open(&context)?.create_missing()?);
         settings_drift::check_all(&context)?;
         Ok((context, created))
     }
 
     /// Also imports the data of the TypeScript mudpuppy, if that has not been done yet.
-    fn with_store(home: &Home, store: Store, tools: &'static dyn ToolRunner) -> Result<Self> {
-        let home = home.clone();
+    fn with_store(store: Store, tools: &'static dyn ToolRunner) -> Result<Self> {
+        let home = store.home().clone();
         let context = Self { home, store, tools };
         if let Some(summary) = legacy::import(&context)? {
             // This can happen in any command, including those whose output a program reads.

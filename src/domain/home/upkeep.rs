@@ -8,14 +8,18 @@ use crate::domain::gate::pending_calls;
 use crate::domain::gate::settings_drift;
 use crate::domain::heartbeat;
 use crate::domain::memory::change_request;
-use crate::domain::requests::queue;
+use crate::domain::requests::{halt, queue};
 use crate::domain::sessions::prompts;
 use crate::domain::soul::Workspace;
 
 /// Expires the requests that are overdue or obsolete, and makes requests for any drift. A step that
 /// fails does not stop the others. Returns one message for each failure.
 pub fn catch_up(context: &Context) -> Vec<String> {
+    if let Err(error) = context.store.file().check() {
+        return vec![format!("{error:#}")];
+    }
     let results = [
+        halt::record_from_file(&context.store),
         queue::expire_overdue(&context.store),
         change_request::expire_obsolete(&context.store),
         heartbeat::sync_with_file(context),

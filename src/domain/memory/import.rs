@@ -1,6 +1,6 @@
 //! Stores memories that come from elsewhere: from a file, or from the TypeScript mudpuppy.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, VecDeque};
 
 use anyhow::{Context as _, Result};
 use serde::Serialize;
@@ -15,6 +15,9 @@ use crate::store::audit::AuditEvent;
 
 /// Stands for the import of the TypeScript home, which is no act and so has no id of its own.
 const LEGACY_IMPORT: i64 = 0;
+/// A batch has this many bytes of text, where a short memory counts as `MIN_ENTRY_SIZE`.
+const BATCH_SIZE: usize = 50 * MIN_ENTRY_SIZE;
+const MIN_ENTRY_SIZE: usize = 500;
 
 #[derive(Default, Serialize)]
 pub struct ImportCounts {
@@ -36,52 +39,144 @@ struct ImportEntry {
     trust_in_file: TrustState,
 }
 
-impl MemoryWriter<'_> {
-    /// Imports all the memories as one act, or none if any is invalid. An order is held even if
-    /// the file marks it as confirmed, unless the owner sets `trust_confirmations`.
-    pub fn import(
-        &mut self,
+/// An import that has been validated. It is stored in batches, so that it never keeps other
+/// processes from the database for long. All batches belong to one act.
+pub struct MemoryImport {
+    entries: VecDeque<ImportEntry>,
+    trust_confirmations: bool,
+    act: Option<i64>,
+    counts: ImportCounts,
+    added_ids: Vec<i64>,
+    /// Maps each id in the file to the id of that memory in this home.
+    stored_ids: HashMap<i64, i64>,
+    /// Maps the id in the file of a successor that is still to come to the memories it supersedes.
+    awaited_successors: HashMap<i64, Vec<Predecessor>>,
+}
+
+struct Predecessor {
+    id: i64,
+    is_new: bool,
+}
+
+impl MemoryImport {
+    /// Fails if any memory is invalid. An order will be held even if the file marks it as
+    /// confirmed, unless the owner sets `trust_confirmations`.
+    pub fn validate(
         memories: Vec<ExportedMemory>,
         trust_confirmations: bool,
-    ) -> Result<ImportCounts> {
-        let entries = validate_all(memories, &self.tx.redactor)?;
-        self.begin_act("Imported memories", None)?;
-        let mut counts = ImportCounts::default();
-        let mut added_ids = Vec::new();
-        // Maps each id in the file to the id of that memory in this home.
-        let mut stored_ids = HashMap::new();
-        let mut superseded = Vec::new();
-        for entry in entries {
-            let id_in_file = entry.id_in_file;
-            let successor_in_file = entry.trust_in_file.superseded_by;
-            let id = if let Some(known) = self.find_known(&entry.submission, &added_ids)? {
-                counts.duplicates += 1;
-                self.give_subject(&known, &entry.submission)?;
-                known.id
-            } else {
-                let added = self.import_entry(entry, trust_confirmations)?;
-                counts.added += 1;
-                counts.held += usize::from(added.is_held);
-                added_ids.push(added.id);
-                if let Some(successor) = successor_in_file {
-                    superseded.push((added.id, successor));
+        redactor: &Redactor,
+    ) -> Result<Self> {
+        Ok(Self {
+            entries: validate_all(memories, redactor)?.into(),
+            trust_confirmations,
+            act: None,
+            counts: ImportCounts::default(),
+            added_ids: Vec::new(),
+            stored_ids: HashMap::new(),
+            awaited_successors: HashMap::new(),
+        })
+    }
+
+    pub fn is_finished(&self) -> bool {
+        self.entries.is_empty()
+    }
+
+    /// The memories that have been written so far. The last batches may have been rolled back.
+    pub fn added_ids(&self) -> &[i64] {
+        &self.added_ids
+    }
+
+    pub fn into_counts(self) -> ImportCounts {
+        self.counts
+    }
+
+    /// Stores the next batch, with its own audit entry.
+    pub fn store_batch(&mut self, writer: &mut MemoryWriter) -> Result<()> {
+        if self.act.is_none() {
+            writer.begin_act("Imported memories", None)?;
+            self.act = writer.act;
+        }
+        writer.act = self.act;
+        let added_earlier = self.added_ids.len();
+        let mut size = 0;
+        while size < BATCH_SIZE
+            && let Some(entry) = self.entries.pop_front()
+        {
+            size += entry
+                .submission
+                .memory
+                .fields
+                .content
+                .len()
+                .max(MIN_ENTRY_SIZE);
+            self.store_entry(writer, entry)?;
+        }
+        writer.audit(
+            AuditEvent::OwnerMemoryImport,
+            &self.added_ids[added_earlier..],
+        )
+    }
+
+    fn store_entry(&mut self, writer: &MemoryWriter, entry: ImportEntry) -> Result<()> {
+        let id_in_file = entry.id_in_file;
+        let successor_in_file = entry.trust_in_file.superseded_by;
+        let known = writer.find_known(&entry.submission, &self.added_ids)?;
+        let is_new = known.is_none();
+        let id = if let Some(known) = known {
+            self.counts.duplicates += 1;
+            writer.give_subject(&known, &entry.submission)?;
+            known.id
+        } else {
+            let added = writer.import_entry(entry, self.trust_confirmations)?;
+            self.counts.added += 1;
+            self.counts.held += usize::from(added.is_held);
+            self.added_ids.push(added.id);
+            added.id
+        };
+        if let Some(successor_in_file) = successor_in_file {
+            match self.stored_ids.get(&successor_in_file) {
+                Some(&successor) if is_new => writer.record_successor(id, successor)?,
+                Some(_) => {}
+                None => {
+                    let waiting = self.awaited_successors.entry(successor_in_file);
+                    waiting.or_default().push(Predecessor { id, is_new });
                 }
-                added.id
-            };
-            if let Some(id_in_file) = id_in_file {
-                stored_ids.insert(id_in_file, id);
             }
         }
-        // This comes last, because a successor can be anywhere in the file.
-        for (id, successor_in_file) in superseded {
-            if let Some(&successor) = stored_ids.get(&successor_in_file)
-                && successor != id
-            {
-                self.record(id, [MemoryEventKind::Challenged { by: successor }])?;
+        let Some(id_in_file) = id_in_file else {
+            return Ok(());
+        };
+        self.stored_ids.insert(id_in_file, id);
+        for predecessor in self
+            .awaited_successors
+            .remove(&id_in_file)
+            .unwrap_or_default()
+        {
+            // An earlier try at this import may have ended between the two.
+            if predecessor.is_new || (is_new && writer.was_only_imported(predecessor.id)?) {
+                writer.record_successor(predecessor.id, id)?;
             }
         }
-        self.audit(AuditEvent::OwnerMemoryImport, &added_ids)?;
-        Ok(counts)
+        Ok(())
+    }
+}
+
+impl MemoryWriter<'_> {
+    fn record_successor(&self, id: i64, successor: i64) -> Result<()> {
+        if id == successor {
+            return Ok(());
+        }
+        self.record(id, [MemoryEventKind::Challenged { by: successor }])
+    }
+
+    /// Whether nobody has repeated, confirmed or otherwise touched the memory since its import.
+    fn was_only_imported(&self, id: i64) -> Result<bool> {
+        Ok(self.tx.memory_events(id)?.iter().all(|event| {
+            matches!(
+                event.kind,
+                MemoryEventKind::Imported { .. } | MemoryEventKind::Held { .. }
+            )
+        }))
     }
 
     /// Finds the memory that makes this entry unnecessary. `added_ids` is sorted.

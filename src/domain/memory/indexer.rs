@@ -16,11 +16,14 @@ use crate::base::config::Config;
 use crate::base::model::{Memory, MemoryFields, MemoryKind, Sha256Hash};
 use crate::base::os::disk::{self, FileStamp};
 use crate::base::text::encoding::DecodedText;
+use crate::base::text::redact::Redactor;
 use crate::domain::context::Context;
-use crate::store::Tx;
+use crate::store::{Store, Tx, WorkLeft};
 
 const MAX_FILE_BYTES: usize = 2 << 20;
 const MAX_FILES: usize = 5000;
+/// Stands in the place of a file's stamp while its excerpts are being replaced.
+const UNFINISHED: &str = "unfinished";
 
 #[derive(Default)]
 pub struct Indexer {
@@ -110,54 +113,60 @@ fn scan(context: &Context, workspace: Option<&Path>) -> Result<()> {
             let path = workspace.join(&relative_path);
             let name = redactor.mask(&relative_path);
             if old_stamps.remove(name.as_str()) != Some(FileStamp::of(&path).to_string()) {
-                store.write(|tx| index_file(tx, &path, &name))?;
+                index_file(store, &redactor, &path, &name)?;
             }
         }
     }
     for name in old_stamps.keys() {
-        store.write(|tx| {
-            replace_excerpts(tx, name, &[])?;
-            tx.set_indexed_file(name, None)
-        })?;
+        let ids = store.excerpts_of(name)?.into_iter().map(|(_, id)| id);
+        store.write_each(ids, |tx, id| tx.delete_memory(id))?;
+        store.write(|tx| tx.set_indexed_file(name, None))?;
     }
     Ok(())
 }
 
-/// The file is read under the write lock, so that a slower process cannot store an older version
-/// over a newer one.
-fn index_file(tx: &Tx, path: &Path, name: &str) -> Result<()> {
-    let stamp = FileStamp::of(path).to_string();
+/// An unchanged section keeps its row, so that it does not have to be embedded again.
+///
+/// Other processes may index the same file between the steps. Each step checks that the file is
+/// still as it was read, so that a slower process cannot store an older version over a newer one.
+fn index_file(store: &Store, redactor: &Redactor, path: &Path, name: &str) -> Result<()> {
+    let stamp = FileStamp::of(path);
     // A file that is too large or unreadable has no excerpts. It must not make searches fail.
     let bytes = match disk::read(path, MAX_FILE_BYTES) {
         Ok(Some(bytes)) => bytes,
         Ok(None) | Err(_) => Vec::new(),
     };
-    let text = tx.redactor.mask(&DecodedText::lossy(&bytes).text);
-    replace_excerpts(tx, name, &markdown::sections(&text))?;
-    tx.set_indexed_file(name, Some(&stamp))
-}
+    let text = redactor.mask(&DecodedText::lossy(&bytes).text);
+    let sections = markdown::sections(&text);
+    let hashes: Vec<_> = sections.iter().map(Sha256Hash::of).collect();
+    let wanted: HashSet<_> = hashes.iter().collect();
 
-/// An unchanged section keeps its row, so that it does not have to be embedded again.
-fn replace_excerpts(tx: &Tx, file_name: &str, sections: &[&str]) -> Result<()> {
-    let mut old_ids: HashMap<Sha256Hash, i64> = tx
-        .excerpts_of(file_name)?
-        .into_iter()
-        .map(|excerpt| (excerpt.content_hash, excerpt.id))
-        .collect();
-    let mut seen = HashSet::new();
-    for section in sections {
-        let hash = Sha256Hash::of(section);
-        if !seen.insert(hash.clone()) {
-            continue;
+    let mut to_insert = sections.iter().zip(&hashes);
+    let mut to_delete: Option<Vec<i64>> = None;
+    store.write_in_steps(|tx| {
+        if FileStamp::of(path) != stamp {
+            return Ok(WorkLeft::None);
         }
-        if old_ids.remove(&hash).is_none() {
-            insert_excerpt(tx, file_name, section, &hash)?;
+        let Some(to_delete) = &mut to_delete else {
+            // Until the last step, a later scan has to take the file for changed.
+            tx.set_indexed_file(name, Some(UNFINISHED))?;
+            let stored = tx.excerpts_of(name)?.into_iter();
+            let outdated = stored.filter(|(hash, _)| !wanted.contains(hash));
+            to_delete = Some(outdated.map(|(_, id)| id).collect());
+            return Ok(WorkLeft::More);
+        };
+        if let Some((section, hash)) = to_insert.next() {
+            if !tx.has_excerpt(name, hash)? {
+                insert_excerpt(tx, name, section, hash)?;
+            }
+        } else if let Some(id) = to_delete.pop() {
+            tx.delete_memory(id)?;
+        } else {
+            tx.set_indexed_file(name, Some(&stamp.to_string()))?;
+            return Ok(WorkLeft::None);
         }
-    }
-    for id in old_ids.into_values() {
-        tx.delete_memory(id)?;
-    }
-    Ok(())
+        Ok(WorkLeft::More)
+    })
 }
 
 fn insert_excerpt(tx: &Tx, file_name: &str, section: &str, hash: &Sha256Hash) -> Result<()> {

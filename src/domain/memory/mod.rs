@@ -38,6 +38,7 @@ use anyhow::{Context as _, Result};
 pub use acts::MemoryDecision;
 pub use daily_log::note_soul_change;
 pub use digest::{DIGEST_CLOSING, digest};
+pub use import::MemoryImport;
 pub use intake::SaveOutcome;
 pub use listing::{MemoryFilter, MemoryLister};
 pub use related::{NearMatch, related};

@@ -2,12 +2,16 @@
 
 use anyhow::{Context as _, Result, bail};
 
+use crate::base::config::secrets;
 use crate::base::model::gate::Halt;
 use crate::base::model::session::SessionRecord;
 use crate::base::model::{Actor, Request, RequestStatus, RequestType, Timestamp};
+use crate::base::os::home::Home;
 use crate::base::text::one_line;
+use crate::base::text::redact::Redactor;
 use crate::domain::requests::queue;
 use crate::store::audit::AuditEvent;
+use crate::store::halt_file::{self, UnrecordedHalt};
 use crate::store::{DecisionRecord, Store, Tx};
 
 const MAX_REASON_CHARS: usize = 200;
@@ -52,31 +56,68 @@ impl Halt {
 /// Halts everything, and denies the calls that hooks are waiting on. Returns whether a halt was
 /// in force already, in which case that one keeps its author and reason.
 pub fn halt(tx: &Tx, by: &Actor, reason: Option<&str>) -> Result<bool> {
-    let existing = tx.halt()?;
-    let was_halted = existing.is_some();
-    let reason = clean_reason(tx, reason);
-    let event = AuditEvent::Halt {
-        reason: reason.clone(),
-        was_halted,
-    };
-    tx.record(by, event)?;
+    let was_halted = tx.halt()?.is_some();
+    record(tx, by, new_halt(&tx.redactor, by, reason), was_halted)?;
+    Ok(was_halted)
+}
 
-    let halt = existing.unwrap_or_else(|| Halt {
+/// Halts everything without the database. Returns whether such a halt was in force already.
+pub fn halt_by_file(home: &Home, by: &Actor, reason: Option<&str>) -> Result<bool> {
+    // A reason may hold a secret, so it is left out if the secrets cannot be read.
+    let redactor = secrets::redactor(home);
+    let reason = reason.filter(|_| redactor.is_ok());
+    let redactor = redactor.unwrap_or_default();
+    let halt = redactor.mask_record(new_halt(&redactor, by, reason));
+    halt_file::create(home, &halt, by.source)
+}
+
+/// Moves a halt from its file into the database and the audit log, if there is such a file.
+pub fn record_from_file(store: &Store) -> Result<()> {
+    let home = store.home();
+    if !home.halt_file().exists() {
+        return Ok(());
+    }
+    store.write(|tx| {
+        let Some(UnrecordedHalt { halt, source }) = halt_file::read(home)? else {
+            return Ok(());
+        };
+        let recorded = tx.recorded_halt()?;
+        // Another process has recorded it, and is about to remove the file.
+        if recorded.as_ref() == Some(&halt) {
+            return Ok(());
+        }
+        let by = Actor {
+            name: halt.by.clone(),
+            source,
+            session: None,
+        };
+        record(tx, &by, halt, recorded.is_some())
+    })?;
+    halt_file::remove(home)
+}
+
+fn new_halt(redactor: &Redactor, by: &Actor, reason: Option<&str>) -> Halt {
+    Halt {
         by: by.name.clone(),
         at: Timestamp::now(),
-        reason,
-    });
+        reason: clean_reason(redactor, reason),
+    }
+}
+
+fn record(tx: &Tx, by: &Actor, new: Halt, was_halted: bool) -> Result<()> {
+    let reason = new.reason.clone();
+    tx.record(by, AuditEvent::Halt { reason, was_halted })?;
+    let halt = tx.halt()?.unwrap_or(new);
     tx.set_halt(Some(&tx.redactor.mask_record(halt.clone())))?;
     tx.drop_passes()?;
-    deny_pending_calls(tx, by, &halt.describe_for_agents(), None)?;
-    Ok(was_halted)
+    deny_pending_calls(tx, by, &halt.describe_for_agents(), None)
 }
 
 /// Like [`halt`], for one agent session. It also ends any trust in that session.
 pub fn halt_session(tx: &Tx, by: &Actor, id: &str, reason: Option<&str>) -> Result<bool> {
     let session = tx.agent_session(id)?.context("that session is gone")?;
     let was_halted = session.halt.is_some();
-    let reason = clean_reason(tx, reason);
+    let reason = clean_reason(&tx.redactor, reason);
     let event = AuditEvent::SessionHalt {
         session: id.to_owned(),
         reason: reason.clone(),
@@ -99,8 +140,8 @@ pub fn halt_session(tx: &Tx, by: &Actor, id: &str, reason: Option<&str>) -> Resu
     Ok(was_halted)
 }
 
-fn clean_reason(tx: &Tx, reason: Option<&str>) -> Option<String> {
-    let reason = one_line(&tx.redactor.mask(reason?), MAX_REASON_CHARS);
+fn clean_reason(redactor: &Redactor, reason: Option<&str>) -> Option<String> {
+    let reason = one_line(&redactor.mask(reason?), MAX_REASON_CHARS);
     Some(reason).filter(|reason| !reason.is_empty())
 }
 

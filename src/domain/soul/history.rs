@@ -209,7 +209,9 @@ impl Workspace<'_> {
         self.advance_baseline(tx, file, &before, &after)?;
         if self.read(file)?.hash != change.after {
             disk::create_folder(&self.folder)?;
-            disk::replace(&self.path(file), &before, &after)?;
+            self.context
+                .store
+                .replace_file(&self.path(file), &before, &after)?;
         }
         Ok(())
     }

@@ -27,12 +27,14 @@ use crate::domain::gate::policy::PathContext;
 use crate::domain::sessions::{self, StartingPlace, timeline};
 use crate::hosts::Host;
 use crate::hosts::own_server::OwnServer;
-use crate::hosts::setup::PROBE_SESSION;
+use crate::hosts::setup::{PROBE_SESSION, lost_home};
 use crate::tools::{AgentSession, ToolRegistry};
 
 /// One run of the hook, once its payload has been read.
 pub struct EventHandler<'a> {
     pub home: &'a Home,
+    /// Whether the command names both a host and a home, as the one that setup installs does.
+    pub is_from_setup: bool,
     pub payload: &'a HookPayload,
     pub format: ReplyFormat,
     /// The `--host` flag.
@@ -63,6 +65,11 @@ impl EventHandler<'_> {
 
     /// Opens the database. Not every event needs it, so each handler does this for itself.
     pub(super) fn open_context(&self) -> Result<Context> {
+        if self.is_from_setup {
+            // Setup has made this home. A new one would lack the owner's halt and rules.
+            return Context::open_existing(self.home, &ToolRegistry);
+        }
+        lost_home::ensure_not_lost(self.home)?;
         Context::open(self.home, &ToolRegistry)
     }
 

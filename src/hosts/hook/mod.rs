@@ -131,6 +131,7 @@ fn handle_input(
         return Ok(HookReply::NoObjection);
     }
     let handler = EventHandler {
+        is_from_setup: home.is_some() && installed_for.is_some(),
         home: &Home::locate(home)?,
         payload: &payload,
         format,

@@ -146,6 +146,14 @@ impl HostSettings for JsonHookSettings {
     fn check(&self, installation: &Installation, probe: HookProbe) -> Option<Vec<SetupProblem>> {
         checks::check_settings(self, installation, probe)
     }
+
+    fn installed_home(&self, installation: &Installation) -> Option<PathBuf> {
+        let hooks_json = switches::read_json(&self.hooks_file).ok()?;
+        let hooks = InstalledHook::all(&hooks_json, installation);
+        hooks
+            .iter()
+            .find_map(|hook| Some(hook.command.home()?.to_owned()))
+    }
 }
 
 impl JsonHookSettings {

@@ -11,6 +11,7 @@ mod hook_command;
 mod installed;
 pub(super) mod json;
 pub(super) mod json_hooks;
+pub mod lost_home;
 pub(super) mod plugin;
 pub(super) mod receipt;
 pub mod sandbox;
@@ -115,6 +116,9 @@ pub trait HostSettings {
 
     /// What is wrong with the installation, or `None` if mudpuppy is not installed here at all.
     fn check(&self, installation: &Installation, probe: HookProbe) -> Option<Vec<SetupProblem>>;
+
+    /// The home that mudpuppy's hook in these files names, if they can be read and have such a hook.
+    fn installed_home(&self, installation: &Installation) -> Option<PathBuf>;
 }
 
 /// Whether a check also runs what it checks. That takes time, and a hook shows in the audit log.

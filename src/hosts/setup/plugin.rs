@@ -142,6 +142,11 @@ impl HostSettings for PluginSettings {
         }
         Some(problems)
     }
+
+    fn installed_home(&self, _installation: &Installation) -> Option<PathBuf> {
+        let plugin = read_settings_text(&self.plugin_file()).ok()?;
+        Some(Connection::find_in(&plugin)?.home)
+    }
 }
 
 impl PluginSettings {

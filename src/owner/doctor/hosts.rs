@@ -1,7 +1,5 @@
 //! Checks every host that has mudpuppy in its settings, for the user and for the current project.
 
-use std::path::PathBuf;
-
 use super::{CheckDepth, Examination, RESTORE_REMEDY, Severity};
 use crate::base::config::Config;
 use crate::base::model::Timestamp;
@@ -9,16 +7,15 @@ use crate::base::model::effect::Profile;
 use crate::base::os::home::Home;
 use crate::base::text::short_duration;
 use crate::domain::context::Context;
-use crate::domain::memory::project;
 use crate::hosts::setup::sandbox::{self, SandboxStatus};
-use crate::hosts::setup::{self, HookProbe, Installation, SetupProblem, SetupScope};
+use crate::hosts::setup::{self, HookProbe, Installation, SetupProblem, SetupScope, lost_home};
 use crate::hosts::{self, DEFAULT_HOST, HOSTS, Host};
 
 impl Examination {
     /// Returns the hosts that have mudpuppy in their settings.
     pub fn check_hosts(&mut self, home: &Home, config: &Config) -> Vec<&'static dyn Host> {
         let probe = self.probe();
-        let scopes = scopes_to_check();
+        let scopes = lost_home::visible_scopes();
         let mut installed_hosts = Vec::new();
         for &host in HOSTS {
             let Ok(installation) = Installation::new(host, home, config) else {
@@ -128,22 +125,6 @@ impl Examination {
             }
         }
     }
-}
-
-/// The user's settings and the current project's, as far as those folders can be found.
-fn scopes_to_check() -> Vec<SetupScope> {
-    let mut scopes = Vec::new();
-    if let Ok(user) = SetupScope::user() {
-        scopes.push(user);
-    }
-    if let Ok(project) = project::current() {
-        let project = PathBuf::from(project);
-        // In the user's home folder, the project's settings are the user's.
-        if std::env::home_dir().as_ref() != Some(&project) {
-            scopes.push(SetupScope::Project(project));
-        }
-    }
-    scopes
 }
 
 /// The command that repairs an installation.

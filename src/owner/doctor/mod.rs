@@ -14,6 +14,7 @@ use super::settings::setting_warnings;
 use crate::base::config::Config;
 use crate::base::os::home::Home;
 use crate::domain::context::Context;
+use crate::hosts::setup::lost_home;
 use crate::tools::ToolRegistry;
 
 const RESTORE_REMEDY: &str =
@@ -88,7 +89,8 @@ impl Examination {
     /// the settings, which are the defaults if they do not load.
     fn check_home(&mut self, home: &Home, fix_permissions: bool) -> (Option<Context>, Config) {
         // Opening comes first because it creates a home that does not exist yet.
-        let opened = Context::open(home, &ToolRegistry);
+        let opened =
+            lost_home::ensure_not_lost(home).and_then(|()| Context::open(home, &ToolRegistry));
         self.check_permissions(home, fix_permissions);
         let config = self.check_settings_files(home);
         let context = self.fail_on_error("database", opened, RESTORE_REMEDY);

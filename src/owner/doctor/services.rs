@@ -9,6 +9,7 @@ use crate::base::os::home::Home;
 use crate::domain::context::Context;
 use crate::domain::heartbeat::Agenda;
 use crate::domain::memory::Searcher;
+use crate::domain::pulse;
 use crate::domain::review;
 use crate::domain::telegram::BotHealth;
 
@@ -21,6 +22,9 @@ impl Examination {
                 &format!("HEARTBEAT.md line {}: {}", problem.line, problem.text),
                 "edit that line, then check the file with: mudpuppy heartbeat explain",
             );
+        }
+        if let Some(stall) = pulse::stall(&context.home) {
+            self.fail("background", &stall, pulse::REMEDY);
         }
         if self.depth == CheckDepth::Quick {
             return Ok(());

@@ -107,8 +107,16 @@ impl Store {
         self.memories_where(clause, params![project, since, limit])
     }
 
-    pub fn excerpts_of(&self, path: &str) -> Result<Vec<Memory>> {
-        self.memories_where("WHERE path = ?", [path])
+    /// Lists the hash and the id of each excerpt of a file.
+    pub fn excerpts_of(&self, path: &str) -> Result<Vec<(Sha256Hash, i64)>> {
+        let sql = "SELECT content_hash, id FROM memories WHERE path = ?";
+        self.rows(sql, [path], |row| Ok((row.get(0)?, row.get(1)?)))
+    }
+
+    pub fn has_excerpt(&self, path: &str, hash: &Sha256Hash) -> Result<bool> {
+        let sql = "SELECT EXISTS (SELECT 1 FROM memories INDEXED BY memories_by_sameness
+                                  WHERE sameness = ? AND path = ?)";
+        self.scalar(sql, params![hash, path])
     }
 
     /// Lists each indexed file with the stamp that it had when it was read.

@@ -301,3 +301,35 @@ fn a_live_line_that_an_earlier_release_logged_goes_when_its_memory_is_forgotten(
     home.ok(&["memory", "forget", "1"]);
     assert!(!home.daily_log().contains("logo"));
 }
+
+#[test]
+fn a_long_import_is_one_act_and_a_second_try_finishes_an_interrupted_one() {
+    let home = Home::new();
+    let mut lines = vec![
+        json!({"id": 1, "content": "The shed is red", "supersededBy": 130,
+                                "status": "superseded"}),
+    ];
+    lines.extend((2..130).map(|id| json!({"id": id, "content": format!("Shelf {id} is full")})));
+    lines.push(json!({"id": 130, "content": "The shed is green", "status": "confirmed"}));
+    let import = |count: usize| {
+        let text: String = lines[..count].iter().map(|it| format!("{it}\n")).collect();
+        home.put_outside("facts.jsonl", &text);
+        home.json(&["memory", "import", "facts.jsonl"])["added"].clone()
+    };
+    let listed = || home.json(&["memory", "list"]).as_array().unwrap().clone();
+
+    assert_eq!(import(130), 130);
+    let mut entries = home.audit();
+    entries.retain(|entry| entry["tool"].as_str().unwrap().ends_with("memory_import"));
+    assert_eq!(entries.len(), 3, "each batch has its own entry");
+    home.ok(&["memory", "undo"]);
+    assert_eq!(listed().len(), 0);
+
+    assert_eq!(import(50), 50);
+    assert_eq!(import(130), 80);
+    let memories = listed();
+    let red = memories
+        .iter()
+        .find(|it| it["content"] == "The shed is red");
+    assert_eq!(red.unwrap()["status"], "superseded");
+}

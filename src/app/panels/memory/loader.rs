@@ -118,7 +118,7 @@ impl MemoryLoader {
     ) -> Result<()> {
         if self.outline_thread.is_none() && context.store.index_version()?.last_id >= LONG_LIST_FROM
         {
-            let context = Context::open(&context.home, context.tools)?;
+            let context = Context::reopen(context.store.file(), context.tools)?;
             let events = events.clone();
             let (sender, searches) = mpsc::channel();
             thread::spawn(move || serve_outlines(&context, &searches, &events));

@@ -63,7 +63,7 @@ impl Loader for RulesLoader {
 
     /// Judging hundreds of calls takes a while, so it gets a thread and a connection of its own.
     fn answer(&mut self, _: EstimateWanted, context: &Context, events: &EventSender) {
-        let own_context = match Context::open(&context.home, context.tools) {
+        let own_context = match Context::reopen(context.store.file(), context.tools) {
             Ok(own_context) => own_context,
             Err(error) => return send_estimate(context, Err(error), events),
         };

@@ -11,11 +11,10 @@ use crate::app::event::ConsoleEvent;
 use crate::app::panels::audit::{AuditNews, SearchAnswer, SearchRequest};
 use crate::app::runtime::EventSender;
 use crate::base::config::secrets;
-use crate::base::os::home::Home;
 use crate::domain::context::Context;
 use crate::domain::review::audit::{AuditQuery, AuditSearch, FoundRows, KnownSessions};
-use crate::store::Store;
 use crate::store::audit::{AuditEntry, AuditFollower};
+use crate::store::{DatabaseFile, Store};
 
 /// How many of the entries that are in the audit log already are shown.
 const INITIAL_ENTRIES: usize = 500;
@@ -61,10 +60,10 @@ impl AuditReader {
     }
 
     /// Hands a search to the thread, which sends the answer to `events`.
-    pub fn search(&mut self, request: SearchRequest, home: &Home, events: &EventSender) {
+    pub fn search(&mut self, request: SearchRequest, file: &DatabaseFile, events: &EventSender) {
         let number = request.number;
         self.latest_request.store(number, Ordering::Relaxed);
-        if let Err(error) = self.hand_over(request, home, events) {
+        if let Err(error) = self.hand_over(request, file, events) {
             send_answer(events, number, Err(format!("{error:#}")));
         }
     }
@@ -72,7 +71,7 @@ impl AuditReader {
     fn hand_over(
         &mut self,
         request: SearchRequest,
-        home: &Home,
+        file: &DatabaseFile,
         events: &EventSender,
     ) -> Result<()> {
         let requests = match &self.requests {
@@ -80,7 +79,7 @@ impl AuditReader {
             None => {
                 let (sender, receiver) = mpsc::channel();
                 let searcher = SearchThread {
-                    store: Store::open(home)?,
+                    store: Store::reopen(file)?,
                     events: events.clone(),
                     latest_request: Arc::clone(&self.latest_request),
                 };

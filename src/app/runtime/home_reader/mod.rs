@@ -47,7 +47,9 @@ impl HomeReader {
                 events.send(ConsoleEvent::CardLoaded(item, card.into()));
             }
             ReadRequest::Panel(query) => self.loaders.answer(query, context, events),
-            ReadRequest::AuditSearch(request) => self.audit.search(*request, &context.home, events),
+            ReadRequest::AuditSearch(request) => {
+                self.audit.search(*request, context.store.file(), events)
+            }
         }
         events.send(ConsoleEvent::ReadFinished);
     }
@@ -123,6 +125,15 @@ fn read_status(refresh: &mut Refresh, config: &Result<Config>) -> HomeOverview {
             }
         }
         Err(error) => read_only_reason = Some(format!("{error:#}")),
+    }
+    if let Err(loss) = context.store.file().check() {
+        // Every other problem follows from this one.
+        refresh.problems = vec![format!("{loss:#}")];
+        return HomeOverview {
+            config: status.config,
+            read_only_reason: refresh.problems.first().cloned(),
+            ..HomeOverview::default()
+        };
     }
     if let Some(locks_at) = owner::unlocked_until() {
         refresh.repeat_at(locks_at);

@@ -300,6 +300,7 @@ impl Gate<'_> {
     }
 
     fn deny_if_halted(&self) -> Result<Option<Settlement>> {
+        halt::record_from_file(&self.context.store)?;
         let reason = halt::affecting(&self.context.store, &self.call.session)?;
         Ok(reason.map(|reason| Settlement::deny(SettledBy::Halt, reason)))
     }

@@ -19,7 +19,7 @@ use crate::domain::gate::policy::rules::RulesFile;
 use crate::domain::gate::policy::{self, Ruling};
 use crate::domain::gate::preview::{Previewer, RECHECK_TIME_LIMIT};
 use crate::domain::gate::release;
-use crate::domain::requests::queue;
+use crate::domain::requests::{halt, queue};
 use crate::hosts::hook::event::HookEvent;
 use crate::hosts::host::Prompting;
 use crate::store;
@@ -156,6 +156,7 @@ impl Gate<'_> {
         let mut judged_rules = None;
 
         store::block_until(store.home(), || {
+            halt::record_from_file(store)?;
             let is_stopped = escalation.stop.is_requested();
             let is_overdue = time_left().is_zero() || request.is_overdue();
             if is_stopped && is_terminal_asking {
