@@ -7,7 +7,7 @@ use anyhow::{Result, ensure};
 use serde_json::Value;
 
 use super::draft::TaskDraft;
-use super::heading::{NotUnderstood, SectionPurpose};
+use super::heading::{NotUnderstood, ScheduleFault, SectionPurpose};
 use super::lines::UnclosedBlock;
 use super::schedule::Schedule;
 use super::sections::PlanSection;
@@ -234,7 +234,13 @@ impl<'a> PlanBuilder<'a> {
     fn report_bad_schedule(&mut self, line: usize, error: &NotUnderstood) {
         let words = one_line(&self.redactor.mask(&error.words), MAX_HEADING_LENGTH);
         let advice = error.fault.advice();
-        let problem = format!("`{words}` was not understood, so this does not run; {advice}");
+        let consequence = match error.fault {
+            ScheduleFault::Unattached => {
+                "does not say which tasks it is for, so those with no schedule of their own do not run"
+            }
+            _ => "was not understood, so this does not run",
+        };
+        let problem = format!("`{words}` {consequence}; {advice}");
         self.problems.insert(line, problem);
     }
 

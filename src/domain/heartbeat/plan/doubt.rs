@@ -3,7 +3,7 @@
 //! Most titles do not decide alone. "Logs" is a record above "Restarted at noon", and a task above
 //! "Look for new errors".
 
-use super::evidence::title_names_beat;
+use super::evidence::{self, TaskEvidence, title_names_beat};
 use super::lines::{Checkbox, PlanLine};
 use super::skipped::SkipCause;
 use super::speech::{gives_order, is_placeholder, is_prohibition, tells_of_past};
@@ -20,6 +20,11 @@ word_lists!("sections.txt":
     EXAMPLES = "examples",
     NOT_WANTED = "not wanted",
     EVENTS = "events",
+    OCCASIONS = "occasions",
+    EVENT_OPENINGS = "event openings",
+    ARRIVALS = "arrivals",
+    THE_BEAT = "the beat",
+    NO_SCHEDULE = "no schedule",
     WORK = "work",
 );
 
@@ -54,6 +59,8 @@ pub fn suspect_title(title: &str) -> Option<SkipCause> {
     };
     let is_example = (EXAMPLES.occurs_in(name) && (!is_order || EXAMPLES.starts(first)))
         || asides.iter().any(|aside| EXAMPLES.starts(aside));
+    let is_occasion = !THE_BEAT.occurs_in(name)
+        && (OCCASIONS.occurs_in(name) && !is_order || name.starts_with("on ") && !names_work);
     if phrases.iter().any(is_off) {
         Some(SkipCause::Disabled)
     } else if is_example && !title.contains("example.") {
@@ -64,7 +71,10 @@ pub fn suspect_title(title: &str) -> Option<SkipCause> {
         Some(SkipCause::Rules)
     } else if title_names_beat(title) {
         None
-    } else if EVENTS.starts(first) || asides.iter().any(|aside| EVENTS.has(aside.as_str())) {
+    } else if is_occasion
+        || EVENTS.starts(first)
+        || asides.iter().any(|aside| EVENTS.has(aside.as_str()))
+    {
         Some(SkipCause::Event)
     } else if RULES.occurs_in(name) {
         Some(if is_order {
@@ -121,6 +131,53 @@ pub fn judge(
         _ if count(is_about_quiet_reply) == lines.len() => Some(SkipCause::Rules),
         _ => None,
     }
+}
+
+/// Returns why the prose under a title such as "Evening" or "Night mode" is not a task. Such a word
+/// is too little to overrule the rest of the section, as a schedule does.
+pub fn judge_occasion(
+    title: &str,
+    prose: &[PlanLine],
+    suspicion: Option<SkipCause>,
+) -> Option<SkipCause> {
+    let lines: Vec<&PlanLine> = prose.iter().filter(|line| line.is_content()).collect();
+    let samples = lines.iter().filter(|line| is_sample(line.body())).count();
+    if 2 * samples > lines.len() {
+        return Some(SkipCause::Example);
+    }
+    judge(prose, suspicion, ScheduleSource::Inherited).or_else(|| {
+        let is_against = evidence::weigh(title, false, prose) == TaskEvidence::Against;
+        is_against.then_some(SkipCause::Background)
+    })
+}
+
+fn is_sample(line: &str) -> bool {
+    line.trim_start_matches(['*', '_', '>', ' '])
+        .starts_with(['"', '“', '«', '「'])
+}
+
+/// Recognises "When you receive a webhook, …". A condition that a beat can check is no event.
+pub fn opens_with_event(prose: &[PlanLine]) -> bool {
+    let Some(first) = prose.iter().find(|line| line.is_content()) else {
+        return false;
+    };
+    let clause = PlainText::of(
+        first
+            .body()
+            .split([',', '，', ':', '：'])
+            .next()
+            .unwrap_or(""),
+    );
+    !first.is_list_item()
+        && EVENT_OPENINGS.starts(&clause)
+        && ARRIVALS.occurs_in(clause.as_str())
+        && !THE_BEAT.occurs_in(clause.as_str())
+}
+
+/// Whether the prose says that what follows has no fixed times.
+pub fn denies_schedule(prose: &[PlanLine]) -> bool {
+    let mut content = prose.iter().filter(|line| line.is_content());
+    content.any(|line| NO_SCHEDULE.occurs_in(PlainText::of(line.body()).as_str()))
 }
 
 /// Recognises a short line such as "If all is well, reply HEARTBEAT_OK".

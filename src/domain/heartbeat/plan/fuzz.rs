@@ -36,6 +36,7 @@ const FILE_FRAGMENTS: &[&str] = &[
     "\"", "tasks:", "- name: é", "prompt: |", "interval: ", "every ", "once a ", "4 ", "h", "9:00",
     "2027-03-03", "* ", "cron ", "<!--", "-->", "```", "---", "每", "mon", "-", "3rd ", "march ",
     "pm", "One time", "é", "Time: ", "| when |", "| ", "(", ")", "- ", ":", "点", "分", "ごと", "İ", "times", "last day of ",
+    "not ", "beat", "~~", "per day", "Schedule", "run this ", "**", "daily",
 ];
 
 /// This is 17 minutes before the clocks go forward in Berlin, on 29 March 2026.

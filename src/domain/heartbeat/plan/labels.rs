@@ -33,6 +33,10 @@ pub fn is_schedule_value(label: &str, value: &str) -> bool {
             || heading::parse_schedule(value) != Ok(None))
 }
 
+pub fn has_schedule_label(line: &PlanLine) -> bool {
+    split(line).is_some_and(|(label, _)| is_schedule_label(label))
+}
+
 pub fn sets_schedule(line: &PlanLine) -> bool {
     split(line)
         .is_some_and(|(label, value)| is_schedule_label(label) && is_schedule_value(label, value))

@@ -6,7 +6,8 @@
 //! 2. `outline` groups the lines into `sections`. `timing` gives each its schedule, which `heading`
 //!    reads, and `doubt` sets aside those that are not tasks.
 //! 3. `parts` splits off the items that have their own schedule. What names no schedule at all needs
-//!    `evidence` that it is a task. `draft` makes the tasks.
+//!    `evidence` that it is a task, and no words about time that are left `unfollowed`. `draft` makes
+//!    the tasks.
 //! 4. `builder` checks each task and gives it its schedule and its id.
 
 mod builder;
@@ -23,6 +24,7 @@ mod lines;
 pub(super) mod list_items;
 mod outline;
 mod parts;
+mod retired;
 pub(super) mod schedule;
 mod section_reader;
 mod sections;
@@ -33,6 +35,7 @@ mod tasks_block;
 #[cfg(test)]
 mod tests;
 mod timing;
+mod unfollowed;
 mod unscheduled;
 mod zones;
 
@@ -103,7 +106,8 @@ impl Plan {
     /// Parses the text of the file. This cannot fail: whatever is wrong becomes a problem.
     pub fn parse(file: &str, config: &Config, redactor: &Redactor, tools: &dyn ToolRunner) -> Self {
         let parsed = lines::parse(file);
-        let sections = outline::parse(&parsed.lines, tools);
+        let mut sections = outline::parse(&parsed.lines, tools);
+        unfollowed::refuse_fallbacks(file, &mut sections);
         let mut builder = PlanBuilder::new(
             &sections,
             DeclaredZone::find(file, &parsed.lines, &sections),

@@ -5,7 +5,7 @@ use super::section_reader::SectionReader;
 use super::sections::PlanSection;
 use super::skipped::SkipCause;
 use super::tables::RowNames;
-use super::unscheduled;
+use super::{retired, unfollowed, unscheduled};
 use crate::domain::context::ToolRunner;
 
 /// Returns the sections of the file in order.
@@ -16,8 +16,16 @@ pub fn parse(lines: &[PlanLine], tools: &dyn ToolRunner) -> Vec<PlanSection> {
         .iter()
         .any(|section| section.level >= 2 || section.has_listed_tasks());
     let row_names = RowNames::find(lines);
+    let is_retired = retired::has_notice(&sections);
     for section in &mut sections {
         section.drop_if_turned_off();
+        if is_retired && section.has_prose() {
+            section.skip_reason = Some(SkipCause::Retired);
+            section.prose.clear();
+        }
+        if unfollowed::only_states_schedule(section) {
+            section.set_aside(SkipCause::Timing);
+        }
         if !section.has_own_schedule_or_purpose
             && section.has_prose()
             && row_names.are_explained_by(&section.title, &section.prose)

@@ -1,7 +1,7 @@
 //! Splits a section's prose into tasks. All of it is one task, but for each item, paragraph or row
 //! of a table that names a schedule of its own.
 
-use super::heading::NotUnderstood;
+use super::heading::{NotUnderstood, ScheduleFault};
 use super::labels;
 use super::lines::{LineKind, PlanLine};
 use super::schedule::Schedule;
@@ -81,7 +81,15 @@ impl ProseSplitter<'_> {
                 && !gives_order(first.body())
                 && !first.body().contains(|c: char| c.is_ascii_digit());
             if let Some(schedule) = self.schedule_of(block).filter(|_| !is_remark) {
-                self.add(first, first.body(), [&lead_in, block].concat(), schedule);
+                let (list, after) = rest.split_at(introduced_length(first, rest));
+                rest = after;
+                let schedule = schedule.and_then(|schedule| self.shared_by(list, schedule));
+                self.add(
+                    first,
+                    first.body(),
+                    [&lead_in, block, list].concat(),
+                    schedule,
+                );
                 continue;
             }
             kept.push(first.clone());
@@ -119,6 +127,18 @@ impl ProseSplitter<'_> {
                     .and_then(|words| self.timing.of_value(&words)),
             ),
             None => self.timing.of_line(first),
+        }
+    }
+
+    /// Refuses the schedule of a list if one of its items names another.
+    fn shared_by(&self, list: &[PlanLine], schedule: Schedule) -> Result<Schedule, NotUnderstood> {
+        let differs = |line: &&PlanLine| {
+            let own = self.timing.of_line(line).filter(|_| line.is_list_item());
+            own.is_some_and(|own| own.as_ref() != Ok(&schedule))
+        };
+        match list.iter().find(differs) {
+            Some(item) => Err(ScheduleFault::Conflict.at(item.body())),
+            None => Ok(schedule),
         }
     }
 
@@ -163,6 +183,21 @@ fn leads_up_to(line: &PlanLine, below: &[PlanLine]) -> bool {
     let next = below.iter().find(|line| line.is_content());
     let is_above_items = next.is_some_and(|next| next.is_list_item() || tables::is_row(next));
     line.kind == LineKind::Text && (line.text.ends_with([':', '：']) || is_above_items)
+}
+
+/// Counts the lines of the list under a line such as "Mail (every 4 hours):", whose schedule it has.
+fn introduced_length(line: &PlanLine, below: &[PlanLine]) -> usize {
+    let text = line.text.trim();
+    let is_bold = text.starts_with("**") && text.ends_with("**");
+    let is_title = is_bold || text.trim_end_matches('*').ends_with([':', '：']);
+    if line.kind != LineKind::Text || !is_title {
+        return 0;
+    }
+    let belongs = |next: &&PlanLine| {
+        let is_new_paragraph = next.kind == LineKind::Text && next.indent == 0;
+        !next.is_heading() && !is_new_paragraph
+    };
+    below.iter().take_while(belongs).count()
 }
 
 /// Counts the lines of the table or the list item that `lines` start with. Any other line is alone.

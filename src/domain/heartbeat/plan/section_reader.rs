@@ -2,6 +2,7 @@
 
 use super::lines::{Checkbox, LineKind, PlanLine};
 use super::sections::PlanSection;
+use super::speech::{gives_order, tells_of_past};
 use super::tasks_block;
 use crate::domain::context::ToolRunner;
 use crate::domain::heartbeat::QUIET_REPLY;
@@ -44,7 +45,8 @@ impl<'a> SectionReader<'a> {
         }
         let line = &lines[0];
         let below = &lines[1..];
-        if line.checkbox() == Some(Checkbox::Ticked) {
+        if line.checkbox() == Some(Checkbox::Ticked) || line.item_body().is_some_and(is_struck_out)
+        {
             self.section.has_ticked_items = true;
             return 1 + count_detail_lines(line, below);
         }
@@ -130,6 +132,21 @@ fn count_detail_lines(ticked_item: &PlanLine, below: &[PlanLine]) -> usize {
                 && line.checkbox() != Some(Checkbox::Open)
         })
         .count()
+}
+
+/// Recognises "~~Buy seeds~~ (done)". In "~~Daily~~ Weekly: mow", only a word was replaced.
+fn is_struck_out(body: &str) -> bool {
+    let opening = body.trim_start_matches(|c: char| !c.is_alphanumeric() && c != '~');
+    let Some((_, after)) = opening
+        .strip_prefix("~~")
+        .and_then(|rest| rest.split_once("~~"))
+    else {
+        return false;
+    };
+    let is_replaced =
+        after.trim_start().starts_with(char::is_alphanumeric) && !tells_of_past(after);
+    let is_done = after.contains(['✅', '✓', '✔']) || after.to_lowercase().contains("done");
+    is_done || !(is_replaced || gives_order(after))
 }
 
 /// Unwraps a text that is one span of inline code, which is how tool lines are often written.

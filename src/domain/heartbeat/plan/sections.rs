@@ -49,7 +49,13 @@ impl PlanSection {
     pub fn new(parent: Option<&Self>, level: usize, line: usize, title: &str) -> Self {
         let is_beat_in_explanation = doubt::title_explains(title)
             && heading::parse_schedule(title) == Ok(Some(Schedule::EveryBeat));
-        let schedule_words = if is_beat_in_explanation { "" } else { title };
+        let is_mood = heading::names_only_an_occasion(title)
+            && parent.is_some_and(|parent| doubt::denies_schedule(&parent.prose));
+        let schedule_words = if is_beat_in_explanation || is_mood {
+            ""
+        } else {
+            title
+        };
         let mut timing =
             SectionTiming::of_heading(parent.map(|parent| &parent.timing), line, schedule_words);
         // A schedule in the name of the file does not make each of its sections a task.
@@ -146,6 +152,11 @@ impl PlanSection {
             && self.purpose != Some(SectionPurpose::Notes)
     }
 
+    /// Whether it would run at every beat only because nothing says otherwise.
+    pub fn falls_back(&self) -> bool {
+        self.timing.schedule.is_ok() && !self.timing.is_named() && self.purpose.is_none()
+    }
+
     pub fn has_list_items(&self) -> bool {
         self.prose.iter().any(PlanLine::is_list_item)
     }
@@ -174,6 +185,9 @@ impl PlanSection {
         // At the top of the file, such a sentence is usually about the file.
         if self.level >= 2 && self.tool_lines.is_empty() {
             self.timing.apply_opening_sentence(&self.prose);
+        }
+        if self.level >= 2 || self.has_list_items() {
+            self.timing.apply_bare_line(&self.prose);
         }
         self.has_own_schedule_or_purpose |= self.timing.schedule != inherited;
     }
@@ -221,6 +235,16 @@ impl PlanSection {
             _ => {}
         }
         self.skip_reason = doubt::judge(&self.prose, self.suspicion, self.timing.source);
+        if self.skip_reason.is_none() && heading::names_only_an_occasion(&self.title) {
+            self.skip_reason = doubt::judge_occasion(&self.title, &self.prose, self.suspicion);
+        }
+        if self.skip_reason.is_none()
+            && self.falls_back()
+            && !evidence::title_marks_tasks(&self.title)
+            && doubt::opens_with_event(&self.prose)
+        {
+            self.skip_reason = Some(SkipCause::Event);
+        }
         self.skip_reason.is_some()
     }
 

@@ -26,6 +26,10 @@ pub enum SkipCause {
     /// It lists jobs that something else runs.
     Elsewhere,
     Event,
+    /// It says when to run, and not what.
+    Timing,
+    /// The file says that it is no longer in use.
+    Retired,
     Record,
     PastDate,
     Example,
@@ -72,6 +76,7 @@ impl SkipCause {
                 | Self::Background
                 | Self::Introduction
                 | Self::Event
+                | Self::Timing
                 | Self::Unclear
                 | Self::Explanation
                 | Self::Elsewhere
@@ -100,6 +105,12 @@ impl SkipCause {
             }
             Self::Event => {
                 "waits for an event, so it only goes along with each prose task; to run it, give it a heading with a schedule"
+            }
+            Self::Timing => {
+                "says when to run and not what, so it only goes along with each prose task; to follow it, put the schedule in the heading of a task"
+            }
+            Self::Retired => {
+                "is in a file that says at its top that it is no longer in use; to run it, take out the words that say so"
             }
             Self::Record => {
                 "reads as a record of what has happened; to run it, give it another heading, with a schedule such as (every beat)"

@@ -2,10 +2,14 @@
 
 use super::doubt::ScheduleSource;
 use super::heading::sentence::{self, InlineSchedule, SchedulePlacement};
-use super::heading::{self, NotUnderstood, ScheduleFault};
+use super::heading::{self, NotUnderstood, ScheduleFault, cadence};
 use super::labels;
 use super::lines::{LineKind, PlanLine};
 use super::schedule::Schedule;
+use super::tables;
+use crate::domain::heartbeat::words::{PlainText, word_lists};
+
+word_lists!("schedule-words.txt": ROUNDS = "rounds");
 
 #[derive(Clone)]
 pub struct SectionTiming {
@@ -72,6 +76,42 @@ impl SectionTiming {
 
     pub fn is_named(&self) -> bool {
         !self.words.is_empty()
+    }
+
+    /// Recognises "Each cycle", which means every beat only if the file sets no other pace.
+    pub fn names_only_a_round(&self) -> bool {
+        self.schedule == Ok(Schedule::EveryBeat)
+            && ROUNDS.occurs_in(PlainText::of(&self.words).as_str())
+            && !self.words.to_lowercase().contains("beat")
+    }
+
+    /// Applies a line that says when and not what, such as "Do this every 3 days". As a task of its
+    /// own it would ask for nothing, and leave the work to run at every beat.
+    pub fn apply_bare_line(&mut self, prose: &[PlanLine]) {
+        let content: Vec<&PlanLine> = prose.iter().filter(|line| line.is_content()).collect();
+        let mut bare = content.iter().enumerate().filter_map(|(index, line)| {
+            let has_details = content
+                .get(index + 1)
+                .is_some_and(|next| next.indent > line.indent);
+            let is_field = tables::is_row(line) || labels::has_schedule_label(line);
+            if line.indent > content[0].indent || has_details || is_field {
+                return None;
+            }
+            let found = cadence::find_all(line.body()).into_iter().next()?;
+            found.is_whole_line.then_some((index, found.words))
+        });
+        let Some((index, words)) = bare.next().filter(|_| !self.is_named()) else {
+            return;
+        };
+        // Between other lines, it may be meant for only some of them.
+        let covers_all = bare.next().is_none() && (index == 0 || index + 1 == content.len());
+        let line = content[index];
+        let schedule = match sentence::find(line.body()) {
+            Some(inline) if covers_all => self.of_value(&inline.words),
+            _ => Err(ScheduleFault::Topic.at(&words)),
+        };
+        self.words = words;
+        self.set(line.number, schedule);
     }
 
     /// Applies lines such as "Time: 06:45". They complete the heading, and may not contradict it.

@@ -148,6 +148,9 @@ impl ScheduleHints {
                 };
                 return Ok(1 + self.read_period(&tokens[1..], missing_period)?);
             }
+            "times" if previous.is_one_of(&["few", "couple", "several", "multiple", "many"]) => {
+                return Err(ScheduleFault::Count);
+            }
             "once" | "times" => return Ok(1 + self.read_rate(&tokens[1..])?),
             "twice" => {
                 self.count = Some(2);

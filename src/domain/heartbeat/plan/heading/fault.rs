@@ -24,6 +24,8 @@ pub enum ScheduleFault {
     Cron,
     Topic,
     Conflict,
+    /// It stands outside the tasks, and may be meant for any of them.
+    Unattached,
     UnknownWords,
 }
 
@@ -73,6 +75,9 @@ impl ScheduleFault {
             }
             Self::Conflict => {
                 "the task has another schedule too; keep one, like `Weekdays 08:00`, or give each its own heading"
+            }
+            Self::Unattached => {
+                "put a schedule such as `(Daily 09:00)` or `(every beat)` in the heading of each, or in the title of the file for all"
             }
             Self::UnknownWords => {
                 "write only the schedule there, like `Every 4 hours`, `Weekdays 08:00` or `cron: 0 9 * * 1`"

@@ -1,19 +1,23 @@
 //! Looks for words that were not read as part of a schedule, and that may change its meaning.
 
+use std::ops::Range;
+
 use super::fault::{NotUnderstood, ScheduleFault};
 use super::hints::ScheduleHints;
-use super::periods::{FREQUENCY_WORDS, PartOfDay, parse_count, parse_unit};
+use super::periods::{BEAT_WORDS, FREQUENCY_WORDS, PartOfDay, parse_count, parse_unit};
 use super::positions::{fits_schedule, is_about_time};
 use super::tokenizer::TokenizedText;
 use super::tokens::{HeadingToken, MONTH_NAMES, WEEKDAY_NAMES};
 use crate::domain::heartbeat::plan::speech::gives_order;
-use crate::domain::heartbeat::words::{is_unspaced, word_lists};
+use crate::domain::heartbeat::words::{PlainText, is_unspaced, word_lists};
 
 word_lists!("schedule-words.txt":
     pub FILLERS = "fillers",
     pub BEFORE_A_TOPIC = "before a topic",
     ZONES = "zones",
     EXCEPTIONS = "exceptions",
+    LOOSE_TIMES = "loose times",
+    NEGATIONS = "negations",
     CONDITIONS = "conditions",
     pub VAGUE_TIMES = "vague times",
     pub DATED_THINGS = "dated things",
@@ -38,6 +42,33 @@ pub fn check_zones(text: &TokenizedText) -> Result<(), NotUnderstood> {
         Some(index) => Err(ScheduleFault::Zone.at(text.written(text.rest_of_phrase(index)))),
         None => Ok(()),
     }
+}
+
+pub fn is_negation(token: &HeadingToken) -> bool {
+    NEGATIONS.has(token.word()) || NEGATIONS.occurs_unspaced_in(token.word())
+}
+
+/// Finds a clause that says when not to run, such as "not every beat" or "formerly daily".
+pub fn negated_time(text: &TokenizedText) -> Option<Range<usize>> {
+    const MAX_CLAUSE_TOKENS: usize = 8;
+    let tokens = &text.tokens;
+    let mut negations = (1..tokens.len()).filter(|&index| is_negation(&tokens[index]));
+    negations.find_map(|start| {
+        let mut clause = (start + 1..tokens.len())
+            .take(MAX_CLAUSE_TOKENS)
+            .take_while(|&index| {
+                !text.is_written_break(index) && !text.written(start..index + 1).contains(',')
+            });
+        let time = clause.find(|&index| {
+            let next = &tokens[index + 1];
+            match tokens[index].word() {
+                // These also occur in "all at once" and "each item".
+                "once" | "twice" | "per" | "each" | "every" => next.is_one_of(BEAT_WORDS),
+                _ => is_about_time(&tokens[index]),
+            }
+        })?;
+        Some(start..time + 1 + usize::from(tokens[time + 1].is_one_of(BEAT_WORDS)))
+    })
 }
 
 /// Whether the token limits a schedule that stands just before it.
@@ -233,12 +264,24 @@ pub fn find_loose_period(text: &TokenizedText) -> Option<NotUnderstood> {
     let is_loose = |[previous, token, next]: &[HeadingToken; 3]| match token {
         HeadingToken::Number(_) => previous.is_break() && next.is_one_of(&["h", "hours", "hourly"]),
         HeadingToken::Ordinal(_) => previous.word() == "the" && next.is_break(),
+        // "6-hour check".
+        HeadingToken::Hyphen => {
+            matches!(previous, HeadingToken::Number(2.0..24.0)) && next.word() == "hour"
+        }
+        _ if token.word() == "once" => next.is_break() && !previous.is_one_of(&["at", "than"]),
         _ => {
             let is_period =
                 token.is_one_of(FREQUENCY_WORDS) || PartOfDay::parse(token.word()).is_some();
             is_period && *next != HeadingToken::Hyphen && !DATED_THINGS.has(next.word())
         }
     };
-    let index = 1 + text.tokens.array_windows().position(is_loose)?;
-    Some(ScheduleFault::Topic.at(text.written(text.rest_of_phrase(index))))
+    let Some(position) = text.tokens.array_windows().position(is_loose) else {
+        let starts = (1..text.tokens.len()).filter(|&index| text.tokens[index - 1].is_break());
+        let mut phrases = starts.map(|start| text.written(text.rest_of_phrase(start)));
+        let vague = phrases.find(|phrase| LOOSE_TIMES.occurs_in(PlainText::of(phrase).as_str()))?;
+        return Some(ScheduleFault::Relative.at(vague));
+    };
+    let index = 1 + position;
+    let start = index - usize::from(text.tokens[index] == HeadingToken::Hyphen);
+    Some(ScheduleFault::Topic.at(text.written(text.rest_of_phrase(start))))
 }

@@ -8,6 +8,7 @@
 //! To run at the wrong time is worse than to report a problem, so a heading that may mean more than
 //! this module can express is refused.
 
+pub mod cadence;
 mod collect;
 mod cron;
 mod fault;
@@ -75,6 +76,11 @@ pub fn parse_schedule_under(words: &str, outer: &str) -> Result<Option<Schedule>
     {
         leftovers::check_beside_schedule(&text, &hints)?;
     }
+    if schedule.is_some()
+        && let Some(negated) = leftovers::negated_time(&text)
+    {
+        return Err(ScheduleFault::Condition.at(text.written(negated)));
+    }
     Ok(schedule)
 }
 
@@ -114,6 +120,21 @@ pub fn names_clock_time(text: &str) -> bool {
 /// Whether `text` says on which days to run, as "daily" and "Mondays" do.
 pub fn names_days(text: &str) -> bool {
     ScheduleHints::collect(&TokenizedText::new(text)).is_ok_and(|hints| hints.names_days())
+}
+
+/// Whether all that `title` says about time is a word such as "Evening" or "Weekend". That may name
+/// a mood or a mode as well as a time to run.
+pub fn names_only_an_occasion(title: &str) -> bool {
+    let tokens = TokenizedText::new(title).tokens;
+    let mut about_time = tokens
+        .iter()
+        .filter(|token| is_about_time(token))
+        .peekable();
+    about_time.peek().is_some()
+        && about_time.all(|token| {
+            periods::PartOfDay::parse(token.word()).is_some()
+                || token.is_one_of(&["midday", "noon", "weekend", "weekends"])
+        })
 }
 
 /// Whether `words` start as a schedule does, whether or not it is one that can be followed.

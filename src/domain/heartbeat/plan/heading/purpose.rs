@@ -1,5 +1,7 @@
 //! Reads from a heading what its section is for, such as notes or one-time tasks.
 
+use super::leftovers::is_negation;
+use super::periods::FREQUENCY_WORDS;
 use super::tokenizer::TokenizedText;
 use super::tokens::{self, HeadingToken};
 use crate::domain::heartbeat::words::word_lists;
@@ -9,6 +11,12 @@ word_lists!("sections.txt":
     NOTES_QUALIFIERS = "notes qualifiers",
     NOTES_ANYWHERE = "notes anywhere",
 );
+
+/// With any other word before it, "once" may be about a part of the task.
+#[rustfmt::skip]
+const BEFORE_ONCE: &[&str] = &[
+    "run", "runs", "do", "execute", "only", "just", "exactly", "this", "these", "it", "tasks", "to",
+];
 
 /// What a section is for.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -76,15 +84,41 @@ fn says_disabled(phrase: &[HeadingToken]) -> bool {
 }
 
 fn says_one_time(tokens: &[HeadingToken]) -> bool {
-    tokens
-        .array_windows()
-        .any(|[token, next]| match token.word() {
-            "onetime" => true,
-            "one" => next.is_one_of(&["time", "off", "shot"]),
-            // The next word matters, because "once a day" repeats.
-            "once" => next.is_break() || next.is_one_of(&["only", "on", "at"]),
-            _ => false,
+    // In "Daily (once)" and "Every beat (alert once)", the task still repeats.
+    let repeats = tokens
+        .iter()
+        .any(|token| token.is_one_of(&["every", "each"]) || token.is_one_of(FREQUENCY_WORDS));
+    let starts_rate =
+        |token: &HeadingToken| token.is_one_of(&["a", "per", "each", "every", "daily", "weekly"]);
+    tokens::phrases(tokens).any(|phrase| {
+        let affirmed = phrase
+            .iter()
+            .take_while(|token| !is_negation(token))
+            .count();
+        (0..affirmed).any(|index| {
+            let (before, rest) = phrase.split_at(index);
+            match rest {
+                [word, ..] if word.word() == "onetime" => true,
+                [one, time, after @ ..] if one.word() == "one" => {
+                    time.is_one_of(&["time", "off", "shot"])
+                        && !after.first().is_some_and(starts_rate)
+                        && !before
+                            .last()
+                            .is_some_and(|word| word.is_one_of(&["at", "than"]))
+                }
+                // The words around it matter: "once a day" repeats, and "all at once" is no time.
+                [once, after @ ..] if once.word() == "once" && !repeats => {
+                    before
+                        .iter()
+                        .all(|word| word.is_one_of(BEFORE_ONCE) || word.word().is_empty())
+                        && after
+                            .first()
+                            .is_none_or(|next| next.is_one_of(&["only", "on", "at"]))
+                }
+                _ => false,
+            }
         })
+    })
 }
 
 /// "Additional instructions" is about notes, and "Release notes" is not.

@@ -39,7 +39,7 @@ pub enum SchedulePlacement {
 }
 
 pub fn find(line: &str) -> Option<InlineSchedule> {
-    let line = without_quotations(&line[..line.floor_char_boundary(MAX_LINE_BYTES)]);
+    let line = without_quotations(line);
     let text = TokenizedText::new(&line);
     if !mentions_time(&text.tokens) || is_prohibition(&line) {
         return None;
@@ -61,8 +61,11 @@ pub fn is_only_schedule(line: &str) -> bool {
     tokens.iter().any(is_about_time) && (1..tokens.len()).all(|index| fits_schedule(&tokens, index))
 }
 
-/// Code and quoted words never say when to run, so each is replaced with a neutral word.
-fn without_quotations(line: &str) -> String {
+/// Code and quoted words never say when to run, so each is replaced with a neutral word. Words that
+/// are struck through are left out.
+pub(super) fn without_quotations(line: &str) -> String {
+    let line = &line[..line.floor_char_boundary(MAX_LINE_BYTES)];
+    let line: String = line.split("~~").step_by(2).collect();
     let pieces = line.split(['`', '"', '“', '”']).enumerate();
     let kept = pieces.map(|(index, piece)| if index % 2 == 0 { piece } else { "it" });
     kept.collect::<Vec<_>>().join(" ")
@@ -285,6 +288,6 @@ fn says_repeat(token: &HeadingToken) -> bool {
         || token.word() == "weekends"
 }
 
-fn has_clause_word(words: &str) -> bool {
+pub(super) fn has_clause_word(words: &str) -> bool {
     CLAUSE_WORDS.occurs_in(PlainText::of(words).as_str())
 }

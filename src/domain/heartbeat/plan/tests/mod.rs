@@ -4,6 +4,7 @@ mod evidence;
 mod leftover_words;
 mod not_tasks;
 mod own_schedules;
+mod unfollowed;
 
 use serde_json::json;
 
