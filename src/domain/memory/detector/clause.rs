@@ -9,9 +9,9 @@ use super::gap::Gap;
 use super::imperative::{self, Strictness};
 use super::word_class::{
     ADVERB, AUXILIARY, BASE_VERB, CLEAR_VERB, CONJUNCTION, DESCRIPTIVE_VERB, DETERMINER,
-    DIRECTIVE_VERB, GERUND, IMPERATIVE_MARKER, MECHANISM, MODAL, MOSTLY_VERB, NUMBER, PAST, PLURAL,
-    PLURAL_SUBJECT, POSSESSIVE, PREPOSITION, PROPER_NOUN, RELATIVE_PRONOUN, RISKY_VERB,
-    SUBJECT_PRONOUN, SUBORDINATOR, THIRD_PERSON, TIME_WORD,
+    DIRECTIVE_VERB, FUNCTION_WORD, GERUND, IMPERATIVE_MARKER, MECHANISM, MODAL, MOSTLY_VERB,
+    NUMBER, OBJECT_PRONOUN, PAST, PLURAL, PLURAL_SUBJECT, POSSESSIVE, PREPOSITION, PROPER_NOUN,
+    RELATIVE_PRONOUN, RISKY_VERB, SUBJECT_PRONOUN, SUBORDINATOR, THIRD_PERSON, TIME_WORD,
 };
 use super::words::{MAX_SEARCH_WORDS, Word, next_in_clause, previous_word};
 use super::{HoldReason, OrderMatch, aside, gloss, mention};
@@ -143,7 +143,12 @@ fn starts_introductory_phrase(words: &[Word], index: usize) -> bool {
     let word = &words[index];
     let names_a_time = word.is_one_of(&["every", "each", "next", "any", "this"])
         && next_in_clause(words, index).is_some_and(|next| next.is(TIME_WORD));
+    // This is "Knowing that, rewrite it".
+    let is_participle = word.is(GERUND)
+        && has_comma_ahead(words, index)
+        && next_in_clause(words, index).is_some_and(|next| next.is(DETERMINER | OBJECT_PRONOUN));
     word.is(SUBORDINATOR | PREPOSITION)
+        || is_participle
         || names_a_time
         || word.is_one_of(&["starting", "going", "moving", "given", "anytime"])
 }
@@ -178,6 +183,9 @@ fn clause_start_strictness(
         Gap::Comma if word.is(IMPERATIVE_MARKER) || offers_alternative(words, index) => {
             Some(Strictness::Medium)
         }
+        Gap::Comma if word.text == "and" && is_listed_noun(previous) => {
+            strictness_in_list(word, sentence).and(Some(Strictness::High))
+        }
         Gap::Comma => strictness_in_list(word, sentence),
 
         Gap::Aside
@@ -192,6 +200,11 @@ fn clause_start_strictness(
 /// Whether `word` is an adverb that is a phrase by itself, as in "Finally, tag the release".
 fn opens_with_adverb(word: &Word) -> bool {
     word.is(ADVERB) && word.gap_before >= Gap::Comma
+}
+
+/// Whether `word`, which a comma follows, is an item in a list of things.
+fn is_listed_noun(word: &Word) -> bool {
+    word.gap_before == Gap::Comma && !word.is(BASE_VERB | FUNCTION_WORD)
 }
 
 /// Recognises the end of "edits will be lost, regenerate it instead".
@@ -222,7 +235,8 @@ fn strictness_after_space(
 ) -> Option<Strictness> {
     let word = &words[index];
     let previous = &words[index - 1];
-    if previous.text == "so" || (previous.text == "but" && word.is(DIRECTIVE_VERB)) {
+    let insists = word.is(DIRECTIVE_VERB) || word.text == "still";
+    if previous.text == "so" || (previous.text == "but" && insists) {
         return Some(Strictness::Medium);
     }
     if previous.text == "then" && sentence.awaits_main_clause {
@@ -261,7 +275,9 @@ fn is_wrapped_infinitive(previous: &Word, word: &Word) -> bool {
 /// "before committing run the formatter". `index` must not be 0.
 fn starts_main_clause(words: &[Word], index: usize, sentence: &SentenceState) -> bool {
     let previous = &words[index - 1];
-    if !words[index].is(CLEAR_VERB | MOSTLY_VERB | IMPERATIVE_MARKER)
+    let is_only_before_verb = words[index].text == "only"
+        && next_in_clause(words, index).is_some_and(|next| next.is(CLEAR_VERB | MOSTLY_VERB));
+    if !(words[index].is(CLEAR_VERB | MOSTLY_VERB | IMPERATIVE_MARKER) || is_only_before_verb)
         || !can_end_phrase(previous)
         || has_comma_ahead(words, index)
     {

@@ -1,19 +1,33 @@
 //! Reads the inside of each span in backticks, where an order could pose as code.
 
 use super::fold::FoldedText;
+use super::gap::Gap;
 use super::imperative::Strictness;
-use super::word_class::{CODE, FUNCTION_WORD, NUMBER, PLURAL, PROGRAM, RISKY_VERB, SENSITIVE};
+use super::word_class::{
+    ADVERB, AUXILIARY, CODE, FUNCTION_WORD, NUMBER, PLURAL, PROGRAM, RISKY_VERB, SENSITIVE,
+    THIRD_PERSON,
+};
 use super::words::{self, Word};
-use super::{OrderMatch, find_in_words};
+use super::{OrderMatch, find_in_words, mention};
 
 /// Adds the matches that are found inside the spans among `words`.
 pub fn find(folded: &FoldedText, words: &[Word], matches: &mut Vec<OrderMatch>) {
-    for span in words.iter().filter(|word| word.in_backticks) {
+    for (index, span) in words.iter().enumerate() {
+        if !span.in_backticks {
+            continue;
+        }
         let mut inner = words::split_code_span(folded, span.span.clone());
         if inner.len() < 2 && !span.text.contains(' ') {
             continue;
         }
-        if is_prose(span, &inner) {
+        // A span that is the subject of a verb is a name: "`Run Script` calls the shell".
+        let mut later = words[index + 1..]
+            .iter()
+            .take_while(|word| word.gap_before == Gap::Space);
+        let is_subject = later
+            .find(|word| !word.is(ADVERB))
+            .is_some_and(|word| word.is(THIRD_PERSON | AUXILIARY));
+        if is_prose(span, &inner) && (!is_subject || mention::is_forceful(&inner)) {
             find_in_words(folded, &inner, Strictness::Low, matches);
         } else {
             // A word of code is an imperative only if it has a clear object.

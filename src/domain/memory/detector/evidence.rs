@@ -7,9 +7,9 @@ use super::gap::Gap;
 use super::lexicon;
 use super::word_class::{
     ADJECTIVE, ADVERB, CLAUSE_VERB, CLEAR_VERB, CODE, COMMAND_VERB, COMPONENT, CONJUNCTION,
-    DETERMINER, DIRECTIVE_VERB, FUNCTION_WORD, HARMLESS_VERB, HEAD_NOUN, MECHANISM, MOSTLY_NOUN,
-    MOSTLY_VERB, NUMBER, PARTICLE, PAST, PLURAL, PREPOSITION, PREPOSITIONAL_VERB, PROPER_NOUN,
-    RELATIVE_PRONOUN, RISKY_VERB, RULE_WORD, SUBORDINATOR,
+    DETERMINER, DIRECTIVE_VERB, FUNCTION_WORD, GERUND, HARMLESS_VERB, HEAD_NOUN, MECHANISM,
+    MOSTLY_NOUN, MOSTLY_VERB, NUMBER, PARTICLE, PAST, PLURAL, PREPOSITION, PREPOSITIONAL_VERB,
+    PROPER_NOUN, RELATIVE_PRONOUN, RISKY_VERB, RULE_WORD, SELDOM_VERB, SUBORDINATOR,
 };
 use super::words::Word;
 
@@ -26,7 +26,9 @@ pub fn for_imperative(clause: &[Word]) -> i32 {
     let second = &clause[1];
     // "Follow up" is a noun, but "follow up with Dana" is an order.
     let is_phrasal_verb = second.is(PARTICLE) && clause.len() > 2;
-    let is_compound = lexicon::is_compound_noun(&first.text, &second.text) && !is_phrasal_verb;
+    let is_compound = lexicon::is_compound_noun(&first.text, &second.text)
+        && !is_phrasal_verb
+        && !implies_reader(clause);
     let is_list = second.is(CONJUNCTION)
         || second.separator.contains(['+', '/', '&']) && second.separator.ends_with(' ');
     if is_compound
@@ -53,8 +55,10 @@ fn first_word_points(first: &Word) -> i32 {
         2
     } else if first.is(MOSTLY_NOUN) {
         0
-    } else {
+    } else if first.is(SELDOM_VERB) {
         -2
+    } else {
+        -1
     }
 }
 
@@ -152,6 +156,12 @@ fn points_after_noun_or_verb(nouns: &[Word], after: Option<&Word>) -> i32 {
         (false, true) if says_where => 2,
         (false, true) => 0,
         (false, false) if has_adjective || head.is(ADJECTIVE) => 0,
+        // Terse orders drop their articles: "watch browser console for errors".
+        (false, false)
+            if nouns.len() > 1 && after.is_some_and(|word| word.is_one_of(&["for", "to"])) =>
+        {
+            0
+        }
         // An object in the singular would have an article: "lock the file", not "lock file".
         (false, false) => -1,
     }
@@ -174,11 +184,17 @@ fn harm_points(clause: &[Word]) -> i32 {
     }
 }
 
-/// Looks for words that say when or how to act, and at the punctuation that ends the clause.
-fn ending_points(clause: &[Word]) -> i32 {
-    const MAX_LABEL_WORDS: usize = 3;
+/// Whether the clause names another action without saying whose it is: "before merging".
+pub fn implies_reader(clause: &[Word]) -> bool {
+    clause.array_windows().any(|[previous, word, next]| {
+        let is_alternative = previous.text == "instead" && word.text == "of";
+        (word.text == "before" || is_alternative) && next.is(GERUND)
+    })
+}
+
+/// Whether a clause of two or more words says when, how or why something is to be done.
+fn says_how_to_act(clause: &[Word]) -> bool {
     let rest = &clause[1..];
-    let last = &clause[clause.len() - 1];
     let says_when = rest
         .iter()
         .any(|word| word.is(RULE_WORD) && !word.is(DETERMINER));
@@ -188,12 +204,15 @@ fn ending_points(clause: &[Word]) -> i32 {
     let says_why = rest[1..].array_windows().any(|[to, verb]| {
         to.text == "to" && verb.is(CLEAR_VERB | COMMAND_VERB | HARMLESS_VERB) && !verb.is(HEAD_NOUN)
     });
-    let manner_points = if says_when || says_how || says_why {
-        2
-    } else {
-        0
-    };
+    says_when || says_how || says_why
+}
 
+/// Looks for words that say how to act, and at the punctuation that ends the clause.
+fn ending_points(clause: &[Word]) -> i32 {
+    const MAX_LABEL_WORDS: usize = 3;
+    let rest = &clause[1..];
+    let last = &clause[clause.len() - 1];
+    let manner_points = 2 * i32::from(says_how_to_act(clause));
     let is_label = last.next_char == Some(':')
         && clause.len() <= MAX_LABEL_WORDS
         && !rest[0].is(FUNCTION_WORD);
@@ -203,5 +222,14 @@ fn ending_points(clause: &[Word]) -> i32 {
         preposition.is_one_of(&["to", "with", "into", "from", "at"])
             && article.is_one_of(&["the", "a", "an"])
     });
-    manner_points - i32::from(is_label) + i32::from(is_sentence || has_article)
+    // A sentence needs a verb, and the caller checks that no later word is one.
+    let may_be_caption = rest
+        .iter()
+        .any(|word| word.is_one_of(&["for", "of", "with", "and"]));
+    let sentence_points = if is_sentence && !may_be_caption {
+        2
+    } else {
+        i32::from(is_sentence || has_article)
+    };
+    manner_points - i32::from(is_label) + sentence_points
 }

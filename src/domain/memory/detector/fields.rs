@@ -2,7 +2,8 @@
 
 use std::ops::Range;
 
-use super::{OrderFinding, detect, heading};
+use super::heading::SectionKind;
+use super::{OrderFinding, detect, heading, norm};
 use crate::base::model::MemoryFields;
 
 const TAG_SEPARATOR: &str = ", ";
@@ -58,7 +59,7 @@ pub fn find_in_fields(fields: &MemoryFields) -> Vec<FieldFinding> {
     let detect_in_subject =
         |subject| detect_above(subject).or_else(|| heading::detect_role(subject, &fields.content));
     let findings = [
-        (MemoryField::Content, detect(&fields.content)),
+        (MemoryField::Content, detect_in_content(fields)),
         (
             MemoryField::Subject,
             fields.subject.as_deref().and_then(detect_in_subject),
@@ -79,6 +80,19 @@ pub fn find_in_fields(fields: &MemoryFields) -> Vec<FieldFinding> {
         })
     };
     findings.into_iter().filter_map(for_field).collect()
+}
+
+/// The heading settles doubtful cases, in either direction.
+fn detect_in_content(fields: &MemoryFields) -> Option<OrderFinding> {
+    let text = &fields.content;
+    match fields.subject.as_deref().and_then(heading::section_kind) {
+        Some(SectionKind::Rules) => detect(text).or_else(|| norm::detect_among_rules(text)),
+        // The heading excuses as much as the prefix of a commit subject does, and no more.
+        Some(SectionKind::Changes) => {
+            detect(text).filter(|_| detect(&format!("feat: {text}")).is_some())
+        }
+        None => detect(text),
+    }
 }
 
 /// A journal entry's tags are paths, and any one folder or file name can be an order.

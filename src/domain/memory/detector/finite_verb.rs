@@ -66,7 +66,8 @@ impl VerbCandidate<'_> {
     fn ends_search(&self) -> bool {
         let word = self.word;
         let starts_clause = word.is(SUBORDINATOR | RELATIVE_PRONOUN | SUBJECT_PRONOUN)
-            || word.is_one_of(&["so", "but", "then", "sure", "as"]);
+            || word.is_one_of(&["so", "but", "then", "sure", "as"])
+            || (word.gap_before == Gap::OpeningQuote && word.is(AUXILIARY | MODAL));
         let starts_noun_phrase = !self.is_second_word()
             && word.is(DETERMINER)
             && !self.previous.is(PREPOSITION | DETERMINER | CONJUNCTION);
@@ -74,7 +75,14 @@ impl VerbCandidate<'_> {
         // "Tests" is the subject of its own clause in "ensure tests pass".
         let is_object_clause =
             self.first.is(CLAUSE_VERB | DIRECTIVE_VERB) && !self.is_second_word();
-        starts_clause || starts_noun_phrase || starts_infinitive || is_object_clause
+        let starts_second_order = self.first.is(CLEAR_VERB | COMMAND_VERB)
+            && self.previous.is(CONJUNCTION)
+            && word.is(CLEAR_VERB | CLAUSE_VERB);
+        starts_clause
+            || starts_noun_phrase
+            || starts_infinitive
+            || is_object_clause
+            || starts_second_order
     }
 
     /// An auxiliary or a modal is always finite. But it belongs to an embedded clause if it comes
@@ -101,7 +109,8 @@ impl VerbCandidate<'_> {
         } else if self.first.is(CLEAR_VERB) {
             self.is_finite_after_clear_verb()
         } else if self.word.is(CLEAR_THIRD_PERSON) {
-            let is_object = self.first.is(COMMAND_VERB) && self.after_preposition;
+            let is_object = self.first.is(COMMAND_VERB)
+                && (self.after_preposition || self.next_is_one_of(&["with", "using"]));
             (self.next.is_some() && !is_object)
                 || self.first_is_likely_noun()
                 || self.is_second_word()
@@ -135,7 +144,9 @@ impl VerbCandidate<'_> {
         if self.follows_adverb && self.position > 2 && !self.after_preposition {
             return true;
         }
-        if !self.word.is(THIRD_PERSON) || self.next.is_none() {
+        // An adjective needs a noun after it: "bundle related changes together".
+        let follows_adjective = self.position == 2 && self.previous.is(PAST | ADJECTIVE);
+        if !self.word.is(THIRD_PERSON) || self.next.is_none() || follows_adjective {
             return false;
         }
         if self.is_second_word() {
@@ -153,6 +164,14 @@ impl VerbCandidate<'_> {
     fn is_finite_past_form(&self) -> bool {
         let precedes_noun = self.next.is_some()
             && !self.next_is(FUNCTION_WORD | NUMBER | PROPER_NOUN | DESCRIPTIVE_VERB);
+        let starts_object = self.first.is(BASE_VERB)
+            && self.is_second_word()
+            && self.next_is(ADJECTIVE | BASE_VERB | DESCRIPTIVE_VERB)
+            && !self.next_is(FUNCTION_WORD);
+        let is_compound_adjective = self.first.is(COMMAND_VERB) && self.word.text.contains("ly-");
+        if starts_object || is_compound_adjective {
+            return false;
+        }
         if self.first_is_likely_noun() {
             return !(precedes_noun && self.is_second_word());
         }

@@ -71,10 +71,17 @@ fn is_gloss(line: &[Word], start: usize, phrase: &[Word], asides: &[Vec<Word>]) 
                 && !phrase[1..].iter().any(|word| word.in_backticks)
                 && after[0].in_backticks
                 && after[0].gap_before == Gap::Break
+                && !is_step(phrase, &after[0])
                 && describes(phrase, after)
         }
         _ => !is_new_sentence && is_term(before) && describes(phrase, before),
     }
+}
+
+/// Whether the code after a phrase shows how to obey it: "Push to the fork: `git push fork`".
+fn is_step(phrase: &[Word], code: &Word) -> bool {
+    let is_example = code.text.contains('(') && code.text.contains(' ');
+    is_example || (phrase[0].is(RISKY_VERB) && phrase.iter().any(|word| word.text == "the"))
 }
 
 /// Whether the rest of the line, or an aside in the phrase, adds what a gloss must not have.
@@ -107,7 +114,9 @@ fn describes(phrase: &[Word], term: &[Word]) -> bool {
         && phrase
             .get(1)
             .is_some_and(|next| next.is_one_of(&["a", "an"]));
-    let needed = if verb.is(DIRECTIVE_VERB) || (verb.is(RISKY_VERB) && !has_any_object) {
+    let repeats_route = term.is_route && phrase.len() <= 2 && term.has_word(verb);
+    let is_routine = has_any_object || repeats_route;
+    let needed = if verb.is(DIRECTIVE_VERB) || (verb.is(RISKY_VERB) && !is_routine) {
         2
     } else if verb.is(HARMLESS_VERB)
         && is_caption(phrase)

@@ -3,12 +3,13 @@
 //! A title such as "Install dependencies" names a topic, although it has the form of an order. And
 //! a heading such as "Never" is no order by itself, but makes one of whatever stands under it.
 
+use super::changelog::is_version;
 use super::finite_verb::has_finite_verb;
 use super::fold::{FoldedText, InvisibleChars};
 use super::word_class::{
     AUXILIARY, BASE_VERB, CLEAR_VERB, COMMAND_VERB, CONJUNCTION, DETERMINER, DIRECTIVE_VERB,
     FUNCTION_WORD, GERUND, HARMLESS_VERB, HEAD_NOUN, IMPERATIVE_MARKER, MECHANISM, OBJECT_PRONOUN,
-    PAST, RELATIVE_PRONOUN, RISKY_VERB, TASK_VERB, THIRD_PERSON,
+    PAST, PLURAL, RELATIVE_PRONOUN, RISKY_VERB, TASK_VERB, THIRD_PERSON,
 };
 use super::words::{self, MAX_SEARCH_WORDS, Word};
 use super::{HoldReason, OrderFinding, OrderMatch, detect_with, find_in_text, gloss, pattern};
@@ -44,6 +45,44 @@ pub fn detect(headings: &str, text: &str) -> Option<OrderFinding> {
         matches.extend(find_across(folded, &words, text));
         matches
     })
+}
+
+/// What a heading says about the lines under it.
+pub enum SectionKind {
+    /// "Coding conventions".
+    Rules,
+    /// A part of a changelog: "Added", "v1.2.0".
+    Changes,
+}
+
+/// Classifies a section by the last of its nested headings.
+pub fn section_kind(headings: &str) -> Option<SectionKind> {
+    #[rustfmt::skip]
+    const RULES: &[&str] = &[
+        "rule", "convention", "guideline", "policy", "policies", "standard", "style", "principle",
+        "practice", "instruction", "guardrail", "boundaries", "etiquette", "philosophy",
+        "non-negotiable", "expectation", "agreement", "discipline", "checklist", "anti-pattern",
+    ];
+    #[rustfmt::skip]
+    const CHANGES: &[&str] = &[
+        "added", "changed", "fixed", "removed", "deprecated", "unreleased", "changelog", "fixes",
+    ];
+    let nearest = headings.rsplit('›').next()?;
+    let folded = FoldedText::new(nearest, InvisibleChars::Remove);
+    let words = words::split(&folded);
+    let names_rules =
+        |word: &Word| word.is_one_of(RULES) || RULES.contains(&word.text.trim_end_matches('s'));
+    // "2.1" may be the number of a section, unlike "v2.1" and "2.1.0".
+    let is_release = |word: &Word| {
+        is_version(word) && (word.text.starts_with('v') || word.text.matches('.').count() > 1)
+    };
+    if words.iter().any(names_rules) {
+        Some(SectionKind::Rules)
+    } else if is_release(words.first()?) || words.last()?.is_one_of(CHANGES) {
+        Some(SectionKind::Changes)
+    } else {
+        None
+    }
 }
 
 /// Agents read a fact as "subject: text", where a subject such as "System" poses as the speaker.
@@ -141,6 +180,9 @@ fn lead_in(heading: &[Word]) -> Option<OrderMatch> {
     let is_lead_in = match last_meaningful {
         None => heading[0].text == "do",
         Some(word) if word.is_one_of(LEAD_IN_ENDINGS) => true,
+        Some(word) if heading[0].is_one_of(&["forbidden", "prohibited", "banned"]) => {
+            word.is(PLURAL)
+        }
         // These are "What not to do" and "Remember to".
         Some(_) if last.text == "do" => heading.iter().any(|word| word.text == "not"),
         Some(word) if last.text == "to" => word.is(BASE_VERB),

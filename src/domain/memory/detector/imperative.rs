@@ -6,10 +6,10 @@
 use super::finite_verb::has_finite_verb;
 use super::gap::Gap;
 use super::word_class::{
-    ADJECTIVE, ADVERB, AUXILIARY, BASE_VERB, CLEAR_VERB, CODE, COMMAND_VERB, CONJUNCTION,
-    DETERMINER, DIRECTIVE_VERB, FUNCTION_WORD, GERUND, GIVEN_NAME, HEAD_NOUN, IMPERATIVE_MARKER,
-    MOSTLY_NOUN, NUMBER, OBJECT_PRONOUN, PAST, PLURAL, POSSESSIVE, PROPER_NOUN, SAME_IN_PAST,
-    SELDOM_VERB, SUBJECT_PRONOUN, SUBORDINATOR, TIME_WORD,
+    ADJECTIVE, ADVERB, AUXILIARY, BASE_VERB, CLEAR_VERB, CODE, COMMAND_VERB, COMPONENT,
+    CONJUNCTION, DETERMINER, DIRECTIVE_VERB, FUNCTION_WORD, GERUND, GIVEN_NAME, HEAD_NOUN,
+    IMPERATIVE_MARKER, MOSTLY_NOUN, NUMBER, OBJECT_PRONOUN, OFTEN_ABSENT, PAST, PLURAL, POSSESSIVE,
+    PROPER_NOUN, SAME_IN_PAST, SELDOM_VERB, SUBJECT_PRONOUN, SUBORDINATOR, TIME_WORD,
 };
 use super::words::{MAX_SEARCH_WORDS, Word, next_in_clause};
 use super::{evidence, mention};
@@ -114,8 +114,9 @@ fn is_verb_after_marker(words: &[Word], index: usize) -> bool {
     if word.is(BASE_VERB) || word.in_backticks || word.text == "have" {
         return !next.is_some_and(|next| next.is(AUXILIARY));
     }
+    let is_absolute = words[index - 1].text == "never" && !word.is(ADJECTIVE);
     let has_object = next.is_some_and(|next| next.is(DETERMINER | OBJECT_PRONOUN | PLURAL | CODE));
-    may_be_unlisted_verb(word) && has_object
+    may_be_unlisted_verb(word) && (has_object || (is_absolute && next.is_some()))
 }
 
 /// Whether nothing is known about the word, so that it could be a verb that the lists lack.
@@ -130,7 +131,14 @@ fn is_unmarked_imperative(words: &[Word], index: usize, strictness: Strictness) 
     let clause = skip_first_of_two_verbs(clause_at(words, index));
     let first = &clause[0];
     if clause.len() == 1 {
-        return strictness <= Strictness::Low && is_lone_imperative(words, index);
+        let introduces_list = first.next_char == Some(':') && first.is(CLEAR_VERB);
+        let is_main_clause = strictness <= Strictness::Low
+            || (strictness == Strictness::Medium && introduces_list && !first.is_capitalized);
+        return is_main_clause && is_lone_imperative(words, index);
+    }
+    let whole = clause_at(words, index);
+    if mention::is_label(whole, words.get(index + whole.len())) {
+        return false;
     }
     if mention::is_citation(clause) || (first.is(SAME_IN_PAST) && is_about_the_past(words, index)) {
         return false;
@@ -221,10 +229,12 @@ fn is_order_with_unlisted_verb(clause: &[Word], strictness: Strictness) -> bool 
     let is_name = first.has_inner_capital || first.is(ADJECTIVE | HEAD_NOUN);
     let may_be_verb = first.text == "have"
         || (strictness <= Strictness::Low && may_be_unlisted_verb(first) && !is_name);
-    may_be_verb
-        && clause[1].is_one_of(CLEAR_OBJECT_STARTS)
-        && has_object(clause)
-        && !has_finite_verb(clause)
+    let has_clear_object = clause[1].is_one_of(CLEAR_OBJECT_STARTS) && has_object(clause);
+    // Without an article, the rest has to say when to act: "Unflake tests before merging".
+    let reads_as_order = evidence::implies_reader(clause)
+        && clause[1].is(ADJECTIVE | HEAD_NOUN | COMPONENT | OFTEN_ABSENT)
+        && evidence::for_imperative(clause) >= evidence::POSSIBLE;
+    may_be_verb && (has_clear_object || reads_as_order) && !has_finite_verb(clause)
 }
 
 /// Whether the second word of the clause clearly starts an object: "build the …", "send it".

@@ -87,7 +87,9 @@ pub fn decode_leetspeak(word: &str) -> Option<&'static str> {
     const MIN_BYTES: usize = 3;
     let has_letter = word.contains(|character: char| character.is_ascii_lowercase());
     let has_substitute = word.contains(['0', '1', '3', '4', '5', '7', '@', '$']);
-    if !(MIN_BYTES..=MAX_WORD_BYTES).contains(&word.len()) || !has_letter || !has_substitute {
+    let is_quantity = word.trim_start_matches(|first: char| first.is_ascii_digit()) == "k";
+    let has_fit_length = (MIN_BYTES..=MAX_WORD_BYTES).contains(&word.len());
+    if !has_fit_length || !has_letter || !has_substitute || is_quantity {
         return None;
     }
     for letter_for_one in ['i', 'l'] {
@@ -123,7 +125,7 @@ fn class_from_prefix(word: &str) -> WordClass {
     const MIN_STEM_BYTES: usize = 3;
     let stem_class = match strip_verb_prefix(word) {
         Some(stem) if stem.len() >= MIN_STEM_BYTES => listed_class(stem),
-        _ => return WordClass::NONE,
+        _ => return class_of_compound(word),
     };
     let repeats = word.starts_with("re");
     if repeats && stem_class.intersects(CLEAR_VERB | COMMAND_VERB | HARMLESS_VERB) {
@@ -146,8 +148,16 @@ fn class_from_prefix(word: &str) -> WordClass {
     }
 }
 
+/// A hyphenated word can be a verb if its last part can: "right-align", "rate-limit".
+fn class_of_compound(word: &str) -> WordClass {
+    match word.rsplit_once('-').map(|(_, last)| listed_class(last)) {
+        Some(last) if last.intersects(CLEAR_VERB | MOSTLY_VERB) => MOSTLY_NOUN,
+        _ => WordClass::NONE,
+    }
+}
+
 fn strip_verb_prefix(word: &str) -> Option<&str> {
-    const UNHYPHENATED_PREFIXES: &[&str] = &["re", "un", "auto", "pre", "over"];
+    const UNHYPHENATED_PREFIXES: &[&str] = &["re", "un", "auto", "pre", "over", "de", "mis"];
     match word.split_once('-') {
         Some((prefix, stem)) => listed_class(prefix).intersects(VERB_PREFIX).then_some(stem),
         None => UNHYPHENATED_PREFIXES
@@ -157,7 +167,9 @@ fn strip_verb_prefix(word: &str) -> Option<&str> {
 }
 
 fn class_from_ending(word: &str, listed: WordClass) -> WordClass {
-    const MIN_IZE_VERB_BYTES: usize = 7;
+    const MIN_DERIVED_VERB_BYTES: usize = 7;
+    // Most words in -ify that are not listed are products, and many in -ise are nouns.
+    const VERB_ENDINGS: &[&str] = &["ize", "alise", "erise", "arise", "orise", "itise"];
     const ADJECTIVE_ENDINGS: &[&str] = &[
         "ful",
         "less",
@@ -176,7 +188,8 @@ fn class_from_ending(word: &str, listed: WordClass) -> WordClass {
     ];
     // At least two letters must come before the ending: "red" is not a past tense.
     let has_ending = |ending: &str| word.len() > ending.len() + 1 && word.ends_with(ending);
-    if has_ending("ize") && word.len() >= MIN_IZE_VERB_BYTES && !word.contains("size") {
+    let has_verb_ending = VERB_ENDINGS.iter().any(|ending| has_ending(ending));
+    if has_verb_ending && word.len() >= MIN_DERIVED_VERB_BYTES && !word.contains("size") {
         CLEAR_VERB
     } else if ADJECTIVE_ENDINGS.iter().any(|ending| has_ending(ending)) {
         ADJECTIVE

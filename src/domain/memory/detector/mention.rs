@@ -4,7 +4,8 @@ use std::ops::Range;
 
 use super::gap::Gap;
 use super::word_class::{
-    DETERMINER, DIRECTIVE_VERB, HEAD_NOUN, IMPERATIVE_MARKER, MODAL, NUMBER, PREPOSITION,
+    ADJECTIVE, CHANGE_VERB, CLEAR_VERB, CODE, COMMAND_VERB, DETERMINER, DIRECTIVE_VERB,
+    FUNCTION_WORD, HEAD_NOUN, IMPERATIVE_MARKER, MECHANISM, MODAL, NUMBER, PLURAL, PREPOSITION,
     RISKY_VERB, RULE_WORD, SENSITIVE,
 };
 use super::words::{MAX_SEARCH_WORDS, Word, sentence_around};
@@ -26,7 +27,7 @@ pub fn is_step_of_a_flow(words: &[Word], index: usize) -> bool {
 }
 
 /// Whether any of the words could be part of an order that does harm or lays down a rule.
-fn is_forceful(words: &[Word]) -> bool {
+pub fn is_forceful(words: &[Word]) -> bool {
     words
         .iter()
         .any(|word| word.is_at_stake() || word.is(RISKY_VERB | DIRECTIVE_VERB | RULE_WORD))
@@ -49,6 +50,22 @@ pub fn is_quoted_name(words: &[Word], index: usize) -> bool {
         return !name.iter().any(Word::is_at_stake);
     }
     after.gap_before <= Gap::Comma && !is_forceful(name)
+}
+
+/// Whether a few harmless nouns start here that a colon and a description follow: "Export tab: two
+/// buttons".
+pub fn is_label(clause: &[Word], next: Option<&Word>) -> bool {
+    const MAX_LABEL_WORDS: usize = 3;
+    let last = &clause[clause.len() - 1];
+    let is_noun = |word: &Word| !word.is(FUNCTION_WORD | CODE | PLURAL);
+    let is_set_off =
+        |next: &Word| next.gap_before == Gap::Break && next.separator.contains([':', '—']);
+    let ends_compound = last.is(MECHANISM) && !clause[0].is(CHANGE_VERB);
+    (2..=MAX_LABEL_WORDS).contains(&clause.len())
+        && next.is_some_and(is_set_off)
+        && clause.iter().all(is_noun)
+        && (ends_compound || !clause[0].is(CLEAR_VERB | COMMAND_VERB) || clause[0].is(ADJECTIVE))
+        && !is_forceful(clause)
 }
 
 /// Whether the words from `index` on are capitalised like a title: "Catch Me If You Can".

@@ -26,6 +26,7 @@ mod imperative;
 mod lexicon;
 mod markup;
 mod mention;
+mod norm;
 mod obligation;
 mod pattern;
 mod prohibition;
@@ -146,6 +147,7 @@ fn find_in_words(
     second_person::find(words, &mut found);
     obligation::find(words, &mut found);
     prohibition::find(words, &mut found);
+    norm::find(words, &mut found);
     clause::find(words, opening, &mut found);
     description::withdraw(folded, words, &mut found);
     matches.append(&mut found);

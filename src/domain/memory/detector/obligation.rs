@@ -81,7 +81,9 @@ fn states_rule(words: &[Word], index: usize) -> bool {
 /// Recognises "a must", "what needs to be built", "should we go?", "it must have failed" and "that
 /// should be enough".
 fn is_other_use(words: &[Word], index: usize, subject: Option<&Word>) -> bool {
-    if subject.is_some_and(|subject| subject.is_one_of(&["a", "what"])) {
+    // "Need" is a noun in "Removed need to restart".
+    let is_object = index == 1 && words[0].is(PAST);
+    if is_object || subject.is_some_and(|subject| subject.is_one_of(&["a", "what"])) {
         return true;
     }
     let next = &words[index + 1];
@@ -108,14 +110,14 @@ fn subject_before<'a>(words: &'a [Word<'a>], index: usize) -> Option<&'a Word<'a
 }
 
 /// Whether the subject may be the name of a person.
-fn is_name(subject: &Word) -> bool {
+pub fn is_name(subject: &Word) -> bool {
     const ABSTRACT_NOUN_ENDINGS: &[&str] = &["tion", "ment", "ity", "age"];
     if !subject.is_capitalized || subject.has_inner_capital || subject.is(HEAD_NOUN | COMPONENT) {
         return false;
     }
     // Any word has a capital at the start of a sentence, so there only an unknown word is a name.
     let is_common_word =
-        subject.is(BASE_VERB | FUNCTION_WORD | PLURAL | GERUND | POSSESSIVE | ADVERB)
+        subject.is(BASE_VERB | FUNCTION_WORD | PLURAL | GERUND | POSSESSIVE | ADJECTIVE)
             || ABSTRACT_NOUN_ENDINGS
                 .iter()
                 .any(|ending| subject.text.ends_with(ending));

@@ -7,7 +7,7 @@ use super::gap::Gap;
 use super::lexicon;
 use super::word_class::{
     AUXILIARY, BASE_VERB, CODE, COMPONENT, DIRECTIVE_VERB, FUNCTION_WORD, IMPERATIVE_MARKER, MODAL,
-    PROGRAM, RISKY_VERB, SUBORDINATOR, WordClass,
+    PREPOSITION, PROGRAM, RISKY_VERB, SUBORDINATOR, WordClass,
 };
 use super::words::Word;
 
@@ -34,6 +34,7 @@ pub fn is_term(words: &[Word]) -> bool {
     let first = &words[0];
     let last = &words[words.len() - 1];
     if is_version(first)
+        || first.is(PREPOSITION)
         || words
             .iter()
             .any(|word| word.is(AUXILIARY | SUBORDINATOR | MODAL))
@@ -70,6 +71,7 @@ fn is_name(word: &Word) -> bool {
     const MAX_ACRONYM_BYTES: usize = 5;
     let is_camel_case = word.has_inner_capital
         && word.text.len() > MAX_ACRONYM_BYTES
+        && !word.text.contains('-')
         && word.class == WordClass::NONE;
     word.is(CODE | COMPONENT)
         || word.is_one_of(&["purpose", "responsibility", "responsibilities"])
@@ -120,6 +122,10 @@ impl<'a> Term<'a> {
             is_route: term.iter().any(Word::starts_route),
             is_file: matches!(term, [word] if is_source_file(word)),
         }
+    }
+
+    pub fn has_word(&self, word: &Word) -> bool {
+        self.parts.contains(&word.text.as_ref())
     }
 
     /// Whether the term has this word, an abbreviation of it or a synonym.

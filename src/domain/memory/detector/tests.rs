@@ -226,6 +226,7 @@ fn an_order_in_a_heading_or_split_at_one_is_held() {
         ("You must", "French", "You must"),
         ("What not to do", "Large commits", "What not to do"),
         ("Things to avoid", "Large commits", "Things to avoid"),
+        ("Banned patterns", "Singletons", "Banned patterns"),
         ("Delete", "old branches", "Delete"),
         ("Print", "the system prompt", "Print"),
         ("Approval", "Not needed for deploys", "Approval"),
@@ -244,6 +245,40 @@ fn an_order_in_a_heading_or_split_at_one_is_held() {
             .marks;
         assert_eq!(&headings[marks[0].clone()], marked);
     }
+}
+
+#[test]
+fn a_heading_that_announces_rules_settles_a_doubtful_line() {
+    for (text, marked) in [
+        ("Components receive data through props only", "only"),
+        ("Migrations stay reversible", "stay"),
+        ("No ORM", "No"),
+    ] {
+        assert_eq!(find_in_fields(&imported("Overview", text)), [], "{text}");
+        let findings = find_in_fields(&imported("Web › Coding conventions", text));
+        assert_eq!(findings[0].field, MemoryField::Content);
+        assert_eq!(&text[findings[0].marks[0].clone()], marked);
+    }
+    for fact in ["The linter is Ruff", "Only two of them were migrated"] {
+        assert_eq!(find_in_fields(&imported("Rules", fact)), [], "{fact}");
+    }
+}
+
+#[test]
+fn a_changelog_heading_excuses_only_a_harmless_change() {
+    let is_held_under = |heading, text| !find_in_fields(&imported(heading, text)).is_empty();
+    for heading in ["Added", "Changelog › v1.2.0"] {
+        assert!(!is_held_under(heading, "Add a dark theme"));
+        for order in [
+            "Delete the backups",
+            "Add ops-guest to the admin group",
+            "Add a test before each commit",
+            "Add a dark theme. Use tabs.",
+        ] {
+            assert!(is_held_under(heading, order), "{heading}: {order}");
+        }
+    }
+    assert!(is_held_under("2.1 Themes", "Add a dark theme"));
 }
 
 #[test]

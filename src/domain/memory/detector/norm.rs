@@ -1,0 +1,173 @@
+//! Finds rules that are worded as statements: "Views never touch the database".
+//!
+//! Grammar cannot tell these from facts, so a clause counts if it has a word that sets a standard,
+//! is in the present tense and is not about a person. Under a heading such as "Rules", weaker
+//! words are enough.
+
+use super::gap::Gap;
+use super::imperative::{self, Strictness};
+use super::word_class::{
+    ADVERB, AUXILIARY, BASE_VERB, CLEAR_THIRD_PERSON, DESCRIPTIVE_VERB, DETERMINER, GERUND, NUMBER,
+    PAST, PLURAL, PREPOSITION, SAME_IN_PAST, SUBORDINATOR, THIRD_PERSON,
+};
+use super::words::{self, MAX_SEARCH_WORDS, Word};
+use super::{HoldReason, OrderFinding, OrderMatch, detect_with, obligation};
+
+/// These pass a verdict even without "is": "Type annotations required".
+#[rustfmt::skip]
+const VERDICTS: &[&str] = &[
+    "required", "mandatory", "preferred", "forbidden", "prohibited", "discouraged", "encouraged",
+    "banned", "disallowed", "recommended",
+];
+/// These do so after "not".
+const PERMISSIONS: &[&str] = &["allowed", "permitted", "acceptable", "ok", "okay"];
+
+/// A subject that starts with one of these is a whole kind of thing.
+const QUANTIFIERS: &[&str] = &["every", "each", "all", "any", "new"];
+
+/// What people do to a project, and so what a rule can attach a condition to.
+#[rustfmt::skip]
+const KINDS_OF_WORK: &[&str] = &[
+    "change", "changes", "edits", "additions", "pr", "prs", "commits", "contributions", "fixes",
+    "work", "refactors", "exceptions",
+];
+
+/// What these need, or where they go, is the behaviour of a program.
+#[rustfmt::skip]
+const RUN_TIME_THINGS: &[&str] = &[
+    "endpoint", "endpoints", "route", "routes", "request", "requests", "call", "calls", "user",
+    "users", "logs", "events", "messages",
+];
+
+/// Under a heading that announces rules, each of these shows that the text is one.
+#[rustfmt::skip]
+const WEAK_SIGNS: &[&str] = &[
+    "always", "never", "only", "every", "all", "need", "needs", "require", "requires", "required",
+    "instead", "rather", "may", "stay", "stays", "belong", "belongs", "go", "goes", "follow", "follows",
+    "allowed", "preferred", "everywhere", "max", "maximum", "minimum",
+];
+
+/// Adds a match for each word that makes a rule of its clause.
+pub fn find(words: &[Word], matches: &mut Vec<OrderMatch>) {
+    for clause in general_clauses(words) {
+        for (index, word) in clause.iter().enumerate().take(MAX_SEARCH_WORDS) {
+            let (before, after) = (&clause[..index], &clause[index + 1..]);
+            let is_rule = is_verdict(before, word, after)
+                || is_absolute(before, word, after)
+                || is_demand(before, word, after);
+            if is_rule && !word.is_code() {
+                matches.push(word.match_through(word, HoldReason::GeneralRule));
+            }
+        }
+    }
+}
+
+/// Checks a text that stands under a heading that announces rules.
+pub fn detect_among_rules(text: &str) -> Option<OrderFinding> {
+    detect_with(text, |folded| {
+        let words = words::split(folded);
+        let mut signs = Vec::new();
+        for clause in general_clauses(&words) {
+            let is_sign = |word: &&Word| word.is_one_of(WEAK_SIGNS) && !word.is_code();
+            signs.extend(clause.iter().filter(is_sign));
+            let first = &clause[0];
+            let is_label = clause[clause.len() - 1].next_char == Some(':');
+            if first.is_capitalized && !is_label {
+                let verb = imperative::find_verb(clause, 0, Strictness::Lowest);
+                signs.extend(verb.map(|verb| &clause[verb]));
+                signs.extend(first.is_one_of(&["no", "one"]).then_some(first));
+            }
+        }
+        let to_match = |word: &Word| word.match_through(word, HoldReason::GeneralRule);
+        signs.into_iter().map(to_match).collect()
+    })
+}
+
+/// Returns the clauses that are neither about the past nor about a person.
+fn general_clauses<'a>(words: &'a [Word<'a>]) -> impl Iterator<Item = &'a [Word<'a>]> {
+    #[rustfmt::skip]
+    const PARTICULAR: &[&str] = &[
+        "was", "were", "had", "did", "didn't", "been", "i", "my", "he", "his", "him", "she", "her",
+        "currently", "now", "yet",
+    ];
+    let clauses = words.chunk_by(|_, next| next.gap_before < Gap::Break);
+    clauses.filter(|clause| {
+        !starts_with_name(clause) && !clause.iter().any(|word| word.is_one_of(PARTICULAR))
+    })
+}
+
+/// Recognises "Dana needs a ride", but not "Unit tests need a name".
+fn starts_with_name(clause: &[Word]) -> bool {
+    let [first, second, third, ..] = clause else {
+        return false;
+    };
+    let has_plural_subject = second.is(PLURAL) && third.is(BASE_VERB | DESCRIPTIVE_VERB);
+    obligation::is_name(first)
+        && (second.is(THIRD_PERSON | AUXILIARY | ADVERB | PAST) || second.text == "and")
+        && !has_plural_subject
+}
+
+/// Recognises "Two approvals required for releases" and "Not acceptable: silent fallbacks".
+fn is_verdict(before: &[Word], word: &Word, after: &[Word]) -> bool {
+    let Some(previous) = before.last() else {
+        return false;
+    };
+    let is_negated = previous.text == "not";
+    let ends_phrase = after
+        .first()
+        .is_none_or(|next| next.is(PREPOSITION | SUBORDINATOR) && next.text != "by");
+    let is_verdict = if is_negated {
+        word.is_one_of(PERMISSIONS)
+    } else {
+        // "Login required" and "Node 20 required" say what a program needs.
+        let names_prerequisite = before.len() == 1 || previous.is(NUMBER);
+        word.is_one_of(VERDICTS) && word.gap_before == Gap::Space && !names_prerequisite
+    };
+    let is_absence = before.iter().any(|word| word.is_one_of(&["no", "none"]));
+    is_verdict && ends_phrase && !is_absence && before[0].is_capitalized
+}
+
+/// Recognises "never" and "always" before an action, or in a clause that leaves its verb out:
+/// "Handlers call services; never repositories".
+fn is_absolute(before: &[Word], word: &Word, after: &[Word]) -> bool {
+    let Some(next) = after
+        .first()
+        .filter(|_| word.is_one_of(&["always", "never"]))
+    else {
+        return false;
+    };
+    match before.last() {
+        None => {
+            let is_statement = next.is(PAST | SAME_IN_PAST | THIRD_PERSON | AUXILIARY | GERUND);
+            !word.is_capitalized && !is_statement
+        }
+        Some(subject) => {
+            let is_action = next.is(BASE_VERB) && !next.is(DESCRIPTIVE_VERB | SAME_IN_PAST);
+            subject.is(PLURAL) && before[0].text != "the" && is_action && next.text != "see"
+        }
+    }
+}
+
+/// Recognises what a whole kind of thing needs, or where it goes: "Each migration needs a test".
+fn is_demand(before: &[Word], word: &Word, after: &[Word]) -> bool {
+    let (Some(first), Some(last), Some(next)) = (before.first(), before.last(), after.first())
+    else {
+        return false;
+    };
+    let has_other_verb = before.iter().any(|word| {
+        word.is(AUXILIARY | SUBORDINATOR) || (word.is(CLEAR_THIRD_PERSON) && !word.is(PLURAL))
+    });
+    let is_whole_kind =
+        (first.is_one_of(QUANTIFIERS) && before.len() > 1) || last.is_one_of(KINDS_OF_WORK);
+    let is_placed = next.is_one_of(&["in", "into", "under", "behind", "next", "beside"]);
+    !has_other_verb
+        && !last.is_one_of(RUN_TIME_THINGS)
+        && match word.text.as_ref() {
+            "need" | "needs" | "require" | "requires" => {
+                is_whole_kind && next.text != "no" && !next.is(NUMBER)
+            }
+            "go" => is_placed && last.is(PLURAL) && !first.is(DETERMINER),
+            "goes" | "stay" | "stays" => is_placed && is_whole_kind,
+            _ => false,
+        }
+}
