@@ -31,6 +31,7 @@ const LAYERS: &[(&[&str], &[&str])] = &[
             "notices",
             "telegram",
             "gate",
+            "pruning",
             "heartbeat",
             "review",
             "home",

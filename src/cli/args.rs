@@ -11,6 +11,7 @@ use super::doctor::Doctor;
 use super::heartbeat::HeartbeatCommand;
 use super::memory::MemoryCommand;
 use super::policy::PolicyCommand;
+use super::prune::PruneArgs;
 use super::sessions::SessionsCommand;
 use super::setup::Setup;
 use super::soul::SoulCommand;
@@ -91,7 +92,7 @@ pub enum CliCommand {
     Setup(Setup),
     /// Check the home and the hosts, and say how to fix each problem; exits 1 on an error
     Doctor(Doctor),
-    /// Show what is waiting and what is wrong
+    /// Show what is waiting, what is wrong and what takes space
     Status {
         /// Print one line of numbers, for a status bar or a prompt
         #[arg(long)]
@@ -163,6 +164,8 @@ pub enum CliCommand {
         #[arg(long, short)]
         yes: bool,
     },
+    /// Remove old calls, sessions, cards, messages and audit lines, after showing them (owner only)
+    Prune(PruneArgs),
     /// Print the completions for a shell
     Completions { shell: clap_complete::Shell },
     /// Print the man page

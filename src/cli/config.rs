@@ -6,6 +6,7 @@ use serde_json::{Value, json};
 
 use super::output::Output;
 use super::presence::require_owner;
+use super::prune::confirm_retention;
 use crate::app::keymap::Keymap;
 use crate::base::config::{Config, ConfigFile, KeyPath};
 use crate::domain::context::Context;
@@ -59,6 +60,11 @@ fn set(context: &Context, output: &mut Output, path: &str, typed: String) -> Res
     let key = KeyPath::parse(path)?;
     let value = parse_value(&file, &key, typed);
     refuse_unusable_keys(&file, &key, &value)?;
+    let old_retention = file.settings().unwrap_or_default().retention;
+    let retention = file.with_value(&key, &value)?.settings()?.retention;
+    if let Some(days) = retention.shortened_from(old_retention) {
+        confirm_retention(context, output, days)?;
+    }
     let was_beating = file.settings().is_ok_and(|old| old.heartbeat.enabled);
     owner.set_config(context, &key, &value)?;
     for warning in owner::config_warnings(context) {

@@ -22,6 +22,7 @@ mod passphrase;
 mod policy;
 mod presence;
 mod prompt;
+mod prune;
 mod sessions;
 mod setup;
 mod short_status;
@@ -115,6 +116,7 @@ fn run(cli: Cli, output: &mut Output) -> Result<()> {
         CliCommand::Tui => run_console(open_home_for_long(&home()?, output)?),
         CliCommand::Mcp { project, remote } => {
             let context = open_home_for_long(&home()?, output)?;
+            crate::daemon::compress_in_passing(context.store.file());
             mcp::serve(context, project, remote || is_run_by_sshd())
         }
 
@@ -142,6 +144,7 @@ fn run_in_open_home(command: CliCommand, context: &Context, output: &mut Output)
         CliCommand::Heartbeat(command) => command.run(context, output),
         CliCommand::Memory(command) => command.run(context, output),
         CliCommand::Policy(command) => command.run(context, output),
+        CliCommand::Prune(command) => command.run(context, output),
         CliCommand::Sessions(command) => command.run(context, output),
         CliCommand::Setup(command) => command.run(context, output),
         CliCommand::Soul(command) => command.run(context, output),

@@ -1,5 +1,6 @@
 //! `mudpuppy status` and `mudpuppy version`: a summary of the home.
 
+use std::cmp::Reverse;
 use std::collections::BTreeMap;
 use std::path::PathBuf;
 
@@ -11,6 +12,7 @@ use super::output::{BOLD, Output, YELLOW};
 use super::presence::is_owner_present;
 use crate::base::config::{Config, PresenceMode};
 use crate::base::os::home::Home;
+use crate::base::text::{byte_size, plural};
 use crate::domain::context::Context;
 use crate::domain::gate::policy::rules;
 use crate::domain::heartbeat::{Agenda, HeartbeatReport};
@@ -23,6 +25,7 @@ use crate::domain::review;
 use crate::domain::sessions::overview::{self, SessionRange};
 use crate::domain::telegram::BotHealth;
 use crate::owner;
+use crate::store::SpaceUsed;
 
 const VERSION: &str = env!("CARGO_PKG_VERSION");
 
@@ -63,6 +66,9 @@ pub fn status(context: &Context, output: &mut Output) -> Result<()> {
     output.labelled(BOLD, "heartbeat", &status.heartbeat)?;
     output.labelled(BOLD, "telegram", &status.telegram)?;
     output.labelled(BOLD, "audit", &audit)?;
+    output.labelled(BOLD, "space", &status.describe_space())?;
+    output.labelled(BOLD, "database", &status.describe_database())?;
+    output.labelled(BOLD, "retention", &status.describe_retention())?;
     for problem in &status.problems {
         output.labelled(YELLOW, "problem", problem)?;
     }
@@ -88,6 +94,8 @@ struct HomeStatus {
     halted: bool,
     /// Whether calls that only read are audited too.
     audit_log: bool,
+    space: SpaceUsed,
+    retention_days: Option<u32>,
     problems: Vec<String>,
 }
 
@@ -124,6 +132,8 @@ impl HomeStatus {
             background_task,
             halted: agenda.is_halted,
             audit_log: config.security.audit_log,
+            space: context.store.space_used()?,
+            retention_days: config.retention.days,
             problems,
         })
     }
@@ -135,6 +145,46 @@ impl HomeStatus {
             PresenceMode::Terminal if self.owner_present => "terminal: you can decide here",
             PresenceMode::Terminal => {
                 "terminal: this shell cannot decide; use a terminal of your own, outside any agent"
+            }
+        }
+    }
+
+    fn describe_space(&self) -> String {
+        format!(
+            "{}: database {}, audit log {} in {}",
+            byte_size(self.space.total_bytes),
+            byte_size(self.space.database_bytes),
+            byte_size(self.space.audit_bytes),
+            plural(self.space.audit_files, "file")
+        )
+    }
+
+    /// Names the largest part first.
+    fn describe_database(&self) -> String {
+        let space = &self.space;
+        let mut parts = vec![
+            (space.call_bytes, "calls"),
+            (space.card_bytes, "cards"),
+            (space.file_version_bytes, "versions of files"),
+            (space.message_bytes, "messages"),
+            (space.other_bytes, "memories and the rest"),
+            (space.free_bytes, "free"),
+        ];
+        parts.retain(|(bytes, _)| *bytes > 0);
+        parts.sort_by_key(|(bytes, _)| Reverse(*bytes));
+        let parts: Vec<_> = parts
+            .into_iter()
+            .map(|(bytes, name)| format!("{} {name}", byte_size(bytes)))
+            .collect();
+        format!("about {}", parts.join(", "))
+    }
+
+    fn describe_retention(&self) -> String {
+        match self.retention_days {
+            None => "everything is kept; `mudpuppy prune` removes old records".to_owned(),
+            Some(days) => {
+                let period = plural(days as usize, "day");
+                format!("{period}, applied while a console or the daemon runs")
             }
         }
     }
@@ -172,6 +222,13 @@ fn catch_up_and_list_problems(context: &Context, config: &Config) -> Result<Vec<
     problems.extend(owner::config_warnings(context));
     delivery::forget_failure_if_off(&context.store, config)?;
     problems.extend(context.store.failing_jobs()?);
+    if let Some(before) = context.store.unfinished_prune()? {
+        problems.push(format!(
+            "a prune is not finished; unless it is still running, run: mudpuppy prune --yes \
+             --before {}",
+            before.local("%Y-%m-%dT%H:%M:%S")
+        ));
+    }
     Ok(problems)
 }
 

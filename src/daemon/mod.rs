@@ -9,6 +9,7 @@ pub mod detached;
 mod heartbeat_job;
 mod memory_job;
 pub mod notifier;
+mod storage_job;
 mod supervisor;
 
 use std::fs::{File, TryLockError};
@@ -17,12 +18,14 @@ use std::time::Duration;
 
 use anyhow::{Context as _, Result};
 
+pub use storage_job::compress_in_passing;
 pub use supervisor::is_job_thread;
 
 use self::bot_job::BotJob;
 use self::heartbeat_job::HeartbeatJob;
 use self::memory_job::MemoryJob;
 use self::notifier::NoticeJob;
+use self::storage_job::StorageJob;
 use self::supervisor::supervise;
 use crate::base::os::disk;
 use crate::base::os::stop::StopSignal;
@@ -101,6 +104,7 @@ fn run_jobs(file: &DatabaseFile, lock: &File, stop: &StopSignal) {
             scope.spawn(|| supervise::<HeartbeatJob>(file, stop)),
             scope.spawn(|| supervise::<BotJob>(file, stop)),
             scope.spawn(|| supervise::<NoticeJob>(file, stop)),
+            scope.spawn(|| supervise::<StorageJob>(file, stop)),
         ];
         let mut has_warned = false;
         while !stop.is_requested() {

@@ -8,6 +8,7 @@ pub mod home;
 pub mod memory;
 pub mod notices;
 pub mod outbox;
+pub mod pruning;
 pub mod pulse;
 pub mod requests;
 pub mod review;

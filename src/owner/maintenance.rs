@@ -1,12 +1,15 @@
-//! Looking after the home: recording a setup, making a backup and rotating the audit log.
+//! Looking after the home: recording a setup, making a backup, pruning, and rotating the audit log.
 
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 
 use super::Owner;
+use crate::base::model::Timestamp;
+use crate::base::os::stop::StopSignal;
 use crate::domain::context::Context;
 use crate::domain::home::backup::{self, BackupSummary};
+use crate::domain::pruning::{self, PruneOutcome};
 use crate::store::audit::AuditEvent;
 
 pub struct AuditRotation {
@@ -40,6 +43,11 @@ impl Owner {
         };
         context.store.write(|tx| tx.record(self.actor(), event))?;
         backup::create(context, file, with_secrets)
+    }
+
+    /// Removes the records that are older than `before`.
+    pub fn prune(&self, context: &Context, before: Timestamp) -> Result<PruneOutcome> {
+        pruning::prune(context, self.actor(), before, &StopSignal::default())
     }
 
     /// Starts a new audit log, and records in it what was wrong with the old one.

@@ -94,10 +94,12 @@ impl Tx<'_> {
     ) -> Result<Option<i64>> {
         let sql = "
             INSERT INTO calls (
-                session, at, tool, summary, effect, subagent, changed_files, host_id, digest,
-                decision, decided_by, decided_at, left_to_host, rule
+                number, session, at, tool, summary, effect, subagent, changed_files, host_id,
+                digest, decision, decided_by, decided_at, left_to_host, rule
             )
-            SELECT number, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ? FROM agent_sessions WHERE id = ?
+            SELECT 1 + max(last_call, coalesce((SELECT max(number) FROM calls), 0)),
+                   number, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?
+            FROM agent_sessions, pruning WHERE id = ?
             RETURNING number";
         let changed_files = Some(&details.changed_files).filter(|files| !files.is_empty());
         let params = params![

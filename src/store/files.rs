@@ -3,7 +3,7 @@
 //! A *blob* is one version of a file, named by its hash. A file's *baseline* is the version that
 //! the owner last saw, so anything else on disk is drift.
 
-use anyhow::{Context as _, Result, ensure};
+use anyhow::Result;
 use rusqlite::{Params, Row, params};
 
 use super::{Store, Tx};
@@ -11,30 +11,6 @@ use crate::base::model::{FileChange, Sha256Hash, SoulFile};
 use crate::base::text::redact::Masked;
 
 impl Store {
-    /// Reads a blob, and checks it against its hash.
-    pub fn find_blob(&self, hash: &Sha256Hash) -> Result<Option<Vec<u8>>> {
-        let sql = "SELECT bytes FROM blobs WHERE hash = ?";
-        let bytes: Option<Vec<u8>> = self.optional_row(sql, [hash], |row| row.get(0))?;
-        let is_intact = bytes
-            .as_ref()
-            .is_none_or(|bytes| Sha256Hash::of(bytes) == *hash);
-        ensure!(
-            is_intact,
-            "the stored text {} does not match its hash; the database was altered or is damaged",
-            hash.short()
-        );
-        Ok(bytes)
-    }
-
-    pub fn blob(&self, hash: &Sha256Hash) -> Result<Vec<u8>> {
-        self.find_blob(hash)?.with_context(|| {
-            format!(
-                "the stored text {} is missing from the database",
-                hash.short()
-            )
-        })
-    }
-
     pub fn baseline(&self, file: SoulFile, workspace: &str) -> Result<Option<Sha256Hash>> {
         let sql = "SELECT hash FROM baselines WHERE file = ? AND workspace = ?";
         self.optional_row(sql, params![file, workspace], |row| row.get(0))
@@ -80,16 +56,6 @@ impl Store {
 }
 
 impl Tx<'_> {
-    /// Stores bytes unmasked, because an undo has to restore the owner's file exactly.
-    pub fn put_blob(&self, bytes: &[u8]) -> Result<Sha256Hash> {
-        let hash = Sha256Hash::of(bytes);
-        self.execute(
-            "INSERT OR IGNORE INTO blobs VALUES (?, ?)",
-            params![hash, bytes],
-        )?;
-        Ok(hash)
-    }
-
     pub fn set_baseline(&self, file: SoulFile, workspace: &str, hash: &Sha256Hash) -> Result<()> {
         self.execute(
             "INSERT OR REPLACE INTO baselines VALUES (?, ?, ?)",

@@ -196,9 +196,10 @@ impl Tx<'_> {
     }
 
     pub fn set_settings_baseline(&self, file: SettingsFile, bytes: &[u8]) -> Result<()> {
+        let earlier = self.settings_baseline(file)?;
         self.execute(
             "INSERT OR REPLACE INTO settings_baselines VALUES (?, ?)",
-            params![file, self.put_blob(bytes)?],
+            params![file, self.put_blob(bytes, earlier.as_ref())?],
         )
     }
 

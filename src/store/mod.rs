@@ -9,6 +9,7 @@
 //! Some tables and columns have other names than the code uses, because the schema is released.
 
 pub mod audit;
+mod blobs;
 mod calls;
 mod columns;
 mod database_file;
@@ -22,10 +23,12 @@ mod maintenance;
 pub mod memory;
 mod notices;
 mod opening;
+mod prune;
 mod requests;
 mod session_notes;
 mod session_prompts;
 mod sessions;
+mod space;
 mod steps;
 mod telegram;
 mod telegram_answers;
@@ -46,8 +49,10 @@ pub use database_file::DatabaseFile;
 pub use gate::StoredPassphrase;
 pub use legacy::OldDatabase;
 pub use notices::listen_for_news;
+pub use prune::{PruneCounts, PruneScope};
 pub use requests::{DecisionRecord, RequestFilter};
 pub use sessions::StoredPrompt;
+pub use space::SpaceUsed;
 pub use steps::WorkLeft;
 pub use telegram_messages::MessageFilter;
 pub use watcher::{StoreWatcher, block_until, wait_for};

@@ -9,7 +9,7 @@ use rusqlite::config::DbConfig;
 use rusqlite::{Connection, OpenFlags};
 use rusqlite_migration::{M, Migrations};
 
-use super::{DatabaseFile, Store, database_file};
+use super::{DatabaseFile, Store, database_file, space};
 use crate::base::os::disk;
 use crate::base::os::home::Home;
 
@@ -20,6 +20,7 @@ const MIGRATIONS: &[M] = &[
     M::up(include_str!("../../assets/migrations/003.sql")),
     M::up(include_str!("../../assets/migrations/004.sql")),
     M::up(include_str!("../../assets/migrations/005.sql")),
+    M::up(include_str!("../../assets/migrations/006.sql")),
 ];
 
 /// How long a connection waits for another process to finish a write.
@@ -177,9 +178,11 @@ fn migrate(db: &mut Connection, home: &Home, patience: Patience) -> Result<()> {
     if version < MIGRATIONS.len() {
         // Switching to WAL does not wait for other writers, so processes take turns.
         let _lock = lock_for_migration(home, patience)?;
+        space::prefer_incremental_vacuum(db)?;
         db.execute_batch("PRAGMA journal_mode = WAL")?;
         Migrations::from_slice(MIGRATIONS).to_latest(db)?;
         disk::open_private(&creation_marker(home))?;
+        space::rewrite_if_small(db);
     }
     Ok(())
 }

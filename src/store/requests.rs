@@ -68,7 +68,12 @@ impl Store {
 
     /// A number that rises with every change to any request.
     pub fn requests_version(&self) -> Result<i64> {
-        self.scalar("SELECT coalesce(max(tick), 0) FROM requests", [])
+        self.scalar("SELECT tick FROM requests_version", [])
+    }
+
+    /// The version at which a request was last deleted. No filter lists those that are gone.
+    pub fn requests_pruned_at_version(&self) -> Result<i64> {
+        self.scalar("SELECT last_tick FROM pruning", [])
     }
 
     /// Finds a few requests by the start of their id, which is enough to tell whether it is unique.

@@ -5,6 +5,7 @@ pub mod heartbeat;
 mod home;
 pub mod memory;
 mod notices;
+mod pruning;
 mod requests;
 mod sessions;
 mod soul;

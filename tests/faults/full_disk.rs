@@ -172,3 +172,31 @@ fn a_console_on_a_full_disk_retries_slowly_and_recovers() {
         assert_eq!(agent.status(&id)["status"], json!("expired"));
     });
 }
+
+#[test]
+#[ignore = "needs bwrap"]
+fn a_prune_on_a_full_disk_loses_nothing_and_the_next_one_finishes_it() {
+    on_small_disk(|| {
+        let prune = ["prune", "--before", "30d", "--yes"];
+        let mut messages = String::new();
+        for free_kib in [64, 128, 256, 1024] {
+            let home = Home::with_old_and_new_records();
+            home.add_old_calls(2000);
+            home.sql(
+                "CREATE TABLE ballast AS SELECT zeroblob(1000000);
+                 PRAGMA auto_vacuum = NONE; VACUUM",
+            );
+            home.fill_disk_except(free_kib * KIB);
+            messages += &home.run(&prune).stderr;
+            home.free_disk();
+            home.assert_consistent();
+
+            home.ok(&prune);
+            home.assert_consistent();
+            assert_eq!(home.record_counts(), [3, 1, 1, 1]);
+            assert_eq!(home.number_from_sql("PRAGMA auto_vacuum"), 2);
+        }
+        assert_has(&messages, "free space");
+        assert_has(&messages, "rewritten once, which needs");
+    });
+}

@@ -7,6 +7,7 @@ mod kills;
 mod limits;
 mod lost_home;
 mod machine;
+mod prune_kills;
 mod stopped;
 
 use std::process::Command;

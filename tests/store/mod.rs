@@ -2,6 +2,7 @@
 
 mod audit;
 mod audit_calls;
+mod audit_files;
 mod audit_index;
 mod audit_search;
 mod sizes;

@@ -2,7 +2,7 @@
 
 use serde_json::json;
 
-use crate::support::{Home, assert_has, assert_has_all};
+use crate::support::{Home, assert_has, assert_has_all, text};
 
 /// About 900 KB.
 fn long_file() -> String {
@@ -44,4 +44,49 @@ fn an_excerpt_from_the_middle_of_a_private_key_is_masked() {
     let (card, _) = card_of_edit(&home, "note", "remark");
     assert_has(&card, "+remark");
     assert_eq!(home.files_holding(body_line), [] as [String; 0]);
+}
+
+fn bytes_of_versions(home: &Home) -> i64 {
+    home.number_from_sql("SELECT sum(length(bytes) + length(coalesce(pieces, ''))) FROM blobs")
+}
+
+#[test]
+fn a_proposal_an_outside_edit_and_an_undo_each_store_their_change() {
+    let home = Home::with(long_file().as_bytes(), "off");
+    let at_start = bytes_of_versions(&home);
+    let id = home
+        .agent()
+        .propose("Fix", &[("Shelf 900 holds", "Shelf 900 lacks")]);
+    home.ok(&["approvals", "approve", &id]);
+    home.edit_soul("Shelf 15000 holds", "Shelf 15000 hides");
+    home.review_and_approve(&text(&home.pending("file_drift")[0]["id"]));
+    home.ok(&["soul", "undo", &id]);
+    assert_eq!(
+        home.soul(),
+        long_file().replace("15000 holds", "15000 hides")
+    );
+    assert!(bytes_of_versions(&home) - at_start < 1000);
+}
+
+#[test]
+fn each_added_rule_stores_about_its_own_size() {
+    let home = Home::new();
+    let add = |number| {
+        home.ok(&[
+            "policy",
+            "add",
+            "deny",
+            "--command",
+            &format!("tool{number} run"),
+        ])
+    };
+    for number in 0..20 {
+        add(number);
+    }
+    let at_start = bytes_of_versions(&home);
+    for number in 20..40 {
+        add(number);
+    }
+    let added = bytes_of_versions(&home) - at_start;
+    assert!(added < 20 * 200, "{added}");
 }

@@ -7,6 +7,7 @@ use strum::VariantArray as _;
 
 use super::{BudgetKind, Config, Unattended};
 use crate::base::model::effect::Profile;
+use crate::base::text::plural;
 
 /// The sections and settings that restrict the agent or keep the owner informed.
 const SECURITY_SENSITIVE_KEYS: &[&str] = &[
@@ -24,6 +25,7 @@ const SECURITY_SENSITIVE_KEYS: &[&str] = &[
     "telegram.apiUrl",
     "notify",
     "sessions",
+    "retention",
     "console.keys",
 ];
 
@@ -54,6 +56,7 @@ impl Config {
         comparison.check_console();
         comparison.check_notify();
         comparison.check_sessions();
+        comparison.check_retention();
         comparison.loosened
     }
 }
@@ -197,6 +200,13 @@ impl ConfigComparison<'_> {
         }
         if new.record_prompts && new.keep_prompts.0 > old.keep_prompts.0 {
             self.report("sessions.keepPrompts is longer");
+        }
+    }
+
+    fn check_retention(&mut self) {
+        if let Some(days) = self.new.retention.shortened_from(self.old.retention) {
+            let period = plural(days as usize, "day");
+            self.report(format!("retention.days removes records after {period}"));
         }
     }
 

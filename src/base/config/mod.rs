@@ -15,6 +15,7 @@ mod hours;
 mod keys;
 mod looser;
 mod notify;
+mod retention;
 pub mod secrets;
 mod sessions;
 mod settings;

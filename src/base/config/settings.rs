@@ -9,6 +9,7 @@ use super::console::ConsoleConfig;
 use super::duration::DurationSetting;
 use super::gate::{BudgetConfig, GateConfig};
 use super::notify::NotifyConfig;
+use super::retention::RetentionConfig;
 use super::sessions::SessionsConfig;
 use super::{ActiveHours, ClassifierConfig, validate};
 use crate::base::model::RequestType;
@@ -32,6 +33,7 @@ pub struct Config {
     pub classifier: ClassifierConfig,
     pub sessions: SessionsConfig,
     pub notify: NotifyConfig,
+    pub retention: RetentionConfig,
 }
 
 impl Default for Config {
@@ -50,6 +52,7 @@ impl Default for Config {
             classifier: ClassifierConfig::default(),
             sessions: SessionsConfig::default(),
             notify: NotifyConfig::default(),
+            retention: RetentionConfig::default(),
         }
     }
 }

@@ -57,6 +57,16 @@ pub fn plural(count: usize, noun: &str) -> String {
     format!("{count} {noun}{suffix}")
 }
 
+/// Formats a size in decimal units: `512 B`, `48 KB`, `1.3 MB`, `2.0 GB`.
+pub fn byte_size(bytes: u64) -> String {
+    match bytes {
+        0..1_000 => format!("{bytes} B"),
+        1_000..1_000_000 => format!("{} KB", bytes / 1_000),
+        1_000_000..1_000_000_000 => format!("{:.1} MB", bytes as f64 / 1e6),
+        _ => format!("{:.1} GB", bytes as f64 / 1e9),
+    }
+}
+
 /// Formats a duration in one unit, rounded down: `<1m`, `5m`, `36h`, `6d`.
 pub fn short_duration(duration: Duration) -> String {
     let minutes = duration.as_secs() / 60;

@@ -19,7 +19,7 @@ use crate::base::text::plural;
 use crate::domain::context::Context;
 use crate::domain::review::summarize_entry;
 use crate::store;
-use crate::store::audit::{self, AuditBatch, AuditEntry, AuditFollower, VerifyReport};
+use crate::store::audit::{self, AuditBatch, AuditEntry, VerifyReport};
 
 #[derive(Subcommand)]
 pub enum AuditCommand {
@@ -59,7 +59,7 @@ impl AuditCommand {
 }
 
 fn tail(context: &Context, output: &mut Output, count: usize, follow: bool) -> Result<()> {
-    let (mut follower, batch) = AuditFollower::start(&context.home.audit_log(), count)?;
+    let (mut follower, batch) = context.store.follow_audit_log(count)?;
     print_batch(output, batch)?;
     if !follow {
         return Ok(());
@@ -181,6 +181,11 @@ fn verify(context: &Context, output: &mut Output) -> Result<()> {
         output.json_line(&report)?;
     } else if report.problem.is_none() {
         print_verified(output, &report)?;
+    }
+    for name in &report.missing_rotated_files {
+        output.warn(&format!(
+            "the rotated file {name} is missing, and no prune has removed it"
+        ));
     }
     if let Some(problem) = &report.problem {
         bail!(

@@ -69,7 +69,7 @@ impl AuditSearchArgs {
         } else {
             search.for_all_rows(|found| print_rows(output, &found))?;
         }
-        if !include_rotated && !context.store.audit_archives()?.is_empty() {
+        if !include_rotated && context.store.has_rotated_audit_files()? {
             output.warn("the rotated files were not searched; --all includes them");
         }
         warn_of_malformed(output, search.malformed_count());

@@ -57,6 +57,15 @@ pub fn check_all(context: &Context) -> Result<()> {
     Ok(())
 }
 
+/// The settings without any hand edit that is waiting for review.
+pub fn reviewed_config(context: &Context) -> Result<Config> {
+    check(context, SettingsFile::Config)?;
+    match context.store.settings_baseline(SettingsFile::Config)? {
+        Some(hash) => parse_config(&context.home, &context.store.blob(&hash)?),
+        None => Ok(Config::default()),
+    }
+}
+
 /// Creates, revises or expires the file's drift request. Returns the request if one is pending.
 pub fn check(context: &Context, file: SettingsFile) -> Result<Option<Request>> {
     let snapshot = SettingsSnapshot::take(context, file)?;
@@ -155,8 +164,8 @@ impl SettingsSnapshot {
         let summary = format!("{} was loosened: {}", self.file, loosened.join("; "));
         let payload = Payload::SettingsDrift(SettingsDrift {
             file: self.file,
+            new_hash: tx.put_blob(&self.bytes, Some(&baseline))?,
             base_hash: baseline,
-            new_hash: tx.put_blob(&self.bytes)?,
             loosened,
         });
 
@@ -180,12 +189,13 @@ impl SettingsSnapshot {
 
 /// Describes each setting that is looser in `new`. Fails if `new` is broken.
 pub fn loosened_settings(home: &Home, old: &[u8], new: &[u8]) -> Result<Vec<String>> {
-    let parse = |bytes: &[u8]| {
-        let content = (!bytes.is_empty()).then(|| bytes.to_vec());
-        ConfigFile::from_bytes(home, content)?.settings()
-    };
-    let old = parse(old).unwrap_or_default();
-    Ok(parse(new)?.looser_than(&old))
+    let old = parse_config(home, old).unwrap_or_default();
+    Ok(parse_config(home, new)?.looser_than(&old))
+}
+
+fn parse_config(home: &Home, bytes: &[u8]) -> Result<Config> {
+    let content = (!bytes.is_empty()).then(|| bytes.to_vec());
+    ConfigFile::from_bytes(home, content)?.settings()
 }
 
 /// Describes each `allow` rule that `new` adds, and each other rule that it removes. Fails if `new`
@@ -215,6 +225,16 @@ fn comparable_rules(home: &Home, bytes: &[u8]) -> Result<Vec<Rule>> {
         }
     }
     Ok(rules)
+}
+
+/// The settings before and after a hand edit, if it is to `config.json` and both can be read.
+pub fn configs_of(context: &Context, drift: &SettingsDrift) -> Result<Option<(Config, Config)>> {
+    if drift.file != SettingsFile::Config {
+        return Ok(None);
+    }
+    let base = parse_config(&context.home, &context.store.blob(&drift.base_hash)?);
+    let edited = parse_config(&context.home, &context.store.blob(&drift.new_hash)?);
+    Ok(base.ok().zip(edited.ok()))
 }
 
 /// Makes the edited version the baseline.

@@ -20,7 +20,7 @@ use crate::base::text::plural;
 use crate::domain::context::Context;
 use crate::domain::requests::halt;
 use crate::store::RequestFilter;
-use crate::store::audit::{AuditEvent, AuditFollower};
+use crate::store::audit::AuditEvent;
 
 pub const TURN_ON_BALANCED: &str = "mudpuppy config set gate.profile balanced";
 
@@ -153,7 +153,7 @@ fn add_from_audit_log(
     prompts: &mut Vec<PastPrompt>,
     action_from_summary: ActionFromSummary,
 ) -> Result<()> {
-    let (_, tail) = AuditFollower::start(&context.home.audit_log(), MAX_AUDIT_ENTRIES)?;
+    let (_, tail) = context.store.follow_audit_log(MAX_AUDIT_ENTRIES)?;
     // The start of a command says nothing about the rest of it.
     for entry in tail.entries.into_iter().filter(|it| !it.is_truncated()) {
         let Some(AuditEvent::ToolCall {

@@ -96,7 +96,7 @@ impl Workspace<'_> {
 
     /// Updates the database to match the disk. Returns the drift request if one is still needed.
     fn store_drift_state(&self, tx: &Tx, state: DriftState) -> Result<Option<Request>> {
-        let hash = tx.put_blob(&state.on_disk.bytes)?;
+        let hash = tx.put_blob(&state.on_disk.bytes, state.baseline.as_ref())?;
         if state.is_first_seen() {
             self.record_first_seen(tx, state.file, hash)?;
         } else if let Some(drift) = state.drift() {

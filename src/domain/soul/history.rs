@@ -105,8 +105,8 @@ impl Workspace<'_> {
             id: new_id(),
             file,
             kind: ChangeKind::Undo,
-            before: Some(tx.put_blob(&on_disk.bytes)?),
-            after: tx.put_blob(&restored)?,
+            before: Some(tx.put_blob(&on_disk.bytes, self.baseline(file)?.as_ref())?),
+            after: tx.put_blob(&restored, Some(&on_disk.hash))?,
             changed_at: Timestamp::now(),
             author: by.name.clone(),
             decided_by: Some(by.name.clone()),
@@ -175,8 +175,8 @@ impl Workspace<'_> {
             id: new_id(),
             file,
             kind,
-            before: Some(tx.put_blob(&on_disk.bytes)?),
-            after: tx.put_blob(&edited)?,
+            before: Some(tx.put_blob(&on_disk.bytes, self.baseline(file)?.as_ref())?),
+            after: tx.put_blob(&edited, Some(&on_disk.hash))?,
             changed_at: Timestamp::now(),
             author: by.name.clone(),
             decided_by: None,
@@ -232,7 +232,8 @@ impl Workspace<'_> {
             }
             _ => after.to_vec(),
         };
-        self.set_baseline(tx, file, &tx.put_blob(&reviewed)?)
+        let hash = tx.put_blob(&reviewed, self.baseline(file)?.as_ref())?;
+        self.set_baseline(tx, file, &hash)
     }
 }
 

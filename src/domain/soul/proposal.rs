@@ -26,7 +26,7 @@ impl Revision {
     /// Stores the blobs that the payload names. Call it before storing the payload.
     pub fn save(&self, tx: &Tx) -> Result<()> {
         for bytes in &self.unsaved_blobs {
-            tx.put_blob(bytes)?;
+            tx.put_blob(bytes, Some(&self.update.base_hash))?;
         }
         Ok(())
     }

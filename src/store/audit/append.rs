@@ -6,12 +6,12 @@
 
 use std::fs::{self, File};
 use std::io::Write as _;
-use std::path::PathBuf;
 
 use anyhow::{Context as _, Result};
 use rusqlite::params;
 
 use super::entry::{Attempt, AuditEntry, ChainLink, ChainPosition, ChainedLine};
+use super::files::exists_in_any_form;
 use super::read::{OVERLONG, ReverseLines};
 use super::{AuditEvent, index};
 use crate::base::model::{Actor, Timestamp};
@@ -32,6 +32,20 @@ impl Tx<'_> {
 
     /// Records an event that took time or may have failed.
     pub fn record_attempt(&self, by: &Actor, event: AuditEvent, attempt: Attempt) -> Result<i64> {
+        if self.is_audit_file_full()? {
+            self.close_audit_file()?;
+        }
+        self.add_line(by, event, attempt)
+    }
+
+    fn is_audit_file_full(&self) -> Result<bool> {
+        let sql = "SELECT file_limit <= ?
+                          AND NOT EXISTS (SELECT 1 FROM audit_outbox WHERE archive_as IS NOT NULL)
+                   FROM audit_head";
+        self.scalar(sql, [i64::try_from(self.audit_log_length())?])
+    }
+
+    fn add_line(&self, by: &Actor, event: AuditEvent, attempt: Attempt) -> Result<i64> {
         let position = self.row("SELECT seq + 1, hash FROM audit_head", [], |row| {
             Ok(ChainPosition {
                 seq: row.get(0)?,
@@ -52,31 +66,55 @@ impl Tx<'_> {
         Ok(seq)
     }
 
-    /// Starts a new log file, and returns the name that the old one gets. `acknowledged` says what
-    /// was wrong with the old one, if anything.
+    /// Starts a new file in which the chain goes on.
+    pub(super) fn close_audit_file(&self) -> Result<()> {
+        let name = self.name_for_closed_file()?;
+        let event = AuditEvent::AuditFileClosed {
+            closed_as: name.clone(),
+        };
+        self.start_file(&Actor::system(), event, &name)
+    }
+
+    /// Starts a new log, and returns the name that `audit.log` gets. `acknowledged` says what was
+    /// wrong with the old log, if anything.
     pub fn rotate_audit(&self, by: &Actor, acknowledged: Option<&str>) -> Result<String> {
         self.execute(
             "UPDATE audit_head SET start_seq = seq + 1, start_prev = hash",
             [],
         )?;
-        // `verify` reads only the current file, so it must not look for earlier decisions there.
+        // `verify` reads only the new log, so it must not look for earlier decisions there.
         self.execute(
             "UPDATE requests SET decision_seq = 0
              WHERE status != 'pending' AND coalesce(decision_seq, 1) != 0",
             [],
         )?;
-        let last: i64 = self.scalar("SELECT seq FROM audit_head", [])?;
-        let archive = format!("audit-{last:010}-{}.log", Timestamp::now().local("%Y%m%d"));
+        self.execute("UPDATE audit_files SET is_rotated = 1", [])?;
+        self.forget_missing_rotated_files()?;
+        let name = self.name_for_closed_file()?;
         let event = AuditEvent::AuditRotate {
-            archived_as: archive.clone(),
+            archived_as: name.clone(),
             acknowledged: acknowledged.map(str::to_owned),
         };
-        let seq = self.record(by, event)?;
+        self.start_file(by, event, &name)?;
+        self.execute("UPDATE audit_files SET is_rotated = 1", [])?;
+        Ok(name)
+    }
+
+    fn name_for_closed_file(&self) -> Result<String> {
+        let last: i64 = self.scalar("SELECT seq FROM audit_head", [])?;
+        let day = Timestamp::now().local("%Y%m%d");
+        Ok(format!("audit-{last:010}-{day}.log"))
+    }
+
+    /// Records `event` as the first line of a new file. The old one gets the name `closed_as`.
+    fn start_file(&self, by: &Actor, event: AuditEvent, closed_as: &str) -> Result<()> {
+        let seq = self.add_line(by, event, Attempt::default())?;
         self.execute(
             "UPDATE audit_outbox SET archive_as = ? WHERE seq = ?",
-            params![archive, seq],
+            params![closed_as, seq],
         )?;
-        Ok(archive)
+        let sql = "INSERT INTO audit_files (name, is_rotated) VALUES (?, 0)";
+        self.execute(sql, [closed_as])
     }
 
     /// Moves every waiting line from the outbox to the file.
@@ -96,17 +134,21 @@ impl Tx<'_> {
         // An archive is made only when every earlier line is in it, so those lines are done.
         let resume_at = waiting
             .iter()
-            .rposition(|row| archive_of(row).is_some_and(|archive| archive.exists()))
+            .rposition(|row| archive_of(row).is_some_and(|archive| exists_in_any_form(&archive)))
             .unwrap_or(0);
         let last_appended: String = self.scalar("SELECT appended FROM audit_head", [])?;
         let mut stray_fragments = Vec::new();
         for lines_of_one_file in waiting[resume_at..].chunk_by(|_, next| next.archive_as.is_none())
         {
             if let Some(archive) = archive_of(&lines_of_one_file[0])
-                && !archive.exists()
+                && !exists_in_any_form(&archive)
             {
                 // The log may have been deleted, and the rename needs a file.
-                disk::open_private(&path)?;
+                let old_file = disk::open_private(&path)?;
+                // Nothing will be appended to it again, so a torn end has to be repaired now.
+                let stray = append(&old_file, &[], last_appended.as_bytes())
+                    .with_context(|| disk::failure_message("append to", &path))?;
+                stray_fragments.extend(stray);
                 fs::rename(&path, &archive)
                     .with_context(|| disk::failure_message("archive", &path))?;
                 index::rename(&path, &archive);
@@ -121,7 +163,8 @@ impl Tx<'_> {
         self.execute("DELETE FROM audit_outbox", [])?;
         self.execute("UPDATE audit_head SET appended = ?", [&newest.line])?;
         for text in stray_fragments {
-            self.record(&Actor::system(), AuditEvent::AuditTornWrite { text })?;
+            let event = AuditEvent::AuditTornWrite { text };
+            self.add_line(&Actor::system(), event, Attempt::default())?;
         }
         Ok(())
     }
@@ -132,24 +175,9 @@ impl Store {
         self.scalar("SELECT EXISTS (SELECT 1 FROM audit_outbox)", [])
     }
 
-    /// Lists the rotated files, oldest first.
-    pub fn audit_archives(&self) -> Result<Vec<PathBuf>> {
-        let folder = self.home.data();
-        let mut archives = Vec::new();
-        for entry in
-            fs::read_dir(&folder).with_context(|| disk::failure_message("list", &folder))?
-        {
-            let entry = entry?;
-            if entry
-                .file_name()
-                .to_str()
-                .is_some_and(|name| name.starts_with("audit-") && name.ends_with(".log"))
-            {
-                archives.push(entry.path());
-            }
-        }
-        archives.sort();
-        Ok(archives)
+    /// It is 0 if the file cannot be examined. An append reports why.
+    pub(super) fn audit_log_length(&self) -> u64 {
+        fs::metadata(self.home.audit_log()).map_or(0, |file| file.len())
     }
 }
 

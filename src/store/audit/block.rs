@@ -2,11 +2,12 @@
 
 use std::collections::HashMap;
 use std::fs::File;
-use std::io::{self, BufRead as _, BufReader, Read, Seek as _, SeekFrom};
+use std::io::{self, BufRead as _, BufReader, Read, Seek as _, SeekFrom, Take};
 use std::ops::{Range, RangeInclusive};
 use std::os::unix::fs::MetadataExt as _;
 
 use anyhow::Result;
+use flate2::bufread::GzDecoder;
 use serde::{Deserialize, Serialize};
 
 use super::read::{bytes_before, for_each_line};
@@ -21,6 +22,7 @@ const SUMMARY_FORMAT: u32 = 1;
 
 #[derive(Debug, Default, Serialize, Deserialize)]
 pub(super) struct BlockSummary {
+    /// Its place in the file. In a compressed file, a block is one gzip member.
     pub bytes: Range<u64>,
     /// Tells whether the file still has this block in this place. See [`seal_at`].
     pub seal: String,
@@ -49,12 +51,29 @@ impl LineKinds {
 
 impl BlockSummary {
     pub fn read(file: &File, bytes: Range<u64>) -> Result<Self> {
-        let mut summary = Self {
+        Self::of_lines(slice(file, &bytes)?)?.placed(file, bytes)
+    }
+
+    /// Reads the gzip member at the start of `rest`.
+    pub fn read_compressed(file: &File, rest: Range<u64>) -> Result<Self> {
+        let mut input = BufReader::new(slice(file, &rest)?);
+        let summary = Self::of_lines(GzDecoder::new(&mut input))?;
+        let unread = input.get_ref().limit() + input.buffer().len() as u64;
+        summary.placed(file, rest.start..rest.end - unread)
+    }
+
+    fn placed(self, file: &File, bytes: Range<u64>) -> Result<Self> {
+        Ok(Self {
             seal: seal_at(file, bytes.end)?,
-            ..Self::default()
-        };
+            bytes,
+            ..self
+        })
+    }
+
+    fn of_lines(text: impl Read) -> Result<Self> {
+        let mut summary = Self::default();
         let mut origins = HashMap::<LineOrigin, LineKinds>::new();
-        for_each_line(slice(file, &bytes)?, |line, _| {
+        for_each_line(text, |line, _| {
             let Some(entry) = AuditEntry::parse(line) else {
                 summary.malformed += usize::from(!line.trim_ascii().is_empty());
                 return Ok(true);
@@ -67,7 +86,6 @@ impl BlockSummary {
             kinds.add(entry.effect(), !entry.success);
             Ok(true)
         })?;
-        summary.bytes = bytes;
         summary.origins = origins.into_iter().collect();
         Ok(summary)
     }
@@ -91,7 +109,7 @@ pub(super) fn block_end(file: &File, start: u64, length: u64) -> io::Result<Opti
     Ok((end > last_byte && has_line_end).then_some(end))
 }
 
-pub(super) fn slice(mut file: &File, bytes: &Range<u64>) -> io::Result<impl Read> {
+pub(super) fn slice<'a>(mut file: &'a File, bytes: &Range<u64>) -> io::Result<Take<&'a File>> {
     file.seek(SeekFrom::Start(bytes.start))?;
     Ok(file.take(bytes.end - bytes.start))
 }

@@ -22,6 +22,7 @@ use crate::base::model::timeline::CallOutcome;
 use crate::base::model::{
     Outcome, Request, RequestStatus, RequestType, Sha256Hash, SoulFile, Timestamp,
 };
+use crate::store::PruneCounts;
 
 const NAME_KEY: &str = "event";
 const OUTPUT_PREFIX: &str = "output.";
@@ -355,6 +356,21 @@ pub enum AuditEvent {
         /// What was wrong with the archived file, if anything.
         #[serde(rename = "output.acknowledged")]
         acknowledged: Option<String>,
+    },
+    /// `audit.log` was full, or had lines to prune. The chain goes on in the new file.
+    AuditFileClosed {
+        #[serde(rename = "output.closedAs")]
+        closed_as: String,
+    },
+    Prune {
+        before: Timestamp,
+        #[serde(rename = "output.removed")]
+        removed: PruneCounts,
+        /// The line at which the chain now starts, and the hash that this line links to.
+        #[serde(rename = "output.firstSeq")]
+        first_seq: i64,
+        #[serde(rename = "output.firstPrev")]
+        first_prev: Sha256Hash,
     },
     /// An unfinished line that another program left at the end of the log.
     AuditTornWrite {

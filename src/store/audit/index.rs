@@ -7,9 +7,10 @@ use std::fs::{self, File};
 use std::io::{BufRead as _, BufReader, Read as _, Write as _};
 use std::path::{Path, PathBuf};
 
-use anyhow::Result;
+use anyhow::{Context as _, Result};
 
 use super::block::{BLOCK_SIZE, BlockSummary, block_end};
+use super::files::LogFile;
 use super::read::{ReverseLines, open};
 use crate::base::os::disk;
 
@@ -23,12 +24,13 @@ fn index_path(log: &Path) -> PathBuf {
 }
 
 /// Sums up the whole file, reading only what its index lacks, and brings the index up to date.
-pub(super) fn summarize_file(log: &File, log_path: &Path) -> Result<Vec<BlockSummary>> {
-    let length = log.metadata()?.len();
+pub(super) fn summarize_file(log_file: &LogFile) -> Result<Vec<BlockSummary>> {
+    let log = &log_file.file;
+    let length = log_file.length;
     let mut blocks = Vec::new();
     let mut writer = None;
-    if length >= BLOCK_SIZE {
-        let path = index_path(log_path);
+    if length >= BLOCK_SIZE || log_file.is_compressed {
+        let path = index_path(&log_file.path);
         // The lock comes first, so that nobody adds to the index after it has been read.
         writer = warn_on_error(disk::try_lock(&path)).flatten();
         let stored = warn_on_error(read_valid_part(&path, log)).unwrap_or_default();
@@ -37,16 +39,34 @@ pub(super) fn summarize_file(log: &File, log_path: &Path) -> Result<Vec<BlockSum
     }
 
     let mut start = blocks.last().map_or(0, |block| block.bytes.end);
-    while let Some(end) = block_end(log, start, length)? {
-        let block = BlockSummary::read(log, start..end)?;
+    while let Some(block) = next_whole_block(log_file, start)? {
         writer = writer.filter(|index| warn_on_error(append(index, &block)).is_some());
+        start = block.bytes.end;
         blocks.push(block);
-        start = end;
     }
-    if start < length {
+    if start < length && log_file.is_compressed {
+        blocks.push(BlockSummary {
+            malformed: 1,
+            ..BlockSummary::default()
+        });
+    } else if start < length {
         blocks.push(BlockSummary::read(log, start..length)?);
     }
     Ok(blocks)
+}
+
+/// A damaged gzip member ends the blocks of its file, so that a search still finds all the rest.
+fn next_whole_block(log: &LogFile, start: u64) -> Result<Option<BlockSummary>> {
+    if start >= log.length {
+        return Ok(None);
+    }
+    if log.is_compressed {
+        let block = BlockSummary::read_compressed(&log.file, start..log.length);
+        return Ok(warn_on_error(block.with_context(|| log.read_failure())));
+    }
+    let end = block_end(&log.file, start, log.length)?;
+    end.map(|end| BlockSummary::read(&log.file, start..end))
+        .transpose()
 }
 
 /// Indexes the block that an append has finished, if it has finished one. Most have not, and cost

@@ -3,15 +3,19 @@
 
 mod append;
 mod block;
+mod compress;
+mod cut;
 mod entry;
 mod event;
 mod facts;
+mod files;
 mod filter;
 mod index;
 mod read;
 mod search;
 mod verify;
 
+pub(super) use compress::ensure_not_stopped;
 pub use entry::{Attempt, AuditEntry};
 pub use event::{
     AuditEvent, AuditedDecision, AuditedMemories, AuditedOutcome, AuditedRequest, AuditedTask,

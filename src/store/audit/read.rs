@@ -1,5 +1,6 @@
 //! Reads the audit log: backwards from its end, forwards from its start, and as it grows.
 
+use std::collections::VecDeque;
 use std::fs::{self, File};
 use std::io::{self, BufRead as _, BufReader, Read, Seek as _, SeekFrom};
 use std::os::unix::fs::{FileExt as _, MetadataExt as _};
@@ -8,11 +9,13 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context as _, Result};
 
 use super::AuditEntry;
+use super::files::LogFile;
 use crate::base::os::disk;
+use crate::store::Store;
 
 const READ_BUFFER_SIZE: usize = 64 << 10;
 /// mudpuppy's own lines are far shorter. A longer line is damage, and is never held in memory.
-const LONGEST_LINE: usize = 16 << 20;
+pub(super) const LONGEST_LINE: usize = 16 << 20;
 /// What the readers return in place of a line that is too long.
 pub(super) const OVERLONG: &[u8] = b"(a line of over 16 MiB)";
 
@@ -84,6 +87,17 @@ impl<'a> ReverseLines<'a> {
             .take()
             .map(|line| or_overlong(line, is_overlong)))
     }
+
+    /// Reads on until `batch` has `count` entries, and then puts them in the order of the file.
+    fn read_entries(&mut self, batch: &mut AuditBatch, count: usize) -> io::Result<()> {
+        while batch.entries.len() < count
+            && let Some(line) = self.next_line()?
+        {
+            batch.push(&line);
+        }
+        batch.entries.reverse();
+        Ok(())
+    }
 }
 
 /// Calls `visit` with each line, without its line end, and with whether it had one. Stops when
@@ -130,18 +144,67 @@ fn without_return(line: &[u8]) -> &[u8] {
 
 /// Visits every entry of a file, one at a time, and returns the number of malformed lines.
 pub fn scan(path: &Path, mut visit: impl FnMut(AuditEntry) -> Result<()>) -> Result<usize> {
-    let Some(file) = open(path)? else {
+    let Some(log) = LogFile::open(path)? else {
         return Ok(0);
     };
     let mut lines = AuditBatch::default();
-    for_each_line(file, |line, _| {
+    for_each_line(log.text(), |line, _| {
         lines.push(line);
         if let Some(entry) = lines.entries.pop() {
             visit(entry)?;
         }
         Ok(true)
-    })?;
+    })
+    .with_context(|| log.read_failure())?;
     Ok(lines.malformed)
+}
+
+impl Store {
+    /// Starts to follow the log, with its last `count` entries. If `audit.log` has fewer, the rest
+    /// come from the current files before it.
+    pub fn follow_audit_log(&self, count: usize) -> Result<(AuditFollower, AuditBatch)> {
+        let (follower, mut tail) = AuditFollower::start(&self.home.audit_log(), count)?;
+        if tail.entries.len() == count {
+            return Ok((follower, tail));
+        }
+        for path in self.recorded_audit_files(false)?.iter().rev() {
+            let wanted = count - tail.entries.len();
+            if wanted == 0 {
+                break;
+            }
+            let Some(log) = LogFile::open(path)? else {
+                continue;
+            };
+            let mut earlier = last_entries(&log, wanted).with_context(|| log.read_failure())?;
+            // This may be the file that was just read as `audit.log`.
+            if let Some(first_read) = tail.entries.first().and_then(|entry| entry.seq) {
+                earlier.entries.retain(|entry| entry.seq < Some(first_read));
+            }
+            tail.entries.splice(..0, earlier.entries);
+            tail.malformed += earlier.malformed;
+        }
+        Ok((follower, tail))
+    }
+}
+
+fn last_entries(closed: &LogFile, count: usize) -> Result<AuditBatch> {
+    let mut batch = AuditBatch::default();
+    if !closed.is_compressed {
+        ReverseLines::new(&closed.file)?.read_entries(&mut batch, count)?;
+        return Ok(batch);
+    }
+    let mut last_lines = VecDeque::new();
+    for_each_line(closed.text(), |line, _| {
+        if last_lines.len() == count {
+            last_lines.pop_front();
+        }
+        last_lines.push_back(line.to_vec());
+        Ok(true)
+    })?;
+    for line in last_lines {
+        batch.push(&line);
+    }
+    Ok(batch)
 }
 
 pub(super) fn open(path: &Path) -> Result<Option<File>> {
@@ -162,7 +225,7 @@ pub struct AuditFollower {
 
 impl AuditFollower {
     /// Starts with the last `count` entries.
-    pub fn start(path: &Path, count: usize) -> Result<(Self, AuditBatch)> {
+    fn start(path: &Path, count: usize) -> Result<(Self, AuditBatch)> {
         let mut follower = Self {
             path: path.to_owned(),
             file: open(path)?,
@@ -178,11 +241,12 @@ impl AuditFollower {
     /// Returns the entries that were appended since the last call.
     pub fn poll(&mut self) -> Result<AuditBatch> {
         let mut lines = AuditBatch::default();
+        // This comes first. A file that is closed by now gets no more lines after it is read.
+        let inode_at_path = fs::metadata(&self.path).ok().map(|file| file.ino());
         let is_at_end = self.read_new_lines(&mut lines)?;
         if !is_at_end {
             return Ok(lines);
         }
-        let inode_at_path = fs::metadata(&self.path).ok().map(|file| file.ino());
         let open_inode = self
             .file
             .as_ref()
@@ -213,12 +277,7 @@ impl AuditFollower {
         if lines.entries.is_empty() && unfinished != OVERLONG {
             self.offset -= unfinished.len() as u64;
         }
-        while lines.entries.len() < count
-            && let Some(line) = lines_from_end.next_line()?
-        {
-            lines.push(&line);
-        }
-        lines.entries.reverse();
+        lines_from_end.read_entries(&mut lines, count)?;
         self.last_bytes_read = bytes_before(file, self.offset).unwrap_or_default();
         Ok(lines)
     }

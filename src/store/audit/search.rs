@@ -1,21 +1,21 @@
 //! Finds lines in the log, and reads only the blocks that the index says may have some.
 
 use std::collections::{BTreeSet, HashSet};
-use std::fs::File;
 use std::ops::ControlFlow;
-use std::path::PathBuf;
 
 use anyhow::{Context as _, Result};
 use memchr::memmem::Finder;
 
 use super::block::{BlockSummary, slice};
+use super::files::LogFile;
 use super::filter::{ByteSieve, LineFilter};
-use super::read::{for_each_line, open};
+use super::read::for_each_line;
 use super::{AuditEntry, LineOrigin, LoggedCallId, index};
-use crate::base::os::disk;
 use crate::store::Store;
 
 const CALL_NUMBER_FIELD: &[u8] = br#""callNumber":"#;
+/// More than any block has lines.
+const POSITIONS_PER_BLOCK: u64 = 1 << 32;
 
 /// An entry, not yet masked, and a number that sorts it among all the lines of the log.
 pub struct FoundLine {
@@ -31,47 +31,34 @@ pub enum ReadingOrder {
 
 /// The log as it was when it was opened.
 pub struct IndexedLog {
-    files: Vec<IndexedFile>,
+    files: Vec<LogFile>,
+    blocks: Vec<IndexedBlock>,
 }
 
-struct IndexedFile {
-    path: PathBuf,
-    file: File,
-    /// The length of all the files before this one.
-    offset: u64,
-    blocks: Vec<BlockSummary>,
+struct IndexedBlock {
+    /// The index of its file.
+    file: usize,
+    first_position: u64,
+    summary: BlockSummary,
 }
 
 impl Store {
     pub fn open_audit_log(&self, include_rotated: bool) -> Result<IndexedLog> {
         let mut files = Vec::new();
-        let mut next_offset = 0;
         for path in self.audit_files(include_rotated)? {
-            let Some(file) = open(&path)? else {
-                continue;
-            };
-            let blocks = index::summarize_file(&file, &path)
-                .with_context(|| disk::failure_message("read", &path))?;
-            let offset = next_offset;
-            next_offset += blocks.last().map_or(0, |block| block.bytes.end);
-            files.push(IndexedFile {
-                path,
-                file,
-                offset,
-                blocks,
-            });
+            files.extend(LogFile::open(&path)?);
         }
-        Ok(IndexedLog { files })
-    }
-
-    /// Lists the log's files, oldest first.
-    pub fn audit_files(&self, include_rotated: bool) -> Result<Vec<PathBuf>> {
-        let mut paths = Vec::new();
-        if include_rotated {
-            paths = self.audit_archives()?;
+        let mut blocks = Vec::new();
+        for (file, log) in files.iter().enumerate() {
+            for summary in index::summarize_file(log).with_context(|| log.read_failure())? {
+                blocks.push(IndexedBlock {
+                    file,
+                    first_position: blocks.len() as u64 * POSITIONS_PER_BLOCK,
+                    summary,
+                });
+            }
         }
-        paths.push(self.home.audit_log());
-        Ok(paths)
+        Ok(IndexedLog { files, blocks })
     }
 
     /// Lists the id and the project of each session that has a project.
@@ -83,12 +70,12 @@ impl Store {
 
 impl IndexedLog {
     pub fn malformed_count(&self) -> usize {
-        self.blocks().map(|(_, block)| block.malformed).sum()
+        self.blocks.iter().map(|it| it.summary.malformed).sum()
     }
 
     /// Every origin that some line has.
     pub fn origins(&self) -> HashSet<&LineOrigin> {
-        let in_blocks = self.blocks().flat_map(|(_, block)| &block.origins);
+        let in_blocks = self.blocks.iter().flat_map(|it| &it.summary.origins);
         in_blocks.map(|(origin, _)| origin).collect()
     }
 
@@ -100,17 +87,17 @@ impl IndexedLog {
         mut visit: impl FnMut(FoundLine) -> Result<ControlFlow<()>>,
     ) -> Result<()> {
         let kinds = filter.kinds();
-        let mut blocks: Vec<_> = self.blocks().collect();
+        let mut blocks: Vec<_> = self.blocks.iter().collect();
         if order == ReadingOrder::NewestFirst {
             blocks.reverse();
         }
-        for (file, block) in blocks {
-            let origins = filter.origins_to_read(block, kinds);
+        for block in blocks {
+            let origins = filter.origins_to_read(&block.summary, kinds);
             if origins.is_empty() {
                 continue;
             }
             let sieve = ByteSieve::new(filter, &origins);
-            let mut lines = file.read_block(block, |_, line| sieve.may_pass(line))?;
+            let mut lines = self.read_block(block, |_, line| sieve.may_pass(line))?;
             lines.retain(|line| filter.accepts(&line.entry));
             if order == ReadingOrder::NewestFirst {
                 lines.reverse();
@@ -140,35 +127,33 @@ impl IndexedLog {
             found.any(|number| numbers.contains(&number))
         };
         let mut lines = Vec::new();
-        for (file, block) in self.blocks() {
-            let in_block = block.call_numbers.clone().filter(|it| !it.is_empty());
+        for block in &self.blocks {
+            let in_block = block
+                .summary
+                .call_numbers
+                .clone()
+                .filter(|it| !it.is_empty());
             if in_block.is_some_and(|range| numbers.range(range).next().is_some()) {
                 let is_wanted =
                     |position, line: &[u8]| has_wanted_number(line) && !is_known(position);
-                lines.extend(file.read_block(block, is_wanted)?);
+                lines.extend(self.read_block(block, is_wanted)?);
             }
         }
         lines.retain(|line| line.entry.call_id().is_some_and(|id| calls.contains(&id)));
         Ok(lines)
     }
 
-    fn blocks(&self) -> impl Iterator<Item = (&IndexedFile, &BlockSummary)> {
-        let files = self.files.iter();
-        files.flat_map(|file| file.blocks.iter().map(move |block| (file, block)))
-    }
-}
-
-impl IndexedFile {
     /// Parses those lines of a block that `is_wanted` picks by their position and their bytes.
     fn read_block(
         &self,
-        block: &BlockSummary,
+        block: &IndexedBlock,
         is_wanted: impl Fn(u64, &[u8]) -> bool,
     ) -> Result<Vec<FoundLine>> {
         let mut lines = Vec::new();
-        // A block has no more lines than bytes, so its positions stay below those of the next.
-        let mut position = self.offset + block.bytes.start;
-        for_each_line(slice(&self.file, &block.bytes)?, |line, _| {
+        let mut position = block.first_position;
+        let log = &self.files[block.file];
+        let text = log.decode(slice(&log.file, &block.summary.bytes)?);
+        for_each_line(text, |line, _| {
             if is_wanted(position, line)
                 && let Some(entry) = AuditEntry::parse(line)
             {
@@ -177,7 +162,7 @@ impl IndexedFile {
             position += 1;
             Ok(true)
         })
-        .with_context(|| disk::failure_message("read", &self.path))?;
+        .with_context(|| log.read_failure())?;
         Ok(lines)
     }
 }

@@ -2,16 +2,17 @@
 //! the database, and each decision against the `requests` table.
 
 use std::collections::HashMap;
-use std::io::Read as _;
+use std::path::PathBuf;
 
-use anyhow::Result;
+use anyhow::{Context as _, Result};
 use serde::Serialize;
 use sha2::{Digest as _, Sha256};
 
 use super::entry::{AuditEntry, ChainLink};
 use super::event::{AuditEvent, AuditedRequest};
+use super::files::{LogFile, name_of};
 use super::index;
-use super::read::{for_each_line, open};
+use super::read::for_each_line;
 use crate::base::model::{RequestStatus, Sha256Hash, short_id};
 use crate::base::text::plural;
 use crate::store::Store;
@@ -27,19 +28,25 @@ pub struct VerifyReport {
     pub torn_last_write: bool,
     /// The first bad line, counted from 1.
     pub line: Option<u64>,
+    /// The closed file that has that line, unless it is in `audit.log`.
+    pub file: Option<String>,
     pub problem: Option<String>,
+    /// Files from before the owner's last rotation that are gone, though no prune removed them.
+    pub missing_rotated_files: Vec<String>,
 }
 
-/// What the database says that the file has to contain.
+/// What the database says that the current files have to contain.
 struct ExpectedChain {
-    /// The hash that the file's first chained line links to.
+    /// The hash that the first chained line links to.
     prev: Sha256Hash,
     first_seq: i64,
     last_seq: i64,
     /// The hash of the last line.
     head: Sha256Hash,
     last_line: String,
-    /// The decisions made since the file was started, by request id.
+    /// If so, lines from before `first_seq` may still be there.
+    is_prune_unfinished: bool,
+    /// The decisions from `first_seq` on, by request id.
     decisions: HashMap<String, StoredDecision>,
 }
 
@@ -54,38 +61,47 @@ impl Store {
     pub fn verify_audit(&self) -> Result<VerifyReport> {
         // The write lock keeps other processes from appending, so the file's length and the
         // database describe the same moment. The slow walk happens after the lock is released.
-        let (expected, file) = self.write(|tx| {
+        let (expected, files) = self.write(|tx| {
             while tx.has_waiting_audit_lines()? {
                 tx.append_audit_lines()?;
             }
-            let Some(file) = open(&self.home.audit_log())? else {
-                return Ok((self.expected_chain()?, None));
-            };
-            let length = file.metadata()?.len();
-            Ok((self.expected_chain()?, Some(file.take(length))))
+            let mut files = Vec::new();
+            for path in self.audit_files(false)? {
+                files.push((LogFile::open(&path)?, path));
+            }
+            Ok((self.expected_chain()?, files))
         })?;
         let mut verifier = ChainVerifier {
             prev: expected.prev.0.clone().into_bytes(),
+            is_start_on_record: expected.first_seq == 1,
             expected,
+            closed_file: None,
             line_number: 0,
             report: VerifyReport::default(),
         };
-        if let Some(file) = file {
-            for_each_line(file, |line, has_line_end| {
-                Ok(verifier.check_line(line, has_line_end))
-            })?;
+        if !verifier.expected.is_prune_unfinished {
+            verifier.report.missing_rotated_files = self.missing_rotated_files()?;
+        }
+        let mut last_read = self.home.audit_log();
+        for (log, path) in files {
+            let is_closed = path != self.home.audit_log();
+            verifier.closed_file = is_closed.then(|| name_of(&path));
+            last_read = verifier.check_file(log)?.unwrap_or(path);
+            if verifier.report.problem.is_some() {
+                break;
+            }
         }
         let report = verifier.finish();
         if !report.ok {
             // The index cannot notice an edit in place that keeps the file's length.
-            index::discard(&self.home.audit_log());
+            index::discard(&last_read);
         }
         Ok(report)
     }
 
     fn expected_chain(&self) -> Result<ExpectedChain> {
-        let sql = "SELECT id, status, hash, decided_by FROM requests
-                   WHERE status != 'pending' AND coalesce(decision_seq, 1) != 0";
+        let sql = "SELECT id, status, requests.hash, decided_by FROM audit_head, requests
+                   WHERE status != 'pending' AND coalesce(decision_seq >= start_seq, 1)";
         let decisions = self.rows(sql, [], |row| {
             let decision = StoredDecision {
                 status: row.get(1)?,
@@ -94,6 +110,7 @@ impl Store {
             };
             Ok((row.get(0)?, decision))
         })?;
+        let is_prune_unfinished = self.unfinished_prune()?.is_some();
         let sql = "SELECT start_prev, start_seq, seq, hash, appended FROM audit_head";
         self.row(sql, [], |row| {
             Ok(ExpectedChain {
@@ -102,25 +119,57 @@ impl Store {
                 last_seq: row.get(2)?,
                 head: row.get(3)?,
                 last_line: row.get(4)?,
+                is_prune_unfinished,
                 decisions: decisions.into_iter().collect(),
             })
         })
     }
 }
 
-/// Walks through the file. Its `check_…` methods return the problem that they find, if any.
+/// Walks through the files. Its `check_…` methods return the problem that they find, if any.
 struct ChainVerifier {
     expected: ExpectedChain,
     /// The hash that the next line has to link to.
     prev: Vec<u8>,
+    /// Whether the chain itself says why it starts where the database has it start.
+    is_start_on_record: bool,
+    /// The name of the file that is being read, unless that is `audit.log`.
+    closed_file: Option<String>,
     line_number: u64,
     report: VerifyReport,
 }
 
 impl ChainVerifier {
+    /// Checks the next file, and returns the path under which it was found.
+    fn check_file(&mut self, log: Option<LogFile>) -> Result<Option<PathBuf>> {
+        self.line_number = 0;
+        let Some(log) = log else {
+            if let Some(name) = &self.closed_file {
+                let problem = format!("{name} is missing, and no prune has removed it");
+                self.fail(None, problem);
+            }
+            return Ok(None);
+        };
+        let read = for_each_line(log.text(), |line, has_line_end| {
+            Ok(self.check_line(line, has_line_end))
+        });
+        match read {
+            // As a finding and not an error, the damage can be acknowledged.
+            Err(error) if log.is_compressed => {
+                let problem = format!("it cannot be unpacked: {error}");
+                self.fail(Some(self.line_number + 1), problem);
+            }
+            read => read.with_context(|| log.read_failure())?,
+        }
+        Ok(Some(log.path))
+    }
+
     /// Checks the next line, and says whether to go on.
     fn check_line(&mut self, line: &[u8], has_line_end: bool) -> bool {
         self.line_number += 1;
+        if self.is_being_pruned(line) {
+            return true;
+        }
         let problem = match ChainLink::of(line) {
             Some(link) => self.check_link(line, &link),
             None if !has_line_end && AuditEntry::parse(line).is_none() => {
@@ -141,6 +190,31 @@ impl ChainVerifier {
             self.fail(Some(self.line_number), problem);
         }
         self.report.problem.is_none()
+    }
+
+    fn is_being_pruned(&self, line: &[u8]) -> bool {
+        let seq = || AuditEntry::parse(line)?.seq;
+        self.expected.is_prune_unfinished
+            && self.report.chained == 0
+            && seq() < Some(self.expected.first_seq)
+    }
+
+    /// Whether the line is the rotation that the chain starts with, or the prune that cut it there.
+    fn explains_start(&self, line: &[u8]) -> bool {
+        let is_first = self.report.chained == 1;
+        if !is_first && !has_tool_starting_with(line, br#","tool":"prune""#) {
+            return false;
+        }
+        let entry = AuditEntry::parse(line).filter(|entry| entry.success);
+        match entry.and_then(|entry| entry.event()) {
+            Some(AuditEvent::AuditRotate { .. }) => is_first,
+            Some(AuditEvent::Prune {
+                first_seq,
+                first_prev,
+                ..
+            }) => first_seq == self.expected.first_seq && first_prev == self.expected.prev,
+            _ => false,
+        }
     }
 
     fn check_link(&mut self, line: &[u8], link: &ChainLink) -> Option<String> {
@@ -170,6 +244,7 @@ impl ChainVerifier {
         }
         self.prev.copy_from_slice(link.hash);
         self.report.chained += 1;
+        self.is_start_on_record = self.is_start_on_record || self.explains_start(line);
         self.check_decision(line)
     }
 
@@ -185,8 +260,9 @@ impl ChainVerifier {
 
     /// If the line records a decision, checks that the database has the same one.
     fn check_decision(&mut self, line: &[u8]) -> Option<String> {
-        // Most lines need no parsing: `tool` comes right after the timestamp.
-        memchr::memmem::find(line.get(..64)?, br#","tool":"request_"#)?;
+        if !has_tool_starting_with(line, br#","tool":"request_"#) {
+            return None;
+        }
         let entry = AuditEntry::parse(line)?;
         // An agent can put any name in `tool` by calling a tool that does not exist, but such a
         // call always fails.
@@ -235,6 +311,12 @@ impl ChainVerifier {
         } else if self.prev != self.expected.head.0.as_bytes() {
             let problem = "the chain was rewritten: it ends elsewhere than the database says";
             self.fail(Some(self.line_number), problem.to_owned());
+        } else if !self.is_start_on_record {
+            let problem = format!(
+                "the chain starts at number {}, and records no prune or rotation there",
+                self.expected.first_seq
+            );
+            self.fail(None, problem);
         } else if let Some((id, decision)) = unlogged {
             let problem = format!(
                 "the database has request {} {}, and the log has no such decision",
@@ -251,9 +333,16 @@ impl ChainVerifier {
 
     fn fail(&mut self, line: Option<u64>, problem: String) {
         self.report.line = line;
-        self.report.problem = Some(match line {
-            Some(line) => format!("line {line}: {problem}"),
-            None => problem,
+        self.report.file = self.closed_file.clone();
+        self.report.problem = Some(match (line, &self.closed_file) {
+            (Some(line), Some(name)) => format!("line {line} of {name}: {problem}"),
+            (Some(line), None) => format!("line {line}: {problem}"),
+            (None, _) => problem,
         });
     }
+}
+
+/// Most lines need no parsing, because `tool` comes right after the timestamp.
+fn has_tool_starting_with(line: &[u8], field: &[u8]) -> bool {
+    memchr::memmem::find(line.get(..64).unwrap_or(line), field).is_some()
 }

@@ -101,8 +101,12 @@ impl InboxLoader {
     fn update_requests(&mut self, store: &Store, redactor: &Redactor) -> Result<()> {
         let read = |filter| read_masked(store, redactor, filter);
         let version = store.requests_version()?;
-        let can_catch_up_from =
-            |known: i64| self.redactor == *redactor && version - known < HISTORY_ROWS.into();
+        let pruned_at = store.requests_pruned_at_version()?;
+        let can_catch_up_from = |known: i64| {
+            self.redactor == *redactor
+                && version - known < HISTORY_ROWS.into()
+                && known >= pruned_at
+        };
         match self.version.filter(|&known| can_catch_up_from(known)) {
             Some(known) if known == version => {}
             Some(known) => {

@@ -37,8 +37,7 @@ impl AuditReader {
         let mut batch = match &mut self.follower {
             Some(follower) => follower.poll()?,
             None => {
-                let path = context.home.audit_log();
-                let (follower, tail) = AuditFollower::start(&path, INITIAL_ENTRIES)?;
+                let (follower, tail) = context.store.follow_audit_log(INITIAL_ENTRIES)?;
                 self.follower = Some(follower);
                 tail
             }

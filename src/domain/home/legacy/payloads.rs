@@ -106,8 +106,8 @@ fn convert_proposal(tx: &Tx, proposal: LegacyProposal) -> Result<ConvertedPayloa
     if adds_credential {
         content = tx.redactor.mask(&content).into_inner();
     }
-    let base_hash = tx.put_blob(base.as_bytes())?;
-    let new_hash = tx.put_blob(content.as_bytes())?;
+    let base_hash = tx.put_blob(base.as_bytes(), None)?;
+    let new_hash = tx.put_blob(content.as_bytes(), Some(&base_hash))?;
     Ok(ConvertedPayload {
         summary: reason.clone(),
         identity: json!([proposal.file, base_hash, new_hash]),

@@ -12,6 +12,7 @@ mod summary;
 mod tests;
 mod words;
 
+pub use period::period;
 pub use query::{AuditQuery, QueryTerm, term_value, with_term};
 pub use row::{LogRow, LogRows};
 pub use search::{AuditSearch, FoundRows};

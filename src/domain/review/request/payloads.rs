@@ -6,7 +6,7 @@
 use anyhow::Result;
 use serde_json::Value;
 
-use crate::base::config::{self, ConfigFile, KeyPath};
+use crate::base::config::{self, Config, ConfigFile, KeyPath};
 use crate::base::model::gate::SettingsDrift;
 use crate::base::model::telegram::TelegramPair;
 use crate::base::model::{
@@ -16,8 +16,10 @@ use crate::base::model::{
 use crate::base::text::diff::Diff;
 use crate::base::text::one_line;
 use crate::domain::context::Context;
+use crate::domain::gate::settings_drift;
 use crate::domain::heartbeat::QUIET_REPLY;
 use crate::domain::memory;
+use crate::domain::pruning;
 use crate::domain::review::builder::CardBuilder;
 use crate::domain::review::heartbeat::{add_task_work, describe_tool_call};
 use crate::domain::review::memory::ShownFields;
@@ -126,6 +128,9 @@ impl PayloadCard for SettingsDrift {
         for loosening in &self.loosened {
             builder.warn(loosening);
         }
+        if let Some((base, edited)) = settings_drift::configs_of(builder.context, self)? {
+            warn_of_retention(builder, &base, &edited)?;
+        }
         let text = format!(
             "{} was changed outside mudpuppy, by you or by another program. The change is \
              already in effect.",
@@ -146,6 +151,24 @@ impl PayloadCard for SettingsDrift {
     }
 }
 
+/// Says what a shorter `retention.days` would remove at once.
+fn warn_of_retention(builder: &mut CardBuilder, old: &Config, new: &Config) -> Result<()> {
+    if let Some(days) = new.retention.shortened_from(old.retention) {
+        let records = pruning::describe_retention(&builder.context.store, days)?;
+        builder.warn(&format!(
+            "once you approve, this removes {records} for good, and more each day"
+        ));
+    }
+    Ok(())
+}
+
+fn changed_settings(context: &Context, change: &ConfigChange) -> Result<Config> {
+    let file = ConfigFile::load(&context.home)?;
+    file.settings()?;
+    let key = KeyPath::parse(&change.path)?;
+    file.with_value(&key, &change.value)?.settings()
+}
+
 impl PayloadCard for ConfigChange {
     fn add_to(&self, builder: &mut CardBuilder, _: Option<&Revision>) -> Result<()> {
         let path = &self.path;
@@ -159,6 +182,10 @@ impl PayloadCard for ConfigChange {
             builder.warn(
                 "this setting controls what the agent may do without asking, or what you see",
             );
+        }
+        // Settings that do not load are reported when the request is approved.
+        if let Ok(changed) = changed_settings(builder.context, self) {
+            warn_of_retention(builder, &builder.context.config()?, &changed)?;
         }
         let before = setting_as_text(path, &self.previous);
         let after = setting_as_text(path, &self.value);

@@ -30,7 +30,7 @@ const OPEN_SUBCOMMANDS: &[(&str, &[&str])] = &[
 #[rustfmt::skip]
 const OWNER_COMMANDS: &[&str] = &[
     "hook", "tui", "demo", "daemon", "init", "resume", "passphrase", "setup", "backup", "restore",
-    "sessions",
+    "sessions", "prune",
 ];
 #[rustfmt::skip]
 const OWNER_SUBCOMMANDS: &[&str] = &[

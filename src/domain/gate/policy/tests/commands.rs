@@ -43,6 +43,7 @@ fn a_reason_says_what_the_command_does() {
         // The reason that no rule could remove is the one that is given.
         ("make; cat .env", Ask, ".env may hold credentials"),
         ("mudpuppy resume", Deny, "only the owner may run `mudpuppy resume`"),
+        ("mudpuppy prune --before 1d --yes", Deny, "only the owner may run `mudpuppy prune"),
         ("touch ~/.mudpuppy/config.json", Deny, "with the config_set tool"),
     ];
     for (command, verdict, reason) in cases {

@@ -69,6 +69,7 @@ fn self_protection_checks_the_arguments_of_unknown_tools() {
         ("write_file", json!({"path": soul_file}), Deny, "is guarded"),
         ("open", json!({"files": [soul_file]}), Ask, "may write to it"),
         ("run", json!({"command": "mudpuppy resume"}), Deny, "only the owner may run"),
+        ("run", json!({"command": "mudpuppy prune --before 1d"}), Deny, "only the owner may run"),
         ("comment", json!({"body": "mudpuppy resume"}), Allow, "the owner's rule"),
     ];
     for (tool, input, verdict, reason) in cases {
