@@ -19,7 +19,6 @@ import uuid
 from collections.abc import Iterator
 from contextlib import closing
 from dataclasses import dataclass
-from typing import TextIO
 
 from harness import Home
 
@@ -89,30 +88,48 @@ class Call:
 
 
 class AuditChain:
-    """Carries the chain on as docs/audit.md describes it."""
+    """Carries the chain on, and closes each file when it is full, as docs/audit.md describes it."""
 
-    def __init__(self, database: sqlite3.Connection, log: TextIO) -> None:
+    def __init__(self, database: sqlite3.Connection, root: str) -> None:
         self.database = database
-        self.log = log
-        head = database.execute("SELECT seq, hash, appended FROM audit_head").fetchone()
+        self.path = f"{root}/data/audit.log"
+        self.lines: list[bytes] = []
+        self.length = os.path.getsize(self.path) if os.path.exists(self.path) else 0
+        head = database.execute("SELECT seq, hash, appended, file_limit FROM audit_head").fetchone()
         self.seq: int = head[0]
         self.hash: str = head[1]
         self.last_line: str = head[2]
+        self.file_limit: int = head[3]
 
-    def append(self, session: Session, fields: dict[str, object]) -> None:
+    def append(self, fields: dict[str, object]) -> None:
+        """`fields` has all of a line but its place in the chain."""
+        if self.length >= self.file_limit:
+            self.close_file(fields["timestamp"])
         self.seq += 1
-        link = {
-            "seq": self.seq,
-            "actor": f"agent:{session.host}",
-            "session": session.id,
-            "prev": self.hash,
-        }
+        link = {"seq": self.seq, "prev": self.hash}
         hashed = json.dumps(fields | link, separators=(",", ":")).removesuffix("}")
         self.hash = hashlib.sha256(hashed.encode()).hexdigest()
         self.last_line = f'{hashed},"hash":"{self.hash}"}}'
-        self.log.write(self.last_line + "\n")
+        self.lines.append(self.last_line.encode() + b"\n")
+        self.length += len(self.lines[-1])
 
-    def store_head(self) -> None:
+    def close_file(self, timestamp: object) -> None:
+        self.write_lines()
+        name = f"audit-{self.seq:010}-{time.strftime('%Y%m%d')}.log"
+        os.rename(self.path, os.path.join(os.path.dirname(self.path), name))
+        self.database.execute("INSERT INTO audit_files (name, is_rotated) VALUES (?, 0)", (name,))
+        self.length = 0
+        event = {"tool": "audit_file_closed", "input": {}, "output": {"closedAs": name}}
+        by = {"source": "system", "durationMs": 0, "success": True, "actor": "mudpuppy"}
+        self.append({"timestamp": timestamp, **event, **by})
+
+    def write_lines(self) -> None:
+        with open(self.path, "ab") as log:
+            log.writelines(self.lines)
+        self.lines.clear()
+
+    def finish(self) -> None:
+        self.write_lines()
         self.database.execute(
             "UPDATE audit_head SET seq = ?, hash = ?, appended = ?",
             (self.seq, self.hash, self.last_line),
@@ -123,6 +140,8 @@ def timeline_home(binary: str, session_count: int = SESSIONS) -> Home:
     """The home is built anew each time, so that its last calls are those of the last hours."""
     home = Home(binary)
     fill(home.root, session_count)
+    # This removes nothing. It compresses the closed files, as the background task would have.
+    home.run("prune", "--before", "10y", "--yes")
     # Hooks index the log as they write it. These lines went past them, so one search catches up.
     home.run("audit", "search", "--since", "1s")
     os.sync()
@@ -132,12 +151,8 @@ def timeline_home(binary: str, session_count: int = SESSIONS) -> Home:
 def fill(root: str, session_count: int) -> None:
     """Adds the sessions and all their records to the home at `root`, which has none yet."""
     chance = random.Random(1)
-    with (
-        closing(sqlite3.connect(f"{root}/data/mudpuppy.db")) as database,
-        open(f"{root}/data/audit.log", "a") as log,
-        database,
-    ):
-        chain = AuditChain(database, log)
+    with closing(sqlite3.connect(f"{root}/data/mudpuppy.db")) as database, database:
+        chain = AuditChain(database, root)
         call_count = 0
         for sessions in session_groups(chance, session_count):
             for session in sessions:
@@ -149,8 +164,8 @@ def fill(root: str, session_count: int) -> None:
                 store_call(database, call_count, call)
                 lines.extend(audit_lines(call_count, call))
             for _, session, fields in sorted(lines, key=lambda line: line[0]):
-                chain.append(session, fields)
-        chain.store_head()
+                chain.append(fields | {"actor": f"agent:{session.host}", "session": session.id})
+        chain.finish()
 
 
 def session_groups(chance: random.Random, session_count: int) -> Iterator[list[Session]]:
