@@ -48,7 +48,7 @@ impl Maskable for CardMessage {
     fn mask_text(&mut self, redactor: &Redactor) {
         self.text.mask_text(redactor);
         if let Some(attachment) = &mut self.attachment {
-            attachment.text.mask_text(redactor);
+            attachment.text.mask_text(&redactor.ignoring_places());
         }
     }
 }

@@ -107,6 +107,8 @@ impl RichText {
 
 impl Maskable for RichText {
     fn mask_text(&mut self, redactor: &Redactor) {
+        // Each part was masked before it was laid out, and a label could pass for a secret's name.
+        let redactor = redactor.ignoring_places();
         if redactor.has_secret(&self.text) {
             // Masking changes the length of the text, so the styles no longer fit.
             let masked = redactor.mask(&self.text);

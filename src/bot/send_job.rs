@@ -73,7 +73,7 @@ impl SendJob {
                     return Ok(Outgoing::File {
                         chat,
                         name: file.name,
-                        text: redactor.mask(&file.text),
+                        text: redactor.ignoring_places().mask(&file.text),
                     });
                 }
                 let card = redactor.mask_record(message);

@@ -46,9 +46,18 @@ impl Output {
 
     /// Prints one line made of styled parts. A line break inside a part is escaped.
     pub fn line(&mut self, parts: &[(Style, &str)]) -> Result<()> {
+        self.write_line(parts, &self.redactor.clone())
+    }
+
+    /// Prints a line of a text that has been masked as a whole.
+    fn masked_line(&mut self, parts: &[(Style, &str)]) -> Result<()> {
+        self.write_line(parts, &self.redactor.ignoring_places())
+    }
+
+    fn write_line(&mut self, parts: &[(Style, &str)], redactor: &Redactor) -> Result<()> {
         for (style, text) in parts {
             let style = if self.uses_colour { *style } else { PLAIN };
-            let masked = self.redactor.mask(text);
+            let masked = redactor.mask(text);
             write!(self.stdout, "{style}{}{style:#}", escape::line(&masked))?;
         }
         Ok(writeln!(self.stdout)?)
@@ -62,8 +71,8 @@ impl Output {
 
     /// Prints unstyled text, which may have several lines.
     pub fn text(&mut self, text: &str) -> Result<()> {
-        for line in text.split('\n') {
-            self.line(&[(PLAIN, line)])?;
+        for line in self.redactor.mask(text).split('\n') {
+            self.masked_line(&[(PLAIN, line)])?;
         }
         Ok(())
     }
@@ -129,7 +138,7 @@ impl Output {
                 let piece_style = if is_marked { YELLOW.invert() } else { style };
                 parts.push((piece_style, text));
             }
-            self.line(&parts)?;
+            self.masked_line(&parts)?;
             line_start = line_end + 1;
         }
         Ok(())
@@ -148,7 +157,7 @@ impl Output {
                 Some('-') => RED,
                 _ => PLAIN,
             };
-            self.line(&[(style, line)])?;
+            self.masked_line(&[(style, line)])?;
         }
         Ok(())
     }

@@ -7,7 +7,7 @@ use super::context::AgentSession;
 use super::spec::ToolSpec;
 use super::{approval, config, dispatch, heartbeat, memory_read, memory_write, soul, telegram};
 use crate::base::model::Actor;
-use crate::base::text::{closest, one_line};
+use crate::base::text::{closest, whole_words};
 use crate::domain::context::{Context, ToolRunner, ToolSummary};
 
 /// Every tool, in the order in which agents see them.
@@ -42,7 +42,7 @@ pub fn find(name: &str) -> Result<&'static ToolSpec> {
             Some(similar) => format!("did you mean {similar}?"),
             None => "list the tools to see them".to_owned(),
         };
-        format!("there is no tool `{}`; {advice}", one_line(name, 64))
+        format!("there is no tool `{}`; {advice}", whole_words(name, 64))
     })
 }
 

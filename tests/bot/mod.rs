@@ -15,6 +15,7 @@ mod questions;
 mod reasons;
 mod receiving;
 mod rules;
+mod secrets;
 mod sending;
 mod sessions;
 mod unparsed;

@@ -7,5 +7,6 @@ pub mod memory;
 mod notices;
 mod pruning;
 mod requests;
+pub mod secrets;
 mod sessions;
 mod soul;

@@ -122,15 +122,24 @@ pub enum PreviewObstacle {
 
 impl Maskable for FileEdit {
     fn mask_text(&mut self, redactor: &Redactor) {
+        let paths = [
+            Some(&self.path),
+            self.findings.real_path.as_ref(),
+            self.moved_from.as_ref(),
+        ];
+        let for_file = paths.into_iter().find_map(|path| redactor.for_file(path?));
+        let for_contents = for_file.as_ref().unwrap_or(redactor);
         self.path.mask_text(redactor);
         self.moved_from.mask_text(redactor);
         self.findings.real_path.mask_text(redactor);
         for (old, new) in &mut self.changes {
-            old.mask_text(redactor);
-            new.mask_text(redactor);
+            match old {
+                Some(old) => for_contents.mask_change(old, new),
+                None => new.mask_text(for_contents),
+            }
         }
         for anchor in &mut self.anchors {
-            anchor.after_line.mask_text(redactor);
+            anchor.after_line.mask_text(for_contents);
         }
     }
 }

@@ -38,7 +38,6 @@ mask_fields! {
     HostPrompt { session, call_id, advice }
     Memory { fields.content, fields.source, fields.context, fields.tags, path }
     OutboxPart { text, error }
-    Preview { summary, caveats, lines }
     ProfileNames { username, first_name }
     // The payload is masked before it is hashed, and cannot change afterwards.
     Request { summary, reason, result }
@@ -91,6 +90,15 @@ impl Maskable for Payload {
     }
 }
 
+impl Maskable for Preview {
+    fn mask_text(&mut self, redactor: &Redactor) {
+        self.summary.mask_text(redactor);
+        self.caveats.mask_text(redactor);
+        // The lines were masked together, before the first of them were picked.
+        self.lines.mask_text(&redactor.ignoring_places());
+    }
+}
+
 impl Maskable for CallAction {
     fn mask_text(&mut self, redactor: &Redactor) {
         match self {
@@ -112,7 +120,7 @@ impl Maskable for CallAction {
 impl Maskable for RuleTarget {
     fn mask_text(&mut self, redactor: &Redactor) {
         match self {
-            Self::Command(words) => words.mask_text(redactor),
+            Self::Command(words) => _ = redactor.mask_words(words),
             Self::Read(text) | Self::Write(text) | Self::Domain(text) => text.mask_text(redactor),
             Self::Tool => {}
         }

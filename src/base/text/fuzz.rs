@@ -3,6 +3,7 @@
 use super::diff::Diff;
 use super::escape;
 use super::redact::{MASK_PREFIX, Redactor};
+use super::secret_samples;
 use crate::base::testing::fuzz;
 
 const SOUL: &str = include_str!("../../../tests/fixtures/SOUL.md");
@@ -39,6 +40,31 @@ fn masking_hides_secrets_but_no_shell_operator() {
         assert!(!masked.contains("stored-value"));
         assert_eq!(count_shell_operators(&masked), count_shell_operators(text));
         assert!(*masked == text || masked.contains(MASK_PREFIX));
+    });
+}
+
+#[test]
+fn masking_by_place_keeps_every_line_and_every_substitution() {
+    let samples = secret_samples::planted("Zq7Lm2Xv9K");
+    let samples: Vec<&str> = samples.iter().map(String::as_str).collect();
+    let plain = Redactor::default();
+    let files = [".env", "a.tfvars", ".netrc", ".pgpass"].map(|it| plain.for_file(it).unwrap());
+    fuzz(&samples, |text| {
+        for redactor in files.iter().chain([&plain]) {
+            let masked = redactor.mask(text);
+            for syntax in ["\n", "`", "$(", "${"] {
+                assert_eq!(masked.matches(syntax).count(), text.matches(syntax).count());
+            }
+            let (mut old, mut new) = (text.to_owned(), text.replace('7', "8"));
+            redactor.mask_change(&mut old, &mut new);
+            assert_eq!(new.lines().count(), text.lines().count());
+        }
+        assert_eq!(
+            plain.wary().mask(text).lines().count(),
+            text.lines().count()
+        );
+        let mut words: Vec<_> = text.split(' ').map(str::to_owned).collect();
+        plain.knowing_secrets_of(text).mask_words(&mut words);
     });
 }
 

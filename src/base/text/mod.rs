@@ -10,13 +10,19 @@ pub mod json;
 pub mod markup;
 pub mod merge;
 mod placeholder;
+mod places;
 pub mod redact;
+mod scanner;
 mod shapes;
 pub mod terms;
 pub mod wrap;
 
 use std::ops::Range;
 use std::time::Duration;
+
+#[cfg(test)]
+pub use self::places::tests as secret_samples;
+use self::redact::Redactor;
 
 const MINUTES_PER_HOUR: u64 = 60;
 const MINUTES_PER_DAY: u64 = 24 * MINUTES_PER_HOUR;
@@ -107,11 +113,43 @@ pub fn time_left(remaining: Duration) -> String {
 
 /// Shortens `text` to one line for a list, with an ellipsis after `max_chars` characters.
 /// Use it only where the whole text can be seen elsewhere.
+///
+/// Half of a secret would no longer be recognised, so a text that has to be cut is masked first.
+/// Only the caller can do that for the values of `secrets.env`; see also [`whole_words`].
 pub fn one_line(text: &str, max_chars: usize) -> String {
-    let words: Vec<&str> = text.split_whitespace().take(max_chars).collect();
-    let line = words.join(" ");
-    match line.char_indices().nth(max_chars) {
-        Some((end, _)) => format!("{}…", &line[..end]),
-        None => line,
+    /// How much of a long text is searched, which is far more than is kept of it.
+    const MAX_SEARCHED_BYTES: usize = 32 << 10;
+
+    let shorten = |text: &str| {
+        let words: Vec<&str> = text.split_whitespace().take(max_chars).collect();
+        let line = words.join(" ");
+        match line.char_indices().nth(max_chars) {
+            Some((end, _)) => format!("{}…", &line[..end]),
+            None => line,
+        }
+    };
+    let line = shorten(text);
+    if !line.ends_with('…') {
+        return line;
+    }
+    let searched = &text[..text.floor_char_boundary(MAX_SEARCHED_BYTES)];
+    let masked = Redactor::default().mask(searched);
+    if *masked == searched {
+        return line;
+    }
+    let is_partial = searched.len() < text.len();
+    shorten(&format!("{masked}{}", if is_partial { "…" } else { "" }))
+}
+
+/// Like [`one_line`], but it leaves out the word that the cut would split. It is for a caller that
+/// has no redactor, and whose text is masked later.
+pub fn whole_words(text: &str, max_chars: usize) -> String {
+    let line = one_line(text, max_chars);
+    if !line.ends_with('…') {
+        return line;
+    }
+    match line.rsplit_once(' ') {
+        Some((words, _)) => format!("{words} …"),
+        None => "…".to_owned(),
     }
 }

@@ -13,6 +13,7 @@ use std::sync::LazyLock;
 use aho_corasick::{AhoCorasick, AhoCorasickKind, MatchKind};
 
 use super::placeholder::is_placeholder;
+use super::scanner::Scanner;
 
 /// A secret that was found in a text.
 #[derive(Clone, Debug, PartialEq)]
@@ -111,10 +112,6 @@ const FORMATS: &[SecretFormat] = &[
 const PEM_HEADER_ENDINGS: &[&str] = &["PRIVATE KEY-----", "PRIVATE KEY BLOCK-----"];
 const AWS_SECRET_NAMES: &[&str] = &["secret_access_key", "SECRET_ACCESS_KEY", "SecretAccessKey"];
 
-/// The most bytes that are read for one part of a credential. It is more than any real token has,
-/// and little enough that a text full of anchors is still scanned in linear time.
-const MAX_SCAN_BYTES: usize = 8192;
-
 /// A DFA scans several times faster than an NFA but takes half a millisecond longer to build, so
 /// it is used only for texts of at least this size.
 const MIN_BYTES_FOR_DFA: usize = 4096;
@@ -161,6 +158,7 @@ pub fn find(text: &str) -> Vec<SecretMatch> {
     } else {
         &DFA_SEARCHER
     };
+    let scanner = Scanner::new(text);
     let mut secrets: Vec<SecretMatch> = Vec::new();
     for anchor in searcher.automaton.find_iter(text) {
         let is_already_covered = secrets
@@ -170,7 +168,7 @@ pub fn find(text: &str) -> Vec<SecretMatch> {
             continue;
         }
         let SecretFormat { kind, shape, .. } = *searcher.formats[anchor.pattern().as_usize()];
-        for range in shape.secret_ranges(text.as_bytes(), anchor.range()) {
+        for range in shape.secret_ranges(&scanner, anchor.range()) {
             secrets.push(SecretMatch { range, kind });
         }
     }
@@ -180,7 +178,7 @@ pub fn find(text: &str) -> Vec<SecretMatch> {
 impl SecretShape {
     /// Returns the bytes to mask for one anchor: none if it is not part of a credential, one range
     /// for each line of a private key, and otherwise one range.
-    fn secret_ranges(self, bytes: &[u8], anchor: Range<usize>) -> Vec<Range<usize>> {
+    fn secret_ranges(self, bytes: &Scanner, anchor: Range<usize>) -> Vec<Range<usize>> {
         let secret = match self {
             Self::PemPrivateKey => return pem_body_lines(bytes, anchor.end),
             Self::Prefixed {
@@ -195,17 +193,6 @@ impl SecretShape {
         };
         Vec::from_iter(secret)
     }
-}
-
-/// Returns the range of the bytes from `start` on that `accepts` takes. It may be empty.
-fn scan_while(bytes: &[u8], start: usize, accepts: impl Fn(u8) -> bool) -> Range<usize> {
-    let rest = bytes.get(start..).unwrap_or_default();
-    let length = rest
-        .iter()
-        .take(MAX_SCAN_BYTES)
-        .take_while(|&&byte| accepts(byte))
-        .count();
-    start..start + length
 }
 
 /// Whether `position` is in the middle of a word, as `sk-` is in `task-specific`.
@@ -228,7 +215,7 @@ fn is_prose(candidate: &[u8]) -> bool {
 }
 
 fn prefixed_token(
-    bytes: &[u8],
+    bytes: &Scanner,
     prefix: Range<usize>,
     alphabet: Alphabet,
     min_length: usize,
@@ -236,41 +223,39 @@ fn prefixed_token(
     if is_inside_word(bytes, prefix.start) {
         return None;
     }
-    let body = scan_while(bytes, prefix.end, alphabet);
+    let body = bytes.run(prefix.end, alphabet);
     let candidate = &bytes[body.clone()];
     let is_token = body.len() >= min_length && !is_prose(candidate) && !is_placeholder(candidate);
     is_token.then_some(prefix.start..body.end)
 }
 
 /// Matches a JSON Web Token: `header.claims.signature`.
-fn jwt(bytes: &[u8], start: usize) -> Option<Range<usize>> {
+fn jwt(bytes: &Scanner, start: usize) -> Option<Range<usize>> {
     const MIN_HEADER_LENGTH: usize = 10;
     const MIN_CLAIMS_LENGTH: usize = 3;
 
     if is_inside_word(bytes, start) {
         return None;
     }
-    let header = scan_while(bytes, start, URL_SAFE);
+    let header = bytes.run(start, URL_SAFE);
     if header.len() < MIN_HEADER_LENGTH || bytes.get(header.end) != Some(&b'.') {
         return None;
     }
-    let claims = scan_while(bytes, header.end + 1, URL_SAFE);
+    let claims = bytes.run(header.end + 1, URL_SAFE);
     if claims.len() < MIN_CLAIMS_LENGTH || bytes.get(claims.end) != Some(&b'.') {
         return None;
     }
-    let signature = scan_while(bytes, claims.end + 1, URL_SAFE);
+    let signature = bytes.run(claims.end + 1, URL_SAFE);
     Some(start..signature.end)
 }
 
 /// Matches the token after the word `Bearer`, unless it is a placeholder, a path or prose.
-fn bearer_token(bytes: &[u8], after_keyword: usize) -> Option<Range<usize>> {
+fn bearer_token(bytes: &Scanner, after_keyword: usize) -> Option<Range<usize>> {
     const MIN_TOKEN_LENGTH: usize = 16;
     const MAX_WORD_LENGTH: usize = 19;
 
-    let spaces = scan_while(bytes, after_keyword, |byte| byte == b' ');
-    let mut range = scan_while(bytes, spaces.end, |byte| {
-        BASE64(byte) || b"._~-".contains(&byte)
-    });
+    let spaces = bytes.run(after_keyword, |byte| byte == b' ');
+    let mut range = bytes.run(spaces.end, |byte| BASE64(byte) || b"._~-".contains(&byte));
     // Dots at the end belong to the sentence.
     while bytes[range.clone()].ends_with(b".") {
         range.end -= 1;
@@ -296,15 +281,15 @@ fn bearer_token(bytes: &[u8], after_keyword: usize) -> Option<Range<usize>> {
 }
 
 /// Matches the password in `scheme://user:password@host`.
-fn url_password(bytes: &[u8], after_scheme: usize) -> Option<Range<usize>> {
-    let user = scan_while(bytes, after_scheme, |byte| {
+fn url_password(bytes: &Scanner, after_scheme: usize) -> Option<Range<usize>> {
+    let user = bytes.run(after_scheme, |byte| {
         URL_SAFE(byte) || b".%+".contains(&byte)
     });
     if bytes.get(user.end) != Some(&b':') {
         return None;
     }
     let start = user.end + 1;
-    let password_and_host = scan_while(bytes, start, |byte| {
+    let password_and_host = bytes.run(start, |byte| {
         URL_SAFE(byte) || b".~%!*+=,^$:@".contains(&byte)
     });
     // A password may contain `@` too, so the host starts after the last one.
@@ -314,7 +299,7 @@ fn url_password(bytes: &[u8], after_scheme: usize) -> Option<Range<usize>> {
 }
 
 /// Matches a bot token: the bot's numeric id, a colon and the secret.
-fn telegram_token(bytes: &[u8], colon: usize) -> Option<Range<usize>> {
+fn telegram_token(bytes: &Scanner, colon: usize) -> Option<Range<usize>> {
     const MIN_ID_DIGITS: usize = 5;
     const MAX_ID_DIGITS: usize = 16;
     const MIN_SECRET_LENGTH: usize = 30;
@@ -328,7 +313,7 @@ fn telegram_token(bytes: &[u8], colon: usize) -> Option<Range<usize>> {
     if !(MIN_ID_DIGITS..=MAX_ID_DIGITS).contains(&id_digits) {
         return None;
     }
-    let range = scan_while(bytes, colon + 1, URL_SAFE);
+    let range = bytes.run(colon + 1, URL_SAFE);
     let secret = &bytes[range.clone()];
     // A timestamp followed by a hash or a UUID looks much the same.
     let is_hex = secret
@@ -341,17 +326,17 @@ fn telegram_token(bytes: &[u8], colon: usize) -> Option<Range<usize>> {
 }
 
 /// Matches the value in an assignment such as `aws_secret_access_key = "…"`.
-fn aws_secret_key(bytes: &[u8], after_name: usize) -> Option<Range<usize>> {
+fn aws_secret_key(bytes: &Scanner, after_name: usize) -> Option<Range<usize>> {
     const KEY_LENGTH: usize = 40;
 
-    let separator = scan_while(bytes, after_name, |byte| b" \t\"':=".contains(&byte));
-    let key = scan_while(bytes, separator.end, BASE64);
+    let separator = bytes.run(after_name, |byte| b" \t\"':=".contains(&byte));
+    let key = bytes.run(separator.end, BASE64);
     (key.len() == KEY_LENGTH && !is_placeholder(&bytes[key.clone()])).then_some(key)
 }
 
 /// Matches the base64 lines after a private key's header, up to the first line that is not one.
 /// The line breaks may be written as `\n`, as they are in a JSON string.
-fn pem_body_lines(bytes: &[u8], after_header: usize) -> Vec<Range<usize>> {
+fn pem_body_lines(bytes: &Scanner, after_header: usize) -> Vec<Range<usize>> {
     let mut lines = Vec::new();
     let mut position = after_header;
     loop {
@@ -359,10 +344,10 @@ fn pem_body_lines(bytes: &[u8], after_header: usize) -> Vec<Range<usize>> {
             [b'\\', b'n' | b'r', ..] => position += 2,
             [b' ' | b'\t' | b'\r' | b'\n', ..] => position += 1,
             rest if starts_with_pem_field(rest) => {
-                position = scan_while(bytes, position, |byte| !b"\n\\".contains(&byte)).end;
+                position = bytes.run(position, |byte| !b"\n\\".contains(&byte)).end;
             }
             _ => {
-                let line = scan_while(bytes, position, BASE64);
+                let line = bytes.run(position, BASE64);
                 if !is_pem_body_line(&bytes[line.clone()]) {
                     return lines;
                 }

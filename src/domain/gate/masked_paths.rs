@@ -6,21 +6,51 @@
 use std::ops::Range;
 use std::path::Path;
 
-use super::policy::{Disk, PathContext};
+use super::policy::{self, Disk, PathContext};
 use crate::base::text::redact::Redactor;
 
+/// Whether the command would run or touch anything less, were its secrets other words.
+///
+/// The redactor knows no program's arguments, so it takes `src` in `rm -r -- --token src` for a
+/// secret. The policy knows better.
+pub fn would_hide_an_action(command: &str, paths: &PathContext, redactor: &Redactor) -> bool {
+    let by_shape = redactor.ignoring_places().find(command);
+    let mut by_place = redactor.find(command);
+    by_place.retain(|it| {
+        by_shape
+            .binary_search_by_key(&it.range.start, |it| it.range.start)
+            .is_err()
+    });
+    if by_place.is_empty() {
+        return false;
+    }
+    let mut without_secrets = String::new();
+    let mut next = 0;
+    for secret in by_place {
+        without_secrets.extend([&command[next..secret.range.start], "masked"]);
+        next = secret.range.end;
+    }
+    without_secrets.push_str(&command[next..]);
+    !policy::footprint(command, paths).is_subset(&policy::footprint(&without_secrets, paths))
+}
+
+/// Whether a word that has the shape of a credential, or is a stored one, is a path.
 pub fn would_mask_a_path(command: &str, paths: &PathContext, redactor: &Redactor) -> bool {
-    redactor.find(command).iter().any(|secret| {
-        let text = &command[secret.range.clone()];
-        match address_before(command, &secret.range) {
-            // The mask for a private key covers several lines, which could be anything.
-            _ if secret.kind == "private-key" => true,
-            Some(start) => {
-                starts_like_a_real_path(start, paths) || splits_off_a_path(command, text, paths)
+    redactor
+        .ignoring_places()
+        .find(command)
+        .iter()
+        .any(|secret| {
+            let text = &command[secret.range.clone()];
+            match address_before(command, &secret.range) {
+                // The mask for a private key covers several lines, which could be anything.
+                _ if secret.kind == "private-key" => true,
+                Some(start) => {
+                    starts_like_a_real_path(start, paths) || splits_off_a_path(command, text, paths)
+                }
+                None => starts_like_a_real_path(text, paths),
             }
-            None => starts_like_a_real_path(text, paths),
-        }
-    })
+        })
 }
 
 /// If the secret is the password in `scheme://user:password@host`, returns what comes before it in

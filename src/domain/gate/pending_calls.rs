@@ -8,7 +8,7 @@ use std::fs::File;
 use anyhow::{Result, ensure};
 use serde_json::json;
 
-use super::masked_paths::would_mask_a_path;
+use super::masked_paths::{would_hide_an_action, would_mask_a_path};
 use super::policy::suggestions::{self, CallRules};
 use super::policy::{PathContext, Ruling};
 use crate::base::config::Config;
@@ -18,6 +18,7 @@ use crate::base::model::preview::Preview;
 use crate::base::model::{Actor, Payload, Request, RequestType, Sha256Hash, Source};
 use crate::base::os::disk;
 use crate::base::os::home::Home;
+use crate::base::text::redact::{Maskable as _, Redactor};
 use crate::domain::context::Context;
 use crate::domain::requests::halt;
 use crate::domain::requests::queue::{self, NewRequest};
@@ -25,6 +26,7 @@ use crate::domain::telegram::BotHealth;
 use crate::store::Tx;
 
 const MAX_PAYLOAD_BYTES: usize = 4 << 20;
+const MAX_SEARCHED_ADDRESSES: usize = 8;
 
 impl HostCall {
     pub fn actor(&self) -> Actor {
@@ -45,6 +47,17 @@ impl HostCall {
         let identity = (&self.session, &self.cwd, tool, &self.action);
         let widened_by = (&self.sandbox_escape, &self.unknown_fields);
         Ok(Sha256Hash::of_json(&(identity, widened_by))?)
+    }
+
+    /// The redactor for what is said about this call. A reason or a description quotes its words
+    /// out of their place, and cuts them short.
+    pub fn redactor_for_excerpts(&self, redactor: &Redactor) -> Redactor {
+        let reaches = self.sandbox_escape.iter().flat_map(|it| &it.reaches);
+        let mut redactor = redactor.knowing_secrets_of(&self.summary());
+        for address in reaches.take(MAX_SEARCHED_ADDRESSES) {
+            redactor = redactor.knowing_secrets_of(address);
+        }
+        redactor
     }
 
     /// The command, or the tool and its targets. It leaves out the tool's other input, such as
@@ -128,9 +141,18 @@ pub fn submit(
             "part of this command would be masked as a credential, so the owner could not review \
              it; keep the key in a file and pass that file's name"
         );
+        ensure!(
+            !would_hide_an_action(command, paths, &redactor),
+            "a program or a path in this command stands where a password would, so it would be \
+             masked and the owner could not review it; write it without that name or option"
+        );
     }
 
-    let concerns = card.ruling.concerns();
+    let mut concerns = card.ruling.concerns();
+    let mut shown = card.preview.clone();
+    let call_redactor = call.redactor_for_excerpts(&redactor);
+    concerns.mask_text(&call_redactor);
+    shown.claim.mask_text(&call_redactor);
     let project = paths.project_name();
     // A rule for the project would not cover a call that runs somewhere else.
     let rules = if paths.runs_outside_project() {
@@ -139,7 +161,7 @@ pub fn submit(
         CallRules::new(call, project.as_deref(), &concerns, &redactor).by_default()
     };
     let payload = ToolCall {
-        call: card.preview.clone(),
+        call: shown,
         digest: call.digest()?,
         project,
         rules,

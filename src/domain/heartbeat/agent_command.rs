@@ -15,6 +15,7 @@ use super::quiet;
 use crate::base::config::{Config, secrets};
 use crate::base::os::home::Home;
 use crate::base::os::stop::StopSignal;
+use crate::base::text::redact::Redactor;
 use crate::base::text::{exact_duration, one_line};
 use crate::domain::context::Context;
 use crate::domain::requests::halt;
@@ -52,7 +53,12 @@ pub fn run(
         .enable_all()
         .build()?;
     let reply = runtime
-        .block_on(run_to_end(command, prompt, interruption))
+        .block_on(run_to_end(
+            command,
+            prompt,
+            interruption,
+            &context.redactor()?,
+        ))
         .with_context(|| format!("the agent command `{program}` failed"))?;
     Ok((!quiet::is_blank(&reply)).then_some(reply))
 }
@@ -130,6 +136,7 @@ async fn run_to_end(
     mut command: Command,
     prompt: &str,
     interruption: impl Future<Output = AgentInterrupted>,
+    redactor: &Redactor,
 ) -> Result<String> {
     let mut child = command.spawn().context(
         "it cannot be started; heartbeat.agentCommand must list a program, then each argument",
@@ -152,7 +159,7 @@ async fn run_to_end(
     let explanation = if stderr.is_empty() { stdout } else { stderr };
     bail!(
         "it ended with {status}. {}",
-        one_line(&explanation, MAX_ERROR_LENGTH)
+        one_line(&redactor.mask(&explanation), MAX_ERROR_LENGTH)
     )
 }
 

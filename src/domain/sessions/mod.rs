@@ -1,7 +1,6 @@
 //! Agent sessions: where each one works, and which one a call of mudpuppy's tools comes from.
 
 pub mod branch;
-pub mod named_secrets;
 pub mod overview;
 pub mod prompts;
 pub mod state;

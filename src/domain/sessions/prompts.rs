@@ -4,7 +4,6 @@ use std::time::Duration;
 
 use anyhow::Result;
 
-use super::named_secrets;
 use crate::base::config::Config;
 use crate::base::model::Timestamp;
 use crate::base::model::session::SessionPrompt;
@@ -24,7 +23,7 @@ pub fn save(tx: &Tx, config: &Config, session: &str, text: &str, is_typed: bool)
     if !config.sessions.record_prompts {
         return Ok(());
     }
-    let start = one_line(&named_secrets::mask(text, &tx.redactor), MAX_PROMPT_CHARS);
+    let start = one_line(&tx.redactor.wary().mask(text), MAX_PROMPT_CHARS);
     let is_same = |last: &SessionPrompt| {
         last.text == start && Timestamp::now().since(last.at) < MAX_DELAY_OF_COPY
     };

@@ -37,7 +37,7 @@ use self::watchdog::Watchdog;
 use super::{DEFAULT_HOST, Host};
 use crate::base::os::home::Home;
 use crate::base::text::redact::Redactor;
-use crate::base::text::{escape, one_line};
+use crate::base::text::{escape, whole_words};
 
 const MAX_ERROR_CHARS: usize = 1000;
 
@@ -89,7 +89,7 @@ pub fn run(
 /// The error as one line that is safe to show to the agent.
 fn describe_error(error: &anyhow::Error) -> String {
     let masked = Redactor::default().mask(&format!("{error:#}"));
-    escape::line(&one_line(&masked, MAX_ERROR_CHARS)).into_owned()
+    escape::line(&whole_words(&masked, MAX_ERROR_CHARS)).into_owned()
 }
 
 fn deny_unchecked_call(problem: &str) -> HookReply {

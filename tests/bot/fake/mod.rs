@@ -85,6 +85,8 @@ pub struct TelegramState {
     pub updates: Vec<Value>,
     pub last_update_id: i64,
     pub poll_count: usize,
+    /// The body of every call.
+    pub received: String,
     pub tap_answers: Vec<Value>,
     /// How many calls have failed because of a fault or a wrong token.
     pub failed_calls: usize,

@@ -39,6 +39,7 @@ pub fn respond(shared: &SharedState, request: &HttpRequest) -> (u16, String) {
     };
 
     let mut state = shared.state.lock().unwrap();
+    state.received += &request.body;
     if call.method == "getupdates" && state.fault_for(&call).is_none() {
         state = hold_poll_open(shared, state, &call);
     }

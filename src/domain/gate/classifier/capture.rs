@@ -10,7 +10,6 @@ use crate::base::model::Timestamp;
 use crate::base::model::classifier::{ClassifierFailure, SessionNoteKind};
 use crate::base::text::redact::Masked;
 use crate::domain::context::Context;
-use crate::domain::sessions::named_secrets;
 use crate::store::Tx;
 
 const MAX_QUESTION_BYTES: usize = 600;
@@ -21,7 +20,7 @@ pub fn save_note(tx: &Tx, session: &str, kind: SessionNoteKind, text: &str) -> R
         let flaw = Some(ClassifierFailure::OversizedInput);
         return tx.add_session_note(session, kind, &Masked::default(), flaw);
     }
-    let masked = named_secrets::mask(text, &tx.redactor);
+    let masked = tx.redactor.wary().mask(text);
     let flaw = leak_check::check_text(text, &tx.redactor).err();
     tx.add_session_note(session, kind, &masked, flaw)
 }

@@ -7,15 +7,14 @@ use serde_json::Value;
 
 use crate::base::model::classifier::ClassifierFailure;
 use crate::base::text::escape;
-use crate::base::text::redact::Redactor;
-use crate::domain::sessions::named_secrets::{self, is_secret_name};
+use crate::base::text::redact::{Redactor, is_secret_name};
 
 const MAX_JSON_DEPTH: usize = 16;
 const MAX_JSON_NODES: usize = 4096;
 
 /// Fails if the text holds a secret or a hidden character.
 pub fn check_text(text: &str, redactor: &Redactor) -> Result<(), ClassifierFailure> {
-    if !redactor.find(text).is_empty() || !named_secrets::find(text).is_empty() {
+    if redactor.wary().has_secret(text) {
         return Err(ClassifierFailure::SecretInContext);
     }
     if text.lines().any(escape::has_hidden) {
@@ -72,6 +71,10 @@ pub fn check_json(root: &Value, redactor: &Redactor) -> Result<(), ClassifierFai
             Value::Null | Value::Bool(_) => {}
         }
     }
+    // Some secrets show only in the whole, such as the contents of a file beside its path.
+    if redactor.json_has_secret(root) {
+        return Err(ClassifierFailure::SecretInContext);
+    }
     Ok(())
 }
 
@@ -98,10 +101,7 @@ mod tests {
             "my API key is hunter2",
         ] {
             assert_eq!(check_text(text, redactor), Err(SecretInContext), "{text}");
-            assert!(
-                !named_secrets::mask(text, redactor).contains("hunter"),
-                "{text}"
-            );
+            assert!(!redactor.wary().mask(text).contains("hunter"), "{text}");
         }
     }
 

@@ -7,7 +7,7 @@ use super::protection;
 use super::segment::{Action, Objection, ParsedSegment};
 use crate::base::model::effect::Effect;
 use crate::base::model::gate::Verdict;
-use crate::base::text::one_line;
+use crate::base::text::whole_words;
 
 const MAX_QUOTED_CHARS: usize = 80;
 
@@ -85,7 +85,7 @@ impl Assessment {
         }
         let mut does = found.action.does;
         if !found.is_from_definition {
-            let command = one_line(&inner.text, MAX_QUOTED_CHARS);
+            let command = whole_words(&inner.text, MAX_QUOTED_CHARS);
             does += &format!(" (`{command}` in {file})");
         }
         // That line may never be reached, so it is not denied. But no rule may let it pass.

@@ -8,6 +8,7 @@ mod addresses;
 mod assessment;
 mod calls;
 mod disk;
+mod footprint;
 pub mod git_index;
 mod git_runner;
 mod matching;
@@ -32,6 +33,7 @@ use std::path::PathBuf;
 use serde::Serialize;
 
 pub use self::disk::{Disk, resolve_symlinks};
+pub use self::footprint::footprint;
 pub use self::git_runner::{GitFailure, GitRunner};
 pub use self::path_context::PathContext;
 pub use self::protection::is_credential;

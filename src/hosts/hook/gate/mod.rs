@@ -141,7 +141,7 @@ impl Gate<'_> {
         let started = Instant::now();
         let mut settlement = self.settle()?;
 
-        let redactor = self.context.redactor()?;
+        let redactor = self.call.redactor_for_excerpts(&self.context.redactor()?);
         for text in [
             &mut settlement.ruling.reason,
             &mut settlement.ruling.description,

@@ -7,6 +7,7 @@ mod authors;
 mod evidence;
 mod fake;
 mod prompt;
+mod secrets;
 mod verdicts;
 
 use serde_json::{Value, json};

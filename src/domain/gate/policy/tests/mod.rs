@@ -9,6 +9,7 @@ mod effects;
 mod examples;
 mod fuzz;
 mod generating;
+mod masks;
 mod monotonic;
 mod rule_effects;
 mod rule_matching;

@@ -1,0 +1,66 @@
+//! Finds the credential before the host in `scheme://user:password@host`.
+
+use std::ops::Range;
+
+use super::values::ValueReader;
+use super::vocabulary::looks_random;
+use super::words::is_name_byte;
+use crate::base::text::placeholder::is_placeholder;
+use crate::base::text::shapes::SecretMatch;
+
+/// Finds what the shape of an address leaves out: a password with characters that are safe to hide
+/// only in some addresses, and a token in the user's place.
+pub fn find(text: &str) -> Vec<SecretMatch> {
+    let mut reader = ValueReader::new(text);
+    let mut found = Vec::new();
+    for (separator, _) in text.match_indices("://") {
+        let start = separator + "://".len();
+        let user = reader
+            .scanner
+            .run(start, |byte| is_name_byte(byte) || b".%+@".contains(&byte));
+        let name = &text[user.clone()];
+        if let Some((token, _)) = name.split_once('@')
+            && looks_random(token)
+        {
+            let range = start..start + token.len();
+            found.push(SecretMatch {
+                range,
+                kind: "credential",
+            });
+        } else if reader.scanner.rest(user.end).starts_with(b":") {
+            let password = password_at(&mut reader, user.end + 1);
+            found.extend(password.map(|range| SecretMatch {
+                range,
+                kind: "password",
+            }));
+        }
+    }
+    found
+}
+
+fn password_at(reader: &mut ValueReader, start: usize) -> Option<Range<usize>> {
+    let rest = reader.scanner.run(start, |byte| {
+        byte > b' ' && !b"/\"'`\\<>{}[]".contains(&byte)
+    });
+    let (password, _) = reader.text()[rest].rsplit_once('@')?;
+    if hides_host(password) || is_placeholder(password.as_bytes()) {
+        return None;
+    }
+    let range = start..start + password.len();
+    let needs_quotes = password.contains([';', '&', '|', '(', ')', '$', ',']);
+    (!needs_quotes || reader.hiding_quote(&range).is_some()).then_some(range)
+}
+
+/// A client takes `#` or `?` for the end of the host. So `https://evil.example:80#@good.example` and
+/// `https://a:b@evil.example#@good.example` both lead to evil.example.
+fn hides_host(password: &str) -> bool {
+    let Some((authority, _)) = password.split_once(['#', '?', ';', '&', '|', ')', ',']) else {
+        return false;
+    };
+    match authority.rsplit_once('@') {
+        Some((_, host)) => {
+            host.contains(['.', ':', '%']) || host.starts_with(|c: char| c.is_ascii_digit())
+        }
+        None => authority.bytes().all(|byte| byte.is_ascii_digit()),
+    }
+}
