@@ -25,7 +25,7 @@ fn no_secret_goes_to_telegram_or_is_kept_from_it() {
     home.submit_prompt("s1", &format!("Deploy, my password is {SECRET}"));
     let short = home.command_hook("s1", &format!("PGPASSWORD={SECRET} psql shop"));
     let card = fake.wait_for(ADA, "psql shop");
-    fake.tap_button(&card, "Approve");
+    fake.tap_button(&card, &card.button_labels()[0]);
     assert!(short.reading().runs());
 
     let long = home.command_hook("s1", &commands().join("\n"));

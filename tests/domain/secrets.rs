@@ -323,7 +323,6 @@ fn no_secret_gets_in_through_a_prompt_a_tool_or_an_import() {
         home.hook("claude", &prompt).reply();
         let fields = json!({"content": form, "context": form});
         assert_clean("memory_add", agent.call("memory_add", fields));
-        agent.call("memory_journal", json!({"summary": form}));
         memories.push(format!("- Imported: {}\n", form.replace('\n', "\n  ")));
 
         let proposal = json!({"file": "soul", "reason": "Why", "newContent": format!("{}{form}\n", home.soul())});
@@ -331,6 +330,10 @@ fn no_secret_gets_in_through_a_prompt_a_tool_or_an_import() {
         assert_has(&refusal, "adds a credential");
         assert_clean("a refusal", refusal);
     }
+    agent.call(
+        "memory_journal",
+        json!({"summary": commands()[..5].join("\n")}),
+    );
     let question = agent.ask(&format!("May I use PGPASSWORD={SECRET}?"));
     home.ok(&[
         "approvals",

@@ -110,7 +110,7 @@ const OTHER_KEYS: &[&str] = &[
 const CODE_NAME_ENDINGS: &[&str] = &[
     "command", "cmd", "path", "options", "opts", "opt", "flags", "args", "preload", "libraries",
     "shell", "editor", "visual", "pager", "browser", "process", "helper", "exec", "program",
-    "script", "scripts", "askpass", "wrapper", "startup", "hook", "registry", "proxy", "_env",
+    "script", "scripts", "askpass", "wrapper", "startup", "registry", "proxy", "_env",
     "_ssh", "_bin", "dir", "home", "_diff", "lessopen",
 ];
 const CODE_NAMES: &[&str] = &["env", "ifs", "cc", "cxx", "git", "ps", "prompt"];
@@ -123,7 +123,7 @@ pub fn is_key_owner(word: &str) -> bool {
 pub fn names_code(name: &str) -> bool {
     let name = name.trim_end_matches(|c: char| c.is_ascii_digit());
     let has_ending = CODE_NAME_ENDINGS.iter().any(|it| ends_with(name, it));
-    (has_ending && !ends_with(name, "webhook")) || is_among(name, CODE_NAMES)
+    has_ending || is_among(name, CODE_NAMES)
 }
 
 /// The widest reading of a name. `page_token` and `secrets` count, and `max_tokens` does not.

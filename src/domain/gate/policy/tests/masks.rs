@@ -42,14 +42,19 @@ fn a_program_that_the_parser_finds_is_never_masked() {
         ..seeded()
     };
     let result = TestRunner::new(config).run(&commands, |(form, pieces, (before, after))| {
-        let command = format!("{before}{}{after}", form.replace('§', &pieces.concat()));
+        let numbered = pieces.iter().enumerate();
+        let value: String = numbered
+            .map(|(index, it)| it.replace("zap", &format!("zap{index}")))
+            .collect();
+        let command = format!("{before}{}{after}", form.replace('§', &value));
         let masked = Redactor::default().mask(&command);
-        let runs_zap =
-            footprint(&command, &fixture.paths).contains(&CommandTrace::Program("zap".into()));
-        prop_assert!(
-            !runs_zap || masked.contains("zap"),
-            "{command:?} became {masked:?}"
-        );
+        for trace in footprint(&command, &fixture.paths) {
+            if let CommandTrace::Program(name) = trace
+                && let Some(zap) = name.get(.."zap0".len()).filter(|it| it.starts_with("zap"))
+            {
+                prop_assert!(masked.contains(zap), "{command:?} became {masked:?}");
+            }
+        }
         Ok(())
     });
     result.unwrap();
