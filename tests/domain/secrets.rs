@@ -325,7 +325,8 @@ fn no_secret_gets_in_through_a_prompt_a_tool_or_an_import() {
         assert_clean("memory_add", agent.call("memory_add", fields));
         memories.push(format!("- Imported: {}\n", form.replace('\n', "\n  ")));
 
-        let proposal = json!({"file": "soul", "reason": "Why", "newContent": format!("{}{form}\n", home.soul())});
+        let proposal =
+            json!({"file": "soul", "reason": "Why", "newContent": format!("# Soul\n{form}\n")});
         let refusal = agent.refused("soul_propose_update", proposal);
         assert_has(&refusal, "adds a credential");
         assert_clean("a refusal", refusal);

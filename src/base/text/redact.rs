@@ -200,7 +200,7 @@ impl Redactor {
         }
         match self.depth {
             SearchDepth::File(format) => found.extend(places::find_in_file(format, text)),
-            SearchDepth::AnyNamedValue => found.extend(places::find_any_named_value(text)),
+            SearchDepth::AnyNamedValue => found.extend(places::find_doubtful(text)),
             SearchDepth::ShapesOnly | SearchDepth::Places => {}
         }
         for (secret, kind) in &self.learnt {

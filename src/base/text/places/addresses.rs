@@ -11,6 +11,18 @@ use crate::base::text::shapes::SecretMatch;
 /// Finds what the shape of an address leaves out: a password with characters that are safe to hide
 /// only in some addresses, and a token in the user's place.
 pub fn find(text: &str) -> Vec<SecretMatch> {
+    find_with(text, safe_part)
+}
+
+/// Finds each password whole, even where a shell would run a part of it.
+pub fn find_whole_passwords(text: &str) -> Vec<SecretMatch> {
+    find_with(text, |_, password| Some(password))
+}
+
+fn find_with(
+    text: &str,
+    part_to_hide: fn(&mut ValueReader, Range<usize>) -> Option<Range<usize>>,
+) -> Vec<SecretMatch> {
     let mut reader = ValueReader::new(text);
     let mut found = Vec::new();
     for (separator, _) in text.match_indices("://") {
@@ -28,7 +40,8 @@ pub fn find(text: &str) -> Vec<SecretMatch> {
                 kind: "credential",
             });
         } else if reader.scanner.rest(user.end).starts_with(b":") {
-            let password = password_at(&mut reader, user.end + 1);
+            let password = password_at(&reader, user.end + 1);
+            let password = password.and_then(|it| part_to_hide(&mut reader, it));
             found.extend(password.map(|range| SecretMatch {
                 range,
                 kind: "password",
@@ -38,7 +51,7 @@ pub fn find(text: &str) -> Vec<SecretMatch> {
     found
 }
 
-fn password_at(reader: &mut ValueReader, start: usize) -> Option<Range<usize>> {
+fn password_at(reader: &ValueReader, start: usize) -> Option<Range<usize>> {
     let rest = reader.scanner.run(start, |byte| {
         byte > b' ' && !b"/\"'`\\<>{}[]".contains(&byte)
     });
@@ -46,9 +59,17 @@ fn password_at(reader: &mut ValueReader, start: usize) -> Option<Range<usize>> {
     if hides_host(password) || is_placeholder(password.as_bytes()) {
         return None;
     }
-    let range = start..start + password.len();
-    let needs_quotes = password.contains([';', '&', '|', '(', ')', '$', ',']);
-    (!needs_quotes || reader.hiding_quote(&range).is_some()).then_some(range)
+    Some(start..start + password.len())
+}
+
+/// Outside quotes, the shell's word ends at an operator.
+fn safe_part(reader: &mut ValueReader, password: Range<usize>) -> Option<Range<usize>> {
+    match reader.text()[password.clone()].find([';', '&', '|', '(', ')', '$', ',']) {
+        Some(length) if reader.hiding_quote(&password).is_none() => {
+            (length > 0).then_some(password.start..password.start + length)
+        }
+        _ => Some(password),
+    }
 }
 
 /// A client takes `#` or `?` for the end of the host. So `https://evil.example:80#@good.example` and

@@ -17,7 +17,7 @@ mod vocabulary;
 mod words;
 mod written;
 
-pub use self::fields::{find_any_named_value, find_in_field};
+pub use self::fields::find_in_field;
 pub use self::files::{CredentialFormat, find_in_file, is_bare_secret};
 pub use self::names::is_secret_name;
 use super::shapes::SecretMatch;
@@ -28,5 +28,12 @@ pub fn find(text: &str) -> Vec<SecretMatch> {
     found.extend(addresses::find(text));
     found.extend(options::find_in_options(text));
     found.extend(written::find(text));
+    found
+}
+
+/// Finds what may be a secret too, with no care for what a shell would make of it.
+pub fn find_doubtful(text: &str) -> Vec<SecretMatch> {
+    let mut found = fields::find_any_named_value(text);
+    found.extend(addresses::find_whole_passwords(text));
     found
 }

