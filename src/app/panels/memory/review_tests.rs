@@ -6,6 +6,7 @@ use super::MemoryItem;
 use crate::app::command::authenticate;
 use crate::app::testing::TestConsole;
 use crate::base::model::{Memory, MemoryStatus};
+use crate::domain::memory::MemoryImport;
 use crate::domain::memory::transfer;
 
 fn memory(console: &TestConsole, id: i64) -> Memory {
@@ -35,9 +36,8 @@ fn import(console: &mut TestConsole, markdown: &str) {
     let redactor = console.context.redactor().unwrap();
     let file = transfer::parse(markdown, "MEMORY.md", &redactor).unwrap();
     let owner = authenticate(&console.context).unwrap();
-    owner
-        .import_memories(&console.context, file.memories, false)
-        .unwrap();
+    let import = MemoryImport::validate(file.memories, false, &redactor).unwrap();
+    owner.import_memories(&console.context, import).unwrap();
     console.refresh();
 }
 
