@@ -80,6 +80,13 @@ impl TermList {
         Some(text[length..].trim_start())
     }
 
+    pub fn ends(&self, text: &PlainText) -> bool {
+        self.0.iter().any(|entry| {
+            let before = text.0.strip_suffix(&entry.text);
+            before.is_some_and(|before| is_word_edge(&text.0, before.len()))
+        })
+    }
+
     pub fn occurs_in(&self, text: &str) -> bool {
         self.0.iter().any(|entry| entry.occurs_in(text))
     }

@@ -7,6 +7,7 @@ use super::evidence::{self, TaskEvidence, title_names_beat};
 use super::lines::{Checkbox, PlanLine};
 use super::skipped::SkipCause;
 use super::speech::{gives_order, is_placeholder, is_prohibition, tells_of_past};
+use super::{disclaimers, triggers};
 use crate::domain::heartbeat::QUIET_REPLY;
 use crate::domain::heartbeat::words::{PlainText, word_lists};
 
@@ -61,15 +62,18 @@ pub fn suspect_title(title: &str) -> Option<SkipCause> {
         || asides.iter().any(|aside| EXAMPLES.starts(aside));
     let is_occasion = !THE_BEAT.occurs_in(name)
         && (OCCASIONS.occurs_in(name) && !is_order || name.starts_with("on ") && !names_work);
-    if phrases.iter().any(is_off) {
+    if phrases.iter().any(is_off) || disclaimers::title_says_paused(title) {
         Some(SkipCause::Disabled)
     } else if is_example && !title.contains("example.") {
         Some(SkipCause::Example)
     } else if RUN_ELSEWHERE.occurs_in(PlainText::of(title).as_str()) {
         Some(SkipCause::Elsewhere)
-    } else if title.contains(QUIET_REPLY) || title_explains(title) {
+    } else if title.contains(QUIET_REPLY)
+        || title_explains(title)
+        || triggers::title_opens_conditions(first)
+    {
         Some(SkipCause::Rules)
-    } else if title_names_beat(title) {
+    } else if title_names_beat(title) && !is_occasion {
         None
     } else if is_occasion
         || EVENTS.starts(first)
@@ -112,12 +116,15 @@ pub fn judge(
     let asks_for_work = is_order(lines.first()?) || 3 * orders >= lines.len();
 
     let opening = PlainText::of(lines[0].body());
-    let is_run_elsewhere = !is_order(lines[0]) && RUN_ELSEWHERE.occurs_in(opening.as_str());
+    let is_run_elsewhere = !is_order(lines[0])
+        && (RUN_ELSEWHERE.occurs_in(opening.as_str())
+            || disclaimers::hands_over_list(lines[0].body()));
 
     match (suspicion, source) {
         (Some(SkipCause::Disabled | SkipCause::Example | SkipCause::Elsewhere), _) => suspicion,
         _ if is_run_elsewhere => Some(SkipCause::Elsewhere),
         _ if count(is_placeholder) == lines.len() => Some(SkipCause::Placeholder),
+        _ if disclaimers::has_nothing_to_do(&lines) => Some(SkipCause::Placeholder),
         (Some(SkipCause::Record), _) if !asks_for_work && is_mostly(tells_of_past) => suspicion,
         (_, ScheduleSource::OwnHeading) => None,
         (Some(SkipCause::Rules), _) | (Some(SkipCause::Event), ScheduleSource::Nothing) => {

@@ -47,7 +47,11 @@ pub fn weigh(title: &str, is_under_task_title: bool, prose: &[PlanLine]) -> Task
         LineKind::Heading { title, .. } => weigh_piece(title, is_under_task_title, piece),
         _ => weigh_piece(title, is_under_task_title, piece),
     });
-    weights.max().unwrap_or(TaskEvidence::Absent)
+    // A title such as "Maintenance" also speaks for the lines of its subsections.
+    let as_whole = weigh_piece(title, is_under_task_title, prose);
+    weights
+        .max()
+        .map_or(TaskEvidence::Absent, |clearest| clearest.max(as_whole))
 }
 
 fn weigh_piece(title: &str, is_under_task_title: bool, lines: &[PlanLine]) -> TaskEvidence {

@@ -11,6 +11,7 @@
 //! 4. `builder` checks each task and gives it its schedule and its id.
 
 mod builder;
+mod disclaimers;
 mod doubt;
 mod draft;
 mod evidence;
@@ -35,6 +36,7 @@ mod tasks_block;
 #[cfg(test)]
 mod tests;
 mod timing;
+mod triggers;
 mod unfollowed;
 mod unscheduled;
 mod zones;

@@ -65,10 +65,17 @@ fn split_at_headings(lines: &[PlanLine], tools: &dyn ToolRunner) -> Vec<PlanSect
     let mut sections = vec![preamble];
     // These are the indices of the sections that a heading can be nested in, the outermost first.
     let mut ancestors: Vec<usize> = Vec::new();
+    let mut comment_line = None;
     while let Some((heading, below)) = rest.split_first()
         && let LineKind::Heading { level, title } = &heading.kind
     {
-        ancestors.retain(|&index| sections[index].level < *level);
+        // A `# …` line right below the name of the file is a comment, and does not end its section.
+        let is_comment = *level == 1 && comment_line == Some(heading.number);
+        if is_comment {
+            ancestors.truncate(1);
+        } else {
+            ancestors.retain(|&index| sections[index].level < *level);
+        }
         let parent = ancestors.last().map(|&index| &sections[index]);
         let mut section = PlanSection::new(parent, *level, heading.number, title);
         rest = SectionReader::read(&mut section, below, tools);
@@ -83,6 +90,8 @@ fn split_at_headings(lines: &[PlanLine], tools: &dyn ToolRunner) -> Vec<PlanSect
             // A heading that only groups others is accounted for by them.
             above.skip_reason = None;
         }
+        let is_name_of_file = sections.len() == 1 && section.is_about_whole_file();
+        comment_line = (is_name_of_file || is_comment).then_some(heading.number + 1);
         ancestors.push(sections.len());
         sections.push(section);
     }

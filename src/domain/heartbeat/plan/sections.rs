@@ -12,6 +12,7 @@ use super::schedule::Schedule;
 use super::skipped::SkipCause;
 use super::tasks_block::TaskEntry;
 use super::timing::{BadSchedule, SectionTiming};
+use super::triggers;
 
 /// A heading and the lines below it, up to the next heading of any level.
 pub struct PlanSection {
@@ -268,6 +269,7 @@ impl PlanSection {
             None => {
                 self.refuse_loose_period();
                 self.split_off_parts();
+                self.set_aside_wake_ups();
             }
         }
     }
@@ -279,6 +281,14 @@ impl PlanSection {
         let has_rows = self.parts.iter().any(ScheduledPart::is_table_row);
         if has_rows && self.has_prose() && !self.has_list_items() {
             self.set_aside(SkipCause::Explanation);
+        }
+    }
+
+    fn set_aside_wake_ups(&mut self) {
+        if self.falls_back() && triggers::lists_wake_ups(&self.title, &self.prose) {
+            let timed = self.prose.iter().filter_map(triggers::refuse_timed_wake_up);
+            self.parts.extend(timed);
+            self.set_aside(SkipCause::Event);
         }
     }
 

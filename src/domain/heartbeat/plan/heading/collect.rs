@@ -13,6 +13,9 @@ use super::periods::{
 use super::positions::{is_frequency_position, is_time_position, is_topic};
 use super::tokenizer::TokenizedText;
 use super::tokens::{DAYS_IN_WEEK, HeadingToken, hour_and_minute};
+use crate::domain::heartbeat::words::word_lists;
+
+word_lists!("schedule-words.txt": PARTS_OF_THE_FILE = "parts of the file");
 
 /// The indices of Monday to Friday in `ScheduleHints::weekdays`, and of Saturday and Sunday.
 const WORKING_DAYS: Range<usize> = 0..5;
@@ -243,6 +246,7 @@ impl ScheduleHints {
             }
             // This is a count of an unsupported unit, as in "every 2 months".
             _ if matches!(period, HeadingToken::Number(_)) => return Err(ScheduleFault::Period),
+            word if PARTS_OF_THE_FILE.has(word) => return Ok(0),
             _ if missing_period == MissingPeriod::IsError => return Err(ScheduleFault::Period),
             _ => return Ok(0),
         }

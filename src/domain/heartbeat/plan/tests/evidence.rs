@@ -114,3 +114,30 @@ fn text_that_only_leads_up_to_tasks_or_explains_them_is_notes() {
         &["4 prose every 1h"],
     );
 }
+
+#[test]
+fn a_title_that_names_work_speaks_for_its_subsections() {
+    let steps = "Before you start, put on boots.\n### North\nReeds\n### South\nLilies";
+    let file = format!("{PLAIN_TASK}## Pond maintenance\n{steps}");
+    assert_tasks(&file, &["2 prose every beat", "4 prose every beat"]);
+    let file = format!("{PLAIN_TASK}## Pond\n{steps}");
+    assert_tasks(&file, &["2 prose every beat"]);
+}
+
+#[test]
+fn comments_below_the_name_of_the_file_leave_its_list_alone() {
+    let rest = "# Short, please. Every item must fit a line.\n# Dana wrote it.\n\n- Any mail?";
+    assert_tasks(&format!("# Heartbeat\n{rest}"), &["5 prose every beat"]);
+    assert_tasks(
+        &format!("# Heartbeat (hourly)\n{rest}"),
+        &["5 prose every 1h"],
+    );
+    assert_tasks(
+        "# Heartbeat\n# Each line is one check.\n- Any mail?",
+        &["3 prose every beat"],
+    );
+    assert_tasks(
+        "# Heartbeat (hourly)\n\n# Pond\n- Any algae?",
+        &["4 prose every beat"],
+    );
+}

@@ -1,9 +1,11 @@
 //! Tests which tasks and problems are found in whole files.
 
+mod disclaimers;
 mod evidence;
 mod leftover_words;
 mod not_tasks;
 mod own_schedules;
+mod triggers;
 mod unfollowed;
 
 use serde_json::json;

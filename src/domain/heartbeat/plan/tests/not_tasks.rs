@@ -6,7 +6,7 @@ use super::{assert_tasks, parse};
 use crate::base::model::Timestamp;
 use crate::domain::heartbeat::plan::SkipCause::{self, *};
 
-fn reasons(file: &str) -> Vec<SkipCause> {
+pub fn reasons(file: &str) -> Vec<SkipCause> {
     let plan = parse(file);
     assert_eq!(plan.tasks, [], "{file}");
     assert_eq!(plan.problems, [], "{file}");
