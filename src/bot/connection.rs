@@ -154,12 +154,14 @@ impl BotConnection {
     }
 
     /// Waits briefly for the sends in flight. One whose result is not stored would be sent again.
-    pub fn shut_down(mut self, context: &Context, config: &Config) -> Result<()> {
+    pub fn shut_down(mut self, context: &Context) -> Result<()> {
         let deadline = Instant::now() + SHUTDOWN_GRACE;
         while let Ok(Some(Ok(finished))) = self.runtime.block_on(async {
             tokio::time::timeout_at(deadline.into(), self.sends.join_next()).await
         }) {
-            self.handle_finished(context, config, finished)?;
+            if let FinishedCall::Send(job, result) = finished {
+                self.handle_sent(context, job, result)?;
+            }
         }
         if !self.sends.is_empty() {
             let sends = self.sends.len();
@@ -197,14 +199,7 @@ impl BotConnection {
         finished: FinishedCall,
     ) -> Result<()> {
         match finished {
-            FinishedCall::Send(job, result) => {
-                self.next_send_check = Instant::now();
-                let shown_text = result.as_ref().ok().and_then(|it| it.shown_text.clone());
-                let result = result.map(|receipt| receipt.message_id);
-                self.pacer.finish(&job, &result, Instant::now());
-                let record = |tx: &Tx| send_result::record(tx, job, result, shown_text);
-                context.store.write(record)
-            }
+            FinishedCall::Send(job, result) => self.handle_sent(context, job, result),
             FinishedCall::Profile(Ok(profile)) => context.store.write(|tx| {
                 let username = profile.username.as_deref();
                 let names =
@@ -219,6 +214,20 @@ impl BotConnection {
             FinishedCall::Poll(Ok(updates)) => self.handle_updates(context, config, updates),
             FinishedCall::Poll(Err(failure)) => self.handle_failed_poll(context, config, &failure),
         }
+    }
+
+    fn handle_sent(
+        &mut self,
+        context: &Context,
+        job: SendJob,
+        result: ApiResult<SendReceipt>,
+    ) -> Result<()> {
+        self.next_send_check = Instant::now();
+        let shown_text = result.as_ref().ok().and_then(|it| it.shown_text.clone());
+        let result = result.map(|receipt| receipt.message_id);
+        self.pacer.finish(&job, &result, Instant::now());
+        let record = |tx: &Tx| send_result::record(tx, job, result, shown_text);
+        context.store.write(record)
     }
 
     fn handle_failed_poll(

@@ -34,17 +34,20 @@ impl Job for BotJob {
             (Some(running), Some(token)) if running.is_current(context, config, &token)? => running,
             // If the bot is still enabled, the next step starts it with the new settings.
             (Some(outdated), _) => {
-                outdated.shut_down(context, config)?;
+                outdated.shut_down(context)?;
                 return Ok(Duration::ZERO);
             }
         };
         connection.step(context, config, stop)?;
-        if stop.is_requested() {
-            connection.shut_down(context, config)?;
-        } else {
-            self.connection = Some(connection);
-        }
+        self.connection = Some(connection);
         // The connection does its own waiting.
         Ok(Duration::ZERO)
+    }
+
+    fn finish(self, context: &Context) -> Result<()> {
+        match self.connection {
+            Some(connection) => connection.shut_down(context),
+            None => Ok(()),
+        }
     }
 }

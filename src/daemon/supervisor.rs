@@ -31,6 +31,11 @@ pub trait Job: Default {
 
     /// Does what is due, and returns how long to sleep. Unparking the thread ends the sleep.
     fn step(&mut self, context: &Context, config: &Config, stop: &StopSignal) -> Result<Duration>;
+
+    /// Ends the work that is under way. A stop can be requested between any two steps.
+    fn finish(self, _context: &Context) -> Result<()> {
+        Ok(())
+    }
 }
 
 /// Whether a panic on this thread will be caught, so that a panic hook must not end the process.
@@ -85,7 +90,7 @@ fn run_steps<J: Job>(file: &DatabaseFile, stop: &StopSignal, failures: &mut u32)
         }
         thread::park_timeout(sleep);
     }
-    Ok(())
+    job.finish(&context)
 }
 
 /// The settings, read again whenever `config.json` has changed.
