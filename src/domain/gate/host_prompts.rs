@@ -9,7 +9,7 @@ use anyhow::Result;
 
 use crate::base::model::gate::{HostCall, Verdict};
 use crate::base::model::session::HostPrompt;
-use crate::base::model::{Actor, RequestStatus, Timestamp};
+use crate::base::model::{Actor, Request, RequestStatus, Timestamp};
 use crate::domain::requests::queue;
 use crate::store::{DecisionRecord, Store, StoredPrompt, Tx};
 
@@ -44,6 +44,16 @@ impl TerminalAnswer {
             Self::Yes => "it was approved at the agent's terminal",
             Self::No => "it was refused or dismissed at the agent's terminal",
         }
+    }
+
+    /// The reason for the audit log if the card was given the other answer at the same time.
+    pub fn describe_overruling(self, card: &Request) -> String {
+        format!(
+            "{}, and that counted; request {} was {} too late",
+            self.describe(),
+            card.short_id(),
+            card.describe_decision()
+        )
     }
 }
 

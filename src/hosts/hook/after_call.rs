@@ -20,11 +20,16 @@ pub fn record(tx: &Tx, call: &HostCall, report: CallReport) -> Result<()> {
         return record_refusal(tx, call, key);
     }
     // This is read first, because the report also settles a question that was open at the terminal.
-    let open_call = timeline::find_open(tx, &call.session, key)?;
+    let open_call = timeline::find_open(tx, &call.session, key.clone())?;
     answered::record(tx, call, TerminalAnswer::Yes)?;
     if report == CallReport::Interrupted {
         tx.drop_turn(&call.session)?;
     }
+    // A call that the owner denied too late has only now been opened again.
+    let open_call = match open_call {
+        None => timeline::find_open(tx, &call.session, key)?,
+        found => found,
+    };
     let Some(open_call) = open_call else {
         return Ok(());
     };

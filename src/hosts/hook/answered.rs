@@ -40,12 +40,11 @@ pub fn record(store: &Store, call: &HostCall, answer: TerminalAnswer) -> Result<
         if request.status == RequestStatus::Expired {
             audit(tx, call, answer, answer.describe())?;
         } else if request.status != answer.status() {
-            let id = request.short_id();
-            let decision = request.describe_decision();
-            let reason = format!(
-                "{}, and that counted; request {id} was {decision} too late",
-                answer.describe()
-            );
+            let reason = answer.describe_overruling(&request);
+            // A denied call is closed to later events, and this one has to be found again.
+            if let Some(number) = request.payload.call().and_then(|it| it.call_number) {
+                tx.set_call_decision(number, &decision_of(answer))?;
+            }
             audit(tx, call, answer, &reason)?;
         }
         Ok(())
@@ -54,14 +53,17 @@ pub fn record(store: &Store, call: &HostCall, answer: TerminalAnswer) -> Result<
 
 /// Records the answer in the timeline and in the audit log.
 pub fn audit(tx: &Tx, call: &HostCall, answer: TerminalAnswer, reason: &str) -> Result<()> {
-    let verdict = answer.verdict();
-    let ruling = Ruling::without_segments(verdict, reason.to_owned());
-    let decision = CallDecision {
-        verdict,
+    let ruling = Ruling::without_segments(answer.verdict(), reason.to_owned());
+    let decision = decision_of(answer);
+    let number = timeline::record_decision(tx, sighting::of(call, None, true)?, &decision)?;
+    audit_call(tx, call, number, &ruling, SettledBy::Host, Duration::ZERO)
+}
+
+fn decision_of(answer: TerminalAnswer) -> CallDecision {
+    CallDecision {
+        verdict: answer.verdict(),
         by: Some(SettledBy::Host),
         at: Timestamp::now(),
         ..CallDecision::default()
-    };
-    let number = timeline::record_decision(tx, sighting::of(call, None, true)?, &decision)?;
-    audit_call(tx, call, number, &ruling, SettledBy::Host, Duration::ZERO)
+    }
 }

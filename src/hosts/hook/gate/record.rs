@@ -38,7 +38,7 @@ impl Gate<'_> {
             } else {
                 self.mark_working(tx)?;
             }
-            if is_audited {
+            if is_audited && !self.is_overruled_at_terminal(tx, settlement)? {
                 let number = self.update_timeline(tx, settlement)?;
                 let Settlement { ruling, by, .. } = settlement;
                 audit_call(tx, self.call, number, ruling, *by, duration)?;
@@ -54,6 +54,22 @@ impl Gate<'_> {
             }
             Ok(())
         })
+    }
+
+    /// Whether the host has reported another answer from its own prompt while this hook waited. That
+    /// is the one that the host acted on, and it is on record already.
+    fn is_overruled_at_terminal(&self, tx: &Tx, settlement: &Settlement) -> Result<bool> {
+        let Some(number) = settlement
+            .call_number
+            .filter(|_| self.is_permission_request())
+        else {
+            return Ok(false);
+        };
+        Ok(tx.call(number)?.is_some_and(|call| {
+            let CallDecision { by, verdict, .. } = call.decision;
+            by == Some(SettledBy::Host)
+                && ![Verdict::Ask, settlement.ruling.verdict].contains(&verdict)
+        }))
     }
 
     /// Returns the call's number, unless it belongs to no session.

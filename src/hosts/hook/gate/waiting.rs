@@ -227,6 +227,15 @@ impl Gate<'_> {
                 Settlement::at_terminal(TerminalAnswer::Yes)
             }
             RequestStatus::Denied if was_at_terminal => Settlement::at_terminal(TerminalAnswer::No),
+            // The host stops this hook after a no at its prompt, and ignores what it replies.
+            RequestStatus::Approved
+                if self.is_terminal_asking(escalation) && escalation.stop.is_requested() =>
+            {
+                Settlement::deny(
+                    SettledBy::Host,
+                    TerminalAnswer::No.describe_overruling(closed),
+                )
+            }
             RequestStatus::Approved => Settlement {
                 reply: closed.reason.clone(),
                 ..Settlement::allow(SettledBy::Owner, "the owner approved it".to_owned())
