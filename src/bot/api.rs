@@ -3,25 +3,23 @@
 use std::time::Duration;
 
 use anyhow::{Context as _, Result};
-use serde::Serialize;
 use serde_json::Value;
 use teloxide::payloads::{
     AnswerCallbackQuerySetters as _, DeleteMyCommandsSetters as _, EditMessageTextSetters as _,
     SendMessageSetters as _, SetMyCommandsSetters as _,
 };
-use teloxide::requests::{JsonRequest, Payload, Requester as _};
+use teloxide::requests::Requester as _;
 use teloxide::types::{
-    AllowedUpdate, BotCommand, BotCommandScope, CallbackQueryId, ChatId, ForceReply,
-    InlineKeyboardMarkup, InputFile, LinkPreviewOptions, Message, MessageId, ParseMode,
-    ReplyParameters, User,
+    BotCommand, BotCommandScope, CallbackQueryId, ChatId, ForceReply, InlineKeyboardMarkup,
+    InputFile, LinkPreviewOptions, Message, MessageId, ParseMode, ReplyParameters, User,
 };
 use teloxide::{Bot, RequestError};
 
 use super::api_failure::{ApiFailure, ApiResult};
 use super::card_message::CardMessage;
-use super::closed_card;
 use super::rich_text::RichText;
 use super::taps::TapReply;
+use super::{closed_card, poll};
 use crate::base::config::Config;
 use crate::base::model::telegram::{BotProblem, CardSubject, Markup, MessagePurpose, OutboxPart};
 use crate::base::text::one_line;
@@ -95,22 +93,6 @@ pub struct SendReceipt {
     pub shown_text: Option<String>,
 }
 
-/// teloxide's own `getUpdates` would parse the updates, and drop those that it does not know.
-#[derive(Serialize)]
-struct GetRawUpdates {
-    #[serde(skip_serializing_if = "Option::is_none")]
-    offset: Option<i32>,
-    /// In seconds.
-    timeout: u32,
-    /// Telegram remembers the last list, so it is sent every time.
-    allowed_updates: [AllowedUpdate; 3],
-}
-
-impl Payload for GetRawUpdates {
-    type Output = Vec<Value>;
-    const NAME: &str = "GetUpdates";
-}
-
 #[derive(Clone)]
 pub struct BotApi {
     bot: Bot,
@@ -164,20 +146,8 @@ impl BotApi {
     /// Polls once. teloxide's own polling loop would confirm updates before they are stored.
     pub async fn poll(&self, offset: Option<i32>, timeout: Duration) -> ApiResult<Vec<Value>> {
         let timeout = timeout.min(MAX_POLL_TIMEOUT);
-        let payload = GetRawUpdates {
-            offset,
-            timeout: timeout.as_secs_f32().ceil() as u32,
-            allowed_updates: [
-                AllowedUpdate::Message,
-                AllowedUpdate::EditedMessage,
-                AllowedUpdate::CallbackQuery,
-            ],
-        };
-        let request = JsonRequest::new(self.bot.clone(), payload);
-        match self.call(timeout + CALL_DEADLINE, request).await {
-            Err(ApiFailure::UnparsedResult(Value::Array(updates))) => Ok(updates),
-            result => result,
-        }
+        let request = poll::get_updates(&self.bot, offset, timeout.as_secs_f32().ceil() as u32);
+        within(timeout + CALL_DEADLINE, request).await?
     }
 
     pub async fn send(&self, outgoing: Outgoing) -> ApiResult<SendReceipt> {
@@ -283,12 +253,16 @@ impl BotApi {
         deadline: Duration,
         request: impl IntoFuture<Output = Result<T, RequestError>>,
     ) -> ApiResult<T> {
-        let Ok(result) = tokio::time::timeout(deadline, request).await else {
-            let detail = format!("no answer in {} s", deadline.as_secs());
-            return Err(ApiFailure::Temporary(BotProblem::Stalled, detail));
-        };
+        let result = within(deadline, request).await?;
         result.map_err(|error| ApiFailure::from_error(error, self.bot.token()))
     }
+}
+
+async fn within<T>(deadline: Duration, request: impl IntoFuture<Output = T>) -> ApiResult<T> {
+    tokio::time::timeout(deadline, request).await.map_err(|_| {
+        let detail = format!("no answer in {} s", deadline.as_secs());
+        ApiFailure::Temporary(BotProblem::Stalled, detail)
+    })
 }
 
 /// Converts through the name that both types serialise to. That avoids naming the first Markdown

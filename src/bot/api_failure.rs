@@ -48,16 +48,19 @@ impl ApiFailure {
                 Some(response) if response["ok"] == true => {
                     Self::UnparsedResult(response["result"].clone())
                 }
-                _ => Self::Temporary(
-                    BotProblem::ServerError,
-                    format!("the answer was: {}", detail(&raw)),
-                ),
+                _ => Self::unreadable(&raw, token),
             },
             RequestError::Network(_) | RequestError::Io(_) => {
                 let cause = anyhow::Error::from(error).root_cause().to_string();
                 Self::Temporary(BotProblem::Offline, detail(&cause))
             }
         }
+    }
+
+    /// The answer is none that Telegram would give. It may be a proxy's error page.
+    pub fn unreadable(answer: &str, token: &str) -> Self {
+        let detail = format!("the answer was: {}", without_token(answer, token));
+        Self::Temporary(BotProblem::ServerError, detail)
     }
 
     /// teloxide drops the status code, so Telegram's errors are told apart by their description.

@@ -16,9 +16,12 @@ mod connection;
 mod denial_reason;
 mod edits;
 mod for_agent;
+#[cfg(test)]
+mod fuzz;
 mod incoming;
 mod notes;
 mod pacing;
+mod poll;
 mod questions;
 mod response;
 mod rich_text;

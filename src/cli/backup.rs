@@ -14,7 +14,6 @@ use crate::base::os::home::Home;
 use crate::domain::context::Context;
 use crate::domain::home::backup::{BackupSummary, PreparedRestore, RestoreSummary, RestoreTarget};
 use crate::owner::{NotOwner, Owner};
-use crate::store::Store;
 use crate::tools::ToolRegistry;
 
 const DEFAULT_FILENAME_FORMAT: &str = "mudpuppy-%Y%m%d-%H%M%S.tar";
@@ -81,8 +80,7 @@ pub fn restore(home: &Home, output: &mut Output, file: &Path, is_confirmed: bool
 }
 
 fn require_owner_even_if_damaged(home: &Home) -> Result<Owner> {
-    let opened = Store::has_database_file(home).then(|| Context::open(home, &ToolRegistry));
-    let Some(Ok(context)) = opened else {
+    let Ok(context) = Context::open_existing(home, &ToolRegistry) else {
         return Owner::authenticate_without_db(home);
     };
     match require_owner(&context, "restore") {

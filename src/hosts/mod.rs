@@ -9,6 +9,8 @@
 mod claude;
 mod codex;
 mod cursor;
+#[cfg(test)]
+mod fuzz;
 mod gemini;
 pub mod hook;
 mod host;

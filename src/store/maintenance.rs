@@ -20,12 +20,6 @@ impl Store {
         home.database().metadata().is_ok_and(|file| file.len() > 0)
     }
 
-    /// Opens a database, and never creates one.
-    pub fn open_if_present(home: &Home) -> Result<Self> {
-        ensure!(Self::has_database_file(home), "it is missing or empty");
-        Self::open(home)
-    }
-
     /// Runs SQLite's integrity check, and returns the first fault that it finds.
     pub fn integrity_problem(&self) -> Option<String> {
         match self.scalar::<String>("PRAGMA integrity_check(1)", []) {

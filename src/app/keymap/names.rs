@@ -65,3 +65,26 @@ pub fn on_latin_layout(character: char) -> Option<KeyEvent> {
 fn only_character(text: &str) -> Option<char> {
     text.parse().ok()
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::base::testing::fuzz;
+
+    #[test]
+    fn a_mangled_name_is_refused_or_gives_a_key_whose_own_name_reads_back() {
+        fuzz(
+            &["ctrl-x", "Alt+Shift+F5", "shift-tab", "space", "A"],
+            |text| {
+                if let Ok(key) = parse_key(text) {
+                    assert_eq!(
+                        parse_key(&key_name(key)).ok(),
+                        Some(key),
+                        "{}",
+                        key_name(key)
+                    );
+                }
+            },
+        );
+    }
+}

@@ -112,18 +112,24 @@ pub fn read(path: &Path, max_bytes: usize) -> Result<Option<Vec<u8>>> {
         path.display()
     );
 
-    // Reading one byte more than the limit reveals a file that is too long.
-    let mut bytes = Vec::with_capacity(max_bytes.min(metadata.len() as usize) + 1);
+    let ensure_within_limit = |length: u64| {
+        ensure!(
+            length <= max_bytes as u64,
+            "{} is over the limit of {} MiB; shorten it",
+            path.display(),
+            max_bytes / MEBIBYTE
+        );
+        Ok(())
+    };
+    ensure_within_limit(metadata.len())?;
+
+    // The file may be growing. Reading one byte more than the limit reveals that it is too long.
+    let mut bytes = Vec::with_capacity(metadata.len() as usize + 1);
     let file = File::open(path).with_context(cannot_read)?;
     file.take(max_bytes as u64 + 1)
         .read_to_end(&mut bytes)
         .with_context(cannot_read)?;
-    ensure!(
-        bytes.len() <= max_bytes,
-        "{} is over the limit of {} MiB; shorten it",
-        path.display(),
-        max_bytes / MEBIBYTE
-    );
+    ensure_within_limit(bytes.len() as u64)?;
     Ok(Some(bytes))
 }
 

@@ -4,6 +4,7 @@ pub mod desktop;
 pub mod disk;
 pub mod editor;
 pub mod home;
+pub mod lines;
 pub mod platform;
 pub mod stop;
 pub mod tmux;

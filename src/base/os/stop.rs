@@ -27,17 +27,19 @@ impl StopSignal {
         let stop = Self::default();
         let stop_for_listener = stop.clone();
         let calling_thread = thread::current();
-        thread::Builder::new().spawn(move || {
-            runtime.block_on(async {
-                tokio::select! {
-                    _ = interrupt.recv() => {}
-                    _ = terminate.recv() => {}
-                    _ = hangup.recv() => {}
-                }
-            });
-            stop_for_listener.request();
-            calling_thread.unpark();
-        })?;
+        thread::Builder::new()
+            .name("signals".into())
+            .spawn(move || {
+                runtime.block_on(async {
+                    tokio::select! {
+                        _ = interrupt.recv() => {}
+                        _ = terminate.recv() => {}
+                        _ = hangup.recv() => {}
+                    }
+                });
+                stop_for_listener.request();
+                calling_thread.unpark();
+            })?;
         Ok(stop)
     }
 

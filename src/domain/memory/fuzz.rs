@@ -21,3 +21,23 @@ fn mangled_text_causes_no_panic_and_stays_quoted_in_a_query() {
         }
     });
 }
+
+#[test]
+fn a_mangled_import_is_refused_or_names_only_lines_that_it_has() {
+    let samples = [
+        "{\"content\": \"Tea\", \"importance\": \"7\", \"createdAt\": 1768478400}\n{\"content\": \"a\"}\n",
+        r#"[{"content": "Tea", "id": 7.0, "tags": ["a"], "confidence": "0.5", "expiresAt": null}]"#,
+        "# People\n\n### Dana\n- Lives in Lisbon\n  - since May\n- [ ] Call\n- **Phone:** TBD\n",
+        "| Name | City |\n|---|:-:|\n| Dana | Lisbon \\| Porto |\n| | |\n\n> A quote\n\n```\ncode\n```\n",
+    ];
+    fuzz(&samples, |text| {
+        let Ok(file) = transfer::parse(text, "import", &Redactor::default()) else {
+            return;
+        };
+        let read = file.memories.iter().filter_map(|memory| memory.line);
+        let lines = 1..=text.split(['\n', '\r']).count();
+        for line in read.chain(file.skipped.iter().map(|skipped| skipped.line)) {
+            assert!(lines.contains(&line), "line {line}");
+        }
+    });
+}

@@ -3,14 +3,13 @@
 //! Claude Code stops the hook after a plain no. It reports a yes only when the call has ended, and
 //! a no with a comment not at all. Without this, such a card would go on asking.
 
-use std::fs::File;
-use std::io::{BufRead as _, BufReader, Seek as _, SeekFrom};
 use std::path::Path;
 use std::time::{Duration, Instant};
 
 use serde::Deserialize;
 
 use super::records;
+use crate::base::os::lines;
 use crate::base::text::json;
 use crate::domain::gate::host_prompts::TerminalAnswer;
 use crate::hosts::hook::payload::HookPayload;
@@ -40,9 +39,7 @@ impl<'a> ClaudePromptWatch<'a> {
     }
 
     fn has_refusal_in(&self, transcript: &Path) -> std::io::Result<bool> {
-        let mut file = File::open(transcript)?;
-        file.seek(SeekFrom::Start(self.transcript_start))?;
-        let lines = BufReader::new(file).split(b'\n').map_while(Result::ok);
+        let lines = lines::from_offset(transcript, self.transcript_start)?;
         let mut results = lines.filter_map(|line| ToolResultEntry::parse(&line));
         Ok(results.any(|result| result.is_refusal_of(self.call_id)))
     }

@@ -2,8 +2,6 @@
 //!
 //! Neither format is documented. Anything that is not understood here counts as unknown.
 
-use std::fs::File;
-use std::io::{BufRead as _, BufReader};
 use std::path::{Path, PathBuf};
 
 use memchr::memmem;
@@ -11,7 +9,7 @@ use serde::Deserialize;
 use serde_json::Value;
 
 use crate::base::model::session::UnconfirmedMessage;
-use crate::base::os::disk;
+use crate::base::os::{disk, lines};
 use crate::base::text::json;
 use crate::hosts::hook::payload::{HookPayload, PromptAuthor};
 
@@ -112,11 +110,9 @@ pub fn author_in_transcript(
     message: &UnconfirmedMessage,
 ) -> Option<PromptAuthor> {
     let turn = memmem::Finder::new(message.prompt_id.as_deref()?);
-    let lines = BufReader::new(File::open(transcript).ok()?).split(b'\n');
+    let lines = lines::from_offset(transcript, 0).ok()?;
     let mut author = None;
-    let from_turn = lines
-        .map_while(Result::ok)
-        .skip_while(|line| turn.find(line).is_none());
+    let from_turn = lines.skip_while(|line| turn.find(line).is_none());
     for line in from_turn {
         if let Ok(entry) = serde_json::from_str::<TranscriptEntry>(&json::repair(&line))
             && let Some((text, its_author)) = entry.prompt()

@@ -3,13 +3,12 @@
 //! Codex keeps it so that the up arrow can bring a prompt back. `codex exec`, subagents and hooks
 //! add nothing to it.
 
-use std::fs::File;
-use std::io::{BufRead as _, BufReader, Seek as _, SeekFrom};
 use std::path::{Path, PathBuf};
 
 use serde::Deserialize;
 
 use crate::base::model::session::UnconfirmedMessage;
+use crate::base::os::lines;
 use crate::hosts::hook::payload::HookPayload;
 
 /// The file holds every session's prompts for good, and those that matter are at its end.
@@ -24,11 +23,9 @@ struct HistoryEntry {
 /// Whether this session's user submitted the message.
 pub fn has_message(payload: &HookPayload, message: &UnconfirmedMessage) -> Option<bool> {
     let session_id = payload.host_session_id()?;
-    let mut file = File::open(codex_home(payload)?.join("history.jsonl")).ok()?;
+    let file = codex_home(payload)?.join("history.jsonl");
     let start = file.metadata().ok()?.len().saturating_sub(SEARCHED_BYTES);
-    file.seek(SeekFrom::Start(start)).ok()?;
-
-    let lines = BufReader::new(file).split(b'\n').map_while(Result::ok);
+    let lines = lines::from_offset(&file, start).ok()?;
     let mut entries = lines.filter_map(|line| serde_json::from_slice::<HistoryEntry>(&line).ok());
     Some(entries.any(|entry| entry.session_id == session_id && message.has_text(&entry.text)))
 }

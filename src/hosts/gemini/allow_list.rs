@@ -252,3 +252,26 @@ fn words<'a>(policy: &'a dyn TableLike, key: &str) -> Vec<&'a str> {
         None => item.as_str().into_iter().collect(),
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::base::testing::fuzz;
+
+    #[test]
+    fn a_mangled_policy_is_refused_or_allows_only_if_it_says_so() {
+        let samples = [
+            "[[rule]]\ncommandPrefix = ['git status']\ndecision = 'allow'\npriority = 100\n",
+            "[[rule]]\ncommandRegex = 'git (push|gc)é?'\ndecision = 'deny'\npriority = 999\n",
+            "rule = [{mcpName = 'a', modes = ['plan'], decision = 'ask_user', priority = 0}]\n",
+        ];
+        let file = tempfile::NamedTempFile::new().unwrap();
+        fuzz(&samples, |text| {
+            std::fs::write(&file, text).unwrap();
+            for entry in read_policy_file(file.path(), 0).unwrap_or_default() {
+                assert!(entry.rank < ADMINISTRATOR_RANK);
+                assert!(entry.verdict != Verdict::Allow || text.contains("allow"));
+            }
+        });
+    }
+}

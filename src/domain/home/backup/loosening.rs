@@ -36,7 +36,7 @@ fn in_file(file: SettingsFile, current: &Home, restored: &Home) -> Result<Vec<St
 }
 
 fn in_database(current: &Home, restored: &Store) -> Result<Vec<String>> {
-    let current = Store::open_if_present(current)?;
+    let current = Store::open_existing(current)?;
     let mut found = Vec::new();
     if let Some(halt) = current.halt()?
         && restored.halt()?.is_none()

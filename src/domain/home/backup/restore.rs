@@ -104,7 +104,7 @@ fn unpack_and_check(backup: File, staged: &Home) -> Result<(Store, Vec<String>)>
     ensure_data_is_plain(staged)?;
     let notes = linked::settle(staged)?;
     // The rest of the error names a temporary path, and advises a restore.
-    let store = Store::open_if_present(staged)
+    let store = Store::open_existing(staged)
         .map_err(|error| anyhow!("its database cannot be opened: {}", error.root_cause()))?;
     if let Some(damage) = store.integrity_problem() {
         bail!("its database is damaged: {damage}");
@@ -115,7 +115,7 @@ fn unpack_and_check(backup: File, staged: &Home) -> Result<(Store, Vec<String>)>
 /// mudpuppy writes to the files in `data`, so a link there could make it write anywhere.
 fn ensure_data_is_plain(staged: &Home) -> Result<()> {
     ensure!(
-        staged.database().exists(),
+        Store::has_database_file(staged),
         "it is not a complete mudpuppy backup: it has no database"
     );
     let mut has_link = staged.data().is_symlink();

@@ -1,6 +1,8 @@
 //! The audit log as the owner reads it: one row for each call, and a search that answers questions.
 
 mod details;
+#[cfg(test)]
+mod fuzz;
 mod period;
 mod query;
 mod row;

@@ -122,11 +122,14 @@ pub fn term_value(filter: &str, term: QueryTerm) -> Option<&str> {
 pub fn with_term(filter: &str, term: QueryTerm, value: Option<&str>) -> String {
     let is_other = |token: &&str| split_term(token).is_none_or(|(found, _)| found != term);
     let mut kept: Vec<String> = tokens(filter).filter(is_other).map(str::to_owned).collect();
+    // A quote that is not closed would take in whatever came after it.
+    let unclosed = kept.pop_if(|token| token.matches('"').count() % 2 == 1);
     kept.extend(value.map(|value| match term {
         QueryTerm::Failed => term.to_string(),
         _ if value.contains(char::is_whitespace) => format!("{term}:\"{value}\""),
         _ => format!("{term}:{value}"),
     }));
+    kept.extend(unclosed);
     kept.join(" ")
 }
 

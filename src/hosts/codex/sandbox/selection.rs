@@ -77,3 +77,31 @@ fn line_of(key: &str, text: &str) -> Result<Option<Range<usize>>> {
     );
     Ok(Some(line))
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::base::testing::fuzz;
+
+    #[test]
+    fn a_mangled_file_is_refused_or_has_its_choice_set_aside_and_put_back() {
+        let samples = [
+            "#:schema a\nsandbox_mode = 'read-only' # Mine\n\n[tui]\nanimations = false\n",
+            "model = 'a'\ndefault_permissions = \"own\"\n[permissions.own]\na = 1\n",
+        ];
+        let value_of = |key, text: &str| {
+            let document = Document::parse(text).unwrap();
+            Some(document.get(key)?.as_str()?.to_owned())
+        };
+        fuzz(&samples, |text| {
+            let Ok(selected) = restore(text).and_then(|it| select(&it)) else {
+                return;
+            };
+            assert_eq!(value_of(PROFILE_KEY, &selected).as_deref(), Some(NAME));
+            let restored = restore(&selected).unwrap();
+            for key in KEYS {
+                assert_eq!(value_of(key, &restored), value_of(key, text));
+            }
+        });
+    }
+}

@@ -17,7 +17,7 @@ use crate::domain::gate::policy::protection;
 use crate::domain::gate::policy::segment::{Decider, Definition, ParsedSegment};
 use crate::domain::gate::policy::{Disk, PathContext};
 
-const MAX_FILE_BYTES: usize = 1 << 20;
+pub const MAX_FILE_BYTES: usize = 1 << 20;
 const MAX_DEPTH: usize = 6;
 /// How many scripts and lines of recipes are analysed for one call.
 const MAX_DEFINITIONS: usize = 300;

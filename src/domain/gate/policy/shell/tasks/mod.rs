@@ -1,6 +1,8 @@
 //! Tasks, as in `npm run lint` and `make test`. A task is judged by its name, and then by its
 //! definition if that can be read.
 
+#[cfg(test)]
+mod fuzz;
 mod names;
 mod recipes;
 mod tables;
@@ -13,7 +15,7 @@ use std::path::{Path, PathBuf};
 use walkdir::{DirEntry, WalkDir};
 
 pub use self::names::{says_it_ships, split_name, warning};
-use super::definitions::is_shell_script;
+use super::definitions::{MAX_FILE_BYTES, is_shell_script};
 use super::programs::{Invocation, Role, TaskSource};
 use super::roles::default_operand;
 use super::walker::ShellWalker;
@@ -21,7 +23,7 @@ use crate::base::model::effect::Effect;
 use crate::base::text::one_line;
 use crate::domain::gate::policy::operation::{Operation, TaskText};
 use crate::domain::gate::policy::recovery::is_build_output;
-use crate::domain::gate::policy::segment::ParsedSegment;
+use crate::domain::gate::policy::segment::{Decider, ParsedSegment};
 
 const MAX_NAME_CHARS: usize = 60;
 /// With one of these, a package manager runs the task in other packages of the project.
@@ -32,6 +34,14 @@ const WORKSPACE_OPTIONS: &[&str] = &[
 ];
 const MAX_PACKAGE_DEPTH: usize = 4;
 const MAX_INCLUDED_FILES: usize = 20;
+/// The most that a file may hold together with those that it includes.
+const MAX_TEXT_BYTES: usize = 2 << 20;
+/// The most text that variables and patterns may add to one task. A short file can multiply itself.
+const MAX_ADDED_BYTES: usize = 1 << 20;
+/// A file is read again for each task that is followed. This limits the sum, for one folder.
+const MAX_READ_BYTES: usize = 16 << 20;
+const MAX_WAITING_TASKS: usize = 10_000;
+const TOO_LARGE: &str = "runs a task whose definition is too large for mudpuppy to read";
 /// Where mise keeps tasks that are files. `a:b` is the file `a/b`.
 const MISE_TASK_FOLDERS: &[&str] = &[
     "mise-tasks",
@@ -50,6 +60,8 @@ struct Task {
     dependencies: Vec<String>,
     /// Its definition as the owner is shown it, with no variable filled in.
     lines: Vec<String>,
+    /// How much text variables and patterns have added. Past the limit, the task is incomplete.
+    added_bytes: usize,
 }
 
 impl TaskSource {
@@ -223,12 +235,16 @@ impl ShellWalker {
         segment: &mut ParsedSegment,
     ) -> Vec<TaskText> {
         let paths = source.file_names().iter().map(|name| folder.join(name));
+        let mut metadata = paths.clone().filter_map(|it| self.paths.disk.metadata(&it));
+        if metadata.any(|it| it.len() > MAX_FILE_BYTES as u64) {
+            segment.add_doubt(Decider::Host, TOO_LARGE);
+        }
         let mut files: Vec<(PathBuf, String)> = paths
             .filter_map(|it| Some((it.clone(), self.paths.read_unprotected_text(&it)?)))
             .collect();
         if let (TaskSource::Make | TaskSource::Just, Some((_, text))) = (source, files.first_mut())
         {
-            self.append_included_files(folder, text);
+            self.append_included_files(folder, text, segment);
         }
         let mut waiting: Vec<Option<String>> =
             tasks.iter().map(|it| it.map(str::to_owned)).collect();
@@ -237,9 +253,14 @@ impl ShellWalker {
             .map(|(file, _)| source.empty_text(file))
             .collect();
         let mut seen = BTreeSet::new();
+        let mut read_bytes = 0;
         while let Some(name) = waiting.pop() {
             if !seen.insert(name.clone()) {
                 continue;
+            }
+            if read_bytes > MAX_READ_BYTES {
+                segment.add_doubt(Decider::Host, TOO_LARGE);
+                break;
             }
             for ((file, text), shown) in files.iter().zip(&mut texts) {
                 let task = source.find(text, name.as_deref());
@@ -247,7 +268,12 @@ impl ShellWalker {
                     self.add_definition(file, script, folder, segment);
                 }
                 shown.lines.extend(task.lines);
-                waiting.extend(task.dependencies.into_iter().map(Some));
+                read_bytes += text.len() + task.added_bytes;
+                if task.added_bytes > MAX_ADDED_BYTES || waiting.len() > MAX_WAITING_TASKS {
+                    segment.add_doubt(Decider::Host, TOO_LARGE);
+                } else {
+                    waiting.extend(task.dependencies.into_iter().map(Some));
+                }
             }
             if let (TaskSource::Mise, Some(name)) = (source, &name) {
                 self.add_mise_file_task(folder, name, segment);
@@ -258,7 +284,7 @@ impl ShellWalker {
     }
 
     /// Adds the files that `text` includes, and those that they include, to its end.
-    fn append_included_files(&self, folder: &Path, text: &mut String) {
+    fn append_included_files(&self, folder: &Path, text: &mut String, segment: &mut ParsedSegment) {
         let mut seen = BTreeSet::new();
         while seen.len() < MAX_INCLUDED_FILES
             && let Some(pattern) = recipes::included_files(text)
@@ -274,6 +300,9 @@ impl ShellWalker {
                 .take(MAX_INCLUDED_FILES)
                 .filter_map(|it| self.paths.read_unprotected_text(&it))
             {
+                if text.len() + included.len() > MAX_TEXT_BYTES {
+                    return segment.add_doubt(Decider::Host, TOO_LARGE);
+                }
                 text.push('\n');
                 text.push_str(&included);
             }

@@ -2,9 +2,10 @@
 //!
 //! These are no full parsers. They find the commands of an ordinary file, and may miss others.
 
+use std::cell::Cell;
 use std::collections::HashMap;
 
-use super::Task;
+use super::{MAX_ADDED_BYTES, Task};
 
 /// How often a variable whose value names another one is expanded.
 const EXPANSION_ROUNDS: usize = 3;
@@ -53,30 +54,52 @@ impl Block<'_> {
     }
 }
 
-/// The values of lines such as `NAME := value`.
-fn variables<'a>(blocks: &[Block<'a>]) -> HashMap<&'a str, &'a str> {
-    let assignments = blocks
-        .iter()
-        .filter_map(|block| block.heading.split_once('='));
-    assignments
-        .map(|(name, value)| (name.trim_end_matches([' ', '\t', ':', '?']), value.trim()))
-        .map(|(name, value)| (name.trim_start_matches("export "), value))
-        .collect()
+#[derive(Default)]
+struct Variables<'a> {
+    values: HashMap<&'a str, &'a str>,
+    /// How much of the values has been filled in so far.
+    added_bytes: Cell<usize>,
+}
+
+impl<'a> Variables<'a> {
+    /// Reads lines such as `NAME := value`.
+    fn of(blocks: &[Block<'a>]) -> Self {
+        let assignments = blocks
+            .iter()
+            .filter_map(|block| block.heading.split_once('='));
+        let values = assignments
+            .map(|(name, value)| (name.trim_end_matches([' ', '\t', ':', '?']), value.trim()))
+            .map(|(name, value)| (name.trim_start_matches("export "), value));
+        Self {
+            values: values.collect(),
+            added_bytes: Cell::new(0),
+        }
+    }
+
+    fn get(&self, name: &str) -> Option<&'a str> {
+        self.values.get(name).copied()
+    }
+
+    /// Like [`Self::get`], but every variable is unknown once too much has been filled in.
+    fn fill_in(&self, name: &str) -> Option<&'a str> {
+        let value = self.get(name)?;
+        self.added_bytes
+            .update(|bytes| bytes.saturating_add(value.len()));
+        (self.added_bytes.get() <= MAX_ADDED_BYTES).then_some(value)
+    }
 }
 
 pub(super) fn make_target(text: &str, name: Option<&str>) -> Task {
     let text = text.replace("\\\n", " ");
     let blocks = blocks(text.lines());
-    let mut variables = variables(&blocks);
-    variables.entry("MAKE").or_insert("make");
-    variables.entry("RM").or_insert("rm -f");
+    let mut variables = Variables::of(&blocks);
+    variables.values.entry("MAKE").or_insert("make");
+    variables.values.entry("RM").or_insert("rm -f");
     let expand = |line: &str| {
         let mut line = line.replace("$$", "\0");
         for _ in 0..EXPANSION_ROUNDS {
             for (open, close) in [("$(", ")"), ("${", "}")] {
-                if line.len() < text.len() * 2 {
-                    line = replace_between(&line, open, close, |name| variables.get(name).copied());
-                }
+                line = replace_between(&line, open, close, |name| variables.fill_in(name));
             }
         }
         line.replace('\0', "$")
@@ -92,9 +115,7 @@ pub(super) fn make_target(text: &str, name: Option<&str>) -> Task {
         .iter()
         .flat_map(|(_, (targets, _))| targets.split_whitespace())
         .find(|it| !it.starts_with(['.', '%']));
-    let wanted = name
-        .or(variables.get(".DEFAULT_GOAL").copied())
-        .or(first_target);
+    let wanted = name.or(variables.get(".DEFAULT_GOAL")).or(first_target);
 
     let mut task = Task::default();
     for (block, (targets, rest)) in rules {
@@ -115,6 +136,7 @@ pub(super) fn make_target(text: &str, name: Option<&str>) -> Task {
         task.scripts
             .extend(block.commands().chain(inline).map(expand));
     }
+    task.added_bytes = variables.added_bytes.get();
     task
 }
 
@@ -142,7 +164,7 @@ pub(super) fn included_files(text: &str) -> Vec<String> {
 pub(super) fn just_recipe(text: &str, name: Option<&str>) -> Task {
     let text = text.replace("\\\n", " ");
     let blocks = blocks(text.lines());
-    let variables = variables(&blocks);
+    let variables = Variables::of(&blocks);
     let recipes = blocks
         .iter()
         .filter_map(|block| Some((block, block.rule()?)));
@@ -162,7 +184,8 @@ pub(super) fn just_recipe(text: &str, name: Option<&str>) -> Task {
         task.scripts.push(fill_templates(&script, &variables));
     }
     let alias = name.and_then(|name| variables.get(format!("alias {name}").as_str()));
-    task.dependencies.extend(alias.map(|it| (*it).to_owned()));
+    task.dependencies.extend(alias.map(str::to_owned));
+    task.added_bytes = variables.added_bytes.get();
     task
 }
 
@@ -205,7 +228,8 @@ pub(super) fn taskfile_task(text: &str, name: &str) -> Task {
                 .filter(|it| !it.is_empty())
             {
                 task.dependencies.push(item.to_owned());
-                task.scripts.push(fill_templates(item, &HashMap::new()));
+                task.scripts
+                    .push(fill_templates(item, &Variables::default()));
             }
         }
     }
@@ -218,9 +242,9 @@ fn unquote(text: &str) -> &str {
 }
 
 /// Replaces each `{{ name }}` with its value, or else with a variable that the shell does not know.
-fn fill_templates(script: &str, variables: &HashMap<&str, &str>) -> String {
+fn fill_templates(script: &str, variables: &Variables) -> String {
     replace_between(script, "{{", "}}", |name| {
-        variables.get(name.trim()).map(|it| unquote(it))
+        variables.fill_in(name.trim()).map(unquote)
     })
 }
 

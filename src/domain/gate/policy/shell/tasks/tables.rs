@@ -5,7 +5,7 @@ use jsonc_parser::cst::CstRootNode;
 use serde_json::Value;
 use toml_edit::{Document, Item};
 
-use super::Task;
+use super::{MAX_ADDED_BYTES, Task};
 
 /// What a package manager runs when it installs a project's dependencies.
 const INSTALL_SCRIPTS: &[&str] = &["prepare"];
@@ -26,8 +26,11 @@ pub(super) fn json_task(text: &str, name: &str) -> Task {
             task.dependencies
                 .extend(json_strings(&definition["dependencies"]));
             for script in json_strings(definition).chain(json_strings(&definition["command"])) {
-                task.dependencies
-                    .extend(scripts_started_by(&script, &file["scripts"]));
+                if task.added_bytes <= MAX_ADDED_BYTES {
+                    let started = scripts_started_by(&script, &file["scripts"]);
+                    task.added_bytes += started.iter().map(String::len).sum::<usize>();
+                    task.dependencies.extend(started);
+                }
                 task.lines.push(format!("{name}: {script}"));
                 task.scripts.push(script);
             }
@@ -75,6 +78,7 @@ pub(super) fn mise_task(text: &str, name: &str) -> Task {
         lines: scripts.iter().map(|it| format!("{name}: {it}")).collect(),
         scripts,
         dependencies: [strings_at("depends"), strings_at("depends_post")].concat(),
+        added_bytes: 0,
     }
 }
 
