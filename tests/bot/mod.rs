@@ -28,13 +28,13 @@ use crate::support::hook::Hook;
 use crate::support::{Daemon, Home, START, eventually, text};
 
 /// This id does not fit in 32 bits.
-const ADA: i64 = 4_815_162_342;
+pub const ADA: i64 = 4_815_162_342;
 const BOB: i64 = 1002;
 const GROUP: i64 = -77;
 
 impl Home {
     /// A home whose bot is set up to use the fake. Nothing is running yet.
-    fn with_bot() -> (Self, Fake) {
+    pub fn with_bot() -> (Self, Fake) {
         let home = Self::new();
         let fake = Fake::start();
         home.set("telegram", json!({"apiUrl": fake.url, "pollTimeout": "1s"}));
@@ -42,7 +42,7 @@ impl Home {
         (home, fake)
     }
 
-    fn insert_paired_user(&self, user: i64) {
+    pub fn insert_paired_user(&self, user: i64) {
         self.sql(&format!(
             "INSERT INTO telegram_people (id, names, paired_at, message_count, approver, blocked)
              VALUES ({user}, '{{}}', {START}, 0, 0, 0)"
@@ -92,7 +92,7 @@ impl Home {
     }
 
     /// The unread messages, once the bot has stored all that was sent to it.
-    fn poll_after(&self, fake: &Fake) -> Vec<Value> {
+    pub fn poll_after(&self, fake: &Fake) -> Vec<Value> {
         fake.wait_until_confirmed();
         let polled = self.agent().call("telegram_poll", json!({}));
         polled["messages"].as_array().unwrap().clone()
@@ -125,7 +125,7 @@ fn bot_with_approver() -> (Home, Fake, Daemon) {
 }
 
 /// Like [`bot_with_approver`], with a repository called `shop` for agents to work in.
-fn bot_with_project() -> (Home, Fake, Daemon) {
+pub fn bot_with_project() -> (Home, Fake, Daemon) {
     let (home, fake, daemon) = bot_with_approver();
     std::fs::create_dir_all(home.outside("shop/.git")).unwrap();
     (home, fake, daemon)

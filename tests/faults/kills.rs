@@ -13,7 +13,7 @@ use proptest::test_runner::{RngSeed, TestRunner};
 use serde_json::{Value, json};
 
 use super::number_from_env;
-use crate::support::Home;
+use crate::support::{Home, PROGRAM};
 
 const IMPORT_SIZE: u64 = 20;
 
@@ -25,6 +25,23 @@ struct Killer {
 }
 
 impl Killer {
+    fn new() -> Self {
+        let config = ProptestConfig {
+            rng_seed: RngSeed::Fixed(number_from_env("TEST_SEED", 7)),
+            ..ProptestConfig::default()
+        };
+        Self {
+            random: TestRunner::new(config),
+            durations: HashMap::new(),
+            kills: 0,
+        }
+    }
+
+    /// Whether a test of a single operation has had its share of the kills.
+    fn has_killed_enough(&self) -> bool {
+        self.kills >= number_from_env("KILLS", 40) / 2
+    }
+
     /// Runs a command, kills it at a random point, and says whether it had acknowledged its work.
     /// The first run of each `kind` is not killed, because it measures how long such a run takes.
     fn run(&mut self, home: &Home, kind: &str, arguments: &[&str], input: &str) -> bool {
@@ -227,15 +244,7 @@ fn nothing_acknowledged_is_lost_repeated_or_half_written() {
     let home = Home::new();
     home.set("security.approvalRequired", json!(["memory_journal"]));
     home.set("memory.digestTokens", json!(1000));
-    let config = ProptestConfig {
-        rng_seed: RngSeed::Fixed(number_from_env("TEST_SEED", 7)),
-        ..ProptestConfig::default()
-    };
-    let mut killer = Killer {
-        random: TestRunner::new(config),
-        durations: HashMap::new(),
-        kills: 0,
-    };
+    let mut killer = Killer::new();
     let operations = [
         proposing,
         deciding_and_writing,
@@ -256,6 +265,111 @@ fn nothing_acknowledged_is_lost_repeated_or_half_written() {
     }
     assert_each_audit_line_is_written_once(&home);
     assert_each_memory_is_logged_once(&home);
+}
+
+#[test]
+fn a_killed_migration_leaves_the_released_database_or_the_migrated_one() {
+    let shape = |home: &Home| {
+        let tables = ["requests", "memories", "changes", "telegram_messages"];
+        (
+            home.count("sqlite_schema"),
+            tables.map(|table| home.count(table)),
+        )
+    };
+    let released = Home::released();
+    let before = shape(&released);
+    let requests = released.json(&["approvals", "list", "--all"]);
+    let after = shape(&released);
+    assert_ne!(before, after);
+
+    let mut killer = Killer::new();
+    while !killer.has_killed_enough() {
+        let home = Home::released();
+        // This command does little but open the home.
+        killer.run(&home, "migrate", &["status", "--short"], "");
+        assert!([before, after].contains(&shape(&home)));
+        assert_eq!(home.json(&["approvals", "list", "--all"]), requests);
+        assert_eq!(shape(&home), after);
+        home.assert_consistent();
+    }
+}
+
+/// Says which of the two homes of the restore test is in `folder`, and checks that it is whole.
+fn marker_of_whole_home(home: &Home, folder: &str) -> String {
+    let marker = std::fs::read_to_string(home.outside(folder).join("workspace/marker")).unwrap();
+    home.ok(&["--home", folder, "audit", "verify"]);
+    let restores = home.ok(&[
+        "--home", folder, "audit", "search", "--tool", "restore", "--json",
+    ]);
+    assert_eq!(restores.lines().count(), usize::from(marker == "new"));
+    let secrets = std::fs::read_to_string(home.outside(folder).join("secrets.env")).unwrap();
+    assert_eq!(secrets, "KEY=kept-by-a-restore\n");
+    marker
+}
+
+/// The home is called `old` and its backup `new`.
+fn home_with_a_backup() -> Home {
+    let home = Home::new();
+    home.write("secrets.env", "KEY=kept-by-a-restore\n");
+    home.write("workspace/marker", "new");
+    home.ok(&["backup", "b.tar"]);
+    home.write("workspace/marker", "old");
+    home
+}
+
+/// Returns the marker of the home that is in place.
+fn assert_no_home_is_lost(home: &Home) -> String {
+    let in_place = marker_of_whole_home(home, ".mudpuppy");
+    let entries = std::fs::read_dir(home.outside("")).unwrap();
+    let names = entries.map(|entry| entry.unwrap().file_name().into_string().unwrap());
+    // A folder called `.mudpuppy-scratch-…` does not count, because it is deleted later.
+    let beside = names.filter(|name| name.starts_with(".mudpuppy."));
+    let beside: Vec<_> = beside
+        .map(|name| marker_of_whole_home(home, &name))
+        .collect();
+    assert!(in_place == "old" || beside == ["old"], "{beside:?}");
+    in_place
+}
+
+#[test]
+fn a_killed_restore_leaves_the_old_home_or_the_new_one() {
+    let mut killer = Killer::new();
+    while !killer.has_killed_enough() {
+        let home = home_with_a_backup();
+        let is_acknowledged = killer.run(&home, "restore", &["restore", "b.tar"], "");
+        assert!(assert_no_home_is_lost(&home) == "new" || !is_acknowledged);
+    }
+}
+
+/// The swap takes microseconds, so a kill at a random moment would never hit it.
+#[test]
+#[ignore = "needs strace"]
+fn a_restore_that_is_killed_at_each_rename_loses_no_home() {
+    let mut kills = 0;
+    // strace counts the calls of each name apart. Which of them are used depends on the processor.
+    for call in ["?rename", "?renameat", "renameat2"] {
+        for number in 1.. {
+            let home = home_with_a_backup();
+            let injection = format!("--inject={call}:signal=KILL:when={number}");
+            let arguments = [&injection, "--output=trace", PROGRAM, "restore", "b.tar"];
+            let traced = home
+                .command_of("strace".as_ref(), &arguments)
+                .output()
+                .unwrap();
+            let in_place = assert_no_home_is_lost(&home);
+            if traced.status.signal().is_none() {
+                assert_eq!(
+                    in_place,
+                    "new",
+                    "{}",
+                    String::from_utf8_lossy(&traced.stderr)
+                );
+                break;
+            }
+            kills += 1;
+        }
+    }
+    assert!(kills >= 3, "only {kills} renames were seen");
 }
 
 fn assert_each_audit_line_is_written_once(home: &Home) {

@@ -7,11 +7,15 @@ mod kills;
 mod limits;
 mod lost_home;
 mod machine;
+mod old_binary;
 mod prune_kills;
+mod races;
+mod sessions;
 mod stopped;
 
 use std::process::Command;
 
+use crate::release::fixture::Release;
 use crate::support::{Home, PROGRAM};
 
 fn number_from_env(variable: &str, default: u64) -> u64 {
@@ -19,6 +23,16 @@ fn number_from_env(variable: &str, default: u64) -> u64 {
 }
 
 impl Home {
+    /// The home that the first release left, which no later version has opened yet.
+    fn released() -> Self {
+        let home = Self::uninitialised();
+        let release = Release::named("v1");
+        home.advance(release.manifest().now - home.now());
+        release.unpack_home(&home);
+        std::fs::create_dir_all(home.outside("shop/.git")).unwrap();
+        home
+    }
+
     /// A command that runs under `limits`, which are shell commands such as `ulimit`.
     fn limited(&self, limits: &str, arguments: &[&str]) -> Command {
         self.command_of(

@@ -138,14 +138,19 @@ fn a_locked_database_blocks_before_the_host_gives_up() {
 fn fifty_hooks_at_once_each_get_their_own_answer() {
     let home = Home::waiting_gate();
     let mut hooks = Vec::new();
+    let mut cards = Vec::new();
     for number in 0..50 {
         let payload = home.shell_payload("claude", &format!("make job{number}"));
         hooks.push(home.hook("claude", &payload));
+        // A hook denies its call unless it gets to its card in 8 seconds. Fifty debug builds that
+        // start together on a busy machine do not, so they come five at a time.
+        if hooks.len() % 5 == 0 {
+            cards = eventually(
+                || "a card for each hook".to_owned(),
+                || Some(home.pending("tool_call")).filter(|cards| cards.len() == hooks.len()),
+            );
+        }
     }
-    let cards = eventually(
-        || "a card for each hook".to_owned(),
-        || Some(home.pending("tool_call")).filter(|cards| cards.len() == hooks.len()),
-    );
     for card in cards {
         let is_even = text(&card["summary"]).ends_with(['0', '2', '4', '6', '8']);
         let verb = if is_even { "approve" } else { "deny" };

@@ -42,7 +42,7 @@ impl Home {
         Hook::start(command, host, &event, payload.to_string().as_bytes())
     }
 
-    fn terminal_event(&self, payload: &Value, event: &str) -> Hook {
+    pub fn terminal_event(&self, payload: &Value, event: &str) -> Hook {
         self.hook_with("claude", &as_event(payload, event), ON_A_TERMINAL)
     }
 
@@ -58,7 +58,7 @@ impl Home {
         (payload, hook, self.call_card())
     }
 
-    fn status_and_place(&self, id: &str) -> String {
+    pub fn status_and_place(&self, id: &str) -> String {
         let request = self.request(id);
         format!(
             "{} via {}",
@@ -67,7 +67,7 @@ impl Home {
         )
     }
 
-    fn audited_verdicts(&self) -> Vec<String> {
+    pub fn audited_verdicts(&self) -> Vec<String> {
         let describe = |entry: &Value| {
             let output = &entry["output"];
             format!("{} by {}", text(&output["decision"]), text(&output["by"]))

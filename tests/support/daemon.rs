@@ -1,7 +1,7 @@
 //! `mudpuppy daemon`, for as long as a test holds it.
 
 use std::io::{BufRead as _, BufReader};
-use std::process::Child;
+use std::process::{Child, Command};
 
 use rustix::process::{Pid, Signal, WaitOptions, kill_process, waitpid};
 
@@ -12,7 +12,13 @@ pub struct Daemon(Child);
 
 impl Home {
     pub fn daemon(&self) -> Daemon {
-        let mut daemon = Daemon(self.command(&["daemon"]).spawn().unwrap());
+        Daemon::start(self.command(&["daemon"]))
+    }
+}
+
+impl Daemon {
+    pub fn start(mut command: Command) -> Self {
+        let mut daemon = Self(command.spawn().unwrap());
         let mut greeting = String::new();
         BufReader::new(daemon.0.stdout.as_mut().unwrap())
             .read_line(&mut greeting)
@@ -20,9 +26,7 @@ impl Home {
         super::assert_has(greeting, "background task");
         daemon
     }
-}
 
-impl Daemon {
     pub fn signal(&self, signal: Signal) {
         kill_process(Pid::from_child(&self.0), signal).unwrap();
     }

@@ -112,7 +112,9 @@ impl TelegramState {
     fn run(&mut self, call: ApiCall) -> CallResult {
         match call.method.as_str() {
             "getupdates" => {
-                let updates = self.updates.iter().take(MAX_UPDATES_PER_POLL);
+                let limit = call.json["limit"].as_u64();
+                let limit = limit.map_or(MAX_UPDATES_PER_POLL, |it| it as usize);
+                let updates = self.updates.iter().take(limit);
                 Ok(updates.cloned().collect())
             }
             "getme" => Ok(json!({
