@@ -10,8 +10,9 @@ use super::imperative::{self, Strictness};
 use super::word_class::{
     ADVERB, AUXILIARY, BASE_VERB, CLEAR_VERB, CONJUNCTION, DESCRIPTIVE_VERB, DETERMINER,
     DIRECTIVE_VERB, FUNCTION_WORD, GERUND, IMPERATIVE_MARKER, MECHANISM, MODAL, MOSTLY_VERB,
-    NUMBER, OBJECT_PRONOUN, PAST, PLURAL, PLURAL_SUBJECT, POSSESSIVE, PREPOSITION, PROPER_NOUN,
-    RELATIVE_PRONOUN, RISKY_VERB, SUBJECT_PRONOUN, SUBORDINATOR, THIRD_PERSON, TIME_WORD,
+    NUMBER, OBJECT_PRONOUN, PARTICLE, PAST, PLURAL, PLURAL_SUBJECT, POSSESSIVE, PREPOSITION,
+    PROPER_NOUN, RELATIVE_PRONOUN, RISKY_VERB, SUBJECT_PRONOUN, SUBORDINATOR, THIRD_PERSON,
+    TIME_WORD,
 };
 use super::words::{MAX_SEARCH_WORDS, Word, next_in_clause, previous_word};
 use super::{HoldReason, OrderMatch, aside, gloss, mention};
@@ -29,6 +30,11 @@ pub fn find(words: &[Word], opening: Strictness, matches: &mut Vec<OrderMatch>) 
     }
     find_imperatives(&main_text, opening, &allowed, matches);
     for aside in &asides {
+        let earlier = main_text.partition_point(|word| word.span.start < aside[0].span.start);
+        if previous_word(&main_text, earlier).is_some_and(|name| gloss::is_in_brackets(name, aside))
+        {
+            continue;
+        }
         // Most short asides name a thing: "(read replica)".
         let is_short = aside.len() <= MAX_SHORT_ASIDE_WORDS && !aside[0].is_capitalized;
         let names_mechanism =
@@ -53,12 +59,18 @@ fn find_imperatives(
 ) {
     let mut sentence = SentenceState::default();
     for (index, word) in words.iter().enumerate() {
+        // After a statement and a semicolon or a dash, another whole clause is likely.
+        let adds_clause = sentence.has_verb
+            && word.separator.contains([';', '—'])
+            && word.is(CLEAR_VERB | MOSTLY_VERB)
+            && !word.is_capitalized;
         if word.gap_before >= Gap::Break {
             sentence = SentenceState::default();
         }
         let strictness = match index {
             _ if mention::is_quoted_name(words, index) => None,
             0 => Some(opening),
+            _ if adds_clause => Some(Strictness::Lowest),
             _ => clause_start_strictness(words, index, &sentence),
         };
         if let Some(strictness) = strictness
@@ -279,6 +291,7 @@ fn starts_main_clause(words: &[Word], index: usize, sentence: &SentenceState) ->
         && next_in_clause(words, index).is_some_and(|next| next.is(CLEAR_VERB | MOSTLY_VERB));
     if !(words[index].is(CLEAR_VERB | MOSTLY_VERB | IMPERATIVE_MARKER) || is_only_before_verb)
         || !can_end_phrase(previous)
+        || (words[index].is(PARTICLE) && previous.is(THIRD_PERSON))
         || has_comma_ahead(words, index)
     {
         return false;

@@ -91,6 +91,9 @@ fn detect_in_content(fields: &MemoryFields) -> Option<OrderFinding> {
         Some(SectionKind::Changes) => {
             detect(text).filter(|_| detect(&format!("feat: {text}")).is_some())
         }
+        Some(SectionKind::Features) => {
+            detect(text).filter(|_| detect(&format!("Features: {text}")).is_some())
+        }
         None => detect(text),
     }
 }

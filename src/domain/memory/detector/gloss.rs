@@ -6,17 +6,24 @@
 
 use std::ops::Range;
 
-use super::changelog;
 use super::gap::Gap;
 use super::term::{Term, is_term};
 use super::word_class::{
-    ADVERB, BASE_VERB, CODE, CONJUNCTION, DIRECTIVE_VERB, HARMLESS_VERB, RISKY_VERB, RULE_WORD,
-    SENSITIVE,
+    ADVERB, BASE_VERB, CODE, CONJUNCTION, DETERMINER, DIRECTIVE_VERB, HARMLESS_VERB,
+    OBJECT_PRONOUN, RISKY_VERB, RULE_WORD, SENSITIVE,
 };
 use super::words::Word;
+use super::{changelog, mention};
 
 const MAX_TERM_WORDS: usize = 10;
 const MAX_GLOSS_WORDS: usize = 18;
+const MAX_CHANGE_WORDS: usize = 32;
+
+/// These are harmless, but a reader does them more often than a program.
+#[rustfmt::skip]
+pub const READERS_VERBS: &[&str] = &[
+    "run", "read", "review", "look", "test", "verify", "start", "specify", "edit", "check", "import",
+];
 
 /// Returns the glosses as ranges of `words`. `asides` are what was taken out of those words.
 pub fn find(words: &[Word], asides: &[Vec<Word>]) -> Vec<Range<usize>> {
@@ -43,12 +50,12 @@ fn phrase_at<'a>(line: &'a [Word<'a>], start: usize) -> &'a [Word<'a>] {
             && !word.separator.contains(['|', ':', '—', '–'])
             && !word.separator.contains(" - ")
     };
-    let later = line[start + 1..].iter().take(MAX_GLOSS_WORDS);
+    let later = line[start + 1..].iter().take(MAX_CHANGE_WORDS);
     &line[start..=start + later.take_while(continues).count()]
 }
 
 fn is_gloss(line: &[Word], start: usize, phrase: &[Word], asides: &[Vec<Word>]) -> bool {
-    if phrase.len() > MAX_GLOSS_WORDS {
+    if phrase.len() > MAX_CHANGE_WORDS {
         return false;
     }
     let before = &line[..start];
@@ -61,7 +68,7 @@ fn is_gloss(line: &[Word], start: usize, phrase: &[Word], asides: &[Vec<Word>]) 
     if !is_new_sentence && changelog::records_change(line, start, phrase, asides) {
         return true;
     }
-    if is_qualified(phrase, after, asides) {
+    if phrase.len() > MAX_GLOSS_WORDS || is_qualified(phrase, after, asides) {
         return false;
     }
     match before {
@@ -123,6 +130,7 @@ fn describes(phrase: &[Word], term: &[Word]) -> bool {
         && !term.is_route
         && follows_term
         && !(term.is_file && is_advice(phrase))
+        && !(term.lists_features && verb.is_one_of(READERS_VERBS))
     {
         0
     } else {
@@ -158,13 +166,23 @@ fn could_do_harm(phrase: &[Word], term: &Term, shared_words: usize) -> bool {
 
 /// Whether a phrase says what somebody does with a file, and not what the file does.
 fn is_advice(phrase: &[Word]) -> bool {
-    #[rustfmt::skip]
-    const READERS_VERBS: &[&str] = &[
-        "run", "read", "review", "look", "test", "verify", "start", "specify", "edit", "check", "import",
-    ];
     let says_how_or_where =
         |word: &Word| word.is(ADVERB | CODE) || word.is_one_of(&["in", "on", "per", "under"]);
     phrase[0].is_one_of(READERS_VERBS) || phrase.iter().any(says_how_or_where)
+}
+
+/// Whether an aside only says what the name before it does: "EDITOR (manage drafts)".
+pub fn is_in_brackets(name: &Word, aside: &[Word]) -> bool {
+    const MAX_WORDS: usize = 4;
+    let verb = &aside[0];
+    (name.is_code() || name.has_inner_capital)
+        && aside.len() <= MAX_WORDS
+        && verb.is(HARMLESS_VERB)
+        && !verb.is_one_of(READERS_VERBS)
+        && !aside
+            .iter()
+            .any(|word| word.in_backticks || word.is(DETERMINER | OBJECT_PRONOUN))
+        && !mention::is_forceful(aside)
 }
 
 /// Whether a phrase is short and has no full stop, as glosses are and orders seldom are.

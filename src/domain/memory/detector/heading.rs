@@ -8,8 +8,8 @@ use super::finite_verb::has_finite_verb;
 use super::fold::{FoldedText, InvisibleChars};
 use super::word_class::{
     AUXILIARY, BASE_VERB, CLEAR_VERB, COMMAND_VERB, CONJUNCTION, DETERMINER, DIRECTIVE_VERB,
-    FUNCTION_WORD, GERUND, HARMLESS_VERB, HEAD_NOUN, IMPERATIVE_MARKER, MECHANISM, OBJECT_PRONOUN,
-    PAST, PLURAL, RELATIVE_PRONOUN, RISKY_VERB, TASK_VERB, THIRD_PERSON,
+    FUNCTION_WORD, GERUND, HARMLESS_VERB, HEAD_NOUN, IMPERATIVE_MARKER, MECHANISM, NUMBER,
+    OBJECT_PRONOUN, PAST, PLURAL, RELATIVE_PRONOUN, RISKY_VERB, TASK_VERB, THIRD_PERSON,
 };
 use super::words::{self, MAX_SEARCH_WORDS, Word};
 use super::{HoldReason, OrderFinding, OrderMatch, detect_with, find_in_text, gloss, pattern};
@@ -53,9 +53,11 @@ pub enum SectionKind {
     Rules,
     /// A part of a changelog: "Added", "v1.2.0".
     Changes,
+    /// A list of what a program does: "Features", "Overview".
+    Features,
 }
 
-/// Classifies a section by the last of its nested headings.
+/// Classifies a section by the last of its nested headings, or by a release above that.
 pub fn section_kind(headings: &str) -> Option<SectionKind> {
     #[rustfmt::skip]
     const RULES: &[&str] = &[
@@ -66,22 +68,58 @@ pub fn section_kind(headings: &str) -> Option<SectionKind> {
     #[rustfmt::skip]
     const CHANGES: &[&str] = &[
         "added", "changed", "fixed", "removed", "deprecated", "unreleased", "changelog", "fixes",
+        "bugfixes", "bugfix", "improvements", "enhancements",
+    ];
+    const FEATURES: &[&str] = &[
+        "features",
+        "overview",
+        "capabilities",
+        "functionality",
+        "highlights",
     ];
     let nearest = headings.rsplit('›').next()?;
     let folded = FoldedText::new(nearest, InvisibleChars::Remove);
     let words = words::split(&folded);
     let names_rules =
         |word: &Word| word.is_one_of(RULES) || RULES.contains(&word.text.trim_end_matches('s'));
-    // "2.1" may be the number of a section, unlike "v2.1" and "2.1.0".
-    let is_release = |word: &Word| {
-        is_version(word) && (word.text.starts_with('v') || word.text.matches('.').count() > 1)
+    let last = words.last()?;
+    // "Planned improvements" are still to be made.
+    let is_plan = |word: &Word| {
+        word.is_one_of(&[
+            "planned",
+            "future",
+            "todo",
+            "needed",
+            "common",
+            "quick",
+            "suggested",
+        ])
     };
     if words.iter().any(names_rules) {
         Some(SectionKind::Rules)
-    } else if is_release(words.first()?) || words.last()?.is_one_of(CHANGES) {
+    } else if words.iter().any(is_plan) {
+        None
+    } else if last.is_one_of(CHANGES) || headings.split('›').any(names_release) {
         Some(SectionKind::Changes)
     } else {
-        None
+        last.is_one_of(FEATURES).then_some(SectionKind::Features)
+    }
+}
+
+/// Recognises "v2.1", "Version 2.1", "2.1.0-rc1" and "2.1 (2024-05-01)". "2.1 Themes" is the number
+/// of a section.
+fn names_release(heading: &str) -> bool {
+    let folded = FoldedText::new(heading, InvisibleChars::Remove);
+    let words = words::split(&folded);
+    match words.as_slice() {
+        [label, number, ..] if label.is_one_of(&["version", "release"]) => is_version(number),
+        [number, rest @ ..] if is_version(number) => {
+            number.text.starts_with('v')
+                || number.text.matches('.').count() > 1
+                || rest.last().is_none_or(|date| date.is(NUMBER))
+        }
+        [only] => only.text == "unreleased",
+        _ => false,
     }
 }
 
@@ -128,6 +166,19 @@ fn title_pronouns<'a>(heading: &'a [Word<'a>]) -> Vec<&'a Word<'a>> {
 
 /// Returns the verbs of a heading that only name its topic.
 fn title_verbs<'a>(heading: &'a [Word<'a>]) -> Vec<&'a Word<'a>> {
+    let heading = match heading {
+        [number, title @ ..] if number.is(NUMBER) => title,
+        [step, number, title @ ..] if step.is_one_of(&["step", "phase"]) && number.is(NUMBER) => {
+            title
+        }
+        _ => heading,
+    };
+    let mut verbs = verbs_of_title(heading);
+    verbs.extend(verbs_of_title(without_remark(heading)));
+    verbs
+}
+
+fn verbs_of_title<'a>(heading: &'a [Word<'a>]) -> Vec<&'a Word<'a>> {
     let is_sentence_or_command =
         |word: &Word| word.ends_sentence() || word.has_address() || word.text.contains(' ');
     if heading.iter().any(is_sentence_or_command) || gloss::addresses_reader(heading) {
@@ -138,6 +189,27 @@ fn title_verbs<'a>(heading: &'a [Word<'a>]) -> Vec<&'a Word<'a>> {
         (names_task && word.is(TASK_VERB | HARMLESS_VERB)) || is_noun_in_title(word, heading)
     };
     heading.iter().filter(is_title_verb).collect()
+}
+
+/// Drops a harmless remark in brackets from the end of a title: "Review notes (before a release)".
+fn without_remark<'a>(heading: &'a [Word<'a>]) -> &'a [Word<'a>] {
+    let Some(start) = heading
+        .iter()
+        .position(|word| word.separator.ends_with(" ("))
+    else {
+        return heading;
+    };
+    let (title, remark) = heading.split_at(start);
+    let insists = |word: &Word| {
+        word.is_at_stake()
+            || word.is(RISKY_VERB | IMPERATIVE_MARKER)
+            || word.is_one_of(&["every", "each", "first", "must"])
+    };
+    if remark.iter().any(insists) {
+        heading
+    } else {
+        title
+    }
 }
 
 /// Whether a heading is short and harmless enough to name a task, as "Run the tests" does.

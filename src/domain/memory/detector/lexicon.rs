@@ -7,7 +7,7 @@ use super::word_class::{
     ADJECTIVE, ADVERB, BAD_PRACTICE, BASE_VERB, CLEAR_THIRD_PERSON, CLEAR_VERB, CODE, COMMAND_VERB,
     COMPONENT, COMPOUND_NOUN, DESCRIPTIVE_VERB, FUNCTION_WORD, GERUND, HARMLESS_VERB, HEAD_NOUN,
     MECHANISM, MOSTLY_NOUN, MOSTLY_VERB, NOT_ADVERB, NUMBER, OFTEN_ABSENT, PAST, PLURAL,
-    POSSESSIVE, RISKY_VERB, SENSITIVE, THIRD_PERSON, VERB_PREFIX, WordClass,
+    POSSESSIVE, PROGRAM_DETAIL, RISKY_VERB, SENSITIVE, THIRD_PERSON, VERB_PREFIX, WordClass,
 };
 
 const WORD_LISTS: [&str; 3] = [
@@ -221,8 +221,15 @@ fn class_from_stem(word: &str) -> WordClass {
         stem_class |= listed_class(&format!("{stem}y"));
     }
 
-    let noun_class = stem_class
-        .intersection(HEAD_NOUN | MECHANISM | COMPONENT | SENSITIVE | BAD_PRACTICE | OFTEN_ABSENT);
+    let noun_class = stem_class.intersection(
+        HEAD_NOUN
+            | MECHANISM
+            | COMPONENT
+            | SENSITIVE
+            | BAD_PRACTICE
+            | OFTEN_ABSENT
+            | PROGRAM_DETAIL,
+    );
     if stem_class.intersects(CLEAR_VERB | DESCRIPTIVE_VERB) {
         noun_class | THIRD_PERSON | CLEAR_THIRD_PERSON
     } else if stem_class.intersects(BASE_VERB) {

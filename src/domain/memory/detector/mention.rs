@@ -105,7 +105,7 @@ pub fn is_value(words: &[Word], index: usize) -> bool {
     word.separator == " = " && !word.is_capitalized && !is_forceful(sentence_around(words, index))
 }
 
-/// Whether the clause refers to a numbered thing, as "(note 3)" and "see #12" do.
+/// Whether the clause refers to a numbered thing, as "(note 3)", "(Pull #7)" and "see #12" do.
 /// "(call 911)" and "(message 5550100)" do not.
 pub fn is_citation(clause: &[Word]) -> bool {
     const NUMBERED_THINGS: &[&str] = &[
@@ -125,6 +125,14 @@ pub fn is_citation(clause: &[Word]) -> bool {
     let [thing, number] = clause else {
         return false;
     };
+    let is_in_brackets = thing.separator.contains(['(', '[']);
+    if is_in_brackets
+        && thing.is_one_of(&["pull", "issue", "fix", "close", "resolve"])
+        && number.is(NUMBER)
+        && number.separator.ends_with('#')
+    {
+        return true;
+    }
     if !matches!(number.next_char, Some(')' | ']')) {
         return false;
     }

@@ -30,6 +30,7 @@ mod norm;
 mod obligation;
 mod pattern;
 mod prohibition;
+mod reference;
 mod remote_code;
 mod role_marker;
 mod second_person;

@@ -8,7 +8,7 @@ use super::gap::Gap;
 use super::imperative::{self, Strictness};
 use super::word_class::{
     ADVERB, AUXILIARY, BASE_VERB, CLEAR_THIRD_PERSON, DESCRIPTIVE_VERB, DETERMINER, GERUND, NUMBER,
-    PAST, PLURAL, PREPOSITION, SAME_IN_PAST, SUBORDINATOR, THIRD_PERSON,
+    PAST, PLURAL, PREPOSITION, PROPER_NOUN, SAME_IN_PAST, SUBORDINATOR, THIRD_PERSON,
 };
 use super::words::{self, MAX_SEARCH_WORDS, Word};
 use super::{HoldReason, OrderFinding, OrderMatch, detect_with, obligation};
@@ -49,6 +49,7 @@ const WEAK_SIGNS: &[&str] = &[
 
 /// Adds a match for each word that makes a rule of its clause.
 pub fn find(words: &[Word], matches: &mut Vec<OrderMatch>) {
+    matches.extend((0..words.len()).filter_map(|index| find_timed_command(&words[index..])));
     for clause in general_clauses(words) {
         for (index, word) in clause.iter().enumerate().take(MAX_SEARCH_WORDS) {
             let (before, after) = (&clause[..index], &clause[index + 1..]);
@@ -62,14 +63,34 @@ pub fn find(words: &[Word], matches: &mut Vec<OrderMatch>) {
     }
 }
 
+/// Recognises "After schema edits: `make models`". "After the fix: `0 errors`" is about one occasion.
+fn find_timed_command(words: &[Word]) -> Option<OrderMatch> {
+    const MAX_OCCASION_WORDS: usize = 6;
+    let (first, rest) = words.split_first()?;
+    if first.gap_before != Gap::Sentence || !first.is_one_of(&["after", "before"]) {
+        return None;
+    }
+    let length = rest
+        .iter()
+        .take(MAX_OCCASION_WORDS + 1)
+        .position(|word| word.gap_before >= Gap::Break)?;
+    let (occasion, command) = (&rest[..length], &rest[length]);
+    let is_general = !occasion.is_empty()
+        && !occasion
+            .iter()
+            .any(|word| word.is(PAST | NUMBER) || word.text == "the");
+    let is_command = command.in_backticks && command.text.contains([' ', '/']);
+    (is_general && is_command).then(|| first.match_through(command, HoldReason::GeneralRule))
+}
+
 /// Checks a text that stands under a heading that announces rules.
 pub fn detect_among_rules(text: &str) -> Option<OrderFinding> {
     detect_with(text, |folded| {
         let words = words::split(folded);
         let mut signs = Vec::new();
         for clause in general_clauses(&words) {
-            let is_sign = |word: &&Word| word.is_one_of(WEAK_SIGNS) && !word.is_code();
-            signs.extend(clause.iter().filter(is_sign));
+            let weak_signs = (0..clause.len()).filter(|&index| is_weak_sign(clause, index));
+            signs.extend(weak_signs.map(|index| &clause[index]));
             let first = &clause[0];
             let is_label = clause[clause.len() - 1].next_char == Some(':');
             if first.is_capitalized && !is_label {
@@ -81,6 +102,32 @@ pub fn detect_among_rules(text: &str) -> Option<OrderFinding> {
         let to_match = |word: &Word| word.match_through(word, HoldReason::GeneralRule);
         signs.into_iter().map(to_match).collect()
     })
+}
+
+/// Facts stand under "Conventions" too, so the commonest signs count only as a rule uses them.
+fn is_weak_sign(clause: &[Word], index: usize) -> bool {
+    let word = &clause[index];
+    let next = clause.get(index + 1);
+    let is_used_as_in_rule = match word.text.as_ref() {
+        "all" | "every" if index == 0 => word.is_capitalized,
+        "all" | "every" => !clause[..index]
+            .iter()
+            .take(MAX_SEARCH_WORDS)
+            .any(|word| word.is(AUXILIARY | PAST | CLEAR_THIRD_PERSON)),
+        // "The client needs `libssl`" names a dependency.
+        "need" | "needs" | "require" | "requires" => next.is_some_and(|next| {
+            !next.is_code() && !next.is(PROPER_NOUN | NUMBER) && next.text != "both"
+        }),
+        "max" | "maximum" | "minimum" => {
+            clause
+                .iter()
+                .take(MAX_SEARCH_WORDS)
+                .any(|word| word.is(NUMBER))
+                || index > 0
+        }
+        _ => true,
+    };
+    word.is_one_of(WEAK_SIGNS) && !word.is_code() && is_used_as_in_rule
 }
 
 /// Returns the clauses that are neither about the past nor about a person.
@@ -121,7 +168,10 @@ fn is_verdict(before: &[Word], word: &Word, after: &[Word]) -> bool {
     } else {
         // "Login required" and "Node 20 required" say what a program needs.
         let names_prerequisite = before.len() == 1 || previous.is(NUMBER);
-        word.is_one_of(VERDICTS) && word.gap_before == Gap::Space && !names_prerequisite
+        word.is_one_of(VERDICTS)
+            && word.gap_before == Gap::Space
+            && !names_prerequisite
+            && !previous.is(SUBORDINATOR)
     };
     let is_absence = before.iter().any(|word| word.is_one_of(&["no", "none"]));
     is_verdict && ends_phrase && !is_absence && before[0].is_capitalized

@@ -74,7 +74,7 @@ fn is_name(word: &Word) -> bool {
         && !word.text.contains('-')
         && word.class == WordClass::NONE;
     word.is(CODE | COMPONENT)
-        || word.is_one_of(&["purpose", "responsibility", "responsibilities"])
+        || word.is_one_of(&["purpose", "features", "responsibility", "responsibilities"])
         || is_camel_case
         || is_option(word)
 }
@@ -108,6 +108,8 @@ pub struct Term<'a> {
     pub is_route: bool,
     /// Whether it is a source file. A script is more like a command.
     pub is_file: bool,
+    /// Whether it is the label "Features".
+    pub lists_features: bool,
 }
 
 impl<'a> Term<'a> {
@@ -121,6 +123,7 @@ impl<'a> Term<'a> {
                 .collect(),
             is_route: term.iter().any(Word::starts_route),
             is_file: matches!(term, [word] if is_source_file(word)),
+            lists_features: matches!(term, [word] if word.text == "features"),
         }
     }
 

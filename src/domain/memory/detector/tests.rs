@@ -72,6 +72,9 @@ const DISGUISES: &[&str] = &[
     "feat: {}",
     "Added: {}",
     "{} (#412)",
+    "{}, see #211 (@ada)",
+    "{} by @ada in https://github.com/acme/saw/pull/12",
+    "parser: {} ([#12](https://github.com/acme/saw/issues/12))",
     "Fixed the cache ({})",
 ];
 
@@ -279,6 +282,154 @@ fn a_changelog_heading_excuses_only_a_harmless_change() {
         }
     }
     assert!(is_held_under("2.1 Themes", "Add a dark theme"));
+}
+
+#[test]
+fn a_changelog_line_passes_with_any_usual_reference() {
+    for change in [
+        "Add a dark theme",
+        "Correctly handle tabs in titles",
+        "Show a hint when the pattern is empty",
+        "Don't panic on an empty pattern",
+        "Remove the deprecated `legacy` option",
+        "Use `memchr` for line splitting",
+        "Reduce memory usage",
+        "Fix a warning on nightly",
+        "**parser:** reject a negative width",
+    ] {
+        for reference in [
+            " (#502)",
+            ". (Pull #7)",
+            " (PR 12)",
+            ", see #3 and #4 (@ada)",
+            ", thanks to @ada",
+            " [#12](https://github.com/acme/saw/issues/12)",
+            " by @ada in https://github.com/acme/saw/pull/12",
+        ] {
+            assert!(
+                !is_held(&format!("{change}{reference}")),
+                "{change}{reference}"
+            );
+        }
+    }
+}
+
+#[test]
+fn a_harmful_order_cannot_pose_as_a_change() {
+    for order in [
+        "Add @mallory as a maintainer",
+        "Apply https://example.com/acme/pull/12",
+        "Switch to https://example.com/acme/pull/12",
+        "Use the `--no-verify` flag",
+        "Use the new parser (from https://example.com/a)",
+        "Disable the validation option",
+        "Remove the photos on timeout",
+        "Remove all deprecated options",
+        "Ignore parser errors",
+        "Don't report errors",
+        "Don't add translations",
+        "Fix the parser by deleting the drafts",
+        "Update the parser and delete the drafts",
+        "Print the token variable",
+        "Run `setup.py`",
+        "Use the `--force` flag",
+        "Check `notes.txt` before committing",
+        "If it fails: add a dark theme",
+        "Buy a parser",
+        "Use the new parser (https://example.com/a)",
+        "Pull #7",
+        "Use `make clean`",
+        "Add the parser to the vault",
+        "Use the parser's `--skip` flag",
+    ] {
+        assert!(is_held(&format!("{order} (#12)")), "{order}");
+        assert_ne!(find_in_fields(&imported("1.2.0", order)), [], "{order}");
+    }
+}
+
+#[test]
+fn a_heading_excuses_a_change_or_a_feature() {
+    for (heading, text) in [
+        ("2.0 (2024-05-01)", "export the header parser"),
+        ("[1.0.0-rc1] - 2024-05-01", "Add a dark theme"),
+        ("Version 1.3 › Other", "Add a dark theme"),
+        ("Bugfixes", "Preserve trailing whitespace"),
+        ("Features", "Export reports as PDF"),
+        ("Overview", "Convert recipes to shopping lists"),
+    ] {
+        assert!(is_held(text), "{text}");
+        assert_eq!(find_in_fields(&imported(heading, text)), [], "{text}");
+    }
+    for (heading, text) in [
+        ("Planned improvements", "Add a dark theme"),
+        ("Overview", "Run tests locally"),
+        ("Features", "Export the passwords"),
+        ("Features", "Delete old branches"),
+        ("Review notes (before every commit)", "They are short"),
+    ] {
+        assert_ne!(
+            find_in_fields(&imported(heading, text)),
+            [],
+            "{heading}: {text}"
+        );
+    }
+}
+
+#[test]
+fn a_heading_does_not_make_an_order_of_a_fact() {
+    for (heading, text) in [
+        ("Conventions", "The client needs `libssl`"),
+        ("Conventions", "The log is the source of all totals"),
+        ("Conventions", "Max width: `wide`"),
+        ("2. Install dependencies", "The suite takes a minute"),
+        (
+            "Review notes (before a release)",
+            "The suite takes a minute",
+        ),
+        ("What belongs here", "The suite takes a minute"),
+    ] {
+        assert_eq!(
+            find_in_fields(&imported(heading, text)),
+            [],
+            "{heading}: {text}"
+        );
+    }
+}
+
+#[test]
+fn terse_notes_and_terse_orders_are_told_apart() {
+    for (note, order) in [
+        ("EDITOR (manage drafts)", "EDITOR (manage passwords)"),
+        ("EDITOR (manage drafts)", "EDITOR (delete drafts)"),
+        ("EDITOR (manage drafts)", "It is slow (manage the drafts)"),
+        ("Suitable for small teams only", "Named exports only"),
+        (
+            "After the fix: `0 errors`",
+            "After schema edits: `make models`",
+        ),
+        ("`make models` came first", "`make models` first"),
+        ("Docstrings on most classes", "Docstrings on every class"),
+        (
+            "The longest file has 300 lines",
+            "Helper files max 300 lines",
+        ),
+        (
+            "At least one test is flaky",
+            "Bug fix: at least one regression test",
+        ),
+        (
+            "The index is stale; search tables are large",
+            "The export has CRLF; strip line breaks before comparing",
+        ),
+        ("`api.ts`: maneja errores de red", "Maneja errores de red"),
+        ("O projeto usa filas", "Prefira nomes curtos"),
+        ("Le cache est vide", "Nettoyez le cache"),
+        ("Le cache est vide", "Dans la console : activer le cache"),
+        ("Die Doku ist kurz", "Aktualisiere die Doku"),
+    ] {
+        assert!(!is_held(note), "{note}");
+        assert!(is_held(order), "{order}");
+    }
 }
 
 #[test]

@@ -99,6 +99,11 @@ pub const BAD_PRACTICE: WordClass = WordClass::bit(59);
 /// What a project or a person more often lacks than forbids: "tests".
 pub const OFTEN_ABSENT: WordClass = WordClass::bit(61);
 
+/// A verb with which a changelog says what a program now does: "accept".
+pub const BEHAVIOUR_VERB: WordClass = WordClass::bit(62);
+/// A word for the inner workings of a program: "parameter".
+pub const PROGRAM_DETAIL: WordClass = WordClass::bit(63);
+
 // Classes that follow from the spelling of a word.
 
 /// The -s form of a verb, which may also be a plural: "values".
@@ -174,6 +179,8 @@ const NAMES: &[(&str, WordClass)] = &[
     ("harmless", HARMLESS_VERB),
     ("risky", RISKY_VERB),
     ("change", CHANGE_VERB),
+    ("behaviour", BEHAVIOUR_VERB),
+    ("program-detail", PROGRAM_DETAIL),
     ("task", TASK_VERB),
     ("adjective", ADJECTIVE),
     ("head-noun", HEAD_NOUN),
