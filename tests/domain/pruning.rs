@@ -50,14 +50,25 @@ impl Home {
         ));
     }
 
-    /// A home with the same records from 40 days ago and from now, in several audit files.
+    /// A home with the same records from 40 days ago and from now. Its first audit file is
+    /// old, and its second has both old and new lines.
     pub fn with_old_and_new_records() -> Self {
         let home = Self::waiting_gate();
         home.use_small_audit_files();
         home.add_records("old");
+        home.log_until_closed(1);
         home.advance(40 * DAY);
         home.add_records("new");
+        home.log_until_closed(2);
+        let second_file = home.read(&format!("data/{}", home.closed_audit_files()[1]));
+        assert_has_all(second_file, &[&START.to_string(), &home.now().to_string()]);
         home
+    }
+
+    fn log_until_closed(&self, file_count: usize) {
+        while self.closed_audit_files().len() < file_count {
+            self.set("memory.digestTokens", json!(1000));
+        }
     }
 
     /// Adds copies of the first call.
