@@ -162,7 +162,7 @@ def copy_session(chain: AuditChain, sample: SampleSession, at: int) -> None:
     session = sample.session | times | {"number": None, "id": session_id}
     number = insert(database, "agent_sessions", session)
     card_ids = {card["id"]: str(uuid.uuid4()) for card in sample.cards}
-    call_numbers = {}
+    call_numbers: dict[int, int | None] = {}
     for call in sample.calls:
         ids = {"number": None, "session": number, "request_id": card_ids.get(call["request_id"])}
         copy = call | ids | {"at": at, "decided_at": at}
@@ -171,9 +171,10 @@ def copy_session(chain: AuditChain, sample: SampleSession, at: int) -> None:
     decision_seqs = {}
     for offset, line in enumerate(sample.lines):
         about = dict(line["input"])
-        for field, copies in [("id", card_ids), ("callNumber", call_numbers)]:
-            if field in about:
-                about[field] = copies[about[field]]
+        if about.get("id") in card_ids:
+            about["id"] = card_ids[about["id"]]
+        if "callNumber" in about:
+            about["callNumber"] = call_numbers[about["callNumber"]]
         if "session" in about:
             about["session"] = session_id
         fields = {key: line[key] for key in line if key not in ("prev", "hash")}

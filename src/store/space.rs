@@ -69,16 +69,20 @@ pub(super) fn rewrite_if_small(db: &Connection) {
 }
 
 impl Store {
-    /// Reads no more than a sample of the calls, so it is quick however many there are.
+    /// Reads only an even sample of the calls, so that it stays quick.
     pub fn space_used(&self) -> Result<SpaceUsed> {
         let bytes = |sql: &str| anyhow::Ok(self.scalar::<f64>(sql, [])? as u64);
         let mut used = self.space_of_files()?;
         used.call_bytes = bytes(&format!(
-            "SELECT (SELECT count(*) FROM calls) * coalesce(avg(length), 0) FROM (
-                 SELECT {CALL_OVERHEAD_BYTES} + octet_length(concat(
-                     tool, summary, effect, subagent, changed_files, host_id, digest, rule,
-                     request_id, refusal_sign)) AS length
-                 FROM calls ORDER BY number DESC LIMIT 1000)"
+            "WITH RECURSIVE
+                 numbers (first, last) AS (
+                     VALUES ((SELECT min(number) FROM calls), (SELECT max(number) FROM calls))),
+                 steps (step) AS (VALUES (0) UNION ALL SELECT step + 1 FROM steps WHERE step < 499)
+             SELECT (SELECT count(*) FROM calls) * coalesce({CALL_OVERHEAD_BYTES} + avg(
+                 octet_length(concat(tool, summary, effect, subagent, changed_files, host_id,
+                                     digest, rule, request_id, refusal_sign))), 0)
+             FROM calls
+             WHERE number IN (SELECT first + (last - first) * step / 499 FROM numbers, steps)"
         ))?;
         used.card_bytes = bytes(&format!(
             "SELECT total({CARD_OVERHEAD_BYTES} + octet_length(payload)) FROM requests"

@@ -5,6 +5,7 @@ use std::collections::HashMap;
 use std::path::PathBuf;
 
 use anyhow::{Context as _, Result};
+use rusqlite::Params;
 use serde::Serialize;
 use sha2::{Digest as _, Sha256};
 
@@ -57,8 +58,17 @@ struct StoredDecision {
     by: Option<String>,
 }
 
+/// The decisions that the log has to contain. Reading a year of them takes too long for the write
+/// lock, so they are read before it is taken, and brought up to date under it.
+struct StoredDecisions {
+    by_request: HashMap<String, StoredDecision>,
+    first_seq: i64,
+    requests_version: i64,
+}
+
 impl Store {
     pub fn verify_audit(&self) -> Result<VerifyReport> {
+        let decisions = self.stored_decisions()?;
         // The write lock keeps other processes from appending, so the file's length and the
         // database describe the same moment. The slow walk happens after the lock is released.
         let (expected, files) = self.write(|tx| {
@@ -69,7 +79,7 @@ impl Store {
             for path in self.audit_files(false)? {
                 files.push((LogFile::open(&path)?, path));
             }
-            Ok((self.expected_chain()?, files))
+            Ok((self.expected_chain(decisions)?, files))
         })?;
         let mut verifier = ChainVerifier {
             prev: expected.prev.0.clone().into_bytes(),
@@ -99,10 +109,26 @@ impl Store {
         Ok(report)
     }
 
-    fn expected_chain(&self) -> Result<ExpectedChain> {
-        let sql = "SELECT id, status, requests.hash, decided_by FROM audit_head, requests
-                   WHERE status != 'pending' AND coalesce(decision_seq >= start_seq, 1)";
-        let decisions = self.rows(sql, [], |row| {
+    fn stored_decisions(&self) -> Result<StoredDecisions> {
+        let first_seq = self.scalar("SELECT start_seq FROM audit_head", [])?;
+        let requests_version = self.requests_version()?;
+        Ok(StoredDecisions {
+            by_request: self.decisions_where("1", [])?,
+            first_seq,
+            requests_version,
+        })
+    }
+
+    fn decisions_where(
+        &self,
+        condition: &str,
+        params: impl Params,
+    ) -> Result<HashMap<String, StoredDecision>> {
+        let sql = format!(
+            "SELECT id, status, requests.hash, decided_by FROM audit_head, requests
+             WHERE status != 'pending' AND coalesce(decision_seq >= start_seq, 1) AND {condition}"
+        );
+        let decisions = self.rows(&sql, params, |row| {
             let decision = StoredDecision {
                 status: row.get(1)?,
                 hash: row.get(2)?,
@@ -110,6 +136,15 @@ impl Store {
             };
             Ok((row.get(0)?, decision))
         })?;
+        Ok(decisions.into_iter().collect())
+    }
+
+    fn expected_chain(&self, mut decisions: StoredDecisions) -> Result<ExpectedChain> {
+        if decisions.first_seq != self.scalar::<i64>("SELECT start_seq FROM audit_head", [])? {
+            decisions = self.stored_decisions()?;
+        }
+        let latest = self.decisions_where("tick > ?", [decisions.requests_version])?;
+        decisions.by_request.extend(latest);
         let is_prune_unfinished = self.unfinished_prune()?.is_some();
         let sql = "SELECT start_prev, start_seq, seq, hash, appended FROM audit_head";
         self.row(sql, [], |row| {
@@ -120,7 +155,7 @@ impl Store {
                 head: row.get(3)?,
                 last_line: row.get(4)?,
                 is_prune_unfinished,
-                decisions: decisions.into_iter().collect(),
+                decisions: decisions.by_request,
             })
         })
     }
