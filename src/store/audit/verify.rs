@@ -381,3 +381,29 @@ impl ChainVerifier {
 fn has_tool_starting_with(line: &[u8], field: &[u8]) -> bool {
     memchr::memmem::find(line.get(..64).unwrap_or(line), field).is_some()
 }
+
+#[cfg(test)]
+mod tests {
+    use crate::base::model::Actor;
+    use crate::store::tests::scratch_store;
+
+    #[test]
+    fn decisions_that_were_read_early_follow_a_later_decision_and_a_rotation() {
+        let (_folder, store) = scratch_store();
+        let before_decision = store.stored_decisions().unwrap();
+        let decide = "
+            INSERT INTO requests (id, type, status, summary, hash, fingerprint, count, requester,
+                                  source, created_at, expires_at, payload, decision_seq)
+            VALUES ('a', 'question', 'denied', '', '', '', 1, '', 'mcp', 0, 0, '{}', 1);
+            UPDATE audit_head SET seq = 1";
+        store.db.execute_batch(decide).unwrap();
+        let expected = store.expected_chain(before_decision).unwrap();
+        assert!(expected.decisions.contains_key("a"));
+
+        let before_rotation = store.stored_decisions().unwrap();
+        let rotated = store.write(|tx| tx.rotate_audit(&Actor::system(), None));
+        rotated.unwrap();
+        let expected = store.expected_chain(before_rotation).unwrap();
+        assert!(expected.decisions.is_empty());
+    }
+}
