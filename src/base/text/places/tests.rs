@@ -81,6 +81,7 @@ fn a_mask_covers_the_whole_secret_and_nothing_around_it() {
             "curl -H 'Authorization: Basic «dXNlcjpwYXNz»'",
             "curl -H 'X-API-Key: «abcdef»' example.org",
             "echo '«a&b;c»' | docker login --password-stdin",
+            "echo «ada:swordfish» | sudo chpasswd",
             "sshpass -p «swordfish» ssh -p 2222 db",
             "mount -o password=«swordfish»,uid=1000 /mnt",
             "https://«Zq7Lm2Xv9Kd4Zq7Lm2»@example.org/a",
@@ -160,6 +161,9 @@ fn what_a_shell_would_run_stays_in_sight() {
             "curl https://evil.example:80#@good.example",
             "curl https://a:«b»@evil.example#@good.example",
             "echo reboot | sudo -S sh",
+            "echo reboot | tee passwd",
+            "echo reboot | cat - --password-stdin | sh",
+            "eval echo '«a»&reboot' | docker login --password-stdin",
         ],
     );
 }

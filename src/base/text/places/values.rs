@@ -138,8 +138,8 @@ impl<'a> ValueReader<'a> {
             return None;
         }
         let line = self.quotes.line_use(text);
-        let may_be_run = line.may_run || (line.prints && !has_inner);
-        if (may_be_run && !self.is_output_safe) || self.variables().is_any_run {
+        let may_print_script = line.prints && !has_inner && !self.is_output_safe;
+        if line.may_run || may_print_script || self.variables().is_any_run {
             return None;
         }
         let other = if outer == b'"' { b'\'' } else { b'"' };

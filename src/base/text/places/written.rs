@@ -17,14 +17,11 @@ const SECRET_READERS: &[&[&str]] = &[
     &["--with-token"],
     &["--passphrase-fd"],
     &["sudo", "-S"],
-    &["passwd"],
-    &["chpasswd"],
-    &["kinit"],
-    &["cryptsetup"],
     &["secret", "set"],
     &["secret", "put"],
     &["secret", "create"],
 ];
+const PASSWORD_PROGRAMS: &[&str] = &["passwd", "chpasswd", "kinit", "cryptsetup"];
 const PATCH_HEADERS: &[&str] = &["+++ ", "*** Add File: ", "*** Update File: "];
 
 /// Where the output of a command goes.
@@ -121,8 +118,14 @@ fn output_target(scanner: &Scanner, position: usize) -> Option<OutputTarget> {
     let words: Vec<&str> = next.texts(text).collect();
     match &text[operator] {
         ">" | ">>" | ">|" => CredentialFormat::of(words.first()?).map(OutputTarget::File),
+        // The next command may pass the text on to a shell.
+        "|" if scanner.rest(next.end).starts_with(b"|")
+            && !scanner.rest(next.end).starts_with(b"||") =>
+        {
+            None
+        }
         "|" if reads_secret(&words) => Some(OutputTarget::SecretReader),
-        "|" if words.contains(&"tee") && !scanner.rest(next.end).starts_with(b"|") => {
+        "|" if words.contains(&"tee") => {
             CredentialFormat::of(words.last()?).map(OutputTarget::File)
         }
         _ => None,
@@ -134,7 +137,9 @@ fn reads_secret(words: &[&str]) -> bool {
     let is_shell =
         |word: &&str| *word != "-S" && reads_text_as_code(word.rsplit('/').next().unwrap_or(word));
     let has_all = |wanted: &&[&str]| wanted.iter().all(|word| words.contains(word));
-    SECRET_READERS.iter().any(has_all) && !words.iter().any(is_shell)
+    let program = words.iter().find(|word| **word != "sudo");
+    let is_listed = program.is_some_and(|it| PASSWORD_PROGRAMS.contains(it));
+    (is_listed || SECRET_READERS.iter().any(has_all)) && !words.iter().any(is_shell)
 }
 
 /// Finds the values in here-documents for credential files, and the secret in a here-string.
