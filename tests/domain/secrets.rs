@@ -323,7 +323,10 @@ fn no_secret_gets_in_through_a_prompt_a_tool_or_an_import() {
         home.hook("claude", &prompt).reply();
         let fields = json!({"content": form, "context": form});
         assert_clean("memory_add", agent.call("memory_add", fields));
-        memories.push(format!("- Imported: {}\n", form.replace('\n', "\n  ")));
+        memories.push(format!(
+            "- Imported: a note\n  {}\n",
+            form.replace('\n', "\n  ")
+        ));
 
         let proposal =
             json!({"file": "soul", "reason": "Why", "newContent": format!("# Soul\n{form}\n")});
@@ -343,6 +346,10 @@ fn no_secret_gets_in_through_a_prompt_a_tool_or_an_import() {
         "--reason",
         &format!("Use mysql -p{SECRET}"),
     ]);
+    // An import moves a name into the subject, away from its value.
+    memories.push(format!(
+        "\n## Shop\n\n- **Password:** {SECRET}\n\n## API key\n\n- {SECRET}\n"
+    ));
     fs::write(home.outside("MEMORY.md"), memories.concat()).unwrap();
     assert_clean("import", home.ok(&["memory", "import", "MEMORY.md"]));
 

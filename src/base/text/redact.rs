@@ -356,7 +356,8 @@ impl Redactor {
         changed
     }
 
-    fn mask_named_text(&self, name: &str, text: &mut String) -> bool {
+    /// Masks a text that is the value of `name`, and says whether there was anything to mask.
+    pub fn mask_named_text(&self, name: &str, text: &mut String) -> bool {
         let mut found = self.find(text);
         if self.depth != SearchDepth::ShapesOnly {
             found.extend(places::find_in_field(name, text));

@@ -107,7 +107,13 @@ pub(super) fn validate(fields: &MemoryFields) -> Result<()> {
 }
 
 /// Drops a blank context and blank tags, turns CRLF into LF, and masks secrets.
-fn clean_and_mask(fields: MemoryFields, redactor: &Redactor) -> MemoryFields {
+fn clean_and_mask(mut fields: MemoryFields, redactor: &Redactor) -> MemoryFields {
+    // A single word under the heading "Password" is that password.
+    if let Some(subject) = &fields.subject
+        && !fields.content.contains(char::is_whitespace)
+    {
+        redactor.mask_named_text(subject, &mut fields.content);
+    }
     let has_text = |text: &String| !text.trim().is_empty();
     let mask = |text: String| redactor.mask(&text.replace("\r\n", "\n")).into_inner();
     MemoryFields {

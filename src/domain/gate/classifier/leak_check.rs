@@ -128,6 +128,10 @@ mod tests {
             (json!({"dbPassword": "hunter2"}), Err(SecretInContext)),
             (json!({"pin_password": 1234}), Err(SecretInContext)),
             (json!({"secrets": [{"a": "b"}]}), Err(SecretInContext)),
+            (
+                json!({"args": ["mysql", "-phunter2"]}),
+                Err(SecretInContext),
+            ),
             (json!({"note": "a-stored-value"}), Err(SecretInContext)),
             (json!({"note": "a\u{200B}b"}), Err(InvalidInput)),
             (json!(vec![0; MAX_JSON_NODES]), Err(OversizedInput)),

@@ -29,6 +29,31 @@ const SURROUNDINGS: &[(&str, &str)] = &[
     ("", "\n$TOKEN; eval $API_KEY"),
 ];
 
+/// A program called `zap` and a digit that the parser finds, and that the masked command lacks.
+fn hidden_program(command: &str, fixture: &PolicyFixture) -> Option<String> {
+    let masked = Redactor::default().mask(command);
+    footprint(command, &fixture.paths)
+        .into_iter()
+        .find_map(|trace| {
+            let CommandTrace::Program(name) = trace else {
+                return None;
+            };
+            let zap = name.get(.."zap0".len())?;
+            (zap.starts_with("zap") && !masked.contains(zap)).then_some(name)
+        })
+}
+
+#[test]
+fn a_second_command_in_a_value_shows_in_every_form_that_runs_it() {
+    let fixture = PolicyFixture::new();
+    for form in planted_in_commands("a1b2c3;zap0;d") {
+        for (before, after) in SURROUNDINGS {
+            let command = format!("{before}{form}{after}");
+            assert_eq!(hidden_program(&command, &fixture), None, "{command:?}");
+        }
+    }
+}
+
 #[test]
 fn a_program_that_the_parser_finds_is_never_masked() {
     let fixture = PolicyFixture::new();
@@ -47,14 +72,7 @@ fn a_program_that_the_parser_finds_is_never_masked() {
             .map(|(index, it)| it.replace("zap", &format!("zap{index}")))
             .collect();
         let command = format!("{before}{}{after}", form.replace('§', &value));
-        let masked = Redactor::default().mask(&command);
-        for trace in footprint(&command, &fixture.paths) {
-            if let CommandTrace::Program(name) = trace
-                && let Some(zap) = name.get(.."zap0".len()).filter(|it| it.starts_with("zap"))
-            {
-                prop_assert!(masked.contains(zap), "{command:?} became {masked:?}");
-            }
-        }
+        prop_assert_eq!(hidden_program(&command, &fixture), None, "{:?}", command);
         Ok(())
     });
     result.unwrap();
