@@ -77,8 +77,7 @@ fn find_by_pattern(
     let (leading, form) = pattern.rsplit_once(' ').unwrap_or(("", pattern));
     let mut leading: Vec<&str> = leading.split_whitespace().collect();
     let glued_option = form.strip_suffix("SECRET").filter(|it| it.starts_with('-'));
-    let options =
-        glued_option.or_else(|| leading.pop_if(|last| last.starts_with('-')).map(|it| &*it));
+    let options = glued_option.or_else(|| leading.pop_if(|last| last.starts_with('-')));
 
     let mut rest = arguments.iter();
     for choices in leading {

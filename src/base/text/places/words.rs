@@ -82,9 +82,9 @@ impl CommandWords {
                 open_substitutions += 1;
             } else if is_syntax && byte == b')' && open_substitutions > 0 {
                 open_substitutions -= 1;
-            } else if is_top_level && (is_operator(byte) || byte == b'\n') {
-                return false;
-            } else if is_top_level && closes_outer_string(scanner, position) {
+            } else if is_top_level
+                && (is_operator(byte) || byte == b'\n' || closes_outer_string(scanner, position))
+            {
                 return false;
             }
             let continues_line = open_quote.is_none()
