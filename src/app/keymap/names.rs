@@ -29,9 +29,14 @@ pub fn key_name(key: KeyCombination) -> String {
         LazyLock::new(|| KeyCombinationFormat::default().with_implicit_shift());
     let name = FORMAT.to_string(key);
     if only_character(&name).is_some() {
-        name
-    } else {
-        name.to_lowercase()
+        return name;
+    }
+    match name.rsplit_once('-') {
+        // A name with a modifier is in lower case, so it has to spell the shift out.
+        Some((modifiers, last)) if only_character(last).is_some_and(char::is_uppercase) => {
+            format!("{modifiers}-shift-{last}").to_lowercase()
+        }
+        _ => name.to_lowercase(),
     }
 }
 
@@ -74,7 +79,14 @@ mod tests {
     #[test]
     fn a_mangled_name_is_refused_or_gives_a_key_whose_own_name_reads_back() {
         fuzz(
-            &["ctrl-x", "Alt+Shift+F5", "shift-tab", "space", "A"],
+            &[
+                "ctrl-x",
+                "Alt+Shift+F5",
+                "alt-shift-a",
+                "shift-tab",
+                "space",
+                "A",
+            ],
             |text| {
                 if let Ok(key) = parse_key(text) {
                     assert_eq!(
