@@ -94,5 +94,7 @@ def pad_audit_log(home, lines):
             prev = hashlib.sha256(line.encode()).hexdigest()
             line += f',"hash":"{prev}"}}'
             log.write(line + "\n")
+        # All lines stay in one file, which is the hardest case for reading its end.
+        database.execute("UPDATE audit_head SET file_limit = 1 << 40")
         database.execute("UPDATE audit_head SET seq = ?, hash = ?, appended = ?", (lines, prev, line))
     database.close()

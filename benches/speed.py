@@ -76,18 +76,32 @@ def keys(home):
         report("Key to frame, inbox", [console.press(bytes([key])) for key in moves * 2])
         report("Key to frame, decided requests", [console.press(bytes([key])) for key in b"]" + moves * 2])
         report("Key to frame, rules", [console.press(bytes([key])) for key in b"5" + moves * 2])
-        report("Key to frame, opening memory", [console.press(b"2")])
-        report("  and then until its list is there", [timed(lambda: console.wait_for(b"Always"))])
+        console.press(b"2")
+        console.wait_for(b"Always")
         report("Key to frame, memory", [console.press(bytes([key])) for key in moves + b"\x04" * 50])
         report("Key to frame, switching panels", [console.press(bytes([key])) for key in b"13452" * 20])
         typing = [console.press(bytes([key])) for key in b"/kitchen baden"]
         report("Key to frame, typing a memory search", typing, f"{console.status_mb():.0f} MB")
 
 
+def memory_list(home):
+    def open_list():
+        with Console(home) as console:
+            console.rest(0.5)
+            return timed(lambda: (os.write(console.terminal, b"2"), console.wait_for(b"Always")))
+
+    ids = lambda: command(home, "/usr/bin/sqlite3", home.root + "/data/mudpuppy.db", "SELECT id FROM memories WHERE kind != 'excerpt'")
+    lists, floors = zip(*[(open_list(), timed(ids)) for _ in range(RUNS)])
+    report("Key to the memory panel's list", lists)
+    report("  floor: sqlite3 lists the ids", floors)
+
+
 def audit(home):
     log = home.root + "/data/audit.log"
-    report("audit tail -n 50", series(lambda: command(home, home.binary, "audit", "tail", "-n", "50", check=True), 100))
-    report("  floor: tail -n 50", series(lambda: command(home, "/usr/bin/tail", "-n", "50", log), 100))
+    ours = lambda: command(home, home.binary, "audit", "tail", "-n", "50", check=True)
+    tails, floors = zip(*[(timed(ours), timed(lambda: command(home, "/usr/bin/tail", "-n", "50", log))) for _ in range(201)][1:])
+    report("audit tail -n 50", tails)
+    report("  floor: tail -n 50", floors)
     for what, words in [("audit verify", [home.binary, "audit", "verify"]), ("  floor: sha256sum", ["/usr/bin/sha256sum", log])]:
         peak = home.folder.name + "/peak"
         millis = min(series(lambda: command(home, "/usr/bin/time", "-f%M", "-o", peak, *words, check=True), 2))
@@ -168,7 +182,7 @@ if __name__ == "__main__":
         sys.exit(__doc__)
     binary = os.path.abspath(sys.argv[1])
     chosen = lambda *parts: [part for part in parts if part.__name__ in sys.argv[2:] or not sys.argv[2:]]
-    on_homes = chosen(hook, start, keys, audit, search, idle)
+    on_homes = chosen(hook, start, keys, memory_list, audit, search, idle)
     for requests in [1_000, 10_000] if on_homes else []:
         print(f"\n{requests:,} requests, {requests * 10:,} memories, {requests * 100:,} audit lines, {requests // 10:,} rules")
         home = used_home(binary, requests)

@@ -38,3 +38,6 @@ CREATE TRIGGER requests_changed
 AFTER UPDATE OF status, outcome, hash, count, awaited_until, payload ON requests BEGIN
     UPDATE requests SET tick = (SELECT tick + 1 FROM requests_version) WHERE rowid = new.rowid;
 END;
+
+-- With this, the list of memories reads only the id of all the others.
+CREATE INDEX memories_superseded ON memories (superseded_by) WHERE superseded_by IS NOT NULL;

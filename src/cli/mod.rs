@@ -122,6 +122,11 @@ fn run(cli: Cli, output: &mut Output) -> Result<()> {
 
         command => {
             let home = home()?;
+            if let CliCommand::Audit(command) = &command
+                && command.run_without_database(&home, output)?
+            {
+                return Ok(());
+            }
             // Setup is the way to take a hook out, so it has to work without the hook's home.
             if !matches!(command, CliCommand::Setup(_)) {
                 lost_home::ensure_not_lost(&home)?;

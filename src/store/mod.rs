@@ -114,6 +114,7 @@ impl Store {
         let audit_log = self
             .empty_outbox(Self::has_waiting_audit_lines, |tx| tx.append_audit_lines())
             .context("audit lines are waiting in the database");
+        self.note_whether_audit_lines_wait(audit_log.is_err());
         let daily_logs = self
             .empty_outbox(Self::has_waiting_log_changes, |tx| tx.apply_log_changes())
             .context("a daily log is not up to date");

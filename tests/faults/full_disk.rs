@@ -31,7 +31,7 @@ fn on_small_disk(test: impl FnOnce()) {
         ])
         .envs([(INSIDE, mount_point.path()), ("TMPDIR", mount_point.path())])
         .output()
-        .expect("this test needs bwrap");
+        .unwrap();
     let printed = [output.stdout, output.stderr].concat();
     assert_has(String::from_utf8_lossy(&printed), "1 passed; 0 failed");
 }

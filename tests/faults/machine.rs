@@ -144,6 +144,8 @@ fn a_log_that_cannot_be_written_loses_no_line() {
     );
     fs::remove_dir(&log).unwrap();
     fs::rename(&aside, &log).unwrap();
+    assert_has(home.ok(&["audit", "tail", "-n", "1"]), "Meanwhile");
+    assert!(!home.path("data/audit.waiting").exists());
     home.assert_consistent();
     assert_has(home.read("data/audit.log"), "Meanwhile");
 }

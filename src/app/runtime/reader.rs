@@ -196,10 +196,6 @@ impl ReaderThread {
         if is_stale && !self.files.is_settling() {
             self.upkeep.request(UpkeepScope::Everything);
         }
-        if files_changed {
-            // If the channel is full, a check is due already.
-            _ = self.doctor_trigger.try_send(());
-        }
 
         let had_audit_problem = self.home_reader.has_audit_problem();
         let audit_entries = self.home_reader.read_audit(&self.context);
@@ -209,6 +205,11 @@ impl ReaderThread {
             events.push(self.take_snapshot(files_changed, console_lock));
         }
         events.extend(audit_entries.map(ConsoleEvent::AuditEntries));
+        // This comes last, so that the doctor does not slow the snapshot down.
+        if files_changed {
+            // If the channel is full, a check is due already.
+            _ = self.doctor_trigger.try_send(());
+        }
         events
     }
 

@@ -14,7 +14,9 @@ use serde_json::json;
 use self::search::AuditSearchArgs;
 use super::output::{BOLD, CYAN, DIM, Output, PLAIN, RED};
 use super::presence::require_owner;
+use crate::base::config::secrets;
 use crate::base::model::Timestamp;
+use crate::base::os::home::Home;
 use crate::base::text::plural;
 use crate::domain::context::Context;
 use crate::domain::review::summarize_entry;
@@ -56,6 +58,23 @@ impl AuditCommand {
             Self::Rotate => rotate(context, output),
         }
     }
+
+    /// Runs the command if it can do without the database, and returns whether it could.
+    pub fn run_without_database(&self, home: &Home, output: &mut Output) -> Result<bool> {
+        let Self::Tail {
+            count,
+            follow: false,
+        } = *self
+        else {
+            return Ok(false);
+        };
+        let Some(batch) = audit::quick_tail(home, count) else {
+            return Ok(false);
+        };
+        output.redactor = secrets::redactor(home)?;
+        print_batch(output, batch)?;
+        Ok(true)
+    }
 }
 
 fn tail(context: &Context, output: &mut Output, count: usize, follow: bool) -> Result<()> {
@@ -64,6 +83,7 @@ fn tail(context: &Context, output: &mut Output, count: usize, follow: bool) -> R
     if !follow {
         return Ok(());
     }
+    context.store.file().watch_for_overwriting();
     store::block_until(&context.home, || {
         if is_stdout_closed()? {
             return Ok(Some(()));

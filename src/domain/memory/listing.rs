@@ -1,10 +1,8 @@
 //! Orders memories for the owner's list. Held memories come first. The rest follow from newest to
 //! oldest, each with the memories that it superseded right after it.
 
-use std::collections::HashMap;
-
 use anyhow::Result;
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::scope;
 use crate::base::model::MemoryStatus;
@@ -20,20 +18,15 @@ pub struct MemoryOutline {
     pub total: usize,
 }
 
-/// Caches the id and status of every memory, because reading them is most of the work of a list.
+/// Caches the id of every memory, because reading them is most of the work of a list.
 #[derive(Default)]
 pub struct MemoryLister {
-    /// `Store::memory_change_count` at the time when `memories` was read.
+    /// `Store::memory_change_count` at the time when the rest was read.
     change_count: Option<i64>,
-    /// Sorted newest first.
-    memories: Vec<ListedMemory>,
-}
-
-#[derive(Clone, Copy)]
-struct ListedMemory {
-    id: i64,
-    status: MemoryStatus,
-    superseded_by: Option<i64>,
+    /// Sorted oldest first.
+    ids: Vec<i64>,
+    held: FxHashSet<i64>,
+    successors: FxHashMap<i64, i64>,
 }
 
 impl MemoryLister {
@@ -46,39 +39,57 @@ impl MemoryLister {
     ) -> Result<MemoryOutline> {
         self.refresh(store)?;
         let filter = MemoryFilter::new(store, query)?;
-        let mut memories = self.memories.clone();
-        memories.retain(|memory| filter.admits(memory.id));
-        if let Some(status) = only_status {
-            memories.retain(|memory| memory.status == status);
-        }
-        let mut ids: Vec<i64> = memories
-            .iter()
-            .filter(|memory| memory.status == MemoryStatus::Held)
-            .map(|memory| memory.id)
-            .collect();
+        let mut listed = match only_status {
+            Some(_) => store.listed_memory_ids(only_status)?,
+            None => self.ids.clone(),
+        };
+        listed.retain(|&id| filter.admits(id));
+        let newest_first = listed.iter().rev().copied();
+        let mut ids: Vec<i64> = newest_first.filter(|id| self.held.contains(id)).collect();
         let held = ids.len();
-        ids.extend(group_by_successor(&memories));
+        ids.extend(self.group_by_successor(&listed));
         Ok(MemoryOutline {
             ids,
             held,
-            total: self.memories.len(),
+            total: self.ids.len(),
         })
     }
 
     fn refresh(&mut self, store: &Store) -> Result<()> {
         let change_count = Some(store.memory_change_count()?);
         if change_count != self.change_count {
-            let rows = store.memory_outline()?.into_iter();
-            self.memories = rows
-                .map(|(id, status, superseded_by)| ListedMemory {
-                    id,
-                    status,
-                    superseded_by,
-                })
-                .collect();
+            self.ids = store.listed_memory_ids(None)?;
+            self.held = store.held_ids()?.into_iter().collect();
+            self.successors = store.successors()?.into_iter().collect();
             self.change_count = change_count;
         }
         Ok(())
+    }
+
+    /// Orders the memories that are not held, so that each is followed by those that it superseded.
+    /// `listed` must be sorted oldest first.
+    fn group_by_successor(&self, listed: &[i64]) -> Vec<i64> {
+        let is_listed = |id: &&i64| listed.binary_search(id).is_ok();
+        let mut predecessors: FxHashMap<i64, Vec<i64>> = FxHashMap::default();
+        // A stack with the newest memory on top, for a depth-first walk.
+        let mut to_visit = Vec::with_capacity(listed.len());
+        for &id in listed {
+            match self.successors.get(&id).filter(is_listed) {
+                Some(&successor) => predecessors.entry(successor).or_default().push(id),
+                None if self.held.contains(&id) => {}
+                None => to_visit.push(id),
+            }
+        }
+        let mut ids = Vec::with_capacity(listed.len());
+        while let Some(id) = to_visit.pop() {
+            ids.push(id);
+            to_visit.extend(predecessors.remove(&id).unwrap_or_default());
+        }
+        // The walk does not reach memories that supersede each other in a cycle.
+        for unreached in predecessors.into_values() {
+            ids.extend(unreached.into_iter().rev());
+        }
+        ids
     }
 }
 
@@ -127,36 +138,4 @@ fn matching_ids(store: &Store, query: &str) -> Result<Option<FxHashSet<i64>>> {
     let matches = store.unstemmed_matches(&expression)?.into_iter();
     let is_in_scope = |id: &i64| in_scopes.as_ref().is_none_or(|ids| ids.contains(id));
     Ok(Some(matches.filter(is_in_scope).collect()))
-}
-
-/// Orders the memories that are not held, so that each is followed by those that it superseded.
-/// `memories` must be sorted newest first.
-fn group_by_successor(memories: &[ListedMemory]) -> Vec<i64> {
-    let is_listed = |id: &i64| {
-        let position = memories.binary_search_by(|memory| id.cmp(&memory.id));
-        position.is_ok()
-    };
-    let mut predecessors: HashMap<i64, Vec<i64>> = HashMap::new();
-    // A stack with the newest memory on top, for a depth-first walk.
-    let mut to_visit = Vec::with_capacity(memories.len());
-    for memory in memories.iter().rev() {
-        match memory.superseded_by.filter(is_listed) {
-            Some(successor) => predecessors.entry(successor).or_default().push(memory.id),
-            None if memory.status == MemoryStatus::Held => {}
-            None => to_visit.push(memory.id),
-        }
-    }
-    let mut ids = Vec::with_capacity(memories.len());
-    while let Some(id) = to_visit.pop() {
-        ids.push(id);
-        // Most stores have no superseded memories, and this check saves hashing every id.
-        if !predecessors.is_empty() {
-            to_visit.extend(predecessors.remove(&id).unwrap_or_default());
-        }
-    }
-    // The walk does not reach memories that supersede each other in a cycle.
-    for unreached in predecessors.into_values() {
-        ids.extend(unreached.into_iter().rev());
-    }
-    ids
 }

@@ -23,6 +23,6 @@ pub use event::{
 };
 pub use facts::{LineOrigin, LoggedCallId};
 pub use filter::LineFilter;
-pub use read::{AuditBatch, AuditFollower, scan};
+pub use read::{AuditBatch, AuditFollower, quick_tail, scan};
 pub use search::{FoundLine, IndexedLog, ReadingOrder};
 pub use verify::VerifyReport;

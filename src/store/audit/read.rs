@@ -11,6 +11,7 @@ use anyhow::{Context as _, Result};
 use super::AuditEntry;
 use super::files::LogFile;
 use crate::base::os::disk;
+use crate::base::os::home::Home;
 use crate::store::Store;
 
 const READ_BUFFER_SIZE: usize = 64 << 10;
@@ -159,7 +160,35 @@ pub fn scan(path: &Path, mut visit: impl FnMut(AuditEntry) -> Result<()>) -> Res
     Ok(lines.malformed)
 }
 
+/// Reads the last `count` entries without the database, which takes longer to open than they take
+/// to read. Returns `None` unless `audit.log` is up to date and has that many.
+pub fn quick_tail(home: &Home, count: usize) -> Option<AuditBatch> {
+    if waiting_lines_marker(home).exists() || Store::ensure_exists(home).is_err() {
+        return None;
+    }
+    // The caller meets any error again when it reads through the store.
+    let (_, tail) = AuditFollower::start(&home.audit_log(), count).ok()?;
+    (tail.entries.len() == count).then_some(tail)
+}
+
+/// This file exists while lines that could not be appended wait in the database.
+fn waiting_lines_marker(home: &Home) -> PathBuf {
+    home.data().join("audit.waiting")
+}
+
 impl Store {
+    pub(in crate::store) fn note_whether_audit_lines_wait(&self, are_waiting: bool) {
+        let marker = waiting_lines_marker(&self.home);
+        let noted = match (are_waiting, marker.exists()) {
+            (true, false) => disk::open_private(&marker).map(drop),
+            (false, true) => fs::remove_file(&marker).map_err(Into::into),
+            _ => Ok(()),
+        };
+        if let Err(error) = noted {
+            tracing::warn!("cannot note whether audit lines are waiting: {error:#}");
+        }
+    }
+
     /// Starts to follow the log, with its last `count` entries. If `audit.log` has fewer, the rest
     /// come from the current files before it.
     pub fn follow_audit_log(&self, count: usize) -> Result<(AuditFollower, AuditBatch)> {

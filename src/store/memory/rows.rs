@@ -55,11 +55,26 @@ impl Store {
         self.scalar("SELECT sameness FROM memories WHERE id = ?", [id])
     }
 
-    /// Lists the id, status and successor of every fact and journal entry, newest first.
-    pub fn memory_outline(&self) -> Result<Vec<(i64, MemoryStatus, Option<i64>)>> {
-        let sql = "SELECT id, status, superseded_by FROM memories INDEXED BY memories_listed
-                   WHERE kind != 'excerpt' AND status != 'forgotten' ORDER BY id DESC";
-        self.rows(sql, [], |row| Ok((row.get(0)?, row.get(1)?, row.get(2)?)))
+    /// Lists the facts and journal entries, or those with one status, oldest first.
+    pub fn listed_memory_ids(&self, only_status: Option<MemoryStatus>) -> Result<Vec<i64>> {
+        let sql = "SELECT id FROM memories INDEXED BY memories_listed
+                   WHERE kind != 'excerpt' AND status != 'forgotten'";
+        match only_status {
+            Some(status) => self.column(&format!("{sql} AND status = ? ORDER BY id"), [status]),
+            None => self.column(&format!("{sql} ORDER BY id"), []),
+        }
+    }
+
+    pub fn held_ids(&self) -> Result<Vec<i64>> {
+        let sql = "SELECT id FROM memories INDEXED BY memories_held WHERE status = 'held'";
+        self.column(sql, [])
+    }
+
+    /// Lists the id of each superseded memory with the id of its successor.
+    pub fn successors(&self) -> Result<Vec<(i64, i64)>> {
+        let sql = "SELECT id, superseded_by FROM memories INDEXED BY memories_superseded
+                   WHERE superseded_by IS NOT NULL";
+        self.rows(sql, [], |row| Ok((row.get(0)?, row.get(1)?)))
     }
 
     pub fn held_count(&self) -> Result<u32> {
