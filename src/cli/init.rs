@@ -17,6 +17,9 @@ pub fn run(home: &Home, output: &mut Output, wanted: Option<PresenceMode>) -> Re
         Owner::authenticate_without_db(home)?;
         Store::forget_lost(home)?;
         output.warn("the database was lost, so the new one has no memories, requests or halt");
+    } else if super::is_lost(home) {
+        output
+            .warn("a host's hook names this home; the new one lacks the old one's rules and halt");
     }
     let (context, created) = Context::init(home, &ToolRegistry, wanted.unwrap_or_default())?;
     let presence = context.config()?.security.presence;

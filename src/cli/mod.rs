@@ -48,7 +48,7 @@ use crate::hosts::setup::lost_home;
 use crate::hosts::setup::sandbox::hidden;
 use crate::hosts::{hook, mcp};
 use crate::owner::{self, NotOwner};
-use crate::store;
+use crate::store::{self, Store};
 use crate::tools::ToolRegistry;
 use crate::ui::Painter;
 
@@ -112,6 +112,12 @@ fn run(cli: Cli, output: &mut Output) -> Result<()> {
         CliCommand::Status { short: true } => short_status::run(&home()?, output),
         CliCommand::Daemon { notify: true, .. } => daemon::notify(&home()?),
 
+        // A hook whose home is lost denies every call, so taking it out must not need that home.
+        CliCommand::Setup(setup) if setup.is_removal() && is_lost(&home()?) => {
+            let stand_in = tempfile::tempdir()?;
+            setup.run(&open_home(&Home::at(stand_in.path())?, output)?, output)
+        }
+
         // These keep the home open until they exit, and report problems themselves.
         CliCommand::Tui => run_console(open_home_for_long(&home()?, output)?),
         CliCommand::Mcp { project, remote } => {
@@ -127,10 +133,7 @@ fn run(cli: Cli, output: &mut Output) -> Result<()> {
             {
                 return Ok(());
             }
-            // Setup is the way to take a hook out, so it has to work without the hook's home.
-            if !matches!(command, CliCommand::Setup(_)) {
-                lost_home::ensure_not_lost(&home)?;
-            }
+            lost_home::ensure_not_lost(&home)?;
             let context = open_home(&home, output)?;
             let result = run_in_open_home(command, &context, output);
             if let Some(problem) = context.store.flush_problem() {
@@ -200,6 +203,10 @@ fn print_completions(shell: clap_complete::Shell) -> Result<()> {
     let mut script = Vec::new();
     clap_complete::generate(shell, &mut Cli::command(), "mudpuppy", &mut script);
     Ok(stdout().write_all(&script)?)
+}
+
+fn is_lost(home: &Home) -> bool {
+    Store::is_lost(home) || lost_home::ensure_not_lost(home).is_err()
 }
 
 fn open_home_for_long(home: &Home, output: &mut Output) -> Result<Context> {

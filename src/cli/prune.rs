@@ -2,7 +2,7 @@
 
 use std::io::{IsTerminal as _, stdin};
 
-use anyhow::{Result, ensure};
+use anyhow::{Result, bail, ensure};
 use clap::Args;
 use serde::Serialize;
 
@@ -21,7 +21,7 @@ const WHAT_STAYS: &str =
 
 #[derive(Args)]
 pub struct PruneArgs {
-    /// Remove what is older than this: 90d, 1y, yesterday, 2026-01-31 or 2026-01-31T14:30
+    /// Remove what is older than this: 90d, 6mo, 1y, yesterday, 2026-01-31 or 2026-01-31T14:30
     #[arg(long, value_name = "T")]
     before: String,
     /// Do not ask for confirmation; with no terminal and without this, nothing is removed
@@ -44,6 +44,14 @@ struct PruneJson {
 impl PruneArgs {
     pub fn run(self, context: &Context, output: &mut Output) -> Result<()> {
         let owner = require_owner(context, "prune")?;
+        let without_unit = self
+            .before
+            .trim()
+            .strip_suffix(['m', 'M'])
+            .map(str::trim_end);
+        if let Some(number) = without_unit.and_then(|it| it.parse::<u32>().ok()) {
+            bail!("{number}m could be months or minutes; write {number}mo or {number}min");
+        }
         let now = Timestamp::now();
         let before = *period(Some(&self.before), None, &now.zoned())?.start();
         ensure!(

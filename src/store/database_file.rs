@@ -11,6 +11,7 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use anyhow::{Context as _, Result, bail};
 use percent_encoding::{NON_ALPHANUMERIC, percent_encode};
+use rusqlite::config::DbConfig;
 use rusqlite::{Connection, OpenFlags};
 
 use crate::base::os::disk::{self, FileStamp};
@@ -33,6 +34,8 @@ struct Checkpoint {
     stamp: FileStamp,
     audit_seq: i64,
     has_gone_back: bool,
+    /// The inodes of the write-ahead log and its index, which last while a connection is open.
+    journal_inodes: [Option<u64>; 2],
 }
 
 impl DatabaseFile {
@@ -50,13 +53,15 @@ impl DatabaseFile {
         &self.home
     }
 
-    /// Makes [`Self::check`] also notice a copy that keeps the file's inode, as `cp` does.
+    /// Makes [`Self::check`] also notice a copy that keeps the file's inode, as `cp` does, and the
+    /// loss of SQLite's files beside it.
     pub fn watch_for_overwriting(&self) {
         let path = self.home.database();
         *self.checkpoint() = Some(Checkpoint {
             stamp: FileStamp::of(&path),
             audit_seq: checkpointed_seq(&path).unwrap_or(0),
             has_gone_back: false,
+            journal_inodes: self.journal_inodes(),
         });
     }
 
@@ -72,7 +77,47 @@ impl DatabaseFile {
                 self.home.database().display()
             );
         }
+        if self
+            .opened_journal()
+            .is_some_and(|it| it != self.journal_inodes())
+        {
+            bail!(
+                "the -wal or -shm file of {} was deleted or replaced, so nothing more is read or \
+                 stored here; restart this process, and then run `mudpuppy doctor`",
+                self.home.database().display()
+            );
+        }
         Ok(())
+    }
+
+    /// Closing the last connection moves its write-ahead log into the database. That saves what a
+    /// deleted log held, but would destroy what other processes have put in a new one.
+    pub(super) fn prepare_to_close(&self, db: &Connection) {
+        let Some([opened_log, _]) = self.opened_journal() else {
+            return;
+        };
+        let [log, _] = self.journal_inodes();
+        if log.is_some()
+            && log != opened_log
+            && let Err(error) = db.set_db_config(DbConfig::SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, true)
+        {
+            tracing::warn!("cannot keep a lost write-ahead log out of the database: {error}");
+        }
+    }
+
+    fn opened_journal(&self) -> Option<[Option<u64>; 2]> {
+        Some(self.checkpoint().as_ref()?.journal_inodes)
+    }
+
+    fn journal_inodes(&self) -> [Option<u64>; 2] {
+        // SQLite keeps these files beside the target of a link.
+        let database = self.home.database();
+        let target = fs::read_link(&database).map_or(database, |it| self.home.data().join(it));
+        ["-wal", "-shm"].map(|suffix| {
+            let mut path = target.clone().into_os_string();
+            path.push(suffix);
+            Some(fs::metadata(path).ok()?.ino())
+        })
     }
 
     fn was_overwritten(&self) -> bool {

@@ -316,6 +316,12 @@ fn admit_written_files(error: anyhow::Error, written: &[PathBuf]) -> anyhow::Err
     ))
 }
 
+impl Drop for Store {
+    fn drop(&mut self) {
+        self.file.prepare_to_close(&self.db);
+    }
+}
+
 impl Deref for Tx<'_> {
     type Target = Store;
 

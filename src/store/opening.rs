@@ -95,10 +95,9 @@ impl Store {
     /// Opens one more connection to a file that this process has open.
     pub fn reopen(file: &DatabaseFile) -> Result<Self> {
         file.check()?;
-        Ok(Self {
-            file: file.clone(),
-            ..Self::connect_patiently(file.home())?
-        })
+        let mut store = Self::connect_patiently(file.home())?;
+        store.file = file.clone();
+        Ok(store)
     }
 
     /// Fails, with the way to repair it, if the home has no database or an empty one.

@@ -86,6 +86,12 @@ impl StoreWatcher {
     }
 }
 
+impl Drop for StoreWatcher {
+    fn drop(&mut self) {
+        self.file.prepare_to_close(&self.db);
+    }
+}
+
 /// Calls `probe` until it returns a value: at once, after each commit, and ten times a second.
 pub async fn wait_for<T>(home: &Home, mut probe: impl FnMut() -> Result<Option<T>>) -> Result<T> {
     // Many waits are over before they begin, and those need no watcher.

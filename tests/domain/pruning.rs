@@ -168,7 +168,7 @@ fn what_is_open_unread_or_halted_stays() {
     home.end_session("halted");
     home.advance(60 * MINUTE);
 
-    home.ok(&["prune", "--before", "1m", "--yes"]);
+    home.ok(&["prune", "--before", "1min", "--yes"]);
     assert_eq!(home.request(&pending)["status"], "pending");
     assert_eq!(home.request(&unfinished)["status"], "approved");
     assert_eq!(home.record_counts()[3], 1);
@@ -335,4 +335,20 @@ fn a_hand_edit_of_retention_removes_nothing_until_the_owner_keeps_it() {
     home.ok(&["approvals", "approve", &id]);
     let is_pruned = || home.record_counts()[0] == 3;
     eventually(|| "the next prune".into(), || is_pruned().then_some(()));
+}
+
+#[test]
+fn a_period_that_could_be_months_or_minutes_is_refused() {
+    let home = Home::new();
+    for period in ["6m", "6M", " 6 m "] {
+        let message = home.fails(&["prune", "--before", period, "--yes"]);
+        assert_has(message, "write 6mo or 6min");
+    }
+    let before = |period| {
+        home.json(&["prune", "--before", period])["before"]
+            .as_i64()
+            .unwrap()
+    };
+    assert_eq!(home.now() - before("6min"), 6 * 60_000);
+    assert_eq!((home.now() - before("6mo")) / DAY, 184);
 }

@@ -112,7 +112,14 @@ fn nothing_replaces_the_home_of_an_installed_hook_unasked() {
         assert_eq!(installed_hook(&home), Reading::Allowed);
         accident(&home);
 
-        for command in ["status", "status --short", "mcp", "daemon", "memory list"] {
+        for command in [
+            "status",
+            "status --short",
+            "mcp",
+            "daemon",
+            "memory list",
+            "setup codex --print",
+        ] {
             let arguments: Vec<_> = command.split(' ').collect();
             assert_has_all(home.fails(&arguments), &[words, "restore", "claude's hook"]);
         }
@@ -139,6 +146,8 @@ fn a_plugin_protects_its_home_too_and_can_be_removed_without_it() {
 
     let mut setup = home.on_terminal(&["setup", "pi", "--remove", "--yes"], (120, 40), &[]);
     assert_eq!(setup.exit_code(), Some(0), "{}", setup.screen());
+    assert!(!home.path("").exists());
+    home.ok(&["status"]);
 }
 
 #[test]
@@ -168,4 +177,28 @@ fn a_new_database_shares_nothing_with_a_server_that_has_the_lost_one_open() {
         home.count("pragma_integrity_check WHERE integrity_check = 'ok'"),
         1
     );
+}
+
+#[test]
+fn a_server_whose_journal_was_deleted_refuses_and_does_not_undo_a_later_halt() {
+    let home = Home::gated();
+    let mut agent = home.agent();
+    agent.call("memory_add", json!({"content": "The newt is orange"}));
+    for suffix in ["-wal", "-shm"] {
+        fs::remove_file(home.path(&format!("{DATABASE}{suffix}"))).unwrap();
+    }
+    home.ok(&["halt"]);
+    let toad = json!({"content": "The toad is brown"});
+    assert_has(agent.refused("memory_add", toad), "-wal or -shm");
+    agent.hang_up();
+    assert_has(home.shell("claude", "ls").reason(), "halted");
+}
+
+#[test]
+fn a_restored_home_knows_that_it_has_had_a_database() {
+    let home = Home::new();
+    home.ok(&["backup", "b.tar"]);
+    home.ok(&["restore", "b.tar", "--yes"]);
+    delete_database(&home);
+    assert_has(home.fails(&["status"]), "mudpuppy.db is missing");
 }

@@ -66,7 +66,7 @@ pub fn run(context: Context, painter: Box<dyn Draw>) -> Result<()> {
         .build()?;
     let signals = runtime.block_on(async { Signals::listen() })?;
     let invocation = find_invocation(&context.home);
-    let notices = NoticeWatcher::start(context.home.clone())?;
+    let notices = NoticeWatcher::start(context.store.file().clone())?;
     let (events, messages) = EventSender::channel();
     let mut workers = Workers::start(context, events)?;
     let result = runtime.block_on(async {

@@ -11,10 +11,9 @@ use tokio::sync::mpsc::{UnboundedReceiver, UnboundedSender, unbounded_channel};
 use super::notification::Notification;
 use crate::base::config::ConfigFile;
 use crate::base::model::Timestamp;
-use crate::base::os::home::Home;
 use crate::domain::notices::items::{self, MAX_ITEM_AGE};
 use crate::domain::notices::{Burst, Notice, NoticeItem, NoticeKind, Tally};
-use crate::store::Store;
+use crate::store::{DatabaseFile, Store};
 
 /// The store is surveyed at most this often, however busy the agents are.
 const MIN_SURVEY_INTERVAL: Duration = Duration::from_millis(200);
@@ -36,11 +35,11 @@ pub struct NoticeWatcher {
 }
 
 impl NoticeWatcher {
-    pub fn start(home: Home) -> Result<Self> {
+    pub fn start(file: DatabaseFile) -> Result<Self> {
         let (sender, messages) = unbounded_channel();
         let (nudges, nudge_receiver) = mpsc::sync_channel(1);
         let watch = Watch {
-            home,
+            file,
             sender,
             store: None,
             memory: NoticeMemory::starting_at(Timestamp::now()),
@@ -61,7 +60,7 @@ impl NoticeWatcher {
 }
 
 struct Watch {
-    home: Home,
+    file: DatabaseFile,
     sender: UnboundedSender<NoticeMessage>,
     store: Option<Store>,
     memory: NoticeMemory,
@@ -97,10 +96,10 @@ impl Watch {
     }
 
     fn survey(&mut self) -> Result<()> {
-        let config = ConfigFile::load(&self.home)?.settings()?;
+        let config = ConfigFile::load(self.file.home())?.settings()?;
         let store = match self.store.take() {
             Some(store) => store,
-            None => Store::open_without_waiting(&self.home)?,
+            None => Store::reopen(&self.file)?,
         };
         let survey = items::survey(self.store.insert(store), &config)?;
         if survey.tally != self.tally {

@@ -102,6 +102,10 @@ pub struct Setup {
 }
 
 impl Setup {
+    pub fn is_removal(&self) -> bool {
+        self.remove
+    }
+
     pub fn run(self, context: &Context, output: &mut Output) -> Result<()> {
         let owner = require_owner(context, "setup")?;
         let config = context.config()?;

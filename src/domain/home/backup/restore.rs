@@ -104,7 +104,8 @@ fn unpack_and_check(backup: File, staged: &Home) -> Result<(Store, Vec<String>)>
     ensure_data_is_plain(staged)?;
     let notes = linked::settle(staged)?;
     // The rest of the error names a temporary path, and advises a restore.
-    let store = Store::open_existing(staged)
+    let store = Store::ensure_exists(staged)
+        .and_then(|()| Store::open(staged))
         .map_err(|error| anyhow!("its database cannot be opened: {}", error.root_cause()))?;
     if let Some(damage) = store.integrity_problem() {
         bail!("its database is damaged: {damage}");
