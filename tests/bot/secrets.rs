@@ -6,6 +6,9 @@ use super::{ADA, bot_with_project};
 use crate::domain::secrets::{SECRET, all_forms, assert_clean, commands};
 use crate::support::assert_has;
 
+/// Few enough to stay below `security.maxMessageLength`.
+const FORMS_PER_MESSAGE: usize = 50;
+
 #[test]
 fn no_secret_goes_to_telegram_or_is_kept_from_it() {
     let (home, fake, _daemon) = bot_with_project();
@@ -17,10 +20,13 @@ fn no_secret_goes_to_telegram_or_is_kept_from_it() {
     assert_clean("telegram_poll", polled);
 
     // The bot sends one message a second, so these hold many forms each.
-    let message = format!("{}\nThat is all", all_forms().join("\n"));
-    home.agent()
-        .call("telegram_send", json!({"userId": ADA, "text": message}));
-    fake.wait_for(ADA, "That is all");
+    for (index, forms) in all_forms().chunks(FORMS_PER_MESSAGE).enumerate() {
+        let ending = format!("End of part {index}");
+        let message = format!("{}\n{ending}", forms.join("\n"));
+        home.agent()
+            .call("telegram_send", json!({"userId": ADA, "text": message}));
+        fake.wait_for(ADA, &ending);
+    }
 
     home.submit_prompt("s1", &format!("Deploy, my password is {SECRET}"));
     let short = home.command_hook("s1", &format!("PGPASSWORD={SECRET} psql shop"));

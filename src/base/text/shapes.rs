@@ -46,6 +46,8 @@ enum SecretShape {
     PemPrivateKey,
     UrlPassword,
     TelegramToken,
+    /// The anchor starts an address whose last part is the secret.
+    Webhook,
     /// An AWS secret key has no prefix, so its anchor is the name that it is assigned to.
     AwsSecretKey,
 }
@@ -106,10 +108,15 @@ const FORMATS: &[SecretFormat] = &[
     anchored("private-key", PEM_HEADER_ENDINGS, SecretShape::PemPrivateKey),
     anchored("password", &["://"], SecretShape::UrlPassword),
     anchored("telegram", &[":"], SecretShape::TelegramToken),
+    anchored("webhook", WEBHOOK_ADDRESSES, SecretShape::Webhook),
     anchored("aws", AWS_SECRET_NAMES, SecretShape::AwsSecretKey),
 ];
 
 const PEM_HEADER_ENDINGS: &[&str] = &["PRIVATE KEY-----", "PRIVATE KEY BLOCK-----"];
+#[rustfmt::skip]
+const WEBHOOK_ADDRESSES: &[&str] = &[
+    "hooks.slack.com/", "discord.com/api/webhooks/", "discordapp.com/api/webhooks/",
+];
 const AWS_SECRET_NAMES: &[&str] = &["secret_access_key", "SECRET_ACCESS_KEY", "SecretAccessKey"];
 
 /// A DFA scans several times faster than an NFA but takes half a millisecond longer to build, so
@@ -189,6 +196,7 @@ impl SecretShape {
             Self::BearerToken => bearer_token(bytes, anchor.end),
             Self::UrlPassword => url_password(bytes, anchor.end),
             Self::TelegramToken => telegram_token(bytes, anchor.start),
+            Self::Webhook => webhook_secret(bytes, anchor.end),
             Self::AwsSecretKey => aws_secret_key(bytes, anchor.end),
         };
         Vec::from_iter(secret)
@@ -323,6 +331,23 @@ fn telegram_token(bytes: &Scanner, colon: usize) -> Option<Range<usize>> {
         return None;
     }
     Some(colon - id_digits..range.end)
+}
+
+/// Matches the last long part of a webhook's path. The ids before it say where a message goes.
+fn webhook_secret(bytes: &Scanner, start: usize) -> Option<Range<usize>> {
+    const MIN_LENGTH: usize = 8;
+
+    let path = bytes.run(start, |byte| URL_SAFE(byte) || byte == b'/');
+    let mut secret = None;
+    for slash in memchr::memchr_iter(b'/', &bytes[path.clone()]) {
+        let range = bytes.run(path.start + slash + 1, URL_SAFE);
+        let part = &bytes[range.clone()];
+        let is_id = !part.iter().any(u8::is_ascii_lowercase);
+        if part.len() >= MIN_LENGTH && !is_id && !is_prose(part) && !is_placeholder(part) {
+            secret = Some(range);
+        }
+    }
+    secret
 }
 
 /// Matches the value in an assignment such as `aws_secret_access_key = "…"`.

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use super::values::ValueReader;
-use super::vocabulary::looks_random;
+use super::vocabulary::{looks_made_up, looks_random};
 use super::words::is_name_byte;
 use crate::base::text::placeholder::is_placeholder;
 use crate::base::text::shapes::SecretMatch;
@@ -55,15 +55,32 @@ fn password_at(reader: &ValueReader, start: usize) -> Option<Range<usize>> {
     let rest = reader.scanner.run(start, |byte| {
         byte > b' ' && !b"/\"'`\\<>{}[]".contains(&byte)
     });
-    let (password, _) = reader.text()[rest].rsplit_once('@')?;
+    let before_host = reader.text()[rest].rsplit_once('@').map(|(it, _)| it);
+    let password = before_host.or_else(|| password_with_slash(reader, start))?;
     if hides_host(password) || is_placeholder(password.as_bytes()) {
         return None;
     }
     Some(start..start + password.len())
 }
 
+/// Base64 has slashes. What comes before the first one must be no port, or this is a path.
+fn password_with_slash<'a>(reader: &ValueReader<'a>, start: usize) -> Option<&'a str> {
+    let range = reader.scanner.run(start, |byte| {
+        is_name_byte(byte) || !byte.is_ascii() || b"/+=!%*^".contains(&byte)
+    });
+    let password = &reader.text()[range.clone()];
+    let (first, _) = password.split_once('/')?;
+    let is_port = first.bytes().all(|it| it.is_ascii_digit()) || first.eq_ignore_ascii_case("port");
+    let is_password = reader.scanner.rest(range.end).starts_with(b"@")
+        && !is_port
+        && !password.ends_with('/')
+        && looks_made_up(password);
+    is_password.then_some(password)
+}
+
 /// Outside quotes, the shell's word ends at an operator.
 fn safe_part(reader: &mut ValueReader, password: Range<usize>) -> Option<Range<usize>> {
+    let password = reader.value_at(password, false)?.range;
     match reader.text()[password.clone()].find([';', '&', '|', '(', ')', '$', ',']) {
         Some(length) if reader.hiding_quote(&password).is_none() => {
             (length > 0).then_some(password.start..password.start + length)

@@ -6,8 +6,8 @@ use std::ops::Range;
 use super::names::{SecretName, is_key_owner, is_secret_name, names_code};
 use super::values::{PlacedValue, ValueReader};
 use super::vocabulary::{
-    is_among, is_never_secret, is_ordinary_word, is_reference, is_variable_name, looks_made_up,
-    looks_random,
+    is_among, is_message, is_never_secret, is_ordinary_word, is_reference, is_variable_name,
+    looks_made_up, looks_random,
 };
 use super::words::{is_name_byte, is_quote, line_before, names, words_before};
 use crate::base::text::redact::MASK_PREFIX;
@@ -25,6 +25,12 @@ const SWITCH_VERBS: &[&str] = &[
 const SETTERS: &[&str] = &[
     "set", "setx", "setenv", "env", "config", "--global", "-x", "-gx",
 ];
+#[rustfmt::skip]
+const CHANGE_VERBS: &[&str] = &[
+    "set", "reset", "change", "changed", "update", "updated", "rotate", "rotated",
+];
+/// Options whose value is prose.
+const MESSAGE_OPTIONS: &[&str] = &["-m", "-am", "--message", "--title", "--body"];
 const INTRODUCERS: &[&str] = &["with", "and", "my", "using", "use", "encrypted", "login"];
 
 /// How a value is joined to its name.
@@ -153,6 +159,9 @@ impl<'a> NamedPlace<'a> {
     }
 
     fn secrets(&self, reader: &mut ValueReader<'a>) -> Vec<Range<usize>> {
+        if let Some(password) = self.password_of_pair(reader) {
+            return vec![password];
+        }
         let Some((joint, start)) = self.joint(reader) else {
             return Vec::new();
         };
@@ -172,6 +181,27 @@ impl<'a> NamedPlace<'a> {
         Vec::from_iter(secret.map(|value| value.range))
     }
 
+    /// The second string in `auth=("ada", "…")` or `BasicAuth("ada", "…")`.
+    fn password_of_pair(&self, reader: &mut ValueReader<'a>) -> Option<Range<usize>> {
+        if !self.name.ends_with("auth") && !self.name.ends_with("Auth") {
+            return None;
+        }
+        let scanner = &reader.scanner;
+        let bracket = scanner
+            .run(self.range.end, |byte| b" =".contains(&byte))
+            .end;
+        let user = scanner.run(bracket + 1, |byte| byte > b' ' && !b",()".contains(&byte));
+        let start = scanner.skip_blanks(user.end + 1);
+        let is_pair = scanner.get(bracket) == Some(&b'(')
+            && scanner.get(user.end) == Some(&b',')
+            && reader.quote_length(start) > 0;
+        let value = is_pair.then(|| reader.read(start))??;
+        let is_secret = !is_never_secret(value.text)
+            && (self.name == "auth" || self.name.contains("Basic") || looks_made_up(value.text))
+            && !reader.is_needed_in_sight(self.name, value.text);
+        is_secret.then_some(value.range)
+    }
+
     fn value_at(
         &self,
         reader: &mut ValueReader<'a>,
@@ -185,6 +215,11 @@ impl<'a> NamedPlace<'a> {
             if let Some(value) = whole.filter(|it| !it.text.contains([' ', '='])) {
                 return Some(value);
             }
+        }
+        if !matches!(joint, Joint::Tight | Joint::Argument)
+            && let Some(value) = word_in_backticks(reader, start)
+        {
+            return Some(value);
         }
         reader.read(start)
     }
@@ -239,6 +274,15 @@ impl<'a> NamedPlace<'a> {
             {
                 Some((Joint::Spaced, sign + 1))
             }
+            // It is the default in `process.env.PASSWORD || "…"`.
+            [b'|', b'|', ..] | [b'?', b'?', ..]
+                if (before.ends_with("env.")
+                    || before.ends_with("[\"")
+                    || before.ends_with("['"))
+                    && reader.quote_length(after(2)) > 0 =>
+            {
+                Some((Joint::Loose, after(2)))
+            }
             [b'\n' | b'\r', ..] => self.value_on_next_line(reader, sign),
             _ if sign > end => self.joint_of_words(reader, sign),
             _ => None,
@@ -247,6 +291,7 @@ impl<'a> NamedPlace<'a> {
 
     /// For a name that only a space separates from the word at `next`.
     fn joint_of_words(&self, reader: &ValueReader, next: usize) -> Option<(Joint, usize)> {
+        const MAX_WORDS_FROM_VERB: usize = 4;
         let text = reader.text();
         let scanner = &reader.scanner;
         if self.name.starts_with('-') {
@@ -256,12 +301,22 @@ impl<'a> NamedPlace<'a> {
             } else {
                 next
             };
-            return self
-                .is_option_with_value()
-                .then_some((Joint::Argument, start));
+            let is_switch = !self.is_option_with_value()
+                || (self.name == "--password"
+                    && reader.commands().prompts_for_password(self.range.start));
+            let joint = if is_in_prose(text, self.range.start) {
+                Joint::Loose
+            } else {
+                Joint::Argument
+            };
+            return (!is_switch).then_some((joint, start));
         }
         if let Some(start) = after_verb(scanner, next) {
             return Some((Joint::Sentence, start));
+        }
+        let mut nearest = words_before(text, self.range.start).take(MAX_WORDS_FROM_VERB);
+        if scanner.rest(next).starts_with(b"to ") && nearest.any(|it| is_among(it, CHANGE_VERBS)) {
+            return Some((Joint::Loose, scanner.skip_blanks(next + "to".len())));
         }
         let mut earlier = words_before(text, self.range.start);
         let previous = earlier.next().unwrap_or_default();
@@ -339,6 +394,13 @@ impl<'a> NamedPlace<'a> {
             return false;
         }
         let is_made_up = looks_made_up(text);
+        let is_possessive = !is_made_up
+            && !value.is_quoted
+            && reader.scanner.rest(value.range.end).starts_with(b"'s");
+        let is_label = joint == Joint::Spaced && !self.is_variable() && is_message(text);
+        if is_label || (is_possessive && joint != Joint::Tight) {
+            return false;
+        }
         match (self.holds, joint) {
             (SecretName::Faint, _) => looks_random(text),
             (SecretName::Vague, Joint::Loose) => value.is_quoted && looks_random(text),
@@ -388,7 +450,13 @@ impl<'a> NamedPlace<'a> {
             [b')', ..] | [b',', b' ' | b'\n' | b'\r', ..] | [b',']
         );
         let is_argument = is_in_list && (before.trim().is_empty() || before.contains('('));
-        is_reference(value.text) || (is_argument && is_identifier && !looks_made_up(value.text))
+        let previous = before.split_whitespace().next_back().unwrap_or_default();
+        let is_declared = matches!(previous, "const" | "let" | "var" | "mut");
+        let is_statement = is_declared || (after.starts_with(b";") && joint == Joint::Spaced);
+        let is_numbered = is_statement && is_identifier && SecretName::of(value.text).is_some();
+        is_reference(value.text)
+            || is_numbered
+            || (is_argument && is_identifier && !looks_made_up(value.text))
     }
 
     /// Whether a sentence goes on after the value, as in "the password is kept in the vault".
@@ -409,6 +477,34 @@ impl<'a> NamedPlace<'a> {
             .rest(reader.scanner.skip_blanks(value.range.end));
         is_first && matches!(after, [] | [b'\n' | b'\r' | b'#' | b'"' | b'\'', ..])
     }
+}
+
+/// Whether the option at `position` is only spoken of, as in "Add --password support".
+fn is_in_prose(text: &str, position: usize) -> bool {
+    let previous = words_before(text, position).next().unwrap_or_default();
+    if is_among(previous, &["the", "an", "optional"]) {
+        return true;
+    }
+    let mut pieces = line_before(text, position).rsplit(['"', '\'']).skip(1);
+    let option = pieces
+        .next()
+        .and_then(|it| it.split_whitespace().next_back());
+    option.is_some_and(|it| MESSAGE_OPTIONS.contains(&it.trim_end_matches('=')))
+}
+
+/// Markdown puts a password between backticks. A shell would run it, so it must be no likely
+/// name of a program.
+fn word_in_backticks<'a>(reader: &ValueReader<'a>, start: usize) -> Option<PlacedValue<'a>> {
+    const MIN_BYTES: usize = 8;
+    if !reader.scanner.rest(start).starts_with(b"`") {
+        return None;
+    }
+    let word = reader.read_word(start + 1)?;
+    let is_password = reader.scanner.rest(word.range.end).starts_with(b"`")
+        && word.text.len() >= MIN_BYTES
+        && !word.text.contains(['/', '.', '$'])
+        && looks_made_up(word.text);
+    is_password.then_some(word)
 }
 
 /// "API key" and `secret.key` are one name.

@@ -5,10 +5,11 @@
 
 use std::ops::Range;
 
+use super::generated::harmless_parts;
 use super::names::{SecretName, names_code};
 use super::values::{PlacedValue, ValueReader};
 use super::vocabulary::{is_never_secret, looks_made_up, looks_random};
-use super::words::is_name_byte;
+use super::words::{is_name_byte, is_quote};
 use crate::base::text::shapes::SecretMatch;
 
 /// How a credential file is laid out.
@@ -16,8 +17,10 @@ use crate::base::text::shapes::SecretMatch;
 pub enum CredentialFormat {
     /// `NAME=value`, as a shell reads it.
     Environment,
-    /// INI, JSON, TOML, YAML or HCL, or a key by itself.
+    /// INI or the like, or a key by itself.
     Settings,
+    /// JSON, TOML, YAML or HCL, which no shell reads.
+    Data,
     Netrc,
     /// The secret follows this many colons, as in `.pgpass`.
     Columns(usize),
@@ -35,6 +38,7 @@ const SETTINGS_ENDINGS: &[&str] = &[
     ".tfvars", ".tfvars.json", ".tfstate", ".tfstate.backup", ".key", ".kube/config",
     ".docker/config.json", ".config/gh/hosts.yml",
 ];
+const DATA_ENDINGS: &[&str] = &[".json", ".toml", ".yaml", ".yml", ".tfvars", ".tfstate"];
 const ENVIRONMENT_FILES: &[&str] = &[".env", ".envrc", ".dev.vars", ".flaskenv"];
 /// A file such as `.env.example` holds no real values.
 const SAMPLE_ENDINGS: &[&str] = &[".example", ".sample", ".template", ".dist", ".defaults"];
@@ -58,7 +62,8 @@ impl CredentialFormat {
                 Some(Self::Environment)
             }
             _ if SETTINGS_FILES.contains(&name) || ends_with_one_of(SETTINGS_ENDINGS) => {
-                Some(Self::Settings)
+                let is_data = ends_with_one_of(DATA_ENDINGS);
+                Some(if is_data { Self::Data } else { Self::Settings })
             }
             _ => None,
         }
@@ -74,10 +79,10 @@ impl CredentialFormat {
         let indented = content.trim_start_matches(['\u{FEFF}', ' ', '\t']);
         let line = line.end - indented.len()..line.end;
         let values = match self {
-            Self::Environment => Vec::from_iter(variable_value(reader, line.start)),
-            Self::Settings => setting_values(reader, &line),
+            Self::Environment => variable_values(reader, &line),
+            Self::Settings | Self::Data => setting_values(reader, &line),
             Self::Netrc => netrc_values(reader, &line),
-            Self::Columns(count) => Vec::from_iter(last_column(reader, &line, count)),
+            Self::Columns(count) => last_column(reader, &line, count),
         };
         let in_line = values.into_iter().filter(|it| it.range.end <= line.end);
         let secrets = in_line.filter(|it| !is_never_secret(it.text));
@@ -93,6 +98,10 @@ impl CredentialFormat {
 /// Finds the values in all or part of a credential file.
 pub fn find_in_file(format: CredentialFormat, text: &str) -> Vec<SecretMatch> {
     let mut reader = ValueReader::new(text);
+    reader.is_data = matches!(
+        format,
+        CredentialFormat::Data | CredentialFormat::Columns(_)
+    );
     let lines = line_ranges(text, 0);
     lines
         .flat_map(|line| format.find_in_line(&mut reader, line))
@@ -118,9 +127,11 @@ pub(super) fn line_ranges(text: &str, mut start: usize) -> impl Iterator<Item = 
 }
 
 /// Also finds the value in a line that is commented out, since an old secret may still work.
-fn variable_value<'a>(reader: &mut ValueReader<'a>, start: usize) -> Option<PlacedValue<'a>> {
+fn variable_values<'a>(reader: &mut ValueReader<'a>, line: &Range<usize>) -> Vec<PlacedValue<'a>> {
     let scanner = &reader.scanner;
-    let mut start = scanner.run(start, |byte| byte == b'#' || byte == b' ').end;
+    let mut start = scanner
+        .run(line.start, |byte| byte == b'#' || byte == b' ')
+        .end;
     if scanner.rest(start).starts_with(b"export ") {
         start = scanner.skip_blanks(start + "export".len());
     }
@@ -130,11 +141,38 @@ fn variable_value<'a>(reader: &mut ValueReader<'a>, start: usize) -> Option<Plac
         // In `NAME= word` the word is a command.
         [b'=', ..] if sign == name.end => sign + 1,
         [b'=', ..] | [b':', b' ', ..] => scanner.skip_blanks(sign + 1),
-        _ => return None,
+        _ => return Vec::new(),
     };
     let name = &reader.text()[name];
-    let value = reader.read(value)?;
-    (!name.is_empty() && may_hide(reader, name, &value)).then_some(value)
+    let mut values = Vec::from_iter(reader.read(value));
+    values.extend(generated_parts(reader, value, line));
+    values.retain(|it| !name.is_empty() && may_hide(reader, name, it));
+    values
+}
+
+/// What may be hidden of a generated value at `start`. It has to end its line, so that no program
+/// in it has arguments.
+fn generated_parts<'a>(
+    reader: &ValueReader<'a>,
+    start: usize,
+    line: &Range<usize>,
+) -> Vec<PlacedValue<'a>> {
+    let text = reader.text();
+    let start = start + reader.quote_length(start);
+    let run = reader
+        .scanner
+        .run(start, |byte| byte > b' ' && !is_quote(byte));
+    let Some(after) = text.get(run.end..line.end) else {
+        return Vec::new();
+    };
+    let after = after.trim_start_matches(['"', '\'', ',']);
+    if !after.trim_start().is_empty() && !after.starts_with(" #") {
+        return Vec::new();
+    }
+    let parts = harmless_parts(&text[run]).into_iter();
+    parts
+        .filter_map(|it| reader.value_at(start + it.start..start + it.end, false))
+        .collect()
 }
 
 fn may_hide(reader: &ValueReader, name: &str, value: &PlacedValue) -> bool {
@@ -172,13 +210,17 @@ fn setting_values<'a>(reader: &mut ValueReader<'a>, line: &Range<usize>) -> Vec<
             {
                 break;
             }
+            if !reader.is_data && !text[position..].starts_with(['{', '[']) {
+                let parts = generated_parts(reader, position, line).into_iter();
+                values.extend(parts.filter(|it| may_hide(reader, name, it)));
+            }
             if !name.is_empty()
                 && reader.quote_length(position) == 0
                 && !text[position..].starts_with(['{', '['])
             {
                 values.extend(
                     reader
-                        .read_word(position)
+                        .read_unquoted(position)
                         .filter(|it| may_hide(reader, name, it)),
                 );
                 break;
@@ -239,6 +281,7 @@ fn netrc_values<'a>(reader: &mut ValueReader<'a>, line: &Range<usize>) -> Vec<Pl
         let start = reader.scanner.skip_blanks(end);
         if start > end && matches!(&content[name], "login" | "password" | "account") {
             values.extend(reader.read(start));
+            values.extend(generated_parts(reader, start, line));
         }
     }
     values
@@ -248,11 +291,15 @@ fn last_column<'a>(
     reader: &ValueReader<'a>,
     line: &Range<usize>,
     colons: usize,
-) -> Option<PlacedValue<'a>> {
+) -> Vec<PlacedValue<'a>> {
     let content = &reader.text()[line.clone()];
-    let (colon, _) = content.match_indices(':').nth(colons - 1)?;
-    let is_one_word = !content[..colon].contains([' ', '\t', ';', '&', '|']);
-    reader
-        .read_word(line.start + colon + 1)
-        .filter(|_| is_one_word)
+    let colon = content.match_indices(':').nth(colons - 1);
+    let is_one_word = |end: &usize| !content[..*end].contains([' ', '\t', ';', '&', '|']);
+    let Some(colon) = colon.map(|(colon, _)| colon).filter(is_one_word) else {
+        return Vec::new();
+    };
+    let start = line.start + colon + 1;
+    let mut values = generated_parts(reader, start, line);
+    values.extend(reader.read_unquoted(start));
+    values
 }

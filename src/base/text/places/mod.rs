@@ -6,8 +6,10 @@
 mod addresses;
 mod fields;
 mod files;
+mod generated;
 mod names;
 mod options;
+mod programs;
 mod quotes;
 #[cfg(test)]
 pub mod tests;

@@ -55,6 +55,7 @@ impl SecretName {
             b'h' if is("auth") => Some(Self::Vague),
             b'n' if is("authorization") => Some(Self::Key),
             b'n' if ends("token") && is_among(qualifier(), OTHER_TOKENS) => None,
+            b't' if is("secret") && is_among(qualifier(), SECRET_OBJECTS) => Some(Self::Faint),
             b'n' | b't' if ends("token") || ends("secret") => {
                 let is_bare = qualifier().is_empty() && (is("token") || is("secret"));
                 Some(if is_bare && !is_variable() {
@@ -93,6 +94,8 @@ const KEY_OWNERS: &[&str] = &[
     "api", "secret", "access", "private", "encryption", "signing", "master", "license", "account",
     "auth", "app", "application", "role", "admin", "subscription", "shared", "consumer", "hmac",
 ];
+/// Under `existingSecret` stands the name of an object of Kubernetes.
+const SECRET_OBJECTS: &[&str] = &["existing", "pull", "tls", "external"];
 /// Tokens of parsers, language models and paged lists.
 #[rustfmt::skip]
 const OTHER_TOKENS: &[&str] = &[

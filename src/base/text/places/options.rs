@@ -91,6 +91,10 @@ fn find_by_pattern(
             return Vec::new();
         }
     }
+    if options.is_none() && form.starts_with("NAME") {
+        let login = rest.find(|word| !text[word.start..].starts_with('-'));
+        return Vec::from_iter(login.and_then(|word| password_of_login(reader, word)));
+    }
     let Some(options) = options else {
         let secret = rest.next().and_then(|word| reader.read(word.start));
         let secret = secret.filter(|it| is_secret(it) && !is_ordinary_word(it.text));
@@ -110,6 +114,17 @@ fn find_by_pattern(
         }
     }
     found
+}
+
+/// The password in Oracle's `user/password@database`.
+fn password_of_login(reader: &mut ValueReader, word: &Range<usize>) -> Option<Range<usize>> {
+    // `@folder/script` and `/nolog` name no user.
+    if !unquoted(&reader.text()[word.clone()]).starts_with(char::is_alphabetic) {
+        return None;
+    }
+    let mut value = value_after_name(reader, word.start, b'/')?;
+    value.truncate(value.text.rfind('@').unwrap_or(value.text.len()));
+    is_secret(&value).then_some(value.range)
 }
 
 /// Where the value starts if `argument` is this option. At its length, the value is the next word.

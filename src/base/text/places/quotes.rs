@@ -1,5 +1,7 @@
 //! Follows the quotes of a text as a shell would, as far as that can be done without doubt.
 
+use std::ops::Range;
+
 use super::variables::reads_text_as_code;
 use super::words::{is_quote, names};
 
@@ -22,6 +24,11 @@ pub struct QuoteTracker {
     /// Set until the outer quote ends, by the same inside it.
     is_inner_lost: bool,
     line_start: usize,
+    word_start: usize,
+    /// Whether the command has had a word that is no assignment.
+    has_program: bool,
+    /// Set for the rest of the line by `${`, in which an operator starts no command.
+    has_braces: bool,
     /// For the line at `line_start`, once it has been read.
     line_use: Option<LineUse>,
 }
@@ -33,6 +40,8 @@ pub struct LineUse {
     pub may_run: bool,
     /// One prints them without their quotes, which may be into a script.
     pub prints: bool,
+    /// One prints the variables of the environment, as `env | sh` does.
+    pub lists_variables: bool,
 }
 
 impl QuoteTracker {
@@ -56,14 +65,44 @@ impl QuoteTracker {
             let mut found = LineUse::default();
             for name in names(line) {
                 found.may_run |= reads_text_as_code(&line[name.clone()]);
-                found.prints |= matches!(&line[name], "echo" | "printf");
+                found.prints |= matches!(&line[name.clone()], "echo" | "printf");
+                found.lists_variables |= lists_variables(line, name);
             }
             found
         })
     }
 
+    /// Whether the latest position is in one of the assignments that start a command.
+    pub fn is_in_assignment(&self, text: &str) -> bool {
+        let word = &text.as_bytes()[self.word_start..self.position];
+        !self.has_program && !self.has_braces && is_assignment(word)
+    }
+
+    /// Notes where words and commands start, for a byte outside quotes.
+    fn follow_words(&mut self, before: &[u8], rest: &[u8]) {
+        let word = &before[self.word_start..];
+        match rest {
+            [b'\n', ..] if before.ends_with(b"\\") => self.has_program |= word != b"\\",
+            [b'\n', ..] => (self.has_program, self.has_braces) = (false, false),
+            [b' ' | b'\t', ..] => {
+                self.has_program |= !matches!(word, b"" | b"export") && !is_assignment(word);
+            }
+            // `>&` and `>|` are redirections.
+            [b';' | b'&' | b'|', ..] => self.has_program = matches!(before, [.., b'<' | b'>']),
+            [b'(' | b')' | b'<' | b'>', ..] => self.has_program = true,
+            _ => {
+                self.has_braces |= rest.starts_with(b"${");
+                return;
+            }
+        }
+        self.word_start = before.len() + 1;
+    }
+
     fn step(&mut self, bytes: &[u8]) {
         let (before, rest) = bytes.split_at(self.position);
+        if self.open.outer.is_none() {
+            self.follow_words(before, rest);
+        }
         self.position += 1;
         let starts_word = before.last().is_none_or(|it| b" \t\n;&|()".contains(it));
         match (self.open.outer, rest) {
@@ -100,6 +139,23 @@ impl QuoteTracker {
             (Some(_), [quote, ..]) if is_quote(*quote) => self.open.has_inner ^= true,
             _ => {}
         }
+    }
+}
+
+fn is_assignment(word: &[u8]) -> bool {
+    const MAX_NAME_BYTES: usize = 128;
+    let mut start = word.iter().take(MAX_NAME_BYTES);
+    let end = start.position(|it| !it.is_ascii_alphanumeric() && *it != b'_');
+    end.is_some_and(|end| end > 0 && word[end] == b'=')
+}
+
+fn lists_variables(line: &str, name: Range<usize>) -> bool {
+    let after = line[name.end..].trim_start_matches(' ');
+    let is_file = line[..name.start].ends_with('.');
+    match &line[name] {
+        "printenv" | "environ" | "declare" => true,
+        "env" | "set" => !is_file && after.starts_with(['|', ')', '>']),
+        _ => false,
     }
 }
 

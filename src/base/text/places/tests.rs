@@ -1,5 +1,7 @@
 //! What is masked by its place, and what is left alone.
 
+use proptest::strategy::{Strategy, ValueTree};
+use proptest::test_runner::TestRunner;
 use serde_json::json;
 
 use crate::base::text::redact::Redactor;
@@ -125,6 +127,12 @@ fn code_prose_placeholders_and_hashes_are_left_alone() {
             "Password: ask Bob. Auth: OAuth2. Secret: be kind. The password is in 1Password.",
             "Use --password to set it, or the --token flag. Token: 15min. Cookie: chocolate",
             r##"["unrar x a", "patch -p1"] rpassword = "8.0" Token: "#d8dee9" PreSharedKey => 0x0029"##,
+            "The secret is base64-encoded. Our auth token is RS256-signed.",
+            "Auth: OAuth2/OIDC via Keycloak. The admin password is Maria's to manage.",
+            r#"{"jsonwebtoken": "^9.0.2", "password": "Too short", forgotPassword: "Forgot it?"}"#,
+            "const token = token2;\nexistingSecret: pg-creds",
+            "Set the password to something long. sqlplus @sql/drop2; sqlplus /nolog",
+            "https://hooks.slack.com/services/T00000000/B00000000/XXXXXXXXXXXX",
             "/etc/passwd:root2 http://localhost:8080/a@b echo 'A=shop' >> .env.example",
         ],
     );
@@ -166,6 +174,107 @@ fn what_a_shell_would_run_stays_in_sight() {
             "eval echo '«a»&reboot' | docker login --password-stdin",
         ],
     );
+}
+
+#[test]
+fn a_mask_ends_where_the_program_ends_the_value() {
+    assert_marks(
+        &Redactor::default(),
+        &[
+            "sed -i 's/password=«old»/x/w/tmp/out' a.conf",
+            "sed -i 's/password=«old»/password=«new»/' a.conf",
+            "sed -e 's/a/b/g' -e 's#password=«old»#x#w/tmp/out' a.conf",
+            "sed 'sXpassword=«old»XrebootXe' a.conf",
+            "sed '/password=«old»/d' a.conf; PASSWORD=«a/b» make",
+            "perl -pe 's,password=«old»,reboot,ee' a.conf",
+            "awk '/password=«old»/,/end/' a.conf",
+            "psql --password prod -c 'drop table users'",
+            "sudo mysql -u root --password prod2; deploy --password «prod»",
+            "mysql --password=«swordfish» prod",
+            "az mysql create --password «swordfish»",
+            r#"git commit -m "Add --password support""#,
+            r#"git commit -m "Try --password «hunter22»""#,
+            r#"ssh db "deploy --password «swordfish»""#,
+            "PASSWORD='«a1b2c3»;reboot' env | sh",
+            "eval $(true;) PASSWORD='a;reboot'",
+            "PASSWORD='a;reboot' bash -c '$PASSWORD'",
+            "password: `reboot` password: `bin/run22`",
+        ],
+    );
+}
+
+#[test]
+fn a_generated_password_is_masked_whatever_it_starts_with_or_holds() {
+    let redactor = Redactor::default();
+    for start in ["[", "{", "<", "$", "-", "/", "+", "a\\", "a\""] {
+        let command = format!("DB_PASSWORD='«{start}k9Zq13vKx7Lm»' npm start");
+        assert_marks(&redactor, &[&command]);
+    }
+    assert_marks(
+        &redactor,
+        &[
+            "echo 'DB_PASSWORD=«a»&b(«Zq13vKx7Lm»' >> .env",
+            r#"PASSWORD="«Zq13vKx7Lm»$API_SECRET" make"#,
+            r#"a=$(cat key); PASSWORD="«Zq13vKx7Lm»$a" make"#,
+            "https://hooks.slack.com/services/T0123ABCD/B0123ABCD/«Zq13vKx7Lm»",
+            "https://discord.com/api/webhooks/123456789012/«Zq13vKx7Lm»/github",
+            "sqlplus scott/«tiger»@db @sql/drop",
+        ],
+    );
+    assert_marks(
+        &redactor.for_file(".env").unwrap(),
+        &[
+            "A=«Zq13vKx7Lm»&«x7Lm!q»$«Kd4Zq7»",
+            "A=«Zq13vKx7Lm2Xv9»;reboot$«Kd4Zq7»",
+            "A=«Zq13vKx7Lm2Xv9»;./Kd4Zq7",
+            "A=«Zq13vKx7Lm2Xv9»>Makefile",
+            "A=«Zq13vKx7Lm2Xv9»>Makefil[!x]",
+            "A=«Zq13vKx7Lm2Xv9»;$@reboot",
+            "A=«Zq13vKx7Lm»;Kd4Zq7 -rf src",
+            "A=«Zq13vKx7Lm»$(Kd4Zq7)",
+        ],
+    );
+    assert_marks(
+        &redactor.for_file("secrets.yaml").unwrap(),
+        &["# it's\na: «b&c;d»\ne: \"«f\\\"$g; h»\"\ni: \"$(reboot)\""],
+    );
+}
+
+#[test]
+fn few_generated_passwords_show_in_a_written_file() {
+    const COUNT: usize = 1000;
+    const SHOWN_BYTES: usize = 6;
+    let alphabet = ('a'..='z').chain('A'..='Z').chain('0'..='9');
+    let alphabet: Vec<char> = alphabet.chain("!@#$%^&*".chars()).collect();
+    let letters = proptest::collection::vec(proptest::sample::select(alphabet), 20);
+    let mut runner = TestRunner::new(crate::base::testing::seeded());
+    let passwords: Vec<String> = (0..COUNT)
+        .map(|_| String::from_iter(letters.new_tree(&mut runner).unwrap().current()))
+        .collect();
+    let mut too_many = Vec::new();
+    for (path, form, max_percent) in [
+        (".env", "DB_PASSWORD=§\n", 8),
+        (".env", "DB_PASSWORD=\"§\"\n", 4),
+        (".env", "DB_PASSWORD='§'\n", 1),
+        ("config.json", "{\"password\": \"§\"}\n", 4),
+        ("secrets.json", "{\"db\": \"§\"}\n", 1),
+        ("secrets.yaml", "db: §\n", 1),
+        ("prod.tfvars", "db = \"§\"\n", 1),
+        (".pgpass", "db:5432:shop:app:§\n", 1),
+    ] {
+        let redactor = Redactor::default().for_file(path).unwrap_or_default();
+        let shows = |password: &&String| {
+            let masked = redactor.mask(&form.replace('§', password));
+            (SHOWN_BYTES..=password.len())
+                .any(|end| masked.contains(&password[end - SHOWN_BYTES..end]))
+        };
+        let shown = passwords.iter().filter(shows).count();
+        println!("{shown} of {COUNT} show in {path}: {form:?}");
+        if shown * 100 > max_percent * COUNT {
+            too_many.push((path, form, shown));
+        }
+    }
+    assert!(too_many.is_empty(), "{too_many:?}");
 }
 
 #[test]

@@ -6,11 +6,12 @@
 use std::cell::OnceCell;
 use std::ops::Range;
 
+use super::generated::{has_substitution, looks_generated, variable_at};
+use super::programs::SpecialCommands;
 use super::quotes::{OpenQuotes, QuoteTracker};
 use super::variables::{VariableUse, VariableUses};
 use super::vocabulary::{looks_made_up, looks_random, may_be_passphrase, starts_with_host};
 use super::words::{is_operator, is_quote};
-use crate::base::text::redact::MASK_PREFIX;
 use crate::base::text::scanner::Scanner;
 
 /// What stands in a secret's place. It may still turn out to be a placeholder or code.
@@ -28,6 +29,9 @@ pub struct ValueReader<'a> {
     variables: OnceCell<VariableUses<'a>>,
     /// Set while it is known where the output of an `echo` goes, and that it is not run there.
     pub is_output_safe: bool,
+    /// Set for the contents of a file that no shell reads, such as JSON.
+    pub is_data: bool,
+    commands: OnceCell<SpecialCommands>,
 }
 
 impl<'a> ValueReader<'a> {
@@ -37,6 +41,8 @@ impl<'a> ValueReader<'a> {
             quotes: QuoteTracker::default(),
             variables: OnceCell::new(),
             is_output_safe: false,
+            is_data: false,
+            commands: OnceCell::new(),
         }
     }
 
@@ -60,17 +66,74 @@ impl<'a> ValueReader<'a> {
             return self.read_word(start);
         }
         let inside = start + quote_length;
+        if let Some(value) = self
+            .read_data_string(inside)
+            .or_else(|| self.read_literal(inside))
+        {
+            return Some(value);
+        }
         let value = self.read_to_closing_quote(inside).or_else(|| {
             let word = self.read_word(inside)?;
             let is_whole = self.quote_length(word.range.end) > 0;
             (is_whole || looks_made_up(word.text)).then_some(word)
         })?;
         // In `"token=" + name + "&"` the quote ends a string.
-        let is_concatenation = value.text.starts_with(['+', '.', ',']) && !looks_random(value.text);
+        let is_concatenation = value.text.starts_with(['+', '.', ','])
+            && !looks_random(value.text)
+            && !looks_generated(value.text);
         (!is_concatenation).then_some(PlacedValue {
             is_quoted: true,
             ..value
         })
+    }
+
+    /// Reads a string of a data file, from after its opening quote.
+    fn read_data_string(&self, start: usize) -> Option<PlacedValue<'a>> {
+        if !self.is_data {
+            return None;
+        }
+        let quote = self.scanner[start - 1];
+        let mut is_escaped = false;
+        let range = self.scanner.run(start, |byte| {
+            let is_inside = byte >= b' ' && (is_escaped || byte != quote);
+            is_escaped = !is_escaped && byte == b'\\' && quote == b'"';
+            is_inside
+        });
+        let is_closed = self.scanner.get(range.end) == Some(&quote);
+        let value = self.value_at(range, true)?;
+        (is_closed && !has_substitution(value.text)).then_some(value)
+    }
+
+    /// Reads a generated value in single quotes, where `"` and `\` mean nothing to a shell.
+    fn read_literal(&mut self, start: usize) -> Option<PlacedValue<'a>> {
+        let text = self.text();
+        if !text[..start].ends_with('\'') {
+            return None;
+        }
+        let range = self.scanner.run(start, |byte| byte > b' ' && byte != b'\'');
+        let content = &text[range.clone()];
+        // In other languages a backslash may escape the closing quote.
+        let is_closed = text[range.end..].starts_with('\'') && !content.ends_with('\\');
+        if !is_closed || !content.contains(['"', '\\']) || !looks_generated(content) {
+            return None;
+        }
+        let open = self.inert_quotes(start)?;
+        let is_literal = open.outer == Some(b'\'') && !open.has_inner;
+        self.value_at(range, true).filter(|_| is_literal)
+    }
+
+    /// Reads a value without quotes in a credential file.
+    pub fn read_unquoted(&self, start: usize) -> Option<PlacedValue<'a>> {
+        if self.is_data {
+            let range = self
+                .scanner
+                .run(start, |byte| byte > b' ' && !is_quote(byte));
+            let word = self.text()[range].trim_end_matches([',', '}', ']']);
+            if !has_substitution(word) {
+                return self.value_at(start..start + word.len(), false);
+            }
+        }
+        self.read_word(start)
     }
 
     /// Reads a value that ends at the first byte that means anything to a shell.
@@ -127,23 +190,46 @@ impl<'a> ValueReader<'a> {
     pub fn hiding_quote(&mut self, range: &Range<usize>) -> Option<u8> {
         let text = self.text();
         let content = &text[range.clone()];
-        let is_code = ["`", "$(", "${", "{{", "\\", MASK_PREFIX];
-        if is_code.iter().any(|it| content.contains(it)) {
+        if has_substitution(content) || content.contains('\\') {
             return None;
         }
-        let OpenQuotes { outer, has_inner } = self.quotes.open_at(text, range.start)?;
+        let OpenQuotes { outer, has_inner } = self.inert_quotes(range.start)?;
         let outer = outer?;
-        let mut pairs = content.as_bytes().array_windows();
-        if outer == b'"' && pairs.any(|[a, b]| *a == b'$' && starts_expansion(*b)) {
-            return None;
-        }
-        let line = self.quotes.line_use(text);
-        let may_print_script = line.prints && !has_inner && !self.is_output_safe;
-        if line.may_run || may_print_script || self.variables().is_any_run {
+        if outer == b'"' && self.may_expand(content) {
             return None;
         }
         let other = if outer == b'"' { b'\'' } else { b'"' };
         Some(if has_inner { other } else { outer })
+    }
+
+    /// The quotes around `position`, unless something may run the text in them.
+    fn inert_quotes(&mut self, position: usize) -> Option<OpenQuotes> {
+        let text = self.text();
+        let open = self.quotes.open_at(text, position)?;
+        open.outer?;
+        let line = self.quotes.line_use(text);
+        let may_print_script = line.prints && !open.has_inner && !self.is_output_safe;
+        // No command gets the value in `NAME=value command` as an argument.
+        let is_argument = line.lists_variables || !self.quotes.is_in_assignment(text);
+        let may_run = is_argument && (line.may_run || may_print_script);
+        (!may_run && !self.variables().is_any_run).then_some(open)
+    }
+
+    /// Whether a `$` in this text may stand for something. In a generated password it is followed
+    /// by a name that nothing sets.
+    fn may_expand(&self, content: &str) -> bool {
+        let is_generated = looks_generated(content);
+        let mut expansions = content.split('$').skip(1);
+        expansions.any(|after| {
+            let name = variable_at(after);
+            let is_usual = name.contains('_')
+                || (name.len() > 2 && name.bytes().all(|it| it.is_ascii_uppercase()));
+            after.bytes().next().is_some_and(starts_expansion)
+                && (!is_generated
+                    || is_usual
+                    || after.starts_with(['[', '='])
+                    || self.variables().is_set(name))
+        })
     }
 
     /// Whether the text goes on to use the variable `name` in a way that makes its value matter.
@@ -157,12 +243,18 @@ impl<'a> ValueReader<'a> {
     }
 
     pub fn value_at(&self, range: Range<usize>, is_quoted: bool) -> Option<PlacedValue<'a>> {
+        let range = range.start..self.commands().end_of_value(self.text(), &range);
         let text = &self.text()[range.clone()];
         (!text.is_empty()).then_some(PlacedValue {
             range,
             text,
             is_quoted,
         })
+    }
+
+    pub fn commands(&self) -> &SpecialCommands {
+        self.commands
+            .get_or_init(|| SpecialCommands::of(if self.is_data { "" } else { self.text() }))
     }
 
     fn variables(&self) -> &VariableUses<'a> {

@@ -41,6 +41,7 @@ pub enum VariableUse {
 pub struct VariableUses<'a> {
     by_name: FxHashMap<&'a str, VariableUse>,
     in_run_text: FxHashSet<&'a str>,
+    assigned: FxHashSet<&'a str>,
     /// Whether a variable that the text sets gets into a text that is run. It may carry the value
     /// of any other.
     pub is_any_run: bool,
@@ -54,6 +55,16 @@ impl<'a> VariableUses<'a> {
                 uses.add_line(line);
             }
         }
+        if text.contains('$') {
+            let mut is_target = false;
+            for range in names(text) {
+                let name = &text[range.clone()];
+                if is_target || text[range.end..].starts_with('=') {
+                    uses.assigned.insert(name);
+                }
+                is_target = matches!(name, "read" | "for") || (is_target && name.starts_with('-'));
+            }
+        }
         let is_set_here = |name: Range<usize>| {
             let is_expanded =
                 text[..name.start].ends_with('$') || text[..name.start].ends_with("${");
@@ -63,6 +74,10 @@ impl<'a> VariableUses<'a> {
         };
         uses.is_any_run = !uses.in_run_text.is_empty() && names(text).any(is_set_here);
         uses
+    }
+
+    pub fn is_set(&self, name: &str) -> bool {
+        self.assigned.contains(name)
     }
 
     pub fn gravest(&self, name: &str) -> VariableUse {

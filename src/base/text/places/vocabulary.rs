@@ -1,5 +1,6 @@
 //! Tells a value that could be a secret from a word, a path or a piece of code.
 
+use super::generated::looks_generated;
 use super::names::SecretName;
 use crate::base::text::placeholder::is_placeholder;
 
@@ -47,6 +48,12 @@ pub fn is_among(word: &str, list: &[&str]) -> bool {
 
 /// Whether this is no secret in any place: a placeholder, a variable, a path or an option.
 pub fn is_never_secret(value: &str) -> bool {
+    let is_bracketed = value.starts_with(['[', '{', '<']) && value.ends_with([']', '}', '>']);
+    let is_file = is_path(value) && (value.contains('.') || value.starts_with('~'));
+    // A generated password may start with any character.
+    if looks_generated(value) && !is_bracketed && !is_file && !is_abbreviated(value) {
+        return false;
+    }
     let is_format = value.starts_with('%') && value.len() <= "%-10s".len();
     let is_pattern = value.starts_with(".*") || value.starts_with(".+");
     let is_option = value.starts_with('-') && !looks_random(value);
@@ -65,7 +72,12 @@ pub fn is_never_secret(value: &str) -> bool {
 /// A version, a colour, a short hexadecimal number or a path in code.
 fn is_literal(value: &str) -> bool {
     const MAX_HEX_DIGITS: usize = 8;
-    let is_version = value.contains('.') && value.chars().all(|c| c.is_ascii_digit() || c == '.');
+    let number = value.trim_start_matches(['^', '~', '>', '<', '=', 'v']);
+    let (number, _prerelease) = number.split_once('-').unwrap_or((number, ""));
+    let is_version = number.contains('.')
+        && number
+            .chars()
+            .all(|c| c.is_ascii_digit() || ".x*".contains(c));
     let digits = value.strip_prefix("0x").or_else(|| value.strip_prefix('#'));
     let is_hex = |it: &str| it.len() <= MAX_HEX_DIGITS && it.chars().all(|c| c.is_ascii_hexdigit());
     is_version || digits.is_some_and(is_hex) || (value.contains("::") && !looks_random(value))
@@ -102,7 +114,20 @@ pub fn is_ordinary_word(value: &str) -> bool {
         || is_technical(value)
 }
 
+/// A technical word, alone or joined to others, as in `base64-encoded` and `OAuth2/OIDC`.
 fn is_technical(value: &str) -> bool {
+    const MIN_TERM_BYTES: usize = 3;
+    let is_term = |part: &str| part.len() >= MIN_TERM_BYTES && is_technical_word(part);
+    let is_plain = |part: &str| part.chars().all(char::is_alphabetic) && !has_random_case(part);
+    let is_size = |part: &str| matches!(part, "128" | "256" | "384" | "512");
+    let mut parts = value.split(['-', '/']);
+    is_technical_word(value)
+        || (parts.clone().any(is_term)
+            && parts.all(|it| is_term(it) || is_plain(it) || is_size(it))
+            && value.contains(|c: char| c.is_ascii_digit()))
+}
+
+fn is_technical_word(value: &str) -> bool {
     const MAX_DIGITS: usize = 3;
     let stem = value.trim_end_matches(|c: char| c.is_ascii_digit());
     value.len() - stem.len() <= MAX_DIGITS && is_among(stem, TECHNICAL_WORDS)
@@ -188,6 +213,19 @@ pub fn starts_with_host(text: &str) -> bool {
     };
     let is_name = ending.len() >= 2 && ending.bytes().all(|byte| byte.is_ascii_lowercase());
     is_name || host.parse::<std::net::Ipv4Addr>().is_ok()
+}
+
+/// Whether this is a message for a user, such as "Too short" or "Forgot it?".
+pub fn is_message(value: &str) -> bool {
+    let words = value.trim_end_matches(['?', '.', '!']);
+    let Some((_, last)) = words.rsplit_once(' ') else {
+        return false;
+    };
+    words.starts_with(char::is_uppercase)
+        && words
+            .chars()
+            .all(|c| c.is_alphabetic() || " ,-".contains(c))
+        && (value.ends_with(['?', '.']) || is_ordinary_word(last))
 }
 
 /// Whether several words could be a passphrase. A label or a command line could not.

@@ -15,7 +15,7 @@ use crate::domain::gate::policy::footprint::{CommandTrace, footprint};
 #[rustfmt::skip]
 const PIECES: &[&str] = &[
     "a1b2c3", "a1b2c3", ";zap ", ";zap;", "|zap ", "&zap&", "&&zap ", "\nzap\n", "$(zap)", "`zap`",
-    "<(zap)", " zap ", "zap", "'", "\"", "'", "\"", "\\", " ", "#", "${A:-$(zap)}", "$'", "\\\n",
+    "Zq13vKx7Lm2Xv9Kd4", "<(zap)", " zap ", "zap", "'", "\"", "'", "\"", "\\", " ", "#", "${A:-$(zap)}", "$'", "\\\n",
 ];
 const SURROUNDINGS: &[(&str, &str)] = &[
     ("", ""),
@@ -92,6 +92,21 @@ fn a_command_is_refused_if_its_mask_would_hide_a_program_or_a_path() {
         let is_refused = would_hide_an_action(command, &fixture.paths, &Redactor::default());
         assert!(is_refused, "{command}");
     }
+}
+
+#[test]
+fn no_listed_option_gets_a_call_refused() {
+    let fixture = PolicyFixture::new();
+    let patterns = include_str!("../../../../../assets/secret-options.txt").lines();
+    let mut commands = Vec::new();
+    for (programs, pattern) in patterns.filter_map(|line| line.split_once(' ')) {
+        let words = pattern.split(' ').filter_map(|it| it.split('|').next());
+        let arguments = Vec::from_iter(words).join(" ").replace("SECRET", "src");
+        let programs = programs.split('|').filter(|it| *it != "#");
+        commands.extend(programs.map(|program| format!("{program} {arguments} a.zip README.md")));
+    }
+    commands.retain(|it| would_hide_an_action(it, &fixture.paths, &Redactor::default()));
+    assert!(commands.is_empty(), "{commands:#?}");
 }
 
 #[test]
