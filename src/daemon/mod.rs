@@ -1,5 +1,5 @@
-//! The background task, which runs the heartbeat, the bot, the memory indexer and the search for
-//! notices as jobs.
+//! The background task, which runs the heartbeat, the bot, the memory indexer, the search for
+//! notices and the upkeep of storage as jobs.
 //!
 //! Every console and daemon tries to take `background.lock`, and the one that gets it runs the
 //! jobs. The lock is released when that process ends, and then another one takes over.

@@ -1,6 +1,7 @@
 //! A database or a home that is deleted, emptied, moved or replaced while it is in use.
 
 use std::fs;
+use std::os::unix::fs::MetadataExt as _;
 
 use serde_json::json;
 
@@ -164,12 +165,19 @@ fn a_new_database_shares_nothing_with_a_server_that_has_the_lost_one_open() {
     let home = Home::new();
     let mut old_agent = home.agent();
     old_agent.call("memory_add", json!({"content": "The newt is orange"}));
+    let index_inode = || {
+        fs::metadata(home.path("data/mudpuppy.db-shm"))
+            .unwrap()
+            .ino()
+    };
+    let old_index = index_inode();
     delete_database(&home);
     assert_has(home.run(&["init"]).stderr, "no memories");
 
     let toad = json!({"content": "The toad is brown"});
     let mut new_agent = home.agent();
     new_agent.call("memory_add", toad.clone());
+    assert_ne!(index_inode(), old_index);
     assert_has(old_agent.refused("memory_add", toad), "was replaced");
     old_agent.hang_up();
     assert_eq!(home.count("memories WHERE kind = 'fact'"), 1);
