@@ -65,7 +65,7 @@ def during_indexing(binary: str) -> None:
         time_hooks_during(
             "Hook during indexing", home, lambda: agent.call("memory_search", query="garden")
         )
-    assert json.loads(home.run("memory", "stats", "--json"))["excerpts"] > SMALL_FILES
+        assert agent.call("memory_stats")["excerpts"] > SMALL_FILES
 
 
 if __name__ == "__main__":
