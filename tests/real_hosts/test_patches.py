@@ -39,4 +39,9 @@ class Patches(IsolatedTest):
         self.assertEqual(len(files), len(HUNKS))
         for file in files:
             with self.subTest(file["path"]):
-                self.assertEqual(file["changes"], [[BEFORE, (PROJECT / file["path"]).read_text()]])
+                [[old, new]] = file["changes"]
+                [skipped] = file.get("skippedLines", [0])
+                above = "".join(BEFORE.splitlines(keepends=True)[:skipped])
+                self.assertTrue(BEFORE.startswith(above + old))
+                below = BEFORE.removeprefix(above + old)
+                self.assertEqual(above + new + below, (PROJECT / file["path"]).read_text())
