@@ -55,7 +55,8 @@ fn masking_by_place_keeps_every_line_and_every_substitution() {
             for syntax in ["\n", "`", "$(", "${"] {
                 assert_eq!(masked.matches(syntax).count(), text.matches(syntax).count());
             }
-            let (mut old, mut new) = (text.to_owned(), text.replace('7', "8"));
+            let mut old = text.to_owned();
+            let mut new = text.replace('7', "8");
             redactor.mask_change(&mut old, &mut new);
             assert_eq!(new.lines().count(), text.lines().count());
         }

@@ -42,10 +42,12 @@ impl SpecialCommands {
             let is_whole = end - start < MAX_COMMAND_BYTES;
             start..if is_whole { end } else { text.len() }
         };
-        let (mut script_end, mut client_end) = (0, 0);
+        let mut script_end = 0;
+        let mut client_end = 0;
         for name in names(text) {
             let word = &text[name.clone()];
-            let (before, after) = (&text[..name.start], &text[name.end..]);
+            let before = &text[..name.start];
+            let after = &text[name.end..];
             let has_arguments = after.starts_with([' ', '\t']);
             let is_substitution = word == "s"
                 && after.starts_with('/')

@@ -52,7 +52,8 @@ pub fn find(words: &[Word], matches: &mut Vec<OrderMatch>) {
     matches.extend((0..words.len()).filter_map(|index| find_timed_command(&words[index..])));
     for clause in general_clauses(words) {
         for (index, word) in clause.iter().enumerate().take(MAX_SEARCH_WORDS) {
-            let (before, after) = (&clause[..index], &clause[index + 1..]);
+            let before = &clause[..index];
+            let after = &clause[index + 1..];
             let is_rule = is_verdict(before, word, after)
                 || is_absolute(before, word, after)
                 || is_demand(before, word, after);
@@ -74,7 +75,8 @@ fn find_timed_command(words: &[Word]) -> Option<OrderMatch> {
         .iter()
         .take(MAX_OCCASION_WORDS + 1)
         .position(|word| word.gap_before >= Gap::Break)?;
-    let (occasion, command) = (&rest[..length], &rest[length]);
+    let occasion = &rest[..length];
+    let command = &rest[length];
     let is_general = !occasion.is_empty()
         && !occasion
             .iter()

@@ -111,25 +111,11 @@ fn backup_and_restore_need_the_owner() {
     source.ok(&["backup", "presence-off.tar"]);
     let home = Home::with(b"# Soul\n", "terminal");
     assert_eq!(home.run(&["backup"]).code, Some(3));
-    assert_eq!(
-        home.run(&[
-            "restore",
-            "--yes",
-            &path_beside(&source, "presence-off.tar")
-        ])
-        .code,
-        Some(3)
-    );
+    let backup = path_beside(&source, "presence-off.tar");
+    let restore = || home.run(&["restore", "--yes", &backup]);
+    assert_eq!(restore().code, Some(3));
     home.write("data/mudpuppy.db", "damaged ".repeat(500));
-    assert_eq!(
-        home.run(&[
-            "restore",
-            "--yes",
-            &path_beside(&source, "presence-off.tar")
-        ])
-        .code,
-        Some(3)
-    );
+    assert_eq!(restore().code, Some(3));
 }
 
 #[test]
