@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use clap::{Parser, Subcommand};
+use clap::{Args, Parser, Subcommand};
 
 use super::approvals::ApprovalsCommand;
 use super::audit::AuditCommand;
@@ -99,23 +99,17 @@ pub enum CliCommand {
         short: bool,
     },
     /// List, read and decide requests
-    #[command(subcommand)]
-    Approvals(ApprovalsCommand),
+    Approvals(CommandGroup<ApprovalsCommand>),
     /// See what each agent is doing, and halt or trust one
-    #[command(subcommand)]
-    Sessions(SessionsCommand),
+    Sessions(CommandGroup<SessionsCommand>),
     /// Review proposals for the soul files, see their history, and undo changes
-    #[command(subcommand)]
-    Soul(SoulCommand),
+    Soul(CommandGroup<SoulCommand>),
     /// Search, review, export and import what agents remember
-    #[command(subcommand)]
-    Memory(MemoryCommand),
+    Memory(CommandGroup<MemoryCommand>),
     /// See, explain, run and pause the tasks of HEARTBEAT.md
-    #[command(subcommand)]
-    Heartbeat(HeartbeatCommand),
+    Heartbeat(CommandGroup<HeartbeatCommand>),
     /// Run the Telegram bot, and choose who may use it
-    #[command(subcommand)]
-    Telegram(TelegramCommand),
+    Telegram(CommandGroup<TelegramCommand>),
     /// Check an agent's tool call; its host runs this, with the call on standard input
     Hook {
         /// The host that sent the call
@@ -126,8 +120,7 @@ pub enum CliCommand {
         remote: bool,
     },
     /// Explain, list, add and try out the rules for an agent's tool calls
-    #[command(subcommand)]
-    Policy(PolicyCommand),
+    Policy(CommandGroup<PolicyCommand>),
     /// Emergency stop: refuse gated calls, tools that change anything, and beats until resumed
     Halt {
         /// Why; agents see it if it is the owner who halts
@@ -143,11 +136,9 @@ pub enum CliCommand {
         remove: bool,
     },
     /// Read and verify the audit log
-    #[command(subcommand)]
-    Audit(AuditCommand),
+    Audit(CommandGroup<AuditCommand>),
     /// Read and change settings
-    #[command(subcommand)]
-    Config(ConfigCommand),
+    Config(CommandGroup<ConfigCommand>),
     /// Write the whole home to one file, even while it is in use (owner only)
     Backup {
         /// The file to write [default: mudpuppy-DATE-TIME.tar]
@@ -172,4 +163,12 @@ pub enum CliCommand {
     Man,
     /// Show the version and the home
     Version,
+}
+
+// The commands under a word such as `memory`. clap does not defer a variant that is marked as a
+// subcommand itself, and building every group would take a fifth of a short command's time.
+#[derive(Args)]
+pub struct CommandGroup<C: Subcommand> {
+    #[command(subcommand)]
+    pub command: C,
 }

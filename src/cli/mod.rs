@@ -128,8 +128,8 @@ fn run(cli: Cli, output: &mut Output) -> Result<()> {
 
         command => {
             let home = home()?;
-            if let CliCommand::Audit(command) = &command
-                && command.run_without_database(&home, output)?
+            if let CliCommand::Audit(group) = &command
+                && group.command.run_without_database(&home, output)?
             {
                 return Ok(());
             }
@@ -146,17 +146,17 @@ fn run(cli: Cli, output: &mut Output) -> Result<()> {
 
 fn run_in_open_home(command: CliCommand, context: &Context, output: &mut Output) -> Result<()> {
     match command {
-        CliCommand::Approvals(command) => command.run(context, output),
-        CliCommand::Audit(command) => command.run(context, output),
-        CliCommand::Config(command) => command.run(context, output),
-        CliCommand::Heartbeat(command) => command.run(context, output),
-        CliCommand::Memory(command) => command.run(context, output),
-        CliCommand::Policy(command) => command.run(context, output),
+        CliCommand::Approvals(group) => group.command.run(context, output),
+        CliCommand::Audit(group) => group.command.run(context, output),
+        CliCommand::Config(group) => group.command.run(context, output),
+        CliCommand::Heartbeat(group) => group.command.run(context, output),
+        CliCommand::Memory(group) => group.command.run(context, output),
+        CliCommand::Policy(group) => group.command.run(context, output),
         CliCommand::Prune(command) => command.run(context, output),
-        CliCommand::Sessions(command) => command.run(context, output),
+        CliCommand::Sessions(group) => group.command.run(context, output),
         CliCommand::Setup(command) => command.run(context, output),
-        CliCommand::Soul(command) => command.run(context, output),
-        CliCommand::Telegram(command) => command.run(context, output),
+        CliCommand::Soul(group) => group.command.run(context, output),
+        CliCommand::Telegram(group) => group.command.run(context, output),
         CliCommand::Backup { file, with_secrets } => {
             backup::backup(context, output, file, with_secrets)
         }
