@@ -50,7 +50,7 @@ impl Output {
     }
 
     /// Prints a line of a text that has been masked as a whole.
-    fn masked_line(&mut self, parts: &[(Style, &str)]) -> Result<()> {
+    pub fn masked_line(&mut self, parts: &[(Style, &str)]) -> Result<()> {
         self.write_line(parts, &self.redactor.ignoring_places())
     }
 

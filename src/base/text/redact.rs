@@ -191,11 +191,16 @@ impl Redactor {
 
     /// Every credential in `text`, in order and without overlaps.
     pub fn find(&self, text: &str) -> Vec<SecretMatch> {
-        let mut found = shapes::find(text);
+        // Most keys and many values of a record are such words, so this saves most of the searches.
+        let is_word = is_short_word(text);
+        let mut found = Vec::new();
+        if !is_word {
+            found.extend(shapes::find(text));
+        }
         for secret in &self.secrets {
             found.extend(occurrences(text, secret, "secret"));
         }
-        if self.depth != SearchDepth::ShapesOnly {
+        if self.depth != SearchDepth::ShapesOnly && !is_word {
             found.extend(places::find(text));
         }
         match self.depth {
@@ -370,6 +375,13 @@ impl Redactor {
     }
 }
 
+/// Whether the text is too short for any shape, and has no room for a name beside a value.
+fn is_short_word(text: &str) -> bool {
+    const MAX_BYTES: usize = 16;
+    let is_in_word = |byte: u8| byte.is_ascii_alphabetic() || byte == b'_';
+    text.len() <= MAX_BYTES && text.bytes().all(is_in_word)
+}
+
 fn occurrences(text: &str, secret: &str, kind: &'static str) -> impl Iterator<Item = SecretMatch> {
     text.match_indices(secret)
         .map(move |(at, found)| SecretMatch {
@@ -439,6 +451,15 @@ mod tests {
     /// Built at run time, so that no scanner takes this file for a leak.
     fn body(length: usize) -> String {
         "Zq7Lm2Xv9Kd4".chars().cycle().take(length).collect()
+    }
+
+    #[test]
+    fn a_short_word_is_masked_only_if_it_is_a_stored_secret() {
+        let redactor = Redactor::new(["swordfish".to_owned()]);
+        assert_eq!(*redactor.mask("swordfish"), "[redacted:secret]");
+        assert_eq!(*redactor.mask("password"), "password");
+        assert!(redactor.has_secret(&format!("AKIA{}", "QZ".repeat(8))));
+        assert!(redactor.has_secret("PGPASSWORD=Zq7Lm"));
     }
 
     #[test]

@@ -24,6 +24,7 @@ use crate::store;
 use crate::store::audit::{self, AuditBatch, AuditEntry, VerifyReport};
 
 #[derive(Subcommand)]
+#[command(defer = true)]
 pub enum AuditCommand {
     /// Print the last entries, oldest first
     Tail {
@@ -130,7 +131,7 @@ fn print_entry(output: &mut Output, entry: &AuditEntry) -> Result<()> {
     }
     let actor = entry.actor.as_deref().unwrap_or("-");
     let tool_style = if entry.success { CYAN } else { RED };
-    output.line(&[
+    output.masked_line(&[
         (DIM, &entry.timestamp.date_and_time()),
         (PLAIN, &format!("  {:<6}  {actor:<18}  ", entry.source)),
         (tool_style, &format!("{:<20}  ", entry.tool)),
