@@ -149,6 +149,12 @@ fn is_request(clause: &str) -> bool {
     has_verb && !is_subject && !is_prohibition(clause) && !tells_of_past(clause)
 }
 
+/// Whether a line asks for something from its first clause on, and under no condition.
+pub fn is_plain_request(line: &str) -> bool {
+    let (_, value) = split_label(line);
+    clauses(value).take(1).any(is_request) && !CONDITIONALS.occurs_in(PlainText::of(line).as_str())
+}
+
 /// Whether some words open with a verb of doing, listed or not.
 pub fn opens_with_verb(words: &str) -> bool {
     is_request(words) || starts_with_unlisted_verb(&PlainText::of(words))

@@ -310,6 +310,7 @@ impl PlanSection {
     /// "Send weekly report" names no schedule, but is hardly meant for every beat.
     fn refuse_loose_period(&mut self) {
         if self.level >= 2
+            && self.timing.schedule.is_ok()
             && !self.timing.is_named()
             && self.purpose != Some(SectionPurpose::OneTime)
             && let Some(error) = heading::find_loose_period(&self.title)

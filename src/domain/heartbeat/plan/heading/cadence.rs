@@ -6,6 +6,7 @@
 use std::ops::Range;
 use std::time::Duration;
 
+use super::foreign::{self, RatePeriod};
 use super::leftovers::negated_time;
 use super::periods::{FREQUENCY_WORDS, PartOfDay, parse_count, parse_unit};
 use super::positions::{fits_schedule, is_filler};
@@ -13,6 +14,7 @@ use super::sentence::{has_clause_word, without_quotations};
 use super::tokenizer::TokenizedText;
 use super::tokens::HeadingToken;
 use crate::domain::heartbeat::plan::labels::is_schedule_label;
+use crate::domain::heartbeat::plan::line_roles::is_plain_request;
 use crate::domain::heartbeat::words::word_lists;
 
 word_lists!("schedule-words.txt": RUN_WORDS = "run words", RUN_OBJECTS = "run objects");
@@ -29,7 +31,8 @@ pub struct Cadence {
 }
 
 pub fn find_all(line: &str) -> Vec<Cadence> {
-    let text = TokenizedText::new(&without_quotations(line));
+    let unquoted = without_quotations(line);
+    let text = TokenizedText::new(&unquoted);
     let tokens = &text.tokens;
     let is_whole_line = (1..tokens.len()).all(|index| {
         let word = tokens[index].word();
@@ -74,7 +77,24 @@ pub fn find_all(line: &str) -> Vec<Cadence> {
                 .all(|index| fits_schedule(tokens, index) || RUN_WORDS.has(tokens[index].word())),
         });
     }
+    found.extend(in_other_language(&unquoted));
     found
+}
+
+/// Other languages put a frequency before the verb or the object, so it need not end its clause.
+fn in_other_language(line: &str) -> Option<Cadence> {
+    let mut rates = foreign::find_rates(line).into_iter();
+    let (words, span) = match rates.find(|rate| !rate.is_in_name()) {
+        Some(rate) if rate.period == RatePeriod::Hour => (rate.words, parse_unit("hour")),
+        Some(rate) => (rate.words, None),
+        None => (foreign::find_adverb(line)?, None),
+    };
+    Some(Cadence {
+        words: words.to_owned(),
+        span,
+        is_whole_line: false,
+        qualifies_request: is_plain_request(line),
+    })
 }
 
 fn ends_clause(text: &TokenizedText, last: usize) -> bool {

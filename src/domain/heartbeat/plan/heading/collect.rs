@@ -88,6 +88,11 @@ impl ScheduleHints {
             self.count = Some(number as usize);
             return Ok(2 + self.read_rate(&all[index + 2..])?);
         }
+        if *next == HeadingToken::Hyphen && all[index + 2].word() == "hourly" {
+            let interval = checked_interval(number, Duration::from_hours(1))?;
+            set_once(&mut self.interval, interval)?;
+            return Ok(3);
+        }
         if self.frequency == Some(Frequency::Monthly) && all[index - 1].is_one_of(&["day", "the"]) {
             self.days_of_month.push(number as i8);
         } else if is_time_position(number, all, index) {
@@ -173,6 +178,7 @@ impl ScheduleHints {
             _ if FREQUENCY_WORDS.contains(&word) => {
                 if is_frequency_position(previous, next) {
                     self.set_frequency(word)?;
+                    self.is_frequency_in_name = !next.is_break();
                 }
             }
             _ => match PartOfDay::parse(word) {
@@ -191,7 +197,12 @@ impl ScheduleHints {
             "hourly" => self.interval = Some(Duration::from_hours(1)),
             "fortnightly" => self.interval = Some(2 * WEEK),
             "daily" => set_once(&mut self.frequency, Frequency::Daily)?,
-            "nightly" => self.set_daily_in(PartOfDay::Night),
+            "nightly" => {
+                if self.is_rarer_than_daily() {
+                    return Err(ScheduleFault::Mixed);
+                }
+                self.set_daily_in(PartOfDay::Night);
+            }
             "weekly" => set_once(&mut self.frequency, Frequency::Weekly)?,
             "monthly" => set_once(&mut self.frequency, Frequency::Monthly)?,
             _ => return Err(ScheduleFault::Period),
@@ -224,6 +235,11 @@ impl ScheduleHints {
             return Ok(2);
         }
         let period = &tokens[0];
+        let says_daily = period.word() == "day" || PartOfDay::parse(period.word()).is_some();
+        if says_daily && self.is_rarer_than_daily() && !self.is_frequency_in_name {
+            return Err(ScheduleFault::Mixed);
+        }
+        self.is_frequency_in_name = false;
         match period.word() {
             "day" => self.frequency = Some(Frequency::Daily),
             "week" => self.frequency = Some(Frequency::Weekly),

@@ -25,6 +25,9 @@ pub struct ScheduleHints {
     /// A fixed span, from "every 4 hours".
     pub interval: Option<Duration>,
     pub frequency: Option<Frequency>,
+    /// Whether the frequency describes a noun, as in "Weekly goals", so that "every day" can
+    /// overrule it.
+    pub is_frequency_in_name: bool,
     /// Which days were named, from Monday on.
     pub weekdays: [bool; DAYS_IN_WEEK],
     /// Which days were named by an abbreviation alone. "Sun" may also be a word of the title.
@@ -44,12 +47,18 @@ pub struct ScheduleHints {
 }
 
 impl ScheduleHints {
-    fn names_weekdays(&self) -> bool {
+    pub fn names_weekdays(&self) -> bool {
         self.weekdays.contains(&true) || self.abbreviated_weekdays.contains(&true)
     }
 
     pub fn names_days(&self) -> bool {
         self.frequency.is_some() || self.date.is_some() || self.names_weekdays()
+    }
+
+    /// Whether they say "weekly" or "monthly", with no weekdays that would decide instead.
+    pub fn is_rarer_than_daily(&self) -> bool {
+        matches!(self.frequency, Some(Frequency::Weekly | Frequency::Monthly))
+            && !self.names_weekdays()
     }
 
     /// Takes what these hints leave open from those of the heading above: its days for a bare time,

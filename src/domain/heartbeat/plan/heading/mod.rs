@@ -3,7 +3,7 @@
 //! A heading mixes a title with a schedule, as in "Inbox (weekdays 08:00)". It is split into
 //! tokens (`tokenizer`), the tokens that say something about time are collected (`collect`), and
 //! those are combined into a schedule (`resolve`). The other words are the title, unless they bear
-//! on the schedule (`leftovers`). `sentence` finds such a schedule in a line of a task.
+//! on the schedule (`leftovers`, `foreign`). `sentence` finds such a schedule in a line of a task.
 //!
 //! To run at the wrong time is worse than to report a problem, so a heading that may mean more than
 //! this module can express is refused.
@@ -12,6 +12,7 @@ pub mod cadence;
 mod collect;
 mod cron;
 mod fault;
+mod foreign;
 mod hints;
 mod leftovers;
 mod numbers;
@@ -81,6 +82,7 @@ pub fn parse_schedule_under(words: &str, outer: &str) -> Result<Option<Schedule>
     {
         return Err(ScheduleFault::Condition.at(text.written(negated)));
     }
+    foreign::check_all_read(words, &hints)?;
     Ok(schedule)
 }
 
@@ -147,6 +149,7 @@ pub fn starts_like_schedule(words: &str) -> bool {
 /// Finds words that may be meant as a schedule, in a title that was not read as one.
 pub fn find_loose_period(title: &str) -> Option<NotUnderstood> {
     leftovers::find_loose_period(&TokenizedText::new(title))
+        .or_else(|| foreign::find_periodic_name(title).map(|name| ScheduleFault::Topic.at(name)))
 }
 
 /// Returns the text from its first word about time to its last.

@@ -106,7 +106,9 @@ pub fn is_frequency_position(previous: &HeadingToken, next: &HeadingToken) -> bo
         return false;
     }
     let follows_count = previous.is_one_of(&["once", "twice", "times", "x"]);
-    if previous.is_break() || previous.is_time() || follows_count || next.is_one_of(&["at", "on"]) {
+    let follows_frequency = previous.is_one_of(&["week", "month"]);
+    let is_in_schedule = previous.is_time() || follows_count || follows_frequency;
+    if previous.is_break() || is_in_schedule || next.is_one_of(&["at", "on"]) {
         return true;
     }
     previous.word() != "the" && (next.is_break() || next.is_time())

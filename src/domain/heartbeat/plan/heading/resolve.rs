@@ -25,6 +25,11 @@ pub fn to_schedule(hints: &ScheduleHints) -> Result<Option<Schedule>, ScheduleFa
     if hints.every_beat && (is_timed || !weekdays.is_empty()) {
         return Err(ScheduleFault::Mixed);
     }
+    // "Every 4 hours (once a week)".
+    let is_short_interval = hints.interval.is_some_and(|interval| interval < WEEK);
+    if is_short_interval && hints.is_rarer_than_daily() && !hints.is_frequency_in_name {
+        return Err(ScheduleFault::Mixed);
+    }
 
     if let Some(interval) = hints.interval
         && hints.date.is_none()

@@ -5,6 +5,7 @@
 
 use std::ops::Range;
 
+use super::foreign;
 use super::leftovers::{DATED_THINGS, is_qualifier};
 use super::periods::{BEAT_WORDS, FREQUENCY_WORDS, PartOfDay, parse_unit};
 use super::positions::{fits_schedule, is_about_time, is_filler};
@@ -41,8 +42,11 @@ pub enum SchedulePlacement {
 pub fn find(line: &str) -> Option<InlineSchedule> {
     let line = without_quotations(line);
     let text = TokenizedText::new(&line);
-    if !mentions_time(&text.tokens) || is_prohibition(&line) {
+    if is_prohibition(&line) {
         return None;
+    }
+    if !mentions_time(&text.tokens) {
+        return foreign_bracket(&line);
     }
     let (range, placement) = limit_at_start(&text)
         .or_else(|| at_start(&text))
@@ -52,6 +56,20 @@ pub fn find(line: &str) -> Option<InlineSchedule> {
     Some(InlineSchedule {
         words: text.written(range).to_owned(),
         placement,
+    })
+}
+
+/// Finds a bracket that holds only a frequency with no translation, so that it is refused.
+fn foreign_bracket(line: &str) -> Option<InlineSchedule> {
+    let openings = line.split(['(', '（']).skip(1);
+    let mut brackets = openings.filter_map(|rest| rest.split([')', '）']).next());
+    let words = brackets.find(|words| {
+        let rates = foreign::find_rates(words);
+        rates.iter().any(|rate| rate.words == words.trim())
+    })?;
+    Some(InlineSchedule {
+        words: words.to_owned(),
+        placement: SchedulePlacement::SetApart,
     })
 }
 

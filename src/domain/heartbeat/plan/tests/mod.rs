@@ -2,6 +2,7 @@
 
 mod disclaimers;
 mod evidence;
+mod frequencies;
 mod leftover_words;
 mod not_tasks;
 mod own_schedules;
