@@ -59,7 +59,10 @@ impl<'a> PlanBuilder<'a> {
         let mut section_notes = Vec::new();
         let mut note_lines = Vec::new();
         for section in sections {
-            if let Some(first) = section.notes.iter().find(|line| line.is_content()) {
+            let mut lines = section.notes.iter();
+            if let Some(first) =
+                lines.find(|line| line.is_content() || line.why_inactive().is_some())
+            {
                 section_notes.push(section.text_with_heading(&section.notes));
                 note_lines.push(first.number);
             }

@@ -9,6 +9,10 @@ use crate::domain::heartbeat::words::{PlainText, word_lists};
 
 word_lists!("sections.txt":
     PAUSED = "paused",
+    STATUS_LABELS = "status labels",
+    SWITCH_LABELS = "switch labels",
+    SWITCHED_OFF = "switched off",
+    OPT_IN = "opt-in",
     FOR_NOW = "for now",
     UNTIL = "until",
     HANDED_OVER = "handed over",
@@ -18,16 +22,43 @@ word_lists!("sections.txt":
 
 /// Recognises "Mail (paused, ask Dana)". In "Check paused jobs", the word is the topic.
 pub fn title_says_paused(title: &str) -> bool {
-    let is_pause_mark = |clause: &str| {
-        let plain = PlainText::without_numbering(clause);
-        let words = FOR_NOW.strip_from(plain.as_str()).unwrap_or(plain.as_str());
-        let rest = PAUSED.strip_from(words);
-        rest.is_some_and(|rest| adds_nothing(rest) || UNTIL.strip_from(rest).is_some())
-    };
     let mut clauses = title
         .split(|c| "()（）[]【】:：—–|,，、;；".contains(c))
         .flat_map(|clause| clause.split(" - "));
-    title.contains('⏸') || clauses.any(is_pause_mark)
+    title.contains('⏸')
+        || clauses.any(is_pause_mark)
+        || OPT_IN.occurs_in(PlainText::of(title).as_str())
+}
+
+/// Recognises "Mow the lawn (paused)".
+pub fn item_says_paused(item: &str) -> bool {
+    let bracket = item
+        .strip_suffix([')', '）'])
+        .and_then(|rest| rest.rsplit_once(['(', '（']));
+    bracket.is_some_and(|(_, words)| is_pause_mark(words))
+}
+
+/// Whether the one status line among the content `lines` is like "Status: paused" or "Enabled: no".
+/// Several such lines are about several things.
+pub fn status_says_paused(lines: &[&PlanLine]) -> bool {
+    let own_lines = lines.iter().filter(|line| line.indent <= lines[0].indent);
+    let fields = own_lines.filter_map(|line| line.body().split_once([':', '：']));
+    let says_paused = |(label, value): (&str, &str)| {
+        let label = PlainText::of(label);
+        if SWITCH_LABELS.has(label.as_str()) {
+            return Some(SWITCHED_OFF.has(PlainText::of(value).as_str()));
+        }
+        let is_status = STATUS_LABELS.has(label.as_str());
+        is_status.then(|| title_says_paused(value))
+    };
+    fields.filter_map(says_paused).eq([true])
+}
+
+fn is_pause_mark(clause: &str) -> bool {
+    let plain = PlainText::without_numbering(clause);
+    let words = FOR_NOW.strip_from(plain.as_str()).unwrap_or(plain.as_str());
+    let rest = PAUSED.strip_from(words);
+    rest.is_some_and(|rest| adds_nothing(rest) || UNTIL.strip_from(rest).is_some())
 }
 
 /// Recognises "These are handled by launchd:". A remark that some other work is does not count.

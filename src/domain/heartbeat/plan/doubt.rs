@@ -6,8 +6,8 @@
 use super::evidence::{self, TaskEvidence, title_names_beat};
 use super::lines::{Checkbox, PlanLine};
 use super::skipped::SkipCause;
-use super::speech::{gives_order, is_placeholder, is_prohibition, tells_of_past};
-use super::{disclaimers, triggers};
+use super::speech::{gives_order, is_placeholder, is_prohibition, is_quotation, tells_of_past};
+use super::{disclaimers, tables, triggers};
 use crate::domain::heartbeat::QUIET_REPLY;
 use crate::domain::heartbeat::words::{PlainText, word_lists};
 
@@ -61,7 +61,9 @@ pub fn suspect_title(title: &str) -> Option<SkipCause> {
     let is_example = (EXAMPLES.occurs_in(name) && (!is_order || EXAMPLES.starts(first)))
         || asides.iter().any(|aside| EXAMPLES.starts(aside));
     let is_occasion = !THE_BEAT.occurs_in(name)
-        && (OCCASIONS.occurs_in(name) && !is_order || name.starts_with("on ") && !names_work);
+        && (OCCASIONS.occurs_in(name) && !is_order
+            || triggers::title_names_event(first)
+            || name.starts_with("on ") && !names_work);
     if phrases.iter().any(is_off) || disclaimers::title_says_paused(title) {
         Some(SkipCause::Disabled)
     } else if is_example && !title.contains("example.") {
@@ -109,8 +111,11 @@ pub fn judge(
     let lines: Vec<&PlanLine> = prose.iter().filter(|line| line.is_content()).collect();
     let count = |test: fn(&str) -> bool| lines.iter().filter(|line| test(line.body())).count();
     let is_mostly = |test| 2 * count(test) >= lines.len();
-    let is_order =
-        |line: &PlanLine| line.checkbox() == Some(Checkbox::Open) || gives_order(line.body());
+    let is_order = |line: &PlanLine| {
+        // Under a title such as "Cron jobs", the verbs in a table describe its rows.
+        let is_description = suspicion == Some(SkipCause::Background) && tables::is_row(line);
+        line.checkbox() == Some(Checkbox::Open) || (gives_order(line.body()) && !is_description)
+    };
     let orders = lines.iter().filter(|line| is_order(line)).count();
     // One verb in a long description does not make it a task.
     let asks_for_work = is_order(lines.first()?) || 3 * orders >= lines.len();
@@ -122,6 +127,7 @@ pub fn judge(
 
     match (suspicion, source) {
         (Some(SkipCause::Disabled | SkipCause::Example | SkipCause::Elsewhere), _) => suspicion,
+        _ if disclaimers::status_says_paused(&lines) => Some(SkipCause::Disabled),
         _ if is_run_elsewhere => Some(SkipCause::Elsewhere),
         _ if count(is_placeholder) == lines.len() => Some(SkipCause::Placeholder),
         _ if disclaimers::has_nothing_to_do(&lines) => Some(SkipCause::Placeholder),
@@ -148,19 +154,20 @@ pub fn judge_occasion(
     suspicion: Option<SkipCause>,
 ) -> Option<SkipCause> {
     let lines: Vec<&PlanLine> = prose.iter().filter(|line| line.is_content()).collect();
-    let samples = lines.iter().filter(|line| is_sample(line.body())).count();
+    let samples = lines
+        .iter()
+        .filter(|line| is_quotation(line.body()))
+        .count();
     if 2 * samples > lines.len() {
         return Some(SkipCause::Example);
+    }
+    if opens_with_event(prose) {
+        return Some(SkipCause::Event);
     }
     judge(prose, suspicion, ScheduleSource::Inherited).or_else(|| {
         let is_against = evidence::weigh(title, false, prose) == TaskEvidence::Against;
         is_against.then_some(SkipCause::Background)
     })
-}
-
-fn is_sample(line: &str) -> bool {
-    line.trim_start_matches(['*', '_', '>', ' '])
-        .starts_with(['"', '“', '«', '「'])
 }
 
 /// Recognises "When you receive a webhook, …". A condition that a beat can check is no event.

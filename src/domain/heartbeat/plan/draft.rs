@@ -144,6 +144,10 @@ fn prose_title(section: &PlanSection, lines: &[PlanLine], item_count: usize) -> 
     let has_generic_heading = section.level <= 1
         || section.title.to_lowercase().starts_with("recurring")
         || section.purpose == Some(SectionPurpose::OneTime);
+    if section.later_steps > 0 {
+        let title = one_line(&section.title, MAX_TITLE_LENGTH);
+        return format!("{title} (and {} more)", section.later_steps);
+    }
     if !has_generic_heading {
         return one_line(&section.title, MAX_TITLE_LENGTH);
     }

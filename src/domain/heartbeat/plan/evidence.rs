@@ -14,6 +14,9 @@ word_lists!("evidence.txt":
     WORK_TITLES = "work titles",
 );
 
+/// With this many more statements and rules than requests, a text is a description.
+const CLEAR_LEAD: usize = 4;
+
 /// How clearly some prose is a task, from the least to the most.
 #[derive(Clone, Copy, Debug, PartialEq, PartialOrd, Eq, Ord)]
 pub enum TaskEvidence {
@@ -62,8 +65,11 @@ fn weigh_piece(title: &str, is_under_task_title: bool, lines: &[PlanLine]) -> Ta
     let is_mostly_requests = 3 * requests >= roles.len();
     let name = PlainText::without_numbering(title);
     let title_names_work = WORK_TITLES.occurs_in(name.as_str()) || starts_with_order(&name);
-    let is_mostly_against =
-        2 * count(&[LineRole::Statement, LineRole::News, LineRole::Manner]) > roles.len();
+    let against = count(&[LineRole::Statement, LineRole::News, LineRole::Manner]);
+    let is_mostly_against = 2 * against > roles.len();
+    let in_favour = count(&[LineRole::Request, LineRole::PossibleRequest]);
+    // In a long text, many lines tell nothing either way.
+    let is_outweighed = against >= in_favour + CLEAR_LEAD;
 
     if roles.is_empty() || (!is_mostly_requests && 2 * count(&[LineRole::News]) > roles.len()) {
         TaskEvidence::Against
@@ -74,9 +80,9 @@ fn weigh_piece(title: &str, is_under_task_title: bool, lines: &[PlanLine]) -> Ta
         || (title_names_work && (requests > 0 || !is_mostly_against))
     {
         TaskEvidence::Strong
-    } else if is_mostly_against {
+    } else if is_mostly_against || is_outweighed {
         TaskEvidence::Against
-    } else if count(&[LineRole::Request, LineRole::PossibleRequest]) > 0 {
+    } else if in_favour > 0 {
         TaskEvidence::Weak
     } else {
         TaskEvidence::Absent

@@ -1,6 +1,6 @@
 //! Reads lines such as "Time: 06:45" and "Frequency: daily".
 
-use super::heading::{self, NotUnderstood, ScheduleFault};
+use super::heading::{self, NotUnderstood, ScheduleFault, sentence};
 use super::lines::PlanLine;
 use crate::domain::heartbeat::words::{PlainText, word_lists};
 
@@ -51,7 +51,9 @@ pub fn find_schedule(lines: &[PlanLine]) -> Option<LabelledSchedule> {
         .clone()
         .filter(|line| sets_schedule(line))
         .collect();
-    let line = labelled.first()?.number;
+    let Some(line) = labelled.first().map(|line| line.number) else {
+        return find_listed_schedule(lines);
+    };
     let (labels, values): (Vec<&str>, Vec<&str>) = labelled.into_iter().filter_map(split).unzip();
     let words = values.join("; ");
 
@@ -65,6 +67,26 @@ pub fn find_schedule(lines: &[PlanLine]) -> Option<LabelledSchedule> {
     } else {
         Ok(words)
     };
+    Some(LabelledSchedule { line, words })
+}
+
+/// Finds the schedule in a list under a bare "Schedule:". Its items are not tasks of their own.
+fn find_listed_schedule(lines: &[PlanLine]) -> Option<LabelledSchedule> {
+    let content: Vec<&PlanLine> = lines.iter().filter(|line| line.is_content()).collect();
+    let start = content.iter().position(|line| {
+        let is_bare = split(line).is_some_and(|(_, value)| value.is_empty());
+        is_bare && has_schedule_label(line) && line.indent == content[0].indent
+    })?;
+    let items = content[start + 1..].iter().map(|line| line.body());
+    let values: Vec<&str> = items
+        .take_while(|item| sentence::is_only_schedule(item))
+        .collect();
+    let words = match values[..] {
+        [] => return None,
+        [value] => Ok(value.to_owned()),
+        _ => Err(ScheduleFault::Conflict.at(&values.join("; "))),
+    };
+    let line = content[start].number;
     Some(LabelledSchedule { line, words })
 }
 

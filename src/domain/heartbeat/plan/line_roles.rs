@@ -1,7 +1,10 @@
 //! Says what part a line plays in its section, as far as its form and its first words tell.
 
 use super::lines::{Checkbox, PlanLine};
-use super::speech::{is_prohibition, starts_with_order, tells_of_past};
+use super::speech::{
+    before_denial, denies_or_describes, has_unspaced_order, is_prohibition, is_quotation,
+    starts_with_order, tells_of_past,
+};
 use crate::domain::heartbeat::QUIET_REPLY;
 use crate::domain::heartbeat::words::{PlainText, is_unspaced, word_lists};
 
@@ -55,7 +58,7 @@ pub fn role_of(line: &PlanLine) -> LineRole {
 
     if is_prohibition(text) || is_prohibition(value) || ASIDES.starts(&plain) {
         LineRole::Manner
-    } else if tells_of_past(text) || is_setting {
+    } else if tells_of_past(text) || is_setting || is_only_quotation(text) {
         statement_or_news(&plain)
     } else if opens(|words| CONDITIONALS.starts(words)) {
         role_of_conditional(text)
@@ -63,7 +66,10 @@ pub fn role_of(line: &PlanLine) -> LineRole {
         LineRole::Reaction
     } else if is_question(text, &plain) || has_request(label, value) {
         LineRole::Request
-    } else if opens(|words| MANNER.starts(words)) || text.contains(QUIET_REPLY) {
+    } else if opens(|words| MANNER.starts(words))
+        || text.contains(QUIET_REPLY)
+        || denies_or_describes(&plain)
+    {
         LineRole::Manner
     } else if starts_with_unlisted_verb(&plain_value) {
         LineRole::Request
@@ -76,11 +82,12 @@ pub fn role_of(line: &PlanLine) -> LineRole {
     }
 }
 
-/// Splits "**Label:** value". A line without a label is all value.
+/// Splits "**Label:** value". A line without a label is all value. A colon inside a bracket ends none.
 fn split_label(text: &str) -> (Option<&str>, &str) {
     let is_label = |label: &str| {
         label.split_whitespace().count() <= MAX_LABEL_WORDS
             && !label.contains('`')
+            && label.matches(['(', '（']).count() == label.matches([')', '）']).count()
             && !label.ends_with(|c: char| c.is_ascii_digit())
     };
     match text.split_once([':', '：']) {
@@ -96,7 +103,11 @@ fn split_label(text: &str) -> (Option<&str>, &str) {
     }
 }
 
-fn clauses(text: &str) -> impl Iterator<Item = &str> {
+fn is_only_quotation(text: &str) -> bool {
+    is_quotation(text) && text.ends_with(['"', '”', '»', '」'])
+}
+
+pub fn clauses(text: &str) -> impl Iterator<Item = &str> {
     text.split([',', ':', ';', '→', '—', '–', '，', '：', '；', '。'])
         .flat_map(|clause| clause.split(". "))
         .flat_map(|clause| clause.split(" - "))
@@ -123,7 +134,7 @@ fn is_question(text: &str, plain: &PlainText) -> bool {
     let mut words = outside_code.flat_map(str::split_whitespace);
     words.any(|word| word.trim_end_matches(['*', ')']).ends_with('?') || word.contains('？'))
         || QUESTIONS.starts(plain)
-        || QUESTIONS.occurs_unspaced_in(plain.as_str())
+        || QUESTIONS.occurs_unspaced_in(before_denial(plain.as_str()))
 }
 
 fn has_request(label: Option<&str>, value: &str) -> bool {
@@ -143,9 +154,8 @@ fn is_request(clause: &str) -> bool {
     let mut later_words = words.as_str().split(' ').skip(1);
     // In "Search is slow", the first word is a noun.
     let is_subject = later_words.next().is_some_and(|word| STATING.has(word));
-    let has_verb = starts_with_order(&words)
-        || DOING.starts(&words)
-        || DOING.occurs_unspaced_in(words.as_str());
+    let has_verb =
+        starts_with_order(&words) || DOING.starts(&words) || has_unspaced_order(&words, &DOING);
     has_verb && !is_subject && !is_prohibition(clause) && !tells_of_past(clause)
 }
 

@@ -4,7 +4,9 @@
 //! indented task or a heading without its space.
 
 use super::implied_headings::{last_line_as_title, promote_bold_headings, underline_level};
+use super::inactive_lines;
 use super::list_items::parse_list_item;
+use super::skipped::SkipCause;
 
 /// A fence, a horizontal rule and the underline of a heading each need this many marks.
 pub const MIN_MARKS: usize = 3;
@@ -37,6 +39,8 @@ pub enum LineKind {
     HorizontalRule,
     /// A code fence, or a line between two fences.
     Code,
+    /// An example or a paused item.
+    Inactive(SkipCause),
     Text,
 }
 
@@ -64,6 +68,13 @@ impl PlanLine {
     /// Whether the line says something: it is text or a list item, and not layout or code.
     pub fn is_content(&self) -> bool {
         matches!(self.kind, LineKind::ListItem { .. } | LineKind::Text)
+    }
+
+    pub fn why_inactive(&self) -> Option<SkipCause> {
+        match self.kind {
+            LineKind::Inactive(cause) => Some(cause),
+            _ => None,
+        }
     }
 
     pub fn is_heading(&self) -> bool {
@@ -111,6 +122,7 @@ pub fn parse(file: &str) -> ParsedLines {
         }
     }
     promote_bold_headings(&mut lines);
+    inactive_lines::mark(&mut lines);
     ParsedLines {
         lines,
         unclosed: parser.unclosed_block(),

@@ -4,12 +4,13 @@
 //!
 //! 1. `lines` classifies each line.
 //! 2. `outline` groups the lines into `sections`. `timing` gives each its schedule, which `heading`
-//!    reads, and `doubt` sets aside those that are not tasks.
+//!    reads, and `doubt` sets aside those that are not tasks. `procedures` joins numbered steps.
 //! 3. `parts` splits off the items that have their own schedule. What names no schedule at all needs
 //!    `evidence` that it is a task, and no words about time that are left `unfollowed`. `draft` makes
 //!    the tasks.
 //! 4. `builder` checks each task and gives it its schedule and its id.
 
+mod bookkeeping;
 mod builder;
 mod disclaimers;
 mod doubt;
@@ -19,12 +20,14 @@ mod evidence;
 mod fuzz;
 mod heading;
 mod implied_headings;
+mod inactive_lines;
 mod labels;
 mod line_roles;
 mod lines;
 pub(super) mod list_items;
 mod outline;
 mod parts;
+mod procedures;
 mod retired;
 pub(super) mod schedule;
 mod section_reader;

@@ -5,7 +5,7 @@ use super::section_reader::SectionReader;
 use super::sections::PlanSection;
 use super::skipped::SkipCause;
 use super::tables::RowNames;
-use super::{retired, unfollowed, unscheduled};
+use super::{procedures, retired, unfollowed, unscheduled};
 use crate::domain::context::ToolRunner;
 
 /// Returns the sections of the file in order.
@@ -34,6 +34,7 @@ pub fn parse(lines: &[PlanLine], tools: &dyn ToolRunner) -> Vec<PlanSection> {
         }
     }
     let mut sections = merge_steps(sections);
+    procedures::join(&mut sections);
 
     let first_heading_line = lines
         .iter()
@@ -108,16 +109,14 @@ fn merge_steps(sections: Vec<PlanSection>) -> Vec<PlanSection> {
         if open_task.is_some_and(|index| merged[index].level >= section.level) {
             open_task = None;
         }
-        if section.has_prose() {
-            match open_task {
-                Some(index) if section.is_step_of(&merged[index]) => {
-                    merged[index].prose.push(section.heading_line());
-                    merged[index].prose.append(&mut section.prose);
-                }
-                _ if section.set_aside_if_doubted() => {}
-                None if section.level >= 2 => open_task = Some(merged.len()),
-                _ => {}
+        let has_text = section.has_prose() || section.has_inactive_lines();
+        match open_task {
+            Some(index) if has_text && section.is_step_of(&merged[index]) => {
+                merged[index].take_step(&mut section);
             }
+            _ if !section.has_prose() || section.set_aside_if_doubted() => {}
+            None if section.level >= 2 => open_task = Some(merged.len()),
+            _ => {}
         }
         merged.push(section);
     }

@@ -4,6 +4,7 @@
 use super::heading::{NotUnderstood, ScheduleFault};
 use super::labels;
 use super::lines::{LineKind, PlanLine};
+use super::procedures;
 use super::schedule::Schedule;
 use super::speech::gives_order;
 use super::tables::{self, HEAD_LINES, ScheduledRow};
@@ -33,9 +34,10 @@ pub struct SplitProse {
     pub rest: Vec<PlanLine>,
 }
 
-pub fn split(prose: &[PlanLine], timing: &SectionTiming) -> SplitProse {
+pub fn split(title: &str, prose: &[PlanLine], timing: &SectionTiming) -> SplitProse {
     let mut splitter = ProseSplitter {
         timing,
+        is_procedure: procedures::has_steps(title, prose),
         parts: Vec::new(),
     };
     let mut rest = splitter.take_parts(prose, &[], 0);
@@ -54,6 +56,7 @@ pub fn split(prose: &[PlanLine], timing: &SectionTiming) -> SplitProse {
 
 struct ProseSplitter<'a> {
     timing: &'a SectionTiming,
+    is_procedure: bool,
     parts: Vec<ScheduledPart>,
 }
 
@@ -144,6 +147,10 @@ impl ProseSplitter<'_> {
 
     /// In a table with a column such as "Schedule", each row that fills it in is a task.
     fn take_rows(&mut self, table: &[PlanLine], lead_in: &[PlanLine]) -> Vec<PlanLine> {
+        // In a step of a procedure, the times in any other table are conditions for going on.
+        if self.is_procedure && !tables::has_schedule_column(&table[0]) {
+            return table.to_vec();
+        }
         let (head, rows) = table.split_at(table.len().min(HEAD_LINES));
         let mut kept = head.to_vec();
         for row in rows {

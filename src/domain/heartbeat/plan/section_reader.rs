@@ -1,6 +1,7 @@
 //! Sorts the lines below a heading into tool lines, `tasks:` entries, prose and notes.
 
 use super::lines::{Checkbox, LineKind, PlanLine};
+use super::list_items::parse_list_item;
 use super::sections::PlanSection;
 use super::speech::{gives_order, tells_of_past};
 use super::tasks_block;
@@ -101,6 +102,13 @@ impl<'a> SectionReader<'a> {
             LineKind::ListItem { .. } => {
                 self.has_seen_item = true;
                 self.is_after_closing_rule = false;
+                self.section.prose.push(line.clone());
+            }
+            LineKind::Inactive(_) if self.is_after_closing_rule => {
+                self.section.notes.push(line.clone());
+            }
+            LineKind::Inactive(_) => {
+                self.has_seen_item |= parse_list_item(line.text.trim()).is_some();
                 self.section.prose.push(line.clone());
             }
             LineKind::HorizontalRule => {

@@ -2,6 +2,7 @@
 
 use std::mem;
 
+use super::bookkeeping;
 use super::doubt::{self, ScheduleSource};
 use super::evidence;
 use super::heading::{self, SectionPurpose};
@@ -43,6 +44,8 @@ pub struct PlanSection {
     /// The lines that are sent along with every prose task of the file.
     pub notes: Vec<PlanLine>,
     pub has_ticked_items: bool,
+    /// How many headings such as "Step 2" were joined to this one.
+    pub later_steps: usize,
 }
 
 impl PlanSection {
@@ -112,6 +115,7 @@ impl PlanSection {
             prose: Vec::new(),
             notes: Vec::new(),
             has_ticked_items: false,
+            later_steps: 0,
         }
     }
 
@@ -144,6 +148,17 @@ impl PlanSection {
 
     pub fn has_prose(&self) -> bool {
         self.prose.iter().any(PlanLine::is_content)
+    }
+
+    pub fn has_inactive_lines(&self) -> bool {
+        self.prose.iter().any(|line| line.why_inactive().is_some())
+    }
+
+    /// Moves the prose of `step`, with its heading, to the end of this section's task.
+    pub fn take_step(&mut self, step: &mut Self) {
+        self.prose.push(step.heading_line());
+        self.prose.append(&mut step.prose);
+        step.skip_reason = None;
     }
 
     /// Whether it has prose that nothing has set aside so far.
@@ -196,6 +211,8 @@ impl PlanSection {
     fn why_empty(&self) -> Option<SkipCause> {
         if !self.notes.is_empty() {
             Some(SkipCause::Rules)
+        } else if let Some(cause) = self.prose.iter().find_map(PlanLine::why_inactive) {
+            Some(cause)
         } else if self.has_ticked_items {
             Some(SkipCause::Done)
         } else if self.prose.iter().any(|line| line.kind == LineKind::Code) {
@@ -240,6 +257,12 @@ impl PlanSection {
             self.skip_reason = doubt::judge_occasion(&self.title, &self.prose, self.suspicion);
         }
         if self.skip_reason.is_none()
+            && !self.has_own_schedule_or_purpose
+            && bookkeeping::only_keeps_state(&self.title, &self.prose)
+        {
+            self.skip_reason = Some(SkipCause::Bookkeeping);
+        }
+        if self.skip_reason.is_none()
             && self.falls_back()
             && !evidence::title_marks_tasks(&self.title)
             && doubt::opens_with_event(&self.prose)
@@ -275,7 +298,7 @@ impl PlanSection {
     }
 
     fn split_off_parts(&mut self) {
-        let split = parts::split(&self.prose, &self.timing);
+        let split = parts::split(&self.title, &self.prose, &self.timing);
         self.parts = split.parts;
         self.prose = split.rest;
         let has_rows = self.parts.iter().any(ScheduledPart::is_table_row);

@@ -18,6 +18,8 @@ pub struct SkippedSection {
 pub enum SkipCause {
     Rules,
     Background,
+    /// It only says where to keep the heartbeat's own state.
+    Bookkeeping,
     Introduction,
     /// It names no schedule, and nothing shows that it is a task.
     Unclear,
@@ -74,6 +76,7 @@ impl SkipCause {
             self,
             Self::Rules
                 | Self::Background
+                | Self::Bookkeeping
                 | Self::Introduction
                 | Self::Event
                 | Self::Timing
@@ -90,6 +93,9 @@ impl SkipCause {
             }
             Self::Background => {
                 "asks for nothing, so it goes along with each prose task; to run it, add a schedule such as (every beat) to its heading"
+            }
+            Self::Bookkeeping => {
+                "only says where to keep state, so it goes along with each prose task; to run it, add a schedule such as (every beat) to its heading"
             }
             Self::Introduction => {
                 "reads as an introduction, which goes along with each prose task; to run it, make it a list item"
@@ -119,10 +125,10 @@ impl SkipCause {
                 "had a date in the past when it was first seen, as a diary has; to run it, give it a later date, or put it under One-time"
             }
             Self::Example => {
-                "reads as an example or a template; to run it, put it under a heading that does not say so"
+                "reads as an example or a template; to run it, take out the heading or the label that says so"
             }
             Self::Disabled => {
-                "is turned off by its heading, or one above it; to run it, take out the words that say so"
+                "is turned off by its own words, or by a heading above it; to run it, take out the words that say so"
             }
             Self::Placeholder => "only says that there is nothing to do; write a task in its place",
             Self::OnlyCode => {

@@ -7,6 +7,7 @@ use crate::domain::heartbeat::words::{PlainText, word_lists};
 
 word_lists!("schedule-words.txt":
     HOURS_LABELS = "hours labels",
+    WINDOW_LABELS = "window labels",
     RECORD_LABELS = "record labels",
     ANY_TIME = "any time",
 );
@@ -29,7 +30,14 @@ impl<'a> ScheduledRow<'a> {
         if schedule_cells.is_empty() {
             return None;
         }
-        let values: Vec<&str> = schedule_cells.iter().map(|(_, value)| *value).collect();
+        let windows = other_cells
+            .iter()
+            .filter(|(label, value)| is_window(label, value));
+        let values: Vec<&str> = schedule_cells
+            .iter()
+            .chain(windows)
+            .map(|(_, value)| *value)
+            .collect();
         let mut names = other_cells.iter().map(|(_, value)| *value);
         Some(Self {
             name: names
@@ -54,6 +62,14 @@ fn says_when(label: &str, value: &str) -> bool {
         matches!(heading::parse_schedule(value), Ok(Some(schedule)) if schedule.is_date());
     (HOURS_LABELS.occurs_in(label.as_str()) && heading::starts_like_schedule(value))
         || (sentence::is_only_schedule(value) && !is_date)
+}
+
+/// Beside a schedule, whatever stands under "Time window" limits it.
+fn is_window(label: &str, value: &str) -> bool {
+    let value = PlainText::of(value);
+    WINDOW_LABELS.has(PlainText::of(label).as_str())
+        && !value.as_str().is_empty()
+        && !ANY_TIME.has(value.as_str())
 }
 
 /// The names of all the rows of a file that are tasks.
@@ -92,6 +108,10 @@ impl RowNames {
                 .count()
                 > 1
     }
+}
+
+pub fn has_schedule_column(header: &PlanLine) -> bool {
+    cells(header).any(labels::is_schedule_label)
 }
 
 pub fn is_row(line: &PlanLine) -> bool {

@@ -3,11 +3,13 @@
 use super::heading::{self, ScheduleFault, cadence};
 use super::lines::PlanLine;
 use super::parts::ScheduledPart;
-use super::speech::gives_order;
+use super::speech::{gives_order, opens_with_order};
 use crate::domain::heartbeat::words::{PlainText, word_lists};
 
 word_lists!("sections.txt":
     CONDITION_ENDINGS = "condition endings",
+    EVENT_ENDINGS = "event endings",
+    NOT_EVENT_ENDINGS = "not event endings",
     LOOKING = "looking",
     WAKE_UP_LISTS = "wake-up lists",
     THE_BEAT = "the beat",
@@ -16,6 +18,11 @@ word_lists!("sections.txt":
 /// Recognises "Alert me when". "Check if" is over things to look at.
 pub fn title_opens_conditions(name: &PlainText) -> bool {
     CONDITION_ENDINGS.ends(name) && !LOOKING.starts(name)
+}
+
+/// Recognises "Rain trigger" and "发现问题时". "Check the triggers" is an order.
+pub fn title_names_event(name: &PlainText) -> bool {
+    EVENT_ENDINGS.ends(name) && !NOT_EVENT_ENDINGS.ends(name) && !opens_with_order(name)
 }
 
 /// Whether the prose is a list under words such as "Wake on:", and the beat is not one of its items.

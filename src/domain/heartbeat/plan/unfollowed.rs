@@ -7,12 +7,12 @@ use std::time::Duration;
 
 use super::heading::cadence::{self, Cadence};
 use super::heading::{self, ScheduleFault};
-use super::labels;
 use super::lines::{LineKind, PlanLine, front_matter_lines};
 use super::sections::PlanSection;
 use super::skipped::SkipCause;
 use super::speech::{gives_order, is_prohibition};
 use super::timing::BadSchedule;
+use super::{labels, procedures, tables};
 use crate::domain::heartbeat::words::{PlainText, word_lists};
 
 word_lists!("schedule-words.txt":
@@ -58,8 +58,10 @@ fn has_schedule_title(section: &PlanSection) -> bool {
 }
 
 fn in_task(section: &PlanSection) -> Option<BadSchedule> {
-    let mut content = section.prose.iter().filter(|line| line.is_content());
-    content.find_map(|line| {
+    // The tables of a procedure hold its conditions.
+    let is_procedure = procedures::has_steps(&section.title, &section.prose);
+    let is_read = |line: &&PlanLine| line.is_content() && !(is_procedure && tables::is_row(line));
+    section.prose.iter().filter(is_read).find_map(|line| {
         let is_limit = LIMITS.occurs_in(PlainText::of(line.body()).as_str());
         let found = cadence::find_all(line.body()).into_iter().find(|cadence| {
             cadence.qualifies_request && cadence.span.is_none_or(|span| span >= LONGEST_BEAT)

@@ -93,7 +93,7 @@ fn in_other_language(line: &str) -> Option<Cadence> {
         words: words.to_owned(),
         span,
         is_whole_line: false,
-        qualifies_request: is_plain_request(line),
+        qualifies_request: is_plain_request(line) && !foreign::has_clause_word(line),
     })
 }
 

@@ -23,6 +23,7 @@ word_lists!("frequencies.txt":
     LINKS = "links",
     ADVERBS = "adverbs",
     POSSESSIVES = "possessives",
+    CLAUSE_WORDS = "clause words",
     DAILY_NAMES = "daily names",
     RARER_NAMES = "rarer names",
 );
@@ -81,6 +82,10 @@ pub fn find_periodic_name(title: &str) -> Option<&str> {
 
 pub fn find_adverb(text: &str) -> Option<&str> {
     find_listed(text, &ADVERBS)
+}
+
+pub fn has_clause_word(line: &str) -> bool {
+    CLAUSE_WORDS.occurs_in(PlainText::of(line).as_str())
 }
 
 fn find_listed<'a>(text: &'a str, list: &TermList) -> Option<&'a str> {

@@ -141,3 +141,36 @@ fn comments_below_the_name_of_the_file_leave_its_list_alone() {
         &["4 prose every beat"],
     );
 }
+
+#[test]
+fn a_verb_that_is_denied_described_or_quoted_is_no_order() {
+    for lines in [
+        "- 园丁负责检查水泵",
+        "- 夜里不再发送消息",
+        "- 园丁不会过问、是否下雨",
+        "- 夜中はメールを送信しない",
+        "- “要不要检查水泵？”",
+    ] {
+        assert_tasks(&format!("## 园丁\n{lines}"), &[]);
+    }
+    for lines in ["- 先检查不能用的阀门", "- 水泵是否不再出水"] {
+        assert_tasks(&format!("## 园丁\n{lines}"), &["2 prose every beat"]);
+    }
+}
+
+#[test]
+fn one_request_in_a_long_description_is_no_task() {
+    let statements = "- The pump is new\n".repeat(5);
+    let things = "- Hose\n".repeat(5);
+    assert_tasks(
+        &format!("## Shed\n{statements}{things}- Read the label"),
+        &[],
+    );
+}
+
+#[test]
+fn a_colon_in_a_bracket_does_not_make_a_setting_of_an_order() {
+    let file =
+        "## Tasks\n- Check the filter (last cleaned: 2026-05-01 10:00) and rinse it if clogged";
+    assert_tasks(file, &["2 prose every beat"]);
+}

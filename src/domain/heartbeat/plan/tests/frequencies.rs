@@ -60,6 +60,7 @@ fn a_frequency_in_the_middle_of_a_foreign_order_counts() {
     }
     for order in [
         "共有の毎週のメモを確認する",
+        "Prüfe, ob die Pumpe täglich läuft",
         "Prüfe die Pumpe, wenn sie täglich läuft",
     ] {
         assert_tasks(&format!("## Pump\n- {order}"), &["2 prose every beat"]);

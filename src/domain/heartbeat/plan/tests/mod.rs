@@ -3,9 +3,11 @@
 mod disclaimers;
 mod evidence;
 mod frequencies;
+mod inactive_lines;
 mod leftover_words;
 mod not_tasks;
 mod own_schedules;
+mod procedures;
 mod triggers;
 mod unfollowed;
 

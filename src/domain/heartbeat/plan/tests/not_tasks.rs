@@ -104,3 +104,26 @@ fn dated_prose_that_is_first_seen_after_its_date_is_a_diary() {
         assert_eq!((plan.tasks.len() == 1, is_diary), (runs, !runs), "{file}");
     }
 }
+
+#[test]
+fn a_section_that_only_says_where_to_keep_state_is_notes() {
+    for file in [
+        "## Check memo\nStore the last run times in runs.json",
+        "## 状态跟踪\n`data/heartbeat-state.json`",
+    ] {
+        assert_eq!(reasons(file), [Bookkeeping], "{file}");
+    }
+    for lines in [
+        "Update the state file, then read the mail.",
+        "Update the state file.\nRead the mail.",
+    ] {
+        assert_tasks(&format!("## Mail\n{lines}"), &["2 prose every beat"]);
+    }
+}
+
+#[test]
+fn the_verbs_in_a_table_of_cron_jobs_are_no_orders() {
+    let file =
+        "## Cron 一览\n| 名称 | 频率 |\n|-|-|\n| 检查水泵 | 每天 09:00 |\n| 清理滤网 | 每周一 |";
+    assert_eq!(reasons(file), [Background]);
+}

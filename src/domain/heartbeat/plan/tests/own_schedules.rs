@@ -120,3 +120,17 @@ fn a_file_in_another_time_zone_is_a_problem_for_its_timed_tasks() {
         assert_eq!(declared.zone.unwrap().iana_name(), Some(name));
     }
 }
+
+#[test]
+fn a_list_under_a_bare_label_is_the_schedule_of_its_section() {
+    let file = "## Pump\n- Schedule:\n  - Daily at 9\n- Check the pump";
+    assert_tasks(file, &["2 prose daily at 09:00"]);
+    let plan = parse("## Pump\nSchedule:\n- Daily at 9\n- Mondays\n\nCheck the pump");
+    assert_only_problem(&plan, 3, "`Daily at 9` was not understood");
+}
+
+#[test]
+fn a_time_window_that_is_not_understood_stops_its_row() {
+    let plan = parse("| Job | Cadence | Time window |\n|-|-|-|\n| Mow | daily | dry spell |");
+    assert_only_problem(&plan, 3, "`dry spell` was not understood");
+}

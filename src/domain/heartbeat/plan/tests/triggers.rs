@@ -43,3 +43,17 @@ fn a_list_of_wake_ups_runs_if_the_beat_is_one_or_work_comes_first() {
     }
     assert_tasks("## Hourly\nWake on:\n- Rain", &["2 prose every 1h"]);
 }
+
+#[test]
+fn a_section_that_is_titled_as_a_trigger_waits_for_it() {
+    for title in ["2. Rain trigger", "漏水时", "雨のトリガー"] {
+        let file = format!("## {title}\n- Check the pump");
+        assert_eq!(reasons(&file), [Event], "{title}");
+    }
+    for title in ["Check the triggers", "Heartbeat trigger", "水泵超时"] {
+        let file = format!("## {title}\n- Check the pump");
+        assert_tasks(&file, &["2 prose every beat"]);
+    }
+    let file = "## Evening note\nWhen the dusk event arrives:\n- Check the pump";
+    assert_eq!(reasons(file), [Event]);
+}
