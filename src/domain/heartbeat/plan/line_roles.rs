@@ -82,7 +82,8 @@ pub fn role_of(line: &PlanLine) -> LineRole {
     }
 }
 
-/// Splits "**Label:** value". A line without a label is all value. A colon inside a bracket ends none.
+/// Splits "**Label:** value". A line without a label is all value.
+/// A colon inside a bracket does not end a label.
 fn split_label(text: &str) -> (Option<&str>, &str) {
     let is_label = |label: &str| {
         label.split_whitespace().count() <= MAX_LABEL_WORDS

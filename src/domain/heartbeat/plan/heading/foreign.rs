@@ -69,10 +69,10 @@ pub fn check_all_read(heading: &str, hints: &ScheduleHints) -> Result<(), NotUnd
     }
     // A time alone means every day, which a weekly report is not meant for.
     let names_only_a_time = !hints.times.is_empty() && !hints.names_days();
-    match find_listed(heading, &RARER_NAMES) {
-        Some(name) if names_only_a_time => Err(ScheduleFault::MissingDay.at(name)),
-        _ => Ok(()),
+    if names_only_a_time && let Some(name) = find_listed(heading, &RARER_NAMES) {
+        return Err(ScheduleFault::MissingDay.at(name));
     }
+    Ok(())
 }
 
 /// Finds a word such as "Wochenbericht", which names work together with how often it is done.
