@@ -22,7 +22,7 @@ pub fn only_keeps_state(title: &str, prose: &[PlanLine]) -> bool {
     opens_with_state && !lines.iter().any(asks_for_other_work)
 }
 
-fn keeps_state(line: &PlanLine) -> bool {
+pub fn keeps_state(line: &PlanLine) -> bool {
     let words = PlainText::of(line.body());
     let has_verb = KEEPING.starts(&words) || KEEPING.occurs_unspaced_in(words.as_str());
     // "Update the heartbeat state, then read the mail" asks for more.

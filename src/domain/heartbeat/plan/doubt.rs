@@ -7,7 +7,7 @@ use super::evidence::{self, TaskEvidence, title_names_beat};
 use super::lines::{Checkbox, PlanLine};
 use super::skipped::SkipCause;
 use super::speech::{gives_order, is_placeholder, is_prohibition, is_quotation, tells_of_past};
-use super::{disclaimers, tables, triggers};
+use super::{disclaimers, tables, triggered, triggers};
 use crate::domain::heartbeat::QUIET_REPLY;
 use crate::domain::heartbeat::words::{PlainText, word_lists};
 
@@ -63,6 +63,7 @@ pub fn suspect_title(title: &str) -> Option<SkipCause> {
     let is_occasion = !THE_BEAT.occurs_in(name)
         && (OCCASIONS.occurs_in(name) && !is_order
             || triggers::title_names_event(first)
+            || triggered::title_ties_to_other_work(title)
             || name.starts_with("on ") && !names_work);
     if phrases.iter().any(is_off) || disclaimers::title_says_paused(title) {
         Some(SkipCause::Disabled)

@@ -12,6 +12,7 @@ word_lists!("evidence.txt":
     TASK_TITLES = "task titles",
     BEAT_TITLES = "beat titles",
     WORK_TITLES = "work titles",
+    INVENTORIES = "inventories",
 );
 
 /// With this many more statements and rules than requests, a text is a description.
@@ -33,6 +34,12 @@ pub enum TaskEvidence {
 /// Whether a title says outright that tasks are under it.
 pub fn title_marks_tasks(title: &str) -> bool {
     TASK_TITLES.occurs_in(PlainText::of(title).as_str()) || title_names_beat(title)
+}
+
+/// Recognises "Disk cleanup" and "Read the mail".
+pub fn title_names_work(title: &str) -> bool {
+    let name = PlainText::without_numbering(title);
+    WORK_TITLES.occurs_in(name.as_str()) || starts_with_order(&name)
 }
 
 /// Recognises "On heartbeat" and "What to do".
@@ -63,8 +70,8 @@ fn weigh_piece(title: &str, is_under_task_title: bool, lines: &[PlanLine]) -> Ta
     let count = |kinds: &[LineRole]| roles.iter().filter(|role| kinds.contains(role)).count();
     let requests = count(&[LineRole::Request]);
     let is_mostly_requests = 3 * requests >= roles.len();
-    let name = PlainText::without_numbering(title);
-    let title_names_work = WORK_TITLES.occurs_in(name.as_str()) || starts_with_order(&name);
+    // "Monitoring targets" names the things of some work, which need not be done here.
+    let is_inventory = requests == 0 && INVENTORIES.ends(&PlainText::of(title));
     let against = count(&[LineRole::Statement, LineRole::News, LineRole::Manner]);
     let is_mostly_against = 2 * against > roles.len();
     let in_favour = count(&[LineRole::Request, LineRole::PossibleRequest]);
@@ -77,7 +84,7 @@ fn weigh_piece(title: &str, is_under_task_title: bool, lines: &[PlanLine]) -> Ta
         || title_marks_tasks(title)
         || roles[0] == LineRole::Request
         || is_mostly_requests
-        || (title_names_work && (requests > 0 || !is_mostly_against))
+        || (title_names_work(title) && !is_inventory && (requests > 0 || !is_mostly_against))
     {
         TaskEvidence::Strong
     } else if is_mostly_against || is_outweighed {

@@ -79,7 +79,7 @@ fn find_listed_schedule(lines: &[PlanLine]) -> Option<LabelledSchedule> {
     })?;
     let items = content[start + 1..].iter().map(|line| line.body());
     let values: Vec<&str> = items
-        .take_while(|item| sentence::is_only_schedule(item))
+        .take_while(|item| sentence::is_qualified_schedule(item))
         .collect();
     let words = match values[..] {
         [] => return None,

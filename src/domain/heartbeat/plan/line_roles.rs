@@ -18,6 +18,7 @@ word_lists!("evidence.txt":
     NOT_VERBS = "not verbs",
     LEAD_INS = "lead-ins",
     QUESTIONS = "questions",
+    MEASURES = "measures",
     STATES = "states",
     STATING = "stating",
     PAST_VERBS = "past verbs",
@@ -115,10 +116,13 @@ pub fn clauses(text: &str) -> impl Iterator<Item = &str> {
         .flat_map(|clause| clause.split("->"))
 }
 
+/// Whether a clause asks for something other than to report.
+pub fn is_work_request(clause: &str) -> bool {
+    is_request(clause) && !TELLING.starts(&without_lead_in(clause))
+}
+
 fn role_of_conditional(text: &str) -> LineRole {
-    let asks_for_work =
-        |clause: &str| is_request(clause) && !TELLING.starts(&without_lead_in(clause));
-    if clauses(text).skip(1).any(asks_for_work) {
+    if clauses(text).skip(1).any(is_work_request) {
         LineRole::PossibleRequest
     } else {
         LineRole::Reaction
@@ -157,7 +161,22 @@ fn is_request(clause: &str) -> bool {
     let is_subject = later_words.next().is_some_and(|word| STATING.has(word));
     let has_verb =
         starts_with_order(&words) || DOING.starts(&words) || has_unspaced_order(&words, &DOING);
-    has_verb && !is_subject && !is_prohibition(clause) && !tells_of_past(clause)
+    has_verb
+        && !is_subject
+        && !names_measure(&words)
+        && !is_prohibition(clause)
+        && !tells_of_past(clause)
+}
+
+/// Recognises "缓存更新频率", where the verb is part of the name of a measure.
+fn names_measure(words: &PlainText) -> bool {
+    let text = words.as_str();
+    let mut offsets = text.rmatch_indices(is_unspaced).map(|(offset, _)| offset);
+    let Some(start) = offsets.find(|&offset| MEASURES.has(&text[offset..])) else {
+        return false;
+    };
+    let name = PlainText::of(&text[..start]);
+    DOING.ends(&name) && !DOING.starts(&name) && !starts_with_order(&name)
 }
 
 /// Whether a line asks for something from its first clause on, and under no condition.

@@ -64,6 +64,19 @@ pub struct ParsedLines {
     pub unclosed: Option<UnclosedBlock>,
 }
 
+impl ParsedLines {
+    /// Whether there are several lines, and each starts with one `#` as a shell script's comments do.
+    pub fn is_all_comments(&self) -> bool {
+        let mut written = self
+            .lines
+            .iter()
+            .filter(|line| line.kind != LineKind::Blank);
+        written.clone().count() > 1
+            && written
+                .all(|line| line.is_heading() && line.text.trim().split(' ').next() == Some("#"))
+    }
+}
+
 impl PlanLine {
     /// Whether the line says something: it is text or a list item, and not layout or code.
     pub fn is_content(&self) -> bool {

@@ -4,7 +4,8 @@
 //!
 //! 1. `lines` classifies each line.
 //! 2. `outline` groups the lines into `sections`. `timing` gives each its schedule, which `heading`
-//!    reads, and `doubt` sets aside those that are not tasks. `procedures` joins numbered steps.
+//!    reads, and `doubt` sets aside those that are not tasks. `procedures` joins numbered steps,
+//!    and `lookalikes` then sets aside what only has the form of a task.
 //! 3. `parts` splits off the items that have their own schedule. What names no schedule at all needs
 //!    `evidence` that it is a task, and no words about time that are left `unfollowed`. `draft` makes
 //!    the tasks.
@@ -12,6 +13,7 @@
 
 mod bookkeeping;
 mod builder;
+mod conduct;
 mod disclaimers;
 mod doubt;
 mod draft;
@@ -25,13 +27,16 @@ mod labels;
 mod line_roles;
 mod lines;
 pub(super) mod list_items;
+mod lookalikes;
 mod outline;
 mod parts;
+mod pointers;
 mod procedures;
 mod retired;
 pub(super) mod schedule;
 mod section_reader;
 mod sections;
+mod settings;
 mod skipped;
 mod speech;
 mod tables;
@@ -39,6 +44,7 @@ mod tasks_block;
 #[cfg(test)]
 mod tests;
 mod timing;
+mod triggered;
 mod triggers;
 mod unfollowed;
 mod unscheduled;
@@ -111,7 +117,7 @@ impl Plan {
     /// Parses the text of the file. This cannot fail: whatever is wrong becomes a problem.
     pub fn parse(file: &str, config: &Config, redactor: &Redactor, tools: &dyn ToolRunner) -> Self {
         let parsed = lines::parse(file);
-        let mut sections = outline::parse(&parsed.lines, tools);
+        let mut sections = outline::parse(&parsed.lines, &config.heartbeat.hours(), tools);
         unfollowed::refuse_fallbacks(file, &mut sections);
         let mut builder = PlanBuilder::new(
             &sections,
@@ -126,7 +132,12 @@ impl Plan {
         if let Some(unclosed) = &parsed.unclosed {
             builder.report_unclosed(unclosed);
         }
-        builder.finish()
+        let mut plan = builder.finish();
+        if parsed.is_all_comments() {
+            let title = "The whole file".to_owned();
+            plan.skipped = vec![SkippedSection::new(1, title, SkipCause::OnlyComments)];
+        }
+        plan
     }
 
     /// The plan for a file that could not be read: no tasks, and the error as its only problem.

@@ -5,12 +5,13 @@ use super::section_reader::SectionReader;
 use super::sections::PlanSection;
 use super::skipped::SkipCause;
 use super::tables::RowNames;
-use super::{procedures, retired, unfollowed, unscheduled};
+use super::{lookalikes, procedures, retired, unfollowed, unscheduled};
+use crate::base::config::ActiveHours;
 use crate::domain::context::ToolRunner;
 
 /// Returns the sections of the file in order.
-pub fn parse(lines: &[PlanLine], tools: &dyn ToolRunner) -> Vec<PlanSection> {
-    let mut sections = split_at_headings(lines, tools);
+pub fn parse(lines: &[PlanLine], hours: &ActiveHours, tools: &dyn ToolRunner) -> Vec<PlanSection> {
+    let mut sections = split_at_headings(lines, hours, tools);
     // In a file that is only paragraphs, the first of them are the task and not an introduction.
     let has_introduction = sections
         .iter()
@@ -35,6 +36,7 @@ pub fn parse(lines: &[PlanLine], tools: &dyn ToolRunner) -> Vec<PlanSection> {
     }
     let mut sections = merge_steps(sections);
     procedures::join(&mut sections);
+    lookalikes::mark(&mut sections);
 
     let first_heading_line = lines
         .iter()
@@ -59,8 +61,12 @@ pub fn parse(lines: &[PlanLine], tools: &dyn ToolRunner) -> Vec<PlanSection> {
     sections
 }
 
-fn split_at_headings(lines: &[PlanLine], tools: &dyn ToolRunner) -> Vec<PlanSection> {
-    let mut preamble = PlanSection::new(None, 0, 1, "");
+fn split_at_headings(
+    lines: &[PlanLine],
+    hours: &ActiveHours,
+    tools: &dyn ToolRunner,
+) -> Vec<PlanSection> {
+    let mut preamble = PlanSection::new(None, 0, 1, "", hours);
     let mut rest = SectionReader::read(&mut preamble, lines, tools);
     preamble.read_own_schedule();
     let mut sections = vec![preamble];
@@ -78,7 +84,7 @@ fn split_at_headings(lines: &[PlanLine], tools: &dyn ToolRunner) -> Vec<PlanSect
             ancestors.retain(|&index| sections[index].level < *level);
         }
         let parent = ancestors.last().map(|&index| &sections[index]);
-        let mut section = PlanSection::new(parent, *level, heading.number, title);
+        let mut section = PlanSection::new(parent, *level, heading.number, title, hours);
         rest = SectionReader::read(&mut section, below, tools);
         section.read_own_schedule();
         if let Some(above) = sections.last_mut()

@@ -1,7 +1,7 @@
 //! Splits a section's prose into tasks. All of it is one task, but for each item, paragraph or row
 //! of a table that names a schedule of its own.
 
-use super::heading::{NotUnderstood, ScheduleFault};
+use super::heading::{self, NotUnderstood, ScheduleFault};
 use super::labels;
 use super::lines::{LineKind, PlanLine};
 use super::procedures;
@@ -82,7 +82,8 @@ impl ProseSplitter<'_> {
             // Among a task's details, "Evening: a calmer tone" says how and not when.
             let is_remark = is_detail
                 && !gives_order(first.body())
-                && !first.body().contains(|c: char| c.is_ascii_digit());
+                && !first.body().contains(|c: char| c.is_ascii_digit())
+                && !heading::counts_beats(first.body());
             if let Some(schedule) = self.schedule_of(block).filter(|_| !is_remark) {
                 let (list, after) = rest.split_at(introduced_length(first, rest));
                 rest = after;

@@ -1,4 +1,4 @@
-//! Recognises a file that says that it is no longer in use.
+//! Recognises a file that says that it is not in use.
 
 use super::line_roles::CONDITIONALS;
 use super::lines::LineKind;
@@ -7,6 +7,7 @@ use crate::domain::heartbeat::words::{PlainText, word_lists};
 
 word_lists!("sections.txt":
     THE_FILE = "the file",
+    DORMANT = "dormant",
     LINKS = "links",
     RETIRED = "retired",
 );
@@ -19,9 +20,26 @@ pub fn has_notice(sections: &[PlanSection]) -> bool {
             .prose
             .iter()
             .filter(|line| line.kind == LineKind::Text);
-        let mut sentences = text.flat_map(|line| line.text.split(". "));
-        is_notice(&section.title) || sentences.any(is_notice)
+        let mut sentences = text.clone().flat_map(|line| line.text.split(". "));
+        let remarks = section.title.split(['(', ')', '（', '）', ',', '—']);
+        let openings = text.filter_map(|line| line.text.split(['.', '。', '—', ';']).next());
+        // Under a top heading such as "Mail", these words are about that section alone.
+        let is_about_file = section.level == 0 || section.is_about_whole_file();
+        is_notice(&section.title)
+            || sentences.any(is_notice)
+            || (is_about_file && remarks.chain(openings).any(says_dormant))
     })
+}
+
+/// Recognises "Not active by default" and "This file is opt-in".
+fn says_dormant(sentence: &str) -> bool {
+    let plain = PlainText::of(sentence);
+    let words = skip_links(plain.as_str());
+    // "Heartbeat is off by default" describes the program, and not this file.
+    let about_this = THE_FILE
+        .strip_from(words)
+        .filter(|_| !words.starts_with("heartbeat"));
+    DORMANT.has(skip_links(about_this.unwrap_or(words)))
 }
 
 fn is_notice(sentence: &str) -> bool {

@@ -13,7 +13,8 @@ use super::schedule::Schedule;
 use super::skipped::SkipCause;
 use super::tasks_block::TaskEntry;
 use super::timing::{BadSchedule, SectionTiming};
-use super::triggers;
+use super::{triggered, triggers};
+use crate::base::config::ActiveHours;
 
 /// A heading and the lines below it, up to the next heading of any level.
 pub struct PlanSection {
@@ -50,7 +51,13 @@ pub struct PlanSection {
 
 impl PlanSection {
     /// Makes an empty section. What its heading does not say is inherited from `parent`.
-    pub fn new(parent: Option<&Self>, level: usize, line: usize, title: &str) -> Self {
+    pub fn new(
+        parent: Option<&Self>,
+        level: usize,
+        line: usize,
+        title: &str,
+        hours: &ActiveHours,
+    ) -> Self {
         let is_beat_in_explanation = doubt::title_explains(title)
             && heading::parse_schedule(title) == Ok(Some(Schedule::EveryBeat));
         let is_mood = heading::names_only_an_occasion(title)
@@ -58,7 +65,7 @@ impl PlanSection {
         let schedule_words = if is_beat_in_explanation || is_mood {
             ""
         } else {
-            title
+            heading::active_hours::without_mention(title, hours)
         };
         let mut timing =
             SectionTiming::of_heading(parent.map(|parent| &parent.timing), line, schedule_words);
@@ -206,6 +213,10 @@ impl PlanSection {
             self.timing.apply_bare_line(&self.prose);
         }
         self.has_own_schedule_or_purpose |= self.timing.schedule != inherited;
+        // "Pre-market checks" waits for nothing if its lines say when to run.
+        if self.timing.schedule != inherited && triggered::title_ties_to_other_work(&self.title) {
+            self.suspicion.take_if(|cause| *cause == SkipCause::Event);
+        }
     }
 
     fn why_empty(&self) -> Option<SkipCause> {

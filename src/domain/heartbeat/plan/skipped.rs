@@ -21,6 +21,12 @@ pub enum SkipCause {
     /// It only says where to keep the heartbeat's own state.
     Bookkeeping,
     Introduction,
+    /// It only says to do the other sections.
+    Pointer,
+    /// It is only `key: value` lines.
+    Settings,
+    /// It is the checklist of work that another section describes.
+    Companion,
     /// It names no schedule, and nothing shows that it is a task.
     Unclear,
     /// It explains tasks that are listed elsewhere.
@@ -30,7 +36,7 @@ pub enum SkipCause {
     Event,
     /// It says when to run, and not what.
     Timing,
-    /// The file says that it is no longer in use.
+    /// The file says that it is not in use.
     Retired,
     Record,
     PastDate,
@@ -38,6 +44,8 @@ pub enum SkipCause {
     Disabled,
     Placeholder,
     OnlyCode,
+    /// Every line of the file starts with `#`.
+    OnlyComments,
     Done,
     /// A heading that names a schedule, with nothing under it.
     NothingToRun,
@@ -78,6 +86,9 @@ impl SkipCause {
                 | Self::Background
                 | Self::Bookkeeping
                 | Self::Introduction
+                | Self::Pointer
+                | Self::Settings
+                | Self::Companion
                 | Self::Event
                 | Self::Timing
                 | Self::Unclear
@@ -100,6 +111,15 @@ impl SkipCause {
             Self::Introduction => {
                 "reads as an introduction, which goes along with each prose task; to run it, make it a list item"
             }
+            Self::Pointer => {
+                "only introduces other sections, so it goes along with each prose task; to run it, list its own checks under it"
+            }
+            Self::Settings => {
+                "holds only settings, which go along with each prose task; to run it, add a sentence that says what to do"
+            }
+            Self::Companion => {
+                "reads as the checklist of another section, so it only goes along with each prose task; to run it by itself, add a schedule such as (every beat) to its heading"
+            }
             Self::Unclear => {
                 "names no schedule and does not clearly ask for anything, so it only goes along with each prose task; to run it, add a schedule such as (every beat) to its heading"
             }
@@ -116,7 +136,7 @@ impl SkipCause {
                 "says when to run and not what, so it only goes along with each prose task; to follow it, put the schedule in the heading of a task"
             }
             Self::Retired => {
-                "is in a file that says at its top that it is no longer in use; to run it, take out the words that say so"
+                "is in a file that says at its top that it is not in use; to run it, take out the words that say so"
             }
             Self::Record => {
                 "reads as a record of what has happened; to run it, give it another heading, with a schedule such as (every beat)"
@@ -133,6 +153,9 @@ impl SkipCause {
             Self::Placeholder => "only says that there is nothing to do; write a task in its place",
             Self::OnlyCode => {
                 "holds only a code block; to run it, add a sentence that says what to do with it"
+            }
+            Self::OnlyComments => {
+                "is comments, since every line starts with #; to run a task, take the # off its lines"
             }
             Self::Done => "has only ticked items; to run one again, clear its box",
             Self::NothingToRun => {

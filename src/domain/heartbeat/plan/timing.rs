@@ -160,7 +160,12 @@ impl SectionTiming {
         if labels::sets_schedule(line) {
             return None;
         }
-        self.of_inline(&sentence::find(line.body())?)
+        let mut inline = sentence::find(line.body())?;
+        // An open box shows that the name is that of a task.
+        if inline.placement == SchedulePlacement::AfterName && line.checkbox().is_some() {
+            inline.placement = SchedulePlacement::SetApart;
+        }
+        self.of_inline(&inline)
     }
 
     /// Reads words that can only be a schedule, such as a cell of a table.
@@ -191,6 +196,12 @@ impl SectionTiming {
             }
             SchedulePlacement::Ambiguous => return None,
             SchedulePlacement::InSentence if self.is_named() && !adds_time => return None,
+            SchedulePlacement::AfterName | SchedulePlacement::Incomplete => {
+                match heading::parse_schedule_under(words, &self.words).transpose()? {
+                    Ok(schedule) if schedule != *current => Err(ScheduleFault::Topic.at(words)),
+                    other => other,
+                }
+            }
             _ => heading::parse_schedule_under(words, &self.words).transpose()?,
         };
         (schedule.as_ref() != Ok(current)).then_some(schedule)

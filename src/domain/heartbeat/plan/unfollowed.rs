@@ -86,6 +86,7 @@ fn in_step_titles(section: &PlanSection) -> Option<BadSchedule> {
 fn around_tasks(section: &PlanSection) -> Option<BadSchedule> {
     let is_about_all = match section.skip_reason {
         Some(SkipCause::Introduction) if section.level <= 1 => true,
+        Some(SkipCause::Pointer) => true,
         // Comments are often written as top headings.
         Some(SkipCause::Empty) if section.level == 1 => {
             return statement(section.line, &section.title, false)

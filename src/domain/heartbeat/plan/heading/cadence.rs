@@ -6,6 +6,7 @@
 use std::ops::Range;
 use std::time::Duration;
 
+use super::beat_counts;
 use super::foreign::{self, RatePeriod};
 use super::leftovers::negated_time;
 use super::periods::{FREQUENCY_WORDS, PartOfDay, parse_count, parse_unit};
@@ -34,6 +35,7 @@ pub fn find_all(line: &str) -> Vec<Cadence> {
     let unquoted = without_quotations(line);
     let text = TokenizedText::new(&unquoted);
     let tokens = &text.tokens;
+    let beat_count = beat_counts::find(&text);
     let is_whole_line = (1..tokens.len()).all(|index| {
         let word = tokens[index].word();
         // "Check these tasks" points at the other lines, and "Check tasks" is work.
@@ -42,9 +44,20 @@ pub fn find_all(line: &str) -> Vec<Cadence> {
         fits_schedule(tokens, index)
             || RUN_WORDS.has(word)
             || points_at_lines
+            || beat_count
+                .as_ref()
+                .is_some_and(|count| count.contains(&index))
             || (is_schedule_label(word) && tokens[index + 1].is_break())
     });
     let mut found = Vec::new();
+    if let Some(count) = beat_count {
+        found.push(Cadence {
+            qualifies_request: !has_clause_word(text.written(0..count.start)),
+            words: text.written(count).to_owned(),
+            span: None,
+            is_whole_line,
+        });
+    }
     let mut start = 1;
     while start < tokens.len() {
         let is_inside =

@@ -16,6 +16,7 @@ pub enum ScheduleFault {
     Zone,
     Condition,
     Count,
+    BeatCount,
     Mixed,
     MissingDay,
     NthWeekday,
@@ -55,6 +56,9 @@ impl ScheduleFault {
             }
             Self::Count => {
                 "name each time, like `Daily 09:00 and 17:00`, or a span, like `Every 8 hours`"
+            }
+            Self::BeatCount => {
+                "beats are not counted, so name the span that they take, like `Every 2 hours`"
             }
             Self::Mixed => {
                 "these do not make one schedule; write `Every 2 days` or `Mon, Thu 09:00`, or combine them as in `cron: 0 */2 * * 1-5`"

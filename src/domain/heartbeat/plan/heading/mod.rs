@@ -8,6 +8,8 @@
 //! To run at the wrong time is worse than to report a problem, so a heading that may mean more than
 //! this module can express is refused.
 
+pub mod active_hours;
+mod beat_counts;
 pub mod cadence;
 mod collect;
 mod cron;
@@ -53,6 +55,9 @@ pub fn parse_schedule_under(words: &str, outer: &str) -> Result<Option<Schedule>
             is_daily: false,
             description: format!("cron {expression}"),
         }));
+    }
+    if let Some(count) = beat_counts::find(&text) {
+        return Err(ScheduleFault::BeatCount.at(text.written(count)));
     }
     let mut hints = ScheduleHints::collect(&text)?;
     leftovers::check_vague_phrases(&text, &hints)?;
@@ -111,6 +116,11 @@ pub fn parse_whole_schedule(words: &str, outer: &str) -> Result<Schedule, NotUnd
 /// Whether `text` names a schedule that is understood.
 pub fn names_schedule(text: &str) -> bool {
     matches!(parse_schedule(text), Ok(Some(_)))
+}
+
+/// Whether `text` has a cadence such as "every other beat".
+pub fn counts_beats(text: &str) -> bool {
+    beat_counts::find(&TokenizedText::new(text)).is_some()
 }
 
 /// Whether `text` names a time of day itself, and not only a part of the day.

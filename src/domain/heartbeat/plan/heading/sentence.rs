@@ -1,21 +1,21 @@
 //! Finds the words with which a line of a task says when to do it.
 //!
-//! Only three places count: the start of the line, a bracket of its own, and the end of a simple
-//! sentence. A time anywhere else is what the task is about.
+//! Only four places count: the start of the line, a bracket of its own, just after a label, and the
+//! end of a simple sentence. A time anywhere else is what the task is about.
 
 use std::ops::Range;
 
-use super::foreign;
 use super::leftovers::{DATED_THINGS, is_qualifier};
 use super::periods::{BEAT_WORDS, FREQUENCY_WORDS, PartOfDay, parse_unit};
 use super::positions::{fits_schedule, is_about_time, is_filler};
 use super::tokenizer::TokenizedText;
 use super::tokens::HeadingToken;
-use crate::domain::heartbeat::plan::line_roles::opens_with_verb;
+use super::{beat_counts, foreign};
+use crate::domain::heartbeat::plan::line_roles::{clauses, opens_with_verb};
 use crate::domain::heartbeat::plan::speech::{gives_order, is_prohibition};
-use crate::domain::heartbeat::words::{PlainText, word_lists};
+use crate::domain::heartbeat::words::{PlainText, is_unspaced, word_lists};
 
-word_lists!("schedule-words.txt": CLAUSE_WORDS = "clause words");
+word_lists!("schedule-words.txt": CLAUSE_WORDS = "clause words", LIMITS = "limits");
 
 /// Only this much of a line is looked at.
 const MAX_LINE_BYTES: usize = 600;
@@ -37,6 +37,10 @@ pub enum SchedulePlacement {
     Bracketed,
     /// "Remind me of the call at 15:00", which may or may not say when to run.
     Ambiguous,
+    /// "Backups: weekly", which may be a task or only a fact.
+    AfterName,
+    /// "Backups: weekly if the disk is in", where the words that follow may bear on it.
+    Incomplete,
 }
 
 pub fn find(line: &str) -> Option<InlineSchedule> {
@@ -45,12 +49,15 @@ pub fn find(line: &str) -> Option<InlineSchedule> {
     if is_prohibition(&line) {
         return None;
     }
-    if !mentions_time(&text.tokens) {
+    let beat_count = counted_in_beats(&text);
+    if beat_count.is_none() && !mentions_time(&text.tokens) {
         return foreign_bracket(&line);
     }
-    let (range, placement) = limit_at_start(&text)
+    let (range, placement) = beat_count
+        .or_else(|| limit_at_start(&text))
         .or_else(|| at_start(&text))
         .or_else(|| in_brackets(&text))
+        .or_else(|| after_label(&text))
         .or_else(|| (2..text.tokens.len()).find_map(|end| ending_at(&text, end)))
         .or_else(|| in_the_middle(&text))?;
     Some(InlineSchedule {
@@ -79,6 +86,12 @@ pub fn is_only_schedule(line: &str) -> bool {
     tokens.iter().any(is_about_time) && (1..tokens.len()).all(|index| fits_schedule(&tokens, index))
 }
 
+/// Whether a line is a schedule and at most some limits to it, such as "Tuesdays from 1 March".
+pub fn is_qualified_schedule(line: &str) -> bool {
+    let tokens = TokenizedText::new(line).tokens;
+    is_schedule_run(&tokens, 1..tokens.len())
+}
+
 /// Code and quoted words never say when to run, so each is replaced with a neutral word. Words that
 /// are struck through are left out.
 pub(super) fn without_quotations(line: &str) -> String {
@@ -91,24 +104,72 @@ pub(super) fn without_quotations(line: &str) -> String {
 
 type FoundWords = (Range<usize>, SchedulePlacement);
 
-/// Finds "After 18:00" or "Every 3rd beat" before an order. Neither can be followed, so they are
-/// returned only to be refused.
+/// Finds "every 3rd beat" anywhere in the line, unless it is a limit or describes something else.
+fn counted_in_beats(text: &TokenizedText) -> Option<FoundWords> {
+    let count = beat_counts::find(text)?;
+    let before = text.written(0..count.start);
+    (!has_clause_word(before) && !has_limit(before)).then_some((count, SchedulePlacement::SetApart))
+}
+
+/// Finds "After 18:00" before an order. It cannot be followed, so it is returned only to be refused.
 fn limit_at_start(text: &TokenizedText) -> Option<FoundWords> {
     let tokens = &text.tokens;
     let start = tokens.iter().position(|token| !token.is_break())?;
-    let end = match &tokens[start..] {
-        [
-            every,
-            HeadingToken::Number(_) | HeadingToken::Ordinal(_),
-            beat,
-            ..,
-        ] if every.word() == "every" && beat.is_one_of(BEAT_WORDS) => {
-            return Some((start..start + 3, SchedulePlacement::SetApart));
-        }
-        [limit, time, ..] if is_qualifier(limit) && time.is_time() => start + 2,
-        _ => return None,
+    let [limit, time, ..] = &tokens[start..] else {
+        return None;
     };
-    gives_order(text.written_after(end - 1)).then_some((start..end, SchedulePlacement::SetApart))
+    let is_limit =
+        is_qualifier(limit) && time.is_time() && gives_order(text.written_after(start + 1));
+    is_limit.then_some((start..start + 2, SchedulePlacement::SetApart))
+}
+
+/// Finds the cadence of "Weed the beds: every Monday" and of "Mail: hourly, read what is new".
+fn after_label(text: &TokenizedText) -> Option<FoundWords> {
+    let tokens = &text.tokens;
+    let colon = (2..tokens.len()).find(|&index| text.written(index..index + 1) == ":")?;
+    let label = text.written(0..colon);
+    if has_clause_word(label) || has_limit(text.written(0..tokens.len())) {
+        return None;
+    }
+    let run = cadence_from(text, colon + 1)?;
+    let after = text.written_after(run.end - 1);
+    let next = &tokens[run.end];
+    let has_verb = gives_order(after) || opens_with_verb(after);
+    // In "每小时减 1" it is the rate of something.
+    if after.starts_with(is_unspaced) && !has_verb {
+        return None;
+    }
+    let is_before_order = has_verb && !is_qualifier(next) && !mentions_time(&tokens[run.end..]);
+    if !after.contains(char::is_alphanumeric) || is_before_order {
+        let is_work = is_before_order || (label.trim().contains(' ') && opens_with_verb(label));
+        let placement = if is_work {
+            SchedulePlacement::SetApart
+        } else {
+            SchedulePlacement::AfterName
+        };
+        return Some((run, placement));
+    }
+    let phrase = run.start..text.rest_of_phrase(run.end).end;
+    Some((phrase, SchedulePlacement::Incomplete))
+}
+
+/// Returns the words from `start` on that say how often. In "daily summary" they describe a noun.
+fn cadence_from(text: &TokenizedText, start: usize) -> Option<Range<usize>> {
+    let tokens = &text.tokens;
+    let last = (start..tokens.len())
+        .take_while(|&index| fits_schedule(tokens, index) && !text.is_written_break(index))
+        .filter(|&index| !is_filler(&tokens[index]))
+        .last()?;
+    let run = &tokens[start..=last];
+    let repeats = (run.iter().any(says_repeat) || has_rate(run)) && names_period(run);
+    let after = text.written_after(last);
+    let is_before_word =
+        after.trim_start().starts_with(char::is_alphabetic) || after.starts_with('-');
+    let is_adjective = is_before_word
+        && !is_qualifier(&tokens[last + 1])
+        && !run.iter().any(|token| token.is_one_of(REPEAT_WORDS))
+        && !has_rate(run);
+    (repeats && !is_adjective).then_some(start..last + 1)
 }
 
 fn at_start(text: &TokenizedText) -> Option<FoundWords> {
@@ -155,8 +216,21 @@ fn at_start(text: &TokenizedText) -> Option<FoundWords> {
     } else if opening.is_one_of(FREQUENCY_WORDS) && !is_timed {
         placement_before_name(text, last).map(|placement| (start..last + 1, placement))
     } else {
-        is_timed.then_some((start..last + 1, SchedulePlacement::Ambiguous))
+        let may_be_schedule = is_timed || names_work_by_its_time(text, start);
+        may_be_schedule.then_some((start..last + 1, SchedulePlacement::Ambiguous))
     }
+}
+
+/// Recognises "Evening round: lock the doors", whose label starts at `start`.
+fn names_work_by_its_time(text: &TokenizedText, start: usize) -> bool {
+    let first = &text.tokens[start];
+    let is_time_of_day =
+        PartOfDay::parse(first.word()).is_some() || first.is_one_of(&["noon", "midnight"]);
+    let label = text.rest_of_phrase(start);
+    let work = text.written_after(label.end);
+    is_time_of_day
+        && text.written(label.end..label.end + 1) == ":"
+        && clauses(work).any(opens_with_verb)
 }
 
 /// Says what a word such as "monthly" at `index` is to the name after it. In the label "Monthly
@@ -308,4 +382,8 @@ fn says_repeat(token: &HeadingToken) -> bool {
 
 pub(super) fn has_clause_word(words: &str) -> bool {
     CLAUSE_WORDS.occurs_in(PlainText::of(words).as_str())
+}
+
+fn has_limit(words: &str) -> bool {
+    LIMITS.occurs_in(PlainText::of(words).as_str())
 }

@@ -22,6 +22,7 @@ enum SpellingPosition {
     Anywhere,
     AfterNumber,
     BeforeNumber,
+    BeforeTime,
     AfterWeekday,
 }
 
@@ -40,6 +41,7 @@ pub fn find(text: &str, offset: usize, previous: &HeadingToken) -> Option<&'stat
             SpellingPosition::BeforeNumber => {
                 after.trim_start().starts_with(|c: char| c.is_ascii_digit())
             }
+            SpellingPosition::BeforeTime => starts_with_time(after.trim_start()),
             SpellingPosition::AfterWeekday => previous.weekday().is_some(),
         };
         is_in_position && is_word_edge(text, offset + translation.spelling.len())
@@ -50,6 +52,17 @@ pub fn find(text: &str, offset: usize, previous: &HeadingToken) -> Option<&'stat
         .max_by_key(|translation| translation.spelling.len())
 }
 
+/// Recognises "08:00" and "8 am", but not the start of "8 hours".
+fn starts_with_time(text: &str) -> bool {
+    let after_hour = text.trim_start_matches(|c: char| c.is_ascii_digit());
+    let suffix = after_hour
+        .trim_start()
+        .split(|c: char| !c.is_alphabetic())
+        .next();
+    after_hour.len() < text.len()
+        && (after_hour.starts_with(':') || matches!(suffix, Some("am" | "pm")))
+}
+
 fn load() -> HashMap<char, Vec<Translation>> {
     let mut translations: HashMap<char, Vec<Translation>> = HashMap::new();
     for (english, spellings) in data_lines(FILE).filter_map(|line| line.split_once(" = ")) {
@@ -58,12 +71,14 @@ fn load() -> HashMap<char, Vec<Translation>> {
                 SpellingPosition::AfterNumber
             } else if marked.ends_with('#') {
                 SpellingPosition::BeforeNumber
+            } else if marked.ends_with('@') {
+                SpellingPosition::BeforeTime
             } else if marked.starts_with('~') {
                 SpellingPosition::AfterWeekday
             } else {
                 SpellingPosition::Anywhere
             };
-            let spelling = marked.trim_matches(['#', '~']);
+            let spelling = marked.trim_matches(['#', '@', '~']);
             if let Some(first) = spelling.chars().next() {
                 translations.entry(first).or_default().push(Translation {
                     spelling,

@@ -1,10 +1,12 @@
 //! Tests which tasks and problems are found in whole files.
 
+mod cadences;
 mod disclaimers;
 mod evidence;
 mod frequencies;
 mod inactive_lines;
 mod leftover_words;
+mod lookalikes;
 mod not_tasks;
 mod own_schedules;
 mod procedures;
