@@ -59,10 +59,11 @@ fn is_setting(line: &str) -> bool {
     let Some((key, value)) = line.split_once([':', '=', '：']) else {
         return false;
     };
+    let is_order = key.trim().contains(' ') && opens_with_verb(key);
     let is_name = key.split_whitespace().count() <= MAX_KEY_WORDS
         && !sentence::is_only_schedule(key)
         && !WORK_KEYS.has(PlainText::of(key).as_str())
-        && !(key.trim().contains(' ') && opens_with_verb(key));
+        && !is_order;
     is_name && is_value(value)
 }
 
