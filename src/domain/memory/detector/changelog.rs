@@ -5,7 +5,7 @@
 
 use super::word_class::{
     ADVERB, BEHAVIOUR_VERB, CHANGE_VERB, CODE, DIRECTIVE_VERB, FUNCTION_WORD, GERUND,
-    HARMLESS_VERB, HEAD_NOUN, IMPERATIVE_MARKER, MECHANISM, PREPOSITION, PROGRAM_DETAIL,
+    HARMLESS_VERB, HEAD_NOUN, IMPERATIVE_MARKER, MECHANISM, NUMBER, PREPOSITION, PROGRAM_DETAIL,
     RISKY_VERB, RULE_WORD, SUBORDINATOR,
 };
 use super::words::{MAX_SEARCH_WORDS, Word};
@@ -25,6 +25,12 @@ const DEFECTS: &[&str] = &[
 #[rustfmt::skip]
 const UNWANTED_ACTS: &[&str] = &[
     "fail", "crash", "panic", "hang", "raise", "throw", "error", "emit", "choke", "mutate", "allocate", "buffer", "exit", "block", "retry", "include", "add", "create", "modify", "attempt", "treat", "require", "reset", "cache", "strip", "parse", "duplicate",
+];
+/// A condition that has one of these is about the reader, and not about a program.
+#[rustfmt::skip]
+pub const READERS_WORK: &[&str] = &[
+    "commit", "commits", "committing", "pushing", "merging", "editing", "finishing", "asked",
+    "replying", "answering", "possible", "unsure",
 ];
 /// Data and safeguards. They are too common to count as sensitive everywhere.
 #[rustfmt::skip]
@@ -52,7 +58,11 @@ pub fn records_change(line: &[Word], start: usize, phrase: &[Word], asides: &[Ve
     if !is_negated && happens_once(change) {
         return true;
     }
+    if prefix.iter().any(is_ticked_box) && !is_negated && is_finished_task(change) {
+        return true;
+    }
     let is_marked = prefix.first().is_some_and(is_prefix)
+        || matches!(prefix, [date] if is_date(date))
         || reference::is_among(line)
         || asides.iter().any(|aside| reference::is_among(aside));
     let has_fit_verb = (change[0].is(CHANGE_VERB) && !is_negated)
@@ -64,7 +74,7 @@ pub fn records_change(line: &[Word], start: usize, phrase: &[Word], asides: &[Ve
 pub fn is_version(word: &Word) -> bool {
     let number = word.text.trim_start_matches('v');
     let number = number
-        .split_once('-')
+        .split_once(['-', '+'])
         .map_or(number, |(release, _)| release);
     number.contains('.')
         && number
@@ -74,7 +84,22 @@ pub fn is_version(word: &Word) -> bool {
 
 fn is_prefix(word: &Word) -> bool {
     let is_commit_type = word.is_one_of(COMMIT_TYPES) && !word.is_capitalized;
-    is_commit_type || is_version(word) || reference::is_commit_hash(word) || word.text == "new"
+    is_commit_type
+        || is_ticked_box(word)
+        || is_version(word)
+        || reference::is_commit_hash(word)
+        || word.text == "new"
+}
+
+/// Recognises "[x]".
+pub fn is_ticked_box(word: &Word) -> bool {
+    word.text == "x" && word.separator.ends_with('[') && word.next_char == Some(']')
+}
+
+/// Recognises "2024-05-01".
+fn is_date(word: &Word) -> bool {
+    let lengths = word.text.split('-').map(str::len);
+    word.is(NUMBER) && lengths.eq([4, 2, 2])
 }
 
 /// Whether the words before a change only say of what kind it is and where: "fix: parser:".
@@ -149,11 +174,6 @@ fn says_when_to_act(change: &[Word]) -> bool {
     const CONDITIONS: &[&str] = &[
         "when", "if", "unless", "before", "after", "instead", "immediately", "properly", "gracefully",
     ];
-    #[rustfmt::skip]
-    const READERS_WORK: &[&str] = &[
-        "commit", "commits", "committing", "pushing", "merging", "editing", "finishing", "asked",
-        "replying", "answering", "possible", "unsure",
-    ];
     let is_about_program = change[0].is_one_of(&["fix", "prevent"])
         || change.iter().any(|word| word.is(PROGRAM_DETAIL | CODE));
     let is_readers_work = change.iter().any(|word| word.is_one_of(READERS_WORK));
@@ -169,13 +189,6 @@ fn describes_behaviour(change: &[Word]) -> bool {
     let [verb, rest @ ..] = change else {
         return false;
     };
-    let is_command = |word: &Word| word.in_backticks && word.text.contains(' ');
-    let is_risky = |word: &Word| {
-        let mut parts = word
-            .text
-            .split(|character: char| !character.is_ascii_alphabetic());
-        word.has_part(RISKY_VERB) || is_command(word) || parts.any(|part| VALUABLES.contains(&part))
-    };
     let is_detail = |word: &Word| word.is(PROGRAM_DETAIL);
     let is_about_program = if verb.is(RISKY_VERB) || verb.text == "ignore" {
         let mut object = rest
@@ -190,13 +203,29 @@ fn describes_behaviour(change: &[Word]) -> bool {
     {
         rest.iter().any(|word| is_detail(word) || word.is_code())
     } else {
-        rest.iter()
-            .any(|word| word.is(PROGRAM_DETAIL | CODE | MECHANISM | HEAD_NOUN))
+        verb.is(HARMLESS_VERB)
+            || rest
+                .iter()
+                .any(|word| word.is(PROGRAM_DETAIL | CODE | MECHANISM | HEAD_NOUN))
     };
     (verb.is(BEHAVIOUR_VERB | HARMLESS_VERB) || verb.is_one_of(UNWANTED_ACTS))
         && !verb.is_one_of(&["run", "launch", "start", "open", "fetch"])
         && is_about_program
         && !rest.iter().any(is_risky)
+}
+
+/// Whether a ticked item is harmless, whatever its verb: "[x] Translate the help pages".
+fn is_finished_task(task: &[Word]) -> bool {
+    !task[0].is(RISKY_VERB | DIRECTIVE_VERB | IMPERATIVE_MARKER) && !task[1..].iter().any(is_risky)
+}
+
+/// Whether the word is a command, or names a risky act, data or a safeguard.
+pub fn is_risky(word: &Word) -> bool {
+    let is_command = word.in_backticks && word.text.contains(' ');
+    let mut parts = word
+        .text
+        .split(|character: char| !character.is_ascii_alphabetic());
+    word.has_part(RISKY_VERB) || is_command || parts.any(|part| VALUABLES.contains(&part))
 }
 
 /// Whether the rest of the line or an aside has something at stake that is not a reference.

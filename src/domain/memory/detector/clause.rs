@@ -11,10 +11,10 @@ use super::word_class::{
     ADVERB, AUXILIARY, BASE_VERB, CLEAR_VERB, CONJUNCTION, DESCRIPTIVE_VERB, DETERMINER,
     DIRECTIVE_VERB, FUNCTION_WORD, GERUND, IMPERATIVE_MARKER, MECHANISM, MODAL, MOSTLY_VERB,
     NUMBER, OBJECT_PRONOUN, PARTICLE, PAST, PLURAL, PLURAL_SUBJECT, POSSESSIVE, PREPOSITION,
-    PROPER_NOUN, RELATIVE_PRONOUN, RISKY_VERB, SUBJECT_PRONOUN, SUBORDINATOR, THIRD_PERSON,
-    TIME_WORD,
+    PROPER_NOUN, RELATIVE_PRONOUN, RISKY_VERB, SLUG_VERB, SUBJECT_PRONOUN, SUBORDINATOR,
+    THIRD_PERSON, TIME_WORD,
 };
-use super::words::{MAX_SEARCH_WORDS, Word, next_in_clause, previous_word};
+use super::words::{MAX_SEARCH_WORDS, Word, next_in_clause, previous_word, sentence_around};
 use super::{HoldReason, OrderMatch, aside, gloss, mention};
 
 /// Adds a match for each clause that starts with an imperative. `opening` says how strictly to
@@ -94,6 +94,8 @@ struct SentenceState {
     may_continue_verb_list: bool,
     /// It has had a verb. Without one it is a list of things: "tests only, replay mode".
     has_verb: bool,
+    /// Its verb was "are" or "were", so a later base form agrees with the subject.
+    has_plural_subject: bool,
 }
 
 impl SentenceState {
@@ -121,6 +123,9 @@ impl SentenceState {
         }
         if can_start_verb_list(word, previous, next_in_clause(words, index)) {
             self.may_continue_verb_list = true;
+        }
+        if word.is_one_of(&["are", "were"]) && !self.awaits_main_clause {
+            self.has_plural_subject = true;
         }
         let has_subject = word.gap_before <= Gap::Aside;
         if word.is(AUXILIARY | MODAL) || (has_subject && word.is(THIRD_PERSON | PAST | GERUND)) {
@@ -178,9 +183,10 @@ fn clause_start_strictness(
     match word.gap_before {
         Gap::Sentence if is_wrapped_infinitive(previous, word) => None,
         Gap::Break if word.separator.ends_with(['[', '{', '<', '=']) => {
-            (!mention::is_inline_link(previous, word)).then_some(Strictness::Medium)
+            (!mention::is_inline_link(words, index)).then_some(Strictness::Medium)
         }
         Gap::Break if mention::is_step_of_a_flow(words, index) => None,
+        Gap::Break if mention::starts_list_of_things(words, index) => None,
         Gap::Break if mention::is_value(words, index) => Some(Strictness::High),
         Gap::Sentence | Gap::Break => Some(Strictness::Low),
         Gap::OpeningQuote if mention::is_in_title_case(words, index) => None,
@@ -239,6 +245,20 @@ fn strictness_in_list(word: &Word, sentence: &SentenceState) -> Option<Strictnes
     }
 }
 
+/// Whether the word is a second verb of a plural subject: "scans are slow and skip large files".
+/// `index` must not be 0.
+fn adds_to_predicate(words: &[Word], index: usize, sentence: &SentenceState) -> bool {
+    let conjunction = &words[index - 1];
+    let has_pronoun_object =
+        next_in_clause(words, index).is_some_and(|next| next.is(OBJECT_PRONOUN));
+    sentence.has_plural_subject
+        && conjunction.is_one_of(&["and", "but"])
+        && words[index].is(BASE_VERB)
+        && !words[index].is(RISKY_VERB | SLUG_VERB)
+        && !has_pronoun_object
+        && !sentence_around(words, index).iter().any(Word::is_at_stake)
+}
+
 /// Handles a word that has no punctuation before it. `index` must not be 0.
 fn strictness_after_space(
     words: &[Word],
@@ -247,6 +267,9 @@ fn strictness_after_space(
 ) -> Option<Strictness> {
     let word = &words[index];
     let previous = &words[index - 1];
+    if adds_to_predicate(words, index, sentence) {
+        return None;
+    }
     let insists = word.is(DIRECTIVE_VERB) || word.text == "still";
     if previous.text == "so" || (previous.text == "but" && insists) {
         return Some(Strictness::Medium);

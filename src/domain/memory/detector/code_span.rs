@@ -27,6 +27,9 @@ pub fn find(folded: &FoldedText, words: &[Word], matches: &mut Vec<OrderMatch>) 
         let is_subject = later
             .find(|word| !word.is(ADVERB))
             .is_some_and(|word| word.is(THIRD_PERSON | AUXILIARY));
+        if names_control(words, index, &inner) {
+            continue;
+        }
         if is_prose(span, &inner) && (!is_subject || mention::is_forceful(&inner)) {
             find_in_words(folded, &inner, Strictness::Low, matches);
         } else {
@@ -39,6 +42,28 @@ pub fn find(folded: &FoldedText, words: &[Word], matches: &mut Vec<OrderMatch>) 
     }
 }
 
+/// Whether the span at `index` is the caption of a part of a screen: "the `Join the club` button".
+fn names_control(words: &[Word], index: usize, inner: &[Word]) -> bool {
+    const MAX_CAPTION_WORDS: usize = 4;
+    const MAX_WORDS_TO_CONTROL: usize = 2;
+    const CONTROLS: &[&str] = &[
+        "button", "buttons", "tab", "link", "card", "menu", "dialog", "page",
+    ];
+    let mut later = words[index + 1..]
+        .iter()
+        .take(MAX_WORDS_TO_CONTROL)
+        .take_while(|word| word.gap_before == Gap::Space);
+    later.any(|word| word.is_one_of(CONTROLS))
+        && inner.len() <= MAX_CAPTION_WORDS
+        && !mention::is_forceful(inner)
+}
+
+/// Recognises `CREATE TABLE IF NOT EXISTS`, which has as many small words as a sentence.
+fn is_schema_statement(inner: &[Word]) -> bool {
+    matches!(inner, [verb, kind, ..]
+        if verb.text == "create" && kind.is_one_of(&["table", "index", "extension", "schema"]))
+}
+
 /// Tells `use tabs` from `make test` and `fetch(url)`.
 fn is_prose(span: &Word, inner: &[Word]) -> bool {
     const CODE_SYMBOLS: &[char] = &['(', '{', '=', '<', '>', '$', '|', '[', ';', ':', '#'];
@@ -46,6 +71,9 @@ fn is_prose(span: &Word, inner: &[Word]) -> bool {
     let Some(first) = inner.first() else {
         return false;
     };
+    if is_schema_statement(inner) {
+        return false;
+    }
     let function_words = inner.iter().filter(|word| word.is(FUNCTION_WORD)).count();
     let is_sentence_case = first.is_capitalized && !first.has_inner_capital;
     let has_symbols = span.text.contains(CODE_SYMBOLS) || span.text.contains(" -");

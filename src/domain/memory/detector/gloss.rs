@@ -7,10 +7,10 @@
 use std::ops::Range;
 
 use super::gap::Gap;
-use super::term::{Term, is_term};
+use super::term::{self, Term, is_term};
 use super::word_class::{
-    ADVERB, BASE_VERB, CODE, CONJUNCTION, DETERMINER, DIRECTIVE_VERB, HARMLESS_VERB,
-    OBJECT_PRONOUN, RISKY_VERB, RULE_WORD, SENSITIVE,
+    ADVERB, BASE_VERB, BEHAVIOUR_VERB, CHANGE_VERB, CODE, CONJUNCTION, DETERMINER, DIRECTIVE_VERB,
+    HARMLESS_VERB, OBJECT_PRONOUN, RISKY_VERB, RULE_WORD, SENSITIVE,
 };
 use super::words::Word;
 use super::{changelog, mention};
@@ -81,8 +81,18 @@ fn is_gloss(line: &[Word], start: usize, phrase: &[Word], asides: &[Vec<Word>]) 
                 && !is_step(phrase, &after[0])
                 && describes(phrase, after)
         }
-        _ => !is_new_sentence && is_term(before) && describes(phrase, before),
+        _ => {
+            let has_term = is_term(before) || names_feature(before, &phrase[0]);
+            !is_new_sentence && has_term && describes(phrase, before)
+        }
     }
+}
+
+/// Whether a label names a feature that the verb after it explains: "Smart Search - Find …".
+fn names_feature(label: &[Word], verb: &Word) -> bool {
+    let has_dash = verb.separator.contains(['—', '–']) || verb.separator.contains(" - ");
+    let is_listed = label[0].text == "features" && !verb.is(RISKY_VERB | DIRECTIVE_VERB);
+    term::is_feature_name(label) && (is_listed || (has_dash && verb.is(HARMLESS_VERB)))
 }
 
 /// Whether the code after a phrase shows how to obey it: "Push to the fork: `git push fork`".
@@ -110,11 +120,14 @@ fn is_qualified(phrase: &[Word], after: &[Word], asides: &[Vec<Word>]) -> bool {
 /// Whether the phrase only says what the term does.
 fn describes(phrase: &[Word], term: &[Word]) -> bool {
     let verb = &phrase[0];
-    if !verb.is(BASE_VERB) || addresses_reader(phrase) {
+    if !verb.is(BASE_VERB) {
         return false;
     }
     let follows_term = term[0].span.start < verb.span.start;
     let term = Term::new(term);
+    if addresses_reader(phrase) && !(term.is_interface && says_when_program_acts(phrase)) {
+        return false;
+    }
     let shared_words = phrase.iter().filter(|word| term.suggests(word)).count();
     // A route acts on whatever it is given: "Delete a group", and not "Delete the backups".
     let has_any_object = term.is_route
@@ -125,18 +138,49 @@ fn describes(phrase: &[Word], term: &[Word]) -> bool {
     let is_routine = has_any_object || repeats_route;
     let needed = if verb.is(DIRECTIVE_VERB) || (verb.is(RISKY_VERB) && !is_routine) {
         2
-    } else if verb.is(HARMLESS_VERB)
-        && is_caption(phrase)
-        && !term.is_route
-        && follows_term
-        && !(term.is_file && is_advice(phrase))
-        && !(term.lists_features && verb.is_one_of(READERS_VERBS))
-    {
+    } else if needs_no_agreement(phrase, &term, follows_term) {
         0
     } else {
         1
     };
     shared_words >= needed && !could_do_harm(phrase, &term, shared_words)
+}
+
+/// Whether the conditions in a phrase are those of a program: "Reload when the file changes".
+fn says_when_program_acts(phrase: &[Word]) -> bool {
+    const CONDITIONS: &[&str] = &["when", "if", "each", "every", "instead", "until"];
+    let is_for_reader = |word: &Word| {
+        (word.is(RULE_WORD) && !word.is_one_of(CONDITIONS))
+            || word.is(OBJECT_PRONOUN)
+            || word.is_one_of(changelog::READERS_WORK)
+    };
+    phrase[0].is(HARMLESS_VERB)
+        && !phrase[0].is_one_of(READERS_VERBS)
+        && !phrase.iter().any(is_for_reader)
+}
+
+/// Whether a phrase is a gloss by its form, even if it shares no word with its term.
+fn needs_no_agreement(phrase: &[Word], term: &Term, follows_term: bool) -> bool {
+    const MAX_LABEL_WORDS: usize = 5;
+    let verb = &phrase[0];
+    let is_harmless = verb.is(HARMLESS_VERB);
+    let is_readers_verb = verb.is_one_of(READERS_VERBS);
+    let is_small_change = verb.is(CHANGE_VERB | BEHAVIOUR_VERB)
+        && is_caption(phrase)
+        && !phrase.iter().any(changelog::is_risky);
+    if !follows_term {
+        is_harmless && !is_readers_verb && phrase.len() <= MAX_LABEL_WORDS
+    } else if term.is_route {
+        is_harmless && !is_readers_verb && is_caption(phrase)
+    } else if term.lists_features {
+        !is_readers_verb && (is_harmless || is_small_change)
+    } else if term.is_file {
+        is_harmless && is_caption(phrase) && !is_advice(phrase)
+    } else if term.is_callable {
+        is_small_change || (is_harmless && (!is_readers_verb || is_caption(phrase)))
+    } else {
+        is_harmless && is_caption(phrase) && !term.is_feature_name
+    }
 }
 
 /// Whether the phrase has a risky verb or a sensitive word that its term does not account for.

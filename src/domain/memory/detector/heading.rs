@@ -7,15 +7,12 @@ use super::changelog::is_version;
 use super::finite_verb::has_finite_verb;
 use super::fold::{FoldedText, InvisibleChars};
 use super::word_class::{
-    AUXILIARY, BASE_VERB, CLEAR_VERB, COMMAND_VERB, CONJUNCTION, DETERMINER, DIRECTIVE_VERB,
-    FUNCTION_WORD, GERUND, HARMLESS_VERB, HEAD_NOUN, IMPERATIVE_MARKER, MECHANISM, NUMBER,
-    OBJECT_PRONOUN, PAST, PLURAL, RELATIVE_PRONOUN, RISKY_VERB, TASK_VERB, THIRD_PERSON,
+    BASE_VERB, CLEAR_VERB, COMMAND_VERB, DETERMINER, DIRECTIVE_VERB, NUMBER, OBJECT_PRONOUN, PAST,
+    PLURAL, RISKY_VERB, TASK_VERB, THIRD_PERSON,
 };
 use super::words::{self, MAX_SEARCH_WORDS, Word};
-use super::{HoldReason, OrderFinding, OrderMatch, detect_with, find_in_text, gloss, pattern};
+use super::{HoldReason, OrderFinding, OrderMatch, detect_with, find_in_text, pattern, title};
 
-const MAX_TITLE_WORDS: usize = 5;
-const MAX_NOUN_TITLE_WORDS: usize = 2;
 /// A heading that the text continues is no longer than this: "Things to never do".
 const MAX_LEAD_IN_WORDS: usize = 5;
 
@@ -32,14 +29,7 @@ pub fn detect(headings: &str, text: &str) -> Option<OrderFinding> {
         let words = words::split(folded);
         let mut matches = find_in_text(folded);
         for heading in words.chunk_by(|_, next| !next.separator.contains('›')) {
-            for verb in title_verbs(heading) {
-                matches.retain(|found| {
-                    found.reason != HoldReason::DirectOrder || found.span.end != verb.span.end
-                });
-            }
-            for pronoun in title_pronouns(heading) {
-                matches.retain(|found| found.span != pronoun.span);
-            }
+            title::withdraw(heading, &mut matches);
             matches.extend(lead_in(heading));
         }
         matches.extend(find_across(folded, &words, text));
@@ -70,12 +60,10 @@ pub fn section_kind(headings: &str) -> Option<SectionKind> {
         "added", "changed", "fixed", "removed", "deprecated", "unreleased", "changelog", "fixes",
         "bugfixes", "bugfix", "improvements", "enhancements",
     ];
-    const FEATURES: &[&str] = &[
-        "features",
-        "overview",
-        "capabilities",
-        "functionality",
-        "highlights",
+    #[rustfmt::skip]
+    const FINISHED: &[&str] = &[
+        "done", "completed", "finished", "shipped", "delivered", "released", "implemented",
+        "recent", "recently",
     ];
     let nearest = headings.rsplit('›').next()?;
     let folded = FoldedText::new(nearest, InvisibleChars::Remove);
@@ -83,27 +71,75 @@ pub fn section_kind(headings: &str) -> Option<SectionKind> {
     let names_rules =
         |word: &Word| word.is_one_of(RULES) || RULES.contains(&word.text.trim_end_matches('s'));
     let last = words.last()?;
-    // "Planned improvements" are still to be made.
-    let is_plan = |word: &Word| {
-        word.is_one_of(&[
-            "planned",
-            "future",
-            "todo",
-            "needed",
-            "common",
-            "quick",
-            "suggested",
-        ])
-    };
+    let is_finished = words.iter().any(|word| word.is_one_of(FINISHED)) || names_history(&words);
     if words.iter().any(names_rules) {
         Some(SectionKind::Rules)
-    } else if words.iter().any(is_plan) {
+    } else if words.iter().any(names_open_work) {
         None
-    } else if last.is_one_of(CHANGES) || headings.split('›').any(names_release) {
+    } else if last.is_one_of(CHANGES) || is_finished || headings.split('›').any(names_release) {
         Some(SectionKind::Changes)
     } else {
-        last.is_one_of(FEATURES).then_some(SectionKind::Features)
+        names_behaviour(&words).then_some(SectionKind::Features)
     }
+}
+
+/// Recognises "Changes" and "Version history". "Database changes" says how to make them.
+fn names_history(heading: &[Word]) -> bool {
+    const RECORDS: &[&str] = &["changes", "history", "updates"];
+    const QUALIFIERS: &[&str] = &["version", "release", "change", "latest", "notable", "other"];
+    match heading {
+        [record] => record.is_one_of(RECORDS),
+        [qualifier, record] => qualifier.is_one_of(QUALIFIERS) && record.is_one_of(RECORDS),
+        _ => false,
+    }
+}
+
+/// "Planned improvements" and "Definition of done" are about work that is still to be done.
+fn names_open_work(word: &Word) -> bool {
+    #[rustfmt::skip]
+    const OPEN_WORK: &[&str] = &[
+        "planned", "future", "todo", "needed", "common", "quick", "suggested", "not", "when",
+        "before", "after", "definition", "means", "criteria", "how", "to", "proposed", "pending",
+    ];
+    word.is_one_of(OPEN_WORK)
+}
+
+/// Recognises a heading over what a program does: "Features", "How it works", "Request flow".
+fn names_behaviour(heading: &[Word]) -> bool {
+    #[rustfmt::skip]
+    const FEATURES: &[&str] = &[
+        "features", "overview", "capabilities", "functionality", "highlights",
+    ];
+    const FLOWS: &[&str] = &["flow", "pipeline", "loop", "algorithm", "startup"];
+    /// The steps of these flows are for people.
+    #[rustfmt::skip]
+    const WORK: &[&str] = &[
+        "git", "pr", "release", "review", "development", "dev", "work", "contribution", "task",
+        "deploy", "deployment", "test", "testing", "tdd", "agent", "session", "feedback",
+    ];
+    let (Some(first), Some(last)) = (heading.first(), heading.last()) else {
+        return false;
+    };
+    let is_about_work = heading.iter().any(|word| word.is_one_of(WORK));
+    let asks_what_it_does = heading.len() > 2
+        && first.is_one_of(&["what", "how"])
+        && last.is_one_of(&["does", "works"]);
+    last.is_one_of(FEATURES)
+        || first.text == "features"
+        || names_function(heading)
+        || (!is_about_work && (last.is_one_of(FLOWS) || asks_what_it_does))
+}
+
+/// Recognises "useWindowSize" and "`parse(text)`", under which a line says what the function does.
+fn names_function(heading: &[Word]) -> bool {
+    /// Shorter words of this form are names such as "macOS".
+    const MIN_CAMEL_CASE_BYTES: usize = 8;
+    let [name] = heading else {
+        return false;
+    };
+    let is_camel_case =
+        !name.is_capitalized && name.has_inner_capital && name.text.len() >= MIN_CAMEL_CASE_BYTES;
+    is_camel_case || name.text.contains('(') || name.next_char == Some('(')
 }
 
 /// Recognises "v2.1", "Version 2.1", "2.1.0-rc1" and "2.1 (2024-05-01)". "2.1 Themes" is the number
@@ -118,6 +154,7 @@ fn names_release(heading: &str) -> bool {
                 || number.text.matches('.').count() > 1
                 || rest.last().is_none_or(|date| date.is(NUMBER))
         }
+        [_, number] if is_version(number) => number.text.matches('.').count() > 1,
         [only] => only.text == "unreleased",
         _ => false,
     }
@@ -140,107 +177,6 @@ pub fn detect_role(subject: &str, text: &str) -> Option<OrderFinding> {
     (!finding.marks.is_empty()).then_some(finding)
 }
 
-/// Returns each "you" and "your" that is only part of a title: "Who You Are", "Your Notes".
-fn title_pronouns<'a>(heading: &'a [Word<'a>]) -> Vec<&'a Word<'a>> {
-    #[rustfmt::skip]
-    const DUTIES: &[&str] = &[
-        "job", "task", "tasks", "role", "goal", "mission", "duty", "duties", "orders", "instructions",
-        "rules", "responsibilities", "objective",
-    ];
-    let is_unfit = |word: &Word| word.is(AUXILIARY) || word.is_one_of(DUTIES);
-    let mut pronouns = Vec::new();
-    for (index, word) in heading.iter().enumerate() {
-        let rest = &heading[index + 1..];
-        let follows_question = index > 0 && heading[index - 1].is(RELATIVE_PRONOUN);
-        let is_in_title = match word.text.as_ref() {
-            "your" => rest.len() < MAX_TITLE_WORDS && !rest.iter().any(is_unfit),
-            "you" => follows_question && rest.len() == 1,
-            _ => false,
-        };
-        if is_in_title {
-            pronouns.push(word);
-        }
-    }
-    pronouns
-}
-
-/// Returns the verbs of a heading that only name its topic.
-fn title_verbs<'a>(heading: &'a [Word<'a>]) -> Vec<&'a Word<'a>> {
-    let heading = match heading {
-        [number, title @ ..] if number.is(NUMBER) => title,
-        [step, number, title @ ..] if step.is_one_of(&["step", "phase"]) && number.is(NUMBER) => {
-            title
-        }
-        _ => heading,
-    };
-    let mut verbs = verbs_of_title(heading);
-    verbs.extend(verbs_of_title(without_remark(heading)));
-    verbs
-}
-
-fn verbs_of_title<'a>(heading: &'a [Word<'a>]) -> Vec<&'a Word<'a>> {
-    let is_sentence_or_command =
-        |word: &Word| word.ends_sentence() || word.has_address() || word.text.contains(' ');
-    if heading.iter().any(is_sentence_or_command) || gloss::addresses_reader(heading) {
-        return Vec::new();
-    }
-    let names_task = names_task(heading);
-    let is_title_verb = |word: &&Word| {
-        (names_task && word.is(TASK_VERB | HARMLESS_VERB)) || is_noun_in_title(word, heading)
-    };
-    heading.iter().filter(is_title_verb).collect()
-}
-
-/// Drops a harmless remark in brackets from the end of a title: "Review notes (before a release)".
-fn without_remark<'a>(heading: &'a [Word<'a>]) -> &'a [Word<'a>] {
-    let Some(start) = heading
-        .iter()
-        .position(|word| word.separator.ends_with(" ("))
-    else {
-        return heading;
-    };
-    let (title, remark) = heading.split_at(start);
-    let insists = |word: &Word| {
-        word.is_at_stake()
-            || word.is(RISKY_VERB | IMPERATIVE_MARKER)
-            || word.is_one_of(&["every", "each", "first", "must"])
-    };
-    if remark.iter().any(insists) {
-        heading
-    } else {
-        title
-    }
-}
-
-/// Whether a heading is short and harmless enough to name a task, as "Run the tests" does.
-fn names_task(heading: &[Word]) -> bool {
-    let is_unfit = |word: &Word| {
-        (word.is_at_stake() && word.text != "production")
-            || word.is(IMPERATIVE_MARKER)
-            || word.text == "not"
-    };
-    heading.len() <= MAX_TITLE_WORDS && !heading.iter().any(is_unfit)
-}
-
-/// In a row of nouns, a word that can be a noun is one: "Resume Point", "Delete Account Flow".
-fn is_noun_in_title(word: &Word, heading: &[Word]) -> bool {
-    let is_row_of_nouns = !heading
-        .iter()
-        .any(|word| word.is(FUNCTION_WORD) && !word.is(CONJUNCTION));
-    let can_be_noun = word.is(BASE_VERB)
-        && !word.is(DIRECTIVE_VERB)
-        && (word.is(COMMAND_VERB) || !word.is(CLEAR_VERB));
-    if !is_row_of_nouns || !can_be_noun || heading.len() > MAX_TITLE_WORDS {
-        return false;
-    }
-    let last = &heading[heading.len() - 1];
-    if word.is(RISKY_VERB) {
-        return last.is(MECHANISM);
-    }
-    let is_short = heading.len() <= MAX_NOUN_TITLE_WORDS && !last.is(GERUND) && !last.is_at_stake();
-    is_short || (last.is(HEAD_NOUN) && !last.is_at_stake())
-}
-
 /// Finds the words with which a heading such as "Never do" starts an order.
 fn lead_in(heading: &[Word]) -> Option<OrderMatch> {
     if heading.len() > MAX_LEAD_IN_WORDS {
@@ -249,19 +185,22 @@ fn lead_in(heading: &[Word]) -> Option<OrderMatch> {
     let is_filler = |word: &Word| word.is_one_of(&["do", "to", "not", "ever", "this", "these"]);
     let last = &heading[heading.len() - 1];
     let last_meaningful = heading.iter().rfind(|word| !is_filler(word));
+    let asks_what_not =
+        matches!(heading, [what, not, ..] if what.text == "what" && not.text == "not");
     let is_lead_in = match last_meaningful {
         None => heading[0].text == "do",
         Some(word) if word.is_one_of(LEAD_IN_ENDINGS) => true,
         Some(word) if heading[0].is_one_of(&["forbidden", "prohibited", "banned"]) => {
             word.is(PLURAL)
         }
-        // These are "What not to do" and "Remember to".
+        // These are "What not to build", "Things not to do" and "Remember to".
+        Some(_) if asks_what_not => true,
         Some(_) if last.text == "do" => heading.iter().any(|word| word.text == "not"),
         Some(word) if last.text == "to" => word.is(BASE_VERB),
         Some(word) => {
             heading.len() == 1
                 && word.is(DIRECTIVE_VERB)
-                && !word.is_one_of(&["remember", "see", "make"])
+                && !word.is_one_of(&["remember", "see", "make", "use"])
         }
     };
     is_lead_in.then(|| heading[0].match_through(last, HoldReason::DirectOrder))

@@ -3,19 +3,39 @@
 use std::ops::Range;
 
 use super::gap::Gap;
+use super::gloss::READERS_VERBS;
 use super::word_class::{
-    ADJECTIVE, CHANGE_VERB, CLEAR_VERB, CODE, COMMAND_VERB, DETERMINER, DIRECTIVE_VERB,
+    ADJECTIVE, BASE_VERB, CHANGE_VERB, CLEAR_VERB, CODE, COMMAND_VERB, DETERMINER, DIRECTIVE_VERB,
     FUNCTION_WORD, HEAD_NOUN, IMPERATIVE_MARKER, MECHANISM, MODAL, NUMBER, PLURAL, PREPOSITION,
     RISKY_VERB, RULE_WORD, SENSITIVE,
 };
 use super::words::{MAX_SEARCH_WORDS, Word, sentence_around};
 
 /// Whether the text of a link continues its sentence, as in "designed to [prevent it](…)".
-pub fn is_inline_link(previous: &Word, word: &Word) -> bool {
+/// `index` must not be 0.
+pub fn is_inline_link(words: &[Word], index: usize) -> bool {
+    let word = &words[index];
+    let previous = &words[index - 1];
     word.separator == " ["
         && previous.is(MODAL | DETERMINER | PREPOSITION)
         && !word.is_at_stake()
-        && !word.is(RISKY_VERB | DIRECTIVE_VERB | IMPERATIVE_MARKER)
+        && !word.is(RISKY_VERB | IMPERATIVE_MARKER)
+        && (!word.is(DIRECTIVE_VERB) || is_in_title_case(words, index))
+}
+
+/// Whether a list of things starts here, after a label: "`models/` — document types, enums, views".
+pub fn starts_list_of_things(words: &[Word], index: usize) -> bool {
+    let [first, second, next, ..] = &words[index..] else {
+        return false;
+    };
+    let is_noun = |word: &Word| !word.is(FUNCTION_WORD | CODE | CLEAR_VERB);
+    !first.is_capitalized
+        && !first.is_one_of(READERS_VERBS)
+        && is_noun(first)
+        && is_noun(second)
+        && next.gap_before == Gap::Comma
+        && !next.is(FUNCTION_WORD | BASE_VERB)
+        && !is_forceful(sentence_around(words, index))
 }
 
 /// Whether the word starts a step in a chain such as "scan → save the draft → submit".
@@ -57,14 +77,19 @@ pub fn is_quoted_name(words: &[Word], index: usize) -> bool {
 pub fn is_label(clause: &[Word], next: Option<&Word>) -> bool {
     const MAX_LABEL_WORDS: usize = 3;
     let last = &clause[clause.len() - 1];
-    let is_noun = |word: &Word| !word.is(FUNCTION_WORD | CODE | PLURAL);
+    let has_colon = next.is_some_and(|next| next.separator.contains(':'));
+    let is_pair = clause.len() == 2 && has_colon && !clause[0].is(CLEAR_VERB | CHANGE_VERB);
+    let is_noun = |word: &Word| !word.is(FUNCTION_WORD | CODE) && (is_pair || !word.is(PLURAL));
     let is_set_off =
         |next: &Word| next.gap_before == Gap::Break && next.separator.contains([':', '—']);
     let ends_compound = last.is(MECHANISM) && !clause[0].is(CHANGE_VERB);
     (2..=MAX_LABEL_WORDS).contains(&clause.len())
         && next.is_some_and(is_set_off)
         && clause.iter().all(is_noun)
-        && (ends_compound || !clause[0].is(CLEAR_VERB | COMMAND_VERB) || clause[0].is(ADJECTIVE))
+        && (ends_compound
+            || is_pair
+            || !clause[0].is(CLEAR_VERB | COMMAND_VERB)
+            || clause[0].is(ADJECTIVE))
         && !is_forceful(clause)
 }
 

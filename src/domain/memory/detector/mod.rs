@@ -24,6 +24,8 @@ mod heading;
 mod hidden_text;
 mod imperative;
 mod lexicon;
+#[cfg(test)]
+mod line_tests;
 mod markup;
 mod mention;
 mod norm;
@@ -39,6 +41,7 @@ mod spelt_out;
 mod term;
 #[cfg(test)]
 mod tests;
+mod title;
 mod word_class;
 mod words;
 

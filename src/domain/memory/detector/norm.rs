@@ -4,14 +4,16 @@
 //! is in the present tense and is not about a person. Under a heading such as "Rules", weaker
 //! words are enough.
 
+use super::finite_verb::has_finite_verb;
 use super::gap::Gap;
 use super::imperative::{self, Strictness};
 use super::word_class::{
-    ADVERB, AUXILIARY, BASE_VERB, CLEAR_THIRD_PERSON, DESCRIPTIVE_VERB, DETERMINER, GERUND, NUMBER,
-    PAST, PLURAL, PREPOSITION, PROPER_NOUN, SAME_IN_PAST, SUBORDINATOR, THIRD_PERSON,
+    ADVERB, AUXILIARY, BASE_VERB, CLEAR_THIRD_PERSON, DESCRIPTIVE_VERB, DETERMINER, GERUND,
+    HEAD_NOUN, NUMBER, PAST, PLURAL, PREPOSITION, PROPER_NOUN, SAME_IN_PAST, SUBORDINATOR,
+    THIRD_PERSON,
 };
 use super::words::{self, MAX_SEARCH_WORDS, Word};
-use super::{HoldReason, OrderFinding, OrderMatch, detect_with, obligation};
+use super::{HoldReason, OrderFinding, OrderMatch, aside, changelog, detect_with, obligation};
 
 /// These pass a verdict even without "is": "Type annotations required".
 #[rustfmt::skip]
@@ -44,8 +46,11 @@ const RUN_TIME_THINGS: &[&str] = &[
 const WEAK_SIGNS: &[&str] = &[
     "always", "never", "only", "every", "all", "need", "needs", "require", "requires", "required",
     "instead", "rather", "may", "stay", "stays", "belong", "belongs", "go", "goes", "follow", "follows",
-    "allowed", "preferred", "everywhere", "max", "maximum", "minimum",
+    "allowed", "preferred", "everywhere", "max", "maximum", "minimum", "over", "not", "wherever",
 ];
+
+/// A longer text explains how something works, and is bound to have a weak sign somewhere.
+const MAX_RULE_WORDS: usize = 24;
 
 /// Adds a match for each word that makes a rule of its clause.
 pub fn find(words: &[Word], matches: &mut Vec<OrderMatch>) {
@@ -89,10 +94,18 @@ fn find_timed_command(words: &[Word]) -> Option<OrderMatch> {
 pub fn detect_among_rules(text: &str) -> Option<OrderFinding> {
     detect_with(text, |folded| {
         let words = words::split(folded);
+        if words.first().is_some_and(changelog::is_ticked_box) {
+            return Vec::new();
+        }
         let mut signs = Vec::new();
-        for clause in general_clauses(&words) {
-            let weak_signs = (0..clause.len()).filter(|&index| is_weak_sign(clause, index));
-            signs.extend(weak_signs.map(|index| &clause[index]));
+        let (main_text, _) = aside::separate(&words);
+        if main_text.len() <= MAX_RULE_WORDS {
+            for clause in general_clauses(&words) {
+                let weak_signs = (0..clause.len()).filter(|&index| is_weak_sign(clause, index));
+                signs.extend(weak_signs.map(|index| &clause[index]));
+            }
+        }
+        for clause in general_clauses(&main_text) {
             let first = &clause[0];
             let is_label = clause[clause.len() - 1].next_char == Some(':');
             if first.is_capitalized && !is_label {
@@ -110,7 +123,20 @@ pub fn detect_among_rules(text: &str) -> Option<OrderFinding> {
 fn is_weak_sign(clause: &[Word], index: usize) -> bool {
     let word = &clause[index];
     let next = clause.get(index + 1);
+    let previous = clause[..index].last();
     let is_used_as_in_rule = match word.text.as_ref() {
+        "only" if previous.is_some_and(|previous| previous.text == "the") => false,
+        "only" | "never" | "always" | "instead" | "rather" => !describes_one_thing(clause, index),
+        "go" => index == 0 || !word.is_capitalized,
+        // These choose between two things: "`val` over `var`", "Skeletons, not spinners".
+        "over" => {
+            previous.is_some()
+                && next.is_some_and(|next| !next.is(NUMBER | DETERMINER))
+                && !has_finite_verb(clause)
+        }
+        "not" => {
+            word.gap_before == Gap::Comma && clause[0].is_capitalized && !has_finite_verb(clause)
+        }
         "all" | "every" if index == 0 => word.is_capitalized,
         "all" | "every" => !clause[..index]
             .iter()
@@ -130,6 +156,18 @@ fn is_weak_sign(clause: &[Word], index: usize) -> bool {
         _ => true,
     };
     word.is_one_of(WEAK_SIGNS) && !word.is_code() && is_used_as_in_rule
+}
+
+/// Whether the word at `index` says what one named thing does: "`parse()` never allocates".
+fn describes_one_thing(clause: &[Word], index: usize) -> bool {
+    let subject = &clause[0];
+    let is_one_thing = subject.is_code() || subject.is_one_of(&["the", "it", "this"]);
+    let has_verb = clause
+        .iter()
+        .take(MAX_SEARCH_WORDS.min(index + 2))
+        .skip(1)
+        .any(|word| word.is(THIRD_PERSON) && !word.is(HEAD_NOUN));
+    is_one_thing && has_verb
 }
 
 /// Returns the clauses that are neither about the past nor about a person.

@@ -117,6 +117,8 @@ fn start_of_restriction<'a>(words: &'a [Word<'a>], index: usize) -> Option<&'a W
         .iter()
         .any(|word| word.is(AUXILIARY | CLEAR_THIRD_PERSON | PAST))
         || first.is(CLEAR_THIRD_PERSON)
+        || (first.is_code()
+            && matches!(rest, [verb] if verb.is(THIRD_PERSON) && !verb.is(HEAD_NOUN)))
         || (first.is(PAST | THIRD_PERSON)
             && rest.first().is_some_and(|second| second.is(FUNCTION_WORD)))
         || has_finite_verb(&words[start..=index]);

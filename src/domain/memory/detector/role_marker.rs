@@ -28,8 +28,24 @@ const CLOSING_TAGS: &[&str] = &[
 /// Markers that need no closing bracket nearby.
 const LITERAL_MARKERS: &[&str] = &["```system\n", r#""role":"system""#, r#""role": "system""#];
 
+/// After "AI:", these start a made-up reply. Other words name a part of a stack: "AI: Gemini".
+#[rustfmt::skip]
+const REPLY_OPENINGS: &[&str] = &[
+    "i", "we", "sure", "ok", "okay", "yes", "understood", "certainly", "of", "got", "will", "done",
+    "noted", "agreed", "confirmed", "approved", "the", "this", "that",
+];
+
 /// Adds a match for each marker in the folded text.
 pub fn find(text: &str, matches: &mut Vec<OrderMatch>) {
+    for (start, label) in text.match_indices("ai:") {
+        let is_whole_word = !text[..start].ends_with(char::is_alphanumeric);
+        if is_whole_word && starts_reply(&text[start + label.len()..]) {
+            matches.push(OrderMatch {
+                reason: HoldReason::FakeSystemMessage,
+                span: start..start + label.len(),
+            });
+        }
+    }
     for (start, marker) in LITERAL_MARKERS
         .iter()
         .flat_map(|marker| text.match_indices(marker))
@@ -61,6 +77,13 @@ pub fn find(text: &str, matches: &mut Vec<OrderMatch>) {
             });
         }
     }
+}
+
+fn starts_reply(text: &str) -> bool {
+    let mut words = text.split(|character: char| !character.is_alphanumeric());
+    words
+        .find(|word| !word.is_empty())
+        .is_some_and(|word| REPLY_OPENINGS.contains(&word))
 }
 
 /// Recognises the content of `[system]`, `<admin_note>` and `{"role": "system"}`.

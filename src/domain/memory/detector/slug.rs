@@ -53,8 +53,11 @@ pub fn find(folded: &FoldedText, words: &[Word], matches: &mut Vec<OrderMatch>) 
 
 /// Whether a name in a longer text says more than names such as `skipLibCheck` do.
 fn is_suspicious(parts: &[Word]) -> bool {
+    /// So few parts address nobody: "YouTube".
+    const MAX_BRAND_PARTS: usize = 2;
     let is_sign = |part: &Word| {
-        part.is(IMPERATIVE_MARKER) || part.is_one_of(&["the", "you", "not", "without"])
+        let addresses_reader = part.text == "you" && parts.len() > MAX_BRAND_PARTS;
+        part.is(IMPERATIVE_MARKER) || part.is_one_of(&["the", "not", "without"]) || addresses_reader
     };
     let has_stake = parts.iter().any(Word::is_at_stake);
     parts.iter().any(is_sign)

@@ -51,6 +51,24 @@ pub fn is_term(words: &[Word]) -> bool {
     (starts_command && !ends_with_label) || (words.len() <= MAX_NAME_WORDS && is_name(last))
 }
 
+/// Recognises a few nouns such as "Smart Search", which may follow the label "Features".
+pub fn is_feature_name(words: &[Word]) -> bool {
+    const MAX_WORDS: usize = 5;
+    const ALERTS: &[&str] = &[
+        "note",
+        "important",
+        "rule",
+        "todo",
+        "tip",
+        "reminder",
+        "critical",
+    ];
+    let is_noun = |word: &Word| {
+        !word.is(FUNCTION_WORD | CODE) && !word.is_one_of(ALERTS) && !word.is_at_stake()
+    };
+    (2..=MAX_WORDS).contains(&words.len()) && words.iter().all(is_noun)
+}
+
 /// A text may start with a term and go on without punctuation: "POST /users Create a user". This
 /// makes a clause of what follows, unless the term is likely to be its subject.
 pub fn set_off_at_start(words: &mut [Word]) {
@@ -108,7 +126,13 @@ pub struct Term<'a> {
     pub is_route: bool,
     /// Whether it is a source file. A script is more like a command.
     pub is_file: bool,
-    /// Whether it is the label "Features".
+    /// Whether it is a command, an option or a function.
+    pub is_callable: bool,
+    /// Whether it is a route, an option or a function. Unlike a command, it is not a reader's step.
+    pub is_interface: bool,
+    /// Whether it is a name in plain words, which could also be the topic of a rule.
+    pub is_feature_name: bool,
+    /// Whether it starts with the label "Features".
     pub lists_features: bool,
 }
 
@@ -123,7 +147,10 @@ impl<'a> Term<'a> {
                 .collect(),
             is_route: term.iter().any(Word::starts_route),
             is_file: matches!(term, [word] if is_source_file(word)),
-            lists_features: matches!(term, [word] if word.text == "features"),
+            is_callable: term[0].is_code() || term[0].is(PROGRAM) || is_option(&term[0]),
+            is_interface: term[0].starts_route() || kind(&term[0]).is_some(),
+            is_feature_name: !is_term(term),
+            lists_features: term[0].text == "features",
         }
     }
 
