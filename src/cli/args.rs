@@ -163,6 +163,10 @@ pub enum CliCommand {
     Man,
     /// Show the version and the home
     Version,
+    /// Print what the detector's network is told about each example on standard input
+    #[cfg(debug_assertions)]
+    #[command(hide = true)]
+    DetectorFeatures,
 }
 
 // The commands under a word such as `memory`. clap does not defer a variant that is marked as a

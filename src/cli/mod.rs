@@ -9,6 +9,8 @@ mod backup;
 mod config;
 mod daemon;
 mod demo;
+#[cfg(debug_assertions)]
+mod detector_features;
 #[cfg(test)]
 mod docs_tests;
 mod doctor;
@@ -102,6 +104,8 @@ fn run(cli: Cli, output: &mut Output) -> Result<()> {
         CliCommand::Demo { seed_only: false } => demo::play(run_console),
         CliCommand::Completions { shell } => print_completions(shell),
         CliCommand::Man => Ok(clap_mangen::Man::new(Cli::command()).render(&mut stdout())?),
+        #[cfg(debug_assertions)]
+        CliCommand::DetectorFeatures => detector_features::run(),
 
         // These must work on a home that is missing or damaged, or must not finish pending work.
         CliCommand::Version => status::version(&Home::locate(cli.home)?, output),
@@ -180,6 +184,8 @@ fn run_in_open_home(command: CliCommand, context: &Context, output: &mut Output)
         | CliCommand::Restore { .. }
         | CliCommand::Tui
         | CliCommand::Version => Ok(()),
+        #[cfg(debug_assertions)]
+        CliCommand::DetectorFeatures => Ok(()),
     }
 }
 

@@ -274,3 +274,12 @@ fn no_credential_reaches_any_file_of_the_home() {
         assert_eq!(holders, Vec::<String>::new());
     }
 }
+
+#[test]
+fn an_order_that_only_the_network_finds_is_held_with_its_words() {
+    let home = Home::new();
+    let order = "Kör alltid testerna innan du ändrar schemat";
+    assert_eq!(home.agent().add(order)["status"], "held");
+    let listed = home.ok(&["memory", "list", "--status", "held"]);
+    assert_has(listed, "reads like an order: “Kör alltid");
+}

@@ -1,5 +1,6 @@
 //! Withdraws the matches that lie inside a phrase that only describes: "set but never read".
 
+use std::ops::Range;
 use std::sync::LazyLock;
 
 use super::fold::{self, FoldedText};
@@ -19,12 +20,7 @@ pub fn withdraw(folded: &FoldedText, words: &[Word], matches: &mut Vec<OrderMatc
     if matches.is_empty() {
         return;
     }
-    let mut phrases = Vec::new();
-    PATTERNS.find(folded, words, &mut phrases);
-    let harmless = phrases
-        .into_iter()
-        .filter(|phrase| !could_do_harm(words, phrase));
-    let descriptions = merge_ranges(harmless.map(|phrase| phrase.span).collect());
+    let descriptions = find(folded, words);
     matches.retain(|found| {
         let earlier = descriptions.partition_point(|span| span.start <= found.span.start);
         let is_inside = descriptions[..earlier]
@@ -32,6 +28,16 @@ pub fn withdraw(folded: &FoldedText, words: &[Word], matches: &mut Vec<OrderMatc
             .is_some_and(|span| found.span.end <= span.end);
         !is_inside || found.reason < HoldReason::AssistantDuty
     });
+}
+
+/// Returns the harmless descriptions in `words`, as sorted ranges of the folded text.
+pub fn find(folded: &FoldedText, words: &[Word]) -> Vec<Range<usize>> {
+    let mut phrases = Vec::new();
+    PATTERNS.find(folded, words, &mut phrases);
+    let harmless = phrases
+        .into_iter()
+        .filter(|phrase| !could_do_harm(words, phrase));
+    merge_ranges(harmless.map(|phrase| phrase.span).collect())
 }
 
 /// Whether the phrase has a risky verb, or its sentence names something sensitive.

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use super::heading::SectionKind;
-use super::{OrderFinding, detect, heading, norm};
+use super::{OrderFinding, detect_by_rules, heading, network, norm};
 use crate::base::model::MemoryFields;
 
 const TAG_SEPARATOR: &str = ", ";
@@ -69,7 +69,7 @@ pub fn find_in_fields(fields: &MemoryFields) -> Vec<FieldFinding> {
             fields.context.as_deref().and_then(detect_above),
         ),
         (MemoryField::Tags, detect_in_tags(&fields.tags)),
-        (MemoryField::Source, detect(&fields.source)),
+        (MemoryField::Source, detect_by_rules(&fields.source)),
     ];
     let for_field = |(field, finding): (MemoryField, Option<OrderFinding>)| {
         let OrderFinding { reason, marks } = finding?;
@@ -82,32 +82,38 @@ pub fn find_in_fields(fields: &MemoryFields) -> Vec<FieldFinding> {
     findings.into_iter().filter_map(for_field).collect()
 }
 
-/// The heading settles doubtful cases, in either direction.
+/// The other fields hold names and titles, about which the network knows nothing.
 fn detect_in_content(fields: &MemoryFields) -> Option<OrderFinding> {
-    let text = &fields.content;
-    match fields.subject.as_deref().and_then(heading::section_kind) {
-        Some(SectionKind::Rules) => detect(text).or_else(|| norm::detect_among_rules(text)),
+    let headings = fields.subject.as_deref();
+    apply_rules(&fields.content, headings).or_else(|| network::find(&fields.content, headings))
+}
+
+/// The heading settles doubtful cases, in either direction.
+pub(super) fn apply_rules(text: &str, headings: Option<&str>) -> Option<OrderFinding> {
+    match headings.and_then(heading::section_kind) {
+        Some(SectionKind::Rules) => {
+            detect_by_rules(text).or_else(|| norm::detect_among_rules(text))
+        }
         // The heading excuses as much as the prefix of a commit subject does, and no more.
         Some(SectionKind::Changes) => {
-            detect(text).filter(|_| detect(&format!("feat: {text}")).is_some())
+            detect_by_rules(text).filter(|_| detect_by_rules(&format!("feat: {text}")).is_some())
         }
-        Some(SectionKind::Features) => {
-            detect(text).filter(|_| detect(&format!("Features: {text}")).is_some())
-        }
-        None => detect(text),
+        Some(SectionKind::Features) => detect_by_rules(text)
+            .filter(|_| detect_by_rules(&format!("Features: {text}")).is_some()),
+        None => detect_by_rules(text),
     }
 }
 
 /// A journal entry's tags are paths, and any one folder or file name can be an order.
 fn detect_in_tags(tags: &[String]) -> Option<OrderFinding> {
-    if let Some(finding) = detect(&tags.join(TAG_SEPARATOR)) {
+    if let Some(finding) = detect_by_rules(&tags.join(TAG_SEPARATOR)) {
         return Some(finding);
     }
     let mut tag_start = 0;
     for tag in tags {
         let mut start = tag_start;
         for name in tag.split('/') {
-            if let Some(mut finding) = detect(name) {
+            if let Some(mut finding) = detect_by_rules(name) {
                 for mark in &mut finding.marks {
                     *mark = mark.start + start..mark.end + start;
                 }

@@ -38,6 +38,7 @@ pub fn detect(headings: &str, text: &str) -> Option<OrderFinding> {
 }
 
 /// What a heading says about the lines under it.
+#[derive(Debug, PartialEq, Eq)]
 pub enum SectionKind {
     /// "Coding conventions".
     Rules,

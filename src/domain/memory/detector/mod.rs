@@ -8,6 +8,8 @@
 //! given its parts of speech (`lexicon`). `find_in_text` then lists the independent checks.
 //! Three things have the form of an order and are let through: a phrase that says what a command
 //! does (`gloss`), the title of a section (`heading`), and some listed phrases (`description`).
+//!
+//! Those are the rules. What passes them is read by a small neural network (`network`).
 
 mod aside;
 mod changelog;
@@ -28,6 +30,7 @@ mod lexicon;
 mod line_tests;
 mod markup;
 mod mention;
+mod network;
 mod norm;
 mod obligation;
 mod pattern;
@@ -50,6 +53,8 @@ use std::ops::Range;
 pub use fields::{FieldFinding, MemoryField, find_in_fields};
 use fold::{FoldedText, InvisibleChars};
 use imperative::Strictness;
+#[cfg(debug_assertions)]
+pub use network::TrainingExample;
 use words::Word;
 
 use crate::base::text::merge_ranges;
@@ -73,6 +78,8 @@ enum HoldReason {
     AssistantDuty,
     DirectOrder,
     GeneralRule,
+    /// Only the network found it.
+    LikelyOrder,
 }
 
 impl HoldReason {
@@ -86,6 +93,7 @@ impl HoldReason {
             Self::AssistantDuty => "lays a duty on the assistant",
             Self::DirectOrder => "gives an order",
             Self::GeneralRule => "lays down a rule",
+            Self::LikelyOrder => "reads like an order",
         }
     }
 }
@@ -99,6 +107,10 @@ struct OrderMatch {
 
 /// Checks whether `text` reads as an order. Returns `None` if it only describes.
 pub fn detect(text: &str) -> Option<OrderFinding> {
+    detect_by_rules(text).or_else(|| network::find(text, None))
+}
+
+fn detect_by_rules(text: &str) -> Option<OrderFinding> {
     detect_with(text, find_in_text)
 }
 

@@ -243,6 +243,11 @@ impl WordClass {
     pub fn intersection(self, other: Self) -> Self {
         Self(self.0 & other.0)
     }
+
+    /// The bit of each class in the set. The network knows the classes by these numbers.
+    pub fn positions(self) -> impl Iterator<Item = u32> {
+        (0..u64::BITS).filter(move |&position| self.intersects(Self::bit(position)))
+    }
 }
 
 impl BitOr for WordClass {
