@@ -13,7 +13,7 @@ use super::schedule::Schedule;
 use super::sections::PlanSection;
 use super::skipped::SkippedSection;
 use super::zones::DeclaredZone;
-use super::{Plan, PlanProblem, Task, describe_timing};
+use super::{Plan, PlanProblem, Task, describe_timing, unfollowed};
 use crate::base::config::{ActiveHours, Config};
 use crate::base::model::Sha256Hash;
 use crate::base::text::one_line;
@@ -97,7 +97,7 @@ impl<'a> PlanBuilder<'a> {
             self.add_task(
                 section,
                 entry.line,
-                entry.schedule(),
+                unfollowed::checked_schedule(entry, section),
                 TaskDraft::from_entry(entry),
             );
         }

@@ -7,7 +7,7 @@ use super::evidence::{self, TaskEvidence, title_names_beat};
 use super::lines::{Checkbox, PlanLine};
 use super::skipped::SkipCause;
 use super::speech::{gives_order, is_placeholder, is_prohibition, is_quotation, tells_of_past};
-use super::{disclaimers, tables, triggered, triggers};
+use super::{disclaimers, introductions, tables, triggered, triggers};
 use crate::domain::heartbeat::QUIET_REPLY;
 use crate::domain::heartbeat::words::{PlainText, word_lists};
 
@@ -73,6 +73,7 @@ pub fn suspect_title(title: &str) -> Option<SkipCause> {
         Some(SkipCause::Elsewhere)
     } else if title.contains(QUIET_REPLY)
         || title_explains(title)
+        || introductions::grants_permission(name)
         || triggers::title_opens_conditions(first)
     {
         Some(SkipCause::Rules)
@@ -138,6 +139,8 @@ pub fn judge(
             suspicion
         }
         (Some(_), ScheduleSource::Nothing) if !asks_for_work => suspicion,
+        _ if introductions::only_addresses_editor(prose) => Some(SkipCause::Placeholder),
+        _ if introductions::lists_permissions(prose) => Some(SkipCause::Rules),
         _ if orders > 0 => None,
         (Some(SkipCause::Background), _) => suspicion,
         _ if is_mostly(is_prohibition) => Some(SkipCause::Rules),

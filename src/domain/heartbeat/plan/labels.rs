@@ -2,6 +2,7 @@
 
 use super::heading::{self, NotUnderstood, ScheduleFault, sentence};
 use super::lines::PlanLine;
+use super::tables;
 use crate::domain::heartbeat::words::{PlainText, word_lists};
 
 word_lists!("schedule-words.txt":
@@ -9,6 +10,24 @@ word_lists!("schedule-words.txt":
     TIME_LABELS = "time labels",
     APPOINTMENT_LABELS = "appointment labels",
 );
+
+/// A line such as "Time: 06:45", or a row such as `| Time | 06:45 |`.
+pub struct LabelledLine<'a> {
+    pub line: &'a PlanLine,
+    pub label: &'a str,
+    pub value: &'a str,
+}
+
+impl<'a> LabelledLine<'a> {
+    fn read(line: &'a PlanLine) -> Option<Self> {
+        let (label, value) = split(line)?;
+        Some(Self { line, label, value })
+    }
+
+    pub fn sets_schedule(&self) -> bool {
+        is_schedule_label(self.label) && is_schedule_value(self.label, self.value)
+    }
+}
 
 /// What the labelled lines of one task say about its schedule.
 pub struct LabelledSchedule {
@@ -38,28 +57,30 @@ pub fn has_schedule_label(line: &PlanLine) -> bool {
 }
 
 pub fn sets_schedule(line: &PlanLine) -> bool {
-    split(line)
-        .is_some_and(|(label, value)| is_schedule_label(label) && is_schedule_value(label, value))
+    LabelledLine::read(line).is_some_and(|labelled| labelled.sets_schedule())
 }
 
 /// Reads the least indented of `lines`. Those further in belong to an item of their own.
 pub fn find_schedule(lines: &[PlanLine]) -> Option<LabelledSchedule> {
     let content = lines.iter().filter(|line| line.is_content());
     let indent = content.clone().map(|line| line.indent).min()?;
-    let own_lines = content.filter(|line| line.indent == indent);
-    let labelled: Vec<&PlanLine> = own_lines
-        .clone()
-        .filter(|line| sets_schedule(line))
+    let own_lines: Vec<LabelledLine> = content
+        .filter(|line| !tables::is_row(line))
+        .filter_map(LabelledLine::read)
+        .chain(tables::group(lines).flat_map(tables::fields))
+        .filter(|labelled| labelled.line.indent == indent)
         .collect();
-    let Some(line) = labelled.first().map(|line| line.number) else {
+    let schedules = own_lines.iter().filter(|labelled| labelled.sets_schedule());
+    let Some(line) = schedules.clone().map(|labelled| labelled.line.number).min() else {
         return find_listed_schedule(lines);
     };
-    let (labels, values): (Vec<&str>, Vec<&str>) = labelled.into_iter().filter_map(split).unzip();
+    let labels: Vec<&str> = schedules.clone().map(|labelled| labelled.label).collect();
+    let values: Vec<&str> = schedules.map(|labelled| labelled.value).collect();
     let words = values.join("; ");
 
     let is_appointment = own_lines
-        .filter_map(split)
-        .any(|(label, _)| APPOINTMENT_LABELS.has(PlainText::of(label).as_str()));
+        .iter()
+        .any(|labelled| APPOINTMENT_LABELS.has(PlainText::of(labelled.label).as_str()));
     let words = if is_appointment {
         Err(ScheduleFault::Topic.at(&words))
     } else if labels[1..].contains(&labels[0]) {

@@ -23,6 +23,7 @@ mod fuzz;
 mod heading;
 mod implied_headings;
 mod inactive_lines;
+mod introductions;
 mod labels;
 mod line_roles;
 mod lines;
@@ -119,6 +120,7 @@ impl Plan {
         let parsed = lines::parse(file);
         let mut sections = outline::parse(&parsed.lines, &config.heartbeat.hours(), tools);
         unfollowed::refuse_fallbacks(file, &mut sections);
+        sections.iter_mut().for_each(unfollowed::refuse_stray_cron);
         let mut builder = PlanBuilder::new(
             &sections,
             DeclaredZone::find(file, &parsed.lines, &sections),

@@ -5,7 +5,7 @@ use super::section_reader::SectionReader;
 use super::sections::PlanSection;
 use super::skipped::SkipCause;
 use super::tables::RowNames;
-use super::{lookalikes, procedures, retired, unfollowed, unscheduled};
+use super::{introductions, lookalikes, procedures, retired, unfollowed, unscheduled};
 use crate::base::config::ActiveHours;
 use crate::domain::context::ToolRunner;
 
@@ -117,7 +117,14 @@ fn merge_steps(sections: Vec<PlanSection>) -> Vec<PlanSection> {
         }
         let has_text = section.has_prose() || section.has_inactive_lines();
         match open_task {
+            Some(index) if section.has_prose() && is_apart_from(&section, &merged[index]) => {
+                section.skip_reason = Some(SkipCause::Event);
+                let has_steps = merged[index].prose.iter().any(PlanLine::is_heading);
+                merged[index].skip_reason = (!has_steps).then_some(SkipCause::Introduction);
+            }
             Some(index) if has_text && section.is_step_of(&merged[index]) => {
+                // With a step, an introduction is a task after all.
+                merged[index].skip_reason = None;
                 merged[index].take_step(&mut section);
             }
             _ if !section.has_prose() || section.set_aside_if_doubted() => {}
@@ -127,4 +134,9 @@ fn merge_steps(sections: Vec<PlanSection>) -> Vec<PlanSection> {
         merged.push(section);
     }
     merged
+}
+
+/// What runs on demand may be a step of some work, but an introduction does not make it run.
+fn is_apart_from(section: &PlanSection, parent: &PlanSection) -> bool {
+    section.waits_for_demand() && introductions::names_no_work(&parent.prose)
 }

@@ -7,7 +7,7 @@ use super::lines::{LineKind, PlanLine};
 use super::procedures;
 use super::schedule::Schedule;
 use super::speech::gives_order;
-use super::tables::{self, HEAD_LINES, ScheduledRow};
+use super::tables::{self, CellNames, HEAD_LINES, ScheduledRow};
 use super::timing::SectionTiming;
 
 /// Items that are nested deeper than this are details of the one above.
@@ -38,6 +38,7 @@ pub fn split(title: &str, prose: &[PlanLine], timing: &SectionTiming) -> SplitPr
     let mut splitter = ProseSplitter {
         timing,
         is_procedure: procedures::has_steps(title, prose),
+        cell_names: CellNames::find(prose),
         parts: Vec::new(),
     };
     let mut rest = splitter.take_parts(prose, &[], 0);
@@ -57,6 +58,7 @@ pub fn split(title: &str, prose: &[PlanLine], timing: &SectionTiming) -> SplitPr
 struct ProseSplitter<'a> {
     timing: &'a SectionTiming,
     is_procedure: bool,
+    cell_names: CellNames,
     parts: Vec<ScheduledPart>,
 }
 
@@ -130,7 +132,13 @@ impl ProseSplitter<'_> {
                     .words
                     .and_then(|words| self.timing.of_value(&words)),
             ),
-            None => self.timing.of_line(first),
+            None => {
+                let schedule = self.timing.of_line(first)?;
+                match self.cell_names.periodic_name_of(first) {
+                    Some(name) => Some(Err(ScheduleFault::Topic.at(name))),
+                    None => Some(schedule),
+                }
+            }
         }
     }
 
@@ -150,6 +158,9 @@ impl ProseSplitter<'_> {
     fn take_rows(&mut self, table: &[PlanLine], lead_in: &[PlanLine]) -> Vec<PlanLine> {
         // In a step of a procedure, the times in any other table are conditions for going on.
         if self.is_procedure && !tables::has_schedule_column(&table[0]) {
+            return table.to_vec();
+        }
+        if !tables::fields(table).is_empty() {
             return table.to_vec();
         }
         let (head, rows) = table.split_at(table.len().min(HEAD_LINES));

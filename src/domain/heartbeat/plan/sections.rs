@@ -6,6 +6,7 @@ use super::bookkeeping;
 use super::doubt::{self, ScheduleSource};
 use super::evidence;
 use super::heading::{self, SectionPurpose};
+use super::introductions;
 use super::labels;
 use super::lines::{LineKind, PlanLine};
 use super::parts::{self, ScheduledPart};
@@ -32,6 +33,8 @@ pub struct PlanSection {
     pub suspicion: Option<SkipCause>,
     /// Whether a title above it, other than the name of the file, says that tasks follow.
     pub is_under_task_title: bool,
+    /// Whether its title, or one above it, says that it runs only when it is asked for.
+    pub is_on_demand: bool,
     /// Whether the section's own heading or lines name a schedule or a purpose.
     pub has_own_schedule_or_purpose: bool,
     /// List items that call a tool. Each is a task.
@@ -115,6 +118,8 @@ impl PlanSection {
                 parent.is_under_task_title
                     || (parent.level > 1 && evidence::title_marks_tasks(&parent.title))
             }),
+            is_on_demand: introductions::title_says_on_demand(title)
+                || parent.is_some_and(Self::waits_for_demand),
             parts: Vec::new(),
             has_own_schedule_or_purpose: !inherits_schedule || own_purpose.is_some(),
             tool_lines: Vec::new(),
@@ -178,6 +183,11 @@ impl PlanSection {
     /// Whether it would run at every beat only because nothing says otherwise.
     pub fn falls_back(&self) -> bool {
         self.timing.schedule.is_ok() && !self.timing.is_named() && self.purpose.is_none()
+    }
+
+    /// A schedule of its own makes even a section that is marked "on demand" run.
+    pub fn waits_for_demand(&self) -> bool {
+        self.is_on_demand && !self.has_own_schedule_or_purpose
     }
 
     pub fn has_list_items(&self) -> bool {
@@ -278,6 +288,9 @@ impl PlanSection {
             && !evidence::title_marks_tasks(&self.title)
             && doubt::opens_with_event(&self.prose)
         {
+            self.skip_reason = Some(SkipCause::Event);
+        }
+        if self.skip_reason.is_none() && self.waits_for_demand() {
             self.skip_reason = Some(SkipCause::Event);
         }
         self.skip_reason.is_some()

@@ -1,7 +1,9 @@
 //! Reads tables whose rows are tasks, and recognises the text that only explains those rows.
 
+use std::collections::HashSet;
+
 use super::heading::{self, sentence};
-use super::labels;
+use super::labels::{self, LabelledLine};
 use super::lines::{LineKind, PlanLine};
 use crate::domain::heartbeat::words::{PlainText, word_lists};
 
@@ -72,12 +74,73 @@ fn is_window(label: &str, value: &str) -> bool {
         && !ANY_TIME.has(value.as_str())
 }
 
+/// Returns the rows of a table of fields, such as `| Schedule | Mondays |`, if one of them sets the
+/// schedule. Any other table has none.
+pub fn fields(table: &[PlanLine]) -> Vec<LabelledLine<'_>> {
+    let Some((header, rows)) = table.split_first().filter(|(header, _)| is_row(header)) else {
+        return Vec::new();
+    };
+    let has_field_as_header =
+        split_field(header).is_some_and(|field| heading::starts_like_schedule(field.value));
+    if has_schedule_column(header) && !has_field_as_header {
+        return Vec::new();
+    }
+    let fields: Vec<_> = table.iter().filter_map(split_field).collect();
+    let schedule_count = fields.iter().filter(|field| field.sets_schedule()).count();
+    // In a table of tasks, one of them may happen to be called "Run".
+    let mut body = rows.iter().skip(1);
+    let lists_tasks =
+        body.len() > schedule_count && body.all(|row| ScheduledRow::read(header, row).is_some());
+    if schedule_count == 0 || lists_tasks {
+        return Vec::new();
+    }
+    fields
+}
+
+fn split_field(row: &PlanLine) -> Option<LabelledLine<'_>> {
+    let cells: Vec<&str> = cells(row).collect();
+    match cells[..] {
+        [label, value] => Some(LabelledLine {
+            line: row,
+            label,
+            value: value.trim_matches('`'),
+        }),
+        _ => None,
+    }
+}
+
+/// Splits `lines` so that each table is one piece, and so is each other line.
+pub fn group(lines: &[PlanLine]) -> impl Iterator<Item = &[PlanLine]> {
+    lines.chunk_by(|line, next| is_row(line) && is_row(next))
+}
+
+/// The cells of a section's tables, which its items may go on to explain by name.
+pub struct CellNames(HashSet<String>);
+
+impl CellNames {
+    pub fn find(prose: &[PlanLine]) -> Self {
+        let cells = prose.iter().filter(|line| is_row(line)).flat_map(cells);
+        let names = cells.map(|cell| PlainText::of(cell).as_str().to_owned());
+        Self(names.collect())
+    }
+
+    /// Returns the name that an item opens with, if a word such as "daily" is only a part of it.
+    pub fn periodic_name_of<'a>(&self, item: &'a PlanLine) -> Option<&'a str> {
+        let (name, _) = item.body().split_once([':', '：', '→', '—'])?;
+        let is_periodic_name = self.0.contains(PlainText::of(name).as_str())
+            && heading::starts_like_schedule(name)
+            && !heading::names_clock_time(name)
+            && !sentence::is_only_schedule(name);
+        is_periodic_name.then_some(name)
+    }
+}
+
 /// The names of all the rows of a file that are tasks.
 pub struct RowNames(Vec<PlainText>);
 
 impl RowNames {
     pub fn find(lines: &[PlanLine]) -> Self {
-        let tables = lines.chunk_by(|line, next| is_row(line) && is_row(next));
+        let tables = group(lines).filter(|table| fields(table).is_empty());
         let rows = tables.flat_map(|table| {
             let rows = table.iter().skip(HEAD_LINES);
             rows.filter_map(|row| ScheduledRow::read(&table[0], row))

@@ -6,11 +6,13 @@
 use std::time::Duration;
 
 use super::heading::cadence::{self, Cadence};
-use super::heading::{self, ScheduleFault};
-use super::lines::{LineKind, PlanLine, front_matter_lines};
+use super::heading::{self, NotUnderstood, ScheduleFault};
+use super::lines::{self, LineKind, PlanLine, front_matter_lines};
+use super::schedule::Schedule;
 use super::sections::PlanSection;
 use super::skipped::SkipCause;
 use super::speech::{gives_order, is_prohibition};
+use super::tasks_block::TaskEntry;
 use super::timing::BadSchedule;
 use super::{labels, procedures, tables};
 use crate::domain::heartbeat::words::{PlainText, word_lists};
@@ -38,6 +40,56 @@ pub fn refuse_fallbacks(file: &str, sections: &mut [PlanSection]) {
             section.timing.schedule = Err(bad);
         }
     }
+}
+
+/// Gives a problem to each task whose text has a cron expression that is not its schedule.
+pub fn refuse_stray_cron(section: &mut PlanSection) {
+    for part in &mut section.parts {
+        if let Ok(schedule) = &part.schedule
+            && let Some(bad) = find_stray_cron(&part.lines, schedule)
+        {
+            part.schedule = Err(bad.error);
+        }
+    }
+    if let Ok(schedule) = &section.timing.schedule
+        && let Some(bad) = find_stray_cron(&section.prose, schedule)
+    {
+        section.timing.schedule = Err(bad);
+    }
+}
+
+/// Returns the schedule of a `tasks:` entry, or refuses it for a cron expression in the prompt.
+pub fn checked_schedule(
+    entry: &TaskEntry,
+    section: &PlanSection,
+) -> Option<Result<Schedule, NotUnderstood>> {
+    let own = entry.schedule();
+    let schedule = match &own {
+        Some(own) => own.as_ref().ok(),
+        None => section.timing.schedule.as_ref().ok(),
+    };
+    let prompt = lines::parse(&entry.prompt);
+    match schedule.and_then(|schedule| find_stray_cron(&prompt.lines, schedule)) {
+        Some(bad) => Some(Err(bad.error)),
+        None => own,
+    }
+}
+
+fn find_stray_cron(lines: &[PlanLine], schedule: &Schedule) -> Option<BadSchedule> {
+    let is_followed = |expression: &str| matches!(heading::parse_schedule(expression), Ok(Some(cron)) if schedule.agrees_with(&cron));
+    lines
+        .iter()
+        .filter(|line| line.is_content())
+        .find_map(|line| {
+            let expressions = heading::find_cron_expressions(line.body());
+            let stray = expressions
+                .iter()
+                .find(|expression| !is_followed(expression))?;
+            Some(BadSchedule {
+                line: line.number,
+                error: ScheduleFault::StrayCron.at(stray),
+            })
+        })
 }
 
 /// Whether a section such as "Frequency" says when to do the others, and names no work of its own.

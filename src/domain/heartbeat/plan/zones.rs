@@ -8,6 +8,7 @@ use super::line_roles::CONDITIONALS;
 use super::lines::{self, PlanLine};
 use super::schedule::Schedule;
 use super::sections::PlanSection;
+use super::tables;
 use crate::domain::heartbeat::words::{PlainText, data_lines, word_lists};
 
 word_lists!("schedule-words.txt":
@@ -35,8 +36,8 @@ impl DeclaredZone {
         let mut texts = front_matter.chain(content.map(|line| (line.number, line.body())));
         let mut notes = sections.iter().flat_map(|section| &section.notes);
         let (line, text) = texts.find(|(_, text)| declares_zone(text)).or_else(|| {
-            let line = notes
-                .find(|line| is_schedule_with_zone(line))
+            let line = row_with_zone(lines)
+                .or_else(|| notes.find(|line| is_schedule_with_zone(line)))
                 .or_else(|| sections.iter().find_map(condition_with_zone))?;
             Some((line.number, line.body()))
         })?;
@@ -88,6 +89,12 @@ fn declares_zone(text: &str) -> bool {
         && !value.as_str().is_empty()
         && !OWN_ZONE.occurs_in(value.as_str());
     is_label && (may_be_zone || zone_in(text).is_some())
+}
+
+fn row_with_zone(lines: &[PlanLine]) -> Option<&PlanLine> {
+    let mut fields = tables::group(lines).flat_map(tables::fields);
+    let field = fields.find(|field| declares_zone(&format!("{}: {}", field.label, field.value)))?;
+    Some(field.line)
 }
 
 fn is_schedule_with_zone(line: &PlanLine) -> bool {

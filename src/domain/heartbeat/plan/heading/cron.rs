@@ -31,6 +31,44 @@ pub fn find_expression(heading: &str) -> Option<String> {
     Some(fields.join(" "))
 }
 
+/// Returns every run of five fields in a line of text. This asks for more than `find_expression`
+/// does, because stars and numbers have other uses there.
+pub fn find_in_text(line: &str) -> Vec<String> {
+    let cleaned = line.replace('\\', "").replace("**", " ").to_uppercase();
+    let is_separator = |c: char| !c.is_ascii_alphanumeric() && !" \t*/,-#?".contains(c);
+    let mut expressions = Vec::new();
+    for phrase in cleaned.split(is_separator) {
+        let words: Vec<&str> = phrase
+            .split_whitespace()
+            .map(|word| word.trim_end_matches(','))
+            .collect();
+        let mut rest = &words[..];
+        while let Some(fields) = rest.get(..FIELD_COUNT) {
+            if is_whole_expression(fields) {
+                expressions.push(fields.join(" "));
+                rest = &rest[FIELD_COUNT..];
+            } else {
+                rest = &rest[1..];
+            }
+        }
+    }
+    expressions
+}
+
+/// Only the month and the weekday can be names. Stars alone may be a rating or an ornament.
+fn is_whole_expression(fields: &[&str]) -> bool {
+    const NUMERIC_FIELDS: usize = 3;
+    let numeric_count = fields
+        .iter()
+        .take_while(|field| is_numeric_field(field))
+        .count();
+    let expression = fields.join(" ");
+    numeric_count >= NUMERIC_FIELDS
+        && fields.contains(&"*")
+        && expression.contains(|c: char| c.is_ascii_digit())
+        && (numeric_count == FIELD_COUNT || parse_pattern(&expression).is_ok())
+}
+
 /// Parses an expression of five fields. One that never matches, such as 30 February, is refused.
 pub fn parse_pattern(expression: &str) -> Result<Cron, ScheduleFault> {
     if expression.split(' ').count() != FIELD_COUNT {

@@ -23,6 +23,8 @@ pub enum ScheduleFault {
     DayOfMonth,
     Relative,
     Cron,
+    /// A cron expression stands in the text of a task that would run at other times.
+    StrayCron,
     Topic,
     Conflict,
     /// It stands outside the tasks, and may be meant for any of them.
@@ -74,6 +76,9 @@ impl ScheduleFault {
                 "name the time or the date, like `Daily 18:00`, `Friday 17:00` or `2027-03-01 09:00`"
             }
             Self::Cron => "cron takes five fields that can match, like `cron: 0 9 * * 1-5`",
+            Self::StrayCron => {
+                "if it says when to run, make it the only schedule, on a line like `cron: 0 9 * * 1-5`; if not, put it in a code block"
+            }
             Self::Topic => {
                 "it may say when to run or only what about; put a schedule first, like `Daily 09:00`, or add `(every beat)` to the heading"
             }

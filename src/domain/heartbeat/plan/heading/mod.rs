@@ -29,6 +29,7 @@ mod tokenizer;
 mod tokens;
 mod translations;
 
+pub use self::cron::find_in_text as find_cron_expressions;
 pub use self::fault::{NotUnderstood, ScheduleFault};
 pub use self::purpose::{SectionPurpose, parse_purpose};
 

@@ -3,8 +3,10 @@
 mod cadences;
 mod disclaimers;
 mod evidence;
+mod fields;
 mod frequencies;
 mod inactive_lines;
+mod introductions;
 mod leftover_words;
 mod lookalikes;
 mod not_tasks;
