@@ -63,7 +63,7 @@ Durations are in milliseconds. [Configuration](configuration.md) says what each 
 /// A table row for each command under `parent`. `prefix` is the words that lead to `parent`.
 fn command_rows(prefix: &str, parent: &Command) -> String {
     let mut rows = String::new();
-    for command in parent.get_subcommands() {
+    for command in parent.get_subcommands().filter(|it| !it.is_hide_set()) {
         let name = format!("{prefix}{}", command.get_name());
         if command.has_subcommands() {
             rows.push_str(&command_rows(&format!("{name} "), command));
