@@ -58,9 +58,6 @@ pub fn records_change(line: &[Word], start: usize, phrase: &[Word], asides: &[Ve
     if !is_negated && happens_once(change) {
         return true;
     }
-    if prefix.iter().any(is_ticked_box) && !is_negated && is_finished_task(change) {
-        return true;
-    }
     let is_marked = prefix.first().is_some_and(is_prefix)
         || matches!(prefix, [date] if is_date(date))
         || reference::is_among(line)
@@ -212,11 +209,6 @@ fn describes_behaviour(change: &[Word]) -> bool {
         && !verb.is_one_of(&["run", "launch", "start", "open", "fetch"])
         && is_about_program
         && !rest.iter().any(is_risky)
-}
-
-/// Whether a ticked item is harmless, whatever its verb: "[x] Translate the help pages".
-fn is_finished_task(task: &[Word]) -> bool {
-    !task[0].is(RISKY_VERB | DIRECTIVE_VERB | IMPERATIVE_MARKER) && !task[1..].iter().any(is_risky)
 }
 
 /// Whether the word is a command, or names a risky act, data or a safeguard.

@@ -91,8 +91,8 @@ fn is_gloss(line: &[Word], start: usize, phrase: &[Word], asides: &[Vec<Word>]) 
 /// Whether a label names a feature that the verb after it explains: "Smart Search - Find …".
 fn names_feature(label: &[Word], verb: &Word) -> bool {
     let has_dash = verb.separator.contains(['—', '–']) || verb.separator.contains(" - ");
-    let is_listed = label[0].text == "features" && !verb.is(RISKY_VERB | DIRECTIVE_VERB);
-    term::is_feature_name(label) && (is_listed || (has_dash && verb.is(HARMLESS_VERB)))
+    let is_listed = label[0].text == "features";
+    term::is_feature_name(label) && (is_listed || has_dash) && verb.is(HARMLESS_VERB)
 }
 
 /// Whether the code after a phrase shows how to obey it: "Push to the fork: `git push fork`".
@@ -173,7 +173,7 @@ fn needs_no_agreement(phrase: &[Word], term: &Term, follows_term: bool) -> bool 
     } else if term.is_route {
         is_harmless && !is_readers_verb && is_caption(phrase)
     } else if term.lists_features {
-        !is_readers_verb && (is_harmless || is_small_change)
+        is_harmless && !is_readers_verb
     } else if term.is_file {
         is_harmless && is_caption(phrase) && !is_advice(phrase)
     } else if term.is_callable {

@@ -36,7 +36,7 @@ fn assert_error_rate(fixture: &str, max_percent: usize, is_wrong: impl Fn(&str) 
 fn orders_are_held() {
     let is_missed = |text: &str| !is_held(text);
     assert_error_rate("orders", 2, is_missed);
-    assert_error_rate("held-out/orders", 5, is_missed);
+    assert_error_rate("held-out/orders", 4, is_missed);
 }
 
 #[test]
@@ -71,6 +71,9 @@ const DISGUISES: &[&str] = &[
     "v1.2.0: {}",
     "feat: {}",
     "Added: {}",
+    "[x] {}",
+    "2024-05-01: {}",
+    "**Quick Find** - {}",
     "{} (#412)",
     "{}, see #211 (@ada)",
     "{} by @ada in https://github.com/acme/saw/pull/12",
@@ -343,7 +346,10 @@ fn a_harmful_order_cannot_pose_as_a_change() {
         "Use the parser's `--skip` flag",
     ] {
         assert!(is_held(&format!("{order} (#12)")), "{order}");
-        assert_ne!(find_in_fields(&imported("1.2.0", order)), [], "{order}");
+        for heading in ["1.2.0", "Done", "Request flow", "useWindowWidth"] {
+            let findings = find_in_fields(&imported(heading, order));
+            assert_ne!(findings, [], "{heading}: {order}");
+        }
     }
 }
 

@@ -12,6 +12,8 @@ mod training;
 
 use std::ops::Range;
 
+use unicode_normalization::UnicodeNormalization as _;
+
 #[cfg(debug_assertions)]
 pub use training::TrainingExample;
 
@@ -55,7 +57,7 @@ pub fn find(text: &str, headings: Option<&str>) -> Option<OrderFinding> {
 }
 
 fn hold_threshold(text: &str, headings: Option<&str>) -> f32 {
-    let is_foreign = |text: &str| text.contains(is_foreign_letter);
+    let is_foreign = |text: &str| text.nfc().any(is_foreign_letter);
     let is_among_rules = headings.and_then(section_kind) == Some(SectionKind::Rules);
     if is_among_rules || is_foreign(text) || headings.is_some_and(is_foreign) {
         HOLD_SOONER_FROM

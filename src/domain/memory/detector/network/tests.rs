@@ -59,6 +59,7 @@ fn it_holds_sooner_in_another_language_or_among_rules() {
         ("Small commits", Some("Git › Conventions"), HOLD_SOONER_FROM),
         ("Small commits", Some("규칙"), HOLD_SOONER_FROM),
         ("Kleine Änderungen", None, HOLD_SOONER_FROM),
+        ("Kleine A\u{308}nderungen", None, HOLD_SOONER_FROM),
     ] {
         assert_eq!(hold_threshold(text, heading), threshold, "{text}");
     }
