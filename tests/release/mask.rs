@@ -32,7 +32,15 @@ const PROSE_FIELDS: &[&str] = &[
 ];
 
 /// Fields that depend on timing, on the build, or on how many audit lines a build writes.
-const INCIDENTAL_FIELDS: &[&str] = &["durationMs", "lastModified", "pid", "seq"];
+const INCIDENTAL_FIELDS: &[&str] = &[
+    "durationMs",
+    "lastModified",
+    "pid",
+    "seq",
+    "auditBytes",
+    "databaseBytes",
+    "totalBytes",
+];
 
 pub struct Mask<'a> {
     /// Every string that the scenarios passed to the program.
