@@ -44,15 +44,38 @@ impl MemoryLister {
             None => self.ids.clone(),
         };
         listed.retain(|&id| filter.admits(id));
+        Ok(self.arrange(&listed))
+    }
+
+    /// Lists the start of the unfiltered list: the held memories, and at least `count` of the others
+    /// if there are that many. It reads no further, so its `total` counts only what it lists.
+    pub fn start_of_outline(store: &Store, count: u32) -> Result<MemoryOutline> {
+        let mut start = Self {
+            ids: store.held_ids()?,
+            ..Self::default()
+        };
+        start.held.extend(&start.ids);
+        for (id, successor) in store.newest_listed_memories(count)? {
+            start.ids.push(id);
+            start.successors.extend(successor.map(|it| (id, it)));
+        }
+        start.ids.sort_unstable();
+        // A memory may have been confirmed between the two reads.
+        start.ids.dedup();
+        Ok(start.arrange(&start.ids))
+    }
+
+    /// `listed` must be sorted oldest first.
+    fn arrange(&self, listed: &[i64]) -> MemoryOutline {
         let newest_first = listed.iter().rev().copied();
         let mut ids: Vec<i64> = newest_first.filter(|id| self.held.contains(id)).collect();
         let held = ids.len();
-        ids.extend(self.group_by_successor(&listed));
-        Ok(MemoryOutline {
+        ids.extend(self.group_by_successor(listed));
+        MemoryOutline {
             ids,
             held,
             total: self.ids.len(),
-        })
+        }
     }
 
     fn refresh(&mut self, store: &Store) -> Result<()> {

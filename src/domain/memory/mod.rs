@@ -40,7 +40,7 @@ pub use daily_log::note_soul_change;
 pub use digest::{DIGEST_CLOSING, digest};
 pub use import::MemoryImport;
 pub use intake::SaveOutcome;
-pub use listing::{MemoryFilter, MemoryLister};
+pub use listing::{MemoryFilter, MemoryLister, MemoryOutline};
 pub use related::{NearMatch, related};
 pub use search::{SearchMode, SearchQuery, Searcher};
 pub use submission::{EARLIEST_EXPIRY, NewMemory};

@@ -65,6 +65,25 @@ impl Store {
         }
     }
 
+    /// Lists the newest `count` facts and journal entries that are neither held nor superseded by
+    /// a listed one, and all that they have superseded. Each id comes with that of its successor.
+    pub fn newest_listed_memories(&self, count: u32) -> Result<Vec<(i64, Option<i64>)>> {
+        let sql = "WITH RECURSIVE newest (id, successor) AS (
+                     SELECT * FROM (
+                       SELECT id, NULL FROM memories AS own INDEXED BY memories_listed
+                       WHERE kind != 'excerpt' AND status NOT IN ('forgotten', 'held')
+                        AND NOT EXISTS (
+                          SELECT 1 FROM memories WHERE id = own.superseded_by
+                           AND kind != 'excerpt' AND status != 'forgotten')
+                       ORDER BY id DESC LIMIT ?)
+                     UNION
+                     SELECT memories.id, superseded_by
+                     FROM newest JOIN memories ON superseded_by = newest.id
+                     WHERE kind != 'excerpt' AND status != 'forgotten')
+                   SELECT id, successor FROM newest";
+        self.rows(sql, [count], |row| Ok((row.get(0)?, row.get(1)?)))
+    }
+
     pub fn held_ids(&self) -> Result<Vec<i64>> {
         let sql = "SELECT id FROM memories INDEXED BY memories_held WHERE status = 'held'";
         self.column(sql, [])

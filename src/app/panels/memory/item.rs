@@ -8,10 +8,13 @@ use crate::app::command::authenticate;
 use crate::app::list::ListItem;
 use crate::domain::context::Context;
 use crate::domain::memory::likeness::LikelyPair;
-use crate::domain::memory::{MemoryFilter, MemoryLister, pairs};
+use crate::domain::memory::{MemoryFilter, MemoryLister, MemoryOutline, pairs};
 use crate::domain::review::Card;
 use crate::store::Store;
 use crate::store::memory::HeldImport;
+
+/// More rows than a screen has.
+pub(super) const START_ROWS: u32 = 200;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum MemoryItem {
@@ -90,6 +93,8 @@ pub struct PanelOutline {
     pub total: usize,
     /// `None` until a list is loaded.
     pub query: Option<OutlineQuery>,
+    /// Whether this is only the start of the list, whose rest is on its way.
+    pub is_partial: bool,
 }
 
 impl PanelOutline {
@@ -105,7 +110,8 @@ impl PanelOutline {
         let outline = if query.lists_pairs {
             Self::of_pairs(store, &query.filter)?
         } else {
-            Self::of_memories(store, lister, &query.filter)?
+            let memories = lister.outline(store, &query.filter, None)?;
+            Self::of_memories(store, memories, &query.filter)?
         };
         Ok(Self {
             query: Some(query),
@@ -113,8 +119,17 @@ impl PanelOutline {
         })
     }
 
-    fn of_memories(store: &Store, lister: &mut MemoryLister, filter: &str) -> Result<Self> {
-        let memories = lister.outline(store, filter, None)?;
+    /// Reads the first screens of all memories, which is as quick in a large store as in a small one.
+    pub(super) fn read_start(store: &Store) -> Result<Self> {
+        let memories = MemoryLister::start_of_outline(store, START_ROWS)?;
+        Ok(Self {
+            query: Some(OutlineQuery::default()),
+            is_partial: true,
+            ..Self::of_memories(store, memories, "")?
+        })
+    }
+
+    fn of_memories(store: &Store, memories: MemoryOutline, filter: &str) -> Result<Self> {
         let mut items = Vec::new();
         // An import's row would decide memories that a filter hides.
         if filter.is_empty() {
@@ -126,7 +141,7 @@ impl PanelOutline {
             items,
             waiting,
             total: memories.total,
-            query: None,
+            ..Self::default()
         })
     }
 
@@ -140,7 +155,7 @@ impl PanelOutline {
             waiting: pairs.len(),
             items: pairs.into_iter().map(MemoryItem::Pair).collect(),
             total,
-            query: None,
+            ..Self::default()
         })
     }
 }

@@ -27,6 +27,8 @@ const LONG_LIST_FROM: i64 = 3000;
 #[derive(Clone, Debug, PartialEq)]
 pub enum MemoryPanelQuery {
     Outline(OutlineQuery),
+    /// All memories, for a panel that shows none yet. The start of the list is sent ahead.
+    FirstOutline,
     Rows(Vec<i64>),
     /// Without a project, this is the digest for the one in which the console was started.
     Digest {
@@ -94,6 +96,11 @@ impl Loader for MemoryLoader {
                     send_outline(context, Err(error), events);
                 }
             }
+            MemoryPanelQuery::FirstOutline => {
+                if let Err(error) = self.request_first_outline(context, events) {
+                    send_outline(context, Err(error), events);
+                }
+            }
             MemoryPanelQuery::Rows(ids) => events.send(read_rows(context, &ids, events)),
             MemoryPanelQuery::Digest { project } => match read_digest(context, project) {
                 Ok(pager) => events.send(ConsoleEvent::ShowPager(pager)),
@@ -110,6 +117,12 @@ impl Loader for MemoryLoader {
 }
 
 impl MemoryLoader {
+    fn request_first_outline(&mut self, context: &Context, events: &EventSender) -> Result<()> {
+        let start = PanelOutline::read_start(&context.store)?;
+        events.send(MemoryPanelData::Outline(start));
+        self.request_outline(context, OutlineQuery::default(), events)
+    }
+
     fn request_outline(
         &mut self,
         context: &Context,

@@ -8,6 +8,8 @@ mod pair_keys;
 #[cfg(test)]
 mod review_tests;
 #[cfg(test)]
+mod start_tests;
+#[cfg(test)]
 mod tests;
 
 use std::collections::{BTreeMap, HashMap};
@@ -74,6 +76,10 @@ impl MemoryPanel {
             return 0;
         }
         let old_index = self.position.selected;
+        // The owner has gone to the end of the list before all of it was there.
+        if self.outline.is_partial && old_index > 0 && old_index + 1 == self.outline.items.len() {
+            return outline.items.len().saturating_sub(1);
+        }
         let new_index = self.selection().and_then(|selected| {
             let mut items = outline.items.iter();
             items.position(|item| item.is_same_row(selected))
@@ -128,7 +134,13 @@ impl PanelDefinition for MemoryPanel {
                 self.awaits_outline = false;
                 self.replace_outline(outline);
             }
-            MemoryPanelData::OutlineFailed => self.awaits_outline = false,
+            MemoryPanelData::OutlineFailed => {
+                self.awaits_outline = false;
+                // The first rows must not pass for the whole list.
+                if self.outline.is_partial {
+                    self.replace_outline(PanelOutline::default());
+                }
+            }
             MemoryPanelData::Rows(rows) => self.rows = rows,
             MemoryPanelData::Download(progress) => self.download = progress,
         }
@@ -140,6 +152,9 @@ impl PanelDefinition for MemoryPanel {
         if self.requested_outline != wanted_outline {
             self.requested_outline = wanted_outline;
             self.awaits_outline = true;
+            if self.outline.query.is_none() && self.query == OutlineQuery::default() {
+                return Some(MemoryPanelQuery::FirstOutline);
+            }
             return Some(MemoryPanelQuery::Outline(self.query.clone()));
         }
         let items = self.visible_items(list_height).iter();

@@ -32,7 +32,7 @@ fn console_with_conflict() -> (TestConsole, [i64; 2]) {
     (console, [older, newer])
 }
 
-fn import(console: &mut TestConsole, markdown: &str) {
+pub(super) fn import(console: &mut TestConsole, markdown: &str) {
     let redactor = console.context.redactor().unwrap();
     let file = transfer::parse(markdown, "MEMORY.md", &redactor).unwrap();
     let owner = authenticate(&console.context).unwrap();
