@@ -54,3 +54,16 @@ fn the_rules_panel_tells_it_until_the_profile_changes() {
     home.set("gate.profile", json!("balanced"));
     console.wait_for("rules.toml line");
 }
+
+#[test]
+fn the_rules_panel_estimates_again_each_time_that_it_is_opened() {
+    let home = home_with_history();
+    let console = home.console(220, 30);
+    console.press("5");
+    console.wait_for("saves 4 prompts");
+
+    console.press("1");
+    home.answered("cargo check", "approve", &[]);
+    console.press("5");
+    console.wait_for("saves 5 prompts");
+}

@@ -1,8 +1,9 @@
 //! Reads the rows of the Rules panel.
 
+use std::sync::mpsc::{self, Receiver, Sender};
 use std::thread;
 
-use anyhow::Result;
+use anyhow::{Context as _, Result};
 
 use crate::app::command::result_flash;
 use crate::app::event::ConsoleEvent;
@@ -29,6 +30,9 @@ pub struct RulesLoader {
     offers: Vec<RuleOffer>,
     /// The version of the answered calls from which `offers` was worked out.
     history_version: Option<i64>,
+    /// Takes requests to the thread that makes the estimates. A new thread for each would make
+    /// the console grow, because the allocator keeps what a thread has freed apart from the rest.
+    estimate_thread: Option<Sender<EstimateWanted>>,
 }
 
 struct ParsedRule {
@@ -61,19 +65,20 @@ impl Loader for RulesLoader {
         RulesData::Rows { rows, is_strict }
     }
 
-    /// Judging hundreds of calls takes a while, so it gets a thread and a connection of its own.
     fn answer(&mut self, _: EstimateWanted, context: &Context, events: &EventSender) {
-        let own_context = match Context::reopen(context.store.file(), context.tools) {
-            Ok(own_context) => own_context,
-            Err(error) => return send_estimate(context, Err(error), events),
-        };
-        let events = events.clone();
-        thread::spawn(move || {
-            let estimate = own_context.config().and_then(|config| {
-                SparedPrompts::estimate(&own_context, &config, hosts::action_from_summary)
-            });
-            send_estimate(&own_context, estimate, &events);
+        if let Err(error) = self.request_estimate(context, events) {
+            send_estimate(context, Err(error), events);
+        }
+    }
+}
+
+/// Runs until the loader is dropped.
+fn serve_estimates(context: &Context, requests: Receiver<EstimateWanted>, events: &EventSender) {
+    for EstimateWanted in requests {
+        let estimate = context.config().and_then(|config| {
+            SparedPrompts::estimate(context, &config, hosts::action_from_summary)
         });
+        send_estimate(context, estimate, events);
     }
 }
 
@@ -88,6 +93,22 @@ fn send_estimate(context: &Context, result: Result<Option<SparedPrompts>>, event
 }
 
 impl RulesLoader {
+    /// Judging hundreds of calls takes a while, so it has a thread and a connection of its own.
+    fn request_estimate(&mut self, context: &Context, events: &EventSender) -> Result<()> {
+        let sender = match &self.estimate_thread {
+            Some(sender) => sender,
+            None => {
+                let context = Context::reopen(context.store.file(), context.tools)?;
+                let events = events.clone();
+                let (sender, requests) = mpsc::channel();
+                thread::spawn(move || serve_estimates(&context, requests, &events));
+                self.estimate_thread.insert(sender)
+            }
+        };
+        let sent = sender.send(EstimateWanted);
+        sent.context("its thread has stopped; restart the console")
+    }
+
     fn read_rows(&mut self, context: &Context) -> Result<Vec<RuleRow>> {
         self.update_rules(context)?;
         self.update_offers(context)?;
