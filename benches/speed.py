@@ -99,9 +99,12 @@ def memory_list(home):
 def audit(home):
     log = home.root + "/data/audit.log"
     ours = lambda: command(home, home.binary, "audit", "tail", "-n", "50", check=True)
-    tails, floors = zip(*[(timed(ours), timed(lambda: command(home, "/usr/bin/tail", "-n", "50", log))) for _ in range(201)][1:])
+    floor = lambda: command(home, "/usr/bin/tail", "-n", "50", log)
+    version = lambda: command(home, home.binary, "--version", check=True)
+    tails, floors, starts = zip(*[(timed(ours), timed(floor), timed(version)) for _ in range(201)][1:])
     report("audit tail -n 50", tails)
     report("  floor: tail -n 50", floors)
+    report("  floor: mudpuppy --version", starts)
     for what, words in [("audit verify", [home.binary, "audit", "verify"]), ("  floor: sha256sum", ["/usr/bin/sha256sum", log])]:
         peak = home.folder.name + "/peak"
         millis = min(series(lambda: command(home, "/usr/bin/time", "-f%M", "-o", peak, *words, check=True), 2))
