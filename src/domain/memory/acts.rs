@@ -92,9 +92,18 @@ impl MemoryWriter<'_> {
     /// Forgets the memories that an agent session created. Where it only repeated a memory, its
     /// sighting stops counting.
     pub fn forget_session(&mut self, id_prefix: &str) -> Result<String> {
+        let search = |prefix: &str| {
+            let sessions = self.tx.sessions_starting_with(prefix)?;
+            ensure!(
+                !sessions.is_empty(),
+                "no memory comes from a session with that id, so nothing was forgotten; \
+                 `mudpuppy memory show ID` names a memory's sessions"
+            );
+            Ok(sessions)
+        };
         let session = queue::find_by_prefix(
             id_prefix,
-            |prefix| self.tx.sessions_starting_with(prefix),
+            search,
             |session| session,
             "session",
             "mudpuppy memory show ID",

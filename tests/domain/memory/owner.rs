@@ -75,6 +75,10 @@ fn forgetting_a_session_removes_its_facts_and_its_sightings() {
     assert_eq!(home.json(&["memory", "list"]).as_array().unwrap().len(), 1);
     assert_eq!(home.memory_status(&repeated), "inferred");
     assert!(!home.daily_log().contains("heron"));
+
+    let ran = home.run(&["memory", "forget", "--session", "quiet"]);
+    assert_eq!(ran.code, Some(1));
+    assert_has(ran.stderr, "no memory comes from a session with that id");
 }
 
 #[test]

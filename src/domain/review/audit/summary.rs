@@ -155,6 +155,7 @@ fn summarize_event(event: AuditEvent) -> Option<String> {
         AuditEvent::HeartbeatAgent { task, reply } => {
             format!("{task}: {}", reply.as_deref().unwrap_or("quiet"))
         }
+        AuditEvent::Halt { reason, .. } => reason.unwrap_or_else(|| "no reason given".to_owned()),
         AuditEvent::SessionHalt { session, reason } => match reason {
             Some(reason) => format!("{session}: {reason}"),
             None => session,

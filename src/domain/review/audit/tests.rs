@@ -129,6 +129,15 @@ fn an_older_release_s_done_reads_as_allowed() {
 }
 
 #[test]
+fn a_halt_reads_as_its_reason() {
+    for (reason, summary) in [(Some("a drill"), "a drill"), (None, "no reason given")] {
+        let input = json!({"reason": reason});
+        let entry = line("halt", "cli", input, json!({"wasHalted": false}));
+        assert_eq!(summarize_entry(&entry), summary);
+    }
+}
+
+#[test]
 fn only_a_whole_command_is_copied() {
     let copied = |entries| {
         let rows = rows_of(entries);
